@@ -1,0 +1,1 @@
+"""Pure: Kubernetes objects, actions and configuration as data."""

@@ -1,0 +1,34 @@
+"""Labels, annotations, finalizers and well-known values. All of them are stored in clusters."""
+
+SYSTEM_NAMESPACE = "kueue-system"
+
+# Kueue's vocabulary.
+DISPATCH_CONTROLLER = "kueue.x-k8s.io/multikueue"
+IN_USE_FINALIZER = "kueue.x-k8s.io/resource-in-use"
+JOB_UID = "kueue.x-k8s.io/job-uid"
+MAX_EXECUTION_SECONDS = "kueue.x-k8s.io/max-exec-time-seconds"
+MIN_PARALLELISM = "kueue.x-k8s.io/job-min-parallelism"
+COMPLETIONS_EQUAL_PARALLELISM = "kueue.x-k8s.io/job-completions-equal-parallelism"
+ORIGIN = "kueue.x-k8s.io/multikueue-origin"
+PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
+PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
+QUEUE_NAME = "kueue.x-k8s.io/queue-name"
+
+# Set by users and administrators.
+ON_MOVE = "kfleet.io/on-move"
+ON_WORKER_LOSS = "kfleet.io/on-worker-loss"
+RELEASE = "kfleet.io/release"
+
+# Set by kfleet, for users to read.
+ATTEMPT = "kfleet.io/attempt"
+CLUSTER = "kfleet.io/cluster"
+
+# The protocol between the manager and its workers.
+COPY_UID = "kfleet.io/copy-uid"
+FENCE_EPOCH = "kfleet.io/fence-epoch"
+MANAGER_ID = "kfleet.io/manager-id"
+PLACEMENT_FINALIZER = "kfleet.io/placement"
+PROGRESS = "kfleet.io/progress"
+RESUMED = "kfleet.io/resumed"
+WORKLOAD_NAME = "kfleet.io/workload-name"
+WORKLOAD_UID = "kfleet.io/workload-uid"

@@ -1,0 +1,69 @@
+"""The Kubernetes kinds that kfleet reads or writes."""
+
+from dataclasses import dataclass
+
+KUEUE_GROUP = "kueue.x-k8s.io"
+KUEUE_VERSION = "v1beta2"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kind:
+    """Compared by identity, which keeps cache look-ups cheap: define each kind once."""
+
+    group: str
+    version: str
+    name: str
+    plural: str
+    namespaced: bool
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+
+def _kueue(name: str, plural: str, *, namespaced: bool = False) -> Kind:
+    return Kind(KUEUE_GROUP, KUEUE_VERSION, name, plural, namespaced)
+
+
+ADMISSION_CHECK = _kueue("AdmissionCheck", "admissionchecks")
+CLUSTER_QUEUE = _kueue("ClusterQueue", "clusterqueues")
+COHORT = _kueue("Cohort", "cohorts")
+LOCAL_QUEUE = _kueue("LocalQueue", "localqueues", namespaced=True)
+MULTIKUEUE_CLUSTER = _kueue("MultiKueueCluster", "multikueueclusters")
+MULTIKUEUE_CONFIG = _kueue("MultiKueueConfig", "multikueueconfigs")
+RESOURCE_FLAVOR = _kueue("ResourceFlavor", "resourceflavors")
+WORKLOAD = _kueue("Workload", "workloads", namespaced=True)
+WORKLOAD_PRIORITY_CLASS = _kueue("WorkloadPriorityClass", "workloadpriorityclasses")
+
+CONFIG_MAP = Kind("", "v1", "ConfigMap", "configmaps", True)
+EVENT = Kind("", "v1", "Event", "events", True)
+LIMIT_RANGE = Kind("", "v1", "LimitRange", "limitranges", True)
+NAMESPACE = Kind("", "v1", "Namespace", "namespaces", False)
+NODE = Kind("", "v1", "Node", "nodes", False)
+POD = Kind("", "v1", "Pod", "pods", True)
+SECRET = Kind("", "v1", "Secret", "secrets", True)
+SERVICE_ACCOUNT = Kind("", "v1", "ServiceAccount", "serviceaccounts", True)
+
+CRON_JOB = Kind("batch", "v1", "CronJob", "cronjobs", True)
+JOB = Kind("batch", "v1", "Job", "jobs", True)
+LEASE = Kind("coordination.k8s.io", "v1", "Lease", "leases", True)
+PRIORITY_CLASS = Kind("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses", False)
+RUNTIME_CLASS = Kind("node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", False)
+
+CRD = Kind(
+    "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False
+)
+MUTATING_WEBHOOKS = Kind(
+    "admissionregistration.k8s.io",
+    "v1",
+    "MutatingWebhookConfiguration",
+    "mutatingwebhookconfigurations",
+    False,
+)
+VALIDATING_WEBHOOKS = Kind(
+    "admissionregistration.k8s.io",
+    "v1",
+    "ValidatingWebhookConfiguration",
+    "validatingwebhookconfigurations",
+    False,
+)

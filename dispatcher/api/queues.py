@@ -1,0 +1,32 @@
+"""From a queue's name to its ClusterQueue and its admission checks."""
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE
+from dispatcher.api.objects import Json
+from dispatcher.api.store import ClusterView
+
+
+def cluster_queue_behind(view: ClusterView, namespace: str, queue_name: str) -> Json | None:
+    local_queue = view.get(LOCAL_QUEUE, namespace, queue_name)
+    if local_queue is None:
+        return None
+    return view.get(CLUSTER_QUEUE, "", local_queue.get("spec", {}).get("clusterQueue", ""))
+
+
+def check_rules(cluster_queue: Json) -> list[Json]:
+    """Each rule has a check's `name`, and `onFlavors` if it is for some flavors only."""
+    strategy = cluster_queue.get("spec", {}).get("admissionChecksStrategy") or {}
+    return strategy.get("admissionChecks") or []
+
+
+def is_dispatch_check(check: Json | None) -> bool:
+    return check is not None and check["spec"]["controllerName"] == keys.DISPATCH_CONTROLLER
+
+
+def dispatch_check_of(view: ClusterView, cluster_queue: Json) -> Json | None:
+    """The AdmissionCheck that makes this queue send its jobs to workers."""
+    for rule in check_rules(cluster_queue):
+        check = view.get(ADMISSION_CHECK, "", rule["name"])
+        if is_dispatch_check(check):
+            return check
+    return None

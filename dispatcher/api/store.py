@@ -1,0 +1,117 @@
+"""Caches of objects, and the read-only view that decisions get of them.
+
+An object is kept as its JSON bytes, a fifth of the size of the dicts. Every read parses a fresh
+copy, so a decision may edit what it reads.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
+
+import orjson
+
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, Key, key_of
+
+Index: TypeAlias = Callable[[Json], Iterable[str]]
+"""Gives the values under which an object is found. Use a module-level function."""
+
+
+class Stored:
+    __slots__ = ("key", "raw", "resource_version", "uid")
+
+    def __init__(self, obj: Json) -> None:
+        metadata = obj["metadata"]
+        metadata.pop("managedFields", None)
+        self.key = key_of(obj)
+        self.uid: str = metadata["uid"]
+        self.resource_version: str = metadata["resourceVersion"]
+        # orjson's result keeps its whole working buffer; a copy is only as long as the text.
+        self.raw = bytes(memoryview(orjson.dumps(obj)))
+
+    def load(self) -> Json:
+        obj: Json = orjson.loads(self.raw)
+        return obj
+
+
+class Store:
+    """The objects of one kind. An index is built when first used, then kept up to date."""
+
+    __slots__ = ("_indexes", "_objects", "synced")
+
+    def __init__(self) -> None:
+        self.synced = False
+        self._objects: dict[Key, Stored] = {}
+        self._indexes: dict[Index, dict[str, dict[Key, None]]] = {}
+
+    def __len__(self) -> int:
+        return len(self._objects)
+
+    def __iter__(self) -> Iterator[Stored]:
+        return iter(self._objects.values())
+
+    def get(self, key: Key) -> Stored | None:
+        return self._objects.get(key)
+
+    def put(self, stored: Stored) -> Stored | None:
+        """Returns the version that it replaced."""
+        old = self.remove(stored.key)
+        self._objects[stored.key] = stored
+        if self._indexes:
+            obj = stored.load()
+            for index, entries in self._indexes.items():
+                for value in index(obj):
+                    entries.setdefault(value, {})[stored.key] = None
+        return old
+
+    def remove(self, key: Key) -> Stored | None:
+        old = self._objects.pop(key, None)
+        if old is not None and self._indexes:
+            obj = old.load()
+            for index, entries in self._indexes.items():
+                for value in set(index(obj)):
+                    del entries[value][key]
+                    if not entries[value]:
+                        del entries[value]
+        return old
+
+    def keys_in(self, index: Index, value: str) -> list[Key]:
+        entries = self._indexes.get(index)
+        if entries is None:
+            entries = self._indexes[index] = {}
+            for stored in self:
+                for found in index(stored.load()):
+                    entries.setdefault(found, {})[stored.key] = None
+        return list(entries.get(value, ()))
+
+
+class ClusterView:
+    """What one process has seen of one cluster. A kind that nobody watches is empty and unsynced."""
+
+    __slots__ = ("_stores",)
+
+    def __init__(self) -> None:
+        self._stores: dict[Kind, Store] = {}
+
+    def store(self, kind: Kind) -> Store:
+        store = self._stores.get(kind)
+        if store is None:
+            store = self._stores[kind] = Store()
+        return store
+
+    def synced(self, kind: Kind) -> bool:
+        return self.store(kind).synced
+
+    def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
+        stored = self.store(kind).get((namespace, name))
+        return None if stored is None else stored.load()
+
+    def all(self, kind: Kind) -> list[Json]:
+        return [stored.load() for stored in self.store(kind)]
+
+    def find(self, kind: Kind, index: Index, value: str) -> list[Json]:
+        store = self.store(kind)
+        return [stored.load() for key in store.keys_in(index, value) if (stored := store.get(key))]
+
+
+def by_namespace(obj: Json) -> tuple[str]:
+    return (obj["metadata"].get("namespace", ""),)

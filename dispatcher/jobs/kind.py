@@ -1,0 +1,95 @@
+"""All that kfleet knows of a kind of job. Controllers reach a job only through this."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    succeeded: bool
+    message: str
+
+
+class JobKind(ABC):
+    """Methods that return None edit the job in place; callers diff it into a patch."""
+
+    framework: str
+    """The name in `integrations.frameworks`."""
+    kind: Kind
+
+    # On one cluster.
+
+    @abstractmethod
+    def pod_sets(self, job: Json) -> list[Json]:
+        """The `spec.podSets` of the job's Workload, sharing nothing with the job."""
+
+    @abstractmethod
+    def pod_templates(self, job: Json) -> dict[str, Json]:
+        """The job's own templates by pod set, to be edited in place."""
+
+    def set_count(self, job: Json, pod_set: str, count: int) -> None:  # noqa: B027
+        """Resizes a pod set that has a `minCount`."""
+
+    def problems(self, job: Json) -> list[str]:
+        """Why the job must be refused at submission, each naming its field."""
+        return []
+
+    @abstractmethod
+    def is_suspended(self, job: Json) -> bool: ...
+
+    @abstractmethod
+    def set_suspended(self, job: Json, suspended: bool) -> None: ...
+
+    def unlock_templates(self, job: Json) -> None:  # noqa: B027
+        """Edits the status of a suspended job so that its templates may change again."""
+
+    @abstractmethod
+    def has_pods(self, job: Json) -> bool:
+        """Whether any pod is active or terminating."""
+
+    @abstractmethod
+    def pods_ready(self, job: Json) -> bool:
+        """Whether every pod that should run is ready or has succeeded."""
+
+    def reclaimable_pods(self, job: Json) -> dict[str, int]:
+        """By pod set, how many of its pods will never be needed again."""
+        return {}
+
+    @abstractmethod
+    def outcome(self, job: Json) -> Outcome | None:
+        """How the job ended, or None until it has."""
+
+    # Across clusters.
+
+    @abstractmethod
+    def managed_by(self, job: Json) -> str | None:
+        """The controller that has taken the job from the kind's own, if one has."""
+
+    @abstractmethod
+    def set_managed_by(self, job: Json, controller: str) -> None: ...
+
+    @abstractmethod
+    def strip_for_worker(self, job: Json) -> None:
+        """Drops from the spec whatever holds only on the manager."""
+
+    def progress(self, job: Json) -> Json:
+        """The finished work that a later attempt can skip; empty if there is none."""
+        return {}
+
+    def resume(self, job: Json, progress: Json) -> None:  # noqa: B027
+        """Writes `progress` into the status of a job that has not started yet."""
+
+    def counter_offsets(self, job: Json) -> dict[str, int]:
+        """The counters to which an attempt that starts from nothing adds its own."""
+        return {}
+
+    @abstractmethod
+    def mirror_status(self, job: Json, remote: Json, offsets: dict[str, int], now: float) -> None:
+        """Shows the remote job's status on the manager's, in a form that the API server takes."""
+
+    @abstractmethod
+    def mirror_no_pods(self, job: Json, now: float) -> None:
+        """Shows on the manager's job that nothing runs anywhere."""

@@ -1,0 +1,1 @@
+"""Pure: a job and its Workload on one cluster."""

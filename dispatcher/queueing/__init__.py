@@ -1,0 +1,1 @@
+"""The controllers and webhooks that every cluster runs."""

@@ -1,0 +1,1 @@
+"""Start-up, HTTP, certificates, install, logs and metrics."""

@@ -1,0 +1,1 @@
+"""Runs the race's decisions against the manager and the workers."""

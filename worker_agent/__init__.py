@@ -1,0 +1,1 @@
+"""The process on a worker: queueing plus the fence."""
