@@ -19,7 +19,7 @@ def selector_matches(selector: Json | None, labels: Mapping[str, str]) -> bool:
 def requirement_matches(requirement: Json, labels: Mapping[str, str]) -> bool:
     """One expression of a label selector or of a node selector term."""
     value = labels.get(requirement["key"])
-    values = requirement.get("values") or ()
+    values = requirement.get("values") or []
     match requirement["operator"]:
         case "In":
             return value in values

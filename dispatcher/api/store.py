@@ -85,7 +85,7 @@ class Store:
 
 
 class ClusterView:
-    """What one process has seen of one cluster. A kind that nobody watches is empty and unsynced."""
+    """What one process has seen of one cluster. An unwatched kind is empty and unsynced."""
 
     __slots__ = ("_stores",)
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
 
+RESUMED = "kfleet.io/Resumed"
+"""The condition of a job whose counters include the work of earlier attempts."""
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
@@ -62,6 +65,10 @@ class JobKind(ABC):
     def outcome(self, job: Json) -> Outcome | None:
         """How the job ended, or None until it has."""
 
+    def is_ending(self, job: Json) -> bool:
+        """Whether the outcome is decided, and only waits for the last pods to stop."""
+        return False
+
     # Across clusters.
 
     @abstractmethod
@@ -79,8 +86,8 @@ class JobKind(ABC):
         """The finished work that a later attempt can skip; empty if there is none."""
         return {}
 
-    def resume(self, job: Json, progress: Json) -> None:  # noqa: B027
-        """Writes `progress` into the status of a job that has not started yet."""
+    def resume(self, job: Json, progress: Json, now: float) -> None:  # noqa: B027
+        """Writes `progress` and `RESUMED` into the status of a job that lacks that condition."""
 
     def counter_offsets(self, job: Json) -> dict[str, int]:
         """The counters to which an attempt that starts from nothing adds its own."""

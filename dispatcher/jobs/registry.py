@@ -1,0 +1,17 @@
+"""The kinds of job that kfleet can queue."""
+
+from dispatcher.api.objects import Json
+from dispatcher.jobs.batch_job import BatchJob
+from dispatcher.jobs.kind import JobKind
+
+JOB_KINDS: dict[str, JobKind] = {job_kind.framework: job_kind for job_kind in (BatchJob(),)}
+
+_BY_GROUP_AND_NAME = {(each.kind.group, each.kind.name): each for each in JOB_KINDS.values()}
+
+
+def kind_of_owner(reference: Json | None) -> JobKind | None:
+    """The job kind that an owner reference, or an object itself, names."""
+    if reference is None:
+        return None
+    group = reference["apiVersion"].rpartition("/")[0]
+    return _BY_GROUP_AND_NAME.get((group, reference["kind"]))
