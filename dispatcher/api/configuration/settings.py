@@ -1,0 +1,45 @@
+"""kfleet's own settings: what stands under `kfleet:`. Durations are in seconds."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dispatcher.api.configuration.values import Duration, PositiveDuration, Section, Text
+
+
+class Workers(Section):
+    allowed_exec_commands: list[Text] = []
+    allowed_proxies: list[Text] = []
+    kubeconfig_folder: Text = "/etc/multikueue/kubeconfigs"
+    probe_interval: PositiveDuration = 2.0
+    probe_timeout: PositiveDuration = 5.0
+
+
+class Retry(Section):
+    backoff_base: PositiveDuration = 1.0
+    backoff_max: PositiveDuration = 300.0
+
+    @model_validator(mode="after")
+    def _base_is_within_max(self) -> Self:
+        if self.backoff_base > self.backoff_max:
+            raise ValueError("backoffBase must not be longer than backoffMax")
+        return self
+
+
+class MassLoss(Section):
+    fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
+    moves_per_minute: Annotated[int, Field(gt=0)] = 6
+
+
+class Settings(Section):
+    workers: Workers = Workers()
+    on_worker_loss: Literal["requeue", "wait", "fence"] = "requeue"
+    retry: Retry = Retry()
+    stop_patience: Duration = 5.0
+    mass_loss: MassLoss = MassLoss()
+    fence_margin: Duration = 15.0
+    stop_unknown_jobs_after: Duration | None = None
+    queue_status_interval: Duration = 1.0
+    serve_v1beta1_workloads: bool = Field(default=False, alias="serveV1beta1Workloads")
+    default_local_queue: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"

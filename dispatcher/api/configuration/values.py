@@ -1,0 +1,105 @@
+"""The base of every section of the configuration, and the types of its values."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from dispatcher.api.objects import Json
+from dispatcher.api.quantity import parse_quantity
+
+_UNITS = {"ns": 1e-9, "us": 1e-6, "\u00b5s": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "m": 60}
+_UNITS["h"] = 3600
+_TERM = re.compile(rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_UNITS)})")
+_LONGEST_DURATION = 2**63 / 1e9
+_DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_LABEL_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        populate_by_name=True,
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+    )
+
+
+def parse_duration(text: Any) -> float:
+    """The seconds in a Go duration, such as `1h30m`. A bare number has no unit, so only 0 is."""
+    if text == "0" or (type(text) is int and text == 0):
+        return 0.0
+    if isinstance(text, str) and len(text) <= 64:
+        if text.startswith("-"):
+            raise ValueError("must not be negative")
+        terms = _TERM.findall(text)
+        if terms and "".join(map("".join, terms)) == text.removeprefix("+"):
+            seconds = sum(float(number) * _UNITS[unit] for number, unit in terms)
+            if seconds > _LONGEST_DURATION:
+                raise ValueError("is longer than a duration can be (292 years)")
+            return round(seconds, 9)
+    raise ValueError("must be a duration with a unit, such as 500ms, 30s or 1h30m")
+
+
+def _positive(seconds: float) -> float:
+    if seconds <= 0:
+        raise ValueError("must be longer than 0s")
+    return seconds
+
+
+def _quantity(value: Any) -> str:
+    if parse_quantity(str(value)) < 0:
+        raise ValueError("must not be negative")
+    return str(value)
+
+
+def _matching(pattern: str, longest: int, meaning: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if len(text) > longest or not re.fullmatch(pattern, text):
+            raise ValueError(f"must be {meaning}")
+        return text
+
+    return AfterValidator(check)
+
+
+Duration = Annotated[float, BeforeValidator(parse_duration)]
+PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
+Quantity = Annotated[str, BeforeValidator(_quantity)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Text = Annotated[str, Field(min_length=1)]
+DnsLabel = Annotated[
+    str, _matching(_DNS_LABEL, 63, "a name of at most 63 lower-case letters, digits and hyphens")
+]
+DnsName = Annotated[
+    str,
+    _matching(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*", 200, "a lower-case DNS name of at most 200 bytes"),
+]
+LabelKey = Annotated[
+    str, _matching(rf"({_DNS_LABEL}(\.{_DNS_LABEL})*/)?{_LABEL_NAME}", 317, "a label key")
+]
+LabelValue = Annotated[
+    str, _matching(f"({_LABEL_NAME})?", 63, "a label value: at most 63 of A-Z a-z 0-9 - _ .")
+]
+
+
+class Requirement(Section):
+    key: LabelKey
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
+    values: list[LabelValue] = []
+
+    @model_validator(mode="after")
+    def _values_suit_operator(self) -> Self:
+        if bool(self.values) != (self.operator in ("In", "NotIn")):
+            raise ValueError("In and NotIn need values; Exists and DoesNotExist take none")
+        return self
+
+
+class Selector(Section):
+    match_labels: dict[LabelKey, LabelValue] = {}
+    match_expressions: list[Requirement] = []
+
+    def to_json(self) -> Json:
+        return self.model_dump(by_alias=True, exclude_defaults=True)

@@ -1,0 +1,55 @@
+"""What a `setup(process)` function is given: the cluster, the settings, and places to register."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from dispatcher.api.configuration import Configuration
+from dispatcher.api.objects import Json
+from dispatcher.runtime.webhooks import Webhook
+
+if TYPE_CHECKING:
+    from dispatcher.kube.cluster import Cluster
+
+Role: TypeAlias = Literal["manager", "agent"]
+Run: TypeAlias = Callable[[], Awaitable[None]]
+Convert: TypeAlias = Callable[[Json, str], Json]
+
+
+@dataclass
+class Process:
+    """Set-up only registers: it runs inside the event loop, but before the CRDs are installed."""
+
+    cluster: Cluster
+    configuration: Configuration
+    role: Role
+    identity: str
+    admission: bool = True
+    """False when a stock Kueue makes Workloads, admits them and starts Jobs."""
+
+    leader_tasks: list[tuple[str, Run]] = field(default_factory=list)
+    replica_tasks: list[tuple[str, Run]] = field(default_factory=list)
+    webhooks: dict[str, Webhook] = field(default_factory=dict)
+    convert: Convert | None = None
+
+    @property
+    def namespace(self) -> str:
+        return self.configuration.namespace
+
+    def when_leading(self, name: str, run: Run) -> None:
+        """Runs a supervised task once the caches are synced and this replica leads."""
+        self.leader_tasks.append((name, run))
+
+    def always(self, name: str, run: Run) -> None:
+        """Runs a supervised task on every replica, once the caches are synced."""
+        self.replica_tasks.append((name, run))
+
+    def add_webhook(self, webhook: Webhook) -> None:
+        if webhook.path in self.webhooks:
+            raise ValueError(f"two webhooks are registered at {webhook.path}")
+        self.webhooks[webhook.path] = webhook
+
+    def add_conversion(self, convert: Convert) -> None:
+        self.convert = convert

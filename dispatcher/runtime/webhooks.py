@@ -1,0 +1,46 @@
+"""What an admission webhook is to the code that provides one."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json
+
+
+@dataclass(frozen=True)
+class Review:
+    """One request to admit `obj`. For a DELETE, `obj` is the object that is being deleted."""
+
+    operation: str
+    obj: Json
+    old: Json | None = None
+    namespace: str = ""
+    user: str = ""
+    dry_run: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+class Refusal(Exception):  # noqa: N818 - an answer, not a fault
+    """The request is denied. The message is shown to the user."""
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """`handle` edits `review.obj` in place, appends warnings, or raises `Refusal`.
+
+    It runs on every replica, once the caches are synced. `name` is a DNS label, unique among the
+    mutating or the validating webhooks. `match_conditions` are CEL expressions that must all hold.
+    """
+
+    name: str
+    kind: Kind
+    operations: tuple[str, ...]
+    mutating: bool
+    handle: Callable[[Review], Awaitable[None]]
+    object_selector: Json | None = None
+    namespace_selector: Json | None = None
+    match_conditions: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        return f"/{'mutate' if self.mutating else 'validate'}/{self.name}"

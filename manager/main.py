@@ -1,0 +1,8 @@
+"""Wires the process on the management cluster."""
+
+from dispatcher.queueing import setup as queueing
+from dispatcher.runtime.process import Process
+
+
+def setup(process: Process) -> None:
+    queueing.setup(process)

@@ -1,0 +1,8 @@
+"""Wires the process on a worker."""
+
+from dispatcher.queueing import setup as queueing
+from dispatcher.runtime.process import Process
+
+
+def setup(process: Process) -> None:
+    queueing.setup(process)
