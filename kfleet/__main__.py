@@ -1,0 +1,3 @@
+from kfleet.main import main
+
+main()

@@ -1,0 +1,67 @@
+"""The flags that `kfleet manager` and `kfleet agent` share."""
+
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from kfleet.verbs import VERBS
+
+
+def process_verb(role: Literal["manager", "agent"], wiring_module: str) -> typer.Typer:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+    @app.command(help=VERBS[role][1])
+    def start(
+        kubeconfig: Annotated[
+            Path | None,
+            typer.Option(
+                metavar="FILE",
+                help="This cluster. Default: $KUBECONFIG, ~/.kube/config or the pod's own.",
+            ),
+        ] = None,
+        config: Annotated[
+            Path | None,
+            typer.Option(metavar="FILE", help="A Kueue Configuration, v1beta1 or v1beta2."),
+        ] = None,
+        listen: Annotated[
+            str,
+            typer.Option(metavar="HOST:PORT", help="Where to serve /healthz, /readyz, /metrics."),
+        ] = "127.0.0.1:8081",
+        install: Annotated[
+            bool,
+            typer.Option("--install", help="Apply the namespace, CRDs and webhooks at start."),
+        ] = False,
+        webhook_url: Annotated[
+            str | None,
+            typer.Option(
+                metavar="https://HOST:PORT",
+                help="Outside the cluster: serve the webhooks at this address.",
+            ),
+        ] = None,
+        no_admission: Annotated[
+            bool,
+            typer.Option("--no-admission", help="Leave admission to a Kueue in this cluster."),
+        ] = False,
+    ) -> None:
+        # Until the event loop takes this over there is nothing to clean up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        from dispatcher.runtime.options import Options, parse_listen, parse_webhook_url
+
+        options = Options(
+            role=role,
+            kubeconfig=kubeconfig,
+            config=config,
+            listen=parse_listen(listen),
+            install=install,
+            webhook_address=None if webhook_url is None else parse_webhook_url(webhook_url),
+            admission=not no_admission,
+        )
+        from dispatcher.runtime.main import run_process
+
+        run_process(options, import_module(wiring_module).setup)
+
+    return app
