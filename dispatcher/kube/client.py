@@ -1,0 +1,343 @@
+"""Requests to one API server, on plain JSON. Each has a deadline, which includes its retries."""
+
+import asyncio
+import builtins
+import contextlib
+import random
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextvars import ContextVar
+from functools import partial
+from typing import TypeAlias
+from urllib.parse import quote, urlencode
+
+import aiohttp
+import orjson
+import tenacity
+from prometheus_client import Counter
+
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, key_of
+from dispatcher.kube.errors import ApiError, from_failure, malformed
+from dispatcher.kube.tasks import backoff
+from dispatcher.kube.transport import Transport, read_body
+
+Params: TypeAlias = Mapping[str, str]
+
+LOCAL = "(local)"
+"""The name of the process's own cluster in logs and metrics. No worker can have it."""
+FIELD_MANAGER = "kfleet"
+PAGE_SIZE = 500
+REQUEST_TIMEOUT = 20.0
+
+may_write: ContextVar[Callable[[], bool] | None] = ContextVar("may_write", default=None)
+"""Asked just before each write. The election sets it for every task that a leader starts."""
+
+_JSON = "application/json"
+_MAX_RETRIES = 4
+_NETWORK_FAILURES = (aiohttp.ClientError, OSError)
+_VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
+_REQUESTS = Counter(
+    "kfleet_api_requests",
+    "Requests to API servers. The code is the HTTP status of a failure, 0 for no answer, or ok.",
+    ["cluster", "verb", "resource", "code"],
+)
+
+
+def path_of(kind: Kind, namespace: str = "", name: str = "", subresource: str = "") -> str:
+    path = f"/apis/{kind.api_version}" if kind.group else f"/api/{kind.version}"
+    if namespace and kind.namespaced:
+        path += f"/namespaces/{_segment(namespace)}"
+    path += f"/{kind.plural}"
+    if name:
+        path += f"/{_segment(name)}"
+    return f"{path}/{subresource}" if subresource else path
+
+
+def _segment(name: str) -> str:
+    if name in (".", ".."):
+        raise ApiError(400, "BadRequest", f"{name!r} is not a valid name")
+    return quote(name, safe="")
+
+
+def _object_path(kind: Kind, namespace: str, name: str, subresource: str = "") -> str:
+    """An empty name would address the whole collection."""
+    if not name:
+        raise ApiError(400, "BadRequest", f"the {kind.name}'s name is empty")
+    return path_of(kind, namespace, name, subresource)
+
+
+def forget_metrics(cluster: str) -> None:
+    for sample in [sample for family in _REQUESTS.collect() for sample in family.samples]:
+        labels = sample.labels
+        if labels["cluster"] == cluster and sample.name.endswith("_total"):
+            _REQUESTS.remove(cluster, labels["verb"], labels["resource"], labels["code"])
+
+
+class Client:
+    def __init__(self, transport: Transport, name: str = LOCAL, namespace: str = "default") -> None:
+        self.name = name
+        self.namespace = namespace
+        """The kubeconfig's default. No request uses it by itself."""
+        self.server = transport.server
+        self.timeout = REQUEST_TIMEOUT
+        self._transport = transport
+
+    async def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
+        return await _unless_absent(
+            self.request("GET", _object_path(kind, namespace, name), resource=kind.plural)
+        )
+
+    async def list(
+        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> builtins.list[Json]:
+        pages = self.pages(kind, namespace, labels=labels, fields=fields)
+        return [item async for page in pages for item in page["items"]]
+
+    async def pages(
+        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> AsyncIterator[Json]:
+        """The pages of one consistent list. A 410 means that it has to start again."""
+        path = path_of(kind, namespace)
+        params = {"labelSelector": labels, "fieldSelector": fields, "limit": str(PAGE_SIZE)}
+        while True:
+            page = _parse(
+                await self.request("GET", path, params=params, verb="list", resource=kind.plural)
+            )
+            if "items" not in page or not isinstance(page.get("metadata"), dict):
+                raise malformed(f"is not a list of {kind.plural}")
+            identity = {"apiVersion": kind.api_version, "kind": kind.name}
+            page["items"] = [identity | item for item in page["items"] or () if type(item) is dict]
+            yield page
+            params["continue"] = page["metadata"].get("continue")
+            if not params["continue"]:
+                return
+
+    async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:
+        answer = await self.request(
+            "POST",
+            path_of(kind, body["metadata"].get("namespace", "")),
+            params={"dryRun": "All"} if dry_run else None,
+            body={"apiVersion": kind.api_version, "kind": kind.name, **body},
+            resource=kind.plural,
+        )
+        return _parse(answer)
+
+    async def patch(
+        self, kind: Kind, namespace: str, name: str, patch: Json, *, subresource: str = ""
+    ) -> Json:
+        answer = await self.request(
+            "PATCH",
+            _object_path(kind, namespace, name, subresource),
+            body=patch,
+            content_type="application/merge-patch+json",
+            resource=f"{kind.plural}/{subresource}" if subresource else kind.plural,
+        )
+        return _parse(answer)
+
+    async def apply(self, kind: Kind, body: Json) -> Json:
+        answer = await self.request(
+            "PATCH",
+            _object_path(kind, *key_of(body)),
+            params={"fieldManager": FIELD_MANAGER, "force": "true"},
+            body={"apiVersion": kind.api_version, "kind": kind.name, **body},
+            content_type="application/apply-patch+yaml",
+            resource=kind.plural,
+        )
+        return _parse(answer)
+
+    async def delete(
+        self,
+        kind: Kind,
+        namespace: str,
+        name: str,
+        *,
+        uid: str = "",
+        resource_version: str = "",
+        propagation: str = "Background",
+    ) -> Json | None:
+        """Returns the object or a Status, as the server chooses; None if it was absent."""
+        wanted = {"uid": uid, "resourceVersion": resource_version}
+        options = {
+            "propagationPolicy": propagation,
+            "preconditions": {key: value for key, value in wanted.items() if value},
+        }
+        path = _object_path(kind, namespace, name)
+        return await _unless_absent(
+            self.request("DELETE", path, body=options, resource=kind.plural)
+        )
+
+    async def version(self, *, timeout: float | None = None, retry: bool = True) -> tuple[int, int]:
+        answer = _parse(await self.request("GET", "/version", timeout=timeout, retry=retry))
+        # Managed clouds report minors such as "32+".
+        found = re.match(r"(\d{1,4})\.(\d{1,4})", f"{answer.get('major')}.{answer.get('minor')}")
+        found = found or re.match(r"v(\d{1,4})\.(\d{1,4})", str(answer.get("gitVersion")))
+        if not found:
+            raise malformed("names no Kubernetes version")
+        return int(found[1]), int(found[2])
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Params | None = None,
+        body: Json | builtins.list[Json] | bytes | None = None,
+        content_type: str = _JSON,
+        accept: str = _JSON,
+        timeout: float | None = None,
+        retry: bool = True,
+        verb: str = "",
+        resource: str = "",
+    ) -> bytes:
+        """`path` is already quoted (see `path_of`). `verb` and `resource` name it in errors."""
+        headers = {"Accept": accept}
+        if body is not None:
+            headers["Content-Type"] = content_type
+        data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
+        deadline = asyncio.get_running_loop().time() + (timeout or self.timeout)
+
+        async def attempt() -> bytes:
+            if method != "GET" and (allowed := may_write.get()) and not allowed():
+                raise ApiError(0, "NotLeading", "this replica no longer leads")
+            with _Outcome(self.name, verb or _VERBS.get(method, method), resource):
+                async with asyncio.timeout_at(deadline):
+                    target = _target(path, params)
+                    return await read_body(
+                        await self._transport.send(method, target, data, headers)
+                    )
+
+        # Nearly every first attempt succeeds, and need not pay for the retry machinery.
+        try:
+            return await attempt()
+        except ApiError as error:
+            if not (retry and _is_transient(method, error)):
+                raise
+            return await _retry(attempt, error, partial(_is_transient, method), deadline)
+
+    @contextlib.asynccontextmanager
+    async def stream(
+        self, path: str, *, params: Params | None = None, verb: str = "get", resource: str = ""
+    ) -> AsyncIterator[AsyncIterator[bytes]]:
+        """A watch or a log, in chunks. Only opening it has a deadline: the caller sets the rest."""
+        with _Outcome(self.name, verb, resource):
+            async with asyncio.timeout(self.timeout):
+                headers = {"Accept": f"{_JSON}, */*"}
+                response = await self._transport.send("GET", _target(path, params), None, headers)
+        try:
+            yield _Chunks(response)
+        finally:
+            response.close()
+
+    async def reset_connections(self) -> None:
+        """Requests and watches under way fail at once, and later ones connect afresh."""
+        await self._transport.reset()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def __aenter__(self) -> "Client":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+class _Chunks:
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self._content = response.content
+
+    def __aiter__(self) -> "_Chunks":
+        return self
+
+    async def __anext__(self) -> bytes:
+        try:
+            chunk = await self._content.readany()
+        except _NETWORK_FAILURES as error:
+            raise from_failure(error) from None
+        if not chunk:
+            raise StopAsyncIteration
+        return chunk
+
+
+class _Outcome:
+    """Counts one attempt, and turns whatever went wrong with it into an ApiError."""
+
+    def __init__(self, cluster: str, verb: str, resource: str) -> None:
+        self._labels = (cluster, verb, resource)
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if error is None:
+            _REQUESTS.labels(*self._labels, "ok").inc()
+            return
+        if isinstance(error, _NETWORK_FAILURES):
+            error = from_failure(error)
+        if not isinstance(error, ApiError):
+            return
+        _REQUESTS.labels(*self._labels, str(error.status)).inc()
+        _, verb, resource = self._labels
+        if error.status == 403 and resource:
+            error = ApiError(403, error.reason, f"may not {verb} {resource}: {error.message}")
+        raise error from None
+
+
+def _target(path: str, params: Params | None) -> str:
+    query = params and urlencode({key: value for key, value in params.items() if value})
+    return f"{path}?{query}" if query else path
+
+
+def _parse(answer: bytes) -> Json:
+    with contextlib.suppress(orjson.JSONDecodeError):
+        if isinstance(parsed := orjson.loads(answer), dict):
+            return parsed
+    raise malformed("is not a JSON object")
+
+
+async def _unless_absent(request: Awaitable[bytes]) -> Json | None:
+    try:
+        return _parse(await request)
+    except ApiError as error:
+        if error.is_absent:
+            return None
+        raise
+
+
+def _is_transient(method: str, error: BaseException) -> bool:
+    """A write is sent again only if the server says that it did not take it."""
+    if not isinstance(error, ApiError):
+        return False
+    if error.status == 429:
+        return True
+    return method == "GET" and (error.status >= 500 or error.reason == "Unreachable")
+
+
+async def _retry(
+    attempt: Callable[[], Awaitable[bytes]],
+    first: ApiError,
+    is_transient: Callable[[BaseException], bool],
+    deadline: float,
+) -> bytes:
+    failed = [first]
+
+    async def replay_then_attempt() -> bytes:
+        if failed:
+            raise failed.pop()
+        return await attempt()
+
+    remaining = deadline - asyncio.get_running_loop().time()
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception(is_transient),
+        wait=_pause,
+        stop=tenacity.stop_after_attempt(1 + _MAX_RETRIES) | tenacity.stop_before_delay(remaining),
+        reraise=True,
+    )
+    return await retrying(replay_then_attempt)
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.retry_after if isinstance(error, ApiError) else 0.0
+    return max(asked, backoff(state.attempt_number, 0.05, 1.0)) * random.uniform(1.0, 1.2)
