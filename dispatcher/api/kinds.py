@@ -69,3 +69,9 @@ VALIDATING_WEBHOOKS = Kind(
     "validatingwebhookconfigurations",
     False,
 )
+
+_RBAC_GROUP = "rbac.authorization.k8s.io"
+CLUSTER_ROLE = Kind(_RBAC_GROUP, "v1", "ClusterRole", "clusterroles", False)
+CLUSTER_ROLE_BINDING = Kind(_RBAC_GROUP, "v1", "ClusterRoleBinding", "clusterrolebindings", False)
+ROLE = Kind(_RBAC_GROUP, "v1", "Role", "roles", True)
+ROLE_BINDING = Kind(_RBAC_GROUP, "v1", "RoleBinding", "rolebindings", True)

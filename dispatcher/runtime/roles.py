@@ -1,0 +1,70 @@
+"""What the manager may do on a worker. The sandbox grants exactly this, so the tests prove it."""
+
+from dataclasses import dataclass
+
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.kinds import (
+    CLUSTER_QUEUE,
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    COHORT,
+    JOB,
+    LEASE,
+    LOCAL_QUEUE,
+    POD,
+    ROLE,
+    ROLE_BINDING,
+    SERVICE_ACCOUNT,
+    WORKLOAD,
+    Kind,
+)
+from dispatcher.api.objects import Json
+
+REMOTE_ACCOUNT = "kfleet-remote"
+
+_READ = ("get", "list", "watch")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    kind: Kind
+    verbs: tuple[str, ...]
+    subresource: str = ""
+    system_namespace_only: bool = False
+
+    def to_json(self) -> Json:
+        resource = f"{self.kind.plural}/{self.subresource}".rstrip("/")
+        return {"apiGroups": [self.kind.group], "resources": [resource], "verbs": list(self.verbs)}
+
+
+REMOTE_RULES = [
+    Rule(JOB, ("create", "delete", *_READ)),
+    Rule(WORKLOAD, ("create", "delete", *_READ, "patch")),
+    Rule(WORKLOAD, ("patch",), "status"),
+    Rule(POD, ("list", "delete")),
+    Rule(CLUSTER_QUEUE, _READ),
+    Rule(LOCAL_QUEUE, _READ),
+    Rule(COHORT, _READ),
+    Rule(LEASE, ("create", *_READ, "patch"), system_namespace_only=True),
+]
+
+
+def account_objects(
+    name: str, rules: list[Rule], namespace: str = SYSTEM_NAMESPACE
+) -> list[tuple[Kind, Json]]:
+    """A service account, and the roles and bindings that grant it `rules`."""
+
+    def build(kind: Kind, **fields: object) -> tuple[Kind, Json]:
+        metadata = {"name": name, "namespace": namespace} if kind.namespaced else {"name": name}
+        header = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
+        return kind, {**header, **fields}
+
+    objects = [build(SERVICE_ACCOUNT)]
+    for role, binding in ((CLUSTER_ROLE, CLUSTER_ROLE_BINDING), (ROLE, ROLE_BINDING)):
+        granted = [rule for rule in rules if rule.system_namespace_only == role.namespaced]
+        if granted:
+            subject = {"kind": SERVICE_ACCOUNT.name, "name": name, "namespace": namespace}
+            reference = {"apiGroup": role.group, "kind": role.name, "name": name}
+            objects.append(build(role, rules=[rule.to_json() for rule in granted]))
+            objects.append(build(binding, roleRef=reference, subjects=[subject]))
+    return objects
