@@ -22,6 +22,7 @@ RELEASE = "kfleet.io/release"
 # Set by kfleet, for users to read.
 ATTEMPT = "kfleet.io/attempt"
 CLUSTER = "kfleet.io/cluster"
+INSTALLED = "kfleet.io/installed"
 
 # The protocol between the manager and its workers.
 COPY_UID = "kfleet.io/copy-uid"

@@ -42,4 +42,5 @@ class Settings(Section):
     queue_status_interval: Duration = 1.0
     serve_v1beta1_workloads: bool = Field(default=False, alias="serveV1beta1Workloads")
     default_local_queue: bool = False
+    webhook_check_interval: PositiveDuration = 10.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"
