@@ -1,0 +1,124 @@
+"""One cluster of the sandbox: a control plane, its kubelet, its link and its kfleet process."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import count
+from pathlib import Path
+
+import orjson
+
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.kinds import NAMESPACE, SERVICE_ACCOUNT, Kind
+from dispatcher.api.objects import Json
+from dispatcher.kube.client import path_of
+from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES, Rule, account_objects
+from kfleet.sandbox.control_plane import ControlPlane
+from kfleet.sandbox.history import History
+from kfleet.sandbox.kubelet import Kubelet
+from kfleet.sandbox.link import Link
+from kfleet.sandbox.manifests import build
+from kfleet.sandbox.processes import KfleetProcess, Role, merged
+
+_TOKEN_SECONDS = 365 * 86400
+
+
+class SandboxCluster(ControlPlane):
+    kubelet: Kubelet
+    process: KfleetProcess
+    """The manager or the agent, from `install` on."""
+
+    def __init__(self, name: str, folder: Path, programs: Path, history: History) -> None:
+        super().__init__(name, folder, programs)
+        self.history = history
+        self.link = Link(self.port.number)
+        self.processes: list[KfleetProcess] = []
+        """Every kfleet process that has been made here, ended ones included."""
+        self._numbers = count(2)
+        self._collects_workloads = False
+
+    async def start(self) -> None:
+        await super().start()
+        await self.link.start()
+        self.kubelet = Kubelet(self.name, self.client, self.history)
+        await self.kubelet.start()
+
+    async def stop(self) -> None:
+        for process in self.processes:
+            await process.close()
+        if hasattr(self, "kubelet"):
+            await self.kubelet.stop()
+        self.link.stop()
+        await super().stop()
+
+    async def install(self, role: Role, configuration: Json) -> None:
+        self.process = self._new_process(role, role, configuration)
+        await self._start_process(self.process)
+
+    @asynccontextmanager
+    async def running(
+        self, role: Role, configuration: Json | None = None, *flags: str
+    ) -> AsyncIterator[KfleetProcess]:
+        """One more kfleet process, ready, for the length of the block."""
+        name = f"{role}-{next(self._numbers)}"
+        process = self._new_process(name, role, configuration or {}, *flags)
+        try:
+            await self._start_process(process)
+            yield process
+        finally:
+            await process.stop()
+            await process.close()
+
+    @asynccontextmanager
+    async def replica(self) -> AsyncIterator[KfleetProcess]:
+        """A second replica of `process`, for the length of the block."""
+        first = self.process
+        try:
+            configuration = merged(first.configuration, first.changes)
+            async with self.running(first.role, configuration) as second:
+                yield second
+        finally:
+            # The webhooks may be registered at the address of the replica that has gone.
+            await first.restart()
+
+    async def create_namespace(self, name: str, labels: dict[str, str] | None = None) -> None:
+        namespace = build(NAMESPACE, name)
+        namespace["metadata"]["labels"] = labels or {}
+        await self.client.apply(NAMESPACE, namespace)
+
+    async def create_token(self, account: str, rules: list[Rule]) -> str:
+        """The token of a service account that may do just this."""
+        if await self.client.get(NAMESPACE, "", SYSTEM_NAMESPACE) is None:
+            await self.create_namespace(SYSTEM_NAMESPACE)
+        for kind, body in account_objects(account, rules):
+            await self.client.apply(kind, body)
+        answer = await self.client.request(
+            "POST",
+            path_of(SERVICE_ACCOUNT, SYSTEM_NAMESPACE, account, "token"),
+            body={"spec": {"expirationSeconds": _TOKEN_SECONDS}},
+        )
+        token: str = orjson.loads(answer)["status"]["token"]
+        return token
+
+    async def remote_kubeconfig(self, link: Link | None = None) -> Json:
+        """What a manager is given: the least privilege, and the way through a link."""
+        token = await self.create_token(REMOTE_ACCOUNT, REMOTE_RULES)
+        return self.build_kubeconfig(token=token, port=(link or self.link).port)
+
+    async def apply_file(self, file: Path, namespace: str = "") -> None:
+        await self.kubectl("apply", "--validate=strict", f"--namespace={namespace}", "-f", file)
+
+    async def delete_all(self, kind: Kind, namespace: str) -> None:
+        options = {"propagationPolicy": "Background"}
+        await self.client.request("DELETE", path_of(kind, namespace), body=options)
+
+    def _new_process(
+        self, name: str, role: Role, configuration: Json, *flags: str
+    ) -> KfleetProcess:
+        self.processes.append(KfleetProcess(name, role, self.kubeconfig, configuration, *flags))
+        return self.processes[-1]
+
+    async def _start_process(self, process: KfleetProcess) -> None:
+        await process.start()
+        if not self._collects_workloads:
+            await self.restart_controller_manager()
+            self._collects_workloads = True

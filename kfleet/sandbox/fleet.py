@@ -1,0 +1,113 @@
+"""A manager and its workers, each started when it is first needed."""
+
+import asyncio
+import base64
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import yaml
+
+from dispatcher.api.conditions import is_true
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
+from dispatcher.api.objects import Json
+from kfleet.sandbox.cluster import SandboxCluster
+from kfleet.sandbox.history import History
+from kfleet.sandbox.link import Link
+from kfleet.sandbox.manifests import build
+from kfleet.sandbox.processes import Role
+from kfleet.sandbox.waiting import cancel, eventually, together
+
+MANAGER = "manager"
+WORKERS = ("on-prem", "cloud", "gpu")
+
+SINGLE_REPLICA: Json = {"leaderElection": {"leaderElect": False}}
+
+
+class Fleet:
+    def __init__(
+        self,
+        folder: Path,
+        programs: Path,
+        manager_configuration: Json = SINGLE_REPLICA,
+        agent_configuration: Json = SINGLE_REPLICA,
+    ) -> None:
+        self.folder = folder
+        self.programs = programs
+        self.history = History()
+        self.clusters: dict[str, SandboxCluster] = {}
+        """Every cluster that has been asked for."""
+        self._configurations = {"manager": manager_configuration, "agent": agent_configuration}
+        self._starts: dict[str, asyncio.Task[None]] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await cancel(*self._starts.values())
+        await together(*(cluster.stop() for cluster in self.clusters.values()))
+
+    @property
+    def manager(self) -> SandboxCluster:
+        return self.clusters[MANAGER]
+
+    @property
+    def workers(self) -> dict[str, SandboxCluster]:
+        return {name: self.clusters[name] for name in WORKERS}
+
+    @property
+    def members(self) -> list[SandboxCluster]:
+        return [self.manager, *self.workers.values()]
+
+    async def start(self) -> None:
+        """Returns when the manager is connected to every worker."""
+        await together(
+            self.start_cluster(MANAGER, "manager"),
+            *(self.start_cluster(name, "agent") for name in WORKERS),
+        )
+        for name, worker in self.workers.items():
+            await self.register(name, await worker.remote_kubeconfig())
+        await self.wait_until_active(*WORKERS)
+
+    async def start_cluster(self, name: str, role: Role | None = None) -> SandboxCluster:
+        """Starts it once, however often it is asked for. Without a role it has no kfleet."""
+        if name not in self.clusters:
+            cluster = SandboxCluster(name, self.folder / name, self.programs, self.history)
+            self.clusters[name] = cluster
+            self._starts[name] = asyncio.create_task(self._start(cluster, role))
+        await asyncio.shield(self._starts[name])
+        return self.clusters[name]
+
+    def link(self, worker: str) -> Link:
+        return self.clusters[worker].link
+
+    async def register(self, name: str, kubeconfig: Json | bytes) -> None:
+        """Makes or updates the worker's Secret and MultiKueueCluster, both of this name."""
+        text = kubeconfig if isinstance(kubeconfig, bytes) else yaml.safe_dump(kubeconfig).encode()
+        secret = build(SECRET, name, SYSTEM_NAMESPACE)
+        secret["data"] = {"kubeconfig": base64.b64encode(text).decode()}
+        await self.manager.client.apply(SECRET, secret)
+        source = {"kubeConfig": {"locationType": "Secret", "location": name}}
+        cluster = build(MULTIKUEUE_CLUSTER, name, spec={"clusterSource": source})
+        await self.manager.client.apply(MULTIKUEUE_CLUSTER, cluster)
+
+    async def unregister(self, name: str) -> None:
+        await self.manager.client.delete(MULTIKUEUE_CLUSTER, "", name)
+        await self.manager.client.delete(SECRET, SYSTEM_NAMESPACE, name)
+
+    async def wait_until_active(self, *workers: str) -> None:
+        for name in workers:
+            await eventually(
+                partial(self.manager.client.get, MULTIKUEUE_CLUSTER, "", name),
+                lambda cluster: cluster and is_true(cluster, "Active"),
+                timeout=60,
+                what=f"worker {name} to be Active",
+            )
+
+    async def _start(self, cluster: SandboxCluster, role: Role | None) -> None:
+        await cluster.start()
+        if role:
+            await cluster.install(role, self._configurations[role])
+        else:
+            await cluster.restart_controller_manager()

@@ -1,0 +1,121 @@
+"""Finds the programs of a control plane, and fetches them the first time."""
+
+import asyncio
+import os
+import platform
+import shutil
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from kfleet.sandbox.errors import SandboxError
+
+FOLDER_VARIABLE = "KFLEET_SANDBOX_PROGRAMS"
+KUBERNETES_VERSION = "1.34.3"
+PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
+
+_CHANNEL = "conda-forge"
+_PACKAGES = (
+    f"kubernetes-server =={KUBERNETES_VERSION}",
+    f"kubernetes-client =={KUBERNETES_VERSION}",
+    "etcd 3.4.*",
+)
+_ADVICE = f"name a folder that holds {', '.join(PROGRAMS)} with --programs or {FOLDER_VARIABLE}"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kfleet"
+
+
+def check_platform(folder: Path | None = None) -> None:
+    """Refuses at once where the sandbox cannot run, or has nothing to run."""
+    if sys.platform != "linux":
+        raise SandboxError(
+            f"The sandbox needs Linux, and this is {platform.system()}: kube-apiserver is "
+            "released for Linux only. Use a Linux virtual machine or container."
+        )
+    if platform.machine() != "x86_64" and _named(folder) is None:
+        raise SandboxError(
+            f"The sandbox can fetch its programs for x86-64 only, and this is "
+            f"{platform.machine()}. Get them for this machine, and {_ADVICE}."
+        )
+
+
+async def find_programs(folder: Path | None = None) -> Path:
+    """The folder that holds the programs: the one named, or else the user's cache."""
+    check_platform(folder)
+    if named := _named(folder):
+        if missing := _missing(named):
+            raise SandboxError(f"{named} has no executable {', '.join(missing)}.")
+        return named
+    prefix = cache_folder() / f"kubernetes-{KUBERNETES_VERSION}"
+    if _missing(prefix / "bin"):
+        async with _fetch_lock(prefix.parent):
+            if _missing(prefix / "bin"):
+                await _fetch(prefix)
+    return prefix / "bin"
+
+
+def _named(folder: Path | None) -> Path | None:
+    named = folder or os.environ.get(FOLDER_VARIABLE)
+    return Path(named).expanduser().absolute() if named else None
+
+
+def _missing(folder: Path) -> list[str]:
+    return [name for name in PROGRAMS if not shutil.which(folder / name)]
+
+
+@asynccontextmanager
+async def _fetch_lock(folder: Path) -> AsyncIterator[None]:
+    import fcntl  # Not on Windows, which must get as far as `check_platform`.
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / "fetch.lock").open("w")
+    except OSError as error:
+        raise SandboxError(f"Cannot write to {folder}: {error.strerror}.") from error
+    with lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                await asyncio.sleep(0.2)
+        yield
+
+
+async def _fetch(prefix: Path) -> None:
+    """Installs beside `prefix` and renames, so an interrupted fetch leaves nothing that counts."""
+    try:
+        import rattler
+    except ImportError as error:
+        raise SandboxError(
+            f"Fetching the sandbox's programs needs an extra: pip install 'kfleet[sandbox]'. "
+            f"Or {_ADVICE}."
+        ) from error
+    print(
+        f"Fetching Kubernetes {KUBERNETES_VERSION} and etcd into {prefix}, once.", file=sys.stderr
+    )
+    scratch = prefix.with_name("fetching")
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        records = await rattler.solve(
+            [_CHANNEL],
+            _PACKAGES,
+            gateway=rattler.Gateway(cache_dir=scratch / "index", show_progress=True),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records,
+            target_prefix=scratch / "prefix",
+            cache_dir=scratch / "packages",
+            show_progress=True,
+        )
+    except Exception as error:  # rattler's errors share no base class.
+        raise SandboxError(
+            f"Could not fetch the programs from {_CHANNEL}: {error}\nTry again, or {_ADVICE}."
+        ) from error
+    shutil.rmtree(prefix, ignore_errors=True)
+    (scratch / "prefix").rename(prefix)
+    shutil.rmtree(scratch, ignore_errors=True)

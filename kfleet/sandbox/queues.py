@@ -1,0 +1,123 @@
+"""Sets up the queues of one namespace across the sandbox's clusters."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from dispatcher.api.conditions import is_true
+from dispatcher.api.keys import DISPATCH_CONTROLLER
+from dispatcher.api.kinds import (
+    ADMISSION_CHECK,
+    CLUSTER_QUEUE,
+    LOCAL_QUEUE,
+    MULTIKUEUE_CONFIG,
+    RESOURCE_FLAVOR,
+    Kind,
+)
+from dispatcher.api.objects import Json, key_of
+from kfleet.sandbox.cluster import SandboxCluster
+from kfleet.sandbox.fleet import Fleet
+from kfleet.sandbox.manifests import (
+    DEFAULT_FLAVOR,
+    Resources,
+    amounts,
+    build,
+    build_cluster_queue,
+    resource_groups,
+)
+from kfleet.sandbox.waiting import eventually, together
+
+DEFAULT_QUEUE = "user-queue"
+
+_AMPLE = "1E"
+
+
+class Queues:
+    """A LocalQueue's ClusterQueue, check and MultiKueueConfig are all called `full_name`."""
+
+    def __init__(self, fleet: Fleet, namespace: str) -> None:
+        self.fleet = fleet
+        self.namespace = namespace
+        self._made: list[tuple[SandboxCluster, Kind, Json]] = []
+
+    def full_name(self, name: str = DEFAULT_QUEUE) -> str:
+        return f"{self.namespace}-{name}"
+
+    async def apply(self, cluster: SandboxCluster, kind: Kind, body: Json) -> Json:
+        """Any other object that `delete` should remove."""
+        self._made.append((cluster, kind, body))
+        return await cluster.client.apply(kind, body)
+
+    async def local(
+        self,
+        cluster: SandboxCluster,
+        quota: Resources = 100,
+        *,
+        name: str = DEFAULT_QUEUE,
+        wait: bool = True,
+        **spec: Any,
+    ) -> str:
+        """Returns the LocalQueue's name once it is Active. Keywords go in the ClusterQueue."""
+        full_name = self.full_name(name)
+        await cluster.client.apply(RESOURCE_FLAVOR, build(RESOURCE_FLAVOR, DEFAULT_FLAVOR))
+        await self.apply(cluster, CLUSTER_QUEUE, build_cluster_queue(full_name, quota, **spec))
+        queue = build(LOCAL_QUEUE, name, self.namespace, spec={"clusterQueue": full_name})
+        await self.apply(cluster, LOCAL_QUEUE, queue)
+        if wait:
+            await eventually(
+                partial(cluster.client.get, LOCAL_QUEUE, self.namespace, name),
+                lambda stored: is_true(stored, "Active"),
+                what=f"queue {name} to be Active on {cluster.name}",
+            )
+        return name
+
+    async def dispatching(
+        self,
+        workers: Mapping[str, Resources | None],
+        *,
+        manager: Resources | None = None,
+        name: str = DEFAULT_QUEUE,
+        wait: bool = True,
+        worker_spec: Json | None = None,
+        **spec: Any,
+    ) -> str:
+        """A queue that races `workers`, each with its quota; None gives that worker no queue.
+
+        Unless it is given, the manager's quota is ample. Keywords go in its ClusterQueue.
+        """
+        quotas = {worker: quota for worker, quota in workers.items() if quota is not None}
+        if manager is None:
+            names = ["cpu", *(each for quota in quotas.values() for each in amounts(quota))]
+            manager = dict.fromkeys(names, _AMPLE) | {"cpu": "1M"}
+        await self._add_dispatch_check(self.full_name(name), list(workers))
+        spec.setdefault(
+            "admissionChecksStrategy", {"admissionChecks": [{"name": self.full_name(name)}]}
+        )
+        on = partial(self.local, name=name, wait=wait)
+        await together(
+            on(self.fleet.manager, manager, **spec),
+            *(
+                on(self.fleet.clusters[worker], quota, **(worker_spec or {}))
+                for worker, quota in quotas.items()
+            ),
+        )
+        return name
+
+    async def set_quota(
+        self, cluster: SandboxCluster, quota: Resources, *, name: str = DEFAULT_QUEUE
+    ) -> None:
+        patch = {"spec": {"resourceGroups": resource_groups(quota)}}
+        await cluster.client.patch(CLUSTER_QUEUE, "", self.full_name(name), patch)
+
+    async def delete(self) -> None:
+        while self._made:
+            cluster, kind, body = self._made.pop()
+            await cluster.client.delete(kind, *key_of(body))
+
+    async def _add_dispatch_check(self, name: str, workers: list[str]) -> None:
+        config = build(MULTIKUEUE_CONFIG, name, spec={"clusters": workers})
+        await self.apply(self.fleet.manager, MULTIKUEUE_CONFIG, config)
+        parameters = {"apiGroup": MULTIKUEUE_CONFIG.group, "kind": config["kind"], "name": name}
+        spec = {"controllerName": DISPATCH_CONTROLLER, "parameters": parameters}
+        check = build(ADMISSION_CHECK, name, spec=spec)
+        await self.apply(self.fleet.manager, ADMISSION_CHECK, check)
