@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from dispatcher.runtime.errors import LoggedError
 from kfleet.verbs import VERBS
 
 
@@ -21,9 +22,10 @@ def run(arguments: list[str]) -> int:
         return _invoke(_overview(), "kfleet", arguments or ["--help"])
     except (KeyboardInterrupt, typer.Abort):
         return 130
+    except LoggedError:
+        return 1
     except Exception as error:
-        if message := _one_line(error):
-            print(f"kfleet: {message}", file=sys.stderr)
+        print(_describe(error), file=sys.stderr)
         return int(getattr(error, "exit_code", 1))
 
 
@@ -35,15 +37,16 @@ def _invoke(app: typer.Typer, name: str, arguments: list[str]) -> int:
     return status if isinstance(status, int) else 0
 
 
-def _one_line(error: BaseException) -> str:
+def _describe(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if hasattr(error, "format_message"):
-        # A usage error. A group that is called without a command answers with its whole help.
-        return str(error.format_message())
-    text = " ".join(str(error).split())
-    speaks_for_itself = type(error).__module__ != "builtins" or isinstance(error, OSError)
-    return text if text and speaks_for_itself else f"{type(error).__name__}: {text}".strip(": ")
+    # Usage errors are told by their shape, as their module differs between versions of typer.
+    text = str(error.format_message() if hasattr(error, "format_message") else error)
+    if type(error).__name__ == "NoArgsIsHelpError":
+        return text
+    if not text or (type(error).__module__ == "builtins" and not isinstance(error, OSError)):
+        text = f"{type(error).__name__}: {text}".removesuffix(": ")
+    return f"kfleet: {' '.join(text.split())}"
 
 
 def _show_version(wanted: bool) -> None:

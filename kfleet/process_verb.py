@@ -4,14 +4,15 @@ import signal
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from dispatcher.runtime.options import Options, Role, parse_listen, parse_webhook_url
 from kfleet.verbs import VERBS
 
 
-def process_verb(role: Literal["manager", "agent"], wiring_module: str) -> typer.Typer:
+def process_verb(role: Role, wiring_module: str) -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
     @app.command(help=VERBS[role][1])
@@ -49,8 +50,6 @@ def process_verb(role: Literal["manager", "agent"], wiring_module: str) -> typer
     ) -> None:
         # Until the event loop takes this over there is nothing to clean up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        from dispatcher.runtime.options import Options, parse_listen, parse_webhook_url
-
         options = Options(
             role=role,
             kubeconfig=kubeconfig,

@@ -25,7 +25,7 @@ from dispatcher.kube.tasks import cancel
 _LONGEST_POLL = 1.0
 _RELEASE_TIMEOUT = 2.0
 _log = structlog.get_logger()
-_LEADING = Gauge("kfleet_leader", "1 while this replica holds the leader's Lease.")
+_LEADING = Gauge("kfleet_leader", "1 while this replica leads.")
 
 
 class LeadershipLostError(Exception):
@@ -75,6 +75,12 @@ def claim(spec: Json, identity: str, timers: ElectionTimers, wall_time: float) -
     if spec.get("holderIdentity") != identity:
         claimed |= {"acquireTime": stamp, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
     return claimed
+
+
+async def lead_unelected(lead: Callable[[], Awaitable[None]]) -> None:
+    """For the only replica, when the election is switched off."""
+    with _LEADING.track_inprogress():
+        await lead()
 
 
 class LeaderElection:

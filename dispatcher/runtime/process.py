@@ -1,19 +1,15 @@
 """What a `setup(process)` function is given: the cluster, the settings, and places to register."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TypeAlias
 
 from dispatcher.api.configuration import Configuration
 from dispatcher.api.objects import Json
+from dispatcher.kube.cluster import Cluster
+from dispatcher.runtime.options import Role
 from dispatcher.runtime.webhooks import Webhook
 
-if TYPE_CHECKING:
-    from dispatcher.kube.cluster import Cluster
-
-Role: TypeAlias = Literal["manager", "agent"]
 Run: TypeAlias = Callable[[], Awaitable[None]]
 Convert: TypeAlias = Callable[[Json, str], Json]
 

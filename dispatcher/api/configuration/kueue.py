@@ -52,8 +52,8 @@ class LeaderElection(Section):
 
 
 class Integrations(Section):
-    frameworks: list[Text] = ["batch/job"]
-    label_keys_to_copy: list[LabelKey] = []
+    frameworks: list[Text] = Field(default=["batch/job"])
+    label_keys_to_copy: list[LabelKey] = Field(default_factory=list)
 
     @field_validator("frameworks")
     @classmethod
@@ -101,7 +101,7 @@ class FairSharing(Section):
 class AdmissionFairSharing(Section):
     usage_half_life_time: Duration = 0.0
     usage_sampling_interval: Duration = 300.0
-    resource_weights: dict[Text, Annotated[float, Field(ge=0)]] = {}
+    resource_weights: dict[Text, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
 
     @field_validator("usage_sampling_interval")
     @classmethod
@@ -113,12 +113,12 @@ class Transformation(Section):
     input: Text
     strategy: Literal["Retain", "Replace"] = "Retain"
     multiply_by: str = ""
-    outputs: dict[Text, Quantity] = {}
+    outputs: dict[Text, Quantity] = Field(default_factory=dict)
 
 
 class Resources(Section):
-    exclude_resource_prefixes: list[Text] = []
-    transformations: list[Transformation] = []
+    exclude_resource_prefixes: list[Text] = Field(default_factory=list)
+    transformations: list[Transformation] = Field(default_factory=list)
 
     @field_validator("transformations")
     @classmethod

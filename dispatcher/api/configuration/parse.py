@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from dispatcher.api.configuration.ignored import IGNORED_KEYS
 from dispatcher.api.configuration.kueue import Configuration
 from dispatcher.api.configuration.values import Section
+from dispatcher.api.documents import DocumentError, load_document
 from dispatcher.api.objects import Json
 
 MAX_BYTES = 256 * 1024
@@ -26,14 +27,14 @@ def parse_configuration(
     data: bytes, *, frameworks: Collection[str] = ("batch/job",)
 ) -> tuple[Configuration, list[str]]:
     """The configuration, and a warning for all that has no effect, given the known frameworks."""
-    from dispatcher.api.documents import load_document
-
     try:
         document = load_document(data, limit=MAX_BYTES)
-    except ValueError as error:
-        raise ConfigurationError(str(error)) from error
+    except DocumentError as error:
+        raise ConfigurationError(f"the file {error}") from None
+    if document is None:
+        return Configuration(), ["the file is empty, so every key has its default"]
     if not isinstance(document, dict):
-        raise ConfigurationError(f"expected a Configuration of {_GROUP}/v1beta2")
+        raise ConfigurationError(_why_not_a_mapping(document))
     keys = _KeyCheck(_take_version(document))
     document = keys.keep_known(document, Configuration, "")
     switched_off = _apply_switches(document) if keys.version == "v1beta1" else []
@@ -49,6 +50,13 @@ def parse_configuration(
         if name not in frameworks
     ]
     return configuration, warnings
+
+
+def _why_not_a_mapping(document: Any) -> str:
+    # These are the first letters of "apiVersion" in base64, and of that in base64 again.
+    if isinstance(document, str) and document.startswith(("YXBpVmVyc2lv", "WVhCcFZtVnlj")):
+        return "the file is base64-encoded; decode it first"
+    return f"the file is not a mapping of keys to values, as a Configuration of {_GROUP} is"
 
 
 def _take_version(document: Json) -> str:

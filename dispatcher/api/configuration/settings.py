@@ -8,8 +8,8 @@ from dispatcher.api.configuration.values import Duration, PositiveDuration, Sect
 
 
 class Workers(Section):
-    allowed_exec_commands: list[Text] = []
-    allowed_proxies: list[Text] = []
+    allowed_exec_commands: list[Text] = Field(default_factory=list)
+    allowed_proxies: list[Text] = Field(default_factory=list)
     kubeconfig_folder: Text = "/etc/multikueue/kubeconfigs"
     probe_interval: PositiveDuration = 2.0
     probe_timeout: PositiveDuration = 5.0

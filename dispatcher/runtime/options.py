@@ -1,0 +1,69 @@
+"""The command line of a process."""
+
+import re
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from dispatcher.runtime.errors import FatalError
+
+Role: TypeAlias = Literal["manager", "agent"]
+
+_ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([A-Za-z0-9._-]{0,253})):([0-9]{1,5})")
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    """Empty for every interface."""
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+@dataclass(frozen=True)
+class Options:
+    role: Role
+    listen: Address
+    kubeconfig: Path | None = None
+    config: Path | None = None
+    install: bool = False
+    webhook_address: Address | None = None
+    admission: bool = True
+
+
+def parse_listen(text: str) -> Address:
+    address = _parse_address(text)
+    if address is None:
+        raise FatalError(f"--listen must be HOST:PORT, such as 127.0.0.1:8081, not {text[:80]!r}")
+    return address
+
+
+def parse_webhook_url(text: str) -> Address:
+    scheme, _, rest = text.partition("://")
+    address = _parse_address(rest.removesuffix("/")) if scheme.lower() == "https" else None
+    if address is None or not address.host:
+        raise FatalError(
+            "--webhook-url must be https://HOST:PORT with no path, such as https://127.0.0.1:9443"
+        )
+    if _is_wildcard(address.host):
+        raise FatalError(
+            f"--webhook-url needs an address that the API server can call, not {address.host}"
+        )
+    return address
+
+
+def _parse_address(text: str) -> Address | None:
+    match = _ADDRESS.fullmatch(text)
+    if match is None or not 0 < int(match[3]) < 65536:
+        return None
+    return Address((match[1] or match[2]).lower(), int(match[3]))
+
+
+def _is_wildcard(host: str) -> bool:
+    try:
+        return ip_address(host).is_unspecified
+    except ValueError:
+        return False

@@ -1,0 +1,69 @@
+"""Answers to the API server's AdmissionReviews and ConversionReviews."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+import structlog
+
+from dispatcher.api.objects import Json, clone
+from dispatcher.runtime.process import Convert
+from dispatcher.runtime.webhooks import Refusal, Review, Webhook
+
+log = structlog.get_logger()
+
+
+async def answer_admission(webhook: Webhook, request: Json) -> Json:
+    submitted = request.get("object") or request.get("oldObject") or {}
+    review = Review(
+        operation=request.get("operation", ""),
+        obj=clone(submitted) if webhook.mutating else submitted,
+        old=request.get("oldObject"),
+        namespace=request.get("namespace", ""),
+        user=(request.get("userInfo") or {}).get("username", ""),
+        dry_run=bool(request.get("dryRun")),
+    )
+    answer: Json = {"allowed": False}
+    try:
+        await webhook.handle(review)
+    except Refusal as refusal:
+        answer["status"] = {"code": 403, "reason": "Forbidden", "message": str(refusal)}
+    except Exception as error:
+        log.exception("a webhook failed", webhook=webhook.name, namespace=review.namespace)
+        message = f"kfleet could not check this object ({type(error).__name__}); see its log"
+        answer["status"] = {"code": 500, "reason": "InternalError", "message": message}
+    else:
+        answer["allowed"] = True
+        if patch := list(json_patch(submitted, review.obj)):
+            answer.update(patchType="JSONPatch", patch=b64encode(orjson.dumps(patch)).decode())
+    if review.warnings:
+        # The API server drops a warning that has a line break.
+        answer["warnings"] = [" ".join(warning.split()) for warning in review.warnings]
+    return answer
+
+
+def answer_conversion(convert: Convert, request: Json) -> Json:
+    try:
+        converted = [convert(obj, request["desiredAPIVersion"]) for obj in request["objects"]]
+    except Exception as error:
+        log.exception("a conversion failed", to=request.get("desiredAPIVersion"))
+        return {"result": {"status": "Failure", "message": f"kfleet cannot convert: {error}"}}
+    return {"result": {"status": "Success"}, "convertedObjects": converted}
+
+
+def json_patch(old: Any, new: Any, path: str = "") -> Iterator[Json]:
+    """Replaces a changed list whole, so its cost is linear whatever a user submits."""
+    if old is new or old == new:
+        return
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        yield {"op": "replace", "path": path, "value": new}
+        return
+    for key in {**old, **new}:
+        child = f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
+        if key not in new:
+            yield {"op": "remove", "path": child}
+        elif key not in old:
+            yield {"op": "add", "path": child, "value": new[key]}
+        else:
+            yield from json_patch(old[key], new[key], child)
