@@ -7,7 +7,8 @@ import structlog
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, labels_of, merge_diff, name_of
-from dispatcher.kube.client import ApiError, Client
+from dispatcher.kube.client import Client
+from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.errors import FatalError
 
 log = structlog.get_logger()

@@ -16,13 +16,14 @@ from cryptography import x509
 
 from dispatcher.api import kinds
 from dispatcher.api.objects import Json, name_of, uid_of
-from dispatcher.kube.client import ApiError
+from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.certificates import Authority, read_authority, renew, sign_for_server
 from dispatcher.runtime.install import OWNED_CRDS, install_crds, write_whole
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhook_configurations import (
     CONFIGURATION_KINDS,
     PROBE_ANSWER,
+    WEBHOOK_NAME,
     Endpoint,
     build_configuration,
     probe_for,
@@ -53,7 +54,7 @@ class Registration:
 
     async def load_authority(self) -> Authority:
         """Reads the Secret, renews it if that is due, and makes sure that `tls` is trusted."""
-        namespace, name = self._endpoint.namespace, self._endpoint.name
+        namespace, name = self._endpoint.namespace, WEBHOOK_NAME
         secret = await self._client.get(kinds.SECRET, namespace, name)
         stored = read_authority(secret.get("data") or {}) if secret else None
         authority = renew(stored, self._in_use, time.time())
@@ -77,14 +78,14 @@ class Registration:
         )
         await install_crds(self._client, crds)
         for kind in CONFIGURATION_KINDS:
-            present = await self._client.get(kind, "", endpoint.name)
+            present = await self._client.get(kind, "", WEBHOOK_NAME)
             wanted = build_configuration(
                 kind, process.webhooks.values(), process.configuration, endpoint, authority.bundle
             )
             if wanted is not None:
                 await write_whole(self._client, kind, present, wanted, "webhooks")
             elif present is not None:
-                await self._client.delete(kind, "", endpoint.name, uid=uid_of(present))
+                await self._client.delete(kind, "", WEBHOOK_NAME, uid=uid_of(present))
         self._registered_bundle = authority.bundle
         self._crds_due = time.monotonic() + _CRD_CHECK_SECONDS
 
@@ -126,7 +127,7 @@ class Registration:
             self._crds_due = 0.0
         registered, missing = [], []
         for kind in self._kinds_in_use():
-            if present := await self._client.get(kind, "", self._endpoint.name):
+            if present := await self._client.get(kind, "", WEBHOOK_NAME):
                 registered.append(await self._refresh_configuration(kind, present, bundle))
             else:
                 missing.append(kind.name)
@@ -135,7 +136,7 @@ class Registration:
         self._registered_bundle = bundle
         if missing:
             return (
-                f"there is no {' or '.join(missing)} named {self._endpoint.name}: "
+                f"there is no {' or '.join(missing)} named {WEBHOOK_NAME}: "
                 "apply kfleet's manifests, or start with --install"
             )
         return "" if self._reached else await self._probe(registered)
@@ -197,7 +198,7 @@ class Registration:
         return "it has not loaded the webhook configuration yet"
 
     async def _store(self, secret: Json | None, authority: Authority) -> None:
-        namespace, name = self._endpoint.namespace, self._endpoint.name
+        namespace, name = self._endpoint.namespace, WEBHOOK_NAME
         data = authority.to_secret_data()
         if secret is None:
             metadata = {"namespace": namespace, "name": name}

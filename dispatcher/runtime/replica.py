@@ -24,7 +24,7 @@ from dispatcher.runtime.options import Options
 from dispatcher.runtime.probes import probe_app
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.registration import Registration
-from dispatcher.runtime.webhook_configurations import PROBES, Endpoint
+from dispatcher.runtime.webhook_configurations import PROBES, WEBHOOK_NAME, Endpoint
 from dispatcher.runtime.webhook_server import webhook_app
 
 log = structlog.get_logger()
@@ -40,7 +40,7 @@ class Replica:
         self._process = process
         self._options = options
         self._client = process.cluster.client
-        self._endpoint = Endpoint(process.role, process.namespace, options.webhook_address)
+        self._endpoint = Endpoint(process.namespace, options.webhook_address)
         self._registration = Registration(process, self._endpoint, installs=options.install)
         self._synced = asyncio.Event()
         self._prepared = False
@@ -98,7 +98,7 @@ class Replica:
                 lambda: install.ensure_namespace(self._client, namespace),
             )
         await _persist(
-            f"keep the webhooks' certificate in the Secret {namespace}/{self._endpoint.name}",
+            f"keep the webhooks' certificate in the Secret {namespace}/{WEBHOOK_NAME}",
             self._registration.load_authority,
         )
 

@@ -9,10 +9,12 @@ import orjson
 from dispatcher.api import kinds
 from dispatcher.api.configuration import Configuration
 from dispatcher.api.objects import Json
-from dispatcher.runtime.options import Address, Role
+from dispatcher.runtime.options import Address
 from dispatcher.runtime.webhook_server import TIMEOUT_SECONDS
 from dispatcher.runtime.webhooks import Refusal, Review, Webhook
 
+WEBHOOK_NAME = "kfleet-webhook"
+"""Of both configurations, the Service and the Secret. A cluster has one role at a time."""
 CONFIGURATION_KINDS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
 PROBE_ANSWER = "the probe reached kfleet"
 PROBE_LABEL = "kfleet.io/probe"
@@ -23,18 +25,12 @@ _POD_PORT = 9443
 class Endpoint:
     """Where the API server finds the webhooks: at `address`, or else behind a Service."""
 
-    role: Role
     namespace: str
     address: Address | None = None
 
     @property
-    def name(self) -> str:
-        """Of both webhook configurations, the Service, and the authority's Secret."""
-        return f"kfleet-{self.role}-webhook"
-
-    @property
     def host(self) -> str:
-        return self.address.host if self.address else f"{self.name}.{self.namespace}.svc"
+        return self.address.host if self.address else f"{WEBHOOK_NAME}.{self.namespace}.svc"
 
     @property
     def listen(self) -> Address:
@@ -43,7 +39,7 @@ class Endpoint:
     def client_config(self, path: str, ca_bundle: str) -> Json:
         if self.address:
             return {"url": f"https://{self.address}{path}", "caBundle": ca_bundle}
-        service = {"namespace": self.namespace, "name": self.name, "port": 443, "path": path}
+        service = {"namespace": self.namespace, "name": WEBHOOK_NAME, "port": 443, "path": path}
         return {"service": service, "caBundle": ca_bundle}
 
 
@@ -84,7 +80,7 @@ def build_configuration(
     return {
         "apiVersion": kind.api_version,
         "kind": kind.name,
-        "metadata": {"name": endpoint.name},
+        "metadata": {"name": WEBHOOK_NAME},
         "webhooks": entries,
     }
 
