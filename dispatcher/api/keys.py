@@ -22,7 +22,13 @@ RELEASE = "kfleet.io/release"
 # Set by kfleet, for users to read.
 ATTEMPT = "kfleet.io/attempt"
 CLUSTER = "kfleet.io/cluster"
+MISSING_PRIORITY_CLASS = "kfleet.io/missing-priority-class"
 INSTALLED = "kfleet.io/installed"
+
+# What the life cycle remembers, on a job and on its Workload.
+ADDED_AT_START = "kfleet.io/added-at-start"
+PRIORITY_SOURCE = "kfleet.io/priority-source"
+STOPPED_RUN = "kfleet.io/stopped-run"
 
 # The protocol between the manager and its workers.
 COPY_UID = "kfleet.io/copy-uid"
