@@ -1,0 +1,157 @@
+"""Starting and stopping a job.
+
+A start is one compare-and-swap on the job. It may still be on its way when the Workload is evicted,
+so a job that looks suspended proves nothing. Before quota is released, a write to the job names the
+run that is over: that defeats any start decided from an older job, and a start decided from an
+older Workload sees the name and holds back.
+"""
+
+from dataclasses import dataclass
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, event, update, update_status
+from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, annotations_of, clone, status_of, uid_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
+from dispatcher.jobs.kind import JobKind
+from dispatcher.lifecycle import templates
+from dispatcher.lifecycle.edits import set_annotation
+from dispatcher.lifecycle.requeue import eviction_count
+from dispatcher.lifecycle.workloads import is_copy, prebuilt_name
+
+FAILED_TO_START = "FailedToStart"
+
+
+@dataclass(frozen=True, slots=True)
+class QueuedJob:
+    """A job as one decision sees it."""
+
+    job_kind: JobKind
+    job: Json
+    dispatched: bool
+    now: float
+
+    @property
+    def suspended(self) -> bool:
+        return self.job_kind.is_suspended(self.job)
+
+    def may_have_pods(self, workload: Json | None) -> bool:
+        placed = workload is not None and is_placed(workload)
+        return placed or not self.suspended or self.job_kind.has_pods(self.job)
+
+    def event(self, reason: str, message: str, *, warning: bool = False) -> Action:
+        return event(self.job_kind.kind, self.job, reason, message, warning=warning)
+
+    def update(self, edited: Json) -> list[Action]:
+        return update(self.job_kind.kind, self.job, edited)
+
+    def update_status(self, edited: Json) -> list[Action]:
+        return update_status(self.job_kind.kind, self.job, edited)
+
+
+def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+    job_kind, job = queued.job_kind, queued.job
+    if stopped_run(job, workload) > eviction_count(workload) or job_kind.is_ending(job):
+        return []
+    try:
+        started = templates.as_started(view, job_kind, job, workload)
+        if prebuilt_name(job) and (resuming := _resume(queued)):
+            return resuming
+    except templates.MissingFlavorError as error:
+        return [queued.event(FAILED_TO_START, str(error), warning=True)]
+    except templates.ConflictError as error:
+        return fail(queued, workload, FAILED_TO_START, str(error))
+    if job_kind.pod_templates(started) != job_kind.pod_templates(job):
+        if job_kind.has_pods(job) and not queued.dispatched:
+            return []
+        if unlocking := _unlock(queued):
+            return unlocking
+    if queued.dispatched:
+        set_annotation(started, keys.CLUSTER, status_of(workload).get("clusterName"))
+    actions = queued.update(started)
+    if not queued.dispatched and not is_copy(workload):
+        queue = workload["status"]["admission"]["clusterQueue"]
+        actions.append(queued.event("Started", f"Admitted by ClusterQueue {queue}"))
+    return actions
+
+
+def suspend(queued: QueuedJob, why: str) -> list[Action]:
+    if queued.suspended:
+        return []
+    edited = clone(queued.job)
+    queued.job_kind.set_suspended(edited, True)
+    return [*queued.update(edited), queued.event("Stopped", why)]
+
+
+def end_run(queued: QueuedJob, workload: Json, why: str) -> list[Action]:
+    """Suspends the job of an evicted or deleted Workload, and defeats any start on its way."""
+    if not is_admitted(workload):
+        return suspend(queued, why)
+    run = eviction_count(workload) + (0 if is_evicted(workload) else 1)
+    edited = clone(queued.job)
+    queued.job_kind.set_suspended(edited, True)
+    set_annotation(edited, keys.STOPPED_RUN, f"{uid_of(workload)}/{run}")
+    if queued.suspended:
+        return queued.update(edited)
+    templates.record_foreign_start(queued.job_kind, edited, workload)
+    return [*queued.update(edited), queued.event("Stopped", why)]
+
+
+def stopped_run(job: Json, workload: Json) -> int:
+    """The number of the eviction for which the job was last stopped, or 0."""
+    uid, _, run = annotations_of(job).get(keys.STOPPED_RUN, "").partition("/")
+    valid = uid == uid_of(workload) and run.isascii() and run.isdigit() and len(run) < 10
+    return int(run) if valid else 0
+
+
+def restore(queued: QueuedJob) -> list[Action]:
+    """The next write that turns a stopped job back into what was submitted; none once it is."""
+    job_kind, job = queued.job_kind, queued.job
+    annotations = annotations_of(job)
+    shows_cluster = queued.dispatched and keys.CLUSTER in annotations
+    if job_kind.is_ending(job) or not (keys.ADDED_AT_START in annotations or shows_cluster):
+        return []
+    restored = templates.as_submitted(job_kind, job)
+    set_annotation(restored, keys.STOPPED_RUN, annotations.get(keys.STOPPED_RUN))
+    if shows_cluster:
+        set_annotation(restored, keys.CLUSTER, None)
+    return _unlock(queued) or queued.update(restored)
+
+
+def finish(workload: Json, reason: str, message: str, now: float) -> list[Action]:
+    edited = clone(workload)
+    set_condition(edited, Condition(FINISHED, True, reason, message), now)
+    return update_status(WORKLOAD, workload, edited)
+
+
+def fail(queued: QueuedJob, workload: Json, reason: str, message: str) -> list[Action]:
+    """Finishes a Workload that can never serve its job, once the job has no pods."""
+    if queued.may_have_pods(None):
+        return suspend(queued, message)
+    warning = queued.event(reason, message, warning=True)
+    return [*finish(workload, reason, message, queued.now), warning]
+
+
+def _unlock(queued: QueuedJob) -> list[Action]:
+    edited = clone(queued.job)
+    queued.job_kind.unlock_templates(edited)
+    return queued.update_status(edited)
+
+
+def _resume(queued: QueuedJob) -> list[Action]:
+    text = annotations_of(queued.job).get(keys.PROGRESS)
+    if text is None:
+        return []
+    try:
+        progress = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        progress = None
+    if not isinstance(progress, dict):
+        raise templates.ConflictError(f"The annotation {keys.PROGRESS} is not a JSON object")
+    edited = clone(queued.job)
+    queued.job_kind.resume(edited, progress, queued.now)
+    return queued.update_status(edited)

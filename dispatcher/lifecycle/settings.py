@@ -1,0 +1,25 @@
+"""What the life cycle takes from the configuration. Durations are in seconds."""
+
+from dataclasses import dataclass
+
+from dispatcher.api.objects import Json
+
+
+@dataclass(frozen=True, slots=True)
+class PodsReadySettings:
+    timeout: float = 1800.0
+    recovery_timeout: float | None = None
+    backoff_base: float = 60.0
+    backoff_max: float = 3600.0
+    backoff_limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    manager: bool = False
+    """Whether this process dispatches jobs to workers."""
+    frameworks: frozenset[str] = frozenset({"batch/job"})
+    unlabelled_namespaces: Json | None = None
+    """Selects the namespaces in which even a job with no queue name is queued."""
+    label_keys_to_copy: tuple[str, ...] = ()
+    pods_ready: PodsReadySettings | None = None

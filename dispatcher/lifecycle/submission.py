@@ -1,0 +1,85 @@
+"""What the webhook checks when a job is submitted or edited."""
+
+import re
+
+from dispatcher.api import keys
+from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
+from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.lifecycle.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
+from dispatcher.lifecycle.settings import Settings
+from dispatcher.lifecycle.workloads import prebuilt_name, queue_name
+
+RESUBMIT_TO_DISPATCH = (
+    "The job's queue dispatches to workers, but the job was not created for that, and its "
+    "managedBy cannot be changed. Delete the job and resubmit it."
+)
+RESUBMIT_TO_RUN_HERE = (
+    "The job's managedBy leaves it to workers and cannot be changed, but its queue does not "
+    "dispatch. Delete the job and resubmit it without managedBy."
+)
+
+_NAME_LABELS = (keys.QUEUE_NAME, keys.PRIORITY_CLASS)
+_CHOICES = {
+    keys.ON_WORKER_LOSS: ("requeue", "wait", "fence"),
+    keys.ON_MOVE: ("resume", "restart"),
+    keys.COMPLETIONS_EQUAL_PARALLELISM: ("true", "false"),
+}
+CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECONDS)
+CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM)
+
+_MAX_NAME = 253
+_DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_DNS_NAME = re.compile(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*")
+_NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
+
+
+def is_part_of_a_job(settings: Settings, job: Json) -> bool:
+    """Its owner is queued as a whole, so it is not queued itself."""
+    owner_kind = kind_of_owner(controller_of(job))
+    return owner_kind is not None and owner_kind.framework in settings.frameworks
+
+
+def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
+    labels, annotations = labels_of(job), annotations_of(job)
+    problems = [
+        f"metadata.labels[{key}]: {_NAME_FORM}"
+        for key in (*_NAME_LABELS, keys.PREBUILT_WORKLOAD)
+        if key in labels and not _is_name(labels[key])
+    ]
+    if not _is_name(annotations.get(keys.PREBUILT_WORKLOAD, "absent")):
+        problems.append(f"metadata.annotations[{keys.PREBUILT_WORKLOAD}]: {_NAME_FORM}")
+    if keys.MAX_EXECUTION_SECONDS in labels and max_execution_seconds(job) is None:
+        problems.append(
+            f"metadata.labels[{keys.MAX_EXECUTION_SECONDS}]: must be a whole number of seconds "
+            f'from 1 to {MAX_EXECUTION_LIMIT}, such as "3600"'
+        )
+    problems += [
+        f"metadata.annotations[{key}]: must be one of {', '.join(choices)}"
+        for key, choices in _CHOICES.items()
+        if key in annotations and annotations[key] not in choices
+    ]
+    return problems + job_kind.problems(job)
+
+
+def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:
+    """An edit answers only for the problems that it brings."""
+    known = submission_problems(job_kind, old)
+    problems = [each for each in submission_problems(job_kind, new) if each not in known]
+    if job_kind.is_suspended(old) or job_kind.outcome(old):
+        return problems
+    fixed = {
+        keys.QUEUE_NAME: queue_name,
+        keys.PREBUILT_WORKLOAD: prebuilt_name,
+        keys.MAX_EXECUTION_SECONDS: max_execution_seconds,
+    }
+    return problems + [
+        f"{key}: cannot change while the job runs; pause the job first, by setting spec.active "
+        "to false on its Workload"
+        for key, read in fixed.items()
+        if read(old) != read(new)
+    ]
+
+
+def _is_name(text: str) -> bool:
+    return len(text) <= _MAX_NAME and _DNS_NAME.fullmatch(text) is not None

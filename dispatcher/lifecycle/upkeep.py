@@ -1,0 +1,114 @@
+"""Keeping a Workload in step with its job: making or claiming it, edits, and the pods' progress."""
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, Create, delete, update, update_status
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, annotations_of, clone, labels_of, status_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import is_active, is_admitted, is_evicted
+from dispatcher.lifecycle import priority, run, workloads
+from dispatcher.lifecycle.matching import mismatch, tolerations_differ
+from dispatcher.lifecycle.pods_ready import note_readiness
+from dispatcher.lifecycle.requeue import holds_quota
+from dispatcher.lifecycle.run import QueuedJob
+from dispatcher.lifecycle.settings import Settings
+
+OUT_OF_SYNC = "OutOfSync"
+
+
+def create(view: ClusterView, settings: Settings, queued: QueuedJob) -> list[Action]:
+    job_kind, job = queued.job_kind, queued.job
+    if not queued.suspended:
+        return run.suspend(queued, "The job has no Workload, so it is not admitted")
+    if job_kind.has_pods(job):
+        if not queued.dispatched:
+            return []
+        # With its Workload went whatever would have told the job that its pods are gone.
+        edited = clone(job)
+        job_kind.mirror_no_pods(edited, queued.now)
+        return queued.update_status(edited)
+    if restoring := run.restore(queued):
+        return restoring
+    workload = workloads.new_workload(job_kind, job, dispatched=queued.dispatched)
+    workloads.copy_labels(job, workload, settings.label_keys_to_copy)
+    priority.follow_job_priority(view, job, workload)
+    return [Create(WORKLOAD, workload)]
+
+
+def claim(queued: QueuedJob, workload: Json) -> list[Action]:
+    """Makes the job the owner of its prebuilt Workload. The start waits for a later decision."""
+    if not queued.suspended:
+        return run.suspend(queued, "The job has not claimed its prebuilt Workload")
+    # Claiming only an admitted copy is what lets `Evicted` on a claimed one mean "after the claim".
+    ready = is_admitted(workload) and not is_evicted(workload) and is_active(workload)
+    if workloads.is_copy(workload) and not ready:
+        return []
+    if refusing := _refuse_prebuilt(queued, workload):
+        return refusing
+    edited = clone(workload)
+    workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=queued.dispatched)
+    return update(WORKLOAD, workload, edited)
+
+
+def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
+    """None if the Workload describes the job; otherwise the next step, which may be to wait."""
+    job_kind, job = queued.job_kind, queued.job
+    if workloads.prebuilt_name(job):
+        return _refuse_prebuilt(queued, workload)
+    difference = mismatch(job_kind, job, workload, placement=queued.suspended)
+    if workloads.queue_name(job) != workload["spec"].get("queueName", ""):
+        difference = "the queue"
+    if not difference:
+        return None
+    if holds_quota(workload):
+        replaced = queued.event("Edited", f"Queueing the job afresh, as {difference} changed")
+        return [delete(WORKLOAD, workload, if_unchanged=True), replaced]
+    if queued.may_have_pods(workload):
+        return run.suspend(queued, "The job is not admitted")
+    edited = clone(workload)
+    workloads.describe(job_kind, job, edited)
+    return run.restore(queued) or update(WORKLOAD, workload, edited)
+
+
+def follow_priority(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+    if workloads.is_copy(workload):
+        return []
+    edited = clone(workload)
+    if workloads.prebuilt_name(queued.job) and keys.PRIORITY_CLASS not in labels_of(queued.job):
+        priority.follow_own_class(view, edited)
+    else:
+        priority.follow_job_priority(view, queued.job, edited)
+    return update(WORKLOAD, workload, edited)
+
+
+def follow_pods(settings: Settings, queued: QueuedJob, workload: Json) -> list[Action]:
+    """Reports which pods are ready and which are no longer needed."""
+    if queued.dispatched:
+        return []
+    job_kind, job = queued.job_kind, queued.job
+    edited = clone(workload)
+    before = {
+        each["name"]: each["count"] for each in status_of(workload).get("reclaimablePods") or ()
+    }
+    spare = job_kind.reclaimable_pods(job)
+    if holds_quota(workload):
+        # What has been given back may already be someone else's.
+        spare = before | {name: max(count, before.get(name, 0)) for name, count in spare.items()}
+    if spare != before:
+        counts = [{"name": name, "count": count} for name, count in spare.items()]
+        edited.setdefault("status", {})["reclaimablePods"] = counts
+    if settings.pods_ready and not queued.suspended and not job_kind.is_ending(job):
+        note_readiness(edited, job_kind.pods_ready(job), queued.now)
+    return update_status(WORKLOAD, workload, edited)
+
+
+def _refuse_prebuilt(queued: QueuedJob, workload: Json) -> list[Action] | None:
+    job_kind, job = queued.job_kind, queued.job
+    difference = mismatch(job_kind, job, workload)
+    untouched = not is_admitted(workload) and keys.ADDED_AT_START not in annotations_of(job)
+    if not difference and untouched and tolerations_differ(job_kind, job, workload):
+        difference = "its tolerations"
+    if not difference:
+        return None
+    message = f"The job differs from its prebuilt Workload in {difference}"
+    return run.fail(queued, workload, OUT_OF_SYNC, message)

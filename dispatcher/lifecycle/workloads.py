@@ -1,0 +1,118 @@
+"""Which Workload is a job's own, and what a new one holds."""
+
+import hashlib
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    controller_of,
+    finalizers_of,
+    key_of,
+    labels_of,
+    name_of,
+    uid_of,
+)
+from dispatcher.api.workloads import is_placed
+from dispatcher.jobs.kind import JobKind
+from dispatcher.lifecycle.matching import max_execution_seconds, mismatch
+
+_MAX_NAME = 253
+_HASH_DIGITS = 5
+
+
+def workload_name(job_kind: JobKind, job: Json) -> str:
+    """The name that Kueue would give it, so that either can take over from the other."""
+    kind = job_kind.kind
+    identity = "\n".join((kind.name, kind.group, name_of(job), uid_of(job)))
+    digest = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()
+    prefix = f"{kind.name.lower()}-{name_of(job)}"[: _MAX_NAME - _HASH_DIGITS - 1]
+    return f"{prefix}-{digest[:_HASH_DIGITS]}"
+
+
+def prebuilt_name(job: Json) -> str:
+    """The Workload that someone else has made for this job; empty if it is ours to make."""
+    name = annotations_of(job).get(keys.PREBUILT_WORKLOAD)
+    return name or labels_of(job).get(keys.PREBUILT_WORKLOAD, "")
+
+
+def queue_name(job: Json) -> str:
+    return labels_of(job).get(keys.QUEUE_NAME, "")
+
+
+def is_controlled_by(workload: Json, job: Json) -> bool:
+    owner = controller_of(workload)
+    return owner is not None and owner["uid"] == uid_of(job)
+
+
+def belongs_to(job_kind: JobKind, job: Json, workload: Json) -> bool:
+    """Whether the name, the owner's UID and the pod sets all match, started or not."""
+    return (
+        key_of(workload) == (key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job))
+        and is_controlled_by(workload, job)
+        and not mismatch(job_kind, job, workload)
+    )
+
+
+def is_copy(obj: Json) -> bool:
+    """Whether a manager put this Workload or job here."""
+    return keys.ORIGIN in labels_of(obj)
+
+
+def is_dispatched(workload: Json) -> bool:
+    """Whether the Workload's pods run on a worker rather than on this cluster."""
+    return keys.PLACEMENT_FINALIZER in finalizers_of(workload) or is_placed(workload)
+
+
+def new_workload(job_kind: JobKind, job: Json, *, dispatched: bool) -> Json:
+    workload: Json = {
+        "apiVersion": WORKLOAD.api_version,
+        "kind": WORKLOAD.name,
+        "metadata": {"namespace": key_of(job)[0], "name": workload_name(job_kind, job)},
+        "spec": {"priority": 0},
+    }
+    take_ownership(job_kind, job, workload, dispatched=dispatched)
+    describe(job_kind, job, workload)
+    return workload
+
+
+def describe(job_kind: JobKind, job: Json, workload: Json) -> None:
+    """Writes what the job asks for into the spec of a Workload that holds no quota."""
+    spec = workload["spec"]
+    spec["podSets"] = job_kind.pod_sets(job)
+    optional = {
+        "queueName": queue_name(job),
+        "maximumExecutionTimeSeconds": max_execution_seconds(job),
+    }
+    for field, value in optional.items():
+        if value:
+            spec[field] = value
+        else:
+            spec.pop(field, None)
+
+
+def copy_labels(job: Json, workload: Json, label_keys: tuple[str, ...]) -> None:
+    labels = workload["metadata"].setdefault("labels", {})
+    for key in label_keys:
+        if key in labels_of(job) and key not in (keys.JOB_UID, keys.ORIGIN):
+            labels[key] = labels_of(job)[key]
+
+
+def take_ownership(job_kind: JobKind, job: Json, workload: Json, *, dispatched: bool) -> None:
+    metadata = workload["metadata"]
+    others = [each for each in metadata.get("ownerReferences", ()) if each["uid"] != uid_of(job)]
+    owner = {
+        "apiVersion": job_kind.kind.api_version,
+        "kind": job_kind.kind.name,
+        "name": name_of(job),
+        "uid": uid_of(job),
+        "controller": True,
+        # A foreground deletion waits for local pods itself, and for remote ones through this.
+        "blockOwnerDeletion": dispatched,
+    }
+    metadata["ownerReferences"] = [*others, owner]
+    metadata.setdefault("labels", {})[keys.JOB_UID] = uid_of(job)
+    finalizer = keys.PLACEMENT_FINALIZER if dispatched else keys.IN_USE_FINALIZER
+    if not is_copy(workload) and finalizer not in finalizers_of(workload):
+        metadata["finalizers"] = [*finalizers_of(workload), finalizer]
