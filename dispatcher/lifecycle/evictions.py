@@ -70,7 +70,7 @@ def act_on_checks(workload: Json, now: float) -> bool:
     return bool(retried)
 
 
-def queues_of(view: ClusterView, workload: Json) -> tuple[Json | None, Json | None]:
+def _queues_of(view: ClusterView, workload: Json) -> tuple[Json | None, Json | None]:
     """The LocalQueue, and the ClusterQueue that has given, or would give, the quota."""
     local_queue = view.get(LOCAL_QUEUE, key_of(workload)[0], workload["spec"].get("queueName", ""))
     source = status_of(workload).get("admission") or (local_queue or {}).get("spec") or {}
@@ -84,7 +84,7 @@ def stopped_queue(view: ClusterView, workload: Json) -> tuple[str, str] | None:
     """
     running = is_admitted(workload) or is_placed(workload)
     reasons = (requeue.LOCAL_QUEUE_STOPPED, requeue.CLUSTER_QUEUE_STOPPED)
-    queues = zip((LOCAL_QUEUE, CLUSTER_QUEUE), reasons, queues_of(view, workload), strict=True)
+    queues = zip((LOCAL_QUEUE, CLUSTER_QUEUE), reasons, _queues_of(view, workload), strict=True)
     for kind, reason, queue in queues:
         policy = ((queue or {}).get("spec") or {}).get("stopPolicy", "None")
         if policy == "HoldAndDrain" or (policy == "Hold" and not running):

@@ -12,7 +12,7 @@ writes to each object at most once, so the next step is decided from that write'
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Wake, delete, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.kinds import NAMESPACE, WORKLOAD
+from dispatcher.api.kinds import ADMISSION_CHECK, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import (
     Json,
     Key,
@@ -27,7 +27,7 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
-from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
+from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of, is_dispatch_check
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import (
@@ -43,7 +43,6 @@ from dispatcher.api.workloads import (
 from dispatcher.jobs.kind import JobKind, Outcome
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle import requeue, run, upkeep, workloads
-from dispatcher.lifecycle.checks import any_dispatches
 from dispatcher.lifecycle.edits import confirm, remove_finalizer, set_annotation
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
 from dispatcher.lifecycle.matching import mismatch
@@ -238,7 +237,9 @@ def _may_start(view: ClusterView, queued: QueuedJob, workload: Json) -> bool:
     if is_true(workload, DEACTIVATION_TARGET) or any(each["state"] != "Ready" for each in checks):
         return False
     # Without `managedBy` the job would run here as well as on a worker.
-    return queued.dispatched or not any_dispatches(view, (each["name"] for each in checks))
+    return queued.dispatched or not any(
+        is_dispatch_check(view.get(ADMISSION_CHECK, "", each["name"])) for each in checks
+    )
 
 
 def _queue_dispatches(view: ClusterView, workload: Json) -> bool:

@@ -16,8 +16,7 @@ _JITTER = 0.01
 _MAX_DOUBLINGS = 40
 
 
-def awaits_pods(workload: Json) -> bool:
-    """Whether, under `blockAdmission`, this Workload holds up every other admission."""
+def _awaits_pods(workload: Json) -> bool:
     return (
         is_admitted(workload)
         and not is_true(workload, PODS_READY)
@@ -44,7 +43,7 @@ def pods_deadline(workload: Json, settings: PodsReadySettings) -> tuple[float, s
     admitted = find_condition(workload, ADMITTED)
     readiness = find_condition(workload, PODS_READY)
     # A copy has no pods to wait for until it has won its race and its job has started.
-    if admitted is None or not awaits_pods(workload) or (readiness is None and is_copy(workload)):
+    if admitted is None or not _awaits_pods(workload) or (readiness is None and is_copy(workload)):
         return None
     since = max(parse_time(each["lastTransitionTime"]) for each in (admitted, readiness) if each)
     if readiness is None or readiness["reason"] != WAIT_FOR_RECOVERY:

@@ -21,7 +21,6 @@ from dispatcher.api.workloads import (
     is_placed,
 )
 from dispatcher.lifecycle import evictions, requeue
-from dispatcher.lifecycle.checks import follow_queue_checks
 from dispatcher.lifecycle.edits import remove_finalizer
 from dispatcher.lifecycle.priority import follow_own_class
 from dispatcher.lifecycle.settings import Settings
@@ -79,7 +78,6 @@ def _advance(view: ClusterView, settings: Settings, workload: Json, now: float) 
         evict(workload, *stopped, now)
         return []
     if not is_admitted(workload):
-        follow_queue_checks(view, workload, now)
         admit_if_ready(workload, now)
         return []
     waits = [evictions.limit_execution(workload, now)]

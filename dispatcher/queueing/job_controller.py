@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from dispatcher.api.kinds import ADMISSION_CHECK, Kind
-from dispatcher.api.objects import Json, Key
+from dispatcher.api.actions import Action, Delete, Patch
+from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
+from dispatcher.api.objects import Json, Key, controller_of, uid_of
 from dispatcher.api.store import Stored
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
+from dispatcher.kube.errors import ApiError
 from dispatcher.lifecycle.job_decision import decide_job
 from dispatcher.lifecycle.settings import PodsReadySettings, Settings
 from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
@@ -32,13 +34,35 @@ def setup(process: Process) -> None:
     process.when_leading("workloads", workloads.run)
 
     for job_kind in enabled_job_kinds(process):
-        name = job_kind.kind.plural
-        jobs: Controller[Key] = Controller(
-            name, cluster, partial(decide_job, view, settings, job_kind)
-        )
+        jobs = _JobController(cluster, settings, job_kind)
         for kind in (job_kind.kind, *WAKE_JOBS):
             _wake_on(cluster, kind, jobs, partial(jobs_to_wake, view, job_kind, kind))
-        process.when_leading(name, jobs.run)
+        process.when_leading(jobs.name, jobs.run)
+
+
+class _JobController(Controller[Key]):
+    """Never lets a Workload go on the word of a cache that has merely not seen its job yet."""
+
+    def __init__(self, cluster: Cluster, settings: Settings, job_kind: JobKind) -> None:
+        decide = partial(decide_job, cluster.view, settings, job_kind)
+        super().__init__(job_kind.kind.plural, cluster, decide)
+        self._kind = job_kind.kind
+
+    async def perform(self, key: Key, action: Action) -> None:
+        if isinstance(action, Patch | Delete) and action.kind is WORKLOAD:
+            await self._refuse_if_job_is_unseen(key, action.name)
+        await super().perform(key, action)
+
+    async def _refuse_if_job_is_unseen(self, key: Key, workload_name: str) -> None:
+        view = self.cluster.view
+        workload = view.get(WORKLOAD, key[0], workload_name)
+        owner = controller_of(workload) if workload else None
+        cached = view.store(self._kind).get(key)
+        if owner is None or (cached is not None and cached.uid == owner["uid"]):
+            return
+        live = await self.cluster.client.get(self._kind, *key)
+        if live is not None and uid_of(live) == owner["uid"]:
+            raise ApiError(409, "Conflict", f"the cache has not seen {self._kind.name} {key[1]}")
 
 
 def enabled_job_kinds(process: Process) -> list[JobKind]:

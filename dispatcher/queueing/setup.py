@@ -1,7 +1,10 @@
 """Wires the controllers and webhooks that every cluster runs."""
 
+from dispatcher.queueing import job_controller, job_webhook
 from dispatcher.runtime.process import Process
 
 
 def setup(process: Process) -> None:
     """Each module's `setup` minds `process.admission` for itself."""
+    job_webhook.setup(process)
+    job_controller.setup(process)
