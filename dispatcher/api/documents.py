@@ -157,7 +157,7 @@ class _Loader(_BaseLoader):
             raise DocumentError(f"has a value that cannot be read{_at(node.start_mark)}") from None
 
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        """Resolves merge keys. Afterwards each key occurs once, so a second pass changes nothing."""
+        """Resolves merge keys. Each key then occurs once, so a second pass changes nothing."""
         seen = set()
         for key, _ in node.value:
             if not isinstance(key, yaml.ScalarNode):

@@ -63,3 +63,13 @@ def _named(config: Json, section: str, name: object, named_by: str) -> Json:
     if entry is None:
         raise KubeconfigError(f"the kubeconfig's {named_by} names no {section} in the file")
     return {key: value for key, value in entry.items() if value not in (None, "")}
+
+
+def single_context(cluster: Json, user: Json) -> Json:
+    """The kubeconfig that holds only this cluster and user."""
+    return {
+        "current-context": "only",
+        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
+        "clusters": [{"name": "only", "cluster": cluster}],
+        "users": [{"name": "only", "user": user}],
+    }

@@ -22,6 +22,8 @@ from dispatcher.kube.errors import ApiError, from_failure, malformed
 from dispatcher.kube.tasks import backoff
 from dispatcher.kube.transport import Transport, read_body
 
+__all__ = ["LOCAL", "ApiError", "Client", "forget_metrics", "may_write", "path_of"]
+
 Params: TypeAlias = Mapping[str, str]
 
 LOCAL = "(local)"

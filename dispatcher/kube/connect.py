@@ -17,6 +17,7 @@ from dispatcher.fleet.contexts import (
     current_context,
     entries,
     parse_kubeconfig,
+    single_context,
 )
 from dispatcher.kube import credentials
 from dispatcher.kube.client import LOCAL, Client
@@ -109,13 +110,16 @@ def _resolve_paths(entry: Json, folder: Path) -> None:
 
 def _connect_in_cluster() -> Client:
     configuration = _new_configuration()
+    token = Path(incluster_config.SERVICE_TOKEN_FILENAME)
+    loader = incluster_config.InClusterConfigLoader(
+        str(token), incluster_config.SERVICE_CERT_FILENAME, try_refresh_token=False
+    )
     try:
-        incluster_config.load_incluster_config(configuration, try_refresh_token=False)
+        loader.load_and_set(configuration)
     except ConfigException:
         raise KubeconfigError(
             "no kubeconfig found: pass --kubeconfig, set KUBECONFIG, or run in a pod"
         ) from None
-    token = Path(incluster_config.SERVICE_TOKEN_FILENAME)
     namespace = token.with_name("namespace")
     transport = Transport(configuration, InlineTls(), partial(credentials.read_token_file, token))
     return Client(
@@ -133,7 +137,7 @@ def _new_configuration() -> Configuration:
 async def _open(context: Context, exec_timeout: float, *, attended: bool) -> Transport:
     """The library never sees inline keys, which it would leave on disk until the process ends."""
     settings = context.cluster | context.user
-    if "as" in context.user:
+    if context.user.get("as"):
         raise KubeconfigError("the kubeconfig impersonates a user (as), which is not supported")
     try:
         tls = InlineTls(*(base64.b64decode(settings.get(key, "")) for key in _INLINE))
@@ -149,13 +153,8 @@ async def _open(context: Context, exec_timeout: float, *, attended: bool) -> Tra
 async def _load(cluster: Json, user: Json) -> Configuration:
     cluster = {key: value for key, value in cluster.items() if key not in _INLINE}
     cluster["server"] = cluster["server"].strip()
-    document = {
-        "current-context": "only",
-        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
-        "clusters": [{"name": "only", "cluster": cluster}],
-        # The library takes an empty mapping for a missing one, and then fails on it.
-        "users": [{"name": "only", "user": {"extensions": [], **user}}],
-    }
+    # The library takes an empty mapping for a missing one, and then fails on it.
+    document = single_context(cluster, {"extensions": [], **user})
     configuration = _new_configuration()
     await KubeConfigLoader(document).load_and_set(configuration)
     return configuration

@@ -1,5 +1,6 @@
 """One cluster's pool of connections, and the credentials that go with each request."""
 
+import asyncio
 import contextlib
 import ipaddress
 import os
@@ -36,7 +37,7 @@ class InlineTls:
 
 class Transport:
     def __init__(self, configuration: "Configuration", tls: InlineTls, source: Source) -> None:
-        self.server: str = configuration.host
+        self.server = str(configuration.host)
         self.credentials = Credentials(source)
         self._configuration = configuration
         self._tls = tls
@@ -83,15 +84,21 @@ class Transport:
             )
         if credential.authorization:
             headers = {**headers, "Authorization": credential.authorization}
-        response = await self._session.request(
-            method,
-            URL(self.server + target, encoded=True),
-            data=body,
-            headers=headers,
-            allow_redirects=False,
-            proxy=self._proxy,
-            server_hostname=self._configuration.tls_server_name,
-        )
+        try:
+            response = await self._session.request(
+                method,
+                URL(self.server + target, encoded=True),
+                data=body,
+                headers=headers,
+                allow_redirects=False,
+                proxy=self._proxy,
+                server_hostname=self._configuration.tls_server_name,
+            )
+        except asyncio.CancelledError:
+            # Closing a pool cancels the requests that wait for a place in it, not their tasks.
+            if (task := asyncio.current_task()) and not task.cancelling():
+                raise ApiError(0, "Unreachable", "the connection was reset") from None
+            raise
         if response.status < 300:
             return response
         answer = await read_body(response, _MAX_ERROR)
