@@ -62,7 +62,9 @@ def _check_condition(view: ClusterView, check: Json) -> Condition:
     unusable = [f"{name} ({cause})" for name in names if (cause := _why_unusable(view, name))]
     listed = ", ".join(unusable)
     if len(unusable) == len(names):
-        message = f"no cluster of MultiKueueConfig {config_name} is active: {listed or 'it has none'}"
+        message = (
+            f"no cluster of MultiKueueConfig {config_name} is active: {listed or 'it has none'}"
+        )
         return Condition(ACTIVE, False, "NoUsableClusters", message)
     if unusable:
         return Condition(ACTIVE, True, "SomeActiveClusters", f"not active: {listed}")

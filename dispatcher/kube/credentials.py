@@ -59,7 +59,8 @@ class Credentials:
         if self._renewal is None and now >= self._next_attempt:
             self._renewal = asyncio.create_task(self._renew(), name="renew credentials")
         if now >= self._expires:
-            if self._renewal is not None:
+            # Not after a failure: a plugin that hangs would pass for a slow server.
+            if self._renewal is not None and self._failure is None:
                 await asyncio.wait([self._renewal])
             if self._failure is not None:
                 raise _failed(self._failure.message)
