@@ -1,5 +1,6 @@
 """The CustomResourceDefinitions, generated from the models."""
 
+from dispatcher.api.conversion.schemas import v1beta1_version
 from dispatcher.api.kinds import CRD, KUEUE_VERSION
 from dispatcher.api.models.admission_check import AdmissionCheck
 from dispatcher.api.models.base import Column, Resource
@@ -52,6 +53,12 @@ def build_crd(resource: type[Resource], conversion: Json | None) -> Json:
         "versions": [stored],
         "conversion": {"strategy": "None"},
     }
+    if conversion is not None:
+        spec["versions"].append(v1beta1_version(kind.name, stored))
+        spec["conversion"] = {
+            "strategy": "Webhook",
+            "webhook": {"clientConfig": conversion, "conversionReviewVersions": ["v1"]},
+        }
     return {
         "apiVersion": CRD.api_version,
         "kind": CRD.name,

@@ -1,9 +1,5 @@
-"""Conversion between the served versions of Kueue's API, on raw objects."""
+"""Conversion between v1beta1 and v1beta2, on raw objects."""
 
-from dispatcher.api.objects import Json, clone
+from dispatcher.api.conversion.objects import V1BETA1, V1BETA2, convert
 
-
-def convert(obj: Json, to_api_version: str) -> Json:
-    if obj["apiVersion"] != to_api_version:
-        raise ValueError(f"cannot convert {obj['apiVersion']} to {to_api_version}")
-    return clone(obj)
+__all__ = ["V1BETA1", "V1BETA2", "convert"]

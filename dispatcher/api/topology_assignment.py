@@ -1,0 +1,59 @@
+"""The two encodings of a pod set's topology assignment: a plain list of domains, and slices."""
+
+from collections.abc import Sequence
+from itertools import repeat
+from os.path import commonprefix
+
+from dispatcher.api.objects import Json
+
+_MAX_DOMAINS_PER_SLICE = 100_000
+
+
+def encode_slices(domains: Sequence[Json]) -> list[Json]:
+    """Each domain has `values`, one for each level, and a `count` of pods. The order is kept."""
+    return [
+        _encode_slice(domains[start : start + _MAX_DOMAINS_PER_SLICE])
+        for start in range(0, len(domains), _MAX_DOMAINS_PER_SLICE)
+    ]
+
+
+def _encode_slice(domains: Sequence[Json]) -> Json:
+    counts = [domain["count"] for domain in domains]
+    levels = zip(*(domain["values"] for domain in domains), strict=False)
+    return {
+        "domainCount": len(domains),
+        "valuesPerLevel": [_encode_level(values) for values in levels],
+        "podCounts": {"universal": counts[0]} if len(set(counts)) == 1 else {"individual": counts},
+    }
+
+
+def _encode_level(values: Sequence[str]) -> Json:
+    if len(set(values)) == 1:
+        return {"universal": values[0]}
+    prefix = commonprefix(values)  # noqa: RUF071 - text, not paths
+    rests = [value.removeprefix(prefix) for value in values]
+    suffix = commonprefix([rest[::-1] for rest in rests])[::-1]  # noqa: RUF071 - text, not paths
+    affixes = {name: text for name, text in (("prefix", prefix), ("suffix", suffix)) if text}
+    return {"individual": {**affixes, "roots": [rest.removesuffix(suffix) for rest in rests]}}
+
+
+def decode_slices(slices: Sequence[Json]) -> list[Json]:
+    return [domain for one_slice in slices for domain in _decode_slice(one_slice)]
+
+
+def _decode_slice(one_slice: Json) -> list[Json]:
+    """Trusts the lists and not `domainCount`, so a wrong count cannot fail or fill the memory."""
+    levels, counts = one_slice["valuesPerLevel"], one_slice["podCounts"]
+    lists = [level["individual"]["roots"] for level in levels if "individual" in level]
+    size = len(lists[0] if lists else counts.get("individual", [1]))
+    columns = [_decode_level(level, size) for level in levels]
+    pods = counts.get("individual") or repeat(counts.get("universal", 1), size)
+    return [
+        {"values": values, "count": count} for count, *values in zip(pods, *columns, strict=False)
+    ]
+
+
+def _decode_level(level: Json, size: int) -> list[str]:
+    if (names := level.get("individual")) is None:
+        return [level.get("universal", "")] * size
+    return [f"{names.get('prefix', '')}{root}{names.get('suffix', '')}" for root in names["roots"]]

@@ -1,0 +1,90 @@
+"""Workloads that are written by hand. No schema has vouched for the shape of their templates."""
+
+from collections.abc import Iterator
+
+from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
+from dispatcher.api.objects import Json
+from dispatcher.api.validation.findings import Finding, Findings, ignored
+from dispatcher.api.validation.labels import check_key, check_labels
+from dispatcher.api.validation.quotas import check_quantity
+
+_CLASS_GROUPS = {kind.name: kind.group for kind in (PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS)}
+_SLICES_AND_GROUPS = (
+    "podSetGroupName",
+    "podSetSliceRequiredTopology",
+    "podSetSliceSize",
+    "podsetSliceRequiredTopologyConstraints",
+)
+
+
+class _ShapeError(Exception):
+    def __init__(self, field: str, expected: str) -> None:
+        self.finding = Finding(field, f"must be {expected}")
+
+
+def check_workload(workload: Json) -> Findings:
+    spec = workload["spec"]
+    pod_sets = spec.get("podSets") or ()
+    for index, pod_set in enumerate(pod_sets):
+        yield from _check_pod_set(pod_set, f"spec.podSets[{index}]")
+    flexible = [index for index, pod_set in enumerate(pod_sets) if "minCount" in pod_set]
+    for index in flexible[1:]:
+        yield Finding(f"spec.podSets[{index}].minCount", "only one pod set may have a minCount")
+    if reference := spec.get("priorityClassRef"):
+        if reference["group"] != (group := _CLASS_GROUPS[reference["kind"]]):
+            yield Finding("spec.priorityClassRef.group", f"must be {group} for this kind")
+        if "priority" not in spec:
+            yield Finding("spec.priority", "must be set when a priority class is named")
+
+
+def _check_pod_set(pod_set: Json, field: str) -> Findings:
+    if pod_set.get("minCount", 0) > (count := pod_set.get("count", 1)):
+        yield Finding(f"{field}.minCount", f"must not be above the count, {count}")
+    for name in _SLICES_AND_GROUPS:
+        if name in pod_set.get("topologyRequest", ()):
+            yield ignored(f"{field}.topologyRequest.{name}", "slices and groups are not supported")
+    try:
+        yield from _check_template(pod_set["template"], f"{field}.template")
+    except _ShapeError as error:
+        yield error.finding
+
+
+def _check_template(template: Json, field: str) -> Findings:
+    metadata, at = _map(template, "metadata", field)
+    yield from check_labels(*_map(metadata, "labels", at))
+    spec, at = _map(template, "spec", field)
+    yield from check_labels(*_map(spec, "nodeSelector", at))
+    yield from _check_amounts(*_map(spec, "overhead", at))
+    _map(spec, "affinity", at)
+    list(_entries(spec, "tolerations", at))
+    holders = [(spec, at), *_entries(spec, "initContainers", at), *_entries(spec, "containers", at)]
+    for holder, holder_field in holders:
+        resources, resources_field = _map(holder, "resources", holder_field)
+        for name in ("requests", "limits"):
+            yield from _check_amounts(*_map(resources, name, resources_field))
+
+
+def _check_amounts(amounts: Json, field: str) -> Findings:
+    for resource, quantity in amounts.items():
+        at = f"{field}[{resource[:317]}]"
+        yield from check_key(resource, field)
+        yield from check_quantity(resource, quantity, at)
+        if resource == "pods":
+            yield Finding(at, "cannot be requested; pods are counted from the pod set's count")
+
+
+def _map(parent: Json, name: str, field: str) -> tuple[Json, str]:
+    value = parent.get(name)
+    if not isinstance(value, dict | None):
+        raise _ShapeError(f"{field}.{name}", "a map")
+    return value or {}, f"{field}.{name}"
+
+
+def _entries(parent: Json, name: str, field: str) -> Iterator[tuple[Json, str]]:
+    value = parent.get(name)
+    if not isinstance(value, list | None):
+        raise _ShapeError(f"{field}.{name}", "a list")
+    for index, entry in enumerate(value or ()):
+        if not isinstance(entry, dict):
+            raise _ShapeError(f"{field}.{name}[{index}]", "a map")
+        yield entry, f"{field}.{name}[{index}]"
