@@ -8,6 +8,8 @@ from dispatcher.api.objects import Json, clone
 
 def v1beta1_version(kind_name: str, stored_version: Json) -> Json:
     version = {**clone(stored_version), "name": "v1beta1", "storage": False}
+    # The API server refuses equal selectable fields on versions whose schemas differ.
+    version.pop("selectableFields", None)
     for difference in DIFFERENCES.get(kind_name, ()):
         _replace_fields(_parent_schema(version, difference.parent), difference)
         for column in version["additionalPrinterColumns"]:
