@@ -42,7 +42,10 @@ def set_condition(obj: Json, condition: Condition, now: float) -> None:
         stored["status"] = status
         stored["lastTransitionTime"] = format_time(now)
     stored["reason"] = condition.reason
-    stored["message"] = condition.message[:MAX_MESSAGE]
+    # Kubernetes counts the limit in bytes.
+    stored["message"] = condition.message.encode(errors="replace")[:MAX_MESSAGE].decode(
+        errors="ignore"
+    )
     if generation := obj["metadata"].get("generation"):
         stored["observedGeneration"] = generation
 

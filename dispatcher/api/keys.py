@@ -29,6 +29,7 @@ INSTALLED = "kfleet.io/installed"
 ADDED_AT_START = "kfleet.io/added-at-start"
 PRIORITY_SOURCE = "kfleet.io/priority-source"
 STOPPED_RUN = "kfleet.io/stopped-run"
+
 # What one version of an object holds that the other cannot.
 V1BETA1_FIELDS = "kfleet.io/v1beta1-fields"
 V1BETA2_FIELDS = "kfleet.io/v1beta2-fields"

@@ -23,10 +23,14 @@ class QuantityError(ValueError):
     pass
 
 
-@lru_cache(maxsize=4096)
 def parse_quantity(quantity: str | int | float) -> Fraction:
     """The value as Kubernetes reads it: rounded away from zero to nine decimal places."""
-    text = str(quantity).strip()
+    # A schemaless pod template can hold anything, and only text is a safe key for the cache.
+    return _parse(str(quantity).strip())
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Fraction:
     match = _GRAMMAR.fullmatch(text) if len(text) <= _MAX_LENGTH else None
     if match is None:
         raise QuantityError(f"{text[:_MAX_LENGTH]!r} is not a quantity such as 500m, 2 or 16Gi")
@@ -44,12 +48,17 @@ def parse_quantity(quantity: str | int | float) -> Fraction:
 
 def to_amount(resource: str, value: Fraction) -> int:
     """Quota is counted in thousandths of a CPU and whole units of all else, rounded up."""
-    return min(math.ceil(value * 1000 if resource == "cpu" else value), MAX_AMOUNT)
+    amount = math.ceil(value * 1000 if resource == "cpu" else value)
+    return max(-MAX_AMOUNT, min(amount, MAX_AMOUNT))
+
+
+def parse_amount(resource: str, quantity: str | int | float) -> int:
+    return _parse_amount(resource, str(quantity))
 
 
 @lru_cache(maxsize=4096)
-def parse_amount(resource: str, quantity: str | int | float) -> int:
-    return to_amount(resource, parse_quantity(quantity))
+def _parse_amount(resource: str, text: str) -> int:
+    return to_amount(resource, parse_quantity(text))
 
 
 def format_amount(resource: str, amount: int) -> str:

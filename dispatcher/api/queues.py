@@ -31,7 +31,9 @@ def required_checks(cluster_queue: Json, flavors: Set[str]) -> list[str]:
 
 
 def is_dispatch_check(check: Json | None) -> bool:
-    return check is not None and check["spec"]["controllerName"] == keys.DISPATCH_CONTROLLER
+    # Kueue's own CRD allows a check with no spec.
+    spec = (check or {}).get("spec") or {}
+    return spec.get("controllerName") == keys.DISPATCH_CONTROLLER
 
 
 def dispatch_check_of(view: ClusterView, cluster_queue: Json) -> Json | None:

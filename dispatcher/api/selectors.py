@@ -1,8 +1,11 @@
 """Kubernetes label selectors."""
 
+import re
 from collections.abc import Mapping
 
 from dispatcher.api.objects import Json
+
+_INTEGER = re.compile("[+-]?[0-9]{1,19}")
 
 
 def selector_matches(selector: Json | None, labels: Mapping[str, str]) -> bool:
@@ -30,9 +33,9 @@ def requirement_matches(requirement: Json, labels: Mapping[str, str]) -> bool:
         case "DoesNotExist":
             return value is None
         case "Gt" | "Lt" as operator:
-            try:
-                actual, bound = int(value or ""), int(values[0])
-            except (ValueError, IndexError):
+            numbers = [value or "", *values]
+            if len(numbers) != 2 or not all(_INTEGER.fullmatch(str(text)) for text in numbers):
                 return False
+            actual, bound = map(int, numbers)
             return actual > bound if operator == "Gt" else actual < bound
     return False

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, NoDefault
 
 from dispatcher.api.models.base import Model
 from dispatcher.api.objects import Json, clone
@@ -12,6 +12,10 @@ class _Generator(GenerateJsonSchema):
     def nullable_schema(self, schema: Any) -> Json:
         """In Kubernetes an optional field is absent, never null."""
         return self.generate_inner(schema["schema"])
+
+    def get_default_value(self, schema: Any) -> Any:
+        default = super().get_default_value(schema)
+        return NoDefault if default is None else default
 
 
 def schema_of(model: type[Model]) -> Json:
@@ -23,9 +27,7 @@ def _inline(schema: Json, definitions: Json) -> Json:
     if "$ref" in schema:
         schema = {**definitions[schema["$ref"].rpartition("/")[2]], **schema}
     result = {
-        keyword: value
-        for keyword, value in schema.items()
-        if keyword not in ("$ref", "title") and value is not None
+        keyword: value for keyword, value in schema.items() if keyword not in ("$ref", "title")
     }
     if "properties" in result:
         result["properties"] = {

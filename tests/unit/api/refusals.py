@@ -15,7 +15,11 @@ def groups(*entries, **spec):
 
 def pod_set(name="main", *, requests=None, pod=None, **fields):
     container = {"name": "c", "resources": {"requests": requests or {"cpu": "1"}}}
-    return {"name": name, "template": {"spec": {"containers": [container], **(pod or {})}}, **fields}
+    return {
+        "name": name,
+        "template": {"spec": {"containers": [container], **(pod or {})}},
+        **fields,
+    }
 
 
 def workload(*pod_sets, **spec):
@@ -31,7 +35,9 @@ def _wide_group(flavors, resources, prefix=""):
     quotas = [{"name": name, "nominalQuota": 1} for name in names]
     return {
         "coveredResources": names,
-        "flavors": [{"name": f"{prefix}f{number}", "resources": quotas} for number in range(flavors)],
+        "flavors": [
+            {"name": f"{prefix}f{number}", "resources": quotas} for number in range(flavors)
+        ],
     }
 
 
@@ -49,14 +55,30 @@ BY_WEBHOOK = [
     ("ClusterQueue", groups(group("memory", nominalQuota="8Ei")), f"{QUOTA}.nominalQuota"),
     ("ClusterQueue", groups(group(nominalQuota="1e999999999")), f"{QUOTA}.nominalQuota"),
     ("ClusterQueue", groups(group(nominalQuota="9" * 5000)), f"{QUOTA}.nominalQuota"),
-    ("ClusterQueue", groups(group(), group(flavor="g")), "spec.resourceGroups[1].coveredResources[0]"),
+    (
+        "ClusterQueue",
+        groups(group(), group(flavor="g")),
+        "spec.resourceGroups[1].coveredResources[0]",
+    ),
     ("ClusterQueue", groups(group(), group("memory")), "spec.resourceGroups[1].flavors[0].name"),
     ("ClusterQueue", groups(group("a gpu")), "spec.resourceGroups[0].coveredResources[0]"),
     ("ClusterQueue", groups(group(name="memory")), "spec.resourceGroups[0].flavors[0].resources"),
-    ("ClusterQueue", groups(group() | {"coveredResources": ["cpu", "memory"]}), "spec.resourceGroups[0].flavors[0].resources"),
+    (
+        "ClusterQueue",
+        groups(group() | {"coveredResources": ["cpu", "memory"]}),
+        "spec.resourceGroups[0].flavors[0].resources",
+    ),
     ("ClusterQueue", groups(_wide_group(9, 57)), "spec.resourceGroups[0]"),
-    ("ClusterQueue", groups(*(_wide_group(52, 1, prefix) for prefix in "abcde")), "spec.resourceGroups"),
-    ("ClusterQueue", {"namespaceSelector": {"matchLabels": {"a b": "c"}}}, "spec.namespaceSelector.matchLabels"),
+    (
+        "ClusterQueue",
+        groups(*(_wide_group(52, 1, prefix) for prefix in "abcde")),
+        "spec.resourceGroups",
+    ),
+    (
+        "ClusterQueue",
+        {"namespaceSelector": {"matchLabels": {"a b": "c"}}},
+        "spec.namespaceSelector.matchLabels",
+    ),
     ("ClusterQueue", _expression(operator="Is"), f"{_EXPRESSION}.operator"),
     ("ClusterQueue", _expression(operator="In"), f"{_EXPRESSION}.values"),
     ("ClusterQueue", _expression(operator="Exists", values=["a"]), f"{_EXPRESSION}.values"),
@@ -76,28 +98,72 @@ BY_WEBHOOK = [
     ("ResourceFlavor", {"nodeTaints": [_TAINT | {"effect": "No"}]}, "spec.nodeTaints[0].effect"),
     ("ResourceFlavor", {"nodeTaints": [_TAINT, _TAINT]}, "spec.nodeTaints[1]"),
     ("ResourceFlavor", {"tolerations": [{"value": "a"}]}, "spec.tolerations[0].operator"),
-    ("ResourceFlavor", {"tolerations": [_TAINT | {"operator": "Exists", "value": "a"}]}, "spec.tolerations[0].value"),
-    ("ResourceFlavor", {"tolerations": [_TAINT | {"tolerationSeconds": 0}]}, "spec.tolerations[0].effect"),
-    ("Workload", workload(pod_set(requests={"cpu": "-9"})), f"{POD}.containers[0].resources.requests[cpu]"),
-    ("Workload", workload(pod_set(requests={"cpu": ["1"]})), f"{POD}.containers[0].resources.requests[cpu]"),
-    ("Workload", workload(pod_set(requests={"pods": 1})), f"{POD}.containers[0].resources.requests[pods]"),
+    (
+        "ResourceFlavor",
+        {"tolerations": [_TAINT | {"operator": "Exists", "value": "a"}]},
+        "spec.tolerations[0].value",
+    ),
+    (
+        "ResourceFlavor",
+        {"tolerations": [_TAINT | {"tolerationSeconds": 0}]},
+        "spec.tolerations[0].effect",
+    ),
+    (
+        "Workload",
+        workload(pod_set(requests={"cpu": "-9"})),
+        f"{POD}.containers[0].resources.requests[cpu]",
+    ),
+    (
+        "Workload",
+        workload(pod_set(requests={"cpu": ["1"]})),
+        f"{POD}.containers[0].resources.requests[cpu]",
+    ),
+    (
+        "Workload",
+        workload(pod_set(requests={"pods": 1})),
+        f"{POD}.containers[0].resources.requests[pods]",
+    ),
     ("Workload", workload(pod_set(pod={"overhead": {"memory": "1GB"}})), f"{POD}.overhead[memory]"),
-    ("Workload", workload(pod_set(pod={"resources": {"limits": {"cpu": -1}}})), f"{POD}.resources.limits[cpu]"),
+    (
+        "Workload",
+        workload(pod_set(pod={"resources": {"limits": {"cpu": -1}}})),
+        f"{POD}.resources.limits[cpu]",
+    ),
     ("Workload", workload(pod_set(pod={"initContainers": {}})), f"{POD}.initContainers"),
     ("Workload", workload(pod_set(pod={"containers": ["c"]})), f"{POD}.containers[0]"),
-    ("Workload", workload(pod_set(pod={"nodeSelector": {"spot": True}})), f"{POD}.nodeSelector[spot]"),
+    (
+        "Workload",
+        workload(pod_set(pod={"nodeSelector": {"spot": True}})),
+        f"{POD}.nodeSelector[spot]",
+    ),
     ("Workload", workload(pod_set(count=2, minCount=3)), "spec.podSets[0].minCount"),
-    ("Workload", workload(pod_set(minCount=1), pod_set("b", minCount=1)), "spec.podSets[1].minCount"),
+    (
+        "Workload",
+        workload(pod_set(minCount=1), pod_set("b", minCount=1)),
+        "spec.podSets[1].minCount",
+    ),
     ("Workload", workload(priorityClassRef=_CLASS), "spec.priority"),
-    ("Workload", workload(priority=1, priorityClassRef=_CLASS | {"kind": "PriorityClass"}), "spec.priorityClassRef.group"),
+    (
+        "Workload",
+        workload(priority=1, priorityClassRef=_CLASS | {"kind": "PriorityClass"}),
+        "spec.priorityClassRef.group",
+    ),
 ]
 
 BY_SCHEMA = [
     ("ClusterQueue", groups(group(nominalQuota="4GB")), f"{QUOTA}.nominalQuota"),
     ("ClusterQueue", {"queueingStrategy": "FIFO"}, "spec.queueingStrategy"),
     ("ClusterQueue", {"cohortName": "Team A"}, "spec.cohortName"),
-    ("ClusterQueue", {"preemption": {"borrowWithinCohort": {"policy": "LowerPriority"}}}, "spec.preemption.borrowWithinCohort"),
-    ("ClusterQueue", {"flavorFungibility": {"preference": "BorrowingOverPreemption"}}, "spec.flavorFungibility.preference"),
+    (
+        "ClusterQueue",
+        {"preemption": {"borrowWithinCohort": {"policy": "LowerPriority"}}},
+        "spec.preemption.borrowWithinCohort",
+    ),
+    (
+        "ClusterQueue",
+        {"flavorFungibility": {"preference": "BorrowingOverPreemption"}},
+        "spec.flavorFungibility.preference",
+    ),
     ("AdmissionCheck", {}, "spec.controllerName"),
     ("MultiKueueCluster", {"clusterSource": {}}, "spec.clusterSource"),
     ("MultiKueueConfig", {"clusters": ["a", "a"]}, "spec.clusters"),

@@ -80,7 +80,9 @@ def misfits(value, schema, path=""):
         for item in value:
             yield from misfits(item, schema["items"], f"{path}[]")
     elif "properties" in schema:
-        yield from (f"{path}.{name} is missing" for name in schema.get("required", ()) if name not in value)
+        yield from (
+            f"{path}.{name} is missing" for name in schema.get("required", ()) if name not in value
+        )
         for name, child in value.items():
             if name in schema["properties"]:
                 yield from misfits(child, schema["properties"][name], f"{path}.{name}")

@@ -1,4 +1,11 @@
-from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, is_true, remove_condition, set_condition
+from dispatcher.api.conditions import (
+    MAX_MESSAGE,
+    Condition,
+    find_condition,
+    is_true,
+    remove_condition,
+    set_condition,
+)
 from dispatcher.api.times import format_micro_time, format_time, parse_time
 
 

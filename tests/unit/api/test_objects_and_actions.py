@@ -58,7 +58,9 @@ def test_an_update_is_a_compare_and_swap_that_leaves_the_status_out():
 def test_a_status_update_clears_what_has_gone_and_leaves_the_rest_out():
     old, new = stored(status={"clusterName": "a"}), stored(spec={})
     patch = {"status": {"clusterName": None}, "metadata": {"resourceVersion": "7"}}
-    assert actions.update_status(WORKLOAD, old, new) == [actions.Patch(WORKLOAD, "n", "w", patch, "status")]
+    assert actions.update_status(WORKLOAD, old, new) == [
+        actions.Patch(WORKLOAD, "n", "w", patch, "status")
+    ]
 
 
 def test_nothing_is_written_when_nothing_changes():

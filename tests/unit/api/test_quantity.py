@@ -3,7 +3,13 @@ from random import Random
 
 import pytest
 
-from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, format_amount, parse_amount, parse_quantity
+from dispatcher.api.quantity import (
+    MAX_AMOUNT,
+    QuantityError,
+    format_amount,
+    parse_amount,
+    parse_quantity,
+)
 
 NANO = Fraction(1, 10**9)
 
@@ -27,7 +33,26 @@ def test_a_quantity_is_read_exactly(quantity, value):
 
 @pytest.mark.parametrize(
     "quantity",
-    ["", "1K", "1ki", "1KB", "1e", "1e1.5", "1e3Mi", "1 Gi", "1_000", "--1", "0x10", "\u0661", "9" * 100, float("inf"), float("nan"), None, [1], {"a": 1}],
+    [
+        "",
+        "1K",
+        "1ki",
+        "1KB",
+        "1e",
+        "1e1.5",
+        "1e3Mi",
+        "1 Gi",
+        "1_000",
+        "--1",
+        "0x10",
+        "\u0661",
+        "9" * 100,
+        float("inf"),
+        float("nan"),
+        None,
+        [1],
+        {"a": 1},
+    ],
 )
 def test_anything_else_is_refused_with_an_example(quantity):
     with pytest.raises(QuantityError, match="such as 500m"):
@@ -60,7 +85,14 @@ def test_amounts_round_up_and_saturate(resource, quantity, amount):
 
 @pytest.mark.parametrize(
     ("resource", "amount", "text"),
-    [("cpu", 1000, "1"), ("cpu", 1500, "1500m"), ("memory", 1536 * 2**20, "1536Mi"), ("memory", 0, "0"), ("hugepages-2Mi", 2**21, "2Mi"), ("nvidia.com/gpu", 1024, "1024")],
+    [
+        ("cpu", 1000, "1"),
+        ("cpu", 1500, "1500m"),
+        ("memory", 1536 * 2**20, "1536Mi"),
+        ("memory", 0, "0"),
+        ("hugepages-2Mi", 2**21, "2Mi"),
+        ("nvidia.com/gpu", 1024, "1024"),
+    ],
 )
 def test_amounts_are_written_as_kubernetes_writes_them(resource, amount, text):
     assert format_amount(resource, amount) == text

@@ -11,7 +11,10 @@ def test_an_absent_selector_matches_nothing_and_an_empty_one_everything():
 
 
 def test_every_part_of_a_selector_must_match():
-    selector = {"matchLabels": {"empty": ""}, "matchExpressions": [{"key": "team", "operator": "Exists"}]}
+    selector = {
+        "matchLabels": {"empty": ""},
+        "matchExpressions": [{"key": "team", "operator": "Exists"}],
+    }
     assert selector_matches(selector, LABELS)
     assert not selector_matches(selector, {"team": "blue"})
     assert not selector_matches(selector, {"empty": ""})

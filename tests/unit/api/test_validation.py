@@ -39,10 +39,16 @@ def test_a_refusal_names_its_field_and_is_short(kind, spec, field):
     ("kind", "spec"),
     [
         ("ClusterQueue", groups(group(lendingLimit="1000m", borrowingLimit=0), cohortName="c")),
-        ("ClusterQueue", groups(group(nominalQuota="9P"), group("memory", "g", nominalQuota="7Ei"))),
+        (
+            "ClusterQueue",
+            groups(group(nominalQuota="9P"), group("memory", "g", nominalQuota="7Ei")),
+        ),
         ("ClusterQueue", {"fairSharing": {"weight": 0}, "namespaceSelector": {}}),
         ("Cohort", groups(group(lendingLimit=5), parentName="root")),
-        ("ResourceFlavor", {"nodeLabels": {"a.io/b_c": ""}, "tolerations": [{"operator": "Exists"}]}),
+        (
+            "ResourceFlavor",
+            {"nodeLabels": {"a.io/b_c": ""}, "tolerations": [{"operator": "Exists"}]},
+        ),
         ("Workload", workload(pod_set(requests={"cpu": 0.5, "nvidia.com/gpu": 0}, minCount=1))),
     ],
 )
@@ -53,10 +59,30 @@ def test_values_at_the_edge_are_accepted(kind, spec):
 @pytest.mark.parametrize(
     ("kind", "spec", "api_version", "field"),
     [
-        ("ClusterQueue", {"concurrentAdmissionPolicy": {}}, V1BETA2, "spec.concurrentAdmissionPolicy"),
-        ("AdmissionCheck", {"controllerName": "c", "retryDelayMinutes": 1}, V1BETA1, "spec.retryDelayMinutes"),
-        ("MultiKueueCluster", {"clusterProfileRef": {"name": "p"}}, V1BETA1, "spec.clusterSource.clusterProfileRef"),
-        ("Workload", workload(pod_set(topologyRequest={"podSetSliceSize": 2})), V1BETA2, "spec.podSets[0].topologyRequest.podSetSliceSize"),
+        (
+            "ClusterQueue",
+            {"concurrentAdmissionPolicy": {}},
+            V1BETA2,
+            "spec.concurrentAdmissionPolicy",
+        ),
+        (
+            "AdmissionCheck",
+            {"controllerName": "c", "retryDelayMinutes": 1},
+            V1BETA1,
+            "spec.retryDelayMinutes",
+        ),
+        (
+            "MultiKueueCluster",
+            {"clusterProfileRef": {"name": "p"}},
+            V1BETA1,
+            "spec.clusterSource.clusterProfileRef",
+        ),
+        (
+            "Workload",
+            workload(pod_set(topologyRequest={"podSetSliceSize": 2})),
+            V1BETA2,
+            "spec.podSets[0].topologyRequest.podSetSliceSize",
+        ),
     ],
 )
 def test_a_field_that_is_not_acted_on_gets_a_warning(kind, spec, api_version, field):
