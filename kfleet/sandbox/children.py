@@ -128,3 +128,9 @@ def die_with_parent() -> Callable[[], None]:
             os._exit(1)
 
     return in_child
+
+
+def import_variables() -> dict[str, str]:
+    """Lets a child import this very copy of kfleet, installed or not, from any folder."""
+    folders = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}

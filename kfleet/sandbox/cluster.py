@@ -12,6 +12,7 @@ from dispatcher.api.kinds import NAMESPACE, SERVICE_ACCOUNT, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
 from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES, Rule, account_objects
+from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.control_plane import ControlPlane
 from kfleet.sandbox.history import History
 from kfleet.sandbox.kubelet import Kubelet
@@ -67,6 +68,10 @@ class SandboxCluster(ControlPlane):
         finally:
             await process.stop()
             await process.close()
+            if not hasattr(self, "process") and not any(each.running for each in self.processes):
+                # They fail closed, and nothing is left to answer them.
+                for kind in CONFIGURATION_KINDS:
+                    await self.client.delete(kind, "", WEBHOOK_NAME)
 
     @asynccontextmanager
     async def replica(self) -> AsyncIterator[KfleetProcess]:

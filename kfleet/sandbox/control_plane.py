@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import shutil
 import ssl
 from pathlib import Path
 
@@ -22,6 +23,7 @@ START_SECONDS = 120
 # It takes a socket's file name from the URL's host and port.
 _ETCD_SOCKET = "etcd.sock:0"
 _ETCD_PEER_URL = "unix://etcd-peer.sock:0"
+_ETCD_DATA = "etcd-data"
 
 # Memory is traded for CPU, as several control planes share a few cores.
 _GO_VARIABLES = {"GOGC": "400", "GOMEMLIMIT": "1GiB"}
@@ -76,6 +78,7 @@ class ControlPlane:
         if hasattr(self, "client"):
             await self.client.close()
         self.port.release()
+        shutil.rmtree(self.folder / _ETCD_DATA, ignore_errors=True)
 
     async def start_api_server(self) -> None:
         await self._spawn(
@@ -144,7 +147,7 @@ class ControlPlane:
     async def _start_etcd(self) -> None:
         await self._spawn(
             self.etcd,
-            "--data-dir=etcd-data",
+            f"--data-dir={_ETCD_DATA}",
             f"--listen-client-urls=unix://{_ETCD_SOCKET}",
             f"--advertise-client-urls=unix://{_ETCD_SOCKET}",
             f"--listen-peer-urls={_ETCD_PEER_URL}",

@@ -2,6 +2,11 @@
 
 import asyncio
 import base64
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -79,6 +84,9 @@ class Fleet:
         await asyncio.shield(self._starts[name])
         return self.clusters[name]
 
+    async def create_namespace(self, name: str) -> None:
+        await together(*(cluster.create_namespace(name) for cluster in self.members))
+
     def link(self, worker: str) -> Link:
         return self.clusters[worker].link
 
@@ -111,3 +119,24 @@ class Fleet:
             await cluster.install(role, self._configurations[role])
         else:
             await cluster.restart_controller_manager()
+
+
+@asynccontextmanager
+async def temporary_fleet(
+    programs: Path,
+    manager_configuration: Json = SINGLE_REPLICA,
+    agent_configuration: Json = SINGLE_REPLICA,
+) -> AsyncIterator[Fleet]:
+    """A fleet that is yet to be started. Its folder is kept only after a failure, for the logs."""
+    folder = Path(tempfile.mkdtemp(prefix="kfleet-"))
+    failed = False
+    try:
+        async with Fleet(folder, programs, manager_configuration, agent_configuration) as fleet:
+            yield fleet
+    except Exception:
+        failed = True
+        print(f"The clusters' logs are in {folder}", file=sys.stderr)
+        raise
+    finally:
+        if not failed:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -24,8 +24,8 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.store import Stored
 from dispatcher.kube.client import Client, path_of
-from dispatcher.kube.errors import ApiError
 from dispatcher.kube.cluster import Cluster
+from dispatcher.kube.errors import ApiError
 from kfleet.sandbox import pod_status
 from kfleet.sandbox.children import LOOPBACK
 from kfleet.sandbox.history import History, Outcome, PodRun

@@ -1,7 +1,6 @@
 """`kfleet manager` and `kfleet agent`, run beside a control plane as they would be in a pod."""
 
 import asyncio
-import os
 import sys
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -10,9 +9,8 @@ import aiohttp
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-import kfleet
 from dispatcher.api.objects import Json
-from kfleet.sandbox.children import Child, ReservedPort
+from kfleet.sandbox.children import Child, ReservedPort, import_variables
 from kfleet.sandbox.control_plane import wait_until_ready
 from kfleet.sandbox.waiting import cancel
 
@@ -33,12 +31,6 @@ def merged(base: Json, changes: Json) -> Json:
         else:
             result[key] = value
     return result
-
-
-def import_variables() -> dict[str, str]:
-    """Lets a child import this very copy of kfleet, installed or not, from any folder."""
-    folders = [str(Path(kfleet.__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
-    return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def metric_total(text: str, name: str, /, **labels: str) -> float:

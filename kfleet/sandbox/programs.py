@@ -5,11 +5,10 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
-from kfleet.sandbox.errors import SandboxError
+from kfleet.sandbox.errors import SandboxError, UnsupportedPlatformError
+from kfleet.sandbox.locks import open_lock, try_lock
 
 FOLDER_VARIABLE = "KFLEET_SANDBOX_PROGRAMS"
 KUBERNETES_VERSION = "1.34.3"
@@ -25,18 +24,18 @@ _ADVICE = f"name a folder that holds {', '.join(PROGRAMS)} with --programs or {F
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kfleet"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "kfleet"
 
 
-def check_platform(folder: Path | None = None) -> None:
+def check_platform(*, fetching: bool) -> None:
     """Refuses at once where the sandbox cannot run, or has nothing to run."""
     if sys.platform != "linux":
-        raise SandboxError(
+        raise UnsupportedPlatformError(
             f"The sandbox needs Linux, and this is {platform.system()}: kube-apiserver is "
             "released for Linux only. Use a Linux virtual machine or container."
         )
-    if platform.machine() != "x86_64" and _named(folder) is None:
-        raise SandboxError(
+    if fetching and platform.machine() != "x86_64":
+        raise UnsupportedPlatformError(
             f"The sandbox can fetch its programs for x86-64 only, and this is "
             f"{platform.machine()}. Get them for this machine, and {_ADVICE}."
         )
@@ -44,14 +43,17 @@ def check_platform(folder: Path | None = None) -> None:
 
 async def find_programs(folder: Path | None = None) -> Path:
     """The folder that holds the programs: the one named, or else the user's cache."""
-    check_platform(folder)
-    if named := _named(folder):
+    named = _named(folder)
+    check_platform(fetching=named is None)
+    if named:
         if missing := _missing(named):
             raise SandboxError(f"{named} has no executable {', '.join(missing)}.")
         return named
     prefix = cache_folder() / f"kubernetes-{KUBERNETES_VERSION}"
     if _missing(prefix / "bin"):
-        async with _fetch_lock(prefix.parent):
+        with open_lock(prefix.with_name("fetch.lock")) as lock:
+            while not try_lock(lock):
+                await asyncio.sleep(0.2)
             if _missing(prefix / "bin"):
                 await _fetch(prefix)
     return prefix / "bin"
@@ -64,25 +66,6 @@ def _named(folder: Path | None) -> Path | None:
 
 def _missing(folder: Path) -> list[str]:
     return [name for name in PROGRAMS if not shutil.which(folder / name)]
-
-
-@asynccontextmanager
-async def _fetch_lock(folder: Path) -> AsyncIterator[None]:
-    import fcntl  # Not on Windows, which must get as far as `check_platform`.
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "fetch.lock").open("w")
-    except OSError as error:
-        raise SandboxError(f"Cannot write to {folder}: {error.strerror}.") from error
-    with lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                await asyncio.sleep(0.2)
-        yield
 
 
 async def _fetch(prefix: Path) -> None:

@@ -3,14 +3,16 @@
 import asyncio
 import inspect
 import pprint
+import signal
 import time
-from collections.abc import Awaitable, Callable
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.errors import SandboxError
 
 _SHOWN_CHARACTERS = 6000
+_T = TypeVar("_T")
 
 
 class NeverHappenedError(SandboxError, AssertionError):
@@ -76,3 +78,24 @@ async def cancel(*tasks: asyncio.Future[Any]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def run_until_interrupted(main: Coroutine[Any, Any, _T]) -> _T:
+    """Like `asyncio.run`, but SIGTERM and SIGHUP clean up as Ctrl-C does."""
+
+    async def guarded() -> _T:
+        task = asyncio.create_task(main)
+
+        def interrupt() -> None:
+            # A second signal must not cut the clean-up short.
+            if not task.cancelling():
+                task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, interrupt)
+        return await task
+
+    try:
+        return asyncio.run(guarded())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None

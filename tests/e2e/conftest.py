@@ -40,10 +40,10 @@ import pytest
 
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.kube.errors import ApiError
-from kfleet.sandbox.errors import SandboxError
+from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, Fleet
 from kfleet.sandbox.jobs import Jobs
-from kfleet.sandbox.programs import check_platform, find_programs
+from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import together
 
@@ -76,10 +76,9 @@ _numbers = itertools.count(1)
 @pytest.fixture(scope="session")
 async def programs():
     try:
-        check_platform()
-    except SandboxError as error:
+        return await find_programs()
+    except UnsupportedPlatformError as error:
         pytest.skip(str(error))
-    return await find_programs()
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kfleet.sandbox.children import die_with_parent
-from kfleet.sandbox.processes import import_variables
+from kfleet.sandbox.children import die_with_parent, import_variables
 from kfleet.sandbox.waiting import describe, value_of
 
 REPOSITORY = Path(__file__).parents[3]

@@ -1,0 +1,1 @@
+"""`kfleet demo`: a short story of jobs racing across a sandbox fleet."""

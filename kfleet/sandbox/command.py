@@ -1,0 +1,53 @@
+"""`kfleet sandbox up` and `kfleet sandbox down`."""
+
+import asyncio
+import shlex
+
+import typer
+
+from kfleet.sandbox import background
+from kfleet.sandbox.options import ProgramsOption
+from kfleet.sandbox.programs import check_platform, find_programs
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    help="A manager and three workers on this machine: real control planes, played kubelets.",
+)
+
+_USAGE = """\
+{state} Its contexts are manager (current), on-prem, cloud and gpu.
+The queue user-queue, in the namespace default, races the three workers.
+
+  export KUBECONFIG={kubeconfig}
+  alias kubectl={kubectl}
+  kubectl create -f {job}
+  kubectl get jobs,workloads
+  kubectl --context on-prem get pods
+
+Logs are in {folder}. To stop it: kfleet sandbox down"""
+
+
+@app.command()
+def up(programs: ProgramsOption = None) -> None:
+    """Start the fleet in the background, and show how to use kubectl on it."""
+    found = asyncio.run(find_programs(programs))
+    started = background.start(found)
+    folder = background.state_folder()
+    print(
+        _USAGE.format(
+            state="The sandbox is up." if started else "The sandbox was up already.",
+            kubeconfig=shlex.quote(str(folder / background.KUBECONFIG)),
+            kubectl=shlex.quote(shlex.quote(str(found / "kubectl"))),
+            job=shlex.quote(str(folder / background.SAMPLE_JOB)),
+            folder=folder,
+        )
+    )
+
+
+@app.command()
+def down() -> None:
+    """Stop the fleet, and delete all that was in it."""
+    check_platform(fetching=False)
+    print("The sandbox is down." if background.stop() else "No sandbox was up.")

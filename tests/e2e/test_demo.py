@@ -1,0 +1,24 @@
+import pytest
+
+from kfleet.demo.story import Story
+from tests.e2e.support import run_kfleet
+
+
+async def test_every_step_of_the_demo_s_story_holds(fleet, queues, jobs):
+    for _, step in Story(queues).steps():
+        await step()
+
+    assert {run.job: (run.cluster, run.outcome) for run in jobs.runs()} == {
+        "first": ("on-prem", "succeeded"),
+        "second": ("cloud", "stopped"),
+        "third": ("gpu", "succeeded"),
+    }
+
+
+@pytest.mark.full
+async def test_the_demo_command_passes_and_leaves_no_file(programs, tmp_path):
+    result = await run_kfleet("demo", "--programs", programs, env={"TMPDIR": str(tmp_path)})
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "All 8 steps passed" in result.stdout
+    assert not list(tmp_path.iterdir())

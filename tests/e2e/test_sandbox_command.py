@@ -1,0 +1,87 @@
+"""`kfleet sandbox` and `kfleet demo` leave no process behind, however they end."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.support import eventually, run_kfleet
+from tests.e2e.support.helpers import start_kfleet
+
+
+@pytest.fixture
+async def env(programs, tmp_path):
+    variables = {
+        "KFLEET_SANDBOX_PROGRAMS": str(programs),
+        "XDG_CACHE_HOME": str(tmp_path),
+        "TMPDIR": str(tmp_path),
+    }
+    yield variables
+    await run_kfleet("sandbox", "down", env=variables)
+
+
+def programs_running_in(folder):
+    """Each of a sandbox's processes has its working directory in the sandbox's folder."""
+    names = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if (process / "cwd").readlink().is_relative_to(folder):
+                names.append((process / "comm").read_text().strip())
+    return names
+
+
+@pytest.mark.full
+async def test_the_commands_that_up_prints_run_a_job_and_down_leaves_nothing(env, tmp_path):
+    up = await run_kfleet("sandbox", "up", env=env)
+    assert up.returncode == 0, up.stderr
+    printed = [line for line in up.stdout.splitlines() if line.startswith("  ")]
+    wait = "kubectl wait --for=jsonpath={.status.active}=3 job --all --timeout=60s"
+    script = "\n".join(["set -e", *printed[:-1], wait, printed[-1]])
+    shell = await asyncio.create_subprocess_shell(
+        script, stdout=asyncio.subprocess.PIPE, env={**os.environ, "HOME": str(tmp_path)}
+    )
+    output = (await shell.communicate())[0].decode()
+    assert shell.returncode == 0
+    assert output.count("0/1") + output.count("1/1") == 3, output
+
+    assert "up already" in (await run_kfleet("sandbox", "up", env=env)).stdout
+    assert programs_running_in(tmp_path).count("kube-apiserver") == 4
+
+    assert (await run_kfleet("sandbox", "down", env=env)).stdout == "The sandbox is down.\n"
+    assert programs_running_in(tmp_path) == []
+    assert not (tmp_path / "kfleet" / "sandbox").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "number"),
+    [
+        ("sandbox up", signal.SIGINT),
+        ("demo", signal.SIGKILL),
+        pytest.param("demo", signal.SIGINT, marks=pytest.mark.full),
+        pytest.param("sandbox up", signal.SIGKILL, marks=pytest.mark.full),
+    ],
+)
+async def test_a_command_that_is_ended_early_leaves_no_process(env, tmp_path, command, number):
+    process = await start_kfleet(*command.split(), env=env)
+    await eventually(lambda: "etcd" in programs_running_in(tmp_path))
+    process.send_signal(number)
+
+    assert await process.wait() == (130 if number == signal.SIGINT else -number)
+    await eventually(lambda: programs_running_in(tmp_path), lambda names: not names, timeout=120)
+
+
+async def test_a_program_that_fails_is_named_with_its_output(env, programs, tmp_path):
+    broken = tmp_path / "programs"
+    broken.mkdir()
+    for name in ("kube-apiserver", "kube-controller-manager", "kubectl"):
+        (broken / name).symlink_to(programs / name)
+    (broken / "etcd").write_text("#!/bin/sh\necho no space left\nexit 3\n")
+    (broken / "etcd").chmod(0o755)
+    result = await run_kfleet("sandbox", "up", "--programs", broken, env=env)
+
+    assert result.returncode == 1
+    assert "etcd ended with status 3: no space left" in result.stderr
+    assert (await run_kfleet("sandbox", "down", env=env)).stdout == "No sandbox was up.\n"
