@@ -1,6 +1,7 @@
 """From the bytes of a configuration file to a `Configuration`, or to an error that names a key."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -53,8 +54,7 @@ def parse_configuration(
 
 
 def _why_not_a_mapping(document: Any) -> str:
-    # These are the first letters of "apiVersion" in base64, and of that in base64 again.
-    if isinstance(document, str) and document.startswith(("YXBpVmVyc2lv", "WVhCcFZtVnlj")):
+    if isinstance(document, str) and re.fullmatch(r"[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\s]*", document):
         return "the file is base64-encoded; decode it first"
     return f"the file is not a mapping of keys to values, as a Configuration of {_GROUP} is"
 
@@ -126,7 +126,7 @@ class _KeyCheck:
         for version, paths in IGNORED_KEYS.items():
             if version != self.version and prefix + key in paths - IGNORED_KEYS[self.version]:
                 return f"; only {_GROUP}/{version} has it"
-        for path in _paths_of(Configuration, ""):
+        for path in key_paths(Configuration, ""):
             if len(key) > 9 and f".{path}".endswith(f".{key}"):
                 return f"; did you mean {path}?"
         by_lower_case = {sibling.lower(): sibling for sibling in siblings}
@@ -150,11 +150,11 @@ def _keys_of(section: type[Section]) -> dict[str, type[Section] | None]:
     }
 
 
-def _paths_of(section: type[Section], prefix: str) -> Iterator[str]:
+def key_paths(section: type[Section], prefix: str) -> Iterator[str]:
     for key, held in _keys_of(section).items():
         yield prefix + key
         if held:
-            yield from _paths_of(held, f"{prefix}{key}.")
+            yield from key_paths(held, f"{prefix}{key}.")
 
 
 def _apply_switches(document: Json) -> list[str]:
