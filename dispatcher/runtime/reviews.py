@@ -1,9 +1,8 @@
 """Answers to the API server's AdmissionReviews and ConversionReviews."""
 
 from base64 import b64encode
-from collections.abc import Iterator
-from typing import Any
 
+import jsonpatch
 import orjson
 import structlog
 
@@ -35,7 +34,8 @@ async def answer_admission(webhook: Webhook, request: Json) -> Json:
         answer["status"] = {"code": 500, "reason": "InternalError", "message": message}
     else:
         answer["allowed"] = True
-        if patch := list(json_patch(submitted, review.obj)):
+        if review.obj != submitted:
+            patch = jsonpatch.make_patch(submitted, review.obj).patch
             answer.update(patchType="JSONPatch", patch=b64encode(orjson.dumps(patch)).decode())
     if review.warnings:
         # The API server drops a warning that has a line break.
@@ -50,20 +50,3 @@ def answer_conversion(convert: Convert, request: Json) -> Json:
         log.exception("a conversion failed", to=request.get("desiredAPIVersion"))
         return {"result": {"status": "Failure", "message": f"kfleet cannot convert: {error}"}}
     return {"result": {"status": "Success"}, "convertedObjects": converted}
-
-
-def json_patch(old: Any, new: Any, path: str = "") -> Iterator[Json]:
-    """Replaces a changed list whole, so its cost is linear whatever a user submits."""
-    if old is new or old == new:
-        return
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        yield {"op": "replace", "path": path, "value": new}
-        return
-    for key in {**old, **new}:
-        child = f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
-        if key not in new:
-            yield {"op": "remove", "path": child}
-        elif key not in old:
-            yield {"op": "add", "path": child, "value": new[key]}
-        else:
-            yield from json_patch(old[key], new[key], child)

@@ -54,7 +54,9 @@ def test_durations_are_read_as_go_reads_them(text, seconds):
     assert parse_duration(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["", "5", 5, "1d", "5 s", "s", "-1s", "1s2", False, "9" * 30 + "h"])
+@pytest.mark.parametrize(
+    "text", ["", "5", 5, "1d", "5 s", "s", "-1s", "1s2", False, "9" * 30 + "h"]
+)
 def test_other_durations_are_refused(text):
     with pytest.raises(ValueError, match=r"duration|negative"):
         parse_duration(text)
@@ -189,7 +191,10 @@ _ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
         (b"a: [", "not valid YAML"),
         (b"- a", "not a mapping"),
         (codecs.encode(EXAMPLE.encode(), "base64"), "base64"),
-        (codecs.encode(codecs.encode(b"# A comment\n" + EXAMPLE.encode(), "base64"), "base64"), "base64"),
+        (
+            codecs.encode(codecs.encode(b"# A comment\n" + EXAMPLE.encode(), "base64"), "base64"),
+            "base64",
+        ),
         (b"apiVersion: v1\nkind: ConfigMap", "kind: must be Configuration"),
         (b"apiVersion: config.kueue.x-k8s.io/v1\nkind: Configuration", "apiVersion: must be"),
         (b"apiversion: x\nkind: Configuration", "did you mean apiVersion?"),
@@ -222,6 +227,8 @@ def test_the_manual_lists_every_key():
     described_whole = ("managedJobsNamespaceSelector.", "resources.transformations.")
     leaves = [path for path in paths if not any(other.startswith(f"{path}.") for other in paths)]
     missing = [
-        path for path in leaves if f"`{path}`" not in manual and not path.startswith(described_whole)
+        path
+        for path in leaves
+        if f"`{path}`" not in manual and not path.startswith(described_whole)
     ]
     assert missing == []

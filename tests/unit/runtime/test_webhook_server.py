@@ -3,15 +3,11 @@ import base64
 import io
 import json
 
-import jsonpatch
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from dispatcher.api import kinds
 from dispatcher.api.configuration import Configuration
-from dispatcher.runtime.reviews import json_patch
 from dispatcher.runtime.webhook_configurations import Endpoint, build_configuration, probe_for
 from dispatcher.runtime.webhook_server import MAX_ADMISSION_BYTES, webhook_app
 from dispatcher.runtime.webhooks import Refusal, Webhook
@@ -88,20 +84,6 @@ async def test_what_is_no_review_is_a_bad_request(server, body):
 async def test_a_body_past_the_limit_is_refused(server):
     response = await server.post(WEBHOOK.path, data=io.BytesIO(b" " * (MAX_ADMISSION_BYTES + 1)))
     assert response.status == 413
-
-
-_keys = st.sampled_from(["a", "b/c", "~1", ""])
-_values = st.recursive(
-    st.none() | st.integers(0, 2) | st.just("x"),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_keys, inner),
-    max_leaves=8,
-)
-
-
-@settings(derandomize=True, deadline=None, max_examples=100)
-@given(st.dictionaries(_keys, _values), st.dictionaries(_keys, _values))
-def test_a_patch_turns_the_old_object_into_the_new(old, new):
-    assert jsonpatch.apply_patch(old, list(json_patch(old, new))) == new
 
 
 def test_in_a_cluster_webhooks_sit_behind_a_service_fail_closed_and_spare_the_system():
