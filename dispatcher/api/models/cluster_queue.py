@@ -59,7 +59,8 @@ class Preemption(Model):
 
     rules = (
         rule(
-            "self.reclaimWithinCohort != 'Never' || self.borrowWithinCohort.policy == 'Never'",
+            "self.?reclaimWithinCohort.orValue('Never') != 'Never' "
+            "|| self.?borrowWithinCohort.?policy.orValue('Never') == 'Never'",
             "needs reclaimWithinCohort to be LowerPriority or Any: "
             "a queue that preempts to borrow must also preempt to reclaim",
             "borrowWithinCohort",
