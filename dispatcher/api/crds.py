@@ -1,6 +1,7 @@
 """The CustomResourceDefinitions, generated from the models."""
 
 from dispatcher.api.conversion.schemas import v1beta1_version
+from dispatcher.api.keys import INSTALLED
 from dispatcher.api.kinds import CRD, KUEUE_VERSION
 from dispatcher.api.models.admission_check import AdmissionCheck
 from dispatcher.api.models.base import Column, Resource
@@ -62,7 +63,7 @@ def build_crd(resource: type[Resource], conversion: Json | None) -> Json:
     return {
         "apiVersion": CRD.api_version,
         "kind": CRD.name,
-        "metadata": {"name": f"{kind.plural}.{kind.group}"},
+        "metadata": {"name": f"{kind.plural}.{kind.group}", "labels": {INSTALLED: "true"}},
         "spec": spec,
     }
 

@@ -53,7 +53,6 @@ async def install_crds(client: Client, crds: list[Json]) -> None:
     """Leaves alone every CRD that does not carry our label: it is Kueue's, and we run on it."""
     foreign = []
     for crd in crds:
-        crd["metadata"].setdefault("labels", {})[keys.INSTALLED] = "true"
         present = await client.get(kinds.CRD, "", name_of(crd))
         if present is None or labels_of(present).get(keys.INSTALLED) == "true":
             await write_whole(client, kinds.CRD, present, crd, "spec")
