@@ -45,6 +45,8 @@ class Settings:
     fair_strategies: tuple[FairStrategy, ...] = ()
     """Fair sharing by preemption is on when there is a strategy."""
     usage: UsageSettings | None = None
+    settle_time: float = 1.0
+    """For how long work that competes for a victim's quota waits for a preemption to complete."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,6 +258,8 @@ class Cycle:
     decisions: list[Decision]
     more: bool
     """Whether another cycle has work to do even if nothing changes."""
+    wake_at: float | None = None
+    """When to run a cycle at the latest."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,193 @@
+"""The Workloads that wait in one ClusterQueue.
+
+Workloads that ask for the same thing at the same priority form a shape. If the first of a shape
+cannot be admitted, none can, so the whole shape is parked, filed under the amounts that it lacks.
+Parked shapes cost nothing until enough of one such amount is within reach.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from dispatcher.admission.model import Key, Workload
+from dispatcher.admission.quota import Cell
+from dispatcher.admission.records import Entry, Local, Rank
+from dispatcher.admission.usage import least_count, needed_count
+
+if TYPE_CHECKING:
+    from dispatcher.admission.demand import Demand
+    from dispatcher.admission.reasons import Refusal
+
+Need = tuple[Cell, int]
+
+
+@dataclass(slots=True, eq=False)
+class Shape:
+    identity: Hashable
+    serial: int
+    local: Local
+    priority: int
+    members: list[Rank] = field(default_factory=list)
+    demand: "Demand | None" = None
+    refusal: "Refusal | None" = None
+    parked: bool = False
+    needs: Sequence[Need] | None = None
+    """One of these must be met before it can be admitted. None if any change may help."""
+    untold: dict[Key, Entry] = field(default_factory=dict)
+
+
+def discard(ordered: list[Any], item: Any) -> None:
+    del ordered[bisect_left(ordered, item)]
+
+
+def _identity(workload: Workload) -> Hashable:
+    pod_sets = []
+    for pod_set in workload.pod_sets:
+        constraints = (
+            pod_set.node_selector,
+            pod_set.node_affinity,
+            pod_set.tolerations,
+            pod_set.topology_request,
+        )
+        pod_sets.append(
+            (
+                pod_set.name,
+                needed_count(pod_set),
+                least_count(pod_set),
+                tuple(pod_set.requests.items()),
+                repr(constraints) if any(constraints) else "",
+            )
+        )
+    return (
+        workload.key.namespace,
+        workload.local_queue,
+        workload.priority,
+        workload.may_preempt,
+        workload.required_flavor,
+        *pod_sets,
+    )
+
+
+class Line:
+    def __init__(self) -> None:
+        self.shapes: dict[Hashable, Shape] = {}
+        self.size = 0
+        self.parked: dict[Shape, None] = {}
+        self._by_usage = False
+        # The first member of each shape that is not parked; one lane per LocalQueue if by usage.
+        self._lanes: dict[Local | None, list[Rank]] = {}
+        self._needs: dict[tuple[int, Cell], list[tuple[int, int, Shape]]] = {}
+        self._restless: dict[Shape, None] = {}
+        self._serials = count()
+
+    def add(self, entry: Entry) -> Shape:
+        identity = _identity(entry.workload)
+        shape = self.shapes.get(identity)
+        if shape is None:
+            shape = Shape(identity, next(self._serials), entry.local, entry.workload.priority)
+            self.shapes[identity] = shape
+        rank = entry.rank()
+        if shape.members and shape.members[0] < rank:
+            insort(shape.members, rank)
+        else:
+            # An older Workload may preempt more than the one that was tried.
+            self._withdraw(shape)
+            shape.members.insert(0, rank)
+            self._enter_lane(shape)
+        entry.shape = shape
+        self.size += 1
+        return shape
+
+    def remove(self, entry: Entry, shape: Shape) -> None:
+        entry.shape = None
+        self.size -= 1
+        shape.untold.pop(entry.workload.key, None)
+        if len(shape.members) == 1:
+            self._withdraw(shape)
+            shape.members.clear()
+            del self.shapes[shape.identity]
+        elif shape.parked or shape.members[0][-1] is not entry:
+            discard(shape.members, entry.rank())
+        else:
+            self._withdraw(shape)
+            del shape.members[0]
+            self._enter_lane(shape)
+
+    def head(self) -> Entry | None:
+        if not self._lanes:
+            return None
+        if not self._by_usage:
+            return self._lanes[None][0][-1]
+        firsts = (lane[0] for lane in self._lanes.values())
+        return min(firsts, key=self._place)[-1]
+
+    def ordered(self) -> list[Entry]:
+        ranks = sorted(rank for shape in self.shapes.values() for rank in shape.members)
+        if self._by_usage:
+            scores = {shape.local: shape.local.score() for shape in self.shapes.values()}
+            ranks.sort(key=lambda rank: scores[rank[-1].local])
+        return [rank[-1] for rank in ranks]
+
+    def entries(self) -> Iterator[Entry]:
+        return (rank[-1] for shape in self.shapes.values() for rank in shape.members)
+
+    def park(self, shape: Shape, needs: Sequence[Need] | None) -> None:
+        self._withdraw(shape)
+        shape.parked, shape.needs = True, needs
+        self.parked[shape] = None
+        if needs is None:
+            self._restless[shape] = None
+        for cell, amount in needs or ():
+            filed = self._needs.setdefault((shape.priority, cell), [])
+            insort(filed, (amount, shape.serial, shape))
+
+    def wake(self, shape: Shape) -> None:
+        if shape.parked:
+            self._withdraw(shape)
+            self._enter_lane(shape)
+
+    def within(self, reach: Callable[[Cell, int], int]) -> list[Shape]:
+        """The parked shapes that lack no more than can be reached at their priority."""
+        shapes = list(self._restless)
+        for (priority, cell), filed in self._needs.items():
+            end = bisect_left(filed, (reach(cell, priority) + 1,))
+            shapes.extend(shape for _, _, shape in filed[:end])
+        return shapes
+
+    def reset(self, *, by_usage: bool) -> None:
+        """Forgets all that was derived from the queue's spec."""
+        self._by_usage = by_usage
+        for index in (self._lanes, self._needs, self._restless, self.parked):
+            index.clear()
+        for shape in self.shapes.values():
+            shape.parked, shape.demand = False, None
+            self._enter_lane(shape)
+
+    @staticmethod
+    def _place(rank: Rank) -> tuple[float, Rank]:
+        return rank[-1].local.score(), rank
+
+    def _enter_lane(self, shape: Shape) -> None:
+        lane = self._lanes.setdefault(shape.local if self._by_usage else None, [])
+        insort(lane, shape.members[0])
+
+    def _withdraw(self, shape: Shape) -> None:
+        """Takes it out of its lane, or out of the files of the parked."""
+        if shape.parked:
+            shape.parked = False
+            del self.parked[shape]
+            self._restless.pop(shape, None)
+            for cell, amount in shape.needs or ():
+                _take(self._needs, (shape.priority, cell), (amount, shape.serial))
+        elif shape.members:
+            _take(self._lanes, shape.local if self._by_usage else None, shape.members[0])
+
+
+def _take(lists: dict[Any, list[Any]], key: Hashable, item: Any) -> None:
+    ordered = lists[key]
+    if len(ordered) == 1:
+        del lists[key]
+    else:
+        discard(ordered, item)

@@ -1,0 +1,43 @@
+"""Whether a pod set's pods may run on a flavor's nodes."""
+
+from collections.abc import Mapping
+
+from dispatcher.admission.model import Flavor, PodSet
+from dispatcher.api.objects import Json
+from dispatcher.api.selectors import requirement_matches
+
+
+def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
+    """Why they may not, or the empty string."""
+    tolerations = (*pod_set.tolerations, *flavor.tolerations)
+    for taint in flavor.node_taints:
+        repels = taint.get("effect") in ("NoSchedule", "NoExecute")
+        if repels and not any(tolerates(toleration, taint) for toleration in tolerations):
+            return f"untolerated taint {taint.get('key')} in flavor {flavor.name}"
+    # A label that the flavor does not set may have any value on its nodes.
+    labels = flavor.node_labels
+    selected = all(labels.get(key, value) == value for key, value in pod_set.node_selector.items())
+    terms = pod_set.node_affinity
+    if not selected or (terms and not any(_term_allows(term, labels) for term in terms)):
+        return f"flavor {flavor.name} doesn't match node affinity"
+    return ""
+
+
+def tolerates(toleration: Json, taint: Json) -> bool:
+    for field in ("key", "effect"):
+        if toleration.get(field) and toleration[field] != taint.get(field):
+            return False
+    operator = toleration.get("operator") or "Equal"
+    tolerated, value = toleration.get("value") or "", taint.get("value") or ""
+    if operator in ("Gt", "Lt"):
+        bound = {"key": "taint", "operator": operator, "values": [tolerated]}
+        return requirement_matches(bound, {"taint": value})
+    return operator == "Exists" or tolerated == value
+
+
+def _term_allows(term: Json, labels: Mapping[str, str]) -> bool:
+    return all(
+        requirement_matches(requirement, labels)
+        for requirement in term.get("matchExpressions") or ()
+        if requirement["key"] in labels
+    )

@@ -1,0 +1,226 @@
+"""The arithmetic of a quota tree.
+
+Every ClusterQueue and Cohort is a node with one cell per flavor and resource. A cell keeps back
+what its lending limit withholds and adds the rest of its quota to its parent's. Usage fills the
+kept part first, and only the excess is charged to the parent.
+
+A cell counts usage twice. `held` is the present: every Workload that has quota, even one that is
+being evicted. `planned` is the state once the evictions under way are over: without their victims,
+and with the Workloads that were promised their place. Preemption is planned on the second, and an
+admission must fit both.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+
+from dispatcher.admission.model import FlavorResource, Quota, ResourceGroup
+from dispatcher.api.quantity import MAX_AMOUNT
+
+UNLIMITED = 1 << 127
+SHARE_SCALE = 1000.0
+# Stands for a weight of zero: any borrowing then outranks every share with a real weight, while
+# two such shares can still be compared.
+_LEAST_WEIGHT = 1e-100
+_NO_QUOTA = Quota(0)
+
+
+class Cell:
+    __slots__ = ("ceiling", "held", "kept", "key", "node", "parent", "planned", "quota")
+
+    def __init__(self, node: "Node", key: FlavorResource) -> None:
+        self.node = node
+        self.key = key
+        self.parent: Cell | None = None
+        self.quota = 0  # its own, and what its children lend
+        self.kept = 0
+        self.ceiling = UNLIMITED
+        self.held = 0
+        self.planned = 0
+
+    def plan(self, amount: int) -> None:
+        cell: Cell | None = self
+        while cell is not None and amount:
+            cell.node.cached_share = cell.node.cached_top_share = None
+            before, kept = cell.planned, cell.kept
+            cell.planned = after = before + amount
+            if kept:
+                amount = max(after, kept) - max(before, kept)
+            cell = cell.parent
+        if cell is not None:
+            cell.node.cached_top_share = None
+
+    def hold(self, amount: int) -> None:
+        cell: Cell | None = self
+        while cell is not None and amount:
+            before, kept = cell.held, cell.kept
+            cell.held = after = before + amount
+            if kept:
+                amount = max(after, kept) - max(before, kept)
+            cell = cell.parent
+
+    def free(self) -> int:
+        """What can be added to the plan. It is negative where quota was taken away."""
+        if self.parent is None:
+            return self.quota - self.planned
+        free = self.parent.free()
+        if self.kept > self.planned:
+            free += self.kept - self.planned
+        allowed = self.ceiling - self.planned
+        return free if free < allowed else allowed
+
+    def free_now(self) -> int:
+        if self.parent is None:
+            return self.quota - self.held
+        free = self.parent.free_now()
+        if self.kept > self.held:
+            free += self.kept - self.held
+        allowed = self.ceiling - self.held
+        return free if free < allowed else allowed
+
+    def capacity(self) -> int:
+        """What would be free if nothing ran anywhere."""
+        if self.parent is None:
+            return self.quota
+        return min(self.kept + self.parent.capacity(), self.ceiling)
+
+    def unused_kept(self) -> int:
+        return max(0, self.kept - self.planned)
+
+    def source(self, amount: int) -> "Cell":
+        """The lowest cell whose own quota has room for this much more, or else the root."""
+        cell = self
+        while cell.parent is not None and cell.planned + amount > cell.quota:
+            if cell.kept:
+                amount -= cell.unused_kept()
+            cell = cell.parent
+        return cell
+
+
+Usage = Mapping[Cell, int]
+
+
+def plan(usage: Usage, sign: int = 1) -> None:
+    for cell, amount in usage.items():
+        cell.plan(sign * amount)
+
+
+def fits_plan(usage: Usage) -> bool:
+    return all(amount <= cell.free() for cell, amount in usage.items())
+
+
+def fits_now(usage: Usage) -> bool:
+    return all(amount <= cell.free_now() for cell, amount in usage.items())
+
+
+class Node:
+    """A Cohort, or the quota side of a ClusterQueue."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.parent: Node | None = None
+        self.children: list[Node] = []
+        self.cells: dict[FlavorResource, Cell] = {}
+        self.height = 0
+        self.weight = 1.0
+        self.lendable: dict[str, int] = {}  # to its children, by resource
+        self.cached_share: float | None = None
+        self.cached_top_share: float | None = None
+        self._quotas: dict[FlavorResource, Quota] = {}
+
+    def configure(self, groups: Iterable[ResourceGroup], weight: float) -> None:
+        """Takes effect with `total_up` on the root."""
+        self.weight = max(weight, _LEAST_WEIGHT)
+        self._quotas = {
+            FlavorResource(flavor, resource): quota
+            for group in groups
+            for flavor, quotas in group.flavors.items()
+            for resource, quota in quotas.items()
+        }
+
+    def cell(self, key: FlavorResource) -> Cell:
+        cell = self.cells.get(key)
+        if cell is None:
+            cell = self.cells[key] = Cell(self, key)
+            cell.parent = self.parent.cell(key) if self.parent else None
+        return cell
+
+    def total_up(self) -> None:
+        """Derives quota and usage for a subtree whose cohorts are new."""
+        for child in self.children:
+            child.total_up()
+            self.height = max(self.height, child.height + 1)
+        for key in self._quotas:
+            self.cell(key)
+        for key, cell in self.cells.items():
+            quota = self._quotas.get(key, _NO_QUOTA)
+            cell.quota = quota.nominal + (cell.quota if self.children else 0)
+            lent, borrowed = quota.lending_limit, quota.borrowing_limit
+            cell.kept = 0 if lent is None else max(0, cell.quota - lent)
+            cell.ceiling = UNLIMITED if borrowed is None else cell.quota + borrowed
+            cell.parent = self.parent.cell(key) if self.parent else None
+            if cell.parent is not None:
+                cell.parent.quota += cell.quota - cell.kept
+                cell.parent.held += max(0, cell.held - cell.kept)
+                cell.parent.planned += max(0, cell.planned - cell.kept)
+        self.cached_share = None
+        if self.parent is None:
+            self._find_lendable(list(self.cells))
+
+    def _find_lendable(self, keys: list[FlavorResource]) -> None:
+        if self.children:
+            for key in keys:
+                lendable = self.lendable.get(key.resource, 0)
+                self.lendable[key.resource] = lendable + self.cell(key).capacity()
+        for child in self.children:
+            child._find_lendable(keys)
+
+    def path(self) -> Iterator["Node"]:
+        """From this node up to the root."""
+        node: Node | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def borrows(self, keys: Iterable[FlavorResource]) -> bool:
+        for key in keys:
+            cell = self.cells.get(key)
+            if cell is not None and cell.planned > cell.quota:
+                return True
+        return False
+
+    def share(self) -> float:
+        """The weighted dominant share of the plan, in thousandths."""
+        if self.cached_share is None:
+            self.cached_share = self._share_of(
+                (key, cell.planned - cell.quota)
+                for key, cell in self.cells.items()
+                if cell.planned > cell.quota
+            )
+        return self.cached_share
+
+    def top_share(self) -> float:
+        """The highest share among its children."""
+        if self.cached_top_share is None:
+            self.cached_top_share = max(map(Node.share, self.children), default=0.0)
+        return self.cached_top_share
+
+    def borrowed_now(self) -> dict[FlavorResource, int]:
+        if self.parent is None:
+            return {}
+        cells = self.cells.items()
+        return {key: cell.held - cell.quota for key, cell in cells if cell.held > cell.quota}
+
+    def share_now(self) -> int:
+        return min(math.ceil(self._share_of(self.borrowed_now().items())), MAX_AMOUNT)
+
+    def _share_of(self, borrowed: Iterable[tuple[FlavorResource, int]]) -> float:
+        if self.parent is None:
+            return 0.0
+        totals: dict[str, int] = {}
+        for (_, resource), amount in borrowed:
+            totals[resource] = totals.get(resource, 0) + amount
+        dominant = 0.0
+        for resource, amount in totals.items():
+            if lendable := self.parent.lendable.get(resource):
+                dominant = max(dominant, amount * SHARE_SCALE / lendable)
+        return dominant / self.weight
