@@ -62,6 +62,10 @@ class Workers:
     def __iter__(self) -> Iterator[Worker]:
         return iter(list(self._workers.values()))
 
+    def names(self) -> list[str]:
+        """Every MultiKueueCluster, whether or not it has a connection."""
+        return [stored.key[1] for stored in self._process.cluster.view.store(MULTIKUEUE_CLUSTER)]
+
     def health(self, name: str) -> Health:
         if worker := self._workers.get(name):
             return worker.health

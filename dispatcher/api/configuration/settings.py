@@ -38,6 +38,7 @@ class Settings(Section):
     stop_patience: Duration = 5.0
     mass_loss: MassLoss = MassLoss()
     fence_margin: Duration = 15.0
+    heartbeat_interval: PositiveDuration = 2.0
     stop_unknown_jobs_after: Duration | None = None
     queue_status_interval: Duration = 1.0
     serve_v1beta1_workloads: bool = Field(default=False, alias="serveV1beta1Workloads")

@@ -1,0 +1,137 @@
+"""The record of where a Workload runs, kept as JSON in its `kfleet.io/Placement` condition.
+
+This is a stored format. Add fields with defaults; raise `VERSION` only for a change that an older
+manager would misread, as it then leaves the Workload alone.
+"""
+
+from dataclasses import dataclass, field
+
+import orjson
+
+from dispatcher.api.conditions import Condition, find_condition, set_condition
+from dispatcher.api.objects import Json
+from dispatcher.api.workloads import PLACEMENT
+
+VERSION = 1
+MAX_NOMINATED = 20
+MAX_REMEMBERED = 20
+"""Bounds the failures and the clean-up owed, so that the record always fits in a condition."""
+
+
+class UnreadablePlacementError(ValueError):
+    pass
+
+
+@dataclass(slots=True)
+class Winner:
+    worker: str
+    copy_uid: str
+    since: float
+    offsets: dict[str, int] = field(default_factory=dict)
+    fence_seconds: int = 0
+    """The duration of the Lease that fences this run; 0 if none does."""
+    lost_at: float | None = None
+    stopping_since: float | None = None
+
+
+@dataclass(slots=True)
+class Placement:
+    attempt: int = 1
+    """The winner's attempt, or else the one that has no winner yet."""
+    check: str = ""
+    nominated: list[str] = field(default_factory=list)
+    racing_since: float | None = None
+    winner: Winner | None = None
+    failures: dict[str, tuple[int, float]] = field(default_factory=dict)
+    """By worker: how often it has failed this job, and until when it is left out."""
+    owed: list[tuple[str, int]] = field(default_factory=list)
+    """Workers and attempts that were given up with no word that their pods had stopped."""
+
+    @property
+    def racing_attempt(self) -> int:
+        """A race beside a lost winner is already the next attempt."""
+        return self.attempt + 1 if self.winner else self.attempt
+
+    @property
+    def phase(self) -> str:
+        if self.winner is None:
+            return "Racing" if self.nominated else "Waiting"
+        if self.winner.lost_at is not None:
+            return "WorkerLost"
+        return "Placed" if self.winner.stopping_since is None else "Stopping"
+
+
+def read_placement(workload: Json) -> Placement:
+    condition = find_condition(workload, PLACEMENT)
+    return Placement() if condition is None else decode(condition["message"])
+
+
+def write_placement(workload: Json, placement: Placement, now: float) -> None:
+    condition = Condition(
+        PLACEMENT, placement.winner is not None, placement.phase, encode(placement)
+    )
+    set_condition(workload, condition, now)
+
+
+def encode(placement: Placement) -> str:
+    record: Json = {
+        "v": VERSION,
+        "attempt": placement.attempt,
+        "check": placement.check,
+        "nominated": placement.nominated,
+        "racingSince": placement.racing_since,
+        "failures": dict(list(placement.failures.items())[-MAX_REMEMBERED:]),
+        "owed": placement.owed[-MAX_REMEMBERED:],
+    }
+    if winner := placement.winner:
+        record |= {
+            "winner": winner.worker,
+            "copyUID": winner.copy_uid,
+            "since": winner.since,
+            "offsets": winner.offsets,
+            "fenceSeconds": winner.fence_seconds,
+            "lostAt": winner.lost_at,
+            "stoppingSince": winner.stopping_since,
+        }
+    return orjson.dumps({name: value for name, value in record.items() if value}).decode()
+
+
+def decode(text: str) -> Placement:
+    try:
+        record = orjson.loads(text)
+        if record["v"] != VERSION:
+            raise UnreadablePlacementError(
+                f"it has version {record['v']!r}, and this kfleet reads version {VERSION}"
+            )
+        return Placement(
+            attempt=int(record["attempt"]),
+            check=str(record.get("check", "")),
+            nominated=[str(name) for name in record.get("nominated", ())],
+            racing_since=_moment(record, "racingSince"),
+            winner=_decode_winner(record) if "winner" in record else None,
+            failures={
+                name: (int(count), float(until))
+                for name, (count, until) in record.get("failures", {}).items()
+            },
+            owed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
+        )
+    except UnreadablePlacementError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UnreadablePlacementError("it is not a record that kfleet wrote") from error
+
+
+def _decode_winner(record: Json) -> Winner:
+    return Winner(
+        worker=str(record["winner"]),
+        copy_uid=str(record["copyUID"]),
+        since=float(record["since"]),
+        offsets={name: int(offset) for name, offset in record.get("offsets", {}).items()},
+        fence_seconds=int(record.get("fenceSeconds", 0)),
+        lost_at=_moment(record, "lostAt"),
+        stopping_since=_moment(record, "stoppingSince"),
+    )
+
+
+def _moment(record: Json, name: str) -> float | None:
+    return float(record[name]) if name in record else None

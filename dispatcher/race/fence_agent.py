@@ -1,0 +1,137 @@
+"""The agent's half of fencing: when a manager's Lease lapses, close its epoch and stop its jobs.
+
+Leases are timed on this process's monotonic clock. The agent's heartbeat saves each deadline by the
+wall clock too, so that a restarted agent carries on from there and does not get a fresh duration.
+"""
+
+from dataclasses import dataclass, field
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, Create, Patch, Wake, event, update
+from dispatcher.api.kinds import LEASE, WORKLOAD
+from dispatcher.api.objects import Json, annotations_of, clone, labels_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.times import format_micro_time, parse_time
+from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.jobs.kind import JobKind
+from dispatcher.race.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
+
+FENCED = "kfleet.io/fenced"
+_DEADLINES = "kfleet.io/fence-deadlines"
+_MISSED_HEARTBEATS = 5
+_LONGEST_PROBATION = 10.0
+
+
+@dataclass(slots=True)
+class FenceView:
+    cluster: ClusterView
+    job_kinds: tuple[JobKind, ...]
+    namespace: str = keys.SYSTEM_NAMESPACE
+    heartbeat_interval: float = 2.0
+    uptime: float = 0.0
+    """Seconds since the process began, on a monotonic clock."""
+    deadlines: dict[str, float] = field(default_factory=dict)
+    """By manager: the uptime at which its Lease lapses."""
+    first_seen: dict[str, float] = field(default_factory=dict)
+    """By manager: when we found a Lease that we have not yet seen renewed."""
+
+
+def by_fencing_manager(obj: Json) -> tuple[str, ...]:
+    """Indexes Leases, copies and jobs under the manager whose fence they belong to."""
+    labels = labels_of(obj)
+    fenced = keys.FENCE_EPOCH in labels and keys.MANAGER_ID in labels
+    return (labels[keys.MANAGER_ID],) if fenced else ()
+
+
+def observe_lease(view: FenceView, old: Json | None, new: Json) -> None:
+    for manager in by_fencing_manager(new):
+        if old is None:
+            view.deadlines.pop(manager, None)
+            view.first_seen[manager] = view.uptime
+        elif _renewal(old) != _renewal(new):
+            view.deadlines[manager] = view.uptime + _duration(new)
+
+
+def decide_fence(view: FenceView, manager: str, now: float) -> list[Action]:
+    lease = view.cluster.get(LEASE, view.namespace, lease_name(manager))
+    epoch = open_epoch(lease)
+    actions: list[Action] = []
+    if lease is not None and epoch is not None:
+        remaining = _deadline(view, manager, lease, now) - view.uptime
+        if remaining <= 0:
+            # Closing comes first: a renewal that is still on its way then fails.
+            closed = clone(lease)
+            closed["metadata"].setdefault("annotations", {})[CLOSED] = format_micro_time(now)
+            return update(LEASE, lease, closed)
+        actions.append(Wake(remaining))
+    return [*actions, *_stop_all_but(view, manager, epoch)]
+
+
+def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
+    saved = {
+        manager: [_renewal(lease), now + _deadline(view, manager, lease, now) - view.uptime]
+        for lease in view.cluster.all(LEASE)
+        for manager in by_fencing_manager(lease)
+        if open_epoch(lease)
+    }
+    metadata = {"annotations": {_DEADLINES: orjson.dumps(saved).decode()}}
+    spec = {
+        "leaseDurationSeconds": max(1, round(view.heartbeat_interval * _MISSED_HEARTBEATS)),
+        "renewTime": format_micro_time(now),
+    }
+    write: Action = Patch(LEASE, view.namespace, AGENT_LEASE, {"metadata": metadata, "spec": spec})
+    if view.cluster.get(LEASE, view.namespace, AGENT_LEASE) is None:
+        names = {"name": AGENT_LEASE, "namespace": view.namespace}
+        body = {"apiVersion": LEASE.api_version, "kind": LEASE.name, "spec": spec}
+        write = Create(LEASE, {**body, "metadata": metadata | names})
+    return [write, Wake(view.heartbeat_interval)]
+
+
+def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Action]:
+    """Unconditional but for the UID, so that no busy object holds up the others."""
+    message = "Fenced: the manager's Lease on this worker lapsed"
+    actions: list[Action] = []
+    for copy in view.cluster.find(WORKLOAD, by_fencing_manager, manager):
+        if labels_of(copy)[keys.FENCE_EPOCH] != epoch and is_active(copy) and not is_finished(copy):
+            metadata = {"uid": copy["metadata"]["uid"], "annotations": {FENCED: "true"}}
+            patch = {"metadata": metadata, "spec": {"active": False}}
+            actions.append(
+                Patch(WORKLOAD, copy["metadata"]["namespace"], copy["metadata"]["name"], patch)
+            )
+            actions.append(event(WORKLOAD, copy, "Fenced", message, warning=True))
+    # The jobs are suspended here too, as the Kueue that would do it may not be running.
+    for job_kind in view.job_kinds:
+        for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager):
+            if labels_of(job)[keys.FENCE_EPOCH] != epoch and not job_kind.outcome(job):
+                suspended = clone(job)
+                job_kind.set_suspended(suspended, True)
+                actions += update(job_kind.kind, job, suspended)
+    return actions
+
+
+def _deadline(view: FenceView, manager: str, lease: Json, now: float) -> float:
+    """For a Lease of unknown age, allows just enough time to see the manager's next renewal."""
+    if manager in view.deadlines:
+        return view.deadlines[manager]
+    first_seen = view.first_seen.get(manager, 0.0)
+    probation = first_seen + min(_duration(lease) / 2, _LONGEST_PROBATION)
+    heartbeat = view.cluster.get(LEASE, view.namespace, AGENT_LEASE) or {}
+    try:
+        renewal, wall_deadline = orjson.loads(annotations_of(heartbeat)[_DEADLINES])[manager]
+        clock_went_back = parse_time(heartbeat["spec"]["renewTime"]) > now + 1
+        saved = min(view.uptime + float(wall_deadline) - now, first_seen + _duration(lease))
+    except (KeyError, ValueError, TypeError):
+        return probation
+    if clock_went_back:
+        return probation
+    return saved if renewal == _renewal(lease) else max(saved, probation)
+
+
+def _renewal(lease: Json) -> str:
+    return str(lease["spec"].get("renewTime", ""))
+
+
+def _duration(lease: Json) -> float:
+    return float(lease["spec"].get("leaseDurationSeconds", 0))

@@ -1,0 +1,83 @@
+"""What happens to a job whose worker cannot be reached."""
+
+from dispatcher.api import keys
+from dispatcher.api.objects import annotations_of
+from dispatcher.api.placement import Winner
+from dispatcher.api.times import format_time
+from dispatcher.race import fence
+from dispatcher.race.dispatch import loss_policy
+from dispatcher.race.racing import race
+from dispatcher.race.record import Record
+from dispatcher.race.retry import Loss, begin_stop, give_up
+from dispatcher.race.settings import LossPolicy
+from dispatcher.race.steps import SpendMove
+from dispatcher.race.view import Fault, RaceView, WorkerState
+
+
+def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> None:
+    dispatch, now = record.dispatch, record.now
+    if winner.lost_at is None:
+        winner.lost_at = round(now, 3)
+    since = format_time(winner.lost_at)
+    lost = f"Worker {worker.name} is lost since {since} ({worker.health.reason})."
+    if annotations_of(dispatch.workload).get(keys.RELEASE) == worker.name:
+        if winner.stopping_since is None:
+            fault = Fault("Released", "it is lost, and an administrator released the job")
+            begin_stop(record, winner, Loss(fault))
+        give_up(record, stop_confirmed=False)
+        return
+
+    policy = effective_policy(record, winner)
+    namespace, name = dispatch.key
+    release = (
+        "If its pods are known to be gone, release it: "
+        f"kubectl -n {namespace} annotate workload {name} {keys.RELEASE}={worker.name}"
+    )
+    if policy == "wait":
+        record.withdraw_race()
+        record.say(f"{lost} The policy is `wait`, so the job is held until it returns. {release}")
+        return
+    remaining = seconds_until_let_go(record, winner, worker)
+    if remaining > 0:
+        record.wake(remaining)
+        record.withdraw_race()
+        then = "has passed" if policy == "requeue" else "has passed and its fence has closed"
+        record.say(f"{lost} The job is held until multiKueue.workerLostTimeout {then}. {release}")
+    elif winner.stopping_since is not None:
+        give_up(record, stop_confirmed=False)
+    elif dispatch.placement.nominated or _may_move(record, lost):
+        race(record, preamble=f"{lost} The job stays there unless another takes it. ")
+
+
+def effective_policy(record: Record, winner: Winner) -> LossPolicy:
+    policy = loss_policy(record.view, record.dispatch)
+    # A run that began without a fence cannot be given one, so only waiting is as safe.
+    return "wait" if policy == "fence" and not winner.fence_seconds else policy
+
+
+def seconds_until_let_go(record: Record, winner: Winner, worker: WorkerState) -> float:
+    view = record.view
+    remaining = (winner.lost_at or record.now) + view.settings.worker_lost_timeout - record.now
+    if effective_policy(record, winner) == "fence":
+        grace = record.dispatch.grace
+        return max(remaining, fence.seconds_until_fenced(view, worker, winner, grace))
+    return remaining
+
+
+def is_mass_loss(view: RaceView) -> bool:
+    """When most workers vanish together, the fault is likelier the manager's own network."""
+    lost = sum(worker.health.state == "lost" for worker in view.workers.values())
+    return lost > 1 and lost > view.settings.mass_loss_fraction * len(view.workers)
+
+
+def _may_move(record: Record, lost: str) -> bool:
+    view, now = record.view, record.now
+    if not is_mass_loss(view):
+        return True
+    if now < view.next_move_at:
+        record.wake(view.next_move_at - now)
+        record.say(f"{lost} So are most workers, so jobs are moved slowly, and this one waits.")
+        return False
+    if any(worker.healthy for worker in view.workers.values()):
+        record.before.append(SpendMove(now + 60 / view.settings.moves_per_minute))
+    return True

@@ -1,0 +1,256 @@
+"""Every transition of a placement. All writes decided here go to the manager's cluster.
+
+    Waiting --nominate--> Racing --choose--> Placed --result--> (finalizer removed)
+       ^                                     |   ^
+       |                             any loss|   |worker returns, or a new winner
+       |                                     v   v
+       +-------stop confirmed---------- Stopping, WorkerLost
+       +-------or the loss policy lets go
+
+The record on the Workload is the only authority, and changes only by compare-and-swap. A worker's
+side (`on_worker`) makes that worker agree with the record, and never runs ahead of it. So a job is
+created only after its winner is durable, and the next attempt opens only after the last has ended.
+"""
+
+from dispatcher.api import keys
+from dispatcher.api.actions import event, update, update_status
+from dispatcher.api.conditions import is_true
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    clone,
+    controller_of,
+    finalizers_of,
+    is_deleting,
+    status_of,
+)
+from dispatcher.api.placement import UnreadablePlacementError, Winner
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
+from dispatcher.jobs.kind import RESUMED
+from dispatcher.lifecycle.workloads import belongs_to
+from dispatcher.race import debts
+from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch
+from dispatcher.race.lost_worker import effective_policy, handle_lost_worker, seconds_until_let_go
+from dispatcher.race.racing import describe_placement, race
+from dispatcher.race.record import Record, set_finalizer
+from dispatcher.race.remote import Remote, remotes_on
+from dispatcher.race.retry import Loss, begin_stop, find_loss, give_up
+from dispatcher.race.status_sync import show_no_pods, sync_status
+from dispatcher.race.steps import Step
+from dispatcher.race.view import Fault, RaceView, WorkerState
+
+_QUIET_WAIT = 2.0
+_SLOW_START = 10.0
+_NO_CONTROLLER = "is its kfleet agent or Kueue running?"
+
+
+def decide_placement(view: RaceView, key: Key, now: float) -> list[Step]:
+    workload = view.manager.get(WORKLOAD, *key)
+    return [*debts.settle(view, key), *(_decide(view, workload, now) if workload else ())]
+
+
+def _decide(view: RaceView, workload: Json, now: float) -> list[Step]:
+    try:
+        dispatch = load_dispatch(view, workload)
+    except UnreadablePlacementError as error:
+        return _report_unreadable(view, workload, error, now)
+    if dispatch is None:
+        return []
+    placement = dispatch.placement
+    if dispatch.is_over and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
+        return []
+    if _has_spent_release(dispatch):
+        edited = clone(workload)
+        del edited["metadata"]["annotations"][keys.RELEASE]
+        return [*update(WORKLOAD, workload, edited)]
+    may_run = not dispatch.is_over and (placement.winner or not dispatch.why_withdrawn())
+    if may_run and (adding := set_finalizer(workload, True)):
+        return adding
+
+    record = Record(view, dispatch, now)
+    placement.owed = [
+        (worker, attempt)
+        for worker, attempt in placement.owed
+        if not view.worker(worker).note(dispatch.key, (dispatch.uid, attempt)).stopped
+    ]
+    if placement.winner:
+        return _while_placed(record, placement.winner)
+    if dispatch.is_over:
+        return _let_go(record)
+    _while_unplaced(record)
+    return record.steps()
+
+
+def _while_placed(record: Record, winner: Winner) -> list[Step]:
+    view, dispatch, now = record.view, record.dispatch, record.now
+    worker = view.worker(winner.worker)
+    remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run) or Remote()
+    if dispatch.is_over and _ended_by_itself(dispatch, winner, worker, remote):
+        if not (dispatch.has_result or dispatch.job is None or is_deleting(dispatch.job)):
+            return [*sync_status(dispatch, winner, remote, now)]
+        return _let_go(record)
+
+    is_lost = worker.health.state == "lost"
+    stopped = worker.note(dispatch.key, dispatch.run).stopped
+    if stopped or (is_lost and _is_fenced(record, winner, worker)):
+        sync = show_no_pods(dispatch, now)
+    else:
+        sync = sync_status(dispatch, winner, remote, now) if worker.healthy else []
+    if worker.healthy and remote.has_result and sync:
+        return [*sync]  # A result is committed before anything else is considered.
+
+    if worker.healthy and winner.lost_at is not None:
+        winner.lost_at = None
+        record.withdraw_race()
+    if winner.stopping_since is None and (loss := find_loss(dispatch, winner, worker, remote)):
+        begin_stop(record, winner, loss)
+    elif stopped:
+        if sync:
+            return [*sync]
+        give_up(record, stop_confirmed=True)
+    elif is_lost:
+        handle_lost_worker(record, winner, worker)
+    elif worker.healthy and winner.stopping_since is None:
+        _follow(record, winner, remote)
+    # One write to the job at a time: `give_up` may have put its own first.
+    return [*record.steps(), *(sync if dispatch.placement.winner is winner else ())]
+
+
+def _ended_by_itself(
+    dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+) -> bool:
+    """Whether the winner has no pods left, so that there is nothing to stop."""
+    if remote.has_result and remote.job and not is_deleting(remote.job):
+        return True
+    if remote.job is not None or not dispatch.has_result or dispatch.job is None:
+        return False
+    # The result came from this winner, whose job has since been cleaned up or is out of reach.
+    return annotations_of(dispatch.job).get(keys.CLUSTER) == worker.name
+
+
+def _is_fenced(record: Record, winner: Winner, worker: WorkerState) -> bool:
+    return effective_policy(record, winner) == "fence" and (
+        seconds_until_let_go(record, winner, worker) <= 0
+    )
+
+
+def _follow(record: Record, winner: Winner, remote: Remote) -> None:
+    dispatch = record.dispatch
+    message = describe_placement(winner.worker, dispatch.placement.attempt)
+    settings, waited = record.view.settings, record.now - winner.since
+    if remote.job and remote.may_be_running:
+        if keys.PROGRESS in annotations_of(remote.job) and not is_true(remote.job, RESUMED):
+            message += ". It starts over, as only a kfleet agent can resume a job"
+    elif not remote.has_result and not (remote.copy and controller_of(remote.copy)):
+        if waited >= settings.worker_lost_timeout:
+            fault = Fault("NotStarted", "the worker has not started the job in time")
+            begin_stop(record, winner, Loss(fault, workers_failure=True))
+            return
+        if waited >= _SLOW_START:
+            cause = record.view.worker(winner.worker).note(dispatch.key, dispatch.run).refusal
+            message += f". It has not started there yet: {cause or _NO_CONTROLLER}"
+        record.wake(_SLOW_START)
+    record.say(message)
+    # The worker knows which of this attempt's pods are done; our counters span attempts.
+    reclaimable = status_of(remote.copy or {}).get("reclaimablePods")
+    if settings.admits and reclaimable:
+        dispatch.workload["status"]["reclaimablePods"] = reclaimable
+
+
+def _while_unplaced(record: Record) -> None:
+    dispatch = record.dispatch
+    job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
+    if check is None or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
+        record.withdraw_race()
+    elif check["state"] == "Ready":
+        # Not our doing: nothing runs, so the Workload must not look admitted.
+        record.say("The check was Ready, but no worker is on record", "Retry")
+    elif job and job_kind and job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
+        record.say(
+            f"The job's managedBy is not {keys.DISPATCH_CONTROLLER}, and cannot be changed: its "
+            "queue did not dispatch when it was submitted. Delete the job and submit it again",
+            "Rejected",
+        )
+    elif obstacle := _obstacle(dispatch):
+        record.withdraw_race()
+        record.say(obstacle)
+    elif job is not None:
+        dispatch.placement.check = check["name"]
+        race(record)
+    if dispatch.placement.winner is None:
+        _show_waiting(record)
+
+
+def _obstacle(dispatch: Dispatch) -> str:
+    if dispatch.job_kind is None:
+        return "Only the Workload of a job can be dispatched, and no job of a known kind owns this"
+    if dispatch.job and not belongs_to(dispatch.job_kind, dispatch.job, dispatch.workload):
+        return (
+            f"This is not the Workload that {dispatch.job_name} asks for, so it is not dispatched"
+        )
+    pending = [
+        check["name"]
+        for check in checks_of(dispatch.workload)
+        if check is not dispatch.check and check["state"] != "Ready"
+    ]
+    return f"Waiting for admission check {', '.join(pending)}" if pending else ""
+
+
+def _show_waiting(record: Record) -> None:
+    """No other controller writes this job's status, and without one kubectl shows it Running."""
+    dispatch = record.dispatch
+    if dispatch.job is None or dispatch.job_kind is None:
+        return
+    if not dispatch.job_kind.has_pods(dispatch.job):
+        created = parse_time(dispatch.workload["metadata"]["creationTimestamp"])
+        remaining = created + 1 + _QUIET_WAIT - record.now
+        if remaining > 0:
+            record.wake(remaining)
+            return
+    record.after += show_no_pods(dispatch, record.now)
+
+
+def _let_go(record: Record) -> list[Step]:
+    """Removes the finalizer, once whatever clean-up is still owed is written down elsewhere."""
+    dispatch = record.dispatch
+    if not (is_deleting(dispatch.workload) or is_finished(dispatch.workload)):
+        return []
+    if dispatch.placement.winner is None and (pods_shown := _clear_pods(record)):
+        return pods_shown
+    return [*debts.incur(record.view, dispatch), *set_finalizer(record.stored, False)]
+
+
+def _clear_pods(record: Record) -> list[Step]:
+    dispatch = record.dispatch
+    if dispatch.job and dispatch.job_kind and dispatch.job_kind.has_pods(dispatch.job):
+        return [*show_no_pods(dispatch, record.now)]
+    return []
+
+
+def _has_spent_release(dispatch: Dispatch) -> bool:
+    """A release is for one loss; left in place, it would give up a later run at the first blip."""
+    released, winner = (
+        annotations_of(dispatch.workload).get(keys.RELEASE),
+        dispatch.placement.winner,
+    )
+    return released is not None and not (winner and winner.worker == released and winner.lost_at)
+
+
+def _report_unreadable(
+    view: RaceView, workload: Json, error: UnreadablePlacementError, now: float
+) -> list[Step]:
+    message = (
+        f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped"
+    )
+    edited = clone(workload)
+    if check := find_dispatch_check(view, edited):
+        set_check(check, check["state"], message, now)
+    write = update_status(WORKLOAD, workload, edited)
+    return (
+        [*write, event(WORKLOAD, workload, "UnreadablePlacement", message, warning=True)]
+        if write
+        else []
+    )

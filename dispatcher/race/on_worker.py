@@ -1,0 +1,221 @@
+"""Makes one worker agree with the record of one Workload. All writes go to that worker.
+
+Our caches may be behind, so a job is removed only for a reason that stays true once it is true (its
+attempt was given up, or its result is recorded), or else after a live read.
+"""
+
+from dataclasses import replace
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Create, Wake, delete, update
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    clone,
+    controller_of,
+    is_deleting,
+    key_of,
+    labels_of,
+    uid_of,
+)
+from dispatcher.api.placement import UnreadablePlacementError, Winner
+from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
+from dispatcher.race.debts import debts_of
+from dispatcher.race.dispatch import Dispatch, load_dispatch
+from dispatcher.race.refusals import copy_refused
+from dispatcher.race.remote import (
+    Remote,
+    build_copy,
+    build_job,
+    copy_name,
+    is_altered,
+    is_ours,
+    remotes_on,
+    run_labels,
+)
+from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, confirm_current
+from dispatcher.race.sweep import confirm_no_job, sweep_orphan
+from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
+from dispatcher.race.withdraw import confirm_stop, remove, stop_winner
+
+
+def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> list[Step]:
+    worker = view.worker(worker_name)
+    if not worker.healthy:
+        return []
+    workload = view.manager.get(WORKLOAD, *key)
+    try:
+        dispatch = load_dispatch(view, workload) if workload else None
+    except UnreadablePlacementError:
+        return []
+    remotes = remotes_on(view.settings, worker, key)
+    wanted, wanted_steps = _wanted(view, dispatch, worker, remotes, now) if dispatch else (None, [])
+    steps: list[Step] = []
+    for run, remote in remotes.items():
+        if dispatch is None or run[0] != dispatch.uid:
+            steps += sweep_orphan(view, worker, key, run, remote, workload, now)
+        elif run != wanted:
+            steps += _remove_unwanted(dispatch, worker, run, remote)
+    debts = debts_of(view, key)
+    if key in worker.notes and not (remotes or debts or _is_open(dispatch)):
+        return [Forget(worker_name, key)]
+    return [*steps, *wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
+
+
+def _is_open(dispatch: Dispatch | None) -> bool:
+    finalizers = dispatch.workload["metadata"].get("finalizers", ()) if dispatch else ()
+    return keys.PLACEMENT_FINALIZER in finalizers
+
+
+def _wanted(
+    view: RaceView,
+    dispatch: Dispatch,
+    worker: WorkerState,
+    remotes: dict[RunId, Remote],
+    now: float,
+) -> tuple[RunId | None, list[Step]]:
+    """The one attempt that the record has on this worker, and the steps that serve it."""
+    placement, winner = dispatch.placement, dispatch.placement.winner
+    if winner and winner.worker == worker.name:
+        run = dispatch.run
+        remote = remotes.get(run) or Remote()
+        if winner.stopping_since is not None:
+            return run, stop_winner(view, dispatch, winner, worker, remote, now)
+        if dispatch.has_result or (dispatch.is_over and not _is_open(dispatch)):
+            return run, remove(worker, dispatch.key, run, remote)
+        if dispatch.why_withdrawn():
+            return run, []
+        return run, _keep_running(view, dispatch, winner, worker, remote)
+    if worker.name in placement.nominated and not dispatch.why_withdrawn():
+        run = dispatch.racing_run
+        remote = remotes.get(run) or Remote()
+        if remote.job is None:
+            return run, _keep_offered(view, dispatch, worker, remote.copy, remotes, now)
+    return None, []
+
+
+def _keep_offered(
+    view: RaceView,
+    dispatch: Dispatch,
+    worker: WorkerState,
+    copy: Json | None,
+    remotes: dict[RunId, Remote],
+    now: float,
+) -> list[Step]:
+    key, run = dispatch.key, dispatch.racing_run
+    epoch = wanted_epoch(view, dispatch, worker)
+    if copy is None:
+        if (backoff := worker.note(key, run).retry_at - now) > 0:
+            return [Wake(backoff)]
+        name = copy_name(key[1], run[1])
+        if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
+            return []  # An earlier Workload of this name still has its copy here.
+        return [Offer(Create(WORKLOAD, build_copy(view.settings, dispatch, epoch)), key, run)]
+    if is_deleting(copy):
+        return []
+    if controller_of(copy):
+        return _remove_unwanted(dispatch, worker, run, Remote(copy))
+    if is_altered(dispatch, copy):
+        refused = copy_refused(view, worker, key, run, ALTERED, now)
+        return [delete(WORKLOAD, copy, if_unchanged=True), refused]
+    if is_spent(copy, epoch):
+        steps: list[Step] = [delete(WORKLOAD, copy, if_unchanged=True)]
+        if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
+            message = "its copy of the Workload was deactivated or finished on the worker"
+            steps.append(copy_refused(view, worker, key, run, message, now))
+        return steps
+    return _follow_priority(dispatch, copy)
+
+
+def _keep_running(
+    view: RaceView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+) -> list[Step]:
+    key, run, job_kind = dispatch.key, dispatch.run, dispatch.job_kind
+    note = worker.note(key, run)
+    if note.fault or remote.has_result or job_kind is None:
+        return []
+    copy = remote.copy
+    if copy is None or uid_of(copy) != winner.copy_uid:
+        copy_key = (key[0], copy_name(key[1], run[1]))
+        gone = ConfirmGone(WORKLOAD, copy_key, view.settings.ownership_labels, winner.copy_uid)
+        fault = Fault("RemoteDeleted", "the Workload was deleted on the worker")
+        return [gone, Remember(worker.name, key, run, replace(note, fault=fault))]
+    owner = controller_of(copy)
+    if owner and (remote.job is None or uid_of(remote.job) != owner["uid"]):
+        # A job that has been here is never made again: its pods may not have stopped yet.
+        labels = view.settings.ownership_labels | run_labels(run)
+        gone = ConfirmGone(job_kind.kind, (key[0], owner["name"]), labels, owner["uid"])
+        fault = Fault("RemoteDeleted", "the job was deleted on the worker")
+        return [gone, Remember(worker.name, key, run, replace(note, fault=fault))]
+    if not is_active(copy) or is_finished(copy) or is_deleting(copy):
+        return []
+    if remote.job is not None or dispatch.job is None:
+        return _follow_priority(dispatch, copy)
+
+    earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
+    if earlier is None or not is_ours(view.settings, earlier):
+        job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
+        return [Offer(Create(job_kind.kind, job), key, run)]
+    if is_deleting(earlier):
+        return []
+    # It is from an earlier attempt or submission, provided that what we know is current.
+    return [
+        confirm_current(WORKLOAD, key, dispatch.workload),
+        confirm_current(job_kind.kind, key_of(dispatch.job), dispatch.job),
+        delete(job_kind.kind, earlier, propagation="Foreground"),
+    ]
+
+
+def _follow_priority(dispatch: Dispatch, copy: Json) -> list[Step]:
+    priority = dispatch.workload["spec"].get("priority")
+    if priority is None or priority == copy["spec"].get("priority"):
+        return []
+    edited = clone(copy)
+    edited["spec"]["priority"] = priority
+    return [*update(WORKLOAD, copy, edited)]
+
+
+def _remove_unwanted(
+    dispatch: Dispatch, worker: WorkerState, run: RunId, remote: Remote
+) -> list[Step]:
+    placement = dispatch.placement
+    steps = remove(worker, dispatch.key, run, remote)
+    decided = run[1] < placement.attempt or (run[1] == placement.attempt and placement.winner)
+    if decided or dispatch.has_result or not steps:
+        return steps
+    if remote.job is not None and not dispatch.is_over:
+        return []  # A run that the record has forgotten, or not yet seen; the race adopts it.
+    return [
+        confirm_current(WORKLOAD, dispatch.key, dispatch.workload),
+        *confirm_no_job(dispatch.key, run, remote),
+        *steps,
+    ]
+
+
+def _confirm_owed(
+    view: RaceView,
+    dispatch: Dispatch | None,
+    worker: WorkerState,
+    key: Key,
+    remotes: dict[RunId, Remote],
+) -> list[Step]:
+    owed = [
+        ((debt.uid, attempt), (debt.job_kind, debt.job_name))
+        for _, debt in debts_of(view, key)
+        for name, attempt in debt.owed
+        if name == worker.name
+    ]
+    if dispatch and dispatch.job_kind and _is_open(dispatch):
+        owed += [
+            ((dispatch.uid, attempt), (dispatch.job_kind, dispatch.job_name))
+            for name, attempt in dispatch.placement.owed
+            if name == worker.name
+        ]
+    return [
+        step
+        for run, job in owed
+        if run not in remotes
+        for step in confirm_stop(worker, key, run, job, waited_out=True)
+    ]

@@ -1,0 +1,91 @@
+"""Gathers every change to the manager's Workload into one compare-and-swap."""
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Wake, event, update, update_status
+from dispatcher.api.conditions import MAX_MESSAGE, find_condition
+from dispatcher.api.history import History, read_history, write_history
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, clone, finalizers_of, status_of
+from dispatcher.api.placement import Placement, write_placement
+from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check
+from dispatcher.race.dispatch import Dispatch
+from dispatcher.race.steps import Step
+from dispatcher.race.view import RaceView
+
+
+class Record:
+    """Transitions edit `dispatch` in place; `steps` then says what to write."""
+
+    def __init__(self, view: RaceView, dispatch: Dispatch, now: float) -> None:
+        self.view = view
+        self.dispatch = dispatch
+        self.now = now
+        self.stored: Json = clone(dispatch.workload)
+        self.before: list[Step] = []
+        """Steps that must succeed before the Workload is written."""
+        self.after: list[Step] = []
+        self._wakes: list[Step] = []
+        self._history: History | None = None
+
+    @property
+    def history(self) -> History:
+        if self._history is None:
+            self._history = read_history(self.stored)
+        return self._history
+
+    def say(self, message: str, state: str | None = None) -> None:
+        """Sets the dispatch check's message, and its state if one is given."""
+        if check := self.dispatch.check:
+            set_check(check, state or check["state"], message[:MAX_MESSAGE], self.now)
+
+    def tell_user(self, reason: str, message: str, *, warning: bool = False) -> None:
+        job, job_kind = self.dispatch.job, self.dispatch.job_kind
+        if job and job_kind:
+            self.after.append(event(job_kind.kind, job, reason, message, warning=warning))
+
+    def wake(self, after: float) -> None:
+        self._wakes.append(Wake(after))
+
+    def withdraw_race(self) -> None:
+        self.dispatch.placement.nominated = []
+        self.dispatch.placement.racing_since = None
+
+    def steps(self) -> list[Step]:
+        workload, placement = self.dispatch.workload, self.dispatch.placement
+        if find_condition(workload, PLACEMENT) or placement != Placement(check=placement.check):
+            write_placement(workload, placement, self.now)
+            self._display()
+        if self._history is not None:
+            write_history(workload, self._history, self.now)
+        if self.view.settings.admits and placement.phase == "Placed":
+            admit_if_ready(workload, self.now)
+        write = update_status(WORKLOAD, self.stored, workload)
+        return [*self._wakes, *self.before, *write, *self.after]
+
+    def _display(self) -> None:
+        """Kueue's webhook takes a cluster name only from among the stored nominations."""
+        placement, stored = self.dispatch.placement, status_of(self.stored)
+        shown = self.dispatch.workload["status"]
+        winner = placement.winner
+        if self.dispatch.is_over and winner and winner.stopping_since is None:
+            return
+        shown.pop("clusterName", None)
+        shown.pop("nominatedClusterNames", None)
+        if placement.nominated:
+            shown["nominatedClusterNames"] = placement.nominated
+        elif winner and winner.stopping_since is None:
+            if winner.worker in (
+                stored.get("nominatedClusterNames") or [stored.get("clusterName")]
+            ):
+                shown["clusterName"] = winner.worker
+            else:
+                shown["nominatedClusterNames"] = [winner.worker]
+
+
+def set_finalizer(workload: Json, wanted: bool) -> list[Step]:
+    edited = clone(workload)
+    others = [each for each in finalizers_of(workload) if each != keys.PLACEMENT_FINALIZER]
+    if wanted == (len(others) < len(finalizers_of(workload))):
+        return []
+    edited["metadata"]["finalizers"] = [*others, keys.PLACEMENT_FINALIZER] if wanted else others
+    return [*update(WORKLOAD, workload, edited)]

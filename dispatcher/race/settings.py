@@ -1,0 +1,46 @@
+"""The manager's identity and the race's timers."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from dispatcher.api import keys
+from dispatcher.jobs.kind import JobKind
+
+LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]
+
+
+@dataclass(frozen=True, slots=True)
+class RaceSettings:
+    job_kinds: tuple[JobKind, ...]
+    manager_id: str
+    """Tells apart two managers that were left with the same origin."""
+    origin: str = "multikueue"
+    namespace: str = keys.SYSTEM_NAMESPACE
+    admits: bool = True
+    """False when a stock Kueue admits the manager's Workloads."""
+    on_worker_loss: LossPolicy = "requeue"
+    worker_lost_timeout: float = 900.0
+    backoff_base: float = 1.0
+    backoff_max: float = 300.0
+    stop_patience: float = 5.0
+    answer_patience: float = 1.0
+    """How long a slow worker's answer is awaited before the others' are acted on."""
+    fence_margin: float = 15.0
+    mass_loss_fraction: float = 0.5
+    moves_per_minute: float = 6.0
+    stop_unknown_jobs_after: float | None = None
+
+    @property
+    def ownership_labels(self) -> dict[str, str]:
+        return {keys.ORIGIN: self.origin, keys.MANAGER_ID: self.manager_id}
+
+    @property
+    def fence_seconds(self) -> int:
+        """A little under half the timeout, as one renewal may land a whole duration late."""
+        return max(1, int(self.worker_lost_timeout * 0.45))
+
+    def backoff(self, failures: int) -> float:
+        """The first failure may be chance, so it costs no wait."""
+        if failures < 2:
+            return 0.0
+        return min(self.backoff_base * 2.0 ** min(failures - 2, 32), self.backoff_max)

@@ -1,0 +1,107 @@
+"""The race's own actions, besides plain writes: live reads that guard a write, and notes.
+
+A guard that does not hold ends the list of steps, as a failed write does.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from dispatcher.api.actions import Action, Create, Delete, delete
+from dispatcher.api.kinds import POD, Kind
+from dispatcher.api.objects import Json, Key, is_deleting, labels_of, status_of
+from dispatcher.race.view import Note, RaceView, RunId
+
+
+@dataclass(frozen=True, slots=True)
+class ConfirmCurrent:
+    """The manager's cluster still has this version of the object, or still has none."""
+
+    kind: Kind
+    key: Key
+    resource_version: str | None
+
+    def holds(self, live: Json | None) -> bool:
+        return self.resource_version == (live and live["metadata"]["resourceVersion"])
+
+
+@dataclass(frozen=True, slots=True)
+class ConfirmGone:
+    """The worker has no object of this name with these labels (and this UID, if one is given)."""
+
+    kind: Kind
+    key: Key
+    labels: dict[str, str]
+    uid: str = ""
+
+    def holds(self, live: Json | None) -> bool:
+        if live is None or (self.uid and live["metadata"]["uid"] != self.uid):
+            return True
+        return not self.labels.items() <= labels_of(live).items()
+
+
+@dataclass(frozen=True, slots=True)
+class ConfirmNoPods:
+    """No pod with these labels lives on the worker. Any that has outlived its job is deleted."""
+
+    namespace: str
+    labels: dict[str, str]
+    holds_if_forbidden: bool
+    """Kueue's role for a manager cannot list pods; this says whether they must be gone anyway."""
+
+    def holds(self, pods: list[Json]) -> bool:
+        return not any(map(_lives, pods))
+
+    def strays(self, pods: list[Json]) -> list[Delete]:
+        return [delete(POD, pod) for pod in pods if _lives(pod) and not is_deleting(pod)]
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A create on a worker whose refusal must be noted; see `refusals`."""
+
+    create: Create
+    key: Key
+    run: RunId
+
+
+@dataclass(frozen=True, slots=True)
+class Remember:
+    worker: str
+    key: Key
+    run: RunId
+    note: Note
+
+    def apply(self, view: RaceView) -> None:
+        view.worker(self.worker).notes.setdefault(self.key, {})[self.run] = self.note
+
+
+@dataclass(frozen=True, slots=True)
+class Forget:
+    worker: str
+    key: Key
+
+    def apply(self, view: RaceView) -> None:
+        view.worker(self.worker).notes.pop(self.key, None)
+
+
+@dataclass(frozen=True, slots=True)
+class SpendMove:
+    """Uses up the one move that is allowed for a while when many workers are lost."""
+
+    next_move_at: float
+
+    def apply(self, view: RaceView) -> None:
+        view.next_move_at = self.next_move_at
+
+
+Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
+Memory: TypeAlias = Remember | Forget | SpendMove
+Step: TypeAlias = Action | Guard | Memory | Offer
+
+
+def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:
+    return ConfirmCurrent(kind, key, cached["metadata"]["resourceVersion"] if cached else None)
+
+
+def _lives(pod: Json) -> bool:
+    return status_of(pod).get("phase") not in ("Succeeded", "Failed")

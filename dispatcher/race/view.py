@@ -1,0 +1,85 @@
+"""All that the race's decisions may look at.
+
+Besides the caches there is a little memory: what workers answered, and when. Losing it in a crash
+costs a repeated request or a longer wait, never safety.
+"""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from dispatcher.api.objects import Key
+from dispatcher.api.store import ClusterView
+from dispatcher.fleet.health import Health
+from dispatcher.race.settings import RaceSettings
+
+RunId: TypeAlias = tuple[str, int]
+"""The UID of the manager's Workload, and the number of an attempt."""
+
+_MAX_DELETED = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What one worker has told us about one attempt that its objects do not show."""
+
+    refusal: str = ""
+    refusals: int = 0
+    retry_at: float = 0.0
+    fault: Fault | None = None
+    deleted_with_pods: bool = False
+    """We deleted the job in the foreground, so its pods went before it did."""
+    stopped: bool = False
+    unknown_since: float | None = None
+
+
+_NO_NOTE = Note()
+
+
+@dataclass(slots=True)
+class WorkerState:
+    name: str
+    health: Health
+    cluster: ClusterView = field(default_factory=ClusterView)
+    notes: dict[Key, dict[RunId, Note]] = field(default_factory=dict)
+    fence_renewed: float = 0.0
+    """The uptime at the last renewal we know of. A new leader knows none, and waits afresh."""
+    agent_seen: float | None = None
+
+    @property
+    def healthy(self) -> bool:
+        return self.health.state == "healthy"
+
+    def note(self, key: Key, run: RunId) -> Note:
+        notes = self.notes.get(key)
+        return notes.get(run, _NO_NOTE) if notes else _NO_NOTE
+
+
+@dataclass(slots=True)
+class RaceView:
+    manager: ClusterView
+    settings: RaceSettings
+    workers: dict[str, WorkerState] = field(default_factory=dict)
+    leading_since: float = 0.0
+    uptime: float = 0.0
+    """Seconds as leader, on a monotonic clock."""
+    next_move_at: float = 0.0
+    seen_deleted: dict[str, None] = field(default_factory=dict)
+    """UIDs of placed Workloads whose finalizer someone removed by force."""
+
+    def worker(self, name: str) -> WorkerState:
+        known = self.workers.get(name)
+        if known is not None:
+            return known
+        message = f"there is no MultiKueueCluster {name}"
+        return WorkerState(name, Health("lost", "NotRegistered", message, self.leading_since))
+
+    def remember_deleted(self, uid: str) -> None:
+        self.seen_deleted[uid] = None
+        if len(self.seen_deleted) > _MAX_DELETED:
+            del self.seen_deleted[next(iter(self.seen_deleted))]

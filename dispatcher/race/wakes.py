@@ -1,0 +1,168 @@
+"""Which decisions a change can affect."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import (
+    ADMISSION_CHECK,
+    CLUSTER_QUEUE,
+    LEASE,
+    LOCAL_QUEUE,
+    MULTIKUEUE_CLUSTER,
+    MULTIKUEUE_CONFIG,
+    WORKLOAD,
+    Kind,
+)
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    finalizers_of,
+    is_deleting,
+    key_of,
+    labels_of,
+    uid_of,
+)
+from dispatcher.api.placement import UnreadablePlacementError, decode
+from dispatcher.api.workloads import (
+    PLACEMENT,
+    by_owner,
+    checks_of,
+    has_quota,
+    is_finished,
+    is_placed,
+    owner_value,
+)
+from dispatcher.race import fence
+from dispatcher.race.debts import DEBT, read_debt
+from dispatcher.race.remote import manager_key_of
+from dispatcher.race.sweep import keys_on
+from dispatcher.race.view import RaceView
+
+SET_UP_KINDS = (ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG)
+
+
+@dataclass(slots=True)
+class Wakes:
+    placements: list[Key] = field(default_factory=list)
+    """For `decide_placement`."""
+    workers: list[tuple[str, Key]] = field(default_factory=list)
+    """For `decide_worker`."""
+
+    def add(self, key: Key, workers: Iterable[str]) -> None:
+        self.placements.append(key)
+        self.workers += [(worker, key) for worker in workers]
+
+
+def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | None) -> Wakes:
+    wakes = Wakes()
+    obj = new or old
+    if obj is None:
+        return wakes
+    if kind is WORKLOAD:
+        if new is None and is_deleting(obj) and _is_unsettled(obj):
+            view.remember_deleted(uid_of(obj))
+        wakes.add(key_of(obj), sorted({*_workers_named(old), *_workers_named(new)}))
+    elif kind is DEBT:
+        if debt := read_debt(obj):
+            wakes.add(debt.key, (worker for worker, _ in debt.owed))
+    elif kind not in SET_UP_KINDS:
+        _add_with_workers(view, wakes, _keys_for_job(view, kind, obj))
+    elif _set_up_of(kind, old) != _set_up_of(kind, new):
+        _add_with_workers(view, wakes, active_keys(view))
+    return wakes
+
+
+def on_worker_change(
+    view: RaceView, worker: str, kind: Kind, old: Json | None, new: Json | None
+) -> Wakes:
+    wakes = Wakes()
+    if kind is LEASE:
+        if new is None or fence.observe_lease(view, view.worker(worker), old, new):
+            _add_with_workers(view, wakes, active_keys(view))
+        return wakes
+    found = {key: None for obj in (old, new) if obj and (key := manager_key_of(obj))}
+    if kind is not WORKLOAD and new is None and old is not None:
+        # A later submission may be waiting for the name.
+        found |= dict.fromkeys(_keys_for_job(view, kind, old))
+    for key in found:
+        wakes.add(key, [worker])
+    return wakes
+
+
+def on_health_change(view: RaceView, worker: str) -> Wakes:
+    wakes = on_sweep(view, worker)
+    wakes.placements += active_keys(view)
+    return wakes
+
+
+def on_sweep(view: RaceView, worker: str) -> Wakes:
+    """Everything that the worker holds, or that a record or a debt says it should."""
+    found = keys_on(view, view.worker(worker))
+    found.update(view.manager.store(WORKLOAD).keys_in(_by_worker, worker))
+    for config_map in view.manager.all(DEBT):
+        debt = read_debt(config_map)
+        if debt and any(worker == name for name, _ in debt.owed):
+            found.add(debt.key)
+    return Wakes(workers=[(worker, key) for key in sorted(found)])
+
+
+def on_leading(view: RaceView) -> Wakes:
+    debts = (read_debt(each) for each in view.manager.all(DEBT))
+    wakes = Wakes([stored.key for stored in view.manager.store(WORKLOAD)])
+    wakes.placements += [debt.key for debt in debts if debt]
+    for worker in view.workers:
+        wakes.workers += on_sweep(view, worker).workers
+    return wakes
+
+
+def active_keys(view: RaceView) -> list[Key]:
+    """The Workloads that a change to workers, checks or configs can matter to."""
+    return view.manager.store(WORKLOAD).keys_in(_by_activity, "active")
+
+
+def _add_with_workers(view: RaceView, wakes: Wakes, found: list[Key]) -> None:
+    for key in found:
+        wakes.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
+
+
+def _keys_for_job(view: RaceView, kind: Kind, job: Json) -> list[Key]:
+    return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
+
+
+def _set_up_of(kind: Kind, obj: Json | None) -> object:
+    """What the race reads of an administrator's object. Its busy status is no part of that."""
+    if obj is None:
+        return None
+    spec = None if kind in (CLUSTER_QUEUE, LOCAL_QUEUE) else obj.get("spec")
+    return spec, labels_of(obj), annotations_of(obj)
+
+
+def _workers_named(workload: Json | None) -> list[str]:
+    condition = find_condition(workload, PLACEMENT) if workload else None
+    if condition is None:
+        return []
+    try:
+        placement = decode(condition["message"])
+    except UnreadablePlacementError:
+        return []
+    names = [*placement.nominated, *(name for name, _ in placement.owed)]
+    return [placement.winner.worker, *names] if placement.winner else names
+
+
+def _is_unsettled(workload: Json) -> bool:
+    return keys.PLACEMENT_FINALIZER in finalizers_of(workload) and bool(_workers_named(workload))
+
+
+def _by_worker(workload: Json) -> list[str]:
+    return _workers_named(workload) if keys.PLACEMENT_FINALIZER in finalizers_of(workload) else []
+
+
+def _by_activity(workload: Json) -> tuple[str, ...]:
+    if is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
+        return ()
+    return (
+        ("active",) if is_placed(workload) or (has_quota(workload) and checks_of(workload)) else ()
+    )

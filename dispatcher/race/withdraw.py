@@ -1,0 +1,91 @@
+"""Takes an attempt off a worker, and confirms that nothing of it lives."""
+
+from dataclasses import replace
+
+from dispatcher.api.actions import Wake, delete, update
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Key, clone, controller_of, is_deleting
+from dispatcher.api.placement import Winner
+from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.jobs.kind import JobKind
+from dispatcher.race.dispatch import Dispatch
+from dispatcher.race.remote import Remote, copy_name, run_labels
+from dispatcher.race.status_sync import mirrored
+from dispatcher.race.steps import ConfirmGone, ConfirmNoPods, Remember, Step
+from dispatcher.race.view import RaceView, RunId, WorkerState
+
+
+def stop_winner(
+    view: RaceView,
+    dispatch: Dispatch,
+    winner: Winner,
+    worker: WorkerState,
+    remote: Remote,
+    now: float,
+) -> list[Step]:
+    """Suspends before it deletes, so that the last counts are true and no pod counts as failed."""
+    since = winner.stopping_since or now
+    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
+    if job is None or job_kind is None:
+        if copy is not None or dispatch.job_kind is None:
+            return remove(worker, dispatch.key, dispatch.run, remote)
+        waited_out = now > since + dispatch.grace + view.settings.stop_patience
+        target = (dispatch.job_kind, dispatch.job_name)
+        return confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
+
+    latest = mirrored(dispatch, winner, remote, now)
+    if latest is None or dispatch.job is None:
+        return remove(worker, dispatch.key, dispatch.run, remote)
+    if remote.has_result:
+        return []  # It ended before it could be stopped, and the manager takes the result.
+    if copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy):
+        deactivated = clone(copy)
+        deactivated["spec"]["active"] = False
+        return [*update(WORKLOAD, copy, deactivated)]
+    if job_kind.is_ending(job):
+        return []
+    if job_kind.is_suspended(job):
+        if job_kind.has_pods(job):
+            return []
+    elif (patience := since + view.settings.stop_patience - now) > 0:
+        return [Wake(patience)]
+    if job_kind.progress(latest) != job_kind.progress(dispatch.job):
+        return []  # The manager has yet to record what was done.
+    return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
+
+
+def remove(
+    worker: WorkerState, key: Key, run: RunId, remote: Remote, *, if_unchanged: bool = False
+) -> list[Step]:
+    """A claimed copy outlasts a job with pods, as it holds their quota on the worker."""
+    steps: list[Step] = []
+    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
+    holds_quota = job is not None and not remote.has_result
+    if copy and not is_deleting(copy) and not (holds_quota and controller_of(copy)):
+        steps.append(delete(WORKLOAD, copy))
+    if job and job_kind and not is_deleting(job):
+        if remote.has_result:
+            return [*steps, delete(job_kind.kind, job)]
+        note = replace(worker.note(key, run), deleted_with_pods=True)
+        steps.append(
+            delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
+        )
+        steps.append(Remember(worker.name, key, run, note))
+    return steps
+
+
+def confirm_stop(
+    worker: WorkerState, key: Key, run: RunId, job: tuple[JobKind, str], waited_out: bool
+) -> list[Step]:
+    """The order matters: with the copy gone, a job that arrives late can start no pod."""
+    note = worker.note(key, run)
+    if note.stopped:
+        return []
+    namespace, labels = key[0], run_labels(run)
+    job_kind, job_name = job
+    return [
+        ConfirmGone(WORKLOAD, (namespace, copy_name(key[1], run[1])), labels),
+        ConfirmGone(job_kind.kind, (namespace, job_name), labels),
+        ConfirmNoPods(namespace, labels, holds_if_forbidden=waited_out or note.deleted_with_pods),
+        Remember(worker.name, key, run, replace(note, stopped=True)),
+    ]

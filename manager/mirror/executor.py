@@ -1,0 +1,97 @@
+"""Performs the race's steps on one cluster."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from dispatcher.api.kinds import POD
+from dispatcher.api.objects import Key, key_of
+from dispatcher.kube.cluster import Cluster
+from dispatcher.kube.controller import Controller
+from dispatcher.kube.errors import ApiError
+from dispatcher.race.refusals import judge_clash, judge_refusal
+from dispatcher.race.steps import (
+    ConfirmCurrent,
+    ConfirmGone,
+    ConfirmNoPods,
+    Forget,
+    Offer,
+    Remember,
+    SpendMove,
+    Step,
+)
+from dispatcher.race.view import RaceView
+
+
+class RaceController(Controller[Key]):
+    """Writes go to `cluster`. The only other cluster that it ever asks is the manager's own."""
+
+    def __init__(
+        self,
+        name: str,
+        cluster: Cluster,
+        decide: Callable[[Key, float], Sequence[Step]],
+        *,
+        manager: Cluster,
+        view: RaceView,
+        on_note: Callable[[Remember], None],
+        concurrency: int,
+    ) -> None:
+        super().__init__(name, cluster, decide, concurrency=concurrency)
+        self._manager = manager
+        self._view = view
+        self._on_note = on_note
+
+    async def perform(self, key: Key, action: Step) -> None:
+        match action:
+            case ConfirmCurrent():
+                _require(action.holds(await self._manager.client.get(action.kind, *action.key)))
+            case ConfirmGone():
+                _require(action.holds(await self.cluster.client.get(action.kind, *action.key)))
+            case ConfirmNoPods():
+                await self._confirm_no_pods(action)
+            case Offer():
+                await self._offer(action)
+            case Remember():
+                self._remember(action)
+            case Forget() | SpendMove():
+                action.apply(self._view)
+            case _:
+                await super().perform(key, action)
+
+    def _remember(self, note: Remember) -> None:
+        if self._view.worker(note.worker).note(note.key, note.run) != note.note:
+            note.apply(self._view)
+            self._on_note(note)
+
+    async def _offer(self, offer: Offer) -> None:
+        try:
+            await self.cluster.execute(offer.create)
+        except ApiError as error:
+            view, create = self._view, offer.create
+            worker = view.worker(self.cluster.client.name)
+            if error.reason == "AlreadyExists":
+                existing = await self.cluster.client.get(create.kind, *key_of(create.body))
+                note = judge_clash(view, worker, offer, existing, time.time())
+            else:
+                note = judge_refusal(view, worker, offer, error.status, error.message, time.time())
+            if note:
+                self._remember(note)
+            raise
+
+    async def _confirm_no_pods(self, guard: ConfirmNoPods) -> None:
+        selector = ",".join(f"{name}={value}" for name, value in guard.labels.items())
+        try:
+            pods = await self.cluster.client.list(POD, guard.namespace, labels=selector)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            _require(guard.holds_if_forbidden)
+            return
+        for stray in guard.strays(pods):
+            await self.cluster.execute(stray)
+        _require(guard.holds(pods))
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise ApiError(409, "Conflict", "the cluster is not yet in the state that this step needs")

@@ -1,0 +1,75 @@
+"""Metrics of the race, counted from the changes that the leader sees to placements."""
+
+import time
+from collections import Counter as Tally
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.history import read_history
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json
+from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.workloads import PLACEMENT
+from dispatcher.race.debts import DEBT, read_debt
+from dispatcher.race.sweep import count_unknown_jobs
+from dispatcher.race.view import RaceView
+from dispatcher.race.wakes import active_keys
+
+_RACES = Counter("kfleet_races", "Races begun.")
+_WINS = Counter("kfleet_race_wins", "Races won, by worker.", ["cluster"])
+_RETRIES = Counter("kfleet_retries", "Placements lost, by worker and cause.", ["cluster", "reason"])
+_DISPATCH_TIME = Histogram(
+    "kfleet_dispatch_seconds",
+    "From the nomination of workers to the record of a winner.",
+    buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600, 86400),
+)
+_PLACEMENTS = Gauge("kfleet_placements", "Workloads by phase, as of the last sweep.", ["phase"])
+_OWED = Gauge("kfleet_clean_up_owed", "Attempts whose end a worker must confirm.", ["cluster"])
+_UNKNOWN = Gauge("kfleet_unknown_jobs", "Running jobs of ours with no Workload here.", ["cluster"])
+_PHASES = ("Waiting", "Racing", "Placed", "Stopping", "WorkerLost")
+_NO_RETRY = ("Deleted", "Finished")
+
+
+def observe_workload(old: Json, new: Json) -> None:
+    if find_condition(old, PLACEMENT) == find_condition(new, PLACEMENT):
+        return
+    try:
+        before, after = read_placement(old), read_placement(new)
+    except UnreadablePlacementError:
+        return
+    if after.nominated and not before.nominated:
+        _RACES.inc()
+    if after.winner and (before.winner is None or before.attempt != after.attempt):
+        _WINS.labels(after.winner.worker).inc()
+        _DISPATCH_TIME.observe(max(0.0, time.time() - (before.racing_since or time.time())))
+    if before.winner and before.attempt != after.attempt:
+        attempts = {each.get("attempt"): each for each in read_history(new).attempts}
+        reason = attempts.get(before.attempt, {}).get("reason", "Unknown")
+        if reason not in _NO_RETRY:
+            _RETRIES.labels(before.winner.worker, reason).inc()
+
+
+def observe_fleet(view: RaceView) -> None:
+    phases: Tally[str] = Tally()
+    owed: Tally[str] = Tally()
+    for key in active_keys(view):
+        workload = view.manager.get(WORKLOAD, *key)
+        if workload is None or find_condition(workload, PLACEMENT) is None:
+            continue
+        try:
+            placement = read_placement(workload)
+        except UnreadablePlacementError:
+            continue
+        phases[placement.phase] += 1
+        owed.update(worker for worker, _ in placement.owed)
+    for config_map in view.manager.all(DEBT):
+        if debt := read_debt(config_map):
+            owed.update(worker for worker, _ in debt.owed)
+    for phase in _PHASES:
+        _PLACEMENTS.labels(phase).set(phases[phase])
+    _OWED.clear()
+    _UNKNOWN.clear()
+    for name in {*view.workers, *owed}:
+        _OWED.labels(name).set(owed[name])
+        _UNKNOWN.labels(name).set(count_unknown_jobs(view.worker(name)))

@@ -1,0 +1,59 @@
+"""Runs the agent's half of fencing, and the heartbeat that tells managers it is there."""
+
+import time
+from functools import partial
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action
+from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
+from dispatcher.api.store import Stored
+from dispatcher.kube.controller import Controller
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.race.fence import AGENT_LEASE
+from dispatcher.race.fence_agent import (
+    FenceView,
+    by_fencing_manager,
+    decide_fence,
+    decide_heartbeat,
+    observe_lease,
+)
+from dispatcher.runtime.process import Process
+
+_FENCE_LABEL = keys.FENCE_EPOCH.encode()
+
+
+def setup(process: Process) -> None:
+    """The fence runs with `--no-admission` too, and standbys time the Leases as the leader does."""
+    cluster, started = process.cluster, time.monotonic()
+    interval = process.configuration.kfleet.heartbeat_interval
+    view = FenceView(cluster.view, tuple(enabled_job_kinds(process)), process.namespace, interval)
+
+    def tick() -> FenceView:
+        view.uptime = time.monotonic() - started
+        return view
+
+    def decide(manager: str, now: float) -> list[Action]:
+        return decide_fence(tick(), manager, now)
+
+    fence: Controller[str] = Controller("fence", cluster, decide)
+    heartbeat: Controller[str] = Controller(
+        "heartbeat", cluster, lambda _, now: decide_heartbeat(tick(), now), concurrency=1
+    )
+
+    def changed(kind: Kind, old: Stored | None, new: Stored | None) -> None:
+        stored = new or old
+        if stored is None or _FENCE_LABEL not in stored.raw:
+            return
+        obj = stored.load()
+        if kind is LEASE and new is not None:
+            observe_lease(tick(), old.load() if old else None, obj)
+        for manager in by_fencing_manager(obj):
+            fence.enqueue(manager)
+
+    cluster.watch(LEASE, namespace=process.namespace).on_change(partial(changed, LEASE))
+    for kind in (WORKLOAD, *(each.kind for each in view.job_kinds)):
+        informer = cluster.informers.get(kind) or cluster.watch(kind)
+        informer.on_change(partial(changed, kind))
+    heartbeat.enqueue(AGENT_LEASE)
+    process.when_leading("fence", fence.run)
+    process.when_leading("heartbeat", heartbeat.run)
