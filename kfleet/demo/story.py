@@ -23,7 +23,10 @@ class Story:
         self._queues = queues
         self._fleet = queues.fleet
         self._namespace = queues.namespace
-        self._jobs = Jobs(self._fleet.manager, queues.namespace)
+
+    @property
+    def _jobs(self) -> Jobs:
+        return Jobs(self._fleet.manager, self._namespace)
 
     def steps(self) -> list[Step]:
         return [

@@ -66,7 +66,8 @@ async def test_the_commands_that_up_prints_run_a_job_and_down_leaves_nothing(env
 )
 async def test_a_command_that_is_ended_early_leaves_no_process(env, tmp_path, command, number):
     process = await start_kfleet(*command.split(), env=env)
-    await eventually(lambda: "etcd" in programs_running_in(tmp_path))
+    await eventually(lambda: process.returncode or "etcd" in programs_running_in(tmp_path))
+    assert process.returncode is None, await process.stderr.read()
     process.send_signal(number)
 
     assert await process.wait() == (130 if number == signal.SIGINT else -number)
