@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import typer
@@ -51,7 +53,7 @@ async def tell(steps: list[Step], console: Console) -> None:
     """Stops at the first step that fails, and raises."""
     rows: list[tuple[Text, ...]] = []
     began = time.monotonic()
-    with Live(console=console, auto_refresh=False) as live:
+    with _live(console) as live:
 
         def show(mark: Text, title: str, found: str) -> tuple[Text, ...]:
             row = (mark, Text(title), Text(found), Text(f"{time.monotonic() - began:.0f} s"))
@@ -66,7 +68,17 @@ async def tell(steps: list[Step], console: Console) -> None:
                 show(Text("FAILED", "bold red"), title, str(error))
                 raise SandboxError(f"The demo failed at: {title}") from error
             rows.append(show(Text("ok", "green"), title, found))
-    console.print(f"\nAll {len(steps)} steps passed. For a fleet that stays up: kfleet sandbox up")
+    console.print(f"All {len(steps)} steps passed. For a fleet that stays up: kfleet sandbox up")
+
+
+@contextmanager
+def _live(console: Console) -> Iterator[Live]:
+    try:
+        with Live(console=console, auto_refresh=False) as live:
+            yield live
+    finally:
+        # Off a terminal, Live leaves its last line open.
+        console.line()
 
 
 def _table(rows: list[tuple[Text, ...]]) -> Table:
