@@ -1,0 +1,1 @@
+"""Pure: between Kubernetes objects and the admission engine, in both directions."""

@@ -1,0 +1,361 @@
+"""Admission for one cluster, free of I/O: changed objects in, status writes out.
+
+The driver calls `observe` for each change to the view, and then `step`, again while it says
+`more`. A step names Workloads. For each, the driver asks for `actions` (or `explanation`) at the
+moment when it can write, never twice at once for one Workload, and reports `refused` writes. After
+any other failure it just asks again.
+
+A decision stays here, and counts in the engine, until the view shows it. Until it is sent it is
+withdrawn by any edit that bears on it. Once sent as a compare-and-swap of some version, it stands
+for as long as the view shows that version: a write with no answer may have landed, and any later
+version tells the truth.
+"""
+
+import heapq
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
+
+from dispatcher.admission import model
+from dispatcher.admission.engine import Engine
+from dispatcher.admission.model import Key
+from dispatcher.admission.objects import writes
+from dispatcher.admission.objects.catalog import Catalog
+from dispatcher.admission.objects.checks import QueueChecks
+from dispatcher.admission.objects.entries import holder_entry, waiting_entry
+from dispatcher.admission.objects.ledger import Entry, Ledger, Subject, named
+from dispatcher.admission.objects.read_workloads import (
+    MALFORMED,
+    holds_quota,
+    requeue_time,
+    wants_quota,
+)
+from dispatcher.admission.objects.settings import AdmissionSettings
+from dispatcher.admission.objects.writes import INADMISSIBLE, Explanation
+from dispatcher.api import kinds
+from dispatcher.api.actions import Action
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, uid_of
+from dispatcher.api.store import ClusterView
+
+KINDS = (
+    kinds.NAMESPACE,
+    kinds.LIMIT_RANGE,
+    kinds.RUNTIME_CLASS,
+    kinds.RESOURCE_FLAVOR,
+    kinds.ADMISSION_CHECK,
+    kinds.COHORT,
+    kinds.CLUSTER_QUEUE,
+    kinds.LOCAL_QUEUE,
+    kinds.WORKLOAD,
+)
+"""What must be in the view, and observed."""
+
+_READS_PER_STEP = 200
+_REFUSAL_PAUSE = 10.0
+_BLOCKED = Explanation("Waiting", "Waiting for the pods of the admitted workloads to be ready")
+
+
+@dataclass(slots=True)
+class Step:
+    decided: list[Key] = field(default_factory=list)
+    """Workloads that have `actions`, in the order in which they were decided."""
+    explained: list[Key] = field(default_factory=list)
+    """Workloads that have an `explanation`, which is less urgent."""
+    touched: set[Subject] = field(default_factory=set)
+    """Objects whose status or finalizer may be out of date."""
+    reshaped: bool = False
+    """Whether that may be so for all of them, as quota itself was edited."""
+    preempted: list[model.Preempt] = field(default_factory=list)
+    """The preemptions that the view has confirmed."""
+    errors: list[str] = field(default_factory=list)
+    """Objects that could not be read, for the log."""
+    more: bool = False
+    wake_at: float | None = None
+
+
+@dataclass(slots=True)
+class _Unconfirmed:
+    decision: model.Admit | model.Preempt
+    sent_version: str = ""
+    outdated: bool = False
+    """A queue was edited after it was sent, so it gets no try on a later version."""
+
+
+class Admitter:
+    def __init__(self, view: ClusterView, settings: AdmissionSettings) -> None:
+        self.view = view
+        self.settings = settings
+        self.engine = Engine(settings.engine)
+        self.catalog = Catalog(view, self.engine)
+        self.ledger = Ledger()
+        self.histories: dict[Key, model.UsageHistory] = {}
+        """The latest sample of each LocalQueue's usage."""
+        self._changed: dict[Subject, None] = {}
+        self._unread: dict[Key, None] = {}
+        self._unconfirmed: dict[Key, list[_Unconfirmed]] = {}
+        self._explanations: dict[Key, Explanation] = {}
+        self._refusals: dict[Key, tuple[float, str]] = {}
+        self._unevaluated: set[Key] = set()
+        self._timers: list[tuple[float, Key]] = []
+        self._next_sample = 0.0
+        self._arrivals = count()
+        self._step = Step()
+
+    def observe(self, kind: Kind, key: tuple[str, str]) -> None:
+        """Notes that an object has changed in the view, or left it."""
+        if kind is kinds.WORKLOAD:
+            self._unread[Key(*key)] = None
+        else:
+            self._changed[kind, Key(*key)] = None
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the figures include every change that was observed."""
+        return not self._changed and not self._unread
+
+    def step(self, now: float) -> Step:
+        """Does a bounded amount of work."""
+        self._read_changes()
+        while self._timers and self._timers[0][0] <= now:
+            self._unread[heapq.heappop(self._timers)[1]] = None
+        for key in list(islice(self._unread, _READS_PER_STEP)):
+            self._read_workload(key, now)
+        # What is still unread may hold quota, or be ahead in line.
+        more = bool(self._unread) or self._cycle(now)
+        step, self._step = self._step, Step()
+        step.more = more
+        due = [self._timers[0][0]] if self._timers else []
+        step.wake_at = min([*due, self._next_sample] if self._next_sample else due, default=None)
+        return step
+
+    def actions(self, key: Key, now: float) -> list[Action]:
+        workload = self._present(key, now)
+        if workload is None:
+            return []
+        if key not in self._unconfirmed:
+            return self._follow_checks(self.ledger.entries[key], workload, now)
+        first = self._unconfirmed[key][0]
+        first.sent_version = workload["metadata"]["resourceVersion"]
+        if isinstance(first.decision, model.Preempt):
+            return writes.preempt(workload, first.decision, now)
+        admission = first.decision.admission
+        checks = self.catalog.checks.get(admission.cluster_queue)
+        if checks is None:
+            # The queue is gone, so whether the first try landed no longer matters to it.
+            self._withdraw(key)
+            return []
+        return writes.admit(workload, admission, checks, now)
+
+    def explanation(self, key: Key, now: float) -> list[Action]:
+        workload = self._present(key, now)
+        if workload is None or key not in self._explanations:
+            return []
+        return writes.explain(workload, self._explanations[key], now)
+
+    def refused(self, key: Key, message: str, now: float) -> None:
+        """The API server found the write invalid. The Workload steps aside for a while."""
+        if self._is_being_admitted(key):
+            self._withdraw(key)
+            self._refusals[key] = now + _REFUSAL_PAUSE, message
+            self._unread[key] = None
+
+    # From the view to the engine.
+
+    def _present(self, key: Key, now: float) -> Json | None:
+        self._read_changes()
+        if key in self._unread:
+            self._read_workload(key, now)
+        return self.view.get(kinds.WORKLOAD, *key) if key in self.ledger.entries else None
+
+    def _read_changes(self) -> None:
+        while self._changed:
+            kind, key = subject = next(iter(self._changed))
+            del self._changed[subject]
+            try:
+                self._read_change(kind, key)
+            except MALFORMED as error:
+                self._step.errors.append(f"{kind.name} {key}: {error!r}")
+
+    def _read_change(self, kind: Kind, key: Key) -> None:
+        catalog = self.catalog
+        if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
+            self._reread(each for each in self.ledger.entries if key[0] in ("", each.namespace))
+            return
+        if kind is not kinds.NAMESPACE:
+            self._step.touched.add((kind, key))
+        if kind is kinds.ADMISSION_CHECK:
+            for name in catalog.queues_with_check(key.name):
+                self._changed[named(kinds.CLUSTER_QUEUE, name)] = None
+            return
+        checks, behind = catalog.checks.get(key.name), catalog.cluster_queue_behind(key)
+        if not catalog.refresh(kind, key):
+            return
+        for workload, decisions in list(self._unconfirmed.items()):
+            decisions[0].outdated = True
+            if not decisions[0].sent_version:
+                self._withdraw(workload)
+        if kind is kinds.LOCAL_QUEUE:
+            self._reread(self.ledger.members(key))
+            self._step.touched.add(named(kinds.CLUSTER_QUEUE, behind))
+            if key not in catalog.local_queues:
+                self.histories.pop(key, None)
+        elif kind is kinds.CLUSTER_QUEUE and checks != catalog.checks.get(key.name):
+            for local_queue in catalog.local_queues_of(key.name):
+                self._reread(self.ledger.members(local_queue))
+        self._step.reshaped |= kind not in (kinds.LOCAL_QUEUE, kinds.NAMESPACE)
+
+    def _reread(self, workloads: Iterable[Key]) -> None:
+        self._unread.update(dict.fromkeys(workloads))
+
+    def _read_workload(self, key: Key, now: float) -> None:
+        del self._unread[key]
+        if self._is_sent(key):
+            return
+        workload = self.view.get(kinds.WORKLOAD, *key)
+        old = self.ledger.entries.get(key)
+        try:
+            entry = self._entry(key, workload, old, now) if workload else None
+        except MALFORMED as error:
+            self._step.errors.append(f"Workload {key}: {error!r}")
+            entry = old if old and old.workload.admission else None
+        self._settle(key, old, entry)
+        self._step.touched |= self.ledger.put(key, entry)
+        if entry is None or entry.held:
+            self.engine.remove_workload(key)
+        else:
+            self.engine.set_workload(entry.workload)
+        if entry is None or entry.workload.admission:
+            self._refusals.pop(key, None)
+            self._explanations.pop(key, None)
+        elif entry.held:
+            self._explanations[key] = entry.held
+        elif old is None or old.held or old.workload != entry.workload:
+            if old and (old.held or old.workload.uid != entry.workload.uid):
+                self._explanations.pop(key, None)
+            if self.settings.block_until_pods_ready:
+                self._unevaluated.add(key)
+        if key in self._explanations:
+            self._step.explained.append(key)
+        if key in self._unconfirmed or (entry and self._checks_to_follow(entry)):
+            self._step.decided.append(key)
+
+    def _entry(self, key: Key, workload: Json, old: Entry | None, now: float) -> Entry | None:
+        earlier = old.workload if old and old.workload.uid == uid_of(workload) else None
+        sequence = earlier.sequence if earlier else next(self._arrivals)
+        if holds_quota(workload):
+            return holder_entry(self.view, workload, earlier, sequence, self.settings)
+        if not wants_quota(workload):
+            return None
+        if (requeue_at := requeue_time(workload)) > now:
+            heapq.heappush(self._timers, (requeue_at, key))
+            return None
+        entry = waiting_entry(self.view, self.catalog, workload, sequence, self.settings)
+        until, message = self._refusals.get(key, (now, ""))
+        if until <= now:
+            return entry
+        heapq.heappush(self._timers, (until, key))
+        held = Explanation(INADMISSIBLE, f"The API server refused its admission: {message}")
+        return replace(entry, held=held)
+
+    def _settle(self, key: Key, old: Entry | None, entry: Entry | None) -> None:
+        """Lets go of the decisions that a new version of a Workload confirms or overtakes."""
+        if old is None or key not in self._unconfirmed:
+            return
+        if entry is None or entry.workload.uid != old.workload.uid:
+            self._withdraw(key)
+            return
+        if entry.workload.admission is None and old.workload.admission is None:
+            if entry != old or self._unconfirmed[key][0].outdated:
+                self._withdraw(key)
+            return
+        left = [each for each in self._unconfirmed[key] if isinstance(each.decision, model.Preempt)]
+        if left and entry.workload.admission and not entry.workload.evicted:
+            self._unconfirmed[key] = left
+        else:
+            del self._unconfirmed[key]
+            for each in left:
+                if each.sent_version and isinstance(each.decision, model.Preempt):
+                    self._step.preempted.append(each.decision)
+
+    def _withdraw(self, key: Key) -> None:
+        for _ in self._unconfirmed.pop(key):
+            self.engine.forget(key)
+
+    def _is_sent(self, key: Key) -> bool:
+        """Whether a write is out whose fate the view does not show yet."""
+        if key not in self._unconfirmed:
+            return False
+        stored = self.view.store(kinds.WORKLOAD).get(key)
+        version = self._unconfirmed[key][0].sent_version
+        return stored is not None and stored.resource_version == version
+
+    def _is_being_admitted(self, key: Key) -> bool:
+        return any(
+            isinstance(each.decision, model.Admit) for each in self._unconfirmed.get(key, ())
+        )
+
+    # From the engine to writes.
+
+    def _cycle(self, now: float) -> bool:
+        usage = self.settings.engine.usage
+        if usage is not None and now >= self._next_sample:
+            self._next_sample = now + usage.sampling_interval
+            samples = self.engine.sample_usage(now)
+            self.histories.update(samples)
+            self._step.touched.update((kinds.LOCAL_QUEUE, key) for key in samples)
+        if self.settings.block_until_pods_ready:
+            return self._cycle_one_at_a_time(now)
+        cycle = self.engine.cycle(now)
+        for decision in cycle.decisions:
+            self._accept(decision)
+        return cycle.more
+
+    def _cycle_one_at_a_time(self, now: float) -> bool:
+        if self.ledger.starting or any(map(self._is_being_admitted, self._unconfirmed)):
+            while self._unevaluated:
+                key = self._unevaluated.pop()
+                entry = self.ledger.entries.get(key)
+                if entry and not entry.held and not entry.workload.admission:
+                    wait = self.engine.explain(key)
+                    self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
+            return False
+        cycle = self.engine.cycle(now, budget=1)
+        admitted = False
+        for decision in cycle.decisions:
+            if admitted:
+                self.engine.forget(decision.key)
+                self._unevaluated.add(decision.key)
+            else:
+                self._accept(decision)
+                admitted = isinstance(decision, model.Admit)
+        return cycle.more or admitted
+
+    def _accept(self, decision: model.Decision) -> None:
+        key = decision.key
+        self._unevaluated.discard(key)
+        self._step.touched.add((kinds.LOCAL_QUEUE, self.ledger.entries[key].local_queue))
+        if isinstance(decision, model.Wait):
+            self._explain(key, Explanation.of(decision))
+        else:
+            self._explanations.pop(key, None)
+            self._unconfirmed.setdefault(key, []).append(_Unconfirmed(decision))
+            self._step.decided.append(key)
+
+    def _explain(self, key: Key, explanation: Explanation) -> None:
+        if key not in self._unconfirmed:
+            self._explanations[key] = explanation
+            self._step.explained.append(key)
+
+    def _checks_to_follow(self, entry: Entry) -> QueueChecks | None:
+        """Its queue's checks, if it waits for checks and they are not the ones that it has."""
+        admission = entry.workload.admission
+        if admission is None or entry.admitted or entry.workload.evicted:
+            return None
+        checks = self.catalog.checks.get(admission.cluster_queue)
+        flavors = [flavor for each in admission.pod_sets for flavor in each.flavors.values()]
+        return checks if checks and set(checks.for_flavors(flavors)) != set(entry.checks) else None
+
+    def _follow_checks(self, entry: Entry, workload: Json, now: float) -> list[Action]:
+        checks = self._checks_to_follow(entry)
+        return writes.follow_checks(self.view, workload, checks, now) if checks else []

@@ -1,0 +1,70 @@
+"""Where a Workload stands with admission: holding quota, in line, held back, or out of it."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from dispatcher.admission import model
+from dispatcher.admission.objects.catalog import Catalog
+from dispatcher.admission.objects.checks import dispatch_mismatch, is_dispatched
+from dispatcher.admission.objects.ledger import Entry
+from dispatcher.admission.objects.pod_cost import RequestError
+from dispatcher.admission.objects.read_workloads import (
+    read_counts,
+    read_pod_sets,
+    read_workload,
+)
+from dispatcher.admission.objects.settings import AdmissionSettings
+from dispatcher.admission.objects.writes import INADMISSIBLE, Explanation
+from dispatcher.api import keys
+from dispatcher.api.conditions import is_true
+from dispatcher.api.objects import Json, annotations_of, key_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import checks_of, is_admitted
+
+
+def holder_entry(
+    view: ClusterView,
+    workload: Json,
+    earlier: model.Workload | None,
+    sequence: int,
+    settings: AdmissionSettings,
+) -> Entry:
+    """It is charged what its admission says, even if its templates would be refused today."""
+    pod_sets = read_counts(workload)
+    if earlier is not None and len(earlier.pod_sets) == len(pod_sets):
+        # Templates are immutable while quota is held, and dear to read.
+        pod_sets = [
+            replace(known, count=present.count, reclaimable=present.reclaimable)
+            for known, present in zip(earlier.pod_sets, pod_sets, strict=True)
+        ]
+    else:
+        with suppress(RequestError):
+            pod_sets = read_pod_sets(view, workload, settings)
+    return Entry(
+        read_workload(workload, pod_sets, sequence, settings),
+        admitted=is_admitted(workload),
+        starting=not is_true(workload, "PodsReady") and not is_dispatched(workload),
+        checks=tuple(check["name"] for check in checks_of(workload)),
+    )
+
+
+def waiting_entry(
+    view: ClusterView, catalog: Catalog, workload: Json, sequence: int, settings: AdmissionSettings
+) -> Entry:
+    obstacle = _obstacle(catalog, workload)
+    try:
+        pod_sets = read_pod_sets(view, workload, settings)
+    except RequestError as error:
+        pod_sets, obstacle = [], str(error)
+    return Entry(
+        read_workload(workload, pod_sets, sequence, settings),
+        held=Explanation(INADMISSIBLE, obstacle) if obstacle else None,
+    )
+
+
+def _obstacle(catalog: Catalog, workload: Json) -> str:
+    if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
+        return f"Priority class {missing} does not exist"
+    local_queue = model.Key(key_of(workload)[0], workload["spec"].get("queueName") or "")
+    checks = catalog.checks.get(catalog.cluster_queue_behind(local_queue))
+    return dispatch_mismatch(workload, checks) if checks else ""

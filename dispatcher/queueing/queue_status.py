@@ -1,0 +1,51 @@
+"""Writes the status of queues and cohorts, and the finalizer of whatever is in use.
+
+After a quiet spell a change is written at once. Later ones wait out the interval and go together.
+"""
+
+from dispatcher.admission.objects.admitter import Admitter, Step
+from dispatcher.admission.objects.ledger import Subject
+from dispatcher.admission.objects.queue_status import (
+    WITH_FINALIZER,
+    decide_finalizer,
+    decide_status,
+    figures_of,
+    out_of_date,
+)
+from dispatcher.api.actions import Action, Wake
+from dispatcher.kube.cluster import Cluster
+from dispatcher.kube.controller import Controller
+
+_CATCH_UP = 0.02
+
+
+class QueueStatusWriter:
+    def __init__(self, cluster: Cluster, admitter: Admitter, interval: float) -> None:
+        self.controller: Controller[Subject] = Controller(
+            "queue-status", cluster, self._decide, concurrency=4
+        )
+        self._admitter = admitter
+        self._interval = interval
+        self._written_at: dict[Subject, float] = {}
+
+    def follow(self, step: Step) -> None:
+        for subject in out_of_date(self._admitter, step):
+            self.controller.enqueue(subject)
+
+    def _decide(self, subject: Subject, now: float) -> list[Action]:
+        kind, key = subject
+        if self._admitter.view.store(kind).get(key) is None:
+            self._written_at.pop(subject, None)
+            return []
+        if not self._admitter.caught_up:
+            return [Wake(_CATCH_UP)]
+        # This write comes back as a change, and then it is the status's turn.
+        if kind in WITH_FINALIZER and (finalizer := decide_finalizer(self._admitter, subject)):
+            return finalizer
+        if 0 <= (since := now - self._written_at.get(subject, 0.0)) < self._interval:
+            return [Wake(self._interval - since)]
+        figures = figures_of(self._admitter, subject)
+        actions = decide_status(self._admitter, subject, figures, now) if figures else []
+        if actions:
+            self._written_at[subject] = now
+        return actions
