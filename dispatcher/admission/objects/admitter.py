@@ -155,7 +155,7 @@ class Admitter:
 
     def refused(self, key: Key, message: str, now: float) -> None:
         """The API server found the write invalid. The Workload steps aside for a while."""
-        if self._is_being_admitted(key):
+        if self._unconfirmed_admission(key):
             self._withdraw(key)
             self._refusals[key] = now + _REFUSAL_PAUSE, message
             self._unread[key] = None
@@ -244,6 +244,8 @@ class Admitter:
         earlier = old.workload if old and old.workload.uid == uid_of(workload) else None
         sequence = earlier.sequence if earlier else next(self._arrivals)
         if holds_quota(workload):
+            if earlier and (admission := self._unconfirmed_admission(key)):
+                earlier = replace(earlier, admission=admission)
             return holder_entry(self.view, workload, earlier, sequence, self.settings)
         if not wants_quota(workload):
             return None
@@ -290,10 +292,9 @@ class Admitter:
         version = self._unconfirmed[key][0].sent_version
         return stored is not None and stored.resource_version == version
 
-    def _is_being_admitted(self, key: Key) -> bool:
-        return any(
-            isinstance(each.decision, model.Admit) for each in self._unconfirmed.get(key, ())
-        )
+    def _unconfirmed_admission(self, key: Key) -> model.Admission | None:
+        first = self._unconfirmed[key][0].decision if key in self._unconfirmed else None
+        return first.admission if isinstance(first, model.Admit) else None
 
     # From the engine to writes.
 
@@ -312,7 +313,7 @@ class Admitter:
         return cycle.more
 
     def _cycle_one_at_a_time(self, now: float) -> bool:
-        if self.ledger.starting or any(map(self._is_being_admitted, self._unconfirmed)):
+        if self.ledger.starting or any(map(self._unconfirmed_admission, self._unconfirmed)):
             while self._unevaluated:
                 key = self._unevaluated.pop()
                 entry = self.ledger.entries.get(key)

@@ -40,8 +40,13 @@ def holder_entry(
     else:
         with suppress(RequestError):
             pod_sets = read_pod_sets(view, workload, settings)
+    holder = read_workload(workload, pod_sets, sequence, settings)
+    if earlier is not None and earlier.admission and holder.admission:
+        # A condition's time is in whole seconds, too coarse to tell which victim is the newest.
+        admission = replace(holder.admission, reserved_at=earlier.admission.reserved_at)
+        holder = replace(holder, admission=admission)
     return Entry(
-        read_workload(workload, pod_sets, sequence, settings),
+        holder,
         admitted=is_admitted(workload),
         starting=not is_true(workload, "PodsReady") and not is_dispatched(workload),
         checks=tuple(check["name"] for check in checks_of(workload)),
