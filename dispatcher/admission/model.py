@@ -69,6 +69,11 @@ class ResourceGroup:
     resources: tuple[str, ...]
     flavors: Mapping[str, Mapping[str, Quota]]
     """By flavor, in the order in which they are tried, and then by resource."""
+    order: tuple[str, ...] = field(init=False, repr=False)
+    """Mappings are equal in any order; groups are not."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "order", tuple(self.flavors))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,5 @@
 """From a queue's name to its ClusterQueue and its admission checks."""
 
-from collections.abc import Set
-
 from dispatcher.api import keys
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE
 from dispatcher.api.objects import Json
@@ -19,15 +17,6 @@ def check_rules(cluster_queue: Json) -> list[Json]:
     """Each rule has a check's `name`, and `onFlavors` if it is for some flavors only."""
     strategy = cluster_queue.get("spec", {}).get("admissionChecksStrategy") or {}
     return strategy.get("admissionChecks") or []
-
-
-def required_checks(cluster_queue: Json, flavors: Set[str]) -> list[str]:
-    """The checks that a Workload must pass when it is given these flavors."""
-    return [
-        rule["name"]
-        for rule in check_rules(cluster_queue)
-        if not rule.get("onFlavors") or not flavors.isdisjoint(rule["onFlavors"])
-    ]
 
 
 def is_dispatch_check(check: Json | None) -> bool:

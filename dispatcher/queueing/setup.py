@@ -1,6 +1,6 @@
 """Wires the controllers and webhooks that every cluster runs."""
 
-from dispatcher.queueing import job_controller, job_webhook
+from dispatcher.queueing import admission_loop, job_controller, job_webhook
 from dispatcher.runtime.process import Process
 
 
@@ -8,3 +8,4 @@ def setup(process: Process) -> None:
     """Each module's `setup` minds `process.admission` for itself."""
     job_webhook.setup(process)
     job_controller.setup(process)
+    admission_loop.setup(process)

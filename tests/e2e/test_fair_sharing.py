@@ -100,7 +100,9 @@ async def test_fair_admission_favours_the_light_user_over_a_restart_and_then_fad
 
 async def test_kueues_admission_fair_sharing_manifest_applies_unchanged(single):
     jobs = Jobs(single, "default")
-    async with applied(single, reference("examples/admission-fs/admission-fair-sharing-setup.yaml")):
+    async with applied(
+        single, reference("examples/admission-fs/admission-fair-sharing-setup.yaml")
+    ):
         await start(jobs, "a-1", "lq-a", requests=9)
         await park(jobs, "a-2", "lq-a", requests=9)
         await park(jobs, "b-1", "lq-b", requests=9)

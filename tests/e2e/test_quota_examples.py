@@ -67,7 +67,9 @@ async def test_two_teams_borrow_give_back_and_overflow_to_spot(single):
         assert " ".join(table[0].split()).startswith(
             "NAME COHORT STRATEGY PENDING WORKLOADS ADMITTED WORKLOADS"
         )
-        assert ["team-a", "all-teams", "BestEffortFIFO", "1", "10"] in [r.split()[:5] for r in table]
+        assert ["team-a", "all-teams", "BestEffortFIFO", "1", "10"] in [
+            r.split()[:5] for r in table
+        ]
 
         ending = list(await admitted_flavors(team_a))[:5]
         for name in ending:

@@ -99,6 +99,7 @@ class Admitter:
         self._unevaluated: set[Key] = set()
         self._timers: list[tuple[float, Key]] = []
         self._next_sample = 0.0
+        self._queues_edited = False
         self._arrivals = count()
         self._step = Step()
 
@@ -125,8 +126,8 @@ class Admitter:
         more = bool(self._unread) or self._cycle(now)
         step, self._step = self._step, Step()
         step.more = more
-        due = [self._timers[0][0]] if self._timers else []
-        step.wake_at = min([*due, self._next_sample] if self._next_sample else due, default=None)
+        due = (step.wake_at, self._next_sample, self._timers[0][0] if self._timers else None)
+        step.wake_at = min(filter(None, due), default=None)
         return step
 
     def actions(self, key: Key, now: float) -> list[Action]:
@@ -191,6 +192,7 @@ class Admitter:
         checks, behind = catalog.checks.get(key.name), catalog.cluster_queue_behind(key)
         if not catalog.refresh(kind, key):
             return
+        self._queues_edited = True
         for workload, decisions in list(self._unconfirmed.items()):
             decisions[0].outdated = True
             if not decisions[0].sent_version:
@@ -305,9 +307,16 @@ class Admitter:
             samples = self.engine.sample_usage(now)
             self.histories.update(samples)
             self._step.touched.update((kinds.LOCAL_QUEUE, key) for key in samples)
+        if self._queues_edited:
+            # The engine speaks again only when the kind of cause changes, not its details.
+            self._queues_edited = False
+            for key, explanation in self._explanations.items():
+                if explanation.describes_queues:
+                    self.engine.forget(key)
         if self.settings.block_until_pods_ready:
             return self._cycle_one_at_a_time(now)
         cycle = self.engine.cycle(now)
+        self._step.wake_at = cycle.wake_at
         for decision in cycle.decisions:
             self._accept(decision)
         return cycle.more
@@ -322,6 +331,7 @@ class Admitter:
                     self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
             return False
         cycle = self.engine.cycle(now, budget=1)
+        self._step.wake_at = cycle.wake_at
         admitted = False
         for decision in cycle.decisions:
             if admitted:

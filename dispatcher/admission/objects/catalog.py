@@ -113,8 +113,7 @@ def _keep(
     put: Callable[[_Value], None],
     remove: Callable[[_Name], None],
 ) -> bool:
-    # Mappings are equal in any order, but the order of flavors matters; their text shows it.
-    if repr(known.get(name)) == repr(value):
+    if known.get(name) == value:
         return False
     if value is None:
         del known[name]

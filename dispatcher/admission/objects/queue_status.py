@@ -153,8 +153,7 @@ def _is_in_use(admitter: Admitter, subject: Subject) -> bool:
 def _cluster_queue_activity(inactive: model.Inactive | None) -> Condition:
     if inactive is None:
         return _CAN_ADMIT
-    message = f"Can't admit new workloads: {inactive.message}"
-    return Condition("Active", False, inactive.reason, message)
+    return Condition("Active", False, inactive.reason, inactive.message)
 
 
 def _set_counts(status: Json, figures: Figures, *, with_borrowed: bool) -> None:

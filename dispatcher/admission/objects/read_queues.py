@@ -54,7 +54,7 @@ def read_cluster_queue(queue: Json, checks: QueueChecks) -> model.ClusterQueue:
         ),
         weight=_weight(spec),
         usage_based=mode == "UsageBasedAdmissionFairSharing",
-        inactive=_inactive(queue, faults) or checks.fault,
+        inactive=_inactive(queue, faults, checks),
     )
 
 
@@ -73,13 +73,19 @@ def _is_stopped(spec: Json) -> bool:
     return spec.get("stopPolicy") in ("Hold", "HoldAndDrain")
 
 
-def _inactive(queue: Json, faults: list[str]) -> model.Inactive | None:
+def _inactive(queue: Json, faults: list[str], checks: QueueChecks) -> model.Inactive | None:
     spec = queue.get("spec") or {}
     if is_deleting(queue):
-        return model.Inactive(TERMINATING, "it is being deleted")
-    if _is_stopped(spec):
-        return model.Inactive(STOPPED, f"it is stopped (stopPolicy: {spec['stopPolicy']})")
-    return model.Inactive("InvalidQuota", faults[0]) if faults else None
+        reason, cause = TERMINATING, "it is being deleted"
+    elif _is_stopped(spec):
+        reason, cause = STOPPED, f"it is stopped (stopPolicy: {spec['stopPolicy']})"
+    elif faults:
+        reason, cause = "InvalidQuota", faults[0]
+    elif checks.fault:
+        reason, cause = checks.fault.reason, checks.fault.message
+    else:
+        return None
+    return model.Inactive(reason, f"Can't admit new workloads: {cause}")
 
 
 def _groups(spec: Json, faults: list[str]) -> tuple[model.ResourceGroup, ...]:

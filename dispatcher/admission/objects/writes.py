@@ -59,6 +59,11 @@ class Explanation:
         reason = INADMISSIBLE if wait.reason in _NO_USABLE_QUEUE else "Pending"
         return cls(reason, wait.message, wait.reason)
 
+    @property
+    def describes_queues(self) -> bool:
+        """Whether an edit of some queue or flavor may make the message untrue."""
+        return self.cause in _NO_USABLE_QUEUE or self.cause in _NEEDS_AN_EDIT
+
 
 def admit(
     workload: Json, admission: model.Admission, checks: QueueChecks, now: float
