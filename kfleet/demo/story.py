@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from dispatcher.api.conditions import is_true
-from dispatcher.api.keys import CLUSTER
+from dispatcher.api.keys import CLUSTER, WORKLOAD_UID
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, POD, WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, name_of
+from dispatcher.api.objects import Json, annotations_of, labels_of, uid_of
 from dispatcher.api.workloads import checks_of, is_admitted
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.fleet import WORKERS
@@ -113,7 +113,9 @@ class Story:
     async def _has_no_copy(self, worker: str, workload: Json) -> None:
         await eventually(
             self._jobs.on(self._fleet.workers[worker]).workloads,
-            lambda copies: not any(name_of(copy).startswith(name_of(workload)) for copy in copies),
+            lambda copies: (
+                uid_of(workload) not in [labels_of(copy).get(WORKLOAD_UID) for copy in copies]
+            ),
             what=f"the copy on {worker} to be withdrawn",
         )
 
