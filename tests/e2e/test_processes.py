@@ -225,8 +225,14 @@ async def test_install_at_a_new_url_drops_stale_webhooks_and_spares_foreign_crds
     disown = {"metadata": {"labels": {INSTALLED: None}}, "spec": {"names": {"shortNames": ["c"]}}}
     foreign = await client.patch(kinds.CRD, "", COHORTS, disown)
 
+    second = new_replica()
+    await second.launch("agent", install=False)
+    _, reason = await eventually(lambda: second.fetch("/readyz"), lambda got: "reached" in got[1])
+    assert first.webhooks.address in reason
+    assert await second.stop() == 0
+
     try:
-        second = await new_replica().start("agent", {"leaderElection": {"leaderElect": False}})
+        await second.start("agent", {"leaderElection": {"leaderElect": False}})
         await eventually(second.leads)
         assert (await client.get(kinds.CRD, "", COHORTS))["spec"] == foreign["spec"]
     finally:
@@ -277,6 +283,14 @@ async def test_the_authority_is_renewed_with_no_restart_no_install_and_no_failed
     assert await webhooks_answer(client)
     assert await ca_bundles(client) == {renewed.bundle}
 
+    await client.delete(*secret)
+    replacement = certificates.read_authority(
+        (await eventually(lambda: client.get(*secret)))["data"]
+    )
+    assert replacement.previous == (renewed.certificate,)
+    await eventually(lambda: served_under(certificates.Authority(replacement.certificate, None)))
+    assert await webhooks_answer(client)
+
     await client.delete(kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME)
     _, reason = await eventually(lambda: agent.fetch("/readyz"), lambda got: got[0] == 503)
     assert f"no MutatingWebhookConfiguration named {WEBHOOK_NAME}" in reason
@@ -322,6 +336,27 @@ async def test_what_keeps_a_process_from_starting_is_named(client, new_replica):
     assert last[no_namespace].endswith('"absent" not found; create it, or start with --install')
     assert last[no_port].endswith(f"{no_port.webhooks.address}: Address already in use")
     assert await client.get(kinds.CRD, "", COHORTS) is None
+
+
+@pytest.mark.full
+async def test_a_process_waits_for_an_api_server_that_is_away_but_not_for_ever(
+    own_plane, new_replica
+):
+    early, abandoned, stopped = new_replica(), new_replica(), new_replica()
+    await own_plane.api_server.kill()
+    try:
+        await together(abandoned.launch("agent"), stopped.launch("agent"))
+        await eventually(lambda: stopped.fetch("/readyz"), lambda got: got == (503, "starting"))
+        assert await stopped.stop() == 0
+        assert await abandoned.wait() == 1
+        await early.launch("agent")
+        await eventually(lambda: early.fetch("/healthz"), lambda got: got[0] == 200)
+    finally:
+        await own_plane.start_api_server()
+
+    assert abandoned.entries()[-1]["event"].endswith("Connection refused")
+    await eventually(early.leads)
+    await eventually(lambda: early.fetch("/readyz"), lambda got: got[0] == 200)
 
 
 @pytest.mark.full

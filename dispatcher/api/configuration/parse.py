@@ -32,8 +32,6 @@ def parse_configuration(
         document = load_document(data, limit=MAX_BYTES)
     except DocumentError as error:
         raise ConfigurationError(f"the file {error}") from None
-    if document is None:
-        return Configuration(), ["the file is empty, so every key has its default"]
     if not isinstance(document, dict):
         raise ConfigurationError(_why_not_a_mapping(document))
     keys = _KeyCheck(_take_version(document))
@@ -54,6 +52,8 @@ def parse_configuration(
 
 
 def _why_not_a_mapping(document: Any) -> str:
+    if document is None:
+        return "the file is empty; to take every default, leave out --config"
     if isinstance(document, str) and re.fullmatch(r"[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\s]*", document):
         return "the file is base64-encoded; decode it first"
     return f"the file is not a mapping of keys to values, as a Configuration of {_GROUP} is"

@@ -188,6 +188,7 @@ _ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
     [
         (b"#" * (MAX_BYTES + 1), "larger than the limit"),
         (_ALIAS_BOMB.encode(), "aliases"),
+        (b"# Nothing\n", "the file is empty"),
         (b"a: [", "not valid YAML"),
         (b"- a", "not a mapping"),
         (codecs.encode(EXAMPLE.encode(), "base64"), "base64"),
