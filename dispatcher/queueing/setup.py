@@ -1,11 +1,12 @@
 """Wires the controllers and webhooks that every cluster runs."""
 
-from dispatcher.queueing import admission_loop, job_controller, job_webhook
+from dispatcher.queueing import admission_loop, job_controller, job_webhook, object_webhooks
 from dispatcher.runtime.process import Process
 
 
 def setup(process: Process) -> None:
     """Each module's `setup` minds `process.admission` for itself."""
+    object_webhooks.setup(process)
     job_webhook.setup(process)
     job_controller.setup(process)
     admission_loop.setup(process)

@@ -2,7 +2,8 @@
 
 from kfleet.sandbox.manifests import GPU, build, build_cluster_queue, build_job, resource_groups
 from kfleet.sandbox.waiting import eventually, together
-from tests.e2e.support.helpers import REPOSITORY, consistently, reference, run_kfleet
+from tests.e2e.support.helpers import consistently, run_kfleet
+from tests.reference import REPOSITORY, reference
 
 __all__ = [
     "GPU",

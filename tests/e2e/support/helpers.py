@@ -3,14 +3,9 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
-
-import pytest
 
 from kfleet.sandbox.children import die_with_parent, import_variables
 from kfleet.sandbox.waiting import describe, value_of
-
-REPOSITORY = Path(__file__).parents[3]
 
 
 async def consistently(read, holds=bool, *, seconds=1.0, what="the condition"):
@@ -22,14 +17,6 @@ async def consistently(read, holds=bool, *, seconds=1.0, what="the condition"):
         if time.monotonic() > deadline:
             return value
         await asyncio.sleep(0.1)
-
-
-def reference(relative):
-    """A file or folder of Kueue's CRDs and examples, kept beside the repository."""
-    for parent in REPOSITORY.parents[:2]:
-        if (path := parent / "shared" / "reference" / relative).exists():
-            return path
-    pytest.skip(f"../shared/reference/{relative} is absent")
 
 
 async def start_kfleet(*arguments, env=None):
