@@ -219,7 +219,7 @@ def _start_or_hold(
         return [confirm(WORKLOAD, workload), *run.suspend(queued, "The job is not admitted")]
     if queued.suspended and _may_start(view, queued, workload):
         return run.start(view, queued, workload)
-    actions = upkeep.follow_priority(view, queued, workload)
+    actions = upkeep.follow_metadata(view, queued, workload)
     actions = actions or upkeep.follow_pods(settings, queued, workload)
     if not queued.suspended:
         return [*actions, *_show_cluster(queued, workload)]

@@ -74,7 +74,7 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
         set_annotation(started, keys.CLUSTER, status_of(workload).get("clusterName"))
     actions = queued.update(started)
     if not queued.dispatched and not is_copy(workload):
-        queue = workload["status"]["admission"]["clusterQueue"]
+        queue = workload["status"]["admission"].get("clusterQueue", "")
         actions.append(queued.event("Started", f"Admitted by ClusterQueue {queue}"))
     return actions
 

@@ -3,10 +3,11 @@
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete, update, update_status
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, labels_of, status_of
+from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, labels_of, status_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_active, is_admitted, is_evicted
 from dispatcher.lifecycle import priority, run, workloads
+from dispatcher.lifecycle.edits import confirm
 from dispatcher.lifecycle.matching import mismatch, tolerations_differ
 from dispatcher.lifecycle.pods_ready import note_readiness
 from dispatcher.lifecycle.requeue import holds_quota
@@ -62,7 +63,7 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
         return None
     if holds_quota(workload):
         replaced = queued.event("Edited", f"Queueing the job afresh, as {difference} changed")
-        return [delete(WORKLOAD, workload, if_unchanged=True), replaced]
+        return [confirm(job_kind.kind, job), delete(WORKLOAD, workload), replaced]
     if queued.may_have_pods(workload):
         return run.suspend(queued, "The job is not admitted")
     edited = clone(workload)
@@ -70,10 +71,13 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
     return run.restore(queued) or update(WORKLOAD, workload, edited)
 
 
-def follow_priority(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+    """The priority, and the placement's finalizer, which a Workload made by stock Kueue lacks."""
     if workloads.is_copy(workload):
         return []
     edited = clone(workload)
+    if queued.dispatched and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
+        workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=True)
     if workloads.prebuilt_name(queued.job) and keys.PRIORITY_CLASS not in labels_of(queued.job):
         priority.follow_own_class(view, edited)
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from dispatcher.api.actions import Action, Delete, Patch
+from dispatcher.api.actions import Action, Delete, Patch, event
 from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key, controller_of, uid_of
 from dispatcher.api.store import Stored
@@ -17,6 +17,8 @@ from dispatcher.lifecycle.settings import PodsReadySettings, Settings
 from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
 from dispatcher.lifecycle.workload_decision import decide_workload
 from dispatcher.runtime.process import Process
+
+_REFUSED = (400, 403, 413, 422)
 
 
 def setup(process: Process) -> None:
@@ -52,6 +54,13 @@ class _JobController(Controller[Key]):
         if isinstance(action, Patch | Delete) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_unseen(key, action.name)
         await super().perform(key, action)
+
+    def write_failed(self, key: Key, action: Action, error: ApiError) -> None:
+        """A refusal will not pass by itself, so the job's owner is told."""
+        super().write_failed(key, action, error)
+        job = self.cluster.view.get(self._kind, *key)
+        if job is not None and error.status in _REFUSED:
+            self.cluster.record(event(self._kind, job, "WriteRefused", error.message, warning=True))
 
     async def _refuse_if_job_is_unseen(self, key: Key, workload_name: str) -> None:
         view = self.cluster.view
