@@ -6,10 +6,16 @@ from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, labels_of
 from dispatcher.api.quantity import QuantityError, parse_quantity
 from dispatcher.jobs.kind import JobKind
-from dispatcher.lifecycle.templates import admitted_counts, as_submitted
+from dispatcher.lifecycle.templates import admitted_counts, as_submitted, needed_counts
 
 MAX_EXECUTION_LIMIT = 2**31 - 1
-_PLACEMENT_FIELDS = ("affinity", "nodeSelector", "schedulingGates", "tolerations")
+_PLACEMENT_FIELDS = (
+    "affinity",
+    "nodeSelector",
+    "priorityClassName",
+    "schedulingGates",
+    "tolerations",
+)
 
 
 def max_execution_seconds(job: Json) -> int | None:
@@ -42,10 +48,10 @@ def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = 
     )
     for now, ours, theirs in zip(present, submitted, queued, strict=True):
         name = ours["name"]
+        same_size = all(ours.get(size) == theirs.get(size) for size in ("count", "minCount"))
         if name in granted:
-            same_size = now["count"] == granted[name]
-        else:
-            same_size = all(ours.get(size) == theirs.get(size) for size in ("count", "minCount"))
+            in_full = same_size and granted[name] >= needed_counts(workload)[name]
+            same_size = in_full or now["count"] == granted[name]
         if not same_size:
             return f"the size of pod set {name}"
         for field in fields:

@@ -49,6 +49,19 @@ def admitted_counts(workload: Json) -> dict[str, int]:
     }
 
 
+def reclaimed_counts(workload: Json) -> dict[str, int]:
+    reclaimed = status_of(workload).get("reclaimablePods") or ()
+    return {each["name"]: each["count"] for each in reclaimed}
+
+
+def needed_counts(workload: Json) -> dict[str, int]:
+    reclaimed = reclaimed_counts(workload)
+    return {
+        pod_set["name"]: pod_set["count"] - reclaimed.get(pod_set["name"], 0)
+        for pod_set in workload["spec"]["podSets"]
+    }
+
+
 def as_started(view: ClusterView, job_kind: JobKind, job: Json, workload: Json) -> Json:
     """The job unsuspended, with all that its admission asks for."""
     submitted = as_submitted(job_kind, job)
@@ -57,9 +70,8 @@ def as_started(view: ClusterView, job_kind: JobKind, job: Json, workload: Json) 
     for name, assignment in assignments_of(workload).items():
         for source, additions in _additions(view, workload, assignment):
             _add(templates[name], additions, source)
-    asked = {pod_set["name"]: pod_set["count"] for pod_set in workload["spec"]["podSets"]}
     for name, count in admitted_counts(workload).items():
-        if count < asked[name]:
+        if count < needed_counts(workload)[name]:
             job_kind.set_count(started, name, count)
     if started != submitted:
         _record(job_kind, started, job_kind.pod_sets(submitted), _MAPS)

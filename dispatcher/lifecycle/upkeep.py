@@ -3,7 +3,7 @@
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete, update, update_status
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, labels_of, status_of
+from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, labels_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_active, is_admitted, is_evicted
 from dispatcher.lifecycle import priority, run, workloads
@@ -13,6 +13,7 @@ from dispatcher.lifecycle.pods_ready import note_readiness
 from dispatcher.lifecycle.requeue import holds_quota
 from dispatcher.lifecycle.run import QueuedJob
 from dispatcher.lifecycle.settings import Settings
+from dispatcher.lifecycle.templates import admitted_counts, as_submitted, reclaimed_counts
 
 OUT_OF_SYNC = "OutOfSync"
 
@@ -91,10 +92,11 @@ def follow_pods(settings: Settings, queued: QueuedJob, workload: Json) -> list[A
         return []
     job_kind, job = queued.job_kind, queued.job
     edited = clone(workload)
-    before = {
-        each["name"]: each["count"] for each in status_of(workload).get("reclaimablePods") or ()
-    }
+    before = reclaimed_counts(workload)
     spare = job_kind.reclaimable_pods(job)
+    if admitted_counts(workload):
+        # The Workload counts from the size that was asked for, not from the one that was granted.
+        spare = job_kind.reclaimable_pods(as_submitted(job_kind, job))
     if holds_quota(workload):
         # What has been given back may already be someone else's.
         spare = before | {name: max(count, before.get(name, 0)) for name, count in spare.items()}

@@ -253,6 +253,17 @@ def test_reclaimed_pods_are_never_taken_back_while_quota_is_held():
         assert world.workload["status"]["reclaimablePods"] == [{"name": "main", "count": 2}]
 
 
+def test_a_partly_admitted_job_gives_quota_back_and_is_not_cut_for_the_work_it_has_done():
+    world = running(count=3, **PARTIAL)
+    world.pods(active=2, succeeded=3)
+    assert world.workload["status"]["reclaimablePods"] == [{"name": "main", "count": 3}]
+    assert world.running
+    world.preempt()
+    world.pods()
+    world.admit(count=2)
+    assert (world.running, world.job["spec"]["parallelism"]) == (True, 5)
+
+
 def test_a_dispatched_job_names_its_worker_and_keeps_its_quota_while_placed():
     world = World(manager=True)
     world.submit(pods=2, **DISPATCHED)

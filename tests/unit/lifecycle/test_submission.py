@@ -6,7 +6,9 @@ from kfleet.sandbox.manifests import build_job
 from tests.unit.lifecycle.world import BATCH_JOB, KEY
 
 
-@pytest.mark.parametrize("seconds", ["", "0", "-1", "1.5", "1h", "2147483648", "\u0663", "9" * 5000])
+@pytest.mark.parametrize(
+    "seconds", ["", "0", "-1", "1.5", "1h", "2147483648", "\u0663", "9" * 5000]
+)
 def test_an_execution_time_must_be_a_positive_32_bit_number(seconds):
     job = build_job(*KEY, "queue", labels={keys.MAX_EXECUTION_SECONDS: seconds})
     (problem,) = submission_problems(BATCH_JOB, job)
