@@ -36,13 +36,13 @@ def setup(process: Process) -> None:
     process.when_leading("workloads", workloads.run)
 
     for job_kind in enabled_job_kinds(process):
-        jobs = _JobController(cluster, settings, job_kind)
+        jobs = JobController(cluster, settings, job_kind)
         for kind in (job_kind.kind, *WAKE_JOBS):
             _wake_on(cluster, kind, jobs, partial(jobs_to_wake, view, job_kind, kind))
         process.when_leading(jobs.name, jobs.run)
 
 
-class _JobController(Controller[Key]):
+class JobController(Controller[Key]):
     """Never lets a Workload go on the word of a cache that has merely not seen its job yet."""
 
     def __init__(self, cluster: Cluster, settings: Settings, job_kind: JobKind) -> None:

@@ -1,6 +1,7 @@
 """A Job and its Workload on one cluster, from submission to deletion."""
 
 import orjson
+import pytest
 import yaml
 
 from dispatcher.api import keys
@@ -21,7 +22,14 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
+from dispatcher.api.store import Stored
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
+from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.kube.cluster import Cluster
+from dispatcher.kube.errors import ApiError
+from dispatcher.lifecycle.job_decision import decide_job
+from dispatcher.lifecycle.settings import Settings
+from dispatcher.queueing.job_controller import JobController
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, eventually, reference, resource_groups, together
 from tests.e2e.support.lifecycle import edit_job, event_reasons, reason, set_active
@@ -139,6 +147,19 @@ async def test_a_deleted_jobs_workload_goes_without_a_garbage_collector(single, 
         jobs.workloads, lambda found: [labels_of(w)[keys.JOB_UID] for w in found] == [uid_of(again)]
     )
     assert is_deleting(await jobs.get("orphan"))
+
+
+async def test_a_workload_is_not_let_go_because_a_cache_has_missed_its_job(single, jobs):
+    await jobs.submit("a")
+    workload = await jobs.wait_workload("a", lambda found: reason(found, "QuotaReserved"))
+    lagging, batch_job, key = Cluster(single.client), JOB_KINDS["batch/job"], (jobs.namespace, "a")
+    lagging.view.store(WORKLOAD).put(Stored(workload))
+    controller = JobController(lagging, Settings(), batch_job)
+    actions = decide_job(lagging.view, Settings(), batch_job, key, 0)
+    assert actions
+    for action in actions:
+        with pytest.raises(ApiError, match="the cache has not seen"):
+            await controller.perform(key, action)
 
 
 async def test_priority_follows_its_class_while_the_job_waits_or_runs(single, queues, jobs):

@@ -11,6 +11,8 @@ from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, eventually
 from tests.e2e.support.lifecycle import add_check, edit_job, event_reasons
 
+ALONE = {"leaderElection": {"leaderElect": False}}
+
 
 async def test_only_a_labelled_job_is_suspended(single, jobs):
     queued = await jobs.submit("queued")
@@ -66,23 +68,23 @@ async def test_a_missing_queue_draws_a_warning(single, namespace):
 
 
 async def test_ordinary_updates_and_a_managers_jobs_do_not_call_the_webhook(plane, jobs):
-    async with plane.running("agent", {"leaderElection": {"leaderElect": False}}):
+    async with plane.running("agent", ALONE) as agent:
         await jobs.submit("a")
-    # The webhook is still registered, and nothing answers it.
-    await edit_job(jobs, "a", {"metadata": {"annotations": {"note": "x"}}})
-    await edit_job(jobs, "a", {"spec": {"suspend": False}})
-    await jobs.submit("copy", labels={keys.ORIGIN: "manager"}, suspend=True)
-    await jobs.submit("unlabelled", "")
-    for options in ({}, {"labels": {keys.ORIGIN: "manager"}}):
-        with pytest.raises(ApiError, match="failed calling webhook"):
-            await jobs.submit("refused", **options)
+        # The webhook stays registered, so from here on whatever calls it fails.
+        await agent.stop()
+        await edit_job(jobs, "a", {"metadata": {"annotations": {"note": "x"}}})
+        await edit_job(jobs, "a", {"spec": {"suspend": False}})
+        await jobs.submit("copy", labels={keys.ORIGIN: "manager"}, suspend=True)
+        await jobs.submit("unlabelled", "")
+        for options in ({}, {"labels": {keys.ORIGIN: "manager"}}):
+            with pytest.raises(ApiError, match="failed calling webhook"):
+                await jobs.submit("refused", **options)
 
 
 async def test_a_manager_leaves_a_job_to_workers_only_if_its_queue_dispatches(
     plane, queues, jobs, namespace
 ):
-    alone = {"leaderElection": {"leaderElect": False}}
-    async with plane.running("manager", alone):
+    async with plane.running("manager", ALONE):
         early = await jobs.submit("early")
         check = await add_check(queues, plane, "dispatch", keys.DISPATCH_CONTROLLER)
         strategy = {"admissionChecks": [{"name": check}]}
@@ -102,7 +104,7 @@ async def test_a_manager_leaves_a_job_to_workers_only_if_its_queue_dispatches(
             await jobs.delete(name)
         await eventually(jobs.workloads, lambda found: not found)
 
-    async with plane.running("manager", alone, "--no-admission"):
+    async with plane.running("manager", ALONE, "--no-admission"):
         queue = build(LOCAL_QUEUE, "late", namespace, spec={"clusterQueue": queues.full_name()})
         await queues.apply(plane, LOCAL_QUEUE, queue)
         job = await jobs.submit("for-kueue", "late")

@@ -9,7 +9,7 @@ from dispatcher.api.workloads import is_active, is_admitted, is_finished
 from dispatcher.jobs.registry import JOB_KINDS
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, consistently, eventually
-from tests.e2e.support.lifecycle import is_released, reason
+from tests.e2e.support.lifecycle import event_reasons, is_released, reason
 
 ORIGIN = {keys.ORIGIN: "by-hand"}
 
@@ -62,6 +62,14 @@ async def test_a_job_without_its_own_copy_never_starts(single, queues, jobs, nam
 
     await single.client.delete(WORKLOAD, namespace, "taken")
     await jobs.stopped("first")
+
+
+async def test_a_write_that_the_api_server_refuses_shows_on_the_job(single, queues, jobs):
+    await queues.local(single)
+    await create_copy(jobs, "a")
+    await submit_for(jobs, "a", "a", {keys.PROGRESS: '{"failed": -1}'})
+    await eventually(lambda: event_reasons(jobs, "a"), lambda seen: "WriteRefused" in seen)
+    assert jobs.runs("a") == []
 
 
 async def test_an_evicted_copy_queues_again_only_if_unclaimed(single, queues, jobs, namespace):
