@@ -39,6 +39,8 @@ class Assignment:
     contested: dict[Cell, None] = field(default_factory=dict)
     shortages: list[Shortage] = field(default_factory=list)
     failed: Part | None = None
+    untried: bool = False
+    """Whether the search stopped before the last flavor."""
 
     def pod_sets(self, workload: Workload) -> tuple[PodSetAssignment, ...]:
         flavors: list[dict[str, str]] = [{} for _ in self.counts]
@@ -66,6 +68,7 @@ def assign_flavors(
             worst = max(verdicts, key=badness)
             if _ends_search(worst, policy):
                 best = worst, option, verdicts
+                assignment.untried |= option is not part.options[-1]
                 break
             if worst[0] is not Fit.NO and (best is None or badness(worst) < badness(best[0])):
                 best = worst, option, verdicts

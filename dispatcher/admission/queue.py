@@ -64,6 +64,8 @@ class Tree:
     """All that it was built from. A change to any of it makes a new tree."""
     epoch: int
     """Changes whenever quota is freed by anything but preemption."""
+    reclaims: bool = False
+    """Whether any of its queues preempts in others."""
     ready: dict[Queue, None] = field(default_factory=dict)
     guards: dict[Queue, None] = field(default_factory=dict)
     """StrictFIFO queues whose stalled head keeps others from taking the quota that it waits for."""

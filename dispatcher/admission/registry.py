@@ -269,6 +269,7 @@ class Registry:
         tree = Tree(build(blueprint, self._queues), queues, blueprint, next(self._context.serials))
         for queue in queues:
             queue.tree = tree
+            tree.reclaims |= queue.spec.preemption.reclaim != "Never"
             transitions.make_ready(self._context, queue)
         return tree
 

@@ -90,15 +90,16 @@ class Round:
         elif self._moved or head.version != self._context.version:
             transitions.make_ready(self._context, queue)
         else:
-            self._go_around_guards(entry, queue)
+            self._go_around_guards(entry, queue, nomination.assignment)
 
-    def _go_around_guards(self, entry: Entry, queue: Queue) -> None:
+    def _go_around_guards(self, entry: Entry, queue: Queue, wanted: Assignment) -> None:
         """What it wanted is set aside for a StrictFIFO head, as it will be in every round."""
-        nomination = Nominator(self._context, entry, queue, seeks_victims=False).nominate()
-        if nomination.now and self._carry_out(entry, queue, nomination):
-            self._moved = True
-        else:
-            self._refuse(entry, queue, Refusal(WaitReason.QUOTA), guard=False, set_aside=True)
+        if wanted.untried:
+            nomination = Nominator(self._context, entry, queue, seeks_victims=False).nominate()
+            if nomination.now and self._carry_out(entry, queue, nomination):
+                self._moved = True
+                return
+        self._refuse(entry, queue, Refusal(WaitReason.QUOTA), guard=False, set_aside=True)
 
     def _carry_out(self, entry: Entry, queue: Queue, nomination: Nomination) -> bool:
         context, usage, victims = self._context, nomination.assignment.usage, nomination.victims
@@ -115,6 +116,10 @@ class Round:
             return False
         if nomination.now:
             transitions.admit(context, entry, queue, pod_sets, usage)
+            # A new borrower may be the victim that a parked Workload was lacking.
+            keys = [cell.key for cell in usage] if self._tree.reclaims else ()
+            if keys and any(node.borrows(keys) for node in queue.path()):
+                self._tree.wake_deferred = True
         else:
             transitions.preempt(context, entry, queue, self._tree, victims)
             transitions.promise(context, entry, queue, pod_sets, usage)
