@@ -14,6 +14,18 @@ PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
 PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
 QUEUE_NAME = "kueue.x-k8s.io/queue-name"
 
+# Topology: what a pod template asks for, and what marks the pods that are placed.
+PREFERRED_TOPOLOGY = "kueue.x-k8s.io/podset-preferred-topology"
+REQUIRED_TOPOLOGY = "kueue.x-k8s.io/podset-required-topology"
+UNCONSTRAINED_TOPOLOGY = "kueue.x-k8s.io/podset-unconstrained-topology"
+POD_SET = "kueue.x-k8s.io/podset"
+POD_WORKLOAD = "kueue.x-k8s.io/workload"
+TOPOLOGY_GATE = "kueue.x-k8s.io/topology"
+
+# Kubernetes' own.
+COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
+HOSTNAME = "kubernetes.io/hostname"
+
 # Set by users and administrators.
 ON_MOVE = "kfleet.io/on-move"
 ON_WORKER_LOSS = "kfleet.io/on-worker-loss"

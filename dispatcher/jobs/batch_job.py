@@ -5,7 +5,7 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json, annotations_of, clone, status_of
 from dispatcher.jobs import batch_job_status
-from dispatcher.jobs.kind import JobKind, Outcome
+from dispatcher.jobs.kind import JobKind, Outcome, RankLabels
 
 POD_SET = "main"
 _BUILT_IN_CONTROLLER = "kubernetes.io/job-controller"
@@ -49,6 +49,10 @@ class BatchJob(JobKind):
 
     def pod_templates(self, job: Json) -> dict[str, Json]:
         return {POD_SET: job["spec"]["template"]}
+
+    def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
+        indexed = job["spec"].get("completionMode") == "Indexed"
+        return RankLabels(keys.COMPLETION_INDEX) if indexed else None
 
     def set_count(self, job: Json, pod_set: str, count: int) -> None:
         job["spec"]["parallelism"] = count

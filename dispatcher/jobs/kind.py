@@ -16,6 +16,16 @@ class Outcome:
     message: str
 
 
+@dataclass(frozen=True, slots=True)
+class RankLabels:
+    """The labels that give a pod its rank in its pod set. Both count from 0."""
+
+    index: str
+    group_index: str = ""
+    """For a pod set made of `groups` equal groups, in each of which `index` starts again."""
+    groups: int = 1
+
+
 class JobKind(ABC):
     """Methods that return None edit the job in place; callers diff it into a patch."""
 
@@ -32,6 +42,10 @@ class JobKind(ABC):
     @abstractmethod
     def pod_templates(self, job: Json) -> dict[str, Json]:
         """The job's own templates by pod set, to be edited in place."""
+
+    def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
+        """None if the pods are alike, so that any may take any place."""
+        return None
 
     def set_count(self, job: Json, pod_set: str, count: int) -> None:  # noqa: B027
         """Resizes a pod set that has a `minCount`."""
