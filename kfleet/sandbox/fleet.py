@@ -90,24 +90,26 @@ class Fleet:
     def link(self, worker: str) -> Link:
         return self.clusters[worker].link
 
-    async def register(self, name: str, kubeconfig: Json | bytes) -> None:
+    async def register(
+        self, name: str, kubeconfig: Json | bytes, manager: SandboxCluster | None = None
+    ) -> None:
         """Makes or updates the worker's Secret and MultiKueueCluster, both of this name."""
         text = kubeconfig if isinstance(kubeconfig, bytes) else yaml.safe_dump(kubeconfig).encode()
         secret = build(SECRET, name, SYSTEM_NAMESPACE)
         secret["data"] = {"kubeconfig": base64.b64encode(text).decode()}
-        await self.manager.client.apply(SECRET, secret)
+        await (manager or self.manager).client.apply(SECRET, secret)
         source = {"kubeConfig": {"locationType": "Secret", "location": name}}
         cluster = build(MULTIKUEUE_CLUSTER, name, spec={"clusterSource": source})
-        await self.manager.client.apply(MULTIKUEUE_CLUSTER, cluster)
+        await (manager or self.manager).client.apply(MULTIKUEUE_CLUSTER, cluster)
 
-    async def unregister(self, name: str) -> None:
-        await self.manager.client.delete(MULTIKUEUE_CLUSTER, "", name)
-        await self.manager.client.delete(SECRET, SYSTEM_NAMESPACE, name)
+    async def unregister(self, name: str, manager: SandboxCluster | None = None) -> None:
+        await (manager or self.manager).client.delete(MULTIKUEUE_CLUSTER, "", name)
+        await (manager or self.manager).client.delete(SECRET, SYSTEM_NAMESPACE, name)
 
-    async def wait_until_active(self, *workers: str) -> None:
+    async def wait_until_active(self, *workers: str, manager: SandboxCluster | None = None) -> None:
         for name in workers:
             await eventually(
-                partial(self.manager.client.get, MULTIKUEUE_CLUSTER, "", name),
+                partial((manager or self.manager).client.get, MULTIKUEUE_CLUSTER, "", name),
                 lambda cluster: cluster and is_true(cluster, "Active"),
                 timeout=60,
                 what=f"worker {name} to be Active",
