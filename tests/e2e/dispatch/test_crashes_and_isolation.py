@@ -73,7 +73,7 @@ async def misbehaving_workers(fleet):
             await stream.prepare(request)
             if manner == "floods" and request.path.endswith("/workloads"):
                 await flood(stream)
-        await asyncio.Event().wait()
+        return await asyncio.Event().wait()
 
     host, manners = fleet.workers["gpu"], ("hangs", "throttles", "floods")
     async with serving(host, handle) as port:
