@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dispatcher.api.conditions import MAX_MESSAGE, find_condition
+from dispatcher.api.history import HISTORY, History, read_history, write_history
+from dispatcher.api.placement import (
+    Placement,
+    UnreadablePlacementError,
+    Winner,
+    decode,
+    encode,
+    write_placement,
+)
+from dispatcher.api.workloads import is_placed
+
+names = st.text("abc-", min_size=1, max_size=8)
+moments = st.integers(1, 2 * 10**12).map(lambda milliseconds: milliseconds / 1000)
+counts = st.integers(1, 1000)
+winners = st.builds(
+    Winner,
+    worker=names,
+    copy_uid=names,
+    since=moments,
+    offsets=st.dictionaries(names, counts, max_size=2),
+    fence_seconds=st.integers(0, 500),
+    lost_at=st.none() | moments,
+    stopping_since=st.none() | moments,
+)
+placements = st.builds(
+    Placement,
+    attempt=counts,
+    check=names,
+    nominated=st.lists(names, max_size=20),
+    racing_since=st.none() | moments,
+    winner=st.none() | winners,
+    failures=st.dictionaries(names, st.tuples(counts, moments), max_size=20),
+    owed=st.lists(st.tuples(names, counts), max_size=20),
+)
+
+
+@settings(derandomize=True, max_examples=60)
+@given(placements)
+def test_a_record_reads_back_whole(placement):
+    assert decode(encode(placement)) == placement
+
+
+def test_the_first_stored_format_stays_readable():
+    stored = (
+        '{"v":1,"attempt":2,"check":"dispatch","nominated":["gpu"],"racingSince":30.5,'
+        '"failures":{"cloud":[2,12.0]},"owed":[["cloud",1]],"winner":"on-prem","copyUID":"u",'
+        '"since":10.25,"offsets":{"failed":3},"fenceSeconds":405,"lostAt":20.0,"later":true}'
+    )
+    winner = Winner("on-prem", "u", 10.25, {"failed": 3}, 405, lost_at=20.0)
+    failures, owed = {"cloud": (2, 12.0)}, [("cloud", 1)]
+    assert decode(stored) == Placement(2, "dispatch", ["gpu"], 30.5, winner, failures, owed)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", "null", '{"v":2,"attempt":1}', '{"v":1}', '{"v":1,"attempt":1,"winner":"a"}']
+)
+def test_a_record_that_is_not_ours_is_never_guessed_at(text):
+    with pytest.raises(UnreadablePlacementError):
+        decode(text)
+
+
+def test_the_longest_records_fit_in_their_conditions():
+    workers = [f"{number:03}".ljust(253, "x") for number in range(200)]
+    placement = Placement(
+        nominated=workers[:20],
+        winner=Winner(workers[0], "u", 1.0),
+        failures=dict.fromkeys(workers, (9, 1.0)),
+        owed=[(worker, 1) for worker in workers],
+    )
+    assert len(encode(placement)) < MAX_MESSAGE
+    history = History(dict.fromkeys(workers, "é" * 5000))
+    for attempt, worker in enumerate(workers, 1):
+        history.begin(attempt, worker, 1.0)
+        history.end(attempt, "Evicted", "é" * 5000, 2.0)
+    workload = {"metadata": {}}
+    write_placement(workload, placement, 1.0)
+    write_history(workload, history, 1.0)
+    assert is_placed(workload) and len(find_condition(workload, HISTORY)["message"]) < MAX_MESSAGE
+    assert [each["attempt"] for each in read_history(workload).attempts] == [*range(191, 201)]
