@@ -39,6 +39,9 @@ class Placement:
     attempt: int = 1
     """The winner's attempt, or else the one that has no winner yet."""
     check: str = ""
+    framework: str = ""
+    job: str = ""
+    """With `framework`, names the job to stop once an orphaning delete has removed the owner."""
     nominated: list[str] = field(default_factory=list)
     racing_since: float | None = None
     winner: Winner | None = None
@@ -78,6 +81,8 @@ def encode(placement: Placement) -> str:
         "v": VERSION,
         "attempt": placement.attempt,
         "check": placement.check,
+        "framework": placement.framework,
+        "job": placement.job,
         "nominated": placement.nominated,
         "racingSince": placement.racing_since,
         "failures": dict(list(placement.failures.items())[-MAX_REMEMBERED:]),
@@ -106,6 +111,8 @@ def decode(text: str) -> Placement:
         return Placement(
             attempt=int(record["attempt"]),
             check=str(record.get("check", "")),
+            framework=str(record.get("framework", "")),
+            job=str(record.get("job", "")),
             nominated=[str(name) for name in record.get("nominated", ())],
             racing_since=_moment(record, "racingSince"),
             winner=_decode_winner(record) if "winner" in record else None,

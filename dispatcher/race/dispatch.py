@@ -28,7 +28,7 @@ from dispatcher.api.workloads import (
     is_finished,
 )
 from dispatcher.jobs.kind import JobKind
-from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.jobs.registry import JOB_KINDS, kind_of_owner
 from dispatcher.race.settings import LossPolicy
 from dispatcher.race.view import Fault, RaceView, RunId
 
@@ -104,13 +104,13 @@ def load_dispatch(view: RaceView, workload: Json) -> Dispatch | None:
         return None
     key = key_of(workload)
     owner = controller_of(workload)
-    job_kind = kind_of_owner(owner)
+    job_kind = kind_of_owner(owner) if owner else JOB_KINDS.get(placement.framework)
     job = None
     if owner and job_kind:
         job = view.manager.get(job_kind.kind, key[0], owner["name"])
         if job is not None and uid_of(job) != owner["uid"]:
             job = None
-    job_name = owner["name"] if owner else ""
+    job_name = owner["name"] if owner else placement.job
     return Dispatch(key, uid_of(workload), workload, placement, check, job_kind, job_name, job)
 
 

@@ -15,7 +15,7 @@ created only after its winner is durable, and the next attempt opens only after 
 from dispatcher.api import keys
 from dispatcher.api.actions import event, update, update_status
 from dispatcher.api.conditions import is_true
-from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
 from dispatcher.api.objects import (
     Json,
     Key,
@@ -27,6 +27,7 @@ from dispatcher.api.objects import (
     status_of,
 )
 from dispatcher.api.placement import UnreadablePlacementError, Winner
+from dispatcher.api.queues import check_rules
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.jobs.kind import RESUMED
@@ -168,6 +169,10 @@ def _while_unplaced(record: Record) -> None:
     elif check["state"] == "Ready":
         # Not our doing: nothing runs, so the Workload must not look admitted.
         record.say("The check was Ready, but no worker is on record", "Retry")
+    elif _has_left_queue(record.view, dispatch.workload, check):
+        # Queued again, it gets the queue's new dispatch check, or is told that there is none.
+        record.withdraw_race()
+        record.say("The ClusterQueue no longer has this check", "Retry")
     elif job and job_kind and job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
         record.say(
             f"The job's managedBy is not {keys.DISPATCH_CONTROLLER}, and cannot be changed: its "
@@ -182,6 +187,12 @@ def _while_unplaced(record: Record) -> None:
         race(record)
     if dispatch.placement.winner is None:
         _show_waiting(record)
+
+
+def _has_left_queue(view: RaceView, workload: Json, check: Json) -> bool:
+    name = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
+    queue = view.manager.get(CLUSTER_QUEUE, "", name)
+    return queue is not None and all(rule["name"] != check["name"] for rule in check_rules(queue))
 
 
 def _obstacle(dispatch: Dispatch) -> str:

@@ -74,6 +74,7 @@ def _crown(record: Record, worker: str, copy: Json) -> None:
         offsets=job_kind.counter_offsets(job) if job and job_kind else {},
         fence_seconds=record.view.settings.fence_seconds if fenced else 0,
     )
+    placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     record.withdraw_race()
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)

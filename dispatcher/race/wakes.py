@@ -26,6 +26,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import UnreadablePlacementError, decode
+from dispatcher.api.queues import check_rules
 from dispatcher.api.workloads import (
     PLACEMENT,
     by_owner,
@@ -136,7 +137,7 @@ def _set_up_of(kind: Kind, obj: Json | None) -> object:
     """What the race reads of an administrator's object. Its busy status is no part of that."""
     if obj is None:
         return None
-    spec = None if kind in (CLUSTER_QUEUE, LOCAL_QUEUE) else obj.get("spec")
+    spec = check_rules(obj) if kind in (CLUSTER_QUEUE, LOCAL_QUEUE) else obj.get("spec")
     return spec, labels_of(obj), annotations_of(obj)
 
 

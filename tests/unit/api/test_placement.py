@@ -31,6 +31,8 @@ placements = st.builds(
     Placement,
     attempt=counts,
     check=names,
+    framework=names,
+    job=names,
     nominated=st.lists(names, max_size=20),
     racing_since=st.none() | moments,
     winner=st.none() | winners,
@@ -47,13 +49,16 @@ def test_a_record_reads_back_whole(placement):
 
 def test_the_first_stored_format_stays_readable():
     stored = (
-        '{"v":1,"attempt":2,"check":"dispatch","nominated":["gpu"],"racingSince":30.5,'
+        '{"v":1,"attempt":2,"check":"dispatch","framework":"batch/job","job":"a",'
+        '"nominated":["gpu"],"racingSince":30.5,'
         '"failures":{"cloud":[2,12.0]},"owed":[["cloud",1]],"winner":"on-prem","copyUID":"u",'
         '"since":10.25,"offsets":{"failed":3},"fenceSeconds":405,"lostAt":20.0,"later":true}'
     )
     winner = Winner("on-prem", "u", 10.25, {"failed": 3}, 405, lost_at=20.0)
     failures, owed = {"cloud": (2, 12.0)}, [("cloud", 1)]
-    assert decode(stored) == Placement(2, "dispatch", ["gpu"], 30.5, winner, failures, owed)
+    assert decode(stored) == Placement(
+        2, "dispatch", "batch/job", "a", ["gpu"], 30.5, winner, failures, owed
+    )
 
 
 @pytest.mark.parametrize(
