@@ -55,10 +55,20 @@ async def run():
         Figure("The floor", floor.rate, "jobs/s"),
         Figure("Share of the floor", burst.rate / floor.rate if floor.rate else 0, at_least=0.10),
         Figure("API writes per job, all clusters", burst.writes_per_job, at_most=50),
-        Figure("The same on the floor", floor.writes_per_job),
+        *_largest_shares(burst),
+        Figure("API writes per job on the floor", floor.writes_per_job),
         Figure("Controller CPU per job, four processes", 1000 * burst.cpu_seconds / JOBS, "ms"),
         Figure("The manager's peak memory", memory, "MiB", at_most=150),
     ]
+
+
+def _largest_shares(burst):
+    shares = Counter()
+    for (cluster, verb, resource, code), count in burst.writes.items():
+        side = "workers" if cluster in WORKERS else "manager"
+        refused = "" if code.startswith("2") else f", refused with {code}"
+        shares[f"  {side}: {verb} {resource}{refused}"] += count / burst.submitted
+    return [Figure(name, share) for name, share in shares.most_common() if share >= 0.25]
 
 
 async def through_the_manager(fleet, namespace, count):

@@ -39,9 +39,9 @@ async def test_a_process_that_ends_unasked_is_started_again(single):
 
 
 @pytest.mark.full
-async def test_an_instant_job_costs_no_more_writes_than_kubernetes_needs(fleet, namespace):
+async def test_an_instant_pod_costs_its_kubelet_one_write(fleet, namespace):
     floor = await straight_to_the_workers(fleet, namespace, 12)
 
     assert floor.counted == 12
-    per_job = sum(n for key, n in floor.writes.items() if key[2] != "leases") / 12
-    assert per_job <= 9, floor.writes
+    by_kubelets = [n for key, n in floor.writes.items() if key[2].startswith("pods/")]
+    assert sum(by_kubelets) == 12, floor.writes

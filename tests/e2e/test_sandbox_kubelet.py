@@ -1,5 +1,7 @@
 """The played kubelet, judged by the real Job controller."""
 
+import time
+
 import pytest
 
 from dispatcher.api.conditions import is_true
@@ -65,12 +67,13 @@ async def test_a_deleted_pod_lives_for_its_stop_time_but_not_past_its_grace(plan
         job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = grace
         await plane.client.create(JOB, job)
     [polite], [stubborn] = await jobs.running("polite"), await jobs.running("stubborn")
+    deleted = time.monotonic()
     await plane.delete_all(JOB, namespace)
     await eventually(lambda: plane.client.list(POD, namespace), lambda pods: not pods)
 
     assert (polite.outcome, polite.exit_code) == ("stopped", 143)
     assert (stubborn.outcome, stubborn.exit_code) == ("stopped", 137)
-    assert polite.end - polite.start >= 0.5 and stubborn.end - stubborn.start >= 1
+    assert polite.end - deleted >= 0.5 and stubborn.end - deleted >= 1
 
 
 async def test_a_gated_pod_waits(plane, jobs, namespace):
