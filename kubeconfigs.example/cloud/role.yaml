@@ -1,0 +1,64 @@
+# Apply on the worker, and map the manager's cloud identity to the Kubernetes group kfleet-remote
+# (on EKS, with an access entry).
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-remote
+rules:
+  # The winner gets the Job. The manager never edits it: it stops it by deletion.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [create, delete, get, list, watch]
+  # Every worker in a race gets a copy of the Workload.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [create, delete, get, list, watch, patch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads/status]
+    verbs: [patch]
+  # To confirm that no pod of a stopped Job lives on.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, delete]
+  # To see what the worker offers.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [clusterqueues, localqueues, cohorts]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kfleet-remote
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kfleet-remote
+subjects:
+  - kind: Group
+    apiGroup: rbac.authorization.k8s.io
+    name: kfleet-remote
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kfleet-remote
+  namespace: kueue-system
+rules:
+  # The Lease by which the agent notices that it is cut off.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kfleet-remote
+  namespace: kueue-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kfleet-remote
+subjects:
+  - kind: Group
+    apiGroup: rbac.authorization.k8s.io
+    name: kfleet-remote

@@ -1,0 +1,179 @@
+import json
+import os
+import ssl
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from dispatcher.api.times import format_time
+from dispatcher.fleet.contexts import single_context
+from dispatcher.kube.client import ApiError
+from dispatcher.kube.connect import KubeconfigError, connect, connect_document
+from kfleet.sandbox.credentials import write_key_pair
+from kfleet.sandbox.waiting import eventually
+from tests.unit.fleet.kubeconfigs import edited, encoded, pem, plugin
+from tests.unit.kube.server import serving, status
+
+
+async def version(_request):
+    return web.json_response({"major": "1", "minor": "34"})
+
+
+def printing(file, **status):
+    """A user whose plugin prints this status, until the file is written again."""
+    file.write_text(json.dumps({"kind": "ExecCredential", "status": status}))
+    return plugin("cat", str(file))
+
+
+async def token_sent(server, client):
+    server.otherwise = version
+    await client.version()
+    return server.requests[-1].headers.get("Authorization")
+
+
+async def test_a_token_file_beside_the_kubeconfig_may_end_in_a_newline(server, tmp_path):
+    (tmp_path / "token").write_bytes(b"\xef\xbb\xbfabc\r\n")
+    text = edited(single_context({"server": server.url}, {"tokenFile": "token"})).decode()
+    (tmp_path / "config").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    async with await connect(tmp_path / "config") as client:
+        assert await token_sent(server, client) == "Bearer abc"
+
+
+async def test_the_first_file_in_kubeconfig_wins(server, tmp_path, monkeypatch):
+    first = {"users": [{"name": "only", "user": {"username": "a", "password": "b"}}]}
+    (tmp_path / "first").write_text(json.dumps(first))
+    (tmp_path / "second").write_bytes(edited(single_context({"server": server.url}, {"token": "x"})))
+    files = [str(tmp_path / name) for name in ("absent", "first", "second")]
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(files))
+    async with await connect(None) as client:
+        assert await token_sent(server, client) == "Basic YTpi"
+
+
+async def test_a_pod_uses_its_service_account(tmp_path, monkeypatch, key_pair, mutual_tls):
+    module = "kubernetes_asyncio.config.incluster_config"
+    (tmp_path / "token").write_text("of-the-pod")
+    monkeypatch.setattr(f"{module}.SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
+    monkeypatch.setattr(f"{module}.SERVICE_CERT_FILENAME", str(key_pair[0]))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("KUBECONFIG", raising=False)
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    with pytest.raises(KubeconfigError, match="no kubeconfig found"):
+        await connect(None)
+    mutual_tls.verify_mode = ssl.CERT_NONE
+    async with serving(mutual_tls) as server:
+        monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+        monkeypatch.setenv("KUBERNETES_SERVICE_PORT", server.url.rpartition(":")[2])
+        async with await connect(None) as client:
+            assert await token_sent(server, client) == "Bearer of-the-pod"
+
+
+async def test_a_missing_kubeconfig_is_named(tmp_path):
+    with pytest.raises(KubeconfigError, match="absent: No such file"):
+        await connect(tmp_path / "absent")
+
+
+async def test_a_plugins_token_is_renewed_before_it_expires(server, tmp_path):
+    expires = int(time.time()) + 4
+    user = printing(tmp_path / "out", token="old", expirationTimestamp=format_time(expires))
+    async with await server.connect(user) as client:
+        assert await token_sent(server, client) == "Bearer old"
+        printing(tmp_path / "out", token="new")
+        await eventually(lambda: token_sent(server, client), lambda sent: sent == "Bearer new")
+    assert time.time() < expires
+
+
+async def test_a_refused_token_does_not_run_the_plugin_for_each_request(server, tmp_path):
+    async def refuse(_request):
+        return status(401)
+
+    printing(tmp_path / "out", token="wrong")
+    server.otherwise, started = refuse, time.monotonic()
+    user = plugin("sh", "-c", f"echo >> {tmp_path}/runs; cat {tmp_path}/out")
+    async with await server.connect(user) as client:
+        for _ in range(20):
+            with pytest.raises(ApiError, match="401"):
+                await client.version()
+    assert len((tmp_path / "runs").read_text()) <= 1 + time.monotonic() - started
+
+
+@pytest.mark.parametrize(
+    ("user", "cause"),
+    [
+        (plugin("kfleet-no-such-plugin"), "could not be started"),
+        (plugin("sh", "-c", "echo s3cr3t; echo s3cr3t >&2; exit 3"), "exited with code 3"),
+        (plugin("echo", "s3cr3t"), "did not print a valid ExecCredential"),
+        (plugin("yes", "s3cr3t"), "printed more than 1 MiB"),
+    ],
+)
+async def test_a_failing_plugin_is_explained_without_its_output(server, user, cause, capfd):
+    async with await server.connect(user) as client:
+        with pytest.raises(ApiError, match=cause) as failed:
+            await client.version()
+    assert "s3cr3t" not in f"{failed.value}{capfd.readouterr()}"
+
+
+async def test_a_hanging_plugin_is_killed(server, tmp_path):
+    user = plugin("sh", "-c", f"echo $$ > {tmp_path}/pid; sleep 60")
+    async with await server.connect(user, exec_timeout=0.5) as client:
+        with pytest.raises(ApiError, match="did not finish within"):
+            await client.version()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+@pytest.fixture
+def key_pair(tmp_path):
+    write_key_pair(tmp_path / "crt", tmp_path / "key", "test")
+    return tmp_path / "crt", tmp_path / "key"
+
+
+@pytest.fixture
+def mutual_tls(key_pair):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=key_pair[0])
+    tls.load_cert_chain(*key_pair)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    return tls
+
+
+@pytest.mark.parametrize("source", ["inline", "plugin"])
+async def test_a_client_certificate_leaves_no_file_or_descriptor(
+    source, key_pair, mutual_tls, tmp_path, monkeypatch
+):
+    certificate, key = (file.read_bytes() for file in key_pair)
+    user = {"client-certificate-data": encoded(certificate), "client-key-data": encoded(key)}
+    if source == "plugin":
+        pair = {"clientCertificateData": certificate.decode(), "clientKeyData": key.decode()}
+        user = printing(tmp_path / "out", **pair)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    async with serving(mutual_tls) as server:
+        server.otherwise = version
+        descriptors = len(list(Path("/dev/fd").iterdir()))
+        cluster = {"server": server.url, "certificate-authority-data": encoded(certificate)}
+        async with await connect_document(single_context(cluster, user)) as client:
+            assert await client.version() == (1, 34)
+            await client.reset_connections()
+            assert await client.version() == (1, 34)
+            assert not list(scratch.iterdir())
+        await eventually(lambda: len(list(Path("/dev/fd").iterdir())) <= descriptors, timeout=5)
+
+
+async def test_a_certificate_that_openssl_refuses_is_a_bad_kubeconfig(server):
+    cluster = {"server": server.url, "certificate-authority-data": pem("CERTIFICATE")}
+    with pytest.raises(KubeconfigError, match="certificate or key cannot be loaded"):
+        await connect_document(single_context(cluster, {}))
+
+
+async def test_a_proxy_is_used_and_its_password_never_shown(server):
+    server.script = [web.Response(status=407)]
+    proxy = server.url.replace("//", "//user:s3cr3t@")
+    cluster = {"server": server.url.replace("http", "https"), "proxy-url": proxy}
+    async with await connect_document(single_context(cluster, {"token": "abc"})) as client:
+        with pytest.raises(ApiError, match=r"^the proxy answered HTTP 407$"):
+            await client.version(retry=False)
+    [request] = server.requests
+    assert request.method == "CONNECT"
+    assert "Authorization" not in request.headers
