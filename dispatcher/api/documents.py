@@ -85,7 +85,10 @@ def _load_yaml(text: str) -> list[Any]:
         return list(yaml.load_all(text, _Loader))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise DocumentError(f"is not valid YAML or JSON{_at(mark)}") from None
+        # Some releases of libyaml give up on deep nesting before they report any event.
+        too_deep = "nesting depth" in str(error.problem)
+        cause = _TOO_DEEP if too_deep else "is not valid YAML or JSON"
+        raise DocumentError(cause + _at(mark)) from None
     except yaml.YAMLError:
         raise DocumentError("is not valid YAML or JSON: it holds a control character") from None
 

@@ -163,8 +163,14 @@ class Cache:
     def _offer(self, cached: Stored | None, obj: Json, version: int) -> None:
         if cached and int(cached.resource_version) >= version:
             return
-        if not self._is_hidden(key_of(obj), uid_of(obj), version):
+        key, uid = key_of(obj), uid_of(obj)
+        if not self._is_hidden(key, uid, version):
             self._change(cached, Stored(obj))
+        elif key not in self._tombstones or self._tombstones[key].version < version:
+            # It is gone, and so is every earlier object of its name.
+            self._tombstones[key] = _Tombstone(version, uid)
+            if cached:
+                self._change(cached, None)
 
     def _is_hidden(self, key: Key, uid: str, version: int) -> bool:
         tombstone = self._tombstones.get(key)

@@ -45,7 +45,9 @@ async def test_a_token_file_beside_the_kubeconfig_may_end_in_a_newline(server, t
 async def test_the_first_file_in_kubeconfig_wins(server, tmp_path, monkeypatch):
     first = {"users": [{"name": "only", "user": {"username": "a", "password": "b"}}]}
     (tmp_path / "first").write_text(json.dumps(first))
-    (tmp_path / "second").write_bytes(edited(single_context({"server": server.url}, {"token": "x"})))
+    (tmp_path / "second").write_bytes(
+        edited(single_context({"server": server.url}, {"token": "x"}))
+    )
     files = [str(tmp_path / name) for name in ("absent", "first", "second")]
     monkeypatch.setenv("KUBECONFIG", os.pathsep.join(files))
     async with await connect(None) as client:
