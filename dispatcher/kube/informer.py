@@ -59,6 +59,7 @@ class Informer:
         self._state_handlers: list[Callable[[], None]] = []
         self._restart = asyncio.Event()
         self._turn_ends = 0.0
+        self._logged_status: int | None = None
 
     def on_change(self, handler: Handler) -> None:
         """Calls `handler(old, new)` for what is cached now, and for each later change."""
@@ -115,11 +116,13 @@ class Informer:
         if not isinstance(error, ApiError):
             self._log.error("an answer could not be read", exc_info=error)
             return malformed("could not be read")
-        is_news = self.problem is None or self.problem.status != error.status
         expected = error.status == 410 or (self.optional and error.status in (403, 404))
-        if is_news:
-            write = self._log.debug if expected or self.watching else self._log.warning
-            write("cannot list or watch", cause=error.message)
+        # One broken watch is routine. What goes on failing is logged once, until its cause changes.
+        if self.watching:
+            self._logged_status = None
+        elif not expected and error.status != self._logged_status:
+            self._logged_status = error.status
+            self._log.warning("cannot list or watch", cause=error.message)
         return error
 
     def _set_state(self, watching: bool, problem: ApiError | None) -> None:

@@ -2,6 +2,7 @@ import asyncio
 import time
 
 import pytest
+from structlog.testing import capture_logs
 
 from dispatcher.api.kinds import JOB
 from kfleet.sandbox.waiting import eventually
@@ -112,3 +113,10 @@ async def test_a_kind_cannot_be_watched_with_two_selectors(cluster):
     assert not cluster.informers[JOB].optional
     with pytest.raises(ValueError, match="already watched"):
         cluster.watch(JOB)
+
+
+async def test_a_failure_that_outlasts_one_broken_watch_is_logged_once(follow):
+    broken = streaming(line("ERROR", {"code": 403}))
+    with capture_logs() as logs:
+        await follow("a", listing(5), broken, status(403), status(403), listing(9, job("a", 9)))
+    assert [entry["event"] for entry in logs] == ["cannot list or watch"]
