@@ -12,6 +12,7 @@ from kfleet.sandbox.processes import merged, metric_total
 from tests.e2e.support import GPU, consistently, eventually, reference, resource_groups
 from tests.e2e.support.quota import (
     EXAMPLES,
+    activity,
     admitted_flavors,
     applied,
     messages,
@@ -78,22 +79,29 @@ async def test_fair_preemption_takes_the_least_and_never_reverses_the_unfairness
 
 async def test_fair_admission_favours_the_light_user_over_a_restart_and_then_fades(single):
     jobs = Jobs(single, "lab")
+
+    async def set_stop_policy(policy):
+        await single.client.patch(CLUSTER_QUEUE, "", "lab", {"spec": {"stopPolicy": policy}})
+        await activity(single, CLUSTER_QUEUE, "lab", "Stopped" if policy == "Hold" else "Ready")
+
     async with applied(single, EXAMPLES / "fair-admission.yaml"):
         await start(jobs, "physics-1", "physics", requests=8)
         await park(jobs, "physics-2", "physics", requests=8)
         await park(jobs, "biology-1", "biology", requests=8)
         await history(jobs, "physics", lambda cpus: cpus > 2)
 
-        # With its job gone while no process runs, only the stored history speaks against physics.
-        await single.process.stop()
+        # Once its job is gone, only the stored history speaks against physics.
+        await set_stop_policy("Hold")
         await jobs.delete("physics-1")
-        await single.process.start()
+        await only_admitted(jobs)
+        before = await history(jobs, "physics", bool)
+        faded = await history(jobs, "physics", lambda cpus: cpus < before * 9 / 10)
+        await single.process.restart()
+        await set_stop_policy("None")
         await only_admitted(jobs, "biology-1")
 
         await park(jobs, "biology-2", "biology", requests=8)
-        before = await history(jobs, "physics", bool)
-        now = await history(jobs, "physics", lambda cpus: cpus < before * 3 / 4)
-        await history(jobs, "biology", lambda cpus: cpus > now)
+        await history(jobs, "biology", lambda cpus: cpus > faded)
         await jobs.delete("biology-1")
         await only_admitted(jobs, "physics-2")
 

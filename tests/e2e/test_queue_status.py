@@ -1,11 +1,14 @@
 """Admission checks, inactive queues, and deleting what is in use."""
 
+import time
+
 from dispatcher.api import kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.keys import DISPATCH_CONTROLLER, IN_USE_FINALIZER
 from dispatcher.api.objects import finalizers_of, is_deleting, key_of
 from dispatcher.api.workloads import checks_of, has_quota, is_admitted
-from tests.e2e.support import build, consistently, eventually, resource_groups
+from kfleet.sandbox.processes import metric_total
+from tests.e2e.support import build, consistently, eventually, resource_groups, together
 from tests.e2e.support.quota import (
     activity,
     amounts_in,
@@ -16,6 +19,8 @@ from tests.e2e.support.quota import (
     status_when,
     waits,
 )
+
+STATUS_INTERVAL = 0.1
 
 
 async def add_check(cluster, queues, word, controller="example.com/checker", *, active=True):
@@ -182,3 +187,19 @@ async def test_the_quota_of_a_deleted_lender_cannot_be_borrowed(single, queues, 
         await single.client.delete(*lender)
         await gone(single, *lender)
         await park(jobs, name, requests=cpus, saying="cpu")
+
+
+async def test_a_burst_of_changes_shares_its_status_writes(single, queues, jobs):
+    await queues.local(single, 0)
+
+    async def writes():
+        text = (await single.client.request("GET", "/metrics", accept="text/plain")).decode()
+        labels = {"resource": "clusterqueues", "subresource": "status"}
+        return metric_total(text, "apiserver_request_total", **labels)
+
+    before, began = await writes(), time.monotonic()
+    await together(*(jobs.submit(f"job-{number}") for number in range(30)))
+    await status_when(
+        single, kinds.CLUSTER_QUEUE, queues.full_name(), lambda s: counts(s) == (30, 0, 0)
+    )
+    assert 0 < await writes() - before <= 3 + (time.monotonic() - began) / STATUS_INTERVAL

@@ -4,11 +4,6 @@ The driver calls `observe` for each change to the view, and then `step`, again w
 `more`. A step names Workloads. For each, the driver asks for `actions` (or `explanation`) at the
 moment when it can write, never twice at once for one Workload, and reports `refused` writes. After
 any other failure it just asks again.
-
-A decision stays here, and counts in the engine, until the view shows it. Until it is sent it is
-withdrawn by any edit that bears on it. Once sent as a compare-and-swap of some version, it stands
-for as long as the view shows that version: a write with no answer may have landed, and any later
-version tells the truth.
 """
 
 import heapq
@@ -31,6 +26,7 @@ from dispatcher.admission.objects.read_workloads import (
     wants_quota,
 )
 from dispatcher.admission.objects.settings import AdmissionSettings
+from dispatcher.admission.objects.unconfirmed import Unconfirmed
 from dispatcher.admission.objects.writes import INADMISSIBLE, Explanation
 from dispatcher.api import kinds
 from dispatcher.api.actions import Action
@@ -74,14 +70,6 @@ class Step:
     wake_at: float | None = None
 
 
-@dataclass(slots=True)
-class _Unconfirmed:
-    decision: model.Admit | model.Preempt
-    sent_version: str = ""
-    outdated: bool = False
-    """A queue was edited after it was sent, so it gets no try on a later version."""
-
-
 class Admitter:
     def __init__(self, view: ClusterView, settings: AdmissionSettings) -> None:
         self.view = view
@@ -93,7 +81,7 @@ class Admitter:
         """The latest sample of each LocalQueue's usage."""
         self._changed: dict[Subject, None] = {}
         self._unread: dict[Key, None] = {}
-        self._unconfirmed: dict[Key, list[_Unconfirmed]] = {}
+        self._unconfirmed = Unconfirmed(self.engine.forget)
         self._explanations: dict[Key, Explanation] = {}
         self._refusals: dict[Key, tuple[float, str]] = {}
         self._unevaluated: set[Key] = set()
@@ -136,15 +124,14 @@ class Admitter:
             return []
         if key not in self._unconfirmed:
             return self._follow_checks(self.ledger.entries[key], workload, now)
-        first = self._unconfirmed[key][0]
-        first.sent_version = workload["metadata"]["resourceVersion"]
-        if isinstance(first.decision, model.Preempt):
-            return writes.preempt(workload, first.decision, now)
-        admission = first.decision.admission
+        decision = self._unconfirmed.send(key, workload["metadata"]["resourceVersion"])
+        if isinstance(decision, model.Preempt):
+            return writes.preempt(workload, decision, now)
+        admission = decision.admission
         checks = self.catalog.checks.get(admission.cluster_queue)
         if checks is None:
             # The queue is gone, so whether the first try landed no longer matters to it.
-            self._withdraw(key)
+            self._unconfirmed.withdraw(key)
             return []
         return writes.admit(workload, admission, checks, now)
 
@@ -156,8 +143,8 @@ class Admitter:
 
     def refused(self, key: Key, message: str, now: float) -> None:
         """The API server found the write invalid. The Workload steps aside for a while."""
-        if self._unconfirmed_admission(key):
-            self._withdraw(key)
+        if self._unconfirmed.admission(key):
+            self._unconfirmed.withdraw(key)
             self._refusals[key] = now + _REFUSAL_PAUSE, message
             self._unread[key] = None
 
@@ -193,10 +180,7 @@ class Admitter:
         if not catalog.refresh(kind, key):
             return
         self._queues_edited = True
-        for workload, decisions in list(self._unconfirmed.items()):
-            decisions[0].outdated = True
-            if not decisions[0].sent_version:
-                self._withdraw(workload)
+        self._unconfirmed.queues_edited()
         if kind is kinds.LOCAL_QUEUE:
             self._reread(self.ledger.members(key))
             self._step.touched.add(named(kinds.CLUSTER_QUEUE, behind))
@@ -212,21 +196,26 @@ class Admitter:
 
     def _read_workload(self, key: Key, now: float) -> None:
         del self._unread[key]
-        if self._is_sent(key):
-            return
         workload = self.view.get(kinds.WORKLOAD, *key)
+        if workload and self._unconfirmed.was_sent(key, workload["metadata"]["resourceVersion"]):
+            return
         old = self.ledger.entries.get(key)
         try:
             entry = self._entry(key, workload, old, now) if workload else None
         except MALFORMED as error:
             self._step.errors.append(f"Workload {key}: {error!r}")
             entry = old if old and old.workload.admission else None
-        self._settle(key, old, entry)
+        self._step.preempted += self._unconfirmed.settle(key, old, entry)
         self._step.touched |= self.ledger.put(key, entry)
         if entry is None or entry.held:
             self.engine.remove_workload(key)
         else:
             self.engine.set_workload(entry.workload)
+        self._review_explanation(key, old, entry)
+        if key in self._unconfirmed or (entry and self._checks_to_follow(entry)):
+            self._step.decided.append(key)
+
+    def _review_explanation(self, key: Key, old: Entry | None, entry: Entry | None) -> None:
         if entry is None or entry.workload.admission:
             self._refusals.pop(key, None)
             self._explanations.pop(key, None)
@@ -239,14 +228,12 @@ class Admitter:
                 self._unevaluated.add(key)
         if key in self._explanations:
             self._step.explained.append(key)
-        if key in self._unconfirmed or (entry and self._checks_to_follow(entry)):
-            self._step.decided.append(key)
 
     def _entry(self, key: Key, workload: Json, old: Entry | None, now: float) -> Entry | None:
         earlier = old.workload if old and old.workload.uid == uid_of(workload) else None
         sequence = earlier.sequence if earlier else next(self._arrivals)
         if holds_quota(workload):
-            if earlier and (admission := self._unconfirmed_admission(key)):
+            if earlier and (admission := self._unconfirmed.admission(key)):
                 earlier = replace(earlier, admission=admission)
             return holder_entry(self.view, workload, earlier, sequence, self.settings)
         if not wants_quota(workload):
@@ -261,42 +248,6 @@ class Admitter:
         heapq.heappush(self._timers, (until, key))
         held = Explanation(INADMISSIBLE, f"The API server refused its admission: {message}")
         return replace(entry, held=held)
-
-    def _settle(self, key: Key, old: Entry | None, entry: Entry | None) -> None:
-        """Lets go of the decisions that a new version of a Workload confirms or overtakes."""
-        if old is None or key not in self._unconfirmed:
-            return
-        if entry is None or entry.workload.uid != old.workload.uid:
-            self._withdraw(key)
-            return
-        if entry.workload.admission is None and old.workload.admission is None:
-            if entry != old or self._unconfirmed[key][0].outdated:
-                self._withdraw(key)
-            return
-        left = [each for each in self._unconfirmed[key] if isinstance(each.decision, model.Preempt)]
-        if left and entry.workload.admission and not entry.workload.evicted:
-            self._unconfirmed[key] = left
-        else:
-            del self._unconfirmed[key]
-            for each in left:
-                if each.sent_version and isinstance(each.decision, model.Preempt):
-                    self._step.preempted.append(each.decision)
-
-    def _withdraw(self, key: Key) -> None:
-        for _ in self._unconfirmed.pop(key):
-            self.engine.forget(key)
-
-    def _is_sent(self, key: Key) -> bool:
-        """Whether a write is out whose fate the view does not show yet."""
-        if key not in self._unconfirmed:
-            return False
-        stored = self.view.store(kinds.WORKLOAD).get(key)
-        version = self._unconfirmed[key][0].sent_version
-        return stored is not None and stored.resource_version == version
-
-    def _unconfirmed_admission(self, key: Key) -> model.Admission | None:
-        first = self._unconfirmed[key][0].decision if key in self._unconfirmed else None
-        return first.admission if isinstance(first, model.Admit) else None
 
     # From the engine to writes.
 
@@ -322,13 +273,15 @@ class Admitter:
         return cycle.more
 
     def _cycle_one_at_a_time(self, now: float) -> bool:
-        if self.ledger.starting or any(map(self._unconfirmed_admission, self._unconfirmed)):
+        if self.ledger.starting or self._unconfirmed.has_admissions():
             while self._unevaluated:
                 key = self._unevaluated.pop()
                 entry = self.ledger.entries.get(key)
                 if entry and not entry.held and not entry.workload.admission:
                     wait = self.engine.explain(key)
                     self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
+                    # Whatever the engine has said before, it must say again.
+                    self.engine.forget(key)
             return False
         cycle = self.engine.cycle(now, budget=1)
         self._step.wake_at = cycle.wake_at
@@ -350,7 +303,7 @@ class Admitter:
             self._explain(key, Explanation.of(decision))
         else:
             self._explanations.pop(key, None)
-            self._unconfirmed.setdefault(key, []).append(_Unconfirmed(decision))
+            self._unconfirmed.add(decision)
             self._step.decided.append(key)
 
     def _explain(self, key: Key, explanation: Explanation) -> None:

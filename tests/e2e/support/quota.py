@@ -10,7 +10,7 @@ from dispatcher.api.objects import controller_of, key_of
 from dispatcher.api.workloads import has_quota, is_admitted, is_evicted, is_finished
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build
 from kfleet.sandbox.waiting import eventually, together
-from tests.e2e.support.helpers import REPOSITORY
+from tests.reference import REPOSITORY
 
 EXAMPLES = REPOSITORY / "deploy" / "examples" / "quota"
 
