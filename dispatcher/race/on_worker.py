@@ -58,8 +58,7 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
             steps += sweep_orphan(view, worker, key, run, remote, workload, now)
         elif run != wanted:
             steps += _remove_unwanted(dispatch, worker, run, remote)
-    debts = debts_of(view, key)
-    if key in worker.notes and not (remotes or debts or _is_open(dispatch)):
+    if key in worker.notes and not (remotes or _is_open(dispatch) or _is_owed(view, worker, key)):
         return [Forget(worker_name, key)]
     return [*steps, *wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
 
@@ -67,6 +66,10 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
 def _is_open(dispatch: Dispatch | None) -> bool:
     finalizers = dispatch.workload["metadata"].get("finalizers", ()) if dispatch else ()
     return keys.PLACEMENT_FINALIZER in finalizers
+
+
+def _is_owed(view: RaceView, worker: WorkerState, key: Key) -> bool:
+    return any(name == worker.name for _, debt in debts_of(view, key) for name, _ in debt.owed)
 
 
 def _wanted(

@@ -83,9 +83,9 @@ class Record:
 
 
 def set_finalizer(workload: Json, wanted: bool) -> list[Step]:
-    edited = clone(workload)
     others = [each for each in finalizers_of(workload) if each != keys.PLACEMENT_FINALIZER]
     if wanted == (len(others) < len(finalizers_of(workload))):
         return []
+    edited = clone(workload)
     edited["metadata"]["finalizers"] = [*others, keys.PLACEMENT_FINALIZER] if wanted else others
     return [*update(WORKLOAD, workload, edited)]

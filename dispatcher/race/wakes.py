@@ -65,7 +65,10 @@ def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | 
     if kind is WORKLOAD:
         if new is None and is_deleting(obj) and _is_unsettled(obj):
             view.remember_deleted(uid_of(obj))
-        wakes.add(key_of(obj), sorted({*_workers_named(old), *_workers_named(new)}))
+        workers = {*_workers_named(old), *_workers_named(new)}
+        if new is None or keys.PLACEMENT_FINALIZER not in finalizers_of(new):
+            workers.update(_workers_with_notes(view, key_of(obj)))
+        wakes.add(key_of(obj), sorted(workers))
     elif kind is DEBT:
         if debt := read_debt(obj):
             wakes.add(debt.key, (worker for worker, _ in debt.owed))
@@ -151,6 +154,11 @@ def _workers_named(workload: Json | None) -> list[str]:
         return []
     names = [*placement.nominated, *(name for name, _ in placement.owed)]
     return [placement.winner.worker, *names] if placement.winner else names
+
+
+def _workers_with_notes(view: RaceView, key: Key) -> list[str]:
+    """Notes outlive the attempts that a record names, and go only when their worker is asked."""
+    return [name for name, worker in view.workers.items() if key in worker.notes]
 
 
 def _is_unsettled(workload: Json) -> bool:
