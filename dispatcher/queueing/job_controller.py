@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from dispatcher.api.actions import Action, Delete, Patch, event
+from dispatcher.api.actions import Action, Create, Delete, Patch, event
 from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
-from dispatcher.api.objects import Json, Key, controller_of, uid_of
+from dispatcher.api.objects import Json, Key, controller_of, is_deleting, uid_of
 from dispatcher.api.store import Stored
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import JOB_KINDS
@@ -16,6 +16,7 @@ from dispatcher.lifecycle.job_decision import decide_job
 from dispatcher.lifecycle.settings import PodsReadySettings, Settings
 from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
 from dispatcher.lifecycle.workload_decision import decide_workload
+from dispatcher.lifecycle.workloads import is_controlled_by
 from dispatcher.runtime.process import Process
 
 _REFUSED = (400, 403, 413, 422)
@@ -43,7 +44,7 @@ def setup(process: Process) -> None:
 
 
 class JobController(Controller[Key]):
-    """Never lets a Workload go on the word of a cache that has merely not seen its job yet."""
+    """Never makes a Workload, or lets one go, on the word of a job cache that is behind."""
 
     def __init__(self, cluster: Cluster, settings: Settings, job_kind: JobKind) -> None:
         decide = partial(decide_job, cluster.view, settings, job_kind)
@@ -53,6 +54,8 @@ class JobController(Controller[Key]):
     async def perform(self, key: Key, action: Action) -> None:
         if isinstance(action, Patch | Delete) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_unseen(key, action.name)
+        elif isinstance(action, Create) and action.kind is WORKLOAD:
+            await self._refuse_if_job_is_gone(key, action.body)
         await super().perform(key, action)
 
     def write_failed(self, key: Key, action: Action, error: ApiError) -> None:
@@ -61,6 +64,12 @@ class JobController(Controller[Key]):
         job = self.cluster.view.get(self._kind, *key)
         if job is not None and error.status in _REFUSED:
             self.cluster.record(event(self._kind, job, "WriteRefused", error.message, warning=True))
+
+    async def _refuse_if_job_is_gone(self, key: Key, workload: Json) -> None:
+        """A job that has ended and been deleted must not run again from a stale cache."""
+        live = await self.cluster.client.get(self._kind, *key)
+        if live is None or is_deleting(live) or not is_controlled_by(workload, live):
+            raise ApiError(409, "Conflict", f"{self._kind.name} {key[1]} has been deleted")
 
     async def _refuse_if_job_is_unseen(self, key: Key, workload_name: str) -> None:
         view = self.cluster.view
