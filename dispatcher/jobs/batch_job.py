@@ -4,6 +4,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json, annotations_of, clone, status_of
+from dispatcher.api.times import format_time
 from dispatcher.jobs import batch_job_status
 from dispatcher.jobs.kind import JobKind, Outcome, RankLabels
 
@@ -112,6 +113,10 @@ class BatchJob(JobKind):
 
     def is_ending(self, job: Json) -> bool:
         return is_true(job, "FailureTarget") or is_true(job, "SuccessCriteriaMet")
+
+    def allow_ending(self, job: Json, now: float) -> None:
+        # The Job controller sets no start time while suspended, and no Job may end without one.
+        job["status"].setdefault("startTime", format_time(now))
 
     def managed_by(self, job: Json) -> str | None:
         controller: str | None = job["spec"].get("managedBy")

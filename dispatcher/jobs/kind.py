@@ -83,6 +83,9 @@ class JobKind(ABC):
         """Whether the outcome is decided, and only waits for the last pods to stop."""
         return False
 
+    def allow_ending(self, job: Json, now: float) -> None:  # noqa: B027
+        """Adds to the status of an ending job whatever it lacks in order to end."""
+
     # Across clusters.
 
     @abstractmethod

@@ -118,6 +118,8 @@ def _decide(
     obstacle = _obstacle(job, workload)
     if outcome := queued.job_kind.outcome(job):
         return [] if workload is None or obstacle else _conclude(queued, workload, outcome)
+    if allowing := run.allow_ending(queued):
+        return allowing
     if workload is None and not workloads.prebuilt_name(job):
         return upkeep.create(view, settings, queued)
     if workload is None or obstacle:

@@ -19,7 +19,7 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle import templates
-from dispatcher.lifecycle.edits import set_annotation
+from dispatcher.lifecycle.edits import confirm, set_annotation
 from dispatcher.lifecycle.requeue import eviction_count
 from dispatcher.lifecycle.workloads import is_copy, prebuilt_name
 
@@ -89,8 +89,10 @@ def suspend(queued: QueuedJob, why: str) -> list[Action]:
 
 def end_run(queued: QueuedJob, workload: Json, why: str) -> list[Action]:
     """Suspends the job of an evicted or deleted Workload, and defeats any start on its way."""
+    # A stale cache must not stop a later run. A copy never has one.
+    guard = [] if queued.suspended or is_copy(workload) else [confirm(WORKLOAD, workload)]
     if not is_admitted(workload):
-        return suspend(queued, why)
+        return [*guard, *suspend(queued, why)]
     run = eviction_count(workload) + (0 if is_evicted(workload) else 1)
     edited = clone(queued.job)
     queued.job_kind.set_suspended(edited, True)
@@ -98,7 +100,7 @@ def end_run(queued: QueuedJob, workload: Json, why: str) -> list[Action]:
     if queued.suspended:
         return queued.update(edited)
     templates.record_foreign_start(queued.job_kind, edited, workload)
-    return [*queued.update(edited), queued.event("Stopped", why)]
+    return [*guard, *queued.update(edited), queued.event("Stopped", why)]
 
 
 def stopped_run(job: Json, workload: Json) -> int:
@@ -120,6 +122,15 @@ def restore(queued: QueuedJob) -> list[Action]:
     if shows_cluster:
         set_annotation(restored, keys.CLUSTER, None)
     return _unlock(queued) or queued.update(restored)
+
+
+def allow_ending(queued: QueuedJob) -> list[Action]:
+    """An outcome can be decided while a job is suspended, as when it resumes with all done."""
+    if queued.dispatched or not queued.suspended or not queued.job_kind.is_ending(queued.job):
+        return []
+    edited = clone(queued.job)
+    queued.job_kind.allow_ending(edited, queued.now)
+    return queued.update_status(edited)
 
 
 def finish(workload: Json, reason: str, message: str, now: float) -> list[Action]:

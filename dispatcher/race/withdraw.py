@@ -42,12 +42,11 @@ def stop_winner(
         deactivated = clone(copy)
         deactivated["spec"]["active"] = False
         return [*update(WORKLOAD, copy, deactivated)]
-    if job_kind.is_ending(job):
+    suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
+    if (suspended or ending) and job_kind.has_pods(job):
         return []
-    if job_kind.is_suspended(job):
-        if job_kind.has_pods(job):
-            return []
-    elif (patience := since + view.settings.stop_patience - now) > 0:
+    # Under stock Kueue, a job whose outcome was decided while it was suspended may never end.
+    if (ending or not suspended) and (patience := since + view.settings.stop_patience - now) > 0:
         return [Wake(patience)]
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
