@@ -37,6 +37,19 @@ CLUSTER = "kfleet.io/cluster"
 MISSING_PRIORITY_CLASS = "kfleet.io/missing-priority-class"
 INSTALLED = "kfleet.io/installed"
 
+# What travels: on a ConfigMap or Secret, a MultiKueueCluster, and a job, in turn.
+TRAVEL = "kfleet.io/travel"
+UNTRUSTED = "kfleet.io/untrusted"
+LEAVE_STORAGE = "kfleet.io/leave-storage"
+SERVICE = "kfleet.io/service"
+SHARED_STORAGE = "kfleet.io/shared-storage"
+
+# Set-up on demand, and quota stated once with what it last knew of each worker.
+SET_UP_QUEUE = "kfleet.io/set-up-queue"
+QUOTA_FACTOR = "kfleet.io/quota-factor"
+QUOTA_SHARE = "kfleet.io/quota-share"
+WORKER_QUOTAS = "kfleet.io/worker-quotas"
+
 # What the life cycle remembers, on a job and on its Workload.
 ADDED_AT_START = "kfleet.io/added-at-start"
 PRIORITY_SOURCE = "kfleet.io/priority-source"
@@ -47,6 +60,7 @@ V1BETA1_FIELDS = "kfleet.io/v1beta1-fields"
 V1BETA2_FIELDS = "kfleet.io/v1beta2-fields"
 
 # The protocol between the manager and its workers.
+CARGO = "kfleet.io/cargo"
 COPY_UID = "kfleet.io/copy-uid"
 FENCE_EPOCH = "kfleet.io/fence-epoch"
 MANAGER_ID = "kfleet.io/manager-id"

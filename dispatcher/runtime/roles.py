@@ -8,12 +8,17 @@ from dispatcher.api.kinds import (
     CLUSTER_ROLE,
     CLUSTER_ROLE_BINDING,
     COHORT,
+    CONFIG_MAP,
     JOB,
     LEASE,
     LOCAL_QUEUE,
+    NAMESPACE,
+    PERSISTENT_VOLUME_CLAIM,
     POD,
     ROLE,
     ROLE_BINDING,
+    SECRET,
+    SERVICE,
     SERVICE_ACCOUNT,
     WORKLOAD,
     Kind,
@@ -37,6 +42,13 @@ class Rule:
         return {"apiGroups": [self.kind.group], "resources": [resource], "verbs": list(self.verbs)}
 
 
+CONFIG_MAP_RULES = [Rule(CONFIG_MAP, ("create", "delete", *_READ))]
+SECRET_RULES = [Rule(SECRET, ("create", "delete", *_READ))]
+SERVICE_RULES = [Rule(SERVICE, ("create", "delete", *_READ))]
+NEEDS_RULES = [Rule(PERSISTENT_VOLUME_CLAIM, ("get",)), Rule(SERVICE_ACCOUNT, ("get",))]
+"""To see that a worker has what cannot travel."""
+SET_UP_RULES = [Rule(NAMESPACE, ("create", "get")), Rule(LOCAL_QUEUE, ("create",))]
+
 REMOTE_RULES = [
     Rule(JOB, ("create", "delete", *_READ)),
     Rule(WORKLOAD, ("create", "delete", *_READ, "patch")),
@@ -46,6 +58,11 @@ REMOTE_RULES = [
     Rule(LOCAL_QUEUE, _READ),
     Rule(COHORT, _READ),
     Rule(LEASE, ("create", *_READ, "patch"), system_namespace_only=True),
+    *CONFIG_MAP_RULES,
+    *SECRET_RULES,
+    *SERVICE_RULES,
+    *NEEDS_RULES,
+    *SET_UP_RULES,
 ]
 
 

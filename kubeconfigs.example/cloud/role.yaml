@@ -24,6 +24,21 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [clusterqueues, localqueues, cohorts]
     verbs: [get, list, watch]
+  # For what travels with a job. Leave out a kind that no job should bring.
+  - apiGroups: [""]
+    resources: [configmaps, secrets, services]
+    verbs: [create, delete, get, list, watch]
+  # To see that the worker has what cannot travel.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, serviceaccounts]
+    verbs: [get]
+  # Only for set-up on demand.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [create, get]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [localqueues]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
