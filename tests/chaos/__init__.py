@@ -1,0 +1,1 @@
+"""Many Jobs on real API servers under a seeded schedule of faults: `make chaos`."""
