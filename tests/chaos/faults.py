@@ -1,4 +1,4 @@
-"""What goes wrong, and when. Each cluster has one fault at a time; the clusters do not take turns."""
+"""What goes wrong, and when. Each cluster has one fault at a time, on a schedule of its own."""
 
 import asyncio
 import time
@@ -48,7 +48,7 @@ class Faults:
         weights = _MANAGER_FAULTS if is_manager else _WORKER_FAULTS
         # Dealt like cards, so that even a short run meets the rare faults.
         deck = []
-        while not await self._ends_within(random.uniform(4, 14)):
+        while not await self._ends_within(random.uniform(2, 9)):
             if not deck:
                 deck = [name for name, weight in weights.items() for _ in range(weight)]
                 random.shuffle(deck)
