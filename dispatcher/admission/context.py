@@ -32,3 +32,7 @@ class Context:
     @property
     def fair(self) -> bool:
         return bool(self.settings.fair_strategies)
+
+    def vacating(self) -> set[Key]:
+        """The Workloads that will leave their nodes with no further eviction."""
+        return {*self.leaving, *(self.placer.departing() if self.placer else ())}

@@ -1,9 +1,9 @@
 """What a Workload asks of one ClusterQueue: the flavors that each part of it may use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from dispatcher.admission.matching import mismatch
+from dispatcher.admission.matching import mismatch, topology_mismatch
 from dispatcher.admission.model import (
     PODS,
     Flavor,
@@ -18,6 +18,7 @@ from dispatcher.admission.quota import Cell
 from dispatcher.admission.reasons import Refusal
 from dispatcher.admission.usage import least_count, needed_count
 from dispatcher.api.selectors import selector_matches
+from dispatcher.api.topology_request import closeness
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,8 @@ def find_demand(
         )
         return Demand(refusal=Refusal(WaitReason.NAMESPACE, [note]))
     covered = {resource for group in queue.spec.groups for resource in group.resources}
-    parts, notes = [], []
+    parts: list[Part] = []
+    notes: list[str] = []
     for index, pod_set in enumerate(workload.pod_sets):
         requests = {resource: max(0, amount) for resource, amount in pod_set.requests.items()}
         if PODS in covered:
@@ -65,6 +67,7 @@ def find_demand(
             for resource, amount in requests.items()
             if resource not in covered and amount and needed_count(pod_set)
         ]
+        first = len(parts)
         for group in queue.spec.groups:
             if asked := {name: requests[name] for name in group.resources if name in requests}:
                 names, mismatches = _usable(pod_set, group, flavors, workload.required_flavor)
@@ -72,6 +75,9 @@ def find_demand(
                 parts.append(Part(index, pod_set.name, options, mismatches))
                 if not options:
                     notes += mismatches or [f"no flavor offers {', '.join(asked)}"]
+        places_here = not queue.spec.dispatches and needed_count(pod_set)
+        if places_here and closeness(pod_set.topology_request) and not notes:
+            parts[first:], notes = _with_topology(pod_set, parts[first:], flavors)
     if notes:
         return Demand(refusal=Refusal(WaitReason.NO_FLAVOR, notes))
     return Demand(
@@ -90,6 +96,27 @@ def _usable(
         [name for name, fault in faults.items() if not fault],
         tuple(f"{fault} for pod set {pod_set.name}" for fault in faults.values() if fault),
     )
+
+
+def _with_topology(
+    pod_set: PodSet, parts: list[Part], flavors: Mapping[str, Flavor]
+) -> tuple[list[Part], list[str]]:
+    """One resource group with such flavors is enough; the others then only count quota."""
+    notes: list[str] = []
+    narrowed, placeable = [], False
+    for part in parts:
+        faults = [topology_mismatch(pod_set, flavors[each.flavor]) for each in part.options]
+        told = [f"{fault} for pod set {pod_set.name}" for fault in faults if fault]
+        options = tuple(each for each, fault in zip(part.options, faults, strict=True) if not fault)
+        placeable |= bool(options)
+        notes += (*part.mismatches, *told)
+        if options:
+            narrowed.append(replace(part, options=options, mismatches=(*part.mismatches, *told)))
+        else:
+            narrowed.append(part)
+    if placeable:
+        return narrowed, []
+    return parts, notes or [f"pod set {pod_set.name} asks for a topology, but for no resource"]
 
 
 def _option(queue: Queue, flavor: str, requests: Mapping[str, int]) -> Option:

@@ -79,6 +79,13 @@ def find_inactive(
             "FlavorNotFound",
             f"Can't admit new workloads: references missing ResourceFlavor(s): {names}",
         )
+    for flavor in () if spec.dispatches else map(flavors.__getitem__, _flavor_names(spec)):
+        if flavor.topology and not flavor.levels:
+            return Inactive(
+                "TopologyNotFound",
+                f"Can't admit new workloads: Topology {flavor.topology}, "
+                f"which ResourceFlavor {flavor.name} names, does not exist",
+            )
     return None
 
 

@@ -50,6 +50,7 @@ def _identity(workload: Workload) -> Hashable:
             pod_set.node_affinity,
             pod_set.tolerations,
             pod_set.topology_request,
+            pod_set.node_requests,
         )
         pod_sets.append(
             (

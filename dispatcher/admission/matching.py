@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dispatcher.admission.model import Flavor, PodSet
 from dispatcher.api.objects import Json
 from dispatcher.api.selectors import requirement_matches
+from dispatcher.api.topology_request import level_of
 
 
 def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
@@ -20,6 +21,18 @@ def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     terms = pod_set.node_affinity
     if not selected or (terms and not any(_term_allows(term, labels) for term in terms)):
         return f"flavor {flavor.name} doesn't match node affinity"
+    return ""
+
+
+def topology_mismatch(pod_set: PodSet, flavor: Flavor) -> str:
+    """Why the flavor cannot place pods that ask for a topology, or the empty string."""
+    if not flavor.levels:
+        return f"flavor {flavor.name} has no topologyName"
+    if (level := level_of(pod_set.topology_request)) and level not in flavor.levels:
+        return (
+            f"flavor {flavor.name} (levels {', '.join(flavor.levels)})"
+            f" lacks the topology level {level}"
+        )
     return ""
 
 

@@ -55,6 +55,9 @@ class Flavor:
     node_labels: Mapping[str, str] = field(default_factory=dict)
     node_taints: tuple[Json, ...] = ()
     tolerations: tuple[Json, ...] = ()
+    topology: str = ""
+    levels: tuple[str, ...] = ()
+    """Those of its Topology; none if that does not exist."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +118,10 @@ class ClusterQueue:
     inactive: Inactive | None = None
     """Causes outside the engine, such as a stop policy or an admission check that is missing.
     The engine itself finds missing flavors and cycles of cohorts."""
+    dispatches: bool = False
+    """Its jobs run on workers, which place the pods."""
+    provisioned_flavors: frozenset[str] = frozenset()
+    """Their nodes are made once quota is reserved, so pods are placed on them only later."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +166,8 @@ class PodSet:
     """The `nodeSelectorTerms` that are required during scheduling."""
     tolerations: tuple[Json, ...] = ()
     topology_request: Json | None = None
+    node_requests: Mapping[str, int] | None = None
+    """What one pod takes of a node, if that is not what its quota is charged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,6 +179,8 @@ class PodSetAssignment:
     usage: Mapping[str, int]
     """Of all `count` pods. The engine takes off what has become reclaimable since."""
     topology: Json | None = None
+    delayed: bool = False
+    """Its pods are yet to be placed: by a worker, or once its nodes have been made."""
 
 
 @dataclass(frozen=True, slots=True)

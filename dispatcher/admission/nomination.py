@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dispatcher.admission.context import Context
 from dispatcher.admission.demand import Demand, find_demand
@@ -24,7 +24,6 @@ from dispatcher.admission.records import Entry
 from dispatcher.admission.trial import Trial, Victims
 
 _STEPS_PER_ASSIGNMENT = 6
-_STEPS_PER_PLACEMENT = 50
 
 
 @dataclass(slots=True)
@@ -74,10 +73,19 @@ class Nominator:
         pod_sets = assignment.pod_sets(workload)
         if context.placer is None:
             return pod_sets
-        context.steps += _STEPS_PER_PLACEMENT
         gone = {grant.entry.workload.key for grant in victims or ()}
-        without = gone if victims is None else gone | context.leaving
-        return context.placer.place(workload, pod_sets, without)
+        without = gone if victims is None else gone | context.vacating()
+        placed = context.placer.place(workload, tuple(map(self._delay, pod_sets)), without)
+        context.steps += context.placer.take_steps()
+        return placed
+
+    def _delay(self, pod_set: PodSetAssignment) -> PodSetAssignment:
+        spec, flavors = self.queue.spec, self.context.flavors
+        delayed = any(
+            flavors[name].topology and (spec.dispatches or name in spec.provisioned_flavors)
+            for name in pod_set.flavors.values()
+        )
+        return replace(pod_set, delayed=True) if delayed else pod_set
 
     def _with_fewer_pods(self, demand: Demand, refused: Nomination) -> Nomination:
         """Bisects for the most pods that fit. Pod sets shrink in proportion to their slack."""

@@ -22,6 +22,12 @@ class Placer(Protocol):
         """The pod sets with their `topology`, if the Workloads in `without` were gone."""
 
     def hold(self, workload: Workload, admission: Admission) -> None:
-        """The Workload takes up its nodes from now on, confirmed or not."""
+        """The Workload takes up its nodes from now on: promised, admitted or confirmed."""
 
     def release(self, key: Key) -> None: ...
+
+    def departing(self) -> Set[Key]:
+        """Workloads that have released their quota, and whose pods are still stopping."""
+
+    def take_steps(self) -> int:
+        """The work done since the last call, in the steps of a cycle's budget."""

@@ -39,6 +39,15 @@ class Registry:
         self._locals: dict[Key, Local] = {}
         self._entries: dict[Key, Entry] = {}
 
+    def set_placer(self, placer: Placer) -> None:
+        """For when the first flavor has a topology. Until then, placement costs nothing."""
+        if self._context.placer is placer:
+            return
+        self._context.placer = placer
+        for entry in self._entries.values():
+            if entry.grant is not None:
+                placer.hold(entry.workload, entry.grant.admission)
+
     def set_flavor(self, flavor: Flavor) -> None:
         self._stale |= self._context.flavors.get(flavor.name) != flavor
         self._context.flavors[flavor.name] = flavor

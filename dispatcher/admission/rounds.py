@@ -113,6 +113,8 @@ class Round:
         nominator = Nominator(context, entry, queue)
         pod_sets = nominator.place(nomination.assignment, None if nomination.now else victims)
         if isinstance(pod_sets, Veto):
+            # The nodes have changed since its nomination.
+            context.version += 1
             return False
         if nomination.now:
             transitions.admit(context, entry, queue, pod_sets, usage)
@@ -145,6 +147,7 @@ class Round:
     ) -> None:
         context, shape = self._context, entry.shape
         assert shape is not None
+        transitions.retell_near_miss(context, shape, refusal)
         if queue.spec.strict_fifo and refusal.reason is not WaitReason.NAMESPACE:
             shape.refusal = refusal
             transitions.stall(context, queue, entry)

@@ -6,6 +6,7 @@ waits for longer than `settle_time`.
 """
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 
 from dispatcher.admission import transitions
@@ -90,7 +91,7 @@ def _review(context: Context, tree: Tree, grant: Grant) -> None:
     in_plan = fits_plan(grant.usage)
     offer = _offer(context, grant, in_plan)
     plan(grant.usage)
-    if offer is None and in_plan and context.leaving:
+    if offer is None and in_plan and _has_room_coming(context, grant):
         return
     transitions.revoke(context, grant)
     tree.wake_deferred = True
@@ -98,6 +99,19 @@ def _review(context: Context, tree: Tree, grant: Grant) -> None:
         transitions.enqueue(context, entry, queue)
     else:
         transitions.admit(context, entry, queue, *offer)
+
+
+def _has_room_coming(context: Context, grant: Grant) -> bool:
+    """Whether the evictions under way will do. If so, the nodes that they free stay booked."""
+    if context.placer is None:
+        return bool(context.leaving)
+    workload, vacating = grant.entry.workload, context.vacating()
+    if not vacating:
+        return False
+    placed = context.placer.place(workload, grant.admission.pod_sets, vacating)
+    if not isinstance(placed, Veto):
+        context.placer.hold(workload, replace(grant.admission, pod_sets=placed))
+    return not isinstance(placed, Veto)
 
 
 def _offer(

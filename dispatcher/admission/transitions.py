@@ -16,6 +16,8 @@ from dispatcher.admission.reasons import Refusal, preemption_message
 from dispatcher.admission.records import Entry, Grant
 from dispatcher.admission.trial import Victims
 
+_RETOLD = 8
+
 
 def make_ready(context: Context, queue: Queue) -> None:
     if queue.tree is not None and queue.inactive is None:
@@ -61,6 +63,15 @@ def park(
     shape.untold.clear()
     shape.refusal = refusal
     queue.line.park(shape, needs)
+
+
+def retell_near_miss(context: Context, shape: Shape, refusal: Refusal) -> None:
+    """How near it came changes with every pod that ends, so only the first few are told again."""
+    old = shape.refusal
+    if refusal.reason is WaitReason.PLACEMENT and old is not None and old.notes != refusal.notes:
+        for *_, key, entry in shape.members[:_RETOLD]:
+            if entry.told is WaitReason.PLACEMENT:
+                entry.told, context.untold[key] = None, entry
 
 
 def stall(context: Context, queue: Queue, head: Entry) -> None:
@@ -150,6 +161,8 @@ def promise(
     grant.promised = True
     context.version += 1
     queue.add_to_plan(grant)
+    if context.placer is not None:
+        context.placer.hold(entry.workload, grant.admission)
     queue.promises[grant] = None
     if queue.tree is not None:
         queue.tree.promises[grant] = None
@@ -162,6 +175,8 @@ def revoke(context: Context, grant: Grant) -> None:
     grant.entry.grant = None
     context.version += 1
     queue.remove_from_plan(grant)
+    if context.placer is not None:
+        context.placer.release(grant.entry.workload.key)
     del queue.promises[grant]
     if queue.tree is not None:
         del queue.tree.promises[grant]

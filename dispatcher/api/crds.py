@@ -12,6 +12,7 @@ from dispatcher.api.models.multikueue import MultiKueueCluster, MultiKueueConfig
 from dispatcher.api.models.priority_class import WorkloadPriorityClass
 from dispatcher.api.models.resource_flavor import ResourceFlavor
 from dispatcher.api.models.schema import schema_of
+from dispatcher.api.models.topology import Topology
 from dispatcher.api.models.workload import Workload
 from dispatcher.api.objects import Json
 
@@ -23,6 +24,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     MultiKueueCluster,
     MultiKueueConfig,
     ResourceFlavor,
+    Topology,
     Workload,
     WorkloadPriorityClass,
 )

@@ -12,6 +12,7 @@ COMPLETIONS_EQUAL_PARALLELISM = "kueue.x-k8s.io/job-completions-equal-parallelis
 ORIGIN = "kueue.x-k8s.io/multikueue-origin"
 PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
 PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
+PROVISIONING_CONTROLLER = "kueue.x-k8s.io/provisioning-request"
 QUEUE_NAME = "kueue.x-k8s.io/queue-name"
 
 # Topology: what a pod template asks for, and what marks the pods that are placed.

@@ -1,12 +1,42 @@
 """The two encodings of a pod set's topology assignment: a plain list of domains, and slices."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import repeat
 from os.path import commonprefix
+from typing import Self
 
 from dispatcher.api.objects import Json
 
 _MAX_DOMAINS_PER_SLICE = 100_000
+
+Values = tuple[str, ...]
+"""Names a domain: the value of each level's node label."""
+
+
+@dataclass(frozen=True, slots=True)
+class Domains:
+    """Where the pods of one pod set go."""
+
+    levels: tuple[str, ...]
+    counts: tuple[tuple[Values, int], ...]
+    """In the order of the pods' ranks. A domain may come up more than once."""
+
+    @classmethod
+    def read(cls, assignment: Json) -> Self:
+        domains = decode_slices(assignment["slices"])
+        counts = tuple((tuple(domain["values"]), domain["count"]) for domain in domains)
+        return cls(tuple(assignment["levels"]), counts)
+
+    def to_json(self) -> Json:
+        domains = [{"values": values, "count": count} for values, count in self.counts]
+        return {"levels": list(self.levels), "slices": encode_slices(domains)}
+
+    def totals(self) -> dict[Values, int]:
+        totals: dict[Values, int] = {}
+        for values, count in self.counts:
+            totals[values] = totals.get(values, 0) + count
+        return totals
 
 
 def encode_slices(domains: Sequence[Json]) -> list[Json]:

@@ -59,9 +59,16 @@ def set_check(check: Json, state: str, message: str, now: float) -> None:
     check["message"] = message
 
 
+def unplaced_pod_sets(workload: Json) -> list[Json]:
+    """The assignments whose pods are yet to be placed, by a worker or on nodes being made."""
+    assignments = (status_of(workload).get("admission") or {}).get("podSetAssignments") or ()
+    return [each for each in assignments if each.get("delayedTopologyRequest") == "Pending"]
+
+
 def admit_if_ready(workload: Json, now: float) -> None:
-    """Sets `Admitted` once quota is reserved and every admission check is Ready."""
+    """Sets `Admitted` once quota is reserved, every check is Ready and the pods are placed."""
     ready = all(check["state"] == "Ready" for check in checks_of(workload))
+    ready = ready and not unplaced_pod_sets(workload)
     if ready and has_quota(workload) and not is_evicted(workload):
         set_condition(
             workload, Condition(ADMITTED, True, ADMITTED, "The workload is admitted"), now

@@ -5,6 +5,7 @@ from typing import Any
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, labels_of
 from dispatcher.api.quantity import QuantityError, parse_quantity
+from dispatcher.api.topology_request import topology_annotations
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted, needed_counts
 
@@ -57,6 +58,10 @@ def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = 
         for field in fields:
             if not _same(_pod_spec(ours).get(field), _pod_spec(theirs).get(field)):
                 return f"{field} of pod set {name}"
+        if placement and topology_annotations(ours["template"]) != topology_annotations(
+            theirs["template"]
+        ):
+            return f"the topology of pod set {name}"
     return ""
 
 

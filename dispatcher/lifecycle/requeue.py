@@ -80,6 +80,7 @@ def release(workload: Json, now: float) -> None:
         # A Workload that is reactivated after its time ran out is given the whole time again.
         if reason != deactivation_reason(OUT_OF_TIME):
             status["accumulatedPastExecutionTimeSeconds"] = int(execution_seconds(workload, now))
+    if find_condition(workload, ADMITTED):
         unreserved = Condition(ADMITTED, False, "NoReservation", "The workload holds no quota")
         set_condition(workload, unreserved, now)
     for field in ("admission", "clusterName", "nominatedClusterNames"):

@@ -4,6 +4,7 @@ import re
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
+from dispatcher.api.topology_request import annotation_problems, topology_annotations
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
@@ -59,7 +60,14 @@ def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
         for key, choices in _CHOICES.items()
         if key in annotations and annotations[key] not in choices
     ]
-    return problems + job_kind.problems(job)
+    return problems + (job_kind.problems(job) or _topology_problems(job_kind, job))
+
+
+def submission_warnings(job: Json) -> list[str]:
+    return [
+        f"metadata.annotations[{key}] has no effect here: it belongs on the pod template"
+        for key in topology_annotations(job)
+    ]
 
 
 def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:
@@ -78,6 +86,14 @@ def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:
         "to false on its Workload"
         for key, read in fixed.items()
         if read(old) != read(new)
+    ]
+
+
+def _topology_problems(job_kind: JobKind, job: Json) -> list[str]:
+    return [
+        f"pod set {name}: {problem}"
+        for name, template in job_kind.pod_templates(job).items()
+        for problem in annotation_problems(template)
     ]
 
 

@@ -18,7 +18,7 @@ from dispatcher.lifecycle.edits import set_annotation
 
 # Each field that a start may add to, with the part of the pod template that holds it.
 _MAPS = {"labels": "metadata", "annotations": "metadata", "nodeSelector": "spec"}
-_LISTS = {"tolerations": "spec"}
+_LISTS = {"tolerations": "spec", "schedulingGates": "spec"}
 
 
 class ConflictError(Exception):
@@ -109,10 +109,21 @@ def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[
         spec = flavor.get("spec") or {}
         additions = {"nodeSelector": spec.get("nodeLabels"), "tolerations": spec.get("tolerations")}
         yield f"ResourceFlavor {name_of(flavor)}", additions
+    if assignment.get("topologyAssignment"):
+        yield "The topology assignment", _gating(workload, assignment)
     for check in checks_of(workload):
         for additions in check.get("podSetUpdates") or ():
             if additions["name"] == assignment["name"]:
                 yield f"AdmissionCheck {check['name']}", additions
+
+
+def _gating(workload: Json, assignment: Json) -> Json:
+    """Holds the pods back until each is given its place, and tells whose places they get."""
+    return {
+        "labels": {keys.POD_SET: assignment["name"]},
+        "annotations": {keys.POD_WORKLOAD: name_of(workload)},
+        "schedulingGates": [{"name": keys.TOPOLOGY_GATE}],
+    }
 
 
 def _add(template: Json, additions: Json, source: str) -> None:

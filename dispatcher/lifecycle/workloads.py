@@ -14,8 +14,9 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
+from dispatcher.api.topology_request import request_of
 from dispatcher.api.workloads import is_placed
-from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.kind import JobKind, RankLabels
 from dispatcher.lifecycle.matching import max_execution_seconds, mismatch
 
 _MAX_NAME = 253
@@ -81,6 +82,10 @@ def describe(job_kind: JobKind, job: Json, workload: Json) -> None:
     """Writes what the job asks for into the spec of a Workload that holds no quota."""
     spec = workload["spec"]
     spec["podSets"] = job_kind.pod_sets(job)
+    for pod_set in spec["podSets"]:
+        ranks = job_kind.rank_labels(job, pod_set["name"])
+        if request := request_of(pod_set["template"]) | _rank_fields(ranks):
+            pod_set["topologyRequest"] = request
     optional = {
         "queueName": queue_name(job),
         "maximumExecutionTimeSeconds": max_execution_seconds(job),
@@ -90,6 +95,15 @@ def describe(job_kind: JobKind, job: Json, workload: Json) -> None:
             spec[field] = value
         else:
             spec.pop(field, None)
+
+
+def _rank_fields(ranks: RankLabels | None) -> Json:
+    if ranks is None:
+        return {}
+    fields: Json = {"podIndexLabel": ranks.index}
+    if ranks.group_index:
+        fields |= {"subGroupIndexLabel": ranks.group_index, "subGroupCount": ranks.groups}
+    return fields
 
 
 def copy_labels(job: Json, workload: Json, label_keys: tuple[str, ...]) -> None:

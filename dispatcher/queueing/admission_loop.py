@@ -24,6 +24,7 @@ from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.queue_metrics import QueueMetrics
 from dispatcher.queueing.queue_status import QueueStatusWriter
+from dispatcher.queueing.ungating import Ungater
 from dispatcher.runtime.process import Process
 
 _INVALID = (400, 413, 422)
@@ -38,6 +39,7 @@ def setup(process: Process) -> None:
     process.when_leading("admission", loop.run)
     process.when_leading("admission writes", loop.decisions.run)
     process.when_leading("waiting reasons", loop.explanations.run)
+    process.when_leading("ungating", loop.ungater.run)
     process.when_leading("queue status", loop.statuses.controller.run)
 
 
@@ -66,6 +68,7 @@ def admission_settings(configuration: Configuration) -> AdmissionSettings:
         transformations,
         not pods_ready or pods_ready.requeuing_strategy.timestamp == "Eviction",
         pods_ready is not None and pods_ready.block_admission,
+        node_failure_timeout=configuration.kfleet.node_failure_timeout,
     )
 
 
@@ -94,6 +97,7 @@ class AdmissionLoop:
         self.statuses = QueueStatusWriter(
             cluster, self.admitter, configuration.kfleet.queue_status_interval
         )
+        self.ungater = Ungater(cluster)
         self._metrics = QueueMetrics(cluster, self.admitter, configuration)
         for kind in KINDS:
             cluster.watch(kind).on_change(partial(self._changed, kind))
@@ -119,6 +123,8 @@ class AdmissionLoop:
         except Exception:
             _log.exception("an admission cycle crashed")
             return Step(wake_at=time.time() + _PAUSE_AFTER_A_CRASH)
+        if self.admitter.placing.active and not self.ungater.watching:
+            self.ungater.watch(self._changed, self._wake.set)
         for key in step.decided:
             self.decisions.enqueue(key)
         for key in step.explained:

@@ -96,6 +96,7 @@ class _Reviewer:
             if not await self._is_queued(review):
                 return
             _refuse(submission.submission_problems(self.job_kind, job))
+            review.warnings.extend(submission.submission_warnings(job))
             self.job_kind.set_suspended(job, True)
         await self._route(review)
 

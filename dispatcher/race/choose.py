@@ -14,6 +14,7 @@ from dispatcher.api.workloads import (
     is_admitted,
     is_evicted,
     is_finished,
+    unplaced_pod_sets,
 )
 from dispatcher.race import fence
 from dispatcher.race.dispatch import Dispatch, loss_policy
@@ -90,9 +91,10 @@ def _why_not_admitted(
             for check in checks_of(copy)
             if check["state"] != "Ready"
         ]
-        return (
-            f"has quota, and waits for admission check {', '.join(waits)}" if waits else NO_ANSWER
-        )
+        if waits:
+            return f"has quota, and waits for admission check {', '.join(waits)}"
+        unplaced = find_condition(copy, ADMITTED) if unplaced_pod_sets(copy) else None
+        return unplaced["message"] if unplaced else NO_ANSWER
     reserved = find_condition(copy, QUOTA_RESERVED)
     return reserved["message"] or reserved["reason"] if reserved else NO_ANSWER
 

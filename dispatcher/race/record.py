@@ -7,7 +7,7 @@ from dispatcher.api.history import History, read_history, write_history
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, finalizers_of, status_of
 from dispatcher.api.placement import Placement, write_placement
-from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check
+from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check, unplaced_pod_sets
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.steps import Step
 from dispatcher.race.view import RaceView
@@ -57,6 +57,9 @@ class Record:
             self._display()
         if self._history is not None:
             write_history(workload, self._history, self.now)
+        if (self.dispatch.check or {}).get("state") == "Ready":
+            for assignment in unplaced_pod_sets(workload):
+                assignment["delayedTopologyRequest"] = "Ready"
         if self.view.settings.admits and placement.phase == "Placed":
             admit_if_ready(workload, self.now)
         write = update_status(WORKLOAD, self.stored, workload)

@@ -21,7 +21,9 @@ from kfleet.sandbox.programs import cache_folder
 
 KUBECONFIG = "kubeconfig"
 SAMPLE_JOB = "sample-job.yaml"
+SAMPLE_RACK_JOB = "sample-rack-job.yaml"
 READY = "ready"
+WITH_TOPOLOGY = "topology"
 
 _STOP_SECONDS = 20
 
@@ -30,7 +32,7 @@ def state_folder() -> Path:
     return cache_folder() / "sandbox"
 
 
-def start(programs: Path) -> bool:
+def start(programs: Path, *, topology: bool = False) -> bool:
     """Returns when the fleet is ready; False if it was up already."""
     folder = state_folder()
     with open_lock(folder.with_suffix(".lock")) as lock:
@@ -42,7 +44,7 @@ def start(programs: Path) -> bool:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(mode=0o700)
         print("Starting a manager and three workers...", file=sys.stderr)
-        supervisor = _spawn_supervisor(folder, programs, lock)
+        supervisor = _spawn_supervisor(folder, programs, lock, [WITH_TOPOLOGY] if topology else [])
         try:
             print(supervisor.pid, file=lock, flush=True)
             answer = supervisor.stdout.read().strip() if supervisor.stdout else ""
@@ -67,10 +69,12 @@ def stop() -> bool:
     return was_up
 
 
-def _spawn_supervisor(folder: Path, programs: Path, lock: TextIO) -> subprocess.Popen[str]:
+def _spawn_supervisor(
+    folder: Path, programs: Path, lock: TextIO, extras: list[str]
+) -> subprocess.Popen[str]:
     with (folder / "supervisor.log").open("w") as log:
         return subprocess.Popen(
-            [sys.executable, "-m", "kfleet.sandbox.supervisor", folder, programs],
+            [sys.executable, "-m", "kfleet.sandbox.supervisor", folder, programs, *extras],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,

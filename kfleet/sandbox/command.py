@@ -2,10 +2,12 @@
 
 import asyncio
 import shlex
+from typing import Annotated
 
 import typer
 
 from kfleet.sandbox import background
+from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.options import ProgramsOption
 from kfleet.sandbox.programs import check_platform, find_programs
 
@@ -27,13 +29,25 @@ The queue user-queue, in the namespace default, races the three workers.
   kubectl --context on-prem get pods
 
 Logs are in {folder}. To stop it: kfleet sandbox down"""
+_RACKS = """
+The queue racks places pods by topology on the Nodes of the worker gpu.
+
+  kubectl create -f {job}
+  kubectl --context gpu get pods -o wide"""
+
+_TopologyOption = Annotated[
+    bool,
+    typer.Option(
+        "--topology", help="Give the worker gpu Nodes in blocks and racks, and kube-scheduler."
+    ),
+]
 
 
 @app.command()
-def up(programs: ProgramsOption = None) -> None:
+def up(programs: ProgramsOption = None, topology: _TopologyOption = False) -> None:
     """Start the fleet in the background, and show how to use kubectl on it."""
     found = asyncio.run(find_programs(programs))
-    started = background.start(found)
+    started = background.start(found, topology=topology)
     folder = background.state_folder()
     print(
         _USAGE.format(
@@ -44,6 +58,10 @@ def up(programs: ProgramsOption = None) -> None:
             folder=folder,
         )
     )
+    if (rack_job := folder / background.SAMPLE_RACK_JOB).exists():
+        print(_RACKS.format(job=shlex.quote(str(rack_job))))
+    elif topology:
+        raise SandboxError("It was started without --topology. Stop it, and start it again.")
 
 
 @app.command()

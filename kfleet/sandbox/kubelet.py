@@ -11,6 +11,7 @@ from contextlib import suppress
 
 import structlog
 
+from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.kinds import NODE, POD
 from dispatcher.api.objects import (
     Json,
@@ -140,7 +141,10 @@ class _PlayedPod:
         instant = self._script.run_seconds == 0 and not self._restarts_after(self._exit_code)
         if not (instant or self._pod["spec"].get("nodeName")):
             metadata = {"name": key_of(self._pod)[1], "uid": uid_of(self._pod)}
-            binding = {"metadata": metadata, "target": {"kind": "Node", "name": NODE_NAME}}
+            binding = {
+                "metadata": metadata,
+                "target": {"kind": "Node", "name": _node_for(self._pod)},
+            }
             if not await self._write("POST", "/binding", binding):
                 # It was deleted, or is bound already: the watch will say which.
                 while not (self._gone or is_deleting(self._pod) or "nodeName" in self._pod["spec"]):
@@ -249,12 +253,18 @@ class _PlayedPod:
         return False
 
 
+def _node_for(pod: Json) -> str:
+    """A pod that has been placed on a host goes there; nothing else about it is looked at."""
+    name: str = (pod["spec"].get("nodeSelector") or {}).get(HOSTNAME, NODE_NAME)
+    return name
+
+
 def _node() -> Json:
     capacity = {"cpu": "1000", "memory": "4Ti", "pods": "100k"}
     return {
         "apiVersion": NODE.api_version,
         "kind": NODE.name,
-        "metadata": {"name": NODE_NAME, "labels": {"kubernetes.io/hostname": NODE_NAME}},
+        "metadata": {"name": NODE_NAME, "labels": {HOSTNAME: NODE_NAME}},
         "status": {
             "capacity": capacity,
             "allocatable": capacity,

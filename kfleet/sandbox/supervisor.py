@@ -5,21 +5,26 @@ Its standard output carries one answer to the command that started it: `ready`, 
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import yaml
 
+from dispatcher.api.keys import REQUIRED_TOPOLOGY
 from dispatcher.api.objects import Json
 from dispatcher.kube.tasks import forever
-from kfleet.sandbox.background import KUBECONFIG, READY, SAMPLE_JOB
+from kfleet.sandbox.background import KUBECONFIG, READY, SAMPLE_JOB, SAMPLE_RACK_JOB, WITH_TOPOLOGY
 from kfleet.sandbox.credentials import merge_kubeconfigs
 from kfleet.sandbox.fleet import Fleet
-from kfleet.sandbox.manifests import GPU, Resources, build_job
+from kfleet.sandbox.manifests import GPU, Resources, build_job, resource_groups
+from kfleet.sandbox.nodes import RACK, add_node_group, build_racks
 from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues
+from kfleet.sandbox.scheduler import real_scheduler
 from kfleet.sandbox.waiting import run_until_interrupted
 
 _NAMESPACE = "default"
+_RACKS = "racks"
+_RACKED_WORKER = "gpu"
 _QUOTAS: dict[str, Resources] = {
     "on-prem": {"cpu": 8, "memory": "32Gi"},
     "cloud": {"cpu": 4, "memory": "16Gi"},
@@ -27,11 +32,15 @@ _QUOTAS: dict[str, Resources] = {
 }
 
 
-async def supervise(folder: Path, programs: Path) -> None:
-    async with Fleet(folder, programs) as fleet:
+async def supervise(folder: Path, programs: Path, extras: list[str]) -> None:
+    async with Fleet(folder, programs) as fleet, AsyncExitStack() as stack:
         await fleet.start()
         await Queues(fleet, _NAMESPACE).dispatching(_QUOTAS)
         (folder / SAMPLE_JOB).write_text(yaml.safe_dump(_sample_job(), sort_keys=False))
+        if WITH_TOPOLOGY in extras:
+            await stack.enter_async_context(real_scheduler(fleet.workers[_RACKED_WORKER]))
+            await _add_racks(fleet)
+            (folder / SAMPLE_RACK_JOB).write_text(yaml.safe_dump(_rack_job(), sort_keys=False))
         kubeconfig = merge_kubeconfigs([cluster.build_kubeconfig() for cluster in fleet.members])
         (folder / KUBECONFIG).touch(0o600)
         (folder / KUBECONFIG).write_text(yaml.safe_dump(kubeconfig))
@@ -40,9 +49,31 @@ async def supervise(folder: Path, programs: Path) -> None:
         await forever()
 
 
+async def _add_racks(fleet: Fleet) -> None:
+    queues = Queues(fleet, _NAMESPACE)
+    nodes = build_racks(_RACKS, blocks=2, resources={"cpu": 8, "memory": "64Gi", GPU: 4})
+    await add_node_group(queues, fleet.workers[_RACKED_WORKER], _RACKS, nodes)
+    quota: Resources = {"cpu": 64, "memory": "512Gi", GPU: 32}
+    worker_spec = {"resourceGroups": resource_groups(quota, _RACKS)}
+    await queues.dispatching({_RACKED_WORKER: quota}, name=_RACKS, worker_spec=worker_spec)
+
+
 def _sample_job() -> Json:
     """Of the three workers, only on-prem has the quota for it."""
-    job = build_job(_NAMESPACE, "", DEFAULT_QUEUE, pods=3, requests={"cpu": 2, "memory": "1Gi"})
+    return _as_sample(
+        build_job(_NAMESPACE, "", DEFAULT_QUEUE, pods=3, requests={"cpu": 2, "memory": "1Gi"})
+    )
+
+
+def _rack_job() -> Json:
+    job = _as_sample(
+        build_job(_NAMESPACE, "", _RACKS, pods=4, requests={GPU: 2}, completionMode="Indexed")
+    )
+    job["spec"]["template"]["metadata"] = {"annotations": {REQUIRED_TOPOLOGY: RACK}}
+    return job
+
+
+def _as_sample(job: Json) -> Json:
     metadata = job["metadata"]
     del metadata["name"], metadata["annotations"], job["spec"]["template"]["metadata"]
     metadata["generateName"] = "sample-"
@@ -58,7 +89,7 @@ def _answer(text: str) -> None:
 if __name__ == "__main__":
     try:
         with suppress(KeyboardInterrupt):
-            run_until_interrupted(supervise(*map(Path, sys.argv[1:])))
+            run_until_interrupted(supervise(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
     except Exception as error:
         _answer(str(error) or repr(error))
         raise

@@ -19,6 +19,7 @@ from dispatcher.admission.objects.catalog import Catalog
 from dispatcher.admission.objects.checks import QueueChecks
 from dispatcher.admission.objects.entries import holder_entry, waiting_entry
 from dispatcher.admission.objects.ledger import Entry, Ledger, Subject, named
+from dispatcher.admission.objects.placing import NODE_KINDS, Placing
 from dispatcher.admission.objects.read_workloads import (
     MALFORMED,
     holds_quota,
@@ -38,6 +39,7 @@ KINDS = (
     kinds.NAMESPACE,
     kinds.LIMIT_RANGE,
     kinds.RUNTIME_CLASS,
+    kinds.TOPOLOGY,
     kinds.RESOURCE_FLAVOR,
     kinds.ADMISSION_CHECK,
     kinds.COHORT,
@@ -77,6 +79,9 @@ class Admitter:
         self.engine = Engine(settings.engine)
         self.catalog = Catalog(view, self.engine)
         self.ledger = Ledger()
+        self.placing = Placing(
+            view, self.engine, self.catalog, self.ledger, settings.node_failure_timeout
+        )
         self.histories: dict[Key, model.UsageHistory] = {}
         """The latest sample of each LocalQueue's usage."""
         self._changed: dict[Subject, None] = {}
@@ -95,6 +100,8 @@ class Admitter:
         """Notes that an object has changed in the view, or left it."""
         if kind is kinds.WORKLOAD:
             self._unread[Key(*key)] = None
+        elif kind in NODE_KINDS:
+            self.placing.observe(kind, Key(*key))
         else:
             self._changed[kind, Key(*key)] = None
 
@@ -111,11 +118,11 @@ class Admitter:
         for key in list(islice(self._unread, _READS_PER_STEP)):
             self._read_workload(key, now)
         # What is still unread may hold quota, or be ahead in line.
-        more = bool(self._unread) or self._cycle(now)
+        more = bool(self._unread) or self._place_and_cycle(now)
         step, self._step = self._step, Step()
         step.more = more
         due = (step.wake_at, self._next_sample, self._timers[0][0] if self._timers else None)
-        step.wake_at = min(filter(None, due), default=None)
+        step.wake_at = min(filter(None, (*due, self.placing.wake_at(now))), default=None)
         return step
 
     def actions(self, key: Key, now: float) -> list[Action]:
@@ -123,7 +130,8 @@ class Admitter:
         if workload is None:
             return []
         if key not in self._unconfirmed:
-            return self._follow_checks(self.ledger.entries[key], workload, now)
+            entry = self.ledger.entries[key]
+            return self._follow_checks(entry, workload, now) or self.placing.amendment(key)
         decision = self._unconfirmed.send(key, workload["metadata"]["resourceVersion"])
         if isinstance(decision, model.Preempt):
             return writes.preempt(workload, decision, now)
@@ -170,6 +178,10 @@ class Admitter:
         if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
             self._reread(each for each in self.ledger.entries if key[0] in ("", each.namespace))
             return
+        if kind is kinds.TOPOLOGY:
+            for name in catalog.flavors_with_topology(key.name):
+                self._changed[named(kinds.RESOURCE_FLAVOR, name)] = None
+            return
         if kind is not kinds.NAMESPACE:
             self._step.touched.add((kind, key))
         if kind is kinds.ADMISSION_CHECK:
@@ -211,6 +223,7 @@ class Admitter:
             self.engine.remove_workload(key)
         else:
             self.engine.set_workload(entry.workload)
+        self.placing.follow_workload(key, workload, now)
         self._review_explanation(key, old, entry)
         if key in self._unconfirmed or (entry and self._checks_to_follow(entry)):
             self._step.decided.append(key)
@@ -250,6 +263,21 @@ class Admitter:
         return replace(entry, held=held)
 
     # From the engine to writes.
+
+    def _place_and_cycle(self, now: float) -> bool:
+        """Running jobs get the spare nodes before waiting ones do."""
+        placing = self.placing
+        if self._queues_edited:
+            placing.follow_queues(now)
+        if not placing.active:
+            return self._cycle(now)
+        if placing.read_some(now, self._step.errors):
+            return True
+        if placing.holds_up_admission(now):
+            return False
+        placing.retry_if_room_has_grown(now)
+        self._step.decided += placing.review_some(now)
+        return self._cycle(now) | placing.retry_if_room_has_grown(now)
 
     def _cycle(self, now: float) -> bool:
         usage = self.settings.engine.usage

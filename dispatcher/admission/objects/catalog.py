@@ -46,7 +46,7 @@ class Catalog:
             cohort = read_cohort(obj) if obj else None
             return _keep(self.cohorts, name, cohort, engine.set_cohort, engine.remove_cohort)
         if kind is kinds.RESOURCE_FLAVOR:
-            flavor = read_flavor(obj) if obj else None
+            flavor = read_flavor(self._view, obj) if obj else None
             return _keep(self.flavors, name, flavor, engine.set_flavor, engine.remove_flavor)
         return _keep(
             self._namespaces,
@@ -73,6 +73,15 @@ class Catalog:
             for queue in self.cluster_queues.values()
             if any(flavor in group.flavors for group in queue.groups)
         ]
+
+    def flavors_with_topology(self, topology: str) -> list[str]:
+        return [name for name, flavor in self.flavors.items() if flavor.topology == topology]
+
+    def queues_with_topology(self) -> list[model.ClusterQueue]:
+        flavors = (name for name, flavor in self.flavors.items() if flavor.topology)
+        names = {queue for flavor in flavors for queue in self.queues_with_flavor(flavor)}
+        # Until all of its checks exist, a queue may yet turn out to dispatch.
+        return [self.cluster_queues[name] for name in names if self.checks[name].complete]
 
     def cohorts_above(self, cluster_queue: str) -> Iterator[str]:
         queue = self.cluster_queues.get(cluster_queue)

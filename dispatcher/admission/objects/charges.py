@@ -14,8 +14,7 @@ def charge_per_pod(
     view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
 ) -> dict[str, int]:
     """Raises RequestError for a pod that could never run, or could not be counted."""
-    spec = pod_set["template"].get("spec") or {}
-    requests = pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
+    requests = _requested(view, namespace, pod_set)
     counted = {
         name: value
         for name, value in requests.items()
@@ -26,6 +25,15 @@ def charge_per_pod(
         if amount * pod_set.get("count", 1) >= MAX_AMOUNT:
             raise RequestError(f"the request for {name} is larger than any quota can be")
     return amounts
+
+
+def node_requests(
+    view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
+) -> dict[str, int] | None:
+    """What the scheduler counts for one pod; None if that is the same as its charge."""
+    if not settings.excluded_prefixes and not settings.transformations:
+        return None
+    return {name: to_amount(name, n) for name, n in _requested(view, namespace, pod_set).items()}
 
 
 def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
@@ -40,6 +48,11 @@ def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
             made = add(made, {output: units * rate for output, rate in rule.outputs.items()})
     # A negative rate may offset other outputs, but never what the pod itself asked for.
     return add(kept, {name: max(value, Fraction(0)) for name, value in made.items()})
+
+
+def _requested(view: ClusterView, namespace: str, pod_set: Json) -> Quantities:
+    spec = pod_set["template"].get("spec") or {}
+    return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
 
 
 def _limit_ranges(view: ClusterView, namespace: str) -> list[Json]:

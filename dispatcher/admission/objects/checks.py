@@ -27,6 +27,8 @@ class QueueChecks:
     complete: bool
     """Whether every check exists, so that `dispatch` can be believed."""
     fault: Inactive | None
+    provisioned_flavors: frozenset[str] = frozenset()
+    """Those for which a check asks the autoscaler for nodes."""
 
     def for_flavors(self, flavors: Collection[str]) -> list[str]:
         return [name for name, only in self.rules if not only or not only.isdisjoint(flavors)]
@@ -47,6 +49,13 @@ def read_checks(view: ClusterView, queue: Json) -> QueueChecks:
         dispatch=dispatching[0] if dispatching else "",
         complete=None not in checks.values(),
         fault=_fault(checks, dispatching, rules),
+        provisioned_flavors=frozenset(
+            flavor
+            for name, check in checks.items()
+            if ((check or {}).get("spec") or {}).get("controllerName")
+            == keys.PROVISIONING_CONTROLLER
+            for flavor in rules[name] or flavors
+        ),
     )
 
 

@@ -2,21 +2,26 @@
 
 from dispatcher.admission import model
 from dispatcher.admission.objects.checks import QueueChecks
+from dispatcher.api.kinds import TOPOLOGY
 from dispatcher.api.objects import Json, is_deleting, key_of, name_of, status_of
 from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
+from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
 
 STOPPED = "Stopped"
 TERMINATING = "Terminating"
 
 
-def read_flavor(flavor: Json) -> model.Flavor:
+def read_flavor(view: ClusterView, flavor: Json) -> model.Flavor:
     spec = flavor.get("spec") or {}
+    topology = view.get(TOPOLOGY, "", spec.get("topologyName") or "")
     return model.Flavor(
         name_of(flavor),
         node_labels=spec.get("nodeLabels") or {},
         node_taints=tuple(spec.get("nodeTaints") or ()),
         tolerations=tuple(spec.get("tolerations") or ()),
+        topology=spec.get("topologyName") or "",
+        levels=tuple(each["nodeLabel"] for each in topology["spec"]["levels"]) if topology else (),
     )
 
 
@@ -55,6 +60,8 @@ def read_cluster_queue(queue: Json, checks: QueueChecks) -> model.ClusterQueue:
         weight=_weight(spec),
         usage_based=mode == "UsageBasedAdmissionFairSharing",
         inactive=_inactive(queue, faults, checks),
+        dispatches=bool(checks.dispatch),
+        provisioned_flavors=checks.provisioned_flavors,
     )
 
 

@@ -1,9 +1,10 @@
 """Workloads, as the engine takes them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from dispatcher.admission import model
-from dispatcher.admission.objects.charges import charge_per_pod
+from dispatcher.admission.objects.charges import charge_per_pod, node_requests
 from dispatcher.admission.objects.pod_cost import RequestError
 from dispatcher.admission.objects.settings import AdmissionSettings
 from dispatcher.api.conditions import find_condition, is_true
@@ -12,6 +13,7 @@ from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from dispatcher.api.selectors import requirement_matches
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
+from dispatcher.api.topology_request import annotation_problems, request_problems
 from dispatcher.api.workloads import (
     EVICTED,
     QUOTA_RESERVED,
@@ -67,7 +69,11 @@ def read_pod_sets(
         where = f"Pod set {pod_set.get('name', 'main')}"
         try:
             requests = charge_per_pod(view, key_of(workload)[0], pod_set, settings)
-            pod_sets.append(_pod_set(workload, pod_set, requests, pod_set["template"].get("spec")))
+            read = _pod_set(workload, pod_set, requests, pod_set["template"].get("spec"))
+            on_node = node_requests(view, key_of(workload)[0], pod_set, settings)
+            pod_sets.append(read if on_node is None else replace(read, node_requests=on_node))
+            if not holds_quota(workload):
+                _check_topology(pod_set)
         except RequestError as error:
             raise RequestError(f"{where}: {error}") from None
         except MALFORMED as error:
@@ -80,6 +86,12 @@ def read_pod_sets(
 def read_counts(workload: Json) -> list[model.PodSet]:
     """Enough of the pod sets to charge a Workload that has its admission already."""
     return [_pod_set(workload, each, {}, None) for each in workload["spec"].get("podSets") or ()]
+
+
+def _check_topology(pod_set: Json) -> None:
+    problems = annotation_problems(pod_set["template"])
+    if problems := problems or request_problems(pod_set.get("topologyRequest")):
+        raise RequestError("; ".join(problems))
 
 
 def _pod_set(
@@ -107,9 +119,13 @@ def _required_terms(spec: Json) -> tuple[Json, ...]:
     required = affinity.get("requiredDuringSchedulingIgnoredDuringExecution") or {}
     terms = tuple(required.get("nodeSelectorTerms") or ())
     for term in terms:
-        for requirement in term.get("matchExpressions") or ():
+        for requirement in (
+            *(term.get("matchExpressions") or ()),
+            *(term.get("matchFields") or ()),
+        ):
             # A malformed one must raise here, where it holds back only its own Workload.
             requirement_matches(requirement, {requirement["key"]: "0"})
+            requirement_matches(requirement, {})
     return terms
 
 
@@ -151,7 +167,9 @@ def _assignment(assignment: Json, counts: Mapping[str, int]) -> model.PodSetAssi
         if resource in flavors
     }
     count = assignment.get("count", counts.get(name, 0))
-    return model.PodSetAssignment(name, count, flavors, usage, assignment.get("topologyAssignment"))
+    topology = assignment.get("topologyAssignment")
+    delayed = assignment.get("delayedTopologyRequest") == "Pending"
+    return model.PodSetAssignment(name, count, flavors, usage, topology, delayed)
 
 
 def _used(resource: str, quantity: str | int) -> int:

@@ -24,3 +24,4 @@ class AdmissionSettings:
     requeue_at_eviction_time: bool = True
     """Whether a Workload whose pods were not ready in time goes to the back of its queue."""
     block_until_pods_ready: bool = False
+    node_failure_timeout: float = 30.0

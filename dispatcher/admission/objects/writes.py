@@ -138,6 +138,8 @@ def _assignment(assignment: model.PodSetAssignment) -> Json:
         }
     if assignment.topology is not None:
         written["topologyAssignment"] = assignment.topology
+    if assignment.delayed:
+        written["delayedTopologyRequest"] = "Pending"
     return written
 
 

@@ -40,6 +40,7 @@ class Settings(Section):
     fence_margin: Duration = 15.0
     heartbeat_interval: PositiveDuration = 2.0
     stop_unknown_jobs_after: Duration | None = None
+    node_failure_timeout: PositiveDuration = 30.0
     queue_status_interval: Duration = 1.0
     serve_v1beta1_workloads: bool = Field(default=False, alias="serveV1beta1Workloads")
     default_local_queue: bool = False

@@ -4,17 +4,12 @@ from collections.abc import Iterator
 
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import Json
+from dispatcher.api.topology_request import SLICE_AND_GROUP_FIELDS, UNSUPPORTED
 from dispatcher.api.validation.findings import Finding, Findings, ignored
 from dispatcher.api.validation.labels import check_key, check_labels
 from dispatcher.api.validation.quotas import check_quantity
 
 _CLASS_GROUPS = {kind.name: kind.group for kind in (PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS)}
-_SLICES_AND_GROUPS = (
-    "podSetGroupName",
-    "podSetSliceRequiredTopology",
-    "podSetSliceSize",
-    "podsetSliceRequiredTopologyConstraints",
-)
 
 
 class _ShapeError(Exception):
@@ -40,9 +35,11 @@ def check_workload(workload: Json) -> Findings:
 def _check_pod_set(pod_set: Json, field: str) -> Findings:
     if pod_set.get("minCount", 0) > (count := pod_set.get("count", 1)):
         yield Finding(f"{field}.minCount", f"must not be above the count, {count}")
-    for name in _SLICES_AND_GROUPS:
+    for name in SLICE_AND_GROUP_FIELDS:
         if name in pod_set.get("topologyRequest", ()):
-            yield ignored(f"{field}.topologyRequest.{name}", "slices and groups are not supported")
+            yield ignored(
+                f"{field}.topologyRequest.{name}", f"{UNSUPPORTED}, so the Workload is not admitted"
+            )
     try:
         yield from _check_template(pod_set["template"], f"{field}.template")
     except _ShapeError as error:

@@ -1,0 +1,1 @@
+"""Placing pods on nodes, as close together as they ask."""
