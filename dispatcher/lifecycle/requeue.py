@@ -76,10 +76,9 @@ def release(workload: Json, now: float) -> None:
     evicted = find_condition(workload, EVICTED) or {}
     reason, message = evicted["reason"], evicted.get("message", "")
     status = workload["status"]
-    if is_admitted(workload):
-        # A Workload that is reactivated after its time ran out is given the whole time again.
-        if reason != deactivation_reason(OUT_OF_TIME):
-            status["accumulatedPastExecutionTimeSeconds"] = int(execution_seconds(workload, now))
+    # A Workload that is reactivated after its time ran out is given the whole time again.
+    if is_admitted(workload) and reason != deactivation_reason(OUT_OF_TIME):
+        status["accumulatedPastExecutionTimeSeconds"] = int(execution_seconds(workload, now))
     if find_condition(workload, ADMITTED):
         unreserved = Condition(ADMITTED, False, "NoReservation", "The workload holds no quota")
         set_condition(workload, unreserved, now)
