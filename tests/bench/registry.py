@@ -6,4 +6,5 @@ first line of its docstring is its title.
 
 BENCHMARKS = [
     "burst",
+    "topology",
 ]
