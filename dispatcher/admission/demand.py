@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dispatcher.admission.matching import mismatch, topology_mismatch
 from dispatcher.admission.model import (
@@ -20,6 +21,9 @@ from dispatcher.admission.usage import least_count, needed_count
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.topology_request import closeness
 
+if TYPE_CHECKING:
+    from dispatcher.admission.flavors import Assignment
+
 
 @dataclass(frozen=True, slots=True)
 class Option:
@@ -37,13 +41,15 @@ class Part:
     mismatches: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Demand:
     parts: tuple[Part, ...] = ()
     counts: tuple[int, ...] = ()
     least_counts: tuple[int, ...] = ()
     refusal: Refusal | None = None
     """Set if no amount of free quota would help."""
+    first_choice: "Assignment | None" = None
+    """An earlier assignment of every part to its first flavor."""
 
 
 def find_demand(

@@ -4,7 +4,7 @@ The search walks down from the root, always into the child with the highest shar
 another queue is judged by the shares of the two subtrees that part at the lowest common cohort.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Any
 
@@ -13,6 +13,8 @@ from dispatcher.admission.queue import Queue
 from dispatcher.admission.quota import Node, plan
 from dispatcher.admission.records import Grant, VictimRank
 from dispatcher.admission.trial import Trial, Victims
+
+_UNRANKED = 1
 
 
 def find_fair_victims(trial: Trial, strategies: Sequence[FairStrategy]) -> Victims:
@@ -23,100 +25,105 @@ class _Search:
     def __init__(self, trial: Trial, strategies: Sequence[FairStrategy]) -> None:
         self._trial = trial
         self._strategies = strategies
-        self._path = list(trial.queue.path())
+        self._strategy = strategies[0]
+        self._last_resort = False
+        self._within_nominal = False
+        # The newcomer's side of each of its cohorts.
+        self._ours = {node.parent: node for node in trial.queue.path() if node.parent}
         self._rest: dict[Queue, Iterator[VictimRank]] = {}
-        self._next: dict[Queue, VictimRank] = {}
+        self._next: dict[Queue, VictimRank | None] = {}
         self._passed_over: dict[Queue, VictimRank] = {}
 
     def run(self) -> bool:
-        trial, root = self._trial, self._path[-1]
-        reclaims = trial.queue.spec.preemption.reclaim != "Never"
-        for queue in trial.queue.tree.queues if trial.queue.tree and reclaims else [trial.queue]:
-            trial.steps += 1
-            if queue is trial.queue or queue.borrows(trial.contested):
-                self._rest[queue] = trial.candidates(queue)
-                self._advance(queue)
-        within_nominal = not trial.queue.borrows(trial.contested)
-        for queue in self._by_share(root):
-            if queue is trial.queue:
-                fits = trial.take(self._pop(queue), PreemptionReason.IN_QUEUE)
-            elif within_nominal:
-                fits = trial.take(self._pop(queue), PreemptionReason.RECLAMATION)
-            else:
-                fits = self._take_first_fair(queue, self._strategies[0])
-            if fits:
-                return True
-        if len(self._strategies) == 1:
+        trial = self._trial
+        *_, root = trial.queue.path()
+        if trial.queue.spec.preemption.reclaim == "Never":
+            root = trial.queue
+        self._within_nominal = not trial.queue.borrows(trial.contested)
+        if any(map(self._take_one, self._by_share(root))):
+            return True
+        if len(self._strategies) == 1 or self._within_nominal:
             return False
-        # The second strategy gets the best victim of each queue that the first one turned down.
-        self._next, self._rest, self._passed_over = self._passed_over, {}, {}
-        return any(
-            self._take_first_fair(queue, self._strategies[1]) for queue in self._by_share(root)
-        )
+        # The second strategy gets one victim of each queue: the best that the first one left.
+        self._strategy, self._last_resort = self._strategies[1], True
+        self._next.update(self._passed_over)
+        return any(map(self._take_one, self._by_share(root)))
 
-    def _advance(self, queue: Queue) -> None:
-        rank = next(self._rest.get(queue, iter(())), None)
-        if rank is None:
-            self._next.pop(queue, None)
-        else:
-            self._next[queue] = rank
+    def _peek(self, queue: Queue) -> VictimRank | None:
+        if queue not in self._next:
+            trial = self._trial
+            exposed = queue is trial.queue or queue.borrows(trial.contested)
+            self._rest[queue] = trial.candidates(queue) if exposed else iter(())
+            self._next[queue] = next(self._rest[queue], None)
+        return self._next[queue]
 
-    def _pop(self, queue: Queue) -> Grant:
-        grant = self._next[queue][-1]
-        self._advance(queue)
-        return grant
-
-    def _take_first_fair(self, queue: Queue, strategy: FairStrategy) -> bool:
-        ours, theirs = self._sides(queue)
-        share, initial = ours.share(), theirs.share()
-        self._trial.steps += 1
-        if share > initial or (share == initial and strategy == "LessThanInitialShare"):
-            self._passed_over.setdefault(queue, self._next.pop(queue))
-            return False
-        while (rank := self._next.get(queue)) is not None:
-            grant = self._pop(queue)
-            if strategy == "LessThanInitialShare" or share <= self._share_without(theirs, grant):
-                return self._trial.take(grant, PreemptionReason.FAIR_SHARING)
+    def _take_one(self, queue: Queue) -> bool:
+        """Takes the queue's best victim that the strategy allows. Returns whether all fits."""
+        while (rank := self._peek(queue)) is not None:
+            self._next[queue] = None if self._last_resort else next(self._rest[queue], None)
+            if reason := self._reason(rank[-1]):
+                return self._trial.take(rank[-1], reason)
             self._passed_over.setdefault(queue, rank)
         return False
 
-    def _share_without(self, node: Node, grant: Grant) -> float:
-        self._trial.steps += 2
+    def _reason(self, grant: Grant) -> PreemptionReason | None:
+        if grant.queue is self._trial.queue:
+            return PreemptionReason.IN_QUEUE
+        if self._within_nominal:
+            return PreemptionReason.RECLAMATION
+        if self._strategy == "LessThanInitialShare":
+            return PreemptionReason.FAIR_SHARING  # as `_may_lose` has found
+        theirs = grant.queue.path()
+        ours, side = next((self._ours[n.parent], n) for n in theirs if n.parent in self._ours)
+        self._trial.steps += 3
         plan(grant.usage, -1)
-        share = node.share()
+        final_share = side.share()
         plan(grant.usage)
-        return share
+        return PreemptionReason.FAIR_SHARING if ours.share() <= final_share else None
 
-    def _sides(self, queue: Queue) -> tuple[Node, Node]:
-        theirs = next(node for node in queue.path() if node.parent in self._path)
-        return next(node for node in self._path if node.parent is theirs.parent), theirs
+    def _may_lose(self, node: Node) -> bool:
+        """Whether the shares leave any chance of a victim in this subtree."""
+        ours = self._ours.get(node.parent) if node.parent else node
+        if ours is node:
+            return True
+        if ours is None or self._within_nominal:
+            return node.share() > 0
+        if self._strategy == "LessThanInitialShare":
+            return ours.share() < node.share()
+        return node.share() > 0 and ours.share() <= node.share()
 
     def _by_share(self, node: Node) -> Iterator[Queue]:
         """The next queue to take a victim from. Only the branch just visited is ranked again."""
         if isinstance(node, Queue):
-            while node in self._next:
+            while self._peek(node) is not None:
                 yield node
             return
-        heap = [place for child in node.children if (place := self._place(child, None))]
+        self._trial.steps += 1 + len(node.children) // 2
+        heap = [_unranked(child) for child in node.children if self._is_exposed(child)]
         heapify(heap)
+        visits: dict[Node, Iterator[Queue]] = {}
         while heap:
-            *_, child, visit = heappop(heap)
-            visit = visit or self._by_share(child).__next__
-            try:
-                yield visit()
-            except StopIteration:
+            share, tie, _, child = heappop(heap)
+            self._trial.steps += 1
+            if not self._may_lose(child):
                 continue
-            if place := self._place(child, visit):
-                heappush(heap, place)
+            if tie == _UNRANKED and isinstance(child, Queue):
+                if (rank := self._peek(child)) is not None:
+                    heappush(heap, (share, 2 + (child is self._trial.queue), rank, child))
+                continue
+            if child not in visits:
+                visits[child] = self._by_share(child)
+            if (queue := next(visits[child], None)) is not None:
+                yield queue
+                heappush(heap, _unranked(child))
 
-    def _place(self, node: Node, visit: Callable[[], Queue] | None) -> tuple[Any, ...] | None:
-        """At equal shares a cohort goes first, then the queue with the better victim."""
-        if isinstance(node, Queue):
-            if node not in self._next:
-                return None
-            tie: tuple[Any, ...] = (1, node is self._trial.queue, self._next[node])
-        else:
-            tie = (0, node.name)
-        if node.share() == 0 and node not in self._path:
-            return None
-        return (-node.share(), tie, node, visit)
+    def _is_exposed(self, node: Node) -> bool:
+        return node.share() > 0 or node in self._ours or node is self._trial.queue
+
+
+def _unranked(node: Node) -> tuple[float, int, Any, Node]:
+    """At equal shares a cohort goes first, then the queue with the better victim.
+
+    A queue's victims are looked at only when it comes to the top.
+    """
+    return -node.share(), _UNRANKED if isinstance(node, Queue) else 0, node.name, node

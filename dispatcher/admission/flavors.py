@@ -41,8 +41,11 @@ class Assignment:
     failed: Part | None = None
     untried: bool = False
     """Whether the search stopped before the last flavor."""
+    _pod_sets: tuple[PodSetAssignment, ...] = ()
 
     def pod_sets(self, workload: Workload) -> tuple[PodSetAssignment, ...]:
+        if self._pod_sets:
+            return self._pod_sets
         flavors: list[dict[str, str]] = [{} for _ in self.counts]
         usage: list[dict[str, int]] = [{} for _ in self.counts]
         for part, option in self.chosen:
@@ -50,12 +53,16 @@ class Assignment:
                 flavors[part.pod_set][cell.key.resource] = option.flavor
                 usage[part.pod_set][cell.key.resource] = per_pod * self.counts[part.pod_set]
         names = [pod_set.name for pod_set in workload.pod_sets]
-        return tuple(map(PodSetAssignment, names, self.counts, flavors, usage))
+        self._pod_sets = tuple(map(PodSetAssignment, names, self.counts, flavors, usage))
+        return self._pod_sets
 
 
 def assign_flavors(
     demand: Demand, counts: Sequence[int], policy: Fungibility, judge: Judge, excluded: Set[str]
 ) -> Assignment:
+    in_full = counts is demand.counts and not excluded
+    if in_full and demand.first_choice is not None and _still_holds(demand.first_choice):
+        return demand.first_choice
     assignment = Assignment(counts)
     badness: Callable[[Verdict], tuple[int, ...]]
     badness = _borrowing_first if policy.preference == "PreemptionOverBorrowing" else tuple
@@ -76,7 +83,24 @@ def assign_flavors(
             assignment.fit, assignment.failed = Fit.NO, part
             break
         _choose(assignment, part, best[1], best[2])
+    took_first = all(option is part.options[0] for part, option in assignment.chosen)
+    compares = assignment.borrowing and policy.when_can_borrow == "TryNextFlavor"
+    if in_full and assignment.fit is Fit.NOW and took_first and not compares:
+        demand.first_choice = assignment
     return assignment
+
+
+def _still_holds(assignment: Assignment) -> bool:
+    """Whether a search would end the same way. Most admissions take this short cut."""
+    borrowing = 0
+    for _, option in assignment.chosen:
+        for cell, _ in option.per_pod:
+            amount = assignment.usage.get(cell, 0)
+            if amount and (amount > cell.free() or amount > cell.free_now()):
+                return False
+            if cell.planned + amount > cell.quota:
+                borrowing = max(borrowing, cell.source(amount).node.height)
+    return borrowing == assignment.borrowing
 
 
 def _judge_option(

@@ -8,7 +8,6 @@ Parked shapes cost nothing until enough of one such amount is within reach.
 from bisect import bisect_left, insort
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from dispatcher.admission.model import Key, Workload
@@ -26,7 +25,6 @@ Need = tuple[Cell, int]
 @dataclass(slots=True, eq=False)
 class Shape:
     identity: Hashable
-    serial: int
     local: Local
     priority: int
     members: list[Rank] = field(default_factory=list)
@@ -76,18 +74,19 @@ class Line:
         self.shapes: dict[Hashable, Shape] = {}
         self.size = 0
         self.parked: dict[Shape, None] = {}
+        self.searching = False
+        """Whether parked shapes may have come within reach."""
         self._by_usage = False
         # The first member of each shape that is not parked; one lane per LocalQueue if by usage.
         self._lanes: dict[Local | None, list[Rank]] = {}
-        self._needs: dict[tuple[int, Cell], list[tuple[int, int, Shape]]] = {}
+        self._needs: dict[tuple[Local | None, int, Cell], list[tuple[int, Rank, Shape]]] = {}
         self._restless: dict[Shape, None] = {}
-        self._serials = count()
 
     def add(self, entry: Entry) -> Shape:
         identity = _identity(entry.workload)
         shape = self.shapes.get(identity)
         if shape is None:
-            shape = Shape(identity, next(self._serials), entry.local, entry.workload.priority)
+            shape = Shape(identity, entry.local, entry.workload.priority)
             self.shapes[identity] = shape
         rank = entry.rank()
         if shape.members and shape.members[0] < rank:
@@ -109,12 +108,16 @@ class Line:
             self._withdraw(shape)
             shape.members.clear()
             del self.shapes[shape.identity]
-        elif shape.parked or shape.members[0][-1] is not entry:
+        elif shape.members[0][-1] is not entry:
             discard(shape.members, entry.rank())
         else:
+            was_parked = shape.parked
             self._withdraw(shape)
             del shape.members[0]
-            self._enter_lane(shape)
+            if was_parked:
+                self._file(shape)
+            else:
+                self._enter_lane(shape)
 
     def head(self) -> Entry | None:
         if not self._lanes:
@@ -136,26 +139,43 @@ class Line:
 
     def park(self, shape: Shape, needs: Sequence[Need] | None) -> None:
         self._withdraw(shape)
-        shape.parked, shape.needs = True, needs
-        self.parked[shape] = None
-        if needs is None:
-            self._restless[shape] = None
-        for cell, amount in needs or ():
-            filed = self._needs.setdefault((shape.priority, cell), [])
-            insort(filed, (amount, shape.serial, shape))
+        shape.needs = needs
+        self._file(shape)
 
     def wake(self, shape: Shape) -> None:
         if shape.parked:
             self._withdraw(shape)
             self._enter_lane(shape)
 
-    def within(self, reach: Callable[[Cell, int], int]) -> list[Shape]:
-        """The parked shapes that lack no more than can be reached at their priority."""
-        shapes = list(self._restless)
-        for (priority, cell), filed in self._needs.items():
-            end = bisect_left(filed, (reach(cell, priority) + 1,))
-            shapes.extend(shape for _, _, shape in filed[:end])
-        return shapes
+    def begin_search(self) -> None:
+        self.searching = bool(self._needs)
+        for shape in list(self._restless):
+            self.wake(shape)
+
+    def wake_next(self, reach: Callable[[Cell, int], int]) -> int:
+        """Wakes the first shape that lacks no more than it can reach, if that becomes the head.
+
+        The others stay parked: once it is admitted, most will be out of reach again. Returns the
+        number of places looked at.
+        """
+        head = self.head()
+        best, found, looks = self._place(head.rank()) if head else None, None, 0
+        for (lane, priority, cell), filed in self._needs.items():
+            score = lane.score() if lane else 0.0
+            if best is not None and (score, -priority) > (best[0], best[1][0]):
+                continue
+            most, index = reach(cell, priority), 0
+            looks += 1
+            while index < len(filed) and filed[index][0] <= most:
+                amount, rank, shape = filed[index]
+                if best is None or (score, rank) < best:
+                    best, found = (score, rank), shape
+                index = bisect_left(filed, (amount + 1,), index)
+                looks += 1
+        if found is not None:
+            self.wake(found)
+        self.searching = best is not None
+        return looks
 
     def reset(self, *, by_usage: bool) -> None:
         """Forgets all that was derived from the queue's spec."""
@@ -163,16 +183,26 @@ class Line:
         for index in (self._lanes, self._needs, self._restless, self.parked):
             index.clear()
         for shape in self.shapes.values():
-            shape.parked, shape.demand = False, None
+            shape.parked, shape.demand, shape.needs = False, None, None
             self._enter_lane(shape)
 
-    @staticmethod
-    def _place(rank: Rank) -> tuple[float, Rank]:
-        return rank[-1].local.score(), rank
+    def _place(self, rank: Rank) -> tuple[float, Rank]:
+        return rank[-1].local.score() if self._by_usage else 0.0, rank
+
+    def _lane(self, shape: Shape) -> Local | None:
+        return shape.local if self._by_usage else None
 
     def _enter_lane(self, shape: Shape) -> None:
-        lane = self._lanes.setdefault(shape.local if self._by_usage else None, [])
-        insort(lane, shape.members[0])
+        insort(self._lanes.setdefault(self._lane(shape), []), shape.members[0])
+
+    def _file(self, shape: Shape) -> None:
+        shape.parked = True
+        self.parked[shape] = None
+        if shape.needs is None:
+            self._restless[shape] = None
+        for cell, amount in shape.needs or ():
+            filed = self._needs.setdefault((self._lane(shape), shape.priority, cell), [])
+            insort(filed, (amount, shape.members[0], shape))
 
     def _withdraw(self, shape: Shape) -> None:
         """Takes it out of its lane, or out of the files of the parked."""
@@ -181,9 +211,10 @@ class Line:
             del self.parked[shape]
             self._restless.pop(shape, None)
             for cell, amount in shape.needs or ():
-                _take(self._needs, (shape.priority, cell), (amount, shape.serial))
+                file = (self._lane(shape), shape.priority, cell)
+                _take(self._needs, file, (amount, shape.members[0]))
         elif shape.members:
-            _take(self._lanes, shape.local if self._by_usage else None, shape.members[0])
+            _take(self._lanes, self._lane(shape), shape.members[0])
 
 
 def _take(lists: dict[Any, list[Any]], key: Hashable, item: Any) -> None:

@@ -8,6 +8,7 @@ from dispatcher.admission.context import Context
 from dispatcher.admission.demand import Demand, find_demand
 from dispatcher.admission.fair_preemption import find_fair_victims
 from dispatcher.admission.flavors import Assignment, Fit, Verdict, assign_flavors
+from dispatcher.admission.line import Need
 from dispatcher.admission.model import (
     FlavorResource,
     PodSetAssignment,
@@ -18,7 +19,7 @@ from dispatcher.admission.placement import Veto
 from dispatcher.admission.preemption import find_victims
 from dispatcher.admission.queue import Queue
 from dispatcher.admission.quota import Cell, Usage, fits_plan, plan
-from dispatcher.admission.reach import reach
+from dispatcher.admission.reach import find_needs, reach
 from dispatcher.admission.reasons import Refusal
 from dispatcher.admission.records import Entry
 from dispatcher.admission.trial import Trial, Victims
@@ -33,9 +34,11 @@ class Nomination:
     """Whether it can be admitted without waiting for any eviction."""
     victims: Victims = field(default_factory=dict)
     refusal: Refusal | None = None
+    needs: list[Need] | None = None
+    """With a refusal: what to wait for."""
 
 
-def demand_of(context: Context, entry: Entry, queue: Queue) -> Demand:
+def _demand_of(context: Context, entry: Entry, queue: Queue) -> Demand:
     shape = entry.shape
     if shape is not None and shape.demand is not None:
         return shape.demand
@@ -55,13 +58,16 @@ class Nominator:
     seeks_victims: bool = True
 
     def nominate(self) -> Nomination:
-        demand = demand_of(self.context, self.entry, self.queue)
+        demand = _demand_of(self.context, self.entry, self.queue)
         if demand.refusal is not None:
-            return Nomination(Assignment((), Fit.NO), refusal=demand.refusal)
+            return Nomination(Assignment((), Fit.NO), refusal=demand.refusal, needs=[])
         nomination = self._with_counts(demand, demand.counts)
         if nomination.refusal is not None and demand.least_counts != demand.counts:
             nomination = self._with_fewer_pods(demand, nomination)
-        if not self.entry.workload.may_preempt and nomination.victims:
+        workload = self.entry.workload
+        if nomination.refusal is not None:
+            nomination.needs = find_needs(self.queue, self.context.fair, demand, workload.priority)
+        elif nomination.victims and not workload.may_preempt:
             return self._gated(demand, nomination)
         return nomination
 

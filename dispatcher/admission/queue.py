@@ -66,6 +66,8 @@ class Tree:
     """Changes whenever quota is freed by anything but preemption."""
     reclaims: bool = False
     """Whether any of its queues preempts in others."""
+    crowded: bool = False
+    """Whether too many shapes are parked to try them all."""
     ready: dict[Queue, None] = field(default_factory=dict)
     guards: dict[Queue, None] = field(default_factory=dict)
     """StrictFIFO queues whose stalled head keeps others from taking the quota that it waits for."""

@@ -12,6 +12,7 @@ admission must fit both.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from operator import le
 
 from dispatcher.admission.model import FlavorResource, Quota, ResourceGroup
 from dispatcher.api.quantity import MAX_AMOUNT
@@ -105,11 +106,11 @@ def plan(usage: Usage, sign: int = 1) -> None:
 
 
 def fits_plan(usage: Usage) -> bool:
-    return all(amount <= cell.free() for cell, amount in usage.items())
+    return all(map(le, usage.values(), map(Cell.free, usage)))
 
 
 def fits_now(usage: Usage) -> bool:
-    return all(amount <= cell.free_now() for cell, amount in usage.items())
+    return all(map(le, usage.values(), map(Cell.free_now, usage)))
 
 
 class Node:

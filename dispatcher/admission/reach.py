@@ -1,7 +1,5 @@
 """A quick upper bound on what a Workload can get, so that hopeless ones are not tried."""
 
-from collections import Counter
-
 from dispatcher.admission.demand import Demand, Option
 from dispatcher.admission.line import Need
 from dispatcher.admission.queue import Queue
@@ -43,13 +41,11 @@ def _entitlement(cell: Cell, fair: bool) -> int:
 
 def find_needs(queue: Queue, fair: bool, demand: Demand, priority: int) -> list[Need] | None:
     """Amounts that are out of reach, one of which the demand cannot do without."""
-    if demand.refusal is not None:
-        return []
-    unavoidable: Counter[Cell] = Counter()
+    unavoidable: dict[Cell, int] = {}
 
     def lack(option: Option, count: int) -> Need | None:
         for cell, per_pod in option.per_pod:
-            amount = unavoidable[cell] + per_pod * count
+            amount = unavoidable.get(cell, 0) + per_pod * count
             if amount and amount > min(reach(queue, fair, cell, priority), cell.capacity()):
                 return cell, amount
         return None
@@ -61,5 +57,5 @@ def find_needs(queue: Queue, fair: bool, demand: Demand, priority: int) -> list[
             return [(cell, amount) for cell, amount in needs if amount <= cell.capacity()]
         if len(part.options) == 1:
             for cell, per_pod in part.options[0].per_pod:
-                unavoidable[cell] += per_pod * count
+                unavoidable[cell] = unavoidable.get(cell, 0) + per_pod * count
     return None

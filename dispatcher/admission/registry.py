@@ -101,7 +101,7 @@ class Registry:
         entry = self._entries.get(workload.key)
         if entry is not None:
             old = entry.workload
-            if old == workload:
+            if old.admission == workload.admission and old == workload:
                 return
             if (old.uid, old.local_queue) != (workload.uid, workload.local_queue):
                 self.remove_workload(workload.key)
@@ -110,6 +110,9 @@ class Registry:
             local = self._local(Key(workload.key.namespace, workload.local_queue))
             entry = Entry(workload, local)
             self._entries[workload.key] = local.entries[workload.key] = entry
+        elif entry.grant is not None and _confirms(workload, entry.grant):
+            entry.workload, entry.grant.confirmed = workload, True
+            return
         self._leave_line(entry)
         entry.workload, grant = workload, entry.grant
         if workload.admission is not None:
@@ -281,6 +284,17 @@ class Registry:
             tree.reclaims |= queue.spec.preemption.reclaim != "Never"
             transitions.make_ready(self._context, queue)
         return tree
+
+
+def _confirms(workload: Workload, grant: Grant) -> bool:
+    """Whether all that is new in it is the admission that the engine decided on."""
+    old = grant.entry.workload
+    return (
+        not grant.promised
+        and workload.admission == grant.admission
+        and (workload.pod_sets, workload.priority, workload.evicted)
+        == (old.pod_sets, old.priority, old.evicted)
+    )
 
 
 def _same_effect(old: Grant, new: Grant) -> bool:

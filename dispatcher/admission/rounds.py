@@ -5,17 +5,19 @@ what to try: it is checked again at its turn, and a head that no longer fits has
 """
 
 from collections.abc import Generator
+from functools import partial
 
 from dispatcher.admission import transitions
 from dispatcher.admission.context import Context
 from dispatcher.admission.flavors import Assignment, Fit
+from dispatcher.admission.line import Need
 from dispatcher.admission.model import WaitReason
-from dispatcher.admission.nomination import Nomination, Nominator, demand_of
+from dispatcher.admission.nomination import Nomination, Nominator
 from dispatcher.admission.ordering import Head, by_priority, by_share
 from dispatcher.admission.placement import Veto
 from dispatcher.admission.queue import Queue, Tree
 from dispatcher.admission.quota import Cell, Usage, fits_now, fits_plan, plan
-from dispatcher.admission.reach import find_needs
+from dispatcher.admission.reach import reach
 from dispatcher.admission.reasons import Refusal
 from dispatcher.admission.records import Entry
 
@@ -52,15 +54,29 @@ class Round:
     def _nominate(self, queue: Queue) -> Head | None:
         context = self._context
         context.steps += 1
-        entry = queue.line.head()
+        entry = self._head_of(queue)
         if entry is None or self._waits_for_promise(queue, entry):
             self._tree.guards.pop(queue, None)
             return None
         nomination = Nominator(context, entry, queue).nominate()
         if nomination.refusal is not None and nomination.assignment.fit is Fit.NO:
-            self._refuse(entry, queue, nomination.refusal, guard=False)
+            self._refuse(entry, queue, nomination.refusal, nomination.needs, guard=False)
             return None
         return Head(entry, queue, entry.workload, entry.rank(), nomination, context.version)
+
+    def _head_of(self, queue: Queue) -> Entry | None:
+        context, line = self._context, queue.line
+        if not self._tree.crowded:
+            return line.head()
+        within_reach = partial(reach, queue, context.fair)
+        while (entry := line.head()) and (shape := entry.shape) and shape.needs and shape.refusal:
+            context.steps += 2
+            if any(amount <= within_reach(cell, shape.priority) for cell, amount in shape.needs):
+                break
+            transitions.park(context, queue, shape, shape.refusal, shape.needs)
+        if line.searching:
+            context.steps += line.wake_next(within_reach)
+        return line.head()
 
     def _waits_for_promise(self, queue: Queue, entry: Entry) -> bool:
         if not queue.promises:
@@ -83,7 +99,7 @@ class Round:
             plan(self._set_aside)
         if nomination.refusal is not None:
             guard = self._keep_room(queue, nomination.assignment)
-            self._refuse(entry, queue, nomination.refusal, guard=guard)
+            self._refuse(entry, queue, nomination.refusal, nomination.needs, guard=guard)
             self._moved |= not queue.spec.strict_fifo
         elif self._carry_out(entry, queue, nomination):
             self._moved = True
@@ -99,7 +115,7 @@ class Round:
             if nomination.now and self._carry_out(entry, queue, nomination):
                 self._moved = True
                 return
-        self._refuse(entry, queue, Refusal(WaitReason.QUOTA), guard=False, set_aside=True)
+        self._refuse(entry, queue, Refusal(WaitReason.QUOTA), None, guard=False)
 
     def _carry_out(self, entry: Entry, queue: Queue, nomination: Nomination) -> bool:
         context, usage, victims = self._context, nomination.assignment.usage, nomination.victims
@@ -143,7 +159,7 @@ class Round:
         return False
 
     def _refuse(
-        self, entry: Entry, queue: Queue, refusal: Refusal, *, guard: bool, set_aside: bool = False
+        self, entry: Entry, queue: Queue, refusal: Refusal, needs: list[Need] | None, *, guard: bool
     ) -> None:
         context, shape = self._context, entry.shape
         assert shape is not None
@@ -157,8 +173,6 @@ class Round:
                 del self._tree.guards[queue]
                 transitions.wake(context, self._tree)
             return
-        demand = demand_of(context, entry, queue)
-        needs = None if set_aside else find_needs(queue, context.fair, demand, shape.priority)
         transitions.park(context, queue, shape, refusal, needs)
         transitions.make_ready(context, queue)
 

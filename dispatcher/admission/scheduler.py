@@ -7,7 +7,6 @@ waits for longer than `settle_time`.
 
 from collections.abc import Generator
 from dataclasses import replace
-from functools import partial
 
 from dispatcher.admission import transitions
 from dispatcher.admission.context import Context
@@ -16,7 +15,6 @@ from dispatcher.admission.nomination import Nominator
 from dispatcher.admission.placement import Veto
 from dispatcher.admission.queue import Tree
 from dispatcher.admission.quota import Usage, fits_now, fits_plan, plan
-from dispatcher.admission.reach import reach
 from dispatcher.admission.records import Grant
 from dispatcher.admission.rounds import Round
 
@@ -52,7 +50,7 @@ def end_settling(context: Context, tree: Tree) -> None:
         if entry.queue is not None:
             transitions.enqueue(context, entry, entry.queue)
     for queue in tree.queues:
-        if queue.line.size > 0 and queue.line.head() is not None:
+        if queue.line.size:
             transitions.make_ready(context, queue)
 
 
@@ -67,20 +65,15 @@ def _deferred_wake_is_due(context: Context, tree: Tree) -> bool:
 
 def _wake(context: Context, tree: Tree) -> Steps:
     tree.wake_due, tree.wake_deferred, tree.wake_by = False, False, None
-    few = sum(len(queue.line.parked) for queue in tree.queues) <= FEW_SHAPES
+    tree.crowded = sum(len(queue.line.parked) for queue in tree.queues) > FEW_SHAPES
     for queue in tree.queues:
         line = queue.line
         context.steps += 1
-        if queue.stalled_on is not None:
-            transitions.make_ready(context, queue)
-        if line.parked:
-            context.steps += 2
-            shapes = list(line.parked) if few else line.within(partial(reach, queue, context.fair))
-            for shape in shapes:
-                context.steps += 1
+        if line.size:
+            line.begin_search()
+            for shape in () if tree.crowded else list(line.parked):
                 line.wake(shape)
-                transitions.make_ready(context, queue)
-                yield
+            transitions.make_ready(context, queue)
         yield
 
 

@@ -6,6 +6,7 @@ waiting --promise--> promised --admit--> holding
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 from dispatcher.admission.context import Context
 from dispatcher.admission.line import Need, Shape
@@ -55,7 +56,7 @@ def dequeue(context: Context, entry: Entry) -> None:
 
 
 def park(
-    context: Context, queue: Queue, shape: Shape, refusal: Refusal, needs: list[Need] | None
+    context: Context, queue: Queue, shape: Shape, refusal: Refusal, needs: Sequence[Need] | None
 ) -> None:
     if shape.refusal is None or shape.refusal.reason is not refusal.reason:
         context.untold.update((rank[3], rank[-1]) for rank in shape.members)
