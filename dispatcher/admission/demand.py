@@ -46,6 +46,7 @@ class Demand:
     parts: tuple[Part, ...] = ()
     counts: tuple[int, ...] = ()
     least_counts: tuple[int, ...] = ()
+    has_choice: bool = False
     refusal: Refusal | None = None
     """Set if no amount of free quota would help."""
     first_choice: "Assignment | None" = None
@@ -90,6 +91,7 @@ def find_demand(
         tuple(parts),
         tuple(map(needed_count, workload.pod_sets)),
         tuple(map(least_count, workload.pod_sets)),
+        any(len(part.options) > 1 for part in parts),
     )
 
 

@@ -21,12 +21,12 @@ from dispatcher.admission.model import (
 )
 from dispatcher.admission.queue import Queue
 from dispatcher.admission.quota import Node
-from dispatcher.admission.reasons import current_wait
+from dispatcher.admission.reasons import current_wait, kind_of
 from dispatcher.admission.records import Entry, by_resource
 from dispatcher.admission.registry import Registry
 from dispatcher.admission.scheduler import work_on
 
-DEFAULT_BUDGET = 5000
+DEFAULT_BUDGET = 3000
 _STEPS_PER_WAIT = 3
 
 
@@ -68,8 +68,8 @@ class Engine(Registry):
             key, entry = context.untold.popitem()
             context.steps += _STEPS_PER_WAIT
             wait = current_wait(entry)
-            if wait is not None and wait.reason is not entry.told:
-                entry.told = wait.reason
+            if wait is not None and kind_of(wait) != entry.told:
+                entry.told = kind_of(wait)
                 context.decisions.append(wait)
             elif wait is None and entry.queue is not None and entry.shape is not None:
                 entry.shape.untold[key] = entry.queue.untold[key] = entry

@@ -10,7 +10,7 @@ from typing import Any
 
 from dispatcher.admission.model import FairStrategy, PreemptionReason
 from dispatcher.admission.queue import Queue
-from dispatcher.admission.quota import Node, plan
+from dispatcher.admission.quota import Node, Usage, plan
 from dispatcher.admission.records import Grant, VictimRank
 from dispatcher.admission.trial import Trial, Victims
 
@@ -59,10 +59,14 @@ class _Search:
 
     def _take_one(self, queue: Queue) -> bool:
         """Takes the queue's best victim that the strategy allows. Returns whether all fits."""
+        too_large: list[Usage] = []
         while (rank := self._peek(queue)) is not None:
             self._next[queue] = None if self._last_resort else next(self._rest[queue], None)
-            if reason := self._reason(rank[-1]):
-                return self._trial.take(rank[-1], reason)
+            grant = rank[-1]
+            if not any(_covers(grant.usage, usage) for usage in too_large):
+                if reason := self._reason(grant):
+                    return self._trial.take(grant, reason)
+                too_large.append(grant.usage)
             self._passed_over.setdefault(queue, rank)
         return False
 
@@ -75,7 +79,7 @@ class _Search:
             return PreemptionReason.FAIR_SHARING  # as `_may_lose` has found
         theirs = grant.queue.path()
         ours, side = next((self._ours[n.parent], n) for n in theirs if n.parent in self._ours)
-        self._trial.steps += 3
+        self._trial.steps += 5
         plan(grant.usage, -1)
         final_share = side.share()
         plan(grant.usage)
@@ -119,6 +123,10 @@ class _Search:
 
     def _is_exposed(self, node: Node) -> bool:
         return node.share() > 0 or node in self._ours or node is self._trial.queue
+
+
+def _covers(usage: Usage, other: Usage) -> bool:
+    return all(usage.get(cell, 0) >= amount for cell, amount in other.items())
 
 
 def _unranked(node: Node) -> tuple[float, int, Any, Node]:

@@ -10,6 +10,14 @@ from dispatcher.api.topology_request import level_of
 
 def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     """Why they may not, or the empty string."""
+    try:
+        return _mismatch(pod_set, flavor)
+    except (AttributeError, KeyError, TypeError):
+        # Pod templates have no schema, so a hand-made Workload can hold anything.
+        return "malformed tolerations or node affinity"
+
+
+def _mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     tolerations = (*pod_set.tolerations, *flavor.tolerations)
     for taint in flavor.node_taints:
         repels = taint.get("effect") in ("NoSchedule", "NoExecute")

@@ -18,11 +18,11 @@ from dispatcher.admission.model import (
 from dispatcher.admission.placement import Veto
 from dispatcher.admission.preemption import find_victims
 from dispatcher.admission.queue import Queue
-from dispatcher.admission.quota import Cell, Usage, fits_plan, plan
+from dispatcher.admission.quota import Cell, Usage, fits_plan
 from dispatcher.admission.reach import find_needs, reach
 from dispatcher.admission.reasons import Refusal
 from dispatcher.admission.records import Entry
-from dispatcher.admission.trial import Trial, Victims
+from dispatcher.admission.trial import Trial, Victims, without
 
 _STEPS_PER_ASSIGNMENT = 6
 
@@ -80,8 +80,8 @@ class Nominator:
         if context.placer is None:
             return pod_sets
         gone = {grant.entry.workload.key for grant in victims or ()}
-        without = gone if victims is None else gone | context.vacating()
-        placed = context.placer.place(workload, tuple(map(self._delay, pod_sets)), without)
+        absent = gone if victims is None else gone | context.vacating()
+        placed = context.placer.place(workload, tuple(map(self._delay, pod_sets)), absent)
         context.steps += context.placer.take_steps()
         return placed
 
@@ -119,12 +119,13 @@ class Nominator:
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
         """Flavors are chosen resource by resource. If the whole then fails, others are tried."""
         policy = self.queue.spec.fungibility
+        judge = self._judge_by_victims if demand.has_choice else self._judge
         excluded: set[str] = set()
         vetoes: list[str] = []
         first: Assignment | None = None
         while True:
             self.context.steps += _STEPS_PER_ASSIGNMENT * len(demand.parts) + 1
-            assignment = assign_flavors(demand, counts, policy, self._judge, excluded)
+            assignment = assign_flavors(demand, counts, policy, judge, excluded)
             first = first or assignment
             if assignment.fit is Fit.NO:
                 break
@@ -152,7 +153,11 @@ class Nominator:
         victims = self._search(
             usage, contested or usage, placeable if self.context.placer else None
         )
-        return Nomination(assignment, victims=victims) if victims else None
+        if not victims:
+            return None
+        if assignment.fit is Fit.NO_VICTIMS:
+            assignment.borrowing = _borrowing_without(victims, usage)
+        return Nomination(assignment, victims=victims)
 
     def _veto(self, assignment: Assignment, victims: Victims | None) -> Veto | None:
         placed = self.context.placer and self.place(assignment, victims)
@@ -170,16 +175,18 @@ class Nominator:
         )
         if amount > cell.quota and source.parent is None and not preempts_to_borrow:
             return Fit.NO, 0
-        victims = self._search({cell: amount}, [cell], None) if queue.can_preempt() else None
-        if not victims:
-            return Fit.NO_VICTIMS, source.node.height
-        for grant in victims:
-            plan(grant.usage, -1)
-        height = cell.source(amount).node.height
-        for grant in victims:
-            plan(grant.usage)
-        in_queue = any(grant.queue is queue for grant in victims)
-        return (Fit.AFTER_PREEMPTION if in_queue else Fit.AFTER_RECLAIM), height
+        return Fit.NO_VICTIMS, source.node.height
+
+    def _judge_by_victims(self, cell: Cell, amount: int) -> Verdict:
+        """To compare flavors, it has to be known in which of them preemption would work."""
+        verdict, usage = self._judge(cell, amount), {cell: amount}
+        if verdict[0] is not Fit.NO_VICTIMS or not self.queue.can_preempt():
+            return verdict
+        if not (victims := self._search(usage, usage, None)):
+            return verdict
+        in_queue = any(grant.queue is self.queue for grant in victims)
+        fit = Fit.AFTER_PREEMPTION if in_queue else Fit.AFTER_RECLAIM
+        return fit, _borrowing_without(victims, usage)
 
     def _search(
         self, usage: Usage, cells: Collection[Cell], placeable: Callable[[Victims], bool] | None
@@ -213,6 +220,11 @@ class Nominator:
         shortages = nomination.assignment.shortages
         refusal = Refusal(WaitReason.PREEMPTION_GATED, [note], shortages, cost)
         return Nomination(Assignment(demand.counts, Fit.NO), refusal=refusal)
+
+
+def _borrowing_without(victims: Victims, usage: Usage) -> int:
+    with without(victims):
+        return max(cell.source(amount).node.height for cell, amount in usage.items())
 
 
 def _refusal(demand: Demand, assignment: Assignment, vetoes: Sequence[str]) -> Refusal:

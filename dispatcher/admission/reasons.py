@@ -86,6 +86,12 @@ def current_wait(entry: Entry) -> Wait | None:
     return None
 
 
+def kind_of(wait: Wait) -> tuple[WaitReason, str]:
+    """A Workload is told again only when this changes: amounts come and go, but faults matter."""
+    names_a_fault = wait.reason in (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)
+    return wait.reason, wait.message if names_a_fault else ""
+
+
 def preemption_message(
     preemptor: Workload, reason: PreemptionReason, queue: Node, victim_queue: Node
 ) -> str:

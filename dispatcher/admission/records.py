@@ -44,7 +44,7 @@ class Entry:
     queue: "Queue | None" = None
     shape: "Shape | None" = None
     grant: "Grant | None" = None
-    told: WaitReason | None = None
+    told: tuple[WaitReason, str] | None = None
     evictions: "Counter[tuple[int, str]] | None" = None
     """How often it has preempted whom, by the tree's epoch and the victim's UID."""
 

@@ -1,6 +1,7 @@
 """Keeps the engine's records in step with the objects that it is told about."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from dispatcher.admission import transitions
 from dispatcher.admission.context import Context
@@ -158,6 +159,9 @@ class Registry:
     def _hold(self, entry: Entry, admission: Admission, *, confirmed: bool) -> None:
         context, workload, old = self._context, entry.workload, entry.grant
         queue = self._queue(admission.cluster_queue)
+        if old is not None:
+            # It keeps its place among victims, whenever the write happened to be made.
+            admission = replace(admission, reserved_at=old.admission.reserved_at)
         usage = {queue.cell(key): amount for key, amount in usage_of(workload, admission).items()}
         preempted = old is not None and old.preempted
         evicted = preempted or workload.evicted
@@ -302,7 +306,7 @@ def _same_effect(old: Grant, new: Grant) -> bool:
         old.usage == new.usage
         and old.queue is new.queue
         and old.evicted == new.evicted
-        and old.rank()[:-1] == new.rank()[:-1]
+        and old.priority == new.priority
         and [pod_set.topology for pod_set in old.admission.pod_sets]
         == [pod_set.topology for pod_set in new.admission.pod_sets]
     )

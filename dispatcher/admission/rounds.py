@@ -20,6 +20,7 @@ from dispatcher.admission.quota import Cell, Usage, fits_now, fits_plan, plan
 from dispatcher.admission.reach import reach
 from dispatcher.admission.reasons import Refusal
 from dispatcher.admission.records import Entry
+from dispatcher.admission.trial import without
 
 _STEPS_PER_TURN = 6
 
@@ -119,11 +120,11 @@ class Round:
 
     def _carry_out(self, entry: Entry, queue: Queue, nomination: Nomination) -> bool:
         context, usage, victims = self._context, nomination.assignment.usage, nomination.victims
-        for grant in victims:
-            plan(grant.usage, -1)
-        fits = fits_plan(usage) and (not nomination.now or fits_now(usage))
-        for grant in victims:
-            plan(grant.usage)
+        if nomination.now:
+            fits = fits_plan(usage) and fits_now(usage)
+        else:
+            with without(victims):
+                fits = fits_plan(usage)
         if not fits:
             return False
         nominator = Nominator(context, entry, queue)

@@ -71,7 +71,7 @@ def retell_near_miss(context: Context, shape: Shape, refusal: Refusal) -> None:
     old = shape.refusal
     if refusal.reason is WaitReason.PLACEMENT and old is not None and old.notes != refusal.notes:
         for *_, key, entry in shape.members[:_RETOLD]:
-            if entry.told is WaitReason.PLACEMENT:
+            if entry.told == (WaitReason.PLACEMENT, ""):
                 entry.told, context.untold[key] = None, entry
 
 
@@ -167,8 +167,7 @@ def promise(
     queue.promises[grant] = None
     if queue.tree is not None:
         queue.tree.promises[grant] = None
-    if entry.told is not WaitReason.PREEMPTING:
-        context.untold[entry.workload.key] = entry
+    context.untold[entry.workload.key] = entry
 
 
 def revoke(context: Context, grant: Grant) -> None:

@@ -1,6 +1,7 @@
 """One search for victims: whom the policies allow, and trying their removal on the plan."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from dispatcher.admission.model import FlavorResource, PreemptionReason
@@ -13,6 +14,15 @@ from dispatcher.admission.records import Entry, Grant, VictimRank
 MAX_REPEATS = 2
 
 Victims = dict[Grant, PreemptionReason]
+
+
+@contextmanager
+def without(victims: Victims) -> Iterator[None]:
+    for grant in victims:
+        plan(grant.usage, -1)
+    yield
+    for grant in victims:
+        plan(grant.usage)
 
 
 @dataclass(slots=True)
@@ -85,11 +95,14 @@ class Trial:
         return self.victims if found else {}
 
     def _spare_needless(self) -> None:
-        for grant in reversed(list(self.victims)[:-1]):
-            reason = self.victims.pop(grant)
+        taken = dict(self.victims)
+        for grant in reversed(list(taken)[:-1]):
+            del self.victims[grant]
             plan(grant.usage)
             if not self._fits():
-                self.take(grant, reason)
+                plan(grant.usage, -1)
+                self.victims[grant] = taken[grant]
+        self.victims = {grant: reason for grant, reason in taken.items() if grant in self.victims}
 
     def _fits(self) -> bool:
         for cell in self.usage:

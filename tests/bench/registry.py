@@ -7,4 +7,5 @@ first line of its docstring is its title.
 BENCHMARKS = [
     "burst",
     "topology",
+    "admission",
 ]
