@@ -154,6 +154,12 @@ class Nodes:
     def release(self, key):
         del self.held[key]
 
+    def departing(self):
+        return set()
+
+    def take_steps(self):
+        return 1
+
 
 def test_a_veto_leads_to_the_next_flavor_or_to_waiting_for_nodes():
     nodes = Nodes(first=0, second=1)

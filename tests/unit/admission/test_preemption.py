@@ -82,7 +82,12 @@ def test_a_change_of_priority_on_either_side_leads_to_preemption(name, priority)
 @with_and_without_fair_sharing
 @pytest.mark.parametrize(
     ("policy", "priority", "reclaims"),
-    [("Never", 9, False), ("LowerPriority", 5, False), ("LowerPriority", 6, True), ("Any", 0, True)],
+    [
+        ("Never", 9, False),
+        ("LowerPriority", 5, False),
+        ("LowerPriority", 6, True),
+        ("Any", 0, True),
+    ],
 )
 def test_reclaim_within_cohort(settings, policy, priority, reclaims):
     owner = queue("owner", 2, "all", preemption=Preemption(reclaim=policy))
