@@ -32,6 +32,21 @@ ON_MOVE = "kfleet.io/on-move"
 ON_WORKER_LOSS = "kfleet.io/on-worker-loss"
 RELEASE = "kfleet.io/release"
 
+# Placement: on a job, a Namespace, a queue, a MultiKueueConfig and a MultiKueueCluster, in turn.
+FLAVOR = "kfleet.io/flavor"
+PREFERRED_WORKERS = "kfleet.io/preferred-workers"
+REQUIRED_WORKERS = "kfleet.io/required-workers"
+SPILL_AFTER = "kfleet.io/spill-after"
+ALLOWED_WORKERS = "kfleet.io/allowed-workers"
+SAME_FLAVOR = "kfleet.io/same-flavor"
+STRATEGY = "kfleet.io/strategy"
+STRATEGY_STEP = "kfleet.io/strategy-step"
+STRATEGY_WAIT = "kfleet.io/strategy-wait"
+WORKER_SELECTOR = "kfleet.io/worker-selector"
+CORDON = "kfleet.io/cordon"
+DRAIN = "kfleet.io/drain"
+PRICES = "kfleet.io/prices"
+
 # Set by kfleet, for users to read.
 ATTEMPT = "kfleet.io/attempt"
 CLUSTER = "kfleet.io/cluster"

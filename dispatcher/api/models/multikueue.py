@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from dispatcher.api import fleet_view
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.models.base import (
     AGE,
@@ -75,6 +76,13 @@ class MultiKueueCluster(Resource):
     columns = (
         condition_column("Active", "Active"),
         condition_column("Reason", "Active", "reason"),
+        condition_column("State", fleet_view.SCHEDULABLE, "reason"),
+        condition_column("Version", fleet_view.KUBERNETES, "message"),
+        condition_column("Runs", fleet_view.VIEW, "reason"),
+        condition_column("Jobs", fleet_view.JOBS, "message"),
+        condition_column("Usage", fleet_view.USAGE, "message"),
         AGE,
+        condition_column("Since", "Active", "lastTransitionTime", wide=True),
+        condition_column("Gates", fleet_view.PREEMPTION_GATES, "reason", wide=True),
         condition_column("Message", "Active", "message", wide=True),
     )

@@ -1,0 +1,98 @@
+"""The one list of the `kfleet.io/` labels and annotations that people may set.
+
+The webhooks refuse a value that does not parse, and warn of a key that would have no effect. Any
+other constant of `keys` is kfleet's own, and is passed over.
+"""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from dispatcher.api import key_values as values
+from dispatcher.api import keys
+from dispatcher.api.objects import Json
+from dispatcher.api.selector_text import parse_selector
+from dispatcher.api.times import parse_duration
+from dispatcher.api.validation.findings import Finding, Findings
+
+PREFIX = "kfleet.io/"
+JOB = "job"
+"""Stands for every kind of job. Other objects go by the name of their kind."""
+
+Field: TypeAlias = Literal["labels", "annotations"]
+FIELDS: tuple[Field, ...] = ("labels", "annotations")
+
+_QUEUES = ("LocalQueue", "ClusterQueue")
+_CONFIG = ("MultiKueueConfig",)
+_WORKER = ("MultiKueueCluster",)
+_MAX_WARNINGS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class PublicKey:
+    on: tuple[str, ...]
+    parse: Callable[[str], object]
+    """Raises ValueError, with an example of the right form."""
+    field: Field = "annotations"
+
+
+PUBLIC_KEYS = {
+    keys.ON_MOVE: PublicKey((JOB,), values.one_of("resume", "restart")),
+    keys.ON_WORKER_LOSS: PublicKey((JOB, *_QUEUES), values.one_of("requeue", "wait", "fence")),
+    keys.RELEASE: PublicKey(("Workload",), str),
+    keys.REQUIRED_WORKERS: PublicKey((JOB,), parse_selector),
+    keys.PREFERRED_WORKERS: PublicKey((JOB,), parse_selector),
+    keys.FLAVOR: PublicKey((JOB, "Workload"), values.parse_flavors),
+    keys.SPILL_AFTER: PublicKey((JOB,), values.parse_spill_after),
+    keys.ALLOWED_WORKERS: PublicKey(("Namespace",), parse_selector),
+    keys.SAME_FLAVOR: PublicKey(_QUEUES, values.parse_switch),
+    keys.STRATEGY: PublicKey(_CONFIG, values.parse_strategy),
+    keys.STRATEGY_STEP: PublicKey(_CONFIG, values.parse_step),
+    keys.STRATEGY_WAIT: PublicKey(_CONFIG, parse_duration),
+    keys.WORKER_SELECTOR: PublicKey(_CONFIG, parse_selector),
+    keys.PRICES: PublicKey(_WORKER, values.parse_prices),
+    keys.CORDON: PublicKey(_WORKER, values.parse_reason),
+    keys.DRAIN: PublicKey(_WORKER, values.parse_deadline),
+}
+
+OWN_KEYS = frozenset(
+    value
+    for value in vars(keys).values()
+    if isinstance(value, str) and value.startswith(PREFIX) and value not in PUBLIC_KEYS
+)
+
+
+def check_keys(on: str, obj: Json, old: Json | None = None) -> Findings:
+    """An edit answers only for the keys that it adds or changes."""
+    warnings = 0
+    for field in FIELDS:
+        before = _entries(old, field)
+        for key, value in _entries(obj, field).items():
+            if not key.startswith(PREFIX) or key in OWN_KEYS or before.get(key) == value:
+                continue
+            where, known = f"metadata.{field}[{key[:317]}]", PUBLIC_KEYS.get(key)
+            if known and on in known.on and field == known.field:
+                try:
+                    known.parse(value)
+                except ValueError as error:
+                    yield Finding(where, str(error))
+            elif (warnings := warnings + 1) <= _MAX_WARNINGS:
+                yield Finding(where, _why_in_vain(on, key, known), warning=True)
+
+
+def _entries(obj: Json | None, field: Field) -> dict[str, str]:
+    return ((obj or {}).get("metadata") or {}).get(field) or {}
+
+
+def _why_in_vain(on: str, key: str, known: PublicKey | None) -> str:
+    if known is not None:
+        places = " or ".join(known.on)
+        return f"has no effect here; it belongs among the {known.field} of a {places}"
+    name = key.removeprefix(PREFIX)[:63].lower()
+
+    def likeness(candidate: str) -> float:
+        ratio = difflib.SequenceMatcher(None, name, candidate.removeprefix(PREFIX)).ratio()
+        return ratio + (0.15 if on in PUBLIC_KEYS[candidate].on else 0)
+
+    return f"kfleet does not know this key; did you mean {max(PUBLIC_KEYS, key=likeness)}?"

@@ -1,0 +1,64 @@
+"""Label selectors as `kubectl -l` takes them, such as `region in (eu, us), !spot`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from dispatcher.api.objects import Json
+from dispatcher.api.selectors import requirement_matches
+from dispatcher.api.validation.labels import check_key, check_value
+
+MAX_SELECTOR = 2048
+
+_FORM = 'must be a label selector such as "region=eu" or "region in (eu, us), !spot"'
+_KEY, _VALUE = r"[\w./-]+", r"[\w.-]*"
+_TERM = re.compile(
+    rf"!\s*(?P<absent>{_KEY})"
+    rf"|(?P<key>{_KEY})(?:\s*(?P<sign>==?|!=|[<>])\s*(?P<value>{_VALUE})"
+    r"|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?",
+    re.ASCII,
+)
+_COMMA_BETWEEN_TERMS = re.compile(r",(?![^()]*\))")
+_OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn"}
+_OPERATORS |= {">": "Gt", "<": "Lt"}
+
+
+@dataclass(frozen=True, slots=True)
+class LabelSelector:
+    text: str
+    requirements: tuple[Json, ...]
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return all(requirement_matches(each, labels) for each in self.requirements)
+
+
+@lru_cache(maxsize=256)
+def parse_selector(text: str) -> LabelSelector:
+    """Raises ValueError. An empty one is refused, as it could mean every worker or none."""
+    if len(text) > MAX_SELECTOR:
+        raise ValueError(f"is longer than {MAX_SELECTOR} characters; it {_FORM}")
+    terms = _COMMA_BETWEEN_TERMS.split(text)
+    return LabelSelector(text.strip(), tuple(_requirement(term.strip()) for term in terms))
+
+
+def _requirement(term: str) -> Json:
+    found = _TERM.fullmatch(term)
+    if found is None:
+        raise ValueError(_FORM)
+    key, values = found["absent"] or found["key"], []
+    if found["word"]:
+        operator = _OPERATORS[found["word"]]
+        values = [value.strip() for value in found["values"].split(",")]
+    elif found["sign"]:
+        operator, values = _OPERATORS[found["sign"]], [found["value"]]
+    else:
+        operator = "DoesNotExist" if found["absent"] else "Exists"
+    if (found["word"] and not any(values)) or (
+        operator in ("Gt", "Lt") and not re.fullmatch("[0-9]{1,18}", values[0])
+    ):
+        raise ValueError(_FORM)
+    faults = [*check_key(key, ""), *(fault for each in values for fault in check_value(each, ""))]
+    if faults:
+        raise ValueError(f"{_FORM}, and {faults[0].message}")
+    return {"key": key, "operator": operator, "values": values}
