@@ -2,12 +2,15 @@
 
 import sys
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from dispatcher.runtime.errors import LoggedError
+from kfleet.cli.text import clean
 from kfleet.verbs import VERBS
+
+_CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
 
 
 def main() -> NoReturn:
@@ -16,10 +19,7 @@ def main() -> NoReturn:
 
 def run(arguments: list[str]) -> int:
     try:
-        if arguments and arguments[0] in VERBS:
-            verb, *rest = arguments
-            return _invoke(import_module(VERBS[verb][0]).app, f"kfleet {verb}", rest)
-        return _invoke(_overview(), "kfleet", arguments or ["--help"])
+        return _dispatch(arguments)
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except LoggedError:
@@ -29,8 +29,37 @@ def run(arguments: list[str]) -> int:
         return int(getattr(error, "exit_code", 1))
 
 
-def _invoke(app: typer.Typer, name: str, arguments: list[str]) -> int:
-    command = typer.main.get_command(app)
+def load_verb(verb: str) -> Any:
+    """The verb's click command, whose class differs between versions of typer."""
+    return typer.main.get_command(import_module(VERBS[verb][0]).app)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    connection, rest = split_connection_flags(arguments)
+    if not rest or rest[0].startswith("-"):
+        return _invoke(typer.main.get_command(_overview()), "kfleet", rest or ["--help"])
+    verb, *rest = rest
+    if verb not in VERBS:
+        from kfleet.cli.errors import suggest, usage_error
+
+        next_step = suggest(verb, VERBS) or "See kfleet --help."
+        raise usage_error(f'there is no verb "{verb}"', next_step)
+    command = leaf = load_verb(verb)
+    depth = 0
+    while rest[depth:] and rest[depth] in getattr(leaf, "commands", ()):
+        leaf, depth = leaf.commands[rest[depth]], depth + 1
+    return _invoke(command, f"kfleet {verb}", [*rest[:depth], *connection, *rest[depth:]])
+
+
+def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """As with kubectl, they may come before the verb."""
+    count = 0
+    while arguments[count:] and arguments[count].partition("=")[0] in _CONNECTION_FLAGS:
+        count += 1 if "=" in arguments[count] else 2
+    return arguments[:count], arguments[count:]
+
+
+def _invoke(command: Any, name: str, arguments: list[str]) -> int:
     status = command.main(
         arguments, name, standalone_mode=False, help_option_names=["-h", "--help"]
     )
@@ -46,7 +75,7 @@ def _describe(error: BaseException) -> str:
         return text
     if not text or (type(error).__module__ == "builtins" and not isinstance(error, OSError)):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
-    return f"kfleet: {' '.join(text.split())}"
+    return f"kfleet: {clean(' '.join(text.split()))}"
 
 
 def _show_version(wanted: bool) -> None:

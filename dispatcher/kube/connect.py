@@ -25,7 +25,7 @@ from dispatcher.kube.credentials import Credential, ExecPlugin, Source
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.transport import InlineTls, Transport
 
-__all__ = ["KubeconfigError", "connect", "connect_document"]
+__all__ = ["KubeconfigError", "connect", "connect_document", "context_names", "load_kubeconfig"]
 
 EXEC_TIMEOUT = 20.0
 _ATTENDED_EXEC_TIMEOUT = 300.0
@@ -36,15 +36,17 @@ _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFil
 _LOADER_FAILURES = (ConfigException, OSError, ValueError, TypeError, AssertionError)
 
 
-async def connect(kubeconfig: Path | None) -> Client:
+async def connect(kubeconfig: Path | None, context_name: str | None = None) -> Client:
     """With the user's own credentials. None means $KUBECONFIG, ~/.kube/config or the pod's.
 
     Raises KubeconfigError, whose message is for the user.
     """
-    paths = [kubeconfig] if kubeconfig else _default_paths()
-    if not paths:
+    if not (kubeconfig or _default_paths()):
         return _connect_in_cluster()
-    context = current_context(_merge(paths))
+    config = load_kubeconfig(kubeconfig)
+    context = current_context(
+        config | {"current-context": context_name} if context_name else config
+    )
     transport = await _open(context, _ATTENDED_EXEC_TIMEOUT, attended=True)
     try:
         # A plugin may wait for a login, which takes longer than any request's deadline.
@@ -63,6 +65,15 @@ async def connect_document(
     """From a kubeconfig that has been checked: this trusts it. Nothing is sent or run yet."""
     context = current_context(config)
     return Client(await _open(context, exec_timeout, attended=False), name, context.namespace)
+
+
+def load_kubeconfig(kubeconfig: Path | None) -> Json:
+    """That file, or else the user's files merged. Paths in it are made absolute."""
+    return _merge([kubeconfig] if kubeconfig else _default_paths())
+
+
+def context_names(config: Json) -> list[str]:
+    return list(entries(config, "context"))
 
 
 def _default_paths() -> list[Path]:

@@ -1,9 +1,7 @@
 """The one error that a request can end in."""
 
 import os
-import ssl
 
-import aiohttp
 import orjson
 
 from dispatcher.api.objects import Json
@@ -51,6 +49,11 @@ def from_answer(code: int, body: bytes, retry_after: str) -> ApiError:
 
 def from_failure(error: Exception) -> ApiError:
     """In our own words, because aiohttp's can include a proxy's password."""
+    # Imported late, so that the command line can name ApiError and still start quickly.
+    import ssl
+
+    import aiohttp
+
     if isinstance(error, TimeoutError):
         return ApiError(0, "Timeout", "the API server did not answer in time")
     if isinstance(error, aiohttp.ClientConnectorCertificateError):

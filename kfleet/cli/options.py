@@ -1,0 +1,69 @@
+"""kubectl's flags, each declared once."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dispatcher.api.names import DNS_LABEL
+from kfleet.cli.errors import usage_error
+from kfleet.cli.session import Session, open_session
+
+
+class Format(StrEnum):
+    WIDE = "wide"
+    JSON = "json"
+    YAML = "yaml"
+    NAME = "name"
+
+
+Output = Annotated[
+    Format | None,
+    typer.Option("--output", "-o", metavar="FORMAT", help="wide, json, yaml or name."),
+]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="In every namespace.")]
+Selector = Annotated[
+    str,
+    typer.Option(
+        "--selector", "-l", metavar="LABELS", help="Only those with these labels, as in kubectl."
+    ),
+]
+Watch = Annotated[bool, typer.Option("--watch", "-w", help="Then print each change.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Have the cluster check it, but change nothing.")
+]
+
+
+@dataclass(frozen=True)
+class Connection:
+    """As a verb's parameter, it stands for these three flags."""
+
+    namespace: Annotated[
+        str | None,
+        typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's."),
+    ] = None
+    context: Annotated[
+        str | None,
+        typer.Option("--context", metavar="NAME", help="Default: the current context."),
+    ] = None
+    kubeconfig: Annotated[
+        Path | None,
+        typer.Option(
+            "--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG or ~/.kube/config."
+        ),
+    ] = None
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Session]:
+        if self.namespace and not re.fullmatch(DNS_LABEL, self.namespace):
+            raise usage_error(
+                f'"{self.namespace}" cannot be a namespace',
+                "A namespace's name has only lower-case letters, digits and hyphens.",
+            )
+        async with open_session(self.kubeconfig, self.context, self.namespace) as session:
+            yield session

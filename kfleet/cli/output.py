@@ -1,0 +1,131 @@
+"""Tables, JSON, YAML and names, as kubectl prints them."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from dispatcher.api.objects import Json, name_of
+from kfleet.cli.options import Format
+from kfleet.cli.text import Colour, clean, escape_unsafe, note, paint, say
+
+_T = TypeVar("_T")
+_GAP = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Column(Generic[_T]):
+    title: str
+    read: Callable[[_T], object]
+    """None and the empty string are shown as a dash."""
+    wide: bool = False
+    colour: Callable[[_T], Colour | None] | None = None
+
+
+def qualified_name(obj: Json) -> str:
+    """Such as job.batch/train, which kubectl takes as an argument."""
+    group = obj["apiVersion"].rpartition("/")[0]
+    return f"{obj['kind'].lower()}{'.' if group else ''}{group}/{name_of(obj)}"
+
+
+def _itself(item: Any) -> Any:
+    return item
+
+
+class Printer(Generic[_T]):
+    """Prints items in the chosen format. Used again, as under --watch, it continues its table."""
+
+    def __init__(
+        self,
+        output: Format | None,
+        columns: Sequence[Column[_T]],
+        *,
+        to_json: Callable[[_T], Json] = _itself,
+        to_name: Callable[[Any], str] = qualified_name,
+    ) -> None:
+        self._output = output
+        self._columns = [each for each in columns if output is Format.WIDE or not each.wide]
+        self._to_json = to_json
+        self._to_name = to_name
+        self._widths: list[int] = []
+
+    def print_list(self, items: Sequence[_T], *, if_empty: str = "") -> None:
+        if self._output in (Format.JSON, Format.YAML):
+            documents = [self._to_json(item) for item in items]
+            print_document({"apiVersion": "v1", "kind": "List", "items": documents}, self._output)
+        elif items:
+            self.print_each(items)
+        elif if_empty:
+            note(if_empty)
+
+    def print_each(self, items: Sequence[_T]) -> None:
+        """One document, name or row for each."""
+        if self._output in (None, Format.WIDE):
+            self._print_rows(items)
+            return
+        for item in items:
+            if self._output is Format.NAME:
+                say(self._to_name(item))
+            else:
+                print_document(self._to_json(item), self._output, separate=True)
+
+    def _print_rows(self, items: Sequence[_T]) -> None:
+        columns = self._columns
+        rows = [
+            [
+                (_cell(each.read(item)), each.colour(item) if each.colour else None)
+                for each in columns
+            ]
+            for item in items
+        ]
+        if rows and not self._widths:
+            rows.insert(0, [(each.title, None) for each in columns])
+            self._widths = [0] * len(columns)
+        for row in rows:
+            self._widths = [
+                max(width, len(text)) for width, (text, _) in zip(self._widths, row, strict=True)
+            ]
+        for row in rows:
+            cells = (
+                paint(text, colour) + " " * (width + _GAP - len(text))
+                for width, (text, colour) in zip(self._widths, row, strict=True)
+            )
+            print("".join(cells).rstrip())
+        sys.stdout.flush()
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None or value == "" else clean(value)
+
+
+def print_document(document: Json, output: Format | None, *, separate: bool = False) -> None:
+    """As YAML if that is asked for, else as JSON. `separate` is for one of several."""
+    document = _without_managed_fields(document)
+    if output is Format.YAML:
+        import yaml
+
+        text = yaml.safe_dump(document, sort_keys=False, explicit_start=separate, width=1000)
+    else:
+        lines = json.dumps(document, indent=2, ensure_ascii=False).split("\n")
+        text = "\n".join(map(escape_unsafe, lines)) + "\n"
+    print(text, end="", flush=True)
+
+
+def _without_managed_fields(document: Json) -> Json:
+    if document.get("kind") == "List":
+        return {**document, "items": [_without_managed_fields(each) for each in document["items"]]}
+    if "metadata" not in document:
+        return document
+    metadata = {key: value for key, value in document["metadata"].items() if key != "managedFields"}
+    return {**document, "metadata": metadata}
+
+
+def report(obj: Json, done: str, output: Format | None = None, *, dry_run: bool = False) -> None:
+    """Tells of a change to one object: `job.batch/train created`, or else as -o asks."""
+    if output in (Format.JSON, Format.YAML):
+        print_document(obj, output, separate=True)
+    elif output is Format.NAME:
+        say(qualified_name(obj))
+    else:
+        say(f"{qualified_name(obj)} {done}{' (dry run)' if dry_run else ''}")

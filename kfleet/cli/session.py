@@ -1,0 +1,115 @@
+"""A connection made with the user's own credentials."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, name_of
+from dispatcher.kube.errors import ApiError
+from kfleet.cli.errors import CommandError, Exit, from_api_error, not_found
+
+if TYPE_CHECKING:
+    from dispatcher.kube.client import Client
+
+
+@dataclass(frozen=True)
+class Session:
+    client: "Client"
+    namespace: str
+    """From --namespace, or else the context."""
+    namespace_given: bool = False
+
+    def scope(self, all_namespaces: bool) -> str:
+        """The namespace to list in."""
+        return "" if all_namespaces else self.namespace
+
+    async def require(self, kind: Kind, name: str, *, otherwise: str = "") -> Json:
+        """The object, or an error that suggests the nearest name."""
+        namespace = self.namespace if kind.namespaced else ""
+        found = await self.client.get(kind, namespace, name)
+        if found is None:
+            known = map(name_of, await self.list_if_allowed(kind, namespace) or ())
+            raise not_found(kind.name, name, known, namespace=namespace, otherwise=otherwise)
+        return found
+
+    async def list_if_allowed(
+        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> list[Json] | None:
+        """None if the user may not list the kind, or the cluster does not serve it."""
+        try:
+            return await self.client.list(kind, namespace, labels=labels, fields=fields)
+        except ApiError as error:
+            if error.status in (403, 404):
+                return None
+            raise
+
+    async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:
+        """Refuses fields that the server does not know, which it would otherwise drop."""
+        import orjson
+
+        from dispatcher.kube.client import path_of
+
+        answer = await self.client.request(
+            "POST",
+            path_of(kind, body["metadata"].get("namespace", "")),
+            params={"fieldValidation": "Strict", "dryRun": "All" if dry_run else ""},
+            body={"apiVersion": kind.api_version, "kind": kind.name, **body},
+        )
+        created: Json = orjson.loads(answer)
+        return created
+
+    async def patch(self, kind: Kind, obj: Json, patch: Json, *, dry_run: bool = False) -> Json:
+        """A merge patch of this very object, never of a later one with its name."""
+        import orjson
+
+        from dispatcher.kube.client import path_of
+
+        metadata = obj["metadata"]
+        answer = await self.client.request(
+            "PATCH",
+            path_of(kind, metadata.get("namespace", ""), metadata["name"]),
+            params={"dryRun": "All" if dry_run else ""},
+            body={**patch, "metadata": {**patch.get("metadata", {}), "uid": metadata["uid"]}},
+            content_type="application/merge-patch+json",
+        )
+        patched: Json = orjson.loads(answer)
+        return patched
+
+    async def delete(self, kind: Kind, obj: Json, *, dry_run: bool = False) -> None:
+        from dispatcher.kube.client import path_of
+
+        metadata = obj["metadata"]
+        options: Json = {
+            "propagationPolicy": "Background",
+            "preconditions": {"uid": metadata["uid"]},
+            "dryRun": ["All"] if dry_run else [],
+        }
+        path = path_of(kind, metadata.get("namespace", ""), metadata["name"])
+        try:
+            await self.client.request("DELETE", path, body=options)
+        except ApiError as error:
+            if not error.is_absent:
+                raise
+
+
+@asynccontextmanager
+async def open_session(
+    kubeconfig: Path | None, context: str | None, namespace: str | None
+) -> AsyncIterator[Session]:
+    """An ApiError that leaves the block becomes a CommandError that names this server."""
+    from dispatcher.kube.connect import KubeconfigError, connect, context_names, load_kubeconfig
+
+    try:
+        if context and context not in (known := context_names(load_kubeconfig(kubeconfig))):
+            raise not_found("context", context, known, otherwise="Check --kubeconfig.")
+        client = await connect(kubeconfig, context)
+    except KubeconfigError as error:
+        raise CommandError(str(error), exit_code=Exit.UNREACHABLE) from None
+    async with client:
+        try:
+            yield Session(client, namespace or client.namespace, bool(namespace))
+        except ApiError as error:
+            raise from_api_error(error, client.server) from None

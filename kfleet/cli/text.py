@@ -1,0 +1,54 @@
+"""Text on its way to a terminal."""
+
+import os
+import re
+import sys
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+Colour: TypeAlias = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
+# Control characters, the marks that reorder text, and halves of a surrogate pair.
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
+
+
+def clean(text: object) -> str:
+    """One line, with nothing that a terminal would obey."""
+    return _UNSAFE.sub("", _BREAKS.sub(" ", str(text)))
+
+
+def escape_unsafe(json_line: str) -> str:
+    """JSON may hold C1 controls and reordering marks as they are; escaped, they mean the same."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_line)
+
+
+def paint(text: str, colour: Colour | None) -> str:
+    wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    if colour and wanted and os.environ.get("TERM") != "dumb":
+        return f"\x1b[{_CODES[colour]}m{text}\x1b[0m"
+    return text
+
+
+def say(line: object = "", colour: Colour | None = None) -> None:
+    print(paint(clean(line), colour), flush=True)
+
+
+def note(line: object) -> None:
+    """Progress and warnings go to standard error, so that they stay out of a pipe."""
+    print(clean(line), file=sys.stderr, flush=True)
+
+
+def format_age(seconds: float) -> str:
+    """Like kubectl's ages: 45s, 3m20s, 17m, 5h12m, 9d."""
+    whole = max(0, int(seconds))
+    for (unit, size), (finer_unit, finer_size) in pairwise(_UNITS):
+        count, rest = divmod(whole, size)
+        if count >= 2:
+            finer = rest // finer_size if count < 8 else 0
+            return f"{count}{unit}{finer}{finer_unit}" if finer else f"{count}{unit}"
+    return f"{whole}s"

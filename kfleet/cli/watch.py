@@ -1,0 +1,69 @@
+"""Following objects as they change, for --watch and for waiting."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+
+import structlog
+
+from dispatcher.api.kinds import Kind
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.kube.cluster import Cluster
+from dispatcher.kube.errors import ApiError
+from dispatcher.kube.tasks import Tasks
+from kfleet.cli.session import Session
+
+Change = tuple[Kind, Stored | None, Stored | None]
+"""The kind, the old version and the new."""
+
+_LASTING = (400, 401, 403, 404)
+
+
+class Watcher:
+    """Caches that outlast a broken connection, but not a refusal."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.view: ClusterView = cluster.view
+        self._cluster = cluster
+        self._changes: list[Change] = []
+        self._stirred = asyncio.Event()
+        cluster.on_state(self._stirred.set)
+
+    def note(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
+        self._changes.append((kind, old, new))
+        self._stirred.set()
+
+    async def changes(self) -> list[Change]:
+        """What changed since the last call. The first call gives every object, or nothing."""
+        while True:
+            informers = self._cluster.informers.values()
+            for informer in informers:
+                problem: ApiError | None = informer.problem
+                if problem and (problem.status in _LASTING or not informer.store.synced):
+                    raise problem
+            if all(each.store.synced for each in informers) and self._stirred.is_set():
+                self._stirred.clear()
+                changes, self._changes = self._changes, []
+                return changes
+            self._stirred.clear()
+            await self._stirred.wait()
+
+
+@asynccontextmanager
+async def watching(
+    session: Session, namespace: str, selectors: Mapping[Kind, str]
+) -> AsyncIterator[Watcher]:
+    """`selectors` gives each kind's label selector, which may be empty."""
+    # The caches' log is for a server; here, a failure that lasts is raised instead.
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    cluster = Cluster(session.client)
+    watcher = Watcher(cluster)
+    for kind, labels in selectors.items():
+        informer = cluster.watch(
+            kind, labels=labels, namespace=namespace if kind.namespaced else ""
+        )
+        informer.on_change(partial(watcher.note, kind))
+    async with Tasks() as tasks:
+        tasks.spawn("caches", cluster.run)
+        yield watcher
