@@ -1,0 +1,1 @@
+"""A deterministic simulation of a manager and its workers; see docs/simulation.md."""

@@ -1,0 +1,1 @@
+"""A model of Kubernetes: its API server, garbage collector, Job controller and kubelet."""

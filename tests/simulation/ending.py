@@ -1,0 +1,68 @@
+"""What must hold in the long run: whatever waits says why, every job ends, and nothing is left."""
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import JOB, MULTIKUEUE_CONFIG, WORKLOAD
+from dispatcher.api.objects import controller_of, finalizers_of, is_deleting, name_of, uid_of
+from dispatcher.api.placement import read_placement
+from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota, is_finished
+from dispatcher.race.debts import DEBT
+from tests.simulation.invariants import require
+from tests.simulation.processes.manager import NOTICES_LOSS_IN
+
+_TIME_TO_EXPLAIN = NOTICES_LOSS_IN + 20.0
+"""A failed write may wait 15 s for its next try."""
+
+
+def find_unfinished(world):
+    """The promise that is not yet kept and what stands in its way, or None."""
+    for job in world.referee.jobs.values():
+        if not (job.result or job.abandoned):
+            return "every job ends", job, "has not"
+    for workload in world.manager.all(WORKLOAD):
+        if not is_finished(workload) or finalizers_of(workload):
+            return "no leftovers", "Workload", name_of(workload), "is still open"
+    for job in world.manager.all(JOB):
+        if is_deleting(job):
+            return "no leftovers", "Job", name_of(job), "is still being deleted"
+    if world.manager.all(DEBT):
+        return "no leftovers", "clean-up is still owed"
+    for name, worker in world.workers.items():
+        for obj in (*worker.all(JOB), *worker.all(WORKLOAD)):
+            return "no leftovers", name, "still has", obj["kind"], name_of(obj)
+        if worker.kubelet.live():
+            return "no leftovers", name, "still has pods"
+        for manager in world.processes["manager"]:
+            if manager.view.workers[name].notes:
+                return "no leftovers", "the manager still has notes on", name
+    return None
+
+
+def check_reasons(world):
+    """Judges only a Workload that has stood still under a manager that works."""
+    long_ago = world.loop.now - _TIME_TO_EXPLAIN
+    if world.troubled_until["manager"] > long_ago:
+        return
+    for workload in world.manager.all(WORKLOAD):
+        if controller_of(workload) and not is_finished(workload):
+            since = world.referee.changed_at[uid_of(workload)]
+            if since < long_ago and (silence := _silence(world, workload, long_ago)):
+                require(False, "no silent wait", name_of(workload), silence)
+
+
+def _silence(world, workload, long_ago):
+    if not has_quota(workload):
+        told = find_condition(workload, QUOTA_RESERVED) or find_condition(workload, EVICTED)
+        return "" if told and told["message"] else "does not say why it has no quota"
+    winner = read_placement(workload).winner
+    message = checks_of(workload)[0]["message"]
+    if winner is None:
+        explained = all(f"{name}: " in message for name in _configured(world))
+        return "" if explained else f"lacks a worker's reason in {message!r}"
+    if winner.worker in world.cut_off and world.cut_at[winner.worker][-1] < long_ago:
+        return "" if "is lost" in message else f"does not say that its worker is lost: {message!r}"
+    return "" if winner.worker in message or winner.stopping_since else f"says only {message!r}"
+
+
+def _configured(world):
+    [config] = world.manager.all(MULTIKUEUE_CONFIG)
+    return config["spec"]["clusters"]

@@ -1,0 +1,1 @@
+"""The real decisions, executors and caches, wired as in production but on virtual time."""

@@ -1,0 +1,72 @@
+"""Runs seeds, one at a time or over all cores."""
+
+import gc
+import multiprocessing
+import os
+import traceback
+from dataclasses import dataclass
+from pprint import pformat
+from types import SimpleNamespace
+from unittest import mock
+
+from manager.mirror import executor
+from tests.simulation.invariants import BrokenPromiseError
+from tests.simulation.processes.process import Process
+from tests.simulation.scenario import generate
+from tests.simulation.world import World
+
+_BATCH = 250
+_VIRTUAL_TIME = SimpleNamespace(time=lambda: Process.running.wall_clock())
+
+
+@dataclass(frozen=True)
+class Failure:
+    seed: int
+    invariant: str
+    detail: str
+
+    def __str__(self):
+        return f"seed {self.seed}: {self.detail}"
+
+
+def play(seed, scenario=None, *, tracing=False):
+    """Returns the world at its end, and the failure if there was one."""
+    world = World(scenario or generate(seed), seed, tracing=tracing)
+    try:
+        with mock.patch.object(executor, "time", _VIRTUAL_TIME):
+            world.play()
+    except BrokenPromiseError as broken:
+        return world, Failure(seed, broken.invariant, str(broken))
+    except Exception:
+        return world, Failure(seed, "no crash", traceback.format_exc(limit=-3))
+    return world, None
+
+
+def replay(seed, scenario=None):
+    """The readable trace of one seed, and its failure if it has one."""
+    world, failure = play(seed, scenario, tracing=True)
+    verdict = f"FAILED at {world.loop.now:.3f}: {failure.detail}" if failure else "passed"
+    return "\n".join([pformat(world.scenario, width=120), *world.loop.trace, verdict]), failure
+
+
+def failures_in(seeds, scenario=None):
+    for seed in seeds:
+        if failure := play(seed, scenario)[1]:
+            yield failure
+
+
+def run_batches(seeds, processes=None):
+    """Yields each batch's size and failures."""
+    batches = [seeds[start : start + _BATCH] for start in range(0, len(seeds), _BATCH)]
+    with multiprocessing.get_context("spawn").Pool(processes or os.cpu_count(), _tune) as pool:
+        yield from pool.imap(_run_batch, batches)
+
+
+def _tune():
+    # A world is garbage only at its end, so frequent collections find nothing.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def _run_batch(seeds):
+    return len(seeds), list(failures_in(seeds))

@@ -1,0 +1,166 @@
+"""What a seed plays: a fleet, some jobs, and a few faults, each aimed at a moment of a job's life.
+
+Each seed leaves most features out, so that the ones it has meet each other often. To add a feature,
+give `Scenario` a field with a default, and draw it in `generate`.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
+
+from dispatcher.race.settings import RaceSettings
+from tests.simulation import faults
+from tests.simulation.processes.queueing import BATCH_JOB
+
+LONG = 100.0
+"""Pods that run for this long outlast any outage's timeout."""
+
+_RUN = (
+    *("reserved", "nominated", "copy created", "copy admitted", "placed", "job created", "claimed"),
+    *("pod started", "pod started", "pod started", "pod ended", "pod ended", "job ended", "result"),
+)
+_MOVE = ("stopping", "stopping", "stopping", "job deleted", "given up", "given up")
+_OUTAGE = ("lost", "lost", "nominated", "nominated", "given up", "given up", "healed", "healed")
+
+
+@dataclass(frozen=True)
+class JobPlan:
+    name: str = "a"
+    policy: str = "requeue"
+    on_move: str = "resume"
+    parallelism: int = 1
+    completions: int = 1
+    indexed: bool = False
+    seconds: float = 1.0
+    grace: int = 2
+    failing_pods: int = 0
+    backoff_limit: int = 0
+    ttl: int | None = None
+    submit_at: float = 0.0
+
+
+@dataclass(frozen=True)
+class WorkerPlan:
+    name: str
+    quota: int = 4
+    stock: bool = False
+    clock_offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    """A function in `faults`."""
+    moment: str
+    """It strikes `delay` after the `nth` such moment since the fault before it struck."""
+    options: dict = field(default_factory=dict)
+    nth: int = 1
+    delay: float = 0.0
+    job: int = 0
+
+
+@dataclass(frozen=True)
+class Scenario:
+    jobs: tuple[JobPlan, ...] = (JobPlan(),)
+    workers: tuple[WorkerPlan, ...] = (WorkerPlan("w1"), WorkerPlan("w2"))
+    faults: tuple[Fault, ...] = ()
+    manager_quota: int = 8
+    node_labels: bool = False
+    """Flavors add node selectors, so starts and stops edit the pod templates."""
+    skewed_clocks: bool = False
+    sweeps: bool = False
+    watch_lags: tuple[float, ...] = (0.002,)
+    turn: float = 0.01
+    """How long a key may wait in a work queue."""
+    controller_lag: float = 0.05
+    """Of Kubernetes' own controllers."""
+
+    @cached_property
+    def uses_fence(self):
+        return any(job.policy == "fence" for job in self.jobs)
+
+    @cached_property
+    def race_settings(self):
+        return RaceSettings((BATCH_JOB,), manager_id="manager", worker_lost_timeout=45.0)
+
+
+def generate(seed):
+    random = Random(f"scenario {seed}")
+    large = random.random() < 0.01
+    job_count = random.randint(3, 5) if large else 1 + (random.random() < 0.06)
+    fault_count = random.randint(5, 10) if large else random.choice((1, 2, 2, 2, 3, 3, 4))
+    drawn = _draw_faults(random, fault_count, job_count)
+    outage = any(_is_long_outage(fault) for fault in drawn)
+    jobs = tuple(_draw_job(random, name, outage) for name in "abcde"[:job_count])
+    skewed = random.random() < 0.4
+    workers = tuple(
+        WorkerPlan(
+            f"w{number + 1}",
+            quota=random.choice((2, 4)),
+            # A `fence` job needs one worker with an agent.
+            stock=random.random() < 0.2 and (number > 0 or all(j.policy != "fence" for j in jobs)),
+            clock_offset=skewed * random.choice((-3600.0, 0.0, 3600.0)),
+        )
+        for number in range(random.randint(3, 4) if large else random.choice((1, 2, 2, 2, 2)))
+    )
+    return Scenario(
+        jobs,
+        workers,
+        drawn,
+        manager_quota=random.choice((2, 8)),
+        node_labels=random.random() < 0.25,
+        skewed_clocks=skewed,
+        sweeps=random.random() < 0.05,
+        watch_lags=random.choice(((0.002,), (0.002, 0.03), (0.002, 0.002, 0.3))),
+        turn=random.choice((0.003, 0.02, 0.02, 0.05)),
+        controller_lag=random.choice((0.005, 0.05, 0.05, 1.0)),
+    )
+
+
+def _draw_job(random, name, outage):
+    parallelism, completions = random.choice(((1, 1), (1, 1), (1, 1), (1, 2), (2, 2), (2, 3)))
+    fences = random.random() < (0.35 if outage else 0.02)
+    return JobPlan(
+        name,
+        policy="fence" if fences else random.choice(("requeue", "requeue", "wait")),
+        on_move="restart" if random.random() < 0.1 else "resume",
+        parallelism=parallelism,
+        completions=completions,
+        indexed=random.random() < 0.5,
+        seconds=LONG
+        if outage and completions == parallelism
+        else random.choice((0.02, 0.2, 3, 12)),
+        grace=random.choice((0, 2, 2, 45)),
+        failing_pods=random.choice((0, 0, 0, 0, 1, 2)),
+        backoff_limit=random.choice((0, 1)),
+        ttl=0 if random.random() < 0.1 else None,
+        submit_at=0.0 if name == "a" else random.choice((0.0, 0.05, 5.0)),
+    )
+
+
+def _draw_faults(random, count, job_count):
+    """Follows the job's likely course, so that each fault waits for a moment that will come."""
+    drawn, ahead = [], ("submitted", *_RUN)
+    for left in range(count, 0, -1):
+        name, options = faults.draw(random)
+        if ahead[:1] == _OUTAGE[:1] and random.random() < 0.2:
+            name, options = "release", {}
+        if name in faults.MOVING and "placed" in ahead and random.random() < 0.7:
+            ahead = ahead[ahead.index("placed") :]
+        position = min(random.randrange(len(ahead)) for _ in range(min(left, 2)))
+        moment, ahead = ahead[position], ahead[position + 1 :] or ("at once",)
+        if drawn and random.random() < 0.25:
+            moment = random.choice(("at once", "write"))
+        nth = random.randint(1, 6) if moment == "write" else 1
+        delay = random.choice((0.0, 0.0, 0.0, 0.0, 0.005, 0.02, 0.1, 1.0))
+        drawn.append(Fault(name, moment, options, nth, delay, random.randrange(job_count)))
+        if "placed" not in ahead and "job ended" in ahead:
+            if _is_long_outage(drawn[-1]):
+                ahead = _OUTAGE
+            elif name in faults.MOVING:
+                ahead = (*_MOVE, *_RUN)
+    return tuple(drawn)
+
+
+def _is_long_outage(fault):
+    return fault.name in ("partition", "isolate_manager") and fault.options["seconds"] > 40

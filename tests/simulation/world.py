@@ -1,0 +1,212 @@
+"""Plays one scenario: starts the clusters and processes, strikes, heals, and waits for the end."""
+
+from collections import Counter, defaultdict
+from functools import partial
+from itertools import count
+from math import inf
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
+from dispatcher.api.objects import annotations_of, controller_of
+from dispatcher.race.debts import DEBT
+from tests.simulation import ending, manifests, trace
+from tests.simulation.cluster.cluster import ModelCluster
+from tests.simulation.faults import FAULTS
+from tests.simulation.invariants import Referee, require
+from tests.simulation.loop import EPOCH, Loop
+from tests.simulation.processes.agent import Agent
+from tests.simulation.processes.manager import Manager
+from tests.simulation.processes.stock_kueue import StockKueue
+
+_LOOK_EVERY = 3.0
+_PATIENCE_PER_JOB = 600.0
+_REQUESTS_PER_JOB = 400
+"""Once the faults have stopped, more than this many is a loop."""
+
+
+class World:
+    def __init__(self, scenario, seed, *, tracing=False):
+        self.scenario = scenario
+        self.loop = loop = Loop(seed, tracing=tracing)
+        cluster = partial(ModelCluster, loop=loop, script=self._script, lag=scenario.controller_lag)
+        self.manager = cluster("manager")
+        self.workers = {
+            plan.name: cluster(plan.name, clock_offset=plan.clock_offset, stock=plan.stock)
+            for plan in scenario.workers
+        }
+        self.clusters = [self.manager, *self.workers.values()]
+        self.quotas = {"manager": scenario.manager_quota}
+        self.quotas |= {plan.name: plan.quota for plan in scenario.workers}
+        self.plans = {plan.name: plan for plan in scenario.jobs}
+        self.processes = defaultdict(list)
+        self.saboteurs = []
+        """Each is offered every request, and says whether it has taken it over."""
+        self.cut_off = Counter()
+        self.cut_at = defaultdict(list)
+        self.troubled_until = defaultdict(lambda: -inf)
+        """By cluster: when its process was last down, or slowed by a fault."""
+        self._replicas = count(1)
+        self._waiting = defaultdict(list)
+        self._unhealed = 0
+        self._last_fault = self._last_write = 0.0
+        self._requests = 0
+        self._pods_started = Counter()
+        if tracing:
+            for each in self.clusters:
+                trace.follow(each, (JOB, WORKLOAD, LEASE, DEBT))
+        self.referee = Referee(self)
+
+    def play(self):
+        scenario, loop = self.scenario, self.loop
+        for cluster in self.clusters:
+            workers = list(self.workers) if cluster is self.manager else None
+            manifests.install_queue(
+                cluster, self.quotas[cluster.name], scenario.node_labels, workers
+            )
+            self.start_process(cluster).lead()
+        self._arm(0)
+        for plan in scenario.jobs:
+            self.heal_after(0.6 + plan.submit_at, self.submit, plan)
+        while True:
+            loop.run_for(_LOOK_EVERY)
+            ending.check_reasons(self)
+            if self._unhealed or loop.now < self._last_write + _LOOK_EVERY / 2:
+                continue
+            unfinished = ending.find_unfinished(self)
+            if unfinished is None:
+                return
+            patience = _PATIENCE_PER_JOB * len(scenario.jobs)
+            require(loop.now < self._last_fault + patience, *unfinished)
+
+    # What faults are made of.
+
+    def submit(self, plan):
+        if self.manager.get(JOB, manifests.NAMESPACE, plan.name) is None:
+            self.manager.create(JOB, manifests.queued_job(plan))
+        else:
+            self._waiting["job gone"].append(partial(self.heal_after, 0.0, self.submit, plan))
+
+    def start_process(self, cluster):
+        role = Manager if cluster is self.manager else StockKueue if cluster.stock else Agent
+        name = f"{role.__name__.lower()}#{next(self._replicas)}"
+        process = role(self, name if role is Manager else f"{name} of {cluster.name}", cluster)
+        # Leader election lets the newest win: any other is on its way out, or is removed here.
+        for other in self.processes[cluster.name]:
+            self.heal_after(5.0, self.kill, other)
+        self.processes[cluster.name].append(process)
+        process.start()
+        return process
+
+    def kill(self, process):
+        running = self.processes[process.home.server.name]
+        if process in running:
+            running.remove(process)
+            process.kill()
+
+    def cut(self, worker):
+        self.cut_off[worker] += 1
+        if self.cut_off[worker] == 1:
+            self.cut_at[worker].append(self.loop.now)
+            self._tell_managers(worker)
+
+    def mend(self, worker):
+        self.cut_off -= Counter([worker])
+        if worker not in self.cut_off:
+            self.loop.say("HEALED", f"the link to {worker}")
+            self._tell_managers(worker)
+            self.moment("healed")
+
+    def trouble(self, cluster, seconds):
+        until = self.troubled_until
+        until[cluster.name] = max(until[cluster.name], self.loop.now + seconds)
+
+    def heal_after(self, seconds, heal, *arguments):
+        self._unhealed += 1
+        self.loop.after(seconds, self._heal, heal, arguments)
+
+    def hold(self, act, moment, at_most):
+        held = [act]
+
+        def let_go():
+            if held:
+                self.loop.say("FAULT", "a held request lands")
+                held.pop()()
+
+        self._waiting[moment].append(partial(self.heal_after, 0.0, let_go))
+        self.heal_after(at_most, let_go)
+
+    def cluster(self, where, job):
+        """`where` is "manager", a worker's name, or relative to the job: "winner" or "other"."""
+        if where not in ("winner", "other"):
+            return self.workers.get(where, self.manager)
+        names = list(self.workers)
+        winner = names.index(self.referee.last_winner.get(job.name, names[0]))
+        return self.workers[names[(winner + (where == "other")) % len(names)]]
+
+    def workload_of(self, job):
+        for workload in reversed(self.manager.all(WORKLOAD)):
+            if (controller_of(workload) or {}).get("name") == job.name:
+                return workload
+        return None
+
+    def remote(self, kind, cluster, job):
+        for obj in reversed(cluster.all(kind)):
+            if annotations_of(obj).get(keys.WORKLOAD_NAME, "").startswith(f"job-{job.name}-"):
+                return obj
+        return None
+
+    def wall_clock(self, cluster):
+        return EPOCH + cluster.clock_offset + self.loop.now
+
+    # What the rest of the simulation reports.
+
+    def moment(self, name):
+        if name in self._waiting:
+            for react in self._waiting.pop(name):
+                react()
+
+    def count_request(self, request):
+        if request.kind is LEASE:
+            return
+        if request.is_write:
+            self._last_write = self.loop.now
+            self.moment("write")
+        # Two leaders whose caches differ may undo each other's writes, until one of them ends.
+        self._requests += len(self.processes[request.connection.process.home.server.name]) == 1
+        if self._requests > _REQUESTS_PER_JOB * len(self.scenario.jobs):
+            require(False, "no write loop", f"{self._requests} requests since the last fault")
+
+    def _arm(self, number, seen=0):
+        if number == len(self.scenario.faults):
+            return
+        fault = self.scenario.faults[number]
+        if fault.moment == "at once" or seen == fault.nth:
+            self.heal_after(fault.delay, self._strike, number)
+        else:
+            self._waiting[fault.moment].append(partial(self._arm, number, seen + 1))
+
+    def _strike(self, number):
+        fault = self.scenario.faults[number]
+        job = self.scenario.jobs[fault.job]
+        self.loop.say("FAULT", f"{fault.name} {fault.options}, aimed at job {job.name}")
+        self._arm(number + 1)
+        FAULTS[fault.name](self, job, **fault.options)
+
+    def _heal(self, heal, arguments):
+        self._unhealed -= 1
+        self._last_fault, self._requests = self.loop.now, 0
+        for cluster in self.clusters:
+            cluster.writer = "user"
+        heal(*arguments)
+
+    def _tell_managers(self, worker):
+        for manager in self.processes["manager"]:
+            manager.link_changed(worker)
+
+    def _script(self, pod):
+        plan = self.plans[pod.job["metadata"]["name"]]
+        self._pods_started[plan.name] += 1
+        fails = self._pods_started[plan.name] <= plan.failing_pods
+        # Only a job's first pods need to be long, and a fence's Leases make time dear.
+        seconds = plan.seconds if self.loop.now < 90 else min(plan.seconds, 5.0)
+        return seconds * (1 + self.loop.random.random() / 4), "Failed" if fails else "Succeeded"
