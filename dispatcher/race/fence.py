@@ -13,7 +13,7 @@ from dispatcher.api.placement import Winner
 from dispatcher.api.times import format_micro_time
 from dispatcher.race.view import RaceView, WorkerState
 
-AGENT_LEASE = "kfleet-agent"
+AGENT_LEASE = "kfleet-heartbeat"
 CLOSED = "kfleet.io/fence-closed"
 _LONGEST_RENEWAL_INTERVAL = 5.0
 
