@@ -1,6 +1,8 @@
-"""With any one guard taken out of the product, some of the ordinary seeds must fail."""
+"""With any one guard taken out of the product, the simulation must fail."""
 
 from dataclasses import replace
+
+import pytest
 
 from dispatcher.api import placement
 from dispatcher.api.actions import Patch
@@ -9,31 +11,11 @@ from dispatcher.api.workloads import PLACEMENT, is_placed
 from dispatcher.kube.cluster import Cluster
 from dispatcher.race import fence
 from dispatcher.race.record import Record
-from tests.simulation.runner import play
-from tests.simulation.scenario import generate
-
-SEEDS = range(100_000)
-MOST_PLAYED = 600
+from tests.simulation.runner import failures_in, play
+from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
 
 
-def assert_noticed(monkeypatch, bears_on_it):
-    """Plays the seeds whose faults could bear on the guard, until one fails for want of it."""
-    seeds = (seed for seed in SEEDS if bears_on_it(generate(seed)))
-    for _, seed in zip(range(MOST_PLAYED), seeds, strict=False):
-        if failure := play(seed)[1]:
-            print(_, failure)
-            monkeypatch.undo()
-            assert failure.invariant != "no crash", failure
-            assert play(seed)[1] is None
-            return
-    raise AssertionError("the simulation did not miss the guard")
-
-
-def has_fault(scenario, name, **options):
-    return any(f.name == name and options.items() <= f.options.items() for f in scenario.faults)
-
-
-def test_without_the_compare_and_swap_on_the_winner_the_simulation_fails(monkeypatch):
+def the_compare_and_swap_on_the_winner(monkeypatch):
     guarded = Record.steps
 
     def unguarded(record):
@@ -45,26 +27,75 @@ def test_without_the_compare_and_swap_on_the_winner_the_simulation_fails(monkeyp
         return steps
 
     monkeypatch.setattr(Record, "steps", unguarded)
-    assert_noticed(monkeypatch, lambda each: has_fault(each, "two_leaders", where="manager"))
 
 
-def test_without_the_uid_precondition_the_simulation_fails(monkeypatch):
+def the_uid_precondition(monkeypatch):
     guarded = Cluster._delete
     monkeypatch.setattr(
         Cluster, "_delete", lambda self, write: guarded(self, replace(write, uid=""))
     )
-    assert_noticed(
-        monkeypatch,
-        lambda each: has_fault(each, "bad_requests", where="manager", verb="delete"),
-    )
 
 
-def test_without_the_attempts_number_the_simulation_fails(monkeypatch):
+def the_attempts_number(monkeypatch):
     numbered = placement.encode
     monkeypatch.setattr(placement, "encode", lambda record: numbered(replace(record, attempt=1)))
-    assert_noticed(monkeypatch, lambda each: has_fault(each, "evict_briefly"))
 
 
-def test_without_the_fences_wait_the_simulation_fails(monkeypatch):
+def the_fences_wait(monkeypatch):
     monkeypatch.setattr(fence, "seconds_until_fenced", lambda *_: 0.0)
-    assert_noticed(monkeypatch, lambda each: each.uses_fence and has_fault(each, "partition"))
+
+
+def repeated(verb, moment, count, seconds):
+    options = {"where": "manager", "verb": verb, "count": count, "fate": "repeated"}
+    return Fault("bad_requests", moment, options | {"lands_at": "never", "seconds": seconds})
+
+
+EVICTION = Fault("evict_briefly", "pod started", {"where": "manager"})
+RESUBMISSION = Fault("delete_job", "at once", {"cascade": "Background", "again_in": 0.0})
+OUTAGE = Fault("partition", "pod started", {"where": "winner", "seconds": 130})
+SLOW_JOB = (JobPlan(seconds=12, grace=0),)
+
+# How to remove each guard, the kind of fault that it is for, and a scenario that needs it.
+GUARDS = {
+    the_compare_and_swap_on_the_winner: (
+        "two_leaders",
+        Scenario(SLOW_JOB, faults=(repeated("patch", "copy admitted", 1, 5), EVICTION)),
+    ),
+    the_uid_precondition: (
+        "bad_requests",
+        Scenario(
+            SLOW_JOB,
+            (WorkerPlan("w1"),),
+            (repeated("delete", "pod started", 4, 5), RESUBMISSION),
+        ),
+    ),
+    the_attempts_number: ("evict_briefly", Scenario(SLOW_JOB, faults=(EVICTION,))),
+    the_fences_wait: (
+        "partition",
+        Scenario((JobPlan(policy="fence", seconds=LONG, grace=45),), faults=(OUTAGE,)),
+    ),
+}
+each_guard = pytest.mark.parametrize("remove", GUARDS)
+
+
+def assert_missed(monkeypatch, remove, seeds, scenario=None):
+    with monkeypatch.context() as patches:
+        remove(patches)
+        failure = next(failures_in(seeds, scenario), None)
+    assert failure is not None
+    assert failure.invariant != "no crash", failure
+    assert play(failure.seed, scenario)[1] is None
+
+
+@each_guard
+def test_the_simulation_fails_without(monkeypatch, remove):
+    assert_missed(monkeypatch, remove, range(30), GUARDS[remove][1])
+
+
+@pytest.mark.full
+@pytest.mark.timeout(1800)
+@each_guard
+def test_the_ordinary_seeds_fail_without(monkeypatch, remove):
+    needed = GUARDS[remove][0]
+    seeds = (s for s in range(100_000) if any(f.name == needed for f in generate(s).faults))
+    assert_missed(monkeypatch, remove, seeds)
