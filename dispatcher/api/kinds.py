@@ -44,6 +44,7 @@ NAMESPACE = Kind("", "v1", "Namespace", "namespaces", False)
 NODE = Kind("", "v1", "Node", "nodes", False)
 PERSISTENT_VOLUME_CLAIM = Kind("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
 POD = Kind("", "v1", "Pod", "pods", True)
+POD_TEMPLATE = Kind("", "v1", "PodTemplate", "podtemplates", True)
 SECRET = Kind("", "v1", "Secret", "secrets", True)
 SERVICE = Kind("", "v1", "Service", "services", True)
 SERVICE_ACCOUNT = Kind("", "v1", "ServiceAccount", "serviceaccounts", True)
@@ -53,6 +54,12 @@ JOB = Kind("batch", "v1", "Job", "jobs", True)
 LEASE = Kind("coordination.k8s.io", "v1", "Lease", "leases", True)
 PRIORITY_CLASS = Kind("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses", False)
 RUNTIME_CLASS = Kind("node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", False)
+
+JOBSET = Kind("jobset.x-k8s.io", "v1alpha2", "JobSet", "jobsets", True)
+PYTORCH_JOB = Kind("kubeflow.org", "v1", "PyTorchJob", "pytorchjobs", True)
+PROVISIONING_REQUEST = Kind(
+    "autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "provisioningrequests", True
+)
 
 CRD = Kind(
     "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False

@@ -10,6 +10,8 @@ FINISHED = "Finished"
 PLACEMENT = "kfleet.io/Placement"
 QUOTA_RESERVED = "QuotaReserved"
 
+MAX_POD_SETS = 18
+
 
 def has_quota(workload: Json) -> bool:
     return is_true(workload, QUOTA_RESERVED)

@@ -18,9 +18,10 @@ _GENERATED_LABELS = (
 )
 
 
-def _pod_count(job: Json) -> int:
-    parallelism: int = job["spec"].get("parallelism", 1)
-    completions: int = job["spec"].get("completions", parallelism)
+def pod_count(spec: Json) -> int:
+    """How many pods a Job with this spec runs at once."""
+    parallelism: int = spec.get("parallelism", 1)
+    completions: int = spec.get("completions", parallelism)
     return min(parallelism, completions)
 
 
@@ -43,7 +44,7 @@ class BatchJob(JobKind):
     def pod_sets(self, job: Json) -> list[Json]:
         template = clone(job["spec"]["template"])
         _drop_generated_labels(job, template)
-        pod_set = {"name": POD_SET, "count": _pod_count(job), "template": template}
+        pod_set = {"name": POD_SET, "count": pod_count(job["spec"]), "template": template}
         if min_count := _min_count(job):
             pod_set["minCount"] = min(min_count, pod_set["count"])
         return [pod_set]
@@ -93,15 +94,15 @@ class BatchJob(JobKind):
 
     def pods_ready(self, job: Json) -> bool:
         ready: int = status_of(job).get("ready", 0)
-        return ready + batch_job_status.count(job, "succeeded") >= _pod_count(job)
+        return ready + batch_job_status.count(job, "succeeded") >= pod_count(job["spec"])
 
     def reclaimable_pods(self, job: Json) -> dict[str, int]:
         status = status_of(job)
         done = status.get("succeeded", 0) + batch_job_status.count_indexes(
             status.get("failedIndexes", "")
         )
-        remaining = max(0, job["spec"].get("completions", _pod_count(job)) - done)
-        spare = _pod_count(job) - remaining
+        remaining = max(0, job["spec"].get("completions", pod_count(job["spec"])) - done)
+        spare = pod_count(job["spec"]) - remaining
         # With nothing remaining the job is about to finish, which frees it all in one write.
         return {POD_SET: spare} if spare > 0 and remaining else {}
 

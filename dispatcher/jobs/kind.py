@@ -32,6 +32,8 @@ class JobKind(ABC):
     framework: str
     """The name in `integrations.frameworks`."""
     kind: Kind
+    has_crd = False
+    """Whether a cluster may lack the kind, or gain it while we run."""
 
     # On one cluster.
 
@@ -42,6 +44,14 @@ class JobKind(ABC):
     @abstractmethod
     def pod_templates(self, job: Json) -> dict[str, Json]:
         """The job's own templates by pod set, to be edited in place."""
+
+    def pod_labels(self, job: Json) -> dict[str, str]:
+        """What finds the job's pods, for a kind whose status leaves out the terminating ones."""
+        return {}
+
+    def priority_class(self, job: Json) -> str:
+        """A PriorityClass named for the whole job, which comes before those of its pods."""
+        return ""
 
     def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
         """None if the pods are alike, so that any may take any place."""
@@ -65,7 +75,7 @@ class JobKind(ABC):
 
     @abstractmethod
     def has_pods(self, job: Json) -> bool:
-        """Whether any pod is active or terminating."""
+        """Whether any pod is active or terminating, as far as the job's status tells."""
 
     @abstractmethod
     def pods_ready(self, job: Json) -> bool:
@@ -98,6 +108,10 @@ class JobKind(ABC):
     @abstractmethod
     def strip_for_worker(self, job: Json) -> None:
         """Drops from the spec whatever holds only on the manager."""
+
+    def expires_at(self, job: Json) -> float | None:
+        """When the manager must delete a finished job, because nothing else there will."""
+        return None
 
     def progress(self, job: Json) -> Json:
         """The finished work that a later attempt can skip; empty if there is none."""

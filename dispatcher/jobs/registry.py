@@ -2,9 +2,13 @@
 
 from dispatcher.api.objects import Json
 from dispatcher.jobs.batch_job import BatchJob
+from dispatcher.jobs.jobset import JobSet
 from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.pytorch_job import PyTorchJob
 
-JOB_KINDS: dict[str, JobKind] = {job_kind.framework: job_kind for job_kind in (BatchJob(),)}
+JOB_KINDS: dict[str, JobKind] = {
+    job_kind.framework: job_kind for job_kind in (BatchJob(), JobSet(), PyTorchJob())
+}
 
 _BY_GROUP_AND_NAME = {(each.kind.group, each.kind.name): each for each in JOB_KINDS.values()}
 

@@ -117,7 +117,8 @@ def _decide(
     job = queued.job
     obstacle = _obstacle(job, workload)
     if outcome := queued.job_kind.outcome(job):
-        return [] if workload is None or obstacle else _conclude(queued, workload, outcome)
+        ending = [] if workload is None or obstacle else _conclude(queued, workload, outcome)
+        return ending or _expire(queued)
     if allowing := run.allow_ending(queued):
         return allowing
     if workload is None and not workloads.prebuilt_name(job):
@@ -173,6 +174,15 @@ def _conclude(queued: QueuedJob, workload: Json, outcome: Outcome) -> list[Actio
     message = outcome.message or f"The job {reason.lower()}"
     # A short job can end on its worker before it was ever started here.
     return [*run.finish(workload, reason, message, queued.now), *_show_cluster(queued, workload)]
+
+
+def _expire(queued: QueuedJob) -> list[Action]:
+    moment = queued.job_kind.expires_at(queued.job) if queued.dispatched else None
+    if moment is None:
+        return []
+    if queued.now < moment:
+        return [Wake(moment - queued.now)]
+    return [delete(queued.job_kind.kind, queued.job, if_unchanged=True)]
 
 
 def _let_go(queued: QueuedJob, workload: Json) -> list[Action]:

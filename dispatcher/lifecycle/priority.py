@@ -6,9 +6,10 @@ hand stands until the class, or the class's value, next changes.
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, Kind
-from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import has_quota
+from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle.edits import set_annotation
 
 
@@ -17,7 +18,9 @@ def follow_job_priority(view: ClusterView, job: Json, workload: Json) -> None:
     if name := labels_of(job).get(keys.PRIORITY_CLASS):
         _follow(view, workload, WORKLOAD_PRIORITY_CLASS, name)
     else:
-        _follow(view, workload, PRIORITY_CLASS, _pod_class(workload) or _default_class(view))
+        job_kind = kind_of_owner(controller_of(workload))
+        name = (job_kind.priority_class(job) if job_kind else "") or _pod_class(workload)
+        _follow(view, workload, PRIORITY_CLASS, name or _default_class(view))
 
 
 def follow_own_class(view: ClusterView, workload: Json) -> None:

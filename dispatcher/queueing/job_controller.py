@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 
+import structlog
+
 from dispatcher.api.actions import Action, Create, Delete, Patch, event
-from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
-from dispatcher.api.objects import Json, Key, controller_of, is_deleting, uid_of
+from dispatcher.api.kinds import ADMISSION_CHECK, POD, WORKLOAD, Kind
+from dispatcher.api.objects import Json, Key, controller_of, is_deleting, status_of, uid_of
 from dispatcher.api.store import Stored
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.informer import Informer
 from dispatcher.lifecycle.job_decision import decide_job
 from dispatcher.lifecycle.settings import PodsReadySettings, Settings
 from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
@@ -20,6 +23,12 @@ from dispatcher.lifecycle.workloads import is_controlled_by
 from dispatcher.runtime.process import Process
 
 _REFUSED = (400, 403, 413, 422)
+_ABSENT = {
+    403: "a kind that is switched on is queued only once kfleet's role allows it",
+    404: "a kind that is switched on is queued only once its CRD is installed",
+}
+_PODS_REMAIN = "PodsRemain"
+_POD_CHECK_INTERVAL = 0.5
 
 
 def setup(process: Process) -> None:
@@ -38,6 +47,8 @@ def setup(process: Process) -> None:
 
     for job_kind in enabled_job_kinds(process):
         jobs = JobController(cluster, settings, job_kind)
+        informer = cluster.watch(job_kind.kind, optional=job_kind.has_crd)
+        informer.on_state(partial(_log_absence, informer, set()))
         for kind in (job_kind.kind, *WAKE_JOBS):
             _wake_on(cluster, kind, jobs, partial(jobs_to_wake, view, job_kind, kind))
         process.when_leading(jobs.name, jobs.run)
@@ -49,17 +60,23 @@ class JobController(Controller[Key]):
     def __init__(self, cluster: Cluster, settings: Settings, job_kind: JobKind) -> None:
         decide = partial(decide_job, cluster.view, settings, job_kind)
         super().__init__(job_kind.kind.plural, cluster, decide)
+        self._job_kind = job_kind
         self._kind = job_kind.kind
 
     async def perform(self, key: Key, action: Action) -> None:
         if isinstance(action, Patch | Delete) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_unseen(key, action.name)
+            if _releases_quota(action):
+                await self._refuse_while_pods_remain(key)
         elif isinstance(action, Create) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_gone(key, action.body)
         await super().perform(key, action)
 
     def write_failed(self, key: Key, action: Action, error: ApiError) -> None:
         """A refusal will not pass by itself, so the job's owner is told."""
+        if error.reason == _PODS_REMAIN:
+            self.enqueue(key, _POD_CHECK_INTERVAL)
+            return
         super().write_failed(key, action, error)
         job = self.cluster.view.get(self._kind, *key)
         if job is not None and error.status in _REFUSED:
@@ -81,6 +98,21 @@ class JobController(Controller[Key]):
         live = await self.cluster.client.get(self._kind, *key)
         if live is not None and uid_of(live) == owner["uid"]:
             raise ApiError(409, "Conflict", f"the cache has not seen {self._kind.name} {key[1]}")
+
+    async def _refuse_while_pods_remain(self, key: Key) -> None:
+        """Asks, as a job is stopped too seldom to pay for a cache of every pod."""
+        job = self.cluster.view.get(self._kind, *key)
+        if job is None or self._job_kind.managed_by(job):
+            return
+        if labels := self._job_kind.pod_labels(job):
+            selector = ",".join(f"{name}={value}" for name, value in labels.items())
+            pods = await self.cluster.client.list(POD, key[0], labels=selector)
+            if any(status_of(pod).get("phase") not in ("Succeeded", "Failed") for pod in pods):
+                raise ApiError(409, _PODS_REMAIN, f"pods of {key[1]} are still terminating")
+
+
+def _releases_quota(write: Patch | Delete) -> bool:
+    return isinstance(write, Patch) and status_of(write.patch).get("admission", "kept") is None
 
 
 def enabled_job_kinds(process: Process) -> list[JobKind]:
@@ -109,6 +141,13 @@ def lifecycle_settings(process: Process) -> Settings:
     )
 
 
+def _log_absence(informer: Informer, logged: set[int]) -> None:
+    problem = informer.problem
+    if informer.optional and problem and problem.status in _ABSENT.keys() - logged:
+        logged.add(problem.status)
+        structlog.get_logger().warning(_ABSENT[problem.status], kind=informer.kind.name)
+
+
 def _wake_on(
     cluster: Cluster,
     kind: Kind,
@@ -119,4 +158,4 @@ def _wake_on(
         for key in keys_for(old.load() if old else None, new.load() if new else None):
             controller.enqueue(key)
 
-    cluster.watch(kind).on_change(wake)
+    (cluster.informers.get(kind) or cluster.watch(kind)).on_change(wake)

@@ -6,7 +6,7 @@ from dispatcher.api.actions import Wake, delete, update
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Key, clone, controller_of, is_deleting
 from dispatcher.api.placement import Winner
-from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.jobs.kind import JobKind
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.remote import Remote, copy_name, run_labels
@@ -45,6 +45,10 @@ def stop_winner(
     suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
     if (suspended or ending) and job_kind.has_pods(job):
         return []
+    # Where the status leaves out terminating pods, deleting the job would free their quota early.
+    may_terminate = suspended and job_kind.pod_labels(job) and copy and has_quota(copy)
+    if may_terminate and (grace := since + dispatch.grace - now) > 0:
+        return [Wake(grace)]
     # Under stock Kueue, a job whose outcome was decided while it was suspended may never end.
     if (ending or not suspended) and (patience := since + view.settings.stop_patience - now) > 0:
         return [Wake(patience)]

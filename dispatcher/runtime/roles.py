@@ -9,7 +9,6 @@ from dispatcher.api.kinds import (
     CLUSTER_ROLE_BINDING,
     COHORT,
     CONFIG_MAP,
-    JOB,
     LEASE,
     LOCAL_QUEUE,
     NAMESPACE,
@@ -24,6 +23,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import Json
+from dispatcher.jobs.registry import JOB_KINDS
 
 REMOTE_ACCOUNT = "kfleet-remote"
 
@@ -50,7 +50,7 @@ NEEDS_RULES = [Rule(PERSISTENT_VOLUME_CLAIM, ("get",)), Rule(SERVICE_ACCOUNT, ("
 SET_UP_RULES = [Rule(NAMESPACE, ("create", "get")), Rule(LOCAL_QUEUE, ("create",))]
 
 REMOTE_RULES = [
-    Rule(JOB, ("create", "delete", *_READ)),
+    *(Rule(each.kind, ("create", "delete", *_READ)) for each in JOB_KINDS.values()),
     Rule(WORKLOAD, ("create", "delete", *_READ, "patch")),
     Rule(WORKLOAD, ("patch",), "status"),
     Rule(POD, ("list", "delete")),

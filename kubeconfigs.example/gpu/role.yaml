@@ -8,6 +8,13 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [create, delete, get, list, watch]
+  # Likewise. A worker that lacks one of these rules is left out of that kind's races.
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [create, delete, get, list, watch]
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs]
+    verbs: [create, delete, get, list, watch]
   # Every worker in a race gets a copy of the Workload.
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]

@@ -53,7 +53,9 @@ class Mirror:
         cluster = process.cluster
         cluster.watch(NAMESPACE)
         cluster.watch(debts.DEBT, labels=debts.LABEL, namespace=process.namespace)
-        job_kinds = (each.kind for each in self._job_kinds)
+        job_kinds = [
+            cluster.watch(each.kind, optional=each.has_crd).kind for each in self._job_kinds
+        ]
         for kind in (WORKLOAD, debts.DEBT, *job_kinds, *wakes.SET_UP_KINDS):
             informer = cluster.informers.get(kind) or cluster.watch(kind)
             informer.on_change(partial(self._manager_changed, kind))
@@ -183,21 +185,20 @@ class Mirror:
             cluster.watch(WORKLOAD, labels=ours),
             cluster.watch(LEASE, namespace=settings.namespace, optional=True),
             *(
-                # Only a kind that comes with a CRD may be missing from a usable worker.
-                cluster.watch(each.kind, labels=ours, optional="." in each.kind.group)
+                cluster.watch(each.kind, labels=ours, optional=each.has_crd)
                 for each in self._job_kinds
             ),
         ]
+        served: set[Kind] = set()
         for informer in informers:
             informer.on_change(partial(self._worker_changed, worker.name, informer.kind))
             if informer.optional:
-                informer.on_state(
-                    partial(self._health_changed_if_synced, worker, informer.kind, [])
-                )
+                informer.on_state(partial(self._follow_kind, worker, informer.kind, served))
 
-    def _health_changed_if_synced(self, worker: Worker, kind: Kind, seen: list[bool]) -> None:
-        if not seen and worker.cluster.view.synced(kind):
-            seen.append(True)
+    def _follow_kind(self, worker: Worker, kind: Kind, served: set[Kind]) -> None:
+        """A worker joins or leaves the races for a kind as its CRD comes and goes."""
+        if worker.cluster.view.synced(kind) != (kind in served):
+            served.symmetric_difference_update({kind})
             self._health_changed(worker.name)
 
     def _follow_health(self, name: str) -> None:

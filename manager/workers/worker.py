@@ -102,7 +102,10 @@ class Worker:
     def _judge(self) -> None:
         evidence = self._evidence
         required = [each for each in self.cluster.informers.values() if not each.optional]
-        was_watching, evidence.watching = evidence.watching, all(each.watching for each in required)
+        # An optional kind gets one try first, lest a new connection seem to lack it.
+        tried = evidence.watching or self.cluster.is_synced
+        was_watching = evidence.watching
+        evidence.watching = tried and all(each.watching for each in required)
         if was_watching or evidence.watching:
             evidence.unwatched = 0
         problems = [

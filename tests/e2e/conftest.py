@@ -39,6 +39,7 @@ import re
 import pytest
 
 from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, Fleet
@@ -47,11 +48,15 @@ from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import together
 
+# Their CRDs are absent until a test installs them, which every other test thereby proves harmless.
+_EVERY_KIND = {"integrations": {"frameworks": list(JOB_KINDS)}}
 AGENT_CONFIGURATION = {
+    **_EVERY_KIND,
     **SINGLE_REPLICA,
     "kfleet": {"queueStatusInterval": "100ms"},
 }
 MANAGER_CONFIGURATION = {
+    **_EVERY_KIND,
     "leaderElection": {
         "leaderElect": True,
         "leaseDuration": "5s",

@@ -18,8 +18,9 @@ from dispatcher.api.models.base import (
     unchanged,
 )
 from dispatcher.api.models.common import Count, Int32, ObjectName, Positive, ShortName
-from dispatcher.api.models.workload_status import MAX_POD_SETS, GateName, WorkloadStatus
+from dispatcher.api.models.workload_status import GateName, WorkloadStatus
 from dispatcher.api.objects import Json
+from dispatcher.api.workloads import MAX_POD_SETS
 
 _SCHEMALESS = WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})
 _NO_QUOTA = "!has(oldSelf.status) || !has(oldSelf.status.admission)"

@@ -19,8 +19,7 @@ from dispatcher.api.models.common import (
     Time,
     Tolerations,
 )
-
-MAX_POD_SETS = 18
+from dispatcher.api.workloads import MAX_POD_SETS
 
 GateName: TypeAlias = Annotated[str, size(1, 63)]
 

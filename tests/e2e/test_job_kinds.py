@@ -1,0 +1,252 @@
+"""JobSets and PyTorchJobs, on the published CRDs with played operators."""
+
+from contextlib import AsyncExitStack
+from functools import partial
+
+import pytest
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.kinds import (
+    CRD,
+    JOB,
+    JOBSET,
+    MULTIKUEUE_CLUSTER,
+    POD,
+    PYTORCH_JOB,
+    RESOURCE_FLAVOR,
+    WORKLOAD,
+)
+from dispatcher.api.objects import controller_of, status_of
+from dispatcher.api.workloads import has_quota, is_admitted, is_finished
+from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.kube.errors import ApiError
+from kfleet.sandbox.manifests import resource_groups
+from kfleet.sandbox.waiting import together
+from tests.e2e.dispatch.steps import (
+    cluster_of,
+    edit_workload,
+    endings_of,
+    nothing_left,
+    preempt_on,
+    says,
+)
+from tests.e2e.support import build, eventually
+from tests.e2e.support.operators import install_crds, played_operators
+from tests.e2e.support.samples import applied, finish_pods, pods_running, submit_sample
+from tests.training import BUILDERS, build_jobset, build_pytorch_job, set_time_to_live
+
+QUEUE = "user-queue"
+PREEMPTING = {"preemption": {"withinClusterQueue": "LowerPriority"}}
+each_kind = pytest.mark.parametrize(
+    "job_kind",
+    [each for each in JOB_KINDS.values() if each.has_crd],
+    ids=lambda each: each.kind.name,
+)
+
+
+@pytest.fixture(scope="module")
+async def operators(fleet):
+    """The `gpu` worker is left without the CRDs. The others gain them while kfleet runs."""
+    equipped = [fleet.manager, fleet.workers["on-prem"], fleet.workers["cloud"]]
+    await together(*(install_crds(cluster, JOBSET, PYTORCH_JOB) for cluster in equipped))
+    async with AsyncExitStack() as stack:
+        for cluster in fleet.members:
+            await stack.enter_async_context(played_operators(cluster))
+        yield
+
+
+@pytest.fixture
+async def training(fleet, operators, namespace):
+    yield Training(fleet.manager, namespace)
+    for cluster in (fleet.manager, fleet.workers["on-prem"]):
+        for kind in (JOBSET, PYTORCH_JOB):
+            await cluster.delete_all(kind, namespace)
+
+
+class Training:
+    """The one job of a test, which is called `a`."""
+
+    def __init__(self, cluster, namespace):
+        self.cluster, self.namespace = cluster, namespace
+
+    async def submit(self, job):
+        self.kind = JOBSET if job["kind"] == JOBSET.name else PYTORCH_JOB
+        return await self.cluster.client.create(self.kind, job)
+
+    async def shows(self, holds, what):
+        read = partial(self.cluster.client.get, self.kind, self.namespace, "a")
+        return await eventually(read, holds, what=what)
+
+    async def runs(self, pods, cluster=""):
+        return await pods_running(self.cluster, self.namespace, pods, cluster)
+
+
+def counts(job, state):
+    status = status_of(job)
+    rows = status.get("replicatedJobsStatus") or status.get("replicaStatuses", {}).values()
+    return sum(row.get(state, 0) for row in rows)
+
+
+def at_rest(job):
+    return is_true(job, "Suspended") and counts(job, "active") == counts(job, "ready") == 0
+
+
+@each_kind
+async def test_a_job_is_dispatched_evicted_moved_and_finished(
+    fleet, queues, jobs, namespace, training, job_kind
+):
+    on_prem, cloud = fleet.workers["on-prem"], fleet.workers["cloud"]
+    await queues.dispatching({"on-prem": 3, "cloud": 0}, worker_spec=PREEMPTING)
+    job = BUILDERS[job_kind.framework](namespace, "a", QUEUE, seconds="forever", stop_seconds=0.5)
+
+    created = await training.submit(set_time_to_live(job, 3))
+
+    assert job_kind.is_suspended(created)
+    assert job_kind.managed_by(created) == keys.DISPATCH_CONTROLLER
+    first = await training.runs(3, "on-prem")
+    await training.shows(
+        lambda job: counts(job, "active") == 3 and cluster_of(job) == "on-prem", "three active"
+    )
+    for cluster in (fleet.manager, on_prem):
+        [workload] = await cluster.client.list(WORKLOAD, namespace)
+        assert controller_of(workload)["kind"] == job_kind.kind.name
+    assert not await fleet.manager.client.list(JOB, namespace)
+    assert not await fleet.manager.client.list(POD, namespace)
+
+    await preempt_on(on_prem, namespace, cpu=3)
+    urgent = partial(on_prem.client.get, WORKLOAD, namespace, "urgent")
+    await eventually(urgent, is_admitted, what="the preemptor to be admitted")
+    assert {run.outcome for run in first} == {"stopped"}
+    await training.shows(lambda job: at_rest(job) and not cluster_of(job), "nothing running")
+    await jobs.wait_workload("a", lambda workload: not is_admitted(workload))
+
+    await queues.set_quota(cloud, 3)
+    await training.runs(3, "cloud")
+    await training.shows(
+        lambda job: job_kind.pods_ready(job) and not is_true(job, "Suspended"), "running again"
+    )
+    finish_pods(cloud, namespace)
+
+    ended = await training.shows(job_kind.outcome, "the result")
+    assert job_kind.outcome(ended).succeeded
+    assert (counts(ended, "succeeded"), counts(ended, "active")) == (3, 0)
+    assert cluster_of(ended) == "cloud"
+    workload = await jobs.wait_workload("a", is_finished)
+    assert endings_of(workload)[0] == ("on-prem", "EvictedOnWorker")
+    await nothing_left(fleet, namespace)
+    await training.shows(lambda job: job is None, "its time to live to end")
+    assert len(fleet.history.runs(namespace)) == 6
+
+
+async def test_a_jobset_keeps_its_order_and_its_restarts_over_a_move(
+    fleet, queues, jobs, namespace, training
+):
+    on_prem, cloud = fleet.workers["on-prem"], fleet.workers["cloud"]
+    await queues.dispatching({"on-prem": 2, "cloud": 0})
+    spec = {"failurePolicy": {"maxRestarts": 1}, "startupPolicy": {"startupPolicyOrder": "InOrder"}}
+    await training.submit(
+        build_jobset(
+            namespace, "a", QUEUE, workers=1, spec=spec, seconds="forever", ready_seconds=0.3
+        )
+    )
+    leader, worker = await training.runs(2, "on-prem")
+    assert leader.job == "a-leader-0"
+    assert worker.start >= leader.start + 0.3
+
+    worker.finish(1)
+    await training.shows(lambda job: status_of(job)["restarts"] == 1, "one restart")
+    await edit_workload(jobs, "a", {"spec": {"active": False}})
+    paused = await training.shows(at_rest, "no active and no ready Job")
+    assert status_of(paused)["restarts"] == 1
+    await together(queues.set_quota(on_prem, 0), queues.set_quota(cloud, 2))
+    await edit_workload(jobs, "a", {"spec": {"active": True}})
+    _, worker = await training.runs(2, "cloud")
+    worker.finish(1)
+
+    failed = await training.shows(lambda job: is_true(job, "Failed"), "the restarts to be used up")
+    assert (status_of(failed)["restarts"], status_of(failed)["terminalState"]) == (1, "Failed")
+    assert counts(failed, "active") == 0
+    assert len(fleet.history.runs(namespace, cluster="cloud")) == 2
+    workload = await jobs.wait_workload("a", is_finished)
+    assert find_condition(workload, "Finished")["reason"] == "Failed"
+
+
+@each_kind
+async def test_on_one_cluster_a_job_holds_its_quota_until_its_pods_have_stopped(
+    fleet, queues, jobs, namespace, training, job_kind
+):
+    training.cluster = cluster = fleet.workers["on-prem"]
+    jobs = jobs.on(cluster)
+    flavor = build(RESOURCE_FLAVOR, namespace, spec={"nodeLabels": {"pool": "spot"}})
+    await queues.apply(cluster, RESOURCE_FLAVOR, flavor)
+    await queues.local(cluster, resourceGroups=resource_groups(2, namespace))
+    build_kind = BUILDERS[job_kind.framework]
+    await training.submit(
+        build_kind(namespace, "a", QUEUE, workers=1, seconds="forever", stop_seconds=1)
+    )
+    first = await training.runs(2)
+    pods = await cluster.client.list(POD, namespace)
+    assert [pod["spec"]["nodeSelector"] for pod in pods] == [{"pool": "spot"}] * 2
+
+    await edit_workload(jobs, "a", {"spec": {"active": False}})
+    await jobs.wait_workload("a", lambda workload: not has_quota(workload))
+    assert {run.outcome for run in first} == {"stopped"}
+    stopped = await training.shows(at_rest, "the stop")
+    templates = job_kind.pod_templates(stopped).values()
+    assert not any("nodeSelector" in template["spec"] for template in templates)
+
+    await edit_workload(jobs, "a", {"spec": {"active": True}})
+    await training.runs(2)
+    finish_pods(cluster, namespace)
+    await jobs.wait_workload("a", is_finished)
+    assert len(await jobs.workloads()) == 1
+
+
+async def test_a_worker_without_the_crd_runs_other_kinds_and_joins_when_it_appears(
+    fleet, queues, jobs, namespace, training
+):
+    gpu = fleet.workers["gpu"]
+    assert await gpu.client.get(CRD, "", "pytorchjobs.kubeflow.org") is None
+    await queues.dispatching({"gpu": 4})
+    await training.submit(build_pytorch_job(namespace, "a", QUEUE))
+    await jobs.submit("plain")
+
+    await says(jobs, "a", "gpu: does not serve pytorchjobs")
+    await jobs.complete("plain")
+    assert is_true(await fleet.manager.client.get(MULTIKUEUE_CLUSTER, "", "gpu"), "Active")
+
+    await install_crds(gpu, PYTORCH_JOB)
+
+    ended = await training.shows(lambda job: is_true(job, "Succeeded"), "the result")
+    assert cluster_of(ended) == "gpu"
+
+
+async def test_what_could_never_run_within_its_quota_is_refused_with_the_cause(namespace, training):
+    crowded = build_jobset(namespace, "a", QUEUE)
+    leader = crowded["spec"]["replicatedJobs"][0]
+    crowded["spec"]["replicatedJobs"] = [leader | {"name": f"role-{n}"} for n in range(19)]
+    elastic = {"elasticPolicy": {"minReplicas": 1, "maxReplicas": 8, "metrics": []}}
+    for job, cause in (
+        (crowded, "has 19 entries, but each is a pod set, and a Workload holds 18 at most"),
+        (build_pytorch_job(namespace, "a", QUEUE, spec=elastic), "beyond its quota, from 2 to 8"),
+        (build_jobset(namespace, "a", QUEUE, workers="two"), r"\[1\].replicas: must be a whole"),
+    ):
+        with pytest.raises(ApiError, match=cause):
+            await training.submit(job)
+
+
+async def test_kueues_sample_jobs_run_unchanged(fleet, operators):
+    cluster = fleet.workers["on-prem"]
+    async with applied(
+        cluster, "admin/single-clusterqueue-setup.yaml", JOBSET, PYTORCH_JOB
+    ) as done:
+        for sample in ("jobset", "pytorchjob", "job", "job-partial-admission", "cronjob"):
+            await submit_sample(cluster, f"jobs/sample-{sample}.yaml")
+        # Its schedule would take a minute.
+        await cluster.kubectl("create", "job", "timed", "--from=cronjob/sample-cronjob")
+        await cluster.kubectl("delete", "cronjob", "sample-cronjob", "--cascade=orphan")
+
+        owners = await done(5)
+
+    assert {owner["kind"] for owner in owners} == {"Job", "JobSet", "PyTorchJob"}
