@@ -3,8 +3,11 @@
 import gc
 import random
 import time
+from collections import defaultdict
+from itertools import product
+from statistics import median
 
-from dispatcher.admission.model import Flavor, Key, PodSet, PodSetAssignment, Workload
+from dispatcher.admission.model import Admission, Flavor, Key, PodSet, PodSetAssignment, Workload
 from dispatcher.admission.objects.read_nodes import read_node
 from dispatcher.admission.topology.model import Pod
 from dispatcher.admission.topology.placer import TopologyPlacer
@@ -22,31 +25,35 @@ MODES = ({"required": BLOCK}, {"preferred": RACK}, {"unconstrained": True})
 FLAVOR = Flavor("gpu", {NODE_GROUP: "gpu"}, topology="default", levels=LEVELS)
 
 _RACKS, _HOSTS = 50, 25
-_REPEATS = 5
+_REPEATS = 7
+_KEY = Key("bench", "train")
 
 
 def run():
-    first, later = _slowest_mode(NODES)
-    larger, _ = _slowest_mode(GROWTH * NODES)
+    sizes = (NODES // GROWTH, NODES)
+    nodes = {size: _nodes(size) for size in sizes}
+    times = defaultdict(list)
+    for _, (mode, request), size in product(range(_REPEATS), enumerate(MODES), sizes):
+        placer = _partly_used(nodes[size])
+        times["first", size, mode].append(_milliseconds(placer, request))
+        placer.release(_KEY)
+        times["next", size, mode].append(_milliseconds(placer, request))
+
+    def slowest_mode(turn, size):
+        return max(median(times[turn, size, mode]) for mode in range(len(MODES)))
+
+    small, large = (slowest_mode("first", size) for size in sizes)
     return [
-        Figure(f"CPU time on {NODES:,} nodes, nothing counted yet", first, "ms", at_most=100),
-        Figure("The next such job", later, "ms"),
-        Figure(f"Time on {GROWTH} times the nodes", larger / first, "times", at_most=GROWTH),
+        Figure(f"CPU time on {NODES:,} nodes, none counted yet", large, "ms", at_most=100),
+        Figure("The next such job", slowest_mode("next", NODES), "ms", at_most=100),
+        Figure(f"Growth from {sizes[0]:,} nodes", large / small, "times", at_most=GROWTH),
     ]
 
 
-def _slowest_mode(size):
+def _nodes(size):
     resources = {"cpu": 96, "memory": "1Ti", GPU: 8}
     shape = {"blocks": size // (_RACKS * _HOSTS), "racks": _RACKS, "hosts": _HOSTS}
-    nodes = [read_node(node) for node in build_racks("gpu", **shape, resources=resources)]
-    figures = []
-    for request in MODES:
-        runs = []
-        for _ in range(_REPEATS):
-            placer = _partly_used(nodes)
-            runs.append((_milliseconds(placer, request), _milliseconds(placer, request)))
-        figures.append([sorted(column)[_REPEATS // 2] for column in zip(*runs, strict=True)])
-    return [max(column) for column in zip(*figures, strict=True)]
+    return [read_node(node) for node in build_racks("gpu", **shape, resources=resources)]
 
 
 def _partly_used(nodes):
@@ -59,12 +66,15 @@ def _partly_used(nodes):
 
 
 def _milliseconds(placer, request):
+    """To choose the nodes, encode the assignment and book it."""
     pod_set = PodSet("main", PODS, REQUESTS, topology_request=request)
-    workload = Workload(Key("bench", "train"), "uid", "queue", (pod_set,))
+    workload = Workload(_KEY, "uid", "queue", (pod_set,))
     assignment = PodSetAssignment("main", PODS, dict.fromkeys(REQUESTS, FLAVOR.name), {})
     gc.collect()
     start = time.process_time()
     (placed,) = placer.place(workload, (assignment,), frozenset())
+    placer.hold(workload, Admission("queue", (placed,), 0))
+    placer.capacity.suppose(Key("bench", "next"), frozenset())
     spent = time.process_time() - start
     assert sum(Domains.read(placed.topology).totals().values()) == PODS
     return spent * 1000

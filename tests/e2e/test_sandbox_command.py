@@ -55,6 +55,24 @@ async def test_the_commands_that_up_prints_run_a_job_and_down_leaves_nothing(env
     assert not (tmp_path / "kfleet" / "sandbox").exists()
 
 
+@pytest.mark.full
+async def test_up_with_topology_runs_its_sample_in_one_rack(env, tmp_path):
+    up = await run_kfleet("sandbox", "up", "--topology", env=env)
+    assert up.returncode == 0, up.stderr
+    printed = [line for line in up.stdout.splitlines() if line.startswith("  ")]
+    wait = "kubectl wait --for=jsonpath={.status.ready}=4 job --all --timeout=60s"
+    script = "\n".join(["set -e", *printed[:2], printed[-2], wait, printed[-1]])
+    shell = await asyncio.create_subprocess_shell(
+        script, stdout=asyncio.subprocess.PIPE, env={**os.environ, "HOME": str(tmp_path)}
+    )
+    output = (await shell.communicate())[0].decode()
+    assert (output.count("racks-b1-r1-h1"), output.count("racks-b1-r1-h2")) == (2, 2), output
+    assert programs_running_in(tmp_path).count("kube-scheduler") == 1
+
+    await run_kfleet("sandbox", "down", env=env)
+    assert programs_running_in(tmp_path) == []
+
+
 @pytest.mark.parametrize(
     ("command", "number"),
     [

@@ -208,7 +208,7 @@ class Placing:
         workload: Json,
         now: float,
     ) -> list[Action]:
-        """A place that is only closed or taken may come back, so it ends no run at once."""
+        """A place that is only closed or filled may come back, so it ends no run at once."""
         key, capacity, flavors = holder.key, self.placer.capacity, self._catalog.flavors
         claims = find_claims(holder, pod_sets, flavors)
         damage = repair.assess(capacity, key, claims, now, self._timeout)
@@ -217,10 +217,10 @@ class Placing:
         if damage.pods_wait:
             self._review_by(key, now + min(_LOOK_AGAIN, self._timeout))
         since = self._stuck_since.pop(key, now)
-        if damage.closed or damage.taken:
+        if damage.closed or damage.doubtful:
             self._stuck_since[key] = since
         overdue = now >= since + self._timeout
-        lost = repair.joined(damage.failed, damage.closed, damage.taken if overdue else {})
+        lost = repair.joined(damage.failed, damage.closed, damage.doubtful if overdue else {})
         if not lost:
             return []
         wishes = {wish.pod_set: wish for wish in find_wishes(holder, pod_sets, flavors)}

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 
 from dispatcher.admission.model import Key
-from dispatcher.admission.topology.domains import DomainTree, Room
+from dispatcher.admission.topology.domains import DomainTree, Members, Room, group_nodes
 from dispatcher.admission.topology.model import Ask, Booking, Claim, Node, Pod, Requests
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.topology_assignment import Values
@@ -36,6 +36,7 @@ class Capacity:
         self._unsettled: dict[Key, None] = {}
         self._bookings_lifted: set[Key] = set()
         self._pods_lifted: set[Key] = set()
+        self._members: dict[tuple[str, ...], Members] = {}
         self._trees: dict[tuple[str, ...], DomainTree] = {}
         self._rooms: dict[tuple[tuple[str, ...], str], Room] = {}
 
@@ -50,6 +51,7 @@ class Capacity:
             self.nodes[name], self.grown = node, True
         self._rooms.clear()
         if old is None or node is None or old.labels != node.labels:
+            self._members.clear()
             self._trees.clear()
         self._unsettled.update(dict.fromkeys(self.claims))
         return True
@@ -99,15 +101,15 @@ class Capacity:
             self._settle()
         self._lift({asker, *gone}, set(gone))
 
-    def tree(self, levels: tuple[str, ...]) -> DomainTree:
-        if levels not in self._trees:
-            self._trees[levels] = DomainTree(levels, self.nodes.values())
-        return self._trees[levels]
+    def members(self, levels: tuple[str, ...]) -> Members:
+        if levels not in self._members:
+            self._members[levels] = group_nodes(levels, self.nodes.values())
+        return self._members[levels]
 
     def room(self, levels: tuple[str, ...], ask: Ask) -> Room:
         identity = (levels, repr(ask))
         room = self._rooms.pop(identity, None)
-        room = room or Room(self.tree(levels), ask, self.nodes.values(), self._fitting)
+        room = room or Room(self._tree(levels), ask, self.nodes.values(), self._fitting)
         self._rooms[identity] = room
         if len(self._rooms) > _ROOMS_KEPT:
             del self._rooms[next(iter(self._rooms))]
@@ -133,17 +135,23 @@ class Capacity:
             self._count_bookings(bookings, -1)
 
     def book(self, workload: Key, claim: Claim, bookings: list[Booking]) -> None:
-        bound = self.bound_by_domain(workload, claim)
-        if bound.total() >= claim.needed:
+        bound, totals = self.bound_by_domain(workload, claim), claim.domains.totals()
+        # A pod that lives on where a place was lost does not fill the place that replaced it.
+        if sum(min(count, bound[values]) for values, count in totals.items()) >= claim.needed:
             return
-        tree = self.tree(claim.domains.levels)
-        for values, count in claim.domains.totals().items():
+        members = self.members(claim.domains.levels)
+        for values, count in totals.items():
             if (vacant := count - bound[values]) > 0:
-                made = list(self._spread(tree.nodes_in(values), claim.ask, vacant))
+                made = list(self._spread(members.get(values, ()), claim.ask, vacant))
                 self._count_bookings(made, 1)
                 bookings += made
 
-    def _spread(self, nodes: list[str], ask: Ask, pods: int) -> Iterator[Booking]:
+    def _tree(self, levels: tuple[str, ...]) -> DomainTree:
+        if levels not in self._trees:
+            self._trees[levels] = DomainTree(levels, self.members(levels))
+        return self._trees[levels]
+
+    def _spread(self, nodes: Sequence[str], ask: Ask, pods: int) -> Iterator[Booking]:
         usable = [name for name in nodes if not ask.obstacle(self.nodes[name])] or nodes
         for name in usable:
             fitting = pods if name == usable[-1] else self._fitting(name, ask.requests)
@@ -195,7 +203,7 @@ class Capacity:
             _add(self._used, node, requests, sign * pods)
             changed.append(node)
         for room in self._rooms.values() if changed else ():
-            room.changed.update(name for name in changed if name in room.on_node)
+            room.changed.update((name, None) for name in changed if name in room.on_node)
 
     def _fitting(self, node: str, requests: Requests) -> int:
         return _fitting(self.nodes[node], self._used.get(node), requests)

@@ -1,8 +1,10 @@
 """The nodes of a topology as a tree, and how many pods of one shape fit in each of its domains."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from dispatcher.admission.topology.model import UNSELECTED, Ask, Node, Requests
 from dispatcher.api.topology_assignment import Values
@@ -14,8 +16,8 @@ class Domain:
     """Domains are numbered in the order of their values, so close numbers are close nodes."""
     values: Values
     parent: "Domain | None"
-    children: list["Domain"] = field(default_factory=list)
-    nodes: list[str] = field(default_factory=list)
+    children: Sequence["Domain"] = ()
+    nodes: Sequence[str] = ()
     """Only at the narrowest level."""
 
     def all_nodes(self) -> Iterator[str]:
@@ -24,29 +26,43 @@ class Domain:
             yield from child.all_nodes()
 
 
+Members = dict[Values, list[str]]
+"""The nodes of each domain of the narrowest level."""
+
+
+def group_nodes(levels: tuple[str, ...], nodes: Iterable[Node]) -> Members:
+    members: Members = {}
+    for node in nodes:
+        if values := node.values(levels):
+            members.setdefault(values, []).append(node.name)
+    return members
+
+
 class DomainTree:
-    def __init__(self, levels: tuple[str, ...], nodes: Iterable[Node]) -> None:
+    def __init__(self, levels: tuple[str, ...], members: Members) -> None:
         self.levels = levels
-        self.root = Domain(0, (), None)
-        self.domains: dict[Values, Domain] = {(): self.root}
-        self.at_depth: list[list[Domain]] = [[self.root], *([] for _ in levels)]
+        self.domains: dict[Values, Domain] = {}
+        self.at_depth: list[list[Domain]] = [[] for _ in range(len(levels) + 1)]
         self.leaf_of: dict[str, Domain] = {}
-        members = [(values, node.name) for node in nodes if (values := node.values(levels))]
-        for values, name in sorted(members):
-            leaf = self.leaf_of[name] = self._domain(values)
-            leaf.nodes.append(name)
+        self._grow((), None, sorted(members), members)
 
-    def nodes_in(self, values: Values) -> list[str]:
-        leaf = self.domains.get(values)
-        return leaf.nodes if leaf else []
-
-    def _domain(self, values: Values) -> Domain:
-        domain = self.domains.get(values)
-        if domain is None:
-            parent = self._domain(values[:-1])
-            domain = self.domains[values] = Domain(len(self.domains), values, parent)
-            parent.children.append(domain)
-            self.at_depth[len(values)].append(domain)
+    def _grow(
+        self,
+        values: Values,
+        parent: Domain | None,
+        leaves: Iterable[Values],
+        members: Members,
+    ) -> Domain:
+        depth = len(values)
+        domain = self.domains[values] = Domain(len(self.domains), values, parent)
+        self.at_depth[depth].append(domain)
+        if depth < len(self.levels):
+            branches = groupby(leaves, itemgetter(slice(depth + 1)))
+            domain.children = [self._grow(v, domain, below, members) for v, below in branches]
+            return domain
+        domain.nodes = members[values]
+        for name in domain.nodes:
+            self.leaf_of[name] = domain
         return domain
 
 
@@ -73,7 +89,8 @@ class Room:
             elif cause != UNSELECTED:
                 missing = (level for level in tree.levels if level not in node.labels)
                 self.left_out[cause or f"without the label {next(missing)}"] += 1
-        self.changed = set(self.on_node)
+        # Not a set: on a large cluster, visiting the nodes in random order is twice as slow.
+        self.changed = dict.fromkeys(self.on_node)
         self._in_domain = [0] * len(tree.domains)
         self._fitting = fitting
 
@@ -83,8 +100,6 @@ class Room:
     def recount(self) -> None:
         on_node, in_domain = self.on_node, self._in_domain
         for name in self.changed:
-            if name not in on_node:
-                continue
             if change := self._fitting(name, self.ask.requests) - on_node[name]:
                 on_node[name] += change
                 domain: Domain | None = self.tree.leaf_of[name]

@@ -5,14 +5,14 @@ whenever there is one. Every choice takes the tightest domain that will do, whic
 ones to larger jobs. The result is in the tree's order, so neighbouring ranks are neighbours.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from dispatcher.admission.topology.domains import Domain, Room
 from dispatcher.api.objects import Json
 from dispatcher.api.topology_request import level_of
 
 Shares = list[tuple[Domain, int]]
-_Split = Callable[[Room, list[Domain], int], Iterator[tuple[Domain, int]]]
+_Split = Callable[[Room, Sequence[Domain], int], Iterator[tuple[Domain, int]]]
 
 
 def depths(levels: tuple[str, ...], request: Json | None) -> range:
@@ -47,7 +47,7 @@ def _tightest(room: Room, domains: Iterable[Domain], pods: int) -> Domain | None
     return min((each for each in domains if room.of(each) >= pods), key=room.of, default=None)
 
 
-def _into_fewest(room: Room, domains: list[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
+def _into_fewest(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
     roomiest_first = sorted(domains, key=room.of, reverse=True)
     for index, domain in enumerate(roomiest_first):
         if room.of(domain) >= pods:
@@ -57,7 +57,7 @@ def _into_fewest(room: Room, domains: list[Domain], pods: int) -> Iterator[tuple
         pods -= room.of(domain)
 
 
-def _into_gaps(room: Room, domains: list[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
+def _into_gaps(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
     """Pods that need not be close take the room that is of least use to those that do."""
     for domain in sorted(domains, key=room.of):
         if taken := min(room.of(domain), pods):

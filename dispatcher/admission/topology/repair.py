@@ -26,8 +26,8 @@ class Damage:
     """In domains whose every node is gone, or has long been not ready."""
     closed: Lost = field(default_factory=dict)
     """Wanted by a pod now, in domains that take no pods, as when a node is drained."""
-    taken: Lost = field(default_factory=dict)
-    """Wanted by a pod now, in domains that other pods have filled."""
+    doubtful: Lost = field(default_factory=dict)
+    """Filled by other pods, or perhaps not wanted again. They matter if a pod goes on waiting."""
     pods_wait: bool = False
     next_failure: float | None = None
     """When a node that is not ready will count as failed."""
@@ -38,14 +38,14 @@ def assess(
 ) -> Damage:
     damage = Damage()
     for claim in claims:
-        tree = capacity.tree(claim.domains.levels)
+        members = capacity.members(claim.domains.levels)
         bound = capacity.bound_by_domain(workload, claim)
         pods_wait = any(not pod.node for pod in capacity.pods_of(workload, claim.pod_set))
         damage.pods_wait |= pods_wait
         # Once some pods are done for good, an empty place may be one that nobody wants again.
-        all_wanted = pods_wait or claim.needed >= sum(claim.domains.totals().values())
+        all_wanted = claim.needed >= sum(claim.domains.totals().values())
         for values, count in claim.domains.totals().items():
-            nodes = [capacity.nodes[name] for name in tree.nodes_in(values)]
+            nodes = [capacity.nodes[name] for name in members.get(values, ())]
             since = [node.unready_since for node in nodes if node.unready_since is not None]
             if len(since) == len(nodes) and (all_wanted or bound[values]):
                 fails_at = max(since) + timeout if since else now
@@ -56,7 +56,8 @@ def assess(
             elif pods_wait and (vacant := count - bound[values]) > 0:
                 usable = [node.name for node in nodes if not claim.ask.obstacle(node)]
                 room = sum(capacity.fitting_unbooked(name, claim.ask.requests) for name in usable)
-                _note(damage.taken if usable else damage.closed, claim, values, vacant - room)
+                lost = damage.closed if all_wanted and not usable else damage.doubtful
+                _note(lost, claim, values, vacant - room)
     return damage
 
 
@@ -129,8 +130,8 @@ def _find_spare(capacity: Capacity, wish: Wish, kept: Claim, pods: int) -> Claim
 
 def _around(capacity: Capacity, room: Room, wish: Wish, kept: Claim) -> Iterator[Domain]:
     """The domains that hold all the places that are left, up to the widest that is allowed."""
-    assigned, tree = capacity.tree(kept.domains.levels), room.tree
-    names = [name for values in kept.domains.totals() for name in assigned.nodes_in(values)]
+    members, tree = capacity.members(kept.domains.levels), room.tree
+    names = [name for values in kept.domains.totals() for name in members.get(values, ())]
     paths = {tree.leaf_of[name].values for name in names if name in tree.leaf_of}
     for depth in range(len(tree.levels), depths(tree.levels, wish.request)[-1] - 1, -1):
         if len(common := {path[:depth] for path in paths}) == 1:

@@ -109,7 +109,20 @@ def test_a_node_whose_pods_are_done_for_good_may_go():
     racks.edit("job", status={"reclaimablePods": [{"name": "main", "count": 1}]})
     racks.remove(kinds.NODE, "g-b1-r1-h1")
     racks.run(10 * TIMEOUT)
-    assert racks.evicted() == {}
+    racks.edit("job-1", kinds.POD, status={"phase": "Failed"})
+    racks.make_pods("job", [1], suffix="-again")
+    racks.run(TIMEOUT / 2)
+    racks.ungate("job")
+    assert (racks.evicted(), racks.sent_to("job-1-again")) == ({}, "r1-h2")
+
+
+def test_a_replacement_stays_booked_when_the_old_node_returns_with_its_pod():
+    racks = running(racks=1, hosts=3)
+    racks.set_ready("r1-h1", "Unknown")
+    racks.run(TIMEOUT + 1)
+    racks.set_ready("r1-h1", "True")
+    racks.ask("rival", pod_set(1))
+    assert (racks.hosts("job"), racks.holders()) == (["r1-h3", "r1-h2"], {"job"})
 
 
 def test_a_restart_keeps_bookings_and_ends_no_run_on_an_empty_cache():

@@ -169,7 +169,7 @@ def take_a_step(racks, chance, number):
     racks.run(chance.choice([0.1, 2, 40]))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(20), 47, 48, 58])
 def test_no_history_overbooks_a_node_or_leaves_a_job_waiting_that_fits(seed):
     chance = random.Random(seed)
     policy = {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "LowerPriority"}
