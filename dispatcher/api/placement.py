@@ -49,6 +49,10 @@ class Placement:
     """By worker: how often it has failed this job, and until when it is left out."""
     owed: list[tuple[str, int]] = field(default_factory=list)
     """Workers and attempts that were given up with no word that their pods had stopped."""
+    cargo: dict[str, str] = field(default_factory=dict)
+    """What became of each object that might travel with the job, by its kind and name."""
+    home: tuple[str, int] | None = None
+    """The worker that holds the job's storage, and the attempt that first ran there."""
 
     @property
     def racing_attempt(self) -> int:
@@ -87,6 +91,8 @@ def encode(placement: Placement) -> str:
         "racingSince": placement.racing_since,
         "failures": dict(list(placement.failures.items())[-MAX_REMEMBERED:]),
         "owed": placement.owed[-MAX_REMEMBERED:],
+        "cargo": placement.cargo,
+        "home": placement.home,
     }
     if winner := placement.winner:
         record |= {
@@ -121,6 +127,8 @@ def decode(text: str) -> Placement:
                 for name, (count, until) in record.get("failures", {}).items()
             },
             owed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
+            cargo={name: str(fate) for name, fate in record.get("cargo", {}).items()},
+            home=_decode_home(*record["home"]) if "home" in record else None,
         )
     except UnreadablePlacementError:
         raise
@@ -138,6 +146,10 @@ def _decode_winner(record: Json) -> Winner:
         lost_at=_moment(record, "lostAt"),
         stopping_since=_moment(record, "stoppingSince"),
     )
+
+
+def _decode_home(worker: object, attempt: int) -> tuple[str, int]:
+    return str(worker), int(attempt)
 
 
 def _moment(record: Json, name: str) -> float | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from dispatcher.api import key_values as values
-from dispatcher.api import keys
+from dispatcher.api import keys, set_up_values
 from dispatcher.api.objects import Json
 from dispatcher.api.selector_text import parse_selector
 from dispatcher.api.times import parse_duration
@@ -54,6 +54,14 @@ PUBLIC_KEYS = {
     keys.PRICES: PublicKey(_WORKER, values.parse_prices),
     keys.CORDON: PublicKey(_WORKER, values.parse_reason),
     keys.DRAIN: PublicKey(_WORKER, values.parse_deadline),
+    keys.TRAVEL: PublicKey(("ConfigMap", "Secret"), values.parse_switch, "labels"),
+    keys.UNTRUSTED: PublicKey(_WORKER, values.parse_switch, "labels"),
+    keys.SERVICE: PublicKey((JOB,), set_up_values.parse_service_name),
+    keys.SHARED_STORAGE: PublicKey((JOB, *_QUEUES), set_up_values.parse_shared_storage),
+    keys.LEAVE_STORAGE: PublicKey((JOB,), set_up_values.parse_worker_name),
+    keys.SET_UP_QUEUE: PublicKey(_WORKER, set_up_values.parse_queue_name),
+    keys.QUOTA_SHARE: PublicKey(("ClusterQueue",), set_up_values.parse_share),
+    keys.QUOTA_FACTOR: PublicKey(("ClusterQueue", *_CONFIG), set_up_values.parse_factor),
 }
 
 OWN_KEYS = frozenset(

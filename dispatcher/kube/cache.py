@@ -65,8 +65,11 @@ def is_removed(obj: Json) -> bool:
 
 
 class Cache:
-    def __init__(self, store: Store, labels: str = "", namespace: str = "") -> None:
+    def __init__(
+        self, store: Store, labels: str = "", namespace: str = "", metadata_only: bool = False
+    ) -> None:
         self.store = store
+        self.metadata_only = metadata_only
         self.position = 0
         """The version up to which the list and the watch have reported everything."""
         self.handlers: list[Handler] = []
@@ -139,7 +142,8 @@ class Cache:
         self._note_write(key)
         cached = self.store.get(key)
         if selector_matches(self._selector, labels_of(obj)):
-            self._offer(cached, obj, version)
+            kept = {"metadata": obj["metadata"]} if self.metadata_only else obj
+            self._offer(cached, kept, version)
         elif cached and int(cached.resource_version) < version:
             self._tombstones[key] = _Tombstone(version, "")
             self._change(cached, None)

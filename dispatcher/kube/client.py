@@ -97,14 +97,22 @@ class Client:
         return [item async for page in pages for item in page["items"]]
 
     async def pages(
-        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
+        self,
+        kind: Kind,
+        namespace: str = "",
+        *,
+        labels: str = "",
+        fields: str = "",
+        accept: str = _JSON,
     ) -> AsyncIterator[Json]:
         """The pages of one consistent list. A 410 means that it has to start again."""
         path = path_of(kind, namespace)
         params = {"labelSelector": labels, "fieldSelector": fields, "limit": str(PAGE_SIZE)}
         while True:
             page = _parse(
-                await self.request("GET", path, params=params, verb="list", resource=kind.plural)
+                await self.request(
+                    "GET", path, params=params, accept=accept, verb="list", resource=kind.plural
+                )
             )
             if "items" not in page or not isinstance(page.get("metadata"), dict):
                 raise malformed(f"is not a list of {kind.plural}")
@@ -219,12 +227,18 @@ class Client:
 
     @contextlib.asynccontextmanager
     async def stream(
-        self, path: str, *, params: Params | None = None, verb: str = "get", resource: str = ""
+        self,
+        path: str,
+        *,
+        params: Params | None = None,
+        accept: str = _JSON,
+        verb: str = "get",
+        resource: str = "",
     ) -> AsyncIterator[AsyncIterator[bytes]]:
         """A watch or a log, in chunks. Only opening it has a deadline: the caller sets the rest."""
         with _Outcome(self.name, verb, resource):
             async with asyncio.timeout(self.timeout):
-                headers = {"Accept": f"{_JSON}, */*"}
+                headers = {"Accept": f"{accept}, */*"}
                 response = await self._transport.send("GET", _target(path, params), None, headers)
         try:
             yield _Chunks(response)

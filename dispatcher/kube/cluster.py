@@ -24,14 +24,26 @@ class Cluster:
         self._state_handlers: list[Callable[[], None]] = [self._state_changed.set]
 
     def watch(
-        self, kind: Kind, *, labels: str = "", namespace: str = "", optional: bool = False
+        self,
+        kind: Kind,
+        *,
+        labels: str = "",
+        namespace: str = "",
+        optional: bool = False,
+        metadata_only: bool = False,
     ) -> Informer:
         """The kind's one informer. An optional kind may be forbidden, or not installed yet."""
         informer = self.informers.get(kind)
         if informer is None:
             store = self.view.store(kind)
             informer = self.informers[kind] = Informer(
-                self.client, kind, store, labels=labels, namespace=namespace, optional=optional
+                self.client,
+                kind,
+                store,
+                labels=labels,
+                namespace=namespace,
+                optional=optional,
+                metadata_only=metadata_only,
             )
             informer.on_state(lambda: notify(self._state_handlers))
             self._start(informer)

@@ -43,13 +43,14 @@ class Informer:
         labels: str = "",
         namespace: str = "",
         optional: bool = False,
+        metadata_only: bool = False,
     ) -> None:
         self.kind = kind
         self.store = store
         self.labels = labels
         self.namespace = namespace
         self.optional = optional
-        self.cache = Cache(store, labels, namespace)
+        self.cache = Cache(store, labels, namespace, metadata_only)
         self.watching = False
         """The list is in and a watch is open, or is being renewed after a clean end."""
         self.problem: ApiError | None = None
@@ -129,11 +130,18 @@ class Informer:
         self.watching, self.problem = watching, problem
         notify(self._state_handlers)
 
+    def _accept(self, partial_kind: str) -> str:
+        as_partial = f";as={partial_kind};g=meta.k8s.io;v=v1" if self.cache.metadata_only else ""
+        return f"application/json{as_partial}"
+
     async def _list(self) -> None:
         self.cache.begin_list()
         listed: dict[Key, Stored] = {}
         version = 0
-        async for page in self._client.pages(self.kind, self.namespace, labels=self.labels):
+        accept = self._accept("PartialObjectMetadataList")
+        async for page in self._client.pages(
+            self.kind, self.namespace, labels=self.labels, accept=accept
+        ):
             version = version_of(page)
             for item in page["items"]:
                 try:
@@ -159,7 +167,11 @@ class Informer:
         }
         path, resource = path_of(self.kind, self.namespace), self.kind.plural
         async with self._client.stream(
-            path, params=params, verb="watch", resource=resource
+            path,
+            params=params,
+            accept=self._accept("PartialObjectMetadata"),
+            verb="watch",
+            resource=resource,
         ) as body:
             if not (self.watching or self._restart.is_set()):
                 self._set_state(True, None)

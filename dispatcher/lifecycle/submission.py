@@ -6,6 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
 from dispatcher.api.topology_request import annotation_problems, topology_annotations
 from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.references import excess, references_of
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
 from dispatcher.lifecycle.settings import Settings
@@ -68,6 +69,11 @@ def submission_warnings(job: Json) -> list[str]:
         f"metadata.annotations[{key}] has no effect here: it belongs on the pod template"
         for key in topology_annotations(job)
     ]
+
+
+def dispatch_problems(job_kind: JobKind, job: Json) -> list[str]:
+    too_many = excess(references_of(job_kind.pod_templates(job).values()))
+    return [f"spec: {too_many}"] if too_many else []
 
 
 def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:

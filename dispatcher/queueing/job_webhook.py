@@ -118,6 +118,8 @@ class _Reviewer:
         dispatches = await self._dispatches(review)
         if dispatches is None or not self.settings.manager:
             return
+        if dispatches:
+            _refuse(submission.dispatch_problems(self.job_kind, review.obj))
         managed_by = self.job_kind.managed_by(review.obj)
         if dispatches and managed_by is None and review.old is None:
             self.job_kind.set_managed_by(review.obj, keys.DISPATCH_CONTROLLER)

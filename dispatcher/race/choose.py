@@ -20,6 +20,7 @@ from dispatcher.race import fence
 from dispatcher.race.dispatch import Dispatch, loss_policy
 from dispatcher.race.nominate import describe_outage
 from dispatcher.race.remote import is_altered, remotes_on
+from dispatcher.race.travel.cargo import is_outdated
 from dispatcher.race.view import RaceView, WorkerState
 
 NO_ANSWER = "has not answered yet"
@@ -83,6 +84,8 @@ def _why_not_admitted(
         return f"{refusal} (trying again, with back-off)" if refusal else NO_ANSWER
     if is_altered(dispatch, copy):
         return ALTERED
+    if is_outdated(view, dispatch, worker.name, dispatch.racing_run, copy):
+        return NO_ANSWER
     if is_admitted(copy) and not is_evicted(copy):
         return ""
     if has_quota(copy):

@@ -11,6 +11,7 @@ from dispatcher.race.record import Record
 from dispatcher.race.retry import Loss, begin_stop, give_up
 from dispatcher.race.settings import LossPolicy
 from dispatcher.race.steps import SpendMove
+from dispatcher.race.travel.storage import tie_of
 from dispatcher.race.view import Fault, RaceView, WorkerState
 
 
@@ -45,6 +46,9 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
         record.say(f"{lost} The job is held until multiKueue.workerLostTimeout {then}. {release}")
     elif winner.stopping_since is not None:
         give_up(record, stop_confirmed=False)
+    elif tie := tie_of(record.view, dispatch):
+        record.withdraw_race()
+        record.say(f"{lost} {tie.message}")
     elif dispatch.placement.nominated or _may_move(record, lost):
         race(record, preamble=f"{lost} The job stays there unless another takes it. ")
 

@@ -8,6 +8,7 @@ from dispatcher.api.times import format_time
 from dispatcher.fleet.checks import config_name_of
 from dispatcher.race import fence
 from dispatcher.race.dispatch import Dispatch, loss_policy
+from dispatcher.race.travel.storage import tie_of
 from dispatcher.race.view import RaceView, WorkerState
 
 
@@ -38,6 +39,10 @@ def nominate(view: RaceView, dispatch: Dispatch, now: float) -> Nomination:
         return Nomination(
             problem=f"AdmissionCheck {placement.check} names no MultiKueueConfig that exists"
         )
+    if tie := tie_of(view, dispatch):
+        if tie.worker not in names:
+            return Nomination(problem=f"{tie.worker} is no longer one of this queue's workers")
+        names = [tie.worker]
     nomination = Nomination()
     needs_fence = loss_policy(view, dispatch) == "fence"
     for name in names:

@@ -154,6 +154,8 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
             cause = record.view.worker(winner.worker).note(dispatch.key, dispatch.run).refusal
             message += f". It has not started there yet: {cause or _NO_CONTROLLER}"
         record.wake(_SLOW_START)
+    if unchecked := record.view.worker(winner.worker).note(dispatch.key, dispatch.run).unchecked:
+        message += f". Its pods may lack something that they refer to, as {unchecked}"
     record.say(message)
     # The worker knows which of this attempt's pods are done; our counters span attempts.
     reclaimable = status_of(remote.copy or {}).get("reclaimablePods")

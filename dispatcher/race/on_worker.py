@@ -37,6 +37,8 @@ from dispatcher.race.remote import (
 )
 from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, confirm_current
 from dispatcher.race.sweep import confirm_no_job, sweep_orphan
+from dispatcher.race.travel import outfit
+from dispatcher.race.travel.cargo import is_outdated
 from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
 from dispatcher.race.withdraw import confirm_stop, remove, stop_winner
 
@@ -115,13 +117,17 @@ def _keep_offered(
         name = copy_name(key[1], run[1])
         if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
             return []  # An earlier Workload of this name still has its copy here.
-        return [Offer(Create(WORKLOAD, build_copy(view.settings, dispatch, epoch)), key, run)]
+        offer = Offer(Create(WORKLOAD, build_copy(view.settings, dispatch, epoch)), key, run)
+        return outfit.offer_copy(view, dispatch, worker, offer, now)
     if is_deleting(copy):
         return []
     if controller_of(copy):
         return _remove_unwanted(dispatch, worker, run, Remote(copy))
     if is_altered(dispatch, copy):
         refused = copy_refused(view, worker, key, run, ALTERED, now)
+        return [delete(WORKLOAD, copy, if_unchanged=True), refused]
+    if is_outdated(view, dispatch, worker.name, run, copy):
+        refused = copy_refused(view, worker, key, run, "what travels to it has changed", now)
         return [delete(WORKLOAD, copy, if_unchanged=True), refused]
     if is_spent(copy, epoch):
         steps: list[Step] = [delete(WORKLOAD, copy, if_unchanged=True)]
@@ -155,12 +161,16 @@ def _keep_running(
     if not is_active(copy) or is_finished(copy) or is_deleting(copy):
         return []
     if remote.job is not None or dispatch.job is None:
-        return _follow_priority(dispatch, copy)
+        return [
+            *_follow_priority(dispatch, copy),
+            *outfit.replenish(view, dispatch, worker, remote),
+        ]
 
     earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
     if earlier is None or not is_ours(view.settings, earlier):
         job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
-        return [Offer(Create(job_kind.kind, job), key, run)]
+        offer = Offer(Create(job_kind.kind, job), key, run)
+        return outfit.offer_job(view, dispatch, worker, remote, offer)
     if is_deleting(earlier):
         return []
     # It is from an earlier attempt or submission, provided that what we know is current.

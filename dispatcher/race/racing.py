@@ -9,6 +9,8 @@ from dispatcher.race.nominate import Nomination, nominate
 from dispatcher.race.record import Record
 from dispatcher.race.remote import remotes_on
 from dispatcher.race.retry import give_up
+from dispatcher.race.travel import storage
+from dispatcher.race.travel.packing import pack
 from dispatcher.race.view import Fault
 
 _MAX_REASONS_SHOWN = 40
@@ -18,6 +20,8 @@ def race(record: Record, preamble: str = "") -> None:
     view, dispatch, now = record.view, record.dispatch, record.now
     placement = dispatch.placement
     if placement.winner is None and _adopt_forgotten_run(record):
+        return
+    if pack(record):
         return
     nomination = nominate(view, dispatch, now)
     if nomination.changes_in is not None:
@@ -44,7 +48,8 @@ def race(record: Record, preamble: str = "") -> None:
         # Most races end within moments, and need no write for each answer on the way.
         record.wake(patience)
         return
-    record.say(preamble + _explain(nomination, reasons))
+    tie = storage.tie_of(view, dispatch)
+    record.say(preamble + _explain(nomination, reasons) + (f". {tie.message}" if tie else ""))
     if any(reason != NO_ANSWER for reason in reasons.values()):
         record.history.reasons = reasons
 
@@ -75,6 +80,7 @@ def _crown(record: Record, worker: str, copy: Json) -> None:
         fence_seconds=record.view.settings.fence_seconds if fenced else 0,
     )
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
+    storage.settle(dispatch, worker)
     record.withdraw_race()
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import Json, Key
 from dispatcher.race.remote import is_ours
 from dispatcher.race.steps import Offer, Remember
@@ -10,6 +10,7 @@ from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
 
 # We cannot see a worker's namespaces or policies being mended, so we keep asking.
 _LONGEST_COPY_BACKOFF = 30.0
+_BEFORE_WINNING = (NAMESPACE, LOCAL_QUEUE, WORKLOAD)
 _NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
 
 
@@ -46,7 +47,7 @@ def copy_refused(
 
 
 def _note(view: RaceView, worker: WorkerState, offer: Offer, fault: Fault, now: float) -> Remember:
-    if offer.create.kind is WORKLOAD:
+    if offer.create.kind in _BEFORE_WINNING:
         return copy_refused(view, worker, offer.key, offer.run, fault.message, now)
     note = replace(worker.note(offer.key, offer.run), fault=fault)
     return Remember(worker.name, offer.key, offer.run, note)

@@ -1,17 +1,19 @@
 """The Workload copy and the job that we put on a worker, and how we know them again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, Key, annotations_of, clone, labels_of
+from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, WORKLOAD, Kind
+from dispatcher.api.objects import Json, Key, annotations_of, clone, is_deleting, labels_of
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.settings import RaceSettings
 from dispatcher.race.view import RunId, WorkerState
+
+CARGO_KINDS = (CONFIG_MAP, SECRET, SERVICE)
 
 _MAX_LABEL = 63
 _MAX_NAME = 253
@@ -22,6 +24,7 @@ _COMPARED_CONTAINER_FIELDS = ("name", "image", "command", "args", "resources")
 _NOT_COPIED = frozenset(
     {
         keys.ATTEMPT,
+        keys.CARGO,
         keys.CLUSTER,
         keys.COPY_UID,
         keys.FENCE_EPOCH,
@@ -46,6 +49,8 @@ class Remote:
     copy: Json | None = None
     job: Json | None = None
     job_kind: JobKind | None = None
+    cargo: list[tuple[Kind, Json]] = field(default_factory=list)
+    """The metadata of what has travelled with the job."""
 
     @property
     def has_result(self) -> bool:
@@ -92,6 +97,10 @@ def remotes_on(settings: RaceSettings, worker: WorkerState, key: Key) -> dict[Ru
             if (run := run_of(job)) and is_ours(settings, job):
                 remote = remotes.setdefault(run, Remote())
                 remote.job, remote.job_kind = job, job_kind
+    for kind in CARGO_KINDS:
+        for obj in worker.cluster.find(kind, by_manager_key, value):
+            if (run := run_of(obj)) and is_ours(settings, obj) and not is_deleting(obj):
+                remotes.setdefault(run, Remote()).cargo.append((kind, obj))
     return remotes
 
 
@@ -111,8 +120,8 @@ def build_copy(settings: RaceSettings, dispatch: Dispatch, fence_epoch: str | No
     metadata = _metadata(settings, dispatch, dispatch.workload, run, fence_epoch)
     metadata["name"] = copy_name(dispatch.key[1], run[1])
     spec = clone(dispatch.workload["spec"])
-    for field in ("priorityClassRef", "preemptionGates"):
-        spec.pop(field, None)
+    for name in ("priorityClassRef", "preemptionGates"):
+        spec.pop(name, None)
     counts = _pod_counts(dispatch.workload)
     for pod_set in spec["podSets"]:
         pod_set["count"] = counts[pod_set["name"]]
@@ -196,7 +205,7 @@ def _pod_counts(workload: Json) -> dict[str, int]:
 
 def _containers(spec: Json) -> list[list[object]]:
     return [
-        [container.get(field) or None for field in _COMPARED_CONTAINER_FIELDS]
+        [container.get(name) or None for name in _COMPARED_CONTAINER_FIELDS]
         for pod_set in spec["podSets"]
         for group in ("initContainers", "containers")
         for container in pod_set["template"].get("spec", {}).get(group) or ()

@@ -17,6 +17,8 @@ from dispatcher.race.fence_agent import FENCED
 from dispatcher.race.record import Record
 from dispatcher.race.remote import Remote, is_altered
 from dispatcher.race.steps import confirm_current
+from dispatcher.race.travel.cargo import SNAPSHOT_LOST
+from dispatcher.race.travel.storage import unsettle
 from dispatcher.race.view import Fault, WorkerState
 
 
@@ -75,6 +77,9 @@ def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     winner.stopping_since = round(now, 3)
+    unsettle(record.view, dispatch)
+    if loss.fault.reason == SNAPSHOT_LOST:
+        placement.cargo = {}
     record.withdraw_race()
     record.history.end(placement.attempt, loss.fault.reason, loss.fault.message, now)
     message = f"Leaving worker {winner.worker}: {loss.fault.message}"

@@ -3,8 +3,9 @@
 A guard that does not hold ends the list of steps, as a failed write does.
 """
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
 from dispatcher.api.actions import Action, Create, Delete, delete
 from dispatcher.api.kinds import POD, Kind
@@ -64,6 +65,34 @@ class Offer:
     run: RunId
 
 
+class Read(NamedTuple):
+    kind: Kind
+    key: Key
+    on_manager: bool = False
+
+
+@dataclass(slots=True)
+class Found:
+    objects: dict[Read, Json | None] = field(default_factory=dict)
+    forbidden: list[Read] = field(default_factory=list)
+
+    def get(self, read: Read) -> Json | None:
+        return self.objects.get(read)
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """Live reads of what no cache may hold, and the rest of the decision, which waits for them."""
+
+    reads: tuple[Read, ...]
+    then: Callable[[Found], list["Step"]] = field(repr=False)
+    refused: Callable[[str], list["Step"]] | None = field(default=None, repr=False)
+
+    def after_failure(self, status: int, message: str) -> list["Step"]:
+        """What to do when one of the steps from `then` has failed."""
+        return self.refused(message) if self.refused and status in (400, 403, 413, 422) else []
+
+
 @dataclass(frozen=True, slots=True)
 class Remember:
     worker: str
@@ -96,7 +125,7 @@ class SpendMove:
 
 Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
 Memory: TypeAlias = Remember | Forget | SpendMove
-Step: TypeAlias = Action | Guard | Memory | Offer
+Step: TypeAlias = Action | Guard | Memory | Offer | Lookup
 
 
 def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:

@@ -11,7 +11,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.race.debts import debts_of
-from dispatcher.race.remote import Remote, manager_key_of, run_labels
+from dispatcher.race.remote import CARGO_KINDS, Remote, manager_key_of, run_labels
 from dispatcher.race.steps import ConfirmGone, Remember, Step, confirm_current
 from dispatcher.race.view import RaceView, RunId, WorkerState
 from dispatcher.race.withdraw import remove
@@ -57,7 +57,7 @@ def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
 def keys_on(view: RaceView, worker: WorkerState) -> set[Key]:
     """Every Workload of the manager that this worker holds something of, or that we noted."""
     found = set(worker.notes)
-    for kind in (WORKLOAD, *(each.kind for each in view.settings.job_kinds)):
+    for kind in (WORKLOAD, *CARGO_KINDS, *(each.kind for each in view.settings.job_kinds)):
         found.update(
             key for obj in worker.cluster.store(kind) if (key := manager_key_of(obj.load()))
         )

@@ -36,6 +36,8 @@ class Note:
     """We deleted the job in the foreground, so its pods went before it did."""
     stopped: bool = False
     unknown_since: float | None = None
+    unchecked: str = ""
+    """Why we could not see whether the worker has all that the job needs."""
 
 
 _NO_NOTE = Note()

@@ -66,15 +66,16 @@ def remove(
     holds_quota = job is not None and not remote.has_result
     if copy and not is_deleting(copy) and not (holds_quota and controller_of(copy)):
         steps.append(delete(WORKLOAD, copy))
+    cargo = [] if holds_quota else [delete(kind, obj) for kind, obj in remote.cargo]
     if job and job_kind and not is_deleting(job):
         if remote.has_result:
-            return [*steps, delete(job_kind.kind, job)]
+            return [*steps, delete(job_kind.kind, job), *cargo]
         note = replace(worker.note(key, run), deleted_with_pods=True)
         steps.append(
             delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
         )
         steps.append(Remember(worker.name, key, run, note))
-    return steps
+    return [*steps, *cargo]
 
 
 def confirm_stop(

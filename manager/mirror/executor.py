@@ -14,6 +14,8 @@ from dispatcher.race.steps import (
     ConfirmGone,
     ConfirmNoPods,
     Forget,
+    Found,
+    Lookup,
     Offer,
     Remember,
     SpendMove,
@@ -51,6 +53,8 @@ class RaceController(Controller[Key]):
                 await self._confirm_no_pods(action)
             case Offer():
                 await self._offer(action)
+            case Lookup():
+                await self._look_up(key, action)
             case Remember():
                 self._remember(action)
             case Forget() | SpendMove():
@@ -62,6 +66,24 @@ class RaceController(Controller[Key]):
         if self._view.worker(note.worker).note(note.key, note.run) != note.note:
             note.apply(self._view)
             self._on_note(note)
+
+    async def _look_up(self, key: Key, lookup: Lookup) -> None:
+        found = Found()
+        for read in lookup.reads:
+            cluster = self._manager if read.on_manager else self.cluster
+            try:
+                found.objects[read] = await cluster.client.get(read.kind, *read.key)
+            except ApiError as error:
+                if error.status != 403:
+                    raise
+                found.forbidden.append(read)
+        try:
+            for step in lookup.then(found):
+                await self.perform(key, step)
+        except ApiError as error:
+            for step in lookup.after_failure(error.status, error.message):
+                await self.perform(key, step)
+            raise
 
     async def _offer(self, offer: Offer) -> None:
         try:

@@ -22,12 +22,14 @@ from dispatcher.race import debts, wakes
 from dispatcher.race.fence import decide_renewal
 from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
+from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import RaceSettings
 from dispatcher.race.steps import Remember, Step
 from dispatcher.race.view import RaceView, WorkerState
 from dispatcher.runtime.process import Process
 from manager.mirror import metrics
 from manager.mirror.executor import RaceController
+from manager.stated_quota import StatedQuota
 from manager.workers.registry import Worker, Workers
 
 _K = TypeVar("_K")
@@ -61,6 +63,7 @@ class Mirror:
             informer.on_change(partial(self._manager_changed, kind))
         self._workers = Workers(process, self._attach)
         self._workers.on_change(self._health_changed)
+        self._stated_quota = StatedQuota(process, self._workers)
         process.when_leading("race", self._lead)
 
     @cached_property
@@ -179,11 +182,16 @@ class Mirror:
 
     def _attach(self, worker: Worker) -> None:
         self._follow_health(worker.name)
+        self._stated_quota.attach(worker)
         cluster, settings = worker.cluster, self.view.settings
         ours = f"{keys.ORIGIN}={settings.origin}"
         informers = [
             cluster.watch(WORKLOAD, labels=ours),
             cluster.watch(LEASE, namespace=settings.namespace, optional=True),
+            *(
+                cluster.watch(kind, labels=ours, optional=True, metadata_only=True)
+                for kind in CARGO_KINDS
+            ),
             *(
                 cluster.watch(each.kind, labels=ours, optional=each.has_crd)
                 for each in self._job_kinds

@@ -74,6 +74,18 @@ async def edit_workload(jobs, name, patch):
     await jobs.cluster.client.patch(WORKLOAD, *key_of(workload), patch)
 
 
+@asynccontextmanager
+async def annotated(cluster, kind, name, annotations=None, *, labels=None):
+    """Gives a cluster-scoped object these keys for a while."""
+    entries = {"annotations": annotations or {}, "labels": labels or {}}
+    await cluster.client.patch(kind, "", name, {"metadata": entries})
+    try:
+        yield
+    finally:
+        removed = {field: dict.fromkeys(each) for field, each in entries.items()}
+        await cluster.client.patch(kind, "", name, {"metadata": removed})
+
+
 async def run_on(fleet, queues, jobs, name="a", *, spare=4, pods=1, **options):
     """A Job that runs on-premises until it is told to end, with `spare` CPUs free in the cloud."""
     preempting = {"preemption": {"withinClusterQueue": "LowerPriority"}}

@@ -1,0 +1,94 @@
+"""What each worker gives to one of the manager's ClusterQueues, and our memory of that."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE
+from dispatcher.api.objects import Json, Key, annotations_of
+from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, format_amount, parse_amount
+from dispatcher.api.store import ClusterView
+
+ANY_FLAVOR = "*"
+
+Cell: TypeAlias = tuple[str, str]
+"""A flavor, or `ANY_FLAVOR`, and a resource."""
+Amounts: TypeAlias = dict[Cell, int]
+
+_MAX_MEMORY = 128 << 10
+"""Half of what Kubernetes allows for all of an object's annotations."""
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerQueues:
+    cluster: ClusterView
+    problem: str = ""
+    """Why the view may not show the worker's queues as they are."""
+
+
+def quotas_in(cluster_queue: Json) -> Iterator[tuple[Cell, Json]]:
+    """Each entry that has a `nominalQuota`. A group's only flavor stands for any."""
+    for group in (cluster_queue.get("spec") or {}).get("resourceGroups") or ():
+        for flavor in group["flavors"]:
+            name = flavor["name"] if len(group["flavors"]) > 1 else ANY_FLAVOR
+            for quota in flavor["resources"]:
+                yield (name, quota["name"]), quota
+
+
+def offered_by(worker: ClusterView, local_queues: list[Key], set_up_queue: str) -> Amounts:
+    """The nominal quota of the ClusterQueues to which these LocalQueues lead, or would lead."""
+    found = [worker.get(LOCAL_QUEUE, *key) for key in local_queues] or [None]
+    names = {
+        (queue.get("spec") or {}).get("clusterQueue", "") if queue else set_up_queue
+        for queue in found
+    }
+    offered: Counter[Cell] = Counter()
+    for name in names:
+        spec = (worker.get(CLUSTER_QUEUE, "", name) or {}).get("spec") or {}
+        for group in spec.get("resourceGroups") or ():
+            for flavor in group["flavors"]:
+                for quota in flavor["resources"]:
+                    amount = amount_of(quota, "nominalQuota")
+                    offered[flavor["name"], quota["name"]] += amount
+                    offered[ANY_FLAVOR, quota["name"]] += amount
+    return {cell: min(amount, MAX_AMOUNT) for cell, amount in offered.items()}
+
+
+def amount_of(quota: Json, field: str) -> int:
+    with suppress(QuantityError):
+        return max(0, parse_amount(quota["name"], quota.get(field) or 0))
+    return 0
+
+
+def recall(cluster_queue: Json) -> dict[str, Amounts]:
+    """By worker. What cannot be read is forgotten, which keeps quota from shrinking."""
+    try:
+        record = orjson.loads(annotations_of(cluster_queue).get(keys.WORKER_QUOTAS, "{}"))
+        return {
+            worker: {
+                (flavor, resource): max(0, parse_amount(resource, text))
+                for flavor, resources in flavors.items()
+                for resource, text in resources.items()
+            }
+            for worker, flavors in record.items()
+        }
+    except (ValueError, TypeError, AttributeError):
+        return {}
+
+
+def memorise(known: dict[str, Amounts]) -> str:
+    record: dict[str, Json] = {}
+    size = 0
+    for worker, amounts in sorted(known.items()):
+        flavors: Json = {}
+        for (flavor, resource), amount in sorted(amounts.items()):
+            flavors.setdefault(flavor, {})[resource] = format_amount(resource, amount)
+        size += len(orjson.dumps({worker: flavors}))
+        if flavors and size <= _MAX_MEMORY:
+            record[worker] = flavors
+    return orjson.dumps(record).decode()

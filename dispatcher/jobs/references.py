@@ -1,0 +1,145 @@
+"""The other objects that a job's pods refer to, and the storage that they write."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+from dispatcher.api.kinds import CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE_ACCOUNT, Kind
+from dispatcher.api.objects import Json
+
+MAX_REFERENCES = 32
+"""ConfigMaps and Secrets, together. The record of a placement names each."""
+
+# Every cluster has its own, with its own certificate authority.
+_PER_CLUSTER = ("kube-root-ca.crt", "openshift-service-ca.crt")
+_TOO_LONG_A_NAME = 254
+_HOLDS_NO_DATA = ("Socket", "CharDevice")
+
+
+class Need(IntEnum):
+    OPTIONAL = 0
+    FOR_PULLING = 1
+    """A pod starts without it if its node can pull the image some other way."""
+    REQUIRED = 2
+
+
+class Reference(NamedTuple):
+    kind: Kind
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind.name} {self.name}"
+
+
+class _Mention(NamedTuple):
+    kind: Kind
+    holder: Json
+    field: str = "name"
+    need: Need = Need.REQUIRED
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.kind, str(self.holder[self.field])[:_TOO_LONG_A_NAME])
+
+
+def references_of(templates: Iterable[Json]) -> dict[Reference, Need]:
+    found: dict[Reference, Need] = {}
+    for mention in _mentions(templates):
+        need = Need.OPTIONAL if mention.holder.get("optional") else mention.need
+        found[mention.reference] = max(need, found.get(mention.reference, need))
+    return found
+
+
+def rename(templates: Iterable[Json], names: Mapping[Reference, str]) -> None:
+    """Edits the templates in place."""
+    for mention in list(_mentions(templates)):
+        if name := names.get(mention.reference):
+            mention.holder[mention.field] = name
+
+
+def excess(references: Iterable[Reference]) -> str:
+    count = sum(each.kind in (CONFIG_MAP, SECRET) for each in references)
+    if count <= MAX_REFERENCES:
+        return ""
+    return (
+        f"its pods refer to {count} ConfigMaps and Secrets, and a job that is dispatched may refer "
+        f"to {MAX_REFERENCES} at most"
+    )
+
+
+def written_storage(templates: Iterable[Json]) -> list[str]:
+    """The names of claims, and the host paths, that some container mounts for writing."""
+    found: dict[str, None] = {}
+    for template in templates:
+        spec = template.get("spec") or {}
+        for volume in spec.get("volumes") or ():
+            if (storage := _writable(volume)) and _is_written(spec, volume.get("name")):
+                found[storage] = None
+    return list(found)
+
+
+def _writable(volume: Json) -> str | None:
+    if claim := volume.get("persistentVolumeClaim"):
+        return None if claim.get("readOnly") else claim.get("claimName")
+    host = volume.get("hostPath") or {}
+    return None if host.get("type") in _HOLDS_NO_DATA else host.get("path")
+
+
+def _is_written(spec: Json, volume_name: str | None) -> bool:
+    return any(
+        mount.get("name") == volume_name and not mount.get("readOnly")
+        for container in _containers(spec)
+        for field in ("volumeMounts", "volumeDevices")
+        for mount in container.get(field) or ()
+    )
+
+
+def _containers(spec: Json) -> list[Json]:
+    return [*(spec.get("initContainers") or ()), *(spec.get("containers") or ())]
+
+
+def _mentions(templates: Iterable[Json]) -> Iterator[_Mention]:
+    for template in templates:
+        for mention in _in_pod(template.get("spec") or {}):
+            name = mention.holder.get(mention.field)
+            if name and not (mention.kind is CONFIG_MAP and name in _PER_CLUSTER):
+                yield mention
+
+
+def _in_pod(spec: Json) -> Iterator[_Mention]:
+    for volume in spec.get("volumes") or ():
+        yield from _in_volume(volume)
+    for container in _containers(spec):
+        for source in container.get("envFrom") or ():
+            yield from _either(source, "configMapRef", "secretRef")
+        for variable in container.get("env") or ():
+            if source := variable.get("valueFrom"):
+                yield from _either(source, "configMapKeyRef", "secretKeyRef")
+    for secret in spec.get("imagePullSecrets") or ():
+        yield _Mention(SECRET, secret, need=Need.FOR_PULLING)
+    field = "serviceAccountName" if spec.get("serviceAccountName") else "serviceAccount"
+    if spec.get(field, "default") != "default":
+        yield _Mention(SERVICE_ACCOUNT, spec, field)
+
+
+def _in_volume(volume: Json) -> Iterator[_Mention]:
+    for driver, source in volume.items():
+        if not isinstance(source, dict):
+            continue
+        if driver == "configMap":
+            yield _Mention(CONFIG_MAP, source)
+        elif driver == "persistentVolumeClaim":
+            yield _Mention(PERSISTENT_VOLUME_CLAIM, source, "claimName")
+        elif driver == "projected":
+            for each in source.get("sources") or ():
+                yield from _either(each, "configMap", "secret")
+        elif "secretName" in source:
+            yield _Mention(SECRET, source, "secretName")
+        elif credentials := source.get("secretRef") or source.get("nodePublishSecretRef"):
+            yield _Mention(SECRET, credentials)
+
+
+def _either(source: Json, config_map_field: str, secret_field: str) -> Iterator[_Mention]:
+    for kind, field in ((CONFIG_MAP, config_map_field), (SECRET, secret_field)):
+        if holder := source.get(field):
+            yield _Mention(kind, holder)

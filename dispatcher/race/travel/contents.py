@@ -1,0 +1,80 @@
+"""What of an object goes into its snapshot, and from there into a copy.
+
+Never its metadata: `kubectl apply` repeats a Secret's data in an annotation, and controllers act on
+labels.
+"""
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
+from dispatcher.api.objects import Json, labels_of
+
+MAX_BYTES = 4 << 20
+
+_SERVICE_KEY = "service.json"
+_PORT_FIELDS = ("name", "port", "protocol", "appProtocol", "targetPort")
+# A cluster fills in, or lets nodes join by, a Secret of these types.
+_ACTIVE_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token")
+# The remote job has another UID.
+_UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
+
+
+def may_leave(kind: Kind, original: Json) -> bool:
+    mark = labels_of(original).get(keys.TRAVEL)
+    if kind is SECRET:
+        return mark == "true"
+    return kind is not CONFIG_MAP or mark != "false"
+
+
+def flaw_of(kind: Kind, original: Json) -> str:
+    """Continues "<kind> <name> ..."."""
+    spec = original.get("spec") or {}
+    if kind is SERVICE and not (spec.get("clusterIP") == "None" and spec.get("selector")):
+        return "cannot travel, as it needs `clusterIP: None` and a selector"
+    return ""
+
+
+def snapshot_content(kind: Kind, original: Json) -> Json:
+    if kind is not SERVICE:
+        return _data_of(original)
+    return {"immutable": True, "data": {_SERVICE_KEY: orjson.dumps(_headless(original)).decode()}}
+
+
+def copy_content(kind: Kind, snapshot: Json, pod_labels: dict[str, str]) -> Json | None:
+    """None for a snapshot that is not as kfleet wrote it."""
+    if kind is not SERVICE:
+        return _data_of(snapshot)
+    try:
+        service = _headless(orjson.loads(snapshot["data"][_SERVICE_KEY]))
+    except (KeyError, ValueError, TypeError, AttributeError):
+        return None
+    service["spec"]["selector"] |= pod_labels
+    return service
+
+
+def size_of(kind: Kind, content: Json) -> int:
+    data, binary = content.get("data") or {}, content.get("binaryData") or {}
+    if kind is SECRET:
+        data, binary = {}, data
+    text_bytes = sum(len(value.encode()) for value in data.values())
+    return text_bytes + sum(len(value.rstrip("=")) * 3 // 4 for value in binary.values())
+
+
+def _data_of(obj: Json) -> Json:
+    content = {field: obj[field] for field in ("data", "binaryData", "type") if obj.get(field)}
+    if content.get("type") in _ACTIVE_TYPES:
+        content["type"] = "Opaque"
+    return {"immutable": True, **content}
+
+
+def _headless(service: Json) -> Json:
+    spec = service["spec"]
+    selector = {key: value for key, value in spec["selector"].items() if key not in _UID_LABELS}
+    ports = [
+        {field: port[field] for field in _PORT_FIELDS if field in port}
+        for port in spec.get("ports") or ()
+    ]
+    early = bool(spec.get("publishNotReadyAddresses"))
+    fields = {"selector": selector, "ports": ports, "publishNotReadyAddresses": early}
+    return {"spec": {"clusterIP": "None", **fields}}

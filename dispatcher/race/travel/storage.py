@@ -1,0 +1,88 @@
+"""Ties a job to the worker that holds what it has written."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import LOCAL_QUEUE
+from dispatcher.api.objects import annotations_of, controller_of
+from dispatcher.api.queues import cluster_queue_behind
+from dispatcher.api.set_up_values import ALL_STORAGE, parse_shared_storage
+from dispatcher.api.workloads import is_evicted
+from dispatcher.jobs.references import written_storage
+from dispatcher.race.dispatch import Dispatch
+from dispatcher.race.remote import remotes_on
+from dispatcher.race.travel.cargo import templates_of
+from dispatcher.race.view import RaceView
+
+_MAX_SHOWN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    worker: str
+    message: str
+    """Why the job waits for that worker alone, and how to let it go."""
+
+
+def tie_of(view: RaceView, dispatch: Dispatch) -> Tie | None:
+    if dispatch.placement.home is None or dispatch.job is None or dispatch.job_kind is None:
+        return None
+    worker = dispatch.placement.home[0]
+    if annotations_of(dispatch.job).get(keys.LEAVE_STORAGE) == worker:
+        return None
+    marks = _shared_marks(view, dispatch)
+    written = written_storage(templates_of(dispatch.workload))
+    local = [each for each in written if not any(_covers(mark, each) for mark in marks)]
+    if not local:
+        return None
+    kind = dispatch.job_kind.kind.name.lower()
+    return Tie(
+        worker,
+        f"The job runs only on {worker}, which holds its storage ({', '.join(local[:_MAX_SHOWN])})."
+        f" To let it start elsewhere without that: kubectl -n {dispatch.key[0]} annotate "
+        f"--overwrite {kind} {dispatch.job_name} {keys.LEAVE_STORAGE}={worker}",
+    )
+
+
+def settle(dispatch: Dispatch, winner: str) -> None:
+    """In the write that names the winner, as the manager may never get to see the job run."""
+    placement = dispatch.placement
+    moved = placement.home is None or placement.home[0] != winner
+    if moved and written_storage(templates_of(dispatch.workload)):
+        placement.home = winner, placement.attempt
+
+
+def unsettle(view: RaceView, dispatch: Dispatch) -> None:
+    """A first winner that itself lost the job, before it had claimed its copy, holds nothing."""
+    home = dispatch.placement.home
+    if home is None or home[1] != dispatch.placement.attempt or dispatch.why_withdrawn():
+        return
+    worker = view.worker(home[0])
+    remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run)
+    if not worker.healthy or remote is None or remote.copy is None or remote.job is not None:
+        return
+    # That our cache shows no claim counts only with a sign that none can have followed.
+    turned_down = worker.note(dispatch.key, dispatch.run).fault or is_evicted(remote.copy)
+    if turned_down and not controller_of(remote.copy):
+        dispatch.placement.home = None
+
+
+def _shared_marks(view: RaceView, dispatch: Dispatch) -> list[str]:
+    namespace, queue = dispatch.key[0], dispatch.workload["spec"].get("queueName", "")
+    marks: list[str] = []
+    for source in (
+        dispatch.job,
+        view.manager.get(LOCAL_QUEUE, namespace, queue),
+        cluster_queue_behind(view.manager, namespace, queue),
+    ):
+        # A value that slipped past validation must not part a job from its checkpoints.
+        with suppress(ValueError):
+            marks += parse_shared_storage(annotations_of(source or {}).get(keys.SHARED_STORAGE, ""))
+    return marks
+
+
+def _covers(mark: str, storage: str) -> bool:
+    if mark.startswith("/"):
+        return f"{storage}/".startswith(f"{mark.rstrip('/')}/")
+    return mark in (ALL_STORAGE, storage)
