@@ -32,6 +32,8 @@ class Winner:
     """The duration of the Lease that fences this run; 0 if none does."""
     lost_at: float | None = None
     stopping_since: float | None = None
+    loss_policy: str = ""
+    """As last seen, for when the job or the queue that chose it has been deleted."""
 
 
 @dataclass(slots=True)
@@ -101,6 +103,7 @@ def encode(placement: Placement) -> str:
             "since": winner.since,
             "offsets": winner.offsets,
             "fenceSeconds": winner.fence_seconds,
+            "lossPolicy": winner.loss_policy,
             "lostAt": winner.lost_at,
             "stoppingSince": winner.stopping_since,
         }
@@ -143,6 +146,7 @@ def _decode_winner(record: Json) -> Winner:
         since=float(record["since"]),
         offsets={name: int(offset) for name, offset in record.get("offsets", {}).items()},
         fence_seconds=int(record.get("fenceSeconds", 0)),
+        loss_policy=str(record.get("lossPolicy", "")),
         lost_at=_moment(record, "lostAt"),
         stopping_since=_moment(record, "stoppingSince"),
     )

@@ -124,14 +124,21 @@ def find_dispatch_check(view: RaceView, workload: Json, recorded_name: str = "")
 
 
 def loss_policy(view: RaceView, dispatch: Dispatch) -> LossPolicy:
+    chosen = _chosen_policy(view, dispatch)
+    # A value that slipped past validation must not make a job run twice.
+    return cast(LossPolicy, chosen) if chosen in ("requeue", "fence") else "wait"
+
+
+def _chosen_policy(view: RaceView, dispatch: Dispatch) -> str:
     namespace, queue = dispatch.key[0], dispatch.workload["spec"].get("queueName", "")
+    winner = dispatch.placement.winner
     for source in (
-        dispatch.job or dispatch.workload,
+        dispatch.job,
         view.manager.get(LOCAL_QUEUE, namespace, queue),
         cluster_queue_behind(view.manager, namespace, queue),
     ):
-        chosen = annotations_of(source).get(keys.ON_WORKER_LOSS) if source else None
-        if chosen is not None:
-            # A value that slipped past validation must not make a job run twice.
-            return cast(LossPolicy, chosen) if chosen in ("requeue", "fence") else "wait"
+        if source is None and winner and winner.loss_policy:
+            return winner.loss_policy
+        if (chosen := annotations_of(source or {}).get(keys.ON_WORKER_LOSS)) is not None:
+            return chosen
     return view.settings.on_worker_loss

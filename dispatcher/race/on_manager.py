@@ -33,7 +33,7 @@ from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_chec
 from dispatcher.jobs.kind import RESUMED
 from dispatcher.lifecycle.workloads import belongs_to
 from dispatcher.race import debts
-from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch
+from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch, loss_policy
 from dispatcher.race.lost_worker import effective_policy, handle_lost_worker, seconds_until_let_go
 from dispatcher.race.racing import describe_placement, race
 from dispatcher.race.record import Record, set_finalizer
@@ -94,6 +94,7 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
             return [*sync_status(dispatch, winner, remote, now)]
         return _let_go(record)
 
+    winner.loss_policy = loss_policy(view, dispatch)
     is_lost = worker.health.state == "lost"
     stopped = worker.note(dispatch.key, dispatch.run).stopped
     if stopped or (is_lost and _is_fenced(record, winner, worker)):

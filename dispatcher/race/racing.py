@@ -5,6 +5,7 @@ from dispatcher.api.objects import Json, annotations_of, is_deleting, labels_of,
 from dispatcher.api.placement import Winner
 from dispatcher.api.times import parse_time
 from dispatcher.race.choose import NO_ANSWER, choose, read_answers
+from dispatcher.race.dispatch import loss_policy
 from dispatcher.race.nominate import Nomination, nominate
 from dispatcher.race.record import Record
 from dispatcher.race.remote import remotes_on
@@ -78,6 +79,7 @@ def _crown(record: Record, worker: str, copy: Json) -> None:
         since=round(now, 3),
         offsets=job_kind.counter_offsets(job) if job and job_kind else {},
         fence_seconds=record.view.settings.fence_seconds if fenced else 0,
+        loss_policy=loss_policy(record.view, dispatch),
     )
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     storage.settle(dispatch, worker)

@@ -24,6 +24,7 @@ winners = st.builds(
     since=moments,
     offsets=st.dictionaries(names, counts, max_size=2),
     fence_seconds=st.integers(0, 500),
+    loss_policy=st.sampled_from(["", "requeue", "wait", "fence"]),
     lost_at=st.none() | moments,
     stopping_since=st.none() | moments,
 )
