@@ -19,7 +19,7 @@ from dispatcher.lifecycle.job_decision import decide_job
 from dispatcher.lifecycle.settings import PodsReadySettings, Settings
 from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
 from dispatcher.lifecycle.workload_decision import decide_workload
-from dispatcher.lifecycle.workloads import is_controlled_by
+from dispatcher.lifecycle.workloads import is_controlled_by, prebuilt_name, workload_name
 from dispatcher.runtime.process import Process
 
 _REFUSED = (400, 403, 413, 422)
@@ -55,7 +55,7 @@ def setup(process: Process) -> None:
 
 
 class JobController(Controller[Key]):
-    """Never makes a Workload, or lets one go, on the word of a job cache that is behind."""
+    """Never makes a Workload, lets one go or stops a job because a cache merely lacks something."""
 
     def __init__(self, cluster: Cluster, settings: Settings, job_kind: JobKind) -> None:
         decide = partial(decide_job, cluster.view, settings, job_kind)
@@ -70,6 +70,8 @@ class JobController(Controller[Key]):
                 await self._refuse_while_pods_remain(key)
         elif isinstance(action, Create) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_gone(key, action.body)
+        elif isinstance(action, Patch) and not action.subresource:
+            await self._refuse_if_workload_is_unseen(key)
         await super().perform(key, action)
 
     def write_failed(self, key: Key, action: Action, error: ApiError) -> None:
@@ -88,9 +90,9 @@ class JobController(Controller[Key]):
         if live is None or is_deleting(live) or not is_controlled_by(workload, live):
             raise ApiError(409, "Conflict", f"{self._kind.name} {key[1]} has been deleted")
 
-    async def _refuse_if_job_is_unseen(self, key: Key, workload_name: str) -> None:
+    async def _refuse_if_job_is_unseen(self, key: Key, name: str) -> None:
         view = self.cluster.view
-        workload = view.get(WORKLOAD, key[0], workload_name)
+        workload = view.get(WORKLOAD, key[0], name)
         owner = controller_of(workload) if workload else None
         cached = view.store(self._kind).get(key)
         if owner is None or (cached is not None and cached.uid == owner["uid"]):
@@ -98,6 +100,19 @@ class JobController(Controller[Key]):
         live = await self.cluster.client.get(self._kind, *key)
         if live is not None and uid_of(live) == owner["uid"]:
             raise ApiError(409, "Conflict", f"the cache has not seen {self._kind.name} {key[1]}")
+
+    async def _refuse_if_workload_is_unseen(self, key: Key) -> None:
+        """A job that another replica has rightly started must not be stopped for having none."""
+        job = self.cluster.view.get(self._kind, *key)
+        if job is None or self._job_kind.is_suspended(job):
+            return
+        name = prebuilt_name(job) or workload_name(self._job_kind, job)
+        cached = self.cluster.view.get(WORKLOAD, key[0], name)
+        if cached is not None and is_controlled_by(cached, job):
+            return
+        live = await self.cluster.client.get(WORKLOAD, key[0], name)
+        if live is not None and is_controlled_by(live, job):
+            raise ApiError(409, "Conflict", f"the cache has not seen Workload {name}")
 
     async def _refuse_while_pods_remain(self, key: Key) -> None:
         """Asks, as a job is stopped too seldom to pay for a cache of every pod."""
