@@ -59,8 +59,14 @@ def crash(world, job, where, seconds):
     world.heal_after(seconds, lambda: world.start_process(cluster).lead())
 
 
-@fault(5, where=_PROCESS, takes_over_in=(0.03, 0.1, 2), overlap=(0.02, 0.3, MAX_OVERLAP))
-def two_leaders(world, job, where, takes_over_in, overlap):
+@fault(
+    5,
+    where=_PROCESS,
+    takes_over_in=(0.03, 0.1, 2),
+    overlap=(0.02, 0.3, MAX_OVERLAP),
+    behind_on=("", "Job", "Workload", "any"),
+)
+def two_leaders(world, job, where, takes_over_in, overlap, behind_on):
     """A standby takes over with caches that may be older than the leader's."""
     cluster = world.cluster(where, job)
     deposed, standby = world.processes[cluster.name][:], world.start_process(cluster)
@@ -68,7 +74,7 @@ def two_leaders(world, job, where, takes_over_in, overlap):
     random = world.loop.random
     for connection in standby.connections:
         for kind in (JOB, WORKLOAD):
-            if random.random() < 0.3:
+            if behind_on == kind.name or (behind_on == "any" and random.random() < 0.4):
                 connection.informers[kind].due = world.loop.now + takes_over_in + overlap
     world.heal_after(
         takes_over_in, lambda: standby in world.processes[cluster.name] and standby.lead()

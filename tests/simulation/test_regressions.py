@@ -1,7 +1,10 @@
 """Scenarios in which the simulation has found a bug. Each is played with several timings."""
 
-from tests.simulation.runner import failures_in
-from tests.simulation.scenario import Fault, JobPlan, Scenario, WorkerPlan
+import pytest
+
+from tests.simulation.cluster import job_controller
+from tests.simulation.runner import failures_in, play
+from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan
 
 SEEDS = range(10)
 
@@ -41,10 +44,32 @@ def test_a_stale_cache_makes_no_workload_for_a_deleted_job():
     )
 
 
-def test_a_job_that_resumes_with_all_its_work_done_ends():
+@pytest.mark.parametrize("stock", [False, True])
+def test_a_job_that_is_suspended_as_it_finishes_and_has_no_start_time_ends(monkeypatch, stock):
+    monkeypatch.setattr(job_controller, "_LATE_STATUS_CHANCE", 0.7)
     assert_holds(
-        Fault("evict_briefly", "pod ended", {"where": "manager"}),
+        Fault("evict_briefly", "pod ended", {"where": "winner"}),
         job=JobPlan(seconds=0.02),
         controller_lag=1.0,
-        workers=(WorkerPlan("w1"), WorkerPlan("w2", stock=True)),
+        workers=(WorkerPlan("w1", stock=stock), WorkerPlan("w2")),
     )
+
+
+@pytest.mark.parametrize("policy", ["wait", "fence"])
+def test_a_deleted_job_keeps_its_loss_policy(policy):
+    assert_holds(
+        Fault("partition", "pod started", {"where": "winner", "seconds": 70}),
+        Fault("delete_job", "lost", {"cascade": "Background", "again_in": None}),
+        job=JobPlan(policy=policy, seconds=LONG, grace=45),
+    )
+
+
+@pytest.mark.parametrize("moment", ["nominated", "job created"])
+def test_a_new_leader_with_a_stale_cache_stops_no_healthy_job(moment):
+    takeover = {"where": "w1", "takes_over_in": 0.5, "overlap": 1}
+    faults = (Fault("two_leaders", moment, takeover | {"behind_on": "Workload"}),)
+    scenario = Scenario((JobPlan(seconds=5),), (WorkerPlan("w1"),), faults)
+    for seed in SEEDS:
+        world, failure = play(seed, scenario)
+        assert failure is None
+        assert [pod.phase for pod in world.workers["w1"].kubelet.pods] == ["Succeeded"]

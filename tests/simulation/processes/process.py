@@ -1,8 +1,8 @@
 """A process that can be killed at any moment, with its own clocks and work queues."""
 
 from functools import partial
+from types import SimpleNamespace
 
-from dispatcher.api.actions import Wake
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.tasks import backoff
 from tests.simulation.loop import EPOCH
@@ -12,6 +12,7 @@ MAX_DRIFT = 0.02
 """How much faster or slower than true time a monotonic clock may run."""
 MAX_SKEW = 2.0
 """How far a replica's wall clock may be from that of its cluster."""
+_NO_LOG = SimpleNamespace(warning=lambda *_, **__: None)
 
 
 class Process:
@@ -67,7 +68,7 @@ class Queue:
         self._taken = set()
         self._timers = {}
         self._failures = {}
-        controller.queue = self
+        controller.queue, controller._log = self, _NO_LOG
 
     def add(self, key, after=0.0):
         if after > 0:
@@ -79,6 +80,13 @@ class Queue:
             self._wanted.add(key)
             if key not in self._taken:
                 self._process.loop.within(self._process.turn, self._work, key)
+
+    def retry(self, key, at_least=0.0):
+        self._failures[key] = self.failures(key) + 1
+        self.add(key, max(backoff(self._failures[key], 0.05, 15.0), at_least))
+
+    def failures(self, key):
+        return self._failures.get(key, 0)
 
     def _fire(self, key, due):
         if self._timers.get(key) == due:
@@ -97,17 +105,13 @@ class Queue:
             self._failures.pop(key, None)
 
     async def _perform(self, key, actions):
-        try:
-            for action in actions:
-                if type(action) is Wake:
-                    self.add(key, action.after)
-                else:
-                    await self._controller.perform(key, action)
-        except ApiError:
-            failures = self._failures[key] = self._failures.get(key, 0) + 1
-            self.add(key, backoff(failures, 0.05, 15.0))
-        else:
-            self._failures.pop(key, None)
+        for action in actions:
+            try:
+                await self._controller.perform(key, action)
+            except ApiError as error:
+                self._controller.write_failed(key, action, error)
+                return
+        self._failures.pop(key, None)
 
     def _resume(self, key, steps, answer, error):
         if not self._process.leading:
