@@ -10,6 +10,7 @@ from dispatcher.api.models.cohort import Cohort
 from dispatcher.api.models.local_queue import LocalQueue
 from dispatcher.api.models.multikueue import MultiKueueCluster, MultiKueueConfig
 from dispatcher.api.models.priority_class import WorkloadPriorityClass
+from dispatcher.api.models.provisioning import ProvisioningRequestConfig
 from dispatcher.api.models.resource_flavor import ResourceFlavor
 from dispatcher.api.models.schema import schema_of
 from dispatcher.api.models.topology import Topology
@@ -23,6 +24,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     LocalQueue,
     MultiKueueCluster,
     MultiKueueConfig,
+    ProvisioningRequestConfig,
     ResourceFlavor,
     Topology,
     Workload,

@@ -23,6 +23,12 @@ POD_SET = "kueue.x-k8s.io/podset"
 POD_WORKLOAD = "kueue.x-k8s.io/workload"
 TOPOLOGY_GATE = "kueue.x-k8s.io/topology"
 
+# Provisioning: what a job passes to the autoscaler, what marks our requests, and what pods get.
+PROVISIONING_PARAMETER = "provreq.kueue.x-k8s.io/"
+MANAGED = "kueue.x-k8s.io/managed"
+CONSUMES_REQUEST = "autoscaling.x-k8s.io/consume-provisioning-request"
+PROVISIONING_CLASS = "autoscaling.x-k8s.io/provisioning-class-name"
+
 # Kubernetes' own.
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 HOSTNAME = "kubernetes.io/hostname"

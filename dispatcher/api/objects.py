@@ -4,6 +4,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import orjson
 
+from dispatcher.api.kinds import Kind
+
 Json: TypeAlias = dict[str, Any]
 Key: TypeAlias = tuple[str, str]
 """Namespace and name. The namespace of a cluster-scoped object is empty."""
@@ -58,6 +60,12 @@ def controller_of(obj: Json) -> Json | None:
         if reference.get("controller"):
             return reference
     return None
+
+
+def owner_reference(kind: Kind, owner: Json) -> Json:
+    """Makes `owner` the controller of whatever lists it."""
+    identity = {"apiVersion": kind.api_version, "kind": kind.name}
+    return identity | {"name": name_of(owner), "uid": uid_of(owner), "controller": True}
 
 
 def merge_diff(old: Json, new: Json) -> Json:

@@ -1,7 +1,7 @@
 """From a queue's name to its ClusterQueue and its admission checks."""
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE
+from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.store import ClusterView
 
@@ -23,6 +23,13 @@ def is_dispatch_check(check: Json | None) -> bool:
     # Kueue's own CRD allows a check with no spec.
     spec = (check or {}).get("spec") or {}
     return spec.get("controllerName") == keys.DISPATCH_CONTROLLER
+
+
+def parameters_name(check: Json, kind: Kind) -> str | None:
+    """The object that a check's parameters name, provided that it is of this kind."""
+    parameters = (check.get("spec") or {}).get("parameters") or {}
+    named = (parameters.get("apiGroup"), parameters.get("kind"))
+    return parameters.get("name") if named == (kind.group, kind.name) else None
 
 
 def dispatch_check_of(view: ClusterView, cluster_queue: Json) -> Json | None:

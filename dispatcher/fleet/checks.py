@@ -10,7 +10,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import Json, clone
-from dispatcher.api.queues import is_dispatch_check
+from dispatcher.api.queues import is_dispatch_check, parameters_name
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet.health import Health
 
@@ -44,9 +44,7 @@ def decide_check(view: ClusterView, name: str, now: float) -> list[Action]:
 
 def config_name_of(check: Json) -> str | None:
     """The MultiKueueConfig that a check's parameters name."""
-    parameters = check["spec"].get("parameters") or {}
-    named = (parameters.get("apiGroup"), parameters.get("kind"))
-    return parameters.get("name") if named == (KUEUE_GROUP, MULTIKUEUE_CONFIG.name) else None
+    return parameters_name(check, MULTIKUEUE_CONFIG)
 
 
 def _check_condition(view: ClusterView, check: Json) -> Condition:

@@ -56,7 +56,7 @@ def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = 
         if not same_size:
             return f"the size of pod set {name}"
         for field in fields:
-            if not _same(_pod_spec(ours).get(field), _pod_spec(theirs).get(field)):
+            if not same_meaning(_pod_spec(ours).get(field), _pod_spec(theirs).get(field)):
                 return f"{field} of pod set {name}"
         if placement and topology_annotations(ours["template"]) != topology_annotations(
             theirs["template"]
@@ -68,7 +68,7 @@ def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = 
 def tolerations_differ(job_kind: JobKind, job: Json, workload: Json) -> bool:
     pairs = zip(job_kind.pod_sets(job), workload["spec"]["podSets"], strict=False)
     return not all(
-        _same(_pod_spec(ours).get("tolerations"), _pod_spec(theirs).get("tolerations"))
+        same_meaning(_pod_spec(ours).get("tolerations"), _pod_spec(theirs).get("tolerations"))
         for ours, theirs in pairs
     )
 
@@ -77,7 +77,7 @@ def _pod_spec(pod_set: Json) -> Json:
     return pod_set["template"].get("spec") or {}
 
 
-def _same(ours: Any, theirs: Any) -> bool:
+def same_meaning(ours: Any, theirs: Any) -> bool:
     return bool(ours == theirs or _meaning(ours) == _meaning(theirs))
 
 

@@ -31,6 +31,7 @@ CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECO
 CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM)
 
 _MAX_NAME = 253
+_MAX_PARAMETER = 255
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _DNS_NAME = re.compile(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*")
 _NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
@@ -60,6 +61,12 @@ def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
         f"metadata.annotations[{key}]: must be one of {', '.join(choices)}"
         for key, choices in _CHOICES.items()
         if key in annotations and annotations[key] not in choices
+    ]
+    problems += [
+        f"metadata.annotations[{key}]: a ProvisioningRequest takes {_MAX_PARAMETER} characters "
+        "at most"
+        for key, value in annotations.items()
+        if key.startswith(keys.PROVISIONING_PARAMETER) and len(value) > _MAX_PARAMETER
     ]
     return problems + (job_kind.problems(job) or _topology_problems(job_kind, job))
 

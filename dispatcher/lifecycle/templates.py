@@ -101,7 +101,15 @@ def record_foreign_start(job_kind: JobKind, job: Json, workload: Json) -> None:
         _record(job_kind, job, workload["spec"]["podSets"], {"nodeSelector": "spec"})
 
 
-def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[tuple[str, Json]]:
+def on_its_flavors(view: ClusterView, template: Json, assignment: Json) -> Json:
+    """A copy of a pod template, with the node labels and tolerations of its assigned flavors."""
+    placed = clone(template) | {"spec": clone(template.get("spec") or {})}
+    for source, additions in _flavor_additions(view, assignment):
+        _add(placed, additions, source)
+    return placed
+
+
+def _flavor_additions(view: ClusterView, assignment: Json) -> Iterator[tuple[str, Json]]:
     for name in dict.fromkeys((assignment.get("flavors") or {}).values()):
         flavor = view.get(RESOURCE_FLAVOR, "", name)
         if flavor is None:
@@ -109,6 +117,10 @@ def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[
         spec = flavor.get("spec") or {}
         additions = {"nodeSelector": spec.get("nodeLabels"), "tolerations": spec.get("tolerations")}
         yield f"ResourceFlavor {name_of(flavor)}", additions
+
+
+def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[tuple[str, Json]]:
+    yield from _flavor_additions(view, assignment)
     if assignment.get("topologyAssignment"):
         yield "The topology assignment", _gating(workload, assignment)
     for check in checks_of(workload):

@@ -33,6 +33,7 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob) -> list[Act
         return restoring
     workload = workloads.new_workload(job_kind, job, dispatched=queued.dispatched)
     workloads.copy_labels(job, workload, settings.label_keys_to_copy)
+    workloads.copy_provisioning_parameters(job, workload)
     priority.follow_job_priority(view, job, workload)
     return [Create(WORKLOAD, workload)]
 
@@ -73,12 +74,14 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
 
 
 def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
-    """The priority, and the placement's finalizer, which a Workload made by stock Kueue lacks."""
+    """The priority, the parameters, and the placement's finalizer, which stock Kueue omits."""
     if workloads.is_copy(workload):
         return []
     edited = clone(workload)
     if queued.dispatched and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=True)
+    if not workloads.prebuilt_name(queued.job):
+        workloads.copy_provisioning_parameters(queued.job, edited)
     if workloads.prebuilt_name(queued.job) and keys.PRIORITY_CLASS not in labels_of(queued.job):
         priority.follow_own_class(view, edited)
     else:

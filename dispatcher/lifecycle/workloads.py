@@ -12,11 +12,13 @@ from dispatcher.api.objects import (
     key_of,
     labels_of,
     name_of,
+    owner_reference,
     uid_of,
 )
 from dispatcher.api.topology_request import request_of
 from dispatcher.api.workloads import is_placed
 from dispatcher.jobs.kind import JobKind, RankLabels
+from dispatcher.lifecycle.edits import set_annotation
 from dispatcher.lifecycle.matching import max_execution_seconds, mismatch
 
 _MAX_NAME = 253
@@ -113,18 +115,17 @@ def copy_labels(job: Json, workload: Json, label_keys: tuple[str, ...]) -> None:
             labels[key] = labels_of(job)[key]
 
 
+def copy_provisioning_parameters(job: Json, workload: Json) -> None:
+    for key in (*annotations_of(job), *annotations_of(workload)):
+        if key.startswith(keys.PROVISIONING_PARAMETER):
+            set_annotation(workload, key, annotations_of(job).get(key))
+
+
 def take_ownership(job_kind: JobKind, job: Json, workload: Json, *, dispatched: bool) -> None:
     metadata = workload["metadata"]
     others = [each for each in metadata.get("ownerReferences", ()) if each["uid"] != uid_of(job)]
-    owner = {
-        "apiVersion": job_kind.kind.api_version,
-        "kind": job_kind.kind.name,
-        "name": name_of(job),
-        "uid": uid_of(job),
-        "controller": True,
-        # A foreground deletion waits for local pods itself, and for remote ones through this.
-        "blockOwnerDeletion": dispatched,
-    }
+    # A foreground deletion waits for local pods itself, and for remote ones through this.
+    owner = owner_reference(job_kind.kind, job) | {"blockOwnerDeletion": dispatched}
     metadata["ownerReferences"] = [*others, owner]
     metadata.setdefault("labels", {})[keys.JOB_UID] = uid_of(job)
     finalizer = keys.PLACEMENT_FINALIZER if dispatched else keys.IN_USE_FINALIZER

@@ -1,6 +1,12 @@
 """Wires the controllers and webhooks that every cluster runs."""
 
-from dispatcher.queueing import admission_loop, job_controller, job_webhook, object_webhooks
+from dispatcher.queueing import (
+    admission_loop,
+    job_controller,
+    job_webhook,
+    object_webhooks,
+    provisioning,
+)
 from dispatcher.runtime.process import Process
 
 
@@ -10,3 +16,4 @@ def setup(process: Process) -> None:
     job_webhook.setup(process)
     job_controller.setup(process)
     admission_loop.setup(process)
+    provisioning.setup(process)

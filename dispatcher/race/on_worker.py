@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Wake, delete, update
+from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     Json,
@@ -20,7 +21,8 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import UnreadablePlacementError, Winner
-from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.api.workloads import EVICTED, is_active, is_finished
+from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
 from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
 from dispatcher.race.debts import debts_of
 from dispatcher.race.dispatch import Dispatch, load_dispatch
@@ -132,10 +134,17 @@ def _keep_offered(
     if is_spent(copy, epoch):
         steps: list[Step] = [delete(WORKLOAD, copy, if_unchanged=True)]
         if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
-            message = "its copy of the Workload was deactivated or finished on the worker"
-            steps.append(copy_refused(view, worker, key, run, message, now))
+            steps.append(copy_refused(view, worker, key, run, _why_spent(copy), now))
         return steps
     return _follow_priority(dispatch, copy)
+
+
+def _why_spent(copy: Json) -> str:
+    """Such as an admission check's verdict, which is lost when the copy is deleted."""
+    causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(copy, name))
+    cause = (find_condition(copy, next(causes, "")) or {}).get("message")
+    message = "its copy of the Workload was deactivated or finished on the worker"
+    return f"{message}: {cause}" if cause else message
 
 
 def _keep_running(

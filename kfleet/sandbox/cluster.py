@@ -13,6 +13,7 @@ from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
 from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES, Rule, account_objects
 from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from kfleet.sandbox.autoscaler import Autoscaler
 from kfleet.sandbox.control_plane import ControlPlane
 from kfleet.sandbox.history import History
 from kfleet.sandbox.kubelet import Kubelet
@@ -25,6 +26,7 @@ _TOKEN_SECONDS = 365 * 86400
 
 class SandboxCluster(ControlPlane):
     kubelet: Kubelet
+    autoscaler: Autoscaler
     process: KfleetProcess
     """The manager or the agent, from `install` on."""
 
@@ -42,10 +44,14 @@ class SandboxCluster(ControlPlane):
         await self.link.start()
         self.kubelet = Kubelet(self.name, self.client, self.history)
         await self.kubelet.start()
+        self.autoscaler = Autoscaler(self.client)
+        self.autoscaler.start()
 
     async def stop(self) -> None:
         for process in self.processes:
             await process.close()
+        if hasattr(self, "autoscaler"):
+            await self.autoscaler.stop()
         if hasattr(self, "kubelet"):
             await self.kubelet.stop()
         self.link.stop()

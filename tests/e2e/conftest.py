@@ -17,6 +17,7 @@ A cluster has `.client`, `.kubeconfig`, `.kubectl(...)`, `.apply_file(path, name
     .link     slow(seconds), cut(), silence(), limit_idle(seconds), drop_connections(), restore(),
               open_connections
     .process  stop(), kill(), start(), restart({configuration changes}), metric(name), log()
+    .autoscaler  behave(paused=, max_nodes=), seen
     .history  runs(namespace, job), running(...), clusters(...), ran_once(...), overlaps(...)
 
 For one test, on the clusters that it asks for:
@@ -168,6 +169,7 @@ async def _restore(clusters):
     async def restore(cluster):
         cluster.link.restore()
         cluster.kubelet.binds_pods = True
+        cluster.autoscaler.behave()
         if not cluster.api_server.running:
             await cluster.start_api_server()
         if not cluster.controller_manager.running:

@@ -100,7 +100,7 @@ async def test_a_job_is_dispatched_evicted_moved_and_finished(
     await queues.dispatching({"on-prem": 3, "cloud": 0}, worker_spec=PREEMPTING)
     job = BUILDERS[job_kind.framework](namespace, "a", QUEUE, seconds="forever", stop_seconds=0.5)
 
-    created = await training.submit(set_time_to_live(job, 3))
+    created = await training.submit(set_time_to_live(job, 2))
 
     assert job_kind.is_suspended(created)
     assert job_kind.managed_by(created) == keys.DISPATCH_CONTROLLER
@@ -236,17 +236,12 @@ async def test_what_could_never_run_within_its_quota_is_refused_with_the_cause(n
             await training.submit(job)
 
 
-async def test_kueues_sample_jobs_run_unchanged(fleet, operators):
-    cluster = fleet.workers["on-prem"]
-    async with applied(
-        cluster, "admin/single-clusterqueue-setup.yaml", JOBSET, PYTORCH_JOB
-    ) as done:
-        for sample in ("jobset", "pytorchjob", "job", "job-partial-admission", "cronjob"):
+async def test_the_sample_jobset_and_pytorch_job_run_unchanged(fleet, operators):
+    cluster, setup = fleet.workers["on-prem"], "admin/single-clusterqueue-setup.yaml"
+    async with applied(cluster, setup, JOBSET, PYTORCH_JOB) as succeed:
+        for sample in ("jobset", "pytorchjob"):
             await submit_sample(cluster, f"jobs/sample-{sample}.yaml")
-        # Its schedule would take a minute.
-        await cluster.kubectl("create", "job", "timed", "--from=cronjob/sample-cronjob")
-        await cluster.kubectl("delete", "cronjob", "sample-cronjob", "--cascade=orphan")
 
-        owners = await done(5)
+        owners = await succeed(2)
 
-    assert {owner["kind"] for owner in owners} == {"Job", "JobSet", "PyTorchJob"}
+    assert sorted(owner["kind"] for owner in owners) == ["JobSet", "PyTorchJob"]

@@ -3,9 +3,8 @@
 from functools import cache
 
 from dispatcher.api.crds import RESOURCES, build_crd
-from dispatcher.api.models.provisioning import ProvisioningRequestConfig
 
-MODELS = {model.api_kind.name: model for model in (*RESOURCES, ProvisioningRequestConfig)}
+MODELS = {model.api_kind.name: model for model in RESOURCES}
 WEBHOOK = {"url": "https://127.0.0.1:9443/convert"}
 
 _WORDS = ("a", "b", "rack-1", "rack-10", "node-1-x", "node-22-x", "main", "x")
