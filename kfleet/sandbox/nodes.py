@@ -1,15 +1,19 @@
 """Nodes in blocks and racks, and the Topology and flavor that describe them."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.kinds import NODE, RESOURCE_FLAVOR, TOPOLOGY
 from dispatcher.api.objects import Json
 from kfleet.sandbox.children import LOOPBACK
-from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.manifests import GPU, Resources, amounts, build
-from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import together
+
+if TYPE_CHECKING:
+    # A cluster's autoscaler builds Nodes, so these import this module.
+    from kfleet.sandbox.cluster import SandboxCluster
+    from kfleet.sandbox.queues import Queues
 
 BLOCK = "cloud.provider.com/topology-block"
 RACK = "cloud.provider.com/topology-rack"
@@ -60,8 +64,8 @@ def build_topology_flavor(group: str, topology: str) -> Json:
 
 
 async def add_node_group(
-    queues: Queues,
-    cluster: SandboxCluster,
+    queues: "Queues",
+    cluster: "SandboxCluster",
     group: str,
     nodes: Sequence[Json],
     levels: tuple[str, ...] = LEVELS,
