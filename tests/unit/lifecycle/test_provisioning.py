@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Delete
+from dispatcher.api.actions import Delete, Wake
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -75,7 +75,8 @@ class Autoscaled(World):
         return decide_provisioning(self.view, key_of(self.workload), self.now)
 
     def decide_workloads(self):
-        steps = super().decide_workloads() or (self.steps() if self.workload else [])
+        steps = [step for step in super().decide_workloads() if not isinstance(step, Wake)]
+        steps = steps or (self.steps() if self.workload else [])
         return [step.create if isinstance(step, Ask) else step for step in steps]
 
     def active(self):
