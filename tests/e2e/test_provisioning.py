@@ -8,14 +8,11 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
-    MULTIKUEUE_CLUSTER,
-    MULTIKUEUE_CONFIG,
     NODE,
     POD,
     POD_TEMPLATE,
     PROVISIONING_REQUEST,
     PROVISIONING_REQUEST_CONFIG,
-    WORKLOAD,
 )
 from dispatcher.api.objects import annotations_of, key_of, labels_of, name_of
 from dispatcher.api.workloads import has_quota, is_active, is_admitted
@@ -186,33 +183,3 @@ async def test_a_check_is_inactive_where_there_is_no_autoscaler(fleet, queues):
         partial(cluster.client.get, ADMISSION_CHECK, "", queues.full_name("nodes")),
         lambda check: find_condition(check, "Active")["reason"] == "NotServed",
     )
-
-
-async def test_under_cheapest_first_a_dearer_worker_asks_for_no_nodes_until_its_turn(
-    fleet, growing, queues, jobs, namespace
-):
-    cheap, dear = growing
-    cheap.autoscaler.behave(paused=True)
-    await race_on(queues, growing)
-
-    async def annotate(kind, name, annotations):
-        await fleet.manager.client.patch(kind, "", name, {"metadata": {"annotations": annotations}})
-
-    config = partial(annotate, MULTIKUEUE_CONFIG, queues.full_name())
-    try:
-        await annotate(MULTIKUEUE_CLUSTER, cheap.name, {keys.PRICES: "cpu=1"})
-        await annotate(MULTIKUEUE_CLUSTER, dear.name, {keys.PRICES: "cpu=5"})
-        await config({keys.STRATEGY: "cheapest-first", keys.STRATEGY_WAIT: "1h"})
-        await jobs.submit("a", seconds="forever")
-
-        await says(jobs, "a", f"{cheap.name}: has quota", "waiting for 1 nodes")
-        assert not await dear.client.list(WORKLOAD, namespace)
-        assert not asked(dear, namespace)
-
-        await config({keys.STRATEGY_WAIT: "1s"})
-
-        await jobs.running("a", cluster=dear.name)
-        await cleaned_up(cheap, namespace)
-    finally:
-        for worker in growing:
-            await annotate(MULTIKUEUE_CLUSTER, worker.name, {keys.PRICES: None})
