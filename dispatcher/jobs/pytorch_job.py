@@ -126,10 +126,17 @@ class PyTorchJob(OperatedKind):
             for role in _roles(job)
         )
 
+    def strip_for_worker(self, job: Json) -> None:
+        super().strip_for_worker(job)
+        policy = reach(job, *self.controls)
+        # The default leaves pods running after the job has ended, where its owner cannot stop them.
+        if policy.get("cleanPodPolicy") != "All":
+            policy["cleanPodPolicy"] = "Running"
+
     def mirror_status(self, job: Json, remote: Json, offsets: dict[str, int], now: float) -> None:
         copy_status(job, remote)
         if outcome := self.outcome(remote):
-            # This is the last write, and the remote job is deleted with whatever it still runs.
+            # This is the last write, and the worker is about to stop whatever still runs.
             for counts in _counts(job).values():
                 # The operator counts those as succeeded too, but in a later write.
                 if (active := counts.pop("active", 0)) and outcome.succeeded:

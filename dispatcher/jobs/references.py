@@ -88,13 +88,13 @@ def _writable(volume: Json) -> str | None:
 def _is_written(spec: Json, volume_name: str | None) -> bool:
     return any(
         mount.get("name") == volume_name and not mount.get("readOnly")
-        for container in _containers(spec)
+        for container in containers_of(spec)
         for field in ("volumeMounts", "volumeDevices")
         for mount in container.get(field) or ()
     )
 
 
-def _containers(spec: Json) -> list[Json]:
+def containers_of(spec: Json) -> list[Json]:
     return [*(spec.get("initContainers") or ()), *(spec.get("containers") or ())]
 
 
@@ -109,7 +109,7 @@ def _mentions(templates: Iterable[Json]) -> Iterator[_Mention]:
 def _in_pod(spec: Json) -> Iterator[_Mention]:
     for volume in spec.get("volumes") or ():
         yield from _in_volume(volume)
-    for container in _containers(spec):
+    for container in containers_of(spec):
         for source in container.get("envFrom") or ():
             yield from _either(source, "configMapRef", "secretRef")
         for variable in container.get("env") or ():

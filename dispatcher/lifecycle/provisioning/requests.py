@@ -7,6 +7,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import POD_TEMPLATE, PROVISIONING_REQUEST, WORKLOAD, Kind
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of, owner_reference
 from dispatcher.api.store import ClusterView
+from dispatcher.jobs.references import containers_of
 from dispatcher.lifecycle.matching import same_meaning
 from dispatcher.lifecycle.requeue import eviction_count
 from dispatcher.lifecycle.templates import assignments_of, on_its_flavors
@@ -109,15 +110,10 @@ def _owned(kind: Kind, workload: Json, name: str) -> Json:
     return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
 
 
-def _containers(template: Json) -> list[Json]:
-    spec = template["spec"]
-    return [*(spec.get("initContainers") or ()), *(spec.get("containers") or ())]
-
-
 def _as_a_pod(template: Json) -> Json:
     """Edits the template into one that is valid alone, and that requests what its pods will."""
     volumes = {volume.get("name") for volume in template["spec"].get("volumes") or ()}
-    for container in _containers(template):
+    for container in containers_of(template["spec"]):
         resources = container.get("resources") or {}
         if limits := resources.get("limits"):
             resources["requests"] = limits | (resources.get("requests") or {})
@@ -132,7 +128,7 @@ def _requests(holder: Json) -> Json:
 
 
 def _resource_names(template: Json) -> set[str]:
-    holders = (template["spec"], *_containers(template))
+    holders = (template["spec"], *containers_of(template["spec"]))
     return {name for holder in holders for name in _requests(holder)}
 
 

@@ -229,8 +229,9 @@ def _reconcile_pytorch_job(job, pods, stamp):
     counts = status.setdefault("replicaStatuses", {})
     _say(job, "Created", True, stamp)
     if is_true(job, "Succeeded") or is_true(job, "Failed"):
-        # The default cleanPodPolicy leaves every pod as it is.
-        return []
+        cleans = job["spec"].get("runPolicy", {}).get("cleanPodPolicy") == "Running"
+        live = [pod for pod in pods if status_of(pod).get("phase") in ("Pending", "Running")]
+        return _remove(POD, live) if cleans else []
     if job["spec"].get("runPolicy", {}).get("suspend"):
         for role in counts.values():
             role.pop("active", None)

@@ -114,6 +114,15 @@ def test_a_pytorch_job_may_scale_itself_only_within_its_quota(policy, cause):
     assert [cause in problem for problem in problems] == ([True] if cause else [])
 
 
+@pytest.mark.parametrize(
+    ("asked", "given"), [(None, "Running"), ("None", "Running"), ("All", "All")]
+)
+def test_an_ended_pytorch_job_leaves_no_pod_running_on_a_worker(asked, given):
+    job = pytorch(spec={"runPolicy": {"cleanPodPolicy": asked}})
+    PYTORCH.strip_for_worker(job)
+    assert job["spec"]["runPolicy"] == {"cleanPodPolicy": given}
+
+
 def test_a_pytorch_job_that_has_scaled_itself_down_keeps_its_quota():
     job = pytorch(workers=1, spec={"elasticPolicy": {"maxReplicas": 4, "metrics": []}})
     assert sizes(PYTORCH, job) == {"master": 1, "worker": 4}
