@@ -4,6 +4,13 @@ A verb's module has `app`, a `typer.Typer`, and is imported only when that verb 
 """
 
 VERBS = {
+    "submit": ("kfleet.jobs.verbs.submit", "Queue a job, from flags or from a manifest."),
+    "list": ("kfleet.jobs.verbs.list", "List jobs with their state, place in line and worker."),
+    "why": ("kfleet.jobs.verbs.why", "Say why a job waits, does not start or has failed."),
+    "logs": ("kfleet.jobs.verbs.logs", "Print a job's logs, from whichever worker has them."),
+    "wait": ("kfleet.jobs.verbs.wait", "Wait for jobs to end, and exit with their result."),
+    "priority": ("kfleet.jobs.verbs.priority", "Change the priority of a job."),
+    "cancel": ("kfleet.jobs.verbs.cancel", "Stop jobs wherever they run, and delete them."),
     "manager": ("kfleet.manager", "Queue jobs on this cluster and dispatch them to workers."),
     "agent": ("kfleet.agent", "Queue and run jobs on a worker cluster."),
     "sandbox": ("kfleet.sandbox.command", "Start or stop a fleet on this machine, to try things."),

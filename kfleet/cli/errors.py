@@ -47,6 +47,12 @@ def not_found(
     return CommandError(f'there is no {what} "{name}"{where}', next_step, Exit.NOT_FOUND)
 
 
+def is_unserved(error: ApiError) -> bool:
+    """Whether it is the whole kind that the server lacks, not just one object."""
+    signs = ("404 page not found", "could not find the requested resource")
+    return error.status == 404 and any(sign in error.message for sign in signs)
+
+
 def from_api_error(error: ApiError, server: str) -> CommandError:
     if error.status == 0 or error.status in (502, 503, 504):
         return CommandError(
@@ -61,9 +67,7 @@ def from_api_error(error: ApiError, server: str) -> CommandError:
         cause = error.message.rpartition("forbidden: ")[2]
         next_step = "Check --namespace, or ask an administrator for this right."
         return CommandError(cause, next_step, Exit.FORBIDDEN)
-    if error.status == 404 and (
-        "404 page not found" in error.message or "the requested resource" in error.message
-    ):
+    if is_unserved(error):
         next_step = "Check that --context names a cluster where kfleet is installed."
         return CommandError(f"{server} does not serve this kind", next_step, Exit.NOT_FOUND)
     exit_code = {403: Exit.FORBIDDEN, 404: Exit.NOT_FOUND}.get(error.status, Exit.FAILED)

@@ -43,6 +43,12 @@ def note(line: object) -> None:
     print(clean(line), file=sys.stderr, flush=True)
 
 
+def write_output(data: bytes) -> None:
+    """A job's own output, which is passed on as it is."""
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
 def format_age(seconds: float) -> str:
     """Like kubectl's ages: 45s, 3m20s, 17m, 5h12m, 9d."""
     whole = max(0, int(seconds))

@@ -1,0 +1,1 @@
+"""Jobs as their users see them: the state, why, logs, and submitting."""

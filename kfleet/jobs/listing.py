@@ -1,0 +1,127 @@
+"""The table of jobs, once or as it changes."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import by_owner, owner_value
+from dispatcher.jobs.registry import kind_of_owner
+from kfleet.cli.options import Format
+from kfleet.cli.output import Column, Printer, qualified_name
+from kfleet.cli.session import Session
+from kfleet.cli.text import Colour, format_age
+from kfleet.cli.watch import Change, watching
+from kfleet.jobs.lookup import KINDS, list_jobs, listable
+from kfleet.jobs.runs import Runs
+from kfleet.jobs.summary import Position, State, Summary, summarize_all
+
+_COLOURS: dict[State, Colour] = {
+    State.RUNNING: "cyan",
+    State.SUCCEEDED: "green",
+    State.FAILED: "red",
+    State.DEACTIVATED: "red",
+    State.WORKER_LOST: "yellow",
+}
+_POSITIONS_INTERVAL = 2.0
+_GATHER_SECONDS = 0.1
+
+_NAMESPACE: Column[Summary] = Column("NAMESPACE", lambda job: job.namespace)
+_COLUMNS: list[Column[Summary]] = [
+    Column("NAME", lambda job: job.name),
+    Column("STATE", lambda job: job.state, colour=lambda job: _COLOURS.get(job.state)),
+    Column("QUEUE", lambda job: job.queue),
+    Column("POSITION", lambda job: job.position and job.position.place),
+    Column("WORKER", lambda job: job.worker),
+    Column("ATTEMPT", lambda job: job.attempt),
+    Column("AGE", lambda job: format_age(time.time() - job.created)),
+    Column("KIND", lambda job: job.job_kind.kind.name, wide=True),
+    Column("PODS", lambda job: job.pod_count, wide=True),
+    Column("PRIORITY", lambda job: job.priority, wide=True),
+    Column("WORKLOAD", lambda job: job.workload and key_of(job.workload)[1], wide=True),
+]
+
+_JobId = tuple[str, str, str]
+"""The name of its kind, its namespace and its name."""
+_KIND_BY_NAME = {kind.name: kind for kind in KINDS}
+
+
+def job_printer(output: Format | None, all_namespaces: bool) -> Printer[Summary]:
+    return Printer(
+        output,
+        [_NAMESPACE, *_COLUMNS] if all_namespaces else _COLUMNS,
+        to_json=Summary.to_json,
+        to_name=lambda job: qualified_name(job.job),
+    )
+
+
+async def print_jobs(
+    session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
+) -> None:
+    jobs = [job for job in await list_jobs(session, namespace, selector) if queue in ("", job.queue)]
+    where = f'namespace "{namespace}"' if namespace else "any namespace"
+    printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
+
+
+async def watch_jobs(
+    session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
+) -> None:
+    """Prints a job again whenever its row would differ by more than its age."""
+    kinds = await listable(session, namespace, [*KINDS, WORKLOAD])
+    selectors = {kind: "" if kind is WORKLOAD else selector for kind in kinds}
+    runs = Runs(session.client)
+    shown: dict[_JobId, Json] = {}
+    positions: dict[Key, Position] = {}
+    positions_due = 0.0
+    async with watching(session, namespace, selectors) as watcher:
+        touched = _touched(await watcher.changes())
+        while True:
+            if time.monotonic() >= positions_due:
+                before, positions = positions, await runs.positions(namespace)
+                positions_due = time.monotonic() + _POSITIONS_INTERVAL
+                moved = (key for key, position in positions.items() if before.get(key) != position)
+                touched |= {job for key in moved for job in _owner(watcher.view.get(WORKLOAD, *key))}
+            rows = []
+            for job in summarize_all(*_load(watcher.view, touched, shown), positions):
+                row = job.to_json() | {"uid": uid_of(job.job)}
+                job_id = (row["kind"], job.namespace, job.name)
+                if queue in ("", job.queue) and shown.get(job_id) != row:
+                    shown[job_id] = row
+                    rows.append(job)
+            printer.print_each(rows)
+            await asyncio.sleep(_GATHER_SECONDS)
+            touched = set()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_POSITIONS_INTERVAL):
+                    touched = _touched(await watcher.changes())
+
+
+def _touched(changes: list[Change]) -> set[_JobId]:
+    touched: set[_JobId] = set()
+    for kind, old, new in changes:
+        if stored := new or old:
+            touched.update(_owner(stored.load()) if kind is WORKLOAD else [(kind.name, *stored.key)])
+    return touched
+
+
+def _owner(workload: Json | None) -> list[_JobId]:
+    owner = controller_of(workload) if workload else None
+    if workload and owner and kind_of_owner(owner):
+        return [(owner["kind"], key_of(workload)[0], owner["name"])]
+    return []
+
+
+def _load(
+    view: ClusterView, job_ids: set[_JobId], shown: dict[_JobId, Json]
+) -> tuple[list[Json], list[Json]]:
+    """Those jobs and their Workloads. Jobs that are gone are dropped from `shown`."""
+    jobs, workloads = [], []
+    for job_id in job_ids:
+        if job := view.get(_KIND_BY_NAME[job_id[0]], *job_id[1:]):
+            jobs.append(job)
+            workloads += view.find(WORKLOAD, by_owner, owner_value(*job_id))
+        else:
+            shown.pop(job_id, None)
+    return jobs, workloads

@@ -1,0 +1,43 @@
+"""`kfleet wait`."""
+
+from typing import Annotated
+
+import typer
+
+from dispatcher.api.times import parse_duration
+from kfleet.cli.app import command, new_app
+from kfleet.cli.errors import CommandError, Exit, usage_error
+from kfleet.cli.options import Connection, Selector
+from kfleet.jobs.verbs.arguments import JobNames
+
+app = new_app()
+
+
+@command(app, "kfleet wait train-x7k2p --timeout 2h", "kfleet wait -l sweep=lr")
+async def wait(
+    connection: Connection,
+    jobs: JobNames = None,
+    selector: Selector = "",
+    running: Annotated[bool, typer.Option("--running", help="Only until they run.")] = False,
+    timeout: Annotated[
+        str, typer.Option("--timeout", metavar="DURATION", help="Then give up, with exit code 124.")
+    ] = "",
+) -> int:
+    """Wait for jobs to end, and exit with their result."""
+    import asyncio
+
+    from kfleet.jobs.lookup import find_jobs
+    from kfleet.jobs.waiting import wait_for_all
+
+    try:
+        seconds = parse_duration(timeout) if timeout else None
+    except ValueError as error:
+        raise usage_error(f"--timeout {error}") from None
+    async with connection.open() as session:
+        found = await find_jobs(session, jobs or (), selector)
+        try:
+            async with asyncio.timeout(seconds):
+                return await wait_for_all(session, found, running=running)
+        except TimeoutError:
+            cause = f"gave up waiting after {timeout}"
+            raise CommandError(cause, "Nothing was stopped; see kfleet list.", Exit.TIMEOUT) from None
