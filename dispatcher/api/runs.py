@@ -79,7 +79,7 @@ def _summarize_container(container: Json, status: Json) -> Json:
 
 
 def _reason_of(source: Json) -> Json:
-    found = {field: source[field] for field in ("reason", "exitCode") if field in source}
+    found: Json = {field: source[field] for field in ("reason", "exitCode") if field in source}
     if message := source.get("message"):
         found["message"] = message[:_MAX_MESSAGE]
     return found
@@ -93,7 +93,9 @@ def container_of(pod: Json, name: str = "") -> Json | None:
 
 def failure_of(container: Json) -> Json | None:
     """How a container's present run failed, or else its last, if either did."""
-    return next((run for run in (container, container.get("last", {})) if run.get("exitCode")), None)
+    return next(
+        (run for run in (container, container.get("last", {})) if run.get("exitCode")), None
+    )
 
 
 def is_troubled(pod: Json) -> bool:

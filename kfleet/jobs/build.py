@@ -96,7 +96,9 @@ def _resources(flags: PodFlags) -> tuple[str, Json]:
     """The GPUs' model, and the container's resources. Only CPU may be used beyond its request."""
     model, _, count = flags.gpu.rpartition(":")
     if flags.gpu and not re.fullmatch("[0-9]{1,6}", count):
-        raise usage_error(f'--gpu takes a number, or a model and one as in a100:2, not "{flags.gpu}"')
+        raise usage_error(
+            f'--gpu takes a number, or a model and one as in a100:2, not "{flags.gpu}"'
+        )
     if model:
         _checked("the model in --gpu", PUBLIC_KEYS[keys.FLAVOR].parse, model := model.lower())
     own = {"cpu": flags.cpu, "memory": flags.memory, GPU: count.lstrip("0")}
@@ -107,7 +109,9 @@ def _resources(flags: PodFlags) -> tuple[str, Json]:
         if value < 0:
             raise usage_error(f"the amount of {name} must not be negative")
         if name == "memory" and 0 < value < _MIB:
-            raise usage_error(f"{amount} of memory is less than a megabyte", "Add a unit: Mi or Gi.")
+            raise usage_error(
+                f"{amount} of memory is less than a megabyte", "Add a unit: Mi or Gi."
+            )
     limits = {name: amount for name, amount in requests.items() if name != "cpu"}
     return model, {"requests": requests, **({"limits": limits} if limits else {})}
 

@@ -47,9 +47,9 @@ class QueueFlags:
     ] = ""
     priority: Annotated[str, _option("--priority", "CLASS", "A WorkloadPriorityClass.")] = ""
     time: Annotated[str, _option("--time", "DURATION", "The longest it may run, as in 2h30m.")] = ""
-    labels: Annotated[
-        list[str] | None, _option("--label", "KEY=VALUE", "A label for the job.")
-    ] = None
+    labels: Annotated[list[str] | None, _option("--label", "KEY=VALUE", "A label for the job.")] = (
+        None
+    )
     workers: Annotated[
         list[str] | None, _option("--worker", "NAME", "Run only on the workers so named.")
     ] = None

@@ -60,7 +60,9 @@ def job_printer(output: Format | None, all_namespaces: bool) -> Printer[Summary]
 async def print_jobs(
     session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
 ) -> None:
-    jobs = [job for job in await list_jobs(session, namespace, selector) if queue in ("", job.queue)]
+    jobs = [
+        job for job in await list_jobs(session, namespace, selector) if queue in ("", job.queue)
+    ]
     where = f'namespace "{namespace}"' if namespace else "any namespace"
     printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
 
@@ -82,7 +84,9 @@ async def watch_jobs(
                 before, positions = positions, await runs.positions(namespace)
                 positions_due = time.monotonic() + _POSITIONS_INTERVAL
                 moved = (key for key, position in positions.items() if before.get(key) != position)
-                touched |= {job for key in moved for job in _owner(watcher.view.get(WORKLOAD, *key))}
+                touched |= {
+                    job for key in moved for job in _owner(watcher.view.get(WORKLOAD, *key))
+                }
             rows = []
             for job in summarize_all(*_load(watcher.view, touched, shown), positions):
                 row = job.to_json() | {"uid": uid_of(job.job)}
@@ -102,7 +106,9 @@ def _touched(changes: list[Change]) -> set[_JobId]:
     touched: set[_JobId] = set()
     for kind, old, new in changes:
         if stored := new or old:
-            touched.update(_owner(stored.load()) if kind is WORKLOAD else [(kind.name, *stored.key)])
+            touched.update(
+                _owner(stored.load()) if kind is WORKLOAD else [(kind.name, *stored.key)]
+            )
     return touched
 
 

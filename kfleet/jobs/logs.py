@@ -151,13 +151,17 @@ class LogReader:
         if self.choice.all_pods or len(pods) < 2:
             return pods
         followed = [pod for pod in pods if pod["name"] in self._sources]
-        failed = [pod for pod in pods if pod["phase"] == "Failed" and self.job.state is State.FAILED]
+        failed = [
+            pod for pod in pods if pod["phase"] == "Failed" and self.job.state is State.FAILED
+        ]
         first = (followed or failed or pods)[0]
         alike = [pod for pod in pods if pod["index"] == first["index"]]
         # A pod gives way only to one that replaces it.
         chosen = next((pod for pod in alike if pod["phase"] != "Failed"), alike[-1])
         if not self._told:
-            self._tell_once(f"Showing pod {chosen['name']} of {len(pods)}; see --index, --all-pods.")
+            self._tell_once(
+                f"Showing pod {chosen['name']} of {len(pods)}; see --index, --all-pods."
+            )
         return [*(pod for pod in followed if pod is not chosen), chosen]
 
     def _source(self, pod: Json) -> _Source:

@@ -73,6 +73,7 @@ async def list_jobs(session: Session, namespace: str, selector: str = "") -> lis
 
 async def listable(session: Session, namespace: str, kinds: Sequence[Kind]) -> list[Kind]:
     """Those that the cluster serves and the user may list. Jobs are taken for granted."""
+
     async def allowed(kind: Kind) -> bool:
         try:
             await session.client.request("GET", path_of(kind, namespace), params={"limit": "1"})

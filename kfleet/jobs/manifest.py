@@ -81,7 +81,12 @@ def _document(body: object, source: str, node: yaml.Node | None) -> Document:
     metadata = body.get("metadata")
     if not isinstance(metadata, dict) or not (metadata.get("name") or metadata.get("generateName")):
         raise refuse("metadata", f"the {kind.name} needs a metadata.name or generateName")
-    for field, wanted in (("labels", dict), ("annotations", dict), ("name", str), ("namespace", str)):
+    for field, wanted in (
+        ("labels", dict),
+        ("annotations", dict),
+        ("name", str),
+        ("namespace", str),
+    ):
         if not isinstance(metadata.get(field) or wanted(), wanted):
             what = "text" if wanted is str else "a mapping"
             raise usage_error(f"{_where(source, node, f'metadata.{field}')}{field} must be {what}")
@@ -92,7 +97,9 @@ def _nodes(text: str, count: int) -> list[yaml.Node | None]:
     """Only for the lines. Not all JSON is YAML, and then there are none."""
     try:
         composed = yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        nodes = [node for node in composed if not node.tag.endswith(":null")]
+        nodes: list[yaml.Node | None] = [
+            node for node in composed if not node.tag.endswith(":null")
+        ]
     except yaml.YAMLError:
         nodes = []
     return nodes if len(nodes) == count else [None] * count

@@ -29,7 +29,9 @@ def pod_trouble(pods: list[Json], job: Summary) -> list[Trouble]:
 def _troubles(pod: Json, job: Summary) -> Iterator[Trouble]:
     reason, message = pod.get("reason"), pod.get("message", "")
     if reason == "Unschedulable":
-        advice = "Ask for less per pod, or check its nodeSelector and tolerations: quota is no node."
+        advice = (
+            "Ask for less per pod, or check its nodeSelector and tolerations: quota is no node."
+        )
         yield f"cannot be scheduled: {message}", advice
     elif reason == "SchedulingGated":
         yield "is held back by a scheduling gate", ""
@@ -43,12 +45,14 @@ def _troubles(pod: Json, job: Summary) -> Iterator[Trouble]:
 
 def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | None:
     name, reason = container["name"], container.get("reason", "")
-    message = container.get("message", reason)
+    message = str(container.get("message", reason))
     if reason in _CANNOT_PULL:
         advice = "Check the image's name and tag, and that the worker may pull it."
         return f"cannot pull the image {container['image']}: {message}", advice
     if failure := failure_of(container):
-        times = f", and has restarted {container['restarts']} times" if container["restarts"] else ""
+        times = (
+            f", and has restarted {container['restarts']} times" if container["restarts"] else ""
+        )
         if failure.get("reason") == "OOMKilled":
             limit = f" ({container['memoryLimit']})" if "memoryLimit" in container else ""
             what = f"was killed for using more memory than container {name} may{limit}{times}"

@@ -147,7 +147,9 @@ async def _check_names(names: _Names, job: Json, namespace: str) -> None:
 def _default_queue(known: list[str] | None, namespace: str) -> str:
     if known is not None and not known:
         cause = f'namespace "{namespace}" has no queue'
-        raise CommandError(cause, "Choose another with -n, or ask an administrator.", Exit.NOT_FOUND)
+        raise CommandError(
+            cause, "Choose another with -n, or ask an administrator.", Exit.NOT_FOUND
+        )
     if known and (len(known) == 1 or _DEFAULT_QUEUE in known):
         return known[0] if len(known) == 1 else _DEFAULT_QUEUE
     raise usage_error("name a queue with --queue", suggest("", known or ()))

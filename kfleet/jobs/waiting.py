@@ -77,7 +77,9 @@ async def report_result(session: Session, job: Summary) -> int:
         note(describe_state(job))
         return 0
     try:
-        code = (await Runs(session.client).get(job)).exit_code if job.state is State.FAILED else None
+        code = (
+            (await Runs(session.client).get(job)).exit_code if job.state is State.FAILED else None
+        )
     except RunError:
         code = None
     said = f" with exit code {code}" if code else ""

@@ -75,7 +75,7 @@ def _waiting(evidence: Evidence, now: float) -> Answer:
         answer = Answer(f"{waited}, and has no Workload that you can see.")
         if now - job.created > _SLOW:
             answer.advice.append(
-                "Ask an administrator whether kfleet is running, and for the right to get workloads."
+                "Ask an administrator whether kfleet runs, and for the right to get workloads."
             )
         return answer
     if has_quota(workload):

@@ -6,5 +6,5 @@ import typer
 
 JobName = Annotated[str, typer.Argument(metavar="JOB", help="A job's name, or KIND/NAME.")]
 JobNames = Annotated[
-    list[str] | None, typer.Argument(metavar="JOB...", help="Jobs' names, or KIND/NAME.")
+    list[str] | None, typer.Argument(metavar="JOB", help="Jobs' names, or KIND/NAME.")
 ]

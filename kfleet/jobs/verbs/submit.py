@@ -23,7 +23,7 @@ async def submit(
     queueing: QueueFlags,
     pod: PodFlags,
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- COMMAND...]", help="Default: the image's.")
+        list[str] | None, typer.Argument(metavar="COMMAND", help="After --. Default: the image's.")
     ] = None,
     files: Annotated[
         list[str] | None,

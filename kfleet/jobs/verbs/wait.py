@@ -40,4 +40,6 @@ async def wait(
                 return await wait_for_all(session, found, running=running)
         except TimeoutError:
             cause = f"gave up waiting after {timeout}"
-            raise CommandError(cause, "Nothing was stopped; see kfleet list.", Exit.TIMEOUT) from None
+            raise CommandError(
+                cause, "Nothing was stopped; see kfleet list.", Exit.TIMEOUT
+            ) from None
