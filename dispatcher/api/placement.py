@@ -61,6 +61,12 @@ class Placement:
         """A race beside a lost winner is already the next attempt."""
         return self.attempt + 1 if self.winner else self.attempt
 
+    def is_past(self, attempt: int) -> bool:
+        """Whether that attempt's winner is settled. Attempt 0 is open for as long as 1 is."""
+        return max(attempt, 1) < self.attempt or (
+            attempt <= self.attempt and self.winner is not None
+        )
+
     @property
     def phase(self) -> str:
         if self.winner is None:
@@ -84,8 +90,6 @@ def write_placement(workload: Json, placement: Placement, now: float) -> None:
 
 def encode(placement: Placement) -> str:
     record: Json = {
-        "v": VERSION,
-        "attempt": placement.attempt,
         "check": placement.check,
         "framework": placement.framework,
         "job": placement.job,
@@ -107,7 +111,8 @@ def encode(placement: Placement) -> str:
             "lostAt": winner.lost_at,
             "stoppingSince": winner.stopping_since,
         }
-    return orjson.dumps({name: value for name, value in record.items() if value}).decode()
+    filled = {name: value for name, value in record.items() if value}
+    return orjson.dumps({"v": VERSION, "attempt": placement.attempt, **filled}).decode()
 
 
 def decode(text: str) -> Placement:

@@ -14,7 +14,7 @@ created only after its winner is durable, and the next attempt opens only after 
 
 from dispatcher.api import keys
 from dispatcher.api.actions import event, update, update_status
-from dispatcher.api.conditions import is_true
+from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
 from dispatcher.api.objects import (
     Json,
@@ -35,7 +35,7 @@ from dispatcher.lifecycle.workloads import belongs_to
 from dispatcher.race import debts
 from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch, loss_policy
 from dispatcher.race.lost_worker import effective_policy, handle_lost_worker, seconds_until_let_go
-from dispatcher.race.racing import describe_placement, race
+from dispatcher.race.racing import adopt_unrecorded_run, describe_placement, race
 from dispatcher.race.record import Record, set_finalizer
 from dispatcher.race.remote import Remote, remotes_on
 from dispatcher.race.retry import Loss, begin_stop, find_loss, give_up
@@ -88,7 +88,9 @@ def _decide(view: RaceView, workload: Json, now: float) -> list[Step]:
 def _while_placed(record: Record, winner: Winner) -> list[Step]:
     view, dispatch, now = record.view, record.dispatch, record.now
     worker = view.worker(winner.worker)
-    remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run) or Remote()
+    remote = (
+        remotes_on(view.settings, worker, dispatch.key, dispatch.uid).get(dispatch.run) or Remote()
+    )
     if dispatch.is_over and _ended_by_itself(dispatch, winner, worker, remote):
         if not (dispatch.has_result or dispatch.job is None or is_deleting(dispatch.job)):
             return [*sync_status(dispatch, winner, remote, now)]
@@ -167,6 +169,8 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
 def _while_unplaced(record: Record) -> None:
     dispatch = record.dispatch
     job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
+    if check and find_condition(dispatch.workload, PLACEMENT) is None and _take_over(record, check):
+        return
     if check is None or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
         record.withdraw_race()
     elif check["state"] == "Ready":
@@ -190,6 +194,19 @@ def _while_unplaced(record: Record) -> None:
         race(record)
     if dispatch.placement.winner is None:
         _show_waiting(record)
+
+
+def _take_over(record: Record, check: Json) -> bool:
+    """Whether Kueue's MultiKueue has placed this Workload, and that is now adopted or awaited."""
+    dispatch = record.dispatch
+    dispatch.placement.check = check["name"]
+    if adopt_unrecorded_run(record):
+        return True
+    worker = status_of(dispatch.workload).get("clusterName")
+    if worker and not record.view.worker(worker).healthy:
+        record.say(f"Kueue placed it on worker {worker}, which must answer before it is taken over")
+        return True
+    return False
 
 
 def _has_left_queue(view: RaceView, workload: Json, check: Json) -> bool:

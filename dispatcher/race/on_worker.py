@@ -54,7 +54,7 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
         dispatch = load_dispatch(view, workload) if workload else None
     except UnreadablePlacementError:
         return []
-    remotes = remotes_on(view.settings, worker, key)
+    remotes = remotes_on(view.settings, worker, key, dispatch.uid if dispatch else "")
     wanted, wanted_steps = _wanted(view, dispatch, worker, remotes, now) if dispatch else (None, [])
     steps: list[Step] = []
     for run, remote in remotes.items():
@@ -204,8 +204,7 @@ def _remove_unwanted(
 ) -> list[Step]:
     placement = dispatch.placement
     steps = remove(worker, dispatch.key, run, remote)
-    decided = run[1] < placement.attempt or (run[1] == placement.attempt and placement.winner)
-    if decided or dispatch.has_result or not steps:
+    if placement.is_past(run[1]) or dispatch.has_result or not steps:
         return steps
     if remote.job is not None and not dispatch.is_over:
         return []  # A run that the record has forgotten, or not yet seen; the race adopts it.

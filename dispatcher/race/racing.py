@@ -20,7 +20,7 @@ _MAX_REASONS_SHOWN = 40
 def race(record: Record, preamble: str = "") -> None:
     view, dispatch, now = record.view, record.dispatch, record.now
     placement = dispatch.placement
-    if placement.winner is None and _adopt_forgotten_run(record):
+    if placement.winner is None and adopt_unrecorded_run(record):
         return
     if pack(record):
         return
@@ -94,8 +94,8 @@ def describe_placement(worker: str, attempt: int) -> str:
     return f"Placed on worker {worker}" + (f" (attempt {attempt})" if attempt > 1 else "")
 
 
-def _adopt_forgotten_run(record: Record) -> bool:
-    """A manager restored from a backup may find a later attempt running than it remembers.
+def adopt_unrecorded_run(record: Record) -> bool:
+    """A run that Kueue began, or a later attempt than a manager restored from a backup remembers.
 
     If it is only our cache that is behind, the compare-and-swap fails and nothing happens.
     """
@@ -106,11 +106,13 @@ def _adopt_forgotten_run(record: Record) -> bool:
     for worker in view.workers.values():
         if not worker.healthy or worker.cluster.store(dispatch.job_kind.kind).get(job_key) is None:
             continue
-        for (uid, attempt), remote in remotes_on(view.settings, worker, dispatch.key).items():
+        remotes = remotes_on(view.settings, worker, dispatch.key, dispatch.uid)
+        for (uid, attempt), remote in remotes.items():
             job, copy = remote.job, remote.copy
-            if uid != dispatch.uid or attempt < dispatch.placement.attempt or not (job and copy):
+            if uid != dispatch.uid or job is None or copy is None or is_deleting(job):
                 continue
-            if not is_deleting(job) and annotations_of(job).get(keys.COPY_UID) == uid_of(copy):
+            bound = annotations_of(job).get(keys.COPY_UID, uid_of(copy)) == uid_of(copy)
+            if bound and not dispatch.placement.is_past(attempt):
                 dispatch.placement.attempt = attempt
                 _crown(record, worker.name, copy)
                 return True

@@ -9,11 +9,14 @@ from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key, annotations_of, clone, is_deleting, labels_of
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted
+from dispatcher.lifecycle.workloads import prebuilt_name
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.settings import RaceSettings
 from dispatcher.race.view import RunId, WorkerState
 
 CARGO_KINDS = (CONFIG_MAP, SECRET, SERVICE)
+INHERITED = 0
+"""The attempt that Kueue's MultiKueue began, before a takeover."""
 
 _MAX_LABEL = 63
 _MAX_NAME = 253
@@ -73,6 +76,9 @@ def run_of(obj: Json) -> RunId | None:
 
 def manager_key_of(obj: Json) -> Key | None:
     name = annotations_of(obj).get(keys.WORKLOAD_NAME)
+    if keys.MANAGER_ID not in labels_of(obj):
+        # Kueue's MultiKueue gives a copy its Workload's own name.
+        name = prebuilt_name(obj) or obj["metadata"]["name"]
     return (obj["metadata"]["namespace"], name) if name else None
 
 
@@ -85,16 +91,28 @@ def is_ours(settings: RaceSettings, obj: Json) -> bool:
     return settings.ownership_labels.items() <= labels_of(obj).items()
 
 
-def remotes_on(settings: RaceSettings, worker: WorkerState, key: Key) -> dict[RunId, Remote]:
-    """Everything of ours on the worker that stands for a Workload of this name, old or new."""
+def remotes_on(
+    settings: RaceSettings, worker: WorkerState, key: Key, heir: str = ""
+) -> dict[RunId, Remote]:
+    """Everything of ours on the worker that stands for a Workload of this name, old or new.
+
+    What Kueue left there counts as the attempt `INHERITED` of the Workload whose UID is `heir`.
+    """
+
+    def our_run(obj: Json) -> RunId | None:
+        labels = labels_of(obj)
+        if heir and keys.MANAGER_ID not in labels and labels.get(keys.ORIGIN) == settings.origin:
+            return heir, INHERITED
+        return run_of(obj) if is_ours(settings, obj) else None
+
     remotes: dict[RunId, Remote] = {}
     value = "/".join(key)
     for copy in worker.cluster.find(WORKLOAD, by_manager_key, value):
-        if (run := run_of(copy)) and is_ours(settings, copy):
+        if run := our_run(copy):
             remotes.setdefault(run, Remote()).copy = copy
     for job_kind in settings.job_kinds:
         for job in worker.cluster.find(job_kind.kind, by_manager_key, value):
-            if (run := run_of(job)) and is_ours(settings, job):
+            if run := our_run(job):
                 remote = remotes.setdefault(run, Remote())
                 remote.job, remote.job_kind = job, job_kind
     for kind in CARGO_KINDS:
@@ -109,7 +127,7 @@ def run_labels(run: RunId) -> dict[str, str]:
 
 
 def copy_name(workload_name: str, attempt: int) -> str:
-    if attempt == 1:
+    if attempt <= 1:
         return workload_name
     suffix = f"-attempt-{attempt}"
     return workload_name[: _MAX_NAME - len(suffix)].rstrip(".") + suffix

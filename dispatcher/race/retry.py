@@ -15,7 +15,7 @@ from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, i
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.fence_agent import FENCED
 from dispatcher.race.record import Record
-from dispatcher.race.remote import Remote, is_altered
+from dispatcher.race.remote import INHERITED, Remote, is_altered
 from dispatcher.race.steps import confirm_current
 from dispatcher.race.travel.cargo import SNAPSHOT_LOST
 from dispatcher.race.travel.storage import unsettle
@@ -68,7 +68,7 @@ def _loss_of_copy(dispatch: Dispatch, copy: Json) -> Loss | None:
         return Loss(Fault("EvictedOnWorker", "the Workload was deactivated on the worker"))
     if is_deleting(copy):
         return Loss(Fault("RemoteDeleted", "the Workload was deleted on the worker"), True)
-    if is_altered(dispatch, copy):
+    if dispatch.placement.attempt != INHERITED and is_altered(dispatch, copy):
         return Loss(Fault("RemoteAltered", "the Workload was changed on the worker"), True)
     return None
 

@@ -16,7 +16,7 @@ import tenacity
 
 from dispatcher.kube.election import ElectionTimers, LeaderElection, lead_unelected
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.tasks import Tasks, forever
+from dispatcher.kube.tasks import Tasks
 from dispatcher.runtime import install
 from dispatcher.runtime.errors import FatalError
 from dispatcher.runtime.http import serving
@@ -24,6 +24,7 @@ from dispatcher.runtime.options import Options
 from dispatcher.runtime.probes import probe_app
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.registration import Registration
+from dispatcher.runtime.rivals import Rivals
 from dispatcher.runtime.webhook_configurations import PROBES, WEBHOOK_NAME, Endpoint
 from dispatcher.runtime.webhook_server import webhook_app
 
@@ -42,6 +43,10 @@ class Replica:
         self._client = process.cluster.client
         self._endpoint = Endpoint(process.namespace, options.webhook_address)
         self._registration = Registration(process, self._endpoint, installs=options.install)
+        # Never Kueue's own name, as a Kueue that runs beside us has to lead too.
+        suffix = process.configuration.leader_election.resource_name
+        self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
+        self._rivals = Rivals(process, self._lease)
         self._synced = asyncio.Event()
         self._prepared = False
 
@@ -137,21 +142,21 @@ class Replica:
         settings = process.configuration.leader_election
         if not settings.leader_elect:
             return await lead_unelected(self._lead)
-        # Never Kueue's own name, as a Kueue that runs beside us has to lead too.
-        name = ".".join(filter(None, (f"kfleet-{process.role}", settings.resource_name)))
         timers = ElectionTimers(
             settings.lease_duration, settings.renew_deadline, settings.retry_period
         )
         namespace = settings.resource_namespace or process.namespace
-        election = LeaderElection(self._client, namespace, name, process.identity, timers)
+        election = LeaderElection(self._client, namespace, self._lease, process.identity, timers)
         return await election.run(self._lead)
 
     async def _lead(self) -> None:
         self._registration.lead()
-        async with Tasks() as tasks:
-            for name, run in self._process.leader_tasks:
-                tasks.spawn(name, run)
-            await forever()
+        while True:
+            await self._rivals.until_none()
+            async with Tasks() as tasks:
+                for name, run in self._process.leader_tasks:
+                    tasks.spawn(name, run)
+                await self._rivals.until_one()
 
 
 def require_managed_by(version: tuple[int, int]) -> None:
