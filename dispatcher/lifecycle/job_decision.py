@@ -133,7 +133,9 @@ def _decide(
         return _let_go(queued, workload)
     if is_finished(workload):
         return _after_early_finish(queued, workload)
-    spent = workloads.is_copy(workload) and (is_evicted(workload) or run.stopped_run(job, workload))
+    spent = workloads.runs_once(workload) and (
+        is_evicted(workload) or run.stopped_run(job, workload)
+    )
     if spent or (is_evicted(workload) and requeue.holds_quota(workload)):
         return _stop_and_release(queued, workload)
     if not is_active(workload) and requeue.holds_quota(workload):
@@ -206,7 +208,7 @@ def _after_early_finish(queued: QueuedJob, workload: Json) -> list[Action]:
 
 def _stop_and_release(queued: QueuedJob, workload: Json) -> list[Action]:
     why = (find_condition(workload, EVICTED) or {}).get("message") or "The job was evicted"
-    copy = workloads.is_copy(workload)
+    copy = workloads.runs_once(workload)
     actions = run.end_run(queued, workload, why) if is_evicted(workload) else []
     edited = clone(workload)
     if copy and is_active(workload):

@@ -63,6 +63,14 @@ def is_copy(obj: Json) -> bool:
     return keys.ORIGIN in labels_of(obj)
 
 
+def runs_once(workload: Json) -> bool:
+    """Whether an eviction ends this copy for good, as a kfleet manager then makes another.
+
+    Kueue's manager expects its copy to queue again, and deletes one whose spec we have changed.
+    """
+    return is_copy(workload) and keys.MANAGER_ID in labels_of(workload)
+
+
 def is_dispatched(workload: Json) -> bool:
     """Whether the Workload's pods run on a worker rather than on this cluster."""
     return keys.PLACEMENT_FINALIZER in finalizers_of(workload) or is_placed(workload)

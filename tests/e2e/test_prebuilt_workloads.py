@@ -11,7 +11,7 @@ from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, consistently, eventually
 from tests.e2e.support.lifecycle import event_reasons, is_released, reason
 
-ORIGIN = {keys.ORIGIN: "by-hand"}
+ORIGIN = {keys.ORIGIN: "by-hand", keys.MANAGER_ID: "id"}
 
 
 async def create_copy(jobs, name, **options):

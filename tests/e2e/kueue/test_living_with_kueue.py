@@ -10,13 +10,13 @@ from itertools import count
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import WORKLOAD_PRIORITY_CLASS
+from dispatcher.api.kinds import JOB, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.workloads import has_quota, is_placed
 from kfleet.sandbox.fleet import MANAGER, SINGLE_REPLICA, temporary_fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import Queues
 from tests.e2e.dispatch.steps import ours_on, preempt_on, says
-from tests.e2e.support import build, eventually, together
+from tests.e2e.support import build, build_job, eventually, together
 from tests.peer import SETTING, Kueue, install_upstream_crds, kueue_program
 
 pytestmark = pytest.mark.skipif(not kueue_program(), reason=f"{SETTING} names no Kueue program")
@@ -185,6 +185,11 @@ async def test_the_way_back_keeps_a_first_attempt_running(mixed):
         await jobs.submit("waiting")
         await jobs.wait_workload("waiting")
     async with kueue_on(mixed.manager):
+        later = build_job(jobs.namespace, "later", "user-queue")
+        await eventually(
+            lambda: mixed.manager.client.create(JOB, later, dry_run=True),
+            lambda job: job["spec"]["managedBy"],
+        )
         await jobs.submit("later")
         await jobs.wait_workload("later")
         jobs.finish("running")

@@ -97,7 +97,7 @@ class World:
     def submit_with_copy(self, annotations=None, **options):
         """As a manager does: the copy, and once that is admitted, the Job."""
         spec = {"queueName": "queue", "podSets": BATCH_JOB.pod_sets(build_job(*KEY))}
-        labels = {keys.ORIGIN: "manager"}
+        labels = {keys.ORIGIN: "manager", keys.MANAGER_ID: "id"}
         copy = build(WORKLOAD, "copy", KEY[0], spec=spec)
         self.put(WORKLOAD, merged(copy, {"metadata": {"labels": labels}}))
         self.reserve()
