@@ -21,7 +21,7 @@ from dispatcher.api.objects import controller_of, labels_of, name_of, status_of
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
-from kfleet.sandbox.manifests import resource_groups
+from kfleet.sandbox.manifests import GPU, resource_groups
 from kfleet.sandbox.nodes import RACK, add_node_group, build_racks
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import (
@@ -269,3 +269,25 @@ async def test_the_sample_jobset_and_pytorch_job_run_unchanged(fleet, operators)
         owners = await succeed(2)
 
     assert sorted(owner["kind"] for owner in owners) == ["JobSet", "PyTorchJob"]
+
+
+@each_kind
+async def test_the_worker_places_each_role_by_topology_and_rank(
+    fleet, training, queues, namespace, job_kind
+):
+    worker, quota = fleet.workers["on-prem"], {GPU: 100}
+    await add_node_group(queues, worker, namespace, build_racks(namespace, hosts=3))
+    spec = {"resourceGroups": resource_groups(quota, namespace)}
+    await queues.dispatching({"on-prem": quota}, worker_spec=spec)
+    job = BUILDERS[job_kind.framework](
+        namespace, "a", QUEUE, workers=3, requests={GPU: 2}, seconds="forever"
+    )
+    for template in job_kind.pod_templates(job).values():
+        template["metadata"]["annotations"][keys.REQUIRED_TOPOLOGY] = RACK
+
+    await training.submit(job)
+
+    await training.runs(4, "on-prem")
+    # By name, the leader comes first and then the workers in the order of their ranks.
+    hosts = [pod["spec"]["nodeName"] for pod in await worker.client.list(POD, namespace)]
+    assert hosts == [f"{namespace}-b1-{host}" for host in ("r2-h1", "r1-h1", "r1-h2", "r1-h3")]

@@ -173,20 +173,14 @@ class Placing:
         return entry.workload if any(each.topology for each in admission.pod_sets) else None
 
     def _review(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
-        pod_sets = holder.admission.pod_sets if holder.admission else ()
-        if not any(each.delayed for each in pod_sets):
-            return self._repair(holder, pod_sets, workload, now)
+        if not any(each.delayed for each in _assigned(holder)):
+            return self._repair(holder, workload, now)
         if any(check["state"] != "Ready" for check in checks_of(workload)):
             return []
-        return self._place_late(holder, pod_sets, workload, now)
+        return self._place_late(holder, workload, now)
 
-    def _place_late(
-        self,
-        holder: model.Workload,
-        pod_sets: tuple[model.PodSetAssignment, ...],
-        workload: Json,
-        now: float,
-    ) -> list[Action]:
+    def _place_late(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
+        pod_sets = _assigned(holder)
         flavors = [self._catalog.flavors.get(name) for s in pod_sets for name in s.flavors.values()]
         if lacking := [
             each.topology for each in flavors if each and each.topology and not each.levels
@@ -201,15 +195,10 @@ class Placing:
         self.placer.amend(holder, placed)
         return amendments.place_late(workload, placed, now)
 
-    def _repair(
-        self,
-        holder: model.Workload,
-        pod_sets: tuple[model.PodSetAssignment, ...],
-        workload: Json,
-        now: float,
-    ) -> list[Action]:
+    def _repair(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
         """A place that is only closed or filled may come back, so it ends no run at once."""
         key, capacity, flavors = holder.key, self.placer.capacity, self._catalog.flavors
+        pod_sets = _assigned(holder)
         claims = find_claims(holder, pod_sets, flavors)
         damage = repair.assess(capacity, key, claims, now, self._timeout)
         if damage.next_failure is not None:
@@ -230,3 +219,7 @@ class Placing:
         moved = with_claims(pod_sets, mended)
         self.placer.amend(holder, moved)
         return amendments.move(workload, moved, lost)
+
+
+def _assigned(holder: model.Workload) -> tuple[model.PodSetAssignment, ...]:
+    return holder.admission.pod_sets if holder.admission else ()
