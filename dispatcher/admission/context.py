@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from dispatcher.admission.line import Shape
 from dispatcher.admission.model import Decision, Flavor, Key, Settings
 from dispatcher.admission.placement import Placer
 from dispatcher.admission.queue import Tree
@@ -26,6 +27,8 @@ class Context:
     timed: dict[Tree, None] = field(default_factory=dict)
     untold: dict[Key, Entry] = field(default_factory=dict)
     """Workloads whose reason to wait may have changed."""
+    untold_shapes: list[Shape] = field(default_factory=list)
+    """Likewise, but too many to list within one cycle."""
     leaving: set[Key] = field(default_factory=set)
     serials: Iterator[int] = field(default_factory=count)
 

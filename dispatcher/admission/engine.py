@@ -46,7 +46,7 @@ class Engine(Registry):
             if (times := [time for time in (tree.settle_by, tree.wake_by) if time is not None])
         }
         context.timed = dict.fromkeys(deadlines)
-        more = bool(context.busy or context.untold)
+        more = bool(context.busy or context.untold or context.untold_shapes)
         return Cycle(context.decisions, more, min(deadlines.values(), default=None))
 
     def _schedule(self, budget: int) -> None:
@@ -64,7 +64,12 @@ class Engine(Registry):
 
     def _tell(self, budget: int) -> None:
         context = self._context
-        while context.untold and context.steps < budget:
+        while (context.untold or context.untold_shapes) and context.steps < budget:
+            if not context.untold:
+                members = context.untold_shapes.pop().members
+                context.untold.update((key, entry) for *_, key, entry in members)
+                context.steps += 1
+                continue
             key, entry = context.untold.popitem()
             context.steps += _STEPS_PER_WAIT
             wait = current_wait(entry)

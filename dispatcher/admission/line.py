@@ -6,7 +6,7 @@ Parked shapes cost nothing until enough of one such amount is within reach.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -133,9 +133,6 @@ class Line:
             scores = {shape.local: shape.local.score() for shape in self.shapes.values()}
             ranks.sort(key=lambda rank: scores[rank[-1].local])
         return [rank[-1] for rank in ranks]
-
-    def entries(self) -> Iterator[Entry]:
-        return (rank[-1] for shape in self.shapes.values() for rank in shape.members)
 
     def park(self, shape: Shape, needs: Sequence[Need] | None) -> None:
         self._withdraw(shape)

@@ -276,7 +276,7 @@ class Registry:
         queue.inactive = find_inactive(queue.spec, self._layout, context.flavors)
         queue.line.reset(by_usage=queue.spec.usage_based and context.settings.usage is not None)
         if before != (queue.exists, queue.inactive, queue.spec.strict_fifo):
-            context.untold.update((entry.workload.key, entry) for entry in queue.line.entries())
+            context.untold_shapes.extend(queue.line.shapes.values())
         if spec is None and not queue.line.size and not queue.reserving:
             del self._queues[queue.name]
 

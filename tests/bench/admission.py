@@ -137,6 +137,7 @@ class Load:
 
     def measure(self):
         """Admissions per second."""
+        gc.collect()  # what earlier scenarios left
         gc.callbacks.append(self.on_collection)
         while (missing := self.scenario.backlog + len(self.running) - len(self.workloads)) > 0:
             self.put([self.new_workload(f"queue-{index % QUEUES}") for index in range(missing)])

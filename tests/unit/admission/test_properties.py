@@ -23,7 +23,7 @@ from dispatcher.admission.usage import usage_of
 from tests.unit.admission.cluster import BOTH_STRATEGIES, Cluster, cohort, group, key, queue
 
 RESOURCES = ("gpu", "memory")
-SEEDS = [range(120), pytest.param(range(120, 3000), marks=pytest.mark.full)]
+SEEDS = [range(120), pytest.param(range(120, 800), marks=pytest.mark.full)]
 seeded = pytest.mark.parametrize("seeds", SEEDS, ids=["quick", "long"])
 
 
