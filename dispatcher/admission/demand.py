@@ -1,7 +1,7 @@
 """What a Workload asks of one ClusterQueue: the flavors that each part of it may use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from dispatcher.admission.matching import mismatch, topology_mismatch
@@ -49,8 +49,8 @@ class Demand:
     has_choice: bool = False
     refusal: Refusal | None = None
     """Set if no amount of free quota would help."""
-    first_choice: "Assignment | None" = None
-    """An earlier assignment of every part to its first flavor."""
+    first_choices: dict[int, "Assignment"] = field(default_factory=dict)
+    """Earlier assignments of every part to its first flavor, by how far they borrowed."""
 
 
 def find_demand(

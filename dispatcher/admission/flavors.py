@@ -60,9 +60,6 @@ class Assignment:
 def assign_flavors(
     demand: Demand, counts: Sequence[int], policy: Fungibility, judge: Judge, excluded: Set[str]
 ) -> Assignment:
-    in_full = counts is demand.counts and not excluded
-    if in_full and demand.first_choice is not None and _still_holds(demand.first_choice):
-        return demand.first_choice
     assignment = Assignment(counts)
     badness: Callable[[Verdict], tuple[int, ...]]
     badness = _borrowing_first if policy.preference == "PreemptionOverBorrowing" else tuple
@@ -85,22 +82,25 @@ def assign_flavors(
         _choose(assignment, part, best[1], best[2])
     took_first = all(option is part.options[0] for part, option in assignment.chosen)
     compares = assignment.borrowing and policy.when_can_borrow == "TryNextFlavor"
-    if in_full and assignment.fit is Fit.NOW and took_first and not compares:
-        demand.first_choice = assignment
+    if counts is demand.counts and assignment.fit is Fit.NOW and took_first and not compares:
+        demand.first_choices[assignment.borrowing] = assignment
     return assignment
 
 
-def _still_holds(assignment: Assignment) -> bool:
-    """Whether a search would end the same way. Most admissions take this short cut."""
+def same_as_before(demand: Demand) -> Assignment | None:
+    """An earlier assignment at which a search would end again. Most admissions have one."""
+    earlier = next(iter(demand.first_choices.values()), None)
+    if earlier is None:
+        return None
     borrowing = 0
-    for _, option in assignment.chosen:
+    for _, option in earlier.chosen:
         for cell, _ in option.per_pod:
-            amount = assignment.usage.get(cell, 0)
+            amount = earlier.usage.get(cell, 0)
             if amount and (amount > cell.free() or amount > cell.free_now()):
-                return False
+                return None
             if cell.planned + amount > cell.quota:
                 borrowing = max(borrowing, cell.source(amount).node.height)
-    return borrowing == assignment.borrowing
+    return demand.first_choices.get(borrowing)
 
 
 def _judge_option(

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from dispatcher.admission.demand import Demand
     from dispatcher.admission.reasons import Refusal
 
+_REMEMBERED = 16
+
 Need = tuple[Cell, int]
 
 
@@ -73,6 +75,7 @@ class Line:
     def __init__(self) -> None:
         self.shapes: dict[Hashable, Shape] = {}
         self.size = 0
+        self._demands: dict[Hashable, Demand] = {}  # of shapes that ran empty lately
         self.parked: dict[Shape, None] = {}
         self.searching = False
         """Whether parked shapes may have come within reach."""
@@ -87,6 +90,7 @@ class Line:
         shape = self.shapes.get(identity)
         if shape is None:
             shape = Shape(identity, entry.local, entry.workload.priority)
+            shape.demand = self._demands.pop(identity, None)
             self.shapes[identity] = shape
         rank = entry.rank()
         if shape.members and shape.members[0] < rank:
@@ -108,6 +112,7 @@ class Line:
             self._withdraw(shape)
             shape.members.clear()
             del self.shapes[shape.identity]
+            self._remember(shape)
         elif shape.members[0][-1] is not entry:
             discard(shape.members, entry.rank())
         else:
@@ -159,7 +164,7 @@ class Line:
         best, found, looks = self._place(head.rank()) if head else None, None, 0
         for (lane, priority, cell), filed in self._needs.items():
             score = lane.score() if lane else 0.0
-            if best is not None and (score, -priority) > (best[0], best[1][0]):
+            if best is not None and -priority > best[1][0] and score >= best[0]:
                 continue
             most, index = reach(cell, priority), 0
             looks += 1
@@ -174,14 +179,24 @@ class Line:
         self.searching = best is not None
         return looks
 
+    def forget_demands(self) -> None:
+        self._demands.clear()
+
     def reset(self, *, by_usage: bool) -> None:
         """Forgets all that was derived from the queue's spec."""
         self._by_usage = by_usage
-        for index in (self._lanes, self._needs, self._restless, self.parked):
+        for index in (self._lanes, self._needs, self._restless, self.parked, self._demands):
             index.clear()
         for shape in self.shapes.values():
             shape.parked, shape.demand, shape.needs = False, None, None
             self._enter_lane(shape)
+
+    def _remember(self, shape: Shape) -> None:
+        """Work that is admitted as it comes empties its shape each time."""
+        if shape.demand is not None and shape.demand.refusal is None:
+            if len(self._demands) >= _REMEMBERED:
+                del self._demands[next(iter(self._demands))]
+            self._demands[shape.identity] = shape.demand
 
     def _place(self, rank: Rank) -> tuple[float, Rank]:
         return rank[-1].local.score() if self._by_usage else 0.0, rank

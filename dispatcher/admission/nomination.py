@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from dispatcher.admission.context import Context
 from dispatcher.admission.demand import Demand, find_demand
 from dispatcher.admission.fair_preemption import find_fair_victims
-from dispatcher.admission.flavors import Assignment, Fit, Verdict, assign_flavors
+from dispatcher.admission.flavors import Assignment, Fit, Verdict, assign_flavors, same_as_before
 from dispatcher.admission.line import Need
 from dispatcher.admission.model import (
     FlavorResource,
@@ -61,6 +61,9 @@ class Nominator:
         demand = _demand_of(self.context, self.entry, self.queue)
         if demand.refusal is not None:
             return Nomination(Assignment((), Fit.NO), refusal=demand.refusal, needs=[])
+        if self.context.placer is None and (assignment := same_as_before(demand)):
+            self.context.steps += _STEPS_PER_ASSIGNMENT
+            return Nomination(assignment, now=True)
         nomination = self._with_counts(demand, demand.counts)
         if nomination.refusal is not None and demand.least_counts != demand.counts:
             nomination = self._with_fewer_pods(demand, nomination)

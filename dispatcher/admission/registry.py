@@ -213,6 +213,9 @@ class Registry:
         waiting = [e for e in local.entries.values() if e.grant is None or e.grant.promised]
         for entry in reversed(waiting):
             self._leave_line(entry)
+        if local.spec is not None:
+            # They rest on the namespace's labels.
+            self._queue(local.spec.cluster_queue).line.forget_demands()
         for entry in waiting:
             self._route(entry)
 

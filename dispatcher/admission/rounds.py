@@ -69,7 +69,7 @@ class Round:
         context, line = self._context, queue.line
         if not self._tree.crowded:
             return line.head()
-        within_reach = partial(reach, queue, context.fair)
+        within_reach = partial(reach, queue, context.fair) if queue.can_preempt() else _free
         while (entry := line.head()) and (shape := entry.shape) and shape.needs and shape.refusal:
             context.steps += 2
             if any(amount <= within_reach(cell, shape.priority) for cell, amount in shape.needs):
@@ -176,6 +176,10 @@ class Round:
             return
         transitions.park(context, queue, shape, refusal, needs)
         transitions.make_ready(context, queue)
+
+
+def _free(cell: Cell, _priority: int) -> int:
+    return cell.free()
 
 
 def _room_to_keep(assignment: Assignment) -> Usage:

@@ -40,7 +40,7 @@ PRIORITIES = (0, 100, 1000)
 class Scenario:
     backlog: int = BACKLOG
     queues_per_cohort: int = 10
-    admissions: int = 10_000
+    admissions: int = 20_000
     preempts: bool = False
     """With fair sharing, every preemption policy, and all cohorts under one root."""
     all_different: bool = False
@@ -142,9 +142,13 @@ class Load:
         while (missing := self.scenario.backlog + len(self.running) - len(self.workloads)) > 0:
             self.put([self.new_workload(f"queue-{index % QUEUES}") for index in range(missing)])
             self.settle()
+        # As a process does once its caches are filled.
+        gc.collect()
+        gc.freeze()
         self.admissions = self.busy = 0
         while self.admissions < self.scenario.admissions:
             self.turn_over()
+        gc.unfreeze()
         gc.callbacks.remove(self.on_collection)
         return self.admissions / self.busy
 

@@ -172,6 +172,10 @@ def test_a_namespace_must_be_selected_and_holds_up_no_strict_queue():
     cluster.engine.set_namespace(NAMESPACE, {"team": "blue"})
     cluster.settle()
     assert cluster.running == {"a", "b"}
+    cluster.finish("a")
+    cluster.engine.remove_namespace(NAMESPACE)
+    cluster.submit("c", "q", 1)
+    assert cluster.reason("c") is WaitReason.NAMESPACE
 
 
 def test_a_missing_or_stopped_queue_is_named_until_it_is_mended():
