@@ -31,7 +31,8 @@ def stop_winner(
             return remove(worker, dispatch.key, dispatch.run, remote)
         waited_out = now > since + dispatch.grace + view.settings.stop_patience
         target = (dispatch.job_kind, dispatch.job_name)
-        return confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
+        confirm = confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
+        return [*confirm, *remove(worker, dispatch.key, dispatch.run, remote)]
 
     latest = mirrored(dispatch, winner, remote, now)
     if latest is None or dispatch.job is None:

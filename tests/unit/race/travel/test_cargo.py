@@ -74,6 +74,22 @@ def test_a_later_attempt_has_the_same_content_under_another_name():
     assert world.workers["w1"].get(SECRET, NAMESPACE, second)["data"] == {"a": "MQ=="}
 
 
+def test_copies_go_with_a_stopped_job_although_the_record_never_moves_on():
+    world = using(SECRET)
+    world.manager.put(SECRET, "x", TRAVELS)
+    world.run_on("w1")
+    site = world.workers["w1"]
+    world.manager.patch(WORKLOAD, *world.key, {"spec": {"active": False}})
+    world.decide_on_manager()
+    for kind in (JOB, WORKLOAD):
+        site.delete(kind, *key_of(*site.all(kind)))
+
+    world.decide_on("w1")
+
+    assert world.placement.phase == "Stopping"
+    assert not site.all(SECRET)
+
+
 def test_a_snapshot_that_was_made_before_a_crash_is_kept():
     world = using(CONFIG_MAP)
     world.manager.put(CONFIG_MAP, "x", data={"a": "1"})
