@@ -7,6 +7,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
 from dispatcher.api.store import Stored
+from dispatcher.fleet.agent_report import AgentReport
 from dispatcher.kube.controller import Controller
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.race.fence import AGENT_LEASE
@@ -27,6 +28,10 @@ def setup(process: Process) -> None:
     cluster, started = process.cluster, time.monotonic()
     interval = process.configuration.kfleet.heartbeat_interval
     view = FenceView(cluster.view, tuple(enabled_job_kinds(process)), process.namespace, interval)
+    if process.admission:
+        resources = process.configuration.resources
+        replaced = (rule.input for rule in resources.transformations if rule.strategy == "Replace")
+        view.report = AgentReport((*resources.exclude_resource_prefixes, *replaced))
 
     def tick() -> FenceView:
         view.uptime = time.monotonic() - started

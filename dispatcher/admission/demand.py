@@ -64,7 +64,11 @@ def find_demand(
         return Demand(refusal=Refusal(WaitReason.NAMESPACE, [note]))
     covered = {resource for group in queue.spec.groups for resource in group.resources}
     parts: list[Part] = []
-    notes: list[str] = []
+    notes = [
+        f"the required flavor {name} is not in ClusterQueue {queue.name}"
+        for name in (() if workload.runs_elsewhere else workload.required_flavors)
+        if all(name not in group.flavors for group in queue.spec.groups)
+    ]
     for index, pod_set in enumerate(workload.pod_sets):
         requests = {resource: max(0, amount) for resource, amount in pod_set.requests.items()}
         if PODS in covered:
@@ -77,7 +81,7 @@ def find_demand(
         first = len(parts)
         for group in queue.spec.groups:
             if asked := {name: requests[name] for name in group.resources if name in requests}:
-                names, mismatches = _usable(pod_set, group, flavors, workload.required_flavor)
+                names, mismatches = _usable(pod_set, group, flavors, workload.required_flavors)
                 options = tuple(_option(queue, name, asked) for name in names)
                 parts.append(Part(index, pod_set.name, options, mismatches))
                 if not options:
@@ -96,9 +100,9 @@ def find_demand(
 
 
 def _usable(
-    pod_set: PodSet, group: ResourceGroup, flavors: Mapping[str, Flavor], required: str
+    pod_set: PodSet, group: ResourceGroup, flavors: Mapping[str, Flavor], required: tuple[str, ...]
 ) -> tuple[list[str], tuple[str, ...]]:
-    names = [required] if required in group.flavors else list(group.flavors)
+    names = [name for name in group.flavors if name in required] or list(group.flavors)
     faults = {name: mismatch(pod_set, flavors[name]) for name in names}
     return (
         [name for name, fault in faults.items() if not fault],

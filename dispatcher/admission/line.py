@@ -66,7 +66,8 @@ def _identity(workload: Workload) -> Hashable:
         workload.local_queue,
         workload.priority,
         workload.may_preempt,
-        workload.required_flavor,
+        workload.required_flavors,
+        workload.runs_elsewhere,
         *pod_sets,
     )
 

@@ -208,8 +208,10 @@ class Workload:
     """It holds quota that it is about to release."""
     may_preempt: bool = True
     """False while a preemption gate is closed."""
-    required_flavor: str = ""
-    """In a resource group that lists this flavor, no other is tried."""
+    required_flavors: tuple[str, ...] = ()
+    """In a resource group that lists any of these, no other is tried."""
+    runs_elsewhere: bool = False
+    """Its required flavors are then a worker's to offer, and this queue need not have them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ from dispatcher.admission.reach import find_needs, reach
 from dispatcher.admission.reasons import Refusal
 from dispatcher.admission.records import Entry
 from dispatcher.admission.trial import Trial, Victims, without
+from dispatcher.api.gates import Toll, describe_toll
 
 _STEPS_PER_ASSIGNMENT = 6
 
@@ -217,9 +218,8 @@ class Nominator:
             highest_priority=max(grant.priority for grant in victims),
             usage=dict(usage),
         )
-        note = (
-            f"it would have to preempt {len(victims)} Workload(s), and a preemption gate is closed"
-        )
+        toll = Toll(cost.highest_priority, cost.pods, cost.victims)
+        note = f"it would have to {describe_toll(toll)}, and a preemption gate is closed"
         shortages = nomination.assignment.shortages
         refusal = Refusal(WaitReason.PREEMPTION_GATED, [note], shortages, cost)
         return Nomination(Assignment(demand.counts, Fit.NO), refusal=refusal)

@@ -74,6 +74,7 @@ WORKER_QUOTAS = "kfleet.io/worker-quotas"
 
 # What the life cycle remembers, on a job and on its Workload.
 ADDED_AT_START = "kfleet.io/added-at-start"
+FITS_A_WORKER = "kfleet.io/fits-a-worker"
 PRIORITY_SOURCE = "kfleet.io/priority-source"
 STOPPED_RUN = "kfleet.io/stopped-run"
 
@@ -83,6 +84,7 @@ V1BETA2_FIELDS = "kfleet.io/v1beta2-fields"
 
 # The protocol between the manager and its workers.
 CARGO = "kfleet.io/cargo"
+ADMITS = "kfleet.io/admits"
 COPY_UID = "kfleet.io/copy-uid"
 FENCE_EPOCH = "kfleet.io/fence-epoch"
 MANAGER_ID = "kfleet.io/manager-id"

@@ -55,6 +55,16 @@ class Placement:
     """What became of each object that might travel with the job, by its kind and name."""
     home: tuple[str, int] | None = None
     """The worker that holds the job's storage, and the attempt that first ran there."""
+    nominated_at: float | None = None
+    """When the nominations last changed."""
+    turn: int = 0
+    """How far the nominations have gone round a list of more than 20 workers."""
+    preempting: str = ""
+    """The worker that was last allowed to preempt in this race."""
+    preempting_since: float | None = None
+    parked: bool = False
+    parked_flavors: list[str] = field(default_factory=list)
+    """The flavors that the manager had charged, if a worker must have the same."""
 
     @property
     def racing_attempt(self) -> int:
@@ -70,7 +80,7 @@ class Placement:
     @property
     def phase(self) -> str:
         if self.winner is None:
-            return "Racing" if self.nominated else "Waiting"
+            return "Racing" if self.nominated else "Parked" if self.parked else "Waiting"
         if self.winner.lost_at is not None:
             return "WorkerLost"
         return "Placed" if self.winner.stopping_since is None else "Stopping"
@@ -99,6 +109,12 @@ def encode(placement: Placement) -> str:
         "owed": placement.owed[-MAX_REMEMBERED:],
         "cargo": placement.cargo,
         "home": placement.home,
+        "nominatedAt": placement.nominated_at,
+        "turn": placement.turn,
+        "preempting": placement.preempting,
+        "preemptingSince": placement.preempting_since,
+        "parked": placement.parked,
+        "parkedFlavors": placement.parked_flavors,
     }
     if winner := placement.winner:
         record |= {
@@ -137,6 +153,12 @@ def decode(text: str) -> Placement:
             owed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
             cargo={name: str(fate) for name, fate in record.get("cargo", {}).items()},
             home=_decode_home(*record["home"]) if "home" in record else None,
+            nominated_at=_moment(record, "nominatedAt"),
+            turn=int(record.get("turn", 0)),
+            preempting=str(record.get("preempting", "")),
+            preempting_since=_moment(record, "preemptingSince"),
+            parked=bool(record.get("parked")),
+            parked_flavors=[str(name) for name in record.get("parkedFlavors", ())],
         )
     except UnreadablePlacementError:
         raise

@@ -5,7 +5,7 @@ copy, so a decision may edit what it reads.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import orjson
 
@@ -15,9 +15,11 @@ from dispatcher.api.objects import Json, Key, key_of
 Index: TypeAlias = Callable[[Json], Iterable[str]]
 """Gives the values under which an object is found. Use a module-level function."""
 
+_T = TypeVar("_T")
+
 
 class Stored:
-    __slots__ = ("key", "raw", "resource_version", "uid")
+    __slots__ = ("_readings", "key", "raw", "resource_version", "uid")
 
     def __init__(self, obj: Json) -> None:
         metadata = obj["metadata"]
@@ -27,6 +29,16 @@ class Stored:
         self.resource_version: str = metadata["resourceVersion"]
         # orjson's result keeps its whole working buffer; a copy is only as long as the text.
         self.raw = bytes(memoryview(orjson.dumps(obj)))
+        self._readings: dict[object, Any] | None = None
+
+    def read(self, reader: Callable[[Json], _T]) -> _T:
+        """Calls a pure, module-level `reader` once for this version. Never edit its result."""
+        if self._readings is None:
+            self._readings = {}
+        if reader not in self._readings:
+            self._readings[reader] = reader(self.load())
+        reading: _T = self._readings[reader]
+        return reading
 
     def load(self) -> Json:
         obj: Json = orjson.loads(self.raw)
@@ -104,6 +116,13 @@ class ClusterView:
     def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
         stored = self.store(kind).get((namespace, name))
         return None if stored is None else stored.load()
+
+    def read(
+        self, kind: Kind, namespace: str, name: str, reader: Callable[[Json], _T]
+    ) -> _T | None:
+        """For the few objects that every decision looks at; see `Stored.read`."""
+        stored = self.store(kind).get((namespace, name))
+        return None if stored is None else stored.read(reader)
 
     def all(self, kind: Kind) -> list[Json]:
         return [stored.load() for stored in self.store(kind)]

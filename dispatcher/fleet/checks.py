@@ -13,6 +13,7 @@ from dispatcher.api.objects import Json, clone
 from dispatcher.api.queues import is_dispatch_check, parameters_name
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet.health import Health
+from dispatcher.fleet.members import config_named, members_of
 
 ACTIVE = "Active"
 
@@ -52,11 +53,11 @@ def _check_condition(view: ClusterView, check: Json) -> Condition:
     if not config_name:
         message = f"spec.parameters must name a MultiKueueConfig of the API group {KUEUE_GROUP}"
         return Condition(ACTIVE, False, "BadConfig", message)
-    config = view.get(MULTIKUEUE_CONFIG, "", config_name)
-    if config is None:
-        message = f"MultiKueueConfig {config_name} does not exist"
+    config = config_named(view, config_name)
+    if config is None or config.problem:
+        message = config.problem if config else f"MultiKueueConfig {config_name} does not exist"
         return Condition(ACTIVE, False, "BadConfig", message)
-    names = config.get("spec", {}).get("clusters") or []
+    names = members_of(view, config_name)
     unusable = [f"{name} ({cause})" for name in names if (cause := _why_unusable(view, name))]
     listed = ", ".join(unusable)
     if len(unusable) == len(names):
@@ -70,9 +71,11 @@ def _check_condition(view: ClusterView, check: Json) -> Condition:
 
 
 def _why_unusable(view: ClusterView, name: str) -> str:
-    cluster = view.get(MULTIKUEUE_CLUSTER, "", name)
-    if cluster is None:
-        return "no such MultiKueueCluster"
+    cause = view.read(MULTIKUEUE_CLUSTER, "", name, _why_inactive)
+    return "no such MultiKueueCluster" if cause is None else cause
+
+
+def _why_inactive(cluster: Json) -> str:
     if is_true(cluster, ACTIVE):
         return ""
     return (find_condition(cluster, ACTIVE) or {}).get("reason") or "Connecting"

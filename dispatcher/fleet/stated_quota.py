@@ -20,6 +20,7 @@ from dispatcher.api.set_up_values import parse_factor, parse_share
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet import worker_quotas
 from dispatcher.fleet.checks import config_name_of
+from dispatcher.fleet.members import members_of
 from dispatcher.fleet.worker_quotas import ANY_FLAVOR, Amounts, Cell, WorkerQueues
 
 AUTOMATION = "MultiKueueManagerQuotaAutomation"
@@ -122,7 +123,7 @@ def _survey(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -
     cells = [cell for cell, _ in worker_quotas.quotas_in(queue)]
     local_queues = view.store(LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(queue))
     remembered, survey = worker_quotas.recall(queue), _Survey()
-    for name in config["spec"]["clusters"]:
+    for name in members_of(view, name_of(config)):
         worker = queues_of(name)
         if worker.problem:
             last = remembered.get(name, {})

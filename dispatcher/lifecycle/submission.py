@@ -4,6 +4,7 @@ import re
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
+from dispatcher.api.public_keys import JOB, check_keys
 from dispatcher.api.topology_request import annotation_problems, topology_annotations
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.references import excess, references_of
@@ -23,8 +24,6 @@ RESUBMIT_TO_RUN_HERE = (
 
 _NAME_LABELS = (keys.QUEUE_NAME, keys.PRIORITY_CLASS)
 _CHOICES = {
-    keys.ON_WORKER_LOSS: ("requeue", "wait", "fence"),
-    keys.ON_MOVE: ("resume", "restart"),
     keys.COMPLETIONS_EQUAL_PARALLELISM: ("true", "false"),
 }
 CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECONDS)
@@ -68,6 +67,7 @@ def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
         for key, value in annotations.items()
         if key.startswith(keys.PROVISIONING_PARAMETER) and len(value) > _MAX_PARAMETER
     ]
+    problems += key_problems(job)
     return problems + (job_kind.problems(job) or _topology_problems(job_kind, job))
 
 
@@ -81,6 +81,14 @@ def submission_warnings(job: Json) -> list[str]:
 def dispatch_problems(job_kind: JobKind, job: Json) -> list[str]:
     too_many = excess(references_of(job_kind.pod_templates(job).values()))
     return [f"spec: {too_many}"] if too_many else []
+
+
+def key_problems(job: Json) -> list[str]:
+    return [str(each) for each in check_keys(JOB, job) if not each.warning]
+
+
+def key_warnings(job: Json, old: Json | None) -> list[str]:
+    return [str(each) for each in check_keys(JOB, job, old) if each.warning]
 
 
 def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:

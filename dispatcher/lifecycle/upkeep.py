@@ -74,10 +74,11 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
 
 
 def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
-    """The priority, the parameters, and the placement's finalizer, which stock Kueue omits."""
+    """Priority, flavor, parameters, and the placement's finalizer, which stock Kueue omits."""
     if workloads.is_copy(workload):
         return []
     edited = clone(workload)
+    workloads.follow_flavor(queued.job, edited)
     if queued.dispatched and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=True)
     if not workloads.prebuilt_name(queued.job):

@@ -85,7 +85,19 @@ def new_workload(job_kind: JobKind, job: Json, *, dispatched: bool) -> Json:
     }
     take_ownership(job_kind, job, workload, dispatched=dispatched)
     describe(job_kind, job, workload)
+    follow_flavor(job, workload)
+    if dispatched:
+        # The race opens it, so that nobody is preempted for a job that fits no worker.
+        workload["spec"]["preemptionGates"] = [{"name": keys.FITS_A_WORKER}]
     return workload
+
+
+def follow_flavor(job: Json, workload: Json) -> None:
+    """Admission reads only the Workload. It heeds a change at the next reservation."""
+    if flavor := annotations_of(job).get(keys.FLAVOR):
+        workload["metadata"].setdefault("annotations", {})[keys.FLAVOR] = flavor
+    elif not prebuilt_name(job):
+        annotations_of(workload).pop(keys.FLAVOR, None)
 
 
 def describe(job_kind: JobKind, job: Json, workload: Json) -> None:

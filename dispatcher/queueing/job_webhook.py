@@ -12,13 +12,14 @@ from dispatcher.lifecycle import submission
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.workloads import queue_name
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
+from dispatcher.queueing.key_webhooks import SETS_A_KEY
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhooks import Refusal, Review, Webhook
 
 DEFAULT_QUEUE = "default"
 
 _EDITS_THAT_MATTER = " || ".join(
-    ["request.operation == 'CREATE'"]
+    ["request.operation == 'CREATE'", SETS_A_KEY]
     + [
         f"object.metadata.?{field}[?'{key}'] != oldObject.metadata.?{field}[?'{key}']"
         for field, checked in (
@@ -87,6 +88,7 @@ class _Reviewer:
         job, old = review.obj, review.old
         if submission.is_part_of_a_job(self.settings, job):
             return
+        review.warnings.extend(submission.key_warnings(job, old))
         if old is not None:
             _refuse(submission.edit_problems(self.job_kind, old, job))
             if queue_name(job) != queue_name(old):
@@ -98,6 +100,8 @@ class _Reviewer:
             _refuse(submission.submission_problems(self.job_kind, job))
             review.warnings.extend(submission.submission_warnings(job))
             self.job_kind.set_suspended(job, True)
+        else:
+            _refuse(submission.key_problems(job))
         await self._route(review)
 
     async def _is_queued(self, review: Review) -> bool:

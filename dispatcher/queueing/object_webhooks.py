@@ -61,7 +61,11 @@ async def review_object(check: Callable[[Json], Findings], review: Review) -> No
     spec = review.obj.get("spec")
     if not spec or is_deleting(review.obj) or spec == (review.old or {}).get("spec"):
         return
-    findings = list(check(review.obj))
+    report(review, check(review.obj))
+
+
+def report(review: Review, found: Findings) -> None:
+    findings = list(found)
     review.warnings.extend(str(finding) for finding in findings if finding.warning)
     if faults := [finding for finding in findings if not finding.warning]:
         raise Refusal(summary(faults))

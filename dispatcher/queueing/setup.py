@@ -4,6 +4,7 @@ from dispatcher.queueing import (
     admission_loop,
     job_controller,
     job_webhook,
+    key_webhooks,
     object_webhooks,
     provisioning,
 )
@@ -13,6 +14,7 @@ from dispatcher.runtime.process import Process
 def setup(process: Process) -> None:
     """Each module's `setup` minds `process.admission` for itself."""
     object_webhooks.setup(process)
+    key_webhooks.setup(process)
     job_webhook.setup(process)
     job_controller.setup(process)
     admission_loop.setup(process)

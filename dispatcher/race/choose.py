@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.gates import is_blocked_by
 from dispatcher.api.objects import Json, is_deleting, labels_of
 from dispatcher.api.workloads import (
     ADMITTED,
@@ -17,6 +18,7 @@ from dispatcher.api.workloads import (
     unplaced_pod_sets,
 )
 from dispatcher.race import fence
+from dispatcher.race.copy_rules import why_wrong_flavor
 from dispatcher.race.dispatch import Dispatch, loss_policy
 from dispatcher.race.nominate import describe_outage
 from dispatcher.race.remote import is_altered, remotes_on
@@ -32,6 +34,8 @@ class Answers:
     admitted: list[tuple[str, Json]] = field(default_factory=list)
     """Workers with their admitted copies, the earliest first."""
     reasons: dict[str, str] = field(default_factory=dict)
+    blocked: dict[str, Json] = field(default_factory=dict)
+    """By worker: a copy that would be admitted, were it allowed to preempt."""
 
     @property
     def complete(self) -> bool:
@@ -57,6 +61,8 @@ def read_answers(view: RaceView, dispatch: Dispatch, workers: list[str]) -> Answ
         copy = remote.copy if remote else None
         if reason := _why_not_admitted(view, dispatch, worker, copy):
             answers.reasons[name] = reason
+            if worker.healthy and copy and is_blocked_by(copy, keys.DISPATCH_CONTROLLER):
+                answers.blocked[name] = copy
         elif copy is not None:
             answers.admitted.append((name, copy))
     # The sort is stable, so a tie goes to the worker that is listed first.
@@ -86,6 +92,8 @@ def _why_not_admitted(
         return ALTERED
     if is_outdated(view, dispatch, worker.name, dispatch.racing_run, copy):
         return NO_ANSWER
+    if wrong := why_wrong_flavor(view, dispatch, worker, copy):
+        return wrong
     if is_admitted(copy) and not is_evicted(copy):
         return ""
     if has_quota(copy):

@@ -15,6 +15,7 @@ from dispatcher.api.objects import Json, annotations_of, clone, labels_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import format_micro_time, parse_time
 from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.fleet.agent_report import AgentReport, encode_report
 from dispatcher.jobs.kind import JobKind
 from dispatcher.race.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
 
@@ -30,6 +31,7 @@ class FenceView:
     job_kinds: tuple[JobKind, ...]
     namespace: str = keys.SYSTEM_NAMESPACE
     heartbeat_interval: float = 2.0
+    report: AgentReport | None = None
     uptime: float = 0.0
     """Seconds since the process began, on a monotonic clock."""
     deadlines: dict[str, float] = field(default_factory=dict)
@@ -76,7 +78,12 @@ def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
         for manager in by_fencing_manager(lease)
         if open_epoch(lease)
     }
-    metadata = {"annotations": {_DEADLINES: orjson.dumps(saved).decode()}}
+    metadata = {
+        "annotations": {
+            _DEADLINES: orjson.dumps(saved).decode(),
+            keys.ADMITS: encode_report(view.report),
+        }
+    }
     spec = {
         "leaseDurationSeconds": max(1, round(view.heartbeat_interval * _MISSED_HEARTBEATS)),
         "renewTime": format_micro_time(now),

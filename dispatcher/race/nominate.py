@@ -1,13 +1,16 @@
 """Which workers may race for a Workload, and why the others may not."""
 
+import math
 from dataclasses import dataclass, field
 
-from dispatcher.api.kinds import ADMISSION_CHECK, MULTIKUEUE_CONFIG
+from dispatcher.api.objects import status_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.api.times import format_time
-from dispatcher.fleet.checks import config_name_of
 from dispatcher.race import fence
+from dispatcher.race.candidates import Candidates
 from dispatcher.race.dispatch import Dispatch, loss_policy
+from dispatcher.race.rotation import seat
+from dispatcher.race.strategy import Plan, describe_wait, plan_for, tiers_of
 from dispatcher.race.travel.storage import tie_of
 from dispatcher.race.view import RaceView, WorkerState
 
@@ -21,48 +24,117 @@ class Nomination:
     """Why there is no worker to consider at all."""
     changes_in: float | None = None
     """Seconds until the mere passing of time changes this."""
+    awaited: str = "a worker"
+    awaits_more: bool = False
+    """Others are yet to join, so the race's clock runs even while nobody is in it."""
+    may_preempt: bool = True
+    turn: int = 0
 
     def revisit_in(self, seconds: float) -> None:
         self.changes_in = seconds if self.changes_in is None else min(self.changes_in, seconds)
 
 
-def configured_workers(view: RaceView, check_name: str) -> list[str] | None:
-    check = view.manager.get(ADMISSION_CHECK, "", check_name)
-    config = view.manager.get(MULTIKUEUE_CONFIG, "", (check and config_name_of(check)) or "")
-    return None if config is None else list(config["spec"]["clusters"])
-
-
-def nominate(view: RaceView, dispatch: Dispatch, now: float) -> Nomination:
-    placement = dispatch.placement
-    names = configured_workers(view, placement.check)
-    if names is None:
-        return Nomination(
-            problem=f"AdmissionCheck {placement.check} names no MultiKueueConfig that exists"
-        )
+def nominate(view: RaceView, dispatch: Dispatch, candidates: Candidates, now: float) -> Nomination:
+    if candidates.problem:
+        return Nomination(problem=candidates.problem)
+    names = list(candidates.possible)
+    nomination = Nomination(left_out=dict(candidates.ruled_out), turn=dispatch.placement.turn)
     if tie := tie_of(view, dispatch):
         if tie.worker not in names:
-            return Nomination(problem=f"{tie.worker} is no longer one of this queue's workers")
-        names = [tie.worker]
-    nomination = Nomination()
+            cause = candidates.ruled_out.get(tie.worker, "is no longer one of this queue's workers")
+            return Nomination(problem=f"{tie.worker} {cause}")
+        names, nomination.left_out = [tie.worker], {}
     needs_fence = loss_policy(view, dispatch) == "fence"
     for name in names:
         worker = view.worker(name)
-        failures, until = placement.failures.get(name, (0, 0.0))
-        if until > now:
+        failures, until = dispatch.placement.failures.get(name, (0, 0.0))
+        if upkeep := candidates.possible[name].upkeep:
+            reason = str(upkeep)
+        elif until > now:
             nomination.revisit_in(until - now)
             reason = (
                 f"backed off until {format_time(until)} after {failures} failures with this job"
             )
-        elif worker.health.state == "connecting" and name in placement.nominated:
+        elif worker.health.state == "connecting" and name in dispatch.placement.nominated:
             # After a restart or an edited Secret, a copy keeps its place in the worker's queue.
             reason = ""
         else:
             reason = _why_unfit(view, dispatch, worker, needs_fence)
         if reason:
             nomination.left_out[name] = reason
-        elif len(nomination.workers) < MAX_NOMINATED:
-            nomination.workers.append(name)
+
+    plan = plan_for(view.settings.placing, candidates)
+    if plan.strategy == "external":
+        _follow_dispatcher(dispatch, names, nomination)
+        return nomination
+    placed = [each for each in names if _holds_place(view, plan, candidates, nomination, each, now)]
+    tiers = _open_tiers(dispatch, plan, candidates, nomination, placed, now)
+    nomination.workers = [name for tier in tiers for name in tier]
+    if len(nomination.workers) > MAX_NOMINATED:
+        seating = seat(view, dispatch, candidates.demand, tiers, now)
+        waiting = (name for name in nomination.workers if name not in seating.workers)
+        nomination.left_out |= dict.fromkeys(waiting, f"awaits its turn, as {MAX_NOMINATED} race")
+        nomination.workers, nomination.turn = seating.workers, seating.turn
+        nomination.revisit_in(seating.changes_in)
     return nomination
+
+
+def _follow_dispatcher(dispatch: Dispatch, names: list[str], nomination: Nomination) -> None:
+    """Its choice is narrowed as any other is: it cannot overrule a binding or a cordon."""
+    nomination.awaits_more = True
+    named = status_of(dispatch.workload).get("nominatedClusterNames") or ()
+    for name in dict.fromkeys(named):
+        if name not in names:
+            nomination.left_out.setdefault(name, "is nominated, but this job cannot go there")
+        elif name not in nomination.left_out:
+            nomination.workers.append(name)
+    if not named:
+        nomination.awaited = "an external dispatcher to write status.nominatedClusterNames"
+
+
+def _holds_place(
+    view: RaceView,
+    plan: Plan,
+    candidates: Candidates,
+    nomination: Nomination,
+    name: str,
+    now: float,
+) -> bool:
+    """Others do not move up for a short outage, or every blip would send jobs to dearer workers."""
+    if name not in nomination.left_out or math.isinf(plan.wait):
+        return True
+    worker = view.worker(name)
+    remaining = worker.health.since + plan.wait - now
+    if worker.healthy or candidates.possible[name].upkeep or remaining <= 0:
+        return False
+    nomination.revisit_in(remaining)
+    return True
+
+
+def _open_tiers(
+    dispatch: Dispatch,
+    plan: Plan,
+    candidates: Candidates,
+    nomination: Nomination,
+    names: list[str],
+    now: float,
+) -> list[list[str]]:
+    began, opened = dispatch.placement.racing_since or round(now, 3), []
+    for number, tier in enumerate(tiers_of(plan, candidates, names)):
+        ready = [name for name in tier if name not in nomination.left_out]
+        joins_at = began + number * plan.wait if number else began
+        if number == 0 or plan.wait == 0 or joins_at <= now:
+            opened.append(ready)
+            continue
+        for name in ready:
+            nomination.left_out[name] = describe_wait(plan, candidates, name, joins_at)
+        if not math.isinf(joins_at):
+            nomination.revisit_in(joins_at - now)
+            nomination.awaits_more = True
+            # A mere preference costs nobody their run while other workers may have room.
+            if plan.strategy == "all-at-once" and candidates.wishes.spill_after is None:
+                nomination.may_preempt = False
+    return opened
 
 
 def _why_unfit(view: RaceView, dispatch: Dispatch, worker: WorkerState, needs_fence: bool) -> str:

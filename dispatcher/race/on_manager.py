@@ -34,7 +34,9 @@ from dispatcher.jobs.kind import RESUMED
 from dispatcher.lifecycle.workloads import belongs_to
 from dispatcher.race import debts
 from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch, loss_policy
+from dispatcher.race.drain import move_if_drained
 from dispatcher.race.lost_worker import effective_policy, handle_lost_worker, seconds_until_let_go
+from dispatcher.race.parking import hold_if_hopeless
 from dispatcher.race.racing import adopt_unrecorded_run, describe_placement, race
 from dispatcher.race.record import Record, set_finalizer
 from dispatcher.race.remote import Remote, remotes_on
@@ -142,6 +144,8 @@ def _is_fenced(record: Record, winner: Winner, worker: WorkerState) -> bool:
 
 
 def _follow(record: Record, winner: Winner, remote: Remote) -> None:
+    if move_if_drained(record, winner, remote):
+        return
     dispatch = record.dispatch
     message = describe_placement(winner.worker, dispatch.placement.attempt)
     settings, waited = record.view.settings, record.now - winner.since
@@ -171,7 +175,8 @@ def _while_unplaced(record: Record) -> None:
     job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
     if check and find_condition(dispatch.workload, PLACEMENT) is None and _take_over(record, check):
         return
-    if check is None or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
+    parked = hold_if_hopeless(record)
+    if parked or not check or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
         record.withdraw_race()
     elif check["state"] == "Ready":
         # Not our doing: nothing runs, so the Workload must not look admitted.

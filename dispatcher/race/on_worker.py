@@ -24,6 +24,7 @@ from dispatcher.api.placement import UnreadablePlacementError, Winner
 from dispatcher.api.workloads import EVICTED, is_active, is_finished
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
 from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
+from dispatcher.race.copy_rules import add_rules, open_gate_if_chosen, why_wrong_flavor
 from dispatcher.race.debts import debts_of
 from dispatcher.race.dispatch import Dispatch, load_dispatch
 from dispatcher.race.refusals import copy_refused
@@ -119,14 +120,19 @@ def _keep_offered(
         name = copy_name(key[1], run[1])
         if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
             return []  # An earlier Workload of this name still has its copy here.
-        offer = Offer(Create(WORKLOAD, build_copy(view.settings, dispatch, epoch)), key, run)
+        offer = Offer(
+            Create(WORKLOAD, add_rules(view, dispatch, build_copy(view.settings, dispatch, epoch))),
+            key,
+            run,
+        )
         return outfit.offer_copy(view, dispatch, worker, offer, now)
     if is_deleting(copy):
         return []
     if controller_of(copy):
         return _remove_unwanted(dispatch, worker, run, Remote(copy))
-    if is_altered(dispatch, copy):
-        refused = copy_refused(view, worker, key, run, ALTERED, now)
+    wrong = why_wrong_flavor(view, dispatch, worker, copy)
+    if wrong or is_altered(dispatch, copy):
+        refused = copy_refused(view, worker, key, run, wrong or ALTERED, now)
         return [delete(WORKLOAD, copy, if_unchanged=True), refused]
     if is_outdated(view, dispatch, worker.name, run, copy):
         refused = copy_refused(view, worker, key, run, "what travels to it has changed", now)
@@ -136,7 +142,7 @@ def _keep_offered(
         if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
             steps.append(copy_refused(view, worker, key, run, _why_spent(copy), now))
         return steps
-    return _follow_priority(dispatch, copy)
+    return _follow_priority(dispatch, copy) or [*open_gate_if_chosen(dispatch, worker, copy, now)]
 
 
 def _why_spent(copy: Json) -> str:

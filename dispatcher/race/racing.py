@@ -7,14 +7,13 @@ from dispatcher.api.times import parse_time
 from dispatcher.race.choose import NO_ANSWER, choose, read_answers
 from dispatcher.race.dispatch import loss_policy
 from dispatcher.race.nominate import Nomination, nominate
-from dispatcher.race.record import Record
+from dispatcher.race.one_victim import let_one_preempt
+from dispatcher.race.record import Record, list_reasons
 from dispatcher.race.remote import remotes_on
 from dispatcher.race.retry import give_up
 from dispatcher.race.travel import storage
 from dispatcher.race.travel.packing import pack
 from dispatcher.race.view import Fault
-
-_MAX_REASONS_SHOWN = 40
 
 
 def race(record: Record, preamble: str = "") -> None:
@@ -24,7 +23,7 @@ def race(record: Record, preamble: str = "") -> None:
         return
     if pack(record):
         return
-    nomination = nominate(view, dispatch, now)
+    nomination = nominate(view, dispatch, record.candidates, now)
     if nomination.changes_in is not None:
         record.wake(nomination.changes_in)
     answers = read_answers(view, dispatch, nomination.workers)
@@ -40,11 +39,15 @@ def race(record: Record, preamble: str = "") -> None:
         return
 
     changed = nomination.workers != placement.nominated
-    if not nomination.workers:
-        record.withdraw_race()
-    elif changed:
-        placement.nominated = nomination.workers
+    if nomination.workers or nomination.awaits_more:
         placement.racing_since = placement.racing_since or round(now, 3)
+        if changed:
+            placement.nominated, placement.nominated_at = nomination.workers, round(now, 3)
+            placement.turn = nomination.turn
+    else:
+        record.withdraw_race()
+    if nomination.may_preempt:
+        let_one_preempt(record, answers)
     if not (changed or answers.complete or patience <= 0):
         # Most races end within moments, and need no write for each answer on the way.
         record.wake(patience)
@@ -58,10 +61,7 @@ def race(record: Record, preamble: str = "") -> None:
 def _explain(nomination: Nomination, reasons: dict[str, str]) -> str:
     if nomination.problem:
         return nomination.problem
-    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:_MAX_REASONS_SHOWN]
-    if len(reasons) > len(shown):
-        shown.append(f"and {len(reasons) - len(shown)} more")
-    return "Waiting for a worker. " + "; ".join(shown)
+    return f"Waiting for {nomination.awaited}. {list_reasons(reasons)}".rstrip()
 
 
 def _crown(record: Record, worker: str, copy: Json) -> None:

@@ -1,5 +1,7 @@
 """Gathers every change to the manager's Workload into one compare-and-swap."""
 
+from functools import cached_property
+
 from dispatcher.api import keys
 from dispatcher.api.actions import Wake, event, update, update_status
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
@@ -8,9 +10,12 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, finalizers_of, status_of
 from dispatcher.api.placement import Placement, write_placement
 from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check, unplaced_pod_sets
+from dispatcher.race.candidates import Candidates, find_candidates, is_nominated_externally
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.steps import Step
 from dispatcher.race.view import RaceView
+
+_MAX_REASONS_SHOWN = 40
 
 
 class Record:
@@ -33,6 +38,10 @@ class Record:
             self._history = read_history(self.stored)
         return self._history
 
+    @cached_property
+    def candidates(self) -> Candidates:
+        return find_candidates(self.view, self.dispatch)
+
     def say(self, message: str, state: str | None = None) -> None:
         """Sets the dispatch check's message, and its state if one is given."""
         if check := self.dispatch.check:
@@ -47,8 +56,9 @@ class Record:
         self._wakes.append(Wake(after))
 
     def withdraw_race(self) -> None:
-        self.dispatch.placement.nominated = []
-        self.dispatch.placement.racing_since = None
+        placement = self.dispatch.placement
+        placement.nominated, placement.turn, placement.preempting = [], 0, ""
+        placement.racing_since = placement.nominated_at = placement.preempting_since = None
 
     def steps(self) -> list[Step]:
         workload, placement = self.dispatch.workload, self.dispatch.placement
@@ -73,6 +83,8 @@ class Record:
         if self.dispatch.is_over and winner and winner.stopping_since is None:
             return
         shown.pop("clusterName", None)
+        if self._awaits_dispatcher():
+            return
         shown.pop("nominatedClusterNames", None)
         if placement.nominated:
             shown["nominatedClusterNames"] = placement.nominated
@@ -83,6 +95,19 @@ class Record:
                 shown["clusterName"] = winner.worker
             else:
                 shown["nominatedClusterNames"] = [winner.worker]
+
+    def _awaits_dispatcher(self) -> bool:
+        """An external dispatcher owns the nominations, from the start of a race to its winner."""
+        placement = self.dispatch.placement
+        is_open = placement.winner is None or placement.racing_since is not None
+        return is_open and is_nominated_externally(self.view, self.dispatch)
+
+
+def list_reasons(reasons: dict[str, str]) -> str:
+    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:_MAX_REASONS_SHOWN]
+    if len(reasons) > len(shown):
+        shown.append(f"and {len(reasons) - len(shown)} more")
+    return "; ".join(shown)
 
 
 def set_finalizer(workload: Json, wanted: bool) -> list[Step]:

@@ -1,12 +1,27 @@
 """The manager's identity and the race's timers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from dispatcher.api import keys
+from dispatcher.api.key_values import Strategy
 from dispatcher.jobs.kind import JobKind
 
 LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]
+
+
+@dataclass(frozen=True, slots=True)
+class PlacingSettings:
+    strategy: Strategy = "all-at-once"
+    step: int = 3
+    wait: float = 300.0
+    preference_wait: float = 2.0
+    """Takes the place of `wait` when all race at once, but for a job's preferred workers."""
+    rotation_interval: float = 30.0
+    one_victim: bool = True
+    preemption_wait: float = 2.0
+    preemption_timeout: float = 300.0
+    drain_moves_per_minute: float = 30.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +44,7 @@ class RaceSettings:
     mass_loss_fraction: float = 0.5
     moves_per_minute: float = 6.0
     stop_unknown_jobs_after: float | None = None
+    placing: PlacingSettings = field(default_factory=PlacingSettings)
 
     @property
     def ownership_labels(self) -> dict[str, str]:

@@ -115,7 +115,7 @@ class Forget:
 
 @dataclass(frozen=True, slots=True)
 class SpendMove:
-    """Uses up the one move that is allowed for a while when many workers are lost."""
+    """Uses up the one move that is allowed for a while, in a drain or a mass loss."""
 
     next_move_at: float
 

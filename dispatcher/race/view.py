@@ -7,6 +7,7 @@ costs a repeated request or a longer wait, never safety.
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Key
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet.health import Health
@@ -52,10 +53,20 @@ class WorkerState:
     fence_renewed: float = 0.0
     """The uptime at the last renewal we know of. A new leader knows none, and waits afresh."""
     agent_seen: float | None = None
+    catching_up: bool = False
+    """Some optional kind has had no answer yet, so an empty cache of it means nothing."""
+    forbidden: tuple[Kind, ...] = ()
+    """The optional kinds that the manager may not watch."""
+    denied: set[str] = field(default_factory=set)
+    """Other permissions that the worker refused when they were last needed."""
 
     @property
     def healthy(self) -> bool:
         return self.health.state == "healthy"
+
+    @property
+    def in_sight(self) -> bool:
+        return self.healthy and not self.catching_up
 
     def note(self, key: Key, run: RunId) -> Note:
         notes = self.notes.get(key)

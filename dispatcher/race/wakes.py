@@ -12,6 +12,7 @@ from dispatcher.api.kinds import (
     LOCAL_QUEUE,
     MULTIKUEUE_CLUSTER,
     MULTIKUEUE_CONFIG,
+    NAMESPACE,
     WORKLOAD,
     Kind,
 )
@@ -23,6 +24,7 @@ from dispatcher.api.objects import (
     is_deleting,
     key_of,
     labels_of,
+    name_of,
     uid_of,
 )
 from dispatcher.api.placement import UnreadablePlacementError, decode
@@ -36,11 +38,14 @@ from dispatcher.api.workloads import (
     is_placed,
     owner_value,
 )
+from dispatcher.fleet.agent_report import read_report
+from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.race import fence
 from dispatcher.race.debts import DEBT, read_debt
 from dispatcher.race.remote import manager_key_of
 from dispatcher.race.sweep import keys_on
 from dispatcher.race.view import RaceView
+from dispatcher.race.wishes import flavors_of
 
 SET_UP_KINDS = (ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG)
 
@@ -72,6 +77,9 @@ def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | 
     elif kind is DEBT:
         if debt := read_debt(obj):
             wakes.add(debt.key, (worker for worker, _ in debt.owed))
+    elif kind is NAMESPACE:
+        if new and (old is None or annotations_of(old) != annotations_of(new)):
+            wakes.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
         _add_with_workers(view, wakes, _keys_for_job(view, kind, obj))
     elif _set_up_of(kind, old) != _set_up_of(kind, new):
@@ -86,6 +94,14 @@ def on_worker_change(
     if kind is LEASE:
         if new is None or fence.observe_lease(view, view.worker(worker), old, new):
             _add_with_workers(view, wakes, active_keys(view))
+        elif old and read_report(old) != read_report(new):
+            wakes.placements += _unplaced_keys(view)
+        return wakes
+    if kind in QUEUE_KINDS:
+        # A queue's busy status wakes nobody, and a worker that catches up wakes all at its end.
+        queue, edited = new or old or {}, (old or {}).get("spec") != (new or {}).get("spec")
+        if edited and view.worker(worker).in_sight:
+            wakes.placements += _unplaced_keys(view, key_of(queue)[0])
         return wakes
     found = {key: None for obj in (old, new) if obj and (key := manager_key_of(obj))}
     if kind is not WORKLOAD and new is None and old is not None:
@@ -127,6 +143,12 @@ def active_keys(view: RaceView) -> list[Key]:
     return view.manager.store(WORKLOAD).keys_in(_by_activity, "active")
 
 
+def _unplaced_keys(view: RaceView, namespace: str = "") -> list[Key]:
+    """Those that race or are parked, in one namespace or in all."""
+    found = view.manager.store(WORKLOAD).keys_in(_by_activity, "unplaced")
+    return [key for key in found if namespace in ("", key[0])]
+
+
 def _add_with_workers(view: RaceView, wakes: Wakes, found: list[Key]) -> None:
     for key in found:
         wakes.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
@@ -140,7 +162,8 @@ def _set_up_of(kind: Kind, obj: Json | None) -> object:
     """What the race reads of an administrator's object. Its busy status is no part of that."""
     if obj is None:
         return None
-    spec = check_rules(obj) if kind in (CLUSTER_QUEUE, LOCAL_QUEUE) else obj.get("spec")
+    is_queue = kind in (CLUSTER_QUEUE, LOCAL_QUEUE)
+    spec = (check_rules(obj), flavors_of(obj)) if is_queue else obj.get("spec")
     return spec, labels_of(obj), annotations_of(obj)
 
 
@@ -172,6 +195,10 @@ def _by_worker(workload: Json) -> list[str]:
 def _by_activity(workload: Json) -> tuple[str, ...]:
     if is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         return ()
-    return (
-        ("active",) if is_placed(workload) or (has_quota(workload) and checks_of(workload)) else ()
+    phase = (find_condition(workload, PLACEMENT) or {}).get("reason")
+    if phase in ("Placed", "Stopping"):
+        return ("active",)
+    waits = (
+        phase == "Parked" or is_placed(workload) or (has_quota(workload) and checks_of(workload))
     )
+    return ("active", "unplaced") if waits else ()

@@ -29,7 +29,7 @@ _NAMESPACE = "demo"
 
 @app.command()
 def demo(programs: ProgramsOption = None) -> None:
-    """Run three Jobs across a manager and three workers on this machine, checking each step."""
+    """Run a few Jobs across a manager and three workers on this machine, checking each step."""
     run_until_interrupted(_run(asyncio.run(find_programs(programs))))
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 
+from dispatcher.api.actions import Patch
 from dispatcher.api.kinds import POD
 from dispatcher.api.objects import Key, key_of
 from dispatcher.kube.cluster import Cluster
@@ -59,6 +60,8 @@ class RaceController(Controller[Key]):
                 self._remember(action)
             case Forget() | SpendMove():
                 action.apply(self._view)
+            case Patch(subresource="status") if self.cluster is not self._manager:
+                await self._patch_status(action)
             case _:
                 await super().perform(key, action)
 
@@ -84,6 +87,18 @@ class RaceController(Controller[Key]):
             for step in lookup.after_failure(error.status, error.message):
                 await self.perform(key, step)
             raise
+
+    async def _patch_status(self, patch: Patch) -> None:
+        """On a worker, this is how a preemption gate is opened."""
+        denied = self._view.worker(self.cluster.client.name).denied
+        permission = f"patch {patch.kind.plural}/status (to let the worker preempt)"
+        try:
+            await self.cluster.execute(patch)
+        except ApiError as error:
+            if error.status == 403:
+                denied.add(permission)
+            raise
+        denied.discard(permission)
 
     async def _offer(self, offer: Offer) -> None:
         try:

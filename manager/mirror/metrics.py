@@ -27,7 +27,7 @@ _DISPATCH_TIME = Histogram(
 _PLACEMENTS = Gauge("kfleet_placements", "Workloads by phase, as of the last sweep.", ["phase"])
 _OWED = Gauge("kfleet_clean_up_owed", "Attempts whose end a worker must confirm.", ["cluster"])
 _UNKNOWN = Gauge("kfleet_unknown_jobs", "Running jobs of ours with no Workload here.", ["cluster"])
-_PHASES = ("Waiting", "Racing", "Placed", "Stopping", "WorkerLost")
+_PHASES = ("Waiting", "Parked", "Racing", "Placed", "Stopping", "WorkerLost")
 _NO_RETRY = ("Deleted", "Finished")
 
 

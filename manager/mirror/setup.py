@@ -10,8 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
-from dispatcher.api import keys
-from dispatcher.api.kinds import LEASE, NAMESPACE, WORKLOAD, Kind
+from dispatcher.api.kinds import NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.kube.cluster import Cluster
@@ -22,13 +21,14 @@ from dispatcher.race import debts, wakes
 from dispatcher.race.fence import decide_renewal
 from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
-from dispatcher.race.remote import CARGO_KINDS
-from dispatcher.race.settings import RaceSettings
 from dispatcher.race.steps import Remember, Step
 from dispatcher.race.view import RaceView, WorkerState
 from dispatcher.runtime.process import Process
 from manager.mirror import metrics
 from manager.mirror.executor import RaceController
+from manager.mirror.fleet_view import FleetView
+from manager.mirror.settings import race_settings
+from manager.mirror.watches import Sight, sight_of, watch_worker
 from manager.stated_quota import StatedQuota
 from manager.workers.registry import Worker, Workers
 
@@ -45,52 +45,32 @@ def setup(process: Process) -> None:
 class Mirror:
     def __init__(self, process: Process) -> None:
         self._process = process
-        self._job_kinds = tuple(enabled_job_kinds(process))
         self._leading_from: float | None = None
         self._placements: RaceController | None = None
         self._on_workers: dict[str, tuple[Worker, RaceController]] = {}
         self._worker_tasks: dict[str, list[asyncio.Task[None]]] = {}
         self._connections_changed = asyncio.Event()
+        self._sights: dict[str, Sight] = {}
 
         cluster = process.cluster
-        cluster.watch(NAMESPACE)
         cluster.watch(debts.DEBT, labels=debts.LABEL, namespace=process.namespace)
         job_kinds = [
-            cluster.watch(each.kind, optional=each.has_crd).kind for each in self._job_kinds
+            cluster.watch(each.kind, optional=each.has_crd).kind
+            for each in enabled_job_kinds(process)
         ]
-        for kind in (WORKLOAD, debts.DEBT, *job_kinds, *wakes.SET_UP_KINDS):
+        for kind in (WORKLOAD, NAMESPACE, debts.DEBT, *job_kinds, *wakes.SET_UP_KINDS):
             informer = cluster.informers.get(kind) or cluster.watch(kind)
             informer.on_change(partial(self._manager_changed, kind))
         self._workers = Workers(process, self._attach)
         self._workers.on_change(self._health_changed)
         self._stated_quota = StatedQuota(process, self._workers)
+        self._fleet_view = FleetView(process, self._workers, self._current_view)
         process.when_leading("race", self._lead)
 
     @cached_property
     def view(self) -> RaceView:
         """First used once the caches are synced, as the manager's identity comes from them."""
-        process = self._process
-        configuration, own = process.configuration, process.configuration.kfleet
-        system = process.cluster.view.store(NAMESPACE).get(("", "kube-system"))
-        if system is None:
-            raise RuntimeError("the manager's cluster has no kube-system namespace")
-        settings = RaceSettings(
-            job_kinds=self._job_kinds,
-            manager_id=system.uid,
-            origin=configuration.multi_kueue.origin,
-            namespace=process.namespace,
-            admits=process.admission,
-            on_worker_loss=own.on_worker_loss,
-            worker_lost_timeout=configuration.multi_kueue.worker_lost_timeout,
-            backoff_base=own.retry.backoff_base,
-            backoff_max=own.retry.backoff_max,
-            stop_patience=own.stop_patience,
-            fence_margin=own.fence_margin,
-            mass_loss_fraction=own.mass_loss.fraction,
-            moves_per_minute=own.mass_loss.moves_per_minute,
-            stop_unknown_jobs_after=own.stop_unknown_jobs_after,
-        )
-        return RaceView(process.cluster.view, settings)
+        return RaceView(self._process.cluster.view, race_settings(self._process))
 
     async def _lead(self) -> None:
         view = self.view
@@ -109,6 +89,7 @@ class Mirror:
             async with Tasks() as tasks:
                 tasks.spawn("placements", placements.run)
                 tasks.spawn("sweep", self._sweep)
+                tasks.spawn("fleet view", self._fleet_view.run)
                 self._wake(wakes.on_leading(view))
                 while True:
                     self._connections_changed.clear()
@@ -165,6 +146,10 @@ class Mirror:
 
         return timed
 
+    def _current_view(self) -> RaceView:
+        self._tick()
+        return self.view
+
     def _tick(self) -> None:
         if self._leading_from is not None:
             self.view.uptime = time.monotonic() - self._leading_from
@@ -181,37 +166,21 @@ class Mirror:
             metrics.observe_fleet(self.view)
 
     def _attach(self, worker: Worker) -> None:
-        self._follow_health(worker.name)
         self._stated_quota.attach(worker)
-        cluster, settings = worker.cluster, self.view.settings
-        ours = f"{keys.ORIGIN}={settings.origin}"
-        informers = [
-            cluster.watch(WORKLOAD, labels=ours),
-            cluster.watch(LEASE, namespace=settings.namespace, optional=True),
-            *(
-                cluster.watch(kind, labels=ours, optional=True, metadata_only=True)
-                for kind in CARGO_KINDS
-            ),
-            *(
-                cluster.watch(each.kind, labels=ours, optional=each.has_crd)
-                for each in self._job_kinds
-            ),
-        ]
-        served: set[Kind] = set()
-        for informer in informers:
+        for informer in watch_worker(worker.cluster, self.view.settings):
             informer.on_change(partial(self._worker_changed, worker.name, informer.kind))
-            if informer.optional:
-                informer.on_state(partial(self._follow_kind, worker, informer.kind, served))
+        worker.cluster.on_state(partial(self._follow_sight, worker))
+        self._follow_health(worker.name)
 
-    def _follow_kind(self, worker: Worker, kind: Kind, served: set[Kind]) -> None:
-        """A worker joins or leaves the races for a kind as its CRD comes and goes."""
-        if worker.cluster.view.synced(kind) != (kind in served):
-            served.symmetric_difference_update({kind})
+    def _follow_sight(self, worker: Worker) -> None:
+        is_current = self._workers.get(worker.name) is worker
+        if is_current and sight_of(worker.cluster) != self._sights.get(worker.name):
             self._health_changed(worker.name)
 
     def _follow_health(self, name: str) -> None:
         if name not in self._workers.names():
             self.view.workers.pop(name, None)
+            self._sights.pop(name, None)
             return
         health, worker = self._workers.health(name), self._workers.get(name)
         self._tick()
@@ -220,10 +189,13 @@ class Mirror:
         state = self.view.workers.setdefault(name, fresh)
         state.health = health
         state.cluster = worker.cluster.view if worker else ClusterView()
+        sight = self._sights[name] = sight_of(worker.cluster) if worker else Sight()
+        state.catching_up, state.forbidden = sight.catching_up, sight.forbidden
 
     def _health_changed(self, name: str) -> None:
         self._follow_health(name)
         self._connections_changed.set()
+        self._fleet_view.refresh(name)
         if self._placements is not None:
             self._wake(wakes.on_health_change(self.view, name))
 

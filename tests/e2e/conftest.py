@@ -66,7 +66,8 @@ MANAGER_CONFIGURATION = {
     },
     "multiKueue": {"workerLostTimeout": "6s", "gcInterval": "2s"},
     "kfleet": {
-        "workers": {"probeInterval": "500ms", "probeTimeout": "2s"},
+        "workers": {"probeInterval": "500ms", "probeTimeout": "2s", "viewInterval": "300ms"},
+        "placement": {"rotationInterval": "1s", "drainMovesPerMinute": 120},
         "fenceMargin": "2s",
         "webhookCheckInterval": "1s",
         "queueStatusInterval": "100ms",

@@ -28,7 +28,7 @@ def read_flavor(view: ClusterView, flavor: Json) -> model.Flavor:
 def read_cohort(cohort: Json) -> model.Cohort:
     spec = cohort.get("spec") or {}
     return model.Cohort(
-        name_of(cohort), spec.get("parentName") or "", _groups(spec, []), _weight(spec)
+        name_of(cohort), spec.get("parentName") or "", read_groups(spec, []), _weight(spec)
     )
 
 
@@ -39,7 +39,7 @@ def read_cluster_queue(queue: Json, checks: QueueChecks) -> model.ClusterQueue:
     fungibility = spec.get("flavorFungibility") or {}
     mode = (spec.get("admissionScope") or {}).get("admissionMode")
     faults: list[str] = []
-    groups = _groups(spec, faults)
+    groups = read_groups(spec, faults)
     return model.ClusterQueue(
         name_of(queue),
         groups=groups,
@@ -70,13 +70,13 @@ def read_local_queue(queue: Json) -> model.LocalQueue:
     return model.LocalQueue(
         model.Key(*key_of(queue)),
         spec.get("clusterQueue") or "",
-        stopped=_is_stopped(spec),
+        stopped=is_stopped(spec),
         weight=_weight(spec),
         history=_history(queue),
     )
 
 
-def _is_stopped(spec: Json) -> bool:
+def is_stopped(spec: Json) -> bool:
     return spec.get("stopPolicy") in ("Hold", "HoldAndDrain")
 
 
@@ -84,7 +84,7 @@ def _inactive(queue: Json, faults: list[str], checks: QueueChecks) -> model.Inac
     spec = queue.get("spec") or {}
     if is_deleting(queue):
         reason, cause = TERMINATING, "it is being deleted"
-    elif _is_stopped(spec):
+    elif is_stopped(spec):
         reason, cause = STOPPED, f"it is stopped (stopPolicy: {spec['stopPolicy']})"
     elif faults:
         reason, cause = "InvalidQuota", faults[0]
@@ -95,7 +95,7 @@ def _inactive(queue: Json, faults: list[str], checks: QueueChecks) -> model.Inac
     return model.Inactive(reason, f"Can't admit new workloads: {cause}")
 
 
-def _groups(spec: Json, faults: list[str]) -> tuple[model.ResourceGroup, ...]:
+def read_groups(spec: Json, faults: list[str]) -> tuple[model.ResourceGroup, ...]:
     """A quota that the webhook would have refused counts as zero, and is added to `faults`."""
     groups = []
     for group in spec.get("resourceGroups") or ():

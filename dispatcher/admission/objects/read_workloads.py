@@ -5,10 +5,14 @@ from dataclasses import replace
 
 from dispatcher.admission import model
 from dispatcher.admission.objects.charges import charge_per_pod, node_requests
+from dispatcher.admission.objects.checks import is_dispatched
 from dispatcher.admission.objects.pod_cost import RequestError
 from dispatcher.admission.objects.settings import AdmissionSettings
+from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.objects import Json, is_deleting, key_of, status_of, uid_of
+from dispatcher.api.gates import closed_gates
+from dispatcher.api.key_values import parse_flavors
+from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
 from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from dispatcher.api.selectors import requirement_matches
 from dispatcher.api.store import ClusterView
@@ -56,7 +60,9 @@ def read_workload(
         sequence=sequence,
         admission=admission,
         evicted=admission is not None and (is_evicted(workload) or not wants_quota(workload)),
-        may_preempt=not _has_closed_gate(workload),
+        may_preempt=not closed_gates(workload),
+        required_flavors=_required_flavors(workload),
+        runs_elsewhere=is_dispatched(workload),
     )
 
 
@@ -138,10 +144,13 @@ def _queued_at(workload: Json, settings: AdmissionSettings) -> float:
     return parse_time(workload["metadata"]["creationTimestamp"])
 
 
-def _has_closed_gate(workload: Json) -> bool:
-    states = status_of(workload).get("preemptionGates") or ()
-    opened = {state["name"] for state in states if state.get("position") == "Open"}
-    return any(gate["name"] not in opened for gate in workload["spec"].get("preemptionGates") or ())
+def _required_flavors(workload: Json) -> tuple[str, ...]:
+    text = annotations_of(workload).get(keys.FLAVOR)
+    try:
+        return parse_flavors(text) if text else ()
+    except ValueError:
+        # No queue has a flavor of this name, so the Workload waits and says why.
+        return (repr(text)[:253],)
 
 
 def _admission(workload: Json) -> model.Admission | None:

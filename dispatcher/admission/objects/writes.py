@@ -16,6 +16,7 @@ from dispatcher.admission.objects.checks import (
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, event, update_status
 from dispatcher.api.conditions import Condition, find_condition, set_condition
+from dispatcher.api.gates import BLOCKED_ON_GATES
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, labels_of
 from dispatcher.api.quantity import format_amount
@@ -32,7 +33,6 @@ from dispatcher.api.workloads import (
 )
 
 PREEMPTED = "Preempted"
-BLOCKED_ON_GATES = "BlockedOnPreemptionGates"
 INADMISSIBLE = "Inadmissible"
 
 _NO_USABLE_QUEUE = (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)

@@ -19,7 +19,6 @@ _COMMON = {
     "integrations.externalFrameworks",
     "metrics.bindAddress",
     "metrics.customLabels",
-    "multiKueue.dispatcherName",
     "multiKueue.externalFrameworks",
     "pprofBindAddress",
     "resources.deviceClassMappings",
@@ -35,7 +34,6 @@ IGNORED_KEYS = {
     "v1beta2": {
         *_COMMON,
         *_under("multiKueue.clusterProfile", "accessProviders credentialsProviders"),
-        *_under("multiKueue.incrementalDispatcherConfig", "stepSize"),
         *_under("visibilityServer", "bindAddress bindPort"),
         "resources.quotaCheckStrategy",
     },

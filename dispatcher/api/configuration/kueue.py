@@ -22,12 +22,19 @@ from dispatcher.api.configuration.values import (
     Selector,
     Text,
 )
+from dispatcher.api.key_values import Strategy
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
 
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 PreemptionStrategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
 _BOTH_STRATEGIES: list[PreemptionStrategy] = ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
+_DISPATCHERS: dict[str, Strategy] = {
+    "": "all-at-once",
+    "kueue.x-k8s.io/multikueue-dispatcher-all-at-once": "all-at-once",
+    "kueue.x-k8s.io/multikueue-dispatcher-incremental": "incremental",
+    "kfleet.io/cheapest-first": "cheapest-first",
+}
 
 
 class LeaderElection(Section):
@@ -135,11 +142,34 @@ class Metrics(Section):
     enable_cluster_queue_resources: bool = False
 
 
+class IncrementalDispatcherConfig(Section):
+    step_size: Annotated[int, Field(ge=1, lt=2**31)] = 3
+
+
 class MultiKueue(Section):
     origin: LabelValue = "multikueue"
     gc_interval: Duration = 60.0
     """0 turns the periodic sweep off."""
     worker_lost_timeout: Duration = 900.0
+    dispatcher_name: str = ""
+    incremental_dispatcher_config: IncrementalDispatcherConfig = IncrementalDispatcherConfig()
+
+    @property
+    def strategy(self) -> Strategy:
+        """As in Kueue, a name that is not built in is that of an external dispatcher."""
+        return _DISPATCHERS.get(self.dispatcher_name, "external")
+
+    @field_validator("dispatcher_name")
+    @classmethod
+    def _not_a_misspelling(cls, name: str) -> str:
+        """Taken for an external dispatcher's name, one would leave every job waiting."""
+        ours = name.startswith(("kfleet.io/", "kueue.x-k8s.io/")) or "/" not in name
+        if ours and name not in _DISPATCHERS:
+            raise ValueError(
+                f"must be {', '.join(filter(None, _DISPATCHERS))}, or an external dispatcher's "
+                "name such as example.com/dispatcher"
+            )
+        return name
 
     @field_validator("origin")
     @classmethod

@@ -13,6 +13,7 @@ class Workers(Section):
     kubeconfig_folder: Text = "/etc/multikueue/kubeconfigs"
     probe_interval: PositiveDuration = 2.0
     probe_timeout: PositiveDuration = 5.0
+    view_interval: PositiveDuration = 5.0
 
 
 class Retry(Section):
@@ -31,8 +32,19 @@ class MassLoss(Section):
     moves_per_minute: Annotated[int, Field(gt=0)] = 6
 
 
+class Placement(Section):
+    strategy_wait: Duration = 300.0
+    preference_wait: Duration = 2.0
+    rotation_interval: PositiveDuration = 30.0
+    one_victim: bool = True
+    preemption_wait: Duration = 2.0
+    preemption_timeout: PositiveDuration = 300.0
+    drain_moves_per_minute: Annotated[int, Field(gt=0)] = 30
+
+
 class Settings(Section):
     workers: Workers = Workers()
+    placement: Placement = Placement()
     on_worker_loss: Literal["requeue", "wait", "fence"] = "requeue"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0

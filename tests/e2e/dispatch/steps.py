@@ -12,7 +12,7 @@ from dispatcher.api.history import read_history
 from dispatcher.api.kinds import EVENT, JOB, MUTATING_WEBHOOKS, POD, WORKLOAD
 from dispatcher.api.objects import annotations_of, key_of, labels_of, status_of
 from dispatcher.api.placement import read_placement
-from dispatcher.api.workloads import checks_of
+from dispatcher.api.workloads import checks_of, has_quota
 from dispatcher.kube.errors import ApiError
 from tests.e2e.support import build, eventually
 
@@ -103,6 +103,16 @@ async def preempt_on(worker, namespace, cpu=1):
     pod_set = {"name": "main", "count": 1, "template": {"spec": {"containers": [container]}}}
     spec = {"queueName": "user-queue", "priority": 1000, "podSets": [pod_set]}
     await worker.client.create(WORKLOAD, build(WORKLOAD, "urgent", namespace, spec=spec))
+
+
+async def fill(worker, namespace, cpu=1):
+    """Leaves no room on a worker whose quota would fit the job, so that it still races."""
+    await preempt_on(worker, namespace, cpu)
+    await eventually(lambda: worker.client.get(WORKLOAD, namespace, "urgent"), has_quota)
+
+
+async def make_room(worker, namespace):
+    await worker.client.delete(WORKLOAD, namespace, "urgent")
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
-from tests.e2e.dispatch.steps import nothing_left, serving
+from tests.e2e.dispatch.steps import fill, nothing_left, serving
 from tests.e2e.support import eventually, together
 
 
@@ -91,7 +91,8 @@ async def test_isolation_workers_that_hang_crawl_throttle_or_flood_cost_the_othe
     fleet, queues, jobs
 ):
     async with misbehaving_workers(fleet) as bad:
-        await queues.dispatching({**dict.fromkeys(bad), "on-prem": 0, "cloud": 20})
+        await queues.dispatching({**dict.fromkeys(bad), "on-prem": 1, "cloud": 20})
+        await fill(fleet.workers["on-prem"], jobs.namespace)
         fleet.link("on-prem").slow(0.7)
         assert await seconds_to_start(jobs, 20) < 10
 

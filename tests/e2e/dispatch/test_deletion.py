@@ -7,6 +7,7 @@ from dispatcher.race.debts import DEBT, LABEL
 from tests.e2e.dispatch.steps import (
     copy_on,
     endings_of,
+    fill,
     nothing_left,
     run_on,
     says,
@@ -24,7 +25,9 @@ async def test_no_leftovers_deleting_a_job_stops_its_pods(fleet, queues, jobs, n
 
 
 async def test_deleting_a_waiting_job_withdraws_its_copies(fleet, queues, jobs, namespace):
-    await queues.dispatching({"on-prem": 0, "cloud": 0})
+    await queues.dispatching({"on-prem": 1, "cloud": 1})
+    for worker in ("on-prem", "cloud"):
+        await fill(fleet.workers[worker], namespace)
     await jobs.submit("a")
     await copy_on(fleet.workers["cloud"], namespace)
     await jobs.delete("a")

@@ -8,7 +8,15 @@ from dispatcher.api.kinds import (
     WORKLOAD_PRIORITY_CLASS,
 )
 from dispatcher.api.workloads import QUOTA_RESERVED
-from tests.e2e.dispatch.steps import cluster_of, copy_on, message_of, nothing_left, run_on, says
+from tests.e2e.dispatch.steps import (
+    cluster_of,
+    copy_on,
+    fill,
+    message_of,
+    nothing_left,
+    run_on,
+    says,
+)
 from tests.e2e.support import build, eventually
 
 
@@ -31,8 +39,9 @@ async def test_a_config_edit_moves_waiting_work_and_lets_running_work_finish(
     assert cluster_of(await jobs.complete("a")) == "on-prem" and jobs.ran_once("a")
 
 
-async def test_waiting_work_follows_its_check_to_another_config(fleet, queues, jobs):
-    await queues.dispatching({"cloud": 0})
+async def test_waiting_work_follows_its_check_to_another_config(fleet, queues, jobs, namespace):
+    await queues.dispatching({"cloud": 1})
+    await fill(fleet.workers["cloud"], namespace)
     await queues.local(fleet.workers["gpu"], 1)
     await jobs.submit("a")
     await says(jobs, "a", "cloud: ")
@@ -50,7 +59,8 @@ async def test_adding_or_removing_the_dispatch_check_says_to_resubmit(
         reserved = find_condition(workload, QUOTA_RESERVED) or {}
         return "resubmit" in reserved.get("message", "") + message_of(workload)
 
-    await queues.dispatching({"cloud": 0})
+    await queues.dispatching({"cloud": 1})
+    await fill(fleet.workers["cloud"], namespace)
     await queues.local(fleet.manager, 0, name="local")
     await jobs.submit("dispatched")
     await jobs.submit("local", "local")

@@ -17,6 +17,8 @@ from tests.e2e.dispatch.steps import (
     cluster_of,
     copy_on,
     events_of,
+    fill,
+    make_room,
     nothing_left,
     ours_on,
     says,
@@ -81,7 +83,9 @@ async def test_one_runner_wins_the_race_and_the_other_copies_are_withdrawn(
 async def test_no_silent_wait_each_workers_reason_shows_until_one_has_room(
     fleet, queues, jobs, namespace
 ):
-    await queues.dispatching({"on-prem": 1, "cloud": None, "gpu": 2})
+    await queues.dispatching({"on-prem": 3, "cloud": None, "gpu": 3})
+    await fill(fleet.workers["on-prem"], namespace, 2)
+    await fill(fleet.workers["gpu"], namespace)
     await jobs.submit("a", requests=3)
     workload = await says(jobs, "a", "on-prem: ", "cloud: ", "gpu: ", "LocalQueue", "cpu")
     assert workload["status"]["nominatedClusterNames"] == ["on-prem", "cloud", "gpu"]
@@ -90,7 +94,7 @@ async def test_no_silent_wait_each_workers_reason_shows_until_one_has_room(
     for worker in fleet.workers.values():
         assert await worker.client.list(JOB, namespace) == []
 
-    await queues.set_quota(fleet.workers["gpu"], 3)
+    await make_room(fleet.workers["gpu"], namespace)
     job = await jobs.complete("a")
     assert cluster_of(job) == "gpu" and not is_true(job, "Suspended")
 
