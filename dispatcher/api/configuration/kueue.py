@@ -3,6 +3,7 @@
 Durations are in seconds. A feature that is off is None.
 """
 
+import difflib
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -163,8 +164,10 @@ class MultiKueue(Section):
     @classmethod
     def _not_a_misspelling(cls, name: str) -> str:
         """Taken for an external dispatcher's name, one would leave every job waiting."""
-        ours = name.startswith(("kfleet.io/", "kueue.x-k8s.io/")) or "/" not in name
-        if ours and name not in _DISPATCHERS:
+        near = difflib.get_close_matches(
+            name[:100], [*_DISPATCHERS, *_DISPATCHERS.values()], 1, 0.9
+        )
+        if name not in _DISPATCHERS and (near or name.startswith("kfleet.io/")):
             raise ValueError(
                 f"must be {', '.join(filter(None, _DISPATCHERS))}, or an external dispatcher's "
                 "name such as example.com/dispatcher"

@@ -1,0 +1,88 @@
+"""One job and a fleet whose queues the manager can see."""
+
+from dataclasses import replace
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.gates import BLOCKED_ON_GATES, closed_gates, describe_toll
+from dispatcher.api.objects import clone, key_of
+from dispatcher.api.workloads import QUOTA_RESERVED
+from dispatcher.fleet.health import Health
+from dispatcher.fleet.quotas import QUEUE_KINDS
+from dispatcher.race.on_manager import decide_placement
+from dispatcher.race.remote import CARGO_KINDS
+from dispatcher.race.settings import PlacingSettings
+from dispatcher.race.steps import SpendMove
+from tests.simulation.manifests import CHECK, QUEUE
+from tests.unit.race.travel.world import World
+
+THREE = ("w1", "w2", "w3")
+
+
+class Fleet(World):
+    def __init__(self, job=None, config=None, workers=THREE, **placing):
+        super().__init__(annotations=job, workers=workers)
+        self.view.settings = replace(self.view.settings, placing=PlacingSettings(**placing))
+        self.annotate(kinds.MULTIKUEUE_CONFIG, CHECK, config or {})
+        self._versions = {}
+
+    def refresh(self):
+        self.view.manager = self.manager.cache(list(self.manager.objects))
+        for name, site in self.workers.items():
+            if self._versions.get(name) != site.version:
+                self._versions[name] = site.version
+                watched = (kinds.WORKLOAD, kinds.JOB, *QUEUE_KINDS, *CARGO_KINDS)
+                self.view.workers[name].cluster = site.cache(watched)
+
+    def perform(self, site, steps):
+        for step in steps:
+            if isinstance(step, SpendMove):
+                step.apply(self.view)
+        super().perform(site, steps)
+
+    def after(self, seconds=0):
+        """The nominees, so much later."""
+        self.now += seconds
+        self.settle(0)
+        return self.placement.nominated
+
+    def steps(self):
+        self.refresh()
+        return decide_placement(self.view, self.key, self.now)
+
+    def mark(self, worker, annotations=None, labels=None):
+        self.annotate(kinds.MULTIKUEUE_CLUSTER, worker, annotations or {})
+        self.annotate(kinds.MULTIKUEUE_CLUSTER, worker, labels or {}, "labels")
+
+    def set_health(self, worker, state):
+        self.view.workers[worker].health = Health(state, "Unreachable", "no answer", self.now)
+
+    def set_quota(self, worker, cpus, reserved=0, flavor="flavor"):
+        site = self.workers.get(worker, self.manager)
+        quota = {"name": flavor, "resources": [{"name": "cpu", "nominalQuota": str(cpus)}]}
+        spec = {"resourceGroups": [{"coveredResources": ["cpu"], "flavors": [quota]}]}
+        site.patch(kinds.CLUSTER_QUEUE, "", QUEUE, {"spec": spec})
+        used = [{"name": flavor, "resources": [{"name": "cpu", "total": str(reserved)}]}]
+        patch = {"status": {"flavorsReservation": used}}
+        site.patch(kinds.CLUSTER_QUEUE, "", QUEUE, patch, subresource="status")
+
+    def answer(self, worker, toll=None, *, blocked=True):
+        """The worker says that it is full, and what it would lose by preempting."""
+        [copy] = map(clone, self.workers[worker].all(kinds.WORKLOAD))
+        message = describe_toll(toll) if toll else "full"
+        set_condition(copy, Condition(QUOTA_RESERVED, False, "Pending", message), self.now)
+        set_condition(copy, Condition(BLOCKED_ON_GATES, blocked, "Gated", message), self.now)
+        self.set_status(copy["status"], self.workers[worker], key_of(copy))
+
+    def set_status(self, status, site=None, key=None):
+        site, key = site or self.manager, key or self.key
+        site.patch(kinds.WORKLOAD, *key, {"status": status}, subresource="status")
+
+    @property
+    def open_gates(self):
+        return [
+            name
+            for name, site in self.workers.items()
+            for copy in site.all(kinds.WORKLOAD)
+            if keys.DISPATCH_CONTROLLER not in closed_gates(copy)
+        ]
