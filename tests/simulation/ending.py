@@ -34,7 +34,7 @@ def find_unfinished(world):
         for manager in world.processes["manager"]:
             if manager.view.workers[name].notes:
                 return "no leftovers", "the manager still has notes on", name
-    return None
+    return world.travel_referee and world.travel_referee.find_unfinished()
 
 
 def check_reasons(world):
@@ -56,6 +56,8 @@ def _silence(world, workload, long_ago):
     winner = read_placement(workload).winner
     message = checks_of(workload)[0]["message"]
     if winner is None:
+        if "holds its storage" in message:
+            return ""
         explained = all(f"{name}: " in message for name in _configured(world))
         return "" if explained else f"lacks a worker's reason in {message!r}"
     if winner.worker in world.cut_off and world.cut_at[winner.worker][-1] < long_ago:

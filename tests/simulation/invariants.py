@@ -56,6 +56,9 @@ class Referee:
     def job_of(self, uid):
         return self.jobs[uid]
 
+    def run_of_pod(self, worker, pod):
+        return self._run_of(worker, pod.labels)
+
     def tampered(self, worker, obj):
         if run := self._run_of(worker, labels_of(obj)):
             run.tampered = True

@@ -4,13 +4,14 @@ Each seed leaves most features out, so that the ones it has meet each other ofte
 give `Scenario` a field with a default, and draw it in `generate`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
 from dispatcher.race.settings import RaceSettings
-from tests.simulation import faults
+from tests.simulation import faults, travel
 from tests.simulation.processes.queueing import BATCH_JOB
+from tests.simulation.travel import TravelPlan
 
 LONG = 100.0
 """Pods that run for this long outlast any outage's timeout."""
@@ -74,6 +75,7 @@ class Scenario:
     """How long a key may wait in a work queue."""
     controller_lag: float = 0.05
     """Of Kubernetes' own controllers."""
+    travel: TravelPlan | None = None
 
     @cached_property
     def uses_fence(self):
@@ -103,7 +105,7 @@ def generate(seed):
         )
         for number in range(random.randint(3, 4) if large else random.choice((1, 2, 2, 2, 2)))
     )
-    return Scenario(
+    scenario = Scenario(
         jobs,
         workers,
         drawn,
@@ -115,6 +117,16 @@ def generate(seed):
         turn=random.choice((0.003, 0.02, 0.02, 0.05)),
         controller_lag=random.choice((0.005, 0.05, 0.05, 1.0)),
     )
+    return _with_travel(random, scenario) if random.random() < travel.SHARE_OF_SEEDS else scenario
+
+
+def _with_travel(random, scenario):
+    drawn = list(scenario.faults)
+    for _ in range(random.choice((0, 1, 1, 2))):
+        mishap = Fault(random.choice(travel.MISHAPS), "write", nth=random.randint(1, 12))
+        drawn.insert(random.randint(0, len(drawn)), mishap)
+    plan = travel.draw(random, [worker.name for worker in scenario.workers])
+    return replace(scenario, faults=tuple(drawn), travel=plan)
 
 
 def _draw_job(random, name, outage):

@@ -9,7 +9,8 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.race.debts import DEBT
-from tests.simulation import ending, manifests, trace
+from dispatcher.race.remote import CARGO_KINDS
+from tests.simulation import ending, manifests, trace, travel
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
 from tests.simulation.invariants import Referee, require
@@ -17,6 +18,7 @@ from tests.simulation.loop import EPOCH, Loop
 from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
 from tests.simulation.processes.stock_kueue import StockKueue
+from tests.simulation.travel_invariants import TravelReferee
 
 _LOOK_EVERY = 3.0
 _PATIENCE_PER_JOB = 600.0
@@ -53,8 +55,9 @@ class World:
         self._pods_started = Counter()
         if tracing:
             for each in self.clusters:
-                trace.follow(each, (JOB, WORKLOAD, LEASE, DEBT))
+                trace.follow(each, (JOB, WORKLOAD, LEASE, DEBT, *CARGO_KINDS))
         self.referee = Referee(self)
+        self.travel_referee = scenario.travel and TravelReferee(self)
 
     def play(self):
         scenario, loop = self.scenario, self.loop
@@ -63,6 +66,9 @@ class World:
             manifests.install_queue(
                 cluster, self.quotas[cluster.name], scenario.node_labels, workers
             )
+        if scenario.travel:
+            travel.install(self, scenario.travel)
+        for cluster in self.clusters:
             self.start_process(cluster).lead()
         self._arm(0)
         for plan in scenario.jobs:
@@ -82,7 +88,10 @@ class World:
 
     def submit(self, plan):
         if self.manager.get(JOB, manifests.NAMESPACE, plan.name) is None:
-            self.manager.create(JOB, manifests.queued_job(plan))
+            job = manifests.queued_job(plan)
+            if self.scenario.travel:
+                travel.equip(job, self.scenario.travel)
+            self.manager.create(JOB, job)
         else:
             self._waiting["job gone"].append(partial(self.heal_after, 0.0, self.submit, plan))
 

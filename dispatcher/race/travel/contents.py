@@ -22,9 +22,7 @@ _UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
 
 def may_leave(kind: Kind, original: Json) -> bool:
     mark = labels_of(original).get(keys.TRAVEL)
-    if kind is SECRET:
-        return mark == "true"
-    return kind is not CONFIG_MAP or mark != "false"
+    return kind is SERVICE or mark == "true" or (kind is CONFIG_MAP and mark is None)
 
 
 def flaw_of(kind: Kind, original: Json) -> str:

@@ -7,8 +7,10 @@ from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.fleet import health
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.race import debts, fence, on_manager, on_worker, wakes
+from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.view import RaceView, WorkerState
 from manager.mirror.executor import RaceController
+from tests.simulation import travel
 from tests.simulation.processes.connection import Connection
 from tests.simulation.processes.process import Queue
 from tests.simulation.processes.queueing import QueueingProcess
@@ -33,6 +35,8 @@ class Manager(QueueingProcess):
             self.connections.append(link)
             changed = partial(self._worker_changed, worker)
             link.follow((WORKLOAD, JOB), changed, label=keys.ORIGIN)
+            if world.scenario.travel:
+                link.follow(CARGO_KINDS, changed, label=keys.ORIGIN)
             if world.scenario.uses_fence:
                 link.follow((LEASE,), changed)
             view.workers[worker] = WorkerState(
@@ -40,6 +44,7 @@ class Manager(QueueingProcess):
             )
             decide = partial(on_worker.decide_worker, view, worker)
             self._on_workers[worker] = self._race_queue(link, decide)
+        self._quota_changed = travel.follow_quota(self, self._links)
 
     def start(self):
         super().start()
@@ -51,6 +56,7 @@ class Manager(QueueingProcess):
         view = self.view
         self._leading_from, view.leading_since = self.monotonic(), self.wall_clock()
         self._wake(wakes.on_leading(view))
+        self._quota_changed()
         if self.world.scenario.uses_fence:
             renew = partial(self._timed, partial(fence.decide_renewal, view))
             for worker, link in self._links.items():
@@ -85,6 +91,7 @@ class Manager(QueueingProcess):
         if verdict.state != state.health.state:
             self.loop.say(self.name, f"finds {worker} {verdict.state}")
             state.health = verdict
+            self._quota_changed()
             if self.leading:
                 self._wake(wakes.on_health_change(self.view, worker))
 

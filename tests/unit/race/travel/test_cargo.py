@@ -136,6 +136,7 @@ def test_no_metadata_of_a_secret_travels_and_no_cluster_acts_on_its_type():
     [
         (SECRET, {}, f"kubectl -n team label secret x {keys.TRAVEL}=true"),
         (SECRET, {keys.TRAVEL: "yes"}, f"{keys.TRAVEL}=true"),
+        (CONFIG_MAP, {keys.TRAVEL: "False"}, "marked to stay behind"),
         (CONFIG_MAP, {keys.TRAVEL: "false"}, f"kubectl -n team label configmap x {keys.TRAVEL}-"),
     ],
 )

@@ -1,0 +1,89 @@
+"""Each promise about what travels holds, and its check fails once the product is broken."""
+
+import pytest
+
+from dispatcher.fleet import worker_quotas
+from dispatcher.race import withdraw
+from dispatcher.race.travel import cargo, contents, needs, storage
+from tests.simulation.runner import failures_in
+from tests.simulation.scenario import Fault, JobPlan, Scenario
+from tests.simulation.travel import TravelPlan
+
+SEEDS = range(6)
+MOVE = Fault("preempt", "pod started", {"where": "winner", "seconds": 10})
+OUTAGE = Fault("partition", "pod started", {"where": "other", "seconds": 15})
+
+
+def _read_the_original(dispatch, reference):
+    return cargo.Read(reference.kind, (dispatch.key[0], reference.name), True)
+
+
+def _deliver_originals(monkeypatch):
+    monkeypatch.setattr(cargo, "snapshot_read", _read_the_original)
+    monkeypatch.setattr(cargo, "is_snapshot_of", lambda *_: True)
+
+
+def _never_remove_cargo(monkeypatch):
+    delete = withdraw.delete
+
+    def sparing(kind, obj, **options):
+        return withdraw.Wake(1000) if kind.name == "ConfigMap" else delete(kind, obj, **options)
+
+    monkeypatch.setattr(withdraw, "delete", sparing)
+
+
+def replacing(owner, name, result):
+    return lambda monkeypatch: monkeypatch.setattr(owner, name, lambda *_: result)
+
+
+@pytest.mark.parametrize(
+    ("invariant", "plan", "faults", "break_it"),
+    [
+        (
+            "secrets stay",
+            TravelPlan(secret="unlabelled"),
+            (),
+            replacing(contents, "may_leave", True),
+        ),
+        (
+            "secrets stay",
+            TravelPlan(secret="labelled", untrusted=("w1", "w2")),
+            (),
+            replacing(cargo, "is_trusted", True),
+        ),
+        (
+            "needs come first",
+            TravelPlan(claim="shared", lacking=("w1", "w2")),
+            (),
+            replacing(needs.Needs, "lacking", ""),
+        ),
+        (
+            "content stays",
+            TravelPlan(config_map=True),
+            (MOVE, Fault("edit_originals", "at once")),
+            _deliver_originals,
+        ),
+        ("no leftovers", TravelPlan(config_map=True), (), _never_remove_cargo),
+        (
+            "a job returns to its storage",
+            TravelPlan(claim="local"),
+            (MOVE,),
+            replacing(storage, "settle", None),
+        ),
+        (
+            "quota follows the workers",
+            TravelPlan(stated_quota=True, set_up=("w2",)),
+            (OUTAGE,),
+            replacing(worker_quotas, "offered_by", {("*", "cpu"): 9000}),
+        ),
+    ],
+)
+def test_a_promise_holds_until_the_product_is_broken(
+    monkeypatch, invariant, plan, faults, break_it
+):
+    scenario = Scenario((JobPlan(seconds=20),), faults=faults, travel=plan)
+    assert not list(failures_in(SEEDS, scenario))
+
+    break_it(monkeypatch)
+
+    assert invariant in (failure.invariant for failure in failures_in(SEEDS, scenario))
