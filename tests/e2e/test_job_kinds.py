@@ -8,6 +8,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import (
+    CONFIG_MAP,
     CRD,
     JOB,
     JOBSET,
@@ -291,3 +292,23 @@ async def test_the_worker_places_each_role_by_topology_and_rank(
     # By name, the leader comes first and then the workers in the order of their ranks.
     hosts = [pod["spec"]["nodeName"] for pod in await worker.client.list(POD, namespace)]
     assert hosts == [f"{namespace}-b1-{host}" for host in ("r2-h1", "r1-h1", "r1-h2", "r1-h3")]
+
+
+@each_kind
+async def test_a_config_map_travels_for_every_pod_set(fleet, queues, namespace, training, job_kind):
+    cloud = fleet.workers["cloud"]
+    await queues.dispatching({"cloud": 3})
+    settings = build(CONFIG_MAP, "settings", namespace, data={"lr": "0.1"})
+    await fleet.manager.client.create(CONFIG_MAP, settings)
+    job = BUILDERS[job_kind.framework](namespace, "a", QUEUE, seconds="forever")
+    for template in job_kind.pod_templates(job).values():
+        template["spec"]["containers"][0]["envFrom"] = [{"configMapRef": {"name": "settings"}}]
+
+    await training.submit(job)
+
+    await training.runs(3, "cloud")
+    [sent] = await cloud.client.list(CONFIG_MAP, namespace)
+    assert sent["data"] == settings["data"]
+    for pod in await cloud.client.list(POD, namespace):
+        [source] = pod["spec"]["containers"][0]["envFrom"]
+        assert source["configMapRef"]["name"] == sent["metadata"]["name"]

@@ -234,3 +234,18 @@ async def test_a_leader_that_cannot_renew_stops_before_another_starts(campaign):
         await first
     await eventually(lambda: len(campaign.terms) == 3)
     assert campaign.terms == [("a", "start"), ("a", "end"), ("b", "start")]
+
+
+async def test_a_metadata_only_informer_never_holds_any_data(plane, namespace, run):
+    def secret(name):
+        return build(SECRET, name, namespace, stringData={"token": "s3cret"})
+
+    await plane.client.create(SECRET, secret("listed"))
+    cluster = Cluster(plane.client)
+    informer = cluster.watch(SECRET, namespace=namespace, metadata_only=True)
+    await run(cluster)
+    await plane.client.create(SECRET, secret("watched"))
+    await cluster.execute(Create(SECRET, secret("written")))
+
+    await eventually(lambda: names(informer) == ["listed", "watched", "written"])
+    assert not any("data" in stored.load() for stored in informer.store)

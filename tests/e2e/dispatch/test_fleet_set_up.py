@@ -1,20 +1,23 @@
 """Set-up on demand, and quota stated once."""
 
 import pytest
+import yaml
 
 from dispatcher.api import keys
-from dispatcher.api.conditions import find_condition
+from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import (
     CLUSTER_QUEUE,
+    CRD,
     LOCAL_QUEUE,
     MULTIKUEUE_CLUSTER,
     MULTIKUEUE_CONFIG,
     NAMESPACE,
+    Kind,
 )
-from dispatcher.api.objects import labels_of
+from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.fleet.stated_quota import AUTOMATION
 from tests.e2e.dispatch.steps import annotated, endings_of, says
-from tests.e2e.support import build, eventually
+from tests.e2e.support import build, eventually, reference
 
 
 async def test_a_new_namespace_runs_its_first_job_with_nothing_done_on_the_worker(
@@ -52,7 +55,7 @@ async def quota_becomes(fleet, queues, cpu, remark=""):
         condition = find_condition(queue, AUTOMATION)
         return str(quota["nominalQuota"]) == cpu and condition and remark in condition["message"]
 
-    await eventually(
+    return await eventually(
         lambda: fleet.manager.client.get(CLUSTER_QUEUE, "", queues.full_name()),
         holds,
         what=f"a quota of {cpu} CPUs",
@@ -95,3 +98,32 @@ async def test_an_outage_shrinks_no_quota_and_evicts_nothing(fleet, queues, jobs
         await quota_becomes(fleet, queues, "7", "Counted as last seen: cloud")
         assert endings_of(await jobs.workload("a")) == [("cloud", None)]
         await jobs.running("a", cluster="cloud")
+
+
+async def test_kueues_own_crd_keeps_all_that_stated_quota_writes(fleet, queues):
+    """That CRD is installed under another group, as the cluster has ours."""
+    client, name = fleet.manager.client, queues.full_name()
+    text = reference("crds/kueue/kueue.x-k8s.io_clusterqueues.yaml").read_text()
+    crd = yaml.load(text, yaml.CSafeLoader)
+    theirs = Kind("upstream.example.com", "v1beta2", "ClusterQueue", "clusterqueues", False)
+    crd["metadata"] = {"name": f"{theirs.plural}.{theirs.group}"}
+    crd["spec"] |= {"group": theirs.group, "conversion": {"strategy": "None"}}
+    crd["spec"]["names"].pop("shortNames", None)
+    await queues.apply(fleet.manager, CRD, crd)
+    await queues.dispatching({"cloud": 6}, manager=0)
+    async with annotated(fleet.manager, CLUSTER_QUEUE, name, {keys.QUOTA_SHARE: "25"}):
+        ours = await quota_becomes(fleet, queues, "1500m")
+    await eventually(
+        lambda: client.get(CRD, "", crd["metadata"]["name"]),
+        lambda stored: is_true(stored, "Established"),
+    )
+
+    body = build(theirs, name, spec=ours["spec"])
+    body["metadata"]["annotations"] = annotations_of(ours)
+    await client.create(theirs, body)
+    status = {"conditions": [find_condition(ours, AUTOMATION)]}
+    stored = await client.patch(theirs, "", name, {"status": status}, subresource="status")
+
+    assert stored["spec"]["resourceGroups"] == ours["spec"]["resourceGroups"]
+    assert keys.WORKER_QUOTAS in annotations_of(stored)
+    assert stored["status"]["conditions"] == status["conditions"]
