@@ -37,6 +37,11 @@ TOPOLOGY = _kueue("Topology", "topologies")
 WORKLOAD = _kueue("Workload", "workloads", namespaced=True)
 WORKLOAD_PRIORITY_CLASS = _kueue("WorkloadPriorityClass", "workloadpriorityclasses")
 
+KJOB_GROUP = "kjobctl.x-k8s.io"
+APPLICATION_PROFILE = Kind(KJOB_GROUP, "v1alpha1", "ApplicationProfile", "applicationprofiles", True)
+JOB_TEMPLATE = Kind(KJOB_GROUP, "v1alpha1", "JobTemplate", "jobtemplates", True)
+VOLUME_BUNDLE = Kind(KJOB_GROUP, "v1alpha1", "VolumeBundle", "volumebundles", True)
+
 CONFIG_MAP = Kind("", "v1", "ConfigMap", "configmaps", True)
 EVENT = Kind("", "v1", "Event", "events", True)
 LIMIT_RANGE = Kind("", "v1", "LimitRange", "limitranges", True)
@@ -61,6 +66,7 @@ PROVISIONING_REQUEST = Kind(
     "autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "provisioningrequests", True
 )
 
+API_SERVICE = Kind("apiregistration.k8s.io", "v1", "APIService", "apiservices", False)
 CRD = Kind(
     "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False
 )

@@ -36,10 +36,13 @@ class Rule:
     verbs: tuple[str, ...]
     subresource: str = ""
     system_namespace_only: bool = False
+    names: tuple[str, ...] = ()
+    """The only objects that it covers. Kubernetes cannot limit `create` in this way."""
 
     def to_json(self) -> Json:
         resource = f"{self.kind.plural}/{self.subresource}".rstrip("/")
-        return {"apiGroups": [self.kind.group], "resources": [resource], "verbs": list(self.verbs)}
+        rule = {"apiGroups": [self.kind.group], "resources": [resource], "verbs": list(self.verbs)}
+        return {**rule, "resourceNames": list(self.names)} if self.names else rule
 
 
 CONFIG_MAP_RULES = [Rule(CONFIG_MAP, ("create", "delete", *_READ))]
