@@ -20,7 +20,7 @@ from dispatcher.api.set_up_values import parse_factor, parse_share
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet import worker_quotas
 from dispatcher.fleet.checks import config_name_of
-from dispatcher.fleet.members import members_of
+from dispatcher.fleet.members import AnnotationError, annotated, config_named, members_of
 from dispatcher.fleet.worker_quotas import ANY_FLAVOR, Amounts, Cell, WorkerQueues
 
 AUTOMATION = "MultiKueueManagerQuotaAutomation"
@@ -76,7 +76,10 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -
     try:
         share = _setting(keys.QUOTA_SHARE, parse_share, queue)
         factor = _setting(keys.QUOTA_FACTOR, parse_factor, queue, config)
-    except ValueError as error:
+        # A selector that cannot be read would look like workers that have left.
+        if (members := config_named(view, name_of(config))) and members.problem:
+            raise AnnotationError(members.problem)
+    except AnnotationError as error:
         return Condition(AUTOMATION, False, "InvalidValue", f"{error}. The quota stays as it is")
     survey = _survey(view, queues_of, queue, config)
     sums, held = [], []
@@ -110,13 +113,8 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -
 
 
 def _setting(key: str, parse: Callable[[str], Fraction], *sources: Json) -> Fraction:
-    for source in sources:
-        if key in annotations_of(source):
-            try:
-                return parse(annotations_of(source)[key])
-            except ValueError as error:
-                raise ValueError(f"{key} of {name_of(source)} {error}") from None
-    return Fraction(1)
+    stated = (annotated(source, key, parse) for source in sources)
+    return next((value for value in stated if value is not None), Fraction(1))
 
 
 def _survey(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -> _Survey:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from dispatcher.api.history import read_history
 from dispatcher.api.objects import status_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.api.times import format_time
@@ -54,6 +55,7 @@ def nominate(view: RaceView, dispatch: Dispatch, candidates: Candidates, now: fl
             nomination.revisit_in(until - now)
             reason = (
                 f"backed off until {format_time(until)} after {failures} failures with this job"
+                + _last_failure(dispatch, name)
             )
         elif worker.health.state == "connecting" and name in dispatch.placement.nominated:
             # After a restart or an edited Secret, a copy keeps its place in the worker's queue.
@@ -77,6 +79,12 @@ def nominate(view: RaceView, dispatch: Dispatch, candidates: Candidates, now: fl
         nomination.workers, nomination.turn = seating.workers, seating.turn
         nomination.revisit_in(seating.changes_in)
     return nomination
+
+
+def _last_failure(dispatch: Dispatch, worker: str) -> str:
+    attempts = reversed(read_history(dispatch.workload).attempts)
+    cause = next((each.get("message") for each in attempts if each.get("worker") == worker), None)
+    return f" (last: {cause})" if cause else ""
 
 
 def _follow_dispatcher(dispatch: Dispatch, names: list[str], nomination: Nomination) -> None:

@@ -149,6 +149,15 @@ def test_a_worker_that_leaves_the_config_takes_its_part_along_even_when_it_is_do
     assert fleet.quotas == ["4"]
 
 
+def test_a_worker_that_the_config_selects_by_label_counts():
+    fleet = Fleet(a=4, b=8)
+    fleet.manager.delete(MULTIKUEUE_CLUSTER, "", "b")
+    fleet.manager.create(MULTIKUEUE_CLUSTER, {"metadata": {"name": "b", "labels": {"tier": "1"}}})
+    fleet.manager.patch(MULTIKUEUE_CONFIG, "", CHECK, {"spec": {"clusters": ["a"]}})
+    fleet.annotate({keys.WORKER_SELECTOR: "tier=1"}, MULTIKUEUE_CONFIG, CHECK)
+    assert fleet.quotas == ["12"]
+
+
 def test_the_quota_stays_valid_beside_a_lending_limit_and_huge_workers():
     fleet = Fleet(a=4, b=0)
     queue = clone(fleet.manager.get(CLUSTER_QUEUE, "", QUEUE))
@@ -163,8 +172,11 @@ def test_the_quota_stays_valid_beside_a_lending_limit_and_huge_workers():
 def test_a_bad_value_or_a_missing_config_changes_nothing_and_says_so():
     fleet = Fleet("a third", a=4)
     assert fleet.quotas == ["50"]
-    assert f"{keys.QUOTA_SHARE} of queue must be a percentage" in fleet.message
+    assert f"{keys.QUOTA_SHARE} of ClusterQueue queue must be a percentage" in fleet.message
     fleet.annotate({keys.QUOTA_SHARE: "33"})
+    fleet.annotate({keys.WORKER_SELECTOR: "a in ("}, MULTIKUEUE_CONFIG, CHECK)
+    assert fleet.quotas == ["50"]
+    assert keys.WORKER_SELECTOR in fleet.message
     fleet.manager.delete(MULTIKUEUE_CONFIG, "", CHECK)
     assert fleet.quotas == ["50"]
     assert "no dispatch check" in fleet.message

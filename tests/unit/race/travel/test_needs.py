@@ -63,6 +63,20 @@ def test_a_worker_that_cannot_be_sent_a_config_map_is_passed_over():
     assert "w1: ConfigMap x cannot be sent: the manager may not get" in world.check["message"]
 
 
+def test_a_winner_that_refuses_a_copy_gets_no_job_and_its_cause_stays_in_the_status():
+    world = World({"volumes": [{"configMap": X}]})
+    world.manager.put(CONFIG_MAP, "x")
+    world.workers["w1"].unwritable.append(CONFIG_MAP)
+    world.settle()
+    for _ in range(2):
+        world.now += 5
+        world.admit("w1")
+        world.race_again(seconds=0)
+    assert "w1: backed off" in world.check["message"]
+    assert "may not create configmaps" in world.check["message"]
+    assert not any(each["kind"] == "Job" for each in world.workers["w1"].history.values())
+
+
 def test_an_optional_reference_holds_nothing_up():
     world = World({"volumes": [{"secret": {"secretName": "x", "optional": True}}]})
     world.manager.put(SECRET, "x")
@@ -123,6 +137,10 @@ def test_set_up_names_what_stands_in_its_way():
     assert "may not get namespaces" in world.check["message"]
 
     world.workers["w1"].unreadable.clear()
+    world.workers["w1"].unwritable.append(kinds.NAMESPACE)
+    world.settle()
+    assert "may not create namespaces" in world.check["message"]
+
     world.workers["w1"].delete(kinds.CLUSTER_QUEUE, "", QUEUE)
     world.settle()
     assert f"it has no ClusterQueue {QUEUE}" in world.check["message"]

@@ -1,7 +1,14 @@
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, MULTIKUEUE_CONFIG, SERVICE_ACCOUNT
+from dispatcher.api.kinds import (
+    CLUSTER_QUEUE,
+    JOB,
+    LOCAL_QUEUE,
+    MULTIKUEUE_CLUSTER,
+    MULTIKUEUE_CONFIG,
+    SERVICE_ACCOUNT,
+)
 from dispatcher.fleet.health import Health
 from tests.simulation.manifests import CHECK, NAMESPACE, QUEUE
 from tests.unit.race.travel.world import World
@@ -65,6 +72,16 @@ def test_a_job_waits_for_a_lost_worker_although_its_policy_is_requeue():
     world.annotate(JOB, "a", {keys.LEAVE_STORAGE: "w1"})
     world.run_on("w2")
     assert world.placement.winner.worker == "w2"
+
+
+def test_a_drained_job_waits_for_its_worker_and_says_how_to_go_on():
+    world = writing()
+    world.run_on("w1")
+    world.annotate(MULTIKUEUE_CLUSTER, "w1", {keys.DRAIN: "now"})
+    world.race_again()
+    assert not world.placement.nominated
+    assert "drain" in world.check["message"]
+    assert ADVICE in world.check["message"]
 
 
 def test_a_job_whose_worker_has_left_the_config_says_how_to_go_on():

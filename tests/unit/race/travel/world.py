@@ -15,6 +15,7 @@ from dispatcher.kube.errors import ApiError
 from dispatcher.lifecycle.workloads import workload_name
 from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
+from dispatcher.race.refusals import judge_refusal
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import RaceSettings
 from dispatcher.race.steps import Forget, Found, Lookup, Offer, Remember
@@ -126,11 +127,11 @@ class World:
         self._set(self.workers[worker], key_of(copy), EVICTED)
         self.race_again()
 
-    def race_again(self):
-        self.settle()
+    def race_again(self, seconds=60):
+        self.settle(seconds)
         assert self.check["state"] == "Retry"
         self._requeue(self.key)
-        self.settle()
+        self.settle(seconds)
 
     def settle(self, seconds=60):
         """Decides until nothing is written, once now and once after `seconds`."""
@@ -170,6 +171,13 @@ class World:
             match step:
                 case Lookup():
                     self._look_up(site, step)
+                case Offer(create) if create.kind in site.unwritable:
+                    worker, cause = (
+                        self.view.worker(site.name),
+                        f"may not create {create.kind.plural}",
+                    )
+                    judge_refusal(self.view, worker, step, 403, cause, self.now).apply(self.view)
+                    return
                 case Offer(create) | (Create() as create):
                     if create.kind in site.unwritable:
                         raise ApiError(403, "Forbidden", f"may not create {create.kind.plural}")
