@@ -84,8 +84,8 @@ def test_a_malformed_affinity_stops_only_its_own_workload(broken):
 
 def test_a_required_flavor_is_the_only_one_tried():
     cluster = Cluster(queue("q", TWO))
-    cluster.submit("a", "q", 2, required_flavor="second")
-    cluster.submit("b", "q", 2, required_flavor="second")
+    cluster.submit("a", "q", 2, required_flavors=("second",))
+    cluster.submit("b", "q", 2, required_flavors=("second",))
     assert cluster.flavor("a") == "second"
     assert cluster.running == {"a"}
 
