@@ -93,7 +93,9 @@ async def run_on(fleet, queues, jobs, name="a", *, spare=4, pods=1, **options):
     await jobs.submit(name, pods=pods, **{"seconds": "forever", **options})
     runs = await jobs.running(name, pods, cluster="on-prem")
     await jobs.wait(name, lambda job: status_of(job).get("ready") == pods)
-    await queues.set_quota(fleet.workers["cloud"], spare)
+    await queues.set_quota(fleet.workers["cloud"], spare or pods)
+    if not spare:
+        await fill(fleet.workers["cloud"], jobs.namespace, pods)
     return runs
 
 
