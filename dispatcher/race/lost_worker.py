@@ -5,6 +5,7 @@ from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.times import format_time
 from dispatcher.race import fence
+from dispatcher.race.candidates import is_nominated_externally
 from dispatcher.race.dispatch import loss_policy
 from dispatcher.race.racing import race
 from dispatcher.race.record import Record
@@ -49,6 +50,11 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
     elif tie := tie_of(record.view, dispatch):
         record.withdraw_race()
         record.say(f"{lost} {tie.message}")
+    elif is_nominated_externally(record.view, dispatch):
+        # A dispatcher nominates only for a Workload that waits, so no race can run beside this one.
+        if _may_move(record, lost):
+            begin_stop(record, winner, Loss(Fault("WorkerLost", "it has been lost for too long")))
+            give_up(record, stop_confirmed=False)
     elif dispatch.placement.nominated or _may_move(record, lost):
         race(record, preamble=f"{lost} The job stays there unless another takes it. ")
 

@@ -97,9 +97,9 @@ class Record:
                 shown["nominatedClusterNames"] = [winner.worker]
 
     def _awaits_dispatcher(self) -> bool:
-        """An external dispatcher owns the nominations, from the start of a race to its winner."""
-        placement = self.dispatch.placement
-        is_open = placement.winner is None or placement.racing_since is not None
+        """An external dispatcher owns the nominations, except while a winner has the job."""
+        winner = self.dispatch.placement.winner
+        is_open = winner is None or winner.stopping_since is not None
         return is_open and is_nominated_externally(self.view, self.dispatch)
 
 

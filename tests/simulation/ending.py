@@ -1,6 +1,7 @@
 """What must hold in the long run: whatever waits says why, every job ends, and nothing is left."""
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.history import read_history
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CONFIG, WORKLOAD
 from dispatcher.api.objects import controller_of, finalizers_of, is_deleting, name_of, uid_of
 from dispatcher.api.placement import read_placement
@@ -53,12 +54,16 @@ def _silence(world, workload, long_ago):
     if not has_quota(workload):
         told = find_condition(workload, QUOTA_RESERVED) or find_condition(workload, EVICTED)
         return "" if told and told["message"] else "does not say why it has no quota"
+    if read_placement(workload).parked:
+        return "is parked, but holds quota"
     winner = read_placement(workload).winner
     message = checks_of(workload)[0]["message"]
     if winner is None:
         if "holds its storage" in message:
             return ""
-        explained = all(f"{name}: " in message for name in _configured(world))
+        # A message has room for 40 workers, and the history has the rest.
+        others = read_history(workload).reasons if len(world.workers) > 40 else ()
+        explained = all(f"{name}: " in message or name in others for name in _configured(world))
         return "" if explained else f"lacks a worker's reason in {message!r}"
     if winner.worker in world.cut_off and world.cut_at[winner.worker][-1] < long_ago:
         return "" if "is lost" in message else f"does not say that its worker is lost: {message!r}"

@@ -5,9 +5,17 @@ To add one, write a function under `@fault`, with the values that each option is
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LEASE, MULTIKUEUE_CONFIG, WORKLOAD
+from dispatcher.api.kinds import (
+    CLUSTER_QUEUE,
+    JOB,
+    LEASE,
+    MULTIKUEUE_CLUSTER,
+    MULTIKUEUE_CONFIG,
+    WORKLOAD,
+)
 from dispatcher.api.objects import clone, key_of, merge_diff, uid_of
 from dispatcher.api.workloads import evict, has_quota, is_evicted
 from dispatcher.kube.errors import ApiError
@@ -244,7 +252,41 @@ def stop_queue(world, job, where, policy, seconds):
     world.heal_after(seconds, _edit, cluster, CLUSTER_QUEUE, queue, {"spec": {"stopPolicy": None}})
 
 
+@fault(2, moves=True, where=_WORKER, drains=(False, True, True), seconds=(0.1, 10, 40))
+def cordon(world, job, where, drains, seconds):
+    worker = world.manager.get(MULTIKUEUE_CLUSTER, "", world.cluster(where, job).name)
+    marks = {keys.CORDON: "repairs"} | ({keys.DRAIN: "now"} if drains else {})
+    edit = partial(_edit, world.manager, MULTIKUEUE_CLUSTER, worker)
+    edit({"metadata": {"annotations": marks}})
+    world.heal_after(seconds, edit, {"metadata": {"annotations": dict.fromkeys(marks)}})
+
+
 # Users of a worker.
+
+
+@fault(2, seconds=(0.02, 0.1, 3, 40))
+def shrink(world, job, seconds):
+    """No worker can fit any job, so whatever waits is parked."""
+
+    def set_quota(cluster, cpus):
+        queue = clone(cluster.get(CLUSTER_QUEUE, "", manifests.QUEUE))
+        queue["spec"]["resourceGroups"][0]["flavors"][0]["resources"][0]["nominalQuota"] = str(cpus)
+        _edit(cluster, CLUSTER_QUEUE, queue, {"spec": queue["spec"]})
+
+    for name, cluster in world.workers.items():
+        set_quota(cluster, 0)
+        world.heal_after(seconds, set_quota, cluster, world.quotas[name])
+
+
+@fault(2, seconds=(1, 30))
+def fill_fleet(world, job, seconds):
+    """Every worker's quota goes to a Workload that any job may preempt."""
+    for cluster in world.workers.values():
+        name = f"modest-{cluster.version}"
+        with suppress(ApiError):
+            modest = manifests.urgent_workload(name, world.quotas[cluster.name], priority=-1)
+            cluster.create(WORKLOAD, modest)
+            world.heal_after(seconds, cluster.delete, WORKLOAD, NAMESPACE, name)
 
 
 @fault(6, moves=True, where=_WORKER, kind=("Job", "Workload"), cascade=_CASCADES)

@@ -3,6 +3,7 @@
 from dispatcher.api import keys, kinds
 
 NAMESPACE, QUEUE, CHECK = "team", "queue", "dispatch"
+FLAVOR = "flavor"
 
 
 def _metadata(name, namespace=None):
@@ -15,9 +16,9 @@ def _template(cpus, grace=0):
     return {"spec": {**spec, "terminationGracePeriodSeconds": grace}}
 
 
-def install_queue(cluster, quota, node_labels, workers=None):
+def install_queue(cluster, quota, node_labels, workers=None, flavor_name=FLAVOR):
     """With `workers`, the queue dispatches to them."""
-    flavor = {"name": "flavor", "resources": [{"name": "cpu", "nominalQuota": str(quota)}]}
+    flavor = {"name": flavor_name, "resources": [{"name": "cpu", "nominalQuota": str(quota)}]}
     queue = {
         "namespaceSelector": {},
         "preemption": {"withinClusterQueue": "LowerPriority"},
@@ -29,7 +30,7 @@ def install_queue(cluster, quota, node_labels, workers=None):
     labels = {"nodeLabels": {"site": cluster.name}} if node_labels else {}
     for kind, metadata, spec in (
         (kinds.NAMESPACE, _metadata(NAMESPACE), {}),
-        (kinds.RESOURCE_FLAVOR, _metadata("flavor"), labels),
+        (kinds.RESOURCE_FLAVOR, _metadata(flavor_name), labels),
         (kinds.CLUSTER_QUEUE, _metadata(QUEUE), queue),
         (kinds.LOCAL_QUEUE, _metadata(QUEUE, NAMESPACE), {"clusterQueue": QUEUE}),
     ):
@@ -58,18 +59,19 @@ def plain_job(plan):
     return {"metadata": _metadata(plan.name, NAMESPACE), "spec": spec}
 
 
-def queued_job(plan):
+def queued_job(plan, annotations=()):
     """As the manager's webhook leaves it."""
     job = plain_job(plan)
     job["metadata"]["labels"] = {keys.QUEUE_NAME: QUEUE}
     job["metadata"]["annotations"] = {keys.ON_WORKER_LOSS: plan.policy, keys.ON_MOVE: plan.on_move}
+    job["metadata"]["annotations"].update(annotations)
     job["spec"]["managedBy"] = keys.DISPATCH_CONTROLLER
     if plan.ttl is not None:
         job["spec"]["ttlSecondsAfterFinished"] = plan.ttl
     return job
 
 
-def urgent_workload(name, cpus):
+def urgent_workload(name, cpus, priority=1000):
     pod_sets = [{"name": "main", "count": 1, "template": _template(cpus)}]
-    spec = {"queueName": QUEUE, "priority": 1000, "podSets": pod_sets}
+    spec = {"queueName": QUEUE, "priority": priority, "podSets": pod_sets}
     return {"metadata": _metadata(name, NAMESPACE), "spec": spec}

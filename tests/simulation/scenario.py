@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
-from dispatcher.race.settings import RaceSettings
-from tests.simulation import faults, travel
+from dispatcher.race.settings import PlacingSettings, RaceSettings
+from tests.simulation import faults, placing, travel
+from tests.simulation.placing import Placing
 from tests.simulation.processes.queueing import BATCH_JOB
 from tests.simulation.travel import TravelPlan
 
@@ -75,6 +76,7 @@ class Scenario:
     """How long a key may wait in a work queue."""
     controller_lag: float = 0.05
     """Of Kubernetes' own controllers."""
+    placing: Placing | None = None
     travel: TravelPlan | None = None
 
     @cached_property
@@ -83,7 +85,12 @@ class Scenario:
 
     @cached_property
     def race_settings(self):
-        return RaceSettings((BATCH_JOB,), manager_id="manager", worker_lost_timeout=45.0)
+        return RaceSettings(
+            (BATCH_JOB,),
+            manager_id="manager",
+            worker_lost_timeout=45.0,
+            placing=PlacingSettings(rotation_interval=5.0, preemption_timeout=20.0),
+        )
 
 
 def generate(seed):
@@ -117,7 +124,11 @@ def generate(seed):
         turn=random.choice((0.003, 0.02, 0.02, 0.05)),
         controller_lag=random.choice((0.005, 0.05, 0.05, 1.0)),
     )
-    return _with_travel(random, scenario) if random.random() < travel.SHARE_OF_SEEDS else scenario
+    if random.random() < travel.SHARE_OF_SEEDS:
+        scenario = _with_travel(random, scenario)
+    if random.random() < 0.15 or any(fault.name in placing.FAULTS for fault in drawn):
+        scenario = replace(scenario, placing=placing.draw(random, scenario))
+    return scenario
 
 
 def _with_travel(random, scenario):

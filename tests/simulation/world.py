@@ -8,6 +8,7 @@ from math import inf
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
+from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.race.debts import DEBT
 from dispatcher.race.remote import CARGO_KINDS
 from tests.simulation import ending, manifests, trace, travel
@@ -15,6 +16,7 @@ from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
 from tests.simulation.invariants import Referee, require
 from tests.simulation.loop import EPOCH, Loop
+from tests.simulation.placing_rules import Rules
 from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
 from tests.simulation.processes.stock_kueue import StockKueue
@@ -62,10 +64,13 @@ class World:
     def play(self):
         scenario, loop = self.scenario, self.loop
         for cluster in self.clusters:
-            workers = list(self.workers) if cluster is self.manager else None
-            manifests.install_queue(
-                cluster, self.quotas[cluster.name], scenario.node_labels, workers
-            )
+            workers = list(self.workers)[:MAX_NOMINATED] if cluster is self.manager else None
+            other = scenario.placing and cluster.name in scenario.placing.other_flavor
+            flavor = "other" if other else manifests.FLAVOR
+            quota = self.quotas[cluster.name]
+            manifests.install_queue(cluster, quota, scenario.node_labels, workers, flavor)
+        if scenario.placing:
+            Rules(self, scenario.placing)
         if scenario.travel:
             travel.install(self, scenario.travel)
         for cluster in self.clusters:
@@ -88,7 +93,8 @@ class World:
 
     def submit(self, plan):
         if self.manager.get(JOB, manifests.NAMESPACE, plan.name) is None:
-            job = manifests.queued_job(plan)
+            placing = self.scenario.placing
+            job = manifests.queued_job(plan, placing.job if placing else ())
             if self.scenario.travel:
                 travel.equip(job, self.scenario.travel)
             self.manager.create(JOB, job)
@@ -182,7 +188,7 @@ class World:
             self.moment("write")
         # Two leaders whose caches differ may undo each other's writes, until one of them ends.
         self._requests += len(self.processes[request.connection.process.home.server.name]) == 1
-        if self._requests > _REQUESTS_PER_JOB * len(self.scenario.jobs):
+        if self._requests > _REQUESTS_PER_JOB * len(self.plans) * max(1, len(self.workers) // 25):
             require(False, "no write loop", f"{self._requests} requests since the last fault")
 
     def _arm(self, number, seen=0):

@@ -3,8 +3,9 @@
 from functools import partial
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
+from dispatcher.api.kinds import JOB, LEASE, NAMESPACE, WORKLOAD
 from dispatcher.fleet import health
+from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.race import debts, fence, on_manager, on_worker, wakes
 from dispatcher.race.remote import CARGO_KINDS
@@ -29,7 +30,9 @@ class Manager(QueueingProcess):
         self._on_workers = {}
         self._probes = {}
         self._placements = self._race_queue(self.home, partial(on_manager.decide_placement, view))
-        self.home.follow((WORKLOAD, debts.DEBT, JOB, *wakes.SET_UP_KINDS), self._manager_changed)
+        self.home.follow(
+            (WORKLOAD, NAMESPACE, debts.DEBT, JOB, *wakes.SET_UP_KINDS), self._manager_changed
+        )
         for worker, cluster in world.workers.items():
             link = self._links[worker] = Connection(self, cluster)
             self.connections.append(link)
@@ -39,6 +42,8 @@ class Manager(QueueingProcess):
                 link.follow(CARGO_KINDS, changed, label=keys.ORIGIN)
             if world.scenario.uses_fence:
                 link.follow((LEASE,), changed)
+            if world.scenario.placing:
+                link.follow(QUEUE_KINDS, changed)
             view.workers[worker] = WorkerState(
                 worker, health.connecting(self.wall_clock()), link.view
             )
