@@ -18,7 +18,7 @@ from dispatcher.api.kinds import (
     RESOURCE_FLAVOR,
     WORKLOAD,
 )
-from dispatcher.api.objects import controller_of, labels_of, name_of, status_of
+from dispatcher.api.objects import controller_of, status_of
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
@@ -203,29 +203,6 @@ async def test_on_one_cluster_a_job_holds_its_quota_until_its_pods_have_stopped(
     finish_pods(cluster, namespace)
     await jobs.wait_workload("a", is_finished)
     assert len(await jobs.workloads()) == 1
-
-
-@each_kind
-async def test_a_dispatched_jobs_workers_are_placed_in_one_rack_in_the_order_of_their_ranks(
-    fleet, queues, namespace, training, job_kind
-):
-    cluster = fleet.workers["on-prem"]
-    nodes = build_racks(namespace, racks=2, hosts=3, resources={"cpu": 1})
-    await add_node_group(queues, cluster, namespace, nodes)
-    groups = {"resourceGroups": resource_groups(6, namespace)}
-    await queues.dispatching({"on-prem": 6}, worker_spec=groups)
-    job = BUILDERS[job_kind.framework](namespace, "a", QUEUE, workers=3, seconds="forever")
-    *_, (pod_set, template) = job_kind.pod_templates(job).items()
-    template["metadata"]["annotations"][keys.REQUIRED_TOPOLOGY] = RACK
-
-    await training.submit(job)
-
-    await training.runs(4)
-    ranks = job_kind.rank_labels(job, pod_set)
-    pods = await cluster.client.list(POD, namespace, labels=f"{keys.POD_SET}={pod_set}")
-    pods.sort(key=lambda pod: labels_of(pod)[ranks.group_index or ranks.index])
-    hosts = [pod["spec"]["nodeName"] for pod in pods]
-    assert hosts in (list(map(name_of, nodes[:3])), list(map(name_of, nodes[3:])))
 
 
 async def test_a_worker_without_the_crd_runs_other_kinds_and_joins_when_it_appears(

@@ -8,11 +8,13 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
+    MULTIKUEUE_CLUSTER,
     NODE,
     POD,
     POD_TEMPLATE,
     PROVISIONING_REQUEST,
     PROVISIONING_REQUEST_CONFIG,
+    WORKLOAD,
 )
 from dispatcher.api.objects import annotations_of, key_of, labels_of, name_of
 from dispatcher.api.workloads import has_quota, is_active, is_admitted
@@ -21,6 +23,7 @@ from kfleet.sandbox.manifests import GPU, build_job, resource_groups
 from kfleet.sandbox.nodes import RACK, add_node_group
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import cluster_of, edit_workload, says
+from tests.e2e.placement.steps import annotate, configure
 from tests.e2e.support import build, eventually
 from tests.e2e.support.operators import install_crds
 from tests.e2e.support.samples import NAMESPACE, applied, pods_running, submit_sample
@@ -183,3 +186,29 @@ async def test_a_check_is_inactive_where_there_is_no_autoscaler(fleet, queues):
         partial(cluster.client.get, ADMISSION_CHECK, "", queues.full_name("nodes")),
         lambda check: find_condition(check, "Active")["reason"] == "NotServed",
     )
+
+
+async def test_under_cheapest_first_a_dearer_worker_asks_for_no_nodes_until_its_turn(
+    fleet, growing, queues, jobs, namespace
+):
+    dear, cheap = growing
+    cheap.autoscaler.behave(paused=True)
+    price = partial(annotate, fleet.manager, MULTIKUEUE_CLUSTER)
+    try:
+        await price(cheap.name, {keys.PRICES: "cpu=1"})
+        await price(dear.name, {keys.PRICES: "cpu=5"})
+        await race_on(queues, growing)
+        await configure(queues, {keys.STRATEGY: "cheapest-first", keys.STRATEGY_WAIT: "1h"})
+        await jobs.submit("a", seconds="forever")
+
+        await says(jobs, "a", "waiting for 1 nodes", f"{dear.name}: costs more")
+        assert not await dear.client.list(WORKLOAD, namespace)
+        assert not asked(dear, namespace)
+
+        await configure(queues, {keys.STRATEGY_WAIT: "1s"})
+
+        await jobs.running("a", cluster=dear.name)
+        assert len(asked(dear, namespace)) == 1
+        await cleaned_up(cheap, namespace)
+    finally:
+        await together(*(price(worker.name, {keys.PRICES: None}) for worker in growing))
