@@ -8,6 +8,7 @@ from dispatcher.api.objects import Key, clone, controller_of, is_deleting
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.jobs.kind import JobKind
+from dispatcher.lifecycle.workloads import is_controlled_by
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.remote import Remote, copy_name, run_labels
 from dispatcher.race.status_sync import mirrored
@@ -71,11 +72,13 @@ def remove(
     if job and job_kind and not is_deleting(job):
         if remote.has_result:
             return [*steps, delete(job_kind.kind, job), *cargo]
-        note = replace(worker.note(key, run), deleted_with_pods=True)
         steps.append(
             delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
         )
-        steps.append(Remember(worker.name, key, run, note))
+        # A second job of the same attempt says nothing of the pods of the one that claimed it.
+        if copy and is_controlled_by(copy, job):
+            note = replace(worker.note(key, run), deleted_with_pods=True)
+            steps.append(Remember(worker.name, key, run, note))
     return [*steps, *cargo]
 
 

@@ -73,3 +73,13 @@ def test_a_new_leader_with_a_stale_cache_stops_no_healthy_job(moment):
         world, failure = play(seed, scenario)
         assert failure is None
         assert [pod.phase for pod in world.workers["w1"].kubelet.pods] == ["Succeeded"]
+
+
+def test_a_job_made_twice_does_not_vouch_for_the_pods_of_the_first():
+    deletion = {"where": "winner", "kind": "Job", "cascade": "Background"}
+    assert_holds(
+        Fault("stale_cache", "job created", stale("manager", "w1", "Workload", 0.6)),
+        Fault("delete_remote", "pod started", deletion),
+        job=JobPlan(seconds=12, grace=2),
+        workers=(WorkerPlan("w1", stock=True),),
+    )
