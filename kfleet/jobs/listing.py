@@ -43,7 +43,7 @@ _COLUMNS: list[Column[Summary]] = [
     Column("WORKLOAD", lambda job: job.workload and key_of(job.workload)[1], wide=True),
 ]
 
-_JobId = tuple[str, str, str]
+JobId = tuple[str, str, str]
 """The name of its kind, its namespace and its name."""
 _KIND_BY_NAME = {kind.name: kind for kind in KINDS}
 
@@ -74,11 +74,11 @@ async def watch_jobs(
     kinds = await listable(session, namespace, [*KINDS, WORKLOAD])
     selectors = {kind: "" if kind is WORKLOAD else selector for kind in kinds}
     runs = Runs(session.client)
-    shown: dict[_JobId, Json] = {}
+    shown: dict[JobId, Json] = {}
     positions: dict[Key, Position] = {}
     positions_due = 0.0
     async with watching(session, namespace, selectors) as watcher:
-        touched = _touched(await watcher.changes())
+        touched = touched_jobs(await watcher.changes())
         while True:
             if time.monotonic() >= positions_due:
                 before, positions = positions, await runs.positions(namespace)
@@ -88,7 +88,7 @@ async def watch_jobs(
                     job for key in moved for job in _owner(watcher.view.get(WORKLOAD, *key))
                 }
             rows = []
-            for job in summarize_all(*_load(watcher.view, touched, shown), positions):
+            for job in summarize_all(*load_jobs(watcher.view, touched, shown), positions):
                 row = job.to_json() | {"uid": uid_of(job.job)}
                 job_id = (row["kind"], job.namespace, job.name)
                 if queue in ("", job.queue) and shown.get(job_id) != row:
@@ -99,11 +99,11 @@ async def watch_jobs(
             touched = set()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POSITIONS_INTERVAL):
-                    touched = _touched(await watcher.changes())
+                    touched = touched_jobs(await watcher.changes())
 
 
-def _touched(changes: list[Change]) -> set[_JobId]:
-    touched: set[_JobId] = set()
+def touched_jobs(changes: list[Change]) -> set[JobId]:
+    touched: set[JobId] = set()
     for kind, old, new in changes:
         if stored := new or old:
             touched.update(
@@ -112,15 +112,15 @@ def _touched(changes: list[Change]) -> set[_JobId]:
     return touched
 
 
-def _owner(workload: Json | None) -> list[_JobId]:
+def _owner(workload: Json | None) -> list[JobId]:
     owner = controller_of(workload) if workload else None
     if workload and owner and kind_of_owner(owner):
         return [(owner["kind"], key_of(workload)[0], owner["name"])]
     return []
 
 
-def _load(
-    view: ClusterView, job_ids: set[_JobId], shown: dict[_JobId, Json]
+def load_jobs(
+    view: ClusterView, job_ids: set[JobId], shown: dict[JobId, Json]
 ) -> tuple[list[Json], list[Json]]:
     """Those jobs and their Workloads. Jobs that are gone are dropped from `shown`."""
     jobs, workloads = [], []
