@@ -1,6 +1,7 @@
 """Labels, annotations, finalizers and well-known values. All of them are stored in clusters."""
 
 SYSTEM_NAMESPACE = "kueue-system"
+SECRET_SENDER_ROLE = "kfleet-manager-secrets"
 
 # Kueue's vocabulary.
 DISPATCH_CONTROLLER = "kueue.x-k8s.io/multikueue"

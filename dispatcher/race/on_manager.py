@@ -43,6 +43,7 @@ from dispatcher.race.remote import Remote, remotes_on
 from dispatcher.race.retry import Loss, begin_stop, find_loss, give_up
 from dispatcher.race.status_sync import show_no_pods, sync_status
 from dispatcher.race.steps import Step
+from dispatcher.race.travel.cargo import NO_SECRET_ACCESS, UNREAD
 from dispatcher.race.view import Fault, RaceView, WorkerState
 
 _QUIET_WAIT = 2.0
@@ -163,6 +164,8 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
         record.wake(_SLOW_START)
     if unchecked := record.view.worker(winner.worker).note(dispatch.key, dispatch.run).unchecked:
         message += f". Its pods may lack something that they refer to, as {unchecked}"
+    if UNREAD in dispatch.placement.cargo.values():
+        message += f". It has only that worker's own Secrets, as {NO_SECRET_ACCESS}"
     record.say(message)
     # The worker knows which of this attempt's pods are done; our counters span attempts.
     reclaimable = status_of(remote.copy or {}).get("reclaimablePods")

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from dispatcher.api import kinds
+from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import POSITION, RUN
@@ -20,7 +20,7 @@ Features: TypeAlias = dict[str, list[Rule]]
 BATCH_USER = "kfleet-batch-user"
 BATCH_VIEWER = "kfleet-batch-viewer"
 BATCH_ADMIN = "kfleet-batch-admin"
-SECRET_SENDER = "kfleet-manager-secrets"
+SECRET_SENDER = keys.SECRET_SENDER_ROLE
 ACCOUNTS = {"manager": "kfleet-manager", "agent": "kfleet-agent"}
 VERSIONS = "kfleet-versions"
 """The ConfigMap in which the leader says what runs in the fleet."""

@@ -21,6 +21,13 @@ PACKED = "packed"
 KEPT = "kept"
 """It is there, but may not leave."""
 ABSENT = "absent"
+UNREAD = "unread"
+"""A Secret in a namespace where the manager may read none, as is so until it is let in."""
+
+NO_SECRET_ACCESS = (
+    "the manager may not get secrets in this namespace: bind it to the ClusterRole "
+    f"{keys.SECRET_SENDER_ROLE} there"
+)
 
 _MAX_NAME = 253
 _NAME = re.compile(DNS_SUBDOMAIN)

@@ -66,6 +66,8 @@ class Needs:
         fate = cargo.fate_of(self.dispatch, reference)
         if fate == cargo.PACKED:
             return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
+        if fate == cargo.UNREAD:
+            return f"which needs the label {keys.TRAVEL}=true, and {cargo.NO_SECRET_ACCESS}"
         label = f"kubectl -n {self.dispatch.key[0]} label {reference.kind.name.lower()}"
         if fate == cargo.KEPT and reference.kind is SECRET:
             return f"which travels only with a label: {label} {reference.name} {keys.TRAVEL}=true"

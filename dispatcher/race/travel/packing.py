@@ -8,7 +8,7 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
-from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.kinds import SECRET, WORKLOAD
 from dispatcher.api.objects import Json, uid_of
 from dispatcher.api.placement import UnreadablePlacementError
 from dispatcher.jobs.references import Reference, excess
@@ -17,7 +17,7 @@ from dispatcher.race.record import Record
 from dispatcher.race.remote import remotes_on
 from dispatcher.race.steps import Found, Lookup, Read, Step
 from dispatcher.race.travel import cargo, contents
-from dispatcher.race.travel.cargo import ABSENT, KEPT, PACKED
+from dispatcher.race.travel.cargo import ABSENT, KEPT, PACKED, UNREAD
 from dispatcher.race.view import RaceView
 
 _ASK_AGAIN = 30.0
@@ -47,15 +47,19 @@ def _original(dispatch: Dispatch, reference: Reference) -> Read:
     return Read(reference.kind, (dispatch.key[0], reference.name), on_manager=True)
 
 
-def _fate(reference: Reference, original: Json | None) -> str:
+def _fate(dispatch: Dispatch, reference: Reference, found: Found) -> str:
+    read = _original(dispatch, reference)
+    if read in found.forbidden:
+        return PACKED if cargo.fate_of(dispatch, reference) == PACKED else UNREAD
+    original = found.get(read)
     if original is None:
         return ABSENT
     return PACKED if contents.may_leave(reference.kind, original) else KEPT
 
 
 def _take_snapshots(earlier: Record, candidates: list[Reference], found: Found) -> list[Step]:
-    if found.forbidden:
-        return _wait(earlier, f"it may not get {found.forbidden[0].kind.plural} in this namespace")
+    if barred := [read.kind.plural for read in found.forbidden if read.kind is not SECRET]:
+        return _wait(earlier, f"it may not get {barred[0]} in this namespace")
     record = _reopen(earlier)
     if record is None:
         return []
@@ -65,7 +69,7 @@ def _take_snapshots(earlier: Record, candidates: list[Reference], found: Found) 
         snapshot, original = found.get(read), found.get(_original(dispatch, each))
         if snapshot and not cargo.is_snapshot_of(dispatch, snapshot):
             return _wait(earlier, f"{read.kind.name} {read.key[1]} is in the way of a snapshot")
-        fates[str(each)] = PACKED if snapshot else _fate(each, original)
+        fates[str(each)] = PACKED if snapshot else _fate(dispatch, each, found)
         if original and not snapshot and fates[str(each)] == PACKED:
             if flaw := contents.flaw_of(each.kind, original):
                 return _reject(record, f"{each} {flaw}")
@@ -113,14 +117,11 @@ def _is_turned_down(view: RaceView, dispatch: Dispatch) -> bool:
 
 def _forget_changed(earlier: Record, behind: list[Reference], found: Found) -> list[Step]:
     record = _reopen(earlier)
-    if record is None or found.forbidden:
+    if record is None:
         return []
     dispatch = record.dispatch
     for each in behind:
-        if cargo.fate_of(dispatch, each) not in (
-            PACKED,
-            _fate(each, found.get(_original(dispatch, each))),
-        ):
+        if cargo.fate_of(dispatch, each) not in (PACKED, _fate(dispatch, each, found)):
             dispatch.placement.cargo.pop(str(each), None)
     return record.steps()
 

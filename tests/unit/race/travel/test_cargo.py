@@ -265,6 +265,24 @@ def test_a_permission_that_the_manager_lacks_at_home_is_named(denied, verb):
     assert referred_to(world.run_on("w1")) != "x"
 
 
+def test_secrets_stay_behind_where_the_manager_may_not_read_them():
+    world = using(SECRET)
+    world.manager.put(SECRET, "x", TRAVELS)
+    world.manager.unreadable.append(SECRET)
+    world.workers["w2"].put(SECRET, "x")
+    world.settle()
+    assert "w1: it lacks Secret x" in world.check["message"]
+    assert keys.SECRET_SENDER_ROLE in world.check["message"]
+
+    assert referred_to(world.run_on("w2")) == "x"
+    world.settle(0)
+    assert "only that worker's own Secrets" in world.check["message"]
+
+    world.manager.unreadable.clear()
+    world.evict("w2")
+    assert referred_to(world.run_on("w1")) != "x"
+
+
 def test_the_record_holds_the_most_that_a_job_may_refer_to_and_reads_older_ones():
     names = [f"{number:0253}" for number in range(33)]
     full = Placement(
