@@ -40,7 +40,7 @@ def queue_behind(worker: ClusterView, namespace: str, local_queue: str) -> Node 
     if not (worker.synced(LOCAL_QUEUE) and worker.synced(CLUSTER_QUEUE)):
         return None
     name = worker.read(LOCAL_QUEUE, namespace, local_queue, _target)
-    queue = worker.read(CLUSTER_QUEUE, "", name, _read_node) if name else None
+    queue = worker.read(CLUSTER_QUEUE, "", name, read_node) if name else None
     return queue if queue and queue.in_order else None
 
 
@@ -53,7 +53,7 @@ def ceiling(worker: ClusterView, queue: Node, cell: Cell) -> int:
         if len(path) > _DEEPEST:
             return MAX_AMOUNT
         name = path[-1].parent
-        path.append(worker.read(COHORT, "", name, _read_node) or Node(name))
+        path.append(worker.read(COHORT, "", name, read_node) or Node(name))
     reach = 0
     for node in reversed(path):
         quota = node.quotas.get(cell, _NONE)
@@ -70,7 +70,7 @@ def shares_of(worker: ClusterView) -> dict[str, dict[str, Share]]:
     quotas: Counter[Cell] = Counter()
     for kind in (CLUSTER_QUEUE, COHORT):
         for stored in worker.store(kind):
-            node = stored.read(_read_node)
+            node = stored.read(read_node)
             used.update(node.reserved)
             quotas.update({cell: quota.nominal for cell, quota in node.quotas.items()})
     shares: dict[str, dict[str, Share]] = {}
@@ -96,7 +96,7 @@ def _lent(own: int, quota: Quota) -> int:
 def _children(worker: ClusterView, cohort: str) -> Iterator[tuple[Node, bool]]:
     for kind in (CLUSTER_QUEUE, COHORT):
         for key in worker.store(kind).keys_in(_by_parent, cohort):
-            if node := worker.read(kind, *key, _read_node):
+            if node := worker.read(kind, *key, read_node):
                 yield node, kind is COHORT
 
 
@@ -110,7 +110,7 @@ def _target(local_queue: Json) -> str:
     return "" if is_stopped(spec) else spec.get("clusterQueue") or ""
 
 
-def _read_node(obj: Json) -> Node:
+def read_node(obj: Json) -> Node:
     spec, faults = obj.get("spec") or {}, list[str]()
     try:
         groups = read_groups(spec, faults)
