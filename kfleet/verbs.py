@@ -11,6 +11,7 @@ VERBS = {
     "wait": ("kfleet.jobs.verbs.wait", "Wait for jobs to end, and exit with their result."),
     "priority": ("kfleet.jobs.verbs.priority", "Change the priority of a job."),
     "cancel": ("kfleet.jobs.verbs.cancel", "Stop jobs wherever they run, and delete them."),
+    "dashboard": ("kfleet.dashboard.command", "Serve a live page of the workers, quota and jobs."),
     "manager": ("kfleet.manager", "Queue jobs on this cluster and dispatch them to workers."),
     "agent": ("kfleet.agent", "Queue and run jobs on a worker cluster."),
     "sandbox": ("kfleet.sandbox.command", "Start or stop a fleet on this machine, to try things."),

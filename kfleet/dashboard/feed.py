@@ -1,0 +1,108 @@
+"""Fills the board from the cluster, with whatever the user may read."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import structlog
+
+from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.kube.client import path_of
+from dispatcher.kube.cluster import Cluster
+from dispatcher.kube.errors import ApiError
+from dispatcher.kube.tasks import Tasks
+from kfleet.cli.errors import from_api_error
+from kfleet.cli.session import Session
+from kfleet.dashboard import overview
+from kfleet.dashboard.board import Board
+from kfleet.jobs.evidence import gather_evidence
+from kfleet.jobs.logs import LogChoice, LogReader
+from kfleet.jobs.lookup import KINDS, listable
+from kfleet.jobs.runs import Runs
+from kfleet.jobs.summary import State, Summary
+from kfleet.jobs.why import Evidence
+
+_REFRESH_INTERVAL = 0.25
+_POSITIONS_INTERVAL = 2.0
+
+
+@dataclass(frozen=True)
+class ClusterSource:
+    session: Session
+
+    async def evidence(self, job: Summary) -> Evidence:
+        return await gather_evidence(self.session, job)
+
+    async def follow_log(
+        self,
+        job: Summary,
+        choice: LogChoice,
+        write: Callable[[bytes], None],
+        tell: Callable[[str], None],
+    ) -> None:
+        await LogReader(self.session, job, choice, write, tell).follow()
+
+
+@asynccontextmanager
+async def following(session: Session) -> AsyncIterator[Board]:
+    """Once it has started, a failure is shown on the page and tried again."""
+    # The caches' log is for a server; the page shows what goes wrong.
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    namespace = await _choose_namespace(session)
+    cluster = Cluster(session.client)
+    board = Board(cluster.view, session.client.server, namespace)
+    for kind in (*KINDS, WORKLOAD, *overview.KINDS):
+        scope = namespace if kind.namespaced else ""
+        if await listable(session, scope, [kind]):
+            informer = cluster.watch(kind, namespace=scope, optional=True)
+            informer.on_change(partial(board.note, kind))
+    cluster.on_state(lambda: board.set_problem(_problem_of(cluster)))
+    async with Tasks() as tasks:
+        tasks.spawn("caches", cluster.run)
+        await cluster.synced()
+        await board.refresh()
+        tasks.spawn("board", partial(_keep_refreshed, board))
+        tasks.spawn("positions", partial(_keep_positions, board, Runs(session.client), namespace))
+        yield board
+
+
+async def _choose_namespace(session: Session) -> str:
+    async def probe(namespace: str) -> str:
+        await session.client.request("GET", path_of(JOB, namespace), params={"limit": "1"})
+        return namespace
+
+    if not session.namespace_given:
+        try:
+            return await probe("")
+        except ApiError as error:
+            if error.status != 403:
+                raise
+    return await probe(session.namespace)
+
+
+def _problem_of(cluster: Cluster) -> str:
+    for kind, informer in cluster.informers.items():
+        # A queue that may be listed but not watched is listed again every few seconds.
+        harmless = (410,) if kind in (JOB, WORKLOAD) else (403, 404, 410)
+        if informer.problem and informer.problem.status not in harmless:
+            return str(from_api_error(informer.problem, cluster.client.server))
+    return ""
+
+
+async def _keep_refreshed(board: Board) -> None:
+    while True:
+        await asyncio.sleep(_REFRESH_INTERVAL)
+        await board.refresh()
+
+
+async def _keep_positions(board: Board, runs: Runs, namespace: str) -> None:
+    """Positions cannot be watched, so they are asked for, and only while someone looks."""
+    while True:
+        if not board.subscriptions:
+            await asyncio.sleep(_REFRESH_INTERVAL)
+            continue
+        waits = any(row["state"] == State.QUEUED for row in board.rows.values())
+        board.set_positions(await runs.positions(namespace) if waits else {})
+        await asyncio.sleep(_POSITIONS_INTERVAL)

@@ -1,0 +1,134 @@
+"""The workers and the quota tree as the page shows them. None means: not for this user."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.fleet_view import read_view
+from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, Kind
+from dispatcher.api.objects import Json, key_of, name_of, status_of
+from dispatcher.api.quantity import format_amount
+from dispatcher.api.store import ClusterView
+from dispatcher.api.times import parse_time
+from dispatcher.fleet.checks import ACTIVE
+from dispatcher.fleet.quota_tree import Branch, Figures, build_trees
+from dispatcher.fleet.quotas import Cell, read_node
+
+KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
+
+_RUNS = {"Agent": "agent", "Kueue": "Kueue", "AgentAndKueue": "agent and Kueue"}
+
+
+def read_overview(view: ClusterView) -> Json:
+    quota = (
+        _each(view, LOCAL_QUEUE, _local_queue) if not view.synced(CLUSTER_QUEUE) else _tree(view)
+    )
+    return {"workers": _each(view, MULTIKUEUE_CLUSTER, _worker), "quota": quota}
+
+
+def _each(view: ClusterView, kind: Kind, reader: Callable[[Json], Json]) -> list[Json] | None:
+    if not view.synced(kind):
+        return None
+    return [each.read(reader) for each in sorted(view.store(kind), key=lambda each: each.key)]
+
+
+def _worker(cluster: Json) -> Json:
+    health = find_condition(cluster, ACTIVE) or {}
+    active, since = health.get("status") == "True", health.get("lastTransitionTime")
+    worker = {
+        "name": name_of(cluster),
+        "active": active,
+        "state": "Active" if active else health.get("reason") or "Connecting",
+        "since": since and parse_time(since),
+    }
+    problem = _problem_of(cluster)
+    view = read_view(cluster)
+    if view is None:
+        return worker | {"jobs": None, "facts": [], "notes": [problem] * bool(problem), "bars": []}
+    if active and view.state != "Open":
+        worker["state"] = view.state
+    missing = "; ".join(view.missing_permissions)
+    notes = (problem, view.state_message, missing and f"Missing permissions: {missing}")
+    figures = {
+        (flavor, resource): Figures(share.quota, share.used)
+        for flavor, shares in view.flavors.items()
+        for resource, share in shares.items()
+    }
+    return worker | {
+        "jobs": view.jobs,
+        "facts": [view.kubernetes and f"Kubernetes {view.kubernetes}", _RUNS.get(view.runs)],
+        "notes": list(filter(None, notes)),
+        "bars": list(_bars(figures)),
+    }
+
+
+def _tree(view: ClusterView) -> list[Json]:
+    roots = build_trees(view.all(CLUSTER_QUEUE), view.all(COHORT))
+    return [_branch(branch) for root in roots for branch in root.walk()]
+
+
+def _branch(branch: Branch) -> Json:
+    kind = COHORT if branch.is_cohort else CLUSTER_QUEUE
+    return _entry(kind, branch.node.name, branch.obj or {}, _bars(branch.figures), branch.depth)
+
+
+def _local_queue(queue: Json) -> Json:
+    """Its status tells what it holds, but not out of how much."""
+    reserved = read_node(queue).reserved
+    bars = (
+        {"label": label, "text": _amount(cell, reserved[cell])}
+        for cell, label in _labels(reserved).items()
+    )
+    return _entry(LOCAL_QUEUE, "/".join(key_of(queue)), queue, bars)
+
+
+def _entry(kind: Kind, name: str, obj: Json, bars: Iterable[Json], depth: int = 0) -> Json:
+    status = status_of(obj)
+    return {
+        "kind": kind.name,
+        "name": name,
+        "depth": depth,
+        "pending": status.get("pendingWorkloads"),
+        "admitted": status.get("admittedWorkloads", 0),
+        "problem": _problem_of(obj),
+        "bars": list(bars),
+    }
+
+
+def _problem_of(obj: Json) -> str:
+    condition = find_condition(obj, ACTIVE) or {}
+    return "" if condition.get("status") == "True" else condition.get("message", "")
+
+
+def _bars(figures: Mapping[Cell, Figures]) -> Iterator[Json]:
+    for cell, label in _labels(figures).items():
+        each = figures[cell]
+        if not (whole := max(each.nominal, each.used)):
+            continue
+        borrowed = min(each.borrowed, each.used)
+        parts = {"used": each.used - borrowed, "borrowed": borrowed, "lent": each.lent}
+        verb, amount = ("borrows", borrowed) if borrowed else ("lends", each.lent)
+        yield {
+            "label": label,
+            "text": f"{_amount(cell, each.used)} / {_amount(cell, each.nominal)}",
+            "remark": f"{verb} {_amount(cell, amount)}" if amount else "",
+            "parts": {name: part / whole for name, part in parts.items()},
+        }
+
+
+def _labels(cells: Iterable[Cell]) -> dict[Cell, str]:
+    """The flavor is named only where there are several."""
+    listed = list(cells)
+    several = len({flavor for flavor, _ in listed}) > 1
+    return {cell: f"{cell[1]} ({cell[0]})" if several else cell[1] for cell in listed}
+
+
+def _amount(cell: Cell, amount: int) -> str:
+    """Exact where that is short; a sum of memory seldom is."""
+    resource = cell[1]
+    text = format_amount(resource, amount)
+    if resource == "cpu" and text.endswith("m"):
+        return f"{amount / 1000:.3f}".rstrip("0")
+    if resource in ("memory", "ephemeral-storage") and len(text) > 6 and amount >= 1 << 30:
+        unit, size = ("Ti", 1 << 40) if amount >= 1 << 40 else ("Gi", 1 << 30)
+        return f"{amount / size:.1f}{unit}"
+    return text

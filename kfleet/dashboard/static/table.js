@@ -1,0 +1,211 @@
+// The table of jobs. Only the rows in sight exist as elements.
+
+import { age, byId, count, element, fill, now, setText, toneOf, withAttributes } from "./dom.js";
+
+const ROW_HEIGHT = 30;
+const SPARE_ROWS = 6;
+const COLUMNS = {
+  name: "Name",
+  namespace: "Namespace",
+  state: "State",
+  queue: "Queue",
+  position: "Position",
+  worker: "Worker",
+  attempt: "Attempt",
+  created: "Age",
+};
+const STATES = [
+  "Queued", "Parked", "Racing", "Starting", "Running", "Stopping",
+  "WorkerLost", "Paused", "Deactivated", "Succeeded", "Failed",
+];
+const SEARCHED = ["name", "namespace", "queue", "worker", "state", "kind"];
+
+export const idOf = (job) => `${job.kind}/${job.namespace}/${job.name}`;
+
+export class Table {
+  jobs = new Map();
+  #sorted = [];
+  #shown = [];
+  #states = new Set();
+  #order = { field: "created", direction: 1 };
+  #cursor = "";
+  #opened = "";
+  #grid = byId("table");
+
+  constructor(onOpen) {
+    const filter = byId("filter");
+    filter.addEventListener("input", () => this.#refilter());
+    filter.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+      event.preventDefault();
+      this.#grid.focus();
+      this.#moveTo(0);
+    });
+    this.#grid.addEventListener("scroll", () => this.draw());
+    this.#grid.addEventListener("keydown", (event) => this.#onKey(event, onOpen));
+    new ResizeObserver(() => this.draw()).observe(this.#grid);
+    // Not on click: a row that changes between the press and the release would swallow that.
+    onKeyed(byId("rows"), "mousedown", onOpen);
+    onKeyed(byId("columns"), "click", (field) => this.#sortBy(field));
+    onKeyed(byId("states"), "click", (state) => {
+      if (!this.#states.delete(state)) this.#states.add(state);
+      this.#refilter();
+    });
+    this.#drawColumns();
+  }
+
+  update({ first, jobs, gone }) {
+    if (first) this.jobs.clear();
+    for (const id of gone) this.jobs.delete(id.join("/"));
+    for (const job of jobs) {
+      job.id = idOf(job);
+      job.words = SEARCHED.map((field) => job[field] ?? "").join(" ").toLowerCase();
+      this.jobs.set(job.id, job);
+    }
+    this.#sort();
+    this.#filter();
+  }
+
+  filterBy(text) {
+    byId("filter").value = text;
+    this.#refilter();
+  }
+
+  markOpened(id) {
+    this.#opened = id;
+    this.#cursor = id || this.#cursor;
+    const place = this.#shown.findIndex((job) => job.id === id);
+    if (place >= 0) this.#moveTo(place);
+    else this.draw();
+  }
+
+  draw() {
+    const { scrollTop, clientHeight } = this.#grid;
+    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
+    const last = Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS;
+    const rows = this.#shown.slice(first, last).map((job, step) => this.#row(job, first + step));
+    fill(byId("rows"), rows);
+    const cursor = byId("rows").querySelector(".cursor");
+    if (cursor) this.#grid.setAttribute("aria-activedescendant", cursor.id);
+    else this.#grid.removeAttribute("aria-activedescendant");
+  }
+
+  #row(job, place) {
+    const special = {
+      state: element(`span.state.${toneOf(job.state)}`, job.state),
+      created: age(now() - job.created),
+    };
+    const cells = Object.keys(COLUMNS).map((field) =>
+      withAttributes(element(`span.${field}-cell`, special[field] ?? job[field]), { role: "gridcell" }),
+    );
+    cells[0].title = job.name;
+    const row = element(job.id === this.#cursor ? "div.cursor" : "div", cells);
+    row.style.top = `${place * ROW_HEIGHT}px`;
+    return withAttributes(row, {
+      id: `row-${place}`,
+      role: "row",
+      "aria-rowindex": place + 2,
+      "aria-selected": job.id === this.#opened,
+      "data-key": job.id,
+    });
+  }
+
+  #sortBy(field) {
+    const direction = field === this.#order.field ? -this.#order.direction : 1;
+    this.#order = { field, direction };
+    this.#drawColumns();
+    this.#sort();
+    this.#refilter();
+  }
+
+  #sort() {
+    const { field, direction } = this.#order;
+    const ranks = { state: (job) => STATES.indexOf(job.state), created: (job) => -job.created };
+    const rank = ranks[field] ?? ((job) => job[field]);
+    this.#sorted = [...this.jobs.values()].sort((one, other) => {
+      const [a, b] = [rank(one), rank(other)];
+      if (a === b) return other.created - one.created || (one.id < other.id ? -1 : 1);
+      if (a === null || b === null) return a === null ? 1 : -1;
+      return a < b ? -direction : direction;
+    });
+  }
+
+  #refilter() {
+    this.#grid.scrollTop = 0;
+    this.#filter();
+  }
+
+  #filter() {
+    const tests = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean).map(testFor);
+    const matching = this.#sorted.filter((job) => tests.every((test) => test(job)));
+    this.#shown = matching.filter((job) => !this.#states.size || this.#states.has(job.state));
+    const [shown, all] = [this.#shown.length, this.jobs.size];
+    const part = shown < all ? `${shown.toLocaleString("en")} of ` : "";
+    setText(byId("count"), part + count(all, "job"));
+    setText(byId("empty"), all ? "No job matches." : "No jobs yet. Try: kfleet submit --help");
+    byId("empty").hidden = shown > 0;
+    byId("rows").style.height = `${shown * ROW_HEIGHT}px`;
+    this.#grid.setAttribute("aria-rowcount", shown + 1);
+    this.#drawStates(matching);
+    this.draw();
+  }
+
+  #drawStates(jobs) {
+    const totals = {};
+    for (const { state } of jobs) totals[state] = (totals[state] ?? 0) + 1;
+    const buttons = STATES.filter((state) => totals[state] || this.#states.has(state)).map((state) => {
+      const total = element("b", (totals[state] ?? 0).toLocaleString("en"));
+      const button = element(`button.state.${toneOf(state)}`, state, total);
+      return withAttributes(button, { "aria-pressed": this.#states.has(state), "data-key": state });
+    });
+    fill(byId("states"), buttons);
+  }
+
+  #drawColumns() {
+    const { field: sorted, direction } = this.#order;
+    const headers = Object.entries(COLUMNS).map(([field, title]) => {
+      const button = withAttributes(element("button", title), { "data-key": field });
+      const sort = field !== sorted ? "none" : direction > 0 ? "ascending" : "descending";
+      const header = element(`span.${field}-cell`, button);
+      return withAttributes(header, { role: "columnheader", "aria-sort": sort });
+    });
+    fill(byId("columns"), headers);
+  }
+
+  #onKey(event, onOpen) {
+    if (event.target !== this.#grid || event.ctrlKey || event.metaKey || event.altKey) return;
+    const page = Math.max(1, Math.floor(this.#grid.clientHeight / ROW_HEIGHT) - 2);
+    const steps = {
+      ArrowDown: 1, j: 1, ArrowUp: -1, k: -1,
+      PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity,
+    };
+    const place = this.#shown.findIndex((job) => job.id === this.#cursor);
+    if (event.key in steps) this.#moveTo(place + steps[event.key]);
+    else if (event.key === "Enter" && place >= 0) onOpen(this.#cursor);
+    else return;
+    event.preventDefault();
+  }
+
+  #moveTo(wanted) {
+    const place = Math.max(0, Math.min(wanted, this.#shown.length - 1));
+    this.#cursor = this.#shown[place]?.id ?? "";
+    // The header covers one row.
+    const lowest = (place + 2) * ROW_HEIGHT - this.#grid.clientHeight;
+    this.#grid.scrollTop = Math.min(Math.max(this.#grid.scrollTop, lowest), place * ROW_HEIGHT);
+    this.draw();
+  }
+}
+
+/** `worker:gpu` asks for exactly that worker; a bare word may be anywhere. */
+function testFor(word) {
+  const [field, value] = word.split(":");
+  if (value === undefined || !SEARCHED.includes(field)) return (job) => job.words.includes(word);
+  return (job) => !value || job[field]?.toLowerCase() === value;
+}
+
+export function onKeyed(parent, type, handle) {
+  parent.addEventListener(type, (event) => {
+    const keyed = event.target.closest("[data-key]");
+    if (keyed && !event.button) handle(keyed.dataset.key);
+  });
+}

@@ -1,0 +1,122 @@
+"""A job's waits, its latest race and its attempts, as spans of time on one lane for each place."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.objects import Json, status_of
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED
+from kfleet.jobs.summary import State, Summary
+
+QUEUE_LANE = "In the queue"
+LOCAL_LANE = "This cluster"
+
+_Look = Literal["waiting", "racing", "running", "stopped", "lost", "succeeded", "failed"]
+_LOOKS: dict[State, _Look] = {
+    State.STARTING: "running",
+    State.RUNNING: "running",
+    State.SUCCEEDED: "succeeded",
+    State.FAILED: "failed",
+    State.STOPPING: "stopped",
+    State.WORKER_LOST: "lost",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    lane: str
+    look: _Look
+    start: float
+    end: float | None
+    """None while it lasts."""
+    text: str
+
+
+def build_timeline(job: Summary) -> list[Span]:
+    """In order of their start."""
+    runs = _attempts(job) or _only_run(job)
+    spans = [*_waits(job, runs), *_race(job, runs), *runs]
+    return sorted(spans, key=lambda span: span.start)
+
+
+def _attempts(job: Summary) -> list[Span]:
+    spans = []
+    for entry in job.history.attempts:
+        start, worker = _moment(entry.get("started")), str(entry.get("worker"))
+        if start is None:
+            continue
+        title = f"Attempt {entry.get('attempt')}"
+        if "ended" in entry:
+            text = f"{title}: {entry.get('reason')}: {entry.get('message')}"
+            spans.append(Span(worker, "stopped", start, _moment(entry["ended"]) or start, text))
+        else:
+            spans.append(_latest_run(job, worker, start, title))
+    return spans
+
+
+def _only_run(job: Summary) -> list[Span]:
+    """A job that runs on this cluster has no history, nor has one whose Workload is gone."""
+    start = _since(job.workload, ADMITTED) or _moment(status_of(job.job).get("startTime"))
+    if start is None or not (job.state in _LOOKS or job.state.has_ended):
+        return []
+    return [_latest_run(job, job.worker or LOCAL_LANE, start, "Its run")]
+
+
+def _latest_run(job: Summary, lane: str, start: float, title: str) -> Span:
+    end = max(start, _end_of(job)) if job.state.has_ended else None
+    return Span(lane, _LOOKS.get(job.state, "stopped"), start, end, f"{title}: {job.state}")
+
+
+def _waits(job: Summary, runs: list[Span]) -> list[Span]:
+    spans = []
+    since: float | None = job.created
+    for run in runs:
+        if since is not None:
+            text = f"Waited in {job.queue}"
+            spans.append(Span(QUEUE_LANE, "waiting", min(since, run.start), run.start, text))
+        since = run.end
+    if since is not None and not (runs and job.state.has_ended):
+        end = max(since, _end_of(job)) if job.state.has_ended else None
+        spans.append(Span(QUEUE_LANE, "waiting", since, end, f"{job.state} in {job.queue}"))
+    return spans
+
+
+def _race(job: Summary, runs: list[Span]) -> list[Span]:
+    """Only the latest race is on record."""
+    placement, reasons = job.placement, job.history.reasons
+    start = placement.racing_since or _since(job.workload, QUOTA_RESERVED)
+    if start is None:
+        return []
+    if placement.nominated and not job.state.has_ended:
+        return [
+            Span(worker, "racing", start, None, f"Racing: {reasons.get(worker, 'no answer yet')}")
+            for worker in placement.nominated
+        ]
+    if not (runs and placement.winner):
+        return []
+    won = runs[-1]
+    texts = {worker: f"Did not win: {reason}" for worker, reason in reasons.items()}
+    return [
+        Span(worker, "racing", min(start, won.start), won.start, text)
+        for worker, text in (texts | {won.lane: "Won the race"}).items()
+    ]
+
+
+def _end_of(job: Summary) -> float:
+    conditions = status_of(job.job).get("conditions") or ()
+    changes = (_moment(each.get("lastTransitionTime")) or 0.0 for each in conditions)
+    return _since(job.workload, FINISHED) or max(changes, default=0.0)
+
+
+def _since(workload: Json | None, condition_type: str) -> float | None:
+    condition = find_condition(workload or {}, condition_type) or {}
+    is_true = condition.get("status") == "True"
+    return _moment(condition.get("lastTransitionTime")) if is_true else None
+
+
+def _moment(text: object) -> float | None:
+    try:
+        return parse_time(text) if isinstance(text, str) else None
+    except ValueError:
+        return None

@@ -1,0 +1,195 @@
+"""One open page. It is sent every job, then what changes, and the one job that it has opened.
+
+The page sends only what it has opened: `{"job": ID, "serial": N, ...a log's choice}`. Whatever is
+sent about that job repeats the serial, so that the page can drop what was still under way.
+"""
+
+import asyncio
+import codecs
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from typing import Protocol
+
+import orjson
+from aiohttp import WSCloseCode, web
+from pydantic import BaseModel, Field
+
+from dispatcher.api.objects import Json
+from dispatcher.kube.errors import ApiError
+from dispatcher.kube.tasks import Tasks
+from kfleet.cli.errors import CommandError
+from kfleet.dashboard.board import Board, Subscription
+from kfleet.dashboard.timeline import build_timeline
+from kfleet.jobs.listing import JobId
+from kfleet.jobs.logs import LogChoice
+from kfleet.jobs.summary import Summary
+from kfleet.jobs.why import Evidence, explain
+
+LOG_TAIL = 1000
+MAX_UNSENT_LOG = 256 << 10
+
+_PAUSE = 0.1
+_EVIDENCE_INTERVAL = 3.0
+_ENDED_EVIDENCE_INTERVAL = 30.0
+_ABOUT_FLAGS = re.compile(r"; [^;]* --[a-z].*")
+
+
+class Source(Protocol):
+    """What the caches do not hold."""
+
+    async def evidence(self, job: Summary) -> Evidence: ...
+
+    async def follow_log(
+        self,
+        job: Summary,
+        choice: LogChoice,
+        write: Callable[[bytes], None],
+        tell: Callable[[str], None],
+    ) -> None: ...
+
+
+class _Opened(BaseModel):
+    job: JobId | None
+    serial: int = Field(ge=0, lt=2**53)
+    container: str = ""
+    attempt: int = Field(0, ge=0)
+    index: int | None = Field(None, ge=0)
+    all_pods: bool = False
+
+    @property
+    def choice(self) -> LogChoice:
+        every = self.all_pods
+        return LogChoice(self.container, self.attempt, self.index, every, every, LOG_TAIL)
+
+
+class _UnsentLog:
+    """A job may print faster than a page reads; the oldest is then dropped."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+        self._note = ""
+        self._dropped = False
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def write(self, data: bytes) -> None:
+        self._bytes += data
+        if len(self._bytes) > MAX_UNSENT_LOG:
+            del self._bytes[:-MAX_UNSENT_LOG]
+            self._dropped = True
+
+    def tell(self, line: str) -> None:
+        self._note = _ABOUT_FLAGS.sub(".", line[:1].upper() + line[1:])
+
+    def take(self) -> Json:
+        text = self._decoder.decode(bytes(self._bytes))
+        if self._dropped:
+            text = f"[some output is left out]\n{text}"
+        taken = {"text": text, "note": self._note}
+        self._bytes, self._note, self._dropped = bytearray(), "", False
+        return {name: value for name, value in taken.items() if value}
+
+
+class Viewer:
+    def __init__(self, board: Board, source: Source, socket: web.WebSocketResponse) -> None:
+        self._board = board
+        self._source = source
+        self._socket = socket
+
+    async def run(self) -> None:
+        with self._board.subscribe() as subscription:
+            async with Tasks() as always, Tasks() as for_job:
+                always.spawn("board", partial(self._send_board, subscription))
+                async for message in self._socket:
+                    await for_job.stop()
+                    try:
+                        opened = _Opened.model_validate_json(message.data)
+                    except ValueError:
+                        await self._socket.close(code=WSCloseCode.UNSUPPORTED_DATA)
+                        return
+                    if opened.job in self._board.rows:
+                        for_job.spawn("details", partial(self._send_details, opened.job, opened))
+                        for_job.spawn("log", partial(self._send_log, opened.job, opened))
+
+    async def _send(self, message: Json) -> None:
+        # A closed socket ends `run`, which ends the senders.
+        with suppress(ConnectionError):
+            await self._socket.send_str(orjson.dumps(message).decode())
+
+    async def _send_board(self, subscription: Subscription) -> None:
+        sent = None
+        while True:
+            await subscription.stirred.wait()
+            subscription.stirred.clear()
+            changed, subscription.jobs = subscription.jobs, set()
+            rows, overview = self._board.rows, self._board.overview
+            message: Json = {
+                "type": "board",
+                "first": sent is None,
+                "jobs": [rows[each] for each in changed if each in rows],
+                "gone": [each for each in changed if each not in rows],
+            }
+            if overview != sent:
+                message["overview"] = sent = overview
+            if changed or "overview" in message:
+                await self._send(message)
+            await asyncio.sleep(_PAUSE)
+
+    async def _send_details(self, job_id: JobId, opened: _Opened) -> None:
+        """What status alone tells goes first, as a slow worker may hold up the rest."""
+        state = None
+        while job := self._board.summary(job_id):
+            row = self._board.rows.get(job_id)
+            about = {"type": "details", "serial": opened.serial}
+            if job.state is not state:
+                state = job.state
+                await self._send(about | _details(Evidence(job)))
+            try:
+                evidence = await self._source.evidence(job)
+            except (ApiError, CommandError) as error:
+                evidence = Evidence(job, unseen=str(error))
+            await self._send(about | _details(evidence))
+            interval = _ENDED_EVIDENCE_INTERVAL if state.has_ended else _EVIDENCE_INTERVAL
+            due = time.monotonic() + interval
+            while self._board.rows.get(job_id) is row and time.monotonic() < due:
+                await asyncio.sleep(_PAUSE)
+
+    async def _send_log(self, job_id: JobId, opened: _Opened) -> None:
+        unsent = _UnsentLog()
+
+        async def follow() -> None:
+            try:
+                if job := self._board.summary(job_id):
+                    await self._source.follow_log(job, opened.choice, unsent.write, unsent.tell)
+            except (ApiError, CommandError) as error:
+                unsent.tell(str(error))
+
+        async with Tasks() as tasks:
+            reading, ended = tasks.spawn("follow", follow), False
+            while not ended:
+                await asyncio.wait([reading], timeout=_PAUSE)
+                ended = reading.done()
+                if (taken := unsent.take()) or ended:
+                    about = {"type": "log", "serial": opened.serial, "ended": ended}
+                    await self._send(about | taken)
+
+
+def _details(evidence: Evidence) -> Json:
+    job, now = evidence.job, time.time()
+    containers = [
+        container["name"]
+        for template in job.job_kind.pod_templates(job.job).values()
+        for field in ("containers", "initContainers")
+        for container in template["spec"].get(field) or ()
+    ]
+    attempts = {each.get("attempt") for each in job.history.attempts}
+    return {
+        "why": asdict(explain(evidence, now)),
+        "timeline": build_timeline(job),
+        "pods": job.pod_count,
+        "containers": list(dict.fromkeys(containers)),
+        "attempts": sorted(each for each in attempts if isinstance(each, int)),
+    }

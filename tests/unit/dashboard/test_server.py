@@ -1,0 +1,127 @@
+import aiohttp
+import pytest
+from yarl import URL
+
+from dispatcher.api.kinds import JOB
+from kfleet.cli.errors import CommandError
+from kfleet.dashboard.server import serving
+from kfleet.dashboard.viewer import MAX_UNSENT_LOG
+from kfleet.jobs.summary import Position
+from kfleet.sandbox.waiting import eventually
+from tests.unit.dashboard.synthetic import NAMESPACE, build_pair, job_id
+
+
+@pytest.fixture
+async def http():
+    async with aiohttp.ClientSession() as session:
+        yield session
+
+
+async def status_of(request):
+    async with request as answer:
+        return answer.status
+
+
+async def next_of(socket, message_type):
+    while (message := await socket.receive_json(timeout=30))["type"] != message_type:
+        pass
+    return message
+
+
+async def test_nothing_is_served_without_the_token(http, address):
+    root, token = URL(address).origin(), URL(address).parts[1]
+    for path in ("", "live", "main.js", f"{token[:-1]}/", f"{token}x/live", "é/", f"x/{token}/"):
+        assert await status_of(http.get(f"{root}/{path}")) == 403, path
+    assert await status_of(http.get(address)) == 200
+    assert await status_of(http.get(address.rstrip("/"))) == 200
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9000"}, 200),
+        ({"Host": "site.example"}, 403),
+        ({"Host": "127.0.0.1.site.example:80"}, 403),
+        ({"Origin": "http://site.example"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+async def test_only_a_loopback_host_and_its_own_origin_are_answered(http, address, headers, status):
+    assert await status_of(http.get(address, headers=headers)) == status
+
+
+async def test_another_origin_gets_no_socket(http, address):
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+        await http.ws_connect(f"{address}live", origin="http://127.0.0.1:1")
+
+
+async def test_only_the_pages_own_files_are_served_and_nothing_is_written(http, address):
+    assert await status_of(http.get(URL(f"{address}..%2Fserver.py", encoded=True))) == 404
+    assert await status_of(http.post(address)) == 405
+
+
+async def test_even_a_refusal_has_the_strict_policy(http, address):
+    for each in (address, URL(address).origin()):
+        async with http.get(each) as answer:
+            policy = answer.headers["Content-Security-Policy"]
+            assert policy.startswith("default-src 'none'") and "unsafe" not in policy
+            assert answer.headers["Referrer-Policy"] == "no-referrer"
+
+
+async def test_each_start_has_a_new_token_and_a_taken_port_is_named(cluster, address):
+    async with serving(cluster.board, cluster) as other:
+        assert URL(other).path != URL(address).path
+    with pytest.raises(CommandError, match=rf"port {URL(address).port}: address already in use"):
+        async with serving(cluster.board, cluster, URL(address).port):
+            pass
+
+
+async def test_after_the_first_message_only_changes_are_sent(http, cluster, address):
+    for name in "abc":
+        cluster.put_job(name)
+    await cluster.board.refresh()
+    async with http.ws_connect(f"{address}live") as socket:
+        assert len((await next_of(socket, "board"))["jobs"]) == 3
+        cluster.put_job("a")
+        cluster.put_job("b", worker="gpu")
+        cluster.delete_job("c")
+        await cluster.board.refresh()
+        change = await next_of(socket, "board")
+        assert [(job["name"], job["state"]) for job in change["jobs"]] == [("b", "Running")]
+        assert change["gone"] == [list(job_id("c"))]
+        assert "overview" not in change
+
+        cluster.board.set_positions({(NAMESPACE, "job-a"): Position("main", 4, 9)})
+        [moved] = (await next_of(socket, "board"))["jobs"]
+        assert (moved["name"], moved["position"]) == ("a", 4)
+    await eventually(lambda: not cluster.board.subscriptions)
+
+
+async def test_a_job_that_cannot_be_read_does_not_hide_the_others(cluster):
+    broken, _ = build_pair("broken")
+    broken["status"] = {"conditions": [7]}
+    cluster.put(JOB, broken)
+    cluster.put_job("fine")
+    await cluster.board.refresh()
+    assert list(cluster.board.rows) == [job_id("fine")]
+
+
+async def test_a_flood_of_output_is_cut_and_reading_ends_with_the_page(http, cluster, address):
+    cluster.put_job("loud", worker="gpu")
+    await cluster.board.refresh()
+    cluster.log.put_nowait(b"line\n" * MAX_UNSENT_LOG + b"\xff last\n")
+    async with http.ws_connect(f"{address}live") as socket:
+        await socket.send_json({"job": job_id("loud"), "serial": 1})
+        text = (await next_of(socket, "log"))["text"]
+    assert text.startswith("[some output is left out]") and text.endswith("\ufffd last\n")
+    assert len(text) < MAX_UNSENT_LOG + 100
+    await eventually(lambda: not cluster.followed)
+
+
+@pytest.mark.parametrize("request_text", ["", "[]", '{"job": 7, "serial": 1}', "x" * 5000], ids=len)
+async def test_a_malformed_request_closes_only_its_own_socket(http, address, request_text):
+    async with http.ws_connect(f"{address}live") as socket:
+        await next_of(socket, "board")
+        await socket.send_str(request_text)
+        assert (await socket.receive(timeout=30)).type is aiohttp.WSMsgType.CLOSE
+    assert await status_of(http.get(address)) == 200
