@@ -9,9 +9,11 @@ demo: $(READY)
 	$(BIN)/kfleet demo $(ARGS)
 
 test: $(READY)
+	@.ci/install-chromium
 	$(BIN)/python -m pytest $(ARGS)
 
 test-full: $(READY)
+	@.ci/install-chromium
 	$(BIN)/python -m pytest -m '' $(ARGS)
 
 bench: $(READY)
