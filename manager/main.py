@@ -3,8 +3,9 @@
 from dispatcher.queueing import setup as queueing
 from dispatcher.runtime.process import Process
 from manager.mirror import setup as mirror
+from manager.user_api import setup as user_api
 
 
 def setup(process: Process) -> None:
     queueing.setup(process)
-    mirror.setup(process)
+    user_api.setup(process, mirror.setup(process))

@@ -79,6 +79,10 @@ FITS_A_WORKER = "kfleet.io/fits-a-worker"
 PRIORITY_SOURCE = "kfleet.io/priority-source"
 STOPPED_RUN = "kfleet.io/stopped-run"
 
+# The user API: when it was last registered, and the job whose log's tail a Secret keeps.
+REGISTERED = "kfleet.io/registered"
+TAIL_OF = "kfleet.io/tail-of"
+
 # What one version of an object holds that the other cannot.
 V1BETA1_FIELDS = "kfleet.io/v1beta1-fields"
 V1BETA2_FIELDS = "kfleet.io/v1beta2-fields"

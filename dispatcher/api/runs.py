@@ -5,7 +5,15 @@ These are summaries: a pod's spec may hold what a worker has injected, which is 
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, annotations_of, is_deleting, labels_of, name_of, status_of
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    is_deleting,
+    labels_of,
+    name_of,
+    status_of,
+    uid_of,
+)
 
 GROUP = "runs.kfleet.io"
 VERSION = "v1alpha1"
@@ -35,6 +43,7 @@ def summarize_pod(pod: Json, index_label: str = keys.COMPLETION_INDEX) -> Json:
     }
     summary = {
         "name": name_of(pod),
+        "uid": uid_of(pod),
         "index": int(index) if index.isascii() and index.isdigit() and len(index) < 10 else None,
         "created": pod["metadata"].get("creationTimestamp", ""),
         "phase": status.get("phase", "Pending"),

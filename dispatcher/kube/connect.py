@@ -29,6 +29,8 @@ __all__ = ["KubeconfigError", "connect", "connect_document", "context_names", "l
 
 EXEC_TIMEOUT = 20.0
 _ATTENDED_EXEC_TIMEOUT = 300.0
+_WORKER_CONNECTIONS = 512
+"""Above the sum of the limits on log streams, so that they never hold up the race."""
 _MAX_FILE = 16 << 20
 _SECTIONS = ("cluster", "user", "context")
 _INLINE = ("certificate-authority-data", "client-certificate-data", "client-key-data")
@@ -154,6 +156,8 @@ async def _open(context: Context, exec_timeout: float, *, attended: bool) -> Tra
         tls = InlineTls(*(base64.b64decode(settings.get(key, "")) for key in _INLINE))
         files = {key: context.user[key] for key in _FILES[1:3] if key in context.user}
         configuration = await _load(context.cluster, files)
+        if not attended:
+            configuration.connection_pool_maxsize = _WORKER_CONNECTIONS
         return Transport(configuration, tls, _source(context, exec_timeout, attended))
     except (ApiError, ConfigException) as error:
         raise KubeconfigError(f"the kubeconfig cannot be used: {error}") from None

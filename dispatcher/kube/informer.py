@@ -182,21 +182,10 @@ class Informer:
                 raise ApiError(0, "Timeout", f"the watch of {resource} went silent") from None
 
     async def _read_events(self, chunks: AsyncIterator[bytes]) -> None:
-        """Splits the lines here, as aiohttp's reader has a limit below that of an object."""
-        unfinished = bytearray()
-        async for chunk in chunks:
-            *lines, rest = chunk.split(b"\n")
-            if lines and unfinished:
-                lines[0] = bytes(unfinished) + lines[0]
-                unfinished.clear()
-            unfinished += rest
-            if len(unfinished) > MAX_EVENT:
-                raise malformed(f"has an event larger than {MAX_EVENT >> 20} MiB")
-            for line in lines:
-                if line.strip():
-                    self._take_event(line)
-                if time.monotonic() > self._turn_ends:
-                    await self._give_way()
+        async for line in split_lines(chunks):
+            self._take_event(line)
+            if time.monotonic() > self._turn_ends:
+                await self._give_way()
 
     def _take_event(self, line: bytes) -> None:
         try:
@@ -215,3 +204,19 @@ class Informer:
     async def _give_way(self) -> None:
         await asyncio.sleep(0)
         self._turn_ends = time.monotonic() + _TURN
+
+
+async def split_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """A watch's events. aiohttp's own reader has a limit below that of an object."""
+    unfinished = bytearray()
+    async for chunk in chunks:
+        *lines, rest = chunk.split(b"\n")
+        if lines and unfinished:
+            lines[0] = bytes(unfinished) + lines[0]
+            unfinished.clear()
+        unfinished += rest
+        if len(unfinished) > MAX_EVENT:
+            raise malformed(f"has an event larger than {MAX_EVENT >> 20} MiB")
+        for line in lines:
+            if line.strip():
+                yield line

@@ -36,7 +36,12 @@ def setup(process: Process) -> None:
     if not process.admission:
         return
     loop = AdmissionLoop(process.cluster, process.configuration)
-    process.when_leading("admission", loop.run)
+
+    async def admit() -> None:
+        process.pending = loop.admitter.engine.pending
+        await loop.run()
+
+    process.when_leading("admission", admit)
     process.when_leading("admission writes", loop.decisions.run)
     process.when_leading("waiting reasons", loop.explanations.run)
     process.when_leading("ungating", loop.ungater.run)

@@ -27,6 +27,7 @@ from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
 from dispatcher.race.copy_rules import add_rules, open_gate_if_chosen, why_wrong_flavor
 from dispatcher.race.debts import debts_of
 from dispatcher.race.dispatch import Dispatch, load_dispatch
+from dispatcher.race.keep import keep
 from dispatcher.race.refusals import copy_refused
 from dispatcher.race.remote import (
     Remote,
@@ -60,7 +61,8 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
     steps: list[Step] = []
     for run, remote in remotes.items():
         if dispatch is None or run[0] != dispatch.uid:
-            steps += sweep_orphan(view, worker, key, run, remote, workload, now)
+            kept = keep(view, worker, key, run, remote, now)
+            steps += kept or sweep_orphan(view, worker, key, run, remote, workload, now)
         elif run != wanted:
             steps += _remove_unwanted(dispatch, worker, run, remote)
     if key in worker.notes and not (remotes or _is_open(dispatch) or _is_owed(view, worker, key)):
@@ -89,6 +91,8 @@ def _wanted(
     if winner and winner.worker == worker.name:
         run = dispatch.run
         remote = remotes.get(run) or Remote()
+        if kept := keep(view, worker, dispatch.key, run, remote, now):
+            return run, kept
         if winner.stopping_since is not None:
             return run, stop_winner(view, dispatch, winner, worker, remote, now)
         if dispatch.has_result or (dispatch.is_over and not _is_open(dispatch)):

@@ -25,6 +25,19 @@ class PlacingSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class KeepSettings:
+    """For how many seconds a finished job stays on its worker, and how many may."""
+
+    succeeded_for: float = 0.0
+    failed_for: float = 0.0
+    per_worker: int = 1000
+
+    @property
+    def keeps_any(self) -> bool:
+        return bool(self.succeeded_for or self.failed_for)
+
+
+@dataclass(frozen=True, slots=True)
 class RaceSettings:
     job_kinds: tuple[JobKind, ...]
     manager_id: str
@@ -37,6 +50,7 @@ class RaceSettings:
     worker_lost_timeout: float = 900.0
     backoff_base: float = 1.0
     backoff_max: float = 300.0
+    keep: KeepSettings = KeepSettings()
     stop_patience: float = 5.0
     answer_patience: float = 1.0
     """How long a slow worker's answer is awaited before the others' are acted on."""

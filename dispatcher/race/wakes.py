@@ -42,6 +42,7 @@ from dispatcher.fleet.agent_report import read_report
 from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.race import fence
 from dispatcher.race.debts import DEBT, read_debt
+from dispatcher.race.keep import kept_for
 from dispatcher.race.remote import manager_key_of
 from dispatcher.race.sweep import keys_on
 from dispatcher.race.view import RaceView
@@ -82,6 +83,7 @@ def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | 
             wakes.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
         _add_with_workers(view, wakes, _keys_for_job(view, kind, obj))
+        wakes.workers += kept_for(view, obj) if new is None else []
     elif _set_up_of(kind, old) != _set_up_of(kind, new):
         _add_with_workers(view, wakes, active_keys(view))
     return wakes

@@ -98,7 +98,7 @@ def make_authority(now: float) -> Authority:
     return Authority(certificate, key)
 
 
-def sign_for_server(authority: Authority, host: str) -> bytes:
+def sign_for_server(authority: Authority, *hosts: str) -> bytes:
     """A new key and its certificate in one PEM file, valid for as long as the authority is."""
     key = ec.generate_private_key(ec.SECP256R1())
     issuer = authority.certificate
@@ -108,7 +108,7 @@ def sign_for_server(authority: Authority, host: str) -> bytes:
         .issuer_name(issuer.subject)
         .not_valid_before(issuer.not_valid_before_utc)
         .not_valid_after(issuer.not_valid_after_utc)
-        .add_extension(x509.SubjectAlternativeName([_alternative_name(host)]), critical=False)
+        .add_extension(x509.SubjectAlternativeName(map(_alternative_name, hosts)), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(issuer_id, critical=False)
         .sign(authority.key, hashes.SHA256())

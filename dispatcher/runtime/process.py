@@ -1,17 +1,33 @@
 """What a `setup(process)` function is given: the cluster, the settings, and places to register."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from ssl import SSLContext
+from typing import TYPE_CHECKING, TypeAlias
+
+from aiohttp.web import RouteDef
 
 from dispatcher.api.configuration import Configuration
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, Key
 from dispatcher.kube.cluster import Cluster
 from dispatcher.runtime.options import Role
 from dispatcher.runtime.webhooks import Webhook
 
+if TYPE_CHECKING:
+    from dispatcher.runtime.webhook_configurations import Endpoint
+
 Run: TypeAlias = Callable[[], Awaitable[None]]
 Convert: TypeAlias = Callable[[Json, str], Json]
+
+
+@dataclass(frozen=True)
+class TlsPort:
+    """The port that the API server calls."""
+
+    endpoint: "Endpoint"
+    tls: SSLContext
+    ca_bundle: Callable[[], str]
+    """What the API server is to trust; empty until the webhooks are registered with it."""
 
 
 @dataclass
@@ -29,6 +45,12 @@ class Process:
     replica_tasks: list[tuple[str, Run]] = field(default_factory=list)
     webhooks: dict[str, Webhook] = field(default_factory=dict)
     convert: Convert | None = None
+    routes: list[RouteDef] = field(default_factory=list)
+    """Served beside the webhooks."""
+    tls_port: TlsPort = field(init=False)
+    """There before any task starts."""
+    pending: Callable[[str], Sequence[Key]] | None = None
+    """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
 
     @property
     def namespace(self) -> str:

@@ -19,7 +19,7 @@ from dispatcher.api.objects import Json, name_of, uid_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.certificates import Authority, read_authority, renew, sign_for_server
 from dispatcher.runtime.install import OWNED_CRDS, install_crds, write_whole
-from dispatcher.runtime.process import Process
+from dispatcher.runtime.process import Process, TlsPort
 from dispatcher.runtime.webhook_configurations import (
     CONFIGURATION_KINDS,
     PROBE_ANSWER,
@@ -88,6 +88,9 @@ class Registration:
                 await self._client.delete(kind, "", WEBHOOK_NAME, uid=uid_of(present))
         self._registered_bundle = authority.bundle
         self._crds_due = time.monotonic() + _CRD_CHECK_SECONDS
+
+    def tls_port(self) -> TlsPort:
+        return TlsPort(self._endpoint, self.tls, lambda: self._registered_bundle)
 
     def lead(self) -> None:
         self._leading = True
@@ -214,7 +217,7 @@ class Registration:
     def _serve_under(self, authority: Authority) -> None:
         # OpenSSL reads keys only from files. Connections that are open stay as they are.
         with tempfile.NamedTemporaryFile(prefix="kfleet-") as file:
-            file.write(sign_for_server(authority, self._endpoint.host))
+            file.write(sign_for_server(authority, *self._endpoint.names))
             file.flush()
             self.tls.load_cert_chain(file.name)
         self._in_use = authority.certificate

@@ -47,6 +47,7 @@ class Replica:
         suffix = process.configuration.leader_election.resource_name
         self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
         self._rivals = Rivals(process, self._lease)
+        process.tls_port = self._registration.tls_port()
         self._synced = asyncio.Event()
         self._prepared = False
 
@@ -117,6 +118,7 @@ class Replica:
         app = webhook_app(
             [*process.webhooks.values(), *PROBES.values()], process.convert, self._synced
         )
+        app.add_routes(process.routes)
         await stack.enter_async_context(
             serving(app, endpoint.listen, "the webhooks", self._registration.tls)
         )

@@ -9,6 +9,7 @@ from dispatcher.api.kinds import (
     CLUSTER_ROLE_BINDING,
     COHORT,
     CONFIG_MAP,
+    EVENT,
     LEASE,
     LOCAL_QUEUE,
     NAMESPACE,
@@ -23,6 +24,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import Json
+from dispatcher.api.runs import POSITION, RUN
 from dispatcher.jobs.registry import JOB_KINDS
 
 REMOTE_ACCOUNT = "kfleet-remote"
@@ -51,6 +53,18 @@ SERVICE_RULES = [Rule(SERVICE, ("create", "delete", *_READ))]
 NEEDS_RULES = [Rule(PERSISTENT_VOLUME_CLAIM, ("get",)), Rule(SERVICE_ACCOUNT, ("get",))]
 """To see that a worker has what cannot travel."""
 SET_UP_RULES = [Rule(NAMESPACE, ("create", "get")), Rule(LOCAL_QUEUE, ("create",))]
+LOG_RULES = [
+    Rule(POD, ("get", "watch")),
+    Rule(POD, ("get",), "log"),
+    Rule(EVENT, ("list", "watch")),
+]
+"""To show users their pods' logs and warnings."""
+
+USER_API_RULES = [
+    *(Rule(RUN, ("get",), subresource) for subresource in ("", "log", "events")),
+    Rule(POSITION, ("list",)),
+]
+"""What a user needs in a namespace of the manager to read its jobs' pods, logs and places."""
 
 REMOTE_RULES = [
     *(Rule(each.kind, ("create", "delete", *_READ)) for each in JOB_KINDS.values()),
@@ -66,6 +80,7 @@ REMOTE_RULES = [
     *SERVICE_RULES,
     *NEEDS_RULES,
     *SET_UP_RULES,
+    *LOG_RULES,
 ]
 
 

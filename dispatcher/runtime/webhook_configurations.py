@@ -15,6 +15,7 @@ from dispatcher.runtime.webhooks import Refusal, Review, Webhook
 
 WEBHOOK_NAME = "kfleet-webhook"
 """Of both configurations, the Service and the Secret. A cluster has one role at a time."""
+OUTSIDE_SERVICE = "kfleet-user-api"
 CONFIGURATION_KINDS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
 PROBE_ANSWER = "the probe reached kfleet"
 PROBE_LABEL = "kfleet.io/probe"
@@ -31,6 +32,12 @@ class Endpoint:
     @property
     def host(self) -> str:
         return self.address.host if self.address else f"{WEBHOOK_NAME}.{self.namespace}.svc"
+
+    @property
+    def names(self) -> list[str]:
+        """For the certificate. An aggregated API is always called by the name of a Service."""
+        outside = [f"{OUTSIDE_SERVICE}.{self.namespace}.svc"] if self.address else []
+        return [self.host, *outside]
 
     @property
     def listen(self) -> Address:

@@ -1,5 +1,6 @@
 """Gathers what `why` needs. Whatever the user may not read, or nothing serves, is done without."""
 
+import asyncio
 from dataclasses import replace
 
 from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
@@ -14,6 +15,20 @@ _NAMED_AHEAD = 5
 
 async def gather_evidence(session: Session, job: Summary) -> Evidence:
     runs = Runs(session.client)
+    ended = [each.get("attempt", 0) for each in job.history.attempts if "ended" in each]
+    codes = await asyncio.gather(*(_exit_code(runs, job, number) for number in ended))
+    known = {number: code for number, code in zip(ended, codes, strict=True) if code}
+    return replace(await _present(session, runs, job), exit_codes=known)
+
+
+async def _exit_code(runs: Runs, job: Summary, attempt: int) -> int | None:
+    try:
+        return (await runs.get(job, attempt)).exit_code
+    except RunError:
+        return None
+
+
+async def _present(session: Session, runs: Runs, job: Summary) -> Evidence:
     if job.state is State.QUEUED:
         return await _in_queue(session, runs, job)
     if job.state not in (State.STARTING, State.RUNNING, State.FAILED):

@@ -34,6 +34,8 @@ class Evidence:
     """The jobs of its own namespace that are ahead of it, the first first."""
     queues: list[str] = field(default_factory=list)
     """The namespace's LocalQueues."""
+    exit_codes: dict[int, int] = field(default_factory=dict)
+    """Of earlier attempts, by their number."""
 
 
 @dataclass(slots=True)
@@ -63,7 +65,7 @@ def explain(evidence: Evidence, now: float) -> Answer:
         answer.details.append(f"Its pods could not be looked at: {evidence.unseen}")
     attempts = job.history.attempts
     if job.state.has_ended or any("ended" in each for each in attempts):
-        answer.attempts = [_describe_attempt(each, job) for each in attempts]
+        answer.attempts = [_describe_attempt(each, evidence) for each in attempts]
     answer.advice = list(dict.fromkeys(answer.advice))
     return answer
 
@@ -214,11 +216,13 @@ def _add_pod_trouble(answer: Answer, evidence: Evidence) -> None:
         answer.advice += advice_for(warning["message"], evidence.job)
 
 
-def _describe_attempt(entry: Json, job: Summary) -> str:
+def _describe_attempt(entry: Json, evidence: Evidence) -> str:
     line = f"{entry.get('attempt')}: on {entry.get('worker')} from {entry.get('started')}"
     if "ended" in entry:
-        return f"{line} to {entry['ended']}, {entry.get('reason')}: {entry.get('message')}"
-    return f"{line}, {job.state.lower()}"
+        code = evidence.exit_codes.get(entry.get("attempt", 0))
+        line += f" to {entry['ended']}" + (f", exit code {code}" if code else "")
+        return f"{line}, {entry.get('reason')}: {entry.get('message')}"
+    return f"{line}, {evidence.job.state.lower()}"
 
 
 def _dispatch_message(job: Summary) -> str:

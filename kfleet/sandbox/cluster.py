@@ -43,7 +43,7 @@ class SandboxCluster(ControlPlane):
         await super().start()
         await self.link.start()
         self.kubelet = Kubelet(self.name, self.client, self.history)
-        await self.kubelet.start()
+        await self.kubelet.start(self.certificate_file, self.key_file)
         self.autoscaler = Autoscaler(self.client)
         self.autoscaler.start()
 

@@ -24,6 +24,7 @@ START_SECONDS = 120
 _ETCD_SOCKET = "etcd.sock:0"
 _ETCD_PEER_URL = "unix://etcd-peer.sock:0"
 _ETCD_DATA = "etcd-data"
+_FRONT_PROXY = "front-proxy-client"
 
 # Memory is traded for CPU, as several control planes share a few cores.
 _GO_VARIABLES = {"GOGC": "400", "GOMEMLIMIT": "1GiB"}
@@ -50,6 +51,10 @@ class ControlPlane:
         self.kubeconfig = folder / "kubeconfig"
         self.certificate_file = folder / "server.crt"
         self.key_file = folder / "server.key"
+        self.proxy_certificate_file = folder / "front-proxy.crt"
+        self.proxy_key_file = folder / "front-proxy.key"
+        self.has_front_proxy = True
+        """Without one, the API server cannot tell an aggregated API who is asking."""
         self.port = ReservedPort()
         self.etcd = Child("etcd", folder)
         self.api_server = Child("kube-apiserver", folder)
@@ -65,6 +70,7 @@ class ControlPlane:
         """Starts all but the controller manager, which is best started once the CRDs exist."""
         self.folder.mkdir(mode=0o700, parents=True)
         write_key_pair(self.certificate_file, self.key_file, self.name)
+        write_key_pair(self.proxy_certificate_file, self.proxy_key_file, _FRONT_PROXY)
         (self.folder / "tokens.csv").write_text(f"{self._token},admin,admin,system:masters\n")
         self.kubeconfig.touch(0o600)
         self.kubeconfig.write_text(yaml.safe_dump(self.build_kubeconfig()))
@@ -81,6 +87,15 @@ class ControlPlane:
         shutil.rmtree(self.folder / _ETCD_DATA, ignore_errors=True)
 
     async def start_api_server(self) -> None:
+        front_proxy = (
+            f"--requestheader-client-ca-file={self.proxy_certificate_file.name}",
+            f"--requestheader-allowed-names={_FRONT_PROXY}",
+            "--requestheader-username-headers=X-Remote-User",
+            "--requestheader-group-headers=X-Remote-Group",
+            "--requestheader-extra-headers-prefix=X-Remote-Extra-",
+            f"--proxy-client-cert-file={self.proxy_certificate_file.name}",
+            f"--proxy-client-key-file={self.proxy_key_file.name}",
+        )
         await self._spawn(
             self.api_server,
             f"--etcd-servers=unix://{_ETCD_SOCKET}",
@@ -92,6 +107,9 @@ class ControlPlane:
             f"--service-account-key-file={self.key_file.name}",
             f"--service-account-signing-key-file={self.key_file.name}",
             f"--service-account-issuer=https://{self.port.address}",
+            f"--kubelet-client-certificate={self.certificate_file.name}",
+            f"--kubelet-client-key={self.key_file.name}",
+            *(front_proxy if self.has_front_proxy else ()),
             "--service-cluster-ip-range=10.96.0.0/24",
             "--token-auth-file=tokens.csv",
             "--authorization-mode=RBAC",

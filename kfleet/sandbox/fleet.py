@@ -28,6 +28,8 @@ MANAGER = "manager"
 WORKERS = ("on-prem", "cloud", "gpu")
 
 SINGLE_REPLICA: Json = {"leaderElection": {"leaderElect": False}}
+KEEPING_NOTHING: Json = {**SINGLE_REPLICA, "kfleet": {"keepFinishedFor": "0s"}}
+"""A manager that removes a finished job from its worker at once, as MultiKueue does."""
 
 
 class Fleet:
@@ -75,10 +77,13 @@ class Fleet:
             await self.register(name, await worker.remote_kubeconfig())
         await self.wait_until_active(*WORKERS)
 
-    async def start_cluster(self, name: str, role: Role | None = None) -> SandboxCluster:
+    async def start_cluster(
+        self, name: str, role: Role | None = None, *, front_proxy: bool = True
+    ) -> SandboxCluster:
         """Starts it once, however often it is asked for. Without a role it has no kfleet."""
         if name not in self.clusters:
             cluster = SandboxCluster(name, self.folder / name, self.programs, self.history)
+            cluster.has_front_proxy = front_proxy
             self.clusters[name] = cluster
             self._starts[name] = asyncio.create_task(self._start(cluster, role))
         await asyncio.shield(self._starts[name])

@@ -29,6 +29,8 @@ class PodRun:
     end: float = math.inf
     outcome: Outcome = "running"
     exit_code: int | None = None
+    say: Callable[[str], None] = field(default=print, repr=False)
+    """Has the pod's first container print this."""
 
 
 class History:

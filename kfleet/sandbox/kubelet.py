@@ -8,6 +8,7 @@ import asyncio
 import math
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import structlog
 
@@ -30,6 +31,7 @@ from dispatcher.kube.errors import ApiError
 from kfleet.sandbox import pod_status
 from kfleet.sandbox.children import LOOPBACK
 from kfleet.sandbox.history import History, Outcome, PodRun
+from kfleet.sandbox.pod_logs import LogServer, PodLog
 from kfleet.sandbox.pod_script import completion_index, read_script
 from kfleet.sandbox.waiting import cancel
 
@@ -53,15 +55,35 @@ class Kubelet:
         self._pods: dict[str, _PlayedPod] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._cluster = Cluster(client)
+        self._logs = LogServer(self._log_of)
+        self._announced: set[str] = set()
 
-    async def start(self) -> None:
+    async def start(self, certificate_file: Path, key_file: Path) -> None:
+        await self._logs.start(certificate_file, key_file)
         await self.client.create(NODE, _node())
+        await self.announce(NODE_NAME)
         self._cluster.watch(POD).on_change(self._on_change)
         self._keep(asyncio.create_task(self._cluster.run()))
         await self._cluster.synced()
 
     async def stop(self) -> None:
         await cancel(*self._tasks)
+        await self._logs.stop()
+
+    async def announce(self, node: str) -> None:
+        """Tells the API server where to ask for the logs of this Node's pods."""
+        if node and node not in self._announced:
+            self._announced.add(node)
+            endpoints = {"daemonEndpoints": {"kubeletEndpoint": {"Port": self._logs.port.number}}}
+            try:
+                await self.client.patch(NODE, "", node, {"status": endpoints}, subresource="status")
+            except ApiError:
+                self._announced.discard(node)
+
+    def _log_of(self, namespace: str, name: str) -> PodLog | None:
+        stored = self._cluster.view.store(POD).get((namespace, name))
+        played = self._pods.get(stored.uid) if stored else None
+        return played.log if played else None
 
     def reconsider(self) -> None:
         """Looks at every pod again, as is needed after turning `binds_pods` on."""
@@ -102,6 +124,8 @@ class _PlayedPod:
         self._kill_at = math.inf
         self._kill_code = _EXIT_ON_SIGKILL
         self._restarts = 0
+        self.log: PodLog | None = None
+        self._unsaid = list(self._script.output)
         self._reporting: asyncio.Task[None] | None = None
 
     def observe(self, pod: Json) -> None:
@@ -124,6 +148,10 @@ class _PlayedPod:
         self._exit_at, self._exit_code = time.monotonic(), exit_code
         self._changed.set()
 
+    def say(self, text: str) -> None:
+        if self.log:
+            self.log.write(self._pod["spec"]["containers"][0]["name"], text)
+
     async def play(self) -> None:
         if status_of(self._pod).get("phase") not in ("Succeeded", "Failed"):
             if await self._take():
@@ -139,7 +167,8 @@ class _PlayedPod:
     async def _take(self) -> bool:
         """Whether the pod is to run. Only a bound pod gets a grace period when it is deleted."""
         instant = self._script.run_seconds == 0 and not self._restarts_after(self._exit_code)
-        if not (instant or self._pod["spec"].get("nodeName")):
+        # Only a bound pod has logs, too. One with nothing to show is spared that write.
+        if not ((instant and not self._script.output) or self._pod["spec"].get("nodeName")):
             metadata = {"name": key_of(self._pod)[1], "uid": uid_of(self._pod)}
             binding = {
                 "metadata": metadata,
@@ -149,23 +178,28 @@ class _PlayedPod:
                 # It was deleted, or is bound already: the watch will say which.
                 while not (self._gone or is_deleting(self._pod) or "nodeName" in self._pod["spec"]):
                     await self._sleep(math.inf)
+        await self._kubelet.announce(self._pod["spec"].get("nodeName") or _node_for(self._pod))
         return not (self._gone or is_deleting(self._pod))
 
     async def _run(self) -> None:
         started, run = time.time(), self._record()
         self._exit_at = run.start + self._script.run_seconds
+        output = self.log = PodLog()
         try:
-            await self._live(started, run.start + self._script.ready_seconds)
+            await self._live(started, run.start, output)
             run.end = time.monotonic()
             run.outcome, run.exit_code = self._ending()
         finally:
+            output.end()
             if self._reporting:
                 await cancel(self._reporting)
         await self._report_end(started, run.exit_code)
 
-    async def _live(self, started: float, ready_at: float) -> None:
-        reported = None
+    async def _live(self, started: float, start: float, output: PodLog) -> None:
+        reported, ready_at = None, start + self._script.ready_seconds
         while (now := time.monotonic()) < self._kill_at:
+            while self._unsaid and start + self._unsaid[0][0] <= now:
+                output.write(*self._unsaid.pop(0)[1:])
             if now >= self._exit_at:
                 if not self._restarts_after(self._exit_code):
                     return
@@ -181,7 +215,9 @@ class _PlayedPod:
                 if self._reporting:
                     self._reporting.cancel()
                 self._reporting = asyncio.create_task(self._report(status))
-            await self._sleep(min(self._exit_at, self._kill_at, math.inf if ready else ready_at))
+            says_at = start + self._unsaid[0][0] if self._unsaid else math.inf
+            ends_at = min(self._exit_at, self._kill_at)
+            await self._sleep(min(ends_at, says_at, math.inf if ready else ready_at))
 
     def _restarts_after(self, exit_code: int) -> bool:
         policy = self._pod["spec"].get("restartPolicy")
@@ -206,6 +242,7 @@ class _PlayedPod:
             labels=labels_of(pod),
             annotations=annotations_of(pod),
             finish=self.finish,
+            say=self.say,
             start=time.monotonic(),
         )
         self._kubelet.history.add(run)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from dataclasses import dataclass
 
 from dispatcher.api.objects import Json, annotations_of
@@ -15,6 +16,7 @@ _COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 _UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = r"(\d+(?:\.\d*)?|\.\d+|infinity|inf)(ms|[smhd]?)"
 _SLEEP = re.compile(rf"(?<![\w-])sleep\s+['\"]?{_DURATION}(?![\w.])")
+_ECHO = re.compile(r"""(?:^|-c |[;\n]|&&)\s*echo ((?:"[^"]*"|'[^']*'|[^;\n&"'])*)""")
 _LAST_EXIT = re.compile(r"(?:^|-c |[;\n]|&&)\s*exit (\d{1,3})[\s;]*$")
 
 
@@ -24,6 +26,8 @@ class PodScript:
     ready_seconds: float = 0.0
     stop_seconds: float = 0.0
     exit_code: int = 0
+    output: tuple[tuple[float, str, str], ...] = ()
+    """After how many seconds which container prints what."""
     error: str = ""
     """Why the pod cannot start."""
 
@@ -42,6 +46,7 @@ def read_script(pod: Json) -> PodScript:
             ready_seconds=_seconds(pod, READY_SECONDS, 0.0),
             stop_seconds=_seconds(pod, STOP_SECONDS, 0.0),
             exit_code=_exit_code(pod, max(exits, default=0)),
+            output=_output(pod, commands),
         )
     except ValueError as error:
         return PodScript(exit_code=128, error=str(error))
@@ -51,6 +56,17 @@ def _command_line(container: Json) -> str:
     # Without a command, an image such as `sleep` is taken to run the program of its name.
     program = re.split("[:@]", container.get("image", "").rpartition("/")[2])[0]
     return " ".join([*(container.get("command") or [program]), *container.get("args", [])])
+
+
+def _output(pod: Json, commands: list[str]) -> tuple[tuple[float, str, str], ...]:
+    """Each `echo`, after the sleeps that come before it."""
+    index = str(completion_index(pod) or 0)
+    said = [
+        (_slept(found.string[: found.start()]), container["name"], " ".join(shlex.split(found[1])))
+        for container, line in zip(pod["spec"]["containers"], commands, strict=True)
+        for found in _ECHO.finditer(line.replace("$JOB_COMPLETION_INDEX", index).replace("\\", ""))
+    ]
+    return tuple(sorted(said, key=lambda each: each[0]))
 
 
 def _slept(command_line: str) -> float:

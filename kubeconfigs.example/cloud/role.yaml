@@ -27,6 +27,16 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, delete]
+  # To show users their pods' logs and warnings.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, watch]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
   # To see what the worker offers.
   - apiGroups: [kueue.x-k8s.io]
     resources: [clusterqueues, localqueues, cohorts]

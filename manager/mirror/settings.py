@@ -3,8 +3,10 @@
 from dispatcher.api.configuration import Configuration
 from dispatcher.api.kinds import NAMESPACE
 from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.race.settings import PlacingSettings, RaceSettings
+from dispatcher.race.settings import KeepSettings, PlacingSettings, RaceSettings
 from dispatcher.runtime.process import Process
+
+_WEEK = 7 * 86_400.0
 
 
 def race_settings(process: Process) -> RaceSettings:
@@ -27,6 +29,7 @@ def race_settings(process: Process) -> RaceSettings:
         mass_loss_fraction=own.mass_loss.fraction,
         moves_per_minute=own.mass_loss.moves_per_minute,
         stop_unknown_jobs_after=own.stop_unknown_jobs_after,
+        keep=keep_settings(configuration),
         placing=placing_settings(configuration),
     )
 
@@ -44,3 +47,11 @@ def placing_settings(configuration: Configuration) -> PlacingSettings:
         preemption_timeout=own.preemption_timeout,
         drain_moves_per_minute=own.drain_moves_per_minute,
     )
+
+
+def keep_settings(configuration: Configuration) -> KeepSettings:
+    own = configuration.kfleet
+    failed_for = own.keep_failed_for
+    if failed_for is None:
+        failed_for = max(own.keep_finished_for, _WEEK) if own.keep_finished_for else 0.0
+    return KeepSettings(own.keep_finished_for, failed_for, own.keep_finished_per_worker)

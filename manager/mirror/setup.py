@@ -38,8 +38,8 @@ _MANAGER_CONCURRENCY = 16
 _WORKER_CONCURRENCY = 16
 
 
-def setup(process: Process) -> None:
-    Mirror(process)
+def setup(process: Process) -> Workers:
+    return Mirror(process).workers
 
 
 class Mirror:
@@ -66,6 +66,10 @@ class Mirror:
         self._stated_quota = StatedQuota(process, self._workers)
         self._fleet_view = FleetView(process, self._workers, self._current_view)
         process.when_leading("race", self._lead)
+
+    @property
+    def workers(self) -> Workers:
+        return self._workers
 
     @cached_property
     def view(self) -> RaceView:

@@ -37,7 +37,7 @@ class Workers:
     def __init__(self, process: Process, attach: Callable[[Worker], None]) -> None:
         """`attach` is called for each new connection, before its caches start."""
         self._process = process
-        self._attach = attach
+        self._attachments = [attach]
         self._settings = process.configuration.kfleet.workers
         self._policy = KubeconfigPolicy(
             [_exec_rule(line) for line in self._settings.allowed_exec_commands],
@@ -70,6 +70,10 @@ class Workers:
         if worker := self._workers.get(name):
             return worker.health
         return self._unconnected.get(name) or health.lost(None, *_UNKNOWN, self._started)
+
+    def on_attach(self, attach: Callable[[Worker], None]) -> None:
+        """One more for each new connection, called after those before it."""
+        self._attachments.append(attach)
 
     def on_change(self, handler: Callable[[str], None]) -> None:
         """Calls `handler` with a worker's name when it appears, goes, or its health changes."""
@@ -146,7 +150,8 @@ class Workers:
         )
         self._used_digests[name] = digest
         del self._unconnected[name]
-        self._attach(worker)
+        for attach in self._attachments:
+            attach(worker)
         worker.start()
         self._announce(name)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kfleet.sandbox.fleet import WORKERS, temporary_fleet
+from kfleet.sandbox.fleet import KEEPING_NOTHING, WORKERS, temporary_fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
@@ -40,7 +40,7 @@ class Burst:
 
 
 async def run():
-    async with temporary_fleet(await find_programs()) as fleet:
+    async with temporary_fleet(await find_programs(), KEEPING_NOTHING) as fleet:
         await fleet.start()
         await through_the_manager(fleet, "warm-up", _WARM_UP_JOBS)
         burst = await through_the_manager(fleet, "burst", JOBS)

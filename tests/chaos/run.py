@@ -24,7 +24,11 @@ NAMESPACE = "chaos"
 _CONFIGURATION = {
     **SINGLE_REPLICA,
     "multiKueue": {"workerLostTimeout": f"{LOST_TIMEOUT}s", "gcInterval": "30s"},
-    "kfleet": {"workers": {"probeInterval": "1s", "probeTimeout": "4s"}, "fenceMargin": "5s"},
+    "kfleet": {
+        "workers": {"probeInterval": "1s", "probeTimeout": "4s"},
+        "fenceMargin": "5s",
+        "keepFinishedFor": "0s",
+    },
 }
 _SETTLING_SECONDS = 150
 _STALLED_SECONDS = 180

@@ -7,6 +7,7 @@ from `tests.e2e.support`.
 Shared by the whole run:
 
     plane    A cluster with no kfleet. `async with plane.running("agent", {...}) as process`.
+             Its API server has no front proxy, so a manager there serves no logs.
     single   One worker with its agent, for queueing on one cluster. It is the fleet's `on-prem`.
     fleet    `.manager`, `.workers["on-prem" | "cloud" | "gpu"]`, `.history`, `.link(name)`,
              `.register(name, kubeconfig)`, `.unregister(name)`, `.wait_until_active(name)`.
@@ -69,6 +70,7 @@ MANAGER_CONFIGURATION = {
         "workers": {"probeInterval": "500ms", "probeTimeout": "2s", "viewInterval": "300ms"},
         "placement": {"rotationInterval": "1s", "drainMovesPerMinute": 120},
         "fenceMargin": "2s",
+        "keepFinishedFor": "0s",
         "webhookCheckInterval": "1s",
         "queueStatusInterval": "100ms",
     },
@@ -97,7 +99,7 @@ async def sandbox(programs, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 async def plane(sandbox):
-    return await sandbox.start_cluster("spare")
+    return await sandbox.start_cluster("spare", front_proxy=False)
 
 
 @pytest.fixture(scope="session")

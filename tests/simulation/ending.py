@@ -1,14 +1,26 @@
 """What must hold in the long run: whatever waits says why, every job ends, and nothing is left."""
 
+from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.history import read_history
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CONFIG, WORKLOAD
-from dispatcher.api.objects import controller_of, finalizers_of, is_deleting, name_of, uid_of
+from dispatcher.api.objects import (
+    annotations_of,
+    controller_of,
+    finalizers_of,
+    is_deleting,
+    key_of,
+    name_of,
+    uid_of,
+)
 from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota, is_finished
+from dispatcher.lifecycle.workloads import workload_name
 from dispatcher.race.debts import DEBT
+from dispatcher.race.remote import manager_key_of
 from tests.simulation.invariants import require
 from tests.simulation.processes.manager import NOTICES_LOSS_IN
+from tests.simulation.scenario import BATCH_JOB
 
 _TIME_TO_EXPLAIN = NOTICES_LOSS_IN + 20.0
 """A failed write may wait 15 s for its next try."""
@@ -28,14 +40,29 @@ def find_unfinished(world):
     if world.manager.all(DEBT):
         return "no leftovers", "clean-up is still owed"
     for name, worker in world.workers.items():
-        for obj in (*worker.all(JOB), *worker.all(WORKLOAD)):
+        kept = [job for job in worker.all(JOB) if _is_kept(world, name, job)]
+        if len(kept) > world.scenario.keep.per_worker and world.scenario.sweeps:
+            return "no leftovers", name, "keeps more finished jobs than it may"
+        for obj in (*(job for job in worker.all(JOB) if job not in kept), *worker.all(WORKLOAD)):
             return "no leftovers", name, "still has", obj["kind"], name_of(obj)
         if worker.kubelet.live():
             return "no leftovers", name, "still has pods"
         for manager in world.processes["manager"]:
-            if manager.view.workers[name].notes:
+            if manager.view.workers[name].notes.keys() - map(manager_key_of, kept):
                 return "no leftovers", "the manager still has notes on", name
     return world.travel_referee and world.travel_referee.find_unfinished()
+
+
+def _is_kept(world, worker, remote):
+    """Only a time to keep that outlasts the simulation excuses a job, and only a finished one."""
+    job = world.manager.get(JOB, *key_of(remote))
+    return (
+        world.scenario.keep.succeeded_for > 1e5
+        and job is not None
+        and annotations_of(job).get(keys.CLUSTER) == worker
+        and manager_key_of(remote)[1] == workload_name(BATCH_JOB, job)
+        and BATCH_JOB.outcome(remote) is not None
+    )
 
 
 def check_reasons(world):

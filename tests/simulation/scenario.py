@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
-from dispatcher.race.settings import PlacingSettings, RaceSettings
+from dispatcher.race.settings import KeepSettings, PlacingSettings, RaceSettings
 from tests.simulation import faults, placing, travel
 from tests.simulation.placing import Placing
 from tests.simulation.processes.queueing import BATCH_JOB
@@ -71,6 +71,7 @@ class Scenario:
     """Flavors add node selectors, so starts and stops edit the pod templates."""
     skewed_clocks: bool = False
     sweeps: bool = False
+    keep: KeepSettings = field(default_factory=KeepSettings)
     watch_lags: tuple[float, ...] = (0.002,)
     turn: float = 0.01
     """How long a key may wait in a work queue."""
@@ -89,8 +90,12 @@ class Scenario:
             (BATCH_JOB,),
             manager_id="manager",
             worker_lost_timeout=45.0,
+            keep=self.keep,
             placing=PlacingSettings(rotation_interval=5.0, preemption_timeout=20.0),
         )
+
+
+_KEEPS = (KeepSettings(), KeepSettings(3.0, 20.0), KeepSettings(1e6, 1e6, per_worker=1))
 
 
 def generate(seed):
@@ -123,6 +128,7 @@ def generate(seed):
         watch_lags=random.choice(((0.002,), (0.002, 0.03), (0.002, 0.002, 0.3))),
         turn=random.choice((0.003, 0.02, 0.02, 0.05)),
         controller_lag=random.choice((0.005, 0.05, 0.05, 1.0)),
+        keep=Random(f"keep {seed}").choice(_KEEPS),
     )
     if random.random() < travel.SHARE_OF_SEEDS:
         scenario = _with_travel(random, scenario)

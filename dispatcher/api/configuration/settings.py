@@ -53,6 +53,10 @@ class Settings(Section):
     heartbeat_interval: PositiveDuration = 2.0
     stop_unknown_jobs_after: Duration | None = None
     node_failure_timeout: PositiveDuration = 30.0
+    keep_finished_for: Duration = 86_400.0
+    keep_failed_for: Duration | None = None
+    keep_finished_per_worker: Annotated[int, Field(gt=0)] = 1000
+    user_api: bool = Field(default=True, alias="userAPI")
     queue_status_interval: Duration = 1.0
     serve_v1beta1_workloads: bool = Field(default=False, alias="serveV1beta1Workloads")
     default_local_queue: bool = False

@@ -12,7 +12,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.workloads import has_quota, is_placed
-from kfleet.sandbox.fleet import MANAGER, SINGLE_REPLICA, temporary_fleet
+from kfleet.sandbox.fleet import KEEPING_NOTHING, MANAGER, SINGLE_REPLICA, temporary_fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import Queues
 from tests.e2e.dispatch.steps import ours_on, preempt_on, says
@@ -37,7 +37,7 @@ _numbers = count(1)
 
 @pytest.fixture(scope="module")
 async def mixed(programs):
-    async with temporary_fleet(programs) as fleet:
+    async with temporary_fleet(programs, KEEPING_NOTHING) as fleet:
         await together(*(fleet.start_cluster(name) for name in (MANAGER, *WORKERS)))
         await together(*map(install_upstream_crds, fleet.clusters.values()))
         stock = Kueue(fleet.clusters["stock"])

@@ -1,0 +1,86 @@
+"""Who is asking. Identity headers count only behind the API server's front-proxy certificate.
+
+The API server has applied RBAC before it forwards a request, so that certificate is also the proof
+that the user may read what the path names.
+"""
+
+import ssl
+from dataclasses import dataclass
+from typing import Self
+
+import orjson
+from aiohttp import web
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.x509.oid import NameOID
+
+from dispatcher.api.objects import Json
+from dispatcher.kube.errors import ApiError
+
+AUTHENTICATION = ("kube-system", "extension-apiserver-authentication")
+"""The ConfigMap in which an API server publishes its front proxy's settings."""
+
+
+@dataclass(frozen=True)
+class FrontProxy:
+    authorities: tuple[x509.Certificate, ...]
+    allowed_names: tuple[str, ...]
+    """Empty allows any certificate of those authorities."""
+    username_headers: tuple[str, ...]
+
+    @classmethod
+    def read(cls, config_map: Json | None) -> Self | None:
+        """None if the API server has no front proxy, or its settings cannot be understood."""
+        data = (config_map or {}).get("data") or {}
+        try:
+            pem = data["requestheader-client-ca-file"].encode()
+            names = orjson.loads(data.get("requestheader-allowed-names") or "[]") or ()
+            headers = orjson.loads(data["requestheader-username-headers"])
+            return cls(tuple(x509.load_pem_x509_certificates(pem)), tuple(names), tuple(headers))
+        except (KeyError, TypeError, ValueError):
+            return None
+
+
+class Gate:
+    def __init__(self) -> None:
+        self._proxy: FrontProxy | None = None
+        self._loaded: set[x509.Certificate] = set()
+
+    def trust(self, proxy: FrontProxy | None, tls: ssl.SSLContext) -> None:
+        """From now on `tls` asks clients for a certificate. Calls to webhooks need show none."""
+        self._proxy = proxy
+        if proxy and not self._loaded.issuperset(proxy.authorities):
+            pem = b"".join(each.public_bytes(Encoding.PEM) for each in proxy.authorities)
+            tls.load_verify_locations(cadata=pem.decode())
+            tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+            tls.verify_mode = ssl.CERT_OPTIONAL
+            self._loaded.update(proxy.authorities)
+
+    def user_of(self, request: web.Request) -> str:
+        """Empty for the API server's own calls, as when it checks that we are up."""
+        connection = request.transport and request.transport.get_extra_info("ssl_object")
+        presented = connection.getpeercert(True) if connection else None
+        proxy = self._proxy
+        if not (proxy and presented and self._is_front_proxy(proxy, presented)):
+            raise ApiError(401, "Unauthorized", "only the API server's front proxy may call this")
+        names = (request.headers.get(header) for header in proxy.username_headers)
+        return next(filter(None, names), "")
+
+    def _is_front_proxy(self, proxy: FrontProxy, presented: bytes) -> bool:
+        """The handshake has verified the chain, but OpenSSL cannot forget a retired authority."""
+        certificate = x509.load_der_x509_certificate(presented)
+        names = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
+        if proxy.allowed_names and not (names and names[-1].value in proxy.allowed_names):
+            return False
+        return self._loaded.issubset(proxy.authorities) or any(
+            _has_issued(authority, certificate) for authority in proxy.authorities
+        )
+
+
+def _has_issued(authority: x509.Certificate, certificate: x509.Certificate) -> bool:
+    try:
+        certificate.verify_directly_issued_by(authority)
+    except (InvalidSignature, TypeError, ValueError):
+        return False
+    return True

@@ -1,0 +1,35 @@
+"""Wires the aggregated API, the kept tails and the repeating of workers' warnings."""
+
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.race.settings import KeepSettings
+from dispatcher.runtime.process import Process
+from manager.mirror.settings import keep_settings
+from manager.user_api.front_proxy import Gate
+from manager.user_api.positions import Positions
+from manager.user_api.registration import Registration
+from manager.user_api.runs import Runs
+from manager.user_api.server import Server
+from manager.user_api.tails import Tails
+from manager.user_api.warnings import Warnings
+from manager.workers.registry import Workers
+
+
+def setup(process: Process, workers: Workers) -> None:
+    job_kinds = enabled_job_kinds(process)
+    process.when_leading("workers' warnings", Warnings(process, workers, job_kinds).run)
+
+    gate = Gate()
+    registration = Registration(process, gate)
+    process.when_leading("user API registration", registration.run)
+    serves = process.configuration.kfleet.user_api
+    if serves:
+        process.always("front proxy", registration.follow_front_proxy)
+        process.routes += Server(
+            gate, Runs(process, workers, job_kinds), Positions(process)
+        ).routes()
+
+    # With no way to read them no tail is kept, and those from before are deleted.
+    tails = Tails(process, workers, keep_settings(process.configuration) if serves else KeepSettings())
+    for job_kind in job_kinds:
+        process.cluster.informers[job_kind.kind].on_change(tails.job_changed)
+    process.when_leading("log tails", tails.run)

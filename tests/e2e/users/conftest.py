@@ -1,0 +1,88 @@
+"""A researcher: rights in one namespace of the manager, and no credentials for any worker."""
+
+import asyncio
+import subprocess
+
+import orjson
+import pytest
+import yaml
+
+from dispatcher.api.kinds import JOB, LOCAL_QUEUE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, WORKLOAD
+from dispatcher.api.runs import RUN
+from dispatcher.kube.client import ApiError, path_of
+from dispatcher.kube.connect import connect
+from dispatcher.runtime.roles import USER_API_RULES, Rule
+from kfleet.main import run
+from tests.e2e.support import build, eventually
+
+RULES = [
+    Rule(JOB, ("create", "get", "list", "watch", "patch", "delete")),
+    Rule(WORKLOAD, ("get", "list", "watch")),
+    Rule(LOCAL_QUEUE, ("get", "list")),
+    *USER_API_RULES,
+]
+
+
+class Command:
+    """Runs `kfleet` in a thread of this process, which saves half a second each time."""
+
+    def __init__(self, capsys, kubeconfig, namespace):
+        self.capsys = capsys
+        self.kubeconfig = kubeconfig
+        self.flags = ["--kubeconfig", str(kubeconfig), "-n", namespace]
+
+    async def __call__(self, *arguments, expect=0):
+        self.capsys.readouterr()
+        code = await asyncio.to_thread(run, [*self.flags, *map(str, arguments)])
+        output, complaint = self.capsys.readouterr()
+        assert expect in (code, None), f"{arguments} ended with {code}:\n{output}{complaint}"
+        return subprocess.CompletedProcess(arguments, code, output, complaint)
+
+    async def output(self, *arguments):
+        return (await self(*arguments, expect=None)).stdout
+
+    async def refusal(self, *arguments, expect):
+        [line] = (await self(*arguments, expect=expect)).stderr.splitlines()
+        return line
+
+    async def until(self, *arguments, shows):
+        return await eventually(
+            lambda: self.output(*arguments), lambda text: shows in text, timeout=15, what=shows
+        )
+
+    async def connect(self):
+        return await connect(self.kubeconfig)
+
+
+async def user_api_is_served(manager):
+    async def served():
+        try:
+            return await manager.client.request("GET", f"/apis/{RUN.api_version}", retry=False)
+        except ApiError:
+            return False
+
+    await eventually(served, timeout=20, what="the user API to be served")
+
+
+@pytest.fixture
+async def researcher(fleet, namespace, tmp_path, capsys):
+    client = fleet.manager.client
+    subject = {"kind": SERVICE_ACCOUNT.name, "name": "researcher", "namespace": namespace}
+    reference = {"apiGroup": ROLE.group, "kind": ROLE.name, "name": "researcher"}
+    for kind, fields in (
+        (SERVICE_ACCOUNT, {}),
+        (ROLE, {"rules": [rule.to_json() for rule in RULES]}),
+        (ROLE_BINDING, {"roleRef": reference, "subjects": [subject]}),
+    ):
+        await client.create(kind, build(kind, "researcher", namespace, **fields))
+    path = path_of(SERVICE_ACCOUNT, namespace, "researcher", "token")
+    token = orjson.loads(await client.request("POST", path, body={"spec": {}}))["status"]["token"]
+    kubeconfig = tmp_path / "researcher"
+    kubeconfig.write_text(yaml.safe_dump(fleet.manager.build_kubeconfig(token=token)))
+    await user_api_is_served(fleet.manager)
+    return Command(capsys, kubeconfig, namespace)
+
+
+@pytest.fixture
+def administrator(clusters, namespace, capsys):
+    return Command(capsys, clusters[0].kubeconfig, namespace)
