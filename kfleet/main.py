@@ -10,7 +10,7 @@ from dispatcher.runtime.errors import LoggedError
 from kfleet.cli.text import clean
 from kfleet.verbs import VERBS
 
-_CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
+CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
 
 
 def main() -> NoReturn:
@@ -54,7 +54,7 @@ def _dispatch(arguments: list[str]) -> int:
 def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     """As with kubectl, they may come before the verb."""
     count = 0
-    while arguments[count:] and arguments[count].partition("=")[0] in _CONNECTION_FLAGS:
+    while arguments[count:] and arguments[count].partition("=")[0] in CONNECTION_FLAGS:
         count += 1 if "=" in arguments[count] else 2
     return arguments[:count], arguments[count:]
 

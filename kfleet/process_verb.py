@@ -9,13 +9,16 @@ from typing import Annotated
 import typer
 
 from dispatcher.runtime.options import Options, Role, parse_listen, parse_webhook_url
+from kfleet.cli.app import format_examples
 from kfleet.verbs import VERBS
 
 
 def process_verb(role: Role, wiring_module: str) -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
-    @app.command(help=VERBS[role][1])
+    example = f"kfleet {role} --install --webhook-url https://127.0.0.1:9443"
+
+    @app.command(help=VERBS[role][1], epilog=format_examples(example))
     def start(
         kubeconfig: Annotated[
             Path | None,

@@ -7,9 +7,12 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Wake, delete
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import FINISHED
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle.workloads import prebuilt_name, workload_name
@@ -29,7 +32,7 @@ def keep(
     job, job_kind = remote.job, remote.job_kind
     if not view.settings.keep.keeps_any or job is None or job_kind is None:
         return []
-    until = _deadline(view, worker, job_kind, job)
+    until = _deadline(view, worker, job_kind, job, now)
     if until is None or until <= now:
         return []
     surplus = _surplus(view, worker)
@@ -37,18 +40,24 @@ def keep(
         return []
     # Each job that ends makes its own room, so that the cap holds between sweeps.
     oldest = ((kind, stored.load()) for kind, stored in surplus[:_DROPS_AT_ONCE])
-    drops = [delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old)]
+    drops = [delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old, now)]
     return [Wake(until - now), *remove(worker, key, run, replace(remote, job=None)), *drops]
 
 
-def kept_until(settings: KeepSettings, job_kind: JobKind, job: Json) -> float | None:
+def kept_until(
+    manager: ClusterView, settings: KeepSettings, job_kind: JobKind, job: Json, now: float
+) -> float | None:
     """By the manager's job. None while it has not ended."""
     outcome = job_kind.outcome(job)
     if outcome is None:
         return None
-    conditions = status_of(job).get("conditions") or ()
-    times = [each["lastTransitionTime"] for each in conditions if each.get("lastTransitionTime")]
-    ended = max(map(parse_time, [job["metadata"]["creationTimestamp"], *times]))
+    # The job's times are from its worker's clock, so they count only once its Workload is gone.
+    if workload := manager.get(WORKLOAD, *workload_key(job_kind, job)):
+        finished = find_condition(workload, FINISHED)
+        ended = parse_time(finished["lastTransitionTime"]) if finished else now
+    else:
+        times = (each.get("lastTransitionTime") for each in status_of(job).get("conditions") or ())
+        ended = max(map(parse_time, filter(None, (job["metadata"]["creationTimestamp"], *times))))
     return ended + (settings.succeeded_for if outcome.succeeded else settings.failed_for)
 
 
@@ -70,14 +79,14 @@ def kept_for(view: RaceView, deleted_job: Json) -> list[tuple[str, Key]]:
     return []
 
 
-def _deadline(view: RaceView, worker: WorkerState, job_kind: JobKind, remote: Json) -> float | None:
+def _deadline(view: RaceView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float) -> float | None:
     """None unless this is the job whose result the manager has recorded."""
     if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
         return None
     job = manager_job_of(view.manager, job_kind, remote)
     if job is None or is_deleting(job) or annotations_of(job).get(keys.CLUSTER) != worker.name:
         return None
-    return kept_until(view.settings.keep, job_kind, job)
+    return kept_until(view.manager, view.settings.keep, job_kind, job, now)
 
 
 def _surplus(view: RaceView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:

@@ -23,6 +23,7 @@ _COLOURS: dict[State, Colour] = {
     State.SUCCEEDED: "green",
     State.FAILED: "red",
     State.DEACTIVATED: "red",
+    State.PARKED: "yellow",
     State.WORKER_LOST: "yellow",
 }
 _POSITIONS_INTERVAL = 2.0

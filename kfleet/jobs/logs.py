@@ -19,7 +19,7 @@ from kfleet.jobs.waiting import Tracker
 MAX_FOLLOWED = 8
 _PATIENCE = 60.0
 """How long logs may be out of reach before following them is given up."""
-_NOT_PLACED = (State.QUEUED, State.RACING, State.PAUSED, State.WORKER_LOST)
+_NOT_PLACED = (State.QUEUED, State.PARKED, State.RACING, State.PAUSED, State.WORKER_LOST)
 
 
 @dataclass(frozen=True, slots=True)

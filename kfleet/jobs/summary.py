@@ -27,6 +27,8 @@ from dispatcher.jobs.registry import kind_of_owner
 
 class State(StrEnum):
     QUEUED = "Queued"
+    PARKED = "Parked"
+    """No worker could run it, even if it were empty."""
     RACING = "Racing"
     STARTING = "Starting"
     RUNNING = "Running"
@@ -174,6 +176,8 @@ def _state(job_kind: JobKind, job: Json, workload: Json | None, placement: Place
             return State.DEACTIVATED if reason.startswith("DeactivatedDueTo") else State.PAUSED
     if placement.winner or is_admitted(workload):
         return _started(job_kind, job, workload)
+    if placement.parked:
+        return State.PARKED
     return State.RACING if placement.nominated else State.QUEUED
 
 

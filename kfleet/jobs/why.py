@@ -106,12 +106,15 @@ def _reason_without_quota(workload: Json, now: float) -> str:
 
 def _with_quota(job: Summary, workload: Json, waited: str) -> Answer:
     pending = [check for check in checks_of(workload) if check["state"] != "Ready"]
-    for_worker = any(each.get("message", "").startswith("Waiting for a worker") for each in pending)
-    if job.state is State.RACING or for_worker:
+    message = next((each["message"] for each in pending if _is_racing(each)), "")
+    if job.state is State.RACING or message:
         answer = Answer(f"{waited}. It has quota here, and needs a worker to admit it.")
         unanswered = dict.fromkeys(job.placement.nominated, "has not answered yet")
         answer.workers = unanswered | job.history.reasons
         reasons = list(answer.workers.values())
+        # What follows the workers' reasons, such as a tie to one worker's storage.
+        last = f"{reasons[-1]}. " if reasons else ""
+        answer.details += filter(None, [message.partition(last)[2] if last else ""])
     else:
         answer = Answer(f"{waited}. It has quota, and waits for its admission checks.")
         reasons = [each.get("message") or "it has not answered yet" for each in pending]
@@ -120,6 +123,21 @@ def _with_quota(job: Summary, workload: Json, waited: str) -> Answer:
             for check, reason in zip(pending, reasons, strict=True)
         ]
     answer.advice = [line for reason in reasons for line in advice_for(reason, job)]
+    return answer
+
+
+def _is_racing(check: Json) -> bool:
+    return str(check.get("message")).startswith("Waiting for a worker")
+
+
+def _parked(evidence: Evidence, now: float) -> Answer:
+    job = evidence.job
+    answer = Answer(
+        f"Job {job.name} fits no worker, and is parked until one can run it.",
+        ["Waiting for other jobs to end will not help."],
+        job.history.reasons,
+    )
+    answer.advice = [line for why in answer.workers.values() for line in advice_for(why, job)]
     return answer
 
 
@@ -241,6 +259,7 @@ def _sentence(text: str) -> str:
 
 _EXPLAINERS = {
     State.QUEUED: _waiting,
+    State.PARKED: _parked,
     State.RACING: _waiting,
     State.STARTING: _placed,
     State.RUNNING: _placed,

@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
+from kfleet.cli.app import command, new_app
 from kfleet.sandbox import background
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.options import ProgramsOption
 from kfleet.sandbox.programs import check_platform, find_programs
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    no_args_is_help=True,
-    help="A manager and three workers on this machine: real control planes, played kubelets.",
+app = new_app(
+    "A manager and three workers on this machine: real control planes, played kubelets.",
+    "kfleet sandbox up",
 )
 
 _USAGE = """\
@@ -43,7 +42,7 @@ _TopologyOption = Annotated[
 ]
 
 
-@app.command()
+@command(app, "kfleet sandbox up")
 def up(programs: ProgramsOption = None, topology: _TopologyOption = False) -> None:
     """Start the fleet in the background, and show how to use kubectl on it."""
     found = asyncio.run(find_programs(programs))
@@ -64,7 +63,7 @@ def up(programs: ProgramsOption = None, topology: _TopologyOption = False) -> No
         raise SandboxError("It was started without --topology. Stop it, and start it again.")
 
 
-@app.command()
+@command(app, "kfleet sandbox down")
 def down() -> None:
     """Stop the fleet, and delete all that was in it."""
     check_platform(fetching=False)

@@ -29,7 +29,9 @@ def setup(process: Process, workers: Workers) -> None:
         ).routes()
 
     # With no way to read them no tail is kept, and those from before are deleted.
-    tails = Tails(process, workers, keep_settings(process.configuration) if serves else KeepSettings())
+    tails = Tails(
+        process, workers, keep_settings(process.configuration) if serves else KeepSettings()
+    )
     for job_kind in job_kinds:
         process.cluster.informers[job_kind.kind].on_change(tails.job_changed)
     process.when_leading("log tails", tails.run)

@@ -125,7 +125,7 @@ def _is_wanted(view: ClusterView, settings: KeepSettings, tail: Json, now: float
     job = view.get(job_kind.kind, *key) if job_kind and len(key) == 2 else None
     if job_kind is None or job is None or uid_of(job) != labels_of(tail)[keys.TAIL_OF]:
         return False
-    until = kept_until(settings, job_kind, job)
+    until = kept_until(view, settings, job_kind, job, now)
     return settings.keeps_any and (until is None or now < until)
 
 

@@ -1,0 +1,93 @@
+"""docs/commands.md, from the verbs themselves: `python -m kfleet.cli.reference`."""
+
+import inspect
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from kfleet.main import CONNECTION_FLAGS, load_verb
+from kfleet.verbs import VERBS
+
+PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
+
+_OPENING = """\
+# Commands
+
+Generated from the code by `python -m kfleet.cli.reference`. [Using kfleet](using.md) introduces the
+verbs and lists the exit codes. Each also runs as `kubectl kfleet VERB`.
+
+A verb marked "connects" takes these flags, before or after its name:
+
+| Flag | Meaning |
+| --- | --- |
+| `-n`, `--namespace NAME` | Default: the context's. |
+| `--context NAME` | Default: the current context. |
+| `--kubeconfig FILE` | Default: the files in `$KUBECONFIG`, or `~/.kube/config`. |
+"""
+
+
+def commands() -> Iterator[tuple[str, Any]]:
+    """Every verb that does something, by its full name, such as `cluster add`."""
+
+    def walk(name: str, command: Any) -> Iterator[tuple[str, Any]]:
+        if not hasattr(command, "commands"):
+            yield name, command
+        for word, child in getattr(command, "commands", {}).items():
+            yield from walk(f"{name} {word}", child)
+
+    for verb in VERBS:
+        yield from walk(verb, load_verb(verb))
+
+
+def examples_of(command: Any) -> list[str]:
+    return [line.strip() for line in (command.epilog or "").partition("Examples:\n")[2].splitlines()]
+
+
+def render() -> str:
+    found = list(commands())
+    summaries = {name: _cell(_help(command).partition("\n\n")[0]) for name, command in found}
+    index = [f"| [`{name}`](#{name.replace(' ', '-')}) | {summaries[name]} |" for name in summaries]
+    sections = (_section(name, command) for name, command in found)
+    return "\n".join([_OPENING, "| Verb | Does |", "| --- | --- |", *index, "", *sections])
+
+
+def _section(name: str, command: Any) -> str:
+    parameters = [each for each in command.params if not getattr(each, "hidden", False)]
+    connects = set(CONNECTION_FLAGS) <= {flag for each in parameters for flag in each.opts}
+    if connects:
+        parameters = [each for each in parameters if each.opts[0] not in CONNECTION_FLAGS]
+    lines = [f"## {name}", "", _help(command) + (" Connects." if connects else ""), ""]
+    lines += ["```sh", *examples_of(command), "```", ""]
+    if parameters:
+        rows = (f"| {_cell(_form(each))} | {_cell(_meaning(each))} |" for each in parameters)
+        lines += ["| Argument or flag | Meaning |", "| --- | --- |", *rows, ""]
+    return "\n".join(lines)
+
+
+def _help(command: Any) -> str:
+    return inspect.cleandoc(command.help or "").replace("\b\n", "")
+
+
+def _form(parameter: Any) -> str:
+    value = parameter.metavar or parameter.name.upper()
+    if parameter.param_type_name == "argument":
+        value += "..." if parameter.nargs < 0 else ""
+        return f"`{value}`" if parameter.required else f"`[{value}]`"
+    flags = sorted([*parameter.opts, *parameter.secondary_opts], key=len)
+    flags[-1] += "" if parameter.is_flag else f" {value}"
+    return ", ".join(f"`{flag}`" for flag in flags)
+
+
+def _meaning(parameter: Any) -> str:
+    text, default = parameter.help or "", parameter.default
+    if type(default) in (str, int, float) and default not in ("", 0, -1) and "efault" not in text:
+        text += f" Default: `{default}`."
+    return text + (" May be repeated." if parameter.multiple else "")
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render())

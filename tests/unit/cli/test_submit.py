@@ -1,0 +1,111 @@
+"""From flags and files to the objects that are created."""
+
+import pytest
+
+from dispatcher.api import keys
+from kfleet.cli.errors import CommandError
+from kfleet.jobs.build import apply_flags, as_literal, build_job
+from kfleet.jobs.flags import PodFlags, QueueFlags
+from kfleet.jobs.manifest import MAX_BYTES, parse_manifest
+from tests.unit.cli.objects import BATCH_JOB
+
+JOB = "apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: a\n"
+
+
+def built(pod=None, queue=None):
+    job = build_job(PodFlags(**{"image": "hub.example/ML/Train_Net:v1", **(pod or {})}), ["go"])
+    apply_flags(BATCH_JOB, job, QueueFlags(**(queue or {})))
+    return job
+
+
+def test_flags_become_the_job_and_its_public_keys():
+    job = built(
+        {"gpu": "A100:2", "memory": "16Gi", "env": ["A=b=c"], "parallelism": 4},
+        {
+            "queue": "q",
+            "time": "1h30m",
+            "workers": ["a", "b"],
+            "require": "region=eu",
+            "grace": "2m",
+        },
+    )
+    pod = job["spec"]["template"]["spec"]
+    limits = {"memory": "16Gi", "nvidia.com/gpu": "2"}
+    assert job["metadata"] == {
+        "generateName": "train-net-",
+        "labels": {keys.QUEUE_NAME: "q", keys.MAX_EXECUTION_SECONDS: "5400"},
+        "annotations": {
+            keys.FLAVOR: "a100",
+            keys.REQUIRED_WORKERS: "kfleet.io/cluster in (a, b), region=eu",
+        },
+    }
+    assert pod["containers"][0]["resources"] == {
+        "requests": {"cpu": "1", **limits},
+        "limits": limits,
+    }
+    assert pod["containers"][0]["env"] == [{"name": "A", "value": "b=c"}]
+    assert pod["terminationGracePeriodSeconds"] == 120
+    assert (job["spec"]["completions"], job["spec"]["completionMode"]) == (4, "Indexed")
+
+
+@pytest.mark.parametrize(
+    ("pod", "queue", "complaint"),
+    [
+        ({"gpu": "a100"}, {}, "--gpu takes a number"),
+        ({"gpu": "a 100:1"}, {}, "must name a ResourceFlavor"),
+        ({"cpu": "lots"}, {}, "not a quantity"),
+        ({"cpu": "-1"}, {}, "must not be negative"),
+        ({"memory": "16"}, {}, "Add a unit"),
+        ({"memory": "512m"}, {}, "Add a unit"),
+        ({"env": ["A"]}, {}, "--env takes NAME=VALUE"),
+        ({}, {"time": "90"}, "--time must be a duration"),
+        ({}, {"time": "0s"}, "more than 0s"),
+        ({}, {"require": "region in eu"}, "--require must be a label selector"),
+        ({}, {"on_worker_loss": "retry"}, "requeue, wait, fence"),
+    ],
+)
+def test_a_bad_value_is_refused_by_the_name_of_its_flag(pod, queue, complaint):
+    with pytest.raises(CommandError, match=complaint):
+        built(pod, queue)
+
+
+def test_a_command_reaches_the_container_as_it_was_typed():
+    assert as_literal("echo $$ $(HOME) $HOME ${A}") == "echo $$$ $$(HOME) $HOME ${A}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_several_documents_are_read_however_they_were_saved(encoding, line_end):
+    text = f"# Two jobs\n---\n{JOB}---\n---\n{JOB}spec:\n  items:\n    - x: 1\n      y: 2\n"
+    first, second = parse_manifest(text.replace("\n", line_end).encode(encoding), "f")
+    assert first.body["metadata"] == second.body["metadata"] == {"name": "a"}
+    assert first.where() == "f, line 3: "
+    assert second.where('unknown field "spec.items[0].y"') == "f, line 16: "
+    assert second.where("spec.template.spec: Required value") == "f, line 13: "
+
+
+def test_a_list_as_kubectl_prints_it_is_taken_apart():
+    item = '{"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}}'
+    documents = parse_manifest(f'{{"kind": "List", "items": [\n{item},\n{item}]}}'.encode(), "f")
+    assert [each.where() for each in documents] == ["f, line 2: ", "f, line 3: "]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (f"{JOB}---\na: [\n", r"f is not valid YAML or JSON \(line 7"),
+        (f"{JOB}---\n- a\n", "f, line 6: this is not a Kubernetes object"),
+        (JOB.replace("Job", "Jobb"), 'f, line 2: .* Did you mean "Job"'),
+        (JOB.replace("batch/v1", "v1"), "f, line 1: the apiVersion of a Job must be batch/v1"),
+        (JOB.replace("name: a", "nam: a"), "f, line 3: the Job needs a metadata.name"),
+        (f"{JOB}  labels: [a]\n", "f, line 5: labels must be a mapping"),
+    ],
+)
+def test_an_error_in_a_manifest_gives_its_line(text, complaint):
+    with pytest.raises(CommandError, match=complaint):
+        parse_manifest(text.encode(), "f")
+
+
+def test_a_manifest_past_the_limit_is_refused():
+    with pytest.raises(CommandError, match="larger than the limit"):
+        parse_manifest(b" " * (MAX_BYTES + 1), "f")
