@@ -38,7 +38,9 @@ WORKLOAD = _kueue("Workload", "workloads", namespaced=True)
 WORKLOAD_PRIORITY_CLASS = _kueue("WorkloadPriorityClass", "workloadpriorityclasses")
 
 KJOB_GROUP = "kjobctl.x-k8s.io"
-APPLICATION_PROFILE = Kind(KJOB_GROUP, "v1alpha1", "ApplicationProfile", "applicationprofiles", True)
+APPLICATION_PROFILE = Kind(
+    KJOB_GROUP, "v1alpha1", "ApplicationProfile", "applicationprofiles", True
+)
 JOB_TEMPLATE = Kind(KJOB_GROUP, "v1alpha1", "JobTemplate", "jobtemplates", True)
 VOLUME_BUNDLE = Kind(KJOB_GROUP, "v1alpha1", "VolumeBundle", "volumebundles", True)
 

@@ -40,7 +40,9 @@ def keep(
         return []
     # Each job that ends makes its own room, so that the cap holds between sweeps.
     oldest = ((kind, stored.load()) for kind, stored in surplus[:_DROPS_AT_ONCE])
-    drops = [delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old, now)]
+    drops = [
+        delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old, now)
+    ]
     return [Wake(until - now), *remove(worker, key, run, replace(remote, job=None)), *drops]
 
 
@@ -79,7 +81,9 @@ def kept_for(view: RaceView, deleted_job: Json) -> list[tuple[str, Key]]:
     return []
 
 
-def _deadline(view: RaceView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float) -> float | None:
+def _deadline(
+    view: RaceView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float
+) -> float | None:
     """None unless this is the job whose result the manager has recorded."""
     if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
         return None

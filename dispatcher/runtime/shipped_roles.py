@@ -11,9 +11,9 @@ from typing import TypeAlias
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
-from dispatcher.api.runs import POSITION, RUN
+from dispatcher.api.runs import RUN
 from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.runtime.roles import Rule
+from dispatcher.runtime.roles import USER_API_RULES, Rule
 
 Features: TypeAlias = dict[str, list[Rule]]
 
@@ -136,12 +136,7 @@ OUTSIDE_A_CLUSTER: Features = {
 }
 """Not in the chart, which uses neither flag."""
 
-RUN_READER_FEATURES: Features = {
-    "Logs and places in line": [
-        *(Rule(RUN, ("get",), subresource) for subresource in ("", "log", "events")),
-        Rule(POSITION, ("list",)),
-    ]
-}
+RUN_READER_FEATURES: Features = {"Logs and places in line": USER_API_RULES}
 
 BATCH_USER_FEATURES: Features = {
     "Jobs": _on(_JOBS, *_EDIT),

@@ -40,7 +40,9 @@ def commands() -> Iterator[tuple[str, Any]]:
 
 
 def examples_of(command: Any) -> list[str]:
-    return [line.strip() for line in (command.epilog or "").partition("Examples:\n")[2].splitlines()]
+    return [
+        line.strip() for line in (command.epilog or "").partition("Examples:\n")[2].splitlines()
+    ]
 
 
 def render() -> str:

@@ -59,10 +59,10 @@ class Gate:
 
     def user_of(self, request: web.Request) -> str:
         """Empty for the API server's own calls, as when it checks that we are up."""
-        connection = request.transport and request.transport.get_extra_info("ssl_object")
-        presented = connection.getpeercert(True) if connection else None
-        proxy = self._proxy
-        if not (proxy and presented and self._is_front_proxy(proxy, presented)):
+        proxy, presented = self._proxy, client_certificate(request)
+        if proxy is None:
+            raise ApiError(503, "ServiceUnavailable", "no front proxy is known yet")
+        if not (presented and self._is_front_proxy(proxy, presented)):
             raise ApiError(401, "Unauthorized", "only the API server's front proxy may call this")
         names = (request.headers.get(header) for header in proxy.username_headers)
         return next(filter(None, names), "")
@@ -76,6 +76,11 @@ class Gate:
         return self._loaded.issubset(proxy.authorities) or any(
             _has_issued(authority, certificate) for authority in proxy.authorities
         )
+
+
+def client_certificate(request: web.Request) -> bytes | None:
+    connection = request.transport and request.transport.get_extra_info("ssl_object")
+    return connection.getpeercert(True) if connection else None
 
 
 def _has_issued(authority: x509.Certificate, certificate: x509.Certificate) -> bool:

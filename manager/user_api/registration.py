@@ -14,10 +14,10 @@ import structlog
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import API_SERVICE, CONFIG_MAP, MUTATING_WEBHOOKS, SERVICE
-from dispatcher.api.objects import Json, name_of, uid_of
+from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
 from dispatcher.api.runs import GROUP, VERSION
 from dispatcher.api.times import format_micro_time
-from dispatcher.kube.errors import ApiError
+from dispatcher.kube.client import ApiError, may_write
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhook_configurations import OUTSIDE_SERVICE, WEBHOOK_NAME
 from manager.user_api.front_proxy import AUTHENTICATION, FrontProxy, Gate
@@ -40,6 +40,7 @@ class Registration:
         self._proxy: FrontProxy | None = None
         self._proxy_read = asyncio.Event()
         self._registered: Json | None = None
+        self._stamp = ""
         self._warned: set[str] = set()
 
     async def follow_front_proxy(self) -> None:
@@ -68,10 +69,16 @@ class Registration:
         try:
             await self._keep_registered()
         finally:
-            if self._registered is not None:
-                with suppress(ApiError, TimeoutError):
-                    async with asyncio.timeout(_WITHDRAWAL_SECONDS):
-                        await self._withdraw()
+            with suppress(ApiError, TimeoutError):
+                async with asyncio.timeout(_WITHDRAWAL_SECONDS):
+                    await self._leave()
+
+    async def _leave(self) -> None:
+        """By now this replica no longer leads, so it takes back only its own registration."""
+        may_write.set(None)
+        present = await self._client.get(API_SERVICE, "", NAME) if self._stamp else None
+        if present and annotations_of(present).get(keys.REGISTERED) == self._stamp:
+            await self._client.delete(API_SERVICE, "", NAME, uid=uid_of(present))
 
     async def _keep_registered(self) -> None:
         unavailable = 0
@@ -116,9 +123,10 @@ class Registration:
             await self._client.apply(
                 SERVICE, {"metadata": {**metadata, "namespace": endpoint.namespace}, "spec": spec}
             )
-        stamp = {"annotations": {keys.REGISTERED: format_micro_time(time.time())}}
+        self._stamp = format_micro_time(time.time())
+        metadata = wanted["metadata"] | {"annotations": {keys.REGISTERED: self._stamp}}
+        await self._client.apply(API_SERVICE, {**wanted, "metadata": metadata})
         self._registered = wanted
-        await self._client.apply(API_SERVICE, {**wanted, "metadata": wanted["metadata"] | stamp})
 
     async def _withdraw(self) -> None:
         await self._client.delete(API_SERVICE, "", NAME)

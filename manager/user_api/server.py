@@ -9,7 +9,7 @@ from aiohttp import web
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import POSITION, RUN
 from dispatcher.kube.errors import ApiError
-from manager.user_api.front_proxy import Gate
+from manager.user_api.front_proxy import Gate, client_certificate
 from manager.user_api.positions import Positions
 from manager.user_api.queries import LOG_OPTIONS, checked
 from manager.user_api.runs import Query, Runs
@@ -53,16 +53,14 @@ class Server:
             (_ROOT + "/namespaces/{namespace}/positions", self._list_positions, ()),
         ]
         return [
-            web.get(_ROOT, self._discover),
+            web.get(_ROOT, _discover),
+            web.get("/apis", _absent),
+            web.get("/openapi/{rest:.*}", _absent),
             *(
                 web.get(path, partial(self._answer, handler, allowed), allow_head=False)
                 for path, handler, allowed in table
             ),
         ]
-
-    async def _discover(self, _: web.Request) -> web.Response:
-        """Open to all, as it holds nothing, and must not fail while a replica starts."""
-        return _json(_DISCOVERY)
 
     async def _answer(
         self, handler: _Handler, allowed: tuple[str, ...], request: web.Request
@@ -75,7 +73,7 @@ class Server:
         except ApiError as error:
             status = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
             details = {"code": error.status, "reason": error.reason, "message": error.message}
-            return _json(status | details, error.status)
+            return _once_if_anonymous(request, _json(status | details, error.status))
 
     async def _pods(self, _: web.Request, query: Query) -> web.Response:
         return _json(await self._runs.pods(query))
@@ -90,6 +88,23 @@ class Server:
             "metadata": {},
         }
         return _json(header | {"items": self._positions.of(query.get("namespace", ""))})
+
+
+async def _discover(request: web.Request) -> web.Response:
+    """Open to all, as it holds nothing, and must not fail while a replica starts."""
+    return _once_if_anonymous(request, _json(_DISCOVERY))
+
+
+async def _absent(request: web.Request) -> web.Response:
+    """The API server asks for these too, and does without them."""
+    return _once_if_anonymous(request, web.Response(status=404))
+
+
+def _once_if_anonymous(request: web.Request, response: web.Response) -> web.Response:
+    """A connection from before we asked for certificates must not be reused for users' requests."""
+    if client_certificate(request) is None:
+        response.force_close()
+    return response
 
 
 def _json(body: Json, status: int = 200) -> web.Response:

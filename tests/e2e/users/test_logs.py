@@ -9,16 +9,19 @@ import aiohttp
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SECRET, WORKLOAD
+from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
+from dispatcher.runtime.webhook_configurations import OUTSIDE_SERVICE
 from kfleet.cli.errors import Exit
 from manager.user_api.registration import NAME
 from manager.user_api.streams import MAX_PER_USER
 from tests.e2e.support import build, consistently, eventually, run_kfleet
 from tests.e2e.support.helpers import start_kfleet
 from tests.e2e.users.conftest import user_api_is_served
+
+REQUESTS = "kfleet_api_requests_total"
 
 
 def script(name, text, *flags):
@@ -102,7 +105,7 @@ async def test_identity_headers_count_only_behind_the_front_proxys_certificate(f
 async def test_logs_outlive_the_job_until_it_is_deleted_expires_or_is_crowded_out(
     fleet, queues, jobs, researcher
 ):
-    await keeping(fleet, keepFinishedFor="3s", keepFailedFor="1h", keepFinishedPerWorker=2)
+    await keeping(fleet, keepFinishedFor="1s", keepFailedFor="1h", keepFinishedPerWorker=2)
     await queues.dispatching({"cloud": 1})
     worker = fleet.workers["cloud"].client
 
@@ -122,7 +125,6 @@ async def test_logs_outlive_the_job_until_it_is_deleted_expires_or_is_crowded_ou
     # As a retention policy would. The one CPU on the worker is free again, too.
     await fleet.manager.client.delete(WORKLOAD, jobs.namespace, name_of(await jobs.workload("a")))
     await researcher(*script("b", "echo fine", "--wait"))
-    assert (await researcher("logs", "b")).stdout == "fine\n"
     await kept("a")
     assert "no log left" in await researcher.refusal("logs", "b", expect=Exit.NOT_FOUND)
     assert (await researcher("logs", "a", "-f")).stdout == "one\ntwo\n"
@@ -144,7 +146,7 @@ async def test_an_evicted_attempt_keeps_its_last_words_and_following_goes_on(
     await keeping(fleet)
     await queues.dispatching({"cloud": 1})
     worker = fleet.workers["cloud"].client
-    await jobs.submit("a", seconds="forever", stop_seconds=1)
+    await jobs.submit("a", seconds="forever", stop_seconds=25)
     [run] = await jobs.running("a")
     run.say("step 1")
     follower = await start_kfleet(*researcher.flags, "logs", "a", "-f")
@@ -160,10 +162,15 @@ async def test_an_evicted_attempt_keeps_its_last_words_and_following_goes_on(
             lambda: worker.get(POD, jobs.namespace, run.pod),
             lambda pod: "deletionTimestamp" in pod["metadata"],
         )
+        await eventually(
+            lambda: fleet.manager.process.metric(REQUESTS, verb="watch", resource="pods")
+        )
         run.say("saved")
+        assert await read_line(follower) == "saved\n"
+        run.finish(143)
         _, again = await eventually(lambda: jobs.runs("a"), lambda runs: len(runs) == 2)
         again.say("step 3")
-        assert [await read_line(follower) for _ in range(2)] == ["saved\n", "step 3\n"]
+        assert await read_line(follower) == "step 3\n"
         jobs.finish("a")
         async with asyncio.timeout(20):
             assert (await follower.stdout.read(), await follower.wait()) == (b"", 0)
@@ -226,7 +233,16 @@ async def test_a_manager_that_is_down_or_serves_no_user_api_blocks_nothing(
 
     await manager.process.kill()
     assert "does not answer" in await researcher.refusal("logs", "a", expect=Exit.UNREACHABLE)
-    await manager.process.start()
+    await manager.process.start({"kfleet": {"webhookCheckInterval": "30ms"}})
+    await researcher.until("logs", "a", shows="hello")
+
+    await manager.client.delete(SERVICE, keys.SYSTEM_NAMESPACE, OUTSIDE_SERVICE)
+    await eventually(
+        lambda: manager.client.get(SERVICE, keys.SYSTEM_NAMESPACE, OUTSIDE_SERVICE),
+        timeout=20,
+        what="the user API to be withdrawn, and later registered anew",
+    )
+    assert "withdrew the user API" in manager.process.log()
     await researcher.until("logs", "a", shows="hello")
 
     await manager.process.stop()

@@ -71,13 +71,13 @@ async def test_only_an_allowed_name_of_a_present_authority_may_name_the_user(tmp
                     found.append(await response.text())
             return found
 
-        assert await answers() == ["401", "401"]
+        assert await answers() == ["503", "503"]
         trust("old", "new", names=["old"])
         assert await answers() == ["ann", "401"]
         trust("new")
         assert await answers() == ["401", "ann"]
         trust()
-        assert await answers() == ["401", "401"]
+        assert await answers() == ["503", "503"]
 
 
 async def test_a_reader_that_stalls_stops_the_reading_and_one_that_leaves_frees_the_stream():
