@@ -13,7 +13,7 @@ from kfleet.main import CONNECTION_FLAGS, load_verb, split_connection_flags
 from kfleet.verbs import VERBS
 
 _PATIENCE = 2.0
-_CHOICES = {
+_CHOICES: dict[str, Sequence[str]] = {
     "--output": list(Format),
     "--on-worker-loss": ["requeue", "wait", "fence"],
     "--on-move": ["resume", "restart"],
