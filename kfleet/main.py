@@ -6,6 +6,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from dispatcher import __version__
 from dispatcher.runtime.errors import LoggedError
 from kfleet.cli.text import clean
 from kfleet.verbs import VERBS
@@ -80,9 +81,7 @@ def _describe(error: BaseException) -> str:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"kfleet {version('kfleet')}")
+        print(f"kfleet {__version__}")
         raise typer.Exit
 
 

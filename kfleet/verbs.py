@@ -12,6 +12,8 @@ VERBS = {
     "priority": ("kfleet.jobs.verbs.priority", "Change the priority of a job."),
     "cancel": ("kfleet.jobs.verbs.cancel", "Stop jobs wherever they run, and delete them."),
     "dashboard": ("kfleet.dashboard.command", "Serve a live page of the workers, quota and jobs."),
+    "version": ("kfleet.version", "Show the versions of this command and of the fleet."),
+    "cleanup": ("kfleet.cleanup", "Remove what a stopped kfleet has left that blocks a cluster."),
     "manager": ("kfleet.manager", "Queue jobs on this cluster and dispatch them to workers."),
     "agent": ("kfleet.agent", "Queue and run jobs on a worker cluster."),
     "sandbox": ("kfleet.sandbox.command", "Start or stop a fleet on this machine, to try things."),

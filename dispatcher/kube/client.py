@@ -83,6 +83,8 @@ class Client:
         """The kubeconfig's default. No request uses it by itself."""
         self.server = transport.server
         self.timeout = REQUEST_TIMEOUT
+        self.on_denied: Callable[[str, str, str], None] | None = None
+        """Hears the verb, the resource and the message whenever a role lacks a right."""
         self._transport = transport
 
     async def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
@@ -210,7 +212,7 @@ class Client:
         async def attempt() -> bytes:
             if method != "GET" and (allowed := may_write.get()) and not allowed():
                 raise ApiError(0, "NotLeading", "this replica no longer leads")
-            with _Outcome(self.name, verb or _VERBS.get(method, method), resource):
+            with _Outcome(self, verb or _VERBS.get(method, method), resource):
                 async with asyncio.timeout_at(deadline):
                     target = _target(path, params)
                     return await read_body(
@@ -236,7 +238,7 @@ class Client:
         resource: str = "",
     ) -> AsyncIterator[AsyncIterator[bytes]]:
         """A watch or a log, in chunks. Only opening it has a deadline: the caller sets the rest."""
-        with _Outcome(self.name, verb, resource):
+        with _Outcome(self, verb, resource):
             async with asyncio.timeout(self.timeout):
                 headers = {"Accept": f"{accept}, */*"}
                 response = await self._transport.send("GET", _target(path, params), None, headers)
@@ -279,8 +281,9 @@ class _Chunks:
 class _Outcome:
     """Counts one attempt, and turns whatever went wrong with it into an ApiError."""
 
-    def __init__(self, cluster: str, verb: str, resource: str) -> None:
-        self._labels = (cluster, verb, resource)
+    def __init__(self, client: Client, verb: str, resource: str) -> None:
+        self._labels = (client.name, verb, resource)
+        self._on_denied = client.on_denied
 
     def __enter__(self) -> None:
         return None
@@ -295,6 +298,9 @@ class _Outcome:
             return
         _REQUESTS.labels(*self._labels, str(error.status)).inc()
         _, verb, resource = self._labels
+        # Quotas, policies and namespaces that are ending answer 403 too, in other words.
+        if error.status == 403 and self._on_denied and '" cannot ' in error.message:
+            self._on_denied(verb, resource, error.message)
         if error.status == 403 and resource:
             error = ApiError(403, error.reason, f"may not {verb} {resource}: {error.message}")
         raise error from None

@@ -151,7 +151,9 @@ def _obstacle(job: Json, workload: Json | None) -> str:
     prebuilt = workloads.prebuilt_name(job)
     if workload is None:
         return f"The prebuilt Workload {prebuilt} does not exist" if prebuilt else ""
-    claimable = prebuilt and controller_of(workload) is None
+    # The quota that a manager's copy has won is only for the job that the manager sends.
+    for_others = workloads.is_copy(workload) and not workloads.is_copy(job)
+    claimable = prebuilt and controller_of(workload) is None and not for_others
     if not claimable and not workloads.is_controlled_by(workload, job):
         return f"The Workload {name_of(workload)} is not this job's"
     if prebuilt and annotations_of(job).get(keys.COPY_UID, uid_of(workload)) != uid_of(workload):

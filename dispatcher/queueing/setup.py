@@ -2,6 +2,7 @@
 
 from dispatcher.queueing import (
     admission_loop,
+    forgery_webhooks,
     job_controller,
     job_webhook,
     key_webhooks,
@@ -16,6 +17,7 @@ def setup(process: Process) -> None:
     object_webhooks.setup(process)
     key_webhooks.setup(process)
     job_webhook.setup(process)
+    forgery_webhooks.setup(process)
     job_controller.setup(process)
     admission_loop.setup(process)
     provisioning.setup(process)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from dispatcher import __version__
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, Patch, Wake, event, update
 from dispatcher.api.kinds import LEASE, WORKLOAD
@@ -82,6 +83,7 @@ def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
         "annotations": {
             _DEADLINES: orjson.dumps(saved).decode(),
             keys.ADMITS: encode_report(view.report),
+            keys.VERSION: __version__,
         }
     }
     spec = {

@@ -6,7 +6,7 @@ keeps it in memory, so replicas with different addresses never fight over the Se
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from ipaddress import ip_address
 
@@ -42,6 +42,20 @@ class Authority:
 
     def to_secret_data(self) -> dict[str, str]:
         return {"ca.crt": self.bundle, "ca.key": b64encode(_key_bytes(self.key)).decode()}
+
+
+@dataclass(frozen=True)
+class Issued:
+    """A serving certificate that cert-manager, or an administrator, keeps in the Secret."""
+
+    pem: bytes = field(repr=False)
+    bundle: str
+
+
+def read_issued(data: Mapping[str, str]) -> Issued | None:
+    if not all(data.get(name) for name in ("tls.key", "tls.crt", "ca.crt")):
+        return None
+    return Issued(b64decode(data["tls.key"]) + b"\n" + b64decode(data["tls.crt"]), data["ca.crt"])
 
 
 def read_authority(data: Mapping[str, str]) -> Authority | None:

@@ -8,6 +8,15 @@ import orjson
 import structlog
 from structlog.typing import Processor
 
+MISSING_RIGHT = "this process's role lacks a right"
+
+
+def log_denial(told: set[tuple[str, str]], verb: str, resource: str, message: str) -> None:
+    """Once for each verb and resource, as whatever was refused is tried again and again."""
+    if (verb, resource) not in told:
+        told.add((verb, resource))
+        structlog.get_logger().warning(MISSING_RIGHT, verb=verb, resource=resource, cause=message)
+
 
 def configure_logs(level: str) -> None:
     details: list[Processor] = [

@@ -5,6 +5,7 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -19,7 +20,7 @@ from dispatcher.kube.election import LeadershipLostError
 from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.errors import FatalError, LoggedError
 from dispatcher.runtime.identity import replica_identity
-from dispatcher.runtime.logs import configure_logs
+from dispatcher.runtime.logs import configure_logs, log_denial
 from dispatcher.runtime.options import Options
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.replica import Replica
@@ -87,6 +88,7 @@ async def _until_signalled(options: Options, configuration: Configuration, setup
 
 async def _serve(options: Options, configuration: Configuration, setup: Setup) -> None:
     async with await connect(options.kubeconfig) as client:
+        client.on_denied = partial(log_denial, set())
         identity = replica_identity(options.listen)
         log.info("starting", role=options.role, identity=identity, listen=str(options.listen))
         process = Process(Cluster(client), configuration, options.role, identity, options.admission)

@@ -17,7 +17,14 @@ from cryptography import x509
 from dispatcher.api import kinds
 from dispatcher.api.objects import Json, name_of, uid_of
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime.certificates import Authority, read_authority, renew, sign_for_server
+from dispatcher.runtime.certificates import (
+    Authority,
+    Issued,
+    read_authority,
+    read_issued,
+    renew,
+    sign_for_server,
+)
 from dispatcher.runtime.install import OWNED_CRDS, install_crds, write_whole
 from dispatcher.runtime.process import Process, TlsPort
 from dispatcher.runtime.webhook_configurations import (
@@ -43,6 +50,7 @@ class Registration:
         self._endpoint = endpoint
         self._installs = installs
         self._in_use: x509.Certificate | None = None
+        self._issued: Issued | None = None
         self._registered_bundle = ""
         self._crds_due = 0.0
         self._reached = False
@@ -52,11 +60,16 @@ class Registration:
         self.problem = "the webhooks are not registered yet"
         """Empty while the API server can call the webhooks."""
 
-    async def load_authority(self) -> Authority:
+    async def load_authority(self) -> Authority | Issued:
         """Reads the Secret, renews it if that is due, and makes sure that `tls` is trusted."""
         namespace, name = self._endpoint.namespace, WEBHOOK_NAME
         secret = await self._client.get(kinds.SECRET, namespace, name)
-        stored = read_authority(secret.get("data") or {}) if secret else None
+        data = (secret or {}).get("data") or {}
+        if issued := read_issued(data):
+            if issued != self._issued:
+                self._serve_issued(issued)
+            return issued
+        stored = read_authority(data)
         authority = renew(stored, self._in_use, time.time())
         if authority is not stored:
             await self._store(secret, authority)
@@ -215,9 +228,23 @@ class Registration:
         log.info("stored the webhooks' certificate authority", secret=name, expires=expires)
 
     def _serve_under(self, authority: Authority) -> None:
-        # OpenSSL reads keys only from files. Connections that are open stay as they are.
-        with tempfile.NamedTemporaryFile(prefix="kfleet-") as file:
-            file.write(sign_for_server(authority, *self._endpoint.names))
-            file.flush()
-            self.tls.load_cert_chain(file.name)
-        self._in_use = authority.certificate
+        _load_pem(self.tls, sign_for_server(authority, *self._endpoint.names))
+        self._in_use, self._issued = authority.certificate, None
+
+    def _serve_issued(self, issued: Issued) -> None:
+        try:
+            # On a scratch context first: a failure would leave the one in use half replaced.
+            _load_pem(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), issued.pem)
+        except ssl.SSLError:
+            problem = f"tls.crt and tls.key of the Secret {WEBHOOK_NAME} are not a key pair"
+            raise ApiError(422, "Invalid", problem) from None
+        _load_pem(self.tls, issued.pem)
+        self._in_use, self._issued = None, issued
+
+
+def _load_pem(tls: ssl.SSLContext, pem: bytes) -> None:
+    # OpenSSL reads keys only from files. Connections that are open stay as they are.
+    with tempfile.NamedTemporaryFile(prefix="kfleet-") as file:
+        file.write(pem)
+        file.flush()
+        tls.load_cert_chain(file.name, password="")

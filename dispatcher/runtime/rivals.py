@@ -21,8 +21,8 @@ from dispatcher.api.times import parse_time
 from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.process import Process
 
-_KUEUE_LEASE = "c1f6bfd2.kueue.x-k8s.io"
-_KFLEET_LEASES = ("kfleet-manager", "kfleet-agent")
+KUEUE_LEASE = "c1f6bfd2.kueue.x-k8s.io"
+KFLEET_LEASES = ("kfleet-manager", "kfleet-agent")
 _LOOK_SECONDS = 0.25
 _STOP_OR_SHARE = "stop it, or start kfleet with --no-admission to leave admission to it"
 _GATE_OFF = "set featureGates.MultiKueue: false in its configuration, then restart kfleet"
@@ -31,16 +31,21 @@ _log = structlog.get_logger()
 _STANDING_DOWN = Gauge("kfleet_standing_down", "1 while the leader yields to a rival controller.")
 
 
+def is_held(lease: Json, now: float) -> bool:
+    spec = lease.get("spec") or {}
+    if not spec.get("holderIdentity") or not spec.get("renewTime"):
+        return False
+    return bool(parse_time(spec["renewTime"]) + spec.get("leaseDurationSeconds", 0) >= now)
+
+
 def rival_holding(lease: Json, *, own_lease: str, kueue_lease: str | None, now: float) -> str:
     """`kueue_lease` is None when a Kueue is welcome here."""
-    name, spec = name_of(lease), lease.get("spec") or {}
-    if not spec.get("holderIdentity") or not spec.get("renewTime") or name == own_lease:
+    name = name_of(lease)
+    if name == own_lease or not is_held(lease, now):
         return ""
-    if parse_time(spec["renewTime"]) + spec.get("leaseDurationSeconds", 0) < now:
-        return ""
-    if name.partition(".")[0] in _KFLEET_LEASES:
+    if name.partition(".")[0] in KFLEET_LEASES:
         return f"another kfleet holds the Lease {name}, and a cluster runs only one: stop it"
-    if kueue_lease is not None and name in (kueue_lease, _KUEUE_LEASE):
+    if kueue_lease is not None and name in (kueue_lease, KUEUE_LEASE):
         return f"Kueue admits Workloads here (it holds the Lease {name}): {_STOP_OR_SHARE}"
     return ""
 
@@ -94,7 +99,7 @@ class Rivals:
         process = self._process
         while self._rewritten and not self._writer:
             await self._ask_who_wrote(*self._rewritten.pop())
-        configured = process.configuration.leader_election.resource_name or _KUEUE_LEASE
+        configured = process.configuration.leader_election.resource_name or KUEUE_LEASE
         holding = partial(
             rival_holding,
             own_lease=self._own_lease,

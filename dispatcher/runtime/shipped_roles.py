@@ -22,6 +22,8 @@ BATCH_VIEWER = "kfleet-batch-viewer"
 BATCH_ADMIN = "kfleet-batch-admin"
 SECRET_SENDER = keys.SECRET_SENDER_ROLE
 ACCOUNTS = {"manager": "kfleet-manager", "agent": "kfleet-agent"}
+FRONT_PROXY_READER = "extension-apiserver-authentication-reader"
+"""Kubernetes' own Role in kube-system, which every aggregated API is bound to."""
 VERSIONS = "kfleet-versions"
 """The ConfigMap in which the leader says what runs in the fleet."""
 
@@ -151,6 +153,12 @@ BATCH_USER_FEATURES: Features = {
     "Templates": _on(_TEMPLATES, *_READ),
 }
 """For a RoleBinding in the team's namespace. It writes no queue, Workload or status."""
+
+EVERYONE: Features = {
+    "`kfleet version`, and the image that `sbatch` starts scripts with": [
+        _at_home(kinds.CONFIG_MAP, "get", names=(VERSIONS, "kfleet-launcher"))
+    ]
+}
 
 BATCH_VIEWER_FEATURES: Features = {"Queues, flavors and workers": _on(_SET_UP, *_READ)}
 """For a ClusterRoleBinding, as none of these kinds has a namespace."""

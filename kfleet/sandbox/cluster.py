@@ -6,11 +6,13 @@ from itertools import count
 from pathlib import Path
 
 import orjson
+import yaml
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.kinds import NAMESPACE, SERVICE_ACCOUNT, Kind
+from dispatcher.api.kinds import CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
+from dispatcher.runtime import shipped_roles
 from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES, Rule, account_objects
 from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.autoscaler import Autoscaler
@@ -58,7 +60,7 @@ class SandboxCluster(ControlPlane):
         await super().stop()
 
     async def install(self, role: Role, configuration: Json) -> None:
-        self.process = self._new_process(role, role, configuration)
+        self.process = await self._new_process(role, role, configuration)
         await self._start_process(self.process)
 
     @asynccontextmanager
@@ -67,7 +69,7 @@ class SandboxCluster(ControlPlane):
     ) -> AsyncIterator[KfleetProcess]:
         """One more kfleet process, ready, for the length of the block."""
         name = f"{role}-{next(self._numbers)}"
-        process = self._new_process(name, role, configuration or {}, *flags)
+        process = await self._new_process(name, role, configuration or {}, *flags)
         try:
             await self._start_process(process)
             yield process
@@ -95,6 +97,14 @@ class SandboxCluster(ControlPlane):
         namespace = build(NAMESPACE, name)
         namespace["metadata"]["labels"] = labels or {}
         await self.client.apply(NAMESPACE, namespace)
+        if any(process.role == "manager" for process in self.processes):
+            binding = shipped_roles.secret_sender_binding(name, SYSTEM_NAMESPACE)
+            await self.client.apply(ROLE_BINDING, binding)
+
+    def write_kubeconfig(self, file: Path, token: str) -> Path:
+        file.touch(0o600)
+        file.write_text(yaml.safe_dump(self.build_kubeconfig(token=token)))
+        return file
 
     async def create_token(self, account: str, rules: list[Rule]) -> str:
         """The token of a service account that may do just this."""
@@ -102,9 +112,12 @@ class SandboxCluster(ControlPlane):
             await self.create_namespace(SYSTEM_NAMESPACE)
         for kind, body in account_objects(account, rules):
             await self.client.apply(kind, body)
+        return await self.token_of(account)
+
+    async def token_of(self, account: str, namespace: str = SYSTEM_NAMESPACE) -> str:
         answer = await self.client.request(
             "POST",
-            path_of(SERVICE_ACCOUNT, SYSTEM_NAMESPACE, account, "token"),
+            path_of(SERVICE_ACCOUNT, namespace, account, "token"),
             body={"spec": {"expirationSeconds": _TOKEN_SECONDS}},
         )
         token: str = orjson.loads(answer)["status"]["token"]
@@ -122,11 +135,31 @@ class SandboxCluster(ControlPlane):
         options = {"propagationPolicy": "Background"}
         await self.client.request("DELETE", path_of(kind, namespace), body=options)
 
-    def _new_process(
+    async def _new_process(
         self, name: str, role: Role, configuration: Json, *flags: str
     ) -> KfleetProcess:
-        self.processes.append(KfleetProcess(name, role, self.kubeconfig, configuration, *flags))
+        kubeconfig = self.folder / f"{role}.kubeconfig"
+        if not kubeconfig.exists():
+            self.write_kubeconfig(kubeconfig, await self._create_account(role))
+        self.processes.append(KfleetProcess(name, role, kubeconfig, configuration, *flags))
         return self.processes[-1]
+
+    async def _create_account(self, role: Role) -> str:
+        """With the chart's roles, and what it takes to run outside the cluster."""
+        account = shipped_roles.ACCOUNTS[role]
+        rules = shipped_roles.process_rules(role)
+        rules += shipped_roles.rules_of(shipped_roles.OUTSIDE_A_CLUSTER)
+        token = await self.create_token(account, rules)
+        if role == "manager":
+            for name in shipped_roles.CLUSTER_ROLES:
+                await self.client.apply(CLUSTER_ROLE, shipped_roles.cluster_role(name))
+            reader = build(ROLE_BINDING, account, "kube-system")
+            reader["roleRef"] = {"kind": ROLE.name, "name": shipped_roles.FRONT_PROXY_READER}
+            reader["subjects"] = [
+                {"kind": SERVICE_ACCOUNT.name, "name": account, "namespace": SYSTEM_NAMESPACE}
+            ]
+            await self.client.apply(ROLE_BINDING, reader)
+        return token
 
     async def _start_process(self, process: KfleetProcess) -> None:
         await process.start()

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import aiohttp
+import orjson
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from dispatcher.api.objects import Json
+from dispatcher.runtime.logs import MISSING_RIGHT
 from kfleet.sandbox.children import Child, ReservedPort, import_variables
 from kfleet.sandbox.control_plane import wait_until_ready
 from kfleet.sandbox.waiting import cancel
@@ -89,6 +91,12 @@ class KfleetProcess(Child):
         await self.kill()
         self.port.release()
         self.webhook_port.release()
+
+    def missing_rights(self, offset: int = 0) -> list[str]:
+        """What its own cluster has denied it, from this byte of its log on."""
+        lines = self.log_file.read_bytes()[offset:].splitlines()
+        entries = [orjson.loads(line) for line in lines if MISSING_RIGHT.encode() in line]
+        return [f"{each['verb']} {each['resource']}: {each['cause']}" for each in entries]
 
     async def metrics(self) -> str:
         async with aiohttp.request("GET", f"{self.url}/metrics", raise_for_status=True) as response:

@@ -12,6 +12,7 @@ from kfleet.sandbox.locks import open_lock, try_lock
 
 FOLDER_VARIABLE = "KFLEET_SANDBOX_PROGRAMS"
 KUBERNETES_VERSION = "1.34.3"
+HELM_VERSION = "4.2.0"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
 
 _CHANNEL = "conda-forge"
@@ -50,12 +51,26 @@ async def find_programs(folder: Path | None = None) -> Path:
             raise SandboxError(f"{named} has no executable {', '.join(missing)}.")
         return named
     prefix = cache_folder() / f"kubernetes-{KUBERNETES_VERSION}"
-    if _missing(prefix / "bin"):
+    return await _fetch_once(prefix, _PACKAGES, PROGRAMS, _ADVICE)
+
+
+async def find_helm() -> Path:
+    """One release for everybody, as the plain manifests are what it renders."""
+    check_platform(fetching=True)
+    prefix = cache_folder() / f"helm-{HELM_VERSION}"
+    packages = (f"kubernetes-helm =={HELM_VERSION}",)
+    return await _fetch_once(prefix, packages, ("helm",), f"put helm in {prefix / 'bin'}") / "helm"
+
+
+async def _fetch_once(
+    prefix: Path, packages: tuple[str, ...], programs: tuple[str, ...], advice: str
+) -> Path:
+    if _missing(prefix / "bin", programs):
         with open_lock(prefix.with_name("fetch.lock")) as lock:
             while not try_lock(lock):
                 await asyncio.sleep(0.2)
-            if _missing(prefix / "bin"):
-                await _fetch(prefix)
+            if _missing(prefix / "bin", programs):
+                await _fetch(prefix, packages, advice)
     return prefix / "bin"
 
 
@@ -64,28 +79,26 @@ def _named(folder: Path | None) -> Path | None:
     return Path(named).expanduser().absolute() if named else None
 
 
-def _missing(folder: Path) -> list[str]:
-    return [name for name in PROGRAMS if not shutil.which(folder / name)]
+def _missing(folder: Path, programs: tuple[str, ...] = PROGRAMS) -> list[str]:
+    return [name for name in programs if not shutil.which(folder / name)]
 
 
-async def _fetch(prefix: Path) -> None:
+async def _fetch(prefix: Path, packages: tuple[str, ...], advice: str) -> None:
     """Installs beside `prefix` and renames, so an interrupted fetch leaves nothing that counts."""
     try:
         import rattler
     except ImportError as error:
         raise SandboxError(
             f"Fetching the sandbox's programs needs an extra: pip install 'kfleet[sandbox]'. "
-            f"Or {_ADVICE}."
+            f"Or {advice}."
         ) from error
-    print(
-        f"Fetching Kubernetes {KUBERNETES_VERSION} and etcd into {prefix}, once.", file=sys.stderr
-    )
+    print(f"Fetching {', '.join(packages)} into {prefix}, once.", file=sys.stderr)
     scratch = prefix.with_name("fetching")
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         records = await rattler.solve(
             [_CHANNEL],
-            _PACKAGES,
+            packages,
             gateway=rattler.Gateway(cache_dir=scratch / "index", show_progress=True),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -97,7 +110,7 @@ async def _fetch(prefix: Path) -> None:
         )
     except Exception as error:  # rattler's errors share no base class.
         raise SandboxError(
-            f"Could not fetch the programs from {_CHANNEL}: {error}\nTry again, or {_ADVICE}."
+            f"Could not fetch the programs from {_CHANNEL}: {error}\nTry again, or {advice}."
         ) from error
     shutil.rmtree(prefix, ignore_errors=True)
     (scratch / "prefix").rename(prefix)

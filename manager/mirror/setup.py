@@ -24,6 +24,7 @@ from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.steps import Remember, Step
 from dispatcher.race.view import RaceView, WorkerState
 from dispatcher.runtime.process import Process
+from dispatcher.runtime.versions import publish_versions
 from manager.mirror import metrics
 from manager.mirror.executor import RaceController
 from manager.mirror.fleet_view import FleetView
@@ -31,6 +32,7 @@ from manager.mirror.settings import race_settings
 from manager.mirror.watches import Sight, sight_of, watch_worker
 from manager.stated_quota import StatedQuota
 from manager.workers.registry import Worker, Workers
+from manager.workers.versions import worker_versions
 
 _K = TypeVar("_K")
 _S = TypeVar("_S")
@@ -63,6 +65,7 @@ class Mirror:
             informer.on_change(partial(self._manager_changed, kind))
         self._workers = Workers(process, self._attach)
         self._workers.on_change(self._health_changed)
+        publish_versions(process, partial(worker_versions, process, self._workers))
         self._stated_quota = StatedQuota(process, self._workers)
         self._fleet_view = FleetView(process, self._workers, self._current_view)
         process.when_leading("race", self._lead)

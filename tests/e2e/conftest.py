@@ -33,6 +33,7 @@ For one test, on the clusters that it asks for:
 
 After each test the links are restored, the processes run with their usual configuration, and the
 namespace's Jobs, Workloads and queues are deleted. A failure shows the end of the processes' logs.
+The processes run with the shipped roles, and a test fails if one of them is denied a right.
 """
 
 import itertools
@@ -76,6 +77,8 @@ MANAGER_CONFIGURATION = {
     },
 }
 
+# How the manager learns that a namespace has not let its Secrets travel.
+_SECRETS_STAY = re.compile('get secrets: .* in the namespace "(?!kueue-system")')
 _LOG_LINES = 15
 _LOG_WIDTH = 1200
 _LOG_STARTS = pytest.StashKey()
@@ -132,6 +135,14 @@ async def _left_as_found(request, clusters):
     await _restore(clusters)
     if fleet:
         await fleet.wait_until_active(*WORKERS)
+    denied = [
+        f"{process.name} on {cluster.name} may not {right}"
+        for cluster in clusters
+        for process in cluster.processes
+        for right in process.missing_rights(sizes.get(process, 0))
+        if not _SECRETS_STAY.match(right)
+    ]
+    assert not denied, "Add the right to dispatcher/runtime/shipped_roles.py:\n" + "\n".join(denied)
 
 
 @pytest.fixture

@@ -1,0 +1,118 @@
+"""`kfleet cleanup`: the last step of a removal."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
+from dispatcher.api.workloads import is_finished, is_placed
+from dispatcher.kube.errors import ApiError
+from kfleet.cli.app import command, new_app
+from kfleet.cli.errors import CommandError
+from kfleet.cli.options import Connection, DryRun
+from kfleet.cli.output import report
+from kfleet.cli.session import Session
+
+app = new_app()
+
+_OURS = "kfleet.io/"
+_IN_USE_KINDS = (kinds.WORKLOAD, kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR, kinds.ADMISSION_CHECK)
+_SHOWN = 5
+
+
+@command(app, "kfleet cleanup --dry-run", "kfleet cleanup --context old-worker")
+async def cleanup(
+    connection: Connection,
+    leave_running: Annotated[
+        bool,
+        typer.Option("--leave-running", help="Go on though jobs still run on workers, unwatched."),
+    ] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Remove the webhooks, the aggregated API and the finalizers of a kfleet that has stopped.
+
+    It deletes no job, queue or CRD. --namespace is kfleet's own here, by default kueue-system.
+    """
+    from dispatcher.jobs.registry import JOB_KINDS
+    from dispatcher.runtime.rivals import KFLEET_LEASES, KUEUE_LEASE, is_held
+
+    async with connection.open() as session:
+        namespace = connection.namespace or keys.SYSTEM_NAMESPACE
+        leases = await session.client.list(kinds.LEASE, namespace)
+        held = [name_of(lease) for lease in leases if is_held(lease, time.time())]
+        for name in held:
+            if name.partition(".")[0] in KFLEET_LEASES:
+                raise CommandError(
+                    f"kfleet still runs here: it holds the Lease {namespace}/{name}",
+                    "Stop it, and try again in 15 s.",
+                )
+        if not leave_running:
+            _refuse_placed(await _list(session, kinds.WORKLOAD))
+        await _delete_registrations(session, namespace, dry_run)
+        # A Kueue that runs here needs its finalizer, which has the same name as ours.
+        shared = () if KUEUE_LEASE in held else (keys.IN_USE_FINALIZER,)
+        for kind in (*_IN_USE_KINDS, *(each.kind for each in JOB_KINDS.values())):
+            for obj in await _list(session, kind):
+                await _release(session, kind, obj, shared, dry_run)
+
+
+def _refuse_placed(workloads: list[Json]) -> None:
+    placed = ["/".join(key_of(each)) for each in workloads if _may_run_elsewhere(each)]
+    if placed:
+        more = f" and {len(placed) - _SHOWN} more" if len(placed) > _SHOWN else ""
+        raise CommandError(
+            f"these Workloads may still run on workers: {', '.join(placed[:_SHOWN])}{more}",
+            "Start kfleet again until they have ended or are deleted, or pass --leave-running.",
+        )
+
+
+def _may_run_elsewhere(workload: Json) -> bool:
+    watched = keys.PLACEMENT_FINALIZER in finalizers_of(workload)
+    return watched and is_placed(workload) and not is_finished(workload)
+
+
+async def _delete_registrations(session: Session, namespace: str, dry_run: bool) -> None:
+    from dispatcher.api.runs import RUN
+    from dispatcher.runtime.shipped_roles import VERSIONS
+    from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+
+    for kind, *key in (
+        (kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}"),
+        *((kind, "", WEBHOOK_NAME) for kind in CONFIGURATION_KINDS),
+        (kinds.CONFIG_MAP, namespace, VERSIONS),
+    ):
+        if found := await session.client.get(kind, *key):
+            await session.delete(kind, found, dry_run=dry_run)
+            report(found, "deleted", dry_run=dry_run)
+
+
+async def _list(session: Session, kind: kinds.Kind) -> list[Json]:
+    try:
+        return await session.client.list(kind)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return []
+
+
+async def _release(
+    session: Session, kind: kinds.Kind, obj: Json | None, shared: tuple[str, ...], dry_run: bool
+) -> None:
+    """By compare-and-swap, as a patch replaces the whole list, with others' finalizers in it."""
+    while obj is not None:
+        present = finalizers_of(obj)
+        kept = [each for each in present if not each.startswith(_OURS) and each not in shared]
+        if len(kept) == len(present):
+            return
+        metadata = {"resourceVersion": obj["metadata"]["resourceVersion"], "finalizers": kept}
+        try:
+            patched = await session.patch(kind, obj, {"metadata": metadata}, dry_run=dry_run)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+            obj = await session.client.get(kind, *key_of(obj))
+        else:
+            report(patched, "released", dry_run=dry_run)
+            return
