@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-full bench chaos lint format
+.PHONY: generate demo test test-full bench chaos lint format
 
 demo: $(READY)
 	$(BIN)/kfleet demo $(ARGS)
@@ -31,6 +31,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+generate: $(READY)
+	$(BIN)/python -m deploy.generate
 
 $(READY): pyproject.toml requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kfleet needs Python 3.11 or later; name one with: make PYTHON=python3.11")'

@@ -1,0 +1,1 @@
+"""What installs kfleet. Only `generate` is Python."""

@@ -1,0 +1,8 @@
+# Made by `make generate`. Do not edit.
+apiVersion: v2
+name: kfleet
+description: A multicluster batch dispatcher that speaks Kueue's API
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: '>=1.31.0-0'

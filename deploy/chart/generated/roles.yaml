@@ -1,0 +1,840 @@
+# Made by `make generate`. Do not edit.
+processes:
+  manager:
+    ClusterRole:
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      verbs:
+      - create
+      - get
+    - apiGroups:
+      - ''
+      resources:
+      - events
+      verbs:
+      - create
+      - patch
+    - apiGroups:
+      - ''
+      resources:
+      - limitranges
+      - namespaces
+      - nodes
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - pods
+      verbs:
+      - delete
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - podtemplates
+      verbs:
+      - create
+      - delete
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - services
+      verbs:
+      - get
+    - apiGroups:
+      - admissionregistration.k8s.io
+      resources:
+      - mutatingwebhookconfigurations
+      - validatingwebhookconfigurations
+      verbs:
+      - get
+      - patch
+      resourceNames:
+      - kfleet-webhook
+    - apiGroups:
+      - apiextensions.k8s.io
+      resources:
+      - customresourcedefinitions
+      verbs:
+      - list
+    - apiGroups:
+      - apiextensions.k8s.io
+      resources:
+      - customresourcedefinitions
+      verbs:
+      - patch
+      resourceNames:
+      - admissionchecks.kueue.x-k8s.io
+      - clusterqueues.kueue.x-k8s.io
+      - cohorts.kueue.x-k8s.io
+      - multikueueclusters.kueue.x-k8s.io
+      - multikueueconfigs.kueue.x-k8s.io
+      - provisioningrequestconfigs.kueue.x-k8s.io
+      - resourceflavors.kueue.x-k8s.io
+      - topologies.kueue.x-k8s.io
+      - workloadpriorityclasses.kueue.x-k8s.io
+      - localqueues.kueue.x-k8s.io
+      - workloads.kueue.x-k8s.io
+    - apiGroups:
+      - apiregistration.k8s.io
+      resources:
+      - apiservices
+      verbs:
+      - create
+    - apiGroups:
+      - apiregistration.k8s.io
+      resources:
+      - apiservices
+      verbs:
+      - delete
+      - get
+      - patch
+      resourceNames:
+      - v1alpha1.runs.kfleet.io
+    - apiGroups:
+      - autoscaling.x-k8s.io
+      resources:
+      - provisioningrequests
+      verbs:
+      - create
+      - delete
+      - list
+      - watch
+    - apiGroups:
+      - batch
+      resources:
+      - jobs
+      verbs:
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - batch
+      resources:
+      - jobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - batch
+      resources:
+      - jobs/status
+      verbs:
+      - patch
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets
+      verbs:
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - pytorchjobs
+      verbs:
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - pytorchjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - pytorchjobs/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - admissionchecks
+      - clusterqueues
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - admissionchecks/status
+      - clusterqueues/status
+      - cohorts/status
+      - localqueues/status
+      - multikueueclusters/status
+      - workloads/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - cohorts
+      - localqueues
+      - multikueueclusters
+      - multikueueconfigs
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - provisioningrequestconfigs
+      - topologies
+      - workloadpriorityclasses
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - resourceflavors
+      verbs:
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - workloads
+      verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - workloads/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - node.k8s.io
+      resources:
+      - runtimeclasses
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - scheduling.k8s.io
+      resources:
+      - priorityclasses
+      verbs:
+      - list
+      - watch
+    Role:
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      verbs:
+      - create
+      - delete
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      verbs:
+      - patch
+      resourceNames:
+      - kfleet-versions
+    - apiGroups:
+      - ''
+      resources:
+      - secrets
+      verbs:
+      - create
+      - delete
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - secrets
+      verbs:
+      - get
+      - patch
+      resourceNames:
+      - kfleet-webhook
+    - apiGroups:
+      - coordination.k8s.io
+      resources:
+      - leases
+      verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+  agent:
+    ClusterRole:
+    - apiGroups:
+      - ''
+      resources:
+      - events
+      verbs:
+      - create
+      - patch
+    - apiGroups:
+      - ''
+      resources:
+      - limitranges
+      - namespaces
+      - nodes
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - pods
+      verbs:
+      - delete
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - podtemplates
+      verbs:
+      - create
+      - delete
+      - list
+      - watch
+    - apiGroups:
+      - admissionregistration.k8s.io
+      resources:
+      - mutatingwebhookconfigurations
+      - validatingwebhookconfigurations
+      verbs:
+      - get
+      - patch
+      resourceNames:
+      - kfleet-webhook
+    - apiGroups:
+      - apiextensions.k8s.io
+      resources:
+      - customresourcedefinitions
+      verbs:
+      - list
+    - apiGroups:
+      - apiextensions.k8s.io
+      resources:
+      - customresourcedefinitions
+      verbs:
+      - patch
+      resourceNames:
+      - admissionchecks.kueue.x-k8s.io
+      - clusterqueues.kueue.x-k8s.io
+      - cohorts.kueue.x-k8s.io
+      - multikueueclusters.kueue.x-k8s.io
+      - multikueueconfigs.kueue.x-k8s.io
+      - provisioningrequestconfigs.kueue.x-k8s.io
+      - resourceflavors.kueue.x-k8s.io
+      - topologies.kueue.x-k8s.io
+      - workloadpriorityclasses.kueue.x-k8s.io
+      - localqueues.kueue.x-k8s.io
+      - workloads.kueue.x-k8s.io
+    - apiGroups:
+      - autoscaling.x-k8s.io
+      resources:
+      - provisioningrequests
+      verbs:
+      - create
+      - delete
+      - list
+      - watch
+    - apiGroups:
+      - batch
+      resources:
+      - jobs
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - batch
+      resources:
+      - jobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - batch
+      resources:
+      - jobs/status
+      verbs:
+      - patch
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - pytorchjobs
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - pytorchjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - pytorchjobs/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - admissionchecks
+      - clusterqueues
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - admissionchecks/status
+      - clusterqueues/status
+      - cohorts/status
+      - localqueues/status
+      - workloads/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - cohorts
+      - localqueues
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - provisioningrequestconfigs
+      - topologies
+      - workloadpriorityclasses
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - resourceflavors
+      verbs:
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - workloads
+      verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - workloads/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - node.k8s.io
+      resources:
+      - runtimeclasses
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - scheduling.k8s.io
+      resources:
+      - priorityclasses
+      verbs:
+      - list
+      - watch
+    Role:
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      - secrets
+      verbs:
+      - create
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      verbs:
+      - patch
+      resourceNames:
+      - kfleet-versions
+    - apiGroups:
+      - ''
+      resources:
+      - secrets
+      verbs:
+      - get
+      - patch
+      resourceNames:
+      - kfleet-webhook
+    - apiGroups:
+      - coordination.k8s.io
+      resources:
+      - leases
+      verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+unbound:
+  kfleet-batch-user:
+  - apiGroups:
+    - ''
+    resources:
+    - configmaps
+    verbs:
+    - create
+    - get
+  - apiGroups:
+    - ''
+    resources:
+    - configmaps
+    verbs:
+    - patch
+    resourceNames:
+    - kfleet-job-numbers
+  - apiGroups:
+    - ''
+    resources:
+    - events
+    - pods
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ''
+    resources:
+    - pods/log
+    verbs:
+    - get
+  - apiGroups:
+    - ''
+    resources:
+    - secrets
+    - services
+    verbs:
+    - create
+  - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - jobset.x-k8s.io
+    resources:
+    - jobsets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kjobctl.x-k8s.io
+    resources:
+    - applicationprofiles
+    - jobtemplates
+    - volumebundles
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - kubeflow.org
+    resources:
+    - pytorchjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kueue.x-k8s.io
+    resources:
+    - localqueues
+    - workloads
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - positions
+    verbs:
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - runs
+    - runs/events
+    - runs/log
+    verbs:
+    - get
+  kfleet-batch-viewer:
+  - apiGroups:
+    - kueue.x-k8s.io
+    resources:
+    - admissionchecks
+    - clusterqueues
+    - cohorts
+    - multikueueclusters
+    - multikueueconfigs
+    - provisioningrequestconfigs
+    - resourceflavors
+    - topologies
+    - workloadpriorityclasses
+    verbs:
+    - get
+    - list
+    - watch
+  kfleet-batch-admin:
+  - apiGroups:
+    - ''
+    resources:
+    - configmaps
+    verbs:
+    - create
+    - get
+  - apiGroups:
+    - ''
+    resources:
+    - configmaps
+    verbs:
+    - patch
+    resourceNames:
+    - kfleet-job-numbers
+  - apiGroups:
+    - ''
+    resources:
+    - events
+    - namespaces
+    - pods
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ''
+    resources:
+    - pods/log
+    verbs:
+    - get
+  - apiGroups:
+    - ''
+    resources:
+    - secrets
+    - services
+    verbs:
+    - create
+  - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - jobset.x-k8s.io
+    resources:
+    - jobsets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kjobctl.x-k8s.io
+    resources:
+    - applicationprofiles
+    - jobtemplates
+    - volumebundles
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kubeflow.org
+    resources:
+    - pytorchjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kueue.x-k8s.io
+    resources:
+    - admissionchecks
+    - clusterqueues
+    - cohorts
+    - localqueues
+    - multikueueclusters
+    - multikueueconfigs
+    - provisioningrequestconfigs
+    - resourceflavors
+    - topologies
+    - workloadpriorityclasses
+    - workloads
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - positions
+    verbs:
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - runs
+    - runs/events
+    - runs/log
+    verbs:
+    - get
+  kfleet-manager-secrets:
+  - apiGroups:
+    - ''
+    resources:
+    - secrets
+    verbs:
+    - create
+    - get
+everyone:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - get
+  resourceNames:
+  - kfleet-versions
+  - kfleet-launcher
+runReader:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - positions
+  verbs:
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - runs
+  - runs/events
+  - runs/log
+  verbs:
+  - get

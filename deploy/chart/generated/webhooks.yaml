@@ -1,0 +1,1411 @@
+# Made by `make generate`. Do not edit.
+webhooks:
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  entry:
+    name: jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: cohorts.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/cohorts
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - cohorts
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    - name: condition-2
+      expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: admissionchecks.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/admissionchecks
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - admissionchecks
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    - name: condition-2
+      expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: clusterqueues.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/clusterqueues
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - clusterqueues
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    - name: condition-2
+      expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: localqueues.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/localqueues
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - localqueues
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    - name: condition-2
+      expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: multikueueclusters.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/multikueueclusters
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - multikueueclusters
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    - name: condition-2
+      expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: resourceflavors.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/resourceflavors
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - resourceflavors
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    - name: condition-2
+      expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: workloads.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/workloads
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - workloads
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: '!has(object.metadata.ownerReferences) || size(object.metadata.ownerReferences) == 0'
+    - name: condition-2
+      expression: '!has(object.metadata.labels) || !(''kueue.x-k8s.io/multikueue-origin'' in object.metadata.labels)'
+    - name: condition-3
+      expression: oldObject == null || object.spec.podSets != oldObject.spec.podSets
+    - name: condition-4
+      expression: '!has(object.metadata.deletionTimestamp)'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: keys-of-clusterqueues.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/keys-of-clusterqueues
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - clusterqueues
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: keys-of-localqueues.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/keys-of-localqueues
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - localqueues
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: keys-of-multikueueclusters.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/keys-of-multikueueclusters
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - multikueueclusters
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: keys-of-multikueueconfigs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/keys-of-multikueueconfigs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - multikueueconfigs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: keys-of-namespaces.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/keys-of-namespaces
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      resources:
+      - namespaces
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  entry:
+    name: forged-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/forged-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
+        ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
+        : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
+        ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
+        ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+        : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: false
+  entry:
+    name: jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: false
+  entry:
+    name: forged-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/forged-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
+        ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
+        : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
+        ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
+        ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+        : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: false
+  entry:
+    name: pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: false
+  entry:
+    name: forged-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/forged-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
+        ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
+        : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
+        ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
+        ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+        : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: true
+  entry:
+    name: unlabelled-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/unlabelled-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: DoesNotExist
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  entry:
+    name: parts-of-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/parts-of-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
+        && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: true
+  entry:
+    name: unlabelled-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/unlabelled-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: DoesNotExist
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: false
+  entry:
+    name: parts-of-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/parts-of-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
+        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: true
+  entry:
+    name: unlabelled-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/unlabelled-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: DoesNotExist
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: false
+  entry:
+    name: parts-of-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/parts-of-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
+        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  entry:
+    name: jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: false
+  entry:
+    name: jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: false
+  entry:
+    name: pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  entry:
+    name: jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+    - name: condition-2
+      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+        || !object.spec.?suspend.orValue(false)
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: false
+  entry:
+    name: jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+    - name: condition-2
+      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+        || !object.spec.?suspend.orValue(false)
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: false
+  entry:
+    name: pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+    - name: condition-2
+      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+        || !object.spec.?suspend.orValue(false)

@@ -1,0 +1,78 @@
+{{- $rules := .Files.Get "generated/roles.yaml" | fromYaml }}
+{{- $name := include "kfleet.name" . }}
+{{- $namespace := .Release.Namespace }}
+{{- $manager := eq .Values.role "manager" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote $namespace }}
+  labels: {{- include "kfleet.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccountAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- range $kind, $granted := get $rules.processes .Values.role }}
+{{- $home := ternary $namespace "" (eq $kind "Role") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $name }}
+  {{- with $home }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "kfleet.labels" $ | nindent 4 }}
+rules: {{- toYaml $granted | nindent 2 }}
+{{ include "kfleet.binding" (dict "root" $ "kind" $kind "name" $name "namespace" $home) }}
+{{- end }}
+
+{{- range $role, $granted := $rules.unbound }}
+{{- if or $manager (ne $role "kfleet-manager-secrets") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $role }}
+  labels: {{- include "kfleet.labels" $ | nindent 4 }}
+rules: {{- toYaml $granted | nindent 2 }}
+{{- end }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kfleet-public
+  namespace: {{ quote $namespace }}
+  labels: {{- include "kfleet.labels" . | nindent 4 }}
+rules: {{- toYaml $rules.everyone | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kfleet-public
+  namespace: {{ quote $namespace }}
+  labels: {{- include "kfleet.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kfleet-public
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
+
+{{- if $manager }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-run-reader
+  labels:
+    {{- include "kfleet.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules: {{- toYaml $rules.runReader | nindent 2 }}
+{{ include "kfleet.binding" (dict "root" . "kind" "Role" "role" "extension-apiserver-authentication-reader" "name" $name "namespace" "kube-system") }}
+{{- range .Values.secretNamespaces }}
+{{ include "kfleet.binding" (dict "root" $ "kind" "ClusterRole" "name" "kfleet-manager-secrets" "namespace" .) }}
+{{- end }}
+{{- end }}

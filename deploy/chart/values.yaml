@@ -1,0 +1,72 @@
+# `make generate` makes values.schema.json and docs/chart-values.md from this file. A comment that
+# begins with two dashes describes the value below it.
+
+# -- `manager` on the cluster that users submit to, `agent` on a worker.
+role: manager
+# -- `false` leaves admission to a Kueue in the same cluster (`--no-admission`).
+admission: true
+
+image:
+  # -- Where you pushed the image. None is published.
+  repository: kfleet
+  # -- Empty for the chart's own version.
+  tag: ""
+  # -- `Always`, `IfNotPresent` or `Never`.
+  pullPolicy: IfNotPresent
+  # -- Names of image-pull Secrets.
+  pullSecrets: []
+
+# -- The [configuration file](configuration.md), less its header and `namespace`. Set `config.waitForPodsReady` to `null` to turn that off.
+config:
+  waitForPodsReady:
+    timeout: 30m
+  integrations:
+    frameworks:
+      - batch/job
+  metrics:
+    enableClusterQueueResources: true
+
+crds:
+  # -- Creates and updates the CRDs of `kueue.x-k8s.io`. `false` leaves Kueue's own alone.
+  kueue: true
+  # -- The same for the templates' CRDs, of `kjobctl.x-k8s.io`.
+  kjob: true
+
+# -- Namespaces whose labelled Secrets the manager may read, and send to workers. Each must exist.
+secretNamespaces: []
+
+certManager:
+  # -- Has cert-manager issue the serving certificate. Otherwise kfleet makes and renews its own.
+  enabled: false
+  # -- An issuer that fills in `ca.crt`. Empty for an authority that the chart has cert-manager make.
+  issuerRef: {}
+
+# -- One leads; all serve the webhooks. With two or more there is a disruption budget.
+replicas: 2
+# -- Of the one container. Memory grows with the number of jobs.
+resources:
+  requests:
+    cpu: 500m
+    memory: 512Mi
+  limits:
+    memory: 2Gi
+# -- An existing PriorityClass. Empty for one that the chart makes, above any job's.
+priorityClassName: ""
+# -- Of the pods.
+nodeSelector: {}
+# -- Of the pods.
+tolerations: []
+# -- Of the pods, which spread over nodes in any case.
+affinity: {}
+# -- Added to the pods.
+podLabels: {}
+# -- Added to the pods.
+podAnnotations: {}
+# -- Added to the service account, as a cloud's workload identity needs.
+serviceAccountAnnotations: {}
+# -- Environment variables of the container, such as a proxy.
+env: []
+# -- Further volumes, such as workers' kubeconfig files.
+volumes: []
+# -- Where the container mounts them.
+volumeMounts: []

@@ -1,0 +1,1 @@
+"""Makes the parts of `deploy/` and `docs/` that follow from the code: `make generate`."""

@@ -1,0 +1,62 @@
+"""The chart's header, and the data from which its templates make CRDs, roles and webhooks."""
+
+from deploy.generate.files import CHART, Files, as_yaml
+from deploy.generate.webhooks import build_catalog, without_bundle
+from dispatcher import __version__
+from dispatcher.api import crds
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.objects import Json
+from dispatcher.runtime import shipped_roles as roles
+from dispatcher.runtime.webhook_configurations import Endpoint
+from dispatcher.runtime.webhook_server import CONVERSION_PATH
+
+_HEADER = {
+    "apiVersion": "v2",
+    "name": "kfleet",
+    "description": "A multicluster batch dispatcher that speaks Kueue's API",
+    "type": "application",
+    "version": __version__,
+    "appVersion": __version__,
+    "kubeVersion": ">=1.31.0-0",
+}
+
+
+async def build() -> Files:
+    generated = CHART / "generated"
+    conversion = without_bundle(Endpoint(SYSTEM_NAMESPACE).client_config(CONVERSION_PATH, ""))
+    definitions = crds.build_crds(conversion=conversion, serve_v1beta1_workloads=True)
+    return {
+        CHART / "Chart.yaml": as_yaml(_HEADER),
+        generated / "roles.yaml": as_yaml(_rules()),
+        generated / "webhooks.yaml": as_yaml({"webhooks": await build_catalog()}),
+        **{
+            generated / "crds" / f"{crd['spec']['names']['plural']}.yaml": as_yaml(_stable(crd))
+            for crd in (*definitions, *getattr(crds, "build_template_crds", list)())
+        },
+    }
+
+
+def _stable(crd: Json) -> Json:
+    """The API server drops an empty list, which every later apply would then count as a change."""
+    crd["spec"]["names"] = {key: value for key, value in crd["spec"]["names"].items() if value}
+    return crd
+
+
+def _rules() -> Json:
+    def merged(features: roles.Features) -> list[Json]:
+        return roles.merged_rules(roles.rules_of(features))
+
+    return {
+        "processes": {
+            role: {
+                kind: roles.merged_rules(
+                    rule for rule in roles.process_rules(role) if rule.system_namespace_only == home
+                )
+                for kind, home in (("ClusterRole", False), ("Role", True))
+            }
+            for role in roles.ACCOUNTS
+        },
+        "unbound": {name: merged(features) for name, features in roles.CLUSTER_ROLES.items()},
+        "everyone": merged(roles.EVERYONE),
+        "runReader": merged(roles.RUN_READER_FEATURES),
+    }

@@ -1,0 +1,41 @@
+"""The plain manifests: the chart, rendered with its defaults for each role."""
+
+import asyncio
+from pathlib import Path
+
+import yaml
+
+from deploy.generate.files import CHART, MANIFESTS, Files, as_yaml
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.kinds import CRD
+from dispatcher.api.objects import Json
+from dispatcher.runtime.shipped_roles import ACCOUNTS
+
+
+class HelmError(Exception):
+    pass
+
+
+async def run_helm(helm: Path, *arguments: str | Path) -> str:
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(helm, *arguments, stdout=pipe, stderr=pipe)
+    output, complaint = await process.communicate()
+    if process.returncode:
+        raise HelmError(f"{complaint.decode()}{output.decode()[-2000:]}")
+    return output.decode()
+
+
+async def render(helm: Path, *flags: str) -> list[Json]:
+    namespace = f"--namespace={SYSTEM_NAMESPACE}"
+    text = await run_helm(helm, "template", "kfleet", CHART, namespace, *flags)
+    return [each for each in yaml.load_all(text, yaml.CSafeLoader) if each]
+
+
+async def build(helm: Path) -> Files:
+    files = {}
+    for role in ACCOUNTS:
+        objects = await render(helm, f"--set=role={role}")
+        crds = [each for each in objects if each["kind"] == CRD.name]
+        files[MANIFESTS / "base" / "crds.yaml"] = as_yaml(*crds)
+        files[MANIFESTS / role / "kfleet.yaml"] = as_yaml(*(e for e in objects if e not in crds))
+    return files

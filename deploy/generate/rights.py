@@ -1,0 +1,43 @@
+"""The tables of who may do what."""
+
+from collections import defaultdict
+
+from deploy.generate.files import NOTICE, ROOT, Files, as_table
+from dispatcher.runtime import shipped_roles as roles
+from dispatcher.runtime.roles import Rule
+
+_SECTIONS = {
+    "Both processes": roles.BOTH_PROCESSES,
+    "The manager, besides": roles.MANAGER_ONLY,
+    "Outside a cluster": roles.OUTSIDE_A_CLUSTER,
+    **{f"`{name}`": features for name, features in roles.CLUSTER_ROLES.items()},
+    "Every user": roles.EVERYONE,
+}
+_MOST_NAMES = 2
+
+
+def build() -> Files:
+    page = (
+        f"<!-- {NOTICE} -->\n# Rights, feature by feature\n\n"
+        "[Security](security.md) says how the roles are bound. *Own* means in kfleet's namespace.\n"
+    )
+    for title, features in _SECTIONS.items():
+        rows: list[tuple[str, ...]] = [
+            (feature, _describe(rules)) for feature, rules in features.items()
+        ]
+        page += f"\n## {title}\n\n{as_table(('Feature', 'Rights'), rows)}"
+    return {ROOT / "docs" / "rights.md": page}
+
+
+def _describe(rules: list[Rule]) -> str:
+    resources = defaultdict(list)
+    for rule in rules:
+        resources[rule.verbs].append(_resource(rule))
+    return "<br>".join(f"{', '.join(verbs)}: {', '.join(on)}" for verbs, on in resources.items())
+
+
+def _resource(rule: Rule) -> str:
+    text = f"{'own ' if rule.system_namespace_only else ''}`{rule.to_json()['resources'][0]}`"
+    if len(rule.names) > _MOST_NAMES:
+        return f"{text} ({len(rule.names)}, by name)"
+    return f"{text} ({', '.join(rule.names)})" if rule.names else text

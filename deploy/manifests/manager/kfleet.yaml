@@ -1,0 +1,1528 @@
+# Made by `make generate`. Do not edit.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: kfleet-critical
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+value: 1000000000
+description: For kfleet's own pods, which a job must never displace.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: kfleet-manager
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: kfleet
+      app.kubernetes.io/component: manager
+      control-plane: controller-manager
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: kfleet-manager
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kfleet-config
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+data:
+  config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\nkind:
+    Configuration\nmetrics:\n  enableClusterQueueResources: true\nnamespace: kueue-system\nwaitForPodsReady:\n
+    \ timeout: 30m\n"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kfleet-launcher
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+data:
+  image: kfleet:0.1.0
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-manager
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - limitranges
+  - namespaces
+  - nodes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - podtemplates
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - services
+  verbs:
+  - get
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - kfleet-webhook
+  resources:
+  - mutatingwebhookconfigurations
+  - validatingwebhookconfigurations
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - admissionchecks.kueue.x-k8s.io
+  - clusterqueues.kueue.x-k8s.io
+  - cohorts.kueue.x-k8s.io
+  - multikueueclusters.kueue.x-k8s.io
+  - multikueueconfigs.kueue.x-k8s.io
+  - provisioningrequestconfigs.kueue.x-k8s.io
+  - resourceflavors.kueue.x-k8s.io
+  - topologies.kueue.x-k8s.io
+  - workloadpriorityclasses.kueue.x-k8s.io
+  - localqueues.kueue.x-k8s.io
+  - workloads.kueue.x-k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - patch
+- apiGroups:
+  - apiregistration.k8s.io
+  resources:
+  - apiservices
+  verbs:
+  - create
+- apiGroups:
+  - apiregistration.k8s.io
+  resourceNames:
+  - v1alpha1.runs.kfleet.io
+  resources:
+  - apiservices
+  verbs:
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - autoscaling.x-k8s.io
+  resources:
+  - provisioningrequests
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - jobs/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - batch
+  resources:
+  - jobs/status
+  verbs:
+  - patch
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets/status
+  verbs:
+  - patch
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs/status
+  verbs:
+  - patch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - admissionchecks
+  - clusterqueues
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - admissionchecks/status
+  - clusterqueues/status
+  - cohorts/status
+  - localqueues/status
+  - multikueueclusters/status
+  - workloads/status
+  verbs:
+  - patch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - cohorts
+  - localqueues
+  - multikueueclusters
+  - multikueueconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - provisioningrequestconfigs
+  - topologies
+  - workloadpriorityclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - resourceflavors
+  verbs:
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - scheduling.k8s.io
+  resources:
+  - priorityclasses
+  verbs:
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-batch-admin
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+- apiGroups:
+  - ''
+  resourceNames:
+  - kfleet-job-numbers
+  resources:
+  - configmaps
+  verbs:
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - events
+  - namespaces
+  - pods
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods/log
+  verbs:
+  - get
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  - services
+  verbs:
+  - create
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kjobctl.x-k8s.io
+  resources:
+  - applicationprofiles
+  - jobtemplates
+  - volumebundles
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - admissionchecks
+  - clusterqueues
+  - cohorts
+  - localqueues
+  - multikueueclusters
+  - multikueueconfigs
+  - provisioningrequestconfigs
+  - resourceflavors
+  - topologies
+  - workloadpriorityclasses
+  - workloads
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - positions
+  verbs:
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - runs
+  - runs/events
+  - runs/log
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-batch-user
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+- apiGroups:
+  - ''
+  resourceNames:
+  - kfleet-job-numbers
+  resources:
+  - configmaps
+  verbs:
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - events
+  - pods
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods/log
+  verbs:
+  - get
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  - services
+  verbs:
+  - create
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kjobctl.x-k8s.io
+  resources:
+  - applicationprofiles
+  - jobtemplates
+  - volumebundles
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - localqueues
+  - workloads
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - positions
+  verbs:
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - runs
+  - runs/events
+  - runs/log
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-batch-viewer
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - admissionchecks
+  - clusterqueues
+  - cohorts
+  - multikueueclusters
+  - multikueueconfigs
+  - provisioningrequestconfigs
+  - resourceflavors
+  - topologies
+  - workloadpriorityclasses
+  verbs:
+  - get
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-manager-secrets
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - create
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-run-reader
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - positions
+  verbs:
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - runs
+  - runs/events
+  - runs/log
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kfleet-manager
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kfleet-manager
+subjects:
+- kind: ServiceAccount
+  name: kfleet-manager
+  namespace: kueue-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kfleet-manager
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resourceNames:
+  - kfleet-versions
+  resources:
+  - configmaps
+  verbs:
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resourceNames:
+  - kfleet-webhook
+  resources:
+  - secrets
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kfleet-public
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resourceNames:
+  - kfleet-versions
+  - kfleet-launcher
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kfleet-manager
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kfleet-manager
+subjects:
+- kind: ServiceAccount
+  name: kfleet-manager
+  namespace: kueue-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kfleet-public
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kfleet-public
+subjects:
+- apiGroup: rbac.authorization.k8s.io
+  kind: Group
+  name: system:authenticated
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kfleet-manager
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: extension-apiserver-authentication-reader
+subjects:
+- kind: ServiceAccount
+  name: kfleet-manager
+  namespace: kueue-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: kfleet-webhook
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+  ports:
+  - name: webhooks
+    port: 443
+    targetPort: webhooks
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: kfleet-manager
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: kfleet
+      app.kubernetes.io/component: manager
+      control-plane: controller-manager
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: manager
+        app.kubernetes.io/name: kfleet
+        app.kubernetes.io/version: 0.1.0
+        control-plane: controller-manager
+      annotations:
+        kfleet.io/configuration-digest: b9caec1727992468ca29e6222f651c52bb4e2b0374d91da139baa77fac70be78
+    spec:
+      serviceAccountName: kfleet-manager
+      priorityClassName: kfleet-critical
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: kfleet
+            app.kubernetes.io/component: manager
+            control-plane: controller-manager
+      containers:
+      - name: manager
+        image: kfleet:0.1.0
+        imagePullPolicy: IfNotPresent
+        args:
+        - manager
+        - --config=/etc/kfleet/config.yaml
+        - --listen=:8081
+        ports:
+        - name: probes
+          containerPort: 8081
+        - name: webhooks
+          containerPort: 9443
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: probes
+          timeoutSeconds: 5
+          failureThreshold: 6
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: probes
+          periodSeconds: 5
+          timeoutSeconds: 5
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
+        resources:
+          limits:
+            memory: 2Gi
+          requests:
+            cpu: 500m
+            memory: 512Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        volumeMounts:
+        - name: config
+          mountPath: /etc/kfleet
+          readOnly: true
+        - name: tmp
+          mountPath: /tmp
+      volumes:
+      - name: config
+        configMap:
+          name: kfleet-config
+      - name: tmp
+        emptyDir:
+          medium: Memory
+          sizeLimit: 16Mi
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: kfleet-webhook
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
+      'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+    name: condition-1
+  matchPolicy: Equivalent
+  name: jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: kfleet-webhook
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    control-plane: controller-manager
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/cohorts
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    name: condition-1
+  - expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+    name: condition-2
+  matchPolicy: Equivalent
+  name: cohorts.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - cohorts
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/admissionchecks
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    name: condition-1
+  - expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+    name: condition-2
+  matchPolicy: Equivalent
+  name: admissionchecks.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - admissionchecks
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/clusterqueues
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    name: condition-1
+  - expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+    name: condition-2
+  matchPolicy: Equivalent
+  name: clusterqueues.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterqueues
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/localqueues
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    name: condition-1
+  - expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+    name: condition-2
+  matchPolicy: Equivalent
+  name: localqueues.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - localqueues
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/multikueueclusters
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    name: condition-1
+  - expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+    name: condition-2
+  matchPolicy: Equivalent
+  name: multikueueclusters.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - multikueueclusters
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/resourceflavors
+  failurePolicy: Fail
+  matchConditions:
+  - expression: has(object.spec) && !has(object.metadata.deletionTimestamp)
+    name: condition-1
+  - expression: oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec
+    name: condition-2
+  matchPolicy: Equivalent
+  name: resourceflavors.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - resourceflavors
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/workloads
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!has(object.metadata.ownerReferences) || size(object.metadata.ownerReferences) == 0'
+    name: condition-1
+  - expression: '!has(object.metadata.labels) || !(''kueue.x-k8s.io/multikueue-origin'' in object.metadata.labels)'
+    name: condition-2
+  - expression: oldObject == null || object.spec.podSets != oldObject.spec.podSets
+    name: condition-3
+  - expression: '!has(object.metadata.deletionTimestamp)'
+    name: condition-4
+  matchPolicy: Equivalent
+  name: workloads.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - workloads
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/keys-of-clusterqueues
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+    name: condition-1
+  matchPolicy: Equivalent
+  name: keys-of-clusterqueues.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterqueues
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/keys-of-localqueues
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+    name: condition-1
+  matchPolicy: Equivalent
+  name: keys-of-localqueues.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - localqueues
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/keys-of-multikueueclusters
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+    name: condition-1
+  matchPolicy: Equivalent
+  name: keys-of-multikueueclusters.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - multikueueclusters
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/keys-of-multikueueconfigs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+    name: condition-1
+  matchPolicy: Equivalent
+  name: keys-of-multikueueconfigs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - multikueueconfigs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/keys-of-namespaces
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+    name: condition-1
+  matchPolicy: Equivalent
+  name: keys-of-namespaces.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - ''
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - namespaces
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/forged-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
+      ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
+      : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
+      ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
+      ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+      : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: forged-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10

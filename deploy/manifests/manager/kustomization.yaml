@@ -1,0 +1,20 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../base
+  - kfleet.yaml
+images:
+  - name: kfleet
+    # Where you pushed the image.
+    newName: kfleet
+replacements:
+  # sbatch starts scripts with the same image.
+  - source:
+      kind: Deployment
+      fieldPath: spec.template.spec.containers.0.image
+    targets:
+      - select:
+          kind: ConfigMap
+          name: kfleet-launcher
+        fieldPaths:
+          - data.image

@@ -1,0 +1,99 @@
+"""What the chart renders. No cluster is needed."""
+
+import json
+
+import pytest
+import yaml
+
+from deploy.generate import manifests
+from deploy.generate.files import CHART
+from deploy.generate.manifests import HelmError, render, run_helm
+from deploy.generate.webhooks import served_webhooks
+from dispatcher.api.configuration import parse_configuration
+from dispatcher.api.objects import name_of
+from dispatcher.jobs.registry import JOB_KINDS
+
+WIDE = {
+    "integrations": {"frameworks": list(JOB_KINDS)},
+    "manageJobsWithoutQueueName": True,
+    "managedJobsNamespaceSelector": {
+        "matchLabels": {"batch": "true"},
+        "matchExpressions": [{"key": "tier", "operator": "Exists"}],
+    },
+}
+NO_CRDS = "--set=crds.kueue=false,crds.kjob=false"
+
+
+def of_kind(objects, kind):
+    return {name_of(each): each for each in objects if each["kind"].endswith(kind)}
+
+
+async def test_the_chart_passes_lint(helm):
+    for role in ("manager", "agent"):
+        await run_helm(helm, "lint", "--strict", CHART, f"--set=role={role}")
+
+
+async def test_the_plain_manifests_are_what_the_chart_renders(helm):
+    stale = [
+        path for path, text in (await manifests.build(helm)).items() if path.read_text() != text
+    ]
+    assert not stale, "run `make generate`"
+
+
+@pytest.mark.parametrize(
+    ("role", "admission", "config"),
+    [
+        ("manager", True, WIDE),
+        ("manager", False, WIDE),
+        ("agent", False, {}),
+        ("agent", True, {"kfleet": {"defaultLocalQueue": True}}),
+    ],
+)
+async def test_the_webhooks_are_those_that_the_process_serves(helm, role, admission, config):
+    values = f"--set-json=admission={json.dumps(admission)},config={json.dumps(config)}"
+    objects = await render(helm, f"--set=role={role}", values, NO_CRDS, "--namespace=elsewhere")
+    text = of_kind(objects, "ConfigMap")["kfleet-config"]["data"]["config.yaml"]
+    configuration, warnings = parse_configuration(text.encode(), frameworks=JOB_KINDS)
+    assert (configuration.namespace, warnings) == ("elsewhere", [])
+    assert configuration.wait_for_pods_ready
+
+    rendered = {
+        entry["clientConfig"]["service"]["path"]: entry
+        for each in objects
+        for entry in each.get("webhooks", ())
+    }
+
+    assert rendered == served_webhooks(role, admission, configuration)
+    assert "kueue-system" not in yaml.safe_dump(objects)
+    assert not of_kind(objects, "CustomResourceDefinition")
+
+
+async def test_secrets_are_granted_only_in_the_named_namespaces(helm):
+    objects = await render(helm, NO_CRDS, "--set=secretNamespaces={team-a}")
+    roles = of_kind(objects, "ClusterRole")
+    for binding in of_kind(objects, "ClusterRoleBinding").values():
+        rules = roles[binding["roleRef"]["name"]]["rules"]
+        assert not [rule for rule in rules if {"secrets", "*"} & set(rule.get("resources", ()))]
+    binding = of_kind(objects, "RoleBinding")["kfleet-manager-secrets"]
+    assert binding["metadata"]["namespace"] == "team-a"
+
+
+async def test_cert_manager_fills_the_secret_that_the_process_reads(helm):
+    objects = await render(helm, NO_CRDS, "--set=certManager.enabled=true")
+    spec = of_kind(objects, "Certificate")["kfleet-webhook"]["spec"]
+    assert spec["secretName"] == "kfleet-webhook"
+    assert spec["dnsNames"] == ["kfleet-webhook.kueue-system.svc"]
+    assert spec["issuerRef"]["name"] in of_kind(objects, "Issuer")
+
+
+@pytest.mark.parametrize(
+    ("value", "complaint"),
+    [
+        ("role=worker", "role"),
+        ("replica=3", "replica"),
+        ("config.leaderElection.leaderElect=false", "replicas must be 1"),
+    ],
+)
+async def test_a_bad_value_is_refused_by_name(helm, value, complaint):
+    with pytest.raises(HelmError, match=complaint):
+        await render(helm, NO_CRDS, f"--set={value}")

@@ -1,0 +1,204 @@
+"""One installation's life, in order: the manager by Helm, and a worker by kubectl."""
+
+import asyncio
+import base64
+import json
+import shutil
+import time
+from functools import partial
+
+import pytest
+
+from deploy.generate.files import CHART, MANIFESTS
+from deploy.generate.manifests import run_helm
+from dispatcher import __version__
+from dispatcher.api import keys, kinds
+from dispatcher.api.objects import annotations_of, finalizers_of, key_of
+from dispatcher.race.fence import CLOSED
+from dispatcher.runtime import certificates
+from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from kfleet.sandbox.fleet import Fleet
+from kfleet.sandbox.jobs import Jobs
+from kfleet.sandbox.queues import Queues
+from tests.e2e.deploy.deployments import Deployment
+from tests.e2e.support import build, eventually, run_kfleet, together
+
+TEAM = "team-a"
+SYSTEM = keys.SYSTEM_NAMESPACE
+CONFIG = {
+    "leaderElection": {"retryPeriod": "250ms"},
+    "multiKueue": {"workerLostTimeout": "20s"},
+    "kfleet": {"webhookCheckInterval": "500ms"},
+}
+
+
+class Installation:
+    def __init__(self, fleet, helm):
+        self.fleet, self._helm = fleet, helm
+        self.cluster, self.worker = fleet.manager, fleet.clusters["on-prem"]
+        self.manager = Deployment(self.cluster, "manager")
+        self.agent = Deployment(self.worker, "agent")
+        self.jobs = Jobs(self.cluster, TEAM)
+
+    async def helm(self, *arguments):
+        where = f"--kubeconfig={self.cluster.kubeconfig}", f"--namespace={SYSTEM}"
+        return await run_helm(self._helm, *arguments, *where)
+
+    async def kfleet(self, *arguments, on=None):
+        return await run_kfleet(*arguments, "--kubeconfig", (on or self.cluster).kubeconfig)
+
+    async def start(self):
+        config = f"--set-json=config={json.dumps(CONFIG)}"
+        await together(
+            self.helm("install", "kfleet", CHART, "--create-namespace", config),
+            self.worker.kubectl("apply", "--kustomize", MANIFESTS / "agent"),
+        )
+        await together(self.manager.roll(), self.agent.roll())
+        for cluster in (self.cluster, self.worker):
+            await cluster.restart_controller_manager()
+            await cluster.create_namespace(TEAM)
+        await self.fleet.register("on-prem", await self.worker.remote_kubeconfig())
+        await Queues(self.fleet, TEAM).dispatching({"on-prem": 4})
+
+
+@pytest.fixture(scope="module")
+async def installed(programs, helm, tmp_path_factory):
+    async with Fleet(tmp_path_factory.mktemp("installation"), programs) as fleet:
+        await together(fleet.start_cluster("manager"), fleet.start_cluster("on-prem"))
+        installation = Installation(fleet, helm)
+        try:
+            await installation.start()
+            yield installation
+        finally:
+            await together(installation.manager.stop(), installation.agent.stop())
+
+
+@pytest.fixture(autouse=True)
+def _the_shipped_roles_suffice(installed):
+    yield
+    for deployment in (installed.manager, installed.agent):
+        print(deployment.pods[-1].log_tail())
+        assert not deployment.denials()
+
+
+async def test_the_deployments_own_arguments_and_accounts_run_a_job(installed):
+    await installed.jobs.submit("first")
+    await installed.jobs.complete("first")
+    assert [run.cluster for run in installed.jobs.runs("first")] == ["on-prem"]
+    old = await installed.cluster.kubectl("get", "clusterqueues.v1beta1.kueue.x-k8s.io", "-o=name")
+    assert TEAM in old
+
+
+async def test_the_pods_meet_the_restricted_level(installed):
+    namespace = await installed.worker.client.get(kinds.NAMESPACE, "", SYSTEM)
+    assert namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce"] == "restricted"
+    template = (await installed.agent.stored())["spec"]["template"]
+    assert template["metadata"]["labels"]["control-plane"] == "controller-manager"
+    pod = build(kinds.POD, "trial", SYSTEM, spec=template["spec"])
+    assert await installed.worker.client.create(kinds.POD, pod, dry_run=True)
+
+
+async def test_the_managers_manifests_apply_with_the_image_in_both_places(installed, tmp_path):
+    copy = shutil.copytree(MANIFESTS, tmp_path / "manifests") / "manager"
+    file = copy / "kustomization.yaml"
+    file.write_text(file.read_text().replace("newName: kfleet", "newName: example.test/kfleet"))
+    applied = await installed.worker.kubectl("apply", "--dry-run=server", "-k", copy, "-o=json")
+    assert applied.count(f'"image": "example.test/kfleet:{__version__}"') == 2
+
+
+async def test_version_shows_the_whole_fleet(installed):
+    async def rows():
+        answer = await installed.kfleet("version", "-o", "json")
+        return [
+            (e["role"], e["version"], e["kubernetes"]) for e in json.loads(answer.stdout)["items"]
+        ]
+
+    server = "{}.{}".format(*await installed.cluster.client.version())
+    wanted = [("client", None), ("manager", server), ("worker", server)]
+    await eventually(rows, lambda seen: seen == [(role, __version__, k) for role, k in wanted])
+
+
+async def test_an_upgrade_and_a_rollback_restart_no_pod_in_either_order(installed, tmp_path):
+    jobs, client = installed.jobs, installed.cluster.client
+    policies = ("fence", "requeue")
+    for policy in policies:
+        await jobs.submit(policy, seconds="forever", annotations={keys.ON_WORKER_LOSS: policy})
+    await together(*(jobs.running(policy) for policy in policies))
+    later = shutil.copytree(CHART, tmp_path / "chart")
+    file = later / "generated" / "crds" / "cohorts.yaml"
+    file.write_text(
+        file.read_text().replace("  names:\n", "  names:\n    categories: [later]\n", 1)
+    )
+
+    async def categories():
+        crd = await client.get(kinds.CRD, "", f"cohorts.{kinds.KUEUE_GROUP}")
+        assert crd["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"]
+        return crd["spec"]["names"].get("categories")
+
+    await installed.helm("upgrade", "kfleet", later, "--reuse-values", "--set=image.tag=later")
+    assert await categories() == ["later"]
+    await installed.manager.roll()
+    await installed.agent.roll()
+    await installed.helm("rollback", "kfleet")
+    assert await categories() is None
+    await installed.agent.roll()
+    await installed.manager.roll()
+
+    fences = partial(installed.worker.client.list, kinds.LEASE, SYSTEM, labels=keys.FENCE_EPOCH)
+    [before] = await fences()
+    [after] = await eventually(fences, lambda now: now[0]["spec"] != before["spec"])
+    assert CLOSED not in annotations_of(after)
+    for policy in policies:
+        await jobs.running(policy)
+        jobs.finish(policy)
+        await jobs.complete(policy)
+        assert jobs.ran_once(policy)
+
+
+async def test_a_certificate_that_is_issued_elsewhere_is_served_and_left_alone(installed):
+    client, secret = installed.cluster.client, (kinds.SECRET, SYSTEM, WEBHOOK_NAME)
+    authority = certificates.make_authority(time.time())
+    pem = certificates.sign_for_server(authority, f"{WEBHOOK_NAME}.{SYSTEM}.svc")
+    cut = pem.index(b"-----BEGIN CERTIFICATE")
+    key, certificate = (base64.b64encode(part).decode() for part in (pem[:cut], pem[cut:]))
+    data = {"ca.crt": authority.bundle, "tls.crt": certificate, "tls.key": key}
+    written = await client.patch(*secret, {"data": data})
+
+    await eventually(
+        partial(client.get, kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME),
+        lambda found: found["webhooks"][0]["clientConfig"]["caBundle"] == authority.bundle,
+    )
+
+    job = await installed.jobs.submit("abandoned", seconds="forever")
+    assert job["spec"]["managedBy"] == keys.DISPATCH_CONTROLLER
+    assert await client.get(*secret) == written
+
+
+async def test_removal_keeps_the_objects_and_leaves_nothing_that_blocks(installed):
+    jobs, client = installed.jobs, installed.cluster.client
+    if await jobs.get("abandoned") is None:
+        await jobs.submit("abandoned", seconds="forever")
+    await jobs.running("abandoned")
+    workload = await jobs.workload("abandoned")
+    finalizers = [*finalizers_of(workload), "example.test/theirs"]
+    await client.patch(kinds.WORKLOAD, *key_of(workload), {"metadata": {"finalizers": finalizers}})
+    assert "still runs here" in (await installed.kfleet("cleanup", "--leave-running")).stderr
+
+    await together(installed.manager.stop(), installed.agent.stop())
+    await installed.helm("uninstall", "kfleet")
+    assert f"{TEAM}/job-abandoned" in (await installed.kfleet("cleanup")).stderr
+    for done in await asyncio.gather(
+        installed.kfleet("cleanup", "--leave-running"),
+        installed.kfleet("cleanup", on=installed.worker),
+    ):
+        assert done.returncode == 0, done.stderr
+
+    assert finalizers_of(await jobs.workload("abandoned")) == ["example.test/theirs"]
+    for cluster in (installed.cluster, installed.worker):
+        for kind in CONFIGURATION_KINDS:
+            assert not await cluster.client.list(kind)
+        await jobs.on(cluster).submit("unhindered", suspend=True)
+        for kind in (kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR):
+            assert await cluster.client.list(kind)
+            await cluster.delete_all(kind, "")
+            assert not await cluster.client.list(kind)
