@@ -28,7 +28,8 @@ SYSTEM = keys.SYSTEM_NAMESPACE
 CONFIG = {
     "leaderElection": {"retryPeriod": "250ms"},
     "multiKueue": {"workerLostTimeout": "20s"},
-    "kfleet": {"webhookCheckInterval": "500ms"},
+    # The API server would call the user API at port 443, where no test can listen.
+    "kfleet": {"userAPI": False, "webhookCheckInterval": "500ms"},
 }
 
 
