@@ -42,23 +42,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -376,16 +377,16 @@ webhooks:
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -426,16 +427,16 @@ webhooks:
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -476,16 +477,16 @@ webhooks:
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -526,16 +527,16 @@ webhooks:
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -576,16 +577,16 @@ webhooks:
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -670,23 +671,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -771,23 +773,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1090,23 +1093,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1148,23 +1152,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1206,23 +1211,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1265,23 +1271,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1327,23 +1334,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1389,23 +1397,24 @@ webhooks:
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
         'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/stopped-run', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
+        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
