@@ -4,7 +4,9 @@ import asyncio
 import base64
 import json
 import shutil
+import ssl
 import time
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -14,14 +16,16 @@ from deploy.generate.manifests import run_helm
 from dispatcher import __version__
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import annotations_of, finalizers_of, key_of
+from dispatcher.kube.errors import ApiError
 from dispatcher.race.fence import CLOSED
 from dispatcher.runtime import certificates
 from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from kfleet.sandbox.children import LOOPBACK
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.jobs import Jobs
-from kfleet.sandbox.queues import Queues
+from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues
 from tests.e2e.deploy.deployments import Deployment
-from tests.e2e.support import build, eventually, run_kfleet, together
+from tests.e2e.support import build, build_job, eventually, run_kfleet, together
 
 TEAM = "team-a"
 SYSTEM = keys.SYSTEM_NAMESPACE
@@ -170,15 +174,25 @@ async def test_a_certificate_that_is_issued_elsewhere_is_served_and_left_alone(i
         lambda found: found["webhooks"][0]["clientConfig"]["caBundle"] == authority.bundle,
     )
 
-    job = await installed.jobs.submit("abandoned", seconds="forever")
+    async def reviewed():
+        with suppress(ApiError):
+            body = build_job(TEAM, "trial", DEFAULT_QUEUE)
+            return await client.create(kinds.JOB, body, dry_run=True)
+
+    job = await eventually(reviewed, what="the API server to trust the certificate")
+    trusted = ssl.create_default_context(cadata=base64.b64decode(authority.bundle).decode())
+    port = installed.manager.pods[-1].ports["webhooks"].number
+    _, connection = await asyncio.open_connection(
+        LOOPBACK, port, ssl=trusted, server_hostname=f"{WEBHOOK_NAME}.{SYSTEM}.svc"
+    )
+    connection.close()
     assert job["spec"]["managedBy"] == keys.DISPATCH_CONTROLLER
     assert await client.get(*secret) == written
 
 
 async def test_removal_keeps_the_objects_and_leaves_nothing_that_blocks(installed):
     jobs, client = installed.jobs, installed.cluster.client
-    if await jobs.get("abandoned") is None:
-        await jobs.submit("abandoned", seconds="forever")
+    await jobs.submit("abandoned", seconds="forever")
     await jobs.running("abandoned")
     workload = await jobs.workload("abandoned")
     finalizers = [*finalizers_of(workload), "example.test/theirs"]
