@@ -58,6 +58,8 @@ nodeSelector: {}
 tolerations: []
 # -- Of the pods, which spread over nodes in any case.
 affinity: {}
+# -- Labels the pods `control-plane: controller-manager`, which monitors of Kueue select. So do Kueue's own Services: turn it off while a Kueue runs in this namespace. `admission: false` does.
+controlPlaneLabel: true
 # -- Added to the pods.
 podLabels: {}
 # -- Added to the pods.

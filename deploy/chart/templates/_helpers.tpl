@@ -6,12 +6,14 @@ kfleet-{{ .Values.role }}
 {{- define "kfleet.selectorLabels" -}}
 app.kubernetes.io/name: kfleet
 app.kubernetes.io/component: {{ .Values.role }}
-control-plane: controller-manager
 {{- end }}
 
 {{- define "kfleet.labels" -}}
 {{ include "kfleet.selectorLabels" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- if and .Values.controlPlaneLabel .Values.admission }}
+control-plane: controller-manager
+{{- end }}
 {{- end }}
 
 {{- define "kfleet.image" -}}

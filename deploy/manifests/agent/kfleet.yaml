@@ -6,8 +6,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 value: 1000000000
 description: For kfleet's own pods, which a job must never displace.
 ---
@@ -19,8 +19,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -28,7 +28,6 @@ spec:
     matchLabels:
       app.kubernetes.io/name: kfleet
       app.kubernetes.io/component: agent
-      control-plane: controller-manager
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -38,8 +37,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -49,8 +48,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 data:
   config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\nkind:
     Configuration\nmetrics:\n  enableClusterQueueResources: true\nnamespace: kueue-system\nwaitForPodsReady:\n
@@ -64,8 +63,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 data:
   image: kfleet:0.1.0
 ---
@@ -76,8 +75,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -304,8 +303,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -439,8 +438,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -556,8 +555,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - kueue.x-k8s.io
@@ -583,8 +582,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -602,8 +601,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -648,8 +647,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -669,8 +668,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -688,8 +687,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -707,13 +706,12 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 spec:
   selector:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
   ports:
   - name: webhooks
     port: 443
@@ -727,15 +725,14 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 spec:
   replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: kfleet
       app.kubernetes.io/component: agent
-      control-plane: controller-manager
   strategy:
     rollingUpdate:
       maxSurge: 1
@@ -765,7 +762,6 @@ spec:
           matchLabels:
             app.kubernetes.io/name: kfleet
             app.kubernetes.io/component: agent
-            control-plane: controller-manager
       containers:
       - name: agent
         image: kfleet:0.1.0
@@ -829,8 +825,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
   - v1
@@ -899,8 +895,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
   - v1

@@ -6,8 +6,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 value: 1000000000
 description: For kfleet's own pods, which a job must never displace.
 ---
@@ -19,8 +19,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -28,7 +28,6 @@ spec:
     matchLabels:
       app.kubernetes.io/name: kfleet
       app.kubernetes.io/component: manager
-      control-plane: controller-manager
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -38,8 +37,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -49,8 +48,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 data:
   config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\nkind:
     Configuration\nmetrics:\n  enableClusterQueueResources: true\nnamespace: kueue-system\nwaitForPodsReady:\n
@@ -64,8 +63,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 data:
   image: kfleet:0.1.0
 ---
@@ -76,8 +75,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -339,8 +338,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -474,8 +473,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -591,8 +590,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - kueue.x-k8s.io
@@ -618,8 +617,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -636,8 +635,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
 - apiGroups:
@@ -662,8 +661,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -681,8 +680,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -739,8 +738,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 rules:
 - apiGroups:
   - ''
@@ -760,8 +759,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -779,8 +778,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -798,8 +797,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -817,13 +816,12 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 spec:
   selector:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
   ports:
   - name: webhooks
     port: 443
@@ -837,15 +835,14 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 spec:
   replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: kfleet
       app.kubernetes.io/component: manager
-      control-plane: controller-manager
   strategy:
     rollingUpdate:
       maxSurge: 1
@@ -875,7 +872,6 @@ spec:
           matchLabels:
             app.kubernetes.io/name: kfleet
             app.kubernetes.io/component: manager
-            control-plane: controller-manager
       containers:
       - name: manager
         image: kfleet:0.1.0
@@ -939,8 +935,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
   - v1
@@ -1006,8 +1002,8 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    control-plane: controller-manager
     app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
   - v1

@@ -68,6 +68,12 @@ async def test_the_webhooks_are_those_that_the_process_serves(helm, role, admiss
     assert not of_kind(objects, "CustomResourceDefinition")
 
 
+@pytest.mark.parametrize("value", ["admission", "controlPlaneLabel"])
+async def test_beside_kueue_the_pods_lack_the_label_that_its_services_select(helm, value):
+    spec = of_kind(await render(helm, NO_CRDS, f"--set={value}=false"), "Deployment")
+    assert "control-plane" not in yaml.safe_dump(spec)
+
+
 async def test_secrets_are_granted_only_in_the_named_namespaces(helm):
     objects = await render(helm, NO_CRDS, "--set=secretNamespaces={team-a}")
     roles = of_kind(objects, "ClusterRole")
