@@ -38,6 +38,8 @@ class Delete:
     uid: str
     resource_version: str = ""
     propagation: Propagation = "Background"
+    must_exist: bool = False
+    """Fail if it has gone already, for what follows relies on how it was deleted."""
 
 
 @dataclass(frozen=True, slots=True)

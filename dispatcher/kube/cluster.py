@@ -8,6 +8,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, is_deleting, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.kube.client import Client
+from dispatcher.kube.errors import ApiError
 from dispatcher.kube.events import EventRecorder
 from dispatcher.kube.informer import Informer
 from dispatcher.kube.tasks import Tasks, forever, notify
@@ -132,3 +133,5 @@ class Cluster:
             uid = uid_of(answer)
         if informer := self.informers.get(write.kind):
             informer.cache.removed((write.namespace, write.name), uid)
+        if answer is None and write.must_exist:
+            raise ApiError(404, "NotFound", f"{write.kind.name} {write.name} has gone already")

@@ -72,9 +72,8 @@ def remove(
     if job and job_kind and not is_deleting(job):
         if remote.has_result:
             return [*steps, delete(job_kind.kind, job), *cargo]
-        steps.append(
-            delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
-        )
+        deletion = delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
+        steps.append(replace(deletion, must_exist=True))
         # A second job of the same attempt says nothing of the pods of the one that claimed it.
         if copy and is_controlled_by(copy, job):
             note = replace(worker.note(key, run), deleted_with_pods=True)

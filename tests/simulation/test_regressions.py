@@ -83,3 +83,15 @@ def test_a_job_made_twice_does_not_vouch_for_the_pods_of_the_first():
         job=JobPlan(seconds=12, grace=2),
         workers=(WorkerPlan("w1", stock=True),),
     )
+
+
+def test_deleting_a_job_that_has_gone_already_says_nothing_of_its_pods():
+    deletion = {"where": "winner", "kind": "Job", "cascade": "Background"}
+    assert_holds(
+        Fault("stale_cache", "pod started", stale("manager", "w1", "Job", 1), delay=0.5),
+        Fault("stale_cache", "at once", stale("manager", "w1", "Workload", 1)),
+        Fault("delete_remote", "at once", deletion),
+        Fault("delete_job", "at once", {"cascade": "Background", "again_in": None}),
+        job=JobPlan(seconds=100, grace=45),
+        workers=(WorkerPlan("w1", stock=True),),
+    )
