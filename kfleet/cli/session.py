@@ -107,7 +107,8 @@ async def open_session(
             raise not_found("context", context, known, otherwise="Check --kubeconfig.")
         client = await connect(kubeconfig, context)
     except KubeconfigError as error:
-        raise CommandError(str(error), exit_code=Exit.UNREACHABLE) from None
+        next_step = "" if "--kubeconfig" in str(error) else "Check --kubeconfig or KUBECONFIG."
+        raise CommandError(str(error), next_step, Exit.UNREACHABLE) from None
     async with client:
         try:
             yield Session(client, namespace or client.namespace, bool(namespace))

@@ -47,3 +47,11 @@ def test_an_annotation_overrides_the_command_for_each_index(index, seconds):
 def test_a_bad_annotation_is_named(key, value):
     script = read_script(pod({key: value}))
     assert script.exit_code == 128 and key in script.error
+
+
+def test_each_echo_is_a_line_after_the_sleeps_before_it():
+    script = "echo 'a;  b' c; sleep 2 && echo pod $JOB_COMPLETION_INDEX; echo \"it's\"; exit 1"
+    container = {"name": "main", "command": ["sh", "-c", script]}
+    metadata = {"annotations": {"batch.kubernetes.io/job-completion-index": "3"}}
+    played = read_script({"metadata": metadata, "spec": {"containers": [container]}})
+    assert played.output == ((0, "main", "a;  b c"), (2, "main", "pod 3"), (2, "main", "it's"))
