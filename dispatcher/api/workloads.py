@@ -1,7 +1,8 @@
 """A Workload's state, and the status edits that more than one controller makes."""
 
+from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
-from dispatcher.api.objects import Json, controller_of, status_of
+from dispatcher.api.objects import Json, controller_of, finalizers_of, status_of
 from dispatcher.api.times import format_time
 
 ADMITTED = "Admitted"
@@ -36,6 +37,11 @@ def is_active(workload: Json) -> bool:
 def is_placed(workload: Json) -> bool:
     """Whether pods may be running on a worker, whatever the job's own status says."""
     return is_true(workload, PLACEMENT)
+
+
+def is_dispatched(workload: Json) -> bool:
+    """Whether the Workload's pods run on a worker rather than on this cluster."""
+    return keys.PLACEMENT_FINALIZER in finalizers_of(workload) or is_placed(workload)
 
 
 def checks_of(workload: Json) -> list[Json]:

@@ -5,9 +5,9 @@ import zlib
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.objects import Json, uid_of
 from dispatcher.api.times import parse_time
-from dispatcher.api.workloads import ADMITTED, is_admitted, is_evicted, is_finished
+from dispatcher.api.workloads import ADMITTED, is_admitted, is_dispatched, is_evicted, is_finished
 from dispatcher.lifecycle.settings import PodsReadySettings
-from dispatcher.lifecycle.workloads import is_copy, is_dispatched
+from dispatcher.lifecycle.workloads import is_copy
 
 PODS_READY = "PodsReady"
 WAIT_FOR_START = "WaitForStart"

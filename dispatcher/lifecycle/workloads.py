@@ -16,7 +16,6 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.topology_request import request_of
-from dispatcher.api.workloads import is_placed
 from dispatcher.jobs.kind import JobKind, RankLabels
 from dispatcher.lifecycle.edits import set_annotation
 from dispatcher.lifecycle.matching import max_execution_seconds, mismatch
@@ -69,11 +68,6 @@ def runs_once(workload: Json) -> bool:
     Kueue's manager expects its copy to queue again, and deletes one whose spec we have changed.
     """
     return is_copy(workload) and keys.MANAGER_ID in labels_of(workload)
-
-
-def is_dispatched(workload: Json) -> bool:
-    """Whether the Workload's pods run on a worker rather than on this cluster."""
-    return keys.PLACEMENT_FINALIZER in finalizers_of(workload) or is_placed(workload)
 
 
 def new_workload(job_kind: JobKind, job: Json, *, dispatched: bool) -> Json:

@@ -11,10 +11,10 @@ from dispatcher.admission.model import Inactive
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import ADMISSION_CHECK
-from dispatcher.api.objects import Json, controller_of, finalizers_of, name_of, status_of
+from dispatcher.api.objects import Json, controller_of, name_of, status_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.api.store import ClusterView
-from dispatcher.api.workloads import checks_of, set_check
+from dispatcher.api.workloads import checks_of, is_dispatched, set_check
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +82,6 @@ def _fault(
             cause = active.get("message") or "its controller has not marked it Active"
             return Inactive("AdmissionCheckInactive", f"AdmissionCheck {name} is inactive: {cause}")
     return None
-
-
-def is_dispatched(workload: Json) -> bool:
-    return keys.PLACEMENT_FINALIZER in finalizers_of(workload)
 
 
 def dispatch_mismatch(workload: Json, checks: QueueChecks) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dispatcher.admission import model
 from dispatcher.admission.objects.catalog import Catalog
-from dispatcher.admission.objects.checks import dispatch_mismatch, is_dispatched
+from dispatcher.admission.objects.checks import dispatch_mismatch
 from dispatcher.admission.objects.ledger import Entry
 from dispatcher.admission.objects.pod_cost import RequestError
 from dispatcher.admission.objects.read_workloads import (
@@ -19,7 +19,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import Json, annotations_of, key_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.workloads import checks_of, is_admitted
+from dispatcher.api.workloads import checks_of, is_admitted, is_dispatched
 
 
 def holder_entry(

@@ -12,7 +12,6 @@ from dispatcher.admission.model import Key
 from dispatcher.admission.objects import amendments
 from dispatcher.admission.objects.amendments import Amendment
 from dispatcher.admission.objects.catalog import Catalog
-from dispatcher.admission.objects.checks import is_dispatched
 from dispatcher.admission.objects.ledger import Ledger
 from dispatcher.admission.objects.read_nodes import read_node, read_pod
 from dispatcher.admission.objects.read_workloads import MALFORMED
@@ -24,7 +23,7 @@ from dispatcher.api.actions import Action
 from dispatcher.api.kinds import NODE, POD, WORKLOAD, Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.store import ClusterView
-from dispatcher.api.workloads import checks_of
+from dispatcher.api.workloads import checks_of, is_dispatched
 
 NODE_KINDS = (NODE, POD)
 """What must also be in the view, and observed, once `Placing.active` is set."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from dispatcher.admission import model
 from dispatcher.admission.objects.charges import charge_per_pod, node_requests
-from dispatcher.admission.objects.checks import is_dispatched
 from dispatcher.admission.objects.pod_cost import RequestError
 from dispatcher.admission.objects.settings import AdmissionSettings
 from dispatcher.api import keys
@@ -22,6 +21,7 @@ from dispatcher.api.workloads import (
     EVICTED,
     QUOTA_RESERVED,
     is_active,
+    is_dispatched,
     is_evicted,
     is_finished,
 )

@@ -9,7 +9,6 @@ from dispatcher.admission.objects.checks import (
     QueueChecks,
     checks_after_edit,
     dispatch_mismatch,
-    is_dispatched,
     set_checks,
     wanted_checks,
 )
@@ -29,6 +28,7 @@ from dispatcher.api.workloads import (
     checks_of,
     evict,
     is_admitted,
+    is_dispatched,
     set_check,
 )
 

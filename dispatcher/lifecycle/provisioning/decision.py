@@ -19,6 +19,7 @@ from dispatcher.api.workloads import (
     checks_of,
     is_active,
     is_admitted,
+    is_dispatched,
     is_evicted,
     is_finished,
     owner_value,
@@ -34,7 +35,7 @@ from dispatcher.lifecycle.provisioning.checks import (
 )
 from dispatcher.lifecycle.requeue import holds_quota
 from dispatcher.lifecycle.templates import ConflictError, MissingFlavorError
-from dispatcher.lifecycle.workloads import is_controlled_by, is_copy, is_dispatched
+from dispatcher.lifecycle.workloads import is_controlled_by, is_copy
 
 _MISSING_FLAVOR_RETRY = 5.0
 _INVALID = (400, 413, 422)
