@@ -124,12 +124,12 @@ def find_dispatch_check(view: RaceView, workload: Json, recorded_name: str = "")
 
 
 def loss_policy(view: RaceView, dispatch: Dispatch) -> LossPolicy:
-    chosen = _chosen_policy(view, dispatch)
+    chosen = chosen_policy(view, dispatch)
     # A value that slipped past validation must not make a job run twice.
     return cast(LossPolicy, chosen) if chosen in ("requeue", "fence") else "wait"
 
 
-def _chosen_policy(view: RaceView, dispatch: Dispatch) -> str:
+def chosen_policy(view: RaceView, dispatch: Dispatch) -> str:
     namespace, queue = dispatch.key[0], dispatch.workload["spec"].get("queueName", "")
     winner = dispatch.placement.winner
     for source in (

@@ -6,7 +6,8 @@ from dispatcher.api.placement import Winner
 from dispatcher.api.times import format_time
 from dispatcher.race import fence
 from dispatcher.race.candidates import is_nominated_externally
-from dispatcher.race.dispatch import loss_policy
+from dispatcher.race.dispatch import chosen_policy, loss_policy
+from dispatcher.race.nominate import nominate
 from dispatcher.race.racing import race
 from dispatcher.race.record import Record
 from dispatcher.race.retry import Loss, begin_stop, give_up
@@ -37,7 +38,7 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
     )
     if policy == "wait":
         record.withdraw_race()
-        record.say(f"{lost} The policy is `wait`, so the job is held until it returns. {release}")
+        record.say(f"{lost} {_why_waiting(record)}, so the job is held until it returns. {release}")
         return
     remaining = seconds_until_let_go(record, winner, worker)
     if remaining > 0:
@@ -55,7 +56,7 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
         if _may_move(record, lost):
             begin_stop(record, winner, Loss(Fault("WorkerLost", "it has been lost for too long")))
             give_up(record, stop_confirmed=False)
-    elif dispatch.placement.nominated or _may_move(record, lost):
+    elif dispatch.placement.nominated or _has_nowhere_to_go(record) or _may_move(record, lost):
         race(record, preamble=f"{lost} The job stays there unless another takes it. ")
 
 
@@ -76,8 +77,23 @@ def seconds_until_let_go(record: Record, winner: Winner, worker: WorkerState) ->
 
 def is_mass_loss(view: RaceView) -> bool:
     """When most workers vanish together, the fault is likelier the manager's own network."""
-    lost = sum(worker.health.state == "lost" for worker in view.workers.values())
+    # After a restart, those that are still connecting may be found lost at any moment.
+    lost = sum(not worker.healthy for worker in view.workers.values())
     return lost > 1 and lost > view.settings.mass_loss_fraction * len(view.workers)
+
+
+def _has_nowhere_to_go(record: Record) -> bool:
+    """Such a job must not use up the few moves of a mass loss."""
+    return not nominate(record.view, record.dispatch, record.candidates, record.now).workers
+
+
+def _why_waiting(record: Record) -> str:
+    chosen = chosen_policy(record.view, record.dispatch)
+    if chosen == "wait":
+        return "The policy is `wait`"
+    if chosen == "fence":
+        return "The policy is `fence`, but this run began without one"
+    return f"{keys.ON_WORKER_LOSS} is {chosen[:63]!r}, which is no policy and counts as `wait`"
 
 
 def _may_move(record: Record, lost: str) -> bool:

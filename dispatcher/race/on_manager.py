@@ -101,6 +101,8 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
 
     winner.loss_policy = loss_policy(view, dispatch)
     is_lost = worker.health.state == "lost"
+    # A return may have been too brief to be recorded, and the next loss is still a new one.
+    has_returned = round(worker.healthy_until, 3) > (winner.lost_at or now)
     stopped = worker.note(dispatch.key, dispatch.run).stopped
     if stopped or (is_lost and _is_fenced(record, winner, worker)):
         sync = show_no_pods(dispatch, now)
@@ -109,7 +111,7 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
     if worker.healthy and remote.has_result and sync:
         return [*sync]  # A result is committed before anything else is considered.
 
-    if worker.healthy and winner.lost_at is not None:
+    if winner.lost_at is not None and (worker.healthy or has_returned):
         winner.lost_at = None
         record.withdraw_race()
     if winner.stopping_since is None and (loss := find_loss(dispatch, winner, worker, remote)):

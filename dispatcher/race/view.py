@@ -59,6 +59,13 @@ class WorkerState:
     """The optional kinds that the manager may not watch."""
     denied: set[str] = field(default_factory=set)
     """Other permissions that the worker refused when they were last needed."""
+    healthy_until: float = 0.0
+    """When we last saw it stop being healthy."""
+
+    def set_health(self, health: Health) -> None:
+        if self.healthy and health.state != "healthy":
+            self.healthy_until = health.since
+        self.health = health
 
     @property
     def healthy(self) -> bool:

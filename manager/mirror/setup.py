@@ -194,7 +194,7 @@ class Mirror:
         # We cannot know when a worker that is new to us last had its Lease renewed.
         fresh = WorkerState(name, health, fence_renewed=self.view.uptime)
         state = self.view.workers.setdefault(name, fresh)
-        state.health = health
+        state.set_health(health)
         state.cluster = worker.cluster.view if worker else ClusterView()
         sight = self._sights[name] = sight_of(worker.cluster) if worker else Sight()
         state.catching_up, state.forbidden = sight.catching_up, sight.forbidden

@@ -95,7 +95,7 @@ class Manager(QueueingProcess):
             verdict = health.Health("healthy", "Active", "connected", now)
         if verdict.state != state.health.state:
             self.loop.say(self.name, f"finds {worker} {verdict.state}")
-            state.health = verdict
+            state.set_health(verdict)
             self._quota_changed()
             if self.leading:
                 self._wake(wakes.on_health_change(self.view, worker))
