@@ -21,7 +21,6 @@ from dispatcher.api.objects import (
     Key,
     annotations_of,
     clone,
-    controller_of,
     finalizers_of,
     is_deleting,
     status_of,
@@ -155,7 +154,7 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
     if remote.job and remote.may_be_running:
         if keys.PROGRESS in annotations_of(remote.job) and not is_true(remote.job, RESUMED):
             message += ". It starts over, as only a kfleet agent can resume a job"
-    elif not remote.has_result and not (remote.copy and controller_of(remote.copy)):
+    elif remote.is_unstarted:
         if waited >= settings.worker_lost_timeout:
             fault = Fault("NotStarted", "the worker has not started the job in time")
             begin_stop(record, winner, Loss(fault, workers_failure=True))
@@ -284,14 +283,12 @@ def _report_unreadable(
     view: RaceView, workload: Json, error: UnreadablePlacementError, now: float
 ) -> list[Step]:
     message = (
-        f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped"
+        f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped. "
+        "Run the kfleet that wrote it, or remove that condition: a run in sight is then adopted"
     )
     edited = clone(workload)
     if check := find_dispatch_check(view, edited):
         set_check(check, check["state"], message, now)
     write = update_status(WORKLOAD, workload, edited)
-    return (
-        [*write, event(WORKLOAD, workload, "UnreadablePlacement", message, warning=True)]
-        if write
-        else []
-    )
+    warning = event(WORKLOAD, workload, "UnreadablePlacement", message, warning=True)
+    return [*write, warning] if write or check is None else []

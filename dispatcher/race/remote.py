@@ -6,7 +6,15 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, WORKLOAD, Kind
-from dispatcher.api.objects import Json, Key, annotations_of, clone, is_deleting, labels_of
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    clone,
+    controller_of,
+    is_deleting,
+    labels_of,
+)
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted
 from dispatcher.lifecycle.workloads import prebuilt_name
@@ -58,6 +66,15 @@ class Remote:
     @property
     def has_result(self) -> bool:
         return bool(self.job and self.job_kind and self.job_kind.outcome(self.job))
+
+    @property
+    def is_unstarted(self) -> bool:
+        """Whether the job has yet to claim its copy, or has claimed it and got no further."""
+        if self.has_result or self.may_be_running:
+            return False
+        # A start is the first change to the job's spec.
+        untouched = self.job is not None and self.job["metadata"].get("generation") == 1
+        return untouched or not (self.copy and controller_of(self.copy))
 
     @property
     def may_be_running(self) -> bool:
