@@ -1,7 +1,8 @@
 """What we find on a worker that no Workload on the manager accounts for.
 
-Running work is stopped only if we know that its Workload was deleted. A manager that was restored
-from a backup has simply never heard of the newer jobs, and must let them finish.
+Running work is stopped only if we know that its Workload was deleted, or its job has been placed
+again. A manager that was restored from a backup has simply never heard of the newer jobs, and must
+let them finish.
 """
 
 from dataclasses import replace
@@ -9,6 +10,7 @@ from dataclasses import replace
 from dispatcher.api.actions import Wake
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of
+from dispatcher.api.workloads import is_placed
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.race.debts import debts_of
 from dispatcher.race.remote import CARGO_KINDS, Remote, manager_key_of, run_labels
@@ -30,7 +32,7 @@ def sweep_orphan(
     known_deleted = run[0] in view.seen_deleted or any(
         debt.uid == run[0] for _, debt in debts_of(view, key)
     )
-    if remote.may_be_running and not known_deleted:
+    if remote.may_be_running and not (known_deleted or _runs_again(namesake)):
         note, limit = worker.note(key, run), view.settings.stop_unknown_jobs_after
         if note.unknown_since is None:
             confirm = confirm_current(WORKLOAD, key, namesake)
@@ -43,6 +45,11 @@ def sweep_orphan(
     if not steps:
         return []
     return [confirm_current(WORKLOAD, key, namesake), *confirm_no_job(key, run, remote), *steps]
+
+
+def _runs_again(namesake: Json | None) -> bool:
+    """A Workload's name comes from its job's UID, so the namesake runs the very same job."""
+    return namesake is not None and is_placed(namesake)
 
 
 def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
