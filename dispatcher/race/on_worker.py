@@ -44,7 +44,7 @@ from dispatcher.race.sweep import confirm_no_job, sweep_orphan
 from dispatcher.race.travel import outfit
 from dispatcher.race.travel.cargo import is_outdated
 from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
-from dispatcher.race.withdraw import confirm_stop, remove, stop_winner
+from dispatcher.race.withdraw import confirm_stop, finish_deletion, remove, stop_winner
 
 
 def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> list[Step]:
@@ -67,7 +67,11 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
             steps += _remove_unwanted(dispatch, worker, run, remote)
     if key in worker.notes and not (remotes or _is_open(dispatch) or _is_owed(view, worker, key)):
         return [Forget(worker_name, key)]
-    return [*steps, *wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
+    steps += [*wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
+    if all(isinstance(step, Wake) for step in steps):
+        for run, remote in remotes.items():
+            steps += finish_deletion(view, worker, key, run, remote, now)
+    return steps
 
 
 def _is_open(dispatch: Dispatch | None) -> bool:

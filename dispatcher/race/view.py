@@ -34,7 +34,8 @@ class Note:
     retry_at: float = 0.0
     fault: Fault | None = None
     deleted_with_pods: bool = False
-    """We deleted the job in the foreground, so its pods went before it did."""
+    """We deleted the job in the foreground, so its pods went before it did; or it never had any."""
+    deleting_since: float | None = None
     stopped: bool = False
     unknown_since: float | None = None
     unchecked: str = ""

@@ -2,18 +2,30 @@
 
 from dataclasses import replace
 
+from dispatcher.api import keys
 from dispatcher.api.actions import Wake, delete, update
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Key, clone, controller_of, is_deleting
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    clone,
+    controller_of,
+    finalizers_of,
+    is_deleting,
+    labels_of,
+    uid_of,
+)
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.workloads import is_controlled_by
 from dispatcher.race.dispatch import Dispatch
-from dispatcher.race.remote import Remote, copy_name, run_labels
+from dispatcher.race.remote import INHERITED, Remote, copy_name, run_labels
 from dispatcher.race.status_sync import mirrored
 from dispatcher.race.steps import ConfirmGone, ConfirmNoPods, Remember, Step
 from dispatcher.race.view import RaceView, RunId, WorkerState
+
+_FOREGROUND = "foregroundDeletion"
 
 
 def stop_winner(
@@ -29,7 +41,8 @@ def stop_winner(
     job, job_kind, copy = remote.job, remote.job_kind, remote.copy
     if job is None or job_kind is None:
         if copy is not None or dispatch.job_kind is None:
-            return remove(worker, dispatch.key, dispatch.run, remote)
+            unused = _note_if_unused(dispatch, winner, worker, copy) if copy else []
+            return [*unused, *remove(worker, dispatch.key, dispatch.run, remote)]
         waited_out = now > since + dispatch.grace + view.settings.stop_patience
         target = (dispatch.job_kind, dispatch.job_name)
         confirm = confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
@@ -41,9 +54,7 @@ def stop_winner(
     if remote.has_result:
         return []  # It ended before it could be stopped, and the manager takes the result.
     if copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy):
-        deactivated = clone(copy)
-        deactivated["spec"]["active"] = False
-        return [*update(WORKLOAD, copy, deactivated)]
+        return _deactivate(copy)
     suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
     if (suspended or ending) and job_kind.has_pods(job):
         return []
@@ -57,6 +68,41 @@ def stop_winner(
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
+
+
+def _deactivate(copy: Json) -> list[Step]:
+    deactivated = clone(copy)
+    deactivated["spec"]["active"] = False
+    return [*update(WORKLOAD, copy, deactivated)]
+
+
+def _note_if_unused(
+    dispatch: Dispatch, winner: Winner, worker: WorkerState, copy: Json
+) -> list[Step]:
+    """A copy that is deactivated before any job has claimed it never had pods to wait for."""
+    if uid_of(copy) != winner.copy_uid or controller_of(copy) or keys.JOB_UID in labels_of(copy):
+        return []
+    note = replace(worker.note(dispatch.key, dispatch.run), deleted_with_pods=True)
+    return [*_deactivate(copy), Remember(worker.name, dispatch.key, dispatch.run, note)]
+
+
+def finish_deletion(
+    view: RaceView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
+) -> list[Step]:
+    """A foreground deletion waits for a garbage collector, which may be stuck, or not be there."""
+    job, job_kind = remote.job, remote.job_kind
+    if job is None or job_kind is None or run[1] == INHERITED:
+        return []
+    if not is_deleting(job) or _FOREGROUND not in finalizers_of(job) or job_kind.has_pods(job):
+        return []
+    note = worker.note(key, run)
+    if note.deleting_since is None:
+        return [Remember(worker.name, key, run, replace(note, deleting_since=now))]
+    if (patience := note.deleting_since + view.settings.stop_patience - now) > 0:
+        return [Wake(patience)]
+    status_tells = job_kind.is_suspended(job) and not job_kind.pod_labels(job)
+    no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=status_tells)
+    return [no_pods, delete(job_kind.kind, job, if_unchanged=True)]
 
 
 def remove(
