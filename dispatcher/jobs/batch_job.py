@@ -40,6 +40,7 @@ def _drop_generated_labels(job: Json, template: Json) -> None:
 class BatchJob(JobKind):
     framework = "batch/job"
     kind = JOB
+    limit_fields = ("activeDeadlineSeconds", "backoffLimit", "maxFailedIndexes")
 
     def pod_sets(self, job: Json) -> list[Json]:
         template = clone(job["spec"]["template"])

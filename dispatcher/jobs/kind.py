@@ -34,6 +34,8 @@ class JobKind(ABC):
     kind: Kind
     has_crd = False
     """Whether a cluster may lack the kind, or gain it while we run."""
+    limit_fields: tuple[str, ...] = ()
+    """The fields of `run_policy` that say when to give up, which may change while the job runs."""
 
     # On one cluster.
 
@@ -108,6 +110,11 @@ class JobKind(ABC):
     @abstractmethod
     def strip_for_worker(self, job: Json) -> None:
         """Drops from the spec whatever holds only on the manager."""
+
+    def run_policy(self, job: Json) -> Json:
+        """The part of the spec that holds `limit_fields`, to be edited in place."""
+        spec: Json = job["spec"]
+        return spec
 
     def expires_at(self, job: Json) -> float | None:
         """When the manager must delete a finished job, because nothing else there will."""

@@ -45,6 +45,7 @@ from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle import requeue, run, upkeep, workloads
 from dispatcher.lifecycle.edits import confirm, remove_finalizer, set_annotation
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
+from dispatcher.lifecycle.limits import follow_limits
 from dispatcher.lifecycle.matching import mismatch
 from dispatcher.lifecycle.run import QueuedJob
 from dispatcher.lifecycle.settings import Settings
@@ -237,6 +238,8 @@ def _start_or_hold(
         return run.start(view, queued, workload)
     actions = upkeep.follow_metadata(view, queued, workload)
     actions = actions or upkeep.follow_pods(settings, queued, workload)
+    if not queued.suspended and workloads.runs_once(workload):
+        return [*actions, *follow_limits(queued.job_kind, queued.job, workload)]
     if not queued.suspended:
         return [*actions, *_show_cluster(queued, workload)]
     if not requeue.holds_quota(workload) and not queued.may_have_pods(workload):

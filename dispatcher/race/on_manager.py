@@ -30,6 +30,7 @@ from dispatcher.api.queues import check_rules
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.jobs.kind import RESUMED
+from dispatcher.lifecycle.limits import changed_limits, limits_of
 from dispatcher.lifecycle.workloads import belongs_to
 from dispatcher.race import debts
 from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch, loss_policy
@@ -154,6 +155,7 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
     if remote.job and remote.may_be_running:
         if keys.PROGRESS in annotations_of(remote.job) and not is_true(remote.job, RESUMED):
             message += ". It starts over, as only a kfleet agent can resume a job"
+        message += _describe_unapplied_edits(dispatch, remote.job)
     elif remote.is_unstarted:
         if waited >= settings.worker_lost_timeout:
             fault = Fault("NotStarted", "the worker has not started the job in time")
@@ -172,6 +174,14 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
     reclaimable = status_of(remote.copy or {}).get("reclaimablePods")
     if settings.admits and reclaimable:
         dispatch.workload["status"]["reclaimablePods"] = reclaimable
+
+
+def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:
+    job, job_kind = dispatch.job, dispatch.job_kind
+    if job is None or job_kind is None:
+        return ""
+    names = ", ".join(changed_limits(job_kind, remote_job, limits_of(job_kind, job)))
+    return names and f". The edit of {names} has not reached this run; that takes a kfleet agent"
 
 
 def _while_unplaced(record: Record) -> None:

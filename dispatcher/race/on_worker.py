@@ -23,6 +23,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import UnreadablePlacementError, Winner
 from dispatcher.api.workloads import EVICTED, is_active, is_finished
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
+from dispatcher.lifecycle.limits import ask_for_limits
 from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
 from dispatcher.race.copy_rules import add_rules, open_gate_if_chosen, why_wrong_flavor
 from dispatcher.race.debts import debts_of
@@ -150,7 +151,7 @@ def _keep_offered(
         if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
             steps.append(copy_refused(view, worker, key, run, _why_spent(copy), now))
         return steps
-    return _follow_priority(dispatch, copy) or [*open_gate_if_chosen(dispatch, worker, copy, now)]
+    return _follow_edits(dispatch, copy) or [*open_gate_if_chosen(dispatch, worker, copy, now)]
 
 
 def _why_spent(copy: Json) -> str:
@@ -185,7 +186,7 @@ def _keep_running(
         return []
     if remote.job is not None or dispatch.job is None:
         return [
-            *_follow_priority(dispatch, copy),
+            *_follow_edits(dispatch, copy, remote.job),
             *outfit.replenish(view, dispatch, worker, remote),
         ]
 
@@ -204,12 +205,12 @@ def _keep_running(
     ]
 
 
-def _follow_priority(dispatch: Dispatch, copy: Json) -> list[Step]:
-    priority = dispatch.workload["spec"].get("priority")
-    if priority is None or priority == copy["spec"].get("priority"):
-        return []
-    edited = clone(copy)
-    edited["spec"]["priority"] = priority
+def _follow_edits(dispatch: Dispatch, copy: Json, remote_job: Json | None = None) -> list[Step]:
+    edited = {**copy, "metadata": clone(copy["metadata"]), "spec": {**copy["spec"]}}
+    if (priority := dispatch.workload["spec"].get("priority")) is not None:
+        edited["spec"]["priority"] = priority
+    if remote_job and dispatch.job and dispatch.job_kind:
+        ask_for_limits(dispatch.job_kind, dispatch.job, remote_job, edited)
     return [*update(WORKLOAD, copy, edited)]
 
 

@@ -16,6 +16,7 @@ from dispatcher.api.objects import (
     labels_of,
 )
 from dispatcher.jobs.kind import JobKind
+from dispatcher.lifecycle import limits
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted
 from dispatcher.lifecycle.workloads import prebuilt_name
 from dispatcher.race.dispatch import Dispatch
@@ -40,6 +41,7 @@ _NOT_COPIED = frozenset(
         keys.COPY_UID,
         keys.FENCE_EPOCH,
         keys.JOB_UID,
+        keys.LIMITS,
         keys.MANAGER_ID,
         keys.ORIGIN,
         keys.PREBUILT_WORKLOAD,
@@ -213,6 +215,7 @@ def build_job(
         pod["annotations"] = {**(pod.get("annotations") or {}), **identity}
         if "minCount" in pod_set:
             job_kind.set_count(job, pod_set["name"], counts[pod_set["name"]])
+    limits.annotate(job, limits.limits_of(job_kind, job))
     job_kind.strip_for_worker(job)
     job_kind.set_suspended(job, True)
     return job

@@ -90,3 +90,28 @@ async def test_a_priority_changed_on_the_manager_reaches_the_worker_without_a_re
     jobs.finish("a")
     await jobs.complete("a")
     assert jobs.ran_once("a")
+
+
+async def test_edits_to_a_running_job_take_effect_and_only_a_resize_restarts_it(
+    fleet, queues, jobs, namespace
+):
+    await run_on(fleet, queues, jobs, pods=2, activeDeadlineSeconds=3600)
+
+    async def edit(**spec):
+        await fleet.manager.client.patch(JOB, namespace, "a", {"spec": spec})
+
+    await edit(suspend=True, activeDeadlineSeconds=7200)
+    await jobs.wait("a", lambda job: not job["spec"]["suspend"])
+    await eventually(
+        lambda: fleet.workers["on-prem"].client.get(JOB, namespace, "a"),
+        lambda job: job["spec"]["activeDeadlineSeconds"] == 7200,
+    )
+    assert len(jobs.runs()) == 2
+    await jobs.running("a", 2, cluster="on-prem")
+
+    await edit(parallelism=1)
+    await eventually(lambda: len(jobs.runs()) == 3)
+    await jobs.running("a", 1)
+    await edit(activeDeadlineSeconds=1)
+    failed = await jobs.wait("a", lambda job: find_condition(job, "Failed"))
+    assert find_condition(failed, "Failed")["reason"] == "DeadlineExceeded"

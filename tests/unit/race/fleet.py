@@ -10,6 +10,7 @@ from dispatcher.api.workloads import QUOTA_RESERVED
 from dispatcher.fleet.health import Health
 from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.race.on_manager import decide_placement
+from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import PlacingSettings
 from dispatcher.race.steps import SpendMove
@@ -50,12 +51,31 @@ class Fleet(World):
         self.refresh()
         return decide_placement(self.view, self.key, self.now)
 
+    def steps_on(self, worker):
+        self.refresh()
+        return decide_worker(self.view, worker, self.key, self.now)
+
+    def configure(self, **settings):
+        self.view.settings = replace(self.view.settings, **settings)
+
+    def start_on(self, worker):
+        self.run_on(worker)
+        self.edit_job({"suspend": False}, worker)
+        self.edit_job({"suspend": False})
+        self.settle(0)
+
+    def job_on(self, worker):
+        return self.workers[worker].get(kinds.JOB, self.key[0], "a")
+
+    def edit_job(self, spec, worker=None):
+        self.workers.get(worker, self.manager).patch(kinds.JOB, self.key[0], "a", {"spec": spec})
+
     def mark(self, worker, annotations=None, labels=None):
         self.annotate(kinds.MULTIKUEUE_CLUSTER, worker, annotations or {})
         self.annotate(kinds.MULTIKUEUE_CLUSTER, worker, labels or {}, "labels")
 
     def set_health(self, worker, state):
-        self.view.workers[worker].health = Health(state, "Unreachable", "no answer", self.now)
+        self.view.workers[worker].set_health(Health(state, "Unreachable", "no answer", self.now))
 
     def set_quota(self, worker, cpus, reserved=0, flavor="flavor"):
         site = self.workers.get(worker, self.manager)
