@@ -7,10 +7,11 @@ import pytest
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import is_admitted
 from dispatcher.jobs.batch_job import BatchJob
-from dispatcher.race import fence, on_manager, on_worker, remote, status_sync, wakes
+from dispatcher.race import fence, on_manager, on_worker, racing, remote, status_sync, wakes
 from dispatcher.race.record import Record
 from dispatcher.race.steps import ConfirmNoPods
 from tests.simulation import ending, invariants, world
+from tests.simulation.cluster.kubelet import Kubelet
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan
 
@@ -153,6 +154,32 @@ def test_every_job_ends(check):
 
 def test_no_leftovers(check):
     check("no leftovers", Scenario(), (on_worker, "remove", lambda *_: []))
+
+
+def test_isolation(monkeypatch):
+    """A worker that falls silent in mid-race does not put off the job's start."""
+    silence = Fault("partition", "nominated", {"where": "w1", "seconds": 30})
+    starts, start = [], Kubelet.start
+
+    def note_the_time(kubelet, *arguments):
+        starts.append(kubelet._server.loop.now)
+        start(kubelet, *arguments)
+
+    def latest_start(*faults):
+        starts.clear()
+        assert list(failures_in(SEEDS, Scenario(faults=faults))) == []
+        return max(starts)
+
+    monkeypatch.setattr(Kubelet, "start", note_the_time)
+    allowed = latest_start() + 0.2
+    assert latest_start(silence) < allowed
+    choose = racing.choose
+
+    def wait_for_all(dispatch, answers, out_of_patience):
+        return choose(dispatch, answers, True) if answers.complete or out_of_patience else None
+
+    monkeypatch.setattr(racing, "choose", wait_for_all)
+    assert latest_start(silence) > allowed
 
 
 def test_no_silent_wait(check):

@@ -94,7 +94,7 @@ async def test_isolation_workers_that_hang_crawl_throttle_or_flood_cost_the_othe
         await queues.dispatching({**dict.fromkeys(bad), "on-prem": 1, "cloud": 20})
         await fill(fleet.workers["on-prem"], jobs.namespace)
         fleet.link("on-prem").slow(0.7)
-        assert await seconds_to_start(jobs, 20) < 10
+        assert await seconds_to_start(jobs, 20) < 5
 
 
 async def test_watches_that_are_closed_or_cut_when_idle_lose_no_event(fleet, queues, jobs):

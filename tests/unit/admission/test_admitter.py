@@ -295,3 +295,18 @@ def test_late_and_lost_writes_never_overbook_a_queue_or_strand_a_workload(seed):
         assert used() + bridge.get(name)["spec"]["podSets"][0]["count"] > 5
         assert bridge.reason(name)
         assert not is_true(bridge.get(name), "Admitted")
+
+
+def test_no_silent_wait_a_reason_is_rewritten_when_only_its_text_changes():
+    bridge = Bridge()
+    bridge.submit("a")
+    for flavor in ("first", "second"):
+        groups = resource_groups(2)
+        groups[0]["flavors"][0]["name"] = flavor
+        bridge.edit("main", kinds.CLUSTER_QUEUE, spec={"resourceGroups": groups})
+        bridge.settle()
+        assert flavor in bridge.reason("a")
+    for queue in ("third", "fourth"):
+        bridge.edit("jobs", kinds.LOCAL_QUEUE, spec={"clusterQueue": queue})
+        bridge.settle()
+        assert queue in bridge.reason("a")
