@@ -91,6 +91,7 @@ class PyTorchJob(OperatedKind):
 
     def run_policy(self, job: Json) -> Json:
         return job["spec"].get("runPolicy") or {}
+
     success = "Succeeded"
 
     def pod_sets(self, job: Json) -> list[Json]:

@@ -169,7 +169,7 @@ def test_a_drain_moves_a_job_only_after_its_deadline_and_in_its_turn():
 
 def test_a_drain_that_cannot_be_read_only_cordons():
     fleet = Fleet()
-    fleet.run_on("w1")
+    fleet.start_on("w1")
     fleet.mark("w1", {keys.DRAIN: "soon"})
     fleet.after(1e6)
     view = survey(fleet.view, fleet.manager.get(kinds.MULTIKUEUE_CLUSTER, "", "w1"), "", fleet.now)
