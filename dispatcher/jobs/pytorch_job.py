@@ -87,12 +87,11 @@ class PyTorchJob(OperatedKind):
     kind = PYTORCH_JOB
     operator = "kubeflow.org/training-operator"
     controls = ("spec", "runPolicy")
+    success = "Succeeded"
     limit_fields = ("activeDeadlineSeconds", "backoffLimit")
 
     def run_policy(self, job: Json) -> Json:
         return job["spec"].get("runPolicy") or {}
-
-    success = "Succeeded"
 
     def pod_sets(self, job: Json) -> list[Json]:
         return [
