@@ -73,6 +73,10 @@ QUOTA_FACTOR = "kfleet.io/quota-factor"
 QUOTA_SHARE = "kfleet.io/quota-share"
 WORKER_QUOTAS = "kfleet.io/worker-quotas"
 
+# What `kfleet cluster add` leaves on a worker's Secret, and on its MultiKueueCluster.
+RENEW_TOKEN_EVERY = "kfleet.io/renew-token-every"
+WORKER_ID = "kfleet.io/worker-id"
+
 # What the life cycle remembers, on a job and on its Workload.
 ADDED_AT_START = "kfleet.io/added-at-start"
 FITS_A_WORKER = "kfleet.io/fits-a-worker"

@@ -59,6 +59,7 @@ PUBLIC_KEYS = {
     keys.SERVICE: PublicKey((JOB,), set_up_values.parse_service_name),
     keys.SHARED_STORAGE: PublicKey((JOB, *_QUEUES), set_up_values.parse_shared_storage),
     keys.LEAVE_STORAGE: PublicKey((JOB,), set_up_values.parse_worker_name),
+    keys.RENEW_TOKEN_EVERY: PublicKey(("Secret",), parse_duration),
     keys.SET_UP_QUEUE: PublicKey(_WORKER, set_up_values.parse_queue_name),
     keys.QUOTA_SHARE: PublicKey(("ClusterQueue",), set_up_values.parse_share),
     keys.QUOTA_FACTOR: PublicKey(("ClusterQueue", *_CONFIG), set_up_values.parse_factor),

@@ -21,6 +21,7 @@ from dispatcher.fleet.contexts import (
 from dispatcher.fleet.exec_rules import ExecRule
 
 MAX_KUBECONFIG = 256 << 10
+SECRET_KEY = "kubeconfig"
 
 _PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?|[0-9A-Fa-f:.]+")

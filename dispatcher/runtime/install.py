@@ -67,7 +67,7 @@ async def wait_until_served(
 ) -> None:
     """Discovery lists a CRD only once it is established, and asking needs no permission."""
     deadline = asyncio.get_running_loop().time() + patience
-    while missing := {kind.plural for kind in wanted} - await _served_plurals(client):
+    while missing := {kind.plural for kind in wanted} - await served_plurals(client):
         if asyncio.get_running_loop().time() > deadline:
             raise FatalError(
                 f"the cluster serves no {kinds.KUEUE_GROUP}/{kinds.KUEUE_VERSION} CRD for "
@@ -76,9 +76,9 @@ async def wait_until_served(
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _served_plurals(client: Client) -> set[str]:
+async def served_plurals(client: Client, version: str = kinds.KUEUE_VERSION) -> set[str]:
     try:
-        answer = await client.request("GET", f"/apis/{kinds.KUEUE_GROUP}/{kinds.KUEUE_VERSION}")
+        answer = await client.request("GET", f"/apis/{kinds.KUEUE_GROUP}/{version}")
     except ApiError as error:
         if error.status == 404:
             return set()

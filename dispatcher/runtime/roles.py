@@ -39,7 +39,7 @@ class Rule:
     subresource: str = ""
     system_namespace_only: bool = False
     names: tuple[str, ...] = ()
-    """The only objects that it covers. Kubernetes cannot limit `create` in this way."""
+    """The only objects that it covers. Kubernetes can limit `create` so only on a subresource."""
 
     def to_json(self) -> Json:
         resource = f"{self.kind.plural}/{self.subresource}".rstrip("/")
@@ -82,6 +82,11 @@ REMOTE_RULES = [
     *SET_UP_RULES,
     *LOG_RULES,
 ]
+
+RENEWAL_RULES = [
+    Rule(SERVICE_ACCOUNT, ("create",), "token", system_namespace_only=True, names=(REMOTE_ACCOUNT,))
+]
+"""Added by `kfleet cluster add`: the account may ask for a token of its own, and of no other."""
 
 
 def account_objects(

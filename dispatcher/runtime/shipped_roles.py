@@ -108,6 +108,7 @@ MANAGER_ONLY: Features = {
         *_on((kinds.MULTIKUEUE_CLUSTER, kinds.MULTIKUEUE_CONFIG), *_READ),
         Rule(kinds.MULTIKUEUE_CLUSTER, ("patch",), "status"),
     ],
+    "Renewing workers' tokens": [_at_home(kinds.SECRET, "patch")],
     "Clean-up that is owed": [_at_home(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
     "Expiry of finished jobs": _on(_JOBS, "delete"),
     "ConfigMaps and Services that travel": [

@@ -23,6 +23,7 @@ from dispatcher.kube.tasks import Tasks, forever, notify
 from dispatcher.kube.work_queue import WorkQueue
 from dispatcher.runtime.process import Process
 from manager.workers import metrics, sources
+from manager.workers.renewal import Renewals
 from manager.workers.status import report_status
 from manager.workers.worker import Worker
 
@@ -53,6 +54,7 @@ class Workers:
         process.cluster.watch(MULTIKUEUE_CLUSTER).on_change(self._cluster_changed)
         process.cluster.watch(SECRET, namespace=process.namespace).on_change(self._secret_changed)
         process.always("worker connections", self._run)
+        Renewals(process, self._policy)
         self.on_change(report_status(process, self.health))
 
     def get(self, name: str) -> Worker | None:

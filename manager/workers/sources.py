@@ -10,9 +10,7 @@ from dispatcher.api.kinds import SECRET
 from dispatcher.api.objects import Json
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet.contexts import KubeconfigError
-from dispatcher.fleet.kubeconfig import MAX_KUBECONFIG
-
-_SECRET_KEY = "kubeconfig"
+from dispatcher.fleet.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
 
 
 def _location(cluster: Json) -> Json:
@@ -41,9 +39,9 @@ async def read_kubeconfig(cluster: Json, view: ClusterView, namespace: str, fold
     secret, name = view.get(SECRET, namespace, location), f"Secret {namespace}/{location}"
     if secret is None:
         raise KubeconfigError(f"{name} does not exist", "MissingKubeconfig")
-    encoded = (secret.get("data") or {}).get(_SECRET_KEY)
+    encoded = (secret.get("data") or {}).get(SECRET_KEY)
     if encoded is None:
-        raise KubeconfigError(f"{name} has no key named {_SECRET_KEY}", "MissingKubeconfig")
+        raise KubeconfigError(f"{name} has no key named {SECRET_KEY}", "MissingKubeconfig")
     return base64.b64decode(encoded)
 
 

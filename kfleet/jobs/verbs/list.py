@@ -4,15 +4,31 @@ from typing import Annotated
 
 import typer
 
+from kfleet.admin.flags import Filters
 from kfleet.cli.app import command, new_app
+from kfleet.cli.errors import usage_error
 from kfleet.cli.options import AllNamespaces, Connection, Output, Selector, Watch
 
 app = new_app()
 
 
-@command(app, "kfleet list", "kfleet list -A -l project=vision --watch")
+@command(
+    app,
+    "kfleet list",
+    "kfleet list -A -l project=vision --watch",
+    "kfleet list clusterqueues",
+    "kfleet list workloads -A --status pending",
+)
 async def list_(
     connection: Connection,
+    filters: Filters,
+    kind: Annotated[
+        str,
+        typer.Argument(
+            metavar="[KIND]",
+            help="jobs (default), clusterqueues, localqueues, resourceflavors or workloads.",
+        ),
+    ] = "jobs",
     queue: Annotated[
         str, typer.Option("--queue", "-q", metavar="NAME", help="Only those of this queue.")
     ] = "",
@@ -21,7 +37,15 @@ async def list_(
     output: Output = None,
     watch: Watch = False,
 ) -> None:
-    """List jobs with their state, place in the queue, worker and attempt."""
+    """List jobs with their state, place in the queue, worker and attempt, or else another kind."""
+    if kind.lower() not in ("job", "jobs"):
+        from kfleet.admin.listing import list_kind
+
+        return await list_kind(
+            connection, kind, filters, queue, all_namespaces, selector, output, watch
+        )
+    if filters != Filters():
+        raise usage_error("--cluster-queue, --status and --for are for queues and Workloads")
     from kfleet.jobs import listing
 
     show = listing.watch_jobs if watch else listing.print_jobs

@@ -1,0 +1,1 @@
+"""What administrators do: setting a fleet up, looking after it, and its queues."""

@@ -1,0 +1,93 @@
+"""What was seen of each cluster, and what can be wrong with it. None means "could not be read"."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.objects import Json, Key
+from dispatcher.fleet.tokens import Claims
+from dispatcher.runtime.roles import Rule
+
+
+class Code(StrEnum):
+    """Scripts rely on these; docs/doctor.md lists them."""
+
+    OLD_KUBERNETES = "OldKubernetes"
+    MISSING_CRDS = "MissingCRDs"
+    WEBHOOKS_MISSING = "WebhooksMissing"
+    WEBHOOKS_FAILING = "WebhooksFailing"
+    JOBS_NOT_MANAGED = "JobsNotManaged"
+    NO_LEADER = "NoLeader"
+    NO_LOGS = "NoLogs"
+    MISSING_PERMISSIONS = "MissingPermissions"
+    NO_DISPATCH = "NoDispatch"
+    BAD_CHECK = "BadCheck"
+    NO_WORKERS = "NoWorkers"
+    UNKNOWN_WORKER = "UnknownWorker"
+    UNUSED_WORKER = "UnusedWorker"
+    WORKER_INACTIVE = "WorkerInactive"
+    TOKEN_EXPIRING = "TokenExpiring"
+    AGENT_DOWN = "AgentDown"
+    CORDONED = "Cordoned"
+    MISSING_NAMESPACE = "MissingNamespace"
+    MISSING_LOCAL_QUEUE = "MissingLocalQueue"
+    MISSING_CLUSTER_QUEUE = "MissingClusterQueue"
+    MISSING_FLAVOR = "MissingFlavor"
+    MISSING_CHECK = "MissingCheck"
+    NAMESPACE_NOT_SELECTED = "NamespaceNotSelected"
+    QUEUE_STOPPED = "QueueStopped"
+    QUEUE_INACTIVE = "QueueInactive"
+    NO_QUOTA = "NoQuota"
+    QUOTA_NOT_FOLLOWED = "QuotaNotFollowed"
+    RESOURCE_NOT_COVERED = "ResourceNotCovered"
+    FLAVORS_DIFFER = "FlavorsDiffer"
+    NOT_CHECKED = "NotChecked"
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    code: Code
+    problem: str
+    fix: str
+    warning: bool = False
+    """Jobs run in spite of it, or it may be meant."""
+
+
+@dataclass(slots=True)
+class Facts:
+    system_namespace: str = SYSTEM_NAMESPACE
+    version: tuple[int, int] | None = None
+    unserved: list[str] = field(default_factory=list)
+    denied: list[Rule] = field(default_factory=list)
+    """What the manager may not do there, with one verb to a rule."""
+    webhook_failure: str = ""
+    """From a dry run of a queued Job."""
+    cluster_queues: dict[str, Json] | None = None
+    local_queues: dict[Key, Json] | None = None
+    namespaces: dict[str, dict[str, str] | None] = field(default_factory=dict)
+    """The labels of those that could be asked about, or None for one that does not exist."""
+    unread: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class ManagerFacts(Facts):
+    has_webhooks: bool | None = None
+    trial_job: Json | None = None
+    """As the dry run returned it."""
+    leases: list[Json] = field(default_factory=list)
+    user_api: Json | None = None
+    """The APIService; empty if there is none."""
+    flavors: set[str] = field(default_factory=set)
+    checks: dict[str, Json] = field(default_factory=dict)
+    members: dict[str, list[str]] = field(default_factory=dict)
+    """The workers of each MultiKueueConfig."""
+    workers: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class WorkerFacts(Facts):
+    unseen: str = ""
+    """Why it could not be looked at from here."""
+    claims: Claims | None = None
+    renew_every: float | None = None
+    heartbeat: Json | None = None

@@ -1,0 +1,149 @@
+"""`kfleet cluster`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dispatcher.api.times import parse_duration
+from kfleet.admin.flags import Name, Names, Offer, Route, Timeout, option
+from kfleet.cli.app import command, new_app
+from kfleet.cli.errors import usage_error
+from kfleet.cli.options import Connection, DryRun, Output, Selector, Watch
+
+app = new_app(
+    "Add, list, cordon, drain and remove workers.",
+    "kfleet cluster add gpu --context gpu-admin",
+    "kfleet cluster list",
+)
+
+Reason = Annotated[str, option("--reason", "TEXT", "Shown to those whose jobs wait.")]
+
+
+@command(
+    app,
+    "kfleet cluster add gpu --context gpu-admin --label region=eu",
+    "kfleet cluster add cloud --context eks --quota cpu=500,memory=2Ti --prices cpu=0.04",
+)
+async def add(
+    route: Route,
+    offer: Offer,
+    name: Name,
+    contexts: Annotated[list[str], option("--context", "NAME", "Yours for the worker.")],
+    manager_context: Annotated[
+        str | None, option("--manager-context", "NAME", "Default: the current context.")
+    ] = None,
+    kubeconfig: Annotated[
+        Path | None, option("--kubeconfig", "FILE", "Default: $KUBECONFIG or ~/.kube/config.")
+    ] = None,
+    namespace: Annotated[
+        str | None, option("--namespace", "NAME", "The manager's own. Default: kueue-system.", "-n")
+    ] = None,
+    timeout: Timeout = "1m",
+    dry_run: DryRun = False,
+    output: Output = None,
+) -> None:
+    """Make a cluster a worker, and wait until it is Active.
+
+    It gets a queue and a service account, whose token the manager keeps and renews. Repeat it to
+    change the quota, labels, prices or address, or to replace the token.
+    """
+    from kfleet.admin import joining, values
+    from kfleet.admin.changes import Changes
+
+    # As for every verb, a --context before the verb is the manager's.
+    *managers, worker = [manager_context, *contexts] if manager_context else contexts
+    if len(set(managers)) > 1:
+        raise usage_error("name one context for the worker, and at most one for the manager")
+    seconds = values.parsed("--timeout", parse_duration, timeout)
+    request = joining.read_request(name, Connection(None, worker, kubeconfig), route, offer)
+    async with Connection(namespace, next(iter(managers), None), kubeconfig).open() as session:
+        await joining.add_worker(Changes(session, dry_run=dry_run, output=output), request, seconds)
+
+
+@command(app, "kfleet cluster list", "kfleet cluster list -l region=eu -o wide")
+async def list_(
+    connection: Connection, selector: Selector = "", output: Output = None, watch: Watch = False
+) -> None:
+    """List the workers with their health, jobs and usage."""
+    from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
+    from kfleet.admin.listing import Query, show
+
+    async with connection.open() as session:
+        await show(session, Query(MULTIKUEUE_CLUSTER, selector=selector), output, watch=watch)
+
+
+@command(app, "kfleet cluster describe gpu")
+async def describe(connection: Connection, name: Name) -> None:
+    """Show one worker: health, quota by flavor, jobs, token and Events."""
+    from kfleet.admin.describing import describe_worker
+
+    async with connection.open() as session:
+        await describe_worker(session, name)
+
+
+@command(app, 'kfleet cluster cordon gpu --reason "kernel upgrade"')
+async def cordon(
+    connection: Connection, names: Names, reason: Reason = "", dry_run: DryRun = False
+) -> None:
+    """Send no new jobs to these workers. Those that run there go on."""
+    from kfleet.admin import workers
+    from kfleet.admin.changes import Changes
+
+    _check_reason(reason)
+    async with connection.open() as session:
+        await workers.cordon(Changes(session, dry_run=dry_run), names, reason)
+
+
+@command(app, "kfleet cluster uncordon gpu")
+async def uncordon(connection: Connection, names: Names, dry_run: DryRun = False) -> None:
+    """End a cordon or a drain."""
+    from kfleet.admin import workers
+    from kfleet.admin.changes import Changes
+
+    async with connection.open() as session:
+        await workers.uncordon(Changes(session, dry_run=dry_run), names)
+
+
+@command(app, "kfleet cluster drain gpu --wait", "kfleet cluster drain gpu --after 6h")
+async def drain(
+    connection: Connection,
+    name: Name,
+    after: Annotated[
+        str, option("--after", "DURATION", "Let jobs run so long first. Default: 0s.")
+    ] = "0s",
+    reason: Reason = "",
+    wait: Annotated[bool, typer.Option("--wait", help="Until no job is left there.")] = False,
+    timeout: Timeout = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Cordon a worker, and move its jobs to others."""
+    from kfleet.admin import values, workers
+    from kfleet.admin.changes import Changes
+
+    _check_reason(reason)
+    grace = values.parsed("--after", parse_duration, after)
+    seconds = values.parsed("--timeout", parse_duration, timeout) if timeout else None
+    async with connection.open() as session:
+        changes = Changes(session, dry_run=dry_run)
+        await workers.drain(changes, name, reason, grace)
+        if (wait or timeout) and not dry_run:
+            await workers.wait_until_drained(changes, name, seconds)
+
+
+@command(app, "kfleet cluster remove gpu")
+async def remove(connection: Connection, name: Name, dry_run: DryRun = False) -> None:
+    """Forget a worker and its token. It is refused while jobs run there."""
+    from kfleet.admin import workers
+    from kfleet.admin.changes import Changes
+
+    async with connection.open() as session:
+        await workers.remove(Changes(session, dry_run=dry_run), name)
+
+
+def _check_reason(reason: str) -> None:
+    from dispatcher.api.key_values import parse_reason
+    from kfleet.admin.values import parsed
+
+    if reason:
+        parsed("--reason", parse_reason, reason)
