@@ -12,7 +12,8 @@ def option(name: str, metavar: str, text: str, *short: str) -> Any:
 
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
+Worker = Annotated[str, typer.Argument(metavar="WORKER")]
+Workers = Annotated[list[str], typer.Argument(metavar="WORKER...")]
 MoreNames = Annotated[list[str] | None, typer.Argument(metavar="NAME...")]
 KindName = Annotated[
     str,

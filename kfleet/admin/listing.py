@@ -55,7 +55,7 @@ class Query:
             raise usage_error(cause, suggest(filters.status.lower(), _STATES[kind]))
 
     def matches(self, obj: Json, targets: dict[Key, str]) -> bool:
-        """`targets` gives each LocalQueue's ClusterQueue, which a waiting Workload does not name."""
+        """`targets` has each LocalQueue's ClusterQueue, which a waiting Workload lacks."""
         filters, local_queue = self.filters, spec_of(obj).get("queueName", "")
         if self.kind is kinds.WORKLOAD:
             state = workload_state(obj).lower()
@@ -96,7 +96,8 @@ async def show(session: Session, query: Query, output: Format | None, *, watch: 
     columns = [NAMESPACE] * (kind.namespaced and query.all_namespaces) + COLUMNS[kind]
     targets = await _targets(session, query, namespace)
     if watch:
-        return await _watch(session, query, namespace, output, columns, targets)
+        await _watch(session, query, namespace, output, columns, targets)
+        return
     if kind is kinds.WORKLOAD and output in (None, Format.WIDE):
         places = await Runs(session.client).positions(namespace)
         place: Column[Json] = Column(

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from dispatcher.api import kinds
+from dispatcher.api.objects import Json, status_of
 from dispatcher.api.quantity import format_amount
-from kfleet.admin.quota_tree import Balance, Branch, build_trees, walk
+from dispatcher.fleet.quota_tree import Branch, Figures, build_trees
 from kfleet.cli.errors import not_found
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, print_document
@@ -20,7 +21,7 @@ class _Row:
     pending: object
     flavor: str
     resource: str
-    balance: Balance
+    figures: Figures
 
 
 def readable(resource: str, amount: int) -> str:
@@ -38,10 +39,10 @@ _COLUMNS: list[Column[_Row]] = [
     Column("NAME", lambda row: row.label),
     Column("FLAVOR", lambda row: row.flavor),
     Column("RESOURCE", lambda row: row.resource),
-    Column("QUOTA", lambda row: readable(row.resource, row.balance.quota)),
-    Column("USED", lambda row: readable(row.resource, row.balance.used)),
-    Column("BORROWED", lambda row: readable(row.resource, row.balance.borrowed)),
-    Column("LENT", lambda row: readable(row.resource, row.balance.lent)),
+    Column("QUOTA", lambda row: readable(row.resource, row.figures.nominal)),
+    Column("USED", lambda row: readable(row.resource, row.figures.used)),
+    Column("BORROWED", lambda row: readable(row.resource, row.figures.borrowed)),
+    Column("LENT", lambda row: readable(row.resource, row.figures.lent)),
     Column("PENDING", lambda row: row.pending),
 ]
 
@@ -50,24 +51,50 @@ async def show_quota(session: Session, name: str, output: Format | None) -> None
     queues = await session.client.list(kinds.CLUSTER_QUEUE)
     roots = build_trees(queues, await session.client.list(kinds.COHORT))
     if name:
-        branches = [branch for root in roots for _, branch in walk(root)]
+        branches = [branch for root in roots for branch in root.walk()]
         roots = [branch for branch in branches if branch.node.name == name]
         if not roots:
             raise not_found("cohort or ClusterQueue", name, (each.node.name for each in branches))
     if output in (Format.JSON, Format.YAML):
-        print_document({"trees": [root.to_json() for root in roots]}, output)
+        print_document({"trees": [_to_json(root) for root in roots]}, output)
     elif output is Format.NAME:
-        for branch in (branch for root in roots for _, branch in walk(root)):
-            say(f"{branch.kind.lower()}.{kinds.KUEUE_GROUP}/{branch.node.name}")
+        for branch in (branch for root in roots for branch in root.walk()):
+            say(f"{_kind(branch).lower()}.{kinds.KUEUE_GROUP}/{branch.node.name}")
     else:
-        rows = [row for root in roots for depth, each in walk(root) for row in _rows(depth, each)]
+        rows = [row for root in roots for each in root.walk() for row in _rows(each, root)]
         Printer(output, _COLUMNS).print_list(rows, if_empty="No ClusterQueues found.")
 
 
-def _rows(depth: int, branch: Branch) -> list[_Row]:
-    label = "  " * depth + branch.node.name + ("/" if branch.kind == kinds.COHORT.name else "")
-    balances = branch.balances or {("", ""): Balance()}
+def _kind(branch: Branch) -> str:
+    return (kinds.COHORT if branch.is_cohort else kinds.CLUSTER_QUEUE).name
+
+
+def _pending(branch: Branch) -> int:
+    return sum(status_of(each.obj or {}).get("pendingWorkloads") or 0 for each in branch.walk())
+
+
+def _rows(branch: Branch, root: Branch) -> list[_Row]:
+    label = "  " * (branch.depth - root.depth) + branch.node.name + "/" * branch.is_cohort
+    cells = branch.figures or {("", ""): Figures()}
     return [
-        _Row(" " if number else label, " " if number else branch.pending, *cell, balance)
-        for number, (cell, balance) in enumerate(balances.items())
+        _Row(" " if number else label, " " if number else _pending(branch), *cell, figures)
+        for number, (cell, figures) in enumerate(cells.items())
     ]
+
+
+def _to_json(branch: Branch) -> Json:
+    resources = [
+        {"flavor": flavor, "resource": resource}
+        | {
+            name: format_amount(resource, getattr(figures, name))
+            for name in ("nominal", "used", "borrowed", "lent")
+        }
+        for (flavor, resource), figures in branch.figures.items()
+    ]
+    return {
+        "kind": _kind(branch),
+        "name": branch.node.name,
+        "pendingWorkloads": _pending(branch),
+        "resources": resources,
+        "members": [_to_json(member) for member in branch.members],
+    }

@@ -17,6 +17,8 @@ _CHOICES: dict[str, Sequence[str]] = {
     "--output": list(Format),
     "--on-worker-loss": ["requeue", "wait", "fence"],
     "--on-move": ["resume", "restart"],
+    "KIND": ["clusterqueue", "localqueue", "resourceflavor", "workload"],
+    "[KIND]": ["jobs", "clusterqueues", "localqueues", "resourceflavors", "workloads"],
     "SHELL": ["bash", "zsh", "fish", "kubectl"],
 }
 _KINDS = {
@@ -26,6 +28,10 @@ _KINDS = {
     "--worker": kinds.MULTIKUEUE_CLUSTER,
     "CLASS": kinds.WORKLOAD_PRIORITY_CLASS,
     "JOB": kinds.JOB,
+    "WORKER": kinds.MULTIKUEUE_CLUSTER,
+    "WORKER...": kinds.MULTIKUEUE_CLUSTER,
+    "--cluster-queue": kinds.CLUSTER_QUEUE,
+    "--clusterqueue": kinds.CLUSTER_QUEUE,
 }
 
 
@@ -53,7 +59,7 @@ def _candidates(typed: list[str], start: str) -> Iterable[str]:
     if start.startswith("-"):
         return [*(name for name in options if name.startswith("--")), "--help"]
     if hasattr(verb, "commands"):
-        return list(verb.commands)
+        return [name for name, child in verb.commands.items() if not child.hidden]
     valued = {name: option for name, option in options.items() if not option.is_flag}
     if rest and rest[-1] in valued:
         return _values(max(valued[rest[-1]].opts, key=len), typed)
@@ -72,6 +78,7 @@ def _is_option(parameter: Any) -> bool:
 
 
 def _values(slot: str, typed: list[str]) -> Iterable[str]:
+    slot = "--context" if slot == "--manager-context" else slot
     if slot in _CHOICES or (slot not in _KINDS and slot != "--context"):
         return _CHOICES.get(slot, ())
     words = [part for word in typed for part in word.split("=", 1)]

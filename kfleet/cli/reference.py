@@ -33,7 +33,8 @@ def commands() -> Iterator[tuple[str, Any]]:
         if not hasattr(command, "commands"):
             yield name, command
         for word, child in getattr(command, "commands", {}).items():
-            yield from walk(f"{name} {word}", child)
+            if not child.hidden:
+                yield from walk(f"{name} {word}", child)
 
     for verb in VERBS:
         yield from walk(verb, load_verb(verb))

@@ -57,7 +57,7 @@ def has_lapsed(lease: Json, now: float) -> bool:
 
 
 def describe_rights(rules: Iterable[Rule]) -> str:
-    verbs = defaultdict(list)
+    verbs: dict[str, list[str]] = defaultdict(list)
     for rule in rules:
         verbs[rule.to_json()["resources"][0]].extend(rule.verbs)
     return "; ".join(f"{', '.join(dict.fromkeys(verbs[name]))} {name}" for name in verbs)

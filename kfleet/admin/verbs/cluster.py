@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dispatcher.api.times import parse_duration
-from kfleet.admin.flags import Name, Names, Offer, Route, Timeout, option
+from kfleet.admin.flags import Name, Offer, Route, Timeout, Worker, Workers, option
 from kfleet.cli.app import command, new_app
 from kfleet.cli.errors import usage_error
 from kfleet.cli.options import Connection, DryRun, Output, Selector, Watch
@@ -74,7 +74,7 @@ async def list_(
 
 
 @command(app, "kfleet cluster describe gpu")
-async def describe(connection: Connection, name: Name) -> None:
+async def describe(connection: Connection, name: Worker) -> None:
     """Show one worker: health, quota by flavor, jobs, token and Events."""
     from kfleet.admin.describing import describe_worker
 
@@ -84,7 +84,7 @@ async def describe(connection: Connection, name: Name) -> None:
 
 @command(app, 'kfleet cluster cordon gpu --reason "kernel upgrade"')
 async def cordon(
-    connection: Connection, names: Names, reason: Reason = "", dry_run: DryRun = False
+    connection: Connection, names: Workers, reason: Reason = "", dry_run: DryRun = False
 ) -> None:
     """Send no new jobs to these workers. Those that run there go on."""
     from kfleet.admin import workers
@@ -96,7 +96,7 @@ async def cordon(
 
 
 @command(app, "kfleet cluster uncordon gpu")
-async def uncordon(connection: Connection, names: Names, dry_run: DryRun = False) -> None:
+async def uncordon(connection: Connection, names: Workers, dry_run: DryRun = False) -> None:
     """End a cordon or a drain."""
     from kfleet.admin import workers
     from kfleet.admin.changes import Changes
@@ -108,7 +108,7 @@ async def uncordon(connection: Connection, names: Names, dry_run: DryRun = False
 @command(app, "kfleet cluster drain gpu --wait", "kfleet cluster drain gpu --after 6h")
 async def drain(
     connection: Connection,
-    name: Name,
+    name: Worker,
     after: Annotated[
         str, option("--after", "DURATION", "Let jobs run so long first. Default: 0s.")
     ] = "0s",
@@ -132,7 +132,7 @@ async def drain(
 
 
 @command(app, "kfleet cluster remove gpu")
-async def remove(connection: Connection, name: Name, dry_run: DryRun = False) -> None:
+async def remove(connection: Connection, name: Worker, dry_run: DryRun = False) -> None:
     """Forget a worker and its token. It is refused while jobs run there."""
     from kfleet.admin import workers
     from kfleet.admin.changes import Changes

@@ -41,9 +41,8 @@ async def list_(
     if kind.lower() not in ("job", "jobs"):
         from kfleet.admin.listing import list_kind
 
-        return await list_kind(
-            connection, kind, filters, queue, all_namespaces, selector, output, watch
-        )
+        await list_kind(connection, kind, filters, queue, all_namespaces, selector, output, watch)
+        return
     if filters != Filters():
         raise usage_error("--cluster-queue, --status and --for are for queues and Workloads")
     from kfleet.jobs import listing

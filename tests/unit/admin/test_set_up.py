@@ -1,0 +1,151 @@
+"""What `init`, `team add` and `cluster` decide."""
+
+import base64
+import random
+from fractions import Fraction
+
+import pytest
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.placement import Placement, Winner, write_placement
+from dispatcher.api.selector_text import parse_selector
+from kfleet.admin import blueprint
+from kfleet.admin.blueprint import build
+from kfleet.admin.changes import annotate, without_contents
+from kfleet.admin.endpoints import AUTHORITY, choose_endpoint, endpoint_of
+from kfleet.admin.flags import Route
+from kfleet.admin.joining import refuse_mix_up
+from kfleet.admin.set_up import share_out
+from kfleet.admin.sizing import quota_from_nodes
+from kfleet.admin.workers import Presence, presence_on
+from kfleet.cli.errors import CommandError
+from kfleet.sandbox.manifests import GPU, resource_groups
+from kfleet.sandbox.nodes import build_node
+from tests.unit.fleet.kubeconfigs import pem
+
+OWN = {"server": "https://127.0.0.1:6443", AUTHORITY: pem("CERTIFICATE")}
+
+
+def test_shares_add_up_to_the_whole_and_one_can_always_be_lowered():
+    teams = {"a": Fraction(3, 10)}
+    assert share_out(teams, "b", Fraction(1, 8))["shared"] == Fraction(23, 40)
+    assert share_out(teams, "a", None) == teams | {"shared": Fraction(7, 10)}
+    with pytest.raises(CommandError, match=r"only 70% of the fleet is free \(a 30%\)"):
+        share_out(teams, "b", Fraction(71, 100))
+    with pytest.raises(CommandError, match="needs a --share"):
+        share_out(teams, "b", None)
+    assert share_out({"a": Fraction(1), "b": Fraction(1)}, "a", Fraction(1, 2))["shared"] == 0
+
+
+def test_a_config_holds_any_set_of_workers_within_its_limits():
+    dice, config, wanted = random.Random(1), blueprint.fleet_config([]), set()
+    for step in range(400):
+        name = f"w{dice.randrange(30)}"
+        if dice.random() < (0.9 if step < 200 else 0):
+            blueprint.add_member(config, name)
+            wanted.add(name)
+        else:
+            blueprint.remove_member(config, name)
+            wanted.discard(name)
+        listed = config["spec"]["clusters"]
+        selector = config["metadata"].get("annotations", {}).get(keys.WORKER_SELECTOR)
+        selected = parse_selector(selector).requirements[0]["values"] if selector else []
+        assert 1 <= len(listed) <= 20
+        assert sorted([*listed, *selected]) == (sorted(wanted) or [blueprint.NO_WORKER])
+
+
+def test_a_full_config_keeps_an_administrators_own_selector():
+    config = blueprint.fleet_config(f"w{number}" for number in range(20))
+    annotate(config, {keys.WORKER_SELECTOR: "tier=batch"})
+    with pytest.raises(CommandError, match="Give this one a --label"):
+        blueprint.add_member(config, "one-more")
+
+
+def test_quota_counts_only_nodes_that_take_jobs():
+    def node(spec, ready="True", **resources):
+        built = build_node("n", {}, {"cpu": "3500m", "memory": "1Gi", **resources}) | {"spec": spec}
+        built["status"]["conditions"][0]["status"] = ready
+        return built
+
+    def taint(key, effect="NoSchedule"):
+        return {"taints": [{"key": key, "effect": effect}]}
+
+    nodes = [
+        node({}, **{"hugepages-2Mi": 0, "attachable-volumes-csi": 9}),
+        node(taint(GPU), **{GPU: 8}),
+        node(taint("spot", "PreferNoSchedule")),
+        node(taint("node-role.kubernetes.io/control-plane")),
+        node({"unschedulable": True}),
+        node({}, ready="False"),
+    ]
+    assert quota_from_nodes(nodes) == {"cpu": 10500, "memory": 3 << 30, GPU: 8}
+
+
+def test_a_new_quota_changes_only_what_it_names():
+    queue = blueprint.worker_queue({"cpu": 4000, "memory": 1 << 30})
+    blueprint.set_quota(queue, {"cpu": 500, GPU: 2})
+    assert queue["spec"]["resourceGroups"] == resource_groups(
+        {"cpu": "500m", "memory": "1Gi", GPU: 2}
+    )
+    queue["spec"]["resourceGroups"][0]["flavors"] *= 2
+    with pytest.raises(CommandError, match="several flavors"):
+        blueprint.set_quota(queue, {"cpu": 1})
+
+
+def test_the_managers_route_is_kept_until_an_address_is_given():
+    stored = OWN | {"server": "https://inside.example"}
+    assert choose_endpoint(OWN, None, Route()) == OWN
+    assert choose_endpoint(OWN, stored, Route()) == stored
+    moved = choose_endpoint(OWN, stored, Route("new.example:6443", "kubernetes"))
+    assert moved == OWN | {"server": "https://new.example:6443", "tls-server-name": "kubernetes"}
+
+
+def test_only_the_address_and_authority_of_the_users_context_are_copied(tmp_path):
+    (tmp_path / "ca").write_bytes(base64.b64decode(OWN[AUTHORITY]))
+    cluster = {"server": OWN["server"], "certificate-authority": str(tmp_path / "ca")}
+    kubeconfig = {
+        "contexts": [{"name": "w", "context": {"cluster": "w", "user": "w"}}],
+        "clusters": [{"name": "w", "cluster": cluster | {"proxy-url": "http://me:pw@proxy"}}],
+        "users": [{"name": "w", "user": {"token": "mine"}}],
+    }
+    assert endpoint_of(kubeconfig, "w") == OWN
+
+
+def test_an_unverified_route_or_a_private_key_is_refused(tmp_path):
+    with pytest.raises(CommandError, match="skips TLS verification"):
+        choose_endpoint({"server": OWN["server"], "insecure-skip-tls-verify": True}, None, Route())
+    (tmp_path / "both").write_bytes(base64.b64decode(pem("PRIVATE KEY")))
+    with pytest.raises(CommandError, match="holds a private key"):
+        choose_endpoint(OWN, None, Route(authority=tmp_path / "both"))
+
+
+def test_a_name_never_moves_to_another_cluster():
+    east = build(kinds.MULTIKUEUE_CLUSTER, "east")
+    annotate(east, {keys.WORKER_ID: "one"})
+    refuse_mix_up("east", "one", "manager", [east])
+    with pytest.raises(CommandError, match="the worker east is another cluster"):
+        refuse_mix_up("east", "two", "manager", [east])
+
+
+def test_a_secret_is_shown_by_its_name_alone():
+    secret = build(kinds.SECRET, "a", "b", data={"kubeconfig": "c2VjcmV0"})
+    annotate(secret, {"kubectl.kubernetes.io/last-applied-configuration": "secret"})
+    assert without_contents(secret) == build(kinds.SECRET, "a", "b")
+
+
+def test_a_job_that_is_being_stopped_still_counts_as_running_there():
+    def workload(name, **fields):
+        built = build(kinds.WORKLOAD, name, "n")
+        write_placement(built, Placement(**fields), 1.0)
+        return built
+
+    done = workload("done", winner=Winner("east", "u", 1.0))
+    set_condition(done, Condition("Finished", True, "Succeeded", ""), 2.0)
+    workloads = [
+        workload("stopping", winner=Winner("east", "u", 1.0, stopping_since=2.0)),
+        workload("racing", nominated=["west", "east"]),
+        workload("moved", winner=Winner("west", "u", 1.0), owed=[("east", 1)]),
+        done,
+    ]
+    assert presence_on("east", workloads) == Presence(["n/stopping"], ["n/racing"], ["n/moved"])
