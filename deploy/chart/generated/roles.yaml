@@ -281,6 +281,7 @@ processes:
       - delete
       - get
       - list
+      - patch
       - watch
     - apiGroups:
       - ''

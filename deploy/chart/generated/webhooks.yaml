@@ -41,25 +41,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -376,17 +377,19 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -426,17 +429,19 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -476,17 +481,19 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -526,17 +533,19 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -576,17 +585,19 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+        object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+        ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
         'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -670,25 +681,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -772,25 +784,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1092,25 +1105,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1151,25 +1165,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1210,25 +1225,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1270,25 +1286,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1333,25 +1350,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1396,25 +1414,26 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
         'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+        'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
+        'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
+        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
         'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
         'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
-        'kfleet.io/installed', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-        'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)

@@ -840,24 +840,26 @@ webhooks:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
       'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     name: condition-1
   - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
       || !object.spec.?suspend.orValue(false)
@@ -1159,17 +1161,19 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
       'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-clusterqueues.kfleet.io
@@ -1205,17 +1209,19 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
       'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-localqueues.kfleet.io
@@ -1251,17 +1257,19 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
       'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueclusters.kfleet.io
@@ -1297,17 +1305,19 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
       'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueconfigs.kfleet.io
@@ -1343,17 +1353,19 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
       'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-namespaces.kfleet.io
