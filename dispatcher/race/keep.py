@@ -18,7 +18,7 @@ from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle.workloads import prebuilt_name, workload_name
 from dispatcher.race.remote import Remote, is_ours, manager_key_of
 from dispatcher.race.settings import KeepSettings
-from dispatcher.race.steps import Step
+from dispatcher.race.steps import Remember, Step
 from dispatcher.race.view import RaceView, RunId, WorkerState
 from dispatcher.race.withdraw import remove
 
@@ -33,7 +33,17 @@ def keep(
     if not view.settings.keep.keeps_any or job is None or job_kind is None:
         return []
     until = _deadline(view, worker, job_kind, job, now)
-    if until is None or until <= now:
+    if until is None:
+        return []
+    note, outcome = worker.note(key, run), job_kind.outcome(job)
+    latest = note.keep_until or now + _length(
+        view.settings.keep, bool(outcome and outcome.succeeded)
+    )
+    if until > latest and note.keep_until is None:
+        # Its end lies in the future, by a worker's clock that runs ahead of ours.
+        return [Remember(worker.name, key, run, replace(note, keep_until=latest))]
+    until = min(until, latest)
+    if until <= now:
         return []
     surplus = _surplus(view, worker)
     if any(stored.key == key_of(job) and kind is job_kind for kind, stored in surplus):
@@ -60,7 +70,11 @@ def kept_until(
     else:
         times = (each.get("lastTransitionTime") for each in status_of(job).get("conditions") or ())
         ended = max(map(parse_time, filter(None, (job["metadata"]["creationTimestamp"], *times))))
-    return ended + (settings.succeeded_for if outcome.succeeded else settings.failed_for)
+    return ended + _length(settings, outcome.succeeded)
+
+
+def _length(settings: KeepSettings, succeeded: bool) -> float:
+    return settings.succeeded_for if succeeded else settings.failed_for
 
 
 def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: Json) -> Json | None:

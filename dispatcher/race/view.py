@@ -38,6 +38,7 @@ class Note:
     deleting_since: float | None = None
     stopped: bool = False
     unknown_since: float | None = None
+    keep_until: float | None = None
     unchecked: str = ""
     """Why we could not see whether the worker has all that the job needs."""
 

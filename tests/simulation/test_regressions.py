@@ -2,6 +2,7 @@
 
 import pytest
 
+from dispatcher.race.settings import KeepSettings
 from tests.simulation.cluster import job_controller
 from tests.simulation.runner import failures_in, play
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan
@@ -94,4 +95,12 @@ def test_deleting_a_job_that_has_gone_already_says_nothing_of_its_pods():
         Fault("delete_job", "at once", {"cascade": "Background", "again_in": None}),
         job=JobPlan(seconds=100, grace=45),
         workers=(WorkerPlan("w1", stock=True),),
+    )
+
+
+def test_a_workers_clock_that_runs_ahead_keeps_a_finished_job_no_longer():
+    assert_holds(
+        Fault("delete_workload", "job ended", {"cascade": "Background"}),
+        workers=(WorkerPlan("w1", clock_offset=3600.0),),
+        keep=KeepSettings(succeeded_for=3.0, failed_for=20.0),
     )
