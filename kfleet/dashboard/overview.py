@@ -6,12 +6,12 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.fleet_view import read_view
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, Kind
 from dispatcher.api.objects import Json, key_of, name_of, status_of
-from dispatcher.api.quantity import format_amount
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
 from dispatcher.fleet.checks import ACTIVE
 from dispatcher.fleet.quota_tree import Branch, Figures, build_trees
 from dispatcher.fleet.quotas import Cell, read_node
+from kfleet.admin.quota_table import readable
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
 
@@ -75,7 +75,7 @@ def _local_queue(queue: Json) -> Json:
     """Its status tells what it holds, but not out of how much."""
     reserved = read_node(queue).reserved
     bars = (
-        {"label": label, "text": _amount(cell, reserved[cell])}
+        {"label": label, "text": readable(cell[1], reserved[cell])}
         for cell, label in _labels(reserved).items()
     )
     return _entry(LOCAL_QUEUE, "/".join(key_of(queue)), queue, bars)
@@ -109,8 +109,8 @@ def _bars(figures: Mapping[Cell, Figures]) -> Iterator[Json]:
         verb, amount = ("borrows", borrowed) if borrowed else ("lends", each.lent)
         yield {
             "label": label,
-            "text": f"{_amount(cell, each.used)} / {_amount(cell, each.nominal)}",
-            "remark": f"{verb} {_amount(cell, amount)}" if amount else "",
+            "text": f"{readable(cell[1], each.used)} / {readable(cell[1], each.nominal)}",
+            "remark": f"{verb} {readable(cell[1], amount)}" if amount else "",
             "parts": {name: part / whole for name, part in parts.items()},
         }
 
@@ -120,15 +120,3 @@ def _labels(cells: Iterable[Cell]) -> dict[Cell, str]:
     listed = list(cells)
     several = len({flavor for flavor, _ in listed}) > 1
     return {cell: f"{cell[1]} ({cell[0]})" if several else cell[1] for cell in listed}
-
-
-def _amount(cell: Cell, amount: int) -> str:
-    """Exact where that is short; a sum of memory seldom is."""
-    resource = cell[1]
-    text = format_amount(resource, amount)
-    if resource == "cpu" and text.endswith("m"):
-        return f"{amount / 1000:.3f}".rstrip("0")
-    if resource in ("memory", "ephemeral-storage") and len(text) > 6 and amount >= 1 << 30:
-        unit, size = ("Ti", 1 << 40) if amount >= 1 << 40 else ("Gi", 1 << 30)
-        return f"{amount / size:.1f}{unit}"
-    return text

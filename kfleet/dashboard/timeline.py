@@ -1,5 +1,6 @@
 """A job's waits, its latest race and its attempts, as spans of time on one lane for each place."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,14 +34,14 @@ class Span:
     text: str
 
 
-def build_timeline(job: Summary) -> list[Span]:
-    """In order of their start."""
-    runs = _attempts(job) or _only_run(job)
+def build_timeline(job: Summary, exit_codes: Mapping[int, int]) -> list[Span]:
+    """In order of their start. `exit_codes` are those of earlier attempts."""
+    runs = _attempts(job, exit_codes) or _only_run(job)
     spans = [*_waits(job, runs), *_race(job, runs), *runs]
     return sorted(spans, key=lambda span: span.start)
 
 
-def _attempts(job: Summary) -> list[Span]:
+def _attempts(job: Summary, exit_codes: Mapping[int, int]) -> list[Span]:
     spans = []
     for entry in job.history.attempts:
         start, worker = _moment(entry.get("started")), str(entry.get("worker"))
@@ -48,6 +49,8 @@ def _attempts(job: Summary) -> list[Span]:
             continue
         title = f"Attempt {entry.get('attempt')}"
         if "ended" in entry:
+            if code := exit_codes.get(entry.get("attempt", 0)):
+                title += f", exit code {code}"
             text = f"{title}: {entry.get('reason')}: {entry.get('message')}"
             spans.append(Span(worker, "stopped", start, _moment(entry["ended"]) or start, text))
         else:
@@ -88,6 +91,8 @@ def _race(job: Summary, runs: list[Span]) -> list[Span]:
     start = placement.racing_since or _since(job.workload, QUOTA_RESERVED)
     if start is None:
         return []
+    # The quota may date from an earlier attempt.
+    start = max([start, *(run.end or start for run in (runs[:-1] if placement.winner else runs))])
     if placement.nominated and not job.state.has_ended:
         return [
             Span(worker, "racing", start, None, f"Racing: {reasons.get(worker, 'no answer yet')}")

@@ -188,7 +188,7 @@ def _details(evidence: Evidence) -> Json:
     attempts = {each.get("attempt") for each in job.history.attempts}
     return {
         "why": asdict(explain(evidence, now)),
-        "timeline": build_timeline(job),
+        "timeline": build_timeline(job, evidence.exit_codes),
         "pods": job.pod_count,
         "containers": list(dict.fromkeys(containers)),
         "attempts": sorted(each for each in attempts if isinstance(each, int)),

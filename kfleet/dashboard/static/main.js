@@ -35,6 +35,7 @@ function receive(message) {
   if (message.first || message.jobs.length || message.gone.length) {
     table.update(message);
     panel.follow(table.jobs.get(panel.id), message.first);
+    if (message.first) table.markOpened(panel.id);
   }
 }
 

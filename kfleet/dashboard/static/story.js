@@ -1,4 +1,4 @@
-// Why a job is in its state, and its timeline.
+// Why a job is in its state, and its timeline, which stands in for the list of attempts.
 
 import { age, byId, element, fill, now, percent, withAttributes } from "./dom.js";
 
@@ -9,7 +9,6 @@ export function showWhy(why) {
     element("p.headline", why.headline),
     ...why.details.map((line) => element("p", line)),
     list("Each worker's reason", Object.entries(why.workers).map((pair) => pair.join(": "))),
-    list("Attempts", why.attempts),
     list("What would help", why.advice),
   ] : []);
 }

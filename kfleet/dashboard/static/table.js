@@ -55,6 +55,8 @@ export class Table {
   }
 
   update({ first, jobs, gone }) {
+    const top = Math.floor(this.#grid.scrollTop / ROW_HEIGHT);
+    const topJob = this.#grid.scrollTop > 0 && this.#shown[top];
     if (first) this.jobs.clear();
     for (const id of gone) this.jobs.delete(id.join("/"));
     for (const job of jobs) {
@@ -64,6 +66,12 @@ export class Table {
     }
     this.#sort();
     this.#filter();
+    // Whoever has scrolled keeps their rows in sight while others come and go above.
+    const moved = this.#shown.indexOf(topJob);
+    if (moved >= 0 && moved !== top) {
+      this.#grid.scrollTop += (moved - top) * ROW_HEIGHT;
+      this.draw();
+    }
   }
 
   filterBy(text) {

@@ -179,6 +179,20 @@ async def test_the_page_says_when_it_is_out_of_date(page, cluster):
     page.errors.clear()
 
 
+async def test_new_jobs_do_not_push_away_the_rows_in_sight(page, cluster):
+    async def add(prefix, created, total):
+        for number in range(60):
+            cluster.put_job(f"{prefix}-{number}", created=created + number)
+        await cluster.board.refresh()
+        await page.shows("#count", f"{total} jobs")
+
+    await add("early", START + 10, 63)
+    await page.press("/", "Enter", "End")
+    in_sight = await page.texts("#rows .name-cell")
+    await add("late", START + 100, 123)
+    await page.lists(*in_sight)
+
+
 async def test_ten_thousand_jobs_make_few_elements_and_stay_quick(page, cluster):
     for number in range(9997):
         worker = ("cloud", "gpu", "")[number % 3]

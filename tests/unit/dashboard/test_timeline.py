@@ -8,7 +8,7 @@ from tests.unit.dashboard.synthetic import START, build_pair
 def spans_of(job, workload):
     return [
         (span.lane, span.look, span.start - START, span.end and span.end - START)
-        for span in build_timeline(summarize(job, workload))
+        for span in build_timeline(summarize(job, workload), {})
     ]
 
 
@@ -37,6 +37,17 @@ def test_a_job_that_moved_shows_both_waits_the_last_race_and_both_attempts():
         ("gpu", "racing", 50, 60),
         ("gpu", "failed", 60, 90),
     ]
+
+
+def test_a_race_begins_no_earlier_than_the_attempt_before_it_ended():
+    history = History()
+    history.begin(1, "cloud", START + 52)
+    history.end(1, "Evicted", "drained", START + 58)
+    history.begin(2, "gpu", START + 60)
+    job = summarize(*build_pair("a", worker="gpu", history=history))
+    spans = {span.look: span for span in build_timeline(job, {1: 137})}
+    assert spans["racing"].start == START + 58
+    assert spans["stopped"].text == "Attempt 1, exit code 137: Evicted: drained"
 
 
 def test_a_job_on_this_cluster_runs_from_its_admission():
