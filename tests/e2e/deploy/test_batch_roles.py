@@ -166,6 +166,7 @@ async def test_a_job_gets_no_secret_of_a_namespace_that_was_not_granted(
     await says(jobs, "a", roles.SECRET_SENDER)
     await says(jobs, "b", "it lacks Secret")
     assert not await fleet.workers["cloud"].client.list(kinds.SECRET, namespace)
+    assert any(each.startswith("get secrets: ") for each in fleet.manager.process.missing_rights())
 
 
 async def test_a_batch_administrator_sets_quota_and_pauses_but_reads_no_credential(

@@ -35,7 +35,7 @@ async def source(tmp_path):
 @pytest.mark.parametrize("way", ["wheel", "git"])
 async def test_the_demo_passes_after_installing(programs, source, tmp_path, way):
     await run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    # A pip before 24.1 wants a host in the URL.
+    # Python 3.11's own pip wants a host in the URL.
     pip, wanted = tmp_path / "venv/bin/pip", f"kfleet[sandbox] @ git+file://localhost{source}"
     if way == "wheel":
         await run(pip, "wheel", "--no-deps", source, cwd=tmp_path)
