@@ -6,7 +6,7 @@ import json
 import shutil
 import ssl
 import time
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import pytest
@@ -16,6 +16,7 @@ from deploy.generate.manifests import run_helm
 from dispatcher import __version__
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import annotations_of, finalizers_of, key_of
+from dispatcher.api.runs import RUN
 from dispatcher.kube.errors import ApiError
 from dispatcher.race.fence import CLOSED
 from dispatcher.runtime import certificates
@@ -123,41 +124,58 @@ async def test_version_shows_the_whole_fleet(installed):
     await eventually(rows, lambda seen: seen == [(role, __version__, k) for role, k in wanted])
 
 
-async def test_an_upgrade_and_a_rollback_restart_no_pod_in_either_order(installed, tmp_path):
-    jobs, client = installed.jobs, installed.cluster.client
-    policies = ("fence", "requeue")
-    for policy in policies:
-        await jobs.submit(policy, seconds="forever", annotations={keys.ON_WORKER_LOSS: policy})
-    await together(*(jobs.running(policy) for policy in policies))
-    later = shutil.copytree(CHART, tmp_path / "chart")
-    file = later / "generated" / "crds" / "cohorts.yaml"
-    file.write_text(
-        file.read_text().replace("  names:\n", "  names:\n    categories: [later]\n", 1)
-    )
-
-    async def categories():
-        crd = await client.get(kinds.CRD, "", f"cohorts.{kinds.KUEUE_GROUP}")
-        assert crd["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"]
-        return crd["spec"]["names"].get("categories")
-
-    await installed.helm("upgrade", "kfleet", later, "--reuse-values", "--set=image.tag=later")
-    assert await categories() == ["later"]
-    await installed.manager.roll()
-    await installed.agent.roll()
-    await installed.helm("rollback", "kfleet")
-    assert await categories() is None
-    await installed.agent.roll()
-    await installed.manager.roll()
-
+@asynccontextmanager
+async def undisturbed_jobs(installed, prefix):
+    """Jobs that run through the block, and on until the fence has been renewed once more."""
+    jobs, policies = installed.jobs, {f"{prefix}-{each}": each for each in ("fence", "requeue")}
+    for name, policy in policies.items():
+        await jobs.submit(name, seconds="forever", annotations={keys.ON_WORKER_LOSS: policy})
+    await together(*map(jobs.running, policies))
+    yield
     fences = partial(installed.worker.client.list, kinds.LEASE, SYSTEM, labels=keys.FENCE_EPOCH)
     [before] = await fences()
     [after] = await eventually(fences, lambda now: now[0]["spec"] != before["spec"])
     assert CLOSED not in annotations_of(after)
-    for policy in policies:
-        await jobs.running(policy)
-        jobs.finish(policy)
-        await jobs.complete(policy)
-        assert jobs.ran_once(policy)
+    for name in policies:
+        await jobs.running(name)
+        jobs.finish(name)
+        await jobs.complete(name)
+        assert jobs.ran_once(name)
+
+
+async def upgrade(installed, folder):
+    """To a chart whose Cohort CRD has gained a category."""
+    later = shutil.copytree(CHART, folder / "chart")
+    file = later / "generated" / "crds" / "cohorts.yaml"
+    names = "  names:\n"
+    file.write_text(file.read_text().replace(names, f"{names}    categories: [later]\n", 1))
+    await installed.helm("upgrade", "kfleet", later, "--reset-then-reuse-values")
+
+
+async def categories_of_cohorts(installed):
+    crd = await installed.cluster.client.get(kinds.CRD, "", f"cohorts.{kinds.KUEUE_GROUP}")
+    assert crd["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"]
+    return crd["spec"]["names"].get("categories")
+
+
+@pytest.mark.full
+async def test_a_rollback_of_the_agent_first_restarts_no_pod(installed, tmp_path):
+    await upgrade(installed, tmp_path)
+    async with undisturbed_jobs(installed, "rollback"):
+        await installed.agent.roll()
+        await installed.helm("rollback", "kfleet")
+        assert await categories_of_cohorts(installed) is None
+        await installed.manager.roll()
+
+
+async def test_an_upgrade_of_the_manager_first_updates_crds_and_restarts_no_pod(
+    installed, tmp_path
+):
+    async with undisturbed_jobs(installed, "upgrade"):
+        await upgrade(installed, tmp_path)
+        assert await categories_of_cohorts(installed) == ["later"]
+        await installed.manager.roll()
+        await installed.agent.roll()
 
 
 async def test_a_certificate_that_is_issued_elsewhere_is_served_and_left_alone(installed):
@@ -201,6 +219,12 @@ async def test_removal_keeps_the_objects_and_leaves_nothing_that_blocks(installe
 
     await together(installed.manager.stop(), installed.agent.stop())
     await installed.helm("uninstall", "kfleet")
+    # As a manager that has crashed leaves it.
+    spec = {"group": RUN.group, "version": RUN.version}
+    spec |= {"groupPriorityMinimum": 100, "versionPriority": 100}
+    api = await client.create(
+        kinds.API_SERVICE, build(kinds.API_SERVICE, f"{RUN.version}.{RUN.group}", spec=spec)
+    )
     assert f"{TEAM}/job-abandoned" in (await installed.kfleet("cleanup")).stderr
     for done in await asyncio.gather(
         installed.kfleet("cleanup", "--leave-running"),
@@ -209,6 +233,10 @@ async def test_removal_keeps_the_objects_and_leaves_nothing_that_blocks(installe
         assert done.returncode == 0, done.stderr
 
     assert finalizers_of(await jobs.workload("abandoned")) == ["example.test/theirs"]
+    assert await client.get(kinds.API_SERVICE, *key_of(api)) is None
+    assert not await installed.worker.client.list(kinds.MUTATING_WEBHOOKS)
+    manifests = MANIFESTS / "agent" / "kfleet.yaml"
+    await installed.worker.kubectl("delete", "--ignore-not-found", "--wait=false", "-f", manifests)
     for cluster in (installed.cluster, installed.worker):
         for kind in CONFIGURATION_KINDS:
             assert not await cluster.client.list(kind)
