@@ -2,14 +2,16 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from dispatcher.api import keys, kinds
+from dispatcher.api import kinds
 from dispatcher.api.actions import Create, Delete, Patch
+from dispatcher.api.configuration import Configuration
 from dispatcher.api.crds import RESOURCES
 from dispatcher.api.history import read_history
-from dispatcher.api.objects import controller_of, key_of, labels_of
+from dispatcher.api.objects import controller_of, key_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.fleet.health import Health
@@ -21,9 +23,10 @@ from dispatcher.race.fence_agent import FenceView, decide_fence
 from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.remote import remotes_on
-from dispatcher.race.settings import RaceSettings
 from dispatcher.race.steps import Offer
 from dispatcher.race.view import RaceView, WorkerState
+from dispatcher.runtime.process import Process
+from manager.mirror.settings import race_settings
 from tests.stored.record import KINDS, WORKER
 
 BATCH = JOB_KINDS["batch/job"]
@@ -47,9 +50,10 @@ class Release:
         self.now = stored["time"]
         self.manager, self.worker = view_of(stored["manager"]), view_of(stored["worker"])
         self.workloads = {controller_of(w)["name"]: w for w in self.manager.all(kinds.WORKLOAD)}
-        [self.manager_id] = {labels_of(w)[keys.MANAGER_ID] for w in self.worker.all(kinds.WORKLOAD)}
         worker = WorkerState(WORKER, Health("healthy", "Active", "", self.now), self.worker)
-        settings = RaceSettings((BATCH,), self.manager_id)
+        cluster = SimpleNamespace(view=self.manager)
+        settings = race_settings(Process(cluster, Configuration(), "manager", "a-new-leader"))
+        self.manager_id = settings.manager_id
         self.race = RaceView(self.manager, settings, {WORKER: worker}, self.now)
 
 
