@@ -24,6 +24,7 @@ config:
     frameworks:
       - batch/job
   metrics:
+    bindAddress: ":8443"
     enableClusterQueueResources: true
 
 crds:
@@ -34,6 +35,18 @@ crds:
 
 # -- Namespaces whose labelled Secrets the manager may read, and send to workers. Each must exist.
 secretNamespaces: []
+
+monitoring:
+  # -- Service accounts that may read the [metrics](monitoring.md), each as `namespace/name`.
+  readers: []
+  # -- Makes a ServiceMonitor. Needs the Prometheus Operator.
+  serviceMonitor: false
+  # -- Makes a PrometheusRule with the alerts. Needs the same.
+  alerts: false
+  # -- Puts the dashboard in a ConfigMap that Grafana's sidecar finds.
+  dashboard: false
+  # -- Added to those three, for your Prometheus to select them.
+  labels: {}
 
 certManager:
   # -- Has cert-manager issue the serving certificate. Otherwise kfleet makes and renews its own.

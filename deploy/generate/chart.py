@@ -57,6 +57,7 @@ def _rules() -> Json:
             for role in roles.ACCOUNTS
         },
         "unbound": {name: merged(features) for name, features in roles.CLUSTER_ROLES.items()},
+        "metricsReader": roles.METRICS_READER_RULES,
         "everyone": merged(roles.EVERYONE),
         "runReader": merged(roles.RUN_READER_FEATURES),
     }

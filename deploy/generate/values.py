@@ -22,6 +22,8 @@ _LIMITS: dict[str, Json] = {
     "image.pullPolicy": {"enum": ["Always", "IfNotPresent", "Never"]},
     "image.pullSecrets": _NAMES,
     "secretNamespaces": _NAMES,
+    "monitoring.readers": {"items": {"type": "string", "pattern": "^[a-z0-9-]+/[a-z0-9.-]+$"}},
+    "monitoring.labels": _TEXTS,
     "replicas": {"minimum": 0},
     "nodeSelector": _TEXTS,
     "podLabels": _TEXTS,

@@ -87,6 +87,11 @@ VALIDATING_WEBHOOKS = Kind(
     False,
 )
 
+TOKEN_REVIEW = Kind("authentication.k8s.io", "v1", "TokenReview", "tokenreviews", False)
+ACCESS_REVIEW = Kind(
+    "authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews", False
+)
+
 _RBAC_GROUP = "rbac.authorization.k8s.io"
 CLUSTER_ROLE = Kind(_RBAC_GROUP, "v1", "ClusterRole", "clusterroles", False)
 CLUSTER_ROLE_BINDING = Kind(_RBAC_GROUP, "v1", "ClusterRoleBinding", "clusterrolebindings", False)

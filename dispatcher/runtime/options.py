@@ -34,10 +34,10 @@ class Options:
     admission: bool = True
 
 
-def parse_listen(text: str) -> Address:
+def parse_listen(text: str, setting: str = "--listen") -> Address:
     address = _parse_address(text)
     if address is None:
-        raise FatalError(f"--listen must be HOST:PORT, such as 127.0.0.1:8081, not {text[:80]!r}")
+        raise FatalError(f"{setting} must be HOST:PORT, such as 127.0.0.1:8081, not {text[:80]!r}")
     return address
 
 

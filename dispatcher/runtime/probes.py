@@ -1,12 +1,14 @@
-"""`/healthz`, `/readyz` and `/metrics`."""
+"""`/healthz`, `/readyz` and, unless it has a port of its own, `/metrics`."""
 
 from collections.abc import Callable
 
 from aiohttp import web
-from prometheus_client import generate_latest
+
+from dispatcher.runtime.metrics_server import serve_metrics
+from dispatcher.runtime.shipped_roles import METRICS_PATH
 
 
-def probe_app(why_not_ready: Callable[[], str]) -> web.Application:
+def probe_app(why_not_ready: Callable[[], str], *, with_metrics: bool = True) -> web.Application:
     """`why_not_ready` gives an empty text once the process is ready."""
 
     async def health(_: web.Request) -> web.Response:
@@ -16,12 +18,8 @@ def probe_app(why_not_ready: Callable[[], str]) -> web.Application:
         reason = why_not_ready()
         return web.Response(status=503 if reason else 200, text=reason or "ok")
 
-    async def metrics(_: web.Request) -> web.Response:
-        content_type = "text/plain; version=0.0.4; charset=utf-8"
-        return web.Response(body=generate_latest(), headers={"Content-Type": content_type})
-
     app = web.Application()
-    app.add_routes(
-        [web.get("/healthz", health), web.get("/readyz", readiness), web.get("/metrics", metrics)]
-    )
+    app.add_routes([web.get("/healthz", health), web.get("/readyz", readiness)])
+    if with_metrics:
+        app.router.add_get(METRICS_PATH, serve_metrics)
     return app

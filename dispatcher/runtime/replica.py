@@ -20,7 +20,8 @@ from dispatcher.kube.tasks import Tasks
 from dispatcher.runtime import install
 from dispatcher.runtime.errors import FatalError
 from dispatcher.runtime.http import serving
-from dispatcher.runtime.options import Options
+from dispatcher.runtime.metrics_server import guarded_metrics_app
+from dispatcher.runtime.options import Options, parse_listen
 from dispatcher.runtime.probes import probe_app
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.registration import Registration
@@ -32,6 +33,7 @@ log = structlog.get_logger()
 
 OLDEST_MANAGER_KUBERNETES = (1, 32)
 _START_PATIENCE = 15.0
+_METRICS_KEY = "metrics.bindAddress"
 _NO_ANSWER = ("Timeout", "Unreachable")
 _T = TypeVar("_T")
 
@@ -54,13 +56,19 @@ class Replica:
     async def run(self) -> None:
         """Runs until it is cancelled, or raises LeadershipLostError."""
         process = self._process
+        stated = process.configuration.metrics.bind_address
+        metrics_address = parse_listen(stated, _METRICS_KEY) if stated else None
         async with AsyncExitStack() as stack:
-            probes = probe_app(self._why_not_ready)
+            # Served in the clear as well, the metrics would be guarded in vain.
+            probes = probe_app(self._why_not_ready, with_metrics=metrics_address is None)
             await stack.enter_async_context(serving(probes, self._options.listen, "--listen"))
             await self._check_version()
             await self._prepare_certificate()
             # The port is opened before it is registered, so a mistake here breaks no other replica.
             await self._serve_webhooks(stack)
+            if metrics_address:
+                app, tls = guarded_metrics_app(self._client), self._registration.tls
+                await stack.enter_async_context(serving(app, metrics_address, _METRICS_KEY, tls))
             await self._prepare_crds()
 
             tasks = await stack.enter_async_context(Tasks())

@@ -21,6 +21,9 @@ BATCH_USER = "kfleet-batch-user"
 BATCH_VIEWER = "kfleet-batch-viewer"
 BATCH_ADMIN = "kfleet-batch-admin"
 SECRET_SENDER = keys.SECRET_SENDER_ROLE
+METRICS_READER = "kueue-metrics-reader"
+METRICS_PATH = "/metrics"
+METRICS_READER_RULES = [{"nonResourceURLs": [METRICS_PATH], "verbs": ["get"]}]
 ACCOUNTS = {"manager": "kfleet-manager", "agent": "kfleet-agent"}
 FRONT_PROXY_READER = "extension-apiserver-authentication-reader"
 """Kubernetes' own Role in kube-system, which every aggregated API is bound to."""
@@ -68,6 +71,7 @@ BOTH_PROCESSES: Features = {
         Rule(kinds.CRD, ("list",)),
         Rule(kinds.CRD, ("patch",), names=_CONVERTED),
     ],
+    "Checking who reads metrics": _on((kinds.TOKEN_REVIEW, kinds.ACCESS_REVIEW), "create"),
     "Events": [Rule(kinds.EVENT, ("create", "patch"))],
     "Versions": [
         _at_home(kinds.CONFIG_MAP, "create"),

@@ -1,20 +1,14 @@
 """Metrics of the race, counted from the changes that the leader sees to placements."""
 
 import time
-from collections import Counter as Tally
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Histogram
 
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.history import read_history
-from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.workloads import PLACEMENT
-from dispatcher.race.debts import DEBT, read_debt
-from dispatcher.race.sweep import count_unknown_jobs
-from dispatcher.race.view import RaceView
-from dispatcher.race.wakes import active_keys
 
 _RACES = Counter("kfleet_races", "Races begun.")
 _WINS = Counter("kfleet_race_wins", "Races won, by worker.", ["cluster"])
@@ -24,10 +18,6 @@ _DISPATCH_TIME = Histogram(
     "From the nomination of workers to the record of a winner.",
     buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600, 86400),
 )
-_PLACEMENTS = Gauge("kfleet_placements", "Workloads by phase, as of the last sweep.", ["phase"])
-_OWED = Gauge("kfleet_clean_up_owed", "Attempts whose end a worker must confirm.", ["cluster"])
-_UNKNOWN = Gauge("kfleet_unknown_jobs", "Running jobs of ours with no Workload here.", ["cluster"])
-_PHASES = ("Waiting", "Parked", "Racing", "Placed", "Stopping", "WorkerLost")
 _NO_RETRY = ("Deleted", "Finished")
 
 
@@ -48,28 +38,3 @@ def observe_workload(old: Json, new: Json) -> None:
         reason = attempts.get(before.attempt, {}).get("reason", "Unknown")
         if reason not in _NO_RETRY:
             _RETRIES.labels(before.winner.worker, reason).inc()
-
-
-def observe_fleet(view: RaceView) -> None:
-    phases: Tally[str] = Tally()
-    owed: Tally[str] = Tally()
-    for key in active_keys(view):
-        workload = view.manager.get(WORKLOAD, *key)
-        if workload is None or find_condition(workload, PLACEMENT) is None:
-            continue
-        try:
-            placement = read_placement(workload)
-        except UnreadablePlacementError:
-            continue
-        phases[placement.phase] += 1
-        owed.update(worker for worker, _ in placement.owed)
-    for config_map in view.manager.all(DEBT):
-        if debt := read_debt(config_map):
-            owed.update(worker for worker, _ in debt.owed)
-    for phase in _PHASES:
-        _PLACEMENTS.labels(phase).set(phases[phase])
-    _OWED.clear()
-    _UNKNOWN.clear()
-    for name in {*view.workers, *owed}:
-        _OWED.labels(name).set(owed[name])
-        _UNKNOWN.labels(name).set(count_unknown_jobs(view.worker(name)))

@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
+from prometheus_client import REGISTRY
+
 from dispatcher.api.kinds import NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key
 from dispatcher.api.store import ClusterView, Stored
@@ -28,6 +30,7 @@ from dispatcher.runtime.versions import publish_versions
 from manager.mirror import metrics
 from manager.mirror.executor import RaceController
 from manager.mirror.fleet_view import FleetView
+from manager.mirror.gauges import PlacementGauges
 from manager.mirror.settings import race_settings
 from manager.mirror.watches import Sight, sight_of, watch_worker
 from manager.stated_quota import StatedQuota
@@ -92,6 +95,8 @@ class Mirror:
             partial(decide_placement, view),
             _MANAGER_CONCURRENCY,
         )
+        gauges = PlacementGauges(view)
+        REGISTRY.register(gauges)
         try:
             async with Tasks() as tasks:
                 tasks.spawn("placements", placements.run)
@@ -103,6 +108,7 @@ class Mirror:
                     self._run_worker_controllers(tasks)
                     await self._connections_changed.wait()
         finally:
+            REGISTRY.unregister(gauges)
             self._placements = None
             self._on_workers.clear()
             self._worker_tasks.clear()
@@ -170,7 +176,6 @@ class Mirror:
             for name in list(self._on_workers):
                 self._wake(wakes.on_sweep(self.view, name))
                 await asyncio.sleep(0)
-            metrics.observe_fleet(self.view)
 
     def _attach(self, worker: Worker) -> None:
         self._stated_quota.attach(worker)

@@ -100,6 +100,18 @@ processes:
       resourceNames:
       - v1alpha1.runs.kfleet.io
     - apiGroups:
+      - authentication.k8s.io
+      resources:
+      - tokenreviews
+      verbs:
+      - create
+    - apiGroups:
+      - authorization.k8s.io
+      resources:
+      - subjectaccessreviews
+      verbs:
+      - create
+    - apiGroups:
       - autoscaling.x-k8s.io
       resources:
       - provisioningrequests
@@ -372,6 +384,18 @@ processes:
       - workloadpriorityclasses.kueue.x-k8s.io
       - localqueues.kueue.x-k8s.io
       - workloads.kueue.x-k8s.io
+    - apiGroups:
+      - authentication.k8s.io
+      resources:
+      - tokenreviews
+      verbs:
+      - create
+    - apiGroups:
+      - authorization.k8s.io
+      resources:
+      - subjectaccessreviews
+      verbs:
+      - create
     - apiGroups:
       - autoscaling.x-k8s.io
       resources:
@@ -814,6 +838,11 @@ unbound:
     verbs:
     - create
     - get
+metricsReader:
+- nonResourceURLs:
+  - /metrics
+  verbs:
+  - get
 everyone:
 - apiGroups:
   - ''

@@ -20,6 +20,11 @@ control-plane: controller-manager
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}
 
+{{/* Empty when the metrics have no port of their own. */}}
+{{- define "kfleet.metricsPort" -}}
+{{ (.Values.config.metrics | default dict).bindAddress | toString | regexFind ":[0-9]+$" | trimPrefix ":" }}
+{{- end }}
+
 {{- define "kfleet.configuration" -}}
 {{- $header := dict "apiVersion" "config.kueue.x-k8s.io/v1beta2" "kind" "Configuration" }}
 {{- $configuration := merge (dict "namespace" .Release.Namespace) (deepCopy .Values.config) $header }}

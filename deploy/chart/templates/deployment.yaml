@@ -68,6 +68,10 @@ spec:
               containerPort: 8081
             - name: webhooks
               containerPort: 9443
+            {{- with include "kfleet.metricsPort" . }}
+            - name: metrics
+              containerPort: {{ . }}
+            {{- end }}
           livenessProbe:
             httpGet:
               path: /healthz

@@ -17,7 +17,6 @@ _COMMON = {
     *_under("webhook", "port host certDir"),
     "featureGates",
     "integrations.externalFrameworks",
-    "metrics.bindAddress",
     "metrics.customLabels",
     "multiKueue.externalFrameworks",
     "pprofBindAddress",

@@ -140,7 +140,14 @@ class Resources(Section):
 
 
 class Metrics(Section):
+    bind_address: str = ""
+    """Empty for no HTTPS port."""
     enable_cluster_queue_resources: bool = False
+
+    @field_validator("bind_address", mode="before")
+    @classmethod
+    def _zero_means_off(cls, address: object) -> object:
+        return "" if str(address) == "0" else address
 
 
 class IncrementalDispatcherConfig(Section):

@@ -101,14 +101,14 @@ def test_system_namespaces_are_never_managed(stated):
 def test_every_key_without_an_effect_is_named():
     _, warnings = parse(
         "health: {healthProbeBindAddress: ':8081'}\n"
-        "metrics: {bindAddress: ':8443', enableClusterQueueResources: true}\n"
+        "metrics: {bindAddress: ':8443', customLabels: [{name: team}]}\n"
         "controller: {groupKindConcurrency: {Job.batch: 5}}\n"
         "featureGates: {MultiKueue: true}\n"
         "integrations: {frameworks: [batch/job, deployment]}\n"
     )
     assert [warning.split()[0] for warning in warnings[:-1]] == [
         "health.healthProbeBindAddress",
-        "metrics.bindAddress",
+        "metrics.customLabels",
         "controller.groupKindConcurrency",
         "featureGates.MultiKueue",
     ]

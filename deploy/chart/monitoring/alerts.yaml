@@ -1,0 +1,74 @@
+# A Prometheus rule file. The chart wraps it in a PrometheusRule.
+groups:
+  - name: kfleet
+    rules:
+      - alert: KfleetWorkerLost
+        # Standbys have connections too, but only the leader's matter.
+        expr: |
+          max without (instance, pod) (
+            kfleet_worker_healthy and on (job, instance) kfleet_leader == 1
+          ) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The manager cannot use the worker {{ $labels.cluster }}.
+          runbook: docs/monitoring.md#kfleetworkerlost
+
+      - alert: KfleetJobStuck
+        expr: |
+          max without (instance, pod) (
+            kfleet_placement_oldest_seconds{phase=~"Stopping|WorkerLost"} > 30 * 60
+            or kfleet_placement_oldest_seconds{phase=~"Waiting|Parked"} > 3600
+            or kfleet_placement_oldest_seconds{phase="Racing"} > 12 * 3600
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A job is stuck in the phase {{ $labels.phase }}.
+          runbook: docs/monitoring.md#kfleetjobstuck
+
+      - alert: KfleetQueueStarved
+        # A queue that is full is not starved, nor is one whose jobs end between two scrapes.
+        expr: |
+          sum without (instance, pod, replica_role, status) (kueue_pending_workloads) > 0
+          unless
+          sum without (instance, pod, replica_role) (kueue_reserving_active_workloads) > 0
+          unless
+          sum without (instance, pod, replica_role, priority_class) (
+            increase(kueue_quota_reserved_workloads_total[10m])
+          ) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Jobs wait in {{ $labels.cluster_queue }}, and none of its jobs has quota.
+          runbook: docs/monitoring.md#kfleetqueuestarved
+
+      - alert: KfleetNoLeader
+        expr: max without (instance, pod) (kfleet_leader) == 0 or absent(kfleet_leader)
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of kfleet is seen to lead.
+          runbook: docs/monitoring.md#kfleetnoleader
+
+      - alert: KfleetCleanUpOwed
+        expr: max without (instance, pod) (kfleet_clean_up_owed) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Jobs that were given up may still run on {{ $labels.cluster }}.
+          runbook: docs/monitoring.md#kfleetcleanupowed
+
+      - alert: KfleetStandingDown
+        expr: max without (instance, pod) (kfleet_standing_down) == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: kfleet has found a second controller, and admits and dispatches nothing.
+          runbook: docs/monitoring.md#kfleetstandingdown

@@ -1,0 +1,21 @@
+"""The metrics that the code exports."""
+
+import importlib
+from types import SimpleNamespace
+
+from prometheus_client import REGISTRY
+
+from dispatcher.api.store import ClusterView
+from dispatcher.queueing.queue_gauges import _GAUGES
+from manager.mirror.gauges import PlacementGauges
+
+
+def exported_metrics():
+    for module in ("manager.main", "worker_agent.main", "dispatcher.runtime.replica"):
+        importlib.import_module(module)
+    placements = PlacementGauges(SimpleNamespace(manager=ClusterView(), workers={}))
+    return {f"kueue_{name}" for name in _GAUGES} | {
+        f"{family.name}_total" if family.type == "counter" else family.name
+        for family in (*REGISTRY.collect(), *placements.collect())
+        if family.name.startswith(("kueue_", "kfleet_"))
+    }
