@@ -6,6 +6,8 @@ from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
 from dispatcher.api.public_keys import JOB, check_keys
 from dispatcher.api.topology_request import annotation_problems, topology_annotations
+from dispatcher.api.validation.findings import Finding
+from dispatcher.api.validation.unheeded import check_job_keys
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.references import excess, references_of
 from dispatcher.jobs.registry import kind_of_owner
@@ -89,6 +91,16 @@ def key_problems(job: Json) -> list[str]:
 
 def key_warnings(job: Json, old: Json | None) -> list[str]:
     return [str(each) for each in check_keys(JOB, job, old) if each.warning]
+
+
+def kueue_key_warnings(job_kind: JobKind, job: Json, old: Json | None) -> list[str]:
+    """An edit answers only for the keys that it adds."""
+
+    def check(obj: Json) -> list[Finding]:
+        return check_job_keys(obj, {} if job_kind.problems(obj) else job_kind.pod_templates(obj))
+
+    known, found = check(old) if old else [], check(job)
+    return [str(each) for each in found if each not in known]
 
 
 def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:

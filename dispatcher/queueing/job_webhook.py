@@ -12,14 +12,14 @@ from dispatcher.lifecycle import submission
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.workloads import queue_name
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
-from dispatcher.queueing.key_webhooks import SETS_A_KEY
+from dispatcher.queueing.key_webhooks import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhooks import Refusal, Review, Webhook
 
 DEFAULT_QUEUE = "default"
 
 _EDITS_THAT_MATTER = " || ".join(
-    ["request.operation == 'CREATE'", SETS_A_KEY]
+    ["request.operation == 'CREATE'", SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY]
     + [
         f"object.metadata.?{field}[?'{key}'] != oldObject.metadata.?{field}[?'{key}']"
         for field, checked in (
@@ -91,6 +91,7 @@ class _Reviewer:
         review.warnings.extend(submission.key_warnings(job, old))
         if old is not None:
             _refuse(submission.edit_problems(self.job_kind, old, job))
+            self._warn_of_kueue_keys(review)
             if queue_name(job) != queue_name(old):
                 await self._route(review)
             return
@@ -99,10 +100,17 @@ class _Reviewer:
                 return
             _refuse(submission.submission_problems(self.job_kind, job))
             review.warnings.extend(submission.submission_warnings(job))
+            self._warn_of_kueue_keys(review)
             self.job_kind.set_suspended(job, True)
         else:
             _refuse(submission.key_problems(job))
         await self._route(review)
+
+    def _warn_of_kueue_keys(self, review: Review) -> None:
+        # Otherwise a Kueue admits here, and heeds them all.
+        if self.admission:
+            found = submission.kueue_key_warnings(self.job_kind, review.obj, review.old)
+            review.warnings.extend(found)
 
     async def _is_queued(self, review: Review) -> bool:
         """Gives a job with no queue the namespace's default one, if there is one."""

@@ -1,9 +1,10 @@
-"""Checks the `kfleet.io/` labels and annotations of an administrator's objects at apply."""
+"""Checks the labels and annotations of an administrator's objects, and of Workloads, at apply."""
 
 from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
+from dispatcher.api.validation.unheeded import UNSUPPORTED_KEYS, check_workload_keys
 from dispatcher.queueing.object_webhooks import report
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhooks import Review, Webhook
@@ -14,6 +15,11 @@ SETS_A_KEY = " || ".join(
     f" && !(key in {sorted(OWN_KEYS)}) && (oldObject == null"
     f" || oldObject.metadata.?{field}[?key] != object.metadata.?{field}[?key]))"
     for field in FIELDS
+)
+SETS_AN_UNSUPPORTED_KEY = (
+    f"object.metadata.?annotations.orValue({{}}).exists(key, key in {sorted(UNSUPPORTED_KEYS)}"
+    " && (oldObject == null"
+    " || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))"
 )
 
 _KINDS = (
@@ -38,6 +44,19 @@ def setup(process: Process) -> None:
             match_conditions=(SETS_A_KEY,),
         )
         process.add_webhook(webhook)
+    on_workloads = Webhook(
+        f"keys-of-{kinds.WORKLOAD.plural}",
+        kinds.WORKLOAD,
+        ("CREATE", "UPDATE"),
+        mutating=False,
+        handle=_review_workload_keys,
+        match_conditions=(SETS_AN_UNSUPPORTED_KEY,),
+    )
+    process.add_webhook(on_workloads)
+
+
+async def _review_workload_keys(review: Review) -> None:
+    report(review, check_workload_keys(review.obj))
 
 
 async def review_keys(on: str, review: Review) -> None:

@@ -7,11 +7,14 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, is_deleting
 from dispatcher.api.validation import queues
 from dispatcher.api.validation.findings import Findings, summary
+from dispatcher.api.validation.unheeded import check_switches
 from dispatcher.api.validation.workloads import check_workload
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhooks import Refusal, Review, Webhook
+
+_Handle = Callable[[Review], Awaitable[None]]
 
 # The API server decides these itself, so a finalizer can be removed even while kfleet is down,
 # and an object that has become invalid can still be deleted.
@@ -41,12 +44,21 @@ def setup(process: Process) -> None:
     if not process.admission:
         return
     process.cluster.watch(kinds.COHORT)
-    process.add_webhook(_webhook(kinds.COHORT, partial(review_cohort, process.cluster)))
+    add = partial(_add_webhook, process)
+    add(kinds.COHORT, partial(review_cohort, process.cluster))
     for kind, check in _CHECKS.items():
-        process.add_webhook(_webhook(kind, partial(review_object, check)))
+        add(kind, partial(review_object, check))
 
 
-def _webhook(kind: kinds.Kind, handle: Callable[[Review], Awaitable[None]]) -> Webhook:
+def _add_webhook(process: Process, kind: kinds.Kind, check: _Handle) -> None:
+    async def handle(review: Review) -> None:
+        await check(review)
+        await review_object(partial(check_switches, process.configuration), review)
+
+    process.add_webhook(_webhook(kind, handle))
+
+
+def _webhook(kind: kinds.Kind, handle: _Handle) -> Webhook:
     return Webhook(
         name=kind.plural,
         kind=kind,
