@@ -9,7 +9,9 @@ import time
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
+import aiohttp
 import pytest
+import yaml
 
 from deploy.generate.files import CHART, MANIFESTS
 from deploy.generate.manifests import run_helm
@@ -93,6 +95,27 @@ async def test_the_deployments_own_arguments_and_accounts_run_a_job(installed):
     assert [run.cluster for run in installed.jobs.runs("first")] == ["on-prem"]
     old = await installed.cluster.kubectl("get", "clusterqueues.v1beta1.kueue.x-k8s.io", "-o=name")
     assert TEAM in old
+
+
+async def test_the_monitoring_examples_account_reads_the_metrics_over_verified_tls(installed):
+    worker, example = installed.worker, CHART.parent / "examples/monitoring/pod-monitoring.yaml"
+    *built_in, _ = yaml.safe_load_all(example.read_text())
+    await worker.kubectl("apply", "-f-", stdin=yaml.safe_dump_all(built_in))
+    secret = await worker.client.get(kinds.SECRET, SYSTEM, WEBHOOK_NAME)
+    options = {
+        "headers": {"Authorization": f"Bearer {await worker.token_of('kfleet-metrics-reader')}"},
+        "ssl": ssl.create_default_context(
+            cadata=base64.b64decode(secret["data"]["ca.crt"]).decode()
+        ),
+        "server_hostname": f"{WEBHOOK_NAME}.{SYSTEM}.svc",
+    }
+    url = f"https://{installed.agent.pods[-1].ports['metrics'].address}/metrics"
+
+    async def scrape():
+        async with aiohttp.ClientSession() as http, http.get(url, **options) as response:
+            return await response.text()
+
+    await eventually(scrape, lambda text: "kueue_admitted_workloads_total{" in text)
 
 
 async def test_the_pods_meet_the_restricted_level(installed):
