@@ -52,7 +52,7 @@ metadata:
     control-plane: controller-manager
 data:
   config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\nkind:
-    Configuration\nmetrics:\n  enableClusterQueueResources: true\nnamespace: kueue-system\nwaitForPodsReady:\n
+    Configuration\nmetrics:\n  bindAddress: :8443\n  enableClusterQueueResources: true\nnamespace: kueue-system\nwaitForPodsReady:\n
     \ timeout: 30m\n"
 ---
 apiVersion: v1
@@ -67,6 +67,21 @@ metadata:
     control-plane: controller-manager
 data:
   image: kfleet:0.1.0
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-metrics-reader
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
+rules:
+- nonResourceURLs:
+  - /metrics
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -146,6 +161,18 @@ rules:
   - customresourcedefinitions
   verbs:
   - patch
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
 - apiGroups:
   - autoscaling.x-k8s.io
   resources:
@@ -701,6 +728,25 @@ subjects:
 apiVersion: v1
 kind: Service
 metadata:
+  name: kfleet-metrics
+  namespace: kueue-system
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/version: 0.1.0
+    control-plane: controller-manager
+spec:
+  selector:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+  ports:
+  - name: https
+    port: 8443
+    targetPort: metrics
+---
+apiVersion: v1
+kind: Service
+metadata:
   name: kfleet-webhook
   namespace: kueue-system
   labels:
@@ -745,7 +791,7 @@ spec:
         app.kubernetes.io/version: 0.1.0
         control-plane: controller-manager
       annotations:
-        kfleet.io/configuration-digest: b9caec1727992468ca29e6222f651c52bb4e2b0374d91da139baa77fac70be78
+        kfleet.io/configuration-digest: 0697d810aa3693240263eb78611053afdafec3e28b0ba35d3fc8e92ae196cfe9
     spec:
       serviceAccountName: kfleet-agent
       priorityClassName: kfleet-critical
@@ -775,6 +821,8 @@ spec:
           containerPort: 8081
         - name: webhooks
           containerPort: 9443
+        - name: metrics
+          containerPort: 8443
         livenessProbe:
           httpGet:
             path: /healthz
@@ -852,14 +900,17 @@ webhooks:
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
       'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     name: condition-1
   - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
       || !object.spec.?suspend.orValue(false)
@@ -1387,6 +1438,42 @@ webhooks:
     - UPDATE
     resources:
     - namespaces
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/keys-of-workloads
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key]))
+    name: condition-1
+  matchPolicy: Equivalent
+  name: keys-of-workloads.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - workloads
   sideEffects: None
   timeoutSeconds: 10
 - admissionReviewVersions:
