@@ -31,7 +31,10 @@ def setup(process: Process) -> None:
     if process.admission:
         resources = process.configuration.resources
         replaced = (rule.input for rule in resources.transformations if rule.strategy == "Replace")
-        view.report = AgentReport((*resources.exclude_resource_prefixes, *replaced))
+        view.report = AgentReport(
+            uncounted=(*resources.exclude_resource_prefixes, *replaced),
+            frameworks=tuple(each.framework for each in view.job_kinds),
+        )
 
     def tick() -> FenceView:
         view.uptime = time.monotonic() - started

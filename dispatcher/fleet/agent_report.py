@@ -14,15 +14,18 @@ class AgentReport:
 
     uncounted: tuple[str, ...] = ()
     """Prefixes of the resources for which a pod needs no quota of that name."""
+    frameworks: tuple[str, ...] | None = None
+    """The job kinds that are switched on. None if the agent does not say."""
 
 
 def encode_report(report: AgentReport | None) -> str:
-    return orjson.dumps({"uncounted": report.uncounted}).decode() if report else ""
+    return orjson.dumps(report).decode() if report else ""
 
 
 def read_report(heartbeat: Json) -> AgentReport | None:
     try:
         record = orjson.loads(annotations_of(heartbeat)[keys.ADMITS])
-        return AgentReport(tuple(map(str, record["uncounted"])))
+        uncounted, frameworks = tuple(map(str, record["uncounted"])), record.get("frameworks")
+        return AgentReport(uncounted, None if frameworks is None else tuple(map(str, frameworks)))
     except (KeyError, TypeError, ValueError):
         return None

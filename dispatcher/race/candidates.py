@@ -19,6 +19,7 @@ from dispatcher.fleet.members import (
     members_of,
 )
 from dispatcher.fleet.quotas import QUEUE_KINDS
+from dispatcher.jobs.kind import JobKind
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.fence import AGENT_LEASE
 from dispatcher.race.view import RaceView, WorkerState
@@ -72,6 +73,17 @@ def find_candidates(view: RaceView, dispatch: Dispatch) -> Candidates:
 
 def agent_report(view: RaceView, worker: WorkerState) -> AgentReport | None:
     return worker.cluster.read(LEASE, view.settings.namespace, AGENT_LEASE, read_report)
+
+
+def why_not_served(view: RaceView, worker: WorkerState, job_kind: JobKind) -> str:
+    """A worker admits the copy of any kind's Workload, even if nothing would start the job."""
+    refusal = f"does not serve {job_kind.kind.plural}"
+    if not worker.cluster.synced(job_kind.kind):
+        return refusal
+    report = agent_report(view, worker)
+    if report and report.frameworks is not None and job_kind.framework not in report.frameworks:
+        return f"{refusal}: add {job_kind.framework} to its agent's integrations.frameworks"
+    return ""
 
 
 def is_nominated_externally(view: RaceView, dispatch: Dispatch) -> bool:

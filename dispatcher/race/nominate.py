@@ -8,7 +8,7 @@ from dispatcher.api.objects import status_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.api.times import format_time
 from dispatcher.race import fence
-from dispatcher.race.candidates import Candidates
+from dispatcher.race.candidates import Candidates, why_not_served
 from dispatcher.race.dispatch import Dispatch, loss_policy
 from dispatcher.race.rotation import seat
 from dispatcher.race.strategy import Plan, describe_wait, plan_for, tiers_of
@@ -148,8 +148,8 @@ def _open_tiers(
 def _why_unfit(view: RaceView, dispatch: Dispatch, worker: WorkerState, needs_fence: bool) -> str:
     if not worker.healthy:
         return describe_outage(worker)
-    if dispatch.job_kind and not worker.cluster.synced(dispatch.job_kind.kind):
-        return f"does not serve {dispatch.job_kind.kind.plural}"
+    if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):
+        return unserved
     if needs_fence and not (fence.has_live_agent(view, worker) and fence.epoch_on(view, worker)):
         return "has no live kfleet agent whose Leases the manager may use, which `fence` needs"
     return ""

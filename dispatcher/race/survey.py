@@ -21,7 +21,7 @@ from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.fleet.quotas import shares_of
 from dispatcher.fleet.upkeep import read_upkeep
 from dispatcher.race import fence
-from dispatcher.race.candidates import agent_report
+from dispatcher.race.candidates import agent_report, why_not_served
 from dispatcher.race.view import RaceView, WorkerState
 
 _HEARTBEAT_PATIENCE = 15.0
@@ -45,7 +45,7 @@ def survey(view: RaceView, cluster: Json, version: str, now: float) -> WorkerVie
             job_kinds=[
                 each.framework
                 for each in view.settings.job_kinds
-                if worker.cluster.synced(each.kind)
+                if not why_not_served(view, worker, each)
             ],
             flavors=shares_of(worker.cluster),
             honours_gates=runs == "Agent"

@@ -32,7 +32,7 @@ class Fleet(World):
         for name, site in self.workers.items():
             if self._versions.get(name) != site.version:
                 self._versions[name] = site.version
-                watched = (kinds.WORKLOAD, kinds.JOB, *QUEUE_KINDS, *CARGO_KINDS)
+                watched = (kinds.WORKLOAD, kinds.JOB, kinds.LEASE, *QUEUE_KINDS, *CARGO_KINDS)
                 self.view.workers[name].cluster = site.cache(watched)
 
     def perform(self, site, steps):

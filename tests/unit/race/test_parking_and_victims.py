@@ -7,8 +7,10 @@ from dispatcher.api.gates import BLOCKED_ON_GATES, Toll, closed_gates
 from dispatcher.api.objects import annotations_of, clone, key_of
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import QUOTA_RESERVED
+from dispatcher.fleet.agent_report import AgentReport, encode_report
 from dispatcher.lifecycle.requeue import requeue_time
 from dispatcher.race import wakes
+from dispatcher.race.fence import AGENT_LEASE
 from dispatcher.race.survey import survey
 from tests.simulation.manifests import QUEUE
 from tests.unit.race.fleet import THREE, Fleet
@@ -189,3 +191,16 @@ def test_a_stock_worker_is_said_to_ignore_gates_until_it_is_seen_to_wait_at_one(
     assert (before.runs, before.honours_gates) == ("Kueue", False)
     fleet.answer("w1")
     assert look() == replace(before, honours_gates=True)
+
+
+def test_a_worker_whose_agent_has_the_kind_switched_off_is_left_out_and_shown_so():
+    fleet = Fleet()
+    for worker, frameworks in (("w1", ()), ("w2", ("batch/job",)), ("w3", None)):
+        report = {keys.ADMITS: encode_report(AgentReport(frameworks=frameworks))}
+        metadata = {"namespace": keys.SYSTEM_NAMESPACE, "name": AGENT_LEASE, "annotations": report}
+        fleet.workers[worker].create(kinds.LEASE, {"metadata": metadata, "spec": {}})
+    assert fleet.after() == ["w2", "w3"]
+    assert "w1: does not serve jobs: add batch/job to its agent's" in fleet.check["message"]
+    clusters = (fleet.manager.get(kinds.MULTIKUEUE_CLUSTER, "", name) for name in THREE)
+    shown = [survey(fleet.view, each, "", fleet.now).job_kinds for each in clusters]
+    assert shown == [[], ["batch/job"], ["batch/job"]]
