@@ -75,13 +75,30 @@ def cargo_for(view: RaceView, dispatch: Dispatch, worker: str, run: RunId) -> di
     }
 
 
-def stamp_of(cargo: dict[Reference, str]) -> str | None:
-    return _digest(sorted(map(str, cargo))) if cargo else None
+def stamp_of(whole: dict[Reference, str], sent: dict[Reference, str]) -> str | None:
+    """Stands for all that may be sent to a worker, and for how much of that is."""
+    if not whole:
+        return None
+    return _digest(sorted(map(str, whole))) + ("" if sent == whole else "-in-part")
+
+
+def without_config_maps(cargo: dict[Reference, str]) -> dict[Reference, str]:
+    """For a worker that gives the manager only Kueue's role, where jobs use the worker's own."""
+    return {each: name for each, name in cargo.items() if each.kind is not CONFIG_MAP}
+
+
+def cargo_of(
+    view: RaceView, dispatch: Dispatch, worker: str, run: RunId, copy: Json
+) -> dict[Reference, str] | None:
+    """What this Workload copy was made for. None if that is no longer what may be sent."""
+    whole, stamp = cargo_for(view, dispatch, worker, run), annotations_of(copy).get(keys.CARGO)
+    choices = whole, without_config_maps(whole)
+    return next((each for each in choices if stamp_of(whole, each) == stamp), None)
 
 
 def is_outdated(view: RaceView, dispatch: Dispatch, worker: str, run: RunId, copy: Json) -> bool:
     """A worker runs a job only if its containers are the copy's, with the very same names."""
-    return annotations_of(copy).get(keys.CARGO) != stamp_of(cargo_for(view, dispatch, worker, run))
+    return cargo_of(view, dispatch, worker, run, copy) is None
 
 
 def snapshot_read(dispatch: Dispatch, reference: Reference) -> Read:

@@ -64,6 +64,8 @@ class Needs:
         if reference.kind not in CARGO_KINDS:
             return "which cannot travel: create it there"
         fate = cargo.fate_of(self.dispatch, reference)
+        if fate == cargo.PACKED and reference.kind is CONFIG_MAP:
+            return "which the manager was not permitted to send when the race began"
         if fate == cargo.PACKED:
             return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
         if fate == cargo.UNREAD:
@@ -81,12 +83,14 @@ def needs_on(dispatch: Dispatch, sent: dict[Reference, str]) -> Needs:
     expected = [
         reference
         for reference, need in cargo.needs_of(dispatch).items()
-        if reference not in sent and _is_expected(need, cargo.fate_of(dispatch, reference))
+        if reference not in sent and _is_expected(reference, need, cargo.fate_of(dispatch, reference))
     ]
     return Needs(dispatch, sent, expected)
 
 
-def _is_expected(need: Need, fate: str | None) -> bool:
+def _is_expected(reference: Reference, need: Need, fate: str | None) -> bool:
+    if reference.kind is CONFIG_MAP and fate == cargo.PACKED:
+        return True  # It was meant to travel, so even an optional one must not go missing unsaid.
     return need is Need.REQUIRED or (need is Need.FOR_PULLING and fate != cargo.ABSENT)
 
 

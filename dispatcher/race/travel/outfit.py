@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Wake
-from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET, SERVICE, WORKLOAD
+from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import Json, is_deleting, name_of
 from dispatcher.jobs.references import Reference, rename
 from dispatcher.race.dispatch import Dispatch
@@ -30,17 +30,16 @@ def offer_copy(
 ) -> list[Step]:
     if not cargo.is_packed(dispatch):
         return []
-    sent = cargo.cargo_for(view, dispatch, worker.name, offer.run)
-    if sent:
-        copy = offer.create.body
-        copy["metadata"]["annotations"][keys.CARGO] = cargo.stamp_of(sent)
-        rename(cargo.templates_of(copy), sent)
-    needs, set_up = needs_on(dispatch, sent), set_up_for(view, dispatch, worker)
+    whole = cargo.cargo_for(view, dispatch, worker.name, offer.run)
+    wanted, set_up = needs_on(dispatch, whole), set_up_for(view, dispatch, worker)
     # A name of our own making is free. It is read only where the permission is in doubt.
-    asked = [each for each in sent if each.kind is SERVICE or not worker.cluster.synced(each.kind)]
-    reads = [*map(needs.read, [*needs.expected, *asked]), *(set_up.reads if set_up else ())]
+    asked = [each for each in whole if each.kind is SERVICE or not worker.cluster.synced(each.kind)]
+    reads = [*map(wanted.read, [*wanted.expected, *asked]), *(set_up.reads if set_up else ())]
 
     def then(found: Found) -> list[Step]:
+        needs = wanted
+        if any(read.kind is CONFIG_MAP for read in found.forbidden):
+            needs = replace(wanted, sent=cargo.without_config_maps(whole))
         obstacle = set_up.obstacle(found) if set_up else ""
         if (
             obstacle := obstacle
@@ -49,10 +48,14 @@ def offer_copy(
             or needs.clash(found)
         ):
             return [copy_refused(view, worker, offer.key, offer.run, obstacle, now)]
+        if stamp := cargo.stamp_of(whole, needs.sent):
+            copy = offer.create.body
+            copy["metadata"]["annotations"][keys.CARGO] = stamp
+            rename(cargo.templates_of(copy), needs.sent)
         creates = set_up.creates(found) if set_up else []
         return [*(replace(offer, create=each) for each in creates), offer]
 
-    return [Lookup(cargo.readable(reads), then)] if reads else [offer]
+    return [Lookup(cargo.readable(reads), then)] if reads else then(Found())
 
 
 def offer_job(
@@ -118,9 +121,9 @@ class _Delivery:
     def plan(
         view: RaceView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
     ) -> "_Delivery | None":
-        if cargo.is_outdated(view, dispatch, worker.name, dispatch.run, copy):
+        sent = cargo.cargo_of(view, dispatch, worker.name, dispatch.run, copy)
+        if sent is None:
             return None
-        sent = cargo.cargo_for(view, dispatch, worker.name, dispatch.run)
         there = {(kind, name_of(obj)) for kind, obj in remote.cargo}
         metadata = {
             "namespace": dispatch.key[0],

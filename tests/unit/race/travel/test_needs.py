@@ -55,12 +55,47 @@ def test_what_cannot_be_checked_is_tried_and_the_permission_is_named(kind, pod):
     assert f"may not get {kind.plural} there" in world.check["message"]
 
 
-def test_a_worker_that_cannot_be_sent_a_config_map_is_passed_over():
+@pytest.mark.parametrize("optional", [False, True])
+def test_under_kueues_narrow_role_a_job_runs_with_the_workers_own_config_map(optional):
+    volumes = [{"configMap": X | {"optional": optional}}]
+    world = World({"volumes": volumes})
+    world.manager.put(CONFIG_MAP, "x")
+    site = world.workers["w1"]
+    own = site.put(CONFIG_MAP, "x")
+    site.unreadable += [CONFIG_MAP, SECRET, kinds.SERVICE]
+
+    job = world.run_on("w1")
+    world.settle(0)
+
+    [copy] = site.all(WORKLOAD)
+    for holder in (job["spec"], copy["spec"]["podSets"][0]):
+        assert holder["template"]["spec"]["volumes"] == volumes
+    assert site.all(CONFIG_MAP) == [own]
+    assert "may not get configmaps there" in world.check["message"]
+
+
+def test_a_permission_granted_during_the_race_has_the_config_map_sent_after_all():
     world = World({"volumes": [{"configMap": X}]})
     world.manager.put(CONFIG_MAP, "x")
-    world.workers["w1"].unreadable.append(CONFIG_MAP)
+    site = world.workers["w1"]
+    site.unreadable.append(CONFIG_MAP)
     world.settle()
-    assert "w1: ConfigMap x cannot be sent: the manager may not get" in world.check["message"]
+    site.unreadable.clear()
+    world.admit("w1")
+    world.race_again()
+
+    job = world.run_on("w1")
+
+    [sent], [volume] = site.all(CONFIG_MAP), job["spec"]["template"]["spec"]["volumes"]
+    assert volume["configMap"]["name"] == sent["metadata"]["name"]
+
+
+def test_a_worker_that_cannot_be_sent_a_labelled_secret_is_passed_over():
+    world = World({"volumes": [{"secret": {"secretName": "x"}}]})
+    world.manager.put(SECRET, "x", {keys.TRAVEL: "true"})
+    world.workers["w1"].unreadable.append(SECRET)
+    world.settle()
+    assert "w1: Secret x cannot be sent: the manager may not get" in world.check["message"]
 
 
 def test_a_winner_that_refuses_a_copy_gets_no_job_and_its_cause_stays_in_the_status():
