@@ -23,7 +23,7 @@ from dispatcher.race.dispatch import Dispatch, loss_policy
 from dispatcher.race.nominate import describe_outage
 from dispatcher.race.remote import is_altered, remotes_on
 from dispatcher.race.travel.cargo import is_outdated
-from dispatcher.race.view import RaceView, WorkerState
+from dispatcher.race.view import OPEN_GATES, RaceView, WorkerState
 
 NO_ANSWER = "has not answered yet"
 ALTERED = "its copy of the Workload was changed on the worker"
@@ -63,6 +63,8 @@ def read_answers(view: RaceView, dispatch: Dispatch, workers: list[str]) -> Answ
             answers.reasons[name] = reason
             if worker.healthy and copy and is_blocked_by(copy, keys.DISPATCH_CONTROLLER):
                 answers.blocked[name] = copy
+                if worker.refuses_to_open_gates:
+                    answers.reasons[name] += f", but the manager may not {OPEN_GATES} there"
         elif copy is not None:
             answers.admitted.append((name, copy))
     # The sort is stable, so a tie goes to the worker that is listed first.

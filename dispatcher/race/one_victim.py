@@ -10,21 +10,27 @@ from dispatcher.api.objects import Json
 from dispatcher.race.choose import Answers
 from dispatcher.race.record import Record
 
+_UNTIL_OPENED = 2.0
+
 
 def let_one_preempt(record: Record, answers: Answers) -> None:
     placement, now = record.dispatch.placement, record.now
     settings = record.view.settings.placing
+    refusing = {name for name in answers.blocked if record.view.worker(name).refuses_to_open_gates}
+    if placement.preempting in answers.blocked.keys() - refusing:
+        record.wake(_UNTIL_OPENED)  # A refusal changes no object, so nothing else would wake us.
     blocked = {name: copy for name, copy in answers.blocked.items() if name != placement.preempting}
     if not blocked or answers.admitted:
         return
+    best = min(blocked, key=lambda name: (name in refusing, _loss(blocked[name])))
     due = now if answers.complete else (placement.nominated_at or now) + settings.preemption_wait
-    if placement.preempting in placement.nominated:
+    gives_way = placement.preempting in refusing and best not in refusing
+    if placement.preempting in placement.nominated and not gives_way:
         due = max(due, (placement.preempting_since or now) + settings.preemption_timeout)
     if due > now:
         record.wake(due - now)
         return
-    placement.preempting = min(blocked, key=lambda name: _loss(blocked[name]))
-    placement.preempting_since = round(now, 3)
+    placement.preempting, placement.preempting_since = best, round(now, 3)
 
 
 def _loss(copy: Json) -> tuple[bool, Toll, str]:

@@ -16,6 +16,8 @@ from dispatcher.race.settings import RaceSettings
 RunId: TypeAlias = tuple[str, int]
 """The UID of the manager's Workload, and the number of an attempt."""
 
+OPEN_GATES = "patch workloads/status (to let the worker preempt)"
+
 _MAX_DELETED = 10_000
 
 
@@ -76,6 +78,10 @@ class WorkerState:
     @property
     def in_sight(self) -> bool:
         return self.healthy and not self.catching_up
+
+    @property
+    def refuses_to_open_gates(self) -> bool:
+        return OPEN_GATES in self.denied
 
     def note(self, key: Key, run: RunId) -> Note:
         notes = self.notes.get(key)

@@ -22,7 +22,7 @@ from dispatcher.race.steps import (
     SpendMove,
     Step,
 )
-from dispatcher.race.view import RaceView
+from dispatcher.race.view import OPEN_GATES, RaceView
 
 
 class RaceController(Controller[Key]):
@@ -91,14 +91,13 @@ class RaceController(Controller[Key]):
     async def _patch_status(self, patch: Patch) -> None:
         """On a worker, this is how a preemption gate is opened."""
         denied = self._view.worker(self.cluster.client.name).denied
-        permission = f"patch {patch.kind.plural}/status (to let the worker preempt)"
         try:
             await self.cluster.execute(patch)
         except ApiError as error:
             if error.status == 403:
-                denied.add(permission)
+                denied.add(OPEN_GATES)
             raise
-        denied.discard(permission)
+        denied.discard(OPEN_GATES)
 
     async def _offer(self, offer: Offer) -> None:
         try:

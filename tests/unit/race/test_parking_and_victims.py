@@ -1,4 +1,7 @@
 from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.actions import Wake
@@ -8,10 +11,12 @@ from dispatcher.api.objects import annotations_of, clone, key_of
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import QUOTA_RESERVED
 from dispatcher.fleet.agent_report import AgentReport, encode_report
+from dispatcher.kube.errors import ApiError
 from dispatcher.lifecycle.requeue import requeue_time
 from dispatcher.race import wakes
 from dispatcher.race.fence import AGENT_LEASE
 from dispatcher.race.survey import survey
+from manager.mirror.executor import RaceController
 from tests.simulation.manifests import QUEUE
 from tests.unit.race.fleet import THREE, Fleet
 
@@ -146,6 +151,40 @@ def test_the_next_worker_preempts_at_once_if_the_chosen_one_is_lost():
     fleet.set_health("w1", "lost")
     fleet.after()
     assert fleet.open_gates == ["w1", "w2"]
+
+
+async def refuse_to_open_gate(fleet, worker):
+    async def forbid(write):
+        raise ApiError(403, "Forbidden", "cannot patch workloads/status")
+
+    cluster = SimpleNamespace(client=SimpleNamespace(name=worker), execute=forbid)
+    controller = RaceController(
+        worker, cluster, None, manager=None, view=fleet.view, on_note=None, concurrency=1
+    )
+    [opening] = fleet.steps_on(worker)
+    with pytest.raises(ApiError):
+        await controller.perform(fleet.key, opening)
+
+
+async def test_a_worker_whose_gate_the_manager_may_not_open_gives_way_at_once_and_is_named():
+    fleet = Fleet(workers=["w1", "w2"])
+    fleet.after()
+    fleet.answer("w1", Toll(highest_priority=0, pods=1, victims=1))
+    fleet.answer("w2", Toll(highest_priority=5, pods=1, victims=1))
+    fleet.decide_on_manager()
+    assert fleet.placement.preempting == "w1" and Wake(2.0) in fleet.steps()
+
+    await refuse_to_open_gate(fleet, "w1")
+    fleet.decide_on_manager()
+
+    assert fleet.placement.preempting == "w2"
+    assert "may not patch workloads/status" in fleet.check["message"]
+    view = survey(fleet.view, fleet.manager.get(kinds.MULTIKUEUE_CLUSTER, "", "w1"), "", fleet.now)
+    assert view.missing_permissions == ["patch workloads/status (to let the worker preempt)"]
+
+    await refuse_to_open_gate(fleet, "w2")
+    fleet.decide_on_manager()
+    assert fleet.placement.preempting == "w2"
 
 
 def test_without_one_victim_copies_have_no_gate():
