@@ -22,6 +22,7 @@ from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.jobs.kind import JobKind
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.fence import AGENT_LEASE
+from dispatcher.race.travel.storage import Tie, tie_of
 from dispatcher.race.view import RaceView, WorkerState
 from dispatcher.race.wishes import Wishes, read_wishes, required_flavors
 
@@ -36,6 +37,7 @@ class Candidates:
     ruled_out: dict[str, str] = field(default_factory=dict)
     problem: str = ""
     """Why there is no worker to consider at all."""
+    tie: Tie | None = None
 
     @property
     def hopeless(self) -> bool:
@@ -59,7 +61,12 @@ def find_candidates(view: RaceView, dispatch: Dispatch) -> Candidates:
         found = Candidates(demand, config, read_wishes(manager, dispatch))
     except AnnotationError as error:
         return Candidates(demand, problem=str(error))
-    for name in members_of(manager, config_name):
+    names, found.tie = members_of(manager, config_name), tie_of(view, dispatch)
+    if tie := found.tie:
+        names = [name for name in names if name == tie.worker]
+        if not names:
+            found.ruled_out[tie.worker] = "is no longer one of this queue's workers"
+    for name in names:
         each, worker = member(manager, name), view.worker(name)
         reason = found.wishes.why_excluded(each.labels)
         if not reason and _shows_its_quotas(worker):

@@ -12,7 +12,6 @@ from dispatcher.race.candidates import Candidates, why_not_served
 from dispatcher.race.dispatch import Dispatch, loss_policy
 from dispatcher.race.rotation import seat
 from dispatcher.race.strategy import Plan, describe_wait, plan_for, tiers_of
-from dispatcher.race.travel.storage import tie_of
 from dispatcher.race.view import RaceView, WorkerState
 
 
@@ -40,11 +39,6 @@ def nominate(view: RaceView, dispatch: Dispatch, candidates: Candidates, now: fl
         return Nomination(problem=candidates.problem)
     names = list(candidates.possible)
     nomination = Nomination(left_out=dict(candidates.ruled_out), turn=dispatch.placement.turn)
-    if tie := tie_of(view, dispatch):
-        if tie.worker not in names:
-            cause = candidates.ruled_out.get(tie.worker, "is no longer one of this queue's workers")
-            return Nomination(problem=f"{tie.worker} {cause}")
-        names, nomination.left_out = [tie.worker], {}
     needs_fence = loss_policy(view, dispatch) == "fence"
     for name in names:
         worker = view.worker(name)

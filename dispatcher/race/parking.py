@@ -55,6 +55,8 @@ def _park(record: Record) -> None:
     workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
     reasons = record.candidates.ruled_out
     message = f"The job fits no worker, and is parked until one can run it. {list_reasons(reasons)}"
+    if tie := record.candidates.tie:
+        message += f". {tie.message}"
     record.withdraw_race()
     if has_quota(workload):
         if check is None or check["state"] == "Retry" or is_evicted(workload):

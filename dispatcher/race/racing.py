@@ -52,7 +52,7 @@ def race(record: Record, preamble: str = "") -> None:
         # Most races end within moments, and need no write for each answer on the way.
         record.wake(patience)
         return
-    tie = storage.tie_of(view, dispatch)
+    tie = record.candidates.tie
     record.say(preamble + _explain(nomination, reasons) + (f". {tie.message}" if tie else ""))
     if any(reason != NO_ANSWER for reason in reasons.values()):
         record.history.reasons = reasons

@@ -1,6 +1,6 @@
 import pytest
 
-from dispatcher.api import keys
+from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import (
     CLUSTER_QUEUE,
     JOB,
@@ -90,6 +90,20 @@ def test_a_job_whose_worker_has_left_the_config_says_how_to_go_on():
     world.settle()
     assert not world.placement.nominated
     assert ADVICE in world.check["message"]
+
+
+def test_a_job_that_its_own_worker_can_no_longer_run_is_parked_until_it_is_let_go():
+    world = evicted()
+    world.annotate(kinds.NAMESPACE, NAMESPACE, {keys.ALLOWED_WORKERS: f"{keys.CLUSTER}=w2"})
+    world.settle()
+    assert world.placement.parked and world.check["state"] == "Retry"
+    assert "w1: is not among the namespace's allowed workers" in world.check["message"]
+    assert world.check["message"].endswith(ADVICE)
+
+    world.annotate(JOB, "a", {keys.LEAVE_STORAGE: "w1"})
+    world.race_again()
+
+    assert not world.placement.parked and world.placement.nominated == ["w2"]
 
 
 def test_a_winner_that_never_got_the_job_holds_none_of_its_storage():
