@@ -5,6 +5,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from dispatcher.admission.model import PODS, ResourceGroup
 from dispatcher.api.quantity import format_amount
@@ -21,6 +22,8 @@ def why_never_fits(worker: ClusterView, agent: AgentReport | None, demand: Deman
     queue = queue_behind(worker, demand.namespace, demand.queue)
     if queue is None:
         return ""
+    if agent and agent.uncounted:
+        demand = _without(demand, agent.uncounted)
     if fault := _flavor_fault(queue, agent, demand) or _uncovered(queue, agent, demand):
         return fault
     # Most jobs fit in the queue's own quota, which spares the walk through its cohort.
@@ -53,6 +56,16 @@ def ran_in_other_flavor(worker: ClusterView, demand: Demand, assigned: set[str])
     return any(flavors & (assigned - required) for flavors in bound)
 
 
+def _without(demand: Demand, prefixes: tuple[str, ...]) -> Demand:
+    """A queue may cover a resource that its agent ignores, or charges at another rate."""
+
+    def counted(per_pod: Mapping[str, int]) -> dict[str, int]:
+        return {name: amount for name, amount in per_pod.items() if not name.startswith(prefixes)}
+
+    pod_sets = (replace(each, per_pod=counted(each.per_pod)) for each in demand.pod_sets)
+    return replace(demand, pod_sets=tuple(pod_sets))
+
+
 def _absent_flavors(queue: Node, demand: Demand) -> list[str]:
     return [name for name in demand.flavors if all(name not in g.flavors for g in queue.groups)]
 
@@ -73,7 +86,7 @@ def _uncovered(queue: Node, agent: AgentReport | None, demand: Demand) -> str:
     covered = {resource for group in queue.groups for resource in group.resources}
     for pod_set in demand.pod_sets:
         for name, amount in pod_set.per_pod.items():
-            if pod_set.least_count and name not in covered and not name.startswith(agent.uncounted):
+            if pod_set.least_count and name not in covered:
                 asked = format_amount(name, amount * pod_set.least_count)
                 return f"offers no {name}, and the job needs {asked}"
     return ""

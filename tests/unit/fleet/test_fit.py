@@ -152,3 +152,9 @@ def test_a_jobs_cost_is_its_requests_times_the_prices():
     assert hourly_cost(demand, Member({}, {"cpu": 0.1, "memory": 0.01, GPU: 2})) == 6.27
     assert hourly_cost(demand, Member({})) == 0
     assert hourly_cost(demand, Member({}, problem="unreadable")) > 1e300
+
+
+def test_a_resource_that_the_agent_does_not_count_as_asked_rules_no_worker_out():
+    view = worker(groups(small=2))
+    assert why_never_fits(view, AGENT, needs(3))
+    assert why_never_fits(view, AgentReport(uncounted=("nvidia.com/",)), needs(3)) == ""
