@@ -83,7 +83,8 @@ def needs_on(dispatch: Dispatch, sent: dict[Reference, str]) -> Needs:
     expected = [
         reference
         for reference, need in cargo.needs_of(dispatch).items()
-        if reference not in sent and _is_expected(reference, need, cargo.fate_of(dispatch, reference))
+        if reference not in sent
+        and _is_expected(reference, need, cargo.fate_of(dispatch, reference))
     ]
     return Needs(dispatch, sent, expected)
 

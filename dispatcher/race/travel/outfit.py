@@ -32,8 +32,14 @@ def offer_copy(
         return []
     whole = cargo.cargo_for(view, dispatch, worker.name, offer.run)
     wanted, set_up = needs_on(dispatch, whole), set_up_for(view, dispatch, worker)
-    # A name of our own making is free. It is read only where the permission is in doubt.
-    asked = [each for each in whole if each.kind is SERVICE or not worker.cluster.synced(each.kind)]
+    # A name of our own making is free. It is read only where the permission is in doubt, as it is
+    # after a failure: an open watch outlives the permission for it.
+    failed = worker.name in dispatch.placement.failures
+    asked = [
+        each
+        for each in whole
+        if failed or each.kind is SERVICE or not worker.cluster.synced(each.kind)
+    ]
     reads = [*map(wanted.read, [*wanted.expected, *asked]), *(set_up.reads if set_up else ())]
 
     def then(found: Found) -> list[Step]:

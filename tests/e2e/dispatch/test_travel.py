@@ -274,6 +274,21 @@ async def test_a_missing_permission_is_named(fleet, queues, jobs, namespace):
     await jobs.running("a", cluster="cloud")
 
 
+async def test_with_no_right_to_config_maps_a_job_runs_with_the_workers_own(
+    fleet, queues, jobs, namespace
+):
+    cloud = fleet.workers["cloud"]
+    async with denied(cloud, "configmaps"):
+        await queues.dispatching({"cloud": 4})
+        await put(fleet.manager, CONFIG_MAP, namespace, "settings", data={"lr": "0.1"})
+        own = await put(cloud, CONFIG_MAP, namespace, "settings", data={"lr": "the worker's"})
+        await submit(jobs, "a", volumes=[{"configMap": {"name": "settings"}}])
+
+        await jobs.running("a", cluster="cloud")
+        await says(jobs, "a", "Placed on worker cloud", "may not get configmaps")
+        assert await mounted_on(cloud, namespace, "a") == own
+
+
 async def test_the_sweep_removes_a_copy_that_no_workload_accounts_for(fleet, namespace):
     cloud = fleet.workers["cloud"]
     system = await fleet.manager.client.get(NAMESPACE, "", "kube-system")
