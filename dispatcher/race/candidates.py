@@ -85,7 +85,7 @@ def agent_report(view: RaceView, worker: WorkerState) -> AgentReport | None:
 def why_not_served(view: RaceView, worker: WorkerState, job_kind: JobKind) -> str:
     """A worker admits the copy of any kind's Workload, even if nothing would start the job."""
     refusal = f"does not serve {job_kind.kind.plural}"
-    if not worker.cluster.synced(job_kind.kind):
+    if not worker.cluster.synced(job_kind.kind) or job_kind.kind in worker.forbidden:
         return refusal
     report = agent_report(view, worker)
     if report and report.frameworks is not None and job_kind.framework not in report.frameworks:

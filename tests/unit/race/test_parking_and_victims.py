@@ -243,3 +243,9 @@ def test_a_worker_whose_agent_has_the_kind_switched_off_is_left_out_and_shown_so
     clusters = (fleet.manager.get(kinds.MULTIKUEUE_CLUSTER, "", name) for name in THREE)
     shown = [survey(fleet.view, each, "", fleet.now).job_kinds for each in clusters]
     assert shown == [[], ["batch/job"], ["batch/job"]]
+
+
+def test_a_worker_is_left_out_once_the_manager_may_no_longer_watch_the_kind_there():
+    fleet = Fleet()
+    fleet.view.workers["w1"].forbidden = (kinds.JOB,)
+    assert fleet.after() == ["w2", "w3"]

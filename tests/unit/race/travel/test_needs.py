@@ -4,6 +4,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.history import read_history
 from dispatcher.api.kinds import CONFIG_MAP, JOB, SECRET, SERVICE_ACCOUNT, WORKLOAD
 from dispatcher.api.objects import labels_of
+from dispatcher.api.store import ClusterView
 from tests.simulation.manifests import NAMESPACE, QUEUE
 from tests.unit.race.travel.world import World
 
@@ -72,6 +73,21 @@ def test_under_kueues_narrow_role_a_job_runs_with_the_workers_own_config_map(opt
         assert holder["template"]["spec"]["volumes"] == volumes
     assert site.all(CONFIG_MAP) == [own]
     assert "may not get configmaps there" in world.check["message"]
+
+
+def test_a_role_that_is_narrowed_under_an_open_watch_costs_one_attempt(monkeypatch):
+    world = World({"volumes": [{"configMap": X}]})
+    world.manager.put(CONFIG_MAP, "x")
+    site = world.workers["w1"]
+    site.unreadable.append(CONFIG_MAP)
+    monkeypatch.setattr(ClusterView, "synced", lambda view, kind: True)
+    world.settle()
+    world.admit("w1")
+    world.race_again()
+
+    job = world.run_on("w1")
+
+    assert job["spec"]["template"]["spec"]["volumes"] == [{"configMap": X}]
 
 
 def test_a_permission_granted_during_the_race_has_the_config_map_sent_after_all():
