@@ -1,5 +1,6 @@
 """The `kfleet` command: finds the verb, and turns whatever it raises into one line."""
 
+import re
 import sys
 from importlib import import_module
 from typing import Annotated, Any, NoReturn
@@ -57,7 +58,9 @@ def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     count = 0
     while arguments[count:] and arguments[count].partition("=")[0] in CONNECTION_FLAGS:
         count += 1 if "=" in arguments[count] else 2
-    return arguments[:count], arguments[count:]
+    # To Slurm's commands, -n means something else.
+    flags = [re.sub("^-n(?==|$)", "--namespace", each) for each in arguments[:count]]
+    return flags, arguments[count:]
 
 
 def _invoke(command: Any, name: str, arguments: list[str]) -> int:

@@ -31,7 +31,7 @@ async def build() -> Files:
         generated / "webhooks.yaml": as_yaml({"webhooks": await build_catalog()}),
         **{
             generated / "crds" / f"{crd['spec']['names']['plural']}.yaml": as_yaml(_stable(crd))
-            for crd in (*definitions, *getattr(crds, "build_template_crds", list)())
+            for crd in (*definitions, *crds.build_template_crds())
         },
     }
 

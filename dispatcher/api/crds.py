@@ -2,7 +2,7 @@
 
 from dispatcher.api.conversion.schemas import v1beta1_version
 from dispatcher.api.keys import INSTALLED
-from dispatcher.api.kinds import CRD, KUEUE_VERSION
+from dispatcher.api.kinds import CRD
 from dispatcher.api.models.admission_check import AdmissionCheck
 from dispatcher.api.models.base import Column, Resource
 from dispatcher.api.models.cluster_queue import ClusterQueue
@@ -13,6 +13,7 @@ from dispatcher.api.models.priority_class import WorkloadPriorityClass
 from dispatcher.api.models.provisioning import ProvisioningRequestConfig
 from dispatcher.api.models.resource_flavor import ResourceFlavor
 from dispatcher.api.models.schema import schema_of
+from dispatcher.api.models.templates import TEMPLATE_RESOURCES
 from dispatcher.api.models.topology import Topology
 from dispatcher.api.models.workload import Workload
 from dispatcher.api.objects import Json
@@ -40,6 +41,11 @@ def build_crds(*, conversion: Json | None, serve_v1beta1_workloads: bool) -> lis
         )
         for resource in RESOURCES
     ]
+
+
+def build_template_crds() -> list[Json]:
+    """kjob's kinds, which have one version."""
+    return [build_crd(resource, None) for resource in TEMPLATE_RESOURCES]
 
 
 def build_crd(resource: type[Resource], conversion: Json | None) -> Json:
@@ -78,7 +84,7 @@ def _stored_version(resource: type[Resource]) -> Json:
         apiVersion={"type": "string"}, kind={"type": "string"}, metadata={"type": "object"}
     )
     version: Json = {
-        "name": KUEUE_VERSION,
+        "name": resource.api_kind.version,
         "served": True,
         "storage": True,
         "schema": {"openAPIV3Schema": schema},

@@ -77,6 +77,17 @@ WORKER_QUOTAS = "kfleet.io/worker-quotas"
 RENEW_TOKEN_EVERY = "kfleet.io/renew-token-every"
 WORKER_ID = "kfleet.io/worker-id"
 
+# Written by sbatch, scancel and their like, and by the controller that serves them.
+AWAITED_FINALIZER = "kfleet.io/awaited"
+CANCELLED = "kfleet.io/cancelled"
+CANCELLED_INDEXES = "kfleet.io/cancelled-indexes"
+DEPENDENCY = "kfleet.io/dependency"
+DEPENDENCY_STATE = "kfleet.io/dependency-state"
+HOLD = "kfleet.io/hold"
+JOB_NUMBER = "kfleet.io/job-number"
+SUBMISSION = "kfleet.io/submission"
+TASK_IDS = "kfleet.io/task-ids"
+
 # What the life cycle remembers, on a job and on its Workload.
 ADDED_AT_START = "kfleet.io/added-at-start"
 FITS_A_WORKER = "kfleet.io/fits-a-worker"

@@ -95,7 +95,9 @@ class BatchJob(JobKind):
 
     def pods_ready(self, job: Json) -> bool:
         ready: int = status_of(job).get("ready", 0)
-        return ready + batch_job_status.count(job, "succeeded") >= pod_count(job["spec"])
+        # An index that has failed for good will never have a pod again.
+        given_up = batch_job_status.count_indexes(status_of(job).get("failedIndexes", ""))
+        return ready + given_up + batch_job_status.count(job, "succeeded") >= pod_count(job["spec"])
 
     def reclaimable_pods(self, job: Json) -> dict[str, int]:
         status = status_of(job)

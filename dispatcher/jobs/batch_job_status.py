@@ -5,9 +5,11 @@ without the interim condition. Everything here keeps to those rules whatever the
 """
 
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.indexes import format_indexes
 from dispatcher.api.objects import Json, status_of
 from dispatcher.api.times import format_time
 from dispatcher.jobs.kind import RESUMED, Outcome
+from dispatcher.jobs.tasks import cancelled_indexes, failed_indexes, still_to_cancel
 
 _POD_COUNTS = ("active", "ready", "terminating")
 _INDEX_LISTS = ("completedIndexes", "failedIndexes")
@@ -35,6 +37,8 @@ def progress(job: Json) -> Json:
     if job["spec"].get("completionMode") == "Indexed":
         # After a restart `succeeded` is the highest reached, which the indexes may not bear out.
         done["succeeded"] = count_indexes(status.get("completedIndexes", ""))
+    if cancelled := still_to_cancel(job, cancelled_indexes(job)):
+        done["failedIndexes"] = format_indexes(failed_indexes(job) | cancelled)
     return {name: value for name, value in done.items() if value}
 
 

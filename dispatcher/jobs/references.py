@@ -78,6 +78,13 @@ def written_storage(templates: Iterable[Json]) -> list[str]:
     return list(found)
 
 
+def mounted_storage(templates: Iterable[Json]) -> list[str]:
+    """As `written_storage`, with what is only read."""
+    volumes = [each for template in templates for each in template["spec"].get("volumes") or ()]
+    claims = [(each.get("persistentVolumeClaim") or {}).get("claimName") for each in volumes]
+    return list(filter(None, [*claims, *map(_writable, volumes)]))
+
+
 def _writable(volume: Json) -> str | None:
     if claim := volume.get("persistentVolumeClaim"):
         return None if claim.get("readOnly") else claim.get("claimName")

@@ -45,6 +45,7 @@ from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.lifecycle import requeue, run, upkeep, workloads
 from dispatcher.lifecycle.edits import confirm, remove_finalizer, set_annotation
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
+from dispatcher.lifecycle.holds import why_held
 from dispatcher.lifecycle.limits import follow_limits
 from dispatcher.lifecycle.matching import mismatch
 from dispatcher.lifecycle.run import QueuedJob
@@ -122,8 +123,9 @@ def _decide(
         return ending or _expire(queued)
     if allowing := run.allow_ending(queued):
         return allowing
+    held = not workloads.prebuilt_name(job) and bool(why_held(job))
     if workload is None and not workloads.prebuilt_name(job):
-        return upkeep.create(view, settings, queued)
+        return upkeep.create(view, settings, queued, held=held)
     if workload is None or obstacle:
         return _keep_suspended(queued, obstacle)
     if not workloads.is_controlled_by(workload, job):
@@ -132,6 +134,8 @@ def _decide(
         return upkeep.claim(queued, workload)
     if is_deleting(workload):
         return _let_go(queued, workload)
+    if held:
+        return [confirm(queued.job_kind.kind, job), delete(WORKLOAD, workload)]
     if is_finished(workload):
         return _after_early_finish(queued, workload)
     spent = workloads.runs_once(workload) and (

@@ -18,7 +18,7 @@ from dispatcher.lifecycle.templates import admitted_counts, as_submitted, reclai
 OUT_OF_SYNC = "OutOfSync"
 
 
-def create(view: ClusterView, settings: Settings, queued: QueuedJob) -> list[Action]:
+def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bool) -> list[Action]:
     job_kind, job = queued.job_kind, queued.job
     if not queued.suspended:
         return run.suspend(queued, "The job has no Workload, so it is not admitted")
@@ -29,7 +29,7 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob) -> list[Act
         edited = clone(job)
         job_kind.mirror_no_pods(edited, queued.now)
         return queued.update_status(edited)
-    if restoring := run.restore(queued):
+    if (restoring := run.restore(queued)) or held:
         return restoring
     workload = workloads.new_workload(job_kind, job, dispatched=queued.dispatched)
     workloads.copy_labels(job, workload, settings.label_keys_to_copy)

@@ -9,6 +9,7 @@ from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.jobs.kind import JobKind
 from dispatcher.kube.cluster import Cluster
 from dispatcher.lifecycle import submission
+from dispatcher.lifecycle.holds import holds_beside_kueue
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.workloads import queue_name
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
@@ -103,7 +104,7 @@ class _Reviewer:
             self._warn_of_kueue_keys(review)
             self.job_kind.set_suspended(job, True)
         else:
-            _refuse(submission.key_problems(job))
+            _refuse(submission.key_problems(job) + holds_beside_kueue(job))
         await self._route(review)
 
     def _warn_of_kueue_keys(self, review: Review) -> None:

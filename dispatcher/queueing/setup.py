@@ -6,6 +6,7 @@ from dispatcher.queueing import (
     job_controller,
     job_webhook,
     key_webhooks,
+    numbered_jobs,
     object_webhooks,
     provisioning,
 )
@@ -21,3 +22,4 @@ def setup(process: Process) -> None:
     job_controller.setup(process)
     admission_loop.setup(process)
     provisioning.setup(process)
+    numbered_jobs.setup(process)

@@ -13,6 +13,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     Json,
     Key,
+    annotations_of,
     clone,
     controller_of,
     is_deleting,
@@ -22,6 +23,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import UnreadablePlacementError, Winner
 from dispatcher.api.workloads import EVICTED, is_active, is_finished
+from dispatcher.lifecycle.edits import set_annotation
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
 from dispatcher.lifecycle.limits import ask_for_limits
 from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
@@ -209,6 +211,8 @@ def _follow_edits(dispatch: Dispatch, copy: Json, remote_job: Json | None = None
     edited = {**copy, "metadata": clone(copy["metadata"]), "spec": {**copy["spec"]}}
     if (priority := dispatch.workload["spec"].get("priority")) is not None:
         edited["spec"]["priority"] = priority
+    if cancelled := annotations_of(dispatch.job or {}).get(keys.CANCELLED_INDEXES):
+        set_annotation(edited, keys.CANCELLED_INDEXES, cancelled)
     if remote_job and dispatch.job and dispatch.job_kind:
         ask_for_limits(dispatch.job_kind, dispatch.job, remote_job, edited)
     return [*update(WORKLOAD, copy, edited)]

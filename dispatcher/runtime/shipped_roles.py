@@ -104,6 +104,7 @@ BOTH_PROCESSES: Features = {
         *_on((kinds.PROVISIONING_REQUEST, kinds.POD_TEMPLATE), *_WATCH, "create", "delete"),
     ],
     "Cancelling array tasks": [Rule(kinds.POD, ("list", "delete"))],
+    "Expiry of cancelled jobs": [Rule(kinds.JOB, ("delete",))],
 }
 
 MANAGER_ONLY: Features = {

@@ -1,6 +1,7 @@
 """docs/commands.md, from the verbs themselves: `python -m kfleet.cli.reference`."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,13 @@ def _section(name: str, command: Any) -> str:
 
 
 def _help(command: Any) -> str:
-    return inspect.cleandoc(command.help or "").replace("\b\n", "")
+    """What --help leaves unwrapped is a block."""
+    return re.sub("\x08\n((?:.+\n?)+)", _as_block, inspect.cleandoc(command.help or ""))
+
+
+def _as_block(found: re.Match[str]) -> str:
+    lines = found[1].rstrip("\n")
+    return f"```\n{lines}\n```{found[1][len(lines) :]}"
 
 
 def _form(parameter: Any) -> str:

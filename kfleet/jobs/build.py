@@ -14,6 +14,7 @@ from dispatcher.api.times import parse_duration
 from dispatcher.jobs.kind import JobKind
 from kfleet.cli.errors import usage_error
 from kfleet.jobs.flags import PodFlags, QueueFlags
+from kfleet.slurm.values import parse_time
 
 GPU = "nvidia.com/gpu"
 CONTAINER = "main"
@@ -58,7 +59,7 @@ def apply_flags(job_kind: JobKind, job: Json, flags: QueueFlags) -> None:
     named = {keys.QUEUE_NAME: flags.queue, keys.PRIORITY_CLASS: flags.priority}
     labels |= {key: value for key, value in named.items() if value}
     if flags.time:
-        seconds = _checked("--time", parse_duration, flags.time)
+        seconds = _checked("--time", _parse_limit, flags.time)
         if not seconds:
             raise usage_error("--time must be more than 0s")
         labels[keys.MAX_EXECUTION_SECONDS] = str(math.ceil(seconds))
@@ -92,6 +93,17 @@ def parse_pairs(flag: str, entries: Sequence[str] | None) -> dict[str, str]:
     return pairs
 
 
+def parse_requests(flags: PodFlags) -> dict[str, str]:
+    """As in kjob, one flag may list several."""
+    entries = [entry for listed in flags.requests or () for entry in listed.split(",")]
+    return parse_pairs("--request", entries)
+
+
+def _parse_limit(text: str) -> float:
+    """kjob writes a time limit as Slurm does."""
+    return parse_time(text) if re.fullmatch("[0-9]+[-:][0-9:]+", text) else parse_duration(text)
+
+
 def _resources(flags: PodFlags) -> tuple[str, Json]:
     """The GPUs' model, and the container's resources. Only CPU may be used beyond its request."""
     model, _, count = flags.gpu.rpartition(":")
@@ -102,7 +114,7 @@ def _resources(flags: PodFlags) -> tuple[str, Json]:
     if model:
         _checked("the model in --gpu", PUBLIC_KEYS[keys.FLAVOR].parse, model := model.lower())
     own = {"cpu": flags.cpu, "memory": flags.memory, GPU: count.lstrip("0")}
-    requests = {"cpu": "1"} | parse_pairs("--request", flags.requests)
+    requests = {"cpu": "1"} | parse_requests(flags)
     requests |= {name: amount for name, amount in own.items() if amount}
     for name, amount in requests.items():
         value = _checked(f"the amount of {name}:", parse_quantity, amount)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 
-def _option(name: str, metavar: str, help_text: str, *short: str, **settings: Any) -> Any:
+def option(name: str, metavar: str, help_text: str, *short: str, **settings: Any) -> Any:
     return typer.Option(name, *short, metavar=metavar, help=help_text, **settings)
 
 
@@ -14,26 +14,26 @@ def _option(name: str, metavar: str, help_text: str, *short: str, **settings: An
 class PodFlags:
     """What to run. A manifest says these things itself."""
 
-    image: Annotated[str, _option("--image", "IMAGE", "The container's image.")] = ""
-    cpu: Annotated[str, _option("--cpu", "AMOUNT", "CPUs per pod. Default: 1.")] = ""
-    memory: Annotated[str, _option("--memory", "AMOUNT", "Memory per pod, such as 16Gi.")] = ""
+    image: Annotated[str, option("--image", "IMAGE", "The container's image.")] = ""
+    cpu: Annotated[str, option("--cpu", "AMOUNT", "CPUs per pod. Default: 1.")] = ""
+    memory: Annotated[str, option("--memory", "AMOUNT", "Memory per pod, such as 16Gi.")] = ""
     gpu: Annotated[
-        str, _option("--gpu", "[MODEL:]N", "NVIDIA GPUs per pod. The model is a ResourceFlavor.")
+        str, option("--gpu", "[MODEL:]N", "NVIDIA GPUs per pod. The model is a ResourceFlavor.")
     ] = ""
     requests: Annotated[
-        list[str] | None, _option("--request", "NAME=AMOUNT", "Another resource per pod.")
+        list[str] | None, option("--request", "NAME=AMOUNT", "Another resource per pod.")
     ] = None
     env: Annotated[
-        list[str] | None, _option("--env", "NAME=VALUE", "An environment variable.", "-e")
+        list[str] | None, option("--env", "NAME=VALUE", "An environment variable.", "-e")
     ] = None
     parallelism: Annotated[
-        int | None, _option("--parallelism", "N", "Pods at a time, each with an index.", min=1)
+        int | None, option("--parallelism", "N", "Pods at a time, each with an index.", min=1)
     ] = None
     completions: Annotated[
-        int | None, _option("--completions", "N", "Pods in all. Default: --parallelism.", min=1)
+        int | None, option("--completions", "N", "Pods in all. Default: --parallelism.", min=1)
     ] = None
     retries: Annotated[
-        int | None, _option("--retries", "N", "Failed pods to replace. Default: 0.", min=0)
+        int | None, option("--retries", "N", "Failed pods to replace. Default: 0.", min=0)
     ] = None
 
 
@@ -41,33 +41,42 @@ class PodFlags:
 class QueueFlags:
     """How and where to run it. These take the place of what a manifest says."""
 
-    name: Annotated[str, _option("--name", "NAME", "Default: made from the image's.")] = ""
+    name: Annotated[str, option("--name", "NAME", "Default: made from the image's.")] = ""
     queue: Annotated[
-        str, _option("--queue", "NAME", "Default: the namespace's only queue, or default.", "-q")
+        str,
+        option(
+            "--queue",
+            "NAME",
+            "Default: the namespace's only queue, or default.",
+            "-q",
+            "--localqueue",
+        ),
     ] = ""
-    priority: Annotated[str, _option("--priority", "CLASS", "A WorkloadPriorityClass.")] = ""
-    time: Annotated[str, _option("--time", "DURATION", "The longest it may run, as in 2h30m.")] = ""
-    labels: Annotated[list[str] | None, _option("--label", "KEY=VALUE", "A label for the job.")] = (
+    priority: Annotated[str, option("--priority", "CLASS", "A WorkloadPriorityClass.")] = ""
+    time: Annotated[
+        str, option("--time", "DURATION", "The longest it may run, as in 2h30m.", "-t")
+    ] = ""
+    labels: Annotated[list[str] | None, option("--label", "KEY=VALUE", "A label for the job.")] = (
         None
     )
     workers: Annotated[
-        list[str] | None, _option("--worker", "NAME", "Run only on the workers so named.")
+        list[str] | None, option("--worker", "NAME", "Run only on the workers so named.")
     ] = None
     require: Annotated[
-        str, _option("--require", "LABELS", "Run only on workers with these labels.")
+        str, option("--require", "LABELS", "Run only on workers with these labels.")
     ] = ""
     prefer: Annotated[
-        str, _option("--prefer", "LABELS", "Try the workers with these labels first.")
+        str, option("--prefer", "LABELS", "Try the workers with these labels first.")
     ] = ""
     spill_after: Annotated[
-        str, _option("--spill-after", "DURATION", "The wait before more workers join, or never.")
+        str, option("--spill-after", "DURATION", "The wait before more workers join, or never.")
     ] = ""
     on_worker_loss: Annotated[
-        str, _option("--on-worker-loss", "POLICY", "requeue, wait or fence.")
+        str, option("--on-worker-loss", "POLICY", "requeue, wait or fence.")
     ] = ""
     on_move: Annotated[
-        str, _option("--on-move", "POLICY", "After a move: resume (the default) or restart.")
+        str, option("--on-move", "POLICY", "After a move: resume (the default) or restart.")
     ] = ""
     grace: Annotated[
-        str, _option("--grace", "DURATION", "How long a pod gets to stop, to save its work.")
+        str, option("--grace", "DURATION", "How long a pod gets to stop, to save its work.")
     ] = ""

@@ -13,12 +13,13 @@ from kfleet.cli.errors import CommandError, Exit, not_found, suggest, usage_erro
 from kfleet.cli.session import Session
 from kfleet.jobs.runs import Runs
 from kfleet.jobs.summary import Summary, is_queued, summarize, summarize_all
+from kfleet.slurm.addresses import is_address, job_at, parse_addresses
 
 KINDS = [each.kind for each in JOB_KINDS.values()]
 
 
 async def find_job(session: Session, reference: str) -> Summary:
-    """`reference` is a name, or KIND/NAME as kubectl prints it."""
+    """`reference` is a name, KIND/NAME as kubectl prints it, or a number from sbatch."""
     kind_name, _, name = reference.rpartition("/")
     if not name:
         raise usage_error("the job's name is empty", "See kfleet list.")
@@ -32,6 +33,8 @@ async def find_job(session: Session, reference: str) -> Summary:
             continue
         if job is not None:
             return await _with_workload(session, job)
+    if is_address(reference):
+        return await _with_workload(session, await job_at(session, parse_addresses(reference)[0]))
     try:
         known = [name_of(each) for each in await _jobs(session, session.namespace, keys.QUEUE_NAME)]
     except ApiError:
@@ -46,6 +49,9 @@ async def find_jobs(session: Session, references: Sequence[str], selector: str) 
     if bool(references) == bool(selector):
         raise usage_error("name one or more jobs, or else choose them with -l", "See kfleet list.")
     if references:
+        for each in references:
+            if is_address(each) and parse_addresses(each)[0].tasks is not None:
+                raise usage_error(f"{each} is a part of a job", "For tasks, use kfleet scancel.")
         return [await find_job(session, each) for each in dict.fromkeys(references)]
     if found := await list_jobs(session, session.namespace, selector):
         return found

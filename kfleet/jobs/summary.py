@@ -23,6 +23,7 @@ from dispatcher.api.times import format_time, parse_time
 from dispatcher.api.workloads import EVICTED, has_quota, is_active, is_admitted, is_evicted
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.lifecycle.holds import is_cancelled
 
 
 class State(StrEnum):
@@ -39,10 +40,12 @@ class State(StrEnum):
     """By kfleet, as for running out of time. It stays so until someone steps in."""
     SUCCEEDED = "Succeeded"
     FAILED = "Failed"
+    CANCELLED = "Cancelled"
+    """By scancel, which keeps the Job."""
 
     @property
     def has_ended(self) -> bool:
-        return self in (State.SUCCEEDED, State.FAILED, State.DEACTIVATED)
+        return self in (State.SUCCEEDED, State.FAILED, State.DEACTIVATED, State.CANCELLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +169,9 @@ def _state(job_kind: JobKind, job: Json, workload: Json | None, placement: Place
         return State.WORKER_LOST
     if is_deleting(job) or placement.phase == "Stopping":
         return State.STOPPING
+    if is_cancelled(job):
+        stopped = workload is None and job_kind.is_suspended(job) and not job_kind.has_pods(job)
+        return State.CANCELLED if stopped else State.STOPPING
     if workload is None:
         return State.QUEUED if job_kind.is_suspended(job) else _started(job_kind, job, {})
     if is_evicted(workload) or not is_active(workload):

@@ -9,6 +9,7 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
+from dispatcher.lifecycle.holds import why_held
 from kfleet.cli.errors import suggest
 from kfleet.cli.text import format_age
 from kfleet.jobs.advice import advice_for
@@ -73,6 +74,8 @@ def explain(evidence: Evidence, now: float) -> Answer:
 def _waiting(evidence: Evidence, now: float) -> Answer:
     job, workload = evidence.job, evidence.job.workload
     waited = f"Job {job.name} has waited {format_age(now - job.created)} in queue {job.queue}"
+    if held := why_held(job.job):
+        return Answer(f"{waited}, and takes no quota.", [_sentence(held)])
     if workload is None:
         answer = Answer(f"{waited}, and has no Workload that you can see.")
         if now - job.created > _SLOW:
@@ -204,6 +207,10 @@ def _inactive(evidence: Evidence, now: float) -> Answer:
     return answer
 
 
+def _cancelled(evidence: Evidence, now: float) -> Answer:
+    return Answer(f"Job {evidence.job.name} was cancelled.")
+
+
 def _ended(evidence: Evidence, now: float) -> Answer:
     job, run = evidence.job, evidence.run
     if job.state is State.SUCCEEDED:
@@ -269,4 +276,5 @@ _EXPLAINERS = {
     State.DEACTIVATED: _inactive,
     State.SUCCEEDED: _ended,
     State.FAILED: _ended,
+    State.CANCELLED: _cancelled,
 }

@@ -24,6 +24,8 @@ SAMPLE_JOB = "sample-job.yaml"
 SAMPLE_RACK_JOB = "sample-rack-job.yaml"
 READY = "ready"
 WITH_TOPOLOGY = "topology"
+COMMANDS = "commands"
+"""Both the extra that runs them, and the folder of their volumes."""
 
 _STOP_SECONDS = 20
 
@@ -32,7 +34,7 @@ def state_folder() -> Path:
     return cache_folder() / "sandbox"
 
 
-def start(programs: Path, *, topology: bool = False) -> bool:
+def start(programs: Path, *, topology: bool = False, run_commands: bool = False) -> bool:
     """Returns when the fleet is ready; False if it was up already."""
     folder = state_folder()
     with open_lock(folder.with_suffix(".lock")) as lock:
@@ -44,7 +46,8 @@ def start(programs: Path, *, topology: bool = False) -> bool:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(mode=0o700)
         print("Starting a manager and three workers...", file=sys.stderr)
-        supervisor = _spawn_supervisor(folder, programs, lock, [WITH_TOPOLOGY] if topology else [])
+        extras = [WITH_TOPOLOGY] * topology + [COMMANDS] * run_commands
+        supervisor = _spawn_supervisor(folder, programs, lock, extras)
         try:
             print(supervisor.pid, file=lock, flush=True)
             answer = supervisor.stdout.read().strip() if supervisor.stdout else ""

@@ -34,6 +34,16 @@ The queue racks places pods by topology on the Nodes of the worker gpu.
   kubectl create -f {job}
   kubectl --context gpu get pods -o wide"""
 
+_NO_ISOLATION = """
+Pods' commands run as processes of this machine, with your rights and NO ISOLATION. Submit only
+what you would run yourself. Their volumes are in {folder}.
+
+  kfleet srun --image any -N2 --label printenv SLURMD_NODENAME"""
+
+_RunCommandsOption = Annotated[
+    bool,
+    typer.Option("--run-commands", help="Run pods' commands on this machine, with no isolation."),
+]
 _TopologyOption = Annotated[
     bool,
     typer.Option(
@@ -43,10 +53,14 @@ _TopologyOption = Annotated[
 
 
 @command(app, "kfleet sandbox up")
-def up(programs: ProgramsOption = None, topology: _TopologyOption = False) -> None:
+def up(
+    programs: ProgramsOption = None,
+    topology: _TopologyOption = False,
+    run_commands: _RunCommandsOption = False,
+) -> None:
     """Start the fleet in the background, and show how to use kubectl on it."""
     found = asyncio.run(find_programs(programs))
-    started = background.start(found, topology=topology)
+    started = background.start(found, topology=topology, run_commands=run_commands)
     folder = background.state_folder()
     print(
         _USAGE.format(
@@ -57,6 +71,10 @@ def up(programs: ProgramsOption = None, topology: _TopologyOption = False) -> No
             folder=folder,
         )
     )
+    if (commands := folder / background.COMMANDS).exists():
+        print(_NO_ISOLATION.format(folder=commands))
+    elif run_commands:
+        raise SandboxError("It was started without --run-commands. Stop it, and start it again.")
     if (rack_job := folder / background.SAMPLE_RACK_JOB).exists():
         print(_RACKS.format(job=shlex.quote(str(rack_job))))
     elif topology:

@@ -31,8 +31,9 @@ from dispatcher.kube.errors import ApiError
 from kfleet.sandbox import pod_status
 from kfleet.sandbox.children import LOOPBACK
 from kfleet.sandbox.history import History, Outcome, PodRun
+from kfleet.sandbox.local_pod import LocalPod, has_command
 from kfleet.sandbox.pod_logs import LogServer, PodLog
-from kfleet.sandbox.pod_script import completion_index, read_script
+from kfleet.sandbox.pod_script import PodScript, completion_index, read_script
 from kfleet.sandbox.waiting import cancel
 
 NODE_NAME = "sandbox-node"
@@ -41,6 +42,7 @@ _RETRY_SECONDS = 0.25
 _RESTART_SECONDS = 1.0
 _EXIT_ON_SIGTERM = 143
 _EXIT_ON_SIGKILL = 137
+_UNTIL_IT_EXITS = PodScript(run_seconds=math.inf, stop_seconds=math.inf)
 
 log = structlog.get_logger()
 
@@ -52,6 +54,8 @@ class Kubelet:
         self.history = history
         self.binds_pods = True
         """Turn off to leave unbound pods pending, or to a real scheduler."""
+        self.command_folder: Path | None = None
+        """Set it to have pods' commands run as local processes, with their volumes in there."""
         self._pods: dict[str, _PlayedPod] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._cluster = Cluster(client)
@@ -116,7 +120,8 @@ class _PlayedPod:
         self._kubelet = kubelet
         self._pod = pod
         self._path = path_of(POD, *key_of(pod))
-        self._script = read_script(pod)
+        self._local = self._local_pod()
+        self._script = _UNTIL_IT_EXITS if self._local else read_script(pod)
         self._changed = asyncio.Event()
         self._gone = False
         self._exit_at = math.inf
@@ -128,9 +133,22 @@ class _PlayedPod:
         self._unsaid = list(self._script.output)
         self._reporting: asyncio.Task[None] | None = None
 
+    def _local_pod(self) -> LocalPod | None:
+        kubelet, namespace = self._kubelet, key_of(self._pod)[0]
+        if kubelet.command_folder is None or not has_command(self._pod):
+            return None
+        return LocalPod(
+            self._pod,
+            lambda kind, name: kubelet.client.get(kind, namespace, name),
+            kubelet.command_folder,
+            lambda container, line: self.log.write(container, line) if self.log else None,
+        )
+
     def observe(self, pod: Json) -> None:
         self._pod = pod
         if is_deleting(pod):
+            if self._local:
+                self._local.terminate()
             grace = pod["metadata"].get("deletionGracePeriodSeconds", 0)
             kill_at = time.monotonic() + min(grace, self._script.stop_seconds)
             if kill_at < self._kill_at:
@@ -185,15 +203,24 @@ class _PlayedPod:
         started, run = time.time(), self._record()
         self._exit_at = run.start + self._script.run_seconds
         output = self.log = PodLog()
+        commands = [asyncio.create_task(self._run_commands(self._local))] if self._local else []
         try:
             await self._live(started, run.start, output)
             run.end = time.monotonic()
             run.outcome, run.exit_code = self._ending()
         finally:
+            await cancel(*commands)
             output.end()
             if self._reporting:
                 await cancel(self._reporting)
         await self._report_end(started, run.exit_code)
+
+    async def _run_commands(self, local: LocalPod) -> None:
+        while True:
+            self.finish(exit_code := await local.run())
+            if not self._restarts_after(exit_code):
+                return
+            await asyncio.sleep(_RESTART_SECONDS)
 
     async def _live(self, started: float, start: float, output: PodLog) -> None:
         reported, ready_at = None, start + self._script.ready_seconds
@@ -227,6 +254,8 @@ class _PlayedPod:
     def _ending(self) -> tuple[Outcome, int]:
         if self._kill_at < self._exit_at:
             return "stopped", self._kill_code
+        if self._local and self._exit_code and is_deleting(self._pod):
+            return "stopped", self._exit_code
         return "failed" if self._exit_code else "succeeded", self._exit_code
 
     def _record(self) -> PodRun:

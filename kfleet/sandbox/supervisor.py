@@ -13,7 +13,14 @@ import yaml
 from dispatcher.api.keys import REQUIRED_TOPOLOGY
 from dispatcher.api.objects import Json
 from dispatcher.kube.tasks import forever
-from kfleet.sandbox.background import KUBECONFIG, READY, SAMPLE_JOB, SAMPLE_RACK_JOB, WITH_TOPOLOGY
+from kfleet.sandbox.background import (
+    COMMANDS,
+    KUBECONFIG,
+    READY,
+    SAMPLE_JOB,
+    SAMPLE_RACK_JOB,
+    WITH_TOPOLOGY,
+)
 from kfleet.sandbox.credentials import merge_kubeconfigs
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.manifests import GPU, Resources, build_job, resource_groups
@@ -37,6 +44,10 @@ async def supervise(folder: Path, programs: Path, extras: list[str]) -> None:
         await fleet.start()
         await Queues(fleet, _NAMESPACE).dispatching(_QUOTAS)
         (folder / SAMPLE_JOB).write_text(yaml.safe_dump(_sample_job(), sort_keys=False))
+        if COMMANDS in extras:
+            (folder / COMMANDS).mkdir()
+            for cluster in fleet.members:
+                cluster.kubelet.command_folder = folder / COMMANDS / cluster.name
         if WITH_TOPOLOGY in extras:
             await stack.enter_async_context(real_scheduler(fleet.workers[_RACKED_WORKER]))
             await _add_racks(fleet)

@@ -8,4 +8,5 @@ BENCHMARKS = [
     "burst",
     "topology",
     "admission",
+    "sbatch",
 ]

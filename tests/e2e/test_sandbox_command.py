@@ -73,6 +73,19 @@ async def test_up_with_topology_runs_its_sample_in_one_rack(env, tmp_path):
     assert programs_running_in(tmp_path) == []
 
 
+@pytest.mark.full
+async def test_up_with_run_commands_warns_and_runs_its_sample(env, tmp_path):
+    up = await run_kfleet("sandbox", "up", "--run-commands", env=env)
+    assert "NO ISOLATION" in up.stdout, up.stderr
+    kubeconfig = {"KUBECONFIG": str(tmp_path / "kfleet" / "sandbox" / "kubeconfig")}
+    sample = await run_kfleet(*up.stdout.splitlines()[-1].split()[1:], env=kubeconfig)
+    nodes = [f"{rank}: printenv-1-{rank}.printenv-1" for rank in (0, 1)]
+    assert sorted(sample.stdout.splitlines()) == nodes, sample.stderr
+
+    await run_kfleet("sandbox", "down", env=env)
+    assert programs_running_in(tmp_path) == []
+
+
 @pytest.mark.parametrize(
     ("command", "number"),
     [

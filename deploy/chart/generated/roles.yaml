@@ -410,6 +410,7 @@ processes:
       resources:
       - jobs
       verbs:
+      - delete
       - get
       - list
       - patch

@@ -267,6 +267,122 @@ metadata:
     helm.sh/resource-policy: keep
   labels:
     kfleet.io/installed: 'true'
+  name: applicationprofiles.kjobctl.x-k8s.io
+spec:
+  conversion:
+    strategy: None
+  group: kjobctl.x-k8s.io
+  names:
+    kind: ApplicationProfile
+    listKind: ApplicationProfileList
+    plural: applicationprofiles
+    singular: applicationprofile
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.volumeBundles
+      name: Volume bundles
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: 'What a user chooses with --profile: a template for each mode, and volumes.'
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              supportedModes:
+                items:
+                  properties:
+                    name:
+                      description: Job serves `kfleet submit`, and Slurm serves sbatch and srun. The others
+                        are for kjob.
+                      enum:
+                      - Interactive
+                      - Job
+                      - RayJob
+                      - RayCluster
+                      - Slurm
+                      type: string
+                    requiredFlags:
+                      description: What a user must give.
+                      items:
+                        enum:
+                        - array
+                        - cmd
+                        - completions
+                        - cpus-per-task
+                        - error
+                        - gpus-per-task
+                        - input
+                        - job-name
+                        - localqueue
+                        - max-replicas
+                        - mem
+                        - mem-per-cpu
+                        - mem-per-gpu
+                        - mem-per-task
+                        - min-replicas
+                        - nodes
+                        - ntasks
+                        - ntasks-per-node
+                        - output
+                        - parallelism
+                        - partition
+                        - pod-template-annotation
+                        - pod-template-label
+                        - priority
+                        - raycluster
+                        - replicas
+                        - request
+                        - time
+                        type: string
+                      maxItems: 14
+                      type: array
+                      x-kubernetes-list-type: set
+                    template:
+                      description: A JobTemplate in the same namespace.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - name
+                  - template
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              volumeBundles:
+                description: VolumeBundles in the same namespace, added to every container.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
+            required:
+            - supportedModes
+            type: object
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  labels:
+    kfleet.io/installed: 'true'
   name: clusterqueues.kueue.x-k8s.io
 spec:
   conversion:
@@ -1572,6 +1688,57 @@ spec:
     storage: false
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  labels:
+    kfleet.io/installed: 'true'
+  name: jobtemplates.kjobctl.x-k8s.io
+spec:
+  conversion:
+    strategy: None
+  group: kjobctl.x-k8s.io
+  names:
+    kind: JobTemplate
+    listKind: JobTemplateList
+    plural: jobtemplates
+    singular: jobtemplate
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The Job that a profile starts from.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          template:
+            properties:
+              metadata:
+                description: The Job's labels and annotations.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              spec:
+                description: The spec of a batch/v1 Job.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - spec
+            type: object
+        type: object
+    served: true
+    storage: true
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3092,6 +3259,69 @@ spec:
         type: object
     served: true
     storage: false
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  labels:
+    kfleet.io/installed: 'true'
+  name: volumebundles.kjobctl.x-k8s.io
+spec:
+  conversion:
+    strategy: None
+  group: kjobctl.x-k8s.io
+  names:
+    kind: VolumeBundle
+    listKind: VolumeBundleList
+    plural: volumebundles
+    singular: volumebundle
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Volumes, where containers mount them, and variables that say so.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              containerVolumeMounts:
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 1000
+                minItems: 1
+                type: array
+              envVars:
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              volumes:
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 1000
+                minItems: 1
+                type: array
+            required:
+            - volumes
+            - containerVolumeMounts
+            type: object
+        type: object
+    served: true
+    storage: true
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

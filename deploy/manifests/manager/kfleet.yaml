@@ -997,31 +997,35 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo',
-      'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
-      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
+      'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
+      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
+      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
       && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     name: condition-1
   matchPolicy: Equivalent
   name: jobs.kfleet.io
@@ -1318,21 +1322,24 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
-      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+      'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+      'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key]))
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-clusterqueues.kfleet.io
@@ -1366,21 +1373,24 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
-      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+      'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+      'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key]))
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-localqueues.kfleet.io
@@ -1414,21 +1424,24 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
-      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+      'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+      'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key]))
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueclusters.kfleet.io
@@ -1462,21 +1475,24 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
-      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+      'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+      'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key]))
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueconfigs.kfleet.io
@@ -1510,21 +1526,24 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
-      'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
-      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
-      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/installed', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/tail-of', 'kfleet.io/v1beta1-fields',
+      in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+      'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+      'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key]))
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
+      'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
+      'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
+      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
+      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-namespaces.kfleet.io

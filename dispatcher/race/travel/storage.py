@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import LOCAL_QUEUE
-from dispatcher.api.objects import annotations_of, controller_of
+from dispatcher.api.objects import Json, annotations_of, controller_of
 from dispatcher.api.queues import cluster_queue_behind
 from dispatcher.api.set_up_values import ALL_STORAGE, parse_shared_storage
+from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_evicted
 from dispatcher.jobs.references import written_storage
 from dispatcher.race.dispatch import Dispatch
@@ -31,9 +32,9 @@ def tie_of(view: RaceView, dispatch: Dispatch) -> Tie | None:
     worker = dispatch.placement.home[0]
     if annotations_of(dispatch.job).get(keys.LEAVE_STORAGE) == worker:
         return None
-    marks = _shared_marks(view, dispatch)
     written = written_storage(templates_of(dispatch.workload))
-    local = [each for each in written if not any(_covers(mark, each) for mark in marks)]
+    queue = dispatch.workload["spec"].get("queueName", "")
+    local = unshared(view.manager, dispatch.job, queue, written)
     if not local:
         return None
     kind = dispatch.job_kind.kind.name.lower()
@@ -68,21 +69,22 @@ def unsettle(view: RaceView, dispatch: Dispatch) -> None:
         dispatch.placement.home = None
 
 
-def _shared_marks(view: RaceView, dispatch: Dispatch) -> list[str]:
-    namespace, queue = dispatch.key[0], dispatch.workload["spec"].get("queueName", "")
+def unshared(view: ClusterView, job: Json, queue: str, storage: list[str]) -> list[str]:
+    """What neither the job nor its queues mark as the same on every worker."""
+    namespace = job["metadata"]["namespace"]
     marks: list[str] = []
     for source in (
-        dispatch.job,
-        view.manager.get(LOCAL_QUEUE, namespace, queue),
-        cluster_queue_behind(view.manager, namespace, queue),
+        job,
+        view.get(LOCAL_QUEUE, namespace, queue),
+        cluster_queue_behind(view, namespace, queue),
     ):
         # A value that slipped past validation must not part a job from its checkpoints.
         with suppress(ValueError):
             marks += parse_shared_storage(annotations_of(source or {}).get(keys.SHARED_STORAGE, ""))
-    return marks
+    return [each for each in storage if not any(covers(mark, each) for mark in marks)]
 
 
-def _covers(mark: str, storage: str) -> bool:
+def covers(mark: str, storage: str) -> bool:
     if mark.startswith("/"):
         return f"{storage}/".startswith(f"{mark.rstrip('/')}/")
     return mark in (ALL_STORAGE, storage)

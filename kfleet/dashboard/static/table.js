@@ -16,7 +16,7 @@ const COLUMNS = {
 };
 const STATES = [
   "Queued", "Parked", "Racing", "Starting", "Running", "Stopping",
-  "WorkerLost", "Paused", "Deactivated", "Succeeded", "Failed",
+  "WorkerLost", "Paused", "Deactivated", "Succeeded", "Failed", "Cancelled",
 ];
 const SEARCHED = ["name", "namespace", "queue", "worker", "state", "kind"];
 

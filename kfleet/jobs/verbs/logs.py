@@ -44,9 +44,12 @@ async def logs(
     """Print a job's logs, from whichever worker runs it or ran it."""
     from kfleet.jobs.logs import LogChoice, LogReader
     from kfleet.jobs.lookup import find_job
+    from kfleet.slurm.addresses import index_addressed
 
     lines = None if tail < 0 else tail
-    choice = LogChoice(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
     async with connection.open() as session:
-        reader = LogReader(session, await find_job(session, job), choice, write_output)
+        found = await find_job(session, job)
+        index = index_addressed(job, found.job) if index is None else index
+        choice = LogChoice(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
+        reader = LogReader(session, found, choice, write_output)
         await (reader.follow() if follow else reader.read())

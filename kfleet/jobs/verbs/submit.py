@@ -8,6 +8,7 @@ from kfleet.cli.app import command, new_app
 from kfleet.cli.errors import usage_error
 from kfleet.cli.options import Connection, DryRun, Output
 from kfleet.jobs.flags import PodFlags, QueueFlags
+from kfleet.templates.flags import TemplateFlags
 
 app = new_app()
 
@@ -16,12 +17,14 @@ app = new_app()
     app,
     "kfleet submit --image pytorch/pytorch --gpu a100:2 --queue research -- python train.py",
     "kfleet submit --image busybox --follow -- echo hello",
+    "kfleet submit --profile pytorch --each lr=0.1,0.01 --each seed=1..5 -- python train.py",
     "kfleet submit -f job.yaml --prefer region=eu --wait",
 )
 async def submit(
     connection: Connection,
     queueing: QueueFlags,
     pod: PodFlags,
+    template: TemplateFlags,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="COMMAND", help="After --. Default: the image's.")
     ] = None,
@@ -36,14 +39,24 @@ async def submit(
 ) -> int:
     """Queue a job, from flags or from a manifest."""
     from kfleet.jobs import submit as steps
+    from kfleet.templates import submit as templates
 
     if dry_run and (wait or follow):
         raise usage_error("--dry-run creates nothing to wait for")
     if follow and output:
         raise usage_error("--follow prints the job's logs, so it takes no -o")
-    documents = steps.documents_from(files or (), pod, words or ())
+    request = None
+    if template == TemplateFlags():
+        documents = steps.documents_from(files or (), pod, words or ())
+    elif files:
+        raise usage_error("a manifest says what to run, so -f takes no profile, sweep or --cmd")
+    else:
+        request = templates.read_request(template, pod, queueing, words or ())
     async with connection.open() as session:
-        await steps.prepare(session, documents, queueing)
-        created = await steps.create_all(session, documents, dry_run=dry_run)
+        if request:
+            created = await templates.submit(session, request, dry_run=dry_run)
+        else:
+            await steps.prepare(session, documents, queueing)
+            created = await steps.create_all(session, documents, dry_run=dry_run)
         steps.report_created(created, output, dry_run=dry_run, follow=follow)
         return await steps.await_results(session, created, follow=follow) if wait or follow else 0

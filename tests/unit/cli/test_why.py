@@ -44,6 +44,11 @@ def edited(obj, section, **fields):
     return obj
 
 
+def annotated(obj, annotations):
+    obj["metadata"]["annotations"] = annotations
+    return obj
+
+
 CAUSES = {
     "quota is in use, and others are ahead": (
         case(job(), waiting(SHORT), position=Position("shared", 4, 9), ahead=["first"]),
@@ -206,6 +211,16 @@ CAUSES = {
         State.WORKER_LOST,
         "out of reach for 10m",
         "The policy is `wait`",
+    ),
+    "it is held by a dependency": (
+        case(annotated(job(), {keys.DEPENDENCY: "afterok:3"}), None),
+        State.QUEUED,
+        "The job waits for afterok:3",
+    ),
+    "it was cancelled": (
+        case(annotated(job(), {keys.CANCELLED: "2030-01-01T00:00:00Z"}), None),
+        State.CANCELLED,
+        "was cancelled",
     ),
     "it is paused": (
         case(job(), workload(active=False)),

@@ -1,0 +1,69 @@
+"""A held job has no Workload, so it takes no quota and no place in line."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.objects import Json, annotations_of
+
+BY_USER = "user"
+SUBMITTING = "submitting"
+"""Until the objects that the job owns have been made."""
+
+
+@dataclass(slots=True)
+class DependencyState:
+    """A stored format. It outlives the jobs that it tells of."""
+
+    verdict: Literal["waiting", "met", "never"] = "waiting"
+    message: str = ""
+    ended: dict[str, str] = field(default_factory=dict)
+    """By job or task, such as `12` or `12_3`: how it ended, such as `succeeded`."""
+    holders: dict[str, str] = field(default_factory=dict)
+    """By job: the worker on which it wrote to storage that this job mounts."""
+
+    def encode(self) -> str:
+        return orjson.dumps(asdict(self)).decode()
+
+
+def read_dependency_state(job: Json) -> DependencyState:
+    try:
+        record = orjson.loads(annotations_of(job).get(keys.DEPENDENCY_STATE, ""))
+        ended, holders = dict(record["ended"]), dict(record["holders"])
+        return DependencyState(record["verdict"], str(record["message"]), ended, holders)
+    except (ValueError, KeyError, TypeError):
+        return DependencyState()
+
+
+def is_cancelled(job: Json) -> bool:
+    return keys.CANCELLED in annotations_of(job)
+
+
+def awaits_others(job: Json) -> bool:
+    return keys.DEPENDENCY in annotations_of(job) and read_dependency_state(job).verdict != "met"
+
+
+def why_held(job: Json) -> str:
+    """Empty if the job may queue."""
+    annotations = annotations_of(job)
+    if is_cancelled(job):
+        return "The job was cancelled"
+    if annotations.get(keys.HOLD) == SUBMITTING:
+        return "The job is still being submitted"
+    if keys.HOLD in annotations:
+        return "The job is held; let it go with kfleet scontrol release"
+    if awaits_others(job):
+        waiting = f"The job waits for {annotations[keys.DEPENDENCY][:200]}"
+        return read_dependency_state(job).message or waiting
+    return ""
+
+
+def holds_beside_kueue(job: Json) -> list[str]:
+    """A stock Kueue would start a held job at once, so such a job is refused."""
+    if keys.DEPENDENCY in annotations_of(job):
+        return ["--dependency cannot be honoured where a stock Kueue admits the jobs"]
+    if annotations_of(job).get(keys.HOLD, SUBMITTING) != SUBMITTING:
+        return ["--hold cannot be honoured where a stock Kueue admits the jobs"]
+    return []

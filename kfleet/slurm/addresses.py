@@ -1,0 +1,79 @@
+"""Jobs and tasks as Slurm names them: `12`, `12_3` and `12_[1-5,9]`."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.indexes import parse_indexes
+from dispatcher.api.kinds import JOB
+from dispatcher.api.objects import Json
+from dispatcher.jobs.tasks import number_of, task_ids
+from kfleet.cli.errors import CommandError, Exit, usage_error
+from kfleet.cli.session import Session
+
+_ADDRESS = re.compile(r"([0-9]{1,15})(?:_(?:([0-9]{1,9})|\*|\[([-0-9,:]+)(?:%[0-9]+)?\]))?")
+_MOST_IN_A_SELECTOR = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    number: int
+    tasks: frozenset[int] | None = None
+
+    def indexes_in(self, job: Json) -> list[int]:
+        ids = task_ids(job)
+        if missing := (self.tasks or frozenset()) - set(ids):
+            cause = f"job {self.number} has no task {min(missing)}"
+            raise CommandError(cause, exit_code=Exit.NOT_FOUND)
+        return [index for index, task in enumerate(ids) if self.tasks is None or task in self.tasks]
+
+
+def is_address(text: str) -> bool:
+    return _ADDRESS.fullmatch(text) is not None
+
+
+def parse_addresses(text: str) -> list[Address]:
+    addresses = []
+    for part in re.findall(r"(?:\[[^]]*\]|[^,\s])+", text) or [""]:
+        found = _ADDRESS.fullmatch(part)
+        try:
+            if found is None:
+                raise ValueError("it must look like 12, 12_3 or 12_[1-5]")
+            tasks = found[2] or found[3]
+            addresses.append(
+                Address(int(found[1]), frozenset(parse_indexes(tasks)) if tasks else None)
+            )
+        except ValueError as error:
+            raise usage_error(f'"{part[:40]}" is not a job id: {error}') from None
+    return addresses
+
+
+def index_addressed(reference: str, job: Json) -> int | None:
+    """The completion index of `12_3`; None if the reference names no task."""
+    address = parse_addresses(reference)[0] if is_address(reference) else None
+    if address is None or address.tasks is None:
+        return None
+    if len(address.tasks) > 1:
+        raise usage_error(f"name one task, as in {address.number}_{min(address.tasks)}")
+    return address.indexes_in(job)[0]
+
+
+def number_selector(numbers: Collection[int]) -> str:
+    """With none or very many, it selects every job that has a number."""
+    if 0 < len(numbers) <= _MOST_IN_A_SELECTOR:
+        return f"{keys.JOB_NUMBER} in ({','.join(map(str, sorted(numbers)))})"
+    return keys.JOB_NUMBER
+
+
+async def jobs_numbered(session: Session, numbers: Collection[int]) -> list[Json]:
+    jobs = await session.client.list(JOB, session.namespace, labels=number_selector(numbers))
+    wanted = [job for job in jobs if number_of(job) in numbers or (number_of(job) and not numbers)]
+    return sorted(wanted, key=lambda job: number_of(job) or 0)
+
+
+async def job_at(session: Session, address: Address) -> Json:
+    if found := await jobs_numbered(session, [address.number]):
+        return found[0]
+    cause = f'there is no job {address.number} in namespace "{session.namespace}"'
+    raise CommandError(cause, "See kfleet sacct.", Exit.NOT_FOUND)

@@ -1,0 +1,94 @@
+"""What sbatch and srun share: from a request to a job in the queue."""
+
+import asyncio
+from importlib.metadata import PackageNotFoundError, version
+
+from dispatcher.api.dependency import Dependency
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.kinds import CONFIG_MAP, JOB
+from dispatcher.api.objects import Json
+from dispatcher.jobs.tasks import number_of, task_ids
+from dispatcher.kube.errors import ApiError
+from kfleet.cli.errors import usage_error
+from kfleet.cli.session import Session
+from kfleet.cli.text import note
+from kfleet.jobs.build import build_job
+from kfleet.jobs.flags import PodFlags, QueueFlags
+from kfleet.jobs.manifest import Document
+from kfleet.jobs.submit import prepare
+from kfleet.slurm.addresses import jobs_numbered
+from kfleet.slurm.arguments import Settings
+from kfleet.slurm.drafts import main_container
+from kfleet.slurm.manifest import LAUNCHER, Request, draft_job, warnings_for
+from kfleet.slurm.submission import COUNTER, next_number, submit_draft
+from kfleet.templates.profiles import load_profile
+
+
+async def submit_request(session: Session, request: Request, command: str) -> Json:
+    settings = request.settings
+    job, image, _ = await asyncio.gather(
+        _base_job(session, settings),
+        _launcher_image(session, settings),
+        _check_dependency(session, settings),
+    )
+    warnings = [] if "quiet" in settings else list(warnings_for(job, request))
+    draft = draft_job(job, request, image)
+    for warning in warnings:
+        note(f"{command}: warning: {warning}")
+    return await submit_draft(session, draft, dry_run="test-only" in settings)
+
+
+async def _base_job(session: Session, settings: Settings) -> Json:
+    if name := settings.get("profile"):
+        profile = await load_profile(session, name, "Slurm")
+        options = [setting.option for setting in settings.given.values()]
+        profile.require({"cmd"} | {each for one in options for each in (one.name, *one.aliases)})
+        job = profile.job
+        if image := settings.get("image"):
+            main_container(job)["image"] = image
+    elif image := settings.get("image"):
+        job = build_job(PodFlags(image=image), ())
+    else:
+        advice = "Or set SBATCH_IMAGE or SBATCH_PROFILE. See kfleet profiles."
+        raise usage_error("give --image or --profile, as a job runs in a container", advice)
+    if "," in settings.get("partition", ""):
+        raise settings.given["partition"].error("a job waits in one queue, which races its workers")
+    flags = QueueFlags(queue=settings.get("partition", ""), priority=settings.get("priority", ""))
+    await prepare(session, [Document(JOB, job)], flags)
+    return job
+
+
+async def _launcher_image(session: Session, settings: Settings) -> str:
+    """The image that the manager was installed from, where the installation says so."""
+    if image := settings.get("init-image"):
+        return str(image)
+    try:
+        published = await session.client.get(CONFIG_MAP, SYSTEM_NAMESPACE, LAUNCHER)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        published = None
+    if image := ((published or {}).get("data") or {}).get("image"):
+        return str(image)
+    try:
+        return f"kfleet:{version('kfleet')}"
+    except PackageNotFoundError:
+        return "kfleet"
+
+
+async def _check_dependency(session: Session, settings: Settings) -> None:
+    dependency: Dependency | None = settings.get("dependency")
+    if dependency is None:
+        return
+    found = await jobs_numbered(session, {each.job for each in dependency.conditions})
+    jobs, fail = {number_of(job): job for job in found}, settings.given["dependency"].error
+    for awaited in dependency.conditions:
+        if job := jobs.get(awaited.job):
+            if awaited.task is not None and awaited.task not in task_ids(job):
+                raise fail(f"job {awaited.job} has no task {awaited.task}")
+            continue
+        counter = await session.client.get(CONFIG_MAP, session.namespace, COUNTER)
+        if not 0 < awaited.job < await next_number(session, counter):
+            raise fail(f"there is no job {awaited.job}")
+        if awaited.type != "afterany":
+            raise fail(f"job {awaited.job} has been deleted, so its result is not known")

@@ -1,0 +1,86 @@
+"""Declaring a command that reads its arguments as Slurm's do, where -n and -h mean other things."""
+
+import inspect
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import typer
+from typer.core import TyperCommand
+
+from kfleet.cli.app import format_examples, new_app
+from kfleet.cli.options import Connection
+from kfleet.slurm.arguments import Option, Setting, Word, flag, read_options
+
+_COMMON = [
+    Option("namespace", help="Default: the context's."),
+    Option("context", help="Default: the current context."),
+    Option("kubeconfig", help="Default: $KUBECONFIG or ~/.kube/config."),
+    flag("help"),
+    flag("version", "V"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    connection: Connection
+    settings: list[Setting]
+    words: list[str]
+
+
+Run = Callable[[Invocation], Coroutine[Any, Any, int | None]]
+
+
+class _Unparsed(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.args = args
+        return args
+
+
+def slurm_app(
+    run: Run, options: Sequence[Option], usage: str, *examples: str, anywhere: bool = True
+) -> typer.Typer:
+    """Unless `anywhere`, the options end at the first other word."""
+    has_h = any(option.short == "h" for option in options)
+    known = [*options, *_COMMON, *([] if has_h else [flag("usage", "h")])]
+
+    def call(context: typer.Context) -> None:
+        settings, words = read_options(known, map(Word, context.args), anywhere=anywhere)
+        given = {each.option.name: each.text for each in settings}
+        if "help" in given or "usage" in given:
+            print(context.get_help())
+            return
+        if "version" in given:
+            from importlib.metadata import version
+
+            print(f"kfleet {version('kfleet')}")
+            return
+        import asyncio
+
+        kubeconfig = Path(given["kubeconfig"]) if "kubeconfig" in given else None
+        connection = Connection(given.get("namespace"), given.get("context"), kubeconfig)
+        if code := asyncio.run(
+            run(Invocation(connection, settings, [each.text for each in words]))
+        ):
+            raise typer.Exit(code)
+
+    app = new_app()
+    app.command(
+        run.__name__,
+        cls=_Unparsed,
+        help=f"{inspect.getdoc(run)}\n\n{_describe(known)}",
+        epilog=format_examples(*examples),
+        options_metavar=f"[OPTIONS] {usage}".strip(),
+        add_help_option=False,
+    )(call)
+    return app
+
+
+def _describe(options: Sequence[Option]) -> str:
+    rows = [
+        f"{f'-{each.short},' if each.short else '':4}--{each.name:24}{each.help}"
+        for each in options
+        if each.help
+    ]
+    return "\b\n" + "\n".join(rows)

@@ -1,0 +1,117 @@
+"""What squeue, sacct and scontrol can show of a job."""
+
+import math
+from datetime import datetime
+
+from dispatcher.api import keys
+from dispatcher.api.objects import annotations_of
+from dispatcher.api.quantity import parse_quantity
+from dispatcher.lifecycle.holds import awaits_others
+from kfleet.jobs.build import GPU
+from kfleet.slurm.drafts import main_container
+from kfleet.slurm.formats import Field
+from kfleet.slurm.records import Record
+from kfleet.slurm.states import CODES
+from kfleet.slurm.values import format_time
+
+_NULL = "(null)"
+
+
+def _moment(seconds: float | None, unknown: str) -> str:
+    return datetime.fromtimestamp(seconds).isoformat(timespec="seconds") if seconds else unknown
+
+
+def _requested(record: Record, resource: str, unit: int = 1) -> int:
+    requests = (main_container(record.job).get("resources") or {}).get("requests") or {}
+    return math.ceil(parse_quantity(requests.get(resource, 0)) / unit)
+
+
+def _memory(record: Record) -> str:
+    mebibytes = _requested(record, "memory", 2**20)
+    return f"{mebibytes}M" if mebibytes % 1024 else f"{mebibytes // 1024}G" if mebibytes else "0"
+
+
+def _node_list(record: Record) -> str:
+    if record.start is None:
+        return ""
+    if record.nodes > 1:
+        return f"{record.summary.name}-[0-{record.nodes - 1}]"
+    return f"{record.summary.name}-{record.indexes[0] if record.indexes else 0}"
+
+
+def _nodes_or_reason(record: Record) -> str:
+    return (
+        f"({record.reason})" if record.reason != "None" or not record.start else _node_list(record)
+    )
+
+
+def _dependency(record: Record) -> str:
+    return annotations_of(record.job)[keys.DEPENDENCY] if awaits_others(record.job) else _NULL
+
+
+def _trackable(record: Record) -> str:
+    gpus = _requested(record, GPU) * record.nodes
+    memory = _requested(record, "memory", 2**20) * record.nodes
+    text = f"cpu={_requested(record, 'cpu') * record.nodes},mem={memory}M,node={record.nodes}"
+    return f"{text},gres/gpu={gpus}" if gpus else text
+
+
+def job_fields(*, accounting: bool) -> list[Field[Record]]:
+    """sacct writes durations and unknown times in its own way."""
+    unknown = "Unknown" if accounting else "N/A"
+
+    def duration(seconds: float) -> str:
+        return format_time(seconds, full=accounting)
+
+    def limit(record: Record, spent: float = 0) -> str:
+        return duration(record.about.seconds - spent) if record.about.seconds else "UNLIMITED"
+
+    return [
+        Field("i", "JobID JobArrayID", "JOBID", lambda job: job.id, -12),
+        Field("A", "JobIDRaw", "JOBID", lambda job: job.number + (*job.indexes, 0)[0], -12),
+        Field("F", "ArrayJobID", "ARRAY_JOB_ID", lambda job: job.number),
+        Field("K", "ArrayTaskID", "ARRAY_TASK_ID", lambda job: job.task_text or "N/A"),
+        Field("j", "JobName Name", "NAME", lambda job: job.about.name),
+        Field("u", "User UserName", "USER", lambda job: job.about.user, 9),
+        Field("a", "Account", "ACCOUNT", lambda job: job.summary.namespace),
+        Field("P", "Partition", "PARTITION", lambda job: job.summary.queue),
+        Field("B", "Worker Cluster", "WORKER", lambda job: job.summary.worker),
+        Field("T", "State", "STATE", lambda job: job.state),
+        Field("t", "StateCompact", "ST", lambda job: CODES[job.state]),
+        Field("r", "Reason", "REASON", lambda job: job.reason, 22),
+        Field("R", "ReasonList", "NODELIST(REASON)", _nodes_or_reason),
+        Field("N", "NodeList", "NODELIST", _node_list, 15),
+        Field("", "ExitCode exit_code", "EXIT_CODE", lambda job: f"{job.exit_code}:0", 8),
+        Field("M", "Elapsed TimeUsed", "TIME", lambda job: duration(job.elapsed)),
+        Field("", "ElapsedRaw", "TIME", lambda job: int(job.elapsed)),
+        Field("l", "Timelimit", "TIME_LIMIT", limit),
+        Field("L", "TimeLeft", "TIME_LEFT", lambda job: limit(job, job.elapsed)),
+        Field(
+            "V", "Submit SubmitTime", "SUBMIT_TIME", lambda j: _moment(j.summary.created, ""), 19
+        ),
+        Field("S", "Start StartTime", "START_TIME", lambda job: _moment(job.start, unknown), 19),
+        Field("e", "End EndTime", "END_TIME", lambda job: _moment(job.end, unknown), 19),
+        Field("D", "NNodes NumNodes AllocNodes", "NODES", lambda job: job.nodes, 8),
+        Field("", "NTasks NumTasks", "TASKS", lambda job: job.about.tasks, 8),
+        Field(
+            "C", "AllocCPUS NCPUS NumCPUs ReqCPUS", "CPUS", lambda j: _requested(j, "cpu") * j.nodes
+        ),
+        Field("m", "ReqMem MinMemory", "MIN_MEMORY", _memory),
+        Field(
+            "b",
+            "Gres tres-per-node",
+            "TRES_PER_NODE",
+            lambda job: f"gres:gpu:{count}" if (count := _requested(job, GPU)) else "N/A",
+        ),
+        Field("", "AllocTRES ReqTRES tres-alloc", "TRES_ALLOC", _trackable),
+        Field("Q", "Priority PriorityLong", "PRIORITY", lambda job: job.summary.priority or 0),
+        Field("E", "Dependency", "DEPENDENCY", _dependency),
+        Field("Z", "WorkDir", "WORK_DIR", lambda job: job.about.directory or _NULL, 20),
+        Field("o", "Command", "COMMAND", lambda job: job.about.command),
+        Field("", "StdOut", "STDOUT", lambda job: job.about.output or _NULL),
+        # Nothing here measures use. Slurm, too, leaves these empty on a job's own line.
+        *(
+            Field("", name, name.upper(), lambda _: "")
+            for name in ("MaxRSS", "MaxVMSize", "AveRSS")
+        ),
+    ]

@@ -1,0 +1,67 @@
+"""`kfleet sbatch`."""
+
+import os
+from pathlib import Path
+
+from kfleet.cli.errors import usage_error
+from kfleet.cli.text import note, say
+from kfleet.slurm.arguments import Settings
+from kfleet.slurm.command import Invocation, slurm_app
+from kfleet.slurm.layout import lay_out
+from kfleet.slurm.options import SBATCH
+from kfleet.slurm.script import (
+    Script,
+    directives,
+    from_environment,
+    load_script,
+    merge,
+    read_script,
+)
+
+
+def _read(invocation: Invocation) -> tuple[Script, Settings]:
+    wrapped = [each.text for each in invocation.settings if each.option.name == "wrap"]
+    if wrapped and invocation.words:
+        raise usage_error("--wrap takes the place of a script and its arguments")
+    if wrapped:
+        script, lines = load_script("wrap", os.fsencode(f"#!/bin/sh\n{wrapped[-1]}\n")), []
+    else:
+        script = read_script(next(iter(invocation.words), None))
+        lines = directives(script)
+    variables = from_environment(SBATCH, "SBATCH_", os.environ)
+    return script, merge(lines, variables, invocation.settings)
+
+
+async def sbatch(invocation: Invocation) -> int:
+    """Queue a Slurm batch script. Without one, it is read from standard input."""
+    script, settings = _read(invocation)
+    layout = lay_out(settings)
+
+    from dispatcher.jobs.tasks import number_of
+    from kfleet.jobs.summary import summarize
+    from kfleet.jobs.waiting import Tracker
+    from kfleet.slurm.batch import submit_request
+    from kfleet.slurm.manifest import Request
+    from kfleet.slurm.records import exit_code_of
+
+    request = Request(script, invocation.words[1:], settings, layout, os.environ, str(Path.cwd()))
+    async with invocation.connection.open() as session:
+        job = await submit_request(session, request, "sbatch")
+        if "test-only" in settings:
+            note("sbatch: the job would be accepted")
+            return 0
+        say(number_of(job) if "parsable" in settings else f"Submitted batch job {number_of(job)}")
+        if "wait" not in settings:
+            return 0
+        tracker = Tracker(session, summarize(job, None), announce=False)
+        return await exit_code_of(session, await tracker.until(lambda state: state.has_ended))
+
+
+app = slurm_app(
+    sbatch,
+    SBATCH,
+    "[SCRIPT [ARGUMENTS...]]",
+    "kfleet sbatch --profile pytorch train.sbatch data/",
+    "kfleet sbatch --image python:3.12 --array 1-100%10 --wrap 'echo $SLURM_ARRAY_TASK_ID'",
+    anywhere=False,
+)

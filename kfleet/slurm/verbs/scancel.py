@@ -1,0 +1,59 @@
+"""`kfleet scancel`."""
+
+from kfleet.cli.errors import CommandError, usage_error
+from kfleet.cli.text import note
+from kfleet.slurm.arguments import Option, Settings, flag
+from kfleet.slurm.command import Invocation, slurm_app
+from kfleet.slurm.states import ENDED, parse_states
+
+_FILTERS = [
+    Option("user", "u", help="Only these users'."),
+    flag("me", help="Only yours."),
+    Option("name", "n", help="Only jobs of these names.", aliases=("jobname",)),
+    Option("partition", "p", help="Only in these queues."),
+    Option("states", "t", parse_states, help="Only PENDING, or RUNNING.", aliases=("state",)),
+    Option("worker", "M", help="Only on these workers.", aliases=("clusters",)),
+]
+_NO_SIGNALS = "a job gets SIGTERM, and SIGKILL after its grace period"
+_OPTIONS = [
+    *_FILTERS,
+    flag("quiet", "Q", help="Say nothing of jobs that are not found."),
+    Option("signal", "s", refused=_NO_SIGNALS),
+    flag("batch", "b", refused=_NO_SIGNALS),
+    flag("full", "f"),
+]
+
+
+async def scancel(invocation: Invocation) -> int:
+    """Cancel jobs, or tasks of an array. They stay listed in sacct."""
+    from kfleet.slurm.addresses import job_at
+    from kfleet.slurm.control import cancel_job, cancel_tasks
+    from kfleet.slurm.filters import addresses_in, matching
+    from kfleet.slurm.records import list_summaries, records_of
+
+    settings = Settings(invocation.settings)
+    addresses = addresses_in(settings, invocation.words)
+    if not addresses and not any(each.name in settings for each in _FILTERS):
+        raise usage_error("name a job, or choose some with --me, --name, --partition or --state")
+    code = 0
+    async with invocation.connection.open() as session:
+        for summary in await list_summaries(session, {each.number for each in addresses}):
+            live = [each for each in records_of(summary, 0.0) if each.state not in ENDED]
+            chosen = list(matching(live, settings, addresses))
+            if chosen and chosen == live:
+                await cancel_job(session, summary.job)
+            elif chosen:
+                indexes = [index for each in chosen for index in each.indexes]
+                await cancel_tasks(session, summary.job, indexes)
+        for address in () if "quiet" in settings else addresses:
+            try:
+                address.indexes_in(await job_at(session, address))
+            except CommandError as error:
+                note(f"scancel: {error}")
+                code = error.exit_code
+    return code
+
+
+app = slurm_app(
+    scancel, _OPTIONS, "[JOB[_TASK]...]", "kfleet scancel 12 14_3", "kfleet scancel --me"
+)

@@ -1,0 +1,67 @@
+"""`kfleet squeue`."""
+
+import os
+import time
+
+from kfleet.cli.errors import usage_error
+from kfleet.slurm import formats
+from kfleet.slurm.arguments import Option, Settings, flag
+from kfleet.slurm.command import Invocation, slurm_app
+from kfleet.slurm.states import ENDED, parse_states
+
+_DEFAULT = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %.10B %R"
+_LONG = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %.10B %R"
+_OPTIONS = [
+    Option("jobs", "j", help="Only these, as in 12,14_3.", aliases=("job",)),
+    Option("user", "u", help="Only these users'.", aliases=("users",)),
+    flag("me", help="Only yours."),
+    Option("name", "n", help="Only jobs of these names."),
+    Option("partition", "p", help="Only in these queues."),
+    Option("states", "t", parse_states, help="Such as PD,R, or all."),
+    Option("worker", "M", help="Only on these workers.", aliases=("clusters",)),
+    flag("array", "r", help="A line for each task."),
+    flag("long", "l", help="More columns."),
+    flag("noheader", "h", help="No header."),
+    Option("format", "o", help='Such as "%.18i %j %T".'),
+    Option("Format", "O", help="Such as JobID,Name:30,State."),
+    Option("sort", "S", help="Letters of --format, as in P,-i."),
+    flag("all", "a"),
+]
+
+
+async def squeue(invocation: Invocation) -> None:
+    """List waiting and running jobs in Slurm's columns, with the worker."""
+    from kfleet.slurm.addresses import job_at
+    from kfleet.slurm.fields import job_fields
+    from kfleet.slurm.filters import addresses_in, matching
+    from kfleet.slurm.records import list_summaries, records_of
+
+    settings, fields = Settings(invocation.settings), job_fields(accounting=False)
+    default = _LONG if "long" in settings else os.environ.get("SQUEUE_FORMAT", _DEFAULT)
+    if "Format" in settings:
+        parts = formats.parse_names(fields, settings.get("Format"))
+    else:
+        parts = formats.parse_letters(fields, settings.get("format", default))
+    addresses = addresses_in(settings, invocation.words)
+    async with invocation.connection.open() as session:
+        summaries = await list_summaries(session, {each.number for each in addresses})
+        if len(addresses) == 1 and not summaries:
+            await job_at(session, addresses[0])
+    every = (record for each in summaries for record in records_of(each, time.time()))
+    records = [
+        record
+        for found in matching(every, settings, addresses)
+        if "states" in settings or found.state not in ENDED
+        for record in (found.each_task() if "array" in settings else [found])
+    ]
+    for key in reversed(settings.get("sort", "").split(",") if "sort" in settings else []):
+        cell, *rest = formats.parse_letters(fields, f"%{key.lstrip('+-')}")
+        if rest or isinstance(cell, str):
+            raise usage_error(f'--sort takes letters of --format, not "{key}"')
+        read = cell.field.read
+        records.sort(key=lambda each: formats.natural(read(each)), reverse=key.startswith("-"))
+    for line in formats.lines(parts, records, header="noheader" not in settings):
+        print(line)
+
+
+app = slurm_app(squeue, _OPTIONS, "", "kfleet squeue --me", 'kfleet squeue -h -j 12 -o "%T %B"')

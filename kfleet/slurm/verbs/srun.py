@@ -1,0 +1,89 @@
+"""`kfleet srun`: a job of one step, followed until it ends."""
+
+import os
+from pathlib import Path, PurePosixPath
+
+from kfleet.cli.errors import usage_error
+from kfleet.cli.text import note, write_output
+from kfleet.slurm.arguments import Settings
+from kfleet.slurm.command import Invocation, slurm_app
+from kfleet.slurm.layout import lay_out
+from kfleet.slurm.options import SRUN
+from kfleet.slurm.script import Script, from_environment, merge
+
+_SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
+
+
+def _settings(invocation: Invocation) -> Settings:
+    # One SBATCH_IMAGE or SBATCH_PROFILE in a user's shell serves both commands.
+    ours = [each for each in SRUN if each.name in ("image", "profile", "init-image")]
+    shared = from_environment(ours, "SBATCH_", os.environ)
+    return merge([*shared, *from_environment(SRUN, "SLURM_", os.environ)], invocation.settings)
+
+
+def _step_arguments(settings: Settings, command: list[str]) -> list[str]:
+    files = [
+        f"--{name}={settings.get(name)}"
+        for name in ("input", "output", "error")
+        if name in settings
+    ]
+    return [*files, *(["--label"] if "label" in settings else []), "--", *command]
+
+
+async def srun(invocation: Invocation) -> int:
+    """Run a command as a job, show its output, and exit with its code. Ctrl-C cancels it."""
+    if not invocation.words:
+        raise usage_error("there is no command to run")
+    settings = _settings(invocation)
+    layout = lay_out(settings)
+
+    import asyncio
+    import signal
+
+    from dispatcher.jobs.tasks import number_of
+    from kfleet.jobs.logs import LogChoice, LogReader
+    from kfleet.jobs.runs import RunError
+    from kfleet.jobs.summary import summarize
+    from kfleet.jobs.waiting import Tracker
+    from kfleet.slurm.batch import submit_request
+    from kfleet.slurm.control import cancel_job
+    from kfleet.slurm.manifest import Request
+    from kfleet.slurm.records import exit_code_of
+
+    script = Script(PurePosixPath(invocation.words[0]).name, _SCRIPT)
+    arguments = _step_arguments(settings, invocation.words)
+    request = Request(
+        script, arguments, settings, layout, os.environ, str(Path.cwd()), streams=True
+    )
+    if task := asyncio.current_task():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    async with invocation.connection.open() as session:
+        job = await submit_request(session, request, "srun")
+        if "test-only" in settings:
+            note("srun: the job would be accepted")
+            return 0
+        try:
+            if "quiet" not in settings:
+                note(f"srun: job {number_of(job)} queued and waiting for resources")
+            reader = LogReader(session, summarize(job, None), LogChoice(index=0), write_output)
+            try:
+                await reader.follow()
+            except RunError as error:
+                if not reader.job.state.has_ended or reader.job.worker:
+                    note(f"srun: its output cannot be shown: {error}")
+            tracker = Tracker(session, reader.job, announce=False)
+            return await exit_code_of(session, await tracker.until(lambda state: state.has_ended))
+        except (asyncio.CancelledError, BrokenPipeError):
+            await cancel_job(session, job)
+            note(f"srun: job {number_of(job)} was cancelled")
+            return 130
+
+
+app = slurm_app(
+    srun,
+    SRUN,
+    "COMMAND [ARGUMENTS...]",
+    "kfleet srun --image ubuntu -N2 -n4 --label hostname",
+    anywhere=False,
+)

@@ -1,0 +1,1 @@
+"""Jobs from an administrator's profiles, and sweeps over their arguments."""

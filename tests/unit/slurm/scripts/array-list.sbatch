@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --array 7,1,4,4
+true

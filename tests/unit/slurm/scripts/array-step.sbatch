@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --array=3-20:4
+true

@@ -1,0 +1,5 @@
+#!/bin/bash
+#SBATCH --job-name=a\#b
+#SBATCH -o out#comment
+#SBATCH -e "say \"hi\".err"
+true

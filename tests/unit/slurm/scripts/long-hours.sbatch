@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --time=100:00:01
+true

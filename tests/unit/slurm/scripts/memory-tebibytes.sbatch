@@ -1,0 +1,4 @@
+#!/bin/bash
+#SBATCH --mem=1T
+#SBATCH --time=UNLIMITED
+true

@@ -1,0 +1,5 @@
+#!/bin/bash
+#SBATCH--time=7
+#SBATCH
+#SBATCH # only a comment
+true

@@ -1,0 +1,2 @@
+#SBATCH -t 5
+true

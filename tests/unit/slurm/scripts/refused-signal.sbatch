@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --signal=NOPE@60
+true

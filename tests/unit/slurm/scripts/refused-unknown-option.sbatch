@@ -1,0 +1,4 @@
+#!/bin/bash
+#SBATCH -J ok
+#SBATCH --memory=4G
+true
