@@ -196,3 +196,28 @@ def test_set_up_names_what_stands_in_its_way():
     world.settle()
     assert f"it has no ClusterQueue {QUEUE}" in world.check["message"]
     assert not world.workers["w1"].all(kinds.NAMESPACE)
+
+
+@pytest.mark.parametrize(
+    "pod",
+    [
+        {"volumes": [{"secret": {"secretName": "x"}}]},
+        {"volumes": [{"projected": {"sources": [{"secret": X}]}}]},
+        {"volumes": [{"csi": {"nodePublishSecretRef": X}}]},
+        {"imagePullSecrets": [X]},
+        {"initContainers": [{"envFrom": [{"secretRef": X}]}]},
+        {"initContainers": [{"env": [{"valueFrom": {"secretKeyRef": X}}]}]},
+    ],
+)
+def test_an_unlabelled_secret_is_repeated_nowhere_though_a_config_map_of_its_name_travels(pod):
+    world = World(pod, {"envFrom": [{"configMapRef": X}]})
+    world.manager.put(CONFIG_MAP, "x")
+    secret = world.manager.put(SECRET, "x", data={"token": "c2VjcmV0"})
+    world.workers["w1"].put(SECRET, "x")
+
+    world.run_on("w1")
+
+    assert len(world.workers["w1"].all(CONFIG_MAP)) == 1
+    sites = (world.manager, *world.workers.values())
+    written = [obj for site in sites for obj in site.history.values()]
+    assert [obj for obj in written if "c2VjcmV0" in repr(obj)] == [secret]
