@@ -74,6 +74,7 @@ async def gather_worker(
         kubeconfig = await _stored_kubeconfig(client, manager.workers[name], facts)
         if own:
             async with own.open() as session:
+                await _require_same_cluster(session.client, manager.workers[name])
                 account = (facts.claims.namespace, facts.claims.account) if facts.claims else None
                 await _inspect(session.client, manager, name, facts, account, bool(account))
             facts.unseen = ""
@@ -114,6 +115,12 @@ async def denied_rules(
     # The first alone, so that a refusal is one request.
     answers = [await allowed(single[0]), *await asyncio.gather(*map(allowed, single[1:]))]
     return [rule for rule, answer in zip(single, answers, strict=True) if not answer]
+
+
+async def _require_same_cluster(client: Client, cluster: Json) -> None:
+    recorded = annotations_of(cluster).get(keys.WORKER_ID)
+    if recorded and recorded != await installation.cluster_identity(client):
+        raise CommandError("the context that you gave leads to another cluster")
 
 
 async def _stored_kubeconfig(client: Client, cluster: Json, facts: WorkerFacts) -> Json | None:

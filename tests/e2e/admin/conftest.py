@@ -33,6 +33,12 @@ async def pair(programs, tmp_path_factory):
 
 
 @pytest.fixture
+def clusters(pair):
+    """So that their logs are shown, and checked for rights that a process lacks."""
+    return list(pair.clusters.values())
+
+
+@pytest.fixture
 def manager(pair):
     return pair.manager
 

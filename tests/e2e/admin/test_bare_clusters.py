@@ -4,7 +4,6 @@ import yaml
 
 from dispatcher.api import kinds
 from dispatcher.fleet.tokens import kubeconfig_in
-from dispatcher.kube.tokens import request_token
 from kfleet.sandbox.nodes import build_node
 from tests.e2e.admin.conftest import TEAM, WORKER, install_agent
 from tests.e2e.support import GPU, eventually, run_kfleet
@@ -50,8 +49,7 @@ async def test_three_commands_lead_from_bare_clusters_to_a_jobs_output(
     await kfleet("team", "add", TEAM, "--share", "50", "--user", account)
     assert await worker.client.get(kinds.NAMESPACE, "", TEAM) is None
     await manager.kubectl("create", "serviceaccount", "member", "-n", "default")
-    own_token = await request_token(manager.client, "default", "member", 600)
-    (tmp_path / "member").write_text(yaml.safe_dump(manager.build_kubeconfig(token=own_token)))
+    manager.write_kubeconfig(tmp_path / "member", await manager.token_of("member", "default"))
     member = Command(capsys, tmp_path / "member", TEAM)
     assert (await member(hello[0], "--gpu", "1", *hello[1:])).stdout == "hello\n"
     assert [run.cluster for run in manager.history.runs(TEAM)] == [WORKER]

@@ -54,6 +54,8 @@ async def test_it_finds_what_a_worker_lacks_and_adding_it_again_mends_that(
     await kfleet("create", "resourceflavor", "absent", "--context", WORKER)
     await kfleet("delete", "lq", "main", "-n", "only-here")
     await finds(kfleet)
+    mistaken = ("--worker-context", f"{WORKER}=manager")
+    assert "another cluster" in await finds(kfleet, *mistaken, worker=["NotChecked"])
     await kfleet("delete", "lq", "odd")
 
 

@@ -1,10 +1,15 @@
 """Creating, listing, describing, stopping and deleting queues, flavors and Workloads."""
 
+import asyncio
+
 import orjson
 
 from dispatcher.api import kinds
+from kfleet.admin.listing import Query, show
+from kfleet.cli.session import Session
+from kfleet.sandbox.waiting import cancel
 from tests.e2e.admin.conftest import TEAM
-from tests.e2e.support import eventually
+from tests.e2e.support import build, eventually
 
 
 async def test_queues_are_created_shown_and_deleted(kfleet, manager):
@@ -37,6 +42,24 @@ async def test_queues_are_created_shown_and_deleted(kfleet, manager):
         lambda left: left is None,
         timeout=10,
     )
+
+
+async def test_watching_prints_each_new_row(manager, capsys):
+    printed = []
+
+    def names():
+        printed.extend(line.split()[0] for line in capsys.readouterr().out.splitlines())
+        return printed
+
+    session = Session(manager.client, "default")
+    watch = asyncio.create_task(show(session, Query(kinds.RESOURCE_FLAVOR), None, watch=True))
+    try:
+        for name in ("early", "late"):
+            await manager.client.create(kinds.RESOURCE_FLAVOR, build(kinds.RESOURCE_FLAVOR, name))
+            await eventually(names, lambda seen, name=name: name in seen, timeout=10)
+    finally:
+        await cancel(watch)
+    assert len(printed) == len(set(printed))
 
 
 async def test_stopping_holds_or_drains_and_quota_shows_who_lends(kfleet, manager, team):

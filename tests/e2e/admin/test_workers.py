@@ -84,8 +84,8 @@ async def test_an_address_that_does_not_answer_is_told_and_can_be_corrected(kfle
 
 
 async def test_a_worker_is_removed_only_once_it_is_drained(kfleet, manager, team):
-    await team.submit("long", "main", seconds="forever")
-    await team.running("long", timeout=15)
+    await team.submit("moved", "main", seconds="forever")
+    await team.running("moved", timeout=15)
     assert "1 job runs on east" in await kfleet.refusal("cluster", "remove", WORKER, expect=1)
 
     await kfleet("cluster", "cordon", WORKER, "--reason", "new kernel")
@@ -93,13 +93,13 @@ async def test_a_worker_is_removed_only_once_it_is_drained(kfleet, manager, team
     assert "it is cordoned: new kernel" in await kfleet.output("doctor")
     await kfleet("cluster", "uncordon", WORKER)
     assert "Open" in await kfleet.output("cluster", "list")
-    assert team.ran_once("long")
+    assert team.ran_once("moved")
 
     await kfleet("cluster", "drain", WORKER, "--wait", "--timeout", "15s")
-    assert not manager.history.running(TEAM, "long")
+    assert not manager.history.running(TEAM, "moved")
     await kfleet("cluster", "remove", WORKER)
     assert await manager.client.get(*SECRET) is None
     assert "No workers found" in (await kfleet("cluster", "list")).stderr
 
     await kfleet(*ADD)
-    await team.running("long", timeout=20)
+    await team.running("moved", timeout=20)
