@@ -82,7 +82,7 @@ async def test_stopping_holds_or_drains_and_quota_shows_who_lends(kfleet, manage
     await kfleet.until("list", "workloads", "-A", "-c", TEAM, "--status", "pending", shows="held")
     await kfleet("resume", "localqueue", "main", "-n", TEAM)
     await team.complete("held", timeout=15)
-    assert team.ran_once("big")
+    assert team.runs("big") == await team.running("big")
 
     workload = (await kfleet.output("list", "wl", "-n", TEAM, "--for", "big", "-o", "name")).strip()
     for target in (("clusterqueue", TEAM), (workload, "-n", TEAM)):

@@ -93,7 +93,7 @@ async def test_a_worker_is_removed_only_once_it_is_drained(kfleet, manager, team
     assert "it is cordoned: new kernel" in await kfleet.output("doctor")
     await kfleet("cluster", "uncordon", WORKER)
     assert "Open" in await kfleet.output("cluster", "list")
-    assert team.ran_once("moved")
+    assert [run.cluster for run in team.runs("moved")] == [WORKER]
 
     await kfleet("cluster", "drain", WORKER, "--wait", "--timeout", "15s")
     assert not manager.history.running(TEAM, "moved")
