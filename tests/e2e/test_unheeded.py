@@ -14,8 +14,7 @@ async def create(cluster, obj):
 
 
 async def test_kueues_keys_and_switched_off_fields_are_never_silent(single, queues, namespace):
-    await queues.local(single)
-    job = build_job(namespace, "a")
+    job = build_job(namespace, "a", await queues.local(single))
     pod_sets = [{"name": "main", "count": 1, "template": job["spec"]["template"]}]
     workload = build(kinds.WORKLOAD, "a", namespace, spec={"podSets": pod_sets})
     for obj, key in ((job, "elastic-job"), (workload, "priority-boost")):
