@@ -42,6 +42,7 @@ from dispatcher.race.remote import (
     remotes_on,
     run_labels,
 )
+from dispatcher.race.status_sync import confirm_progress
 from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, confirm_current
 from dispatcher.race.sweep import confirm_no_job, sweep_orphan
 from dispatcher.race.travel import outfit
@@ -196,7 +197,10 @@ def _keep_running(
     if earlier is None or not is_ours(view.settings, earlier):
         job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
         offer = Offer(Create(job_kind.kind, job), key, run)
-        return outfit.offer_job(view, dispatch, worker, remote, offer)
+        return [
+            *confirm_progress(dispatch),
+            *outfit.offer_job(view, dispatch, worker, remote, offer),
+        ]
     if is_deleting(earlier):
         return []
     # It is from an earlier attempt or submission, provided that what we know is current.

@@ -11,6 +11,7 @@ from dispatcher.race.one_victim import let_one_preempt
 from dispatcher.race.record import Record, list_reasons
 from dispatcher.race.remote import remotes_on
 from dispatcher.race.retry import give_up
+from dispatcher.race.status_sync import confirm_progress
 from dispatcher.race.travel import storage
 from dispatcher.race.travel.packing import pack
 from dispatcher.race.view import Fault
@@ -71,6 +72,8 @@ def _crown(record: Record, worker: str, copy: Json) -> None:
         fault = Fault("WorkerLost", f"worker {lost.worker} is lost, and {worker} has room")
         record.history.end(placement.attempt, fault.reason, fault.message, now)
         give_up(record, stop_confirmed=False)
+    else:
+        record.before += confirm_progress(dispatch)
     fenced = keys.FENCE_EPOCH in labels_of(copy)
     job, job_kind = dispatch.job, dispatch.job_kind
     placement.winner = Winner(

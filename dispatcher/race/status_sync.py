@@ -2,10 +2,11 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Wake, update, update_status
-from dispatcher.api.objects import Json, annotations_of, clone, is_deleting
+from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.placement import Winner
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.remote import Remote
+from dispatcher.race.steps import Step, confirm_current
 
 _START_PATIENCE = 2.0
 
@@ -50,3 +51,11 @@ def show_no_pods(dispatch: Dispatch, now: float) -> list[Action]:
     edited = clone(job)
     job_kind.mirror_no_pods(edited, now)
     return update_status(job_kind.kind, job, edited)
+
+
+def confirm_progress(dispatch: Dispatch) -> list[Step]:
+    """A later attempt starts from the counts on the manager's job, so our copy must be current."""
+    job, job_kind = dispatch.job, dispatch.job_kind
+    if job is None or job_kind is None or dispatch.placement.attempt <= 1:
+        return []
+    return [confirm_current(job_kind.kind, key_of(job), job)]

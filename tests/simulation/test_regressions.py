@@ -104,3 +104,12 @@ def test_a_workers_clock_that_runs_ahead_keeps_a_finished_job_no_longer():
         workers=(WorkerPlan("w1", clock_offset=3600.0),),
         keep=KeepSettings(succeeded_for=3.0, failed_for=20.0),
     )
+
+
+def test_a_new_leader_with_a_stale_job_runs_no_finished_index_again():
+    leaders = {"where": "manager", "takes_over_in": 0.1, "overlap": 5.0, "behind_on": "Job"}
+    assert_holds(
+        Fault("two_leaders", "pod ended", leaders),
+        Fault("preempt", "at once", {"where": "winner", "seconds": 10}),
+        job=JobPlan(completions=2, indexed=True, seconds=0.2, grace=0),
+    )
