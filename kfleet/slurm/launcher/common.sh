@@ -102,7 +102,7 @@ sign() {
     printf %s "${digest%% *}"
 }
 
-# NODE: has that node's launcher run the commands on standard input, and prints their output.
+# NODE COMMANDS: has that node's launcher run them, and prints their output.
 call() (
     trap '' HUP INT QUIT TERM USR1 USR2
     address=$(host_of "$1")
@@ -110,14 +110,15 @@ call() (
     if [ -n "${KFLEET_SANDBOX_HOSTS:-}" ]; then
         read -r address <"$KFLEET_SANDBOX_HOSTS/$address" || exit 1
     fi
-    "$box" nc -w 10 "$address" "$port" -e /bin/sh "$KFLEET_HOME/call.sh" 3>&1 4<&0
+    printf '%s\n' "$2" |
+        "$box" nc -w 10 "$address" "$port" -e /bin/sh "$KFLEET_HOME/call.sh" 3>&1 4<&0
 )
 
 # COMMANDS: runs them on every node but the first.
 call_others() (
     node=1
     while [ "$node" -lt "$job_nodes" ]; do
-        printf '%s\n' "$1" | call "$node" 2>/dev/null &
+        call "$node" "$1" 2>/dev/null &
         node=$((node + 1))
     done
     wait

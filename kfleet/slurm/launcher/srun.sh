@@ -163,17 +163,15 @@ describe_step() {
 run_remotely() {
     trap '' HUP TERM USR1 USR2
     there="\"\$run\"/steps/$step"
-    echo "\"\$box\" mkdir -p $there; \"\$box\" mkfifo $there/err" | call "$2" || return
-    echo "\"\$box\" tee <$there/err" | call "$2" >&2 &
-    {
-        for part in environment settings; do
-            printf 'echo %s | "$box" base64 -d >%s\n' \
-                "$("$box" base64 -w0 "$step_folder/$part")" "$there/$part"
-        done
-        echo "/bin/sh \"\$KFLEET_HOME/step.sh\" $step $* 2>$there/err"
-    } | call "$2"
+    call "$2" "\"\$box\" mkdir -p $there; \"\$box\" mkfifo $there/err" || return
+    call "$2" "\"\$box\" tee <$there/err" >&2 &
+    files=$(for part in environment settings; do
+        printf 'echo %s | "$box" base64 -d >%s;' \
+            "$("$box" base64 -w0 "$step_folder/$part")" "$there/$part"
+    done)
+    call "$2" "$files /bin/sh \"\$KFLEET_HOME/step.sh\" $step $* 2>$there/err"
     wait
-    echo "\"\$box\" cat $there/code; \"\$box\" rm -rf $there" | call "$2" >"$step_folder/code-$2"
+    call "$2" "\"\$box\" cat $there/code; \"\$box\" rm -rf $there" >"$step_folder/code-$2"
 }
 
 run_locally() {

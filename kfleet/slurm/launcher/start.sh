@@ -32,7 +32,10 @@ wait_for_tasks() {
 
 serve_steps() {
     "$box" mkfifo "$run/end"
-    "$box" nc -ll -p "$port" "$KFLEET_POD_IP" -e /bin/sh "$KFLEET_HOME/serve.sh" </dev/null &
+    # nc ignores SIGCHLD. Busybox's shell undoes that, where bash would pass it on to the tasks.
+    # shellcheck disable=SC2016
+    "$box" nc -ll -p "$port" "$KFLEET_POD_IP" \
+        -e "$box" sh -c 'exec /bin/sh "$KFLEET_HOME/serve.sh"' </dev/null &
     server=$!
     "$box" cat "$run/end" &
     ending=$!
@@ -50,7 +53,7 @@ serve_steps() {
 wait_for_nodes() {
     node=1 deadline=$(($("$box" date +%s) + 1800))
     while [ "$node" -lt "$job_nodes" ] && [ ! -e "$run/stopping" ]; do
-        if echo : | call "$node" 2>/dev/null; then
+        if call "$node" : 2>/dev/null; then
             node=$((node + 1))
         elif [ "$("$box" date +%s)" -gt "$deadline" ]; then
             complain "kfleet: $(host_of "$node") did not answer on port $port in 30 minutes"

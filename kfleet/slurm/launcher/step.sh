@@ -48,7 +48,8 @@ start_task() {
         "$box" mkfifo "$task/out" "$task/err"
         pass_on "$step_output" "$task/out" &
         pass_on "${step_error:-$step_output}" "$task/err" >&2 &
-        spawn "$task" >"$task/out" 2>"$task/err"
+        # In this shell, the end of an earlier task could interrupt the opening of a pipe.
+        (spawn "$task") >"$task/out" 2>"$task/err"
     else
         spawn "$task"
     fi

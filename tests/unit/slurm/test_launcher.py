@@ -23,7 +23,10 @@ def _debians_busybox():
     return found if usage and "[-f FILE|IPADDR PORT]" in usage.stdout + usage.stderr else None
 
 
-@pytest.fixture(params=["stand-in", *(["busybox"] if _debians_busybox() else [])])
+_BOTH = ["busybox", pytest.param("stand-in", marks=pytest.mark.full)]
+
+
+@pytest.fixture(params=_BOTH if _debians_busybox() else ["stand-in"])
 def folder(request, tmp_path):
     if request.param == "busybox":
         (tmp_path / "tools").mkdir()
@@ -168,3 +171,25 @@ async def test_on_eviction_every_rank_gets_time_to_save_its_work(folder):
         pod.terminate()
     assert (await asyncio.wait_for(running, 30))[0] == 143
     assert sorted(each.name for each in data(folder).glob("saved-*")) == ["saved-0", "saved-1"]
+
+
+async def test_a_step_takes_its_nodes_gpus_variables_and_files_from_its_options(folder):
+    script = """#!/bin/sh
+srun --gpus-per-task=2 --export=ALL,mode=fast -o 'rank-%t.%s' sh -c 'echo $CUDA_VISIBLE_DEVICES $mode'
+srun -n1 -w $(scontrol show hostnames | tail -n 1) printenv HOSTNAME >where
+srun --pty sh 2>refusal
+"""
+    codes, _ = await run(folder, draft(script, "-N2 -n4 -D /data", claim="data"))
+    written = {each.name: each.read_text() for each in data(folder).glob("[rw]*")}
+    assert codes == [1, 0]
+    assert written == {
+        **{f"rank-{rank}.0": f"{gpus} fast\n" for rank, gpus in enumerate(["0,1", "2,3"] * 2)},
+        "where": "job-7-1\n",
+        "refusal": "srun: error: --pty: cannot be honoured inside a job\n",
+    }
+
+
+async def test_the_warning_signal_reaches_the_tasks_on_every_node(folder):
+    task = 'trap "echo warned; exit 0" USR1; sleep 600 & wait'
+    drafted = draft(f"#!/bin/sh\nsrun sh -c '{task}'\n", "-N2 -t 2 --signal=USR1@60")
+    assert await run(folder, in_seconds(drafted, 64)) == ([0, 0], [["warned", "warned"], []])
