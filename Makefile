@@ -3,14 +3,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: generate demo test test-full bench chaos lint format
+.PHONY: generate demo test test-e2e test-offline test-full bench chaos lint format
 
 demo: $(READY)
 	$(BIN)/kfleet demo $(ARGS)
 
+# The end-to-end tests spend much of their time waiting, so the others run beside them.
 test: $(READY)
 	@.ci/install-chromium
+ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
+else
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-offline
+endif
+
+test-e2e: $(READY)
+	$(BIN)/python -m pytest tests/e2e --durations=15
+
+test-offline: $(READY)
+	@log=$$(mktemp); $(BIN)/python -m pytest --ignore=tests/e2e -p no:cacheprovider >$$log 2>&1; \
+	result=$$?; cat $$log; rm $$log; exit $$result
 
 test-full: $(READY)
 	@.ci/install-chromium

@@ -7,6 +7,7 @@ from prometheus_client import REGISTRY
 
 from dispatcher.api.kinds import JOB
 from dispatcher.kube.client import ApiError, forget_metrics, may_write
+from dispatcher.kube.connect import _WORKER_CONNECTIONS
 from kfleet.sandbox.waiting import eventually
 from tests.unit.kube.server import job, listing, status, streaming
 
@@ -48,9 +49,10 @@ async def test_a_request_that_is_not_answered_ends_at_its_deadline(server, clien
 
 async def test_a_reset_fails_requests_in_flight_and_those_waiting_for_a_connection(server, client):
     writes = asyncio.gather(
-        *(client.create(JOB, job("a", 1)) for _ in range(110)), return_exceptions=True
+        *(client.create(JOB, job("a", 1)) for _ in range(_WORKER_CONNECTIONS + 10)),
+        return_exceptions=True,
     )
-    await eventually(lambda: len(server.requests) == 100)
+    await eventually(lambda: len(server.requests) == _WORKER_CONNECTIONS)
     await client.reset_connections()
     assert {type(result) for result in await writes} == {ApiError}
     server.script = [web.json_response(job("a", 1))]
