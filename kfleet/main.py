@@ -50,6 +50,9 @@ def _dispatch(arguments: list[str]) -> int:
     depth = 0
     while rest[depth:] and rest[depth] in getattr(leaf, "commands", ()):
         leaf, depth = leaf.commands[rest[depth]], depth + 1
+    if depth and {"-h", "--help"}.intersection(rest[depth:][-1:]) and "--" not in rest:
+        # Parsing a group's own options makes typer import pydantic, which doubles the wait.
+        return _invoke(leaf, " ".join(["kfleet", verb, *rest[:depth]]), rest[depth:])
     return _invoke(command, f"kfleet {verb}", [*rest[:depth], *connection, *rest[depth:]])
 
 

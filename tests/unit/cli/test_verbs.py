@@ -19,7 +19,7 @@ import contextlib, io, sys
 from kfleet.main import run
 for verb in sys.argv[1:]:
     with contextlib.redirect_stdout(io.StringIO()):
-        assert run([verb, "--help"]) == 0
+        assert run([*verb.split(), "--help"]) == 0
     print(verb, *{name.partition(".")[0] for name in sys.modules})
 """
 
@@ -38,7 +38,7 @@ def test_every_verb_shows_an_example_of_itself():
 
 def test_no_help_waits_for_a_large_library():
     ran = subprocess.run(
-        [sys.executable, "-c", HELP_OF_ALL, *VERBS],
+        [sys.executable, "-c", HELP_OF_ALL, *VERBS, *dict(reference.commands())],
         cwd=REPOSITORY,
         capture_output=True,
         text=True,
