@@ -4,6 +4,8 @@ The API server refuses a whole status write that lowers a counter, moves `startT
 without the interim condition. Everything here keeps to those rules whatever the worker reports.
 """
 
+from collections.abc import Iterator
+
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.indexes import format_indexes
 from dispatcher.api.objects import Json, status_of
@@ -24,19 +26,31 @@ def count(job: Json, counter: str) -> int:
 
 def count_indexes(indexes: str) -> int:
     """How many indexes a list such as `1,3-5` holds."""
-    total = 0
+    return sum(last - first + 1 for first, last in _intervals(indexes))
+
+
+def _intervals(indexes: str) -> Iterator[tuple[int, int]]:
     for interval in filter(None, indexes.split(",")):
         first, _, last = interval.partition("-")
-        total += int(last or first) - int(first) + 1
-    return total
+        yield int(first), int(last or first)
+
+
+def _in_range(job: Json, indexes: str) -> str:
+    """An Indexed Job may be scaled down, and an index past its new end is then refused."""
+    end = job["spec"].get("completions")
+    if not indexes or end is None or int(indexes.replace("-", ",").rpartition(",")[2]) < end:
+        return indexes
+    kept = ((first, min(last, end - 1)) for first, last in _intervals(indexes) if first < end)
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in kept)
 
 
 def progress(job: Json) -> Json:
     status = status_of(job)
-    done = {name: status[name] for name in ("succeeded", "failed", *_INDEX_LISTS) if name in status}
+    done = {name: status.get(name) for name in ("succeeded", "failed")}
+    done |= {name: _in_range(job, status.get(name, "")) for name in _INDEX_LISTS}
     if job["spec"].get("completionMode") == "Indexed":
         # After a restart `succeeded` is the highest reached, which the indexes may not bear out.
-        done["succeeded"] = count_indexes(status.get("completedIndexes", ""))
+        done["succeeded"] = count_indexes(_in_range(job, status.get("completedIndexes", "")))
     if cancelled := still_to_cancel(job, cancelled_indexes(job)):
         done["failedIndexes"] = format_indexes(failed_indexes(job) | cancelled)
     return {name: value for name, value in done.items() if value}
@@ -69,8 +83,8 @@ def mirror(
         if highest := max(status.get(counter, 0), offset + count(remote, counter)):
             status[counter] = highest
     for name in _INDEX_LISTS:
-        if theirs.get(name):
-            status[name] = theirs[name]
+        if indexes := _in_range(job, theirs.get(name, "")):
+            status[name] = indexes
         else:
             status.pop(name, None)
     # A start time on a suspended Job would freeze its template, and so block its start.

@@ -103,6 +103,14 @@ def test_a_workers_clock_that_runs_ahead_keeps_a_finished_job_no_longer():
         Fault("delete_workload", "job ended", {"cascade": "Background"}),
         workers=(WorkerPlan("w1", clock_offset=3600.0),),
         keep=KeepSettings(succeeded_for=3.0, failed_for=20.0),
+
+
+@pytest.mark.parametrize("cascade", ["Background", "Foreground", "Orphan"])
+def test_a_deleted_job_leaves_nothing_though_its_copy_was_removed_first(cascade):
+    copy = {"where": "winner", "kind": "Workload", "cascade": "Background"}
+    assert_holds(
+        Fault("delete_remote", "pod started", copy),
+        Fault("delete_job", "at once", {"cascade": cascade, "again_in": None}),
     )
 
 

@@ -79,3 +79,17 @@ def test_a_manual_selector_travels_and_a_generated_one_does_not():
 
     assert stripped() == {"template": {"metadata": {"labels": {"app": "a"}}}}
     assert stripped(manualSelector=True)["selector"]["matchLabels"]["controller-uid"] == "u"
+
+
+@pytest.mark.parametrize(
+    ("completions", "kept", "succeeded"),
+    [(9, "1,3-5,8", 5), (8, "1,3-5", 4), (5, "1,3-4", 3), (4, "1,3", 2), (1, None, None)],
+)
+def test_a_job_that_was_scaled_down_shows_and_resumes_no_index_past_its_end(
+    completions, kept, succeeded
+):
+    done = {"startTime": EARLY, "succeeded": 5, "completedIndexes": "1,3-5,8"}
+    local = job(done, completionMode="Indexed", completions=completions)
+    progress = KIND.progress(local)
+    assert (progress.get("completedIndexes"), progress.get("succeeded")) == (kept, succeeded)
+    assert mirrored(local, job(done))["status"].get("completedIndexes") == kept

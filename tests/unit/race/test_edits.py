@@ -54,3 +54,13 @@ def test_the_annotation_can_set_nothing_but_limits():
         patch = {"metadata": {"annotations": {keys.LIMITS: text}}}
         fleet.workers["w1"].patch(kinds.WORKLOAD, *key_of(copy), patch)
         assert agents_writes(fleet) == []
+
+
+def test_the_managers_priority_rules_over_an_edit_on_the_worker():
+    fleet = running()
+    fleet.manager.patch(kinds.WORKLOAD, *fleet.key, {"spec": {"priority": 5}})
+    fleet.settle()
+    site = fleet.workers["w1"]
+    site.patch(kinds.WORKLOAD, *fleet.key, {"spec": {"priority": 1000}})
+    fleet.settle()
+    assert site.get(kinds.WORKLOAD, *fleet.key)["spec"]["priority"] == 5
