@@ -102,7 +102,8 @@ def finish_deletion(
         return [Wake(patience)]
     status_tells = job_kind.is_suspended(job) and not job_kind.pod_labels(job)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=status_tells)
-    return [no_pods, delete(job_kind.kind, job, if_unchanged=True)]
+    # The API server fails any version precondition on a delete that removes the last finalizer.
+    return [no_pods, delete(job_kind.kind, job)]
 
 
 def remove(

@@ -103,6 +103,7 @@ def test_a_workers_clock_that_runs_ahead_keeps_a_finished_job_no_longer():
         Fault("delete_workload", "job ended", {"cascade": "Background"}),
         workers=(WorkerPlan("w1", clock_offset=3600.0),),
         keep=KeepSettings(succeeded_for=3.0, failed_for=20.0),
+    )
 
 
 @pytest.mark.parametrize("cascade", ["Background", "Foreground", "Orphan"])

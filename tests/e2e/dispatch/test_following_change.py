@@ -115,3 +115,16 @@ async def test_edits_to_a_running_job_take_effect_and_only_a_resize_restarts_it(
     await edit(activeDeadlineSeconds=1)
     failed = await jobs.wait("a", lambda job: find_condition(job, "Failed"))
     assert find_condition(failed, "Failed")["reason"] == "DeadlineExceeded"
+
+
+async def test_edits_to_an_indexed_jobs_size_may_cut_off_a_finished_index(
+    fleet, queues, jobs, namespace
+):
+    runs = await run_on(fleet, queues, jobs, pods=3, completionMode="Indexed")
+    next(run for run in runs if run.index == 2).finish(0)
+    await jobs.wait("a", lambda job: job["status"].get("completedIndexes") == "2")
+    smaller = {"spec": {"parallelism": 2, "completions": 2}}
+    await fleet.manager.client.patch(JOB, namespace, "a", smaller)
+    await eventually(lambda: len(jobs.runs()) == 5)
+    jobs.finish("a")
+    assert (await jobs.complete("a"))["status"]["completedIndexes"] == "0,1"
