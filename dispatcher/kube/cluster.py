@@ -1,6 +1,7 @@
 """One cluster: its client, its informers, and the executor of writes to it."""
 
 import asyncio
+import math
 from collections.abc import Callable
 
 from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, Write
@@ -15,8 +16,9 @@ from dispatcher.kube.tasks import Tasks, forever, notify
 
 
 class Cluster:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, *, events_per_second: float = math.inf) -> None:
         self.client = client
+        self._events_per_second = events_per_second
         self.view = ClusterView()
         self.informers: dict[Kind, Informer] = {}
         self._events = EventRecorder(client)
@@ -46,6 +48,7 @@ class Cluster:
                 optional=optional,
                 metadata_only=metadata_only,
             )
+            informer.events_per_second = self._events_per_second
             informer.on_state(lambda: notify(self._state_handlers))
             self._start(informer)
         elif (informer.labels, informer.namespace) != (labels, namespace):

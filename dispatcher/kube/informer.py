@@ -5,6 +5,7 @@ not block.
 """
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import AsyncIterator, Callable
@@ -22,6 +23,7 @@ from dispatcher.kube.tasks import backoff, cancel, notify
 
 MAX_EVENT = 16 << 20
 _TURN = 0.002
+_SHORTEST_REST = 0.02
 """How long an informer may work before the other tasks get the loop."""
 _LONGEST_PAUSE = 3.0
 _LONGEST_RETRY_AFTER = 60.0
@@ -33,6 +35,8 @@ class Informer:
     """The server ends each watch after one to one and a half times this, with a bookmark."""
     idle_margin = 5.0
     """A watch that outlives its end by this long is on a dead connection."""
+    events_per_second = math.inf
+    """A watch that sends more is read no faster, after a second's worth at once."""
 
     def __init__(
         self,
@@ -182,9 +186,14 @@ class Informer:
                 raise ApiError(0, "Timeout", f"the watch of {resource} went silent") from None
 
     async def _read_events(self, chunks: AsyncIterator[bytes]) -> None:
+        due = 0.0
         async for line in split_lines(chunks):
             self._take_event(line)
-            if time.monotonic() > self._turn_ends:
+            now = time.monotonic()
+            due = max(due, now - 1) + 1 / self.events_per_second
+            if due > now + _SHORTEST_REST:
+                await asyncio.sleep(due - now)
+            elif now > self._turn_ends:
                 await self._give_way()
 
     def _take_event(self, line: bytes) -> None:

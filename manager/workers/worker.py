@@ -11,6 +11,9 @@ from dispatcher.kube.client import ApiError, Client
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.tasks import Tasks
 
+_EVENTS_PER_SECOND = 1000
+"""Of each kind. All workers share the manager's one thread, so none may flood it."""
+
 
 class Worker:
     def __init__(
@@ -21,7 +24,7 @@ class Worker:
         on_health: Callable[[], None],
     ) -> None:
         self.name = client.name
-        self.cluster = Cluster(client)
+        self.cluster = Cluster(client, events_per_second=_EVENTS_PER_SECOND)
         self.health = health.connecting(time.time())
         self.version: tuple[int, int] | None = None
         self._probe_interval = probe_interval

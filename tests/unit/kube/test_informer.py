@@ -5,6 +5,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from dispatcher.api.kinds import JOB
+from dispatcher.kube.cluster import Cluster
 from kfleet.sandbox.waiting import eventually
 from tests.unit.kube.server import job, line, listing, status, streaming
 
@@ -120,3 +121,13 @@ async def test_a_failure_that_outlasts_one_broken_watch_is_logged_once(follow):
     with capture_logs() as logs:
         await follow("a", listing(5), broken, status(403), status(403), listing(9, job("a", 9)))
     assert [entry["event"] for entry in logs] == ["cannot list or watch"]
+
+
+async def test_isolation_a_flood_is_read_at_the_set_rate_and_loses_nothing(server, client, tasks):
+    flood = [line("MODIFIED", job("a", version)) for version in range(6, 306)]
+    server.script = [listing(5), streaming(b"".join(flood))]
+    cluster, heard = Cluster(client, events_per_second=200), []
+    cluster.watch(JOB).on_change(lambda *_: heard.append(time.monotonic()))
+    tasks.spawn("cluster", cluster.run)
+    await eventually(lambda: len(heard) == 300)
+    assert heard[-1] - heard[0] > 0.4
