@@ -39,6 +39,7 @@ def load_verb(verb: str) -> Any:
 def _dispatch(arguments: list[str]) -> int:
     connection, rest = split_connection_flags(arguments)
     if not rest or rest[0].startswith("-"):
+        _refuse_early_flag(rest)
         return _invoke(typer.main.get_command(_overview()), "kfleet", rest or ["--help"])
     verb, *rest = rest
     if verb not in VERBS:
@@ -53,6 +54,8 @@ def _dispatch(arguments: list[str]) -> int:
     if depth and {"-h", "--help"}.intersection(rest[depth:][-1:]) and "--" not in rest:
         # Parsing a group's own options makes typer import pydantic, which doubles the wait.
         return _invoke(leaf, " ".join(["kfleet", verb, *rest[:depth]]), rest[depth:])
+    if any(each.name == "dry_run" for each in leaf.params):
+        rest = _with_plain_dry_run(rest)
     return _invoke(command, f"kfleet {verb}", [*rest[:depth], *connection, *rest[depth:]])
 
 
@@ -64,6 +67,21 @@ def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     # To Slurm's commands, -n means something else.
     flags = [re.sub("^-n(?==|$)", "--namespace", each) for each in arguments[:count]]
     return flags, arguments[count:]
+
+
+def _refuse_early_flag(arguments: list[str]) -> None:
+    verb = next((each for each in arguments if each in VERBS), None)
+    if verb and arguments[0] not in ("-h", "--help", "--version"):
+        from kfleet.cli.errors import usage_error
+
+        raise usage_error(f"{arguments[0]} cannot come before the verb", f"Put it after {verb}.")
+
+
+def _with_plain_dry_run(arguments: list[str]) -> list[str]:
+    """kubectl's spellings. What follows `--` is the job's own command."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    flags = [re.sub("^--dry-run=(client|server)$", "--dry-run", each) for each in arguments[:end]]
+    return flags + arguments[end:]
 
 
 def _invoke(command: Any, name: str, arguments: list[str]) -> int:

@@ -59,6 +59,10 @@ def test_no_help_waits_for_a_large_library():
         ("submit -f /absent", 2, "cannot read /absent"),
         ("submit -f job.yaml --gpu 1", 2, "a manifest says what to run"),
         ("submit --image a --dry-run --wait", 2, "nothing to wait for"),
+        ("submit --image a --dry-run=server --wait", 2, "nothing to wait for"),
+        ("submit --image a --dry-run=client --wait", 2, "nothing to wait for"),
+        ("submit --image a --dry-run=none", 2, "does not take a value"),
+        ("-A list", 2, "-A cannot come before the verb. Put it after list."),
         ("wait a --timeout 5", 2, "--timeout must be a duration"),
     ],
 )
@@ -66,6 +70,14 @@ def test_a_mistake_gets_one_line_and_its_exit_code(arguments, code, complaint, c
     assert run(arguments.split()) == code
     [line] = capsys.readouterr().err.splitlines()
     assert complaint in line
+
+
+@pytest.mark.parametrize(
+    "arguments", ["submit --image a -- kubectl --dry-run=client", "sbatch job.sh --dry-run=client"]
+)
+def test_a_jobs_own_dry_run_flag_stays_as_typed(arguments, monkeypatch):
+    monkeypatch.setattr("kfleet.main._invoke", lambda _command, _name, passed: passed)
+    assert run(arguments.split()) == arguments.split()[1:]
 
 
 @pytest.mark.parametrize(
