@@ -27,6 +27,10 @@ def run(arguments: list[str]) -> int:
     except LoggedError:
         return 1
     except Exception as error:
+        # Python keeps such bytes as surrogates. A file's name may hold them, but no request can.
+        if "surrogates not allowed" in str(error):
+            print("kfleet: an argument is not UTF-8. Check your locale.", file=sys.stderr)
+            return 2
         print(_describe(error), file=sys.stderr)
         return int(getattr(error, "exit_code", 1))
 

@@ -9,7 +9,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json
 from dispatcher.api.public_keys import PUBLIC_KEYS
-from dispatcher.api.quantity import parse_quantity
+from dispatcher.api.quantity import MAX_AMOUNT, parse_quantity
 from dispatcher.api.times import parse_duration
 from dispatcher.jobs.kind import JobKind
 from kfleet.cli.errors import usage_error
@@ -22,11 +22,15 @@ CONTAINER = "main"
 _T = TypeVar("_T")
 _MAX_STEM = 40
 _MIB = 1 << 20
+_MAX_COUNT = 2**31 - 1
 
 
 def build_job(flags: PodFlags, command: Sequence[str]) -> Json:
     if not flags.image:
         raise usage_error("there is nothing to run", "Give --image, or a manifest with -f.")
+    for name in ("parallelism", "completions", "retries"):
+        if (getattr(flags, name) or 0) > _MAX_COUNT:
+            raise usage_error(f"--{name} must be at most {_MAX_COUNT}")
     model, resources = _resources(flags)
     container: Json = {"name": CONTAINER, "image": flags.image, "resources": resources}
     if command:
@@ -120,6 +124,8 @@ def _resources(flags: PodFlags) -> tuple[str, Json]:
         value = _checked(f"the amount of {name}:", parse_quantity, amount)
         if value < 0:
             raise usage_error(f"the amount of {name} must not be negative")
+        if value >= MAX_AMOUNT:
+            raise usage_error(f"the amount of {name} is too large")
         if name == "memory" and 0 < value < _MIB:
             raise usage_error(
                 f"{amount} of memory is less than a megabyte", "Add a unit: Mi or Gi."

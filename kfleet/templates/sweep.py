@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from shlex import quote
 
@@ -114,9 +115,8 @@ def _read_rows(text: str, file: str) -> list[tuple[int, list[str]]]:
 
 
 def count_tasks(axes: list[Axis]) -> int:
-    names = [name for axis in axes for name in axis.names]
-    for position, name in enumerate(names):
-        if name in names[:position] or _RESERVED.fullmatch(name):
+    for name, uses in Counter(name for axis in axes for name in axis.names).items():
+        if uses > 1 or _RESERVED.fullmatch(name):
             why = "is kfleet's own" if _RESERVED.fullmatch(name) else "is given twice"
             raise usage_error(f"the sweep's variable {name} {why}")
     return _check_size(math.prod(len(axis.rows) for axis in axes))

@@ -61,6 +61,8 @@ def test_flags_become_the_job_and_its_public_keys():
         ({}, {"time": "90"}, "--time must be a duration"),
         ({}, {"time": "0s"}, "more than 0s"),
         ({}, {"require": "region in eu"}, "--require must be a label selector"),
+        ({"parallelism": 10**23}, {}, "--parallelism must be at most"),
+        ({"cpu": "1e999999999"}, {}, "cpu is too large"),
         ({}, {"on_worker_loss": "retry"}, "requeue, wait, fence"),
     ],
 )

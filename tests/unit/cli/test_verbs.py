@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import orjson
 import pytest
 
 from kfleet.cli import reference
@@ -78,6 +79,13 @@ def test_a_mistake_gets_one_line_and_its_exit_code(arguments, code, complaint, c
 def test_a_jobs_own_dry_run_flag_stays_as_typed(arguments, monkeypatch):
     monkeypatch.setattr("kfleet.main._invoke", lambda _command, _name, passed: passed)
     assert run(arguments.split()) == arguments.split()[1:]
+
+
+@pytest.mark.parametrize("encode", [orjson.dumps, str.encode], ids=["body", "path"])
+def test_an_argument_that_is_not_utf_8_is_a_usage_error(encode, monkeypatch, capsys):
+    monkeypatch.setattr("kfleet.main._invoke", lambda _command, _name, passed: encode(passed[0]))
+    assert run(["why", os.fsdecode(b"caf\xe9")]) == 2
+    assert capsys.readouterr().err == "kfleet: an argument is not UTF-8. Check your locale.\n"
 
 
 @pytest.mark.parametrize(

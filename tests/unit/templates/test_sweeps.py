@@ -1,5 +1,6 @@
 import asyncio
 import sys
+import time
 
 import pytest
 
@@ -92,3 +93,12 @@ async def test_each_task_gets_its_values_as_text_and_its_own_time_limit(tmp_path
     assert [lines[0] for _, lines in pods] == [
         *("$(id) `id`|1|0|", "$(id) `id`|2|1|", "it's;;esac|1|2|", "it's;;esac|2|3|")
     ]
+
+
+def test_a_name_given_twice_is_found_at_once_in_a_very_wide_table():
+    names = [f"c{number}" for number in range(90_000)] + ["c89999"]
+    axis = parse_table(f"{','.join(names)}\n{','.join('1' * len(names))}\n".encode(), "wide.csv")
+    started = time.process_time()
+    with pytest.raises(CommandError, match="c89999 is given twice"):
+        count_tasks([axis])
+    assert time.process_time() - started < 5
