@@ -1,8 +1,8 @@
 """What sbatch and srun share: from a request to a job in the queue."""
 
 import asyncio
-from importlib.metadata import PackageNotFoundError, version
 
+from dispatcher import __version__
 from dispatcher.api.dependency import Dependency
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP, JOB
@@ -70,10 +70,7 @@ async def _launcher_image(session: Session, settings: Settings) -> str:
         published = None
     if image := ((published or {}).get("data") or {}).get("image"):
         return str(image)
-    try:
-        return f"kfleet:{version('kfleet')}"
-    except PackageNotFoundError:
-        return "kfleet"
+    return f"kfleet:{__version__}"
 
 
 async def _check_dependency(session: Session, settings: Settings) -> None:

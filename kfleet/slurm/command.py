@@ -9,6 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from dispatcher import __version__
 from kfleet.cli.app import format_examples, new_app
 from kfleet.cli.options import Connection
 from kfleet.slurm.arguments import Option, Setting, Word, flag, read_options
@@ -52,9 +53,7 @@ def slurm_app(
             print(context.get_help())
             return
         if "version" in given:
-            from importlib.metadata import version
-
-            print(f"kfleet {version('kfleet')}")
+            print(f"kfleet {__version__}")
             return
         import asyncio
 

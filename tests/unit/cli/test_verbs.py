@@ -8,6 +8,7 @@ import sys
 import orjson
 import pytest
 
+from dispatcher import __version__
 from kfleet.cli import reference
 from kfleet.cli.candidates import candidates
 from kfleet.main import run
@@ -122,3 +123,8 @@ def test_the_bash_script_completes_contexts(tmp_path):
         ["bash", "-c", script], cwd=REPOSITORY, env=env, capture_output=True, text=True, check=True
     )
     assert ran.stdout.splitlines() == ["one", r"two\;\ x"]
+
+
+def test_slurms_commands_know_the_version_in_a_checkout_too(capsys):
+    assert run(["sbatch", "-V"]) == 0
+    assert capsys.readouterr().out == f"kfleet {__version__}\n"
