@@ -178,7 +178,13 @@ async def _same_companion(session: Session, document: Document) -> Json | None:
     """A ConfigMap, say, from an earlier submission of the same file. It is never overwritten."""
     if kind_of_owner(document.body):
         return None
-    existing = await session.client.get(document.kind, *key_of(document.body))
+    try:
+        existing = await session.client.get(document.kind, *key_of(document.body))
+    except ApiError as error:
+        # A batch user may create Secrets and Services, but not read them.
+        if error.status != 403:
+            raise
+        return None
     content = {key: value for key, value in document.body.items() if key != "metadata"}
     return existing if existing and _contains(existing, content) else None
 

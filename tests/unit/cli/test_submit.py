@@ -1,12 +1,16 @@
 """From flags and files to the objects that are created."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
 from dispatcher.api import keys
+from dispatcher.kube.errors import ApiError
 from kfleet.cli.errors import CommandError
 from kfleet.jobs.build import apply_flags, as_literal, build_job
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.jobs.manifest import MAX_BYTES, parse_manifest
+from kfleet.jobs.submit import create_all
 from tests.unit.cli.objects import BATCH_JOB
 
 JOB = "apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: a\n"
@@ -111,3 +115,12 @@ def test_an_error_in_a_manifest_gives_its_line(text, complaint):
 def test_a_manifest_past_the_limit_is_refused():
     with pytest.raises(CommandError, match="larger than the limit"):
         parse_manifest(b" " * (MAX_BYTES + 1), "f")
+
+
+async def test_a_secret_that_exists_but_cannot_be_read_is_said_to_exist():
+    session = AsyncMock()
+    session.create.side_effect = ApiError(409, "AlreadyExists", 'secrets "key" already exists')
+    session.client.get.side_effect = ApiError(403, "Forbidden", 'cannot get resource "secrets"')
+    secret = b"apiVersion: v1\nkind: Secret\nmetadata: {name: key, namespace: team}\n"
+    with pytest.raises(CommandError, match='f, line 1: secrets "key" already exists'):
+        await create_all(session, parse_manifest(secret, "f"))
