@@ -42,6 +42,8 @@ _QUOTAS: dict[str, Resources] = {
 async def supervise(folder: Path, programs: Path, extras: list[str]) -> None:
     async with Fleet(folder, programs) as fleet, AsyncExitStack() as stack:
         await fleet.start()
+        # As for any team's namespace, this lets its marked Secrets travel.
+        await fleet.manager.create_namespace(_NAMESPACE)
         await Queues(fleet, _NAMESPACE).dispatching(_QUOTAS)
         (folder / SAMPLE_JOB).write_text(yaml.safe_dump(_sample_job(), sort_keys=False))
         if COMMANDS in extras:

@@ -78,7 +78,8 @@ async def test_up_with_run_commands_warns_and_runs_its_sample(env, tmp_path):
     up = await run_kfleet("sandbox", "up", "--run-commands", env=env)
     assert "NO ISOLATION" in up.stdout, up.stderr
     kubeconfig = {"KUBECONFIG": str(tmp_path / "kfleet" / "sandbox" / "kubeconfig")}
-    sample = await run_kfleet(*up.stdout.splitlines()[-1].split()[1:], env=kubeconfig)
+    async with asyncio.timeout(60):
+        sample = await run_kfleet(*up.stdout.splitlines()[-1].split()[1:], env=kubeconfig)
     nodes = [f"{rank}: printenv-1-{rank}.printenv-1" for rank in (0, 1)]
     assert sorted(sample.stdout.splitlines()) == nodes, sample.stderr
 

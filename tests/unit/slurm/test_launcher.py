@@ -175,7 +175,8 @@ async def test_on_eviction_every_rank_gets_time_to_save_its_work(folder):
 
 async def test_a_step_takes_its_nodes_gpus_variables_and_files_from_its_options(folder):
     script = """#!/bin/sh
-srun --gpus-per-task=2 --export=ALL,mode=fast -o 'rank-%t.%s' sh -c 'echo $CUDA_VISIBLE_DEVICES $mode'
+srun --gpus-per-task=2 --export=ALL,mode=fast -o 'rank-%t.%s' \
+    sh -c 'echo $CUDA_VISIBLE_DEVICES $mode'
 srun -n1 -w $(scontrol show hostnames | tail -n 1) printenv HOSTNAME >where
 srun --pty sh 2>refusal
 """
