@@ -161,6 +161,11 @@ async def test_a_stock_manager_uses_our_agent_and_is_then_taken_over(mixed):
             await jobs.submit("waiting", requests=2)
             await jobs.wait_workload("waiting", lambda w: w["status"] and not has_quota(w))
 
+        adopted = await new_queue(mixed, "stock")
+        for name in ("preempted", "deleted"):
+            await adopted.submit(name, seconds="forever")
+            await adopted.wait(name, lambda job: job["status"]["ready"])
+
         async with mixed.manager.running("manager", QUICK, "--no-admission") as beside:
             await eventually(lambda: "featureGates.MultiKueue: false" in beside.log())
         async with mixed.manager.running("manager", QUICK) as manager:
@@ -175,6 +180,16 @@ async def test_a_stock_manager_uses_our_agent_and_is_then_taken_over(mixed):
                     await jobs.complete(name)
                     assert jobs.ran_once(name)
                 await clean(mixed, jobs)
+
+            await adopted.delete("deleted")
+            await adopted.stopped("deleted")
+            await adopted.submit("urgent", requests=2, labels={keys.PRIORITY_CLASS: "urgent"})
+            await adopted.complete("urgent")
+            await adopted.running("preempted")
+            adopted.finish("preempted")
+            await adopted.complete("preempted")
+            await clean(mixed, adopted)
+            assert [run.outcome for run in adopted.runs("preempted")] == ["stopped", "succeeded"]
 
 
 async def test_the_way_back_keeps_a_first_attempt_running(mixed):
