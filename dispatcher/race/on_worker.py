@@ -60,7 +60,14 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
         dispatch = load_dispatch(view, workload) if workload else None
     except UnreadablePlacementError:
         return []
-    remotes = remotes_on(view.settings, worker, key, dispatch.uid if dispatch else "")
+    winner = dispatch.placement.winner if dispatch else None
+    remotes = remotes_on(
+        view.settings,
+        worker,
+        key,
+        dispatch.uid if dispatch else "",
+        lambda name: name not in view.workers and not (winner and winner.worker == name),
+    )
     wanted, wanted_steps = _wanted(view, dispatch, worker, remotes, now) if dispatch else (None, [])
     steps: list[Step] = []
     for run, remote in remotes.items():

@@ -1,10 +1,12 @@
 """The Workload copy and the job that we put on a worker, and how we know them again."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.actions import Create
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, WORKLOAD, Kind
 from dispatcher.api.objects import (
     Json,
@@ -111,18 +113,25 @@ def is_ours(settings: RaceSettings, obj: Json) -> bool:
 
 
 def remotes_on(
-    settings: RaceSettings, worker: WorkerState, key: Key, heir: str = ""
+    settings: RaceSettings,
+    worker: WorkerState,
+    key: Key,
+    heir: str = "",
+    is_former_name: Callable[[str], bool] = lambda _: False,
 ) -> dict[RunId, Remote]:
     """Everything of ours on the worker that stands for a Workload of this name, old or new.
 
     What Kueue left there counts as the attempt `INHERITED` of the Workload whose UID is `heir`.
+    One cluster may be registered twice, so what was sent under another name is not this worker's.
     """
 
     def our_run(obj: Json) -> RunId | None:
         labels = labels_of(obj)
         if heir and keys.MANAGER_ID not in labels and labels.get(keys.ORIGIN) == settings.origin:
             return heir, INHERITED
-        return run_of(obj) if is_ours(settings, obj) else None
+        sent_to = annotations_of(obj).get(keys.WORKER, worker.name)
+        is_here = sent_to == worker.name or is_former_name(sent_to)
+        return run_of(obj) if is_here and is_ours(settings, obj) else None
 
     remotes: dict[RunId, Remote] = {}
     value = "/".join(key)
@@ -136,9 +145,17 @@ def remotes_on(
                 remote.job, remote.job_kind = job, job_kind
     for kind in CARGO_KINDS:
         for obj in worker.cluster.find(kind, by_manager_key, value):
-            if (run := run_of(obj)) and is_ours(settings, obj) and not is_deleting(obj):
+            if is_ours(settings, obj) and not is_deleting(obj) and (run := our_run(obj)):
                 remotes.setdefault(run, Remote()).cargo.append((kind, obj))
     return remotes
+
+
+def addressed(create: Create, worker: str) -> Create:
+    metadata = create.body["metadata"]
+    annotations = {**annotations_of(create.body), keys.WORKER: worker}
+    return Create(
+        create.kind, {**create.body, "metadata": {**metadata, "annotations": annotations}}
+    )
 
 
 def run_labels(run: RunId) -> dict[str, str]:

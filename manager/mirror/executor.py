@@ -10,6 +10,7 @@ from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
 from dispatcher.race.refusals import judge_clash, judge_refusal
+from dispatcher.race.remote import addressed
 from dispatcher.race.steps import (
     ConfirmCurrent,
     ConfirmGone,
@@ -101,7 +102,7 @@ class RaceController(Controller[Key]):
 
     async def _offer(self, offer: Offer) -> None:
         try:
-            await self.cluster.execute(offer.create)
+            await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
         except ApiError as error:
             view, create = self._view, offer.create
             worker = view.worker(self.cluster.client.name)

@@ -195,6 +195,7 @@ async def test_a_process_serves_probes_logs_json_and_stops_cleanly(client, new_r
         assert job["spec"]["suspend"] is False
 
 
+@pytest.mark.full
 async def test_a_crashed_leader_leads_again_at_once_and_its_install_changes_nothing(
     client, new_replica
 ):
@@ -214,6 +215,7 @@ async def test_a_crashed_leader_leads_again_at_once_and_its_install_changes_noth
     assert await agent.wait() == 0
 
 
+@pytest.mark.full
 async def test_install_at_a_new_url_drops_stale_webhooks_and_spares_foreign_crds(
     client, new_replica
 ):
@@ -245,6 +247,7 @@ async def test_install_at_a_new_url_drops_stale_webhooks_and_spares_foreign_crds
     assert all(second.webhooks.address in entry["clientConfig"]["url"] for entry in now)
 
 
+@pytest.mark.full
 async def test_the_authority_is_renewed_with_no_restart_no_install_and_no_failed_call(
     client, new_replica
 ):
@@ -297,6 +300,7 @@ async def test_the_authority_is_renewed_with_no_restart_no_install_and_no_failed
     assert (await agent.fetch("/healthz"))[0] == 200
 
 
+@pytest.mark.full
 async def test_a_leader_that_is_cut_off_exits_before_its_lease_lapses(own_plane, new_replica):
     link = Link(own_plane.port.number)
     await link.start()

@@ -87,6 +87,7 @@ async def test_up_with_run_commands_warns_and_runs_its_sample(env, tmp_path):
     assert programs_running_in(tmp_path) == []
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("command", "number"),
     [

@@ -207,6 +207,7 @@ async def test_a_plugins_refused_token_is_replaced_on_the_same_connection(rig, t
     assert rig.attached == ["w"]
 
 
+@pytest.mark.full
 async def test_by_default_silence_and_return_are_each_noticed_within_ten_seconds(rig):
     """Meanwhile a second worker is cut off for one second, which is no loss."""
     (silent, first), (flaky, second) = await rig.linked(), await rig.linked()

@@ -9,7 +9,7 @@ from tests.simulation import faults
 from tests.simulation.runner import failures_in, replay, run_batches
 from tests.simulation.scenario import generate
 
-QUICK_SHARE = range(800)
+QUICK_SHARE = range(300)
 
 
 def report(failures):

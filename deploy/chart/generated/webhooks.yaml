@@ -46,7 +46,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -56,7 +56,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -390,7 +390,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -400,7 +400,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
@@ -446,7 +446,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -456,7 +456,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
@@ -502,7 +502,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -512,7 +512,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
@@ -558,7 +558,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -568,7 +568,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
@@ -614,7 +614,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -624,7 +624,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
@@ -754,7 +754,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -764,7 +764,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -865,7 +865,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -875,7 +875,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -1194,7 +1194,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1204,7 +1204,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -1262,7 +1262,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1272,7 +1272,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -1330,7 +1330,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1340,7 +1340,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -1399,7 +1399,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1409,7 +1409,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -1471,7 +1471,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1481,7 +1481,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
@@ -1543,7 +1543,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1553,7 +1553,7 @@ webhooks:
         'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
         'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
         'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
         'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
         || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',

@@ -893,18 +893,18 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt',
-      'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker',
       'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
-      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start',
+      'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run',
+      'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
       'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
       'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
@@ -1221,7 +1221,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
       'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
       'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
       'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
       != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1230,9 +1230,9 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-clusterqueues.kfleet.io
@@ -1272,7 +1272,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
       'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
       'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
       'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
       != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1281,9 +1281,9 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-localqueues.kfleet.io
@@ -1323,7 +1323,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
       'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
       'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
       'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
       != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1332,9 +1332,9 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueclusters.kfleet.io
@@ -1374,7 +1374,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
       'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
       'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
       'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
       != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1383,9 +1383,9 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueconfigs.kfleet.io
@@ -1425,7 +1425,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
       'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
       'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
       'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
       != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
@@ -1434,9 +1434,9 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source', 'kfleet.io/progress',
       'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker',
+      'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid'])
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-namespaces.kfleet.io

@@ -191,6 +191,7 @@ async def test_a_rollback_of_the_agent_first_restarts_no_pod(installed, tmp_path
         await installed.manager.roll()
 
 
+@pytest.mark.full
 async def test_an_upgrade_of_the_manager_first_updates_crds_and_restarts_no_pod(
     installed, tmp_path
 ):

@@ -3,6 +3,7 @@ import time
 from contextlib import asynccontextmanager
 
 import orjson
+import pytest
 from aiohttp import web
 
 from dispatcher.api.conditions import is_true
@@ -11,6 +12,7 @@ from tests.e2e.dispatch.steps import fill, nothing_left, serving
 from tests.e2e.support import eventually, together
 
 
+@pytest.mark.full
 async def test_sixty_jobs_run_once_though_the_manager_is_killed_five_times(
     fleet, queues, jobs, namespace
 ):
@@ -97,6 +99,7 @@ async def test_isolation_workers_that_hang_crawl_throttle_or_flood_cost_the_othe
         assert await seconds_to_start(jobs, 20) < 5
 
 
+@pytest.mark.full
 async def test_watches_that_are_closed_or_cut_when_idle_lose_no_event(fleet, queues, jobs):
     await queues.dispatching({"cloud": 2})
     link = fleet.link("cloud")
@@ -107,6 +110,7 @@ async def test_watches_that_are_closed_or_cut_when_idle_lose_no_event(fleet, que
     assert jobs.ran_once("a")
 
 
+@pytest.mark.full
 async def test_a_standby_takes_over_running_work_without_restarting_it(fleet, queues, jobs):
     await queues.dispatching({"cloud": 2})
     await jobs.submit("a", seconds="forever")

@@ -46,6 +46,7 @@ async def test_a_job_submitted_again_waits_for_its_namesakes_pods(fleet, queues,
     assert endings_of(await jobs.workload("a")) == [("cloud", None)]
 
 
+@pytest.mark.full
 async def test_no_leftovers_clean_up_is_owed_to_a_lost_worker_across_a_restart(
     fleet, queues, jobs, namespace
 ):
@@ -66,6 +67,7 @@ async def test_no_leftovers_clean_up_is_owed_to_a_lost_worker_across_a_restart(
     await eventually(debts, lambda left: not left)
 
 
+@pytest.mark.full
 async def test_unknown_is_not_gone_a_manager_that_forgot_a_job_lets_it_finish(
     fleet, queues, jobs, namespace
 ):
@@ -107,6 +109,7 @@ async def test_a_manager_whose_record_is_out_of_date_adopts_the_run(fleet, queue
     assert jobs.ran_once("a")
 
 
+@pytest.mark.full
 async def test_ours_only_two_managers_with_one_origin_share_a_worker(
     fleet, plane, queues, jobs, namespace
 ):

@@ -83,6 +83,7 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
     assert cluster_of(await jobs.get("requeue")) == "cloud"
 
 
+@pytest.mark.full
 async def test_a_short_outage_and_a_restart_in_it_disturb_nothing(fleet, queues, jobs):
     [run] = await run_on(fleet, queues, jobs)
     fleet.link("on-prem").drop_connections()
@@ -96,6 +97,7 @@ async def test_a_short_outage_and_a_restart_in_it_disturb_nothing(fleet, queues,
     assert endings_of(await jobs.workload("a")) == [("on-prem", None)]
 
 
+@pytest.mark.full
 async def test_the_time_of_a_loss_survives_a_restart_whatever_its_cause(fleet, queues, jobs):
     await run_on(fleet, queues, jobs, spare=0)
     try:
@@ -127,6 +129,7 @@ async def test_work_submitted_while_every_worker_is_down_starts_when_one_returns
     assert cluster_of(await jobs.complete("a")) == "cloud"
 
 
+@pytest.mark.full
 async def test_a_fence_job_outlives_a_restart_of_its_agent_and_needs_one(
     fleet, queues, jobs, namespace
 ):

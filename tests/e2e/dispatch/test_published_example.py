@@ -6,6 +6,7 @@ from tests.e2e.support import eventually, reference
 
 
 async def test_kueues_own_multikueue_example_works_unchanged(fleet):
+    """It also shows that a cluster registered under two names does not lose its jobs."""
     manager, worker = fleet.manager, fleet.workers["cloud"]
     files = {
         manager: reference("examples/multikueue/multikueue-setup.yaml"),
