@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+# The tests start kfleet hundreds of times, and should not compile it each time.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: generate demo test test-e2e test-offline test-full bench chaos lint format
 

@@ -15,7 +15,8 @@ from tests.bench.meters import completions, settled_writes
 
 JOBS = 300
 
-_WARM_UP_JOBS = 6
+# Enough to grow the API servers' heaps, as the burst does for the floor that follows it.
+_WARM_UP_JOBS = 100
 _SUBMITTERS = 12
 _STALLED_SECONDS = 60
 

@@ -3496,6 +3496,7 @@ spec:
                     template:
                       description: A pod template, as in a Job.
                       type: object
+                      x-kubernetes-map-type: atomic
                       x-kubernetes-preserve-unknown-fields: true
                     topologyRequest:
                       description: How close together the pods must run.

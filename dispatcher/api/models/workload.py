@@ -22,7 +22,14 @@ from dispatcher.api.models.workload_status import GateName, WorkloadStatus
 from dispatcher.api.objects import Json
 from dispatcher.api.workloads import MAX_POD_SETS
 
-_SCHEMALESS = WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})
+# Atomic, or the API server would track the owner of each of its fields on every status write.
+_SCHEMALESS = WithJsonSchema(
+    {
+        "type": "object",
+        "x-kubernetes-preserve-unknown-fields": True,
+        "x-kubernetes-map-type": "atomic",
+    }
+)
 _NO_QUOTA = "!has(oldSelf.status) || !has(oldSelf.status.admission)"
 
 

@@ -50,6 +50,7 @@ spec:
                     template:
                       description: A pod template, as in a Job.
                       type: object
+                      x-kubernetes-map-type: atomic
                       x-kubernetes-preserve-unknown-fields: true
                     topologyRequest:
                       properties:
@@ -629,6 +630,7 @@ spec:
                     template:
                       description: A pod template, as in a Job.
                       type: object
+                      x-kubernetes-map-type: atomic
                       x-kubernetes-preserve-unknown-fields: true
                     topologyRequest:
                       properties:
