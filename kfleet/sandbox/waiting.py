@@ -40,7 +40,7 @@ async def eventually(
                 return value
         except NeverHappenedError:
             raise
-        except (AssertionError, ApiError, LookupError, TypeError) as error:
+        except (AssertionError, ApiError, LookupError, TypeError, AttributeError) as error:
             problem = f"\nLast error: {error!r}"
         if time.monotonic() > deadline:
             raise NeverHappenedError(
