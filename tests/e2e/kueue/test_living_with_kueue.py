@@ -30,6 +30,7 @@ QUICK = {
     "kfleet": {
         "workers": {"probeInterval": "500ms", "probeTimeout": "2s"},
         "fenceMargin": "2s",
+        "keepFinishedFor": "0s",
     },
 }
 _numbers = count(1)
