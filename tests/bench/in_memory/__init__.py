@@ -1,0 +1,1 @@
+"""The real manager among stand-ins that answer at once, all on one event loop."""
