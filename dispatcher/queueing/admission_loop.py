@@ -19,7 +19,6 @@ from dispatcher.api.configuration import Configuration
 from dispatcher.api.kinds import Kind
 from dispatcher.api.quantity import parse_quantity
 from dispatcher.api.store import Stored
-from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.queue_metrics import QueueMetrics
@@ -35,7 +34,7 @@ _log = structlog.get_logger(controller="admission")
 def setup(process: Process) -> None:
     if not process.admission:
         return
-    loop = AdmissionLoop(process.cluster, process.configuration)
+    loop = AdmissionLoop(process)
 
     async def admit() -> None:
         process.pending = loop.admitter.engine.pending
@@ -78,10 +77,14 @@ def admission_settings(configuration: Configuration) -> AdmissionSettings:
 
 
 class _DecisionWriter(Controller[model.Key]):
-    def __init__(self, cluster: Cluster, admitter: Admitter, wake: asyncio.Event) -> None:
-        super().__init__("admission", cluster, admitter.actions, concurrency=16)
+    def __init__(self, process: Process, admitter: Admitter, wake: asyncio.Event) -> None:
+        super().__init__("admission", process.cluster, self._actions, concurrency=16)
+        self._process = process
         self._admitter = admitter
         self._wake = wake
+
+    def _actions(self, key: model.Key, now: float) -> list[Action]:
+        return self._process.along_with_admission(self._admitter.actions(key, now), now)
 
     def write_failed(self, key: model.Key, action: Action, error: ApiError) -> None:
         super().write_failed(key, action, error)
@@ -91,11 +94,12 @@ class _DecisionWriter(Controller[model.Key]):
 
 
 class AdmissionLoop:
-    def __init__(self, cluster: Cluster, configuration: Configuration) -> None:
+    def __init__(self, process: Process) -> None:
+        cluster, configuration = process.cluster, process.configuration
         self.admitter = Admitter(cluster.view, admission_settings(configuration))
         self._wake = asyncio.Event()
         self._leading = False
-        self.decisions = _DecisionWriter(cluster, self.admitter, self._wake)
+        self.decisions = _DecisionWriter(process, self.admitter, self._wake)
         self.explanations: Controller[model.Key] = Controller(
             "waiting-reasons", cluster, self.admitter.explanation, concurrency=2
         )

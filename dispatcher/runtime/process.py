@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from aiohttp.web import RouteDef
 
+from dispatcher.api.actions import Action
 from dispatcher.api.configuration import Configuration
 from dispatcher.api.objects import Json, Key
 from dispatcher.kube.cluster import Cluster
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Run: TypeAlias = Callable[[], Awaitable[None]]
 Convert: TypeAlias = Callable[[Json, str], Json]
+Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Process:
     """There before any task starts."""
     pending: Callable[[str], Sequence[Key]] | None = None
     """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
+    along_with_admission: Amend = field(default=lambda actions, _now: actions)
+    """Lets dispatch add to the write that reserves quota, which saves one."""
 
     @property
     def namespace(self) -> str:
