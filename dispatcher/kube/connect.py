@@ -1,14 +1,9 @@
 """From a kubeconfig, or a pod's service account, to a client."""
 
 import base64
-import math
 import os
 from functools import partial
 from pathlib import Path
-
-from kubernetes_asyncio.client import Configuration
-from kubernetes_asyncio.config import ConfigException, incluster_config
-from kubernetes_asyncio.config.kube_config import KubeConfigLoader
 
 from dispatcher.api.objects import Json
 from dispatcher.fleet.contexts import (
@@ -17,25 +12,25 @@ from dispatcher.fleet.contexts import (
     current_context,
     entries,
     parse_kubeconfig,
-    single_context,
 )
 from dispatcher.kube import credentials
 from dispatcher.kube.client import LOCAL, Client
 from dispatcher.kube.credentials import Credential, ExecPlugin, Source
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.transport import InlineTls, Transport
+from dispatcher.kube.tls import Pem, Tls
+from dispatcher.kube.transport import Endpoint, Transport
 
 __all__ = ["KubeconfigError", "connect", "connect_document", "context_names", "load_kubeconfig"]
 
 EXEC_TIMEOUT = 20.0
 _ATTENDED_EXEC_TIMEOUT = 300.0
+_LOCAL_CONNECTIONS = 100
 _WORKER_CONNECTIONS = 512
 """Above the sum of the limits on log streams, so that they never hold up the race."""
 _MAX_FILE = 16 << 20
 _SECTIONS = ("cluster", "user", "context")
-_INLINE = ("certificate-authority-data", "client-certificate-data", "client-key-data")
 _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
-_LOADER_FAILURES = (ConfigException, OSError, ValueError, TypeError, AssertionError)
+_SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
 async def connect(kubeconfig: Path | None, context_name: str | None = None) -> Client:
@@ -49,7 +44,7 @@ async def connect(kubeconfig: Path | None, context_name: str | None = None) -> C
     context = current_context(
         config | {"current-context": context_name} if context_name else config
     )
-    transport = await _open(context, _ATTENDED_EXEC_TIMEOUT, attended=True)
+    transport = _open(context, _ATTENDED_EXEC_TIMEOUT, attended=True)
     try:
         # A plugin may wait for a login, which takes longer than any request's deadline.
         await transport.credentials.get()
@@ -66,7 +61,7 @@ async def connect_document(
 ) -> Client:
     """From a kubeconfig that has been checked: this trusts it. Nothing is sent or run yet."""
     context = current_context(config)
-    return Client(await _open(context, exec_timeout, attended=False), name, context.namespace)
+    return Client(_open(context, exec_timeout, attended=False), name, context.namespace)
 
 
 def load_kubeconfig(kubeconfig: Path | None) -> Json:
@@ -122,57 +117,60 @@ def _resolve_paths(entry: Json, folder: Path) -> None:
 
 
 def _connect_in_cluster() -> Client:
-    configuration = _new_configuration()
-    token = Path(incluster_config.SERVICE_TOKEN_FILENAME)
-    loader = incluster_config.InClusterConfigLoader(
-        str(token), incluster_config.SERVICE_CERT_FILENAME, try_refresh_token=False
+    host, port = (os.environ.get(f"KUBERNETES_SERVICE_{part}") for part in ("HOST", "PORT"))
+    token, authority, namespace = (
+        _SERVICE_ACCOUNT / name for name in ("token", "ca.crt", "namespace")
     )
-    try:
-        loader.load_and_set(configuration)
-    except ConfigException:
+    if not (host and port and _has_content(token) and _has_content(authority)):
         raise KubeconfigError(
             "no kubeconfig found: pass --kubeconfig, set KUBECONFIG, or run in a pod"
-        ) from None
-    namespace = token.with_name("namespace")
-    transport = Transport(configuration, InlineTls(), partial(credentials.read_token_file, token))
+        )
+    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+    source = partial(credentials.read_token_file, token)
     return Client(
-        transport, LOCAL, namespace.read_text().strip() if namespace.exists() else "default"
+        Transport(Endpoint(server, Tls(authority)), source, _LOCAL_CONNECTIONS),
+        LOCAL,
+        namespace.read_text().strip() if namespace.exists() else "default",
     )
 
 
-def _new_configuration() -> Configuration:
-    configuration = Configuration()
-    # Python 3.13 refuses some cluster authorities that every Go client accepts.
-    configuration.disable_strict_ssl_verification = True
-    return configuration
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
-async def _open(context: Context, exec_timeout: float, *, attended: bool) -> Transport:
-    """The library never sees inline keys, which it would leave on disk until the process ends."""
-    settings = context.cluster | context.user
+def _open(context: Context, exec_timeout: float, *, attended: bool) -> Transport:
     if context.user.get("as"):
         raise KubeconfigError("the kubeconfig impersonates a user (as), which is not supported")
+    connections = _LOCAL_CONNECTIONS if attended else _WORKER_CONNECTIONS
     try:
-        tls = InlineTls(*(base64.b64decode(settings.get(key, "")) for key in _INLINE))
-        files = {key: context.user[key] for key in _FILES[1:3] if key in context.user}
-        configuration = await _load(context.cluster, files)
-        if not attended:
-            configuration.connection_pool_maxsize = _WORKER_CONNECTIONS
-        return Transport(configuration, tls, _source(context, exec_timeout, attended))
-    except (ApiError, ConfigException) as error:
+        return Transport(_endpoint(context), _source(context, exec_timeout, attended), connections)
+    except ApiError as error:
         raise KubeconfigError(f"the kubeconfig cannot be used: {error}") from None
-    except _LOADER_FAILURES:
+    except (OSError, ValueError, TypeError):
         raise KubeconfigError("the kubeconfig's server or certificate data is malformed") from None
 
 
-async def _load(cluster: Json, user: Json) -> Configuration:
-    cluster = {key: value for key, value in cluster.items() if key not in _INLINE}
-    cluster["server"] = cluster["server"].strip()
-    # The library takes an empty mapping for a missing one, and then fails on it.
-    document = single_context(cluster, {"extensions": [], **user})
-    configuration = _new_configuration()
-    await KubeConfigLoader(document).load_and_set(configuration)
-    return configuration
+def _endpoint(context: Context) -> Endpoint:
+    cluster, user = context.cluster, context.user
+    server = cluster["server"].strip().rstrip("/")
+    pem = partial(_pem, with_files=not server.startswith("http:"))
+    tls = Tls(
+        pem(cluster, "certificate-authority"),
+        pem(user, "client-certificate"),
+        pem(user, "client-key"),
+        verify=not cluster.get("insecure-skip-tls-verify"),
+    )
+    return Endpoint(server, tls, cluster.get("tls-server-name"), cluster.get("proxy-url"))
+
+
+def _pem(entry: Json, key: str, *, with_files: bool) -> Pem:
+    if inline := base64.b64decode(entry.get(f"{key}-data", "")):
+        return inline
+    if not (with_files and key in entry):
+        return None
+    if not (path := Path(entry[key])).is_file():
+        raise KubeconfigError(f"the kubeconfig cannot be used: its {key} {path} does not exist")
+    return path
 
 
 def _source(context: Context, exec_timeout: float, attended: bool) -> Source:
@@ -183,8 +181,10 @@ def _source(context: Context, exec_timeout: float, attended: bool) -> Source:
         return partial(credentials.read_token_file, Path(user["tokenFile"]))
     if isinstance(user.get("exec"), dict):
         return ExecPlugin(user["exec"], context.cluster, exec_timeout, attended)
-    if "auth-provider" in user or "username" in user:
-        return partial(_ask_library, context)
+    if "auth-provider" in user:
+        return partial(_ask_provider, user)
+    if "username" in user and "password" in user:
+        return partial(_constant, Credential(credentials.basic(user["username"], user["password"])))
     return partial(_constant, Credential())
 
 
@@ -192,13 +192,7 @@ async def _constant(credential: Credential) -> Credential:
     return credential
 
 
-async def _ask_library(context: Context) -> Credential:
-    """Passwords, and the providers that came before exec plugins."""
-    user = {key: value for key, value in context.user.items() if key not in _INLINE}
-    try:
-        configuration = await _load(context.cluster, user)
-    except Exception as error:
-        cause = type(error).__name__
-        raise ApiError(0, "Credentials", f"the auth-provider failed ({cause})") from None
-    lifetime = 2 * credentials.REREAD_INTERVAL if "auth-provider" in user else math.inf
-    return Credential(configuration.api_key.get("BearerToken", ""), lifetime)
+async def _ask_provider(user: Json) -> Credential:
+    from dispatcher.kube.auth_provider import ask_provider
+
+    return await ask_provider(user)

@@ -1,6 +1,7 @@
 """Credentials that expire, and where new ones come from."""
 
 import asyncio
+import base64
 import contextlib
 import math
 import os
@@ -102,6 +103,10 @@ def bearer(token: object) -> str:
     if not (text and text.isascii() and text.isprintable()):
         raise _failed("the token is empty, or holds a character that a header cannot")
     return f"Bearer {text}"
+
+
+def basic(username: object, password: object) -> str:
+    return f"Basic {base64.b64encode(f'{username}:{password}'.encode()).decode()}"
 
 
 async def read_token_file(path: Path) -> Credential:

@@ -3,46 +3,38 @@
 import asyncio
 import contextlib
 import ipaddress
-import os
-import sys
-import tempfile
 import urllib.request
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import aiohttp
-from kubernetes_asyncio.client.rest import RESTClientObject
 from yarl import URL
 
 from dispatcher.kube.credentials import Credential, Credentials, Source
 from dispatcher.kube.errors import ApiError, from_answer, malformed
-
-if TYPE_CHECKING:
-    from kubernetes_asyncio.client import Configuration
+from dispatcher.kube.tls import Tls, context_for
 
 MAX_ANSWER = 128 << 20
 _MAX_ERROR = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
-class InlineTls:
-    """PEM data that takes the place of the configuration's files."""
-
-    authority: bytes = b""
-    certificate: bytes = b""
-    key: bytes = field(default=b"", repr=False)
+class Endpoint:
+    server: str
+    tls: Tls
+    server_name: str | None = None
+    """The name in the server's certificate, if it is not the one in the address."""
+    proxy: str | None = field(default=None, repr=False)
 
 
 class Transport:
-    def __init__(self, configuration: "Configuration", tls: InlineTls, source: Source) -> None:
-        self.server = str(configuration.host)
+    def __init__(self, endpoint: Endpoint, source: Source, connections: int) -> None:
+        self.server = endpoint.server
         self.credentials = Credentials(source)
-        self._configuration = configuration
-        self._tls = tls
-        self._proxy = configuration.proxy or _proxy_from_environment(self.server)
-        self._session = self._open(tls)
+        self._server_name = endpoint.server_name
+        self._connections = connections
+        self._tls = endpoint.tls
+        self._proxy = endpoint.proxy or _proxy_from_environment(self.server)
+        self._session = self._open(self._tls)
         self._retired: aiohttp.ClientSession | None = None
 
     async def send(
@@ -92,7 +84,7 @@ class Transport:
                 headers=headers,
                 allow_redirects=False,
                 proxy=self._proxy,
-                server_hostname=self._configuration.tls_server_name,
+                server_hostname=self._server_name,
             )
         except asyncio.CancelledError:
             # Closing a pool cancels the requests that wait for a place in it, not their tasks.
@@ -107,7 +99,7 @@ class Transport:
             answer = answer.replace(f" {secret}".encode(), b" [hidden]")
         raise from_answer(response.status, answer, response.headers.get("Retry-After", ""))
 
-    async def _renew_pool(self, tls: InlineTls) -> None:
+    async def _renew_pool(self, tls: Tls) -> None:
         """Requests under way finish on the old pool, which is closed at the next renewal."""
         older, session = self._retired, self._open(tls)
         self._retired, self._session, self._tls = self._session, session, tls
@@ -118,22 +110,9 @@ class Transport:
         if self._retired is not None:
             await self._retired.close()
 
-    def _open(self, tls: InlineTls) -> aiohttp.ClientSession:
-        inline = {"ssl_ca_cert": tls.authority, "cert_file": tls.certificate, "key_file": tls.key}
-        try:
-            with contextlib.ExitStack() as files:
-                for setting, pem in inline.items():
-                    if pem:
-                        setattr(self._configuration, setting, files.enter_context(_as_file(pem)))
-                pool = RESTClientObject(self._configuration).pool_manager
-        except OSError as error:
-            cause = getattr(error, "reason", None) or error.strerror
-            raise ApiError(0, "TLS", f"a certificate or key cannot be loaded: {cause}") from None
-        # The library's own session looks up .netrc and proxy variables, in a thread, per request.
-        connector = pool.connector
-        pool.detach()
+    def _open(self, tls: Tls) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=connector,
+            connector=aiohttp.TCPConnector(limit=self._connections, ssl=context_for(tls)),
             timeout=aiohttp.ClientTimeout(),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "kfleet"},
@@ -151,21 +130,6 @@ async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_ANSWER) -
     finally:
         response.release()
     return b"".join(chunks)
-
-
-@contextlib.contextmanager
-def _as_file(content: bytes) -> Iterator[str]:
-    """OpenSSL loads keys only from files. On Linux this one never touches a disk."""
-    if sys.platform == "linux" and hasattr(os, "memfd_create"):
-        with os.fdopen(os.memfd_create("pem"), "wb") as file:
-            file.write(content)
-            file.flush()
-            yield f"/proc/self/fd/{file.fileno()}"
-    else:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "pem")
-            path.write_bytes(content)
-            yield str(path)
 
 
 def _proxy_from_environment(server: str) -> str | None:

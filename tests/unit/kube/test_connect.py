@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import ssl
@@ -12,6 +13,7 @@ from dispatcher.api.times import format_time
 from dispatcher.fleet.contexts import single_context
 from dispatcher.kube.client import ApiError
 from dispatcher.kube.connect import KubeconfigError, connect, connect_document
+from dispatcher.kube.tls import Tls, context_for
 from kfleet.sandbox.credentials import write_key_pair
 from kfleet.sandbox.waiting import eventually
 from tests.unit.fleet.kubeconfigs import edited, encoded, pem, plugin
@@ -55,10 +57,10 @@ async def test_the_first_file_in_kubeconfig_wins(server, tmp_path, monkeypatch):
 
 
 async def test_a_pod_uses_its_service_account(tmp_path, monkeypatch, key_pair, mutual_tls):
-    module = "kubernetes_asyncio.config.incluster_config"
     (tmp_path / "token").write_text("of-the-pod")
-    monkeypatch.setattr(f"{module}.SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
-    monkeypatch.setattr(f"{module}.SERVICE_CERT_FILENAME", str(key_pair[0]))
+    (tmp_path / "namespace").write_text("its-own\n")
+    (tmp_path / "ca.crt").write_bytes(key_pair[0].read_bytes())
+    monkeypatch.setattr("dispatcher.kube.connect._SERVICE_ACCOUNT", tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("KUBECONFIG", raising=False)
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
@@ -70,6 +72,34 @@ async def test_a_pod_uses_its_service_account(tmp_path, monkeypatch, key_pair, m
         monkeypatch.setenv("KUBERNETES_SERVICE_PORT", server.url.rpartition(":")[2])
         async with await connect(None) as client:
             assert await token_sent(server, client) == "Bearer of-the-pod"
+            assert client.namespace == "its-own"
+        monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "::1")
+        async with await connect(None) as client:
+            assert client.server.startswith("https://[::1]:")
+        (tmp_path / "token").write_text("")
+        with pytest.raises(KubeconfigError, match="no kubeconfig found"):
+            await connect(None)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "sent"),
+    [
+        ("oidc", {"id-token": "e30.e30.c2ln"}, "Bearer e30.e30.c2ln"),
+        ("gcp", {"access-token": "abc"}, "Bearer abc"),
+    ],
+)
+async def test_an_auth_provider_gives_its_token(server, name, settings, sent):
+    async with await server.connect(
+        {"auth-provider": {"name": name, "config": settings}}
+    ) as client:
+        assert await token_sent(server, client) == sent
+
+
+async def test_a_failing_auth_provider_shows_no_value(server):
+    user = {"auth-provider": {"name": "oidc", "config": {"id-token": "s3cr3t"}}}
+    async with await server.connect(user) as client:
+        with pytest.raises(ApiError, match=r"^the auth-provider failed \(ValueError\)$"):
+            await client.version()
 
 
 async def test_a_missing_kubeconfig_is_named(tmp_path):
@@ -161,6 +191,56 @@ async def test_a_client_certificate_leaves_no_file_or_descriptor(
             assert await client.version() == (1, 34)
             assert not list(scratch.iterdir())
         await eventually(lambda: len(list(Path("/dev/fd").iterdir())) <= descriptors, timeout=5)
+
+
+async def test_certificate_files_are_read_again_at_a_reset(key_pair, mutual_tls, tmp_path):
+    write_key_pair(tmp_path / "user.crt", tmp_path / "user.key", "stranger")
+    user = {"client-certificate": "user.crt", "client-key": "user.key"}
+    async with serving(mutual_tls) as server:
+        server.otherwise = version
+        cluster = {"server": f" {server.url}/ ", "certificate-authority": "crt"}
+        (tmp_path / "config").write_text(json.dumps(single_context(cluster, user)))
+        async with await connect(tmp_path / "config") as client:
+            with pytest.raises(ApiError):
+                await client.version(retry=False)
+            for file in key_pair:
+                (tmp_path / f"user.{file.name}").write_bytes(file.read_bytes())
+            await client.reset_connections()
+            assert await client.version() == (1, 34)
+    assert server.requests[-1].path == "/version"
+    (tmp_path / "user.key").unlink()
+    with pytest.raises(KubeconfigError, match=r"client-key .*user\.key does not exist"):
+        await connect(tmp_path / "config")
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_trusted"),
+    [
+        ({}, False),
+        ({"insecure-skip-tls-verify": False}, False),
+        ({"insecure-skip-tls-verify": True}, True),
+        ({"certificate-authority": "crt", "tls-server-name": "localhost"}, True),
+        ({"certificate-authority": "crt", "tls-server-name": "another.test"}, False),
+    ],
+)
+async def test_a_server_is_verified_as_the_kubeconfig_says(
+    settings, is_trusted, mutual_tls, tmp_path
+):
+    mutual_tls.verify_mode = ssl.CERT_NONE
+    async with serving(mutual_tls) as server:
+        server.otherwise = version
+        config = single_context({"server": server.url, **settings}, {})
+        (tmp_path / "config").write_text(json.dumps(config))
+        async with await connect(tmp_path / "config") as client:
+            refusal = pytest.raises(ApiError, match="certificate was refused")
+            with contextlib.nullcontext() if is_trusted else refusal:
+                await client.version(retry=False)
+    assert len(server.requests) == is_trusted
+
+
+def test_no_connection_has_its_own_copy_of_the_systems_authorities(key_pair):
+    assert context_for(Tls(key_pair[0].read_bytes())).cert_store_stats()["x509"] == 1
+    assert context_for(Tls()) is context_for(Tls())
 
 
 async def test_a_certificate_that_openssl_refuses_is_a_bad_kubeconfig(server):

@@ -1,0 +1,73 @@
+"""From a kubeconfig's certificates to an OpenSSL context."""
+
+import contextlib
+import functools
+import os
+import ssl
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from dispatcher.kube.errors import ApiError
+
+Pem: TypeAlias = bytes | Path | None
+"""The data itself, or a file, which is read again for each new context."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tls:
+    authority: Pem = None
+    """None means the system's authorities."""
+    certificate: Pem = None
+    key: Pem = field(default=None, repr=False)
+    verify: bool = True
+
+
+def context_for(tls: Tls) -> ssl.SSLContext:
+    try:
+        return _system_context() if tls == Tls() else _new_context(tls)
+    except OSError as error:
+        cause = getattr(error, "reason", None) or error.strerror
+        raise ApiError(0, "TLS", f"a certificate or key cannot be loaded: {cause}") from None
+
+
+@functools.cache
+def _system_context() -> ssl.SSLContext:
+    """Shared, as each copy of the system's authorities takes about 1 MiB."""
+    return _new_context(Tls())
+
+
+def _new_context(tls: Tls) -> ssl.SSLContext:
+    if tls.verify:
+        with _as_file(tls.authority) as authority:
+            context = ssl.create_default_context(cafile=authority)
+        # Python 3.13 refuses some cluster authorities that every Go client accepts.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    else:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    with _as_file(tls.certificate) as certificate, _as_file(tls.key) as key:
+        if certificate:
+            context.load_cert_chain(certificate, key)
+    return context
+
+
+@contextlib.contextmanager
+def _as_file(pem: Pem) -> Iterator[Path | None]:
+    """OpenSSL loads keys only from files. On Linux this one never touches a disk."""
+    if not isinstance(pem, bytes):
+        yield pem
+    elif sys.platform == "linux" and hasattr(os, "memfd_create"):
+        with os.fdopen(os.memfd_create("pem"), "wb") as file:
+            file.write(pem)
+            file.flush()
+            yield Path(f"/proc/self/fd/{file.fileno()}")
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "pem")
+            path.write_bytes(pem)
+            yield path
