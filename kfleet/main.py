@@ -1,5 +1,6 @@
 """The `kfleet` command: finds the verb, and turns whatever it raises into one line."""
 
+import gc
 import re
 import sys
 from importlib import import_module
@@ -16,7 +17,10 @@ CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
 
 
 def main() -> NoReturn:
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Python's last collections, over every module, would be a fifth of a short command's time.
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:
