@@ -2,13 +2,10 @@
 
 import asyncio
 
-from dispatcher import __version__
 from dispatcher.api.dependency import Dependency
-from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json
 from dispatcher.jobs.tasks import number_of, task_ids
-from dispatcher.kube.errors import ApiError
 from kfleet.cli.errors import usage_error
 from kfleet.cli.session import Session
 from kfleet.cli.text import note
@@ -19,7 +16,8 @@ from kfleet.jobs.submit import prepare
 from kfleet.slurm.addresses import jobs_numbered
 from kfleet.slurm.arguments import Settings
 from kfleet.slurm.drafts import main_container
-from kfleet.slurm.manifest import LAUNCHER, Request, draft_job, warnings_for
+from kfleet.slurm.launcher_image import GUESSED_IMAGE, installed_image
+from kfleet.slurm.manifest import Request, draft_job, warnings_for
 from kfleet.slurm.submission import COUNTER, next_number, submit_draft
 from kfleet.templates.profiles import load_profile
 
@@ -32,7 +30,14 @@ async def submit_request(session: Session, request: Request, command: str) -> Js
         _check_dependency(session, settings),
     )
     warnings = [] if "quiet" in settings else list(warnings_for(job, request))
-    draft = draft_job(job, request, image)
+    if not image:
+        # Even under --quiet: the job would wait for an image that may not exist.
+        warnings.append(
+            "cannot find the image that kfleet was installed from, so the job asks for "
+            f"{GUESSED_IMAGE}, which workers may be unable to pull. "
+            "Pass --init-image, or set SBATCH_INIT_IMAGE."
+        )
+    draft = draft_job(job, request, image or GUESSED_IMAGE)
     for warning in warnings:
         note(f"{command}: warning: {warning}")
     return await submit_draft(session, draft, dry_run="test-only" in settings)
@@ -58,19 +63,8 @@ async def _base_job(session: Session, settings: Settings) -> Json:
     return job
 
 
-async def _launcher_image(session: Session, settings: Settings) -> str:
-    """The image that the manager was installed from, where the installation says so."""
-    if image := settings.get("init-image"):
-        return str(image)
-    try:
-        published = await session.client.get(CONFIG_MAP, SYSTEM_NAMESPACE, LAUNCHER)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        published = None
-    if image := ((published or {}).get("data") or {}).get("image"):
-        return str(image)
-    return f"kfleet:{__version__}"
+async def _launcher_image(session: Session, settings: Settings) -> str | None:
+    return settings.get("init-image") or await installed_image(session.client)
 
 
 async def _check_dependency(session: Session, settings: Settings) -> None:
