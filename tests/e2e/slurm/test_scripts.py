@@ -242,5 +242,5 @@ async def test_a_submission_that_fails_half_way_leaves_nothing(user, queues):
 
 
 async def test_an_array_of_ten_thousand_tasks_is_one_job(fleet, queues):
-    jobs, tasks, _ = await measure(fleet.manager, queues, runs=1)
+    jobs, tasks, *_ = await measure(fleet.manager, queues, runs=1)
     assert (jobs.value, tasks.value) == (1, 10_000)
