@@ -70,6 +70,8 @@ def owner_reference(kind: Kind, owner: Json) -> Json:
 
 def merge_diff(old: Json, new: Json) -> Json:
     """The JSON merge patch that turns `old` into `new`; empty when they are the same."""
+    if old == new:
+        return {}
     patch: Json = {
         name: None for name, value in old.items() if name not in new and value is not None
     }

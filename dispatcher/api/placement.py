@@ -5,6 +5,7 @@ manager would misread, as it then leaves the Workload alone.
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import orjson
 
@@ -132,6 +133,49 @@ def encode(placement: Placement) -> str:
 
 
 def decode(text: str) -> Placement:
+    return _copy(_decode(text))
+
+
+def _copy(source: Placement) -> Placement:
+    """Every field in order, as that is several times quicker than `copy` or `replace`."""
+    winner = source.winner
+    return Placement(
+        source.attempt,
+        source.check,
+        source.framework,
+        source.job,
+        source.nominated.copy(),
+        source.racing_since,
+        winner and _copy_winner(winner),
+        source.failures.copy(),
+        source.owed.copy(),
+        source.cargo.copy(),
+        source.home,
+        source.nominated_at,
+        source.turn,
+        source.preempting,
+        source.preempting_since,
+        source.parked,
+        source.parked_flavors.copy(),
+    )
+
+
+def _copy_winner(source: Winner) -> Winner:
+    return Winner(
+        source.worker,
+        source.copy_uid,
+        source.since,
+        source.offsets.copy(),
+        source.fence_seconds,
+        source.lost_at,
+        source.stopping_since,
+        source.loss_policy,
+    )
+
+
+@lru_cache(maxsize=256)
+def _decode(text: str) -> Placement:
+    """Each version of a record is read by several decisions in a row."""
     try:
         record = orjson.loads(text)
         if record["v"] != VERSION:

@@ -7,10 +7,11 @@ from dispatcher.api.store import ClusterView
 
 
 def cluster_queue_behind(view: ClusterView, namespace: str, queue_name: str) -> Json | None:
-    local_queue = view.get(LOCAL_QUEUE, namespace, queue_name)
+    """Shared between readers: never edit it."""
+    local_queue = view.peek(LOCAL_QUEUE, namespace, queue_name)
     if local_queue is None:
         return None
-    return view.get(CLUSTER_QUEUE, "", local_queue.get("spec", {}).get("clusterQueue", ""))
+    return view.peek(CLUSTER_QUEUE, "", local_queue.get("spec", {}).get("clusterQueue", ""))
 
 
 def check_rules(cluster_queue: Json) -> list[Json]:
@@ -33,9 +34,9 @@ def parameters_name(check: Json, kind: Kind) -> str | None:
 
 
 def dispatch_check_of(view: ClusterView, cluster_queue: Json) -> Json | None:
-    """The AdmissionCheck that makes this queue send its jobs to workers."""
+    """The AdmissionCheck that makes this queue send its jobs to workers. Never edit it."""
     for rule in check_rules(cluster_queue):
-        check = view.get(ADMISSION_CHECK, "", rule["name"])
+        check = view.peek(ADMISSION_CHECK, "", rule["name"])
         if is_dispatch_check(check):
             return check
     return None

@@ -1,9 +1,10 @@
 """Caches of objects, and the read-only view that decisions get of them.
 
-An object is kept as its JSON bytes, a fifth of the size of the dicts. Every read parses a fresh
-copy, so a decision may edit what it reads.
+An object is kept as its JSON bytes, a fifth of the size of the dicts. `get`, `all` and `find` parse
+a fresh copy, so a decision may edit what they give.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
@@ -87,13 +88,20 @@ class Store:
         return old
 
     def keys_in(self, index: Index, value: str) -> list[Key]:
+        return list(self._entries(index).get(value, ()))
+
+    def find(self, index: Index, value: str) -> list[Json]:
+        keys = self._entries(index).get(value)
+        return [self._objects[key].load() for key in keys] if keys else []
+
+    def _entries(self, index: Index) -> dict[str, dict[Key, None]]:
         entries = self._indexes.get(index)
         if entries is None:
             entries = self._indexes[index] = {}
             for stored in self:
                 for found in index(stored.load()):
                     entries.setdefault(found, {})[stored.key] = None
-        return list(entries.get(value, ()))
+        return entries
 
 
 class ClusterView:
@@ -102,34 +110,39 @@ class ClusterView:
     __slots__ = ("_stores",)
 
     def __init__(self) -> None:
-        self._stores: dict[Kind, Store] = {}
+        self._stores: defaultdict[Kind, Store] = defaultdict(Store)
 
     def store(self, kind: Kind) -> Store:
-        store = self._stores.get(kind)
-        if store is None:
-            store = self._stores[kind] = Store()
-        return store
+        return self._stores[kind]
 
     def synced(self, kind: Kind) -> bool:
-        return self.store(kind).synced
+        return self._stores[kind].synced
 
     def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
-        stored = self.store(kind).get((namespace, name))
+        stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.load()
 
     def read(
         self, kind: Kind, namespace: str, name: str, reader: Callable[[Json], _T]
     ) -> _T | None:
         """For the few objects that every decision looks at; see `Stored.read`."""
-        stored = self.store(kind).get((namespace, name))
+        stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.read(reader)
 
+    def peek(self, kind: Kind, namespace: str, name: str) -> Json | None:
+        """As `read`, for the whole object. It is shared: never edit it."""
+        stored = self._stores[kind].get((namespace, name))
+        return None if stored is None else stored.read(_whole)
+
     def all(self, kind: Kind) -> list[Json]:
-        return [stored.load() for stored in self.store(kind)]
+        return [stored.load() for stored in self._stores[kind]]
 
     def find(self, kind: Kind, index: Index, value: str) -> list[Json]:
-        store = self.store(kind)
-        return [stored.load() for key in store.keys_in(index, value) if (stored := store.get(key))]
+        return self._stores[kind].find(index, value)
+
+
+def _whole(obj: Json) -> Json:
+    return obj
 
 
 def by_namespace(obj: Json) -> tuple[str]:

@@ -63,10 +63,14 @@ def run_batches(seeds, processes=None):
 
 
 def _tune():
-    # A world is garbage only at its end, so frequent collections find nothing.
+    # A world is garbage only at its end, so that is when to collect.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.disable()
 
 
 def _run_batch(seeds):
-    return len(seeds), list(failures_in(seeds))
+    failures = []
+    for seed in seeds:
+        failures += failures_in([seed])
+        gc.collect()
+    return len(seeds), failures

@@ -1,3 +1,5 @@
+from dataclasses import fields
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -46,6 +48,22 @@ placements = st.builds(
 @given(placements)
 def test_a_record_reads_back_whole(placement):
     assert decode(encode(placement)) == placement
+
+
+def test_no_field_is_lost_or_shared_between_two_readings():
+    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, 4.0, 5.0, "wait")
+    full = Placement(
+        *(6, "check", "batch/job", "job", ["b"], 7.0, winner, {"c": (8, 9.0)}, [("d", 10)]),
+        *({"Secret/s": "sent"}, ("e", 11), 12.0, 13, "f", 14.0, True, ["spot"]),
+    )
+    first, second = decode(encode(full)), decode(encode(full))
+    assert first == second == full
+    for one, other in ((first, second), (first.winner, second.winner)):
+        for field in fields(one):
+            value = getattr(one, field.name)
+            assert value, f"give {field.name} a value in this test"
+            if isinstance(value, list | dict | Winner):
+                assert value is not getattr(other, field.name)
 
 
 def test_the_first_stored_format_stays_readable():

@@ -37,6 +37,15 @@ def test_editing_what_was_read_leaves_the_cache_alone():
     assert view.get(POD, "n", "a") == build("n", "a")
 
 
+def test_a_peek_is_parsed_once_for_each_version():
+    view = ClusterView()
+    assert view.peek(POD, "n", "a") is None
+    for tags in ("x", "y"):
+        view.store(POD).put(Stored(build("n", "a", tags)))
+        assert view.peek(POD, "n", "a") == build("n", "a", tags)
+        assert view.peek(POD, "n", "a") is view.peek(POD, "n", "a")
+
+
 def test_managed_fields_are_not_kept():
     obj = build("n", "a")
     obj["metadata"]["managedFields"] = [{"manager": "kubectl"}]
