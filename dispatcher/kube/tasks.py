@@ -4,9 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, ParamSpec
 
-import structlog
-
-_log = structlog.get_logger()
 _P = ParamSpec("_P")
 
 
@@ -15,13 +12,20 @@ def backoff(failures: int, first: float, longest: float) -> float:
     return min(first * 2.0 ** min(failures - 1, 32), longest)
 
 
+def _log_exception(event: str, **fields: str) -> None:
+    # Every command imports this module, and structlog would add a tenth to its time.
+    import structlog
+
+    structlog.get_logger().exception(event, **fields)
+
+
 def notify(handlers: Iterable[Callable[_P, None]], *args: _P.args, **kwargs: _P.kwargs) -> None:
     """Calls every handler, even if one fails."""
     for handler in handlers:
         try:
             handler(*args, **kwargs)
         except Exception:
-            _log.exception("a handler failed", handler=getattr(handler, "__qualname__", ""))
+            _log_exception("a handler failed", handler=getattr(handler, "__qualname__", ""))
 
 
 async def supervise(name: str, run: Callable[[], Awaitable[None]]) -> None:
@@ -34,7 +38,7 @@ async def supervise(name: str, run: Callable[[], Awaitable[None]]) -> None:
             return await run()
         except Exception:
             failures = 1 if clock() - started > 60 else failures + 1
-            _log.exception("a task crashed and will start again", task=name)
+            _log_exception("a task crashed and will start again", task=name)
         await asyncio.sleep(backoff(failures, 0.1, 30.0))
 
 

@@ -93,5 +93,5 @@ async def test_neither_sbatch_nor_a_process_loads_a_large_library_that_it_does_n
     assert process.returncode == 0
     *_, of_sbatch, of_processes = (set(line.split()) for line in output.decode().splitlines())
     assert "aiohttp" in of_sbatch
-    assert not of_sbatch & {"kubernetes_asyncio", "pydantic", "cryptography"}
+    assert not of_sbatch & {"kubernetes_asyncio", "pydantic", "cryptography", "rich", "structlog"}
     assert "kubernetes_asyncio" not in of_processes
