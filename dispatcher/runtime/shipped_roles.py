@@ -166,7 +166,12 @@ EVERYONE: Features = {
     ]
 }
 
-BATCH_VIEWER_FEATURES: Features = {"Queues, flavors and workers": _on(_SET_UP, *_READ)}
+BATCH_VIEWER_FEATURES: Features = {
+    "Queues, flavors and workers": _on(_SET_UP, *_READ),
+    "Finding kfleet's namespace, for `sbatch`": [
+        Rule(kinds.MUTATING_WEBHOOKS, ("get",), names=_WEBHOOK)
+    ],
+}
 """For a ClusterRoleBinding, as none of these kinds has a namespace."""
 
 BATCH_ADMIN_FEATURES: Features = {

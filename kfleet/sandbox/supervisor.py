@@ -10,7 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from dispatcher.api.keys import REQUIRED_TOPOLOGY
+from dispatcher.api.keys import REQUIRED_TOPOLOGY, SYSTEM_NAMESPACE
+from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
 from dispatcher.kube.tasks import forever
 from kfleet.sandbox.background import (
@@ -23,11 +24,13 @@ from kfleet.sandbox.background import (
 )
 from kfleet.sandbox.credentials import merge_kubeconfigs
 from kfleet.sandbox.fleet import Fleet
-from kfleet.sandbox.manifests import GPU, Resources, build_job, resource_groups
+from kfleet.sandbox.manifests import GPU, Resources, build, build_job, resource_groups
 from kfleet.sandbox.nodes import RACK, add_node_group, build_racks
 from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues
 from kfleet.sandbox.scheduler import real_scheduler
 from kfleet.sandbox.waiting import run_until_interrupted
+from kfleet.slurm.launcher_image import GUESSED_IMAGE
+from kfleet.slurm.manifest import LAUNCHER
 
 _NAMESPACE = "default"
 _RACKS = "racks"
@@ -45,6 +48,9 @@ async def supervise(folder: Path, programs: Path, extras: list[str]) -> None:
         # As for any team's namespace, this lets its marked Secrets travel.
         await fleet.manager.create_namespace(_NAMESPACE)
         await Queues(fleet, _NAMESPACE).dispatching(_QUOTAS)
+        # As the chart does. No image is pulled here, so any will do.
+        launcher = build(CONFIG_MAP, LAUNCHER, SYSTEM_NAMESPACE, data={"image": GUESSED_IMAGE})
+        await fleet.manager.client.apply(CONFIG_MAP, launcher)
         (folder / SAMPLE_JOB).write_text(yaml.safe_dump(_sample_job(), sort_keys=False))
         if COMMANDS in extras:
             (folder / COMMANDS).mkdir()

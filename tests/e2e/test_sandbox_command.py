@@ -82,6 +82,7 @@ async def test_up_with_run_commands_warns_and_runs_its_sample(env, tmp_path):
         sample = await run_kfleet(*up.stdout.splitlines()[-1].split()[1:], env=kubeconfig)
     nodes = [f"{rank}: printenv-1-{rank}.printenv-1" for rank in (0, 1)]
     assert sorted(sample.stdout.splitlines()) == nodes, sample.stderr
+    assert "--init-image" not in sample.stderr
 
     await run_kfleet("sandbox", "down", env=env)
     assert programs_running_in(tmp_path) == []

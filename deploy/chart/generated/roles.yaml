@@ -691,6 +691,14 @@ unbound:
     - get
   kfleet-batch-viewer:
   - apiGroups:
+    - admissionregistration.k8s.io
+    resources:
+    - mutatingwebhookconfigurations
+    verbs:
+    - get
+    resourceNames:
+    - kfleet-webhook
+  - apiGroups:
     - kueue.x-k8s.io
     resources:
     - admissionchecks

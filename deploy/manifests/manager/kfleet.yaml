@@ -621,6 +621,14 @@ metadata:
     control-plane: controller-manager
 rules:
 - apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - kfleet-webhook
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - get
+- apiGroups:
   - kueue.x-k8s.io
   resources:
   - admissionchecks

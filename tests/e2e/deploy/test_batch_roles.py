@@ -11,6 +11,7 @@ from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
 from dispatcher.runtime import shipped_roles as roles
 from kfleet.sandbox.queues import DEFAULT_QUEUE
+from kfleet.slurm.launcher_image import WEBHOOKS
 from tests.e2e.dispatch.steps import events_of, says
 from tests.e2e.support import build, build_job, consistently, eventually, resource_groups
 
@@ -60,6 +61,7 @@ async def test_a_batch_user_runs_jobs_but_writes_no_quota_or_placement(
         await jobs.running("a", cluster="cloud")
         [workload] = await user.list(kinds.WORKLOAD, namespace)
         assert await user.get(kinds.CLUSTER_QUEUE, "", queues.full_name())
+        assert await user.get(kinds.MUTATING_WEBHOOKS, "", WEBHOOKS)
 
         more = {"spec": {"resourceGroups": resource_groups(99)}}
         await refused(user.patch(kinds.CLUSTER_QUEUE, "", queues.full_name(), more))
