@@ -6,10 +6,8 @@ restart but the usage history, which it hands out for the LocalQueues' status.
 """
 
 from collections import Counter
-from collections.abc import Iterable
 
 from dispatcher.admission import transitions
-from dispatcher.admission.line import Shape
 from dispatcher.admission.model import (
     Cycle,
     FlavorResource,
@@ -23,7 +21,7 @@ from dispatcher.admission.queue import Queue
 from dispatcher.admission.quota import Node
 from dispatcher.admission.reasons import current_wait, kind_of
 from dispatcher.admission.records import Entry, by_resource
-from dispatcher.admission.registry import Registry
+from dispatcher.admission.registry import CHORE_STEPS, Registry
 from dispatcher.admission.scheduler import work_on
 
 DEFAULT_BUDGET = 3000
@@ -36,6 +34,10 @@ class Engine(Registry):
         context = self._context
         context.now, context.steps, context.decisions = now, 0, []
         self._refresh()
+        self._do_chores()
+        self._chore_steps = CHORE_STEPS
+        if not self.caught_up:
+            return Cycle([], more=True)
         context.busy.update(context.timed)
         self._schedule(budget)
         # Reasons get a part of every cycle, so that a busy queue does not wait in silence.
@@ -102,7 +104,8 @@ class Engine(Registry):
         queue = self._queues.get(name)
         if queue is None or not queue.exists:
             return None
-        active, inadmissible = _count_pending(queue, queue.line.shapes.values())
+        inadmissible = queue.line.parked_size if queue.admits() else queue.line.size
+        active = queue.line.size - inadmissible
         return QueueStatus(
             queue.inactive,
             active + len(queue.promises) + len(_returning(queue)),
@@ -128,8 +131,7 @@ class Engine(Registry):
         elif queue.inactive is not None:
             inactive = Inactive("ClusterQueueIsInactive", f"ClusterQueue {name} is inactive")
         else:
-            shapes = (shape for shape in queue.line.parked if shape.local is local)
-            inadmissible = _count_pending(queue, shapes)[1]
+            inadmissible = queue.line.parked_sizes.get(local, 0)
         usage = {key: amount for key, amount in local.usage.items() if amount}
         return QueueStatus(inactive, waiting - inadmissible, inadmissible, local.reserving, usage)
 
@@ -169,17 +171,6 @@ class Engine(Registry):
         self._refresh()
         entry = self._entries.get(key)
         return None if entry is None else current_wait(entry)
-
-
-def _count_pending(queue: Queue, shapes: Iterable[Shape]) -> tuple[int, int]:
-    """How many have yet to be tried, and how many wait for a change."""
-    active = inadmissible = 0
-    for shape in shapes:
-        if shape.parked or not queue.admits():
-            inadmissible += len(shape.members)
-        else:
-            active += len(shape.members)
-    return active, inadmissible
 
 
 def _returning(queue: Queue) -> list[Entry]:

@@ -60,14 +60,18 @@ class _Search:
     def _take_one(self, queue: Queue) -> bool:
         """Takes the queue's best victim that the strategy allows. Returns whether all fits."""
         too_large: list[Usage] = []
-        while (rank := self._peek(queue)) is not None:
-            self._next[queue] = None if self._last_resort else next(self._rest[queue], None)
+        rank = self._peek(queue)
+        rest = iter(()) if self._last_resort else self._rest[queue]
+        while rank is not None:
             grant = rank[-1]
-            if not any(_covers(grant.usage, usage) for usage in too_large):
+            if not _covers_any(grant.usage, too_large):
                 if reason := self._reason(grant):
+                    self._next[queue] = next(rest, None)
                     return self._trial.take(grant, reason)
                 too_large.append(grant.usage)
-            self._passed_over.setdefault(queue, rank)
+                self._passed_over.setdefault(queue, rank)
+            rank = next(rest, None)
+        self._next[queue] = None
         return False
 
     def _reason(self, grant: Grant) -> PreemptionReason | None:
@@ -94,7 +98,8 @@ class _Search:
             return node.share() > 0
         if self._strategy == "LessThanInitialShare":
             return ours.share() < node.share()
-        return node.share() > 0 and ours.share() <= node.share()
+        share, our_share = node.share(), ours.share()
+        return share > 0 and our_share <= share and our_share <= node.final_share()
 
     def _by_share(self, node: Node) -> Iterator[Queue]:
         """The next queue to take a victim from. Only the branch just visited is ranked again."""
@@ -103,7 +108,8 @@ class _Search:
                 yield node
             return
         self._trial.steps += 1 + len(node.children) // 2
-        heap = [_unranked(child) for child in node.children if self._is_exposed(child)]
+        ours = self._ours.get(node)
+        heap = [_unranked(child) for child in node.children if child.share() > 0 or child is ours]
         heapify(heap)
         visits: dict[Node, Iterator[Queue]] = {}
         while heap:
@@ -121,12 +127,15 @@ class _Search:
                 yield queue
                 heappush(heap, _unranked(child))
 
-    def _is_exposed(self, node: Node) -> bool:
-        return node.share() > 0 or node in self._ours or node is self._trial.queue
 
-
-def _covers(usage: Usage, other: Usage) -> bool:
-    return all(usage.get(cell, 0) >= amount for cell, amount in other.items())
+def _covers_any(usage: Usage, others: list[Usage]) -> bool:
+    for other in others:
+        for cell, amount in other.items():
+            if usage.get(cell, 0) < amount:
+                break
+        else:
+            return True
+    return False
 
 
 def _unranked(node: Node) -> tuple[float, int, Any, Node]:

@@ -6,7 +6,7 @@ Parked shapes cost nothing until enough of one such amount is within reach.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +33,7 @@ class Shape:
     demand: "Demand | None" = None
     refusal: "Refusal | None" = None
     parked: bool = False
+    lane: Local | None = None
     needs: Sequence[Need] | None = None
     """One of these must be met before it can be admitted. None if any change may help."""
     untold: dict[Key, Entry] = field(default_factory=dict)
@@ -78,6 +79,8 @@ class Line:
         self.size = 0
         self._demands: dict[Hashable, Demand] = {}  # of shapes that ran empty lately
         self.parked: dict[Shape, None] = {}
+        self.parked_size = 0
+        self.parked_sizes: dict[Local, int] = {}
         self.searching = False
         """Whether parked shapes may have come within reach."""
         self._by_usage = False
@@ -85,6 +88,7 @@ class Line:
         self._lanes: dict[Local | None, list[Rank]] = {}
         self._needs: dict[tuple[Local | None, int, Cell], list[tuple[int, Rank, Shape]]] = {}
         self._restless: dict[Shape, None] = {}
+        self._outdated: dict[Shape, None] = {}
 
     def add(self, entry: Entry) -> Shape:
         identity = _identity(entry.workload)
@@ -96,6 +100,7 @@ class Line:
         rank = entry.rank()
         if shape.members and shape.members[0] < rank:
             insort(shape.members, rank)
+            self._count_parked(shape, 1)
         else:
             # An older Workload may preempt more than the one that was tried.
             self._withdraw(shape)
@@ -116,6 +121,7 @@ class Line:
             self._remember(shape)
         elif shape.members[0][-1] is not entry:
             discard(shape.members, entry.rank())
+            self._count_parked(shape, -1)
         else:
             was_parked = shape.parked
             self._withdraw(shape)
@@ -128,7 +134,7 @@ class Line:
     def head(self) -> Entry | None:
         if not self._lanes:
             return None
-        if not self._by_usage:
+        if not self._by_usage and None in self._lanes:
             return self._lanes[None][0][-1]
         firsts = (lane[0] for lane in self._lanes.values())
         return min(firsts, key=self._place)[-1]
@@ -150,10 +156,10 @@ class Line:
             self._withdraw(shape)
             self._enter_lane(shape)
 
-    def begin_search(self) -> None:
+    def begin_search(self) -> list[Shape]:
+        """Returns the shapes that no search finds, as any change may help them."""
         self.searching = bool(self._needs)
-        for shape in list(self._restless):
-            self.wake(shape)
+        return list(self._restless)
 
     def wake_next(self, reach: Callable[[Cell, int], int]) -> int:
         """Wakes the first shape that lacks no more than it can reach, if that becomes the head.
@@ -183,18 +189,26 @@ class Line:
     def forget_demands(self) -> None:
         self._demands.clear()
 
-    def reset(self, *, by_usage: bool) -> None:
-        """Forgets all that was derived from the queue's spec."""
+    def reset(self, *, by_usage: bool) -> Iterator[None]:
+        """Forgets all that was derived from the queue's spec, one shape at each step."""
         self._by_usage = by_usage
-        for index in (self._lanes, self._needs, self._restless, self.parked, self._demands):
-            index.clear()
-        for shape in self.shapes.values():
-            shape.parked, shape.demand, shape.needs = False, None, None
+        self._demands.clear()
+        self._outdated = dict.fromkeys(self.shapes.values())
+        return self._renew()
+
+    def _renew(self) -> Iterator[None]:
+        while self._outdated:
+            shape, _ = self._outdated.popitem()
+            self._withdraw(shape)
+            shape.demand = shape.needs = None
             self._enter_lane(shape)
+            yield
 
     def _remember(self, shape: Shape) -> None:
         """Work that is admitted as it comes empties its shape each time."""
-        if shape.demand is not None and shape.demand.refusal is None:
+        if shape in self._outdated:
+            del self._outdated[shape]
+        elif shape.demand is not None and shape.demand.refusal is None:
             if len(self._demands) >= _REMEMBERED:
                 del self._demands[next(iter(self._demands))]
             self._demands[shape.identity] = shape.demand
@@ -202,32 +216,38 @@ class Line:
     def _place(self, rank: Rank) -> tuple[float, Rank]:
         return rank[-1].local.score() if self._by_usage else 0.0, rank
 
-    def _lane(self, shape: Shape) -> Local | None:
-        return shape.local if self._by_usage else None
-
     def _enter_lane(self, shape: Shape) -> None:
-        insort(self._lanes.setdefault(self._lane(shape), []), shape.members[0])
+        shape.lane = shape.local if self._by_usage else None
+        insort(self._lanes.setdefault(shape.lane, []), shape.members[0])
+
+    def _count_parked(self, shape: Shape, change: int) -> None:
+        if shape.parked:
+            self.parked_size += change
+            if size := self.parked_sizes.pop(shape.local, 0) + change:
+                self.parked_sizes[shape.local] = size
 
     def _file(self, shape: Shape) -> None:
         shape.parked = True
         self.parked[shape] = None
+        self._count_parked(shape, len(shape.members))
         if shape.needs is None:
             self._restless[shape] = None
         for cell, amount in shape.needs or ():
-            filed = self._needs.setdefault((self._lane(shape), shape.priority, cell), [])
+            filed = self._needs.setdefault((shape.lane, shape.priority, cell), [])
             insort(filed, (amount, shape.members[0], shape))
 
     def _withdraw(self, shape: Shape) -> None:
         """Takes it out of its lane, or out of the files of the parked."""
         if shape.parked:
+            self._count_parked(shape, -len(shape.members))
             shape.parked = False
             del self.parked[shape]
             self._restless.pop(shape, None)
             for cell, amount in shape.needs or ():
-                file = (self._lane(shape), shape.priority, cell)
+                file = (shape.lane, shape.priority, cell)
                 _take(self._needs, file, (amount, shape.members[0]))
         elif shape.members:
-            _take(self._lanes, self._lane(shape), shape.members[0])
+            _take(self._lanes, shape.lane, shape.members[0])
 
 
 def _take(lists: dict[Any, list[Any]], key: Hashable, item: Any) -> None:

@@ -1,11 +1,11 @@
 """A ClusterQueue as the engine keeps it, and the tree of cohorts that it belongs to."""
 
 from bisect import insort
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 
 from dispatcher.admission.line import Line, discard
-from dispatcher.admission.model import ClusterQueue, Inactive, Key
+from dispatcher.admission.model import ClusterQueue, FlavorResource, Inactive, Key
 from dispatcher.admission.quota import Cell, Node, plan
 from dispatcher.admission.records import Entry, Grant, VictimRank
 
@@ -36,6 +36,22 @@ class Queue(Node):
             policy.reclaim != "Never" and self.parent is not None
         )
 
+    def has_grants(self) -> bool:
+        return bool(self.grants)
+
+    def _least_amounts(self) -> list[Mapping[FlavorResource, int]]:
+        usages = [rank[-1].usage for rank in self.grants]
+        return [
+            {
+                key: min([usage.get(cell, 0) for usage in usages], default=0)
+                for key, cell in self.cells.items()
+            }
+        ]
+
+    def _unlink_cells(self) -> None:
+        for cell in self.cells.values():
+            cell.parent = None
+
     def add_to_plan(self, grant: Grant) -> None:
         insort(self.grants, grant.rank())
         self._count(grant, 1)
@@ -46,6 +62,8 @@ class Queue(Node):
 
     def _count(self, grant: Grant, sign: int) -> None:
         plan(grant.usage, sign)
+        for node in self.path():
+            node.cached_least = node.cached_final_share = None
         for cell, amount in grant.usage.items():
             totals = self.planned_by_priority.setdefault(cell, {})
             if total := totals.get(grant.priority, 0) + sign * amount:

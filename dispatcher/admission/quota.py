@@ -23,6 +23,7 @@ SHARE_SCALE = 1000.0
 # two such shares can still be compared.
 _LEAST_WEIGHT = 1e-100
 _NO_QUOTA = Quota(0)
+_NOTHING: Mapping[FlavorResource, int] = {}
 
 
 class Cell:
@@ -41,7 +42,8 @@ class Cell:
     def plan(self, amount: int) -> None:
         cell: Cell | None = self
         while cell is not None and amount:
-            cell.node.cached_share = cell.node.cached_top_share = None
+            node = cell.node
+            node.cached_share = node.cached_top_share = node.cached_final_share = None
             before, kept = cell.planned, cell.kept
             cell.planned = after = before + amount
             if kept:
@@ -126,6 +128,8 @@ class Node:
         self.lendable: dict[str, int] = {}  # to its children, by resource
         self.cached_share: float | None = None
         self.cached_top_share: float | None = None
+        self.cached_final_share: float | None = None
+        self.cached_least: dict[FlavorResource, int] | None = None
         self._quotas: dict[FlavorResource, Quota] = {}
 
     def configure(self, groups: Iterable[ResourceGroup], weight: float) -> None:
@@ -163,9 +167,20 @@ class Node:
                 cell.parent.quota += cell.quota - cell.kept
                 cell.parent.held += max(0, cell.held - cell.kept)
                 cell.parent.planned += max(0, cell.planned - cell.kept)
-        self.cached_share = None
+        self.cached_share = self.cached_final_share = None
         if self.parent is None:
             self._find_lendable(list(self.cells))
+
+    def unlink(self) -> None:
+        """Breaks the subtree's cycles, which the collector may never see. Queues keep usage."""
+        for child in self.children:
+            child.unlink()
+        self.parent = None
+        self.children.clear()
+        self._unlink_cells()
+
+    def _unlink_cells(self) -> None:
+        self.cells.clear()
 
     def _find_lendable(self, keys: list[FlavorResource]) -> None:
         if self.children:
@@ -192,12 +207,34 @@ class Node:
     def share(self) -> float:
         """The weighted dominant share of the plan, in thousandths."""
         if self.cached_share is None:
-            self.cached_share = self._share_of(
-                (key, cell.planned - cell.quota)
-                for key, cell in self.cells.items()
-                if cell.planned > cell.quota
-            )
+            self.cached_share = self._share_without(_NOTHING)
         return self.cached_share
+
+    def final_share(self) -> float:
+        """No one victim in this subtree leaves it a higher share than this."""
+        if self.cached_final_share is None:
+            self.cached_final_share = self._share_without(self.least())
+        return self.cached_final_share
+
+    def least(self) -> Mapping[FlavorResource, int]:
+        """What each grant in this subtree adds to this node's plan, at the least."""
+        if self.cached_least is None:
+            amounts = self._least_amounts()
+            self.cached_least = {
+                key: min([each.get(key, 0) for each in amounts], default=0) for key in self.cells
+            }
+        return self.cached_least
+
+    def _least_amounts(self) -> list[Mapping[FlavorResource, int]]:
+        # What a lending limit keeps back may hide a grant from the parent altogether.
+        return [
+            {key: amount for key, amount in child.least().items() if not child.cells[key].kept}
+            for child in self.children
+            if child.has_grants()
+        ]
+
+    def has_grants(self) -> bool:
+        return any(child.has_grants() for child in self.children)
 
     def top_share(self) -> float:
         """The highest share among its children."""
@@ -213,6 +250,15 @@ class Node:
 
     def share_now(self) -> int:
         return min(math.ceil(self._share_of(self.borrowed_now().items())), MAX_AMOUNT)
+
+    def _share_without(self, freed: Mapping[FlavorResource, int]) -> float:
+        return self._share_of(
+            [
+                (key, borrowed)
+                for key, cell in self.cells.items()
+                if (borrowed := cell.planned - cell.quota - freed.get(key, 0)) > 0
+            ]
+        )
 
     def _share_of(self, borrowed: Iterable[tuple[FlavorResource, int]]) -> float:
         if self.parent is None:

@@ -22,6 +22,7 @@ _CAUSES = {
     PreemptionReason.WHILE_BORROWING: "reclamation within the cohort while borrowing",
 }
 _MAX_CAUSES = 16
+_PLAIN_KINDS = {reason: (reason, "") for reason in WaitReason}
 
 Shortage = tuple[str, Cell, int]
 """A pod set, and how much it needs of a cell."""
@@ -89,7 +90,7 @@ def current_wait(entry: Entry) -> Wait | None:
 def kind_of(wait: Wait) -> tuple[WaitReason, str]:
     """A Workload is told again only when this changes: amounts come and go, but faults matter."""
     names_a_fault = wait.reason in (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)
-    return wait.reason, wait.message if names_a_fault else ""
+    return (wait.reason, wait.message) if names_a_fault else _PLAIN_KINDS[wait.reason]
 
 
 def preemption_message(

@@ -30,6 +30,8 @@ class Local:
     usage: dict[FlavorResource, int] = field(default_factory=dict)
     reserving: int = 0
     history: History | None = None
+    emptying: bool = False
+    """Whether its Workloads are being taken out of line, to be routed afresh."""
 
     def score(self) -> float:
         return self.history.score(self.spec.weight if self.spec else 1.0) if self.history else 0.0

@@ -1,6 +1,7 @@
 """Keeps the engine's records in step with the objects that it is told about."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from dispatcher.admission import transitions
@@ -24,9 +25,16 @@ from dispatcher.admission.records import Entry, Grant, Local
 from dispatcher.admission.scheduler import end_settling
 from dispatcher.admission.usage import usage_of
 
+CHORE_STEPS = 2000
+"""How many Workloads or shapes are moved from one cycle to the next."""
+
 
 class Registry:
-    """Objects may arrive in any order. Changes to the trees take effect together, in `_refresh`."""
+    """Objects may arrive in any order. Changes to the trees take effect together, in `_refresh`.
+
+    An edit that bears on a whole backlog leaves a chore. Small ones are done at once, and the rest
+    by the next cycles, which decide nothing until all are done.
+    """
 
     def __init__(self, settings: Settings, placer: Placer | None = None) -> None:
         self._context = Context(settings, placer)
@@ -39,6 +47,13 @@ class Registry:
         self._queues: dict[str, Queue] = {}
         self._locals: dict[Key, Local] = {}
         self._entries: dict[Key, Entry] = {}
+        self._chores: deque[Iterator[None]] = deque()
+        self._chore_steps = CHORE_STEPS
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether every Workload is in the line in which it belongs."""
+        return not self._chores
 
     def set_placer(self, placer: Placer) -> None:
         """For when the first flavor has a topology. Until then, placement costs nothing."""
@@ -199,7 +214,7 @@ class Registry:
 
     def _route(self, entry: Entry, after: Grant | None = None) -> None:
         spec, key = entry.local.spec, entry.workload.key
-        if spec is None or spec.stopped:
+        if spec is None or spec.stopped or entry.local.emptying:
             self._context.untold[key] = entry
             return
         queue = self._queue(spec.cluster_queue)
@@ -210,14 +225,32 @@ class Registry:
             transitions.enqueue(self._context, entry, queue)
 
     def _reroute(self, local: Local) -> None:
-        waiting = [e for e in local.entries.values() if e.grant is None or e.grant.promised]
-        for entry in reversed(waiting):
+        self._chores.append(self._rerouting(local))
+        self._do_chores()
+
+    def _rerouting(self, local: Local) -> Iterator[None]:
+        """Workloads may come, change and go at each step."""
+        local.emptying = True
+        for entry in list(reversed(local.entries.values())):
             self._leave_line(entry)
+            yield
+        local.emptying = False
         if local.spec is not None:
             # They rest on the namespace's labels.
             self._queue(local.spec.cluster_queue).line.forget_demands()
-        for entry in waiting:
-            self._route(entry)
+        for key in list(local.entries):
+            left = local.entries.get(key)
+            if left is not None and left.grant is None and left.queue is None:
+                self._route(left)
+            yield
+
+    def _do_chores(self) -> None:
+        while self._chores and self._chore_steps > 0:
+            for _ in self._chores[0]:
+                self._chore_steps -= 1
+                if self._chore_steps <= 0:
+                    return
+            self._chores.popleft()
 
     def _local(self, key: Key) -> Local:
         local = self._locals.get(key)
@@ -255,6 +288,7 @@ class Registry:
         for node in nodes:
             nodes.extend(node.children)
         self._cohort_nodes = {node.name: node for node in nodes if not isinstance(node, Queue)}
+        self._do_chores()
 
     def _dismantle(self, tree: Tree) -> None:
         context = self._context
@@ -266,9 +300,8 @@ class Registry:
             transitions.enqueue(context, grant.entry, grant.queue)
         for queue in tree.queues:
             transitions.unstall(context, queue)
-            queue.tree = queue.parent = None
-            for cell in queue.cells.values():
-                cell.parent = None
+            queue.tree = None
+        tree.root.unlink()
         context.busy.pop(tree, None)
         context.timed.pop(tree, None)
 
@@ -277,11 +310,13 @@ class Registry:
         before = (queue.exists, queue.inactive, queue.spec.strict_fifo)
         queue.exists, queue.spec = spec is not None, spec or ClusterQueue(queue.name)
         queue.inactive = find_inactive(queue.spec, self._layout, context.flavors)
-        queue.line.reset(by_usage=queue.spec.usage_based and context.settings.usage is not None)
+        by_usage = queue.spec.usage_based and context.settings.usage is not None
+        self._chores.append(queue.line.reset(by_usage=by_usage))
         if before != (queue.exists, queue.inactive, queue.spec.strict_fifo):
             context.untold_shapes.extend(queue.line.shapes.values())
         if spec is None and not queue.line.size and not queue.reserving:
             del self._queues[queue.name]
+            queue.cells.clear()  # they point back at it
 
     def _plant(self, blueprint: Blueprint) -> Tree:
         queues = [self._queues[name] for name in sorted(blueprint.queues)]

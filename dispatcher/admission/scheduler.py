@@ -70,9 +70,11 @@ def _wake(context: Context, tree: Tree) -> Steps:
         line = queue.line
         context.steps += 1
         if line.size:
-            line.begin_search()
-            for shape in () if tree.crowded else list(line.parked):
+            restless = line.begin_search()
+            for shape in restless if tree.crowded else list(line.parked):
                 line.wake(shape)
+                context.steps += 1
+                yield
             transitions.make_ready(context, queue)
         yield
 
