@@ -21,7 +21,7 @@ from dispatcher.admission.queue import Queue
 from dispatcher.admission.quota import Node
 from dispatcher.admission.reasons import current_wait, kind_of
 from dispatcher.admission.records import Entry, by_resource
-from dispatcher.admission.registry import CHORE_STEPS, Registry
+from dispatcher.admission.registry import Registry
 from dispatcher.admission.scheduler import work_on
 
 DEFAULT_BUDGET = 3000
@@ -33,9 +33,7 @@ class Engine(Registry):
         """Decides until about `budget` steps, of a few microseconds each, are spent."""
         context = self._context
         context.now, context.steps, context.decisions = now, 0, []
-        self._refresh()
-        self._do_chores()
-        self._chore_steps = CHORE_STEPS
+        self.catch_up()
         if not self.caught_up:
             return Cycle([], more=True)
         context.busy.update(context.timed)

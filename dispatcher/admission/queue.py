@@ -52,6 +52,11 @@ class Queue(Node):
         for cell in self.cells.values():
             cell.parent = None
 
+    def drop_cells(self) -> None:
+        """For when it is gone. They point back at it, and the collector may never see that."""
+        self.cells.clear()
+        self.planned_by_priority.clear()
+
     def add_to_plan(self, grant: Grant) -> None:
         insort(self.grants, grant.rank())
         self._count(grant, 1)

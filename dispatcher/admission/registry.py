@@ -55,6 +55,12 @@ class Registry:
         """Whether every Workload is in the line in which it belongs."""
         return not self._chores
 
+    def catch_up(self) -> None:
+        """Does a bounded part of the work that edits have left. Every cycle begins with this."""
+        self._refresh()
+        self._do_chores()
+        self._chore_steps = CHORE_STEPS
+
     def set_placer(self, placer: Placer) -> None:
         """For when the first flavor has a topology. Until then, placement costs nothing."""
         if self._context.placer is placer:
@@ -316,7 +322,7 @@ class Registry:
             context.untold_shapes.extend(queue.line.shapes.values())
         if spec is None and not queue.line.size and not queue.reserving:
             del self._queues[queue.name]
-            queue.cells.clear()  # they point back at it
+            queue.drop_cells()
 
     def _plant(self, blueprint: Blueprint) -> Tree:
         queues = [self._queues[name] for name in sorted(blueprint.queues)]

@@ -28,6 +28,7 @@ from dispatcher.runtime.process import Process
 
 _INVALID = (400, 413, 422)
 _PAUSE_AFTER_A_CRASH = 1.0
+_OBSERVED_AT_ONCE = 5000
 _log = structlog.get_logger(controller="admission")
 
 
@@ -98,7 +99,7 @@ class AdmissionLoop:
         cluster, configuration = process.cluster, process.configuration
         self.admitter = Admitter(cluster.view, admission_settings(configuration))
         self._wake = asyncio.Event()
-        self._leading = False
+        self._leading = self._resting = False
         self.decisions = _DecisionWriter(process, self.admitter, self._wake)
         self.explanations: Controller[model.Key] = Controller(
             "waiting-reasons", cluster, self.admitter.explanation, concurrency=2
@@ -111,15 +112,25 @@ class AdmissionLoop:
         for kind in KINDS:
             cluster.watch(kind).on_change(partial(self._changed, kind))
 
+    @property
+    def idle(self) -> bool:
+        """Whether every change so far has been decided on."""
+        return self._resting and not self._wake.is_set()
+
     async def run(self) -> None:
         self._leading = True
         for kind in KINDS:
-            for stored in self.admitter.view.store(kind):
-                self.admitter.observe(kind, stored.key)
+            await self._observe_all(kind)
         with self._metrics.exported():
             while True:
                 self._wake.clear()
                 await self._rest(self._step())
+
+    async def _observe_all(self, kind: Kind) -> None:
+        for number, stored in enumerate(list(self.admitter.view.store(kind)), 1):
+            self.admitter.observe(kind, stored.key)
+            if not number % _OBSERVED_AT_ONCE:
+                await asyncio.sleep(0)
 
     def _changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
         if self._leading and (stored := new or old):
@@ -145,6 +156,7 @@ class AdmissionLoop:
         return step
 
     async def _rest(self, step: Step) -> None:
+        self._resting = not step.more
         if step.more:
             await asyncio.sleep(0)
             return

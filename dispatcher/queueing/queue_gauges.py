@@ -3,10 +3,10 @@
 It is read from the engine at each scrape, so it is never stale, and a deleted queue leaves nothing.
 """
 
+import asyncio
 from collections.abc import Iterator
 
 from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
 
 from dispatcher.admission.objects.admitter import Admitter
 from dispatcher.admission.objects.ledger import named
@@ -34,28 +34,32 @@ _GAUGES = {
     "cluster_queue_lending_limit": ("The most that the queue lends.", _RESOURCE),
 }
 
+_SAMPLES_PER_SLICE = 500
+
 _Sample = tuple[str, tuple[str, ...], float]
 
 
-class QueueGauges(Collector):
+class QueueGauges:
     def __init__(self, admitter: Admitter, role: str, *, with_resources: bool) -> None:
         self._admitter = admitter
         self._role = role
         self._with_resources = with_resources
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    async def collect(self) -> list[GaugeMetricFamily]:
         families = {
             name: GaugeMetricFamily(f"kueue_{name}", text, labels=(*labels, "replica_role"))
             for name, (text, labels) in _GAUGES.items()
         }
-        for name, labels, value in self._samples():
+        for number, (name, labels, value) in enumerate(self._samples(), 1):
             families[name].add_metric((*labels, self._role), value)
-        yield from families.values()
+            if not number % _SAMPLES_PER_SLICE:
+                await asyncio.sleep(0)
+        return list(families.values())
 
     def _samples(self) -> Iterator[_Sample]:
         admitter = self._admitter
         fair = bool(admitter.settings.engine.fair_strategies)
-        for name in admitter.catalog.cluster_queues:
+        for name in list(admitter.catalog.cluster_queues):
             if figures := figures_of(admitter, named(kinds.CLUSTER_QUEUE, name)):
                 yield from _counts("", (name,), figures)
                 yield from _state(name, figures)
@@ -64,10 +68,10 @@ class QueueGauges(Collector):
                     yield "cluster_queue_weighted_share", (name, figures.cohort), share
                 if self._with_resources:
                     yield from _resources(name, figures)
-        for key in admitter.catalog.local_queues:
+        for key in list(admitter.catalog.local_queues):
             if figures := figures_of(admitter, (kinds.LOCAL_QUEUE, key)):
                 yield from _counts("local_queue_", (key.name, key.namespace), figures)
-        for name in admitter.catalog.cohorts if fair else ():
+        for name in list(admitter.catalog.cohorts) if fair else ():
             if figures := figures_of(admitter, named(kinds.COHORT, name)):
                 yield "cohort_weighted_share", (name,), figures.status.weighted_share
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from prometheus_client import REGISTRY, Counter, Histogram
+from prometheus_client import Counter, Histogram
 
 from dispatcher.admission.objects.admitter import Admitter, Step
 from dispatcher.admission.objects.transitions import Transition, transitions
@@ -14,6 +14,7 @@ from dispatcher.api.configuration import Configuration
 from dispatcher.api.store import Stored
 from dispatcher.kube.cluster import Cluster
 from dispatcher.queueing.queue_gauges import QueueGauges
+from dispatcher.runtime.scrape import scraped
 
 _Metric = TypeVar("_Metric", Counter, Histogram)
 _LABELS = ("cluster_queue", "priority_class", "replica_role")
@@ -46,6 +47,11 @@ _PREEMPTED = Counter(
 )
 
 
+def _may_hold_quota(workload: Stored | None) -> bool:
+    """Saves parsing both versions of a Workload that only waits."""
+    return workload is not None and b'"admission"' in workload.raw
+
+
 class QueueMetrics:
     def __init__(self, cluster: Cluster, admitter: Admitter, configuration: Configuration) -> None:
         self._view = cluster.view
@@ -59,13 +65,12 @@ class QueueMetrics:
 
     @contextmanager
     def exported(self) -> Iterator[None]:
-        REGISTRY.register(self._gauges)
         self._exported = True
         try:
-            yield
+            with scraped(self._gauges.collect):
+                yield
         finally:
             self._exported = False
-            REGISTRY.unregister(self._gauges)
 
     def follow(self, step: Step) -> None:
         for preemption in step.preempted:
@@ -73,7 +78,7 @@ class QueueMetrics:
                 self._of(_PREEMPTED, preemption.preemptor_queue, preemption.reason.value).inc()
 
     def _workload_changed(self, old: Stored | None, new: Stored | None) -> None:
-        if self._exported and new is not None:
+        if self._exported and new is not None and any(map(_may_hold_quota, (old, new))):
             for transition in transitions(old.load() if old else {}, new.load(), time.time()):
                 if self._exists(transition.labels[0]):
                     self._count(transition)

@@ -16,8 +16,6 @@ from dispatcher.api.actions import Action, Wake
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 
-_CATCH_UP = 0.02
-
 
 class QueueStatusWriter:
     def __init__(self, cluster: Cluster, admitter: Admitter, interval: float) -> None:
@@ -27,10 +25,16 @@ class QueueStatusWriter:
         self._admitter = admitter
         self._interval = interval
         self._written_at: dict[Subject, float] = {}
+        self._due = Step()
 
     def follow(self, step: Step) -> None:
-        for subject in out_of_date(self._admitter, step):
-            self.controller.enqueue(subject)
+        """Until all is read, subjects only gather: their figures would be half counted."""
+        self._due.touched |= step.touched
+        self._due.reshaped |= step.reshaped
+        if self._admitter.caught_up:
+            due, self._due = self._due, Step()
+            for subject in out_of_date(self._admitter, due):
+                self.controller.enqueue(subject)
 
     def _decide(self, subject: Subject, now: float) -> list[Action]:
         kind, key = subject
@@ -38,7 +42,9 @@ class QueueStatusWriter:
             self._written_at.pop(subject, None)
             return []
         if not self._admitter.caught_up:
-            return [Wake(_CATCH_UP)]
+            # Whatever is unread brings another step.
+            self._due.touched.add(subject)
+            return []
         # This write comes back as a change, and then it is the status's turn.
         if kind in WITH_FINALIZER and (finalizer := decide_finalizer(self._admitter, subject)):
             return finalizer

@@ -10,12 +10,12 @@ from http import HTTPStatus
 import orjson
 import structlog
 from aiohttp import web
-from prometheus_client import generate_latest
 
 from dispatcher.api.kinds import ACCESS_REVIEW, TOKEN_REVIEW, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError
+from dispatcher.runtime.scrape import scrape
 from dispatcher.runtime.shipped_roles import METRICS_PATH, METRICS_READER
 
 log = structlog.get_logger()
@@ -112,7 +112,7 @@ class Gate:
 
 
 async def serve_metrics(_: web.Request) -> web.Response:
-    return web.Response(body=generate_latest(), headers={"Content-Type": _CONTENT_TYPE})
+    return web.Response(body=await scrape(), headers={"Content-Type": _CONTENT_TYPE})
 
 
 def guarded_metrics_app(client: Client) -> web.Application:

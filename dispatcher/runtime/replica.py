@@ -5,7 +5,6 @@ Lease is released, and the ports close last.
 """
 
 import asyncio
-import gc
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
@@ -18,6 +17,7 @@ from dispatcher.kube.election import ElectionTimers, LeaderElection, lead_unelec
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.tasks import Tasks
 from dispatcher.runtime import install
+from dispatcher.runtime.collector import short_pauses
 from dispatcher.runtime.errors import FatalError
 from dispatcher.runtime.http import serving
 from dispatcher.runtime.metrics_server import guarded_metrics_app
@@ -71,10 +71,8 @@ class Replica:
                 await stack.enter_async_context(serving(app, metrics_address, _METRICS_KEY, tls))
             await self._prepare_crds()
 
+            stack.enter_context(short_pauses(self._cached_objects))
             tasks = await stack.enter_async_context(Tasks())
-            # All that is alive now lives for ever, so the collector need not look at it again.
-            gc.collect()
-            gc.freeze()
             self._prepared = True
             tasks.spawn("webhook registration", self._registration.run)
             tasks.spawn("informers", process.cluster.run)
@@ -84,6 +82,9 @@ class Replica:
             for name, run in process.replica_tasks:
                 tasks.spawn(name, run)
             await self._take_part_in_election()
+
+    def _cached_objects(self) -> int:
+        return sum(len(each.store) for each in self._process.cluster.informers.values())
 
     def _why_not_ready(self) -> str:
         if not self._prepared:

@@ -2,13 +2,15 @@
 
 Every queue is full. Over and over, a tenth of the running Workloads finish and as many arrive, and
 the engine runs until it has nothing left to do. The time is the process's CPU time inside the
-engine: being told of each arrival, admission and end, and the cycles.
+engine: being told of each arrival, admission and end, and the cycles. Preemption and fair
+sharing are measured in `engine.py`.
 """
 
-import gc
+import asyncio
 import random
 import time
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from dispatcher.admission.engine import Engine
 from dispatcher.admission.model import (
@@ -26,6 +28,7 @@ from dispatcher.admission.model import (
     Settings,
     Workload,
 )
+from dispatcher.runtime.collector import short_pauses
 from tests.bench.figures import Figure
 
 QUEUES = 500
@@ -34,11 +37,14 @@ GIB = 2**30
 QUOTA = {"cpu": Quota(32_000), "memory": Quota(128 * GIB)}
 CPUS = (1, 2, 4, 8)
 PRIORITIES = (0, 100, 1000)
+STRATEGIES = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
+_TOLD_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class Scenario:
     backlog: int = BACKLOG
+    queues: int = QUEUES
     queues_per_cohort: int = 10
     admissions: int = 20_000
     preempts: bool = False
@@ -51,16 +57,15 @@ class Load:
     def __init__(self, scenario):
         self.scenario = scenario
         self.random = random.Random(1)
-        strategies = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
-        self.engine = Engine(Settings(strategies if scenario.preempts else ()))
+        self.engine = Engine(Settings(STRATEGIES if scenario.preempts else ()))
         self.workloads, self.running = {}, {}
-        self.now = self.busy = self.longest_cycle = self.longest_collection = self.collecting = 0.0
+        self.now = self.busy = 0.0
         self.submitted = self.admissions = self.preemptions = 0
         self.engine.set_flavor(Flavor("default"))
-        for index in range(QUEUES):
+        for index in range(scenario.queues):
             self.add_queue(f"queue-{index}", f"cohort-{index // scenario.queues_per_cohort}")
 
-    def add_queue(self, name, cohort):
+    def add_queue(self, name, cohort, weight=1.0):
         preempts = self.scenario.preempts
         self.engine.set_cohort(Cohort(cohort, "root" if preempts else ""))
         self.engine.set_local_queue(LocalQueue(Key("bench", name), name))
@@ -71,6 +76,7 @@ class Load:
                 cohort,
                 namespace_selector={},
                 preemption=Preemption("LowerPriority", "Any") if preempts else Preemption(),
+                weight=weight,
             )
         )
 
@@ -89,24 +95,18 @@ class Load:
         self.busy += time.process_time() - started
         return results
 
-    def put(self, workloads):
-        self.workloads.update((workload.key, workload) for workload in workloads)
-        self.timed(self.engine.set_workload, workloads)
+    async def put(self, workloads):
+        """Makes them one batch at a time, as a watch would bring them."""
+        while batch := list(islice(workloads, _TOLD_AT_ONCE)):
+            self.workloads.update((workload.key, workload) for workload in batch)
+            self.timed(self.engine.set_workload, batch)
+            await asyncio.sleep(0)
 
-    def on_collection(self, phase, _):
-        if phase == "start":
-            self.collection_started = time.process_time()
-        else:
-            pause = time.process_time() - self.collection_started
-            self.collecting += pause
-            self.longest_collection = max(self.longest_collection, pause)
-
-    def settle(self):
+    async def settle(self):
         while True:
-            before = self.busy - self.collecting
             (cycle,) = self.timed(self.engine.cycle, [self.now])
-            self.longest_cycle = max(self.longest_cycle, self.busy - self.collecting - before)
-            self.put([update for decision in cycle.decisions for update in self.write(decision)])
+            await asyncio.sleep(0)
+            await self.put(update for each in cycle.decisions for update in self.write(each))
             if not cycle.more and not cycle.decisions:
                 return
 
@@ -126,40 +126,41 @@ class Load:
         self.workloads[decision.key] = workload
         yield workload
 
-    def turn_over(self):
+    async def fill(self):
+        scenario = self.scenario
+        while (missing := scenario.backlog + len(self.running) - len(self.workloads)) > 0:
+            queues = (f"queue-{index % scenario.queues}" for index in range(missing))
+            await self.put(map(self.new_workload, queues))
+            await self.settle()
+
+    async def turn_over(self):
         self.now += 10
         finished = self.random.sample(list(self.running), len(self.running) // 10)
         for key in finished:
             del self.running[key]
         self.timed(self.engine.remove_workload, finished)
-        self.put([self.new_workload(self.workloads.pop(key).local_queue) for key in finished])
-        self.settle()
+        await self.put(self.new_workload(self.workloads.pop(key).local_queue) for key in finished)
+        await self.settle()
 
-    def measure(self):
-        """Admissions per second."""
-        gc.collect()  # what earlier scenarios left
-        gc.callbacks.append(self.on_collection)
-        while (missing := self.scenario.backlog + len(self.running) - len(self.workloads)) > 0:
-            self.put([self.new_workload(f"queue-{index % QUEUES}") for index in range(missing)])
-            self.settle()
-        # As a process does once its caches are filled.
-        gc.collect()
-        gc.freeze()
-        self.admissions = self.busy = 0
+    async def admissions_per_second(self):
+        self.admissions = self.preemptions = self.busy = 0
         while self.admissions < self.scenario.admissions:
-            self.turn_over()
-        gc.unfreeze()
-        gc.callbacks.remove(self.on_collection)
+            await self.turn_over()
         return self.admissions / self.busy
 
 
-def run():
-    small = Load(Scenario(backlog=BACKLOG // 10)).measure()
-    large = Load(Scenario()).measure()
-    one_cohort = Load(Scenario(queues_per_cohort=QUEUES, admissions=3000)).measure()
-    different = Load(Scenario(all_different=True, admissions=2000)).measure()
-    fair = Load(Scenario(preempts=True, admissions=1000))
-    fair_rate = fair.measure()
+async def measure(scenario):
+    load = Load(scenario)
+    with short_pauses(lambda: len(load.workloads)):
+        await load.fill()
+        return await load.admissions_per_second()
+
+
+async def run():
+    small = await measure(Scenario(backlog=BACKLOG // 10))
+    large = await measure(Scenario())
+    one_cohort = await measure(Scenario(queues_per_cohort=QUEUES, admissions=3000))
+    different = await measure(Scenario(all_different=True, admissions=2000))
     return [
         Figure("Admissions, 50 cohorts", large, "a second", at_least=5000),
         Figure(
@@ -167,8 +168,4 @@ def run():
         ),
         Figure("Admissions, one cohort", one_cohort, "a second"),
         Figure("Admissions, no two Workloads alike", different, "a second"),
-        Figure("Admissions, one tree with fair preemption", fair_rate, "a second"),
-        Figure("Preemptions in that run", fair.preemptions, at_least=1),
-        Figure("Longest cycle in that run", fair.longest_cycle * 1000, "ms", at_most=100),
-        Figure("Longest pause of Python's collector, apart", fair.longest_collection * 1000, "ms"),
     ]

@@ -7,7 +7,7 @@ any other failure it just asks again.
 """
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 
@@ -20,6 +20,7 @@ from dispatcher.admission.objects.checks import QueueChecks
 from dispatcher.admission.objects.entries import holder_entry, waiting_entry
 from dispatcher.admission.objects.ledger import Entry, Ledger, Subject, named
 from dispatcher.admission.objects.placing import NODE_KINDS, Placing
+from dispatcher.admission.objects.pod_set_reader import PodSetReader
 from dispatcher.admission.objects.read_workloads import (
     MALFORMED,
     holds_quota,
@@ -30,7 +31,7 @@ from dispatcher.admission.objects.settings import AdmissionSettings
 from dispatcher.admission.objects.unconfirmed import Unconfirmed
 from dispatcher.admission.objects.writes import INADMISSIBLE, Explanation
 from dispatcher.api import kinds
-from dispatcher.api.actions import Action
+from dispatcher.api.actions import Action, Wake
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, uid_of
 from dispatcher.api.store import ClusterView
@@ -50,6 +51,12 @@ KINDS = (
 """What must be in the view, and observed."""
 
 _READS_PER_STEP = 200
+_CHANGES_PER_STEP = 50
+_CHANGES_PER_WRITE = 10
+_REREADS_PER_CHANGE = 1000
+"""Marking so many Workloads costs as much as reading one queue."""
+_REVIEWS_PER_STEP = 500
+_CATCH_UP = Wake(0.02)
 _REFUSAL_PAUSE = 10.0
 _BLOCKED = Explanation("Waiting", "Waiting for the pods of the admitted workloads to be ready")
 
@@ -84,6 +91,7 @@ class Admitter:
         )
         self.histories: dict[Key, model.UsageHistory] = {}
         """The latest sample of each LocalQueue's usage."""
+        self._pod_sets = PodSetReader(view, settings)
         self._changed: dict[Subject, None] = {}
         self._unread: dict[Key, None] = {}
         self._unconfirmed = Unconfirmed(self.engine.forget)
@@ -93,6 +101,7 @@ class Admitter:
         self._timers: list[tuple[float, Key]] = []
         self._next_sample = 0.0
         self._queues_edited = False
+        self._allowance = 0
         self._arrivals = count()
         self._step = Step()
 
@@ -108,17 +117,18 @@ class Admitter:
     @property
     def caught_up(self) -> bool:
         """Whether the figures include every change that was observed."""
-        return not self._changed and not self._unread
+        return not self._behind() and self.engine.caught_up
 
     def step(self, now: float) -> Step:
         """Does a bounded amount of work."""
-        self._read_changes()
         while self._timers and self._timers[0][0] <= now:
             self._unread[heapq.heappop(self._timers)[1]] = None
-        for key in list(islice(self._unread, _READS_PER_STEP)):
-            self._read_workload(key, now)
+        if self._read_changes(_CHANGES_PER_STEP):
+            self._unconfirmed.review_some(_REVIEWS_PER_STEP)
+            for key in list(islice(self._unread, _READS_PER_STEP)):
+                self._read_workload(key, now)
         # What is still unread may hold quota, or be ahead in line.
-        more = bool(self._unread) or self._place_and_cycle(now)
+        more = self._behind() or self._place_and_cycle(now)
         step, self._step = self._step, Step()
         step.more = more
         due = (step.wake_at, self._next_sample, self._timers[0][0] if self._timers else None)
@@ -126,6 +136,8 @@ class Admitter:
         return step
 
     def actions(self, key: Key, now: float) -> list[Action]:
+        if not self._read_changes(_CHANGES_PER_WRITE):
+            return [_CATCH_UP]
         workload = self._present(key, now)
         if workload is None:
             return []
@@ -144,6 +156,8 @@ class Admitter:
         return writes.admit(workload, admission, checks, now)
 
     def explanation(self, key: Key, now: float) -> list[Action]:
+        if not self._read_changes(_CHANGES_PER_WRITE):
+            return [_CATCH_UP]
         workload = self._present(key, now)
         if workload is None or key not in self._explanations:
             return []
@@ -158,41 +172,52 @@ class Admitter:
 
     # From the view to the engine.
 
+    def _behind(self) -> bool:
+        return bool(self._changed or self._unread or self._unconfirmed.in_doubt)
+
     def _present(self, key: Key, now: float) -> Json | None:
-        self._read_changes()
+        self._unconfirmed.review(key)
         if key in self._unread:
             self._read_workload(key, now)
         return self.view.get(kinds.WORKLOAD, *key) if key in self.ledger.entries else None
 
-    def _read_changes(self) -> None:
-        while self._changed:
+    def _read_changes(self, limit: int) -> bool:
+        """Returns whether it has read them all."""
+        self._allowance, edited = limit, False
+        while self._changed and self._allowance > 0:
+            self._allowance -= 1
             kind, key = subject = next(iter(self._changed))
             del self._changed[subject]
             try:
-                self._read_change(kind, key)
+                edited |= self._read_change(kind, key)
             except MALFORMED as error:
                 self._step.errors.append(f"{kind.name} {key}: {error!r}")
+        if edited:
+            self._queues_edited = True
+            self._unconfirmed.queues_edited()
+        return not self._changed
 
-    def _read_change(self, kind: Kind, key: Key) -> None:
-        catalog = self.catalog
+    def _read_change(self, kind: Kind, key: Key) -> bool:
+        """Returns whether it bears on the decisions that are not written yet."""
+        catalog, ledger = self.catalog, self.ledger
         if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
-            self._reread(each for each in self.ledger.entries if key[0] in ("", each.namespace))
-            return
+            self._pod_sets.forget()
+            for members in ledger.in_namespace(key[0]) if kind.namespaced else [ledger.entries]:
+                self._reread(members)
+            return False
         if kind is kinds.TOPOLOGY:
             for name in catalog.flavors_with_topology(key.name):
                 self._changed[named(kinds.RESOURCE_FLAVOR, name)] = None
-            return
+            return False
         if kind is not kinds.NAMESPACE:
             self._step.touched.add((kind, key))
         if kind is kinds.ADMISSION_CHECK:
             for name in catalog.queues_with_check(key.name):
                 self._changed[named(kinds.CLUSTER_QUEUE, name)] = None
-            return
+            return False
         checks, behind = catalog.checks.get(key.name), catalog.cluster_queue_behind(key)
         if not catalog.refresh(kind, key):
-            return
-        self._queues_edited = True
-        self._unconfirmed.queues_edited()
+            return False
         if kind is kinds.LOCAL_QUEUE:
             self._reread(self.ledger.members(key))
             self._step.touched.add(named(kinds.CLUSTER_QUEUE, behind))
@@ -202,16 +227,20 @@ class Admitter:
             for local_queue in catalog.local_queues_of(key.name):
                 self._reread(self.ledger.members(local_queue))
         self._step.reshaped |= kind not in (kinds.LOCAL_QUEUE, kinds.NAMESPACE)
+        return True
 
-    def _reread(self, workloads: Iterable[Key]) -> None:
+    def _reread(self, workloads: Collection[Key]) -> None:
+        self._allowance -= len(workloads) // _REREADS_PER_CHANGE
         self._unread.update(dict.fromkeys(workloads))
 
     def _read_workload(self, key: Key, now: float) -> None:
         del self._unread[key]
+        self._unconfirmed.review(key)
         workload = self.view.get(kinds.WORKLOAD, *key)
         if workload and self._unconfirmed.was_sent(key, workload["metadata"]["resourceVersion"]):
             return
-        old = self.ledger.entries.get(key)
+        if old := self.ledger.entries.get(key):
+            key = old.workload.key  # one copy for all the tables
         try:
             entry = self._entry(key, workload, old, now) if workload else None
         except MALFORMED as error:
@@ -248,13 +277,13 @@ class Admitter:
         if holds_quota(workload):
             if earlier and (admission := self._unconfirmed.admission(key)):
                 earlier = replace(earlier, admission=admission)
-            return holder_entry(self.view, workload, earlier, sequence, self.settings)
+            return holder_entry(self._pod_sets, key, workload, earlier, sequence, self.settings)
         if not wants_quota(workload):
             return None
         if (requeue_at := requeue_time(workload)) > now:
             heapq.heappush(self._timers, (requeue_at, key))
             return None
-        entry = waiting_entry(self.view, self.catalog, workload, sequence, self.settings)
+        entry = waiting_entry(self._pod_sets, self.catalog, key, workload, sequence, self.settings)
         until, message = self._refusals.get(key, (now, ""))
         if until <= now:
             return entry
@@ -292,6 +321,12 @@ class Admitter:
             for key, explanation in self._explanations.items():
                 if explanation.describes_queues:
                     self.engine.forget(key)
+            # Rebuilding the trees is enough for one step.
+            self.engine.catch_up()
+            return True
+        if not self.engine.caught_up:
+            self.engine.catch_up()
+            return True
         if self.settings.block_until_pods_ready:
             return self._cycle_one_at_a_time(now)
         cycle = self.engine.cycle(now)
@@ -302,7 +337,7 @@ class Admitter:
 
     def _cycle_one_at_a_time(self, now: float) -> bool:
         if self.ledger.starting or self._unconfirmed.has_admissions():
-            while self._unevaluated:
+            for _ in range(min(len(self._unevaluated), _REVIEWS_PER_STEP)):
                 key = self._unevaluated.pop()
                 entry = self.ledger.entries.get(key)
                 if entry and not entry.held and not entry.workload.admission:
@@ -310,7 +345,7 @@ class Admitter:
                     self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
                     # Whatever the engine has said before, it must say again.
                     self.engine.forget(key)
-            return False
+            return bool(self._unevaluated)
         cycle = self.engine.cycle(now, budget=1)
         self._step.wake_at = cycle.wake_at
         admitted = False

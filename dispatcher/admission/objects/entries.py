@@ -1,5 +1,6 @@
 """Where a Workload stands with admission: holding quota, in line, held back, or out of it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,29 +9,26 @@ from dispatcher.admission.objects.catalog import Catalog
 from dispatcher.admission.objects.checks import dispatch_mismatch
 from dispatcher.admission.objects.ledger import Entry
 from dispatcher.admission.objects.pod_cost import RequestError
-from dispatcher.admission.objects.read_workloads import (
-    read_counts,
-    read_pod_sets,
-    read_workload,
-)
+from dispatcher.admission.objects.pod_set_reader import PodSetReader
+from dispatcher.admission.objects.read_workloads import read_counts, read_workload
 from dispatcher.admission.objects.settings import AdmissionSettings
 from dispatcher.admission.objects.writes import INADMISSIBLE, Explanation
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import Json, annotations_of, key_of
-from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import checks_of, is_admitted, is_dispatched
 
 
 def holder_entry(
-    view: ClusterView,
+    reader: PodSetReader,
+    key: model.Key,
     workload: Json,
     earlier: model.Workload | None,
     sequence: int,
     settings: AdmissionSettings,
 ) -> Entry:
     """It is charged what its admission says, even if its templates would be refused today."""
-    pod_sets = read_counts(workload)
+    pod_sets: Sequence[model.PodSet] = read_counts(workload)
     if earlier is not None and len(earlier.pod_sets) == len(pod_sets):
         # Templates are immutable while quota is held, and dear to read.
         pod_sets = [
@@ -39,8 +37,8 @@ def holder_entry(
         ]
     else:
         with suppress(RequestError):
-            pod_sets = read_pod_sets(view, workload, settings)
-    holder = read_workload(workload, pod_sets, sequence, settings)
+            pod_sets = reader.read(workload)
+    holder = read_workload(key, workload, pod_sets, sequence, settings)
     if earlier is not None and earlier.admission and holder.admission:
         # A condition's time is in whole seconds, too coarse to tell which victim is the newest.
         admission = replace(holder.admission, reserved_at=earlier.admission.reserved_at)
@@ -54,15 +52,20 @@ def holder_entry(
 
 
 def waiting_entry(
-    view: ClusterView, catalog: Catalog, workload: Json, sequence: int, settings: AdmissionSettings
+    reader: PodSetReader,
+    catalog: Catalog,
+    key: model.Key,
+    workload: Json,
+    sequence: int,
+    settings: AdmissionSettings,
 ) -> Entry:
     obstacle = _obstacle(catalog, workload)
     try:
-        pod_sets = read_pod_sets(view, workload, settings)
+        pod_sets = reader.read(workload)
     except RequestError as error:
-        pod_sets, obstacle = [], str(error)
+        pod_sets, obstacle = (), str(error)
     return Entry(
-        read_workload(workload, pod_sets, sequence, settings),
+        read_workload(key, workload, pod_sets, sequence, settings),
         held=Explanation(INADMISSIBLE, obstacle) if obstacle else None,
     )
 

@@ -67,14 +67,18 @@ class Ledger:
     def members(self, local_queue: model.Key) -> set[model.Key]:
         return self._members.get(local_queue, set())
 
+    def in_namespace(self, namespace: str) -> Iterator[set[model.Key]]:
+        return (keys for queue, keys in self._members.items() if queue.namespace == namespace)
+
     def put(self, key: model.Key, entry: Entry | None) -> set[Subject]:
         """Returns the objects whose figures may have moved."""
         old = self.entries.pop(key, None)
         touched: set[Subject] = set()
         if old is not None:
             touched.update(self._count(old, -1))
-            self._members[old.local_queue].remove(key)
-            if not self._members[old.local_queue]:
+            members = self._members[old.local_queue]
+            members.remove(key)
+            if not members:
                 del self._members[old.local_queue]
         if entry is not None:
             self.entries[key] = entry

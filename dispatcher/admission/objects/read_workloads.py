@@ -1,5 +1,6 @@
 """Workloads, as the engine takes them."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -46,14 +47,18 @@ def requeue_time(workload: Json) -> float:
 
 
 def read_workload(
-    workload: Json, pod_sets: Sequence[model.PodSet], sequence: int, settings: AdmissionSettings
+    key: model.Key,
+    workload: Json,
+    pod_sets: Sequence[model.PodSet],
+    sequence: int,
+    settings: AdmissionSettings,
 ) -> model.Workload:
     spec = workload["spec"]
     admission = _admission(workload)
     return model.Workload(
-        model.Key(*key_of(workload)),
+        key,
         uid_of(workload),
-        spec.get("queueName") or "",
+        sys.intern(spec.get("queueName") or ""),
         tuple(pod_sets),
         priority=spec.get("priority") or 0,
         queued_at=_queued_at(workload, settings),

@@ -7,6 +7,7 @@ with no answer may have landed, and any later version tells the truth.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 from dispatcher.admission.model import Admission, Admit, Key, Preempt
 from dispatcher.admission.objects.ledger import Entry
@@ -26,6 +27,7 @@ class Unconfirmed:
     def __init__(self, forget: Callable[[Key], None]) -> None:
         self._forget = forget
         self._pending: dict[Key, list[_Pending]] = {}
+        self._doubted: dict[Key, None] = {}
 
     def __contains__(self, key: Key) -> bool:
         return key in self._pending
@@ -53,9 +55,24 @@ class Unconfirmed:
             self._forget(key)
 
     def queues_edited(self) -> None:
-        for key, (first, *_) in list(self._pending.items()):
-            first.outdated = True
-            if not first.sent_version:
+        """Each decision must then be reviewed before it is used, and all before the next cycle."""
+        self._doubted = dict.fromkeys(self._pending)
+
+    @property
+    def in_doubt(self) -> bool:
+        return bool(self._doubted)
+
+    def review_some(self, limit: int) -> None:
+        for key in list(islice(self._doubted, limit)):
+            self.review(key)
+
+    def review(self, key: Key) -> None:
+        if key not in self._doubted:
+            return
+        del self._doubted[key]
+        if pending := self._pending.get(key):
+            pending[0].outdated = True
+            if not pending[0].sent_version:
                 self.withdraw(key)
 
     def settle(self, key: Key, old: Entry | None, new: Entry | None) -> list[Preempt]:

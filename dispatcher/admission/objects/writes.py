@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dispatcher.admission import model
 from dispatcher.admission.model import WaitReason
@@ -14,7 +15,7 @@ from dispatcher.admission.objects.checks import (
 )
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, event, update_status
-from dispatcher.api.conditions import Condition, find_condition, set_condition
+from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.gates import BLOCKED_ON_GATES
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, labels_of
@@ -54,15 +55,20 @@ class Explanation:
     cause: WaitReason | None = None
     """The engine's reason, if it was the engine that said no."""
 
-    @classmethod
-    def of(cls, wait: model.Wait) -> "Explanation":
-        reason = INADMISSIBLE if wait.reason in _NO_USABLE_QUEUE else "Pending"
-        return cls(reason, wait.message, wait.reason)
+    @staticmethod
+    def of(wait: model.Wait) -> "Explanation":
+        return _explanation(wait.reason, wait.message)
 
     @property
     def describes_queues(self) -> bool:
         """Whether an edit of some queue or flavor may make the message untrue."""
         return self.cause in _NO_USABLE_QUEUE or self.cause in _NEEDS_AN_EDIT
+
+
+@lru_cache(maxsize=256)
+def _explanation(cause: WaitReason, message: str) -> Explanation:
+    """A backlog shares a few of these."""
+    return Explanation(INADMISSIBLE if cause in _NO_USABLE_QUEUE else "Pending", message, cause)
 
 
 def admit(
@@ -97,9 +103,12 @@ def preempt(workload: Json, decision: model.Preempt, now: float) -> list[Action]
 
 
 def explain(workload: Json, explanation: Explanation, now: float) -> list[Action]:
+    said = _says_already(workload, explanation)
+    if said and not is_true(workload, BLOCKED_ON_GATES):
+        return []
     new = clone(workload)
     reason, message = explanation.reason, explanation.message
-    if not _says_already(workload, explanation):
+    if not said:
         set_condition(new, Condition(QUOTA_RESERVED, False, reason, message), now)
     if explanation.cause is WaitReason.PREEMPTION_GATED:
         set_condition(new, Condition(BLOCKED_ON_GATES, True, "PreemptionGated", message), now)
@@ -156,8 +165,13 @@ def _says_already(workload: Json, explanation: Explanation) -> bool:
     return (
         explanation.cause is WaitReason.QUOTA
         and stored is not None
-        and _AMOUNT.sub("", stored.get("message", "")) == _AMOUNT.sub("", explanation.message)
+        and _without_amounts(stored.get("message", "")) == _without_amounts(explanation.message)
     )
+
+
+@lru_cache(maxsize=256)
+def _without_amounts(message: str) -> str:
+    return _AMOUNT.sub("", message)
 
 
 def _event(workload: Json, reason: str, message: str, *, warning: bool = False) -> list[Action]:
