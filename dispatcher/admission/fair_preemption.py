@@ -4,17 +4,15 @@ The search walks down from the root, always into the child with the highest shar
 another queue is judged by the shares of the two subtrees that part at the lowest common cohort.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from heapq import heapify, heappop, heappush
-from typing import Any
+from heapq import heappop, heappush
 
 from dispatcher.admission.model import FairStrategy, PreemptionReason
 from dispatcher.admission.queue import Queue
 from dispatcher.admission.quota import Node, Usage, plan
 from dispatcher.admission.records import Grant, VictimRank
 from dispatcher.admission.trial import Trial, Victims
-
-_UNRANKED = 1
 
 
 def find_fair_victims(trial: Trial, strategies: Sequence[FairStrategy]) -> Victims:
@@ -107,17 +105,21 @@ class _Search:
             while self._peek(node) is not None:
                 yield node
             return
-        self._trial.steps += 1 + len(node.children) // 2
-        ours = self._ours.get(node)
-        heap = [_unranked(child) for child in node.children if child.share() > 0 or child is ours]
-        heapify(heap)
+        self._trial.steps += 3
+        ours, ranking = self._ours.get(node), node.ranking()
+        heap = ranking[: bisect_left(ranking, (0.0,))]
+        if ours is not None and not ours.share():
+            heappush(heap, ours.standing())
         visits: dict[Node, Iterator[Queue]] = {}
         while heap:
             share, tie, _, child = heappop(heap)
             self._trial.steps += 1
             if not self._may_lose(child):
+                if ours is not None and child.share() < ours.share():
+                    return  # our own side has had its turn, and the rest have even less
                 continue
-            if tie == _UNRANKED and isinstance(child, Queue):
+            if tie == Queue.TIE and isinstance(child, Queue):
+                # Its victims are looked at only now. At equal shares the better one goes first.
                 if (rank := self._peek(child)) is not None:
                     heappush(heap, (share, 2 + (child is self._trial.queue), rank, child))
                 continue
@@ -125,7 +127,7 @@ class _Search:
                 visits[child] = self._by_share(child)
             if (queue := next(visits[child], None)) is not None:
                 yield queue
-                heappush(heap, _unranked(child))
+                heappush(heap, child.standing())
 
 
 def _covers_any(usage: Usage, others: list[Usage]) -> bool:
@@ -136,11 +138,3 @@ def _covers_any(usage: Usage, others: list[Usage]) -> bool:
         else:
             return True
     return False
-
-
-def _unranked(node: Node) -> tuple[float, int, Any, Node]:
-    """At equal shares a cohort goes first, then the queue with the better victim.
-
-    A queue's victims are looked at only when it comes to the top.
-    """
-    return -node.share(), _UNRANKED if isinstance(node, Queue) else 0, node.name, node

@@ -13,6 +13,8 @@ from dispatcher.admission.records import Entry, Grant, VictimRank
 class Queue(Node):
     """It outlives its spec for as long as a LocalQueue or an admission names it."""
 
+    TIE = 1
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.spec = ClusterQueue(name)

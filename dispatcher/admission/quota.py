@@ -11,8 +11,10 @@ admission must fit both.
 """
 
 import math
+from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping
 from operator import le
+from typing import Any
 
 from dispatcher.admission.model import FlavorResource, Quota, ResourceGroup
 from dispatcher.api.quantity import MAX_AMOUNT
@@ -43,14 +45,14 @@ class Cell:
         cell: Cell | None = self
         while cell is not None and amount:
             node = cell.node
-            node.cached_share = node.cached_top_share = node.cached_final_share = None
+            node.cached_final_share = None
+            if node.cached_share is not None:
+                node.forget_share()
             before, kept = cell.planned, cell.kept
             cell.planned = after = before + amount
             if kept:
                 amount = max(after, kept) - max(before, kept)
             cell = cell.parent
-        if cell is not None:
-            cell.node.cached_top_share = None
 
     def hold(self, amount: int) -> None:
         cell: Cell | None = self
@@ -115,8 +117,13 @@ def fits_now(usage: Usage) -> bool:
     return all(map(le, usage.values(), map(Cell.free_now, usage)))
 
 
+Standing = tuple[float, int, Any, "Node"]
+
+
 class Node:
     """A Cohort, or the quota side of a ClusterQueue."""
+
+    TIE = 0
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -127,10 +134,12 @@ class Node:
         self.weight = 1.0
         self.lendable: dict[str, int] = {}  # to its children, by resource
         self.cached_share: float | None = None
-        self.cached_top_share: float | None = None
         self.cached_final_share: float | None = None
         self.cached_least: dict[FlavorResource, int] | None = None
         self._quotas: dict[FlavorResource, Quota] = {}
+        self._ranking: list[Standing] = []
+        self._standings: dict[Node, Standing] = {}
+        self._moved: dict[Node, None] = {}  # children whose standing is out of date
 
     def configure(self, groups: Iterable[ResourceGroup], weight: float) -> None:
         """Takes effect with `total_up` on the root."""
@@ -167,7 +176,8 @@ class Node:
                 cell.parent.quota += cell.quota - cell.kept
                 cell.parent.held += max(0, cell.held - cell.kept)
                 cell.parent.planned += max(0, cell.planned - cell.kept)
-        self.cached_share = self.cached_final_share = None
+        self.cached_final_share = None
+        self.forget_share()
         if self.parent is None:
             self._find_lendable(list(self.cells))
 
@@ -176,7 +186,8 @@ class Node:
         for child in self.children:
             child.unlink()
         self.parent = None
-        self.children.clear()
+        for links in (self.children, self._ranking, self._standings, self._moved):
+            links.clear()
         self._unlink_cells()
 
     def _unlink_cells(self) -> None:
@@ -236,11 +247,31 @@ class Node:
     def has_grants(self) -> bool:
         return any(child.has_grants() for child in self.children)
 
+    def forget_share(self) -> None:
+        self.cached_share = None
+        if self.parent is not None:
+            self.parent._moved[self] = None
+
+    def standing(self) -> Standing:
+        """The highest share goes first, and at equal shares a cohort."""
+        return -self.share(), self.TIE, self.name, self
+
+    def ranking(self) -> list[Standing]:
+        """Of its children. Only those whose plan has moved are looked at."""
+        while self._moved:
+            child, _ = self._moved.popitem()
+            old, new = self._standings.get(child), child.standing()
+            if old != new:
+                if old is not None:
+                    del self._ranking[bisect_left(self._ranking, old)]
+                insort(self._ranking, new)
+                self._standings[child] = new
+        return self._ranking
+
     def top_share(self) -> float:
         """The highest share among its children."""
-        if self.cached_top_share is None:
-            self.cached_top_share = max(map(Node.share, self.children), default=0.0)
-        return self.cached_top_share
+        ranking = self.ranking()
+        return -ranking[0][0] if ranking else 0.0
 
     def borrowed_now(self) -> dict[FlavorResource, int]:
         if self.parent is None:

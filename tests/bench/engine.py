@@ -73,7 +73,7 @@ def bytes_held_by(root):
 
 
 async def measure_engine(backlog, queues):
-    load = Load(Scenario(backlog, queues, admissions=3 * queues, preempts=True))
+    load = Load(Scenario(backlog, queues, admissions=1500, preempts=True))
     async with watched(lambda: len(load.workloads)) as holds:
         await load.fill()
         loading = load.busy
