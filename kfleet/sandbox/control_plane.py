@@ -1,6 +1,7 @@
 """A real etcd, kube-apiserver and kube-controller-manager on loopback."""
 
 import asyncio
+import os
 import secrets
 import shutil
 import ssl
@@ -26,8 +27,12 @@ _ETCD_PEER_URL = "unix://etcd-peer.sock:0"
 _ETCD_DATA = "etcd-data"
 _FRONT_PROXY = "front-proxy-client"
 
-# Memory is traded for CPU, as several control planes share a few cores.
-_GO_VARIABLES = {"GOGC": "400", "GOMEMLIMIT": "1GiB"}
+# Several control planes share a few cores: memory is traded for CPU, and no spare thread spins.
+_GO_VARIABLES = {
+    "GOGC": "400",
+    "GOMEMLIMIT": "1GiB",
+    "GOMAXPROCS": str(max(1, (os.cpu_count() or 1) // 2)),
+}
 
 _CONTROLLERS = ("job", "cronjob", "garbagecollector", "ttl-after-finished", "namespace")
 _UNUSED_APIS = (
@@ -184,7 +189,8 @@ class ControlPlane:
         await eventually(listening, timeout=START_SECONDS, what=f"etcd of {self.name}")
 
     async def _spawn(self, child: Child, *flags: str) -> None:
-        await child.spawn([self.programs / child.name, *flags], _GO_VARIABLES)
+        variables = {name: os.environ.get(name, value) for name, value in _GO_VARIABLES.items()}
+        await child.spawn([self.programs / child.name, *flags], variables)
 
 
 async def wait_until_ready(child: Child, url: str, tls: ssl.SSLContext | bool = True) -> None:
