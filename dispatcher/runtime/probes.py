@@ -1,11 +1,15 @@
 """`/healthz`, `/readyz` and, unless it has a port of its own, `/metrics`."""
 
+import asyncio
 from collections.abc import Callable
 
 from aiohttp import web
+from prometheus_client import Gauge
 
 from dispatcher.runtime.metrics_server import serve_metrics
 from dispatcher.runtime.shipped_roles import METRICS_PATH
+
+_TASKS = Gauge("kfleet_tasks", "Asyncio tasks in this process.")
 
 
 def probe_app(why_not_ready: Callable[[], str], *, with_metrics: bool = True) -> web.Application:
@@ -18,6 +22,8 @@ def probe_app(why_not_ready: Callable[[], str], *, with_metrics: bool = True) ->
         reason = why_not_ready()
         return web.Response(status=503 if reason else 200, text=reason or "ok")
 
+    loop = asyncio.get_running_loop()
+    _TASKS.set_function(lambda: len(asyncio.all_tasks(loop)))
     app = web.Application()
     app.add_routes([web.get("/healthz", health), web.get("/readyz", readiness)])
     if with_metrics:

@@ -5,28 +5,36 @@ import inspect
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from rich.console import Console
 
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.waiting import run_until_interrupted
 from tests.bench.figures import table_of
-from tests.bench.registry import BENCHMARKS
+from tests.bench.registry import AT_SCALE, BENCHMARKS
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
-    names = parser.parse_args().names or BENCHMARKS
-    if unknown := [name for name in names if name not in BENCHMARKS]:
-        parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
+    known = [*BENCHMARKS, *AT_SCALE]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
+    parser.add_argument("--scale", action="store_true", help=f"run {', '.join(AT_SCALE)}")
+    parser.add_argument("--runs", type=int, default=3, help="of each system in a comparison")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the burst there, as SVG")
+    options = parser.parse_args()
+    names = options.names or (AT_SCALE if options.scale else BENCHMARKS)
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(known)}")
+    if options.runs < 1:
+        parser.error("--runs must be 1 or more")
     console = Console()
     missed = []
     for name in names:
         module = import_module(f"tests.bench.{name}")
         title = module.__doc__.splitlines()[0]
         console.print(f"{name}, on {len(os.sched_getaffinity(0))} cores: {title}", markup=False)
-        figures = module.run()
+        figures = module.run(*[options][: len(inspect.signature(module.run).parameters)])
         if inspect.iscoroutine(figures):
             figures = run_until_interrupted(figures)
         console.print(table_of(figures))

@@ -1,111 +1,103 @@
-"""A burst of 300 instant Jobs through the manager, then straight to the workers (the floor)."""
+"""A burst of 300 instant Jobs, then single Jobs on an idle fleet: kfleet, Kueue and the floor."""
 
-import time
-from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass
+import statistics
+from collections import Counter, defaultdict
 
-from kfleet.sandbox.fleet import KEEPING_NOTHING, WORKERS, temporary_fleet
-from kfleet.sandbox.jobs import Jobs
-from kfleet.sandbox.programs import find_programs
-from kfleet.sandbox.queues import Queues
-from kfleet.sandbox.waiting import NeverHappenedError, eventually, together
+from kfleet.sandbox.fleet import WORKERS
+from tests.bench import contestants
+from tests.bench.chart import Panel, draw
 from tests.bench.figures import Figure
-from tests.bench.meters import completions, settled_writes
+from tests.bench.load import burst, one_at_a_time, percentile
 
 JOBS = 300
 
-# Enough to grow the API servers' heaps, as the burst does for the floor that follows it.
-_WARM_UP_JOBS = 100
-_SUBMITTERS = 12
-_STALLED_SECONDS = 60
+_WARM_UP_JOBS = 60
+_SINGLE_JOBS = 20
+_FLOOR, _OURS, _PEER = "the floor", "kfleet", "Kueue"
+
+_RATE = "Jobs a second", "jobs/s"
+_SHARE = "Share of the floor", ""
+_WRITES = "API writes per job, all clusters", ""
+_CPU = "Controller CPU per job, four processes", "ms"
+_START = "Submit to start, idle fleet, median", "ms"
+_FINISH = "A finish seen on the manager, 95th percentile", "ms"
+_MEMORY = "The manager's peak memory", "MiB"
+_COUNTED = "Jobs complete, each having run once", ""
 
 
-@dataclass(frozen=True)
-class Burst:
-    """A job is counted when the cluster that it was given to shows it Complete, and it ran once."""
-
-    submitted: int
-    counted: int
-    seconds: float
-    writes: Counter
-    cpu_seconds: float
-
-    @property
-    def rate(self):
-        return self.counted / self.seconds
-
-    @property
-    def writes_per_job(self):
-        return self.writes.total() / self.submitted
-
-
-async def run():
-    async with temporary_fleet(await find_programs(), KEEPING_NOTHING) as fleet:
-        await fleet.start()
-        await through_the_manager(fleet, "warm-up", _WARM_UP_JOBS)
-        burst = await through_the_manager(fleet, "burst", JOBS)
-        memory = fleet.manager.process.memory_mib(peak=True)
-        # The floor is Kubernetes alone: no agent is to spend the cores on watching it.
-        await together(*(cluster.process.stop() for cluster in fleet.members))
-        floor = await straight_to_the_workers(fleet, "floor", JOBS)
-    return [
-        Figure("Jobs complete, each having run once", burst.counted, at_least=JOBS),
-        Figure("The same on the floor", floor.counted, at_least=JOBS),
-        Figure("Through the manager", burst.rate, "jobs/s"),
-        Figure("The floor", floor.rate, "jobs/s"),
-        Figure("Share of the floor", burst.rate / floor.rate if floor.rate else 0, at_least=0.10),
-        Figure("API writes per job, all clusters", burst.writes_per_job, at_most=50),
-        *_largest_shares(burst),
-        Figure("API writes per job on the floor", floor.writes_per_job),
-        Figure("Controller CPU per job, four processes", 1000 * burst.cpu_seconds / JOBS, "ms"),
-        Figure("The manager's peak memory", memory, "MiB", at_most=150),
-    ]
+async def run(options):
+    systems = contestants.with_the_peer(
+        {
+            _FLOOR: contestants.floor,
+            _OURS: contestants.kfleet,
+            "kfleet, full race": contestants.kfleet_in_a_full_race,
+        }
+    )
+    rows, writes = defaultdict(lambda: defaultdict(list)), Counter()
+    for _ in range(options.runs):
+        for name, start in systems.items():
+            async with start() as arena:
+                result, measured = await _measure(arena)
+            for row, value in measured.items():
+                rows[row][name].append(value)
+            if name != _FLOOR:
+                rows[_SHARE][name].append(result.rate / rows[_RATE][_FLOOR][-1])
+            if name == _OURS:
+                writes += result.writes
+    if options.chart:
+        options.chart.write_text(
+            draw(Panel(*row, rows[row]) for row in (_RATE, _WRITES, _CPU, _START))
+        )
+    return [*_figures(rows), *_kinds_of_write(writes, JOBS * options.runs)]
 
 
-def _largest_shares(burst):
+async def _measure(arena):
+    await burst(arena, "warm-up", _WARM_UP_JOBS)
+    result = await burst(arena, "burst", JOBS)
+    measured = {
+        _COUNTED: result.counted,
+        _RATE: result.rate,
+        _WRITES: result.writes_per_job,
+        ("Kubernetes' CPU per job", "ms"): result.cpu_ms_per_job(
+            "kube-apiserver", "etcd", "kube-controller-manager"
+        ),
+    }
+    if arena.controllers:
+        delays = await one_at_a_time(arena, "single", _SINGLE_JOBS)
+        measured |= {
+            _CPU: result.cpu_ms_per_job("manager", "agents"),
+            ("The manager's part of that", "ms"): result.cpu_ms_per_job("manager"),
+            _MEMORY: arena.controllers["manager"].memory_mib(peak=True),
+            _START: 1000 * statistics.median(delays.to_start),
+            _FINISH: 1000 * percentile(delays.to_show_finish, 95),
+        }
+    return result, measured
+
+
+def _figures(rows):
+    targets = {
+        _SHARE: {"at_least": 0.20},
+        _WRITES: {"at_most": 40},
+        _FINISH: {"at_most": 150},
+        _MEMORY: {"at_most": 150},
+    }
+    for row in (_CPU, _START):
+        if _PEER in rows[row]:
+            targets[row] = {"at_most": statistics.median(rows[row][_PEER]) / 2}
+    for row, by_system in rows.items():
+        title, unit = row
+        for name, values in by_system.items():
+            if row is _COUNTED and name != _PEER:
+                yield Figure(f"{title}, fewest: {name}", min(values), at_least=JOBS)
+            else:
+                target = targets.get(row, {}) if name == _OURS else {}
+                yield Figure.of_runs(f"{title}: {name}", values, unit, **target)
+
+
+def _kinds_of_write(writes, jobs):
     shares = Counter()
-    for (cluster, verb, resource, code), count in burst.writes.items():
+    for (cluster, verb, resource, code), count in writes.items():
         side = "workers" if cluster in WORKERS else "manager"
         refused = "" if code.startswith("2") else f", refused with {code}"
-        shares[f"  {side}: {verb} {resource}{refused}"] += count / burst.submitted
-    return [Figure(name, share) for name, share in shares.most_common() if share >= 0.25]
-
-
-async def through_the_manager(fleet, namespace, count):
-    await fleet.create_namespace(namespace)
-    queue = await Queues(fleet, namespace).dispatching(dict.fromkeys(WORKERS, JOBS))
-    return await measure(fleet, [fleet.manager], namespace, queue, count)
-
-
-async def straight_to_the_workers(fleet, namespace, count):
-    await fleet.create_namespace(namespace)
-    return await measure(fleet, list(fleet.workers.values()), namespace, "", count)
-
-
-async def measure(fleet, targets, namespace, queue, count):
-    """Submits `count` instant Jobs to the targets in turn."""
-    processes = [cluster.process for cluster in fleet.members if cluster.process.running]
-    numbers = iter(range(count))
-
-    async def submit():
-        for number in numbers:
-            await Jobs(targets[number % len(targets)], namespace).submit(f"job-{number}", queue)
-
-    async with completions(targets, namespace) as completed:
-        writes_before = await settled_writes(fleet.members)
-        cpu_before = sum(process.cpu_seconds() for process in processes)
-        start = time.monotonic()
-        await together(*(submit() for _ in range(_SUBMITTERS)))
-        await _wait_unless_stalled(completed, count)
-    end = max(completed.values()) if len(completed) == count else time.monotonic()
-    writes = await settled_writes(fleet.members) - writes_before
-    cpu_seconds = sum(process.cpu_seconds() for process in processes) - cpu_before
-    counted = sum(fleet.history.ran_once(namespace, name) for name in completed)
-    return Burst(count, counted, end - start, writes, cpu_seconds)
-
-
-async def _wait_unless_stalled(completed, count):
-    with suppress(NeverHappenedError):
-        while (before := len(completed)) < count:
-            await eventually(completed.__len__, before.__lt__, timeout=_STALLED_SECONDS)
+        shares[f"kfleet's writes, {side}: {verb} {resource}{refused}"] += count / jobs
+    return [Figure(name, share) for name, share in sorted(shares.items()) if share >= 0.1]

@@ -1,5 +1,6 @@
 """What a benchmark reports."""
 
+import statistics
 from dataclasses import dataclass
 
 from rich import box
@@ -13,6 +14,15 @@ class Figure:
     unit: str = ""
     at_least: float | None = None
     at_most: float | None = None
+    spread: tuple[float, float] | None = None
+    """The lowest and the highest of several runs, whose median is `value`."""
+
+    @classmethod
+    def of_runs(cls, name, values, unit="", **target):
+        values = list(values)
+        return cls(
+            name, statistics.median(values), unit, spread=(min(values), max(values)), **target
+        )
 
     @property
     def met(self):
@@ -23,15 +33,24 @@ class Figure:
     @property
     def target(self):
         bounds = {"at least": self.at_least, "at most": self.at_most}
-        return ", ".join(f"{word} {bound:g}" for word, bound in bounds.items() if bound is not None)
+        return ", ".join(
+            f"{word} {rounded(bound)}" for word, bound in bounds.items() if bound is not None
+        )
+
+
+def rounded(value):
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def table_of(figures):
-    table = Table("Figure", "Measured", "Target", "", box=box.SIMPLE_HEAD)
+    table = Table("Figure", "Measured", "Range", "Target", "", box=box.SIMPLE_HEAD)
     for figure in figures:
-        value = f"{figure.value:.0f}" if figure.value >= 100 else f"{figure.value:.3g}"
         verdict = "[green]met" if figure.met else "[bold red]MISSED"
         table.add_row(
-            figure.name, f"{value} {figure.unit}", figure.target, verdict if figure.target else ""
+            figure.name,
+            f"{rounded(figure.value)} {figure.unit}",
+            " to ".join(map(rounded, figure.spread or ())),
+            figure.target,
+            verdict if figure.target else "",
         )
     return table

@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
 from dispatcher.kube.cluster import Cluster
+from kfleet.sandbox.fleet import MANAGER
 from kfleet.sandbox.waiting import cancel
 
 _REQUESTS = "apiserver_request_total"
@@ -43,18 +44,38 @@ async def settled_writes(clusters, quiet_seconds=2.0, timeout=120.0):
     return writes
 
 
-@asynccontextmanager
-async def completions(clusters, namespace):
+def cpu_by_program(arena):
+    """CPU seconds so far. This process submits, watches and plays the kubelets."""
+    seconds = Counter({"benchmark": time.process_time()})
+    for name, controller in arena.controllers.items():
+        seconds["manager" if name == MANAGER else "agents"] += controller.cpu_seconds()
+    for cluster in arena.clusters:
+        for child in (cluster.api_server, cluster.etcd, cluster.controller_manager):
+            seconds[child.name] += child.cpu_seconds()
+    return seconds
+
+
+def completions(clusters, namespace):
     """Gives a live mapping from a Job's name to the moment it was first seen Complete."""
+
+    def is_complete(job):
+        return b'"Complete"' in job.raw and is_true(job.load(), "Complete")
+
+    return first_seen(clusters, JOB, namespace, is_complete)
+
+
+@asynccontextmanager
+async def first_seen(clusters, kind, namespace, holds):
+    """Gives a live mapping from an object's name to the moment at which `holds` first did."""
     seen = {}
 
     def on_change(_, new):
-        if new and b'"Complete"' in new.raw and is_true(new.load(), "Complete"):
+        if new and holds(new):
             seen.setdefault(new.key[1], time.monotonic())
 
     watchers = [Cluster(cluster.client) for cluster in clusters]
     for watcher in watchers:
-        watcher.watch(JOB, namespace=namespace).on_change(on_change)
+        watcher.watch(kind, namespace=namespace).on_change(on_change)
     tasks = [asyncio.create_task(watcher.run()) for watcher in watchers]
     try:
         for watcher in watchers:

@@ -1,12 +1,9 @@
 """The benchmarks, in the order in which they run.
 
-Each is a module of this package whose `run()`, plain or async, returns a list of `Figure`s. The
-first line of its docstring is its title.
+Each is a module of this package whose `run()`, plain or async, returns a list of `Figure`s. If it
+takes an argument, that is the command line's options. The first line of its docstring is its title.
 """
 
-BENCHMARKS = [
-    "burst",
-    "topology",
-    "admission",
-    "sbatch",
-]
+BENCHMARKS = ["burst", "backlog", "alone", "engine", "topology", "admission", "sbatch"]
+"""What `make bench` runs unless some are named."""
+AT_SCALE = ["large_backlog", "many_workers", "slow_link", "soak"]

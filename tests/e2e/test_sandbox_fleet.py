@@ -6,7 +6,8 @@ import yaml
 from dispatcher.api.kinds import JOB, NODE, SECRET, SERVICE_ACCOUNT
 from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
-from tests.bench.burst import straight_to_the_workers
+from tests.bench.contestants import Arena
+from tests.bench.load import burst
 from tests.e2e.support import eventually
 
 
@@ -43,7 +44,7 @@ async def test_a_process_that_ends_unasked_is_started_again(single):
 
 @pytest.mark.full
 async def test_an_instant_pod_costs_its_kubelet_one_write(fleet, namespace):
-    floor = await straight_to_the_workers(fleet, namespace, 12)
+    floor = await burst(Arena(fleet), namespace, 12)
 
     assert floor.counted == 12
     by_kubelets = [n for key, n in floor.writes.items() if key[2].startswith("pods/")]
