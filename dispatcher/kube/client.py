@@ -36,6 +36,8 @@ may_write: ContextVar[Callable[[], bool] | None] = ContextVar("may_write", defau
 """Asked just before each write. The election sets it for every task that a leader starts."""
 
 _JSON = "application/json"
+_NO_WARNINGS = {"fieldValidation": "Ignore"}
+"""Unknown fields are dropped either way. Finding them, to warn nobody, parses the body again."""
 _MAX_RETRIES = 4
 _NETWORK_FAILURES = (aiohttp.ClientError, OSError)
 _VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
@@ -129,7 +131,7 @@ class Client:
         answer = await self.request(
             "POST",
             path_of(kind, body["metadata"].get("namespace", "")),
-            params={"dryRun": "All"} if dry_run else None,
+            params={"dryRun": "All"} if dry_run else _NO_WARNINGS,
             body={"apiVersion": kind.api_version, "kind": kind.name, **body},
             resource=kind.plural,
         )
@@ -141,6 +143,7 @@ class Client:
         answer = await self.request(
             "PATCH",
             _object_path(kind, namespace, name, subresource),
+            params=_NO_WARNINGS,
             body=patch,
             content_type="application/merge-patch+json",
             resource=f"{kind.plural}/{subresource}" if subresource else kind.plural,

@@ -22,6 +22,17 @@ def remove_finalizer(kind: Kind, obj: Json, finalizer: str) -> list[Action]:
     return update(kind, obj, edited)
 
 
+def untracked(actions: list[Action]) -> list[Action]:
+    """Has these patches clear `managedFields`, for an object that nobody applies to.
+
+    The API server then stops tracking them, which is a third of the cost of each later write.
+    """
+    for action in actions:
+        if isinstance(action, Patch):
+            action.patch["metadata"]["managedFields"] = [{}]
+    return actions
+
+
 def confirm(kind: Kind, obj: Json) -> Patch:
     """Changes nothing, but fails if the cached object is stale, and so stops what follows it."""
     version = obj["metadata"]["resourceVersion"]

@@ -72,9 +72,9 @@ def act_on_checks(workload: Json, now: float) -> bool:
 
 def _queues_of(view: ClusterView, workload: Json) -> tuple[Json | None, Json | None]:
     """The LocalQueue, and the ClusterQueue that has given, or would give, the quota."""
-    local_queue = view.get(LOCAL_QUEUE, key_of(workload)[0], workload["spec"].get("queueName", ""))
+    local_queue = view.peek(LOCAL_QUEUE, key_of(workload)[0], workload["spec"].get("queueName", ""))
     source = status_of(workload).get("admission") or (local_queue or {}).get("spec") or {}
-    return local_queue, view.get(CLUSTER_QUEUE, "", source.get("clusterQueue", ""))
+    return local_queue, view.peek(CLUSTER_QUEUE, "", source.get("clusterQueue", ""))
 
 
 def stopped_queue(view: ClusterView, workload: Json) -> tuple[str, str] | None:

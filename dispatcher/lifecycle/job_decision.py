@@ -261,7 +261,7 @@ def _may_start(view: ClusterView, queued: QueuedJob, workload: Json) -> bool:
         return False
     # Without `managedBy` the job would run here as well as on a worker.
     return queued.dispatched or not any(
-        is_dispatch_check(view.get(ADMISSION_CHECK, "", each["name"])) for each in checks
+        is_dispatch_check(view.peek(ADMISSION_CHECK, "", each["name"])) for each in checks
     )
 
 

@@ -11,19 +11,23 @@ from dataclasses import dataclass
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, event, update, update_status
+from dispatcher.api.actions import Action, Wake, event, update, update_status
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, status_of, uid_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle import templates
-from dispatcher.lifecycle.edits import confirm, set_annotation
+from dispatcher.lifecycle.edits import confirm, set_annotation, untracked
 from dispatcher.lifecycle.requeue import eviction_count
-from dispatcher.lifecycle.workloads import is_copy, prebuilt_name
+from dispatcher.lifecycle.workloads import is_copy, prebuilt_name, runs_once
 
 FAILED_TO_START = "FailedToStart"
+
+_FIRST_STATUS_PATIENCE = 1.5
+"""From a creation time that is rounded down to the second."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +74,14 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
             return []
         if unlocking := _unlock(queued):
             return unlocking
+    if runs_once(workload) and (patience := _until_first_status(queued)) > 0:
+        return [Wake(patience)]
     if queued.dispatched:
         set_annotation(started, keys.CLUSTER, status_of(workload).get("clusterName"))
     actions = queued.update(started)
+    # Another kind's operator may use server-side apply.
+    if runs_once(workload) and job_kind.kind is JOB:
+        return untracked(actions)
     if not queued.dispatched and not is_copy(workload):
         queue = workload["status"]["admission"].get("clusterQueue", "")
         actions.append(queued.event("Started", f"Admitted by ClusterQueue {queue}"))
@@ -145,6 +154,15 @@ def fail(queued: QueuedJob, workload: Json, reason: str, message: str) -> list[A
         return suspend(queued, message)
     warning = queued.event(reason, message, warning=True)
     return [*finish(workload, reason, message, queued.now), warning]
+
+
+def _until_first_status(queued: QueuedJob) -> float:
+    """The Job controller marks a new Job as suspended at once, which would defeat its start."""
+    job = queued.job
+    if queued.job_kind.kind is not JOB or status_of(job):
+        return 0.0
+    age = queued.now - parse_time(job["metadata"]["creationTimestamp"])
+    return _FIRST_STATUS_PATIENCE - age if age > -1 else 0.0
 
 
 def _unlock(queued: QueuedJob) -> list[Action]:

@@ -7,7 +7,7 @@ from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, l
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_active, is_admitted, is_evicted
 from dispatcher.lifecycle import priority, run, workloads
-from dispatcher.lifecycle.edits import confirm
+from dispatcher.lifecycle.edits import confirm, untracked
 from dispatcher.lifecycle.matching import mismatch, tolerations_differ
 from dispatcher.lifecycle.pods_ready import note_readiness
 from dispatcher.lifecycle.requeue import holds_quota
@@ -50,7 +50,8 @@ def claim(queued: QueuedJob, workload: Json) -> list[Action]:
         return refusing
     edited = clone(workload)
     workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=queued.dispatched)
-    return update(WORKLOAD, workload, edited)
+    claiming = update(WORKLOAD, workload, edited)
+    return untracked(claiming) if workloads.runs_once(workload) else claiming
 
 
 def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:

@@ -1,6 +1,7 @@
 """Writes the status of queues and cohorts, and the finalizer of whatever is in use.
 
-After a quiet spell a change is written at once. Later ones wait out the interval and go together.
+After a quiet spell a change is written in a moment: not at once, when it would compete with the
+start of the job that caused it. Later ones wait out the interval and go together.
 """
 
 from dispatcher.admission.objects.admitter import Admitter, Step
@@ -16,6 +17,8 @@ from dispatcher.api.actions import Action, Wake
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 
+_MOMENT = 0.25
+
 
 class QueueStatusWriter:
     def __init__(self, cluster: Cluster, admitter: Admitter, interval: float) -> None:
@@ -25,6 +28,7 @@ class QueueStatusWriter:
         self._admitter = admitter
         self._interval = interval
         self._written_at: dict[Subject, float] = {}
+        self._noticed_at: dict[Subject, float] = {}
         self._due = Step()
 
     def follow(self, step: Step) -> None:
@@ -40,6 +44,7 @@ class QueueStatusWriter:
         kind, key = subject
         if self._admitter.view.store(kind).get(key) is None:
             self._written_at.pop(subject, None)
+            self._noticed_at.pop(subject, None)
             return []
         if not self._admitter.caught_up:
             # Whatever is unread brings another step.
@@ -48,8 +53,13 @@ class QueueStatusWriter:
         # This write comes back as a change, and then it is the status's turn.
         if kind in WITH_FINALIZER and (finalizer := decide_finalizer(self._admitter, subject)):
             return finalizer
-        if 0 <= (since := now - self._written_at.get(subject, 0.0)) < self._interval:
-            return [Wake(self._interval - since)]
+        for began, wait in (
+            (self._noticed_at.setdefault(subject, now), min(_MOMENT, self._interval / 4)),
+            (self._written_at.get(subject, 0.0), self._interval),
+        ):
+            if 0 <= now - began < wait:
+                return [Wake(began + wait - now)]
+        del self._noticed_at[subject]
         figures = figures_of(self._admitter, subject)
         actions = decide_status(self._admitter, subject, figures, now) if figures else []
         if actions:

@@ -9,6 +9,7 @@ from dispatcher.queueing import (
     numbered_jobs,
     object_webhooks,
     provisioning,
+    untracking_webhook,
 )
 from dispatcher.runtime.process import Process
 
@@ -19,6 +20,7 @@ def setup(process: Process) -> None:
     key_webhooks.setup(process)
     job_webhook.setup(process)
     forgery_webhooks.setup(process)
+    untracking_webhook.setup(process)
     job_controller.setup(process)
     admission_loop.setup(process)
     provisioning.setup(process)

@@ -110,10 +110,10 @@ def _entry(webhook: Webhook, configuration: Configuration, client_config: Json) 
         "name": f"{webhook.name}.kfleet.io",
         "admissionReviewVersions": ["v1"],
         "clientConfig": client_config,
-        "failurePolicy": "Fail",
+        "failurePolicy": "Fail" if webhook.needed else "Ignore",
         "matchPolicy": "Equivalent",
         "sideEffects": "None",
-        "timeoutSeconds": TIMEOUT_SECONDS,
+        "timeoutSeconds": TIMEOUT_SECONDS if webhook.needed else 1,
         "rules": [
             {
                 "apiGroups": [webhook.kind.group],

@@ -40,6 +40,8 @@ class Webhook:
     object_selector: Json | None = None
     namespace_selector: Json | None = None
     match_conditions: tuple[str, ...] = ()
+    needed: bool = True
+    """False if the write should go on, after a second at most, when no replica answers."""
 
     @property
     def path(self) -> str:

@@ -69,6 +69,41 @@ webhooks:
         != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
         != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
         != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  entry:
+    name: untracked-workloads.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/untracked-workloads
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 1
+    rules:
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - workloads
+      operations:
+      - CREATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: '''kfleet.io/placement'' in object.metadata.?finalizers.orValue([])'
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent

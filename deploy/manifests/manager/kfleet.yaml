@@ -1060,6 +1060,38 @@ webhooks:
     - jobs
   sideEffects: None
   timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/untracked-workloads
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: '''kfleet.io/placement'' in object.metadata.?finalizers.orValue([])'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: untracked-workloads.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    resources:
+    - workloads
+  sideEffects: None
+  timeoutSeconds: 1
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

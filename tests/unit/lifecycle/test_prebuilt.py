@@ -4,6 +4,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import controller_of, finalizers_of, uid_of
+from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota, is_active
 from dispatcher.lifecycle.settings import PodsReadySettings
 from tests.unit.lifecycle.world import StaleWriteError, World, merged
@@ -27,6 +28,18 @@ def test_the_claim_is_confirmed_before_the_job_starts():
     assert world.running
     assert controller_of(world.workload)["uid"] == uid_of(world.job)
     assert (finalizers_of(world.workload), world.events, len(world.writes)) == ([], [], 2)
+
+
+@pytest.mark.parametrize(("age", "starts"), [(0.5, False), (1.5, True), (-3600, True)])
+def test_a_start_briefly_awaits_the_job_controllers_first_write(age, starts):
+    world = World()
+    world.submit_with_copy()
+    created = int(world.now) - int(age)
+    world.now = created + age
+    world.edit(JOB, {"metadata": {"creationTimestamp": format_time(created)}, "status": None})
+    assert world.running == starts
+    world.edit(JOB, {"status": {"conditions": [{"type": "Suspended", "status": "True"}]}})
+    assert world.running
 
 
 def test_a_claim_loses_to_the_managers_withdrawal():

@@ -103,7 +103,8 @@ class World:
         self.reserve()
         annotations = {keys.PREBUILT_WORKLOAD: "copy", **(annotations or {})}
         job = build_job(*KEY, "queue", labels=labels, annotations=annotations, **options)
-        self.put(JOB, merged(job, {"spec": {"suspend": True}}))
+        status = {"conditions": [{"type": "Suspended", "status": "True"}]}
+        self.put(JOB, merged(job, {"spec": {"suspend": True}, "status": status}))
 
     def reserve(self, count=None, checks=()):
         """Plays the admission loop."""
