@@ -66,6 +66,8 @@ class Placement:
     parked: bool = False
     parked_flavors: list[str] = field(default_factory=list)
     """The flavors that the manager had charged, if a worker must have the same."""
+    head_start: str = ""
+    """The nominated worker that gets its copy first."""
 
     @property
     def racing_attempt(self) -> int:
@@ -116,6 +118,7 @@ def encode(placement: Placement) -> str:
         "preemptingSince": placement.preempting_since,
         "parked": placement.parked,
         "parkedFlavors": placement.parked_flavors,
+        "headStart": placement.head_start,
     }
     if winner := placement.winner:
         record |= {
@@ -157,6 +160,7 @@ def _copy(source: Placement) -> Placement:
         source.preempting_since,
         source.parked,
         source.parked_flavors.copy(),
+        source.head_start,
     )
 
 
@@ -203,6 +207,7 @@ def _decode(text: str) -> Placement:
             preempting_since=_moment(record, "preemptingSince"),
             parked=bool(record.get("parked")),
             parked_flavors=[str(name) for name in record.get("parkedFlavors", ())],
+            head_start=str(record.get("headStart", "")),
         )
     except UnreadablePlacementError:
         raise

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import orjson
 
@@ -24,7 +24,7 @@ class PodSetDemand:
     least_count: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Demand:
     """A lower bound: a worker's LimitRanges and RuntimeClasses can only add to it."""
 
@@ -33,6 +33,10 @@ class Demand:
     pod_sets: tuple[PodSetDemand, ...]
     flavors: tuple[str, ...] = ()
     """It must run in these, for the resources that they offer."""
+
+    @cached_property
+    def signature(self) -> str:
+        return repr((self.pod_sets, self.flavors))
 
 
 def read_demand(workload: Json, flavors: tuple[str, ...] = ()) -> Demand:

@@ -15,6 +15,7 @@ from dispatcher.fleet.demand import Demand
 from dispatcher.fleet.quotas import Cell, Node, ceiling, queue_behind
 
 _FLAVORS_SHOWN = 3
+_VERDICTS_KEPT = 32
 
 
 def why_never_fits(worker: ClusterView, agent: AgentReport | None, demand: Demand) -> str:
@@ -22,6 +23,18 @@ def why_never_fits(worker: ClusterView, agent: AgentReport | None, demand: Deman
     queue = queue_behind(worker, demand.namespace, demand.queue)
     if queue is None:
         return ""
+    if queue.parent:
+        return _why_never(worker, queue, agent, demand)
+    # A race asks this of every worker several times, and jobs often come in batches.
+    question = agent, demand.signature
+    if (answer := queue.verdicts.get(question)) is None:
+        if len(queue.verdicts) >= _VERDICTS_KEPT:
+            queue.verdicts.clear()
+        answer = queue.verdicts[question] = _why_never(worker, queue, agent, demand)
+    return answer
+
+
+def _why_never(worker: ClusterView, queue: Node, agent: AgentReport | None, demand: Demand) -> str:
     if agent and agent.uncounted:
         demand = _without(demand, agent.uncounted)
     if fault := _flavor_fault(queue, agent, demand) or _uncovered(queue, agent, demand):

@@ -33,6 +33,8 @@ class Node:
     reserved: Mapping[Cell, int] = field(default_factory=dict)
     in_order: bool = True
     """False if it is stopped or malformed, so that its quotas say nothing of what is to come."""
+    verdicts: dict[object, str] = field(default_factory=dict, compare=False, repr=False)
+    """Whether jobs could ever fit, where that follows from this version of the queue alone."""
 
 
 def queue_behind(worker: ClusterView, namespace: str, local_queue: str) -> Node | None:

@@ -7,6 +7,8 @@ key is decided again, after a back-off or as soon as an informer's handler enque
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import cache
 from typing import Any, Generic
 
 import structlog
@@ -15,6 +17,7 @@ from prometheus_client import Counter
 from dispatcher.api.actions import Action, RecordEvent, Wake
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.lanes import Lanes
 from dispatcher.kube.tasks import Tasks, forever
 from dispatcher.kube.work_queue import K, WorkQueue
 
@@ -26,6 +29,7 @@ _RECONCILES = Counter(
     "Decisions made, by how they ended: ok, stale (the cache was behind), failed or crashed.",
     ["controller", "result"],
 )
+_reconciles = cache(_RECONCILES.labels)
 
 
 class Controller(Generic[K]):
@@ -41,6 +45,8 @@ class Controller(Generic[K]):
         self.name = name
         self.cluster = cluster
         self.queue: WorkQueue[K] = WorkQueue()
+        self.lanes: Lanes | None = None
+        """Narrows `concurrency` to what the cluster can use."""
         self._decide = decide
         self._concurrency = concurrency
         self._log = structlog.get_logger(controller=name, cluster=cluster.client.name)
@@ -77,7 +83,8 @@ class Controller(Generic[K]):
         while True:
             key = await self.queue.get()
             try:
-                result = await self._reconcile(key)
+                async with self.lanes.taken() if self.lanes else nullcontext():
+                    result = await self._reconcile(key)
             except asyncio.CancelledError:
                 self.queue.add(key)
                 raise
@@ -87,7 +94,7 @@ class Controller(Generic[K]):
                 result = "crashed"
             finally:
                 self.queue.done(key)
-            _RECONCILES.labels(self.name, result).inc()
+            _reconciles(self.name, result).inc()
             # Neither a full queue nor a decision without writes would let other tasks run.
             await asyncio.sleep(0)
 

@@ -118,7 +118,7 @@ def find_dispatch_check(view: RaceView, workload: Json, recorded_name: str = "")
     # The recorded name keeps a running job going should its AdmissionCheck be deleted.
     for check in checks_of(workload):
         name = check["name"]
-        if name == recorded_name or is_dispatch_check(view.manager.get(ADMISSION_CHECK, "", name)):
+        if name == recorded_name or is_dispatch_check(view.manager.peek(ADMISSION_CHECK, "", name)):
             return check
     return None
 
@@ -134,7 +134,7 @@ def chosen_policy(view: RaceView, dispatch: Dispatch) -> str:
     winner = dispatch.placement.winner
     for source in (
         dispatch.job,
-        view.manager.get(LOCAL_QUEUE, namespace, queue),
+        view.manager.peek(LOCAL_QUEUE, namespace, queue),
         cluster_queue_behind(view.manager, namespace, queue),
     ):
         if source is None and winner and winner.loss_policy:

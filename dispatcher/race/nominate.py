@@ -19,6 +19,8 @@ from dispatcher.race.view import RaceView, WorkerState
 class Nomination:
     workers: list[str] = field(default_factory=list)
     """In order of preference."""
+    first_choices: list[str] = field(default_factory=list)
+    """The best tier that has anyone in it, unless an external dispatcher chooses."""
     left_out: dict[str, str] = field(default_factory=dict)
     problem: str = ""
     """Why there is no worker to consider at all."""
@@ -66,6 +68,7 @@ def nominate(view: RaceView, dispatch: Dispatch, candidates: Candidates, now: fl
     placed = [each for each in names if _holds_place(view, plan, candidates, nomination, each, now)]
     tiers = _open_tiers(dispatch, plan, candidates, nomination, placed, now)
     nomination.workers = [name for tier in tiers for name in tier]
+    nomination.first_choices = next(filter(None, tiers), [])
     if len(nomination.workers) > MAX_NOMINATED:
         seating = seat(view, dispatch, candidates.demand, tiers, now)
         waiting = (name for name in nomination.workers if name not in seating.workers)

@@ -53,10 +53,11 @@ _NO_CONTROLLER = "is its kfleet agent or Kueue running?"
 
 def decide_placement(view: RaceView, key: Key, now: float) -> list[Step]:
     workload = view.manager.get(WORKLOAD, *key)
-    return [*debts.settle(view, key), *(_decide(view, workload, now) if workload else ())]
+    return [*debts.settle(view, key), *(decide_for(view, workload, now) if workload else ())]
 
 
-def _decide(view: RaceView, workload: Json, now: float) -> list[Step]:
+def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
+    """Leaves `workload` with the status that the steps would give it."""
     try:
         dispatch = load_dispatch(view, workload)
     except UnreadablePlacementError as error:
@@ -230,7 +231,7 @@ def _take_over(record: Record, check: Json) -> bool:
 
 def _has_left_queue(view: RaceView, workload: Json, check: Json) -> bool:
     name = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
-    queue = view.manager.get(CLUSTER_QUEUE, "", name)
+    queue = view.manager.peek(CLUSTER_QUEUE, "", name)
     return queue is not None and all(rule["name"] != check["name"] for rule in check_rules(queue))
 
 

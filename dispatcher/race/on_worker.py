@@ -30,6 +30,7 @@ from dispatcher.race.choose import ALTERED, is_spent, wanted_epoch
 from dispatcher.race.copy_rules import add_rules, open_gate_if_chosen, why_wrong_flavor
 from dispatcher.race.debts import debts_of
 from dispatcher.race.dispatch import Dispatch, load_dispatch
+from dispatcher.race.head_start import hold_back
 from dispatcher.race.keep import keep
 from dispatcher.race.refusals import copy_refused
 from dispatcher.race.remote import (
@@ -136,6 +137,8 @@ def _keep_offered(
     if copy is None:
         if (backoff := worker.note(key, run).retry_at - now) > 0:
             return [Wake(backoff)]
+        if waiting := hold_back(view, dispatch, worker):
+            return waiting
         name = copy_name(key[1], run[1])
         if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
             return []  # An earlier Workload of this name still has its copy here.

@@ -1,11 +1,14 @@
 """From nominations to a winner. A race may also run beside a winner whose worker is lost."""
 
+from itertools import islice
+
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, is_deleting, labels_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.times import parse_time
 from dispatcher.race.choose import NO_ANSWER, choose, read_answers
 from dispatcher.race.dispatch import loss_policy
+from dispatcher.race.head_start import likeliest
 from dispatcher.race.nominate import Nomination, nominate
 from dispatcher.race.one_victim import let_one_preempt
 from dispatcher.race.record import Record, list_reasons
@@ -15,6 +18,9 @@ from dispatcher.race.status_sync import confirm_progress
 from dispatcher.race.travel import storage
 from dispatcher.race.travel.packing import pack
 from dispatcher.race.view import Fault
+
+_REASONS_KEPT = 10
+"""Once a job is placed. Those of a large fleet would weigh on each later write to its Workload."""
 
 
 def race(record: Record, preamble: str = "") -> None:
@@ -35,7 +41,10 @@ def race(record: Record, preamble: str = "") -> None:
     patience = (placement.racing_since or now) + view.settings.answer_patience - now
     chosen = choose(dispatch, answers, out_of_patience=patience <= 0)
     if chosen and not _may_run_unseen(record, reasons):
-        record.history.reasons = reasons
+        if chosen[0] == placement.head_start:
+            unasked = (name for name, reason in reasons.items() if reason == NO_ANSWER)
+            reasons |= dict.fromkeys(unasked, f"was not needed, as {chosen[0]} had room")
+        record.history.reasons = dict(islice(reasons.items(), _REASONS_KEPT))
         _crown(record, *chosen)
         return
 
@@ -43,6 +52,8 @@ def race(record: Record, preamble: str = "") -> None:
     if nomination.workers or nomination.awaits_more:
         placement.racing_since = placement.racing_since or round(now, 3)
         if changed:
+            if placement.racing_since == round(now, 3):
+                placement.head_start = likeliest(record, nomination)
             placement.nominated, placement.nominated_at = nomination.workers, round(now, 3)
             placement.turn = nomination.turn
     else:

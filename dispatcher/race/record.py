@@ -57,7 +57,8 @@ class Record:
 
     def withdraw_race(self) -> None:
         placement = self.dispatch.placement
-        placement.nominated, placement.turn, placement.preempting = [], 0, ""
+        placement.nominated, placement.turn = [], 0
+        placement.preempting = placement.head_start = ""
         placement.racing_since = placement.nominated_at = placement.preempting_since = None
 
     def steps(self) -> list[Step]:

@@ -17,6 +17,8 @@ class PlacingSettings:
     wait: float = 300.0
     preference_wait: float = 2.0
     """Takes the place of `wait` when all race at once, but for a job's preferred workers."""
+    head_start: float = 0.25
+    """For the one worker that is likeliest to admit the job. 0 gives nobody one."""
     rotation_interval: float = 30.0
     one_victim: bool = True
     preemption_wait: float = 2.0

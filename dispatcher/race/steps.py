@@ -123,8 +123,19 @@ class SpendMove:
         view.next_move_at = self.next_move_at
 
 
+@dataclass(frozen=True, slots=True)
+class HoldBack:
+    """Starts the clock on this worker's wait for another's head start."""
+
+    worker: str
+    key: Key
+
+    def apply(self, view: RaceView) -> None:
+        view.held_back.setdefault(self.key, {})[self.worker] = view.uptime
+
+
 Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
-Memory: TypeAlias = Remember | Forget | SpendMove
+Memory: TypeAlias = Remember | Forget | SpendMove | HoldBack
 Step: TypeAlias = Action | Guard | Memory | Offer | Lookup
 
 

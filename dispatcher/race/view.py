@@ -97,6 +97,8 @@ class RaceView:
     uptime: float = 0.0
     """Seconds as leader, on a monotonic clock."""
     next_move_at: float = 0.0
+    held_back: dict[Key, dict[str, float]] = field(default_factory=dict)
+    """By Workload and worker: the uptime since which a copy has waited for a head start."""
     seen_deleted: dict[str, None] = field(default_factory=dict)
     """UIDs of placed Workloads whose finalizer someone removed by force."""
 

@@ -27,7 +27,7 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
-from dispatcher.api.placement import UnreadablePlacementError, decode
+from dispatcher.api.placement import Placement, UnreadablePlacementError, decode
 from dispatcher.api.queues import check_rules
 from dispatcher.api.workloads import (
     PLACEMENT,
@@ -71,7 +71,10 @@ def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | 
     if kind is WORKLOAD:
         if new is None and is_deleting(obj) and _is_unsettled(obj):
             view.remember_deleted(uid_of(obj))
-        workers = {*_workers_named(old), *_workers_named(new)}
+        placement = _placement_of(new)
+        if not (placement and placement.head_start):
+            view.held_back.pop(key_of(obj), None)
+        workers = {*_workers_named(old), *_workers_in(placement)}
         if new is None or keys.PLACEMENT_FINALIZER not in finalizers_of(new):
             workers.update(_workers_with_notes(view, key_of(obj)))
         wakes.add(key_of(obj), sorted(workers))
@@ -169,13 +172,20 @@ def _set_up_of(kind: Kind, obj: Json | None) -> object:
     return spec, labels_of(obj), annotations_of(obj)
 
 
-def _workers_named(workload: Json | None) -> list[str]:
+def _placement_of(workload: Json | None) -> Placement | None:
     condition = find_condition(workload, PLACEMENT) if workload else None
-    if condition is None:
-        return []
     try:
-        placement = decode(condition["message"])
+        return decode(condition["message"]) if condition else None
     except UnreadablePlacementError:
+        return None
+
+
+def _workers_named(workload: Json | None) -> list[str]:
+    return _workers_in(_placement_of(workload))
+
+
+def _workers_in(placement: Placement | None) -> list[str]:
+    if placement is None:
         return []
     names = [*placement.nominated, *(name for name, _ in placement.owed)]
     return [placement.winner.worker, *names] if placement.winner else names

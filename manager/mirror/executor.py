@@ -17,6 +17,7 @@ from dispatcher.race.steps import (
     ConfirmNoPods,
     Forget,
     Found,
+    HoldBack,
     Lookup,
     Offer,
     Remember,
@@ -59,7 +60,7 @@ class RaceController(Controller[Key]):
                 await self._look_up(key, action)
             case Remember():
                 self._remember(action)
-            case Forget() | SpendMove():
+            case Forget() | SpendMove() | HoldBack():
                 action.apply(self._view)
             case Patch(subresource="status") if self.cluster is not self._manager:
                 await self._patch_status(action)

@@ -41,6 +41,7 @@ def placing_settings(configuration: Configuration) -> PlacingSettings:
         step=configuration.multi_kueue.incremental_dispatcher_config.step_size,
         wait=own.strategy_wait,
         preference_wait=own.preference_wait,
+        head_start=own.head_start,
         rotation_interval=own.rotation_interval,
         one_victim=own.one_victim,
         preemption_wait=own.preemption_wait,

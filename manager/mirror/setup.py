@@ -12,15 +12,18 @@ from typing import TypeVar
 
 from prometheus_client import REGISTRY
 
+from dispatcher.api.actions import Action
 from dispatcher.api.kinds import NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.kube import lanes
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.tasks import Tasks, forever
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.race import debts, wakes
 from dispatcher.race.fence import decide_renewal
+from dispatcher.race.first_write import join_nominations
 from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.steps import Remember, Step
@@ -40,7 +43,6 @@ from manager.workers.versions import worker_versions
 _K = TypeVar("_K")
 _S = TypeVar("_S")
 _MANAGER_CONCURRENCY = 16
-_WORKER_CONCURRENCY = 16
 
 
 def setup(process: Process) -> Workers:
@@ -71,6 +73,7 @@ class Mirror:
         publish_versions(process, partial(worker_versions, process, self._workers))
         self._stated_quota = StatedQuota(process, self._workers)
         self._fleet_view = FleetView(process, self._workers, self._current_view)
+        process.along_with_admission = self._join_nominations
         process.when_leading("race", self._lead)
 
     @property
@@ -87,6 +90,7 @@ class Mirror:
         self._leading_from, view.leading_since = time.monotonic(), time.time()
         for name in self._workers.names():
             self._follow_health(name)
+        view.held_back.clear()
         for state in view.workers.values():
             state.fence_renewed = 0.0
         placements = self._placements = self._controller(
@@ -113,6 +117,11 @@ class Mirror:
             self._on_workers.clear()
             self._worker_tasks.clear()
 
+    def _join_nominations(self, actions: list[Action], now: float) -> list[Action]:
+        if self._placements is None:
+            return actions
+        return join_nominations(self._current_view(), actions, now)
+
     def _run_worker_controllers(self, tasks: Tasks) -> None:
         """Done by the leading task, so that these writers share its guard against late writes."""
         for name, (worker, _) in list(self._on_workers.items()):
@@ -125,7 +134,8 @@ class Mirror:
             if name in self._on_workers:
                 continue
             decide = partial(decide_worker, self.view, name)
-            controller = self._controller("mirror", worker.cluster, decide, _WORKER_CONCURRENCY)
+            controller = self._controller("mirror", worker.cluster, decide, lanes.MOST)
+            controller.lanes = lanes.Lanes(worker.round_trip)
             renew = self._timed(partial(decide_renewal, self.view))
             fence = Controller("fence", worker.cluster, renew, concurrency=1)
             fence.enqueue(name)

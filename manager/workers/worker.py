@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -13,6 +14,7 @@ from dispatcher.kube.tasks import Tasks
 
 _EVENTS_PER_SECOND = 1000
 """Of each kind. All workers share the manager's one thread, so none may flood it."""
+_ROUND_TRIPS_KEPT = 15
 
 
 class Worker:
@@ -37,6 +39,11 @@ class Worker:
         # Probes overlap, so each has a number.
         self._last_sent = self._last_heard = self._last_before_reset = 0
         self._watches_suspect = False
+        self._round_trips: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
+
+    def round_trip(self) -> float:
+        """Of the quickest recent probe, as the others may have waited for a busy server."""
+        return min(self._round_trips, default=0.0)
 
     def spawn(self, name: str, run: Callable[[], Awaitable[None]]) -> None:
         """Starts a supervised task that lives as long as this connection."""
@@ -70,10 +77,12 @@ class Worker:
             await asyncio.sleep(self._probe_interval)
 
     async def _probe(self, number: int) -> None:
+        sent = time.monotonic()
         try:
             self.version = await self.cluster.client.version(
                 timeout=self._probe_timeout, retry=False
             )
+            self._round_trips.append(time.monotonic() - sent)
             problem = health.version_problem(self.version)
         except ApiError as error:
             problem = health.request_problem(error.status, error.reason, error.message)

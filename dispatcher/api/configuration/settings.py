@@ -35,11 +35,18 @@ class MassLoss(Section):
 class Placement(Section):
     strategy_wait: Duration = 300.0
     preference_wait: Duration = 2.0
+    head_start: Duration = 0.25
     rotation_interval: PositiveDuration = 30.0
     one_victim: bool = True
     preemption_wait: Duration = 2.0
     preemption_timeout: PositiveDuration = 300.0
     drain_moves_per_minute: Annotated[int, Field(gt=0)] = 30
+
+    @model_validator(mode="after")
+    def _stays_a_race(self) -> Self:
+        if self.head_start > 0.25:
+            raise ValueError("headStart must be 250ms at most; a strategy gives longer waits")
+        return self
 
 
 class Settings(Section):

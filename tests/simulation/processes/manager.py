@@ -8,6 +8,7 @@ from dispatcher.fleet import health
 from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.race import debts, fence, on_manager, on_worker, wakes
+from dispatcher.race.first_write import join_nominations
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.view import RaceView, WorkerState
 from manager.mirror.executor import RaceController
@@ -72,6 +73,10 @@ class Manager(QueueingProcess):
     def kill(self):
         super().kill()
         self._probes.clear()
+
+    def admission_writes(self, key, now):
+        self._tick()
+        return join_nominations(self.view, super().admission_writes(key, now), now)
 
     def link_changed(self, worker, answers_within=2.0):
         """An outage that ends in time goes unnoticed, though the caches stand still meanwhile."""

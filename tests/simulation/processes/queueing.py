@@ -30,7 +30,7 @@ class QueueingProcess(Process):
         super().__init__(world, name, server)
         self._admitter = admitter.Admitter(self.home.view, _ADMISSION)
         self._cycle_queued = False
-        self._decisions = self.control("admission", self._admitter.actions)
+        self._decisions = self.control("admission", self.admission_writes)
         self._explanations = self.control("waiting-reasons", self._admitter.explanation)
         self._workloads = self.control(
             "workloads", partial(decide_workload, self.home.view, settings)
@@ -40,6 +40,9 @@ class QueueingProcess(Process):
 
     def control(self, name, decide, connection=None):
         return Queue(self, Controller(name, connection or self.home, decide))
+
+    def admission_writes(self, key, now):
+        return self._admitter.actions(key, now)
 
     def job_controller(self, settings):
         return JobController(self.home, settings, BATCH_JOB)

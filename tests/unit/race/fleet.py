@@ -13,7 +13,7 @@ from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import PlacingSettings
-from dispatcher.race.steps import SpendMove
+from dispatcher.race.steps import HoldBack, SpendMove
 from tests.simulation.manifests import CHECK, QUEUE
 from tests.unit.race.travel.world import World
 
@@ -23,7 +23,8 @@ THREE = ("w1", "w2", "w3")
 class Fleet(World):
     def __init__(self, job=None, config=None, workers=THREE, **placing):
         super().__init__(annotations=job, workers=workers)
-        self.view.settings = replace(self.view.settings, placing=PlacingSettings(**placing))
+        placing = PlacingSettings(**{"head_start": 0.0} | placing)
+        self.view.settings = replace(self.view.settings, placing=placing)
         self.annotate(kinds.MULTIKUEUE_CONFIG, CHECK, config or {})
         self._versions = {}
 
@@ -37,13 +38,14 @@ class Fleet(World):
 
     def perform(self, site, steps):
         for step in steps:
-            if isinstance(step, SpendMove):
+            if isinstance(step, SpendMove | HoldBack):
                 step.apply(self.view)
         super().perform(site, steps)
 
     def after(self, seconds=0):
         """The nominees, so much later."""
         self.now += seconds
+        self.view.uptime += seconds
         self.settle(0)
         return self.placement.nominated
 

@@ -1,0 +1,47 @@
+"""How many keys a controller works on at once against a distant API server.
+
+A server that is sent more than it can do only answers later. Work that waits on our side instead
+is decided when its turn comes, and by then some of it is no longer needed.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+MOST = 32
+_FEWEST = 4
+_REQUEST_SECONDS = 0.0125
+"""About what a server spends on a write: each such span of the round trip is worth one lane."""
+
+
+class Lanes:
+    patience = 1.0
+    """Work that takes longer leaves its lane, so that a few slow objects hold up no others."""
+
+    def __init__(self, round_trip: Callable[[], float]) -> None:
+        self._round_trip = round_trip
+        self._taken: set[object] = set()
+        self._line = asyncio.Lock()
+        self._freed = asyncio.Event()
+
+    @property
+    def count(self) -> int:
+        return min(_FEWEST + int(self._round_trip() / _REQUEST_SECONDS), MOST)
+
+    @asynccontextmanager
+    async def taken(self) -> AsyncIterator[None]:
+        async with self._line:
+            while len(self._taken) >= self.count:
+                self._freed.clear()
+                await self._freed.wait()
+        self._taken.add(ticket := object())
+        timer = asyncio.get_running_loop().call_later(self.patience, self._leave, ticket)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            self._leave(ticket)
+
+    def _leave(self, ticket: object) -> None:
+        self._taken.discard(ticket)
+        self._freed.set()

@@ -1,0 +1,40 @@
+import asyncio
+
+import pytest
+
+from dispatcher.kube.lanes import MOST, Lanes
+from kfleet.sandbox.waiting import cancel, eventually
+
+
+@pytest.mark.parametrize(("round_trip", "count"), [(0, 4), (0.002, 4), (0.151, 16), (9, MOST)])
+def test_a_distant_server_gets_more_lanes(round_trip, count):
+    assert Lanes(lambda: round_trip).count == count
+
+
+def occupy(lanes, count):
+    inside = []
+
+    async def work(number):
+        async with lanes.taken():
+            inside.append(number)
+            await asyncio.Event().wait()
+
+    return inside, [asyncio.create_task(work(number)) for number in range(count)]
+
+
+async def test_work_enters_in_order_as_lanes_come_free_even_if_some_gives_up():
+    lanes = Lanes(lambda: 0)
+    lanes.patience = 500
+    inside, tasks = occupy(lanes, 8)
+    await eventually(lambda: inside == [0, 1, 2, 3])
+    await cancel(tasks[4], tasks[0], tasks[1])
+    await eventually(lambda: inside == [0, 1, 2, 3, 5, 6])
+    await cancel(*tasks)
+
+
+async def test_work_that_hangs_holds_up_no_other():
+    lanes = Lanes(lambda: 0)
+    lanes.patience = 0.01
+    inside, tasks = occupy(lanes, 10)
+    await eventually(lambda: len(inside) == 10)
+    await cancel(*tasks)
