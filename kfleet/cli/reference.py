@@ -81,7 +81,7 @@ def _as_block(found: re.Match[str]) -> str:
 def _form(parameter: Any) -> str:
     value = parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "argument":
-        value += "..." if parameter.nargs < 0 else ""
+        value = value.strip("[].") + ("..." if parameter.nargs < 0 else "")
         return f"`{value}`" if parameter.required else f"`[{value}]`"
     flags = sorted([*parameter.opts, *parameter.secondary_opts], key=len)
     flags[-1] += "" if parameter.is_flag else f" {value}"
@@ -92,7 +92,8 @@ def _meaning(parameter: Any) -> str:
     text, default = parameter.help or "", parameter.default
     if type(default) in (str, int, float) and default not in ("", 0, -1) and "efault" not in text:
         text += f" Default: `{default}`."
-    return text + (" May be repeated." if parameter.multiple else "")
+    unsaid = parameter.multiple and "repeat" not in text.lower()
+    return text + (" May be repeated." if unsaid else "")
 
 
 def _cell(text: str) -> str:
