@@ -4,7 +4,6 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json, annotations_of, clone, status_of
-from dispatcher.api.times import format_time
 from dispatcher.jobs import batch_job_status
 from dispatcher.jobs.kind import JobKind, Outcome, RankLabels
 
@@ -120,7 +119,8 @@ class BatchJob(JobKind):
 
     def allow_ending(self, job: Json, now: float) -> None:
         # The Job controller sets no start time while suspended, and no Job may end without one.
-        job["status"].setdefault("startTime", format_time(now))
+        # It must not follow the end, which that controller stamps by a clock other than ours.
+        job["status"].setdefault("startTime", job["metadata"]["creationTimestamp"])
 
     def managed_by(self, job: Json) -> str | None:
         controller: str | None = job["spec"].get("managedBy")

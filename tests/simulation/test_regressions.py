@@ -1,11 +1,13 @@
 """Scenarios in which the simulation has found a bug. Each is played with several timings."""
 
+from dataclasses import replace
+
 import pytest
 
 from dispatcher.race.settings import KeepSettings
 from tests.simulation.cluster import job_controller
 from tests.simulation.runner import failures_in, play
-from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan
+from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
 
 SEEDS = range(10)
 
@@ -122,3 +124,9 @@ def test_a_new_leader_with_a_stale_job_runs_no_finished_index_again():
         Fault("preempt", "at once", {"where": "winner", "seconds": 10}),
         job=JobPlan(completions=2, indexed=True, seconds=0.2, grace=0),
     )
+
+
+def test_a_job_that_ends_while_suspended_is_not_started_by_a_clock_that_runs_ahead():
+    copy = {"where": "winner", "kind": "Workload", "cascade": "Background"}
+    scenario = replace(generate(5764), faults=(Fault("delete_remote", "pod started", copy),))
+    assert [str(failure) for failure in failures_in([5764, *SEEDS], scenario)] == []
