@@ -61,20 +61,23 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     job_kind, job = queued.job_kind, queued.job
     if stopped_run(job, workload) > eviction_count(workload) or job_kind.is_ending(job):
         return []
+    # From Kubernetes 1.36 a Job that shows pods has a fixed template. A manager's places none.
+    placed = not (queued.dispatched and job_kind.kind is JOB and job_kind.has_pods(job))
     try:
-        started = templates.as_started(view, job_kind, job, workload)
+        started = templates.as_started(view, job_kind, job, workload, placed=placed)
         if prebuilt_name(job) and (resuming := _resume(queued)):
             return resuming
     except templates.MissingFlavorError as error:
         return [queued.event(FAILED_TO_START, str(error), warning=True)]
     except templates.ConflictError as error:
         return fail(queued, workload, FAILED_TO_START, str(error))
-    if job_kind.pod_templates(started) != job_kind.pod_templates(job):
+    edits_templates = job_kind.pod_templates(started) != job_kind.pod_templates(job)
+    if edits_templates:
         if job_kind.has_pods(job) and not queued.dispatched:
             return []
         if unlocking := _unlock(queued):
             return unlocking
-    if runs_once(workload) and (patience := _until_first_status(queued)) > 0:
+    if (edits_templates or runs_once(workload)) and (patience := _until_first_status(queued)) > 0:
         return [Wake(patience)]
     if queued.dispatched:
         set_annotation(started, keys.CLUSTER, status_of(workload).get("clusterName"))
@@ -157,9 +160,12 @@ def fail(queued: QueuedJob, workload: Json, reason: str, message: str) -> list[A
 
 
 def _until_first_status(queued: QueuedJob) -> float:
-    """The Job controller marks a new Job as suspended at once, which would defeat its start."""
+    """The Job controller marks a new Job as suspended at once.
+
+    That write would defeat a start on its way, and Kubernetes 1.36 may fix the template until then.
+    """
     job = queued.job
-    if queued.job_kind.kind is not JOB or status_of(job):
+    if queued.job_kind.kind is not JOB or status_of(job) or queued.job_kind.managed_by(job):
         return 0.0
     age = queued.now - parse_time(job["metadata"]["creationTimestamp"])
     return _FIRST_STATUS_PATIENCE - age if age > -1 else 0.0
@@ -168,6 +174,8 @@ def _until_first_status(queued: QueuedJob) -> float:
 def _unlock(queued: QueuedJob) -> list[Action]:
     edited = clone(queued.job)
     queued.job_kind.unlock_templates(edited)
+    if queued.dispatched and queued.job_kind.kind is JOB and not queued.job_kind.has_pods(edited):
+        queued.job_kind.mirror_no_pods(edited, queued.now)
     return queued.update_status(edited)
 
 

@@ -62,12 +62,14 @@ def needed_counts(workload: Json) -> dict[str, int]:
     }
 
 
-def as_started(view: ClusterView, job_kind: JobKind, job: Json, workload: Json) -> Json:
-    """The job unsuspended, with all that its admission asks for."""
+def as_started(
+    view: ClusterView, job_kind: JobKind, job: Json, workload: Json, *, placed: bool = True
+) -> Json:
+    """The job unsuspended, with all that its admission asks for. Unless `placed`, only its size."""
     submitted = as_submitted(job_kind, job)
     started = clone(submitted)
     templates = job_kind.pod_templates(started)
-    for name, assignment in assignments_of(workload).items():
+    for name, assignment in assignments_of(workload).items() if placed else ():
         for source, additions in _additions(view, workload, assignment):
             _add(templates[name], additions, source)
     for name, count in admitted_counts(workload).items():

@@ -48,7 +48,9 @@ def job_spec_problem(old, new):
         return "spec.completions: field is immutable"
     if before["template"] == after["template"]:
         return ""
-    unlocked = before.get("suspend") and "startTime" not in old["status"]
+    # Only what every supported version allows: 1.36 adds the condition on `active`.
+    status = old["status"]
+    unlocked = before.get("suspend") and "startTime" not in status and not status.get("active")
     if unlocked and _fixed_part(before["template"]) == _fixed_part(after["template"]):
         return ""
     return "spec.template: field is immutable"

@@ -15,6 +15,7 @@ from dispatcher.api.kinds import (
     WORKLOAD,
 )
 from dispatcher.api.objects import annotations_of, finalizers_of, is_deleting, name_of, uid_of
+from dispatcher.api.times import format_time
 from dispatcher.api.workloads import PLACEMENT, has_quota, is_admitted, is_evicted, is_finished
 from dispatcher.lifecycle.templates import as_submitted
 from dispatcher.lifecycle.workloads import belongs_to
@@ -270,6 +271,7 @@ def test_a_dispatched_job_names_its_worker_and_keeps_its_quota_while_placed():
     assert finalizers_of(world.workload) == [keys.PLACEMENT_FINALIZER]
     world.edit(WORKLOAD, {"status": {"clusterName": "cloud"}})
     world.set_condition(PLACEMENT, True)
+    world.edit(JOB, {"status": {"conditions": [{"type": "Suspended", "status": "True"}]}})
     world.writes.clear()
     world.admit()
     assert (len(world.writes), world.events) == (1, [])
@@ -316,3 +318,28 @@ def test_only_a_jobs_own_workload_belongs_to_it(forgery):
     world.submit()
     assert belongs_to(BATCH_JOB, world.job, world.workload)
     assert not belongs_to(BATCH_JOB, world.job, merged(world.workload, forgery))
+
+
+@pytest.mark.parametrize("active", [0, 1])
+def test_a_managers_job_starts_within_the_template_rules_of_kubernetes_1_36(active):
+    world = World(manager=True)
+    world.submit(managedBy=keys.DISPATCH_CONTROLLER)
+    world.edit(JOB, {"status": {"active": active}} if active else {})
+    world.reserve()
+    for _ in range(3):
+        before = world.job
+        world.perform(world.decide_job())
+        if world.job["spec"]["template"] != before["spec"]["template"]:
+            assert is_true(before, "Suspended") and not before["status"].get("active")
+    assert world.running
+    assert ("nodeSelector" in world.job["spec"]["template"]["spec"]) == (not active)
+
+
+def test_a_new_jobs_template_is_edited_only_once_its_controller_has_marked_it_suspended():
+    world = World()
+    world.submit()
+    world.edit(JOB, {"metadata": {"creationTimestamp": format_time(world.now)}})
+    world.admit()
+    assert not world.running
+    world.edit(JOB, {"status": {"conditions": [{"type": "Suspended", "status": "True"}]}})
+    assert world.running

@@ -71,6 +71,8 @@ class World:
     def put(self, kind, obj):
         metadata = obj["metadata"]
         metadata.setdefault("uid", f"uid-{next(self._numbers)}")
+        if kind is JOB:
+            metadata.setdefault("creationTimestamp", format_time(self.now - 60))
         metadata["resourceVersion"] = str(next(self._numbers))
         if is_deleting(obj) and not finalizers_of(obj):
             self.view.store(kind).remove(key_of(obj))
