@@ -70,6 +70,13 @@ class Cluster:
             finally:
                 self._tasks = None
 
+    def forget(self) -> None:
+        """Lets go of the caches once `run` has ended for good. A frozen cycle would keep them."""
+        for informer in self.informers.values():
+            informer.forget()
+        self.informers, self.view = {}, ClusterView()
+        self._state_handlers.clear()
+
     @property
     def is_synced(self) -> bool:
         """An optional kind gets one try, so that nothing starts without a kind that is there."""

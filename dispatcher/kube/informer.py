@@ -81,6 +81,11 @@ class Informer:
         self._restart.set()
         self._set_state(False, None)
 
+    def forget(self) -> None:
+        self.store, self.problem = Store(), None
+        self.cache = Cache(self.store)
+        self._state_handlers.clear()
+
     async def run(self) -> None:
         while True:
             self._restart.clear()

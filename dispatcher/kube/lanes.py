@@ -6,7 +6,7 @@ is decided when its turn comes, and by then some of it is no longer needed.
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 MOST = 32
 _FEWEST = 4
@@ -17,6 +17,8 @@ _REQUEST_SECONDS = 0.0125
 class Lanes:
     patience = 1.0
     """Work that takes longer leaves its lane, so that a few slow objects hold up no others."""
+    longest_wait = 0.5
+    """Then work goes on without a lane: a server may be slow, as with a webhook, yet not busy."""
 
     def __init__(self, round_trip: Callable[[], float]) -> None:
         self._round_trip = round_trip
@@ -30,10 +32,9 @@ class Lanes:
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
-        async with self._line:
-            while len(self._taken) >= self.count:
-                self._freed.clear()
-                await self._freed.wait()
+        if self._line.locked() or len(self._taken) >= self.count:
+            with suppress(TimeoutError):
+                await self._wait_in_line()
         self._taken.add(ticket := object())
         timer = asyncio.get_running_loop().call_later(self.patience, self._leave, ticket)
         try:
@@ -41,6 +42,12 @@ class Lanes:
         finally:
             timer.cancel()
             self._leave(ticket)
+
+    async def _wait_in_line(self) -> None:
+        async with asyncio.timeout(self.longest_wait), self._line:
+            while len(self._taken) >= self.count:
+                self._freed.clear()
+                await self._freed.wait()
 
     def _leave(self, ticket: object) -> None:
         self._taken.discard(ticket)

@@ -14,7 +14,7 @@ from dispatcher.kube.tasks import Tasks
 
 _EVENTS_PER_SECOND = 1000
 """Of each kind. All workers share the manager's one thread, so none may flood it."""
-_ROUND_TRIPS_KEPT = 15
+_ROUND_TRIPS_KEPT = 5
 
 
 class Worker:
@@ -60,6 +60,7 @@ class Worker:
         try:
             await self._tasks.stop()
         finally:
+            self.cluster.forget()
             await self.cluster.client.close()
 
     async def _send_probes(self) -> None:

@@ -24,7 +24,7 @@ def occupy(lanes, count):
 
 async def test_work_enters_in_order_as_lanes_come_free_even_if_some_gives_up():
     lanes = Lanes(lambda: 0)
-    lanes.patience = 500
+    lanes.patience = lanes.longest_wait = 500
     inside, tasks = occupy(lanes, 8)
     await eventually(lambda: inside == [0, 1, 2, 3])
     await cancel(tasks[4], tasks[0], tasks[1])
@@ -32,9 +32,10 @@ async def test_work_enters_in_order_as_lanes_come_free_even_if_some_gives_up():
     await cancel(*tasks)
 
 
-async def test_work_that_hangs_holds_up_no_other():
+@pytest.mark.parametrize(("patience", "longest_wait"), [(0.01, 500), (500, 0.01)])
+async def test_slow_work_holds_up_no_other(patience, longest_wait):
     lanes = Lanes(lambda: 0)
-    lanes.patience = 0.01
+    lanes.patience, lanes.longest_wait = patience, longest_wait
     inside, tasks = occupy(lanes, 10)
     await eventually(lambda: len(inside) == 10)
     await cancel(*tasks)

@@ -1,12 +1,16 @@
 """A worker's health against answers that a real API server cannot be made to give."""
 
+import gc
+import weakref
+
 import pytest
 from aiohttp import web
 
 from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.api.store import Stored
 from kfleet.sandbox.waiting import eventually
 from manager.workers.worker import Worker
-from tests.unit.kube.server import listing, serving, status, streaming
+from tests.unit.kube.server import job, listing, serving, status, streaming
 
 
 def api(minor="34", failures=None):
@@ -47,3 +51,25 @@ async def test_the_verdict_names_the_cause_and_follows_a_repair(answer, reason):
             assert worker.version == (1, 34)
         finally:
             await worker.close()
+
+
+async def test_a_closed_connection_frees_its_caches_with_no_collection_of_cycles():
+    class Tracked(dict):
+        pass
+
+    async with serving() as server:
+        server.otherwise = api()
+        worker = Worker(await server.connect(name="scripted"), 0.1, 0.3, lambda: None)
+        worker.cluster.watch(JOB)
+        worker.start()
+        await eventually(lambda: worker.health.state == "healthy")
+        stored = Stored(job("a", 2))
+        reading = weakref.ref(stored.read(Tracked))
+        worker.cluster.view.store(JOB).put(stored)
+        del stored
+        gc.freeze()
+        try:
+            await worker.close()
+            assert reading() is None
+        finally:
+            gc.unfreeze()
