@@ -22,12 +22,17 @@ def main():
     parser.add_argument("--scale", action="store_true", help=f"run {', '.join(AT_SCALE)}")
     parser.add_argument("--runs", type=int, default=3, help="of each system in a comparison")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the burst there, as SVG")
+    parser.add_argument(
+        "--uncapped", action="store_true", help="say that Kueue's cap on requests has been lifted"
+    )
     options = parser.parse_args()
     names = options.names or (AT_SCALE if options.scale else BENCHMARKS)
     if unknown := [name for name in names if name not in known]:
         parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(known)}")
     if options.runs < 1:
         parser.error("--runs must be 1 or more")
+    if options.chart and not options.chart.parent.is_dir():
+        parser.error(f"--chart: there is no folder {options.chart.parent}")
     console = Console()
     missed = []
     for name in names:

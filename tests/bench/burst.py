@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from kfleet.sandbox.fleet import WORKERS
 from tests.bench import contestants
 from tests.bench.chart import Panel, draw
-from tests.bench.figures import Figure
+from tests.bench.figures import Figure, print_run
 from tests.bench.load import burst, one_at_a_time, percentile
 
 JOBS = 300
 
 _WARM_UP_JOBS = 60
 _SINGLE_JOBS = 20
-_FLOOR, _OURS, _PEER = "the floor", "kfleet", "Kueue"
+_FLOOR, _OURS = "the floor", "kfleet"
 
 _RATE = "Jobs a second", "jobs/s"
 _SHARE = "Share of the floor", ""
@@ -31,13 +31,15 @@ async def run(options):
             _FLOOR: contestants.floor,
             _OURS: contestants.kfleet,
             "kfleet, full race": contestants.kfleet_in_a_full_race,
-        }
+        },
+        options,
     )
     rows, writes = defaultdict(lambda: defaultdict(list)), Counter()
     for _ in range(options.runs):
         for name, start in systems.items():
             async with start() as arena:
                 result, measured = await _measure(arena)
+            print_run(name, measured)
             for row, value in measured.items():
                 rows[row][name].append(value)
             if name != _FLOOR:
@@ -48,7 +50,10 @@ async def run(options):
         options.chart.write_text(
             draw(Panel(*row, rows[row]) for row in (_RATE, _WRITES, _CPU, _START))
         )
-    return [*_figures(rows), *_kinds_of_write(writes, JOBS * options.runs)]
+    return [
+        *_figures(rows, contestants.peer_name(options)),
+        *_kinds_of_write(writes, JOBS * options.runs),
+    ]
 
 
 async def _measure(arena):
@@ -74,7 +79,7 @@ async def _measure(arena):
     return result, measured
 
 
-def _figures(rows):
+def _figures(rows, peer):
     targets = {
         _SHARE: {"at_least": 0.20},
         _WRITES: {"at_most": 40},
@@ -82,12 +87,12 @@ def _figures(rows):
         _MEMORY: {"at_most": 150},
     }
     for row in (_CPU, _START):
-        if _PEER in rows[row]:
-            targets[row] = {"at_most": statistics.median(rows[row][_PEER]) / 2}
+        if peer in rows[row]:
+            targets[row] = {"at_most": statistics.median(rows[row][peer]) / 2}
     for row, by_system in rows.items():
         title, unit = row
         for name, values in by_system.items():
-            if row is _COUNTED and name != _PEER:
+            if row is _COUNTED and name != peer:
                 yield Figure(f"{title}, fewest: {name}", min(values), at_least=JOBS)
             else:
                 target = targets.get(row, {}) if name == _OURS else {}

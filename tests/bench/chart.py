@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 from tests.bench.figures import rounded
 
-_WIDTH, _LABELS, _BARS, _ROW = 640, 130, 400, 22
+_WIDTH, _LABELS, _BARS, _ROW = 660, 140, 400, 22
 _OURS, _OTHERS = "#2166ac", "#999999"
 
 

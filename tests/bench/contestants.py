@@ -101,6 +101,10 @@ class _Kueue(Kueue):
         await super().start(SINGLE_REPLICA)
 
 
-def with_the_peer(contestants):
+def peer_name(options):
+    return "Kueue, cap lifted" if options.uncapped else "Kueue as given"
+
+
+def with_the_peer(contestants, options):
     """Kueue takes part when the user has named its program."""
-    return {**contestants, "Kueue": kueue} if kueue_program() else contestants
+    return {**contestants, peer_name(options): kueue} if kueue_program() else contestants

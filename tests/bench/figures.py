@@ -42,6 +42,14 @@ def rounded(value):
     return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def print_run(system, measured):
+    """As it ends, so that a later failure does not lose it. Keys are a title and a unit."""
+    shown = (
+        f"{title} {rounded(value)} {unit}".strip() for (title, unit), value in measured.items()
+    )
+    print(f"{system}: {'; '.join(shown)}", flush=True)
+
+
 def table_of(figures):
     table = Table("Figure", "Measured", "Range", "Target", "", box=box.SIMPLE_HEAD)
     for figure in figures:

@@ -66,7 +66,7 @@ async def burst(arena, namespace, count, queue=None):
         cpu_before, start = cpu_by_program(arena), time.monotonic()
         await submit_all(arena.entrances, namespace, queue, count)
         await wait_unless_stalled(completed, count)
-    end = max(completed.values()) if len(completed) == count else time.monotonic()
+    end = max(completed.values(), default=time.monotonic())
     writes = await settled_writes(arena.clusters) - writes_before
     counted = sum(arena.fleet.history.ran_once(namespace, name) for name in completed)
     return Burst(count, counted, end - start, writes, cpu_by_program(arena) - cpu_before)

@@ -1,5 +1,7 @@
 """The burst over links with a round trip of 150 ms to every worker, of 15 ms, and of none."""
 
+import asyncio
+
 from tests.bench import contestants
 from tests.bench.figures import Figure
 from tests.bench.load import burst
@@ -8,6 +10,8 @@ JOBS = 300
 ROUND_TRIPS_MS = (0, 15, 150)
 
 _WARM_UP_JOBS = 100
+_UNTIL_PROBED = 10
+"""Seconds until the manager has measured the new round trip."""
 
 
 async def run():
@@ -17,6 +21,7 @@ async def run():
         for delay in ROUND_TRIPS_MS:
             for worker in arena.fleet.workers.values():
                 worker.link.slow(delay / 1000)
+            await asyncio.sleep(_UNTIL_PROBED)
             results[delay] = await burst(arena, f"at-{delay}", JOBS)
     return [
         figure

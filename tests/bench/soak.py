@@ -7,6 +7,8 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
+import aiohttp
+
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.waiting import cancel
 from tests.bench import contestants
@@ -61,9 +63,11 @@ async def _sample(arena, samples):
         await asyncio.sleep(SECONDS / _SAMPLES)
         for label, name in (("The manager", "manager"), ("An agent", "cloud")):
             process = arena.controllers[name]
-            samples[label, "memory"].append(process.memory_mib())
-            samples[label, "sockets"].append(_sockets(process.pid))
-            samples[label, "tasks"].append(await process.metric("kfleet_tasks"))
+            # A process that is down has its own figure.
+            with suppress(OSError, IndexError, aiohttp.ClientError):
+                samples[label, "tasks"].append(await process.metric("kfleet_tasks"))
+                samples[label, "memory"].append(process.memory_mib())
+                samples[label, "sockets"].append(_sockets(process.pid))
 
 
 def _sockets(pid):

@@ -66,11 +66,11 @@ class Fleet:
         self.manager.watchers[kinds.JOB].append(self._job_changed)
         configuration, _ = parse_configuration(_CONFIGURATION, frameworks=JOB_KINDS)
         cluster = Cluster(Client(InMemoryTransport(self.manager)))
-        self._process = Process(cluster, configuration, "manager", "alone")
+        self.process = Process(cluster, configuration, "manager", "alone")
 
     @asynccontextmanager
     async def running(self):
-        process = self._process
+        process = self.process
         with mock.patch.object(registry, "connect_document", self._connect):
             setup(process)
             async with Tasks() as tasks:
@@ -84,7 +84,7 @@ class Fleet:
     async def submit(self, name):
         """Sends a Job through the webhook's handler. Returns a future of its completion."""
         review = await self.stand_ins.ask(_review_of, name)
-        webhook = self._process.webhooks["/mutate/jobs"]
+        webhook = self.process.webhooks["/mutate/jobs"]
         answer = orjson.dumps(await answer_admission(webhook, orjson.loads(review)))
         completion = self._completions[name] = asyncio.get_running_loop().create_future()
         await self.stand_ins.ask(self._create_job, review, answer)
@@ -116,9 +116,8 @@ class Fleet:
         self.manager.create(kinds.JOB, jsonpatch.apply_patch(orjson.loads(review)["object"], patch))
 
     def _job_changed(self, _, job):
-        completion = self._completions[name_of(job)]
-        if is_true(job, "Complete") and not completion.done():
-            completion.set_result(None)
+        if job and is_true(job, "Complete") and name_of(job) in self._completions:
+            self._completions.pop(name_of(job)).set_result(None)
 
 
 def _review_of(name):

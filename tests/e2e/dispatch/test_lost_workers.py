@@ -5,10 +5,11 @@ import time
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.conditions import is_true
-from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, MULTIKUEUE_CLUSTER
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, MULTIKUEUE_CLUSTER, SERVICE_ACCOUNT
 from dispatcher.api.objects import annotations_of, status_of
 from dispatcher.api.placement import read_placement
+from dispatcher.runtime.roles import REMOTE_ACCOUNT
 from kfleet.sandbox.manifests import build_job
 from tests.e2e.dispatch.steps import (
     cluster_of,
@@ -91,6 +92,48 @@ async def test_a_short_outage_and_a_restart_in_it_disturb_nothing(fleet, queues,
     await fleet.manager.process.restart()
     fleet.link("on-prem").restore()
     await fleet.wait_until_active("on-prem")
+    await ends_undisturbed(jobs, run)
+
+
+@pytest.mark.full
+async def test_a_run_older_than_the_timeout_outlives_dropped_watches_and_new_connections(
+    fleet, queues, jobs
+):
+    [run] = await run_on(fleet, queues, jobs)
+    await eventually(
+        lambda: time.monotonic() - run.start > 6, what="the run to outlast the timeout"
+    )
+    worker = fleet.workers["on-prem"]
+    for number in range(8):
+        await jobs.submit(f"load-{number}")
+        worker.link.drop_connections()
+        await fleet.register("on-prem", await worker.remote_kubeconfig())
+    for number in range(8):
+        await jobs.complete(f"load-{number}")
+        assert jobs.ran_once(f"load-{number}")
+    await ends_undisturbed(jobs, run)
+
+
+@pytest.mark.full
+async def test_a_token_that_stops_working_is_named_and_its_replacement_finds_the_job_running(
+    fleet, queues, jobs
+):
+    [run] = await run_on(fleet, queues, jobs, spare=0)
+    worker = fleet.workers["on-prem"]
+    try:
+        # Its tokens die with the account.
+        await worker.client.delete(SERVICE_ACCOUNT, keys.SYSTEM_NAMESPACE, REMOTE_ACCOUNT)
+        await eventually(
+            lambda: fleet.manager.client.get(MULTIKUEUE_CLUSTER, "", "on-prem"),
+            lambda cluster: find_condition(cluster, "Active")["reason"] == "Unauthorized",
+        )
+    finally:
+        await fleet.register("on-prem", await worker.remote_kubeconfig())
+    await fleet.wait_until_active("on-prem")
+    await ends_undisturbed(jobs, run)
+
+
+async def ends_undisturbed(jobs, run):
     run.finish(0)
     await jobs.complete("a")
     assert jobs.ran_once("a")
