@@ -18,6 +18,8 @@ from contextlib import contextmanager
 
 import structlog
 
+from dispatcher.runtime.allocator import release_free_memory
+
 log = structlog.get_logger()
 
 MOST_UNFROZEN = 30_000
@@ -29,12 +31,14 @@ _BUSY_TICK = 0.05
 _IDLE_TICK = 0.2
 _IDLE_CPU = 0.01
 _CPU_BETWEEN_COLLECTIONS = 5.0
+_SECONDS_BETWEEN_RELEASES = 10.0
 
 
 class Collector:
     def __init__(self, cached_objects: Callable[[], int]) -> None:
         self._cached_objects = cached_objects
         self._looked_at = self._collected_at = time.process_time()
+        self._released_at = time.monotonic()
         self._spare_blocks = 0
 
     def collect_all(self) -> int:
@@ -59,6 +63,9 @@ class Collector:
         if overdue or len(gc.get_objects()) > MOST_UNFROZEN:
             self._collected_at = now
             self.collect()
+        elif time.monotonic() - self._released_at > _SECONDS_BETWEEN_RELEASES:
+            self._released_at = time.monotonic()
+            release_free_memory()
         return _BUSY_TICK
 
     def collect(self) -> None:
