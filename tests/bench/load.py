@@ -47,14 +47,14 @@ class Delays:
     """From a watch of the worker showing the Job Complete until one of the manager does."""
 
 
-async def submit_all(targets, namespace, queue, count, **options):
+async def submit_all(targets, namespace, queue, count, options_for=lambda _: {}):
     """To the targets in turn."""
     numbers = iter(range(count))
 
     async def submit():
         for number in numbers:
             jobs = Jobs(targets[number % len(targets)], namespace)
-            await jobs.submit(f"job-{number}", queue, **options)
+            await jobs.submit(f"job-{number}", queue, **options_for(number))
 
     await together(*(submit() for _ in range(_SUBMITTERS)))
 

@@ -1,4 +1,4 @@
-"""A backlog on one cluster: a queue whose one CPU is taken, and Jobs that wait behind that."""
+"""A backlog on one cluster: a queue whose quota is all taken, and Jobs that wait behind that."""
 
 import os
 import time
@@ -15,6 +15,7 @@ from tests.bench.load import submit_all, wait_unless_stalled
 from tests.bench.meters import first_seen, settled_writes
 
 _NAMESPACE = "backlog"
+_CPUS = 100
 _GO_MEMORY = "6GiB"
 """The sandbox's usual limit would have an API server with so many objects collect all the time."""
 
@@ -28,12 +29,12 @@ class Backlog:
     async def fill(self, count):
         """Seconds from the first submission until each Job has its Workload and a reason."""
         await self.cluster.create_namespace(_NAMESPACE)
-        queue = await Queues(None, _NAMESPACE).local(self.cluster, 1)
-        await self._jobs.submit("first", queue, seconds="forever")
+        queue = await Queues(None, _NAMESPACE).local(self.cluster, _CPUS)
+        await self._jobs.submit("first", queue, requests=_CPUS, seconds="forever")
         await self._jobs.running("first")
         async with first_seen([self.cluster], WORKLOAD, _NAMESPACE, _has_reason) as explained:
             start = time.monotonic()
-            await submit_all([self.cluster], _NAMESPACE, queue, count, seconds="forever")
+            await submit_all([self.cluster], _NAMESPACE, queue, count, _over_half_the_quota)
             await wait_unless_stalled(explained, count)
         assert len(explained) == count, f"only {len(explained)} of {count} Jobs got a reason"
         await settled_writes([self.cluster])
@@ -56,6 +57,11 @@ async def backlog_of(contestant):
     with patch.dict(os.environ, GOMEMLIMIT=_GO_MEMORY):
         async with contestant(workers=()) as arena:
             yield Backlog(arena)
+
+
+def _over_half_the_quota(number):
+    """Each has a size of its own, as Kueue gives a reason to only one of several alike."""
+    return {"requests": {"cpu": f"{500 * _CPUS + 1 + number}m"}, "seconds": "forever"}
 
 
 def _has_reason(stored):
