@@ -36,7 +36,7 @@ class Note:
     retry_at: float = 0.0
     fault: Fault | None = None
     deleted_with_pods: bool = False
-    """We deleted the job in the foreground, so its pods went before it did; or it never had any."""
+    """We deleted the job once it was suspended and showed no pods; or it never had any."""
     deleting_since: float | None = None
     stopped: bool = False
     unknown_since: float | None = None

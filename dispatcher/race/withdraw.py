@@ -121,8 +121,10 @@ def remove(
             return [*steps, delete(job_kind.kind, job), *cargo]
         deletion = delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
         steps.append(replace(deletion, must_exist=True))
-        # A second job of the same attempt says nothing of the pods of the one that claimed it.
-        if copy and is_controlled_by(copy, job):
+        # Anyone can cut a foreground deletion short, so only a job seen at rest vouches for its
+        # pods. A second job of the same attempt says nothing of those of the one that claimed it.
+        at_rest = if_unchanged and job_kind.is_suspended(job) and not job_kind.has_pods(job)
+        if at_rest and copy and is_controlled_by(copy, job):
             note = replace(worker.note(key, run), deleted_with_pods=True)
             steps.append(Remember(worker.name, key, run, note))
     return [*steps, *cargo]
