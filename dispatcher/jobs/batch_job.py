@@ -148,8 +148,8 @@ class BatchJob(JobKind):
         batch_job_status.resume(job, progress, now)
 
     def counter_offsets(self, job: Json) -> dict[str, int]:
-        failed = status_of(job).get("failed")
-        return {"failed": failed} if failed else {}
+        status = status_of(job)
+        return {name: status[name] for name in ("succeeded", "failed") if status.get(name)}
 
     def mirror_status(self, job: Json, remote: Json, offsets: dict[str, int], now: float) -> None:
         batch_job_status.mirror(job, remote, offsets, self.outcome(remote), now)

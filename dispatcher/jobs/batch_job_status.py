@@ -82,8 +82,11 @@ def mirror(
     for counter, offset in (("succeeded", 0), ("failed", earlier_failures)):
         if highest := max(status.get(counter, 0), offset + count(remote, counter)):
             status[counter] = highest
+    # Unless this attempt started over, its lists only grow, and shorter ones are a stale cache's.
+    continues = outcome is None and (is_true(remote, RESUMED) or not any(offsets.values()))
+    is_stale = continues and _indexes_done(job, theirs) < _indexes_done(job, status)
     for name in _INDEX_LISTS:
-        if indexes := _in_range(job, theirs.get(name, "")):
+        if indexes := _in_range(job, (status if is_stale else theirs).get(name, "")):
             status[name] = indexes
         else:
             status.pop(name, None)
@@ -94,6 +97,10 @@ def mirror(
             _set_condition(job, "Suspended", "False", "JobResumed", "Job resumed", now)
     if outcome:
         _mirror_ending(job, remote, outcome, now)
+
+
+def _indexes_done(job: Json, status: Json) -> int:
+    return sum(count_indexes(_in_range(job, status.get(name, ""))) for name in _INDEX_LISTS)
 
 
 def mirror_no_pods(job: Json, now: float) -> None:

@@ -130,3 +130,19 @@ def test_a_job_that_ends_while_suspended_is_not_started_by_a_clock_that_runs_ahe
     copy = {"where": "winner", "kind": "Workload", "cascade": "Background"}
     scenario = replace(generate(5764), faults=(Fault("delete_remote", "pod started", copy),))
     assert [str(failure) for failure in failures_in([5764, *SEEDS], scenario)] == []
+
+
+@pytest.mark.parametrize("cascade", ["Orphan", "Background"])
+def test_a_foreground_deletion_that_is_cut_short_proves_nothing_of_unlisted_pods(cascade):
+    remote = {"where": "winner", "kind": "Job", "cascade": cascade}
+    assert_holds(
+        Fault("delete_job", "pod started", {"cascade": "Foreground", "again_in": 3.0}),
+        Fault("delete_remote", "at once", remote, delay=0.1),
+        job=JobPlan(seconds=12),
+        workers=(WorkerPlan("w1", stock=True),),
+    )
+
+
+@pytest.mark.parametrize("seed", [47164, 63521])
+def test_a_second_leader_with_a_stale_remote_job_erases_no_finished_index(seed):
+    assert list(failures_in([seed])) == []
