@@ -16,9 +16,11 @@ from dispatcher.race.fence_agent import (
     by_fencing_manager,
     decide_fence,
     decide_heartbeat,
+    may_leave_strays,
     observe_lease,
 )
 from dispatcher.runtime.process import Process
+from worker_agent.stray_pods import StrayPods
 
 _FENCE_LABEL = keys.FENCE_EPOCH.encode()
 
@@ -48,20 +50,26 @@ def setup(process: Process) -> None:
         "heartbeat", cluster, lambda _, now: decide_heartbeat(tick(), now), concurrency=1
     )
 
+    strays = StrayPods(cluster, view)
+
     def changed(kind: Kind, old: Stored | None, new: Stored | None) -> None:
         stored = new or old
         if stored is None or _FENCE_LABEL not in stored.raw:
             return
-        obj = stored.load()
-        if kind is LEASE and new is not None:
-            observe_lease(tick(), old.load() if old else None, obj)
-        for manager in by_fencing_manager(obj):
+        before, after = old.load() if old else None, new.load() if new else None
+        if kind is LEASE and after is not None:
+            observe_lease(tick(), before, after)
+        for manager in by_fencing_manager(after or before or {}):
             fence.enqueue(manager)
+        if may_leave_strays(view, kind, before, after):
+            strays.look()
 
     cluster.watch(LEASE, namespace=process.namespace).on_change(partial(changed, LEASE))
     for kind in (WORKLOAD, *(each.kind for each in view.job_kinds)):
         informer = cluster.informers.get(kind) or cluster.watch(kind)
         informer.on_change(partial(changed, kind))
     heartbeat.enqueue(AGENT_LEASE)
+    strays.look()
     process.when_leading("fence", fence.run)
+    process.when_leading("stray-pods", strays.run)
     process.when_leading("heartbeat", heartbeat.run)

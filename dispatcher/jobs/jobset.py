@@ -112,6 +112,7 @@ class JobSet(OperatedKind):
     operator = "jobset.sigs.k8s.io/jobset-controller"
     controls = ("spec",)
     success = "Completed"
+    part_label = NAME_LABEL
 
     def pod_sets(self, job: Json) -> list[Json]:
         return [

@@ -36,6 +36,8 @@ class JobKind(ABC):
     """Whether a cluster may lack the kind, or gain it while we run."""
     limit_fields: tuple[str, ...] = ()
     """The fields of `run_policy` that say when to give up, which may change while the job runs."""
+    part_label = ""
+    """On the Jobs that stand between a job of this kind and its pods, and on those pods."""
 
     # On one cluster.
 

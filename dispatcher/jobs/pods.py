@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, status_of
 from dispatcher.jobs.kind import JobKind
 
 
@@ -15,3 +15,7 @@ def index_label(job_kind: JobKind, job: Json) -> str:
 
 def selector_text(labels: Mapping[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in labels.items())
+
+
+def lives(pod: Json) -> bool:
+    return status_of(pod).get("phase") not in ("Succeeded", "Failed")

@@ -1,6 +1,6 @@
 """The kinds of job that kfleet can queue."""
 
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, labels_of
 from dispatcher.jobs.batch_job import BatchJob
 from dispatcher.jobs.jobset import JobSet
 from dispatcher.jobs.kind import JobKind
@@ -19,3 +19,8 @@ def kind_of_owner(reference: Json | None) -> JobKind | None:
         return None
     group = reference["apiVersion"].rpartition("/")[0]
     return _BY_GROUP_AND_NAME.get((group, reference["kind"]))
+
+
+def is_marked_as_part(obj: Json) -> bool:
+    """Whether a Job, or a pod's Job, was made as part of a larger job. It may have outlived it."""
+    return any(each.part_label in labels_of(obj) for each in JOB_KINDS.values())

@@ -4,10 +4,11 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, Wake, delete, update_status
 from dispatcher.api.indexes import format_indexes
 from dispatcher.api.kinds import JOB, POD, WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of, status_of
+from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
 from dispatcher.jobs.batch_job import BatchJob
+from dispatcher.jobs.pods import lives
 from dispatcher.jobs.tasks import cancelled_indexes, failed_indexes, still_to_cancel
 from dispatcher.lifecycle import holds
 from dispatcher.lifecycle.workloads import is_copy, prebuilt_name
@@ -30,8 +31,7 @@ def stop_pods(pods: list[Json], indexes: set[int]) -> list[Action]:
     return [
         delete(POD, pod)
         for pod in pods
-        if _index_of(pod) in indexes and not is_deleting(pod)
-        if status_of(pod).get("phase") not in ("Succeeded", "Failed")
+        if _index_of(pod) in indexes and lives(pod) and not is_deleting(pod)
     ]
 
 

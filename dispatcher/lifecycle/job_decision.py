@@ -41,7 +41,7 @@ from dispatcher.api.workloads import (
     owner_value,
 )
 from dispatcher.jobs.kind import JobKind, Outcome
-from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.jobs.registry import is_marked_as_part, kind_of_owner
 from dispatcher.lifecycle import requeue, run, upkeep, workloads
 from dispatcher.lifecycle.edits import confirm, remove_finalizer, set_annotation
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
@@ -67,6 +67,8 @@ def decide_job(
     ]
     if job is None:
         return [action for workload in owned for action in discard(workload)]
+    if _is_left_behind(job_kind, job):
+        return [delete(job_kind.kind, job)]
     dispatched = settings.manager and job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER
     queued = QueuedJob(job_kind, job, dispatched, now)
     managed = _is_managed(view, settings, job)
@@ -83,6 +85,16 @@ def decide_job(
     workload = next((each for each in owned if name_of(each) == name), None)
     return leftovers or _decide(
         view, settings, queued, workload or view.get(WORKLOAD, key[0], name)
+    )
+
+
+def _is_left_behind(job_kind: JobKind, job: Json) -> bool:
+    """An orphaned part of a job that a manager sent. Queued by itself, it would run twice."""
+    if not is_marked_as_part(job) or controller_of(job) or is_deleting(job):
+        return False
+    templates = job_kind.pod_templates(job).values()
+    return not workloads.is_copy(job) and any(
+        keys.WORKLOAD_UID in (each.get("metadata", {}).get("labels") or ()) for each in templates
     )
 
 

@@ -10,6 +10,7 @@ from dispatcher.api.kinds import ADMISSION_CHECK, POD, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key, controller_of, is_deleting, status_of, uid_of
 from dispatcher.api.store import Stored
 from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.pods import lives, selector_text
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
@@ -120,9 +121,8 @@ class JobController(Controller[Key]):
         if job is None or self._job_kind.managed_by(job):
             return
         if labels := self._job_kind.pod_labels(job):
-            selector = ",".join(f"{name}={value}" for name, value in labels.items())
-            pods = await self.cluster.client.list(POD, key[0], labels=selector)
-            if any(status_of(pod).get("phase") not in ("Succeeded", "Failed") for pod in pods):
+            pods = await self.cluster.client.list(POD, key[0], labels=selector_text(labels))
+            if any(map(lives, pods)):
                 raise ApiError(409, _PODS_REMAIN, f"pods of {key[1]} are still terminating")
 
 

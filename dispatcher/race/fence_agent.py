@@ -11,19 +11,22 @@ import orjson
 from dispatcher import __version__
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, Patch, Wake, event, update
-from dispatcher.api.kinds import LEASE, WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, labels_of
+from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
+from dispatcher.api.objects import Json, annotations_of, clone, controller_of, labels_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import format_micro_time, parse_time
 from dispatcher.api.workloads import is_active, is_finished
 from dispatcher.fleet.agent_report import AgentReport, encode_report
 from dispatcher.jobs.kind import JobKind
 from dispatcher.race.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
+from dispatcher.race.remote import run_of
+from dispatcher.race.strays import stop_strays
 
 FENCED = "kfleet.io/fenced"
 _DEADLINES = "kfleet.io/fence-deadlines"
 _MISSED_HEARTBEATS = 5
 _LONGEST_PROBATION = 10.0
+_LOOK_AGAIN = 1.0
 
 
 @dataclass(slots=True)
@@ -42,7 +45,7 @@ class FenceView:
 
 
 def by_fencing_manager(obj: Json) -> tuple[str, ...]:
-    """Indexes Leases, copies and jobs under the manager whose fence they belong to."""
+    """Indexes Leases, copies, jobs and pods under the manager whose fence they belong to."""
     labels = labels_of(obj)
     fenced = keys.FENCE_EPOCH in labels and keys.MANAGER_ID in labels
     return (labels[keys.MANAGER_ID],) if fenced else ()
@@ -72,6 +75,33 @@ def decide_fence(view: FenceView, manager: str, now: float) -> list[Action]:
     return [*actions, *_stop_all_but(view, manager, epoch)]
 
 
+def may_leave_strays(view: FenceView, kind: Kind, old: Json | None, new: Json | None) -> bool:
+    """Whether the pods must be looked at: an epoch has closed, or a job of a closed one is over."""
+    if kind is LEASE:
+        return (
+            new is None or open_epoch(new) is None or open_epoch(old) not in (None, open_epoch(new))
+        )
+    job_kind = next((each for each in view.job_kinds if each.kind is kind), None)
+    if job_kind is None or (new is not None and not job_kind.outcome(new)):
+        return False
+    return _is_fenced(view, new or old or {})
+
+
+def decide_strays(view: FenceView, pods: list[Json]) -> list[Action]:
+    """Leaves a job's own pods to its suspension, under which they do not count as failed."""
+    fenced = [pod for pod in pods if _is_fenced(view, pod)]
+    kept = {
+        run_of(job)
+        for manager in {manager for pod in fenced for manager in by_fencing_manager(pod)}
+        for job_kind in view.job_kinds
+        for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager)
+        if not job_kind.outcome(job)
+    }
+    stops = stop_strays(pod for pod in fenced if run_of(pod) not in kept or not controller_of(pod))
+    # A controller that has yet to see its job go may still make one.
+    return [*stops, Wake(_LOOK_AGAIN)] if stops else []
+
+
 def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
     saved = {
         manager: [_renewal(lease), now + _deadline(view, manager, lease, now) - view.uptime]
@@ -96,6 +126,14 @@ def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
         body = {"apiVersion": LEASE.api_version, "kind": LEASE.name, "spec": spec}
         write = Create(LEASE, {**body, "metadata": metadata | names})
     return [write, Wake(view.heartbeat_interval)]
+
+
+def _is_fenced(view: FenceView, obj: Json) -> bool:
+    return any(
+        labels_of(obj)[keys.FENCE_EPOCH]
+        != open_epoch(view.cluster.peek(LEASE, view.namespace, lease_name(manager)))
+        for manager in by_fencing_manager(obj)
+    )
 
 
 def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Action]:

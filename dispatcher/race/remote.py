@@ -227,7 +227,7 @@ def build_job(
         template.clear()
         template.update(clone(pod_set["template"]))
         pod = template["metadata"] = template.get("metadata") or {}
-        pod["labels"] = {**(pod.get("labels") or {}), **run_labels(dispatch.run)}
+        pod["labels"] = _pod_labels(settings, pod.get("labels") or {}, dispatch.run, fence_epoch)
         identity = {keys.ATTEMPT: str(dispatch.placement.attempt), keys.CLUSTER: worker}
         pod["annotations"] = {**(pod.get("annotations") or {}), **identity}
         if "minCount" in pod_set:
@@ -246,6 +246,16 @@ def _metadata(
         labels[keys.FENCE_EPOCH] = fence_epoch
     annotations = _copied(annotations_of(source)) | {keys.WORKLOAD_NAME: dispatch.key[1]}
     return {"namespace": dispatch.key[0], "labels": labels, "annotations": annotations}
+
+
+def _pod_labels(
+    settings: RaceSettings, own: dict[str, str], run: RunId, fence_epoch: str | None
+) -> dict[str, str]:
+    """The epoch is on the pods too, so that the agent can fence those that outlive their job."""
+    labels = {name: value for name, value in own.items() if name != keys.FENCE_EPOCH}
+    if fence_epoch is not None:
+        labels |= {keys.MANAGER_ID: settings.manager_id, keys.FENCE_EPOCH: fence_epoch}
+    return labels | run_labels(run)
 
 
 def _copied(entries: dict[str, str]) -> dict[str, str]:

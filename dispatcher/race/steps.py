@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from dispatcher.api.actions import Action, Create, Delete, delete
-from dispatcher.api.kinds import POD, Kind
-from dispatcher.api.objects import Json, Key, is_deleting, labels_of, status_of
+from dispatcher.api.actions import Action, Create
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, Key, labels_of
+from dispatcher.jobs.pods import lives
 from dispatcher.race.view import Note, RaceView, RunId
 
 
@@ -50,10 +51,7 @@ class ConfirmNoPods:
     """Kueue's role for a manager cannot list pods; this says whether they must be gone anyway."""
 
     def holds(self, pods: list[Json]) -> bool:
-        return not any(map(_lives, pods))
-
-    def strays(self, pods: list[Json]) -> list[Delete]:
-        return [delete(POD, pod) for pod in pods if _lives(pod) and not is_deleting(pod)]
+        return not any(map(lives, pods))
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +139,3 @@ Step: TypeAlias = Action | Guard | Memory | Offer | Lookup
 
 def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:
     return ConfirmCurrent(kind, key, cached["metadata"]["resourceVersion"] if cached else None)
-
-
-def _lives(pod: Json) -> bool:
-    return status_of(pod).get("phase") not in ("Succeeded", "Failed")

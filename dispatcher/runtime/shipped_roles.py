@@ -103,6 +103,10 @@ BOTH_PROCESSES: Features = {
         Rule(kinds.PROVISIONING_REQUEST_CONFIG, _WATCH),
         *_on((kinds.PROVISIONING_REQUEST, kinds.POD_TEMPLATE), *_WATCH, "create", "delete"),
     ],
+    "Fencing pods that outlive their job": [
+        Rule(kinds.POD, ("list", "delete")),
+        Rule(kinds.JOB, ("delete",)),
+    ],
     "Cancelling array tasks": [Rule(kinds.POD, ("list", "delete"))],
     "Expiry of cancelled jobs": [Rule(kinds.JOB, ("delete",))],
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dispatcher.api.actions import Patch
 from dispatcher.api.kinds import POD
 from dispatcher.api.objects import Key, key_of
+from dispatcher.jobs.pods import selector_text
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
@@ -24,6 +25,7 @@ from dispatcher.race.steps import (
     SpendMove,
     Step,
 )
+from dispatcher.race.strays import stop_strays
 from dispatcher.race.view import OPEN_GATES, RaceView
 
 
@@ -117,7 +119,7 @@ class RaceController(Controller[Key]):
             raise
 
     async def _confirm_no_pods(self, guard: ConfirmNoPods) -> None:
-        selector = ",".join(f"{name}={value}" for name, value in guard.labels.items())
+        selector = selector_text(guard.labels)
         try:
             pods = await self.cluster.client.list(POD, guard.namespace, labels=selector)
         except ApiError as error:
@@ -125,7 +127,7 @@ class RaceController(Controller[Key]):
                 raise
             _require(guard.holds_if_forbidden)
             return
-        for stray in guard.strays(pods):
+        for stray in stop_strays(pods):
             await self.cluster.execute(stray)
         _require(guard.holds(pods))
 

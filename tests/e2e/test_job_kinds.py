@@ -141,6 +141,31 @@ async def test_a_job_is_dispatched_evicted_moved_and_finished(
     assert len(fleet.history.runs(namespace)) == 6
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("cut_off", [False, True], ids=["reachable", "fenced"])
+async def test_the_jobs_that_a_jobset_leaves_behind_stop_before_it_runs_elsewhere(
+    fleet, queues, namespace, training, cut_off
+):
+    on_prem = fleet.workers["on-prem"]
+    await queues.dispatching({"on-prem": 3, "cloud": 0})
+    job = build_jobset(namespace, "a", QUEUE, seconds="forever")
+    job["metadata"]["annotations"] = {keys.ON_WORKER_LOSS: "fence"}
+    for template in JOB_KINDS["jobset.x-k8s.io/jobset"].pod_templates(job).values():
+        template["spec"]["terminationGracePeriodSeconds"] = 1
+    await training.submit(job)
+    first = await training.runs(3, "on-prem")
+    await together(queues.set_quota(on_prem, 0), queues.set_quota(fleet.workers["cloud"], 3))
+
+    if cut_off:
+        fleet.link("on-prem").silence()
+    await on_prem.kubectl("delete", "jobset", "a", "-n", namespace, "--cascade=orphan")
+
+    second = await training.runs(3, "cloud")
+    assert max(run.end for run in first) <= min(run.start for run in second)
+    assert not await on_prem.client.list(JOB, namespace)
+    assert not fleet.history.running(namespace, cluster="on-prem")
+
+
 async def test_a_jobset_keeps_its_order_and_its_restarts_over_a_move(
     fleet, queues, jobs, namespace, training
 ):

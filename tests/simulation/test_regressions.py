@@ -146,3 +146,13 @@ def test_a_foreground_deletion_that_is_cut_short_proves_nothing_of_unlisted_pods
 @pytest.mark.parametrize("seed", [47164, 63521])
 def test_a_second_leader_with_a_stale_remote_job_erases_no_finished_index(seed):
     assert list(failures_in([seed])) == []
+
+
+@pytest.mark.parametrize("orphaned_after", [0.0, 10.0, 16.0])
+def test_pods_that_outlive_their_job_behind_a_partition_are_fenced(orphaned_after):
+    orphaning = {"where": "winner", "kind": "Job", "cascade": "Orphan"}
+    assert_holds(
+        Fault("partition", "pod started", {"where": "winner", "seconds": 200}),
+        Fault("delete_remote", "at once", orphaning, delay=orphaned_after),
+        job=JobPlan(policy="fence", seconds=LONG, grace=2),
+    )

@@ -41,6 +41,7 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
     submissions = {
         "requeue": ("", "user-queue"),
         "fence": ("fence", "user-queue"),
+        "orphaned": ("fence", "user-queue"),
         "wait": ("", "patient"),
         "released": ("wait", "user-queue"),
         "stays": ("", "nowhere-else"),
@@ -54,6 +55,8 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
 
     fleet.link("on-prem").silence()
     cut_at = time.monotonic()
+    on_prem = fleet.workers["on-prem"]
+    await on_prem.kubectl("delete", "job", "orphaned", "-n", namespace, "--cascade=orphan")
     await says(jobs, "released", "Worker on-prem is lost", f"{keys.RELEASE}=on-prem")
     await edit_workload(jobs, "released", {"metadata": {"annotations": {keys.RELEASE: "on-prem"}}})
     await jobs.running("released", cluster="cloud")
@@ -62,8 +65,9 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
 
     [moved] = await jobs.running("requeue", cluster="cloud")
     assert moved.start - cut_at > 6 and first["requeue"].outcome == "running"
-    await jobs.running("fence", cluster="cloud")
-    assert not fleet.history.overlaps(namespace, "fence")
+    for name in ("fence", "orphaned"):
+        await jobs.running(name, cluster="cloud")
+        assert not fleet.history.overlaps(namespace, name)
     for name in ("stays", "ends-unseen"):
         await says(jobs, name, "stays there unless another takes it", "cloud: ")
     await says(jobs, "wait", "The policy is `wait`")

@@ -28,7 +28,7 @@ class ModelCluster(ApiServer):
         assert kind is POD
         if self.stock:
             raise ApiError(403, "Forbidden", "cannot list pods")
-        return self.kubelet.listed(namespace, labels)
+        return self.kubelet.listed(labels)
 
     def delete(self, kind, namespace, name, **options):
         if kind is not POD:

@@ -22,6 +22,16 @@ class Pod:
     def labels(self):
         return self.job["spec"]["template"]["metadata"]["labels"]
 
+    def to_json(self):
+        job = self.job["metadata"]
+        metadata = {"namespace": job["namespace"], "name": self.name, "uid": self.name}
+        if self.owner:
+            owner = {"kind": "Job", "name": job["name"], "uid": self.owner, "controller": True}
+            metadata["ownerReferences"] = [owner]
+        if self.deleting:
+            metadata["deletionTimestamp"] = "now"
+        return {"metadata": metadata | {"labels": self.labels}, "status": {"phase": self.phase}}
+
 
 class Kubelet:
     def __init__(self, server, script):
@@ -60,16 +70,14 @@ class Kubelet:
             for observer in self.on_change:
                 observer(pod)
 
-    def listed(self, namespace, selector):
-        wanted = dict(term.split("=") for term in selector.split(","))
+    def listed(self, selector):
+        terms = [term.partition("=") for term in selector.split(",")]
         return [
-            {
-                "metadata": {"namespace": namespace, "name": pod.name, "uid": pod.name}
-                | ({"deletionTimestamp": "now"} if pod.deleting else {}),
-                "status": {"phase": pod.phase},
-            }
+            pod.to_json()
             for pod in self.live()
-            if wanted.items() <= pod.labels.items()
+            if all(
+                name in pod.labels and value in ("", pod.labels[name]) for name, _, value in terms
+            )
         ]
 
     def _end(self, pod, phase):

@@ -4,7 +4,9 @@ from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.race import fence_agent
 from dispatcher.race.fence import AGENT_LEASE
+from tests.simulation.processes.process import Queue
 from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
+from worker_agent.stray_pods import StrayPods
 
 _HEARTBEAT_INTERVAL = 15.0
 _SETTINGS = Settings()
@@ -20,12 +22,15 @@ class Agent(QueueingProcess):
             self._started = self.monotonic()
             self._fence = self.control("fence", self._decide_fence)
             self._heartbeat = self.control("heartbeat", self._decide_heartbeat)
+            self._strays = StrayPods(self.home, self._view)
+            Queue(self, self._strays)
             self.home.follow((LEASE, WORKLOAD, JOB), self._fenced_object_changed)
 
     def lead(self):
         super().lead()
         if self._fences:
             self._heartbeat.add(AGENT_LEASE)
+            self._strays.look()
             for kind in (LEASE, WORKLOAD, JOB):
                 for obj in self.home.view.all(kind):
                     for manager in fence_agent.by_fencing_manager(obj):
@@ -48,3 +53,5 @@ class Agent(QueueingProcess):
             if kind is LEASE and new is not None:
                 fence_agent.observe_lease(self._tick(), old, new)
             self._fence.add(manager)
+            if fence_agent.may_leave_strays(self._view, kind, old, new):
+                self._strays.look()

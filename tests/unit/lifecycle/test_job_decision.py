@@ -17,6 +17,7 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import annotations_of, finalizers_of, is_deleting, name_of, uid_of
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import PLACEMENT, has_quota, is_admitted, is_evicted, is_finished
+from dispatcher.jobs.jobset import NAME_LABEL
 from dispatcher.lifecycle.templates import as_submitted
 from dispatcher.lifecycle.workloads import belongs_to
 from tests.unit.lifecycle.world import BATCH_JOB, SPOT, StaleWriteError, World, merged
@@ -229,6 +230,15 @@ def test_a_deleted_jobs_workload_goes(finalizers, held):
     if held:
         world.pods()
     assert world.workload is None
+
+
+@pytest.mark.parametrize("sent_by_a_manager", [False, True])
+def test_an_orphaned_part_of_a_managers_job_is_deleted_not_queued(sent_by_a_manager):
+    world = running()
+    pod_labels = {keys.WORKLOAD_UID: "w"} if sent_by_a_manager else {}
+    template = {"spec": {"template": {"metadata": {"labels": pod_labels}}}}
+    world.edit(JOB, {"metadata": {"labels": {NAME_LABEL: "whole"}}, **template})
+    assert (world.view.get(JOB, "team", "a") is None) == sent_by_a_manager
 
 
 def test_a_workload_stripped_of_its_owner_goes():

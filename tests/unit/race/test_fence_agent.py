@@ -1,13 +1,22 @@
-"""A restarted agent does not get a fresh duration."""
+"""A restarted agent does not get a fresh duration, and no pod of a closed epoch escapes."""
 
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Wake
-from dispatcher.api.kinds import LEASE
+from dispatcher.api.actions import Delete, Wake
+from dispatcher.api.kinds import JOB, LEASE, POD
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.jobs.jobset import NAME_LABEL
+from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.race.fence import CLOSED, lease_name
-from dispatcher.race.fence_agent import FenceView, decide_fence, decide_heartbeat, observe_lease
+from dispatcher.race.fence_agent import (
+    FenceView,
+    decide_fence,
+    decide_heartbeat,
+    decide_strays,
+    may_leave_strays,
+    observe_lease,
+)
 
 NOW, DURATION, PROBATION = 1_700_000_000.0, 400, 10
 
@@ -19,7 +28,7 @@ def lease(renewal):
 
 
 def agent_that_finds(*leases):
-    view = FenceView(ClusterView(), ())
+    view = FenceView(ClusterView(), (JOB_KINDS["batch/job"],))
     for each in leases:
         each["metadata"] |= {"uid": "u", "resourceVersion": "1"}
         view.cluster.store(LEASE).put(Stored(each))
@@ -63,3 +72,45 @@ def test_an_agent_that_cannot_tell_fences_unless_it_soon_sees_a_renewal():
     assert CLOSED in closing.patch["metadata"]["annotations"]
     observe_lease(view, lease("first"), lease("second"))
     assert decide_fence(view, "m", NOW) == [Wake(DURATION)]
+
+
+def of_epoch(epoch, name="a", owner=None, **labels):
+    labels |= {keys.MANAGER_ID: "m", keys.FENCE_EPOCH: epoch}
+    labels |= {keys.WORKLOAD_UID: "w", keys.ATTEMPT: "1"}
+    metadata = {"namespace": "n", "name": name, "uid": name, "resourceVersion": "1"}
+    if owner:
+        reference = {"kind": "Job", "name": owner, "uid": owner, "controller": True}
+        metadata["ownerReferences"] = [reference]
+    return {"metadata": metadata | {"labels": labels}, "spec": {}}
+
+
+@pytest.mark.parametrize(
+    ("epoch", "owner", "job_is_there", "deleted"),
+    [
+        ("1", None, False, False),
+        ("0", None, False, True),
+        ("0", None, True, True),
+        ("0", "a", False, True),
+        ("0", "a", True, False),
+    ],
+)
+def test_only_a_closed_epochs_pods_without_a_job_are_deleted(epoch, owner, job_is_there, deleted):
+    view = agent_that_finds(lease("first"))
+    if job_is_there:
+        view.cluster.store(JOB).put(Stored(of_epoch(epoch)))
+    actions = decide_strays(view, [of_epoch(epoch, "pod", owner)])
+    assert actions[:1] == [Delete(POD, "n", "pod", "pod")] * deleted
+
+
+def test_a_job_that_a_jobset_left_behind_goes_once_and_before_its_pods():
+    pods = [of_epoch("0", name, "part", **{NAME_LABEL: "a"}) for name in ("p", "q")]
+    *deletions, _ = decide_strays(agent_that_finds(), pods)
+    assert [(each.kind, each.uid) for each in deletions] == [(JOB, "part"), (POD, "p"), (POD, "q")]
+
+
+def test_pods_are_not_listed_while_all_goes_well():
+    view = agent_that_finds(lease("first"))
+    assert not may_leave_strays(view, LEASE, lease("first"), lease("second"))
+    assert not may_leave_strays(view, JOB, of_epoch("1"), None)
+    assert may_leave_strays(view, JOB, of_epoch("0"), None)
+    assert may_leave_strays(view, LEASE, lease("first"), None)
