@@ -8,13 +8,12 @@ older Workload sees the name and holds back.
 
 from dataclasses import dataclass
 
-import orjson
-
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Wake, event, update, update_status
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, status_of, uid_of
+from dispatcher.api.progress import decode_progress
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
@@ -25,6 +24,11 @@ from dispatcher.lifecycle.requeue import eviction_count
 from dispatcher.lifecycle.workloads import is_copy, prebuilt_name, runs_once
 
 FAILED_TO_START = "FailedToStart"
+
+_HOW_TO_PAUSE = (
+    "The job runs on, as suspend only means queued. To pause it, set spec.active to false on its "
+    "Workload"
+)
 
 _FIRST_STATUS_PATIENCE = 1.5
 """From a creation time that is rounded down to the second."""
@@ -82,6 +86,8 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     if queued.dispatched:
         set_annotation(started, keys.CLUSTER, status_of(workload).get("clusterName"))
     actions = queued.update(started)
+    if _was_suspended_by_hand(queued):
+        actions.append(queued.event("SuspensionUndone", _HOW_TO_PAUSE, warning=True))
     # Another kind's operator may use server-side apply.
     if runs_once(workload) and job_kind.kind is JOB:
         return untracked(actions)
@@ -159,6 +165,12 @@ def fail(queued: QueuedJob, workload: Json, reason: str, message: str) -> list[A
     return [*finish(workload, reason, message, queued.now), warning]
 
 
+def _was_suspended_by_hand(queued: QueuedJob) -> bool:
+    """A dispatched job that we stop is marked as stopped, and then ceases to name its worker."""
+    annotations = annotations_of(queued.job)
+    return queued.dispatched and keys.CLUSTER in annotations and keys.STOPPED_RUN not in annotations
+
+
 def _until_first_status(queued: QueuedJob) -> float:
     """The Job controller marks a new Job as suspended at once.
 
@@ -183,12 +195,8 @@ def _resume(queued: QueuedJob) -> list[Action]:
     text = annotations_of(queued.job).get(keys.PROGRESS)
     if text is None:
         return []
-    try:
-        progress = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        progress = None
-    if not isinstance(progress, dict):
-        raise templates.ConflictError(f"The annotation {keys.PROGRESS} is not a JSON object")
+    if (progress := decode_progress(text)) is None:
+        raise templates.ConflictError(f"The annotation {keys.PROGRESS} cannot be read")
     edited = clone(queued.job)
     queued.job_kind.resume(edited, progress, queued.now)
     return queued.update_status(edited)

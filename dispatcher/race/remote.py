@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import orjson
-
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, WORKLOAD, Kind
@@ -17,6 +15,7 @@ from dispatcher.api.objects import (
     is_deleting,
     labels_of,
 )
+from dispatcher.api.progress import add_progress
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle import limits
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted
@@ -217,7 +216,7 @@ def build_job(
         metadata["labels"][keys.PREBUILT_WORKLOAD] = name
     metadata["labels"][keys.QUEUE_NAME] = copy["spec"].get("queueName", "")
     if progress:
-        metadata["annotations"][keys.PROGRESS] = orjson.dumps(progress).decode()
+        add_progress(metadata["annotations"], progress)
 
     # Whoever started the job here, its Workload has the templates that were charged for.
     templates = job_kind.pod_templates(job)

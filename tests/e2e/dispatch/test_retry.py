@@ -174,6 +174,25 @@ async def test_a_moved_job_runs_no_finished_index_again(fleet, queues, jobs):
     assert await fleet.manager.process.metric("kfleet_api_requests_total", code="422") == refused
 
 
+@pytest.mark.full
+async def test_a_move_keeps_more_scattered_indexes_than_an_annotation_can_spell(
+    fleet, queues, jobs, namespace
+):
+    await run_on(fleet, queues, jobs, completions=100_000, completionMode="Indexed")
+    done = {"succeeded": 50_000, "completedIndexes": ",".join(map(str, range(1, 100_000, 2)))}
+    assert len(done["completedIndexes"]) > 256 * 1024
+    await fleet.workers["on-prem"].client.patch(
+        JOB, namespace, "a", {"status": done}, subresource="status"
+    )
+    await jobs.wait("a", lambda job: status_of(job).get("succeeded") == 50_000)
+    await preempt_on(fleet.workers["on-prem"], namespace)
+    (run,) = await jobs.running("a", cluster="cloud")
+    run.finish(0)
+    job = await jobs.wait("a", lambda job: status_of(job)["succeeded"] > 50_000)
+    assert job["status"]["completedIndexes"][3:] == done["completedIndexes"][1:]
+    assert [run.index for run in await jobs.running("a", cluster="cloud")] == [2]
+
+
 async def test_a_job_that_asks_to_restart_runs_all_again_and_its_ending_is_true(
     fleet, queues, jobs
 ):

@@ -301,6 +301,16 @@ def test_a_dispatched_job_names_its_worker_and_keeps_its_quota_while_placed():
     assert finalizers_of(world.workload) == [keys.PLACEMENT_FINALIZER]
 
 
+def test_suspending_a_dispatched_job_by_hand_is_undone_with_advice():
+    world = World(manager=True)
+    world.submit(**DISPATCHED)
+    world.edit(WORKLOAD, {"status": {"clusterName": "cloud"}})
+    world.admit()
+    assert (world.running, world.events) == (True, [])
+    world.edit(JOB, {"spec": {"suspend": True}})
+    assert (world.running, world.events) == (True, ["SuspensionUndone"])
+
+
 def test_a_job_without_managed_by_never_starts_through_a_dispatching_queue():
     world = World(manager=True)
     world.submit()
