@@ -20,10 +20,19 @@ _OUTAGE_PATIENCE = 300.0
 class Tracker:
     """Reads one job again and again: often while it changes, seldom once it has settled."""
 
-    def __init__(self, session: Session, job: Summary, *, announce: bool) -> None:
+    def __init__(
+        self,
+        session: Session,
+        job: Summary,
+        *,
+        announce: bool,
+        is_result: Callable[[State], bool] = lambda state: state.has_ended,
+    ) -> None:
+        """A result is not announced, as the caller reports it."""
         self.job = job
         self._session = session
         self._announce = announce
+        self._is_result = is_result
         self._changed = self._answered = time.monotonic()
 
     @property
@@ -42,7 +51,7 @@ class Tracker:
         self._answered = time.monotonic()
         if (job.state, job.worker) != (self.job.state, self.job.worker):
             self._changed = self._answered
-            if self._announce and not job.state.has_ended:
+            if self._announce and not self._is_result(job.state):
                 note(describe_state(job))
         self.job = job
 
@@ -65,7 +74,7 @@ async def wait_for_all(session: Session, jobs: list[Summary], *, running: bool =
 
     codes: list[int] = []
     for job in jobs:
-        tracker = Tracker(session, job, announce=True)
+        tracker = Tracker(session, job, announce=True, is_result=is_enough)
         if codes:
             await tracker.refresh()
         codes.append(await report_result(session, await tracker.until(is_enough)))
