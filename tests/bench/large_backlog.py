@@ -1,6 +1,7 @@
 """20,000 waiting Jobs on a real API server, and a tenth of that."""
 
 import asyncio
+import statistics
 import time
 
 from kfleet.sandbox.jobs import Jobs
@@ -17,22 +18,25 @@ _SMALL_JOBS = 5
 
 
 async def run():
-    tenth, whole = await _measure(JOBS // 10), await _measure(JOBS)
+    """The machine's speed drifts, so the tenth is measured before the whole and after it."""
+    before, whole, after = [await _measure(count) for count in (JOBS // 10, JOBS, JOBS // 10)]
     growth = [
         Figure(
             f"Growth for ten times the Jobs: {name}",
-            whole[name].value / tenth[name].value,
+            whole[name].value / statistics.mean((before[name].value, after[name].value)),
             "x",
             at_most=10,
         )
-        for name in ("time", "memory", "restart")
+        for name in ("time", "work", "memory", "restart")
     ]
-    return [*tenth.values(), *whole.values(), *growth]
+    return [*before.values(), *whole.values(), *after.values(), *growth]
 
 
 async def _measure(count):
     async with backlog_of(contestants.kfleet) as backlog:
+        at_start = backlog.controller.cpu_seconds()
         filling = await backlog.fill(count)
+        work = backlog.controller.cpu_seconds() - at_start
         writes, cpu = await _while_idle(backlog)
         slowest = await _start_elsewhere(backlog.cluster)
         memory = backlog.controller.memory_mib(peak=True)
@@ -40,6 +44,7 @@ async def _measure(count):
         memory = max(memory, backlog.controller.memory_mib(peak=True))
     return {
         "time": Figure(f"{count}: until each has its Workload and a reason", filling, "s"),
+        "work": Figure("  The manager's CPU for that", work, "s"),
         "memory": Figure("  Peak memory, restart included", memory, "MiB", at_most=600),
         "start": Figure("  A Job in another queue starts, slowest", slowest, "s", at_most=1),
         "writes": Figure(f"  Writes but Leases in {_IDLE_SECONDS} idle seconds", writes, at_most=0),
