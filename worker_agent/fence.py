@@ -8,6 +8,7 @@ from dispatcher.api.actions import Action
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
 from dispatcher.api.store import Stored
 from dispatcher.fleet.agent_report import AgentReport
+from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.controller import Controller
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.race.fence import AGENT_LEASE
@@ -29,13 +30,16 @@ def setup(process: Process) -> None:
     """The fence runs with `--no-admission` too, and standbys time the Leases as the leader does."""
     cluster, started = process.cluster, time.monotonic()
     interval = process.configuration.kfleet.heartbeat_interval
-    view = FenceView(cluster.view, tuple(enabled_job_kinds(process)), process.namespace, interval)
+    enabled = enabled_job_kinds(process)
+    # Beside Kueue, our own settings say nothing about the kinds that run here.
+    job_kinds = tuple(enabled if process.admission else JOB_KINDS.values())
+    view = FenceView(cluster.view, job_kinds, process.namespace, interval)
     if process.admission:
         resources = process.configuration.resources
         replaced = (rule.input for rule in resources.transformations if rule.strategy == "Replace")
         view.report = AgentReport(
             uncounted=(*resources.exclude_resource_prefixes, *replaced),
-            frameworks=tuple(each.framework for each in view.job_kinds),
+            frameworks=tuple(each.framework for each in enabled),
         )
 
     def tick() -> FenceView:
@@ -65,8 +69,8 @@ def setup(process: Process) -> None:
             strays.look()
 
     cluster.watch(LEASE, namespace=process.namespace).on_change(partial(changed, LEASE))
-    for kind in (WORKLOAD, *(each.kind for each in view.job_kinds)):
-        informer = cluster.informers.get(kind) or cluster.watch(kind)
+    for kind, optional in ((WORKLOAD, False), *((each.kind, each.has_crd) for each in job_kinds)):
+        informer = cluster.informers.get(kind) or cluster.watch(kind, optional=optional)
         informer.on_change(partial(changed, kind))
     heartbeat.enqueue(AGENT_LEASE)
     strays.look()

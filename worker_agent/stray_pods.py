@@ -3,11 +3,13 @@
 from typing import Any
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import POD
+from dispatcher.api.actions import Action
+from dispatcher.api.kinds import LEASE, POD
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.race.fence_agent import FenceView, decide_strays
+from dispatcher.race.fence import lease_name
+from dispatcher.race.fence_agent import FenceView, by_fencing_manager, decide_strays
 
 _LIST = "list"
 
@@ -23,9 +25,14 @@ class StrayPods(Controller[str]):
         self.enqueue(POD.plural)
 
     async def perform(self, key: str, action: Any) -> None:
-        pods = await self.cluster.client.list(POD, "", labels=keys.FENCE_EPOCH)
+        client = self.cluster.client
+        pods = await client.list(POD, "", labels=keys.FENCE_EPOCH)
+        stops: list[Action] = []
+        for manager in sorted({manager for pod in pods for manager in by_fencing_manager(pod)}):
+            lease = await client.get(LEASE, self._view.namespace, lease_name(manager))
+            stops += decide_strays(self._view, manager, lease, pods)
         refused: ApiError | None = None
-        for stop in decide_strays(self._view, pods):
+        for stop in stops:
             try:
                 await super().perform(key, stop)
             except ApiError as error:

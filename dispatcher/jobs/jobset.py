@@ -31,6 +31,7 @@ from dispatcher.jobs.operated import (
 NAME_LABEL = "jobset.sigs.k8s.io/jobset-name"
 JOB_INDEX_LABEL = "jobset.sigs.k8s.io/job-index"
 
+_GROUP_LABEL = "jobset.sigs.k8s.io/replicatedjob-name"
 _COUNTED_RESTARTS = "restartsCountTowardsMax"
 _RESTART_COUNTERS = ("restarts", _COUNTED_RESTARTS)
 _JOB_COUNTS = ("active", "failed", "ready", "succeeded", "suspended")
@@ -132,6 +133,11 @@ class JobSet(OperatedKind):
 
     def pod_labels(self, job: Json) -> dict[str, str]:
         return {NAME_LABEL: name_of(job)}
+
+    def part_name(self, labels: dict[str, str]) -> str:
+        return "-".join(
+            labels.get(each, "") for each in (NAME_LABEL, _GROUP_LABEL, JOB_INDEX_LABEL)
+        )
 
     def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
         replicated = next(each for each in _replicated_jobs(job) if each["name"] == pod_set)

@@ -53,6 +53,10 @@ class JobKind(ABC):
         """What finds the job's pods, for a kind whose status leaves out the terminating ones."""
         return {}
 
+    def part_name(self, labels: dict[str, str]) -> str:
+        """The name that the operator gives to a part with these labels."""
+        return ""
+
     def priority_class(self, job: Json) -> str:
         """A PriorityClass named for the whole job, which comes before those of its pods."""
         return ""

@@ -1,6 +1,6 @@
 """The kinds of job that kfleet can queue."""
 
-from dispatcher.api.objects import Json, labels_of
+from dispatcher.api.objects import Json, labels_of, name_of
 from dispatcher.jobs.batch_job import BatchJob
 from dispatcher.jobs.jobset import JobSet
 from dispatcher.jobs.kind import JobKind
@@ -24,3 +24,12 @@ def kind_of_owner(reference: Json | None) -> JobKind | None:
 def is_marked_as_part(obj: Json) -> bool:
     """Whether a Job, or a pod's Job, was made as part of a larger job. It may have outlived it."""
     return any(each.part_label in labels_of(obj) for each in JOB_KINDS.values())
+
+
+def is_named_as_part(job: Json) -> bool:
+    """A copy that someone made of a part has its labels, but another name."""
+    labels = labels_of(job)
+    return any(
+        each.part_label in labels and each.part_name(labels) == name_of(job)
+        for each in JOB_KINDS.values()
+    )

@@ -10,7 +10,7 @@ writes to each object at most once, so the next step is decided from that write'
 """
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, Wake, delete, update, update_status
+from dispatcher.api.actions import Action, Wake, delete, event, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import ADMISSION_CHECK, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import (
@@ -41,7 +41,7 @@ from dispatcher.api.workloads import (
     owner_value,
 )
 from dispatcher.jobs.kind import JobKind, Outcome
-from dispatcher.jobs.registry import is_marked_as_part, kind_of_owner
+from dispatcher.jobs.registry import is_named_as_part, kind_of_owner
 from dispatcher.lifecycle import requeue, run, upkeep, workloads
 from dispatcher.lifecycle.edits import confirm, remove_finalizer, set_annotation
 from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
@@ -54,6 +54,7 @@ from dispatcher.lifecycle.submission import RESUBMIT_TO_DISPATCH, is_part_of_a_j
 from dispatcher.lifecycle.workload_decision import discard
 
 _NAME_TAKEN_RETRY = 5.0
+_LEFT_BEHIND = "Deleted, as the job that it was part of is gone and its manager runs that again"
 
 
 def decide_job(
@@ -67,8 +68,9 @@ def decide_job(
     ]
     if job is None:
         return [action for workload in owned for action in discard(workload)]
-    if _is_left_behind(job_kind, job):
-        return [delete(job_kind.kind, job)]
+    if not settings.manager and _is_left_behind(job_kind, job):
+        warning = event(job_kind.kind, job, "LeftBehind", _LEFT_BEHIND, warning=True)
+        return [delete(job_kind.kind, job), warning]
     dispatched = settings.manager and job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER
     queued = QueuedJob(job_kind, job, dispatched, now)
     managed = _is_managed(view, settings, job)
@@ -90,7 +92,7 @@ def decide_job(
 
 def _is_left_behind(job_kind: JobKind, job: Json) -> bool:
     """An orphaned part of a job that a manager sent. Queued by itself, it would run twice."""
-    if not is_marked_as_part(job) or controller_of(job) or is_deleting(job):
+    if not is_named_as_part(job) or controller_of(job) or is_deleting(job):
         return False
     templates = job_kind.pod_templates(job).values()
     return not workloads.is_copy(job) and any(

@@ -12,12 +12,20 @@ from dispatcher import __version__
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, Patch, Wake, event, update
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
-from dispatcher.api.objects import Json, annotations_of, clone, controller_of, labels_of
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    clone,
+    controller_of,
+    is_deleting,
+    labels_of,
+)
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import format_micro_time, parse_time
 from dispatcher.api.workloads import is_active, is_finished
 from dispatcher.fleet.agent_report import AgentReport, encode_report
 from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.pods import lives
 from dispatcher.race.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
 from dispatcher.race.remote import run_of
 from dispatcher.race.strays import stop_strays
@@ -82,22 +90,36 @@ def may_leave_strays(view: FenceView, kind: Kind, old: Json | None, new: Json | 
             new is None or open_epoch(new) is None or open_epoch(old) not in (None, open_epoch(new))
         )
     job_kind = next((each for each in view.job_kinds if each.kind is kind), None)
-    if job_kind is None or (new is not None and not job_kind.outcome(new)):
+    if job_kind is None or (new is not None and _heeds_suspension(job_kind, new)):
         return False
-    return _is_fenced(view, new or old or {})
+    job = new or old or {}
+    return any(
+        _is_fenced(job, view.cluster.peek(LEASE, view.namespace, lease_name(manager)))
+        for manager in by_fencing_manager(job)
+    )
 
 
-def decide_strays(view: FenceView, pods: list[Json]) -> list[Action]:
-    """Leaves a job's own pods to its suspension, under which they do not count as failed."""
-    fenced = [pod for pod in pods if _is_fenced(view, pod)]
-    kept = {
-        run_of(job)
-        for manager in {manager for pod in fenced for manager in by_fencing_manager(pod)}
+def decide_strays(
+    view: FenceView, manager: str, lease: Json | None, pods: list[Json]
+) -> list[Action]:
+    """The Lease must be read after the pods, or one of a newer epoch would look fenced."""
+    heeds = {
+        run_of(job): _heeds_suspension(job_kind, job)
         for job_kind in view.job_kinds
         for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager)
-        if not job_kind.outcome(job)
     }
-    stops = stop_strays(pod for pod in fenced if run_of(pod) not in kept or not controller_of(pod))
+
+    def is_stray(pod: Json) -> bool:
+        if run_of(pod) not in heeds:
+            return True
+        # Under its job's suspension a pod does not count as failed. One that has ended has a log.
+        return lives(pod) and not (heeds[run_of(pod)] and controller_of(pod))
+
+    stops = stop_strays(
+        pod
+        for pod in pods
+        if manager in by_fencing_manager(pod) and _is_fenced(pod, lease) and is_stray(pod)
+    )
     # A controller that has yet to see its job go may still make one.
     return [*stops, Wake(_LOOK_AGAIN)] if stops else []
 
@@ -128,12 +150,12 @@ def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
     return [write, Wake(view.heartbeat_interval)]
 
 
-def _is_fenced(view: FenceView, obj: Json) -> bool:
-    return any(
-        labels_of(obj)[keys.FENCE_EPOCH]
-        != open_epoch(view.cluster.peek(LEASE, view.namespace, lease_name(manager)))
-        for manager in by_fencing_manager(obj)
-    )
+def _is_fenced(obj: Json, lease: Json | None) -> bool:
+    return labels_of(obj)[keys.FENCE_EPOCH] != open_epoch(lease)
+
+
+def _heeds_suspension(job_kind: JobKind, job: Json) -> bool:
+    return not (job_kind.outcome(job) or is_deleting(job))
 
 
 def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Action]:

@@ -10,11 +10,11 @@ from dispatcher.jobs.registry import is_marked_as_part
 
 
 def stop_strays(pods: Iterable[Json]) -> list[Delete]:
-    """A part of the job that was left behind too goes first, as it would replace its pods."""
-    running = [pod for pod in pods if lives(pod) and not is_deleting(pod)]
+    """A part of the job that was left behind goes first: it would replace even a failed pod."""
+    standing = [pod for pod in pods if not is_deleting(pod)]
     parts = dict.fromkeys(
         Delete(JOB, key_of(pod)[0], owner["name"], owner["uid"])
-        for pod in running
+        for pod in standing
         if is_marked_as_part(pod) and (owner := controller_of(pod)) and owner["kind"] == JOB.name
     )
-    return [*parts, *(delete(POD, pod) for pod in running)]
+    return [*parts, *(delete(POD, pod) for pod in standing if lives(pod))]

@@ -166,6 +166,20 @@ async def test_the_jobs_that_a_jobset_leaves_behind_stop_before_it_runs_elsewher
     assert not fleet.history.running(namespace, cluster="on-prem")
 
 
+@pytest.mark.full
+async def test_an_agent_beside_kueue_fences_a_kind_that_its_settings_do_not_name(plane, namespace):
+    job = build_jobset(namespace, "a", QUEUE, seconds="forever")
+    job["metadata"]["labels"] |= {keys.MANAGER_ID: "gone", keys.FENCE_EPOCH: "1"}
+    async with plane.running("agent", {"leaderElection": {"leaderElect": False}}, "--no-admission"):
+        await install_crds(plane, JOBSET)
+        try:
+            training = Training(plane, namespace)
+            assert not (await training.submit(job))["spec"].get("suspend")
+            await training.shows(lambda found: found["spec"].get("suspend"), "its suspension")
+        finally:
+            await plane.kubectl("delete", "crd", f"{JOBSET.plural}.{JOBSET.group}")
+
+
 async def test_a_jobset_keeps_its_order_and_its_restarts_over_a_move(
     fleet, queues, jobs, namespace, training
 ):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from dispatcher.api import keys
+from dispatcher.api.actions import Delete
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -15,11 +16,14 @@ from dispatcher.api.kinds import (
     WORKLOAD,
 )
 from dispatcher.api.objects import annotations_of, finalizers_of, is_deleting, name_of, uid_of
+from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import PLACEMENT, has_quota, is_admitted, is_evicted, is_finished
-from dispatcher.jobs.jobset import NAME_LABEL
+from dispatcher.lifecycle.job_decision import decide_job
+from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.templates import as_submitted
 from dispatcher.lifecycle.workloads import belongs_to
+from kfleet.sandbox.manifests import build_job
 from tests.unit.lifecycle.world import BATCH_JOB, SPOT, StaleWriteError, World, merged
 
 COMPLETE = {"status": {"active": 0, "conditions": [{"type": "Complete", "status": "True"}]}}
@@ -232,13 +236,27 @@ def test_a_deleted_jobs_workload_goes(finalizers, held):
     assert world.workload is None
 
 
-@pytest.mark.parametrize("sent_by_a_manager", [False, True])
-def test_an_orphaned_part_of_a_managers_job_is_deleted_not_queued(sent_by_a_manager):
-    world = running()
-    pod_labels = {keys.WORKLOAD_UID: "w"} if sent_by_a_manager else {}
-    template = {"spec": {"template": {"metadata": {"labels": pod_labels}}}}
-    world.edit(JOB, {"metadata": {"labels": {NAME_LABEL: "whole"}}, **template})
-    assert (world.view.get(JOB, "team", "a") is None) == sent_by_a_manager
+@pytest.mark.parametrize(
+    ("name", "sent_by_a_manager", "on_a_manager", "deleted"),
+    [
+        ("whole-workers-0", True, False, True),
+        ("whole-workers-0", False, False, False),
+        ("whole-workers-0", True, True, False),
+        ("whole-workers-0-debug", True, False, False),
+    ],
+)
+def test_only_an_orphaned_part_of_a_managers_job_is_deleted(
+    name, sent_by_a_manager, on_a_manager, deleted
+):
+    labels = {"jobset-name": "whole", "replicatedjob-name": "workers", "job-index": "0"}
+    job = build_job("team", name, labels={f"jobset.sigs.k8s.io/{k}": v for k, v in labels.items()})
+    job["metadata"] |= {"uid": "u", "resourceVersion": "1"}
+    if sent_by_a_manager:
+        job["spec"]["template"]["metadata"] = {"labels": {keys.WORKLOAD_UID: "w"}}
+    view = ClusterView()
+    view.store(JOB).put(Stored(job))
+    actions = decide_job(view, Settings(manager=on_a_manager), BATCH_JOB, ("team", name), 0.0)
+    assert (Delete(JOB, "team", name, "u") in actions) == deleted
 
 
 def test_a_workload_stripped_of_its_owner_goes():

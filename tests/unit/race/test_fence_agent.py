@@ -98,14 +98,43 @@ def test_only_a_closed_epochs_pods_without_a_job_are_deleted(epoch, owner, job_i
     view = agent_that_finds(lease("first"))
     if job_is_there:
         view.cluster.store(JOB).put(Stored(of_epoch(epoch)))
-    actions = decide_strays(view, [of_epoch(epoch, "pod", owner)])
+    actions = decide_strays(view, "m", lease("first"), [of_epoch(epoch, "pod", owner)])
     assert actions[:1] == [Delete(POD, "n", "pod", "pod")] * deleted
 
 
 def test_a_job_that_a_jobset_left_behind_goes_once_and_before_its_pods():
     pods = [of_epoch("0", name, "part", **{NAME_LABEL: "a"}) for name in ("p", "q")]
-    *deletions, _ = decide_strays(agent_that_finds(), pods)
+    *deletions, _ = decide_strays(agent_that_finds(), "m", None, pods)
     assert [(each.kind, each.uid) for each in deletions] == [(JOB, "part"), (POD, "p"), (POD, "q")]
+
+
+def test_a_job_that_is_being_deleted_heeds_no_suspension_and_shields_no_pod():
+    view, job = agent_that_finds(), of_epoch("0")
+    job["metadata"]["deletionTimestamp"] = "2023-11-14T22:13:20Z"
+    view.cluster.store(JOB).put(Stored(job))
+    assert may_leave_strays(view, JOB, of_epoch("0"), job)
+    assert Delete(POD, "n", "p", "p") in decide_strays(view, "m", None, [of_epoch("0", "p", "a")])
+
+
+@pytest.mark.parametrize("job_is_kept", [False, True])
+def test_a_part_whose_pod_has_failed_goes_unless_its_finished_job_is_kept(job_is_kept):
+    view = agent_that_finds()
+    pod = of_epoch("0", "p", "part", **{NAME_LABEL: "a"}) | {"status": {"phase": "Failed"}}
+    if job_is_kept:
+        ending = {"conditions": [{"type": "Failed", "status": "True"}]}
+        view.cluster.store(JOB).put(Stored(of_epoch("0") | {"status": ending}))
+    deletions = decide_strays(view, "m", None, [pod])[:-1]
+    assert deletions == ([] if job_is_kept else [Delete(JOB, "n", "part", "part")])
+
+
+def test_a_pod_of_an_epoch_that_the_caches_have_yet_to_see_is_spared():
+    view, reopened = agent_that_finds(lease("first")), lease("second")
+    reopened["metadata"]["labels"][keys.FENCE_EPOCH] = "2"
+    assert decide_strays(view, "m", reopened, [of_epoch("2", "p", "a")]) == []
+
+
+def test_another_managers_pods_are_not_judged_by_this_ones_lease():
+    assert decide_strays(agent_that_finds(), "other", None, [of_epoch("1", "p", "a")]) == []
 
 
 def test_pods_are_not_listed_while_all_goes_well():
