@@ -163,8 +163,7 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
             begin_stop(record, winner, Loss(fault, workers_failure=True))
             return
         if waited >= _SLOW_START:
-            cause = record.view.worker(winner.worker).note(dispatch.key, dispatch.run).refusal
-            message += f". It has not started there yet: {cause or _NO_CONTROLLER}"
+            message += f". It has not started there yet: {_why_unstarted(record, winner, remote)}"
         record.wake(_SLOW_START)
     if unchecked := record.view.worker(winner.worker).note(dispatch.key, dispatch.run).unchecked:
         message += f". Its pods may lack something that they refer to, as {unchecked}"
@@ -175,6 +174,17 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
     reclaimable = status_of(remote.copy or {}).get("reclaimablePods")
     if settings.admits and reclaimable:
         dispatch.workload["status"]["reclaimablePods"] = reclaimable
+
+
+def _why_unstarted(record: Record, winner: Winner, remote: Remote) -> str:
+    dispatch, worker = record.dispatch, record.view.worker(winner.worker)
+    if refusal := worker.note(dispatch.key, dispatch.run).refusal:
+        return refusal
+    if remote.job is None and dispatch.job_kind:
+        earlier = worker.cluster.peek(dispatch.job_kind.kind, dispatch.key[0], dispatch.job_name)
+        if earlier and is_deleting(earlier):
+            return "an earlier job of that name is still stopping"
+    return _NO_CONTROLLER
 
 
 def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:

@@ -40,8 +40,10 @@ from dispatcher.race.remote import (
     copy_name,
     is_altered,
     is_ours,
+    manager_key_of,
     remotes_on,
     run_labels,
+    run_of,
 )
 from dispatcher.race.status_sync import confirm_progress
 from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, confirm_current
@@ -50,6 +52,8 @@ from dispatcher.race.travel import outfit
 from dispatcher.race.travel.cargo import is_outdated
 from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
 from dispatcher.race.withdraw import confirm_stop, finish_deletion, remove, stop_winner
+
+_LOOK_AGAIN = 1.0
 
 
 def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> list[Step]:
@@ -213,12 +217,27 @@ def _keep_running(
         ]
     if is_deleting(earlier):
         return []
+    if not job_kind.outcome(earlier) and _is_about_to_be_stopped(view, earlier):
+        return [Wake(_LOOK_AGAIN)]
     # It is from an earlier attempt or submission, provided that what we know is current.
     return [
         confirm_current(WORKLOAD, key, dispatch.workload),
         confirm_current(job_kind.kind, key_of(dispatch.job), dispatch.job),
         delete(job_kind.kind, earlier, propagation="Foreground"),
     ]
+
+
+def _is_about_to_be_stopped(view: RaceView, earlier: Json) -> bool:
+    """Its own Workload is withdrawn, and must record the stop before any pod is touched."""
+    key = manager_key_of(earlier)
+    workload = view.manager.get(WORKLOAD, *key) if key else None
+    try:
+        theirs = load_dispatch(view, workload) if workload else None
+    except UnreadablePlacementError:
+        return False
+    if theirs is None or theirs.run != run_of(earlier):
+        return False
+    return theirs.placement.phase == "Placed" and theirs.why_withdrawn() is not None
 
 
 def _follow_edits(dispatch: Dispatch, copy: Json, remote_job: Json | None = None) -> list[Step]:

@@ -6,7 +6,7 @@ import pytest
 
 from dispatcher.race.settings import KeepSettings
 from tests.simulation.cluster import job_controller
-from tests.simulation.runner import failures_in, play
+from tests.simulation.runner import failures_in, play, replay
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
 
 SEEDS = range(10)
@@ -156,3 +156,8 @@ def test_pods_that_outlive_their_job_behind_a_partition_are_fenced(orphaned_afte
         Fault("delete_remote", "at once", orphaning, delay=orphaned_after),
         job=JobPlan(policy="fence", seconds=LONG, grace=2),
     )
+
+
+def test_a_resubmitted_job_lets_the_earlier_ones_workload_record_its_stop_first():
+    assert list(failures_in([36698])) == []
+    assert "not started there yet: an earlier job of that name" in replay(36698)[0]
