@@ -4,6 +4,7 @@ The token is the first part of every path. A cookie would also be sent to every 
 """
 
 import re
+import os
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -56,7 +57,9 @@ async def serving(board: Board, source: Source, port: int = 0) -> AsyncIterator[
         try:
             await web.TCPSite(runner, _LOOPBACK, port).start()
         except OSError as error:
-            cause = f"cannot listen on port {port}: {str(error.strerror).rpartition(': ')[2]}"
+            # asyncio's own wording differs between Python versions.
+            reason = os.strerror(error.errno).lower() if error.errno else error
+            cause = f"cannot listen on port {port}: {reason}"
             raise CommandError(cause, "Choose another with --port, or leave it out.") from None
         yield f"http://{_LOOPBACK}:{runner.addresses[0][1]}/{token}/"
     finally:
