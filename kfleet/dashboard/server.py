@@ -3,8 +3,8 @@
 The token is the first part of every path. A cookie would also be sent to every other port.
 """
 
-import re
 import os
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
