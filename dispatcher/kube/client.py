@@ -20,7 +20,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, key_of
 from dispatcher.kube.errors import ApiError, from_failure, malformed
 from dispatcher.kube.tasks import backoff
-from dispatcher.kube.transport import Transport, read_body
+from dispatcher.kube.transport import Transport, read_body, read_chunk
 
 __all__ = ["LOCAL", "ApiError", "Client", "forget_metrics", "may_write", "path_of"]
 
@@ -266,14 +266,14 @@ class Client:
 
 class _Chunks:
     def __init__(self, response: aiohttp.ClientResponse) -> None:
-        self._content = response.content
+        self._response = response
 
     def __aiter__(self) -> "_Chunks":
         return self
 
     async def __anext__(self) -> bytes:
         try:
-            chunk = await self._content.readany()
+            chunk = await read_chunk(self._response)
         except _NETWORK_FAILURES as error:
             raise from_failure(error) from None
         if not chunk:

@@ -119,10 +119,19 @@ class Transport:
         )
 
 
+async def read_chunk(response: aiohttp.ClientResponse) -> bytes:
+    """Empty at the end of the body."""
+    try:
+        return await response.content.readany()
+    except RuntimeError:
+        # How aiohttp tells a reader who was not waiting when the pool was closed.
+        raise aiohttp.ClientConnectionError from None
+
+
 async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_ANSWER) -> bytes:
     chunks, size = [], 0
     try:
-        while chunk := await response.content.readany():
+        while chunk := await read_chunk(response):
             chunks.append(chunk)
             size += len(chunk)
             if size > limit:

@@ -59,6 +59,15 @@ async def test_a_reset_fails_requests_in_flight_and_those_waiting_for_a_connecti
     assert await client.get(JOB, "ns", "a")
 
 
+async def test_a_reset_fails_a_stream_whose_reader_was_busy(server, client):
+    server.script = [streaming(b"first")]
+    async with client.stream("/watch") as chunks:
+        assert await anext(chunks) == b"first"
+        await client.reset_connections()
+        with pytest.raises(ApiError, match="the connection broke"):
+            await anext(chunks)
+
+
 async def test_names_and_selectors_stay_text(server, client):
     server.script = [status(404, "NotFound"), listing(1)]
     assert await client.get(JOB, "a/b", "../c?d=#") is None
