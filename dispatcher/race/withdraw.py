@@ -93,7 +93,9 @@ def finish_deletion(
     job, job_kind = remote.job, remote.job_kind
     if job is None or job_kind is None or run[1] == INHERITED:
         return []
-    if not is_deleting(job) or _FOREGROUND not in finalizers_of(job) or job_kind.has_pods(job):
+    # An API server that dies while it deletes can leave the job behind with no finalizer.
+    held_by_another = finalizers_of(job) and _FOREGROUND not in finalizers_of(job)
+    if not is_deleting(job) or held_by_another or job_kind.has_pods(job):
         return []
     note = worker.note(key, run)
     if note.deleting_since is None:

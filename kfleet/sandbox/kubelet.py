@@ -18,6 +18,7 @@ from dispatcher.api.objects import (
     Json,
     annotations_of,
     controller_of,
+    finalizers_of,
     is_deleting,
     key_of,
     labels_of,
@@ -40,6 +41,7 @@ NODE_NAME = "sandbox-node"
 
 _RETRY_SECONDS = 0.25
 _RESTART_SECONDS = 1.0
+_REMOVAL_SECONDS = 2.0
 _EXIT_ON_SIGTERM = 143
 _EXIT_ON_SIGKILL = 137
 _UNTIL_IT_EXITS = PodScript(run_seconds=math.inf, stop_seconds=math.inf)
@@ -178,9 +180,18 @@ class _PlayedPod:
                 await self._report_end(time.time(), _EXIT_ON_SIGKILL)
         while not (self._gone or is_deleting(self._pod)):
             await self._sleep(math.inf)
-        if not self._gone and self._pod["metadata"].get("deletionGracePeriodSeconds"):
-            options = {"gracePeriodSeconds": 0, "preconditions": {"uid": uid_of(self._pod)}}
-            await self._write("DELETE", "", options)
+        if not self._pod["metadata"].get("deletionGracePeriodSeconds"):
+            await self._wait_for_removal()
+        options = {"gracePeriodSeconds": 0, "preconditions": {"uid": uid_of(self._pod)}}
+        await self._write("DELETE", "", options)
+
+    async def _wait_for_removal(self) -> None:
+        """The API server marks such a pod and then removes it, unless it dies in between."""
+        while not self._gone and finalizers_of(self._pod):
+            await self._sleep(math.inf)
+        deadline = time.monotonic() + _REMOVAL_SECONDS
+        while not self._gone and time.monotonic() < deadline:
+            await self._sleep(deadline)
 
     async def _take(self) -> bool:
         """Whether the pod is to run. Only a bound pod gets a grace period when it is deleted."""

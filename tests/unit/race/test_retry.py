@@ -102,6 +102,18 @@ def test_a_missing_garbage_collector_is_not_waited_for_but_pods_are(terminating)
     assert fleet.placement.attempt == (1 if terminating else 2)
 
 
+@pytest.mark.parametrize("finalizers", [[], ["example.com/hold"]])
+def test_a_deletion_that_the_api_server_left_half_done_is_finished(finalizers):
+    fleet = Fleet()
+    key, site = key_of(fleet.run_on("w1")), fleet.workers["w1"]
+    site.delete(kinds.JOB, *key, propagation="Foreground")
+    site.objects[kinds.JOB][key]["metadata"]["finalizers"] = finalizers
+    fleet.settle(fleet.view.settings.stop_patience - 1)
+    fleet.now += 1
+    steps = [type(step) for step in fleet.steps_on("w1")]
+    assert steps == ([] if finalizers else [ConfirmNoPods, Delete])
+
+
 def forget_workload(fleet):
     """As a restore from a backup does, or a forced deletion while the manager is down."""
     fleet.manager.patch(kinds.WORKLOAD, *fleet.key, {"metadata": {"finalizers": None}})
