@@ -1,3 +1,3 @@
 """What both processes are built from."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 value: 1000000000
 description: For kfleet's own pods, which a job must never displace.
@@ -19,7 +19,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   maxUnavailable: 1
@@ -37,7 +37,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 ---
 apiVersion: v1
@@ -48,7 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 data:
   config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\nkind:
@@ -63,10 +63,10 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 data:
-  image: kfleet:0.1.0
+  image: kfleet:0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -75,7 +75,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - nonResourceURLs:
@@ -90,7 +90,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -331,7 +331,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -466,7 +466,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -583,7 +583,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -618,7 +618,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -637,7 +637,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -683,7 +683,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -704,7 +704,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -723,7 +723,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -742,7 +742,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   selector:
@@ -761,7 +761,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   selector:
@@ -780,7 +780,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   replicas: 2
@@ -797,7 +797,7 @@ spec:
       labels:
         app.kubernetes.io/component: agent
         app.kubernetes.io/name: kfleet
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
         control-plane: controller-manager
       annotations:
         kfleet.io/configuration-digest: 0697d810aa3693240263eb78611053afdafec3e28b0ba35d3fc8e92ae196cfe9
@@ -819,7 +819,7 @@ spec:
             app.kubernetes.io/component: agent
       containers:
       - name: agent
-        image: kfleet:0.1.0
+        image: kfleet:0.2.0
         imagePullPolicy: IfNotPresent
         args:
         - agent
@@ -882,7 +882,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
@@ -961,7 +961,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:

@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 value: 1000000000
 description: For kfleet's own pods, which a job must never displace.
@@ -19,7 +19,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   maxUnavailable: 1
@@ -37,7 +37,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 ---
 apiVersion: v1
@@ -48,7 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 data:
   config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\nkind:
@@ -63,10 +63,10 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 data:
-  image: kfleet:0.1.0
+  image: kfleet:0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -75,7 +75,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - nonResourceURLs:
@@ -90,7 +90,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -365,7 +365,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -500,7 +500,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -617,7 +617,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -652,7 +652,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -670,7 +670,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
@@ -696,7 +696,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -715,7 +715,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -774,7 +774,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 rules:
 - apiGroups:
@@ -795,7 +795,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -814,7 +814,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -833,7 +833,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -852,7 +852,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   selector:
@@ -871,7 +871,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   selector:
@@ -890,7 +890,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 spec:
   replicas: 2
@@ -907,7 +907,7 @@ spec:
       labels:
         app.kubernetes.io/component: manager
         app.kubernetes.io/name: kfleet
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
         control-plane: controller-manager
       annotations:
         kfleet.io/configuration-digest: 0697d810aa3693240263eb78611053afdafec3e28b0ba35d3fc8e92ae196cfe9
@@ -929,7 +929,7 @@ spec:
             app.kubernetes.io/component: manager
       containers:
       - name: manager
-        image: kfleet:0.1.0
+        image: kfleet:0.2.0
         imagePullPolicy: IfNotPresent
         args:
         - manager
@@ -992,7 +992,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
@@ -1100,7 +1100,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfleet
     app.kubernetes.io/component: manager
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     control-plane: controller-manager
 webhooks:
 - admissionReviewVersions:
