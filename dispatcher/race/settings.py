@@ -48,7 +48,7 @@ class RaceSettings:
     namespace: str = keys.SYSTEM_NAMESPACE
     admits: bool = True
     """False when a stock Kueue admits the manager's Workloads."""
-    on_worker_loss: LossPolicy = "requeue"
+    on_worker_loss: LossPolicy = "wait"
     worker_lost_timeout: float = 900.0
     backoff_base: float = 1.0
     backoff_max: float = 300.0

@@ -52,7 +52,7 @@ class Placement(Section):
 class Settings(Section):
     workers: Workers = Workers()
     placement: Placement = Placement()
-    on_worker_loss: Literal["requeue", "wait", "fence"] = "requeue"
+    on_worker_loss: Literal["requeue", "wait", "fence"] = "wait"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0
     mass_loss: MassLoss = MassLoss()

@@ -53,7 +53,7 @@ async def test_no_leftovers_clean_up_is_owed_to_a_lost_worker_across_a_restart(
     def debts():
         return fleet.manager.client.list(DEBT, keys.SYSTEM_NAMESPACE, labels=LABEL)
 
-    await run_on(fleet, queues, jobs)
+    await run_on(fleet, queues, jobs, annotations={keys.ON_WORKER_LOSS: "requeue"})
     fleet.link("on-prem").cut()
     await fleet.manager.client.delete(NAMESPACE, "", namespace)
     await says(jobs, "a", "Worker on-prem is lost", keys.RELEASE)

@@ -34,23 +34,23 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
     fleet, queues, jobs, namespace
 ):
     await queues.dispatching({"on-prem": 9, "cloud": 0})
-    await queues.dispatching({"on-prem": 9, "cloud": 0}, name="patient")
+    await queues.dispatching({"on-prem": 9, "cloud": 0}, name="eager")
     await queues.dispatching({"on-prem": 9, "cloud": 0}, name="nowhere-else")
-    wait = {"metadata": {"annotations": {keys.ON_WORKER_LOSS: "wait"}}}
-    await fleet.manager.client.patch(CLUSTER_QUEUE, "", queues.full_name("patient"), wait)
+    requeue = {"metadata": {"annotations": {keys.ON_WORKER_LOSS: "requeue"}}}
+    await fleet.manager.client.patch(CLUSTER_QUEUE, "", queues.full_name("eager"), requeue)
     submissions = {
-        "requeue": ("", "user-queue"),
+        "requeue": ("", "eager"),
         "fence": ("fence", "user-queue"),
         "orphaned": ("fence", "user-queue"),
-        "wait": ("", "patient"),
-        "released": ("wait", "user-queue"),
-        "stays": ("", "nowhere-else"),
-        "ends-unseen": ("", "nowhere-else"),
+        "wait": ("", "user-queue"),
+        "released": ("wait", "eager"),
+        "stays": ("requeue", "nowhere-else"),
+        "ends-unseen": ("requeue", "nowhere-else"),
     }
     for name, (policy, queue) in submissions.items():
         await submit_with_policy(fleet, namespace, name, policy, queue)
     first = {name: (await jobs.running(name, cluster="on-prem"))[0] for name in submissions}
-    for queue in ("user-queue", "patient"):
+    for queue in ("user-queue", "eager"):
         await queues.set_quota(fleet.workers["cloud"], 9, name=queue)
 
     fleet.link("on-prem").silence()
@@ -146,7 +146,7 @@ async def ends_undisturbed(jobs, run):
 
 @pytest.mark.full
 async def test_the_time_of_a_loss_survives_a_restart_whatever_its_cause(fleet, queues, jobs):
-    await run_on(fleet, queues, jobs, spare=0)
+    await run_on(fleet, queues, jobs, spare=0, annotations={keys.ON_WORKER_LOSS: "requeue"})
     try:
         await fleet.register("on-prem", b"not: [a kubeconfig")
         lost = await jobs.wait_workload("a", lambda workload: phase_of(workload) == "WorkerLost")
