@@ -5,7 +5,7 @@ READY := .venv/.installed
 # The tests start kfleet hundreds of times, and should not compile it each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: generate demo test test-e2e test-offline test-full bench chaos lint format
+.PHONY: generate demo test test-e2e test-offline test-full test-oldest bench chaos lint format
 
 demo: $(READY)
 	$(BIN)/kfleet demo $(ARGS)
@@ -29,6 +29,14 @@ test-offline: $(READY)
 test-full: $(READY)
 	@.ci/install-chromium
 	$(BIN)/python -m pytest -m '' $(ARGS)
+ifndef ARGS
+	@$(MAKE) --no-print-directory test-oldest
+endif
+
+# The end-to-end tests on the oldest Kubernetes that a manager and a worker may run.
+test-oldest: $(READY)
+	@.ci/install-chromium
+	KFLEET_TEST_OLDEST=1 $(BIN)/python -m pytest -m '' $(or $(ARGS),tests/e2e)
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench $(ARGS)

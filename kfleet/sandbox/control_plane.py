@@ -35,12 +35,7 @@ _GO_VARIABLES = {
 }
 
 _CONTROLLERS = ("job", "cronjob", "garbagecollector", "ttl-after-finished", "namespace")
-_UNUSED_APIS = (
-    "autoscaling/v1",
-    "autoscaling/v2",
-    "certificates.k8s.io/v1",
-    "flowcontrol.apiserver.k8s.io/v1",
-)
+_UNUSED_APIS = ("autoscaling/v1", "autoscaling/v2", "certificates.k8s.io/v1")
 # Each of these waits for a controller that does not run here.
 _UNUSED_ADMISSION = ("ServiceAccount", "TaintNodesByCondition", "StorageObjectInUseProtection")
 

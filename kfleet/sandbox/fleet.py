@@ -39,9 +39,13 @@ class Fleet:
         programs: Path,
         manager_configuration: Json = SINGLE_REPLICA,
         agent_configuration: Json = SINGLE_REPLICA,
+        *,
+        worker_programs: Path | None = None,
     ) -> None:
         self.folder = folder
         self.programs = programs
+        self.worker_programs = worker_programs or programs
+        """For every cluster but the manager, so that they can run another Kubernetes version."""
         self.history = History()
         self.clusters: dict[str, SandboxCluster] = {}
         """Every cluster that has been asked for."""
@@ -78,11 +82,17 @@ class Fleet:
         await self.wait_until_active(*WORKERS)
 
     async def start_cluster(
-        self, name: str, role: Role | None = None, *, front_proxy: bool = True
+        self,
+        name: str,
+        role: Role | None = None,
+        *,
+        front_proxy: bool = True,
+        programs: Path | None = None,
     ) -> SandboxCluster:
         """Starts it once, however often it is asked for. Without a role it has no kfleet."""
         if name not in self.clusters:
-            cluster = SandboxCluster(name, self.folder / name, self.programs, self.history)
+            programs = programs or (self.programs if name == MANAGER else self.worker_programs)
+            cluster = SandboxCluster(name, self.folder / name, programs, self.history)
             cluster.has_front_proxy = front_proxy
             self.clusters[name] = cluster
             self._starts[name] = asyncio.create_task(self._start(cluster, role))

@@ -12,15 +12,12 @@ from kfleet.sandbox.locks import open_lock, try_lock
 
 FOLDER_VARIABLE = "KFLEET_SANDBOX_PROGRAMS"
 KUBERNETES_VERSION = "1.34.3"
+OLDEST_MANAGER_VERSION = "1.32.3"
+OLDEST_WORKER_VERSION = "1.31.4"
 HELM_VERSION = "4.2.0"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
 
 _CHANNEL = "conda-forge"
-_PACKAGES = (
-    f"kubernetes-server =={KUBERNETES_VERSION}",
-    f"kubernetes-client =={KUBERNETES_VERSION}",
-    "etcd 3.4.*",
-)
 _ADVICE = f"name a folder that holds {', '.join(PROGRAMS)} with --programs or {FOLDER_VARIABLE}"
 
 
@@ -44,14 +41,19 @@ def check_platform(*, fetching: bool) -> None:
 
 async def find_programs(folder: Path | None = None) -> Path:
     """The folder that holds the programs: the one named, or else the user's cache."""
-    named = _named(folder)
-    check_platform(fetching=named is None)
-    if named:
-        if missing := _missing(named):
-            raise SandboxError(f"{named} has no executable {', '.join(missing)}.")
-        return named
-    prefix = cache_folder() / f"kubernetes-{KUBERNETES_VERSION}"
-    return await _fetch_once(prefix, _PACKAGES, PROGRAMS, _ADVICE)
+    if (named := _named(folder)) is None:
+        return await find_release(KUBERNETES_VERSION)
+    check_platform(fetching=False)
+    if missing := _missing(named):
+        raise SandboxError(f"{named} has no executable {', '.join(missing)}.")
+    return named
+
+
+async def find_release(version: str) -> Path:
+    """The folder in the user's cache that holds the programs of this Kubernetes version."""
+    check_platform(fetching=True)
+    packages = (f"kubernetes-server =={version}", f"kubernetes-client =={version}", "etcd 3.4.*")
+    return await fetch_once(cache_folder() / f"kubernetes-{version}", packages, PROGRAMS, _ADVICE)
 
 
 async def find_helm() -> Path:
@@ -59,10 +61,10 @@ async def find_helm() -> Path:
     check_platform(fetching=True)
     prefix = cache_folder() / f"helm-{HELM_VERSION}"
     packages = (f"kubernetes-helm =={HELM_VERSION}",)
-    return await _fetch_once(prefix, packages, ("helm",), f"put helm in {prefix / 'bin'}") / "helm"
+    return await fetch_once(prefix, packages, ("helm",), f"put helm in {prefix / 'bin'}") / "helm"
 
 
-async def _fetch_once(
+async def fetch_once(
     prefix: Path, packages: tuple[str, ...], programs: tuple[str, ...], advice: str
 ) -> Path:
     if _missing(prefix / "bin", programs):

@@ -34,9 +34,13 @@ For one test, on the clusters that it asks for:
 After each test the links are restored, the processes run with their usual configuration, and the
 namespace's Jobs, Workloads and queues are deleted. A failure shows the end of the processes' logs.
 The processes run with the shipped roles, and a test fails if one of them is denied a right.
+
+With KFLEET_TEST_OLDEST=1 the clusters run the oldest supported Kubernetes versions. One cluster of
+another version is `sandbox.start_cluster(name, role, programs=await find_release(version))`.
 """
 
 import itertools
+import os
 import re
 
 import pytest
@@ -47,7 +51,12 @@ from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, Fleet
 from kfleet.sandbox.jobs import Jobs
-from kfleet.sandbox.programs import find_programs
+from kfleet.sandbox.programs import (
+    OLDEST_MANAGER_VERSION,
+    OLDEST_WORKER_VERSION,
+    find_programs,
+    find_release,
+)
 from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import together
 
@@ -79,6 +88,7 @@ MANAGER_CONFIGURATION = {
 
 # How the manager learns that a namespace has not let its Secrets travel.
 _SECRETS_STAY = re.compile('get secrets: .* in the namespace "(?!kueue-system")')
+_OLDEST = bool(os.environ.get("KFLEET_TEST_OLDEST"))
 _LOG_LINES = 15
 _LOG_WIDTH = 1200
 _LOG_STARTS = pytest.StashKey()
@@ -88,21 +98,27 @@ _numbers = itertools.count(1)
 @pytest.fixture(scope="session")
 async def programs():
     try:
-        return await find_programs()
+        return await (find_release(OLDEST_MANAGER_VERSION) if _OLDEST else find_programs())
     except UnsupportedPlatformError as error:
         pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")
-async def sandbox(programs, tmp_path_factory):
+async def worker_programs(programs):
+    return await find_release(OLDEST_WORKER_VERSION) if _OLDEST else programs
+
+
+@pytest.fixture(scope="session")
+async def sandbox(programs, worker_programs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sandbox")
-    async with Fleet(folder, programs, MANAGER_CONFIGURATION, AGENT_CONFIGURATION) as started:
+    configurations = MANAGER_CONFIGURATION, AGENT_CONFIGURATION
+    async with Fleet(folder, programs, *configurations, worker_programs=worker_programs) as started:
         yield started
 
 
 @pytest.fixture(scope="session")
 async def plane(sandbox):
-    return await sandbox.start_cluster("spare", front_proxy=False)
+    return await sandbox.start_cluster("spare", front_proxy=False, programs=sandbox.programs)
 
 
 @pytest.fixture(scope="session")

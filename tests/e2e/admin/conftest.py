@@ -23,9 +23,10 @@ MANAGER = {
 
 
 @pytest.fixture(scope="package")
-async def pair(programs, tmp_path_factory):
+async def pair(programs, worker_programs, tmp_path_factory):
     """The worker has no agent yet, and neither cluster has a single queue."""
-    async with Fleet(tmp_path_factory.mktemp("admin"), programs, MANAGER, AGENT) as fleet:
+    folder = tmp_path_factory.mktemp("admin")
+    async with Fleet(folder, programs, MANAGER, AGENT, worker_programs=worker_programs) as fleet:
         await together(fleet.start_cluster("manager", "manager"), fleet.start_cluster(WORKER))
         contexts = merge_kubeconfigs([each.build_kubeconfig() for each in fleet.clusters.values()])
         (fleet.folder / "kubeconfig").write_text(yaml.safe_dump(contexts))

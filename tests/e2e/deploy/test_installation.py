@@ -70,8 +70,9 @@ class Installation:
 
 
 @pytest.fixture(scope="module")
-async def installed(programs, helm, tmp_path_factory):
-    async with Fleet(tmp_path_factory.mktemp("installation"), programs) as fleet:
+async def installed(programs, worker_programs, helm, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installation")
+    async with Fleet(folder, programs, worker_programs=worker_programs) as fleet:
         await together(fleet.start_cluster("manager"), fleet.start_cluster("on-prem"))
         installation = Installation(fleet, helm)
         try:
