@@ -12,6 +12,7 @@ from yarl import URL
 from dispatcher.kube.credentials import Credential, Credentials, Source
 from dispatcher.kube.errors import ApiError, from_answer, malformed
 from dispatcher.kube.tls import Tls, context_for
+from dispatcher.kube.warnings import parse_warnings, warn
 
 MAX_ANSWER = 128 << 20
 _MAX_ERROR = 1 << 20
@@ -91,6 +92,8 @@ class Transport:
             if (task := asyncio.current_task()) and not task.cancelling():
                 raise ApiError(0, "Unreachable", "the connection was reset") from None
             raise
+        for warning in parse_warnings(response.headers.getall("Warning", ())):
+            warn(warning)
         if response.status < 300:
             return response
         answer = await read_body(response, _MAX_ERROR)

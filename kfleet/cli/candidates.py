@@ -8,6 +8,7 @@ from typing import Any
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import name_of
+from dispatcher.kube.warnings import handle_warnings
 from kfleet.cli.options import Connection, Format
 from kfleet.main import CONNECTION_FLAGS, load_verb, split_connection_flags
 from kfleet.verbs import VERBS
@@ -95,5 +96,7 @@ def _values(slot: str, typed: list[str]) -> Iterable[str]:
 async def _names(connection: Connection, slot: str) -> list[str]:
     async with asyncio.timeout(_PATIENCE), connection.open() as session:
         labels = keys.QUEUE_NAME if slot == "JOB" else ""
-        found = await session.list_if_allowed(_KINDS[slot], session.namespace, labels=labels)
+        # A warning would be printed in the middle of the line being typed.
+        with handle_warnings(None):
+            found = await session.list_if_allowed(_KINDS[slot], session.namespace, labels=labels)
     return list(map(name_of, found or ()))

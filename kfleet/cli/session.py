@@ -3,13 +3,16 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, name_of
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.warnings import handle_warnings
 from kfleet.cli.errors import CommandError, Exit, from_api_error, not_found
+from kfleet.cli.text import note
 
 if TYPE_CHECKING:
     from dispatcher.kube.client import Client
@@ -95,6 +98,12 @@ class Session:
                 raise
 
 
+@lru_cache(maxsize=1024)
+def _print_warning(text: str) -> None:
+    """Cached, so that a warning is printed once however many requests bring it."""
+    note(f"Warning: {text}")
+
+
 @asynccontextmanager
 async def open_session(
     kubeconfig: Path | None, context: str | None, namespace: str | None
@@ -111,6 +120,7 @@ async def open_session(
         raise CommandError(str(error), next_step, Exit.UNREACHABLE) from None
     async with client:
         try:
-            yield Session(client, namespace or client.namespace, bool(namespace))
+            with handle_warnings(_print_warning):
+                yield Session(client, namespace or client.namespace, bool(namespace))
         except ApiError as error:
             raise from_api_error(error, client.server) from None

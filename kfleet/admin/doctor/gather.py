@@ -18,6 +18,7 @@ from dispatcher.fleet.members import members_of
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.warnings import handle_warnings
 from dispatcher.race.fence import AGENT_LEASE
 from dispatcher.runtime.roles import REMOTE_RULES, RENEWAL_RULES, SET_UP_RULES, Rule
 from dispatcher.runtime.shipped_roles import ACCOUNTS, process_rules
@@ -194,7 +195,9 @@ async def _try_job(client: Client, facts: Facts, namespace: str, queue: str) -> 
     job = build(kinds.JOB, "kfleet-doctor", namespace, spec={"template": {"spec": pod}})
     job["metadata"]["labels"] = {keys.QUEUE_NAME: queue}
     try:
-        return await client.create(kinds.JOB, job, dry_run=True)
+        # The warnings would be about this made-up Job.
+        with handle_warnings(None):
+            return await client.create(kinds.JOB, job, dry_run=True)
     except ApiError as error:
         if "failed calling webhook" in error.message:
             facts.webhook_failure = error.message.removeprefix("Internal error occurred: ")
