@@ -53,7 +53,7 @@ def why_held(job: Json) -> str:
     if annotations.get(keys.HOLD) == SUBMITTING:
         return "The job is still being submitted"
     if keys.HOLD in annotations:
-        return "The job is held; let it go with kfleet scontrol release"
+        return "The job is held"
     if awaits_others(job):
         waiting = f"The job waits for {annotations[keys.DEPENDENCY][:200]}"
         return read_dependency_state(job).message or waiting

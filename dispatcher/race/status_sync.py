@@ -4,6 +4,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, Wake, update, update_status
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.placement import Winner
+from dispatcher.jobs.started import record_start
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.remote import Remote
 from dispatcher.race.steps import Step, confirm_current
@@ -21,6 +22,7 @@ def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> 
         return None
     edited = clone(job)
     job_kind.mirror_status(edited, remote.job, winner.offsets, now)
+    record_start(job_kind, job, edited, dispatch.placement.attempt, now)
     return edited
 
 

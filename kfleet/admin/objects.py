@@ -6,6 +6,7 @@ from dispatcher.api import kinds, workloads
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, status_of
 from kfleet.cli.errors import suggest, usage_error
+from kfleet.cli.hints import hint
 from kfleet.cli.session import Session
 from kfleet.cli.text import note
 
@@ -44,10 +45,11 @@ def read_references(
 
 async def find_objects(session: Session, kind: Kind, names: Sequence[str]) -> list[Json]:
     """Every name is looked up before any is acted on."""
-    hint = f"See kfleet list {kind.plural}."
+    namespace = session.namespace if kind.namespaced else ""
+    see_list = f"See {hint('list', kind.plural, namespace=namespace)}"
     if not names or not all(names):
-        raise usage_error(f"name a {kind.name}", hint)
-    return [await session.require(kind, name, otherwise=hint) for name in names]
+        raise usage_error(f"name a {kind.name}", see_list)
+    return [await session.require(kind, name, otherwise=see_list) for name in names]
 
 
 def spec_of(obj: Json) -> Json:

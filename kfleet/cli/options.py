@@ -12,6 +12,7 @@ import typer
 
 from dispatcher.api.names import DNS_LABEL
 from kfleet.cli.errors import usage_error
+from kfleet.cli.hints import remember_cluster
 from kfleet.cli.session import Session, open_session
 
 
@@ -65,5 +66,6 @@ class Connection:
                 f'"{self.namespace}" cannot be a namespace',
                 "A namespace's name has only lower-case letters, digits and hyphens.",
             )
+        remember_cluster(self.kubeconfig, self.context)
         async with open_session(self.kubeconfig, self.context, self.namespace) as session:
             yield session

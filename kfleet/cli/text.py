@@ -58,3 +58,8 @@ def format_age(seconds: float) -> str:
             finer = rest // finer_size if count < 8 else 0
             return f"{count}{unit}{finer}{finer_unit}" if finer else f"{count}{unit}"
     return f"{whole}s"
+
+
+def natural(value: object) -> str:
+    """A sort key under which 9 comes before 10."""
+    return re.sub("[0-9]+", lambda found: found[0].zfill(20), str(value))

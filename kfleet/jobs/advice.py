@@ -1,7 +1,12 @@
-"""What would help, by the words of a reason: kfleet's, a stock Kueue's or Kubernetes' own."""
+"""What would help, by the words of a reason: kfleet's, a stock Kueue's or Kubernetes' own.
+
+Advice is for a team member. A command ends with `{flags}`, which names the job's namespace and
+cluster. If a member may not run it, the same line says to ask an administrator.
+"""
 
 import re
 
+from kfleet.cli.hints import flags_for
 from kfleet.jobs.summary import Summary
 
 _ADMINISTRATOR = "Ask an administrator"
@@ -13,8 +18,7 @@ _RULES = (
     ),
     (
         r"insufficient unused quota for (\S+) in flavor",
-        "Wait for running jobs to free {0}, ask for less, or raise its priority:"
-        " kfleet priority {job} CLASS",
+        "Wait for running jobs to free {0}, ask for less, or raise its priority: {priority}",
     ),
     (r"LocalQueue \S+ doesn't exist", "Submit it again with a --queue that exists."),
     (r"ClusterQueue (\S+) doesn't exist", _ADMINISTRATOR + " to create ClusterQueue {0}."),
@@ -22,7 +26,7 @@ _RULES = (
         r"(\w+Queue \S+) is (?:stopped|inactive)",
         _ADMINISTRATOR + " about {0}, or use another queue.",
     ),
-    (r"StrictFIFO", "Wait for the job at the head, or pass it: kfleet priority {job} CLASS"),
+    (r"StrictFIFO", "Wait for the job at the head, or pass it: {priority}"),
     (
         r"match (?:the namespaceSelector|ClusterQueue selector)",
         "Use a queue meant for this namespace.",
@@ -30,13 +34,16 @@ _RULES = (
     (r"no flavor offers ([^\s;,]+)", "Leave out the request for {0}, or use a queue that has it."),
     (r"untolerated taint (\S+)", "Add a toleration for {0} to the pods."),
     (r"doesn't match node affinity", "Check the pods' nodeSelector and affinity."),
-    (r"priority class \S+ does not exist", "Choose another: kfleet priority {job} CLASS"),
+    (r"priority class \S+ does not exist", "Choose another: {priority}"),
     (r"release quota", "Nothing: it starts once the jobs that it preempted have stopped."),
     (r"^inactive \(", _ADMINISTRATOR + " about the workers that are inactive."),
     (r"cordoned|draining", "Wait for the cordoned workers to be opened again."),
     (r"job's required workers", "Submit it again with a wider --require or --worker."),
     (r"namespace's allowed workers", _ADMINISTRATOR + " to allow this namespace more workers."),
-    (r"offers at most", "Ask for no more than one worker offers, or for more quota there."),
+    (
+        r"offers at most",
+        "Ask for no more than one worker offers, or ask an administrator for more quota.",
+    ),
     (r"offers no ([^\s;,]+)", "Leave out the request for {0}, or use a queue that has it."),
     (r"has no flavor [^;]+; it offers", "Choose a model that a worker offers, or none, in --gpu."),
     (r"joins the race at|spill-after: never", "To race on all at once, use --spill-after 0s."),
@@ -54,8 +61,13 @@ _RULES = (
 
 
 def advice_for(reason: str, job: Summary) -> list[str]:
+    fields = {
+        "job": job.name,
+        "flags": flags_for(job.namespace),
+        "priority": job.hint("priority", "CLASS"),
+    }
     return [
-        advice.format(*found.groups(), job=job.name)
+        advice.format(*found.groups(), **fields)
         for pattern, advice in _RULES
         for found in re.finditer(pattern, reason)
     ]

@@ -36,7 +36,7 @@ async def _present(session: Session, runs: Runs, job: Summary) -> Evidence:
     evidence = Evidence(job)
     try:
         evidence = Evidence(job, await runs.get(job))
-        if job.state is not State.RUNNING:
+        if not job.all_pods_run:
             evidence = replace(evidence, events=await runs.events(job))
     except RunError as error:
         if evidence.run is None:

@@ -185,10 +185,10 @@ class LogReader:
             cause, next_step = f"no pod with index {choice.index}", "Try --all-pods."
         elif job.state.has_ended or 0 < run.attempt < (job.attempt or 0):
             cause = "no log left" if not run.pods else "no container that started"
-            next_step = f"See kfleet why {job.name}"
+            next_step = f"See {job.hint('why')}"
         else:
             cause = f"no log yet, as it is {job.state}"
-            next_step = f"Wait for it with -f, or see kfleet why {job.name}"
+            next_step = f"Wait for it with -f, or see {job.hint('why')}"
         return RunError(f"job {job.name} has {cause}", next_step, Exit.NOT_FOUND)
 
 

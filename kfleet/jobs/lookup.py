@@ -10,6 +10,7 @@ from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.lifecycle.workloads import is_controlled_by, prebuilt_name, workload_name
 from kfleet.cli.errors import CommandError, Exit, not_found, suggest, usage_error
+from kfleet.cli.hints import hint, slurm_hint
 from kfleet.cli.session import Session
 from kfleet.jobs.runs import Runs
 from kfleet.jobs.summary import Summary, is_queued, summarize, summarize_all
@@ -22,7 +23,7 @@ async def find_job(session: Session, reference: str) -> Summary:
     """`reference` is a name, KIND/NAME as kubectl prints it, or a number from sbatch."""
     kind_name, _, name = reference.rpartition("/")
     if not name:
-        raise usage_error("the job's name is empty", "See kfleet list.")
+        raise usage_error("the job's name is empty", _see_list(session))
     kinds = [_kind_named(kind_name)] if kind_name else KINDS
     for kind in kinds:
         try:
@@ -40,23 +41,28 @@ async def find_job(session: Session, reference: str) -> Summary:
     except ApiError:
         known = []
     raise not_found(
-        "job", name, known, namespace=session.namespace, otherwise="See kfleet list -A."
+        "job",
+        name,
+        known,
+        namespace=session.namespace,
+        otherwise=f"{_see_list(session)}, or choose another with -n.",
     )
 
 
 async def find_jobs(session: Session, references: Sequence[str], selector: str) -> list[Summary]:
     """For verbs that take either names or -l. Every name is looked up before any is acted on."""
     if bool(references) == bool(selector):
-        raise usage_error("name one or more jobs, or else choose them with -l", "See kfleet list.")
+        raise usage_error("name one or more jobs, or else choose them with -l", _see_list(session))
     if references:
         for each in references:
             if is_address(each) and parse_addresses(each)[0].tasks is not None:
-                raise usage_error(f"{each} is a part of a job", "For tasks, use kfleet scancel.")
+                scancel = slurm_hint("scancel", each, namespace=session.namespace)
+                raise usage_error(f"{each} is a part of a job", f"To cancel tasks, use {scancel}")
         return [await find_job(session, each) for each in dict.fromkeys(references)]
     if found := await list_jobs(session, session.namespace, selector):
         return found
     cause = f'no job in namespace "{session.namespace}" has the labels {selector}'
-    raise CommandError(cause, "See kfleet list.", Exit.NOT_FOUND)
+    raise CommandError(cause, _see_list(session), Exit.NOT_FOUND)
 
 
 async def refresh(session: Session, job: Summary) -> Summary:
@@ -115,6 +121,10 @@ async def _with_workload(session: Session, job: Json) -> Summary:
 def require_queued(job: Summary) -> None:
     if job.workload is None and not is_queued(job.job):
         raise CommandError(f"job {job.name} is in no queue", "Use kubectl for it.")
+
+
+def _see_list(session: Session) -> str:
+    return f"See {hint('list', namespace=session.namespace)}"
 
 
 def _kind_named(name: str) -> Kind:

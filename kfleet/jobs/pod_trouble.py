@@ -58,9 +58,9 @@ def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | No
             what = f"was killed for using more memory than container {name} may{limit}{times}"
             return what, "Submit it again with more --memory."
         said = f": {failure['message']}" if "message" in failure else ""
-        choice = f" -c {name}" if name != pod["defaultContainer"] else ""
+        choice = ("-c", name) if name != pod["defaultContainer"] else ()
         what = f"exited with code {failure['exitCode']} in container {name}{times}{said}"
-        return what, f"Read its log: kfleet logs {job.name}{choice}"
+        return what, f"Read its log: {job.hint('logs', *choice)}"
     if container["state"] == "waiting" and reason not in _ON_ITS_WAY:
         return f"cannot start container {name}: {message}", " ".join(advice_for(message, job))
     return None

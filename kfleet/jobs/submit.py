@@ -11,6 +11,7 @@ from dispatcher.api.objects import Json, key_of, labels_of, name_of
 from dispatcher.jobs.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
 from kfleet.cli.errors import CommandError, Exit, is_unserved, not_found, suggest, usage_error
+from kfleet.cli.hints import flags_for
 from kfleet.cli.options import Format
 from kfleet.cli.output import qualified_name, report
 from kfleet.cli.session import Session
@@ -131,8 +132,10 @@ class _Names:
     async def require(self, kind: Kind, what: str, name: str, namespace: str = "") -> None:
         known = await self.of(kind, namespace)
         if known is not None and name not in known:
-            otherwise = f"See kubectl get {kind.plural}, or ask an administrator."
-            raise not_found(what, name, known, namespace=namespace, otherwise=otherwise)
+            otherwise = (
+                f"Ask an administrator, or see kubectl get {kind.plural} {flags_for(namespace)}"
+            )
+            raise not_found(what, name, known, namespace=namespace, otherwise=otherwise.rstrip())
 
 
 async def _check_names(names: _Names, job: Json, namespace: str) -> None:

@@ -1,12 +1,13 @@
 """A job's state, from its own status and its Workload's."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.history import History, read_history
+from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import (
     Json,
     Key,
@@ -20,10 +21,16 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import Placement, UnreadablePlacementError, read_placement
 from dispatcher.api.times import format_time, parse_time
-from dispatcher.api.workloads import EVICTED, has_quota, is_active, is_admitted, is_evicted
+from dispatcher.api.workloads import ADMITTED, EVICTED, is_active, is_admitted, is_evicted
+from dispatcher.jobs.batch_job_status import count
 from dispatcher.jobs.kind import JobKind
 from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.jobs.started import has_started
+from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
 from dispatcher.lifecycle.holds import is_cancelled
+from dispatcher.lifecycle.pods_ready import PODS_READY
+from kfleet.cli.hints import hint
+from kfleet.cli.text import natural
 
 
 class State(StrEnum):
@@ -41,7 +48,7 @@ class State(StrEnum):
     SUCCEEDED = "Succeeded"
     FAILED = "Failed"
     CANCELLED = "Cancelled"
-    """By scancel, which keeps the Job."""
+    """By scancel, which keeps the Job; or it is being deleted, and has no pods to stop."""
 
     @property
     def has_ended(self) -> bool:
@@ -90,12 +97,27 @@ class Summary:
 
     @property
     def attempt(self) -> int | None:
-        """None for a job that runs on this cluster, or has yet to race."""
+        """The attempt that runs or waits to run; for a job that is out of its queue, the last.
+
+        None for a job that runs on this cluster, or has yet to race.
+        """
         placement = self.placement
-        if placement.winner or placement.nominated or placement.attempt > 1:
+        if placement.winner:
             return placement.attempt
-        noted = annotations_of(self.job).get(keys.ATTEMPT, "1" if self.worker else "")
-        return int(noted) if noted.isascii() and noted.isdigit() and len(noted) < 10 else None
+        if placement.nominated or placement.attempt > 1:
+            number, is_upcoming = placement.attempt, True
+        else:
+            noted = annotations_of(self.job).get(keys.ATTEMPT, "1" if self.worker else "")
+            number = int(noted) if noted.isascii() and noted.isdigit() and len(noted) < 10 else 0
+            is_upcoming = not self.worker
+        if is_upcoming and (self.state.has_ended or self.state in (State.PAUSED, State.STOPPING)):
+            number -= 1
+        return number if number > 0 else None
+
+    @property
+    def all_pods_run(self) -> bool:
+        """A job stays Running while a pod that has failed is being replaced."""
+        return self.state is State.RUNNING and self.job_kind.pods_ready(self.job)
 
     @property
     def priority(self) -> int | None:
@@ -112,6 +134,24 @@ class Summary:
     @property
     def pod_count(self) -> int:
         return sum(pod_set["count"] for pod_set in self.job_kind.pod_sets(self.job))
+
+    def hint(self, verb: str, *words: str) -> str:
+        """The command that applies a verb to this very job."""
+        kind = self.job_kind.kind
+        reference = self.name if kind is JOB else f"{kind.name.lower()}/{self.name}"
+        return hint(verb, reference, *words, namespace=self.namespace)
+
+    def after(self, earlier: "Summary | None") -> "Summary":
+        """For whoever watches a job: one that was seen running does not go back to Starting."""
+        if earlier is None or (earlier.state, self.state) != (State.RUNNING, State.STARTING):
+            return self
+        return replace(self, state=State.RUNNING) if self.run_id == earlier.run_id else self
+
+    @property
+    def run_id(self) -> tuple[str, int | None, str]:
+        """Differs each time that the job is started anew, on a worker or on this cluster."""
+        admitted = find_condition(self.workload or {}, ADMITTED) or {}
+        return uid_of(self.job), self.attempt, admitted.get("lastTransitionTime", "")
 
     def to_json(self) -> Json:
         """What `-o json` prints, which scripts rely on."""
@@ -154,7 +194,7 @@ def summarize_all(
         if workload or is_queued(job):
             position = positions.get(key_of(workload)) if workload else None
             summaries.append(summarize(job, workload, position))
-    return sorted(summaries, key=lambda each: (each.namespace, each.created, each.name))
+    return sorted(summaries, key=lambda each: (each.namespace, each.created, natural(each.name)))
 
 
 def is_queued(job: Json) -> bool:
@@ -167,29 +207,45 @@ def _state(job_kind: JobKind, job: Json, workload: Json | None, placement: Place
         return State.SUCCEEDED if outcome.succeeded else State.FAILED
     if placement.phase == "WorkerLost":
         return State.WORKER_LOST
-    if is_deleting(job) or placement.phase == "Stopping":
-        return State.STOPPING
-    if is_cancelled(job):
-        stopped = workload is None and job_kind.is_suspended(job) and not job_kind.has_pods(job)
-        return State.CANCELLED if stopped else State.STOPPING
     if workload is None:
-        return State.QUEUED if job_kind.is_suspended(job) else _started(job_kind, job, {})
-    if is_evicted(workload) or not is_active(workload):
-        if has_quota(workload) or placement.winner:
+        was_started = not job_kind.is_suspended(job)
+    else:
+        was_started = placement.winner is not None or is_admitted(workload)
+    # Only a job that may have pods has anything to stop. Holding quota is not enough.
+    may_have_pods = was_started or job_kind.has_pods(job)
+    if is_deleting(job) or is_cancelled(job):
+        return State.STOPPING if may_have_pods else State.CANCELLED
+    if workload and (
+        is_evicted(workload) or not is_active(workload) or placement.phase == "Stopping"
+    ):
+        if may_have_pods:
             return State.STOPPING
         if not is_active(workload):
-            reason = (find_condition(workload, EVICTED) or {}).get("reason", "")
-            return State.DEACTIVATED if reason.startswith("DeactivatedDueTo") else State.PAUSED
-    if placement.winner or is_admitted(workload):
-        return _started(job_kind, job, workload)
+            return State.DEACTIVATED if _was_deactivated(workload) else State.PAUSED
+    if was_started:
+        runs = not job_kind.is_suspended(job) and _has_run(job_kind, job, workload or {}, placement)
+        return State.RUNNING if runs else State.STARTING
     if placement.parked:
         return State.PARKED
     return State.RACING if placement.nominated else State.QUEUED
 
 
-def _started(job_kind: JobKind, job: Json, workload: Json) -> State:
-    """An array that works through its indexes is seldom all ready at once, and still runs."""
-    status = status_of(job)
-    turning_over = status.get("succeeded") and status.get("ready")
-    up = job_kind.pods_ready(job) or turning_over or is_true(workload, "PodsReady")
-    return State.RUNNING if up and not job_kind.is_suspended(job) else State.STARTING
+def _was_deactivated(workload: Json) -> bool:
+    """Whether kfleet, rather than a person, has made the Workload inactive."""
+    reason: str = (find_condition(workload, EVICTED) or {}).get("reason", "")
+    return reason.startswith("DeactivatedDueTo") or is_true(workload, DEACTIVATION_TARGET)
+
+
+def _has_run(job_kind: JobKind, job: Json, workload: Json, placement: Placement) -> bool:
+    """Whether the pods of this attempt are up, or have been. It stays true as they finish."""
+    if job_kind.pods_ready(job) or job_kind.is_ending(job) or is_true(workload, PODS_READY):
+        return True
+    if placement.winner and has_started(job, placement.attempt):
+        return True
+    # The counters span attempts. On this cluster, nothing records what an earlier one had reached.
+    finished = count(job, "succeeded") + count(job, "failed")
+    if placement.winner:
+        return finished > sum(placement.winner.offsets.values())
+    return finished > 0 and bool(
+        status_of(job).get("ready") or not find_condition(workload, EVICTED)
+    )

@@ -92,5 +92,5 @@ async def report_result(session: Session, job: Summary) -> int:
     except RunError:
         code = None
     said = f" with exit code {code}" if code else ""
-    note(f"{describe_state(job)}{said}. See kfleet why {job.name}")
+    note(f"{describe_state(job)}{said}. See {job.hint('why')}")
     return code if code and 0 < code < 256 else Exit.FAILED

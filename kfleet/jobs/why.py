@@ -9,8 +9,10 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
-from dispatcher.lifecycle.holds import why_held
+from dispatcher.jobs.tasks import number_of
+from dispatcher.lifecycle.holds import BY_USER, why_held
 from kfleet.cli.errors import suggest
+from kfleet.cli.hints import hint, slurm_hint
 from kfleet.cli.text import format_age
 from kfleet.jobs.advice import advice_for
 from kfleet.jobs.pod_trouble import pod_trouble
@@ -75,7 +77,11 @@ def _waiting(evidence: Evidence, now: float) -> Answer:
     job, workload = evidence.job, evidence.job.workload
     waited = f"Job {job.name} has waited {format_age(now - job.created)} in queue {job.queue}"
     if held := why_held(job.job):
-        return Answer(f"{waited}, and takes no quota.", [_sentence(held)])
+        answer = Answer(f"{waited}, and takes no quota.", [_sentence(held)])
+        if annotations_of(job.job).get(keys.HOLD) == BY_USER and (number := number_of(job.job)):
+            release = slurm_hint("scontrol", "release", str(number), namespace=job.namespace)
+            answer.advice.append(f"Release it: {release}")
+        return answer
     if workload is None:
         answer = Answer(f"{waited}, and has no Workload that you can see.")
         if now - job.created > _SLOW:
@@ -195,15 +201,14 @@ def _worker_lost(evidence: Evidence, now: float) -> Answer:
 
 def _inactive(evidence: Evidence, now: float) -> Answer:
     job, workload = evidence.job, evidence.job.workload or {}
-    patch = '{"spec":{"active":true}}'
-    resume = f"kubectl -n {job.namespace} patch workload {name_of(workload)} --type merge -p"
+    resume = hint("resume", "workload", name_of(workload), namespace=job.namespace)
     if job.state is State.PAUSED:
         answer = Answer(f"Job {job.name} is paused: someone has made its Workload inactive.")
     else:
         cause = (find_condition(workload, EVICTED) or {}).get("message", "")
         answer = Answer(f"Job {job.name} was taken out of its queue.", [_sentence(cause)])
         answer.advice += advice_for(cause, job)
-    answer.advice.append(f"To queue it again: {resume} '{patch}'")
+    answer.advice.append(f"To queue this job again, ask an administrator to run: {resume}")
     return answer
 
 
@@ -231,7 +236,7 @@ def _add_pod_trouble(answer: Answer, evidence: Evidence) -> None:
     troubles = pod_trouble(evidence.run.pods if evidence.run else [], evidence.job)
     answer.details += [_sentence(what) for what, _ in troubles]
     answer.advice += [advice for _, advice in troubles if advice]
-    if troubles or evidence.job.state is State.RUNNING:
+    if troubles or evidence.job.all_pods_run:
         return
     # What a pod's status does not show, such as a volume that cannot be mounted.
     warnings = {each["reason"]: each for each in evidence.events if each["type"] == "Warning"}

@@ -10,6 +10,7 @@ from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json
 from dispatcher.jobs.tasks import number_of, task_ids
 from kfleet.cli.errors import CommandError, Exit, usage_error
+from kfleet.cli.hints import slurm_hint
 from kfleet.cli.session import Session
 
 _ADDRESS = re.compile(r"([0-9]{1,15})(?:_(?:([0-9]{1,9})|\*|\[([-0-9,:]+)(?:%[0-9]+)?\]))?")
@@ -76,4 +77,6 @@ async def job_at(session: Session, address: Address) -> Json:
     if found := await jobs_numbered(session, [address.number]):
         return found[0]
     cause = f'there is no job {address.number} in namespace "{session.namespace}"'
-    raise CommandError(cause, "See kfleet sacct.", Exit.NOT_FOUND)
+    raise CommandError(
+        cause, f"See {slurm_hint('sacct', namespace=session.namespace)}", Exit.NOT_FOUND
+    )

@@ -7,6 +7,7 @@ from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json
 from dispatcher.jobs.tasks import number_of, task_ids
 from kfleet.cli.errors import usage_error
+from kfleet.cli.hints import hint
 from kfleet.cli.session import Session
 from kfleet.cli.text import note
 from kfleet.jobs.build import build_job
@@ -54,7 +55,8 @@ async def _base_job(session: Session, settings: Settings) -> Json:
     elif image := settings.get("image"):
         job = build_job(PodFlags(image=image), ())
     else:
-        advice = "Or set SBATCH_IMAGE or SBATCH_PROFILE. See kfleet profiles."
+        profiles = hint("profiles", namespace=session.namespace)
+        advice = f"Or set SBATCH_IMAGE or SBATCH_PROFILE. See {profiles}"
         raise usage_error("give --image or --profile, as a job runs in a container", advice)
     if "," in settings.get("partition", ""):
         raise settings.given["partition"].error("a job waits in one queue, which races its workers")

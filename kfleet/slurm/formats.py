@@ -75,8 +75,3 @@ def lines(parts: list[Cell[_T] | str], items: Iterable[_T], *, header: bool) -> 
         yield "".join(
             each if isinstance(each, str) else each.fit(each.field.read(item)) for each in parts
         )
-
-
-def natural(value: object) -> str:
-    """A sort key under which 9 comes before 10."""
-    return re.sub("[0-9]+", lambda found: found[0].zfill(20), str(value))

@@ -9,6 +9,7 @@ from dispatcher.api.kinds import APPLICATION_PROFILE, JOB, JOB_TEMPLATE, KJOB_GR
 from dispatcher.api.objects import Json, clone, name_of
 from dispatcher.api.times import format_time
 from kfleet.cli.errors import CommandError, usage_error
+from kfleet.cli.hints import hint
 from kfleet.cli.session import Session
 from kfleet.jobs.build import as_literal, name_stem
 from kfleet.slurm.drafts import local_user
@@ -30,12 +31,13 @@ def modes_of(profile: Json) -> dict[str, Json]:
 
 
 async def load_profile(session: Session, name: str, mode_name: str) -> Profile:
-    profile = await session.require(APPLICATION_PROFILE, name, otherwise="See kfleet profiles.")
+    see_profiles = f"See {hint('profiles', namespace=session.namespace)}"
+    profile = await session.require(APPLICATION_PROFILE, name, otherwise=see_profiles)
     mode = modes_of(profile).get(mode_name)
     if mode is None:
         has = ", ".join(modes_of(profile)) or "none"
         cause = f'profile "{name}" has no {mode_name} mode (it has {has})'
-        raise usage_error(cause, "See kfleet profiles.")
+        raise usage_error(cause, see_profiles)
     blame = f'Profile "{name}" names it; tell an administrator.'
     template, *bundles = await asyncio.gather(
         session.require(JOB_TEMPLATE, mode["template"], otherwise=blame),

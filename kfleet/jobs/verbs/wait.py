@@ -7,6 +7,7 @@ import typer
 from dispatcher.api.times import parse_duration
 from kfleet.cli.app import command, new_app
 from kfleet.cli.errors import CommandError, Exit, usage_error
+from kfleet.cli.hints import hint
 from kfleet.cli.options import Connection, Selector
 from kfleet.jobs.verbs.arguments import JobNames
 
@@ -40,6 +41,5 @@ async def wait(
                 return await wait_for_all(session, found, running=running)
         except TimeoutError:
             cause = f"gave up waiting after {timeout}"
-            raise CommandError(
-                cause, "Nothing was stopped; see kfleet list.", Exit.TIMEOUT
-            ) from None
+            next_step = f"Nothing was stopped; see {hint('list', namespace=session.namespace)}"
+            raise CommandError(cause, next_step, Exit.TIMEOUT) from None

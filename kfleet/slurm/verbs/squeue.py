@@ -4,6 +4,7 @@ import os
 import time
 
 from kfleet.cli.errors import usage_error
+from kfleet.cli.text import natural
 from kfleet.slurm import formats
 from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
@@ -59,7 +60,7 @@ async def squeue(invocation: Invocation) -> None:
         if rest or isinstance(cell, str):
             raise usage_error(f'--sort takes letters of --format, not "{key}"')
         read = cell.field.read
-        records.sort(key=lambda each: formats.natural(read(each)), reverse=key.startswith("-"))
+        records.sort(key=lambda each: natural(read(each)), reverse=key.startswith("-"))
     for line in formats.lines(parts, records, header="noheader" not in settings):
         print(line)
 

@@ -57,7 +57,7 @@ CAUSES = {
         "nvidia.com/gpu in flavor a100, 2 more needed",
         "number 4 of 9 in ClusterQueue shared",
         "Ahead of it: first, 2 of other namespaces.",
-        "kfleet priority train CLASS",
+        "kfleet priority train CLASS -n team",
     ),
     "it is larger than the quota": (
         case(job(), waiting("insufficient quota for cpu in flavor small: pod set main needs 9")),
@@ -225,7 +225,7 @@ CAUSES = {
     "it is paused": (
         case(job(), workload(active=False)),
         State.PAUSED,
-        """--type merge -p '{"spec":{"active":true}}'""",
+        "ask an administrator to run: kfleet resume workload job-train-",
     ),
     "it ran out of time": (
         case(
@@ -254,7 +254,7 @@ CAUSES = {
         "failed on worker gpu, with exit code 42.",
         "1: on cloud from 2030-03-17T17:43:20Z to 2030-03-17T17:45:00Z, exit code 143, EvictedOn",
         "2: on gpu from 2030-03-17T17:45:40Z, failed",
-        "kfleet logs train",
+        "kfleet logs train -n team",
     ),
     "its node evicted it": (
         case(FAILED, placed(), pod(phase="Failed", reason="Evicted", message="low on disk")),
