@@ -2,6 +2,8 @@
 
 SYSTEM_NAMESPACE = "kueue-system"
 SECRET_SENDER_ROLE = "kfleet-manager-secrets"
+REMOTE_ACCOUNT = "kfleet-remote"
+REMOTE_JOBS_ROLE = "kfleet-remote-jobs"
 
 # Kueue's vocabulary.
 DISPATCH_CONTROLLER = "kueue.x-k8s.io/multikueue"
@@ -72,6 +74,10 @@ SET_UP_QUEUE = "kfleet.io/set-up-queue"
 QUOTA_FACTOR = "kfleet.io/quota-factor"
 QUOTA_SHARE = "kfleet.io/quota-share"
 WORKER_QUOTAS = "kfleet.io/worker-quotas"
+
+# On a worker: a Namespace that is open to the fleet, and a RoleBinding in one that has no label.
+ALLOW_JOBS = "kfleet.io/allow-jobs"
+ALLOWED_BY_LOCAL_QUEUE = "kfleet.io/allowed-by-local-queue"
 
 # What `kfleet cluster add` leaves on a worker's Secret, and on its MultiKueueCluster.
 RENEW_TOKEN_EVERY = "kfleet.io/renew-token-every"

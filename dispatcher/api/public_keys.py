@@ -46,6 +46,7 @@ PUBLIC_KEYS = {
     keys.FLAVOR: PublicKey((JOB, "Workload"), values.parse_flavors),
     keys.SPILL_AFTER: PublicKey((JOB,), values.parse_spill_after),
     keys.ALLOWED_WORKERS: PublicKey(("Namespace",), parse_selector),
+    keys.ALLOW_JOBS: PublicKey(("Namespace",), values.parse_switch, "labels"),
     keys.SAME_FLAVOR: PublicKey(_QUEUES, values.parse_switch),
     keys.STRATEGY: PublicKey(_CONFIG, values.parse_strategy),
     keys.STRATEGY_STEP: PublicKey(_CONFIG, values.parse_step),

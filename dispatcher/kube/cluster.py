@@ -32,6 +32,7 @@ class Cluster:
         *,
         labels: str = "",
         namespace: str = "",
+        name: str = "",
         optional: bool = False,
         metadata_only: bool = False,
     ) -> Informer:
@@ -39,18 +40,17 @@ class Cluster:
         informer = self.informers.get(kind)
         if informer is None:
             store = self.view.store(kind)
-            informer = self.informers[kind] = Informer(
+            informer = Informer(
                 self.client,
                 kind,
                 store,
                 labels=labels,
                 namespace=namespace,
+                name=name,
                 optional=optional,
                 metadata_only=metadata_only,
             )
-            informer.events_per_second = self._events_per_second
-            informer.on_state(lambda: notify(self._state_handlers))
-            self._start(informer)
+            self.add(informer)
         elif (informer.labels, informer.namespace) != (labels, namespace):
             raise ValueError(
                 f"{kind.plural} are already watched with labels={informer.labels!r} and "
@@ -58,6 +58,13 @@ class Cluster:
             )
         informer.optional &= optional
         return informer
+
+    def add(self, informer: Informer) -> None:
+        """Takes an informer that fills its kind's store in `view`."""
+        self.informers[informer.kind] = informer
+        informer.events_per_second = self._events_per_second
+        informer.on_state(lambda: notify(self._state_handlers))
+        self._start(informer)
 
     async def run(self) -> None:
         """Runs until it is cancelled. Whoever made the client closes it."""

@@ -46,6 +46,7 @@ class Informer:
         *,
         labels: str = "",
         namespace: str = "",
+        name: str = "",
         optional: bool = False,
         metadata_only: bool = False,
     ) -> None:
@@ -60,6 +61,7 @@ class Informer:
         self.problem: ApiError | None = None
         """Why it is not: 404 if the kind is not installed, 403 if it is forbidden."""
         self._client = client
+        self._fields = f"metadata.name={name}" if name else ""
         self._log = structlog.get_logger(cluster=client.name, kind=kind.name)
         self._state_handlers: list[Callable[[], None]] = []
         self._restart = asyncio.Event()
@@ -149,7 +151,7 @@ class Informer:
         version = 0
         accept = self._accept("PartialObjectMetadataList")
         async for page in self._client.pages(
-            self.kind, self.namespace, labels=self.labels, accept=accept
+            self.kind, self.namespace, labels=self.labels, fields=self._fields, accept=accept
         ):
             version = version_of(page)
             for item in page["items"]:
@@ -171,6 +173,7 @@ class Informer:
             "watch": "true",
             "allowWatchBookmarks": "true",
             "labelSelector": self.labels,
+            "fieldSelector": self._fields,
             "resourceVersion": str(self.cache.position),
             "timeoutSeconds": str(seconds),
         }

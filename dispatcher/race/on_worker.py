@@ -32,6 +32,7 @@ from dispatcher.race.debts import debts_of
 from dispatcher.race.dispatch import Dispatch, load_dispatch
 from dispatcher.race.head_start import hold_back
 from dispatcher.race.keep import keep
+from dispatcher.race.namespace_access import restore_access, with_access
 from dispatcher.race.refusals import copy_refused
 from dispatcher.race.remote import (
     Remote,
@@ -87,7 +88,7 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
     if all(isinstance(step, Wake) for step in steps):
         for run, remote in remotes.items():
             steps += finish_deletion(view, worker, key, run, remote, now)
-    return steps
+    return [*restore_access(view, worker, key[0]), *steps] if remotes else steps
 
 
 def _is_open(dispatch: Dispatch | None) -> bool:
@@ -151,7 +152,8 @@ def _keep_offered(
             key,
             run,
         )
-        return outfit.offer_copy(view, dispatch, worker, offer, now)
+        offering = outfit.offer_copy(view, dispatch, worker, offer, now)
+        return with_access(view, dispatch, worker, offering, now)
     if is_deleting(copy):
         return []
     if controller_of(copy):

@@ -22,7 +22,7 @@ from dispatcher.fleet.quotas import shares_of
 from dispatcher.fleet.upkeep import read_upkeep
 from dispatcher.race import fence
 from dispatcher.race.candidates import agent_report, why_not_served
-from dispatcher.race.view import RaceView, WorkerState
+from dispatcher.race.view import BINDING_KINDS, RaceView, WorkerState
 
 _HEARTBEAT_PATIENCE = 15.0
 _NEEDED_FOR = {
@@ -39,6 +39,7 @@ def survey(view: RaceView, cluster: Json, version: str, now: float) -> WorkerVie
     found = read_view(cluster) or WorkerView()
     if worker.in_sight:
         runs = _runs(view, worker, now)
+        forbidden = [kind for kind in worker.forbidden if kind not in BINDING_KINDS]
         found = WorkerView(
             kubernetes=version or found.kubernetes,
             runs=runs,
@@ -51,7 +52,7 @@ def survey(view: RaceView, cluster: Json, version: str, now: float) -> WorkerVie
             honours_gates=runs == "Agent"
             or (found.honours_gates and found.runs == runs)
             or bool(worker.cluster.store(WORKLOAD).keys_in(_by_gate_answer, "blocked")),
-            missing_permissions=[*map(_describe, worker.forbidden), *sorted(worker.denied)],
+            missing_permissions=[*map(_describe, forbidden), *sorted(worker.denied)],
         )
     jobs = len(view.manager.store(WORKLOAD).keys_in(_by_winner, worker.name))
     upkeep = read_upkeep(cluster)

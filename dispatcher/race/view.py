@@ -7,7 +7,7 @@ costs a repeated request or a longer wait, never safety.
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from dispatcher.api.kinds import Kind
+from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, ROLE_BINDING, Kind
 from dispatcher.api.objects import Key
 from dispatcher.api.store import ClusterView
 from dispatcher.fleet.health import Health
@@ -17,6 +17,9 @@ RunId: TypeAlias = tuple[str, int]
 """The UID of the manager's Workload, and the number of an attempt."""
 
 OPEN_GATES = "patch workloads/status (to let the worker preempt)"
+
+BINDING_KINDS = (CLUSTER_ROLE_BINDING, ROLE_BINDING)
+"""Only a worker that confines the manager lets it watch these, and only its own."""
 
 _MAX_DELETED = 10_000
 
@@ -78,6 +81,12 @@ class WorkerState:
     @property
     def in_sight(self) -> bool:
         return self.healthy and not self.catching_up
+
+    @property
+    def confines_manager(self) -> bool:
+        """Whether the manager needs a RoleBinding in each namespace that it uses there."""
+        has_binding = len(self.cluster.store(CLUSTER_ROLE_BINDING)) > 0
+        return has_binding and CLUSTER_ROLE_BINDING not in self.forbidden
 
     @property
     def refuses_to_open_gates(self) -> bool:

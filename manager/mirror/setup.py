@@ -189,7 +189,8 @@ class Mirror:
 
     def _attach(self, worker: Worker) -> None:
         self._stated_quota.attach(worker)
-        for informer in watch_worker(worker.cluster, self.view.settings):
+        sweep_interval = self._process.configuration.multi_kueue.gc_interval
+        for informer in watch_worker(worker.cluster, self.view.settings, sweep_interval):
             informer.on_change(partial(self._worker_changed, worker.name, informer.kind))
         worker.cluster.on_state(partial(self._follow_sight, worker))
         self._follow_health(worker.name)

@@ -156,7 +156,10 @@ def without_queue(*, namespace):
     world = World()
     for site in world.workers.values():
         site.delete(kinds.LOCAL_QUEUE, NAMESPACE, QUEUE)
-        if not namespace:
+        if namespace:
+            allowed = {"metadata": {"labels": {keys.ALLOW_JOBS: "true"}}}
+            site.patch(kinds.NAMESPACE, "", NAMESPACE, allowed)
+        else:
             site.delete(kinds.NAMESPACE, "", NAMESPACE)
     world.annotate(kinds.MULTIKUEUE_CLUSTER, "w1", {keys.SET_UP_QUEUE: QUEUE})
     return world

@@ -19,7 +19,7 @@ from dispatcher.race.refusals import judge_refusal
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import RaceSettings
 from dispatcher.race.steps import Forget, Found, Lookup, Offer, Remember
-from dispatcher.race.view import RaceView, WorkerState
+from dispatcher.race.view import BINDING_KINDS, RaceView, WorkerState
 from tests.simulation import manifests
 from tests.simulation.cluster.api_server import ApiServer
 from tests.simulation.loop import EPOCH
@@ -163,7 +163,7 @@ class World:
         watched = [kind for kind in self.manager.objects if kind not in CARGO_KINDS]
         self.view.manager = self.manager.cache(watched)
         for name, site in self.workers.items():
-            watched = (kinds.WORKLOAD, kinds.JOB, kinds.LOCAL_QUEUE, *CARGO_KINDS)
+            watched = (kinds.WORKLOAD, kinds.JOB, kinds.LOCAL_QUEUE, *CARGO_KINDS, *BINDING_KINDS)
             self.view.workers[name].cluster = site.cache(watched)
 
     def perform(self, site, steps):
