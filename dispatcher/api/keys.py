@@ -66,6 +66,7 @@ INSTALLED = "kfleet.io/installed"
 TRAVEL = "kfleet.io/travel"
 UNTRUSTED = "kfleet.io/untrusted"
 LEAVE_STORAGE = "kfleet.io/leave-storage"
+SCRATCH_STORAGE = "kfleet.io/scratch-storage"
 SERVICE = "kfleet.io/service"
 SHARED_STORAGE = "kfleet.io/shared-storage"
 
@@ -97,8 +98,11 @@ TASK_IDS = "kfleet.io/task-ids"
 # What the life cycle remembers, on a job and on its Workload.
 ADDED_AT_START = "kfleet.io/added-at-start"
 FITS_A_WORKER = "kfleet.io/fits-a-worker"
+JOB_SPEC = "kfleet.io/job-spec"
+POD_SELECTOR = "kfleet.io/pod-selector"
 PRIORITY_SOURCE = "kfleet.io/priority-source"
 STOPPED_RUN = "kfleet.io/stopped-run"
+STORAGE_WORKER = "kfleet.io/storage-worker"
 
 # The user API: when it was last registered, and the job whose log's tail a Secret keeps.
 REGISTERED = "kfleet.io/registered"

@@ -3,7 +3,7 @@
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
-from dispatcher.api.objects import Json, annotations_of, clone, status_of
+from dispatcher.api.objects import Json, annotations_of, clone, labels_of, status_of
 from dispatcher.jobs import batch_job_status
 from dispatcher.jobs.kind import JobKind, Outcome, RankLabels
 
@@ -51,6 +51,11 @@ class BatchJob(JobKind):
 
     def pod_templates(self, job: Json) -> dict[str, Json]:
         return {POD_SET: job["spec"]["template"]}
+
+    def custom_selector(self, job: Json) -> dict[str, str]:
+        spec = job["spec"]
+        labels = labels_of(spec["template"]) if spec.get("manualSelector") else {}
+        return dict(labels)
 
     def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
         indexed = job["spec"].get("completionMode") == "Indexed"

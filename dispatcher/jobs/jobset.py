@@ -11,7 +11,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOBSET
 from dispatcher.api.names import DNS_LABEL
-from dispatcher.api.objects import Json, clone, name_of, status_of
+from dispatcher.api.objects import Json, clone, labels_of, name_of, status_of
 from dispatcher.api.workloads import MAX_POD_SETS
 from dispatcher.jobs.batch_job import pod_count
 from dispatcher.jobs.kind import RESUMED, RankLabels
@@ -32,6 +32,7 @@ NAME_LABEL = "jobset.sigs.k8s.io/jobset-name"
 JOB_INDEX_LABEL = "jobset.sigs.k8s.io/job-index"
 
 _GROUP_LABEL = "jobset.sigs.k8s.io/replicatedjob-name"
+_UID_LABEL = "jobset.sigs.k8s.io/jobset-uid"
 _COUNTED_RESTARTS = "restartsCountTowardsMax"
 _RESTART_COUNTERS = ("restarts", _COUNTED_RESTARTS)
 _JOB_COUNTS = ("active", "failed", "ready", "succeeded", "suspended")
@@ -133,6 +134,9 @@ class JobSet(OperatedKind):
 
     def pod_labels(self, job: Json) -> dict[str, str]:
         return {NAME_LABEL: name_of(job)}
+
+    def job_uid_of(self, pod: Json) -> str | None:
+        return labels_of(pod).get(_UID_LABEL)
 
     def part_name(self, labels: dict[str, str]) -> str:
         return "-".join(

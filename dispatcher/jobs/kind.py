@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, controller_of
 
 RESUMED = "kfleet.io/Resumed"
 """The condition of a job whose counters include the work of earlier attempts."""
@@ -52,6 +52,14 @@ class JobKind(ABC):
     def pod_labels(self, job: Json) -> dict[str, str]:
         """What finds the job's pods, for a kind whose status leaves out the terminating ones."""
         return {}
+
+    def custom_selector(self, job: Json) -> dict[str, str]:
+        """The labels of the job's pods, if the user chose them in place of the usual ones."""
+        return {}
+
+    def job_uid_of(self, pod: Json) -> str | None:
+        """The UID of the job that a pod belongs to, or None if the pod does not tell."""
+        return (controller_of(pod) or {}).get("uid")
 
     def part_name(self, labels: dict[str, str]) -> str:
         """The name that the operator gives to a part with these labels."""

@@ -120,7 +120,7 @@ def _discard_leftover(queued: QueuedJob, workload: Json, managed: bool) -> list[
         return discard(workload)
     if not managed and keys.JOB_UID not in labels_of(workload):
         return []
-    # Quota is held for pods that are seen to be stopping. Orphaned pods are never stopped.
+    # Where the job's status cannot tell, `QuotaGuard` lists the pods before the Workload goes.
     stopping = is_deleting(job) and "orphan" not in finalizers_of(job)
     if stopping and not queued.dispatched and queued.job_kind.has_pods(job):
         return []

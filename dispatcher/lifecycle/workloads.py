@@ -17,6 +17,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.topology_request import request_of
 from dispatcher.jobs.kind import JobKind, RankLabels
+from dispatcher.jobs.pods import selector_text
 from dispatcher.lifecycle.edits import set_annotation
 from dispatcher.lifecycle.matching import max_execution_seconds, mismatch
 
@@ -142,6 +143,8 @@ def take_ownership(job_kind: JobKind, job: Json, workload: Json, *, dispatched: 
     owner = owner_reference(job_kind.kind, job) | {"blockOwnerDeletion": dispatched}
     metadata["ownerReferences"] = [*others, owner]
     metadata.setdefault("labels", {})[keys.JOB_UID] = uid_of(job)
+    if selector := job_kind.custom_selector(job):
+        set_annotation(workload, keys.POD_SELECTOR, selector_text(selector))
     finalizer = keys.PLACEMENT_FINALIZER if dispatched else keys.IN_USE_FINALIZER
     if not is_copy(workload) and finalizer not in finalizers_of(workload):
         metadata["finalizers"] = [*finalizers_of(workload), finalizer]

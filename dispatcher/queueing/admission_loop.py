@@ -16,13 +16,14 @@ from dispatcher.admission.objects.admitter import KINDS, Admitter, Step
 from dispatcher.admission.objects.settings import AdmissionSettings, Transformation
 from dispatcher.api.actions import Action
 from dispatcher.api.configuration import Configuration
-from dispatcher.api.kinds import Kind
+from dispatcher.api.kinds import WORKLOAD, Kind
 from dispatcher.api.quantity import parse_quantity
 from dispatcher.api.store import Stored
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.queue_metrics import QueueMetrics
 from dispatcher.queueing.queue_status import QueueStatusWriter
+from dispatcher.queueing.quota_guard import RemovedWorkloads
 from dispatcher.queueing.ungating import Ungater
 from dispatcher.runtime.process import Process
 
@@ -44,6 +45,7 @@ def setup(process: Process) -> None:
     process.when_leading("admission", admit)
     process.when_leading("admission writes", loop.decisions.run)
     process.when_leading("waiting reasons", loop.explanations.run)
+    process.when_leading("removed workloads", loop.removed.run)
     process.when_leading("ungating", loop.ungater.run)
     process.when_leading("queue status", loop.statuses.controller.run)
 
@@ -108,6 +110,7 @@ class AdmissionLoop:
             cluster, self.admitter, configuration.kfleet.queue_status_interval
         )
         self.ungater = Ungater(cluster)
+        self.removed = RemovedWorkloads(cluster, self.admitter, self._wake.set)
         self._metrics = QueueMetrics(cluster, self.admitter, configuration)
         for kind in KINDS:
             cluster.watch(kind).on_change(partial(self._changed, kind))
@@ -134,6 +137,8 @@ class AdmissionLoop:
 
     def _changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
         if self._leading and (stored := new or old):
+            if kind is WORKLOAD and old and (new is None or new.uid != old.uid):
+                self.removed.removed(old.load())
             self.admitter.observe(kind, stored.key)
             self._wake.set()
 

@@ -6,11 +6,10 @@ from functools import partial
 import structlog
 
 from dispatcher.api.actions import Action, Create, Delete, Patch, event
-from dispatcher.api.kinds import ADMISSION_CHECK, POD, WORKLOAD, Kind
-from dispatcher.api.objects import Json, Key, controller_of, is_deleting, status_of, uid_of
+from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
+from dispatcher.api.objects import Json, Key, controller_of, is_deleting, uid_of
 from dispatcher.api.store import Stored
 from dispatcher.jobs.kind import JobKind
-from dispatcher.jobs.pods import lives, selector_text
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
@@ -21,6 +20,7 @@ from dispatcher.lifecycle.settings import PodsReadySettings, Settings
 from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
 from dispatcher.lifecycle.workload_decision import decide_workload
 from dispatcher.lifecycle.workloads import is_controlled_by, prebuilt_name, workload_name
+from dispatcher.queueing.quota_guard import QuotaGuard
 from dispatcher.runtime.process import Process
 
 _REFUSED = (400, 403, 413, 422)
@@ -28,8 +28,6 @@ _ABSENT = {
     403: "a kind that is switched on is queued only once kfleet's role allows it",
     404: "a kind that is switched on is queued only once its CRD is installed",
 }
-_PODS_REMAIN = "PodsRemain"
-_POD_CHECK_INTERVAL = 0.5
 
 
 def setup(process: Process) -> None:
@@ -39,9 +37,7 @@ def setup(process: Process) -> None:
     view = cluster.view
     cluster.watch(ADMISSION_CHECK)
 
-    workloads: Controller[Key] = Controller(
-        "workloads", cluster, partial(decide_workload, view, settings)
-    )
+    workloads = QuotaGuard("workloads", cluster, partial(decide_workload, view, settings))
     for kind in WAKE_WORKLOADS:
         _wake_on(cluster, kind, workloads, partial(workloads_to_wake, view, kind))
     process.when_leading("workloads", workloads.run)
@@ -55,7 +51,7 @@ def setup(process: Process) -> None:
         process.when_leading(jobs.name, jobs.run)
 
 
-class JobController(Controller[Key]):
+class JobController(QuotaGuard):
     """Never makes a Workload, lets one go or stops a job because a cache merely lacks something."""
 
     def __init__(self, cluster: Cluster, settings: Settings, job_kind: JobKind) -> None:
@@ -67,8 +63,6 @@ class JobController(Controller[Key]):
     async def perform(self, key: Key, action: Action) -> None:
         if isinstance(action, Patch | Delete) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_unseen(key, action.name)
-            if _releases_quota(action):
-                await self._refuse_while_pods_remain(key)
         elif isinstance(action, Create) and action.kind is WORKLOAD:
             await self._refuse_if_job_is_gone(key, action.body)
         elif isinstance(action, Patch) and not action.subresource:
@@ -77,9 +71,6 @@ class JobController(Controller[Key]):
 
     def write_failed(self, key: Key, action: Action, error: ApiError) -> None:
         """A refusal will not pass by itself, so the job's owner is told."""
-        if error.reason == _PODS_REMAIN:
-            self.enqueue(key, _POD_CHECK_INTERVAL)
-            return
         super().write_failed(key, action, error)
         job = self.cluster.view.get(self._kind, *key)
         if job is not None and error.status in _REFUSED:
@@ -114,20 +105,6 @@ class JobController(Controller[Key]):
         live = await self.cluster.client.get(WORKLOAD, key[0], name)
         if live is not None and is_controlled_by(live, job):
             raise ApiError(409, "Conflict", f"the cache has not seen Workload {name}")
-
-    async def _refuse_while_pods_remain(self, key: Key) -> None:
-        """Asks, as a job is stopped too seldom to pay for a cache of every pod."""
-        job = self.cluster.view.get(self._kind, *key)
-        if job is None or self._job_kind.managed_by(job):
-            return
-        if labels := self._job_kind.pod_labels(job):
-            pods = await self.cluster.client.list(POD, key[0], labels=selector_text(labels))
-            if any(map(lives, pods)):
-                raise ApiError(409, _PODS_REMAIN, f"pods of {key[1]} are still terminating")
-
-
-def _releases_quota(write: Patch | Delete) -> bool:
-    return isinstance(write, Patch) and status_of(write.patch).get("admission", "kept") is None
 
 
 def enabled_job_kinds(process: Process) -> list[JobKind]:

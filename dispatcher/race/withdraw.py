@@ -18,6 +18,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.jobs.kind import JobKind
+from dispatcher.lifecycle.edits import remove_finalizer
 from dispatcher.lifecycle.workloads import is_controlled_by
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.remote import INHERITED, Remote, copy_name, run_labels
@@ -117,10 +118,11 @@ def remove(
     holds_quota = job is not None and not remote.has_result
     if copy and not is_deleting(copy) and not (holds_quota and controller_of(copy)):
         steps.append(delete(WORKLOAD, copy))
-    cargo = [] if holds_quota else [delete(kind, obj) for kind, obj in remote.cargo]
+    cargo: list[Step] = [] if holds_quota else [delete(kind, obj) for kind, obj in remote.cargo]
     if job and job_kind and not is_deleting(job):
         if remote.has_result:
             return [*steps, delete(job_kind.kind, job), *cargo]
+        steps += _hold_quota(copy) if copy else []
         deletion = delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
         steps.append(replace(deletion, must_exist=True))
         # Anyone can cut a foreground deletion short, so only a job seen at rest vouches for its
@@ -129,7 +131,29 @@ def remove(
         if at_rest and copy and is_controlled_by(copy, job):
             note = replace(worker.note(key, run), deleted_with_pods=True)
             steps.append(Remember(worker.name, key, run, note))
+    if copy and is_deleting(copy) and not holds_quota:
+        cargo += _release_quota(key, run, copy)
     return [*steps, *cargo]
+
+
+def _hold_quota(copy: Json) -> list[Step]:
+    """Adds a finalizer, as the garbage collector deletes the Workload as soon as its job is."""
+    owner = controller_of(copy)
+    # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
+    if owner is None or owner.get("blockOwnerDeletion") or not has_quota(copy):
+        return []
+    if is_deleting(copy) or keys.IN_USE_FINALIZER in finalizers_of(copy):
+        return []
+    held = clone(copy)
+    held["metadata"]["finalizers"] = [*finalizers_of(copy), keys.IN_USE_FINALIZER]
+    return [*update(WORKLOAD, copy, held)]
+
+
+def _release_quota(key: Key, run: RunId, copy: Json) -> list[Step]:
+    """The agent removes the finalizer too, but a deletion must also end while it is down."""
+    release = remove_finalizer(WORKLOAD, copy, keys.IN_USE_FINALIZER)
+    no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=True)
+    return [no_pods, *release] if release else []
 
 
 def confirm_stop(

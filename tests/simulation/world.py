@@ -20,6 +20,7 @@ from tests.simulation.placing_rules import Rules
 from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
 from tests.simulation.processes.stock_kueue import StockKueue
+from tests.simulation.quota_invariant import QuotaReferee
 from tests.simulation.travel_invariants import TravelReferee
 
 _LOOK_EVERY = 3.0
@@ -59,6 +60,7 @@ class World:
             for each in self.clusters:
                 trace.follow(each, (JOB, WORKLOAD, LEASE, DEBT, *CARGO_KINDS))
         self.referee = Referee(self)
+        QuotaReferee(self)
         self.travel_referee = scenario.travel and TravelReferee(self)
 
     def play(self):

@@ -33,7 +33,7 @@ from dispatcher.admission.objects.writes import INADMISSIBLE, Explanation
 from dispatcher.api import kinds
 from dispatcher.api.actions import Action, Wake
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, uid_of
+from dispatcher.api.objects import Json, key_of, uid_of
 from dispatcher.api.store import ClusterView
 
 KINDS = (
@@ -91,6 +91,8 @@ class Admitter:
         )
         self.histories: dict[Key, model.UsageHistory] = {}
         """The latest sample of each LocalQueue's usage."""
+        self.removed: dict[tuple[str, str], Json] = {}
+        """The last versions of removed Workloads that are still charged for."""
         self._pod_sets = PodSetReader(view, settings)
         self._changed: dict[Subject, None] = {}
         self._unread: dict[Key, None] = {}
@@ -113,6 +115,15 @@ class Admitter:
             self.placing.observe(kind, Key(*key))
         else:
             self._changed[kind, Key(*key)] = None
+
+    def keep_charging(self, workload: Json) -> None:
+        """Counts a removed Workload as terminating. A new one of the same name waits for it."""
+        terminating = {**workload["metadata"], "deletionTimestamp": ""}
+        self.removed[key_of(workload)] = {**workload, "metadata": terminating}
+
+    def stop_charging(self, key: tuple[str, str]) -> None:
+        del self.removed[key]
+        self.observe(kinds.WORKLOAD, key)
 
     @property
     def caught_up(self) -> bool:
@@ -179,7 +190,8 @@ class Admitter:
         self._unconfirmed.review(key)
         if key in self._unread:
             self._read_workload(key, now)
-        return self.view.get(kinds.WORKLOAD, *key) if key in self.ledger.entries else None
+        is_counted = key in self.ledger.entries and key not in self.removed
+        return self.view.get(kinds.WORKLOAD, *key) if is_counted else None
 
     def _read_changes(self, limit: int) -> bool:
         """Returns whether it has read them all."""
@@ -236,7 +248,7 @@ class Admitter:
     def _read_workload(self, key: Key, now: float) -> None:
         del self._unread[key]
         self._unconfirmed.review(key)
-        workload = self.view.get(kinds.WORKLOAD, *key)
+        workload = self.removed.get(key) or self.view.get(kinds.WORKLOAD, *key)
         if workload and self._unconfirmed.was_sent(key, workload["metadata"]["resourceVersion"]):
             return
         if old := self.ledger.entries.get(key):

@@ -198,6 +198,7 @@ def _keep_job(jobset, replicated, index, jobs, current):
 def _new_job(jobset, replicated, index, name):
     labels = {
         f"{_SET}jobset-name": name_of(jobset),
+        f"{_SET}jobset-uid": uid_of(jobset),
         f"{_SET}replicatedjob-name": replicated["name"],
         f"{_SET}job-index": str(index),
         f"{_SET}restart-attempt": str(jobset["status"]["restarts"]),

@@ -6,12 +6,13 @@ from dispatcher.admission.objects import admitter
 from dispatcher.admission.objects.settings import AdmissionSettings
 from dispatcher.api import kinds
 from dispatcher.api.kinds import JOB, WORKLOAD
-from dispatcher.api.objects import key_of
+from dispatcher.api.objects import key_of, uid_of
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.controller import Controller
 from dispatcher.lifecycle.wakes import jobs_to_wake, workloads_to_wake
 from dispatcher.lifecycle.workload_decision import decide_workload
 from dispatcher.queueing.job_controller import JobController
+from dispatcher.queueing.quota_guard import QuotaGuard, RemovedWorkloads
 from tests.simulation.processes.process import Process, Queue
 
 BATCH_JOB = JOB_KINDS["batch/job"]
@@ -32,9 +33,9 @@ class QueueingProcess(Process):
         self._cycle_queued = False
         self._decisions = self.control("admission", self.admission_writes)
         self._explanations = self.control("waiting-reasons", self._admitter.explanation)
-        self._workloads = self.control(
-            "workloads", partial(decide_workload, self.home.view, settings)
-        )
+        self._workloads = Queue(self, self.workload_controller(settings))
+        self._removed = RemovedWorkloads(self.home, self._admitter, self._wake_admission)
+        Queue(self, self._removed)
         self._jobs = Queue(self, self.job_controller(settings))
         self.home.follow((*_SET_UP, WORKLOAD, JOB), self._changed)
 
@@ -43,6 +44,13 @@ class QueueingProcess(Process):
 
     def admission_writes(self, key, now):
         return self._admitter.actions(key, now)
+
+    def workload_controller(self, settings):
+        decide = partial(decide_workload, self.home.view, settings)
+        return QuotaGuard("workloads", self.home, decide)
+
+    def workload_removed(self, workload):
+        self._removed.removed(workload)
 
     def job_controller(self, settings):
         return JobController(self.home, settings, BATCH_JOB)
@@ -64,6 +72,8 @@ class QueueingProcess(Process):
         view = self.home.view
         for key in jobs_to_wake(view, BATCH_JOB, kind, old, new):
             self._jobs.add(key)
+        if kind is WORKLOAD and old and (new is None or uid_of(new) != uid_of(old)):
+            self.workload_removed(old)
         if kind is not JOB:
             for key in workloads_to_wake(view, kind, old, new):
                 self._workloads.add(key)

@@ -15,12 +15,20 @@ from dispatcher.kube.controller import Controller
 from dispatcher.lifecycle import requeue, run, workloads
 from dispatcher.lifecycle.matching import mismatch
 from dispatcher.lifecycle.settings import Settings
+from dispatcher.lifecycle.workload_decision import decide_workload
 from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
 
 
 class StockKueue(QueueingProcess):
     def __init__(self, world, name, server):
         super().__init__(world, name, server, Settings())
+
+    def workload_controller(self, settings):
+        decide = partial(decide_workload, self.home.view, settings)
+        return Controller("workloads", self.home, decide)
+
+    def workload_removed(self, workload):
+        pass
 
     def job_controller(self, settings):
         return Controller("jobs", self.home, partial(_decide, self.home.view))
