@@ -63,7 +63,7 @@ resources:
     memory: 512Mi
   limits:
     memory: 2Gi
-# -- An existing PriorityClass. Empty for one that the chart makes, above any job's.
+# -- An existing PriorityClass. Empty for `kfleet-system`, which the chart makes: it is above any job's, and never preempts.
 priorityClassName: ""
 # -- Of the pods.
 nodeSelector: {}

@@ -16,8 +16,9 @@ spec:
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:
-  name: kfleet-critical
+  name: kfleet-system
   labels: {{- include "kfleet.labels" . | nindent 4 }}
 value: 1000000000
-description: For kfleet's own pods, which a job must never displace.
+preemptionPolicy: Never
+description: For kfleet's own pods. No job preempts them, and they preempt no job.
 {{- end }}

@@ -10,9 +10,10 @@ spec:
     matchLabels: {{- include "kfleet.selectorLabels" . | nindent 6 }}
   strategy:
     {{- if dig "leaderElection" "leaderElect" true .Values.config }}
+    # Each new pod takes the room of an old one, so an upgrade finishes on nodes that jobs have filled.
     rollingUpdate:
-      maxSurge: 1
-      maxUnavailable: 0
+      maxSurge: 0
+      maxUnavailable: 1
     {{- else }}
     type: Recreate
     {{- end }}
@@ -26,7 +27,7 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: {{ include "kfleet.name" . }}
-      priorityClassName: {{ .Values.priorityClassName | default "kfleet-critical" | quote }}
+      priorityClassName: {{ .Values.priorityClassName | default "kfleet-system" | quote }}
       terminationGracePeriodSeconds: 30
       securityContext:
         runAsNonRoot: true

@@ -84,6 +84,15 @@ async def test_secrets_are_granted_only_in_the_named_namespaces(helm):
     assert binding["metadata"]["namespace"] == "team-a"
 
 
+async def test_an_upgrade_needs_no_free_room_and_preempts_nothing(helm):
+    objects = await render(helm, NO_CRDS)
+    spec = of_kind(objects, "Deployment")["kfleet-manager"]["spec"]
+    priority = of_kind(objects, "PriorityClass")[spec["template"]["spec"]["priorityClassName"]]
+    assert priority["preemptionPolicy"] == "Never"
+    assert name_of(priority) != "kfleet-critical", "0.1.0 made that one, and it cannot be changed"
+    assert spec["strategy"]["rollingUpdate"] == {"maxSurge": 0, "maxUnavailable": 1}
+
+
 async def test_cert_manager_fills_the_secret_that_the_process_reads(helm):
     objects = await render(helm, NO_CRDS, "--set=certManager.enabled=true")
     spec = of_kind(objects, "Certificate")["kfleet-webhook"]["spec"]
