@@ -76,11 +76,13 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     except templates.ConflictError as error:
         return fail(queued, workload, FAILED_TO_START, str(error))
     edits_templates = job_kind.pod_templates(started) != job_kind.pod_templates(job)
-    if edits_templates:
-        if job_kind.has_pods(job) and not queued.dispatched:
-            return []
-        if unlocking := _unlock(queued):
-            return unlocking
+    if edits_templates and job_kind.has_pods(job) and not queued.dispatched:
+        return []
+    # Up to Kubernetes 1.34.1 the API server refuses every status of a resumed Job that still has
+    # its old start time (kubernetes#134521).
+    clears_start_time = edits_templates or (job_kind.kind is JOB and not queued.dispatched)
+    if clears_start_time and (unlocking := _unlock(queued)):
+        return unlocking
     if (edits_templates or runs_once(workload)) and (patience := _until_first_status(queued)) > 0:
         return [Wake(patience)]
     if queued.dispatched:

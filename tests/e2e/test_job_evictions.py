@@ -32,6 +32,26 @@ async def test_a_victims_quota_is_given_away_only_after_its_pods_stop(single, qu
     await jobs.running("victim")
 
 
+async def test_the_status_of_a_resumed_job_goes_on_to_its_end(single, queues, jobs, namespace):
+    """Up to Kubernetes 1.34.1 it freezes if the Job keeps its start time: see make test-oldest."""
+
+    async def set_active(active):
+        name = (await jobs.workload("a"))["metadata"]["name"]
+        await single.client.patch(WORKLOAD, namespace, name, {"spec": {"active": active}})
+
+    await queues.local(single)
+    await jobs.submit("a", seconds="forever")
+    first = await jobs.wait("a", lambda job: job["status"].get("ready"))
+    started = parse_time(first["status"]["startTime"])
+    await set_active(False)
+    await jobs.wait_workload("a", is_released)
+    await eventually(lambda: time.time() > started + 1, what="a later start time")
+    await set_active(True)
+    await jobs.running("a")
+    jobs.finish("a")
+    assert parse_time((await jobs.complete("a"))["status"]["startTime"]) > started
+
+
 async def test_hold_keeps_a_job_running_and_a_drain_stops_it(single, queues, jobs, namespace):
     async def exercise(kind, name, key):
         async def set_policy(policy):

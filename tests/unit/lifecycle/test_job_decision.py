@@ -68,6 +68,17 @@ def test_one_write_starts_a_job_with_its_flavor_and_its_granted_size():
     assert belongs_to(BATCH_JOB, world.job, world.workload)
 
 
+def test_a_job_resumes_without_its_old_start_time_even_if_its_template_is_unchanged():
+    world = World()
+    world.edit(RESOURCE_FLAVOR, {"spec": None})
+    running(world)
+    world.preempt()
+    world.pods(active=0)
+    world.admit()
+    assert world.running
+    assert "startTime" not in world.job["status"]
+
+
 def test_quota_is_held_until_no_pod_is_active_or_terminating():
     world = World()
     world.submit(**PARTIAL)
