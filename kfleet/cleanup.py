@@ -1,5 +1,6 @@
 """`kfleet cleanup`: the last step of a removal."""
 
+import asyncio
 import time
 from typing import Annotated
 
@@ -14,12 +15,14 @@ from kfleet.cli.errors import CommandError
 from kfleet.cli.options import Connection, DryRun
 from kfleet.cli.output import report
 from kfleet.cli.session import Session
+from kfleet.cli.text import note
 
 app = new_app()
 
 _OURS = "kfleet.io/"
 _IN_USE_KINDS = (kinds.WORKLOAD, kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR, kinds.ADMISSION_CHECK)
 _SHOWN = 5
+_POLL_SECONDS = 0.25
 
 
 @command(app, "kfleet cleanup --dry-run", "kfleet cleanup --context old-worker")
@@ -41,13 +44,10 @@ async def cleanup(
     async with connection.open() as session:
         namespace = connection.namespace or keys.SYSTEM_NAMESPACE
         leases = await session.client.list(kinds.LEASE, namespace)
-        held = [name_of(lease) for lease in leases if is_held(lease, time.time())]
-        for name in held:
+        held = {name_of(lease): lease for lease in leases if is_held(lease, time.time())}
+        for name, lease in held.items():
             if name.partition(".")[0] in KFLEET_LEASES:
-                raise CommandError(
-                    f"kfleet still runs here: it holds the Lease {namespace}/{name}",
-                    "Stop it, and try again in 15 s.",
-                )
+                await _wait_for_expiry(session, lease)
         if not leave_running:
             _refuse_placed(await _list(session, kinds.WORKLOAD))
         await _delete_registrations(session, namespace, dry_run)
@@ -56,6 +56,24 @@ async def cleanup(
         for kind in (*_IN_USE_KINDS, *(each.kind for each in JOB_KINDS.values())):
             for obj in await _list(session, kind):
                 await _release(session, kind, obj, shared, dry_run)
+
+
+async def _wait_for_expiry(session: Session, lease: Json) -> None:
+    """A kfleet that was killed, or lost its rights, leaves a Lease that it no longer renews."""
+    from dispatcher.runtime.rivals import is_held
+
+    name = "/".join(key_of(lease))
+    note(f"Waiting to see whether the Lease {name} is still renewed.")
+    # This computer's clock may be behind the cluster's, so the Lease's own duration is the limit.
+    deadline = time.monotonic() + lease["spec"].get("leaseDurationSeconds", 0)
+    while time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
+        current = await session.client.get(kinds.LEASE, *key_of(lease))
+        if current is None or not is_held(current, time.time()):
+            return
+        if current["spec"] != lease["spec"]:
+            cause = f"kfleet still runs here: it renews the Lease {name}"
+            raise CommandError(cause, "Uninstall or stop it first.")
 
 
 def _refuse_placed(workloads: list[Json]) -> None:

@@ -9,7 +9,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 import structlog
@@ -93,7 +93,10 @@ class LeaderElection:
         name: str,
         identity: str,
         timers: ElectionTimers | None = None,
+        owners: Sequence[Json] = (),
     ) -> None:
+        """`owners` become the `ownerReferences` of the Lease, if this replica creates it."""
+        self._owners = list(owners)
         self._client = client
         self._key = (namespace, name)
         self._identity = identity
@@ -174,7 +177,8 @@ class LeaderElection:
         record = self._seen.spec if self._seen else {}
         spec = claim(record, self._identity, self._timers, time.time())
         if lease is None:
-            metadata = {"namespace": self._key[0], "name": self._key[1]}
+            namespace, name = self._key
+            metadata = {"namespace": namespace, "name": name, "ownerReferences": self._owners}
             self._held = await self._client.create(LEASE, {"metadata": metadata, "spec": spec})
         else:
             self._held = await self._swap(lease, spec)

@@ -1,10 +1,14 @@
-"""The name under which a replica holds its Lease."""
+"""The name under which a replica holds its Lease, and the account that owns the Lease."""
 
 import socket
 import uuid
 from hashlib import sha256
 from pathlib import Path
 
+from dispatcher.api.kinds import SELF_REVIEW, SERVICE_ACCOUNT
+from dispatcher.api.objects import Json
+from dispatcher.kube.client import Client
+from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.options import Address
 
 
@@ -20,3 +24,20 @@ def replica_identity(listen: Address) -> str:
     except OSError:
         place = str(uuid.uuid4())
     return f"{socket.gethostname()}_{sha256(place.encode()).hexdigest()[:16]}"
+
+
+async def lease_owners(client: Client, namespace: str) -> list[Json]:
+    """A reference to the process's own service account, if that is in the Lease's namespace.
+
+    Uninstalling deletes the account and its roles before the pods have stopped, so the leader can
+    no longer release its Lease. The garbage collector then deletes the Lease with its owner.
+    """
+    try:
+        user = (await client.create(SELF_REVIEW, {"metadata": {}}))["status"]["userInfo"]
+    except ApiError:
+        # A Lease without an owner works as well, and expires after an uninstall.
+        return []
+    prefix, _, name = user["username"].rpartition(":")
+    if prefix != f"system:serviceaccount:{namespace}" or "uid" not in user:
+        return []
+    return [{"apiVersion": "v1", "kind": SERVICE_ACCOUNT.name, "name": name, "uid": user["uid"]}]

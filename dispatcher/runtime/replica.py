@@ -20,6 +20,7 @@ from dispatcher.runtime import install
 from dispatcher.runtime.collector import short_pauses
 from dispatcher.runtime.errors import FatalError
 from dispatcher.runtime.http import serving
+from dispatcher.runtime.identity import lease_owners
 from dispatcher.runtime.metrics_server import guarded_metrics_app
 from dispatcher.runtime.options import Options, parse_listen
 from dispatcher.runtime.probes import probe_app
@@ -157,7 +158,10 @@ class Replica:
             settings.lease_duration, settings.renew_deadline, settings.retry_period
         )
         namespace = settings.resource_namespace or process.namespace
-        election = LeaderElection(self._client, namespace, self._lease, process.identity, timers)
+        owners = await lease_owners(self._client, namespace)
+        election = LeaderElection(
+            self._client, namespace, self._lease, process.identity, timers, owners
+        )
         return await election.run(self._lead)
 
     async def _lead(self) -> None:

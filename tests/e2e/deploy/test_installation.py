@@ -143,8 +143,9 @@ async def test_version_shows_the_whole_fleet(installed):
             (e["role"], e["version"], e["kubernetes"]) for e in json.loads(answer.stdout)["items"]
         ]
 
-    server = "{}.{}".format(*await installed.cluster.client.version())
-    wanted = [("client", None), ("manager", server), ("worker", server)]
+    wanted = [("client", None)]
+    for role, cluster in (("manager", installed.cluster), ("worker", installed.worker)):
+        wanted.append((role, "{}.{}".format(*await cluster.client.version())))
     await eventually(rows, lambda seen: seen == [(role, __version__, k) for role, k in wanted])
 
 
@@ -242,8 +243,16 @@ async def test_removal_keeps_the_objects_and_leaves_nothing_that_blocks(installe
     await client.patch(kinds.WORKLOAD, *key_of(workload), {"metadata": {"finalizers": finalizers}})
     assert "still runs here" in (await installed.kfleet("cleanup", "--leave-running")).stderr
 
-    await together(installed.manager.stop(), installed.agent.stop())
+    # As in a cluster, the manager loses its rights before it is told to stop.
     await installed.helm("uninstall", "kfleet")
+    lease = partial(client.get, kinds.LEASE, SYSTEM, installed.manager.name)
+    await eventually(lease, lambda found: found is None, timeout=5)
+    await installed.manager.stop()
+    installed.manager.pods[-1].log_file.write_text("")  # Being denied its rights is no fault now.
+    # A killed agent releases nothing, so cleanup has to wait for its Lease to expire.
+    await installed.agent.pods[-1].kill()
+    shorter = {"spec": {"leaseDurationSeconds": 4}}
+    await installed.worker.client.patch(kinds.LEASE, SYSTEM, installed.agent.name, shorter)
     # As a manager that has crashed leaves it.
     spec = {"group": RUN.group, "version": RUN.version}
     spec |= {"groupPriorityMinimum": 100, "versionPriority": 100}
