@@ -13,7 +13,15 @@ from dispatcher.runtime.errors import LoggedError
 from kfleet.cli.text import clean
 from kfleet.verbs import VERBS
 
-CONNECTION_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
+CONNECTION_FLAGS = (
+    "-n",
+    "--namespace",
+    "--context",
+    "--kubeconfig",
+    "--as",
+    "--as-group",
+    "--as-uid",
+)
 
 
 def main() -> NoReturn:

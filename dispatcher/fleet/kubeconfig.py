@@ -23,7 +23,7 @@ from dispatcher.fleet.exec_rules import ExecRule
 MAX_KUBECONFIG = 256 << 10
 SECRET_KEY = "kubeconfig"
 
-_PORTS = {"http": 80, "https": 443}
+_PORTS = {"http": 80, "https": 443, "socks5": 1080}
 _HOST = re.compile(r"[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?|[0-9A-Fa-f:.]+")
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 _CLUSTER_KEYS = ("server", "certificate-authority-data", "tls-server-name", "proxy-url")
@@ -124,7 +124,7 @@ def _origin(url: str) -> tuple[str, str, int] | None:
 
 def _check_cluster(cluster: Json, policy: KubeconfigPolicy) -> None:
     origin = _origin(cluster["server"])
-    if origin is None:
+    if origin is None or origin[0] == "socks5":
         raise _bad("server is not a URL like https://host:port")
     if origin[0] != "https":
         raise _unsafe("server uses plain HTTP; it must be https")
@@ -135,7 +135,7 @@ def _check_cluster(cluster: Json, policy: KubeconfigPolicy) -> None:
     if "proxy-url" in cluster:
         proxy = _origin(cluster["proxy-url"])
         if proxy is None:
-            raise _unsafe("proxy-url is not an http or https URL")
+            raise _unsafe("proxy-url is not an http, https or socks5 URL")
         if proxy not in map(_origin, policy.allowed_proxies):
             raise _unsafe("proxy-url is not allowed: it is not in kfleet.workers.allowedProxies")
     _check_pem(cluster, "certificate-authority-data", b"CERTIFICATE")

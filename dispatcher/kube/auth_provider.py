@@ -1,6 +1,6 @@
-"""The `oidc` and `gcp` providers, which came before exec plugins.
+"""The `gcp` auth provider, which came before exec plugins.
 
-Only they need kubernetes-asyncio. It loads a model of every Kubernetes type, which would double
+Only it needs kubernetes-asyncio. It loads a model of every Kubernetes type, which would double
 the time that a command takes, so this module is imported on first use.
 """
 

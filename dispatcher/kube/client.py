@@ -3,23 +3,20 @@
 import asyncio
 import builtins
 import contextlib
-import random
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextvars import ContextVar
-from functools import partial
 from typing import TypeAlias
 from urllib.parse import quote, urlencode
 
 import aiohttp
 import orjson
-import tenacity
 from prometheus_client import Counter
 
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, key_of
 from dispatcher.kube.errors import ApiError, from_failure, malformed
-from dispatcher.kube.tasks import backoff
+from dispatcher.kube.retries import is_transient, with_retries
 from dispatcher.kube.transport import Transport, read_body, read_chunk
 
 __all__ = ["LOCAL", "ApiError", "Client", "forget_metrics", "may_write", "path_of"]
@@ -38,7 +35,6 @@ may_write: ContextVar[Callable[[], bool] | None] = ContextVar("may_write", defau
 _JSON = "application/json"
 _NO_WARNINGS = {"fieldValidation": "Ignore"}
 """Unknown fields are dropped either way. Finding them, to warn nobody, parses the body again."""
-_MAX_RETRIES = 4
 _NETWORK_FAILURES = (aiohttp.ClientError, OSError)
 _VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 _REQUESTS = Counter(
@@ -85,6 +81,8 @@ class Client:
         """The kubeconfig's default. No request uses it by itself."""
         self.server = transport.server
         self.timeout = REQUEST_TIMEOUT
+        self.waits_when_throttled = False
+        """For commands: honour every Retry-After as kubectl does, even past `timeout`."""
         self.on_denied: Callable[[str, str, str], None] | None = None
         """Hears the verb, the resource and the message whenever a role lacks a right."""
         self._transport = transport
@@ -210,9 +208,8 @@ class Client:
         if body is not None:
             headers["Content-Type"] = content_type
         data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
-        deadline = asyncio.get_running_loop().time() + (timeout or self.timeout)
 
-        async def attempt() -> bytes:
+        async def attempt(deadline: float) -> bytes:
             if method != "GET" and (allowed := may_write.get()) and not allowed():
                 raise ApiError(0, "NotLeading", "this replica no longer leads")
             with _Outcome(self, verb or _VERBS.get(method, method), resource):
@@ -222,13 +219,14 @@ class Client:
                         await self._transport.send(method, target, data, headers)
                     )
 
-        # Nearly every first attempt succeeds, and need not pay for the retry machinery.
-        try:
-            return await attempt()
-        except ApiError as error:
-            if not (retry and _is_transient(method, error)):
-                raise
-            return await _retry(attempt, error, partial(_is_transient, method), deadline)
+        waits = self.waits_when_throttled and timeout is None
+
+        def should_retry(error: ApiError) -> bool:
+            return is_transient(method, error) and (retry or (waits and error.retry_after > 0))
+
+        return await with_retries(
+            attempt, should_retry, timeout or self.timeout, extend_timeout=waits
+        )
 
     @contextlib.asynccontextmanager
     async def stream(
@@ -241,10 +239,19 @@ class Client:
         resource: str = "",
     ) -> AsyncIterator[AsyncIterator[bytes]]:
         """A watch or a log, in chunks. Only opening it has a deadline: the caller sets the rest."""
-        with _Outcome(self, verb, resource):
-            async with asyncio.timeout(self.timeout):
-                headers = {"Accept": f"{accept}, */*"}
-                response = await self._transport.send("GET", _target(path, params), None, headers)
+        target, headers = _target(path, params), {"Accept": f"{accept}, */*"}
+
+        async def attempt(deadline: float) -> aiohttp.ClientResponse:
+            with _Outcome(self, verb, resource):
+                async with asyncio.timeout_at(deadline):
+                    return await self._transport.send("GET", target, None, headers)
+
+        response = await with_retries(
+            attempt,
+            lambda error: self.waits_when_throttled and error.retry_after > 0,
+            self.timeout,
+            extend_timeout=True,
+        )
         try:
             yield _Chunks(response)
         finally:
@@ -328,41 +335,3 @@ async def _unless_absent(request: Awaitable[bytes]) -> Json | None:
         if error.is_absent:
             return None
         raise
-
-
-def _is_transient(method: str, error: BaseException) -> bool:
-    """A write is sent again only if the server says that it did not take it."""
-    if not isinstance(error, ApiError):
-        return False
-    if error.status == 429:
-        return True
-    return method == "GET" and (error.status >= 500 or error.reason == "Unreachable")
-
-
-async def _retry(
-    attempt: Callable[[], Awaitable[bytes]],
-    first: ApiError,
-    is_transient: Callable[[BaseException], bool],
-    deadline: float,
-) -> bytes:
-    failed = [first]
-
-    async def replay_then_attempt() -> bytes:
-        if failed:
-            raise failed.pop()
-        return await attempt()
-
-    remaining = deadline - asyncio.get_running_loop().time()
-    retrying = tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_exception(is_transient),
-        wait=_pause,
-        stop=tenacity.stop_after_attempt(1 + _MAX_RETRIES) | tenacity.stop_before_delay(remaining),
-        reraise=True,
-    )
-    return await retrying(replay_then_attempt)
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    asked = error.retry_after if isinstance(error, ApiError) else 0.0
-    return max(asked, backoff(state.attempt_number, 0.05, 1.0)) * random.uniform(1.0, 1.2)

@@ -6,17 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from dispatcher.api.objects import Json
-from dispatcher.fleet.contexts import (
-    Context,
-    KubeconfigError,
-    current_context,
-    entries,
-    parse_kubeconfig,
-)
+from dispatcher.fleet.contexts import Context, KubeconfigError, current_context, entries
 from dispatcher.kube import credentials
 from dispatcher.kube.client import LOCAL, Client
-from dispatcher.kube.credentials import Credential, ExecPlugin, Source
+from dispatcher.kube.credentials import Credential, ExecPlugin, Source, constant
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.impersonation import impersonation_headers
+from dispatcher.kube.kubeconfig_file import read_kubeconfig
+from dispatcher.kube.oidc import OidcProvider
 from dispatcher.kube.tls import Pem, Tls
 from dispatcher.kube.transport import Endpoint, Transport
 
@@ -27,23 +24,27 @@ _ATTENDED_EXEC_TIMEOUT = 300.0
 _LOCAL_CONNECTIONS = 100
 _WORKER_CONNECTIONS = 512
 """Above the sum of the limits on log streams, so that they never hold up the race."""
-_MAX_FILE = 16 << 20
+_ORIGIN = "kfleet.io/origin"
+"""Added to each loaded user: the file that defines it, and its name there."""
 _SECTIONS = ("cluster", "user", "context")
 _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
-async def connect(kubeconfig: Path | None, context_name: str | None = None) -> Client:
+async def connect(
+    kubeconfig: Path | None, context_name: str | None = None, impersonate: Json | None = None
+) -> Client:
     """With the user's own credentials. None means $KUBECONFIG, ~/.kube/config or the pod's.
 
-    Raises KubeconfigError, whose message is for the user.
+    `impersonate` overrides the `as` keys of the kubeconfig's user. Raises KubeconfigError, whose
+    message is for the user.
     """
-    if not (kubeconfig or _default_paths()):
-        return _connect_in_cluster()
-    config = load_kubeconfig(kubeconfig)
-    context = current_context(
-        config | {"current-context": context_name} if context_name else config
-    )
+    if kubeconfig or _default_paths():
+        chosen = {"current-context": context_name} if context_name else {}
+        context = current_context(load_kubeconfig(kubeconfig) | chosen)
+    else:
+        context = _in_cluster_context()
+    context.user.update(impersonate or {})
     transport = _open(context, _ATTENDED_EXEC_TIMEOUT, attended=True)
     try:
         # A plugin may wait for a login, which takes longer than any request's deadline.
@@ -85,26 +86,15 @@ def _merge(paths: list[Path]) -> Json:
     """As in kubectl, the first file to set something wins."""
     merged: Json = {f"{section}s": [] for section in _SECTIONS}
     for path in paths:
-        config = _read(path)
+        config = read_kubeconfig(path)
         merged["current-context"] = merged.get("current-context") or config.get("current-context")
         for section in _SECTIONS:
             for name, entry in entries(config, section).items():
                 _resolve_paths(entry, path.absolute().parent)
+                if section == "user":
+                    entry = entry | {_ORIGIN: (path.absolute(), name)}
                 merged[f"{section}s"].append({"name": name, section: entry})
     return merged
-
-
-def _read(path: Path) -> Json:
-    try:
-        with path.open("rb") as file:
-            config = parse_kubeconfig(file.read(_MAX_FILE + 1), limit=_MAX_FILE) or {}
-    except OSError as error:
-        raise KubeconfigError(f"cannot read the kubeconfig {path}: {error.strerror}") from None
-    except KubeconfigError as error:
-        raise KubeconfigError(f"{path}: {error}") from None
-    if not isinstance(config, dict):
-        raise KubeconfigError(f"{path} is not a kubeconfig: it is not a YAML mapping")
-    return config
 
 
 def _resolve_paths(entry: Json, folder: Path) -> None:
@@ -116,7 +106,7 @@ def _resolve_paths(entry: Json, folder: Path) -> None:
         plugin["command"] = str(folder / str(plugin["command"]))
 
 
-def _connect_in_cluster() -> Client:
+def _in_cluster_context() -> Context:
     host, port = (os.environ.get(f"KUBERNETES_SERVICE_{part}") for part in ("HOST", "PORT"))
     token, authority, namespace = (
         _SERVICE_ACCOUNT / name for name in ("token", "ca.crt", "namespace")
@@ -126,10 +116,9 @@ def _connect_in_cluster() -> Client:
             "no kubeconfig found: pass --kubeconfig, set KUBECONFIG, or run in a pod"
         )
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-    source = partial(credentials.read_token_file, token)
-    return Client(
-        Transport(Endpoint(server, Tls(authority)), source, _LOCAL_CONNECTIONS),
-        LOCAL,
+    return Context(
+        {"server": server, "certificate-authority": str(authority)},
+        {"tokenFile": str(token)},
         namespace.read_text().strip() if namespace.exists() else "default",
     )
 
@@ -139,8 +128,6 @@ def _has_content(path: Path) -> bool:
 
 
 def _open(context: Context, exec_timeout: float, *, attended: bool) -> Transport:
-    if context.user.get("as"):
-        raise KubeconfigError("the kubeconfig impersonates a user (as), which is not supported")
     connections = _LOCAL_CONNECTIONS if attended else _WORKER_CONNECTIONS
     try:
         return Transport(_endpoint(context), _source(context, exec_timeout, attended), connections)
@@ -160,7 +147,13 @@ def _endpoint(context: Context) -> Endpoint:
         pem(user, "client-key"),
         verify=not cluster.get("insecure-skip-tls-verify"),
     )
-    return Endpoint(server, tls, cluster.get("tls-server-name"), cluster.get("proxy-url"))
+    return Endpoint(
+        server,
+        tls,
+        server_name=cluster.get("tls-server-name"),
+        proxy=cluster.get("proxy-url"),
+        headers=impersonation_headers(user),
+    )
 
 
 def _pem(entry: Json, key: str, *, with_files: bool) -> Pem:
@@ -176,20 +169,23 @@ def _pem(entry: Json, key: str, *, with_files: bool) -> Pem:
 def _source(context: Context, exec_timeout: float, attended: bool) -> Source:
     user = context.user
     if "token" in user:
-        return partial(_constant, Credential(credentials.bearer(user["token"])))
+        return partial(constant, Credential(credentials.bearer(user["token"])))
     if "tokenFile" in user:
         return partial(credentials.read_token_file, Path(user["tokenFile"]))
     if isinstance(user.get("exec"), dict):
         return ExecPlugin(user["exec"], context.cluster, exec_timeout, attended)
     if "auth-provider" in user:
-        return partial(_ask_provider, user)
+        return _provider_source(user)
     if "username" in user and "password" in user:
-        return partial(_constant, Credential(credentials.basic(user["username"], user["password"])))
-    return partial(_constant, Credential())
+        return partial(constant, Credential(credentials.basic(user["username"], user["password"])))
+    return partial(constant, Credential())
 
 
-async def _constant(credential: Credential) -> Credential:
-    return credential
+def _provider_source(user: Json) -> Source:
+    provider = user["auth-provider"]
+    if not isinstance(provider, dict) or provider.get("name") != "oidc":
+        return partial(_ask_provider, user)
+    return OidcProvider(dict(provider.get("config") or {}), *user[_ORIGIN])
 
 
 async def _ask_provider(user: Json) -> Credential:

@@ -98,6 +98,10 @@ def _failed(message: str) -> ApiError:
     return ApiError(0, "Credentials", message)
 
 
+async def constant(credential: Credential) -> Credential:
+    return credential
+
+
 def bearer(token: object) -> str:
     text = token.strip() if isinstance(token, str) else ""
     if not (text and text.isascii() and text.isprintable()):

@@ -56,8 +56,10 @@ def from_failure(error: Exception) -> ApiError:
 
     if isinstance(error, TimeoutError):
         return ApiError(0, "Timeout", "the API server did not answer in time")
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        cause = getattr(error.certificate_error, "verify_message", "it is not trusted")
+    # aiohttp wraps OpenSSL's error in several ways, depending on the kind of proxy.
+    tls_error = error.__cause__ if isinstance(error.__cause__, ssl.SSLError) else error
+    if isinstance(tls_error, ssl.SSLCertVerificationError):
+        cause = getattr(tls_error, "verify_message", "it is not trusted")
         return ApiError(0, "TLS", f"the API server's certificate was refused: {cause}")
     if isinstance(error, aiohttp.ClientHttpProxyError):
         return ApiError(0, "Unreachable", f"the proxy answered HTTP {error.status}")

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from dispatcher.kube.errors import ApiError
 
@@ -26,9 +26,20 @@ class Tls:
     verify: bool = True
 
 
-def context_for(tls: Tls) -> ssl.SSLContext:
+class _Context(ssl.SSLContext):
+    server_name: str | None = None
+
+    def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
+        if self.server_name:
+            options["server_hostname"] = self.server_name
+        return super().wrap_bio(*arguments, **options)
+
+
+def context_for(tls: Tls, server_name: str | None = None) -> ssl.SSLContext:
+    """With `server_name`, every connection expects that name, whatever host it is made to."""
     try:
-        return _system_context() if tls == Tls() else _new_context(tls)
+        is_shared = tls == Tls() and not server_name
+        return _system_context() if is_shared else _new_context(tls, server_name)
     except OSError as error:
         cause = getattr(error, "reason", None) or error.strerror
         raise ApiError(0, "TLS", f"a certificate or key cannot be loaded: {cause}") from None
@@ -37,19 +48,22 @@ def context_for(tls: Tls) -> ssl.SSLContext:
 @functools.cache
 def _system_context() -> ssl.SSLContext:
     """Shared, as each copy of the system's authorities takes about 1 MiB."""
-    return _new_context(Tls())
+    return _new_context(Tls(), None)
 
 
-def _new_context(tls: Tls) -> ssl.SSLContext:
-    if tls.verify:
-        with _as_file(tls.authority) as authority:
-            context = ssl.create_default_context(cafile=authority)
-        # Python 3.13 refuses some cluster authorities that every Go client accepts.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    else:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _new_context(tls: Tls, server_name: str | None) -> ssl.SSLContext:
+    context = _Context(ssl.PROTOCOL_TLS_CLIENT)
+    context.server_name = server_name
+    # Like Go, trust any certificate that is named as an authority, even if it is not a root.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    if not tls.verify:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
+    elif tls.authority is None:
+        context.load_default_certs()
+    else:
+        with _as_file(tls.authority) as authority:
+            context.load_verify_locations(authority)
     with _as_file(tls.certificate) as certificate, _as_file(tls.key) as key:
         if certificate:
             context.load_cert_chain(certificate, key)

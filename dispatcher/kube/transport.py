@@ -1,21 +1,25 @@
 """One cluster's pool of connections, and the credentials that go with each request."""
 
 import asyncio
-import contextlib
-import ipaddress
-import urllib.request
+import os
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import aiohttp
 from yarl import URL
 
 from dispatcher.kube.credentials import Credential, Credentials, Source
 from dispatcher.kube.errors import ApiError, from_answer, malformed
+from dispatcher.kube.proxies import SOCKS_SCHEMES, choose_proxy
+from dispatcher.kube.redirects import follow_redirects
 from dispatcher.kube.tls import Tls, context_for
 from dispatcher.kube.warnings import parse_warnings, warn
 
 MAX_ANSWER = 128 << 20
 _MAX_ERROR = 1 << 20
+# Each warning is a header, and an API server may send more or longer ones than aiohttp expects.
+_MAX_HEADERS = 1024
+_MAX_HEADER_SIZE = 32 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,8 @@ class Endpoint:
     server_name: str | None = None
     """The name in the server's certificate, if it is not the one in the address."""
     proxy: str | None = field(default=None, repr=False)
+    headers: tuple[tuple[str, str], ...] = ()
+    """Sent with every request."""
 
 
 class Transport:
@@ -34,7 +40,11 @@ class Transport:
         self._server_name = endpoint.server_name
         self._connections = connections
         self._tls = endpoint.tls
-        self._proxy = endpoint.proxy or _proxy_from_environment(self.server)
+        self._headers = endpoint.headers
+        proxy = choose_proxy(URL(self.server), endpoint.proxy, os.environ)
+        is_socks = proxy is not None and proxy.scheme in SOCKS_SCHEMES
+        self._socks_proxy = proxy if is_socks else None
+        self._http_proxy = None if is_socks else proxy
         self._session = self._open(self._tls)
         self._retired: aiohttp.ClientSession | None = None
 
@@ -69,29 +79,11 @@ class Transport:
         headers: dict[str, str],
         credential: Credential,
     ) -> aiohttp.ClientResponse:
-        if self._session.closed:
-            raise ApiError(0, "Closed", "the connection to this cluster has been closed")
-        if credential.certificate and credential.certificate != self._tls.certificate:
-            await self._renew_pool(
-                replace(self._tls, certificate=credential.certificate, key=credential.key)
-            )
         if credential.authorization:
             headers = {**headers, "Authorization": credential.authorization}
-        try:
-            response = await self._session.request(
-                method,
-                URL(self.server + target, encoded=True),
-                data=body,
-                headers=headers,
-                allow_redirects=False,
-                proxy=self._proxy,
-                server_hostname=self._server_name,
-            )
-        except asyncio.CancelledError:
-            # Closing a pool cancels the requests that wait for a place in it, not their tasks.
-            if (task := asyncio.current_task()) and not task.cancelling():
-                raise ApiError(0, "Unreachable", "the connection was reset") from None
-            raise
+        url = URL(self.server + target, encoded=True)
+        send = partial(self._request, method, body, headers, credential)
+        response = await follow_redirects(send, url, self._tls)
         for warning in parse_warnings(response.headers.getall("Warning", ())):
             warn(warning)
         if response.status < 300:
@@ -101,6 +93,36 @@ class Transport:
             # A gateway's error page may repeat the request's headers.
             answer = answer.replace(f" {secret}".encode(), b" [hidden]")
         raise from_answer(response.status, answer, response.headers.get("Retry-After", ""))
+
+    async def _request(
+        self,
+        method: str,
+        body: bytes | None,
+        headers: dict[str, str],
+        credential: Credential,
+        url: URL,
+    ) -> aiohttp.ClientResponse:
+        if self._session.closed:
+            raise ApiError(0, "Closed", "the connection to this cluster has been closed")
+        if credential.certificate and credential.certificate != self._tls.certificate:
+            await self._renew_pool(
+                replace(self._tls, certificate=credential.certificate, key=credential.key)
+            )
+        try:
+            return await self._session.request(
+                method,
+                url,
+                data=body,
+                headers=[*headers.items(), *self._headers],
+                allow_redirects=False,
+                proxy=self._http_proxy,
+                server_hostname=self._server_name,
+            )
+        except asyncio.CancelledError:
+            # Closing a pool cancels the requests that wait for a place in it, not their tasks.
+            if (task := asyncio.current_task()) and not task.cancelling():
+                raise ApiError(0, "Unreachable", "the connection was reset") from None
+            raise
 
     async def _renew_pool(self, tls: Tls) -> None:
         """Requests under way finish on the old pool, which is closed at the next renewal."""
@@ -115,11 +137,22 @@ class Transport:
 
     def _open(self, tls: Tls) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=self._connections, ssl=context_for(tls)),
+            connector=self._connector(tls),
             timeout=aiohttp.ClientTimeout(),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "kfleet"},
+            max_headers=_MAX_HEADERS,
+            max_field_size=_MAX_HEADER_SIZE,
         )
+
+    def _connector(self, tls: Tls) -> aiohttp.TCPConnector:
+        if self._socks_proxy is None:
+            return aiohttp.TCPConnector(limit=self._connections, ssl=context_for(tls))
+        from dispatcher.kube.socks import SocksConnector
+
+        # This connector ignores a request's server_hostname, so the context has to carry it.
+        context = context_for(tls, self._server_name)
+        return SocksConnector(self._socks_proxy, context, self._connections)
 
 
 async def read_chunk(response: aiohttp.ClientResponse) -> bytes:
@@ -142,16 +175,3 @@ async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_ANSWER) -
     finally:
         response.release()
     return b"".join(chunks)
-
-
-def _proxy_from_environment(server: str) -> str | None:
-    """HTTPS_PROXY and NO_PROXY, address ranges included, as kubectl reads them."""
-    url = URL(server)
-    host, proxies = url.host or "", urllib.request.getproxies()
-    if host == "localhost" or urllib.request.proxy_bypass(host):
-        return None
-    for exempt in ("127.0.0.0/8", "::1", *proxies.get("no", "").split(",")):
-        with contextlib.suppress(ValueError):
-            if ipaddress.ip_address(host) in ipaddress.ip_network(exempt.strip(), strict=False):
-                return None
-    return proxies.get(url.scheme)

@@ -1,7 +1,7 @@
 """Commands that are suggested to the user.
 
 A suggested command must reach the same job when it is pasted, so it always names the namespace, and
-repeats the --context and --kubeconfig of the command that suggests it.
+repeats the --context, --kubeconfig and --as of the command that suggests it.
 """
 
 import shlex
@@ -11,9 +11,11 @@ from pathlib import Path
 _cluster_flags: ContextVar[tuple[str, ...]] = ContextVar("cluster_flags", default=())
 
 
-def remember_cluster(kubeconfig: Path | None, context: str | None) -> None:
+def remember_cluster(
+    kubeconfig: Path | None, context: str | None, *impersonation: tuple[str, str | None]
+) -> None:
     """Makes later hints in this task, and in the tasks that it starts, name this cluster."""
-    given = (("--kubeconfig", kubeconfig), ("--context", context))
+    given = (("--kubeconfig", kubeconfig), ("--context", context), *impersonation)
     _cluster_flags.set(tuple(str(word) for pair in given if pair[1] for word in pair))
 
 

@@ -38,11 +38,18 @@ Watch = Annotated[bool, typer.Option("--watch", "-w", help="Then print each chan
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Have the cluster check it, but change nothing.")
 ]
+AsUser = Annotated[
+    str | None, typer.Option("--as", metavar="USER", help="Impersonate this user, as in kubectl.")
+]
+AsGroups = Annotated[
+    list[str] | None, typer.Option("--as-group", metavar="GROUP", help="A group of that user.")
+]
+AsUid = Annotated[str | None, typer.Option("--as-uid", metavar="UID", help="That user's UID.")]
 
 
 @dataclass(frozen=True)
 class Connection:
-    """As a verb's parameter, it stands for these three flags."""
+    """As a verb's parameter, it stands for these flags."""
 
     namespace: Annotated[
         str | None,
@@ -58,6 +65,9 @@ class Connection:
             "--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG or ~/.kube/config."
         ),
     ] = None
+    as_user: AsUser = None
+    as_groups: AsGroups = None
+    as_uid: AsUid = None
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Session]:
@@ -66,6 +76,12 @@ class Connection:
                 f'"{self.namespace}" cannot be a namespace',
                 "A namespace's name has only lower-case letters, digits and hyphens.",
             )
-        remember_cluster(self.kubeconfig, self.context)
-        async with open_session(self.kubeconfig, self.context, self.namespace) as session:
+        groups = [("--as-group", group) for group in self.as_groups or ()]
+        as_flags = (("--as", self.as_user), *groups, ("--as-uid", self.as_uid))
+        remember_cluster(self.kubeconfig, self.context, *as_flags)
+        flags = {"as": self.as_user, "as-groups": self.as_groups, "as-uid": self.as_uid}
+        impersonate = {key: value for key, value in flags.items() if value}
+        async with open_session(
+            self.kubeconfig, self.context, self.namespace, impersonate
+        ) as session:
             yield session

@@ -24,6 +24,8 @@ A verb marked "connects" takes these flags, before or after its name:
 | `-n`, `--namespace NAME` | Default: the context's. |
 | `--context NAME` | Default: the current context. |
 | `--kubeconfig FILE` | Default: the files in `$KUBECONFIG`, or `~/.kube/config`. |
+| `--as USER` | Impersonate this user, as in kubectl. |
+| `--as-group GROUP`, `--as-uid UID` | That user's groups (repeat the flag) and UID. |
 """
 
 

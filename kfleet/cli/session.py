@@ -106,7 +106,7 @@ def _print_warning(text: str) -> None:
 
 @asynccontextmanager
 async def open_session(
-    kubeconfig: Path | None, context: str | None, namespace: str | None
+    kubeconfig: Path | None, context: str | None, namespace: str | None, impersonate: Json
 ) -> AsyncIterator[Session]:
     """An ApiError that leaves the block becomes a CommandError that names this server."""
     from dispatcher.kube.connect import KubeconfigError, connect, context_names, load_kubeconfig
@@ -114,10 +114,11 @@ async def open_session(
     try:
         if context and context not in (known := context_names(load_kubeconfig(kubeconfig))):
             raise not_found("context", context, known, otherwise="Check --kubeconfig.")
-        client = await connect(kubeconfig, context)
+        client = await connect(kubeconfig, context, impersonate)
     except KubeconfigError as error:
         next_step = "" if "--kubeconfig" in str(error) else "Check --kubeconfig or KUBECONFIG."
         raise CommandError(str(error), next_step, Exit.UNREACHABLE) from None
+    client.waits_when_throttled = True
     async with client:
         try:
             with handle_warnings(_print_warning):

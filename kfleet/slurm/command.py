@@ -18,6 +18,9 @@ _COMMON = [
     Option("namespace", help="Default: the context's."),
     Option("context", help="Default: the current context."),
     Option("kubeconfig", help="Default: $KUBECONFIG or ~/.kube/config."),
+    Option("as", help="Impersonate this user, as in kubectl."),
+    Option("as-group", help="A group of that user; may be repeated."),
+    Option("as-uid", help="That user's UID."),
     flag("help"),
     flag("version", "V"),
 ]
@@ -58,7 +61,14 @@ def slurm_app(
         import asyncio
 
         kubeconfig = Path(given["kubeconfig"]) if "kubeconfig" in given else None
-        connection = Connection(given.get("namespace"), given.get("context"), kubeconfig)
+        connection = Connection(
+            given.get("namespace"),
+            given.get("context"),
+            kubeconfig,
+            as_user=given.get("as"),
+            as_groups=[each.text for each in settings if each.option.name == "as-group"],
+            as_uid=given.get("as-uid"),
+        )
         if code := asyncio.run(
             run(Invocation(connection, settings, [each.text for each in words]))
         ):

@@ -9,7 +9,7 @@ from dispatcher.api.times import parse_duration
 from kfleet.admin.flags import Name, Offer, Route, Timeout, Worker, Workers, option
 from kfleet.cli.app import command, new_app
 from kfleet.cli.errors import usage_error
-from kfleet.cli.options import Connection, DryRun, Output, Selector, Watch
+from kfleet.cli.options import AsGroups, AsUid, AsUser, Connection, DryRun, Output, Selector, Watch
 
 app = new_app(
     "Add, list, cordon, drain and remove workers.",
@@ -39,6 +39,9 @@ async def add(
     namespace: Annotated[
         str | None, option("--namespace", "NAME", "The manager's own. Default: kueue-system.", "-n")
     ] = None,
+    as_user: AsUser = None,
+    as_groups: AsGroups = None,
+    as_uid: AsUid = None,
     timeout: Timeout = "1m",
     dry_run: DryRun = False,
     output: Output = None,
@@ -56,8 +59,9 @@ async def add(
     if len(set(managers)) > 1:
         raise usage_error("name one context for the worker, and at most one for the manager")
     seconds = values.parsed("--timeout", parse_duration, timeout)
-    request = joining.read_request(name, Connection(None, worker, kubeconfig), route, offer)
-    async with Connection(namespace, next(iter(managers), None), kubeconfig).open() as session:
+    shared = (kubeconfig, as_user, as_groups, as_uid)
+    request = joining.read_request(name, Connection(None, worker, *shared), route, offer)
+    async with Connection(namespace, next(iter(managers), None), *shared).open() as session:
         await joining.add_worker(Changes(session, dry_run=dry_run, output=output), request, seconds)
 
 

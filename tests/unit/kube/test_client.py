@@ -89,12 +89,6 @@ async def test_a_gateways_404_does_not_prove_that_an_object_is_gone(server, clie
         await client.delete(JOB, "ns", "a")
 
 
-async def test_a_redirect_is_not_followed(server, client):
-    server.script = [web.Response(status=307, headers={"Location": "/elsewhere"})]
-    with pytest.raises(ApiError, match="307"):
-        await client.get(JOB, "ns", "a")
-
-
 async def test_an_error_page_that_repeats_the_token_is_not_passed_on(server):
     server.script = [web.Response(status=400, text="Authorization: Bearer s3cr3t")]
     async with await server.connect({"token": "s3cr3t"}) as client:

@@ -81,22 +81,14 @@ async def test_a_pod_uses_its_service_account(tmp_path, monkeypatch, key_pair, m
             await connect(None)
 
 
-@pytest.mark.parametrize(
-    ("name", "settings", "sent"),
-    [
-        ("oidc", {"id-token": "e30.e30.c2ln"}, "Bearer e30.e30.c2ln"),
-        ("gcp", {"access-token": "abc"}, "Bearer abc"),
-    ],
-)
-async def test_an_auth_provider_gives_its_token(server, name, settings, sent):
-    async with await server.connect(
-        {"auth-provider": {"name": name, "config": settings}}
-    ) as client:
-        assert await token_sent(server, client) == sent
+async def test_the_gcp_auth_provider_gives_its_token(server):
+    user = {"auth-provider": {"name": "gcp", "config": {"access-token": "abc"}}}
+    async with await server.connect(user) as client:
+        assert await token_sent(server, client) == "Bearer abc"
 
 
 async def test_a_failing_auth_provider_shows_no_value(server):
-    user = {"auth-provider": {"name": "oidc", "config": {"id-token": "s3cr3t"}}}
+    user = {"auth-provider": {"name": "gcp", "config": {"cmd-args": "s3cr3t"}}}
     async with await server.connect(user) as client:
         with pytest.raises(ApiError, match=r"^the auth-provider failed \(ValueError\)$"):
             await client.version()
