@@ -2,21 +2,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+NODES := $(BIN)/python -m tests.nodes
 # The tests start kfleet hundreds of times, and should not compile it each time.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: generate demo test test-e2e test-offline test-full test-oldest bench chaos lint format
+.PHONY: nodes nodes-shell nodes-down test-nodes
 
 demo: $(READY)
 	$(BIN)/kfleet demo $(ARGS)
 
 # The end-to-end tests spend much of their time waiting, so the others run beside them.
+# Real nodes come afterwards, and have the machine to themselves.
 test: $(READY)
 	@.ci/install-chromium
 ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
 else
-	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-offline
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-offline; \
+	result=$$?; $(NODES) --if-possible test --durations=5 && exit $$result
 endif
 
 test-e2e: $(READY)
@@ -30,6 +34,7 @@ test-full: $(READY)
 	@.ci/install-chromium
 	$(BIN)/python -m pytest -m '' $(ARGS)
 ifndef ARGS
+	$(NODES) --if-possible test -m ''
 	@$(MAKE) --no-print-directory test-oldest
 endif
 
@@ -37,6 +42,19 @@ endif
 test-oldest: $(READY)
 	@.ci/install-chromium
 	KFLEET_TEST_OLDEST=1 $(BIN)/python -m pytest -m '' $(or $(ARGS),tests/e2e)
+
+# A fleet with real kubelets and containers. `test-nodes` uses the one that is up, or starts its own.
+nodes: $(READY)
+	$(NODES) up
+
+nodes-shell: $(READY)
+	@$(NODES) shell $(ARGS)
+
+nodes-down: $(READY)
+	$(NODES) down
+
+test-nodes: $(READY)
+	$(NODES) test $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench $(ARGS)
