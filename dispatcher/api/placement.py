@@ -68,6 +68,14 @@ class Placement:
     """The flavors that the manager had charged, if a worker must have the same."""
     head_start: str = ""
     """The nominated worker that gets its copy first."""
+    rejections: dict[str, str] = field(default_factory=dict)
+    """By worker: why it cannot run this job. These workers are left out until the next round."""
+    rejected_at: float | None = None
+    """When the latest of them was added."""
+    rejected_generation: int = 0
+    """The Workload's generation at that time. An edit begins the next round at once."""
+    retry_round: int = 0
+    """How many times the rejections have been cleared, to try those workers again."""
 
     @property
     def racing_attempt(self) -> int:
@@ -119,6 +127,10 @@ def encode(placement: Placement) -> str:
         "parked": placement.parked,
         "parkedFlavors": placement.parked_flavors,
         "headStart": placement.head_start,
+        "rejections": placement.rejections,
+        "rejectedAt": placement.rejected_at,
+        "rejectedGeneration": placement.rejected_generation,
+        "retryRound": placement.retry_round,
     }
     if winner := placement.winner:
         record |= {
@@ -161,6 +173,10 @@ def _copy(source: Placement) -> Placement:
         source.parked,
         source.parked_flavors.copy(),
         source.head_start,
+        source.rejections.copy(),
+        source.rejected_at,
+        source.rejected_generation,
+        source.retry_round,
     )
 
 
@@ -208,6 +224,10 @@ def _decode(text: str) -> Placement:
             parked=bool(record.get("parked")),
             parked_flavors=[str(name) for name in record.get("parkedFlavors", ())],
             head_start=str(record.get("headStart", "")),
+            rejections={name: str(cause) for name, cause in record.get("rejections", {}).items()},
+            rejected_at=_moment(record, "rejectedAt"),
+            rejected_generation=int(record.get("rejectedGeneration", 0)),
+            retry_round=int(record.get("retryRound", 0)),
         )
     except UnreadablePlacementError:
         raise

@@ -11,14 +11,15 @@ from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
 # We cannot see a worker's namespaces or policies being mended, so we keep asking.
 _LONGEST_COPY_BACKOFF = 30.0
 _BEFORE_WINNING = (NAMESPACE, LOCAL_QUEUE, WORKLOAD)
-_NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
+NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
+"""HTTP statuses that say nothing about the object that was sent."""
 
 
 def judge_refusal(
     view: RaceView, worker: WorkerState, offer: Offer, status: int, message: str, now: float
 ) -> Remember:
     """A failure that says nothing about this job is only noted, and tried again."""
-    if status in _NO_VERDICT:
+    if status in NO_VERDICT:
         note = worker.note(offer.key, offer.run)
         trouble = f"creating the {offer.create.kind.name} failed ({status or 'no answer'})"
         return Remember(worker.name, offer.key, offer.run, replace(note, refusal=trouble))

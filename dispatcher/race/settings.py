@@ -24,6 +24,8 @@ class PlacingSettings:
     preemption_wait: float = 2.0
     preemption_timeout: float = 300.0
     drain_moves_per_minute: float = 30.0
+    start_timeout: float = 300.0
+    """How long a winner may make no progress towards starting a pod before the job leaves it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class RaceSettings:
     worker_lost_timeout: float = 900.0
     backoff_base: float = 1.0
     backoff_max: float = 300.0
+    rejection_backoff_base: float = 60.0
+    rejection_backoff_max: float = 900.0
     keep: KeepSettings = KeepSettings()
     stop_patience: float = 5.0
     answer_patience: float = 1.0

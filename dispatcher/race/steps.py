@@ -69,10 +69,21 @@ class Read(NamedTuple):
     on_manager: bool = False
 
 
+class Listing(NamedTuple):
+    """A list of the objects in one namespace that match the label and field selectors."""
+
+    kind: Kind
+    namespace: str
+    labels: str = ""
+    fields: str = ""
+
+
 @dataclass(slots=True)
 class Found:
     objects: dict[Read, Json | None] = field(default_factory=dict)
     forbidden: list[Read] = field(default_factory=list)
+    lists: dict[Listing, list[Json]] = field(default_factory=dict)
+    """A listing that was forbidden has no entry."""
 
     def get(self, read: Read) -> Json | None:
         return self.objects.get(read)
@@ -85,10 +96,23 @@ class Lookup:
     reads: tuple[Read, ...]
     then: Callable[[Found], list["Step"]] = field(repr=False)
     refused: Callable[[str], list["Step"]] | None = field(default=None, repr=False)
+    listings: tuple[Listing, ...] = ()
+    """Made in this order, after the reads."""
 
     def after_failure(self, status: int, message: str) -> list["Step"]:
         """What to do when one of the steps from `then` has failed."""
         return self.refused(message) if self.refused and status in (400, 403, 413, 422) else []
+
+
+@dataclass(frozen=True, slots=True)
+class DryRun:
+    """Asks what the worker would store, and continues the decision with the answer.
+
+    The answer is None if the worker would refuse the object.
+    """
+
+    create: Create
+    then: Callable[[Json | None], list["Step"]] = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +158,7 @@ class HoldBack:
 
 Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
 Memory: TypeAlias = Remember | Forget | SpendMove | HoldBack
-Step: TypeAlias = Action | Guard | Memory | Offer | Lookup
+Step: TypeAlias = Action | Guard | Memory | Offer | Lookup | DryRun
 
 
 def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:

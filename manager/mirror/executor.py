@@ -10,12 +10,13 @@ from dispatcher.jobs.pods import selector_text
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.race.refusals import judge_clash, judge_refusal
+from dispatcher.race.refusals import NO_VERDICT, judge_clash, judge_refusal
 from dispatcher.race.remote import addressed
 from dispatcher.race.steps import (
     ConfirmCurrent,
     ConfirmGone,
     ConfirmNoPods,
+    DryRun,
     Forget,
     Found,
     HoldBack,
@@ -60,6 +61,8 @@ class RaceController(Controller[Key]):
                 await self._offer(action)
             case Lookup():
                 await self._look_up(key, action)
+            case DryRun():
+                await self._dry_run(key, action)
             case Remember():
                 self._remember(action)
             case Forget() | SpendMove() | HoldBack():
@@ -84,6 +87,14 @@ class RaceController(Controller[Key]):
                 if error.status != 403:
                     raise
                 found.forbidden.append(read)
+        for listing in lookup.listings:
+            try:
+                found.lists[listing] = await self.cluster.client.list(
+                    listing.kind, listing.namespace, labels=listing.labels, fields=listing.fields
+                )
+            except ApiError as error:
+                if error.status != 403:
+                    raise
         try:
             for step in lookup.then(found):
                 await self.perform(key, step)
@@ -91,6 +102,17 @@ class RaceController(Controller[Key]):
             for step in lookup.after_failure(error.status, error.message):
                 await self.perform(key, step)
             raise
+
+    async def _dry_run(self, key: Key, dry_run: DryRun) -> None:
+        create = addressed(dry_run.create, self.cluster.client.name)
+        try:
+            answer = await self.cluster.client.create(create.kind, create.body, dry_run=True)
+        except ApiError as error:
+            if error.status in NO_VERDICT:
+                raise
+            answer = None
+        for step in dry_run.then(answer):
+            await self.perform(key, step)
 
     async def _patch_status(self, patch: Patch) -> None:
         """On a worker, this is how a preemption gate is opened."""

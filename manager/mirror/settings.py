@@ -24,6 +24,8 @@ def race_settings(process: Process) -> RaceSettings:
         worker_lost_timeout=configuration.multi_kueue.worker_lost_timeout,
         backoff_base=own.retry.backoff_base,
         backoff_max=own.retry.backoff_max,
+        rejection_backoff_base=own.retry.rejection_backoff_base,
+        rejection_backoff_max=own.retry.rejection_backoff_max,
         stop_patience=own.stop_patience,
         fence_margin=own.fence_margin,
         mass_loss_fraction=own.mass_loss.fraction,
@@ -47,6 +49,7 @@ def placing_settings(configuration: Configuration) -> PlacingSettings:
         preemption_wait=own.preemption_wait,
         preemption_timeout=own.preemption_timeout,
         drain_moves_per_minute=own.drain_moves_per_minute,
+        start_timeout=own.start_timeout,
     )
 
 

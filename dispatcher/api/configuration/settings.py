@@ -19,11 +19,15 @@ class Workers(Section):
 class Retry(Section):
     backoff_base: PositiveDuration = 1.0
     backoff_max: PositiveDuration = 300.0
+    rejection_backoff_base: PositiveDuration = 60.0
+    rejection_backoff_max: PositiveDuration = 900.0
 
     @model_validator(mode="after")
     def _base_is_within_max(self) -> Self:
         if self.backoff_base > self.backoff_max:
             raise ValueError("backoffBase must not be longer than backoffMax")
+        if self.rejection_backoff_base > self.rejection_backoff_max:
+            raise ValueError("rejectionBackoffBase must not be longer than rejectionBackoffMax")
         return self
 
 
@@ -41,6 +45,7 @@ class Placement(Section):
     preemption_wait: Duration = 2.0
     preemption_timeout: PositiveDuration = 300.0
     drain_moves_per_minute: Annotated[int, Field(gt=0)] = 30
+    start_timeout: PositiveDuration = 300.0
 
     @model_validator(mode="after")
     def _stays_a_race(self) -> Self:

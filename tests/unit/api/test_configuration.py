@@ -127,7 +127,7 @@ def test_every_key_without_an_effect_is_named():
         ("resources: {transformations: [{inptu: a}]}", "resources.transformations.input?"),
         ("waitForPodsReady: {enable: true}", "on whenever it is present"),
         ("queueVisibility: {}", "only config.kueue.x-k8s.io/v1beta1 has it"),
-        ("kfleet: {retry: {zzz: 1}}", "the keys here are backoffBase, backoffMax"),
+        ("kfleet: {massLoss: {zzz: 1}}", "the keys here are fraction, movesPerMinute"),
     ],
 )
 def test_an_unknown_key_is_refused_with_advice(body, advice):

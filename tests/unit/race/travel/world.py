@@ -18,7 +18,7 @@ from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.refusals import judge_refusal
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import RaceSettings
-from dispatcher.race.steps import Forget, Found, Lookup, Offer, Remember
+from dispatcher.race.steps import DryRun, Forget, Found, Lookup, Offer, Remember
 from dispatcher.race.view import BINDING_KINDS, RaceView, WorkerState
 from tests.simulation import manifests
 from tests.simulation.cluster.api_server import ApiServer
@@ -33,6 +33,16 @@ class Site(ApiServer):
     def __init__(self, name):
         super().__init__(name, SimpleNamespace(now=0.0))
         self.unreadable, self.unwritable, self.reads = [], [], []
+        self.listed = {}
+        """By kind: what a live list finds, whatever its selectors."""
+        self.mutate = lambda job: None
+        """Edits a Job that is being created, as a webhook or an older API server does."""
+        self.dry_runs = 0
+
+    def admitted(self, kind, body):
+        if kind is kinds.JOB:
+            self.mutate(body := clone(body))
+        return body
 
     def put(self, kind, name, labels=None, **fields):
         metadata = {"namespace": NAMESPACE, "name": name, "labels": labels or {}}
@@ -171,6 +181,10 @@ class World:
             match step:
                 case Lookup():
                     self._look_up(site, step)
+                case DryRun(create, then):
+                    site.dry_runs += 1
+                    answer = site.admitted(create.kind, create.body)
+                    self.perform(site, then(None if create.kind in site.unwritable else answer))
                 case Offer(create) if create.kind in site.unwritable:
                     worker, cause = (
                         self.view.worker(site.name),
@@ -181,7 +195,7 @@ class World:
                 case Offer(create) | (Create() as create):
                     if create.kind in site.unwritable:
                         raise ApiError(403, "Forbidden", f"may not create {create.kind.plural}")
-                    site.create(create.kind, create.body)
+                    site.create(create.kind, site.admitted(create.kind, create.body))
                 case Patch(kind, namespace, name, patch, subresource):
                     site.patch(kind, namespace, name, patch, subresource=subresource)
                 case Delete(kind, namespace, name, uid):
@@ -198,6 +212,10 @@ class World:
                 found.forbidden.append(read)
             else:
                 found.objects[read] = source.get(read.kind, *read.key)
+        for listing in lookup.listings:
+            site.reads.append(listing)
+            if listing.kind not in site.unreadable:
+                found.lists[listing] = site.listed.get(listing.kind, [])
         if site is self.manager:
             self.refresh()
         try:
