@@ -10,7 +10,7 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Literal, TypeAlias, get_args
 
-from dispatcher.api.names import DNS_SUBDOMAIN
+from dispatcher.api.names import is_object_name
 from dispatcher.api.times import parse_duration
 from dispatcher.api.validation.labels import check_key
 
@@ -22,6 +22,8 @@ Prices: TypeAlias = dict[str, Fraction]
 MAX_PRICES = 64
 MAX_FLAVORS = 16
 MAX_REASON = 256
+MAX_CLASSES = 64
+ANY_CLASS = "*"
 
 _PRICE = re.compile(r"\s*([^=\s]{1,317})\s*=\s*([0-9]{1,12}(?:\.[0-9]{1,12})?)\s*")
 _PRICES_FORM = 'must be prices per hour such as "cpu=0.04,memory=0.005,nvidia.com/gpu=2.50"'
@@ -75,13 +77,31 @@ def parse_prices(text: str) -> Prices:
 
 def parse_flavors(text: str) -> tuple[str, ...]:
     names = [name.strip() for name in text.split(",", MAX_FLAVORS)]
-    named = all(len(name) <= 253 and re.fullmatch(DNS_SUBDOMAIN, name) for name in names)
+    named = all(map(is_object_name, names))
     if len(names) > MAX_FLAVORS or not named:
         raise ValueError(
             f'must name a ResourceFlavor, such as "a100", or up to {MAX_FLAVORS} for different '
             'resources, such as "a100,on-demand"'
         )
     return tuple(sorted(set(names)))
+
+
+def parse_local_queue(text: str) -> str:
+    if not is_object_name(text):
+        raise ValueError('must be the name of a LocalQueue, such as "main"')
+    return text
+
+
+def parse_class_names(text: str) -> tuple[str, ...]:
+    """Priority classes. An empty text lists none."""
+    names = [name.strip() for name in text.split(",", MAX_CLASSES)] if text.strip() else []
+    named = all(name == ANY_CLASS or is_object_name(name) for name in names)
+    if len(names) > MAX_CLASSES or not named:
+        raise ValueError(
+            f'must list up to {MAX_CLASSES} priority classes, such as "low,high", or be '
+            f'"{ANY_CLASS}" for all or "" for none'
+        )
+    return tuple(dict.fromkeys(names))
 
 
 def parse_reason(text: str) -> str:

@@ -56,7 +56,13 @@ CORDON = "kfleet.io/cordon"
 DRAIN = "kfleet.io/drain"
 PRICES = "kfleet.io/prices"
 
+# A team's policy, on its Namespace.
+DEFAULT_QUEUE = "kfleet.io/default-queue"
+ALLOWED_PRIORITY_CLASSES = "kfleet.io/allowed-priority-classes"
+ALLOWED_POD_PRIORITY_CLASSES = "kfleet.io/allowed-pod-priority-classes"
+
 # Set by kfleet, for users to read.
+SUBMITTER = "kfleet.io/submitter"
 ATTEMPT = "kfleet.io/attempt"
 CLUSTER = "kfleet.io/cluster"
 MISSING_PRIORITY_CLASS = "kfleet.io/missing-priority-class"
@@ -90,8 +96,10 @@ CANCELLED = "kfleet.io/cancelled"
 CANCELLED_INDEXES = "kfleet.io/cancelled-indexes"
 DEPENDENCY = "kfleet.io/dependency"
 DEPENDENCY_STATE = "kfleet.io/dependency-state"
+EXPORTS_FROM = "kfleet.io/exports-from"
 HOLD = "kfleet.io/hold"
 JOB_NUMBER = "kfleet.io/job-number"
+SECRET_CHECK = "kfleet.io/secret-check"
 SUBMISSION = "kfleet.io/submission"
 TASK_IDS = "kfleet.io/task-ids"
 

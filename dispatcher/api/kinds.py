@@ -106,6 +106,12 @@ SELF_REVIEW = Kind("authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubj
 ACCESS_REVIEW = Kind(
     "authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews", False
 )
+OWN_ACCESS_REVIEW = Kind(
+    "authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", False
+)
+OWN_USER_REVIEW = Kind(
+    "authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", False
+)
 
 _RBAC_GROUP = "rbac.authorization.k8s.io"
 CLUSTER_ROLE = Kind(_RBAC_GROUP, "v1", "ClusterRole", "clusterroles", False)
