@@ -112,7 +112,6 @@ class JobSet(OperatedKind):
     framework = "jobset.x-k8s.io/jobset"
     kind = JOBSET
     operator = "jobset.sigs.k8s.io/jobset-controller"
-    controls = ("spec",)
     success = "Completed"
     part_label = NAME_LABEL
 

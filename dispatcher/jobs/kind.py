@@ -34,6 +34,8 @@ class JobKind(ABC):
     kind: Kind
     has_crd = False
     """Whether a cluster may lack the kind, or gain it while we run."""
+    controls: tuple[str, ...] = ("spec",)
+    """The path to what holds `suspend`, `managedBy` and `ttlSecondsAfterFinished`."""
     limit_fields: tuple[str, ...] = ()
     """The fields of `run_policy` that say when to give up, which may change while the job runs."""
     part_label = ""

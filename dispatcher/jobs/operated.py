@@ -19,8 +19,6 @@ class OperatedKind(JobKind):
     has_crd = True
     operator: str
     """The `managedBy` that names the kind's own operator."""
-    controls: tuple[str, ...]
-    """The path to what holds `suspend`, `managedBy` and `ttlSecondsAfterFinished`."""
     success: str
     """The condition of a job that has succeeded."""
 

@@ -14,12 +14,13 @@ from typing import Any, Generic
 import structlog
 from prometheus_client import Counter
 
-from dispatcher.api.actions import Action, RecordEvent, Wake
+from dispatcher.api.actions import Action, RecordEvent, Wake, Write
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.lanes import Lanes
 from dispatcher.kube.tasks import Tasks, forever
 from dispatcher.kube.work_queue import K, WorkQueue
+from dispatcher.lifecycle.oversized import make_room
 
 _STALE_CACHE = (404, 409)
 _SUSPICIOUS_FAILURES = 8
@@ -71,13 +72,24 @@ class Controller(Generic[K]):
         elif isinstance(action, RecordEvent):
             self.cluster.record(action)
         else:
-            await self.cluster.execute(action)
+            await self._write(action)
 
     def write_failed(self, key: K, action: Action, error: ApiError) -> None:
         """Logs the failure and backs the key off. A stale cache is routine, unless it persists."""
         self.queue.retry(key, min(error.retry_after, _LONGEST_RETRY_AFTER))
         if error.status not in _STALE_CACHE or self.queue.failures(key) == _SUSPICIOUS_FAILURES:
             self._log.warning("a write failed", key=key, status=error.status, cause=error.message)
+
+    async def _write(self, write: Write) -> None:
+        try:
+            await self.cluster.execute(write)
+        except ApiError as error:
+            for action in make_room(self.cluster.view, write) if error.is_too_large else ():
+                if isinstance(action, RecordEvent):
+                    self.cluster.record(action)
+                elif not isinstance(action, Wake):
+                    await self.cluster.execute(action)
+            raise
 
     async def _work(self) -> None:
         while True:

@@ -25,6 +25,12 @@ class ApiError(Exception):
         """An API server said so. A 404 page from something in between proves nothing."""
         return self.status == 404 and self.reason == "NotFound"
 
+    @property
+    def is_too_large(self) -> bool:
+        """The API server passes etcd's refusal on as an internal error."""
+        causes = ("request is too large", "message larger than max")
+        return self.status == 413 or (self.status == 500 and any(c in self.message for c in causes))
+
 
 def from_status(status: Json, code: int = 500, retry_after: float = 0.0) -> ApiError:
     """From a Status object, whose own code counts if it has one."""

@@ -7,8 +7,10 @@ from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, l
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_active, is_admitted, is_evicted
 from dispatcher.lifecycle import priority, run, workloads
-from dispatcher.lifecycle.edits import confirm, untracked
+from dispatcher.lifecycle.edits import confirm, set_annotation, untracked
+from dispatcher.lifecycle.job_edits import is_edited, spec_hash
 from dispatcher.lifecycle.matching import mismatch, tolerations_differ
+from dispatcher.lifecycle.oversized import TOO_LARGE, why_too_large
 from dispatcher.lifecycle.pods_ready import note_readiness
 from dispatcher.lifecycle.requeue import holds_quota
 from dispatcher.lifecycle.run import QueuedJob
@@ -31,7 +33,10 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
         return queued.update_status(edited)
     if (restoring := run.restore(queued)) or held:
         return restoring
+    if too_large := why_too_large(job_kind, job):
+        return [queued.event(TOO_LARGE, f"The job is not queued: {too_large}", warning=True)]
     workload = workloads.new_workload(job_kind, job, dispatched=queued.dispatched)
+    _record_spec(queued, workload)
     workloads.copy_labels(job, workload, settings.label_keys_to_copy)
     workloads.copy_provisioning_parameters(job, workload)
     priority.follow_job_priority(view, job, workload)
@@ -62,6 +67,8 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
     difference = mismatch(job_kind, job, workload, placement=queued.suspended)
     if workloads.queue_name(job) != workload["spec"].get("queueName", ""):
         difference = "the queue"
+    elif not difference and queued.suspended and is_edited(job_kind, job, workload):
+        difference = "its spec"
     if not difference:
         return None
     if holds_quota(workload):
@@ -69,9 +76,17 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
         return [confirm(job_kind.kind, job), delete(WORKLOAD, workload), replaced]
     if queued.may_have_pods(workload):
         return run.suspend(queued, "The job is not admitted")
+    if why_too_large(job_kind, job):
+        return [confirm(job_kind.kind, job), delete(WORKLOAD, workload)]
     edited = clone(workload)
     workloads.describe(job_kind, job, edited)
+    _record_spec(queued, edited)
     return run.restore(queued) or update(WORKLOAD, workload, edited)
+
+
+def _record_spec(queued: QueuedJob, workload: Json) -> None:
+    if queued.dispatched:
+        set_annotation(workload, keys.JOB_SPEC, spec_hash(queued.job_kind, queued.job))
 
 
 def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:

@@ -10,6 +10,7 @@ from dispatcher.jobs.kind import JobKind
 from dispatcher.kube.cluster import Cluster
 from dispatcher.lifecycle import submission
 from dispatcher.lifecycle.holds import holds_beside_kueue
+from dispatcher.lifecycle.oversized import why_too_large
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.workloads import queue_name
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
@@ -105,6 +106,8 @@ class _Reviewer:
             self.job_kind.set_suspended(job, True)
         else:
             _refuse(submission.key_problems(job) + holds_beside_kueue(job))
+        if not self.job_kind.problems(job) and (too_large := why_too_large(self.job_kind, job)):
+            raise Refusal(too_large)
         await self._route(review)
 
     def _warn_of_kueue_keys(self, review: Review) -> None:

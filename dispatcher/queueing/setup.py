@@ -2,6 +2,7 @@
 
 from dispatcher.queueing import (
     admission_loop,
+    edit_webhook,
     forgery_webhooks,
     job_controller,
     job_webhook,
@@ -19,6 +20,7 @@ def setup(process: Process) -> None:
     object_webhooks.setup(process)
     key_webhooks.setup(process)
     job_webhook.setup(process)
+    edit_webhook.setup(process)
     forgery_webhooks.setup(process)
     untracking_webhook.setup(process)
     job_controller.setup(process)

@@ -16,6 +16,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import Winner
+from dispatcher.api.size import MAX_STORED_BYTES, stored_size
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.edits import remove_finalizer
@@ -54,7 +55,8 @@ def stop_winner(
         return remove(worker, dispatch.key, dispatch.run, remote)
     if remote.has_result:
         return []  # It ended before it could be stopped, and the manager takes the result.
-    if copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy):
+    may_start = copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy)
+    if copy and may_start and (_has_room(copy) or now < since + view.settings.stop_patience):
         return _deactivate(copy)
     suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
     if (suspended or ending) and job_kind.has_pods(job):
@@ -69,6 +71,11 @@ def stop_winner(
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
+
+
+def _has_room(copy: Json) -> bool:
+    """A stop must not wait for a write that etcd may refuse as too large."""
+    return stored_size(copy) <= MAX_STORED_BYTES
 
 
 def _deactivate(copy: Json) -> list[Step]:
@@ -142,7 +149,7 @@ def _hold_quota(copy: Json) -> list[Step]:
     # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
     if owner is None or owner.get("blockOwnerDeletion") or not has_quota(copy):
         return []
-    if is_deleting(copy) or keys.IN_USE_FINALIZER in finalizers_of(copy):
+    if is_deleting(copy) or keys.IN_USE_FINALIZER in finalizers_of(copy) or not _has_room(copy):
         return []
     held = clone(copy)
     held["metadata"]["finalizers"] = [*finalizers_of(copy), keys.IN_USE_FINALIZER]

@@ -39,36 +39,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -418,25 +420,28 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
+        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -474,25 +479,28 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
+        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -530,25 +538,28 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
+        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -586,25 +597,28 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
+        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -642,25 +656,28 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
+        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -701,6 +718,55 @@ webhooks:
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
         'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
         != object.metadata.?annotations[?key]))
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  entry:
+    name: edits-of-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/edits-of-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!(object.spec == oldObject.spec && object.metadata.?annotations[?''kfleet.io/service'']
+        == oldObject.metadata.?annotations[?''kfleet.io/service''])'
+    - name: condition-2
+      expression: object.spec.?suspend == oldObject.spec.?suspend
+    - name: condition-3
+      expression: object.metadata.?annotations[?'kfleet.io/added-at-start'] == oldObject.metadata.?annotations[?'kfleet.io/added-at-start']
+        && object.metadata.?annotations[?'kfleet.io/attempt'] == oldObject.metadata.?annotations[?'kfleet.io/attempt']
+        && object.metadata.?annotations[?'kfleet.io/cluster'] == oldObject.metadata.?annotations[?'kfleet.io/cluster']
+        && object.metadata.?annotations[?'kfleet.io/limits'] == oldObject.metadata.?annotations[?'kfleet.io/limits']
+        && object.metadata.?annotations[?'kfleet.io/stopped-run'] == oldObject.metadata.?annotations[?'kfleet.io/stopped-run']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -782,36 +848,86 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: jobset.x-k8s.io/jobset
+  managedNamespacesOnly: false
+  entry:
+    name: edits-of-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/edits-of-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!(object.spec == oldObject.spec && object.metadata.?annotations == oldObject.metadata.?annotations)'
+    - name: condition-2
+      expression: object.spec.?suspend == oldObject.spec.?suspend
+    - name: condition-3
+      expression: object.metadata.?annotations[?'kfleet.io/added-at-start'] == oldObject.metadata.?annotations[?'kfleet.io/added-at-start']
+        && object.metadata.?annotations[?'kfleet.io/attempt'] == oldObject.metadata.?annotations[?'kfleet.io/attempt']
+        && object.metadata.?annotations[?'kfleet.io/cluster'] == oldObject.metadata.?annotations[?'kfleet.io/cluster']
+        && object.metadata.?annotations[?'kfleet.io/limits'] == oldObject.metadata.?annotations[?'kfleet.io/limits']
+        && object.metadata.?annotations[?'kfleet.io/stopped-run'] == oldObject.metadata.?annotations[?'kfleet.io/stopped-run']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -893,36 +1009,86 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: kubeflow.org/pytorchjob
+  managedNamespacesOnly: false
+  entry:
+    name: edits-of-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/edits-of-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!(object.spec == oldObject.spec && object.metadata.?annotations == oldObject.metadata.?annotations)'
+    - name: condition-2
+      expression: object.spec.?runPolicy.?suspend == oldObject.spec.?runPolicy.?suspend
+    - name: condition-3
+      expression: object.metadata.?annotations[?'kfleet.io/added-at-start'] == oldObject.metadata.?annotations[?'kfleet.io/added-at-start']
+        && object.metadata.?annotations[?'kfleet.io/attempt'] == oldObject.metadata.?annotations[?'kfleet.io/attempt']
+        && object.metadata.?annotations[?'kfleet.io/cluster'] == oldObject.metadata.?annotations[?'kfleet.io/cluster']
+        && object.metadata.?annotations[?'kfleet.io/limits'] == oldObject.metadata.?annotations[?'kfleet.io/limits']
+        && object.metadata.?annotations[?'kfleet.io/stopped-run'] == oldObject.metadata.?annotations[?'kfleet.io/stopped-run']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1222,36 +1388,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1290,36 +1458,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1358,36 +1528,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1427,36 +1599,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1499,36 +1673,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1571,36 +1747,38 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/attempt', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-        'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/stopped-run', 'kfleet.io/submission',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+        'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
+        'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)

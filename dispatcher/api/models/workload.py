@@ -30,6 +30,8 @@ _SCHEMALESS = WithJsonSchema(
         "x-kubernetes-map-type": "atomic",
     }
 )
+# A Workload that is too large to be evicted is deactivated and cut down in one write.
+_IS_TRIMMED = "has(self.spec.active) && !self.spec.active"
 _NO_QUOTA = "!has(oldSelf.status) || !has(oldSelf.status.admission)"
 
 
@@ -115,7 +117,7 @@ class Workload(Resource):
     )
     rules = (
         rule(
-            f"{_NO_QUOTA} || self.spec.podSets == oldSelf.spec.podSets "
+            f"{_NO_QUOTA} || ({_IS_TRIMMED} || self.spec.podSets == oldSelf.spec.podSets) "
             f"&& {unchanged('spec.queueName')}",
             "podSets and queueName are immutable while quota is reserved",
             "spec",

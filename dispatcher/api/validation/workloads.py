@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import Json
+from dispatcher.api.size import size_problem, stored_size
 from dispatcher.api.topology_request import SLICE_AND_GROUP_FIELDS, UNSUPPORTED
 from dispatcher.api.validation.findings import Finding, Findings, ignored
 from dispatcher.api.validation.labels import check_key, check_labels
@@ -19,6 +20,8 @@ class _ShapeError(Exception):
 
 def check_workload(workload: Json) -> Findings:
     spec = workload["spec"]
+    if too_large := size_problem("the Workload", stored_size(workload)):
+        yield Finding("spec", too_large)
     pod_sets = spec.get("podSets") or ()
     for index, pod_set in enumerate(pod_sets):
         yield from _check_pod_set(pod_set, f"spec.podSets[{index}]")

@@ -572,9 +572,9 @@ spec:
         x-kubernetes-validations:
         - fieldPath: .spec
           message: podSets and queueName are immutable while quota is reserved
-          rule: '!has(oldSelf.status) || !has(oldSelf.status.admission) || self.spec.podSets == oldSelf.spec.podSets
-            && (has(self.spec.queueName) ? has(oldSelf.spec.queueName) && self.spec.queueName == oldSelf.spec.queueName
-            : !has(oldSelf.spec.queueName))'
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.admission) || (has(self.spec.active) && !self.spec.active
+            || self.spec.podSets == oldSelf.spec.podSets) && (has(self.spec.queueName) ? has(oldSelf.spec.queueName)
+            && self.spec.queueName == oldSelf.spec.queueName : !has(oldSelf.spec.queueName))'
     additionalPrinterColumns:
     - name: Queue
       type: string
@@ -1044,9 +1044,9 @@ spec:
         x-kubernetes-validations:
         - fieldPath: .spec
           message: podSets and queueName are immutable while quota is reserved
-          rule: '!has(oldSelf.status) || !has(oldSelf.status.admission) || self.spec.podSets == oldSelf.spec.podSets
-            && (has(self.spec.queueName) ? has(oldSelf.spec.queueName) && self.spec.queueName == oldSelf.spec.queueName
-            : !has(oldSelf.spec.queueName))'
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.admission) || (has(self.spec.active) && !self.spec.active
+            || self.spec.podSets == oldSelf.spec.podSets) && (has(self.spec.queueName) ? has(oldSelf.spec.queueName)
+            && self.spec.queueName == oldSelf.spec.queueName : !has(oldSelf.spec.queueName))'
     additionalPrinterColumns:
     - name: Queue
       type: string
