@@ -145,7 +145,7 @@ def _decide(
     if not workloads.is_controlled_by(workload, job):
         if is_deleting(workload) or is_finished(workload):
             return run.suspend(queued, "The job's prebuilt Workload has ended")
-        return upkeep.claim(queued, workload)
+        return upkeep.claim(view, queued, workload)
     if is_deleting(workload):
         return _let_go(queued, workload)
     if held:

@@ -1,15 +1,21 @@
 """Whether a Workload still describes its job."""
 
+from collections.abc import Callable
 from typing import Any
 
+from dispatcher.admission.objects.charges import requested_per_pod
+from dispatcher.admission.objects.pod_cost import pod_requests
+from dispatcher.admission.objects.read_workloads import MALFORMED
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, annotations_of, labels_of
+from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
 from dispatcher.api.quantity import QuantityError, parse_quantity
+from dispatcher.api.store import ClusterView
 from dispatcher.api.topology_request import topology_annotations
 from dispatcher.jobs.kind import JobKind
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted, needed_counts
 
 MAX_EXECUTION_LIMIT = 2**31 - 1
+_CONTAINER_FIELDS = ("containers", "initContainers", "resources")
 _PLACEMENT_FIELDS = (
     "affinity",
     "nodeSelector",
@@ -27,10 +33,18 @@ def max_execution_seconds(job: Json) -> int | None:
     return None
 
 
-def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = False) -> str:
+def mismatch(
+    job_kind: JobKind,
+    job: Json,
+    workload: Json,
+    *,
+    placement: bool = False,
+    rewritable: bool = False,
+) -> str:
     """Names the first thing that differs, or is empty. Holds both before and after the start.
 
-    With `placement`, the fields that choose the pods' nodes count too.
+    With `placement`, the fields that choose the pods' nodes count too. With `rewritable`, the
+    containers may differ, as after a mutating webhook, provided that the pods request the same.
     """
     if max_execution_seconds(job) != workload["spec"].get("maximumExecutionTimeSeconds"):
         return "the maximum execution time"
@@ -41,12 +55,7 @@ def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = 
     if [each["name"] for each in submitted] != [each["name"] for each in queued]:
         return "the list of pod sets"
     granted = {} if job_kind.is_suspended(job) else admitted_counts(workload)
-    fields = (
-        "containers",
-        "initContainers",
-        "resources",
-        *(_PLACEMENT_FIELDS if placement else ()),
-    )
+    fields = (*_CONTAINER_FIELDS, *(_PLACEMENT_FIELDS if placement else ()))
     for now, ours, theirs in zip(present, submitted, queued, strict=True):
         name = ours["name"]
         same_size = all(ours.get(size) == theirs.get(size) for size in ("count", "minCount"))
@@ -57,6 +66,8 @@ def mismatch(job_kind: JobKind, job: Json, workload: Json, *, placement: bool = 
             return f"the size of pod set {name}"
         for field in fields:
             if not same_meaning(_pod_spec(ours).get(field), _pod_spec(theirs).get(field)):
+                if rewritable and field in _CONTAINER_FIELDS and _agree(_requests, ours, theirs):
+                    continue
                 return f"{field} of pod set {name}"
         if placement and topology_annotations(ours["template"]) != topology_annotations(
             theirs["template"]
@@ -71,6 +82,30 @@ def tolerations_differ(job_kind: JobKind, job: Json, workload: Json) -> bool:
         same_meaning(_pod_spec(ours).get("tolerations"), _pod_spec(theirs).get("tolerations"))
         for ours, theirs in pairs
     )
+
+
+def charge_differs(view: ClusterView, job_kind: JobKind, job: Json, workload: Json) -> bool:
+    """A webhook can raise the charge with no request of its own, as by adding a RuntimeClass."""
+
+    def charged(pod_set: Json) -> object:
+        return requested_per_pod(view, key_of(job)[0], pod_set)
+
+    pairs = zip(job_kind.pod_sets(job), workload["spec"]["podSets"], strict=False)
+    return not all(
+        _pod_spec(ours) == _pod_spec(theirs) or _agree(charged, ours, theirs)
+        for ours, theirs in pairs
+    )
+
+
+def _requests(pod_set: Json) -> object:
+    return pod_requests(_pod_spec(pod_set))
+
+
+def _agree(measure: Callable[[Json], object], ours: Json, theirs: Json) -> bool:
+    try:
+        return measure(ours) == measure(theirs)
+    except MALFORMED:
+        return False
 
 
 def _pod_spec(pod_set: Json) -> Json:

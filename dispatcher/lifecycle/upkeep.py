@@ -9,7 +9,7 @@ from dispatcher.api.workloads import is_active, is_admitted, is_evicted
 from dispatcher.lifecycle import priority, run, workloads
 from dispatcher.lifecycle.edits import confirm, set_annotation, untracked
 from dispatcher.lifecycle.job_edits import is_edited, spec_hash
-from dispatcher.lifecycle.matching import mismatch, tolerations_differ
+from dispatcher.lifecycle.matching import charge_differs, mismatch, tolerations_differ
 from dispatcher.lifecycle.oversized import TOO_LARGE, why_too_large
 from dispatcher.lifecycle.pods_ready import note_readiness
 from dispatcher.lifecycle.requeue import holds_quota
@@ -18,6 +18,8 @@ from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.templates import admitted_counts, as_submitted, reclaimed_counts
 
 OUT_OF_SYNC = "OutOfSync"
+
+_DIFFERS = "The job differs from its prebuilt Workload in"
 
 
 def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bool) -> list[Action]:
@@ -43,7 +45,7 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
     return [Create(WORKLOAD, workload)]
 
 
-def claim(queued: QueuedJob, workload: Json) -> list[Action]:
+def claim(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     """Makes the job the owner of its prebuilt Workload. The start waits for a later decision."""
     if not queued.suspended:
         return run.suspend(queued, "The job has not claimed its prebuilt Workload")
@@ -53,8 +55,11 @@ def claim(queued: QueuedJob, workload: Json) -> list[Action]:
         return []
     if refusing := _refuse_prebuilt(queued, workload):
         return refusing
+    job_kind, job = queued.job_kind, queued.job
+    if workloads.runs_once(workload) and charge_differs(view, job_kind, job, workload):
+        return run.fail(queued, workload, OUT_OF_SYNC, f"{_DIFFERS} what its pods are charged")
     edited = clone(workload)
-    workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=queued.dispatched)
+    workloads.take_ownership(job_kind, job, edited, dispatched=queued.dispatched)
     claiming = update(WORKLOAD, workload, edited)
     return untracked(claiming) if workloads.runs_once(workload) else claiming
 
@@ -130,11 +135,11 @@ def follow_pods(settings: Settings, queued: QueuedJob, workload: Json) -> list[A
 
 def _refuse_prebuilt(queued: QueuedJob, workload: Json) -> list[Action] | None:
     job_kind, job = queued.job_kind, queued.job
-    difference = mismatch(job_kind, job, workload)
+    # This cluster's own webhooks may have rewritten a job that a kfleet manager sent.
+    difference = mismatch(job_kind, job, workload, rewritable=workloads.runs_once(workload))
     untouched = not is_admitted(workload) and keys.ADDED_AT_START not in annotations_of(job)
     if not difference and untouched and tolerations_differ(job_kind, job, workload):
         difference = "its tolerations"
     if not difference:
         return None
-    message = f"The job differs from its prebuilt Workload in {difference}"
-    return run.fail(queued, workload, OUT_OF_SYNC, message)
+    return run.fail(queued, workload, OUT_OF_SYNC, f"{_DIFFERS} {difference}")

@@ -14,7 +14,7 @@ def charge_per_pod(
     view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
 ) -> dict[str, int]:
     """Raises RequestError for a pod that could never run, or could not be counted."""
-    requests = _requested(view, namespace, pod_set)
+    requests = requested_per_pod(view, namespace, pod_set)
     counted = {
         name: value
         for name, value in requests.items()
@@ -33,7 +33,9 @@ def node_requests(
     """What the scheduler counts for one pod; None if that is the same as its charge."""
     if not settings.excluded_prefixes and not settings.transformations:
         return None
-    return {name: to_amount(name, n) for name, n in _requested(view, namespace, pod_set).items()}
+    return {
+        name: to_amount(name, n) for name, n in requested_per_pod(view, namespace, pod_set).items()
+    }
 
 
 def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
@@ -50,7 +52,8 @@ def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
     return add(kept, {name: max(value, Fraction(0)) for name, value in made.items()})
 
 
-def _requested(view: ClusterView, namespace: str, pod_set: Json) -> Quantities:
+def requested_per_pod(view: ClusterView, namespace: str, pod_set: Json) -> Quantities:
+    """With the defaults of this cluster's LimitRanges, and its RuntimeClass's overhead."""
     spec = pod_set["template"].get("spec") or {}
     return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
 

@@ -130,12 +130,12 @@ async def test_ours_only_a_workers_own_job_of_the_same_name_is_untouched(
     assert theirs.outcome == "running"
 
 
-IMAGE = {"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "mirror/box"}
+PODS = {"op": "replace", "path": "/spec/parallelism", "value": 0}
 
 
 @pytest.mark.parametrize(
     ("policy", "cause"),
-    [({"patch": [IMAGE]}, "OutOfSync"), ({"refusal": "no busybox here"}, "no busybox here")],
+    [({"patch": [PODS]}, "OutOfSync"), ({"refusal": "no busybox here"}, "no busybox here")],
     ids=["edits", "refuses"],
 )
 async def test_a_worker_whose_policy_spoils_the_job_is_named_and_passed_over(
