@@ -37,6 +37,8 @@ COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 HOSTNAME = "kubernetes.io/hostname"
 
 # Set by users and administrators.
+ON_DISRUPTION = "kfleet.io/on-disruption"
+RESTART_POD, RESTART_JOB = "restart-pod", "restart-job"
 ON_MOVE = "kfleet.io/on-move"
 ON_WORKER_LOSS = "kfleet.io/on-worker-loss"
 RELEASE = "kfleet.io/release"
@@ -105,6 +107,7 @@ TASK_IDS = "kfleet.io/task-ids"
 
 # What the life cycle remembers, on a job and on its Workload.
 ADDED_AT_START = "kfleet.io/added-at-start"
+DELETED_PODS = "kfleet.io/deleted-pods"
 FITS_A_WORKER = "kfleet.io/fits-a-worker"
 JOB_SPEC = "kfleet.io/job-spec"
 POD_SELECTOR = "kfleet.io/pod-selector"

@@ -46,7 +46,7 @@ class Cluster:
                 store,
                 labels=labels,
                 namespace=namespace,
-                name=name,
+                fields=f"metadata.name={name}" if name else "",
                 optional=optional,
                 metadata_only=metadata_only,
             )

@@ -46,7 +46,7 @@ class Informer:
         *,
         labels: str = "",
         namespace: str = "",
-        name: str = "",
+        fields: str = "",
         optional: bool = False,
         metadata_only: bool = False,
     ) -> None:
@@ -61,7 +61,7 @@ class Informer:
         self.problem: ApiError | None = None
         """Why it is not: 404 if the kind is not installed, 403 if it is forbidden."""
         self._client = client
-        self._fields = f"metadata.name={name}" if name else ""
+        self._fields = fields
         self._log = structlog.get_logger(cluster=client.name, kind=kind.name)
         self._state_handlers: list[Callable[[], None]] = []
         self._restart = asyncio.Event()

@@ -10,6 +10,8 @@ from kfleet.jobs.summary import Summary
 Trouble = tuple[str, str]
 """What is wrong, and what would help."""
 
+MORE_MEMORY = "Submit it again with more --memory."
+
 _MAX_TROUBLES = 8
 _CANNOT_PULL = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _ON_ITS_WAY = ("", "ContainerCreating", "PodInitializing")
@@ -56,7 +58,7 @@ def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | No
         if failure.get("reason") == "OOMKilled":
             limit = f" ({container['memoryLimit']})" if "memoryLimit" in container else ""
             what = f"was killed for using more memory than container {name} may{limit}{times}"
-            return what, "Submit it again with more --memory."
+            return what, MORE_MEMORY
         said = f": {failure['message']}" if "message" in failure else ""
         choice = ("-c", name) if name != pod["defaultContainer"] else ()
         what = f"exited with code {failure['exitCode']} in container {name}{times}{said}"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from dispatcher.api.deleted_pods import DeletedPod, parse_deleted_pod, read_deleted_pods
 from dispatcher.api.kinds import EVENT, POD
 from dispatcher.api.objects import Json, Key, key_of, uid_of
 from dispatcher.api.runs import (
@@ -48,13 +49,17 @@ class Run:
     omitted: int = 0
     kept: bool = False
     """The pods are gone: this is what the manager kept of them."""
+    deleted: list[DeletedPod] = field(default_factory=list)
+    """A few pods that failed or were disrupted, and have been deleted."""
 
     @property
     def exit_code(self) -> int | None:
         """That of the pod which failed last."""
         newest_first = sorted(self.pods, key=lambda pod: pod["created"], reverse=True)
         failures = (failure_of(each) for pod in newest_first for each in pod["containers"])
-        return next((int(each["exitCode"]) for each in failures if each), None)
+        codes = [int(each["exitCode"]) for each in failures if each]
+        codes += [pod.code for pod in reversed(self.deleted) if pod.code]
+        return next(iter(codes), None)
 
 
 class Runs:
@@ -68,9 +73,16 @@ class Runs:
                 label = index_label(job.job_kind, job.job)
                 pods = [summarize_pod(pod, label) for pod in await self._local_pods(job)]
                 pods = [pod for pod in pods if index in (None, pod["index"])]
-                return Run(pods=most_telling(pods, MAX_PODS), omitted=max(0, len(pods) - MAX_PODS))
+                return Run(
+                    pods=most_telling(pods, MAX_PODS),
+                    omitted=max(0, len(pods) - MAX_PODS),
+                    deleted=read_deleted_pods(job.job),
+                )
             run = await self._ask(job, "", attempt, index="" if index is None else str(index))
-        return Run(run["attempt"], run["worker"], run["pods"], run["omittedPods"], run["kept"])
+        deleted = list(map(parse_deleted_pod, run.get("deletedPods", ())))
+        return Run(
+            run["attempt"], run["worker"], run["pods"], run["omittedPods"], run["kept"], deleted
+        )
 
     async def events(self, job: Summary, attempt: int = 0) -> list[Json]:
         """Of the job and its pods where they run; see `summarize_event`."""

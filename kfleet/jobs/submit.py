@@ -17,6 +17,7 @@ from kfleet.cli.output import qualified_name, report
 from kfleet.cli.session import Session
 from kfleet.cli.text import note, write_output
 from kfleet.jobs.build import apply_flags, build_job
+from kfleet.jobs.disruption import restart_disrupted_pods
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.jobs.logs import LogChoice, LogReader
 from kfleet.jobs.manifest import Document, parse_manifest, read_file
@@ -49,7 +50,7 @@ def jobs_among(documents: Sequence[Document]) -> list[Document]:
 
 
 async def prepare(session: Session, documents: Sequence[Document], flags: QueueFlags) -> None:
-    """Gives each its namespace, and each job the flags and a queue that exists."""
+    """Gives each its namespace, and each job the flags, the defaults and a queue that exists."""
     if flags.name and len(jobs_among(documents)) > 1:
         raise usage_error("--name is for one job, and there are several")
     names = _Names(session)
@@ -64,6 +65,8 @@ async def prepare(session: Session, documents: Sequence[Document], flags: QueueF
         if job_kind := kind_of_owner(document.body):
             try:
                 apply_flags(job_kind, document.body, flags)
+                if job_kind.kind is JOB:
+                    restart_disrupted_pods(document.body)
             except (KeyError, TypeError):
                 raise usage_error(f"{document.where()}the job has no pod template") from None
             await _check_names(names, document.body, namespace)

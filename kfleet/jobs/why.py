@@ -15,6 +15,7 @@ from kfleet.cli.errors import suggest
 from kfleet.cli.hints import hint, slurm_hint
 from kfleet.cli.text import format_age
 from kfleet.jobs.advice import advice_for
+from kfleet.jobs.deleted_pods import deleted_pod_trouble
 from kfleet.jobs.pod_trouble import pod_trouble
 from kfleet.jobs.runs import Run
 from kfleet.jobs.summary import State, Summary
@@ -226,7 +227,7 @@ def _ended(evidence: Evidence, now: float) -> Answer:
     if outcome and outcome.message:
         answer.details.append(_sentence(outcome.message))
         answer.advice += advice_for(outcome.message, job)
-    if run is not None and not run.pods:
+    if run is not None and not (run.pods or run.deleted):
         answer.details.append("Its pods are gone, and their exit codes with them.")
     _add_pod_trouble(answer, evidence)
     return answer
@@ -236,6 +237,9 @@ def _add_pod_trouble(answer: Answer, evidence: Evidence) -> None:
     troubles = pod_trouble(evidence.run.pods if evidence.run else [], evidence.job)
     answer.details += [_sentence(what) for what, _ in troubles]
     answer.advice += [advice for _, advice in troubles if advice]
+    for what, advice in deleted_pod_trouble(evidence.run) if evidence.run else ():
+        answer.details.append(what)
+        answer.advice += filter(None, [advice])
     if troubles or evidence.job.all_pods_run:
         return
     # What a pod's status does not show, such as a volume that cannot be mounted.

@@ -15,10 +15,10 @@ from dispatcher.api.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, annotations_of, clone, name_of
 from kfleet.cli.errors import usage_error
+from kfleet.jobs.disruption import IGNORE_DISRUPTIONS, set_on_disruption
 
 FILES_PATH = "/kfleet-job"
 KEY_PATH = "/kfleet-key"
-DISRUPTED = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}
 
 _FILES_VOLUME = "kfleet-job"
 _KEY_VOLUME = "kfleet-key"
@@ -118,8 +118,9 @@ def shape_as_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
         count,
         parallelism=min(throttle or count, count),
         backoffLimitPerIndex=0,
-        podFailurePolicy={"rules": [DISRUPTED]},
+        podFailurePolicy={"rules": [IGNORE_DISRUPTIONS]},
     )
+    set_on_disruption(job, keys.RESTART_POD)
     job["metadata"]["annotations"] |= {keys.TASK_IDS: listed, keys.MIN_PARALLELISM: "1"}
     set_variables(main_container(job), {"KFLEET_TASK_IDS": listed})
 

@@ -12,6 +12,7 @@ from itertools import groupby, pairwise
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, clone, labels_of
 from kfleet.jobs.build import GPU
+from kfleet.jobs.disruption import IGNORE_DISRUPTIONS, set_on_disruption
 from kfleet.slurm import drafts
 from kfleet.slurm.arguments import Settings
 from kfleet.slurm.layout import Layout
@@ -63,7 +64,8 @@ def draft_job(job: Json, request: Request, launcher_image: str) -> drafts.Draft:
         drafts.shape_as_array(job, array.task_ids, array.throttle)
     else:
         # A script on several nodes cannot carry on with one of them replaced.
-        rules = [drafts.DISRUPTED, _FAILED] if layout.nodes == 1 else [_FAILED]
+        rules = [IGNORE_DISRUPTIONS, _FAILED] if layout.nodes == 1 else [_FAILED]
+        set_on_disruption(job, keys.RESTART_POD if layout.nodes == 1 else keys.RESTART_JOB)
         drafts.shape(job, layout.nodes, backoffLimit=0, podFailurePolicy={"rules": rules})
     set_resources(container, _resources(request, container))
     labels, annotations = (f"pod-template-{part}" for part in ("label", "annotation"))

@@ -1,9 +1,10 @@
 """One attempt's pods, Events and logs: from its worker, or from what was kept of it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from aiohttp import web
 
+from dispatcher.api.deleted_pods import read_deleted_pods
 from dispatcher.api.kinds import EVENT, JOB, POD
 from dispatcher.api.objects import Json, key_of, uid_of
 from dispatcher.api.runs import (
@@ -73,7 +74,10 @@ class Runs:
         if tail and not pods:
             kept = [pod for pod in tail.pods if index in (None, pod["index"])]
             return subject.answer(pods=kept, omittedPods=0, kept=True)
-        return subject.answer(pods=pods, omittedPods=count - len(pods), kept=False)
+        remote = self._remote_job(subject)
+        deleted = list(map(asdict, read_deleted_pods(remote))) if remote else []
+        omitted = count - len(pods)
+        return subject.answer(pods=pods, omittedPods=omitted, deletedPods=deleted, kept=False)
 
     async def events(self, query: Query) -> Json:
         """Of the job and of a few pods, those in trouble first."""
@@ -83,9 +87,8 @@ class Runs:
             return subject.answer(events=[])
         pods, _ = await self._live_pods(subject, attempt, None)
         uids = [pod["uid"] for pod in most_telling(pods, _PODS_WITH_EVENTS)]
-        view = self._worker_view(attempt.worker)
-        remote = view.get(subject.job_kind.kind, *key_of(subject.job)) if view else None
-        uids += [uid_of(remote)] if remote and attempt.owns(remote) else []
+        if remote := self._remote_job(subject):
+            uids.append(uid_of(remote))
         client, events = self._client(attempt), []
         with asking(attempt.worker):
             for uid in uids:
@@ -139,6 +142,12 @@ class Runs:
                 pods += [summarize_pod(pod, label) for pod in page["items"]]
                 pods = most_telling(pods, MAX_PODS)
         return pods, count
+
+    def _remote_job(self, subject: _Subject) -> Json | None:
+        attempt = subject.attempt
+        view = self._worker_view(attempt.worker) if attempt else None
+        remote = view.get(subject.job_kind.kind, *key_of(subject.job)) if view else None
+        return remote if attempt and remote and attempt.owns(remote) else None
 
     def _worker_view(self, name: str) -> ClusterView | None:
         worker = self._workers.get(name)

@@ -134,11 +134,29 @@ keep_time() {
     done
 }
 
+# A script's result means nothing if a node was taken away under it. kfleet then stops the whole job
+# to run it again, and this pod must not be counted as ended before that.
+wait_if_a_node_is_lost() {
+    # shellcheck disable=SC2016
+    answers=$(call_others '[ -e "$run/terminated" ] || printf .')
+    tries=$((${#answers} < job_nodes - 1 ? 150 : 0))
+    while [ "$tries" -gt 0 ] && [ ! -e "$run/terminated" ]; do
+        "$box" sleep 0.2
+        tries=$((tries - 1))
+    done
+}
+
 finish() {
     kill "${timer:-}" 2>/dev/null
     stop KILL
-    # shellcheck disable=SC2016
-    call_others ': >"$run/end"'
+    if [ -e "$run/terminated" ]; then
+        # The script was interrupted, even if it then exited with 0. The other nodes are stopped
+        # with the job, and must not be counted as succeeded either.
+        set -- $(($1 == 0 ? 143 : $1))
+    else
+        # shellcheck disable=SC2016
+        call_others ': >"$run/end"'
+    fi
     exec 5>&- 6>&-
     # A daemon that the script has left may hold the output open.
     # shellcheck disable=SC2086
@@ -150,7 +168,7 @@ finish() {
 }
 
 copiers='' timer='' submit_dir=$PWD
-trap 'stop TERM' TERM INT
+trap ': >"$run/terminated"; stop TERM' TERM INT
 save_node_variables
 if [ "$job_nodes" -gt 1 ] && [ "$JOB_COMPLETION_INDEX" != 0 ]; then
     serve_steps
@@ -189,4 +207,5 @@ if [ -e "$run/stopping" ]; then
         done
     done
 fi
+[ -e "$run/terminated" ] || wait_if_a_node_is_lost
 finish "${code:-1}"

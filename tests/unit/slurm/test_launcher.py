@@ -173,6 +173,29 @@ async def test_on_eviction_every_rank_gets_time_to_save_its_work(folder):
     assert sorted(each.name for each in data(folder).glob("saved-*")) == ["saved-0", "saved-1"]
 
 
+async def test_an_interrupted_script_does_not_succeed_even_if_it_exits_with_zero(folder):
+    script = "#!/bin/sh\ntrap 'exit 0' TERM\necho up\nsleep 600 & wait\n"
+    [(pod, lines)] = local_pods(draft(script), folder)
+    running = asyncio.create_task(pod.run())
+    await eventually(lambda: lines == ["up"])
+    pod.terminate()
+    assert await asyncio.wait_for(running, 30) == 143
+
+
+async def test_the_first_node_does_not_end_by_itself_after_another_was_stopped(folder):
+    script = "#!/bin/sh\nsrun -n1 -w $(scontrol show hostnames | tail -n 1) "
+    script += "sh -c 'echo up; exec sleep 600'\necho done\n"
+    (first, lines), (second, _) = local_pods(draft(script, "-N2"), folder)
+    running = [asyncio.create_task(pod.run()) for pod in (first, second)]
+    await eventually(lambda: lines == ["up"])
+    second.terminate()
+    await eventually(lambda: "done" in lines)
+    ended, _ = await asyncio.wait(running[:1], timeout=1)
+    assert not ended
+    first.terminate()
+    assert await asyncio.wait_for(asyncio.gather(*running), 10) == [143, 143]
+
+
 async def test_a_step_takes_its_nodes_gpus_variables_and_files_from_its_options(folder):
     script = """#!/bin/sh
 srun --gpus-per-task=2 --export=ALL,mode=fast -o 'rank-%t.%s' \

@@ -1,0 +1,39 @@
+"""Has a submitted Job run again, and not fail, when its cluster takes a pod away."""
+
+from dispatcher.api import keys
+from dispatcher.api.objects import Json
+from kfleet.cli.errors import usage_error
+
+_DISRUPTED = {"type": "DisruptionTarget"}
+IGNORE_DISRUPTIONS = {"action": "Ignore", "onPodConditions": [_DISRUPTED]}
+_CHOICES = (keys.RESTART_POD, keys.RESTART_JOB, "fail")
+
+
+def restart_disrupted_pods(job: Json) -> None:
+    """Edits a batch Job in place, unless it has its own answer to a disruption."""
+    spec = job["spec"]
+    chosen = _pod_labels(job).get(keys.ON_DISRUPTION, keys.RESTART_POD)
+    if chosen not in _CHOICES:
+        cause = f"the pod label {keys.ON_DISRUPTION} must be one of {', '.join(_CHOICES)}"
+        raise usage_error(f'{cause}, not "{chosen}"')
+    rules = (spec.get("podFailurePolicy") or {}).get("rules") or []
+    patterns = [pattern for rule in rules for pattern in rule.get("onPodConditions") or ()]
+    has_own_rule = any(pattern.get("type") == _DISRUPTED["type"] for pattern in patterns)
+    replaces_early = spec.get("podReplacementPolicy") == "TerminatingOrFailed"
+    if chosen != keys.RESTART_POD or has_own_rule or replaces_early:
+        return
+    set_on_disruption(job, keys.RESTART_POD)
+    spec["podReplacementPolicy"] = "Failed"
+    # Kubernetes allows no podFailurePolicy with OnFailure. There the label does all the work.
+    if spec["template"]["spec"].get("restartPolicy") == "Never":
+        spec["podFailurePolicy"] = {"rules": [IGNORE_DISRUPTIONS, *rules]}
+
+
+def set_on_disruption(job: Json, choice: str) -> None:
+    template = job["spec"]["template"]
+    labels = _pod_labels(job) | {keys.ON_DISRUPTION: choice}
+    template["metadata"] = (template.get("metadata") or {}) | {"labels": labels}
+
+
+def _pod_labels(job: Json) -> Json:
+    return (job["spec"]["template"].get("metadata") or {}).get("labels") or {}
