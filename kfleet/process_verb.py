@@ -46,6 +46,25 @@ def process_verb(role: Role, wiring_module: str) -> typer.Typer:
                 help="Outside the cluster: serve the webhooks at this address.",
             ),
         ] = None,
+        webhook_port: Annotated[
+            int | None,
+            typer.Option(
+                metavar="PORT",
+                min=1,
+                max=65535,
+                help="In a pod: the webhooks' port. Default: 9443.",
+            ),
+        ] = None,
+        user_api_port: Annotated[
+            int | None,
+            typer.Option(
+                metavar="PORT",
+                min=1,
+                max=65535,
+                hidden=role != "manager",
+                help="The aggregated API's port. Default: 9444, or a free one with --webhook-url.",
+            ),
+        ] = None,
         no_admission: Annotated[
             bool,
             typer.Option("--no-admission", help="Leave admission to a Kueue in this cluster."),
@@ -61,6 +80,8 @@ def process_verb(role: Role, wiring_module: str) -> typer.Typer:
             install=install,
             webhook_address=None if webhook_url is None else parse_webhook_url(webhook_url),
             admission=not no_admission,
+            webhook_port=webhook_port,
+            user_api_port=user_api_port,
         )
         from dispatcher.runtime.main import run_process
 

@@ -25,12 +25,14 @@ class Signed:
     def pem(self):
         return self.certificate.public_bytes(_PEM)
 
+    @property
+    def key_pem(self):
+        form = serialization.PrivateFormat.TraditionalOpenSSL
+        return self.key.private_bytes(_PEM, form, serialization.NoEncryption())
+
     def write(self, file, *chain):
         """The key, the certificate and those of `chain`, in one file."""
-        key = self.key.private_bytes(
-            _PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        )
-        file.write_bytes(key + b"".join(each.pem for each in (self, *chain)))
+        file.write_bytes(self.key_pem + b"".join(each.pem for each in (self, *chain)))
         return file
 
     def server_context(self, folder, *chain):

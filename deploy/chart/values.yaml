@@ -54,6 +54,16 @@ certManager:
   # -- An issuer that fills in `ca.crt`. Empty for an authority that the chart has cert-manager make.
   issuerRef: {}
 
+ports:
+  # -- Where the pods serve the webhooks. The API server must be able to reach it.
+  webhooks: 9443
+  # -- Where the manager's pods serve the [aggregated API](logs.md). The API server must be able to reach it.
+  userAPI: 9444
+  # -- Where the pods serve `/healthz` and `/readyz`. The metrics' port is in `config.metrics.bindAddress`.
+  probes: 8081
+# -- Runs the pods in their nodes' network, for an API server that [cannot reach pods](install.md#networks).
+hostNetwork: false
+
 # -- One leads; all serve the webhooks. With two or more there is a disruption budget.
 replicas: 2
 # -- Of the one container. Memory grows with the number of jobs.

@@ -16,6 +16,8 @@ _KEY = re.compile(r"( *)(\w+):")
 _TYPES = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
 _NAMES = {"items": {"type": "string", "minLength": 1}}
 _TEXTS = {"additionalProperties": {"type": "string"}}
+# The pods do not run as root, so they cannot listen on a lower port.
+_PORT = {"minimum": 1024, "maximum": 65535}
 _LIMITS: dict[str, Json] = {
     "role": {"enum": ["manager", "agent"]},
     "image.repository": {"minLength": 1},
@@ -24,6 +26,7 @@ _LIMITS: dict[str, Json] = {
     "secretNamespaces": _NAMES,
     "monitoring.readers": {"items": {"type": "string", "pattern": "^[a-z0-9-]+/[a-z0-9.-]+$"}},
     "monitoring.labels": _TEXTS,
+    **{f"ports.{name}": _PORT for name in ("webhooks", "userAPI", "probes")},
     "replicas": {"minimum": 0},
     "nodeSelector": _TEXTS,
     "podLabels": _TEXTS,

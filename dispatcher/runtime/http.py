@@ -16,7 +16,8 @@ _DRAIN_SECONDS = 1.0
 @asynccontextmanager
 async def serving(
     app: web.Application, address: Address, purpose: str, tls: SSLContext | None = None
-) -> AsyncIterator[None]:
+) -> AsyncIterator[int]:
+    """Yields the port, which the system chooses if that of `address` is 0."""
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=_DRAIN_SECONDS)
     await runner.setup()
     try:
@@ -25,6 +26,6 @@ async def serving(
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
             raise FatalError(f"cannot serve {purpose} at {address}: {cause}") from error
-        yield
+        yield runner.addresses[0][1]
     finally:
         await runner.cleanup()

@@ -10,6 +10,10 @@ from dispatcher.runtime.errors import FatalError
 
 Role: TypeAlias = Literal["manager", "agent"]
 
+WEBHOOK_PORT = 9443
+USER_API_PORT = 9444
+"""The default in a pod, and always the port of the Service."""
+
 _ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([A-Za-z0-9._-]{0,253})):([0-9]{1,5})")
 
 
@@ -32,6 +36,24 @@ class Options:
     install: bool = False
     webhook_address: Address | None = None
     admission: bool = True
+    webhook_port: int | None = None
+    user_api_port: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.webhook_address and self.webhook_port:
+            raise FatalError("--webhook-url already names a port; leave out --webhook-port")
+        if self.user_api_port and self.role != "manager":
+            raise FatalError("only the manager serves the user API; leave out --user-api-port")
+
+    @property
+    def webhook_listen(self) -> Address:
+        return self.webhook_address or Address("", self.webhook_port or WEBHOOK_PORT)
+
+    @property
+    def user_api_listen(self) -> Address:
+        """Outside a cluster any fixed default could be taken, so the system chooses a port."""
+        default = 0 if self.webhook_address else USER_API_PORT
+        return Address(self.webhook_listen.host, self.user_api_port or default)
 
 
 def parse_listen(text: str, setting: str = "--listen") -> Address:

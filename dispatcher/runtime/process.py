@@ -23,10 +23,11 @@ Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
 
 
 @dataclass(frozen=True)
-class TlsPort:
-    """The port that the API server calls."""
+class UserApiPort:
+    """The port of the aggregated API. It alone asks its clients for a certificate."""
 
     endpoint: "Endpoint"
+    number: int
     tls: SSLContext
     ca_bundle: Callable[[], str]
     """What the API server is to trust; empty until the webhooks are registered with it."""
@@ -47,10 +48,9 @@ class Process:
     replica_tasks: list[tuple[str, Run]] = field(default_factory=list)
     webhooks: dict[str, Webhook] = field(default_factory=dict)
     convert: Convert | None = None
-    routes: list[RouteDef] = field(default_factory=list)
-    """Served beside the webhooks."""
-    tls_port: TlsPort = field(init=False)
-    """There before any task starts."""
+    user_api_routes: list[RouteDef] = field(default_factory=list)
+    user_api_port: UserApiPort = field(init=False)
+    """Set before any task starts, if there are routes to serve."""
     pending: Callable[[str], Sequence[Key]] | None = None
     """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
     along_with_admission: Amend = field(default=lambda actions, _now: actions)

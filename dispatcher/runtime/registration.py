@@ -26,7 +26,7 @@ from dispatcher.runtime.certificates import (
     sign_for_server,
 )
 from dispatcher.runtime.install import OWNED_CRDS, install_crds, write_whole
-from dispatcher.runtime.process import Process, TlsPort
+from dispatcher.runtime.process import Process, UserApiPort
 from dispatcher.runtime.webhook_configurations import (
     CONFIGURATION_KINDS,
     PROBE_ANSWER,
@@ -57,6 +57,8 @@ class Registration:
         self._leading = False
         self._wake = asyncio.Event()
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.user_api_tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        """Serves the same certificate as `tls`, but can verify clients without affecting it."""
         self.problem = "the webhooks are not registered yet"
         """Empty while the API server can call the webhooks."""
 
@@ -102,8 +104,9 @@ class Registration:
         self._registered_bundle = authority.bundle
         self._crds_due = time.monotonic() + _CRD_CHECK_SECONDS
 
-    def tls_port(self) -> TlsPort:
-        return TlsPort(self._endpoint, self.tls, lambda: self._registered_bundle)
+    def user_api_port(self, number: int) -> UserApiPort:
+        tls = self.user_api_tls
+        return UserApiPort(self._endpoint, number, tls, lambda: self._registered_bundle)
 
     def lead(self) -> None:
         self._leading = True
@@ -228,23 +231,24 @@ class Registration:
         log.info("stored the webhooks' certificate authority", secret=name, expires=expires)
 
     def _serve_under(self, authority: Authority) -> None:
-        _load_pem(self.tls, sign_for_server(authority, *self._endpoint.names))
+        _load_pem(sign_for_server(authority, *self._endpoint.names), self.tls, self.user_api_tls)
         self._in_use, self._issued = authority.certificate, None
 
     def _serve_issued(self, issued: Issued) -> None:
         try:
             # On a scratch context first: a failure would leave the one in use half replaced.
-            _load_pem(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), issued.pem)
+            _load_pem(issued.pem, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
         except ssl.SSLError:
             problem = f"tls.crt and tls.key of the Secret {WEBHOOK_NAME} are not a key pair"
             raise ApiError(422, "Invalid", problem) from None
-        _load_pem(self.tls, issued.pem)
+        _load_pem(issued.pem, self.tls, self.user_api_tls)
         self._in_use, self._issued = None, issued
 
 
-def _load_pem(tls: ssl.SSLContext, pem: bytes) -> None:
+def _load_pem(pem: bytes, *contexts: ssl.SSLContext) -> None:
     # OpenSSL reads keys only from files. Connections that are open stay as they are.
     with tempfile.NamedTemporaryFile(prefix="kfleet-") as file:
         file.write(pem)
         file.flush()
-        tls.load_cert_chain(file.name, password="")
+        for tls in contexts:
+            tls.load_cert_chain(file.name, password="")

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import structlog
 import tenacity
+from aiohttp import web
 
 from dispatcher.kube.election import ElectionTimers, LeaderElection, lead_unelected
 from dispatcher.kube.errors import ApiError
@@ -50,7 +51,6 @@ class Replica:
         suffix = process.configuration.leader_election.resource_name
         self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
         self._rivals = Rivals(process, self._lease)
-        process.tls_port = self._registration.tls_port()
         self._synced = asyncio.Event()
         self._prepared = False
 
@@ -67,6 +67,8 @@ class Replica:
             await self._prepare_certificate()
             # The port is opened before it is registered, so a mistake here breaks no other replica.
             await self._serve_webhooks(stack)
+            if process.user_api_routes:
+                await self._serve_user_api(stack)
             if metrics_address:
                 app, tls = guarded_metrics_app(self._client), self._registration.tls
                 await stack.enter_async_context(serving(app, metrics_address, _METRICS_KEY, tls))
@@ -128,10 +130,19 @@ class Replica:
         app = webhook_app(
             [*process.webhooks.values(), *PROBES.values()], process.convert, self._synced
         )
-        app.add_routes(process.routes)
         await stack.enter_async_context(
-            serving(app, endpoint.listen, "the webhooks", self._registration.tls)
+            serving(app, self._options.webhook_listen, "the webhooks", self._registration.tls)
         )
+
+    async def _serve_user_api(self, stack: AsyncExitStack) -> None:
+        app, registration = web.Application(), self._registration
+        app.add_routes(self._process.user_api_routes)
+        address, purpose = self._options.user_api_listen, "the user API (--user-api-port)"
+        port = await stack.enter_async_context(
+            serving(app, address, purpose, registration.user_api_tls)
+        )
+        log.info("serving the user API", port=port)
+        self._process.user_api_port = registration.user_api_port(port)
 
     async def _prepare_crds(self) -> None:
         wanted = install.REQUIRED_KINDS

@@ -19,7 +19,6 @@ OUTSIDE_SERVICE = "kfleet-user-api"
 CONFIGURATION_KINDS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
 PROBE_ANSWER = "the probe reached kfleet"
 PROBE_LABEL = "kfleet.io/probe"
-_POD_PORT = 9443
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,6 @@ class Endpoint:
         """For the certificate. An aggregated API is always called by the name of a Service."""
         outside = [f"{OUTSIDE_SERVICE}.{self.namespace}.svc"] if self.address else []
         return [self.host, *outside]
-
-    @property
-    def listen(self) -> Address:
-        return self.address or Address("", _POD_PORT)
 
     def client_config(self, path: str, ca_bundle: str) -> Json:
         if self.address:

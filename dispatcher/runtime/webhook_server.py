@@ -29,7 +29,15 @@ def webhook_app(
     if convert is not None:
         # Never waits for the caches: filling them may itself need conversions.
         app.router.add_post(CONVERSION_PATH, partial(_convert, convert))
+    app.router.add_get("/apis/{rest:.*}", _try_another_replica)
     return app
+
+
+async def _try_another_replica(_: web.Request) -> web.Response:
+    """During an upgrade, a leader of release 0.1.0 still registers the user API at this port."""
+    response = web.Response(status=503, text="kfleet is upgrading", headers={"Retry-After": "1"})
+    response.force_close()
+    return response
 
 
 async def _admit(webhook: Webhook, synced: asyncio.Event, request: web.Request) -> web.Response:

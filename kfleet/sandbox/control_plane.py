@@ -13,6 +13,7 @@ import yaml
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect
+from dispatcher.kube.tls import Tls, context_for
 from kfleet.sandbox.children import LOOPBACK, Child, ReservedPort, die_with_parent
 from kfleet.sandbox.credentials import build_kubeconfig, write_key_pair
 from kfleet.sandbox.errors import SandboxError
@@ -124,7 +125,7 @@ class ControlPlane:
         await wait_until_ready(
             self.api_server,
             f"https://{self.port.address}/readyz",
-            ssl.create_default_context(cafile=self.certificate_file),
+            context_for(Tls(self.certificate_file)),
         )
 
     async def restart_api_server(self) -> None:

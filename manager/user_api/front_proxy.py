@@ -48,7 +48,7 @@ class Gate:
         self._loaded: set[x509.Certificate] = set()
 
     def trust(self, proxy: FrontProxy | None, tls: ssl.SSLContext) -> None:
-        """From now on `tls` asks clients for a certificate. Calls to webhooks need show none."""
+        """From now on `tls` asks clients for a certificate. Discovery calls need show none."""
         self._proxy = proxy
         if proxy and not self._loaded.issuperset(proxy.authorities):
             pem = b"".join(each.public_bytes(Encoding.PEM) for each in proxy.authorities)

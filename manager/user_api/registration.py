@@ -18,6 +18,7 @@ from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
 from dispatcher.api.runs import GROUP, VERSION
 from dispatcher.api.times import format_micro_time
 from dispatcher.kube.client import ApiError, may_write
+from dispatcher.runtime.options import USER_API_PORT
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhook_configurations import OUTSIDE_SERVICE, WEBHOOK_NAME
 from manager.user_api.front_proxy import AUTHENTICATION, FrontProxy, Gate
@@ -51,7 +52,7 @@ class Registration:
             except ApiError as error:
                 self._warn_once("cannot read the API server's front-proxy settings", error.message)
             else:
-                self._gate.trust(self._proxy, self._process.tls_port.tls)
+                self._gate.trust(self._proxy, self._process.user_api_port.tls)
                 self._proxy_read.set()
                 if self._proxy is None:
                     self._warn_once(
@@ -88,7 +89,12 @@ class Registration:
                 problem = await self._round()
                 unavailable = unavailable + 1 if problem else 0
                 if unavailable > UNAVAILABLE_ROUNDS:
-                    _log.warning("withdrew the user API, which does not answer", cause=problem)
+                    _log.warning(
+                        "withdrew the user API, which does not answer",
+                        cause=problem,
+                        remedy="let the API server reach this port, or set --user-api-port",
+                        port=self._process.user_api_port.number,
+                    )
                     await self._withdraw()
                     unavailable, pause = 0, 10 * UNAVAILABLE_ROUNDS * self._interval
             except ApiError as error:
@@ -103,7 +109,7 @@ class Registration:
                 await self._withdraw()
             return ""
         owner = await self._client.get(MUTATING_WEBHOOKS, "", WEBHOOK_NAME)
-        bundle = self._process.tls_port.ca_bundle()
+        bundle = self._process.user_api_port.ca_bundle()
         if owner is None or not bundle:
             return ""
         wanted = self._build(owner, bundle)
@@ -115,7 +121,7 @@ class Registration:
 
     async def _register(self, wanted: Json) -> None:
         """The stamp makes the API server check us again at once, not after its back-off."""
-        endpoint = self._process.tls_port.endpoint
+        endpoint = self._process.user_api_port.endpoint
         if endpoint.address:
             # An EndpointSlice may not hold a loopback address.
             metadata = {**wanted["metadata"], "name": OUTSIDE_SERVICE}
@@ -133,9 +139,10 @@ class Registration:
         self._registered = None
 
     def _build(self, owner: Json, bundle: str) -> Json:
-        endpoint = self._process.tls_port.endpoint
-        address = endpoint.address
-        name, port = (OUTSIDE_SERVICE, address.port) if address else (WEBHOOK_NAME, 443)
+        served = self._process.user_api_port
+        endpoint = served.endpoint
+        name = OUTSIDE_SERVICE if endpoint.address else WEBHOOK_NAME
+        port = served.number if endpoint.address else USER_API_PORT
         reference = {
             "apiVersion": MUTATING_WEBHOOKS.api_version,
             "kind": MUTATING_WEBHOOKS.name,

@@ -1,4 +1,4 @@
-"""The routes of the aggregated API, which share the webhooks' port."""
+"""The routes of the aggregated API."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial

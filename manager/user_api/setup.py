@@ -24,7 +24,7 @@ def setup(process: Process, workers: Workers) -> None:
     serves = process.configuration.kfleet.user_api
     if serves:
         process.always("front proxy", registration.follow_front_proxy)
-        process.routes += Server(
+        process.user_api_routes += Server(
             gate, Runs(process, workers, job_kinds), Positions(process)
         ).routes()
 

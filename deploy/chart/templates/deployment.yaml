@@ -1,3 +1,12 @@
+{{- $isManager := eq .Values.role "manager" }}
+{{- $ports := omit .Values.ports (ternary "" "userAPI" $isManager) }}
+{{- $taken := list (include "kfleet.metricsPort" .) }}
+{{- range $name, $port := $ports }}
+{{- if has (toString $port) $taken }}
+{{- fail (printf "ports.%s is %v, which the metrics or another of the ports uses" $name $port) }}
+{{- end }}
+{{- $taken = append $taken (toString $port) }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -28,6 +37,10 @@ spec:
     spec:
       serviceAccountName: {{ include "kfleet.name" . }}
       priorityClassName: {{ .Values.priorityClassName | default "kfleet-system" | quote }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       terminationGracePeriodSeconds: 30
       securityContext:
         runAsNonRoot: true
@@ -57,7 +70,14 @@ spec:
           args:
             - {{ .Values.role }}
             - --config=/etc/kfleet/config.yaml
-            - --listen=:8081
+            - --listen=:{{ $ports.probes }}
+            {{- /* Only where they differ from the defaults, as an older image lacks these flags. */}}
+            {{- if ne (int $ports.webhooks) 9443 }}
+            - --webhook-port={{ $ports.webhooks }}
+            {{- end }}
+            {{- if and $isManager (ne (int $ports.userAPI) 9444) }}
+            - --user-api-port={{ $ports.userAPI }}
+            {{- end }}
             {{- if not .Values.admission }}
             - --no-admission
             {{- end }}
@@ -66,9 +86,13 @@ spec:
           {{- end }}
           ports:
             - name: probes
-              containerPort: 8081
+              containerPort: {{ $ports.probes }}
             - name: webhooks
-              containerPort: 9443
+              containerPort: {{ $ports.webhooks }}
+            {{- if $isManager }}
+            - name: user-api
+              containerPort: {{ $ports.userAPI }}
+            {{- end }}
             {{- with include "kfleet.metricsPort" . }}
             - name: metrics
               containerPort: {{ . }}

@@ -10,3 +10,8 @@ spec:
     - name: webhooks
       port: 443
       targetPort: webhooks
+    {{- if eq .Values.role "manager" }}
+    - name: user-api
+      port: 9444
+      targetPort: user-api
+    {{- end }}

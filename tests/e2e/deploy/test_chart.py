@@ -12,6 +12,8 @@ from deploy.generate.webhooks import served_webhooks
 from dispatcher.api.configuration import parse_configuration
 from dispatcher.api.objects import name_of
 from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.runtime.options import USER_API_PORT
+from kfleet.main import run
 
 WIDE = {
     "integrations": {"frameworks": list(JOB_KINDS)},
@@ -93,6 +95,39 @@ async def test_an_upgrade_needs_no_free_room_and_preempts_nothing(helm):
     assert spec["strategy"]["rollingUpdate"] == {"maxSurge": 0, "maxUnavailable": 1}
 
 
+@pytest.mark.parametrize("role", ["manager", "agent"])
+@pytest.mark.parametrize("chosen", [{}, {"webhooks": 10260, "userAPI": 10261, "probes": 10262}])
+async def test_the_services_ports_lead_to_where_the_process_listens(
+    helm, monkeypatch, role, chosen
+):
+    values = [f"--set=ports.{name}={port}" for name, port in chosen.items()]
+    objects = await render(helm, NO_CRDS, f"--set=role={role}", *values)
+    pod = of_kind(objects, "Deployment")[f"kfleet-{role}"]["spec"]["template"]["spec"]
+    [container] = pod["containers"]
+    started = []
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("dispatcher.runtime.main.run_process", lambda o, _: started.append(o))
+    assert run(container["args"]) == 0
+    [options] = started
+
+    ports = {each["name"]: each["containerPort"] for each in container["ports"]}
+    service = of_kind(objects, "Service")["kfleet-webhook"]["spec"]["ports"]
+    expected = {443: chosen.get("webhooks", 9443), USER_API_PORT: chosen.get("userAPI", 9444)}
+    listening = {443: options.webhook_listen.port, USER_API_PORT: options.user_api_listen.port}
+    if role == "agent":
+        del expected[USER_API_PORT], listening[USER_API_PORT]
+    assert {each["port"]: ports[each["targetPort"]] for each in service} == listening == expected
+    assert ports["probes"] == options.listen.port == chosen.get("probes", 8081)
+
+
+async def test_pods_in_the_hosts_network_keep_cluster_dns_and_never_surge(helm):
+    objects = await render(helm, NO_CRDS, "--set=hostNetwork=true")
+    spec = of_kind(objects, "Deployment")["kfleet-manager"]["spec"]
+    pod = spec["template"]["spec"]
+    assert (pod["hostNetwork"], pod["dnsPolicy"]) == (True, "ClusterFirstWithHostNet")
+    assert spec["strategy"]["rollingUpdate"]["maxSurge"] == 0, "the old pod holds the node's ports"
+
+
 async def test_cert_manager_fills_the_secret_that_the_process_reads(helm):
     objects = await render(helm, NO_CRDS, "--set=certManager.enabled=true")
     spec = of_kind(objects, "Certificate")["kfleet-webhook"]["spec"]
@@ -106,6 +141,9 @@ async def test_cert_manager_fills_the_secret_that_the_process_reads(helm):
     [
         ("role=worker", "role"),
         ("replica=3", "replica"),
+        ("ports.webhooks=443", "webhooks"),
+        ("ports.userAPI=8443", "ports.userAPI is 8443"),
+        ("ports.probes=9443", "ports.webhooks is 9443"),
         ("config.leaderElection.leaderElect=false", "replicas must be 1"),
     ],
 )

@@ -83,7 +83,8 @@ async def test_a_user_reads_the_logs_of_their_own_running_jobs_and_nothing_else(
 async def test_identity_headers_count_only_behind_the_front_proxys_certificate(fleet):
     manager = fleet.manager
     await user_api_is_served(manager)
-    url = f"https://{manager.process.webhook_port.address}/apis/{RUN.api_version}/positions"
+    registered = await manager.client.get(API_SERVICE, "", NAME)
+    url = f"https://127.0.0.1:{registered['spec']['service']['port']}/apis/{RUN.api_version}/positions"
 
     async def status_with(*key_pair):
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -13,6 +13,7 @@ from kfleet.main import run
 from kfleet.verbs import VERBS
 
 FLAGS = {"--kubeconfig", "--config", "--listen", "--install", "--webhook-url", "--no-admission"}
+FLAGS |= {"--webhook-port", "--user-api-port"}
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +48,9 @@ def test_a_process_has_exactly_the_documented_flags(verb):
         (["managr"], 2, "managr"),
         (["agent", "--instal"], 2, "--instal"),
         (["agent", "--listen", "8081"], 1, "--listen must be HOST:PORT"),
+        (["agent", "--webhook-port", "0"], 2, "--webhook-port"),
+        (["agent", "--webhook-port=1", "--webhook-url=https://a:2"], 1, "already names a port"),
+        (["agent", "--user-api-port", "9444"], 1, "only the manager"),
         (["agent", "--config", "absent.yaml"], 1, "absent.yaml: No such file"),
         (["agent", "--config", "misspelt.yaml"], 1, "misspelt.yaml: unknown key namespac;"),
     ],
