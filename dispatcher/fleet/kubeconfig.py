@@ -180,10 +180,11 @@ def _checked_exec(plugin: Json, rules: Sequence[ExecRule]) -> Json:
         shown = f" {command}" if re.fullmatch(r"[\w./-]{1,100}", command) else ""
         raise _unsafe(f"exec command{shown} is not allowed: it is not in {setting}")
     args, env = _args_and_env(plugin)
-    rules = [rule for rule in rules if rule.allows_args(args)]
-    if not rules:
+    matches = [(rule, found) for rule in rules if (found := rule.allowed_args(args)) is not None]
+    if not matches:
         raise _unsafe(f"exec args are not allowed: they match no line for {command} in {setting}")
-    if not any(rule.allows_env(env) for rule in rules):
+    allowed = [found for rule, found in matches if rule.allows_env(env)]
+    if not allowed:
         raise _unsafe(f"exec env is not allowed: it matches no line for {command} in {setting}")
     if plugin.get("apiVersion") not in _EXEC_VERSIONS:
         raise _bad(f"exec apiVersion must be {' or '.join(_EXEC_VERSIONS)}")
@@ -192,7 +193,7 @@ def _checked_exec(plugin: Json, rules: Sequence[ExecRule]) -> Json:
     return {
         "apiVersion": plugin["apiVersion"],
         "command": command,
-        "args": args,
+        "args": allowed[0],
         "env": [{"name": name, "value": value} for name, value in env.items()],
         "provideClusterInfo": plugin.get("provideClusterInfo") is True,
     }

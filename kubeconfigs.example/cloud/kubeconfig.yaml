@@ -4,7 +4,7 @@
 #   kfleet:
 #     workers:
 #       allowedExecCommands:
-#         - aws eks get-token --region * --cluster-name *
+#         - aws --region * eks get-token --cluster-name * --output json
 apiVersion: v1
 kind: Config
 current-context: cloud
@@ -24,5 +24,5 @@ users:
       exec:
         apiVersion: client.authentication.k8s.io/v1beta1
         command: aws
-        args: [eks, get-token, --region, eu-west-1, --cluster-name, batch]
+        args: [--region, eu-west-1, eks, get-token, --cluster-name, batch, --output, json]
         interactiveMode: Never

@@ -25,7 +25,7 @@ stringData:
           exec:
             apiVersion: client.authentication.k8s.io/v1beta1
             command: aws
-            args: [eks, get-token, --region, eu-west-1, --cluster-name, batch]
+            args: [--region, eu-west-1, eks, get-token, --cluster-name, batch, --output, json]
             interactiveMode: Never
 ---
 apiVersion: kueue.x-k8s.io/v1beta2

@@ -1,6 +1,7 @@
 import copy
 import json
 import random
+import re
 
 import pytest
 
@@ -10,7 +11,8 @@ from dispatcher.fleet.kubeconfig import KubeconfigPolicy, check_kubeconfig
 from tests.unit.fleet.kubeconfigs import GOOD, SECRET, edited, plugin, spoiled
 
 RULES = ["gke-auth", "aws token --region *", "PROFILE=* aws token --role=*"]
-POLICY = KubeconfigPolicy(list(map(parse_exec_rule, RULES)), ["http://proxy.example.com:3128"])
+PROXIES = ["http://proxy.example.com:3128", "socks5://bastion.example.com"]
+POLICY = KubeconfigPolicy(list(map(parse_exec_rule, RULES)), PROXIES)
 SPOILED = spoiled(GOOD)
 
 
@@ -87,6 +89,22 @@ def test_an_allowed_command_cannot_be_made_to_do_something_else(user, part):
         check(edited(GOOD, user=user))
 
 
+def test_flags_may_come_in_any_order_and_run_in_the_rules_order():
+    rule = parse_exec_rule("tool --debug get token --region * --quiet --name * --tag a --tag *")
+    filled = "--debug get token --region eu --quiet --name one --tag a --tag b"
+    moved = "--tag a --name one token --tag b --region eu --quiet --debug get"
+    assert rule.allowed_args(moved.split()) == filled.split()
+
+    chance, allowed = random.Random(1), set()
+    for _ in range(3000):
+        words = filled.split()
+        words.insert(chance.randrange(len(words)), words.pop(chance.randrange(len(words))))
+        allowed.add(" ".join(rule.allowed_args(words) or ()))
+    template = r"--debug get token --region \w+ --quiet --name \w+ --tag a --tag \w+"
+    assert "" in allowed
+    assert all(re.fullmatch(template, line) for line in allowed - {""})
+
+
 @pytest.mark.parametrize("line", ["", "A=b", "*", "/bin/* x", "aws 'open", "aws *-*"])
 def test_a_rule_must_name_one_command(line):
     with pytest.raises(ValueError):
@@ -100,6 +118,7 @@ def test_a_rule_must_name_one_command(line):
         ("http://proxy.example.com:3129", False),
         ("http://proxy.example.com:3128@other.example.com", False),
         ("http://other.example.com\\@proxy.example.com:3128", False),
+        ("socks5://bastion.example.com:1080", True),
         ("socks5://proxy.example.com:3128", False),
     ],
 )
