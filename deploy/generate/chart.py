@@ -7,9 +7,13 @@ from dispatcher.api import crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
 from dispatcher.runtime import shipped_roles as roles
+from dispatcher.runtime.pod_policy import pod_policy
+from dispatcher.runtime.roles import merged_rules
 from dispatcher.runtime.webhook_configurations import Endpoint
 from dispatcher.runtime.webhook_server import CONVERSION_PATH
 
+_RELEASE_NAMESPACE = "RELEASE_NAMESPACE"
+"""The template of the roles replaces it."""
 _HEADER = {
     "apiVersion": "v2",
     "name": "kfleet",
@@ -44,17 +48,21 @@ def _stable(crd: Json) -> Json:
 
 def _rules() -> Json:
     def merged(features: roles.Features) -> list[Json]:
-        return roles.merged_rules(roles.rules_of(features))
+        return merged_rules(roles.rules_of(features))
 
     return {
         "processes": {
             role: {
-                kind: roles.merged_rules(
+                kind: merged_rules(
                     rule for rule in roles.process_rules(role) if rule.system_namespace_only == home
                 )
                 for kind, home in (("ClusterRole", False), ("Role", True))
             }
             for role in roles.ACCOUNTS
+        },
+        "podPolicies": {
+            role: [body for _, body in pod_policy(account, _RELEASE_NAMESPACE)]
+            for role, account in roles.ACCOUNTS.items()
         },
         "unbound": {name: merged(features) for name, features in roles.CLUSTER_ROLES.items()},
         "metricsReader": roles.METRICS_READER_RULES,

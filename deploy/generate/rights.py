@@ -4,7 +4,15 @@ from collections import defaultdict
 
 from deploy.generate.files import NOTICE, ROOT, Files, as_table
 from dispatcher.runtime import shipped_roles as roles
-from dispatcher.runtime.roles import Rule
+from dispatcher.runtime.remote_account import DOCTOR_RULES
+from dispatcher.runtime.roles import (
+    BINDING_CHECK_RULE,
+    BINDING_RULES,
+    CLUSTER_RULES,
+    NAMESPACE_RULES,
+    RENEWAL_RULES,
+    Rule,
+)
 
 _SECTIONS = {
     "Both processes": roles.BOTH_PROCESSES,
@@ -12,6 +20,15 @@ _SECTIONS = {
     "Outside a cluster": roles.OUTSIDE_A_CLUSTER,
     **{f"`{name}`": features for name, features in roles.CLUSTER_ROLES.items()},
     "Every user": roles.EVERYONE,
+    "`kfleet-remote`, across a worker": {
+        "Following jobs and queues, set-up on demand, and fencing": CLUSTER_RULES,
+        "Binding itself in the fleet's namespaces": BINDING_RULES,
+        "`kfleet doctor`": DOCTOR_RULES,
+        "Renewing its token, after `kfleet cluster add`": RENEWAL_RULES,
+    },
+    "`kfleet-remote-jobs`, in each of the fleet's namespaces on a worker": {
+        "Running jobs": [*NAMESPACE_RULES, BINDING_CHECK_RULE]
+    },
 }
 _MOST_NAMES = 2
 
@@ -37,7 +54,7 @@ def _describe(rules: list[Rule]) -> str:
 
 
 def _resource(rule: Rule) -> str:
-    text = f"{'own ' if rule.system_namespace_only else ''}`{rule.to_json()['resources'][0]}`"
+    text = f"{'own ' if rule.system_namespace_only else ''}`{rule.resource}`"
     if len(rule.names) > _MOST_NAMES:
         return f"{text} ({len(rule.names)}, by name)"
     return f"{text} ({', '.join(rule.names)})" if rule.names else text

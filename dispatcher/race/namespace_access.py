@@ -6,7 +6,7 @@ takes one write for each namespace and worker, before the first remote Workload.
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Wake
-from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, NAMESPACE, ROLE_BINDING
+from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, LOCAL_QUEUE, NAMESPACE, ROLE_BINDING
 from dispatcher.api.objects import Json, is_deleting
 from dispatcher.api.times import parse_time
 from dispatcher.fleet import namespaces
@@ -40,11 +40,14 @@ def with_access(
             if obstacle := set_up.obstacle(found) if set_up else "":
                 return refused(obstacle)
             if present := found.get(read):
-                if obstacle := why_not_allowed(view, worker, present):
-                    return refused(obstacle)
-                return [_bind(view, worker, present), Wake(0)]
+                if not (obstacle := why_not_allowed(view, worker, present)):
+                    return [_bind(view, worker, present), Wake(0)]
+                # Where nothing would create the queue, a label on the namespace would not help.
+                queue = dispatch.workload["spec"].get("queueName", "")
+                has_queue = set_up or worker.cluster.peek(LOCAL_QUEUE, namespace, queue)
+                return refused(obstacle if has_queue else f"LocalQueue {queue} doesn't exist")
             if set_up is None:
-                return refused(f'namespace "{namespace}" not found')
+                return refused(f'namespaces "{namespace}" not found')
             create = set_up.create_namespace()
             return [create, _bind(view, worker, create.body), Wake(0)]
 

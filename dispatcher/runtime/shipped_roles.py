@@ -4,7 +4,6 @@ The chart, the plain manifests, docs/security.md and the sandbox all take their 
 Run `make generate` after a change. What the manager may do on a worker is in `roles.py`.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -13,7 +12,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import RUN
 from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.runtime.roles import USER_API_RULES, Rule
+from dispatcher.runtime.roles import USER_API_RULES, Rule, merged_rules
 
 Features: TypeAlias = dict[str, list[Rule]]
 
@@ -119,14 +118,18 @@ MANAGER_ONLY: Features = {
     ],
     "Renewing workers' tokens": [_at_home(kinds.SECRET, "patch")],
     "Clean-up that is owed": [_at_home(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
+    "Where claims have their home": [_at_home(kinds.CONFIG_MAP, "patch")],
     "Expiry of finished jobs": _on(_JOBS, "delete"),
     "ConfigMaps and Services that travel": [
         Rule(kinds.CONFIG_MAP, ("get", "create")),
         Rule(kinds.SERVICE, ("get",)),
     ],
     "Logs for users": [
-        Rule(kinds.API_SERVICE, ("create",)),
-        Rule(kinds.API_SERVICE, ("get", "patch", "delete"), names=(f"{RUN.version}.{RUN.group}",)),
+        Rule(
+            kinds.API_SERVICE,
+            ("get", "create", "patch", "delete"),
+            names=(f"{RUN.version}.{RUN.group}",),
+        ),
         _at_home(kinds.SECRET, "get", "create", "delete"),
     ],
 }
@@ -201,20 +204,6 @@ def rules_of(*features: Features) -> list[Rule]:
 
 def process_rules(role: str) -> list[Rule]:
     return rules_of(BOTH_PROCESSES, MANAGER_ONLY if role == "manager" else {})
-
-
-def merged_rules(rules: Iterable[Rule]) -> list[Json]:
-    """The same rights in the fewest entries that a reader can still follow."""
-    verbs: dict[tuple[str, str, tuple[str, ...]], set[str]] = defaultdict(set)
-    for rule in rules:
-        verbs[rule.kind.group, rule.to_json()["resources"][0], rule.names].update(rule.verbs)
-    entries: dict[object, Json] = {}
-    for (group, resource, names), allowed in sorted(verbs.items()):
-        entry = {"apiGroups": [group], "resources": [], "verbs": sorted(allowed)}
-        if names:
-            entry["resourceNames"] = list(names)
-        entries.setdefault((group, names, frozenset(allowed)), entry)["resources"].append(resource)
-    return list(entries.values())
 
 
 def cluster_role(name: str) -> Json:

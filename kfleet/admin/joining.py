@@ -8,7 +8,7 @@ from functools import partial
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.key_values import parse_prices
-from dispatcher.api.objects import Json, annotations_of, clone, labels_of, name_of
+from dispatcher.api.objects import Json, annotations_of, clone, key_of, labels_of, name_of
 from dispatcher.api.public_keys import check_keys
 from dispatcher.api.selector_text import parse_selector
 from dispatcher.fleet import tokens
@@ -17,10 +17,9 @@ from dispatcher.fleet.health import version_problem
 from dispatcher.kube.connect import load_kubeconfig
 from dispatcher.kube.tokens import request_token
 from dispatcher.runtime.install import served_plurals
-from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES, RENEWAL_RULES, account_objects
-from kfleet.admin import blueprint, endpoints, installation, values
+from kfleet.admin import blueprint, endpoints, installation, remote_access, values
 from kfleet.admin.blueprint import FLEET, build
-from kfleet.admin.changes import Changes, annotate, copy_fields
+from kfleet.admin.changes import Changes, annotate
 from kfleet.admin.doctor.fixes import connection_fix
 from kfleet.admin.flags import Offer, Route
 from kfleet.admin.sizing import quota_from_nodes
@@ -64,6 +63,7 @@ async def add_worker(changes: Changes, request: Request, timeout: float) -> None
     config = await installation.require_fleet(manager)
     await _require_system_namespace(manager, system)
     known = await manager.client.list(kinds.MULTIKUEUE_CLUSTER)
+    queued = {key_of(queue)[0] for queue in await manager.client.list(kinds.LOCAL_QUEUE)}
     own_identity = await installation.cluster_identity(manager.client)
     stored = endpoints.stored_endpoint(
         await manager.client.get(kinds.SECRET, system, secret_name(name))
@@ -84,8 +84,11 @@ async def add_worker(changes: Changes, request: Request, timeout: float) -> None
         on_worker = Changes(
             worker, dry_run=changes.dry_run, output=changes.output, where=f"on {name}"
         )
+        access = await remote_access.plan_access(worker.client, system, queued)
         queue = await _make_queue(on_worker, request, present)
-        token = await _make_account(on_worker, system)
+        await remote_access.grant_access(on_worker, system, access)
+        token = await _make_token(on_worker, system)
+    remote_access.tell_of_closed(access, name, request.connection.context or "")
 
     await _store_secret(changes, system, name, endpoints.build_kubeconfig(name, endpoint, token))
     await _register(changes, request, identity)
@@ -172,22 +175,11 @@ async def _make_queue(changes: Changes, request: Request, cluster: Json | None) 
     return await changes.ensure(kinds.CLUSTER_QUEUE, wanted, edit)
 
 
-async def _make_account(changes: Changes, system: str) -> str:
-    """Returns its token. A dry run asks for none."""
-    await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, system))
-    for kind, body in account_objects(REMOTE_ACCOUNT, [*REMOTE_RULES, *RENEWAL_RULES], system):
-        await changes.ensure(kind, body, partial(_grant, wanted=body))
+async def _make_token(changes: Changes, system: str) -> str:
+    """A dry run asks for none."""
     if changes.dry_run:
         return "dry-run"
-    return await request_token(changes.session.client, system, REMOTE_ACCOUNT, tokens.LIFETIME)
-
-
-def _grant(obj: Json, wanted: Json) -> None:
-    """A role becomes what this release needs. A binding keeps its other subjects."""
-    copy_fields(wanted, "rules")(obj)
-    present = obj.get("subjects") or []
-    if new := [each for each in wanted.get("subjects", ()) if each not in present]:
-        obj["subjects"] = present + new
+    return await request_token(changes.session.client, system, keys.REMOTE_ACCOUNT, tokens.LIFETIME)
 
 
 async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Json) -> None:

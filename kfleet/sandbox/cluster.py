@@ -12,8 +12,9 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
-from dispatcher.runtime import shipped_roles
-from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES, Rule, account_objects
+from dispatcher.runtime import remote_account, shipped_roles
+from dispatcher.runtime.pod_policy import pod_policy
+from dispatcher.runtime.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
 from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.autoscaler import Autoscaler
 from kfleet.sandbox.control_plane import ControlPlane
@@ -125,8 +126,16 @@ class SandboxCluster(ControlPlane):
 
     async def remote_kubeconfig(self, link: Link | None = None) -> Json:
         """What a manager is given: the least privilege, and the way through a link."""
-        token = await self.create_token(REMOTE_ACCOUNT, REMOTE_RULES)
-        return self.build_kubeconfig(token=token, port=(link or self.link).port)
+        return self.build_kubeconfig(token=await self.remote_token(), port=(link or self.link).port)
+
+    async def remote_token(self) -> str:
+        """A token of the manager's account, which is confined as by `kfleet cluster add`."""
+        token = await self.create_token(REMOTE_ACCOUNT, [])
+        subjects = [subject_of(REMOTE_ACCOUNT, SYSTEM_NAMESPACE)]
+        for part in (remote_account.restrictions, remote_account.grants):
+            for kind, body in part(subjects, SYSTEM_NAMESPACE):
+                await self.client.apply(kind, body)
+        return token
 
     async def apply_file(self, file: Path, namespace: str = "") -> None:
         await self.kubectl("apply", "--validate=strict", f"--namespace={namespace}", "-f", file)
@@ -150,6 +159,8 @@ class SandboxCluster(ControlPlane):
         rules = shipped_roles.process_rules(role)
         rules += shipped_roles.rules_of(shipped_roles.OUTSIDE_A_CLUSTER)
         token = await self.create_token(account, rules)
+        for kind, body in pod_policy(account, SYSTEM_NAMESPACE):
+            await self.client.apply(kind, body)
         if role == "manager":
             for name in shipped_roles.CLUSTER_ROLES:
                 await self.client.apply(CLUSTER_ROLE, shipped_roles.cluster_role(name))

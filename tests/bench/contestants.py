@@ -3,7 +3,6 @@
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES
 from kfleet.sandbox.fleet import (
     KEEPING_NOTHING,
     MANAGER,
@@ -49,7 +48,7 @@ class Arena:
     async def connect_workers(self, *, through_links=False):
         """A link is a proxy in this process, and would take CPU from the run."""
         for name, worker in self.fleet.workers.items():
-            token = await worker.create_token(REMOTE_ACCOUNT, REMOTE_RULES)
+            token = await worker.remote_token()
             port = worker.link.port if through_links else 0
             await self.fleet.register(name, worker.build_kubeconfig(token=token, port=port))
         await self.fleet.wait_until_active(*WORKERS)

@@ -2,7 +2,6 @@
 
 from dispatcher.api.keys import WORKER_SELECTOR
 from dispatcher.api.kinds import MULTIKUEUE_CONFIG
-from dispatcher.runtime.roles import REMOTE_ACCOUNT, REMOTE_RULES
 from kfleet.sandbox.fleet import WORKERS
 from kfleet.sandbox.queues import Queues
 from tests.bench import contestants
@@ -21,9 +20,7 @@ async def run():
     rates, figures = {}, []
     async with contestants.kfleet() as arena:
         full = await arena.fleet.start_cluster(_FULL, "agent")
-        kubeconfig = full.build_kubeconfig(
-            token=await full.create_token(REMOTE_ACCOUNT, REMOTE_RULES)
-        )
+        kubeconfig = full.build_kubeconfig(token=await full.remote_token())
         await burst(arena, "warm-up", _WARM_UP_JOBS)
         manager, connected = arena.controllers["manager"], len(WORKERS)
         for size in FLEETS:

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from dispatcher.api.kinds import JOB, NODE, SECRET, SERVICE_ACCOUNT
+from dispatcher.api.kinds import JOB, SECRET, SERVICE_ACCOUNT
 from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
 from tests.bench.contestants import Arena
@@ -19,7 +19,7 @@ async def test_the_manager_s_way_to_a_worker_is_the_link_and_the_least_privilege
     await jobs.submit("theirs", "")
     async with await connect(kubeconfig) as client:
         await eventually(lambda: client.list(JOB, namespace))
-        for kind in (NODE, SERVICE_ACCOUNT):
+        for kind in (SECRET, SERVICE_ACCOUNT):
             with pytest.raises(ApiError, match="may not"):
                 await client.list(kind)
         for kind in (JOB, SECRET):

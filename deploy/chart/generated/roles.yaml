@@ -89,11 +89,6 @@ processes:
       - apiservices
       verbs:
       - create
-    - apiGroups:
-      - apiregistration.k8s.io
-      resources:
-      - apiservices
-      verbs:
       - delete
       - get
       - patch
@@ -275,6 +270,7 @@ processes:
       - create
       - delete
       - list
+      - patch
       - watch
     - apiGroups:
       - ''
@@ -581,6 +577,93 @@ processes:
       - list
       - patch
       - watch
+podPolicies:
+  manager:
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      name: kfleet-manager
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods
+          scope: '*'
+          operations:
+          - DELETE
+          - UPDATE
+      matchConditions:
+      - name: account
+        expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-manager"
+      validations:
+      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob"])
+          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload"
+          in oldObject.metadata.?annotations.orValue({})
+        message: kfleet may change or delete only the pods of jobs
+        reason: Forbidden
+      - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
+          c.image) == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))
+        message: kfleet may not change a pod's images
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      name: kfleet-manager
+    spec:
+      policyName: kfleet-manager
+      validationActions:
+      - Deny
+  agent:
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      name: kfleet-agent
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods
+          scope: '*'
+          operations:
+          - DELETE
+          - UPDATE
+      matchConditions:
+      - name: account
+        expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-agent"
+      validations:
+      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob"])
+          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload"
+          in oldObject.metadata.?annotations.orValue({})
+        message: kfleet may change or delete only the pods of jobs
+        reason: Forbidden
+      - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
+          c.image) == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))
+        message: kfleet may not change a pod's images
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      name: kfleet-agent
+    spec:
+      policyName: kfleet-agent
+      validationActions:
+      - Deny
 unbound:
   kfleet-batch-user:
   - apiGroups:

@@ -26,6 +26,16 @@ rules: {{- toYaml $granted | nindent 2 }}
 {{ include "kfleet.binding" (dict "root" $ "kind" $kind "name" $name "namespace" $home) }}
 {{- end }}
 
+{{- range get $rules.podPolicies .Values.role }}
+---
+apiVersion: {{ .apiVersion }}
+kind: {{ .kind }}
+metadata:
+  name: {{ .metadata.name }}
+  labels: {{- include "kfleet.labels" $ | nindent 4 }}
+spec: {{- toYaml .spec | replace "RELEASE_NAMESPACE" $namespace | nindent 2 }}
+{{- end }}
+
 {{- range $role, $granted := $rules.unbound }}
 {{- if or $manager (ne $role "kfleet-manager-secrets") }}
 ---

@@ -1617,3 +1617,57 @@ webhooks:
     - jobs
   sideEffects: None
   timeoutSeconds: 10
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: kfleet-agent
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.userInfo.username == "system:serviceaccount:kueue-system:kfleet-agent"
+    name: account
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ''
+      apiVersions:
+      - '*'
+      operations:
+      - DELETE
+      - UPDATE
+      resources:
+      - pods
+      scope: '*'
+  validations:
+  - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob"])
+      || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload"
+      in oldObject.metadata.?annotations.orValue({})
+    message: kfleet may change or delete only the pods of jobs
+    reason: Forbidden
+  - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
+      c.image) == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))
+    message: kfleet may not change a pod's images
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: kfleet-agent
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+spec:
+  policyName: kfleet-agent
+  validationActions:
+  - Deny

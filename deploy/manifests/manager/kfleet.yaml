@@ -177,17 +177,12 @@ rules:
   - patch
 - apiGroups:
   - apiregistration.k8s.io
-  resources:
-  - apiservices
-  verbs:
-  - create
-- apiGroups:
-  - apiregistration.k8s.io
   resourceNames:
   - v1alpha1.runs.kfleet.io
   resources:
   - apiservices
   verbs:
+  - create
   - delete
   - get
   - patch
@@ -727,6 +722,7 @@ rules:
   - create
   - delete
   - list
+  - patch
   - watch
 - apiGroups:
   - ''
@@ -1761,3 +1757,57 @@ webhooks:
     - jobs
   sideEffects: None
   timeoutSeconds: 10
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: kfleet-manager
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.userInfo.username == "system:serviceaccount:kueue-system:kfleet-manager"
+    name: account
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ''
+      apiVersions:
+      - '*'
+      operations:
+      - DELETE
+      - UPDATE
+      resources:
+      - pods
+      scope: '*'
+  validations:
+  - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob"])
+      || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload"
+      in oldObject.metadata.?annotations.orValue({})
+    message: kfleet may change or delete only the pods of jobs
+    reason: Forbidden
+  - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
+      c.image) == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))
+    message: kfleet may not change a pod's images
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: kfleet-manager
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+spec:
+  policyName: kfleet-manager
+  validationActions:
+  - Deny

@@ -59,7 +59,7 @@ def has_lapsed(lease: Json, now: float) -> bool:
 def describe_rights(rules: Iterable[Rule]) -> str:
     verbs: dict[str, list[str]] = defaultdict(list)
     for rule in rules:
-        verbs[rule.to_json()["resources"][0]].extend(rule.verbs)
+        verbs[rule.resource].extend(rule.verbs)
     return "; ".join(f"{', '.join(dict.fromkeys(verbs[name]))} {name}" for name in verbs)
 
 

@@ -41,6 +41,11 @@ class Code(StrEnum):
     QUOTA_NOT_FOLLOWED = "QuotaNotFollowed"
     RESOURCE_NOT_COVERED = "ResourceNotCovered"
     FLAVORS_DIFFER = "FlavorsDiffer"
+    ACCOUNT_NOT_CONFINED = "AccountNotConfined"
+    PROCESS_NOT_CONFINED = "ProcessNotConfined"
+    NAMESPACE_NOT_ALLOWED = "NamespaceNotAllowed"
+    NAMESPACE_ENTERED = "NamespaceEntered"
+    PRIVILEGED_PODS_ALLOWED = "PrivilegedPodsAllowed"
     NOT_CHECKED = "NotChecked"
 
 
@@ -60,6 +65,8 @@ class Facts:
     unserved: list[str] = field(default_factory=list)
     denied: list[Rule] = field(default_factory=list)
     """What the manager may not do there, with one verb to a rule."""
+    process_may: list[str] = field(default_factory=list)
+    """What the manager or the agent that runs there may do, and should not."""
     webhook_failure: str = ""
     """From a dry run of a queued Job."""
     cluster_queues: dict[str, Json] | None = None
@@ -88,6 +95,11 @@ class ManagerFacts(Facts):
 class WorkerFacts(Facts):
     unseen: str = ""
     """Why it could not be looked at from here."""
+    bound: list[str] | None = None
+    """The namespaces where the manager has bound its role. None if it needs no such binding."""
+    excess: list[Rule] = field(default_factory=list)
+    """What the manager may do in kube-system, and should not."""
+    missing_policies: list[str] = field(default_factory=list)
     claims: Claims | None = None
     renew_every: float | None = None
     heartbeat: Json | None = None

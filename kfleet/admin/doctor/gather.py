@@ -20,7 +20,15 @@ from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
 from dispatcher.race.fence import AGENT_LEASE
-from dispatcher.runtime.roles import REMOTE_RULES, RENEWAL_RULES, SET_UP_RULES, Rule
+from dispatcher.runtime.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
+from dispatcher.runtime.roles import (
+    BINDING_RULES,
+    CLUSTER_RULES,
+    NAMESPACE_RULES,
+    RENEWAL_RULES,
+    SET_UP_RULES,
+    Rule,
+)
 from dispatcher.runtime.shipped_roles import ACCOUNTS, process_rules
 from dispatcher.runtime.webhook_configurations import WEBHOOK_NAME
 from kfleet.admin import installation
@@ -37,6 +45,9 @@ _OWN_REVIEW = kinds.Kind(*_REVIEWS, "SelfSubjectAccessReview", "selfsubjectacces
 _REVIEW = kinds.Kind(*_REVIEWS, "SubjectAccessReview", "subjectaccessreviews", False)
 _ANSWER_SECONDS = 5.0
 _AT_ONCE = 8
+_ANY_POD = "change or delete any pod"
+_ANY_API = Rule(kinds.API_SERVICE, ("create",))
+_NOT_IN_KUBE_SYSTEM = [Rule(kinds.SECRET, ("get",)), Rule(kinds.JOB, ("create",))]
 
 
 async def gather_manager(client: Client, system: str) -> ManagerFacts:
@@ -61,6 +72,12 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
     if await _find(client, facts, kinds.SERVICE_ACCOUNT, system, account):
         review = denied_rules(client, process_rules("manager"), system, (system, account))
         facts.denied = await _optional(facts, "subjectaccessreviews", review) or []
+        policy = [(kind, account) for kind, _ in AGENT_POLICY_OBJECTS]
+        if await _missing(client, facts, policy):
+            facts.process_may.append(_ANY_POD)
+        review = denied_rules(client, [_ANY_API], system, (system, account))
+        if await _optional(Facts(), "subjectaccessreviews", review) == []:
+            facts.process_may.append("register any APIService")
     queue = next((each.key for each in entrances(facts)), ("default", "none"))
     facts.trial_job = await _try_job(client, facts, *queue)
     return facts
@@ -88,9 +105,13 @@ async def gather_worker(
 
 
 async def denied_rules(
-    client: Client, rules: Iterable[Rule], system: str, account: tuple[str, str] | None
+    client: Client,
+    rules: Iterable[Rule],
+    system: str,
+    account: tuple[str, str] | None,
+    namespace: str = "",
 ) -> list[Rule]:
-    """For that service account, or else for the client itself."""
+    """For that service account, or else for the client itself. By default, in all namespaces."""
     room = asyncio.Semaphore(_AT_ONCE)
 
     async def allowed(rule: Rule) -> bool:
@@ -100,7 +121,7 @@ async def denied_rules(
             "subresource": rule.subresource,
             "verb": rule.verbs[0],
             "name": rule.names[0] if rule.names else "",
-            "namespace": system if rule.system_namespace_only else "",
+            "namespace": system if rule.system_namespace_only else namespace,
         }
         spec: Json = {"resourceAttributes": attributes}
         if account:
@@ -158,12 +179,20 @@ async def _inspect(
     facts.version = await client.version(timeout=_ANSWER_SECONDS, retry=False)
     facts.unserved = await installation.unserved(client, installation.WORKER_NEEDS)
     if reviews:
-        review = denied_rules(client, _needed_rules(manager.workers[name], facts), system, account)
-        facts.denied = await _optional(facts, "access reviews", review) or []
+        review = _review_account(client, manager.workers[name], facts, account)
+        await _optional(facts, "access reviews", review)
+    elif role := await _find(client, facts, kinds.CLUSTER_ROLE, "", keys.REMOTE_ACCOUNT):
+        # Whose credentials the manager has is unknown here, so the role stands for them.
+        facts.excess = [rule for rule in _NOT_IN_KUBE_SYSTEM if _grants(role, rule)]
+        if _grants(role, BINDING_RULES[0]):
+            await _read_confinement(client, facts)
     if facts.unserved:
         return
     await _read_queues(client, facts)
     facts.heartbeat = await _find(client, facts, kinds.LEASE, system, AGENT_LEASE)
+    # A role that does not confine the manager does not let it read the policies either.
+    if facts.heartbeat and await _missing(client, Facts(), AGENT_POLICY_OBJECTS):
+        facts.process_may.append(_ANY_POD)
     queues = [each.key for each in entrances(manager) if name in each.workers]
     for namespace in dict.fromkeys(key[0] for key in queues):
         # A worker without set-up on demand need not let the manager read namespaces.
@@ -171,15 +200,60 @@ async def _inspect(
         if found is not None:
             facts.namespaces[namespace] = labels_of(found) if found else None
     existing = (key for key in queues if facts.namespaces.get(key[0], {}) is not None)
-    await _try_job(client, facts, *next(existing, ("default", "none")))
+    if facts.bound is None:
+        await _try_job(client, facts, *next(existing, ("default", "none")))
+    elif usable := next((key for key in existing if key[0] in facts.bound), None):
+        await _try_job(client, facts, *usable)
 
 
-def _needed_rules(cluster: Json, facts: WorkerFacts) -> list[Rule]:
+async def _review_account(
+    client: Client, cluster: Json, facts: WorkerFacts, account: tuple[str, str] | None
+) -> None:
+    """Finds what the manager may not do on a worker, and what it may but should not."""
     on_demand = keys.SET_UP_QUEUE in annotations_of(cluster)
-    rules = [rule for rule in REMOTE_RULES if on_demand or rule not in SET_UP_RULES]
+
+    async def denied(rules: list[Rule], namespace: str = "") -> list[Rule]:
+        needed = [rule for rule in rules if on_demand or rule not in SET_UP_RULES]
+        return await denied_rules(client, needed, facts.system_namespace, account, namespace)
+
+    barred = await denied(_NOT_IN_KUBE_SYSTEM, "kube-system")
+    facts.excess = [rule for rule in _NOT_IN_KUBE_SYSTEM if rule not in barred]
+    rules = [*CLUSTER_RULES]
     if facts.claims and facts.renew_every is not None:
         rules += [replace(rule, names=(facts.claims.account,)) for rule in RENEWAL_RULES]
-    return rules
+    if facts.excess or await denied(BINDING_RULES[:1]):
+        facts.denied = await denied([*rules, *NAMESPACE_RULES])
+        return
+    facts.denied = await denied([*rules, *BINDING_RULES])
+    await _read_confinement(client, facts)
+    if facts.bound:
+        facts.denied += await denied(NAMESPACE_RULES, facts.bound[0])
+
+
+async def _read_confinement(client: Client, facts: WorkerFacts) -> None:
+    listing = client.list(kinds.ROLE_BINDING, fields=f"metadata.name={keys.REMOTE_JOBS_ROLE}")
+    facts.bound = [
+        key_of(each)[0] for each in await _optional(facts, "rolebindings", listing) or ()
+    ]
+    facts.missing_policies = await _missing(client, facts, POLICY_OBJECTS)
+
+
+async def _missing(
+    client: Client, facts: Facts, objects: Iterable[tuple[kinds.Kind, str]]
+) -> list[str]:
+    """Those of these cluster-wide objects that are known not to exist."""
+    return [
+        f"{kind.name} {name}"
+        for kind, name in objects
+        if await _find(client, facts, kind, "", name) == {}
+    ]
+
+
+def _grants(role: Json, rule: Rule) -> bool:
+    return any(
+        rule.resource in each.get("resources", ()) and rule.verbs[0] in each["verbs"]
+        for each in role.get("rules") or ()
+    )
 
 
 async def _read_queues(client: Client, facts: Facts) -> None:

@@ -3,8 +3,8 @@
 import orjson
 
 from dispatcher.api import keys, kinds
+from dispatcher.fleet.namespaces import ENFORCE
 from dispatcher.fleet.tokens import secret_data
-from dispatcher.runtime.roles import REMOTE_ACCOUNT
 from tests.e2e.admin.conftest import TEAM, WORKER
 from tests.e2e.support import build, eventually, together
 
@@ -27,13 +27,13 @@ async def finds(kfleet, *flags, manager=(), worker=()):
 async def test_it_finds_what_a_worker_lacks_and_adding_it_again_mends_that(
     kfleet, manager, worker, team
 ):
-    role = await worker.client.get(kinds.CLUSTER_ROLE, "", REMOTE_ACCOUNT)
-    rules = [rule for rule in role["rules"] if rule["resources"] != ["workloads/status"]]
-    await worker.client.patch(kinds.CLUSTER_ROLE, "", REMOTE_ACCOUNT, {"rules": rules})
+    role = await worker.client.get(kinds.CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE)
+    rules = [rule for rule in role["rules"] if "workloads/status" not in rule["resources"]]
+    await worker.client.patch(kinds.CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE, {"rules": rules})
     on_demand_off = {"metadata": {"annotations": {keys.SET_UP_QUEUE: None}}}
     await manager.client.patch(kinds.MULTIKUEUE_CLUSTER, "", WORKER, on_demand_off)
     await worker.client.delete(kinds.LOCAL_QUEUE, "default", "main")
-    await worker.create_namespace(TEAM)
+    await worker.create_namespace(TEAM, {keys.ALLOW_JOBS: "true", ENFORCE: "baseline"})
     await worker.client.delete(kinds.LOCAL_QUEUE, TEAM, "main")
     await manager.create_namespace("only-here")
     await kfleet("create", "lq", "main", "-n", "only-here", "-c", TEAM)

@@ -107,7 +107,7 @@ async def test_a_worker_without_the_namespace_loses_and_says_why(fleet, namespac
     try:
         await queues.dispatching({"on-prem": None, "cloud": 0})
         await jobs.submit("a")
-        await says(jobs, "a", f'on-prem: the worker refused the Workload: namespaces "{lone}" not')
+        await says(jobs, "a", f'on-prem: namespaces "{lone}" not found')
         await queues.set_quota(fleet.workers["cloud"], 1)
         assert cluster_of(await jobs.complete("a")) == "cloud"
         assert await fleet.workers["on-prem"].client.get(NAMESPACE, "", lone) is None

@@ -21,7 +21,6 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import labels_of, name_of, uid_of
 from dispatcher.api.workloads import is_active
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime.roles import REMOTE_ACCOUNT
 from tests.e2e.dispatch.steps import annotated, copy_on, endings_of, preempt_on, says
 from tests.e2e.support import build, build_job, eventually
 
@@ -252,13 +251,14 @@ async def test_more_than_may_travel_is_refused(fleet, queues, jobs, namespace):
 
 @asynccontextmanager
 async def denied(worker, *plurals):
-    rules = (await worker.client.get(CLUSTER_ROLE, "", REMOTE_ACCOUNT))["rules"]
-    fewer = [rule for rule in rules if not set(rule["resources"]) & set(plurals)]
-    await worker.client.patch(CLUSTER_ROLE, "", REMOTE_ACCOUNT, {"rules": fewer})
+    rules = (await worker.client.get(CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE))["rules"]
+    fewer = [rule | {"resources": [*set(rule["resources"]) - set(plurals)]} for rule in rules]
+    fewer = [rule for rule in fewer if rule["resources"]]
+    await worker.client.patch(CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE, {"rules": fewer})
     try:
         yield
     finally:
-        await worker.client.patch(CLUSTER_ROLE, "", REMOTE_ACCOUNT, {"rules": rules})
+        await worker.client.patch(CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE, {"rules": rules})
 
 
 async def test_a_missing_permission_is_named(fleet, queues, jobs, namespace):
@@ -289,8 +289,13 @@ async def test_with_no_right_to_config_maps_a_job_runs_with_the_workers_own(
         assert await mounted_on(cloud, namespace, "a") == own
 
 
-async def test_the_sweep_removes_a_copy_that_no_workload_accounts_for(fleet, namespace):
+async def test_the_sweep_removes_a_copy_that_no_workload_accounts_for(
+    fleet, queues, jobs, namespace
+):
     cloud = fleet.workers["cloud"]
+    await queues.dispatching({"cloud": 4})
+    await jobs.submit("a")
+    await jobs.complete("a")
     system = await fleet.manager.client.get(NAMESPACE, "", "kube-system")
     ours = {keys.ORIGIN: "multikueue", keys.MANAGER_ID: uid_of(system)}
     for name, identity in (("foreign", ours | {keys.MANAGER_ID: "other"}), ("late", ours)):
@@ -300,6 +305,7 @@ async def test_the_sweep_removes_a_copy_that_no_workload_accounts_for(fleet, nam
             "annotations": {keys.WORKLOAD_NAME: "job-gone"},
         }
         await cloud.client.create(SECRET, body)
+    await fleet.manager.process.restart()
 
     await eventually(
         lambda: cloud.client.list(SECRET, namespace),

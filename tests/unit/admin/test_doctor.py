@@ -143,7 +143,13 @@ DOWN = mark(build(kinds.API_SERVICE, "runs"), "Available", False, "Down", "no en
 PICKY = {"namespaceSelector": {"matchLabels": {"a": "b"}}}
 FAULT, WARNING = False, True
 
+SET_UP_QUEUE = blueprint.local_queue("vision", "fleet")
+SET_UP_QUEUE["metadata"]["labels"] = {keys.MANAGER_ID: "manager"}
+CLOSED = {"vision": {keys.ALLOW_JOBS: "false"}}
+ANY_SECRET = [Rule(kinds.SECRET, ("get",))]
+
 MANAGER_CASES = [
+    (Code.PROCESS_NOT_CONFINED, WARNING, on_manager(process_may=["do all"]), "role=manager"),
     (Code.OLD_KUBERNETES, FAULT, on_manager(version=(1, 31)), "Upgrade it to 1.32"),
     (Code.MISSING_CRDS, FAULT, on_manager(unserved=["cohorts"]), "role=manager"),
     (Code.WEBHOOKS_MISSING, FAULT, on_manager(has_webhooks=False), "helm upgrade"),
@@ -193,6 +199,13 @@ MANAGER_CASES = [
     (Code.NOT_CHECKED, WARNING, on_manager(unread=["leases"]), "may not read leases"),
 ]
 WORKER_CASES = [
+    (Code.PROCESS_NOT_CONFINED, WARNING, on_worker(process_may=["do all"]), "role=agent"),
+    (Code.ACCOUNT_NOT_CONFINED, WARNING, on_worker(excess=ANY_SECRET), "secrets in kube-system"),
+    (Code.ACCOUNT_NOT_CONFINED, WARNING, on_worker(missing_policies=["x"]), "cluster add east"),
+    (Code.NAMESPACE_NOT_ALLOWED, FAULT, on_worker(local_queues={}), "allow-jobs=true"),
+    (Code.NAMESPACE_NOT_ALLOWED, WARNING, on_worker(namespaces=CLOSED), "closed by the label"),
+    (Code.NAMESPACE_ENTERED, WARNING, on_worker(local_queues={KEY: SET_UP_QUEUE}), "jobs=false"),
+    (Code.PRIVILEGED_PODS_ALLOWED, WARNING, on_worker(bound=["vision"]), "enforce=baseline"),
     (Code.OLD_KUBERNETES, FAULT, on_worker(version=(1, 30)), "1.31 or later"),
     (Code.MISSING_CRDS, FAULT, on_worker(unserved=["workloads"]), "role=agent"),
     (Code.WEBHOOKS_FAILING, FAULT, on_worker(webhook_failure="refused"), "get pods --context"),

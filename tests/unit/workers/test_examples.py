@@ -40,20 +40,24 @@ def test_the_kubeconfig_passes_with_the_settings_in_its_comment(worker):
     assert cluster["spec"]["clusterSource"]["kubeConfig"]["location"] == secret["metadata"]["name"]
 
 
-def grants(rule, namespaced):
-    return {
-        (namespaced, group, resource, verb)
-        for group in rule["apiGroups"]
-        for resource in rule["resources"]
-        for verb in rule["verbs"]
-    }
-
-
-def test_the_role_grants_exactly_what_the_manager_needs(worker):
-    granted = [
-        grants(rule, obj["kind"] == "Role")
+def test_the_role_has_all_that_the_manager_needs_and_no_secret_across_the_cluster(worker):
+    roles = {
+        (obj["kind"], obj["metadata"]["name"]): {
+            (resource, verb)
+            for rule in obj["rules"]
+            for resource in rule["resources"]
+            for verb in rule["verbs"]
+        }
         for obj in yaml.safe_load_all(read(worker, "role.yaml"))
-        for rule in obj.get("rules", ())
-    ]
-    needed = [grants(rule.to_json(), rule.system_namespace_only) for rule in REMOTE_RULES]
-    assert set().union(*granted) == set().union(*needed)
+        if "rules" in obj
+    }
+    needed = {(rule.resource, verb) for rule in REMOTE_RULES for verb in rule.verbs}
+    assert needed <= set().union(*roles.values())
+
+    everywhere = roles["ClusterRole", "kfleet-remote"]
+    assert not {"secrets", "configmaps", "pods/log"} & {resource for resource, _ in everywhere}
+    assert {right for right in everywhere if right[1] not in ("get", "list", "watch")} == {
+        ("clusterroles", "bind"),
+        ("rolebindings", "create"),
+        ("namespaces", "create"),
+    }
