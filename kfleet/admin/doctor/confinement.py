@@ -27,7 +27,7 @@ def judge_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> It
         problem = (
             f"the manager may {common.describe_rights(facts.excess)} in kube-system"
             if facts.excess
-            else f"the manager may bind its role anywhere, as {facts.missing_policies[0]} is missing"
+            else f"the manager may bind its role anywhere: {facts.missing_policies[0]} is missing"
         )
         fix = add_again(name_of(cluster))
         if keys.WORKER_ID not in annotations_of(cluster):
