@@ -18,7 +18,9 @@ def judge_process(facts: Facts, role: str) -> Iterator[Fault]:
     if facts.process_may:
         install = install_command(role, "CONTEXT" * (role == "agent"), facts.system_namespace)
         problem = f"the {role} may {' and '.join(facts.process_may)}"
-        yield Fault(Code.PROCESS_NOT_CONFINED, problem, f"{install} --reuse-values", warning=True)
+        yield Fault(
+            Code.PROCESS_NOT_CONFINED, problem, f"{install} --reset-then-reuse-values", warning=True
+        )
 
 
 def judge_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
