@@ -17,6 +17,8 @@ VERSION = 1
 MAX_NOMINATED = 20
 MAX_REMEMBERED = 20
 """Bounds the failures and the clean-up owed, so that the record always fits in a condition."""
+AFTER_RESTORE = "restore"
+"""The value of `kfleet.io/release` that frees a job of unknown fate. Any other names a worker."""
 
 
 class UnreadablePlacementError(ValueError):
@@ -35,6 +37,10 @@ class Winner:
     stopping_since: float | None = None
     loss_policy: str = ""
     """As last seen, for when the job or the queue that chose it has been deleted."""
+    sender: float = 0.0
+    """The only leader that may send the job, by the time it began to lead; 0 if any may."""
+    restore_seen: float = 0.0
+    """The worker's last restore after which it was known to have the job, or was chosen."""
 
 
 @dataclass(slots=True)
@@ -76,6 +82,14 @@ class Placement:
     """The Workload's generation at that time. An edit begins the next round at once."""
     retry_round: int = 0
     """How many times the rejections have been cleared, to try those workers again."""
+    restore_seen: float = 0.0
+    """The manager's last restore after which the job's fate was known."""
+    unknown_fate: str = ""
+    """The cluster whose restore has left it unknown whether the job has run."""
+
+    @property
+    def is_held_after_restore(self) -> bool:
+        return bool(self.unknown_fate) and self.winner is None
 
     @property
     def racing_attempt(self) -> int:
@@ -131,6 +145,8 @@ def encode(placement: Placement) -> str:
         "rejectedAt": placement.rejected_at,
         "rejectedGeneration": placement.rejected_generation,
         "retryRound": placement.retry_round,
+        "restoreSeen": placement.restore_seen,
+        "unknownFate": placement.unknown_fate,
     }
     if winner := placement.winner:
         record |= {
@@ -142,6 +158,8 @@ def encode(placement: Placement) -> str:
             "lossPolicy": winner.loss_policy,
             "lostAt": winner.lost_at,
             "stoppingSince": winner.stopping_since,
+            "sender": winner.sender,
+            "workerRestoreSeen": winner.restore_seen,
         }
     filled = {name: value for name, value in record.items() if value}
     return orjson.dumps({"v": VERSION, "attempt": placement.attempt, **filled}).decode()
@@ -177,6 +195,8 @@ def _copy(source: Placement) -> Placement:
         source.rejected_at,
         source.rejected_generation,
         source.retry_round,
+        source.restore_seen,
+        source.unknown_fate,
     )
 
 
@@ -190,6 +210,8 @@ def _copy_winner(source: Winner) -> Winner:
         source.lost_at,
         source.stopping_since,
         source.loss_policy,
+        source.sender,
+        source.restore_seen,
     )
 
 
@@ -228,6 +250,8 @@ def _decode(text: str) -> Placement:
             rejected_at=_moment(record, "rejectedAt"),
             rejected_generation=int(record.get("rejectedGeneration", 0)),
             retry_round=int(record.get("retryRound", 0)),
+            restore_seen=float(record.get("restoreSeen", 0)),
+            unknown_fate=str(record.get("unknownFate", "")),
         )
     except UnreadablePlacementError:
         raise
@@ -245,6 +269,8 @@ def _decode_winner(record: Json) -> Winner:
         loss_policy=str(record.get("lossPolicy", "")),
         lost_at=_moment(record, "lostAt"),
         stopping_since=_moment(record, "stoppingSince"),
+        sender=float(record.get("sender", 0)),
+        restore_seen=float(record.get("workerRestoreSeen", 0)),
     )
 
 

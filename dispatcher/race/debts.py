@@ -51,6 +51,13 @@ def debts_of(view: RaceView, key: Key) -> list[tuple[Json, Debt]]:
     return [(each, debt) for each in found if (debt := read_debt(each))]
 
 
+def is_known_deleted(view: RaceView, key: Key, uid: str) -> bool:
+    """Whether this Workload, which the manager does not have, was deleted rather than forgotten."""
+    if uid in view.seen_deleted or key[1] in view.seen_deleted:
+        return True
+    return any(debt.uid == uid for _, debt in debts_of(view, key))
+
+
 def incur(view: RaceView, dispatch: Dispatch) -> list[Action]:
     owed = dispatch.placement.owed
     if not owed or dispatch.job_kind is None:

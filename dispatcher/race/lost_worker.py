@@ -10,9 +10,10 @@ from dispatcher.race.dispatch import chosen_policy, loss_policy
 from dispatcher.race.nominate import nominate
 from dispatcher.race.racing import race
 from dispatcher.race.record import Record
+from dispatcher.race.restores.doubt import is_in_doubt
 from dispatcher.race.retry import Loss, begin_stop, give_up
 from dispatcher.race.settings import LossPolicy
-from dispatcher.race.steps import SpendMove
+from dispatcher.race.steps import CancelSending, SpendMove
 from dispatcher.race.travel.storage import tie_of
 from dispatcher.race.view import Fault, RaceView, WorkerState
 
@@ -31,10 +32,9 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
         return
 
     policy = effective_policy(record, winner)
-    namespace, name = dispatch.key
     release = (
-        "If its pods are known to be gone, release it: "
-        f"kubectl -n {namespace} annotate workload {name} {keys.RELEASE}={worker.name}"
+        "If its pods are known to be gone, an administrator can release its jobs: "
+        f"kfleet cluster lost {worker.name}"
     )
     if policy == "wait":
         record.withdraw_race()
@@ -60,7 +60,21 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
         race(record, preamble=f"{lost} The job stays there unless another takes it. ")
 
 
+def move_unsent(record: Record, winner: Winner) -> None:
+    """For a job that provably never reached its worker. There is nothing to stop or wait for."""
+    placement = record.dispatch.placement
+    record.before.insert(0, CancelSending(record.dispatch.run))
+    if winner.stopping_since is None:
+        fault = Fault("NeverSent", "the worker was lost before the job was sent to it")
+        begin_stop(record, winner, Loss(fault))
+    if placement.home == (winner.worker, placement.attempt):
+        placement.home = None
+    give_up(record, stop_confirmed=True)
+
+
 def effective_policy(record: Record, winner: Winner) -> LossPolicy:
+    if is_in_doubt(record.view, record.dispatch):
+        return "wait"
     policy = loss_policy(record.view, record.dispatch)
     # A run that began without a fence cannot be given one, so only waiting is as safe.
     return "wait" if policy == "fence" and not winner.fence_seconds else policy
@@ -91,6 +105,8 @@ def _why_waiting(record: Record) -> str:
     chosen = chosen_policy(record.view, record.dispatch)
     if chosen == "wait":
         return "The policy is `wait`"
+    if is_in_doubt(record.view, record.dispatch):
+        return "The manager's cluster was restored from a backup"
     if chosen == "fence":
         return "The policy is `fence`, but this run began without one"
     return f"{keys.ON_WORKER_LOSS} is {chosen[:63]!r}, which is no policy and counts as `wait`"

@@ -25,7 +25,7 @@ from dispatcher.api.objects import (
     is_deleting,
     status_of,
 )
-from dispatcher.api.placement import UnreadablePlacementError, Winner
+from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
 from dispatcher.api.queues import check_rules
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
@@ -35,11 +35,20 @@ from dispatcher.lifecycle.workloads import belongs_to
 from dispatcher.race import debts
 from dispatcher.race.dispatch import Dispatch, find_dispatch_check, load_dispatch, loss_policy
 from dispatcher.race.drain import move_if_drained
-from dispatcher.race.lost_worker import effective_policy, handle_lost_worker, seconds_until_let_go
+from dispatcher.race.lost_worker import (
+    effective_policy,
+    handle_lost_worker,
+    move_unsent,
+    seconds_until_let_go,
+)
+from dispatcher.race.never_sent import is_reserved_for_another, was_never_sent
 from dispatcher.race.parking import hold_if_hopeless
-from dispatcher.race.racing import adopt_unrecorded_run, describe_placement, race
+from dispatcher.race.racing import describe_placement, race
 from dispatcher.race.record import Record, set_finalizer
 from dispatcher.race.remote import Remote, remotes_on
+from dispatcher.race.restores.doubt import may_be_restored
+from dispatcher.race.restores.unknown_fate import check_winner, hold_if_fate_unknown
+from dispatcher.race.restores.unrecorded import Unrecorded, adopt, find_unrecorded, take_result
 from dispatcher.race.retry import Loss, begin_stop, find_loss, give_up
 from dispatcher.race.status_sync import show_no_pods, sync_status
 from dispatcher.race.steps import Step
@@ -48,6 +57,7 @@ from dispatcher.race.view import Fault, RaceView, WorkerState
 
 _QUIET_WAIT = 2.0
 _SLOW_START = 10.0
+_RESTORE_CHECK = 1.0
 _NO_CONTROLLER = "is its kfleet agent or Kueue running?"
 
 
@@ -100,6 +110,10 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
             return [*sync_status(dispatch, winner, remote, now)]
         return _let_go(record)
 
+    if _correct_record(record, winner, worker, remote):
+        return record.steps()
+    restore_loss = check_winner(record, winner, worker, remote)
+
     winner.loss_policy = loss_policy(view, dispatch)
     is_lost = worker.health.state == "lost"
     # A return may have been too brief to be recorded, and the next loss is still a new one.
@@ -115,7 +129,9 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
     if winner.lost_at is not None and (worker.healthy or has_returned):
         winner.lost_at = None
         record.withdraw_race()
-    if winner.stopping_since is None and (loss := find_loss(dispatch, winner, worker, remote)):
+    if winner.stopping_since is None and (
+        loss := restore_loss or find_loss(dispatch, winner, worker, remote)
+    ):
         begin_stop(record, winner, loss)
     elif stopped:
         if sync:
@@ -127,6 +143,27 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
         _follow(record, winner, remote)
     # One write to the job at a time: `give_up` may have put its own first.
     return [*record.steps(), *(sync if dispatch.placement.winner is winner else ())]
+
+
+def _correct_record(record: Record, winner: Winner, worker: WorkerState, remote: Remote) -> bool:
+    """Deals with a job that is not where the record says. Returns whether that is all for now."""
+    view, dispatch = record.view, record.dispatch
+    later_run = find_unrecorded(record, remote)
+    is_ready = dispatch.check is not None and dispatch.check["state"] == "Ready"
+    may_run = is_ready and winner.stopping_since is None and not dispatch.why_withdrawn()
+    if take_result(record, later_run) or (may_run and adopt(record, later_run)):
+        return True
+    if was_never_sent(view, dispatch, winner, worker):
+        move_unsent(record, winner)
+        return True
+    if worker.healthy and remote.job is None:
+        if may_be_restored(view, worker):
+            record.wake(_RESTORE_CHECK)
+            record.say(f"Checking whether worker {worker.name} was restored from a backup")
+            return True
+        if is_reserved_for_another(view, winner):
+            winner.sender = 0.0
+    return False
 
 
 def _ended_by_itself(
@@ -198,9 +235,13 @@ def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:
 def _while_unplaced(record: Record) -> None:
     dispatch = record.dispatch
     job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
-    if check and find_condition(dispatch.workload, PLACEMENT) is None and _take_over(record, check):
+    run = find_unrecorded(record)
+    if take_result(record, run):
         return
-    parked = hold_if_hopeless(record)
+    is_new = find_condition(dispatch.workload, PLACEMENT) is None
+    if check and is_new and _take_over(record, check, run):
+        return
+    parked = hold_if_fate_unknown(record, run) or hold_if_hopeless(record)
     if parked or not check or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
         record.withdraw_race()
     elif check["state"] == "Ready":
@@ -221,16 +262,17 @@ def _while_unplaced(record: Record) -> None:
         record.say(obstacle)
     elif job is not None:
         dispatch.placement.check = check["name"]
-        race(record)
+        if not adopt(record, run):
+            race(record)
     if dispatch.placement.winner is None:
         _show_waiting(record)
 
 
-def _take_over(record: Record, check: Json) -> bool:
+def _take_over(record: Record, check: Json, run: Unrecorded | None) -> bool:
     """Whether Kueue's MultiKueue has placed this Workload, and that is now adopted or awaited."""
     dispatch = record.dispatch
     dispatch.placement.check = check["name"]
-    if adopt_unrecorded_run(record):
+    if run and run.is_own and not is_deleting(run.job) and adopt(record, run):
         return True
     worker = status_of(dispatch.workload).get("clusterName")
     if worker and not record.view.worker(worker).healthy:
@@ -297,6 +339,8 @@ def _has_spent_release(dispatch: Dispatch) -> bool:
         annotations_of(dispatch.workload).get(keys.RELEASE),
         dispatch.placement.winner,
     )
+    if released == AFTER_RESTORE and dispatch.placement.is_held_after_restore:
+        return False
     return released is not None and not (winner and winner.worker == released and winner.lost_at)
 
 

@@ -33,6 +33,7 @@ from dispatcher.race.dispatch import Dispatch, load_dispatch
 from dispatcher.race.head_start import hold_back
 from dispatcher.race.keep import keep
 from dispatcher.race.namespace_access import restore_access, with_access
+from dispatcher.race.never_sent import is_reserved_for_another
 from dispatcher.race.refusals import copy_refused
 from dispatcher.race.remote import (
     Remote,
@@ -46,6 +47,7 @@ from dispatcher.race.remote import (
     run_labels,
     run_of,
 )
+from dispatcher.race.restores.doubt import mark_job, may_send_job
 from dispatcher.race.status_sync import confirm_progress
 from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, confirm_current
 from dispatcher.race.sweep import confirm_no_job, sweep_orphan
@@ -209,9 +211,12 @@ def _keep_running(
             *outfit.replenish(view, dispatch, worker, remote),
         ]
 
+    if is_reserved_for_another(view, winner) or not may_send_job(view, worker, winner):
+        return [Wake(_LOOK_AGAIN)]
     earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
     if earlier is None or not is_ours(view.settings, earlier):
         job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
+        mark_job(view, worker, job)
         offer = Offer(Create(job_kind.kind, job), key, run)
         return [
             *confirm_progress(dispatch),

@@ -27,7 +27,7 @@ def hold_if_hopeless(record: Record) -> bool:
     if not _can_be_judged(dispatch):
         return False
     if record.candidates.hopeless:
-        _park(record)
+        _park_hopeless(record)
         return True
     if dispatch.placement.parked:
         # An outage, or a restart of the manager, is no sign that a worker has grown.
@@ -50,13 +50,18 @@ def _can_be_judged(dispatch: Dispatch) -> bool:
     return is_active(workload) and find_condition(workload, QUOTA_RESERVED) is not None
 
 
-def _park(record: Record) -> None:
-    dispatch, now = record.dispatch, record.now
-    workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
+def _park_hopeless(record: Record) -> None:
     reasons = record.candidates.ruled_out
     message = f"The job fits no worker, and is parked until one can run it. {list_reasons(reasons)}"
     if tie := record.candidates.tie:
         message += f". {tie.message}"
+    park(record, FITS_NO_WORKER, message, reasons)
+
+
+def park(record: Record, reason: str, message: str, reasons: dict[str, str]) -> None:
+    """Gives back the Workload's quota, and keeps it out of its queue. `reasons` are by worker."""
+    dispatch, now = record.dispatch, record.now
+    workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
     record.withdraw_race()
     if has_quota(workload):
         if check is None or check["state"] == "Retry" or is_evicted(workload):
@@ -74,7 +79,7 @@ def _park(record: Record) -> None:
     else:
         return  # A stock Kueue takes a back-off only from a check, once it has reserved quota.
     if not placement.parked:
-        record.tell_user(FITS_NO_WORKER, message, warning=True)
+        record.tell_user(reason, message, warning=True)
     placement.parked = True
     record.history.reasons = reasons
 

@@ -3,18 +3,19 @@
 from itertools import islice
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, annotations_of, is_deleting, labels_of, uid_of
+from dispatcher.api.objects import Json, labels_of, uid_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.times import parse_time
 from dispatcher.race.choose import NO_ANSWER, choose, read_answers
 from dispatcher.race.dispatch import loss_policy
 from dispatcher.race.head_start import likeliest
 from dispatcher.race.nominate import Nomination, nominate
 from dispatcher.race.one_victim import let_one_preempt
 from dispatcher.race.record import Record, list_reasons
-from dispatcher.race.remote import remotes_on
+from dispatcher.race.restores.detection import manager_restore, worker_restore
+from dispatcher.race.restores.doubt import may_have_run_unseen
 from dispatcher.race.retry import give_up
 from dispatcher.race.status_sync import confirm_progress
+from dispatcher.race.steps import NoteUnsent
 from dispatcher.race.travel import storage
 from dispatcher.race.travel.packing import pack
 from dispatcher.race.view import Fault
@@ -26,8 +27,6 @@ _REASONS_KEPT = 10
 def race(record: Record, preamble: str = "") -> None:
     view, dispatch, now = record.view, record.dispatch, record.now
     placement = dispatch.placement
-    if placement.winner is None and adopt_unrecorded_run(record):
-        return
     if pack(record):
         return
     nomination = nominate(view, dispatch, record.candidates, now)
@@ -40,12 +39,12 @@ def race(record: Record, preamble: str = "") -> None:
 
     patience = (placement.racing_since or now) + view.settings.answer_patience - now
     chosen = choose(dispatch, answers, out_of_patience=patience <= 0)
-    if chosen and not _may_run_unseen(record, reasons):
+    if chosen and not may_have_run_unseen(view, dispatch, reasons):
         if chosen[0] == placement.head_start:
             unasked = (name for name, reason in reasons.items() if reason == NO_ANSWER)
             reasons |= dict.fromkeys(unasked, f"was not needed, as {chosen[0]} had room")
         record.history.reasons = dict(islice(reasons.items(), _REASONS_KEPT))
-        _crown(record, *chosen)
+        crown(record, *chosen)
         return
 
     changed = nomination.workers != placement.nominated
@@ -76,7 +75,8 @@ def _explain(nomination: Nomination, reasons: dict[str, str]) -> str:
     return f"Waiting for {nomination.awaited}. {list_reasons(reasons)}".rstrip()
 
 
-def _crown(record: Record, worker: str, copy: Json) -> None:
+def crown(record: Record, worker: str, copy: Json, *, adopted_copy: str = "") -> None:
+    """`adopted_copy` is the UID of the copy to which a job that is already there is bound."""
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     if lost := placement.winner:
@@ -89,12 +89,17 @@ def _crown(record: Record, worker: str, copy: Json) -> None:
     job, job_kind = dispatch.job, dispatch.job_kind
     placement.winner = Winner(
         worker=worker,
-        copy_uid=uid_of(copy),
+        copy_uid=adopted_copy or uid_of(copy),
         since=round(now, 3),
         offsets=job_kind.counter_offsets(job) if job and job_kind else {},
         fence_seconds=record.view.settings.fence_seconds if fenced else 0,
         loss_policy=loss_policy(record.view, dispatch),
+        restore_seen=worker_restore(record.view, record.view.worker(worker)),
     )
+    placement.restore_seen = manager_restore(record.view)
+    if not adopted_copy:
+        placement.winner.sender = record.view.leading_since
+        record.before.insert(0, NoteUnsent(dispatch.key, dispatch.run))
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     storage.settle(dispatch, worker)
     record.withdraw_race()
@@ -106,37 +111,3 @@ def _crown(record: Record, worker: str, copy: Json) -> None:
 
 def describe_placement(worker: str, attempt: int) -> str:
     return f"Placed on worker {worker}" + (f" (attempt {attempt})" if attempt > 1 else "")
-
-
-def adopt_unrecorded_run(record: Record) -> bool:
-    """A run that Kueue began, or a later attempt than a manager restored from a backup remembers.
-
-    If it is only our cache that is behind, the compare-and-swap fails and nothing happens.
-    """
-    view, dispatch = record.view, record.dispatch
-    if dispatch.job_kind is None:
-        return False
-    job_key = (dispatch.key[0], dispatch.job_name)
-    for worker in view.workers.values():
-        if not worker.healthy or worker.cluster.store(dispatch.job_kind.kind).get(job_key) is None:
-            continue
-        remotes = remotes_on(view.settings, worker, dispatch.key, dispatch.uid)
-        for (uid, attempt), remote in remotes.items():
-            job, copy = remote.job, remote.copy
-            if uid != dispatch.uid or job is None or copy is None or is_deleting(job):
-                continue
-            bound = annotations_of(job).get(keys.COPY_UID, uid_of(copy)) == uid_of(copy)
-            if bound and not dispatch.placement.is_past(attempt):
-                dispatch.placement.attempt = attempt
-                _crown(record, worker.name, copy)
-                return True
-    return False
-
-
-def _may_run_unseen(record: Record, reasons: dict[str, str]) -> bool:
-    """An older Workload's forgotten run could be on a worker that we have yet to hear from."""
-    view = record.view
-    created = parse_time(record.dispatch.workload["metadata"]["creationTimestamp"])
-    return created + 1 < view.leading_since and any(
-        view.worker(name).health.state == "connecting" for name in reasons
-    )

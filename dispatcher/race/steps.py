@@ -156,8 +156,29 @@ class HoldBack:
         view.held_back.setdefault(self.key, {})[self.worker] = view.uptime
 
 
+@dataclass(frozen=True, slots=True)
+class NoteUnsent:
+    """Begins the proof that this attempt's job has not been sent; see `never_sent`."""
+
+    key: Key
+    run: RunId
+
+    def apply(self, view: RaceView) -> None:
+        view.unsent[self.key] = self.run
+
+
+@dataclass(frozen=True, slots=True)
+class CancelSending:
+    """Stops a create of this attempt's job that is already decided, but not yet sent."""
+
+    run: RunId
+
+    def apply(self, view: RaceView) -> None:
+        view.cancelled_sends.add(self.run)
+
+
 Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
-Memory: TypeAlias = Remember | Forget | SpendMove | HoldBack
+Memory: TypeAlias = Remember | Forget | SpendMove | HoldBack | NoteUnsent | CancelSending
 Step: TypeAlias = Action | Guard | Memory | Offer | Lookup | DryRun
 
 

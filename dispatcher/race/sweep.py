@@ -2,18 +2,21 @@
 
 Running work is stopped only if we know that its Workload was deleted, or its job has been placed
 again. A manager that was restored from a backup has simply never heard of the newer jobs, and must
-let them finish.
+let them finish. If it still has the job, the result stays on the worker until it has been taken.
 """
 
 from dataclasses import replace
 
 from dispatcher.api.actions import Wake
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, Key, controller_of
+from dispatcher.api.objects import Json, Key, controller_of, is_deleting
 from dispatcher.api.workloads import is_placed
 from dispatcher.jobs.registry import kind_of_owner
-from dispatcher.race.debts import debts_of
+from dispatcher.lifecycle.workloads import prebuilt_name
+from dispatcher.race.debts import is_known_deleted
+from dispatcher.race.keep import manager_job_of
 from dispatcher.race.remote import CARGO_KINDS, Remote, manager_key_of, run_labels
+from dispatcher.race.restores.doubt import was_brought_back
 from dispatcher.race.steps import ConfirmGone, Remember, Step, confirm_current
 from dispatcher.race.view import RaceView, RunId, WorkerState
 from dispatcher.race.withdraw import remove
@@ -29,15 +32,17 @@ def sweep_orphan(
     now: float,
 ) -> list[Step]:
     """`namesake` is the Workload, of another UID, that the manager now has under this name."""
-    known_deleted = run[0] in view.seen_deleted or any(
-        debt.uid == run[0] for _, debt in debts_of(view, key)
-    )
-    if remote.may_be_running and not (known_deleted or _runs_again(namesake)):
+    has_result_to_take = _has_result_to_take(view, remote)
+    if (remote.may_be_running or has_result_to_take) and not (
+        is_known_deleted(view, key, run[0])
+        or _runs_again(namesake)
+        or was_brought_back(view, worker, remote.job or {})
+    ):
         note, limit = worker.note(key, run), view.settings.stop_unknown_jobs_after
         if note.unknown_since is None:
             confirm = confirm_current(WORKLOAD, key, namesake)
             return [confirm, Remember(worker.name, key, run, replace(note, unknown_since=now))]
-        if limit is None:
+        if limit is None or has_result_to_take:
             return []
         if (remaining := note.unknown_since + limit - now) > 0:
             return [Wake(remaining)]
@@ -45,6 +50,15 @@ def sweep_orphan(
     if not steps:
         return []
     return [confirm_current(WORKLOAD, key, namesake), *confirm_no_job(key, run, remote), *steps]
+
+
+def _has_result_to_take(view: RaceView, remote: Remote) -> bool:
+    if remote.job is None or remote.job_kind is None or not remote.has_result:
+        return False
+    job = manager_job_of(view.manager, remote.job_kind, remote.job)
+    return job is not None and not (
+        is_deleting(job) or prebuilt_name(job) or remote.job_kind.outcome(job)
+    )
 
 
 def _runs_again(namesake: Json | None) -> bool:

@@ -68,11 +68,17 @@ class WorkerState:
     """Other permissions that the worker refused when they were last needed."""
     healthy_until: float = 0.0
     """When we last saw it stop being healthy."""
+    restored_at: float = 0.0
+    """When our caches last saw its cluster go back in time."""
 
     def set_health(self, health: Health) -> None:
         if self.healthy and health.state != "healthy":
             self.healthy_until = health.since
         self.health = health
+
+    def note_restore(self, now: float) -> None:
+        self.restored_at = round(now, 3)
+        self.notes.clear()
 
     @property
     def healthy(self) -> bool:
@@ -109,7 +115,13 @@ class RaceView:
     held_back: dict[Key, dict[str, float]] = field(default_factory=dict)
     """By Workload and worker: the uptime since which a copy has waited for a head start."""
     seen_deleted: dict[str, None] = field(default_factory=dict)
-    """UIDs of placed Workloads whose finalizer someone removed by force."""
+    """UIDs of placed Workloads whose finalizer someone removed by force, and names of Workloads
+    whose job was deleted while a worker still ran it."""
+    unsent: dict[Key, RunId] = field(default_factory=dict)
+    """The attempts whose job this leader has provably not sent; see `never_sent`."""
+    cancelled_sends: set[RunId] = field(default_factory=set)
+    last_change: str = ""
+    """The resource version of the last Workload that changed while it involved a worker."""
 
     def worker(self, name: str) -> WorkerState:
         known = self.workers.get(name)

@@ -40,10 +40,13 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.fleet.agent_report import read_report
 from dispatcher.fleet.quotas import QUEUE_KINDS
+from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.lifecycle.workloads import prebuilt_name
 from dispatcher.race import fence
 from dispatcher.race.debts import DEBT, read_debt
-from dispatcher.race.keep import kept_for
+from dispatcher.race.keep import kept_for, workload_key
 from dispatcher.race.remote import manager_key_of
+from dispatcher.race.restores.detection import shows_a_new_restore
 from dispatcher.race.sweep import keys_on
 from dispatcher.race.view import RaceView
 from dispatcher.race.wishes import flavors_of
@@ -69,27 +72,39 @@ def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | 
     if obj is None:
         return wakes
     if kind is WORKLOAD:
-        if new is None and is_deleting(obj) and _is_unsettled(obj):
-            view.remember_deleted(uid_of(obj))
-        placement = _placement_of(new)
-        if not (placement and placement.head_start):
-            view.held_back.pop(key_of(obj), None)
-        workers = {*_workers_named(old), *_workers_in(placement)}
-        if new is None or keys.PLACEMENT_FINALIZER not in finalizers_of(new):
-            workers.update(_workers_with_notes(view, key_of(obj)))
-        wakes.add(key_of(obj), sorted(workers))
+        wakes.add(key_of(obj), _observe_workload(view, obj, old, new))
     elif kind is DEBT:
         if debt := read_debt(obj):
             wakes.add(debt.key, (worker for worker, _ in debt.owed))
+    elif kind is LEASE:
+        if shows_a_new_restore(old, new):
+            wakes = on_leading(view)
     elif kind is NAMESPACE:
         if new and (old is None or annotations_of(old) != annotations_of(new)):
             wakes.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
         _add_with_workers(view, wakes, _keys_for_job(view, kind, obj))
         wakes.workers += kept_for(view, obj) if new is None else []
+        wakes.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
     elif _set_up_of(kind, old) != _set_up_of(kind, new):
         _add_with_workers(view, wakes, active_keys(view))
     return wakes
+
+
+def _observe_workload(view: RaceView, obj: Json, old: Json | None, new: Json | None) -> list[str]:
+    """Updates what is remembered of it, and returns the workers that the change concerns."""
+    if new is None and is_deleting(obj) and _is_unsettled(obj):
+        view.remember_deleted(uid_of(obj))
+    placement = _placement_of(new)
+    if not (placement and placement.head_start):
+        view.held_back.pop(key_of(obj), None)
+    workers = {*_workers_named(old), *_workers_in(placement)}
+    if workers:
+        view.last_change = obj["metadata"]["resourceVersion"]
+    if new is None or keys.PLACEMENT_FINALIZER not in finalizers_of(new):
+        view.unsent.pop(key_of(obj), None)
+        workers.update(_workers_with_notes(view, key_of(obj)))
+    return sorted(workers)
 
 
 def on_worker_change(
@@ -97,7 +112,9 @@ def on_worker_change(
 ) -> Wakes:
     wakes = Wakes()
     if kind is LEASE:
-        if new is None or fence.observe_lease(view, view.worker(worker), old, new):
+        if shows_a_new_restore(old, new):
+            wakes = on_health_change(view, worker)
+        elif new is None or fence.observe_lease(view, view.worker(worker), old, new):
             _add_with_workers(view, wakes, active_keys(view))
         elif old and read_report(old) != read_report(new):
             wakes.placements += _unplaced_keys(view)
@@ -157,6 +174,22 @@ def _unplaced_keys(view: RaceView, namespace: str = "") -> list[Key]:
 def _add_with_workers(view: RaceView, wakes: Wakes, found: list[Key]) -> None:
     for key in found:
         wakes.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
+
+
+def _forgotten_runs_of(view: RaceView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
+    """A job that has ended or gone no longer needs a run that it has under an earlier Workload."""
+    job_kind = kind_of_owner(job)
+    if job_kind is None or not (is_gone or job_kind.outcome(job)):
+        return []
+    key = workload_key(job_kind, job)
+    unknown = [
+        (name, key)
+        for name in _workers_with_notes(view, key)
+        if any(note.unknown_since is not None for note in view.workers[name].notes[key].values())
+    ]
+    if unknown and not prebuilt_name(job):
+        view.remember_deleted(key[1])
+    return unknown
 
 
 def _keys_for_job(view: RaceView, kind: Kind, job: Json) -> list[Key]:

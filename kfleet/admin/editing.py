@@ -66,7 +66,7 @@ async def delete(changes: Changes, kind: Kind, objects: Sequence[Json], *, yes: 
     jobs = [await _job_of(changes.session, each) for each in objects]
     owned = [owner_of(obj) for obj, job in zip(objects, jobs, strict=True) if job]
     if owned and not (yes or changes.dry_run):
-        _confirm(f"This also deletes {', '.join(owned)}")
+        confirm(f"This also deletes {', '.join(owned)}", refused="nothing was deleted")
     for obj, job in zip(objects, jobs, strict=True):
         if job:
             await changes.delete(*job)
@@ -94,9 +94,9 @@ async def _job_of(session: Session, obj: Json) -> tuple[Kind, Json] | None:
     return (job_kind.kind, job) if job and uid_of(job) == owner["uid"] else None
 
 
-def _confirm(warning: str) -> None:
+def confirm(warning: str, *, refused: str) -> None:
     if not sys.stdin.isatty():
         raise usage_error(warning[0].lower() + warning[1:], "Pass --yes to go ahead.")
     note(f"{warning}. Go ahead? [y/N]")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise CommandError("nothing was deleted")
+        raise CommandError(refused)

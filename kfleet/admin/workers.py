@@ -110,6 +110,7 @@ async def drain(changes: Changes, name: str, reason: str, after: float) -> None:
     await changes.edit(kinds.MULTIKUEUE_CLUSTER, cluster, begin, "draining")
     if not is_true(cluster, ACTIVE):
         note(f"{name} cannot be reached, so each job's loss policy decides whether it moves.")
+        note(f"If its pods are known to be gone: kfleet cluster lost {name}")
 
 
 async def wait_until_drained(changes: Changes, name: str, timeout: float | None) -> None:
@@ -126,7 +127,7 @@ async def remove(changes: Changes, name: str) -> None:
     session, system = changes.session, system_namespace(changes.session)
     (cluster,) = await find_workers(session, [name])
     presence = await read_presence(session, name)
-    _refuse_while_running(name, presence)
+    _refuse_while_running(cluster, presence)
     if not changes.dry_run:
         # A job could win there between the look and the deletion, so new ones are kept off first.
         if read_upkeep(cluster) is None:
@@ -135,7 +136,7 @@ async def remove(changes: Changes, name: str) -> None:
             async with asyncio.timeout(_WITHDRAWAL_SECONDS if is_true(cluster, ACTIVE) else 0):
                 await _wait_for_presence(session, name, lambda at: not at.racing)
         presence = await read_presence(session, name)
-        _refuse_while_running(name, presence)
+        _refuse_while_running(cluster, presence)
     for config in await session.client.list(kinds.MULTIKUEUE_CONFIG):
         if name in blueprint.named_members(config):
             leave = partial(blueprint.remove_member, worker=name)
@@ -169,12 +170,15 @@ def _cordon(cluster: Json, reason: str, otherwise: str) -> None:
     annotate(cluster, {keys.CORDON: reason or annotations_of(cluster).get(keys.CORDON, otherwise)})
 
 
-def _refuse_while_running(name: str, presence: Presence) -> None:
+def _refuse_while_running(cluster: Json, presence: Presence) -> None:
+    name = name_of(cluster)
     if count := len(presence.placed):
         raise CommandError(
             f"{count} {'job runs' if count == 1 else 'jobs run'} on {name} "
             f"({_some(presence.placed)})",
-            f"Move them first: kfleet cluster drain {name} --wait",
+            f"Move them first: kfleet cluster drain {name} --wait"
+            if is_true(cluster, ACTIVE)
+            else f"If their pods are known to be gone, release them: kfleet cluster lost {name}",
         )
 
 

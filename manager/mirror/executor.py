@@ -1,7 +1,8 @@
 """Performs the race's steps on one cluster."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from dispatcher.api.actions import Patch
 from dispatcher.api.kinds import POD
@@ -13,6 +14,7 @@ from dispatcher.kube.errors import ApiError
 from dispatcher.race.refusals import NO_VERDICT, judge_clash, judge_refusal
 from dispatcher.race.remote import addressed
 from dispatcher.race.steps import (
+    CancelSending,
     ConfirmCurrent,
     ConfirmGone,
     ConfirmNoPods,
@@ -21,6 +23,7 @@ from dispatcher.race.steps import (
     Found,
     HoldBack,
     Lookup,
+    NoteUnsent,
     Offer,
     Remember,
     SpendMove,
@@ -65,7 +68,7 @@ class RaceController(Controller[Key]):
                 await self._dry_run(key, action)
             case Remember():
                 self._remember(action)
-            case Forget() | SpendMove() | HoldBack():
+            case Forget() | SpendMove() | HoldBack() | NoteUnsent() | CancelSending():
                 action.apply(self._view)
             case Patch(subresource="status") if self.cluster is not self._manager:
                 await self._patch_status(action)
@@ -127,7 +130,8 @@ class RaceController(Controller[Key]):
 
     async def _offer(self, offer: Offer) -> None:
         try:
-            await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
+            with self._sending(offer):
+                await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
         except ApiError as error:
             view, create = self._view, offer.create
             worker = view.worker(self.cluster.client.name)
@@ -138,6 +142,22 @@ class RaceController(Controller[Key]):
                 note = judge_refusal(view, worker, offer, error.status, error.message, time.time())
             if note:
                 self._remember(note)
+            raise
+
+    @contextmanager
+    def _sending(self, offer: Offer) -> Iterator[None]:
+        """A job counts as sent from before its request, unless that provably had no effect."""
+        view, key, run = self._view, offer.key, offer.run
+        is_job = any(offer.create.kind is each.kind for each in view.settings.job_kinds)
+        _require(not (is_job and run in view.cancelled_sends))
+        was_unsent = is_job and view.unsent.get(key) == run
+        if was_unsent:
+            del view.unsent[key]
+        try:
+            yield
+        except ApiError as error:
+            if was_unsent and error.status in (401, 403, 429):
+                view.unsent.setdefault(key, run)
             raise
 
     async def _confirm_no_pods(self, guard: ConfirmNoPods) -> None:

@@ -26,6 +26,8 @@ class _Standing(NamedTuple):
     phase: str
     since: float
     owed_to: tuple[str, ...]
+    lost_on: str
+    is_held_after_restore: bool
 
 
 class PlacementGauges(Collector):
@@ -37,11 +39,15 @@ class PlacementGauges(Collector):
         counts = dict.fromkeys(_PHASES, 0)
         ages = dict.fromkeys(_PHASES, 0.0)
         owed = Counter(dict.fromkeys(view.workers, 0))
+        on_lost = Counter(dict.fromkeys(view.workers, 0))
+        unknown_fate = 0
         for key in active_keys(view):
             if standing := view.manager.read(WORKLOAD, *key, _read_standing):
                 counts[standing.phase] += 1
                 ages[standing.phase] = max(ages[standing.phase], now - standing.since)
                 owed.update(standing.owed_to)
+                on_lost.update(filter(None, [standing.lost_on]))
+                unknown_fate += standing.is_held_after_restore
         for stored in view.manager.store(DEBT):
             if debt := stored.read(read_debt):
                 owed.update(worker for worker, _ in debt.owed)
@@ -50,6 +56,10 @@ class PlacementGauges(Collector):
         yield _gauge("placement_oldest_seconds", "Age of the oldest in each phase.", "phase", ages)
         yield _gauge("clean_up_owed", "Attempts whose end a worker must confirm.", "cluster", owed)
         yield _gauge("unknown_jobs", "Running jobs of ours with no Workload.", "cluster", unknown)
+        yield _gauge("jobs_on_lost_worker", "Jobs placed on a lost worker.", "cluster", on_lost)
+        yield GaugeMetricFamily(
+            "kfleet_jobs_held_after_restore", "Jobs that may have run already.", unknown_fate
+        )
 
 
 def _read_standing(workload: Json) -> _Standing | None:
@@ -65,7 +75,13 @@ def _read_standing(workload: Json) -> _Standing | None:
     else:
         # Not the start of this race: a job that is parked and races by turns is stuck all along.
         since = parse_time(condition["lastTransitionTime"])
-    return _Standing(placement.phase, since, tuple(worker for worker, _ in placement.owed))
+    return _Standing(
+        placement.phase,
+        since,
+        tuple(worker for worker, _ in placement.owed),
+        winner.worker if winner and winner.lost_at is not None else "",
+        placement.is_held_after_restore,
+    )
 
 
 def _gauge(name: str, text: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:

@@ -15,6 +15,26 @@ groups:
           summary: The manager cannot use the worker {{ $labels.cluster }}.
           runbook: docs/monitoring.md#kfleetworkerlost
 
+      - alert: KfleetJobsOnLostWorker
+        expr: max without (instance, pod) (kfleet_jobs_on_lost_worker) > 0
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Jobs wait for the lost worker {{ $labels.cluster }}. If their pods are gone, run
+            `kfleet cluster lost {{ $labels.cluster }}`.
+          runbook: docs/monitoring.md#kfleetjobsonlostworker
+
+      - alert: KfleetJobsHeldAfterRestore
+        expr: max without (instance, pod) (kfleet_jobs_held_after_restore) > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Jobs are held after a restore of etcd. Review them with `kfleet cluster restored`.
+          runbook: docs/monitoring.md#kfleetjobsheldafterrestore
+
       - alert: KfleetJobStuck
         expr: |
           max without (instance, pod) (

@@ -18,6 +18,7 @@ app = new_app(
 )
 
 Reason = Annotated[str, option("--reason", "TEXT", "Shown to those whose jobs wait.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Release the jobs without asking.")]
 
 
 @command(
@@ -133,6 +134,40 @@ async def drain(
         await workers.drain(changes, name, reason, grace)
         if (wait or timeout) and not dry_run:
             await workers.wait_until_drained(changes, name, seconds)
+
+
+@command(app, "kfleet cluster lost gpu", "kfleet cluster lost gpu --yes")
+async def lost(
+    connection: Connection,
+    name: Worker,
+    yes: Yes = False,
+    timeout: Timeout = "5m",
+    dry_run: DryRun = False,
+) -> None:
+    """List the jobs on a lost worker, and release them to run elsewhere.
+
+    First make sure that their pods are gone: a job that still runs there would run twice.
+    """
+    from kfleet.admin import releasing, values
+
+    seconds = values.parsed("--timeout", parse_duration, timeout)
+    async with connection.open() as session:
+        await releasing.Release(session, yes, dry_run, seconds).from_lost_worker(name)
+
+
+@command(app, "kfleet cluster restored --dry-run", "kfleet cluster restored")
+async def restored(
+    connection: Connection, yes: Yes = False, timeout: Timeout = "5m", dry_run: DryRun = False
+) -> None:
+    """List the jobs whose fate is unknown after a restore of etcd, and queue them again.
+
+    First delete those that have run already, or that their users had deleted.
+    """
+    from kfleet.admin import releasing, values
+
+    seconds = values.parsed("--timeout", parse_duration, timeout)
+    async with connection.open() as session:
+        await releasing.Release(session, yes, dry_run, seconds).after_restore()
 
 
 @command(app, "kfleet cluster remove gpu")

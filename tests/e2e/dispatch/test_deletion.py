@@ -56,7 +56,7 @@ async def test_no_leftovers_clean_up_is_owed_to_a_lost_worker_across_a_restart(
     await run_on(fleet, queues, jobs, annotations={keys.ON_WORKER_LOSS: "requeue"})
     fleet.link("on-prem").cut()
     await fleet.manager.client.delete(NAMESPACE, "", namespace)
-    await says(jobs, "a", "Worker on-prem is lost", keys.RELEASE)
+    await says(jobs, "a", "Worker on-prem is lost", "kfleet cluster lost on-prem")
     await eventually(jobs.workloads, lambda left: not left)
     assert [debt["data"]["job"] for debt in await debts()] == ["a"]
     await fleet.manager.process.restart()

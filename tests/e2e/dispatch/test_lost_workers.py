@@ -57,7 +57,7 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
     cut_at = time.monotonic()
     on_prem = fleet.workers["on-prem"]
     await on_prem.kubectl("delete", "job", "orphaned", "-n", namespace, "--cascade=orphan")
-    await says(jobs, "released", "Worker on-prem is lost", f"{keys.RELEASE}=on-prem")
+    await says(jobs, "released", "Worker on-prem is lost", "kfleet cluster lost on-prem")
     await edit_workload(jobs, "released", {"metadata": {"annotations": {keys.RELEASE: "on-prem"}}})
     await jobs.running("released", cluster="cloud")
     assert keys.RELEASE not in annotations_of(await jobs.workload("released"))

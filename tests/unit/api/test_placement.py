@@ -51,11 +51,12 @@ def test_a_record_reads_back_whole(placement):
 
 
 def test_no_field_is_lost_or_shared_between_two_readings():
-    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, 4.0, 5.0, "wait")
+    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, 4.0, 5.0, "wait", 5.5, 5.75)
     full = Placement(
         *(6, "check", "batch/job", "job", ["b"], 7.0, winner, {"c": (8, 9.0)}, [("d", 10)]),
         *({"Secret/s": "sent"}, ("e", 11), 12.0, 13, "f", 14.0, True, ["spot"], "b"),
         *({"g": "it forbids the job's pods"}, 15.0, 16, 17),
+        *(18.0, "worker h"),
     )
     first, second = decode(encode(full)), decode(encode(full))
     assert first == second == full

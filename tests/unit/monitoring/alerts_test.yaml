@@ -22,6 +22,30 @@ tests:
               summary: The manager cannot use the worker gpu.
               runbook: docs/monitoring.md#kfleetworkerlost
 
+  - name: jobs that need an administrator name the command, but not in a short outage
+    interval: 1m
+    input_series:
+      - {series: 'kfleet_jobs_on_lost_worker{instance="a", cluster="gpu"}', values: 3x30}
+      - {series: 'kfleet_jobs_on_lost_worker{instance="a", cluster="cloud"}', values: 3x10 0x20}
+      - {series: 'kfleet_jobs_held_after_restore{instance="a"}', values: 0x10 5x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: KfleetJobsOnLostWorker}
+      - {eval_time: 10m, alertname: KfleetJobsHeldAfterRestore}
+      - eval_time: 25m
+        alertname: KfleetJobsOnLostWorker
+        exp_alerts:
+          - exp_labels: {cluster: gpu, severity: warning}
+            exp_annotations:
+              summary: Jobs wait for the lost worker gpu. If their pods are gone, run `kfleet cluster lost gpu`.
+              runbook: docs/monitoring.md#kfleetjobsonlostworker
+      - eval_time: 25m
+        alertname: KfleetJobsHeldAfterRestore
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Jobs are held after a restore of etcd. Review them with `kfleet cluster restored`.
+              runbook: docs/monitoring.md#kfleetjobsheldafterrestore
+
   - name: each phase has its own patience, and a running job is never stuck
     interval: 1m
     input_series:

@@ -82,4 +82,4 @@ def test_no_silent_wait_a_job_that_its_queues_policy_holds_says_why(policy, why)
     fleet.annotate(kinds.CLUSTER_QUEUE, QUEUE, {keys.ON_WORKER_LOSS: policy})
     assert fleet.after(10 * TIMEOUT) == []
     assert why in fleet.check["message"]
-    assert f"{keys.RELEASE}=w1" in fleet.check["message"]
+    assert "kfleet cluster lost w1" in fleet.check["message"]

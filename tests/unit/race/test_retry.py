@@ -132,14 +132,26 @@ def test_an_unknown_job_is_stopped_only_after_the_time_that_is_set(limit):
     assert (fleet.job_on("w1") is None) == bool(limit)
 
 
-def test_one_runner_a_forgotten_run_stops_once_its_job_is_placed_again():
+def test_one_runner_a_job_is_not_placed_again_while_its_forgotten_run_goes_on():
     fleet = Fleet()
     fleet.start_on("w1")
     forget_workload(fleet)
     fleet._queue(fleet.manager.get(kinds.JOB, fleet.key[0], "a"))
     fleet.settle()
     assert fleet.job_on("w1")
+    assert fleet.placement.nominated == []
+    assert "already on worker w1" in fleet.check["message"]
+
+
+def test_one_runner_a_forgotten_run_stops_if_its_job_was_placed_while_it_was_out_of_reach():
+    fleet = Fleet()
+    fleet.start_on("w1")
+    forget_workload(fleet)
+    fleet.set_health("w1", "lost")
+    fleet._queue(fleet.manager.get(kinds.JOB, fleet.key[0], "a"))
     fleet.run_on("w2")
+    fleet.set_health("w1", "healthy")
+    fleet.settle()
     assert fleet.job_on("w1") is None
 
 
