@@ -3,9 +3,12 @@
 from dispatcher.queueing import setup as queueing
 from dispatcher.runtime.process import Process
 from manager.mirror import setup as mirror
+from manager.pod_security import WorkerPodSecurity
 from manager.user_api import setup as user_api
 
 
 def setup(process: Process) -> None:
     queueing.setup(process)
-    user_api.setup(process, mirror.setup(process))
+    workers = mirror.setup(process)
+    WorkerPodSecurity(process, workers)
+    user_api.setup(process, workers)

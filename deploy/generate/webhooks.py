@@ -82,11 +82,13 @@ async def build_catalog() -> list[Json]:
 
 
 def _new_item(path: str, entry: Json) -> Json:
+    """The chart adds the last namespace expression itself, as it names the release's namespace."""
     return {
         "kind": CONFIGURATION_KINDS[0 if path.startswith("/mutate/") else 1].name,
         "modes": set(),
         "switches": set(),
         "framework": set(),
         "managedNamespacesOnly": "matchLabels" in entry["namespaceSelector"],
+        "namespaceExpressions": entry["namespaceSelector"]["matchExpressions"][:-1],
         "entry": {key: value for key, value in entry.items() if key != "namespaceSelector"},
     }

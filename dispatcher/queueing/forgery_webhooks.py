@@ -1,12 +1,16 @@
 """Keeps users from writing on a job what only kfleet, or a manager, may write there.
 
 The API server tells who may: whoever could write the Workload's status anyway. So these webhooks
-are called only to refuse, cost an honest request nothing, and hold while no replica runs.
+are called only to refuse, cost an honest request nothing, and hold while no replica runs. Nobody
+may edit the submitter.
 """
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, WORKLOAD, Kind
+from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, labels_of
+from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.lifecycle.policy.team import FORGED_OWNER
+from dispatcher.queueing.conditions import controlled_by, may_patch
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.webhooks import Refusal, Review, Webhook
@@ -23,14 +27,21 @@ _RESERVED = {
     ),
 }
 _WRITES = ("CREATE", "UPDATE")
+_SUBMITTER = f"metadata.?annotations[?'{keys.SUBMITTER}']"
+_EDITS_SUBMITTER = f"oldObject != null && object.{_SUBMITTER} != oldObject.{_SUBMITTER}"
+_NAMES_ANOTHER_SUBMITTER = (
+    f"oldObject == null && object.{_SUBMITTER}.orValue(request.userInfo.username)"
+    " != request.userInfo.username"
+)
 
 
 def setup(process: Process) -> None:
-    if not process.admission:
-        return
     for job_kind in enabled_job_kinds(process):
         kind = job_kind.kind
-        forged = f"({_changes_reserved_key()}) && !{_may_write_status(WORKLOAD)}"
+        forged = (
+            f"{_EDITS_SUBMITTER} || ({_NAMES_ANOTHER_SUBMITTER} || {_changes_reserved_key()})"
+            f" && !{may_patch(WORKLOAD, 'status')}"
+        )
         process.add_webhook(
             Webhook(
                 f"forged-{kind.plural}",
@@ -41,16 +52,16 @@ def setup(process: Process) -> None:
                 match_conditions=(forged,),
             )
         )
-        # A Job that is part of another is not queued, so it would be a way around this setting.
-        if process.configuration.manage_jobs_without_queue_name:
+        # A job that is part of another is not queued, so it would be a way around this setting.
+        if process.admission and process.configuration.manage_jobs_without_queue_name:
             process.add_webhook(
                 Webhook(
                     f"parts-of-{kind.plural}",
-                    JOB,
+                    kind,
                     _WRITES,
                     mutating=False,
                     handle=_refuse_owner,
-                    match_conditions=(f"{_gains_owner(kind)} && !{_may_write_status(kind)}",),
+                    match_conditions=(_gains_owner_by_hand(),),
                 )
             )
 
@@ -63,12 +74,15 @@ async def _refuse_keys(review: Review) -> None:
         for key in _RESERVED[field]
         if read(review.obj).get(key) != read(old).get(key)
     ]
+    allowed = (annotations_of(old).get(keys.SUBMITTER),) if review.old else (None, review.user)
+    if annotations_of(review.obj).get(keys.SUBMITTER) not in allowed:
+        changed.append(f"metadata.annotations[{keys.SUBMITTER}]")
     advice = "leave it as it is" if review.old else "remove it from the manifest"
     raise Refusal(f"{', '.join(changed)}: only kfleet may write this; {advice}")
 
 
 async def _refuse_owner(_: Review) -> None:
-    raise Refusal("metadata.ownerReferences: only its controller may make a Job part of a job")
+    raise Refusal(FORGED_OWNER)
 
 
 def _changes_reserved_key() -> str:
@@ -80,16 +94,9 @@ def _changes_reserved_key() -> str:
     )
 
 
-def _gains_owner(kind: Kind) -> str:
-    owned = (
-        "metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)"
-        f" && owner.kind == '{kind.name}' && owner.apiVersion.startsWith('{kind.group}'))"
-    )
-    return f"object.{owned} && (oldObject == null || !oldObject.{owned})"
-
-
-def _may_write_status(kind: Kind) -> str:
-    return (
-        f"authorizer.group('{kind.group}').resource('{kind.plural}').subresource('status')"
-        ".namespace(request.namespace).check('patch').allowed()"
+def _gains_owner_by_hand() -> str:
+    return " || ".join(
+        f"{controlled_by(kind)} && (oldObject == null || !{controlled_by(kind, 'oldObject')})"
+        f" && !{may_patch(kind, 'status')}"
+        for kind in (job_kind.kind for job_kind in JOB_KINDS.values())
     )

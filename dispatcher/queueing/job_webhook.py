@@ -12,6 +12,7 @@ from dispatcher.lifecycle import submission
 from dispatcher.lifecycle.holds import holds_beside_kueue
 from dispatcher.lifecycle.oversized import why_too_large
 from dispatcher.lifecycle.settings import Settings
+from dispatcher.lifecycle.submitter import record_submitter
 from dispatcher.lifecycle.workloads import queue_name
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
 from dispatcher.queueing.key_webhooks import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
@@ -26,7 +27,7 @@ _EDITS_THAT_MATTER = " || ".join(
         f"object.metadata.?{field}[?'{key}'] != oldObject.metadata.?{field}[?'{key}']"
         for field, checked in (
             ("labels", submission.CHECKED_LABELS),
-            ("annotations", submission.CHECKED_ANNOTATIONS),
+            ("annotations", (*submission.CHECKED_ANNOTATIONS, keys.SUBMITTER)),
         )
         for key in checked
     ]
@@ -92,6 +93,7 @@ class _Reviewer:
             return
         review.warnings.extend(submission.key_warnings(job, old))
         if old is not None:
+            record_submitter(job, old, review.user)
             _refuse(submission.edit_problems(self.job_kind, old, job))
             self._warn_of_kueue_keys(review)
             if queue_name(job) != queue_name(old):
@@ -106,6 +108,7 @@ class _Reviewer:
             self.job_kind.set_suspended(job, True)
         else:
             _refuse(submission.key_problems(job) + holds_beside_kueue(job))
+        record_submitter(job, None, review.user)
         if not self.job_kind.problems(job) and (too_large := why_too_large(self.job_kind, job)):
             raise Refusal(too_large)
         await self._route(review)

@@ -36,6 +36,34 @@ class Route:
 
 
 @dataclass(frozen=True)
+class TeamFlags:
+    classes: Annotated[
+        list[str] | None,
+        option(
+            "--priority-class",
+            "NAMES",
+            "The only WorkloadPriorityClasses that it may name, or '*'. A new team has none.",
+        ),
+    ] = None
+    pod_classes: Annotated[
+        list[str] | None,
+        option("--pod-priority-class", "NAMES", "Likewise for the PriorityClasses of its pods."),
+    ] = None
+    pod_security: Annotated[
+        str,
+        option("--pod-security", "LEVEL", "privileged, baseline or restricted. Default: baseline."),
+    ] = ""
+    requests: Annotated[
+        list[str] | None,
+        option(
+            "--default-request",
+            "AMOUNTS",
+            "For a container that states none. Default: cpu=1,memory=512Mi.",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
 class Offer:
     quota: Annotated[
         list[str] | None,

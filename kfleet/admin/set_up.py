@@ -14,6 +14,7 @@ from kfleet.admin import blueprint
 from kfleet.admin.blueprint import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
 from kfleet.admin.changes import Changes
 from kfleet.admin.installation import require_fleet, require_manager
+from kfleet.admin.team_policy import TeamPolicy, set_up_namespace
 from kfleet.cli.errors import CommandError, usage_error
 
 
@@ -46,7 +47,12 @@ async def initialize(changes: Changes) -> None:
 
 
 async def add_team(
-    changes: Changes, name: str, share: Fraction | None, members: Sequence[Json], system: str
+    changes: Changes,
+    name: str,
+    share: Fraction | None,
+    members: Sequence[Json],
+    policy: TeamPolicy,
+    system: str,
 ) -> None:
     """`share` may be None for a team that has one."""
     session = changes.session
@@ -58,7 +64,7 @@ async def add_team(
     await _refuse_foreign_queues(changes, queues, name, name)
     shares = share_out(blueprint.team_shares(queues), name, share)
 
-    await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, name))
+    await set_up_namespace(changes, name, policy, queues)
     await changes.ensure(
         kinds.CLUSTER_QUEUE,
         blueprint.sharing_queue(name, shares[name], _resources(queues), team=True),

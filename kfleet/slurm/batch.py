@@ -3,6 +3,7 @@
 import asyncio
 
 from dispatcher.api.dependency import Dependency
+from dispatcher.api.exports import IN_PLACE, SENT
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json
 from dispatcher.jobs.tasks import number_of, task_ids
@@ -19,7 +20,7 @@ from kfleet.slurm.arguments import Settings
 from kfleet.slurm.drafts import main_container
 from kfleet.slurm.launcher_image import GUESSED_IMAGE, installed_image
 from kfleet.slurm.manifest import Request, draft_job, warnings_for
-from kfleet.slurm.submission import COUNTER, next_number, submit_draft
+from kfleet.slurm.submission import COUNTER, check_secrets, next_number, submit_draft
 from kfleet.templates.profiles import load_profile
 
 
@@ -39,6 +40,13 @@ async def submit_request(session: Session, request: Request, command: str) -> Js
             "Pass --init-image, or set SBATCH_INIT_IMAGE."
         )
     draft = draft_job(job, request, image or GUESSED_IMAGE)
+    if draft.exports and (answer := await check_secrets(session, draft)) not in (SENT, IN_PLACE):
+        # Even under --quiet: the values may be credentials.
+        warnings.append(
+            "the values of --export go in a ConfigMap that the whole namespace can read, as "
+            + answer
+        )
+        draft = draft.without_secret()
     for warning in warnings:
         note(f"{command}: warning: {warning}")
     return await submit_draft(session, draft, dry_run="test-only" in settings)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 
 from dispatcher.api import keys
+from dispatcher.api.exports import SENT
 from dispatcher.api.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
@@ -15,7 +16,10 @@ from dispatcher.lifecycle.holds import is_cancelled
 from dispatcher.lifecycle.templates import as_submitted
 from kfleet.cli.errors import CommandError
 from kfleet.cli.session import Session
+from kfleet.cli.text import note
 from kfleet.slurm import drafts
+from kfleet.slurm.submission import check_secrets
+from kfleet.slurm.users import require_owner
 
 _BATCH_JOB = BatchJob()
 _NOT_RESUBMITTED = (
@@ -26,6 +30,7 @@ _NOT_RESUBMITTED = (
     keys.DEPENDENCY,
     keys.DEPENDENCY_STATE,
     keys.HOLD,
+    keys.SUBMITTER,
 )
 
 
@@ -87,4 +92,11 @@ async def draft_again(session: Session, job: Json, indexes: list[int]) -> drafts
     }
     ids = tasks.task_ids(job)
     drafts.shape_as_array(again, [ids[index] for index in indexes], again["spec"]["parallelism"])
-    return drafts.Draft(again, drafts.files_of(config_map))
+    draft = drafts.Draft(again, drafts.files_of(config_map))
+    if secret := drafts.exports_secret_of(job):
+        await require_owner(session, job)
+        if await check_secrets(session, draft) == SENT:
+            again["metadata"]["annotations"][keys.EXPORTS_FROM] = secret
+        else:
+            note(f"The new job reads the Secret {secret}, which goes when its own job is deleted.")
+    return draft

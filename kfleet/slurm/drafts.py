@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field, fields
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.exports import exports_name
 from dispatcher.api.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, annotations_of, clone, name_of
@@ -22,6 +23,9 @@ KEY_PATH = "/kfleet-key"
 
 _FILES_VOLUME = "kfleet-job"
 _KEY_VOLUME = "kfleet-key"
+_EXPORTS_VOLUME = "kfleet-exports"
+_EXPORTS_PATH = "/kfleet-exports"
+_READ_EXPORTS = b'. "$KFLEET_EXPORTS/values"\n'
 _MAX_FILES_BYTES = 1000 * 1024
 _MAX_TASK_LIST = 64 * 1024
 _MAX_STEM = 36
@@ -63,6 +67,13 @@ def read_about(job: Json) -> About:
 class Draft:
     job: Json
     files: dict[str, bytes]
+    exports: bytes = b""
+    """Shell commands that set the variables of `--export`. They go in a Secret."""
+
+    def without_secret(self) -> "Draft":
+        """The same job with its exported values among its files, which go in a ConfigMap."""
+        environment = self.files["environment"] + self.exports
+        return Draft(self.job, self.files | {"environment": environment})
 
     @property
     def is_array(self) -> bool:
@@ -125,8 +136,8 @@ def shape_as_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
     set_variables(main_container(job), {"KFLEET_TASK_IDS": listed})
 
 
-def new_draft(job: Json, about: About, files: dict[str, bytes]) -> Draft:
-    if sum(map(len, files.values())) > _MAX_FILES_BYTES:
+def new_draft(job: Json, about: About, files: dict[str, bytes], exports: bytes = b"") -> Draft:
+    if sum(map(len, files.values())) + len(exports) > _MAX_FILES_BYTES:
         limit = f"the limit of {_MAX_FILES_BYTES // 1024} KiB"
         raise usage_error(f"the job's script, arguments and values together exceed {limit}")
     readable = {
@@ -135,7 +146,7 @@ def new_draft(job: Json, about: About, files: dict[str, bytes]) -> Draft:
     }
     job["metadata"]["annotations"][keys.SUBMISSION] = orjson.dumps(readable).decode()
     job["spec"].setdefault("ttlSecondsAfterFinished", _KEPT_SECONDS)
-    return Draft(job, files)
+    return Draft(job, files, exports)
 
 
 def object_name(job_name: str, number: int) -> str:
@@ -161,10 +172,31 @@ def numbered(draft: Draft, number: int) -> tuple[Json, list[tuple[Kind, Json]]]:
     set_variables(main_container(job), variables)
     source = {"name": files_name(job), "defaultMode": 0o555}
     mount(job, _FILES_VOLUME, FILES_PATH, {"configMap": source})
-    owned = [(CONFIG_MAP, {"metadata": {"name": files_name(job)}, **_content(draft.files)})]
+    files, owned = draft.files, []
+    if draft.exports:
+        files = files | {"environment": files["environment"] + _READ_EXPORTS}
+        owned.append((SECRET, _exports_secret(name, draft.exports)))
+    if draft.exports or keys.EXPORTS_FROM in annotations_of(job):
+        mount(job, _EXPORTS_VOLUME, _EXPORTS_PATH, {"secret": {"secretName": exports_name(name)}})
+        set_variables(main_container(job), {"KFLEET_EXPORTS": _EXPORTS_PATH})
+    owned.append((CONFIG_MAP, {"metadata": {"name": files_name(job)}, **_content(files)}))
     if not draft.is_array and job["spec"]["completions"] > 1:
         owned += _connect_nodes(job)
     return job, owned
+
+
+def exports_secret_of(job: Json) -> str:
+    """The name of the Secret that holds the job's exported values. Empty if it has none."""
+    volumes = {each["name"]: each for each in job["spec"]["template"]["spec"].get("volumes") or ()}
+    return str(volumes.get(_EXPORTS_VOLUME, {}).get("secret", {}).get("secretName", ""))
+
+
+def _exports_secret(job_name: str, exports: bytes) -> Json:
+    return {
+        "metadata": {"name": exports_name(job_name), "labels": {keys.TRAVEL: "true"}},
+        "immutable": True,
+        "data": {"values": base64.b64encode(exports).decode()},
+    }
 
 
 def _content(files: dict[str, bytes]) -> Json:

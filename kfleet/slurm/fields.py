@@ -12,6 +12,7 @@ from kfleet.slurm.drafts import main_container
 from kfleet.slurm.formats import Field
 from kfleet.slurm.records import Record
 from kfleet.slurm.states import CODES
+from kfleet.slurm.users import short_owner
 from kfleet.slurm.values import format_time
 
 _NULL = "(null)"
@@ -72,7 +73,7 @@ def job_fields(*, accounting: bool) -> list[Field[Record]]:
         Field("F", "ArrayJobID", "ARRAY_JOB_ID", lambda job: job.number),
         Field("K", "ArrayTaskID", "ARRAY_TASK_ID", lambda job: job.task_text or "N/A"),
         Field("j", "JobName Name", "NAME", lambda job: job.about.name),
-        Field("u", "User UserName", "USER", lambda job: job.about.user, 9),
+        Field("u", "User UserName", "USER", lambda job: short_owner(job.summary.job), 9),
         Field("a", "Account", "ACCOUNT", lambda job: job.summary.namespace),
         Field("P", "Partition", "PARTITION", lambda job: job.summary.queue),
         Field("B", "Worker Cluster", "WORKER", lambda job: job.summary.worker),

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from kfleet.slurm.addresses import Address, parse_addresses
 from kfleet.slurm.arguments import Settings
-from kfleet.slurm.drafts import local_user
 from kfleet.slurm.records import Record
+from kfleet.slurm.users import Caller
 
 
 def addresses_in(settings: Settings, words: Iterable[str] = ()) -> list[Address]:
@@ -15,11 +15,11 @@ def addresses_in(settings: Settings, words: Iterable[str] = ()) -> list[Address]
 
 
 def matching(
-    records: Iterable[Record], settings: Settings, addresses: list[Address]
+    records: Iterable[Record], settings: Settings, addresses: list[Address], caller: Caller
 ) -> Iterator[Record]:
+    users = settings.get("user").split(",") if "user" in settings else []
     for record in records:
         attributes = {
-            "user": record.about.user,
             "name": record.about.name,
             "partition": record.summary.queue,
             "worker": record.summary.worker,
@@ -29,7 +29,9 @@ def matching(
             for name, value in attributes.items()
         ):
             continue
-        if "me" in settings and record.about.user != local_user():
+        if users and not any(caller.is_by(record.summary.job, user) for user in users):
+            continue
+        if "me" in settings and not caller.owns(record.summary.job):
             continue
         if record.state in settings.get("states", {record.state}):
             yield from _addressed(record, addresses) if addresses else [record]

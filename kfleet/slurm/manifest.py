@@ -85,13 +85,12 @@ def draft_job(job: Json, request: Request, launcher_image: str) -> drafts.Draft:
         command=shlex.join([request.script.name, *request.arguments]),
         output=places.output,
     )
-    variables = _slurm_variables(request, job) | _exported(request)
     files = {
         "script": request.script.content,
         "settings": _assignments("", _launcher_settings(request, about, places)),
-        "environment": _assignments("export ", variables),
+        "environment": _assignments("export ", _slurm_variables(request, job)),
     }
-    return drafts.new_draft(job, about, files)
+    return drafts.new_draft(job, about, files, _assignments("export ", _exported(request)))
 
 
 def _resources(request: Request, container: Json) -> Json:

@@ -8,14 +8,16 @@ import asyncio
 import random
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, JOB
-from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
+from dispatcher.api.objects import Json, annotations_of, clone, name_of, uid_of
 from dispatcher.jobs.tasks import number_of
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.warnings import handle_warnings
 from dispatcher.lifecycle.holds import SUBMITTING
-from kfleet.cli.errors import CommandError, usage_error
+from kfleet.cli.errors import CommandError, Exit, usage_error
 from kfleet.cli.session import Session
 from kfleet.slurm.drafts import Draft, numbered
 
@@ -39,6 +41,19 @@ async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False)
     raise CommandError("other objects have this job's name", "Choose another name.")
 
 
+async def check_secrets(session: Session, draft: Draft) -> str:
+    """Asks kfleet's webhook, in a dry run, whether a Secret would reach the job.
+
+    The answer is one of those in `dispatcher.api.exports`, or else says why it would not.
+    """
+    job = clone(draft.job)
+    job["metadata"].setdefault("labels", {})[keys.SECRET_CHECK] = "true"
+    with handle_warnings(None):
+        answered = await submit_draft(session, replace(draft, job=job), dry_run=True)
+    unanswered = "this cluster does not say whether a Secret would reach the job"
+    return annotations_of(answered).get(keys.SECRET_CHECK, unanswered)
+
+
 async def _create(session: Session, draft: Draft, number: int, dry_run: bool) -> Json:
     body, owned = numbered(draft, number)
     if dry_run:
@@ -52,11 +67,28 @@ async def _create(session: Session, draft: Draft, number: int, dry_run: bool) ->
         for kind, each in owned:
             each["metadata"] |= {"namespace": session.namespace, "ownerReferences": [owner]}
             await session.create(kind, each)
+        if keys.EXPORTS_FROM in annotations_of(job):
+            await _wait_for_exports(session, job)
         return await session.patch(JOB, job, {"metadata": {"annotations": {keys.HOLD: hold}}})
     except BaseException:
         with suppress(ApiError):
             await session.delete(JOB, job)
         raise
+
+
+async def _wait_for_exports(session: Session, job: Json) -> None:
+    """The manager removes the annotation once it has copied the Secret, or empties it."""
+    source, deadline = annotations_of(job)[keys.EXPORTS_FROM], time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        await asyncio.sleep(0.1)
+        request = annotations_of(await session.require(JOB, name_of(job))).get(keys.EXPORTS_FROM)
+        if request is None:
+            return
+        if not request:
+            cause = f"the Secret {source}, which held the values of --export, has been deleted"
+            raise CommandError(cause, "Submit the job again with sbatch.")
+    cause = f"the manager has not copied the Secret {source}"
+    raise CommandError(cause, "Try again, or ask an administrator.", Exit.TIMEOUT)
 
 
 async def take_numbers(session: Session, count: int) -> int:

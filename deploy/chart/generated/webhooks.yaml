@@ -3,12 +3,160 @@ webhooks:
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-defaults-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/team-defaults-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-defaults-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/team-defaults-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-defaults-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/team-defaults-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
   switches:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: jobs.kfleet.io
     admissionReviewVersions:
@@ -41,38 +189,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -82,6 +231,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: untracked-workloads.kfleet.io
     admissionReviewVersions:
@@ -108,6 +258,43 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: '''kfleet.io/placement'' in object.metadata.?finalizers.orValue([])'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: batch/job
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: secret-check.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/secret-check
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    objectSelector:
+      matchLabels:
+        kfleet.io/secret-check: 'true'
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -118,6 +305,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: cohorts.kfleet.io
     admissionReviewVersions:
@@ -157,6 +345,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: admissionchecks.kfleet.io
     admissionReviewVersions:
@@ -196,6 +385,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: clusterqueues.kfleet.io
     admissionReviewVersions:
@@ -235,6 +425,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: localqueues.kfleet.io
     admissionReviewVersions:
@@ -274,6 +465,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: multikueueclusters.kfleet.io
     admissionReviewVersions:
@@ -313,6 +505,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: resourceflavors.kfleet.io
     admissionReviewVersions:
@@ -352,6 +545,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: workloads.kfleet.io
     admissionReviewVersions:
@@ -395,6 +589,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: keys-of-clusterqueues.kfleet.io
     admissionReviewVersions:
@@ -424,27 +619,28 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
         'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
         'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+        'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -455,6 +651,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: keys-of-localqueues.kfleet.io
     admissionReviewVersions:
@@ -484,27 +681,28 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
         'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
         'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+        'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -515,6 +713,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: keys-of-multikueueclusters.kfleet.io
     admissionReviewVersions:
@@ -544,27 +743,28 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
         'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
         'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+        'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -575,6 +775,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: keys-of-multikueueconfigs.kfleet.io
     admissionReviewVersions:
@@ -604,27 +805,28 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
         'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
         'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+        'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -635,6 +837,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: keys-of-namespaces.kfleet.io
     admissionReviewVersions:
@@ -664,27 +867,28 @@ webhooks:
       expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
         in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
         'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
         'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+        'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -695,6 +899,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: ''
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: keys-of-workloads.kfleet.io
     admissionReviewVersions:
@@ -727,6 +932,461 @@ webhooks:
         != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - DELETE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(true) == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - DELETE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+        == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - DELETE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+        == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
   - agent
   - manager
   - manager --no-admission
@@ -736,6 +1396,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: edits-of-jobs.kfleet.io
     admissionReviewVersions:
@@ -777,13 +1438,16 @@ webhooks:
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
+  - agent --no-admission
   - manager
+  - manager --no-admission
   switches:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: forged-jobs.kfleet.io
     admissionReviewVersions:
@@ -810,11 +1474,13 @@ webhooks:
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
-        ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
-        : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
-        ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
-        ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+      expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
+        || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
+        != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
+        ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
+        == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || [''kfleet.io/added-at-start'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'',
+        ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
         : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
 - kind: MutatingWebhookConfiguration
   modes:
@@ -825,6 +1491,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: jobsets.kfleet.io
     admissionReviewVersions:
@@ -857,38 +1524,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -900,6 +1568,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: edits-of-jobsets.kfleet.io
     admissionReviewVersions:
@@ -940,13 +1609,16 @@ webhooks:
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
+  - agent --no-admission
   - manager
+  - manager --no-admission
   switches:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: forged-jobsets.kfleet.io
     admissionReviewVersions:
@@ -973,11 +1645,13 @@ webhooks:
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
-        ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
-        : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
-        ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
-        ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+      expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
+        || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
+        != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
+        ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
+        == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || [''kfleet.io/added-at-start'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'',
+        ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
         : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
 - kind: MutatingWebhookConfiguration
   modes:
@@ -988,6 +1662,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1020,38 +1695,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1063,6 +1739,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: edits-of-pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1103,13 +1780,16 @@ webhooks:
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
+  - agent --no-admission
   - manager
+  - manager --no-admission
   switches:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: forged-pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1136,11 +1816,13 @@ webhooks:
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
-        ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
-        : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
-        ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
-        ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+      expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
+        || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
+        != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
+        ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
+        == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || [''kfleet.io/added-at-start'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'',
+        ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
         : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
 - kind: MutatingWebhookConfiguration
   modes:
@@ -1151,6 +1833,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: true
+  namespaceExpressions: []
   entry:
     name: unlabelled-jobs.kfleet.io
     admissionReviewVersions:
@@ -1185,6 +1868,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: parts-of-jobs.kfleet.io
     admissionReviewVersions:
@@ -1215,6 +1899,14 @@ webhooks:
         && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
         owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
         && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
+        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
+        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
+        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1224,6 +1916,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: true
+  namespaceExpressions: []
   entry:
     name: unlabelled-jobsets.kfleet.io
     admissionReviewVersions:
@@ -1258,6 +1951,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: parts-of-jobsets.kfleet.io
     admissionReviewVersions:
@@ -1273,11 +1967,11 @@ webhooks:
     timeoutSeconds: 10
     rules:
     - apiGroups:
-      - batch
+      - jobset.x-k8s.io
       apiVersions:
-      - v1
+      - v1alpha2
       resources:
-      - jobs
+      - jobsets
       operations:
       - CREATE
       - UPDATE
@@ -1285,9 +1979,17 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
+        && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
         && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
         null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
         && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
+        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
+        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1297,6 +1999,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: true
+  namespaceExpressions: []
   entry:
     name: unlabelled-pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1331,6 +2034,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: parts-of-pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1346,11 +2050,11 @@ webhooks:
     timeoutSeconds: 10
     rules:
     - apiGroups:
-      - batch
+      - kubeflow.org
       apiVersions:
       - v1
       resources:
-      - jobs
+      - pytorchjobs
       operations:
       - CREATE
       - UPDATE
@@ -1358,6 +2062,14 @@ webhooks:
     matchConditions:
     - name: condition-1
       expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
+        && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
+        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
+        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
         && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
         null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
         && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
@@ -1370,6 +2082,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: jobs.kfleet.io
     admissionReviewVersions:
@@ -1401,38 +2114,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1442,6 +2156,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: jobsets.kfleet.io
     admissionReviewVersions:
@@ -1473,38 +2188,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -1514,6 +2230,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1545,38 +2262,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1586,6 +2304,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: batch/job
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: jobs.kfleet.io
     admissionReviewVersions:
@@ -1618,38 +2337,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1662,6 +2382,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: jobset.x-k8s.io/jobset
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: jobsets.kfleet.io
     admissionReviewVersions:
@@ -1694,38 +2415,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -1738,6 +2460,7 @@ webhooks:
   - manageJobsWithoutQueueName
   framework: kubeflow.org/pytorchjob
   managedNamespacesOnly: false
+  namespaceExpressions: []
   entry:
     name: pytorchjobs.kfleet.io
     admissionReviewVersions:
@@ -1770,38 +2493,39 @@ webhooks:
       expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
         && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
         'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
-        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-        'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-        'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-        'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-        'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-        'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+        != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+        'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+        'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+        'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+        'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)

@@ -22,7 +22,7 @@
 {{- if and $wanted (has . $each.switches) }}
 {{- $wanted = false }}
 {{- $selector := deepCopy (ternary ($config.managedJobsNamespaceSelector | default dict) dict $each.managedNamespacesOnly) }}
-{{- $_ := set $selector "matchExpressions" (append ($selector.matchExpressions | default list) $outside | uniq) }}
+{{- $_ := set $selector "matchExpressions" (concat ($selector.matchExpressions | default list) $each.namespaceExpressions (list $outside) | uniq) }}
 {{- $_ := set $each.entry "namespaceSelector" $selector }}
 {{- $_ := set $each.entry.clientConfig.service "namespace" $.Release.Namespace }}
 {{- $entries = append $entries $each.entry }}

@@ -892,44 +892,76 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /mutate/secret-check
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: secret-check.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchLabels:
+      kfleet.io/secret-check: 'true'
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /mutate/jobs
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
       'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-      'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+      'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     name: condition-1
   - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
       || !object.spec.?suspend.orValue(false)
@@ -1231,26 +1263,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1287,26 +1319,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1343,26 +1375,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1399,26 +1431,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1455,26 +1487,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1588,11 +1620,13 @@ webhooks:
       path: /validate/forged-jobs
   failurePolicy: Fail
   matchConditions:
-  - expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
-      ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
-      : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
-      ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
-      ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+  - expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
+      || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
+      != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
+      ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
+      == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+      || [''kfleet.io/added-at-start'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'',
+      ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
       : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
     name: condition-1
   matchPolicy: Equivalent

@@ -1003,44 +1003,177 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /mutate/team-defaults-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-defaults-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/team-defaults-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-defaults-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/team-defaults-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-defaults-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /mutate/jobs
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
       && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
       'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
-      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
-      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
-      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/missing-priority-class', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
-      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
-      'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
-      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
-      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
-      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
+      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
+      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+      'kfleet.io/attempt', 'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes',
+      'kfleet.io/cargo', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
+      'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
+      'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
+      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
+      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
+      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
+      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     name: condition-1
   matchPolicy: Equivalent
   name: jobs.kfleet.io
@@ -1099,6 +1232,37 @@ webhooks:
     - workloads
   sideEffects: None
   timeoutSeconds: 1
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/secret-check
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: secret-check.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchLabels:
+      kfleet.io/secret-check: 'true'
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -1371,26 +1535,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1427,26 +1591,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1483,26 +1647,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1539,26 +1703,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1595,26 +1759,26 @@ webhooks:
   - expression: object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
       in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
       'kfleet.io/awaited', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/cluster',
-      'kfleet.io/copy-uid', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
-      'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/registered', 'kfleet.io/scratch-storage', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/fits-a-worker', 'kfleet.io/hold',
+      'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
+      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/scratch-storage',
+      'kfleet.io/secret-check', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -1681,6 +1845,416 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /validate/team-policy-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-policy-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/pod-security-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pod-security-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: DoesNotExist
+    - key: pod-security.kubernetes.io/enforce
+      operator: In
+      values:
+      - baseline
+      - restricted
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-orphans-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    name: condition-1
+  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+      : request.options.?orphanDependents.orValue(true) == true'
+    name: condition-2
+  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: team-orphans-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-policy-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-policy-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/pod-security-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pod-security-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: DoesNotExist
+    - key: pod-security.kubernetes.io/enforce
+      operator: In
+      values:
+      - baseline
+      - restricted
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-orphans-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    name: condition-1
+  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+      : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+      == true'
+    name: condition-2
+  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: team-orphans-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - DELETE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-policy-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-policy-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/pod-security-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pod-security-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: DoesNotExist
+    - key: pod-security.kubernetes.io/enforce
+      operator: In
+      values:
+      - baseline
+      - restricted
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-orphans-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    name: condition-1
+  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+      : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+      == true'
+    name: condition-2
+  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: team-orphans-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /validate/edits-of-jobs
   failurePolicy: Fail
   matchConditions:
@@ -1728,11 +2302,13 @@ webhooks:
       path: /validate/forged-jobs
   failurePolicy: Fail
   matchConditions:
-  - expression: '([''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'', ''kfleet.io/workload-uid'',
-      ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject == null ? object.metadata.?labels[?key].hasValue()
-      : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || [''kfleet.io/added-at-start'',
-      ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'',
-      ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
+  - expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
+      || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
+      != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
+      ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
+      == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+      || [''kfleet.io/added-at-start'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'',
+      ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
       : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
     name: condition-1
   matchPolicy: Equivalent

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from kfleet.admin.flags import Name, option
+from kfleet.admin.flags import Name, TeamFlags, option
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import Connection, DryRun, Output
 
@@ -15,6 +15,7 @@ app = new_app("Give a team a namespace, a share of quota and roles.", _EXAMPLE)
 async def add(
     connection: Connection,
     name: Name,
+    flags: TeamFlags,
     share: Annotated[
         str, option("--share", "PERCENT", "Of the workers' quota. A new team needs it.")
     ] = "",
@@ -23,7 +24,7 @@ async def add(
     dry_run: DryRun = False,
     output: Output = None,
 ) -> None:
-    """Make a team's namespace, queues and roles, or change its share, or add members.
+    """Make a team's namespace, queues and roles, or change its share, members or policy.
 
     Here -n names the namespace in which the manager runs, if that is not kueue-system.
     """
@@ -31,10 +32,12 @@ async def add(
     from kfleet.admin import set_up, values
     from kfleet.admin.changes import Changes
     from kfleet.admin.installation import system_namespace
+    from kfleet.admin.team_policy import TeamPolicy
 
     values.check_name("team", name)
     fraction = values.parsed("--share", parse_share, share) if share else None
     members = set_up.read_members(users or (), groups or ())
+    policy = TeamPolicy.read(flags)
     async with connection.open() as session:
         changes = Changes(session, dry_run=dry_run, output=output)
-        await set_up.add_team(changes, name, fraction, members, system_namespace(session))
+        await set_up.add_team(changes, name, fraction, members, policy, system_namespace(session))

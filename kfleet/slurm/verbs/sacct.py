@@ -54,10 +54,10 @@ _OPTIONS = [
 
 async def sacct(invocation: Invocation) -> None:
     """List jobs and tasks with their results, for as long as their Jobs are kept."""
-    from kfleet.slurm.drafts import local_user
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
     from kfleet.slurm.records import Record, list_summaries, pods_that_failed, records_of
+    from kfleet.slurm.users import identify
 
     settings, fields = Settings(invocation.settings), job_fields(accounting=True)
     if "helpformat" in settings:
@@ -80,15 +80,16 @@ async def sacct(invocation: Invocation) -> None:
     everyone = addresses or "allusers" in settings or "user" in settings
     records: list[Record] = []
     async with invocation.connection.open() as session:
+        caller = await identify(session)
         for summary in await list_summaries(session, {each.number for each in addresses}):
             first = records_of(summary, time.time())[0]
             in_time = (first.end or first.now) >= settings.get("starttime", 0)
             in_time &= summary.created <= settings.get("endtime", summary.created)
-            if in_time and (everyone or first.about.user == local_user()):
+            if in_time and (everyone or caller.owns(summary.job)):
                 records += records_of(summary, first.now, await pods_that_failed(session, summary))
     rows = [
         [cell.field.read(record) for cell in cells]
-        for record in matching(records, settings, addresses)
+        for record in matching(records, settings, addresses, caller)
     ]
     header: list[list[object]] = [] if "noheader" in settings else [[*titles]]
     if "parsable" in settings or "parsable2" in settings:

@@ -25,11 +25,12 @@ _OPTIONS = [
 
 
 async def scancel(invocation: Invocation) -> int:
-    """Cancel jobs, or tasks of an array. They stay listed in sacct."""
+    """Cancel your jobs, or tasks of an array. They stay listed in sacct."""
     from kfleet.slurm.addresses import job_at
     from kfleet.slurm.control import cancel_job, cancel_tasks
     from kfleet.slurm.filters import addresses_in, matching
     from kfleet.slurm.records import list_summaries, records_of
+    from kfleet.slurm.users import identify, is_administrator, permission_denied
 
     settings = Settings(invocation.settings)
     addresses = addresses_in(settings, invocation.words)
@@ -37,10 +38,16 @@ async def scancel(invocation: Invocation) -> int:
         raise usage_error("name a job, or choose some with --me, --name, --partition or --state")
     code = 0
     async with invocation.connection.open() as session:
+        caller, administrator = await identify(session), await is_administrator(session)
         for summary in await list_summaries(session, {each.number for each in addresses}):
             live = [each for each in records_of(summary, 0.0) if each.state not in ENDED]
-            chosen = list(matching(live, settings, addresses))
-            if chosen and chosen == live:
+            chosen = list(matching(live, settings, addresses, caller))
+            if chosen and not (administrator or caller.owns(summary.job)):
+                # A filter passes over the jobs of others, unless it names their owner.
+                if addresses or "user" in settings:
+                    note(f"scancel: {(denied := permission_denied(summary.job))}")
+                    code = denied.exit_code
+            elif chosen and chosen == live:
                 await cancel_job(session, summary.job)
             elif chosen:
                 indexes = [index for each in chosen for index in each.indexes]

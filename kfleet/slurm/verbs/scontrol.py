@@ -32,6 +32,7 @@ async def scontrol(invocation: Invocation) -> None:
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import matching
     from kfleet.slurm.records import pods_that_failed, records_of
+    from kfleet.slurm.users import identify, require_owner
 
     settings = Settings(invocation.settings)
     action, *words = invocation.words or [""]
@@ -43,12 +44,15 @@ async def scontrol(invocation: Invocation) -> None:
         raise usage_error("scontrol takes hold JOB, release JOB or show job JOB")
     fields, gap = job_fields(accounting=True), " " if "oneliner" in settings else "\n   "
     async with invocation.connection.open() as session:
+        caller = await identify(session)
         for address in parse_addresses(",".join(words)):
             job = await job_at(session, address)
             summary = await find_job(session, job["metadata"]["name"])
+            if action != "show":
+                await require_owner(session, job)
             if action == "show":
                 records = records_of(summary, time.time(), await pods_that_failed(session, summary))
-                for record in matching(records, settings, [address]):
+                for record in matching(records, settings, [address], caller):
                     lines = (
                         " ".join(
                             f"{title}={clean(named(fields, name).read(record))}"

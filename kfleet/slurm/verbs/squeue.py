@@ -36,6 +36,7 @@ async def squeue(invocation: Invocation) -> None:
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
     from kfleet.slurm.records import list_summaries, records_of
+    from kfleet.slurm.users import identify
 
     settings, fields = Settings(invocation.settings), job_fields(accounting=False)
     default = _LONG if "long" in settings else os.environ.get("SQUEUE_FORMAT", _DEFAULT)
@@ -45,13 +46,14 @@ async def squeue(invocation: Invocation) -> None:
         parts = formats.parse_letters(fields, settings.get("format", default))
     addresses = addresses_in(settings, invocation.words)
     async with invocation.connection.open() as session:
+        caller = await identify(session)
         summaries = await list_summaries(session, {each.number for each in addresses})
         if len(addresses) == 1 and not summaries:
             await job_at(session, addresses[0])
     every = (record for each in summaries for record in records_of(each, time.time()))
     records = [
         record
-        for found in matching(every, settings, addresses)
+        for found in matching(every, settings, addresses, caller)
         if "states" in settings or found.state not in ENDED
         for record in (found.each_task() if "array" in settings else [found])
     ]

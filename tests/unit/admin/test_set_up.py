@@ -9,15 +9,17 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.placement import Placement, Winner, write_placement
+from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.selector_text import parse_selector
 from kfleet.admin import blueprint
 from kfleet.admin.blueprint import build
 from kfleet.admin.changes import annotate, without_contents
 from kfleet.admin.endpoints import AUTHORITY, choose_endpoint, endpoint_of
-from kfleet.admin.flags import Route
+from kfleet.admin.flags import Route, TeamFlags
 from kfleet.admin.joining import refuse_mix_up
 from kfleet.admin.set_up import share_out
 from kfleet.admin.sizing import quota_from_nodes
+from kfleet.admin.team_policy import TeamPolicy, requests_to_set
 from kfleet.admin.workers import Presence, presence_on
 from kfleet.cli.errors import CommandError
 from kfleet.sandbox.manifests import GPU, resource_groups
@@ -149,3 +151,43 @@ def test_a_job_that_is_being_stopped_still_counts_as_running_there():
         done,
     ]
     assert presence_on("east", workloads) == Presence(["n/stopping"], ["n/racing"], ["n/moved"])
+
+
+def test_only_a_new_team_gets_baseline_unasked_and_a_level_that_is_set_stays():
+    def level(labels, new_team, **flags):
+        namespace = {"metadata": {"labels": labels}}
+        TeamPolicy.read(TeamFlags(**flags)).edit_namespace(namespace, new_team=new_team)
+        assert labels[keys.DEFAULT_QUEUE] == "main"
+        return labels.get(ENFORCE)
+
+    assert level({}, True) == "baseline"
+    assert level({}, False) is None
+    assert level({ENFORCE: "restricted"}, True) == "restricted"
+    assert level({ENFORCE: "restricted"}, False, pod_security="privileged") == "privileged"
+
+
+def test_default_requests_fill_only_what_is_missing_and_what_the_fleet_offers():
+    plain, more = (TeamPolicy.read(TeamFlags(requests=each)) for each in ([], ["cpu=2"]))
+    limits = [{"type": "Container", "defaultRequest": {"cpu": "100m"}}]
+    own = build(kinds.LIMIT_RANGE, "own", spec={"limits": limits})
+    queue = blueprint.sharing_queue("shared", Fraction(1), ["cpu", "memory"], team=False)
+    assert requests_to_set(more, [], [queue]) == {"cpu": "2", "memory": "512Mi"}
+    assert requests_to_set(plain, [own], [queue]) == {"memory": "512Mi"}
+    with pytest.raises(CommandError, match="LimitRange own already sets"):
+        requests_to_set(more, [own], [queue])
+    blueprint.set_quota(queue, {"cpu": 8000})
+    assert requests_to_set(plain, [], [queue]) == {"cpu": "1"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        (TeamFlags(classes=["High"]), "--priority-class must list"),
+        (TeamFlags(pod_security="strict"), "privileged, baseline, restricted"),
+        (TeamFlags(requests=["cpu=0"]), "above 0"),
+        (TeamFlags(requests=[f"{GPU}=1"]), "cpu, memory or ephemeral-storage"),
+    ],
+)
+def test_a_bad_team_policy_is_refused_by_its_flag(flags, complaint):
+    with pytest.raises(CommandError, match=complaint):
+        TeamPolicy.read(flags)

@@ -10,6 +10,7 @@ from kfleet.slurm.drafts import numbered
 from kfleet.slurm.fields import job_fields
 from kfleet.slurm.filters import matching
 from kfleet.slurm.records import records_of
+from kfleet.slurm.users import Caller
 from tests.unit.slurm.support import draft
 
 START = "2030-01-01T00:00:00Z"
@@ -54,7 +55,7 @@ def test_an_arrays_tasks_have_their_own_states_and_the_waiting_share_a_line():
     }
     found = records("-a 10-70:10%1", status, {keys.CANCELLED_INDEXES: "3"})
     assert shown(found, "%i %t") == ["7_10 CD", "7_20 F", "7_30 R", "7_40 CA", "7_[50-70:10] PD"]
-    chosen = matching(found, Settings([]), parse_addresses("7_[20,60],8"))
+    chosen = matching(found, Settings([]), parse_addresses("7_[20,60],8"), Caller("ada"))
     assert shown(chosen, "%i %A") == ["7_20 8", "7_60 12"]
 
 

@@ -1,0 +1,1 @@
+"""What a namespace's policy adds to its jobs, and what it refuses, when they are submitted."""
