@@ -22,7 +22,7 @@ from kfleet.admin.blueprint import FLEET, build
 from kfleet.admin.changes import Changes, annotate
 from kfleet.admin.doctor.fixes import connection_fix
 from kfleet.admin.flags import Offer, Route
-from kfleet.admin.sizing import quota_from_nodes
+from kfleet.admin.sizing import UNFINISHED_PODS, quota_from_nodes
 from kfleet.admin.workers import secret_name, wait_for_worker
 from kfleet.cli.errors import CommandError, Exit, usage_error
 from kfleet.cli.options import Connection
@@ -162,10 +162,12 @@ async def _make_queue(changes: Changes, request: Request, cluster: Json | None) 
     name = annotations_of(cluster or {}).get(keys.SET_UP_QUEUE, FLEET)
     present = await worker.client.get(kinds.CLUSTER_QUEUE, "", name)
     if present is None or request.resize:
-        quota = quota_from_nodes(await worker.list_if_allowed(kinds.NODE) or ()) | quota
+        nodes = await worker.list_if_allowed(kinds.NODE)
+        pods = await worker.client.list(kinds.POD, fields=UNFINISHED_PODS) if nodes else ()
+        quota = quota_from_nodes(nodes or (), pods) | quota
         if lacking := [each for each in blueprint.FIRST_RESOURCES if each not in quota]:
             raise usage_error(
-                f"{request.name} shows no ready node to size {' and '.join(lacking)} by",
+                f"{request.name} shows no ready node with room to size {' and '.join(lacking)} by",
                 "State its quota, such as --quota cpu=64,memory=256Gi.",
             )
     wanted = blueprint.worker_queue(quota, name)

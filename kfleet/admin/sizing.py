@@ -1,34 +1,72 @@
-"""A worker's quota, from what its nodes can hold."""
+"""A worker's quota, from the room that its nodes have for jobs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from dispatcher.admission.objects.pod_cost import pod_requests
+from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
-from dispatcher.api.objects import Json, status_of
-from dispatcher.api.quantity import parse_amount
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    controller_of,
+    is_deleting,
+    labels_of,
+    name_of,
+    status_of,
+)
+from dispatcher.api.quantity import parse_amount, to_amount
+from dispatcher.jobs.registry import kind_of_owner
+
+UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
+"""A field selector for the pods that hold room."""
 
 _COUNTED = ("cpu", "memory", "ephemeral-storage")
 
 
-def quota_from_nodes(nodes: Iterable[Json]) -> dict[str, int]:
+def quota_from_nodes(
+    nodes: Iterable[Json], pods: Iterable[Json], *, with_tainted: bool = False
+) -> dict[str, int]:
+    """What the nodes can allocate, less the requests of those unfinished pods that are no jobs."""
+    held: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for pod in filter(_stays, pods):
+        for resource, quantity in pod_requests(pod["spec"]).items():
+            held[pod["spec"]["nodeName"]][resource] += to_amount(resource, quantity)
     total: Counter[str] = Counter()
-    for node in filter(_takes_jobs, nodes):
+    for node in nodes:
+        if not _is_schedulable(node) or (_is_reserved(node) and not with_tainted):
+            continue
         for resource, quantity in _allocatable(node).items():
-            if resource in _COUNTED or "/" in resource or resource.startswith("hugepages-"):
-                total[resource] += parse_amount(resource, quantity)
+            if is_node_resource(resource):
+                free = parse_amount(resource, quantity) - held[name_of(node)][resource]
+                total[resource] += max(free, 0)
     names = [*_COUNTED, *sorted(total)]
     return {name: total[name] for name in names if total[name] > 0}
+
+
+def is_node_resource(resource: str) -> bool:
+    return resource in _COUNTED or "/" in resource or resource.startswith("hugepages-")
+
+
+def _stays(pod: Json) -> bool:
+    """A job's pod ends, and the scheduler preempts a pod of negative priority for any job."""
+    is_queued = keys.MANAGED in labels_of(pod) or keys.POD_WORKLOAD in annotations_of(pod)
+    is_job = is_queued or kind_of_owner(controller_of(pod)) is not None
+    gives_way = is_deleting(pod) or pod["spec"].get("priority", 0) < 0
+    return "nodeName" in pod["spec"] and not (is_job or gives_way)
 
 
 def _allocatable(node: Json) -> Json:
     return status_of(node).get("allocatable") or {}
 
 
-def _takes_jobs(node: Json) -> bool:
+def _is_schedulable(node: Json) -> bool:
+    return is_true(node, "Ready") and not (node.get("spec") or {}).get("unschedulable")
+
+
+def _is_reserved(node: Json) -> bool:
     """A taint named after a node's device keeps off only the pods that do not ask for one."""
-    spec = node.get("spec") or {}
-    reserved = any(
+    return any(
         taint["effect"] != "PreferNoSchedule" and taint["key"] not in _allocatable(node)
-        for taint in spec.get("taints") or ()
+        for taint in (node.get("spec") or {}).get("taints") or ()
     )
-    return is_true(node, "Ready") and not spec.get("unschedulable") and not reserved

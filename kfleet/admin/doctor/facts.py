@@ -39,6 +39,7 @@ class Code(StrEnum):
     QUEUE_INACTIVE = "QueueInactive"
     NO_QUOTA = "NoQuota"
     QUOTA_NOT_FOLLOWED = "QuotaNotFollowed"
+    QUOTA_EXCEEDS_NODES = "QuotaExceedsNodes"
     RESOURCE_NOT_COVERED = "ResourceNotCovered"
     FLAVORS_DIFFER = "FlavorsDiffer"
     ACCOUNT_NOT_CONFINED = "AccountNotConfined"
@@ -103,3 +104,6 @@ class WorkerFacts(Facts):
     claims: Claims | None = None
     renew_every: float | None = None
     heartbeat: Json | None = None
+    nodes: list[Json] | None = None
+    pods: list[Json] | None = None
+    """Those that have not finished."""

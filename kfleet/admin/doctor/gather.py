@@ -35,6 +35,7 @@ from kfleet.admin import installation
 from kfleet.admin.blueprint import build
 from kfleet.admin.doctor.common import entrances
 from kfleet.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
+from kfleet.admin.sizing import UNFINISHED_PODS
 from kfleet.admin.workers import secret_of
 from kfleet.cli.errors import CommandError
 from kfleet.cli.options import Connection
@@ -189,6 +190,12 @@ async def _inspect(
     if facts.unserved:
         return
     await _read_queues(client, facts)
+    # A role that may not list these works too, so they are not reported as unread.
+    facts.nodes = await _optional(Facts(), "nodes", client.list(kinds.NODE))
+    if facts.nodes:
+        facts.pods = await _optional(
+            Facts(), "pods", client.list(kinds.POD, fields=UNFINISHED_PODS)
+        )
     facts.heartbeat = await _find(client, facts, kinds.LEASE, system, AGENT_LEASE)
     # A role that does not confine the manager does not let it read the policies either.
     if facts.heartbeat and await _missing(client, Facts(), AGENT_POLICY_OBJECTS):

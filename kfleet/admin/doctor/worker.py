@@ -13,6 +13,7 @@ from dispatcher.fleet.upkeep import read_upkeep
 from dispatcher.runtime.roles import Rule
 from kfleet.admin.blueprint import FLEET, NAMESPACE_NAME, flavors_of, groups_of, resources_of
 from kfleet.admin.doctor import common, confinement
+from kfleet.admin.doctor.capacity import judge_capacity
 from kfleet.admin.doctor.common import Entrance
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts, WorkerFacts
 from kfleet.admin.doctor.fixes import add_again, connection_fix
@@ -30,6 +31,7 @@ def judge_worker(manager: ManagerFacts, name: str, facts: WorkerFacts, now: floa
     if not facts.unseen:
         faults += _installation(name, facts, now)
         faults += confinement.judge_access(manager, cluster, facts)
+        faults += judge_capacity(cluster, facts)
         for entrance in common.entrances(manager):
             if name in entrance.workers:
                 faults += _entrance(entrance, cluster, facts)

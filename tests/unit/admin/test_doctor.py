@@ -20,11 +20,16 @@ from kfleet.admin.doctor.facts import Code, ManagerFacts, WorkerFacts
 from kfleet.admin.doctor.fixes import connection_fix
 from kfleet.admin.doctor.manager import judge_manager
 from kfleet.admin.doctor.worker import judge_worker
+from kfleet.sandbox.nodes import build_node
 from tests.reference import REPOSITORY
 
 NOW = 1_900_000_000.0
 DAY = 86400
 KEY = ("vision", "main")
+AGENT = {
+    "metadata": {},
+    "spec": {"nodeName": "only", "containers": [{"resources": {"requests": {"cpu": "500m"}}}]},
+}
 
 
 def mark(obj, kind="Active", status=True, reason="Ready", message="fine"):
@@ -85,6 +90,8 @@ def sound_fleet():
         claims=token(3600),
         renew_every=DAY,
         heartbeat=lease("kfleet-heartbeat", 1),
+        nodes=[build_node("only", {}, {"cpu": 8})],
+        pods=[],
     )
     return Fleet(manager, worker, cluster, ours, theirs)
 
@@ -123,6 +130,10 @@ def stop_local(side):
 
 def extra_local_queue(fleet):
     fleet.manager.local_queues["vision", "old"] = blueprint.local_queue("vision", "gone", "old")
+
+
+def taint_node(fleet):
+    fleet.worker.nodes[0]["spec"] = {"taints": [{"key": "reserved", "effect": "NoSchedule"}]}
 
 
 def extra_check(fleet):
@@ -227,6 +238,8 @@ WORKER_CASES = [
         lambda f: write_view(f.cluster, WorkerView(missing_permissions=["list cohorts"]), NOW),
         "may not list cohorts",
     ),
+    (Code.QUOTA_EXCEEDS_NODES, WARNING, on_worker(pods=[AGENT]), "cpu 8 (room for 7500m)"),
+    (Code.QUOTA_EXCEEDS_NODES, WARNING, taint_node, "--resize"),
     (Code.UNUSED_WORKER, WARNING, unused, "kfleet cluster add"),
     (
         Code.WORKER_INACTIVE,

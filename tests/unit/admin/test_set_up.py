@@ -81,7 +81,29 @@ def test_quota_counts_only_nodes_that_take_jobs():
         node({"unschedulable": True}),
         node({}, ready="False"),
     ]
-    assert quota_from_nodes(nodes) == {"cpu": 10500, "memory": 3 << 30, GPU: 8}
+    assert quota_from_nodes(nodes, []) == {"cpu": 10500, "memory": 3 << 30, GPU: 8}
+
+
+def test_quota_leaves_out_what_pods_other_than_jobs_hold():
+    def pod(cpu, node="a", owner=("apps/v1", "DaemonSet"), metadata=None, **spec):
+        container = {"name": "main", "resources": {"requests": {"cpu": cpu, "memory": "1Gi"}}}
+        reference = {"apiVersion": owner[0], "kind": owner[1], "controller": True}
+        return {
+            "metadata": {"ownerReferences": [reference], **(metadata or {})},
+            "spec": {"containers": [container], **({"nodeName": node} if node else {}), **spec},
+        }
+
+    nodes = [build_node(name, {}, {"cpu": 4, "memory": "8Gi"}) for name in "ab"]
+    holding = [pod("100m"), pod("500m", owner=("apps/v1", "ReplicaSet")), pod("5", "b")]
+    passing = [
+        pod("1", owner=("batch/v1", "Job")),
+        pod("1", metadata={"labels": {keys.MANAGED: "true"}}),
+        pod("1", metadata={"deletionTimestamp": "2030-01-01T00:00:00Z"}),
+        pod("1", priority=-10),
+        pod("1", "control-plane"),
+        pod("1", None),
+    ]
+    assert quota_from_nodes(nodes, holding + passing) == {"cpu": 3400, "memory": 13 << 30}
 
 
 def test_a_new_quota_changes_only_what_it_names():
