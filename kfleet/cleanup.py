@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
@@ -100,6 +101,7 @@ async def _delete_registrations(session: Session, namespace: str, dry_run: bool)
         (kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}"),
         *((kind, "", WEBHOOK_NAME) for kind in CONFIGURATION_KINDS),
         (kinds.CONFIG_MAP, namespace, VERSIONS),
+        (kinds.LEASE, namespace, HEARTBEAT_LEASE),
     ):
         if found := await session.client.get(kind, *key):
             await session.delete(kind, found, dry_run=dry_run)

@@ -2,12 +2,14 @@
 
 from dispatcher.queueing import setup as queueing
 from dispatcher.runtime.process import Process
+from manager import heartbeat
 from manager.mirror import setup as mirror
 from manager.pod_security import WorkerPodSecurity
 from manager.user_api import setup as user_api
 
 
 def setup(process: Process) -> None:
+    heartbeat.setup(process)
     queueing.setup(process)
     workers = mirror.setup(process)
     WorkerPodSecurity(process, workers)

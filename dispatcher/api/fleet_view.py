@@ -13,7 +13,7 @@ import orjson
 
 from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, set_condition
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import MAX_AMOUNT, format_amount, parse_amount
+from dispatcher.api.quantity import MAX_AMOUNT, describe_amount, format_amount, parse_amount
 
 VIEW = "kfleet.io/View"
 JOBS = "kfleet.io/Jobs"
@@ -94,7 +94,7 @@ def write_view(cluster: Json, view: WorkerView, now: float) -> None:
 
 def describe_usage(view: WorkerView) -> str:
     parts = [
-        f"{name} {format_amount(name, share.used)}/{format_amount(name, share.quota)}"
+        f"{name} {format_amount(name, share.used)}/{describe_amount(name, share.quota)}"
         for name, share in view.resources.items()
     ]
     more = len(parts) - _RESOURCES_SHOWN

@@ -6,6 +6,8 @@ from fractions import Fraction
 from functools import lru_cache
 
 MAX_AMOUNT = 2**63 - 1
+UNLIMITED_AMOUNT = 10**18
+"""Quota has no way to say unlimited, so an administrator writes 1E, or for CPUs at least 1P."""
 _MAX_LENGTH = 64
 _MAX_EXPONENT = 100
 _NANO = 10**9
@@ -71,3 +73,8 @@ def format_amount(resource: str, amount: int) -> str:
             if amount % unit == 0:
                 return f"{amount // unit}{suffix}"
     return str(amount)
+
+
+def describe_amount(resource: str, amount: int) -> str:
+    """As `format_amount`, for people rather than for an API object."""
+    return "unlimited" if amount >= UNLIMITED_AMOUNT else format_amount(resource, amount)

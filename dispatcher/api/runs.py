@@ -80,6 +80,8 @@ def _summarize_container(container: Json, status: Json) -> Json:
         "restarts": status.get("restartCount", 0),
         **_reason_of(details),
     }
+    if started := details.get("startedAt"):
+        summary["started"] = started
     if limit := ((container.get("resources") or {}).get("limits") or {}).get("memory"):
         summary["memoryLimit"] = limit
     if last := (status.get("lastState") or {}).get("terminated"):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import RUN
@@ -170,7 +171,8 @@ BATCH_USER_FEATURES: Features = {
 EVERYONE: Features = {
     "`kfleet version`, and the image that `sbatch` starts scripts with": [
         _at_home(kinds.CONFIG_MAP, "get", names=(VERSIONS, "kfleet-launcher"))
-    ]
+    ],
+    "Whether the manager is running": [_at_home(kinds.LEASE, "get", names=(HEARTBEAT_LEASE,))],
 }
 
 BATCH_VIEWER_FEATURES: Features = {

@@ -7,6 +7,7 @@ import orjson
 import structlog
 
 from dispatcher import __version__
+from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
 from dispatcher.kube.errors import ApiError
@@ -23,6 +24,9 @@ def publish_versions(process: Process, workers: Callable[[], Json] = dict) -> No
         while True:
             listed = orjson.dumps(workers(), option=orjson.OPT_SORT_KEYS).decode()
             data = {"role": process.role, "version": __version__, "workers": listed}
+            if process.role == "manager":
+                # A release that has no heartbeat removes this key when it applies its own data.
+                data["heartbeat"] = HEARTBEAT_LEASE
             try:
                 if data != published:
                     metadata = {"namespace": process.namespace, "name": VERSIONS}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dispatcher.api import keys, kinds
 from dispatcher.api.fleet_view import VIEW
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, status_of, uid_of
-from dispatcher.api.quantity import format_amount
+from dispatcher.api.quantity import describe_amount
 from dispatcher.api.times import format_time
 from dispatcher.fleet import tokens
 from dispatcher.fleet.contexts import KubeconfigError, current_context, parse_kubeconfig
@@ -37,7 +37,7 @@ async def describe_worker(session: Session, name: str) -> None:
     presence = presence_on(name, await session.list_if_allowed(kinds.WORKLOAD) or ())
     quota = {
         flavor: {
-            resource: " of ".join(format_amount(resource, amount) for amount in share)
+            resource: " of ".join(describe_amount(resource, amount) for amount in share)
             for resource, share in shares.items()
         }
         for flavor, shares in view.flavors.items()

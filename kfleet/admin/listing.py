@@ -20,6 +20,7 @@ from kfleet.cli.errors import suggest, usage_error
 from kfleet.cli.options import Connection, Format
 from kfleet.cli.output import Column, Printer
 from kfleet.cli.session import Session
+from kfleet.cli.staleness import warning_if_stale
 from kfleet.cli.watch import watching
 from kfleet.jobs.runs import Runs
 
@@ -98,19 +99,20 @@ async def show(session: Session, query: Query, output: Format | None, *, watch: 
     if watch:
         await _watch(session, query, namespace, output, columns, targets)
         return
-    if kind is kinds.WORKLOAD and output in (None, Format.WIDE):
-        places = await Runs(session.client).positions(namespace)
-        place: Column[Json] = Column(
-            "POSITION", lambda each: (found := places.get(key_of(each))) and found.place
+    async with warning_if_stale(session.client):
+        if kind is kinds.WORKLOAD and output in (None, Format.WIDE):
+            places = await Runs(session.client).positions(namespace)
+            place: Column[Json] = Column(
+                "POSITION", lambda each: (found := places.get(key_of(each))) and found.place
+            )
+            columns.insert(columns.index(AGE), place)
+        found = await session.client.list(kind, namespace, labels=query.selector)
+        what = "workers" if kind is kinds.MULTIKUEUE_CLUSTER else f"{kind.name}s"
+        where = f' in namespace "{namespace}"' if namespace else ""
+        Printer(output, columns).print_list(
+            [each for each in found if query.matches(each, targets)],
+            if_empty=f"No {what} found{where}.",
         )
-        columns.insert(columns.index(AGE), place)
-    found = await session.client.list(kind, namespace, labels=query.selector)
-    what = "workers" if kind is kinds.MULTIKUEUE_CLUSTER else f"{kind.name}s"
-    where = f' in namespace "{namespace}"' if namespace else ""
-    Printer(output, columns).print_list(
-        [each for each in found if query.matches(each, targets)],
-        if_empty=f"No {what} found{where}.",
-    )
 
 
 async def _targets(session: Session, query: Query, namespace: str) -> dict[Key, str]:

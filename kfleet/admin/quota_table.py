@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dispatcher.api import kinds
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.quantity import format_amount
+from dispatcher.api.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
 from dispatcher.fleet.quota_tree import Branch, Figures, build_trees
 from kfleet.cli.errors import not_found
 from kfleet.cli.options import Format
@@ -26,6 +26,8 @@ class _Row:
 
 def readable(resource: str, amount: int) -> str:
     """A share of memory is seldom a whole number of any unit. -o json has the exact amount."""
+    if amount >= UNLIMITED_AMOUNT:
+        return describe_amount(resource, amount)
     if resource == "cpu":
         return f"{amount // 1000}.{amount % 1000:03}".rstrip("0").rstrip(".")
     if resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-"):

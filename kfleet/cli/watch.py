@@ -13,6 +13,7 @@ from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.tasks import Tasks
 from kfleet.cli.session import Session
+from kfleet.cli.staleness import warning_while_stale
 
 Change = tuple[Kind, Stored | None, Stored | None]
 """The kind, the old version and the new."""
@@ -64,6 +65,6 @@ async def watching(
             kind, labels=labels, namespace=namespace if kind.namespaced else ""
         )
         informer.on_change(partial(watcher.note, kind))
-    async with Tasks() as tasks:
+    async with Tasks() as tasks, warning_while_stale(session.client, cluster.restart_watches):
         tasks.spawn("caches", cluster.run)
         yield watcher

@@ -32,6 +32,8 @@ class Board:
         self.overview: Json = {"server": server, "namespace": namespace, "problem": ""}
         self.subscriptions: set[Subscription] = set()
         self._positions: dict[Key, Position] = {}
+        self._problems: dict[str, str] = {}
+        self._running: dict[JobId, Summary] = {}
         self._touched: set[JobId] = set()
         self._overview_is_stale = True
 
@@ -41,9 +43,10 @@ class Board:
         else:
             self._touched |= touched_jobs([(kind, old, new)])
 
-    def set_problem(self, problem: str) -> None:
-        """Why the caches may be behind. Call it too when a cache has synced."""
-        self.overview = self.overview | {"problem": problem}
+    def set_problem(self, source: str, problem: str) -> None:
+        """Why the page may be out of date, by one source. Call it too when a cache has synced."""
+        self._problems[source] = problem
+        self.overview = self.overview | {"problem": next(filter(None, self._problems.values()), "")}
         self._overview_is_stale = True
 
     def set_positions(self, positions: dict[Key, Position]) -> None:
@@ -72,8 +75,9 @@ class Board:
     def summary(self, job_id: JobId) -> Summary | None:
         """None if it is gone, is in no queue, or cannot be read."""
         try:
-            jobs, workloads = load_jobs(self.view, {job_id}, {})
-            return next(iter(summarize_all(jobs, workloads, self._positions)), None)
+            jobs, workloads = load_jobs(self.view, {job_id})
+            job = next(iter(summarize_all(jobs, workloads, self._positions)), None)
+            return job and job.after(self._running.get(job_id))
         except MALFORMED:
             return None
 
@@ -89,6 +93,10 @@ class Board:
 
     def _update(self, job_id: JobId) -> None:
         job = self.summary(job_id)
+        if job and job.state is State.RUNNING:
+            self._running[job_id] = job
+        else:
+            self._running.pop(job_id, None)
         row = job and job.to_json() | {"created": job.created, "uid": uid_of(job.job)}
         if row == self.rows.get(job_id):
             return

@@ -1,7 +1,7 @@
 """Fills the board from the cluster, with whatever the user may read."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -15,8 +15,10 @@ from dispatcher.kube.errors import ApiError
 from dispatcher.kube.tasks import Tasks
 from kfleet.cli.errors import from_api_error
 from kfleet.cli.session import Session
+from kfleet.cli.staleness import StalenessMonitor
 from kfleet.dashboard import overview
 from kfleet.dashboard.board import Board
+from kfleet.dashboard.unsent_log import UnsentLog
 from kfleet.jobs.evidence import gather_evidence
 from kfleet.jobs.logs import LogChoice, LogReader
 from kfleet.jobs.lookup import KINDS, listable
@@ -35,14 +37,8 @@ class ClusterSource:
     async def evidence(self, job: Summary) -> Evidence:
         return await gather_evidence(self.session, job)
 
-    async def follow_log(
-        self,
-        job: Summary,
-        choice: LogChoice,
-        write: Callable[[bytes], None],
-        tell: Callable[[str], None],
-    ) -> None:
-        await LogReader(self.session, job, choice, write, tell).follow()
+    async def follow_log(self, job: Summary, choice: LogChoice, log: UnsentLog) -> None:
+        await LogReader(self.session, job, choice, log.write, log.tell, log.report).follow()
 
 
 @asynccontextmanager
@@ -58,12 +54,14 @@ async def following(session: Session) -> AsyncIterator[Board]:
         if await listable(session, scope, [kind]):
             informer = cluster.watch(kind, namespace=scope, optional=True)
             informer.on_change(partial(board.note, kind))
-    cluster.on_state(lambda: board.set_problem(_problem_of(cluster)))
+    cluster.on_state(lambda: board.set_problem("caches", _problem_of(cluster)))
+    monitor, report = StalenessMonitor(session.client), partial(board.set_problem, "manager")
     async with Tasks() as tasks:
         tasks.spawn("caches", cluster.run)
         await cluster.synced()
         await board.refresh()
         tasks.spawn("board", partial(_keep_refreshed, board))
+        tasks.spawn("staleness", partial(monitor.watch, report, cluster.restart_watches))
         tasks.spawn("positions", partial(_keep_positions, board, Runs(session.client), namespace))
         yield board
 

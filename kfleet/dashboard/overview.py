@@ -89,6 +89,7 @@ def _entry(kind: Kind, name: str, obj: Json, bars: Iterable[Json], depth: int = 
         "depth": depth,
         "pending": status.get("pendingWorkloads"),
         "admitted": status.get("admittedWorkloads", 0),
+        "reserving": status.get("reservingWorkloads", 0),
         "problem": _problem_of(obj),
         "bars": list(bars),
     }

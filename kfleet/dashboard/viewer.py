@@ -2,13 +2,13 @@
 
 The page sends only what it has opened: `{"job": ID, "serial": N, ...a log's choice}`. Whatever is
 sent about that job repeats the serial, so that the page can drop what was still under way.
+
+The page is also sent a message every second. Without those it says that it is out of date, since
+the socket of a suspended process stays open.
 """
 
 import asyncio
-import codecs
-import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
@@ -24,18 +24,18 @@ from dispatcher.kube.tasks import Tasks
 from kfleet.cli.errors import CommandError
 from kfleet.dashboard.board import Board, Subscription
 from kfleet.dashboard.timeline import build_timeline
+from kfleet.dashboard.unsent_log import UnsentLog
 from kfleet.jobs.listing import JobId
 from kfleet.jobs.logs import LogChoice
 from kfleet.jobs.summary import Summary
 from kfleet.jobs.why import Evidence, explain
 
 LOG_TAIL = 1000
-MAX_UNSENT_LOG = 256 << 10
 
 _PAUSE = 0.1
 _EVIDENCE_INTERVAL = 3.0
 _ENDED_EVIDENCE_INTERVAL = 30.0
-_ABOUT_FLAGS = re.compile(r"; [^;]* --[a-z].*")
+_ALIVE_INTERVAL = 1.0
 
 
 class Source(Protocol):
@@ -43,13 +43,7 @@ class Source(Protocol):
 
     async def evidence(self, job: Summary) -> Evidence: ...
 
-    async def follow_log(
-        self,
-        job: Summary,
-        choice: LogChoice,
-        write: Callable[[bytes], None],
-        tell: Callable[[str], None],
-    ) -> None: ...
+    async def follow_log(self, job: Summary, choice: LogChoice, log: UnsentLog) -> None: ...
 
 
 class _Opened(BaseModel):
@@ -66,33 +60,6 @@ class _Opened(BaseModel):
         return LogChoice(self.container, self.attempt, self.index, every, every, LOG_TAIL)
 
 
-class _UnsentLog:
-    """A job may print faster than a page reads; the oldest is then dropped."""
-
-    def __init__(self) -> None:
-        self._bytes = bytearray()
-        self._note = ""
-        self._dropped = False
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-
-    def write(self, data: bytes) -> None:
-        self._bytes += data
-        if len(self._bytes) > MAX_UNSENT_LOG:
-            del self._bytes[:-MAX_UNSENT_LOG]
-            self._dropped = True
-
-    def tell(self, line: str) -> None:
-        self._note = _ABOUT_FLAGS.sub(".", line[:1].upper() + line[1:])
-
-    def take(self) -> Json:
-        text = self._decoder.decode(bytes(self._bytes))
-        if self._dropped:
-            text = f"[some output is left out]\n{text}"
-        taken = {"text": text, "note": self._note}
-        self._bytes, self._note, self._dropped = bytearray(), "", False
-        return {name: value for name, value in taken.items() if value}
-
-
 class Viewer:
     def __init__(self, board: Board, source: Source, socket: web.WebSocketResponse) -> None:
         self._board = board
@@ -103,6 +70,7 @@ class Viewer:
         with self._board.subscribe() as subscription:
             async with Tasks() as always, Tasks() as for_job:
                 always.spawn("board", partial(self._send_board, subscription))
+                always.spawn("alive", self._send_alive)
                 async for message in self._socket:
                     await for_job.stop()
                     try:
@@ -118,6 +86,11 @@ class Viewer:
         # A closed socket ends `run`, which ends the senders.
         with suppress(ConnectionError):
             await self._socket.send_str(orjson.dumps(message).decode())
+
+    async def _send_alive(self) -> None:
+        while True:
+            await asyncio.sleep(_ALIVE_INTERVAL)
+            await self._send({"type": "alive"})
 
     async def _send_board(self, subscription: Subscription) -> None:
         sent = None
@@ -147,25 +120,29 @@ class Viewer:
             if job.state is not state:
                 state = job.state
                 await self._send(about | _details(Evidence(job)))
-            try:
-                evidence = await self._source.evidence(job)
-            except (ApiError, CommandError) as error:
-                evidence = Evidence(job, unseen=str(error))
-            await self._send(about | _details(evidence))
-            interval = _ENDED_EVIDENCE_INTERVAL if state.has_ended else _EVIDENCE_INTERVAL
-            due = time.monotonic() + interval
-            while self._board.rows.get(job_id) is row and time.monotonic() < due:
-                await asyncio.sleep(_PAUSE)
+            async with Tasks() as tasks:
+                sending = tasks.spawn("evidence", partial(self._send_evidence, job, about))
+                while self._board.rows.get(job_id) is row and not sending.done():
+                    await asyncio.sleep(_PAUSE)
+
+    async def _send_evidence(self, job: Summary, about: Json) -> None:
+        """Returns when it is time to ask again."""
+        try:
+            evidence = await self._source.evidence(job)
+        except (ApiError, CommandError) as error:
+            evidence = Evidence(job, unseen=str(error))
+        await self._send(about | _details(evidence))
+        await asyncio.sleep(_ENDED_EVIDENCE_INTERVAL if job.state.has_ended else _EVIDENCE_INTERVAL)
 
     async def _send_log(self, job_id: JobId, opened: _Opened) -> None:
-        unsent = _UnsentLog()
+        unsent = UnsentLog()
 
         async def follow() -> None:
             try:
                 if job := self._board.summary(job_id):
-                    await self._source.follow_log(job, opened.choice, unsent.write, unsent.tell)
+                    await self._source.follow_log(job, opened.choice, unsent)
             except (ApiError, CommandError) as error:
-                unsent.tell(str(error))
+                unsent.fail(str(error))
 
         async with Tasks() as tasks:
             reading, ended = tasks.spawn("follow", follow), False
@@ -173,7 +150,7 @@ class Viewer:
                 await asyncio.wait([reading], timeout=_PAUSE)
                 ended = reading.done()
                 if (taken := unsent.take()) or ended:
-                    about = {"type": "log", "serial": opened.serial, "ended": ended}
+                    about = {"type": "log", "serial": opened.serial, "ended": ended, "parts": []}
                     await self._send(about | taken)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from dispatcher.api.kinds import WORKLOAD
@@ -12,7 +13,8 @@ from dispatcher.jobs.registry import kind_of_owner
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, qualified_name
 from kfleet.cli.session import Session
-from kfleet.cli.text import Colour, format_age
+from kfleet.cli.staleness import warning_if_stale
+from kfleet.cli.text import Colour, format_age, note
 from kfleet.cli.watch import Change, watching
 from kfleet.jobs.lookup import KINDS, list_jobs, listable
 from kfleet.jobs.runs import Runs
@@ -61,21 +63,21 @@ def job_printer(output: Format | None, all_namespaces: bool) -> Printer[Summary]
 async def print_jobs(
     session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
 ) -> None:
-    jobs = [
-        job for job in await list_jobs(session, namespace, selector) if queue in ("", job.queue)
-    ]
     where = f'namespace "{namespace}"' if namespace else "any namespace"
-    printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
+    async with warning_if_stale(session.client):
+        listed = await list_jobs(session, namespace, selector)
+        jobs = [job for job in listed if queue in ("", job.queue)]
+        printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
 
 
 async def watch_jobs(
     session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
 ) -> None:
-    """Prints a job again whenever its row would differ by more than its age."""
+    """Prints a job again when its row would differ by more than its age, and says if it goes."""
     kinds = await listable(session, namespace, [*KINDS, WORKLOAD])
     selectors = {kind: "" if kind is WORKLOAD else selector for kind in kinds}
     runs = Runs(session.client)
-    shown: dict[JobId, Json] = {}
+    shown: dict[JobId, Summary] = {}
     positions: dict[Key, Position] = {}
     positions_due = 0.0
     async with watching(session, namespace, selectors) as watcher:
@@ -88,19 +90,33 @@ async def watch_jobs(
                 touched |= {
                     job for key in moved for job in _owner(watcher.view.get(WORKLOAD, *key))
                 }
-            rows = []
-            for job in summarize_all(*load_jobs(watcher.view, touched, shown), positions):
-                row = job.to_json() | {"uid": uid_of(job.job)}
-                job_id = (row["kind"], job.namespace, job.name)
-                if queue in ("", job.queue) and shown.get(job_id) != row:
-                    shown[job_id] = row
-                    rows.append(job)
-            printer.print_each(rows)
+            jobs = summarize_all(*load_jobs(watcher.view, touched), positions)
+            current = {id_of(job): job for job in jobs if queue in ("", job.queue)}
+            printer.print_each(list(_changed_rows(current, shown)))
+            for gone in map(shown.pop, sorted((touched & shown.keys()) - current.keys())):
+                fate = "was deleted, or no longer matches" if selector or queue else "was deleted"
+                note(f"{qualified_name(gone.job)} in namespace {gone.namespace} {fate}")
             await asyncio.sleep(_GATHER_SECONDS)
             touched = set()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POSITIONS_INTERVAL):
                     touched = touched_jobs(await watcher.changes())
+
+
+def id_of(job: Summary) -> JobId:
+    return job.job_kind.kind.name, job.namespace, job.name
+
+
+def _changed_rows(current: dict[JobId, Summary], shown: dict[JobId, Summary]) -> Iterator[Summary]:
+    for job_id, latest in current.items():
+        earlier = shown.get(job_id)
+        job = shown[job_id] = latest.after(earlier)
+        if earlier is None or _row_of(earlier) != _row_of(job):
+            yield job
+
+
+def _row_of(job: Summary) -> Json:
+    return job.to_json() | {"uid": uid_of(job.job)}
 
 
 def touched_jobs(changes: list[Change]) -> set[JobId]:
@@ -120,15 +136,11 @@ def _owner(workload: Json | None) -> list[JobId]:
     return []
 
 
-def load_jobs(
-    view: ClusterView, job_ids: set[JobId], shown: dict[JobId, Json]
-) -> tuple[list[Json], list[Json]]:
-    """Those jobs and their Workloads. Jobs that are gone are dropped from `shown`."""
+def load_jobs(view: ClusterView, job_ids: set[JobId]) -> tuple[list[Json], list[Json]]:
+    """Those of the jobs that still exist, and their Workloads."""
     jobs, workloads = [], []
     for job_id in job_ids:
         if job := view.get(_KIND_BY_NAME[job_id[0]], *job_id[1:]):
             jobs.append(job)
             workloads += view.find(WORKLOAD, by_owner, owner_value(*job_id))
-        else:
-            shown.pop(job_id, None)
     return jobs, workloads

@@ -1,60 +1,163 @@
-"""One container's log as whole lines, which can be taken up again after a broken stream."""
+"""Turns a kubelet's answers into one container's output, with each byte once and each gap named.
+
+The log is always requested with timestamps. They show where to resume after a broken stream, and
+tell the container's lines from the errors that a kubelet writes into the same answer.
+
+A kubelet serves only a container's newest log file. So if a resumed stream lacks the last line that
+was shown, the file has been replaced, and whatever followed that line in the old file is lost.
+"""
 
 import re
+import sys
+from collections.abc import Callable
 
-_MAX_LINE = 1 << 16
+from dispatcher.api.times import format_time, parse_time
+
+_MAX_HELD = 1 << 16
+_WHOLE_LINE = sys.maxsize
+_ROTATION_INTERVAL = 10.0
+"""By default, a kubelet rotates a log at most this often."""
+_BACKLOG_BYTES = 1 << 20
 _STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)) ")
+_KUBELET_ERROR = re.compile(
+    rb"unable to retrieve container logs for \w+://|rpc error: code = \w+ desc = "
+    rb"|failed to (?:create fsnotify watcher|watch directory|try resolving symlinks in path"
+    rb"|(?:open|read|reset seek in) log file|get parse function)"
+)
 
 
 class LogLines:
-    """Takes a log that was asked for with timestamps, and knows by them what it has shown."""
-
-    def __init__(self, prefix: str = "", *, timestamps: bool = False) -> None:
-        self._prefix = prefix.encode()
+    def __init__(
+        self,
+        write: Callable[[bytes], None],
+        tell_gap: Callable[[str], None],
+        *,
+        timestamps: bool = False,
+    ) -> None:
+        self._write = write
+        self._tell_gap = tell_gap
         self._timestamps = timestamps
-        self._last = b""
-        self._at_last = 0
-        """How many lines have had the stamp `_last`."""
-        self._repeats = 0
-        self._unfinished = b""
-        self._mid_line = self._skipping = False
+        # Where the output has got to. Standard output and error may be slightly out of order.
+        self._last = self._newest = b""
+        self._lines_at_last = 0
+        self._shown_of_last = 0
+        """How many bytes of the last line were shown, if it has not ended."""
+        self._output: list[bytes] = []
+        self.begin_stream(0.0)
 
-    def resume(self) -> str:
-        """Call it before each stream. Gives the `sinceTime` to ask for, or nothing at first."""
-        self._repeats, self._unfinished = self._at_last, b""
-        self._mid_line = self._skipping = False
+    @property
+    def is_empty(self) -> bool:
+        return self._lines_at_last == 0
+
+    @property
+    def is_flowing(self) -> bool:
+        """Whether this stream has brought any of the container's output."""
+        return self._backlog > 0 and not self._error
+
+    def begin_stream(self, now: float, *, started: float | None = None, hide: int = 0) -> str:
+        """Returns the `sinceTime` to ask for, which is empty at first.
+
+        `started` is when the container started, if the stream should begin with its first line.
+        `hide` is how many lines to read past without showing them.
+        """
+        self._opened, self._started, self._hide = now, started, hide
+        self._repeats = self._lines_at_last
+        self._held = self._error = b""
+        self._mid_line = False
+        self._skip = self._backlog = 0
         return self._last.decode()
 
-    def feed(self, chunk: bytes) -> bytes:
-        """What to show of it. A very long line is passed on in pieces, to bound the memory."""
-        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
-        pieces = [line + b"\n" for line in lines]
-        if len(self._unfinished) > _MAX_LINE:
-            pieces.append(self._unfinished)
-            self._unfinished = b""
-        return b"".join(map(self._show, pieces))
+    def feed(self, chunk: bytes) -> None:
+        """Holds back an unfinished line, except as far as its last carriage return."""
+        *lines, rest = (self._held + chunk).split(b"\n")
+        for line in lines:
+            self._take(line + b"\n")
+        cut = len(rest) if len(rest) > _MAX_HELD else rest.rfind(b"\r") + 1
+        if cut:
+            self._take(rest[:cut])
+        self._held = rest[cut:]
+        self._flush()
 
-    def finish(self) -> bytes:
-        """The last line, if it had no end."""
-        rest, self._unfinished = self._unfinished, b""
-        return self._show(rest + b"\n") if rest or self._mid_line else b""
+    def pause(self) -> None:
+        """Call it when the stream has nothing more for now. An unfinished line is then shown."""
+        self._release_held()
+        self._backlog, self._started = 0, None
 
-    def _show(self, piece: bytes) -> bytes:
-        continues, self._mid_line = self._mid_line, not piece.endswith(b"\n")
-        if not continues:
-            stamped = _STAMP.match(piece)
-            self._skipping = stamped is not None and self._was_shown(stamped[1])
-            start = stamped.end() if stamped and not self._timestamps else 0
-            piece = self._prefix + piece[start:]
-        return b"" if self._skipping else piece
+    def end_stream(self) -> str:
+        """Call it when a stream has ended properly. Returns the kubelet's error, if it sent one."""
+        # After a progress bar, the error does not start a line, and only its words give it away.
+        if self._mid_line and (found := _KUBELET_ERROR.search(self._held)):
+            self._held, self._error = self._held[: found.start()], self._held[found.start() :]
+        self._release_held()
+        unstamped = b"" if _STAMP.match(self._held) else self._held
+        return (unstamped or self._error).decode(errors="replace").strip()
 
-    def _was_shown(self, stamp: bytes) -> bool:
-        """Stamps have a fixed width. Standard output's and error's may be slightly out of order."""
-        if self._repeats and stamp <= self._last:
+    def end_line(self) -> None:
+        """Ends an unfinished line that will not be continued."""
+        if self._shown_of_last:
+            self._output.append(b"\n")
+            self._shown_of_last = 0
+        self._flush()
+
+    def _release_held(self) -> None:
+        stamped = _STAMP.match(self._held)
+        if self._held and (self._mid_line or (stamped and stamped.end() < len(self._held))):
+            self._take(self._held)
+            self._held = b""
+            self._flush()
+
+    def _take(self, piece: bytes) -> None:
+        ends_line = piece.endswith(b"\n")
+        if not self._mid_line:
+            piece = self._begin_line(piece)
+        self._mid_line = not ends_line
+        self._backlog += len(piece)
+        if self._skip < len(piece):
+            self._output.append(piece[self._skip :])
+            self._shown_of_last = 0 if ends_line else self._shown_of_last + len(piece) - self._skip
+        self._skip = max(0, self._skip - len(piece))
+
+    def _begin_line(self, piece: bytes) -> bytes:
+        """Decides how much of the line to skip. Returns the piece as it is to be shown."""
+        stamped = _STAMP.match(piece)
+        stamp = stamped[1] if stamped else b""
+        self._skip = _WHOLE_LINE
+        if not stamped and _KUBELET_ERROR.match(piece):
+            self._error = piece
+        elif self._repeats and stamp <= self._newest:
             self._repeats -= stamp == self._last
-            return True
-        self._repeats = 0
-        if stamp > self._last:
-            self._last, self._at_last = stamp, 0
-        self._at_last += stamp == self._last
-        return False
+            if not self._repeats and self._shown_of_last:
+                self._skip = self._shown_of_last
+        else:
+            if stamp:
+                self._look_for_gap(stamp)
+            self._lines_at_last = 1 + (self._lines_at_last if stamp == self._last else 0)
+            self._last, self._newest = stamp, max(stamp, self._newest)
+            self._skip = _WHOLE_LINE if self._hide else 0
+            self._hide, self._repeats = max(0, self._hide - 1), 0
+        return piece[stamped.end() :] if stamped and not self._timestamps else piece
+
+    def _look_for_gap(self, stamp: bytes) -> None:
+        if stamp[:19] == self._newest[:19] and not self._repeats:
+            return
+        moment = parse_time(stamp.decode())
+        if self._newest:
+            previous = parse_time(self._newest.decode())
+            # If its reader has fallen behind, a kubelet silently skips to the newest file.
+            is_jump = moment - previous >= _ROTATION_INTERVAL
+            was_behind = self._backlog >= _BACKLOG_BYTES and previous > self._opened
+            if self._repeats or (is_jump and was_behind):
+                self._gap(f"Lines from {format_time(previous)} to {format_time(moment)}")
+            if is_jump:
+                self._backlog = 0
+        elif self._started and moment - self._started >= _ROTATION_INTERVAL:
+            self._gap(f"Lines from before {format_time(moment)}")
+
+    def _gap(self, lines: str) -> None:
+        self.end_line()
+        self._tell_gap(lines)
+
+    def _flush(self) -> None:
+        if self._output:
+            output, self._output = b"".join(self._output), []
+            self._write(output)

@@ -36,7 +36,7 @@ class RunError(CommandError):
 
     def __init__(self, cause: str, next_step: str = "", exit_code: int = Exit.FAILED) -> None:
         super().__init__(cause, next_step, exit_code)
-        self.may_pass = exit_code == Exit.UNREACHABLE
+        self.cause = cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +94,10 @@ class Runs:
 
     @asynccontextmanager
     async def log(
-        self, job: Summary, attempt: int, pod: str, options: dict[str, str]
+        self, job: Summary, attempt: int, pod: str, container: str, options: dict[str, str]
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """`options` are those of a pod's log: container, follow, tailLines, sinceTime and so on."""
+        """`options` are those of a pod's log: follow, tailLines, sinceTime and so on."""
+        options = {**options, "container": container}
         path = path_of(POD, job.namespace, pod, "log")
         if job.is_dispatched:
             path = path_of(RUN, job.namespace, job.name, "log")

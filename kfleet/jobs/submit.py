@@ -15,6 +15,7 @@ from kfleet.cli.hints import flags_for
 from kfleet.cli.options import Format
 from kfleet.cli.output import qualified_name, report
 from kfleet.cli.session import Session
+from kfleet.cli.staleness import warning_while_stale
 from kfleet.cli.text import note, write_output
 from kfleet.jobs.build import apply_flags, build_job
 from kfleet.jobs.disruption import restart_disrupted_pods
@@ -104,9 +105,10 @@ def report_created(
 async def await_results(session: Session, created: Sequence[Json], *, follow: bool) -> int:
     """Returns the exit code. Logs that cannot be had do not hide the result."""
     jobs = [summarize(each, None) for each in created if kind_of_owner(each)]
-    if follow:
-        jobs = [await _follow(session, job, several=len(jobs) > 1) for job in jobs]
-    return await wait_for_all(session, jobs)
+    async with warning_while_stale(session.client):
+        if follow:
+            jobs = [await _follow(session, job, several=len(jobs) > 1) for job in jobs]
+        return await wait_for_all(session, jobs)
 
 
 async def _follow(session: Session, job: Summary, *, several: bool) -> Summary:

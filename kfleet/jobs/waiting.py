@@ -27,12 +27,14 @@ class Tracker:
         *,
         announce: bool,
         is_result: Callable[[State], bool] = lambda state: state.has_ended,
+        patience: float = _OUTAGE_PATIENCE,
     ) -> None:
-        """A result is not announced, as the caller reports it."""
+        """A result is not announced, as the caller reports it. `patience` is for outages."""
         self.job = job
         self._session = session
         self._announce = announce
         self._is_result = is_result
+        self._patience = patience
         self._changed = self._answered = time.monotonic()
 
     @property
@@ -42,10 +44,10 @@ class Tracker:
     async def refresh(self) -> None:
         """A wait of days must outlast a restart of the API server."""
         try:
-            job = await refresh(self._session, self.job)
+            job = (await refresh(self._session, self.job)).after(self.job)
         except ApiError as error:
             passing = error.status in (0, 429) or error.status >= 500
-            if not passing or time.monotonic() - self._answered > _OUTAGE_PATIENCE:
+            if not passing or time.monotonic() - self._answered > self._patience:
                 raise
             return
         self._answered = time.monotonic()

@@ -170,7 +170,18 @@ class SandboxCluster(ControlPlane):
                 {"kind": SERVICE_ACCOUNT.name, "name": account, "namespace": SYSTEM_NAMESPACE}
             ]
             await self.client.apply(ROLE_BINDING, reader)
+            await self._grant_public_rights()
         return token
+
+    async def _grant_public_rights(self) -> None:
+        """What the chart lets every user read."""
+        name, rules = "kfleet-public", shipped_roles.rules_of(shipped_roles.EVERYONE)
+        role = build(ROLE, name, SYSTEM_NAMESPACE, rules=[rule.to_json() for rule in rules])
+        binding = build(ROLE_BINDING, name, SYSTEM_NAMESPACE)
+        binding["roleRef"] = {"kind": ROLE.name, "name": name}
+        binding["subjects"] = [{"kind": "Group", "name": "system:authenticated"}]
+        await self.client.apply(ROLE, role)
+        await self.client.apply(ROLE_BINDING, binding)
 
     async def _start_process(self, process: KfleetProcess) -> None:
         await process.start()

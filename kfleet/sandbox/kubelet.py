@@ -143,7 +143,7 @@ class _PlayedPod:
             self._pod,
             lambda kind, name: kubelet.client.get(kind, namespace, name),
             kubelet.command_folder,
-            lambda container, line: self.log.write(container, line) if self.log else None,
+            lambda container, text: self.log.write(container, text) if self.log else None,
         )
 
     def observe(self, pod: Json) -> None:
@@ -170,7 +170,7 @@ class _PlayedPod:
 
     def say(self, text: str) -> None:
         if self.log:
-            self.log.write(self._pod["spec"]["containers"][0]["name"], text)
+            self.log.write(self._pod["spec"]["containers"][0]["name"], f"{text}\n")
 
     async def play(self) -> None:
         if status_of(self._pod).get("phase") not in ("Succeeded", "Failed"):
@@ -237,7 +237,8 @@ class _PlayedPod:
         reported, ready_at = None, start + self._script.ready_seconds
         while (now := time.monotonic()) < self._kill_at:
             while self._unsaid and start + self._unsaid[0][0] <= now:
-                output.write(*self._unsaid.pop(0)[1:])
+                _, container, line = self._unsaid.pop(0)
+                output.write(container, f"{line}\n")
             if now >= self._exit_at:
                 if not self._restarts_after(self._exit_code):
                     return

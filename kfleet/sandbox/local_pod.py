@@ -83,7 +83,7 @@ class LocalPod:
             codes = await asyncio.gather(*map(self._run_container, spec["containers"]))
             return next(filter(None, codes), 0)
         except (OSError, ApiError) as error:
-            self._write(spec["containers"][0]["name"], f"The pod cannot start: {error}")
+            self._write(spec["containers"][0]["name"], f"The pod cannot start: {error}\n")
             return _CANNOT_START
         finally:
             if deadline:
@@ -119,7 +119,7 @@ class LocalPod:
         try:
             process, output = await self._start(container, mark)
         except (StartError, OSError, ValueError) as error:
-            self._write(container["name"], f"The container cannot start: {error}")
+            self._write(container["name"], f"The container cannot start: {error}\n")
             return _CANNOT_START
         self._processes.append(process)
         if self._terminated:
@@ -180,15 +180,16 @@ class LocalPod:
         )
         try:
             while chunk := await reader.read(_LONGEST_LINE):
-                *lines, rest = (rest + chunk).split(b"\n")
-                if len(rest) > _LONGEST_LINE:
-                    lines, rest = [*lines, rest], b""
-                for line in lines:
-                    self._write(name, line.decode(errors="replace"))
+                text = rest + chunk
+                end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+                if len(text) - end > _LONGEST_LINE:
+                    end = len(text)
+                self._write(name, text[:end].decode(errors="replace"))
+                rest = text[end:]
         finally:
             transport.close()
             if rest:
-                self._write(name, rest.decode(errors="replace"))
+                self._write(name, rest.decode(errors="replace") + "\n")
 
 
 def _marking(mark: int) -> Callable[[], None]:

@@ -1,6 +1,7 @@
 """What played pods print, served to their API server as a kubelet serves it."""
 
 import asyncio
+import re
 import ssl
 import time
 from collections.abc import Callable
@@ -17,12 +18,13 @@ from kfleet.sandbox.children import LOOPBACK, ReservedPort
 class PodLog:
     def __init__(self) -> None:
         self.lines: list[tuple[float, str, str]] = []
-        """The time, the container and the text."""
+        """The time, the container and the text, which ends with a newline if its line does."""
         self.ended = False
         self.changed = asyncio.Event()
 
     def write(self, container: str, text: str) -> None:
-        self.lines += [(time.time(), container, line) for line in text.split("\n")]
+        parts = re.findall("[^\n]*\n|[^\n]+", text)
+        self.lines += [(time.time(), container, part) for part in parts]
         self._notify()
 
     def end(self) -> None:
@@ -63,13 +65,18 @@ class LogServer:
         if log is None:
             raise web.HTTPBadRequest(text=f'container "{path["container"]}" is waiting to start')
         since = parse_time(query["sinceTime"]) if "sinceTime" in query else 0.0
+        starts_line = True
 
         def rendered(start: int) -> list[bytes]:
-            return [
-                _render(moment if query.get("timestamps") == "true" else None, text)
-                for moment, container, text in log.lines[start:]
-                if container == path["container"] and moment >= since
-            ]
+            nonlocal starts_line
+            parts = []
+            for moment, container, text in log.lines[start:]:
+                if container == path["container"]:
+                    is_stamped = starts_line and query.get("timestamps") == "true"
+                    if moment >= since:
+                        parts.append(_render(moment if is_stamped else None, text))
+                    starts_line = text.endswith("\n")
+            return parts
 
         lines, seen = rendered(0), len(log.lines)
         lines = lines[max(0, len(lines) - int(query.get("tailLines", len(lines)))) :]
@@ -87,4 +94,4 @@ class LogServer:
 
 def _render(moment: float | None, text: str) -> bytes:
     stamp = f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%S.%f}000Z " if moment else ""
-    return f"{stamp}{text}\n".encode()
+    return f"{stamp}{text}".encode()

@@ -88,7 +88,7 @@ class Queues:
         quotas = {worker: quota for worker, quota in workers.items() if quota is not None}
         if manager is None:
             names = ["cpu", *(each for quota in quotas.values() for each in amounts(quota))]
-            manager = dict.fromkeys(names, _AMPLE) | {"cpu": "1M"}
+            manager = dict.fromkeys(names, _AMPLE) | {"cpu": "1P"}
         await self._add_dispatch_check(self.full_name(name), list(workers))
         spec.setdefault(
             "admissionChecksStrategy", {"admissionChecks": [{"name": self.full_name(name)}]}

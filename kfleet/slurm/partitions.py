@@ -8,6 +8,7 @@ from dispatcher.api import kinds
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.fleet_view import Share, read_view
 from dispatcher.api.objects import Json, name_of
+from dispatcher.api.quantity import UNLIMITED_AMOUNT
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.fleet.checks import config_name_of
@@ -22,6 +23,7 @@ _FLEET_KINDS = (
     kinds.MULTIKUEUE_CONFIG,
     kinds.MULTIKUEUE_CLUSTER,
 )
+_INFINITE = "inf"
 _SHORT = {"mixed": "mix", "allocated": "alloc", "drained": "drain", "unknown": "n/a"}
 
 
@@ -43,11 +45,17 @@ class Row:
     def share(self, resource: str) -> Share:
         return self.resources.get(resource, Share(0, 0))
 
+    def quota(self, resource: str, unit: int = 1) -> int | str:
+        quota = self.share(resource).quota
+        return _INFINITE if quota >= UNLIMITED_AMOUNT else quota // unit
+
     @property
     def cpus(self) -> str:
         used, total = (amount // 1000 for amount in self.share("cpu"))
         free = max(0, total - used)
         idle, other = (0, free) if self.state in ("down", "drained") else (free, 0)
+        if self.share("cpu").quota >= UNLIMITED_AMOUNT:
+            return f"{used}/{idle and _INFINITE}/{other and _INFINITE}/{_INFINITE}"
         return f"{used}/{idle}/{other}/{total}" if self.worker else "n/a"
 
 
@@ -61,9 +69,9 @@ FIELDS: list[Field[Row]] = [
     Field("T", "StateLong", "STATE", lambda row: row.state),
     Field("Nn", "NodeList NodeHost Worker", "NODELIST", lambda row: row.worker),
     Field("C", "CPUsState", "CPUS(A/I/O/T)", lambda row: row.cpus),
-    Field("c", "CPUs", "CPUS", lambda row: row.share("cpu").quota // 1000),
-    Field("m", "Memory", "MEMORY", lambda row: row.share("memory").quota // 2**20),
-    Field("G", "Gres", "GRES", lambda row: f"gpu:{n}" if (n := row.share(GPU).quota) else "(null)"),
+    Field("c", "CPUs", "CPUS", lambda row: row.quota("cpu", 1000)),
+    Field("m", "Memory", "MEMORY", lambda row: row.quota("memory", 2**20)),
+    Field("G", "Gres", "GRES", lambda row: f"gpu:{n}" if (n := row.quota(GPU)) else "(null)"),
     Field("E", "Reason", "REASON", lambda row: row.reason or "none"),
 ]
 

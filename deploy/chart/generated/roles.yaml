@@ -945,6 +945,14 @@ everyone:
   resourceNames:
   - kfleet-versions
   - kfleet-launcher
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  resourceNames:
+  - kfleet-manager-heartbeat
 runReader:
 - apiGroups:
   - runs.kfleet.io

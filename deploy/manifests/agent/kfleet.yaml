@@ -696,6 +696,14 @@ rules:
   - configmaps
   verbs:
   - get
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - kfleet-manager-heartbeat
+  resources:
+  - leases
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

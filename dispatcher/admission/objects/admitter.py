@@ -253,6 +253,7 @@ class Admitter:
             return
         if old := self.ledger.entries.get(key):
             key = old.workload.key  # one copy for all the tables
+        self._step.touched |= self.ledger.set_backing_off(key, None)
         try:
             entry = self._entry(key, workload, old, now) if workload else None
         except MALFORMED as error:
@@ -294,6 +295,8 @@ class Admitter:
             return None
         if (requeue_at := requeue_time(workload)) > now:
             heapq.heappush(self._timers, (requeue_at, key))
+            local_queue = Key(key.namespace, workload["spec"].get("queueName") or "")
+            self._step.touched |= self.ledger.set_backing_off(key, local_queue)
             return None
         entry = waiting_entry(self._pod_sets, self.catalog, key, workload, sequence, self.settings)
         until, message = self._refusals.get(key, (now, ""))

@@ -57,7 +57,8 @@ class Ledger:
         self.holders: Counter[Subject] = Counter()
         """How many Workloads with quota rest on each ClusterQueue, flavor and check."""
         self.held: Counter[model.Key] = Counter()
-        """By LocalQueue."""
+        """By LocalQueue: Workloads that wait but are kept from the engine, such as parked ones."""
+        self._backing_off: dict[model.Key, model.Key] = {}
         self._tallies: dict[Subject, Tally] = {}
         self._members: dict[model.Key, set[model.Key]] = {}
 
@@ -85,6 +86,16 @@ class Ledger:
             touched.update(self._count(entry, 1))
             self._members.setdefault(entry.local_queue, set()).add(key)
         return touched
+
+    def set_backing_off(self, key: model.Key, local_queue: model.Key | None) -> set[Subject]:
+        """A Workload that backs off has no entry, but still counts as pending in its queue."""
+        before = self._backing_off.pop(key, None)
+        if before:
+            _adjust(self.held, before, -1)
+        if local_queue:
+            self._backing_off[key] = local_queue
+            _adjust(self.held, local_queue, 1)
+        return {(LOCAL_QUEUE, queue) for queue in (before, local_queue) if queue}
 
     def _count(self, entry: Entry, sign: int) -> Iterator[Subject]:
         local_queue = (LOCAL_QUEUE, entry.local_queue)

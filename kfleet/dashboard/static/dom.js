@@ -77,3 +77,10 @@ export function age(seconds) {
   const finer = number < 8 ? Math.floor((whole % size) / finerSize) : 0;
   return `${number}${unit}${finer ? finer + finerUnit : ""}`;
 }
+
+export function clock(seconds) {
+  const moment = new Date(seconds * 1000);
+  const today = moment.toDateString() === new Date().toDateString();
+  const day = today ? {} : { month: "short", day: "numeric" };
+  return moment.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
+}

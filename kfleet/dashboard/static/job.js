@@ -1,16 +1,16 @@
 // The panel of the one job that is open, with its logs.
 
-import { byId, count, element, fill, plain, setState, setText, toneOf } from "./dom.js";
+import { byId, count, element, fill, now, setState, setText, toneOf } from "./dom.js";
+import { Log } from "./log.js";
 import { showTimeline, showWhy } from "./story.js";
-
-const MAX_LOG_CHARACTERS = 300_000;
 
 export class JobPanel {
   id = "";
   #uid = "";
   #serial = 0;
-  #logLength = 0;
+  #log = new Log();
   #job;
+  #wasDeleted = false;
   #details;
   #send;
 
@@ -24,7 +24,8 @@ export class JobPanel {
   open(id) {
     this.id = id;
     this.#uid = "";
-    this.#details = undefined;
+    this.#job = this.#details = undefined;
+    this.#wasDeleted = false;
     byId("job").hidden = !id;
     byId("log-choice").reset();
     setText(byId("job-name"), id.split("/").at(-1));
@@ -37,8 +38,9 @@ export class JobPanel {
 
   /** Takes the job's row, if it has one. A job that is submitted again is asked for again. */
   follow(job, reconnected) {
+    if (this.#job && !job) this.#showDeleted();
     this.#job = job;
-    setState(byId("job-state"), job?.state ?? "Not found", toneOf(job?.state));
+    setState(byId("job-state"), job?.state ?? (this.#wasDeleted ? "Deleted" : "Not found"), toneOf(job?.state));
     this.#drawFacts();
     const uid = job?.uid ?? "";
     const isNew = reconnected || uid !== this.#uid;
@@ -61,7 +63,8 @@ export class JobPanel {
 
   receive(message) {
     if (message.serial !== this.#serial) return;
-    if (message.type === "log") return this.#addLog(message);
+    if (message.type === "log") return this.#log.add(message);
+    if (!this.#job) return;
     this.#details = message;
     showWhy(message.why);
     showTimeline(message.timeline);
@@ -69,15 +72,26 @@ export class JobPanel {
     this.#drawFacts();
   }
 
+  /** What was going on has ended now, as far as this page can know. */
+  #showDeleted() {
+    this.#wasDeleted = true;
+    const headline = `Job ${this.#job.name} was deleted.`;
+    showWhy({ headline, details: [], workers: {}, advice: [] });
+    const closed = { end: now(), look: "stopped", text: "Until the job was deleted" };
+    showTimeline((this.#details?.timeline ?? []).map((span) => (span.end === null ? { ...span, ...closed } : span)));
+    this.#details = undefined;
+  }
+
   #drawFacts() {
     const job = this.#job;
+    const absent = this.#wasDeleted ? "" : "It was deleted, or you may not see it.";
     const facts = job && [
       `${job.kind} in ${job.namespace}`,
       `queue ${job.queue}`,
       this.#details && count(this.#details.pods, "pod"),
       job.priority && `priority ${job.priority}`,
     ];
-    setText(byId("job-facts"), facts?.filter(Boolean).join(" · ") ?? "It was deleted, or you may not see it.");
+    setText(byId("job-facts"), facts?.filter(Boolean).join(" · ") ?? absent);
   }
 
   #drawChoices({ attempts, containers, pods }) {
@@ -88,27 +102,7 @@ export class JobPanel {
 
   #clearLog(placeholder) {
     this.#serial += 1;
-    this.#logLength = 0;
-    byId("log").replaceChildren();
-    byId("log").dataset.placeholder = placeholder;
-    setText(byId("log-note"), "");
-  }
-
-  #addLog({ text, note, ended }) {
-    const log = byId("log");
-    if (note) setText(byId("log-note"), note);
-    if (ended) log.dataset.placeholder = "No output.";
-    if (!text) return;
-    const atEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 20;
-    // A progress bar redraws its line after a carriage return; only its last form is shown.
-    const lines = text.split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "");
-    log.append(plain(lines.join("\n")));
-    this.#logLength += log.lastChild.length;
-    while (this.#logLength > MAX_LOG_CHARACTERS && log.childNodes.length > 1) {
-      this.#logLength -= log.firstChild.length;
-      log.firstChild.remove();
-    }
-    if (atEnd) log.scrollTop = log.scrollHeight;
+    this.#log.clear(placeholder);
   }
 }
 

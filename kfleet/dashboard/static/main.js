@@ -1,14 +1,16 @@
 // Connects the parts to the server. The open job is in the address, so links and Back work.
 
-import { byId, setState, setText } from "./dom.js";
+import { byId, clock, now, setState, setText } from "./dom.js";
 import { JobPanel } from "./job.js";
 import { showOverview } from "./overview.js";
 import { onKeyed, Table } from "./table.js";
 
 const RETRY_MILLISECONDS = 2000;
+const SILENCE_MILLISECONDS = 5000;
 
 let socket;
 let overview;
+let silence;
 const panel = new JobPanel((message) => {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 });
@@ -18,12 +20,15 @@ function connect() {
   socket = new WebSocket(`ws://${location.host}${location.pathname.replace(/[^/]*$/, "live")}`);
   socket.addEventListener("message", ({ data }) => receive(JSON.parse(data)));
   socket.addEventListener("close", () => {
+    clearTimeout(silence);
     showProblem("Offline", "kfleet dashboard does not answer. If you start it again, open the new address that it prints.");
     setTimeout(connect, RETRY_MILLISECONDS);
   });
 }
 
 function receive(message) {
+  expectMore();
+  if (message.type === "alive") return showProblem("Out of date", overview?.problem);
   if (message.type !== "board") return panel.receive(message);
   if (message.overview) {
     overview = message.overview;
@@ -39,14 +44,27 @@ function receive(message) {
   }
 }
 
-function showProblem(state, problem) {
+/** The server sends something every second, unless it is suspended or cut off. */
+function expectMore() {
+  clearTimeout(silence);
+  const since = clock(now());
+  silence = setTimeout(
+    () => showProblem("Out of date", `kfleet dashboard has sent nothing since ${since}. If it is suspended, resume it with fg.`),
+    SILENCE_MILLISECONDS,
+  );
+}
+
+function showProblem(state, problem = "") {
+  document.title = problem ? `kfleet (${state.toLowerCase()})` : "kfleet";
+  document.body.classList.toggle("out-of-date", Boolean(problem));
   setState(byId("connection"), problem ? state : "Live", problem ? "bad" : "good");
-  setText(byId("problem"), problem && `What you see may be out of date: ${problem}`);
+  setText(byId("problem"), problem && `Jobs, logs, workers and quota may be out of date: ${problem}`);
   byId("problem").hidden = !problem;
 }
 
 function openFromAddress() {
   const id = location.hash.slice(1);
+  table.writeAddress();
   panel.open(id);
   panel.follow(table.jobs.get(id));
   table.markOpened(id);

@@ -31,7 +31,9 @@ function worker(each) {
 }
 
 function quotaNode(each) {
-  const jobs = each.pending === null ? "" : `${each.admitted} admitted · ${each.pending} waiting`;
+  // A job that holds quota here still waits, until a worker or another admission check takes it.
+  const waiting = each.pending + Math.max(0, each.reserving - each.admitted);
+  const jobs = each.pending === null ? "" : `${each.admitted} admitted · ${waiting} waiting`;
   const node = element(
     each.depth ? "article.node.member" : "article.node",
     element("div.title", element("span.name", each.name), element("span.muted", jobs || each.kind)),

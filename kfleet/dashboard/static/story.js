@@ -1,6 +1,6 @@
 // Why a job is in its state, and its timeline, which stands in for the list of attempts.
 
-import { age, byId, element, fill, now, percent, withAttributes } from "./dom.js";
+import { age, byId, clock, element, fill, now, percent, withAttributes } from "./dom.js";
 
 export function showWhy(why) {
   const list = (title, lines) =>
@@ -42,11 +42,4 @@ export function showTimeline(spans) {
     withAttributes(element("div.lanes", lanes, axis), { "aria-hidden": true }),
     element("ol", spans.map(entry)),
   ]);
-}
-
-function clock(seconds) {
-  const moment = new Date(seconds * 1000);
-  const today = moment.toDateString() === new Date().toDateString();
-  const day = today ? {} : { month: "short", day: "numeric" };
-  return moment.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
 }

@@ -4,6 +4,7 @@ import { age, byId, count, element, fill, now, setText, toneOf, withAttributes }
 
 const ROW_HEIGHT = 30;
 const SPARE_ROWS = 6;
+const MAX_MEASUREMENTS = 1000;
 const COLUMNS = {
   name: "Name",
   namespace: "Namespace",
@@ -19,6 +20,9 @@ const STATES = [
   "WorkerLost", "Paused", "Deactivated", "Succeeded", "Failed", "Cancelled",
 ];
 const SEARCHED = ["name", "namespace", "queue", "worker", "state", "kind"];
+const FITTED = ["name", "namespace", "queue", "worker"];
+const USUAL_ORDER = "created";
+const { compare } = new Intl.Collator("en", { numeric: true });
 
 export const idOf = (job) => `${job.kind}/${job.namespace}/${job.name}`;
 
@@ -27,10 +31,12 @@ export class Table {
   #sorted = [];
   #shown = [];
   #states = new Set();
-  #order = { field: "created", direction: 1 };
+  #order = { field: USUAL_ORDER, direction: 1 };
   #cursor = "";
   #opened = "";
   #grid = byId("table");
+  #ruler = new OffscreenCanvas(1, 1).getContext("2d");
+  #widths = new Map();
 
   constructor(onOpen) {
     const filter = byId("filter");
@@ -51,7 +57,27 @@ export class Table {
       if (!this.#states.delete(state)) this.#states.add(state);
       this.#refilter();
     });
+    this.#ruler.font = `500 13px ${getComputedStyle(this.#grid).fontFamily}`;
+    this.#readAddress();
     this.#drawColumns();
+  }
+
+  /** The filter and the order are part of the address, so that a reload or a link keeps them. */
+  writeAddress() {
+    const { field, direction } = this.#order;
+    const sort = `${direction < 0 ? "-" : ""}${field}`;
+    const view = { filter: byId("filter").value, states: [...this.#states].join(), sort: sort === USUAL_ORDER ? "" : sort };
+    const address = new URL(location);
+    address.search = new URLSearchParams(Object.entries(view).filter(([, value]) => value));
+    history.replaceState(null, "", address);
+  }
+
+  #readAddress() {
+    const { filter = "", states = "", sort = "" } = Object.fromEntries(new URLSearchParams(location.search));
+    byId("filter").value = filter;
+    this.#states = new Set(STATES.filter((state) => states.split(",").includes(state)));
+    const field = sort.replace(/^-/, "");
+    if (Object.hasOwn(COLUMNS, field)) this.#order = { field, direction: field === sort ? 1 : -1 };
   }
 
   update({ first, jobs, gone }) {
@@ -62,6 +88,7 @@ export class Table {
     for (const job of jobs) {
       job.id = idOf(job);
       job.words = SEARCHED.map((field) => job[field] ?? "").join(" ").toLowerCase();
+      job.widths = FITTED.map((field) => this.#widthOf(job[field] ?? ""));
       this.jobs.set(job.id, job);
     }
     this.#sort();
@@ -106,7 +133,6 @@ export class Table {
     const cells = Object.keys(COLUMNS).map((field) =>
       withAttributes(element(`span.${field}-cell`, special[field] ?? job[field]), { role: "gridcell" }),
     );
-    cells[0].title = job.name;
     const row = element(job.id === this.#cursor ? "div.cursor" : "div", cells);
     row.style.top = `${place * ROW_HEIGHT}px`;
     return withAttributes(row, {
@@ -132,14 +158,15 @@ export class Table {
     const rank = ranks[field] ?? ((job) => job[field]);
     this.#sorted = [...this.jobs.values()].sort((one, other) => {
       const [a, b] = [rank(one), rank(other)];
-      if (a === b) return other.created - one.created || (one.id < other.id ? -1 : 1);
+      if (a === b) return other.created - one.created || compare(one.name, other.name) || compare(one.id, other.id);
       if (a === null || b === null) return a === null ? 1 : -1;
-      return a < b ? -direction : direction;
+      return direction * (typeof a === "string" ? compare(a, b) : a - b);
     });
   }
 
   #refilter() {
     this.#grid.scrollTop = 0;
+    this.writeAddress();
     this.#filter();
   }
 
@@ -155,7 +182,23 @@ export class Table {
     byId("rows").style.height = `${shown * ROW_HEIGHT}px`;
     this.#grid.setAttribute("aria-rowcount", shown + 1);
     this.#drawStates(matching);
+    this.#fitColumns();
     this.draw();
+  }
+
+  #fitColumns() {
+    FITTED.forEach((field, place) => {
+      const widest = this.#shown.reduce((most, job) => Math.max(most, job.widths[place]), 0);
+      this.#grid.style.setProperty(`--${field}`, `${Math.ceil(widest) + 2}px`);
+    });
+  }
+
+  /** The table's digits all have one width, so many names of a sweep share a measurement. */
+  #widthOf(text) {
+    const shape = text.replace(/[0-9]/g, "0");
+    if (this.#widths.size > MAX_MEASUREMENTS) this.#widths.clear();
+    if (!this.#widths.has(shape)) this.#widths.set(shape, this.#ruler.measureText(shape).width * 1.03);
+    return this.#widths.get(shape);
   }
 
   #drawStates(jobs) {

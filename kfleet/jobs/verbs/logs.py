@@ -42,6 +42,7 @@ async def logs(
     timestamps: Annotated[bool, typer.Option("--timestamps", help="Each line's time.")] = False,
 ) -> None:
     """Print a job's logs, from whichever worker runs it or ran it."""
+    from kfleet.cli.staleness import warning_while_stale
     from kfleet.jobs.logs import LogChoice, LogReader
     from kfleet.jobs.lookup import find_job
     from kfleet.slurm.addresses import index_addressed
@@ -52,4 +53,8 @@ async def logs(
         index = index_addressed(job, found.job) if index is None else index
         choice = LogChoice(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
         reader = LogReader(session, found, choice, write_output)
-        await (reader.follow() if follow else reader.read())
+        if follow:
+            async with warning_while_stale(session.client):
+                await reader.follow()
+        else:
+            await reader.read()

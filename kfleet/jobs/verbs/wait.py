@@ -27,6 +27,7 @@ async def wait(
     """Wait for jobs to end, and exit with their result."""
     import asyncio
 
+    from kfleet.cli.staleness import warning_while_stale
     from kfleet.jobs.lookup import find_jobs
     from kfleet.jobs.waiting import wait_for_all
 
@@ -37,7 +38,7 @@ async def wait(
     async with connection.open() as session:
         found = await find_jobs(session, jobs or (), selector)
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds), warning_while_stale(session.client):
                 return await wait_for_all(session, found, running=running)
         except TimeoutError:
             cause = f"gave up waiting after {timeout}"

@@ -54,6 +54,7 @@ _OPTIONS = [
 
 async def sacct(invocation: Invocation) -> None:
     """List jobs and tasks with their results, for as long as their Jobs are kept."""
+    from kfleet.cli.staleness import warning_if_stale
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
     from kfleet.slurm.records import Record, list_summaries, pods_that_failed, records_of
@@ -79,7 +80,7 @@ async def sacct(invocation: Invocation) -> None:
     addresses = addresses_in(settings, invocation.words)
     everyone = addresses or "allusers" in settings or "user" in settings
     records: list[Record] = []
-    async with invocation.connection.open() as session:
+    async with invocation.connection.open() as session, warning_if_stale(session.client):
         caller = await identify(session)
         for summary in await list_summaries(session, {each.number for each in addresses}):
             first = records_of(summary, time.time())[0]

@@ -25,6 +25,7 @@ async def scontrol(invocation: Invocation) -> None:
     """Hold a waiting job, release it, or show a job."""
     from dispatcher.api.keys import HOLD
     from dispatcher.lifecycle.holds import BY_USER
+    from kfleet.cli.staleness import warning_if_stale
     from kfleet.jobs.lookup import find_job
     from kfleet.jobs.summary import State
     from kfleet.slurm.addresses import job_at, parse_addresses
@@ -43,7 +44,7 @@ async def scontrol(invocation: Invocation) -> None:
     if not words:
         raise usage_error("scontrol takes hold JOB, release JOB or show job JOB")
     fields, gap = job_fields(accounting=True), " " if "oneliner" in settings else "\n   "
-    async with invocation.connection.open() as session:
+    async with invocation.connection.open() as session, warning_if_stale(session.client):
         caller = await identify(session)
         for address in parse_addresses(",".join(words)):
             job = await job_at(session, address)

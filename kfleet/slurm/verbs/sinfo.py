@@ -22,6 +22,7 @@ _OPTIONS = [
 
 async def sinfo(invocation: Invocation) -> None:
     """List the queues as partitions, with each worker as one node."""
+    from kfleet.cli.staleness import warning_if_stale
     from kfleet.slurm.partitions import FIELDS, list_partitions
 
     settings = Settings(invocation.settings)
@@ -32,7 +33,7 @@ async def sinfo(invocation: Invocation) -> None:
     else:
         default = _LONG if "long" in settings else _DEFAULT
         parts = formats.parse_letters(FIELDS, settings.get("format", default))
-    async with invocation.connection.open() as session:
+    async with invocation.connection.open() as session, warning_if_stale(session.client):
         rows = await list_partitions(session)
     shown = [
         row

@@ -32,6 +32,7 @@ _OPTIONS = [
 
 async def squeue(invocation: Invocation) -> None:
     """List waiting and running jobs in Slurm's columns, with the worker."""
+    from kfleet.cli.staleness import warning_if_stale
     from kfleet.slurm.addresses import job_at
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
@@ -45,7 +46,7 @@ async def squeue(invocation: Invocation) -> None:
     else:
         parts = formats.parse_letters(fields, settings.get("format", default))
     addresses = addresses_in(settings, invocation.words)
-    async with invocation.connection.open() as session:
+    async with invocation.connection.open() as session, warning_if_stale(session.client):
         caller = await identify(session)
         summaries = await list_summaries(session, {each.number for each in addresses})
         if len(addresses) == 1 and not summaries:

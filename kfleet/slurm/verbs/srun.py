@@ -41,6 +41,7 @@ async def srun(invocation: Invocation) -> int:
     import signal
 
     from dispatcher.jobs.tasks import number_of
+    from kfleet.cli.staleness import warning_while_stale
     from kfleet.jobs.logs import LogChoice, LogReader
     from kfleet.jobs.runs import RunError
     from kfleet.jobs.summary import summarize
@@ -66,9 +67,11 @@ async def srun(invocation: Invocation) -> int:
         try:
             if "quiet" not in settings:
                 note(f"srun: job {number_of(job)} queued and waiting for resources")
-            reader = LogReader(session, summarize(job, None), LogChoice(index=0), write_output)
+            choice = LogChoice(index=0, quiet=True)
+            reader = LogReader(session, summarize(job, None), choice, write_output)
             try:
-                await reader.follow()
+                async with warning_while_stale(session.client):
+                    await reader.follow()
             except RunError as error:
                 if not reader.job.state.has_ended or reader.job.worker:
                     note(f"srun: its output cannot be shown: {error}")

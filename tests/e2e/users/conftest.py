@@ -13,6 +13,7 @@ from dispatcher.kube.client import ApiError, path_of
 from dispatcher.kube.connect import connect
 from dispatcher.runtime.roles import USER_API_RULES, Rule
 from kfleet.main import run
+from tests.browser import chromium
 from tests.e2e.support import build, eventually
 
 RULES = [
@@ -81,6 +82,12 @@ async def researcher(fleet, namespace, tmp_path, capsys):
     kubeconfig.write_text(yaml.safe_dump(fleet.manager.build_kubeconfig(token=token)))
     await user_api_is_served(fleet.manager)
     return Command(capsys, kubeconfig, namespace)
+
+
+@pytest.fixture(scope="module")
+async def browser(tmp_path_factory):
+    async with chromium(tmp_path_factory.mktemp("chromium")) as page:
+        yield page
 
 
 @pytest.fixture

@@ -4,31 +4,23 @@ import asyncio
 import signal
 from contextlib import asynccontextmanager
 
-import pytest
 import yaml
 
 from dispatcher.api.kinds import JOB
-from tests.browser import chromium
 from tests.e2e.support import build_job, eventually, run_kfleet
 from tests.e2e.support.helpers import start_kfleet
 from tests.e2e.users.test_logs import keeping
 
 
-@pytest.fixture(scope="module")
-async def browser(tmp_path_factory):
-    async with chromium(tmp_path_factory.mktemp("chromium")) as page:
-        yield page
-
-
 @asynccontextmanager
-async def dashboard(page, kubeconfig):
-    process = await start_kfleet("dashboard", "--kubeconfig", kubeconfig)
+async def dashboard(page, kubeconfig, *flags):
+    process = await start_kfleet("dashboard", "--kubeconfig", kubeconfig, *flags)
     try:
         address = (await asyncio.wait_for(process.stdout.readline(), 60)).decode().strip()
         assert address.startswith("http://127.0.0.1:"), await process.stderr.read()
         page.errors.clear()
         await page.open(address)
-        yield
+        yield process
         assert not page.errors
         process.send_signal(signal.SIGINT)
         _, complaint = await asyncio.wait_for(process.communicate(), 30)
@@ -62,7 +54,7 @@ async def test_the_page_follows_a_job_from_its_race_to_its_logs_and_its_end(
         await browser.shows("#rows > div", "train", "Racing")
         await jobs.submit("later", requests=2, seconds="forever")
         await browser.shows("#rows > div", "later", "Queued user-queue 1")
-        await browser.shows(".node", queues.full_name(), "1 waiting", "4 / 4")
+        await browser.shows(".node", queues.full_name(), "2 waiting", "4 / 4")
         await jobs.delete("later")
         await eventually(lambda: browser.texts("#rows > div"), lambda rows: len(rows) == 2)
         await browser.click(f"[data-key='Job/{namespace}/train']")

@@ -13,6 +13,7 @@ from dispatcher.api import kinds
 from dispatcher.api.keys import IN_USE_FINALIZER
 from dispatcher.api.objects import clone, finalizers_of
 from dispatcher.api.workloads import evict
+from dispatcher.lifecycle.requeue import delay_requeue
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, GPU, build, resource_groups
 from tests.unit.admission.bridge import NAMESPACE, Bridge
 
@@ -47,6 +48,26 @@ def test_a_status_counts_held_workloads_and_borrowing_and_is_written_once():
     ]
     assert written(bridge, JOBS)["pendingWorkloads"] == 2
     assert status_writes(bridge, MAIN) == status_writes(bridge, JOBS) == []
+
+
+def test_a_workload_that_is_parked_or_backs_off_counts_as_pending_until_it_goes_on():
+    bridge = Bridge(1)
+    bridge.submit("runs", 1)
+    bridge.submit("parked", 1)
+    bridge.settle()
+    parked = bridge.get("parked")
+    delay_requeue(parked, bridge.now + 3600)
+    bridge.put(kinds.WORKLOAD, parked)
+    assert [written(bridge, queue)["pendingWorkloads"] for queue in (MAIN, JOBS)] == [1, 1]
+    bridge.now += 3601
+    assert written(bridge, MAIN)["pendingWorkloads"] == 1
+    parked = bridge.get("parked")
+    delay_requeue(parked, bridge.now + 3600)
+    bridge.put(kinds.WORKLOAD, parked)
+    bridge.settle()
+    bridge.put(kinds.WORKLOAD, parked | {"spec": parked["spec"] | {"active": False}})
+    assert MAIN in out_of_date(bridge.admitter, bridge.admitter.step(bridge.now))
+    assert written(bridge, MAIN)["pendingWorkloads"] == 0
 
 
 def test_a_workload_touches_its_queues_and_every_cohort_above_and_nothing_else():

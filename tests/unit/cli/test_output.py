@@ -1,5 +1,4 @@
 import json
-import random
 import sys
 import unicodedata
 
@@ -9,7 +8,6 @@ import yaml
 from kfleet.cli.options import Format
 from kfleet.cli.text import format_age
 from kfleet.jobs.listing import job_printer
-from kfleet.jobs.log_lines import LogLines
 from kfleet.jobs.summary import summarize
 from tests.unit.cli.objects import job
 
@@ -55,29 +53,3 @@ def test_ages_read_as_in_kubectl():
         "2d2h",
         "9d",
     ]
-
-
-@pytest.mark.parametrize("seed", range(200))
-def test_a_log_whose_stream_keeps_breaking_shows_each_line_once(seed):
-    draw = random.Random(seed)
-    stamps = sorted(
-        f"2030-01-01T00:00:0{draw.randint(0, 2)}.{draw.randint(0, 2):09}Z" for _ in range(12)
-    )
-    lines, shown = LogLines("> "), b""
-    for last in (False, False, False, True):
-        # A kubelet goes by whole seconds.
-        since = lines.resume()[:19]
-        log = "".join(f"{at} line {n}\n" for n, at in enumerate(stamps) if at >= since).encode()
-        log = log if last else log[: draw.randint(0, len(log))]
-        while log:
-            size = draw.randint(1, 80)
-            shown += lines.feed(log[:size])
-            log = log[size:]
-    assert shown + lines.finish() == "".join(f"> line {n}\n" for n in range(12)).encode()
-
-
-def test_a_line_with_no_end_is_passed_on_in_pieces():
-    lines = LogLines("> ")
-    first = lines.feed(b"2030-01-01T00:00:00.000000000Z " + b"x" * 100_000)
-    assert first + lines.feed(b"y") + lines.finish() == b"> " + b"x" * 100_000 + b"y\n"
-    assert len(first) > 100_000

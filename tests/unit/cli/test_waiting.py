@@ -1,14 +1,13 @@
-from types import SimpleNamespace
-
 from kfleet.jobs import waiting
-from kfleet.jobs.summary import State
+from kfleet.jobs.summary import summarize
+from tests.unit.cli.objects import job, placed
 
 
 async def test_waiting_until_a_job_runs_says_so_once(monkeypatch, capsys):
-    async def refresh(session, job):
-        return SimpleNamespace(name="a", state=State.RUNNING, worker="cloud")
+    async def refresh(session, _):
+        return summarize(job("a", suspend=False, ready=1), placed())
 
     monkeypatch.setattr(waiting, "refresh", refresh)
-    queued = SimpleNamespace(name="a", state=State.QUEUED, worker="")
+    queued = summarize(job("a"), None)
     assert await waiting.wait_for_all(None, [queued], running=True) == 0
-    assert capsys.readouterr().err == "a: Running on cloud\n"
+    assert capsys.readouterr().err == "a: Running on gpu\n"

@@ -93,10 +93,12 @@ class Synthetic:
     async def evidence(self, job):
         return Evidence(job)
 
-    async def follow_log(self, job, choice, write, tell):
+    async def follow_log(self, job, choice, log):
+        """Put output in `self.log`, or a function that is given the page's log."""
         self.followed.append((job.name, choice))
         try:
             while True:
-                write(await self.log.get())
+                item = await self.log.get()
+                item(log) if callable(item) else log.write(item)
         finally:
             self.followed.remove((job.name, choice))

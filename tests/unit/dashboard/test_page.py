@@ -3,6 +3,7 @@
 import pytest
 
 from dispatcher.api.history import History
+from dispatcher.kube.tasks import forever
 from kfleet.dashboard.server import serving
 from kfleet.jobs.summary import State
 from kfleet.sandbox.waiting import eventually
@@ -113,7 +114,7 @@ async def test_a_link_opens_its_job_whose_earlier_attempt_can_be_chosen(page, cl
     await eventually(lambda: [choice.attempt for _, choice in cluster.followed] == [1])
     cluster.delete_job("moved")
     await cluster.board.refresh()
-    await page.shows("#job-state", "Not found")
+    await page.shows("#job-state", "Deleted")
 
 
 async def test_names_messages_and_logs_stay_text(page, cluster):
@@ -164,10 +165,10 @@ async def test_the_page_has_a_filter_for_every_state(page, cluster):
 
 
 async def test_the_page_says_when_it_is_out_of_date(page, cluster):
-    cluster.board.set_problem("the manager did not answer")
+    cluster.board.set_problem("manager", "the manager did not answer")
     await cluster.board.refresh()
     await page.shows("#problem", "out of date", "the manager did not answer")
-    cluster.board.set_problem("")
+    cluster.board.set_problem("manager", "")
     await cluster.board.refresh()
     async with serving(cluster.board, cluster) as brief:
         await page.open(brief)
@@ -177,6 +178,118 @@ async def test_the_page_says_when_it_is_out_of_date(page, cluster):
     await page.lists("third", "second", "first")
     await page.leave()
     page.errors.clear()
+
+
+async def test_the_warning_stays_in_sight_when_a_narrow_page_is_scrolled(page, cluster):
+    await page.resize(600, 400)
+    try:
+        cluster.board.set_problem("manager", "the manager is gone")
+        await cluster.board.refresh()
+        await page.shows("#problem", "the manager is gone")
+        await page.click("#rows > div")
+        await page.shows("#why", "Job third")
+        assert await page.evaluate("scrollTo(0, 10000), scrollY") > 200
+        on_top = """(() => {
+            const box = document.getElementById('problem').getBoundingClientRect();
+            return document.elementFromPoint(box.x + 20, box.y + 10).id;
+        })()"""
+        assert await page.evaluate(on_top) == "problem"
+    finally:
+        await page.resize(1400, 860)
+
+
+async def test_a_job_that_is_deleted_while_open_no_longer_runs(page, cluster):
+    await page.click("[data-key='Job/team/first']")
+    await page.shows("#why", "is running")
+    await page.shows(".axis", "now")
+    cluster.delete_job("first")
+    await cluster.board.refresh()
+    await page.shows("#job-state", "Deleted")
+    assert await page.texts("#why") == ["Job first was deleted."]
+    [story] = await page.texts("#story")
+    assert "now" not in story and "Running" not in story and "Until the job was deleted" in story
+
+    cluster.put_job("first")
+    await cluster.board.refresh()
+    await page.shows("#why", "Job first has waited")
+
+
+async def test_the_headline_follows_the_state_while_a_worker_keeps_the_rest_waiting(page, cluster):
+    cluster.evidence = lambda job: forever()
+    await page.click("[data-key='Job/team/first']")
+    await page.shows("#why", "is running")
+    cluster.put_job("first", worker="cloud", failed_at=START + 99)
+    await cluster.board.refresh()
+    await page.shows("#why", "failed on worker cloud")
+
+
+async def test_a_progress_bar_is_redrawn_and_remarks_stand_where_they_apply(page, cluster):
+    await page.click("[data-key='Job/team/first']")
+    for item, shown in (
+        (b"start\n10%\r", "start 10%"),
+        (b"20%\r", "start 20%"),
+        (b"3", "start 3"),
+        (b"0%\r\n", "start 30%"),
+        (lambda log: log.tell("attempt 2:"), "start 30% Attempt 2:"),
+        (b"\r40%", "start 30% Attempt 2: 40%"),
+    ):
+        cluster.log.put_nowait(item)
+        await eventually(lambda: page.texts("#log"), [shown].__eq__)
+    cluster.log.put_nowait(lambda log: log.report("worker cloud cannot be asked"))
+    await page.shows("#log-problem", "worker cloud cannot be asked")
+    cluster.log.put_nowait(lambda log: log.report(""))
+    await eventually(lambda: page.texts("#log-problem"), [""].__eq__)
+
+
+async def test_a_long_log_stays_at_its_end_and_says_that_its_start_is_left_out(page, cluster):
+    await page.click("[data-key='Job/team/first']")
+    for number in range(4):
+        cluster.log.put_nowait((b"x" * 999 + b"\n") * 100 + f"part {number}\n".encode())
+        await page.shows("#log", f"part {number}")
+        cluster.log.put_nowait(lambda log, problem="gone" * (number % 2): log.report(problem))
+    [text] = await page.texts("#log")
+    assert text.startswith("Earlier lines are left out") and "part 0" not in text
+    below = "log.scrollHeight - log.scrollTop - log.clientHeight"
+    assert await page.evaluate(below) < 20
+
+
+async def test_long_names_are_shown_whole_and_numbers_in_names_sort_by_value(page, cluster):
+    stem = "imagenet-resnet152-learning-rate-warmup-momentum-www-sweep"
+    for number in (10, 2, 111):
+        cluster.put_job(f"{stem}-{number}", worker="europe-west4-gpu-a100-reserved-pool-b")
+    await cluster.board.refresh()
+    await page.filter("sweep")
+    in_order = [f"{stem}-{number}" for number in (2, 10, 111)]
+    await page.lists(*in_order)
+    await page.click("#columns [data-key=name]")
+    await page.lists(*in_order)
+    cells = "[...document.querySelectorAll('[role=gridcell]')]"
+    assert not await page.evaluate(f"{cells}.some((cell) => cell.scrollWidth > cell.clientWidth)")
+
+
+async def test_a_reload_keeps_the_filter_the_order_and_the_open_job(page, cluster):
+    cluster.put_job("fifth", created=START + 5)
+    await cluster.board.refresh()
+    await page.filter("th queue:main")
+    await page.lists("fifth", "third")
+    await page.click("#states [data-key=Queued]")
+    for _ in range(2):
+        await page.click("#columns [data-key=name]")
+    await page.click("[data-key='Job/team/fifth']")
+    await page.shows("#why", "Job fifth")
+    await page.evaluate("window.isOld = true")
+    await page.call("Page.reload")
+    await eventually(lambda: page.evaluate("window.isOld"), lambda is_old: not is_old)
+    await page.shows("#why", "Job fifth")
+    await page.lists("third", "fifth")
+    assert await page.evaluate("filter.value") == "th queue:main"
+    assert await page.texts("#states [aria-pressed=true]") == ["Queued 2"]
+
+
+async def test_unlimited_quota_is_called_so(page, cluster):
+    cluster.put_queue("open", 3, 10**15, "lab")
+    await cluster.board.refresh()
+    await page.shows(".node.member", "open", "3 / unlimited")
 
 
 async def test_new_jobs_do_not_push_away_the_rows_in_sight(page, cluster):

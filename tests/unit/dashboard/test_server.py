@@ -5,7 +5,7 @@ from yarl import URL
 from dispatcher.api.kinds import JOB
 from kfleet.cli.errors import CommandError
 from kfleet.dashboard.server import serving
-from kfleet.dashboard.viewer import MAX_UNSENT_LOG
+from kfleet.dashboard.unsent_log import MAX_UNSENT_LOG
 from kfleet.jobs.summary import Position
 from kfleet.sandbox.waiting import eventually
 from tests.unit.dashboard.synthetic import NAMESPACE, build_pair, job_id
@@ -112,9 +112,9 @@ async def test_a_flood_of_output_is_cut_and_reading_ends_with_the_page(http, clu
     cluster.log.put_nowait(b"line\n" * MAX_UNSENT_LOG + b"\xff last\n")
     async with http.ws_connect(f"{address}live") as socket:
         await socket.send_json({"job": job_id("loud"), "serial": 1})
-        text = (await next_of(socket, "log"))["text"]
-    assert text.startswith("[some output is left out]") and text.endswith("\ufffd last\n")
-    assert len(text) < MAX_UNSENT_LOG + 100
+        remark, output = (await next_of(socket, "log"))["parts"]
+    assert "left out" in remark["remark"] and output["text"].endswith("\ufffd last\n")
+    assert len(output["text"]) <= MAX_UNSENT_LOG
     await eventually(lambda: not cluster.followed)
 
 
@@ -123,5 +123,7 @@ async def test_a_malformed_request_closes_only_its_own_socket(http, address, req
     async with http.ws_connect(f"{address}live") as socket:
         await next_of(socket, "board")
         await socket.send_str(request_text)
-        assert (await socket.receive(timeout=30)).type is aiohttp.WSMsgType.CLOSE
+        while (answer := await socket.receive(timeout=30)).type is aiohttp.WSMsgType.TEXT:
+            assert answer.json() == {"type": "alive"}
+        assert answer.type is aiohttp.WSMsgType.CLOSE
     assert await status_of(http.get(address)) == 200

@@ -61,6 +61,6 @@ def local_pods(drafted, folder, number=7):
         pod["spec"]["containers"][0]["env"] += [
             {"name": "JOB_COMPLETION_INDEX", "value": str(index)}
         ]
-        return LocalPod(pod, fetch, folder, lambda _, line: lines.append(line)), lines
+        return LocalPod(pod, fetch, folder, lambda _, text: lines.extend(text.splitlines())), lines
 
     return [pod_at(index) for index in range(job["spec"]["completions"])]

@@ -1,0 +1,108 @@
+"""Telling the user when what is shown may be out of date.
+
+States, places and quota usage are written by the manager. While it is stopped or frozen, the API
+server goes on serving the last ones, and only the manager's heartbeat shows that they are old.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+from dispatcher.api.heartbeat import HEARTBEAT_LEASE, Beat, observe
+from dispatcher.api.kinds import CONFIG_MAP, LEASE
+from dispatcher.api.objects import key_of
+from dispatcher.api.times import format_time, parse_time
+from dispatcher.kube.client import ApiError, Client
+from dispatcher.kube.tasks import cancel
+from kfleet.cli.errors import from_api_error
+from kfleet.cli.installed import find_published, get_if_allowed
+from kfleet.cli.text import note
+
+_POLL_INTERVAL = 1.0
+_ANSWER_TIMEOUT = 5.0
+
+
+class StalenessMonitor:
+    """A problem is a clause that says why states may be old. It is empty if there is none."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._beat: Beat | None = None
+
+    async def check(self) -> str:
+        """Takes one request if the manager runs, and a few seconds if it does not."""
+        while (problem := await self._poll()) is None:
+            await asyncio.sleep(_POLL_INTERVAL / 2)
+        return problem
+
+    async def watch(self, report: Callable[[str], None], on_reconnect: Callable[[], None]) -> None:
+        """Reports each change of the problem, until it is cancelled."""
+        reported, was_cut_off = "", False
+        while True:
+            try:
+                async with asyncio.timeout(_ANSWER_TIMEOUT):
+                    problem = await self._poll()
+            except TimeoutError:
+                problem, was_cut_off = f"{self._client.server} did not answer in time", True
+            except ApiError as error:
+                problem, was_cut_off = str(from_api_error(error, self._client.server)), True
+            else:
+                if was_cut_off:
+                    # Connections from before the outage may be dead without knowing it.
+                    await self._client.reset_connections()
+                    on_reconnect()
+                was_cut_off = False
+            if problem is not None and problem != reported:
+                report(reported := problem)
+            await asyncio.sleep(_POLL_INTERVAL)
+
+    async def _poll(self) -> str | None:
+        """None if it is too early to tell. Without a heartbeat to read, no problem is claimed."""
+        asked_at = time.monotonic()
+        lease = await find_published(self._client, LEASE, HEARTBEAT_LEASE)
+        if not (lease and (renewed := lease["spec"].get("renewTime"))):
+            return ""
+        beat = self._beat = observe(self._beat, parse_time(renewed), time.time(), time.monotonic())
+        if asked_at < beat.overdue_at:
+            return "" if beat.is_recent else None
+        from dispatcher.runtime.shipped_roles import VERSIONS
+
+        # After a rollback, the manager may be of a release that has no heartbeat.
+        namespace = key_of(lease)[0]
+        versions = await get_if_allowed(self._client, CONFIG_MAP, namespace, VERSIONS)
+        if versions and "heartbeat" not in versions.get("data", {}):
+            return ""
+        return f"the kfleet manager has not been running since {format_time(beat.renewed_at)}"
+
+
+@asynccontextmanager
+async def warning_if_stale(client: Client) -> AsyncIterator[None]:
+    """For a command that prints once. The warning comes last, where a long table cannot hide it."""
+    checking = asyncio.create_task(StalenessMonitor(client).check())
+    try:
+        yield
+        with suppress(ApiError):
+            if problem := await checking:
+                _tell(problem)
+    finally:
+        await cancel(checking)
+
+
+@asynccontextmanager
+async def warning_while_stale(
+    client: Client, on_reconnect: Callable[[], None] = lambda: None
+) -> AsyncIterator[None]:
+    """For a command that waits or watches. It also says when the problem is over."""
+    watching = asyncio.create_task(StalenessMonitor(client).watch(_tell, on_reconnect))
+    try:
+        yield
+    finally:
+        await cancel(watching)
+
+
+def _tell(problem: str) -> None:
+    if problem:
+        note(f"Warning: what is shown may be out of date: {problem.rstrip('.')}.")
+    else:
+        note("What is shown is up to date again.")

@@ -1,0 +1,61 @@
+"""The part of a job's log that a page has yet to be sent, in bounded memory."""
+
+import codecs
+import re
+from collections import deque
+
+from dispatcher.api.objects import Json
+
+MAX_UNSENT_LOG = 256 << 10
+
+_ABOUT_FLAGS = re.compile(r"; [^;]* --[a-z].*")
+_DROPPED = "Some output is left out, as it came faster than the page could read it."
+
+
+class UnsentLog:
+    """A job may print faster than a page reads. The oldest output is then dropped."""
+
+    def __init__(self) -> None:
+        self._parts: deque[bytes | str] = deque()
+        """Output, and remarks on it."""
+        self._size = 0
+        self._has_dropped = False
+        self._problem: str | None = None
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def write(self, data: bytes) -> None:
+        self._has_dropped |= len(data) > MAX_UNSENT_LOG
+        self._add(data[-MAX_UNSENT_LOG:])
+
+    def tell(self, remark: str) -> None:
+        self._add(_for_the_page(remark))
+
+    def report(self, problem: str) -> None:
+        self._problem = problem and f"The log is interrupted, and will resume: {problem}"
+
+    def fail(self, cause: str) -> None:
+        self._problem = _for_the_page(cause)
+
+    def take(self) -> Json:
+        """Empty if there is nothing new."""
+        parts: list[Json] = [{"remark": _DROPPED}] if self._has_dropped else []
+        parts += [
+            {"remark": part} if isinstance(part, str) else {"text": self._decoder.decode(part)}
+            for part in self._parts
+        ]
+        taken: Json = {"parts": parts} if parts else {}
+        if self._problem is not None:
+            taken["problem"] = self._problem
+        self._parts, self._size, self._has_dropped, self._problem = deque(), 0, False, None
+        return taken
+
+    def _add(self, part: bytes | str) -> None:
+        self._parts.append(part)
+        self._size += len(part)
+        while self._size > MAX_UNSENT_LOG:
+            self._size -= len(self._parts.popleft())
+            self._has_dropped = True
+
+
+def _for_the_page(line: str) -> str:
+    return _ABOUT_FLAGS.sub(".", line[:1].upper() + line[1:])
