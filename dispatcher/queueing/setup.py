@@ -2,6 +2,7 @@
 
 from dispatcher.queueing import (
     admission_loop,
+    disruptions,
     edit_webhook,
     exported_values,
     forgery_webhooks,
@@ -27,6 +28,7 @@ def setup(process: Process) -> None:
     forgery_webhooks.setup(process)
     untracking_webhook.setup(process)
     job_controller.setup(process)
+    disruptions.setup(process)
     admission_loop.setup(process)
     provisioning.setup(process)
     numbered_jobs.setup(process)

@@ -107,6 +107,7 @@ BOTH_PROCESSES: Features = {
         Rule(kinds.POD, ("list", "delete")),
         Rule(kinds.JOB, ("delete",)),
     ],
+    "Disrupted and deleted pods": [Rule(kinds.POD, (*_WATCH, "patch"))],
     "Cancelling array tasks": [Rule(kinds.POD, ("list", "delete"))],
     "Expiry of cancelled jobs": [Rule(kinds.JOB, ("delete",))],
 }
