@@ -1,8 +1,9 @@
 """Slurm's format strings, such as `%.18i %9P`."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from kfleet.cli.errors import suggest, usage_error
@@ -26,6 +27,13 @@ class Cell(Generic[_T]):
     field: Field[_T]
     width: int = 0
     right: bool = False
+
+    def widened(self, items: Iterable[_T]) -> "Cell[_T]":
+        """On a terminal, wide enough for every value. A script still gets Slurm's widths."""
+        if not (self.width and sys.stdout.isatty()):
+            return self
+        widths = (len(clean(self.field.read(item))) for item in items)
+        return replace(self, width=max([self.width, *widths]))
 
     def fit(self, value: object, mark: str = "") -> str:
         """What is too long is cut, and ends in `mark`."""

@@ -82,8 +82,9 @@ async def list_(
 async def describe(connection: Connection, name: Worker) -> None:
     """Show one worker: health, quota by flavor, jobs, token and Events."""
     from kfleet.admin.describing import describe_worker
+    from kfleet.cli.staleness import warning_if_stale
 
-    async with connection.open() as session:
+    async with connection.open() as session, warning_if_stale(session.client):
         await describe_worker(session, name)
 
 

@@ -88,10 +88,10 @@ async def sacct(invocation: Invocation) -> None:
             in_time &= summary.created <= settings.get("endtime", summary.created)
             if in_time and (everyone or caller.owns(summary.job)):
                 records += records_of(summary, first.now, await pods_that_failed(session, summary))
-    rows = [
-        [cell.field.read(record) for cell in cells]
-        for record in matching(records, settings, addresses, caller)
-    ]
+    records = list(matching(records, settings, addresses, caller))
+    if not ("format" in settings or "SACCT_FORMAT" in os.environ):
+        cells = [cell.widened(records) for cell in cells]
+    rows = [[cell.field.read(record) for cell in cells] for record in records]
     header: list[list[object]] = [] if "noheader" in settings else [[*titles]]
     if "parsable" in settings or "parsable2" in settings:
         bar = settings.get("delimiter", "|")

@@ -38,6 +38,7 @@ async def sbatch(invocation: Invocation) -> int:
     layout = lay_out(settings)
 
     from dispatcher.jobs.tasks import number_of
+    from kfleet.cli.staleness import warning_while_stale
     from kfleet.jobs.summary import summarize
     from kfleet.jobs.waiting import Tracker
     from kfleet.slurm.batch import submit_request
@@ -54,7 +55,9 @@ async def sbatch(invocation: Invocation) -> int:
         if "wait" not in settings:
             return 0
         tracker = Tracker(session, summarize(job, None), announce=False)
-        return await exit_code_of(session, await tracker.until(lambda state: state.has_ended))
+        async with warning_while_stale(session.client):
+            ended = await tracker.until(lambda state: state.has_ended)
+        return await exit_code_of(session, ended)
 
 
 app = slurm_app(

@@ -64,6 +64,8 @@ async def squeue(invocation: Invocation) -> None:
             raise usage_error(f'--sort takes letters of --format, not "{key}"')
         read = cell.field.read
         records.sort(key=lambda each: natural(read(each)), reverse=key.startswith("-"))
+    if default in (_DEFAULT, _LONG) and not ("format" in settings or "Format" in settings):
+        parts = [part if isinstance(part, str) else part.widened(records) for part in parts]
     for line in formats.lines(parts, records, header="noheader" not in settings):
         print(line)
 
