@@ -7,6 +7,7 @@ from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Ki
 from dispatcher.api.objects import Json
 from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.operated import reach
 from dispatcher.kube.cluster import Cluster
 from dispatcher.lifecycle import submission
 from dispatcher.lifecycle.holds import holds_beside_kueue
@@ -14,6 +15,7 @@ from dispatcher.lifecycle.oversized import why_too_large
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.lifecycle.submitter import record_submitter
 from dispatcher.lifecycle.workloads import queue_name
+from dispatcher.queueing import late_queue_label
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
 from dispatcher.queueing.key_webhooks import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.runtime.process import Process
@@ -59,8 +61,10 @@ def setup(process: Process) -> None:
                 handle=reviewer.review,
                 object_selector=_queue_label("Exists"),
                 match_conditions=(_EDITS_THAT_MATTER, *conditions),
+                reinvoked=True,
             )
         )
+        late_queue_label.add_webhooks(process, job_kind, reviewer.review, conditions)
         if process.admission and (default_queue or configuration.manage_jobs_without_queue_name):
             process.add_webhook(
                 Webhook(
@@ -145,7 +149,11 @@ class _Reviewer:
         elif dispatches and managed_by != keys.DISPATCH_CONTROLLER:
             review.warnings.append(submission.RESUBMIT_TO_DISPATCH)
         elif not dispatches and managed_by == keys.DISPATCH_CONTROLLER:
-            review.warnings.append(submission.RESUBMIT_TO_RUN_HERE)
+            if review.old is None and not late_queue_label.client_set_managed_by(review.obj):
+                # An earlier call set it, and then another webhook chose a different queue.
+                del reach(review.obj, *self.job_kind.controls)["managedBy"]
+            else:
+                review.warnings.append(submission.RESUBMIT_TO_RUN_HERE)
 
     async def _dispatches(self, review: Review) -> bool | None:
         """None, with a warning, when something that the answer rests on does not exist."""

@@ -120,6 +120,8 @@ def _entry(webhook: Webhook, configuration: Configuration, client_config: Json) 
         "namespaceSelector": configuration.outside_system_namespaces(webhook.namespace_selector),
         "objectSelector": webhook.object_selector or {},
     }
+    if webhook.reinvoked:
+        entry["reinvocationPolicy"] = "IfNeeded"
     if webhook.match_conditions:
         entry["matchConditions"] = [
             {"name": f"condition-{number}", "expression": expression}

@@ -42,6 +42,8 @@ class Webhook:
     match_conditions: tuple[str, ...] = ()
     needed: bool = True
     """False if the write should go on, after a second at most, when no replica answers."""
+    reinvoked: bool = False
+    """True to be called a second time if a later mutating webhook changes the object."""
 
     @property
     def path(self) -> str:

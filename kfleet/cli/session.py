@@ -98,9 +98,7 @@ class Session:
                 raise
 
 
-@lru_cache(maxsize=1024)
 def _print_warning(text: str) -> None:
-    """Cached, so that a warning is printed once however many requests bring it."""
     note(f"Warning: {text}")
 
 
@@ -121,7 +119,8 @@ async def open_session(
     client.waits_when_throttled = True
     async with client:
         try:
-            with handle_warnings(_print_warning):
+            # The cache prints a warning once, however many requests bring it.
+            with handle_warnings(lru_cache(maxsize=1024)(_print_warning)):
                 yield Session(client, namespace or client.namespace, bool(namespace))
         except ApiError as error:
             raise from_api_error(error, client.server) from None

@@ -1,12 +1,14 @@
 """What sbatch and srun share: from a request to a job in the queue."""
 
 import asyncio
+from contextlib import nullcontext
 
 from dispatcher.api.dependency import Dependency
 from dispatcher.api.exports import IN_PLACE, SENT
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json
 from dispatcher.jobs.tasks import number_of, task_ids
+from dispatcher.kube.warnings import handle_warnings
 from kfleet.cli.errors import usage_error
 from kfleet.cli.hints import hint
 from kfleet.cli.session import Session
@@ -49,7 +51,8 @@ async def submit_request(session: Session, request: Request, command: str) -> Js
         draft = draft.without_secret()
     for warning in warnings:
         note(f"{command}: warning: {warning}")
-    return await submit_draft(session, draft, dry_run="test-only" in settings)
+    with handle_warnings(None) if "quiet" in settings else nullcontext():
+        return await submit_draft(session, draft, dry_run="test-only" in settings)
 
 
 async def _base_job(session: Session, settings: Settings) -> Json:

@@ -8,14 +8,14 @@ import json
 import aiohttp
 import pytest
 
-from dispatcher.api.kinds import API_SERVICE, JOB
+from dispatcher.api.kinds import API_SERVICE, JOB, LOCAL_QUEUE
 from dispatcher.api.runs import RUN
 from kfleet.sandbox.children import ReservedPort
 from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.history import History
 from manager.user_api.registration import NAME
 from tests.certificates import INTERMEDIATE, SERVER, sign
-from tests.e2e.support import build_job, run_kfleet
+from tests.e2e.support import build, build_job, run_kfleet
 from tests.e2e.users.conftest import user_api_is_served
 from tests.unit.fleet.kubeconfigs import encoded
 
@@ -83,9 +83,11 @@ async def test_a_call_that_an_older_leader_routes_to_the_webhooks_port_can_be_re
 
 
 async def test_a_webhooks_warning_reaches_the_user_once(strict, tmp_path):
-    (file := tmp_path / "job.json").write_text(json.dumps(build_job("default", "a", "absent")))
+    queue = build(LOCAL_QUEUE, "dangling", "default", spec={"clusterQueue": "absent"})
+    await strict.client.create(LOCAL_QUEUE, queue)
+    (file := tmp_path / "job.json").write_text(json.dumps(build_job("default", "a", "dangling")))
     result = await run_kfleet("submit", "-f", file, "--kubeconfig", strict.kubeconfig)
-    assert result.stderr.count("Warning: LocalQueue 'absent' does not exist") == 1, result.stderr
+    assert result.stderr.count("Warning: ClusterQueue 'absent' does not exist") == 1, result.stderr
 
 
 @pytest.mark.parametrize("verb", ["list", "squeue"])

@@ -987,6 +987,7 @@ webhooks:
     matchExpressions:
     - key: kueue.x-k8s.io/queue-name
       operator: Exists
+  reinvocationPolicy: IfNeeded
   rules:
   - apiGroups:
     - batch
@@ -999,6 +1000,42 @@ webhooks:
     - jobs
   sideEffects: None
   timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/late-label-jobs
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    name: condition-1
+  - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+      || !object.spec.?suspend.orValue(false)
+    name: condition-2
+  matchPolicy: Equivalent
+  name: late-label-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 1
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -1655,6 +1692,46 @@ webhooks:
     operations:
     - CREATE
     - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/late-label-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    name: condition-1
+  - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+      || !object.spec.?suspend.orValue(false)
+    name: condition-2
+  - expression: '!object.?spec.?suspend.orValue(false)'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: late-label-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
     resources:
     - jobs
   sideEffects: None

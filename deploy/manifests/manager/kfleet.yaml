@@ -1196,6 +1196,7 @@ webhooks:
     matchExpressions:
     - key: kueue.x-k8s.io/queue-name
       operator: Exists
+  reinvocationPolicy: IfNeeded
   rules:
   - apiGroups:
     - batch
@@ -1208,6 +1209,39 @@ webhooks:
     - jobs
   sideEffects: None
   timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /mutate/late-label-jobs
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: late-label-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 1
 - admissionReviewVersions:
   - v1
   clientConfig:
@@ -2255,6 +2289,43 @@ webhooks:
     - DELETE
     resources:
     - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/late-label-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    name: condition-1
+  - expression: '!object.?spec.?suspend.orValue(false) || object.?spec.?managedBy.orValue('''') != ''kueue.x-k8s.io/multikueue'''
+    name: condition-2
+  matchPolicy: Equivalent
+  name: late-label-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - jobs
   sideEffects: None
   timeoutSeconds: 10
 - admissionReviewVersions:

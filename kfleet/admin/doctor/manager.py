@@ -59,12 +59,14 @@ def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
         yield Fault(
             Code.NO_LOGS,
             "it serves no logs or places in line to users",
-            "Leave kfleet.userAPI on, and give the API server --requestheader-client-ca-file.",
+            "Leave kfleet.userAPI on, give the API server --requestheader-client-ca-file, and let "
+            "it reach the manager's port for that API, 9444 in a pod.",
             warning=True,
         )
     elif facts.user_api and not is_true(facts.user_api, "Available"):
         cause = (find_condition(facts.user_api, "Available") or {}).get("message", "no answer")
-        yield Fault(Code.NO_LOGS, f"its API for logs is not available: {cause}", look)
+        fix = f"Let the API server reach the manager's port for that API, 9444 in a pod. {look}"
+        yield Fault(Code.NO_LOGS, f"its API for logs is not available: {cause}", fix)
 
 
 def _trial(facts: ManagerFacts, job: Json) -> Iterator[Fault]:

@@ -27,13 +27,13 @@ async def test_a_command_prints_the_warnings_that_kubectl_prints(
     kubectl, configure, server, capsys, code
 ):
     warnings = [
-        rf'299 - "a \"quoted\" word, and a \\ with {code}"',
-        f'299 - "first {code}", 299 agent "second {code}" "Sat, 25 Aug 2012 23:34:45 GMT"',
-        f'299 - "first {code}"',
+        r'299 - "a \"quoted\" word, and a \\"',
+        '299 - "first", 299 agent "second" "Sat, 25 Aug 2012 23:34:45 GMT"',
+        '299 - "first"',
         '110 cache "Response is stale"',
         "malformed",
-        f'299 - "{"é" * 4096}{code}"',
-        *(f'299 - "{number} of {code}"' for number in range(200)),
+        f'299 - "{"é" * 4096}"',
+        *(f'299 - "number {number}"' for number in range(200)),
     ]
 
     async def warning(_request):

@@ -1,0 +1,93 @@
+"""Queues a job whose queue label is added by another admission webhook, after kfleet's has run.
+
+A policy engine may add that label, and so does Kueue for a default queue. Left alone, such a job
+would start without quota, or lack the `managedBy` that cannot be set later.
+
+The API server calls a webhook a second time only if it called it the first time. So a mutating
+webhook here sees every job that is submitted without the label. It fails open, because most of
+those jobs are not kfleet's. A validating webhook refuses a labelled job that it has missed.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.jobs.kind import JobKind
+from dispatcher.runtime.process import Process
+from dispatcher.runtime.webhooks import Refusal, Review, Webhook
+
+# `managedFields` lists what the client sent, and nothing that a webhook has added.
+_SUBMITTED_WITHOUT_LABEL = (
+    "!object.metadata.?managedFields.orValue([]).exists(entry,"
+    f" entry.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:{keys.QUEUE_NAME}'].hasValue())"
+)
+_HAS_LABEL = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
+
+
+def add_webhooks(
+    process: Process,
+    job_kind: JobKind,
+    queue_job: Callable[[Review], Awaitable[None]],
+    conditions: tuple[str, ...],
+) -> None:
+    """`queue_job` is the job webhook's handler, and `conditions` are among its match conditions."""
+
+    async def queue_if_labelled(review: Review) -> None:
+        if keys.QUEUE_NAME in labels_of(review.obj):
+            await queue_job(review)
+
+    async def refuse_if_missed(review: Review) -> None:
+        queued = replace(review, obj=clone(review.obj))
+        await queue_job(queued)
+        reads = job_kind.is_suspended, job_kind.managed_by
+        if any(read(queued.obj) != read(review.obj) for read in reads):
+            raise Refusal(
+                f"another admission webhook added the label {keys.QUEUE_NAME} too late for kfleet "
+                "to queue the job. Submit it again, with that label in its manifest"
+            )
+
+    kind, name = job_kind.kind, f"late-label-{job_kind.kind.plural}"
+    conditions = (_SUBMITTED_WITHOUT_LABEL, *conditions)
+    process.add_webhook(
+        Webhook(
+            name,
+            kind,
+            ("CREATE",),
+            mutating=True,
+            handle=queue_if_labelled,
+            match_conditions=conditions,
+            needed=False,
+            reinvoked=True,
+        )
+    )
+    process.add_webhook(
+        Webhook(
+            name,
+            kind,
+            ("CREATE",),
+            mutating=False,
+            handle=refuse_if_missed,
+            object_selector=_HAS_LABEL,
+            match_conditions=(*conditions, _may_be_missed(process, job_kind)),
+        )
+    )
+
+
+def client_set_managed_by(job: Json) -> bool:
+    """False only if `managedFields` shows that it did not."""
+    entries = job["metadata"].get("managedFields")
+    return not entries or b'"f:managedBy"' in orjson.dumps(entries)
+
+
+def _may_be_missed(process: Process, job_kind: JobKind) -> str:
+    """A CEL expression that is false of a job that has all that this process would give it."""
+    controls = ".?".join(("object", *job_kind.controls))
+    signs = []
+    if process.admission:
+        signs.append(f"!{controls}.?suspend.orValue(false)")
+    if process.role == "manager":
+        signs.append(f"{controls}.?managedBy.orValue('') != '{keys.DISPATCH_CONTROLLER}'")
+    return " || ".join(signs)
