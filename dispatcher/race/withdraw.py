@@ -124,7 +124,8 @@ def remove(
     job, job_kind, copy = remote.job, remote.job_kind, remote.copy
     holds_quota = job is not None and not remote.has_result
     if copy and not is_deleting(copy) and not (holds_quota and controller_of(copy)):
-        steps.append(delete(WORKLOAD, copy))
+        # The job may have claimed it since our cache saw it.
+        steps.append(delete(WORKLOAD, copy, if_unchanged=holds_quota))
     cargo: list[Step] = [] if holds_quota else [delete(kind, obj) for kind, obj in remote.cargo]
     if job and job_kind and not is_deleting(job):
         if remote.has_result:

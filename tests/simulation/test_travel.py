@@ -3,7 +3,7 @@
 import pytest
 
 from dispatcher.fleet import worker_quotas
-from dispatcher.race import withdraw
+from dispatcher.race import on_worker, withdraw
 from dispatcher.race.travel import cargo, contents, needs, storage
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario
@@ -69,6 +69,12 @@ def replacing(owner, name, result):
             TravelPlan(claim="local"),
             (MOVE,),
             replacing(storage, "settle", None),
+        ),
+        (
+            "no leftovers",
+            TravelPlan(config_map=True, confined=("w1", "w2"), set_up=("w2",), unbound_after=5),
+            (),
+            replacing(on_worker, "restore_access", []),
         ),
         (
             "quota follows the workers",

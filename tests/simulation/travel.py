@@ -14,6 +14,7 @@ from dispatcher.fleet.stated_quota import decide_quota
 from dispatcher.fleet.worker_quotas import WorkerQueues
 from dispatcher.race.remote import CARGO_KINDS
 from tests.simulation.faults import fault
+from tests.simulation.confinement import confine
 from tests.simulation.manifests import NAMESPACE, QUEUE
 
 SHARE_OF_SEEDS = 0.08
@@ -34,6 +35,9 @@ class TravelPlan:
     provided_after: float = 5.0
     set_up: tuple[str, ...] = ()
     stated_quota: bool = False
+    confined: tuple[str, ...] = ()
+    unbound_after: float = 0.0
+    """When the manager's RoleBindings on those workers are deleted, if ever."""
 
 
 def draw(random, workers):
@@ -50,6 +54,8 @@ def draw(random, workers):
         provided_after=random.choice((0.65, 5.0, 20.0)),
         set_up=some(0.2),
         stated_quota=random.random() < 0.2,
+        confined=some(0.7),
+        unbound_after=random.choice((0.0, 0.0, 0.7, 3.0, 12.0)),
     )
 
 
@@ -69,6 +75,8 @@ def install(world, plan):
         if name in plan.set_up:
             worker.delete(kinds.LOCAL_QUEUE, NAMESPACE, QUEUE)
             worker.delete(kinds.NAMESPACE, "", NAMESPACE)
+        if name in plan.confined:
+            confine(world, worker, plan.unbound_after)
         if name in plan.lacking:
             world.heal_after(plan.provided_after, _provide, worker)
         else:

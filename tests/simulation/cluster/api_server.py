@@ -41,6 +41,8 @@ class ApiServer:
         self.history = {}
         """Every version that was ever stored, by resourceVersion."""
         self.writer = "user"
+        self.authorize = lambda request: None
+        """Raises ApiError for a process's request that is forbidden."""
 
     def timestamp(self):
         return format_time(EPOCH + self.clock_offset + self.loop.now)

@@ -61,6 +61,7 @@ class Request:
         server.writer = process.name
         process.world.count_request(self)
         try:
+            server.authorize(self)
             return getattr(server, self.verb)(*self.arguments, **self.options), None
         except ApiError as error:
             if server.loop.trace is not None:

@@ -3,14 +3,14 @@
 from functools import partial
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, LEASE, NAMESPACE, WORKLOAD
+from dispatcher.api.kinds import JOB, LEASE, LOCAL_QUEUE, NAMESPACE, WORKLOAD
 from dispatcher.fleet import health
 from dispatcher.fleet.quotas import QUEUE_KINDS
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.race import debts, fence, on_manager, on_worker, wakes
 from dispatcher.race.first_write import join_nominations
 from dispatcher.race.remote import CARGO_KINDS
-from dispatcher.race.view import RaceView, WorkerState
+from dispatcher.race.view import BINDING_KINDS, RaceView, WorkerState
 from manager.mirror.executor import RaceController
 from tests.simulation import travel
 from tests.simulation.processes.connection import Connection
@@ -41,6 +41,8 @@ class Manager(QueueingProcess):
             link.follow((WORKLOAD, JOB), changed, label=keys.ORIGIN)
             if world.scenario.travel:
                 link.follow(CARGO_KINDS, changed, label=keys.ORIGIN)
+            if world.scenario.travel and worker in world.scenario.travel.confined:
+                link.follow((*BINDING_KINDS, LOCAL_QUEUE), lambda *_: None)
             if world.scenario.uses_fence:
                 link.follow((LEASE,), changed)
             if world.scenario.placing:
