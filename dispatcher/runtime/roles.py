@@ -74,6 +74,7 @@ CLUSTER_RULES = [
     *(Rule(kind, _READ) for kind in (*_JOBS, WORKLOAD, CLUSTER_QUEUE, LOCAL_QUEUE, COHORT)),
     # That no pod of a stopped job lives on must be certain even where a binding is gone.
     Rule(POD, ("list",)),
+    Rule(EVENT, ("list", "watch")),
     _GET_NAMESPACE,
     _CREATE_NAMESPACE,
     Rule(LEASE, ("create", *_READ, "patch"), system_namespace_only=True),
@@ -86,7 +87,6 @@ NAMESPACE_RULES = [
     Rule(WORKLOAD, ("patch",), "status"),
     Rule(POD, ("get", "watch", "delete")),
     Rule(POD, ("get",), "log"),
-    Rule(EVENT, ("list", "watch")),
     *(Rule(kind, ("create", "delete", *_READ)) for kind in (CONFIG_MAP, SECRET, SERVICE)),
     Rule(PERSISTENT_VOLUME_CLAIM, ("get", "delete")),
     Rule(SERVICE_ACCOUNT, ("get",)),

@@ -21,13 +21,6 @@ rules:
 - apiGroups:
   - ''
   resources:
-  - events
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ''
-  resources:
   - namespaces
   verbs:
   - patch
@@ -398,6 +391,13 @@ kind: ClusterRole
 metadata:
   name: kfleet-remote
 rules:
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ''
   resources:

@@ -36,13 +36,6 @@ rules:
 - apiGroups:
   - ''
   resources:
-  - events
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ''
-  resources:
   - namespaces
   verbs:
   - patch
@@ -413,6 +406,13 @@ kind: ClusterRole
 metadata:
   name: kfleet-remote
 rules:
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ''
   resources:

@@ -14,7 +14,9 @@ from kfleet.sandbox.waiting import eventually
 async def test_the_managers_token_reaches_no_system_secret_and_no_node(fleet, member):
     done = await member.submit("first", "echo bound", "--worker=gpu", "--follow")
     assert done.stdout == "bound\n"
-    secret = await fleet.manager.client.get(kinds.SECRET, keys.SYSTEM_NAMESPACE, "kfleet-worker-gpu")
+    secret = await fleet.manager.client.get(
+        kinds.SECRET, keys.SYSTEM_NAMESPACE, "kfleet-worker-gpu"
+    )
 
     def job(namespace):
         container = {"name": "main", "image": "busybox", "securityContext": {"privileged": True}}

@@ -13,8 +13,8 @@ from dispatcher.api.store import ClusterView
 from dispatcher.fleet.stated_quota import decide_quota
 from dispatcher.fleet.worker_quotas import WorkerQueues
 from dispatcher.race.remote import CARGO_KINDS
-from tests.simulation.faults import fault
 from tests.simulation.confinement import confine
+from tests.simulation.faults import fault
 from tests.simulation.manifests import NAMESPACE, QUEUE
 
 SHARE_OF_SEEDS = 0.08

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 import yaml
 
 from dispatcher.api import keys, kinds
@@ -74,20 +75,29 @@ async def test_the_old_role_works_and_is_confined_under_running_jobs(kfleet, man
     await all_taken_back(worker, TEAM)
 
 
-async def test_a_team_stays_out_of_its_namesake_until_the_worker_s_administrator_agrees(
-    kfleet, manager, worker, team
-):
+@pytest.fixture
+async def payroll(kfleet, manager, worker, team):
+    """A team with the name of a namespace that the worker has of its own."""
     await worker.create_namespace("payroll", {ENFORCE: "baseline"})
     await worker.client.create(kinds.SECRET, build(kinds.SECRET, "salaries", "payroll"))
     await kfleet("team", "add", "payroll", "--share", "10", "--user", "member")
+    yield Jobs(manager, "payroll")
+    await manager.delete_all(kinds.JOB, "payroll")
+    await kfleet("team", "add", "payroll", "--share", "0")
+    await manager.client.delete(kinds.LOCAL_QUEUE, "payroll", "main")
+    await manager.kubectl("delete", "clusterqueue", "payroll", "--timeout=15s")
+
+
+async def test_a_team_stays_out_of_its_namesake_until_the_worker_s_administrator_agrees(
+    kfleet, manager, worker, payroll
+):
     job = build_job("payroll", "a", "main")
     volume = {"name": "v", "secret": {"secretName": "salaries"}}
     job["spec"]["template"]["spec"]["volumes"] = [volume]
     await manager.kubectl("create", "--as=member", "-f-", stdin=yaml.safe_dump(job))
-    jobs = Jobs(manager, "payroll")
 
     advice = f"kubectl label --overwrite namespace payroll {keys.ALLOW_JOBS}=true"
-    await says(jobs, "a", "a namespace payroll that kfleet did not create", advice)
+    await says(payroll, "a", "a namespace payroll that kfleet did not create", advice)
     assert advice in await finds(kfleet, worker=["NamespaceNotAllowed"])
     assert advice in (await kfleet(*ADD)).stderr
     for kind in (kinds.LOCAL_QUEUE, kinds.ROLE_BINDING, kinds.WORKLOAD, kinds.JOB):
@@ -95,7 +105,7 @@ async def test_a_team_stays_out_of_its_namesake_until_the_worker_s_administrator
 
     await worker.kubectl(*advice.split()[1:])
     await kfleet(*ADD)
-    await jobs.complete("a", timeout=35)
+    await payroll.complete("a", timeout=35)
     await finds(kfleet)
 
     # As release 0.1.0 left a namespace that it had entered unasked.
@@ -104,6 +114,7 @@ async def test_a_team_stays_out_of_its_namesake_until_the_worker_s_administrator
     await worker.kubectl(*advice.split()[1:])
 
 
+@pytest.mark.full
 async def test_default_is_opened_only_while_it_holds_nothing_of_anyone_s(kfleet, worker, team):
     async def labels():
         return labels_of(await worker.client.get(kinds.NAMESPACE, "", "default"))
@@ -124,6 +135,7 @@ async def test_default_is_opened_only_while_it_holds_nothing_of_anyone_s(kfleet,
     assert (await labels())[keys.ALLOW_JOBS] == "true"
 
 
+@pytest.mark.full
 async def test_doctor_finds_each_policy_that_is_missing(kfleet, manager, worker, team):
     kind = kinds.ADMISSION_POLICY_BINDING
     removed = []
