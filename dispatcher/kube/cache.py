@@ -85,6 +85,22 @@ class Cache:
         """The list will reflect every write that has been answered so far."""
         self._written_while_listing = set()
 
+    def is_contradicted_by(self, listed: dict[Key, Stored], version: int) -> bool:
+        """Whether this list rewrites what has been reported, as only a restore of etcd can.
+
+        A restore may raise the current revision, but each object keeps its old version.
+        """
+        written = self._written_while_listing or ()
+        for key, new in listed.items():
+            old, its_version = self.store.get(key), int(new.resource_version)
+            if its_version > self.position or (
+                old and old.resource_version == new.resource_version
+            ):
+                continue
+            if key not in written and not self._is_hidden(key, new.uid, its_version):
+                return True
+        return version < self.position
+
     def finish_list(self, listed: dict[Key, Stored], version: int) -> None:
         """Swaps the list in whole. Handlers hear of the differences once the store is complete."""
         written = self._written_while_listing

@@ -18,6 +18,7 @@ from dispatcher.kube.tasks import Tasks, forever, notify
 class Cluster:
     def __init__(self, client: Client, *, events_per_second: float = math.inf) -> None:
         self.client = client
+        self._on_restore: Callable[[], None] | None = None
         self._events_per_second = events_per_second
         self.view = ClusterView()
         self.informers: dict[Kind, Informer] = {}
@@ -63,6 +64,7 @@ class Cluster:
         """Takes an informer that fills its kind's store in `view`."""
         self.informers[informer.kind] = informer
         informer.events_per_second = self._events_per_second
+        informer.on_restore = self._on_restore
         informer.on_state(lambda: notify(self._state_handlers))
         self._start(informer)
 
@@ -83,6 +85,7 @@ class Cluster:
             informer.forget()
         self.informers, self.view = {}, ClusterView()
         self._state_handlers.clear()
+        self._on_restore = None
 
     @property
     def is_synced(self) -> bool:
@@ -100,6 +103,15 @@ class Cluster:
     def on_state(self, handler: Callable[[], None]) -> None:
         """Calls `handler` when any informer syncs, fails or starts to watch."""
         self._state_handlers.append(handler)
+
+    def on_restore(self, handler: Callable[[], None]) -> None:
+        """Calls `handler` if the cluster's etcd is restored. It must then discard these caches.
+
+        Each kind is listed again at its own time, so they would mix two different histories.
+        """
+        self._on_restore = handler
+        for informer in self.informers.values():
+            informer.on_restore = handler
 
     def restart_watches(self) -> None:
         for informer in self.informers.values():

@@ -26,10 +26,20 @@ class ApiError(Exception):
         return self.status == 404 and self.reason == "NotFound"
 
     @property
+    def had_no_effect(self) -> bool:
+        """Whether the request was refused, or never left this process. 409 may follow a repeat."""
+        is_refusal = 400 <= self.status < 500 and self.status not in (408, 409)
+        return is_refusal or isinstance(self, NotConnectedError)
+
+    @property
     def is_too_large(self) -> bool:
         """The API server passes etcd's refusal on as an internal error."""
         causes = ("request is too large", "message larger than max")
         return self.status == 413 or (self.status == 500 and any(c in self.message for c in causes))
+
+
+class NotConnectedError(ApiError):
+    """No connection was made, so nothing was sent."""
 
 
 def from_status(status: Json, code: int = 500, retry_after: float = 0.0) -> ApiError:
@@ -66,15 +76,17 @@ def from_failure(error: Exception) -> ApiError:
     tls_error = error.__cause__ if isinstance(error.__cause__, ssl.SSLError) else error
     if isinstance(tls_error, ssl.SSLCertVerificationError):
         cause = getattr(tls_error, "verify_message", "it is not trusted")
-        return ApiError(0, "TLS", f"the API server's certificate was refused: {cause}")
+        return NotConnectedError(0, "TLS", f"the API server's certificate was refused: {cause}")
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return ApiError(0, "Unreachable", f"the proxy answered HTTP {error.status}")
+        return NotConnectedError(0, "Unreachable", f"the proxy answered HTTP {error.status}")
     if isinstance(error, aiohttp.ClientConnectorError):
         if isinstance(error.os_error, ssl.SSLError):
-            return ApiError(0, "TLS", f"the TLS handshake failed: {error.os_error.reason}")
+            cause = f"the TLS handshake failed: {error.os_error.reason}"
+            return NotConnectedError(0, "TLS", cause)
         cause = os.strerror(error.errno) if (error.errno or 0) > 0 and error.errno else ""
         cause = cause or error.strerror or "the connection was closed"
-        return ApiError(0, "Unreachable", f"cannot connect to {error.host}:{error.port}: {cause}")
+        message = f"cannot connect to {error.host}:{error.port}: {cause}"
+        return NotConnectedError(0, "Unreachable", message)
     return ApiError(0, "Unreachable", f"the connection broke ({type(error).__name__})")
 
 

@@ -19,7 +19,7 @@ from dispatcher.api.store import Store, Stored
 from dispatcher.kube.cache import Cache, Handler, version_of
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError, from_status, malformed
-from dispatcher.kube.tasks import backoff, cancel, notify
+from dispatcher.kube.tasks import backoff, cancel, forever, notify
 
 MAX_EVENT = 16 << 20
 _TURN = 0.002
@@ -60,6 +60,8 @@ class Informer:
         """The list is in and a watch is open, or is being renewed after a clean end."""
         self.problem: ApiError | None = None
         """Why it is not: 404 if the kind is not installed, 403 if it is forbidden."""
+        self.on_restore: Callable[[], None] | None = None
+        """If set, it is called when the cluster has gone back in time, and the cache is frozen."""
         self._client = client
         self._fields = fields
         self._log = structlog.get_logger(cluster=client.name, kind=kind.name)
@@ -87,6 +89,7 @@ class Informer:
         self.store, self.problem = Store(), None
         self.cache = Cache(self.store)
         self._state_handlers.clear()
+        self.on_restore = None
 
     async def run(self) -> None:
         while True:
@@ -164,6 +167,9 @@ class Informer:
                     listed[stored.key] = stored
                 if time.monotonic() > self._turn_ends:
                     await self._give_way()
+        if self.on_restore and self.cache.is_contradicted_by(listed, version):
+            self.on_restore()
+            await forever()
         self.cache.finish_list(listed, version)
         notify(self._state_handlers)
 

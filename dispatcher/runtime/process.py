@@ -55,6 +55,8 @@ class Process:
     """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
     along_with_admission: Amend = field(default=lambda actions, _now: actions)
     """Lets dispatch add to the write that reserves quota, which saves one."""
+    record_restore: Run | None = None
+    """Runs before the process exits because its cluster was restored from a backup."""
 
     @property
     def namespace(self) -> str:

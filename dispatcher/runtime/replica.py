@@ -84,7 +84,28 @@ class Replica:
             log.info("caches are synced")
             for name, run in process.replica_tasks:
                 tasks.spawn(name, run)
-            await self._take_part_in_election()
+            await self._lead_until_restored()
+
+    async def _lead_until_restored(self) -> None:
+        """After a restore of etcd, nothing in memory can be trusted, so the process starts anew."""
+        process = self._process
+        election = asyncio.create_task(self._take_part_in_election(), name="election")
+        restored = asyncio.Event()
+
+        def stop() -> None:
+            if not restored.is_set():
+                restored.set()
+                election.cancel()
+
+        process.cluster.on_restore(stop)
+        try:
+            await election
+        except asyncio.CancelledError:
+            if not restored.is_set():
+                raise
+            if process.record_restore:
+                await _persist("record the restore", process.record_restore)
+            raise FatalError("the cluster was restored from a backup, so kfleet restarts") from None
 
     def _cached_objects(self) -> int:
         return sum(len(each.store) for each in self._process.cluster.informers.values())

@@ -142,12 +142,26 @@ def _is_racing(check: Json) -> bool:
 
 def _parked(evidence: Evidence, now: float) -> Answer:
     job = evidence.job
+    if job.placement.is_held_after_restore:
+        return _held_after_restore(job)
     answer = Answer(
         f"Job {job.name} fits no worker, and is parked until one can run it.",
         ["Waiting for other jobs to end will not help."],
         job.history.reasons,
     )
     answer.advice = [line for why in answer.workers.values() for line in advice_for(why, job)]
+    return answer
+
+
+def _held_after_restore(job: Summary) -> Answer:
+    answer = Answer(
+        f"Job {job.name} is held, because {job.placement.unknown_fate} was restored from a backup.",
+        ["No worker in reach has the job, so it is not known whether it has run already."],
+    )
+    answer.advice += [
+        f"If it has run, or is no longer wanted, cancel it: {job.hint('cancel')}",
+        f"Otherwise ask an administrator to release it: {hint('cluster', 'restored')}",
+    ]
     return answer
 
 
@@ -196,7 +210,10 @@ def _worker_lost(evidence: Evidence, now: float) -> Answer:
         f"Job {job.name} is on worker {job.worker}, which has been out of reach for {lost_for}.",
         ["It may still be running there.", *filter(None, [_dispatch_message(job)])],
     )
-    answer.advice.append("Wait for the worker to return, or ask an administrator about it.")
+    answer.advice.append(
+        "Wait for the worker to return. If it is gone for good, ask an administrator to release "
+        f"its jobs: {hint('cluster', 'lost', job.worker)}"
+    )
     return answer
 
 

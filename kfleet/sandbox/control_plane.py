@@ -23,9 +23,9 @@ START_SECONDS = 120
 
 # etcd has no authentication, so it listens on sockets in our private folder, not on a port.
 # It takes a socket's file name from the URL's host and port.
-_ETCD_SOCKET = "etcd.sock:0"
+ETCD_SOCKET = "etcd.sock:0"
 _ETCD_PEER_URL = "unix://etcd-peer.sock:0"
-_ETCD_DATA = "etcd-data"
+ETCD_DATA = "etcd-data"
 _FRONT_PROXY = "front-proxy-client"
 
 # Several control planes share a few cores: memory is traded for CPU, and no spare thread spins.
@@ -75,7 +75,7 @@ class ControlPlane:
         (self.folder / "tokens.csv").write_text(f"{self._token},admin,admin,system:masters\n")
         self.kubeconfig.touch(0o600)
         self.kubeconfig.write_text(yaml.safe_dump(self.build_kubeconfig()))
-        await self._start_etcd()
+        await self.start_etcd()
         await self.start_api_server()
         self.client = await connect(self.kubeconfig)
 
@@ -85,7 +85,7 @@ class ControlPlane:
         if hasattr(self, "client"):
             await self.client.close()
         self.port.release()
-        shutil.rmtree(self.folder / _ETCD_DATA, ignore_errors=True)
+        shutil.rmtree(self.folder / ETCD_DATA, ignore_errors=True)
 
     async def start_api_server(self) -> None:
         front_proxy = (
@@ -99,7 +99,7 @@ class ControlPlane:
         )
         await self._spawn(
             self.api_server,
-            f"--etcd-servers=unix://{_ETCD_SOCKET}",
+            f"--etcd-servers=unix://{ETCD_SOCKET}",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
             f"--secure-port={self.port.number}",
@@ -163,12 +163,13 @@ class ControlPlane:
             raise SandboxError(f"kubectl failed on {self.name}: {complaint.decode().strip()}")
         return output.decode()
 
-    async def _start_etcd(self) -> None:
+    async def start_etcd(self) -> None:
+        (self.folder / ETCD_SOCKET).unlink(missing_ok=True)
         await self._spawn(
             self.etcd,
-            f"--data-dir={_ETCD_DATA}",
-            f"--listen-client-urls=unix://{_ETCD_SOCKET}",
-            f"--advertise-client-urls=unix://{_ETCD_SOCKET}",
+            f"--data-dir={ETCD_DATA}",
+            f"--listen-client-urls=unix://{ETCD_SOCKET}",
+            f"--advertise-client-urls=unix://{ETCD_SOCKET}",
             f"--listen-peer-urls={_ETCD_PEER_URL}",
             f"--initial-advertise-peer-urls={_ETCD_PEER_URL}",
             f"--initial-cluster=default={_ETCD_PEER_URL}",
@@ -180,7 +181,7 @@ class ControlPlane:
 
         def listening() -> bool:
             self.etcd.check_running()
-            return (self.folder / _ETCD_SOCKET).exists()
+            return (self.folder / ETCD_SOCKET).exists()
 
         await eventually(listening, timeout=START_SECONDS, what=f"etcd of {self.name}")
 

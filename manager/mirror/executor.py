@@ -156,7 +156,7 @@ class RaceController(Controller[Key]):
         try:
             yield
         except ApiError as error:
-            if was_unsent and error.status in (401, 403, 429):
+            if was_unsent and error.had_no_effect:
                 view.unsent.setdefault(key, run)
             raise
 

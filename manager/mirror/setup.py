@@ -10,10 +10,11 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
+import structlog
 from prometheus_client import REGISTRY
 
 from dispatcher.api.actions import Action
-from dispatcher.api.kinds import NAMESPACE, WORKLOAD, Kind
+from dispatcher.api.kinds import LEASE, NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.kube import lanes
@@ -30,7 +31,7 @@ from dispatcher.race.steps import Remember, Step
 from dispatcher.race.view import RaceView, WorkerState
 from dispatcher.runtime.process import Process
 from dispatcher.runtime.versions import publish_versions
-from manager.mirror import metrics
+from manager.mirror import metrics, restores
 from manager.mirror.executor import RaceController
 from manager.mirror.fleet_view import FleetView
 from manager.mirror.gauges import PlacementGauges
@@ -43,6 +44,7 @@ from manager.workers.versions import worker_versions
 _K = TypeVar("_K")
 _S = TypeVar("_S")
 _MANAGER_CONCURRENCY = 16
+_log = structlog.get_logger()
 
 
 def setup(process: Process) -> Workers:
@@ -68,6 +70,9 @@ class Mirror:
         for kind in (WORKLOAD, NAMESPACE, debts.DEBT, *job_kinds, *wakes.SET_UP_KINDS):
             informer = cluster.informers.get(kind) or cluster.watch(kind)
             informer.on_change(partial(self._manager_changed, kind))
+        leases = cluster.watch(LEASE, namespace=process.namespace)
+        leases.on_change(partial(self._manager_changed, LEASE))
+        process.record_restore = lambda: restores.record_restore(cluster, self.view)
         self._workers = Workers(process, self._attach)
         self._workers.on_change(self._health_changed)
         publish_versions(process, partial(worker_versions, process, self._workers))
@@ -91,6 +96,7 @@ class Mirror:
         for name in self._workers.names():
             self._follow_health(name)
         view.held_back.clear()
+        view.unsent.clear()
         for state in view.workers.values():
             state.fence_renewed = 0.0
         placements = self._placements = self._controller(
@@ -105,6 +111,7 @@ class Mirror:
             async with Tasks() as tasks:
                 tasks.spawn("placements", placements.run)
                 tasks.spawn("sweep", self._sweep)
+                tasks.spawn("history", restores.manager_stamper(self._process.cluster, view).run)
                 tasks.spawn("fleet view", self._fleet_view.run)
                 self._wake(wakes.on_leading(view))
                 while True:
@@ -139,9 +146,11 @@ class Mirror:
             renew = self._timed(partial(decide_renewal, self.view))
             fence = Controller("fence", worker.cluster, renew, concurrency=1)
             fence.enqueue(name)
+            stamper = restores.worker_stamper(worker.cluster, self.view, name)
             self._on_workers[name] = worker, controller
             self._worker_tasks[name] = [
-                tasks.spawn(f"{name}: {each.name}", each.run) for each in (controller, fence)
+                tasks.spawn(f"{name}: {each.name}", each.run)
+                for each in (controller, fence, stamper)
             ]
             self._wake(wakes.on_sweep(self.view, name))
 
@@ -193,7 +202,17 @@ class Mirror:
         for informer in watch_worker(worker.cluster, self.view.settings, sweep_interval):
             informer.on_change(partial(self._worker_changed, worker.name, informer.kind))
         worker.cluster.on_state(partial(self._follow_sight, worker))
+        worker.cluster.on_restore(partial(self._worker_restored, worker))
         self._follow_health(worker.name)
+
+    def _worker_restored(self, worker: Worker) -> None:
+        state = self.view.workers.get(worker.name)
+        if state is None or self._workers.get(worker.name) is not worker:
+            return
+        _log.warning("worker was restored from a backup", cluster=worker.name)
+        if self._placements is not None:  # A standby's finding would be stale when it leads.
+            state.note_restore(time.time())
+        self._workers.reconnect(worker.name)
 
     def _follow_sight(self, worker: Worker) -> None:
         is_current = self._workers.get(worker.name) is worker

@@ -81,6 +81,14 @@ class Workers:
         """Calls `handler` with a worker's name when it appears, goes, or its health changes."""
         self._handlers.append(handler)
 
+    def reconnect(self, name: str) -> None:
+        """Replaces the worker's connection and its caches with new ones."""
+        self._read_digests.pop(name, None)
+        self._used_digests.pop(name, None)
+        self._queue.add(name)
+        self._workers[name].health = health.connecting(time.time())
+        self._announce(name)
+
     def _cluster_changed(self, old: Stored | None, new: Stored | None) -> None:
         cluster = new or old
         assert cluster is not None

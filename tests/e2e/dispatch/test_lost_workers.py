@@ -7,7 +7,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, MULTIKUEUE_CLUSTER, SERVICE_ACCOUNT
-from dispatcher.api.objects import annotations_of, status_of
+from dispatcher.api.objects import annotations_of, status_of, uid_of
 from dispatcher.api.placement import read_placement
 from dispatcher.runtime.roles import REMOTE_ACCOUNT
 from kfleet.sandbox.manifests import build_job
@@ -20,7 +20,7 @@ from tests.e2e.dispatch.steps import (
     run_on,
     says,
 )
-from tests.e2e.support import consistently, eventually
+from tests.e2e.support import consistently, eventually, run_kfleet, together
 
 
 async def submit_with_policy(fleet, namespace, name, policy, queue="user-queue"):
@@ -86,6 +86,56 @@ async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
     assert [run.cluster for run in jobs.runs("fence")] == ["on-prem", "cloud"]
     assert all(jobs.ran_once(name) for name in ("stays", "wait", "ends-unseen"))
     assert cluster_of(await jobs.get("requeue")) == "cloud"
+
+
+async def test_cluster_lost_releases_every_job_and_one_that_was_never_sent_needs_no_release(
+    fleet, queues, jobs, namespace
+):
+    def kfleet(*words):
+        return run_kfleet(*words, "--kubeconfig", fleet.manager.kubeconfig)
+
+    await queues.dispatching({"on-prem": 3, "cloud": 0})
+    on_prem = fleet.workers["on-prem"]
+    for name in ("a", "deleted", "unsent"):
+        await submit_with_policy(fleet, namespace, name, "")
+        await jobs.running(name, cluster="on-prem")
+    # The worker cannot take the second `unsent` while it still has the first.
+    await on_prem.client.patch(JOB, namespace, "unsent", {"metadata": {"finalizers": ["a.io/b"]}})
+    await jobs.delete("unsent")
+    await jobs.stopped("unsent")
+    await queues.set_quota(on_prem, 4)
+    try:
+        second = await fleet.manager.client.create(
+            JOB, build_job(namespace, "unsent", "user-queue")
+        )
+        await jobs.wait("unsent", lambda job: cluster_of(job) == "on-prem")
+        await queues.set_quota(fleet.workers["cloud"], 3)
+        fleet.link("on-prem").cut()
+        assert uid_of(await jobs.complete("unsent")) == uid_of(second)
+    finally:
+        await on_prem.client.patch(JOB, namespace, "unsent", {"metadata": {"finalizers": None}})
+    assert fleet.history.clusters(namespace, "unsent") == ["on-prem", "cloud"]
+
+    await jobs.delete("deleted")
+    await says(jobs, "a", "The policy is `wait`", "kfleet cluster lost on-prem")
+    assert await fleet.manager.process.metric("kfleet_jobs_on_lost_worker", cluster="on-prem") == 3
+    why, unasked, active = await together(
+        kfleet("why", "a", "-n", namespace),
+        kfleet("cluster", "lost", "on-prem"),
+        kfleet("cluster", "lost", "cloud", "--yes"),
+    )
+    assert "kfleet cluster lost on-prem" in why.stdout
+    assert unasked.returncode == 2 and "Pass --yes" in unasked.stderr
+    assert "job/a " in unasked.stdout and "job/deleted (deleted)" in unasked.stdout
+    assert active.returncode == 1 and "cloud is Active" in active.stderr
+    assert len(jobs.runs("a")) == 1
+
+    released = await kfleet("cluster", "lost", "on-prem", "--yes")
+    assert released.returncode == 0 and "Released 3 jobs." in released.stdout
+    await jobs.running("a", cluster="cloud")
+    await eventually(lambda: jobs.workload("deleted"), lambda found: found is None)
+    fleet.link("on-prem").restore()
+    await nothing_left(fleet, namespace, "on-prem")
 
 
 @pytest.mark.full

@@ -135,6 +135,12 @@ CAUSES = {
         "gpu: offers at most 4 cpu in small, and the job needs 9 cpu",
         "Ask for no more than one worker offers",
     ),
+    "it is held after a restore": (
+        case(job(), workload(placement=Placement(parked=True, unknown_fate="worker gpu"))),
+        State.PARKED,
+        "is held, because worker gpu was restored from a backup",
+        "kfleet cluster restored",
+    ),
     "its pods cannot be scheduled": (
         case(STARTED, placed(), *(pod(name, conditions=[UNSCHEDULABLE]) for name in "abc")),
         State.STARTING,
@@ -211,6 +217,7 @@ CAUSES = {
         State.WORKER_LOST,
         "out of reach for 10m",
         "The policy is `wait`",
+        "kfleet cluster lost gpu",
     ),
     "it is held by a dependency": (
         case(annotated(job(), {keys.DEPENDENCY: "afterok:3"}), None),

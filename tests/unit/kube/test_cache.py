@@ -180,3 +180,29 @@ def test_the_cache_never_goes_back_and_ends_up_true():
         while race.events or race.listing:
             race.follow()
         assert versions(race.cache) == ({"a": version_of(race.stored)} if race.stored else {}), seed
+
+
+@pytest.mark.parametrize(
+    ("version", "listed", "is_restore"),
+    [
+        (20, [job("a", 8)], False),
+        (30, [job("a", 25), job("b", 21)], False),
+        (30, [], False),
+        (19, [job("a", 8)], True),
+        (1_000_000, [job("a", 5)], True),
+        (1_000_000, [job("a", 8), job("deleted", 3)], True),
+    ],
+)
+def test_only_a_restore_contradicts_what_was_reported(version, listed, is_restore):
+    cache = cache_of(20, job("a", 8))
+    cache.begin_list()
+    found = {key_of(obj): Stored(clone(obj)) for obj in listed}
+    assert cache.is_contradicted_by(found, version) == is_restore
+
+
+def test_a_deletion_that_was_left_half_done_is_no_restore():
+    cache = cache_of(8, job("a", 8))
+    cache.written(job("a", 9, **DELETING))
+    cache.watched("MODIFIED", job("a", 9, **DELETING))
+    cache.begin_list()
+    assert not cache.is_contradicted_by({KEY: Stored(job("a", 9, **DELETING))}, 12)
