@@ -1,4 +1,7 @@
-"""The workers on which a job could ever run, whatever their state today."""
+"""The workers on which a job could ever run, whatever their state today.
+
+A worker that has rejected the job is left out until its rejection ends.
+"""
 
 from dataclasses import dataclass, field
 
@@ -69,6 +72,8 @@ def find_candidates(view: RaceView, dispatch: Dispatch) -> Candidates:
     for name in names:
         each, worker = member(manager, name), view.worker(name)
         reason = found.wishes.why_excluded(each.labels)
+        if not reason and name in dispatch.placement.rejections:
+            reason = dispatch.placement.rejections[name] or "could not run the job"
         if not reason and _shows_its_quotas(worker):
             reason = why_never_fits(worker.cluster, agent_report(view, worker), demand)
         if reason:

@@ -12,7 +12,7 @@ from dispatcher.api.times import parse_time
 from dispatcher.fleet import namespaces
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.refusals import copy_refused
-from dispatcher.race.steps import Found, Lookup, Read, Step
+from dispatcher.race.steps import DryRun, Found, Lookup, Read, Step
 from dispatcher.race.travel.set_up import set_up_for, why_not_allowed
 from dispatcher.race.view import RaceView, WorkerState
 
@@ -54,7 +54,7 @@ def with_access(
         return [Lookup(set_up.reads if set_up else (read,), bind, refused)]
 
     is_new = abs(now - parse_time(binding["metadata"]["creationTimestamp"])) < _NEW_FOR_SECONDS
-    if not is_new and not any(isinstance(step, Lookup) for step in steps):
+    if not is_new and not any(isinstance(step, Lookup | DryRun) for step in steps):
         return steps
     # Only the binding lets us get it. Without this check, a read that is refused because the
     # binding is not yet in effect would be taken for a right that the worker withholds.

@@ -57,7 +57,7 @@ def nominate(view: RaceView, dispatch: Dispatch, candidates: Candidates, now: fl
             # After a restart or an edited Secret, a copy keeps its place in the worker's queue.
             reason = ""
         else:
-            reason = _why_unfit(view, dispatch, worker, needs_fence)
+            reason = why_unfit(view, dispatch, worker, needs_fence)
         if reason:
             nomination.left_out[name] = reason
 
@@ -142,7 +142,7 @@ def _open_tiers(
     return opened
 
 
-def _why_unfit(view: RaceView, dispatch: Dispatch, worker: WorkerState, needs_fence: bool) -> str:
+def why_unfit(view: RaceView, dispatch: Dispatch, worker: WorkerState, needs_fence: bool) -> str:
     if not worker.healthy:
         return describe_outage(worker)
     if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):

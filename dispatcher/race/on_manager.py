@@ -45,6 +45,7 @@ from dispatcher.race.never_sent import is_reserved_for_another, was_never_sent
 from dispatcher.race.parking import hold_if_hopeless
 from dispatcher.race.racing import describe_placement, race
 from dispatcher.race.record import Record, set_finalizer
+from dispatcher.race.rejection.backoff import end_rejections_if_due
 from dispatcher.race.remote import Remote, remotes_on
 from dispatcher.race.restores.doubt import may_be_restored
 from dispatcher.race.restores.unknown_fate import check_winner, hold_if_fate_unknown
@@ -91,6 +92,8 @@ def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
         for worker, attempt in placement.owed
         if not view.worker(worker).note(dispatch.key, (dispatch.uid, attempt)).stopped
     ]
+    if not (dispatch.is_over or placement.phase in ("Placed", "Stopping")):
+        end_rejections_if_due(record)
     if placement.winner:
         return _while_placed(record, placement.winner)
     if dispatch.is_over:
@@ -130,7 +133,7 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
         winner.lost_at = None
         record.withdraw_race()
     if winner.stopping_since is None and (
-        loss := restore_loss or find_loss(dispatch, winner, worker, remote)
+        loss := restore_loss or find_loss(view, dispatch, winner, worker, remote)
     ):
         begin_stop(record, winner, loss)
     elif stopped:
@@ -202,7 +205,11 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
         if waited >= _SLOW_START:
             message += f". It has not started there yet: {_why_unstarted(record, winner, remote)}"
         record.wake(_SLOW_START)
-    if unchecked := record.view.worker(winner.worker).note(dispatch.key, dispatch.run).unchecked:
+    note = record.view.worker(winner.worker).note(dispatch.key, dispatch.run)
+    if note.start and note.start.trouble and note.start.stays:
+        message += f". No pod has started there, as {note.start.trouble.rstrip('.')}"
+        message += f". The job stays, as {note.start.stays}"
+    if unchecked := note.unchecked:
         message += f". Its pods may lack something that they refer to, as {unchecked}"
     if UNREAD in dispatch.placement.cargo.values():
         message += f". It has only that worker's own Secrets, as {NO_SECRET_ACCESS}"

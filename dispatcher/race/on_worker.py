@@ -5,6 +5,7 @@ attempt was given up, or its result is recorded), or else after a live read.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Wake, delete, update
@@ -35,6 +36,8 @@ from dispatcher.race.keep import keep
 from dispatcher.race.namespace_access import restore_access, with_access
 from dispatcher.race.never_sent import is_reserved_for_another
 from dispatcher.race.refusals import copy_refused
+from dispatcher.race.rejection.preview import preview_before_creating, preview_before_racing
+from dispatcher.race.rejection.startup import watch_start
 from dispatcher.race.remote import (
     Remote,
     build_copy,
@@ -122,7 +125,7 @@ def _wanted(
             return run, remove(worker, dispatch.key, run, remote)
         if dispatch.why_withdrawn():
             return run, []
-        return run, _keep_running(view, dispatch, winner, worker, remote)
+        return run, _keep_running(view, dispatch, winner, worker, remote, now)
     if worker.name in placement.nominated and not dispatch.why_withdrawn():
         run = dispatch.racing_run
         remote = remotes.get(run) or Remote()
@@ -154,7 +157,8 @@ def _keep_offered(
             key,
             run,
         )
-        offering = outfit.offer_copy(view, dispatch, worker, offer, now)
+        send = partial(outfit.offer_copy, view, dispatch, worker, offer, now)
+        offering = preview_before_racing(view, dispatch, worker, offer.create.body, send, now)
         return with_access(view, dispatch, worker, offering, now)
     if is_deleting(copy):
         return []
@@ -184,7 +188,12 @@ def _why_spent(copy: Json) -> str:
 
 
 def _keep_running(
-    view: RaceView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+    view: RaceView,
+    dispatch: Dispatch,
+    winner: Winner,
+    worker: WorkerState,
+    remote: Remote,
+    now: float,
 ) -> list[Step]:
     key, run, job_kind = dispatch.key, dispatch.run, dispatch.job_kind
     note = worker.note(key, run)
@@ -207,6 +216,7 @@ def _keep_running(
         return []
     if remote.job is not None or dispatch.job is None:
         return [
+            *watch_start(view, dispatch, winner, worker, remote, now),
             *_follow_edits(dispatch, copy, remote.job),
             *outfit.replenish(view, dispatch, worker, remote),
         ]
@@ -218,10 +228,8 @@ def _keep_running(
         job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
         mark_job(view, worker, job)
         offer = Offer(Create(job_kind.kind, job), key, run)
-        return [
-            *confirm_progress(dispatch),
-            *outfit.offer_job(view, dispatch, worker, remote, offer),
-        ]
+        sending = outfit.offer_job(view, dispatch, worker, remote, offer)
+        return [*confirm_progress(dispatch), *preview_before_creating(offer.create, copy, sending)]
     if is_deleting(earlier):
         return []
     if not job_kind.outcome(earlier) and _is_about_to_be_stopped(view, earlier):

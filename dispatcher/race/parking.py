@@ -1,5 +1,7 @@
 """A job that fits no worker is kept out of its queue until one could run it.
 
+So is a job that every other worker has rejected, until those rejections end.
+
 It is parked by a long back-off, so that it holds no quota. Nobody is preempted for it on the way
 there: a dispatched Workload has a preemption gate, which opens only if some worker may fit it.
 """
@@ -8,11 +10,13 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.gates import is_blocked_by, open_gate
 from dispatcher.api.objects import status_of
+from dispatcher.api.remedies import remedy_for
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota, is_active, is_evicted
 from dispatcher.lifecycle.requeue import delay_requeue, requeue_time
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.record import Record, list_reasons
+from dispatcher.race.rejection.backoff import retry_time
 from dispatcher.race.wishes import charged_flavors
 
 FITS_NO_WORKER = "FitsNoWorker"
@@ -53,6 +57,13 @@ def _can_be_judged(dispatch: Dispatch) -> bool:
 def _park_hopeless(record: Record) -> None:
     reasons = record.candidates.ruled_out
     message = f"The job fits no worker, and is parked until one can run it. {list_reasons(reasons)}"
+    if (placement := record.dispatch.placement).rejections:
+        due = format_time(retry_time(record.view.settings, placement))
+        remedies = " ".join(filter(None, dict.fromkeys(map(remedy_for, reasons.values()))))
+        message = (
+            f"No worker can run the job, so it is parked, and is tried again at {due}. "
+            f"{list_reasons(reasons).rstrip('.')}. {remedies}".rstrip(". ")
+        )
     if tie := record.candidates.tie:
         message += f". {tie.message}"
     park(record, FITS_NO_WORKER, message, reasons)

@@ -11,6 +11,8 @@ from dispatcher.race.head_start import likeliest
 from dispatcher.race.nominate import Nomination, nominate
 from dispatcher.race.one_victim import let_one_preempt
 from dispatcher.race.record import Record, list_reasons
+from dispatcher.race.rejection.backoff import reject_unwilling_workers
+from dispatcher.race.rejection.preview import charge_for_rewrite
 from dispatcher.race.restores.detection import manager_restore, worker_restore
 from dispatcher.race.restores.doubt import may_have_run_unseen
 from dispatcher.race.retry import give_up
@@ -29,6 +31,7 @@ def race(record: Record, preamble: str = "") -> None:
     placement = dispatch.placement
     if pack(record):
         return
+    reject_unwilling_workers(record)
     nomination = nominate(view, dispatch, record.candidates, now)
     if nomination.changes_in is not None:
         record.wake(nomination.changes_in)
@@ -102,6 +105,8 @@ def crown(record: Record, worker: str, copy: Json, *, adopted_copy: str = "") ->
         record.before.insert(0, NoteUnsent(dispatch.key, dispatch.run))
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     storage.settle(dispatch, worker)
+    if record.view.settings.admits:
+        charge_for_rewrite(dispatch.workload, copy)
     record.withdraw_race()
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)

@@ -48,7 +48,9 @@ _NOT_COPIED = frozenset(
         keys.PREBUILT_WORKLOAD,
         keys.PRIORITY_CLASS,
         keys.PROGRESS,
+        keys.REJECTED,
         keys.RELEASE,
+        keys.REWRITTEN,
         keys.WORKLOAD_NAME,
         keys.WORKLOAD_UID,
         "kubectl.kubernetes.io/last-applied-configuration",
@@ -190,10 +192,12 @@ def is_altered(dispatch: Dispatch, copy: Json) -> bool:
     """Compares what decides cost and content. A worker's CRD may prune or default the rest."""
     ours, theirs = dispatch.workload["spec"], copy["spec"]
     counts = {pod_set["name"]: pod_set.get("count") for pod_set in theirs["podSets"]}
+    # Such a copy was made with the containers that the worker's webhook gives the job.
+    rewritten = keys.REWRITTEN in annotations_of(copy)
     return (
         ours.get("queueName") != theirs.get("queueName")
         or counts != _pod_counts(dispatch.workload)
-        or _containers(ours) != _containers(theirs)
+        or (not rewritten and _containers(ours) != _containers(theirs))
     )
 
 

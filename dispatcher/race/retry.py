@@ -12,14 +12,21 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
+from dispatcher.lifecycle.upkeep import OUT_OF_SYNC
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.fence_agent import FENCED
 from dispatcher.race.record import Record
+from dispatcher.race.rejection.backoff import reject
+from dispatcher.race.rejection.preview import REWRITTEN, describe_rewrite, judge_rewrite
+from dispatcher.race.rejection.verdicts import read_rejection
 from dispatcher.race.remote import INHERITED, Remote, is_altered
-from dispatcher.race.steps import confirm_current
+from dispatcher.race.steps import NoteRewrite, confirm_current
 from dispatcher.race.travel.cargo import SNAPSHOT_LOST
 from dispatcher.race.travel.storage import unsettle
-from dispatcher.race.view import Fault, WorkerState
+from dispatcher.race.view import Fault, RaceView, WorkerState
+
+_FAILURES_UNTIL_REJECTED = 7
+"""With the default back-off, that many take about half a minute."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +34,13 @@ class Loss:
     fault: Fault
     workers_failure: bool = False
     """Counts towards backing off the worker. An eviction does not."""
+    rejects: bool = False
+    """The worker cannot run this job, so it is left out of the next races."""
+    never_started: bool = False
 
 
 def find_loss(
-    dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+    view: RaceView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
 ) -> Loss | None:
     if fault := dispatch.why_withdrawn():
         return Loss(fault)
@@ -46,8 +56,29 @@ def find_loss(
     if fault := worker.note(dispatch.key, dispatch.run).fault:
         return Loss(fault, True)
     if remote.copy and uid_of(remote.copy) == winner.copy_uid:
-        return _loss_of_copy(dispatch, remote.copy)
+        rejection = _rejection(view, dispatch, worker, remote, remote.copy)
+        return rejection or _loss_of_copy(dispatch, remote.copy)
     # That the cache lacks something proves nothing; the worker's side asks, and leaves a note.
+    return None
+
+
+def _rejection(
+    view: RaceView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
+) -> Loss | None:
+    if not is_finished(copy):
+        found = read_rejection(copy, worker.note(dispatch.key, dispatch.run).start)
+        if found is None:
+            return None
+        return Loss(found.fault, True, rejects=True, never_started=found.never_started)
+    if (find_condition(copy, FINISHED) or {})["reason"] != OUT_OF_SYNC:
+        return None
+    if (
+        remote.job
+        and remote.job_kind
+        and (changes := describe_rewrite(remote.job_kind, remote.job, copy))
+    ):
+        fault, is_final = judge_rewrite(view, worker, copy, changes)
+        return Loss(fault, True, rejects=is_final, never_started=remote.is_unstarted)
     return None
 
 
@@ -77,7 +108,9 @@ def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     winner.stopping_since = round(now, 3)
-    unsettle(record.view, dispatch)
+    unsettle(record.view, dispatch, never_started=loss.never_started)
+    if loss.fault.reason == REWRITTEN:
+        record.before.append(NoteRewrite(winner.worker, dispatch.key[0], now))
     if loss.fault.reason == SNAPSHOT_LOST:
         placement.cargo = {}
     record.withdraw_race()
@@ -86,6 +119,9 @@ def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
     if loss.workers_failure:
         failures = placement.failures.pop(winner.worker, (0, 0.0))[0] + 1
         backoff = record.view.settings.backoff(failures)
+        if loss.rejects or failures >= _FAILURES_UNTIL_REJECTED:
+            reject(record, winner.worker, loss.fault.message)
+            backoff = 0.0
         placement.failures[winner.worker] = (failures, round(now + backoff, 3) if backoff else 0.0)
     # `Retry` has the Workload evicted and queued again, by us or by a stock Kueue.
     still_admitted = dispatch.check and dispatch.check["state"] == "Ready"

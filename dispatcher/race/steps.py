@@ -177,8 +177,22 @@ class CancelSending:
         view.cancelled_sends.add(self.run)
 
 
+@dataclass(frozen=True, slots=True)
+class NoteRewrite:
+    """The worker rewrites jobs in this namespace, so the next ones get a dry run."""
+
+    worker: str
+    namespace: str
+    now: float
+
+    def apply(self, view: RaceView) -> None:
+        view.worker(self.worker).rewrote_at[self.namespace] = self.now
+
+
 Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
-Memory: TypeAlias = Remember | Forget | SpendMove | HoldBack | NoteUnsent | CancelSending
+Memory: TypeAlias = (
+    Remember | Forget | SpendMove | HoldBack | NoteRewrite | NoteUnsent | CancelSending
+)
 Step: TypeAlias = Action | Guard | Memory | Offer | Lookup | DryRun
 
 

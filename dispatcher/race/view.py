@@ -5,6 +5,7 @@ costs a repeated request or a longer wait, never safety.
 """
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TypeAlias
 
 from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, ROLE_BINDING, Kind
@@ -30,6 +31,30 @@ class Fault:
     message: str
 
 
+class Stage(Enum):
+    """How far a winner has got towards running the job."""
+
+    SUSPENDED = auto()
+    NO_PODS = auto()
+    UNSCHEDULED = auto()
+    SCHEDULED = auto()
+    STARTED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class StartWatch:
+    """What was last seen of a job that is slow to start; see `rejection.startup`."""
+
+    stage: Stage
+    since: float
+    next_check: float
+    never_started: bool = False
+    """The attempt has been watched from its beginning, and no pod has started."""
+    trouble: str = ""
+    stays: str = ""
+    """Why the job does not leave, though the start timeout has passed."""
+
+
 @dataclass(frozen=True, slots=True)
 class Note:
     """What one worker has told us about one attempt that its objects do not show."""
@@ -46,6 +71,9 @@ class Note:
     keep_until: float | None = None
     unchecked: str = ""
     """Why we could not see whether the worker has all that the job needs."""
+    start: StartWatch | None = None
+    rejection: tuple[int, str] | None = None
+    """The retry round in which a dry run showed that the worker cannot run the job, and why."""
 
 
 _NO_NOTE = Note()
@@ -68,6 +96,8 @@ class WorkerState:
     """Other permissions that the worker refused when they were last needed."""
     healthy_until: float = 0.0
     """When we last saw it stop being healthy."""
+    rewrote_at: dict[str, float] = field(default_factory=dict)
+    """By namespace: when one of the worker's webhooks was last seen to rewrite a job."""
     restored_at: float = 0.0
     """When our caches last saw its cluster go back in time."""
 

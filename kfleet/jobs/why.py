@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
+from dispatcher.api.remedies import remedy_for
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
 from dispatcher.jobs.tasks import number_of
@@ -132,7 +133,7 @@ def _with_quota(job: Summary, workload: Json, waited: str) -> Answer:
             f"Check {check['name']} is {check['state']}: {_sentence(reason)}"
             for check, reason in zip(pending, reasons, strict=True)
         ]
-    answer.advice = [line for reason in reasons for line in advice_for(reason, job)]
+    answer.advice = [line for reason in reasons for line in _advice(reason, job)]
     return answer
 
 
@@ -149,7 +150,12 @@ def _parked(evidence: Evidence, now: float) -> Answer:
         ["Waiting for other jobs to end will not help."],
         job.history.reasons,
     )
-    answer.advice = [line for why in answer.workers.values() for line in advice_for(why, job)]
+    if job.placement.rejections:
+        due = re.search(r"tried again at (\S+Z)", _dispatch_message(job))
+        when = f"in {format_age(max(0, parse_time(due[1]) - now))}" if due else "later"
+        answer.headline = f"No worker can run job {job.name}, so it is parked."
+        answer.details = [f"It holds no quota, and is tried again {when}."]
+    answer.advice = [line for why in answer.workers.values() for line in _advice(why, job)]
     return answer
 
 
@@ -163,6 +169,12 @@ def _held_after_restore(job: Summary) -> Answer:
         f"Otherwise ask an administrator to release it: {hint('cluster', 'restored')}",
     ]
     return answer
+
+
+def _advice(reason: str, job: Summary) -> list[str]:
+    """For the reason of a worker, which may have rejected the job."""
+    remedy = remedy_for(reason)
+    return [remedy] if remedy else advice_for(reason, job)
 
 
 def _who_is_ahead(evidence: Evidence) -> Iterator[str]:

@@ -23,6 +23,7 @@ from dispatcher.race.steps import (
     Found,
     HoldBack,
     Lookup,
+    NoteRewrite,
     NoteUnsent,
     Offer,
     Remember,
@@ -68,7 +69,9 @@ class RaceController(Controller[Key]):
                 await self._dry_run(key, action)
             case Remember():
                 self._remember(action)
-            case Forget() | SpendMove() | HoldBack() | NoteUnsent() | CancelSending():
+            case (
+                Forget() | SpendMove() | HoldBack() | NoteRewrite() | NoteUnsent() | CancelSending()
+            ):
                 action.apply(self._view)
             case Patch(subresource="status") if self.cluster is not self._manager:
                 await self._patch_status(action)

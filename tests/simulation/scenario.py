@@ -9,8 +9,9 @@ from functools import cached_property
 from random import Random
 
 from dispatcher.race.settings import KeepSettings, PlacingSettings, RaceSettings
-from tests.simulation import faults, placing, travel
+from tests.simulation import faults, placing, policies, travel
 from tests.simulation.placing import Placing
+from tests.simulation.policies import Policy
 from tests.simulation.processes.queueing import BATCH_JOB
 from tests.simulation.travel import TravelPlan
 
@@ -79,6 +80,7 @@ class Scenario:
     """Of Kubernetes' own controllers."""
     placing: Placing | None = None
     travel: TravelPlan | None = None
+    policies: tuple[Policy, ...] = ()
 
     @cached_property
     def uses_fence(self):
@@ -91,7 +93,11 @@ class Scenario:
             manager_id="manager",
             worker_lost_timeout=45.0,
             keep=self.keep,
-            placing=PlacingSettings(rotation_interval=5.0, preemption_timeout=20.0),
+            rejection_backoff_base=20.0,
+            rejection_backoff_max=80.0,
+            placing=PlacingSettings(
+                rotation_interval=5.0, preemption_timeout=20.0, start_timeout=60.0
+            ),
         )
 
 
@@ -134,6 +140,8 @@ def generate(seed):
         scenario = _with_travel(random, scenario)
     if random.random() < 0.15 or any(fault.name in placing.FAULTS for fault in drawn):
         scenario = replace(scenario, placing=placing.draw(random, scenario))
+    if (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
+        scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
     return scenario
 
 

@@ -11,12 +11,13 @@ from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.race.debts import DEBT
 from dispatcher.race.remote import CARGO_KINDS
-from tests.simulation import ending, manifests, trace, travel
+from tests.simulation import ending, manifests, policies, trace, travel
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
 from tests.simulation.invariants import Referee, require
 from tests.simulation.loop import EPOCH, Loop
 from tests.simulation.placing_rules import Rules
+from tests.simulation.policy_invariants import PolicyReferee
 from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
 from tests.simulation.processes.stock_kueue import StockKueue
@@ -75,6 +76,8 @@ class World:
             Rules(self, scenario.placing)
         if scenario.travel:
             travel.install(self, scenario.travel)
+        if scenario.policies:
+            PolicyReferee(self, scenario.policies)
         for cluster in self.clusters:
             self.start_process(cluster).lead()
         self._arm(0)
@@ -99,6 +102,7 @@ class World:
             job = manifests.queued_job(plan, placing.job if placing else ())
             if self.scenario.travel:
                 travel.equip(job, self.scenario.travel)
+            policies.equip(job, self.scenario.policies)
             self.manager.create(JOB, job)
         else:
             self._waiting["job gone"].append(partial(self.heal_after, 0.0, self.submit, plan))

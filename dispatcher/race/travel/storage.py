@@ -54,10 +54,13 @@ def settle(dispatch: Dispatch, winner: str) -> None:
         placement.home = winner, placement.attempt
 
 
-def unsettle(view: RaceView, dispatch: Dispatch) -> None:
-    """A first winner that itself lost the job, before it had claimed its copy, holds nothing."""
+def unsettle(view: RaceView, dispatch: Dispatch, *, never_started: bool = False) -> None:
+    """A first winner that itself lost the job, before any pod could start, holds nothing."""
     home = dispatch.placement.home
     if home is None or home[1] != dispatch.placement.attempt or dispatch.why_withdrawn():
+        return
+    if never_started:
+        dispatch.placement.home = None
         return
     worker = view.worker(home[0])
     remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run)

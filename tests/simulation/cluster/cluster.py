@@ -1,8 +1,9 @@
 """One whole model cluster."""
 
-from dispatcher.api.kinds import POD
+from dispatcher.api.kinds import EVENT, JOB, POD
 from dispatcher.kube.errors import ApiError
 from tests.simulation.cluster.api_server import ApiServer
+from tests.simulation.cluster.effects import Effects
 from tests.simulation.cluster.garbage_collector import GarbageCollector
 from tests.simulation.cluster.job_controller import JobController
 from tests.simulation.cluster.kubelet import Kubelet
@@ -16,19 +17,24 @@ class ModelCluster(ApiServer):
         self.refused_kinds = []
         """What a policy forbids anyone to create just now."""
         self.kubelet = Kubelet(self, script)
-        JobController(self, self.kubelet, lag)
+        self.effects = Effects(self)
+        self.job_controller = JobController(self, self.kubelet, lag)
         GarbageCollector(self, self.kubelet, lag)
 
-    def create(self, kind, body):
+    def create(self, kind, body, *, dry_run=False):
         if kind in self.refused_kinds:
             raise ApiError(403, "Forbidden", "denied by a policy")
-        return super().create(kind, body)
+        if kind is JOB and self.effects.in_force:
+            body = self.effects.stored(body)
+        return body if dry_run else super().create(kind, body)
 
-    def list(self, kind, namespace, *, labels):
-        assert kind is POD
+    def list(self, kind, namespace, *, labels, fields=""):
+        assert kind in (POD, EVENT)
         if self.stock:
-            raise ApiError(403, "Forbidden", "cannot list pods")
-        return self.kubelet.listed(labels)
+            raise ApiError(403, "Forbidden", f"cannot list {kind.plural}")
+        if kind is EVENT:
+            return self.effects.events()
+        return self.kubelet.listed(labels) + self.effects.pending_pods(labels)
 
     def delete(self, kind, namespace, name, **options):
         if kind is not POD:

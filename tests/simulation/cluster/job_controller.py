@@ -38,6 +38,10 @@ class JobController:
         server.watchers[JOB].append(self._job_changed)
         kubelet.on_change.append(lambda pod: self._enqueue(key_of(pod.job)))
 
+    def sync_all(self):
+        for job in self._server.all(JOB):
+            self._enqueue(key_of(job))
+
     def _job_changed(self, old, new):
         if new is None:
             return
@@ -72,7 +76,7 @@ class JobController:
             for pod in active:
                 pod.uncounted = bool(ending)
                 self._kubelet.delete(pod)
-        elif not is_deleting(job):
+        elif not (is_deleting(job) or self._server.effects.blocks_pods):
             self._create_pods(job, status, active)
         if self._server.loop.random.random() < _LATE_STATUS_CHANCE:
             self._enqueue(key)
@@ -96,6 +100,7 @@ class JobController:
         live = self._kubelet.live(uid_of(job))
         status["terminating"] = sum(pod.deleting for pod in live)
         status["active"] = status["ready"] = len(live) - status["terminating"]
+        status["active"] += server.effects.has_pending_pod(job)
         if not job["spec"].get("suspend"):
             status.setdefault("startTime", server.timestamp())
             if "Suspended" in true_conditions(status) and not ending:

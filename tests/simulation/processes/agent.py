@@ -1,6 +1,7 @@
 """The worker's agent, as `worker_agent` wires it."""
 
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
+from dispatcher.fleet.agent_report import AgentReport
 from dispatcher.lifecycle.settings import Settings
 from dispatcher.race import fence_agent
 from dispatcher.race.fence import AGENT_LEASE
@@ -16,9 +17,11 @@ class Agent(QueueingProcess):
     def __init__(self, world, name, server):
         super().__init__(world, name, server, _SETTINGS)
         # Leases never rest, so they are left out where no job could need them.
-        self._fences = world.scenario.uses_fence
+        self._fences = world.scenario.uses_fence or bool(world.scenario.policies)
         if self._fences:
             self._view = fence_agent.FenceView(self.home.view, (BATCH_JOB,))
+            if world.scenario.policies:
+                self._view.report = AgentReport()
             self._started = self.monotonic()
             self._fence = self.control("fence", self._decide_fence)
             self._heartbeat = self.control("heartbeat", self._decide_heartbeat)

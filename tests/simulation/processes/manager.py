@@ -43,9 +43,9 @@ class Manager(QueueingProcess):
                 link.follow(CARGO_KINDS, changed, label=keys.ORIGIN)
             if world.scenario.travel and worker in world.scenario.travel.confined:
                 link.follow((*BINDING_KINDS, LOCAL_QUEUE), lambda *_: None)
-            if world.scenario.uses_fence:
+            if world.scenario.uses_fence or world.scenario.policies:
                 link.follow((LEASE,), changed)
-            if world.scenario.placing:
+            if world.scenario.placing or world.scenario.policies:
                 link.follow(QUEUE_KINDS, changed)
             view.workers[worker] = WorkerState(
                 worker, health.connecting(self.wall_clock()), link.view

@@ -13,7 +13,7 @@ from dispatcher.race.on_manager import decide_placement
 from dispatcher.race.on_worker import decide_worker
 from dispatcher.race.remote import CARGO_KINDS
 from dispatcher.race.settings import PlacingSettings
-from dispatcher.race.steps import HoldBack, SpendMove
+from dispatcher.race.steps import HoldBack, NoteRewrite, SpendMove
 from tests.simulation.manifests import CHECK, QUEUE
 from tests.unit.race.travel.world import World
 
@@ -38,7 +38,7 @@ class Fleet(World):
 
     def perform(self, site, steps):
         for step in steps:
-            if isinstance(step, SpendMove | HoldBack):
+            if isinstance(step, SpendMove | HoldBack | NoteRewrite):
                 step.apply(self.view)
         super().perform(site, steps)
 

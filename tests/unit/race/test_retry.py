@@ -160,7 +160,7 @@ def test_a_finalizer_that_is_removed_from_a_running_workload_comes_back():
     fleet.start_on("w1")
     job = fleet.job_on("w1")
     fleet.manager.patch(kinds.WORKLOAD, *fleet.key, {"metadata": {"finalizers": None}})
-    assert fleet.steps_on("w1") == []
+    assert only(Wake, steps := fleet.steps_on("w1")) == steps
     fleet.settle()
     assert fleet.workload["metadata"]["finalizers"] == [keys.PLACEMENT_FINALIZER]
     assert fleet.job_on("w1") == job
