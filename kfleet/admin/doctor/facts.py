@@ -47,6 +47,13 @@ class Code(StrEnum):
     NAMESPACE_NOT_ALLOWED = "NamespaceNotAllowed"
     NAMESPACE_ENTERED = "NamespaceEntered"
     PRIVILEGED_PODS_ALLOWED = "PrivilegedPodsAllowed"
+    OLD_WEBHOOKS = "OldWebhooks"
+    UNQUEUED_JOBS = "UnqueuedJobs"
+    NO_DEFAULT_REQUESTS = "NoDefaultRequests"
+    ANY_PRIORITY = "AnyPriority"
+    NO_POD_SECURITY = "NoPodSecurity"
+    POD_SECURITY_DIFFERS = "PodSecurityDiffers"
+    SECRETS_STAY = "SecretsStay"
     NOT_CHECKED = "NotChecked"
 
 
@@ -80,6 +87,13 @@ class Facts:
 @dataclass(slots=True)
 class ManagerFacts(Facts):
     has_webhooks: bool | None = None
+    webhook_names: list[str] = field(default_factory=list)
+    """Of the mutating ones."""
+    limit_ranges: list[Json] | None = None
+    bound_roles: set[Key] | None = None
+    """The namespace and the role of each RoleBinding."""
+    unlabelled_jobs: list[Json] = field(default_factory=list)
+    """The Jobs with no queue label in namespaces that have a default queue."""
     trial_job: Json | None = None
     """As the dry run returned it."""
     leases: list[Json] = field(default_factory=list)

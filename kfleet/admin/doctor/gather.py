@@ -41,9 +41,6 @@ from kfleet.cli.errors import CommandError
 from kfleet.cli.options import Connection
 
 _T = TypeVar("_T")
-_REVIEWS = "authorization.k8s.io", "v1"
-_OWN_REVIEW = kinds.Kind(*_REVIEWS, "SelfSubjectAccessReview", "selfsubjectaccessreviews", False)
-_REVIEW = kinds.Kind(*_REVIEWS, "SubjectAccessReview", "subjectaccessreviews", False)
 _ANSWER_SECONDS = 5.0
 _AT_ONCE = 8
 _ANY_POD = "change or delete any pod"
@@ -68,6 +65,8 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
     facts.leases = [each for each in leases or () if name_of(each).partition(".")[0] == account]
     webhooks = await _find(client, facts, kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME)
     facts.has_webhooks = None if webhooks is None else bool(webhooks)
+    facts.webhook_names = [each["name"] for each in (webhooks or {}).get("webhooks") or ()]
+    await _read_teams(client, facts)
     facts.user_api = await _find(client, facts, kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}")
     # Outside a cluster it has no such account, and whose credentials it uses is unknown here.
     if await _find(client, facts, kinds.SERVICE_ACCOUNT, system, account):
@@ -131,7 +130,9 @@ async def denied_rules(
             spec["groups"] = ["system:authenticated", accounts, f"{accounts}:{account[0]}"]
         async with room:
             body = {"metadata": {}, "spec": spec}
-            answer = await client.create(_REVIEW if account else _OWN_REVIEW, body)
+            answer = await client.create(
+                kinds.ACCESS_REVIEW if account else kinds.OWN_ACCESS_REVIEW, body
+            )
         return bool(answer["status"]["allowed"])
 
     single = list({replace(rule, verbs=(verb,)): 0 for rule in rules for verb in rule.verbs})
@@ -261,6 +262,17 @@ def _grants(role: Json, rule: Rule) -> bool:
         rule.resource in each.get("resources", ()) and rule.verbs[0] in each["verbs"]
         for each in role.get("rules") or ()
     )
+
+
+async def _read_teams(client: Client, facts: ManagerFacts) -> None:
+    facts.limit_ranges = await _optional(facts, "limitranges", client.list(kinds.LIMIT_RANGE))
+    bindings = await _optional(facts, "rolebindings", client.list(kinds.ROLE_BINDING))
+    if bindings is not None:
+        facts.bound_roles = {(key_of(each)[0], each["roleRef"]["name"]) for each in bindings}
+    for namespace, labels in facts.namespaces.items():
+        if keys.DEFAULT_QUEUE in (labels or ()):
+            listing = client.list(kinds.JOB, namespace, labels=f"!{keys.QUEUE_NAME}")
+            facts.unlabelled_jobs += await _optional(facts, "jobs", listing) or ()
 
 
 async def _read_queues(client: Client, facts: Facts) -> None:

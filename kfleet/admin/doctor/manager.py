@@ -10,7 +10,7 @@ from dispatcher.fleet.checks import config_name_of
 from dispatcher.fleet.stated_quota import AUTOMATION
 from dispatcher.runtime.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.admin.blueprint import NO_WORKER, flavors_of
-from kfleet.admin.doctor import common, confinement
+from kfleet.admin.doctor import common, confinement, teams
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.admin.doctor.fixes import add_again
 from kfleet.admin.installation import install_command
@@ -20,7 +20,12 @@ from kfleet.admin.objects import spec_of, target_of
 def judge_manager(facts: ManagerFacts, now: float) -> list[Fault]:
     faults = list(_installation(facts))
     if not facts.unserved:
-        faults += [*_process(facts, now), *_dispatch(facts), *_queues(facts)]
+        faults += [
+            *_process(facts, now),
+            *_dispatch(facts),
+            *_queues(facts),
+            *teams.judge_teams(facts),
+        ]
     faults += confinement.judge_process(facts, "manager")
     if facts.unread:
         problem = f"you may not read {', '.join(facts.unread)}"

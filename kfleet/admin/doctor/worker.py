@@ -12,7 +12,7 @@ from dispatcher.fleet.health import version_problem
 from dispatcher.fleet.upkeep import read_upkeep
 from dispatcher.runtime.roles import Rule
 from kfleet.admin.blueprint import FLEET, NAMESPACE_NAME, flavors_of, groups_of, resources_of
-from kfleet.admin.doctor import common, confinement
+from kfleet.admin.doctor import common, confinement, teams
 from kfleet.admin.doctor.capacity import judge_capacity
 from kfleet.admin.doctor.common import Entrance
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts, WorkerFacts
@@ -32,6 +32,7 @@ def judge_worker(manager: ManagerFacts, name: str, facts: WorkerFacts, now: floa
         faults += _installation(name, facts, now)
         faults += confinement.judge_access(manager, cluster, facts)
         faults += judge_capacity(cluster, facts)
+        faults += teams.judge_pod_security(manager, facts)
         for entrance in common.entrances(manager):
             if name in entrance.workers:
                 faults += _entrance(entrance, cluster, facts)

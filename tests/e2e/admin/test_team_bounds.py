@@ -134,8 +134,6 @@ async def test_a_bare_job_is_queued_charged_and_runs_on_a_worker_that_enforces_b
     unchanged = await manager.client.create(kinds.JOB, elsewhere, dry_run=True)
     assert (unchanged["spec"]["suspend"], annotations_of(unchanged)) == (False, {})
     assert not pod_specs(unchanged)[0]["containers"][0]["resources"]
-    elsewhere["metadata"]["annotations"] = claim
-    await refused(manager.client.create(kinds.JOB, elsewhere), "only kfleet may write")
 
 
 async def test_a_cron_jobs_job_goes_to_the_teams_queue(manager, team):
@@ -162,7 +160,11 @@ async def test_every_kind_of_job_is_held_to_the_teams_policy(kfleet, manager, me
         await manager.client.apply(kind, build(kind, "urgent", value=1000))
     for framework, job_kind in JOB_KINDS.items():
         try:
-            await holds_to_policy(member, framework)
+            job = await holds_to_policy(member, framework)
+            part = batch_job("part")
+            part["metadata"]["ownerReferences"] = [owner_reference(job_kind.kind, job)]
+            by_operator = await manager.client.create(kinds.JOB, part, dry_run=True)
+            assert keys.QUEUE_NAME not in labels_of(by_operator)
         finally:
             await manager.delete_all(job_kind.kind, TEAM)
     gang = {"runPolicy": {"schedulingPolicy": {"priorityClass": "urgent"}}}
@@ -200,7 +202,8 @@ async def holds_to_policy(member, framework):
     await refused(member.replace(job, lambda it: job_kind.set_suspended(it, False)), "by hand")
     dropped = {"labels": {keys.QUEUE_NAME: None}, "annotations": {keys.SUBMITTER: None}}
     kept = await member.patch(job, {"metadata": dropped})
-    assert (labels_of(kept), annotations_of(kept)) == (labels_of(job), annotations_of(job))
+    assert labels_of(kept)[keys.QUEUE_NAME] == "main"
+    assert annotations_of(kept)[keys.SUBMITTER] == member.name
 
     # Kubernetes itself refuses these edits to a Job.
     if job_kind.has_crd:
@@ -212,6 +215,7 @@ async def holds_to_policy(member, framework):
             job, lambda it: pod_specs(it)[0]["containers"][0].pop("resources")
         )
         assert pod_specs(edited) == pod_specs(job)
+    return job
 
 
 async def test_a_team_may_name_the_classes_that_it_was_granted(kfleet, manager, team, member):
@@ -243,6 +247,7 @@ async def test_a_member_cannot_start_pods_on_the_managers_own_nodes(team, member
         assert not team.runs(name_of(job))
 
 
+@pytest.mark.full
 async def test_a_job_on_the_managers_own_nodes_keeps_to_its_quota(kfleet, manager, team, member):
     await kfleet("create", "cq", "local", "--nominal-quota", "default-flavor:cpu=1,memory=1Gi")
     await kfleet("create", "lq", "local", "-n", TEAM, "-c", "local")
@@ -261,6 +266,7 @@ async def test_a_job_on_the_managers_own_nodes_keeps_to_its_quota(kfleet, manage
         await manager.client.delete(kinds.CLUSTER_QUEUE, "", "local")
 
 
+@pytest.mark.full
 async def test_a_level_that_is_raised_reaches_the_worker(kfleet, manager, worker, team, member):
     async def level():
         return labels_of(await worker.client.get(kinds.NAMESPACE, "", TEAM)).get(ENFORCE)
@@ -341,6 +347,7 @@ async def test_exported_values_reach_the_job_and_no_other_member(
     assert list(map(name_of, await ada.client.list(kinds.JOB, TEAM))) == [f"wrap-{second}"]
 
 
+@pytest.mark.full
 async def test_exported_values_go_in_a_config_map_where_no_secret_travels(manager, member):
     async def warning():
         options = ("--quiet", "--test-only", "--export=A=1", "--wrap", "true")
@@ -385,8 +392,9 @@ async def test_doctor_reports_what_is_open_in_an_older_team_and_its_commands_clo
         "AnyPriority",
         "NoPodSecurity",
         "SecretsStay",
+        "PrivilegedPodsAllowed",
     }
-    for fix in set(fixes.values()):
+    for fix in {fix for fix in fixes.values() if fix.startswith("kfleet ")}:
         await kfleet(*fix.split()[1:])
     await eventually(faults, lambda left: not left, timeout=15)
     assert labels_of(await worker.client.get(kinds.NAMESPACE, "", TEAM))[ENFORCE] == "baseline"

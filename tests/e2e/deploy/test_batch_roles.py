@@ -118,6 +118,8 @@ async def test_a_batch_user_cannot_write_kfleets_own_keys(single, queues, jobs, 
             body = queued(namespace, "b", suspend=True, **forged)
             await refused(user.create(kinds.JOB, body), words)
             await refused(user.patch(kinds.JOB, namespace, "a", {"metadata": forged}), words)
+        unqueued = build_job(namespace, "b", annotations={keys.SUBMITTER: "someone-else"})
+        await refused(user.create(kinds.JOB, unqueued), f"[{keys.SUBMITTER}]: only kfleet")
         await user.patch(kinds.JOB, namespace, "a", {"metadata": {"labels": {"mine": "yes"}}})
 
 
@@ -148,6 +150,16 @@ async def test_where_every_job_is_queued_none_can_pass_for_part_of_another(plane
         child = build_job(namespace, "child")
         child["metadata"]["ownerReferences"] = [owner_reference(kinds.JOB, parent)]
         await refused(user.create(kinds.JOB, child), "only its controller")
+
+
+@pytest.mark.full
+async def test_kfleets_keys_are_guarded_beside_a_stock_kueue_too(plane, namespace):
+    async with (
+        plane.running("agent", {}, "--no-admission"),
+        acting_as(roles.BATCH_USER, plane, namespace) as user,
+    ):
+        forged = queued(namespace, "a", labels={keys.FENCE_EPOCH: "1"})
+        await refused(user.create(kinds.JOB, forged), "only kfleet")
 
 
 async def test_a_job_gets_no_secret_of_a_namespace_that_was_not_granted(

@@ -9,10 +9,12 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.fleet_view import WorkerView, write_view
+from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.times import format_time
 from dispatcher.fleet.stated_quota import AUTOMATION
 from dispatcher.fleet.tokens import Claims
 from dispatcher.runtime.roles import Rule
+from dispatcher.runtime.shipped_roles import BATCH_USER, SECRET_SENDER
 from kfleet.admin import blueprint
 from kfleet.admin.blueprint import NAMESPACE_NAME, build
 from kfleet.admin.changes import annotate
@@ -26,6 +28,8 @@ from tests.reference import REPOSITORY
 NOW = 1_900_000_000.0
 DAY = 86400
 KEY = ("vision", "main")
+TEAM_LABELS = {keys.DEFAULT_QUEUE: "main", ENFORCE: "baseline"}
+DEFAULTS = {"type": "Container", "defaultRequest": {"cpu": "1"}}
 AGENT = {
     "metadata": {},
     "spec": {"nodeName": "only", "containers": [{"resources": {"requests": {"cpu": "500m"}}}]},
@@ -72,7 +76,10 @@ def sound_fleet():
         version=(1, 34),
         cluster_queues={"vision": ours},
         local_queues={KEY: blueprint.local_queue("vision", "vision")},
-        namespaces={"vision": {NAMESPACE_NAME: "vision"}},
+        namespaces={"vision": {NAMESPACE_NAME: "vision", **TEAM_LABELS}},
+        limit_ranges=[build(kinds.LIMIT_RANGE, "defaults", "vision", spec={"limits": [DEFAULTS]})],
+        bound_roles={("vision", BATCH_USER), ("vision", SECRET_SENDER)},
+        webhook_names=["team-defaults-jobs.kfleet.io"],
         has_webhooks=True,
         trial_job=job,
         leases=[lease("kfleet-manager", 1)],
@@ -86,7 +93,7 @@ def sound_fleet():
         version=(1, 31),
         cluster_queues={"fleet": theirs},
         local_queues={KEY: blueprint.local_queue("vision", "fleet")},
-        namespaces={"vision": {}},
+        namespaces={"vision": {ENFORCE: "baseline"}},
         claims=token(3600),
         renew_every=DAY,
         heartbeat=lease("kfleet-heartbeat", 1),
@@ -124,6 +131,14 @@ def failing(which, reason, message="something", kind="Active"):
     return lambda fleet: mark(getattr(fleet, which), kind, False, reason, message)
 
 
+def unlabelled(key):
+    return lambda fleet: fleet.manager.namespaces["vision"].pop(key)
+
+
+def worker_enforces(level):
+    return lambda fleet: fleet.worker.namespaces["vision"].update({ENFORCE: level})
+
+
 def stop_local(side):
     return lambda f: getattr(f, side).local_queues[KEY]["spec"].update(stopPolicy="Hold")
 
@@ -152,14 +167,25 @@ BY_HAND = both(without("cluster", keys.SET_UP_QUEUE), on_worker(local_queues={})
 NO_WORKER = on_manager(workers={})
 DOWN = mark(build(kinds.API_SERVICE, "runs"), "Available", False, "Down", "no endpoints")
 PICKY = {"namespaceSelector": {"matchLabels": {"a": "b"}}}
+NO_TEAM = both(without("ours", keys.QUOTA_SHARE), on_manager(bound_roles=set()))
 FAULT, WARNING = False, True
 
 SET_UP_QUEUE = blueprint.local_queue("vision", "fleet")
 SET_UP_QUEUE["metadata"]["labels"] = {keys.MANAGER_ID: "manager"}
-CLOSED = {"vision": {keys.ALLOW_JOBS: "false"}}
+CLOSED = {"vision": {keys.ALLOW_JOBS: "false", ENFORCE: "baseline"}}
 ANY_SECRET = [Rule(kinds.SECRET, ("get",))]
 
 MANAGER_CASES = [
+    (Code.OLD_WEBHOOKS, WARNING, on_manager(webhook_names=["jobs.kfleet.io"]), "helm upgrade"),
+    (
+        Code.UNQUEUED_JOBS,
+        WARNING,
+        on_manager(unlabelled_jobs=[build(kinds.JOB, "old", "vision")]),
+        "kubectl delete job -n vision old",
+    ),
+    (Code.NO_DEFAULT_REQUESTS, WARNING, on_manager(limit_ranges=[]), "kfleet team add vision"),
+    (Code.NO_POD_SECURITY, WARNING, unlabelled(ENFORCE), "add vision --pod-security baseline"),
+    (Code.SECRETS_STAY, WARNING, on_manager(bound_roles=set()), "kfleet team add vision"),
     (Code.PROCESS_NOT_CONFINED, WARNING, on_manager(process_may=["do all"]), "role=manager"),
     (Code.OLD_KUBERNETES, FAULT, on_manager(version=(1, 31)), "Upgrade it to 1.32"),
     (Code.MISSING_CRDS, FAULT, on_manager(unserved=["cohorts"]), "role=manager"),
@@ -210,13 +236,20 @@ MANAGER_CASES = [
     (Code.NOT_CHECKED, WARNING, on_manager(unread=["leases"]), "may not read leases"),
 ]
 WORKER_CASES = [
+    (Code.POD_SECURITY_DIFFERS, WARNING, worker_enforces("privileged"), "=baseline --context"),
+    (Code.POD_SECURITY_DIFFERS, WARNING, worker_enforces("restricted"), "may refuse jobs"),
     (Code.PROCESS_NOT_CONFINED, WARNING, on_worker(process_may=["do all"]), "role=agent"),
     (Code.ACCOUNT_NOT_CONFINED, WARNING, on_worker(excess=ANY_SECRET), "secrets in kube-system"),
     (Code.ACCOUNT_NOT_CONFINED, WARNING, on_worker(missing_policies=["x"]), "cluster add east"),
     (Code.NAMESPACE_NOT_ALLOWED, FAULT, on_worker(local_queues={}), "allow-jobs=true"),
     (Code.NAMESPACE_NOT_ALLOWED, WARNING, on_worker(namespaces=CLOSED), "closed by the label"),
     (Code.NAMESPACE_ENTERED, WARNING, on_worker(local_queues={KEY: SET_UP_QUEUE}), "jobs=false"),
-    (Code.PRIVILEGED_PODS_ALLOWED, WARNING, on_worker(bound=["vision"]), "enforce=baseline"),
+    (
+        Code.PRIVILEGED_PODS_ALLOWED,
+        WARNING,
+        both(on_worker(bound=["vision"], namespaces={"vision": {}}), NO_TEAM, unlabelled(ENFORCE)),
+        "enforce=baseline",
+    ),
     (Code.OLD_KUBERNETES, FAULT, on_worker(version=(1, 30)), "1.31 or later"),
     (Code.MISSING_CRDS, FAULT, on_worker(unserved=["workloads"]), "role=agent"),
     (Code.WEBHOOKS_FAILING, FAULT, on_worker(webhook_failure="refused"), "get pods --context"),
@@ -323,8 +356,20 @@ def test_what_works_is_no_fault(plant):
     assert fleet.faults() == []
 
 
+def test_a_namespace_that_was_set_up_by_hand_is_judged_only_if_it_has_batch_users():
+    fleet = sound_fleet()
+    unlabelled(keys.DEFAULT_QUEUE)(fleet)
+    without("ours", keys.QUOTA_SHARE)(fleet)
+    label = "kubectl label --overwrite namespace vision kfleet.io/default-queue=main"
+    found = [(fault.code, fault.fix) for _, fault in fleet.faults()]
+    assert found == [(Code.UNQUEUED_JOBS, label), (Code.ANY_PRIORITY, label)]
+    fleet.manager.bound_roles = set()
+    assert fleet.faults() == []
+
+
 def test_every_code_has_a_case_and_is_in_the_manual():
-    assert {case[0] for case in MANAGER_CASES + WORKER_CASES} == set(Code)
+    # It never comes alone, so it has the test above.
+    assert {case[0] for case in MANAGER_CASES + WORKER_CASES} | {Code.ANY_PRIORITY} == set(Code)
     manual = (REPOSITORY / "docs/doctor.md").read_text()
     assert set(re.findall(r"^\| `([A-Z]\w+)`", manual, re.MULTILINE)) == set(Code)
 
