@@ -61,11 +61,14 @@ def _command_line(container: Json) -> str:
 def _output(pod: Json, commands: list[str]) -> tuple[tuple[float, str, str], ...]:
     """Each `echo`, after the sleeps that come before it."""
     index = str(completion_index(pod) or 0)
-    said = [
-        (_slept(found.string[: found.start()]), container["name"], " ".join(shlex.split(found[1])))
-        for container, line in zip(pod["spec"]["containers"], commands, strict=True)
-        for found in _ECHO.finditer(line.replace("$JOB_COMPLETION_INDEX", index).replace("\\", ""))
-    ]
+    said = []
+    for container, line in zip(pod["spec"]["containers"], commands, strict=True):
+        script = line.replace("$JOB_COMPLETION_INDEX", index).replace("\\", "")
+        seconds, position = 0.0, 0
+        for found in _ECHO.finditer(script):
+            seconds += _slept(script[position : found.start()])
+            position = found.start()
+            said.append((seconds, container["name"], " ".join(shlex.split(found[1]))))
     return tuple(sorted(said, key=lambda each: each[0]))
 
 

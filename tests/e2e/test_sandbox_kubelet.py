@@ -30,6 +30,16 @@ async def test_a_pod_runs_for_as_long_as_its_command_sleeps(plane, jobs, namespa
     assert (await pods_of(jobs, "sleeper"))[0]["spec"]["nodeName"] == NODE_NAME
 
 
+async def test_a_pod_may_print_six_thousand_lines(plane, jobs, namespace):
+    job = build_job(namespace, "chatty")
+    script = "\n".join(f"echo line {number}" for number in range(6000))
+    job["spec"]["template"]["spec"]["containers"][0]["command"] = ["sh", "-c", script]
+    await plane.client.create(JOB, job)
+    await jobs.complete("chatty")
+    log = await plane.kubectl("logs", "job/chatty", f"--namespace={namespace}")
+    assert log.splitlines() == [f"line {number}" for number in range(6000)]
+
+
 async def test_the_job_controller_sees_each_index_s_exit_code(jobs):
     rule = {"action": "FailIndex", "onExitCodes": {"operator": "In", "values": [42]}}
     await jobs.submit(

@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from kfleet.sandbox import pod_script
 from kfleet.sandbox.pod_script import EXIT_CODE, RUN_SECONDS, read_script
 
 
@@ -55,3 +56,14 @@ def test_each_echo_is_a_line_after_the_sleeps_before_it():
     metadata = {"annotations": {"batch.kubernetes.io/job-completion-index": "3"}}
     played = read_script({"metadata": metadata, "spec": {"containers": [container]}})
     assert played.output == ((0, "main", "a;  b c"), (2, "main", "pod 3"), (2, "main", "it's"))
+
+
+def test_a_long_script_is_searched_for_sleeps_only_twice(monkeypatch):
+    """Once for each echo, it held up the kubelet of every cluster for many seconds."""
+    searched, slept = [], pod_script._slept
+    monkeypatch.setattr(pod_script, "_slept", lambda text: searched.append(text) or slept(text))
+    script = "".join(f"echo line {number}; sleep 1\n" for number in range(6000))
+    container = {"name": "main", "command": ["sh", "-c", script]}
+    output = pod_script.read_script({"metadata": {}, "spec": {"containers": [container]}}).output
+    assert output == tuple((number, "main", f"line {number}") for number in range(6000))
+    assert sum(map(len, searched)) < 3 * len(script)
