@@ -10,6 +10,7 @@ import typer
 
 from dispatcher import __version__
 from dispatcher.runtime.errors import LoggedError
+from kfleet.cli.streams import OutputClosedError, guard_streams
 from kfleet.cli.text import clean
 from kfleet.verbs import VERBS
 
@@ -25,6 +26,7 @@ CONNECTION_FLAGS = (
 
 
 def main() -> NoReturn:
+    guard_streams()
     code = run(sys.argv[1:])
     # Python's last collections, over every module, would be a fifth of a short command's time.
     gc.freeze()
@@ -33,12 +35,17 @@ def main() -> NoReturn:
 
 def run(arguments: list[str]) -> int:
     try:
-        return _dispatch(arguments)
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+        return code
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except LoggedError:
         return 1
-    except Exception as error:
+    except Exception as failure:
+        error = _first_cause(failure)
+        if isinstance(error, OutputClosedError):
+            return 141
         # Python keeps such bytes as surrogates. A file's name may hold them, but no request can.
         if "surrogates not allowed" in str(error):
             print("kfleet: an argument is not UTF-8. Check your locale.", file=sys.stderr)
@@ -107,9 +114,13 @@ def _invoke(command: Any, name: str, arguments: list[str]) -> int:
     return status if isinstance(status, int) else 0
 
 
-def _describe(error: BaseException) -> str:
+def _first_cause(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    return error
+
+
+def _describe(error: BaseException) -> str:
     # Usage errors are told by their shape, as their module differs between versions of typer.
     text = str(error.format_message() if hasattr(error, "format_message") else error)
     if type(error).__name__ == "NoArgsIsHelpError":

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 import orjson
-import yaml
 
+from dispatcher.api.documents import dump_yaml
 from dispatcher.api.objects import Json
 from dispatcher.fleet.contexts import current_context, entries, parse_kubeconfig
 from dispatcher.fleet.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
@@ -49,7 +49,7 @@ def kubeconfig_in(secret: Json) -> bytes:
 
 
 def secret_data(kubeconfig: Json) -> Json:
-    return {SECRET_KEY: base64.b64encode(yaml.safe_dump(kubeconfig).encode()).decode()}
+    return {SECRET_KEY: base64.b64encode(dump_yaml(kubeconfig).encode()).decode()}
 
 
 def with_token(data: bytes, token: str) -> Json:

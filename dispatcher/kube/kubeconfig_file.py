@@ -2,20 +2,17 @@
 
 import asyncio
 import os
-import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-import yaml
-
+from dispatcher.api.documents import dump_yaml
 from dispatcher.api.objects import Json
 from dispatcher.fleet.contexts import KubeconfigError, parse_kubeconfig
 
 _MAX_FILE = 16 << 20
 _POLL_SECONDS = 0.05
-_SAFE_UNQUOTED = re.compile(r"[A-Za-z/][\w./:@+=-]+")
 
 
 def read_kubeconfig(path: Path) -> Json:
@@ -33,7 +30,7 @@ def read_kubeconfig(path: Path) -> Json:
 
 def write_kubeconfig(path: Path, config: Json) -> None:
     """Writes in place, as kubectl does, so that links, mounts, owner and mode all stay."""
-    data = yaml.dump(config, Dumper=_Dumper, sort_keys=False).encode()
+    data = dump_yaml(config).encode()
     with path.open("r+b") as file:
         size = file.seek(0, os.SEEK_END)
         # The file grows by blank lines first, so a full disk fails before anything is overwritten.
@@ -63,14 +60,3 @@ async def lock_file(path: Path, stale_after: float) -> AsyncIterator[None]:
         yield
     finally:
         path.unlink(missing_ok=True)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Also quotes the strings that only kubectl reads as something else, such as `y` and `1e3`."""
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = None if _SAFE_UNQUOTED.fullmatch(text) else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)

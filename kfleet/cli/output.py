@@ -103,11 +103,12 @@ def print_document(document: Json, output: Format | None, *, separate: bool = Fa
     """As YAML if that is asked for, else as JSON. `separate` is for one of several."""
     document = _without_managed_fields(document)
     if output is Format.YAML:
-        import yaml
+        from dispatcher.api.documents import dump_yaml
 
-        text = yaml.safe_dump(document, sort_keys=False, explicit_start=separate, width=1000)
+        text = dump_yaml(document, explicit_start=separate)
     else:
-        lines = json.dumps(document, indent=2, ensure_ascii=False).split("\n")
+        is_utf8 = "utf" in sys.stdout.encoding.lower()
+        lines = json.dumps(document, indent=2, ensure_ascii=not is_utf8).split("\n")
         text = "\n".join(map(escape_unsafe, lines)) + "\n"
     print(text, end="", flush=True)
 

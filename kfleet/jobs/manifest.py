@@ -2,19 +2,24 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from dispatcher.api import kinds
-from dispatcher.api.documents import DocumentError, decode_text, load_documents
+from dispatcher.api.documents import DocumentError, load_with_nodes
 from dispatcher.api.objects import Json
 from dispatcher.jobs.registry import JOB_KINDS
 from kfleet.cli.errors import CommandError, suggest, usage_error
+from kfleet.cli.text import note
 
 MAX_BYTES = 8 << 20
 
+_MAX_WARNINGS = 5
+_SUFFIXES = (".json", ".yaml", ".yml")
 _COMPANIONS = (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE, kinds.PERSISTENT_VOLUME_CLAIM)
 _KINDS = {each.name: each for each in (*(job.kind for job in JOB_KINDS.values()), *_COMPANIONS)}
 _FIELD = re.compile(r"\b(?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+")
@@ -47,24 +52,44 @@ def read_file(path: str, limit: int = MAX_BYTES) -> bytes:
         raise usage_error(f"cannot read {path}: {error.strerror}") from None
 
 
+def read_manifests(path: str) -> list[Document]:
+    """As for kubectl, a folder stands for the YAML and JSON files that are directly in it."""
+    if path == "-":
+        return parse_manifest(read_file(path), "standard input")
+    files = [path]
+    if Path(path).is_dir():
+        files = sorted(str(each) for each in Path(path).iterdir() if each.suffix in _SUFFIXES)
+    return [document for file in files for document in parse_manifest(read_file(file), file)]
+
+
 def parse_manifest(data: bytes, source: str) -> list[Document]:
+    warnings: list[str] = []
     try:
-        bodies = load_documents(data, limit=MAX_BYTES)
+        loaded = load_with_nodes(data, limit=MAX_BYTES, warn=warnings.append)
     except DocumentError as error:
         raise usage_error(f"{source} {error}") from None
-    nodes = _nodes(decode_text(data), len(bodies))
-    documents = []
-    for body, node in zip(bodies, nodes, strict=True):
-        items = body.get("items") if isinstance(body, dict) and body.get("kind") == "List" else None
-        if isinstance(items, list):
-            listed = _child(node, "items")[1]
-            documents += [
-                _document(item, source, _child(listed, str(place))[1])
-                for place, item in enumerate(items)
-            ]
-        else:
-            documents.append(_document(body, source, node))
-    return documents
+    for warning in list(dict.fromkeys(warnings))[:_MAX_WARNINGS]:
+        note(f"Warning: {source} {warning}. Only its last value counts.")
+    return [
+        _document(item, source, item_node)
+        for body, node in loaded
+        for item, item_node in _items(body, node)
+    ]
+
+
+def _items(body: Any, node: yaml.Node | None) -> Iterator[tuple[object, yaml.Node | None]]:
+    """The objects of a list, or else the object itself. Those of a JobList need name no kind."""
+    kind = body.get("kind") if isinstance(body, dict) else None
+    if not (
+        isinstance(kind, str) and kind.endswith("List") and isinstance(body.get("items"), list)
+    ):
+        yield body, node
+        return
+    header = {"apiVersion": body.get("apiVersion"), "kind": kind.removesuffix("List")}
+    listed = _child(node, "items")[1]
+    for place, item in enumerate(body["items"]):
+        typed = header | item if header["kind"] and isinstance(item, dict) else item
+        yield typed, _child(listed, str(place))[1]
 
 
 def _document(body: object, source: str, node: yaml.Node | None) -> Document:
@@ -93,18 +118,6 @@ def _document(body: object, source: str, node: yaml.Node | None) -> Document:
     return Document(kind, body, source, node)
 
 
-def _nodes(text: str, count: int) -> list[yaml.Node | None]:
-    """Only for the lines. Not all JSON is YAML, and then there are none."""
-    try:
-        composed = yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        nodes: list[yaml.Node | None] = [
-            node for node in composed if not node.tag.endswith(":null")
-        ]
-    except yaml.YAMLError:
-        nodes = []
-    return nodes if len(nodes) == count else [None] * count
-
-
 def _where(source: str, node: yaml.Node | None, message: str = "") -> str:
     if node is None:
         return f"{source}: " if source else ""
@@ -121,7 +134,7 @@ def _where(source: str, node: yaml.Node | None, message: str = "") -> str:
 def _child(node: yaml.Node | None, step: str) -> tuple[yaml.Node | None, yaml.Node | None]:
     """The key and the value. An item of a list is both."""
     if isinstance(node, yaml.MappingNode):
-        return next((pair for pair in node.value if pair[0].value == step), (None, None))
+        return next((pair for pair in reversed(node.value) if pair[0].value == step), (None, None))
     if isinstance(node, yaml.SequenceNode) and step.isdecimal() and int(step) < len(node.value):
         return node.value[int(step)], node.value[int(step)]
     return None, None

@@ -21,7 +21,7 @@ from kfleet.jobs.build import apply_flags, build_job
 from kfleet.jobs.disruption import restart_disrupted_pods
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.jobs.logs import LogChoice, LogReader
-from kfleet.jobs.manifest import Document, parse_manifest, read_file
+from kfleet.jobs.manifest import Document, read_manifests
 from kfleet.jobs.runs import RunError
 from kfleet.jobs.summary import Summary, summarize
 from kfleet.jobs.waiting import wait_for_all
@@ -36,11 +36,7 @@ def documents_from(files: Sequence[str], pod: PodFlags, command: Sequence[str]) 
         raise usage_error(
             "a manifest says what to run, so -f takes no command, image, resources or counts"
         )
-    documents = [
-        document
-        for file in files
-        for document in parse_manifest(read_file(file), "standard input" if file == "-" else file)
-    ]
+    documents = [document for file in files for document in read_manifests(file)]
     if not jobs_among(documents):
         raise usage_error(f"there is no job in {', '.join(files)}")
     return documents

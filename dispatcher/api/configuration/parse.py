@@ -29,7 +29,7 @@ def parse_configuration(
 ) -> tuple[Configuration, list[str]]:
     """The configuration, and a warning for all that has no effect, given the known frameworks."""
     try:
-        document = load_document(data, limit=MAX_BYTES)
+        document = load_document(data, limit=MAX_BYTES, warn=_refuse)
     except DocumentError as error:
         raise ConfigurationError(f"the file {error}") from None
     if not isinstance(document, dict):
@@ -49,6 +49,10 @@ def parse_configuration(
         if name not in frameworks
     ]
     return configuration, warnings
+
+
+def _refuse(cause: str) -> None:
+    raise DocumentError(cause)
 
 
 def _why_not_a_mapping(document: Any) -> str:

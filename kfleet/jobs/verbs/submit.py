@@ -30,7 +30,12 @@ async def submit(
     ] = None,
     files: Annotated[
         list[str] | None,
-        typer.Option("--filename", "-f", metavar="FILE", help="A manifest; - is standard input."),
+        typer.Option(
+            "--filename",
+            "-f",
+            metavar="FILE",
+            help="A manifest, or a folder of them; - is standard input.",
+        ),
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait, and exit with its result.")] = False,
     follow: Annotated[bool, typer.Option("--follow", help="As --wait, showing its logs.")] = False,

@@ -9,7 +9,7 @@ from dispatcher.kube.errors import ApiError
 from kfleet.cli.errors import CommandError
 from kfleet.jobs.build import apply_flags, as_literal, build_job
 from kfleet.jobs.flags import PodFlags, QueueFlags
-from kfleet.jobs.manifest import MAX_BYTES, parse_manifest
+from kfleet.jobs.manifest import MAX_BYTES, parse_manifest, read_manifests
 from kfleet.jobs.submit import create_all
 from tests.unit.cli.objects import BATCH_JOB
 
@@ -82,11 +82,11 @@ def test_a_command_reaches_the_container_as_it_was_typed():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_several_documents_are_read_however_they_were_saved(encoding, line_end):
-    text = f"# Two jobs\n---\n{JOB}---\n---\n{JOB}spec:\n  items:\n    - x: 1\n      y: 2\n"
+    text = f"# Two jobs\n---\n{JOB}---\n---\n{JOB}spec:\n  items:\n    - x: 1\n      z: 2\n"
     first, second = parse_manifest(text.replace("\n", line_end).encode(encoding), "f")
     assert first.body["metadata"] == second.body["metadata"] == {"name": "a"}
     assert first.where() == "f, line 3: "
-    assert second.where('unknown field "spec.items[0].y"') == "f, line 16: "
+    assert second.where('unknown field "spec.items[0].z"') == "f, line 16: "
     assert second.where("spec.template.spec: Required value") == "f, line 13: "
 
 
@@ -110,6 +110,14 @@ def test_a_list_as_kubectl_prints_it_is_taken_apart():
 def test_an_error_in_a_manifest_gives_its_line(text, complaint):
     with pytest.raises(CommandError, match=complaint):
         parse_manifest(text.encode(), "f")
+
+
+def test_a_folder_stands_for_its_manifests_and_a_repeated_key_draws_a_warning(tmp_path, capsys):
+    (tmp_path / "b.yml").write_text(f"{JOB}  name: b\n")
+    (tmp_path / "a.yaml").write_text(JOB)
+    (tmp_path / "README.md").write_text("Not a manifest.")
+    assert [each.body["metadata"]["name"] for each in read_manifests(str(tmp_path))] == ["a", "b"]
+    assert "b.yml repeats a key (line 5, column 3)" in capsys.readouterr().err
 
 
 def test_a_manifest_past_the_limit_is_refused():
