@@ -7,11 +7,11 @@ ones with the admission policies in `dispatcher/runtime/remote_account.py`.
 from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_ROLE, ROLE_BINDING
 from dispatcher.api.objects import Json, labels_of, name_of
+from dispatcher.api.pod_security import BASELINE, RESTRICTED
 
 RESERVED_PREFIX = "kube-"
 POD_SECURITY_PREFIX = "pod-security.kubernetes.io/"
-ENFORCE = f"{POD_SECURITY_PREFIX}enforce"
-SAFE_LEVELS = ("baseline", "restricted")
+SAFE_LEVELS = (BASELINE, RESTRICTED)
 """The Pod Security levels at which a pod cannot take over its node."""
 
 

@@ -9,7 +9,8 @@ itself, and the policies below decide where it may. `cluster add`, the sandbox a
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
-from dispatcher.fleet.namespaces import ENFORCE, POD_SECURITY_PREFIX, RESERVED_PREFIX, SAFE_LEVELS
+from dispatcher.api.pod_security import ENFORCE
+from dispatcher.fleet.namespaces import POD_SECURITY_PREFIX, RESERVED_PREFIX, SAFE_LEVELS
 from dispatcher.race.fence import lease_name
 from dispatcher.runtime.admission_policies import (
     literal,

@@ -7,6 +7,7 @@ from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, is_deleting, key_of, labels_of, name_of
+from dispatcher.api.pod_security import BASELINE, ENFORCE
 from dispatcher.api.workloads import is_finished
 from dispatcher.fleet import namespaces
 from dispatcher.kube.client import Client
@@ -56,8 +57,8 @@ async def plan_access(worker: Client, system: str, queued: Collection[str]) -> A
             continue
         if name == _DEFAULT and await _is_free_to_use(worker, namespace):
             plan.default_labels = {keys.ALLOW_JOBS: "true"}
-            if name not in with_queue and namespaces.ENFORCE not in labels_of(namespace):
-                plan.default_labels[namespaces.ENFORCE] = namespaces.SAFE_LEVELS[0]
+            if name not in with_queue and ENFORCE not in labels_of(namespace):
+                plan.default_labels[ENFORCE] = BASELINE
             namespace["metadata"]["labels"] |= plan.default_labels
         reason = namespaces.why_closed(namespace, system, has_local_queue=name in with_queue)
         if not reason or name in busy:

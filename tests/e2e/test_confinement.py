@@ -4,13 +4,16 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import key_of
-from dispatcher.fleet.namespaces import ENFORCE, role_binding
+from dispatcher.api.pod_security import ENFORCE
+from dispatcher.fleet.namespaces import role_binding
 from dispatcher.kube.client import path_of
 from dispatcher.kube.connect import connect, connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.runtime.roles import account_objects, subject_of
 from dispatcher.runtime.shipped_roles import process_rules
+from kfleet.sandbox.errors import SandboxError
 from tests.e2e.support import build, build_job, eventually
+from tests.reference import REPOSITORY
 
 SYSTEM = keys.SYSTEM_NAMESPACE
 ACCOUNT = [subject_of(keys.REMOTE_ACCOUNT, SYSTEM)]
@@ -180,6 +183,34 @@ async def test_in_a_bound_namespace_it_takes_no_address_and_deletes_no_one_s_cla
         await single.client.create(claim, labelled(build(claim, name, bound, spec=spec), labels))
     assert "only the claims" in await answer(remote.delete(claim, bound, "theirs"))
     assert not await answer(remote.delete(claim, bound, "ours"))
+
+
+async def test_the_example_role_confines_a_group_and_is_removed_as_the_manual_says(
+    plane, namespace
+):
+    async def as_the_manager(*words):
+        try:
+            return await plane.kubectl("--as=someone", "--as-group=kfleet-remote", *words)
+        except SandboxError as error:
+            return str(error)
+
+    def bind_in(where):
+        role = keys.REMOTE_JOBS_ROLE
+        flags = f"--clusterrole={role}", "--group=kfleet-remote", f"--namespace={where}"
+        return as_the_manager("create", "rolebinding", role, *flags, "--dry-run=server")
+
+    example = REPOSITORY / "kubeconfigs.example" / "gpu" / "role.yaml"
+    await plane.create_namespace(SYSTEM)
+    await plane.create_namespace(namespace, {keys.ALLOW_JOBS: "true"})
+    await plane.apply_file(example)
+    try:
+        await eventually(lambda: bind_in("default"), lambda said: "did not create" in said)
+        assert "created" in await bind_in(namespace)
+        assert "forbidden" in await as_the_manager("get", "secrets", "--all-namespaces")
+    finally:
+        await plane.kubectl("delete", "--ignore-not-found", "-f", example)
+        named = f"--field-selector=metadata.name={keys.REMOTE_JOBS_ROLE}"
+        await plane.kubectl("delete", "rolebindings", "--all-namespaces", named)
 
 
 async def test_a_process_touches_only_jobs_pods_and_never_their_images(single, namespace):

@@ -55,6 +55,12 @@ async def test_jobs_live_through_upgrades_in_either_order_and_a_rollback(nodes):
             done = await member.submit(name, "echo works", f"--worker={worker}", "--follow")
             assert done.stdout == "works\n"
 
+    assert "AccountNotConfined" in await nodes.shell("kfleet doctor || true")
+    for worker in nodes.workers:
+        await nodes.shell(f"kfleet cluster add {worker} --context {worker}")
+    assert "NotConfined" not in await nodes.shell("kfleet doctor || true")
+    assert await _containers(member) == containers
+
     for name in RUNNING:
         await member.finish(name)
     for name in (*RUNNING, "racing", "queued"):

@@ -6,6 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, NAMESPACE, Kind
 from dispatcher.api.objects import Json, Key, annotations_of, labels_of, name_of
+from dispatcher.api.pod_security import BASELINE, ENFORCE
 from dispatcher.api.store import by_namespace
 from dispatcher.fleet import namespaces
 from dispatcher.race.dispatch import Dispatch
@@ -49,9 +50,9 @@ class SetUp:
         labels = create.body["metadata"]["labels"]
         ours = labels_of(self.view.manager.peek(NAMESPACE, *self.namespace.key) or {})
         labels |= {key: ours[key] for key in ours if key.startswith(namespaces.POD_SECURITY_PREFIX)}
-        is_safe = labels.get(namespaces.ENFORCE) in namespaces.SAFE_LEVELS
+        is_safe = labels.get(ENFORCE) in namespaces.SAFE_LEVELS
         if self.worker.confines_manager and not is_safe:
-            labels[namespaces.ENFORCE] = namespaces.SAFE_LEVELS[0]
+            labels[ENFORCE] = BASELINE
         return create
 
     def _create(self, kind: Kind, key: Key, fields: Json) -> Create:

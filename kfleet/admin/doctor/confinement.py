@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.pod_security import ENFORCE
 from dispatcher.fleet import namespaces
 from kfleet.admin.doctor import common
 from kfleet.admin.doctor.facts import Code, Facts, Fault, ManagerFacts, WorkerFacts
@@ -66,12 +67,12 @@ def _judge_namespace(
         )
     # Where the manager's namespace names a level, that is the one to compare with.
     either = labels | (manager.namespaces.get(name) or {})
-    if name in (facts.bound or ()) and namespaces.ENFORCE not in either:
+    if name in (facts.bound or ()) and ENFORCE not in either:
         yield Fault(
             Code.PRIVILEGED_PODS_ALLOWED,
             f"its namespace {name} names no Pod Security level, so the manager can run pods there "
             "that take over a node",
-            f"kubectl label namespace {name} {namespaces.ENFORCE}=baseline {_THERE}, or "
+            f"kubectl label namespace {name} {ENFORCE}=baseline {_THERE}, or "
             "=privileged if its jobs need that",
             warning=True,
         )

@@ -7,7 +7,7 @@ import yaml
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import key_of, labels_of
-from dispatcher.fleet.namespaces import ENFORCE
+from dispatcher.api.pod_security import ENFORCE
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.tokens import request_token
 from dispatcher.runtime.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS

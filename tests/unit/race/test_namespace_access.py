@@ -4,8 +4,9 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import labels_of
+from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.times import parse_time
-from dispatcher.fleet.namespaces import ENFORCE, why_closed
+from dispatcher.fleet.namespaces import why_closed
 from tests.simulation.manifests import NAMESPACE, QUEUE
 from tests.unit.race.travel.world import World
 
