@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD_PRIORITY_CLASS, Kind
@@ -62,10 +63,12 @@ async def prepare(session: Session, documents: Sequence[Document], flags: QueueF
         if job_kind := kind_of_owner(document.body):
             try:
                 apply_flags(job_kind, document.body, flags)
-                if job_kind.kind is JOB:
-                    restart_disrupted_pods(document.body)
             except (KeyError, TypeError):
                 raise usage_error(f"{document.where()}the job has no pod template") from None
+            if job_kind.kind is JOB:
+                # The API server says best what is wrong with a malformed Job.
+                with suppress(AttributeError, KeyError, TypeError):
+                    restart_disrupted_pods(document.body)
             await _check_names(names, document.body, namespace)
 
 

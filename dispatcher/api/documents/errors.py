@@ -11,10 +11,10 @@ TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 _FALSE_SPACE = "[\xa0\u2000-\u200b\u202f\u205f\u3000]"
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
-# Each matches the start of a line up to a character that stands where YAML needs a space.
+# These match the start of a line up to a character that stands where YAML needs a space.
 _FALSE_SPACE_IN_SYNTAX = re.compile(rf"""[ -]*(?:[\w./"'-]+: *)?{_FALSE_SPACE}""")
-_TAB_IN_INDENTATION = re.compile(r"[ -]*\t")
 _FALSE_KEY = re.compile(rf"(?:-|[\w./-]+:)?{_FALSE_SPACE}")
+_PASTED = {"```": "a Markdown code fence", "//": "a // comment, which JSON and YAML lack"}
 
 
 class DocumentError(ValueError):
@@ -32,12 +32,19 @@ def syntax_error(text: str, error: yaml.YAMLError) -> DocumentError:
     # Some releases of libyaml give up on deep nesting before they report any event.
     if "nesting depth" in str(error.problem):
         return DocumentError(TOO_DEEP + at(mark))
-    lines = _LINE_BREAK.split(text)
+    if mark is None:
+        return DocumentError("is not valid YAML or JSON")
+    lines = [*_LINE_BREAK.split(text), ""]
+    line = lines[mark.line]
+    if "tab character" in str(error.problem) or line[mark.column :].startswith("\t"):
+        return _needs_a_space("\t", mark.line, line.find("\t"))
     # The parser may notice only in the line after the mistake.
-    for number in (mark.line, mark.line - 1) if mark else ():
-        line = lines[number] if 0 <= number < len(lines) else ""
-        if found := _TAB_IN_INDENTATION.match(line) or _FALSE_SPACE_IN_SYNTAX.match(line):
+    for number in (mark.line, mark.line - 1):
+        if found := _FALSE_SPACE_IN_SYNTAX.match(lines[number]):
             return _needs_a_space(found[0][-1], number, found.end() - 1)
+        for start, what in _PASTED.items():
+            if lines[number].lstrip().startswith(start):
+                return DocumentError(f"has {what} (line {number + 1}). Remove it")
     return DocumentError(f"is not valid YAML or JSON{at(mark)}")
 
 
