@@ -86,6 +86,8 @@ class Placement:
     """The manager's last restore after which the job's fate was known."""
     unknown_fate: str = ""
     """The cluster whose restore has left it unknown whether the job has run."""
+    rejected_since: float | None = None
+    """When the first rejection came, of those that have kept the job from running since."""
 
     @property
     def is_held_after_restore(self) -> bool:
@@ -147,6 +149,7 @@ def encode(placement: Placement) -> str:
         "retryRound": placement.retry_round,
         "restoreSeen": placement.restore_seen,
         "unknownFate": placement.unknown_fate,
+        "rejectedSince": placement.rejected_since,
     }
     if winner := placement.winner:
         record |= {
@@ -197,6 +200,7 @@ def _copy(source: Placement) -> Placement:
         source.retry_round,
         source.restore_seen,
         source.unknown_fate,
+        source.rejected_since,
     )
 
 
@@ -252,6 +256,7 @@ def _decode(text: str) -> Placement:
             retry_round=int(record.get("retryRound", 0)),
             restore_seen=float(record.get("restoreSeen", 0)),
             unknown_fate=str(record.get("unknownFate", "")),
+            rejected_since=_moment(record, "rejectedSince"),
         )
     except UnreadablePlacementError:
         raise

@@ -63,6 +63,12 @@ def execution_seconds(workload: Json, now: float) -> float:
     return past + max(0.0, now - parse_time(admitted["lastTransitionTime"]))
 
 
+def refund_execution_time(workload: Json, now: float) -> None:
+    """Leaves this admission out of `execution_seconds`, for one in which no pod ever ran."""
+    if admitted := find_condition(workload, ADMITTED):
+        admitted["lastTransitionTime"] = format_time(now)
+
+
 def reset_checks(workload: Json, states: tuple[str, ...], now: float) -> None:
     for check in checks_of(workload):
         if check["state"] in states:

@@ -12,6 +12,7 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
+from dispatcher.lifecycle.requeue import refund_execution_time
 from dispatcher.lifecycle.upkeep import OUT_OF_SYNC
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.fence_agent import FENCED
@@ -109,6 +110,10 @@ def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
     placement = dispatch.placement
     winner.stopping_since = round(now, 3)
     unsettle(record.view, dispatch, never_started=loss.never_started)
+    if loss.never_started and record.view.settings.admits:
+        refund_execution_time(dispatch.workload, now)
+    if not loss.workers_failure:
+        placement.rejected_since = None
     if loss.fault.reason == REWRITTEN:
         record.before.append(NoteRewrite(winner.worker, dispatch.key[0], now))
     if loss.fault.reason == SNAPSHOT_LOST:

@@ -74,7 +74,9 @@ def _read_standing(workload: Json) -> _Standing | None:
         since = winner.lost_at or winner.stopping_since or winner.since
     else:
         # Not the start of this race: a job that is parked and races by turns is stuck all along.
+        # So is one that workers win and reject by turns.
         since = parse_time(condition["lastTransitionTime"])
+        since = min(since, placement.rejected_since or since)
     return _Standing(
         placement.phase,
         since,

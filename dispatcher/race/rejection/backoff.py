@@ -31,6 +31,7 @@ def reject(record: Record, worker: str, cause: str) -> None:
     rejections.pop(worker, None)
     rejections[worker] = cause[:MAX_REASON]
     placement.rejected_at = round(record.now, 3)
+    placement.rejected_since = placement.rejected_since or placement.rejected_at
     placement.rejected_generation = record.dispatch.workload["metadata"].get("generation", 0)
     # In a large fleet the oldest causes are dropped first, and only then the oldest workers.
     while len(orjson.dumps(rejections)) > _MAX_BYTES:

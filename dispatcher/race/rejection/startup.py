@@ -18,6 +18,7 @@ from dispatcher.api.workloads import is_evicted
 from dispatcher.fleet.fit import has_room
 from dispatcher.jobs.kind import RESUMED, JobKind
 from dispatcher.jobs.pods import selector_text
+from dispatcher.jobs.started import has_started
 from dispatcher.lifecycle.workloads import is_controlled_by
 from dispatcher.race.candidates import find_candidates
 from dispatcher.race.dispatch import Dispatch, loss_policy
@@ -54,7 +55,9 @@ def watch_start(
     watch = worker.note(dispatch.key, dispatch.run).start
     first = min(_SHORTEST_INTERVAL, view.settings.placing.start_timeout / 2)
     due = watch.next_check if watch else winner.since + first
-    if _shows_work(job_kind, job):
+    # The manager's job counts the pods of earlier attempts as ready, so then it proves nothing.
+    has_run = not winner.offsets and has_started(dispatch.job or {}, dispatch.placement.attempt)
+    if has_run or _shows_work(job_kind, job):
         # Most jobs need no note. One with storage must not be taken for one that never ran.
         if watch.stage is Stage.STARTED if watch else dispatch.placement.home is None:
             return []

@@ -43,7 +43,7 @@ from tests.e2e.support import build, build_job, eventually, run_kfleet, together
 
 RESOURCE_QUOTA = Kind("", "v1", "ResourceQuota", "resourcequotas", True)
 ON_PREM_FIRST = {keys.PREFERRED_WORKERS: f"{keys.CLUSTER}=on-prem", keys.SPILL_AFTER: "1h"}
-IMPATIENT = {"kfleet": {"placement": {"startTimeout": "1s"}}}
+IMPATIENT = {"kfleet": {"placement": {"startTimeout": "3s"}}}
 LIMITED = {"requests": {"cpu": "1"}, "limits": {"cpu": "1"}}
 NO_SUCH_NODE = {"nodeSelector": {"disk": "none"}}
 MAIN = "/spec/template/spec/containers/0"

@@ -56,7 +56,7 @@ def test_no_field_is_lost_or_shared_between_two_readings():
         *(6, "check", "batch/job", "job", ["b"], 7.0, winner, {"c": (8, 9.0)}, [("d", 10)]),
         *({"Secret/s": "sent"}, ("e", 11), 12.0, 13, "f", 14.0, True, ["spot"], "b"),
         *({"g": "it forbids the job's pods"}, 15.0, 16, 17),
-        *(18.0, "worker h"),
+        *(18.0, "worker h", 19.0),
     )
     first, second = decode(encode(full)), decode(encode(full))
     assert first == second == full

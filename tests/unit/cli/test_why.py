@@ -135,6 +135,28 @@ CAUSES = {
         "gpu: offers at most 4 cpu in small, and the job needs 9 cpu",
         "Ask for no more than one worker offers",
     ),
+    "every worker has rejected it": (
+        case(
+            job(),
+            workload(
+                placement=Placement(parked=True, rejections={"gpu": "", "cloud": ""}),
+                history=History(
+                    {
+                        "gpu": "it forbids the job's pods: exceeded quota: team, requested: cpu=1",
+                        "cloud": "it cannot pull the image train:v2: not found",
+                        "small": "offers at most 4 cpu in small, and the job needs 9 cpu",
+                    }
+                ),
+            ),
+        ),
+        State.PARKED,
+        "No worker can run job",
+        "holds no quota, and is tried again",
+        "cloud: it cannot pull the image train:v2",
+        "raise ResourceQuota team on the worker",
+        "Check the image's name and tag",
+        "Ask for no more than one worker offers",
+    ),
     "it is held after a restore": (
         case(job(), workload(placement=Placement(parked=True, unknown_fate="worker gpu"))),
         State.PARKED,

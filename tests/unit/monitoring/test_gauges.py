@@ -25,6 +25,8 @@ def test_each_scrape_shows_the_present_phases_their_ages_and_what_is_owed():
         return {next(iter(s.labels.values())): s.value for s in family.samples if s.value}
 
     put("parked", Placement(parked=True), ago=7200)
+    assert scrape("placement_oldest_seconds") == pytest.approx({"Parked": 7200}, abs=30)
+    put("parked", Placement(parked=True, rejected_since=now - 7200), ago=60)
     put("parked-later", Placement(parked=True), ago=60)
     winner = Winner("gpu", "uid", now - 9000, stopping_since=now - 600)
     put("moved", Placement(attempt=2, winner=winner, owed=[("cloud", 1)]))

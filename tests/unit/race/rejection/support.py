@@ -41,12 +41,13 @@ def event(reason, second=0, uid="p", message="", warning=False, container=None):
 
 
 class TryingFleet(Fleet):
-    def __init__(self, workers=("w1", "w2"), pod=None, container=None, **placing):
-        self._template = pod, container
+    def __init__(self, workers=("w1", "w2"), job=None, pod=None, container=None, **placing):
+        self._fields = job, pod, container
         super().__init__(workers=workers, **placing)
 
     def _queue(self, job):
-        pod, container = self._template
+        spec, pod, container = self._fields
+        job["spec"] |= spec or {}
         job["spec"]["template"]["spec"] |= pod or {}
         job["spec"]["template"]["spec"]["containers"][0] |= container or {}
         return super()._queue(job)
@@ -115,7 +116,7 @@ class TryingFleet(Fleet):
         """Plays the stop on the worker, and the manager's eviction and new reservation."""
         if (winner := self.placement.winner) and self.job_on(winner.worker):
             self.edit_job({"suspend": True}, winner.worker)
-            self.show(winner.worker)
+            self.show(winner.worker, ready=0)
             self.after(0)
         self.edit_job({"suspend": True})
         self.release_quota()

@@ -163,5 +163,5 @@ def test_rejections_stay_small_and_keep_the_latest_cause(name_length, causes):
         worker = f"{number:03}".ljust(name_length, "w")
         reject(SimpleNamespace(dispatch=dispatch, now=1.0), worker, cause)
         assert placement.rejections[worker] == cause[:400]
-    assert len(encode(placement).encode()) < 6200 and decode(encode(placement)) == placement
+    assert len(encode(placement).encode()) < 6250 and decode(encode(placement)) == placement
     assert name_length > 3 or len(placement.rejections) == len(causes)

@@ -5,7 +5,12 @@ from hypothesis import strategies as st
 from dispatcher.api.objects import clone
 from dispatcher.race.rejection.fields import dropped_fields, uses_newer_fields
 from kfleet.sandbox.manifests import build_job
+from kfleet.slurm.drafts import numbered
+from tests.simulation.manifests import queued_job
+from tests.simulation.scenario import JobPlan
 from tests.training import build_jobset, build_pytorch_job
+from tests.unit.cli.test_submit import built
+from tests.unit.slurm.support import draft
 
 POD, MAIN = "spec.template.spec", "spec.template.spec.containers[main]"
 NEWER = {
@@ -34,10 +39,19 @@ def job_with(*paths):
 
 
 @pytest.mark.parametrize(
-    "job", [job_with(), build_jobset("t", "a", "q"), build_pytorch_job("t", "a", "q")]
+    "job",
+    [
+        job_with(),
+        build_jobset("t", "a", "q"),
+        build_pytorch_job("t", "a", "q"),
+        queued_job(JobPlan(ttl=5)),
+        built({"gpu": "A100:2", "env": ["A=b"], "parallelism": 4}, {"grace": "2m"}),
+        numbered(draft("#!/bin/sh\nsrun true", "-N2", claim="data"), 1)[0],
+        numbered(draft("#!/bin/sh\ntrue", "--array=1-9"), 1)[0],
+    ],
 )
 def test_an_ordinary_job_needs_no_check(job):
-    assert not uses_newer_fields(job)
+    assert dropped_fields(job, {"spec": {}}) == [] and not uses_newer_fields(job)
 
 
 @settings(derandomize=True, max_examples=100)

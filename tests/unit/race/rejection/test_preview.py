@@ -4,7 +4,9 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.objects import annotations_of, clone, key_of
 from dispatcher.api.workloads import FINISHED
+from dispatcher.lifecycle.matching import mismatch
 from tests.unit.race.rejection.support import TryingFleet
+from tests.unit.race.travel.world import BATCH_JOB
 
 DROPPED = "it would run the job without spec.template.spec.hostUsers, which it does not support"
 
@@ -88,6 +90,9 @@ def test_a_rewritten_job_is_admitted_as_it_will_run_and_sent_as_it_was_submitted
     fleet.win("w1")
     assert fleet.placement.phase == "Placed"
     assert pod_of(fleet.job_on("w1"))["containers"][0]["resources"] == {"requests": {"cpu": "1"}}
+    # An agent of release 0.1.0 compares whole containers.
+    raise_cpu_to(2)(rewritten := clone(fleet.job_on("w1")))
+    assert not mismatch(BATCH_JOB, rewritten, copy)
     [charged] = fleet.workload["status"]["admission"]["podSetAssignments"]
     assert charged["resourceUsage"] == {"cpu": "2"}
 

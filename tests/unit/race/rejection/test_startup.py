@@ -4,6 +4,8 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.actions import Patch
 from dispatcher.api.objects import clone, key_of
 from dispatcher.api.workloads import evict, is_active
+from dispatcher.jobs.kind import RESUMED
+from dispatcher.lifecycle.requeue import execution_seconds
 from dispatcher.race.steps import Found, Lookup
 from tests.unit.race.rejection.support import (
     NO_CLASS,
@@ -215,13 +217,37 @@ def test_a_pod_that_starts_during_the_last_check_is_not_stopped():
     assert stops([unschedulable()]) and not stops([RUNNING])
 
 
-def test_a_controller_that_backs_off_after_a_disruption_is_not_taken_for_a_refusal():
+@pytest.mark.parametrize("pods", [[], [unschedulable()]])
+def test_a_job_that_has_run_stays_while_its_pod_is_replaced_even_under_a_new_manager(pods):
     fleet = TryingFleet()
     fleet.start_with("w1")
     fleet.show("w1", RUNNING, ready=1)
-    fleet.after(3600)
-    fleet.show("w1", ready=0)
-    assert fleet.leaves_after(200) is None
+    fleet.after(20)
+    fleet.view.workers["w1"].notes.clear()
+    fleet.show("w1", *pods, ready=0)
+    assert fleet.leaves_after(400) is None
+
+
+def test_a_moved_job_that_has_finished_some_work_still_leaves_a_worker_that_forbids_it():
+    fleet = TryingFleet(job={"completions": 3})
+    fleet.start_with("w2", RUNNING, ready=1, succeeded=2)
+    fleet.after(5)
+    fleet.workers["w2"].patch(
+        kinds.WORKLOAD, *key_of(fleet.copy_on("w2")), {"spec": {"active": False}}
+    )
+    fleet.after(0)
+    fleet.queue_again()
+    fleet.forbid("w1")
+    resumed = {"type": RESUMED, "status": "True"}
+    fleet.show("w1", succeeded=2, conditions=[resumed])
+    assert fleet.leaves_after() == 15
+
+
+def test_the_time_on_a_worker_where_no_pod_ran_does_not_count_towards_the_jobs_limit():
+    fleet = TryingFleet()
+    fleet.start_with("w1", unschedulable())
+    assert fleet.leaves_after(290) is None and execution_seconds(fleet.workload, fleet.now) >= 290
+    assert fleet.leaves_after() and execution_seconds(fleet.workload, fleet.now) == 0
 
 
 def test_a_job_whose_pods_never_ran_is_not_tied_to_that_workers_storage():
@@ -234,7 +260,7 @@ def test_a_job_whose_pods_never_ran_is_not_tied_to_that_workers_storage():
 
 @pytest.mark.parametrize("doubt", ["a pod ran", "the manager was down"])
 def test_a_job_that_may_have_written_stays_tied_to_its_storage(doubt):
-    fleet = TryingFleet(**STORAGE)
+    fleet = TryingFleet(job={"parallelism": 2, "completions": 2}, **STORAGE)
     fleet.start_with("w1")
     if doubt == "a pod ran":
         fleet.show("w1", RUNNING, ready=1)
