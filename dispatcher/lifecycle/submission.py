@@ -1,8 +1,7 @@
 """What the webhook checks when a job is submitted or edited."""
 
-import re
-
 from dispatcher.api import keys
+from dispatcher.api.names import is_object_name
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
 from dispatcher.api.public_keys import JOB, check_keys
 from dispatcher.api.topology_request import annotation_problems, topology_annotations
@@ -31,10 +30,7 @@ _CHOICES = {
 CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECONDS)
 CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM)
 
-_MAX_NAME = 253
 _MAX_PARAMETER = 255
-_DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_DNS_NAME = re.compile(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*")
 _NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
 
 
@@ -49,9 +45,9 @@ def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
     problems = [
         f"metadata.labels[{key}]: {_NAME_FORM}"
         for key in (*_NAME_LABELS, keys.PREBUILT_WORKLOAD)
-        if key in labels and not _is_name(labels[key])
+        if key in labels and not is_object_name(labels[key])
     ]
-    if not _is_name(annotations.get(keys.PREBUILT_WORKLOAD, "absent")):
+    if not is_object_name(annotations.get(keys.PREBUILT_WORKLOAD, "absent")):
         problems.append(f"metadata.annotations[{keys.PREBUILT_WORKLOAD}]: {_NAME_FORM}")
     if keys.MAX_EXECUTION_SECONDS in labels and max_execution_seconds(job) is None:
         problems.append(
@@ -128,7 +124,3 @@ def _topology_problems(job_kind: JobKind, job: Json) -> list[str]:
         for name, template in job_kind.pod_templates(job).items()
         for problem in annotation_problems(template)
     ]
-
-
-def _is_name(text: str) -> bool:
-    return len(text) <= _MAX_NAME and _DNS_NAME.fullmatch(text) is not None

@@ -7,6 +7,7 @@ from functools import partial
 from dispatcher.api import kinds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, name_of
+from dispatcher.api.pod_security import PRIVILEGED
 from dispatcher.api.queues import is_dispatch_check
 from dispatcher.fleet.checks import config_name_of
 from dispatcher.runtime import shipped_roles
@@ -80,6 +81,11 @@ async def add_team(
         f"Team {name} has {percent(shares[name])}% of the fleet, and "
         f"{percent(shares[SHARED_QUEUE])}% is left to the queue {SHARED_QUEUE}."
     )
+    if policy.pod_security == PRIVILEGED:
+        changes.conclude(
+            "Workers may go on enforcing baseline. After the team's first job, kfleet doctor "
+            "prints the command that lowers the level on each."
+        )
     if not binding.get("subjects"):
         changes.conclude(f"It has no members yet: kfleet team add {name} --group GROUP")
 

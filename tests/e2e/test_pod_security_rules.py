@@ -80,6 +80,10 @@ def templates():
         strict | {"containers": [container("main", {"livenessProbe": other_host})]},
         strict | {"containers": [container("main", {"lifecycle": {"preStop": other_host}})]},
         strict | {"containers": [unmasked], "hostUsers": False},
+        *(
+            merged(strict, {"hostUsers": False, "securityContext": each})
+            for each in ({"runAsNonRoot": None}, {"runAsNonRoot": False}, {"runAsUser": 0})
+        ),
         {"containers": [container("main", {"securityContext": OF_POD})]},
     ]
     yield from ({"metadata": {}, "spec": spec} for spec in specs)
