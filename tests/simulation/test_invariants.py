@@ -50,7 +50,7 @@ def test_recorded_first(check):
         if copy is None or not is_admitted(copy):
             return offer(view, dispatch, worker, copy, *others)
         winner = Winner(worker.name, copy["metadata"]["uid"], 0.0)
-        return on_worker._keep_running(view, dispatch, winner, worker, remote.Remote(copy))
+        return on_worker._keep_running(view, dispatch, winner, worker, remote.Remote(copy), 0.0)
 
     stale = {"where": "manager", "of": "manager", "kind": "Workload", "seconds": 3}
     slow = {"where": "manager", "verb": "patch", "count": 1, "fate": "slow"}
@@ -81,7 +81,7 @@ def test_unknown_is_not_gone(check):
 
 
 def test_ours_only(check):
-    def delete_the_namesake(view, dispatch, winner, worker, remote):
+    def delete_the_namesake(view, dispatch, winner, worker, *_):
         job = worlds[-1].workers[worker.name].get(BatchJob.kind, dispatch.key[0], "a")
         return [on_worker.delete(BatchJob.kind, job)] if job else []
 
