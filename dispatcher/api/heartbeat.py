@@ -9,7 +9,7 @@ from dataclasses import dataclass
 HEARTBEAT_LEASE = "kfleet-manager-heartbeat"
 HEARTBEAT_INTERVAL = 2.0
 
-_LONGEST_SILENCE = 6.0
+_LONGEST_SILENCE = 5.5
 _SHORTEST_WATCH = HEARTBEAT_INTERVAL + 1.5
 
 

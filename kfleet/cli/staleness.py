@@ -10,8 +10,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from dispatcher.api.heartbeat import HEARTBEAT_LEASE, Beat, observe
+from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP, LEASE
-from dispatcher.api.objects import key_of
+from dispatcher.api.objects import Json, key_of
 from dispatcher.api.times import format_time, parse_time
 from dispatcher.kube.client import ApiError, Client
 from dispatcher.kube.tasks import cancel
@@ -19,7 +20,8 @@ from kfleet.cli.errors import from_api_error
 from kfleet.cli.installed import find_published, get_if_allowed
 from kfleet.cli.text import note
 
-_POLL_INTERVAL = 1.0
+_POLL_INTERVAL = 2.0
+_QUICK_POLL_INTERVAL = 0.5
 _ANSWER_TIMEOUT = 5.0
 
 
@@ -29,11 +31,12 @@ class StalenessMonitor:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._beat: Beat | None = None
+        self._namespace = ""
 
     async def check(self) -> str:
         """Takes one request if the manager runs, and a few seconds if it does not."""
         while (problem := await self._poll()) is None:
-            await asyncio.sleep(_POLL_INTERVAL / 2)
+            await asyncio.sleep(_QUICK_POLL_INTERVAL)
         return problem
 
     async def watch(self, report: Callable[[str], None], on_reconnect: Callable[[], None]) -> None:
@@ -57,10 +60,17 @@ class StalenessMonitor:
                 report(reported := problem)
             await asyncio.sleep(_POLL_INTERVAL)
 
+    async def _read_lease(self) -> Json | None:
+        if self._namespace:
+            return await get_if_allowed(self._client, LEASE, self._namespace, HEARTBEAT_LEASE)
+        lease = await find_published(self._client, LEASE, HEARTBEAT_LEASE)
+        self._namespace = key_of(lease)[0] if lease else SYSTEM_NAMESPACE
+        return lease
+
     async def _poll(self) -> str | None:
         """None if it is too early to tell. Without a heartbeat to read, no problem is claimed."""
         asked_at = time.monotonic()
-        lease = await find_published(self._client, LEASE, HEARTBEAT_LEASE)
+        lease = await self._read_lease()
         if not (lease and (renewed := lease["spec"].get("renewTime"))):
             return ""
         beat = self._beat = observe(self._beat, parse_time(renewed), time.time(), time.monotonic())
@@ -69,8 +79,7 @@ class StalenessMonitor:
         from dispatcher.runtime.shipped_roles import VERSIONS
 
         # After a rollback, the manager may be of a release that has no heartbeat.
-        namespace = key_of(lease)[0]
-        versions = await get_if_allowed(self._client, CONFIG_MAP, namespace, VERSIONS)
+        versions = await get_if_allowed(self._client, CONFIG_MAP, self._namespace, VERSIONS)
         if versions and "heartbeat" not in versions.get("data", {}):
             return ""
         return f"the kfleet manager has not been running since {format_time(beat.renewed_at)}"

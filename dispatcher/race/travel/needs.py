@@ -70,7 +70,11 @@ class Needs:
             return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
         if fate == cargo.UNREAD:
             return f"which needs the label {keys.TRAVEL}=true, and {cargo.NO_SECRET_ACCESS}"
-        label = f"kubectl -n {self.dispatch.key[0]} label {reference.kind.name.lower()}"
+        # A team member may create Secrets and ConfigMaps, but not change them.
+        label = (
+            f"ask an administrator to run kubectl -n {self.dispatch.key[0]} label "
+            f"{reference.kind.name.lower()}"
+        )
         if fate == cargo.KEPT and reference.kind is SECRET:
             return f"which travels only with a label: {label} {reference.name} {keys.TRAVEL}=true"
         if fate == cargo.KEPT and reference.kind is CONFIG_MAP:

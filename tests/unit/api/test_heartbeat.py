@@ -4,9 +4,9 @@ from dispatcher.api.heartbeat import HEARTBEAT_INTERVAL, observe
 
 
 def readings(skew, first_read, stops_at):
-    """Each second's time and beat, of a manager that renews its Lease until `stops_at`."""
+    """The time and the beat every two seconds, of a manager that renews its Lease until `stops_at`."""
     beat = None
-    for second in range(60):
+    for second in range(0, 60, 2):
         now = first_read + second
         renewed = min(now, stops_at) // HEARTBEAT_INTERVAL * HEARTBEAT_INTERVAL
         beat = observe(beat, renewed, now + skew, now)

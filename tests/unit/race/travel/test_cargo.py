@@ -134,10 +134,14 @@ def test_no_metadata_of_a_secret_travels_and_no_cluster_acts_on_its_type():
 @pytest.mark.parametrize(
     ("kind", "labels", "advice"),
     [
-        (SECRET, {}, f"kubectl -n team label secret x {keys.TRAVEL}=true"),
+        (SECRET, {}, f"an administrator to run kubectl -n team label secret x {keys.TRAVEL}=true"),
         (SECRET, {keys.TRAVEL: "yes"}, f"{keys.TRAVEL}=true"),
         (CONFIG_MAP, {keys.TRAVEL: "False"}, "marked to stay behind"),
-        (CONFIG_MAP, {keys.TRAVEL: "false"}, f"kubectl -n team label configmap x {keys.TRAVEL}-"),
+        (
+            CONFIG_MAP,
+            {keys.TRAVEL: "false"},
+            f"an administrator to run kubectl -n team label configmap x {keys.TRAVEL}-",
+        ),
     ],
 )
 def test_what_may_not_leave_stays_until_its_label_is_mended(kind, labels, advice):
