@@ -8,6 +8,7 @@ import pytest
 
 from dispatcher.api.documents import dump_yaml, load_documents
 from kfleet.jobs.manifest import parse_manifest
+from kfleet.sandbox.programs import find_programs
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 JSON = '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "x": %s}'
@@ -93,7 +94,10 @@ ENCODED = {name: text.encode() for name, text in FILES.items()} | {
 
 
 @pytest.fixture(scope="module")
-def kubectl_reads(programs):
+async def kubectl_reads(programs):
+    """The newest kubectl is always the judge, as it reads the most."""
+    programs = await find_programs()
+
     def read(data):
         command = [
             programs / "kubectl",
