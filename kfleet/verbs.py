@@ -27,6 +27,7 @@ VERBS = {
     "init": ("kfleet.admin.verbs.init", "Give a new manager a flavor, queues and dispatch."),
     "cluster": ("kfleet.admin.verbs.cluster", "Add, list, cordon, drain and remove workers."),
     "team": ("kfleet.admin.verbs.team", "Give a team a namespace, a share of quota and roles."),
+    "claim": ("kfleet.admin.verbs.claim", "Declare a claim shared or scratch, or move its home."),
     "doctor": ("kfleet.admin.verbs.doctor", "Check the whole fleet, and say how to mend it."),
     "quota": ("kfleet.admin.verbs.quota", "Show the cohort tree: used, borrowed and lent."),
     "create": ("kfleet.admin.verbs.create", "Create a ClusterQueue, LocalQueue or flavor."),

@@ -2,7 +2,7 @@
 
 from dispatcher.queueing import setup as queueing
 from dispatcher.runtime.process import Process
-from manager import heartbeat
+from manager import claim_cleanup, heartbeat
 from manager.mirror import setup as mirror
 from manager.pod_security import WorkerPodSecurity
 from manager.user_api import setup as user_api
@@ -12,5 +12,6 @@ def setup(process: Process) -> None:
     heartbeat.setup(process)
     queueing.setup(process)
     workers = mirror.setup(process)
+    claim_cleanup.setup(process, workers)
     WorkerPodSecurity(process, workers)
     user_api.setup(process, workers)

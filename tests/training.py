@@ -21,6 +21,16 @@ def build_jobset(namespace, name, queue="", *, workers=2, spec=None, **options):
     return clone(_with_metadata(jobset, job))
 
 
+def with_claim_policy(jobset, **retention):
+    """Has the operator generate the claim `checkpoints-<name>`, which the leader mounts."""
+    spec = {"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}}
+    policy = {"templates": [{"metadata": {"name": "checkpoints"}, "spec": spec}]}
+    jobset["spec"]["volumeClaimPolicies"] = [policy | {"retentionPolicy": retention}]
+    pod = jobset["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"]
+    pod["containers"][0]["volumeMounts"] = [{"name": "checkpoints", "mountPath": "/checkpoints"}]
+    return jobset
+
+
 def build_pytorch_job(namespace, name, queue="", *, workers=2, spec=None, **options):
     job = build_job(namespace, name, queue, **options)
     template = job["spec"]["template"]

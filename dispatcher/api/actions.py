@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, key_of, merge_diff, status_of, uid_of
 
-Propagation: TypeAlias = Literal["Background", "Foreground"]
+Propagation: TypeAlias = Literal["Background", "Foreground", "Orphan"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,7 @@ Field: TypeAlias = Literal["labels", "annotations"]
 FIELDS: tuple[Field, ...] = ("labels", "annotations")
 
 _QUEUES = ("LocalQueue", "ClusterQueue")
+_DECLARE_STORAGE = (JOB, "Namespace", *_QUEUES)
 _CONFIG = ("MultiKueueConfig",)
 _WORKER = ("MultiKueueCluster",)
 _MAX_WARNINGS = 10
@@ -61,7 +62,8 @@ PUBLIC_KEYS = {
     keys.TRAVEL: PublicKey(("ConfigMap", "Secret"), values.parse_switch, "labels"),
     keys.UNTRUSTED: PublicKey(_WORKER, values.parse_switch, "labels"),
     keys.SERVICE: PublicKey((JOB,), set_up_values.parse_service_name),
-    keys.SHARED_STORAGE: PublicKey((JOB, *_QUEUES), set_up_values.parse_shared_storage),
+    keys.SHARED_STORAGE: PublicKey(_DECLARE_STORAGE, set_up_values.parse_shared_storage),
+    keys.SCRATCH_STORAGE: PublicKey(_DECLARE_STORAGE, set_up_values.parse_shared_storage),
     keys.LEAVE_STORAGE: PublicKey((JOB,), set_up_values.parse_worker_name),
     keys.RENEW_TOKEN_EVERY: PublicKey(("Secret",), parse_duration),
     keys.SET_UP_QUEUE: PublicKey(_WORKER, set_up_values.parse_queue_name),

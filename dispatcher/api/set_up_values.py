@@ -43,6 +43,12 @@ def parse_worker_name(text: str) -> str:
     return text
 
 
+def parse_claim_name(text: str) -> str:
+    if not _is_name(text):
+        raise ValueError('must be the name of a PersistentVolumeClaim, such as "datasets"')
+    return text
+
+
 def parse_service_name(text: str) -> str:
     if not _SERVICE_NAME.fullmatch(text):
         raise ValueError('must be the name of a headless Service, such as "trainer"')

@@ -5,14 +5,15 @@ over the number of restarts, so that `maxRestarts` holds for all attempts togeth
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
-from dispatcher.api.kinds import JOBSET
+from dispatcher.api.kinds import JOB, JOBSET, SERVICE, Kind
 from dispatcher.api.names import DNS_LABEL
 from dispatcher.api.objects import Json, clone, labels_of, name_of, status_of
 from dispatcher.api.workloads import MAX_POD_SETS
+from dispatcher.jobs import jobset_claims
 from dispatcher.jobs.batch_job import pod_count
 from dispatcher.jobs.kind import RESUMED, RankLabels
 from dispatcher.jobs.operated import (
@@ -187,6 +188,24 @@ class JobSet(OperatedKind):
     def is_ending(self, job: Json) -> bool:
         """The operator gives its verdict first, and then deletes the Jobs that still run."""
         return self.ending(job) is not None and self.is_active(job)
+
+    def strip_for_worker(self, job: Json) -> None:
+        super().strip_for_worker(job)
+        jobset_claims.retain_claims(job)
+
+    def generated_claims(self, job: Json) -> dict[str, bool]:
+        return jobset_claims.generated_claims(job)
+
+    def reuse_claims(self, job: Json, existing: Collection[str], labels: dict[str, str]) -> None:
+        jobset_claims.reuse_claims(job, self.pod_templates(job).values(), existing, labels)
+
+    def dependents(self, job: Json) -> list[tuple[Kind, str]]:
+        jobs = [
+            (JOB, f"{name_of(job)}-{each['name']}-{index}")
+            for each in _replicated_jobs(job)
+            for index in range(_replicas(each))
+        ]
+        return [*jobs, (SERVICE, read(job, "spec", "network").get("subdomain") or name_of(job))]
 
     def progress(self, job: Json) -> Json:
         return _restarts(job)

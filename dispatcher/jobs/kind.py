@@ -1,6 +1,7 @@
 """All that kfleet knows of a kind of job. Controllers reach a job only through this."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from dispatcher.api.kinds import Kind
@@ -126,6 +127,19 @@ class JobKind(ABC):
     @abstractmethod
     def strip_for_worker(self, job: Json) -> None:
         """Drops from the spec whatever holds only on the manager."""
+
+    def generated_claims(self, job: Json) -> dict[str, bool]:
+        """The claims that the operator creates for the job, and whether each outlives the job."""
+        return {}
+
+    def reuse_claims(  # noqa: B027
+        self, job: Json, existing: Collection[str], labels: dict[str, str]
+    ) -> None:
+        """Has the job mount its `existing` generated claims, and put `labels` on the others."""
+
+    def dependents(self, job: Json) -> list[tuple[Kind, str]]:
+        """The objects, other than claims, that the operator of a job with generated claims owns."""
+        return []
 
     def run_policy(self, job: Json) -> Json:
         """The part of the spec that holds `limit_fields`, to be edited in place."""

@@ -18,6 +18,7 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
 from dispatcher.jobs.kind import JobKind
+from dispatcher.jobs.references import written_storage
 from dispatcher.lifecycle import templates
 from dispatcher.lifecycle.edits import confirm, set_annotation, untracked
 from dispatcher.lifecycle.requeue import eviction_count
@@ -86,7 +87,10 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     if (edits_templates or runs_once(workload)) and (patience := _until_first_status(queued)) > 0:
         return [Wake(patience)]
     if queued.dispatched:
-        set_annotation(started, keys.CLUSTER, status_of(workload).get("clusterName"))
+        worker = status_of(workload).get("clusterName")
+        set_annotation(started, keys.CLUSTER, worker)
+        if worker and written_storage(job_kind.pod_templates(job).values()):
+            set_annotation(started, keys.STORAGE_WORKER, f"{uid_of(job)}/{worker}")
     actions = queued.update(started)
     if _was_suspended_by_hand(queued):
         actions.append(queued.event("SuspensionUndone", _HOW_TO_PAUSE, warning=True))
@@ -128,6 +132,12 @@ def stopped_run(job: Json, workload: Json) -> int:
     uid, _, run = annotations_of(job).get(keys.STOPPED_RUN, "").partition("/")
     valid = uid == uid_of(workload) and run.isascii() and run.isdigit() and len(run) < 10
     return int(run) if valid else 0
+
+
+def storage_worker(job: Json) -> str:
+    """The worker on which a job that writes to storage last started, under any of its Workloads."""
+    uid, _, worker = annotations_of(job).get(keys.STORAGE_WORKER, "").partition("/")
+    return worker if uid == uid_of(job) else ""
 
 
 def restore(queued: QueuedJob) -> list[Action]:

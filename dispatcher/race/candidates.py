@@ -68,7 +68,7 @@ def find_candidates(view: RaceView, dispatch: Dispatch) -> Candidates:
     if tie := found.tie:
         names = [name for name in names if name == tie.worker]
         if not names:
-            found.ruled_out[tie.worker] = "is no longer one of this queue's workers"
+            found.ruled_out |= tie.reasons
     for name in names:
         each, worker = member(manager, name), view.worker(name)
         reason = found.wishes.why_excluded(each.labels)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, event, update
+from dispatcher.api.claims import covers
 from dispatcher.api.dependency import Awaited, Dependency, parse_dependency
 from dispatcher.api.history import read_history
 from dispatcher.api.kinds import JOB, WORKLOAD
@@ -26,7 +27,7 @@ from dispatcher.jobs.references import mounted_storage, written_storage
 from dispatcher.lifecycle.edits import remove_finalizer, set_annotation
 from dispatcher.lifecycle.holds import DependencyState, is_cancelled, read_dependency_state
 from dispatcher.lifecycle.workloads import queue_name, workload_name
-from dispatcher.race.travel.storage import covers, unshared
+from dispatcher.race.travel.storage import unshared
 
 _BATCH_JOB = BatchJob()
 _UNKNOWN = "was deleted before its result was known"

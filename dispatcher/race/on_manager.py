@@ -53,6 +53,7 @@ from dispatcher.race.restores.unrecorded import Unrecorded, adopt, find_unrecord
 from dispatcher.race.retry import Loss, begin_stop, find_loss, give_up
 from dispatcher.race.status_sync import show_no_pods, sync_status
 from dispatcher.race.steps import Step
+from dispatcher.race.travel import homes, storage
 from dispatcher.race.travel.cargo import NO_SECRET_ACCESS, UNREAD
 from dispatcher.race.view import Fault, RaceView, WorkerState
 
@@ -94,6 +95,8 @@ def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
     ]
     if not (dispatch.is_over or placement.phase in ("Placed", "Stopping")):
         end_rejections_if_due(record)
+    if releasing := homes.release_unused(view, dispatch):
+        return releasing
     if placement.winner:
         return _while_placed(record, placement.winner)
     if dispatch.is_over:
@@ -118,6 +121,8 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
     restore_loss = check_winner(record, winner, worker, remote)
 
     winner.loss_policy = loss_policy(view, dispatch)
+    if winner.stopping_since is None:
+        storage.settle(dispatch, winner.worker)  # An earlier release tied no JobSet to its claims.
     is_lost = worker.health.state == "lost"
     # A return may have been too brief to be recorded, and the next loss is still a new one.
     has_returned = round(worker.healthy_until, 3) > (winner.lost_at or now)
@@ -192,6 +197,7 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
         return
     dispatch = record.dispatch
     message = describe_placement(winner.worker, dispatch.placement.attempt)
+    message += storage.describe_homes(record.view, dispatch, winner.worker)
     settings, waited = record.view.settings, record.now - winner.since
     if remote.job and remote.may_be_running:
         if keys.PROGRESS in annotations_of(remote.job) and not is_true(remote.job, RESUMED):

@@ -56,6 +56,7 @@ from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, co
 from dispatcher.race.sweep import confirm_no_job, sweep_orphan
 from dispatcher.race.travel import outfit
 from dispatcher.race.travel.cargo import is_outdated
+from dispatcher.race.travel.job_claims import sparing_claims
 from dispatcher.race.view import Fault, RaceView, RunId, WorkerState
 from dispatcher.race.withdraw import confirm_stop, finish_deletion, remove, stop_winner
 
@@ -90,6 +91,7 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
     if key in worker.notes and not (remotes or _is_open(dispatch) or _is_owed(view, worker, key)):
         return [Forget(worker_name, key)]
     steps += [*wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
+    steps = [sparing_claims(view, worker, step) for step in steps]
     if all(isinstance(step, Wake) for step in steps):
         for run, remote in remotes.items():
             steps += finish_deletion(view, worker, key, run, remote, now)

@@ -88,6 +88,7 @@ def crown(record: Record, worker: str, copy: Json, *, adopted_copy: str = "") ->
         give_up(record, stop_confirmed=False)
     else:
         record.before += confirm_progress(dispatch)
+    record.before += storage.before_placing(record.view, dispatch, worker)
     fenced = keys.FENCE_EPOCH in labels_of(copy)
     job, job_kind = dispatch.job, dispatch.job_kind
     placement.winner = Winner(
@@ -110,6 +111,7 @@ def crown(record: Record, worker: str, copy: Json, *, adopted_copy: str = "") ->
     record.withdraw_race()
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)
+    message += storage.describe_homes(record.view, dispatch, worker, placing=True)
     record.say(message, "Ready")
     record.tell_user("Dispatched", message)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dispatcher.api import keys
+from dispatcher.api.claims import CLAIM_HOME, read_home
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -79,6 +80,9 @@ def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | 
     elif kind is LEASE:
         if shows_a_new_restore(old, new):
             wakes = on_leading(view)
+    elif kind is CLAIM_HOME:
+        if home := read_home(obj):
+            wakes.placements += _unplaced_keys(view, home.namespace)
     elif kind is NAMESPACE:
         if new and (old is None or annotations_of(old) != annotations_of(new)):
             wakes.placements += _unplaced_keys(view, name_of(new))

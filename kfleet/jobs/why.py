@@ -24,6 +24,7 @@ from kfleet.jobs.summary import State, Summary
 _MAX_AHEAD = 5
 _MAX_WARNINGS = 5
 _SLOW = 10.0
+_STORAGE_TIE = re.compile(r"(The job runs only on|The job's storage is on) .*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +156,9 @@ def _parked(evidence: Evidence, now: float) -> Answer:
         when = f"in {format_age(max(0, parse_time(due[1]) - now))}" if due else "later"
         answer.headline = f"No worker can run job {job.name}, so it is parked."
         answer.details = [f"It holds no quota, and is tried again {when}."]
+    reserved = find_condition(job.workload or {}, QUOTA_RESERVED) or {}
+    if tie := _STORAGE_TIE.search(f"{_dispatch_message(job)}\n{reserved.get('message')}"):
+        answer.details.append(tie[0])
     answer.advice = [line for why in answer.workers.values() for line in _advice(why, job)]
     return answer
 

@@ -14,6 +14,7 @@ import structlog
 from prometheus_client import REGISTRY
 
 from dispatcher.api.actions import Action
+from dispatcher.api.claims import CLAIM_HOME, HOME_LABEL
 from dispatcher.api.kinds import LEASE, NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key
 from dispatcher.api.store import ClusterView, Stored
@@ -63,11 +64,12 @@ class Mirror:
 
         cluster = process.cluster
         cluster.watch(debts.DEBT, labels=debts.LABEL, namespace=process.namespace)
+        cluster.watch(CLAIM_HOME, labels=HOME_LABEL, namespace=process.namespace)
         job_kinds = [
             cluster.watch(each.kind, optional=each.has_crd).kind
             for each in enabled_job_kinds(process)
         ]
-        for kind in (WORKLOAD, NAMESPACE, debts.DEBT, *job_kinds, *wakes.SET_UP_KINDS):
+        for kind in (WORKLOAD, NAMESPACE, debts.DEBT, CLAIM_HOME, *job_kinds, *wakes.SET_UP_KINDS):
             informer = cluster.informers.get(kind) or cluster.watch(kind)
             informer.on_change(partial(self._manager_changed, kind))
         leases = cluster.watch(LEASE, namespace=process.namespace)

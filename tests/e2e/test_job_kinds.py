@@ -13,15 +13,17 @@ from dispatcher.api.kinds import (
     JOB,
     JOBSET,
     MULTIKUEUE_CLUSTER,
+    PERSISTENT_VOLUME_CLAIM,
     POD,
     PYTORCH_JOB,
     RESOURCE_FLAVOR,
     WORKLOAD,
 )
-from dispatcher.api.objects import controller_of, status_of
+from dispatcher.api.objects import controller_of, is_deleting, status_of, uid_of
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.jobs.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
+from dispatcher.race.travel.job_claims import CLAIM_CLEANUP, CLEANUP_LABEL
 from kfleet.sandbox.manifests import GPU, resource_groups
 from kfleet.sandbox.nodes import RACK, add_node_group, build_racks
 from kfleet.sandbox.waiting import together
@@ -29,6 +31,8 @@ from tests.e2e.dispatch.steps import (
     cluster_of,
     edit_workload,
     endings_of,
+    job_policy,
+    make_room,
     nothing_left,
     preempt_on,
     says,
@@ -36,7 +40,13 @@ from tests.e2e.dispatch.steps import (
 from tests.e2e.support import build, eventually
 from tests.e2e.support.operators import install_crds, played_operators
 from tests.e2e.support.samples import applied, finish_pods, pods_running, submit_sample
-from tests.training import BUILDERS, build_jobset, build_pytorch_job, set_time_to_live
+from tests.training import (
+    BUILDERS,
+    build_jobset,
+    build_pytorch_job,
+    set_time_to_live,
+    with_claim_policy,
+)
 
 QUEUE = "user-queue"
 PREEMPTING = {"preemption": {"withinClusterQueue": "LowerPriority"}}
@@ -328,3 +338,101 @@ async def test_a_config_map_travels_for_every_pod_set(fleet, queues, namespace, 
     for pod in await cloud.client.list(POD, namespace):
         [source] = pod["spec"]["containers"][0]["envFrom"]
         assert source["configMapRef"]["name"] == sent["metadata"]["name"]
+
+
+@each_kind
+@pytest.mark.parametrize("dispatched", [True, pytest.param(False, marks=pytest.mark.full)])
+async def test_a_deleted_job_of_any_kind_holds_its_quota_until_its_pods_are_gone(
+    fleet, queues, jobs, namespace, training, job_kind, dispatched
+):
+    if dispatched:
+        await queues.dispatching({"on-prem": 3})
+    else:
+        training.cluster = jobs.cluster = fleet.workers["on-prem"]
+        await queues.local(jobs.cluster, 3)
+    job = BUILDERS[job_kind.framework](namespace, "a", QUEUE, seconds="forever", stop_seconds=0.7)
+    await training.submit(job)
+    first = await training.runs(3, "on-prem")
+    await jobs.submit("b", seconds="forever")
+
+    await training.cluster.client.delete(job_kind.kind, namespace, "a")
+
+    [second] = await jobs.running("b")
+    assert max(run.end for run in first) <= second.start
+
+
+@each_kind
+async def test_an_edit_that_cannot_reach_the_worker_is_refused(
+    fleet, queues, namespace, training, job_kind
+):
+    await queues.dispatching({"on-prem": 3})
+    await training.submit(BUILDERS[job_kind.framework](namespace, "a", QUEUE, seconds="forever"))
+    await training.shows(lambda job: not job_kind.is_suspended(job), "the start")
+    edit = partial(fleet.manager.client.patch, job_kind.kind, namespace, "a")
+    spec = {"coordinator": {"replicatedJob": "leader"}, "nprocPerNode": "2"}
+
+    with pytest.raises(ApiError, match="cannot change while the job runs on a worker"):
+        await edit({"spec": spec})
+    with pytest.raises(ApiError, match="bytes in etcd"):
+        await edit({"metadata": {"annotations": {"note": "<" * 200_000}}})
+    await edit({"metadata": {"annotations": {"note": "fine"}}})
+
+
+@pytest.mark.parametrize("when_deleted", ["Delete", pytest.param("Retain", marks=pytest.mark.full)])
+async def test_a_jobsets_claims_outlive_its_attempts_and_tie_it_to_its_worker(
+    fleet, queues, jobs, namespace, training, when_deleted
+):
+    on_prem, cloud = fleet.workers["on-prem"], fleet.workers["cloud"]
+    claim = partial(on_prem.client.get, PERSISTENT_VOLUME_CLAIM, namespace, "checkpoints-a")
+    await queues.dispatching({"on-prem": 3, "cloud": 0}, worker_spec=PREEMPTING)
+    jobset = build_jobset(namespace, "a", QUEUE, seconds="forever")
+    await training.submit(with_claim_policy(jobset, whenDeleted=when_deleted))
+    await training.runs(3, "on-prem")
+    uid = uid_of(await claim())
+    await queues.set_quota(cloud, 3)
+
+    await preempt_on(on_prem, namespace, cpu=3)
+    await says(jobs, "a", "runs only on on-prem, which holds its storage (checkpoints-a)")
+    await make_room(on_prem, namespace)
+    await training.runs(3, "on-prem")
+
+    # The real operator's webhook would refuse a policy for a claim that exists.
+    assert "volumeClaimPolicies" not in (await on_prem.client.get(JOBSET, namespace, "a"))["spec"]
+    leader = await on_prem.client.get(JOB, namespace, "a-leader-0")
+    [volume] = leader["spec"]["template"]["spec"]["volumes"]
+    assert volume["persistentVolumeClaim"] == {"claimName": "checkpoints-a"}
+    finish_pods(on_prem, namespace)
+    await jobs.wait_workload("a", is_finished)
+    await nothing_left(fleet, namespace)
+    assert uid_of(await claim()) == uid and not is_deleting(await claim())
+
+    await fleet.manager.client.delete(JOBSET, namespace, "a")
+
+    pending = partial(fleet.manager.client.list, CLAIM_CLEANUP, labels=CLEANUP_LABEL)
+    await eventually(pending, lambda left: not left, what="the cleanup to end")
+    left = await claim()
+    assert bool(left and not is_deleting(left)) == (when_deleted == "Retain")
+
+
+@pytest.mark.full
+async def test_a_jobset_that_owns_its_claims_as_under_an_earlier_release_keeps_them(
+    fleet, queues, jobs, namespace, training
+):
+    on_prem = fleet.workers["on-prem"]
+    claim = partial(on_prem.client.get, PERSISTENT_VOLUME_CLAIM, namespace, "checkpoints-a")
+    await queues.dispatching({"on-prem": 3})
+    policy = "/spec/volumeClaimPolicies/0/retentionPolicy/whenDeleted"
+    owning = [{"op": "add", "path": policy, "value": "Delete"}]
+    async with job_policy(on_prem, namespace, patch=owning, kind=JOBSET):
+        jobset = build_jobset(namespace, "a", QUEUE, seconds="forever")
+        await training.submit(with_claim_policy(jobset))
+        await training.runs(3, "on-prem")
+    first = await claim()
+    assert controller_of(first)["kind"] == JOBSET.name
+
+    await edit_workload(jobs, "a", {"spec": {"active": False}})
+    await jobs.wait_workload("a", lambda workload: not has_quota(workload))
+    await edit_workload(jobs, "a", {"spec": {"active": True}})
+
+    await training.runs(3, "on-prem")
+    assert uid_of(await claim()) == uid_of(first) and not is_deleting(await claim())

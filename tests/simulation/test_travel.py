@@ -4,7 +4,7 @@ import pytest
 
 from dispatcher.fleet import worker_quotas
 from dispatcher.race import on_worker, withdraw
-from dispatcher.race.travel import cargo, contents, needs, storage
+from dispatcher.race.travel import cargo, contents, homes, needs, storage
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario
 from tests.simulation.travel import TravelPlan
@@ -66,7 +66,7 @@ def replacing(owner, name, result):
         ("no leftovers", TravelPlan(config_map=True), (), _never_remove_cargo),
         (
             "a job returns to its storage",
-            TravelPlan(claim="local"),
+            TravelPlan(claim="scratch"),
             (MOVE,),
             replacing(storage, "settle", None),
         ),
@@ -93,3 +93,13 @@ def test_a_promise_holds_until_the_product_is_broken(
     break_it(monkeypatch)
 
     assert invariant in (failure.invariant for failure in failures_in(SEEDS, scenario))
+
+
+def test_first_writers_at_once_agree_on_one_home(monkeypatch):
+    jobs = tuple(JobPlan(name=name, seconds=5) for name in "abcd")
+    scenario = Scenario(jobs, faults=(MOVE,), travel=TravelPlan(claim="undeclared"))
+    assert not list(failures_in(SEEDS, scenario))
+
+    monkeypatch.setattr(homes, "set_homes", lambda *_: [])
+
+    assert "a claim has one home" in (each.invariant for each in failures_in(SEEDS, scenario))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.claims import DECLARATIONS
 from dispatcher.api.kinds import CLUSTER_QUEUE, CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE
 from dispatcher.api.objects import key_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
@@ -28,7 +29,7 @@ class TravelPlan:
     """Empty, "labelled" or "unlabelled"."""
     service: bool = False
     claim: str = ""
-    """Empty, "local" or "shared"."""
+    """Empty, "undeclared", "scratch" or "shared"."""
     untrusted: tuple[str, ...] = ()
     lacking: tuple[str, ...] = ()
     """These workers get their own Secret and claim only after `provided_after`."""
@@ -48,7 +49,7 @@ def draw(random, workers):
         config_map=random.random() < 0.6,
         secret=random.choice(("", "labelled", "labelled", "unlabelled")),
         service=random.random() < 0.3,
-        claim=random.choice(("", "", "local", "local", "shared")),
+        claim=random.choice(("", "", "undeclared", "undeclared", "scratch", "shared")),
         untrusted=some(0.3),
         lacking=some(0.25),
         provided_after=random.choice((0.65, 5.0, 20.0)),
@@ -103,8 +104,8 @@ def equip(job, plan):
         claim = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
         spec["volumes"] = [*spec.get("volumes", ()), claim]
         container["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
-    if plan.claim == "shared":
-        annotations[keys.SHARED_STORAGE] = "data"
+    if plan.claim in DECLARATIONS:
+        annotations[DECLARATIONS[plan.claim]] = "data"
 
 
 def _object(name, labels=None, **fields):

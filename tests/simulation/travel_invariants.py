@@ -77,10 +77,19 @@ class TravelReferee:
     def _pod_started(self, worker, pod):
         uid, run = pod.labels[keys.WORKLOAD_UID], self._world.referee.run_of_pod(worker, pod)
         # Someone who deletes a copy on the worker can hide from the manager that its job has run.
-        if self._plan.claim == "local" and not run.tampered:
+        if self._plan.claim in ("undeclared", "scratch") and not run.tampered:
             home = self._homes.setdefault(uid, run)
             returned = home.worker == worker.name or home.tampered
             require(returned, "a job returns to its storage", run, "follows", home)
+        if self._plan.claim == "undeclared" and not run.tampered:
+            first = self._homes.setdefault("the claim's", run)
+            require(
+                first.worker == worker.name or first.tampered,
+                "a claim has one home",
+                run,
+                "follows",
+                first,
+            )
         if run.phase != "Placed" or run.tampered or uid in self._disturbed:
             return
         needs = list(references_of([pod.job["spec"]["template"]]))

@@ -1,4 +1,6 @@
 # What an administrator sets up once in a team's namespace. The claim must exist on the workers.
+# Its jobs all run on the worker where the first one ran, so that they see the same files. If the claim
+# is one file system that every worker mounts: kfleet claim declare team-data shared -n NAMESPACE
 apiVersion: kjobctl.x-k8s.io/v1alpha1
 kind: ApplicationProfile
 metadata:

@@ -6,6 +6,7 @@ before the job does and outlasts the job's pods.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Wake
@@ -17,6 +18,7 @@ from dispatcher.race.refusals import copy_refused
 from dispatcher.race.remote import Remote, run_labels, run_of
 from dispatcher.race.steps import Found, Lookup, Offer, Read, Remember, Step
 from dispatcher.race.travel import cargo, contents
+from dispatcher.race.travel.job_claims import with_claims
 from dispatcher.race.travel.needs import Needs, needs_on
 from dispatcher.race.travel.set_up import set_up_for
 from dispatcher.race.view import Fault, RaceView, WorkerState
@@ -65,6 +67,13 @@ def offer_copy(
 
 
 def offer_job(
+    view: RaceView, dispatch: Dispatch, worker: WorkerState, remote: Remote, offer: Offer
+) -> list[Step]:
+    proceed = partial(_offer_with_cargo, view, dispatch, worker, remote, offer)
+    return with_claims(view, dispatch, worker, offer, proceed)
+
+
+def _offer_with_cargo(
     view: RaceView, dispatch: Dispatch, worker: WorkerState, remote: Remote, offer: Offer
 ) -> list[Step]:
     assert remote.copy is not None and dispatch.job_kind is not None

@@ -1,19 +1,18 @@
-"""Ties a job to the worker that holds what it has written."""
+"""Ties a job to the worker that holds its storage: what it has written, and its claims' homes."""
 
-from contextlib import suppress
+from collections import defaultdict
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import LOCAL_QUEUE
+from dispatcher.api.claims import advice, declaration
 from dispatcher.api.objects import Json, annotations_of, controller_of
-from dispatcher.api.queues import cluster_queue_behind
-from dispatcher.api.set_up_values import ALL_STORAGE, parse_shared_storage
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_evicted
-from dispatcher.jobs.references import written_storage
+from dispatcher.lifecycle.run import storage_worker
 from dispatcher.race.dispatch import Dispatch
-from dispatcher.race.remote import remotes_on
-from dispatcher.race.travel.cargo import templates_of
+from dispatcher.race.remote import INHERITED, remotes_on
+from dispatcher.race.steps import Step
+from dispatcher.race.travel import homes, job_claims
 from dispatcher.race.view import RaceView
 
 _MAX_SHOWN = 3
@@ -22,35 +21,106 @@ _MAX_SHOWN = 3
 @dataclass(frozen=True, slots=True)
 class Tie:
     worker: str
+    """Empty if the job's storage is on several workers, so that none can run it."""
     message: str
     """Why the job waits for that worker alone, and how to let it go."""
+    reasons: dict[str, str]
+    """What to say of each worker that holds the storage, if the job cannot run there."""
 
 
 def tie_of(view: RaceView, dispatch: Dispatch) -> Tie | None:
-    if dispatch.placement.home is None or dispatch.job is None or dispatch.job_kind is None:
+    job, job_kind, placement = dispatch.job, dispatch.job_kind, dispatch.placement
+    if job is None or job_kind is None:
         return None
-    worker = dispatch.placement.home[0]
-    if annotations_of(dispatch.job).get(keys.LEAVE_STORAGE) == worker:
+    left = annotations_of(job).get(keys.LEAVE_STORAGE)
+    # A winner with no tie has not started the job, so the homes that it set are about to go.
+    undone = (dispatch.uid, placement.attempt) if placement.winner and not placement.home else None
+    at_home = {
+        claim: home
+        for claim, home in homes.homes_of(view, dispatch).items()
+        if home and home.worker != left and (home.workload_uid, home.attempt) != undone
+    }
+    holders = {claim: home.worker for claim, home in at_home.items()}
+    own = placement.home or _inherited_home(dispatch)
+    if own and own[0] != left:
+        # What the job itself wrote comes first, unless an administrator has moved it since.
+        moved = [claim for claim, home in at_home.items() if home.origin == "moved"]
+        holders |= {each: own[0] for each in _written_locally(view, dispatch) if each not in moved}
+    if not holders:
         return None
-    written = written_storage(templates_of(dispatch.workload))
-    queue = dispatch.workload["spec"].get("queueName", "")
-    local = unshared(view.manager, dispatch.job, queue, written)
-    if not local:
-        return None
-    kind = dispatch.job_kind.kind.name.lower()
-    return Tie(
-        worker,
-        f"The job runs only on {worker}, which holds its storage ({', '.join(local[:_MAX_SHOWN])})."
-        f" To let it start elsewhere without that: kubectl -n {dispatch.key[0]} annotate "
-        f"--overwrite {kind} {dispatch.job_name} {keys.LEAVE_STORAGE}={worker}",
+    held: dict[str, list[str]] = defaultdict(list)
+    for storage, worker in holders.items():
+        held[worker].append(storage)
+    claims = [
+        claim
+        for claim, home in at_home.items()
+        if home.worker == holders[claim] and home.origin != "generated"
+    ]
+    return _describe(view, dispatch, job_kind.kind.name.lower(), held, claims)
+
+
+def _describe(
+    view: RaceView, dispatch: Dispatch, kind: str, held: dict[str, list[str]], claims: list[str]
+) -> Tie:
+    names = {worker: ", ".join(storage[:_MAX_SHOWN]) for worker, storage in held.items()}
+    worker = next(iter(held))
+    way_out = (f"{_describe_home(view, dispatch, claims[0])}. " if claims else "") + (
+        f"To let the job start without what is on {worker}: kubectl -n {dispatch.key[0]} annotate "
+        f"--overwrite {kind} {dispatch.job_name} {keys.LEAVE_STORAGE}={worker}"
     )
+    if len(held) == 1:
+        message = f"The job runs only on {worker}, which holds its storage ({names[worker]})"
+        return Tie(worker, f"{message}. {way_out}", {worker: "is not one of this queue's workers"})
+    reasons = {name: f"holds only part of the job's storage ({names[name]})" for name in held}
+    return Tie("", f"The job's storage is on more than one worker. {way_out}", reasons)
+
+
+def _describe_home(view: RaceView, dispatch: Dispatch, claim: str) -> str:
+    how = advice(dispatch.key[0], claim, view.settings.namespace)
+    return f"Claim {claim} is undeclared, so every job that mounts it goes to its home. {how}"
+
+
+def describe_homes(
+    view: RaceView, dispatch: Dispatch, winner: str, *, placing: bool = False
+) -> str:
+    """Text to append for a placed job. While `placing`, its new homes are yet to be stored."""
+    written = homes.written_by(dispatch) if placing else []
+    generated = homes.generated_claims(dispatch)
+    for claim, home in homes.homes_of(view, dispatch).items():
+        if claim not in generated and (home.worker == winner if home else claim in written):
+            return f". {_describe_home(view, dispatch, claim)}"
+    return ""
+
+
+def _written_locally(view: RaceView, dispatch: Dispatch) -> list[str]:
+    """The claims that an operator generates are new on each worker, whatever is declared."""
+    generated = homes.generated_claims(dispatch)
+    queue = dispatch.workload["spec"].get("queueName", "")
+    written = [each for each in homes.written_by(dispatch) if each not in generated]
+    return [*unshared(view.manager, dispatch.job or {}, queue, written), *generated]
+
+
+def _inherited_home(dispatch: Dispatch) -> tuple[str, int] | None:
+    """Where the job ran under an earlier Workload, as before it was resized or held."""
+    is_new = dispatch.placement.attempt == 1 and dispatch.placement.winner is None
+    worker = storage_worker(dispatch.job) if dispatch.job and is_new else ""
+    return (worker, INHERITED) if worker else None
+
+
+def before_placing(view: RaceView, dispatch: Dispatch, winner: str) -> list[Step]:
+    """Call before the winner is set. Returns the writes that must precede its record."""
+    dispatch.placement.home = dispatch.placement.home or _inherited_home(dispatch)
+    return [
+        *homes.set_homes(view, dispatch, winner),
+        *job_claims.record_cleanup(view, dispatch, winner),
+    ]
 
 
 def settle(dispatch: Dispatch, winner: str) -> None:
     """In the write that names the winner, as the manager may never get to see the job run."""
     placement = dispatch.placement
     moved = placement.home is None or placement.home[0] != winner
-    if moved and written_storage(templates_of(dispatch.workload)):
+    if moved and homes.written_by(dispatch):
         placement.home = winner, placement.attempt
 
 
@@ -73,21 +143,6 @@ def unsettle(view: RaceView, dispatch: Dispatch, *, never_started: bool = False)
 
 
 def unshared(view: ClusterView, job: Json, queue: str, storage: list[str]) -> list[str]:
-    """What neither the job nor its queues mark as the same on every worker."""
-    namespace = job["metadata"]["namespace"]
-    marks: list[str] = []
-    for source in (
-        job,
-        view.get(LOCAL_QUEUE, namespace, queue),
-        cluster_queue_behind(view, namespace, queue),
-    ):
-        # A value that slipped past validation must not part a job from its checkpoints.
-        with suppress(ValueError):
-            marks += parse_shared_storage(annotations_of(source or {}).get(keys.SHARED_STORAGE, ""))
-    return [each for each in storage if not any(covers(mark, each) for mark in marks)]
-
-
-def covers(mark: str, storage: str) -> bool:
-    if mark.startswith("/"):
-        return f"{storage}/".startswith(f"{mark.rstrip('/')}/")
-    return mark in (ALL_STORAGE, storage)
+    """What is not declared to be the same on every worker."""
+    sources = homes.declaring_objects(view, job["metadata"]["namespace"], job, queue)
+    return [each for each in storage if declaration(each, sources) != "shared"]

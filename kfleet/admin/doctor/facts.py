@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from dispatcher.api.claims import Home
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, Key
 from dispatcher.fleet.tokens import Claims
@@ -54,6 +55,8 @@ class Code(StrEnum):
     NO_POD_SECURITY = "NoPodSecurity"
     POD_SECURITY_DIFFERS = "PodSecurityDiffers"
     SECRETS_STAY = "SecretsStay"
+    CLAIM_HAS_HOME = "ClaimHasHome"
+    CLAIM_HOME_GONE = "ClaimHomeGone"
     NOT_CHECKED = "NotChecked"
 
 
@@ -104,6 +107,8 @@ class ManagerFacts(Facts):
     members: dict[str, list[str]] = field(default_factory=dict)
     """The workers of each MultiKueueConfig."""
     workers: dict[str, Json] = field(default_factory=dict)
+    homes: list[Home] = field(default_factory=list)
+    namespace_objects: dict[str, Json] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

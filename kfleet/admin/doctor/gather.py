@@ -33,6 +33,7 @@ from dispatcher.runtime.shipped_roles import ACCOUNTS, process_rules
 from dispatcher.runtime.webhook_configurations import WEBHOOK_NAME
 from kfleet.admin import installation
 from kfleet.admin.blueprint import build
+from kfleet.admin.claims import read_homes
 from kfleet.admin.doctor.common import entrances
 from kfleet.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
 from kfleet.admin.sizing import UNFINISHED_PODS
@@ -60,6 +61,8 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
     facts.members = _members(await client.list(kinds.MULTIKUEUE_CONFIG), facts.workers.values())
     namespaces = await _optional(facts, "namespaces", client.list(kinds.NAMESPACE))
     facts.namespaces = {name_of(each): labels_of(each) for each in namespaces or ()}
+    facts.namespace_objects = _by_name(namespaces or ())
+    facts.homes = await _optional(facts, "configmaps", read_homes(client, system)) or []
     leases = await _optional(facts, "leases", client.list(kinds.LEASE, system))
     account = ACCOUNTS["manager"]
     facts.leases = [each for each in leases or () if name_of(each).partition(".")[0] == account]

@@ -11,6 +11,7 @@ from dispatcher.fleet.stated_quota import AUTOMATION
 from dispatcher.runtime.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.admin.blueprint import NO_WORKER, flavors_of
 from kfleet.admin.doctor import common, confinement, teams
+from kfleet.admin.doctor.claims import judge_claims
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.admin.doctor.fixes import add_again
 from kfleet.admin.installation import install_command
@@ -27,6 +28,7 @@ def judge_manager(facts: ManagerFacts, now: float) -> list[Fault]:
             *teams.judge_teams(facts),
         ]
     faults += confinement.judge_process(facts, "manager")
+    faults += judge_claims(facts)
     if facts.unread:
         problem = f"you may not read {', '.join(facts.unread)}"
         faults.append(Fault(Code.NOT_CHECKED, problem, "Run it as a cluster administrator.", True))

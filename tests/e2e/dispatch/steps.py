@@ -132,8 +132,8 @@ async def serving(cluster, handle):
 
 
 @asynccontextmanager
-async def job_policy(worker, namespace, *, patch=None, refusal=""):
-    """A webhook of the worker's administrator that edits or refuses the namespace's new Jobs."""
+async def job_policy(worker, namespace, *, patch=None, refusal="", kind=JOB):
+    """A webhook of the worker's administrator that edits or refuses the namespace's new jobs."""
     calls = []
 
     async def handle(request):
@@ -142,7 +142,7 @@ async def job_policy(worker, namespace, *, patch=None, refusal=""):
         response = {"uid": review["request"]["uid"], "allowed": not refusal}
         if refusal:
             response["status"] = {"code": 403, "message": refusal}
-        else:
+        elif review["request"]["kind"]["kind"] == kind.name:
             encoded = base64.b64encode(orjson.dumps(patch)).decode()
             response |= {"patchType": "JSONPatch", "patch": encoded}
         return web.json_response({**review, "request": None, "response": response})
@@ -155,7 +155,7 @@ async def job_policy(worker, namespace, *, patch=None, refusal=""):
 
     async with serving(worker, handle) as port:
         authority = base64.b64encode(worker.certificate_file.read_bytes()).decode()
-        rule = {"apiGroups": ["batch"], "apiVersions": ["v1"], "resources": ["jobs"]}
+        rule = {"apiGroups": ["*"], "apiVersions": ["*"], "resources": [*{"jobs", kind.plural}]}
         webhook = {
             "name": "policy.example.com",
             "clientConfig": {"url": f"https://127.0.0.1:{port}/", "caBundle": authority},

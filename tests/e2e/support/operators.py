@@ -12,6 +12,7 @@ from functools import partial
 from dispatcher.api.actions import Create, delete, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import CRD, JOB, JOBSET, POD, PYTORCH_JOB
+from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM as CLAIM
 from dispatcher.api.objects import (
     clone,
     controller_of,
@@ -49,6 +50,7 @@ async def install_crds(cluster, *kinds):
 async def played_operators(sandbox_cluster):
     cluster = Cluster(sandbox_cluster.client)
     runs = [cluster.run]
+    cluster.watch(CLAIM)
     for kind, child, label, decide in (
         (JOBSET, JOB, f"{_SET}jobset-name", _reconcile_jobset),
         (PYTORCH_JOB, POD, f"{_TRAINING}job-name", _reconcile_pytorch_job),
@@ -86,6 +88,9 @@ def _decide(view, kind, child, reconcile, key, now):
     edited = clone(job)
     edited.setdefault("status", {})
     writes = reconcile(edited, view.find(child, _by_owner, uid_of(job)), format_time(now))
+    writes = [
+        each for each in writes if each.kind is not CLAIM or not view.get(CLAIM, *key_of(each.body))
+    ]
     return [*writes, *update_status(kind, job, edited)]
 
 
@@ -135,6 +140,7 @@ def _reconcile_jobset(jobset, jobs, stamp):
     if _has_succeeded(spec, rows):
         _end_jobset(jobset, "Completed", stamp)
         return writes
+    writes += _create_claims(jobset)
     suspended = bool(spec.get("suspend"))
     in_order = spec.get("startupPolicy", {}).get("startupPolicyOrder") == "InOrder"
     for replicated, row in zip(spec["replicatedJobs"], rows, strict=True):
@@ -144,6 +150,22 @@ def _reconcile_jobset(jobset, jobs, stamp):
             return writes
     _say(jobset, "Suspended", suspended, stamp)
     return writes
+
+
+def _claim_templates(jobset):
+    for policy in jobset["spec"].get("volumeClaimPolicies", ()):
+        retained = policy.get("retentionPolicy", {}).get("whenDeleted") == "Retain"
+        for template in policy["templates"]:
+            yield f"{template['metadata']['name']}-{name_of(jobset)}", template, retained
+
+
+def _create_claims(jobset):
+    for name, template, retained in _claim_templates(jobset):
+        labels = {f"{_SET}jobset-name": name_of(jobset)}
+        create = _child(CLAIM, jobset, name, template["metadata"], labels, template["spec"])
+        if retained:
+            del create.body["metadata"]["ownerReferences"]
+        yield create
 
 
 def _has_ended(job):
@@ -207,6 +229,14 @@ def _new_job(jobset, replicated, index, name):
     spec["suspend"] = bool(jobset["spec"].get("suspend"))
     spec["template"]["spec"].setdefault("restartPolicy", "OnFailure")
     _merge_template(spec["template"], {"metadata": {"labels": labels}})
+    pod = spec["template"]["spec"]
+    mounted = [
+        mount["name"] for each in pod["containers"] for mount in each.get("volumeMounts", ())
+    ]
+    for claim, template, _ in _claim_templates(jobset):
+        if (volume := template["metadata"]["name"]) in mounted:
+            source = {"name": volume, "persistentVolumeClaim": {"claimName": claim}}
+            pod.setdefault("volumes", []).append(source)
     return _child(JOB, jobset, name, replicated["template"].get("metadata", {}), labels, spec)
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 from dispatcher.api import keys
+from dispatcher.api.claims import CLAIM_HOME
 from dispatcher.api.kinds import JOB, LEASE, LOCAL_QUEUE, NAMESPACE, WORKLOAD
 from dispatcher.fleet import health
 from dispatcher.fleet.quotas import QUEUE_KINDS
@@ -32,7 +33,8 @@ class Manager(QueueingProcess):
         self._probes = {}
         self._placements = self._race_queue(self.home, partial(on_manager.decide_placement, view))
         self.home.follow(
-            (WORKLOAD, NAMESPACE, debts.DEBT, JOB, *wakes.SET_UP_KINDS), self._manager_changed
+            (WORKLOAD, NAMESPACE, debts.DEBT, CLAIM_HOME, JOB, *wakes.SET_UP_KINDS),
+            self._manager_changed,
         )
         for worker, cluster in world.workers.items():
             link = self._links[worker] = Connection(self, cluster)

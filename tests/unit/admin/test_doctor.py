@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.claims import Home
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.fleet_view import WorkerView, write_view
 from dispatcher.api.pod_security import ENFORCE
@@ -234,6 +235,18 @@ MANAGER_CASES = [
     ),
     (Code.QUOTA_NOT_FOLLOWED, FAULT, failing("ours", "Invalid", "bad", AUTOMATION), "bad"),
     (Code.NOT_CHECKED, WARNING, on_manager(unread=["leases"]), "may not read leases"),
+    (
+        Code.CLAIM_HAS_HOME,
+        WARNING,
+        on_manager(homes=[Home("vision", "data", "east")]),
+        "declare data shared -n vision",
+    ),
+    (
+        Code.CLAIM_HOME_GONE,
+        FAULT,
+        on_manager(homes=[Home("vision", "data", "west")]),
+        "move data WORKER -n vision",
+    ),
 ]
 WORKER_CASES = [
     (Code.POD_SECURITY_DIFFERS, WARNING, worker_enforces("privileged"), "=baseline --context"),
@@ -364,6 +377,13 @@ def test_a_namespace_that_was_set_up_by_hand_is_judged_only_if_it_has_batch_user
     found = [(fault.code, fault.fix) for _, fault in fleet.faults()]
     assert found == [(Code.UNQUEUED_JOBS, label), (Code.ANY_PRIORITY, label)]
     fleet.manager.bound_roles = set()
+    assert fleet.faults() == []
+
+
+def test_a_declared_claims_home_is_not_reported():
+    fleet = sound_fleet()
+    fleet.manager.homes = [Home("vision", "data", "east")]
+    annotate(fleet.ours, {keys.SCRATCH_STORAGE: "data"})
     assert fleet.faults() == []
 
 
