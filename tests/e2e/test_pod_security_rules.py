@@ -100,11 +100,12 @@ async def verdict(plane, namespace, template):
     pod = build(POD, "trial", namespace, spec=clone(template["spec"]))
     pod["metadata"] |= template.get("metadata", {})
     try:
-        await plane.client.create(POD, pod, dry_run=True)
+        created = await plane.client.create(POD, pod, dry_run=True)
     except ApiError as error:
         assert error.status == 422 or "violates PodSecurity" in error.message, error.message
         return None if error.status == 422 else False
-    return True
+    # Before 1.33 the API server drops this setting, and so judges another pod.
+    return None if "Unmasked" in str(pod) and "Unmasked" not in str(created) else True
 
 
 @pytest.mark.parametrize("level", [BASELINE, RESTRICTED])
