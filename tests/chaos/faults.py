@@ -1,6 +1,7 @@
 """What goes wrong, and when. Each cluster has one fault at a time, on a schedule of its own."""
 
 import asyncio
+import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -10,16 +11,19 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
+from tests.e2e.support import run_kfleet
 
 LOST_TIMEOUT = 20
 WORKER_QUOTA = 60
 MANAGER_QUOTA = 170
+_NOTICING_A_LOSS = 8
 
 _WORKER_FAULTS = {
     "short cut": 4,
     "short silence": 3,
     "long cut": 1,
     "long silence": 1,
+    "cut and release": 1,
     "dropped connections": 3,
     "killed agent": 3,
     "restarted API server": 1,
@@ -36,10 +40,13 @@ class Outage:
 
 
 class Faults:
-    def __init__(self, namespace):
+    def __init__(self, namespace, manager):
+        self.manager = manager
         self.namespace = namespace
         self.counts = Counter()
         self.outages = []
+        self.released = set()
+        """The workers and Jobs that the administrator has released."""
         self.spare_the_manager = False
         """Set for the last part of a run, over which one process's memory is followed."""
         self.over = asyncio.Event()
@@ -70,6 +77,11 @@ class Faults:
             await cluster.restart_api_server()
         elif fault == "dropped connections":
             cluster.link.drop_connections()
+        elif fault == "cut and release":
+            cluster.link.cut()
+            await asyncio.sleep(_NOTICING_A_LOSS)
+            await self._release(cluster.name)
+            cluster.link.restore()
         elif fault == "preemption":
             await self._preempt(cluster, MANAGER_QUOTA if is_manager else WORKER_QUOTA, random)
         else:
@@ -77,6 +89,13 @@ class Faults:
             long = fault.startswith("long")
             await asyncio.sleep(LOST_TIMEOUT + 14 if long else random.uniform(0.5, 6))
             cluster.link.restore()
+
+    async def _release(self, worker):
+        """A rash administrator, as the worker's pods still run. The manager may be away, too."""
+        words = ("cluster", "lost", worker, "--yes", "--timeout", "10s")
+        done = await run_kfleet(*words, "--kubeconfig", self.manager.kubeconfig)
+        listed = re.findall(r"^\S+ +(?:job/)?(job-\d+) ", done.stdout, re.MULTILINE)
+        self.released |= {(worker, name) for name in listed}
 
     async def _preempt(self, cluster, quota, random):
         """An urgent Workload takes nearly all of the queue for a moment."""

@@ -6,10 +6,11 @@ import time
 from contextlib import suppress
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, POD, WORKLOAD
+from dispatcher.api.kinds import JOB, LEASE, POD, WORKLOAD
 from dispatcher.api.objects import key_of
 from dispatcher.kube.cluster import Cluster
 from dispatcher.race import debts
+from dispatcher.race.restores.detection import read_stamps
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, temporary_fleet
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
@@ -51,17 +52,23 @@ async def run_seed(seed, count):
             **preempting,
         )
         submissions = plan(random.Random(seed), count)
-        users, faults = Users(fleet.manager.client, NAMESPACE, submissions), Faults(NAMESPACE)
+        users = Users(fleet.manager.client, NAMESPACE, submissions)
+        faults = Faults(NAMESPACE, fleet.manager)
         start = time.monotonic()
         memory = await _play(fleet, seed, users, faults)
 
         problems = await _leftovers(fleet)
         for each in submissions:
-            found = problems_of(each, fleet.history, NAMESPACE, faults.outages)
+            found = problems_of(each, fleet.history, NAMESPACE, faults)
             problems += [f"{each.name}: {problem}" for problem in found]
         for cluster in fleet.members:
             if cluster.process.unasked_exits or "crashed" in cluster.process.log():
                 problems.append(f"kfleet crashed on {cluster.name}: see {cluster.process.log_file}")
+            if "restored from a backup" in cluster.process.log():
+                problems.append(f"kfleet on {cluster.name} saw a restore that never happened")
+            leases = await cluster.client.list(LEASE, keys.SYSTEM_NAMESPACE)
+            if any(read_stamps(lease).restored for lease in leases):
+                problems.append(f"a restore of {cluster.name} was recorded, but never happened")
         if problems:
             raise ChaosFailedError("\n".join(problems))
 
@@ -73,7 +80,8 @@ async def run_seed(seed, count):
             Figure("Jobs with a true result", sum(bool(each.results) for each in submissions)),
             Figure("Jobs deleted before their end", sum(not each.results for each in submissions)),
             Figure("Jobs that had pods in more than one attempt", moved),
-            Figure("`requeue` Jobs that overlapped with a lost worker", len(overlapped)),
+            Figure("Jobs that an administrator released", len(faults.released)),
+            Figure("Released or `requeue` Jobs that overlapped", len(overlapped)),
             Figure("Pods that repeated work which was never reported", repeated),
             *(Figure(f"  {fault}", times) for fault, times in sorted(faults.counts.items())),
             Figure("The manager's memory at the end", memory[1], "MiB"),

@@ -22,6 +22,7 @@ _PATIENCE = 180
 class Submission:
     name: str
     policy: str
+    """Empty for the default, which is to wait."""
     pods: int
     fails: bool
     seconds: float
@@ -37,7 +38,7 @@ def plan(random, count):
     return [
         Submission(
             name=f"job-{number}",
-            policy=random.choice(["requeue", "requeue", "wait", "fence"]),
+            policy=random.choice(["", "", "", "", "fence", "requeue"]),
             pods=3 if random.random() < 0.1 else 1,
             fails=random.random() < 0.05,
             # The long ones are still running when a long outage has used up the timeout.
@@ -94,7 +95,7 @@ class Users:
             seconds=submission.seconds,
             stop_seconds=0.5,
             exit_code=int(submission.fails),
-            annotations={keys.ON_WORKER_LOSS: submission.policy},
+            annotations={keys.ON_WORKER_LOSS: submission.policy} if submission.policy else {},
             **indexed,
         )
         job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 2

@@ -7,7 +7,7 @@ from tests.chaos.faults import LOST_TIMEOUT
 _NOTICING_A_RETURN = 15
 
 
-def problems_of(submission, history, namespace, outages):
+def problems_of(submission, history, namespace, faults):
     runs = history.runs(namespace, submission.name)
     if submission.vanished:
         yield "lost: the Job vanished"
@@ -19,8 +19,10 @@ def problems_of(submission, history, namespace, outages):
         yield "a pod of it still runs"
     for first, second in history.overlaps(namespace, submission.name):
         earlier, later = sorted((first, second), key=lambda run: run.start)
-        if submission.policy != "requeue" or not _was_lost(earlier.cluster, later.start, outages):
-            yield f"under `{submission.policy}`, pods overlapped: {earlier} and {later}"
+        was_lost = _was_lost(earlier.cluster, later.start, faults.outages)
+        was_released = (earlier.cluster, submission.name) in faults.released
+        if not (was_released or (submission.policy == "requeue" and was_lost)):
+            yield f"under `{submission.policy or 'wait'}`, pods overlapped: {earlier} and {later}"
     if submission.results:
         yield from _untrue_result(submission, runs)
 
