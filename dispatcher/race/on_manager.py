@@ -47,7 +47,7 @@ from dispatcher.race.racing import describe_placement, race
 from dispatcher.race.record import Record, set_finalizer
 from dispatcher.race.rejection.backoff import end_rejections_if_due
 from dispatcher.race.remote import Remote, remotes_on
-from dispatcher.race.restores.doubt import may_be_restored
+from dispatcher.race.restores.doubt import awaits_workers, may_be_restored
 from dispatcher.race.restores.unknown_fate import check_winner, hold_if_fate_unknown
 from dispatcher.race.restores.unrecorded import Unrecorded, adopt, find_unrecorded, take_result
 from dispatcher.race.retry import Loss, begin_stop, find_loss, give_up
@@ -165,6 +165,8 @@ def _correct_record(record: Record, winner: Winner, worker: WorkerState, remote:
         move_unsent(record, winner)
         return True
     if worker.healthy and remote.job is None:
+        if awaits_workers(view, dispatch):
+            return True
         if may_be_restored(view, worker):
             record.wake(_RESTORE_CHECK)
             record.say(f"Checking whether worker {worker.name} was restored from a backup")

@@ -86,7 +86,7 @@ def _silence(world, workload, long_ago):
     winner = read_placement(workload).winner
     message = checks_of(workload)[0]["message"]
     if winner is None:
-        if "holds its storage" in message:
+        if "is already on worker" in message or "holds its storage" in message:
             return ""
         # A message has room for 40 workers, and the history has the rest.
         others = read_history(workload).reasons if len(world.workers) > 40 else ()

@@ -45,6 +45,8 @@ class Referee:
         self._placed = {}
         """By the Workload's UID: the run that its record names."""
         self.changed_at = {}
+        self.stands_down = False
+        """After a restore, when `RestoreReferee` has taken over."""
         world.manager.watchers[JOB].append(self._job_changed)
         world.manager.watchers[WORKLOAD].append(self._workload_changed)
         for worker in world.workers.values():
@@ -72,6 +74,7 @@ class Referee:
         if old is None:
             self.jobs[uid_of(new)] = JobTruth(self._world.plans[name_of(new)])
             self._world.moment("submitted")
+        if old is None or self.stands_down:
             return
         job = self.jobs[uid_of(old)]
         if new is None:
@@ -102,7 +105,7 @@ class Referee:
         self.changed_at[uid] = self._world.loop.now
         if old is None and (owner := controller_of(new)):
             self._job_of_workload[uid] = self.jobs[owner["uid"]]
-        if old is None or uid not in self._job_of_workload:
+        if old is None or uid not in self._job_of_workload or self.stands_down:
             return
         run = self._placed.get(uid)
         if new is None:
@@ -161,7 +164,7 @@ class Referee:
 
     def _run_of(self, worker, labels):
         run = self._runs.get((labels.get(keys.WORKLOAD_UID), int(labels.get(keys.ATTEMPT, 0))))
-        return run if run and run.worker == worker.name else None
+        return run if run and run.worker == worker.name and not self.stands_down else None
 
     def _check_write(self, worker, old, new):
         if old is None or not worker.writer.startswith("manager"):
@@ -196,6 +199,9 @@ class Referee:
                 self._world.moment("job ended")
 
     def _pod_started(self, worker, pod):
+        if self.stands_down:
+            self._world.moment("pod started")
+            return
         run = self._run_of(worker, pod.labels)
         require(run, "recorded first", pod.name, "starts on a worker that is not on record")
         if worker.stock and _claimed_another_copy(worker, pod.job):

@@ -63,7 +63,9 @@ def queued_job(plan, annotations=()):
     """As the manager's webhook leaves it."""
     job = plain_job(plan)
     job["metadata"]["labels"] = {keys.QUEUE_NAME: QUEUE}
-    job["metadata"]["annotations"] = {keys.ON_WORKER_LOSS: plan.policy, keys.ON_MOVE: plan.on_move}
+    job["metadata"]["annotations"] = {keys.ON_MOVE: plan.on_move}
+    if plan.policy != "wait":  # That one is left to the default.
+        job["metadata"]["annotations"][keys.ON_WORKER_LOSS] = plan.policy
     job["metadata"]["annotations"].update(annotations)
     job["spec"]["managedBy"] = keys.DISPATCH_CONTROLLER
     if plan.ttl is not None:

@@ -1,7 +1,7 @@
 """The promises around a restore.
 
-A restored record no longer says what happened, so from the restore on, these checks replace those of
-`invariants`. They rest only on the workers' Jobs and pods.
+A restored record no longer says what happened, so from the restore on, these checks replace those
+of `invariants`. They rest only on the workers' Jobs and pods.
 """
 
 from collections import defaultdict
@@ -70,7 +70,7 @@ class RestoreReferee:
     def before_restore(self, cluster, snapshot):
         world, saved = self._world, stamps_in(snapshot).stamp
         self._restored, self._restored_at = cluster, world.loop.now
-        world.referee.stand_down()
+        world.referee.stands_down = True
         if cluster is world.manager:
             newer = (w for w in world.workers.values() if stamps_in(w.objects).stamp > saved)
             self._witnesses = list(newer)
@@ -99,7 +99,9 @@ class RestoreReferee:
             return "wait"
         for each in sent:
             is_kept = each.result and each.is_on_worker and not each.came_back
-            self._require(not is_kept, job_uid, "results stay", "the result of", each, "is not taken")
+            self._require(
+                not is_kept, job_uid, "results stay", "the result of", each, "is not taken"
+            )
         has_run = job_uid in self._unwanted or any(each.result for each in sent)
         return "delete" if has_run else "release"
 

@@ -9,13 +9,13 @@ from random import Random
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
-from dispatcher.api.objects import controller_of, key_of, name_of, uid_of
+from dispatcher.api.objects import controller_of, finalizers_of, key_of, name_of, uid_of
 from dispatcher.api.placement import AFTER_RESTORE, read_placement
 from dispatcher.race.restores.detection import MANAGER_LEASE, read_stamps
 from dispatcher.race.settings import KeepSettings
 from tests.simulation.faults import fault
 
-SHARE_OF_SEEDS = 0.15
+SHARE_OF_SEEDS = 0.2
 _QUIET = 20.0
 """How long kfleet has worked undisturbed before the administrator takes the next step."""
 _MOMENTS = ("submitted", "reserved", "nominated", "placed", "job created", "pod started")
@@ -24,7 +24,8 @@ _MOMENTS = ("submitted", "reserved", "nominated", "placed", "job created", "pod 
 def add_to(scenario, seed, new_fault):
     """Some seeds get a restore. Others only keep the stamps, which must then show none."""
     random = Random(f"restore {seed}")
-    if scenario.travel or scenario.placing or random.random() > SHARE_OF_SEEDS:
+    has_other_referees = scenario.travel or scenario.placing or scenario.policies
+    if has_other_referees or random.random() > SHARE_OF_SEEDS:
         return scenario
     scenario = replace(scenario, detects_restores=True)
     if random.random() < 0.2:
@@ -35,10 +36,14 @@ def add_to(scenario, seed, new_fault):
         "down": random.choice((4, 15)),
         "keeps_running": random.random() < 0.5,
     }
-    snapshot = new_fault("restore", random.choice(_MOMENTS), options, delay=random.choice((0, 0.02)))
+    snapshot = new_fault(
+        "restore", random.choice(_MOMENTS), options, delay=random.choice((0, 0.02))
+    )
     faults = [snapshot, *scenario.faults]
     if len(faults) > 1 and random.random() < 0.4:
-        faults[-1] = replace(faults[-1], moment="restored", nth=1, delay=random.choice((0, 4, 5, 16)))
+        faults[-1] = replace(
+            faults[-1], moment="restored", nth=1, delay=random.choice((0, 4, 5, 16))
+        )
     return replace(
         scenario,
         faults=tuple(faults),
@@ -73,7 +78,7 @@ def _restore(world, cluster, snapshot, down, keeps_running):
         for process in world.processes[each.name][:]:
             process.home.close()
             if keeps_running:
-                world.heal_after(down, process.notice_restore)
+                world.heal_after(down + 3 * world.loop.random.random(), process.list_after_restore)
             else:
                 world.kill(process)
         if not keeps_running:
@@ -94,7 +99,8 @@ def _when_quiet(world, act, *arguments):
 
 
 def _is_held(workload):
-    return workload is not None and read_placement(workload).is_held_after_restore
+    is_open = workload is not None and keys.PLACEMENT_FINALIZER in finalizers_of(workload)
+    return is_open and read_placement(workload).is_held_after_restore
 
 
 def _notice_held(world, old, new):

@@ -9,7 +9,7 @@ from functools import cached_property
 from random import Random
 
 from dispatcher.race.settings import KeepSettings, PlacingSettings, RaceSettings
-from tests.simulation import faults, placing, policies, travel
+from tests.simulation import faults, placing, policies, restores, travel
 from tests.simulation.placing import Placing
 from tests.simulation.policies import Policy
 from tests.simulation.processes.queueing import BATCH_JOB
@@ -29,7 +29,7 @@ _OUTAGE = ("lost", "lost", "nominated", "nominated", "given up", "given up", "he
 @dataclass(frozen=True)
 class JobPlan:
     name: str = "a"
-    policy: str = "requeue"
+    policy: str = "wait"
     on_move: str = "resume"
     parallelism: int = 1
     completions: int = 1
@@ -81,6 +81,9 @@ class Scenario:
     placing: Placing | None = None
     travel: TravelPlan | None = None
     policies: tuple[Policy, ...] = ()
+    refuses_connections: bool = False
+    """A cluster that is out of reach refuses connections, rather than letting requests time out."""
+    detects_restores: bool = False
 
     @cached_property
     def uses_fence(self):
@@ -135,6 +138,7 @@ def generate(seed):
         turn=random.choice((0.003, 0.02, 0.02, 0.05)),
         controller_lag=random.choice((0.005, 0.05, 0.05, 1.0)),
         keep=Random(f"keep {seed}").choice(_KEEPS),
+        refuses_connections=Random(f"refusals {seed}").random() < 0.5,
     )
     if random.random() < travel.SHARE_OF_SEEDS:
         scenario = _with_travel(random, scenario)
@@ -142,7 +146,7 @@ def generate(seed):
         scenario = replace(scenario, placing=placing.draw(random, scenario))
     if (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
         scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
-    return scenario
+    return restores.add_to(scenario, seed, Fault)
 
 
 def _with_travel(random, scenario):
@@ -159,7 +163,7 @@ def _draw_job(random, name, outage):
     fences = random.random() < (0.35 if outage else 0.02)
     return JobPlan(
         name,
-        policy="fence" if fences else random.choice(("requeue", "requeue", "wait")),
+        policy="fence" if fences else random.choice(("wait", "wait", "requeue")),
         on_move="restart" if random.random() < 0.1 else "resume",
         parallelism=parallelism,
         completions=completions,

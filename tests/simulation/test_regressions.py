@@ -36,7 +36,7 @@ def test_notes_on_one_worker_are_forgotten_while_another_is_owed():
     assert_holds(
         Fault("partition", "pod started", {"where": "winner", "seconds": 130}),
         Fault("evict_briefly", "pod started", {"where": "winner"}, delay=0.5),
-        job=JobPlan(seconds=3),
+        job=JobPlan(policy="requeue", seconds=3),
     )
 
 

@@ -20,8 +20,10 @@ from tests.simulation.placing_rules import Rules
 from tests.simulation.policy_invariants import PolicyReferee
 from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
+from tests.simulation.processes.restore_detection import DetectingManager
 from tests.simulation.processes.stock_kueue import StockKueue
 from tests.simulation.quota_invariant import QuotaReferee
+from tests.simulation.restore_invariants import RestoreReferee
 from tests.simulation.travel_invariants import TravelReferee
 
 _LOOK_EVERY = 3.0
@@ -49,6 +51,7 @@ class World:
         """Each is offered every request, and says whether it has taken it over."""
         self.cut_off = Counter()
         self.cut_at = defaultdict(list)
+        self.mended_at = defaultdict(float)
         self.troubled_until = defaultdict(lambda: -inf)
         """By cluster: when its process was last down, or slowed by a fault."""
         self._replicas = count(1)
@@ -61,6 +64,7 @@ class World:
             for each in self.clusters:
                 trace.follow(each, (JOB, WORKLOAD, LEASE, DEBT, *CARGO_KINDS))
         self.referee = Referee(self)
+        self.restore_referee = scenario.detects_restores and RestoreReferee(self)
         QuotaReferee(self)
         self.travel_referee = scenario.travel and TravelReferee(self)
 
@@ -110,7 +114,11 @@ class World:
     def start_process(self, cluster):
         role = Manager if cluster is self.manager else StockKueue if cluster.stock else Agent
         name = f"{role.__name__.lower()}#{next(self._replicas)}"
-        process = role(self, name if role is Manager else f"{name} of {cluster.name}", cluster)
+        if role is not Manager:
+            name += f" of {cluster.name}"
+        elif self.scenario.detects_restores:
+            role = DetectingManager
+        process = role(self, name, cluster)
         # Leader election lets the newest win: any other is on its way out, or is removed here.
         for other in self.processes[cluster.name]:
             self.heal_after(5.0, self.kill, other)
@@ -133,6 +141,7 @@ class World:
     def mend(self, worker):
         self.cut_off -= Counter([worker])
         if worker not in self.cut_off:
+            self.mended_at[worker] = self.loop.now
             self.loop.say("HEALED", f"the link to {worker}")
             self._tell_managers(worker)
             self.moment("healed")

@@ -15,7 +15,7 @@ from dataclasses import asdict, dataclass, field, replace
 import orjson
 
 from dispatcher.api.actions import Action, Create, Patch, Wake, Write
-from dispatcher.api.kinds import LEASE, MULTIKUEUE_CLUSTER
+from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, Key, annotations_of
 from dispatcher.race.view import RaceView, WorkerState
 
@@ -147,11 +147,10 @@ def record_witnessed_restore(view: RaceView, live: Json | None, now: float) -> W
 
 
 def _received(view: RaceView, own: Stamps) -> dict[str, float]:
-    names = (stored.key[1] for stored in view.manager.store(MULTIKUEUE_CLUSTER))
     return {
         name: stamp
-        for name in names
-        if (stamp := max(own.workers.get(name, 0.0), worker_stamps(view, view.worker(name)).stamp))
+        for name, worker in view.workers.items()
+        if (stamp := max(own.workers.get(name, 0.0), worker_stamps(view, worker).stamp))
     }
 
 

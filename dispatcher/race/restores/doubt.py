@@ -26,6 +26,12 @@ def is_in_doubt(view: RaceView, dispatch: Dispatch) -> bool:
     return restore > dispatch.placement.restore_seen and _created(dispatch) <= restore
 
 
+def awaits_workers(view: RaceView, dispatch: Dispatch) -> bool:
+    """Whether a job that is in doubt may yet be found on a worker that is still connecting."""
+    connecting = (worker.health.state == "connecting" for worker in view.workers.values())
+    return is_in_doubt(view, dispatch) and any(connecting)
+
+
 def may_have_run_unseen(view: RaceView, dispatch: Dispatch, candidates: Iterable[str]) -> bool:
     """A job that is older than this leader waits until its workers could have shown a restore."""
     if _created(dispatch) > view.leading_since + CLOCK_MARGIN:

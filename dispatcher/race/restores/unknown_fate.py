@@ -12,7 +12,7 @@ from dispatcher.race.parking import park
 from dispatcher.race.record import Record
 from dispatcher.race.remote import Remote
 from dispatcher.race.restores.detection import manager_restore, worker_restore
-from dispatcher.race.restores.doubt import is_in_doubt
+from dispatcher.race.restores.doubt import awaits_workers, is_in_doubt
 from dispatcher.race.restores.unrecorded import RESTORED, Unrecorded
 from dispatcher.race.retry import Loss
 from dispatcher.race.view import Fault, WorkerState
@@ -53,6 +53,8 @@ def hold_if_fate_unknown(record: Record, run: Unrecorded | None) -> bool:
         placement.unknown_fate, placement.restore_seen = "", manager_restore(view)
     elif run and not is_deleting(run.job):
         placement.unknown_fate = ""
+    elif awaits_workers(view, dispatch) and not placement.unknown_fate:
+        return True
     elif is_in_doubt(view, dispatch):
         placement.unknown_fate = _MANAGER
     if not placement.unknown_fate:
@@ -63,5 +65,6 @@ def hold_if_fate_unknown(record: Record, run: Unrecorded | None) -> bool:
         "If not, an administrator can release it: kfleet cluster restored"
     )
     if is_active(dispatch.workload):
+        dispatch.workload.setdefault("status", {})  # Admission may not have seen it yet.
         park(record, UNKNOWN_FATE, message, {})
     return True

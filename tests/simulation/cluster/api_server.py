@@ -41,11 +41,19 @@ class ApiServer:
         self.history = {}
         """Every version that was ever stored, by resourceVersion."""
         self.writer = "user"
+        self.restores = 0
+        self.down_until = 0.0
         self.authorize = lambda request: None
         """Raises ApiError for a process's request that is forbidden."""
 
     def timestamp(self):
         return format_time(EPOCH + self.clock_offset + self.loop.now)
+
+    def restore(self, snapshot, down):
+        """With the revision bumped. No watcher is told."""
+        self.objects = defaultdict(dict, snapshot)
+        self.restores += 1
+        self.down_until = self.loop.now + down
 
     def get(self, kind, namespace, name):
         return self.objects[kind].get((namespace, name))

@@ -19,7 +19,11 @@ class ModelCluster(ApiServer):
         self.kubelet = Kubelet(self, script)
         self.effects = Effects(self)
         self.job_controller = JobController(self, self.kubelet, lag)
-        GarbageCollector(self, self.kubelet, lag)
+        self._collector = GarbageCollector(self, self.kubelet, lag)
+
+    def restore(self, snapshot, down):
+        super().restore(snapshot, down)
+        self._collector.collect_all()
 
     def create(self, kind, body, *, dry_run=False):
         if kind in self.refused_kinds:

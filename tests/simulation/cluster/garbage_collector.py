@@ -16,6 +16,10 @@ class GarbageCollector:
         server.watchers[WORKLOAD].append(self._changed)
         kubelet.on_change.append(lambda pod: pod.phase == "Running" or self._enqueue())
 
+    def collect_all(self):
+        self._seen_deletion = True
+        self._enqueue()
+
     def _changed(self, old, new):
         if new is None or is_deleting(new):
             self._seen_deletion = True

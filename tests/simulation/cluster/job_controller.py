@@ -35,8 +35,16 @@ class JobController:
         self._kubelet = kubelet
         self._lag = lag
         self._queued = set()
+        self._paused = False
         server.watchers[JOB].append(self._job_changed)
         kubelet.on_change.append(lambda pod: self._enqueue(key_of(pod.job)))
+
+    def pause(self):
+        self._paused = True
+
+    def resume(self):
+        self._paused = False
+        self.sync_all()
 
     def sync_all(self):
         for job in self._server.all(JOB):
@@ -63,7 +71,7 @@ class JobController:
     def _sync(self, key):
         self._queued.remove(key)
         job = self._server.get(JOB, *key)
-        if job is None or result_of(job):
+        if job is None or result_of(job) or self._paused:
             return
         uid = uid_of(job)
         pods = [pod for pod in self._kubelet.pods if pod.owner == uid]

@@ -9,7 +9,7 @@ from types import coroutine
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.kube.cache import Cache
 from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.errors import ApiError
+from dispatcher.kube.errors import ApiError, NotConnectedError
 from tests.simulation import trace
 from tests.simulation.cluster.api_server import WRONG_UID
 
@@ -18,7 +18,7 @@ _READS = ("get", "list")
 
 
 class Request:
-    __slots__ = ("arguments", "connection", "options", "resume", "verb")
+    __slots__ = ("arguments", "connection", "options", "restores", "resume", "verb")
 
     def __init__(self, connection, verb, arguments, options):
         self.connection = connection
@@ -26,6 +26,7 @@ class Request:
         self.arguments = arguments
         self.options = options
         self.resume = None
+        self.restores = connection.server.restores
 
     @property
     def kind(self):
@@ -40,8 +41,9 @@ class Request:
         self.resume = resume
         connection = self.connection
         world = connection.process.world
-        if connection.is_cut:
-            world.loop.within(3.0, self.time_out)
+        if connection.is_cut or world.loop.now < connection.server.down_until:
+            refused = world.scenario.refuses_connections
+            world.loop.within(3.0, self.refuse if refused else self.time_out)
         elif not (world.saboteurs and any(each(self) for each in list(world.saboteurs))):
             world.loop.within(LATENCY, self.deliver)
 
@@ -56,8 +58,13 @@ class Request:
     def time_out(self):
         self.resume(None, ApiError(0, "Timeout", "no answer"))
 
+    def refuse(self):
+        self.resume(None, NotConnectedError(0, "Unreachable", "cannot connect"))
+
     def apply(self):
         server, process = self.connection.server, self.connection.process
+        if self.restores != server.restores:
+            return None, ApiError(0, "Unreachable", "the API server was stopped for a restore")
         server.writer = process.name
         process.world.count_request(self)
         try:
@@ -106,13 +113,25 @@ class Watch:
     def relist(self):
         self.close()
         server = self._server
-        listed = {
-            key: Stored(obj) for key, obj in server.objects[self.kind].items() if self._selects(obj)
-        }
         self._stream = object()
         server.watchers[self.kind].append(self._changed)
         self.cache.begin_list()
-        self.cache.finish_list(listed, server.version)
+        self.cache.finish_list(self._list(), server.version)
+
+    def sees_a_restore(self):
+        self.cache.begin_list()
+        return self.cache.is_contradicted_by(self._list(), self._server.version)
+
+    def empty(self):
+        store = self.cache.store
+        for stored in list(store):
+            store.remove(stored.key)
+        self.cache = Cache(store)
+        self.cache.handlers.append(self._announce)
+
+    def _list(self):
+        objects = self._server.objects[self.kind]
+        return {key: Stored(obj) for key, obj in objects.items() if self._selects(obj)}
 
     def close(self):
         if self._stream is not None:
@@ -175,6 +194,13 @@ class Connection(Cluster):
     def close(self):
         for watch in self.informers.values():
             watch.close()
+
+    def sees_a_restore(self):
+        return any(watch.sees_a_restore() for watch in self.informers.values())
+
+    def empty_caches(self):
+        for watch in self.informers.values():
+            watch.empty()
 
     def record(self, event):
         self.server.loop.say(self.process.name, f"Event {event.reason}: {event.message}")

@@ -56,6 +56,21 @@ class Process:
         for connection in self.connections:
             connection.close()
 
+    def list_after_restore(self):
+        """As `Replica` does, it exits if its caches are contradicted, and is started again."""
+        world, cluster = self.world, self.home.server
+        if self not in world.processes[cluster.name]:
+            return
+        if not self.home.sees_a_restore():
+            self.home.relist()
+            return
+        world.kill(self)
+        self.record_restore()
+        world.heal_after(1.0, lambda: world.start_process(cluster).lead())
+
+    def record_restore(self):
+        """Only the manager has something to record."""
+
 
 class Queue:
     """Replaces a real controller's work queue and tasks. Its `decide` and `perform` stay."""

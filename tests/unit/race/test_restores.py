@@ -1,4 +1,4 @@
-"""Restores and jobs that were never sent, one decision at a time. The simulation has the timings."""
+"""Restores and jobs that were never sent, one decision at a time."""
 
 import pytest
 
@@ -163,6 +163,17 @@ def test_a_job_that_no_worker_has_is_held_until_it_is_released():
     fleet.race_again()
     assert keys.RELEASE not in annotations_of(fleet.workload)
     assert fleet.run_on("w2")
+
+
+def test_a_job_is_not_held_while_a_worker_that_may_have_it_is_still_connecting():
+    fleet = Restorable()
+    fleet.settle()
+    fleet.save(fleet.manager)()
+    fleet.stamp()
+    fleet.set_health("w3", "connecting")
+    assert fleet.after() == [] and not fleet.placement.is_held_after_restore
+    fleet.set_health("w3", "lost")
+    assert fleet.after() == [] and fleet.placement.is_held_after_restore
 
 
 def test_after_a_restore_even_requeue_waits_for_a_lost_worker():

@@ -70,7 +70,7 @@ class World:
             if self.manager.get(kinds.MULTIKUEUE_CLUSTER, "", name) is None:
                 self.manager.create(kinds.MULTIKUEUE_CLUSTER, {"metadata": {"name": name}})
             self.view.workers[name] = WorkerState(name, Health("healthy", "Active", "", 0.0))
-        job = manifests.queued_job(JobPlan())
+        job = manifests.queued_job(JobPlan(policy="requeue"))
         job["metadata"]["annotations"] |= annotations or {}
         job["spec"]["template"]["spec"]["containers"][0] |= container or {}
         job["spec"]["template"]["spec"] |= pod or {}
