@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from dispatcher.api import keys
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, annotations_of
 from dispatcher.api.placement import Winner
@@ -16,8 +17,6 @@ from dispatcher.race.restores.detection import (
     worker_restore,
 )
 from dispatcher.race.view import RaceView, WorkerState
-
-_RESTORES = "kfleet.io/restores"
 
 
 def is_in_doubt(view: RaceView, dispatch: Dispatch) -> bool:
@@ -56,9 +55,9 @@ def mark_job(view: RaceView, worker: WorkerState, remote_job: Json) -> None:
     """Notes on a job that is about to be sent which restores came before it."""
     restores = manager_restore(view), worker_restore(view, worker)
     annotations = remote_job["metadata"]["annotations"]
-    annotations.pop(_RESTORES, None)
+    annotations.pop(keys.RESTORES, None)
     if any(restores):
-        annotations[_RESTORES] = "{},{}".format(*restores)
+        annotations[keys.RESTORES] = "{},{}".format(*restores)
 
 
 def was_brought_back(view: RaceView, worker: WorkerState, remote_job: Json) -> bool:
@@ -67,7 +66,7 @@ def was_brought_back(view: RaceView, worker: WorkerState, remote_job: Json) -> b
     So the manager has not forgotten it. It was deleted, and came back with the worker's snapshot.
     """
     try:
-        on_manager, on_worker = annotations_of(remote_job).get(_RESTORES, "0,0").split(",")
+        on_manager, on_worker = annotations_of(remote_job).get(keys.RESTORES, "0,0").split(",")
         sent_after = float(on_manager), float(on_worker)
     except ValueError:
         return False

@@ -25,6 +25,8 @@ class Code(StrEnum):
     BAD_CHECK = "BadCheck"
     NO_WORKERS = "NoWorkers"
     UNKNOWN_WORKER = "UnknownWorker"
+    JOBS_ON_LOST_WORKER = "JobsOnLostWorker"
+    JOBS_HELD_AFTER_RESTORE = "JobsHeldAfterRestore"
     UNUSED_WORKER = "UnusedWorker"
     WORKER_INACTIVE = "WorkerInactive"
     TOKEN_EXPIRING = "TokenExpiring"
@@ -107,6 +109,7 @@ class ManagerFacts(Facts):
     members: dict[str, list[str]] = field(default_factory=dict)
     """The workers of each MultiKueueConfig."""
     workers: dict[str, Json] = field(default_factory=dict)
+    workloads: list[Json] = field(default_factory=list)
     homes: list[Home] = field(default_factory=list)
     namespace_objects: dict[str, Json] = field(default_factory=dict)
 

@@ -81,6 +81,7 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
         review = denied_rules(client, [_ANY_API], system, (system, account))
         if await _optional(Facts(), "subjectaccessreviews", review) == []:
             facts.process_may.append("register any APIService")
+    facts.workloads = await _optional(facts, "workloads", client.list(kinds.WORKLOAD)) or []
     queue = next((each.key for each in entrances(facts)), ("default", "none"))
     facts.trial_job = await _try_job(client, facts, *queue)
     return facts

@@ -14,6 +14,7 @@ from kfleet.admin.doctor import common, confinement, teams
 from kfleet.admin.doctor.claims import judge_claims
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.admin.doctor.fixes import add_again
+from kfleet.admin.doctor.held_jobs import judge_held_jobs
 from kfleet.admin.installation import install_command
 from kfleet.admin.objects import spec_of, target_of
 
@@ -29,6 +30,7 @@ def judge_manager(facts: ManagerFacts, now: float) -> list[Fault]:
         ]
     faults += confinement.judge_process(facts, "manager")
     faults += judge_claims(facts)
+    faults += judge_held_jobs(facts.workloads)
     if facts.unread:
         problem = f"you may not read {', '.join(facts.unread)}"
         faults.append(Fault(Code.NOT_CHECKED, problem, "Run it as a cluster administrator.", True))

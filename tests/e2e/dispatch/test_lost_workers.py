@@ -119,12 +119,13 @@ async def test_cluster_lost_releases_every_job_and_one_that_was_never_sent_needs
     await jobs.delete("deleted")
     await says(jobs, "a", "The policy is `wait`", "kfleet cluster lost on-prem")
     assert await fleet.manager.process.metric("kfleet_jobs_on_lost_worker", cluster="on-prem") == 3
-    why, unasked, active = await together(
+    doctor, why, unasked, active = await together(
+        kfleet("doctor"),
         kfleet("why", "a", "-n", namespace),
         kfleet("cluster", "lost", "on-prem"),
         kfleet("cluster", "lost", "cloud", "--yes"),
     )
-    assert "kfleet cluster lost on-prem" in why.stdout
+    assert all("kfleet cluster lost on-prem" in each.stdout for each in (doctor, why))
     assert unasked.returncode == 2 and "Pass --yes" in unasked.stderr
     assert "job/a " in unasked.stdout and "job/deleted (deleted)" in unasked.stdout
     assert active.returncode == 1 and "cloud is Active" in active.stderr

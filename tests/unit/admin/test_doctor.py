@@ -10,6 +10,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.claims import Home
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.fleet_view import WorkerView, write_view
+from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.times import format_time
 from dispatcher.fleet.stated_quota import AUTOMATION
@@ -176,7 +177,27 @@ SET_UP_QUEUE["metadata"]["labels"] = {keys.MANAGER_ID: "manager"}
 CLOSED = {"vision": {keys.ALLOW_JOBS: "false", ENFORCE: "baseline"}}
 ANY_SECRET = [Rule(kinds.SECRET, ("get",))]
 
+
+def with_workload(placement):
+    workload = build(kinds.WORKLOAD, "job-a", "vision")
+    workload["metadata"]["finalizers"] = [keys.PLACEMENT_FINALIZER]
+    write_placement(workload, placement, NOW)
+    return on_manager(workloads=[workload])
+
+
 MANAGER_CASES = [
+    (
+        Code.JOBS_ON_LOST_WORKER,
+        FAULT,
+        with_workload(Placement(winner=Winner("east", "uid", NOW, lost_at=NOW))),
+        "kfleet cluster lost east",
+    ),
+    (
+        Code.JOBS_HELD_AFTER_RESTORE,
+        FAULT,
+        with_workload(Placement(parked=True, unknown_fate="worker east")),
+        "kfleet cluster restored",
+    ),
     (Code.OLD_WEBHOOKS, WARNING, on_manager(webhook_names=["jobs.kfleet.io"]), "helm upgrade"),
     (
         Code.UNQUEUED_JOBS,
