@@ -89,6 +89,9 @@ class JobKind(ABC):
     @abstractmethod
     def set_suspended(self, job: Json, suspended: bool) -> None: ...
 
+    def stop_pods_at_end(self, job: Json) -> None:  # noqa: B027
+        """Has the operator stop whichever pods still run when the job ends, to free their quota."""
+
     def unlock_templates(self, job: Json) -> None:  # noqa: B027
         """Edits the status of a suspended job so that its templates may change again."""
 

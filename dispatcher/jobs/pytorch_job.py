@@ -132,8 +132,10 @@ class PyTorchJob(OperatedKind):
 
     def strip_for_worker(self, job: Json) -> None:
         super().strip_for_worker(job)
+        self.stop_pods_at_end(job)
+
+    def stop_pods_at_end(self, job: Json) -> None:
         policy = reach(job, *self.controls)
-        # The default leaves pods running after the job has ended, where its owner cannot stop them.
         if policy.get("cleanPodPolicy") != "All":
             policy["cleanPodPolicy"] = "Running"
 

@@ -25,7 +25,12 @@ _MAX_SHOWN = 5
 
 
 def spec_hash(job_kind: JobKind, job: Json) -> str:
-    spec = _fixed_spec(job_kind, as_submitted(job_kind, job))
+    """The same after a start and a stop, which may change `parallelism` or drop an empty field."""
+    submitted = as_submitted(job_kind, job)
+    if keys.MIN_PARALLELISM in annotations_of(job):
+        for pod_set in job_kind.pod_sets(submitted):
+            job_kind.set_count(submitted, pod_set["name"], pod_set["count"])
+    spec = _fixed_spec(job_kind, submitted)
     return hashlib.sha256(orjson.dumps(spec, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
@@ -73,8 +78,17 @@ def _fixed_spec(job_kind: JobKind, job: Json) -> Json:
     job_kind.set_suspended(fixed, True)
     for field in (*job_kind.limit_fields, "ttlSecondsAfterFinished"):
         job_kind.run_policy(fixed).pop(field, None)
-    spec: Json = fixed["spec"]
+    spec: Json = _without_empty_fields(fixed["spec"])
     return spec
+
+
+def _without_empty_fields(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_empty_fields(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    fields = ((name, _without_empty_fields(each)) for name, each in value.items())
+    return {name: each for name, each in fields if each not in (None, {}, [])}
 
 
 def _changed_fields(path: str, old: Any, new: Any) -> Iterator[str]:

@@ -38,6 +38,15 @@ class JobPods:
         ours = (None, self.job_uid)
         return [pod for pod in selected if lives(pod) and self.job_kind.job_uid_of(pod) in ours]
 
+    def are_released_by(self, write: Patch) -> bool:
+        """Whether this write to their Workload gives up the quota for these pods."""
+        patch = write.patch
+        finalizers = patch["metadata"].get("finalizers", [keys.IN_USE_FINALIZER]) or ()
+        cleared = status_of(patch).get("admission", "kept") is None
+        # A Job has no pods by the time it ends. An operator gives the result first.
+        ends_early = self.job_kind.has_crd and is_finished(patch)
+        return cleared or ends_early or keys.IN_USE_FINALIZER not in finalizers
+
 
 def pods_of(workload: Json) -> JobPods | None:
     """None if the Workload holds no quota for pods on this cluster."""
@@ -53,13 +62,6 @@ def pods_of(workload: Json) -> JobPods | None:
     labels = job_kind.pod_labels({"metadata": {"name": name}}) or {_JOB_UID_LABEL: uid}
     selector = annotations_of(workload).get(keys.POD_SELECTOR) or selector_text(labels)
     return JobPods(key_of(workload)[0], selector, job_kind, uid)
-
-
-def releases_quota(patch: Patch) -> bool:
-    """Whether the patch clears a Workload's admission, or lets the Workload be removed."""
-    finalizers = patch.patch["metadata"].get("finalizers", [keys.IN_USE_FINALIZER]) or ()
-    cleared = status_of(patch.patch).get("admission", "kept") is None
-    return cleared or keys.IN_USE_FINALIZER not in finalizers
 
 
 def _former_job(workload: Json, uid: str) -> tuple[JobKind, str]:

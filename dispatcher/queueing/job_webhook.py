@@ -110,6 +110,7 @@ class _Reviewer:
             review.warnings.extend(submission.submission_warnings(job))
             self._warn_of_kueue_keys(review)
             self.job_kind.set_suspended(job, True)
+            self.job_kind.stop_pods_at_end(job)
         else:
             _refuse(submission.key_problems(job) + holds_beside_kueue(job))
         record_submitter(job, None, review.user)

@@ -13,7 +13,7 @@ from dispatcher.api.objects import Json, Key, is_deleting, key_of
 from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.controller import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle.remaining_pods import JobPods, pods_of, releases_quota
+from dispatcher.lifecycle.remaining_pods import JobPods, pods_of
 
 _TERMINATING = "PodsTerminating"
 _RUNNING = "PodsRunning"
@@ -24,9 +24,9 @@ class QuotaGuard(Controller[Key]):
     """A controller that postpones any write that releases quota while its pods remain."""
 
     async def perform(self, key: Key, action: Action) -> None:
-        if isinstance(action, Patch) and action.kind is WORKLOAD and releases_quota(action):
+        if isinstance(action, Patch) and action.kind is WORKLOAD:
             workload = self.cluster.view.get(WORKLOAD, action.namespace, action.name)
-            if workload and (pods := pods_of(workload)):
+            if workload and (pods := pods_of(workload)) and pods.are_released_by(action):
                 await self._require_gone(pods)
         await super().perform(key, action)
 

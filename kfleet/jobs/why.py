@@ -12,6 +12,7 @@ from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
 from dispatcher.jobs.tasks import number_of
 from dispatcher.lifecycle.holds import BY_USER, why_held
+from dispatcher.lifecycle.oversized import why_too_large
 from kfleet.cli.errors import suggest
 from kfleet.cli.hints import hint, slurm_hint
 from kfleet.cli.text import format_age
@@ -85,6 +86,8 @@ def _waiting(evidence: Evidence, now: float) -> Answer:
             release = slurm_hint("scontrol", "release", str(number), namespace=job.namespace)
             answer.advice.append(f"Release it: {release}")
         return answer
+    if workload is None and (too_large := why_too_large(job.job_kind, job.job)):
+        return Answer(f"Job {job.name} is too large to be queued.", [_sentence(too_large)])
     if workload is None:
         answer = Answer(f"{waited}, and has no Workload that you can see.")
         if now - job.created > _SLOW:

@@ -436,3 +436,21 @@ async def test_a_jobset_that_owns_its_claims_as_under_an_earlier_release_keeps_t
 
     await training.runs(3, "on-prem")
     assert uid_of(await claim()) == uid_of(first) and not is_deleting(await claim())
+
+
+@pytest.mark.full
+async def test_a_pytorch_job_that_ends_stops_its_other_pods_before_its_quota_is_free(
+    fleet, queues, jobs, namespace, training
+):
+    training.cluster = jobs.cluster = fleet.workers["on-prem"]
+    await queues.local(jobs.cluster, 3)
+    await training.submit(
+        build_pytorch_job(namespace, "a", QUEUE, seconds="forever", stop_seconds=0.7)
+    )
+    first = await training.runs(3)
+    await jobs.submit("b", seconds="forever")
+
+    next(run for run in first if "master" in run.pod).finish(0)
+
+    [second] = await jobs.running("b")
+    assert max(run.end for run in first) <= second.start

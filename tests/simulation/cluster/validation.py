@@ -69,7 +69,8 @@ def job_status_problem(old, new):
 def workload_problem(old, new):
     before, after = old.get("status") or {}, new.get("status") or {}
     if "admission" in before and old["spec"] is not new["spec"]:
-        for field in ("podSets", "queueName"):
+        is_inactive = new["spec"].get("active") is False
+        for field in ("queueName",) if is_inactive else ("podSets", "queueName"):
             if old["spec"].get(field) != new["spec"].get(field):
                 return "podSets and queueName are immutable while quota is reserved"
     if "clusterName" in after:

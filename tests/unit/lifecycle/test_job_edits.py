@@ -2,11 +2,12 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
-from dispatcher.api.objects import clone, uid_of
+from dispatcher.api.objects import annotations_of, clone, uid_of
 from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.lifecycle.job_edits import why_refused
+from dispatcher.lifecycle.job_edits import spec_hash, why_refused
+from kfleet.sandbox.manifests import build_job
 from tests.training import BUILDERS
-from tests.unit.lifecycle.world import KEY, World
+from tests.unit.lifecycle.world import BATCH_JOB, KEY, World
 
 JOBSET, PYTORCH = "jobset.x-k8s.io/jobset", "kubeflow.org/pytorchjob"
 WORKER = "pytorchReplicaSpecs.Worker"
@@ -84,3 +85,20 @@ def test_an_edit_during_the_race_has_the_job_dispatched_afresh(edit, replaced):
     world.admit(checks=["dispatch"])
     world.edit(JOB, {"spec": {edit: 1}})
     assert ("deletionTimestamp" in world.workload["metadata"]) == replaced
+
+
+def test_a_start_and_a_stop_are_not_taken_for_an_edit():
+    world = World(manager=True)
+    job = build_job(*KEY, "queue", pods=4, parallelism=9, annotations={keys.MIN_PARALLELISM: "1"})
+    job["spec"] |= {"suspend": True, "managedBy": keys.DISPATCH_CONTROLLER}
+    job["spec"]["template"]["spec"]["tolerations"] = []
+    world.put(JOB, job)
+    world.settle()
+    recorded = annotations_of(world.workload)[keys.JOB_SPEC]
+    world.admit(count=2)
+    assert world.running
+
+    world.preempt()
+    world.settle()
+
+    assert spec_hash(BATCH_JOB, world.job) == recorded
