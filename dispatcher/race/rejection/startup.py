@@ -236,6 +236,7 @@ def _shows_work(job_kind: JobKind, job: Json) -> bool:
 def _may_leave(view: RaceView, dispatch: Dispatch, winner: str, watch: StartWatch) -> bool:
     """Whether another worker shows room. If no other could ever run the job, it is parked."""
     home = dispatch.placement.home
+    # Leaving would undo a tie to this worker's storage, so the others are judged without it.
     if watch.never_started and home and home[1] == dispatch.placement.attempt:
         dispatch = replace(dispatch, placement=replace(dispatch.placement, home=None))
     candidates = find_candidates(view, dispatch)

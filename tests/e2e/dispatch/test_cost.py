@@ -32,5 +32,7 @@ async def test_a_job_takes_few_writes_even_if_every_worker_gets_a_copy(fleet, qu
     assert each.total() <= 40, each
     # The reservation with the nominations, the winner, and the end.
     assert each[True, "PATCH", "workloads/status", True] < 3.5, each
+    # No dry run comes before the one create.
+    assert round(each[False, "POST", "jobs", True], 3) == 1, each
     assert "managedFields" not in workload["metadata"]
     assert all(map(jobs.ran_once, names))

@@ -21,6 +21,9 @@ STORAGE = {
     "pod": {"volumes": [{"name": "data", "hostPath": {"path": "/data"}}]},
     "container": {"volumeMounts": [{"name": "data", "mountPath": "/data"}]},
 }
+CLAIM = STORAGE | {
+    "pod": {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+}
 RUNNING = pod("running", "node", phase="Running")
 
 
@@ -250,8 +253,11 @@ def test_the_time_on_a_worker_where_no_pod_ran_does_not_count_towards_the_jobs_l
     assert fleet.leaves_after() and execution_seconds(fleet.workload, fleet.now) == 0
 
 
-def test_a_job_whose_pods_never_ran_is_not_tied_to_that_workers_storage():
-    fleet = TryingFleet(**STORAGE)
+@pytest.mark.parametrize("storage", [STORAGE, CLAIM], ids=["host path", "claim"])
+def test_a_job_whose_pods_never_ran_is_not_tied_to_that_workers_storage(storage):
+    fleet = TryingFleet(**storage)
+    for site in fleet.workers.values():
+        site.put(kinds.PERSISTENT_VOLUME_CLAIM, "data")
     fleet.start_with("w1", unschedulable())
     assert fleet.placement.home and fleet.leaves_after() == 305
     fleet.queue_again()
