@@ -169,7 +169,8 @@ async def test_a_process_serves_probes_logs_json_and_stops_cleanly(client, new_r
     await eventually(manager.leads)
 
     assert await manager.fetch("/healthz") == await manager.fetch("/readyz") == (200, "ok")
-    assert manager.listening_ports() == {manager.listen.number, manager.webhooks.number}
+    [user_api] = [e["port"] for e in manager.entries() if e["event"] == "serving the user API"]
+    assert manager.listening_ports() == {manager.listen.number, manager.webhooks.number, user_api}
     assert manager.memory_mib(peak=True) < 150
     assert await lease_holder(client, "manager")
     await client.create(kinds.NAMESPACE, build(kinds.NAMESPACE, "team"))

@@ -5,11 +5,14 @@ import pytest
 import uvloop
 from yarl import URL
 
+from dispatcher.kube.connect import connect
+from dispatcher.kube.errors import ApiError
 from dispatcher.kube.proxies import choose_proxy
 from tests.certificates import ROOT, sign
 from tests.unit.fleet.kubeconfigs import encoded
 from tests.unit.kube.like_kubectl.conftest import kfleet_error
 from tests.unit.kube.like_kubectl.proxy_servers import proxying
+from tests.unit.kube.server import streaming
 
 # Loopback addresses are never proxied. These two are, and still nothing leaves the machine: 0.0.0.0
 # leads to loopback, and a label of 64 characters does not fit in a DNS query.
@@ -131,10 +134,20 @@ async def test_the_upper_case_variables_win(client_error, configure, server, por
 
 
 async def test_a_socks_proxy_works_on_the_event_loop_of_the_processes(configure, server):
+    async def watch_through_a_reset():
+        async with await connect(None) as client, client.stream("/watch") as chunks:
+            assert await anext(chunks) == b"first"
+            await client.reset_connections()
+            with pytest.raises(ApiError, match="the connection broke"):
+                await anext(chunks)
+            assert await client.version() == (1, 34)
+
     async with proxying("socks5", server) as proxy:
         cluster = {"server": f"https://{ADDRESS}", "tls-server-name": "localhost"}
         configure(cluster | {"proxy-url": f"socks5://{proxy.address}"})
-        assert await asyncio.to_thread(uvloop.run, kfleet_error()) == ""
+        server.script = [streaming(b"first")]
+        await asyncio.to_thread(uvloop.run, watch_through_a_reset())
+    assert len(proxy.seen) == 2
 
 
 async def test_a_failing_socks_proxy_is_named_without_its_password(configure, server):
