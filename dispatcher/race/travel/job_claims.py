@@ -9,6 +9,7 @@ from an older backup, nothing is deleted.
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from dispatcher.api import keys
@@ -29,13 +30,21 @@ from dispatcher.jobs.registry import JOB_KINDS, kind_of_owner
 from dispatcher.race.dispatch import Dispatch
 from dispatcher.race.keep import manager_job_of
 from dispatcher.race.steps import Found, Lookup, Offer, Read, Remember, Step
-from dispatcher.race.view import RaceView, WorkerState
+from dispatcher.race.view import Fault, RaceView, WorkerState
 
 CLEANUP_LABEL = "kfleet.io/claim-cleanup"
 CLAIM_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 """A kind of its own, so that these ConfigMaps have a cache of their own."""
 
-_UNTIL_GONE = 1.0
+_RETRY = 1.0
+_STILL_THERE = (
+    "claim {} of an earlier job is yet to be deleted there. If the manager may not delete claims, "
+    "an administrator must delete it, or run kfleet cluster add again"
+)
+_FOREIGN = (
+    "it has a claim {} that was not made for this job. Have an administrator delete it, or submit "
+    "the job with whenDeleted: Retain to use it"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,15 +128,19 @@ def with_claims(
     ran_here = dispatch.placement.home != (worker.name, dispatch.placement.attempt)
 
     def then(found: Found) -> list[Step]:
-        existing = []
+        existing, note = [], worker.note(offer.key, offer.run)
+        remember = partial(Remember, worker.name, offer.key, offer.run)
         for name, read in reads.items():
             claim = found.get(read)
-            if claim and _is_on_its_way_out(view, claim, uid_of(job)):
-                waiting = f"claim {name} of an earlier job of that name is yet to be deleted"
-                note = replace(worker.note(offer.key, offer.run), refusal=waiting)
-                return [Remember(worker.name, offer.key, offer.run, note), Wake(_UNTIL_GONE)]
-            if claim or (read in found.forbidden and ran_here):
+            if claim is None:
+                existing += [name] if read in found.forbidden and ran_here else []
+            elif _is_to_be_deleted(view, claim, uid_of(job)):
+                return [remember(replace(note, refusal=_STILL_THERE.format(name))), Wake(_RETRY)]
+            elif names[name] or ran_here or labels_of(claim).get(keys.JOB_UID) == uid_of(job):
                 existing.append(name)
+            else:
+                # The job expects an empty claim, and its operator would refuse it too.
+                return [remember(replace(note, fault=Fault("NameClash", _FOREIGN.format(name))))]
         labels = claim_labels(view.settings.manager_id, uid_of(job))
         job_kind.reuse_claims(offer.create.body, existing, labels)
         return proceed()
@@ -135,12 +148,11 @@ def with_claims(
     return [Lookup(tuple(reads.values()), then)]
 
 
-def _is_on_its_way_out(view: RaceView, claim: Json, job_uid: str) -> bool:
+def _is_to_be_deleted(view: RaceView, claim: Json, job_uid: str) -> bool:
     made_for = labels_of(claim).get(keys.JOB_UID, job_uid)
-    pending = view.manager.store(CLAIM_CLEANUP).keys_in(by_job_uid, made_for)
-    return (
-        is_deleting(claim) or bool(controller_of(claim)) or (made_for != job_uid and bool(pending))
-    )
+    if made_for != job_uid and view.manager.store(CLAIM_CLEANUP).keys_in(by_job_uid, made_for):
+        return True
+    return is_deleting(claim) or controller_of(claim) is not None
 
 
 def sparing_claims(view: RaceView, worker: WorkerState, step: Step) -> Step:

@@ -1,5 +1,7 @@
 """A claim of one name on each worker: its home, and how an administrator declares or moves it."""
 
+import asyncio
+
 import orjson
 
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM
@@ -34,7 +36,7 @@ async def test_jobs_go_to_a_claims_home_until_it_is_moved_or_declared(
     await submit(jobs, "reader", volumes=READS)
     await says(jobs, "reader", f"runs only on {home}")
     move = ("claim", "move", "team-data", other, "-n", namespace)
-    why, doctor, listed, refused = await together(
+    why, doctor, listed, refused = await asyncio.gather(
         kfleet("why", "reader", "-n", namespace),
         kfleet("doctor"),
         kfleet("claim", "list", "-n", namespace, "-o", "json"),

@@ -43,6 +43,11 @@ async def install_crds(cluster, *kinds):
             )
     for kind in kinds:
         await eventually(partial(cluster.client.list, kind), lambda found: found is not None)
+    # The garbage collector learns of kinds from discovery, at its start and then every 30 s.
+    await eventually(
+        partial(cluster.kubectl, "api-resources", "-o", "name"),
+        lambda listed: all(f"{kind.plural}.{kind.group}" in listed for kind in kinds),
+    )
     await cluster.restart_controller_manager()
 
 

@@ -1,9 +1,17 @@
 import pytest
 
 from dispatcher.api import keys
+from dispatcher.api.actions import Create
 from dispatcher.api.kinds import JOBSET
+from dispatcher.api.objects import clone
+from dispatcher.api.placement import Placement
+from dispatcher.api.store import ClusterView, Stored
 from dispatcher.jobs.jobset import JobSet
-from dispatcher.race.travel.job_claims import Cleanup
+from dispatcher.race.dispatch import Dispatch
+from dispatcher.race.settings import RaceSettings
+from dispatcher.race.steps import Found, Offer
+from dispatcher.race.travel.job_claims import CLAIM_CLEANUP, Cleanup, record_cleanup, with_claims
+from dispatcher.race.view import RaceView
 from tests.training import build_jobset, with_claim_policy
 
 KIND = JobSet()
@@ -59,3 +67,47 @@ def workload(*owners):
 def test_claims_are_deleted_only_after_their_job_and_its_workload(its_job, its_workload, verdict):
     cleanup = Cleanup(KIND, ("team", "a"), "uid", ("team", "jobset-a"), "w1", ["checkpoints-a"])
     assert cleanup.verdict(its_job, its_workload) == verdict
+
+
+def offering(claim, *, when_deleted="Delete", attempt=1, pending=False):
+    """What the JobSet's winner is sent, or else what is noted, if it has this claim."""
+    jobset = with_claim_policy(build_jobset("team", "a"), whenDeleted=when_deleted)
+    jobset["metadata"]["uid"] = "earlier"
+    placement = Placement(attempt=attempt, home=("w1", 1))
+    dispatch = Dispatch(("team", "jobset-a"), "w", {}, placement, None, KIND, "a", jobset)
+    view = RaceView(ClusterView(), RaceSettings((KIND,), manager_id="manager"))
+    if pending:
+        [create] = record_cleanup(view, dispatch, "w1")
+        create.body["metadata"] |= {"uid": "record", "resourceVersion": "1"}
+        view.manager.store(CLAIM_CLEANUP).put(Stored(create.body))
+    jobset["metadata"]["uid"] = "uid"
+    offer = Offer(Create(JOBSET, clone(jobset)), dispatch.key, dispatch.run)
+    [lookup] = with_claims(view, dispatch, view.worker("w1"), offer, lambda: [offer])
+    [read] = lookup.reads
+    step, *_ = lookup.then(
+        Found(forbidden=[read]) if claim == "forbidden" else Found({read: claim})
+    )
+    if step is offer:
+        return "generates" if KIND.generated_claims(offer.create.body) else "mounts"
+    return step.note.fault.reason if step.note.fault else "waits"
+
+
+def made_for(uid):
+    return {"metadata": {"labels": {keys.JOB_UID: uid}}}
+
+
+@pytest.mark.parametrize(
+    ("claim", "options", "outcome"),
+    [
+        (None, {"attempt": 2}, "generates"),
+        (made_for("uid"), {}, "mounts"),
+        (made_for("earlier"), {"pending": True}, "waits"),
+        (made_for("earlier"), {"when_deleted": "Retain"}, "mounts"),
+        (made_for("earlier"), {}, "NameClash"),
+        ({"metadata": {"name": "from-an-earlier-release"}}, {"attempt": 2}, "mounts"),
+        ("forbidden", {}, "generates"),
+        ("forbidden", {"attempt": 2}, "mounts"),
+    ],
+)
+def test_a_jobset_mounts_its_own_claim_and_another_only_on_request(claim, options, outcome):
+    assert offering(claim, **options) == outcome
