@@ -6,14 +6,13 @@ Each raises ValueError with a message that continues "<key> ..." and shows the r
 import re
 from fractions import Fraction
 
-from dispatcher.api.names import DNS_SUBDOMAIN
+from dispatcher.api.names import is_object_name
 
 MAX_FACTOR = 1000
 MAX_SHARED = 64
 ALL_STORAGE = "*"
 
 _NUMBER = re.compile(r"[0-9]{1,4}(\.[0-9]{1,6})?")
-_NAME = re.compile(DNS_SUBDOMAIN)
 _SERVICE_NAME = re.compile("[a-z]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
@@ -32,19 +31,19 @@ def parse_factor(text: str) -> Fraction:
 
 
 def parse_queue_name(text: str) -> str:
-    if not _is_name(text):
+    if not is_object_name(text):
         raise ValueError('must be the name of a ClusterQueue on the worker, such as "fleet"')
     return text
 
 
 def parse_worker_name(text: str) -> str:
-    if not _is_name(text):
+    if not is_object_name(text):
         raise ValueError('must be the name of a MultiKueueCluster, such as "on-prem"')
     return text
 
 
 def parse_claim_name(text: str) -> str:
-    if not _is_name(text):
+    if not is_object_name(text):
         raise ValueError('must be the name of a PersistentVolumeClaim, such as "datasets"')
     return text
 
@@ -57,14 +56,12 @@ def parse_service_name(text: str) -> str:
 
 def parse_shared_storage(text: str) -> tuple[str, ...]:
     entries = tuple(entry.strip() for entry in text.split(",", MAX_SHARED))
-    known = (each == ALL_STORAGE or each.startswith("/") or _is_name(each) for each in entries)
+    known = (
+        each == ALL_STORAGE or each.startswith("/") or is_object_name(each) for each in entries
+    )
     if len(entries) > MAX_SHARED or not all(known):
         raise ValueError(
             f'must be "{ALL_STORAGE}", or up to {MAX_SHARED} claim names and host paths, such as '
             '"datasets,/mnt/lustre"'
         )
     return entries
-
-
-def _is_name(text: str) -> bool:
-    return len(text) <= 253 and _NAME.fullmatch(text) is not None
