@@ -52,7 +52,15 @@ from dispatcher.race.remote import (
 )
 from dispatcher.race.restores.doubt import mark_job, may_send_job
 from dispatcher.race.status_sync import confirm_progress
-from dispatcher.race.steps import ConfirmGone, Forget, Offer, Remember, Step, confirm_current
+from dispatcher.race.steps import (
+    ConfirmGone,
+    ConfirmNoPods,
+    Forget,
+    Offer,
+    Remember,
+    Step,
+    confirm_current,
+)
 from dispatcher.race.sweep import confirm_no_job, sweep_orphan
 from dispatcher.race.travel import outfit
 from dispatcher.race.travel.cargo import is_outdated
@@ -95,7 +103,9 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
     if all(isinstance(step, Wake) for step in steps):
         for run, remote in remotes.items():
             steps += finish_deletion(view, worker, key, run, remote, now)
-    return [*restore_access(view, worker, key[0]), *steps] if remotes else steps
+    if remotes or any(isinstance(step, ConfirmNoPods) for step in steps):
+        return [*restore_access(view, worker, key[0]), *steps]
+    return steps
 
 
 def _is_open(dispatch: Dispatch | None) -> bool:

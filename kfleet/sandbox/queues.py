@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from dispatcher.api.conditions import is_true
-from dispatcher.api.keys import DISPATCH_CONTROLLER
+from dispatcher.api.keys import ALLOW_JOBS, DISPATCH_CONTROLLER
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
     CLUSTER_QUEUE,
     LOCAL_QUEUE,
     MULTIKUEUE_CONFIG,
+    NAMESPACE,
     RESOURCE_FLAVOR,
     Kind,
 )
@@ -93,6 +94,7 @@ class Queues:
         spec.setdefault(
             "admissionChecksStrategy", {"admissionChecks": [{"name": self.full_name(name)}]}
         )
+        await together(*(self._allow_jobs(self.fleet.clusters[worker]) for worker in quotas))
         on = partial(self.local, name=name, wait=wait)
         await together(
             on(self.fleet.manager, manager, **spec),
@@ -113,6 +115,11 @@ class Queues:
         while self._made:
             cluster, kind, body = self._made.pop()
             await cluster.client.delete(kind, *key_of(body))
+
+    async def _allow_jobs(self, worker: SandboxCluster) -> None:
+        """A LocalQueue does too, but not in the first 30 s after its API server has restarted."""
+        label = {"metadata": {"labels": {ALLOW_JOBS: "true"}}}
+        await worker.client.patch(NAMESPACE, "", self.namespace, label)
 
     async def _add_dispatch_check(self, name: str, workers: list[str]) -> None:
         config = build(MULTIKUEUE_CONFIG, name, spec={"clusters": workers})

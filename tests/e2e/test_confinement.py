@@ -83,7 +83,12 @@ async def test_it_binds_itself_only_where_there_is_a_label_or_a_local_queue(
     single, remote, queues, namespace
 ):
     assert "did not create this namespace" in await answer(bind(remote, namespace))
-    assert "no params found" in await answer(bind(remote, namespace, BY_QUEUE))
+    # An API server that has just started takes up to 30 s to find the kind of a policy's parameter.
+    await eventually(
+        lambda: answer(bind(remote, namespace, BY_QUEUE)),
+        lambda refusal: "no params found" in refusal,
+        timeout=45,
+    )
     label = {"metadata": {"labels": {keys.ALLOW_JOBS: "true"}}}
     assert "may not" in await answer(remote.patch(kinds.NAMESPACE, "", namespace, label))
     queue = build(kinds.LOCAL_QUEUE, "mine", namespace, spec={"clusterQueue": "any"})
