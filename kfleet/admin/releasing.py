@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
@@ -20,7 +21,8 @@ from dispatcher.fleet.checks import ACTIVE
 from dispatcher.kube.errors import ApiError
 from kfleet.admin.columns import owner_of
 from kfleet.admin.editing import confirm
-from kfleet.cli.errors import CommandError, Exit, not_found
+from kfleet.admin.workers import find_workers
+from kfleet.cli.errors import CommandError, Exit
 from kfleet.cli.hints import hint
 from kfleet.cli.output import Column, Printer
 from kfleet.cli.session import Session
@@ -50,6 +52,7 @@ class Held:
 
 
 Selection: TypeAlias = Callable[[Placement], bool]
+Listing: TypeAlias = Callable[[], Awaitable[list[Held]]]
 
 _COLUMNS: list[Column[Held]] = [
     Column("NAMESPACE", lambda held: key_of(held.workload)[0]),
@@ -93,27 +96,30 @@ class Release:
 
     async def from_lost_worker(self, name: str) -> None:
         """The worker need not be registered any more: deleting its object makes it lost."""
-        clusters = await self.session.client.list(kinds.MULTIKUEUE_CLUSTER)
-        known = {name_of(cluster): cluster for cluster in clusters}
-        if is_true(known.get(name, {}), ACTIVE):
-            raise CommandError(
-                f"worker {name} is Active, so it is not lost",
-                f"To move its jobs: {hint('cluster', 'drain', name, '--wait')}",
-            )
-        held = await self._list(placed_on(name))
-        if not held and name not in known:
-            raise not_found("worker", name, known, otherwise="See kfleet cluster list.")
+
+        async def list_held() -> list[Held]:
+            cluster = await self.session.client.get(kinds.MULTIKUEUE_CLUSTER, "", name)
+            if cluster and is_true(cluster, ACTIVE):
+                raise CommandError(
+                    f"worker {name} is Active, so it is not lost",
+                    f"To move its jobs: {hint('cluster', 'drain', name, '--wait')}",
+                )
+            return await self._list(placed_on(name))
+
+        held = await list_held()
         if not held:
+            await find_workers(self.session, [name])
             say(f"Worker {name} has no jobs.")
             return
         warning = (
             f"This lets {count_jobs(len(held))} run elsewhere. "
             f"Any whose pods still run on {name} will run twice"
         )
-        await self._release(held, placed_on(name), name, warning)
+        await self._release(held, list_held, name, warning)
 
     async def after_restore(self) -> None:
-        held = await self._list(of_unknown_fate)
+        list_held = partial(self._list, of_unknown_fate)
+        held = await list_held()
         if not held:
             say("No job is held after a restore.")
             return
@@ -121,12 +127,12 @@ class Release:
             f"This queues {count_jobs(len(held))} again. "
             "Any that has already run will run twice, so delete those first"
         )
-        await self._release(held, of_unknown_fate, AFTER_RESTORE, warning)
+        await self._release(held, list_held, AFTER_RESTORE, warning)
 
     async def _list(self, is_held: Selection) -> list[Held]:
         return select(await self.session.client.list(kinds.WORKLOAD), is_held)
 
-    async def _release(self, held: list[Held], is_held: Selection, mark: str, warning: str) -> None:
+    async def _release(self, held: list[Held], list_held: Listing, mark: str, warning: str) -> None:
         Printer(None, _COLUMNS).print_list(held)
         if self.dry_run:
             say(f"{count_jobs(len(held))} would be released (dry run).")
@@ -136,11 +142,11 @@ class Release:
         listed = {each.run for each in held}
         deadline = time.monotonic() + self.timeout
         # Only what was shown is released, and only while it is still held.
-        while left := [each for each in await self._list(is_held) if each.run in listed]:
+        while left := [each for each in await list_held() if each.run in listed]:
             if time.monotonic() > deadline:
                 raise CommandError(
                     f"the manager has not yet released {count_jobs(len(left))} of {len(held)}",
-                    f"The worker may have returned, or no manager leads; see {hint('doctor')}",
+                    f"Check that the manager runs: {hint('doctor')}",
                     Exit.TIMEOUT,
                 )
             for start in range(0, len(left), _AT_ONCE):

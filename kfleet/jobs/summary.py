@@ -36,7 +36,7 @@ from kfleet.cli.text import natural
 class State(StrEnum):
     QUEUED = "Queued"
     PARKED = "Parked"
-    """No worker could run it, even if it were empty."""
+    """No worker could run it, even if it were empty; or it is held after a restore."""
     RACING = "Racing"
     STARTING = "Starting"
     RUNNING = "Running"

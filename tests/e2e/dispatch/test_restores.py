@@ -12,6 +12,7 @@ from tests.e2e.dispatch.steps import cluster_of, edit_workload, nothing_left, ph
 from tests.e2e.support import backups, eventually, run_kfleet, together
 
 KEEP_RESULTS = {"kfleet": {"keepFinishedFor": "1h"}}
+RESTARTS = "the cluster was restored from a backup, so kfleet restarts"
 WAYS = [
     pytest.param(True, False, id="running"),
     pytest.param(False, False, id="stopped", marks=pytest.mark.full),
@@ -55,7 +56,9 @@ async def test_a_restored_manager_runs_nothing_twice_and_holds_what_it_cannot_ac
     fleet, queues, jobs, namespace, keeps_running, bump_revision
 ):
     manager, on_prem = fleet.manager, fleet.workers["on-prem"]
-    await manager.process.restart(KEEP_RESULTS)
+    # A leader that cannot renew its Lease exits before it can see the restore.
+    settings = KEEP_RESULTS | ({"leaderElection": {"leaderElect": False}} if bump_revision else {})
+    await manager.process.restart(settings)
     await queues.dispatching({"on-prem": 8, "cloud": 0}, manager=9)
     finishing = [f"finishes-{number}" for number in range(5)]
     running = [*finishing, "goes-on", "moves", "vanishes"]
@@ -90,9 +93,10 @@ async def test_a_restored_manager_runs_nothing_twice_and_holds_what_it_cannot_ac
     await backups.restore(manager, bump_revision=bump_revision)
     await manager.restart_controller_manager()
     if not keeps_running:
-        await manager.process.start(KEEP_RESULTS)
+        await manager.process.start(settings)
 
     await held(jobs, "vanishes")
+    assert not bump_revision or RESTARTS in manager.process.log()
     await manager.client.patch(JOB, namespace, "no-workload", unhold)
     await together(*map(jobs.complete, finished))
     await jobs.wait("moves", lambda job: cluster_of(job) == "cloud")
@@ -147,6 +151,8 @@ async def test_a_restored_worker_keeps_no_deleted_job_and_reruns_none_that_it_fo
     await worker.restart_controller_manager()
 
     await held(jobs, "forgotten")
+    if keeps_running:
+        await eventually(worker.process.log, lambda log: RESTARTS in log)
     await eventually(lambda: quota_in_use(worker, queues), lambda count: count == 1)
     await together(*map(jobs.stopped, ("deleted", "finished", "forgotten")))
     assert len(jobs.runs("forgotten")) == 1
