@@ -4,7 +4,7 @@ from dispatcher.api.heartbeat import HEARTBEAT_INTERVAL, observe
 
 
 def readings(skew, first_read, stops_at):
-    """The time and the beat every two seconds, of a manager that renews its Lease until `stops_at`."""
+    """The time and the beat every two seconds, of a manager that renews until `stops_at`."""
     beat = None
     for second in range(0, 60, 2):
         now = first_read + second
