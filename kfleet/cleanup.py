@@ -39,8 +39,8 @@ async def cleanup(
 
     It deletes no job, queue or CRD. --namespace is kfleet's own here, by default kueue-system.
     """
-    from dispatcher.jobs.registry import JOB_KINDS
-    from dispatcher.runtime.rivals import KFLEET_LEASES, KUEUE_LEASE, is_held
+    from dispatcher.integrations.registry import JOB_KINDS
+    from dispatcher.server.conflicting_controllers import KFLEET_LEASES, KUEUE_LEASE, is_held
 
     async with connection.open() as session:
         namespace = connection.namespace or keys.SYSTEM_NAMESPACE
@@ -61,7 +61,7 @@ async def cleanup(
 
 async def _wait_for_expiry(session: Session, lease: Json) -> None:
     """A kfleet that was killed, or lost its rights, leaves a Lease that it no longer renews."""
-    from dispatcher.runtime.rivals import is_held
+    from dispatcher.server.conflicting_controllers import is_held
 
     name = "/".join(key_of(lease))
     note(f"Waiting to see whether the Lease {name} is still renewed.")
@@ -94,8 +94,8 @@ def _may_run_elsewhere(workload: Json) -> bool:
 
 async def _delete_registrations(session: Session, namespace: str, dry_run: bool) -> None:
     from dispatcher.api.runs import RUN
-    from dispatcher.runtime.shipped_roles import VERSIONS
-    from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+    from dispatcher.server.shipped_roles import VERSIONS
+    from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 
     for kind, *key in (
         (kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}"),

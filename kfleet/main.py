@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from dispatcher import __version__
-from dispatcher.runtime.errors import LoggedError
+from dispatcher.server.errors import LoggedError
 from kfleet.cli.streams import OutputClosedError, guard_streams
 from kfleet.cli.text import clean
 from kfleet.verbs import VERBS

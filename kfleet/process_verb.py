@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.runtime.options import Options, Role, parse_listen, parse_webhook_url
+from dispatcher.server.options import Options, Role, parse_listen, parse_webhook_url
 from kfleet.cli.app import format_examples
 from kfleet.verbs import VERBS
 
@@ -83,7 +83,7 @@ def process_verb(role: Role, wiring_module: str) -> typer.Typer:
             webhook_port=webhook_port,
             user_api_port=user_api_port,
         )
-        from dispatcher.runtime.main import run_process
+        from dispatcher.server.main import run_process
 
         run_process(options, import_module(wiring_module).setup)
 

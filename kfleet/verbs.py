@@ -38,6 +38,6 @@ VERBS = {
     "manager": ("kfleet.manager", "Queue jobs on this cluster and dispatch them to workers."),
     "agent": ("kfleet.agent", "Queue and run jobs on a worker cluster."),
     "sandbox": ("kfleet.sandbox.command", "Start or stop a fleet on this machine, to try things."),
-    "demo": ("kfleet.demo.command", "Show jobs racing across a fleet on this machine."),
+    "demo": ("kfleet.sandbox.demo.command", "Show jobs racing across a fleet on this machine."),
     "completion": ("kfleet.completion", "Print the script for a shell's completion."),
 }

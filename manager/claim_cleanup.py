@@ -6,11 +6,9 @@ from dispatcher.api.claims import CLAIM_HOME, home_name, read_home
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM, WORKLOAD
 from dispatcher.api.objects import Json, Key, labels_of
 from dispatcher.api.store import Stored
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.race.remote import manager_key_of
-from dispatcher.race.travel.job_claims import (
+from dispatcher.multicluster.propagation.job_claims import (
     CLAIM_CLEANUP,
     CLEANUP_LABEL,
     Cleanup,
@@ -18,9 +16,11 @@ from dispatcher.race.travel.job_claims import (
     claim_labels,
     read_cleanup,
 )
-from dispatcher.runtime.process import Process
-from manager.mirror.settings import race_settings
-from manager.workers.registry import Workers
+from dispatcher.multicluster.remote.objects import manager_key_of
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.server.process import Process
+from manager.clusters.registry import Workers
+from manager.dispatch.settings import race_settings
 
 
 def setup(process: Process, workers: Workers) -> None:

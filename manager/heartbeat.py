@@ -9,7 +9,7 @@ from dispatcher.api.heartbeat import HEARTBEAT_INTERVAL, HEARTBEAT_LEASE
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.times import format_micro_time
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 
 _log = structlog.get_logger()
 

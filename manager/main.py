@@ -1,11 +1,11 @@
 """Wires the process on the management cluster."""
 
 from dispatcher.queueing import setup as queueing
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 from manager import claim_cleanup, heartbeat
-from manager.mirror import setup as mirror
+from manager.apiserver import setup as user_api
+from manager.dispatch import setup as mirror
 from manager.pod_security import WorkerPodSecurity
-from manager.user_api import setup as user_api
 
 
 def setup(process: Process) -> None:

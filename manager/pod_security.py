@@ -8,15 +8,15 @@ edits a namespace that the worker's administrator made.
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, Patch, Wake
+from dispatcher.api.actions import Action, Patch, RequeueAfter
 from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE
 from dispatcher.api.objects import Json, labels_of
 from dispatcher.api.pod_security import PRIVILEGED, PodSecurity
 from dispatcher.api.store import Stored, by_namespace
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime.process import Process
-from manager.workers.registry import Worker, Workers
+from dispatcher.server.process import Process
+from manager.clusters.registry import Worker, Workers
 
 _RECHECK_SECONDS = 300.0
 """Workers' namespaces are not watched."""
@@ -48,14 +48,14 @@ class WorkerPodSecurity(Controller[tuple[str, str]]):
             if namespace.read(_enforced).level != PRIVILEGED:
                 self.enqueue((name, namespace.key[1]))
 
-    def _decide_namespace(self, key: tuple[str, str], _now: float) -> list[_Raise | Wake]:
+    def _decide_namespace(self, key: tuple[str, str], _now: float) -> list[_Raise | RequeueAfter]:
         worker, namespace = self._workers.get(key[0]), key[1]
         wanted = self.cluster.view.read(NAMESPACE, "", namespace, _enforced)
         if not (worker and wanted) or worker.health.state != "healthy":
             return []
         if wanted.level == PRIVILEGED:
             return []
-        again = Wake(_RECHECK_SECONDS)
+        again = RequeueAfter(_RECHECK_SECONDS)
         queues = worker.cluster.view.store(LOCAL_QUEUE)
         unused = queues.synced and not queues.keys_in(by_namespace, namespace)
         return [again] if unused else [again, _Raise(worker, wanted)]

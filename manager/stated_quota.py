@@ -12,11 +12,11 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.fleet.stated_quota import decide_quota
-from dispatcher.fleet.worker_quotas import WorkerQueues
-from dispatcher.kube.controller import Controller
-from dispatcher.runtime.process import Process
-from manager.workers.registry import Worker, Workers
+from dispatcher.controller.runner import Controller
+from dispatcher.multicluster.clusters.stated_quota import decide_quota
+from dispatcher.multicluster.clusters.worker_quotas import WorkerQueues
+from dispatcher.server.process import Process
+from manager.clusters.registry import Worker, Workers
 
 _QUEUE_KINDS = (CLUSTER_QUEUE, LOCAL_QUEUE)
 _GATHER = 0.2

@@ -9,7 +9,7 @@ import yaml
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CRD, KUEUE_GROUP, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
-from dispatcher.runtime.install import MANAGER_KINDS, REQUIRED_KINDS, wait_until_served
+from dispatcher.server.install import MANAGER_KINDS, REQUIRED_KINDS, wait_until_served
 from kfleet.sandbox.children import LOOPBACK, Child, ReservedPort
 from kfleet.sandbox.control_plane import wait_until_ready
 from kfleet.sandbox.manifests import build

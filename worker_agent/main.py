@@ -1,12 +1,12 @@
 """Wires the process on a worker."""
 
 from dispatcher.queueing import setup as queueing
-from dispatcher.runtime.process import Process
-from dispatcher.runtime.versions import publish_versions
-from worker_agent import fence
+from dispatcher.server.process import Process
+from dispatcher.server.versions import publish_versions
+from worker_agent.fencing import leases
 
 
 def setup(process: Process) -> None:
     queueing.setup(process)
-    fence.setup(process)
+    leases.setup(process)
     publish_versions(process)

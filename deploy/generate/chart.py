@@ -3,14 +3,14 @@
 from deploy.generate.files import CHART, Files, as_yaml
 from deploy.generate.webhooks import build_catalog, without_bundle
 from dispatcher import __version__
-from dispatcher.api import crds
+from dispatcher.api.crds import definitions as crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
-from dispatcher.runtime import shipped_roles as roles
-from dispatcher.runtime.pod_policy import pod_policy
-from dispatcher.runtime.roles import merged_rules
-from dispatcher.runtime.webhook_configurations import Endpoint
-from dispatcher.runtime.webhook_server import CONVERSION_PATH
+from dispatcher.server import shipped_roles as roles
+from dispatcher.server.pod_policy import pod_policy
+from dispatcher.server.roles import merged_rules
+from dispatcher.webhooks.configurations import Endpoint
+from dispatcher.webhooks.server import CONVERSION_PATH
 
 _RELEASE_NAMESPACE = "RELEASE_NAMESPACE"
 """The template of the roles replaces it."""

@@ -8,14 +8,14 @@ from unittest.mock import Mock
 
 import orjson
 
-from dispatcher.api.configuration import Configuration
+from dispatcher.api.config import Configuration
 from dispatcher.api.objects import Json
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.controller.cluster import Cluster
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.client import Client
-from dispatcher.kube.cluster import Cluster
-from dispatcher.runtime.options import Role
-from dispatcher.runtime.process import Process
-from dispatcher.runtime.webhook_configurations import (
+from dispatcher.server.options import Role
+from dispatcher.server.process import Process
+from dispatcher.webhooks.configurations import (
     CONFIGURATION_KINDS,
     Endpoint,
     build_configuration,

@@ -56,14 +56,14 @@ class RecordEvent:
 
 
 @dataclass(frozen=True, slots=True)
-class Wake:
+class RequeueAfter:
     """Decide again after this many seconds, even if nothing changes."""
 
     after: float
 
 
 Write: TypeAlias = Create | Patch | Delete
-Action: TypeAlias = Write | RecordEvent | Wake
+Action: TypeAlias = Write | RecordEvent | RequeueAfter
 
 
 def update(kind: Kind, old: Json, new: Json) -> list[Action]:

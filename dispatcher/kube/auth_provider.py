@@ -8,9 +8,9 @@ from kubernetes_asyncio.client import Configuration
 from kubernetes_asyncio.config.kube_config import KubeConfigLoader
 
 from dispatcher.api.objects import Json
-from dispatcher.fleet.contexts import single_context
 from dispatcher.kube.credentials import REREAD_INTERVAL, Credential
 from dispatcher.kube.errors import ApiError
+from dispatcher.multicluster.clusters.contexts import single_context
 
 _UNDERSTOOD = ("auth-provider", "username", "password")
 

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from dispatcher.api.objects import Json
-from dispatcher.fleet.contexts import Context, KubeconfigError, current_context, entries
 from dispatcher.kube import credentials
 from dispatcher.kube.client import LOCAL, Client
 from dispatcher.kube.credentials import Credential, ExecPlugin, Source, constant
@@ -16,6 +15,12 @@ from dispatcher.kube.kubeconfig_file import read_kubeconfig
 from dispatcher.kube.oidc import OidcProvider
 from dispatcher.kube.tls import Pem, Tls
 from dispatcher.kube.transport import Endpoint, Transport
+from dispatcher.multicluster.clusters.contexts import (
+    Context,
+    KubeconfigError,
+    current_context,
+    entries,
+)
 
 __all__ = ["KubeconfigError", "connect", "connect_document", "context_names", "load_kubeconfig"]
 

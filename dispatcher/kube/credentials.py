@@ -18,8 +18,8 @@ import orjson
 from dispatcher.api.documents import DocumentError, decode_text
 from dispatcher.api.objects import Json
 from dispatcher.api.times import parse_time
+from dispatcher.controller.tasks import backoff, cancel
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.tasks import backoff, cancel
 
 REREAD_INTERVAL = 60.0
 _RENEW_AHEAD = 300.0

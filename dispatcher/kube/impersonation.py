@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from dispatcher.api.objects import Json
-from dispatcher.fleet.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.contexts import KubeconfigError
 
 
 def impersonation_headers(user: Json) -> tuple[tuple[str, str], ...]:

@@ -19,7 +19,6 @@ import orjson
 from yarl import URL
 
 from dispatcher.api.objects import Json
-from dispatcher.fleet.contexts import KubeconfigError, entries
 from dispatcher.kube.client import Client
 from dispatcher.kube.credentials import Credential, basic, bearer, constant
 from dispatcher.kube.errors import ApiError
@@ -27,6 +26,7 @@ from dispatcher.kube.kubeconfig_file import lock_file, read_kubeconfig, write_ku
 from dispatcher.kube.tls import Pem, Tls
 from dispatcher.kube.transport import Endpoint, Transport
 from dispatcher.kube.warnings import handle_warnings
+from dispatcher.multicluster.clusters.contexts import KubeconfigError, entries
 
 _EXPIRY_MARGIN = 10.0
 """A token counts as expired this much earlier, as in kubectl, in case the clocks differ."""

@@ -5,8 +5,8 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from dispatcher.controller.tasks import backoff
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.tasks import backoff
 from dispatcher.kube.warnings import warn
 
 _T = TypeVar("_T")

@@ -11,21 +11,21 @@ from functools import partial
 
 import structlog
 
-from dispatcher.admission import model
-from dispatcher.admission.objects.admitter import KINDS, Admitter, Step
-from dispatcher.admission.objects.settings import AdmissionSettings, Transformation
 from dispatcher.api.actions import Action
-from dispatcher.api.configuration import Configuration
+from dispatcher.api.config import Configuration
 from dispatcher.api.kinds import WORKLOAD, Kind
 from dispatcher.api.quantity import parse_quantity
 from dispatcher.api.store import Stored
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.queue_metrics import QueueMetrics
 from dispatcher.queueing.queue_status import QueueStatusWriter
 from dispatcher.queueing.quota_guard import RemovedWorkloads
 from dispatcher.queueing.ungating import Ungater
-from dispatcher.runtime.process import Process
+from dispatcher.scheduler import model
+from dispatcher.scheduler.objects.admitter import KINDS, Admitter, Step
+from dispatcher.scheduler.objects.settings import AdmissionSettings, Transformation
+from dispatcher.server.process import Process
 
 _INVALID = (400, 413, 422)
 _PAUSE_AFTER_A_CRASH = 1.0

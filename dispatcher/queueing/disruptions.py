@@ -13,12 +13,10 @@ from dispatcher.api.actions import Action
 from dispatcher.api.kinds import POD, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
 from dispatcher.api.store import Store, Stored
-from dispatcher.kube.client import path_of
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
-from dispatcher.kube.errors import ApiError
-from dispatcher.kube.informer import Informer
-from dispatcher.lifecycle.disruptions import (
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.informer import Informer
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework.disruptions import (
     TRACKING_FINALIZER,
     RemoveTrackingFinalizer,
     decide_disruption,
@@ -26,8 +24,10 @@ from dispatcher.lifecycle.disruptions import (
     is_uncounted_disruption,
     record_deletion,
 )
+from dispatcher.kube.client import path_of
+from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 
 _Step: TypeAlias = Action | RemoveTrackingFinalizer
 _Decide: TypeAlias = Callable[[float], Sequence[_Step]]

@@ -17,17 +17,17 @@ from dispatcher.api.names import is_object_name
 from dispatcher.api.objects import Json, Key, annotations_of, clone, key_of, labels_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.fleet.checks import config_name_of
-from dispatcher.fleet.members import members_of
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework.edits import set_annotation
+from dispatcher.jobframework.workloads import queue_name
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle.edits import set_annotation
-from dispatcher.lifecycle.workloads import queue_name
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.members import members_of
+from dispatcher.multicluster.propagation import cargo
 from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.race.travel import cargo
-from dispatcher.runtime.process import Process
-from dispatcher.runtime.webhooks import Review, Webhook
+from dispatcher.server.process import Process
+from dispatcher.webhooks.webhook import Review, Webhook
 
 _COPY_REQUEST = keys.EXPORTS_FROM.encode()
 

@@ -9,19 +9,24 @@ from dispatcher.api.actions import Action, Create, Delete, Patch, event
 from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key, controller_of, is_deleting, uid_of
 from dispatcher.api.store import Stored
-from dispatcher.jobs.kind import JobKind
-from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.informer import Informer
+from dispatcher.controller.runner import Controller
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.handlers import (
+    WAKE_JOBS,
+    WAKE_WORKLOADS,
+    jobs_to_wake,
+    workloads_to_wake,
+)
+from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.settings import PodsReadySettings, Settings
+from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.informer import Informer
-from dispatcher.lifecycle.job_decision import decide_job
-from dispatcher.lifecycle.settings import PodsReadySettings, Settings
-from dispatcher.lifecycle.wakes import WAKE_JOBS, WAKE_WORKLOADS, jobs_to_wake, workloads_to_wake
-from dispatcher.lifecycle.workload_decision import decide_workload
-from dispatcher.lifecycle.workloads import is_controlled_by, prebuilt_name, workload_name
 from dispatcher.queueing.quota_guard import QuotaGuard
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 
 _REFUSED = (400, 403, 413, 422)
 _ABSENT = {

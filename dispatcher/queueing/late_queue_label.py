@@ -15,9 +15,9 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, clone, labels_of
-from dispatcher.jobs.kind import JobKind
-from dispatcher.runtime.process import Process
-from dispatcher.runtime.webhooks import Refusal, Review, Webhook
+from dispatcher.integrations.kind import JobKind
+from dispatcher.server.process import Process
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 # `managedFields` lists what the client sent, and nothing that a webhook has added.
 _SUBMITTED_WITHOUT_LABEL = (

@@ -8,12 +8,11 @@ from dispatcher.api.actions import Action
 from dispatcher.api.kinds import JOB, POD, WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
 from dispatcher.api.store import Stored
-from dispatcher.kube.controller import Controller
-from dispatcher.lifecycle import cancellation
-from dispatcher.lifecycle.workloads import is_copy
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework import cancellation, dependencies
+from dispatcher.jobframework.workloads import is_copy
 from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.race import dependencies
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 
 # Most jobs have none of these, and are passed over without being parsed.
 _MARKS = tuple(key.encode() for key in (keys.JOB_NUMBER, keys.DEPENDENCY, keys.AWAITED_FINALIZER))

@@ -14,13 +14,17 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import Json, Key, controller_of
 from dispatcher.api.store import Stored
 from dispatcher.api.workloads import checks_of, is_finished
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.informer import Informer
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework.provisioning.checks import (
+    MADE_KINDS,
+    decide_check,
+    provisioning_checks,
+)
+from dispatcher.jobframework.provisioning.decision import Ask, decide_provisioning, show_refusal
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.informer import Informer
-from dispatcher.lifecycle.provisioning.checks import MADE_KINDS, decide_check, provisioning_checks
-from dispatcher.lifecycle.provisioning.decision import Ask, decide_provisioning, show_refusal
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 
 _REFUSED = (400, 403, 413, 422)
 _CONFLICTS_FROM_LAG = 5

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from prometheus_client.core import GaugeMetricFamily
 
-from dispatcher.admission.objects.admitter import Admitter
-from dispatcher.admission.objects.ledger import named
-from dispatcher.admission.objects.queue_status import Figures, figures_of, quotas_of
-from dispatcher.admission.objects.read_queues import TERMINATING
 from dispatcher.api import kinds
+from dispatcher.scheduler.objects.admitter import Admitter
+from dispatcher.scheduler.objects.ledger import named
+from dispatcher.scheduler.objects.queue_status import Figures, figures_of, quotas_of
+from dispatcher.scheduler.objects.read_queues import TERMINATING
 
 _QUEUE = ("cluster_queue",)
 _LOCAL = ("name", "namespace")

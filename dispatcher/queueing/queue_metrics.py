@@ -7,14 +7,14 @@ from typing import TypeVar
 
 from prometheus_client import Counter, Histogram
 
-from dispatcher.admission.objects.admitter import Admitter, Step
-from dispatcher.admission.objects.transitions import Transition, transitions
 from dispatcher.api import kinds
-from dispatcher.api.configuration import Configuration
+from dispatcher.api.config import Configuration
 from dispatcher.api.store import Stored
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cluster import Cluster
 from dispatcher.queueing.queue_gauges import QueueGauges
-from dispatcher.runtime.scrape import scraped
+from dispatcher.scheduler.objects.admitter import Admitter, Step
+from dispatcher.scheduler.objects.transitions import Transition, transitions
+from dispatcher.server.scrape import scraped
 
 _Metric = TypeVar("_Metric", Counter, Histogram)
 _LABELS = ("cluster_queue", "priority_class", "replica_role")

@@ -4,18 +4,18 @@ After a quiet spell a change is written in a moment: not at once, when it would 
 start of the job that caused it. Later ones wait out the interval and go together.
 """
 
-from dispatcher.admission.objects.admitter import Admitter, Step
-from dispatcher.admission.objects.ledger import Subject
-from dispatcher.admission.objects.queue_status import (
+from dispatcher.api.actions import Action, RequeueAfter
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.runner import Controller
+from dispatcher.scheduler.objects.admitter import Admitter, Step
+from dispatcher.scheduler.objects.ledger import Subject
+from dispatcher.scheduler.objects.queue_status import (
     WITH_FINALIZER,
     decide_finalizer,
     decide_status,
     figures_of,
     out_of_date,
 )
-from dispatcher.api.actions import Action, Wake
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
 
 _MOMENT = 0.25
 
@@ -58,7 +58,7 @@ class QueueStatusWriter:
             (self._written_at.get(subject, 0.0), self._interval),
         ):
             if 0 <= now - began < wait:
-                return [Wake(began + wait - now)]
+                return [RequeueAfter(began + wait - now)]
         del self._noticed_at[subject]
         figures = figures_of(self._admitter, subject)
         actions = decide_status(self._admitter, subject, figures, now) if figures else []

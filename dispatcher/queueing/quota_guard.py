@@ -6,14 +6,14 @@ every pod.
 
 from collections.abc import Callable
 
-from dispatcher.admission.objects.admitter import Admitter
 from dispatcher.api.actions import Action, Patch
 from dispatcher.api.kinds import POD, WORKLOAD
 from dispatcher.api.objects import Json, Key, is_deleting, key_of
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework.remaining_pods import JobPods, pods_of
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle.remaining_pods import JobPods, pods_of
+from dispatcher.scheduler.objects.admitter import Admitter
 
 _TERMINATING = "PodsTerminating"
 _RUNNING = "PodsRunning"

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 
-from dispatcher.admission.objects.placing import NODE_KINDS
-from dispatcher.admission.objects.read_nodes import read_node, workload_of
 from dispatcher.api.kinds import NODE, POD, WORKLOAD, Kind
 from dispatcher.api.objects import Key
 from dispatcher.api.store import Stored
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
-from dispatcher.lifecycle.ungating import (
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework.ungating import (
     decide_pods,
     has_unbound_pods,
     workloads_with_unbound_pods,
 )
+from dispatcher.scheduler.objects.placing import NODE_KINDS
+from dispatcher.scheduler.objects.read_nodes import read_node, workload_of
 
 # A job's pods come in bursts, and each decision reads all of them.
 _GATHER_PODS = 0.02

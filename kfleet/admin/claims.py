@@ -16,10 +16,10 @@ from dispatcher.api.claims import (
 from dispatcher.api.objects import Json, annotations_of, controller_of, name_of, status_of
 from dispatcher.api.set_up_values import parse_claim_name
 from dispatcher.api.workloads import is_finished, is_placed
-from dispatcher.jobs.references import written_storage
+from dispatcher.integrations.references import written_storage
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.kube.client import Client
-from dispatcher.lifecycle.edits import set_annotation
-from dispatcher.race.travel.cargo import templates_of
+from dispatcher.multicluster.propagation.cargo import templates_of
 from kfleet.admin import values
 from kfleet.admin.changes import Changes, copy_fields
 from kfleet.cli.errors import CommandError, not_found

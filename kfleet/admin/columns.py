@@ -17,8 +17,8 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import ADMITTED, FINISHED
-from dispatcher.fleet.checks import ACTIVE
-from dispatcher.fleet.upkeep import read_upkeep
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.upkeep import read_upkeep
 from kfleet.admin.objects import admitted_by, spec_of, target_of, workload_state
 from kfleet.cli.output import Column
 from kfleet.cli.text import Colour, format_age

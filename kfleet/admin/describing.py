@@ -8,10 +8,14 @@ from dispatcher.api.fleet_view import VIEW
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, status_of, uid_of
 from dispatcher.api.quantity import describe_amount
 from dispatcher.api.times import format_time
-from dispatcher.fleet import tokens
-from dispatcher.fleet.contexts import KubeconfigError, current_context, parse_kubeconfig
-from dispatcher.fleet.kubeconfig import MAX_KUBECONFIG
 from dispatcher.kube.errors import ApiError
+from dispatcher.multicluster.clusters import tokens
+from dispatcher.multicluster.clusters.contexts import (
+    KubeconfigError,
+    current_context,
+    parse_kubeconfig,
+)
+from dispatcher.multicluster.clusters.kubeconfig import MAX_KUBECONFIG
 from kfleet.admin.columns import health, since, worker_state, worker_view
 from kfleet.admin.installation import system_namespace
 from kfleet.admin.objects import spec_of

@@ -8,7 +8,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, controller_of, finalizers_of, key_of, name_of, uid_of
 from dispatcher.api.queues import check_rules
 from dispatcher.api.workloads import is_finished
-from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
 from kfleet.admin.blueprint import flavors_of
 from kfleet.admin.changes import Changes

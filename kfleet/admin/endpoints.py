@@ -4,9 +4,17 @@ import base64
 from pathlib import Path
 
 from dispatcher.api.objects import Json
-from dispatcher.fleet.contexts import KubeconfigError, current_context, parse_kubeconfig
-from dispatcher.fleet.kubeconfig import MAX_KUBECONFIG, KubeconfigPolicy, check_kubeconfig
-from dispatcher.fleet.tokens import kubeconfig_in, secret_data
+from dispatcher.multicluster.clusters.contexts import (
+    KubeconfigError,
+    current_context,
+    parse_kubeconfig,
+)
+from dispatcher.multicluster.clusters.kubeconfig import (
+    MAX_KUBECONFIG,
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
+from dispatcher.multicluster.clusters.tokens import kubeconfig_in, secret_data
 from kfleet.admin.flags import Route
 from kfleet.cli.errors import usage_error
 

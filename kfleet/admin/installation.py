@@ -5,7 +5,7 @@ import shlex
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, uid_of
 from dispatcher.kube.client import Client
-from dispatcher.runtime.install import MANAGER_KINDS, REQUIRED_KINDS, served_plurals
+from dispatcher.server.install import MANAGER_KINDS, REQUIRED_KINDS, served_plurals
 from kfleet.admin.blueprint import FLEET
 from kfleet.cli.errors import CommandError, Exit
 from kfleet.cli.session import Session

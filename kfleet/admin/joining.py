@@ -11,12 +11,12 @@ from dispatcher.api.key_values import parse_prices
 from dispatcher.api.objects import Json, annotations_of, clone, key_of, labels_of, name_of
 from dispatcher.api.public_keys import check_keys
 from dispatcher.api.selector_text import parse_selector
-from dispatcher.fleet import tokens
-from dispatcher.fleet.checks import ACTIVE
-from dispatcher.fleet.health import version_problem
 from dispatcher.kube.connect import load_kubeconfig
 from dispatcher.kube.tokens import request_token
-from dispatcher.runtime.install import served_plurals
+from dispatcher.multicluster.clusters import tokens
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.health import version_problem
+from dispatcher.server.install import served_plurals
 from kfleet.admin import blueprint, endpoints, installation, remote_access, values
 from kfleet.admin.blueprint import FLEET, build
 from kfleet.admin.changes import Changes, annotate

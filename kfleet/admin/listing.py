@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import kinds
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import Json, Key, key_of
-from dispatcher.fleet.checks import ACTIVE
+from dispatcher.multicluster.clusters.checks import ACTIVE
 from kfleet.admin.columns import AGE, COLUMNS, NAMESPACE, owner_of
 from kfleet.admin.flags import Filters
 from kfleet.admin.objects import (

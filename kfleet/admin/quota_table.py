@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dispatcher.api import kinds
 from dispatcher.api.objects import Json, status_of
 from dispatcher.api.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
-from dispatcher.fleet.quota_tree import Branch, Figures, build_trees
+from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
 from kfleet.cli.errors import not_found
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, print_document

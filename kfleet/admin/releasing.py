@@ -17,8 +17,8 @@ from dispatcher.api.placement import (
     read_placement,
 )
 from dispatcher.api.times import parse_time
-from dispatcher.fleet.checks import ACTIVE
 from dispatcher.kube.errors import ApiError
+from dispatcher.multicluster.clusters.checks import ACTIVE
 from kfleet.admin.columns import owner_of
 from kfleet.admin.editing import confirm
 from kfleet.admin.workers import find_workers

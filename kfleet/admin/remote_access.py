@@ -9,10 +9,10 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, is_deleting, key_of, labels_of, name_of
 from dispatcher.api.pod_security import BASELINE, ENFORCE
 from dispatcher.api.workloads import is_finished
-from dispatcher.fleet import namespaces
 from dispatcher.kube.client import Client
-from dispatcher.runtime import remote_account
-from dispatcher.runtime.roles import RENEWAL_RULES, service_account, subject_of
+from dispatcher.multicluster.clusters import namespaces
+from dispatcher.server import remote_account
+from dispatcher.server.roles import RENEWAL_RULES, service_account, subject_of
 from kfleet.admin.blueprint import build
 from kfleet.admin.changes import Changes, copy_fields
 from kfleet.cli.errors import CommandError

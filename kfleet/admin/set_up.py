@@ -9,8 +9,8 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.pod_security import PRIVILEGED
 from dispatcher.api.queues import is_dispatch_check
-from dispatcher.fleet.checks import config_name_of
-from dispatcher.runtime import shipped_roles
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.server import shipped_roles
 from kfleet.admin import blueprint
 from kfleet.admin.blueprint import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
 from kfleet.admin.changes import Changes

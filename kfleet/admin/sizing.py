@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from dispatcher.admission.objects.pod_cost import pod_requests
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import (
@@ -16,7 +15,8 @@ from dispatcher.api.objects import (
     status_of,
 )
 from dispatcher.api.quantity import parse_amount, to_amount
-from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.scheduler.objects.pod_cost import pod_requests
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
 """A field selector for the pods that hold room."""

@@ -8,8 +8,8 @@ from dispatcher.api.key_values import ANY_CLASS, one_of, parse_class_names
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.pod_security import BASELINE, ENFORCE, LEVELS
 from dispatcher.api.quantity import format_amount
-from dispatcher.fleet.worker_quotas import amount_of, quotas_in
-from dispatcher.lifecycle.policy.default_resources import Defaults
+from dispatcher.jobframework.policy.default_resources import Defaults
+from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from kfleet.admin import values
 from kfleet.admin.blueprint import LOCAL_QUEUE, build, shares_the_fleet
 from kfleet.admin.changes import Changes, annotate

@@ -13,9 +13,9 @@ from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import is_finished, is_placed
-from dispatcher.fleet.checks import ACTIVE
-from dispatcher.fleet.upkeep import read_upkeep
-from dispatcher.runtime.roles import REMOTE_ACCOUNT
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.upkeep import read_upkeep
+from dispatcher.server.roles import REMOTE_ACCOUNT
 from kfleet.admin import blueprint
 from kfleet.admin.changes import Changes, annotate
 from kfleet.admin.installation import system_namespace

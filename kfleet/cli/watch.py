@@ -9,9 +9,9 @@ import structlog
 
 from dispatcher.api.kinds import Kind
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.tasks import Tasks
 from kfleet.cli.session import Session
 from kfleet.cli.staleness import warning_while_stale
 

@@ -9,10 +9,10 @@ from functools import partial
 import structlog
 
 from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.client import path_of
-from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.tasks import Tasks
 from kfleet.cli.errors import from_api_error
 from kfleet.cli.session import Session
 from kfleet.cli.staleness import StalenessMonitor

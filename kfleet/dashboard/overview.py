@@ -8,9 +8,9 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_
 from dispatcher.api.objects import Json, key_of, name_of, status_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
-from dispatcher.fleet.checks import ACTIVE
-from dispatcher.fleet.quota_tree import Branch, Figures, build_trees
-from dispatcher.fleet.quotas import Cell, read_node
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
+from dispatcher.multicluster.clusters.quotas import Cell, read_node
 from kfleet.admin.quota_table import readable
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)

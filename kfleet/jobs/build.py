@@ -11,7 +11,7 @@ from dispatcher.api.objects import Json
 from dispatcher.api.public_keys import PUBLIC_KEYS
 from dispatcher.api.quantity import MAX_AMOUNT, parse_quantity
 from dispatcher.api.times import parse_duration
-from dispatcher.jobs.kind import JobKind
+from dispatcher.integrations.kind import JobKind
 from kfleet.cli.errors import usage_error
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.slurm.values import parse_time

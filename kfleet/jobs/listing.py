@@ -9,7 +9,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import by_owner, owner_value
-from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.integrations.registry import kind_of_owner
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, qualified_name
 from kfleet.cli.session import Session

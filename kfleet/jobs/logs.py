@@ -9,7 +9,7 @@ from functools import partial
 
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import container_of
-from dispatcher.kube.tasks import cancel
+from dispatcher.controller.tasks import cancel
 from kfleet.cli.errors import CommandError, Exit, not_found, usage_error
 from kfleet.cli.session import Session
 from kfleet.cli.text import clean, note

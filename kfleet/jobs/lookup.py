@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, WORKLOAD, Kind
 from dispatcher.api.objects import Json, name_of, uid_of
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
 from dispatcher.kube.client import ApiError, path_of
-from dispatcher.lifecycle.workloads import is_controlled_by, prebuilt_name, workload_name
 from kfleet.cli.errors import CommandError, Exit, not_found, suggest, usage_error
 from kfleet.cli.hints import hint, slurm_hint
 from kfleet.cli.session import Session

@@ -12,7 +12,7 @@ import yaml
 from dispatcher.api import kinds
 from dispatcher.api.documents import DocumentError, load_with_nodes
 from dispatcher.api.objects import Json
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS
 from kfleet.cli.errors import CommandError, suggest, usage_error
 from kfleet.cli.text import note
 

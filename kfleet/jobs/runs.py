@@ -23,7 +23,7 @@ from dispatcher.api.runs import (
     most_telling,
     summarize_pod,
 )
-from dispatcher.jobs.pods import index_label, selector_text
+from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.kube.client import ApiError, Client, path_of
 from kfleet.cli.errors import CommandError, Exit, from_api_error, is_unserved
 from kfleet.jobs.summary import Position, Summary

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD_PRIORITY_CLASS, Kind
 from dispatcher.api.objects import Json, key_of, labels_of, name_of
-from dispatcher.jobs.registry import kind_of_owner
+from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
 from kfleet.cli.errors import CommandError, Exit, is_unserved, not_found, suggest, usage_error
 from kfleet.cli.hints import flags_for

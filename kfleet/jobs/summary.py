@@ -22,13 +22,13 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import Placement, UnreadablePlacementError, read_placement
 from dispatcher.api.times import format_time, parse_time
 from dispatcher.api.workloads import ADMITTED, EVICTED, is_active, is_admitted, is_evicted
-from dispatcher.jobs.batch_job_status import count
-from dispatcher.jobs.kind import JobKind
-from dispatcher.jobs.registry import kind_of_owner
-from dispatcher.jobs.started import has_started
-from dispatcher.lifecycle.evictions import DEACTIVATION_TARGET
-from dispatcher.lifecycle.holds import is_cancelled
-from dispatcher.lifecycle.pods_ready import PODS_READY
+from dispatcher.integrations.batch_job_status import count
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.integrations.started import has_started
+from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
+from dispatcher.jobframework.holds import is_cancelled
+from dispatcher.jobframework.pods_ready import PODS_READY
 from kfleet.cli.hints import hint
 from kfleet.cli.text import natural
 

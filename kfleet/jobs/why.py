@@ -10,9 +10,9 @@ from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, s
 from dispatcher.api.remedies import remedy_for
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
-from dispatcher.jobs.tasks import number_of
-from dispatcher.lifecycle.holds import BY_USER, why_held
-from dispatcher.lifecycle.oversized import why_too_large
+from dispatcher.integrations.tasks import number_of
+from dispatcher.jobframework.holds import BY_USER, why_held
+from dispatcher.jobframework.oversized import why_too_large
 from kfleet.cli.errors import suggest
 from kfleet.cli.hints import hint, slurm_hint
 from kfleet.cli.text import format_age

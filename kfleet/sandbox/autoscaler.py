@@ -8,16 +8,16 @@ import asyncio
 import math
 from functools import partial
 
-from dispatcher.admission.objects.pod_cost import pod_requests
 from dispatcher.api.actions import Action, Create, delete, update_status
 from dispatcher.api.conditions import Condition, is_true, set_condition
 from dispatcher.api.kinds import NODE, POD_TEMPLATE, PROVISIONING_REQUEST
 from dispatcher.api.objects import Json, Key, annotations_of, clone, labels_of, name_of, uid_of
 from dispatcher.api.store import Stored
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework.provisioning.requests import template_names
 from dispatcher.kube.client import Client
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
-from dispatcher.lifecycle.provisioning.requests import template_names
+from dispatcher.scheduler.objects.pod_cost import pod_requests
 from kfleet.sandbox.nodes import BLOCK, RACK, build_node
 from kfleet.sandbox.waiting import cancel
 

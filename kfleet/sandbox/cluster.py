@@ -12,10 +12,10 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
-from dispatcher.runtime import remote_account, shipped_roles
-from dispatcher.runtime.pod_policy import pod_policy
-from dispatcher.runtime.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
-from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from dispatcher.server import remote_account, shipped_roles
+from dispatcher.server.pod_policy import pod_policy
+from dispatcher.server.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.autoscaler import Autoscaler
 from kfleet.sandbox.control_plane import ControlPlane
 from kfleet.sandbox.history import History

@@ -26,8 +26,8 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.store import Stored
+from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.client import Client, path_of
-from dispatcher.kube.cluster import Cluster
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox import pod_status
 from kfleet.sandbox.children import LOOPBACK

@@ -11,7 +11,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from dispatcher.api.objects import Json
-from dispatcher.runtime.logs import MISSING_RIGHT
+from dispatcher.server.logs import MISSING_RIGHT
 from kfleet.sandbox.children import Child, ReservedPort, import_variables
 from kfleet.sandbox.control_plane import wait_until_ready
 from kfleet.sandbox.waiting import cancel

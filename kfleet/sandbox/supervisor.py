@@ -13,7 +13,7 @@ import yaml
 from dispatcher.api.keys import REQUIRED_TOPOLOGY, SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
-from dispatcher.kube.tasks import forever
+from dispatcher.controller.tasks import forever
 from kfleet.sandbox.background import (
     COMMANDS,
     KUBECONFIG,

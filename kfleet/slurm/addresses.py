@@ -8,7 +8,7 @@ from dispatcher.api import keys
 from dispatcher.api.indexes import parse_indexes
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json
-from dispatcher.jobs.tasks import number_of, task_ids
+from dispatcher.integrations.tasks import number_of, task_ids
 from kfleet.cli.errors import CommandError, Exit, usage_error
 from kfleet.cli.hints import slurm_hint
 from kfleet.cli.session import Session

@@ -7,7 +7,7 @@ from dispatcher.api.dependency import Dependency
 from dispatcher.api.exports import IN_PLACE, SENT
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json
-from dispatcher.jobs.tasks import number_of, task_ids
+from dispatcher.integrations.tasks import number_of, task_ids
 from dispatcher.kube.warnings import handle_warnings
 from kfleet.cli.errors import usage_error
 from kfleet.cli.hints import hint

@@ -9,11 +9,11 @@ from dispatcher.api.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
 from dispatcher.api.times import format_time
-from dispatcher.jobs import tasks
-from dispatcher.jobs.batch_job import BatchJob
+from dispatcher.integrations import tasks
+from dispatcher.integrations.batch_job import BatchJob
+from dispatcher.jobframework.holds import is_cancelled
+from dispatcher.jobframework.templates import as_submitted
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle.holds import is_cancelled
-from dispatcher.lifecycle.templates import as_submitted
 from kfleet.cli.errors import CommandError
 from kfleet.cli.session import Session
 from kfleet.cli.text import note

@@ -6,7 +6,7 @@ from datetime import datetime
 from dispatcher.api import keys
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.quantity import parse_quantity
-from dispatcher.lifecycle.holds import awaits_others
+from dispatcher.jobframework.holds import awaits_others
 from kfleet.jobs.build import GPU
 from kfleet.slurm.drafts import main_container
 from kfleet.slurm.formats import Field

@@ -11,8 +11,8 @@ from dispatcher.api.objects import Json, name_of
 from dispatcher.api.quantity import UNLIMITED_AMOUNT
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.fleet.checks import config_name_of
-from dispatcher.fleet.members import members_of
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.members import members_of
 from kfleet.cli.session import Session
 from kfleet.jobs.build import GPU
 from kfleet.slurm.formats import Field

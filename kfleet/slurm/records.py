@@ -12,10 +12,10 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, is_deleting, status_of
 from dispatcher.api.runs import container_of
 from dispatcher.api.times import parse_time
-from dispatcher.jobs import tasks
-from dispatcher.lifecycle import holds
-from dispatcher.lifecycle.cancellation import cancelled_at
-from dispatcher.lifecycle.templates import as_submitted
+from dispatcher.integrations import tasks
+from dispatcher.jobframework import holds
+from dispatcher.jobframework.cancellation import cancelled_at
+from dispatcher.jobframework.templates import as_submitted
 from kfleet.cli.session import Session
 from kfleet.jobs.runs import RunError, Runs
 from kfleet.jobs.summary import State, Summary, summarize_all

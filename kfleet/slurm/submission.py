@@ -13,10 +13,10 @@ from dataclasses import replace
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json, annotations_of, clone, name_of, uid_of
-from dispatcher.jobs.tasks import number_of
+from dispatcher.integrations.tasks import number_of
+from dispatcher.jobframework.holds import SUBMITTING
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from dispatcher.lifecycle.holds import SUBMITTING
 from kfleet.cli.errors import CommandError, Exit, usage_error
 from kfleet.cli.session import Session
 from kfleet.slurm.drafts import Draft, numbered

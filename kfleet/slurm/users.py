@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from dispatcher.api.kinds import OWN_ACCESS_REVIEW, OWN_USER_REVIEW, WORKLOAD
 from dispatcher.api.objects import Json
-from dispatcher.jobs.tasks import number_of
-from dispatcher.lifecycle.submitter import submitter_of
+from dispatcher.integrations.tasks import number_of
+from dispatcher.jobframework.submitter import submitter_of
 from kfleet.cli.errors import CommandError, Exit
 from kfleet.cli.session import Session
 from kfleet.slurm.drafts import local_user, read_about

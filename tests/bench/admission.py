@@ -12,8 +12,8 @@ import time
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from dispatcher.admission.engine import Engine
-from dispatcher.admission.model import (
+from dispatcher.scheduler.engine import Engine
+from dispatcher.scheduler.model import (
     Admit,
     ClusterQueue,
     Cohort,
@@ -28,7 +28,7 @@ from dispatcher.admission.model import (
     Settings,
     Workload,
 )
-from dispatcher.runtime.collector import short_pauses
+from dispatcher.server.collector import short_pauses
 from tests.bench.figures import Figure
 
 QUEUES = 500

@@ -10,15 +10,15 @@ from types import SimpleNamespace
 
 from dispatcher.api import kinds
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.configuration import parse_configuration
+from dispatcher.api.config import parse_configuration
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota, is_evicted
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.controller.tasks import Tasks
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.tasks import Tasks
 from dispatcher.queueing.admission_loop import AdmissionLoop
-from dispatcher.runtime.process import Process
+from dispatcher.server.process import Process
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue
 from kfleet.sandbox.processes import merged
 from tests.bench.admission import CPUS, PRIORITIES
@@ -36,7 +36,7 @@ _PREEMPTION = {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "An
 
 
 class CachedCluster:
-    """As much of `dispatcher.kube.cluster.Cluster` as admission uses."""
+    """As much of `dispatcher.controller.cluster.Cluster` as admission uses."""
 
     def __init__(self):
         self.view, self.client = ClusterView(), SimpleNamespace(name="bench")

@@ -19,7 +19,7 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import name_of
 from dispatcher.api.workloads import is_finished
-from dispatcher.runtime.logs import configure_logs
+from dispatcher.server.logs import configure_logs
 from kfleet.sandbox.waiting import cancel, together
 from tests.bench.figures import Figure
 from tests.bench.in_memory.fleet import Fleet

@@ -19,9 +19,9 @@ from types import FunctionType, MethodType, ModuleType
 
 from dispatcher.api import kinds
 from dispatcher.api.store import ClusterView
-from dispatcher.kube.tasks import cancel
-from dispatcher.runtime.collector import short_pauses
-from dispatcher.runtime.scrape import scrape
+from dispatcher.controller.tasks import cancel
+from dispatcher.server.collector import short_pauses
+from dispatcher.server.scrape import scrape
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build
 from tests.bench.admission import BACKLOG, QUEUES, Load, Scenario
 from tests.bench.admitting import NAMESPACE, Admitting

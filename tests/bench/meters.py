@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cluster import Cluster
 from kfleet.sandbox.fleet import MANAGER
 from kfleet.sandbox.waiting import cancel
 

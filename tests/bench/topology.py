@@ -7,12 +7,12 @@ from collections import defaultdict
 from itertools import product
 from statistics import median
 
-from dispatcher.admission.model import Admission, Flavor, Key, PodSet, PodSetAssignment, Workload
-from dispatcher.admission.objects.read_nodes import read_node
-from dispatcher.admission.topology.model import Pod
-from dispatcher.admission.topology.placer import TopologyPlacer
-from dispatcher.admission.topology.wishes import as_requests
 from dispatcher.api.topology_assignment import Domains
+from dispatcher.scheduler.model import Admission, Flavor, Key, PodSet, PodSetAssignment, Workload
+from dispatcher.scheduler.objects.read_nodes import read_node
+from dispatcher.scheduler.topology.model import Pod
+from dispatcher.scheduler.topology.placer import TopologyPlacer
+from dispatcher.scheduler.topology.wishes import as_requests
 from kfleet.sandbox.manifests import GPU
 from kfleet.sandbox.nodes import BLOCK, LEVELS, NODE_GROUP, RACK, build_racks
 from tests.bench.figures import Figure

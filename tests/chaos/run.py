@@ -8,9 +8,9 @@ from contextlib import suppress
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, POD, WORKLOAD
 from dispatcher.api.objects import key_of
-from dispatcher.kube.cluster import Cluster
-from dispatcher.race import debts
-from dispatcher.race.restores.detection import read_stamps
+from dispatcher.controller.cluster import Cluster
+from dispatcher.multicluster.recovery import pending_cleanup
+from dispatcher.multicluster.restores.detection import read_stamps
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, temporary_fleet
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
@@ -135,9 +135,9 @@ async def _leftovers(fleet):
             for obj in await cluster.client.list(kind, NAMESPACE)
         ]
         owed = await fleet.manager.client.list(
-            debts.DEBT, keys.SYSTEM_NAMESPACE, labels=debts.LABEL
+            pending_cleanup.DEBT, keys.SYSTEM_NAMESPACE, labels=pending_cleanup.LABEL
         )
-        return found + [("manager", debts.DEBT, obj) for obj in owed]
+        return found + [("manager", pending_cleanup.DEBT, obj) for obj in owed]
 
     with suppress(NeverHappenedError):
         await eventually(remaining, lambda found: not found, timeout=45)

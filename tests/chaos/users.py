@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import status_of
-from dispatcher.jobs.batch_job import BatchJob
+from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.manifests import build_job
 from kfleet.sandbox.waiting import eventually

@@ -46,7 +46,7 @@ import re
 import pytest
 
 from dispatcher.api.kinds import JOB, WORKLOAD
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, Fleet
@@ -158,7 +158,7 @@ async def _left_as_found(request, clusters):
         for right in process.missing_rights(sizes.get(process, 0))
         if not _SECRETS_STAY.match(right)
     ]
-    assert not denied, "Add the right to dispatcher/runtime/shipped_roles.py:\n" + "\n".join(denied)
+    assert not denied, "Add the right to dispatcher/server/shipped_roles.py:\n" + "\n".join(denied)
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import key_of
 from dispatcher.api.pod_security import ENFORCE
-from dispatcher.fleet.namespaces import role_binding
 from dispatcher.kube.client import path_of
 from dispatcher.kube.connect import connect, connect_document
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime.roles import account_objects, subject_of
-from dispatcher.runtime.shipped_roles import process_rules
+from dispatcher.multicluster.clusters.namespaces import role_binding
+from dispatcher.server.roles import account_objects, subject_of
+from dispatcher.server.shipped_roles import process_rules
 from kfleet.sandbox.errors import SandboxError
 from tests.e2e.support import build, build_job, eventually
 from tests.reference import REPOSITORY

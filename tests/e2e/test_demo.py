@@ -1,6 +1,6 @@
 import pytest
 
-from kfleet.demo.story import Story
+from kfleet.sandbox.demo.story import Story
 from tests.e2e.support import run_kfleet
 
 

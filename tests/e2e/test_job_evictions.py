@@ -8,7 +8,7 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD, WORKLOAD_
 from dispatcher.api.objects import labels_of
 from dispatcher.api.times import format_time, parse_time
 from dispatcher.api.workloads import has_quota, is_active, is_admitted, is_evicted
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, eventually, together
 from tests.e2e.support.lifecycle import add_check, answer_check, is_released, reason

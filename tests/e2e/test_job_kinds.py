@@ -21,9 +21,9 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import controller_of, is_deleting, status_of, uid_of
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
-from dispatcher.race.travel.job_claims import CLAIM_CLEANUP, CLEANUP_LABEL
+from dispatcher.multicluster.propagation.job_claims import CLAIM_CLEANUP, CLEANUP_LABEL
 from kfleet.sandbox.manifests import GPU, resource_groups
 from kfleet.sandbox.nodes import RACK, add_node_group, build_racks
 from kfleet.sandbox.waiting import together

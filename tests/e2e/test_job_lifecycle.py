@@ -24,11 +24,11 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.store import Stored
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
-from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cluster import Cluster
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.settings import Settings
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle.job_decision import decide_job
-from dispatcher.lifecycle.settings import Settings
 from dispatcher.queueing.job_controller import JobController
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, eventually, reference, resource_groups, together

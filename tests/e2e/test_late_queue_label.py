@@ -11,13 +11,13 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, MUTATING_WEBHOOKS
 from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.kube.client import ApiError, path_of
-from dispatcher.runtime.webhook_configurations import WEBHOOK_NAME
+from dispatcher.webhooks.configurations import WEBHOOK_NAME
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.certificates import INTERMEDIATE, SERVER
 from tests.e2e.support import build, build_job, eventually
 from tests.e2e.support.lifecycle import add_check
-from tests.unit.fleet.kubeconfigs import encoded
 from tests.unit.kube.server import serving
+from tests.unit.multicluster.clusters.kubeconfigs import encoded
 
 ALONE = {"leaderElection": {"leaderElect": False}}
 WANTED = "example.com/queue"

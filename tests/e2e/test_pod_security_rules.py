@@ -7,8 +7,8 @@ import pytest
 from dispatcher.api.kinds import POD
 from dispatcher.api.objects import clone
 from dispatcher.api.pod_security import BASELINE, ENFORCE, ENFORCE_VERSION, RESTRICTED
+from dispatcher.jobframework.policy.pod_security import violations
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle.policy.pod_security import violations
 from kfleet.sandbox.processes import merged
 from kfleet.slurm.drafts import numbered
 from tests.e2e.support import build

@@ -6,7 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.objects import controller_of, finalizers_of, labels_of, uid_of
 from dispatcher.api.workloads import is_active, is_admitted, is_finished
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, consistently, eventually
 from tests.e2e.support.lifecycle import event_reasons, is_released, reason

@@ -18,8 +18,8 @@ from dispatcher.api import kinds
 from dispatcher.api.keys import INSTALLED, SYSTEM_NAMESPACE
 from dispatcher.api.objects import name_of
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime import certificates
-from dispatcher.runtime.webhook_configurations import PROBE_ANSWER, WEBHOOK_NAME, probe_for
+from dispatcher.server import certificates
+from dispatcher.webhooks.configurations import PROBE_ANSWER, WEBHOOK_NAME, probe_for
 from kfleet.sandbox.children import Child, ReservedPort
 from kfleet.sandbox.control_plane import ControlPlane, wait_until_ready
 from kfleet.sandbox.link import Link

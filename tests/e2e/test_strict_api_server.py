@@ -13,11 +13,11 @@ from dispatcher.api.runs import RUN
 from kfleet.sandbox.children import ReservedPort
 from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.history import History
-from manager.user_api.registration import NAME
+from manager.apiserver.registration import NAME
 from tests.certificates import INTERMEDIATE, SERVER, sign
 from tests.e2e.support import build, build_job, run_kfleet
 from tests.e2e.users.conftest import user_api_is_served
-from tests.unit.fleet.kubeconfigs import encoded
+from tests.unit.multicluster.clusters.kubeconfigs import encoded
 
 ALONE = {"leaderElection": {"leaderElect": False}, "kfleet": {"webhookCheckInterval": "500ms"}}
 

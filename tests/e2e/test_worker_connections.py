@@ -16,8 +16,8 @@ from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.configuration import Configuration
-from dispatcher.api.crds import build_crds
+from dispatcher.api.config import Configuration
+from dispatcher.api.crds.definitions import build_crds
 from dispatcher.api.keys import DISPATCH_CONTROLLER
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -30,17 +30,17 @@ from dispatcher.api.kinds import (
     WORKLOAD,
 )
 from dispatcher.api.objects import name_of
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.tasks import Tasks, forever
 from dispatcher.kube.connect import connect
-from dispatcher.kube.tasks import Tasks, forever
-from dispatcher.runtime.process import Process
-from dispatcher.runtime.roles import REMOTE_ACCOUNT, Rule
+from dispatcher.server.process import Process
+from dispatcher.server.roles import REMOTE_ACCOUNT, Rule
 from kfleet.sandbox.credentials import write_key_pair
 from kfleet.sandbox.link import Link
-from manager.workers.registry import Workers
+from manager.clusters.registry import Workers
 from tests.e2e.support import REPOSITORY, build, consistently, eventually
-from tests.unit.fleet.kubeconfigs import SECRET as WRONG_TOKEN
-from tests.unit.fleet.kubeconfigs import edited, encoded, plugin, spoiled
+from tests.unit.multicluster.clusters.kubeconfigs import SECRET as WRONG_TOKEN
+from tests.unit.multicluster.clusters.kubeconfigs import edited, encoded, plugin, spoiled
 
 QUICK = {"probeInterval": "300ms", "probeTimeout": "1500ms"}
 

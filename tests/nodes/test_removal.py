@@ -3,7 +3,7 @@
 from dispatcher.api import kinds
 from dispatcher.api.objects import finalizers_of, name_of
 from dispatcher.api.runs import RUN
-from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
 from kfleet.sandbox.waiting import eventually, together
 from tests.nodes.harness.layout import KUBECONFIG
 from tests.nodes.harness.user import User

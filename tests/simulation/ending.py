@@ -15,9 +15,9 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota, is_finished
-from dispatcher.lifecycle.workloads import workload_name
-from dispatcher.race.debts import DEBT
-from dispatcher.race.remote import manager_key_of
+from dispatcher.jobframework.workloads import workload_name
+from dispatcher.multicluster.recovery.pending_cleanup import DEBT
+from dispatcher.multicluster.remote.objects import manager_key_of
 from tests.simulation.invariants import require
 from tests.simulation.processes.manager import NOTICES_LOSS_IN
 from tests.simulation.scenario import BATCH_JOB

@@ -11,8 +11,8 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import controller_of, finalizers_of, key_of, name_of, uid_of
 from dispatcher.api.placement import AFTER_RESTORE, read_placement
-from dispatcher.race.restores.detection import MANAGER_LEASE, read_stamps
-from dispatcher.race.settings import KeepSettings
+from dispatcher.multicluster.restores.detection import MANAGER_LEASE, read_stamps
+from dispatcher.multicluster.settings import KeepSettings
 from tests.simulation.faults import fault
 
 SHARE_OF_SEEDS = 0.2

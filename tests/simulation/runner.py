@@ -9,7 +9,7 @@ from pprint import pformat
 from types import SimpleNamespace
 from unittest import mock
 
-from manager.mirror import executor
+from manager.dispatch import executor
 from tests.simulation.invariants import BrokenPromiseError
 from tests.simulation.processes.process import Process
 from tests.simulation.scenario import generate

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
-from dispatcher.race.settings import KeepSettings, PlacingSettings, RaceSettings
+from dispatcher.multicluster.settings import KeepSettings, PlacingSettings, RaceSettings
 from tests.simulation import faults, placing, policies, restores, travel
 from tests.simulation.placing import Placing
 from tests.simulation.policies import Policy

@@ -8,9 +8,9 @@ from dispatcher.api import placement
 from dispatcher.api.actions import Patch
 from dispatcher.api.conditions import is_true
 from dispatcher.api.workloads import PLACEMENT, is_placed
-from dispatcher.kube.cluster import Cluster
-from dispatcher.race import fence
-from dispatcher.race.record import Record
+from dispatcher.controller.cluster import Cluster
+from dispatcher.multicluster.record import Record
+from dispatcher.multicluster.recovery import fence
 from tests.simulation.runner import failures_in, play
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
 

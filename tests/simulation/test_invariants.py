@@ -6,10 +6,14 @@ import pytest
 
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import is_admitted
-from dispatcher.jobs.batch_job import BatchJob
-from dispatcher.race import fence, on_manager, on_worker, racing, remote, status_sync, wakes
-from dispatcher.race.record import Record
-from dispatcher.race.steps import ConfirmNoPods
+from dispatcher.integrations.batch_job import BatchJob
+from dispatcher.multicluster import handlers
+from dispatcher.multicluster.placement import racing, reconciler, status_sync
+from dispatcher.multicluster.record import Record
+from dispatcher.multicluster.recovery import fence
+from dispatcher.multicluster.remote import objects
+from dispatcher.multicluster.remote import reconciler as on_worker
+from dispatcher.multicluster.steps import ConfirmNoPods
 from tests.simulation import ending, invariants, world
 from tests.simulation.cluster.kubelet import Kubelet
 from tests.simulation.runner import failures_in
@@ -50,7 +54,7 @@ def test_recorded_first(check):
         if copy is None or not is_admitted(copy):
             return offer(view, dispatch, worker, copy, *others)
         winner = Winner(worker.name, copy["metadata"]["uid"], 0.0)
-        return on_worker._keep_running(view, dispatch, winner, worker, remote.Remote(copy), 0.0)
+        return on_worker._keep_running(view, dispatch, winner, worker, objects.Remote(copy), 0.0)
 
     stale = {"where": "manager", "of": "manager", "kind": "Workload", "seconds": 3}
     slow = {"where": "manager", "verb": "patch", "count": 1, "fate": "slow"}
@@ -64,14 +68,14 @@ def test_recorded_first(check):
 
 
 def test_attempts_are_distinct(check):
-    give_up = on_manager.give_up
+    give_up = reconciler.give_up
 
     def keep_the_number(record, **options):
         give_up(record, **options)
         record.dispatch.placement.attempt -= 1
 
     scenario = Scenario((JobPlan(completions=2),), faults=(EVICTION,))
-    check("attempts are distinct", scenario, (on_manager, "give_up", keep_the_number))
+    check("attempts are distinct", scenario, (reconciler, "give_up", keep_the_number))
 
 
 def test_unknown_is_not_gone(check):
@@ -149,7 +153,7 @@ def test_finished_work_is_not_run_again(check, indexed):
 def test_every_job_ends(check):
     outage = Fault("partition", "submitted", {"where": "w1", "seconds": 15})
     scenario = Scenario(workers=(WorkerPlan("w1"),), faults=(outage,))
-    check("every job ends", scenario, (wakes, "on_health_change", lambda *_: wakes.Wakes()))
+    check("every job ends", scenario, (handlers, "on_health_change", lambda *_: handlers.Wakes()))
 
 
 def test_no_leftovers(check):
@@ -195,5 +199,5 @@ def test_no_silent_wait(check):
 
 def test_no_write_loop(check):
     numbers = count()
-    fresh_text = (on_manager, "describe_placement", lambda *_: f"Placed {next(numbers)}")
+    fresh_text = (reconciler, "describe_placement", lambda *_: f"Placed {next(numbers)}")
     check("no write loop", Scenario((JobPlan(seconds=20),)), fresh_text)

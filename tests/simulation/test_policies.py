@@ -5,7 +5,7 @@ import pytest
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import has_quota
-from dispatcher.race.rejection import diagnosis, preview
+from dispatcher.multicluster.rejection import diagnosis, preview
 from tests.simulation.cluster import effects
 from tests.simulation.policies import Policy
 from tests.simulation.runner import failures_in, play

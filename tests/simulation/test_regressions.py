@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.race.settings import KeepSettings
+from dispatcher.multicluster.settings import KeepSettings
 from tests.simulation.cluster import job_controller
 from tests.simulation.runner import failures_in, play, replay
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate

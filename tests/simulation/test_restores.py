@@ -6,10 +6,11 @@ import pytest
 
 from dispatcher.api.history import read_history
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.race import on_manager, sweep
-from dispatcher.race.restores import detection, unknown_fate
-from dispatcher.race.settings import KeepSettings
-from manager.mirror.executor import RaceController
+from dispatcher.multicluster.placement import reconciler
+from dispatcher.multicluster.remote import orphans
+from dispatcher.multicluster.restores import detection, unknown_fate
+from dispatcher.multicluster.settings import KeepSettings
+from manager.dispatch.executor import RaceController
 from tests.simulation.runner import failures_in, play
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario
 
@@ -19,7 +20,7 @@ SHORT, LASTING = JobPlan(seconds=3), JobPlan(seconds=LONG)
 DELETION = Fault("delete_job", "at once", {"cascade": "Background", "again_in": None}, delay=2)
 EVICTION = Fault("preempt", "at once", {"where": "winner", "seconds": 10}, delay=2)
 
-NO_ADOPTION = (on_manager, "find_unrecorded", lambda *_: None)
+NO_ADOPTION = (reconciler, "find_unrecorded", lambda *_: None)
 NO_DOUBT = (unknown_fate, "is_in_doubt", lambda *_: False)
 
 # Which cluster is saved and when, the job, what else happens, what is kept, and the protection.
@@ -31,7 +32,7 @@ CASES = {
     "a running job left no trace": ("manager", "pod started", SHORT, (), KeepSettings(), NO_DOUBT),
     "a deleted job comes back": (
         *("winner", "pod started", LASTING, (DELETION,), KEEP),
-        (sweep, "was_brought_back", lambda *_: False),
+        (orphans, "was_brought_back", lambda *_: False),
     ),
 }
 

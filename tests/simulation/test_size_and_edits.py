@@ -4,9 +4,9 @@ import pytest
 
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
-from dispatcher.kube import controller
+from dispatcher.controller import runner
+from dispatcher.jobframework import upkeep
 from dispatcher.kube.errors import ApiError
-from dispatcher.lifecycle import upkeep
 from tests.simulation.faults import FAULTS
 from tests.simulation.manifests import NAMESPACE
 from tests.simulation.runner import play
@@ -53,7 +53,7 @@ def test_a_job_stops_although_its_workload_cannot_grow(monkeypatch, where, stop)
         return failure is None and job.runs[0].pods[0].deleting
 
     assert all(map(first_pod_is_stopped, SEEDS))
-    monkeypatch.setattr(controller, "make_room", lambda *_: [])
+    monkeypatch.setattr(runner, "make_room", lambda *_: [])
     assert not first_pod_is_stopped(0)
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from dispatcher.fleet import worker_quotas
-from dispatcher.race import on_worker, withdraw
-from dispatcher.race.travel import cargo, contents, homes, needs, storage
+from dispatcher.multicluster.clusters import worker_quotas
+from dispatcher.multicluster.propagation import cargo, contents, homes, needs, storage
+from dispatcher.multicluster.remote import reconciler, withdraw
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario
 from tests.simulation.travel import TravelPlan
@@ -74,7 +74,7 @@ def replacing(owner, name, result):
             "no leftovers",
             TravelPlan(config_map=True, confined=("w1", "w2"), set_up=("w2",), unbound_after=5),
             (),
-            replacing(on_worker, "restore_access", []),
+            replacing(reconciler, "restore_access", []),
         ),
         (
             "quota follows the workers",

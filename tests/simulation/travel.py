@@ -11,9 +11,9 @@ from dispatcher.api.claims import DECLARATIONS
 from dispatcher.api.kinds import CLUSTER_QUEUE, CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE
 from dispatcher.api.objects import key_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
-from dispatcher.fleet.stated_quota import decide_quota
-from dispatcher.fleet.worker_quotas import WorkerQueues
-from dispatcher.race.remote import CARGO_KINDS
+from dispatcher.multicluster.clusters.stated_quota import decide_quota
+from dispatcher.multicluster.clusters.worker_quotas import WorkerQueues
+from dispatcher.multicluster.remote.objects import CARGO_KINDS
 from tests.simulation.confinement import confine
 from tests.simulation.faults import fault
 from tests.simulation.manifests import NAMESPACE, QUEUE

@@ -5,9 +5,9 @@ from functools import partial
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import CLUSTER_QUEUE, SECRET, SERVICE
 from dispatcher.api.objects import annotations_of, labels_of, name_of, uid_of
-from dispatcher.fleet.worker_quotas import amount_of, quotas_in
-from dispatcher.jobs.references import Reference, references_of
-from dispatcher.race.remote import CARGO_KINDS
+from dispatcher.integrations.references import Reference, references_of
+from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
+from dispatcher.multicluster.remote.objects import CARGO_KINDS
 from tests.simulation.invariants import require
 from tests.simulation.manifests import CHECK, NAMESPACE, QUEUE
 

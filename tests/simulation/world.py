@@ -9,8 +9,8 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
-from dispatcher.race.debts import DEBT
-from dispatcher.race.remote import CARGO_KINDS
+from dispatcher.multicluster.recovery.pending_cleanup import DEBT
+from dispatcher.multicluster.remote.objects import CARGO_KINDS
 from tests.simulation import ending, manifests, policies, trace, travel
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS

@@ -8,25 +8,25 @@ import pytest
 
 from dispatcher.api import kinds
 from dispatcher.api.actions import Create, Delete, Patch
-from dispatcher.api.configuration import Configuration
-from dispatcher.api.crds import RESOURCES
+from dispatcher.api.config import Configuration
+from dispatcher.api.crds.definitions import RESOURCES
 from dispatcher.api.history import read_history
 from dispatcher.api.objects import controller_of, key_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.fleet.health import Health
-from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.lifecycle.job_decision import decide_job
-from dispatcher.lifecycle.settings import Settings
-from dispatcher.lifecycle.workload_decision import decide_workload
-from dispatcher.race.fence_agent import FenceView, decide_fence
-from dispatcher.race.on_manager import decide_placement
-from dispatcher.race.on_worker import decide_worker
-from dispatcher.race.remote import remotes_on
-from dispatcher.race.steps import Offer
-from dispatcher.race.view import RaceView, WorkerState
-from dispatcher.runtime.process import Process
-from manager.mirror.settings import race_settings
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.settings import Settings
+from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.multicluster.clusters.health import Health
+from dispatcher.multicluster.placement.reconciler import decide_placement
+from dispatcher.multicluster.recovery.fence_agent import FenceView, decide_fence
+from dispatcher.multicluster.remote.objects import remotes_on
+from dispatcher.multicluster.remote.reconciler import decide_worker
+from dispatcher.multicluster.steps import Offer
+from dispatcher.multicluster.view import RaceView, WorkerState
+from dispatcher.server.process import Process
+from manager.dispatch.settings import race_settings
 from tests.stored.record import KINDS, WORKER
 
 BATCH = JOB_KINDS["batch/job"]

@@ -8,19 +8,19 @@ from typing import TypeAlias
 from pydantic.alias_generators import to_camel
 
 from dispatcher.api import kinds
-from dispatcher.api.models import v1beta1
-from dispatcher.api.models.admission_check import AdmissionCheckSpec
-from dispatcher.api.models.base import Model
-from dispatcher.api.models.cluster_queue import (
+from dispatcher.api.crds import v1beta1
+from dispatcher.api.crds.admission_check import AdmissionCheckSpec
+from dispatcher.api.crds.base import Model
+from dispatcher.api.crds.cluster_queue import (
     ClusterQueueSpec,
     ClusterQueueStatus,
     FlavorFungibility,
 )
-from dispatcher.api.models.local_queue import LocalQueueStatus
-from dispatcher.api.models.multikueue import MultiKueueClusterSpec, MultiKueueConfigSpec
-from dispatcher.api.models.quotas import FairSharingStatus
-from dispatcher.api.models.workload import TopologyRequest, WorkloadSpec
-from dispatcher.api.models.workload_status import TopologyAssignment, WorkloadStatus
+from dispatcher.api.crds.local_queue import LocalQueueStatus
+from dispatcher.api.crds.multikueue import MultiKueueClusterSpec, MultiKueueConfigSpec
+from dispatcher.api.crds.quotas import FairSharingStatus
+from dispatcher.api.crds.workload import TopologyRequest, WorkloadSpec
+from dispatcher.api.crds.workload_status import TopologyAssignment, WorkloadStatus
 from dispatcher.api.objects import Json
 from dispatcher.api.topology_assignment import decode_slices, encode_slices
 

@@ -16,8 +16,8 @@ from pydantic import ValidationError
 
 from dispatcher.api import keys
 from dispatcher.api.conversion.differences import DIFFERENCES, Difference, Translate
+from dispatcher.api.crds.base import Model
 from dispatcher.api.kinds import KUEUE_GROUP, KUEUE_VERSION
-from dispatcher.api.models.base import Model
 from dispatcher.api.objects import Json, clone
 
 V1BETA1 = f"{KUEUE_GROUP}/v1beta1"

@@ -1,8 +1,8 @@
 """A CRD's v1beta1 version, made from its v1beta2 version and the differences."""
 
 from dispatcher.api.conversion.differences import DIFFERENCES, Difference
-from dispatcher.api.models.base import RULES
-from dispatcher.api.models.schema import schema_of
+from dispatcher.api.crds.base import RULES
+from dispatcher.api.crds.schema import schema_of
 from dispatcher.api.objects import Json, clone
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dispatcher.api.conversion import V1BETA1, convert
-from dispatcher.api.models.v1beta1 import DEFAULT_RETRY_DELAY_MINUTES
+from dispatcher.api.crds.v1beta1 import DEFAULT_RETRY_DELAY_MINUTES
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.queues import check_rules
 from dispatcher.api.validation.findings import Finding, Findings, ignored, quoted

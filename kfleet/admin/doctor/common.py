@@ -9,9 +9,9 @@ from dispatcher.api.objects import Json, Key, key_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.times import parse_time
-from dispatcher.fleet.checks import ACTIVE, config_name_of
-from dispatcher.fleet.worker_quotas import amount_of, quotas_in
-from dispatcher.runtime.roles import Rule
+from dispatcher.multicluster.clusters.checks import ACTIVE, config_name_of
+from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
+from dispatcher.server.roles import Rule
 from kfleet.admin.blueprint import FLAVOR, flavors_of
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.admin.objects import is_stopped, spec_of, target_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
 from dispatcher.api.pod_security import ENFORCE
-from dispatcher.fleet import namespaces
+from dispatcher.multicluster.clusters import namespaces
 from kfleet.admin.doctor import common
 from kfleet.admin.doctor.facts import Code, Facts, Fault, ManagerFacts, WorkerFacts
 from kfleet.admin.doctor.fixes import add_again

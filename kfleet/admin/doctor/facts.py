@@ -6,8 +6,8 @@ from enum import StrEnum
 from dispatcher.api.claims import Home
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, Key
-from dispatcher.fleet.tokens import Claims
-from dispatcher.runtime.roles import Rule
+from dispatcher.multicluster.clusters.tokens import Claims
+from dispatcher.server.roles import Rule
 
 
 class Code(StrEnum):

@@ -11,17 +11,17 @@ from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, name
 from dispatcher.api.runs import RUN
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import parse_duration
-from dispatcher.fleet import tokens
-from dispatcher.fleet.contexts import KubeconfigError
-from dispatcher.fleet.kubeconfig import KubeconfigPolicy, check_kubeconfig
-from dispatcher.fleet.members import members_of
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from dispatcher.race.fence import AGENT_LEASE
-from dispatcher.runtime.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
-from dispatcher.runtime.roles import (
+from dispatcher.multicluster.clusters import tokens
+from dispatcher.multicluster.clusters.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.members import members_of
+from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.server.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
+from dispatcher.server.roles import (
     BINDING_RULES,
     CLUSTER_RULES,
     NAMESPACE_RULES,
@@ -29,8 +29,8 @@ from dispatcher.runtime.roles import (
     SET_UP_RULES,
     Rule,
 )
-from dispatcher.runtime.shipped_roles import ACCOUNTS, process_rules
-from dispatcher.runtime.webhook_configurations import WEBHOOK_NAME
+from dispatcher.server.shipped_roles import ACCOUNTS, process_rules
+from dispatcher.webhooks.configurations import WEBHOOK_NAME
 from kfleet.admin import installation
 from kfleet.admin.blueprint import build
 from kfleet.admin.claims import read_homes

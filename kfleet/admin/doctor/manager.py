@@ -6,9 +6,9 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
-from dispatcher.fleet.checks import config_name_of
-from dispatcher.fleet.stated_quota import AUTOMATION
-from dispatcher.runtime.replica import OLDEST_MANAGER_KUBERNETES
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
+from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.admin.blueprint import NO_WORKER, flavors_of
 from kfleet.admin.doctor import common, confinement, teams
 from kfleet.admin.doctor.claims import judge_claims

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dispatcher.api import keys
 from dispatcher.api.objects import controller_of, key_of, name_of
 from dispatcher.api.pod_security import BASELINE, ENFORCE, PodSecurity
-from dispatcher.jobs.batch_job import BatchJob
-from dispatcher.jobs.registry import kind_of_owner
-from dispatcher.lifecycle.policy.default_resources import Defaults
-from dispatcher.runtime import shipped_roles
+from dispatcher.integrations.batch_job import BatchJob
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.policy.default_resources import Defaults
+from dispatcher.server import shipped_roles
 from kfleet.admin import blueprint
 from kfleet.admin.doctor.common import Entrance, entrances
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts, WorkerFacts

@@ -7,10 +7,10 @@ from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.fleet_view import read_view
 from dispatcher.api.objects import Json, annotations_of, name_of
 from dispatcher.api.times import format_time
-from dispatcher.fleet.checks import ACTIVE
-from dispatcher.fleet.health import version_problem
-from dispatcher.fleet.upkeep import read_upkeep
-from dispatcher.runtime.roles import Rule
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.health import version_problem
+from dispatcher.multicluster.clusters.upkeep import read_upkeep
+from dispatcher.server.roles import Rule
 from kfleet.admin.blueprint import FLEET, NAMESPACE_NAME, flavors_of, groups_of, resources_of
 from kfleet.admin.doctor import common, confinement, teams
 from kfleet.admin.doctor.capacity import judge_capacity

@@ -20,7 +20,7 @@ async def resubmit(
 ) -> None:
     """Run the failed tasks of an array or a sweep again, as a new job."""
     from dispatcher.api.indexes import format_indexes
-    from dispatcher.jobs.tasks import number_of, task_ids
+    from dispatcher.integrations.tasks import number_of, task_ids
     from kfleet.jobs.lookup import find_job
     from kfleet.slurm.addresses import is_address, parse_addresses
     from kfleet.slurm.control import draft_again, unsuccessful_indexes

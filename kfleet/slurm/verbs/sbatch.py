@@ -37,7 +37,7 @@ async def sbatch(invocation: Invocation) -> int:
     script, settings = _read(invocation)
     layout = lay_out(settings)
 
-    from dispatcher.jobs.tasks import number_of
+    from dispatcher.integrations.tasks import number_of
     from kfleet.cli.staleness import warning_while_stale
     from kfleet.jobs.summary import summarize
     from kfleet.jobs.waiting import Tracker

@@ -24,7 +24,7 @@ _SHOWN = (
 async def scontrol(invocation: Invocation) -> None:
     """Hold a waiting job, release it, or show a job."""
     from dispatcher.api.keys import HOLD
-    from dispatcher.lifecycle.holds import BY_USER
+    from dispatcher.jobframework.holds import BY_USER
     from kfleet.cli.staleness import warning_if_stale
     from kfleet.jobs.lookup import find_job
     from kfleet.jobs.summary import State

@@ -40,7 +40,7 @@ async def srun(invocation: Invocation) -> int:
     import asyncio
     import signal
 
-    from dispatcher.jobs.tasks import number_of
+    from dispatcher.integrations.tasks import number_of
     from kfleet.cli.staleness import warning_while_stale
     from kfleet.jobs.logs import LogChoice, LogReader
     from kfleet.jobs.runs import RunError

@@ -10,20 +10,20 @@ import orjson
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
-from dispatcher.api.configuration import parse_configuration
+from dispatcher.api.config import parse_configuration
 from dispatcher.api.objects import name_of
-from dispatcher.fleet.contexts import single_context
-from dispatcher.fleet.kubeconfig import SECRET_KEY
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.tasks import Tasks
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.client import Client
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.tasks import Tasks
-from dispatcher.runtime.process import Process
-from dispatcher.runtime.reviews import answer_admission
+from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.kubeconfig import SECRET_KEY
+from dispatcher.server.process import Process
+from dispatcher.webhooks.reviews import answer_admission
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_job
 from kfleet.sandbox.waiting import eventually
+from manager.clusters import registry
 from manager.main import setup
-from manager.workers import registry
 from tests.bench.in_memory.server import Server
 from tests.bench.in_memory.stand_ins import StandIns
 from tests.bench.in_memory.transport import InMemoryTransport

@@ -12,7 +12,7 @@ from dispatcher.api import kinds
 from dispatcher.api.objects import labels_of
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.times import format_time
-from dispatcher.kube.cache import parse_selector
+from dispatcher.controller.cache import parse_selector
 from dispatcher.kube.errors import ApiError
 from tests.bench.in_memory.transport import Response
 from tests.simulation.cluster.api_server import ApiServer

@@ -3,7 +3,7 @@
 import yaml
 
 from dispatcher.api import kinds
-from dispatcher.fleet.tokens import kubeconfig_in
+from dispatcher.multicluster.clusters.tokens import kubeconfig_in
 from kfleet.sandbox.nodes import build_node
 from tests.e2e.admin.conftest import TEAM, WORKER, install_agent
 from tests.e2e.support import GPU, eventually, run_kfleet

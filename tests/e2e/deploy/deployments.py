@@ -7,8 +7,8 @@ from itertools import count
 from dispatcher.api import kinds
 from dispatcher.api.keys import INSTALLED, SYSTEM_NAMESPACE
 from dispatcher.api.objects import name_of
-from dispatcher.runtime.logs import MISSING_RIGHT
-from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from dispatcher.server.logs import MISSING_RIGHT
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.children import LOOPBACK, Child, ReservedPort, import_variables
 from kfleet.sandbox.control_plane import wait_until_ready
 from tests.e2e.support import eventually

@@ -9,10 +9,10 @@ from deploy.generate import manifests
 from deploy.generate.files import CHART
 from deploy.generate.manifests import HelmError, render, run_helm
 from deploy.generate.webhooks import served_webhooks
-from dispatcher.api.configuration import parse_configuration
+from dispatcher.api.config import parse_configuration
 from dispatcher.api.objects import name_of
-from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.runtime.options import USER_API_PORT
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.server.options import USER_API_PORT
 from kfleet.main import run
 
 WIDE = {
@@ -106,7 +106,7 @@ async def test_the_services_ports_lead_to_where_the_process_listens(
     [container] = pod["containers"]
     started = []
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("dispatcher.runtime.main.run_process", lambda o, _: started.append(o))
+    monkeypatch.setattr("dispatcher.server.main.run_process", lambda o, _: started.append(o))
     assert run(container["args"]) == 0
     [options] = started
 

@@ -20,9 +20,9 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.objects import annotations_of, finalizers_of, key_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.errors import ApiError
-from dispatcher.race.fence import CLOSED
-from dispatcher.runtime import certificates
-from dispatcher.runtime.webhook_configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from dispatcher.multicluster.recovery.fence import CLOSED
+from dispatcher.server import certificates
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.children import LOOPBACK
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.jobs import Jobs

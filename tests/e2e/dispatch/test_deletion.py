@@ -3,7 +3,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import key_of, status_of, uid_of
-from dispatcher.race.debts import DEBT, LABEL
+from dispatcher.multicluster.recovery.pending_cleanup import DEBT, LABEL
 from tests.e2e.dispatch.steps import (
     copy_on,
     endings_of,

@@ -15,7 +15,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import annotations_of, labels_of
-from dispatcher.fleet.stated_quota import AUTOMATION
+from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from tests.e2e.dispatch.steps import annotated, endings_of, says
 from tests.e2e.support import build, eventually, reference
 

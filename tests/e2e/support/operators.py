@@ -24,8 +24,8 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.times import format_time
-from dispatcher.kube.cluster import Cluster
-from dispatcher.kube.controller import Controller
+from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.runner import Controller
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import cancel, eventually
 from tests.reference import reference

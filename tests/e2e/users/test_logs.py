@@ -13,10 +13,10 @@ from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SECRET
 from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
-from dispatcher.runtime.webhook_configurations import OUTSIDE_SERVICE
+from dispatcher.webhooks.configurations import OUTSIDE_SERVICE
 from kfleet.cli.errors import Exit
-from manager.user_api.registration import NAME
-from manager.user_api.streams import MAX_PER_USER
+from manager.apiserver.registration import NAME
+from manager.apiserver.streams import MAX_PER_USER
 from tests.e2e.support import build, consistently, eventually, run_kfleet
 from tests.e2e.support.helpers import start_kfleet
 from tests.e2e.users.conftest import user_api_is_served

@@ -1,13 +1,13 @@
 """The worker's agent, as `worker_agent` wires it."""
 
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
-from dispatcher.fleet.agent_report import AgentReport
-from dispatcher.lifecycle.settings import Settings
-from dispatcher.race import fence_agent
-from dispatcher.race.fence import AGENT_LEASE
+from dispatcher.jobframework.settings import Settings
+from dispatcher.multicluster.clusters.agent_report import AgentReport
+from dispatcher.multicluster.recovery import fence_agent
+from dispatcher.multicluster.recovery.fence import AGENT_LEASE
 from tests.simulation.processes.process import Queue
 from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
-from worker_agent.stray_pods import StrayPods
+from worker_agent.fencing.orphan_pods import StrayPods
 
 _HEARTBEAT_INTERVAL = 15.0
 _SETTINGS = Settings()

@@ -7,8 +7,8 @@ answer, so a crash can come between any two requests.
 from types import coroutine
 
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.kube.cache import Cache
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cache import Cache
+from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.errors import ApiError, NotConnectedError
 from tests.simulation import trace
 from tests.simulation.cluster.api_server import WRONG_UID

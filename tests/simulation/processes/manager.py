@@ -1,18 +1,21 @@
-"""The manager, as `manager.mirror` wires it. Only the probing of workers is modelled."""
+"""The manager, as `manager.dispatch` wires it. Only the probing of workers is modelled."""
 
 from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.claims import CLAIM_HOME
 from dispatcher.api.kinds import JOB, LEASE, LOCAL_QUEUE, NAMESPACE, WORKLOAD
-from dispatcher.fleet import health
-from dispatcher.fleet.quotas import QUEUE_KINDS
-from dispatcher.lifecycle.settings import Settings
-from dispatcher.race import debts, fence, on_manager, on_worker, wakes
-from dispatcher.race.first_write import join_nominations
-from dispatcher.race.remote import CARGO_KINDS
-from dispatcher.race.view import BINDING_KINDS, RaceView, WorkerState
-from manager.mirror.executor import RaceController
+from dispatcher.jobframework.settings import Settings
+from dispatcher.multicluster import handlers
+from dispatcher.multicluster.clusters import health
+from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
+from dispatcher.multicluster.placement import reconciler
+from dispatcher.multicluster.placement.first_write import join_nominations
+from dispatcher.multicluster.recovery import fence, pending_cleanup
+from dispatcher.multicluster.remote import reconciler as on_worker
+from dispatcher.multicluster.remote.objects import CARGO_KINDS
+from dispatcher.multicluster.view import BINDING_KINDS, RaceView, WorkerState
+from manager.dispatch.executor import RaceController
 from tests.simulation import travel
 from tests.simulation.processes.connection import Connection
 from tests.simulation.processes.process import Queue
@@ -31,9 +34,9 @@ class Manager(QueueingProcess):
         self._links = {}
         self._on_workers = {}
         self._probes = {}
-        self._placements = self._race_queue(self.home, partial(on_manager.decide_placement, view))
+        self._placements = self._race_queue(self.home, partial(reconciler.decide_placement, view))
         self.home.follow(
-            (WORKLOAD, NAMESPACE, debts.DEBT, CLAIM_HOME, JOB, *wakes.SET_UP_KINDS),
+            (WORKLOAD, NAMESPACE, pending_cleanup.DEBT, CLAIM_HOME, JOB, *handlers.SET_UP_KINDS),
             self._manager_changed,
         )
         for worker, cluster in world.workers.items():
@@ -65,7 +68,7 @@ class Manager(QueueingProcess):
         super().lead()
         view = self.view
         self._leading_from, view.leading_since = self.monotonic(), self.wall_clock()
-        self._wake(wakes.on_leading(view))
+        self._wake(handlers.on_leading(view))
         self._quota_changed()
         if self.world.scenario.uses_fence:
             renew = partial(self._timed, partial(fence.decide_renewal, view))
@@ -107,7 +110,7 @@ class Manager(QueueingProcess):
             state.set_health(verdict)
             self._quota_changed()
             if self.leading:
-                self._wake(wakes.on_health_change(self.view, worker))
+                self._wake(handlers.on_health_change(self.view, worker))
 
     def _race_queue(self, connection, decide):
         controller = RaceController(
@@ -131,21 +134,21 @@ class Manager(QueueingProcess):
     def _sweep(self):
         if self.leading:
             for worker in self._links:
-                self._wake(wakes.on_sweep(self.view, worker))
+                self._wake(handlers.on_sweep(self.view, worker))
             self.call_later(_SWEEP_INTERVAL, self._sweep)
 
     def _manager_changed(self, kind, old, new):
         if self.leading:
-            self._wake(wakes.on_manager_change(self.view, kind, old, new))
+            self._wake(handlers.on_manager_change(self.view, kind, old, new))
 
     def _worker_changed(self, worker, kind, old, new):
         if self.leading:
             self._tick()
-            self._wake(wakes.on_worker_change(self.view, worker, kind, old, new))
+            self._wake(handlers.on_worker_change(self.view, worker, kind, old, new))
 
     def _noted(self, note):
         self.loop.say(self.name, f"notes of {note.worker}, attempt {note.run[1]}: {note.note}")
-        self._wake(wakes.Wakes([note.key], [(note.worker, note.key)]))
+        self._wake(handlers.Wakes([note.key], [(note.worker, note.key)]))
 
     def _wake(self, woken):
         for key in woken.placements:

@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from dispatcher.admission.objects import admitter
-from dispatcher.admission.objects.settings import AdmissionSettings
 from dispatcher.api import kinds
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
-from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.kube.controller import Controller
-from dispatcher.lifecycle.wakes import jobs_to_wake, workloads_to_wake
-from dispatcher.lifecycle.workload_decision import decide_workload
+from dispatcher.controller.runner import Controller
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.handlers import jobs_to_wake, workloads_to_wake
+from dispatcher.jobframework.workload_decision import decide_workload
 from dispatcher.queueing.job_controller import JobController
 from dispatcher.queueing.quota_guard import QuotaGuard, RemovedWorkloads
+from dispatcher.scheduler.objects import admitter
+from dispatcher.scheduler.objects.settings import AdmissionSettings
 from tests.simulation.processes.process import Process, Queue
 
 BATCH_JOB = JOB_KINDS["batch/job"]

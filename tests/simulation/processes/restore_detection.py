@@ -1,4 +1,4 @@
-"""The manager with its detection of restores, as `manager.mirror` wires it.
+"""The manager with its detection of restores, as `manager.dispatch` wires it.
 
 Stamps never rest, so only the seeds that draw them run this.
 """
@@ -7,8 +7,8 @@ from functools import partial
 
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import LEASE
-from dispatcher.fleet import health
-from dispatcher.race.restores import detection
+from dispatcher.multicluster.clusters import health
+from dispatcher.multicluster.restores import detection
 from tests.simulation.processes.manager import Manager
 
 

@@ -11,11 +11,11 @@ from dispatcher.api.actions import update, update_status
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import clone, controller_of, is_deleting
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
-from dispatcher.kube.controller import Controller
-from dispatcher.lifecycle import requeue, run, workloads
-from dispatcher.lifecycle.matching import mismatch
-from dispatcher.lifecycle.settings import Settings
-from dispatcher.lifecycle.workload_decision import decide_workload
+from dispatcher.controller.runner import Controller
+from dispatcher.jobframework import requeue, run, workloads
+from dispatcher.jobframework.matching import mismatch
+from dispatcher.jobframework.settings import Settings
+from dispatcher.jobframework.workload_decision import decide_workload
 from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
 
 

@@ -13,10 +13,10 @@ from dispatcher.api.fleet_view import WorkerView, write_view
 from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.times import format_time
-from dispatcher.fleet.stated_quota import AUTOMATION
-from dispatcher.fleet.tokens import Claims
-from dispatcher.runtime.roles import Rule
-from dispatcher.runtime.shipped_roles import BATCH_USER, SECRET_SENDER
+from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
+from dispatcher.multicluster.clusters.tokens import Claims
+from dispatcher.server.roles import Rule
+from dispatcher.server.shipped_roles import BATCH_USER, SECRET_SENDER
 from kfleet.admin import blueprint
 from kfleet.admin.blueprint import NAMESPACE_NAME, build
 from kfleet.admin.changes import annotate

@@ -24,7 +24,7 @@ from kfleet.admin.workers import Presence, presence_on
 from kfleet.cli.errors import CommandError
 from kfleet.sandbox.manifests import GPU, resource_groups
 from kfleet.sandbox.nodes import build_node
-from tests.unit.fleet.kubeconfigs import pem
+from tests.unit.multicluster.clusters.kubeconfigs import pem
 
 OWN = {"server": "https://127.0.0.1:6443", AUTHORITY: pem("CERTIFICATE")}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dispatcher.api.configuration import Configuration, ConfigurationError, parse_configuration
-from dispatcher.api.configuration.parse import MAX_BYTES, key_paths
-from dispatcher.api.configuration.values import parse_duration
+from dispatcher.api.config import Configuration, ConfigurationError, parse_configuration
+from dispatcher.api.config.parse import MAX_BYTES, key_paths
+from dispatcher.api.config.values import parse_duration
 from dispatcher.api.selectors import selector_matches
 
 MANUAL = Path(__file__).parents[3] / "docs" / "configuration.md"

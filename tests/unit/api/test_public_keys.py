@@ -6,7 +6,7 @@ import pytest
 
 from dispatcher.api import key_values, keys
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
-from dispatcher.api.configuration import Configuration
+from dispatcher.api.config import Configuration
 from dispatcher.api.fleet_view import USAGE, VIEW, Share, WorkerView, read_view, write_view
 from dispatcher.api.public_keys import JOB, OWN_KEYS, PUBLIC_KEYS, check_keys
 from dispatcher.api.selector_text import parse_selector

@@ -6,8 +6,8 @@ from dispatcher.api.history import History, write_history
 from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.runs import summarize_pod
 from dispatcher.api.times import format_time
-from dispatcher.jobs.registry import JOB_KINDS
-from dispatcher.lifecycle.workloads import new_workload
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.workloads import new_workload
 from kfleet.sandbox.manifests import build_job
 
 NOW = 1_900_000_000.0

@@ -6,7 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.objects import clone
 from dispatcher.api.placement import Placement
 from dispatcher.api.times import format_time
-from dispatcher.jobs.started import STARTED, record_start
+from dispatcher.integrations.started import STARTED, record_start
 from kfleet.jobs.summary import State, summarize, summarize_all
 from kfleet.slurm.records import records_of
 from tests.unit.cli.objects import BATCH_JOB, NOW, RESERVED, job, placed, racing, workload

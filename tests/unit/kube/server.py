@@ -6,8 +6,8 @@ import contextlib
 import orjson
 from aiohttp import web
 
-from dispatcher.fleet.contexts import single_context
 from dispatcher.kube.connect import connect_document
+from dispatcher.multicluster.clusters.contexts import single_context
 
 
 def job(name, version, uid="", **metadata):

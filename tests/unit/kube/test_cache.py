@@ -5,7 +5,7 @@ import pytest
 from dispatcher.api.objects import clone, key_of
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import Store, Stored
-from dispatcher.kube.cache import Cache, is_removed, parse_selector, version_of
+from dispatcher.controller.cache import Cache, is_removed, parse_selector, version_of
 from tests.unit.kube.server import job
 
 KEY = ("ns", "a")

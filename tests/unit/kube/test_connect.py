@@ -10,14 +10,14 @@ import pytest
 from aiohttp import web
 
 from dispatcher.api.times import format_time
-from dispatcher.fleet.contexts import single_context
 from dispatcher.kube.client import ApiError
 from dispatcher.kube.connect import KubeconfigError, connect, connect_document
 from dispatcher.kube.tls import Tls, context_for
+from dispatcher.multicluster.clusters.contexts import single_context
 from kfleet.sandbox.credentials import write_key_pair
 from kfleet.sandbox.waiting import eventually
-from tests.unit.fleet.kubeconfigs import edited, encoded, pem, plugin
 from tests.unit.kube.server import serving, status
+from tests.unit.multicluster.clusters.kubeconfigs import edited, encoded, pem, plugin
 
 
 async def version(_request):

@@ -5,11 +5,11 @@ import pytest
 from aiohttp import web
 from structlog.testing import capture_logs
 
-from dispatcher.api.actions import Create, RecordEvent, Wake
+from dispatcher.api.actions import Create, RecordEvent, RequeueAfter
 from dispatcher.api.kinds import JOB
-from dispatcher.kube import events
-from dispatcher.kube.controller import Controller
-from dispatcher.kube.work_queue import WorkQueue
+from dispatcher.controller import events
+from dispatcher.controller.runner import Controller
+from dispatcher.controller.work_queue import WorkQueue
 from kfleet.sandbox.waiting import eventually
 from tests.unit.kube.server import job, status
 
@@ -62,7 +62,7 @@ async def test_a_decision_that_crashes_backs_off_only_its_own_key(cluster, tasks
         decided.append(key)
         if key == "bad":
             raise KeyError("spec")
-        return [Wake(0.001)] if decided.count(key) < 20 else []
+        return [RequeueAfter(0.001)] if decided.count(key) < 20 else []
 
     with capture_logs():
         controller, _ = start(tasks, cluster, decide, "bad", "good")

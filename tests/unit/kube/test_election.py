@@ -1,6 +1,6 @@
 import pytest
 
-from dispatcher.kube.election import ElectionTimers, claim, may_acquire, sight
+from dispatcher.controller.election import ElectionTimers, claim, may_acquire, sight
 
 TIMERS = ElectionTimers()
 HELD = claim({}, "a", TIMERS, 0.0)

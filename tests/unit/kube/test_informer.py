@@ -5,7 +5,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from dispatcher.api.kinds import JOB
-from dispatcher.kube.cluster import Cluster
+from dispatcher.controller.cluster import Cluster
 from kfleet.sandbox.waiting import eventually
 from tests.unit.kube.server import job, line, listing, status, streaming
 

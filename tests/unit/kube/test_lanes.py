@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from dispatcher.kube.lanes import MOST, Lanes
+from dispatcher.controller.concurrency import MOST, Lanes
 from kfleet.sandbox.waiting import cancel, eventually
 
 

@@ -2,9 +2,9 @@
 
 from dispatcher.api.kinds import SECRET
 from dispatcher.api.store import Store
+from dispatcher.controller.polling import PollingInformer
+from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.polling import PollingInformer
-from dispatcher.kube.tasks import Tasks
 from kfleet.sandbox.waiting import eventually
 
 

@@ -7,11 +7,11 @@ from prometheus_client import REGISTRY
 
 from dispatcher.api.store import ClusterView
 from dispatcher.queueing.queue_gauges import _GAUGES
-from manager.mirror.gauges import PlacementGauges
+from manager.dispatch.gauges import PlacementGauges
 
 
 def exported_metrics():
-    for module in ("manager.main", "worker_agent.main", "dispatcher.runtime.replica"):
+    for module in ("manager.main", "worker_agent.main", "dispatcher.server.replica"):
         importlib.import_module(module)
     placements = PlacementGauges(SimpleNamespace(manager=ClusterView(), workers={}))
     return {f"kueue_{name}" for name in _GAUGES} | {

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from deploy.generate.manifests import HelmError, render
-from dispatcher.runtime.shipped_roles import METRICS_READER, METRICS_READER_RULES
-from dispatcher.runtime.webhook_configurations import Endpoint
+from dispatcher.server.shipped_roles import METRICS_READER, METRICS_READER_RULES
+from dispatcher.webhooks.configurations import Endpoint
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.programs import find_helm
 from tests.prometheus import ALERTS, MONITORING

@@ -5,13 +5,13 @@ import re
 import yaml
 
 from dispatcher.api import keys
-from dispatcher.api.configuration import Configuration
-from dispatcher.api.configuration.ignored import IGNORED_KEYS
-from dispatcher.api.configuration.parse import key_paths
-from dispatcher.api.crds import build_crds
+from dispatcher.api.config import Configuration
+from dispatcher.api.config.ignored import IGNORED_KEYS
+from dispatcher.api.config.parse import key_paths
+from dispatcher.api.crds.definitions import build_crds
 from dispatcher.api.kinds import KUEUE_VERSION, WORKLOAD
-from dispatcher.api.validation.unheeded import PREFIX, UNSUPPORTED_KEYS
-from dispatcher.jobs.registry import JOB_KINDS
+from dispatcher.api.validation.unsupported_fields import PREFIX, UNSUPPORTED_KEYS
+from dispatcher.integrations.registry import JOB_KINDS
 from tests.reference import REPOSITORY, reference
 from tests.unit.monitoring.metric_names import exported_metrics
 

@@ -5,10 +5,10 @@ import asyncio
 import orjson
 import pytest
 
-from dispatcher.api.configuration import Configuration
+from dispatcher.api.config import Configuration
 from dispatcher.kube.errors import ApiError
-from dispatcher.runtime import metrics_server
-from dispatcher.runtime.metrics_server import Gate
+from dispatcher.server import metrics_server
+from dispatcher.server.metrics_server import Gate
 
 
 class Reviews:

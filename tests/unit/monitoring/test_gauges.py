@@ -6,7 +6,7 @@ import pytest
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.store import ClusterView, Stored
-from manager.mirror.gauges import PlacementGauges
+from manager.dispatch.gauges import PlacementGauges
 
 
 def test_each_scrape_shows_the_present_phases_their_ages_and_what_is_owed():

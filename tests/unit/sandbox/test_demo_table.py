@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from kfleet.demo.telling import tell
+from kfleet.sandbox.demo.telling import tell
 from kfleet.sandbox.errors import SandboxError
 
 

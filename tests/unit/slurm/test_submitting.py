@@ -7,8 +7,8 @@ import sys
 import pytest
 from aiohttp import web
 
-from dispatcher.fleet.contexts import single_context
-from dispatcher.runtime.webhook_configurations import WEBHOOK_NAME, Endpoint
+from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.webhooks.configurations import WEBHOOK_NAME, Endpoint
 from kfleet.cli.session import Session
 from kfleet.slurm.batch import submit_request
 from kfleet.slurm.launcher_image import GUESSED_IMAGE
@@ -22,7 +22,7 @@ import sys
 from kfleet.main import run
 assert run(sys.argv[1:]) == 0
 print(*{name.partition(".")[0] for name in sys.modules})
-import dispatcher.runtime.main, manager.main, worker_agent.main
+import dispatcher.server.main, manager.main, worker_agent.main
 print(*{name.partition(".")[0] for name in sys.modules})
 """
 

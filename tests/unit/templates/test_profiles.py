@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dispatcher.api.crds import build_template_crds
-from dispatcher.api.models.templates import TEMPLATE_RESOURCES
+from dispatcher.api.crds.definitions import build_template_crds
+from dispatcher.api.crds.templates import TEMPLATE_RESOURCES
 from kfleet.cli.errors import CommandError
 from kfleet.jobs.flags import PodFlags
 from kfleet.slurm.drafts import main_container

@@ -6,14 +6,14 @@ import subprocess
 import pytest
 from aiohttp import web
 
-from dispatcher.fleet.contexts import single_context
 from dispatcher.kube.connect import KubeconfigError, connect
 from dispatcher.kube.errors import ApiError
+from dispatcher.multicluster.clusters.contexts import single_context
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.programs import find_programs
 from tests.certificates import INTERMEDIATE, SERVER
-from tests.unit.fleet.kubeconfigs import encoded
 from tests.unit.kube.server import serving
+from tests.unit.multicluster.clusters.kubeconfigs import encoded
 
 AUTHORITY = {"certificate-authority-data": encoded(INTERMEDIATE.pem)}
 

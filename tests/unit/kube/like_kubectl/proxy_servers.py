@@ -6,7 +6,7 @@ import contextlib
 import ipaddress
 import re
 
-from dispatcher.kube.tasks import cancel
+from dispatcher.controller.tasks import cancel
 
 
 class Proxy:

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.certificates import INTERMEDIATE, ROOT, SERVER, sign
-from tests.unit.fleet.kubeconfigs import encoded
 from tests.unit.kube.like_kubectl.conftest import kfleet_error, version
 from tests.unit.kube.server import serving
+from tests.unit.multicluster.clusters.kubeconfigs import encoded
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import re
 import pytest
 import yaml
 
-from dispatcher.fleet.exec_rules import parse_exec_rule
-from dispatcher.fleet.kubeconfig import KubeconfigPolicy, check_kubeconfig
 from dispatcher.kube.connect import connect_document
+from dispatcher.multicluster.clusters.exec_rules import parse_exec_rule
+from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
 from tests.reference import REPOSITORY
 
 VERSION = "client.authentication.k8s.io/v1beta1"

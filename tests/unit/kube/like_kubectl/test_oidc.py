@@ -10,14 +10,14 @@ import pytest
 import yaml
 from aiohttp import web
 
-from dispatcher.fleet.contexts import single_context
 from dispatcher.kube.connect import connect
+from dispatcher.multicluster.clusters.contexts import single_context
 from kfleet.sandbox.waiting import eventually
 from tests.certificates import INTERMEDIATE
-from tests.unit.fleet.kubeconfigs import encoded
 from tests.unit.kube.like_kubectl.conftest import AUTHORITY, kfleet_error
 from tests.unit.kube.like_kubectl.proxy_servers import proxying
 from tests.unit.kube.server import serving
+from tests.unit.multicluster.clusters.kubeconfigs import encoded
 
 
 def id_token(lifetime):

@@ -9,10 +9,10 @@ from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.proxies import choose_proxy
 from tests.certificates import ROOT, sign
-from tests.unit.fleet.kubeconfigs import encoded
 from tests.unit.kube.like_kubectl.conftest import kfleet_error
 from tests.unit.kube.like_kubectl.proxy_servers import proxying
 from tests.unit.kube.server import streaming
+from tests.unit.multicluster.clusters.kubeconfigs import encoded
 
 # Loopback addresses are never proxied. These two are, and still nothing leaves the machine: 0.0.0.0
 # leads to loopback, and a label of 64 characters does not fit in a DNS query.

@@ -1,6 +1,0 @@
-"""The configuration file: Kueue's `Configuration`, with kfleet's settings under `kfleet:`."""
-
-from dispatcher.api.configuration.kueue import Configuration
-from dispatcher.api.configuration.parse import ConfigurationError, parse_configuration
-
-__all__ = ["Configuration", "ConfigurationError", "parse_configuration"]

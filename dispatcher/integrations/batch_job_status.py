@@ -1,0 +1,155 @@
+"""Carries a Job's status between clusters.
+
+The API server refuses a whole status write that lowers a counter, moves `startTime`, or ends a Job
+without the interim condition. Everything here keeps to those rules whatever the worker reports.
+"""
+
+from collections.abc import Iterator
+
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.indexes import format_indexes
+from dispatcher.api.objects import Json, status_of
+from dispatcher.api.times import format_time
+from dispatcher.integrations.kind import RESUMED, Outcome
+from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel
+
+_POD_COUNTS = ("active", "ready", "terminating")
+_INDEX_LISTS = ("completedIndexes", "failedIndexes")
+
+
+def count(job: Json, counter: str) -> int:
+    """`succeeded` or `failed`, with the pods that the Job controller is about to add to it."""
+    status = status_of(job)
+    counted: int = status.get(counter, 0)
+    return counted + len((status.get("uncountedTerminatedPods") or {}).get(counter) or ())
+
+
+def count_indexes(indexes: str) -> int:
+    """How many indexes a list such as `1,3-5` holds."""
+    return sum(last - first + 1 for first, last in _intervals(indexes))
+
+
+def _intervals(indexes: str) -> Iterator[tuple[int, int]]:
+    for interval in filter(None, indexes.split(",")):
+        first, _, last = interval.partition("-")
+        yield int(first), int(last or first)
+
+
+def _in_range(job: Json, indexes: str) -> str:
+    """An Indexed Job may be scaled down, and an index past its new end is then refused."""
+    end = job["spec"].get("completions")
+    if not indexes or end is None or int(indexes.replace("-", ",").rpartition(",")[2]) < end:
+        return indexes
+    kept = ((first, min(last, end - 1)) for first, last in _intervals(indexes) if first < end)
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in kept)
+
+
+def progress(job: Json) -> Json:
+    status = status_of(job)
+    done = {name: status.get(name) for name in ("succeeded", "failed")}
+    done |= {name: _in_range(job, status.get(name, "")) for name in _INDEX_LISTS}
+    if job["spec"].get("completionMode") == "Indexed":
+        # After a restart `succeeded` is the highest reached, which the indexes may not bear out.
+        done["succeeded"] = count_indexes(_in_range(job, status.get("completedIndexes", "")))
+    if cancelled := still_to_cancel(job, cancelled_indexes(job)):
+        done["failedIndexes"] = format_indexes(failed_indexes(job) | cancelled)
+    return {name: value for name, value in done.items() if value}
+
+
+def resume(job: Json, done: Json, now: float) -> None:
+    if is_true(job, RESUMED):
+        return
+    status = job.setdefault("status", {})
+    status.update(
+        {name: done[name] for name in ("succeeded", "failed", *_INDEX_LISTS) if name in done}
+    )
+    _set_condition(job, RESUMED, "True", "Moved", "Carries on from an earlier attempt", now)
+
+
+def mirror(
+    job: Json, remote: Json, offsets: dict[str, int], outcome: Outcome | None, now: float
+) -> None:
+    theirs = status_of(remote)
+    if outcome is None and not any(
+        theirs.get(name) for name in ("startTime", "active", "terminating", "succeeded", "failed")
+    ):
+        # Not started, so its empty index lists say nothing about the work that is done.
+        _mirror_pod_counts(job, {})
+        return
+    status = job.setdefault("status", {})
+    _mirror_pod_counts(job, {} if outcome else theirs)
+    earlier_failures = 0 if is_true(remote, RESUMED) else offsets.get("failed", 0)
+    for counter, offset in (("succeeded", 0), ("failed", earlier_failures)):
+        if highest := max(status.get(counter, 0), offset + count(remote, counter)):
+            status[counter] = highest
+    # Unless this attempt started over, its lists only grow, and shorter ones are a stale cache's.
+    continues = outcome is None and (is_true(remote, RESUMED) or not any(offsets.values()))
+    is_stale = continues and _indexes_done(job, theirs) < _indexes_done(job, status)
+    for name in _INDEX_LISTS:
+        if indexes := _in_range(job, (status if is_stale else theirs).get(name, "")):
+            status[name] = indexes
+        else:
+            status.pop(name, None)
+    # A start time on a suspended Job would freeze its template, and so block its start.
+    if outcome or not job["spec"].get("suspend"):
+        status.setdefault("startTime", theirs.get("startTime") or format_time(now))
+        if is_true(job, "Suspended"):
+            _set_condition(job, "Suspended", "False", "JobResumed", "Job resumed", now)
+    if outcome:
+        _mirror_ending(job, remote, outcome, now)
+
+
+def _indexes_done(job: Json, status: Json) -> int:
+    return sum(count_indexes(_in_range(job, status.get(name, ""))) for name in _INDEX_LISTS)
+
+
+def mirror_no_pods(job: Json, now: float) -> None:
+    _mirror_pod_counts(job, {})
+    if job["spec"].get("suspend"):
+        _set_condition(job, "Suspended", "True", "JobSuspended", "Job suspended", now)
+
+
+def _mirror_pod_counts(job: Json, theirs: Json) -> None:
+    status = job.setdefault("status", {})
+    for name in _POD_COUNTS:
+        pods = theirs.get(name, 0)
+        if name == "ready":
+            pods = min(pods, theirs.get("active", 0))
+        # The API server stores no zero `active`, but keeps a zero of the other two.
+        if pods or (name != "active" and (name in status or name in theirs)):
+            status[name] = pods
+        else:
+            status.pop(name, None)
+
+
+def _mirror_ending(job: Json, remote: Json, outcome: Outcome, now: float) -> None:
+    interim, final = (
+        ("SuccessCriteriaMet", "Complete") if outcome.succeeded else ("FailureTarget", "Failed")
+    )
+    ending = find_condition(remote, final) or {}
+    status = job["status"]
+    kept = [each for each in status.get("conditions") or () if each["type"] not in (interim, final)]
+    # Older workers end a Job without the interim condition.
+    first = find_condition(remote, interim) if is_true(remote, interim) else None
+    status["conditions"] = [*kept, first or {**ending, "type": interim}, ending]
+    if outcome.succeeded:
+        completed = status_of(remote).get("completionTime") or format_time(now)
+        # The clocks of two workers need not agree.
+        status["completionTime"] = max(completed, status["startTime"])
+
+
+def _set_condition(job: Json, name: str, state: str, reason: str, message: str, now: float) -> None:
+    """A Job's conditions have a probe time and no generation, unlike those of other kinds."""
+    condition = find_condition(job, name)
+    if condition is None:
+        condition = {"type": name}
+        job["status"].setdefault("conditions", []).append(condition)
+    if condition.get("status") != state:
+        stamp = format_time(now)
+        condition.update(
+            status=state,
+            reason=reason,
+            message=message,
+            lastProbeTime=stamp,
+            lastTransitionTime=stamp,
+        )

@@ -1,0 +1,107 @@
+"""Which decisions a change to an object calls for.
+
+`jobs_to_wake` and `workloads_to_wake` take the object before and after the change; one of the two
+is None when it appeared or went.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from dispatcher.api import kinds
+from dispatcher.api.kinds import WORKLOAD, Kind
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    controller_of,
+    is_deleting,
+    key_of,
+    labels_of,
+    name_of,
+    status_of,
+)
+from dispatcher.api.store import ClusterView, by_namespace
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.priority import by_priority_class
+from dispatcher.jobframework.templates import assigned_flavors
+from dispatcher.jobframework.workloads import prebuilt_name
+
+WAKE_JOBS = (
+    WORKLOAD,
+    kinds.WORKLOAD_PRIORITY_CLASS,
+    kinds.PRIORITY_CLASS,
+    kinds.RESOURCE_FLAVOR,
+    kinds.NAMESPACE,
+)
+"""Beside the jobs themselves."""
+WAKE_WORKLOADS = (WORKLOAD, kinds.LOCAL_QUEUE, kinds.CLUSTER_QUEUE, kinds.WORKLOAD_PRIORITY_CLASS)
+
+
+def jobs_to_wake(
+    view: ClusterView, job_kind: JobKind, kind: Kind, old: Json | None, new: Json | None
+) -> list[Key]:
+    versions = [obj for obj in (old, new) if obj is not None]
+    namespace, name = key_of(versions[0])
+    jobs = view.store(job_kind.kind)
+    if kind is job_kind.kind:
+        return [(namespace, name)]
+    if kind is WORKLOAD:
+        waiting = jobs.keys_in(_by_prebuilt_workload, f"{namespace}/{name}")
+        return list(dict.fromkeys([*_owners(job_kind, versions), *waiting]))
+    if kind is kinds.NAMESPACE and new is not None and labels_of(new) != labels_of(old or {}):
+        return jobs.keys_in(by_namespace, name)
+    if kind is kinds.RESOURCE_FLAVOR and old is None:
+        return list(_owners(job_kind, view.find(WORKLOAD, assigned_flavors, name)))
+    if kind in (kinds.WORKLOAD_PRIORITY_CLASS, kinds.PRIORITY_CLASS):
+        names = [name, ""] if any(each.get("globalDefault") for each in versions) else [name]
+        found = (each for value in names for each in view.find(WORKLOAD, by_priority_class, value))
+        return list(_owners(job_kind, found))
+    return []
+
+
+def workloads_to_wake(
+    view: ClusterView, kind: Kind, old: Json | None, new: Json | None
+) -> list[Key]:
+    obj = new or old or {}
+    workloads = view.store(WORKLOAD)
+    if kind is WORKLOAD:
+        return [key_of(obj)] if new else []
+    if kind is kinds.WORKLOAD_PRIORITY_CLASS:
+        return workloads.keys_in(by_priority_class, name_of(obj))
+    if kind not in (kinds.LOCAL_QUEUE, kinds.CLUSTER_QUEUE) or _rules(old) == _rules(new):
+        return []
+    if kind is kinds.LOCAL_QUEUE:
+        return workloads.keys_in(_by_queue, "/".join(key_of(obj)))
+    local_queues = view.store(kinds.LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(obj))
+    values = [name_of(obj), *("/".join(key) for key in local_queues)]
+    return [key for value in values for key in workloads.keys_in(_by_queue, value)]
+
+
+def _rules(queue: Json | None) -> tuple[object, ...] | None:
+    """The part of a queue that bears on Workloads; its status changes far more often."""
+    if queue is None:
+        return None
+    spec = queue.get("spec") or {}
+    return is_deleting(queue), spec.get("stopPolicy"), spec.get("admissionChecksStrategy")
+
+
+def _owners(job_kind: JobKind, workloads: Iterable[Json]) -> Iterator[Key]:
+    for workload in workloads:
+        owner = controller_of(workload)
+        if owner is not None and kind_of_owner(owner) is job_kind:
+            yield key_of(workload)[0], owner["name"]
+
+
+def _by_prebuilt_workload(job: Json) -> tuple[str, ...]:
+    name = prebuilt_name(job)
+    return (f"{key_of(job)[0]}/{name}",) if name else ()
+
+
+def _by_queue(workload: Json) -> tuple[str, ...]:
+    """Under `namespace/LocalQueue`, and under the ClusterQueue whose quota it holds."""
+    local_queue = f"{key_of(workload)[0]}/{workload['spec'].get('queueName', '')}"
+    admission = status_of(workload).get("admission")
+    return (local_queue, admission.get("clusterQueue", "")) if admission else (local_queue,)
+
+
+def _by_cluster_queue(local_queue: Json) -> tuple[str]:
+    return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)

@@ -1,0 +1,135 @@
+"""Whether a Workload still describes its job."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dispatcher.api import keys
+from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
+from dispatcher.api.quantity import QuantityError, parse_quantity
+from dispatcher.api.store import ClusterView
+from dispatcher.api.topology_request import topology_annotations
+from dispatcher.integrations.kind import JobKind
+from dispatcher.jobframework.templates import admitted_counts, as_submitted, needed_counts
+from dispatcher.scheduler.objects.charges import requested_per_pod
+from dispatcher.scheduler.objects.pod_cost import pod_requests
+from dispatcher.scheduler.objects.read_workloads import MALFORMED
+
+MAX_EXECUTION_LIMIT = 2**31 - 1
+_CONTAINER_FIELDS = ("containers", "initContainers", "resources")
+_PLACEMENT_FIELDS = (
+    "affinity",
+    "nodeSelector",
+    "priorityClassName",
+    "schedulingGates",
+    "tolerations",
+)
+
+
+def max_execution_seconds(job: Json) -> int | None:
+    """None if the label is absent, or is not a positive 32-bit number."""
+    text = labels_of(job).get(keys.MAX_EXECUTION_SECONDS, "")
+    if text.isascii() and text.isdigit() and len(text) <= 10:
+        return int(text) if 0 < int(text) <= MAX_EXECUTION_LIMIT else None
+    return None
+
+
+def mismatch(
+    job_kind: JobKind,
+    job: Json,
+    workload: Json,
+    *,
+    placement: bool = False,
+    rewritable: bool = False,
+) -> str:
+    """Names the first thing that differs, or is empty. Holds both before and after the start.
+
+    With `placement`, the fields that choose the pods' nodes count too. With `rewritable`, the
+    containers may differ, as after a mutating webhook, provided that the pods request the same.
+    """
+    if max_execution_seconds(job) != workload["spec"].get("maximumExecutionTimeSeconds"):
+        return "the maximum execution time"
+    present = submitted = job_kind.pod_sets(job)
+    if keys.ADDED_AT_START in annotations_of(job):
+        submitted = job_kind.pod_sets(as_submitted(job_kind, job))
+    queued = workload["spec"]["podSets"]
+    if [each["name"] for each in submitted] != [each["name"] for each in queued]:
+        return "the list of pod sets"
+    granted = {} if job_kind.is_suspended(job) else admitted_counts(workload)
+    fields = (*_CONTAINER_FIELDS, *(_PLACEMENT_FIELDS if placement else ()))
+    for now, ours, theirs in zip(present, submitted, queued, strict=True):
+        name = ours["name"]
+        same_size = all(ours.get(size) == theirs.get(size) for size in ("count", "minCount"))
+        if name in granted:
+            in_full = same_size and granted[name] >= needed_counts(workload)[name]
+            same_size = in_full or now["count"] == granted[name]
+        if not same_size:
+            return f"the size of pod set {name}"
+        for field in fields:
+            if not same_meaning(_pod_spec(ours).get(field), _pod_spec(theirs).get(field)):
+                if rewritable and field in _CONTAINER_FIELDS and _agree(_requests, ours, theirs):
+                    continue
+                return f"{field} of pod set {name}"
+        if placement and topology_annotations(ours["template"]) != topology_annotations(
+            theirs["template"]
+        ):
+            return f"the topology of pod set {name}"
+    return ""
+
+
+def tolerations_differ(job_kind: JobKind, job: Json, workload: Json) -> bool:
+    pairs = zip(job_kind.pod_sets(job), workload["spec"]["podSets"], strict=False)
+    return not all(
+        same_meaning(_pod_spec(ours).get("tolerations"), _pod_spec(theirs).get("tolerations"))
+        for ours, theirs in pairs
+    )
+
+
+def charge_differs(view: ClusterView, job_kind: JobKind, job: Json, workload: Json) -> bool:
+    """A webhook can raise the charge with no request of its own, as by adding a RuntimeClass."""
+
+    def charged(pod_set: Json) -> object:
+        return requested_per_pod(view, key_of(job)[0], pod_set)
+
+    pairs = zip(job_kind.pod_sets(job), workload["spec"]["podSets"], strict=False)
+    return not all(
+        _pod_spec(ours) == _pod_spec(theirs) or _agree(charged, ours, theirs)
+        for ours, theirs in pairs
+    )
+
+
+def _requests(pod_set: Json) -> object:
+    return pod_requests(_pod_spec(pod_set))
+
+
+def _agree(measure: Callable[[Json], object], ours: Json, theirs: Json) -> bool:
+    try:
+        return measure(ours) == measure(theirs)
+    except MALFORMED:
+        return False
+
+
+def _pod_spec(pod_set: Json) -> Json:
+    return pod_set["template"].get("spec") or {}
+
+
+def same_meaning(ours: Any, theirs: Any) -> bool:
+    return bool(ours == theirs or _meaning(ours) == _meaning(theirs))
+
+
+def _meaning(value: Any, field: str = "") -> Any:
+    """Quantities by value, and empty the same as absent."""
+    if isinstance(value, dict):
+        if field in ("requests", "limits"):
+            return {name: _quantity(amount) for name, amount in value.items()} or None
+        meanings = {name: _meaning(each, name) for name, each in value.items()}
+        return {name: each for name, each in meanings.items() if each is not None} or None
+    if isinstance(value, list):
+        return [_meaning(each) for each in value] or None
+    return None if value == "" else value
+
+
+def _quantity(amount: Any) -> Any:
+    try:
+        return parse_quantity(str(amount))
+    except QuantityError:
+        return amount

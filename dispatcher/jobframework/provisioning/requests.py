@@ -1,0 +1,149 @@
+"""The ProvisioningRequest and the PodTemplates that one check needs for one reservation."""
+
+import hashlib
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import POD_TEMPLATE, PROVISIONING_REQUEST, WORKLOAD, Kind
+from dispatcher.api.objects import Json, annotations_of, key_of, name_of, owner_reference
+from dispatcher.api.store import ClusterView
+from dispatcher.integrations.references import containers_of
+from dispatcher.jobframework.matching import same_meaning
+from dispatcher.jobframework.requeue import eviction_count
+from dispatcher.jobframework.templates import assignments_of, on_its_flavors
+
+_MAX_NAME = 253
+_HASH_DIGITS = 10
+_SCHEDULING_FIELDS = (
+    "affinity",
+    "nodeSelector",
+    "overhead",
+    "resourceClaims",
+    "resources",
+    "runtimeClassName",
+    "tolerations",
+    "topologySpreadConstraints",
+)
+
+
+@dataclass(slots=True)
+class Group:
+    """Pod sets that are asked for as one. The first lends its template."""
+
+    pod_sets: list[str]
+    template: Json
+    count: int
+
+
+def request_name(workload: Json, check: str) -> str:
+    """Every reservation but the first follows an eviction, so none can use another's nodes."""
+    return _shortened(f"{name_of(workload)}-{check}-{eviction_count(workload) + 1}")
+
+
+def groups_of(view: ClusterView, workload: Json, config: Json) -> list[Group]:
+    """Empty if no pod needs a node from this check. Raises as `on_its_flavors` does."""
+    assignments, managed = assignments_of(workload), set(config.get("managedResources") or ())
+    policy = config.get("podSetMergePolicy")
+    groups: list[Group] = []
+    for pod_set in workload["spec"]["podSets"]:
+        assignment = assignments.get(pod_set["name"], {})
+        count = assignment.get("count", pod_set["count"])
+        template = _as_a_pod(on_its_flavors(view, pod_set["template"], assignment))
+        if count <= 0 or (managed and managed.isdisjoint(_resource_names(template))):
+            continue
+        alike = (each for each in groups if _may_merge(policy, each.template, template))
+        if group := next(alike, None):
+            group.pod_sets.append(pod_set["name"])
+            group.count += count
+        else:
+            groups.append(Group([pod_set["name"]], template, count))
+    return groups
+
+
+def build_request(workload: Json, name: str, config: Json, groups: list[Group]) -> Json:
+    spec: Json = {
+        "provisioningClassName": config["provisioningClassName"],
+        "podSets": [
+            {"podTemplateRef": {"name": _template_name(name, each)}, "count": each.count}
+            for each in groups
+        ],
+    }
+    parameters = (config.get("parameters") or {}) | {
+        key.removeprefix(keys.PROVISIONING_PARAMETER): value
+        for key, value in annotations_of(workload).items()
+        if key.startswith(keys.PROVISIONING_PARAMETER)
+    }
+    if parameters:
+        spec["parameters"] = parameters
+    return _owned(PROVISIONING_REQUEST, workload, name) | {"spec": spec}
+
+
+def build_templates(workload: Json, request: str, groups: list[Group]) -> list[Json]:
+    return [
+        _owned(POD_TEMPLATE, workload, _template_name(request, each)) | {"template": each.template}
+        for each in groups
+    ]
+
+
+def template_names(request: Json) -> list[str]:
+    return [each["podTemplateRef"]["name"] for each in request["spec"]["podSets"]]
+
+
+def _template_name(request: str, group: Group) -> str:
+    return _shortened(f"ppt-{request}-{group.pod_sets[0]}")
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= _MAX_NAME:
+        return name
+    digest = hashlib.sha256(name.encode()).hexdigest()[:_HASH_DIGITS]
+    return f"{name[: _MAX_NAME - _HASH_DIGITS - 1].rstrip('.')}-{digest}"
+
+
+def _owned(kind: Kind, workload: Json, name: str) -> Json:
+    metadata = {
+        "namespace": key_of(workload)[0],
+        "name": name,
+        "labels": {keys.MANAGED: "true"},
+        "ownerReferences": [owner_reference(WORKLOAD, workload)],
+    }
+    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
+
+
+def _as_a_pod(template: Json) -> Json:
+    """Edits the template into one that is valid alone, and that requests what its pods will."""
+    volumes = {volume.get("name") for volume in template["spec"].get("volumes") or ()}
+    for container in containers_of(template["spec"]):
+        resources = container.get("resources") or {}
+        if limits := resources.get("limits"):
+            resources["requests"] = limits | (resources.get("requests") or {})
+        # An operator may add the volume later, as JobSet does for its volume claim policies.
+        if mounts := container.get("volumeMounts"):
+            container["volumeMounts"] = [each for each in mounts if each.get("name") in volumes]
+    return template
+
+
+def _requests(holder: Json) -> Json:
+    return (holder.get("resources") or {}).get("requests") or {}
+
+
+def _resource_names(template: Json) -> set[str]:
+    holders = (template["spec"], *containers_of(template["spec"]))
+    return {name for holder in holders for name in _requests(holder)}
+
+
+def _may_merge(policy: str | None, first: Json, second: Json) -> bool:
+    if policy == "IdenticalWorkloadSchedulingRequirements":
+        return same_meaning(_requirements(first), _requirements(second))
+    return policy == "IdenticalPodTemplates" and same_meaning(first, second)
+
+
+def _requirements(template: Json) -> Json:
+    spec = template["spec"]
+    return {field: spec.get(field) for field in _SCHEDULING_FIELDS} | {
+        group: [
+            {"requests": _requests(each), "restartPolicy": each.get("restartPolicy")}
+            for each in spec.get(group) or ()
+        ]
+        for group in ("initContainers", "containers")
+    }

@@ -1,0 +1,126 @@
+"""What the webhook checks when a job is submitted or edited."""
+
+from dispatcher.api import keys
+from dispatcher.api.names import is_object_name
+from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
+from dispatcher.api.public_keys import JOB, check_keys
+from dispatcher.api.topology_request import annotation_problems, topology_annotations
+from dispatcher.api.validation.findings import Finding
+from dispatcher.api.validation.unsupported_fields import check_job_keys
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.references import excess, references_of
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
+from dispatcher.jobframework.settings import Settings
+from dispatcher.jobframework.workloads import prebuilt_name, queue_name
+
+RESUBMIT_TO_DISPATCH = (
+    "The job's queue dispatches to workers, but the job was not created for that, and its "
+    "managedBy cannot be changed. Delete the job and resubmit it."
+)
+RESUBMIT_TO_RUN_HERE = (
+    "The job's managedBy leaves it to workers and cannot be changed, but its queue does not "
+    "dispatch. Delete the job and resubmit it without managedBy."
+)
+
+_NAME_LABELS = (keys.QUEUE_NAME, keys.PRIORITY_CLASS)
+_CHOICES = {
+    keys.COMPLETIONS_EQUAL_PARALLELISM: ("true", "false"),
+}
+CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECONDS)
+CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM)
+
+_MAX_PARAMETER = 255
+_NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
+
+
+def is_part_of_a_job(settings: Settings, job: Json) -> bool:
+    """Its owner is queued as a whole, so it is not queued itself."""
+    owner_kind = kind_of_owner(controller_of(job))
+    return owner_kind is not None and owner_kind.framework in settings.frameworks
+
+
+def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
+    labels, annotations = labels_of(job), annotations_of(job)
+    problems = [
+        f"metadata.labels[{key}]: {_NAME_FORM}"
+        for key in (*_NAME_LABELS, keys.PREBUILT_WORKLOAD)
+        if key in labels and not is_object_name(labels[key])
+    ]
+    if not is_object_name(annotations.get(keys.PREBUILT_WORKLOAD, "absent")):
+        problems.append(f"metadata.annotations[{keys.PREBUILT_WORKLOAD}]: {_NAME_FORM}")
+    if keys.MAX_EXECUTION_SECONDS in labels and max_execution_seconds(job) is None:
+        problems.append(
+            f"metadata.labels[{keys.MAX_EXECUTION_SECONDS}]: must be a whole number of seconds "
+            f'from 1 to {MAX_EXECUTION_LIMIT}, such as "3600"'
+        )
+    problems += [
+        f"metadata.annotations[{key}]: must be one of {', '.join(choices)}"
+        for key, choices in _CHOICES.items()
+        if key in annotations and annotations[key] not in choices
+    ]
+    problems += [
+        f"metadata.annotations[{key}]: a ProvisioningRequest takes {_MAX_PARAMETER} characters "
+        "at most"
+        for key, value in annotations.items()
+        if key.startswith(keys.PROVISIONING_PARAMETER) and len(value) > _MAX_PARAMETER
+    ]
+    problems += key_problems(job)
+    return problems + (job_kind.problems(job) or _topology_problems(job_kind, job))
+
+
+def submission_warnings(job: Json) -> list[str]:
+    return [
+        f"metadata.annotations[{key}] has no effect here: it belongs on the pod template"
+        for key in topology_annotations(job)
+    ]
+
+
+def dispatch_problems(job_kind: JobKind, job: Json) -> list[str]:
+    too_many = excess(references_of(job_kind.pod_templates(job).values()))
+    return [f"spec: {too_many}"] if too_many else []
+
+
+def key_problems(job: Json) -> list[str]:
+    return [str(each) for each in check_keys(JOB, job) if not each.warning]
+
+
+def key_warnings(job: Json, old: Json | None) -> list[str]:
+    return [str(each) for each in check_keys(JOB, job, old) if each.warning]
+
+
+def kueue_key_warnings(job_kind: JobKind, job: Json, old: Json | None) -> list[str]:
+    """An edit answers only for the keys that it adds."""
+
+    def check(obj: Json) -> list[Finding]:
+        return check_job_keys(obj, {} if job_kind.problems(obj) else job_kind.pod_templates(obj))
+
+    known, found = check(old) if old else [], check(job)
+    return [str(each) for each in found if each not in known]
+
+
+def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:
+    """An edit answers only for the problems that it brings."""
+    known = submission_problems(job_kind, old)
+    problems = [each for each in submission_problems(job_kind, new) if each not in known]
+    if job_kind.is_suspended(old) or job_kind.outcome(old):
+        return problems
+    fixed = {
+        keys.QUEUE_NAME: queue_name,
+        keys.PREBUILT_WORKLOAD: prebuilt_name,
+        keys.MAX_EXECUTION_SECONDS: max_execution_seconds,
+    }
+    return problems + [
+        f"{key}: cannot change while the job runs; pause the job first, by setting spec.active "
+        "to false on its Workload"
+        for key, read in fixed.items()
+        if read(old) != read(new)
+    ]
+
+
+def _topology_problems(job_kind: JobKind, job: Json) -> list[str]:
+    return [
+        f"pod set {name}: {problem}"
+        for name, template in job_kind.pod_templates(job).items()
+        for problem in annotation_problems(template)
+    ]

@@ -1,0 +1,198 @@
+"""What a start adds to a job's pod templates, and how a stop takes it away again.
+
+The start write lists its additions in an annotation on the job itself, so the job as submitted
+can be told from the job alone, even after its Workload has gone.
+"""
+
+from collections.abc import Iterator
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import RESOURCE_FLAVOR
+from dispatcher.api.objects import Json, annotations_of, clone, name_of, status_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import checks_of
+from dispatcher.integrations.kind import JobKind
+from dispatcher.jobframework.edits import set_annotation
+
+# Each field that a start may add to, with the part of the pod template that holds it.
+_MAPS = {"labels": "metadata", "annotations": "metadata", "nodeSelector": "spec"}
+_LISTS = {"tolerations": "spec", "schedulingGates": "spec"}
+
+
+class ConflictError(Exception):
+    """The admission asks for a value that the job, or another part of it, sets differently."""
+
+
+class MissingFlavorError(Exception):
+    pass
+
+
+def assignments_of(workload: Json) -> dict[str, Json]:
+    admission = status_of(workload).get("admission") or {}
+    return {each["name"]: each for each in admission.get("podSetAssignments") or ()}
+
+
+def assigned_flavors(workload: Json) -> set[str]:
+    assignments = assignments_of(workload).values()
+    return {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
+
+
+def admitted_counts(workload: Json) -> dict[str, int]:
+    """The size granted to each pod set that can run with fewer pods than it asked for."""
+    assignments = assignments_of(workload)
+    return {
+        pod_set["name"]: assignments[pod_set["name"]].get("count", pod_set["count"])
+        for pod_set in workload["spec"]["podSets"]
+        if "minCount" in pod_set and pod_set["name"] in assignments
+    }
+
+
+def reclaimed_counts(workload: Json) -> dict[str, int]:
+    reclaimed = status_of(workload).get("reclaimablePods") or ()
+    return {each["name"]: each["count"] for each in reclaimed}
+
+
+def needed_counts(workload: Json) -> dict[str, int]:
+    reclaimed = reclaimed_counts(workload)
+    return {
+        pod_set["name"]: pod_set["count"] - reclaimed.get(pod_set["name"], 0)
+        for pod_set in workload["spec"]["podSets"]
+    }
+
+
+def as_started(
+    view: ClusterView, job_kind: JobKind, job: Json, workload: Json, *, placed: bool = True
+) -> Json:
+    """The job unsuspended, with all that its admission asks for. Unless `placed`, only its size."""
+    submitted = as_submitted(job_kind, job)
+    started = clone(submitted)
+    templates = job_kind.pod_templates(started)
+    for name, assignment in assignments_of(workload).items() if placed else ():
+        for source, additions in _additions(view, workload, assignment):
+            _add(templates[name], additions, source)
+    for name, count in admitted_counts(workload).items():
+        if count < needed_counts(workload)[name]:
+            job_kind.set_count(started, name, count)
+    if started != submitted:
+        _record(job_kind, started, job_kind.pod_sets(submitted), _MAPS)
+    job_kind.set_suspended(started, False)
+    return started
+
+
+def as_submitted(job_kind: JobKind, job: Json) -> Json:
+    """A copy of the job without anything that starting or stopping it here has added."""
+    submitted = clone(job)
+    for name in (keys.ADDED_AT_START, keys.STOPPED_RUN):
+        set_annotation(submitted, name, None)
+    if keys.ADDED_AT_START not in annotations_of(job):
+        return submitted
+    restored = clone(submitted)
+    try:
+        _undo(job_kind, restored, orjson.loads(annotations_of(job)[keys.ADDED_AT_START]))
+    except (ValueError, TypeError, LookupError, AttributeError):
+        # Anyone can edit an annotation; one that makes no sense records nothing.
+        return submitted
+    return restored
+
+
+def record_foreign_start(job_kind: JobKind, job: Json, workload: Json) -> None:
+    """Notes on a job that stock Kueue started what it added, by comparing it with its Workload."""
+    if keys.ADDED_AT_START not in annotations_of(job):
+        _record(job_kind, job, workload["spec"]["podSets"], {"nodeSelector": "spec"})
+
+
+def on_its_flavors(view: ClusterView, template: Json, assignment: Json) -> Json:
+    """A copy of a pod template, with the node labels and tolerations of its assigned flavors."""
+    placed = clone(template) | {"spec": clone(template.get("spec") or {})}
+    for source, additions in _flavor_additions(view, assignment):
+        _add(placed, additions, source)
+    return placed
+
+
+def _flavor_additions(view: ClusterView, assignment: Json) -> Iterator[tuple[str, Json]]:
+    for name in dict.fromkeys((assignment.get("flavors") or {}).values()):
+        flavor = view.get(RESOURCE_FLAVOR, "", name)
+        if flavor is None:
+            raise MissingFlavorError(f"ResourceFlavor {name} does not exist")
+        spec = flavor.get("spec") or {}
+        additions = {"nodeSelector": spec.get("nodeLabels"), "tolerations": spec.get("tolerations")}
+        yield f"ResourceFlavor {name_of(flavor)}", additions
+
+
+def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[tuple[str, Json]]:
+    yield from _flavor_additions(view, assignment)
+    if assignment.get("topologyAssignment"):
+        yield "The topology assignment", _gating(workload, assignment)
+    for check in checks_of(workload):
+        for additions in check.get("podSetUpdates") or ():
+            if additions["name"] == assignment["name"]:
+                yield f"AdmissionCheck {check['name']}", additions
+
+
+def _gating(workload: Json, assignment: Json) -> Json:
+    """Holds the pods back until each is given its place, and tells whose places they get."""
+    return {
+        "labels": {keys.POD_SET: assignment["name"]},
+        "annotations": {keys.POD_WORKLOAD: name_of(workload)},
+        "schedulingGates": [{"name": keys.TOPOLOGY_GATE}],
+    }
+
+
+def _add(template: Json, additions: Json, source: str) -> None:
+    for field, part in _MAPS.items():
+        for name, value in (additions.get(field) or {}).items():
+            present = template.setdefault(part, {}).setdefault(field, {}).setdefault(name, value)
+            if present != value:
+                raise ConflictError(
+                    f"{source} sets {field} {name} to {value!r}, but it is already {present!r}"
+                )
+    for field, part in _LISTS.items():
+        for item in additions.get(field) or ():
+            items = template[part].setdefault(field, [])
+            if item not in items:
+                items.append(item)
+
+
+def _field(template: Json, part: str, field: str) -> Json | list[Json]:
+    return (template.get(part) or {}).get(field) or []
+
+
+def _record(job_kind: JobKind, job: Json, before: list[Json], maps: dict[str, str]) -> None:
+    """Per pod set: the keys added to each map, each list's old length, the old and new count."""
+    record: dict[str, Json] = {}
+    for old, new in zip(before, job_kind.pod_sets(job), strict=False):
+        changes: Json = {}
+        for field, part in (maps | _LISTS).items():
+            was, now = _field(old["template"], part, field), _field(new["template"], part, field)
+            if len(now) > len(was):
+                added = [name for name in now if name not in was]
+                changes[field] = added if field in maps else len(was)
+        if "minCount" in old and new["count"] < old["count"]:
+            changes["count"] = [old["count"], new["count"]]
+        if changes:
+            record[new["name"]] = changes
+    if record:
+        set_annotation(job, keys.ADDED_AT_START, orjson.dumps(record).decode())
+
+
+def _undo(job_kind: JobKind, job: Json, record: Json) -> None:
+    templates = job_kind.pod_templates(job)
+    counts = {pod_set["name"]: pod_set["count"] for pod_set in job_kind.pod_sets(job)}
+    for name, changes in record.items():
+        for field, part in (_MAPS | _LISTS).items():
+            holder = templates[name].get(part) or {}
+            if field not in changes or field not in holder:
+                continue
+            if field in _MAPS:
+                for added in changes[field]:
+                    holder[field].pop(added, None)
+            else:
+                del holder[field][changes[field] :]
+            if not holder[field]:
+                del holder[field]
+        asked, granted = changes.get("count", (0, None))
+        # A size that the user has changed since is theirs to keep.
+        if counts[name] == granted and type(asked) is int and granted < asked < 2**31:
+            job_kind.set_count(job, name, asked)

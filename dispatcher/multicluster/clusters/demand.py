@@ -1,0 +1,75 @@
+"""What a job asks of any worker, and what that costs on one."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import orjson
+
+from dispatcher.api.objects import Json
+from dispatcher.api.quantity import to_amount
+from dispatcher.multicluster.clusters.members import Member
+from dispatcher.scheduler.objects.pod_cost import pod_requests
+from dispatcher.scheduler.objects.read_workloads import MALFORMED
+
+_GIB = 1 << 30
+_BYTES = ("memory", "ephemeral-storage", "hugepages-")
+
+
+@dataclass(frozen=True, slots=True)
+class PodSetDemand:
+    per_pod: Mapping[str, int]
+    count: int
+    least_count: int
+
+
+@dataclass(frozen=True)
+class Demand:
+    """A lower bound: a worker's LimitRanges and RuntimeClasses can only add to it."""
+
+    namespace: str
+    queue: str
+    pod_sets: tuple[PodSetDemand, ...]
+    flavors: tuple[str, ...] = ()
+    """It must run in these, for the resources that they offer."""
+
+    @cached_property
+    def signature(self) -> str:
+        return repr((self.pod_sets, self.flavors))
+
+
+def read_demand(workload: Json, flavors: tuple[str, ...] = ()) -> Demand:
+    pod_sets = []
+    for pod_set in workload["spec"]["podSets"]:
+        count = pod_set.get("count", 1)
+        per_pod = _per_pod(orjson.dumps(pod_set["template"].get("spec") or {}))
+        pod_sets.append(PodSetDemand(per_pod, count, min(pod_set.get("minCount", count), count)))
+    queue = workload["spec"].get("queueName", "")
+    return Demand(workload["metadata"]["namespace"], queue, tuple(pod_sets), flavors)
+
+
+def hourly_cost(demand: Demand, worker: Member) -> float:
+    """What has no price is free, and a worker whose prices cannot be read is the dearest."""
+    if worker.problem:
+        return math.inf
+    cost = sum(
+        pod_set.count * amount / _unit(resource) * worker.prices.get(resource, 0.0)
+        for pod_set in demand.pod_sets
+        for resource, amount in pod_set.per_pod.items()
+    )
+    return round(cost, 9)
+
+
+def _unit(resource: str) -> int:
+    return 1000 if resource == "cpu" else _GIB if resource.startswith(_BYTES) else 1
+
+
+@lru_cache(maxsize=32)
+def _per_pod(pod_spec: bytes) -> Mapping[str, int]:
+    """A pod that cannot be counted asks for nothing here; admission says what is wrong."""
+    try:
+        requests = pod_requests(orjson.loads(pod_spec))
+    except MALFORMED:
+        return {}
+    return {name: to_amount(name, value) for name, value in requests.items() if value > 0}

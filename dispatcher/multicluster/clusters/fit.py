@@ -1,0 +1,147 @@
+"""Whether a job could ever fit a worker's quotas, and whether it seems to fit now.
+
+"Never" is said only when it is certain. The worker's own admission has the last word on the rest.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+from dispatcher.api.quantity import format_amount
+from dispatcher.api.store import ClusterView
+from dispatcher.multicluster.clusters.agent_report import AgentReport
+from dispatcher.multicluster.clusters.demand import Demand
+from dispatcher.multicluster.clusters.quotas import Cell, Node, ceiling, queue_behind
+from dispatcher.scheduler.model import PODS, ResourceGroup
+
+_FLAVORS_SHOWN = 3
+_VERDICTS_KEPT = 32
+
+
+def why_never_fits(worker: ClusterView, agent: AgentReport | None, demand: Demand) -> str:
+    """Names the worker's largest offer. Empty if the job may fit."""
+    queue = queue_behind(worker, demand.namespace, demand.queue)
+    if queue is None:
+        return ""
+    if queue.parent:
+        return _why_never(worker, queue, agent, demand)
+    # A race asks this of every worker several times, and jobs often come in batches.
+    question = agent, demand.signature
+    if (answer := queue.verdicts.get(question)) is None:
+        if len(queue.verdicts) >= _VERDICTS_KEPT:
+            queue.verdicts.clear()
+        answer = queue.verdicts[question] = _why_never(worker, queue, agent, demand)
+    return answer
+
+
+def _why_never(worker: ClusterView, queue: Node, agent: AgentReport | None, demand: Demand) -> str:
+    if agent and agent.uncounted:
+        demand = _without(demand, agent.uncounted)
+    if fault := _flavor_fault(queue, agent, demand) or _uncovered(queue, agent, demand):
+        return fault
+    # Most jobs fit in the queue's own quota, which spares the walk through its cohort.
+    if not _shortfall(queue, demand, lambda cell: queue.quotas[cell].nominal):
+        return ""
+    return _shortfall(queue, demand, lambda cell: ceiling(worker, queue, cell))
+
+
+def has_room(worker: ClusterView, demand: Demand) -> bool | None:
+    """By its queue's last status. None if that is out of sight, or it might borrow."""
+    queue = queue_behind(worker, demand.namespace, demand.queue)
+    if queue is None:
+        return None
+
+    def free(cell: Cell) -> int:
+        return queue.quotas[cell].nominal - queue.reserved.get(cell, 0)
+
+    if not _shortfall(queue, demand, free):
+        return True
+    return None if queue.parent else False
+
+
+def ran_in_other_flavor(worker: ClusterView, demand: Demand, assigned: set[str]) -> bool:
+    """Whether an admission with these flavors breaks the job's requirement."""
+    required = set(demand.flavors)
+    queue = queue_behind(worker, demand.namespace, demand.queue)
+    if queue is None or _absent_flavors(queue, demand):
+        return not required <= assigned
+    bound = (group.flavors.keys() for group in queue.groups if required & group.flavors.keys())
+    return any(flavors & (assigned - required) for flavors in bound)
+
+
+def _without(demand: Demand, prefixes: tuple[str, ...]) -> Demand:
+    """A queue may cover a resource that its agent ignores, or charges at another rate."""
+
+    def counted(per_pod: Mapping[str, int]) -> dict[str, int]:
+        return {name: amount for name, amount in per_pod.items() if not name.startswith(prefixes)}
+
+    pod_sets = (replace(each, per_pod=counted(each.per_pod)) for each in demand.pod_sets)
+    return replace(demand, pod_sets=tuple(pod_sets))
+
+
+def _absent_flavors(queue: Node, demand: Demand) -> list[str]:
+    return [name for name in demand.flavors if all(name not in g.flavors for g in queue.groups)]
+
+
+def _flavor_fault(queue: Node, agent: AgentReport | None, demand: Demand) -> str:
+    if absent := _absent_flavors(queue, demand):
+        offered = ", ".join(flavor for group in queue.groups for flavor in group.flavors)
+        return f"has no flavor {', '.join(absent)}; it offers {offered or 'none'}"
+    if agent is None and any(len(_flavors(g, demand)) < len(g.flavors) for g in queue.groups):
+        return "has several flavors, and only a kfleet agent can hold a job to one of them"
+    return ""
+
+
+def _uncovered(queue: Node, agent: AgentReport | None, demand: Demand) -> str:
+    """Stock Kueue does not say which resources it has been configured not to count."""
+    if agent is None:
+        return ""
+    covered = {resource for group in queue.groups for resource in group.resources}
+    for pod_set in demand.pod_sets:
+        for name, amount in pod_set.per_pod.items():
+            if pod_set.least_count and name not in covered:
+                asked = format_amount(name, amount * pod_set.least_count)
+                return f"offers no {name}, and the job needs {asked}"
+    return ""
+
+
+def _flavors(group: ResourceGroup, demand: Demand) -> list[str]:
+    return [name for name in demand.flavors if name in group.flavors] or list(group.flavors)
+
+
+def _asked(group: ResourceGroup, demand: Demand) -> Iterator[Mapping[str, int]]:
+    for pod_set in demand.pod_sets:
+        asked = {
+            name: pod_set.least_count * (1 if name == PODS else pod_set.per_pod.get(name, 0))
+            for name in group.resources
+        }
+        yield {name: amount for name, amount in asked.items() if amount}
+
+
+def _shortfall(queue: Node, demand: Demand, offer: Callable[[Cell], int]) -> str:
+    """Each pod set must fit in one flavor of each group, and all of them in all its flavors."""
+    for group in queue.groups:
+        flavors, parts = _flavors(group, demand), list(_asked(group, demand))
+        for asked in parts:
+            fits = (all(offer((f, name)) >= need for name, need in asked.items()) for f in flavors)
+            if asked and not any(fits):
+                return _describe(asked, {f: {n: offer((f, n)) for n in asked} for f in flavors})
+        if len(parts) > 1:
+            total: Counter[str] = sum(map(Counter, parts), Counter())
+            pooled = {name: sum(offer((flavor, name)) for flavor in flavors) for name in total}
+            if any(pooled[name] < need for name, need in total.items()):
+                return _describe(total, {" and ".join(flavors): pooled})
+    return ""
+
+
+def _describe(asked: Mapping[str, int], offers: Mapping[str, Mapping[str, int]]) -> str:
+    short = [name for name in asked if any(each[name] < asked[name] for each in offers.values())]
+
+    def listed(amounts: Mapping[str, int]) -> str:
+        return " and ".join(f"{format_amount(name, amounts[name])} {name}" for name in short)
+
+    largest = sorted(offers, key=lambda f: -min(offers[f][name] / asked[name] for name in asked))
+    shown = " or ".join(f"{listed(offers[name])} in {name}" for name in largest[:_FLAVORS_SHOWN])
+    return (
+        f"offers at most {shown}, and the job needs {listed(asked)}" if shown else "has no flavor"
+    )

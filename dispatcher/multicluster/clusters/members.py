@@ -1,0 +1,96 @@
+"""The workers of a MultiKueueConfig, and what administrators have said about them.
+
+A value that slipped past validation is reported as a `problem`; it is never guessed at.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from dispatcher.api import keys
+from dispatcher.api.key_values import Strategy, parse_prices, parse_step, parse_strategy
+from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
+from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.selector_text import LabelSelector, parse_selector
+from dispatcher.api.store import ClusterView
+from dispatcher.api.times import parse_duration
+from dispatcher.multicluster.clusters.upkeep import Upkeep, read_upkeep
+
+_T = TypeVar("_T")
+
+
+class AnnotationError(ValueError):
+    pass
+
+
+def annotated(obj: Json, key: str, parse: Callable[[str], _T]) -> _T | None:
+    text = annotations_of(obj).get(key)
+    try:
+        return None if text is None else parse(text)
+    except ValueError as error:
+        owner = f"{obj.get('kind', '')} {name_of(obj)}".lstrip()
+        raise AnnotationError(f"{key} of {owner} {error}") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    labels: dict[str, str]
+    """With `kfleet.io/cluster`, so that a selector can name a worker."""
+    prices: dict[str, float] = field(default_factory=dict)
+    upkeep: Upkeep | None = None
+    problem: str = ""
+    """With its prices."""
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    listed: tuple[str, ...]
+    selector: LabelSelector | None = None
+    strategy: Strategy | None = None
+    step: int | None = None
+    wait: float | None = None
+    problem: str = ""
+
+
+def member(view: ClusterView, name: str) -> Member:
+    return view.read(MULTIKUEUE_CLUSTER, "", name, _read_member) or Member({keys.CLUSTER: name})
+
+
+def config_named(view: ClusterView, name: str) -> Config | None:
+    return view.read(MULTIKUEUE_CONFIG, "", name, _read_config)
+
+
+def members_of(view: ClusterView, config_name: str) -> list[str]:
+    """Those that it lists, in its order, and then those that it selects, by name."""
+    config = config_named(view, config_name)
+    if config is None or config.selector is None:
+        return list(config.listed) if config else []
+    selected = (
+        stored.key[1]
+        for stored in view.store(MULTIKUEUE_CLUSTER)
+        if config.selector.matches(stored.read(_read_member).labels)
+    )
+    return list(dict.fromkeys([*config.listed, *sorted(selected)]))
+
+
+def _read_member(cluster: Json) -> Member:
+    labels, upkeep = labels_of(cluster) | {keys.CLUSTER: name_of(cluster)}, read_upkeep(cluster)
+    try:
+        prices = annotated(cluster, keys.PRICES, parse_prices) or {}
+    except AnnotationError as error:
+        return Member(labels, upkeep=upkeep, problem=str(error))
+    return Member(labels, {name: float(price) for name, price in prices.items()}, upkeep)
+
+
+def _read_config(config: Json) -> Config:
+    listed = tuple((config.get("spec") or {}).get("clusters") or ())
+    try:
+        return Config(
+            listed,
+            annotated(config, keys.WORKER_SELECTOR, parse_selector),
+            annotated(config, keys.STRATEGY, parse_strategy),
+            annotated(config, keys.STRATEGY_STEP, parse_step),
+            annotated(config, keys.STRATEGY_WAIT, parse_duration),
+        )
+    except AnnotationError as error:
+        return Config(listed, problem=str(error))

@@ -1,0 +1,163 @@
+"""Quota stated once: a ClusterQueue on the manager follows the sum of its workers' quotas.
+
+What each worker gave is written in the same compare-and-swap as the quota, so that neither an
+outage nor a restart during one takes any away.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TypeAlias
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, update, update_status
+from dispatcher.api.conditions import Condition, remove_condition, set_condition
+from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
+from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, name_of
+from dispatcher.api.quantity import MAX_AMOUNT, format_amount
+from dispatcher.api.queues import dispatch_check_of
+from dispatcher.api.set_up_values import parse_factor, parse_share
+from dispatcher.api.store import ClusterView
+from dispatcher.multicluster.clusters import worker_quotas
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.members import (
+    AnnotationError,
+    annotated,
+    config_named,
+    members_of,
+)
+from dispatcher.multicluster.clusters.worker_quotas import ANY_FLAVOR, Amounts, Cell, WorkerQueues
+
+AUTOMATION = "MultiKueueManagerQuotaAutomation"
+"""Kueue's own condition for this."""
+
+QueuesOf: TypeAlias = Callable[[str], WorkerQueues]
+
+_MAX_SHOWN = 10
+
+
+@dataclass(slots=True)
+class _Survey:
+    known: dict[str, Amounts] = field(default_factory=dict)
+    last_seen: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    without_queue: list[str] = field(default_factory=list)
+    uncovered: set[str] = field(default_factory=set)
+
+    def total(self, cell: Cell) -> int:
+        return sum(amounts.get(cell, 0) for amounts in self.known.values())
+
+
+def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) -> list[Action]:
+    queue = view.get(CLUSTER_QUEUE, "", name)
+    if queue is None or is_deleting(queue):
+        return []
+    config, edited = _config_of(view, queue), clone(queue)
+    if not _has_opted_in(queue, config):
+        annotations_of(edited).pop(keys.WORKER_QUOTAS, None)
+        remove_condition(edited, AUTOMATION)
+    elif config is None:
+        message = "It has no dispatch check with a MultiKueueConfig, so its quota stays as it is"
+        set_condition(
+            edited, Condition(AUTOMATION, False, "UnsupportedConfiguration", message), now
+        )
+    else:
+        set_condition(edited, _follow(view, queues_of, edited, config), now)
+    return update(CLUSTER_QUEUE, queue, edited) or update_status(CLUSTER_QUEUE, queue, edited)
+
+
+def _config_of(view: ClusterView, queue: Json) -> Json | None:
+    check = dispatch_check_of(view, queue)
+    return view.get(MULTIKUEUE_CONFIG, "", (check and config_name_of(check)) or "")
+
+
+def _has_opted_in(queue: Json, config: Json | None) -> bool:
+    stated = annotations_of(queue).keys() & {keys.QUOTA_SHARE, keys.QUOTA_FACTOR}
+    return bool(stated) or (config or {}).get("spec", {}).get("quotaManagement") == "Automated"
+
+
+def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -> Condition:
+    """Edits the queue in place."""
+    try:
+        share = _setting(keys.QUOTA_SHARE, parse_share, queue)
+        factor = _setting(keys.QUOTA_FACTOR, parse_factor, queue, config)
+        # A selector that cannot be read would look like workers that have left.
+        if (members := config_named(view, name_of(config))) and members.problem:
+            raise AnnotationError(members.problem)
+    except AnnotationError as error:
+        return Condition(AUTOMATION, False, "InvalidValue", f"{error}. The quota stays as it is")
+    survey = _survey(view, queues_of, queue, config)
+    sums, held = [], []
+    for cell, quota in worker_quotas.quotas_in(queue):
+        flavor, resource = cell
+        label = resource if flavor == ANY_FLAVOR else f"{flavor} {resource}"
+        sums.append(f"{label} {format_amount(resource, survey.total(cell))}")
+        present = worker_quotas.amount_of(quota, "nominalQuota")
+        wanted = min(int(survey.total(cell) * factor * share), MAX_AMOUNT - 1)
+        if survey.unknown:
+            wanted = max(wanted, present)
+        if (lent := worker_quotas.amount_of(quota, "lendingLimit")) > wanted:
+            wanted = lent
+            held.append(label)
+        if wanted != present:
+            quota["nominalQuota"] = format_amount(resource, wanted)
+    queue["metadata"]["annotations"] = annotations_of(queue) | {
+        keys.WORKER_QUOTAS: worker_quotas.memorise(survey.known)
+    }
+    rule = f"The quota is {float(share * 100):g}% of {float(factor):g} times the workers' sum"
+    remarks = {
+        rule: sums,
+        "Counted as last seen": survey.last_seen,
+        "It does not shrink until these have been read": survey.unknown,
+        "No queue with quota for it is on": survey.without_queue,
+        "The workers also have quota that it does not cover": sorted(survey.uncovered),
+        "Held up by its lendingLimit": held,
+    }
+    message = ". ".join(f"{what}: {_listed(which)}" for what, which in remarks.items() if which)
+    return Condition(AUTOMATION, True, "QuotaAutomated", message or "It covers no resource")
+
+
+def _setting(key: str, parse: Callable[[str], Fraction], *sources: Json) -> Fraction:
+    stated = (annotated(source, key, parse) for source in sources)
+    return next((value for value in stated if value is not None), Fraction(1))
+
+
+def _survey(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -> _Survey:
+    cells = [cell for cell, _ in worker_quotas.quotas_in(queue)]
+    local_queues = view.store(LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(queue))
+    remembered, survey = worker_quotas.recall(queue), _Survey()
+    for name in members_of(view, name_of(config)):
+        worker = queues_of(name)
+        if worker.problem:
+            last = remembered.get(name, {})
+            survey.known[name] = {cell: last[cell] for cell in cells if cell in last}
+            complete = len(survey.known[name]) == len(cells)
+            (survey.last_seen if complete else survey.unknown).append(f"{name} ({worker.problem})")
+            continue
+        cluster = view.get(MULTIKUEUE_CLUSTER, "", name) or {}
+        set_up_queue = annotations_of(cluster).get(keys.SET_UP_QUEUE, "")
+        offered = worker_quotas.offered_by(worker.cluster, local_queues, set_up_queue)
+        survey.known[name] = {cell: offered.get(cell, 0) for cell in cells}
+        survey.uncovered.update(_uncovered(offered, cells))
+        if not offered:
+            survey.without_queue.append(name)
+    return survey
+
+
+def _uncovered(offered: Amounts, cells: list[Cell]) -> list[str]:
+    covered = {resource for _, resource in cells}
+    return [
+        f"{flavor} {resource}" if resource in covered else resource
+        for (flavor, resource), amount in offered.items()
+        if amount and flavor != ANY_FLAVOR
+        if (flavor, resource) not in cells and (ANY_FLAVOR, resource) not in cells
+    ]
+
+
+def _listed(items: list[str]) -> str:
+    more = len(items) - _MAX_SHOWN
+    return ", ".join(items[:_MAX_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def _by_cluster_queue(local_queue: Json) -> tuple[str]:
+    return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)

@@ -1,0 +1,253 @@
+"""Which decisions a change can affect."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from dispatcher.api import keys
+from dispatcher.api.claims import CLAIM_HOME, read_home
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import (
+    ADMISSION_CHECK,
+    CLUSTER_QUEUE,
+    LEASE,
+    LOCAL_QUEUE,
+    MULTIKUEUE_CLUSTER,
+    MULTIKUEUE_CONFIG,
+    NAMESPACE,
+    WORKLOAD,
+    Kind,
+)
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    finalizers_of,
+    is_deleting,
+    key_of,
+    labels_of,
+    name_of,
+    uid_of,
+)
+from dispatcher.api.placement import Placement, UnreadablePlacementError, decode
+from dispatcher.api.queues import check_rules
+from dispatcher.api.workloads import (
+    PLACEMENT,
+    by_owner,
+    checks_of,
+    has_quota,
+    is_finished,
+    is_placed,
+    owner_value,
+)
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.multicluster.clusters.agent_report import read_report
+from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
+from dispatcher.multicluster.placement.constraints import flavors_of
+from dispatcher.multicluster.recovery import fence
+from dispatcher.multicluster.recovery.pending_cleanup import DEBT, read_debt
+from dispatcher.multicluster.remote.objects import manager_key_of
+from dispatcher.multicluster.remote.orphans import keys_on
+from dispatcher.multicluster.remote.retention import kept_for, workload_key
+from dispatcher.multicluster.restores.detection import shows_a_new_restore
+from dispatcher.multicluster.view import RaceView
+
+SET_UP_KINDS = (ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG)
+
+
+@dataclass(slots=True)
+class Wakes:
+    placements: list[Key] = field(default_factory=list)
+    """For `decide_placement`."""
+    workers: list[tuple[str, Key]] = field(default_factory=list)
+    """For `decide_worker`."""
+
+    def add(self, key: Key, workers: Iterable[str]) -> None:
+        self.placements.append(key)
+        self.workers += [(worker, key) for worker in workers]
+
+
+def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | None) -> Wakes:
+    wakes = Wakes()
+    obj = new or old
+    if obj is None:
+        return wakes
+    if kind is WORKLOAD:
+        wakes.add(key_of(obj), _observe_workload(view, obj, old, new))
+    elif kind is DEBT:
+        if debt := read_debt(obj):
+            wakes.add(debt.key, (worker for worker, _ in debt.owed))
+    elif kind is LEASE:
+        if shows_a_new_restore(old, new):
+            wakes = on_leading(view)
+    elif kind is CLAIM_HOME:
+        if home := read_home(obj):
+            wakes.placements += _unplaced_keys(view, home.namespace)
+    elif kind is NAMESPACE:
+        if new and (old is None or annotations_of(old) != annotations_of(new)):
+            wakes.placements += _unplaced_keys(view, name_of(new))
+    elif kind not in SET_UP_KINDS:
+        _add_with_workers(view, wakes, _keys_for_job(view, kind, obj))
+        wakes.workers += kept_for(view, obj) if new is None else []
+        wakes.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
+    elif _set_up_of(kind, old) != _set_up_of(kind, new):
+        _add_with_workers(view, wakes, active_keys(view))
+    return wakes
+
+
+def _observe_workload(view: RaceView, obj: Json, old: Json | None, new: Json | None) -> list[str]:
+    """Updates what is remembered of it, and returns the workers that the change concerns."""
+    if new is None and is_deleting(obj) and _is_unsettled(obj):
+        view.remember_deleted(uid_of(obj))
+    placement = _placement_of(new)
+    if not (placement and placement.head_start):
+        view.held_back.pop(key_of(obj), None)
+    workers = {*_workers_named(old), *_workers_in(placement)}
+    if workers:
+        view.last_change = obj["metadata"]["resourceVersion"]
+    if new is None or keys.PLACEMENT_FINALIZER not in finalizers_of(new):
+        view.unsent.pop(key_of(obj), None)
+        workers.update(_workers_with_notes(view, key_of(obj)))
+    return sorted(workers)
+
+
+def on_worker_change(
+    view: RaceView, worker: str, kind: Kind, old: Json | None, new: Json | None
+) -> Wakes:
+    wakes = Wakes()
+    if kind is LEASE:
+        if shows_a_new_restore(old, new):
+            wakes = on_health_change(view, worker)
+        elif new is None or fence.observe_lease(view, view.worker(worker), old, new):
+            _add_with_workers(view, wakes, active_keys(view))
+        elif old and read_report(old) != read_report(new):
+            wakes.placements += _unplaced_keys(view)
+        return wakes
+    if kind in QUEUE_KINDS:
+        # A queue's busy status wakes nobody, and a worker that catches up wakes all at its end.
+        queue, edited = new or old or {}, (old or {}).get("spec") != (new or {}).get("spec")
+        if edited and view.worker(worker).in_sight:
+            wakes.placements += _unplaced_keys(view, key_of(queue)[0])
+        return wakes
+    found = {key: None for obj in (old, new) if obj and (key := manager_key_of(obj))}
+    if kind is not WORKLOAD and new is None and old is not None:
+        # A later submission may be waiting for the name.
+        found |= dict.fromkeys(_keys_for_job(view, kind, old))
+    for key in found:
+        wakes.add(key, [worker])
+    return wakes
+
+
+def on_health_change(view: RaceView, worker: str) -> Wakes:
+    wakes = on_sweep(view, worker)
+    wakes.placements += active_keys(view)
+    return wakes
+
+
+def on_sweep(view: RaceView, worker: str) -> Wakes:
+    """Everything that the worker holds, or that a record or a debt says it should."""
+    found = keys_on(view, view.worker(worker))
+    found.update(view.manager.store(WORKLOAD).keys_in(_by_worker, worker))
+    for config_map in view.manager.all(DEBT):
+        debt = read_debt(config_map)
+        if debt and any(worker == name for name, _ in debt.owed):
+            found.add(debt.key)
+    return Wakes(workers=[(worker, key) for key in sorted(found)])
+
+
+def on_leading(view: RaceView) -> Wakes:
+    debts = (read_debt(each) for each in view.manager.all(DEBT))
+    wakes = Wakes([stored.key for stored in view.manager.store(WORKLOAD)])
+    wakes.placements += [debt.key for debt in debts if debt]
+    for worker in view.workers:
+        wakes.workers += on_sweep(view, worker).workers
+    return wakes
+
+
+def active_keys(view: RaceView) -> list[Key]:
+    """The Workloads that a change to workers, checks or configs can matter to."""
+    return view.manager.store(WORKLOAD).keys_in(_by_activity, "active")
+
+
+def _unplaced_keys(view: RaceView, namespace: str = "") -> list[Key]:
+    """Those that race or are parked, in one namespace or in all."""
+    found = view.manager.store(WORKLOAD).keys_in(_by_activity, "unplaced")
+    return [key for key in found if namespace in ("", key[0])]
+
+
+def _add_with_workers(view: RaceView, wakes: Wakes, found: list[Key]) -> None:
+    for key in found:
+        wakes.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
+
+
+def _forgotten_runs_of(view: RaceView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
+    """A job that has ended or gone no longer needs a run that it has under an earlier Workload."""
+    job_kind = kind_of_owner(job)
+    if job_kind is None or not (is_gone or job_kind.outcome(job)):
+        return []
+    key = workload_key(job_kind, job)
+    unknown = [
+        (name, key)
+        for name in _workers_with_notes(view, key)
+        if any(note.unknown_since is not None for note in view.workers[name].notes[key].values())
+    ]
+    if unknown and not prebuilt_name(job):
+        view.remember_deleted(key[1])
+    return unknown
+
+
+def _keys_for_job(view: RaceView, kind: Kind, job: Json) -> list[Key]:
+    return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
+
+
+def _set_up_of(kind: Kind, obj: Json | None) -> object:
+    """What the race reads of an administrator's object. Its busy status is no part of that."""
+    if obj is None:
+        return None
+    is_queue = kind in (CLUSTER_QUEUE, LOCAL_QUEUE)
+    spec = (check_rules(obj), flavors_of(obj)) if is_queue else obj.get("spec")
+    return spec, labels_of(obj), annotations_of(obj)
+
+
+def _placement_of(workload: Json | None) -> Placement | None:
+    condition = find_condition(workload, PLACEMENT) if workload else None
+    try:
+        return decode(condition["message"]) if condition else None
+    except UnreadablePlacementError:
+        return None
+
+
+def _workers_named(workload: Json | None) -> list[str]:
+    return _workers_in(_placement_of(workload))
+
+
+def _workers_in(placement: Placement | None) -> list[str]:
+    if placement is None:
+        return []
+    names = [*placement.nominated, *(name for name, _ in placement.owed)]
+    return [placement.winner.worker, *names] if placement.winner else names
+
+
+def _workers_with_notes(view: RaceView, key: Key) -> list[str]:
+    """Notes outlive the attempts that a record names, and go only when their worker is asked."""
+    return [name for name, worker in view.workers.items() if key in worker.notes]
+
+
+def _is_unsettled(workload: Json) -> bool:
+    return keys.PLACEMENT_FINALIZER in finalizers_of(workload) and bool(_workers_named(workload))
+
+
+def _by_worker(workload: Json) -> list[str]:
+    return _workers_named(workload) if keys.PLACEMENT_FINALIZER in finalizers_of(workload) else []
+
+
+def _by_activity(workload: Json) -> tuple[str, ...]:
+    if is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
+        return ()
+    phase = (find_condition(workload, PLACEMENT) or {}).get("reason")
+    if phase in ("Placed", "Stopping"):
+        return ("active",)
+    waits = (
+        phase == "Parked" or is_placed(workload) or (has_quota(workload) and checks_of(workload))
+    )
+    return ("active", "unplaced") if waits else ()

@@ -1,0 +1,40 @@
+"""Puts a race's nominations into the write that reserves the Workload's quota.
+
+It is one compare-and-swap in place of two in a row, so it can do nothing that they could not.
+"""
+
+from dispatcher.api.actions import Action, Patch, RequeueAfter, update_status
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, clone, status_of
+from dispatcher.api.workloads import PLACEMENT
+from dispatcher.multicluster.placement.reconciler import decide_for
+from dispatcher.multicluster.view import RaceView
+
+
+def join_nominations(view: RaceView, actions: list[Action], now: float) -> list[Action]:
+    """Returns admission's actions unchanged, unless the race would next do nothing but nominate."""
+    match actions:
+        case [Patch(subresource="status") as write] if write.kind is WORKLOAD:
+            stored = view.manager.get(WORKLOAD, write.namespace, write.name)
+        case _:
+            return actions
+    if stored is None or not _reserves(stored, write.patch["status"]):
+        return actions
+    edited = clone({**stored, "status": status_of(stored) | write.patch["status"]})
+    match [step for step in decide_for(view, edited, now) if not isinstance(step, RequeueAfter)]:
+        case [Patch(subresource="status") as own] if own.kind is WORKLOAD and _is_racing(edited):
+            return update_status(WORKLOAD, stored, edited)
+    return actions
+
+
+def _reserves(workload: Json, changes: Json) -> bool:
+    """A reservation whose fields replace what is stored, so that it need not be merged in."""
+    status = status_of(workload)
+    return "admission" in changes and all(
+        isinstance(value, list) or name not in status for name, value in changes.items()
+    )
+
+
+def _is_racing(workload: Json) -> bool:
+    return (find_condition(workload, PLACEMENT) or {}).get("reason") == "Racing"

@@ -1,0 +1,46 @@
+"""One worker that shows room gets its copy a moment before the others, who are then seldom needed.
+
+All are nominated from the start, so the rest join without another write to the manager.
+"""
+
+import zlib
+
+from dispatcher.api.actions import RequeueAfter
+from dispatcher.multicluster.clusters.fit import has_room
+from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.placement.nominate import Nomination
+from dispatcher.multicluster.placement.winner import read_answers
+from dispatcher.multicluster.record import Record
+from dispatcher.multicluster.steps import HoldBack, Step
+from dispatcher.multicluster.view import RaceView, WorkerState
+
+
+def likeliest(record: Record, nomination: Nomination) -> str:
+    """Empty if none shows room. A status lags, so jobs take turns among the workers that do."""
+    view, dispatch = record.view, record.dispatch
+    if not view.settings.placing.head_start or len(nomination.workers) < 2:
+        return ""
+    roomy = [
+        name
+        for name in nomination.first_choices
+        if name in nomination.workers
+        and name not in dispatch.placement.failures
+        and view.worker(name).in_sight
+        and has_room(view.worker(name).cluster, record.candidates.demand)
+    ]
+    return roomy[zlib.crc32(dispatch.uid.encode()) % len(roomy)] if roomy else ""
+
+
+def hold_back(view: RaceView, dispatch: Dispatch, worker: WorkerState) -> list[Step]:
+    """Empty once this worker is to get its copy. The wait runs from when it would have got it."""
+    placement, length = dispatch.placement, view.settings.placing.head_start
+    ahead = placement.head_start
+    if ahead == worker.name or ahead not in placement.nominated or not length:
+        return []
+    since = view.held_back.get(dispatch.key, {}).get(worker.name)
+    if since is None:
+        return [HoldBack(worker.name, dispatch.key), RequeueAfter(length)]
+    if (left := since + length - view.uptime) > 0:
+        return [RequeueAfter(left)]
+    # The winner is about to be recorded, and a copy made now would only be withdrawn.
+    return [RequeueAfter(length)] if read_answers(view, dispatch, [ahead]).admitted else []

@@ -1,0 +1,109 @@
+"""A job that fits no worker is kept out of its queue until one could run it.
+
+So is a job that every other worker has rejected, until those rejections end.
+
+It is parked by a long back-off, so that it holds no quota. Nobody is preempted for it on the way
+there: a dispatched Workload has a preemption gate, which opens only if some worker may fit it.
+"""
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import Condition, find_condition, set_condition
+from dispatcher.api.gates import is_blocked_by, open_gate
+from dispatcher.api.objects import status_of
+from dispatcher.api.remedies import remedy_for
+from dispatcher.api.times import format_time
+from dispatcher.api.workloads import QUOTA_RESERVED, has_quota, is_active, is_evicted
+from dispatcher.jobframework.requeue import delay_requeue, requeue_time
+from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.placement.constraints import charged_flavors
+from dispatcher.multicluster.record import Record, list_reasons
+from dispatcher.multicluster.rejection.backoff import retry_time
+
+FITS_NO_WORKER = "FitsNoWorker"
+
+_DAY = 24 * 3600
+_PARKED_FOR = 365 * _DAY
+
+
+def hold_if_hopeless(record: Record) -> bool:
+    """Returns whether the Workload is parked. Only for one that has no winner."""
+    dispatch = record.dispatch
+    if not _can_be_judged(dispatch):
+        return False
+    if record.candidates.hopeless:
+        _park_hopeless(record)
+        return True
+    if dispatch.placement.parked:
+        # An outage, or a restart of the manager, is no sign that a worker has grown.
+        possible = record.candidates.possible
+        if possible and not any(record.view.worker(name).in_sight for name in possible):
+            return True
+        _unpark(record)
+    if is_blocked_by(dispatch.workload, keys.FITS_A_WORKER):
+        open_gate(dispatch.workload, keys.FITS_A_WORKER, record.now)
+    return False
+
+
+def _can_be_judged(dispatch: Dispatch) -> bool:
+    """A Workload that admission has yet to answer is left to it, which saves a write."""
+    workload, job, job_kind = dispatch.workload, dispatch.job, dispatch.job_kind
+    if not (job and job_kind and job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER):
+        return False
+    if has_quota(workload) and (dispatch.check or {}).get("state") not in ("Pending", "Retry"):
+        return False
+    return is_active(workload) and find_condition(workload, QUOTA_RESERVED) is not None
+
+
+def _park_hopeless(record: Record) -> None:
+    reasons = record.candidates.ruled_out
+    message = f"The job fits no worker, and is parked until one can run it. {list_reasons(reasons)}"
+    if (placement := record.dispatch.placement).rejections:
+        due = format_time(retry_time(record.view.settings, placement))
+        remedies = " ".join(filter(None, dict.fromkeys(map(remedy_for, reasons.values()))))
+        message = (
+            f"No worker can run the job, so it is parked, and is tried again at {due}. "
+            f"{list_reasons(reasons).rstrip('.')}. {remedies}".rstrip(". ")
+        )
+    if tie := record.candidates.tie:
+        message += f". {tie.message}"
+    park(record, FITS_NO_WORKER, message, reasons)
+
+
+def park(record: Record, reason: str, message: str, reasons: dict[str, str]) -> None:
+    """Gives back the Workload's quota, and keeps it out of its queue. `reasons` are by worker."""
+    dispatch, now = record.dispatch, record.now
+    workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
+    record.withdraw_race()
+    if has_quota(workload):
+        if check is None or check["state"] == "Retry" or is_evicted(workload):
+            return  # Its quota is on the way back already.
+        placement.parked_flavors = list(charged_flavors(record.view.manager, dispatch))
+        record.say(message, "Retry")
+        check["requeueAfterSeconds"] = _PARKED_FOR
+    elif record.view.settings.admits:
+        if (requeue_time(workload) or 0) < now + _DAY:
+            delay_requeue(workload, now + _PARKED_FOR)
+        set_condition(workload, Condition(QUOTA_RESERVED, False, "Inadmissible", message), now)
+        record.say(message)
+    elif placement.parked:
+        record.say(message)
+    else:
+        return  # A stock Kueue takes a back-off only from a check, once it has reserved quota.
+    if not placement.parked:
+        record.tell_user(reason, message, warning=True)
+    placement.parked = True
+    record.history.reasons = reasons
+
+
+def _unpark(record: Record) -> None:
+    dispatch, now = record.dispatch, record.now
+    dispatch.placement.parked, dispatch.placement.parked_flavors = False, []
+    record.history.reasons = {}
+    message = "A worker may fit the job now, so it is queued again"
+    record.say(message)
+    if dispatch.check:
+        dispatch.check.pop("requeueAfterSeconds", None)
+    if (requeue_time(dispatch.workload) or 0) > now:
+        status_of(dispatch.workload)["requeueState"]["requeueAt"] = format_time(now)
+    if record.view.settings.admits and not has_quota(dispatch.workload):
+        set_condition(dispatch.workload, Condition(QUOTA_RESERVED, False, "Pending", message), now)

@@ -1,0 +1,40 @@
+"""Copies race with a closed preemption gate, and one worker at a time is allowed to preempt.
+
+The choice is recorded on the manager first, so that a restart or a new leader does not make a
+second one. A gate that has been opened is never closed: its victims may be on their way out.
+"""
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.gates import BLOCKED_ON_GATES, Toll, read_toll
+from dispatcher.api.objects import Json
+from dispatcher.multicluster.placement.winner import Answers
+from dispatcher.multicluster.record import Record
+
+_UNTIL_OPENED = 2.0
+
+
+def let_one_preempt(record: Record, answers: Answers) -> None:
+    placement, now = record.dispatch.placement, record.now
+    settings = record.view.settings.placing
+    refusing = {name for name in answers.blocked if record.view.worker(name).refuses_to_open_gates}
+    if placement.preempting in answers.blocked.keys() - refusing:
+        record.wake(_UNTIL_OPENED)  # A refusal changes no object, so nothing else would wake us.
+    blocked = {name: copy for name, copy in answers.blocked.items() if name != placement.preempting}
+    if not blocked or answers.admitted:
+        return
+    best = min(blocked, key=lambda name: (name in refusing, _loss(blocked[name])))
+    due = now if answers.complete else (placement.nominated_at or now) + settings.preemption_wait
+    gives_way = placement.preempting in refusing and best not in refusing
+    if placement.preempting in placement.nominated and not gives_way:
+        due = max(due, (placement.preempting_since or now) + settings.preemption_timeout)
+    if due > now:
+        record.wake(due - now)
+        return
+    placement.preempting, placement.preempting_since = best, round(now, 3)
+
+
+def _loss(copy: Json) -> tuple[bool, Toll, str]:
+    """Workers that do not say what they would lose come last, the longest blocked first."""
+    toll = read_toll(copy)
+    since = (find_condition(copy, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")
+    return toll is None, toll or Toll(0, 0, 0), "" if toll else since

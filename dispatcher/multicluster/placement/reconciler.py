@@ -1,0 +1,387 @@
+"""Every transition of a placement. All writes decided here go to the manager's cluster.
+
+    Waiting --nominate--> Racing --choose--> Placed --result--> (finalizer removed)
+       ^                                     |   ^
+       |                             any loss|   |worker returns, or a new winner
+       |                                     v   v
+       +-------stop confirmed---------- Stopping, WorkerLost
+       +-------or the loss policy lets go
+
+The record on the Workload is the only authority, and changes only by compare-and-swap. A worker's
+side (`on_worker`) makes that worker agree with the record, and never runs ahead of it. So a job is
+created only after its winner is durable, and the next attempt opens only after the last has ended.
+"""
+
+from dispatcher.api import keys
+from dispatcher.api.actions import event, update, update_status
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    clone,
+    finalizers_of,
+    is_deleting,
+    status_of,
+)
+from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
+from dispatcher.api.queues import check_rules
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
+from dispatcher.integrations.kind import RESUMED
+from dispatcher.jobframework.limits import changed_limits, limits_of
+from dispatcher.jobframework.workloads import belongs_to
+from dispatcher.multicluster.dispatch import (
+    Dispatch,
+    find_dispatch_check,
+    load_dispatch,
+    loss_policy,
+)
+from dispatcher.multicluster.placement.parking import hold_if_hopeless
+from dispatcher.multicluster.placement.racing import describe_placement, race
+from dispatcher.multicluster.placement.status_sync import show_no_pods, sync_status
+from dispatcher.multicluster.propagation import homes, storage
+from dispatcher.multicluster.propagation.cargo import NO_SECRET_ACCESS, UNREAD
+from dispatcher.multicluster.record import Record, set_finalizer
+from dispatcher.multicluster.recovery import pending_cleanup
+from dispatcher.multicluster.recovery.drain import move_if_drained
+from dispatcher.multicluster.recovery.lost_worker import (
+    effective_policy,
+    handle_lost_worker,
+    move_unsent,
+    seconds_until_let_go,
+)
+from dispatcher.multicluster.recovery.never_sent import is_reserved_for_another, was_never_sent
+from dispatcher.multicluster.recovery.retry import Loss, begin_stop, find_loss, give_up
+from dispatcher.multicluster.rejection.backoff import end_rejections_if_due
+from dispatcher.multicluster.remote.objects import Remote, remotes_on
+from dispatcher.multicluster.restores.doubt import awaits_workers, may_be_restored
+from dispatcher.multicluster.restores.unknown_fate import check_winner, hold_if_fate_unknown
+from dispatcher.multicluster.restores.unrecorded import (
+    Unrecorded,
+    adopt,
+    find_unrecorded,
+    take_result,
+)
+from dispatcher.multicluster.steps import Step
+from dispatcher.multicluster.view import Fault, RaceView, WorkerState
+
+_QUIET_WAIT = 2.0
+_SLOW_START = 10.0
+_RESTORE_CHECK = 1.0
+_NO_CONTROLLER = "is its kfleet agent or Kueue running?"
+
+
+def decide_placement(view: RaceView, key: Key, now: float) -> list[Step]:
+    workload = view.manager.get(WORKLOAD, *key)
+    return [
+        *pending_cleanup.settle(view, key),
+        *(decide_for(view, workload, now) if workload else ()),
+    ]
+
+
+def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
+    """Leaves `workload` with the status that the steps would give it."""
+    try:
+        dispatch = load_dispatch(view, workload)
+    except UnreadablePlacementError as error:
+        return _report_unreadable(view, workload, error, now)
+    if dispatch is None:
+        return []
+    placement = dispatch.placement
+    if dispatch.is_over and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
+        return []
+    if _has_spent_release(dispatch):
+        edited = clone(workload)
+        del edited["metadata"]["annotations"][keys.RELEASE]
+        return [*update(WORKLOAD, workload, edited)]
+    may_run = not dispatch.is_over and (placement.winner or not dispatch.why_withdrawn())
+    if may_run and (adding := set_finalizer(workload, True)):
+        return adding
+
+    record = Record(view, dispatch, now)
+    placement.owed = [
+        (worker, attempt)
+        for worker, attempt in placement.owed
+        if not view.worker(worker).note(dispatch.key, (dispatch.uid, attempt)).stopped
+    ]
+    if not (dispatch.is_over or placement.phase in ("Placed", "Stopping")):
+        end_rejections_if_due(record)
+    if releasing := homes.release_unused(view, dispatch):
+        return releasing
+    if placement.winner:
+        return _while_placed(record, placement.winner)
+    if dispatch.is_over:
+        return _let_go(record)
+    _while_unplaced(record)
+    return record.steps()
+
+
+def _while_placed(record: Record, winner: Winner) -> list[Step]:
+    view, dispatch, now = record.view, record.dispatch, record.now
+    worker = view.worker(winner.worker)
+    remote = (
+        remotes_on(view.settings, worker, dispatch.key, dispatch.uid).get(dispatch.run) or Remote()
+    )
+    if dispatch.is_over and _ended_by_itself(dispatch, winner, worker, remote):
+        if not (dispatch.has_result or dispatch.job is None or is_deleting(dispatch.job)):
+            return [*sync_status(dispatch, winner, remote, now)]
+        return _let_go(record)
+
+    if _correct_record(record, winner, worker, remote):
+        return record.steps()
+    restore_loss = check_winner(record, winner, worker, remote)
+
+    winner.loss_policy = loss_policy(view, dispatch)
+    if winner.stopping_since is None:
+        storage.settle(dispatch, winner.worker)  # An earlier release tied no JobSet to its claims.
+    is_lost = worker.health.state == "lost"
+    # A return may have been too brief to be recorded, and the next loss is still a new one.
+    has_returned = round(worker.healthy_until, 3) > (winner.lost_at or now)
+    stopped = worker.note(dispatch.key, dispatch.run).stopped
+    if stopped or (is_lost and _is_fenced(record, winner, worker)):
+        sync = show_no_pods(dispatch, now)
+    else:
+        sync = sync_status(dispatch, winner, remote, now) if worker.healthy else []
+    if worker.healthy and remote.has_result and sync:
+        return [*sync]  # A result is committed before anything else is considered.
+
+    if winner.lost_at is not None and (worker.healthy or has_returned):
+        winner.lost_at = None
+        record.withdraw_race()
+    if winner.stopping_since is None and (
+        loss := restore_loss or find_loss(view, dispatch, winner, worker, remote)
+    ):
+        begin_stop(record, winner, loss)
+    elif stopped:
+        if sync:
+            return [*sync]
+        give_up(record, stop_confirmed=True)
+    elif is_lost:
+        handle_lost_worker(record, winner, worker)
+    elif worker.healthy and winner.stopping_since is None:
+        _follow(record, winner, remote)
+    # One write to the job at a time: `give_up` may have put its own first.
+    return [*record.steps(), *(sync if dispatch.placement.winner is winner else ())]
+
+
+def _correct_record(record: Record, winner: Winner, worker: WorkerState, remote: Remote) -> bool:
+    """Deals with a job that is not where the record says. Returns whether that is all for now."""
+    view, dispatch = record.view, record.dispatch
+    later_run = find_unrecorded(record, remote)
+    is_ready = dispatch.check is not None and dispatch.check["state"] == "Ready"
+    may_run = is_ready and winner.stopping_since is None and not dispatch.why_withdrawn()
+    if take_result(record, later_run) or (may_run and adopt(record, later_run)):
+        return True
+    if was_never_sent(view, dispatch, winner, worker):
+        move_unsent(record, winner)
+        return True
+    if worker.healthy and remote.job is None:
+        if awaits_workers(view, dispatch):
+            return True
+        if may_be_restored(view, worker):
+            record.wake(_RESTORE_CHECK)
+            record.say(f"Checking whether worker {worker.name} was restored from a backup")
+            return True
+        if is_reserved_for_another(view, winner):
+            winner.sender = 0.0
+    return False
+
+
+def _ended_by_itself(
+    dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+) -> bool:
+    """Whether the winner has no pods left, so that there is nothing to stop."""
+    if remote.has_result and remote.job and not is_deleting(remote.job):
+        return True
+    if remote.job is not None or not dispatch.has_result or dispatch.job is None:
+        return False
+    # The result came from this winner, whose job has since been cleaned up or is out of reach.
+    return annotations_of(dispatch.job).get(keys.CLUSTER) == worker.name
+
+
+def _is_fenced(record: Record, winner: Winner, worker: WorkerState) -> bool:
+    return effective_policy(record, winner) == "fence" and (
+        seconds_until_let_go(record, winner, worker) <= 0
+    )
+
+
+def _follow(record: Record, winner: Winner, remote: Remote) -> None:
+    if move_if_drained(record, winner, remote):
+        return
+    dispatch = record.dispatch
+    message = describe_placement(winner.worker, dispatch.placement.attempt)
+    message += storage.describe_homes(record.view, dispatch, winner.worker)
+    settings, waited = record.view.settings, record.now - winner.since
+    if remote.job and remote.may_be_running:
+        if keys.PROGRESS in annotations_of(remote.job) and not is_true(remote.job, RESUMED):
+            message += ". It starts over, as only a kfleet agent can resume a job"
+        message += _describe_unapplied_edits(dispatch, remote.job)
+    elif remote.is_unstarted:
+        if waited >= settings.worker_lost_timeout:
+            fault = Fault("NotStarted", "the worker has not started the job in time")
+            begin_stop(record, winner, Loss(fault, workers_failure=True))
+            return
+        if waited >= _SLOW_START:
+            message += f". It has not started there yet: {_why_unstarted(record, winner, remote)}"
+        record.wake(_SLOW_START)
+    note = record.view.worker(winner.worker).note(dispatch.key, dispatch.run)
+    if note.start and note.start.trouble and note.start.stays:
+        message += f". No pod has started there, as {note.start.trouble.rstrip('.')}"
+        message += f". The job stays, as {note.start.stays}"
+    if unchecked := note.unchecked:
+        message += f". Its pods may lack something that they refer to, as {unchecked}"
+    if UNREAD in dispatch.placement.cargo.values():
+        message += f". It has only that worker's own Secrets, as {NO_SECRET_ACCESS}"
+    record.say(message)
+    # The worker knows which of this attempt's pods are done; our counters span attempts.
+    reclaimable = status_of(remote.copy or {}).get("reclaimablePods")
+    if settings.admits and reclaimable:
+        dispatch.workload["status"]["reclaimablePods"] = reclaimable
+
+
+def _why_unstarted(record: Record, winner: Winner, remote: Remote) -> str:
+    dispatch, worker = record.dispatch, record.view.worker(winner.worker)
+    if refusal := worker.note(dispatch.key, dispatch.run).refusal:
+        return refusal
+    if remote.job is None and dispatch.job_kind:
+        earlier = worker.cluster.peek(dispatch.job_kind.kind, dispatch.key[0], dispatch.job_name)
+        if earlier and is_deleting(earlier):
+            return "an earlier job of that name is still stopping"
+    return _NO_CONTROLLER
+
+
+def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:
+    job, job_kind = dispatch.job, dispatch.job_kind
+    if job is None or job_kind is None:
+        return ""
+    names = ", ".join(changed_limits(job_kind, remote_job, limits_of(job_kind, job)))
+    return names and f". The edit of {names} has not reached this run; that takes a kfleet agent"
+
+
+def _while_unplaced(record: Record) -> None:
+    dispatch = record.dispatch
+    job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
+    run = find_unrecorded(record)
+    if take_result(record, run):
+        return
+    is_new = find_condition(dispatch.workload, PLACEMENT) is None
+    if check and is_new and _take_over(record, check, run):
+        return
+    parked = hold_if_fate_unknown(record, run) or hold_if_hopeless(record)
+    if parked or not check or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
+        record.withdraw_race()
+    elif check["state"] == "Ready":
+        # Not our doing: nothing runs, so the Workload must not look admitted.
+        record.say("The check was Ready, but no worker is on record", "Retry")
+    elif _has_left_queue(record.view, dispatch.workload, check):
+        # Queued again, it gets the queue's new dispatch check, or is told that there is none.
+        record.withdraw_race()
+        record.say("The ClusterQueue no longer has this check", "Retry")
+    elif job and job_kind and job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
+        record.say(
+            f"The job's managedBy is not {keys.DISPATCH_CONTROLLER}, and cannot be changed: its "
+            "queue did not dispatch when it was submitted. Delete the job and submit it again",
+            "Rejected",
+        )
+    elif obstacle := _obstacle(dispatch):
+        record.withdraw_race()
+        record.say(obstacle)
+    elif job is not None:
+        dispatch.placement.check = check["name"]
+        if not adopt(record, run):
+            race(record)
+    if dispatch.placement.winner is None:
+        _show_waiting(record)
+
+
+def _take_over(record: Record, check: Json, run: Unrecorded | None) -> bool:
+    """Whether Kueue's MultiKueue has placed this Workload, and that is now adopted or awaited."""
+    dispatch = record.dispatch
+    dispatch.placement.check = check["name"]
+    if run and run.is_own and not is_deleting(run.job) and adopt(record, run):
+        return True
+    worker = status_of(dispatch.workload).get("clusterName")
+    if worker and not record.view.worker(worker).healthy:
+        record.say(f"Kueue placed it on worker {worker}, which must answer before it is taken over")
+        return True
+    return False
+
+
+def _has_left_queue(view: RaceView, workload: Json, check: Json) -> bool:
+    name = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
+    queue = view.manager.peek(CLUSTER_QUEUE, "", name)
+    return queue is not None and all(rule["name"] != check["name"] for rule in check_rules(queue))
+
+
+def _obstacle(dispatch: Dispatch) -> str:
+    if dispatch.job_kind is None:
+        return "Only the Workload of a job can be dispatched, and no job of a known kind owns this"
+    if dispatch.job and not belongs_to(dispatch.job_kind, dispatch.job, dispatch.workload):
+        return (
+            f"This is not the Workload that {dispatch.job_name} asks for, so it is not dispatched"
+        )
+    pending = [
+        check["name"]
+        for check in checks_of(dispatch.workload)
+        if check is not dispatch.check and check["state"] != "Ready"
+    ]
+    return f"Waiting for admission check {', '.join(pending)}" if pending else ""
+
+
+def _show_waiting(record: Record) -> None:
+    """No other controller writes this job's status, and without one kubectl shows it Running."""
+    dispatch = record.dispatch
+    if dispatch.job is None or dispatch.job_kind is None:
+        return
+    if not dispatch.job_kind.has_pods(dispatch.job):
+        created = parse_time(dispatch.workload["metadata"]["creationTimestamp"])
+        remaining = created + 1 + _QUIET_WAIT - record.now
+        if remaining > 0:
+            record.wake(remaining)
+            return
+    record.after += show_no_pods(dispatch, record.now)
+
+
+def _let_go(record: Record) -> list[Step]:
+    """Removes the finalizer, once whatever clean-up is still owed is written down elsewhere."""
+    dispatch = record.dispatch
+    if not (is_deleting(dispatch.workload) or is_finished(dispatch.workload)):
+        return []
+    if dispatch.placement.winner is None and (pods_shown := _clear_pods(record)):
+        return pods_shown
+    return [*pending_cleanup.incur(record.view, dispatch), *set_finalizer(record.stored, False)]
+
+
+def _clear_pods(record: Record) -> list[Step]:
+    dispatch = record.dispatch
+    if dispatch.job and dispatch.job_kind and dispatch.job_kind.has_pods(dispatch.job):
+        return [*show_no_pods(dispatch, record.now)]
+    return []
+
+
+def _has_spent_release(dispatch: Dispatch) -> bool:
+    """A release is for one loss; left in place, it would give up a later run at the first blip."""
+    released, winner = (
+        annotations_of(dispatch.workload).get(keys.RELEASE),
+        dispatch.placement.winner,
+    )
+    if released == AFTER_RESTORE and dispatch.placement.is_held_after_restore:
+        return False
+    return released is not None and not (winner and winner.worker == released and winner.lost_at)
+
+
+def _report_unreadable(
+    view: RaceView, workload: Json, error: UnreadablePlacementError, now: float
+) -> list[Step]:
+    message = (
+        f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped. "
+        "Run the kfleet that wrote it, or remove that condition: a run in sight is then adopted"
+    )
+    edited = clone(workload)
+    if check := find_dispatch_check(view, edited):
+        set_check(check, check["state"], message, now)
+    write = update_status(WORKLOAD, workload, edited)
+    warning = event(WORKLOAD, workload, "UnreadablePlacement", message, warning=True)
+    return [*write, warning] if write or check is None else []

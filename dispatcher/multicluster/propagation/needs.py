@@ -1,0 +1,104 @@
+"""Whether a worker has what is not sent to it, and room for what is."""
+
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE
+from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.integrations.references import Need, Reference
+from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.propagation import cargo
+from dispatcher.multicluster.remote.objects import CARGO_KINDS
+from dispatcher.multicluster.steps import Found, Read
+
+_MAX_SHOWN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    dispatch: Dispatch
+    sent: dict[Reference, str]
+    expected: list[Reference]
+    """The worker must have its own."""
+
+    def read(self, reference: Reference) -> Read:
+        name = self.sent.get(reference, reference.name)
+        return Read(reference.kind, (self.dispatch.key[0], name))
+
+    def lacking(self, found: Found) -> str:
+        """What we may not read gets the benefit of the doubt, as it would with no check at all."""
+        missing = [
+            f"{each}, {self._why_not_sent(each)}"
+            for each in self.expected
+            if self.read(each) not in found.forbidden
+            and not _is_its_own(found.get(self.read(each)))
+        ]
+        if len(missing) > _MAX_SHOWN:
+            missing[_MAX_SHOWN:] = [f"{len(missing) - _MAX_SHOWN} more"]
+        return "it lacks " + " and ".join(missing) if missing else ""
+
+    def unchecked(self, found: Found) -> str:
+        plurals = {each.kind.plural for each in self.expected if self.read(each) in found.forbidden}
+        return f"the manager may not get {', '.join(sorted(plurals))} there" if plurals else ""
+
+    def barred(self, found: Found) -> str:
+        for each in self.sent:
+            if self.read(each) in found.forbidden:
+                other_way = "" if each.kind is SERVICE else ", or let it stay behind"
+                return (
+                    f"{each} cannot be sent: the manager may not get {each.kind.plural} there. "
+                    f"Grant get and create{other_way}"
+                )
+        return ""
+
+    def clash(self, found: Found) -> str:
+        for each in self.sent:
+            existing = found.get(self.read(each))
+            owner = labels_of(existing or {}).get(keys.WORKLOAD_UID)
+            if existing and owner != self.dispatch.uid:
+                whose = "another job's" if owner else "its own"
+                return f"it has {whose} {each.kind.name} named {self.sent[each]}"
+        return ""
+
+    def _why_not_sent(self, reference: Reference) -> str:
+        if reference.kind not in CARGO_KINDS:
+            return "which cannot travel: create it there"
+        fate = cargo.fate_of(self.dispatch, reference)
+        if fate == cargo.PACKED and reference.kind is CONFIG_MAP:
+            return "which the manager was not permitted to send when the race began"
+        if fate == cargo.PACKED:
+            return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
+        if fate == cargo.UNREAD:
+            return f"which needs the label {keys.TRAVEL}=true, and {cargo.NO_SECRET_ACCESS}"
+        # A team member may create Secrets and ConfigMaps, but not change them.
+        label = (
+            f"ask an administrator to run kubectl -n {self.dispatch.key[0]} label "
+            f"{reference.kind.name.lower()}"
+        )
+        if fate == cargo.KEPT and reference.kind is SECRET:
+            return f"which travels only with a label: {label} {reference.name} {keys.TRAVEL}=true"
+        if fate == cargo.KEPT and reference.kind is CONFIG_MAP:
+            return f"which is marked to stay behind: {label} {reference.name} {keys.TRAVEL}-"
+        with_label = f" with the label {keys.TRAVEL}=true" if reference.kind is SECRET else ""
+        return f"which the manager lacks too: create it there, or on the manager{with_label}"
+
+
+def needs_on(dispatch: Dispatch, sent: dict[Reference, str]) -> Needs:
+    expected = [
+        reference
+        for reference, need in cargo.needs_of(dispatch).items()
+        if reference not in sent
+        and _is_expected(reference, need, cargo.fate_of(dispatch, reference))
+    ]
+    return Needs(dispatch, sent, expected)
+
+
+def _is_expected(reference: Reference, need: Need, fate: str | None) -> bool:
+    if reference.kind is CONFIG_MAP and fate == cargo.PACKED:
+        return True  # It was meant to travel, so even an optional one must not go missing unsaid.
+    return need is Need.REQUIRED or (need is Need.FOR_PULLING and fate != cargo.ABSENT)
+
+
+def _is_its_own(found: Json | None) -> bool:
+    """Another job's copy may go at any moment."""
+    return bool(found and not is_deleting(found) and keys.WORKLOAD_UID not in labels_of(found))

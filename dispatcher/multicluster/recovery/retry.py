@@ -1,0 +1,155 @@
+"""The one path by which a placement is lost, whatever the cause.
+
+`begin_stop` records that the winner must stop; the worker's side (`withdraw`) stops it and confirms
+that no pod lives; `give_up` then opens the next attempt, which lets the quota be released.
+"""
+
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.actions import update
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of, uid_of
+from dispatcher.api.placement import Winner
+from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
+from dispatcher.jobframework.requeue import refund_execution_time
+from dispatcher.jobframework.upkeep import OUT_OF_SYNC
+from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.propagation.cargo import SNAPSHOT_LOST
+from dispatcher.multicluster.propagation.storage import unsettle
+from dispatcher.multicluster.record import Record
+from dispatcher.multicluster.recovery.fence_agent import FENCED
+from dispatcher.multicluster.rejection.backoff import reject
+from dispatcher.multicluster.rejection.preview import REWRITTEN, describe_rewrite, judge_rewrite
+from dispatcher.multicluster.rejection.verdicts import read_rejection
+from dispatcher.multicluster.remote.objects import INHERITED, Remote, is_altered
+from dispatcher.multicluster.steps import NoteRewrite, confirm_current
+from dispatcher.multicluster.view import Fault, RaceView, WorkerState
+
+_FAILURES_UNTIL_REJECTED = 7
+"""With the default back-off, that many take about half a minute."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    fault: Fault
+    workers_failure: bool = False
+    """Counts towards backing off the worker. An eviction does not."""
+    rejects: bool = False
+    """The worker cannot run this job, so it is left out of the next races."""
+    never_started: bool = False
+
+
+def find_loss(
+    view: RaceView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+) -> Loss | None:
+    if fault := dispatch.why_withdrawn():
+        return Loss(fault)
+    if dispatch.check and dispatch.check["state"] != "Ready":
+        # A stock Kueue can evict and reserve again before we look.
+        return Loss(Fault("Evicted", "evicted on the manager"))
+    if not worker.healthy:
+        return None
+    if remote.job and is_deleting(remote.job):
+        return Loss(Fault("RemoteDeleted", "the job was deleted on the worker"), True)
+    if remote.has_result:
+        return None
+    if fault := worker.note(dispatch.key, dispatch.run).fault:
+        return Loss(fault, True)
+    if remote.copy and uid_of(remote.copy) == winner.copy_uid:
+        rejection = _rejection(view, dispatch, worker, remote, remote.copy)
+        return rejection or _loss_of_copy(dispatch, remote.copy)
+    # That the cache lacks something proves nothing; the worker's side asks, and leaves a note.
+    return None
+
+
+def _rejection(
+    view: RaceView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
+) -> Loss | None:
+    if not is_finished(copy):
+        found = read_rejection(copy, worker.note(dispatch.key, dispatch.run).start)
+        if found is None:
+            return None
+        return Loss(found.fault, True, rejects=True, never_started=found.never_started)
+    if (find_condition(copy, FINISHED) or {})["reason"] != OUT_OF_SYNC:
+        return None
+    if (
+        remote.job
+        and remote.job_kind
+        and (changes := describe_rewrite(remote.job_kind, remote.job, copy))
+    ):
+        fault, is_final = judge_rewrite(view, worker, copy, changes)
+        return Loss(fault, True, rejects=is_final, never_started=remote.is_unstarted)
+    return None
+
+
+def _loss_of_copy(dispatch: Dispatch, copy: Json) -> Loss | None:
+    if is_finished(copy):
+        finished = find_condition(copy, FINISHED) or {}
+        if finished["reason"] in ("Succeeded", "Failed"):
+            return None  # The job's own ending is on its way.
+        message = f"the worker would not run the job ({finished['reason']}): {finished['message']}"
+        return Loss(Fault("RemoteRefused", message), True)
+    if FENCED in annotations_of(copy):
+        return Loss(Fault("Fenced", "the worker stopped the job when the manager's Lease lapsed"))
+    if is_evicted(copy):
+        evicted = find_condition(copy, EVICTED) or {}
+        message = f"evicted on the worker ({evicted['reason']}): {evicted['message']}"
+        return Loss(Fault("EvictedOnWorker", message))
+    if not is_active(copy):
+        return Loss(Fault("EvictedOnWorker", "the Workload was deactivated on the worker"))
+    if is_deleting(copy):
+        return Loss(Fault("RemoteDeleted", "the Workload was deleted on the worker"), True)
+    if dispatch.placement.attempt != INHERITED and is_altered(dispatch, copy):
+        return Loss(Fault("RemoteAltered", "the Workload was changed on the worker"), True)
+    return None
+
+
+def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
+    dispatch, now = record.dispatch, record.now
+    placement = dispatch.placement
+    winner.stopping_since = round(now, 3)
+    unsettle(record.view, dispatch, never_started=loss.never_started)
+    if loss.never_started and record.view.settings.admits:
+        refund_execution_time(dispatch.workload, now)
+    if not loss.workers_failure:
+        placement.rejected_since = None
+    if loss.fault.reason == REWRITTEN:
+        record.before.append(NoteRewrite(winner.worker, dispatch.key[0], now))
+    if loss.fault.reason == SNAPSHOT_LOST:
+        placement.cargo = {}
+    record.withdraw_race()
+    record.history.end(placement.attempt, loss.fault.reason, loss.fault.message, now)
+    message = f"Leaving worker {winner.worker}: {loss.fault.message}"
+    if loss.workers_failure:
+        failures = placement.failures.pop(winner.worker, (0, 0.0))[0] + 1
+        backoff = record.view.settings.backoff(failures)
+        if loss.rejects or failures >= _FAILURES_UNTIL_REJECTED:
+            reject(record, winner.worker, loss.fault.message)
+            backoff = 0.0
+        placement.failures[winner.worker] = (failures, round(now + backoff, 3) if backoff else 0.0)
+    # `Retry` has the Workload evicted and queued again, by us or by a stock Kueue.
+    still_admitted = dispatch.check and dispatch.check["state"] == "Ready"
+    record.say(message, "Retry" if still_admitted and not dispatch.why_withdrawn() else None)
+    if not dispatch.is_over:
+        record.tell_user(loss.fault.reason, message, warning=loss.workers_failure)
+
+
+def give_up(record: Record, *, stop_confirmed: bool) -> None:
+    dispatch = record.dispatch
+    placement = dispatch.placement
+    if placement.winner and not stop_confirmed:
+        placement.owed.append((placement.winner.worker, placement.attempt))
+    placement.winner = None
+    placement.attempt += 1
+    if record.view.settings.admits:
+        dispatch.workload["status"].pop("reclaimablePods", None)
+    if dispatch.job and dispatch.job_kind and not dispatch.is_over:
+        # This compare-and-swap proves that the job has no result, and fails one still on its way.
+        job = clone(dispatch.job)
+        annotations = job["metadata"].setdefault("annotations", {})
+        annotations.pop(keys.CLUSTER, None)
+        annotations[keys.ATTEMPT] = str(placement.attempt)
+        record.before += update(dispatch.job_kind.kind, dispatch.job, job) or [
+            confirm_current(dispatch.job_kind.kind, key_of(job), job)
+        ]

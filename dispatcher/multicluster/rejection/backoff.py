@@ -1,0 +1,150 @@
+"""Records which workers cannot run a job, and decides when they are tried again.
+
+A job's rejections end together, a back-off after the latest. Were each to end by itself, the first
+worker would be back before the last had been tried, and a job that none can run would never rest.
+"""
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.history import MAX_REASON
+from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.placement import Placement
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
+from dispatcher.multicluster.clusters.demand import read_demand
+from dispatcher.multicluster.clusters.fit import why_never_fits
+from dispatcher.multicluster.placement.candidates import agent_report, why_not_served
+from dispatcher.multicluster.record import Record
+from dispatcher.multicluster.remote.objects import remotes_on
+from dispatcher.multicluster.settings import RaceSettings
+
+_MAX_BYTES = 6000
+"""Of all rejections together, so that the record always fits in a condition."""
+_MAX_DOUBLINGS = 20
+
+
+def reject(record: Record, worker: str, cause: str) -> None:
+    placement = record.dispatch.placement
+    rejections = placement.rejections
+    rejections.pop(worker, None)
+    rejections[worker] = cause[:MAX_REASON]
+    placement.rejected_at = round(record.now, 3)
+    placement.rejected_since = placement.rejected_since or placement.rejected_at
+    placement.rejected_generation = record.dispatch.workload["metadata"].get("generation", 0)
+    # In a large fleet the oldest causes are dropped first, and only then the oldest workers.
+    while len(orjson.dumps(rejections)) > _MAX_BYTES:
+        explained = next(name for name in rejections if rejections[name])
+        if explained == worker:
+            del rejections[next(iter(rejections))]
+        else:
+            rejections[explained] = ""
+
+
+def retry_time(settings: RaceSettings, placement: Placement) -> float:
+    """When a parked job's rejections end."""
+    wait = min(_doubled(settings, placement), settings.rejection_backoff_max)
+    return (placement.rejected_at or 0.0) + wait
+
+
+def end_rejections_if_due(record: Record) -> None:
+    """Only for a job that needs a worker, and before `record.candidates` is first read."""
+    workload, placement = record.dispatch.workload, record.dispatch.placement
+    if not placement.rejections:
+        return
+    if workload["metadata"].get("generation", 0) == placement.rejected_generation:
+        due = _due_time(record)
+        if due is None:
+            return
+        if record.now < due:
+            record.wake(due - record.now)
+            return
+    placement.rejections, placement.rejected_at, placement.rejected_generation = {}, None, 0
+    placement.retry_round += 1
+
+
+def reject_unwilling_workers(record: Record) -> None:
+    """Turns what the workers in a race have answered into rejections."""
+    candidates = record.candidates
+    racing = (name for name in record.dispatch.placement.nominated if name in candidates.possible)
+    causes = {name: cause for name in racing if (cause := _shown_by_dry_run(record, name))}
+    for name, cause in (causes or _lasting_refusals(record)).items():
+        reject(record, name, cause)
+        del candidates.possible[name]
+        candidates.ruled_out[name] = cause
+
+
+def _due_time(record: Record) -> float | None:
+    """None while the job waits for the manager's quota, as it has yet to try the other workers."""
+    settings, placement = record.view.settings, record.dispatch.placement
+    if placement.parked:
+        return retry_time(settings, placement)
+    if not has_quota(record.dispatch.workload):
+        return None
+    wait = _doubled(settings, placement)
+    # A worker that wins again costs the job its place in the other workers' queues. So while it
+    # waits in any, the back-off has no limit, and in the end outlasts those queues.
+    if not placement.nominated:
+        wait = min(wait, settings.rejection_backoff_max)
+    return max(placement.rejected_at or 0.0, _reserved_at(record)) + wait
+
+
+def _doubled(settings: RaceSettings, placement: Placement) -> float:
+    return settings.rejection_backoff_base * 2.0 ** min(placement.retry_round, _MAX_DOUBLINGS)
+
+
+def _shown_by_dry_run(record: Record, name: str) -> str:
+    dispatch, worker = record.dispatch, record.view.worker(name)
+    noted = worker.note(dispatch.key, dispatch.racing_run).rejection
+    if noted and noted[0] == dispatch.placement.retry_round:
+        return noted[1]
+    copy = _copy_on(record, name)
+    if copy is None or not (changes := annotations_of(copy).get(keys.REWRITTEN)):
+        return ""
+    too_small = why_never_fits(worker.cluster, agent_report(record.view, worker), read_demand(copy))
+    return too_small and f"it rewrites the job ({changes}), and then {too_small}"
+
+
+def _lasting_refusals(record: Record) -> dict[str, str]:
+    """Each worker's cause, once all of them have kept the job from racing for too long."""
+    causes = {}
+    for name in record.candidates.possible:
+        if not (cause := _why_refusing(record, name)):
+            return {}
+        causes[name] = cause
+    # A first refusal is often mended at once, as by creating a Secret, so the job waits for that.
+    timeout = (
+        0 if record.dispatch.placement.retry_round else record.view.settings.placing.start_timeout
+    )
+    if causes and (remaining := _reserved_at(record) + timeout - record.now) > 0:
+        record.wake(remaining)
+        return {}
+    return causes
+
+
+def _why_refusing(record: Record, name: str) -> str:
+    view, dispatch, worker = record.view, record.dispatch, record.view.worker(name)
+    if not worker.in_sight:
+        return ""
+    if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):
+        return unserved
+    if copy := _copy_on(record, name):
+        reserved = find_condition(copy, QUOTA_RESERVED) or {}
+        message: str = reserved.get("message", "")
+        return (
+            message if reserved.get("reason") == "Inadmissible" and "LimitRange" in message else ""
+        )
+    note = worker.note(dispatch.key, dispatch.racing_run)
+    return note.refusal if note.refusals > 1 and note.retry_at > _reserved_at(record) else ""
+
+
+def _copy_on(record: Record, name: str) -> Json | None:
+    view, dispatch = record.view, record.dispatch
+    remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
+    return remote.copy if remote else None
+
+
+def _reserved_at(record: Record) -> float:
+    reserved = find_condition(record.dispatch.workload, QUOTA_RESERVED)
+    return parse_time(reserved["lastTransitionTime"]) if reserved else record.now

@@ -1,0 +1,132 @@
+"""Says why none of a job's pods has started, from the pods and the worker's Events."""
+
+import re
+from dataclasses import dataclass
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.objects import Json, is_deleting, status_of, uid_of
+from dispatcher.api.runs import summarize_event
+from dispatcher.multicluster.view import Fault
+
+# As reported by the Job controller, the training operator and the JobSet operator.
+_CREATE_FAILED = ("FailedCreate", "FailedCreatePod", "JobCreationFailed")
+_CREATE_PREAMBLE = re.compile(r'^.*?Error creating: (?:pods "[^"]*" is forbidden: )?')
+# As reported by the cluster autoscaler and by Karpenter.
+_SCALING_UP = ("TriggeredScaleUp", "Nominated")
+_NOT_SCALING_UP = ("NotTriggerScaleUp", "FailedScaleUp")
+_PULL_ENDED = ("Pulled", "Failed", "BackOff")
+_CANNOT_PULL = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_BEING_CREATED = ("", "ContainerCreating", "PodInitializing")
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    fault: Fault | None
+    """What keeps a pod from starting, if anything is known to."""
+    progress: str = ""
+    """What is under way that may yet let a pod start."""
+
+
+def has_started(pod: Json) -> bool:
+    """Whether any container has run. An init container does work too."""
+    return status_of(pod).get("phase", "Pending") != "Pending" or any(
+        each.get("restartCount")
+        or each.get("lastState")
+        or each.get("state", {}).keys() - {"waiting"}
+        for each in _container_statuses(pod)
+    )
+
+
+def is_bound(pod: Json) -> bool:
+    return bool(pod["spec"].get("nodeName"))
+
+
+def why_pods_are_refused(events: list[Json], uids: set[str]) -> str:
+    """The API server's last answer to a controller that creates pods for one of these objects."""
+    about = (each for each in events if each["involvedObject"].get("uid") in uids)
+    failures = [each for each in about if each.get("reason") in _CREATE_FAILED]
+    latest = max(failures, key=_time_of, default={})
+    return _CREATE_PREAMBLE.sub("", latest.get("message", ""))
+
+
+def diagnose(pods: list[Json], events: list[Json]) -> Diagnosis:
+    """For pods of which none has started. Progress with any one of them counts for all."""
+    by_pod: dict[str, list[Json]] = {}
+    for event in events:
+        by_pod.setdefault(event["involvedObject"].get("uid", ""), []).append(event)
+    found = [
+        (_on_its_node if is_bound(pod) else _without_a_node)(pod, by_pod.get(uid_of(pod), []))
+        for pod in pods
+        if not is_deleting(pod)
+    ]
+    return Diagnosis(
+        next((each.fault for each in found if each.fault), None),
+        next((each.progress for each in found if each.progress), ""),
+    )
+
+
+def _without_a_node(pod: Json, events: list[Json]) -> Diagnosis:
+    if pod["spec"].get("schedulingGates"):
+        return Diagnosis(None)
+    fault = Fault("PodsUnschedulable", f"its pods cannot be scheduled: {_why_unbound(pod, events)}")
+    if status_of(pod).get("nominatedNodeName"):
+        return Diagnosis(fault, "the scheduler is making room on a node")
+    if _is_under_way(events, _SCALING_UP, _NOT_SCALING_UP):
+        return Diagnosis(fault, "a scale-up is under way")
+    return Diagnosis(fault)
+
+
+def _why_unbound(pod: Json, events: list[Json]) -> str:
+    made = {each["name"] for each in status_of(pod).get("resourceClaimStatuses") or ()}
+    for claim in pod["spec"].get("resourceClaims") or ():
+        if (template := claim.get("resourceClaimTemplateName")) and claim["name"] not in made:
+            return f"no claim was made from ResourceClaimTemplate {template}, which may be missing"
+    scheduled = find_condition(pod, "PodScheduled") or {}
+    scheduler = pod["spec"].get("schedulerName", "default-scheduler")
+    return scheduled.get("message") or _last_warning(events) or f"{scheduler} has not placed them"
+
+
+def _on_its_node(pod: Json, events: list[Json]) -> Diagnosis:
+    fault = next(filter(None, map(_container_fault, _container_statuses(pod))), None)
+    # After a failed pull, a container's status shows that failure all through the next pull.
+    for container in {each["involvedObject"].get("fieldPath") for each in events}:
+        own = [each for each in events if each["involvedObject"].get("fieldPath") == container]
+        if _is_under_way(own, ("Pulling",), _PULL_ENDED):
+            return Diagnosis(fault, "an image is being pulled")
+    latest = max(events, key=_time_of, default={})
+    if fault is None and latest.get("type") == "Warning" and latest["reason"] != "FailedScheduling":
+        fault = Fault("PodsCannotStart", f"its pods cannot start: {latest.get('message', '')}")
+    return Diagnosis(fault, "" if fault else "a node is setting up a pod")
+
+
+def _container_fault(status: Json) -> Fault | None:
+    waiting = status.get("state", {}).get("waiting") or {}
+    reason = waiting.get("reason", "")
+    cause = waiting.get("message") or reason
+    if reason in _CANNOT_PULL:
+        return Fault("ImageUnavailable", f"it cannot pull the image {status['image']}: {cause}")
+    if reason not in _BEING_CREATED:
+        return Fault("PodsCannotStart", f"its pods cannot start: {cause}")
+    return None
+
+
+def _is_under_way(events: list[Json], begun: tuple[str, ...], ended: tuple[str, ...]) -> bool:
+    def latest(reasons: tuple[str, ...]) -> str:
+        return max((_time_of(each) for each in events if each.get("reason") in reasons), default="")
+
+    return latest(begun) > latest(ended)
+
+
+def _last_warning(events: list[Json]) -> str:
+    warnings = (each for each in events if each.get("type") == "Warning")
+    return str(max(warnings, key=_time_of, default={}).get("message", ""))
+
+
+def _time_of(event: Json) -> str:
+    """Cut to whole seconds, as only some Events have fractions."""
+    return str(summarize_event(event)["time"])[:19]
+
+
+def _container_statuses(pod: Json) -> list[Json]:
+    status = status_of(pod)
+    return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]

@@ -1,0 +1,168 @@
+"""Asks a worker, by a dry run, what it would store of a job.
+
+A worker starts a job within moments of its creation, which is too soon to act on the answer to
+that request. So the question is asked beforehand, and only where there is a reason to ask: the job
+uses a field that the worker may drop, or the worker has lately rewritten a job of that namespace.
+
+The remote Workload of a rewritten job describes the rewritten pods, so the worker admits and
+charges what will really run. The job is still sent as submitted, for the webhook to rewrite once.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Create
+from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.quantity import format_amount, parse_amount
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.references import containers_of
+from dispatcher.jobframework.matching import same_meaning
+from dispatcher.jobframework.templates import assignments_of
+from dispatcher.multicluster.clusters.demand import read_demand
+from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.placement.candidates import agent_report
+from dispatcher.multicluster.rejection.fields import dropped_fields, uses_newer_fields
+from dispatcher.multicluster.rejection.verdicts import Rejection, deactivate
+from dispatcher.multicluster.remote.objects import build_job
+from dispatcher.multicluster.steps import DryRun, NoteRewrite, Remember, Step
+from dispatcher.multicluster.view import Fault, RaceView, WorkerState
+
+REWRITTEN = "Rewritten"
+
+_REMEMBERED_FOR = 3600.0
+_MAX_NAMED = 3
+_CHARGED_POD_FIELDS = ("resources", "overhead", "runtimeClassName")
+
+
+def preview_before_racing(
+    view: RaceView,
+    dispatch: Dispatch,
+    worker: WorkerState,
+    copy: Json,
+    offer: Callable[[], list[Step]],
+    now: float,
+) -> list[Step]:
+    """Returns the steps of `offer`, which creates `copy`, unless the worker cannot run the job.
+
+    If the worker would rewrite the job, `copy` is first edited in place to match.
+    """
+    job_kind, key, run = dispatch.job_kind, dispatch.key, dispatch.racing_run
+    note, this_round = worker.note(key, run), dispatch.placement.retry_round
+    if note.rejection and note.rejection[0] == this_round:
+        return []
+    if job_kind is None or dispatch.job is None:
+        return offer()
+    rewrites = now < worker.rewrote_at.get(key[0], -_REMEMBERED_FOR) + _REMEMBERED_FOR
+    if not (
+        rewrites or worker.name in dispatch.placement.failures or uses_newer_fields(dispatch.job)
+    ):
+        return offer()
+    if not worker.in_sight:
+        return []  # It is not yet known whether an agent admits there.
+    uncreated = {**copy, "metadata": {**copy["metadata"], "uid": "dry-run"}}
+    job = build_job(view.settings, dispatch, job_kind, worker.name, uncreated)
+
+    def then(stored: Json | None) -> list[Step]:
+        if stored is None:
+            return offer()  # The refusal may be the namespace's absence. A real create will tell.
+        cause, steps = _why_incomplete(job, stored), list[Step]()
+        if not cause and (changes := describe_rewrite(job_kind, stored, copy)):
+            steps.append(NoteRewrite(worker.name, key[0], now))
+            if agent_report(view, worker):
+                _follow_rewrite(job_kind, stored, copy, changes)
+            else:
+                cause = _needs_an_agent(changes)
+        if cause:
+            rejected = replace(note, rejection=(this_round, cause))
+            return [*steps, Remember(worker.name, key, run, rejected)]
+        return [*steps, *offer()]
+
+    return [DryRun(Create(job_kind.kind, job), then)]
+
+
+def preview_before_creating(create: Create, copy: Json, steps: list[Step]) -> list[Step]:
+    """Asks again before `steps` create the job, as the first dry run may have been refused."""
+    if not uses_newer_fields(create.body):
+        return steps
+
+    def then(stored: Json | None) -> list[Step]:
+        if cause := stored and _why_incomplete(create.body, stored):
+            return [*deactivate(copy, Rejection(Fault("FieldDropped", cause), never_started=True))]
+        return steps
+
+    return [DryRun(create, then)]
+
+
+def judge_rewrite(
+    view: RaceView, worker: WorkerState, copy: Json, changes: str
+) -> tuple[Fault, bool]:
+    """For a job that the worker rewrote and then did not start: why, and whether that is final."""
+    if agent_report(view, worker) is None:
+        return Fault(REWRITTEN, _needs_an_agent(changes)), True
+    if keys.REWRITTEN in annotations_of(copy):
+        message = f"it rewrites the job differently each time ({changes})"
+        return Fault(REWRITTEN, message), True
+    return Fault(REWRITTEN, f"it rewrote the job ({changes}), which must be admitted again"), False
+
+
+def describe_rewrite(job_kind: JobKind, job: Json, copy: Json) -> str:
+    """Names what differs between the job's pods and those that `copy` describes."""
+    expected = {each["name"]: each["template"]["spec"] for each in copy["spec"]["podSets"]}
+    changes = [
+        change
+        for pod_set in job_kind.pod_sets(job)
+        if pod_set["name"] in expected
+        for change in _changes(expected[pod_set["name"]], pod_set["template"]["spec"])
+    ]
+    return _named(list(dict.fromkeys(changes)))
+
+
+def charge_for_rewrite(workload: Json, copy: Json) -> None:
+    """Raises the manager's charge to what the winner's rewritten pods request."""
+    if keys.REWRITTEN not in annotations_of(copy):
+        return
+    assignments = assignments_of(workload)
+    submitted, rewritten = read_demand(workload).pod_sets, read_demand(copy).pod_sets
+    for pod_set, before, after in zip(copy["spec"]["podSets"], submitted, rewritten, strict=True):
+        assignment = assignments.get(pod_set["name"], {})
+        usage = assignment.get("resourceUsage") or {}
+        for name in usage:
+            if after.per_pod.get(name, 0) > before.per_pod.get(name, 0):
+                requested = after.per_pod[name] * assignment.get("count", after.count)
+                usage[name] = format_amount(name, max(requested, parse_amount(name, usage[name])))
+
+
+def _follow_rewrite(job_kind: JobKind, job: Json, copy: Json, changes: str) -> None:
+    specs = {each["name"]: each["template"]["spec"] for each in job_kind.pod_sets(job)}
+    for pod_set in copy["spec"]["podSets"]:
+        pod_set["template"]["spec"] = specs.get(pod_set["name"], pod_set["template"]["spec"])
+    copy["metadata"]["annotations"][keys.REWRITTEN] = changes
+
+
+def _needs_an_agent(changes: str) -> str:
+    return f"it rewrites the job ({changes}), and only a kfleet agent admits a rewritten job"
+
+
+def _why_incomplete(sent: Json, stored: Json) -> str:
+    dropped = _named(dropped_fields(sent, stored))
+    return dropped and f"it would run the job without {dropped}, which it does not support"
+
+
+def _changes(before: Json, after: Json) -> Iterator[str]:
+    old, new = ({each["name"]: each for each in containers_of(spec)} for spec in (before, after))
+    for name in old | new:
+        if name not in old or name not in new:
+            yield f"container {name} {'added' if name in new else 'removed'}"
+            continue
+        for field in old[name] | new[name]:
+            if not same_meaning({field: old[name].get(field)}, {field: new[name].get(field)}):
+                yield f"{field} of container {name}"
+    for field in _CHARGED_POD_FIELDS:
+        if not same_meaning(before.get(field), after.get(field)):
+            yield f"{field} of the pod"
+
+
+def _named(items: list[str]) -> str:
+    more = f" and {len(items) - _MAX_NAMED} more" if len(items) > _MAX_NAMED else ""
+    return ", ".join(items[:_MAX_NAMED]) + more

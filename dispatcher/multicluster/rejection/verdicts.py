@@ -1,0 +1,62 @@
+"""Reads from the winner's remote Workload that the worker cannot run the job."""
+
+from dataclasses import dataclass
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, update
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.history import MAX_REASON
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, annotations_of, clone, status_of
+from dispatcher.api.workloads import EVICTED, is_active, is_evicted
+from dispatcher.jobframework.edits import set_annotation
+from dispatcher.jobframework.pods_ready import WAIT_FOR_RECOVERY
+from dispatcher.multicluster.view import Fault, StartWatch
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    fault: Fault
+    never_started: bool = False
+    """It is certain that no pod ran in this attempt, so the worker holds none of the job's data."""
+
+
+def deactivate(copy: Json, rejection: Rejection) -> list[Action]:
+    """Stops the job and stores the cause in one write, so that a crash cannot part the two."""
+    stored = {
+        "reason": rejection.fault.reason,
+        "message": rejection.fault.message[:MAX_REASON],
+        "neverStarted": rejection.never_started,
+    }
+    edited = clone(copy)
+    edited["spec"]["active"] = False
+    set_annotation(edited, keys.REJECTED, orjson.dumps(stored).decode())
+    return update(WORKLOAD, copy, edited)
+
+
+def read_rejection(copy: Json, watch: StartWatch | None) -> Rejection | None:
+    if not is_active(copy) and keys.REJECTED in annotations_of(copy):
+        try:
+            stored = orjson.loads(annotations_of(copy)[keys.REJECTED])
+            fault = Fault(str(stored["reason"]), str(stored["message"]))
+            return Rejection(fault, stored["neverStarted"] is True)
+        except (ValueError, KeyError, TypeError):
+            return None
+    if not _was_never_ready(copy):
+        return None
+    cause = watch.trouble if watch else ""
+    message = "its pods were not ready within its waitForPodsReady timeout"
+    return Rejection(Fault("PodsNotReady", f"{message}, as {cause}" if cause else message))
+
+
+def _was_never_ready(copy: Json) -> bool:
+    """A job that was ready once and did not recover is evicted like any other."""
+    evicted = find_condition(copy, EVICTED) or {}
+    evictions = (status_of(copy).get("schedulingStats") or {}).get("evictions") or ()
+    return (
+        is_evicted(copy)
+        and evicted["reason"] == "PodsReadyTimeout"
+        and all(each.get("underlyingCause") != WAIT_FOR_RECOVERY for each in evictions)
+    )

@@ -1,0 +1,91 @@
+"""What we find on a worker that no Workload on the manager accounts for.
+
+Running work is stopped only if we know that its Workload was deleted, or its job has been placed
+again. A manager that was restored from a backup has simply never heard of the newer jobs, and must
+let them finish. If it still has the job, the result stays on the worker until it has been taken.
+"""
+
+from dataclasses import replace
+
+from dispatcher.api.actions import RequeueAfter
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, Key, controller_of, is_deleting
+from dispatcher.api.workloads import is_placed
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.multicluster.recovery.pending_cleanup import is_known_deleted
+from dispatcher.multicluster.remote.objects import CARGO_KINDS, Remote, manager_key_of, run_labels
+from dispatcher.multicluster.remote.retention import manager_job_of
+from dispatcher.multicluster.remote.withdraw import remove
+from dispatcher.multicluster.restores.doubt import was_brought_back
+from dispatcher.multicluster.steps import ConfirmGone, Remember, Step, confirm_current
+from dispatcher.multicluster.view import RaceView, RunId, WorkerState
+
+
+def sweep_orphan(
+    view: RaceView,
+    worker: WorkerState,
+    key: Key,
+    run: RunId,
+    remote: Remote,
+    namesake: Json | None,
+    now: float,
+) -> list[Step]:
+    """`namesake` is the Workload, of another UID, that the manager now has under this name."""
+    has_result_to_take = _has_result_to_take(view, remote)
+    if (remote.may_be_running or has_result_to_take) and not (
+        is_known_deleted(view, key, run[0])
+        or _runs_again(namesake)
+        or was_brought_back(view, worker, remote.job or {})
+    ):
+        note, limit = worker.note(key, run), view.settings.stop_unknown_jobs_after
+        if note.unknown_since is None:
+            confirm = confirm_current(WORKLOAD, key, namesake)
+            return [confirm, Remember(worker.name, key, run, replace(note, unknown_since=now))]
+        if limit is None or has_result_to_take:
+            return []
+        if (remaining := note.unknown_since + limit - now) > 0:
+            return [RequeueAfter(remaining)]
+    steps = remove(worker, key, run, remote)
+    if not steps:
+        return []
+    return [confirm_current(WORKLOAD, key, namesake), *confirm_no_job(key, run, remote), *steps]
+
+
+def _has_result_to_take(view: RaceView, remote: Remote) -> bool:
+    if remote.job is None or remote.job_kind is None or not remote.has_result:
+        return False
+    job = manager_job_of(view.manager, remote.job_kind, remote.job)
+    return job is not None and not (
+        is_deleting(job) or prebuilt_name(job) or remote.job_kind.outcome(job)
+    )
+
+
+def _runs_again(namesake: Json | None) -> bool:
+    """A Workload's name comes from its job's UID, so the namesake runs the very same job."""
+    return namesake is not None and is_placed(namesake)
+
+
+def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
+    """A claimed copy has a job, even if our cache has not seen it yet."""
+    owner = controller_of(remote.copy) if remote.copy and remote.job is None else None
+    job_kind = kind_of_owner(owner)
+    if owner is None or job_kind is None:
+        return []
+    return [ConfirmGone(job_kind.kind, (key[0], owner["name"]), run_labels(run))]
+
+
+def keys_on(view: RaceView, worker: WorkerState) -> set[Key]:
+    """Every Workload of the manager that this worker holds something of, or that we noted."""
+    found = set(worker.notes)
+    for kind in (WORKLOAD, *CARGO_KINDS, *(each.kind for each in view.settings.job_kinds)):
+        found.update(
+            key for obj in worker.cluster.store(kind) if (key := manager_key_of(obj.load()))
+        )
+    return found
+
+
+def count_unknown_jobs(worker: WorkerState) -> int:
+    return sum(
+        note.unknown_since is not None for notes in worker.notes.values() for note in notes.values()
+    )

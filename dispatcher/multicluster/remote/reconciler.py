@@ -1,0 +1,330 @@
+"""Makes one worker agree with the record of one Workload. All writes go to that worker.
+
+Our caches may be behind, so a job is removed only for a reason that stays true once it is true (its
+attempt was given up, or its result is recorded), or else after a live read.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Create, RequeueAfter, delete, update
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    clone,
+    controller_of,
+    is_deleting,
+    key_of,
+    labels_of,
+    uid_of,
+)
+from dispatcher.api.placement import UnreadablePlacementError, Winner
+from dispatcher.api.workloads import EVICTED, is_active, is_finished
+from dispatcher.jobframework.edits import set_annotation
+from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
+from dispatcher.jobframework.limits import ask_for_limits
+from dispatcher.multicluster.dispatch import Dispatch, load_dispatch
+from dispatcher.multicluster.placement.head_start import hold_back
+from dispatcher.multicluster.placement.status_sync import confirm_progress
+from dispatcher.multicluster.placement.winner import ALTERED, is_spent, wanted_epoch
+from dispatcher.multicluster.propagation import outfit
+from dispatcher.multicluster.propagation.cargo import is_outdated
+from dispatcher.multicluster.propagation.job_claims import sparing_claims
+from dispatcher.multicluster.recovery.never_sent import is_reserved_for_another
+from dispatcher.multicluster.recovery.pending_cleanup import debts_of
+from dispatcher.multicluster.rejection.preview import preview_before_creating, preview_before_racing
+from dispatcher.multicluster.rejection.startup import watch_start
+from dispatcher.multicluster.remote.admission_rules import (
+    add_rules,
+    open_gate_if_chosen,
+    why_wrong_flavor,
+)
+from dispatcher.multicluster.remote.namespace_access import restore_access, with_access
+from dispatcher.multicluster.remote.objects import (
+    Remote,
+    build_copy,
+    build_job,
+    copy_name,
+    is_altered,
+    is_ours,
+    manager_key_of,
+    remotes_on,
+    run_labels,
+    run_of,
+)
+from dispatcher.multicluster.remote.orphans import confirm_no_job, sweep_orphan
+from dispatcher.multicluster.remote.refusals import copy_refused
+from dispatcher.multicluster.remote.retention import keep
+from dispatcher.multicluster.remote.withdraw import (
+    confirm_stop,
+    finish_deletion,
+    remove,
+    stop_winner,
+)
+from dispatcher.multicluster.restores.doubt import mark_job, may_send_job
+from dispatcher.multicluster.steps import (
+    ConfirmGone,
+    ConfirmNoPods,
+    Forget,
+    Offer,
+    Remember,
+    Step,
+    confirm_current,
+)
+from dispatcher.multicluster.view import Fault, RaceView, RunId, WorkerState
+
+_LOOK_AGAIN = 1.0
+
+
+def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> list[Step]:
+    worker = view.worker(worker_name)
+    if not worker.healthy:
+        return []
+    workload = view.manager.get(WORKLOAD, *key)
+    try:
+        dispatch = load_dispatch(view, workload) if workload else None
+    except UnreadablePlacementError:
+        return []
+    winner = dispatch.placement.winner if dispatch else None
+    remotes = remotes_on(
+        view.settings,
+        worker,
+        key,
+        dispatch.uid if dispatch else "",
+        lambda name: name not in view.workers and not (winner and winner.worker == name),
+    )
+    wanted, wanted_steps = _wanted(view, dispatch, worker, remotes, now) if dispatch else (None, [])
+    steps: list[Step] = []
+    for run, remote in remotes.items():
+        if dispatch is None or run[0] != dispatch.uid:
+            kept = keep(view, worker, key, run, remote, now)
+            steps += kept or sweep_orphan(view, worker, key, run, remote, workload, now)
+        elif run != wanted:
+            steps += _remove_unwanted(dispatch, worker, run, remote)
+    if key in worker.notes and not (remotes or _is_open(dispatch) or _is_owed(view, worker, key)):
+        return [Forget(worker_name, key)]
+    steps += [*wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
+    steps = [sparing_claims(view, worker, step) for step in steps]
+    if all(isinstance(step, RequeueAfter) for step in steps):
+        for run, remote in remotes.items():
+            steps += finish_deletion(view, worker, key, run, remote, now)
+    if remotes or any(isinstance(step, ConfirmNoPods) for step in steps):
+        return [*restore_access(view, worker, key[0]), *steps]
+    return steps
+
+
+def _is_open(dispatch: Dispatch | None) -> bool:
+    finalizers = dispatch.workload["metadata"].get("finalizers", ()) if dispatch else ()
+    return keys.PLACEMENT_FINALIZER in finalizers
+
+
+def _is_owed(view: RaceView, worker: WorkerState, key: Key) -> bool:
+    return any(name == worker.name for _, debt in debts_of(view, key) for name, _ in debt.owed)
+
+
+def _wanted(
+    view: RaceView,
+    dispatch: Dispatch,
+    worker: WorkerState,
+    remotes: dict[RunId, Remote],
+    now: float,
+) -> tuple[RunId | None, list[Step]]:
+    """The one attempt that the record has on this worker, and the steps that serve it."""
+    placement, winner = dispatch.placement, dispatch.placement.winner
+    if winner and winner.worker == worker.name:
+        run = dispatch.run
+        remote = remotes.get(run) or Remote()
+        if kept := keep(view, worker, dispatch.key, run, remote, now):
+            return run, kept
+        if winner.stopping_since is not None:
+            return run, stop_winner(view, dispatch, winner, worker, remote, now)
+        if dispatch.has_result or (dispatch.is_over and not _is_open(dispatch)):
+            return run, remove(worker, dispatch.key, run, remote)
+        if dispatch.why_withdrawn():
+            return run, []
+        return run, _keep_running(view, dispatch, winner, worker, remote, now)
+    if worker.name in placement.nominated and not dispatch.why_withdrawn():
+        run = dispatch.racing_run
+        remote = remotes.get(run) or Remote()
+        if remote.job is None:
+            return run, _keep_offered(view, dispatch, worker, remote.copy, remotes, now)
+    return None, []
+
+
+def _keep_offered(
+    view: RaceView,
+    dispatch: Dispatch,
+    worker: WorkerState,
+    copy: Json | None,
+    remotes: dict[RunId, Remote],
+    now: float,
+) -> list[Step]:
+    key, run = dispatch.key, dispatch.racing_run
+    epoch = wanted_epoch(view, dispatch, worker)
+    if copy is None:
+        if (backoff := worker.note(key, run).retry_at - now) > 0:
+            return [RequeueAfter(backoff)]
+        if waiting := hold_back(view, dispatch, worker):
+            return waiting
+        name = copy_name(key[1], run[1])
+        if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
+            return []  # An earlier Workload of this name still has its copy here.
+        offer = Offer(
+            Create(WORKLOAD, add_rules(view, dispatch, build_copy(view.settings, dispatch, epoch))),
+            key,
+            run,
+        )
+        send = partial(outfit.offer_copy, view, dispatch, worker, offer, now)
+        offering = preview_before_racing(view, dispatch, worker, offer.create.body, send, now)
+        return with_access(view, dispatch, worker, offering, now)
+    if is_deleting(copy):
+        return []
+    if controller_of(copy):
+        return _remove_unwanted(dispatch, worker, run, Remote(copy))
+    wrong = why_wrong_flavor(view, dispatch, worker, copy)
+    if wrong or is_altered(dispatch, copy):
+        refused = copy_refused(view, worker, key, run, wrong or ALTERED, now)
+        return [delete(WORKLOAD, copy, if_unchanged=True), refused]
+    if is_outdated(view, dispatch, worker.name, run, copy):
+        refused = copy_refused(view, worker, key, run, "what travels to it has changed", now)
+        return [delete(WORKLOAD, copy, if_unchanged=True), refused]
+    if is_spent(copy, epoch):
+        steps: list[Step] = [delete(WORKLOAD, copy, if_unchanged=True)]
+        if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
+            steps.append(copy_refused(view, worker, key, run, _why_spent(copy), now))
+        return steps
+    return _follow_edits(dispatch, copy) or [*open_gate_if_chosen(dispatch, worker, copy, now)]
+
+
+def _why_spent(copy: Json) -> str:
+    """Such as an admission check's verdict, which is lost when the copy is deleted."""
+    causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(copy, name))
+    cause = (find_condition(copy, next(causes, "")) or {}).get("message")
+    message = "its copy of the Workload was deactivated or finished on the worker"
+    return f"{message}: {cause}" if cause else message
+
+
+def _keep_running(
+    view: RaceView,
+    dispatch: Dispatch,
+    winner: Winner,
+    worker: WorkerState,
+    remote: Remote,
+    now: float,
+) -> list[Step]:
+    key, run, job_kind = dispatch.key, dispatch.run, dispatch.job_kind
+    note = worker.note(key, run)
+    if note.fault or remote.has_result or job_kind is None:
+        return []
+    copy = remote.copy
+    if copy is None or uid_of(copy) != winner.copy_uid:
+        copy_key = (key[0], copy_name(key[1], run[1]))
+        gone = ConfirmGone(WORKLOAD, copy_key, view.settings.ownership_labels, winner.copy_uid)
+        fault = Fault("RemoteDeleted", "the Workload was deleted on the worker")
+        return [gone, Remember(worker.name, key, run, replace(note, fault=fault))]
+    owner = controller_of(copy)
+    if owner and (remote.job is None or uid_of(remote.job) != owner["uid"]):
+        # A job that has been here is never made again: its pods may not have stopped yet.
+        labels = view.settings.ownership_labels | run_labels(run)
+        gone = ConfirmGone(job_kind.kind, (key[0], owner["name"]), labels, owner["uid"])
+        fault = Fault("RemoteDeleted", "the job was deleted on the worker")
+        return [gone, Remember(worker.name, key, run, replace(note, fault=fault))]
+    if not is_active(copy) or is_finished(copy) or is_deleting(copy):
+        return []
+    if remote.job is not None or dispatch.job is None:
+        return [
+            *watch_start(view, dispatch, winner, worker, remote, now),
+            *_follow_edits(dispatch, copy, remote.job),
+            *outfit.replenish(view, dispatch, worker, remote),
+        ]
+
+    if is_reserved_for_another(view, winner) or not may_send_job(view, worker, winner):
+        return [RequeueAfter(_LOOK_AGAIN)]
+    earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
+    if earlier is None or not is_ours(view.settings, earlier):
+        job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
+        mark_job(view, worker, job)
+        offer = Offer(Create(job_kind.kind, job), key, run)
+        sending = outfit.offer_job(view, dispatch, worker, remote, offer)
+        return [*confirm_progress(dispatch), *preview_before_creating(offer.create, copy, sending)]
+    if is_deleting(earlier):
+        return []
+    if not job_kind.outcome(earlier) and _is_about_to_be_stopped(view, earlier):
+        return [RequeueAfter(_LOOK_AGAIN)]
+    # It is from an earlier attempt or submission, provided that what we know is current.
+    return [
+        confirm_current(WORKLOAD, key, dispatch.workload),
+        confirm_current(job_kind.kind, key_of(dispatch.job), dispatch.job),
+        delete(job_kind.kind, earlier, propagation="Foreground"),
+    ]
+
+
+def _is_about_to_be_stopped(view: RaceView, earlier: Json) -> bool:
+    """Its own Workload is withdrawn, and must record the stop before any pod is touched."""
+    key = manager_key_of(earlier)
+    workload = view.manager.get(WORKLOAD, *key) if key else None
+    try:
+        theirs = load_dispatch(view, workload) if workload else None
+    except UnreadablePlacementError:
+        return False
+    if theirs is None or theirs.run != run_of(earlier):
+        return False
+    return theirs.placement.phase == "Placed" and theirs.why_withdrawn() is not None
+
+
+def _follow_edits(dispatch: Dispatch, copy: Json, remote_job: Json | None = None) -> list[Step]:
+    edited = {**copy, "metadata": clone(copy["metadata"]), "spec": {**copy["spec"]}}
+    if (priority := dispatch.workload["spec"].get("priority")) is not None:
+        edited["spec"]["priority"] = priority
+    if cancelled := annotations_of(dispatch.job or {}).get(keys.CANCELLED_INDEXES):
+        set_annotation(edited, keys.CANCELLED_INDEXES, cancelled)
+    if remote_job and dispatch.job and dispatch.job_kind:
+        ask_for_limits(dispatch.job_kind, dispatch.job, remote_job, edited)
+    return [*update(WORKLOAD, copy, edited)]
+
+
+def _remove_unwanted(
+    dispatch: Dispatch, worker: WorkerState, run: RunId, remote: Remote
+) -> list[Step]:
+    placement = dispatch.placement
+    steps = remove(worker, dispatch.key, run, remote)
+    if placement.is_past(run[1]) or dispatch.has_result or not steps:
+        return steps
+    if remote.job is not None and not dispatch.is_over:
+        return []  # A run that the record has forgotten, or not yet seen; the race adopts it.
+    return [
+        confirm_current(WORKLOAD, dispatch.key, dispatch.workload),
+        *confirm_no_job(dispatch.key, run, remote),
+        *steps,
+    ]
+
+
+def _confirm_owed(
+    view: RaceView,
+    dispatch: Dispatch | None,
+    worker: WorkerState,
+    key: Key,
+    remotes: dict[RunId, Remote],
+) -> list[Step]:
+    owed = [
+        ((debt.uid, attempt), (debt.job_kind, debt.job_name))
+        for _, debt in debts_of(view, key)
+        for name, attempt in debt.owed
+        if name == worker.name
+    ]
+    if dispatch and dispatch.job_kind and _is_open(dispatch):
+        owed += [
+            ((dispatch.uid, attempt), (dispatch.job_kind, dispatch.job_name))
+            for name, attempt in dispatch.placement.owed
+            if name == worker.name
+        ]
+    return [
+        step
+        for run, job in owed
+        if run not in remotes
+        for step in confirm_stop(worker, key, run, job, waited_out=True)
+    ]

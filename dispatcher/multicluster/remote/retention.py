@@ -1,0 +1,125 @@
+"""A finished job stays on its worker for a while, so that its pods' logs can still be read.
+
+Only a job whose result the manager has recorded is kept or dropped here, and it holds no quota.
+"""
+
+from dataclasses import replace
+
+from dispatcher.api import keys
+from dispatcher.api.actions import RequeueAfter, delete
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, key_of, status_of
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import FINISHED
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.workloads import prebuilt_name, workload_name
+from dispatcher.multicluster.remote.objects import Remote, is_ours, manager_key_of
+from dispatcher.multicluster.remote.withdraw import remove
+from dispatcher.multicluster.settings import KeepSettings
+from dispatcher.multicluster.steps import Remember, Step
+from dispatcher.multicluster.view import RaceView, RunId, WorkerState
+
+_DROPS_AT_ONCE = 4
+
+
+def keep(
+    view: RaceView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
+) -> list[Step]:
+    """Removes all of the attempt but its job. Empty if that job is not one to keep."""
+    job, job_kind = remote.job, remote.job_kind
+    if not view.settings.keep.keeps_any or job is None or job_kind is None:
+        return []
+    until = _deadline(view, worker, job_kind, job, now)
+    if until is None:
+        return []
+    note, outcome = worker.note(key, run), job_kind.outcome(job)
+    latest = note.keep_until or now + _length(
+        view.settings.keep, bool(outcome and outcome.succeeded)
+    )
+    if until > latest and note.keep_until is None:
+        # Its end lies in the future, by a worker's clock that runs ahead of ours.
+        return [Remember(worker.name, key, run, replace(note, keep_until=latest))]
+    until = min(until, latest)
+    if until <= now:
+        return []
+    surplus = _surplus(view, worker)
+    if any(stored.key == key_of(job) and kind is job_kind for kind, stored in surplus):
+        return []
+    # Each job that ends makes its own room, so that the cap holds between sweeps.
+    oldest = ((kind, stored.load()) for kind, stored in surplus[:_DROPS_AT_ONCE])
+    drops = [
+        delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old, now)
+    ]
+    return [RequeueAfter(until - now), *remove(worker, key, run, replace(remote, job=None)), *drops]
+
+
+def kept_until(
+    manager: ClusterView, settings: KeepSettings, job_kind: JobKind, job: Json, now: float
+) -> float | None:
+    """By the manager's job. None while it has not ended."""
+    outcome = job_kind.outcome(job)
+    if outcome is None:
+        return None
+    # The job's times are from its worker's clock, so they count only once its Workload is gone.
+    if workload := manager.get(WORKLOAD, *workload_key(job_kind, job)):
+        finished = find_condition(workload, FINISHED)
+        ended = parse_time(finished["lastTransitionTime"]) if finished else now
+    else:
+        times = (each.get("lastTransitionTime") for each in status_of(job).get("conditions") or ())
+        ended = max(map(parse_time, filter(None, (job["metadata"]["creationTimestamp"], *times))))
+    return ended + _length(settings, outcome.succeeded)
+
+
+def _length(settings: KeepSettings, succeeded: bool) -> float:
+    return settings.succeeded_for if succeeded else settings.failed_for
+
+
+def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: Json) -> Json | None:
+    """The very job that a worker's stands for, even once its Workload has been cleaned up."""
+    job = manager.get(job_kind.kind, *key_of(remote_job))
+    return job if job and manager_key_of(remote_job) == workload_key(job_kind, job) else None
+
+
+def workload_key(job_kind: JobKind, job: Json) -> Key:
+    return key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job)
+
+
+def kept_for(view: RaceView, deleted_job: Json) -> list[tuple[str, Key]]:
+    """The worker that may be keeping something for it, and under which key."""
+    worker, job_kind = annotations_of(deleted_job).get(keys.CLUSTER), kind_of_owner(deleted_job)
+    if view.settings.keep.keeps_any and worker and job_kind:
+        return [(worker, workload_key(job_kind, deleted_job))]
+    return []
+
+
+def _deadline(
+    view: RaceView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float
+) -> float | None:
+    """None unless this is the job whose result the manager has recorded."""
+    if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
+        return None
+    job = manager_job_of(view.manager, job_kind, remote)
+    if job is None or is_deleting(job) or annotations_of(job).get(keys.CLUSTER) != worker.name:
+        return None
+    return kept_until(view.manager, view.settings.keep, job_kind, job, now)
+
+
+def _surplus(view: RaceView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:
+    """The finished jobs past the cap, those that ended first at the front."""
+    stores = [(kind, worker.cluster.store(kind.kind)) for kind in view.settings.job_kinds]
+    found = [(kind, store, store.keys_in(_by_ending, "ended")) for kind, store in stores]
+    excess = sum(len(ended) for *_, ended in found) - view.settings.keep.per_worker
+    if excess <= 0:
+        return []
+    jobs = [
+        (kind, each) for kind, store, ended in found for key in ended if (each := store.get(key))
+    ]
+    return sorted(jobs, key=lambda each: int(each[1].resource_version))[:excess]
+
+
+def _by_ending(job: Json) -> tuple[str, ...]:
+    job_kind = kind_of_owner(job)
+    return ("ended",) if job_kind and job_kind.outcome(job) and not is_deleting(job) else ()

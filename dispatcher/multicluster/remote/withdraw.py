@@ -1,0 +1,181 @@
+"""Takes an attempt off a worker, and confirms that nothing of it lives."""
+
+from dataclasses import replace
+
+from dispatcher.api import keys
+from dispatcher.api.actions import RequeueAfter, delete, update
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    clone,
+    controller_of,
+    finalizers_of,
+    is_deleting,
+    labels_of,
+    uid_of,
+)
+from dispatcher.api.placement import Winner
+from dispatcher.api.size import MAX_STORED_BYTES, stored_size
+from dispatcher.api.workloads import has_quota, is_active, is_finished
+from dispatcher.integrations.kind import JobKind
+from dispatcher.jobframework.edits import remove_finalizer
+from dispatcher.jobframework.workloads import is_controlled_by
+from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.placement.status_sync import mirrored
+from dispatcher.multicluster.remote.objects import INHERITED, Remote, copy_name, run_labels
+from dispatcher.multicluster.steps import ConfirmGone, ConfirmNoPods, Remember, Step
+from dispatcher.multicluster.view import RaceView, RunId, WorkerState
+
+_FOREGROUND = "foregroundDeletion"
+
+
+def stop_winner(
+    view: RaceView,
+    dispatch: Dispatch,
+    winner: Winner,
+    worker: WorkerState,
+    remote: Remote,
+    now: float,
+) -> list[Step]:
+    """Suspends before it deletes, so that the last counts are true and no pod counts as failed."""
+    since = winner.stopping_since or now
+    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
+    if job is None or job_kind is None:
+        if copy is not None or dispatch.job_kind is None:
+            unused = _note_if_unused(dispatch, winner, worker, copy) if copy else []
+            return [*unused, *remove(worker, dispatch.key, dispatch.run, remote)]
+        waited_out = now > since + dispatch.grace + view.settings.stop_patience
+        target = (dispatch.job_kind, dispatch.job_name)
+        confirm = confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
+        return [*confirm, *remove(worker, dispatch.key, dispatch.run, remote)]
+
+    latest = mirrored(dispatch, winner, remote, now)
+    if latest is None or dispatch.job is None:
+        return remove(worker, dispatch.key, dispatch.run, remote)
+    if remote.has_result:
+        return []  # It ended before it could be stopped, and the manager takes the result.
+    may_start = copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy)
+    if copy and may_start and (_has_room(copy) or now < since + view.settings.stop_patience):
+        return _deactivate(copy)
+    suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
+    if (suspended or ending) and job_kind.has_pods(job):
+        return []
+    # Where the status leaves out terminating pods, deleting the job would free their quota early.
+    may_terminate = suspended and job_kind.pod_labels(job) and copy and has_quota(copy)
+    if may_terminate and (grace := since + dispatch.grace - now) > 0:
+        return [RequeueAfter(grace)]
+    # Under stock Kueue, a job whose outcome was decided while it was suspended may never end.
+    if (ending or not suspended) and (patience := since + view.settings.stop_patience - now) > 0:
+        return [RequeueAfter(patience)]
+    if job_kind.progress(latest) != job_kind.progress(dispatch.job):
+        return []  # The manager has yet to record what was done.
+    return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
+
+
+def _has_room(copy: Json) -> bool:
+    """A stop must not wait for a write that etcd may refuse as too large."""
+    return stored_size(copy) <= MAX_STORED_BYTES
+
+
+def _deactivate(copy: Json) -> list[Step]:
+    deactivated = clone(copy)
+    deactivated["spec"]["active"] = False
+    return [*update(WORKLOAD, copy, deactivated)]
+
+
+def _note_if_unused(
+    dispatch: Dispatch, winner: Winner, worker: WorkerState, copy: Json
+) -> list[Step]:
+    """A copy that is deactivated before any job has claimed it never had pods to wait for."""
+    if uid_of(copy) != winner.copy_uid or controller_of(copy) or keys.JOB_UID in labels_of(copy):
+        return []
+    note = replace(worker.note(dispatch.key, dispatch.run), deleted_with_pods=True)
+    return [*_deactivate(copy), Remember(worker.name, dispatch.key, dispatch.run, note)]
+
+
+def finish_deletion(
+    view: RaceView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
+) -> list[Step]:
+    """A foreground deletion waits for a garbage collector, which may be stuck, or not be there."""
+    job, job_kind = remote.job, remote.job_kind
+    if job is None or job_kind is None or run[1] == INHERITED:
+        return []
+    # An API server that dies while it deletes can leave the job behind with no finalizer.
+    held_by_another = finalizers_of(job) and _FOREGROUND not in finalizers_of(job)
+    if not is_deleting(job) or held_by_another or job_kind.has_pods(job):
+        return []
+    note = worker.note(key, run)
+    if note.deleting_since is None:
+        return [Remember(worker.name, key, run, replace(note, deleting_since=now))]
+    if (patience := note.deleting_since + view.settings.stop_patience - now) > 0:
+        return [RequeueAfter(patience)]
+    status_tells = job_kind.is_suspended(job) and not job_kind.pod_labels(job)
+    no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=status_tells)
+    # The API server fails any version precondition on a delete that removes the last finalizer.
+    return [no_pods, delete(job_kind.kind, job)]
+
+
+def remove(
+    worker: WorkerState, key: Key, run: RunId, remote: Remote, *, if_unchanged: bool = False
+) -> list[Step]:
+    """A claimed copy outlasts a job with pods, as it holds their quota on the worker."""
+    steps: list[Step] = []
+    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
+    holds_quota = job is not None and not remote.has_result
+    if copy and not is_deleting(copy) and not (holds_quota and controller_of(copy)):
+        # The job may have claimed it since our cache saw it.
+        steps.append(delete(WORKLOAD, copy, if_unchanged=holds_quota))
+    cargo: list[Step] = [] if holds_quota else [delete(kind, obj) for kind, obj in remote.cargo]
+    if job and job_kind and not is_deleting(job):
+        if remote.has_result:
+            return [*steps, delete(job_kind.kind, job), *cargo]
+        steps += _hold_quota(copy) if copy else []
+        deletion = delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
+        steps.append(replace(deletion, must_exist=True))
+        # Anyone can cut a foreground deletion short, so only a job seen at rest vouches for its
+        # pods. A second job of the same attempt says nothing of those of the one that claimed it.
+        at_rest = if_unchanged and job_kind.is_suspended(job) and not job_kind.has_pods(job)
+        if at_rest and copy and is_controlled_by(copy, job):
+            note = replace(worker.note(key, run), deleted_with_pods=True)
+            steps.append(Remember(worker.name, key, run, note))
+    if copy and is_deleting(copy) and not holds_quota:
+        cargo += _release_quota(key, run, copy)
+    return [*steps, *cargo]
+
+
+def _hold_quota(copy: Json) -> list[Step]:
+    """Adds a finalizer, as the garbage collector deletes the Workload as soon as its job is."""
+    owner = controller_of(copy)
+    # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
+    if owner is None or owner.get("blockOwnerDeletion") or not has_quota(copy):
+        return []
+    if is_deleting(copy) or keys.IN_USE_FINALIZER in finalizers_of(copy) or not _has_room(copy):
+        return []
+    held = clone(copy)
+    held["metadata"]["finalizers"] = [*finalizers_of(copy), keys.IN_USE_FINALIZER]
+    return [*update(WORKLOAD, copy, held)]
+
+
+def _release_quota(key: Key, run: RunId, copy: Json) -> list[Step]:
+    """The agent removes the finalizer too, but a deletion must also end while it is down."""
+    release = remove_finalizer(WORKLOAD, copy, keys.IN_USE_FINALIZER)
+    no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=True)
+    return [no_pods, *release] if release else []
+
+
+def confirm_stop(
+    worker: WorkerState, key: Key, run: RunId, job: tuple[JobKind, str], waited_out: bool
+) -> list[Step]:
+    """The order matters: with the copy gone, a job that arrives late can start no pod."""
+    note = worker.note(key, run)
+    if note.stopped:
+        return []
+    namespace, labels = key[0], run_labels(run)
+    job_kind, job_name = job
+    return [
+        ConfirmGone(WORKLOAD, (namespace, copy_name(key[1], run[1])), labels),
+        ConfirmGone(job_kind.kind, (namespace, job_name), labels),
+        ConfirmNoPods(namespace, labels, holds_if_forbidden=waited_out or note.deleted_with_pods),
+        Remember(worker.name, key, run, replace(note, stopped=True)),
+    ]

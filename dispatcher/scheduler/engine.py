@@ -1,0 +1,182 @@
+"""The admission engine: who gets quota, who gives it up, and why the others wait.
+
+Tell it of every change (see `Registry`), then call `cycle` until there is no `more`, and again at
+`wake_at`. Its decisions count at once, before they are written. Nothing in it has to survive a
+restart but the usage history, which it hands out for the LocalQueues' status.
+"""
+
+from collections import Counter
+
+from dispatcher.scheduler import transitions
+from dispatcher.scheduler.model import (
+    Cycle,
+    FlavorResource,
+    Inactive,
+    Key,
+    QueueStatus,
+    UsageHistory,
+    Wait,
+)
+from dispatcher.scheduler.queue import Queue
+from dispatcher.scheduler.quota import Node
+from dispatcher.scheduler.reasons import current_wait, kind_of
+from dispatcher.scheduler.records import Entry, by_resource
+from dispatcher.scheduler.registry import Registry
+from dispatcher.scheduler.scheduler import work_on
+
+DEFAULT_BUDGET = 3000
+_STEPS_PER_WAIT = 3
+
+
+class Engine(Registry):
+    def cycle(self, now: float, budget: int = DEFAULT_BUDGET) -> Cycle:
+        """Decides until about `budget` steps, of a few microseconds each, are spent."""
+        context = self._context
+        context.now, context.steps, context.decisions = now, 0, []
+        self.catch_up()
+        if not self.caught_up:
+            return Cycle([], more=True)
+        context.busy.update(context.timed)
+        self._schedule(budget)
+        # Reasons get a part of every cycle, so that a busy queue does not wait in silence.
+        self._tell(max(budget, context.steps + budget // 4 + 1))
+        deadlines = {
+            tree: min(times)
+            for tree in context.timed
+            if (times := [time for time in (tree.settle_by, tree.wake_by) if time is not None])
+        }
+        context.timed = dict.fromkeys(deadlines)
+        more = bool(context.busy or context.untold or context.untold_shapes)
+        return Cycle(context.decisions, more, min(deadlines.values(), default=None))
+
+    def _schedule(self, budget: int) -> None:
+        context = self._context
+        while context.busy:
+            tree = next(iter(context.busy))
+            tree.work = tree.work or work_on(context, tree)
+            for _ in tree.work:
+                if context.steps >= budget:
+                    # To the back, so that one large tree does not hold up the others.
+                    context.busy[tree] = context.busy.pop(tree)
+                    return
+            tree.work = None
+            del context.busy[tree]
+
+    def _tell(self, budget: int) -> None:
+        context = self._context
+        while (context.untold or context.untold_shapes) and context.steps < budget:
+            if not context.untold:
+                members = context.untold_shapes.pop().members
+                context.untold.update((key, entry) for *_, key, entry in members)
+                context.steps += 1
+                continue
+            key, entry = context.untold.popitem()
+            context.steps += _STEPS_PER_WAIT
+            wait = current_wait(entry)
+            if wait is not None and kind_of(wait) != entry.told:
+                entry.told = kind_of(wait)
+                context.decisions.append(wait)
+            elif wait is None and entry.queue is not None and entry.shape is not None:
+                entry.shape.untold[key] = entry.queue.untold[key] = entry
+
+    def retry_waiting(self) -> None:
+        """For when something outside the engine, such as a node, may have made room."""
+        for tree in self._trees.values():
+            transitions.wake(self._context, tree)
+
+    def sample_usage(self, now: float) -> dict[Key, UsageHistory]:
+        """Updates the history of each LocalQueue that shares by usage; returns those with any."""
+        self._refresh()
+        histories = {}
+        for key, local in self._locals.items():
+            queue = self._queues.get(local.spec.cluster_queue) if local.spec else None
+            if local.history is not None and queue is not None and queue.spec.usage_based:
+                usage = +by_resource(local.usage)
+                if history := local.history.sample(usage, now):
+                    histories[key] = history
+                transitions.make_ready(self._context, queue)
+        return histories
+
+    def cluster_queue_status(self, name: str) -> QueueStatus | None:
+        self._refresh()
+        queue = self._queues.get(name)
+        if queue is None or not queue.exists:
+            return None
+        inadmissible = queue.line.parked_size if queue.admits() else queue.line.size
+        active = queue.line.size - inadmissible
+        return QueueStatus(
+            queue.inactive,
+            active + len(queue.promises) + len(_returning(queue)),
+            inadmissible,
+            queue.reserving,
+            dict(_subtree_usage(queue)),
+            queue.borrowed_now(),
+            queue.share_now(),
+        )
+
+    def local_queue_status(self, key: Key) -> QueueStatus | None:
+        self._refresh()
+        local = self._locals.get(key)
+        if local is None or local.spec is None:
+            return None
+        name = local.spec.cluster_queue
+        queue, waiting = self._queues.get(name), len(local.entries) - local.reserving
+        inactive, inadmissible = None, waiting
+        if local.spec.stopped:
+            inactive = Inactive("Stopped", "LocalQueue is stopped")
+        elif queue is None or not queue.exists:
+            inactive = Inactive("ClusterQueueDoesNotExist", f"ClusterQueue {name} doesn't exist")
+        elif queue.inactive is not None:
+            inactive = Inactive("ClusterQueueIsInactive", f"ClusterQueue {name} is inactive")
+        else:
+            inadmissible = queue.line.parked_sizes.get(local, 0)
+        usage = {key: amount for key, amount in local.usage.items() if amount}
+        return QueueStatus(inactive, waiting - inadmissible, inadmissible, local.reserving, usage)
+
+    def cohort_status(self, name: str) -> QueueStatus | None:
+        self._refresh()
+        if name in self._layout.broken:
+            return QueueStatus(self._layout.broken[name])
+        node = self._cohort_nodes.get(name)
+        if node is None:
+            return None
+        return QueueStatus(
+            usage=dict(_subtree_usage(node)),
+            borrowed=node.borrowed_now(),
+            weighted_share=node.share_now(),
+        )
+
+    def pending(self, cluster_queue: str) -> list[Key]:
+        """The waiting Workloads, in the order in which they are tried."""
+        self._refresh()
+        queue = self._queues.get(cluster_queue)
+        if queue is None:
+            return []
+        promised = [grant.entry for grant in queue.promises]
+        entries = (*promised, *queue.line.ordered(), *_returning(queue))
+        return [entry.workload.key for entry in entries]
+
+    def position(self, key: Key) -> int | None:
+        """Its index in `pending`."""
+        entry = self._entries.get(key)
+        if entry is None or entry.local.spec is None:
+            return None
+        pending = self.pending(entry.local.spec.cluster_queue)
+        return pending.index(key) if key in pending else None
+
+    def explain(self, key: Key) -> Wait | None:
+        """Why it waits, with the amounts that are missing now."""
+        self._refresh()
+        entry = self._entries.get(key)
+        return None if entry is None else current_wait(entry)
+
+
+def _returning(queue: Queue) -> list[Entry]:
+    returning = queue.tree.returning.values() if queue.tree else ()
+    return [entry for entry in returning if entry.queue is queue]
+
+
+def _subtree_usage(node: Node) -> Counter[FlavorResource]:
+    if isinstance(node, Queue):
+        return Counter({key: cell.held for key, cell in node.cells.items() if cell.held})
+    return sum(map(_subtree_usage, node.children), Counter())

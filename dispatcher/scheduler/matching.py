@@ -1,0 +1,64 @@
+"""Whether a pod set's pods may run on a flavor's nodes."""
+
+from collections.abc import Mapping
+
+from dispatcher.api.objects import Json
+from dispatcher.api.selectors import requirement_matches
+from dispatcher.api.topology_request import level_of
+from dispatcher.scheduler.model import Flavor, PodSet
+
+
+def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
+    """Why they may not, or the empty string."""
+    try:
+        return _mismatch(pod_set, flavor)
+    except (AttributeError, KeyError, TypeError):
+        # Pod templates have no schema, so a hand-made Workload can hold anything.
+        return "malformed tolerations or node affinity"
+
+
+def _mismatch(pod_set: PodSet, flavor: Flavor) -> str:
+    tolerations = (*pod_set.tolerations, *flavor.tolerations)
+    for taint in flavor.node_taints:
+        repels = taint.get("effect") in ("NoSchedule", "NoExecute")
+        if repels and not any(tolerates(toleration, taint) for toleration in tolerations):
+            return f"untolerated taint {taint.get('key')} in flavor {flavor.name}"
+    # A label that the flavor does not set may have any value on its nodes.
+    labels = flavor.node_labels
+    selected = all(labels.get(key, value) == value for key, value in pod_set.node_selector.items())
+    terms = pod_set.node_affinity
+    if not selected or (terms and not any(_term_allows(term, labels) for term in terms)):
+        return f"flavor {flavor.name} doesn't match node affinity"
+    return ""
+
+
+def topology_mismatch(pod_set: PodSet, flavor: Flavor) -> str:
+    """Why the flavor cannot place pods that ask for a topology, or the empty string."""
+    if not flavor.levels:
+        return f"flavor {flavor.name} has no topologyName"
+    if (level := level_of(pod_set.topology_request)) and level not in flavor.levels:
+        return (
+            f"flavor {flavor.name} (levels {', '.join(flavor.levels)})"
+            f" lacks the topology level {level}"
+        )
+    return ""
+
+
+def tolerates(toleration: Json, taint: Json) -> bool:
+    for field in ("key", "effect"):
+        if toleration.get(field) and toleration[field] != taint.get(field):
+            return False
+    operator = toleration.get("operator") or "Equal"
+    tolerated, value = toleration.get("value") or "", taint.get("value") or ""
+    if operator in ("Gt", "Lt"):
+        bound = {"key": "taint", "operator": operator, "values": [tolerated]}
+        return requirement_matches(bound, {"taint": value})
+    return operator == "Exists" or tolerated == value
+
+
+def _term_allows(term: Json, labels: Mapping[str, str]) -> bool:
+    return all(
+        requirement_matches(requirement, labels)
+        for requirement in term.get("matchExpressions") or ()
+        if requirement["key"] in labels
+    )

@@ -1,0 +1,403 @@
+"""Admission for one cluster, free of I/O: changed objects in, status writes out.
+
+The driver calls `observe` for each change to the view, and then `step`, again while it says
+`more`. A step names Workloads. For each, the driver asks for `actions` (or `explanation`) at the
+moment when it can write, never twice at once for one Workload, and reports `refused` writes. After
+any other failure it just asks again.
+"""
+
+import heapq
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
+
+from dispatcher.api import kinds
+from dispatcher.api.actions import Action, RequeueAfter
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, key_of, uid_of
+from dispatcher.api.store import ClusterView
+from dispatcher.scheduler import model
+from dispatcher.scheduler.engine import Engine
+from dispatcher.scheduler.model import Key
+from dispatcher.scheduler.objects import writes
+from dispatcher.scheduler.objects.catalog import Catalog
+from dispatcher.scheduler.objects.checks import QueueChecks
+from dispatcher.scheduler.objects.entries import holder_entry, waiting_entry
+from dispatcher.scheduler.objects.ledger import Entry, Ledger, Subject, named
+from dispatcher.scheduler.objects.placing import NODE_KINDS, Placing
+from dispatcher.scheduler.objects.pod_set_reader import PodSetReader
+from dispatcher.scheduler.objects.read_workloads import (
+    MALFORMED,
+    holds_quota,
+    requeue_time,
+    wants_quota,
+)
+from dispatcher.scheduler.objects.settings import AdmissionSettings
+from dispatcher.scheduler.objects.unconfirmed import Unconfirmed
+from dispatcher.scheduler.objects.writes import INADMISSIBLE, Explanation
+
+KINDS = (
+    kinds.NAMESPACE,
+    kinds.LIMIT_RANGE,
+    kinds.RUNTIME_CLASS,
+    kinds.TOPOLOGY,
+    kinds.RESOURCE_FLAVOR,
+    kinds.ADMISSION_CHECK,
+    kinds.COHORT,
+    kinds.CLUSTER_QUEUE,
+    kinds.LOCAL_QUEUE,
+    kinds.WORKLOAD,
+)
+"""What must be in the view, and observed."""
+
+_READS_PER_STEP = 200
+_CHANGES_PER_STEP = 50
+_CHANGES_PER_WRITE = 10
+_REREADS_PER_CHANGE = 1000
+"""Marking so many Workloads costs as much as reading one queue."""
+_REVIEWS_PER_STEP = 500
+_CATCH_UP = RequeueAfter(0.02)
+_REFUSAL_PAUSE = 10.0
+_BLOCKED = Explanation("Waiting", "Waiting for the pods of the admitted workloads to be ready")
+
+
+@dataclass(slots=True)
+class Step:
+    decided: list[Key] = field(default_factory=list)
+    """Workloads that have `actions`, in the order in which they were decided."""
+    explained: list[Key] = field(default_factory=list)
+    """Workloads that have an `explanation`, which is less urgent."""
+    touched: set[Subject] = field(default_factory=set)
+    """Objects whose status or finalizer may be out of date."""
+    reshaped: bool = False
+    """Whether that may be so for all of them, as quota itself was edited."""
+    preempted: list[model.Preempt] = field(default_factory=list)
+    """The preemptions that the view has confirmed."""
+    errors: list[str] = field(default_factory=list)
+    """Objects that could not be read, for the log."""
+    more: bool = False
+    wake_at: float | None = None
+
+
+class Admitter:
+    def __init__(self, view: ClusterView, settings: AdmissionSettings) -> None:
+        self.view = view
+        self.settings = settings
+        self.engine = Engine(settings.engine)
+        self.catalog = Catalog(view, self.engine)
+        self.ledger = Ledger()
+        self.placing = Placing(
+            view, self.engine, self.catalog, self.ledger, settings.node_failure_timeout
+        )
+        self.histories: dict[Key, model.UsageHistory] = {}
+        """The latest sample of each LocalQueue's usage."""
+        self.removed: dict[tuple[str, str], Json] = {}
+        """The last versions of removed Workloads that are still charged for."""
+        self._pod_sets = PodSetReader(view, settings)
+        self._changed: dict[Subject, None] = {}
+        self._unread: dict[Key, None] = {}
+        self._unconfirmed = Unconfirmed(self.engine.forget)
+        self._explanations: dict[Key, Explanation] = {}
+        self._refusals: dict[Key, tuple[float, str]] = {}
+        self._unevaluated: set[Key] = set()
+        self._timers: list[tuple[float, Key]] = []
+        self._next_sample = 0.0
+        self._queues_edited = False
+        self._allowance = 0
+        self._arrivals = count()
+        self._step = Step()
+
+    def observe(self, kind: Kind, key: tuple[str, str]) -> None:
+        """Notes that an object has changed in the view, or left it."""
+        if kind is kinds.WORKLOAD:
+            self._unread[Key(*key)] = None
+        elif kind in NODE_KINDS:
+            self.placing.observe(kind, Key(*key))
+        else:
+            self._changed[kind, Key(*key)] = None
+
+    def keep_charging(self, workload: Json) -> None:
+        """Counts a removed Workload as terminating. A new one of the same name waits for it."""
+        terminating = {**workload["metadata"], "deletionTimestamp": ""}
+        self.removed[key_of(workload)] = {**workload, "metadata": terminating}
+
+    def stop_charging(self, key: tuple[str, str]) -> None:
+        del self.removed[key]
+        self.observe(kinds.WORKLOAD, key)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the figures include every change that was observed."""
+        return not self._behind() and self.engine.caught_up
+
+    def step(self, now: float) -> Step:
+        """Does a bounded amount of work."""
+        while self._timers and self._timers[0][0] <= now:
+            self._unread[heapq.heappop(self._timers)[1]] = None
+        if self._read_changes(_CHANGES_PER_STEP):
+            self._unconfirmed.review_some(_REVIEWS_PER_STEP)
+            for key in list(islice(self._unread, _READS_PER_STEP)):
+                self._read_workload(key, now)
+        # What is still unread may hold quota, or be ahead in line.
+        more = self._behind() or self._place_and_cycle(now)
+        step, self._step = self._step, Step()
+        step.more = more
+        due = (step.wake_at, self._next_sample, self._timers[0][0] if self._timers else None)
+        step.wake_at = min(filter(None, (*due, self.placing.wake_at(now))), default=None)
+        return step
+
+    def actions(self, key: Key, now: float) -> list[Action]:
+        if not self._read_changes(_CHANGES_PER_WRITE):
+            return [_CATCH_UP]
+        workload = self._present(key, now)
+        if workload is None:
+            return []
+        if key not in self._unconfirmed:
+            entry = self.ledger.entries[key]
+            return self._follow_checks(entry, workload, now) or self.placing.amendment(key)
+        decision = self._unconfirmed.send(key, workload["metadata"]["resourceVersion"])
+        if isinstance(decision, model.Preempt):
+            return writes.preempt(workload, decision, now)
+        admission = decision.admission
+        checks = self.catalog.checks.get(admission.cluster_queue)
+        if checks is None:
+            # The queue is gone, so whether the first try landed no longer matters to it.
+            self._unconfirmed.withdraw(key)
+            return []
+        return writes.admit(workload, admission, checks, now)
+
+    def explanation(self, key: Key, now: float) -> list[Action]:
+        if not self._read_changes(_CHANGES_PER_WRITE):
+            return [_CATCH_UP]
+        workload = self._present(key, now)
+        if workload is None or key not in self._explanations:
+            return []
+        return writes.explain(workload, self._explanations[key], now)
+
+    def refused(self, key: Key, message: str, now: float) -> None:
+        """The API server found the write invalid. The Workload steps aside for a while."""
+        if self._unconfirmed.admission(key):
+            self._unconfirmed.withdraw(key)
+            self._refusals[key] = now + _REFUSAL_PAUSE, message
+            self._unread[key] = None
+
+    # From the view to the engine.
+
+    def _behind(self) -> bool:
+        return bool(self._changed or self._unread or self._unconfirmed.in_doubt)
+
+    def _present(self, key: Key, now: float) -> Json | None:
+        self._unconfirmed.review(key)
+        if key in self._unread:
+            self._read_workload(key, now)
+        is_counted = key in self.ledger.entries and key not in self.removed
+        return self.view.get(kinds.WORKLOAD, *key) if is_counted else None
+
+    def _read_changes(self, limit: int) -> bool:
+        """Returns whether it has read them all."""
+        self._allowance, edited = limit, False
+        while self._changed and self._allowance > 0:
+            self._allowance -= 1
+            kind, key = subject = next(iter(self._changed))
+            del self._changed[subject]
+            try:
+                edited |= self._read_change(kind, key)
+            except MALFORMED as error:
+                self._step.errors.append(f"{kind.name} {key}: {error!r}")
+        if edited:
+            self._queues_edited = True
+            self._unconfirmed.queues_edited()
+        return not self._changed
+
+    def _read_change(self, kind: Kind, key: Key) -> bool:
+        """Returns whether it bears on the decisions that are not written yet."""
+        catalog, ledger = self.catalog, self.ledger
+        if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
+            self._pod_sets.forget()
+            for members in ledger.in_namespace(key[0]) if kind.namespaced else [ledger.entries]:
+                self._reread(members)
+            return False
+        if kind is kinds.TOPOLOGY:
+            for name in catalog.flavors_with_topology(key.name):
+                self._changed[named(kinds.RESOURCE_FLAVOR, name)] = None
+            return False
+        if kind is not kinds.NAMESPACE:
+            self._step.touched.add((kind, key))
+        if kind is kinds.ADMISSION_CHECK:
+            for name in catalog.queues_with_check(key.name):
+                self._changed[named(kinds.CLUSTER_QUEUE, name)] = None
+            return False
+        checks, behind = catalog.checks.get(key.name), catalog.cluster_queue_behind(key)
+        if not catalog.refresh(kind, key):
+            return False
+        if kind is kinds.LOCAL_QUEUE:
+            self._reread(self.ledger.members(key))
+            self._step.touched.add(named(kinds.CLUSTER_QUEUE, behind))
+            if key not in catalog.local_queues:
+                self.histories.pop(key, None)
+        elif kind is kinds.CLUSTER_QUEUE and checks != catalog.checks.get(key.name):
+            for local_queue in catalog.local_queues_of(key.name):
+                self._reread(self.ledger.members(local_queue))
+        self._step.reshaped |= kind not in (kinds.LOCAL_QUEUE, kinds.NAMESPACE)
+        return True
+
+    def _reread(self, workloads: Collection[Key]) -> None:
+        self._allowance -= len(workloads) // _REREADS_PER_CHANGE
+        self._unread.update(dict.fromkeys(workloads))
+
+    def _read_workload(self, key: Key, now: float) -> None:
+        del self._unread[key]
+        self._unconfirmed.review(key)
+        workload = self.removed.get(key) or self.view.get(kinds.WORKLOAD, *key)
+        if workload and self._unconfirmed.was_sent(key, workload["metadata"]["resourceVersion"]):
+            return
+        if old := self.ledger.entries.get(key):
+            key = old.workload.key  # one copy for all the tables
+        self._step.touched |= self.ledger.set_backing_off(key, None)
+        try:
+            entry = self._entry(key, workload, old, now) if workload else None
+        except MALFORMED as error:
+            self._step.errors.append(f"Workload {key}: {error!r}")
+            entry = old if old and old.workload.admission else None
+        self._step.preempted += self._unconfirmed.settle(key, old, entry)
+        self._step.touched |= self.ledger.put(key, entry)
+        if entry is None or entry.held:
+            self.engine.remove_workload(key)
+        else:
+            self.engine.set_workload(entry.workload)
+        self.placing.follow_workload(key, workload, now)
+        self._review_explanation(key, old, entry)
+        if key in self._unconfirmed or (entry and self._checks_to_follow(entry)):
+            self._step.decided.append(key)
+
+    def _review_explanation(self, key: Key, old: Entry | None, entry: Entry | None) -> None:
+        if entry is None or entry.workload.admission:
+            self._refusals.pop(key, None)
+            self._explanations.pop(key, None)
+        elif entry.held:
+            self._explanations[key] = entry.held
+        elif old is None or old.held or old.workload != entry.workload:
+            if old and (old.held or old.workload.uid != entry.workload.uid):
+                self._explanations.pop(key, None)
+            if self.settings.block_until_pods_ready:
+                self._unevaluated.add(key)
+        if key in self._explanations:
+            self._step.explained.append(key)
+
+    def _entry(self, key: Key, workload: Json, old: Entry | None, now: float) -> Entry | None:
+        earlier = old.workload if old and old.workload.uid == uid_of(workload) else None
+        sequence = earlier.sequence if earlier else next(self._arrivals)
+        if holds_quota(workload):
+            if earlier and (admission := self._unconfirmed.admission(key)):
+                earlier = replace(earlier, admission=admission)
+            return holder_entry(self._pod_sets, key, workload, earlier, sequence, self.settings)
+        if not wants_quota(workload):
+            return None
+        if (requeue_at := requeue_time(workload)) > now:
+            heapq.heappush(self._timers, (requeue_at, key))
+            local_queue = Key(key.namespace, workload["spec"].get("queueName") or "")
+            self._step.touched |= self.ledger.set_backing_off(key, local_queue)
+            return None
+        entry = waiting_entry(self._pod_sets, self.catalog, key, workload, sequence, self.settings)
+        until, message = self._refusals.get(key, (now, ""))
+        if until <= now:
+            return entry
+        heapq.heappush(self._timers, (until, key))
+        held = Explanation(INADMISSIBLE, f"The API server refused its admission: {message}")
+        return replace(entry, held=held)
+
+    # From the engine to writes.
+
+    def _place_and_cycle(self, now: float) -> bool:
+        """Running jobs get the spare nodes before waiting ones do."""
+        placing = self.placing
+        if self._queues_edited:
+            placing.follow_queues(now)
+        if not placing.active:
+            return self._cycle(now)
+        if placing.read_some(now, self._step.errors):
+            return True
+        if placing.holds_up_admission(now):
+            return False
+        placing.retry_if_room_has_grown(now)
+        self._step.decided += placing.review_some(now)
+        return self._cycle(now) | placing.retry_if_room_has_grown(now)
+
+    def _cycle(self, now: float) -> bool:
+        usage = self.settings.engine.usage
+        if usage is not None and now >= self._next_sample:
+            self._next_sample = now + usage.sampling_interval
+            samples = self.engine.sample_usage(now)
+            self.histories.update(samples)
+            self._step.touched.update((kinds.LOCAL_QUEUE, key) for key in samples)
+        if self._queues_edited:
+            # The engine speaks again only when the kind of cause changes, not its details.
+            self._queues_edited = False
+            for key, explanation in self._explanations.items():
+                if explanation.describes_queues:
+                    self.engine.forget(key)
+            # Rebuilding the trees is enough for one step.
+            self.engine.catch_up()
+            return True
+        if not self.engine.caught_up:
+            self.engine.catch_up()
+            return True
+        if self.settings.block_until_pods_ready:
+            return self._cycle_one_at_a_time(now)
+        cycle = self.engine.cycle(now)
+        self._step.wake_at = cycle.wake_at
+        for decision in cycle.decisions:
+            self._accept(decision)
+        return cycle.more
+
+    def _cycle_one_at_a_time(self, now: float) -> bool:
+        if self.ledger.starting or self._unconfirmed.has_admissions():
+            for _ in range(min(len(self._unevaluated), _REVIEWS_PER_STEP)):
+                key = self._unevaluated.pop()
+                entry = self.ledger.entries.get(key)
+                if entry and not entry.held and not entry.workload.admission:
+                    wait = self.engine.explain(key)
+                    self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
+                    # Whatever the engine has said before, it must say again.
+                    self.engine.forget(key)
+            return bool(self._unevaluated)
+        cycle = self.engine.cycle(now, budget=1)
+        self._step.wake_at = cycle.wake_at
+        admitted = False
+        for decision in cycle.decisions:
+            if admitted:
+                self.engine.forget(decision.key)
+                self._unevaluated.add(decision.key)
+            else:
+                self._accept(decision)
+                admitted = isinstance(decision, model.Admit)
+        return cycle.more or admitted
+
+    def _accept(self, decision: model.Decision) -> None:
+        key = decision.key
+        self._unevaluated.discard(key)
+        self._step.touched.add((kinds.LOCAL_QUEUE, self.ledger.entries[key].local_queue))
+        if isinstance(decision, model.Wait):
+            self._explain(key, Explanation.of(decision))
+        else:
+            self._explanations.pop(key, None)
+            self._unconfirmed.add(decision)
+            self._step.decided.append(key)
+
+    def _explain(self, key: Key, explanation: Explanation) -> None:
+        if key not in self._unconfirmed:
+            self._explanations[key] = explanation
+            self._step.explained.append(key)
+
+    def _checks_to_follow(self, entry: Entry) -> QueueChecks | None:
+        """Its queue's checks, if it waits for checks and they are not the ones that it has."""
+        admission = entry.workload.admission
+        if admission is None or entry.admitted or entry.workload.evicted:
+            return None
+        checks = self.catalog.checks.get(admission.cluster_queue)
+        flavors = [flavor for each in admission.pod_sets for flavor in each.flavors.values()]
+        return checks if checks and set(checks.for_flavors(flavors)) != set(entry.checks) else None
+
+    def _follow_checks(self, entry: Entry, workload: Json, now: float) -> list[Action]:
+        checks = self._checks_to_follow(entry)
+        return writes.follow_checks(self.view, workload, checks, now) if checks else []

@@ -1,0 +1,195 @@
+"""The status of ClusterQueues, LocalQueues and Cohorts, and the finalizer of what is in use."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.actions import Action, update, update_status
+from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.objects import Json, clone, finalizers_of, is_deleting
+from dispatcher.api.quantity import MAX_AMOUNT, format_amount
+from dispatcher.api.times import format_time
+from dispatcher.scheduler import model
+from dispatcher.scheduler.objects.admitter import Admitter, Step
+from dispatcher.scheduler.objects.ledger import Subject, Tally, named
+from dispatcher.scheduler.objects.read_queues import STOPPED
+
+WITH_STATUS = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.COHORT)
+WITH_FINALIZER = (kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR, kinds.ADMISSION_CHECK)
+
+_CAN_ADMIT = Condition("Active", True, "Ready", "Can admit new workloads")
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """What both the status and the metrics of a queue or cohort are made from."""
+
+    status: model.QueueStatus
+    admitted: Tally
+    groups: tuple[model.ResourceGroup, ...]
+    cohort: str
+    """Of a ClusterQueue."""
+
+
+def out_of_date(admitter: Admitter, step: Step) -> set[Subject]:
+    """Every object whose status or finalizer the step may have changed."""
+    catalog = admitter.catalog
+    subjects = set(step.touched)
+    if step.reshaped:
+        for kind in (*WITH_STATUS, *WITH_FINALIZER):
+            subjects.update((kind, model.Key(*each.key)) for each in admitter.view.store(kind))
+        return subjects
+    for kind, key in step.touched:
+        if kind is kinds.LOCAL_QUEUE:
+            subjects.add(named(kinds.CLUSTER_QUEUE, catalog.cluster_queue_behind(key)))
+    for name in [key.name for kind, key in subjects if kind is kinds.CLUSTER_QUEUE]:
+        subjects.update(named(kinds.COHORT, cohort) for cohort in catalog.cohorts_above(name))
+    return subjects
+
+
+def figures_of(admitter: Admitter, subject: Subject) -> Figures | None:
+    kind, key = subject
+    engine, catalog, ledger = admitter.engine, admitter.catalog, admitter.ledger
+    owner: model.Cohort | model.ClusterQueue | None
+    if kind is kinds.COHORT and key.name in catalog.cohorts:
+        status, held = engine.cohort_status(key.name), 0
+        owner = catalog.cohorts[key.name]
+    elif kind is kinds.CLUSTER_QUEUE and key.name in catalog.cluster_queues:
+        status, owner = engine.cluster_queue_status(key.name), catalog.cluster_queues[key.name]
+        held = sum(
+            number
+            for local_queue, number in ledger.held.items()
+            if catalog.cluster_queue_behind(local_queue) == key.name
+        )
+    elif kind is kinds.LOCAL_QUEUE and key in catalog.local_queues:
+        status, held = engine.local_queue_status(key), ledger.held[key]
+        owner = catalog.cluster_queues.get(catalog.cluster_queue_behind(key))
+    else:
+        return None
+    status = status or model.QueueStatus()
+    status = replace(status, pending_inadmissible=status.pending_inadmissible + held)
+    cohort = owner.cohort if isinstance(owner, model.ClusterQueue) else ""
+    return Figures(status, ledger.tally(subject), owner.groups if owner else (), cohort)
+
+
+def decide_status(
+    admitter: Admitter, subject: Subject, figures: Figures, now: float
+) -> list[Action]:
+    kind, key = subject
+    old = admitter.view.get(kind, *key)
+    if old is None:
+        return []
+    new = clone(old)
+    status = new.setdefault("status", {})
+    if kind is kinds.LOCAL_QUEUE:
+        _set_counts(status, figures, with_borrowed=False)
+        set_condition(new, local_queue_activity(admitter, key), now)
+        _set_history(admitter, key, status)
+        return update_status(kind, old, new)
+    if kind is kinds.CLUSTER_QUEUE:
+        _set_counts(status, figures, with_borrowed=True)
+        set_condition(new, _cluster_queue_activity(figures.status.inactive), now)
+    if admitter.settings.engine.fair_strategies:
+        status["fairSharing"] = {"weightedShare": min(figures.status.weighted_share, MAX_AMOUNT)}
+    else:
+        status.pop("fairSharing", None)
+    return update_status(kind, old, new)
+
+
+def decide_finalizer(admitter: Admitter, subject: Subject) -> list[Action]:
+    kind, key = subject
+    old = admitter.view.get(kind, *key)
+    if old is None:
+        return []
+    finalizers = finalizers_of(old)
+    if not is_deleting(old):
+        if keys.IN_USE_FINALIZER in finalizers:
+            return []
+        finalizers = [*finalizers, keys.IN_USE_FINALIZER]
+    elif not _is_in_use(admitter, subject):
+        finalizers = [name for name in finalizers if name != keys.IN_USE_FINALIZER]
+    if finalizers == finalizers_of(old):
+        return []
+    return update(kind, old, {**old, "metadata": {**old["metadata"], "finalizers": finalizers}})
+
+
+def local_queue_activity(admitter: Admitter, key: model.Key) -> Condition:
+    queue = admitter.catalog.local_queues[key]
+    name = queue.cluster_queue
+    if queue.stopped:
+        return Condition("Active", False, STOPPED, "The LocalQueue is stopped by its stopPolicy")
+    behind = admitter.engine.cluster_queue_status(name)
+    if behind is None:
+        message = f"ClusterQueue {name} does not exist"
+        return Condition("Active", False, "ClusterQueueDoesNotExist", message)
+    if behind.inactive:
+        message = f"ClusterQueue {name} is inactive: {behind.inactive.message}"
+        return Condition("Active", False, "ClusterQueueIsInactive", message)
+    return _CAN_ADMIT
+
+
+def quotas_of(
+    groups: Iterable[model.ResourceGroup],
+) -> Iterator[tuple[model.FlavorResource, model.Quota]]:
+    for group in groups:
+        for flavor, quotas in group.flavors.items():
+            for resource, quota in quotas.items():
+                yield model.FlavorResource(flavor, resource), quota
+
+
+def _is_in_use(admitter: Admitter, subject: Subject) -> bool:
+    kind, key = subject
+    if subject in admitter.ledger.holders:
+        return True
+    if kind is kinds.RESOURCE_FLAVOR:
+        return bool(admitter.catalog.queues_with_flavor(key.name))
+    if kind is kinds.ADMISSION_CHECK:
+        return bool(admitter.catalog.queues_with_check(key.name))
+    # The engine also counts admissions that are still being written.
+    status = admitter.engine.cluster_queue_status(key.name)
+    return status is not None and status.reserving > 0
+
+
+def _cluster_queue_activity(inactive: model.Inactive | None) -> Condition:
+    if inactive is None:
+        return _CAN_ADMIT
+    return Condition("Active", False, inactive.reason, inactive.message)
+
+
+def _set_counts(status: Json, figures: Figures, *, with_borrowed: bool) -> None:
+    status["pendingWorkloads"] = figures.status.pending_active + figures.status.pending_inadmissible
+    status["reservingWorkloads"] = figures.status.reserving
+    status["admittedWorkloads"] = figures.admitted.admitted
+    for field, usage in (
+        ("flavorsReservation", figures.status.usage),
+        ("flavorsUsage", figures.admitted.usage),
+    ):
+        flavors: dict[str, list[Json]] = {}
+        for (flavor, resource), quota in quotas_of(figures.groups):
+            total = usage.get(model.FlavorResource(flavor, resource), 0)
+            entry = {"name": resource, "total": format_amount(resource, total)}
+            if with_borrowed:
+                borrowed = max(total - quota.nominal, 0) if figures.cohort else 0
+                entry["borrowed"] = format_amount(resource, borrowed)
+            flavors.setdefault(flavor, []).append(entry)
+        status.pop(field, None)
+        if flavors:
+            status[field] = [{"name": name, "resources": each} for name, each in flavors.items()]
+
+
+def _set_history(admitter: Admitter, key: model.Key, status: Json) -> None:
+    if admitter.settings.engine.usage is None:
+        status.pop("fairSharing", None)
+    elif history := admitter.histories.get(key):
+        consumed = {
+            resource: format_amount(resource, round(amount))
+            if resource == "cpu" or amount >= 10_000
+            # Decay leaves fractions of a GPU, and they decide the order.
+            else format_amount("cpu", round(amount * 1000))
+            for resource, amount in history.consumed.items()
+        }
+        stored = (status.get("fairSharing") or {}).get("admissionFairSharingStatus") or {}
+        idle = all(quantity == "0" for quantity in consumed.values())
+        if not idle or stored.get("consumedResources") != consumed:
+            sample = {"consumedResources": consumed, "lastUpdate": format_time(history.updated)}
+            status["fairSharing"] = {"weightedShare": 0, "admissionFairSharingStatus": sample}

@@ -1,0 +1,181 @@
+"""The status write that carries out each of the engine's decisions. Each is a compare-and-swap."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, event, update_status
+from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
+from dispatcher.api.gates import BLOCKED_ON_GATES
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.api.quantity import format_amount
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import (
+    ADMITTED,
+    EVICTED,
+    QUOTA_RESERVED,
+    admit_if_ready,
+    checks_of,
+    evict,
+    is_admitted,
+    is_dispatched,
+    set_check,
+)
+from dispatcher.scheduler import model
+from dispatcher.scheduler.model import WaitReason
+from dispatcher.scheduler.objects.checks import (
+    QueueChecks,
+    checks_after_edit,
+    dispatch_mismatch,
+    set_checks,
+    wanted_checks,
+)
+
+PREEMPTED = "Preempted"
+INADMISSIBLE = "Inadmissible"
+
+_NO_USABLE_QUEUE = (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)
+_NEEDS_AN_EDIT = (
+    WaitReason.NO_QUEUE,
+    WaitReason.NAMESPACE,
+    WaitReason.NO_FLAVOR,
+    WaitReason.TOO_LARGE,
+)
+_AMOUNT = re.compile(r"(?<= )[0-9]+(?:m|[KMGTPE]i)?(?= )")
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why a Workload has no quota: the reason and message of `QuotaReserved=False`."""
+
+    reason: str
+    message: str
+    cause: WaitReason | None = None
+    """The engine's reason, if it was the engine that said no."""
+
+    @staticmethod
+    def of(wait: model.Wait) -> "Explanation":
+        return _explanation(wait.reason, wait.message)
+
+    @property
+    def describes_queues(self) -> bool:
+        """Whether an edit of some queue or flavor may make the message untrue."""
+        return self.cause in _NO_USABLE_QUEUE or self.cause in _NEEDS_AN_EDIT
+
+
+@lru_cache(maxsize=256)
+def _explanation(cause: WaitReason, message: str) -> Explanation:
+    """A backlog shares a few of these."""
+    return Explanation(INADMISSIBLE if cause in _NO_USABLE_QUEUE else "Pending", message, cause)
+
+
+def admit(
+    workload: Json, admission: model.Admission, checks: QueueChecks, now: float
+) -> list[Action]:
+    new = clone(workload)
+    new.setdefault("status", {})["admission"] = {
+        "clusterQueue": admission.cluster_queue,
+        "podSetAssignments": [_assignment(each) for each in admission.pod_sets],
+    }
+    message = f"Quota reserved in ClusterQueue {admission.cluster_queue}"
+    set_condition(new, Condition(QUOTA_RESERVED, True, QUOTA_RESERVED, message), now)
+    for condition_type in (EVICTED, PREEMPTED, BLOCKED_ON_GATES):
+        _end_condition(new, condition_type, QUOTA_RESERVED, now)
+    set_checks(new, wanted_checks(new, checks), now)
+    for check in checks_of(new):
+        if check["state"] != "Pending":
+            set_check(check, "Pending", "Reset by a new reservation", now)
+    admit_if_ready(new, now)
+    actions = update_status(WORKLOAD, workload, new)
+    if is_dispatched(workload):
+        # The Event that names its worker says enough.
+        return actions
+    return actions + _event(workload, ADMITTED if is_admitted(new) else QUOTA_RESERVED, message)
+
+
+def preempt(workload: Json, decision: model.Preempt, now: float) -> list[Action]:
+    new = clone(workload)
+    evict(new, PREEMPTED, decision.message, now)
+    set_condition(new, Condition(PREEMPTED, True, decision.reason.value, decision.message), now)
+    return update_status(WORKLOAD, workload, new) + _event(workload, PREEMPTED, decision.message)
+
+
+def explain(workload: Json, explanation: Explanation, now: float) -> list[Action]:
+    said = _says_already(workload, explanation)
+    if said and not is_true(workload, BLOCKED_ON_GATES):
+        return []
+    new = clone(workload)
+    reason, message = explanation.reason, explanation.message
+    if not said:
+        set_condition(new, Condition(QUOTA_RESERVED, False, reason, message), now)
+    if explanation.cause is WaitReason.PREEMPTION_GATED:
+        set_condition(new, Condition(BLOCKED_ON_GATES, True, "PreemptionGated", message), now)
+    else:
+        _end_condition(new, BLOCKED_ON_GATES, reason, now)
+    actions = update_status(WORKLOAD, workload, new)
+    held = explanation.cause is None and reason == INADMISSIBLE
+    if actions and (held or explanation.cause in _NEEDS_AN_EDIT):
+        actions += _event(workload, reason, message, warning=True)
+    return actions
+
+
+def follow_checks(
+    view: ClusterView, workload: Json, checks: QueueChecks, now: float
+) -> list[Action]:
+    """Brings a Workload that has quota, but is not admitted yet, in line with its queue."""
+    names = checks_after_edit(view, workload, checks)
+    if not checks.complete or set(names) == {entry["name"] for entry in checks_of(workload)}:
+        return []
+    new = clone(workload)
+    if not is_dispatched(workload) and (mismatch := dispatch_mismatch(workload, checks)):
+        evict(new, "AdmissionCheck", mismatch, now)
+    else:
+        set_checks(new, names, now)
+        admit_if_ready(new, now)
+    return update_status(WORKLOAD, workload, new)
+
+
+def _assignment(assignment: model.PodSetAssignment) -> Json:
+    written: Json = {"name": assignment.name, "count": assignment.count}
+    if assignment.flavors:
+        written["flavors"] = dict(assignment.flavors)
+        written["resourceUsage"] = {
+            resource: format_amount(resource, amount)
+            for resource, amount in assignment.usage.items()
+        }
+    if assignment.topology is not None:
+        written["topologyAssignment"] = assignment.topology
+    if assignment.delayed:
+        written["delayedTopologyRequest"] = "Pending"
+    return written
+
+
+def _end_condition(workload: Json, condition_type: str, reason: str, now: float) -> None:
+    stored = find_condition(workload, condition_type)
+    if stored is not None and stored["status"] == "True":
+        message = f"Previously: {stored.get('message', '')}"
+        set_condition(workload, Condition(condition_type, False, reason, message), now)
+
+
+def _says_already(workload: Json, explanation: Explanation) -> bool:
+    """The shortfall moves all the time; a restart must not rewrite a whole backlog for that."""
+    stored = find_condition(workload, QUOTA_RESERVED)
+    return (
+        explanation.cause is WaitReason.QUOTA
+        and stored is not None
+        and _without_amounts(stored.get("message", "")) == _without_amounts(explanation.message)
+    )
+
+
+@lru_cache(maxsize=256)
+def _without_amounts(message: str) -> str:
+    return _AMOUNT.sub("", message)
+
+
+def _event(workload: Json, reason: str, message: str, *, warning: bool = False) -> list[Action]:
+    if keys.ORIGIN in labels_of(workload):
+        # Users look at the manager, which repeats a copy's conditions.
+        return []
+    return [event(WORKLOAD, workload, reason, message, warning=warning)]

@@ -1,0 +1,226 @@
+"""What is free on each node: its allocatable, less the pods bound to it, less bookings.
+
+A Workload's claim is booked only for the pods that are not bound yet, so no pod counts twice, and
+a pod counts for as long as it lives, whatever has become of its Workload.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import contextmanager
+
+from dispatcher.api.keys import HOSTNAME
+from dispatcher.api.topology_assignment import Values
+from dispatcher.scheduler.model import Key
+from dispatcher.scheduler.topology.domains import DomainTree, Members, Room, group_nodes
+from dispatcher.scheduler.topology.model import Ask, Booking, Claim, Node, Pod, Requests
+
+_ROOMS_KEPT = 32
+_Usage = dict[str, dict[str, int]]
+"""By node and resource."""
+
+
+class Capacity:
+    def __init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.claims: dict[Key, Sequence[Claim]] = {}
+        self.grown = False
+        """Set by any change that may have made room. Whoever reads it clears it."""
+        self.steps = 0
+        """How many nodes have been counted. Whoever reads it clears it."""
+        self._pods: dict[Key, Pod] = {}
+        self._pods_of: dict[Key, dict[Key, Pod]] = {}
+        self._terminating: Counter[Key] = Counter()
+        self._bound: _Usage = {}
+        self._used: _Usage = {}
+        self._bookings: dict[Key, list[Booking]] = {}
+        self._unsettled: dict[Key, None] = {}
+        self._bookings_lifted: set[Key] = set()
+        self._pods_lifted: set[Key] = set()
+        self._members: dict[tuple[str, ...], Members] = {}
+        self._trees: dict[tuple[str, ...], DomainTree] = {}
+        self._rooms: dict[tuple[tuple[str, ...], str], Room] = {}
+
+    def set_node(self, name: str, node: Node | None) -> bool:
+        """Returns whether anything changed."""
+        old = self.nodes.get(name)
+        if old == node:
+            return False
+        if node is None:
+            del self.nodes[name]
+        else:
+            self.nodes[name], self.grown = node, True
+        self._rooms.clear()
+        if old is None or node is None or old.labels != node.labels:
+            self._members.clear()
+            self._trees.clear()
+        self._unsettled.update(dict.fromkeys(self.claims))
+        return True
+
+    def set_pod(self, key: Key, pod: Pod | None) -> set[Key]:
+        """Returns the Workloads whose pods have changed."""
+        old = self._pods.get(key)
+        if old == pod:
+            return set()
+        self._lift(set(), set())
+        if old is not None:
+            self._count_pod(key, self._pods.pop(key), -1)
+            self.grown |= bool(old.node)
+        if pod is not None:
+            self._pods[key] = pod
+            self._count_pod(key, pod, 1)
+            # In a domain of several nodes, the scheduler may choose another than the booked one.
+            claims = self.claims.get(pod.workload, ()) if pod.node and pod.workload else ()
+            self.grown |= any(HOSTNAME not in claim.domains.levels for claim in claims)
+        return {each.workload for each in (old, pod) if each and each.workload}
+
+    def set_claims(self, workload: Key, claims: Sequence[Claim]) -> None:
+        if self.claims.get(workload, ()) == tuple(claims):
+            return
+        self.grown |= self.claims.pop(workload, None) is not None
+        if claims:
+            self.claims[workload] = tuple(claims)
+        self._unsettled[workload] = None
+
+    def departing(self) -> set[Key]:
+        """Workloads that have no claim any more, and pods that are still stopping."""
+        return {workload for workload in self._terminating if workload not in self.claims}
+
+    def pods_of(self, workload: Key, pod_set: str) -> list[Pod]:
+        return [pod for pod in self._pods_of.get(workload, {}).values() if pod.pod_set == pod_set]
+
+    def bound_by_domain(self, workload: Key, claim: Claim) -> Counter[Values | None]:
+        nodes = (self.nodes.get(pod.node) for pod in self.pods_of(workload, claim.pod_set))
+        return Counter(node.values(claim.domains.levels) for node in nodes if node)
+
+    def suppose(self, asker: Key, gone: Set[Key]) -> None:
+        """From now on, counts neither the asker's bookings nor anything of those that are gone.
+
+        Only the difference from the last call is worked out, as a search tries victim after victim.
+        """
+        if self._unsettled:
+            self._settle()
+        self._lift({asker, *gone}, set(gone))
+
+    def members(self, levels: tuple[str, ...]) -> Members:
+        if levels not in self._members:
+            self._members[levels] = group_nodes(levels, self.nodes.values())
+        return self._members[levels]
+
+    def room(self, levels: tuple[str, ...], ask: Ask) -> Room:
+        identity = (levels, repr(ask))
+        room = self._rooms.pop(identity, None)
+        room = room or Room(self._tree(levels), ask, self.nodes.values(), self._fitting)
+        self._rooms[identity] = room
+        if len(self._rooms) > _ROOMS_KEPT:
+            del self._rooms[next(iter(self._rooms))]
+        self.steps += len(room.changed)
+        room.recount()
+        return room
+
+    def free(self, node: str, resource: str) -> int:
+        used = self._used.get(node, {}).get(resource, 0)
+        return max(0, self.nodes[node].allocatable.get(resource, 0) - used)
+
+    def fitting_unbooked(self, node: str, requests: Requests) -> int:
+        """How many such pods the scheduler would still put there. It knows of no bookings."""
+        return _fitting(self.nodes[node], self._bound.get(node), requests)
+
+    @contextmanager
+    def trial(self) -> Iterator[list[Booking]]:
+        """What `book` adds to the list is taken back at the end."""
+        bookings: list[Booking] = []
+        try:
+            yield bookings
+        finally:
+            self._count_bookings(bookings, -1)
+
+    def book(self, workload: Key, claim: Claim, bookings: list[Booking]) -> None:
+        bound, totals = self.bound_by_domain(workload, claim), claim.domains.totals()
+        # A pod that lives on where a place was lost does not fill the place that replaced it.
+        if sum(min(count, bound[values]) for values, count in totals.items()) >= claim.needed:
+            return
+        members = self.members(claim.domains.levels)
+        for values, count in totals.items():
+            if (vacant := count - bound[values]) > 0:
+                made = list(self._spread(members.get(values, ()), claim.ask, vacant))
+                self._count_bookings(made, 1)
+                bookings += made
+
+    def _tree(self, levels: tuple[str, ...]) -> DomainTree:
+        if levels not in self._trees:
+            self._trees[levels] = DomainTree(levels, self.members(levels))
+        return self._trees[levels]
+
+    def _spread(self, nodes: Sequence[str], ask: Ask, pods: int) -> Iterator[Booking]:
+        usable = [name for name in nodes if not ask.obstacle(self.nodes[name])] or nodes
+        for name in usable:
+            fitting = pods if name == usable[-1] else self._fitting(name, ask.requests)
+            if taken := min(pods, fitting):
+                yield Booking(name, ask.requests, taken)
+                pods -= taken
+
+    def _settle(self) -> None:
+        self._lift(set(), set())
+        unsettled, self._unsettled = self._unsettled, {}
+        for workload in unsettled:
+            self._count_bookings(self._bookings.pop(workload, ()), -1)
+        # In the order in which they were placed, so that each finds the room that it found then.
+        for workload in self.claims if len(unsettled) > 1 else unsettled:
+            for claim in self.claims.get(workload, ()) if workload in unsettled else ():
+                self.book(workload, claim, self._bookings.setdefault(workload, []))
+
+    def _lift(self, bookings: set[Key], pods: set[Key]) -> None:
+        for workload in bookings ^ self._bookings_lifted:
+            sign = -1 if workload in bookings else 1
+            self._count_bookings(self._bookings.get(workload, ()), sign)
+        for workload in pods ^ self._pods_lifted:
+            own = self._pods_of.get(workload, {}).values()
+            bound = [Booking(pod.node, pod.requests, 1) for pod in own if pod.node]
+            self._count_bookings(bound, -1 if workload in pods else 1)
+        self._bookings_lifted, self._pods_lifted = bookings, pods
+
+    def _count_pod(self, key: Key, pod: Pod, sign: int) -> None:
+        if pod.node:
+            _add(self._bound, pod.node, pod.requests, sign)
+            self._count_bookings([Booking(pod.node, pod.requests, 1)], sign)
+        if (workload := pod.workload) is None:
+            return
+        own = self._pods_of.setdefault(workload, {})
+        if sign > 0:
+            own[key] = pod
+        elif own.pop(key) and not own:
+            del self._pods_of[workload]
+        if pod.node and workload in self.claims:
+            self._unsettled[workload] = None
+        if pod.node and pod.terminating:
+            self._terminating[workload] += sign
+            if not self._terminating[workload]:
+                del self._terminating[workload]
+
+    def _count_bookings(self, bookings: Iterable[Booking], sign: int) -> None:
+        changed = []
+        for node, requests, pods in bookings:
+            _add(self._used, node, requests, sign * pods)
+            changed.append(node)
+        for room in self._rooms.values() if changed else ():
+            room.changed.update((name, None) for name in changed if name in room.on_node)
+
+    def _fitting(self, node: str, requests: Requests) -> int:
+        return _fitting(self.nodes[node], self._used.get(node), requests)
+
+
+def _fitting(node: Node, used: dict[str, int] | None, requests: Requests) -> int:
+    allocatable, taken = node.allocatable, used or {}
+    fits = [(allocatable.get(name, 0) - taken.get(name, 0)) // each for name, each in requests]
+    return max(0, min(fits))
+
+
+def _add(usage: _Usage, node: str, requests: Requests, times: int) -> None:
+    amounts = usage.setdefault(node, {})
+    for resource, amount in requests:
+        if total := amounts.get(resource, 0) + times * amount:
+            amounts[resource] = total
+        else:
+            del amounts[resource]
+    if not amounts:
+        del usage[node]

@@ -1,0 +1,109 @@
+"""The nodes of a topology as a tree, and how many pods of one shape fit in each of its domains."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from dispatcher.api.topology_assignment import Values
+from dispatcher.scheduler.topology.model import UNSELECTED, Ask, Node, Requests
+
+
+@dataclass(slots=True, eq=False)
+class Domain:
+    number: int
+    """Domains are numbered in the order of their values, so close numbers are close nodes."""
+    values: Values
+    parent: "Domain | None"
+    children: Sequence["Domain"] = ()
+    nodes: Sequence[str] = ()
+    """Only at the narrowest level."""
+
+    def all_nodes(self) -> Iterator[str]:
+        yield from self.nodes
+        for child in self.children:
+            yield from child.all_nodes()
+
+
+Members = dict[Values, list[str]]
+"""The nodes of each domain of the narrowest level."""
+
+
+def group_nodes(levels: tuple[str, ...], nodes: Iterable[Node]) -> Members:
+    members: Members = {}
+    for node in nodes:
+        if values := node.values(levels):
+            members.setdefault(values, []).append(node.name)
+    return members
+
+
+class DomainTree:
+    def __init__(self, levels: tuple[str, ...], members: Members) -> None:
+        self.levels = levels
+        self.domains: dict[Values, Domain] = {}
+        self.at_depth: list[list[Domain]] = [[] for _ in range(len(levels) + 1)]
+        self.leaf_of: dict[str, Domain] = {}
+        self._grow((), None, sorted(members), members)
+
+    def _grow(
+        self,
+        values: Values,
+        parent: Domain | None,
+        leaves: Iterable[Values],
+        members: Members,
+    ) -> Domain:
+        depth = len(values)
+        domain = self.domains[values] = Domain(len(self.domains), values, parent)
+        self.at_depth[depth].append(domain)
+        if depth < len(self.levels):
+            branches = groupby(leaves, itemgetter(slice(depth + 1)))
+            domain.children = [self._grow(v, domain, below, members) for v, below in branches]
+            return domain
+        domain.nodes = members[values]
+        for name in domain.nodes:
+            self.leaf_of[name] = domain
+        return domain
+
+
+class Room:
+    """Counted once, and then again only for the nodes that have changed."""
+
+    def __init__(
+        self,
+        tree: DomainTree,
+        ask: Ask,
+        nodes: Iterable[Node],
+        fitting: Callable[[str, Requests], int],
+    ) -> None:
+        self.tree = tree
+        self.ask = ask
+        self.on_node: dict[str, int] = {}
+        """Has only the nodes that such a pod may use."""
+        self.left_out: Counter[str] = Counter()
+        """How many of the nodes that it selects it may not use, by cause."""
+        for node in nodes:
+            cause = ask.obstacle(node)
+            if not cause and node.name in tree.leaf_of:
+                self.on_node[node.name] = 0
+            elif cause != UNSELECTED:
+                missing = (level for level in tree.levels if level not in node.labels)
+                self.left_out[cause or f"without the label {next(missing)}"] += 1
+        # Not a set: on a large cluster, visiting the nodes in random order is twice as slow.
+        self.changed = dict.fromkeys(self.on_node)
+        self._in_domain = [0] * len(tree.domains)
+        self._fitting = fitting
+
+    def of(self, domain: Domain) -> int:
+        return self._in_domain[domain.number]
+
+    def recount(self) -> None:
+        on_node, in_domain = self.on_node, self._in_domain
+        for name in self.changed:
+            if change := self._fitting(name, self.ask.requests) - on_node[name]:
+                on_node[name] += change
+                domain: Domain | None = self.tree.leaf_of[name]
+                while domain is not None:
+                    in_domain[domain.number] += change
+                    domain = domain.parent
+        self.changed.clear()

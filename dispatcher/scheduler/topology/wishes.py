@@ -1,0 +1,88 @@
+"""What each pod set of a Workload wants of the nodes, once its flavors are chosen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dispatcher.api.keys import HOSTNAME
+from dispatcher.api.objects import Json
+from dispatcher.api.topology_assignment import Domains
+from dispatcher.api.topology_request import level_of
+from dispatcher.scheduler.model import PODS, Flavor, PodSet, PodSetAssignment, Workload
+from dispatcher.scheduler.topology.fitting import Shares
+from dispatcher.scheduler.topology.model import Ask, Claim, Requests
+from dispatcher.scheduler.usage import needed_count
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Wish:
+    pod_set: str
+    flavor: Flavor
+    """The one whose topology the pods are placed by."""
+    ask: Ask
+    request: Json | None
+    pods: int
+
+    def claim(self, shares: Shares) -> Claim:
+        """A host's name says all, so the levels above it are left out."""
+        levels = self.flavor.levels
+        first = len(levels) - 1 if levels[-1] == HOSTNAME else 0
+        counts = tuple((domain.values[first:], pods) for domain, pods in shares)
+        return Claim(self.pod_set, self.ask, Domains(levels[first:], counts), self.pods)
+
+
+def find_wishes(
+    workload: Workload, assignments: Sequence[PodSetAssignment], flavors: Mapping[str, Flavor]
+) -> list[Wish]:
+    """For each pod set that has pods and a flavor with a topology."""
+    wishes = []
+    for pod_set, assignment in _paired(workload, assignments):
+        own = _flavors_of(assignment, flavors)
+        level = level_of(pod_set.topology_request)
+        fit = (each for each in own if each.levels and (not level or level in each.levels))
+        if assignment.count and (flavor := next(fit, None)):
+            ask = _ask(pod_set, own)
+            wishes.append(
+                Wish(pod_set.name, flavor, ask, pod_set.topology_request, assignment.count)
+            )
+    return wishes
+
+
+def find_claims(
+    workload: Workload, assignments: Sequence[PodSetAssignment], flavors: Mapping[str, Flavor]
+) -> list[Claim]:
+    return [
+        Claim(
+            pod_set.name,
+            _ask(pod_set, _flavors_of(assignment, flavors)),
+            Domains.read(assignment.topology),
+            min(assignment.count, needed_count(pod_set)),
+        )
+        for pod_set, assignment in _paired(workload, assignments)
+        if assignment.topology is not None
+    ]
+
+
+def as_requests(amounts: Mapping[str, int]) -> Requests:
+    return (*((name, n) for name, n in amounts.items() if n > 0 and name != PODS), (PODS, 1))
+
+
+def _paired(
+    workload: Workload, assignments: Sequence[PodSetAssignment]
+) -> list[tuple[PodSet, PodSetAssignment]]:
+    pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
+    return [(pod_sets[each.name], each) for each in assignments if each.name in pod_sets]
+
+
+def _flavors_of(assignment: PodSetAssignment, flavors: Mapping[str, Flavor]) -> list[Flavor]:
+    return [flavors[name] for name in sorted(set(assignment.flavors.values())) if name in flavors]
+
+
+def _ask(pod_set: PodSet, flavors: Sequence[Flavor]) -> Ask:
+    """The pod as it will be once the start has added what its flavors ask for."""
+    labels = {key: value for flavor in flavors for key, value in flavor.node_labels.items()}
+    return Ask(
+        as_requests(pod_set.requests if pod_set.node_requests is None else pod_set.node_requests),
+        {**labels, **pod_set.node_selector},
+        pod_set.node_affinity,
+        (*pod_set.tolerations, *(each for flavor in flavors for each in flavor.tolerations)),
+    )

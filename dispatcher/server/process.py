@@ -1,0 +1,79 @@
+"""What a `setup(process)` function is given: the cluster, the settings, and places to register."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from ssl import SSLContext
+from typing import TYPE_CHECKING, TypeAlias
+
+from aiohttp.web import RouteDef
+
+from dispatcher.api.actions import Action
+from dispatcher.api.config import Configuration
+from dispatcher.api.objects import Json, Key
+from dispatcher.controller.cluster import Cluster
+from dispatcher.server.options import Role
+from dispatcher.webhooks.webhook import Webhook
+
+if TYPE_CHECKING:
+    from dispatcher.webhooks.configurations import Endpoint
+
+Run: TypeAlias = Callable[[], Awaitable[None]]
+Convert: TypeAlias = Callable[[Json, str], Json]
+Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
+
+
+@dataclass(frozen=True)
+class UserApiPort:
+    """The port of the aggregated API. It alone asks its clients for a certificate."""
+
+    endpoint: "Endpoint"
+    number: int
+    tls: SSLContext
+    ca_bundle: Callable[[], str]
+    """What the API server is to trust; empty until the webhooks are registered with it."""
+
+
+@dataclass
+class Process:
+    """Set-up only registers: it runs inside the event loop, but before the CRDs are installed."""
+
+    cluster: Cluster
+    configuration: Configuration
+    role: Role
+    identity: str
+    admission: bool = True
+    """False when a stock Kueue makes Workloads, admits them and starts Jobs."""
+
+    leader_tasks: list[tuple[str, Run]] = field(default_factory=list)
+    replica_tasks: list[tuple[str, Run]] = field(default_factory=list)
+    webhooks: dict[str, Webhook] = field(default_factory=dict)
+    convert: Convert | None = None
+    user_api_routes: list[RouteDef] = field(default_factory=list)
+    user_api_port: UserApiPort = field(init=False)
+    """Set before any task starts, if there are routes to serve."""
+    pending: Callable[[str], Sequence[Key]] | None = None
+    """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
+    along_with_admission: Amend = field(default=lambda actions, _now: actions)
+    """Lets dispatch add to the write that reserves quota, which saves one."""
+    record_restore: Run | None = None
+    """Runs before the process exits because its cluster was restored from a backup."""
+
+    @property
+    def namespace(self) -> str:
+        return self.configuration.namespace
+
+    def when_leading(self, name: str, run: Run) -> None:
+        """Runs a supervised task once the caches are synced and this replica leads."""
+        self.leader_tasks.append((name, run))
+
+    def always(self, name: str, run: Run) -> None:
+        """Runs a supervised task on every replica, once the caches are synced."""
+        self.replica_tasks.append((name, run))
+
+    def add_webhook(self, webhook: Webhook) -> None:
+        if webhook.path in self.webhooks:
+            raise ValueError(f"two webhooks are registered at {webhook.path}")
+        self.webhooks[webhook.path] = webhook
+
+    def add_conversion(self, convert: Convert) -> None:
+        self.convert = convert

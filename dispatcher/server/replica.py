@@ -1,0 +1,243 @@
+"""The life of one replica.
+
+It starts in the order of `run` and stops in the reverse order: the leader's work ends, then the
+Lease is released, and the ports close last.
+"""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from typing import TypeVar
+
+import structlog
+import tenacity
+from aiohttp import web
+
+from dispatcher.controller.election import ElectionTimers, LeaderElection, lead_unelected
+from dispatcher.controller.tasks import Tasks
+from dispatcher.kube.errors import ApiError
+from dispatcher.server import install
+from dispatcher.server.collector import short_pauses
+from dispatcher.server.conflicting_controllers import Rivals
+from dispatcher.server.errors import FatalError
+from dispatcher.server.http import serving
+from dispatcher.server.identity import lease_owners
+from dispatcher.server.metrics_server import guarded_metrics_app
+from dispatcher.server.options import Options, parse_listen
+from dispatcher.server.probes import probe_app
+from dispatcher.server.process import Process
+from dispatcher.server.registration import Registration
+from dispatcher.webhooks.configurations import PROBES, WEBHOOK_NAME, Endpoint
+from dispatcher.webhooks.server import webhook_app
+
+log = structlog.get_logger()
+
+OLDEST_MANAGER_KUBERNETES = (1, 32)
+_START_PATIENCE = 15.0
+_METRICS_KEY = "metrics.bindAddress"
+_NO_ANSWER = ("Timeout", "Unreachable")
+_T = TypeVar("_T")
+
+
+class Replica:
+    def __init__(self, process: Process, options: Options) -> None:
+        self._process = process
+        self._options = options
+        self._client = process.cluster.client
+        self._endpoint = Endpoint(process.namespace, options.webhook_address)
+        self._registration = Registration(process, self._endpoint, installs=options.install)
+        # Never Kueue's own name, as a Kueue that runs beside us has to lead too.
+        suffix = process.configuration.leader_election.resource_name
+        self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
+        self._rivals = Rivals(process, self._lease)
+        self._synced = asyncio.Event()
+        self._prepared = False
+
+    async def run(self) -> None:
+        """Runs until it is cancelled, or raises LeadershipLostError."""
+        process = self._process
+        stated = process.configuration.metrics.bind_address
+        metrics_address = parse_listen(stated, _METRICS_KEY) if stated else None
+        async with AsyncExitStack() as stack:
+            # Served in the clear as well, the metrics would be guarded in vain.
+            probes = probe_app(self._why_not_ready, with_metrics=metrics_address is None)
+            await stack.enter_async_context(serving(probes, self._options.listen, "--listen"))
+            await self._check_version()
+            await self._prepare_certificate()
+            # The port is opened before it is registered, so a mistake here breaks no other replica.
+            await self._serve_webhooks(stack)
+            if process.user_api_routes:
+                await self._serve_user_api(stack)
+            if metrics_address:
+                app, tls = guarded_metrics_app(self._client), self._registration.tls
+                await stack.enter_async_context(serving(app, metrics_address, _METRICS_KEY, tls))
+            await self._prepare_crds()
+
+            stack.enter_context(short_pauses(self._cached_objects))
+            tasks = await stack.enter_async_context(Tasks())
+            self._prepared = True
+            tasks.spawn("webhook registration", self._registration.run)
+            tasks.spawn("informers", process.cluster.run)
+            await process.cluster.synced()
+            self._synced.set()
+            log.info("caches are synced")
+            for name, run in process.replica_tasks:
+                tasks.spawn(name, run)
+            await self._lead_until_restored()
+
+    async def _lead_until_restored(self) -> None:
+        """After a restore of etcd, nothing in memory can be trusted, so the process starts anew."""
+        process = self._process
+        election = asyncio.create_task(self._take_part_in_election(), name="election")
+        restored = asyncio.Event()
+
+        def stop() -> None:
+            if not restored.is_set():
+                restored.set()
+                election.cancel()
+
+        process.cluster.on_restore(stop)
+        try:
+            await election
+        except asyncio.CancelledError:
+            if not restored.is_set():
+                raise
+            if process.record_restore:
+                await _persist("record the restore", process.record_restore)
+            raise FatalError("the cluster was restored from a backup, so kfleet restarts") from None
+
+    def _cached_objects(self) -> int:
+        return sum(len(each.store) for each in self._process.cluster.informers.values())
+
+    def _why_not_ready(self) -> str:
+        if not self._prepared:
+            return "starting"
+        if self._synced.is_set():
+            return self._registration.problem
+        waiting = (
+            f"{kind.plural} ({informer.problem})" if informer.problem else kind.plural
+            for kind, informer in self._process.cluster.informers.items()
+            if not (informer.store.synced or informer.optional)
+        )
+        return f"caches are not synced: {', '.join(waiting)}"
+
+    async def _check_version(self) -> None:
+        version = await _persist(
+            f"reach {self._client.server}", lambda: self._client.version(timeout=5, retry=False)
+        )
+        if self._process.role == "manager":
+            require_managed_by(version)
+
+    async def _prepare_certificate(self) -> None:
+        namespace = self._process.namespace
+        if self._options.install:
+            await _persist(
+                f"create the namespace {namespace}",
+                lambda: install.ensure_namespace(self._client, namespace),
+            )
+        await _persist(
+            f"keep the webhooks' certificate in the Secret {namespace}/{WEBHOOK_NAME}",
+            self._registration.load_authority,
+        )
+
+    async def _serve_webhooks(self, stack: AsyncExitStack) -> None:
+        process, endpoint = self._process, self._endpoint
+        if endpoint.address is None and "KUBERNETES_SERVICE_HOST" not in os.environ:
+            log.warning(
+                "outside a cluster the API server can call the webhooks only with --webhook-url",
+                service=endpoint.host,
+            )
+        app = webhook_app(
+            [*process.webhooks.values(), *PROBES.values()], process.convert, self._synced
+        )
+        await stack.enter_async_context(
+            serving(app, self._options.webhook_listen, "the webhooks", self._registration.tls)
+        )
+
+    async def _serve_user_api(self, stack: AsyncExitStack) -> None:
+        app, registration = web.Application(), self._registration
+        app.add_routes(self._process.user_api_routes)
+        address, purpose = self._options.user_api_listen, "the user API (--user-api-port)"
+        port = await stack.enter_async_context(
+            serving(app, address, purpose, registration.user_api_tls)
+        )
+        log.info("serving the user API", port=port)
+        self._process.user_api_port = registration.user_api_port(port)
+
+    async def _prepare_crds(self) -> None:
+        wanted = install.REQUIRED_KINDS
+        if self._process.role == "manager":
+            wanted += install.MANAGER_KINDS
+        if self._options.install:
+            await _persist("install", self._registration.install)
+            patience = 30.0
+            remedy = "if Kueue installed these, upgrade them to a release that has this version"
+        else:
+            # Long enough for discovery to list CRDs that were applied together with this pod.
+            patience, remedy = 3.0, "apply kfleet's CRDs, or start with --install"
+        await _persist(
+            "find the CRDs",
+            lambda: install.wait_until_served(self._client, wanted, patience, remedy),
+        )
+
+    async def _take_part_in_election(self) -> None:
+        process = self._process
+        settings = process.configuration.leader_election
+        if not settings.leader_elect:
+            return await lead_unelected(self._lead)
+        timers = ElectionTimers(
+            settings.lease_duration, settings.renew_deadline, settings.retry_period
+        )
+        namespace = settings.resource_namespace or process.namespace
+        owners = await lease_owners(self._client, namespace)
+        election = LeaderElection(
+            self._client, namespace, self._lease, process.identity, timers, owners
+        )
+        return await election.run(self._lead)
+
+    async def _lead(self) -> None:
+        self._registration.lead()
+        while True:
+            await self._rivals.until_none()
+            async with Tasks() as tasks:
+                for name, run in self._process.leader_tasks:
+                    tasks.spawn(name, run)
+                await self._rivals.until_one()
+
+
+def require_managed_by(version: tuple[int, int]) -> None:
+    if version < OLDEST_MANAGER_KUBERNETES:
+        raise FatalError(
+            "the manager needs Kubernetes {}.{} or later, and this cluster runs {}.{}: it would "
+            "drop a Job's spec.managedBy and run the Job itself".format(
+                *OLDEST_MANAGER_KUBERNETES, *version
+            )
+        )
+
+
+async def _persist(goal: str, step: Callable[[], Awaitable[_T]]) -> _T:
+    """Repeats a step while the API server is away, or another replica gets there first."""
+    try:
+        async for attempt in tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            wait=tenacity.wait_random_exponential(multiplier=0.1, max=1.0),
+            stop=tenacity.stop_after_delay(_START_PATIENCE),
+            reraise=True,
+        ):
+            with attempt:
+                result = await step()
+    except ApiError as error:
+        advice = "; create it, or start with --install" if _lacks_namespace(error) else ""
+        raise FatalError(f"cannot {goal}: {error}{advice}") from error
+    return result
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, ApiError) and (
+        error.status in (409, 429) or error.status >= 500 or error.reason in _NO_ANSWER
+    )
+
+
+def _lacks_namespace(error: ApiError) -> bool:
+    return error.is_absent and error.message.startswith("namespaces ")

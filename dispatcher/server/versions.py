@@ -1,0 +1,41 @@
+"""Says in a ConfigMap, which every user may read, which versions run here and on the workers."""
+
+import asyncio
+from collections.abc import Callable
+
+import orjson
+import structlog
+
+from dispatcher import __version__
+from dispatcher.api.heartbeat import HEARTBEAT_LEASE
+from dispatcher.api.kinds import CONFIG_MAP
+from dispatcher.api.objects import Json
+from dispatcher.kube.errors import ApiError
+from dispatcher.server.process import Process
+from dispatcher.server.shipped_roles import VERSIONS
+
+_LOOK_SECONDS = 1.0
+_RETRY_SECONDS = 30.0
+
+
+def publish_versions(process: Process, workers: Callable[[], Json] = dict) -> None:
+    async def publish() -> None:
+        published = None
+        while True:
+            listed = orjson.dumps(workers(), option=orjson.OPT_SORT_KEYS).decode()
+            data = {"role": process.role, "version": __version__, "workers": listed}
+            if process.role == "manager":
+                # A release that has no heartbeat removes this key when it applies its own data.
+                data["heartbeat"] = HEARTBEAT_LEASE
+            try:
+                if data != published:
+                    metadata = {"namespace": process.namespace, "name": VERSIONS}
+                    body = {"metadata": metadata, "data": data}
+                    await process.cluster.client.apply(CONFIG_MAP, body)
+                    published = data
+            except ApiError as error:
+                structlog.get_logger().warning("cannot publish the versions", error=str(error))
+                await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    process.when_leading("versions", publish)

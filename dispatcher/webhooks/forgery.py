@@ -1,0 +1,102 @@
+"""Keeps users from writing on a job what only kfleet, or a manager, may write there.
+
+The API server tells who may: whoever could write the Workload's status anyway. So these webhooks
+are called only to refuse, cost an honest request nothing, and hold while no replica runs. Nobody
+may edit the submitter.
+"""
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, annotations_of, labels_of
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.policy.team import FORGED_OWNER
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.server.process import Process
+from dispatcher.webhooks.match_conditions import controlled_by, may_patch
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+
+_RESERVED = {
+    "labels": (keys.ORIGIN, keys.MANAGER_ID, keys.WORKLOAD_UID, keys.ATTEMPT, keys.FENCE_EPOCH),
+    "annotations": (
+        keys.ADDED_AT_START,
+        keys.CLUSTER,
+        keys.COPY_UID,
+        keys.PROGRESS,
+        keys.STOPPED_RUN,
+        keys.WORKLOAD_NAME,
+    ),
+}
+_WRITES = ("CREATE", "UPDATE")
+_SUBMITTER = f"metadata.?annotations[?'{keys.SUBMITTER}']"
+_EDITS_SUBMITTER = f"oldObject != null && object.{_SUBMITTER} != oldObject.{_SUBMITTER}"
+_NAMES_ANOTHER_SUBMITTER = (
+    f"oldObject == null && object.{_SUBMITTER}.orValue(request.userInfo.username)"
+    " != request.userInfo.username"
+)
+
+
+def setup(process: Process) -> None:
+    for job_kind in enabled_job_kinds(process):
+        kind = job_kind.kind
+        forged = (
+            f"{_EDITS_SUBMITTER} || ({_NAMES_ANOTHER_SUBMITTER} || {_changes_reserved_key()})"
+            f" && !{may_patch(WORKLOAD, 'status')}"
+        )
+        process.add_webhook(
+            Webhook(
+                f"forged-{kind.plural}",
+                kind,
+                _WRITES,
+                mutating=False,
+                handle=_refuse_keys,
+                match_conditions=(forged,),
+            )
+        )
+        # A job that is part of another is not queued, so it would be a way around this setting.
+        if process.admission and process.configuration.manage_jobs_without_queue_name:
+            process.add_webhook(
+                Webhook(
+                    f"parts-of-{kind.plural}",
+                    kind,
+                    _WRITES,
+                    mutating=False,
+                    handle=_refuse_owner,
+                    match_conditions=(_gains_owner_by_hand(),),
+                )
+            )
+
+
+async def _refuse_keys(review: Review) -> None:
+    old: Json = review.old or {"metadata": {}}
+    changed = [
+        f"metadata.{field}[{key}]"
+        for field, read in (("labels", labels_of), ("annotations", annotations_of))
+        for key in _RESERVED[field]
+        if read(review.obj).get(key) != read(old).get(key)
+    ]
+    allowed = (annotations_of(old).get(keys.SUBMITTER),) if review.old else (None, review.user)
+    if annotations_of(review.obj).get(keys.SUBMITTER) not in allowed:
+        changed.append(f"metadata.annotations[{keys.SUBMITTER}]")
+    advice = "leave it as it is" if review.old else "remove it from the manifest"
+    raise Refusal(f"{', '.join(changed)}: only kfleet may write this; {advice}")
+
+
+async def _refuse_owner(_: Review) -> None:
+    raise Refusal(FORGED_OWNER)
+
+
+def _changes_reserved_key() -> str:
+    return " || ".join(
+        f"{list(names)}.exists(key, oldObject == null"
+        f" ? object.metadata.?{field}[?key].hasValue()"
+        f" : object.metadata.?{field}[?key] != oldObject.metadata.?{field}[?key])"
+        for field, names in _RESERVED.items()
+    )
+
+
+def _gains_owner_by_hand() -> str:
+    return " || ".join(
+        f"{controlled_by(kind)} && (oldObject == null || !{controlled_by(kind, 'oldObject')})"
+        f" && !{may_patch(kind, 'status')}"
+        for kind in (job_kind.kind for job_kind in JOB_KINDS.values())
+    )

@@ -1,0 +1,78 @@
+"""Refuses an edit that would make a queued job too large, or that could not reach its worker."""
+
+from functools import partial
+
+from dispatcher.api import keys
+from dispatcher.api.fleet_view import read_view
+from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
+from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.size import stored_size
+from dispatcher.api.store import ClusterView
+from dispatcher.integrations.kind import JobKind
+from dispatcher.jobframework import job_edits
+from dispatcher.jobframework.oversized import why_too_large
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.server.process import Process
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+
+_OWN_ANNOTATIONS = (keys.ADDED_AT_START, keys.ATTEMPT, keys.CLUSTER, keys.LIMITS, keys.STOPPED_RUN)
+_SMALL_EDIT = 1024
+
+
+def setup(process: Process) -> None:
+    if not process.admission and process.role != "manager":
+        return
+    for job_kind in enabled_job_kinds(process):
+        webhook = Webhook(
+            f"edits-of-{job_kind.kind.plural}",
+            job_kind.kind,
+            ("UPDATE",),
+            mutating=False,
+            handle=partial(review_edit, process.cluster.view, job_kind),
+            object_selector={"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]},
+            match_conditions=_conditions(job_kind),
+        )
+        process.add_webhook(webhook)
+
+
+def _conditions(job_kind: JobKind) -> tuple[str, ...]:
+    """Each write of kfleet's changes `suspend` or one of its annotations, and is not reviewed."""
+
+    def same(path: str) -> str:
+        return f"object.{path} == oldObject.{path}"
+
+    def same_annotation(key: str) -> str:
+        return same(f"metadata.?annotations[?'{key}']")
+
+    # Only in a custom resource can annotations take more than the room that is left for status.
+    same_metadata = (
+        same("metadata.?annotations") if job_kind.has_crd else same_annotation(keys.SERVICE)
+    )
+    return (
+        f"!({same('spec')} && {same_metadata})",
+        same(".?".join((*job_kind.controls, "suspend"))),
+        " && ".join(map(same_annotation, _OWN_ANNOTATIONS)),
+    )
+
+
+async def review_edit(view: ClusterView, job_kind: JobKind, review: Review) -> None:
+    old, new = review.old or review.obj, review.obj
+    if problems := job_kind.problems(new):
+        if not job_kind.problems(old):
+            raise Refusal("; ".join(problems))
+        return
+    too_large = why_too_large(job_kind, new)
+    # A job that is past the limit already can still be edited in small ways, or made smaller.
+    if too_large and stored_size(new) > stored_size(old) + _SMALL_EDIT:
+        raise Refusal(too_large)
+    if job_edits.is_running_elsewhere(job_kind, old) and (
+        refusal := job_edits.why_refused(job_kind, old, new, has_agent=_has_agent(view, old))
+    ):
+        raise Refusal(refusal)
+
+
+def _has_agent(view: ClusterView, job: Json) -> bool:
+    """A worker that is yet to be surveyed gets the benefit of the doubt."""
+    name = annotations_of(job).get(keys.CLUSTER, "")
+    worker = view.read(MULTIKUEUE_CLUSTER, "", name, read_view)
+    return worker is None or worker.runs == "Agent"

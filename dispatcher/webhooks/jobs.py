@@ -1,0 +1,194 @@
+"""The webhook that suspends a queued job, and leaves it to the workers if its queue dispatches."""
+
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
+from dispatcher.api.objects import Json
+from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.controller.cluster import Cluster
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.operated import reach
+from dispatcher.jobframework import submission
+from dispatcher.jobframework.holds import holds_beside_kueue
+from dispatcher.jobframework.oversized import why_too_large
+from dispatcher.jobframework.settings import Settings
+from dispatcher.jobframework.submitter import record_submitter
+from dispatcher.jobframework.workloads import queue_name
+from dispatcher.queueing import late_queue_label
+from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
+from dispatcher.server.process import Process
+from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+
+DEFAULT_QUEUE = "default"
+
+_EDITS_THAT_MATTER = " || ".join(
+    ["request.operation == 'CREATE'", SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY]
+    + [
+        f"object.metadata.?{field}[?'{key}'] != oldObject.metadata.?{field}[?'{key}']"
+        for field, checked in (
+            ("labels", submission.CHECKED_LABELS),
+            ("annotations", (*submission.CHECKED_ANNOTATIONS, keys.SUBMITTER)),
+        )
+        for key in checked
+    ]
+)
+# A manager's jobs arrive suspended and were checked there.
+_NOT_A_NEW_COPY = (
+    f"request.operation != 'CREATE' || !object.metadata.?labels[?'{keys.ORIGIN}'].hasValue()"
+    " || !object.spec.?suspend.orValue(false)"
+)
+
+
+def setup(process: Process) -> None:
+    if not process.admission and process.role != "manager":
+        return
+    for kind in (LOCAL_QUEUE, CLUSTER_QUEUE, ADMISSION_CHECK):
+        process.cluster.watch(kind)
+    configuration, settings = process.configuration, lifecycle_settings(process)
+    default_queue = configuration.kfleet.default_local_queue
+    conditions = () if settings.manager else (_NOT_A_NEW_COPY,)
+    for job_kind in enabled_job_kinds(process):
+        reviewer = _Reviewer(process.cluster, settings, job_kind, process.admission, default_queue)
+        kind = job_kind.kind
+        process.add_webhook(
+            Webhook(
+                kind.plural,
+                kind,
+                ("CREATE", "UPDATE") if process.admission else ("CREATE",),
+                mutating=True,
+                handle=reviewer.review,
+                object_selector=_queue_label("Exists"),
+                match_conditions=(_EDITS_THAT_MATTER, *conditions),
+                reinvoked=True,
+            )
+        )
+        late_queue_label.add_webhooks(process, job_kind, reviewer.review, conditions)
+        if process.admission and (default_queue or configuration.manage_jobs_without_queue_name):
+            process.add_webhook(
+                Webhook(
+                    f"unlabelled-{kind.plural}",
+                    kind,
+                    ("CREATE",),
+                    mutating=True,
+                    handle=reviewer.review,
+                    object_selector=_queue_label("DoesNotExist"),
+                    namespace_selector=configuration.managed_jobs_namespace_selector,
+                )
+            )
+
+
+def _queue_label(operator: str) -> Json:
+    return {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": operator}]}
+
+
+@dataclass(frozen=True)
+class _Reviewer:
+    cluster: Cluster
+    settings: Settings
+    job_kind: JobKind
+    admission: bool
+    default_queue: bool
+
+    async def review(self, review: Review) -> None:
+        job, old = review.obj, review.old
+        if submission.is_part_of_a_job(self.settings, job):
+            return
+        review.warnings.extend(submission.key_warnings(job, old))
+        if old is not None:
+            record_submitter(job, old, review.user)
+            _refuse(submission.edit_problems(self.job_kind, old, job))
+            self._warn_of_kueue_keys(review)
+            if queue_name(job) != queue_name(old):
+                await self._route(review)
+            return
+        if self.admission:
+            if not await self._is_queued(review):
+                return
+            _refuse(submission.submission_problems(self.job_kind, job))
+            review.warnings.extend(submission.submission_warnings(job))
+            self._warn_of_kueue_keys(review)
+            self.job_kind.set_suspended(job, True)
+            self.job_kind.stop_pods_at_end(job)
+        else:
+            _refuse(submission.key_problems(job) + holds_beside_kueue(job))
+        record_submitter(job, None, review.user)
+        if not self.job_kind.problems(job) and (too_large := why_too_large(self.job_kind, job)):
+            raise Refusal(too_large)
+        await self._route(review)
+
+    def _warn_of_kueue_keys(self, review: Review) -> None:
+        # Otherwise a Kueue admits here, and heeds them all.
+        if self.admission:
+            found = submission.kueue_key_warnings(self.job_kind, review.obj, review.old)
+            review.warnings.extend(found)
+
+    async def _is_queued(self, review: Review) -> bool:
+        """Gives a job with no queue the namespace's default one, if there is one."""
+        metadata = review.obj["metadata"]
+        labels = metadata.get("labels") or {}
+        if keys.QUEUE_NAME in labels:
+            return True
+        if self.default_queue and await self._find(LOCAL_QUEUE, review.namespace, DEFAULT_QUEUE):
+            metadata["labels"] = {**labels, keys.QUEUE_NAME: DEFAULT_QUEUE}
+            return True
+        return self.settings.unlabelled_namespaces is not None
+
+    async def _route(self, review: Review) -> None:
+        """Sets `managedBy`, or warns where the job and its queue will not agree."""
+        if not queue_name(review.obj):
+            return
+        dispatches = await self._dispatches(review)
+        if dispatches is None or not self.settings.manager:
+            return
+        if dispatches:
+            _refuse(submission.dispatch_problems(self.job_kind, review.obj))
+        managed_by = self.job_kind.managed_by(review.obj)
+        if dispatches and managed_by is None and review.old is None:
+            self.job_kind.set_managed_by(review.obj, keys.DISPATCH_CONTROLLER)
+        elif dispatches and managed_by != keys.DISPATCH_CONTROLLER:
+            review.warnings.append(submission.RESUBMIT_TO_DISPATCH)
+        elif not dispatches and managed_by == keys.DISPATCH_CONTROLLER:
+            if review.old is None and not late_queue_label.client_set_managed_by(review.obj):
+                # An earlier call set it, and then another webhook chose a different queue.
+                del reach(review.obj, *self.job_kind.controls)["managedBy"]
+            else:
+                review.warnings.append(submission.RESUBMIT_TO_RUN_HERE)
+
+    async def _dispatches(self, review: Review) -> bool | None:
+        """None, with a warning, when something that the answer rests on does not exist."""
+        local_queue = await self._expect(review, LOCAL_QUEUE, queue_name(review.obj))
+        if local_queue is None:
+            return None
+        name = (local_queue.get("spec") or {}).get("clusterQueue", "")
+        cluster_queue = await self._expect(review, CLUSTER_QUEUE, name)
+        if cluster_queue is None:
+            return None
+        names = [rule["name"] for rule in check_rules(cluster_queue)]
+        checks = [await self._expect(review, ADMISSION_CHECK, name) for name in names]
+        if any(is_dispatch_check(check) for check in checks):
+            return True
+        return None if None in checks else False
+
+    async def _expect(self, review: Review, kind: Kind, name: str) -> Json | None:
+        found = await self._find(kind, review.namespace if kind.namespaced else "", name)
+        if found is None:
+            advice = ", and must be resubmitted if its queue then dispatches"
+            review.warnings.append(
+                f"{kind.name} {name!r} does not exist. The job waits until it does"
+                f"{advice if self.settings.manager else ''}."
+            )
+        return found
+
+    async def _find(self, kind: Kind, namespace: str, name: str) -> Json | None:
+        """`managedBy` cannot be set later, so a cache that may lag is not trusted with a "no"."""
+        if not name:
+            return None
+        cached = self.cluster.view.get(kind, namespace, name)
+        return cached or await self.cluster.client.get(kind, namespace, name)
+
+
+def _refuse(problems: list[str]) -> None:
+    if problems:
+        raise Refusal("; ".join(problems))

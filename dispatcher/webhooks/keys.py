@@ -1,0 +1,63 @@
+"""Checks the labels and annotations of an administrator's objects, and of Workloads, at apply."""
+
+from functools import partial
+
+from dispatcher.api import kinds
+from dispatcher.api.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
+from dispatcher.api.validation.unsupported_fields import UNSUPPORTED_KEYS, check_workload_keys
+from dispatcher.server.process import Process
+from dispatcher.webhooks.objects import report
+from dispatcher.webhooks.webhook import Review, Webhook
+
+# The API server decides this itself, so no other write waits for kfleet, or fails without it.
+SETS_A_KEY = " || ".join(
+    f"object.metadata.?{field}.orValue({{}}).exists(key, key.startsWith('{PREFIX}')"
+    f" && !(key in {sorted(OWN_KEYS)}) && (oldObject == null"
+    f" || oldObject.metadata.?{field}[?key] != object.metadata.?{field}[?key]))"
+    for field in FIELDS
+)
+SETS_AN_UNSUPPORTED_KEY = (
+    f"object.metadata.?annotations.orValue({{}}).exists(key, key in {sorted(UNSUPPORTED_KEYS)}"
+    " && (oldObject == null"
+    " || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))"
+)
+
+_KINDS = (
+    kinds.CLUSTER_QUEUE,
+    kinds.LOCAL_QUEUE,
+    kinds.MULTIKUEUE_CLUSTER,
+    kinds.MULTIKUEUE_CONFIG,
+    kinds.NAMESPACE,
+)
+
+
+def setup(process: Process) -> None:
+    if not process.admission:
+        return
+    for kind in _KINDS:
+        webhook = Webhook(
+            f"keys-of-{kind.plural}",
+            kind,
+            ("CREATE", "UPDATE"),
+            mutating=False,
+            handle=partial(review_keys, kind.name),
+            match_conditions=(SETS_A_KEY,),
+        )
+        process.add_webhook(webhook)
+    on_workloads = Webhook(
+        f"keys-of-{kinds.WORKLOAD.plural}",
+        kinds.WORKLOAD,
+        ("CREATE", "UPDATE"),
+        mutating=False,
+        handle=_review_workload_keys,
+        match_conditions=(SETS_AN_UNSUPPORTED_KEY,),
+    )
+    process.add_webhook(on_workloads)
+
+
+async def _review_workload_keys(review: Review) -> None:
+    report(review, check_workload_keys(review.obj))
+
+
+async def review_keys(on: str, review: Review) -> None:
+    report(review, check_keys(on, review.obj, review.old))

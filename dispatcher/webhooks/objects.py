@@ -1,0 +1,105 @@
+"""Validates Kueue's kinds at apply."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.objects import Json, is_deleting
+from dispatcher.api.validation import queues
+from dispatcher.api.validation.findings import Findings, summary
+from dispatcher.api.validation.unsupported_fields import check_switches
+from dispatcher.api.validation.workloads import check_workload
+from dispatcher.controller.cluster import Cluster
+from dispatcher.kube.errors import ApiError
+from dispatcher.server.process import Process
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+
+_Handle = Callable[[Review], Awaitable[None]]
+
+# The API server decides these itself, so a finalizer can be removed even while kfleet is down,
+# and an object that has become invalid can still be deleted.
+_SPEC_IS_NEW = (
+    "has(object.spec) && !has(object.metadata.deletionTimestamp)",
+    "oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec",
+)
+_WRITTEN_BY_HAND = (
+    "!has(object.metadata.ownerReferences) || size(object.metadata.ownerReferences) == 0",
+    f"!has(object.metadata.labels) || !('{keys.ORIGIN}' in object.metadata.labels)",
+    # kfleet itself edits `active` and the priority of any Workload, but never its pod sets.
+    "oldObject == null || object.spec.podSets != oldObject.spec.podSets",
+    "!has(object.metadata.deletionTimestamp)",
+)
+
+_CHECKS: dict[kinds.Kind, Callable[[Json], Findings]] = {
+    kinds.ADMISSION_CHECK: queues.check_admission_check,
+    kinds.CLUSTER_QUEUE: queues.check_cluster_queue,
+    kinds.LOCAL_QUEUE: queues.check_local_queue,
+    kinds.MULTIKUEUE_CLUSTER: queues.check_multikueue_cluster,
+    kinds.RESOURCE_FLAVOR: queues.check_resource_flavor,
+    kinds.WORKLOAD: check_workload,
+}
+
+
+def setup(process: Process) -> None:
+    if not process.admission:
+        return
+    process.cluster.watch(kinds.COHORT)
+    add = partial(_add_webhook, process)
+    add(kinds.COHORT, partial(review_cohort, process.cluster))
+    for kind, check in _CHECKS.items():
+        add(kind, partial(review_object, check))
+
+
+def _add_webhook(process: Process, kind: kinds.Kind, check: _Handle) -> None:
+    async def handle(review: Review) -> None:
+        await check(review)
+        await review_object(partial(check_switches, process.configuration), review)
+
+    process.add_webhook(_webhook(kind, handle))
+
+
+def _webhook(kind: kinds.Kind, handle: _Handle) -> Webhook:
+    return Webhook(
+        name=kind.plural,
+        kind=kind,
+        operations=("CREATE", "UPDATE"),
+        mutating=False,
+        handle=handle,
+        match_conditions=_WRITTEN_BY_HAND if kind is kinds.WORKLOAD else _SPEC_IS_NEW,
+    )
+
+
+async def review_object(check: Callable[[Json], Findings], review: Review) -> None:
+    spec = review.obj.get("spec")
+    if not spec or is_deleting(review.obj) or spec == (review.old or {}).get("spec"):
+        return
+    report(review, check(review.obj))
+
+
+def report(review: Review, found: Findings) -> None:
+    findings = list(found)
+    review.warnings.extend(str(finding) for finding in findings if finding.warning)
+    if faults := [finding for finding in findings if not finding.warning]:
+        raise Refusal(summary(faults))
+
+
+async def review_cohort(cluster: Cluster, review: Review) -> None:
+    parents: dict[str, str] = {}
+    ancestor = _parent_of(review.obj)
+    while ancestor and ancestor not in parents:
+        parents[ancestor] = _parent_of(await _read_cohort(cluster, ancestor))
+        ancestor = parents[ancestor]
+    await review_object(partial(queues.check_cohort, parents=parents), review)
+
+
+def _parent_of(cohort: Json | None) -> str:
+    parent: str = ((cohort or {}).get("spec") or {}).get("parentName", "")
+    return parent
+
+
+async def _read_cohort(cluster: Cluster, name: str) -> Json | None:
+    """One `kubectl apply` writes its cohorts faster than the cache is sure to follow."""
+    try:
+        return await cluster.client.get(kinds.COHORT, "", name)
+    except ApiError:
+        return cluster.view.get(kinds.COHORT, "", name)

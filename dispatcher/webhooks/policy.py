@@ -1,0 +1,180 @@
+"""The manager's webhooks that hold jobs to their namespace's policy.
+
+In a team's namespace a job gets the default queue and default resources, and may name only the
+priority classes that the team was granted. There, and in any namespace from which it is dispatched,
+it must meet the Pod Security level. The API server selects namespaces by their labels, so a job
+anywhere else calls none of these webhooks.
+"""
+
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import JOB, LIMIT_RANGE, NAMESPACE, WORKLOAD, Kind
+from dispatcher.api.objects import Json, labels_of, name_of
+from dispatcher.api.pod_security import BASELINE, ENFORCE, RESTRICTED, PodSecurity
+from dispatcher.api.store import by_namespace
+from dispatcher.controller.cluster import Cluster
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.policy import team
+from dispatcher.jobframework.policy.default_resources import Defaults, add_defaults
+from dispatcher.jobframework.policy.pod_security import violations
+from dispatcher.jobframework.settings import Settings
+from dispatcher.jobframework.submission import is_part_of_a_job
+from dispatcher.queueing.job_controller import lifecycle_settings
+from dispatcher.server.process import Process
+from dispatcher.webhooks.match_conditions import controlled_by, may_patch
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+
+_WRITES = ("CREATE", "UPDATE")
+_MAX_SHOWN = 8
+_TEAMS = {"matchExpressions": [{"key": keys.DEFAULT_QUEUE, "operator": "Exists"}]}
+_OTHERS_WITH_POD_SECURITY = {
+    "matchExpressions": [
+        {"key": keys.DEFAULT_QUEUE, "operator": "DoesNotExist"},
+        {"key": ENFORCE, "operator": "In", "values": [BASELINE, RESTRICTED]},
+    ]
+}
+_QUEUED = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
+_MADE_BY_ITS_CONTROLLER = " || ".join(
+    f"({controlled_by(each.kind)} && {may_patch(each.kind, 'status')})"
+    for each in JOB_KINDS.values()
+)
+_CHANGED = " || ".join(
+    f"object.{field} != oldObject.{field}"
+    for field in ("?spec", "metadata.?labels", "metadata.?ownerReferences")
+)
+_RUNS_HERE = (
+    f"oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('')"
+    f" != '{keys.DISPATCH_CONTROLLER}'"
+)
+
+
+def setup(process: Process) -> None:
+    """Must come before the job webhook's, which then finds the queue label in place."""
+    if process.role != "manager":
+        return
+    for kind in (NAMESPACE, LIMIT_RANGE):
+        process.cluster.watch(kind)
+    # Kinds that are not enabled are included, as such a job would run without being queued.
+    for job_kind in JOB_KINDS.values():
+        reviewer = _Reviewer(process.cluster, lifecycle_settings(process), job_kind)
+        kind = job_kind.kind
+        # The edits of controllers and administrators are not reviewed.
+        by_member = f"!{may_patch(WORKLOAD)} && !{may_patch(kind, 'status')}"
+        condition = (
+            f"request.operation == 'CREATE' ? !({_MADE_BY_ITS_CONTROLLER})"
+            f" : ({_CHANGED}) && {by_member}"
+        )
+        for name, mutating, handle, namespaces, jobs in (
+            ("team-defaults", True, reviewer.add_defaults, _TEAMS, None),
+            ("team-policy", False, reviewer.check, _TEAMS, None),
+            ("pod-security", False, reviewer.check, _OTHERS_WITH_POD_SECURITY, _QUEUED),
+        ):
+            process.add_webhook(
+                Webhook(
+                    f"{name}-{kind.plural}",
+                    kind,
+                    _WRITES,
+                    mutating=mutating,
+                    handle=handle,
+                    object_selector=jobs,
+                    namespace_selector=namespaces,
+                    match_conditions=(condition,),
+                )
+            )
+        process.add_webhook(
+            Webhook(
+                f"team-orphans-{kind.plural}",
+                kind,
+                ("DELETE",),
+                mutating=False,
+                handle=reviewer.check_orphaning,
+                namespace_selector=_TEAMS,
+                match_conditions=(_RUNS_HERE, _orphans_pods(kind), by_member),
+            )
+        )
+
+
+def _orphans_pods(kind: Kind) -> str:
+    """Whether a deletion leaves the dependents. For a Job, that is the API's default."""
+    default = "true" if kind is JOB else "'orphan' in oldObject.metadata.?finalizers.orValue([])"
+    return (
+        "has(request.options.propagationPolicy) ? request.options.propagationPolicy == 'Orphan'"
+        f" : request.options.?orphanDependents.orValue({default}) == true"
+    )
+
+
+@dataclass
+class _Reviewer:
+    cluster: Cluster
+    settings: Settings
+    job_kind: JobKind
+    _minor: int = 0
+
+    async def add_defaults(self, review: Review) -> None:
+        job, job_kind = review.obj, self.job_kind
+        namespace = await self._namespace(review, keys.DEFAULT_QUEUE)
+        if not team.is_team(namespace) or is_part_of_a_job(self.settings, job):
+            return
+        if review.old is None and job_kind.framework not in self.settings.frameworks:
+            raise Refusal(
+                f"every job in namespace {review.namespace} must be queued, and this manager does "
+                f"not queue {job_kind.kind.name}s. An administrator can add {job_kind.framework} "
+                "to its integrations.frameworks"
+            )
+        # No schema has checked a custom resource yet.
+        if job_kind.has_crd:
+            _refuse(job_kind.problems(job))
+        team.add_queue(namespace, job, review.old)
+        limit_ranges = self.cluster.view.find(LIMIT_RANGE, by_namespace, review.namespace)
+        add_defaults(job_kind, job, review.old, Defaults.of(sorted(limit_ranges, key=name_of)))
+
+    async def check(self, review: Review) -> None:
+        job, job_kind = review.obj, self.job_kind
+        namespace = await self._namespace(review, keys.DEFAULT_QUEUE, ENFORCE)
+        if team.is_team(namespace):
+            _refuse(team.team_problems(namespace, job_kind, job, review.old))
+        elif job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
+            return
+        policy = PodSecurity.of(labels_of(namespace))
+        self._minor = self._minor or (await self.cluster.client.version())[1]
+        minor = self._minor if policy.minor is None else min(policy.minor, self._minor)
+
+        def forbidden(obj: Json) -> list[str]:
+            templates = job_kind.pod_templates(obj)
+            return [
+                f"pod set {name}: {problem}" if len(templates) > 1 else problem
+                for name, template in templates.items()
+                for problem in violations(template, policy.level, minor)
+            ]
+
+        known = set(forbidden(review.old)) if review.old else set()
+        _refuse(
+            [problem for problem in forbidden(job) if problem not in known],
+            f'namespace {review.namespace} enforces the Pod Security level "{policy.level}": ',
+        )
+
+    async def check_orphaning(self, review: Review) -> None:
+        job, job_kind = review.obj, self.job_kind
+        if job_kind.has_pods(job) or not (job_kind.is_suspended(job) or job_kind.outcome(job)):
+            raise Refusal(
+                "the job's pods would go on running outside the quota. Delete them with it: use "
+                "the propagationPolicy Background, as kubectl does without --cascade=orphan"
+            )
+
+    async def _namespace(self, review: Review, *selecting: str) -> Json:
+        """The API server saw one of these labels, so a cached copy with none is stale."""
+        cached = self.cluster.view.peek(NAMESPACE, "", review.namespace)
+        if cached and any(label in labels_of(cached) for label in selecting):
+            return cached
+        named = f"metadata.name={review.namespace}"
+        [namespace] = await self.cluster.client.list(NAMESPACE, fields=named)
+        return namespace
+
+
+def _refuse(problems: list[str], preface: str = "") -> None:
+    if len(problems) > _MAX_SHOWN:
+        problems = [*problems[:_MAX_SHOWN], f"and {len(problems) - _MAX_SHOWN} more"]
+    if problems:
+        raise Refusal(preface + "; ".join(problems))

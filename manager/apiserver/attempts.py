@@ -1,0 +1,71 @@
+"""Which pods are a job's own: those that carry its Workload's UID and the attempt's number."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.history import read_history
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, uid_of
+from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import by_owner, owner_value
+from dispatcher.integrations.kind import JobKind
+from dispatcher.jobframework.workloads import is_controlled_by
+from dispatcher.multicluster.remote.objects import run_labels, run_of
+from dispatcher.multicluster.remote.retention import manager_job_of
+from dispatcher.multicluster.view import RunId
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    worker: str
+    run: RunId
+    is_present: bool
+    """False once the job has left it."""
+
+    @property
+    def number(self) -> int:
+        return self.run[1]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return run_labels(self.run)
+
+    def owns(self, obj: Json) -> bool:
+        return self.labels.items() <= labels_of(obj).items()
+
+
+def find_attempt(
+    manager: ClusterView,
+    worker_view: Callable[[str], ClusterView | None],
+    job_kind: JobKind,
+    job: Json,
+    number: int,
+) -> Attempt | None:
+    """Number 0 means the present attempt, or else the last that ran."""
+    owned = manager.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key_of(job)))
+    if workload := next((each for each in owned if is_controlled_by(each, job)), None):
+        return _on_record(workload, number)
+    # A finished job's Workload may be cleaned up long before its pods are.
+    worker = annotations_of(job).get(keys.CLUSTER, "")
+    view = worker_view(worker)
+    remote = view.get(job_kind.kind, *key_of(job)) if view else None
+    if remote is None or manager_job_of(manager, job_kind, remote) is None:
+        return None
+    run = run_of(remote)
+    return Attempt(worker, run, True) if run and number in (0, run[1]) else None
+
+
+def _on_record(workload: Json, number: int) -> Attempt | None:
+    try:
+        placement = read_placement(workload)
+    except UnreadablePlacementError:
+        return None
+    uid = uid_of(workload)
+    if placement.winner and number in (0, placement.attempt):
+        return Attempt(placement.winner.worker, (uid, placement.attempt), True)
+    for entry in reversed(read_history(workload).attempts):
+        if type(entry.get("attempt")) is int and number in (0, entry["attempt"]):
+            return Attempt(str(entry.get("worker")), (uid, entry["attempt"]), False)
+    return None

@@ -1,0 +1,59 @@
+"""A request's path and query, checked. Nothing else of a request reaches a worker."""
+
+import re
+from collections.abc import Mapping
+
+from dispatcher.api.names import DNS_LABEL, DNS_SUBDOMAIN
+from dispatcher.api.times import parse_time
+from manager.apiserver.errors import bad_request
+
+_NAME = (DNS_SUBDOMAIN, "a Kubernetes name")
+_NUMBER = ("[0-9]{1,9}", "a whole number")
+_SWITCH = ("true|false", "true or false")
+_FORMS = {
+    "namespace": (DNS_LABEL, "a namespace's name"),
+    "name": _NAME,
+    "kind": ("[A-Za-z]+", "a kind of job"),
+    "attempt": _NUMBER,
+    "index": _NUMBER,
+    "pod": _NAME,
+    "container": _NAME,
+    "follow": _SWITCH,
+    "timestamps": _SWITCH,
+    "tailLines": _NUMBER,
+    "sinceTime": (
+        r"[0-9-]{10}T[0-9:.]{8,18}(Z|[+-][0-9:]{5})",
+        "a time as in 2030-01-31T18:00:00Z",
+    ),
+}
+_MAX_LENGTH = 253
+_ADDED_BY_KUBECTL = ("timeout", "limit")
+
+LOG_OPTIONS = ("container", "follow", "timestamps", "tailLines", "sinceTime")
+
+
+def checked(
+    path: Mapping[str, str], query: Mapping[str, str], allowed: tuple[str, ...]
+) -> dict[str, str]:
+    """An unknown parameter is refused: RBAC may have been applied to a request that it narrows."""
+    for name in query:
+        if name not in (*allowed, *_ADDED_BY_KUBECTL):
+            known = ", ".join(allowed) or "none"
+            raise bad_request(f"there is no parameter {name[:63]!r}; this takes {known}")
+    values = {name: query[name] for name in allowed if query.get(name)} | dict(path)
+    for name, value in values.items():
+        pattern, form = _FORMS[name]
+        if (
+            len(value) > _MAX_LENGTH
+            or not re.fullmatch(pattern, value)
+            or not _is_real(name, value)
+        ):
+            raise bad_request(f"{name} must be {form}")
+    return values
+
+
+def _is_real(name: str, value: str) -> bool:
+    try:
+        return name != "sinceTime" or parse_time(value) >= 0
+    except ValueError:
+        return False

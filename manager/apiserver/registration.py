@@ -1,0 +1,171 @@
+"""Keeps the APIService registered for just as long as it can answer.
+
+One that does not answer makes namespaces hang while they are deleted. So the leader withdraws it
+when it stops and when the API server cannot reach it, and it is owned by the webhook configuration,
+with which it goes when kfleet is uninstalled.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+
+import structlog
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import API_SERVICE, CONFIG_MAP, MUTATING_WEBHOOKS, SERVICE
+from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
+from dispatcher.api.runs import GROUP, VERSION
+from dispatcher.api.times import format_micro_time
+from dispatcher.kube.client import ApiError, may_write
+from dispatcher.server.options import USER_API_PORT
+from dispatcher.server.process import Process
+from dispatcher.webhooks.configurations import OUTSIDE_SERVICE, WEBHOOK_NAME
+from manager.apiserver.front_proxy import AUTHENTICATION, FrontProxy, Gate
+
+NAME = f"{VERSION}.{GROUP}"
+UNAVAILABLE_ROUNDS = 6
+"""It is withdrawn after so many checks without an answer, and tried again after ten times that."""
+
+_WITHDRAWAL_SECONDS = 2.0
+_log = structlog.get_logger()
+
+
+class Registration:
+    def __init__(self, process: Process, gate: Gate) -> None:
+        self._process = process
+        self._client = process.cluster.client
+        self._gate = gate
+        self._enabled = process.configuration.kfleet.user_api
+        self._interval = process.configuration.kfleet.webhook_check_interval
+        self._proxy: FrontProxy | None = None
+        self._proxy_read = asyncio.Event()
+        self._registered: Json | None = None
+        self._stamp = ""
+        self._warned: set[str] = set()
+
+    async def follow_front_proxy(self) -> None:
+        """On every replica, as a Service sends requests to standbys too."""
+        while True:
+            try:
+                self._proxy = FrontProxy.read(await self._client.get(CONFIG_MAP, *AUTHENTICATION))
+            except ApiError as error:
+                self._warn_once("cannot read the API server's front-proxy settings", error.message)
+            else:
+                self._gate.trust(self._proxy, self._process.user_api_port.tls)
+                self._proxy_read.set()
+                if self._proxy is None:
+                    self._warn_once(
+                        "the API server has no front-proxy CA, so users get no logs through it",
+                        "give it --requestheader-client-ca-file, or set kfleet.userAPI to false",
+                    )
+            await asyncio.sleep(self._interval)
+
+    async def run(self) -> None:
+        if not self._enabled:
+            with suppress(ApiError):
+                await self._client.delete(API_SERVICE, "", NAME)
+            return
+        await self._proxy_read.wait()
+        try:
+            await self._keep_registered()
+        finally:
+            with suppress(ApiError, TimeoutError):
+                async with asyncio.timeout(_WITHDRAWAL_SECONDS):
+                    await self._leave()
+
+    async def _leave(self) -> None:
+        """By now this replica no longer leads, so it takes back only its own registration."""
+        may_write.set(None)
+        present = await self._client.get(API_SERVICE, "", NAME) if self._stamp else None
+        if present and annotations_of(present).get(keys.REGISTERED) == self._stamp:
+            await self._client.delete(API_SERVICE, "", NAME, uid=uid_of(present))
+
+    async def _keep_registered(self) -> None:
+        unavailable = 0
+        while True:
+            pause = self._interval
+            try:
+                problem = await self._round()
+                unavailable = unavailable + 1 if problem else 0
+                if unavailable > UNAVAILABLE_ROUNDS:
+                    _log.warning(
+                        "withdrew the user API, which does not answer",
+                        cause=problem,
+                        remedy="let the API server reach this port, or set --user-api-port",
+                        port=self._process.user_api_port.number,
+                    )
+                    await self._withdraw()
+                    unavailable, pause = 0, 10 * UNAVAILABLE_ROUNDS * self._interval
+            except ApiError as error:
+                self._warn_once("cannot register the user API", error.message)
+            await asyncio.sleep(pause)
+
+    async def _round(self) -> str:
+        """Why the API server cannot reach us, if it says so."""
+        present = await self._client.get(API_SERVICE, "", NAME)
+        if self._proxy is None:
+            if present is not None:
+                await self._withdraw()
+            return ""
+        owner = await self._client.get(MUTATING_WEBHOOKS, "", WEBHOOK_NAME)
+        bundle = self._process.user_api_port.ca_bundle()
+        if owner is None or not bundle:
+            return ""
+        wanted = self._build(owner, bundle)
+        if present is None or wanted != self._registered or not _agrees(present, wanted):
+            await self._register(wanted)
+            return ""
+        available = find_condition(present, "Available") or {}
+        return "" if available.get("status") == "True" else available.get("message", "no status")
+
+    async def _register(self, wanted: Json) -> None:
+        """The stamp makes the API server check us again at once, not after its back-off."""
+        endpoint = self._process.user_api_port.endpoint
+        if endpoint.address:
+            # An EndpointSlice may not hold a loopback address.
+            metadata = {**wanted["metadata"], "name": OUTSIDE_SERVICE}
+            spec = {"type": "ExternalName", "externalName": endpoint.address.host}
+            await self._client.apply(
+                SERVICE, {"metadata": {**metadata, "namespace": endpoint.namespace}, "spec": spec}
+            )
+        self._stamp = format_micro_time(time.time())
+        metadata = wanted["metadata"] | {"annotations": {keys.REGISTERED: self._stamp}}
+        await self._client.apply(API_SERVICE, {**wanted, "metadata": metadata})
+        self._registered = wanted
+
+    async def _withdraw(self) -> None:
+        await self._client.delete(API_SERVICE, "", NAME)
+        self._registered = None
+
+    def _build(self, owner: Json, bundle: str) -> Json:
+        served = self._process.user_api_port
+        endpoint = served.endpoint
+        name = OUTSIDE_SERVICE if endpoint.address else WEBHOOK_NAME
+        port = served.number if endpoint.address else USER_API_PORT
+        reference = {
+            "apiVersion": MUTATING_WEBHOOKS.api_version,
+            "kind": MUTATING_WEBHOOKS.name,
+            "name": name_of(owner),
+            "uid": uid_of(owner),
+        }
+        return {
+            "metadata": {"name": NAME, "ownerReferences": [reference]},
+            "spec": {
+                "group": GROUP,
+                "version": VERSION,
+                "groupPriorityMinimum": 100,
+                "versionPriority": 100,
+                "service": {"namespace": endpoint.namespace, "name": name, "port": port},
+                "caBundle": bundle,
+            },
+        }
+
+    def _warn_once(self, event: str, cause: str) -> None:
+        if event not in self._warned:
+            self._warned.add(event)
+            _log.warning(event, cause=cause)
+
+
+def _agrees(present: Json, wanted: Json) -> bool:
+    return all(present["spec"].get(field) == value for field, value in wanted["spec"].items())

@@ -1,0 +1,176 @@
+"""One attempt's pods, Events and logs: from its worker, or from what was kept of it."""
+
+from dataclasses import asdict, dataclass
+
+from aiohttp import web
+
+from dispatcher.api.deleted_pods import read_deleted_pods
+from dispatcher.api.kinds import EVENT, JOB, POD
+from dispatcher.api.objects import Json, key_of, uid_of
+from dispatcher.api.runs import (
+    MAX_EVENTS,
+    MAX_PODS,
+    RUN,
+    latest_events,
+    most_telling,
+    summarize_pod,
+)
+from dispatcher.api.store import ClusterView
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.pods import index_label, selector_text
+from dispatcher.kube.client import Client, path_of
+from dispatcher.server.process import Process
+from manager.apiserver import tail_store
+from manager.apiserver.attempts import Attempt, find_attempt
+from manager.apiserver.errors import asking, bad_request, not_found, worker_unavailable
+from manager.apiserver.queries import LOG_OPTIONS
+from manager.apiserver.streams import relay
+from manager.apiserver.tail_store import Tail
+from manager.clusters.registry import Workers
+
+Query = dict[str, str]
+
+_PODS_WITH_EVENTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class _Subject:
+    job_kind: JobKind
+    job: Json
+    attempt: Attempt | None
+    tail: Tail | None
+
+    @property
+    def namespace(self) -> str:
+        return key_of(self.job)[0]
+
+    def answer(self, **fields: object) -> Json:
+        attempt = self.attempt
+        return {
+            "apiVersion": RUN.api_version,
+            "kind": RUN.name,
+            "metadata": {"namespace": self.namespace, "name": key_of(self.job)[1]},
+            "attempt": attempt.number if attempt else 0,
+            "worker": attempt.worker if attempt else "",
+            **fields,
+        }
+
+
+class Runs:
+    def __init__(self, process: Process, workers: Workers, job_kinds: list[JobKind]) -> None:
+        self._view = process.cluster.view
+        self._namespace = process.namespace
+        self._workers = workers
+        self._job_kinds = {each.kind.name: each for each in job_kinds}
+
+    async def pods(self, query: Query) -> Json:
+        subject = self._find(query)
+        attempt, tail = subject.attempt, subject.tail
+        index = int(query["index"]) if "index" in query else None
+        pods: list[Json] = []
+        count = 0
+        if attempt and (attempt.is_present or tail is None):
+            pods, count = await self._live_pods(subject, attempt, index)
+        if tail and not pods:
+            kept = [pod for pod in tail.pods if index in (None, pod["index"])]
+            return subject.answer(pods=kept, omittedPods=0, kept=True)
+        remote = self._remote_job(subject)
+        deleted = list(map(asdict, read_deleted_pods(remote))) if remote else []
+        omitted = count - len(pods)
+        return subject.answer(pods=pods, omittedPods=omitted, deletedPods=deleted, kept=False)
+
+    async def events(self, query: Query) -> Json:
+        """Of the job and of a few pods, those in trouble first."""
+        subject = self._find(query)
+        attempt, namespace = subject.attempt, subject.namespace
+        if attempt is None:
+            return subject.answer(events=[])
+        pods, _ = await self._live_pods(subject, attempt, None)
+        uids = [pod["uid"] for pod in most_telling(pods, _PODS_WITH_EVENTS)]
+        if remote := self._remote_job(subject):
+            uids.append(uid_of(remote))
+        client, events = self._client(attempt), []
+        with asking(attempt.worker):
+            for uid in uids:
+                found = await client.list(EVENT, namespace, fields=f"involvedObject.uid={uid}")
+                events += latest_events(found, {uid})
+        return subject.answer(events=sorted(events, key=lambda each: each["time"])[-MAX_EVENTS:])
+
+    async def log(self, request: web.Request, query: Query) -> web.StreamResponse:
+        subject = self._find(query)
+        attempt, name = subject.attempt, query.get("pod", "")
+        if not name:
+            raise bad_request("name a pod of the job with the parameter pod")
+        if attempt and (attempt.is_present or subject.tail is None):
+            client = self._client(attempt)
+            options = {option: query[option] for option in LOG_OPTIONS if option in query}
+            path = path_of(POD, subject.namespace, name, "log")
+            with asking(attempt.worker):
+                pod = await client.get(POD, subject.namespace, name)
+                if pod is not None and attempt.owns(pod):
+                    async with client.stream(path, params=options, resource="pods/log") as chunks:
+                        return await relay(request, chunks)
+        return _kept_log(subject, name, query)
+
+    def _find(self, query: Query) -> _Subject:
+        namespace, name = query["namespace"], query["name"]
+        job_kind = self._job_kinds.get(query.get("kind", JOB.name))
+        if job_kind is None:
+            raise bad_request(f"kind must be one of {', '.join(self._job_kinds)}")
+        job = self._view.get(job_kind.kind, namespace, name)
+        if job is None:
+            raise not_found(f'there is no job "{name}" in namespace "{namespace}"')
+        number = int(query.get("attempt", 0))
+        attempt = find_attempt(self._view, self._worker_view, job_kind, job, number)
+        if attempt is None and number:
+            raise not_found(f"job {name} has no attempt {number} on record")
+        tail = (
+            tail_store.read_tail(self._view, self._namespace, job, attempt.run) if attempt else None
+        )
+        return _Subject(job_kind, job, attempt, tail)
+
+    async def _live_pods(
+        self, subject: _Subject, attempt: Attempt, index: int | None
+    ) -> tuple[list[Json], int]:
+        """Summaries of at most `MAX_PODS`, and how many there are."""
+        label = index_label(subject.job_kind, subject.job)
+        client, count, pods = self._client(attempt), 0, list[Json]()
+        labels = attempt.labels | ({} if index is None else {label: str(index)})
+        with asking(attempt.worker):
+            async for page in client.pages(POD, subject.namespace, labels=selector_text(labels)):
+                count += len(page["items"])
+                pods += [summarize_pod(pod, label) for pod in page["items"]]
+                pods = most_telling(pods, MAX_PODS)
+        return pods, count
+
+    def _remote_job(self, subject: _Subject) -> Json | None:
+        attempt = subject.attempt
+        view = self._worker_view(attempt.worker) if attempt else None
+        remote = view.get(subject.job_kind.kind, *key_of(subject.job)) if view else None
+        return remote if attempt and remote and attempt.owns(remote) else None
+
+    def _worker_view(self, name: str) -> ClusterView | None:
+        worker = self._workers.get(name)
+        return worker.cluster.view if worker else None
+
+    def _client(self, attempt: Attempt) -> Client:
+        worker, health = self._workers.get(attempt.worker), self._workers.health(attempt.worker)
+        if worker is None or health.state == "lost":
+            raise worker_unavailable(attempt.worker, f"it is inactive ({health.reason})")
+        return worker.cluster.client
+
+
+def _kept_log(subject: _Subject, name: str, query: Query) -> web.Response:
+    """A pod that is another's gets the same answer as one that does not exist."""
+    tail = subject.tail
+    pod = next((pod for pod in tail.pods if pod["name"] == name), None) if tail else None
+    if tail is None or pod is None:
+        raise not_found(f"this attempt of job {key_of(subject.job)[1]} has no pod {name}")
+    log = tail.logs.get(f"{name}/{query.get('container', pod['defaultContainer'])}", "")
+    body = tail_store.render(
+        log,
+        lines=int(query["tailLines"]) if "tailLines" in query else None,
+        timestamps=query.get("timestamps") == "true",
+        since=query.get("sinceTime", ""),
+    )
+    return web.Response(body=body, content_type="text/plain")

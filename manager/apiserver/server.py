@@ -1,0 +1,111 @@
+"""The routes of the aggregated API."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import orjson
+from aiohttp import web
+
+from dispatcher.api.objects import Json
+from dispatcher.api.runs import POSITION, RUN
+from dispatcher.kube.errors import ApiError
+from manager.apiserver.front_proxy import Gate, client_certificate
+from manager.apiserver.positions import Positions
+from manager.apiserver.queries import LOG_OPTIONS, checked
+from manager.apiserver.runs import Query, Runs
+from manager.apiserver.streams import Slots
+
+_Handler = Callable[[web.Request, Query], Awaitable[web.StreamResponse]]
+
+_ROOT = f"/apis/{RUN.api_version}"
+_ONE_RUN = _ROOT + "/namespaces/{namespace}/runs/{name}"
+_ATTEMPT = ("kind", "attempt")
+_DISCOVERY = {
+    "kind": "APIResourceList",
+    "apiVersion": "v1",
+    "groupVersion": RUN.api_version,
+    # With nothing to delete or watch, the namespace and garbage collectors pass these by.
+    "resources": [
+        {"name": name, "singularName": "", "namespaced": True, "kind": kind.name, "verbs": [verb]}
+        for name, kind, verb in (
+            (RUN.plural, RUN, "get"),
+            (f"{RUN.plural}/events", RUN, "get"),
+            (f"{RUN.plural}/log", RUN, "get"),
+            (POSITION.plural, POSITION, "list"),
+        )
+    ],
+}
+
+
+class Server:
+    def __init__(self, gate: Gate, runs: Runs, positions: Positions) -> None:
+        self._gate = gate
+        self._runs = runs
+        self._positions = positions
+        self._slots = Slots()
+
+    def routes(self) -> list[web.RouteDef]:
+        table: list[tuple[str, _Handler, tuple[str, ...]]] = [
+            (_ONE_RUN, self._pods, (*_ATTEMPT, "index")),
+            (f"{_ONE_RUN}/events", self._events, _ATTEMPT),
+            (f"{_ONE_RUN}/log", self._runs.log, (*_ATTEMPT, "pod", *LOG_OPTIONS)),
+            (f"{_ROOT}/positions", self._list_positions, ()),
+            (_ROOT + "/namespaces/{namespace}/positions", self._list_positions, ()),
+        ]
+        return [
+            web.get(_ROOT, _discover),
+            web.get("/apis", _absent),
+            web.get("/openapi/{rest:.*}", _absent),
+            *(
+                web.get(path, partial(self._answer, handler, allowed), allow_head=False)
+                for path, handler, allowed in table
+            ),
+        ]
+
+    async def _answer(
+        self, handler: _Handler, allowed: tuple[str, ...], request: web.Request
+    ) -> web.StreamResponse:
+        try:
+            user = self._gate.user_of(request)
+            query = checked(request.match_info, request.query, allowed)
+            with self._slots.held_by(user):
+                return await handler(request, query)
+        except ApiError as error:
+            status = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
+            details = {"code": error.status, "reason": error.reason, "message": error.message}
+            return _once_if_anonymous(request, _json(status | details, error.status))
+
+    async def _pods(self, _: web.Request, query: Query) -> web.Response:
+        return _json(await self._runs.pods(query))
+
+    async def _events(self, _: web.Request, query: Query) -> web.Response:
+        return _json(await self._runs.events(query))
+
+    async def _list_positions(self, _: web.Request, query: Query) -> web.Response:
+        header = {
+            "apiVersion": POSITION.api_version,
+            "kind": f"{POSITION.name}List",
+            "metadata": {},
+        }
+        return _json(header | {"items": self._positions.of(query.get("namespace", ""))})
+
+
+async def _discover(request: web.Request) -> web.Response:
+    """Open to all, as it holds nothing, and must not fail while a replica starts."""
+    return _once_if_anonymous(request, _json(_DISCOVERY))
+
+
+async def _absent(request: web.Request) -> web.Response:
+    """The API server asks for these too, and does without them."""
+    return _once_if_anonymous(request, web.Response(status=404))
+
+
+def _once_if_anonymous(request: web.Request, response: web.Response) -> web.Response:
+    """A connection from before we asked for certificates must not be reused for users' requests."""
+    if client_certificate(request) is None:
+        response.force_close()
+    return response
+
+
+def _json(body: Json, status: int = 200) -> web.Response:
+    return web.Response(body=orjson.dumps(body), status=status, content_type="application/json")

@@ -1,0 +1,37 @@
+"""Wires the aggregated API, the kept tails and the repeating of workers' warnings."""
+
+from dispatcher.multicluster.settings import KeepSettings
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.server.process import Process
+from manager.apiserver.front_proxy import Gate
+from manager.apiserver.positions import Positions
+from manager.apiserver.registration import Registration
+from manager.apiserver.runs import Runs
+from manager.apiserver.server import Server
+from manager.apiserver.tails import Tails
+from manager.apiserver.warnings import Warnings
+from manager.clusters.registry import Workers
+from manager.dispatch.settings import keep_settings
+
+
+def setup(process: Process, workers: Workers) -> None:
+    job_kinds = enabled_job_kinds(process)
+    process.when_leading("workers' warnings", Warnings(process, workers, job_kinds).run)
+
+    gate = Gate()
+    registration = Registration(process, gate)
+    process.when_leading("user API registration", registration.run)
+    serves = process.configuration.kfleet.user_api
+    if serves:
+        process.always("front proxy", registration.follow_front_proxy)
+        process.user_api_routes += Server(
+            gate, Runs(process, workers, job_kinds), Positions(process)
+        ).routes()
+
+    # With no way to read them no tail is kept, and those from before are deleted.
+    tails = Tails(
+        process, workers, keep_settings(process.configuration) if serves else KeepSettings()
+    )
+    for job_kind in job_kinds:
+        process.cluster.informers[job_kind.kind].on_change(tails.job_changed)
+    process.when_leading("log tails", tails.run)

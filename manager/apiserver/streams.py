@@ -1,0 +1,62 @@
+"""Passing a log on in bounded memory, and limiting how many are open."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+
+from aiohttp import web
+
+from dispatcher.controller.tasks import cancel
+from dispatcher.kube.errors import ApiError
+
+MAX_PER_USER = 16
+MAX_IN_ALL = 128
+
+_HANG_UP_CHECK = 0.5
+
+
+class Slots:
+    def __init__(self) -> None:
+        self._open: Counter[str] = Counter()
+
+    @contextmanager
+    def held_by(self, user: str) -> Iterator[None]:
+        if self._open[user] >= MAX_PER_USER:
+            raise _too_many(f"you have {MAX_PER_USER} logs or requests open, which is the limit")
+        if self._open.total() >= MAX_IN_ALL:
+            raise _too_many(f"the manager has {MAX_IN_ALL} logs open, which is the limit")
+        self._open[user] += 1
+        try:
+            yield
+        finally:
+            self._open -= Counter([user])
+
+
+def _too_many(message: str) -> ApiError:
+    return ApiError(429, "TooManyRequests", message)
+
+
+async def relay(request: web.Request, chunks: AsyncIterator[bytes]) -> web.StreamResponse:
+    """A chunk is read only when the last has been taken, so a slow reader slows the worker."""
+    response = web.StreamResponse(headers={"Content-Type": "text/plain"})
+
+    async def copy() -> None:
+        await response.prepare(request)
+        async for chunk in chunks:
+            await response.write(chunk)
+
+    copying = asyncio.create_task(copy())
+    try:
+        # A quiet log would otherwise hold its slot long after its reader has left.
+        while not copying.done() and request.transport and not request.transport.is_closing():
+            await asyncio.wait([copying], timeout=_HANG_UP_CHECK)
+        if copying.done():
+            copying.result()
+    except (ApiError, ConnectionError):
+        # With no proper end to the answer, the reader knows that the log is not whole.
+        if request.transport:
+            request.transport.close()
+    finally:
+        await cancel(copying)
+    return response

@@ -1,0 +1,133 @@
+"""Renews the tokens in workers' Secrets that ask for it, by the token itself.
+
+A renewal has its own connection, made from the very Secret that it then rewrites by
+compare-and-swap, so one worker's token can never land in a kubeconfig that leads to another. The
+old token stays valid until it expires, and the registry takes the new one up like any other edit.
+"""
+
+import time
+from functools import partial
+
+import structlog
+
+from dispatcher.api import keys
+from dispatcher.api.actions import event
+from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
+from dispatcher.api.objects import Json, annotations_of, key_of, name_of
+from dispatcher.api.store import Stored
+from dispatcher.api.times import format_time, parse_duration
+from dispatcher.controller.tasks import Tasks
+from dispatcher.controller.work_queue import WorkQueue
+from dispatcher.kube.connect import connect_document
+from dispatcher.kube.errors import ApiError, malformed
+from dispatcher.kube.tokens import request_token
+from dispatcher.multicluster.clusters import tokens
+from dispatcher.multicluster.clusters.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.server.process import Process
+from manager.clusters import sources
+
+_log = structlog.get_logger()
+_SHORTEST_GAP = 1.0
+_LONGEST_SLEEP = 600.0
+"""Timers stand still while a machine is suspended, and tokens do not."""
+
+
+class Renewals:
+    def __init__(self, process: Process, policy: KubeconfigPolicy) -> None:
+        self._process = process
+        self._policy = policy
+        self._view = process.cluster.view
+        self._queue: WorkQueue[str] = WorkQueue(first_delay=1.0, longest_delay=60.0)
+        self._written: dict[str, tuple[tokens.Claims, float]] = {}
+        """By worker: the last token that this replica obtained, and when by its own clock."""
+        process.cluster.watch(MULTIKUEUE_CLUSTER).on_change(self._cluster_changed)
+        process.cluster.watch(SECRET, namespace=process.namespace).on_change(self._secret_changed)
+        process.when_leading("token renewal", self._run)
+
+    def _cluster_changed(self, old: Stored | None, new: Stored | None) -> None:
+        if new and (old is None or old.load().get("spec") != new.load().get("spec")):
+            self._queue.add(new.key[1])
+        elif old and not new:
+            self._written.pop(old.key[1], None)
+
+    def _secret_changed(self, _old: Stored | None, new: Stored | None) -> None:
+        if new:
+            clusters = self._view.store(MULTIKUEUE_CLUSTER)
+            for _, name in clusters.keys_in(sources.by_secret, new.key[1]):
+                self._queue.add(name)
+
+    async def _run(self) -> None:
+        for stored in self._view.store(MULTIKUEUE_CLUSTER):
+            self._queue.add(stored.key[1])
+        async with Tasks() as tasks:
+            while True:
+                # A task each, so that a silent worker holds up no other.
+                name = await self._queue.get()
+                tasks.spawn(f"token renewal: {name}", partial(self._attend, name))
+
+    async def _attend(self, name: str) -> None:
+        cluster = self._view.get(MULTIKUEUE_CLUSTER, "", name)
+        try:
+            if cluster and (secret := self._secret_to_renew(cluster)):
+                await self._renew_if_due(name, secret)
+            self._queue.forget(name)
+        except KubeconfigError:
+            # The worker's Active condition says so already.
+            self._queue.forget(name)
+        except (ApiError, ValueError) as error:
+            if cluster and getattr(error, "status", 0) != 409:
+                self._report(cluster, str(error))
+            self._queue.retry(name)
+        except Exception:
+            _log.exception("a token's renewal crashed", cluster=name)
+            self._queue.retry(name)
+        finally:
+            self._queue.done(name)
+
+    def _secret_to_renew(self, cluster: Json) -> Json | None:
+        for location in sources.by_secret(cluster):
+            secret = self._view.get(SECRET, self._process.namespace, location)
+            if secret and keys.RENEW_TOKEN_EVERY in annotations_of(secret):
+                return secret
+        return None
+
+    async def _renew_if_due(self, name: str, secret: Json) -> None:
+        kubeconfig = check_kubeconfig(tokens.kubeconfig_in(secret), self._policy)
+        claims = tokens.claims_in(kubeconfig)
+        if claims is None:
+            raise ValueError("its Secret holds no service account token that expires")
+        try:
+            every = parse_duration(annotations_of(secret)[keys.RENEW_TOKEN_EVERY])
+        except ValueError as error:
+            raise ValueError(f"{keys.RENEW_TOKEN_EVERY} {error}") from None
+        due = claims.renew_at(max(every, _SHORTEST_GAP))
+        written, at = self._written.get(name, (None, 0.0))
+        if written == claims:
+            # By the worker's clock, which may be far behind, it could be due again at once.
+            due += at - claims.issued
+        if due > time.time():
+            self._queue.add(name, min(due - time.time(), _LONGEST_SLEEP))
+        else:
+            await self._renew(name, secret, kubeconfig, claims)
+
+    async def _renew(self, name: str, secret: Json, kubeconfig: Json, old: tokens.Claims) -> None:
+        async with await connect_document(kubeconfig, name=name) as client:
+            token = await request_token(client, old.namespace, old.account, tokens.LIFETIME)
+        claims = tokens.read_claims(token)
+        if claims is None:
+            raise malformed("holds no service account token")
+        self._written[name] = claims, time.time()
+        patch = {
+            "metadata": {"resourceVersion": secret["metadata"]["resourceVersion"]},
+            "data": tokens.secret_data(tokens.with_token(tokens.kubeconfig_in(secret), token)),
+        }
+        await self._process.cluster.client.patch(SECRET, *key_of(secret), patch)
+        _log.info("renewed a worker's token", cluster=name, expires=format_time(claims.expires))
+
+    def _report(self, cluster: Json, cause: str) -> None:
+        _log.warning("cannot renew a worker's token", cluster=name_of(cluster), cause=cause)
+        message = f"Its token cannot be renewed: {cause}"
+        self._process.cluster.record(
+            event(MULTIKUEUE_CLUSTER, cluster, "TokenNotRenewed", message, warning=True)
+        )

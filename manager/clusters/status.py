@@ -1,0 +1,36 @@
+"""The leader's controllers for the `Active` conditions of clusters and dispatch checks."""
+
+from collections.abc import Callable
+
+from dispatcher.api.kinds import ADMISSION_CHECK, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
+from dispatcher.api.store import Stored
+from dispatcher.controller.runner import Controller
+from dispatcher.multicluster.clusters.checks import decide_check, decide_cluster
+from dispatcher.multicluster.clusters.health import Health
+from dispatcher.server.process import Process
+
+
+def report_status(process: Process, health_of: Callable[[str], Health]) -> Callable[[str], None]:
+    """Returns what to call with a worker's name when its health changes."""
+    cluster, view = process.cluster, process.cluster.view
+    clusters = Controller[str](
+        "worker status", cluster, lambda name, now: decide_cluster(view, name, health_of(name), now)
+    )
+    checks = Controller[str](
+        "dispatch check status", cluster, lambda name, now: decide_check(view, name, now)
+    )
+
+    def enqueue_checks(_old: Stored | None, _new: Stored | None) -> None:
+        for check in view.store(ADMISSION_CHECK):
+            checks.enqueue(check.key[1])
+
+    def enqueue_cluster(_old: Stored | None, new: Stored | None) -> None:
+        if new:
+            clusters.enqueue(new.key[1])
+
+    cluster.watch(MULTIKUEUE_CLUSTER).on_change(enqueue_cluster)
+    for kind in (ADMISSION_CHECK, MULTIKUEUE_CONFIG, MULTIKUEUE_CLUSTER):
+        cluster.watch(kind).on_change(enqueue_checks)
+    for controller in (clusters, checks):
+        process.when_leading(controller.name, controller.run)
+    return clusters.enqueue

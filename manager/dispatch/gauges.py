@@ -1,0 +1,93 @@
+"""The present state of the placements, read at each scrape, so that it is never stale."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json
+from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import PLACEMENT
+from dispatcher.multicluster.handlers import active_keys
+from dispatcher.multicluster.recovery.pending_cleanup import DEBT, read_debt
+from dispatcher.multicluster.remote.orphans import count_unknown_jobs
+from dispatcher.multicluster.view import RaceView
+
+_PHASES = ("Waiting", "Parked", "Racing", "Placed", "Stopping", "WorkerLost")
+
+
+class _Standing(NamedTuple):
+    phase: str
+    since: float
+    owed_to: tuple[str, ...]
+    lost_on: str
+    is_held_after_restore: bool
+
+
+class PlacementGauges(Collector):
+    def __init__(self, view: RaceView) -> None:
+        self._view = view
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        view, now = self._view, time.time()
+        counts = dict.fromkeys(_PHASES, 0)
+        ages = dict.fromkeys(_PHASES, 0.0)
+        owed = Counter(dict.fromkeys(view.workers, 0))
+        on_lost = Counter(dict.fromkeys(view.workers, 0))
+        unknown_fate = 0
+        for key in active_keys(view):
+            if standing := view.manager.read(WORKLOAD, *key, _read_standing):
+                counts[standing.phase] += 1
+                ages[standing.phase] = max(ages[standing.phase], now - standing.since)
+                owed.update(standing.owed_to)
+                on_lost.update(filter(None, [standing.lost_on]))
+                unknown_fate += standing.is_held_after_restore
+        for stored in view.manager.store(DEBT):
+            if debt := stored.read(read_debt):
+                owed.update(worker for worker, _ in debt.owed)
+        unknown = {name: count_unknown_jobs(state) for name, state in view.workers.items()}
+        yield _gauge("placements", "Workloads in each phase.", "phase", counts)
+        yield _gauge("placement_oldest_seconds", "Age of the oldest in each phase.", "phase", ages)
+        yield _gauge("clean_up_owed", "Attempts whose end a worker must confirm.", "cluster", owed)
+        yield _gauge("unknown_jobs", "Running jobs of ours with no Workload.", "cluster", unknown)
+        yield _gauge("jobs_on_lost_worker", "Jobs placed on a lost worker.", "cluster", on_lost)
+        yield GaugeMetricFamily(
+            "kfleet_jobs_held_after_restore", "Jobs that may have run already.", unknown_fate
+        )
+
+
+def _read_standing(workload: Json) -> _Standing | None:
+    condition = find_condition(workload, PLACEMENT)
+    if condition is None:
+        return None
+    try:
+        placement = read_placement(workload)
+    except UnreadablePlacementError:
+        return None
+    if winner := placement.winner:
+        since = winner.lost_at or winner.stopping_since or winner.since
+    else:
+        # Not the start of this race: a job that is parked and races by turns is stuck all along.
+        # So is one that workers win and reject by turns.
+        since = parse_time(condition["lastTransitionTime"])
+        since = min(since, placement.rejected_since or since)
+    return _Standing(
+        placement.phase,
+        since,
+        tuple(worker for worker, _ in placement.owed),
+        winner.worker if winner and winner.lost_at is not None else "",
+        placement.is_held_after_restore,
+    )
+
+
+def _gauge(name: str, text: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"kfleet_{name}", text, labels=[label])
+    for label_value, value in values.items():
+        family.add_metric([label_value], value)
+    return family

@@ -1,0 +1,61 @@
+"""The race's settings, from the configuration."""
+
+from dispatcher.api.config import Configuration
+from dispatcher.api.kinds import NAMESPACE
+from dispatcher.multicluster.settings import KeepSettings, PlacingSettings, RaceSettings
+from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.server.process import Process
+
+_WEEK = 7 * 86_400.0
+
+
+def race_settings(process: Process) -> RaceSettings:
+    configuration, own = process.configuration, process.configuration.kfleet
+    system = process.cluster.view.store(NAMESPACE).get(("", "kube-system"))
+    if system is None:
+        raise RuntimeError("the manager's cluster has no kube-system namespace")
+    return RaceSettings(
+        job_kinds=tuple(enabled_job_kinds(process)),
+        manager_id=system.uid,
+        origin=configuration.multi_kueue.origin,
+        namespace=process.namespace,
+        admits=process.admission,
+        on_worker_loss=own.on_worker_loss,
+        worker_lost_timeout=configuration.multi_kueue.worker_lost_timeout,
+        backoff_base=own.retry.backoff_base,
+        backoff_max=own.retry.backoff_max,
+        rejection_backoff_base=own.retry.rejection_backoff_base,
+        rejection_backoff_max=own.retry.rejection_backoff_max,
+        stop_patience=own.stop_patience,
+        fence_margin=own.fence_margin,
+        mass_loss_fraction=own.mass_loss.fraction,
+        moves_per_minute=own.mass_loss.moves_per_minute,
+        stop_unknown_jobs_after=own.stop_unknown_jobs_after,
+        keep=keep_settings(configuration),
+        placing=placing_settings(configuration),
+    )
+
+
+def placing_settings(configuration: Configuration) -> PlacingSettings:
+    own = configuration.kfleet.placement
+    return PlacingSettings(
+        strategy=configuration.multi_kueue.strategy,
+        step=configuration.multi_kueue.incremental_dispatcher_config.step_size,
+        wait=own.strategy_wait,
+        preference_wait=own.preference_wait,
+        head_start=own.head_start,
+        rotation_interval=own.rotation_interval,
+        one_victim=own.one_victim,
+        preemption_wait=own.preemption_wait,
+        preemption_timeout=own.preemption_timeout,
+        drain_moves_per_minute=own.drain_moves_per_minute,
+        start_timeout=own.start_timeout,
+    )
+
+
+def keep_settings(configuration: Configuration) -> KeepSettings:
+    own = configuration.kfleet
+    failed_for = own.keep_failed_for
+    if failed_for is None:
+        failed_for = max(own.keep_finished_for, _WEEK) if own.keep_finished_for else 0.0
+    return KeepSettings(own.keep_finished_for, failed_for, own.keep_finished_per_worker)

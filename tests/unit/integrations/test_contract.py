@@ -1,0 +1,166 @@
+"""What the controllers rely on in every job kind. A new kind adds a builder and its states here."""
+
+import re
+
+import pytest
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import is_true
+from dispatcher.api.names import DNS_LABEL
+from dispatcher.api.objects import clone, merge_diff, status_of
+from dispatcher.integrations.kind import RESUMED
+from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
+from dispatcher.jobframework.matching import mismatch
+from dispatcher.jobframework.submission import submission_problems
+from dispatcher.jobframework.templates import as_started, as_submitted
+from dispatcher.jobframework.workloads import new_workload
+from dispatcher.server.roles import REMOTE_RULES
+from tests.training import BUILDERS, set_time_to_live
+from tests.unit.integrations.states import STATES
+from tests.unit.jobframework.world import SPOT, World
+
+NOW = 2_000_000.0
+
+
+@pytest.fixture(params=JOB_KINDS)
+def job_kind(request):
+    return JOB_KINDS[request.param]
+
+
+@pytest.fixture
+def job(job_kind):
+    """Three pods of one CPU."""
+    built = BUILDERS[job_kind.framework]("team", "a", "queue")
+    built["metadata"] |= {"uid": "uid", "generation": 1}
+    return built
+
+
+@pytest.fixture
+def in_state(job_kind, job):
+    return lambda state: clone(job | {"status": STATES[job_kind.framework][state]})
+
+
+def test_the_kind_is_found_by_its_objects_and_may_be_made_on_workers(job_kind, job):
+    assert kind_of_owner(job) is job_kind
+    assert any(rule.kind is job_kind.kind and "create" in rule.verbs for rule in REMOTE_RULES)
+    assert submission_problems(job_kind, job) == []
+
+
+def test_pod_sets_count_every_pod_and_share_nothing_with_the_job(job_kind, job):
+    before = clone(job)
+    pod_sets = job_kind.pod_sets(job)
+
+    assert sum(each["count"] for each in pod_sets) == 3
+    assert {each["name"]: each["template"] for each in pod_sets} == job_kind.pod_templates(job)
+    for pod_set in pod_sets:
+        assert re.fullmatch(DNS_LABEL, pod_set["name"])
+        pod_set["template"]["spec"]["containers"].clear()
+    assert job == before
+
+
+def test_pod_sets_do_not_depend_on_the_order_of_keys_or_on_the_cluster(job_kind, job):
+    def reversed_keys(value):
+        if isinstance(value, dict):
+            return {name: reversed_keys(value[name]) for name in reversed(value)}
+        return list(map(reversed_keys, value)) if isinstance(value, list) else value
+
+    remote = reversed_keys(job)
+    job_kind.strip_for_worker(remote)
+    assert job_kind.pod_sets(remote) == job_kind.pod_sets(job)
+
+
+def test_a_start_edits_only_what_may_change_and_a_stop_undoes_it(job_kind, job):
+    job_kind.set_suspended(job, True)
+    workload = new_workload(job_kind, job, dispatched=False)
+    assignments = [
+        {"name": name, "flavors": {"cpu": "spot"}} for name in job_kind.pod_templates(job)
+    ]
+    workload["status"] = {"admission": {"podSetAssignments": assignments}}
+
+    started = as_started(World().view, job_kind, job, workload)
+
+    assert not job_kind.is_suspended(started)
+    assert not mismatch(job_kind, started, workload)
+    for name, template in job_kind.pod_templates(started).items():
+        assert merge_diff(job_kind.pod_templates(job)[name], template) == {
+            "spec": {"nodeSelector": {"pool": "spot"}, "tolerations": [SPOT]}
+        }
+    job_kind.set_suspended(started, True)
+    assert as_submitted(job_kind, started) == job
+
+
+def test_the_workers_job_is_its_operators_and_outlives_its_result(job_kind, job):
+    assert job_kind.managed_by(job) is None
+    job_kind.set_managed_by(set_time_to_live(job, 0), keys.DISPATCH_CONTROLLER)
+    assert job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER
+
+    job_kind.strip_for_worker(job)
+
+    assert job_kind.managed_by(job) is None
+    assert "ttlSecondsAfterFinished" not in str(job)
+
+
+@pytest.mark.parametrize(
+    ("state", "has_pods", "ready", "succeeded"),
+    [
+        ("new", False, False, None),
+        ("starting", True, False, None),
+        ("running", True, True, None),
+        ("succeeded", False, None, True),
+        ("failed", False, None, False),
+    ],
+)
+def test_the_status_is_read_alike_on_the_worker_and_on_the_manager(
+    job_kind, job, in_state, state, has_pods, ready, succeeded
+):
+    remote = in_state(state)
+    job_kind.mirror_status(job, remote, {}, NOW)
+
+    assert remote == in_state(state)
+    for each in (remote, job):
+        outcome = job_kind.outcome(each)
+        assert job_kind.has_pods(each) == has_pods
+        assert ready in (None, job_kind.pods_ready(each))
+        assert (outcome and outcome.succeeded) == succeeded
+
+
+@pytest.mark.parametrize("state", ["new", "starting", "running", "succeeded", "failed"])
+def test_mirroring_again_writes_nothing(job_kind, job, in_state, state):
+    offsets = job_kind.counter_offsets(in_state("progressed"))
+    job_kind.mirror_status(job, in_state(state), offsets, NOW)
+    once = clone(job)
+    job_kind.mirror_status(job, in_state(state), offsets, NOW + 60)
+    assert job == once
+
+
+def test_a_job_that_lost_its_worker_shows_no_pods(job_kind, job, in_state):
+    job_kind.mirror_status(job, in_state("running"), {}, NOW)
+    job_kind.set_suspended(job, True)
+
+    job_kind.mirror_no_pods(job, NOW)
+
+    assert is_true(job, "Suspended")
+    assert not (job_kind.has_pods(job) or job_kind.pods_ready(job) or job_kind.outcome(job))
+    once = clone(job)
+    job_kind.mirror_no_pods(job, NOW + 60)
+    assert job == once
+
+
+def test_progress_survives_a_move_and_is_counted_once(job_kind, job, in_state):
+    job_kind.mirror_status(job, in_state("progressed"), {}, NOW)
+    job_kind.mirror_no_pods(job, NOW)
+    progress, offsets = job_kind.progress(job), job_kind.counter_offsets(job)
+    assert progress == job_kind.progress(in_state("progressed"))
+
+    remote = in_state("new")
+    job_kind.mirror_status(job, remote, offsets, NOW)
+    assert job_kind.progress(job) == progress
+    job_kind.resume(remote, progress, NOW)
+    resumed = clone(remote)
+    job_kind.resume(remote, progress, NOW + 60)
+    job_kind.mirror_status(job, remote, offsets, NOW)
+
+    assert remote == resumed
+    assert job_kind.progress(job) == job_kind.progress(remote) == progress
+    assert not is_true(job, RESUMED)
+    assert "observedGeneration" not in str(status_of(job))
