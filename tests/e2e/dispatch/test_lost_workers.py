@@ -1,5 +1,6 @@
 """The shared fleet notices a loss in about 2 s, and has a `workerLostTimeout` of 6 s."""
 
+import asyncio
 import time
 
 import pytest
@@ -20,7 +21,7 @@ from tests.e2e.dispatch.steps import (
     run_on,
     says,
 )
-from tests.e2e.support import consistently, eventually, run_kfleet, together
+from tests.e2e.support import consistently, eventually, run_kfleet
 
 
 async def submit_with_policy(fleet, namespace, name, policy, queue="user-queue"):
@@ -119,7 +120,7 @@ async def test_cluster_lost_releases_every_job_and_one_that_was_never_sent_needs
     await jobs.delete("deleted")
     await says(jobs, "a", "The policy is `wait`", "kfleet cluster lost on-prem")
     assert await fleet.manager.process.metric("kfleet_jobs_on_lost_worker", cluster="on-prem") == 3
-    doctor, why, unasked, active = await together(
+    doctor, why, unasked, active = await asyncio.gather(
         kfleet("doctor"),
         kfleet("why", "a", "-n", namespace),
         kfleet("cluster", "lost", "on-prem"),
