@@ -1,4 +1,4 @@
-"""Runs a Kueue program that the user supplies beside a sandbox cluster; see docs/kueue.md."""
+"""Runs the user's own Kueue program beside a sandbox cluster; see docs/operators/kueue.md."""
 
 import base64
 import os

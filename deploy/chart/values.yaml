@@ -1,4 +1,4 @@
-# `make generate` makes values.schema.json and docs/chart-values.md from this file. A comment that
+# `make generate` makes values.schema.json and docs/reference/chart-values.md from this file. A comment that
 # begins with two dashes describes the value below it.
 
 # -- `manager` on the cluster that users submit to, `agent` on a worker.
@@ -37,7 +37,7 @@ crds:
 secretNamespaces: []
 
 monitoring:
-  # -- Service accounts that may read the [metrics](monitoring.md), each as `namespace/name`.
+  # -- Service accounts that may read the [metrics](../operators/monitoring.md), each as `namespace/name`.
   readers: []
   # -- Makes a ServiceMonitor. Needs the Prometheus Operator.
   serviceMonitor: false
@@ -57,11 +57,11 @@ certManager:
 ports:
   # -- Where the pods serve the webhooks. The API server must be able to reach it.
   webhooks: 9443
-  # -- Where the manager's pods serve the [aggregated API](logs.md). The API server must be able to reach it.
+  # -- Where the manager's pods serve the [aggregated API](../operators/aggregated-api.md). The API server must be able to reach it.
   userAPI: 9444
   # -- Where the pods serve `/healthz` and `/readyz`. The metrics' port is in `config.metrics.bindAddress`.
   probes: 8081
-# -- Runs the pods in their nodes' network, for an API server that [cannot reach pods](install.md#networks).
+# -- Runs the pods in their nodes' network, for an API server that [cannot reach pods](../operators/install.md#networks).
 hostNetwork: false
 
 # -- One leads; all serve the webhooks. With two or more there is a disruption budget.

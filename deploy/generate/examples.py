@@ -36,6 +36,9 @@ def build() -> Files:
             subjects = [subject_of(REMOTE_ACCOUNT, SYSTEM_NAMESPACE)]
         for part in (remote_account.restrictions, remote_account.grants):
             objects += [body for _, body in part(subjects, SYSTEM_NAMESPACE)]
-        header = f"# Apply on the worker. docs/security.md explains each object.\n# {identity}\n"
+        header = (
+            "# Apply on the worker. docs/operators/security.md explains each object.\n"
+            f"# {identity}\n"
+        )
         files[ROOT / "kubeconfigs.example" / worker / "role.yaml"] = header + as_yaml(*objects)
     return files

@@ -36,14 +36,15 @@ _MOST_NAMES = 2
 def build() -> Files:
     page = (
         f"<!-- {NOTICE} -->\n# Rights, feature by feature\n\n"
-        "[Security](security.md) says how the roles are bound. *Own* means in kfleet's namespace.\n"
+        "[Security](../operators/security.md) says how the roles are bound. "
+        "*Own* means in kfleet's namespace.\n"
     )
     for title, features in _SECTIONS.items():
         rows: list[tuple[str, ...]] = [
             (feature, _describe(rules)) for feature, rules in features.items()
         ]
         page += f"\n## {title}\n\n{as_table(('Feature', 'Rights'), rows)}"
-    return {ROOT / "docs" / "rights.md": page}
+    return {ROOT / "docs/reference/permissions.md": page}
 
 
 def _describe(rules: list[Rule]) -> str:

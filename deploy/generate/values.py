@@ -48,11 +48,12 @@ def build() -> Files:
     ]
     page = (
         f"<!-- {NOTICE} -->\n# The chart's values\n\n"
-        "[Installing](install.md) shows their use. Helm refuses any other value.\n\n"
+        "[Installing](../operators/install.md) shows their use. Helm refuses any other value.\n\n"
     )
     return {
         CHART / "values.schema.json": json.dumps({"$comment": NOTICE, **schema}, indent=2) + "\n",
-        ROOT / "docs" / "chart-values.md": page + as_table(("Value", "Default", "Meaning"), rows),
+        ROOT / "docs/reference/chart-values.md": page
+        + as_table(("Value", "Default", "Meaning"), rows),
     }
 
 

@@ -1,6 +1,6 @@
 """The one list of what the processes and their users may do, feature by feature.
 
-The chart, the plain manifests, docs/security.md and the sandbox all take their roles from here.
+The chart, the plain manifests, the manual and the sandbox all take their roles from here.
 Run `make generate` after a change. What the manager may do on a worker is in `roles.py`.
 """
 

@@ -15,7 +15,7 @@ WORKER_NEEDS = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.RESOURCE_FLAVOR, k
 
 
 def install_command(role: str, context: str = "", namespace: str = keys.SYSTEM_NAMESPACE) -> str:
-    """To be run in a checkout of kfleet; docs/install.md says how to build the image."""
+    """To be run in a checkout of kfleet; docs/operators/install.md says how to build the image."""
     where = f" --kube-context {shlex.quote(context)}" if context else ""
     return (
         f"helm upgrade --install kfleet deploy/chart{where} --namespace {namespace} "

@@ -10,7 +10,7 @@ _MAX_LISTED = 8
 
 
 class Exit(IntEnum):
-    """Scripts rely on these; docs/using.md lists them."""
+    """Scripts rely on these; docs/users/command-line.md lists them."""
 
     FAILED = 1
     USAGE = 2

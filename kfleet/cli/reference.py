@@ -1,4 +1,4 @@
-"""docs/commands.md, from the verbs themselves: `python -m kfleet.cli.reference`."""
+"""docs/reference/commands.md, from the verbs themselves: `python -m kfleet.cli.reference`."""
 
 import inspect
 import re
@@ -9,12 +9,13 @@ from typing import Any
 from kfleet.main import CONNECTION_FLAGS, load_verb
 from kfleet.verbs import VERBS
 
-PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/commands.md"
 
 _OPENING = """\
 # Commands
 
-Generated from the code by `python -m kfleet.cli.reference`. [Using kfleet](using.md) introduces the
+Generated from the code by `python -m kfleet.cli.reference`.
+[Using kfleet](../users/command-line.md) introduces the
 verbs and lists the exit codes. Each also runs as `kubectl kfleet VERB`.
 
 A verb marked "connects" takes these flags, before or after its name:

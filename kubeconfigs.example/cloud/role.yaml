@@ -1,4 +1,4 @@
-# Apply on the worker. docs/security.md explains each object.
+# Apply on the worker. docs/operators/security.md explains each object.
 # Map the manager's cloud identity to the group kfleet-remote (on EKS, with an access entry).
 # Made by `make generate`. Do not edit.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,4 +1,4 @@
-# Apply on the worker. docs/security.md explains each object.
+# Apply on the worker. docs/operators/security.md explains each object.
 # The group kfleet-remote is the organization (O) of the client certificate.
 # Made by `make generate`. Do not edit.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,4 +1,4 @@
-# Apply on the worker. docs/security.md explains each object.
+# Apply on the worker. docs/operators/security.md explains each object.
 # Kubernetes gives the Secret a token that never expires. Delete it to revoke it.
 # Made by `make generate`. Do not edit.
 apiVersion: v1

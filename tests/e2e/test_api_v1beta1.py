@@ -191,7 +191,7 @@ async def test_workloads_are_served_as_v1beta1_only_when_asked(single, namespace
 
 @pytest.mark.full
 async def test_only_serving_v1beta1_workloads_costs_conversions(single, namespace):
-    """Prints the cost that docs/api.md mentions; run it with `-m full -s`."""
+    """Prints the cost that docs/reference/api.md mentions; run it with `-m full -s`."""
     client, writes, rounds = single.client, 500, 3
     body = build(kinds.WORKLOAD, "w", namespace, spec=workload(pod_set(), active=False))
     body["metadata"]["labels"] = {keys.ORIGIN: "m"}

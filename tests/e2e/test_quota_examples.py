@@ -1,4 +1,4 @@
-"""The examples of docs/quota-examples.md that need no configuration, and Kueue's own."""
+"""The examples of docs/operators/quota-examples.md that need no configuration, and Kueue's own."""
 
 from itertools import pairwise
 

@@ -1,1 +1,1 @@
-"""A deterministic simulation of a manager and its workers; see docs/simulation.md."""
+"""A deterministic simulation of a manager and its workers; see docs/internals/simulation.md."""

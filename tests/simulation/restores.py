@@ -1,6 +1,7 @@
 """A snapshot of one cluster's etcd and its later restore, and the administrator who carries it out.
 
-The administrator follows docs/backup.md. On a worker, the Job controller is started last. A held
+The administrator follows docs/operators/backup.md.
+On a worker, the Job controller is started last. A held
 job is deleted if it has run or had been deleted, and is otherwise released.
 """
 

@@ -1,4 +1,4 @@
-"""The promises of docs/travel.md and docs/fleet-set-up.md."""
+"""The promises of docs/users/propagation.md and docs/operators/worker-set-up.md."""
 
 from functools import partial
 

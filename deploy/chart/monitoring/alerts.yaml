@@ -13,7 +13,7 @@ groups:
           severity: warning
         annotations:
           summary: The manager cannot use the worker {{ $labels.cluster }}.
-          runbook: docs/monitoring.md#kfleetworkerlost
+          runbook: docs/operators/monitoring.md#kfleetworkerlost
 
       - alert: KfleetJobsOnLostWorker
         expr: max without (instance, pod) (kfleet_jobs_on_lost_worker) > 0
@@ -24,7 +24,7 @@ groups:
           summary: >-
             Jobs wait for the lost worker {{ $labels.cluster }}. If their pods are gone, run
             `kfleet cluster lost {{ $labels.cluster }}`.
-          runbook: docs/monitoring.md#kfleetjobsonlostworker
+          runbook: docs/operators/monitoring.md#kfleetjobsonlostworker
 
       - alert: KfleetJobsHeldAfterRestore
         expr: max without (instance, pod) (kfleet_jobs_held_after_restore) > 0
@@ -33,7 +33,7 @@ groups:
           severity: warning
         annotations:
           summary: Jobs are held after a restore of etcd. Review them with `kfleet cluster restored`.
-          runbook: docs/monitoring.md#kfleetjobsheldafterrestore
+          runbook: docs/operators/monitoring.md#kfleetjobsheldafterrestore
 
       - alert: KfleetJobStuck
         expr: |
@@ -47,7 +47,7 @@ groups:
           severity: warning
         annotations:
           summary: A job is stuck in the phase {{ $labels.phase }}.
-          runbook: docs/monitoring.md#kfleetjobstuck
+          runbook: docs/operators/monitoring.md#kfleetjobstuck
 
       - alert: KfleetQueueStarved
         # A queue that is full is not starved, nor is one whose jobs end between two scrapes.
@@ -64,7 +64,7 @@ groups:
           severity: warning
         annotations:
           summary: Jobs wait in {{ $labels.cluster_queue }}, and none of its jobs has quota.
-          runbook: docs/monitoring.md#kfleetqueuestarved
+          runbook: docs/operators/monitoring.md#kfleetqueuestarved
 
       - alert: KfleetNoLeader
         expr: max without (instance, pod) (kfleet_leader) == 0 or absent(kfleet_leader)
@@ -73,7 +73,7 @@ groups:
           severity: critical
         annotations:
           summary: No replica of kfleet is seen to lead.
-          runbook: docs/monitoring.md#kfleetnoleader
+          runbook: docs/operators/monitoring.md#kfleetnoleader
 
       - alert: KfleetCleanUpOwed
         expr: max without (instance, pod) (kfleet_clean_up_owed) > 0
@@ -82,7 +82,7 @@ groups:
           severity: warning
         annotations:
           summary: Jobs that were given up may still run on {{ $labels.cluster }}.
-          runbook: docs/monitoring.md#kfleetcleanupowed
+          runbook: docs/operators/monitoring.md#kfleetcleanupowed
 
       - alert: KfleetStandingDown
         expr: max without (instance, pod) (kfleet_standing_down) == 1
@@ -91,4 +91,4 @@ groups:
           severity: critical
         annotations:
           summary: kfleet has found a second controller, and admits and dispatches nothing.
-          runbook: docs/monitoring.md#kfleetstandingdown
+          runbook: docs/operators/monitoring.md#kfleetstandingdown

@@ -1,4 +1,4 @@
-# For Google Cloud's Managed Service for Prometheus. See docs/monitoring.md.
+# For Google Cloud's Managed Service for Prometheus. See docs/operators/monitoring.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -1,4 +1,4 @@
-# For the manager, once the workers on-prem, cloud and gpu are registered (docs/workers.md).
+# For the manager, once the workers on-prem, cloud and gpu are registered (docs/operators/workers.md).
 # A Job in the namespace `research` chooses with its kueue.x-k8s.io/queue-name label:
 #   local                 runs on the manager's own cluster
 #   on-prem, cloud, gpu   runs on that worker

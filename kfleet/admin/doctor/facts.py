@@ -11,7 +11,7 @@ from dispatcher.server.roles import Rule
 
 
 class Code(StrEnum):
-    """Scripts rely on these; docs/doctor.md lists them."""
+    """Scripts rely on these; docs/operators/doctor.md lists them."""
 
     OLD_KUBERNETES = "OldKubernetes"
     MISSING_CRDS = "MissingCRDs"

@@ -1,4 +1,4 @@
-"""Snapshots and restores of a cluster's real etcd, in the order that docs/backup.md gives."""
+"""Snapshots and restores of a cluster's real etcd, as in docs/operators/backup.md."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ SNAPSHOT = "snapshot.db"
 
 def documented(start):
     """The words of the guide's one command that begins so."""
-    page = (REPOSITORY / "docs" / "backup.md").read_text()
+    page = (REPOSITORY / "docs/operators/backup.md").read_text()
     lines = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines()
     [line] = {line.strip() for line in lines if line.strip().startswith(start)}
     return shlex.split(line, comments=True)

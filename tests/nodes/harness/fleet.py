@@ -21,11 +21,12 @@ _BUILT_IN_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-syste
 
 def documented(page, start, tree=REPOSITORY):
     """The commands of the page's first shell example that has one beginning with `start`."""
-    for block in re.findall(r"```sh\n(.*?)```", (tree / "docs" / page).read_text(), re.DOTALL):
+    (path,) = (tree / "docs").rglob(page)  # A release may keep the page in another folder.
+    for block in re.findall(r"```sh\n(.*?)```", path.read_text(), re.DOTALL):
         commands = [line.strip() for line in block.replace("\\\n", "").strip().splitlines()]
         if any(command.startswith(start) for command in commands):
             return commands
-    raise LookupError(f"docs/{page} shows no command that begins with {start!r}.")
+    raise LookupError(f"{path} shows no command that begins with {start!r}.")
 
 
 class NodeFleet:

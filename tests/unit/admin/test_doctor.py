@@ -411,12 +411,12 @@ def test_a_declared_claims_home_is_not_reported():
 def test_every_code_has_a_case_and_is_in_the_manual():
     # It never comes alone, so it has the test above.
     assert {case[0] for case in MANAGER_CASES + WORKER_CASES} | {Code.ANY_PRIORITY} == set(Code)
-    manual = (REPOSITORY / "docs/doctor.md").read_text()
+    manual = (REPOSITORY / "docs/operators/doctor.md").read_text()
     assert set(re.findall(r"^\| `([A-Z]\w+)`", manual, re.MULTILINE)) == set(Code)
 
 
 def test_every_reason_for_an_inactive_worker_has_its_own_fix():
-    table = (REPOSITORY / "docs/workers.md").read_text().partition("| Reason |")[2]
+    table = (REPOSITORY / "docs/operators/workers.md").read_text().partition("| Reason |")[2]
     reasons = set(re.findall(r"^\| `([A-Z]\w+)`", table, re.MULTILINE)) - {"Active"}
     fixes = {connection_fix("east", reason) for reason in (*reasons, "")}
     assert len(fixes) == len(reasons) + 1 > 10

@@ -12,7 +12,7 @@ from dispatcher.api.config.parse import MAX_BYTES, key_paths
 from dispatcher.api.config.values import parse_duration
 from dispatcher.api.selectors import selector_matches
 
-MANUAL = Path(__file__).parents[3] / "docs" / "configuration.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/configuration.md"
 EXAMPLE = MANUAL.read_text().split("```yaml\n")[1].split("```")[0]
 
 

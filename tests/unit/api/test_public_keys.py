@@ -100,7 +100,7 @@ def test_a_flood_of_unknown_keys_draws_few_warnings():
 
 
 def test_the_manual_names_every_public_key():
-    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
+    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").rglob("*.md"))
     assert PUBLIC_KEYS.keys() - set(re.findall(r"kfleet\.io/[a-z-]+", manual)) == set()
 
 

@@ -20,7 +20,7 @@ tests:
           - exp_labels: {job: m, cluster: gpu, severity: warning}
             exp_annotations:
               summary: The manager cannot use the worker gpu.
-              runbook: docs/monitoring.md#kfleetworkerlost
+              runbook: docs/operators/monitoring.md#kfleetworkerlost
 
   - name: jobs that need an administrator name the command, but not in a short outage
     interval: 1m
@@ -37,14 +37,14 @@ tests:
           - exp_labels: {cluster: gpu, severity: warning}
             exp_annotations:
               summary: Jobs wait for the lost worker gpu. If their pods are gone, run `kfleet cluster lost gpu`.
-              runbook: docs/monitoring.md#kfleetjobsonlostworker
+              runbook: docs/operators/monitoring.md#kfleetjobsonlostworker
       - eval_time: 25m
         alertname: KfleetJobsHeldAfterRestore
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Jobs are held after a restore of etcd. Review them with `kfleet cluster restored`.
-              runbook: docs/monitoring.md#kfleetjobsheldafterrestore
+              runbook: docs/operators/monitoring.md#kfleetjobsheldafterrestore
 
   - name: each phase has its own patience, and a running job is never stuck
     interval: 1m
@@ -61,7 +61,7 @@ tests:
           - exp_labels: {phase: Stopping, severity: warning}
             exp_annotations:
               summary: A job is stuck in the phase Stopping.
-              runbook: &stuck docs/monitoring.md#kfleetjobstuck
+              runbook: &stuck docs/operators/monitoring.md#kfleetjobstuck
       - eval_time: 68m
         alertname: KfleetJobStuck
         exp_alerts:
@@ -93,7 +93,7 @@ tests:
           - exp_labels: {cluster_queue: starved, severity: warning}
             exp_annotations:
               summary: Jobs wait in starved, and none of its jobs has quota.
-              runbook: docs/monitoring.md#kfleetqueuestarved
+              runbook: docs/operators/monitoring.md#kfleetqueuestarved
 
   - name: a handover is quiet; two standbys, or no replica at all, are not
     interval: 1m
@@ -108,7 +108,7 @@ tests:
           - exp_labels: {job: m, severity: critical}
             exp_annotations: &leaderless
               summary: No replica of kfleet is seen to lead.
-              runbook: docs/monitoring.md#kfleetnoleader
+              runbook: docs/operators/monitoring.md#kfleetnoleader
       - eval_time: 20m
         alertname: KfleetNoLeader
         exp_alerts:
@@ -128,7 +128,7 @@ tests:
           - exp_labels: {cluster: gpu, severity: warning}
             exp_annotations:
               summary: Jobs that were given up may still run on gpu.
-              runbook: docs/monitoring.md#kfleetcleanupowed
+              runbook: docs/operators/monitoring.md#kfleetcleanupowed
 
   - name: standing down for longer than a takeover takes
     interval: 1m
@@ -143,4 +143,4 @@ tests:
           - exp_labels: {job: m, severity: critical}
             exp_annotations:
               summary: kfleet has found a second controller, and admits and dispatches nothing.
-              runbook: docs/monitoring.md#kfleetstandingdown
+              runbook: docs/operators/monitoring.md#kfleetstandingdown

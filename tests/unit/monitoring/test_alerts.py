@@ -36,5 +36,5 @@ def test_every_query_names_metrics_that_exist():
 
 
 def test_the_manual_lists_every_metric():
-    page = (REPOSITORY / "docs" / "metrics.md").read_text()
+    page = (REPOSITORY / "docs/reference/metrics.md").read_text()
     assert set(re.findall(r"`((?:kueue|kfleet)_\w+)`", page)) == exported_metrics()

@@ -1,4 +1,4 @@
-"""docs/compatibility.md is complete, and its marks agree with the code."""
+"""docs/reference/compatibility.md is complete, and its marks agree with the code."""
 
 import re
 
@@ -21,7 +21,7 @@ _HEADER = ("apiVersion", "kind", "metadata")
 
 def table(heading):
     """The mark of each name. One that begins with a dot is a sibling of the name before it."""
-    page = (REPOSITORY / "docs" / "compatibility.md").read_text()
+    page = (REPOSITORY / "docs/reference/compatibility.md").read_text()
     section = page.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
     marks = {}
     for row in [line for line in section.splitlines() if line.startswith("|")][2:]:

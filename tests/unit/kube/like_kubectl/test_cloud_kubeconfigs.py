@@ -1,4 +1,4 @@
-"""The users that the clouds' tools generate, against the rules that docs/workers.md gives."""
+"""The users that the clouds' tools generate, against the rules in docs/operators/workers.md."""
 
 import json
 import os
@@ -41,7 +41,7 @@ GENERATED = [
 
 
 def documented_policy():
-    page = (REPOSITORY / "docs" / "workers.md").read_text()
+    page = (REPOSITORY / "docs/operators/workers.md").read_text()
     [block] = [each for each in re.findall(r"```yaml\n(.*?)```", page, re.S) if "Exec" in each]
     lines = yaml.safe_load(block)["kfleet"]["workers"]["allowedExecCommands"]
     return KubeconfigPolicy(list(map(parse_exec_rule, lines)))
