@@ -12,11 +12,11 @@ from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import CommandError
 from kfleet.cli.options import Connection, DryRun
 from kfleet.cli.output import report
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import KfleetError
+from kfleet.client.session import Session
 
 app = new_app()
 
@@ -74,14 +74,14 @@ async def _wait_for_expiry(session: Session, lease: Json) -> None:
             return
         if current["spec"] != lease["spec"]:
             cause = f"kfleet still runs here: it renews the Lease {name}"
-            raise CommandError(cause, "Uninstall or stop it first.")
+            raise KfleetError(cause, "Uninstall or stop it first.")
 
 
 def _refuse_placed(workloads: list[Json]) -> None:
     placed = ["/".join(key_of(each)) for each in workloads if _may_run_elsewhere(each)]
     if placed:
         more = f" and {len(placed) - _SHOWN} more" if len(placed) > _SHOWN else ""
-        raise CommandError(
+        raise KfleetError(
             f"these Workloads may still run on workers: {', '.join(placed[:_SHOWN])}{more}",
             "Start kfleet again until they have ended or are deleted, or pass --leave-running.",
         )

@@ -66,7 +66,7 @@ def _dispatch(arguments: list[str]) -> int:
         return _invoke(typer.main.get_command(_overview()), "kfleet", rest or ["--help"])
     verb, *rest = rest
     if verb not in VERBS:
-        from kfleet.cli.errors import suggest, usage_error
+        from kfleet.client.errors import suggest, usage_error
 
         next_step = suggest(verb, VERBS) or "See kfleet --help."
         raise usage_error(f'there is no verb "{verb}"', next_step)
@@ -95,7 +95,7 @@ def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
 def _refuse_early_flag(arguments: list[str]) -> None:
     verb = next((each for each in arguments if each in VERBS), None)
     if verb and arguments[0] not in ("-h", "--help", "--version"):
-        from kfleet.cli.errors import usage_error
+        from kfleet.client.errors import usage_error
 
         raise usage_error(f"{arguments[0]} cannot come before the verb", f"Put it after {verb}.")
 

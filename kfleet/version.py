@@ -11,10 +11,10 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import CommandError, Exit
 from kfleet.cli.options import Connection, Output
 from kfleet.cli.output import Column, Printer
-from kfleet.cli.session import Session
+from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.session import Session
 
 app = new_app()
 
@@ -47,7 +47,7 @@ async def _read_fleet(session: Session, namespace: str) -> list[Json]:
     published = await session.client.get(CONFIG_MAP, namespace, VERSIONS)
     if published is None:
         cause = f'no kfleet has led in namespace "{namespace}" of {session.client.server}'
-        raise CommandError(cause, "Check --context and --namespace.", Exit.NOT_FOUND)
+        raise KfleetError(cause, "Check --context and --namespace.", Exit.NOT_FOUND)
     data = published.get("data") or {}
     kubernetes = "{}.{}".format(*await session.client.version())
     here = _row(

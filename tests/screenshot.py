@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CLUSTER
-from kfleet.cli.session import Session
+from kfleet.client.session import Session
 from kfleet.dashboard.feed import ClusterSource, following
 from kfleet.dashboard.server import serving
 from kfleet.sandbox.fleet import temporary_fleet

@@ -12,7 +12,7 @@ from dispatcher.api.quantity import format_amount
 from dispatcher.api.queues import check_rules
 from dispatcher.api.set_up_values import parse_share
 from kfleet.admin.changes import annotate
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 
 FLAVOR = "default-flavor"
 CHECK = "dispatch"
@@ -114,7 +114,7 @@ def set_quota(queue: Json, quota: Mapping[str, int]) -> None:
             if entry["name"] not in quota:
                 continue
             if len(group["flavors"]) > 1:
-                raise CommandError(
+                raise KfleetError(
                     f"the worker's ClusterQueue {name_of(queue)} has {entry['name']} in several "
                     "flavors",
                     "Edit its quota there, and leave out --quota and --resize.",
@@ -131,7 +131,7 @@ def share_of(queue: Json) -> Fraction:
     try:
         return parse_share(annotations_of(queue)[keys.QUOTA_SHARE])
     except ValueError as error:
-        raise CommandError(f"{keys.QUOTA_SHARE} of {name_of(queue)} {error}") from None
+        raise KfleetError(f"{keys.QUOTA_SHARE} of {name_of(queue)} {error}") from None
 
 
 def team_shares(queues: Iterable[Json]) -> dict[str, Fraction]:
@@ -170,7 +170,7 @@ def _set_members(config: Json, workers: list[str]) -> None:
     config["spec"]["clusters"] = workers[:_MAX_LISTED] or [NO_WORKER]
     if overflow := workers[_MAX_LISTED:]:
         if not ours:
-            raise CommandError(
+            raise KfleetError(
                 f"MultiKueueConfig {name_of(config)} lists {_MAX_LISTED} workers, which is all "
                 "that it can",
                 f"Give this one a --label that its {keys.WORKER_SELECTOR} selects.",

@@ -11,7 +11,7 @@ from dispatcher.api.selector_text import parse_selector
 from kfleet.admin import values
 from kfleet.admin.blueprint import build
 from kfleet.admin.flags import QueuePolicy, QueueQuota
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 
 _TAINT = re.compile("([^=:]+)(?:=([^=:]*))?(?::([^=:]*))?")
 _EFFECTS = one_of("NoSchedule", "PreferNoSchedule", "NoExecute")

@@ -6,11 +6,11 @@ from typing import TypeAlias
 from dispatcher.api.kinds import SECRET, Kind
 from dispatcher.api.objects import Json, clone, is_deleting, key_of, merge_diff
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import CommandError, Exit
 from kfleet.cli.options import Format
 from kfleet.cli.output import report
-from kfleet.cli.session import Session
 from kfleet.cli.text import note, say
+from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.session import Session
 
 Edit: TypeAlias = Callable[[Json], object]
 """Edits an object in place."""
@@ -47,7 +47,7 @@ class Changes:
                 present = await self._read_again(kind, wanted)
         if is_deleting(present):
             cause = f"{kind.name} {key_of(wanted)[1]} is being deleted"
-            raise CommandError(cause, "Try again once it is gone.")
+            raise KfleetError(cause, "Try again once it is gone.")
         return await self.edit(kind, present, edit or (lambda _: None))
 
     async def edit(self, kind: Kind, present: Json, edit: Edit, done: str = "configured") -> Json:
@@ -67,7 +67,7 @@ class Changes:
                 if error.status != 409:
                     raise
             present = await self._read_again(kind, present)
-        raise CommandError(f"{kind.name} {key_of(present)[1]} keeps changing", "Try again.")
+        raise KfleetError(f"{kind.name} {key_of(present)[1]} keeps changing", "Try again.")
 
     async def delete(self, kind: Kind, obj: Json) -> None:
         await self.session.delete(kind, obj, dry_run=self.dry_run)
@@ -93,7 +93,7 @@ class Changes:
         found = await self.session.client.get(kind, *key_of(obj))
         if found is None:
             cause = f"{kind.name} {key_of(obj)[1]} has just been deleted"
-            raise CommandError(cause, "Try again.", Exit.NOT_FOUND)
+            raise KfleetError(cause, "Try again.", Exit.NOT_FOUND)
         return found
 
     def _tell(self, obj: Json, done: str) -> Json:

@@ -22,11 +22,11 @@ from dispatcher.kube.client import Client
 from dispatcher.multicluster.propagation.cargo import templates_of
 from kfleet.admin import values
 from kfleet.admin.changes import Changes, copy_fields
-from kfleet.cli.errors import CommandError, not_found
-from kfleet.cli.hints import hint
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer
-from kfleet.cli.session import Session
+from kfleet.client.errors import KfleetError, not_found
+from kfleet.client.hints import hint
+from kfleet.client.session import Session
 
 
 async def read_homes(client: Client, system: str) -> list[Home]:
@@ -67,7 +67,7 @@ async def declare(changes: Changes, claim: str, declared: str) -> None:
             )
         if (actual := declaration(claim, [namespace]) or "undeclared") != declared:
             cause = f"namespace {session.namespace} declares every claim {actual}"
-            raise CommandError(cause, "Replace the * in its annotations with a list of claims.")
+            raise KfleetError(cause, "Replace the * in its annotations with a list of claims.")
 
     await changes.edit(
         kinds.NAMESPACE, await session.require(kinds.NAMESPACE, session.namespace), edit
@@ -104,6 +104,6 @@ async def _refuse_while_written(session: Session, claim: str, except_on: str = "
         if running and elsewhere and claim in written_storage(templates_of(workload)):
             job = (controller_of(workload) or workload["metadata"])["name"]
             pause = hint("stop", "workload", name_of(workload), namespace=session.namespace)
-            raise CommandError(
+            raise KfleetError(
                 f"job {job} is writing to claim {claim}", f"Wait for it, or pause it: {pause}"
             )

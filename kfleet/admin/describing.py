@@ -20,8 +20,8 @@ from kfleet.admin.columns import health, since, worker_state, worker_view
 from kfleet.admin.installation import system_namespace
 from kfleet.admin.objects import spec_of
 from kfleet.admin.workers import find_workers, presence_on, secret_of
-from kfleet.cli.session import Session
 from kfleet.cli.text import say
+from kfleet.client.session import Session
 
 _BULKY = ("kubectl.kubernetes.io/last-applied-configuration", keys.WORKER_QUOTAS)
 _MOST_LISTED = 20

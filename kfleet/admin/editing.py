@@ -14,10 +14,10 @@ from kfleet.admin.blueprint import flavors_of
 from kfleet.admin.changes import Changes
 from kfleet.admin.columns import owner_of
 from kfleet.admin.objects import find_objects, read_references
-from kfleet.cli.errors import CommandError, suggest, usage_error
 from kfleet.cli.output import report
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import KfleetError, suggest, usage_error
+from kfleet.client.session import Session
 
 STOPPABLE = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.WORKLOAD)
 
@@ -29,7 +29,7 @@ async def create(changes: Changes, kind: Kind, body: Json) -> None:
     except ApiError as error:
         if error.reason == "AlreadyExists":
             next_step = "Choose another name, or change it with kubectl edit."
-            raise CommandError(f"{kind.name} {name_of(body)} exists already", next_step) from None
+            raise KfleetError(f"{kind.name} {name_of(body)} exists already", next_step) from None
         raise
     report(created, "created", changes.output, dry_run=changes.dry_run)
     if kind is kinds.CLUSTER_QUEUE:
@@ -54,7 +54,7 @@ async def set_running(changes: Changes, kind_name: str, names: Sequence[str], po
         raise usage_error("--keep-already-running is for queues: a stopped Workload stops its pods")
     objects = await find_objects(changes.session, kind, names)
     for workload in filter(is_finished, objects):
-        raise CommandError(f"Workload {name_of(workload)} has finished", "Submit its job again.")
+        raise KfleetError(f"Workload {name_of(workload)} has finished", "Submit its job again.")
     change = {"active": policy == "None"} if kind is kinds.WORKLOAD else {"stopPolicy": policy}
     done = "resumed" if policy == "None" else "stopped"
     for obj in objects:
@@ -89,7 +89,7 @@ async def _job_of(session: Session, obj: Json) -> tuple[Kind, Json] | None:
     job_kind = kind_of_owner(owner)
     if job_kind is None:
         cause = f"Workload {name_of(obj)} belongs to {owner_of(obj)}, which would make it again"
-        raise CommandError(cause, "Delete that with kubectl.")
+        raise KfleetError(cause, "Delete that with kubectl.")
     job = await session.client.get(job_kind.kind, key_of(obj)[0], owner["name"])
     return (job_kind.kind, job) if job and uid_of(job) == owner["uid"] else None
 
@@ -99,4 +99,4 @@ def confirm(warning: str, *, refused: str) -> None:
         raise usage_error(warning[0].lower() + warning[1:], "Pass --yes to go ahead.")
     note(f"{warning}. Go ahead? [y/N]")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise CommandError(refused)
+        raise KfleetError(refused)

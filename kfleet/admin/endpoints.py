@@ -16,7 +16,7 @@ from dispatcher.multicluster.clusters.kubeconfig import (
 )
 from dispatcher.multicluster.clusters.tokens import kubeconfig_in, secret_data
 from kfleet.admin.flags import Route
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 
 AUTHORITY = "certificate-authority-data"
 _SERVER_NAME = "tls-server-name"

@@ -7,8 +7,8 @@ from dispatcher.api.objects import Json, uid_of
 from dispatcher.kube.client import Client
 from dispatcher.server.install import MANAGER_KINDS, REQUIRED_KINDS, served_plurals
 from kfleet.admin.blueprint import FLEET
-from kfleet.cli.errors import CommandError, Exit
-from kfleet.cli.session import Session
+from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.session import Session
 
 MANAGER_NEEDS = (*REQUIRED_KINDS, *MANAGER_KINDS)
 WORKER_NEEDS = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.RESOURCE_FLAVOR, kinds.WORKLOAD)
@@ -35,7 +35,7 @@ async def unserved(client: Client, needed: tuple[kinds.Kind, ...]) -> list[str]:
 
 async def require_manager(session: Session) -> None:
     if await unserved(session.client, MANAGER_NEEDS):
-        raise CommandError(
+        raise KfleetError(
             f"kfleet is not installed on {session.client.server}",
             f"Choose the manager's context, or install it there: {install_command('manager')}",
             Exit.NOT_FOUND,
@@ -47,7 +47,7 @@ async def require_fleet(session: Session) -> Json:
     await require_manager(session)
     config = await session.client.get(kinds.MULTIKUEUE_CONFIG, "", FLEET)
     if config is None:
-        raise CommandError(
+        raise KfleetError(
             f'{session.client.server} has no MultiKueueConfig "{FLEET}"',
             "If that is the manager, run kfleet init first.",
             Exit.NOT_FOUND,

@@ -24,10 +24,10 @@ from kfleet.admin.doctor.fixes import connection_fix
 from kfleet.admin.flags import Offer, Route
 from kfleet.admin.sizing import UNFINISHED_PODS, quota_from_nodes
 from kfleet.admin.workers import secret_name, wait_for_worker
-from kfleet.cli.errors import CommandError, Exit, usage_error
 from kfleet.cli.options import Connection
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import Exit, KfleetError, usage_error
+from kfleet.client.session import Session
 
 _RENEW_EVERY = "24h"
 
@@ -115,10 +115,10 @@ def refuse_mix_up(name: str, identity: str, manager_identity: str, known: Iterab
         recorded = annotations_of(cluster).get(keys.WORKER_ID)
         if name_of(cluster) != name and recorded == identity:
             cause = f"that cluster is already the worker {name_of(cluster)}"
-            raise CommandError(cause, "Use that name, or remove that worker first.")
+            raise KfleetError(cause, "Use that name, or remove that worker first.")
         if name_of(cluster) == name and recorded not in (None, identity):
             cause = f"the worker {name} is another cluster"
-            raise CommandError(cause, f"Choose another name, or run kfleet cluster remove {name}.")
+            raise KfleetError(cause, f"Choose another name, or run kfleet cluster remove {name}.")
 
 
 def _join(config: Json, name: str, labels: dict[str, str]) -> None:
@@ -139,19 +139,19 @@ def _without_verdict(cluster: Json) -> list[Json]:
 async def _require_system_namespace(manager: Session, system: str) -> None:
     if await manager.client.get(kinds.NAMESPACE, "", system) is None:
         cause = f'the manager has no namespace "{system}"'
-        raise CommandError(cause, "Name the one where kfleet runs with -n.", Exit.NOT_FOUND)
+        raise KfleetError(cause, "Name the one where kfleet runs with -n.", Exit.NOT_FOUND)
 
 
 async def _require_agent(worker: Session, request: Request, system: str) -> None:
     if problem := version_problem(await worker.client.version()):
-        raise CommandError(f"{request.name}: {problem.message}", "Upgrade it first.")
+        raise KfleetError(f"{request.name}: {problem.message}", "Upgrade it first.")
     if not await installation.unserved(worker.client, installation.WORKER_NEEDS):
         return
     if await served_plurals(worker.client, "v1beta1"):
         cause = f"the Kueue on {request.name} does not serve {kinds.KUEUE_VERSION}"
-        raise CommandError(cause, "Upgrade it to 0.15 or later.")
+        raise KfleetError(cause, "Upgrade it to 0.15 or later.")
     command = installation.install_command("agent", request.connection.context or "", system)
-    raise CommandError(
+    raise KfleetError(
         f"{request.name} has neither the kfleet agent nor Kueue",
         f"Install the agent, then add it again: {command}",
     )
@@ -238,4 +238,4 @@ async def _wait_until_active(manager: Session, name: str, timeout: float, *, fre
     if verdict.get("status") != "True":
         cause = verdict.get("message", "the manager has not looked at it")
         fix = connection_fix(name, verdict.get("reason", ""))
-        raise CommandError(f"{name} is registered, but not Active: {cause}", fix, exit_code)
+        raise KfleetError(f"{name} is registered, but not Active: {cause}", fix, exit_code)

@@ -16,12 +16,12 @@ from kfleet.admin.objects import (
     target_of,
     workload_state,
 )
-from kfleet.cli.errors import suggest, usage_error
 from kfleet.cli.options import Connection, Format
 from kfleet.cli.output import Column, Printer
-from kfleet.cli.session import Session
-from kfleet.cli.staleness import warning_if_stale
-from kfleet.cli.watch import watching
+from kfleet.client.errors import suggest, usage_error
+from kfleet.client.session import Session
+from kfleet.client.staleness import warning_if_stale
+from kfleet.client.watch import watching
 from kfleet.jobs.runs import Runs
 
 _QUEUE_STATES = ("active", "inactive")

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dispatcher.api import kinds, workloads
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, status_of
-from kfleet.cli.errors import suggest, usage_error
-from kfleet.cli.hints import hint
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import suggest, usage_error
+from kfleet.client.hints import hint
+from kfleet.client.session import Session
 
 SHORT_NAMES = {
     kinds.CLUSTER_QUEUE: ("cq",),

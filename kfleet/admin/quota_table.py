@@ -6,11 +6,11 @@ from dispatcher.api import kinds
 from dispatcher.api.objects import Json, status_of
 from dispatcher.api.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
 from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
-from kfleet.cli.errors import not_found
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, print_document
-from kfleet.cli.session import Session
 from kfleet.cli.text import say
+from kfleet.client.errors import not_found
+from kfleet.client.session import Session
 
 _UNITS = (("Pi", 2**50), ("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20))
 

@@ -22,11 +22,11 @@ from dispatcher.multicluster.clusters.checks import ACTIVE
 from kfleet.admin.columns import owner_of
 from kfleet.admin.editing import confirm
 from kfleet.admin.workers import find_workers
-from kfleet.cli.errors import CommandError, Exit
-from kfleet.cli.hints import hint
 from kfleet.cli.output import Column, Printer
-from kfleet.cli.session import Session
 from kfleet.cli.text import format_age, say
+from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.hints import hint
+from kfleet.client.session import Session
 
 _AT_ONCE = 16
 _POLL_SECONDS = 0.5
@@ -100,7 +100,7 @@ class Release:
         async def list_held() -> list[Held]:
             cluster = await self.session.client.get(kinds.MULTIKUEUE_CLUSTER, "", name)
             if cluster and is_true(cluster, ACTIVE):
-                raise CommandError(
+                raise KfleetError(
                     f"worker {name} is Active, so it is not lost",
                     f"To move its jobs: {hint('cluster', 'drain', name, '--wait')}",
                 )
@@ -144,7 +144,7 @@ class Release:
         # Only what was shown is released, and only while it is still held.
         while left := [each for each in await list_held() if each.run in listed]:
             if time.monotonic() > deadline:
-                raise CommandError(
+                raise KfleetError(
                     f"the manager has not yet released {count_jobs(len(left))} of {len(held)}",
                     f"Check that the manager runs: {hint('doctor')}",
                     Exit.TIMEOUT,

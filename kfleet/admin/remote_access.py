@@ -15,8 +15,8 @@ from dispatcher.server import remote_account
 from dispatcher.server.roles import RENEWAL_RULES, service_account, subject_of
 from kfleet.admin.blueprint import build
 from kfleet.admin.changes import Changes, copy_fields
-from kfleet.cli.errors import CommandError
 from kfleet.cli.text import note
+from kfleet.client.errors import KfleetError
 
 _DEFAULT = "default"
 _IN_EVERY_NAMESPACE = (_DEFAULT, "kube-root-ca.crt")
@@ -44,7 +44,7 @@ async def plan_access(worker: Client, system: str, queued: Collection[str]) -> A
     workloads = await worker.list(kinds.WORKLOAD, labels=keys.ORIGIN)
     busy = {key_of(each)[0] for each in workloads if not is_finished(each)}
     if reserved := sorted(name for name in busy if namespaces.is_reserved(name, system)):
-        raise CommandError(
+        raise KfleetError(
             f"jobs were sent to the system namespace {reserved[0]} on this worker, where a "
             "confined manager could not stop them",
             "Let them finish or delete them, then try again.",

@@ -16,7 +16,7 @@ from kfleet.admin.blueprint import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, buil
 from kfleet.admin.changes import Changes
 from kfleet.admin.installation import require_fleet, require_manager
 from kfleet.admin.team_policy import TeamPolicy, set_up_namespace
-from kfleet.cli.errors import CommandError, usage_error
+from kfleet.client.errors import KfleetError, usage_error
 
 
 async def initialize(changes: Changes) -> None:
@@ -25,7 +25,7 @@ async def initialize(changes: Changes) -> None:
     await require_manager(session)
     check = await session.client.get(kinds.ADMISSION_CHECK, "", CHECK)
     if check and not (is_dispatch_check(check) and config_name_of(check) == FLEET):
-        raise CommandError(
+        raise KfleetError(
             f'AdmissionCheck {CHECK} exists, and does not dispatch to MultiKueueConfig "{FLEET}"',
             "This manager was set up by hand: go on that way, or delete the check.",
         )
@@ -152,11 +152,11 @@ async def _refuse_foreign_queues(
     for queue in queues:
         if name_of(queue) == name and not blueprint.shares_the_fleet(queue):
             cause = f"ClusterQueue {name} exists, and is not a share of this fleet"
-            raise CommandError(cause, "Delete it, or go on setting its quota by hand.")
+            raise KfleetError(cause, "Delete it, or go on setting its quota by hand.")
     local = await changes.session.client.get(kinds.LOCAL_QUEUE, namespace, LOCAL_QUEUE)
     target = ((local or {}).get("spec") or {}).get("clusterQueue")
     if local and target != name and not any_target:
-        raise CommandError(
+        raise KfleetError(
             f"LocalQueue {namespace}/{LOCAL_QUEUE} leads to {target}, which cannot be changed",
             f"Delete it first: kfleet delete localqueue {LOCAL_QUEUE} -n {namespace}",
         )

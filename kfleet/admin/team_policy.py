@@ -14,7 +14,7 @@ from kfleet.admin import values
 from kfleet.admin.blueprint import LOCAL_QUEUE, build, shares_the_fleet
 from kfleet.admin.changes import Changes, annotate
 from kfleet.admin.flags import TeamFlags
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 
 LIMIT_RANGE = "kfleet-defaults"
 DEFAULT_REQUESTS = {"cpu": "1", "memory": "512Mi"}

@@ -7,7 +7,7 @@ from typing import TypeVar
 from dispatcher.api.names import DNS_LABEL, DNS_SUBDOMAIN
 from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from dispatcher.api.validation.labels import check_key, check_value
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 
 _T = TypeVar("_T")
 

@@ -19,9 +19,9 @@ from dispatcher.server.roles import REMOTE_ACCOUNT
 from kfleet.admin import blueprint
 from kfleet.admin.changes import Changes, annotate
 from kfleet.admin.installation import system_namespace
-from kfleet.cli.errors import CommandError, Exit, not_found
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import Exit, KfleetError, not_found
+from kfleet.client.session import Session
 
 _POLL_SECONDS = 0.1
 _JOBS_POLL_SECONDS = (0.2, 5.0)
@@ -119,7 +119,7 @@ async def wait_until_drained(changes: Changes, name: str, timeout: float | None)
             await _wait_for_presence(changes.session, name, lambda at: not (at.placed or at.racing))
     except TimeoutError:
         next_step = f"The drain goes on; see kfleet cluster describe {name}."
-        raise CommandError(f"{name} still has jobs", next_step, Exit.TIMEOUT) from None
+        raise KfleetError(f"{name} still has jobs", next_step, Exit.TIMEOUT) from None
     changes.conclude(f"Worker {name} is drained.")
 
 
@@ -173,7 +173,7 @@ def _cordon(cluster: Json, reason: str, otherwise: str) -> None:
 def _refuse_while_running(cluster: Json, presence: Presence) -> None:
     name = name_of(cluster)
     if count := len(presence.placed):
-        raise CommandError(
+        raise KfleetError(
             f"{count} {'job runs' if count == 1 else 'jobs run'} on {name} "
             f"({_some(presence.placed)})",
             f"Move them first: kfleet cluster drain {name} --wait"

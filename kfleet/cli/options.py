@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 from dispatcher.api.names import DNS_LABEL
-from kfleet.cli.errors import usage_error
-from kfleet.cli.hints import remember_cluster
-from kfleet.cli.session import Session, open_session
+from kfleet.client.errors import usage_error
+from kfleet.client.hints import remember_cluster
+from kfleet.client.session import Session, open_session
 
 
 class Format(StrEnum):

@@ -13,9 +13,9 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import from_api_error
-from kfleet.cli.session import Session
-from kfleet.cli.staleness import StalenessMonitor
+from kfleet.client.errors import from_api_error
+from kfleet.client.session import Session
+from kfleet.client.staleness import StalenessMonitor
 from kfleet.dashboard import overview
 from kfleet.dashboard.board import Board
 from kfleet.dashboard.unsent_log import UnsentLog

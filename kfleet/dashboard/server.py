@@ -14,7 +14,7 @@ from pathlib import PurePath
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.dashboard.board import Board
 from kfleet.dashboard.viewer import Source, Viewer
 
@@ -60,7 +60,7 @@ async def serving(board: Board, source: Source, port: int = 0) -> AsyncIterator[
             # asyncio's own wording differs between Python versions.
             reason = os.strerror(error.errno).lower() if error.errno else error
             cause = f"cannot listen on port {port}: {reason}"
-            raise CommandError(cause, "Choose another with --port, or leave it out.") from None
+            raise KfleetError(cause, "Choose another with --port, or leave it out.") from None
         yield f"http://{_LOOPBACK}:{runner.addresses[0][1]}/{token}/"
     finally:
         await runner.cleanup()

@@ -21,7 +21,7 @@ from pydantic import BaseModel, Field
 from dispatcher.api.objects import Json
 from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.dashboard.board import Board, Subscription
 from kfleet.dashboard.timeline import build_timeline
 from kfleet.dashboard.unsent_log import UnsentLog
@@ -129,7 +129,7 @@ class Viewer:
         """Returns when it is time to ask again."""
         try:
             evidence = await self._source.evidence(job)
-        except (ApiError, CommandError) as error:
+        except (ApiError, KfleetError) as error:
             evidence = Evidence(job, unseen=str(error))
         await self._send(about | _details(evidence))
         await asyncio.sleep(_ENDED_EVIDENCE_INTERVAL if job.state.has_ended else _EVIDENCE_INTERVAL)
@@ -141,7 +141,7 @@ class Viewer:
             try:
                 if job := self._board.summary(job_id):
                     await self._source.follow_log(job, opened.choice, unsent)
-            except (ApiError, CommandError) as error:
+            except (ApiError, KfleetError) as error:
                 unsent.fail(str(error))
 
         async with Tasks() as tasks:

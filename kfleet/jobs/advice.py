@@ -6,7 +6,7 @@ cluster. If a member may not run it, the same line says to ask an administrator.
 
 import re
 
-from kfleet.cli.hints import flags_for
+from kfleet.client.hints import flags_for
 from kfleet.jobs.summary import Summary
 
 _ADMINISTRATOR = "Ask an administrator"

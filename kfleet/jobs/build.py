@@ -12,7 +12,7 @@ from dispatcher.api.public_keys import PUBLIC_KEYS
 from dispatcher.api.quantity import MAX_AMOUNT, parse_quantity
 from dispatcher.api.times import parse_duration
 from dispatcher.integrations.kind import JobKind
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.slurm.values import parse_time
 

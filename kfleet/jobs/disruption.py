@@ -2,7 +2,7 @@
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 
 _DISRUPTED = {"type": "DisruptionTarget"}
 IGNORE_DISRUPTIONS = {"action": "Ignore", "onPodConditions": [_DISRUPTED]}

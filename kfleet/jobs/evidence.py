@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.objects import controller_of, key_of, name_of
-from kfleet.cli.session import Session
+from kfleet.client.session import Session
 from kfleet.jobs.runs import RunError, Runs
 from kfleet.jobs.summary import State, Summary
 from kfleet.jobs.why import Evidence

@@ -12,10 +12,10 @@ from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.registry import kind_of_owner
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, qualified_name
-from kfleet.cli.session import Session
-from kfleet.cli.staleness import warning_if_stale
 from kfleet.cli.text import Colour, format_age, note
-from kfleet.cli.watch import Change, watching
+from kfleet.client.session import Session
+from kfleet.client.staleness import warning_if_stale
+from kfleet.client.watch import Change, watching
 from kfleet.jobs.lookup import KINDS, list_jobs, listable
 from kfleet.jobs.runs import Runs
 from kfleet.jobs.summary import Position, State, Summary, summarize_all

@@ -10,9 +10,9 @@ from functools import partial
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import container_of
 from dispatcher.controller.tasks import cancel
-from kfleet.cli.errors import CommandError, Exit, not_found, usage_error
-from kfleet.cli.session import Session
 from kfleet.cli.text import clean, note
+from kfleet.client.errors import Exit, KfleetError, not_found, usage_error
+from kfleet.client.session import Session
 from kfleet.jobs.pod_log import MergedOutput, OpenLog, PodLog
 from kfleet.jobs.runs import Run, RunError, Runs
 from kfleet.jobs.summary import State, Summary
@@ -283,7 +283,7 @@ class LogReader:
             self._told.add(line)
             self._tell(line)
 
-    def _no_logs(self, run: Run) -> CommandError:
+    def _no_logs(self, run: Run) -> KfleetError:
         job, choice = self.job, self._choice
         if choice.index is not None and not run.pods:
             cause, next_step = f"no pod with index {choice.index}", "Try --all-pods."

@@ -9,9 +9,9 @@ from dispatcher.api.objects import Json, name_of, uid_of
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
 from dispatcher.kube.client import ApiError, path_of
-from kfleet.cli.errors import CommandError, Exit, not_found, suggest, usage_error
-from kfleet.cli.hints import hint, slurm_hint
-from kfleet.cli.session import Session
+from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
+from kfleet.client.hints import hint, slurm_hint
+from kfleet.client.session import Session
 from kfleet.jobs.runs import Runs
 from kfleet.jobs.summary import Summary, is_queued, summarize, summarize_all
 from kfleet.slurm.addresses import is_address, job_at, parse_addresses
@@ -62,14 +62,14 @@ async def find_jobs(session: Session, references: Sequence[str], selector: str) 
     if found := await list_jobs(session, session.namespace, selector):
         return found
     cause = f'no job in namespace "{session.namespace}" has the labels {selector}'
-    raise CommandError(cause, _see_list(session), Exit.NOT_FOUND)
+    raise KfleetError(cause, _see_list(session), Exit.NOT_FOUND)
 
 
 async def refresh(session: Session, job: Summary) -> Summary:
     """The same job as it is now."""
     current = await session.client.get(job.job_kind.kind, job.namespace, job.name)
     if current is None or uid_of(current) != uid_of(job.job):
-        raise CommandError(f"job {job.name} was deleted", exit_code=Exit.NOT_FOUND)
+        raise KfleetError(f"job {job.name} was deleted", exit_code=Exit.NOT_FOUND)
     return await _with_workload(session, current)
 
 
@@ -120,7 +120,7 @@ async def _with_workload(session: Session, job: Json) -> Summary:
 
 def require_queued(job: Summary) -> None:
     if job.workload is None and not is_queued(job.job):
-        raise CommandError(f"job {job.name} is in no queue", "Use kubectl for it.")
+        raise KfleetError(f"job {job.name} is in no queue", "Use kubectl for it.")
 
 
 def _see_list(session: Session) -> str:

@@ -13,8 +13,8 @@ from dispatcher.api import kinds
 from dispatcher.api.documents import DocumentError, load_with_nodes
 from dispatcher.api.objects import Json
 from dispatcher.integrations.registry import JOB_KINDS
-from kfleet.cli.errors import CommandError, suggest, usage_error
 from kfleet.cli.text import note
+from kfleet.client.errors import KfleetError, suggest, usage_error
 
 MAX_BYTES = 8 << 20
 
@@ -93,7 +93,7 @@ def _items(body: Any, node: yaml.Node | None) -> Iterator[tuple[object, yaml.Nod
 
 
 def _document(body: object, source: str, node: yaml.Node | None) -> Document:
-    def refuse(field: str, cause: str, next_step: str = "") -> CommandError:
+    def refuse(field: str, cause: str, next_step: str = "") -> KfleetError:
         return usage_error(_where(source, _child(node, field)[0] or node) + cause, next_step)
 
     if not isinstance(body, dict) or not isinstance(body.get("kind"), str):

@@ -9,7 +9,7 @@ from functools import partial
 
 from dispatcher.api.objects import Json
 from dispatcher.api.times import parse_time
-from kfleet.cli.errors import Exit
+from kfleet.client.errors import Exit
 from kfleet.jobs.log_lines import LogLines
 from kfleet.jobs.runs import RunError
 

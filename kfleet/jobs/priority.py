@@ -6,8 +6,8 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import Json
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import CommandError, usage_error
-from kfleet.cli.session import Session
+from kfleet.client.errors import KfleetError, usage_error
+from kfleet.client.session import Session
 from kfleet.jobs.lookup import require_queued
 from kfleet.jobs.summary import Summary
 
@@ -18,12 +18,12 @@ async def set_priority(session: Session, job: Summary, priority: str, dry_run: b
     """A class is a label of the job. A number is set on the Workload, which takes more rights."""
     require_queued(job)
     if job.job_kind.outcome(job.job):
-        raise CommandError(f"job {job.name} has ended, so its priority no longer matters")
+        raise KfleetError(f"job {job.name} has ended, so its priority no longer matters")
     if re.fullmatch("-?[0-9]+", priority):
         if len(priority) > 11 or abs(int(priority)) > _LARGEST:
             raise usage_error(f"a priority lies between -{_LARGEST} and {_LARGEST}")
         if job.workload is None:
-            raise CommandError(f"job {job.name} has no Workload that you can see", "Use a class.")
+            raise KfleetError(f"job {job.name} has no Workload that you can see", "Use a class.")
         patch = {"spec": {"priority": int(priority)}}
         await session.patch(WORKLOAD, job.workload, patch, dry_run=dry_run)
         return job.job

@@ -25,13 +25,13 @@ from dispatcher.api.runs import (
 )
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.kube.client import ApiError, Client, path_of
-from kfleet.cli.errors import CommandError, Exit, from_api_error, is_unserved
+from kfleet.client.errors import Exit, KfleetError, from_api_error, is_unserved
 from kfleet.jobs.summary import Position, Summary
 
 _POSITIONS_TIMEOUT = 5.0
 
 
-class RunError(CommandError):
+class RunError(KfleetError):
     """Pods or logs cannot be had. Whatever can do without them catches this."""
 
     def __init__(self, cause: str, next_step: str = "", exit_code: int = Exit.FAILED) -> None:

@@ -11,13 +11,13 @@ from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD_
 from dispatcher.api.objects import Json, key_of, labels_of, name_of
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import CommandError, Exit, is_unserved, not_found, suggest, usage_error
-from kfleet.cli.hints import flags_for
 from kfleet.cli.options import Format
 from kfleet.cli.output import qualified_name, report
-from kfleet.cli.session import Session
-from kfleet.cli.staleness import warning_while_stale
 from kfleet.cli.text import note, write_output
+from kfleet.client.errors import Exit, KfleetError, is_unserved, not_found, suggest, usage_error
+from kfleet.client.hints import flags_for
+from kfleet.client.session import Session
+from kfleet.client.staleness import warning_while_stale
 from kfleet.jobs.build import apply_flags, build_job
 from kfleet.jobs.disruption import restart_disrupted_pods
 from kfleet.jobs.flags import PodFlags, QueueFlags
@@ -83,7 +83,7 @@ async def create_all(
     try:
         for document in ordered:
             created.append(await _create(session, document, dry_run))
-    except (ApiError, CommandError):
+    except (ApiError, KfleetError):
         if created and not dry_run:
             note(f"Created before the failure: {', '.join(map(qualified_name, created))}")
         raise
@@ -154,9 +154,7 @@ async def _check_names(names: _Names, job: Json, namespace: str) -> None:
 def _default_queue(known: list[str] | None, namespace: str) -> str:
     if known is not None and not known:
         cause = f'namespace "{namespace}" has no queue'
-        raise CommandError(
-            cause, "Choose another with -n, or ask an administrator.", Exit.NOT_FOUND
-        )
+        raise KfleetError(cause, "Choose another with -n, or ask an administrator.", Exit.NOT_FOUND)
     if known and (len(known) == 1 or _DEFAULT_QUEUE in known):
         return known[0] if len(known) == 1 else _DEFAULT_QUEUE
     raise usage_error("name a queue with --queue", suggest("", known or ()))
@@ -171,10 +169,10 @@ async def _create(session: Session, document: Document, dry_run: bool) -> Json:
             if same := await _same_companion(session, document):
                 return same
             next_step = "Choose another name, or delete that one first."
-            raise CommandError(document.where() + error.message, next_step) from None
+            raise KfleetError(document.where() + error.message, next_step) from None
         if is_unserved(error):
             cause = f"{document.where()}this cluster does not serve {kind.plural}"
-            raise CommandError(cause, "Check --context.", Exit.NOT_FOUND) from None
+            raise KfleetError(cause, "Check --context.", Exit.NOT_FOUND) from None
         if error.status in (400, 413, 422) or "denied the request" in error.message:
             cause = error.message.rpartition("denied the request: ")[2]
             raise usage_error(document.where(cause) + cause) from None

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import Exit
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import Exit
+from kfleet.client.session import Session
 from kfleet.jobs.lookup import refresh
 from kfleet.jobs.runs import RunError, Runs
 from kfleet.jobs.summary import State, Summary

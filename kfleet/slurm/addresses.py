@@ -9,9 +9,9 @@ from dispatcher.api.indexes import parse_indexes
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of, task_ids
-from kfleet.cli.errors import CommandError, Exit, usage_error
-from kfleet.cli.hints import slurm_hint
-from kfleet.cli.session import Session
+from kfleet.client.errors import Exit, KfleetError, usage_error
+from kfleet.client.hints import slurm_hint
+from kfleet.client.session import Session
 
 _ADDRESS = re.compile(r"([0-9]{1,15})(?:_(?:([0-9]{1,9})|\*|\[([-0-9,:]+)(?:%[0-9]+)?\]))?")
 _MOST_IN_A_SELECTOR = 100
@@ -26,7 +26,7 @@ class Address:
         ids = task_ids(job)
         if missing := (self.tasks or frozenset()) - set(ids):
             cause = f"job {self.number} has no task {min(missing)}"
-            raise CommandError(cause, exit_code=Exit.NOT_FOUND)
+            raise KfleetError(cause, exit_code=Exit.NOT_FOUND)
         return [index for index, task in enumerate(ids) if self.tasks is None or task in self.tasks]
 
 
@@ -77,6 +77,6 @@ async def job_at(session: Session, address: Address) -> Json:
     if found := await jobs_numbered(session, [address.number]):
         return found[0]
     cause = f'there is no job {address.number} in namespace "{session.namespace}"'
-    raise CommandError(
+    raise KfleetError(
         cause, f"See {slurm_hint('sacct', namespace=session.namespace)}", Exit.NOT_FOUND
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from kfleet.cli.errors import CommandError, suggest, usage_error
+from kfleet.client.errors import KfleetError, suggest, usage_error
 
 Takes: TypeAlias = Literal["value", "nothing", "optional"]
 
@@ -47,7 +47,7 @@ class Setting:
         shown = self.text if len(self.text) <= 60 else f"{self.text[:57]}..."
         return _located(self.where, f"--{self.option.name}{shown and '='}{shown}: {remark}")
 
-    def error(self, cause: str) -> CommandError:
+    def error(self, cause: str) -> KfleetError:
         return usage_error(self.describe(cause))
 
     def value(self) -> Any:

@@ -9,10 +9,10 @@ from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of, task_ids
 from dispatcher.kube.warnings import handle_warnings
-from kfleet.cli.errors import usage_error
-from kfleet.cli.hints import hint
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import usage_error
+from kfleet.client.hints import hint
+from kfleet.client.session import Session
 from kfleet.jobs.build import build_job
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.jobs.manifest import Document

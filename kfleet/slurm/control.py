@@ -14,9 +14,9 @@ from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.holds import is_cancelled
 from dispatcher.jobframework.templates import as_submitted
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import CommandError
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import KfleetError
+from kfleet.client.session import Session
 from kfleet.slurm import drafts
 from kfleet.slurm.submission import check_secrets
 from kfleet.slurm.users import require_owner
@@ -76,7 +76,7 @@ async def draft_again(session: Session, job: Json, indexes: list[int]) -> drafts
     """The same script and options for these tasks, which keep their ids."""
     config_map = await session.client.get(CONFIG_MAP, session.namespace, drafts.files_name(job))
     if config_map is None:
-        raise CommandError(f"the job's ConfigMap {drafts.files_name(job)} has been deleted")
+        raise KfleetError(f"the job's ConfigMap {drafts.files_name(job)} has been deleted")
     again = as_submitted(_BATCH_JOB, job)
     kept = {
         key: value for key, value in annotations_of(again).items() if key not in _NOT_RESUBMITTED

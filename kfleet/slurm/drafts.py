@@ -15,7 +15,7 @@ from dispatcher.api.exports import exports_name
 from dispatcher.api.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, annotations_of, clone, name_of
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 from kfleet.jobs.disruption import IGNORE_DISRUPTIONS, set_on_disruption
 
 FILES_PATH = "/kfleet-job"

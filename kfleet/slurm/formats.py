@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from kfleet.cli.errors import suggest, usage_error
 from kfleet.cli.text import clean
+from kfleet.client.errors import suggest, usage_error
 
 _T = TypeVar("_T")
 

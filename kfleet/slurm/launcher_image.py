@@ -3,7 +3,7 @@
 from dispatcher import __version__
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.kube.client import Client
-from kfleet.cli.installed import find_published
+from kfleet.client.installed import find_published
 from kfleet.slurm.manifest import LAUNCHER
 
 GUESSED_IMAGE = f"kfleet:{__version__}"

@@ -13,7 +13,7 @@ from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import members_of
-from kfleet.cli.session import Session
+from kfleet.client.session import Session
 from kfleet.jobs.build import GPU
 from kfleet.slurm.formats import Field
 

@@ -16,7 +16,7 @@ from dispatcher.integrations import tasks
 from dispatcher.jobframework import holds
 from dispatcher.jobframework.cancellation import cancelled_at
 from dispatcher.jobframework.templates import as_submitted
-from kfleet.cli.session import Session
+from kfleet.client.session import Session
 from kfleet.jobs.runs import RunError, Runs
 from kfleet.jobs.summary import State, Summary, summarize_all
 from kfleet.slurm.addresses import jobs_numbered

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 from kfleet.slurm.arguments import Option, Setting, Settings, Word, read_options
 from kfleet.slurm.options import MEMORY_OPTIONS, SBATCH
 

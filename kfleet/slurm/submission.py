@@ -17,8 +17,8 @@ from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.holds import SUBMITTING
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from kfleet.cli.errors import CommandError, Exit, usage_error
-from kfleet.cli.session import Session
+from kfleet.client.errors import Exit, KfleetError, usage_error
+from kfleet.client.session import Session
 from kfleet.slurm.drafts import Draft, numbered
 
 COUNTER = "kfleet-job-numbers"
@@ -38,7 +38,7 @@ async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False)
             # Something else has the name that this number makes.
             if error.reason != "AlreadyExists" or dry_run:
                 raise
-    raise CommandError("other objects have this job's name", "Choose another name.")
+    raise KfleetError("other objects have this job's name", "Choose another name.")
 
 
 async def check_secrets(session: Session, draft: Draft) -> str:
@@ -86,9 +86,9 @@ async def _wait_for_exports(session: Session, job: Json) -> None:
             return
         if not request:
             cause = f"the Secret {source}, which held the values of --export, has been deleted"
-            raise CommandError(cause, "Submit the job again with sbatch.")
+            raise KfleetError(cause, "Submit the job again with sbatch.")
     cause = f"the manager has not copied the Secret {source}"
-    raise CommandError(cause, "Try again, or ask an administrator.", Exit.TIMEOUT)
+    raise KfleetError(cause, "Try again, or ask an administrator.", Exit.TIMEOUT)
 
 
 async def take_numbers(session: Session, count: int) -> int:

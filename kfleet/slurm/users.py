@@ -10,8 +10,8 @@ from dispatcher.api.kinds import OWN_ACCESS_REVIEW, OWN_USER_REVIEW, WORKLOAD
 from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.submitter import submitter_of
-from kfleet.cli.errors import CommandError, Exit
-from kfleet.cli.session import Session
+from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.session import Session
 from kfleet.slurm.drafts import local_user, read_about
 
 
@@ -55,8 +55,8 @@ async def is_administrator(session: Session) -> bool:
     return bool(review["status"]["allowed"])
 
 
-def permission_denied(job: Json) -> CommandError:
-    return CommandError(
+def permission_denied(job: Json) -> KfleetError:
+    return KfleetError(
         f"Access/permission denied: job {number_of(job)} belongs to {owner_of(job) or 'nobody'}",
         "Ask its owner, or an administrator.",
         Exit.FORBIDDEN,

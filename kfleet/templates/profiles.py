@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from dispatcher.api.kinds import APPLICATION_PROFILE, JOB, JOB_TEMPLATE, KJOB_GROUP, VOLUME_BUNDLE
 from dispatcher.api.objects import Json, clone, name_of
 from dispatcher.api.times import format_time
-from kfleet.cli.errors import CommandError, usage_error
-from kfleet.cli.hints import hint
-from kfleet.cli.session import Session
+from kfleet.client.errors import KfleetError, usage_error
+from kfleet.client.hints import hint
+from kfleet.client.session import Session
 from kfleet.jobs.build import as_literal, name_stem
 from kfleet.slurm.drafts import local_user
 
@@ -50,7 +50,7 @@ async def load_profile(session: Session, name: str, mode_name: str) -> Profile:
         job = build_from_template(name, mode_name, template, bundles)
     except (LookupError, TypeError, AttributeError):
         cause = f"JobTemplate {name_of(template)} has no container, or a volume has no name"
-        raise CommandError(cause, blame) from None
+        raise KfleetError(cause, blame) from None
     _describe_submission(job, name, session.namespace)
     return Profile(name, job, tuple(mode.get("requiredFlags") or ()))
 

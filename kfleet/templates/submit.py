@@ -8,9 +8,9 @@ from importlib.resources import files
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json
-from kfleet.cli.errors import usage_error
-from kfleet.cli.session import Session
 from kfleet.cli.text import note
+from kfleet.client.errors import usage_error
+from kfleet.client.session import Session
 from kfleet.jobs.build import build_job, parse_pairs, parse_requests
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.jobs.manifest import Document, read_file

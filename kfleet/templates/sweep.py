@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from shlex import quote
 
 from dispatcher.api.documents import DocumentError, decode_text
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 from kfleet.slurm.values import MAX_TASKS, VARIABLE
 
 MAX_FILE_BYTES = 900 * 1024

@@ -38,8 +38,8 @@ from kfleet.admin.doctor.common import entrances
 from kfleet.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
 from kfleet.admin.sizing import UNFINISHED_PODS
 from kfleet.admin.workers import secret_of
-from kfleet.cli.errors import CommandError
 from kfleet.cli.options import Connection
+from kfleet.client.errors import KfleetError
 
 _T = TypeVar("_T")
 _ANSWER_SECONDS = 5.0
@@ -103,7 +103,7 @@ async def gather_worker(
         elif kubeconfig:
             async with await connect_document(kubeconfig, name=name) as worker:
                 await _inspect(worker, manager, name, facts, None, True)
-    except (ApiError, CommandError, KubeconfigError) as error:
+    except (ApiError, KfleetError, KubeconfigError) as error:
         facts.unseen = str(error)
     return facts
 
@@ -148,7 +148,7 @@ async def denied_rules(
 async def _require_same_cluster(client: Client, cluster: Json) -> None:
     recorded = annotations_of(cluster).get(keys.WORKER_ID)
     if recorded and recorded != await installation.cluster_identity(client):
-        raise CommandError("the context that you gave leads to another cluster")
+        raise KfleetError("the context that you gave leads to another cluster")
 
 
 async def _stored_kubeconfig(client: Client, cluster: Json, facts: WorkerFacts) -> Json | None:

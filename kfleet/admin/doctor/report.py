@@ -10,11 +10,11 @@ from kfleet.admin.doctor.gather import gather_manager, gather_worker
 from kfleet.admin.doctor.manager import judge_manager
 from kfleet.admin.doctor.worker import judge_worker
 from kfleet.admin.installation import system_namespace
-from kfleet.cli.errors import Exit, not_found
 from kfleet.cli.options import Connection, Format
 from kfleet.cli.output import print_document
-from kfleet.cli.session import Session
 from kfleet.cli.text import say
+from kfleet.client.errors import Exit, not_found
+from kfleet.client.session import Session
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ import typer
 from dispatcher.api.times import parse_duration
 from kfleet.admin.flags import Name, Offer, Route, Timeout, Worker, Workers, option
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import usage_error
 from kfleet.cli.options import AsGroups, AsUid, AsUser, Connection, DryRun, Output, Selector, Watch
+from kfleet.client.errors import usage_error
 
 app = new_app(
     "Add, list, cordon, drain and remove workers.",
@@ -82,7 +82,7 @@ async def list_(
 async def describe(connection: Connection, name: Worker) -> None:
     """Show one worker: health, quota by flavor, jobs, token and Events."""
     from kfleet.admin.describing import describe_worker
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
 
     async with connection.open() as session, warning_if_stale(session.client):
         await describe_worker(session, name)

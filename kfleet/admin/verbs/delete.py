@@ -6,8 +6,8 @@ import typer
 
 from kfleet.admin.flags import KindName, MoreNames
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import usage_error
 from kfleet.cli.options import AllNamespaces, Connection, DryRun, Selector
+from kfleet.client.errors import usage_error
 
 app = new_app()
 

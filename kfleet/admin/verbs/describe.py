@@ -18,7 +18,7 @@ async def describe(
     """Show queues, flavors or Workloads in full, with their Events. Without a name: all."""
     from kfleet.admin.describing import describe_objects
     from kfleet.admin.objects import read_references, select_objects
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
 
     kind, names = read_references(kind_name, names or ())
     async with connection.open() as session, warning_if_stale(session.client):

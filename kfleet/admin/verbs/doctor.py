@@ -5,8 +5,8 @@ from typing import Annotated
 
 from kfleet.admin.flags import option
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import usage_error
 from kfleet.cli.options import Connection, Format
+from kfleet.client.errors import usage_error
 
 app = new_app()
 

@@ -20,7 +20,7 @@ async def quota(
 ) -> None:
     """Show the cohort tree, with what each member uses, borrows and lends."""
     from kfleet.admin.quota_table import show_quota
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
 
     async with connection.open() as session, warning_if_stale(session.client):
         await show_quota(session, name, output)

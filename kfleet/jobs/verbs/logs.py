@@ -42,7 +42,7 @@ async def logs(
     timestamps: Annotated[bool, typer.Option("--timestamps", help="Each line's time.")] = False,
 ) -> None:
     """Print a job's logs, from whichever worker runs it or ran it."""
-    from kfleet.cli.staleness import warning_while_stale
+    from kfleet.client.staleness import warning_while_stale
     from kfleet.jobs.logs import LogChoice, LogReader
     from kfleet.jobs.lookup import find_job
     from kfleet.slurm.addresses import index_addressed

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import usage_error
 from kfleet.cli.options import Connection, DryRun, Output
+from kfleet.client.errors import usage_error
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.templates.flags import TemplateFlags
 

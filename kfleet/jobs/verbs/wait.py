@@ -6,9 +6,9 @@ import typer
 
 from dispatcher.api.times import parse_duration
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import CommandError, Exit, usage_error
-from kfleet.cli.hints import hint
 from kfleet.cli.options import Connection, Selector
+from kfleet.client.errors import Exit, KfleetError, usage_error
+from kfleet.client.hints import hint
 from kfleet.jobs.verbs.arguments import JobNames
 
 app = new_app()
@@ -27,7 +27,7 @@ async def wait(
     """Wait for jobs to end, and exit with their result."""
     import asyncio
 
-    from kfleet.cli.staleness import warning_while_stale
+    from kfleet.client.staleness import warning_while_stale
     from kfleet.jobs.lookup import find_jobs
     from kfleet.jobs.waiting import wait_for_all
 
@@ -43,4 +43,4 @@ async def wait(
         except TimeoutError:
             cause = f"gave up waiting after {timeout}"
             next_step = f"Nothing was stopped; see {hint('list', namespace=session.namespace)}"
-            raise CommandError(cause, next_step, Exit.TIMEOUT) from None
+            raise KfleetError(cause, next_step, Exit.TIMEOUT) from None

@@ -15,7 +15,7 @@ app = new_app()
 @command(app, "kfleet why train-x7k2p")
 async def why(connection: Connection, job: JobName, output: Output = None) -> None:
     """Say why a job waits, does not start or has failed, and what would help."""
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
     from kfleet.jobs.evidence import gather_evidence
     from kfleet.jobs.lookup import find_job, require_queued
     from kfleet.jobs.why import explain

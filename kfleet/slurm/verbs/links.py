@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import CommandError
 from kfleet.cli.text import note, say
+from kfleet.client.errors import KfleetError
 
 app = new_app()
 
@@ -25,7 +25,7 @@ def slurm_links(folder: Annotated[Path, typer.Argument(help="It is made if missi
     for link in links:
         ours = link.is_symlink() and link.readlink() == Path(_TARGET)
         if os.path.lexists(link) and not ours:
-            raise CommandError(f"{link} exists", "Remove it, or choose another folder.")
+            raise KfleetError(f"{link} exists", "Remove it, or choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     # With -P, a kfleet folder in the working directory is not taken for the package.
     python = f"{shlex.quote(sys.executable)} -P -m kfleet"

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from kfleet.cli.app import command, new_app
-from kfleet.cli.errors import CommandError
 from kfleet.cli.options import Connection
 from kfleet.cli.text import note, say
+from kfleet.client.errors import KfleetError
 
 app = new_app()
 
@@ -29,12 +29,12 @@ async def resubmit(
     async with connection.open() as session:
         job = (await find_job(session, reference)).job
         if not task_ids(job):
-            raise CommandError(f"job {reference} is no array or sweep", "Submit it again.")
+            raise KfleetError(f"job {reference} is no array or sweep", "Submit it again.")
         indexes = unsuccessful_indexes(job)
         if is_address(reference):
             indexes = sorted(set(indexes) & set(parse_addresses(reference)[0].indexes_in(job)))
         if not indexes:
-            raise CommandError(f"no task of job {reference} has failed")
+            raise KfleetError(f"no task of job {reference} has failed")
         again = await submit_draft(session, await draft_again(session, job, indexes))
     note(f"Tasks: {format_indexes(task_ids(again))[:1000]}")
     say(number_of(again) if parsable else f"Submitted batch job {number_of(again)}")

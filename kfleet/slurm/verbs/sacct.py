@@ -5,8 +5,8 @@ import re
 import time
 from datetime import date, datetime
 
-from kfleet.cli.errors import usage_error
 from kfleet.cli.text import clean
+from kfleet.client.errors import usage_error
 from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.formats import Cell, named
@@ -54,7 +54,7 @@ _OPTIONS = [
 
 async def sacct(invocation: Invocation) -> None:
     """List jobs and tasks with their results, for as long as their Jobs are kept."""
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
     from kfleet.slurm.records import Record, list_summaries, pods_that_failed, records_of

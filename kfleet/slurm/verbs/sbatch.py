@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from kfleet.cli.errors import usage_error
 from kfleet.cli.text import note, say
+from kfleet.client.errors import usage_error
 from kfleet.slurm.arguments import Settings
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.layout import lay_out
@@ -38,7 +38,7 @@ async def sbatch(invocation: Invocation) -> int:
     layout = lay_out(settings)
 
     from dispatcher.integrations.tasks import number_of
-    from kfleet.cli.staleness import warning_while_stale
+    from kfleet.client.staleness import warning_while_stale
     from kfleet.jobs.summary import summarize
     from kfleet.jobs.waiting import Tracker
     from kfleet.slurm.batch import submit_request

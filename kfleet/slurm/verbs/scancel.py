@@ -1,7 +1,7 @@
 """`kfleet scancel`."""
 
-from kfleet.cli.errors import CommandError, usage_error
 from kfleet.cli.text import note
+from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.states import ENDED, parse_states
@@ -55,7 +55,7 @@ async def scancel(invocation: Invocation) -> int:
         for address in () if "quiet" in settings else addresses:
             try:
                 address.indexes_in(await job_at(session, address))
-            except CommandError as error:
+            except KfleetError as error:
                 note(f"scancel: {error}")
                 code = error.exit_code
     return code

@@ -2,8 +2,8 @@
 
 import time
 
-from kfleet.cli.errors import CommandError, usage_error
 from kfleet.cli.text import clean
+from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.arguments import Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.formats import named
@@ -25,7 +25,7 @@ async def scontrol(invocation: Invocation) -> None:
     """Hold a waiting job, release it, or show a job."""
     from dispatcher.api.keys import HOLD
     from dispatcher.jobframework.holds import BY_USER
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
     from kfleet.jobs.lookup import find_job
     from kfleet.jobs.summary import State
     from kfleet.slurm.addresses import job_at, parse_addresses
@@ -67,7 +67,7 @@ async def scontrol(invocation: Invocation) -> None:
             elif action == "release":
                 await annotate(session, job, HOLD, None)
             elif summary.history.attempts or summary.state not in (State.QUEUED, State.RACING):
-                raise CommandError(f"job {address.number} has started, so it cannot be held")
+                raise KfleetError(f"job {address.number} has started, so it cannot be held")
             else:
                 await annotate(session, job, HOLD, BY_USER)
 

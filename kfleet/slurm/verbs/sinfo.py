@@ -1,6 +1,6 @@
 """`kfleet sinfo`."""
 
-from kfleet.cli.errors import usage_error
+from kfleet.client.errors import usage_error
 from kfleet.slurm import formats
 from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
@@ -22,7 +22,7 @@ _OPTIONS = [
 
 async def sinfo(invocation: Invocation) -> None:
     """List the queues as partitions, with each worker as one node."""
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.partitions import FIELDS, list_partitions
 
     settings = Settings(invocation.settings)

@@ -3,8 +3,8 @@
 import os
 import time
 
-from kfleet.cli.errors import usage_error
 from kfleet.cli.text import natural
+from kfleet.client.errors import usage_error
 from kfleet.slurm import formats
 from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
@@ -32,7 +32,7 @@ _OPTIONS = [
 
 async def squeue(invocation: Invocation) -> None:
     """List waiting and running jobs in Slurm's columns, with the worker."""
-    from kfleet.cli.staleness import warning_if_stale
+    from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.addresses import job_at
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path, PurePosixPath
 
-from kfleet.cli.errors import usage_error
 from kfleet.cli.text import note, write_output
+from kfleet.client.errors import usage_error
 from kfleet.slurm.arguments import Settings
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.layout import lay_out
@@ -41,7 +41,7 @@ async def srun(invocation: Invocation) -> int:
     import signal
 
     from dispatcher.integrations.tasks import number_of
-    from kfleet.cli.staleness import warning_while_stale
+    from kfleet.client.staleness import warning_while_stale
     from kfleet.jobs.logs import LogChoice, LogReader
     from kfleet.jobs.runs import RunError
     from kfleet.jobs.summary import summarize

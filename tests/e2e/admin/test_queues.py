@@ -6,7 +6,7 @@ import orjson
 
 from dispatcher.api import kinds
 from kfleet.admin.listing import Query, show
-from kfleet.cli.session import Session
+from kfleet.client.session import Session
 from kfleet.sandbox.waiting import cancel
 from tests.e2e.admin.conftest import TEAM
 from tests.e2e.support import build, eventually

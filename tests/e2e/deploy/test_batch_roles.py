@@ -10,7 +10,7 @@ from dispatcher.api.workloads import has_quota
 from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
 from dispatcher.server import shipped_roles as roles
-from kfleet.cli.installed import WEBHOOKS
+from kfleet.client.installed import WEBHOOKS
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.dispatch.steps import events_of, says
 from tests.e2e.support import build, build_job, consistently, eventually, resource_groups

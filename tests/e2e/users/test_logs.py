@@ -14,7 +14,7 @@ from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.webhooks.configurations import OUTSIDE_SERVICE
-from kfleet.cli.errors import Exit
+from kfleet.client.errors import Exit
 from manager.apiserver.registration import NAME
 from manager.apiserver.streams import MAX_PER_USER
 from tests.e2e.support import build, consistently, eventually, run_kfleet

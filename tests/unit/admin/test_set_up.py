@@ -21,7 +21,7 @@ from kfleet.admin.set_up import share_out
 from kfleet.admin.sizing import quota_from_nodes
 from kfleet.admin.team_policy import TeamPolicy, requests_to_set
 from kfleet.admin.workers import Presence, presence_on
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.sandbox.manifests import GPU, resource_groups
 from kfleet.sandbox.nodes import build_node
 from tests.unit.multicluster.clusters.kubeconfigs import pem
@@ -33,9 +33,9 @@ def test_shares_add_up_to_the_whole_and_one_can_always_be_lowered():
     teams = {"a": Fraction(3, 10)}
     assert share_out(teams, "b", Fraction(1, 8))["shared"] == Fraction(23, 40)
     assert share_out(teams, "a", None) == teams | {"shared": Fraction(7, 10)}
-    with pytest.raises(CommandError, match=r"only 70% of the fleet is free \(a 30%\)"):
+    with pytest.raises(KfleetError, match=r"only 70% of the fleet is free \(a 30%\)"):
         share_out(teams, "b", Fraction(71, 100))
-    with pytest.raises(CommandError, match="needs a --share"):
+    with pytest.raises(KfleetError, match="needs a --share"):
         share_out(teams, "b", None)
     assert share_out({"a": Fraction(1), "b": Fraction(1)}, "a", Fraction(1, 2))["shared"] == 0
 
@@ -60,7 +60,7 @@ def test_a_config_holds_any_set_of_workers_within_its_limits():
 def test_a_full_config_keeps_an_administrators_own_selector():
     config = blueprint.fleet_config(f"w{number}" for number in range(20))
     annotate(config, {keys.WORKER_SELECTOR: "tier=batch"})
-    with pytest.raises(CommandError, match="Give this one a --label"):
+    with pytest.raises(KfleetError, match="Give this one a --label"):
         blueprint.add_member(config, "one-more")
 
 
@@ -113,7 +113,7 @@ def test_a_new_quota_changes_only_what_it_names():
         {"cpu": "500m", "memory": "1Gi", GPU: 2}
     )
     queue["spec"]["resourceGroups"][0]["flavors"] *= 2
-    with pytest.raises(CommandError, match="several flavors"):
+    with pytest.raises(KfleetError, match="several flavors"):
         blueprint.set_quota(queue, {"cpu": 1})
 
 
@@ -137,10 +137,10 @@ def test_only_the_address_and_authority_of_the_users_context_are_copied(tmp_path
 
 
 def test_an_unverified_route_or_a_private_key_is_refused(tmp_path):
-    with pytest.raises(CommandError, match="skips TLS verification"):
+    with pytest.raises(KfleetError, match="skips TLS verification"):
         choose_endpoint({"server": OWN["server"], "insecure-skip-tls-verify": True}, None, Route())
     (tmp_path / "both").write_bytes(base64.b64decode(pem("PRIVATE KEY")))
-    with pytest.raises(CommandError, match="holds a private key"):
+    with pytest.raises(KfleetError, match="holds a private key"):
         choose_endpoint(OWN, None, Route(authority=tmp_path / "both"))
 
 
@@ -148,7 +148,7 @@ def test_a_name_never_moves_to_another_cluster():
     east = build(kinds.MULTIKUEUE_CLUSTER, "east")
     annotate(east, {keys.WORKER_ID: "one"})
     refuse_mix_up("east", "one", "manager", [east])
-    with pytest.raises(CommandError, match="the worker east is another cluster"):
+    with pytest.raises(KfleetError, match="the worker east is another cluster"):
         refuse_mix_up("east", "two", "manager", [east])
 
 
@@ -195,7 +195,7 @@ def test_default_requests_fill_only_what_is_missing_and_what_the_fleet_offers():
     queue = blueprint.sharing_queue("shared", Fraction(1), ["cpu", "memory"], team=False)
     assert requests_to_set(more, [], [queue]) == {"cpu": "2", "memory": "512Mi"}
     assert requests_to_set(plain, [own], [queue]) == {"memory": "512Mi"}
-    with pytest.raises(CommandError, match="LimitRange own already sets"):
+    with pytest.raises(KfleetError, match="LimitRange own already sets"):
         requests_to_set(more, [own], [queue])
     blueprint.set_quota(queue, {"cpu": 8000})
     assert requests_to_set(plain, [], [queue]) == {"cpu": "1"}
@@ -211,5 +211,5 @@ def test_default_requests_fill_only_what_is_missing_and_what_the_fleet_offers():
     ],
 )
 def test_a_bad_team_policy_is_refused_by_its_flag(flags, complaint):
-    with pytest.raises(CommandError, match=complaint):
+    with pytest.raises(KfleetError, match=complaint):
         TeamPolicy.read(flags)

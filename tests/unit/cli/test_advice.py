@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dispatcher.api import keys
-from kfleet.cli.hints import remember_cluster
+from kfleet.client.hints import remember_cluster
 from kfleet.jobs import advice
 from kfleet.jobs.summary import summarize
 from kfleet.jobs.why import Evidence, explain

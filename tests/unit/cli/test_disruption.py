@@ -5,7 +5,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.deleted_pods import DeletedPod
 from dispatcher.api.objects import clone
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.jobs.build import build_job
 from kfleet.jobs.deleted_pods import deleted_pod_trouble
 from kfleet.jobs.disruption import IGNORE_DISRUPTIONS, restart_disrupted_pods, set_on_disruption
@@ -54,7 +54,7 @@ def test_a_jobs_own_answer_to_a_disruption_is_kept():
         restart_disrupted_pods(job)
         assert job == given
     set_on_disruption(job, "restart")
-    with pytest.raises(CommandError, match="restart-pod, restart-job, fail"):
+    with pytest.raises(KfleetError, match="restart-pod, restart-job, fail"):
         restart_disrupted_pods(job)
 
 

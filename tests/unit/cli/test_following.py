@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from dispatcher.controller.tasks import cancel
-from kfleet.cli.errors import Exit
+from kfleet.client.errors import Exit
 from kfleet.jobs import logs, pod_log, waiting
 from kfleet.jobs.logs import LogChoice, LogReader
 from kfleet.jobs.runs import Run, RunError

@@ -6,7 +6,7 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.jobs.build import apply_flags, as_literal, build_job
 from kfleet.jobs.flags import PodFlags, QueueFlags
 from kfleet.jobs.manifest import MAX_BYTES, parse_manifest, read_manifests
@@ -71,7 +71,7 @@ def test_flags_become_the_job_and_its_public_keys():
     ],
 )
 def test_a_bad_value_is_refused_by_the_name_of_its_flag(pod, queue, complaint):
-    with pytest.raises(CommandError, match=complaint):
+    with pytest.raises(KfleetError, match=complaint):
         built(pod, queue)
 
 
@@ -108,7 +108,7 @@ def test_a_list_as_kubectl_prints_it_is_taken_apart():
     ],
 )
 def test_an_error_in_a_manifest_gives_its_line(text, complaint):
-    with pytest.raises(CommandError, match=complaint):
+    with pytest.raises(KfleetError, match=complaint):
         parse_manifest(text.encode(), "f")
 
 
@@ -121,7 +121,7 @@ def test_a_folder_stands_for_its_manifests_and_a_repeated_key_draws_a_warning(tm
 
 
 def test_a_manifest_past_the_limit_is_refused():
-    with pytest.raises(CommandError, match="larger than the limit"):
+    with pytest.raises(KfleetError, match="larger than the limit"):
         parse_manifest(b" " * (MAX_BYTES + 1), "f")
 
 
@@ -130,5 +130,5 @@ async def test_a_secret_that_exists_but_cannot_be_read_is_said_to_exist():
     session.create.side_effect = ApiError(409, "AlreadyExists", 'secrets "key" already exists')
     session.client.get.side_effect = ApiError(403, "Forbidden", 'cannot get resource "secrets"')
     secret = b"apiVersion: v1\nkind: Secret\nmetadata: {name: key, namespace: team}\n"
-    with pytest.raises(CommandError, match='f, line 1: secrets "key" already exists'):
+    with pytest.raises(KfleetError, match='f, line 1: secrets "key" already exists'):
         await create_all(session, parse_manifest(secret, "f"))

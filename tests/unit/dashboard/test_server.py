@@ -3,7 +3,7 @@ import pytest
 from yarl import URL
 
 from dispatcher.api.kinds import JOB
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.dashboard.server import serving
 from kfleet.dashboard.unsent_log import MAX_UNSENT_LOG
 from kfleet.jobs.summary import Position
@@ -71,7 +71,7 @@ async def test_even_a_refusal_has_the_strict_policy(http, address):
 async def test_each_start_has_a_new_token_and_a_taken_port_is_named(cluster, address):
     async with serving(cluster.board, cluster) as other:
         assert URL(other).path != URL(address).path
-    with pytest.raises(CommandError, match=rf"port {URL(address).port}: address already in use"):
+    with pytest.raises(KfleetError, match=rf"port {URL(address).port}: address already in use"):
         async with serving(cluster.board, cluster, URL(address).port):
             pass
 

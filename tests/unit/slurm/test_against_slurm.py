@@ -7,7 +7,7 @@ import re
 import pytest
 
 from dispatcher.api.indexes import parse_indexes
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.slurm.values import format_time
 from tests.unit.slurm.record import ANSWERS, SCRIPTS
 from tests.unit.slurm.support import request
@@ -72,7 +72,7 @@ def test_a_script_asks_for_what_slurm_says(name, saved):
 def test_what_slurm_refuses_is_refused_with_its_line(name):
     text = (SCRIPTS / name).read_text()
     last_directive = 1 if "shebang" in name else text.count("#SBATCH") + 1
-    with pytest.raises(CommandError, match=f"^{name}, line {last_directive}: "):
+    with pytest.raises(KfleetError, match=f"^{name}, line {last_directive}: "):
         request(text, name=name)
 
 

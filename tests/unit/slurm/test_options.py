@@ -8,7 +8,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.indexes import format_indexes, parse_indexes
 from dispatcher.api.names import DNS_LABEL
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.slurm import values
 from kfleet.slurm.drafts import main_container, numbered, object_name, read_about
 from kfleet.slurm.manifest import warnings_for
@@ -87,17 +87,17 @@ def test_an_array_is_one_job_that_is_no_gang():
     ],
 )
 def test_an_error_gives_the_line_and_the_option(line, message):
-    with pytest.raises(CommandError, match=f"^job.sh, line 3: .*{re.escape(message)}"):
+    with pytest.raises(KfleetError, match=f"^job.sh, line 3: .*{re.escape(message)}"):
         request(f"{SHELL}\n#SBATCH {line}\n")
 
 
 def test_input_beyond_a_limit_is_refused_at_once():
     start = time.process_time()
-    with pytest.raises(CommandError, match="512 KiB"):
+    with pytest.raises(KfleetError, match="512 KiB"):
         request(SHELL + "#" * MAX_SCRIPT_BYTES)
-    with pytest.raises(CommandError, match="limit of 20000"):
+    with pytest.raises(KfleetError, match="limit of 20000"):
         request(SHELL, "-a " + ",".join(["0-19999"] * 5000))
-    with pytest.raises(CommandError, match="1000 KiB"):
+    with pytest.raises(KfleetError, match="1000 KiB"):
         draft(SHELL, arguments=["x" * 1024] * 1024)
     assert time.process_time() - start < 1
 
@@ -160,7 +160,7 @@ def test_no_directive_ends_in_anything_but_a_job_or_a_clear_error():
         try:
             draft(f"{SHELL}#SBATCH --{option.name}={value}\n")
             outcomes.add("accepted")
-        except CommandError as error:
+        except KfleetError as error:
             outcomes.add(str(error).partition(": ")[0])
     assert outcomes == {"accepted", "job.sh, line 2"}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher.api import keys
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.jobs.summary import summarize
 from kfleet.slurm import formats
 from kfleet.slurm.addresses import parse_addresses
@@ -41,7 +41,7 @@ def test_columns_are_cut_and_aligned_as_in_slurm():
         " JOBID NAME    |ST     TIME TIME_LEFT CPUS MIN_MEMORY WORKER NODELIST(REASON) 100%",
         "     7 a-long[2| R  1:02:05 57:55 6 2G cloud a-long-2jname-7-[0-1] 100%",
     ]
-    with pytest.raises(CommandError, match="%y is none of"):
+    with pytest.raises(KfleetError, match="%y is none of"):
         shown(found, "%y")
 
 

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from dispatcher.multicluster.clusters.contexts import single_context
 from dispatcher.webhooks.configurations import WEBHOOK_NAME, Endpoint
-from kfleet.cli.session import Session
+from kfleet.client.session import Session
 from kfleet.slurm.batch import submit_request
 from kfleet.slurm.launcher_image import GUESSED_IMAGE
 from tests.reference import REPOSITORY

@@ -5,7 +5,7 @@ import yaml
 
 from dispatcher.api.crds.definitions import build_template_crds
 from dispatcher.api.crds.templates import TEMPLATE_RESOURCES
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.jobs.flags import PodFlags
 from kfleet.slurm.drafts import main_container
 from kfleet.templates.profiles import Profile, build_from_template
@@ -43,5 +43,5 @@ def test_flags_replace_only_what_they_name():
 
 
 def test_a_required_flag_that_is_missing_is_named():
-    with pytest.raises(CommandError, match=r'profile "p" requires --time, --request$'):
+    with pytest.raises(KfleetError, match=r'profile "p" requires --time, --request$'):
         Profile("p", {}, ("cmd", "time", "request")).require({"cmd"})

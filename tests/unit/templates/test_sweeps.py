@@ -5,7 +5,7 @@ import time
 import pytest
 
 from dispatcher.api import keys
-from kfleet.cli.errors import CommandError
+from kfleet.client.errors import KfleetError
 from kfleet.jobs.build import build_job
 from kfleet.jobs.flags import PodFlags
 from kfleet.templates.submit import draft_sweep
@@ -39,7 +39,7 @@ def test_each_lists_values_and_ranges(listed, values):
     ],
 )
 def test_a_bad_sweep_is_refused(texts, message):
-    with pytest.raises(CommandError, match=message):
+    with pytest.raises(KfleetError, match=message):
         count_tasks([parse_each(text) for text in texts])
 
 
@@ -70,7 +70,7 @@ def test_a_table_reads_the_same_however_a_spreadsheet_saved_it(saved):
     ],
 )
 def test_a_table_that_could_be_misread_is_refused_with_its_line(saved, message):
-    with pytest.raises(CommandError, match=f"^runs.csv.*{message}"):
+    with pytest.raises(KfleetError, match=f"^runs.csv.*{message}"):
         parse_table(saved, "runs.csv")
 
 
@@ -99,6 +99,6 @@ def test_a_name_given_twice_is_found_at_once_in_a_very_wide_table():
     names = [f"c{number}" for number in range(90_000)] + ["c89999"]
     axis = parse_table(f"{','.join(names)}\n{','.join('1' * len(names))}\n".encode(), "wide.csv")
     started = time.process_time()
-    with pytest.raises(CommandError, match="c89999 is given twice"):
+    with pytest.raises(KfleetError, match="c89999 is given twice"):
         count_tasks([axis])
     assert time.process_time() - started < 5

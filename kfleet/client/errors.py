@@ -20,14 +20,14 @@ class Exit(IntEnum):
     TIMEOUT = 124
 
 
-class CommandError(Exception):
+class KfleetError(Exception):
     def __init__(self, cause: str, next_step: str = "", exit_code: int = Exit.FAILED) -> None:
         super().__init__(f"{cause.rstrip('.')}. {next_step}" if next_step else cause)
         self.exit_code = exit_code
 
 
-def usage_error(cause: str, next_step: str = "") -> CommandError:
-    return CommandError(cause, next_step, Exit.USAGE)
+def usage_error(cause: str, next_step: str = "") -> KfleetError:
+    return KfleetError(cause, next_step, Exit.USAGE)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -41,10 +41,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def not_found(
     what: str, name: str, known: Iterable[str], *, namespace: str = "", otherwise: str = ""
-) -> CommandError:
+) -> KfleetError:
     where = f' in namespace "{namespace}"' if namespace else ""
     next_step = suggest(name, known) or otherwise
-    return CommandError(f'there is no {what} "{name}"{where}', next_step, Exit.NOT_FOUND)
+    return KfleetError(f'there is no {what} "{name}"{where}', next_step, Exit.NOT_FOUND)
 
 
 def is_unserved(error: ApiError) -> bool:
@@ -53,22 +53,22 @@ def is_unserved(error: ApiError) -> bool:
     return error.status == 404 and any(sign in error.message for sign in signs)
 
 
-def from_api_error(error: ApiError, server: str) -> CommandError:
+def from_api_error(error: ApiError, server: str) -> KfleetError:
     if error.status == 0 or error.status in (502, 503, 504):
-        return CommandError(
+        return KfleetError(
             f"{server} did not answer: {error.message}",
             "Check that the cluster is up, or choose another with --context.",
             Exit.UNREACHABLE,
         )
     if error.status == 401:
         cause = f"{server} does not accept your credentials"
-        return CommandError(cause, "Log in again, or get a new kubeconfig.", Exit.FORBIDDEN)
+        return KfleetError(cause, "Log in again, or get a new kubeconfig.", Exit.FORBIDDEN)
     if error.status == 403 and " cannot " in error.message:
         cause = error.message.rpartition("forbidden: ")[2]
         next_step = "Check --namespace, or ask an administrator for this right."
-        return CommandError(cause, next_step, Exit.FORBIDDEN)
+        return KfleetError(cause, next_step, Exit.FORBIDDEN)
     if is_unserved(error):
         next_step = "Check that --context names a cluster where kfleet is installed."
-        return CommandError(f"{server} does not serve this kind", next_step, Exit.NOT_FOUND)
+        return KfleetError(f"{server} does not serve this kind", next_step, Exit.NOT_FOUND)
     exit_code = {403: Exit.FORBIDDEN, 404: Exit.NOT_FOUND}.get(error.status, Exit.FAILED)
-    return CommandError(error.message, exit_code=exit_code)
+    return KfleetError(error.message, exit_code=exit_code)

@@ -12,8 +12,8 @@ from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.session import Session
-from kfleet.cli.staleness import warning_while_stale
+from kfleet.client.session import Session
+from kfleet.client.staleness import warning_while_stale
 
 Change = tuple[Kind, Stored | None, Stored | None]
 """The kind, the old version and the new."""

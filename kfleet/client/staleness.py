@@ -16,9 +16,9 @@ from dispatcher.api.objects import Json, key_of
 from dispatcher.api.times import format_time, parse_time
 from dispatcher.controller.tasks import cancel
 from dispatcher.kube.client import ApiError, Client
-from kfleet.cli.errors import from_api_error
-from kfleet.cli.installed import find_published, get_if_allowed
 from kfleet.cli.text import note
+from kfleet.client.errors import from_api_error
+from kfleet.client.installed import find_published, get_if_allowed
 
 _POLL_INTERVAL = 2.0
 _QUICK_POLL_INTERVAL = 0.5

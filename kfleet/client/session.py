@@ -11,8 +11,8 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, name_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from kfleet.cli.errors import CommandError, Exit, from_api_error, not_found
 from kfleet.cli.text import note
+from kfleet.client.errors import Exit, KfleetError, from_api_error, not_found
 
 if TYPE_CHECKING:
     from dispatcher.kube.client import Client
@@ -115,7 +115,7 @@ async def open_session(
         client = await connect(kubeconfig, context, impersonate)
     except KubeconfigError as error:
         next_step = "" if "--kubeconfig" in str(error) else "Check --kubeconfig or KUBECONFIG."
-        raise CommandError(str(error), next_step, Exit.UNREACHABLE) from None
+        raise KfleetError(str(error), next_step, Exit.UNREACHABLE) from None
     client.waits_when_throttled = True
     async with client:
         try:
