@@ -94,7 +94,7 @@ def _may_run_elsewhere(workload: Json) -> bool:
 
 async def _delete_registrations(session: Session, namespace: str, dry_run: bool) -> None:
     from dispatcher.api.runs import RUN
-    from dispatcher.server.shipped_roles import VERSIONS
+    from dispatcher.server.rbac.shipped_roles import VERSIONS
     from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 
     for kind, *key in (

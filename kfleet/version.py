@@ -42,7 +42,7 @@ async def version(
 
 
 async def _read_fleet(session: Session, namespace: str) -> list[Json]:
-    from dispatcher.server.shipped_roles import VERSIONS
+    from dispatcher.server.rbac.shipped_roles import VERSIONS
 
     published = await session.client.get(CONFIG_MAP, namespace, VERSIONS)
     if published is None:

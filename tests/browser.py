@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 import orjson
 
-from kfleet.sandbox.children import Child
+from kfleet.sandbox.servers.children import Child
 from kfleet.sandbox.waiting import cancel, eventually
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")

@@ -9,11 +9,11 @@ import yaml
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CRD, KUEUE_GROUP, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
-from dispatcher.server.install import MANAGER_KINDS, REQUIRED_KINDS, wait_until_served
-from kfleet.sandbox.children import LOOPBACK, Child, ReservedPort
-from kfleet.sandbox.control_plane import wait_until_ready
+from dispatcher.server.installation.install import MANAGER_KINDS, REQUIRED_KINDS, wait_until_served
 from kfleet.sandbox.manifests import build
-from kfleet.sandbox.processes import merged
+from kfleet.sandbox.servers.children import LOOPBACK, Child, ReservedPort
+from kfleet.sandbox.servers.control_plane import wait_until_ready
+from kfleet.sandbox.servers.processes import merged
 from tests.reference import reference
 
 SETTING = "KFLEET_KUEUE_PROGRAM"

@@ -11,8 +11,8 @@ import aiohttp
 import pytest
 import yaml
 
-from kfleet.sandbox.children import Child, ReservedPort
 from kfleet.sandbox.programs import cache_folder
+from kfleet.sandbox.servers.children import Child, ReservedPort
 from tests.reference import REPOSITORY
 
 MONITORING = REPOSITORY / "deploy" / "chart" / "monitoring"

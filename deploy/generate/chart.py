@@ -6,9 +6,9 @@ from dispatcher import __version__
 from dispatcher.api.crds import definitions as crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
-from dispatcher.server import shipped_roles as roles
-from dispatcher.server.pod_policy import pod_policy
-from dispatcher.server.roles import merged_rules
+from dispatcher.server.rbac import shipped_roles as roles
+from dispatcher.server.rbac.admission_policies import pod_policy
+from dispatcher.server.rbac.roles import merged_rules
 from dispatcher.webhooks.configurations import Endpoint
 from dispatcher.webhooks.server import CONVERSION_PATH
 

@@ -4,8 +4,8 @@ from deploy.generate.files import ROOT, Files, as_yaml
 from dispatcher.api import kinds
 from dispatcher.api.keys import REMOTE_ACCOUNT, SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
-from dispatcher.server import remote_account
-from dispatcher.server.roles import service_account, subject_of
+from dispatcher.server.rbac import remote_account
+from dispatcher.server.rbac.roles import service_account, subject_of
 
 _GROUP = {"apiGroup": kinds.ROLE.group, "kind": "Group", "name": REMOTE_ACCOUNT}
 _TOKEN = {

@@ -9,7 +9,7 @@ from deploy.generate.files import CHART, MANIFESTS, Files, as_yaml
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CRD
 from dispatcher.api.objects import Json
-from dispatcher.server.shipped_roles import ACCOUNTS
+from dispatcher.server.rbac.shipped_roles import ACCOUNTS
 
 
 class HelmError(Exception):

@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from deploy.generate.files import NOTICE, ROOT, Files, as_table
-from dispatcher.server import shipped_roles as roles
-from dispatcher.server.remote_account import DOCTOR_RULES
-from dispatcher.server.roles import (
+from dispatcher.server.rbac import shipped_roles as roles
+from dispatcher.server.rbac.remote_account import DOCTOR_RULES
+from dispatcher.server.rbac.roles import (
     BINDING_CHECK_RULE,
     BINDING_RULES,
     CLUSTER_RULES,

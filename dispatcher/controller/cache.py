@@ -15,7 +15,7 @@ import structlog
 from dispatcher.api.objects import Json, Key, finalizers_of, is_deleting, key_of, labels_of, uid_of
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import Store, Stored
-from dispatcher.controller.tasks import notify
+from dispatcher.tasks import notify
 
 Handler: TypeAlias = Callable[[Stored | None, Stored | None], None]
 

@@ -10,9 +10,9 @@ from dispatcher.api.objects import Json, is_deleting, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.controller.events import EventRecorder
 from dispatcher.controller.informer import Informer
-from dispatcher.controller.tasks import Tasks, forever, notify
 from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import Tasks, forever, notify
 
 
 class Cluster:

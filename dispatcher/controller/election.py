@@ -18,9 +18,9 @@ from prometheus_client import Gauge
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json
 from dispatcher.api.times import format_micro_time
-from dispatcher.controller.tasks import cancel
 from dispatcher.kube.client import Client, may_write
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import cancel
 
 _LONGEST_POLL = 1.0
 _RELEASE_TIMEOUT = 2.0

@@ -17,9 +17,9 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Key
 from dispatcher.api.store import Store, Stored
 from dispatcher.controller.cache import Cache, Handler, version_of
-from dispatcher.controller.tasks import backoff, cancel, forever, notify
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError, from_status, malformed
+from dispatcher.tasks import backoff, cancel, forever, notify
 
 MAX_EVENT = 16 << 20
 _TURN = 0.002

@@ -17,10 +17,10 @@ from prometheus_client import Counter
 from dispatcher.api.actions import Action, RecordEvent, RequeueAfter, Write
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.concurrency import Lanes
-from dispatcher.controller.tasks import Tasks, forever
 from dispatcher.controller.work_queue import K, WorkQueue
 from dispatcher.jobframework.oversized import make_room
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import Tasks, forever
 
 _STALE_CACHE = (404, 409)
 _SUSPICIOUS_FAILURES = 8

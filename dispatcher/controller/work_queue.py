@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
-from dispatcher.controller.tasks import backoff
+from dispatcher.tasks import backoff
 
 K = TypeVar("K", bound=Hashable)
 

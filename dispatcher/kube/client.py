@@ -16,8 +16,8 @@ from prometheus_client import Counter
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, key_of
 from dispatcher.kube.errors import ApiError, from_failure, malformed
-from dispatcher.kube.retries import is_transient, with_retries
-from dispatcher.kube.transport import Transport, read_body, read_chunk
+from dispatcher.kube.http.retries import is_transient, with_retries
+from dispatcher.kube.http.transport import Transport, read_body, read_chunk
 
 __all__ = ["LOCAL", "ApiError", "Client", "forget_metrics", "may_write", "path_of"]
 

@@ -4,23 +4,52 @@ import base64
 import os
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from dispatcher.api.objects import Json
-from dispatcher.kube import credentials
 from dispatcher.kube.client import LOCAL, Client
-from dispatcher.kube.credentials import Credential, ExecPlugin, Source, constant
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.impersonation import impersonation_headers
-from dispatcher.kube.kubeconfig_file import read_kubeconfig
-from dispatcher.kube.oidc import OidcProvider
-from dispatcher.kube.tls import Pem, Tls
-from dispatcher.kube.transport import Endpoint, Transport
+from dispatcher.kube.http import credentials
+from dispatcher.kube.http.credentials import Credential, ExecPlugin, Source, constant
+from dispatcher.kube.http.tls import Pem, Tls
+from dispatcher.kube.http.transport import Endpoint, Transport
+from dispatcher.kube.kubeconfig.files import read_kubeconfig
+from dispatcher.kube.kubeconfig.oidc import OidcProvider
 from dispatcher.multicluster.clusters.contexts import (
     Context,
     KubeconfigError,
     current_context,
     entries,
 )
+
+
+def impersonation_headers(user: Json) -> tuple[tuple[str, str], ...]:
+    """From the keys `as`, `as-uid`, `as-groups` and `as-user-extra` of a kubeconfig's user."""
+    extra = user.get("as-user-extra") or {}
+    if not isinstance(extra, dict):
+        raise KubeconfigError("the kubeconfig's as-user-extra must map keys to lists of strings")
+    headers = [
+        *_headers("User", "as", [user["as"]] if "as" in user else []),
+        *_headers("Uid", "as-uid", [user["as-uid"]] if "as-uid" in user else []),
+        *_headers("Group", "as-groups", user.get("as-groups") or []),
+    ]
+    for key, values in extra.items():
+        headers += _headers(f"Extra-{quote(str(key), safe='')}", "as-user-extra", values or [])
+    if headers and "as" not in user:
+        raise KubeconfigError(
+            "a group, a UID or extra fields cannot be impersonated without a user: add --as, "
+            "or `as` in the kubeconfig"
+        )
+    return tuple(headers)
+
+
+def _headers(suffix: str, key: str, values: object) -> list[tuple[str, str]]:
+    if not isinstance(values, list):
+        raise KubeconfigError(f"the kubeconfig's {key} must hold a list of strings")
+    if not all(isinstance(value, str) and value.isprintable() for value in values):
+        raise KubeconfigError(f"the name to impersonate ({key}) must be one line of text")
+    return [(f"Impersonate-{suffix}", value) for value in values]
+
 
 __all__ = ["KubeconfigError", "connect", "connect_document", "context_names", "load_kubeconfig"]
 
@@ -194,6 +223,6 @@ def _provider_source(user: Json) -> Source:
 
 
 async def _ask_provider(user: Json) -> Credential:
-    from dispatcher.kube.auth_provider import ask_provider
+    from dispatcher.kube.kubeconfig.gcp import ask_provider
 
     return await ask_provider(user)

@@ -14,7 +14,7 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.queueing.queue_gauges import QueueGauges
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.transitions import Transition, transitions
-from dispatcher.server.scrape import scraped
+from dispatcher.server.metrics.scrape import scraped
 
 _Metric = TypeVar("_Metric", Counter, Histogram)
 _LABELS = ("cluster_queue", "priority_class", "replica_role")

@@ -38,7 +38,7 @@ def is_held(lease: Json, now: float) -> bool:
     return bool(parse_time(spec["renewTime"]) + spec.get("leaseDurationSeconds", 0) >= now)
 
 
-def rival_holding(lease: Json, *, own_lease: str, kueue_lease: str | None, now: float) -> str:
+def conflict_from_lease(lease: Json, *, own_lease: str, kueue_lease: str | None, now: float) -> str:
     """`kueue_lease` is None when a Kueue is welcome here."""
     name = name_of(lease)
     if name == own_lease or not is_held(lease, now):
@@ -59,7 +59,7 @@ def kueue_wrote_status(obj: Json, since: float) -> bool:
     )
 
 
-class Rivals:
+class ConflictDetector:
     def __init__(self, process: Process, own_lease: str) -> None:
         self._process = process
         self._own_lease = own_lease
@@ -101,7 +101,7 @@ class Rivals:
             await self._ask_who_wrote(*self._rewritten.pop())
         configured = process.configuration.leader_election.resource_name or KUEUE_LEASE
         holding = partial(
-            rival_holding,
+            conflict_from_lease,
             own_lease=self._own_lease,
             kueue_lease=configured if process.admission else None,
             now=time.time(),

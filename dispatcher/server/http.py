@@ -1,14 +1,18 @@
 """Serving an aiohttp application for as long as a block runs."""
 
+import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from ssl import SSLContext
 
 from aiohttp import web
+from prometheus_client import Gauge
 
 from dispatcher.server.errors import FatalError
+from dispatcher.server.metrics.endpoint import serve_metrics
 from dispatcher.server.options import Address
+from dispatcher.server.rbac.shipped_roles import METRICS_PATH
 
 _DRAIN_SECONDS = 1.0
 
@@ -29,3 +33,25 @@ async def serving(
         yield runner.addresses[0][1]
     finally:
         await runner.cleanup()
+
+
+_TASKS = Gauge("kfleet_tasks", "Asyncio tasks in this process.")
+
+
+def probe_app(why_not_ready: Callable[[], str], *, with_metrics: bool = True) -> web.Application:
+    """`why_not_ready` gives an empty text once the process is ready."""
+
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok")
+
+    async def readiness(_: web.Request) -> web.Response:
+        reason = why_not_ready()
+        return web.Response(status=503 if reason else 200, text=reason or "ok")
+
+    loop = asyncio.get_running_loop()
+    _TASKS.set_function(lambda: len(asyncio.all_tasks(loop)))
+    app = web.Application()
+    app.add_routes([web.get("/healthz", health), web.get("/readyz", readiness)])
+    if with_metrics:
+        app.router.add_get(METRICS_PATH, serve_metrics)
+    return app

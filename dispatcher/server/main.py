@@ -19,11 +19,10 @@ from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.connect import KubeconfigError, connect
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.errors import FatalError, LoggedError
-from dispatcher.server.identity import replica_identity
 from dispatcher.server.logs import configure_logs, log_denial
 from dispatcher.server.options import Options
 from dispatcher.server.process import Process
-from dispatcher.server.replica import Replica
+from dispatcher.server.replica import Replica, replica_identity
 
 log = structlog.get_logger()
 

@@ -6,30 +6,67 @@ Lease is released, and the ports close last.
 
 import asyncio
 import os
+import socket
+import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from hashlib import sha256
+from pathlib import Path
 from typing import TypeVar
 
 import structlog
 import tenacity
 from aiohttp import web
 
+from dispatcher.api.kinds import SELF_REVIEW, SERVICE_ACCOUNT
+from dispatcher.api.objects import Json
 from dispatcher.controller.election import ElectionTimers, LeaderElection, lead_unelected
-from dispatcher.controller.tasks import Tasks
+from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
-from dispatcher.server import install
-from dispatcher.server.collector import short_pauses
-from dispatcher.server.conflicting_controllers import Rivals
+from dispatcher.server.conflicting_controllers import ConflictDetector
 from dispatcher.server.errors import FatalError
-from dispatcher.server.http import serving
-from dispatcher.server.identity import lease_owners
-from dispatcher.server.metrics_server import guarded_metrics_app
-from dispatcher.server.options import Options, parse_listen
-from dispatcher.server.probes import probe_app
+from dispatcher.server.http import probe_app, serving
+from dispatcher.server.installation import install
+from dispatcher.server.installation.registration import Registration
+from dispatcher.server.memory import short_pauses
+from dispatcher.server.metrics.endpoint import guarded_metrics_app
+from dispatcher.server.options import Address, Options, parse_listen
 from dispatcher.server.process import Process
-from dispatcher.server.registration import Registration
+from dispatcher.tasks import Tasks
 from dispatcher.webhooks.configurations import PROBES, WEBHOOK_NAME, Endpoint
 from dispatcher.webhooks.server import webhook_app
+
+
+def replica_identity(listen: Address) -> str:
+    """The same for a process that replaces a crashed one, which then leads again without a wait.
+
+    A replica holds its `--listen` port for as long as it runs. So no two live processes share a
+    running kernel, a network namespace and that address.
+    """
+    try:
+        kernel = Path("/proc/sys/kernel/random/boot_id").read_text()
+        place = f"{kernel} {Path('/proc/self/ns/net').readlink()} {listen}"
+    except OSError:
+        place = str(uuid.uuid4())
+    return f"{socket.gethostname()}_{sha256(place.encode()).hexdigest()[:16]}"
+
+
+async def lease_owners(client: Client, namespace: str) -> list[Json]:
+    """A reference to the process's own service account, if that is in the Lease's namespace.
+
+    Uninstalling deletes the account and its roles before the pods have stopped, so the leader can
+    no longer release its Lease. The garbage collector then deletes the Lease with its owner.
+    """
+    try:
+        user = (await client.create(SELF_REVIEW, {"metadata": {}}))["status"]["userInfo"]
+    except ApiError:
+        # A Lease without an owner works as well, and expires after an uninstall.
+        return []
+    prefix, _, name = user["username"].rpartition(":")
+    if prefix != f"system:serviceaccount:{namespace}" or "uid" not in user:
+        return []
+    return [{"apiVersion": "v1", "kind": SERVICE_ACCOUNT.name, "name": name, "uid": user["uid"]}]
+
 
 log = structlog.get_logger()
 
@@ -50,7 +87,7 @@ class Replica:
         # Never Kueue's own name, as a Kueue that runs beside us has to lead too.
         suffix = process.configuration.leader_election.resource_name
         self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
-        self._rivals = Rivals(process, self._lease)
+        self._rivals = ConflictDetector(process, self._lease)
         self._synced = asyncio.Event()
         self._prepared = False
 

@@ -12,7 +12,7 @@ from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
-from dispatcher.server.shipped_roles import VERSIONS
+from dispatcher.server.rbac.shipped_roles import VERSIONS
 
 _LOOK_SECONDS = 1.0
 _RETRY_SECONDS = 30.0

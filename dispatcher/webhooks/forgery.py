@@ -12,8 +12,7 @@ from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.policy.team import FORGED_OWNER
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
-from dispatcher.webhooks.match_conditions import controlled_by, may_patch
-from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
 
 _RESERVED = {
     "labels": (keys.ORIGIN, keys.MANAGER_ID, keys.WORKLOAD_UID, keys.ATTEMPT, keys.FENCE_EPOCH),

@@ -15,9 +15,9 @@ from dispatcher.jobframework.oversized import why_too_large
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.submitter import record_submitter
 from dispatcher.jobframework.workloads import queue_name
-from dispatcher.queueing import late_queue_label
 from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
 from dispatcher.server.process import Process
+from dispatcher.webhooks import late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 

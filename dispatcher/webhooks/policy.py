@@ -23,8 +23,7 @@ from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.submission import is_part_of_a_job
 from dispatcher.queueing.job_controller import lifecycle_settings
 from dispatcher.server.process import Process
-from dispatcher.webhooks.match_conditions import controlled_by, may_patch
-from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
 
 _WRITES = ("CREATE", "UPDATE")
 _MAX_SHOWN = 8

@@ -48,3 +48,19 @@ class Webhook:
     @property
     def path(self) -> str:
         return f"/{'mutate' if self.mutating else 'validate'}/{self.name}"
+
+
+def may_patch(kind: Kind, subresource: str = "") -> str:
+    """True if whoever sends the request may patch this kind in the request's namespace."""
+    resource = f"authorizer.group('{kind.group}').resource('{kind.plural}')"
+    if subresource:
+        resource += f".subresource('{subresource}')"
+    return f"{resource}.namespace(request.namespace).check('patch').allowed()"
+
+
+def controlled_by(kind: Kind, subject: str = "object") -> str:
+    return (
+        f"{subject}.metadata.?ownerReferences.orValue([]).exists(owner,"
+        " owner.?controller.orValue(false)"
+        f" && owner.kind == '{kind.name}' && owner.apiVersion.startsWith('{kind.group}'))"
+    )

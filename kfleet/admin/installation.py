@@ -5,7 +5,7 @@ import shlex
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, uid_of
 from dispatcher.kube.client import Client
-from dispatcher.server.install import MANAGER_KINDS, REQUIRED_KINDS, served_plurals
+from dispatcher.server.installation.install import MANAGER_KINDS, REQUIRED_KINDS, served_plurals
 from kfleet.admin.blueprint import FLEET
 from kfleet.client.errors import Exit, KfleetError
 from kfleet.client.session import Session

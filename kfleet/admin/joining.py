@@ -16,7 +16,7 @@ from dispatcher.kube.tokens import request_token
 from dispatcher.multicluster.clusters import tokens
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.health import version_problem
-from dispatcher.server.install import served_plurals
+from dispatcher.server.installation.install import served_plurals
 from kfleet.admin import blueprint, endpoints, installation, remote_access, values
 from kfleet.admin.blueprint import FLEET, build
 from kfleet.admin.changes import Changes, annotate

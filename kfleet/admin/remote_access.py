@@ -11,8 +11,8 @@ from dispatcher.api.pod_security import BASELINE, ENFORCE
 from dispatcher.api.workloads import is_finished
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.clusters import namespaces
-from dispatcher.server import remote_account
-from dispatcher.server.roles import RENEWAL_RULES, service_account, subject_of
+from dispatcher.server.rbac import remote_account
+from dispatcher.server.rbac.roles import RENEWAL_RULES, service_account, subject_of
 from kfleet.admin.blueprint import build
 from kfleet.admin.changes import Changes, copy_fields
 from kfleet.cli.text import note

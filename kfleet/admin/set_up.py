@@ -10,7 +10,7 @@ from dispatcher.api.objects import Json, name_of
 from dispatcher.api.pod_security import PRIVILEGED
 from dispatcher.api.queues import is_dispatch_check
 from dispatcher.multicluster.clusters.checks import config_name_of
-from dispatcher.server import shipped_roles
+from dispatcher.server.rbac import shipped_roles
 from kfleet.admin import blueprint
 from kfleet.admin.blueprint import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
 from kfleet.admin.changes import Changes

@@ -15,7 +15,7 @@ from dispatcher.api.times import format_time
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.upkeep import read_upkeep
-from dispatcher.server.roles import REMOTE_ACCOUNT
+from dispatcher.server.rbac.roles import REMOTE_ACCOUNT
 from kfleet.admin import blueprint
 from kfleet.admin.changes import Changes, annotate
 from kfleet.admin.installation import system_namespace

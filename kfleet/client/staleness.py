@@ -14,8 +14,8 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP, LEASE
 from dispatcher.api.objects import Json, key_of
 from dispatcher.api.times import format_time, parse_time
-from dispatcher.controller.tasks import cancel
 from dispatcher.kube.client import ApiError, Client
+from dispatcher.tasks import cancel
 from kfleet.cli.text import note
 from kfleet.client.errors import from_api_error
 from kfleet.client.installed import find_published, get_if_allowed
@@ -76,7 +76,7 @@ class StalenessMonitor:
         beat = self._beat = observe(self._beat, parse_time(renewed), time.time(), time.monotonic())
         if asked_at < beat.overdue_at:
             return "" if beat.is_recent else None
-        from dispatcher.server.shipped_roles import VERSIONS
+        from dispatcher.server.rbac.shipped_roles import VERSIONS
 
         # After a rollback, the manager may be of a release that has no heartbeat.
         versions = await get_if_allowed(self._client, CONFIG_MAP, self._namespace, VERSIONS)

@@ -10,8 +10,8 @@ import structlog
 from dispatcher.api.kinds import Kind
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import Tasks
 from kfleet.client.session import Session
 from kfleet.client.staleness import warning_while_stale
 

@@ -22,7 +22,7 @@ async def dashboard(
 
     Without --namespace it shows every namespace if you may list them all, or else the context's.
     """
-    from dispatcher.controller.tasks import forever
+    from dispatcher.tasks import forever
     from kfleet.dashboard.feed import ClusterSource, following
     from kfleet.dashboard.server import serving
 

@@ -10,9 +10,9 @@ import structlog
 
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import Tasks
 from kfleet.client.errors import from_api_error
 from kfleet.client.session import Session
 from kfleet.client.staleness import StalenessMonitor

@@ -19,8 +19,8 @@ from aiohttp import WSCloseCode, web
 from pydantic import BaseModel, Field
 
 from dispatcher.api.objects import Json
-from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import Tasks
 from kfleet.client.errors import KfleetError
 from kfleet.dashboard.board import Board, Subscription
 from kfleet.dashboard.timeline import build_timeline

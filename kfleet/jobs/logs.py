@@ -9,7 +9,7 @@ from functools import partial
 
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import container_of
-from dispatcher.controller.tasks import cancel
+from dispatcher.tasks import cancel
 from kfleet.cli.text import clean, note
 from kfleet.client.errors import Exit, KfleetError, not_found, usage_error
 from kfleet.client.session import Session

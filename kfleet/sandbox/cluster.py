@@ -1,5 +1,6 @@
 """One cluster of the sandbox: a control plane, its kubelet, its link and its kfleet process."""
 
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import count
@@ -12,17 +13,19 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
-from dispatcher.server import remote_account, shipped_roles
-from dispatcher.server.pod_policy import pod_policy
-from dispatcher.server.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
+from dispatcher.server.rbac import remote_account, shipped_roles
+from dispatcher.server.rbac.admission_policies import pod_policy
+from dispatcher.server.rbac.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
 from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.autoscaler import Autoscaler
-from kfleet.sandbox.control_plane import ControlPlane
-from kfleet.sandbox.history import History
-from kfleet.sandbox.kubelet import Kubelet
-from kfleet.sandbox.link import Link
+from kfleet.sandbox.errors import SandboxError
+from kfleet.sandbox.fake_kubelet.history import History
+from kfleet.sandbox.fake_kubelet.kubelet import Kubelet
 from kfleet.sandbox.manifests import build
-from kfleet.sandbox.processes import KfleetProcess, Role, merged
+from kfleet.sandbox.servers.children import Child
+from kfleet.sandbox.servers.control_plane import ControlPlane
+from kfleet.sandbox.servers.link import Link
+from kfleet.sandbox.servers.processes import KfleetProcess, Role, merged
 
 _TOKEN_SECONDS = 365 * 86400
 
@@ -188,3 +191,29 @@ class SandboxCluster(ControlPlane):
         if not self._collects_workloads:
             await self.restart_controller_manager()
             self._collects_workloads = True
+
+
+@asynccontextmanager
+async def real_scheduler(cluster: SandboxCluster) -> AsyncIterator[Child]:
+    """For the length of the block, a pod runs only once kube-scheduler has found it a Node."""
+    scheduler = Child("kube-scheduler", cluster.folder)
+    program = cluster.programs / scheduler.name
+    if not shutil.which(program):
+        raise SandboxError(f"{cluster.programs} has no {scheduler.name}.")
+    command = [
+        str(program),
+        f"--kubeconfig={cluster.kubeconfig.name}",
+        "--secure-port=0",
+        "--leader-elect=false",
+        "--profiling=false",
+        "--kube-api-qps=1000",
+        "--kube-api-burst=1000",
+    ]
+    cluster.kubelet.binds_pods = False
+    try:
+        await scheduler.spawn(command, {})
+        yield scheduler
+    finally:
+        await scheduler.kill()
+        cluster.kubelet.binds_pods = True
+        cluster.kubelet.reconsider()

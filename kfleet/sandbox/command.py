@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kfleet.cli.app import command, new_app
-from kfleet.sandbox import background
+from kfleet.sandbox.daemon import background
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.options import ProgramsOption
 from kfleet.sandbox.programs import check_platform, find_programs

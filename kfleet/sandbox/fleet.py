@@ -18,10 +18,10 @@ from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json
 from kfleet.sandbox.cluster import SandboxCluster
-from kfleet.sandbox.history import History
-from kfleet.sandbox.link import Link
+from kfleet.sandbox.fake_kubelet.history import History
 from kfleet.sandbox.manifests import build
-from kfleet.sandbox.processes import Role
+from kfleet.sandbox.servers.link import Link
+from kfleet.sandbox.servers.processes import Role
 from kfleet.sandbox.waiting import cancel, eventually, together
 
 MANAGER = "manager"

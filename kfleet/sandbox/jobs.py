@@ -7,7 +7,7 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import Json, controller_of, status_of
 from kfleet.sandbox.cluster import SandboxCluster
-from kfleet.sandbox.history import PodRun
+from kfleet.sandbox.fake_kubelet.history import PodRun
 from kfleet.sandbox.manifests import build_job
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from kfleet.sandbox.waiting import NeverHappenedError, describe, eventually

@@ -6,9 +6,30 @@ import platform
 import shutil
 import sys
 from pathlib import Path
+from typing import TextIO
 
 from kfleet.sandbox.errors import SandboxError, UnsupportedPlatformError
-from kfleet.sandbox.locks import open_lock, try_lock
+
+
+def open_lock(file: Path) -> TextIO:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        return file.open("a+")
+    except OSError as error:
+        raise SandboxError(
+            f"Cannot write to {file.parent}: {error.strerror}. XDG_CACHE_HOME chooses the folder."
+        ) from error
+
+
+def try_lock(lock: TextIO) -> bool:
+    import fcntl  # Windows has none, and must get as far as being told what it lacks.
+
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
 
 FOLDER_VARIABLE = "KFLEET_SANDBOX_PROGRAMS"
 KUBERNETES_VERSION = "1.34.3"

@@ -42,7 +42,7 @@ class FrontProxy:
             return None
 
 
-class Gate:
+class Authenticator:
     def __init__(self) -> None:
         self._proxy: FrontProxy | None = None
         self._loaded: set[x509.Certificate] = set()

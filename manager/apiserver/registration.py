@@ -21,7 +21,7 @@ from dispatcher.kube.client import ApiError, may_write
 from dispatcher.server.options import USER_API_PORT
 from dispatcher.server.process import Process
 from dispatcher.webhooks.configurations import OUTSIDE_SERVICE, WEBHOOK_NAME
-from manager.apiserver.front_proxy import AUTHENTICATION, FrontProxy, Gate
+from manager.apiserver.front_proxy import AUTHENTICATION, Authenticator, FrontProxy
 
 NAME = f"{VERSION}.{GROUP}"
 UNAVAILABLE_ROUNDS = 6
@@ -32,7 +32,7 @@ _log = structlog.get_logger()
 
 
 class Registration:
-    def __init__(self, process: Process, gate: Gate) -> None:
+    def __init__(self, process: Process, gate: Authenticator) -> None:
         self._process = process
         self._client = process.cluster.client
         self._gate = gate

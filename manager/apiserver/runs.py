@@ -22,8 +22,13 @@ from dispatcher.kube.client import Client, path_of
 from dispatcher.server.process import Process
 from manager.apiserver import tail_store
 from manager.apiserver.attempts import Attempt, find_attempt
-from manager.apiserver.errors import asking, bad_request, not_found, worker_unavailable
-from manager.apiserver.queries import LOG_OPTIONS
+from manager.apiserver.requests import (
+    LOG_OPTIONS,
+    asking,
+    bad_request,
+    not_found,
+    worker_unavailable,
+)
 from manager.apiserver.streams import relay
 from manager.apiserver.tail_store import Tail
 from manager.clusters.registry import Workers

@@ -9,11 +9,11 @@ from aiohttp import web
 from dispatcher.api.objects import Json
 from dispatcher.api.runs import POSITION, RUN
 from dispatcher.kube.errors import ApiError
-from manager.apiserver.front_proxy import Gate, client_certificate
+from manager.apiserver.front_proxy import Authenticator, client_certificate
 from manager.apiserver.positions import Positions
-from manager.apiserver.queries import LOG_OPTIONS, checked
+from manager.apiserver.requests import LOG_OPTIONS, checked
 from manager.apiserver.runs import Query, Runs
-from manager.apiserver.streams import Slots
+from manager.apiserver.streams import RequestLimiter
 
 _Handler = Callable[[web.Request, Query], Awaitable[web.StreamResponse]]
 
@@ -38,11 +38,11 @@ _DISCOVERY = {
 
 
 class Server:
-    def __init__(self, gate: Gate, runs: Runs, positions: Positions) -> None:
+    def __init__(self, gate: Authenticator, runs: Runs, positions: Positions) -> None:
         self._gate = gate
         self._runs = runs
         self._positions = positions
-        self._slots = Slots()
+        self._slots = RequestLimiter()
 
     def routes(self) -> list[web.RouteDef]:
         table: list[tuple[str, _Handler, tuple[str, ...]]] = [

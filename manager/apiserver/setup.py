@@ -3,22 +3,22 @@
 from dispatcher.multicluster.settings import KeepSettings
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
-from manager.apiserver.front_proxy import Gate
+from manager.apiserver.front_proxy import Authenticator
 from manager.apiserver.positions import Positions
 from manager.apiserver.registration import Registration
 from manager.apiserver.runs import Runs
 from manager.apiserver.server import Server
 from manager.apiserver.tails import Tails
-from manager.apiserver.warnings import Warnings
+from manager.apiserver.warning_events import WarningEvents
 from manager.clusters.registry import Workers
 from manager.dispatch.settings import keep_settings
 
 
 def setup(process: Process, workers: Workers) -> None:
     job_kinds = enabled_job_kinds(process)
-    process.when_leading("workers' warnings", Warnings(process, workers, job_kinds).run)
+    process.when_leading("workers' warnings", WarningEvents(process, workers, job_kinds).run)
 
-    gate = Gate()
+    gate = Authenticator()
     registration = Registration(process, gate)
     process.when_leading("user API registration", registration.run)
     serves = process.configuration.kfleet.user_api

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from aiohttp import web
 
-from dispatcher.controller.tasks import cancel
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import cancel
 
 MAX_PER_USER = 16
 MAX_IN_ALL = 128
@@ -16,7 +16,7 @@ MAX_IN_ALL = 128
 _HANG_UP_CHECK = 0.5
 
 
-class Slots:
+class RequestLimiter:
     def __init__(self) -> None:
         self._open: Counter[str] = Counter()
 

@@ -95,7 +95,7 @@ def render(log: str, *, lines: int | None, timestamps: bool, since: str) -> byte
     return "".join(f"{line}\n" for line in shown[start:]).encode()
 
 
-def spent_tails(view: ClusterView, settings: KeepSettings, now: float) -> list[Json]:
+def expired_tails(view: ClusterView, settings: KeepSettings, now: float) -> list[Json]:
     """The metadata of those whose job is gone or past its time, and of the oldest past a limit."""
     tails = [
         {"metadata": secret["metadata"]}

@@ -19,7 +19,6 @@ from dispatcher.api.runs import most_telling, summarize_pod
 from dispatcher.api.store import Store, Stored
 from dispatcher.api.workloads import is_active, is_evicted, is_finished
 from dispatcher.controller.informer import Informer
-from dispatcher.controller.tasks import Tasks
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.integrations.registry import kind_of_owner
@@ -28,6 +27,7 @@ from dispatcher.multicluster.remote.objects import manager_key_of, run_labels, r
 from dispatcher.multicluster.settings import KeepSettings
 from dispatcher.multicluster.view import RunId
 from dispatcher.server.process import Process, Run
+from dispatcher.tasks import Tasks
 from manager.apiserver import tail_store
 from manager.apiserver.tail_store import MAX_BYTES, MAX_LINES, MAX_PODS, MAX_STREAMS, Tail
 from manager.clusters.registry import Worker, Workers
@@ -137,7 +137,7 @@ class Tails:
         return (job_kind, job) if job and uid_of(job) == owner["uid"] else None
 
     async def _sweep(self) -> None:
-        for tail in tail_store.spent_tails(self._view, self._settings, time.time()):
+        for tail in tail_store.expired_tails(self._view, self._settings, time.time()):
             try:
                 await self._process.cluster.execute(delete(SECRET, tail))
             except ApiError as error:

@@ -10,10 +10,10 @@ from pathlib import Path
 import orjson
 import structlog
 
-from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
-from dispatcher.api.objects import Json
+from dispatcher.api import keys
+from dispatcher.api.kinds import LEASE, MULTIKUEUE_CLUSTER, SECRET
+from dispatcher.api.objects import Json, annotations_of
 from dispatcher.api.store import Stored
-from dispatcher.controller.tasks import Tasks, forever, notify
 from dispatcher.controller.work_queue import WorkQueue
 from dispatcher.kube.connect import connect_document
 from dispatcher.multicluster.clusters import health
@@ -21,8 +21,10 @@ from dispatcher.multicluster.clusters.contexts import KubeconfigError
 from dispatcher.multicluster.clusters.exec_rules import ExecRule, parse_exec_rule
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.recovery.fence import AGENT_LEASE
 from dispatcher.server.process import Process
-from manager.clusters import metrics, sources
+from dispatcher.tasks import Tasks, forever, notify
+from manager.clusters import kubeconfig, status
 from manager.clusters.renewal import Renewals
 from manager.clusters.status import report_status
 from manager.clusters.worker import Worker
@@ -101,7 +103,7 @@ class Workers:
     def _secret_changed(self, old: Stored | None, new: Stored | None) -> None:
         clusters = self._process.cluster.view.store(MULTIKUEUE_CLUSTER)
         for secret in filter(None, (old, new)):
-            for _, name in clusters.keys_in(sources.by_secret, secret.key[1]):
+            for _, name in clusters.keys_in(kubeconfig.by_secret, secret.key[1]):
                 self._queue.add(name)
 
     async def _run(self) -> None:
@@ -135,12 +137,12 @@ class Workers:
         previous = self._read_digests.pop(name, None)
         if cluster is None:
             await self._give_up(name, *_UNKNOWN)
-            metrics.forget(name)
+            status.forget(name)
             return
-        if sources.is_in_file(cluster):
+        if kubeconfig.is_in_file(cluster):
             self._queue.add(name, self._settings.probe_interval)
         try:
-            data = await sources.read_kubeconfig(cluster, view, self._process.namespace, folder)
+            data = await kubeconfig.read_kubeconfig(cluster, view, self._process.namespace, folder)
             digest = self._read_digests[name] = hashlib.sha256(data).digest()
             if digest != previous:
                 await self._connect(name, check_kubeconfig(data, self._policy))
@@ -182,7 +184,7 @@ class Workers:
         now = self.health(name)
         write = _log.warning if now.state == "lost" else _log.info
         write(f"worker {now.state}", cluster=name, reason=now.reason, cause=now.message)
-        metrics.observe(name, now)
+        status.observe(name, now)
         notify(self._handlers, name)
 
 
@@ -191,3 +193,17 @@ def _exec_rule(line: str) -> ExecRule:
         return parse_exec_rule(line)
     except ValueError as error:
         raise ValueError(f"kfleet.workers.allowedExecCommands has a bad line: {error}") from None
+
+
+_LONGEST = 64
+
+
+def worker_versions(process: Process, workers: Workers) -> Json:
+    versions: Json = {name: {"state": workers.health(name).state} for name in workers.names()}
+    for worker in workers:
+        seen = versions.get(worker.name, {})
+        if worker.version:
+            seen["kubernetes"] = "{}.{}".format(*worker.version)
+        if heartbeat := worker.cluster.view.get(LEASE, process.namespace, AGENT_LEASE):
+            seen["version"] = annotations_of(heartbeat).get(keys.VERSION, "")[:_LONGEST]
+    return versions

@@ -16,7 +16,6 @@ from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.store import Stored
 from dispatcher.api.times import format_time, parse_duration
-from dispatcher.controller.tasks import Tasks
 from dispatcher.controller.work_queue import WorkQueue
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError, malformed
@@ -25,7 +24,8 @@ from dispatcher.multicluster.clusters import tokens
 from dispatcher.multicluster.clusters.contexts import KubeconfigError
 from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
 from dispatcher.server.process import Process
-from manager.clusters import sources
+from dispatcher.tasks import Tasks
+from manager.clusters import kubeconfig as sources
 
 _log = structlog.get_logger()
 _SHORTEST_GAP = 1.0

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+from prometheus_client import Gauge
+
 from dispatcher.api.kinds import ADMISSION_CHECK, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
+from dispatcher.kube.client import forget_metrics
 from dispatcher.multicluster.clusters.checks import decide_check, decide_cluster
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.server.process import Process
@@ -34,3 +37,24 @@ def report_status(process: Process, health_of: Callable[[str], Health]) -> Calla
     for controller in (clusters, checks):
         process.when_leading(controller.name, controller.run)
     return clusters.enqueue
+
+
+_HEALTHY = Gauge("kfleet_worker_healthy", "1 while the worker can be used.", ["cluster"])
+_SINCE = Gauge(
+    "kfleet_worker_state_since_seconds",
+    "When the worker last became healthy, lost or connecting, in Unix time.",
+    ["cluster"],
+)
+
+
+def observe(name: str, health: Health) -> None:
+    _HEALTHY.labels(name).set(health.state == "healthy")
+    _SINCE.labels(name).set(health.since)
+
+
+def forget(name: str) -> None:
+    for gauge in (_HEALTHY, _SINCE):
+        # Older clients refuse to remove a series that was never there.
+        gauge.labels(name)
+        gauge.remove(name)
+    forget_metrics(name)

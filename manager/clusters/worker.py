@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.client import ApiError, Client
 from dispatcher.multicluster.clusters import health
 from dispatcher.multicluster.clusters.health import Evidence, Problem
+from dispatcher.tasks import Tasks
 
 _EVENTS_PER_SECOND = 1000
 """Of each kind. All workers share the manager's one thread, so none may flood it."""

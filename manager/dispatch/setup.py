@@ -21,7 +21,6 @@ from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller import concurrency as lanes
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
-from dispatcher.controller.tasks import Tasks, forever
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.placement.first_write import join_nominations
 from dispatcher.multicluster.placement.reconciler import decide_placement
@@ -33,8 +32,8 @@ from dispatcher.multicluster.view import RaceView, WorkerState
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from dispatcher.server.versions import publish_versions
-from manager.clusters.registry import Worker, Workers
-from manager.clusters.versions import worker_versions
+from dispatcher.tasks import Tasks, forever
+from manager.clusters.registry import Worker, Workers, worker_versions
 from manager.dispatch import metrics, restores
 from manager.dispatch.executor import RaceController
 from manager.dispatch.fleet_view import FleetView

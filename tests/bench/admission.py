@@ -28,7 +28,7 @@ from dispatcher.scheduler.model import (
     Settings,
     Workload,
 )
-from dispatcher.server.collector import short_pauses
+from dispatcher.server.memory import short_pauses
 from tests.bench.figures import Figure
 
 QUEUES = 500

@@ -14,13 +14,13 @@ from dispatcher.api.config import parse_configuration
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota, is_evicted
-from dispatcher.controller.tasks import Tasks
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.admission_loop import AdmissionLoop
 from dispatcher.server.process import Process
+from dispatcher.tasks import Tasks
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue
-from kfleet.sandbox.processes import merged
+from kfleet.sandbox.servers.processes import merged
 from tests.bench.admission import CPUS, PRIORITIES
 
 NAMESPACE = "bench"

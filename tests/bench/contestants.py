@@ -11,9 +11,9 @@ from kfleet.sandbox.fleet import (
     Fleet,
     temporary_fleet,
 )
-from kfleet.sandbox.processes import merged
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
+from kfleet.sandbox.servers.processes import merged
 from kfleet.sandbox.waiting import together
 from tests.peer import Kueue, install_upstream_crds, kueue_program
 

@@ -19,9 +19,9 @@ from types import FunctionType, MethodType, ModuleType
 
 from dispatcher.api import kinds
 from dispatcher.api.store import ClusterView
-from dispatcher.controller.tasks import cancel
-from dispatcher.server.collector import short_pauses
-from dispatcher.server.scrape import scrape
+from dispatcher.server.memory import short_pauses
+from dispatcher.server.metrics.scrape import scrape
+from dispatcher.tasks import cancel
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build
 from tests.bench.admission import BACKLOG, QUEUES, Load, Scenario
 from tests.bench.admitting import NAMESPACE, Admitting

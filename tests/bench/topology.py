@@ -13,8 +13,7 @@ from dispatcher.scheduler.objects.read_nodes import read_node
 from dispatcher.scheduler.topology.model import Pod
 from dispatcher.scheduler.topology.placer import TopologyPlacer
 from dispatcher.scheduler.topology.wishes import as_requests
-from kfleet.sandbox.manifests import GPU
-from kfleet.sandbox.nodes import BLOCK, LEVELS, NODE_GROUP, RACK, build_racks
+from kfleet.sandbox.manifests import BLOCK, GPU, LEVELS, NODE_GROUP, RACK, build_racks
 from tests.bench.figures import Figure
 
 PODS = 1024

@@ -158,7 +158,9 @@ async def _left_as_found(request, clusters):
         for right in process.missing_rights(sizes.get(process, 0))
         if not _SECRETS_STAY.match(right)
     ]
-    assert not denied, "Add the right to dispatcher/server/shipped_roles.py:\n" + "\n".join(denied)
+    assert not denied, "Add the right to dispatcher/server/rbac/shipped_roles.py:\n" + "\n".join(
+        denied
+    )
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.objects import annotations_of, merge_diff
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
-from kfleet.sandbox.processes import metric_total
+from kfleet.sandbox.servers.processes import metric_total
 from tests.e2e.support import build, eventually
 from tests.unit.api.refusals import group, groups, pod_set, workload
 

@@ -9,8 +9,8 @@ from dispatcher.kube.client import path_of
 from dispatcher.kube.connect import connect, connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.namespaces import role_binding
-from dispatcher.server.roles import account_objects, subject_of
-from dispatcher.server.shipped_roles import process_rules
+from dispatcher.server.rbac.roles import account_objects, subject_of
+from dispatcher.server.rbac.shipped_roles import process_rules
 from kfleet.sandbox.errors import SandboxError
 from tests.e2e.support import build, build_job, eventually
 from tests.reference import REPOSITORY

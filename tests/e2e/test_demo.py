@@ -1,11 +1,11 @@
 import pytest
 
-from kfleet.sandbox.demo.story import Story
+from kfleet.sandbox.demo.steps import Scenario
 from tests.e2e.support import run_kfleet
 
 
 async def test_every_step_of_the_demo_s_story_holds(fleet, queues, jobs):
-    for _, step in Story(queues).steps():
+    for _, step in Scenario(queues).steps():
         await step()
 
     first_runs = {run.job: (run.cluster, run.outcome) for run in reversed(jobs.runs())}

@@ -12,12 +12,12 @@ from dispatcher.api.kinds import CONFIG_MAP, CRD, EVENT, LEASE, SECRET, Kind
 from dispatcher.api.objects import name_of
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.election import ElectionTimers, LeaderElection, LeadershipLostError
-from dispatcher.controller.tasks import Tasks, cancel, forever
 from dispatcher.kube import client as client_module
 from dispatcher.kube.client import ApiError
 from dispatcher.kube.connect import connect_document
-from dispatcher.server.roles import Rule
-from kfleet.sandbox.link import Link
+from dispatcher.server.rbac.roles import Rule
+from dispatcher.tasks import Tasks, cancel, forever
+from kfleet.sandbox.servers.link import Link
 from tests.e2e.support import build, consistently, eventually
 
 WIDGET = Kind("test.kfleet.io", "v1", "Widget", "widgets", True)

@@ -18,12 +18,12 @@ from dispatcher.api import kinds
 from dispatcher.api.keys import INSTALLED, SYSTEM_NAMESPACE
 from dispatcher.api.objects import name_of
 from dispatcher.kube.errors import ApiError
-from dispatcher.server import certificates
+from dispatcher.server.installation import certificates
 from dispatcher.webhooks.configurations import PROBE_ANSWER, WEBHOOK_NAME, probe_for
-from kfleet.sandbox.children import Child, ReservedPort
-from kfleet.sandbox.control_plane import ControlPlane, wait_until_ready
-from kfleet.sandbox.link import Link
-from kfleet.sandbox.processes import import_variables, metric_total
+from kfleet.sandbox.servers.children import Child, ReservedPort
+from kfleet.sandbox.servers.control_plane import ControlPlane, wait_until_ready
+from kfleet.sandbox.servers.link import Link
+from kfleet.sandbox.servers.processes import import_variables, metric_total
 from tests.e2e.support import REPOSITORY, build, build_job, eventually, together
 
 HEADER = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration"}

@@ -7,7 +7,7 @@ from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.keys import DISPATCH_CONTROLLER, IN_USE_FINALIZER
 from dispatcher.api.objects import finalizers_of, is_deleting, key_of
 from dispatcher.api.workloads import checks_of, has_quota, is_admitted
-from kfleet.sandbox.processes import metric_total
+from kfleet.sandbox.servers.processes import metric_total
 from tests.e2e.support import build, consistently, eventually, resource_groups, together
 from tests.e2e.support.quota import (
     activity,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kfleet.sandbox.children import import_variables
+from kfleet.sandbox.servers.children import import_variables
 from tests.e2e.support import eventually
 from tests.nodes.harness import cgroups, downloads, supervisor
 from tests.nodes.harness.commands import run

@@ -6,7 +6,7 @@ import pytest
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB, POD
-from kfleet.sandbox.kubelet import NODE_NAME
+from kfleet.sandbox.fake_kubelet.kubelet import NODE_NAME
 from tests.e2e.support import build_job, consistently, eventually
 
 pytestmark = pytest.mark.usefixtures("plane")

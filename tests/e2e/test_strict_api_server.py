@@ -10,9 +10,9 @@ import pytest
 
 from dispatcher.api.kinds import API_SERVICE, JOB, LOCAL_QUEUE
 from dispatcher.api.runs import RUN
-from kfleet.sandbox.children import ReservedPort
 from kfleet.sandbox.cluster import SandboxCluster
-from kfleet.sandbox.history import History
+from kfleet.sandbox.fake_kubelet.history import History
+from kfleet.sandbox.servers.children import ReservedPort
 from manager.apiserver.registration import NAME
 from tests.certificates import INTERMEDIATE, SERVER, sign
 from tests.e2e.support import build, build_job, run_kfleet

@@ -31,12 +31,12 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import name_of
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.tasks import Tasks, forever
 from dispatcher.kube.connect import connect
 from dispatcher.server.process import Process
-from dispatcher.server.roles import REMOTE_ACCOUNT, Rule
-from kfleet.sandbox.credentials import write_key_pair
-from kfleet.sandbox.link import Link
+from dispatcher.server.rbac.roles import REMOTE_ACCOUNT, Rule
+from dispatcher.tasks import Tasks, forever
+from kfleet.sandbox.servers.credentials import write_key_pair
+from kfleet.sandbox.servers.link import Link
 from manager.clusters.registry import Workers
 from tests.e2e.support import REPOSITORY, build, consistently, eventually
 from tests.unit.multicluster.clusters.kubeconfigs import SECRET as WRONG_TOKEN

@@ -2,7 +2,7 @@
 
 from dispatcher.api import keys, kinds
 from dispatcher.kube.errors import ApiError
-from dispatcher.server.roles import BINDING_RULES, CLUSTER_RULES
+from dispatcher.server.rbac.roles import BINDING_RULES, CLUSTER_RULES
 from tests.simulation.manifests import NAMESPACE
 
 _BINDING = (kinds.ROLE_BINDING, NAMESPACE, keys.REMOTE_JOBS_ROLE)

@@ -1,7 +1,7 @@
 """Which of a worker's namespaces the fleet may use, and the RoleBinding that opens one to it.
 
 The manager and the commands apply these rules to give a clear reason. The worker enforces the same
-ones with the admission policies in `dispatcher/server/remote_account.py`.
+ones with the admission policies in `dispatcher/server/rbac/remote_account.py`.
 """
 
 from dispatcher.api import keys

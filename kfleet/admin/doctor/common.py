@@ -11,7 +11,7 @@ from dispatcher.api.selectors import selector_matches
 from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters.checks import ACTIVE, config_name_of
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
-from dispatcher.server.roles import Rule
+from dispatcher.server.rbac.roles import Rule
 from kfleet.admin.blueprint import FLAVOR, flavors_of
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.admin.objects import is_stopped, spec_of, target_of

@@ -7,7 +7,7 @@ from dispatcher.api.claims import Home
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, Key
 from dispatcher.multicluster.clusters.tokens import Claims
-from dispatcher.server.roles import Rule
+from dispatcher.server.rbac.roles import Rule
 
 
 class Code(StrEnum):

@@ -20,8 +20,8 @@ from dispatcher.multicluster.clusters.contexts import KubeconfigError
 from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
 from dispatcher.multicluster.clusters.members import members_of
 from dispatcher.multicluster.recovery.fence import AGENT_LEASE
-from dispatcher.server.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
-from dispatcher.server.roles import (
+from dispatcher.server.rbac.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
+from dispatcher.server.rbac.roles import (
     BINDING_RULES,
     CLUSTER_RULES,
     NAMESPACE_RULES,
@@ -29,7 +29,7 @@ from dispatcher.server.roles import (
     SET_UP_RULES,
     Rule,
 )
-from dispatcher.server.shipped_roles import ACCOUNTS, process_rules
+from dispatcher.server.rbac.shipped_roles import ACCOUNTS, process_rules
 from dispatcher.webhooks.configurations import WEBHOOK_NAME
 from kfleet.admin import installation
 from kfleet.admin.blueprint import build

@@ -8,7 +8,7 @@ from dispatcher.api.pod_security import BASELINE, ENFORCE, PodSecurity
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.policy.default_resources import Defaults
-from dispatcher.server import shipped_roles
+from dispatcher.server.rbac import shipped_roles
 from kfleet.admin import blueprint
 from kfleet.admin.doctor.common import Entrance, entrances
 from kfleet.admin.doctor.facts import Code, Fault, ManagerFacts, WorkerFacts

@@ -10,7 +10,7 @@ from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.multicluster.clusters.upkeep import read_upkeep
-from dispatcher.server.roles import Rule
+from dispatcher.server.rbac.roles import Rule
 from kfleet.admin.blueprint import FLEET, NAMESPACE_NAME, flavors_of, groups_of, resources_of
 from kfleet.admin.doctor import common, confinement, teams
 from kfleet.admin.doctor.capacity import judge_capacity

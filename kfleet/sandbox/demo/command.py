@@ -11,7 +11,7 @@ def demo(programs: ProgramsOption = None) -> None:
     """Run a few Jobs across a manager and three workers on this machine, checking each step."""
     import asyncio
 
-    from kfleet.sandbox.demo.telling import run_demo
+    from kfleet.sandbox.demo.runner import run_demo
     from kfleet.sandbox.programs import find_programs
     from kfleet.sandbox.waiting import run_until_interrupted
 

@@ -13,13 +13,13 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.config import parse_configuration
 from dispatcher.api.objects import name_of
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.tasks import Tasks
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.clusters.contexts import single_context
 from dispatcher.multicluster.clusters.kubeconfig import SECRET_KEY
 from dispatcher.server.process import Process
-from dispatcher.webhooks.reviews import answer_admission
+from dispatcher.tasks import Tasks
+from dispatcher.webhooks.server import answer_admission
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_job
 from kfleet.sandbox.waiting import eventually
 from manager.clusters import registry

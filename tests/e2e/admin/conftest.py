@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from dispatcher.api.kinds import JOB
-from kfleet.sandbox.credentials import merge_kubeconfigs
 from kfleet.sandbox.fleet import SINGLE_REPLICA, Fleet
 from kfleet.sandbox.jobs import Jobs
+from kfleet.sandbox.servers.credentials import merge_kubeconfigs
 from tests.e2e.support import eventually, together
 from tests.e2e.users.conftest import Command
 

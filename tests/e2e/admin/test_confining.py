@@ -10,7 +10,7 @@ from dispatcher.api.objects import key_of, labels_of
 from dispatcher.api.pod_security import ENFORCE
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.tokens import request_token
-from dispatcher.server.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
+from dispatcher.server.rbac.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
 from kfleet.sandbox.jobs import Jobs
 from tests.e2e.admin.conftest import TEAM, WORKER
 from tests.e2e.admin.test_doctor import ADD, finds

@@ -8,7 +8,7 @@ from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.tokens import request_token
 from dispatcher.multicluster.clusters.tokens import kubeconfig_in
-from kfleet.sandbox.children import ReservedPort
+from kfleet.sandbox.servers.children import ReservedPort
 from tests.e2e.admin.conftest import TEAM, WORKER
 from tests.e2e.support import build, eventually
 

@@ -9,7 +9,7 @@ from dispatcher.api.objects import controller_of, key_of, owner_reference
 from dispatcher.api.workloads import has_quota
 from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
-from dispatcher.server import shipped_roles as roles
+from dispatcher.server.rbac import shipped_roles as roles
 from kfleet.client.installed import WEBHOOKS
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.dispatch.steps import events_of, says

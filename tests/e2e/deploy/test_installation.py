@@ -21,12 +21,12 @@ from dispatcher.api.objects import annotations_of, finalizers_of, key_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.recovery.fence import CLOSED
-from dispatcher.server import certificates
+from dispatcher.server.installation import certificates
 from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
-from kfleet.sandbox.children import LOOPBACK
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues
+from kfleet.sandbox.servers.children import LOOPBACK
 from tests.e2e.deploy.deployments import Deployment
 from tests.e2e.support import build, build_job, eventually, run_kfleet, together
 

@@ -5,7 +5,7 @@ import pytest
 from dispatcher.api.fleet_view import read_view
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD
 from dispatcher.api.workloads import has_quota
-from dispatcher.server.roles import Rule
+from dispatcher.server.rbac.roles import Rule
 from tests.e2e.dispatch.steps import edit_workload, nothing_left, says
 from tests.e2e.support import build_job, eventually
 

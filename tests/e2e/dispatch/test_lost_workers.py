@@ -10,7 +10,7 @@ from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, MULTIKUEUE_CLUSTER, SERVICE_ACCOUNT
 from dispatcher.api.objects import annotations_of, status_of, uid_of
 from dispatcher.api.placement import read_placement
-from dispatcher.server.roles import REMOTE_ACCOUNT
+from dispatcher.server.rbac.roles import REMOTE_ACCOUNT
 from kfleet.sandbox.manifests import build_job
 from tests.e2e.dispatch.steps import (
     cluster_of,

@@ -23,11 +23,11 @@ from dispatcher.api.objects import name_of, status_of, uid_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota
+from kfleet.sandbox.cluster import real_scheduler
 from kfleet.sandbox.fleet import MANAGER, temporary_fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.programs import KUBERNETES_VERSION, OLDEST_WORKER_VERSION, find_release
 from kfleet.sandbox.queues import Queues
-from kfleet.sandbox.scheduler import real_scheduler
 from tests.e2e.dispatch.steps import (
     cluster_of,
     endings_of,

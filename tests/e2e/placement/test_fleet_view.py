@@ -5,7 +5,7 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.fleet_view import PERMITTED, Share
 from dispatcher.api.kinds import CLUSTER_QUEUE, MULTIKUEUE_CLUSTER, RESOURCE_FLAVOR
 from dispatcher.api.times import format_time
-from dispatcher.server.roles import REMOTE_RULES
+from dispatcher.server.rbac.roles import REMOTE_RULES
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import cluster_of, endings_of, says
 from tests.e2e.placement.steps import view_shows

@@ -7,7 +7,11 @@ import yaml
 
 from dispatcher.api.kinds import JOB, PERSISTENT_VOLUME_CLAIM
 from dispatcher.api.objects import name_of
-from dispatcher.server.shipped_roles import BATCH_USER_FEATURES, BATCH_VIEWER_FEATURES, rules_of
+from dispatcher.server.rbac.shipped_roles import (
+    BATCH_USER_FEATURES,
+    BATCH_VIEWER_FEATURES,
+    rules_of,
+)
 from kfleet.client.session import Session
 from kfleet.jobs.logs import LogChoice, LogReader
 from kfleet.jobs.lookup import find_job

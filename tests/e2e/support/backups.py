@@ -8,7 +8,7 @@ import shutil
 
 import orjson
 
-from kfleet.sandbox.control_plane import ETCD_DATA, ETCD_SOCKET
+from kfleet.sandbox.servers.control_plane import ETCD_DATA, ETCD_SOCKET
 from kfleet.sandbox.waiting import together
 from tests.reference import REPOSITORY
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-from kfleet.sandbox.children import die_with_parent, import_variables
+from kfleet.sandbox.servers.children import die_with_parent, import_variables
 from kfleet.sandbox.waiting import describe, value_of
 
 

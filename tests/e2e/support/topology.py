@@ -4,8 +4,14 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import JOB, POD
 from dispatcher.api.topology_assignment import Domains
-from kfleet.sandbox.manifests import GPU, build_job, resource_groups
-from kfleet.sandbox.nodes import RACK, add_node_group, build_racks
+from kfleet.sandbox.manifests import (
+    GPU,
+    RACK,
+    add_node_group,
+    build_job,
+    build_racks,
+    resource_groups,
+)
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 
 QUOTA = {"cpu": 100, GPU: 100}

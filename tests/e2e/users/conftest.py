@@ -11,7 +11,7 @@ from dispatcher.api.kinds import JOB, LOCAL_QUEUE, ROLE, ROLE_BINDING, SERVICE_A
 from dispatcher.api.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.kube.connect import connect
-from dispatcher.server.roles import USER_API_RULES, Rule
+from dispatcher.server.rbac.roles import USER_API_RULES, Rule
 from kfleet.main import run
 from tests.browser import chromium
 from tests.e2e.support import build, eventually

@@ -10,7 +10,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import annotations_of, name_of
 from kfleet.client.errors import Exit
-from kfleet.sandbox.children import ReservedPort
+from kfleet.sandbox.servers.children import ReservedPort
 from tests.e2e.support import build, eventually
 from tests.e2e.support.helpers import start_kfleet
 

@@ -10,7 +10,7 @@ import sys
 import pytest
 import yaml
 
-from kfleet.sandbox.children import import_variables
+from kfleet.sandbox.servers.children import import_variables
 
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 TEXT = "größe 日本語"

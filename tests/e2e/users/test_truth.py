@@ -10,7 +10,7 @@ from dispatcher.api import keys
 from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.kinds import CONFIG_MAP, LEASE, WORKLOAD
 from dispatcher.api.objects import name_of
-from dispatcher.server.shipped_roles import VERSIONS
+from dispatcher.server.rbac.shipped_roles import VERSIONS
 from tests.e2e.support import consistently, eventually, together
 from tests.e2e.support.helpers import start_kfleet
 from tests.e2e.support.terminal import terminal

@@ -4,8 +4,8 @@ import asyncio
 import subprocess
 import sys
 
-from kfleet.sandbox.children import die_with_parent
 from kfleet.sandbox.errors import SandboxError
+from kfleet.sandbox.servers.children import die_with_parent
 from tests.nodes.harness.layout import TOOLS
 
 

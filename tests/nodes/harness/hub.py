@@ -7,9 +7,9 @@ from pathlib import Path
 
 import yaml
 
-from kfleet.sandbox.children import Child
-from kfleet.sandbox.control_plane import wait_until_ready
-from kfleet.sandbox.credentials import merge_kubeconfigs
+from kfleet.sandbox.servers.children import Child
+from kfleet.sandbox.servers.control_plane import wait_until_ready
+from kfleet.sandbox.servers.credentials import merge_kubeconfigs
 from kfleet.sandbox.waiting import eventually, together
 from tests.nodes.harness import cgroups, images
 from tests.nodes.harness.commands import bind, in_new_namespaces, mount, run

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from kfleet.sandbox.children import Child
-from kfleet.sandbox.control_plane import wait_until_ready
+from kfleet.sandbox.servers.children import Child
+from kfleet.sandbox.servers.control_plane import wait_until_ready
 from tests.nodes.harness import cgroups, node_settings
 from tests.nodes.harness.commands import bind, mount, run
 from tests.nodes.harness.layout import NODES, SERVICES

@@ -15,9 +15,9 @@ import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from kfleet.sandbox.children import die_with_parent, import_variables
 from kfleet.sandbox.errors import SandboxError
-from kfleet.sandbox.locks import open_lock, try_lock
+from kfleet.sandbox.programs import open_lock, try_lock
+from kfleet.sandbox.servers.children import die_with_parent, import_variables
 from kfleet.sandbox.waiting import eventually, run_until_interrupted
 from tests.nodes.harness import cgroups, hub
 from tests.nodes.harness.commands import in_new_namespaces

@@ -3,8 +3,8 @@
 from functools import partial
 from types import SimpleNamespace
 
-from dispatcher.controller.tasks import backoff
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import backoff
 from tests.simulation.loop import EPOCH
 from tests.simulation.processes.connection import Connection
 

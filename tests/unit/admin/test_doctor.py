@@ -15,8 +15,8 @@ from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from dispatcher.multicluster.clusters.tokens import Claims
-from dispatcher.server.roles import Rule
-from dispatcher.server.shipped_roles import BATCH_USER, SECRET_SENDER
+from dispatcher.server.rbac.roles import Rule
+from dispatcher.server.rbac.shipped_roles import BATCH_USER, SECRET_SENDER
 from kfleet.admin import blueprint
 from kfleet.admin.blueprint import NAMESPACE_NAME, build
 from kfleet.admin.changes import annotate
@@ -24,7 +24,7 @@ from kfleet.admin.doctor.facts import Code, ManagerFacts, WorkerFacts
 from kfleet.admin.doctor.fixes import connection_fix
 from kfleet.admin.doctor.manager import judge_manager
 from kfleet.admin.doctor.worker import judge_worker
-from kfleet.sandbox.nodes import build_node
+from kfleet.sandbox.manifests import build_node
 from tests.reference import REPOSITORY
 
 NOW = 1_900_000_000.0

@@ -22,8 +22,7 @@ from kfleet.admin.sizing import quota_from_nodes
 from kfleet.admin.team_policy import TeamPolicy, requests_to_set
 from kfleet.admin.workers import Presence, presence_on
 from kfleet.client.errors import KfleetError
-from kfleet.sandbox.manifests import GPU, resource_groups
-from kfleet.sandbox.nodes import build_node
+from kfleet.sandbox.manifests import GPU, build_node, resource_groups
 from tests.unit.multicluster.clusters.kubeconfigs import pem
 
 OWN = {"server": "https://127.0.0.1:6443", AUTHORITY: pem("CERTIFICATE")}

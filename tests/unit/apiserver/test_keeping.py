@@ -129,7 +129,7 @@ def test_tails_go_with_their_job_with_its_time_and_past_the_limit():
     put(view, SECRET, {"metadata": {"namespace": "system", "name": "a-kubeconfig"}})
 
     def spent(now):
-        names = (key_of(each)[1] for each in tail_store.spent_tails(view, KEEP, now))
+        names = (key_of(each)[1] for each in tail_store.expired_tails(view, KEEP, now))
         return sorted(name.removeprefix("kfleet-tail-") for name in names)
 
     assert spent(NOW) == ["gone-0", "moving-0"]

@@ -14,12 +14,12 @@ from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.runs import most_telling
 from dispatcher.api.store import ClusterView
 from dispatcher.kube.errors import ApiError
-from kfleet.sandbox.credentials import write_key_pair
+from kfleet.sandbox.servers.credentials import write_key_pair
 from kfleet.sandbox.waiting import eventually
 from manager.apiserver import streams
-from manager.apiserver.front_proxy import FrontProxy, Gate
+from manager.apiserver.front_proxy import Authenticator, FrontProxy
 from manager.apiserver.positions import order_by_priority
-from manager.apiserver.queries import LOG_OPTIONS, checked
+from manager.apiserver.requests import LOG_OPTIONS, checked
 from tests.unit.apiserver.test_keeping import put
 from tests.unit.cli.objects import RESERVED, pod, terminated, workload
 
@@ -41,7 +41,7 @@ async def test_only_an_allowed_name_of_a_present_authority_may_name_the_user(tmp
     pairs = {name: (tmp_path / name, tmp_path / f"{name}.key") for name in ("old", "new", "server")}
     for name, pair in pairs.items():
         write_key_pair(*pair, name)
-    gate, tls = Gate(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    gate, tls = Authenticator(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(*pairs["server"])
 
     def trust(*authorities, names=()):
@@ -116,7 +116,7 @@ async def test_a_log_that_breaks_off_does_not_look_whole():
 
 
 def test_streams_are_limited_in_all_as_well():
-    slots = streams.Slots()
+    slots = streams.RequestLimiter()
     with ExitStack() as held:
         for number in range(streams.MAX_IN_ALL):
             held.enter_context(slots.held_by(f"user-{number}"))

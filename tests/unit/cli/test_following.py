@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dispatcher.controller.tasks import cancel
+from dispatcher.tasks import cancel
 from kfleet.client.errors import Exit
 from kfleet.jobs import logs, pod_log, waiting
 from kfleet.jobs.logs import LogChoice, LogReader

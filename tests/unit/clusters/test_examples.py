@@ -7,7 +7,7 @@ import yaml
 from dispatcher.api.config import Configuration
 from dispatcher.multicluster.clusters.exec_rules import parse_exec_rule
 from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
-from dispatcher.server.roles import REMOTE_RULES
+from dispatcher.server.rbac.roles import REMOTE_RULES
 from tests.unit.multicluster.clusters.kubeconfigs import pem
 
 EXAMPLES = Path(__file__).parents[3] / "kubeconfigs.example"

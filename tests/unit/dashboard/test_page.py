@@ -3,7 +3,7 @@
 import pytest
 
 from dispatcher.api.history import History
-from dispatcher.controller.tasks import forever
+from dispatcher.tasks import forever
 from kfleet.dashboard.server import serving
 from kfleet.jobs.summary import State
 from kfleet.sandbox.waiting import eventually

@@ -3,7 +3,7 @@ from deploy.generate.files import CHART, ROOT
 from dispatcher.api.crds.definitions import build_crds
 from dispatcher.api.kinds import CRD
 from dispatcher.api.objects import name_of
-from dispatcher.server import shipped_roles as roles
+from dispatcher.server.rbac import shipped_roles as roles
 
 
 async def test_what_is_generated_from_the_code_is_current():

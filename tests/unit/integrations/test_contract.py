@@ -14,7 +14,7 @@ from dispatcher.jobframework.matching import mismatch
 from dispatcher.jobframework.submission import submission_problems
 from dispatcher.jobframework.templates import as_started, as_submitted
 from dispatcher.jobframework.workloads import new_workload
-from dispatcher.server.roles import REMOTE_RULES
+from dispatcher.server.rbac.roles import REMOTE_RULES
 from tests.training import BUILDERS, set_time_to_live
 from tests.unit.integrations.states import STATES
 from tests.unit.jobframework.world import SPOT, World

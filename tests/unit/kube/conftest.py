@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.tasks import Tasks
+from dispatcher.tasks import Tasks
 from tests.unit.kube.server import serving
 
 

@@ -3,8 +3,8 @@
 from dispatcher.api.kinds import SECRET
 from dispatcher.api.store import Store
 from dispatcher.controller.polling import PollingInformer
-from dispatcher.controller.tasks import Tasks
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import Tasks
 from kfleet.sandbox.waiting import eventually
 
 

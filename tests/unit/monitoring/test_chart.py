@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from deploy.generate.manifests import HelmError, render
-from dispatcher.server.shipped_roles import METRICS_READER, METRICS_READER_RULES
+from dispatcher.server.rbac.shipped_roles import METRICS_READER, METRICS_READER_RULES
 from dispatcher.webhooks.configurations import Endpoint
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.programs import find_helm

@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from dispatcher.api import kinds
-from dispatcher.server.scrape import scrape
+from dispatcher.server.metrics.scrape import scrape
 from tests.bench.admitting import QUOTA, Admitting
 
 BACKLOG = 450

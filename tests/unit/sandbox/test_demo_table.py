@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from kfleet.sandbox.demo.telling import tell
+from kfleet.sandbox.demo.runner import run_steps
 from kfleet.sandbox.errors import SandboxError
 
 
@@ -16,7 +16,7 @@ async def test_a_failed_step_is_shown_with_its_cause_and_ends_the_demo():
 
     output = io.StringIO()
     with pytest.raises(SandboxError, match="failed at: two"):
-        await tell([("one", passes), ("two", fails), ("three", passes)], Console(file=output))
+        await run_steps([("one", passes), ("two", fails), ("three", passes)], Console(file=output))
 
     shown = output.getvalue()
     assert "FAILED" in shown and "ran on [cloud]" in shown

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from kfleet.sandbox.history import History, PodRun
+from kfleet.sandbox.fake_kubelet.history import History, PodRun
 
 
 def history_of(*runs):

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from kfleet.sandbox import kubelet
-from kfleet.sandbox.history import History
+from kfleet.sandbox.fake_kubelet import kubelet
+from kfleet.sandbox.fake_kubelet.history import History
 from tests.unit.kube.server import serving
 
 
@@ -19,7 +19,7 @@ async def test_a_finished_pod_is_deleted_only_if_the_api_server_left_it(monkeypa
     }
     async with serving() as server, await server.connect() as client:
         server.script = [web.json_response(pod)]
-        played = kubelet._PlayedPod(kubelet.Kubelet("w1", client, History()), pod)
+        played = kubelet._FakePod(kubelet.Kubelet("w1", client, History()), pod)
         if removed:
             asyncio.get_running_loop().call_soon(played.vanish)
         await played.play()

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from kfleet.sandbox.children import LOOPBACK, ReservedPort
-from kfleet.sandbox.link import Link
+from kfleet.sandbox.servers.children import LOOPBACK, ReservedPort
+from kfleet.sandbox.servers.link import Link
 from kfleet.sandbox.waiting import eventually
 
 

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from kfleet.sandbox import pod_script
-from kfleet.sandbox.pod_script import EXIT_CODE, RUN_SECONDS, read_script
+from kfleet.sandbox.fake_kubelet import pod_script
+from kfleet.sandbox.fake_kubelet.pod_script import EXIT_CODE, RUN_SECONDS, read_script
 
 
 def pod(annotations=None, index=None, **container):

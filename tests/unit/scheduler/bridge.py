@@ -13,7 +13,7 @@ from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.admitter import Admitter
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue
-from kfleet.sandbox.processes import merged
+from kfleet.sandbox.servers.processes import merged
 
 NAMESPACE = "team"
 

@@ -1,6 +1,6 @@
 from cryptography import x509
 
-from dispatcher.server.certificates import (
+from dispatcher.server.installation.certificates import (
     LIFETIME,
     OVERLAP,
     RENEW_BEFORE,

@@ -2,7 +2,7 @@ import asyncio
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 
-from dispatcher.server import scrape
+from dispatcher.server.metrics import scrape
 
 
 async def test_a_scrape_lets_others_run_and_gives_the_librarys_own_text(monkeypatch):

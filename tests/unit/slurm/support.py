@@ -6,7 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.objects import clone
 from kfleet.jobs.build import build_job
 from kfleet.jobs.flags import PodFlags
-from kfleet.sandbox.local_pod import LocalPod
+from kfleet.sandbox.fake_kubelet.local_pod import LocalPod
 from kfleet.slurm.arguments import Word, read_options
 from kfleet.slurm.drafts import numbered
 from kfleet.slurm.layout import lay_out

@@ -6,7 +6,7 @@ import contextlib
 import ipaddress
 import re
 
-from dispatcher.controller.tasks import cancel
+from dispatcher.tasks import cancel
 
 
 class Proxy:

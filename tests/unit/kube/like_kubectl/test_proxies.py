@@ -7,7 +7,7 @@ from yarl import URL
 
 from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
-from dispatcher.kube.proxies import choose_proxy
+from dispatcher.kube.http.proxies import choose_proxy
 from tests.certificates import ROOT, sign
 from tests.unit.kube.like_kubectl.conftest import kfleet_error
 from tests.unit.kube.like_kubectl.proxy_servers import proxying

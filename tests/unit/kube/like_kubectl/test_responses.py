@@ -51,7 +51,7 @@ async def test_a_command_prints_the_warnings_that_kubectl_prints(
 async def test_ten_429s_are_survived_and_eleven_are_not(
     client_error, configure, server, monkeypatch
 ):
-    monkeypatch.setattr("dispatcher.kube.retries.backoff", lambda *_: 0)
+    monkeypatch.setattr("dispatcher.kube.http.retries.backoff", lambda *_: 0)
     server.script = [throttled(0) for _ in range(10)]
     assert await client_error() == ""
     server.script = [throttled(0) for _ in range(11)]
@@ -62,7 +62,7 @@ async def test_ten_429s_are_survived_and_eleven_are_not(
 async def test_a_command_waits_as_long_as_it_is_asked_to_and_says_so(
     configure, server, monkeypatch
 ):
-    monkeypatch.setattr("dispatcher.kube.retries._NOTICEABLE_WAIT", 0.5)
+    monkeypatch.setattr("dispatcher.kube.http.retries._NOTICEABLE_WAIT", 0.5)
     server.script = [throttled(1), web.json_response(job("a", 1)), throttled(1), streaming(b"line")]
     told = []
     async with Connection().open() as session:

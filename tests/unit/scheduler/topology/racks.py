@@ -9,8 +9,16 @@ from dispatcher.api.workloads import is_evicted
 from dispatcher.jobframework import requeue
 from dispatcher.jobframework.ungating import decide_pods
 from dispatcher.scheduler.objects.placing import NODE_KINDS
-from kfleet.sandbox.manifests import GPU, build, resource_groups
-from kfleet.sandbox.nodes import LEVELS, RACK, build_racks, build_topology, build_topology_flavor
+from kfleet.sandbox.manifests import (
+    GPU,
+    LEVELS,
+    RACK,
+    build,
+    build_racks,
+    build_topology,
+    build_topology_flavor,
+    resource_groups,
+)
 from tests.e2e.support.topology import hosts_of
 from tests.unit.scheduler.bridge import NAMESPACE, Bridge
 

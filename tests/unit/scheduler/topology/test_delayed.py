@@ -3,8 +3,7 @@
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.workloads import admit_if_ready, is_admitted, unplaced_pod_sets
-from kfleet.sandbox.manifests import build
-from kfleet.sandbox.nodes import RACK
+from kfleet.sandbox.manifests import RACK, build
 from tests.unit.scheduler.topology.racks import Racks, pod_set
 
 

@@ -2,7 +2,7 @@
 
 from dispatcher.api import kinds
 from dispatcher.scheduler.model import Key
-from kfleet.sandbox.nodes import RACK
+from kfleet.sandbox.manifests import RACK
 from tests.unit.scheduler.bridge import NAMESPACE
 from tests.unit.scheduler.topology.racks import IN_A_RACK, Racks, pod_set
 

@@ -5,8 +5,16 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.topology_assignment import Domains
 from dispatcher.scheduler.objects.settings import AdmissionSettings
-from kfleet.sandbox.manifests import DEFAULT_FLAVOR, GPU, resource_groups
-from kfleet.sandbox.nodes import BLOCK, NODE_GROUP, RACK, build_node, build_topology
+from kfleet.sandbox.manifests import (
+    BLOCK,
+    DEFAULT_FLAVOR,
+    GPU,
+    NODE_GROUP,
+    RACK,
+    build_node,
+    build_topology,
+    resource_groups,
+)
 from tests.unit.scheduler.bridge import Bridge
 from tests.unit.scheduler.topology.racks import Racks, gpu_groups, pod_set
 

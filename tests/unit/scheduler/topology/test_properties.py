@@ -16,8 +16,7 @@ from dispatcher.scheduler.placement import Veto
 from dispatcher.scheduler.topology.model import Node, Pod
 from dispatcher.scheduler.topology.placer import TopologyPlacer
 from dispatcher.scheduler.topology.wishes import as_requests
-from kfleet.sandbox.manifests import GPU
-from kfleet.sandbox.nodes import BLOCK, LEVELS, RACK
+from kfleet.sandbox.manifests import BLOCK, GPU, LEVELS, RACK
 from tests.unit.scheduler.topology.racks import PREEMPTS, Racks, gpu_groups, pod_set
 
 RESOURCES = ("cpu", GPU)

@@ -1,0 +1,103 @@
+"""Builds ValidatingAdmissionPolicies, which narrow a role where RBAC has no means to."""
+
+from collections.abc import Iterable
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import ADMISSION_POLICY, ADMISSION_POLICY_BINDING, POD, Kind
+from dispatcher.api.objects import Json
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.server.rbac.roles import Rule, subject_of
+
+_OPERATIONS = {"create": "CREATE", "update": "UPDATE", "patch": "UPDATE", "delete": "DELETE"}
+_MATCH_DEFAULTS = {"matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}}
+"""What the API server would add. With these stated, applying a policy again changes nothing."""
+
+
+def literal(value: object) -> str:
+    """JSON's strings and lists are CEL's too."""
+    return orjson.dumps(value).decode()
+
+
+def user_name(subject: Json) -> str:
+    """The name under which a binding's service account or user makes its requests."""
+    if subject["kind"] == "ServiceAccount":
+        return f"system:serviceaccount:{subject['namespace']}:{subject['name']}"
+    return str(subject["name"])
+
+
+def made_by(subjects: list[Json]) -> list[Json]:
+    """The match conditions that limit a policy to the requests of these subjects."""
+    users = [user_name(each) for each in subjects if each["kind"] != "Group"]
+    groups = [each["name"] for each in subjects if each["kind"] == "Group"]
+    tests = [f"request.userInfo.username == {literal(name)}" for name in users]
+    tests += [f"{literal(name)} in request.userInfo.?groups.orValue([])" for name in groups]
+    return [{"name": "account", "expression": " || ".join(tests)}]
+
+
+def writes_of(rules: Iterable[Rule]) -> list[Json]:
+    """The resource rules that match every write that `rules` allow."""
+    operations: dict[tuple[str, str], set[str]] = {}
+    for rule in rules:
+        for verb in _OPERATIONS.keys() & rule.verbs:
+            operations.setdefault((rule.kind.group, rule.resource), set()).add(_OPERATIONS[verb])
+    merged: dict[tuple[str, frozenset[str]], list[str]] = {}
+    for (group, resource), found in operations.items():
+        merged.setdefault((group, frozenset(found)), []).append(resource)
+    return [resource_rule([group], names, found) for (group, found), names in merged.items()]
+
+
+def resource_rule(groups: list[str], resources: list[str], operations: Iterable[str]) -> Json:
+    target = {"apiGroups": groups, "apiVersions": ["*"], "resources": resources, "scope": "*"}
+    return target | {"operations": sorted(operations)}
+
+
+def validation(expression: str, message: str) -> Json:
+    return {"expression": " ".join(expression.split()), "message": message, "reason": "Forbidden"}
+
+
+def policy(name: str, **spec: object) -> tuple[Kind, Json]:
+    return _build(ADMISSION_POLICY, name, {"failurePolicy": "Fail", **spec})
+
+
+def policy_binding(name: str, policy_name: str, **spec: object) -> tuple[Kind, Json]:
+    spec = {"policyName": policy_name, "validationActions": ["Deny"], **spec}
+    return _build(ADMISSION_POLICY_BINDING, name, spec)
+
+
+def _build(kind: Kind, name: str, spec: Json) -> tuple[Kind, Json]:
+    for field in spec.keys() & {"matchConstraints", "matchResources"}:
+        spec[field] = _MATCH_DEFAULTS | spec[field]
+    header = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}}
+    return kind, {**header, "spec": spec}
+
+
+def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
+    """Without it, a process could run anything it likes by changing the image of a system pod."""
+    owners = [each.kind.name for each in JOB_KINDS.values()]
+    validations = [
+        validation(
+            f"""oldObject.metadata.?ownerReferences.orValue([]).exists(
+                    o, o.kind in {literal(owners)})
+                || "{keys.WORKLOAD_UID}" in oldObject.metadata.?labels.orValue({{}})
+                || "{keys.POD_WORKLOAD}" in oldObject.metadata.?annotations.orValue({{}})""",
+            "kfleet may change or delete only the pods of jobs",
+        ),
+        validation(
+            """request.operation == "DELETE" || ["containers", "initContainers"].all(field,
+               dyn(object.spec)[?field].orValue([]).map(c, c.image)
+               == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))""",
+            "kfleet may not change a pod's images",
+        ),
+    ]
+    rules = [resource_rule([POD.group], [POD.plural], ["UPDATE", "DELETE"])]
+    return [
+        policy(
+            account,
+            matchConstraints={"resourceRules": rules},
+            matchConditions=made_by([subject_of(account, namespace)]),
+            validations=validations,
+        ),
+        policy_binding(account, account),
+    ]

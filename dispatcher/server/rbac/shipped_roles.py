@@ -1,0 +1,229 @@
+"""The one list of what the processes and their users may do, feature by feature.
+
+The chart, the plain manifests, the manual and the sandbox all take their roles from here.
+Run `make generate` after a change. What the manager may do on a worker is in `roles.py`.
+"""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.heartbeat import HEARTBEAT_LEASE
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json
+from dispatcher.api.runs import RUN
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.server.rbac.roles import USER_API_RULES, Rule, merged_rules
+
+Features: TypeAlias = dict[str, list[Rule]]
+
+BATCH_USER = "kfleet-batch-user"
+BATCH_VIEWER = "kfleet-batch-viewer"
+BATCH_ADMIN = "kfleet-batch-admin"
+SECRET_SENDER = keys.SECRET_SENDER_ROLE
+METRICS_READER = "kueue-metrics-reader"
+METRICS_PATH = "/metrics"
+METRICS_READER_RULES = [{"nonResourceURLs": [METRICS_PATH], "verbs": ["get"]}]
+ACCOUNTS = {"manager": "kfleet-manager", "agent": "kfleet-agent"}
+FRONT_PROXY_READER = "extension-apiserver-authentication-reader"
+"""Kubernetes' own Role in kube-system, which every aggregated API is bound to."""
+VERSIONS = "kfleet-versions"
+"""The ConfigMap in which the leader says what runs in the fleet."""
+
+_WATCH = ("list", "watch")
+_READ = ("get", *_WATCH)
+_EDIT = (*_READ, "create", "patch", "update", "delete")
+_JOBS = tuple(each.kind for each in JOB_KINDS.values())
+_QUEUES = (kinds.CLUSTER_QUEUE, kinds.COHORT, kinds.LOCAL_QUEUE)
+_TEMPLATES = (kinds.APPLICATION_PROFILE, kinds.JOB_TEMPLATE, kinds.VOLUME_BUNDLE)
+_WEBHOOKS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
+_WEBHOOK = ("kfleet-webhook",)
+_SET_UP = (
+    kinds.ADMISSION_CHECK,
+    kinds.CLUSTER_QUEUE,
+    kinds.COHORT,
+    kinds.MULTIKUEUE_CLUSTER,
+    kinds.MULTIKUEUE_CONFIG,
+    kinds.PROVISIONING_REQUEST_CONFIG,
+    kinds.RESOURCE_FLAVOR,
+    kinds.TOPOLOGY,
+    kinds.WORKLOAD_PRIORITY_CLASS,
+)
+_CONVERTED = tuple(
+    f"{kind.plural}.{kind.group}" for kind in (*_SET_UP, kinds.LOCAL_QUEUE, kinds.WORKLOAD)
+)
+
+
+def _on(each: Iterable[Kind], *verbs: str, subresource: str = "") -> list[Rule]:
+    return [Rule(kind, verbs, subresource) for kind in each]
+
+
+def _at_home(kind: Kind, *verbs: str, names: tuple[str, ...] = ()) -> Rule:
+    return Rule(kind, verbs, system_namespace_only=True, names=names)
+
+
+BOTH_PROCESSES: Features = {
+    "Election, heartbeat and fence": [_at_home(kinds.LEASE, *_READ, "create", "patch")],
+    "Webhook certificates": [
+        _at_home(kinds.SECRET, "create"),
+        _at_home(kinds.SECRET, "get", "patch", names=_WEBHOOK),
+        *(Rule(kind, ("get", "patch"), names=_WEBHOOK) for kind in _WEBHOOKS),
+        Rule(kinds.CRD, ("list",)),
+        Rule(kinds.CRD, ("patch",), names=_CONVERTED),
+    ],
+    "Checking who reads metrics": _on((kinds.TOKEN_REVIEW, kinds.ACCESS_REVIEW), "create"),
+    "Events": [Rule(kinds.EVENT, ("create", "patch"))],
+    "Versions": [
+        _at_home(kinds.CONFIG_MAP, "create"),
+        _at_home(kinds.CONFIG_MAP, "patch", names=(VERSIONS,)),
+    ],
+    "Queues and admission": [
+        *_on((*_QUEUES, kinds.ADMISSION_CHECK), *_READ),
+        *_on((*_QUEUES, kinds.ADMISSION_CHECK), "patch", subresource="status"),
+        *_on((kinds.RESOURCE_FLAVOR, kinds.WORKLOAD_PRIORITY_CLASS), *_WATCH),
+        *_on((kinds.NAMESPACE, kinds.LIMIT_RANGE), *_WATCH),
+        *_on((kinds.PRIORITY_CLASS, kinds.RUNTIME_CLASS), *_WATCH),
+    ],
+    "Finalizers on what is in use": _on(
+        (kinds.ADMISSION_CHECK, kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR), "patch"
+    ),
+    "Jobs and their Workloads": [
+        *_on(_JOBS, *_READ, "patch"),
+        *_on((*_JOBS, kinds.WORKLOAD), "patch", subresource="status"),
+        # Some clusters demand this of whoever sets blockOwnerDeletion.
+        *_on((*_JOBS, kinds.WORKLOAD), "update", subresource="finalizers"),
+        Rule(kinds.WORKLOAD, (*_READ, "create", "patch", "delete")),
+        Rule(kinds.POD, ("list",)),
+    ],
+    "Topology": [
+        *_on((kinds.TOPOLOGY, kinds.NODE), *_WATCH),
+        Rule(kinds.POD, (*_WATCH, "patch", "delete")),
+    ],
+    "Autoscaling": [
+        Rule(kinds.PROVISIONING_REQUEST_CONFIG, _WATCH),
+        *_on((kinds.PROVISIONING_REQUEST, kinds.POD_TEMPLATE), *_WATCH, "create", "delete"),
+    ],
+    "Fencing pods that outlive their job": [
+        Rule(kinds.POD, ("list", "delete")),
+        Rule(kinds.JOB, ("delete",)),
+    ],
+    "Disrupted and deleted pods": [Rule(kinds.POD, (*_WATCH, "patch"))],
+    "Cancelling array tasks": [Rule(kinds.POD, ("list", "delete"))],
+    "Expiry of cancelled jobs": [Rule(kinds.JOB, ("delete",))],
+}
+
+MANAGER_ONLY: Features = {
+    "Workers": [
+        _at_home(kinds.SECRET, *_WATCH),
+        *_on((kinds.MULTIKUEUE_CLUSTER, kinds.MULTIKUEUE_CONFIG), *_READ),
+        Rule(kinds.MULTIKUEUE_CLUSTER, ("patch",), "status"),
+    ],
+    "Renewing workers' tokens": [_at_home(kinds.SECRET, "patch")],
+    "Clean-up that is owed": [_at_home(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
+    "Where claims have their home": [_at_home(kinds.CONFIG_MAP, "patch")],
+    "Expiry of finished jobs": _on(_JOBS, "delete"),
+    "ConfigMaps and Services that travel": [
+        Rule(kinds.CONFIG_MAP, ("get", "create")),
+        Rule(kinds.SERVICE, ("get",)),
+    ],
+    "Logs for users": [
+        Rule(
+            kinds.API_SERVICE,
+            ("get", "create", "patch", "delete"),
+            names=(f"{RUN.version}.{RUN.group}",),
+        ),
+        _at_home(kinds.SECRET, "get", "create", "delete"),
+    ],
+}
+
+SECRET_SENDER_FEATURES: Features = {"Secrets that travel": [Rule(kinds.SECRET, ("get", "create"))]}
+"""Bound to the manager namespace by namespace, never across the cluster."""
+
+OUTSIDE_A_CLUSTER: Features = {
+    "--install": [
+        Rule(kinds.NAMESPACE, ("get", "create")),
+        Rule(kinds.CRD, ("get", "create", "patch")),
+        *_on(_WEBHOOKS, "create"),
+        *(Rule(kind, ("delete",), names=_WEBHOOK) for kind in _WEBHOOKS),
+    ],
+    "--webhook-url": [
+        Rule(kinds.RESOURCE_FLAVOR, ("create",)),
+        _at_home(kinds.SERVICE, "create", "patch"),
+    ],
+}
+"""Not in the chart, which uses neither flag."""
+
+RUN_READER_FEATURES: Features = {"Logs and places in line": USER_API_RULES}
+
+BATCH_USER_FEATURES: Features = {
+    "Jobs": _on(_JOBS, *_EDIT),
+    "Their state": _on((kinds.WORKLOAD, kinds.LOCAL_QUEUE, kinds.EVENT), *_READ),
+    **RUN_READER_FEATURES,
+    "Pods that run on this cluster": [Rule(kinds.POD, _READ), Rule(kinds.POD, ("get",), "log")],
+    "Scripts and what travels with a job": [
+        Rule(kinds.CONFIG_MAP, ("get", "create")),
+        *_on((kinds.SECRET, kinds.SERVICE), "create"),
+    ],
+    "Job numbers": [Rule(kinds.CONFIG_MAP, ("patch",), names=("kfleet-job-numbers",))],
+    "Templates": _on(_TEMPLATES, *_READ),
+}
+"""For a RoleBinding in the team's namespace. It writes no queue, Workload or status."""
+
+EVERYONE: Features = {
+    "`kfleet version`, and the image that `sbatch` starts scripts with": [
+        _at_home(kinds.CONFIG_MAP, "get", names=(VERSIONS, "kfleet-launcher"))
+    ],
+    "Whether the manager is running": [_at_home(kinds.LEASE, "get", names=(HEARTBEAT_LEASE,))],
+}
+
+BATCH_VIEWER_FEATURES: Features = {
+    "Queues, flavors and workers": _on(_SET_UP, *_READ),
+    "Finding kfleet's namespace, for `sbatch`": [
+        Rule(kinds.MUTATING_WEBHOOKS, ("get",), names=_WEBHOOK)
+    ],
+}
+"""For a ClusterRoleBinding, as none of these kinds has a namespace."""
+
+BATCH_ADMIN_FEATURES: Features = {
+    **BATCH_USER_FEATURES,
+    "Templates": _on(_TEMPLATES, *_EDIT),
+    "Queues, flavors and workers": _on((*_SET_UP, kinds.LOCAL_QUEUE), *_EDIT),
+    "Pausing, priorities and releases": [Rule(kinds.WORKLOAD, _EDIT)],
+    "Teams": [Rule(kinds.NAMESPACE, _READ)],
+}
+
+CLUSTER_ROLES = {
+    BATCH_USER: BATCH_USER_FEATURES,
+    BATCH_VIEWER: BATCH_VIEWER_FEATURES,
+    BATCH_ADMIN: BATCH_ADMIN_FEATURES,
+    SECRET_SENDER: SECRET_SENDER_FEATURES,
+}
+"""Shipped unbound."""
+
+
+def rules_of(*features: Features) -> list[Rule]:
+    return [rule for each in features for rules in each.values() for rule in rules]
+
+
+def process_rules(role: str) -> list[Rule]:
+    return rules_of(BOTH_PROCESSES, MANAGER_ONLY if role == "manager" else {})
+
+
+def cluster_role(name: str) -> Json:
+    """One of `CLUSTER_ROLES`."""
+    header = {"apiVersion": kinds.CLUSTER_ROLE.api_version, "kind": kinds.CLUSTER_ROLE.name}
+    rules = merged_rules(rules_of(CLUSTER_ROLES[name]))
+    return {**header, "metadata": {"name": name}, "rules": rules}
+
+
+def secret_sender_binding(namespace: str, system_namespace: str) -> Json:
+    """Lets the Secrets of one namespace travel."""
+    role = kinds.CLUSTER_ROLE
+    account = {"name": ACCOUNTS["manager"], "namespace": system_namespace}
+    return {
+        "apiVersion": kinds.ROLE_BINDING.api_version,
+        "kind": kinds.ROLE_BINDING.name,
+        "metadata": {"name": SECRET_SENDER, "namespace": namespace},
+        "roleRef": {"apiGroup": role.group, "kind": role.name, "name": SECRET_SENDER},
+        "subjects": [{"kind": kinds.SERVICE_ACCOUNT.name, **account}],
+    }
