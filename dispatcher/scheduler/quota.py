@@ -117,7 +117,7 @@ def fits_now(usage: Usage) -> bool:
     return all(map(le, usage.values(), map(Cell.free_now, usage)))
 
 
-Standing = tuple[float, int, Any, "Node"]
+Standing = tuple[float, int, Any, "QuotaNode"]
 
 
 class Node:

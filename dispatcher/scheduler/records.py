@@ -26,7 +26,7 @@ class Local:
 
     key: Key
     spec: LocalQueue | None = None
-    entries: dict[Key, "Entry"] = field(default_factory=dict)
+    entries: dict[Key, "WorkloadInfo"] = field(default_factory=dict)
     usage: dict[FlavorResource, int] = field(default_factory=dict)
     reserving: int = 0
     history: History | None = None

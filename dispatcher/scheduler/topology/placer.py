@@ -77,9 +77,9 @@ class TopologyPlacer:
         """The strictest and largest pod set goes first. One that is crowded out then does."""
         for wish in wishes:
             room = self.capacity.room(wish.flavor.levels, wish.ask)
-            if find_domain(room, wish.request, wish.pods) is None:
+            if find_domain(room, wish.spec, wish.pods) is None:
                 return _veto(wish, self._near_miss(wish) if explain else "does not fit")
-        order = sorted(wishes, key=lambda w: (not (w.request or {}).get("required"), -w.pods))
+        order = sorted(wishes, key=lambda w: (not (w.spec or {}).get("required"), -w.pods))
         vetoes: list[Veto] = []
         for _ in wishes:
             outcome = self._in_order(key, order, explain=explain and not vetoes)
@@ -100,16 +100,16 @@ class TopologyPlacer:
                     # Under no Workload's name, as pods left from an earlier run take no place.
                     self.capacity.book(Key(key.namespace, ""), claims[-1], bookings)
                 room = self.capacity.room(wish.flavor.levels, wish.ask)
-                domain = find_domain(room, wish.request, wish.pods)
+                domain = find_domain(room, wish.spec, wish.pods)
                 if domain is None:
                     why = self._near_miss(wish) if explain else "does not fit"
                     return wish, _veto(wish, f"{why}, after the job's other pod sets")
-                claims.append(wish.claim(share_out(room, wish.request, domain, wish.pods)))
+                claims.append(wish.claim(share_out(room, wish.spec, domain, wish.pods)))
         return claims
 
     def _near_miss(self, wish: Wish) -> str:
         room = self.capacity.room(wish.flavor.levels, wish.ask)
-        return near_miss(self.capacity, room, wish.request, wish.pods)
+        return near_miss(self.capacity, room, wish.spec, wish.pods)
 
 
 def with_claims(

@@ -124,8 +124,8 @@ def _find_spare(capacity: Capacity, wish: Wish, kept: Claim, pods: int) -> Claim
         roomy = (each for each in _around(capacity, room, wish, kept) if room.of(each) >= pods)
         domain = next(roomy, None)
     else:
-        domain = find_domain(room, wish.request, pods)
-    return wish.claim(share_out(room, wish.request, domain, pods)) if domain else None
+        domain = find_domain(room, wish.spec, pods)
+    return wish.claim(share_out(room, wish.spec, domain, pods)) if domain else None
 
 
 def _around(capacity: Capacity, room: Room, wish: Wish, kept: Claim) -> Iterator[Domain]:
@@ -133,6 +133,6 @@ def _around(capacity: Capacity, room: Room, wish: Wish, kept: Claim) -> Iterator
     members, tree = capacity.members(kept.domains.levels), room.tree
     names = [name for values in kept.domains.totals() for name in members.get(values, ())]
     paths = {tree.leaf_of[name].values for name in names if name in tree.leaf_of}
-    for depth in range(len(tree.levels), depths(tree.levels, wish.request)[-1] - 1, -1):
+    for depth in range(len(tree.levels), depths(tree.levels, wish.spec)[-1] - 1, -1):
         if len(common := {path[:depth] for path in paths}) == 1:
             yield tree.domains[common.pop()]

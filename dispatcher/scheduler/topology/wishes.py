@@ -19,7 +19,7 @@ class Wish:
     flavor: Flavor
     """The one whose topology the pods are placed by."""
     ask: Ask
-    request: Json | None
+    spec: Json | None
     pods: int
 
     def claim(self, shares: Shares) -> Claim:
