@@ -10,9 +10,9 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.topology_request import topology_annotations
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.templates import admitted_counts, as_submitted, needed_counts
-from dispatcher.scheduler.objects.charges import requested_per_pod
-from dispatcher.scheduler.objects.pod_cost import pod_requests
-from dispatcher.scheduler.objects.read_workloads import MALFORMED
+from dispatcher.scheduler.objects.read.charges import requested_per_pod
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
+from dispatcher.scheduler.objects.read.workloads import MALFORMED
 
 MAX_EXECUTION_LIMIT = 2**31 - 1
 _CONTAINER_FIELDS = ("containers", "initContainers", "resources")

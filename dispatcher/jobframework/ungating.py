@@ -17,8 +17,8 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.topology_assignment import Domains, Values
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
 from dispatcher.jobframework.templates import assignments_of
-from dispatcher.scheduler.objects.read_nodes import has_ended, read_node, workload_of
-from dispatcher.scheduler.topology.model import Ask
+from dispatcher.scheduler.objects.read.nodes import has_ended, read_node, workload_of
+from dispatcher.scheduler.topology.model import PodRequirements
 
 # Each write has the Workload decided again, so a long list would only grow stale.
 _WRITES_PER_DECISION = 128
@@ -130,9 +130,9 @@ class _Places:
             return False
         if keys.HOSTNAME not in wanted:
             return True
-        ask = Ask((), tolerations=tuple(pod["spec"].get("tolerations") or ()))
+        requirements = PodRequirements((), tolerations=tuple(pod["spec"].get("tolerations") or ()))
         nodes = self._view.find(NODE, by_hostname, wanted[keys.HOSTNAME])
-        return any(not ask.obstacle(read_node(node)) for node in nodes)
+        return any(not requirements.obstacle(read_node(node)) for node in nodes)
 
     def _ungate(self, pod: Json, values: Values) -> list[Action]:
         released = clone(pod)

@@ -148,7 +148,7 @@ class AdmissionLoop:
         except Exception:
             _log.exception("an admission cycle crashed")
             return Step(wake_at=time.time() + _PAUSE_AFTER_A_CRASH)
-        if self.admitter.placing.active and not self.ungater.watching:
+        if self.admitter.topology_tracker.active and not self.ungater.watching:
             self.ungater.watch(self._changed, self._wake.set)
         for key in step.decided:
             self.decisions.enqueue(key)

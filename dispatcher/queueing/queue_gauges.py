@@ -10,9 +10,9 @@ from prometheus_client.core import GaugeMetricFamily
 
 from dispatcher.api import kinds
 from dispatcher.scheduler.objects.admitter import Admitter
-from dispatcher.scheduler.objects.ledger import named
 from dispatcher.scheduler.objects.queue_status import Figures, figures_of, quotas_of
-from dispatcher.scheduler.objects.read_queues import TERMINATING
+from dispatcher.scheduler.objects.read.queues import TERMINATING
+from dispatcher.scheduler.objects.workload_cache import cluster_scoped
 
 _QUEUE = ("cluster_queue",)
 _LOCAL = ("name", "namespace")
@@ -59,8 +59,8 @@ class QueueGauges:
     def _samples(self) -> Iterator[_Sample]:
         admitter = self._admitter
         fair = bool(admitter.settings.engine.fair_strategies)
-        for name in list(admitter.catalog.cluster_queues):
-            if figures := figures_of(admitter, named(kinds.CLUSTER_QUEUE, name)):
+        for name in list(admitter.queue_cache.cluster_queues):
+            if figures := figures_of(admitter, cluster_scoped(kinds.CLUSTER_QUEUE, name)):
                 yield from _counts("", (name,), figures)
                 yield from _state(name, figures)
                 if fair:
@@ -68,11 +68,11 @@ class QueueGauges:
                     yield "cluster_queue_weighted_share", (name, figures.cohort), share
                 if self._with_resources:
                     yield from _resources(name, figures)
-        for key in list(admitter.catalog.local_queues):
+        for key in list(admitter.queue_cache.local_queues):
             if figures := figures_of(admitter, (kinds.LOCAL_QUEUE, key)):
                 yield from _counts("local_queue_", (key.name, key.namespace), figures)
-        for name in list(admitter.catalog.cohorts) if fair else ():
-            if figures := figures_of(admitter, named(kinds.COHORT, name)):
+        for name in list(admitter.queue_cache.cohorts) if fair else ():
+            if figures := figures_of(admitter, cluster_scoped(kinds.COHORT, name)):
                 yield "cohort_weighted_share", (name,), figures.status.weighted_share
 
 

@@ -8,7 +8,6 @@ from dispatcher.api.actions import Action, RequeueAfter
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.scheduler.objects.admitter import Admitter, Step
-from dispatcher.scheduler.objects.ledger import Subject
 from dispatcher.scheduler.objects.queue_status import (
     WITH_FINALIZER,
     decide_finalizer,
@@ -16,6 +15,7 @@ from dispatcher.scheduler.objects.queue_status import (
     figures_of,
     out_of_date,
 )
+from dispatcher.scheduler.objects.workload_cache import Subject
 
 _MOMENT = 0.25
 
@@ -34,7 +34,7 @@ class QueueStatusWriter:
     def follow(self, step: Step) -> None:
         """Until all is read, subjects only gather: their figures would be half counted."""
         self._due.touched |= step.touched
-        self._due.reshaped |= step.reshaped
+        self._due.quota_changed |= step.quota_changed
         if self._admitter.caught_up:
             due, self._due = self._due, Step()
             for subject in out_of_date(self._admitter, due):

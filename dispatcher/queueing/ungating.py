@@ -13,8 +13,8 @@ from dispatcher.jobframework.ungating import (
     has_unbound_pods,
     workloads_with_unbound_pods,
 )
-from dispatcher.scheduler.objects.placing import NODE_KINDS
-from dispatcher.scheduler.objects.read_nodes import read_node, workload_of
+from dispatcher.scheduler.objects.read.nodes import read_node, workload_of
+from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 
 # A job's pods come in bursts, and each decision reads all of them.
 _GATHER_PODS = 0.02

@@ -1,13 +1,16 @@
 """The admission engine: who gets quota, who gives it up, and why the others wait.
 
-Tell it of every change (see `Registry`), then call `cycle` until there is no `more`, and again at
+Tell it of every change (see `EngineState`), then call `cycle` until there is no `more`, and again at
 `wake_at`. Its decisions count at once, before they are written. Nothing in it has to survive a
 restart but the usage history, which it hands out for the LocalQueues' status.
 """
 
 from collections import Counter
 
-from dispatcher.scheduler import transitions
+from dispatcher.scheduler.cycle import transitions
+from dispatcher.scheduler.cycle.loop import schedule_tree
+from dispatcher.scheduler.engine_state import EngineState
+from dispatcher.scheduler.flavors.refusal import current_wait, kind_of
 from dispatcher.scheduler.model import (
     Cycle,
     FlavorResource,
@@ -17,18 +20,14 @@ from dispatcher.scheduler.model import (
     UsageHistory,
     Wait,
 )
-from dispatcher.scheduler.queue import Queue
-from dispatcher.scheduler.quota import Node
-from dispatcher.scheduler.reasons import current_wait, kind_of
-from dispatcher.scheduler.records import Entry, by_resource
-from dispatcher.scheduler.registry import Registry
-from dispatcher.scheduler.scheduler import work_on
+from dispatcher.scheduler.queue.state import ClusterQueueState, WorkloadInfo, by_resource
+from dispatcher.scheduler.quota.tree import QuotaNode
 
 DEFAULT_BUDGET = 3000
 _STEPS_PER_WAIT = 3
 
 
-class Engine(Registry):
+class Engine(EngineState):
     def cycle(self, now: float, budget: int = DEFAULT_BUDGET) -> Cycle:
         """Decides until about `budget` steps, of a few microseconds each, are spent."""
         context = self._context
@@ -39,21 +38,21 @@ class Engine(Registry):
         context.busy.update(context.timed)
         self._schedule(budget)
         # Reasons get a part of every cycle, so that a busy queue does not wait in silence.
-        self._tell(max(budget, context.steps + budget // 4 + 1))
+        self._report_waits(max(budget, context.steps + budget // 4 + 1))
         deadlines = {
             tree: min(times)
             for tree in context.timed
-            if (times := [time for time in (tree.settle_by, tree.wake_by) if time is not None])
+            if (times := [time for time in (tree.settle_by, tree.requeue_by) if time is not None])
         }
         context.timed = dict.fromkeys(deadlines)
-        more = bool(context.busy or context.untold or context.untold_shapes)
+        more = bool(context.busy or context.unreported or context.unreported_classes)
         return Cycle(context.decisions, more, min(deadlines.values(), default=None))
 
     def _schedule(self, budget: int) -> None:
         context = self._context
         while context.busy:
             tree = next(iter(context.busy))
-            tree.work = tree.work or work_on(context, tree)
+            tree.work = tree.work or schedule_tree(context, tree)
             for _ in tree.work:
                 if context.steps >= budget:
                     # To the back, so that one large tree does not hold up the others.
@@ -62,27 +61,27 @@ class Engine(Registry):
             tree.work = None
             del context.busy[tree]
 
-    def _tell(self, budget: int) -> None:
+    def _report_waits(self, budget: int) -> None:
         context = self._context
-        while (context.untold or context.untold_shapes) and context.steps < budget:
-            if not context.untold:
-                members = context.untold_shapes.pop().members
-                context.untold.update((key, entry) for *_, key, entry in members)
+        while (context.unreported or context.unreported_classes) and context.steps < budget:
+            if not context.unreported:
+                members = context.unreported_classes.pop().members
+                context.unreported.update((key, entry) for *_, key, entry in members)
                 context.steps += 1
                 continue
-            key, entry = context.untold.popitem()
+            key, entry = context.unreported.popitem()
             context.steps += _STEPS_PER_WAIT
             wait = current_wait(entry)
-            if wait is not None and kind_of(wait) != entry.told:
-                entry.told = kind_of(wait)
+            if wait is not None and kind_of(wait) != entry.reported:
+                entry.reported = kind_of(wait)
                 context.decisions.append(wait)
-            elif wait is None and entry.queue is not None and entry.shape is not None:
-                entry.shape.untold[key] = entry.queue.untold[key] = entry
+            elif wait is None and entry.queue is not None and entry.eq_class is not None:
+                entry.eq_class.unreported[key] = entry.queue.unreported[key] = entry
 
     def retry_waiting(self) -> None:
         """For when something outside the engine, such as a node, may have made room."""
         for tree in self._trees.values():
-            transitions.wake(self._context, tree)
+            transitions.request_requeue(self._context, tree)
 
     def sample_usage(self, now: float) -> dict[Key, UsageHistory]:
         """Updates the history of each LocalQueue that shares by usage; returns those with any."""
@@ -102,8 +101,10 @@ class Engine(Registry):
         queue = self._queues.get(name)
         if queue is None or not queue.exists:
             return None
-        inadmissible = queue.line.parked_size if queue.admits() else queue.line.size
-        active = queue.line.size - inadmissible
+        inadmissible = (
+            queue.pending_queue.inadmissible_count if queue.admits() else queue.pending_queue.size
+        )
+        active = queue.pending_queue.size - inadmissible
         return QueueStatus(
             queue.inactive,
             active + len(queue.promises) + len(_returning(queue)),
@@ -129,14 +130,14 @@ class Engine(Registry):
         elif queue.inactive is not None:
             inactive = Inactive("ClusterQueueIsInactive", f"ClusterQueue {name} is inactive")
         else:
-            inadmissible = queue.line.parked_sizes.get(local, 0)
+            inadmissible = queue.pending_queue.inadmissible_counts.get(local, 0)
         usage = {key: amount for key, amount in local.usage.items() if amount}
         return QueueStatus(inactive, waiting - inadmissible, inadmissible, local.reserving, usage)
 
     def cohort_status(self, name: str) -> QueueStatus | None:
         self._refresh()
-        if name in self._layout.broken:
-            return QueueStatus(self._layout.broken[name])
+        if name in self._hierarchy.broken:
+            return QueueStatus(self._hierarchy.broken[name])
         node = self._cohort_nodes.get(name)
         if node is None:
             return None
@@ -152,8 +153,8 @@ class Engine(Registry):
         queue = self._queues.get(cluster_queue)
         if queue is None:
             return []
-        promised = [grant.entry for grant in queue.promises]
-        entries = (*promised, *queue.line.ordered(), *_returning(queue))
+        promised = [reservation.entry for reservation in queue.promises]
+        entries = (*promised, *queue.pending_queue.ordered(), *_returning(queue))
         return [entry.workload.key for entry in entries]
 
     def position(self, key: Key) -> int | None:
@@ -171,12 +172,14 @@ class Engine(Registry):
         return None if entry is None else current_wait(entry)
 
 
-def _returning(queue: Queue) -> list[Entry]:
+def _returning(queue: ClusterQueueState) -> list[WorkloadInfo]:
     returning = queue.tree.returning.values() if queue.tree else ()
     return [entry for entry in returning if entry.queue is queue]
 
 
-def _subtree_usage(node: Node) -> Counter[FlavorResource]:
-    if isinstance(node, Queue):
-        return Counter({key: cell.held for key, cell in node.cells.items() if cell.held})
+def _subtree_usage(node: QuotaNode) -> Counter[FlavorResource]:
+    if isinstance(node, ClusterQueueState):
+        return Counter(
+            {key: counter.held for key, counter in node.counters.items() if counter.held}
+        )
     return sum(map(_subtree_usage, node.children), Counter())

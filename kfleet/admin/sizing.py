@@ -16,7 +16,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.quantity import parse_amount, to_amount
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.scheduler.objects.pod_cost import pod_requests
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
 """A field selector for the pods that hold room."""

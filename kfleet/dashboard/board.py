@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, uid_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.scheduler.objects.read_workloads import MALFORMED
+from dispatcher.scheduler.objects.read.workloads import MALFORMED
 from kfleet.dashboard import overview
 from kfleet.jobs.listing import JobId, load_jobs, touched_jobs
 from kfleet.jobs.summary import Position, State, Summary, summarize_all

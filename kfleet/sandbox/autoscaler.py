@@ -17,7 +17,7 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.jobframework.provisioning.requests import template_names
 from dispatcher.kube.client import Client
-from dispatcher.scheduler.objects.pod_cost import pod_requests
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from kfleet.sandbox.manifests import BLOCK, RACK, build_node
 from kfleet.sandbox.waiting import cancel
 

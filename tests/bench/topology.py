@@ -9,10 +9,10 @@ from statistics import median
 
 from dispatcher.api.topology_assignment import Domains
 from dispatcher.scheduler.model import Admission, Flavor, Key, PodSet, PodSetAssignment, Workload
-from dispatcher.scheduler.objects.read_nodes import read_node
+from dispatcher.scheduler.objects.read.nodes import read_node
+from dispatcher.scheduler.topology.assigner import DomainAssigner
 from dispatcher.scheduler.topology.model import Pod
-from dispatcher.scheduler.topology.placer import TopologyPlacer
-from dispatcher.scheduler.topology.wishes import as_requests
+from dispatcher.scheduler.topology.requests import as_requests
 from kfleet.sandbox.manifests import BLOCK, GPU, LEVELS, NODE_GROUP, RACK, build_racks
 from tests.bench.figures import Figure
 
@@ -33,10 +33,10 @@ def run():
     nodes = {size: _nodes(size) for size in sizes}
     times = defaultdict(list)
     for _, (mode, request), size in product(range(_REPEATS), enumerate(MODES), sizes):
-        placer = _partly_used(nodes[size])
-        times["first", size, mode].append(_milliseconds(placer, request))
-        placer.release(_KEY)
-        times["next", size, mode].append(_milliseconds(placer, request))
+        assigner = _partly_used(nodes[size])
+        times["first", size, mode].append(_milliseconds(assigner, request))
+        assigner.release(_KEY)
+        times["next", size, mode].append(_milliseconds(assigner, request))
 
     def slowest_mode(turn, size):
         return max(median(times[turn, size, mode]) for mode in range(len(MODES)))
@@ -56,24 +56,24 @@ def _nodes(size):
 
 
 def _partly_used(nodes):
-    placer, chance = TopologyPlacer({FLAVOR.name: FLAVOR}), random.Random(0)
+    assigner, chance = DomainAssigner({FLAVOR.name: FLAVOR}), random.Random(0)
     for node in nodes:
-        placer.capacity.set_node(node.name, node)
+        assigner.capacity.set_node(node.name, node)
         used = as_requests({"cpu": 4000, GPU: chance.choice((0, 0, 2, 4, 8))})
-        placer.capacity.set_pod(Key("others", node.name), Pod(node.name, used))
-    return placer
+        assigner.capacity.set_pod(Key("others", node.name), Pod(node.name, used))
+    return assigner
 
 
-def _milliseconds(placer, request):
+def _milliseconds(assigner, request):
     """To choose the nodes, encode the assignment and book it."""
     pod_set = PodSet("main", PODS, REQUESTS, topology_request=request)
     workload = Workload(_KEY, "uid", "queue", (pod_set,))
     assignment = PodSetAssignment("main", PODS, dict.fromkeys(REQUESTS, FLAVOR.name), {})
     gc.collect()
     start = time.process_time()
-    (placed,) = placer.place(workload, (assignment,), frozenset())
-    placer.hold(workload, Admission("queue", (placed,), 0))
-    placer.capacity.suppose(Key("bench", "next"), frozenset())
+    (placed,) = assigner.assign(workload, (assignment,), frozenset())
+    assigner.hold(workload, Admission("queue", (placed,), 0))
+    assigner.capacity.suppose(Key("bench", "next"), frozenset())
     spent = time.process_time() - start
     assert sum(Domains.read(placed.topology).totals().values()) == PODS
     return spent * 1000

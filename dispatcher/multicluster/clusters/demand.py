@@ -10,8 +10,8 @@ import orjson
 from dispatcher.api.objects import Json
 from dispatcher.api.quantity import to_amount
 from dispatcher.multicluster.clusters.members import Member
-from dispatcher.scheduler.objects.pod_cost import pod_requests
-from dispatcher.scheduler.objects.read_workloads import MALFORMED
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
+from dispatcher.scheduler.objects.read.workloads import MALFORMED
 
 _GIB = 1 << 30
 _BYTES = ("memory", "ephemeral-storage", "hugepages-")

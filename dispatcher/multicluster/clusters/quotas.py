@@ -10,8 +10,8 @@ from dispatcher.api.objects import Json, name_of, status_of
 from dispatcher.api.quantity import MAX_AMOUNT, parse_amount
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler.model import Quota, ResourceGroup
-from dispatcher.scheduler.objects.read_queues import is_stopped, read_groups
-from dispatcher.scheduler.objects.read_workloads import MALFORMED
+from dispatcher.scheduler.objects.read.queues import is_stopped, read_groups
+from dispatcher.scheduler.objects.read.workloads import MALFORMED
 
 QUEUE_KINDS = (CLUSTER_QUEUE, LOCAL_QUEUE, COHORT)
 

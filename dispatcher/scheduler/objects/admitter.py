@@ -20,20 +20,26 @@ from dispatcher.scheduler import model
 from dispatcher.scheduler.engine import Engine
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects import writes
-from dispatcher.scheduler.objects.catalog import Catalog
-from dispatcher.scheduler.objects.checks import QueueChecks
-from dispatcher.scheduler.objects.entries import holder_entry, waiting_entry
-from dispatcher.scheduler.objects.ledger import Entry, Ledger, Subject, named
-from dispatcher.scheduler.objects.placing import NODE_KINDS, Placing
-from dispatcher.scheduler.objects.pod_set_reader import PodSetReader
-from dispatcher.scheduler.objects.read_workloads import (
+from dispatcher.scheduler.objects.assumed import AssumedDecisions
+from dispatcher.scheduler.objects.queue_cache import QueueCache
+from dispatcher.scheduler.objects.read.checks import QueueChecks
+from dispatcher.scheduler.objects.read.pod_sets import PodSetReader
+from dispatcher.scheduler.objects.read.workloads import (
     MALFORMED,
     holds_quota,
     requeue_time,
     wants_quota,
 )
 from dispatcher.scheduler.objects.settings import AdmissionSettings
-from dispatcher.scheduler.objects.unconfirmed import Unconfirmed
+from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS, TopologyTracker
+from dispatcher.scheduler.objects.workload_cache import (
+    CachedWorkload,
+    Subject,
+    WorkloadCache,
+    cluster_scoped,
+    holder_entry,
+    waiting_entry,
+)
 from dispatcher.scheduler.objects.writes import INADMISSIBLE, Explanation
 
 KINDS = (
@@ -69,7 +75,7 @@ class Step:
     """Workloads that have an `explanation`, which is less urgent."""
     touched: set[Subject] = field(default_factory=set)
     """Objects whose status or finalizer may be out of date."""
-    reshaped: bool = False
+    quota_changed: bool = False
     """Whether that may be so for all of them, as quota itself was edited."""
     preempted: list[model.Preempt] = field(default_factory=list)
     """The preemptions that the view has confirmed."""
@@ -84,10 +90,10 @@ class Admitter:
         self.view = view
         self.settings = settings
         self.engine = Engine(settings.engine)
-        self.catalog = Catalog(view, self.engine)
-        self.ledger = Ledger()
-        self.placing = Placing(
-            view, self.engine, self.catalog, self.ledger, settings.node_failure_timeout
+        self.queue_cache = QueueCache(view, self.engine)
+        self.workload_cache = WorkloadCache()
+        self.topology_tracker = TopologyTracker(
+            view, self.engine, self.queue_cache, self.workload_cache, settings.node_failure_timeout
         )
         self.histories: dict[Key, model.UsageHistory] = {}
         """The latest sample of each LocalQueue's usage."""
@@ -96,7 +102,7 @@ class Admitter:
         self._pod_sets = PodSetReader(view, settings)
         self._changed: dict[Subject, None] = {}
         self._unread: dict[Key, None] = {}
-        self._unconfirmed = Unconfirmed(self.engine.forget)
+        self._assumed = AssumedDecisions(self.engine.undo_decision)
         self._explanations: dict[Key, Explanation] = {}
         self._refusals: dict[Key, tuple[float, str]] = {}
         self._unevaluated: set[Key] = set()
@@ -112,7 +118,7 @@ class Admitter:
         if kind is kinds.WORKLOAD:
             self._unread[Key(*key)] = None
         elif kind in NODE_KINDS:
-            self.placing.observe(kind, Key(*key))
+            self.topology_tracker.observe(kind, Key(*key))
         else:
             self._changed[kind, Key(*key)] = None
 
@@ -135,15 +141,15 @@ class Admitter:
         while self._timers and self._timers[0][0] <= now:
             self._unread[heapq.heappop(self._timers)[1]] = None
         if self._read_changes(_CHANGES_PER_STEP):
-            self._unconfirmed.review_some(_REVIEWS_PER_STEP)
+            self._assumed.review_some(_REVIEWS_PER_STEP)
             for key in list(islice(self._unread, _READS_PER_STEP)):
                 self._read_workload(key, now)
         # What is still unread may hold quota, or be ahead in line.
-        more = self._behind() or self._place_and_cycle(now)
+        more = self._behind() or self._track_topology_and_cycle(now)
         step, self._step = self._step, Step()
         step.more = more
         due = (step.wake_at, self._next_sample, self._timers[0][0] if self._timers else None)
-        step.wake_at = min(filter(None, (*due, self.placing.wake_at(now))), default=None)
+        step.wake_at = min(filter(None, (*due, self.topology_tracker.wake_at(now))), default=None)
         return step
 
     def actions(self, key: Key, now: float) -> list[Action]:
@@ -152,17 +158,17 @@ class Admitter:
         workload = self._present(key, now)
         if workload is None:
             return []
-        if key not in self._unconfirmed:
-            entry = self.ledger.entries[key]
-            return self._follow_checks(entry, workload, now) or self.placing.amendment(key)
-        decision = self._unconfirmed.send(key, workload["metadata"]["resourceVersion"])
+        if key not in self._assumed:
+            entry = self.workload_cache.entries[key]
+            return self._follow_checks(entry, workload, now) or self.topology_tracker.amendment(key)
+        decision = self._assumed.send(key, workload["metadata"]["resourceVersion"])
         if isinstance(decision, model.Preempt):
             return writes.preempt(workload, decision, now)
         admission = decision.admission
-        checks = self.catalog.checks.get(admission.cluster_queue)
+        checks = self.queue_cache.checks.get(admission.cluster_queue)
         if checks is None:
             # The queue is gone, so whether the first try landed no longer matters to it.
-            self._unconfirmed.withdraw(key)
+            self._assumed.withdraw(key)
             return []
         return writes.admit(workload, admission, checks, now)
 
@@ -176,21 +182,21 @@ class Admitter:
 
     def refused(self, key: Key, message: str, now: float) -> None:
         """The API server found the write invalid. The Workload steps aside for a while."""
-        if self._unconfirmed.admission(key):
-            self._unconfirmed.withdraw(key)
+        if self._assumed.admission(key):
+            self._assumed.withdraw(key)
             self._refusals[key] = now + _REFUSAL_PAUSE, message
             self._unread[key] = None
 
     # From the view to the engine.
 
     def _behind(self) -> bool:
-        return bool(self._changed or self._unread or self._unconfirmed.in_doubt)
+        return bool(self._changed or self._unread or self._assumed.in_doubt)
 
     def _present(self, key: Key, now: float) -> Json | None:
-        self._unconfirmed.review(key)
+        self._assumed.review(key)
         if key in self._unread:
             self._read_workload(key, now)
-        is_counted = key in self.ledger.entries and key not in self.removed
+        is_counted = key in self.workload_cache.entries and key not in self.removed
         return self.view.get(kinds.WORKLOAD, *key) if is_counted else None
 
     def _read_changes(self, limit: int) -> bool:
@@ -206,39 +212,41 @@ class Admitter:
                 self._step.errors.append(f"{kind.name} {key}: {error!r}")
         if edited:
             self._queues_edited = True
-            self._unconfirmed.queues_edited()
+            self._assumed.queues_edited()
         return not self._changed
 
     def _read_change(self, kind: Kind, key: Key) -> bool:
         """Returns whether it bears on the decisions that are not written yet."""
-        catalog, ledger = self.catalog, self.ledger
+        queue_cache, workload_cache = self.queue_cache, self.workload_cache
         if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
-            self._pod_sets.forget()
-            for members in ledger.in_namespace(key[0]) if kind.namespaced else [ledger.entries]:
+            self._pod_sets.undo_decision()
+            for members in (
+                workload_cache.in_namespace(key[0]) if kind.namespaced else [workload_cache.entries]
+            ):
                 self._reread(members)
             return False
         if kind is kinds.TOPOLOGY:
-            for name in catalog.flavors_with_topology(key.name):
-                self._changed[named(kinds.RESOURCE_FLAVOR, name)] = None
+            for name in queue_cache.flavors_with_topology(key.name):
+                self._changed[cluster_scoped(kinds.RESOURCE_FLAVOR, name)] = None
             return False
         if kind is not kinds.NAMESPACE:
             self._step.touched.add((kind, key))
         if kind is kinds.ADMISSION_CHECK:
-            for name in catalog.queues_with_check(key.name):
-                self._changed[named(kinds.CLUSTER_QUEUE, name)] = None
+            for name in queue_cache.queues_with_check(key.name):
+                self._changed[cluster_scoped(kinds.CLUSTER_QUEUE, name)] = None
             return False
-        checks, behind = catalog.checks.get(key.name), catalog.cluster_queue_behind(key)
-        if not catalog.refresh(kind, key):
+        checks, behind = queue_cache.checks.get(key.name), queue_cache.cluster_queue_behind(key)
+        if not queue_cache.refresh(kind, key):
             return False
         if kind is kinds.LOCAL_QUEUE:
-            self._reread(self.ledger.members(key))
-            self._step.touched.add(named(kinds.CLUSTER_QUEUE, behind))
-            if key not in catalog.local_queues:
+            self._reread(self.workload_cache.members(key))
+            self._step.touched.add(cluster_scoped(kinds.CLUSTER_QUEUE, behind))
+            if key not in queue_cache.local_queues:
                 self.histories.pop(key, None)
-        elif kind is kinds.CLUSTER_QUEUE and checks != catalog.checks.get(key.name):
-            for local_queue in catalog.local_queues_of(key.name):
-                self._reread(self.ledger.members(local_queue))
-        self._step.reshaped |= kind not in (kinds.LOCAL_QUEUE, kinds.NAMESPACE)
+        elif kind is kinds.CLUSTER_QUEUE and checks != queue_cache.checks.get(key.name):
+            for local_queue in queue_cache.local_queues_of(key.name):
+                self._reread(self.workload_cache.members(local_queue))
+        self._step.quota_changed |= kind not in (kinds.LOCAL_QUEUE, kinds.NAMESPACE)
         return True
 
     def _reread(self, workloads: Collection[Key]) -> None:
@@ -247,48 +255,52 @@ class Admitter:
 
     def _read_workload(self, key: Key, now: float) -> None:
         del self._unread[key]
-        self._unconfirmed.review(key)
+        self._assumed.review(key)
         workload = self.removed.get(key) or self.view.get(kinds.WORKLOAD, *key)
-        if workload and self._unconfirmed.was_sent(key, workload["metadata"]["resourceVersion"]):
+        if workload and self._assumed.was_sent(key, workload["metadata"]["resourceVersion"]):
             return
-        if old := self.ledger.entries.get(key):
+        if old := self.workload_cache.entries.get(key):
             key = old.workload.key  # one copy for all the tables
-        self._step.touched |= self.ledger.set_backing_off(key, None)
+        self._step.touched |= self.workload_cache.set_backing_off(key, None)
         try:
             entry = self._entry(key, workload, old, now) if workload else None
         except MALFORMED as error:
             self._step.errors.append(f"Workload {key}: {error!r}")
             entry = old if old and old.workload.admission else None
-        self._step.preempted += self._unconfirmed.settle(key, old, entry)
-        self._step.touched |= self.ledger.put(key, entry)
-        if entry is None or entry.held:
+        self._step.preempted += self._assumed.settle(key, old, entry)
+        self._step.touched |= self.workload_cache.put(key, entry)
+        if entry is None or entry.blocked:
             self.engine.remove_workload(key)
         else:
             self.engine.set_workload(entry.workload)
-        self.placing.follow_workload(key, workload, now)
+        self.topology_tracker.workload_changed(key, workload, now)
         self._review_explanation(key, old, entry)
-        if key in self._unconfirmed or (entry and self._checks_to_follow(entry)):
+        if key in self._assumed or (entry and self._checks_to_follow(entry)):
             self._step.decided.append(key)
 
-    def _review_explanation(self, key: Key, old: Entry | None, entry: Entry | None) -> None:
+    def _review_explanation(
+        self, key: Key, old: CachedWorkload | None, entry: CachedWorkload | None
+    ) -> None:
         if entry is None or entry.workload.admission:
             self._refusals.pop(key, None)
             self._explanations.pop(key, None)
-        elif entry.held:
-            self._explanations[key] = entry.held
-        elif old is None or old.held or old.workload != entry.workload:
-            if old and (old.held or old.workload.uid != entry.workload.uid):
+        elif entry.blocked:
+            self._explanations[key] = entry.blocked
+        elif old is None or old.blocked or old.workload != entry.workload:
+            if old and (old.blocked or old.workload.uid != entry.workload.uid):
                 self._explanations.pop(key, None)
             if self.settings.block_until_pods_ready:
                 self._unevaluated.add(key)
         if key in self._explanations:
             self._step.explained.append(key)
 
-    def _entry(self, key: Key, workload: Json, old: Entry | None, now: float) -> Entry | None:
+    def _entry(
+        self, key: Key, workload: Json, old: CachedWorkload | None, now: float
+    ) -> CachedWorkload | None:
         earlier = old.workload if old and old.workload.uid == uid_of(workload) else None
         sequence = earlier.sequence if earlier else next(self._arrivals)
         if holds_quota(workload):
-            if earlier and (admission := self._unconfirmed.admission(key)):
+            if earlier and (admission := self._assumed.admission(key)):
                 earlier = replace(earlier, admission=admission)
             return holder_entry(self._pod_sets, key, workload, earlier, sequence, self.settings)
         if not wants_quota(workload):
@@ -296,32 +308,34 @@ class Admitter:
         if (requeue_at := requeue_time(workload)) > now:
             heapq.heappush(self._timers, (requeue_at, key))
             local_queue = Key(key.namespace, workload["spec"].get("queueName") or "")
-            self._step.touched |= self.ledger.set_backing_off(key, local_queue)
+            self._step.touched |= self.workload_cache.set_backing_off(key, local_queue)
             return None
-        entry = waiting_entry(self._pod_sets, self.catalog, key, workload, sequence, self.settings)
+        entry = waiting_entry(
+            self._pod_sets, self.queue_cache, key, workload, sequence, self.settings
+        )
         until, message = self._refusals.get(key, (now, ""))
         if until <= now:
             return entry
         heapq.heappush(self._timers, (until, key))
-        held = Explanation(INADMISSIBLE, f"The API server refused its admission: {message}")
-        return replace(entry, held=held)
+        blocked = Explanation(INADMISSIBLE, f"The API server refused its admission: {message}")
+        return replace(entry, blocked=blocked)
 
     # From the engine to writes.
 
-    def _place_and_cycle(self, now: float) -> bool:
+    def _track_topology_and_cycle(self, now: float) -> bool:
         """Running jobs get the spare nodes before waiting ones do."""
-        placing = self.placing
+        topology_tracker = self.topology_tracker
         if self._queues_edited:
-            placing.follow_queues(now)
-        if not placing.active:
+            topology_tracker.queues_changed(now)
+        if not topology_tracker.active:
             return self._cycle(now)
-        if placing.read_some(now, self._step.errors):
+        if topology_tracker.read_some(now, self._step.errors):
             return True
-        if placing.holds_up_admission(now):
+        if topology_tracker.holds_up_admission(now):
             return False
-        placing.retry_if_room_has_grown(now)
-        self._step.decided += placing.review_some(now)
-        return self._cycle(now) | placing.retry_if_room_has_grown(now)
+        topology_tracker.retry_if_room_has_grown(now)
+        self._step.decided += topology_tracker.review_some(now)
+        return self._cycle(now) | topology_tracker.retry_if_room_has_grown(now)
 
     def _cycle(self, now: float) -> bool:
         usage = self.settings.engine.usage
@@ -335,7 +349,7 @@ class Admitter:
             self._queues_edited = False
             for key, explanation in self._explanations.items():
                 if explanation.describes_queues:
-                    self.engine.forget(key)
+                    self.engine.undo_decision(key)
             # Rebuilding the trees is enough for one step.
             self.engine.catch_up()
             return True
@@ -351,22 +365,22 @@ class Admitter:
         return cycle.more
 
     def _cycle_one_at_a_time(self, now: float) -> bool:
-        if self.ledger.starting or self._unconfirmed.has_admissions():
+        if self.workload_cache.starting or self._assumed.has_admissions():
             for _ in range(min(len(self._unevaluated), _REVIEWS_PER_STEP)):
                 key = self._unevaluated.pop()
-                entry = self.ledger.entries.get(key)
-                if entry and not entry.held and not entry.workload.admission:
+                entry = self.workload_cache.entries.get(key)
+                if entry and not entry.blocked and not entry.workload.admission:
                     wait = self.engine.explain(key)
                     self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
                     # Whatever the engine has said before, it must say again.
-                    self.engine.forget(key)
+                    self.engine.undo_decision(key)
             return bool(self._unevaluated)
         cycle = self.engine.cycle(now, budget=1)
         self._step.wake_at = cycle.wake_at
         admitted = False
         for decision in cycle.decisions:
             if admitted:
-                self.engine.forget(decision.key)
+                self.engine.undo_decision(decision.key)
                 self._unevaluated.add(decision.key)
             else:
                 self._accept(decision)
@@ -376,28 +390,28 @@ class Admitter:
     def _accept(self, decision: model.Decision) -> None:
         key = decision.key
         self._unevaluated.discard(key)
-        self._step.touched.add((kinds.LOCAL_QUEUE, self.ledger.entries[key].local_queue))
+        self._step.touched.add((kinds.LOCAL_QUEUE, self.workload_cache.entries[key].local_queue))
         if isinstance(decision, model.Wait):
             self._explain(key, Explanation.of(decision))
         else:
             self._explanations.pop(key, None)
-            self._unconfirmed.add(decision)
+            self._assumed.add(decision)
             self._step.decided.append(key)
 
     def _explain(self, key: Key, explanation: Explanation) -> None:
-        if key not in self._unconfirmed:
+        if key not in self._assumed:
             self._explanations[key] = explanation
             self._step.explained.append(key)
 
-    def _checks_to_follow(self, entry: Entry) -> QueueChecks | None:
+    def _checks_to_follow(self, entry: CachedWorkload) -> QueueChecks | None:
         """Its queue's checks, if it waits for checks and they are not the ones that it has."""
         admission = entry.workload.admission
         if admission is None or entry.admitted or entry.workload.evicted:
             return None
-        checks = self.catalog.checks.get(admission.cluster_queue)
+        checks = self.queue_cache.checks.get(admission.cluster_queue)
         flavors = [flavor for each in admission.pod_sets for flavor in each.flavors.values()]
         return checks if checks and set(checks.for_flavors(flavors)) != set(entry.checks) else None
 
-    def _follow_checks(self, entry: Entry, workload: Json, now: float) -> list[Action]:
+    def _follow_checks(self, entry: CachedWorkload, workload: Json, now: float) -> list[Action]:
         checks = self._checks_to_follow(entry)
         return writes.follow_checks(self.view, workload, checks, now) if checks else []

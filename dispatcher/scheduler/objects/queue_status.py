@@ -11,8 +11,8 @@ from dispatcher.api.quantity import MAX_AMOUNT, format_amount
 from dispatcher.api.times import format_time
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.admitter import Admitter, Step
-from dispatcher.scheduler.objects.ledger import Subject, Tally, named
-from dispatcher.scheduler.objects.read_queues import STOPPED
+from dispatcher.scheduler.objects.read.queues import STOPPED
+from dispatcher.scheduler.objects.workload_cache import AdmittedUsage, Subject, cluster_scoped
 
 WITH_STATUS = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.COHORT)
 WITH_FINALIZER = (kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR, kinds.ADMISSION_CHECK)
@@ -25,7 +25,7 @@ class Figures:
     """What both the status and the metrics of a queue or cohort are made from."""
 
     status: model.QueueStatus
-    admitted: Tally
+    admitted: AdmittedUsage
     groups: tuple[model.ResourceGroup, ...]
     cohort: str
     """Of a ClusterQueue."""
@@ -33,43 +33,51 @@ class Figures:
 
 def out_of_date(admitter: Admitter, step: Step) -> set[Subject]:
     """Every object whose status or finalizer the step may have changed."""
-    catalog = admitter.catalog
+    queue_cache = admitter.queue_cache
     subjects = set(step.touched)
-    if step.reshaped:
+    if step.quota_changed:
         for kind in (*WITH_STATUS, *WITH_FINALIZER):
             subjects.update((kind, model.Key(*each.key)) for each in admitter.view.store(kind))
         return subjects
     for kind, key in step.touched:
         if kind is kinds.LOCAL_QUEUE:
-            subjects.add(named(kinds.CLUSTER_QUEUE, catalog.cluster_queue_behind(key)))
+            subjects.add(cluster_scoped(kinds.CLUSTER_QUEUE, queue_cache.cluster_queue_behind(key)))
     for name in [key.name for kind, key in subjects if kind is kinds.CLUSTER_QUEUE]:
-        subjects.update(named(kinds.COHORT, cohort) for cohort in catalog.cohorts_above(name))
+        subjects.update(
+            cluster_scoped(kinds.COHORT, cohort) for cohort in queue_cache.cohorts_above(name)
+        )
     return subjects
 
 
 def figures_of(admitter: Admitter, subject: Subject) -> Figures | None:
     kind, key = subject
-    engine, catalog, ledger = admitter.engine, admitter.catalog, admitter.ledger
+    engine, queue_cache, workload_cache = (
+        admitter.engine,
+        admitter.queue_cache,
+        admitter.workload_cache,
+    )
     owner: model.Cohort | model.ClusterQueue | None
-    if kind is kinds.COHORT and key.name in catalog.cohorts:
-        status, held = engine.cohort_status(key.name), 0
-        owner = catalog.cohorts[key.name]
-    elif kind is kinds.CLUSTER_QUEUE and key.name in catalog.cluster_queues:
-        status, owner = engine.cluster_queue_status(key.name), catalog.cluster_queues[key.name]
-        held = sum(
+    if kind is kinds.COHORT and key.name in queue_cache.cohorts:
+        status, blocked = engine.cohort_status(key.name), 0
+        owner = queue_cache.cohorts[key.name]
+    elif kind is kinds.CLUSTER_QUEUE and key.name in queue_cache.cluster_queues:
+        status, owner = engine.cluster_queue_status(key.name), queue_cache.cluster_queues[key.name]
+        blocked = sum(
             number
-            for local_queue, number in ledger.held.items()
-            if catalog.cluster_queue_behind(local_queue) == key.name
+            for local_queue, number in workload_cache.blocked.items()
+            if queue_cache.cluster_queue_behind(local_queue) == key.name
         )
-    elif kind is kinds.LOCAL_QUEUE and key in catalog.local_queues:
-        status, held = engine.local_queue_status(key), ledger.held[key]
-        owner = catalog.cluster_queues.get(catalog.cluster_queue_behind(key))
+    elif kind is kinds.LOCAL_QUEUE and key in queue_cache.local_queues:
+        status, blocked = engine.local_queue_status(key), workload_cache.blocked[key]
+        owner = queue_cache.cluster_queues.get(queue_cache.cluster_queue_behind(key))
     else:
         return None
     status = status or model.QueueStatus()
-    status = replace(status, pending_inadmissible=status.pending_inadmissible + held)
+    status = replace(status, pending_inadmissible=status.pending_inadmissible + blocked)
     cohort = owner.cohort if isinstance(owner, model.ClusterQueue) else ""
-    return Figures(status, ledger.tally(subject), owner.groups if owner else (), cohort)
+    return Figures(
+        status, workload_cache.admitted_usage(subject), owner.groups if owner else (), cohort
+    )
 
 
 def decide_status(
@@ -114,7 +122,7 @@ def decide_finalizer(admitter: Admitter, subject: Subject) -> list[Action]:
 
 
 def local_queue_activity(admitter: Admitter, key: model.Key) -> Condition:
-    queue = admitter.catalog.local_queues[key]
+    queue = admitter.queue_cache.local_queues[key]
     name = queue.cluster_queue
     if queue.stopped:
         return Condition("Active", False, STOPPED, "The LocalQueue is stopped by its stopPolicy")
@@ -139,12 +147,12 @@ def quotas_of(
 
 def _is_in_use(admitter: Admitter, subject: Subject) -> bool:
     kind, key = subject
-    if subject in admitter.ledger.holders:
+    if subject in admitter.workload_cache.holders:
         return True
     if kind is kinds.RESOURCE_FLAVOR:
-        return bool(admitter.catalog.queues_with_flavor(key.name))
+        return bool(admitter.queue_cache.queues_with_flavor(key.name))
     if kind is kinds.ADMISSION_CHECK:
-        return bool(admitter.catalog.queues_with_check(key.name))
+        return bool(admitter.queue_cache.queues_with_check(key.name))
     # The engine also counts admissions that are still being written.
     status = admitter.engine.cluster_queue_status(key.name)
     return status is not None and status.reserving > 0

@@ -25,7 +25,7 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.scheduler import model
 from dispatcher.scheduler.model import WaitReason
-from dispatcher.scheduler.objects.checks import (
+from dispatcher.scheduler.objects.read.checks import (
     QueueChecks,
     checks_after_edit,
     dispatch_mismatch,
@@ -115,8 +115,8 @@ def explain(workload: Json, explanation: Explanation, now: float) -> list[Action
     else:
         _end_condition(new, BLOCKED_ON_GATES, reason, now)
     actions = update_status(WORKLOAD, workload, new)
-    held = explanation.cause is None and reason == INADMISSIBLE
-    if actions and (held or explanation.cause in _NEEDS_AN_EDIT):
+    blocked = explanation.cause is None and reason == INADMISSIBLE
+    if actions and (blocked or explanation.cause in _NEEDS_AN_EDIT):
         actions += _event(workload, reason, message, warning=True)
     return actions
 

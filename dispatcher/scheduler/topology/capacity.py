@@ -11,8 +11,15 @@ from contextlib import contextmanager
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.topology_assignment import Values
 from dispatcher.scheduler.model import Key
-from dispatcher.scheduler.topology.domains import DomainTree, Members, Room, group_nodes
-from dispatcher.scheduler.topology.model import Ask, Booking, Claim, Node, Pod, Requests
+from dispatcher.scheduler.topology.domains import DomainTree, FreeCapacity, Members, group_nodes
+from dispatcher.scheduler.topology.model import (
+    Allocation,
+    Booking,
+    Node,
+    Pod,
+    PodRequirements,
+    Requests,
+)
 
 _ROOMS_KEPT = 32
 _Usage = dict[str, dict[str, int]]
@@ -22,7 +29,7 @@ _Usage = dict[str, dict[str, int]]
 class Capacity:
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
-        self.claims: dict[Key, Sequence[Claim]] = {}
+        self.allocations: dict[Key, Sequence[Allocation]] = {}
         self.grown = False
         """Set by any change that may have made room. Whoever reads it clears it."""
         self.steps = 0
@@ -38,7 +45,7 @@ class Capacity:
         self._pods_lifted: set[Key] = set()
         self._members: dict[tuple[str, ...], Members] = {}
         self._trees: dict[tuple[str, ...], DomainTree] = {}
-        self._rooms: dict[tuple[tuple[str, ...], str], Room] = {}
+        self._rooms: dict[tuple[tuple[str, ...], str], FreeCapacity] = {}
 
     def set_node(self, name: str, node: Node | None) -> bool:
         """Returns whether anything changed."""
@@ -53,7 +60,7 @@ class Capacity:
         if old is None or node is None or old.labels != node.labels:
             self._members.clear()
             self._trees.clear()
-        self._unsettled.update(dict.fromkeys(self.claims))
+        self._unsettled.update(dict.fromkeys(self.allocations))
         return True
 
     def set_pod(self, key: Key, pod: Pod | None) -> set[Key]:
@@ -69,28 +76,32 @@ class Capacity:
             self._pods[key] = pod
             self._count_pod(key, pod, 1)
             # In a domain of several nodes, the scheduler may choose another than the booked one.
-            claims = self.claims.get(pod.workload, ()) if pod.node and pod.workload else ()
-            self.grown |= any(HOSTNAME not in claim.domains.levels for claim in claims)
+            allocations = (
+                self.allocations.get(pod.workload, ()) if pod.node and pod.workload else ()
+            )
+            self.grown |= any(
+                HOSTNAME not in allocation.domains.levels for allocation in allocations
+            )
         return {each.workload for each in (old, pod) if each and each.workload}
 
-    def set_claims(self, workload: Key, claims: Sequence[Claim]) -> None:
-        if self.claims.get(workload, ()) == tuple(claims):
+    def set_allocations(self, workload: Key, allocations: Sequence[Allocation]) -> None:
+        if self.allocations.get(workload, ()) == tuple(allocations):
             return
-        self.grown |= self.claims.pop(workload, None) is not None
-        if claims:
-            self.claims[workload] = tuple(claims)
+        self.grown |= self.allocations.pop(workload, None) is not None
+        if allocations:
+            self.allocations[workload] = tuple(allocations)
         self._unsettled[workload] = None
 
     def departing(self) -> set[Key]:
         """Workloads that have no claim any more, and pods that are still stopping."""
-        return {workload for workload in self._terminating if workload not in self.claims}
+        return {workload for workload in self._terminating if workload not in self.allocations}
 
     def pods_of(self, workload: Key, pod_set: str) -> list[Pod]:
         return [pod for pod in self._pods_of.get(workload, {}).values() if pod.pod_set == pod_set]
 
-    def bound_by_domain(self, workload: Key, claim: Claim) -> Counter[Values | None]:
-        nodes = (self.nodes.get(pod.node) for pod in self.pods_of(workload, claim.pod_set))
-        return Counter(node.values(claim.domains.levels) for node in nodes if node)
+    def bound_by_domain(self, workload: Key, allocation: Allocation) -> Counter[Values | None]:
+        nodes = (self.nodes.get(pod.node) for pod in self.pods_of(workload, allocation.pod_set))
+        return Counter(node.values(allocation.domains.levels) for node in nodes if node)
 
     def suppose(self, asker: Key, gone: Set[Key]) -> None:
         """From now on, counts neither the asker's bookings nor anything of those that are gone.
@@ -106,10 +117,12 @@ class Capacity:
             self._members[levels] = group_nodes(levels, self.nodes.values())
         return self._members[levels]
 
-    def room(self, levels: tuple[str, ...], ask: Ask) -> Room:
-        identity = (levels, repr(ask))
+    def room(self, levels: tuple[str, ...], requirements: PodRequirements) -> FreeCapacity:
+        identity = (levels, repr(requirements))
         room = self._rooms.pop(identity, None)
-        room = room or Room(self._tree(levels), ask, self.nodes.values(), self._fitting)
+        room = room or FreeCapacity(
+            self._tree(levels), requirements, self.nodes.values(), self._fitting
+        )
         self._rooms[identity] = room
         if len(self._rooms) > _ROOMS_KEPT:
             del self._rooms[next(iter(self._rooms))]
@@ -126,7 +139,7 @@ class Capacity:
         return _fitting(self.nodes[node], self._bound.get(node), requests)
 
     @contextmanager
-    def trial(self) -> Iterator[list[Booking]]:
+    def dry_run(self) -> Iterator[list[Booking]]:
         """What `book` adds to the list is taken back at the end."""
         bookings: list[Booking] = []
         try:
@@ -134,15 +147,15 @@ class Capacity:
         finally:
             self._count_bookings(bookings, -1)
 
-    def book(self, workload: Key, claim: Claim, bookings: list[Booking]) -> None:
-        bound, totals = self.bound_by_domain(workload, claim), claim.domains.totals()
+    def book(self, workload: Key, allocation: Allocation, bookings: list[Booking]) -> None:
+        bound, totals = self.bound_by_domain(workload, allocation), allocation.domains.totals()
         # A pod that lives on where a place was lost does not fill the place that replaced it.
-        if sum(min(count, bound[values]) for values, count in totals.items()) >= claim.needed:
+        if sum(min(count, bound[values]) for values, count in totals.items()) >= allocation.needed:
             return
-        members = self.members(claim.domains.levels)
+        members = self.members(allocation.domains.levels)
         for values, count in totals.items():
             if (vacant := count - bound[values]) > 0:
-                made = list(self._spread(members.get(values, ()), claim.ask, vacant))
+                made = list(self._spread(members.get(values, ()), allocation.requirements, vacant))
                 self._count_bookings(made, 1)
                 bookings += made
 
@@ -151,12 +164,14 @@ class Capacity:
             self._trees[levels] = DomainTree(levels, self.members(levels))
         return self._trees[levels]
 
-    def _spread(self, nodes: Sequence[str], ask: Ask, pods: int) -> Iterator[Booking]:
-        usable = [name for name in nodes if not ask.obstacle(self.nodes[name])] or nodes
+    def _spread(
+        self, nodes: Sequence[str], requirements: PodRequirements, pods: int
+    ) -> Iterator[Booking]:
+        usable = [name for name in nodes if not requirements.obstacle(self.nodes[name])] or nodes
         for name in usable:
-            fitting = pods if name == usable[-1] else self._fitting(name, ask.requests)
+            fitting = pods if name == usable[-1] else self._fitting(name, requirements.requests)
             if taken := min(pods, fitting):
-                yield Booking(name, ask.requests, taken)
+                yield Booking(name, requirements.requests, taken)
                 pods -= taken
 
     def _settle(self) -> None:
@@ -165,9 +180,9 @@ class Capacity:
         for workload in unsettled:
             self._count_bookings(self._bookings.pop(workload, ()), -1)
         # In the order in which they were placed, so that each finds the room that it found then.
-        for workload in self.claims if len(unsettled) > 1 else unsettled:
-            for claim in self.claims.get(workload, ()) if workload in unsettled else ():
-                self.book(workload, claim, self._bookings.setdefault(workload, []))
+        for workload in self.allocations if len(unsettled) > 1 else unsettled:
+            for allocation in self.allocations.get(workload, ()) if workload in unsettled else ():
+                self.book(workload, allocation, self._bookings.setdefault(workload, []))
 
     def _lift(self, bookings: set[Key], pods: set[Key]) -> None:
         for workload in bookings ^ self._bookings_lifted:
@@ -190,7 +205,7 @@ class Capacity:
             own[key] = pod
         elif own.pop(key) and not own:
             del self._pods_of[workload]
-        if pod.node and workload in self.claims:
+        if pod.node and workload in self.allocations:
             self._unsettled[workload] = None
         if pod.node and pod.terminating:
             self._terminating[workload] += sign

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from dispatcher.api.topology_assignment import Values
-from dispatcher.scheduler.topology.model import UNSELECTED, Ask, Node, Requests
+from dispatcher.scheduler.topology.model import UNSELECTED, Node, PodRequirements, Requests
 
 
 @dataclass(slots=True, eq=False)
@@ -66,24 +66,24 @@ class DomainTree:
         return domain
 
 
-class Room:
+class FreeCapacity:
     """Counted once, and then again only for the nodes that have changed."""
 
     def __init__(
         self,
         tree: DomainTree,
-        ask: Ask,
+        requirements: PodRequirements,
         nodes: Iterable[Node],
         fitting: Callable[[str, Requests], int],
     ) -> None:
         self.tree = tree
-        self.ask = ask
+        self.requirements = requirements
         self.on_node: dict[str, int] = {}
         """Has only the nodes that such a pod may use."""
         self.left_out: Counter[str] = Counter()
         """How many of the nodes that it selects it may not use, by cause."""
         for node in nodes:
-            cause = ask.obstacle(node)
+            cause = requirements.obstacle(node)
             if not cause and node.name in tree.leaf_of:
                 self.on_node[node.name] = 0
             elif cause != UNSELECTED:
@@ -100,7 +100,7 @@ class Room:
     def recount(self) -> None:
         on_node, in_domain = self.on_node, self._in_domain
         for name in self.changed:
-            if change := self._fitting(name, self.ask.requests) - on_node[name]:
+            if change := self._fitting(name, self.requirements.requests) - on_node[name]:
                 on_node[name] += change
                 domain: Domain | None = self.tree.leaf_of[name]
                 while domain is not None:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from dispatcher.api.objects import Json
 from dispatcher.api.topology_request import level_of
-from dispatcher.scheduler.topology.domains import Domain, Room
+from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
 
-Shares = list[tuple[Domain, int]]
-_Split = Callable[[Room, Sequence[Domain], int], Iterator[tuple[Domain, int]]]
+PodCounts = list[tuple[Domain, int]]
+_Split = Callable[[FreeCapacity, Sequence[Domain], int], Iterator[tuple[Domain, int]]]
 
 
 def depths(levels: tuple[str, ...], request: Json | None) -> range:
@@ -23,14 +23,14 @@ def depths(levels: tuple[str, ...], request: Json | None) -> range:
     return range(depth, depth - 1 if request.get("required") else -1, -1)
 
 
-def find_domain(room: Room, request: Json | None, pods: int) -> Domain | None:
+def find_domain(room: FreeCapacity, request: Json | None, pods: int) -> Domain | None:
     for depth in depths(room.tree.levels, request):
         if (domain := _tightest(room, room.tree.at_depth[depth], pods)) is not None:
             return domain
     return None
 
 
-def share_out(room: Room, request: Json | None, domain: Domain, pods: int) -> Shares:
+def distribute(room: FreeCapacity, request: Json | None, domain: Domain, pods: int) -> PodCounts:
     """The narrowest domains for pods that fit in `domain`."""
     split = _into_fewest if level_of(request) else _into_gaps
     shares = [(domain, pods)]
@@ -39,15 +39,17 @@ def share_out(room: Room, request: Json | None, domain: Domain, pods: int) -> Sh
     return sorted(shares, key=lambda share: share[0].number)
 
 
-def _descend(room: Room, shares: Shares, split: _Split) -> Shares:
+def _descend(room: FreeCapacity, shares: PodCounts, split: _Split) -> PodCounts:
     return [part for domain, pods in shares for part in split(room, domain.children, pods)]
 
 
-def _tightest(room: Room, domains: Iterable[Domain], pods: int) -> Domain | None:
+def _tightest(room: FreeCapacity, domains: Iterable[Domain], pods: int) -> Domain | None:
     return min((each for each in domains if room.of(each) >= pods), key=room.of, default=None)
 
 
-def _into_fewest(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
+def _into_fewest(
+    room: FreeCapacity, domains: Sequence[Domain], pods: int
+) -> Iterator[tuple[Domain, int]]:
     roomiest_first = sorted(domains, key=room.of, reverse=True)
     for index, domain in enumerate(roomiest_first):
         if room.of(domain) >= pods:
@@ -57,7 +59,9 @@ def _into_fewest(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[t
         pods -= room.of(domain)
 
 
-def _into_gaps(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
+def _into_gaps(
+    room: FreeCapacity, domains: Sequence[Domain], pods: int
+) -> Iterator[tuple[Domain, int]]:
     """Pods that need not be close take the room that is of least use to those that do."""
     for domain in sorted(domains, key=room.of):
         if taken := min(room.of(domain), pods):

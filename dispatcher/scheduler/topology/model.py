@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dispatcher.api.objects import Json
 from dispatcher.api.selectors import requirement_matches
 from dispatcher.api.topology_assignment import Domains, Values
-from dispatcher.scheduler.matching import tolerates
+from dispatcher.scheduler.flavors.matching import tolerates
 from dispatcher.scheduler.model import Key
 
 Requests = tuple[tuple[str, int], ...]
@@ -48,7 +48,7 @@ class Pod:
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class PodRequirements:
     requests: Requests
     selector: Mapping[str, str] = field(default_factory=dict)
     affinity: tuple[Json, ...] = ()
@@ -71,11 +71,11 @@ class Ask:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Allocation:
     """The places that one pod set has been given."""
 
     pod_set: str
-    ask: Ask
+    requirements: PodRequirements
     domains: Domains
     needed: int
     """Its pods, less those that have finished for good."""

@@ -13,7 +13,7 @@ from dispatcher.jobframework.policy.default_resources import Defaults, add_defau
 from dispatcher.jobframework.policy.pod_security import violations
 from dispatcher.jobframework.policy.team import team_problems
 from dispatcher.jobframework.submitter import record_submitter, submitter_of
-from dispatcher.scheduler.objects.pod_cost import pod_requests
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from kfleet.sandbox.manifests import GPU, build, build_job
 
 JOB = BatchJob()

@@ -59,8 +59,8 @@ def cohort(name, quota=(), parent="", **fields):
 class Cluster:
     """Each step comes seconds after the last, and runs until nothing changes any more."""
 
-    def __init__(self, *objects, settings=None, placer=None, seed=None, budget=DEFAULT_BUDGET):
-        self.engine = Engine(settings or Settings(), placer)
+    def __init__(self, *objects, settings=None, assigner=None, seed=None, budget=DEFAULT_BUDGET):
+        self.engine = Engine(settings or Settings(), assigner)
         self.now = 1000.0
         self.workloads = {}
         self.waits = {}

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.scheduler.hierarchy import MAX_DEPTH
 from dispatcher.scheduler.model import Quota, WaitReason
+from dispatcher.scheduler.queue.hierarchy import MAX_DEPTH
 from tests.unit.scheduler.cluster import RECLAIM, Cluster, cohort, group, queue
 
 GIB = 2**30

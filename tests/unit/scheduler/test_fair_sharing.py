@@ -159,7 +159,7 @@ def test_an_admission_that_was_never_written_costs_no_penalty():
     cluster = teams(blue={})
     cluster.add("job", "blue", 4)
     cluster.engine.cycle(cluster.now)
-    cluster.engine.forget(key("job"))
+    cluster.engine.undo_decision(key("job"))
     assert cluster.engine.sample_usage(cluster.now)[key("blue")].consumed == {}
 
 

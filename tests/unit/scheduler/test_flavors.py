@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.scheduler.matching import mismatch
+from dispatcher.scheduler.flavors.matching import mismatch
 from dispatcher.scheduler.model import Flavor, Fungibility, PodSet, WaitReason
-from dispatcher.scheduler.placement import Veto
+from dispatcher.scheduler.topology.interface import TopologyMisfit
 from tests.unit.scheduler.cluster import BY_PRIORITY, Cluster, group, queue
 
 TWO = group(first={"gpu": 2}, second={"gpu": 2})
@@ -139,13 +139,13 @@ class Nodes:
     def __init__(self, **gpus):
         self.gpus, self.held = gpus, {}
 
-    def place(self, workload, pod_sets, without):
+    def assign(self, workload, pod_sets, without):
         (pod_set,) = pod_sets
         flavor = pod_set.flavors["gpu"]
         others = [held for key, held in self.held.items() if key not in without]
         used = sum(held.usage["gpu"] for held in others if held.flavors["gpu"] == flavor)
         if used + pod_set.usage["gpu"] > self.gpus[flavor]:
-            return Veto(flavor, f"no node of {flavor} has room")
+            return TopologyMisfit(flavor, f"no node of {flavor} has room")
         return (replace(pod_set, topology={"node": flavor}),)
 
     def hold(self, workload, admission):
@@ -163,7 +163,7 @@ class Nodes:
 
 def test_a_veto_leads_to_the_next_flavor_or_to_waiting_for_nodes():
     nodes = Nodes(first=0, second=1)
-    cluster = Cluster(queue("q", TWO), placer=nodes)
+    cluster = Cluster(queue("q", TWO), assigner=nodes)
     cluster.add("a", "q", 1)
     cluster.submit("b", "q", 1)
     assert cluster.workloads["a"].admission.pod_sets[0].topology == {"node": "second"}
@@ -176,14 +176,14 @@ def test_a_veto_leads_to_the_next_flavor_or_to_waiting_for_nodes():
 
 
 def test_a_job_preempts_in_one_flavor_when_the_other_has_quota_but_no_node():
-    cluster = Cluster(queue("q", TWO, preemption=BY_PRIORITY), placer=Nodes(first=2, second=0))
+    cluster = Cluster(queue("q", TWO, preemption=BY_PRIORITY), assigner=Nodes(first=2, second=0))
     cluster.submit("low", "q", 2)
     cluster.submit("high", "q", 2, priority=1)
     assert (cluster.flavor("high"), cluster.preempted) == ("first", ["low"])
 
 
 def test_victims_must_free_nodes_as_well_as_quota():
-    cluster = Cluster(queue("q", 9, preemption=BY_PRIORITY), placer=Nodes(default=3))
+    cluster = Cluster(queue("q", 9, preemption=BY_PRIORITY), assigner=Nodes(default=3))
     for name in "abc":
         cluster.submit(name, "q", 1)
     cluster.submit("too-large", "q", 4, priority=1)

@@ -193,7 +193,7 @@ def test_a_preemption_whose_write_failed_is_decided_again():
     for _ in range(5):
         decisions = cluster.engine.cycle(cluster.now).decisions
         assert [d.key.name for d in decisions if isinstance(d, Preempt)] == ["b"]
-        cluster.engine.forget(key("b"))
+        cluster.engine.undo_decision(key("b"))
 
 
 def test_a_closed_gate_reports_the_cost_and_evicts_nobody_until_it_opens():

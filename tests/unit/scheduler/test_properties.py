@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.scheduler import scheduler
+from dispatcher.scheduler.cycle import loop
 from dispatcher.scheduler.model import (
     Admission,
     Admit,
@@ -19,7 +19,7 @@ from dispatcher.scheduler.model import (
     Settings,
     WaitReason,
 )
-from dispatcher.scheduler.usage import usage_of
+from dispatcher.scheduler.quota.usage import usage_of
 from tests.unit.scheduler.cluster import BOTH_STRATEGIES, Cluster, cohort, group, key, queue
 
 RESOURCES = ("gpu", "memory")
@@ -95,17 +95,21 @@ class Fleet(Cluster):
         fields = {"pod_sets": pod_sets, "priority": rng.randint(0, 2), **fields}
         self.add(f"j{self.submitted}", rng.choice(list(self.queues)), **fields)
 
-    def excess(self, spec, cell, holders):
+    def excess(self, spec, flavor_resource, holders):
         """A node's quota, what it keeps back, and what is charged to it."""
-        quotas = (g.flavors.get(cell[0], {}).get(cell[1]) for g in spec.groups)
+        quotas = (
+            g.flavors.get(flavor_resource[0], {}).get(flavor_resource[1]) for g in spec.groups
+        )
         own = next((quota for quota in quotas if quota), Quota(0))
         total = own.nominal
         used = sum(
-            usage_of(w).get(cell, 0) for w in holders if w.admission.cluster_queue == spec.name
+            usage_of(w).get(flavor_resource, 0)
+            for w in holders
+            if w.admission.cluster_queue == spec.name
         )
         for child in (*self.queues.values(), *self.cohorts.values()):
             if parent_of(child) == spec.name:
-                _, child_total, kept, child_used = self.excess(child, cell, holders)
+                _, child_total, kept, child_used = self.excess(child, flavor_resource, holders)
                 total += child_total - kept
                 used += max(0, child_used - kept)
         kept = 0 if own.lending_limit is None else max(0, total - own.lending_limit)
@@ -114,13 +118,13 @@ class Fleet(Cluster):
     def broken_limits(self, workload, holders):
         """The limits, among those that this Workload counts against, that the holders exceed."""
         broken = []
-        for cell in usage_of(workload):
+        for flavor_resource in usage_of(workload):
             spec = self.queues[workload.admission.cluster_queue]
             while spec:
-                own, total, kept, used = self.excess(spec, cell, holders)
+                own, total, kept, used = self.excess(spec, flavor_resource, holders)
                 limit = own.borrowing_limit if parent_of(spec) else 0
                 if limit is not None and used > total + limit:
-                    broken.append((spec.name, cell))
+                    broken.append((spec.name, flavor_resource))
                 spec = self.cohorts.get(parent_of(spec)) if used > kept else None
         return broken
 
@@ -188,7 +192,7 @@ def disturb(fleet):
 def lose_writes(fleet):
     decisions = fleet.engine.cycle(fleet.now, fleet.budget).decisions
     for decision in decisions:
-        fleet.engine.forget(decision.key)
+        fleet.engine.undo_decision(decision.key)
 
 
 @seeded
@@ -228,14 +232,14 @@ def test_a_fixed_set_of_jobs_settles(seeds):
 
 @seeded
 @pytest.mark.parametrize("few_shapes", [0, 1000], ids=["waking few", "waking all"])
-def test_nothing_waits_that_fits_or_could_preempt(seeds, few_shapes, monkeypatch):
-    monkeypatch.setattr(scheduler, "FEW_SHAPES", few_shapes)
+def test_nothing_waits_that_fits_or_could_preempt(seeds, few_classes, monkeypatch):
+    monkeypatch.setattr(loop, "FEW_CLASSES", few_classes)
     for seed in seeds:
         fleet = Fleet(seed, change=best_effort)
         for _ in range(25):
             if fleet.running and fleet.rng.random() < 0.3:
                 fleet.finish(fleet.rng.choice(sorted(fleet.running)))
-                if few_shapes == 0:
+                if few_classes == 0:
                     assert_a_full_retry_changes_nothing(fleet, monkeypatch, seed)
             else:
                 fleet.add_plain()
@@ -247,7 +251,7 @@ def test_nothing_waits_that_fits_or_could_preempt(seeds, few_shapes, monkeypatch
 def assert_a_full_retry_changes_nothing(fleet, monkeypatch, seed):
     before = len(fleet.admitted)
     with monkeypatch.context() as patch:
-        patch.setattr(scheduler, "FEW_SHAPES", 1000)
+        patch.setattr(loop, "FEW_CLASSES", 1000)
         fleet.engine.retry_waiting()
         fleet.settle()
     assert len(fleet.admitted) == before, seed

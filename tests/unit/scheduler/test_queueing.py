@@ -121,14 +121,14 @@ def test_an_unconfirmed_admission_counts_until_it_is_forgotten():
     assert admitted() == ["a"]
     cluster.edit("a", priority=-1)
     assert admitted() == []
-    cluster.engine.forget(key("a"))
+    cluster.engine.undo_decision(key("a"))
     assert admitted() == ["b"]
 
 
 def test_a_forgotten_reason_is_told_again():
     cluster = Cluster(queue("q", 1))
     cluster.submit("a", "q", 2)
-    cluster.engine.forget(key("a"))
+    cluster.engine.undo_decision(key("a"))
     assert cluster.cycle().decisions == [cluster.decisions[0]]
 
 

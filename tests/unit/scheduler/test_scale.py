@@ -9,14 +9,14 @@ import pytest
 
 from dispatcher.api import kinds
 from dispatcher.api.actions import RequeueAfter
-from dispatcher.scheduler import registry
+from dispatcher.scheduler import engine_state
 from dispatcher.scheduler.model import Key, LocalQueue, WaitReason
 from dispatcher.scheduler.objects import admitter
-from dispatcher.scheduler.quota import Node
+from dispatcher.scheduler.quota.tree import QuotaNode
 from kfleet.sandbox.manifests import build
 from tests.unit.scheduler.bridge import NAMESPACE, Bridge
 from tests.unit.scheduler.cluster import Cluster, key, queue
-from tests.unit.scheduler.test_admitter import PREEMPTING, release_victims, set_quota
+from tests.unit.scheduler.objects.test_admitter import PREEMPTING, release_victims, set_quota
 from tests.unit.scheduler.test_properties import Fleet, best_effort, disturb
 
 
@@ -40,7 +40,7 @@ def move_a_local_queue(fleet):
 
 
 def test_changes_in_the_middle_of_a_chore_strand_and_miscount_nothing(monkeypatch):
-    monkeypatch.setattr(registry, "CHORE_STEPS", 2)
+    monkeypatch.setattr(engine_state, "REQUEUE_STEPS", 2)
     interrupted = 0
     for seed in range(30):
         fleet = Fleet(seed, change=best_effort)
@@ -64,7 +64,7 @@ def test_changes_in_the_middle_of_a_chore_strand_and_miscount_nothing(monkeypatc
 
 
 def test_nothing_is_admitted_until_a_whole_backlog_has_followed_its_namespace(monkeypatch):
-    monkeypatch.setattr(registry, "CHORE_STEPS", 5)
+    monkeypatch.setattr(engine_state, "REQUEUE_STEPS", 5)
     cluster = Cluster(queue("main", 1, namespace_selector={"matchLabels": {"team": "a"}}))
     for number in range(20):
         cluster.add(f"job-{number}", "main", 1, priority=number)
@@ -92,7 +92,7 @@ def test_passing_over_a_subtree_by_its_smallest_victim_changes_no_decision(monke
         return [each for each in fleets if each.engine._context.fair]
 
     pruned = list(map(decisions, fair_fleets()))
-    monkeypatch.setattr(Node, "final_share", Node.share)
+    monkeypatch.setattr(QuotaNode, "final_share", QuotaNode.share)
     assert list(map(decisions, fair_fleets())) == pruned
 
 
@@ -142,7 +142,7 @@ def test_jobs_of_one_size_share_their_pod_sets_until_a_limit_range_changes():
     bridge.settle()
 
     def pod_sets(name):
-        return bridge.admitter.ledger.entries[Key(NAMESPACE, name)].workload.pod_sets
+        return bridge.admitter.workload_cache.entries[Key(NAMESPACE, name)].workload.pod_sets
 
     assert pod_sets("a") is pod_sets("b")
     limits = {"limits": [{"type": "Container", "defaultRequest": {"cpu": "2"}}]}

@@ -11,7 +11,7 @@ from dispatcher.multicluster.clusters.members import Member
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.scheduler import model
 from dispatcher.scheduler.engine import Engine
-from dispatcher.scheduler.objects.read_queues import read_cohort, read_groups
+from dispatcher.scheduler.objects.read.queues import read_cohort, read_groups
 
 GPU, AGENT = "nvidia.com/gpu", AgentReport()
 

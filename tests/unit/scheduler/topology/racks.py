@@ -8,7 +8,7 @@ from dispatcher.api.times import format_time
 from dispatcher.api.workloads import is_evicted
 from dispatcher.jobframework import requeue
 from dispatcher.jobframework.ungating import decide_pods
-from dispatcher.scheduler.objects.placing import NODE_KINDS
+from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 from kfleet.sandbox.manifests import (
     GPU,
     LEVELS,

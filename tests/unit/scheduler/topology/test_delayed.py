@@ -30,7 +30,7 @@ def test_a_dispatching_queue_needs_no_nodes_topology_or_level():
     racks.remove(kinds.TOPOLOGY, "default")
     racks.ask("job", pod_set(64, {"required": "only-workers-know"}))
     assert len(unplaced_pod_sets(racks.get("job"))) == 1
-    assert not racks.admitter.placing.active
+    assert not racks.admitter.topology_tracker.active
 
 
 def test_pods_are_placed_on_the_nodes_that_were_provisioned_for_them():

@@ -12,10 +12,10 @@ from dispatcher.api.objects import name_of
 from dispatcher.api.topology_assignment import Domains
 from dispatcher.api.workloads import has_quota
 from dispatcher.scheduler.model import Flavor, Key, PodSet, PodSetAssignment, Workload
-from dispatcher.scheduler.placement import Veto
+from dispatcher.scheduler.topology.assigner import DomainAssigner
+from dispatcher.scheduler.topology.interface import TopologyMisfit
 from dispatcher.scheduler.topology.model import Node, Pod
-from dispatcher.scheduler.topology.placer import TopologyPlacer
-from dispatcher.scheduler.topology.wishes import as_requests
+from dispatcher.scheduler.topology.requests import as_requests
 from kfleet.sandbox.manifests import BLOCK, GPU, LEVELS, RACK
 from tests.unit.scheduler.topology.racks import PREEMPTS, Racks, gpu_groups, pod_set
 
@@ -31,7 +31,7 @@ class Case:
 
     def __init__(self, seed):
         chance = self.chance = random.Random(seed)
-        self.placer = TopologyPlacer({"f": Flavor("f", topology="t", levels=LEVELS)})
+        self.assigner = DomainAssigner({"f": Flavor("f", topology="t", levels=LEVELS)})
         self.paths, self.free = {}, {}
         for name in (f"n{number}" for number in range(chance.randint(1, 6))):
             path = (chance.choice("ab"), chance.choice("xy"), name)
@@ -39,8 +39,8 @@ class Case:
             used = {each: chance.randint(0, 2) for each in RESOURCES}
             cordoned = chance.random() < 0.15
             node = Node(name, dict(zip(LEVELS, path, strict=True)), allocatable, cordoned=cordoned)
-            self.placer.capacity.set_node(name, node)
-            self.placer.capacity.set_pod(Key("other", name), Pod(name, as_requests(used)))
+            self.assigner.capacity.set_node(name, node)
+            self.assigner.capacity.set_pod(Key("other", name), Pod(name, as_requests(used)))
             if not cordoned:
                 self.paths[name] = path
                 self.free[name] = Counter(allocatable) - Counter(used) - Counter(pods=1)
@@ -52,14 +52,14 @@ class Case:
             name, chance.randint(1, most), requests, topology_request=chance.choice(REQUESTS)
         )
 
-    def place(self, *pod_sets):
+    def assign(self, *pod_sets):
         """The host of each rank of each pod set, or None."""
         workload = Workload(Key("ns", "job"), "uid", "queue", pod_sets)
         wanted = tuple(
             PodSetAssignment(each.name, each.count, {"cpu": "f"}, {}) for each in pod_sets
         )
-        placed = self.placer.place(workload, wanted, frozenset())
-        if isinstance(placed, Veto):
+        placed = self.assigner.assign(workload, wanted, frozenset())
+        if isinstance(placed, TopologyMisfit):
             return None
         domains = [Domains.read(each.topology) for each in placed]
         return [[host for (host,), count in each.counts for _ in range(count)] for each in domains]
@@ -97,7 +97,7 @@ def test_one_pod_set_is_placed_whenever_it_can_be_and_in_the_tightest_domain():
         each = case.pod_set("main")
         required = depth_of(each, "required")
         ways = [hosts for hosts in case.ways(each) if case.shared_depth(hosts) >= required]
-        placed = case.place(each)
+        placed = case.assign(each)
         outcomes[bool(ways)] += 1
         assert (placed is not None) == bool(ways), seed
         if placed is None:
@@ -120,13 +120,13 @@ def test_several_pod_sets_never_overbook_a_node_or_leave_a_required_domain():
     for seed in range(600):
         case = Case(seed)
         pod_sets = [case.pod_set(name, most=2) for name in "abc"]
-        if placed := case.place(*pod_sets):
+        if placed := case.assign(*pod_sets):
             placements += 1
             assert case.fits(*zip(pod_sets, placed, strict=True)), seed
             for each, hosts in zip(pod_sets, placed, strict=True):
                 assert len(hosts) == each.count
                 assert case.shared_depth(hosts) >= depth_of(each, "required"), seed
-        assert case.place(*pod_sets) == placed, f"{seed}: a try has left something behind"
+        assert case.assign(*pod_sets) == placed, f"{seed}: a try has left something behind"
     assert placements > 100
 
 

@@ -1,0 +1,133 @@
+"""Does the work that is due in one tree, in small steps.
+
+Promises are kept first. After a preemption its victims get their turn before the parked Workloads
+do, and all at once, so that the outcome does not depend on which of them stopped first. Neither
+waits for longer than `settle_time`.
+"""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from dispatcher.scheduler.cycle import transitions
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.cycle.nomination import Nominator
+from dispatcher.scheduler.cycle.rounds import Round
+from dispatcher.scheduler.model import PodSetAssignment
+from dispatcher.scheduler.queue.state import CohortTree, Reservation
+from dispatcher.scheduler.quota.tree import Usage, fits_now, fits_plan, plan
+from dispatcher.scheduler.topology.interface import TopologyMisfit
+
+# A head that cannot be admitted still costs its queue a turn, and so decides who meets whom in a
+# round. Up to this many parked shapes are all tried, as in Kueue; beyond it, only hopeful ones.
+FEW_CLASSES = 32
+
+Steps = Generator[None, None, None]
+
+
+def schedule_tree(context: Context, tree: CohortTree) -> Steps:
+    while True:
+        if tree.review_due:
+            tree.review_due = False
+            for reservation in list(tree.promises):
+                if reservation in tree.promises:
+                    _review(context, tree, reservation)
+                yield
+        if tree.settle_by is not None and (not tree.promises or context.now >= tree.settle_by):
+            end_settling(context, tree)
+        if tree.requeue_due or _deferred_requeue_is_due(context, tree):
+            yield from _requeue_inadmissible(context, tree)
+        if tree.ready:
+            yield from Round(context, tree).run()
+        elif not tree.review_due and not tree.requeue_due:
+            return
+
+
+def end_settling(context: Context, tree: CohortTree) -> None:
+    tree.settle_by = None
+    returning, tree.returning = tree.returning, {}
+    for entry in returning.values():
+        if entry.queue is not None:
+            transitions.enqueue(context, entry, entry.queue)
+    for queue in tree.queues:
+        if queue.pending_queue.size:
+            transitions.make_ready(context, queue)
+
+
+def _deferred_requeue_is_due(context: Context, tree: CohortTree) -> bool:
+    if not tree.requeue_deferred:
+        return False
+    if tree.requeue_by is None:
+        tree.requeue_by = context.now + context.settings.settle_time
+        context.timed[tree] = None
+    return context.now >= tree.requeue_by or (not tree.ready and tree.settle_by is None)
+
+
+def _requeue_inadmissible(context: Context, tree: CohortTree) -> Steps:
+    tree.requeue_due, tree.requeue_deferred, tree.requeue_by = False, False, None
+    tree.many_inadmissible = (
+        sum(len(queue.pending_queue.inadmissible) for queue in tree.queues) > FEW_CLASSES
+    )
+    for queue in tree.queues:
+        pending_queue = queue.pending_queue
+        context.steps += 1
+        if pending_queue.size:
+            unindexed = pending_queue.begin_search()
+            for eq_class in (
+                unindexed if tree.many_inadmissible else list(pending_queue.inadmissible)
+            ):
+                pending_queue.activate(eq_class)
+                context.steps += 1
+                yield
+            transitions.make_ready(context, queue)
+        yield
+
+
+def _review(context: Context, tree: CohortTree, reservation: Reservation) -> None:
+    """Admits a promised Workload if it can be, and revokes a promise that cannot be kept."""
+    entry, queue = reservation.entry, reservation.queue
+    plan(reservation.usage, -1)
+    in_plan = fits_plan(reservation.usage)
+    offer = _assignment_free_now(context, reservation, in_plan)
+    plan(reservation.usage)
+    if offer is None and in_plan and _has_room_coming(context, reservation):
+        return
+    transitions.revoke(context, reservation)
+    tree.requeue_deferred = True
+    if offer is None:
+        transitions.enqueue(context, entry, queue)
+    else:
+        transitions.admit(context, entry, queue, *offer)
+
+
+def _has_room_coming(context: Context, reservation: Reservation) -> bool:
+    """Whether the evictions under way will do. If so, the nodes that they free stay booked."""
+    if context.assigner is None:
+        return bool(context.leaving)
+    workload, vacating = reservation.entry.workload, context.vacating()
+    if not vacating:
+        return False
+    placed = context.assigner.assign(workload, reservation.admission.pod_sets, vacating)
+    if not isinstance(placed, TopologyMisfit):
+        context.assigner.hold(workload, replace(reservation.admission, pod_sets=placed))
+    return not isinstance(placed, TopologyMisfit)
+
+
+def _assignment_free_now(
+    context: Context, reservation: Reservation, in_plan: bool
+) -> tuple[tuple[PodSetAssignment, ...], Usage] | None:
+    """The best place that is free now, if it is for no fewer pods than the promised one."""
+    nominator = Nominator(context, reservation.entry, reservation.queue, seeks_victims=False)
+    nomination, promised = nominator.nominate(), reservation.admission.pod_sets
+    assignment, assigner = nomination.assignment, context.assigner
+    if nomination.now and sum(assignment.counts) >= sum(pod_set.count for pod_set in promised):
+        placed, usage = nominator.assign(assignment), assignment.usage
+    elif in_plan and fits_now(reservation.usage):
+        placed = (
+            assigner.assign(reservation.entry.workload, promised, frozenset())
+            if assigner
+            else promised
+        )
+        usage = dict(reservation.usage)
+    else:
+        return None
+    return None if isinstance(placed, TopologyMisfit) else (placed, usage)

@@ -1,0 +1,267 @@
+"""Works out how one Workload could be admitted: its flavors, its pod counts and its victims."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from dispatcher.api.gates import Toll, describe_toll
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.flavors.assignment import (
+    Assignment,
+    Demand,
+    Fit,
+    Verdict,
+    assign_flavors,
+    find_demand,
+    reusable_assignment,
+)
+from dispatcher.scheduler.flavors.refusal import Refusal
+from dispatcher.scheduler.model import (
+    FlavorResource,
+    PodSetAssignment,
+    PreemptionCost,
+    WaitReason,
+)
+from dispatcher.scheduler.preemption.bounds import find_required_amounts, max_obtainable
+from dispatcher.scheduler.preemption.classical import find_victims
+from dispatcher.scheduler.preemption.dry_run import DryRun, Victims, without
+from dispatcher.scheduler.preemption.fair import find_fair_victims
+from dispatcher.scheduler.queue.pending import RequiredAmount
+from dispatcher.scheduler.queue.state import ClusterQueueState, WorkloadInfo
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_plan
+from dispatcher.scheduler.topology.interface import TopologyMisfit
+
+_STEPS_PER_ASSIGNMENT = 6
+
+
+@dataclass(slots=True)
+class Nomination:
+    assignment: Assignment
+    now: bool = False
+    """Whether it can be admitted without waiting for any eviction."""
+    victims: Victims = field(default_factory=dict)
+    refusal: Refusal | None = None
+    needs: list[RequiredAmount] | None = None
+    """With a refusal: what to wait for."""
+
+
+def _demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> Demand:
+    eq_class = entry.eq_class
+    if eq_class is not None and eq_class.demand is not None:
+        return eq_class.demand
+    context.steps += 2 * _STEPS_PER_ASSIGNMENT
+    labels = context.namespaces.get(entry.workload.key.namespace, {})
+    demand = find_demand(entry.workload, queue, context.flavors, labels)
+    if eq_class is not None:
+        eq_class.demand = demand
+    return demand
+
+
+@dataclass(slots=True)
+class Nominator:
+    context: Context
+    entry: WorkloadInfo
+    queue: ClusterQueueState
+    seeks_victims: bool = True
+
+    def nominate(self) -> Nomination:
+        demand = _demand_of(self.context, self.entry, self.queue)
+        if demand.refusal is not None:
+            return Nomination(Assignment((), Fit.NO), refusal=demand.refusal, needs=[])
+        if self.context.assigner is None and (assignment := reusable_assignment(demand)):
+            self.context.steps += _STEPS_PER_ASSIGNMENT
+            return Nomination(assignment, now=True)
+        nomination = self._with_counts(demand, demand.counts)
+        if nomination.refusal is not None and demand.least_counts != demand.counts:
+            nomination = self._with_fewer_pods(demand, nomination)
+        workload = self.entry.workload
+        if nomination.refusal is not None:
+            nomination.needs = find_required_amounts(
+                self.queue, self.context.fair, demand, workload.priority
+            )
+        elif nomination.victims and not workload.may_preempt:
+            return self._gated(demand, nomination)
+        return nomination
+
+    def assign(
+        self, assignment: Assignment, victims: Victims | None = None
+    ) -> tuple[PodSetAssignment, ...] | TopologyMisfit:
+        """As things are, or else once these victims and all others being evicted are gone."""
+        context, workload = self.context, self.entry.workload
+        pod_sets = assignment.pod_sets(workload)
+        if context.assigner is None:
+            return pod_sets
+        gone = {reservation.entry.workload.key for reservation in victims or ()}
+        absent = gone if victims is None else gone | context.vacating()
+        placed = context.assigner.assign(workload, tuple(map(self._delay, pod_sets)), absent)
+        context.steps += context.assigner.take_steps()
+        return placed
+
+    def _delay(self, pod_set: PodSetAssignment) -> PodSetAssignment:
+        spec, flavors = self.queue.spec, self.context.flavors
+        delayed = any(
+            flavors[name].topology and (spec.dispatches or name in spec.provisioned_flavors)
+            for name in pod_set.flavors.values()
+        )
+        return replace(pod_set, delayed=True) if delayed else pod_set
+
+    def _with_fewer_pods(self, demand: Demand, refused: Nomination) -> Nomination:
+        """Bisects for the most pods that fit. Pod sets shrink in proportion to their slack."""
+        slack = [
+            full - least for full, least in zip(demand.counts, demand.least_counts, strict=True)
+        ]
+        total = sum(slack)
+        best = self._with_counts(demand, demand.least_counts)
+        if best.refusal is not None:
+            refused.refusal = best.refusal
+            return refused
+        too_many, enough = 0, total
+        while enough - too_many > 1:
+            cut = (too_many + enough) // 2
+            counts = [
+                n - cut * spare // total for n, spare in zip(demand.counts, slack, strict=True)
+            ]
+            nomination = self._with_counts(demand, counts)
+            if nomination.refusal is None:
+                best, enough = nomination, cut
+            else:
+                too_many = cut
+        return best
+
+    def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
+        """Flavors are chosen resource by resource. If the whole then fails, others are tried."""
+        policy = self.queue.spec.fungibility
+        judge = self._judge_by_victims if demand.has_choice else self._judge
+        excluded: set[str] = set()
+        misfits: list[str] = []
+        first: Assignment | None = None
+        while True:
+            self.context.steps += _STEPS_PER_ASSIGNMENT * len(demand.parts) + 1
+            assignment = assign_flavors(demand, counts, policy, judge, excluded)
+            first = first or assignment
+            if assignment.fit is Fit.NO:
+                break
+            misfit = self._misfit(assignment, None) if assignment.fit is Fit.NOW else None
+            if assignment.fit is Fit.NOW and misfit is None:
+                return Nomination(assignment, now=True)
+            if self.queue.can_preempt() and (nomination := self._after_evictions(assignment)):
+                return nomination
+            failed = (
+                {misfit.flavor}
+                if misfit
+                else {counter.key.flavor for counter in assignment.contested}
+            )
+            misfits += [misfit.message] if misfit else []
+            if failed <= excluded or (assignment.fit is Fit.NO_VICTIMS and not misfits):
+                break
+            excluded |= failed
+        return Nomination(first, refusal=_refusal(demand, first, misfits))
+
+    def _after_evictions(self, assignment: Assignment) -> Nomination | None:
+        usage = assignment.usage
+        if fits_plan(usage) and self._misfit(assignment, {}) is None:
+            return Nomination(assignment)
+        contested = [counter for counter, amount in usage.items() if amount > counter.free()]
+
+        def fits_topology(victims: Victims) -> bool:
+            return self._misfit(assignment, victims) is None
+
+        victims = self._search(
+            usage, contested or usage, fits_topology if self.context.assigner else None
+        )
+        if not victims:
+            return None
+        if assignment.fit is Fit.NO_VICTIMS:
+            assignment.borrowing = _borrowing_without(victims, usage)
+        return Nomination(assignment, victims=victims)
+
+    def _misfit(self, assignment: Assignment, victims: Victims | None) -> TopologyMisfit | None:
+        placed = self.context.assigner and self.assign(assignment, victims)
+        return placed if isinstance(placed, TopologyMisfit) else None
+
+    def _judge(self, counter: QuotaCounter, amount: int) -> Verdict:
+        if amount > counter.capacity():
+            return Fit.NO, 0
+        source, queue = counter.source(amount), self.queue
+        if queue.can_preempt() and amount <= counter.free():
+            return Fit.AFTER_RECLAIM, source.node.height
+        policy = queue.spec.preemption
+        preempts_to_borrow = policy.while_borrowing != "Never" or (
+            self.context.fair and policy.reclaim != "Never"
+        )
+        if amount > counter.quota and source.parent is None and not preempts_to_borrow:
+            return Fit.NO, 0
+        return Fit.NO_VICTIMS, source.node.height
+
+    def _judge_by_victims(self, counter: QuotaCounter, amount: int) -> Verdict:
+        """To compare flavors, it has to be known in which of them preemption would work."""
+        verdict, usage = self._judge(counter, amount), {counter: amount}
+        if verdict[0] is not Fit.NO_VICTIMS or not self.queue.can_preempt():
+            return verdict
+        if not (victims := self._search(usage, usage, None)):
+            return verdict
+        in_queue = any(reservation.queue is self.queue for reservation in victims)
+        fit = Fit.AFTER_PREEMPTION if in_queue else Fit.AFTER_RECLAIM
+        return fit, _borrowing_without(victims, usage)
+
+    def _search(
+        self,
+        usage: Usage,
+        counters: Collection[QuotaCounter],
+        fits_topology: Callable[[Victims], bool] | None,
+    ) -> Victims:
+        context, priority = self.context, self.entry.workload.priority
+        context.steps += 2
+        if not self.seeks_victims or any(
+            usage[counter] > max_obtainable(self.queue, context.fair, counter, priority)
+            for counter in counters
+        ):
+            return {}
+        dry_run = DryRun(
+            self.entry, self.queue, usage, [counter.key for counter in counters], fits_topology
+        )
+        strategies = context.settings.fair_strategies
+        victims = find_fair_victims(dry_run, strategies) if strategies else find_victims(dry_run)
+        context.steps += dry_run.steps + _STEPS_PER_ASSIGNMENT
+        return victims
+
+    def _gated(self, demand: Demand, nomination: Nomination) -> Nomination:
+        victims = nomination.victims
+        usage: Counter[FlavorResource] = Counter()
+        for reservation in victims:
+            usage.update({counter.key: amount for counter, amount in reservation.usage.items()})
+        cost = PreemptionCost(
+            victims=len(victims),
+            pods=sum(
+                pod_set.count
+                for reservation in victims
+                for pod_set in reservation.admission.pod_sets
+            ),
+            highest_priority=max(reservation.priority for reservation in victims),
+            usage=dict(usage),
+        )
+        toll = Toll(cost.highest_priority, cost.pods, cost.victims)
+        note = f"it would have to {describe_toll(toll)}, and a preemption gate is closed"
+        shortages = nomination.assignment.shortages
+        refusal = Refusal(WaitReason.PREEMPTION_GATED, [note], shortages, cost)
+        return Nomination(Assignment(demand.counts, Fit.NO), refusal=refusal)
+
+
+def _borrowing_without(victims: Victims, usage: Usage) -> int:
+    with without(victims):
+        return max(counter.source(amount).node.height for counter, amount in usage.items())
+
+
+def _refusal(demand: Demand, assignment: Assignment, misfits: Sequence[str]) -> Refusal:
+    shortages, failed = assignment.shortages, assignment.failed
+    notes = [*misfits, *(note for part in demand.parts for note in part.mismatches)]
+    reason = WaitReason.PLACEMENT if misfits else WaitReason.QUOTA
+    if failed is not None:
+        too_small = {
+            counter.key.flavor
+            for pod_set, counter, amount in shortages
+            if pod_set == failed.name and amount > counter.capacity()
+        }
+        if all(option.flavor in too_small for option in failed.options):
+            reason = WaitReason.TOO_LARGE
+    return Refusal(reason, notes, shortages)

@@ -1,0 +1,65 @@
+"""The order in which the heads of a tree's queues get their turn."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from heapq import heapify, heappop, heapreplace
+from typing import Any
+
+from dispatcher.scheduler.cycle.nomination import Nomination
+from dispatcher.scheduler.model import Workload
+from dispatcher.scheduler.queue.state import ClusterQueueState, Rank, WorkloadInfo
+from dispatcher.scheduler.quota.tree import QuotaNode, plan
+
+
+@dataclass(slots=True, eq=False)
+class Head:
+    entry: WorkloadInfo
+    queue: ClusterQueueState
+    workload: Workload
+    rank: Rank
+    nomination: Nomination
+    version: int
+
+
+def by_priority(heads: list[Head]) -> list[Head]:
+    """Those who borrow least go first."""
+    return sorted(heads, key=lambda head: (head.nomination.assignment.borrowing, head.rank))
+
+
+def by_share(heads: list[Head], root: QuotaNode) -> Iterator[Head]:
+    """At each cohort, the child goes first whose share would be lowest with its head admitted."""
+    branches: dict[QuotaNode, dict[QuotaNode, None]] = {}
+    for head in heads:
+        for node in head.queue.path():
+            if node.parent is not None:
+                branches.setdefault(node.parent, {})[node] = None
+    return _tournament(root, branches, {head.queue: head for head in heads})
+
+
+def _tournament(
+    node: QuotaNode,
+    branches: Mapping[QuotaNode, Mapping[QuotaNode, None]],
+    heads: Mapping[QuotaNode, Head],
+) -> Iterator[Head]:
+    if node in heads:
+        yield heads[node]
+    heap = []
+    for child in branches.get(node, ()):
+        rest = _tournament(child, branches, heads)
+        heap.append(_heap_item(child, next(rest), rest))
+    heapify(heap)
+    while heap:
+        *_, child, head, rest = heap[0]
+        yield head
+        if (following := next(rest, None)) is None:
+            heappop(heap)
+        else:
+            heapreplace(heap, _heap_item(child, following, rest))
+
+
+def _heap_item(node: QuotaNode, head: Head, rest: Iterator[Head]) -> tuple[Any, ...]:
+    usage = head.nomination.assignment.usage
+    plan(usage)
+    borrows, share = node.borrows(counter.key for counter in usage), node.share()
+    plan(usage, -1)
+    return borrows, share, head.rank, node, head, rest

@@ -1,0 +1,216 @@
+"""A round: the head of every queue in a tree is nominated, and then each gets its turn.
+
+A round yields between any two heads, and anything may change meanwhile. So a nomination only says
+what to try: it is checked again at its turn, and a head that no longer fits has the next round.
+"""
+
+from collections.abc import Generator
+from functools import partial
+
+from dispatcher.scheduler.cycle import transitions
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.cycle.nomination import Nomination, Nominator
+from dispatcher.scheduler.cycle.ordering import Head, by_priority, by_share
+from dispatcher.scheduler.flavors.assignment import Assignment, Fit
+from dispatcher.scheduler.flavors.refusal import Refusal
+from dispatcher.scheduler.model import WaitReason
+from dispatcher.scheduler.preemption.bounds import max_obtainable
+from dispatcher.scheduler.preemption.dry_run import without
+from dispatcher.scheduler.queue.pending import RequiredAmount
+from dispatcher.scheduler.queue.state import ClusterQueueState, CohortTree, WorkloadInfo
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_now, fits_plan, plan
+from dispatcher.scheduler.topology.interface import TopologyMisfit
+
+_STEPS_PER_TURN = 6
+
+
+class Round:
+    def __init__(self, context: Context, tree: CohortTree) -> None:
+        self._context = context
+        self._tree = tree
+        self._set_aside: dict[QuotaCounter, int] = {}
+        # Whether this round has changed anything, so that the next one would go differently.
+        self._moved = False
+
+    def run(self) -> Generator[None, None, None]:
+        context, tree = self._context, self._tree
+        queues, tree.ready = {**tree.ready, **tree.blocking_queues}, {}
+        heads = []
+        for queue in queues:
+            if head := self._nominate(queue):
+                heads.append(head)
+            yield
+        fair = context.fair and len(heads) > 1
+        try:
+            for head in by_share(heads, tree.root) if fair else by_priority(heads):
+                context.steps += _STEPS_PER_TURN
+                self._take_turn(head)
+                yield
+        finally:
+            plan(self._set_aside, -1)
+        if self._moved:
+            tree.ready.update(tree.blocking_queues)
+
+    def _nominate(self, queue: ClusterQueueState) -> Head | None:
+        context = self._context
+        context.steps += 1
+        entry = self._head_of(queue)
+        if entry is None or self._waits_for_promise(queue, entry):
+            self._tree.blocking_queues.pop(queue, None)
+            return None
+        nomination = Nominator(context, entry, queue).nominate()
+        if nomination.refusal is not None and nomination.assignment.fit is Fit.NO:
+            self._refuse(entry, queue, nomination.refusal, nomination.needs, blocks_others=False)
+            return None
+        return Head(entry, queue, entry.workload, entry.rank(), nomination, context.version)
+
+    def _head_of(self, queue: ClusterQueueState) -> WorkloadInfo | None:
+        context, pending_queue = self._context, queue.pending_queue
+        if not self._tree.many_inadmissible:
+            return pending_queue.head()
+        obtainable = partial(max_obtainable, queue, context.fair) if queue.can_preempt() else _free
+        while (
+            (entry := pending_queue.head())
+            and (eq_class := entry.eq_class)
+            and eq_class.needs
+            and eq_class.refusal
+        ):
+            context.steps += 2
+            if any(
+                amount <= obtainable(counter, eq_class.priority)
+                for counter, amount in eq_class.needs
+            ):
+                break
+            transitions.mark_inadmissible(
+                context, queue, eq_class, eq_class.refusal, eq_class.needs
+            )
+        if pending_queue.searching:
+            context.steps += pending_queue.activate_next(obtainable)
+        return pending_queue.head()
+
+    def _waits_for_promise(self, queue: ClusterQueueState, entry: WorkloadInfo) -> bool:
+        if not queue.promises:
+            return False
+        first = min(reservation.entry.rank() for reservation in queue.promises)
+        if queue.spec.strict_fifo and first < entry.rank():
+            transitions.block_on_head(self._context, queue, first[-1])
+            return True
+        return self._tree.settle_by is not None
+
+    def _take_turn(self, head: Head) -> None:
+        entry, queue, nomination = head.entry, head.queue, head.nomination
+        if entry.workload is not head.workload or entry.queue is not queue or not entry.eq_class:
+            transitions.make_ready(self._context, queue)
+            return
+        if not nomination.now and not nomination.refusal and head.version != self._context.version:
+            # Victims are chosen on the very plan that they are taken from.
+            plan(self._set_aside, -1)
+            nomination = Nominator(self._context, entry, queue).nominate()
+            plan(self._set_aside)
+        if nomination.refusal is not None:
+            blocks_others = self._keep_room(queue, nomination.assignment)
+            self._refuse(
+                entry, queue, nomination.refusal, nomination.needs, blocks_others=blocks_others
+            )
+            self._moved |= not queue.spec.strict_fifo
+        elif self._carry_out(entry, queue, nomination):
+            self._moved = True
+        elif self._moved or head.version != self._context.version:
+            transitions.make_ready(self._context, queue)
+        else:
+            self._try_other_flavors(entry, queue, nomination.assignment)
+
+    def _try_other_flavors(
+        self, entry: WorkloadInfo, queue: ClusterQueueState, wanted: Assignment
+    ) -> None:
+        """What it wanted is set aside for a StrictFIFO head, as it will be in every round."""
+        if wanted.untried:
+            nomination = Nominator(self._context, entry, queue, seeks_victims=False).nominate()
+            if nomination.now and self._carry_out(entry, queue, nomination):
+                self._moved = True
+                return
+        self._refuse(entry, queue, Refusal(WaitReason.QUOTA), None, blocks_others=False)
+
+    def _carry_out(
+        self, entry: WorkloadInfo, queue: ClusterQueueState, nomination: Nomination
+    ) -> bool:
+        context, usage, victims = self._context, nomination.assignment.usage, nomination.victims
+        if nomination.now:
+            fits = fits_plan(usage) and fits_now(usage)
+        else:
+            with without(victims):
+                fits = fits_plan(usage)
+        if not fits:
+            return False
+        nominator = Nominator(context, entry, queue)
+        pod_sets = nominator.assign(nomination.assignment, None if nomination.now else victims)
+        if isinstance(pod_sets, TopologyMisfit):
+            # The nodes have changed since its nomination.
+            context.version += 1
+            return False
+        if nomination.now:
+            transitions.admit(context, entry, queue, pod_sets, usage)
+            # A new borrower may be the victim that a parked Workload was lacking.
+            keys = [counter.key for counter in usage] if self._tree.reclaims else ()
+            if keys and any(node.borrows(keys) for node in queue.path()):
+                self._tree.requeue_deferred = True
+        else:
+            transitions.preempt(context, entry, queue, self._tree, victims)
+            transitions.promise(context, entry, queue, pod_sets, usage)
+        if queue.blocked_on is not None:
+            transitions.unblock(context, queue)
+        transitions.make_ready(context, queue)
+        return True
+
+    def _keep_room(self, queue: ClusterQueueState, assignment: Assignment) -> bool:
+        """Keeps later heads off the quota that this one waits for, unless it can take it back."""
+        if assignment.fit is Fit.NO:
+            return False
+        if queue.spec.preemption.reclaim != "Any" and queue.parent is not None:
+            room = _room_to_keep(assignment)
+            plan(room)
+            for counter, amount in room.items():
+                self._set_aside[counter] = self._set_aside.get(counter, 0) + amount
+            return True
+        return False
+
+    def _refuse(
+        self,
+        entry: WorkloadInfo,
+        queue: ClusterQueueState,
+        refusal: Refusal,
+        needs: list[RequiredAmount] | None,
+        *,
+        blocks_others: bool,
+    ) -> None:
+        context, eq_class = self._context, entry.eq_class
+        assert eq_class is not None
+        transitions.report_topology_change(context, eq_class, refusal)
+        if queue.spec.strict_fifo and refusal.reason is not WaitReason.NAMESPACE:
+            eq_class.refusal = refusal
+            transitions.block_on_head(context, queue, entry)
+            if blocks_others:
+                self._tree.blocking_queues[queue] = None
+            elif queue in self._tree.blocking_queues:
+                del self._tree.blocking_queues[queue]
+                transitions.request_requeue(context, self._tree)
+            return
+        transitions.mark_inadmissible(context, queue, eq_class, refusal, needs)
+        transitions.make_ready(context, queue)
+
+
+def _free(counter: QuotaCounter, _priority: int) -> int:
+    return counter.free()
+
+
+def _room_to_keep(assignment: Assignment) -> Usage:
+    return {
+        counter: max(
+            0,
+            min(
+                amount,
+                (counter.ceiling if assignment.borrowing else counter.quota) - counter.planned,
+            ),
+        )
+        for counter, amount in assignment.usage.items()
+    }

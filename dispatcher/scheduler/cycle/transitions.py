@@ -1,0 +1,240 @@
+"""Every change of a Workload's state in the engine, with the work that it makes due.
+
+waiting --admit--> holding --evict--> leaving --release--> waiting
+waiting --promise--> promised --admit--> holding
+                     promised --revoke--> waiting
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.flavors.refusal import Refusal, preemption_message
+from dispatcher.scheduler.model import Admission, Admit, PodSetAssignment, Preempt, WaitReason
+from dispatcher.scheduler.preemption.dry_run import Victims
+from dispatcher.scheduler.queue.pending import EquivalenceClass, RequiredAmount
+from dispatcher.scheduler.queue.state import (
+    ClusterQueueState,
+    CohortTree,
+    Reservation,
+    WorkloadInfo,
+)
+from dispatcher.scheduler.quota.tree import Usage
+
+_MAX_REPORTED_AGAIN = 8
+
+
+def make_ready(context: Context, queue: ClusterQueueState) -> None:
+    if queue.tree is not None and queue.inactive is None:
+        queue.tree.ready[queue] = None
+        context.busy[queue.tree] = None
+
+
+def request_requeue(context: Context, tree: CohortTree | None) -> None:
+    """Has the tree look for waiting work that a change may have helped."""
+    if tree is not None:
+        tree.requeue_due = tree.review_due = True
+        context.busy[tree] = None
+
+
+def enqueue(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> None:
+    entry.queue = queue
+    eq_class = queue.pending_queue.add(entry)
+    context.unreported[entry.workload.key] = entry
+    if not eq_class.inadmissible and (
+        queue.blocked_on is None or queue.pending_queue.head() is entry
+    ):
+        make_ready(context, queue)
+
+
+def dequeue(context: Context, entry: WorkloadInfo) -> None:
+    queue, key = entry.queue, entry.workload.key
+    entry.queue = None
+    if queue is None:
+        return
+    queue.unreported.pop(key, None)
+    if entry.eq_class is not None:
+        queue.pending_queue.remove(entry, entry.eq_class)
+    elif queue.tree is not None:
+        queue.tree.returning.pop(key, None)
+    if queue.blocked_on is entry:
+        unblock(context, queue)
+
+
+def mark_inadmissible(
+    context: Context,
+    queue: ClusterQueueState,
+    eq_class: EquivalenceClass,
+    refusal: Refusal,
+    needs: Sequence[RequiredAmount] | None,
+) -> None:
+    if eq_class.refusal is None or eq_class.refusal.reason is not refusal.reason:
+        context.unreported.update((rank[3], rank[-1]) for rank in eq_class.members)
+    context.unreported.update(eq_class.unreported)
+    eq_class.unreported.clear()
+    eq_class.refusal = refusal
+    queue.pending_queue.mark_inadmissible(eq_class, needs)
+
+
+def report_topology_change(context: Context, eq_class: EquivalenceClass, refusal: Refusal) -> None:
+    """How near it came changes with every pod that ends, so only the first few are told again."""
+    old = eq_class.refusal
+    if refusal.reason is WaitReason.PLACEMENT and old is not None and old.notes != refusal.notes:
+        for *_, key, entry in eq_class.members[:_MAX_REPORTED_AGAIN]:
+            if entry.reported == (WaitReason.PLACEMENT, ""):
+                entry.reported, context.unreported[key] = None, entry
+
+
+def block_on_head(context: Context, queue: ClusterQueueState, head: WorkloadInfo) -> None:
+    """Nothing in a StrictFIFO queue passes this Workload."""
+    for entry in (queue.blocked_on, head):
+        if entry is not None:
+            context.unreported[entry.workload.key] = entry
+    context.unreported.update(queue.unreported)
+    queue.unreported.clear()
+    queue.blocked_on = head
+
+
+def unblock(context: Context, queue: ClusterQueueState) -> None:
+    head, queue.blocked_on = queue.blocked_on, None
+    if head is not None and head.eq_class is not None:
+        queue.unreported[head.workload.key] = head
+    make_ready(context, queue)
+    if queue.tree is not None and queue in queue.tree.blocking_queues:
+        del queue.tree.blocking_queues[queue]
+        request_requeue(context, queue.tree)
+
+
+def hold(context: Context, reservation: Reservation) -> None:
+    reservation.entry.reservation, reservation.entry.reported = reservation, None
+    _count_held(context, reservation, 1)
+    if reservation.evicted:
+        context.leaving.add(reservation.entry.workload.key)
+    else:
+        reservation.queue.add_to_plan(reservation)
+    if context.assigner is not None:
+        context.assigner.hold(reservation.entry.workload, reservation.admission)
+
+
+def release(context: Context, reservation: Reservation) -> None:
+    """The caller wakes whatever that may help."""
+    reservation.entry.reservation = None
+    _count_held(context, reservation, -1)
+    if reservation.evicted:
+        context.leaving.discard(reservation.entry.workload.key)
+    else:
+        reservation.queue.remove_from_plan(reservation)
+    if context.assigner is not None:
+        context.assigner.release(reservation.entry.workload.key)
+
+
+def _count_held(context: Context, reservation: Reservation, sign: int) -> None:
+    local = reservation.entry.local
+    context.version += 1
+    reservation.queue.reserving += sign
+    local.reserving += sign
+    for counter, amount in reservation.usage.items():
+        counter.hold(sign * amount)
+        local.usage[counter.key] = local.usage.get(counter.key, 0) + sign * amount
+
+
+def admit(
+    context: Context,
+    entry: WorkloadInfo,
+    queue: ClusterQueueState,
+    pod_sets: tuple[PodSetAssignment, ...],
+    usage: Usage,
+) -> None:
+    dequeue(context, entry)
+    reservation = _new_reservation(context, entry, queue, pod_sets, usage)
+    hold(context, reservation)
+    charge_entry_penalty(reservation)
+    context.decisions.append(Admit(entry.workload.key, reservation.admission))
+
+
+def charge_entry_penalty(reservation: Reservation, sign: int = 1) -> None:
+    history = reservation.entry.local.history
+    if history is not None and reservation.queue.spec.usage_based:
+        for pod_set in reservation.admission.pod_sets:
+            history.charge_entry_penalty(pod_set.usage, sign)
+
+
+def promise(
+    context: Context,
+    entry: WorkloadInfo,
+    queue: ClusterQueueState,
+    pod_sets: tuple[PodSetAssignment, ...],
+    usage: Usage,
+) -> None:
+    """Books its place in the plan, so that nobody else takes what its victims release."""
+    dequeue(context, entry)
+    reservation = entry.reservation = _new_reservation(context, entry, queue, pod_sets, usage)
+    reservation.promised = True
+    context.version += 1
+    queue.add_to_plan(reservation)
+    if context.assigner is not None:
+        context.assigner.hold(entry.workload, reservation.admission)
+    queue.promises[reservation] = None
+    if queue.tree is not None:
+        queue.tree.promises[reservation] = None
+    context.unreported[entry.workload.key] = entry
+
+
+def revoke(context: Context, reservation: Reservation) -> None:
+    queue = reservation.queue
+    reservation.entry.reservation = None
+    context.version += 1
+    queue.remove_from_plan(reservation)
+    if context.assigner is not None:
+        context.assigner.release(reservation.entry.workload.key)
+    del queue.promises[reservation]
+    if queue.tree is not None:
+        del queue.tree.promises[reservation]
+    if queue.blocked_on is reservation.entry:
+        unblock(context, queue)
+    make_ready(context, queue)
+
+
+def preempt(
+    context: Context,
+    entry: WorkloadInfo,
+    queue: ClusterQueueState,
+    tree: CohortTree,
+    victims: Victims,
+) -> None:
+    preemptor = entry.workload
+    admitted_usage = (entry.evictions or {}).items()
+    entry.evictions = Counter(
+        {pair: times for pair, times in admitted_usage if pair[0] == tree.epoch}
+    )
+    for reservation, reason in victims.items():
+        victim = reservation.entry.workload
+        entry.evictions[tree.epoch, victim.uid] += 1
+        if reservation.promised:
+            revoke(context, reservation)
+            enqueue(context, reservation.entry, reservation.queue)
+            tree.requeue_deferred = tree.review_due = True
+            continue
+        reservation.queue.remove_from_plan(reservation)
+        reservation.evicted = reservation.preempted = True
+        context.leaving.add(victim.key)
+        message = preemption_message(preemptor, reason, queue, reservation.queue)
+        context.decisions.append(
+            Preempt(victim.key, reservation.queue.name, preemptor.key, queue.name, reason, message)
+        )
+        if tree.settle_by is None:
+            tree.settle_by = context.now + context.settings.settle_time
+            context.timed[tree] = None
+
+
+def _new_reservation(
+    context: Context,
+    entry: WorkloadInfo,
+    queue: ClusterQueueState,
+    pod_sets: tuple[PodSetAssignment, ...],
+    usage: Usage,
+) -> Reservation:
+    admission = Admission(queue.name, pod_sets, context.now)
+    return Reservation(
+        entry, queue, admission, usage, entry.workload.priority, next(context.serials)
+    )

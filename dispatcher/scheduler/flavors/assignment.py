@@ -1,0 +1,276 @@
+"""Choosing a flavor for each part of a Workload, by its queue's `flavorFungibility`."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from dispatcher.api.selectors import selector_matches
+from dispatcher.api.topology_request import closeness
+from dispatcher.scheduler.flavors.matching import mismatch, topology_mismatch
+from dispatcher.scheduler.flavors.refusal import Refusal, Shortage
+from dispatcher.scheduler.model import (
+    PODS,
+    Flavor,
+    FlavorResource,
+    Fungibility,
+    PodSet,
+    PodSetAssignment,
+    ResourceGroup,
+    WaitReason,
+    Workload,
+)
+from dispatcher.scheduler.queue.state import ClusterQueueState
+from dispatcher.scheduler.quota.tree import QuotaCounter
+from dispatcher.scheduler.quota.usage import least_count, needed_count
+
+if TYPE_CHECKING:
+    from dispatcher.scheduler.flavors.assignment import Assignment
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    flavor: str
+    per_pod: tuple[tuple[QuotaCounter, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One pod set's requests within one resource group. They share a flavor."""
+
+    pod_set: int
+    name: str
+    options: tuple[Option, ...]
+    mismatches: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class Demand:
+    parts: tuple[Part, ...] = ()
+    counts: tuple[int, ...] = ()
+    least_counts: tuple[int, ...] = ()
+    has_choice: bool = False
+    refusal: Refusal | None = None
+    """Set if no amount of free quota would help."""
+    first_choices: dict[int, "Assignment"] = field(default_factory=dict)
+    """Earlier assignments of every part to its first flavor, by how far they borrowed."""
+
+
+def find_demand(
+    workload: Workload,
+    queue: ClusterQueueState,
+    flavors: Mapping[str, Flavor],
+    labels: Mapping[str, str],
+) -> Demand:
+    if not selector_matches(queue.spec.namespace_selector, labels):
+        note = (
+            f"namespace {workload.key.namespace} doesn't match the namespaceSelector"
+            f" of ClusterQueue {queue.name}"
+        )
+        return Demand(refusal=Refusal(WaitReason.NAMESPACE, [note]))
+    covered = {resource for group in queue.spec.groups for resource in group.resources}
+    parts: list[Part] = []
+    notes = [
+        f"the required flavor {name} is not in ClusterQueue {queue.name}"
+        for name in (() if workload.runs_elsewhere else workload.required_flavors)
+        if all(name not in group.flavors for group in queue.spec.groups)
+    ]
+    for index, pod_set in enumerate(workload.pod_sets):
+        requests = {resource: max(0, amount) for resource, amount in pod_set.requests.items()}
+        if PODS in covered:
+            requests[PODS] = 1
+        notes += [
+            f"resource {resource} of pod set {pod_set.name} unavailable in ClusterQueue"
+            for resource, amount in requests.items()
+            if resource not in covered and amount and needed_count(pod_set)
+        ]
+        first = len(parts)
+        for group in queue.spec.groups:
+            if asked := {name: requests[name] for name in group.resources if name in requests}:
+                names, mismatches = _usable(pod_set, group, flavors, workload.required_flavors)
+                options = tuple(_option(queue, name, asked) for name in names)
+                parts.append(Part(index, pod_set.name, options, mismatches))
+                if not options:
+                    notes += mismatches or [f"no flavor offers {', '.join(asked)}"]
+        assigns_topology = not queue.spec.dispatches and needed_count(pod_set)
+        if assigns_topology and closeness(pod_set.topology_request) and not notes:
+            parts[first:], notes = _with_topology(pod_set, parts[first:], flavors)
+    if notes:
+        return Demand(refusal=Refusal(WaitReason.NO_FLAVOR, notes))
+    return Demand(
+        tuple(parts),
+        tuple(map(needed_count, workload.pod_sets)),
+        tuple(map(least_count, workload.pod_sets)),
+        any(len(part.options) > 1 for part in parts),
+    )
+
+
+def _usable(
+    pod_set: PodSet, group: ResourceGroup, flavors: Mapping[str, Flavor], required: tuple[str, ...]
+) -> tuple[list[str], tuple[str, ...]]:
+    names = [name for name in group.flavors if name in required] or list(group.flavors)
+    faults = {name: mismatch(pod_set, flavors[name]) for name in names}
+    return (
+        [name for name, fault in faults.items() if not fault],
+        tuple(f"{fault} for pod set {pod_set.name}" for fault in faults.values() if fault),
+    )
+
+
+def _with_topology(
+    pod_set: PodSet, parts: list[Part], flavors: Mapping[str, Flavor]
+) -> tuple[list[Part], list[str]]:
+    """One resource group with such flavors is enough; the others then only count quota."""
+    notes: list[str] = []
+    narrowed, fits_topology = [], False
+    for part in parts:
+        faults = [topology_mismatch(pod_set, flavors[each.flavor]) for each in part.options]
+        told = [f"{fault} for pod set {pod_set.name}" for fault in faults if fault]
+        options = tuple(each for each, fault in zip(part.options, faults, strict=True) if not fault)
+        fits_topology |= bool(options)
+        notes += (*part.mismatches, *told)
+        if options:
+            narrowed.append(replace(part, options=options, mismatches=(*part.mismatches, *told)))
+        else:
+            narrowed.append(part)
+    if fits_topology:
+        return narrowed, []
+    return parts, notes or [f"pod set {pod_set.name} asks for a topology, but for no resource"]
+
+
+def _option(queue: ClusterQueueState, flavor: str, requests: Mapping[str, int]) -> Option:
+    counters = [queue.counter(FlavorResource(flavor, resource)) for resource in requests]
+    return Option(flavor, tuple(zip(counters, requests.values(), strict=True)))
+
+
+class Fit(IntEnum):
+    """From best to worst."""
+
+    NOW = 0
+    AFTER_RECLAIM = 1
+    AFTER_PREEMPTION = 2  # with a victim in its own queue
+    NO_VICTIMS = 3  # it has a claim to the quota, but nobody may be preempted for it
+    NO = 4
+
+
+Verdict = tuple[Fit, int]
+"""With the height of the smallest subtree whose quota would do: 0 if it borrows nothing."""
+Judge = Callable[[QuotaCounter, int], Verdict]
+"""Says how an amount that is not free now could be had."""
+
+_BEST: Verdict = (Fit.NOW, 0)
+_WORST: Verdict = (Fit.NO, 0)
+
+
+@dataclass(slots=True)
+class Assignment:
+    counts: Sequence[int]
+    fit: Fit = Fit.NOW
+    borrowing: int = 0
+    chosen: list[tuple[Part, Option]] = field(default_factory=list)
+    usage: dict[QuotaCounter, int] = field(default_factory=dict)
+    contested: dict[QuotaCounter, None] = field(default_factory=dict)
+    shortages: list[Shortage] = field(default_factory=list)
+    failed: Part | None = None
+    untried: bool = False
+    """Whether the search stopped before the last flavor."""
+    _pod_sets: tuple[PodSetAssignment, ...] = ()
+
+    def pod_sets(self, workload: Workload) -> tuple[PodSetAssignment, ...]:
+        if self._pod_sets:
+            return self._pod_sets
+        flavors: list[dict[str, str]] = [{} for _ in self.counts]
+        usage: list[dict[str, int]] = [{} for _ in self.counts]
+        for part, option in self.chosen:
+            for counter, per_pod in option.per_pod:
+                flavors[part.pod_set][counter.key.resource] = option.flavor
+                usage[part.pod_set][counter.key.resource] = per_pod * self.counts[part.pod_set]
+        names = [pod_set.name for pod_set in workload.pod_sets]
+        self._pod_sets = tuple(map(PodSetAssignment, names, self.counts, flavors, usage))
+        return self._pod_sets
+
+
+def assign_flavors(
+    demand: Demand, counts: Sequence[int], policy: Fungibility, judge: Judge, excluded: Set[str]
+) -> Assignment:
+    assignment = Assignment(counts)
+    badness: Callable[[Verdict], tuple[int, ...]]
+    badness = _borrowing_first if policy.preference == "PreemptionOverBorrowing" else tuple
+    for part in demand.parts:
+        best: tuple[Verdict, Option, list[Verdict]] | None = None
+        for option in part.options:
+            if option.flavor in excluded:
+                continue
+            verdicts = _judge_option(assignment, part, option, judge)
+            worst = max(verdicts, key=badness)
+            if _ends_search(worst, policy):
+                best = worst, option, verdicts
+                assignment.untried |= option is not part.options[-1]
+                break
+            if worst[0] is not Fit.NO and (best is None or badness(worst) < badness(best[0])):
+                best = worst, option, verdicts
+        if best is None:
+            assignment.fit, assignment.failed = Fit.NO, part
+            break
+        _choose(assignment, part, best[1], best[2])
+    took_first = all(option is part.options[0] for part, option in assignment.chosen)
+    compares = assignment.borrowing and policy.when_can_borrow == "TryNextFlavor"
+    if counts is demand.counts and assignment.fit is Fit.NOW and took_first and not compares:
+        demand.first_choices[assignment.borrowing] = assignment
+    return assignment
+
+
+def reusable_assignment(demand: Demand) -> Assignment | None:
+    """An earlier assignment at which a search would end again. Most admissions have one."""
+    earlier = next(iter(demand.first_choices.values()), None)
+    if earlier is None:
+        return None
+    borrowing = 0
+    for _, option in earlier.chosen:
+        for counter, _ in option.per_pod:
+            amount = earlier.usage.get(counter, 0)
+            if amount and (amount > counter.free() or amount > counter.free_now()):
+                return None
+            if counter.planned + amount > counter.quota:
+                borrowing = max(borrowing, counter.source(amount).node.height)
+    return demand.first_choices.get(borrowing)
+
+
+def _judge_option(
+    assignment: Assignment, part: Part, option: Option, judge: Judge
+) -> list[Verdict]:
+    count, verdicts = assignment.counts[part.pod_set], []
+    for counter, per_pod in option.per_pod:
+        amount = assignment.usage.get(counter, 0) + per_pod * count
+        if not amount or (amount <= counter.free() and amount <= counter.free_now()):
+            verdicts.append((Fit.NOW, counter.source(amount).node.height))
+        else:
+            assignment.shortages.append((part.name, counter, amount))
+            verdicts.append(_WORST if _WORST in verdicts else judge(counter, amount))
+    return verdicts
+
+
+def _choose(assignment: Assignment, part: Part, option: Option, verdicts: list[Verdict]) -> None:
+    assignment.chosen.append((part, option))
+    count = assignment.counts[part.pod_set]
+    for (counter, per_pod), verdict in zip(option.per_pod, verdicts, strict=True):
+        if amount := per_pod * count:
+            assignment.usage[counter] = assignment.usage.get(counter, 0) + amount
+        if verdict != _BEST:
+            assignment.fit = max(assignment.fit, verdict[0])
+            assignment.borrowing = max(assignment.borrowing, verdict[1])
+            if verdict[0] is not Fit.NOW:
+                assignment.contested[counter] = None
+
+
+def _ends_search(verdict: Verdict, policy: Fungibility) -> bool:
+    fit, borrowing = verdict
+    return (
+        fit < Fit.NO_VICTIMS
+        and (fit is Fit.NOW or policy.when_can_preempt == "MayStopSearch")
+        and (not borrowing or policy.when_can_borrow == "MayStopSearch")
+    )
+
+
+def _borrowing_first(verdict: Verdict) -> tuple[int, ...]:
+    fit, borrowing = verdict
+    return (fit if fit >= Fit.NO_VICTIMS else 0), borrowing, fit

@@ -1,0 +1,75 @@
+"""From what a pod requests to what its quota is charged."""
+
+from fractions import Fraction
+
+from dispatcher.api.kinds import LIMIT_RANGE, RUNTIME_CLASS
+from dispatcher.api.objects import Json, name_of
+from dispatcher.api.quantity import MAX_AMOUNT, to_amount
+from dispatcher.api.store import ClusterView, by_namespace
+from dispatcher.scheduler.objects.read.pod_requests import (
+    Quantities,
+    RequestError,
+    add,
+    pod_requests,
+)
+from dispatcher.scheduler.objects.settings import AdmissionSettings
+
+
+def charge_per_pod(
+    view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
+) -> dict[str, int]:
+    """Raises RequestError for a pod that could never run, or could not be counted."""
+    requests = requested_per_pod(view, namespace, pod_set)
+    counted = {
+        name: value
+        for name, value in requests.items()
+        if not name.startswith(settings.excluded_prefixes)
+    }
+    amounts = {name: to_amount(name, value) for name, value in transform(counted, settings).items()}
+    for name, amount in amounts.items():
+        if amount * pod_set.get("count", 1) >= MAX_AMOUNT:
+            raise RequestError(f"the request for {name} is larger than any quota can be")
+    return amounts
+
+
+def node_requests(
+    view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
+) -> dict[str, int] | None:
+    """What the scheduler counts for one pod; None if that is the same as its charge."""
+    if not settings.excluded_prefixes and not settings.transformations:
+        return None
+    return {
+        name: to_amount(name, n) for name, n in requested_per_pod(view, namespace, pod_set).items()
+    }
+
+
+def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
+    kept: Quantities = {}
+    made: Quantities = {}
+    for name, value in requests.items():
+        rule = settings.transformations.get(name)
+        if rule is None or rule.retain:
+            kept[name] = value
+        if rule is not None:
+            units = value * requests.get(rule.multiply_by, 1)
+            made = add(made, {output: units * rate for output, rate in rule.outputs.items()})
+    # A negative rate may offset other outputs, but never what the pod itself asked for.
+    return add(kept, {name: max(value, Fraction(0)) for name, value in made.items()})
+
+
+def requested_per_pod(view: ClusterView, namespace: str, pod_set: Json) -> Quantities:
+    """With the defaults of this cluster's LimitRanges, and its RuntimeClass's overhead."""
+    spec = pod_set["template"].get("spec") or {}
+    return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
+
+
+def _limit_ranges(view: ClusterView, namespace: str) -> list[Json]:
+    found = sorted(view.find(LIMIT_RANGE, by_namespace, namespace), key=name_of)
+    return [item for limit_range in found for item in limit_range["spec"].get("limits") or ()]
+
+
+def _overhead(view: ClusterView, spec: Json) -> Json | None:
+    # A missing class costs nothing: a manager need not have the classes of its workers.
+    runtime_class = view.get(RUNTIME_CLASS, "", spec.get("runtimeClassName") or "") or {}
+    overhead: Json = runtime_class.get("overhead") or {}
+    return overhead.get("podFixed")

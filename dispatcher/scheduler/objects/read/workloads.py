@@ -1,0 +1,194 @@
+"""Workloads, as the engine takes them."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.gates import closed_gates
+from dispatcher.api.key_values import parse_flavors
+from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
+from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount
+from dispatcher.api.selectors import requirement_matches
+from dispatcher.api.store import ClusterView
+from dispatcher.api.times import parse_time
+from dispatcher.api.topology_request import annotation_problems, request_problems
+from dispatcher.api.workloads import (
+    EVICTED,
+    QUOTA_RESERVED,
+    is_active,
+    is_dispatched,
+    is_evicted,
+    is_finished,
+)
+from dispatcher.scheduler import model
+from dispatcher.scheduler.objects.read.charges import charge_per_pod, node_requests
+from dispatcher.scheduler.objects.read.pod_requests import RequestError
+from dispatcher.scheduler.objects.settings import AdmissionSettings
+
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+"""What reading an object of the wrong shape raises."""
+
+
+def holds_quota(workload: Json) -> bool:
+    return bool(status_of(workload).get("admission")) and not is_finished(workload)
+
+
+def wants_quota(workload: Json) -> bool:
+    leaving = is_deleting(workload) or is_true(workload, "DeactivationTarget")
+    return is_active(workload) and not leaving and not is_finished(workload)
+
+
+def requeue_time(workload: Json) -> float:
+    """When its back-off ends; zero if it has none."""
+    moment = (status_of(workload).get("requeueState") or {}).get("requeueAt")
+    return parse_time(moment) if moment else 0.0
+
+
+def read_workload(
+    key: model.Key,
+    workload: Json,
+    pod_sets: Sequence[model.PodSet],
+    sequence: int,
+    settings: AdmissionSettings,
+) -> model.Workload:
+    spec = workload["spec"]
+    admission = _admission(workload)
+    return model.Workload(
+        key,
+        uid_of(workload),
+        sys.intern(spec.get("queueName") or ""),
+        tuple(pod_sets),
+        priority=spec.get("priority") or 0,
+        queued_at=_queued_at(workload, settings),
+        sequence=sequence,
+        admission=admission,
+        evicted=admission is not None and (is_evicted(workload) or not wants_quota(workload)),
+        may_preempt=not closed_gates(workload),
+        required_flavors=_required_flavors(workload),
+        runs_elsewhere=is_dispatched(workload),
+    )
+
+
+def read_pod_sets(
+    view: ClusterView, workload: Json, settings: AdmissionSettings
+) -> list[model.PodSet]:
+    """Raises RequestError. Templates are schemaless, so anything at all may be in one."""
+    pod_sets = []
+    for pod_set in workload["spec"].get("podSets") or ():
+        where = f"Pod set {pod_set.get('name', 'main')}"
+        try:
+            requests = charge_per_pod(view, key_of(workload)[0], pod_set, settings)
+            read = _pod_set(workload, pod_set, requests, pod_set["template"].get("spec"))
+            on_node = node_requests(view, key_of(workload)[0], pod_set, settings)
+            pod_sets.append(read if on_node is None else replace(read, node_requests=on_node))
+            if not holds_quota(workload):
+                _check_topology(pod_set)
+        except RequestError as error:
+            raise RequestError(f"{where}: {error}") from None
+        except MALFORMED as error:
+            raise RequestError(f"{where} has a malformed pod template ({error!r})") from None
+    if not pod_sets:
+        raise RequestError("spec.podSets is empty")
+    return pod_sets
+
+
+def read_counts(workload: Json) -> list[model.PodSet]:
+    """Enough of the pod sets to charge a Workload that has its admission already."""
+    return [_pod_set(workload, each, {}, None) for each in workload["spec"].get("podSets") or ()]
+
+
+def _check_topology(pod_set: Json) -> None:
+    problems = annotation_problems(pod_set["template"])
+    if problems := problems or request_problems(pod_set.get("topologyRequest")):
+        raise RequestError("; ".join(problems))
+
+
+def _pod_set(
+    workload: Json, pod_set: Json, requests: Mapping[str, int], spec: Json | None
+) -> model.PodSet:
+    spec = spec or {}
+    name, count = pod_set.get("name", "main"), max(pod_set.get("count", 1), 0)
+    reclaimable = status_of(workload).get("reclaimablePods") or ()
+    finished = sum(entry["count"] for entry in reclaimable if entry["name"] == name)
+    return model.PodSet(
+        name,
+        count,
+        requests,
+        min_count=pod_set.get("minCount"),
+        reclaimable=min(max(finished, 0), count),
+        node_selector={**(spec.get("nodeSelector") or {})},
+        node_affinity=_required_terms(spec),
+        tolerations=tuple({**toleration} for toleration in spec.get("tolerations") or ()),
+        topology_request=pod_set.get("topologyRequest"),
+    )
+
+
+def _required_terms(spec: Json) -> tuple[Json, ...]:
+    affinity = (spec.get("affinity") or {}).get("nodeAffinity") or {}
+    required = affinity.get("requiredDuringSchedulingIgnoredDuringExecution") or {}
+    terms = tuple(required.get("nodeSelectorTerms") or ())
+    for term in terms:
+        for requirement in (
+            *(term.get("matchExpressions") or ()),
+            *(term.get("matchFields") or ()),
+        ):
+            # A malformed one must raise here, where it holds back only its own Workload.
+            requirement_matches(requirement, {requirement["key"]: "0"})
+            requirement_matches(requirement, {})
+    return terms
+
+
+def _queued_at(workload: Json, settings: AdmissionSettings) -> float:
+    evicted = find_condition(workload, EVICTED)
+    if evicted is not None and evicted["status"] == "True":
+        timed_out = evicted["reason"] == "PodsReadyTimeout" and settings.requeue_at_eviction_time
+        if timed_out or evicted["reason"] == "AdmissionCheck":
+            return parse_time(evicted["lastTransitionTime"])
+    return parse_time(workload["metadata"]["creationTimestamp"])
+
+
+def _required_flavors(workload: Json) -> tuple[str, ...]:
+    text = annotations_of(workload).get(keys.FLAVOR)
+    try:
+        return parse_flavors(text) if text else ()
+    except ValueError:
+        # No queue has a flavor of this name, so the Workload waits and says why.
+        return (repr(text)[:253],)
+
+
+def _admission(workload: Json) -> model.Admission | None:
+    if not holds_quota(workload):
+        return None
+    admission = workload["status"]["admission"]
+    counts = {pod_set.name: pod_set.count for pod_set in read_counts(workload)}
+    reserved = find_condition(workload, QUOTA_RESERVED) or {}
+    since = reserved.get("lastTransitionTime") or workload["metadata"]["creationTimestamp"]
+    return model.Admission(
+        admission.get("clusterQueue", ""),
+        tuple(_assignment(each, counts) for each in admission.get("podSetAssignments") or ()),
+        parse_time(since),
+    )
+
+
+def _assignment(assignment: Json, counts: Mapping[str, int]) -> model.PodSetAssignment:
+    name = assignment.get("name", "main")
+    flavors = assignment.get("flavors") or {}
+    usage = {
+        resource: _used(resource, quantity)
+        for resource, quantity in (assignment.get("resourceUsage") or {}).items()
+        if resource in flavors
+    }
+    count = assignment.get("count", counts.get(name, 0))
+    topology = assignment.get("topologyAssignment")
+    delayed = assignment.get("delayedTopologyRequest") == "Pending"
+    return model.PodSetAssignment(name, count, flavors, usage, topology, delayed)
+
+
+def _used(resource: str, quantity: str | int) -> int:
+    """Whatever someone else has written into an admission, it earns no credit."""
+    try:
+        return max(parse_amount(resource, quantity), 0)
+    except QuantityError:
+        return MAX_AMOUNT

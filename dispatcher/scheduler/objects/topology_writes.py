@@ -1,0 +1,84 @@
+"""Changes to the admission of a Workload that holds quota: late placement, and lost nodes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dispatcher.api.actions import Action, event, update_status
+from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, clone
+from dispatcher.api.workloads import ADMITTED, admit_if_ready, checks_of, evict
+from dispatcher.scheduler import model
+from dispatcher.scheduler.topology.repair import LostSlots
+
+NODE_FAILURES = "NodeFailures"
+_DOMAINS_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    """A compare-and-swap of one version, which stands for as long as the view shows that."""
+
+    version: str
+    actions: list[Action]
+
+
+def with_check_updates(holder: model.Workload, workload: Json) -> model.Workload:
+    """With what its admission checks will add to its pods, as that narrows their nodes."""
+    pod_sets = {pod_set.name: pod_set for pod_set in holder.pod_sets}
+    for check in checks_of(workload):
+        for update in check.get("podSetUpdates") or ():
+            if known := pod_sets.get(update["name"]):
+                pod_sets[known.name] = replace(
+                    known,
+                    node_selector={**(update.get("nodeSelector") or {}), **known.node_selector},
+                    tolerations=(*known.tolerations, *(update.get("tolerations") or ())),
+                )
+    return replace(holder, pod_sets=tuple(pod_sets.values()))
+
+
+def assign_delayed(
+    workload: Json, pod_sets: Sequence[model.PodSetAssignment], now: float
+) -> list[Action]:
+    new = _with_topologies(workload, pod_sets)
+    admit_if_ready(new, now)
+    return update_status(WORKLOAD, workload, new)
+
+
+def explain_delayed(workload: Json, why: str, now: float) -> list[Action]:
+    new = clone(workload)
+    message = f"Its admission checks have passed, but {why}"
+    set_condition(new, Condition(ADMITTED, False, model.WaitReason.PLACEMENT.value, message), now)
+    return update_status(WORKLOAD, workload, new)
+
+
+def move(
+    workload: Json, pod_sets: Sequence[model.PodSetAssignment], lost: LostSlots
+) -> list[Action]:
+    told = event(WORKLOAD, workload, "NodeReplaced", f"Replaced the places on {_named(lost)}")
+    return [*update_status(WORKLOAD, workload, _with_topologies(workload, pod_sets)), told]
+
+
+def requeue(workload: Json, lost: LostSlots, now: float) -> list[Action]:
+    new = clone(workload)
+    message = f"Lost its places on {_named(lost)}, and no node close enough has room"
+    evict(new, NODE_FAILURES, message, now)
+    told = event(WORKLOAD, workload, f"EvictedDueTo{NODE_FAILURES}", message, warning=True)
+    return [*update_status(WORKLOAD, workload, new), told]
+
+
+def _with_topologies(workload: Json, pod_sets: Sequence[model.PodSetAssignment]) -> Json:
+    new = clone(workload)
+    topologies = {each.name: each.topology for each in pod_sets if each.topology is not None}
+    for assignment in new["status"]["admission"]["podSetAssignments"]:
+        if topology := topologies.get(assignment.get("name", "main")):
+            assignment["topologyAssignment"] = topology
+        if "delayedTopologyRequest" in assignment:
+            assignment["delayedTopologyRequest"] = "Ready"
+    return new
+
+
+def _named(lost: LostSlots) -> str:
+    names = sorted({"/".join(values) for places in lost.values() for values in places})
+    more = f" and {len(names) - _DOMAINS_NAMED} more" if len(names) > _DOMAINS_NAMED else ""
+    return ", ".join(names[:_DOMAINS_NAMED]) + more

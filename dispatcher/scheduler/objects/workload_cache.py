@@ -1,0 +1,202 @@
+"""What is known of each Workload that waits or holds quota, with running totals per queue."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import is_true
+from dispatcher.api.kinds import (
+    ADMISSION_CHECK,
+    CLUSTER_QUEUE,
+    LOCAL_QUEUE,
+    RESOURCE_FLAVOR,
+    Kind,
+)
+from dispatcher.api.objects import Json, annotations_of, key_of
+from dispatcher.api.workloads import checks_of, is_admitted, is_dispatched
+from dispatcher.scheduler import model
+from dispatcher.scheduler.objects.queue_cache import QueueCache
+from dispatcher.scheduler.objects.read.checks import dispatch_mismatch
+from dispatcher.scheduler.objects.read.pod_requests import RequestError
+from dispatcher.scheduler.objects.read.pod_sets import PodSetReader
+from dispatcher.scheduler.objects.read.workloads import read_counts, read_workload
+from dispatcher.scheduler.objects.settings import AdmissionSettings
+from dispatcher.scheduler.objects.writes import INADMISSIBLE, Explanation
+from dispatcher.scheduler.quota.usage import usage_of
+
+_Counted = TypeVar("_Counted")
+
+Subject = tuple[Kind, model.Key]
+"""A queue, cohort, flavor or admission check."""
+
+
+def cluster_scoped(kind: Kind, name: str) -> Subject:
+    return kind, model.Key("", name)
+
+
+@dataclass(frozen=True, slots=True)
+class CachedWorkload:
+    workload: model.Workload
+    blocked: Explanation | None = None
+    """Why it is kept from the engine, though it has no quota and wants some."""
+    admitted: bool = False
+    starting: bool = False
+    """It has quota for pods on this cluster, and they are not ready yet."""
+    checks: tuple[str, ...] = ()
+
+    @property
+    def local_queue(self) -> model.Key:
+        return model.Key(self.workload.key.namespace, self.workload.local_queue)
+
+
+@dataclass(slots=True)
+class AdmittedUsage:
+    """The figures of a queue that the engine cannot know."""
+
+    admitted: int = 0
+    usage: Counter[model.FlavorResource] = field(default_factory=Counter)
+    """Of the admitted Workloads."""
+
+
+class WorkloadCache:
+    def __init__(self) -> None:
+        self.entries: dict[model.Key, CachedWorkload] = {}
+        self.starting = 0
+        self.holders: Counter[Subject] = Counter()
+        """How many Workloads with quota rest on each ClusterQueue, flavor and check."""
+        self.blocked: Counter[model.Key] = Counter()
+        """By LocalQueue: Workloads that wait but are kept from the engine, such as parked ones."""
+        self._backing_off: dict[model.Key, model.Key] = {}
+        self._admitted_usages: dict[Subject, AdmittedUsage] = {}
+        self._members: dict[model.Key, set[model.Key]] = {}
+
+    def admitted_usage(self, subject: Subject) -> AdmittedUsage:
+        return self._admitted_usages.get(subject) or AdmittedUsage()
+
+    def members(self, local_queue: model.Key) -> set[model.Key]:
+        return self._members.get(local_queue, set())
+
+    def in_namespace(self, namespace: str) -> Iterator[set[model.Key]]:
+        return (keys for queue, keys in self._members.items() if queue.namespace == namespace)
+
+    def put(self, key: model.Key, entry: CachedWorkload | None) -> set[Subject]:
+        """Returns the objects whose figures may have moved."""
+        old = self.entries.pop(key, None)
+        touched: set[Subject] = set()
+        if old is not None:
+            touched.update(self._count(old, -1))
+            members = self._members[old.local_queue]
+            members.remove(key)
+            if not members:
+                del self._members[old.local_queue]
+        if entry is not None:
+            self.entries[key] = entry
+            touched.update(self._count(entry, 1))
+            self._members.setdefault(entry.local_queue, set()).add(key)
+        return touched
+
+    def set_backing_off(self, key: model.Key, local_queue: model.Key | None) -> set[Subject]:
+        """A Workload that backs off has no entry, but still counts as pending in its queue."""
+        before = self._backing_off.pop(key, None)
+        if before:
+            _adjust(self.blocked, before, -1)
+        if local_queue:
+            self._backing_off[key] = local_queue
+            _adjust(self.blocked, local_queue, 1)
+        return {(LOCAL_QUEUE, queue) for queue in (before, local_queue) if queue}
+
+    def _count(self, entry: CachedWorkload, sign: int) -> Iterator[Subject]:
+        local_queue = (LOCAL_QUEUE, entry.local_queue)
+        yield local_queue
+        self.starting += sign * entry.starting
+        if entry.blocked:
+            _adjust(self.blocked, entry.local_queue, sign)
+        admission = entry.workload.admission
+        if admission is None:
+            return
+        cluster_queue = cluster_scoped(CLUSTER_QUEUE, admission.cluster_queue)
+        flavors = {flavor for each in admission.pod_sets for flavor in each.flavors.values()}
+        for subject in (
+            cluster_queue,
+            *(cluster_scoped(RESOURCE_FLAVOR, flavor) for flavor in flavors),
+            *(cluster_scoped(ADMISSION_CHECK, check) for check in entry.checks),
+        ):
+            _adjust(self.holders, subject, sign)
+            if subject == cluster_queue or subject not in self.holders:
+                yield subject
+        if entry.admitted:
+            usage = usage_of(entry.workload)
+            for subject in (cluster_queue, local_queue):
+                admitted_usage = self._admitted_usages.setdefault(subject, AdmittedUsage())
+                admitted_usage.admitted += sign
+                (admitted_usage.usage.update if sign > 0 else admitted_usage.usage.subtract)(usage)
+                if not admitted_usage.admitted:
+                    del self._admitted_usages[subject]
+
+
+def _adjust(counts: Counter[_Counted], key: _Counted, change: int) -> None:
+    counts[key] += change
+    if not counts[key]:
+        del counts[key]
+
+
+def holder_entry(
+    reader: PodSetReader,
+    key: model.Key,
+    workload: Json,
+    earlier: model.Workload | None,
+    sequence: int,
+    settings: AdmissionSettings,
+) -> CachedWorkload:
+    """It is charged what its admission says, even if its templates would be refused today."""
+    pod_sets: Sequence[model.PodSet] = read_counts(workload)
+    if earlier is not None and len(earlier.pod_sets) == len(pod_sets):
+        # Templates are immutable while quota is held, and dear to read.
+        pod_sets = [
+            replace(known, count=present.count, reclaimable=present.reclaimable)
+            for known, present in zip(earlier.pod_sets, pod_sets, strict=True)
+        ]
+    else:
+        with suppress(RequestError):
+            pod_sets = reader.read(workload)
+    holder = read_workload(key, workload, pod_sets, sequence, settings)
+    if earlier is not None and earlier.admission and holder.admission:
+        # A condition's time is in whole seconds, too coarse to tell which victim is the newest.
+        admission = replace(holder.admission, reserved_at=earlier.admission.reserved_at)
+        holder = replace(holder, admission=admission)
+    return CachedWorkload(
+        holder,
+        admitted=is_admitted(workload),
+        starting=not is_true(workload, "PodsReady") and not is_dispatched(workload),
+        checks=tuple(check["name"] for check in checks_of(workload)),
+    )
+
+
+def waiting_entry(
+    reader: PodSetReader,
+    queue_cache: QueueCache,
+    key: model.Key,
+    workload: Json,
+    sequence: int,
+    settings: AdmissionSettings,
+) -> CachedWorkload:
+    obstacle = _obstacle(queue_cache, workload)
+    try:
+        pod_sets = reader.read(workload)
+    except RequestError as error:
+        pod_sets, obstacle = (), str(error)
+    return CachedWorkload(
+        read_workload(key, workload, pod_sets, sequence, settings),
+        blocked=Explanation(INADMISSIBLE, obstacle) if obstacle else None,
+    )
+
+
+def _obstacle(queue_cache: QueueCache, workload: Json) -> str:
+    if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
+        return f"Priority class {missing} does not exist"
+    local_queue = model.Key(key_of(workload)[0], workload["spec"].get("queueName") or "")
+    checks = queue_cache.checks.get(queue_cache.cluster_queue_behind(local_queue))
+    return dispatch_mismatch(workload, checks) if checks else ""

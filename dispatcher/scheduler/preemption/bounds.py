@@ -1,0 +1,67 @@
+"""A quick upper bound on what a Workload can get, so that hopeless ones are not tried."""
+
+from dispatcher.scheduler.flavors.assignment import Demand, Option
+from dispatcher.scheduler.queue.pending import RequiredAmount
+from dispatcher.scheduler.queue.state import ClusterQueueState
+from dispatcher.scheduler.quota.tree import SHARE_SCALE, UNLIMITED, QuotaCounter
+
+_ROUNDING_MARGIN = 1 + 1e-9
+
+
+def max_obtainable(
+    queue: ClusterQueueState, fair: bool, counter: QuotaCounter, priority: int
+) -> int:
+    """No set of victims that the queue's policies allow frees more of the cell than this."""
+    policy = queue.spec.preemption
+    most = counter.free()
+    if policy.reclaim != "Never" and counter.parent is not None:
+        unbounded = policy.while_borrowing != "Never" and not fair
+        reclaimable = UNLIMITED if unbounded else _entitlement(counter, fair)
+        most = max(most, min(reclaimable, counter.ceiling - counter.planned))
+    if policy.within_queue != "Never":
+        below = priority + (policy.within_queue == "LowerOrNewerEqualPriority")
+        for other, amount in queue.planned_by_priority.get(counter, {}).items():
+            if other < below:
+                most += amount
+    return most
+
+
+def _entitlement(counter: QuotaCounter, fair: bool) -> int:
+    """The most that fits in the quota, or the fair share, of the queue or a cohort above it."""
+    most, guaranteed_below = -UNLIMITED, 0
+    while counter.parent is not None:
+        room = guaranteed_below + counter.quota - counter.planned
+        if fair:
+            cohort = counter.parent.node
+            fraction = cohort.top_share() * counter.node.weight / SHARE_SCALE
+            room += int(fraction * cohort.lendable.get(counter.key.resource, 0) * _ROUNDING_MARGIN)
+        most = max(most, room)
+        guaranteed_below += counter.unused_guaranteed()
+        counter = counter.parent
+    return most
+
+
+def find_required_amounts(
+    queue: ClusterQueueState, fair: bool, demand: Demand, priority: int
+) -> list[RequiredAmount] | None:
+    """Amounts that are out of reach, one of which the demand cannot do without."""
+    unavoidable: dict[QuotaCounter, int] = {}
+
+    def lack(option: Option, count: int) -> RequiredAmount | None:
+        for counter, per_pod in option.per_pod:
+            amount = unavoidable.get(counter, 0) + per_pod * count
+            if amount and amount > min(
+                max_obtainable(queue, fair, counter, priority), counter.capacity()
+            ):
+                return counter, amount
+        return None
+
+    for part in demand.parts:
+        count = demand.least_counts[part.pod_set]
+        needs = [need for option in part.options if (need := lack(option, count))]
+        if len(needs) == len(part.options):
+            return [(counter, amount) for counter, amount in needs if amount <= counter.capacity()]
+        if len(part.options) == 1:
+            for counter, per_pod in part.options[0].per_pod:
+                unavoidable[counter] = unavoidable.get(counter, 0) + per_pod * count
+    return None

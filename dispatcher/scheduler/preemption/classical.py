@@ -1,0 +1,122 @@
+"""Choosing victims by entitlement and priority, when fair sharing is off.
+
+Victims come from three ranks in turn: borrowers of quota that the newcomer has a better right to,
+other borrowers, and the newcomer's own queue.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from heapq import merge
+
+from dispatcher.scheduler.model import PreemptionReason
+from dispatcher.scheduler.preemption.dry_run import DryRun, Victims
+from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, VictimRank
+from dispatcher.scheduler.quota.tree import QuotaNode
+
+
+@dataclass(frozen=True, slots=True)
+class _Borrower:
+    queue: ClusterQueueState
+    branch: tuple[QuotaNode, ...]
+    """The queue and its cohorts, below the first that it shares with the newcomer."""
+
+
+def find_victims(dry_run: DryRun) -> Victims:
+    outranked, peers = _find_borrowers(dry_run)
+    for may_borrow in _attempts(dry_run, bool(outranked), bool(peers)):
+        dry_run.may_borrow = may_borrow
+        victims = dry_run.run(
+            lambda: any(dry_run.take(*victim) for victim in _in_order(dry_run, outranked, peers))
+        )
+        if victims:
+            return victims
+    return {}
+
+
+def _attempts(dry_run: DryRun, any_outranked: bool, any_peers: bool) -> tuple[bool, ...]:
+    """Whether the newcomer may end up borrowing. If it does not, more victims are allowed."""
+    if not any_outranked and not any_peers:
+        return (True,)
+    if dry_run.queue.spec.preemption.while_borrowing == "Never":
+        counters = (dry_run.queue.counters[key] for key in dry_run.contested)
+        if any(counter.planned >= counter.quota for counter in counters):
+            return (True,)
+        if not any_outranked:
+            return (False, True)
+    return (True, False)
+
+
+def _find_borrowers(dry_run: DryRun) -> tuple[list[_Borrower], list[_Borrower]]:
+    """Those outside the smallest subtree whose quota has room for the newcomer, and the rest."""
+    outranked: list[_Borrower] = []
+    peers: list[_Borrower] = []
+    if dry_run.queue.spec.preemption.reclaim == "Never":
+        return outranked, peers
+    usage, entitled = dict(dry_run.usage), False
+    node: QuotaNode = dry_run.queue
+    while node.parent is not None:
+        entitled = entitled or all(c.planned + amount <= c.quota for c, amount in usage.items())
+        for sibling in node.parent.children:
+            if sibling is not node:
+                (outranked if entitled else peers).extend(_borrowers_under(dry_run, sibling, ()))
+        usage = {
+            counter.parent: max(0, amount - counter.unused_guaranteed())
+            for counter, amount in usage.items()
+            if counter.parent
+        }
+        node = node.parent
+    return outranked, peers
+
+
+def _borrowers_under(
+    dry_run: DryRun, node: QuotaNode, above: tuple[QuotaNode, ...]
+) -> Iterator[_Borrower]:
+    dry_run.steps += 1
+    if node.borrows(dry_run.contested):
+        if isinstance(node, ClusterQueueState) and any(dry_run.candidates(node)):
+            yield _Borrower(node, (node, *above))
+        for child in node.children:
+            yield from _borrowers_under(dry_run, child, (node, *above))
+
+
+def _in_order(
+    dry_run: DryRun, outranked: Sequence[_Borrower], peers: Sequence[_Borrower]
+) -> Iterator[tuple[Reservation, PreemptionReason]]:
+    for reservation in _while_borrowing(dry_run, outranked):
+        yield reservation, PreemptionReason.RECLAMATION
+    for reservation in _while_borrowing(dry_run, peers):
+        if _yields_to_a_borrower(dry_run, reservation):
+            yield reservation, PreemptionReason.WHILE_BORROWING
+        elif not dry_run.may_borrow:
+            yield reservation, PreemptionReason.RECLAMATION
+        elif not reservation.promised and not reservation.queue.spec.usage_based:
+            break  # the rest have priorities as high
+    for rank in dry_run.candidates(dry_run.queue):
+        yield rank[-1], PreemptionReason.IN_QUEUE
+
+
+def _while_borrowing(dry_run: DryRun, borrowers: Sequence[_Borrower]) -> Iterator[Reservation]:
+    """Their grants, best victim first, each while its whole branch is still over quota."""
+
+    def borrows(borrower: _Borrower) -> bool:
+        return all(node.borrows(dry_run.contested) for node in borrower.branch)
+
+    def offered(borrower: _Borrower) -> Iterator[tuple[VictimRank, _Borrower]]:
+        for rank in dry_run.candidates(borrower.queue):
+            yield rank, borrower
+            if not borrows(borrower):
+                return
+
+    for rank, borrower in merge(*map(offered, borrowers)):
+        if borrows(borrower):
+            yield rank[-1]
+
+
+def _yields_to_a_borrower(dry_run: DryRun, reservation: Reservation) -> bool:
+    policy = dry_run.queue.spec.preemption
+    threshold = policy.max_priority_threshold
+    return (
+        policy.while_borrowing != "Never"
+        and reservation.priority < dry_run.entry.workload.priority
+        and (threshold is None or reservation.priority <= threshold)
+    )

@@ -1,0 +1,119 @@
+"""One search for victims: whom the policies allow, and trying their removal on the plan."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from dispatcher.scheduler.model import FlavorResource, PreemptionReason
+from dispatcher.scheduler.queue.state import (
+    ClusterQueueState,
+    Reservation,
+    VictimRank,
+    WorkloadInfo,
+)
+from dispatcher.scheduler.quota.tree import Usage, plan
+
+# The rules can chase each other in a circle, as when two queues each borrow a different resource.
+# So while no quota is freed, a borrower takes the place of the same Workload only this often.
+MAX_REPEATS = 2
+
+Victims = dict[Reservation, PreemptionReason]
+
+
+@contextmanager
+def without(victims: Victims) -> Iterator[None]:
+    for reservation in victims:
+        plan(reservation.usage, -1)
+    yield
+    for reservation in victims:
+        plan(reservation.usage)
+
+
+@dataclass(slots=True)
+class DryRun:
+    entry: WorkloadInfo
+    queue: ClusterQueueState
+    usage: Usage
+    contested: Sequence[FlavorResource]
+    fits_topology: Callable[[Victims], bool] | None = None
+    may_borrow: bool = True
+    victims: Victims = field(default_factory=dict)
+    steps: int = 0
+    _spared: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        tree, evictions = self.queue.tree, self.entry.evictions
+        if tree and evictions and any(c.planned + n > c.quota for c, n in self.usage.items()):
+            self._spared = frozenset(
+                uid
+                for (epoch, uid), times in evictions.items()
+                if epoch == tree.epoch and times >= MAX_REPEATS
+            )
+
+    def candidates(self, queue: ClusterQueueState) -> Iterator[VictimRank]:
+        """The grants in a queue that policy allows as victims, best first."""
+        policies = self.queue.spec.preemption
+        policy = policies.within_queue if queue is self.queue else policies.reclaim
+        if policy == "Never" or queue.inactive is not None:
+            return iter(())
+        allowed = self._allowed(queue, policy)
+        if queue.spec.usage_based:
+            return iter(sorted(allowed, key=lambda rank: (rank[0], -rank[-1].entry.local.score())))
+        return allowed
+
+    def _allowed(self, queue: ClusterQueueState, policy: str) -> Iterator[VictimRank]:
+        workload = self.entry.workload
+        counters = {queue.counters.get(key) for key in self.contested}
+        equals_too = policy == "LowerOrNewerEqualPriority"
+        for rank in queue.reservations:
+            self.steps += 1
+            reservation = rank[-1]
+            if policy != "Any" and reservation.priority >= workload.priority + equals_too:
+                if reservation.promised:
+                    continue
+                return
+            victim = reservation.entry.workload
+            is_equal = equals_too and reservation.priority == workload.priority
+            if is_equal and victim.queued_at <= workload.queued_at:
+                continue
+            if not counters.isdisjoint(reservation.usage) and victim.uid not in self._spared:
+                yield rank
+
+    def take(self, reservation: Reservation, reason: PreemptionReason) -> bool:
+        """Removes a victim from the plan, which holds the newcomer. Returns whether all fits."""
+        self.steps += 1
+        plan(reservation.usage, -1)
+        self.victims[reservation] = reason
+        return self._fits()
+
+    def run(self, search: Callable[[], bool]) -> Victims:
+        """The victims that a search cannot do without. Leaves the plan as it was."""
+        self.victims = {}
+        plan(self.usage)
+        found = search()
+        if found:
+            self._spare_needless()
+        plan(self.usage, -1)
+        for reservation in self.victims:
+            plan(reservation.usage)
+        return self.victims if found else {}
+
+    def _spare_needless(self) -> None:
+        taken = dict(self.victims)
+        for reservation in reversed(list(taken)[:-1]):
+            del self.victims[reservation]
+            plan(reservation.usage)
+            if not self._fits():
+                plan(reservation.usage, -1)
+                self.victims[reservation] = taken[reservation]
+        self.victims = {
+            reservation: reason
+            for reservation, reason in taken.items()
+            if reservation in self.victims
+        }
+
+    def _fits(self) -> bool:
+        for counter in self.usage:
+            if counter.free() < 0 or (not self.may_borrow and counter.planned > counter.quota):
+                return False
+        return self.fits_topology is None or self.fits_topology(self.victims)

@@ -1,0 +1,263 @@
+"""The Workloads that wait in one ClusterQueue.
+
+Workloads that ask for the same thing at the same priority form a shape. If the first of a shape
+cannot be admitted, none can, so the whole shape is parked, filed under the amounts that it lacks.
+Parked shapes cost nothing until enough of one such amount is within reach.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from dispatcher.scheduler.model import Key, Workload
+from dispatcher.scheduler.queue.state import LocalQueueState, Rank, WorkloadInfo
+from dispatcher.scheduler.quota.tree import QuotaCounter
+from dispatcher.scheduler.quota.usage import least_count, needed_count
+
+if TYPE_CHECKING:
+    from dispatcher.scheduler.flavors.assignment import Demand
+    from dispatcher.scheduler.flavors.refusal import Refusal
+
+_MAX_CACHED_DEMANDS = 16
+
+RequiredAmount = tuple[QuotaCounter, int]
+
+
+@dataclass(slots=True, eq=False)
+class EquivalenceClass:
+    identity: Hashable
+    local: LocalQueueState
+    priority: int
+    members: list[Rank] = field(default_factory=list)
+    demand: "Demand | None" = None
+    refusal: "Refusal | None" = None
+    inadmissible: bool = False
+    subqueue: LocalQueueState | None = None
+    needs: Sequence[RequiredAmount] | None = None
+    """One of these must be met before it can be admitted. None if any change may help."""
+    unreported: dict[Key, WorkloadInfo] = field(default_factory=dict)
+
+
+def discard(ordered: list[Any], item: Any) -> None:
+    del ordered[bisect_left(ordered, item)]
+
+
+def _identity(workload: Workload) -> Hashable:
+    pod_sets = []
+    for pod_set in workload.pod_sets:
+        constraints = (
+            pod_set.node_selector,
+            pod_set.node_affinity,
+            pod_set.tolerations,
+            pod_set.topology_request,
+            pod_set.node_requests,
+        )
+        pod_sets.append(
+            (
+                pod_set.name,
+                needed_count(pod_set),
+                least_count(pod_set),
+                tuple(pod_set.requests.items()),
+                repr(constraints) if any(constraints) else "",
+            )
+        )
+    return (
+        workload.key.namespace,
+        workload.local_queue,
+        workload.priority,
+        workload.may_preempt,
+        workload.required_flavors,
+        workload.runs_elsewhere,
+        *pod_sets,
+    )
+
+
+class PendingQueue:
+    def __init__(self) -> None:
+        self.classes: dict[Hashable, EquivalenceClass] = {}
+        self.size = 0
+        self._demands: dict[Hashable, Demand] = {}  # of shapes that ran empty lately
+        self.inadmissible: dict[EquivalenceClass, None] = {}
+        self.inadmissible_count = 0
+        self.inadmissible_counts: dict[LocalQueueState, int] = {}
+        self.searching = False
+        """Whether parked shapes may have come within reach."""
+        self._by_usage = False
+        # The first member of each shape that is not parked; one lane per LocalQueue if by usage.
+        self._active: dict[LocalQueueState | None, list[Rank]] = {}
+        self._needs: dict[
+            tuple[LocalQueueState | None, int, QuotaCounter],
+            list[tuple[int, Rank, EquivalenceClass]],
+        ] = {}
+        self._unindexed: dict[EquivalenceClass, None] = {}
+        self._outdated: dict[EquivalenceClass, None] = {}
+
+    def add(self, entry: WorkloadInfo) -> EquivalenceClass:
+        identity = _identity(entry.workload)
+        eq_class = self.classes.get(identity)
+        if eq_class is None:
+            eq_class = EquivalenceClass(identity, entry.local, entry.workload.priority)
+            eq_class.demand = self._demands.pop(identity, None)
+            self.classes[identity] = eq_class
+        rank = entry.rank()
+        if eq_class.members and eq_class.members[0] < rank:
+            insort(eq_class.members, rank)
+            self._count_inadmissible(eq_class, 1)
+        else:
+            # An older Workload may preempt more than the one that was tried.
+            self._withdraw(eq_class)
+            eq_class.members.insert(0, rank)
+            self._add_active(eq_class)
+        entry.eq_class = eq_class
+        self.size += 1
+        return eq_class
+
+    def remove(self, entry: WorkloadInfo, eq_class: EquivalenceClass) -> None:
+        entry.eq_class = None
+        self.size -= 1
+        eq_class.unreported.pop(entry.workload.key, None)
+        if len(eq_class.members) == 1:
+            self._withdraw(eq_class)
+            eq_class.members.clear()
+            del self.classes[eq_class.identity]
+            self._cache_demand(eq_class)
+        elif eq_class.members[0][-1] is not entry:
+            discard(eq_class.members, entry.rank())
+            self._count_inadmissible(eq_class, -1)
+        else:
+            was_inadmissible = eq_class.inadmissible
+            self._withdraw(eq_class)
+            del eq_class.members[0]
+            if was_inadmissible:
+                self._add_inadmissible(eq_class)
+            else:
+                self._add_active(eq_class)
+
+    def head(self) -> WorkloadInfo | None:
+        if not self._active:
+            return None
+        if not self._by_usage and None in self._active:
+            return self._active[None][0][-1]
+        firsts = (subqueue[0] for subqueue in self._active.values())
+        return min(firsts, key=self._sort_key)[-1]
+
+    def ordered(self) -> list[WorkloadInfo]:
+        ranks = sorted(rank for eq_class in self.classes.values() for rank in eq_class.members)
+        if self._by_usage:
+            scores = {eq_class.local: eq_class.local.score() for eq_class in self.classes.values()}
+            ranks.sort(key=lambda rank: scores[rank[-1].local])
+        return [rank[-1] for rank in ranks]
+
+    def mark_inadmissible(
+        self, eq_class: EquivalenceClass, needs: Sequence[RequiredAmount] | None
+    ) -> None:
+        self._withdraw(eq_class)
+        eq_class.needs = needs
+        self._add_inadmissible(eq_class)
+
+    def activate(self, eq_class: EquivalenceClass) -> None:
+        if eq_class.inadmissible:
+            self._withdraw(eq_class)
+            self._add_active(eq_class)
+
+    def begin_search(self) -> list[EquivalenceClass]:
+        """Returns the shapes that no search finds, as any change may help them."""
+        self.searching = bool(self._needs)
+        return list(self._unindexed)
+
+    def activate_next(self, obtainable: Callable[[QuotaCounter, int], int]) -> int:
+        """Wakes the first shape that lacks no more than it can reach, if that becomes the head.
+
+        The others stay parked: once it is admitted, most will be out of reach again. Returns the
+        number of places looked at.
+        """
+        head = self.head()
+        best, found, looks = self._sort_key(head.rank()) if head else None, None, 0
+        for (subqueue, priority, counter), indexed in self._needs.items():
+            score = subqueue.score() if subqueue else 0.0
+            if best is not None and -priority > best[1][0] and score >= best[0]:
+                continue
+            most, index = obtainable(counter, priority), 0
+            looks += 1
+            while index < len(indexed) and indexed[index][0] <= most:
+                amount, rank, eq_class = indexed[index]
+                if best is None or (score, rank) < best:
+                    best, found = (score, rank), eq_class
+                index = bisect_left(indexed, (amount + 1,), index)
+                looks += 1
+        if found is not None:
+            self.activate(found)
+        self.searching = best is not None
+        return looks
+
+    def clear_demands(self) -> None:
+        self._demands.clear()
+
+    def reset(self, *, by_usage: bool) -> Iterator[None]:
+        """Forgets all that was derived from the queue's spec, one shape at each step."""
+        self._by_usage = by_usage
+        self._demands.clear()
+        self._outdated = dict.fromkeys(self.classes.values())
+        return self._renew()
+
+    def _renew(self) -> Iterator[None]:
+        while self._outdated:
+            eq_class, _ = self._outdated.popitem()
+            self._withdraw(eq_class)
+            eq_class.demand = eq_class.needs = None
+            self._add_active(eq_class)
+            yield
+
+    def _cache_demand(self, eq_class: EquivalenceClass) -> None:
+        """Work that is admitted as it comes empties its shape each time."""
+        if eq_class in self._outdated:
+            del self._outdated[eq_class]
+        elif eq_class.demand is not None and eq_class.demand.refusal is None:
+            if len(self._demands) >= _MAX_CACHED_DEMANDS:
+                del self._demands[next(iter(self._demands))]
+            self._demands[eq_class.identity] = eq_class.demand
+
+    def _sort_key(self, rank: Rank) -> tuple[float, Rank]:
+        return rank[-1].local.score() if self._by_usage else 0.0, rank
+
+    def _add_active(self, eq_class: EquivalenceClass) -> None:
+        eq_class.subqueue = eq_class.local if self._by_usage else None
+        insort(self._active.setdefault(eq_class.subqueue, []), eq_class.members[0])
+
+    def _count_inadmissible(self, eq_class: EquivalenceClass, change: int) -> None:
+        if eq_class.inadmissible:
+            self.inadmissible_count += change
+            if size := self.inadmissible_counts.pop(eq_class.local, 0) + change:
+                self.inadmissible_counts[eq_class.local] = size
+
+    def _add_inadmissible(self, eq_class: EquivalenceClass) -> None:
+        eq_class.inadmissible = True
+        self.inadmissible[eq_class] = None
+        self._count_inadmissible(eq_class, len(eq_class.members))
+        if eq_class.needs is None:
+            self._unindexed[eq_class] = None
+        for counter, amount in eq_class.needs or ():
+            indexed = self._needs.setdefault((eq_class.subqueue, eq_class.priority, counter), [])
+            insort(indexed, (amount, eq_class.members[0], eq_class))
+
+    def _withdraw(self, eq_class: EquivalenceClass) -> None:
+        """Takes it out of its lane, or out of the files of the parked."""
+        if eq_class.inadmissible:
+            self._count_inadmissible(eq_class, -len(eq_class.members))
+            eq_class.inadmissible = False
+            del self.inadmissible[eq_class]
+            self._unindexed.pop(eq_class, None)
+            for counter, amount in eq_class.needs or ():
+                file = (eq_class.subqueue, eq_class.priority, counter)
+                _take(self._needs, file, (amount, eq_class.members[0]))
+        elif eq_class.members:
+            _take(self._active, eq_class.subqueue, eq_class.members[0])
+
+
+def _take(lists: dict[Any, list[Any]], key: Hashable, item: Any) -> None:
+    ordered = lists[key]
+    if len(ordered) == 1:
+        del lists[key]
+    else:
+        discard(ordered, item)

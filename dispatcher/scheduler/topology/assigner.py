@@ -1,0 +1,140 @@
+"""Places a Workload's pod sets on the nodes of their flavors, all or none."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+
+from dispatcher.scheduler.model import Admission, Flavor, Key, PodSetAssignment, Workload
+from dispatcher.scheduler.topology.capacity import Capacity
+from dispatcher.scheduler.topology.fitting import distribute, find_domain
+from dispatcher.scheduler.topology.interface import TopologyMisfit
+from dispatcher.scheduler.topology.model import Allocation
+from dispatcher.scheduler.topology.requests import (
+    TopologyRequest,
+    find_allocations,
+    find_topology_requests,
+)
+from dispatcher.scheduler.topology.shortfall import describe_shortfall
+
+_STEPS_PER_ASSIGNMENT = 50
+_NODES_PER_STEP = 10
+
+
+class DomainAssigner:
+    def __init__(self, flavors: Mapping[str, Flavor]) -> None:
+        self.flavors = flavors
+        self.capacity = Capacity()
+        self.unsynced = False
+        """Whether some Nodes or Pods are still unknown, so that nothing may be placed."""
+        self.refused = False
+        """Set by any veto. Whoever has the refused Workloads tried again clears it."""
+        self._held: dict[Key, list[Allocation]] = {}
+        self._amended: dict[Key, list[Allocation]] = {}
+
+    def assign(
+        self, workload: Workload, pod_sets: tuple[PodSetAssignment, ...], without: Set[Key]
+    ) -> tuple[PodSetAssignment, ...] | TopologyMisfit:
+        requests = find_topology_requests(
+            workload, [s for s in pod_sets if not s.delayed], self.flavors
+        )
+        if not requests:
+            return pod_sets
+        self.capacity.steps += _STEPS_PER_ASSIGNMENT + len(self.capacity.nodes) // _NODES_PER_STEP
+        if self.unsynced:
+            outcome: list[Allocation] | TopologyMisfit = _misfit(
+                requests[0], "waits until Nodes and Pods can be read"
+            )
+        else:
+            self.capacity.suppose(workload.key, without)
+            # Nobody reads the verdicts of a search for victims, and wording one is dear.
+            outcome = self._in_any_order(workload.key, requests, explain=not without)
+        if isinstance(outcome, TopologyMisfit):
+            self.refused = True
+            return outcome
+        return with_allocations(pod_sets, outcome)
+
+    def hold(self, workload: Workload, admission: Admission) -> None:
+        self._held[workload.key] = find_allocations(workload, admission.pod_sets, self.flavors)
+        self._allocate(workload.key)
+
+    def release(self, key: Key) -> None:
+        self._held.pop(key, None)
+        self._allocate(key)
+        # A promise in another tree of queues may be waiting for this very eviction to end.
+        self.capacity.grown = True
+
+    def departing(self) -> Set[Key]:
+        return self.capacity.departing()
+
+    def take_steps(self) -> int:
+        steps, self.capacity.steps = self.capacity.steps, 0
+        return steps
+
+    def amend(self, workload: Workload, pod_sets: Sequence[PodSetAssignment]) -> None:
+        """These count in place of what the Workload holds, until `end_amendment`."""
+        self._amended[workload.key] = find_allocations(workload, pod_sets, self.flavors)
+        self._allocate(workload.key)
+
+    def end_amendment(self, key: Key) -> None:
+        self._amended.pop(key, None)
+        self._allocate(key)
+
+    def _allocate(self, key: Key) -> None:
+        self.capacity.set_allocations(key, self._amended.get(key) or self._held.get(key, ()))
+
+    def _in_any_order(
+        self, key: Key, requests: list[TopologyRequest], *, explain: bool
+    ) -> list[Allocation] | TopologyMisfit:
+        """The strictest and largest pod set goes first. One that is crowded out then does."""
+        for request in requests:
+            room = self.capacity.room(request.flavor.levels, request.requirements)
+            if find_domain(room, request.spec, request.pods) is None:
+                return _misfit(request, self._shortfall(request) if explain else "does not fit")
+        order = sorted(requests, key=lambda w: (not (w.spec or {}).get("required"), -w.pods))
+        misfits: list[TopologyMisfit] = []
+        for _ in requests:
+            outcome = self._in_order(key, order, explain=explain and not misfits)
+            if isinstance(outcome, list):
+                return outcome
+            failed, misfit = outcome
+            misfits.append(misfit)
+            order = [failed, *(request for request in order if request is not failed)]
+        return misfits[0]
+
+    def _in_order(
+        self, key: Key, requests: list[TopologyRequest], *, explain: bool
+    ) -> list[Allocation] | tuple[TopologyRequest, TopologyMisfit]:
+        allocations: list[Allocation] = []
+        with self.capacity.dry_run() as bookings:
+            for request in requests:
+                if allocations:
+                    # Under no Workload's name, as pods left from an earlier run take no place.
+                    self.capacity.book(Key(key.namespace, ""), allocations[-1], bookings)
+                room = self.capacity.room(request.flavor.levels, request.requirements)
+                domain = find_domain(room, request.spec, request.pods)
+                if domain is None:
+                    why = self._shortfall(request) if explain else "does not fit"
+                    return request, _misfit(request, f"{why}, after the job's other pod sets")
+                allocations.append(
+                    request.allocation(distribute(room, request.spec, domain, request.pods))
+                )
+        return allocations
+
+    def _shortfall(self, request: TopologyRequest) -> str:
+        room = self.capacity.room(request.flavor.levels, request.requirements)
+        return describe_shortfall(self.capacity, room, request.spec, request.pods)
+
+
+def with_allocations(
+    pod_sets: Sequence[PodSetAssignment], allocations: Sequence[Allocation]
+) -> tuple[PodSetAssignment, ...]:
+    placed = {allocation.pod_set: allocation.domains.to_json() for allocation in allocations}
+    return tuple(
+        replace(each, topology=placed[each.name]) if each.name in placed else each
+        for each in pod_sets
+    )
+
+
+def _misfit(request: TopologyRequest, why: str) -> TopologyMisfit:
+    return TopologyMisfit(
+        request.flavor.name, f"in flavor {request.flavor.name}, pod set {request.pod_set} {why}"
+    )

@@ -1,0 +1,92 @@
+"""What each pod set of a Workload wants of the nodes, once its flavors are chosen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dispatcher.api.keys import HOSTNAME
+from dispatcher.api.objects import Json
+from dispatcher.api.topology_assignment import Domains
+from dispatcher.api.topology_request import level_of
+from dispatcher.scheduler.model import PODS, Flavor, PodSet, PodSetAssignment, Workload
+from dispatcher.scheduler.quota.usage import needed_count
+from dispatcher.scheduler.topology.fitting import PodCounts
+from dispatcher.scheduler.topology.model import Allocation, PodRequirements, Requests
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TopologyRequest:
+    pod_set: str
+    flavor: Flavor
+    """The one whose topology the pods are placed by."""
+    requirements: PodRequirements
+    spec: Json | None
+    pods: int
+
+    def allocation(self, shares: PodCounts) -> Allocation:
+        """A host's name says all, so the levels above it are left out."""
+        levels = self.flavor.levels
+        first = len(levels) - 1 if levels[-1] == HOSTNAME else 0
+        counts = tuple((domain.values[first:], pods) for domain, pods in shares)
+        return Allocation(
+            self.pod_set, self.requirements, Domains(levels[first:], counts), self.pods
+        )
+
+
+def find_topology_requests(
+    workload: Workload, assignments: Sequence[PodSetAssignment], flavors: Mapping[str, Flavor]
+) -> list[TopologyRequest]:
+    """For each pod set that has pods and a flavor with a topology."""
+    requests = []
+    for pod_set, assignment in _paired(workload, assignments):
+        own = _flavors_of(assignment, flavors)
+        level = level_of(pod_set.topology_request)
+        fit = (each for each in own if each.levels and (not level or level in each.levels))
+        if assignment.count and (flavor := next(fit, None)):
+            requirements = _requirements(pod_set, own)
+            requests.append(
+                TopologyRequest(
+                    pod_set.name, flavor, requirements, pod_set.topology_request, assignment.count
+                )
+            )
+    return requests
+
+
+def find_allocations(
+    workload: Workload, assignments: Sequence[PodSetAssignment], flavors: Mapping[str, Flavor]
+) -> list[Allocation]:
+    return [
+        Allocation(
+            pod_set.name,
+            _requirements(pod_set, _flavors_of(assignment, flavors)),
+            Domains.read(assignment.topology),
+            min(assignment.count, needed_count(pod_set)),
+        )
+        for pod_set, assignment in _paired(workload, assignments)
+        if assignment.topology is not None
+    ]
+
+
+def as_requests(amounts: Mapping[str, int]) -> Requests:
+    return (*((name, n) for name, n in amounts.items() if n > 0 and name != PODS), (PODS, 1))
+
+
+def _paired(
+    workload: Workload, assignments: Sequence[PodSetAssignment]
+) -> list[tuple[PodSet, PodSetAssignment]]:
+    pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
+    return [(pod_sets[each.name], each) for each in assignments if each.name in pod_sets]
+
+
+def _flavors_of(assignment: PodSetAssignment, flavors: Mapping[str, Flavor]) -> list[Flavor]:
+    return [flavors[name] for name in sorted(set(assignment.flavors.values())) if name in flavors]
+
+
+def _requirements(pod_set: PodSet, flavors: Sequence[Flavor]) -> PodRequirements:
+    """The pod as it will be once the start has added what its flavors ask for."""
+    labels = {key: value for flavor in flavors for key, value in flavor.node_labels.items()}
+    return PodRequirements(
+        as_requests(pod_set.requests if pod_set.node_requests is None else pod_set.node_requests),
+        {**labels, **pod_set.node_selector},
+        pod_set.node_affinity,
+        (*pod_set.tolerations, *(each for flavor in flavors for each in flavor.tolerations)),
+    )
