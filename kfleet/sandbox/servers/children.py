@@ -135,5 +135,5 @@ def die_with_parent() -> Callable[[], None]:
 
 def import_variables() -> dict[str, str]:
     """Lets a child import this very copy of kfleet, installed or not, from any folder."""
-    folders = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+    folders = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH", "")]
     return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
