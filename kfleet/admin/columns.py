@@ -21,7 +21,8 @@ from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.upkeep import read_upkeep
 from kfleet.admin.objects import admitted_by, spec_of, target_of, workload_state
 from kfleet.cli.output import Column
-from kfleet.cli.text import Colour, format_age
+from kfleet.cli.text import Colour
+from kfleet.client.formatting import format_age
 
 
 def since(moment: str) -> str:

@@ -99,7 +99,7 @@ async def show(session: Session, query: Query, output: Format | None, *, watch: 
     if watch:
         await _watch(session, query, namespace, output, columns, targets)
         return
-    async with warning_if_stale(session.client):
+    async with warning_if_stale(session):
         if kind is kinds.WORKLOAD and output in (None, Format.WIDE):
             places = await Runs(session.client).positions(namespace)
             place: Column[Json] = Column(

@@ -23,8 +23,9 @@ from kfleet.admin.columns import owner_of
 from kfleet.admin.editing import confirm
 from kfleet.admin.workers import find_workers
 from kfleet.cli.output import Column, Printer
-from kfleet.cli.text import format_age, say
+from kfleet.cli.text import say
 from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.formatting import format_age
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
 

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from dispatcher.api.names import DNS_LABEL
+from kfleet.cli.text import note
 from kfleet.client.errors import usage_error
 from kfleet.client.hints import remember_cluster
 from kfleet.client.session import Session, open_session
@@ -82,6 +83,6 @@ class Connection:
         flags = {"as": self.as_user, "as-groups": self.as_groups, "as-uid": self.as_uid}
         impersonate = {key: value for key, value in flags.items() if value}
         async with open_session(
-            self.kubeconfig, self.context, self.namespace, impersonate
+            self.kubeconfig, self.context, self.namespace, impersonate, note
         ) as session:
             yield session

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from itertools import pairwise
 from typing import Literal, TypeAlias
 
 Colour: TypeAlias = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
@@ -14,7 +13,6 @@ _BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
 
 def clean(text: object) -> str:
@@ -47,19 +45,3 @@ def write_output(data: bytes) -> None:
     """A job's own output, which is passed on as it is."""
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
-
-
-def format_age(seconds: float) -> str:
-    """Like kubectl's ages: 45s, 3m20s, 17m, 5h12m, 9d."""
-    whole = max(0, int(seconds))
-    for (unit, size), (finer_unit, finer_size) in pairwise(_UNITS):
-        count, rest = divmod(whole, size)
-        if count >= 2:
-            finer = rest // finer_size if count < 8 else 0
-            return f"{count}{unit}{finer}{finer_unit}" if finer else f"{count}{unit}"
-    return f"{whole}s"
-
-
-def natural(value: object) -> str:
-    """A sort key under which 9 comes before 10."""
-    return re.sub("[0-9]+", lambda found: found[0].zfill(20), str(value))

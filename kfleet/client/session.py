@@ -1,6 +1,6 @@
 """A connection made with the user's own credentials."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,19 +11,26 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, name_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from kfleet.cli.text import note
 from kfleet.client.errors import Exit, KfleetError, from_api_error, not_found
 
 if TYPE_CHECKING:
     from dispatcher.kube.client import Client
 
 
+def _ignore(_message: str) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Session:
+    """An open connection to one cluster, and the namespace to work in."""
+
     client: "Client"
     namespace: str
     """From --namespace, or else the context."""
     namespace_given: bool = False
+    notify: Callable[[str], None] = _ignore
+    """Receives each warning and progress message, as one line for the user."""
 
     def scope(self, all_namespaces: bool) -> str:
         """The namespace to list in."""
@@ -98,15 +105,15 @@ class Session:
                 raise
 
 
-def _print_warning(text: str) -> None:
-    note(f"Warning: {text}")
-
-
 @asynccontextmanager
 async def open_session(
-    kubeconfig: Path | None, context: str | None, namespace: str | None, impersonate: Json
+    kubeconfig: Path | None,
+    context: str | None,
+    namespace: str | None,
+    impersonate: Json,
+    notify: Callable[[str], None] = _ignore,
 ) -> AsyncIterator[Session]:
-    """An ApiError that leaves the block becomes a CommandError that names this server."""
+    """An ApiError that leaves the block becomes a KfleetError that names this server."""
     from dispatcher.kube.connect import KubeconfigError, connect, context_names, load_kubeconfig
 
     try:
@@ -119,8 +126,8 @@ async def open_session(
     client.waits_when_throttled = True
     async with client:
         try:
-            # The cache prints a warning once, however many requests bring it.
-            with handle_warnings(lru_cache(maxsize=1024)(_print_warning)):
-                yield Session(client, namespace or client.namespace, bool(namespace))
+            # The cache reports a warning once, however many requests bring it.
+            with handle_warnings(lru_cache(maxsize=1024)(lambda text: notify(f"Warning: {text}"))):
+                yield Session(client, namespace or client.namespace, bool(namespace), notify)
         except ApiError as error:
             raise from_api_error(error, client.server) from None

@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from dispatcher.api.heartbeat import HEARTBEAT_LEASE, Beat, observe
 from dispatcher.api.keys import SYSTEM_NAMESPACE
@@ -16,9 +17,9 @@ from dispatcher.api.objects import Json, key_of
 from dispatcher.api.times import format_time, parse_time
 from dispatcher.kube.client import ApiError, Client
 from dispatcher.tasks import cancel
-from kfleet.cli.text import note
 from kfleet.client.errors import from_api_error
 from kfleet.client.installed import find_published, get_if_allowed
+from kfleet.client.session import Session
 
 _POLL_INTERVAL = 2.0
 _QUICK_POLL_INTERVAL = 0.5
@@ -86,32 +87,34 @@ class StalenessMonitor:
 
 
 @asynccontextmanager
-async def warning_if_stale(client: Client) -> AsyncIterator[None]:
+async def warning_if_stale(session: Session) -> AsyncIterator[None]:
     """For a command that prints once. The warning comes last, where a long table cannot hide it."""
-    checking = asyncio.create_task(StalenessMonitor(client).check())
+    checking = asyncio.create_task(StalenessMonitor(session.client).check())
     try:
         yield
         with suppress(ApiError):
             if problem := await checking:
-                _tell(problem)
+                _notify(session, problem)
     finally:
         await cancel(checking)
 
 
 @asynccontextmanager
 async def warning_while_stale(
-    client: Client, on_reconnect: Callable[[], None] = lambda: None
+    session: Session, on_reconnect: Callable[[], None] = lambda: None
 ) -> AsyncIterator[None]:
     """For a command that waits or watches. It also says when the problem is over."""
-    watching = asyncio.create_task(StalenessMonitor(client).watch(_tell, on_reconnect))
+    watching = asyncio.create_task(
+        StalenessMonitor(session.client).watch(partial(_notify, session), on_reconnect)
+    )
     try:
         yield
     finally:
         await cancel(watching)
 
 
-def _tell(problem: str) -> None:
+def _notify(session: Session, problem: str) -> None:
     if problem:
-        note(f"Warning: what is shown may be out of date: {problem.rstrip('.')}.")
+        session.notify(f"Warning: what is shown may be out of date: {problem.rstrip('.')}.")
     else:
-        note("What is shown is up to date again.")
+        session.notify("What is shown is up to date again.")

@@ -65,6 +65,6 @@ async def watching(
             kind, labels=labels, namespace=namespace if kind.namespaced else ""
         )
         informer.on_change(partial(watcher.note, kind))
-    async with Tasks() as tasks, warning_while_stale(session.client, cluster.restart_watches):
+    async with Tasks() as tasks, warning_while_stale(session, cluster.restart_watches):
         tasks.spawn("caches", cluster.run)
         yield watcher

@@ -12,7 +12,8 @@ from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.registry import kind_of_owner
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, qualified_name
-from kfleet.cli.text import Colour, format_age, note
+from kfleet.cli.text import Colour, note
+from kfleet.client.formatting import format_age
 from kfleet.client.session import Session
 from kfleet.client.staleness import warning_if_stale
 from kfleet.client.watch import Change, watching
@@ -64,7 +65,7 @@ async def print_jobs(
     session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
 ) -> None:
     where = f'namespace "{namespace}"' if namespace else "any namespace"
-    async with warning_if_stale(session.client):
+    async with warning_if_stale(session):
         listed = await list_jobs(session, namespace, selector)
         jobs = [job for job in listed if queue in ("", job.queue)]
         printer.print_list(jobs, if_empty=f"No jobs found in {where}.")

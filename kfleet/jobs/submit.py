@@ -104,7 +104,7 @@ def report_created(
 async def await_results(session: Session, created: Sequence[Json], *, follow: bool) -> int:
     """Returns the exit code. Logs that cannot be had do not hide the result."""
     jobs = [summarize(each, None) for each in created if kind_of_owner(each)]
-    async with warning_while_stale(session.client):
+    async with warning_while_stale(session):
         if follow:
             jobs = [await _follow(session, job, several=len(jobs) > 1) for job in jobs]
         return await wait_for_all(session, jobs)

@@ -29,7 +29,7 @@ from dispatcher.integrations.started import has_started
 from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
 from dispatcher.jobframework.holds import is_cancelled
 from dispatcher.jobframework.pods_ready import PODS_READY
-from kfleet.cli.text import natural
+from kfleet.client.formatting import natural
 from kfleet.client.hints import hint
 
 

@@ -13,8 +13,8 @@ from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quo
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.holds import BY_USER, why_held
 from dispatcher.jobframework.oversized import why_too_large
-from kfleet.cli.text import format_age
 from kfleet.client.errors import suggest
+from kfleet.client.formatting import format_age
 from kfleet.client.hints import hint, slurm_hint
 from kfleet.jobs.advice import advice_for
 from kfleet.jobs.deleted_pods import deleted_pod_trouble

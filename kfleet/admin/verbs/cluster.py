@@ -84,7 +84,7 @@ async def describe(connection: Connection, name: Worker) -> None:
     from kfleet.admin.describing import describe_worker
     from kfleet.client.staleness import warning_if_stale
 
-    async with connection.open() as session, warning_if_stale(session.client):
+    async with connection.open() as session, warning_if_stale(session):
         await describe_worker(session, name)
 
 

@@ -21,6 +21,6 @@ async def describe(
     from kfleet.client.staleness import warning_if_stale
 
     kind, names = read_references(kind_name, names or ())
-    async with connection.open() as session, warning_if_stale(session.client):
+    async with connection.open() as session, warning_if_stale(session):
         objects = await select_objects(session, kind, names, selector, all_namespaces)
         await describe_objects(session, objects)

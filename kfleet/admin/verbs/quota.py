@@ -22,5 +22,5 @@ async def quota(
     from kfleet.admin.quota_table import show_quota
     from kfleet.client.staleness import warning_if_stale
 
-    async with connection.open() as session, warning_if_stale(session.client):
+    async with connection.open() as session, warning_if_stale(session):
         await show_quota(session, name, output)

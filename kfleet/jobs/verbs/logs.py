@@ -54,7 +54,7 @@ async def logs(
         choice = LogChoice(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
         reader = LogReader(session, found, choice, write_output)
         if follow:
-            async with warning_while_stale(session.client):
+            async with warning_while_stale(session):
                 await reader.follow()
         else:
             await reader.read()

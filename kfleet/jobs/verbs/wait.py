@@ -38,7 +38,7 @@ async def wait(
     async with connection.open() as session:
         found = await find_jobs(session, jobs or (), selector)
         try:
-            async with asyncio.timeout(seconds), warning_while_stale(session.client):
+            async with asyncio.timeout(seconds), warning_while_stale(session):
                 return await wait_for_all(session, found, running=running)
         except TimeoutError:
             cause = f"gave up waiting after {timeout}"

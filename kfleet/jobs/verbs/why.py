@@ -20,7 +20,7 @@ async def why(connection: Connection, job: JobName, output: Output = None) -> No
     from kfleet.jobs.lookup import find_job, require_queued
     from kfleet.jobs.why import explain
 
-    async with connection.open() as session, warning_if_stale(session.client):
+    async with connection.open() as session, warning_if_stale(session):
         found = await find_job(session, job)
         require_queued(found)
         evidence = await gather_evidence(session, found)

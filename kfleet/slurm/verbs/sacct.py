@@ -80,7 +80,7 @@ async def sacct(invocation: Invocation) -> None:
     addresses = addresses_in(settings, invocation.words)
     everyone = addresses or "allusers" in settings or "user" in settings
     records: list[Record] = []
-    async with invocation.connection.open() as session, warning_if_stale(session.client):
+    async with invocation.connection.open() as session, warning_if_stale(session):
         caller = await identify(session)
         for summary in await list_summaries(session, {each.number for each in addresses}):
             first = records_of(summary, time.time())[0]

@@ -55,7 +55,7 @@ async def sbatch(invocation: Invocation) -> int:
         if "wait" not in settings:
             return 0
         tracker = Tracker(session, summarize(job, None), announce=False)
-        async with warning_while_stale(session.client):
+        async with warning_while_stale(session):
             ended = await tracker.until(lambda state: state.has_ended)
         return await exit_code_of(session, ended)
 

@@ -44,7 +44,7 @@ async def scontrol(invocation: Invocation) -> None:
     if not words:
         raise usage_error("scontrol takes hold JOB, release JOB or show job JOB")
     fields, gap = job_fields(accounting=True), " " if "oneliner" in settings else "\n   "
-    async with invocation.connection.open() as session, warning_if_stale(session.client):
+    async with invocation.connection.open() as session, warning_if_stale(session):
         caller = await identify(session)
         for address in parse_addresses(",".join(words)):
             job = await job_at(session, address)

@@ -33,7 +33,7 @@ async def sinfo(invocation: Invocation) -> None:
     else:
         default = _LONG if "long" in settings else _DEFAULT
         parts = formats.parse_letters(FIELDS, settings.get("format", default))
-    async with invocation.connection.open() as session, warning_if_stale(session.client):
+    async with invocation.connection.open() as session, warning_if_stale(session):
         rows = await list_partitions(session)
     shown = [
         row

@@ -3,8 +3,8 @@
 import os
 import time
 
-from kfleet.cli.text import natural
 from kfleet.client.errors import usage_error
+from kfleet.client.formatting import natural
 from kfleet.slurm import formats
 from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
@@ -46,7 +46,7 @@ async def squeue(invocation: Invocation) -> None:
     else:
         parts = formats.parse_letters(fields, settings.get("format", default))
     addresses = addresses_in(settings, invocation.words)
-    async with invocation.connection.open() as session, warning_if_stale(session.client):
+    async with invocation.connection.open() as session, warning_if_stale(session):
         caller = await identify(session)
         summaries = await list_summaries(session, {each.number for each in addresses})
         if len(addresses) == 1 and not summaries:

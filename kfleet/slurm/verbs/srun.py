@@ -70,7 +70,7 @@ async def srun(invocation: Invocation) -> int:
             choice = LogChoice(index=0, quiet=True)
             reader = LogReader(session, summarize(job, None), choice, write_output)
             try:
-                async with warning_while_stale(session.client):
+                async with warning_while_stale(session):
                     await reader.follow()
             except RunError as error:
                 if not reader.job.state.has_ended or reader.job.worker:

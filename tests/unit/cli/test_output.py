@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from kfleet.cli.options import Format
-from kfleet.cli.text import format_age
+from kfleet.client.formatting import format_age
 from kfleet.jobs.listing import job_printer
 from kfleet.jobs.summary import summarize
 from tests.unit.cli.objects import job

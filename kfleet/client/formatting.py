@@ -1,0 +1,22 @@
+"""Formats ages, and orders names, as kubectl's users expect."""
+
+import re
+from itertools import pairwise
+
+_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
+
+
+def format_age(seconds: float) -> str:
+    """Like kubectl's ages: 45s, 3m20s, 17m, 5h12m, 9d."""
+    whole = max(0, int(seconds))
+    for (unit, size), (finer_unit, finer_size) in pairwise(_UNITS):
+        count, rest = divmod(whole, size)
+        if count >= 2:
+            finer = rest // finer_size if count < 8 else 0
+            return f"{count}{unit}{finer}{finer_unit}" if finer else f"{count}{unit}"
+    return f"{whole}s"
+
+
+def natural(value: object) -> str:
+    """A sort key under which 9 comes before 10."""
+    return re.sub("[0-9]+", lambda found: found[0].zfill(20), str(value))
