@@ -219,7 +219,7 @@ class Admitter:
         """Returns whether it bears on the decisions that are not written yet."""
         queue_cache, workload_cache = self.queue_cache, self.workload_cache
         if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
-            self._pod_sets.undo_decision()
+            self._pod_sets.clear()
             for members in (
                 workload_cache.in_namespace(key[0]) if kind.namespaced else [workload_cache.entries]
             ):
