@@ -93,22 +93,22 @@ async def cordon(
     connection: Connection, names: Workers, reason: Reason = "", dry_run: DryRun = False
 ) -> None:
     """Send no new jobs to these workers. Those that run there go on."""
-    from kfleet.admin import workers
+    from kfleet.admin import workers as maintenance
     from kfleet.admin.changes import Changes
 
     _check_reason(reason)
     async with connection.open() as session:
-        await workers.cordon(Changes(session, dry_run=dry_run), names, reason)
+        await maintenance.cordon(Changes(session, dry_run=dry_run), names, reason)
 
 
 @command(app, "kfleet cluster uncordon gpu")
 async def uncordon(connection: Connection, names: Workers, dry_run: DryRun = False) -> None:
     """End a cordon or a drain."""
-    from kfleet.admin import workers
+    from kfleet.admin import workers as maintenance
     from kfleet.admin.changes import Changes
 
     async with connection.open() as session:
-        await workers.uncordon(Changes(session, dry_run=dry_run), names)
+        await maintenance.uncordon(Changes(session, dry_run=dry_run), names)
 
 
 @command(app, "kfleet cluster drain gpu --wait", "kfleet cluster drain gpu --after 6h")
@@ -124,7 +124,8 @@ async def drain(
     dry_run: DryRun = False,
 ) -> None:
     """Cordon a worker, and move its jobs to others."""
-    from kfleet.admin import values, workers
+    from kfleet.admin import values
+    from kfleet.admin import workers as maintenance
     from kfleet.admin.changes import Changes
 
     _check_reason(reason)
@@ -132,9 +133,9 @@ async def drain(
     seconds = values.parsed("--timeout", parse_duration, timeout) if timeout else None
     async with connection.open() as session:
         changes = Changes(session, dry_run=dry_run)
-        await workers.drain(changes, name, reason, grace)
+        await maintenance.drain(changes, name, reason, grace)
         if (wait or timeout) and not dry_run:
-            await workers.wait_until_drained(changes, name, seconds)
+            await maintenance.wait_until_drained(changes, name, seconds)
 
 
 @command(app, "kfleet cluster lost gpu", "kfleet cluster lost gpu --yes")
@@ -174,11 +175,11 @@ async def restored(
 @command(app, "kfleet cluster remove gpu")
 async def remove(connection: Connection, name: Worker, dry_run: DryRun = False) -> None:
     """Forget a worker and its token. It is refused while jobs run there."""
-    from kfleet.admin import workers
+    from kfleet.admin import workers as maintenance
     from kfleet.admin.changes import Changes
 
     async with connection.open() as session:
-        await workers.remove(Changes(session, dry_run=dry_run), name)
+        await maintenance.remove(Changes(session, dry_run=dry_run), name)
 
 
 def _check_reason(reason: str) -> None:
