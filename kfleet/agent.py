@@ -1,5 +1,5 @@
 """`kfleet agent`."""
 
-from kfleet.process_verb import process_verb
+from kfleet.cli.processes import process_verb
 
 app = process_verb("agent", "worker_agent.main")

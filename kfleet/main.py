@@ -10,9 +10,9 @@ import typer
 
 from dispatcher import __version__
 from dispatcher.server.errors import LoggedError
+from kfleet.cli.registry import VERBS
 from kfleet.cli.streams import OutputClosedError, guard_streams
 from kfleet.cli.text import clean
-from kfleet.verbs import VERBS
 
 CONNECTION_FLAGS = (
     "-n",

@@ -11,7 +11,7 @@ from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
 from dispatcher.multicluster.clusters.quotas import Cell, read_node
-from kfleet.admin.quota_table import readable
+from kfleet.client.admin.quota import readable_amount
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
 
@@ -75,7 +75,7 @@ def _local_queue(queue: Json) -> Json:
     """Its status tells what it holds, but not out of how much."""
     reserved = read_node(queue).reserved
     bars = (
-        {"label": label, "text": readable(cell[1], reserved[cell])}
+        {"label": label, "text": readable_amount(cell[1], reserved[cell])}
         for cell, label in _labels(reserved).items()
     )
     return _entry(LOCAL_QUEUE, "/".join(key_of(queue)), queue, bars)
@@ -110,8 +110,8 @@ def _bars(figures: Mapping[Cell, Figures]) -> Iterator[Json]:
         verb, amount = ("borrows", borrowed) if borrowed else ("lends", each.lent)
         yield {
             "label": label,
-            "text": f"{readable(cell[1], each.used)} / {readable(cell[1], each.nominal)}",
-            "remark": f"{verb} {readable(cell[1], amount)}" if amount else "",
+            "text": f"{readable_amount(cell[1], each.used)} / {readable_amount(cell[1], each.nominal)}",
+            "remark": f"{verb} {readable_amount(cell[1], amount)}" if amount else "",
             "parts": {name: part / whole for name, part in parts.items()},
         }
 

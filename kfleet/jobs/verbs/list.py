@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kfleet.admin.flags import Filters
+from kfleet.cli.admin.flags import Filters
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import AllNamespaces, Connection, Output, Selector, Watch
 from kfleet.client.errors import usage_error
@@ -39,7 +39,7 @@ async def list_(
 ) -> None:
     """List jobs with their state, place in the queue, worker and attempt, or else another kind."""
     if kind.lower() not in ("job", "jobs"):
-        from kfleet.admin.listing import list_kind
+        from kfleet.cli.admin.listing import list_kind
 
         await list_kind(connection, kind, filters, queue, all_namespaces, selector, output, watch)
         return

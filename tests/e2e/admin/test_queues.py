@@ -5,7 +5,7 @@ import asyncio
 import orjson
 
 from dispatcher.api import kinds
-from kfleet.admin.listing import Query, show
+from kfleet.cli.admin.listing import Query, show
 from kfleet.client.session import Session
 from kfleet.sandbox.waiting import cancel
 from tests.e2e.admin.conftest import TEAM

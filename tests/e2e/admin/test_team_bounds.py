@@ -13,7 +13,7 @@ from dispatcher.api.times import format_time
 from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
-from kfleet.admin.team_policy import LIMIT_RANGE
+from kfleet.client.admin.team_policy import LIMIT_RANGE
 from kfleet.sandbox.jobs import Jobs
 from kfleet.slurm.drafts import local_user
 from tests.e2e.admin.conftest import TEAM, WORKER

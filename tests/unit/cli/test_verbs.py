@@ -11,8 +11,8 @@ import pytest
 from dispatcher import __version__
 from kfleet.cli import reference
 from kfleet.cli.candidates import candidates
+from kfleet.cli.registry import VERBS
 from kfleet.main import run
-from kfleet.verbs import VERBS
 from tests.reference import REPOSITORY
 
 SLOW_TO_IMPORT = {"aiohttp", "kubernetes_asyncio", "pydantic", "rich", "cryptography", "structlog"}

@@ -9,8 +9,8 @@ import typer
 from dispatcher.server.errors import FatalError
 from dispatcher.server.options import Address, parse_listen, parse_webhook_url
 from dispatcher.server.replica import require_managed_by
+from kfleet.cli.registry import VERBS
 from kfleet.main import run
-from kfleet.verbs import VERBS
 
 FLAGS = {"--kubeconfig", "--config", "--listen", "--install", "--webhook-url", "--no-admission"}
 FLAGS |= {"--webhook-port", "--user-api-port"}

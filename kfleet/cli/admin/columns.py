@@ -1,0 +1,138 @@
+"""The table of each kind."""
+
+import time
+from collections.abc import Callable
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.fleet_view import WorkerView, describe_usage, read_view
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    controller_of,
+    key_of,
+    labels_of,
+    name_of,
+    status_of,
+)
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import ADMITTED, FINISHED
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.upkeep import read_upkeep
+from kfleet.cli.output import Column
+from kfleet.cli.text import Colour
+from kfleet.client.admin.objects.lookup import admitted_by, spec_of, target_of, workload_state
+from kfleet.client.formatting import format_age
+
+
+def since(moment: str) -> str:
+    return format_age(time.time() - parse_time(moment))
+
+
+def pairs(mapping: dict[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in sorted(mapping.items()))
+
+
+def owner_of(workload: Json) -> str:
+    owner = controller_of(workload)
+    return f"{owner['kind'].lower()}/{owner['name']}" if owner else ""
+
+
+def health(obj: Json) -> str:
+    """Active, or else why not."""
+    reason: str = (find_condition(obj, ACTIVE) or {}).get("reason", "Unknown")
+    return ACTIVE if is_true(obj, ACTIVE) else reason
+
+
+def worker_view(cluster: Json) -> WorkerView:
+    return read_view(cluster) or WorkerView()
+
+
+def worker_state(cluster: Json) -> str:
+    """By the annotations, which the published view follows only after a while."""
+    upkeep = read_upkeep(cluster)
+    if upkeep is None or upkeep.drain_at is None:
+        return "Cordoned" if upkeep else "Open"
+    return "Drained" if worker_view(cluster).state == "Drained" else "Draining"
+
+
+def _health_colour(obj: Json) -> Colour:
+    return "green" if is_true(obj, ACTIVE) else "red"
+
+
+def _count(field: str) -> Callable[[Json], object]:
+    return lambda queue: status_of(queue).get(field) or 0
+
+
+def _run_time(workload: Json) -> str:
+    admitted, finished = find_condition(workload, ADMITTED), find_condition(workload, FINISHED)
+    if not admitted or admitted["status"] != "True":
+        return ""
+    ended = finished and finished["status"] == "True"
+    end = parse_time(finished["lastTransitionTime"]) if finished and ended else time.time()
+    return format_age(end - parse_time(admitted["lastTransitionTime"]))
+
+
+def _taints(flavor: Json) -> str:
+    return ",".join(
+        f"{each['key']}{'=' if each.get('value') else ''}{each.get('value', '')}:{each['effect']}"
+        for each in spec_of(flavor).get("nodeTaints") or ()
+    )
+
+
+NAMESPACE: Column[Json] = Column("NAMESPACE", lambda obj: key_of(obj)[0])
+_NAME: Column[Json] = Column("NAME", name_of)
+AGE: Column[Json] = Column("AGE", lambda obj: since(obj["metadata"]["creationTimestamp"]))
+_HEALTH: Column[Json] = Column("STATUS", health, colour=_health_colour)
+_MESSAGE: Column[Json] = Column(
+    "MESSAGE", lambda obj: (find_condition(obj, ACTIVE) or {}).get("message"), wide=True
+)
+_QUEUE: list[Column[Json]] = [
+    Column("PENDING", _count("pendingWorkloads")),
+    Column("ADMITTED", _count("admittedWorkloads")),
+    _HEALTH,
+    AGE,
+    Column("RESERVING", _count("reservingWorkloads"), wide=True),
+    _MESSAGE,
+]
+
+COLUMNS: dict[kinds.Kind, list[Column[Json]]] = {
+    kinds.CLUSTER_QUEUE: [
+        _NAME,
+        Column("COHORT", lambda queue: spec_of(queue).get("cohortName")),
+        Column("SHARE", lambda queue: annotations_of(queue).get(keys.QUOTA_SHARE)),
+        *_QUEUE,
+    ],
+    kinds.LOCAL_QUEUE: [_NAME, Column("CLUSTERQUEUE", target_of), *_QUEUE],
+    kinds.RESOURCE_FLAVOR: [
+        _NAME,
+        Column("NODE-LABELS", lambda flavor: pairs(spec_of(flavor).get("nodeLabels") or {})),
+        AGE,
+        Column("TAINTS", _taints, wide=True),
+        Column("TOPOLOGY", lambda flavor: spec_of(flavor).get("topologyName"), wide=True),
+    ],
+    kinds.WORKLOAD: [
+        _NAME,
+        Column("JOB", owner_of),
+        Column("LOCALQUEUE", lambda workload: spec_of(workload).get("queueName")),
+        Column("RESERVED-IN", admitted_by),
+        Column("STATUS", workload_state),
+        Column("RUN-TIME", _run_time),
+        AGE,
+        Column("WORKER", lambda workload: status_of(workload).get("clusterName"), wide=True),
+        Column("PRIORITY", lambda workload: spec_of(workload).get("priority"), wide=True),
+    ],
+    kinds.MULTIKUEUE_CLUSTER: [
+        _NAME,
+        _HEALTH,
+        Column("STATE", worker_state),
+        Column("VERSION", lambda cluster: worker_view(cluster).kubernetes),
+        Column("RUNS", lambda cluster: worker_view(cluster).runs),
+        Column("JOBS", lambda cluster: worker_view(cluster).jobs),
+        Column("USAGE", lambda cluster: describe_usage(worker_view(cluster))),
+        AGE,
+        Column("LABELS", lambda cluster: pairs(labels_of(cluster)), wide=True),
+        Column("PRICES", lambda cluster: annotations_of(cluster).get(keys.PRICES), wide=True),
+        _MESSAGE,
+    ],
+}

@@ -1,0 +1,109 @@
+"""Lists, declares and moves the claims that jobs mount on workers."""
+
+from operator import itemgetter
+
+from dispatcher.api import kinds
+from dispatcher.api.claims import (
+    CLAIM_HOME,
+    DECLARATIONS,
+    HOME_LABEL,
+    Home,
+    build_home,
+    declaration,
+    home_name,
+    read_home,
+)
+from dispatcher.api.objects import Json, annotations_of, controller_of, name_of, status_of
+from dispatcher.api.set_up_values import parse_claim_name
+from dispatcher.api.workloads import is_finished, is_placed
+from dispatcher.integrations.references import written_storage
+from dispatcher.jobframework.edits import set_annotation
+from dispatcher.kube.client import Client
+from dispatcher.multicluster.propagation.cargo import templates_of
+from kfleet.cli.options import Format
+from kfleet.cli.output import Column, Printer
+from kfleet.client.admin import values
+from kfleet.client.admin.changes import Changes, copy_fields
+from kfleet.client.errors import KfleetError, not_found
+from kfleet.client.hints import hint
+from kfleet.client.session import Session
+
+
+async def read_homes(client: Client, system: str) -> list[Home]:
+    stored = await client.list(CLAIM_HOME, system, labels=HOME_LABEL)
+    return sorted(filter(None, map(read_home, stored)), key=lambda h: (h.namespace, h.claim))
+
+
+async def list_homes(session: Session, namespace: str, system: str, output: Format | None) -> None:
+    homes = await read_homes(session.client, system)
+    namespaces = {name_of(each): each for each in await session.client.list(kinds.NAMESPACE)}
+    rows = [
+        {
+            "namespace": home.namespace,
+            "claim": home.claim,
+            "home": home.worker,
+            "origin": home.origin,
+            "declared": declaration(home.claim, [namespaces.get(home.namespace)]),
+        }
+        for home in homes
+        if namespace in ("", home.namespace)
+    ]
+    fields = ("namespace", "claim", "home", "origin", "declared")
+    columns = [Column[Json](field.upper(), itemgetter(field)) for field in fields]
+    printer = Printer(output, columns, to_name=itemgetter("claim"))
+    printer.print_list(rows, if_empty="No claim has a home.")
+
+
+async def declare(changes: Changes, claim: str, declared: str) -> None:
+    session = changes.session
+    values.parsed("the claim", parse_claim_name, claim)
+
+    def edit(namespace: Json) -> None:
+        for name, key in DECLARATIONS.items():
+            entries = map(str.strip, annotations_of(namespace).get(key, "").split(","))
+            kept = [each for each in entries if each and each != claim]
+            set_annotation(
+                namespace, key, ",".join([*kept, claim] if name == declared else kept) or None
+            )
+        if (actual := declaration(claim, [namespace]) or "undeclared") != declared:
+            cause = f"namespace {session.namespace} declares every claim {actual}"
+            raise KfleetError(cause, "Replace the * in its annotations with a list of claims.")
+
+    await changes.edit(
+        kinds.NAMESPACE, await session.require(kinds.NAMESPACE, session.namespace), edit
+    )
+
+
+async def move(changes: Changes, claim: str, worker: str, system: str) -> None:
+    session = changes.session
+    values.parsed("the claim", parse_claim_name, claim)
+    namespace = await session.require(kinds.NAMESPACE, session.namespace)
+    await session.require(kinds.MULTIKUEUE_CLUSTER, worker)
+    await _refuse_while_written(session, claim, except_on=worker)
+    wanted = build_home(Home(session.namespace, claim, worker, "moved"), system, namespace)
+    await changes.ensure(CLAIM_HOME, wanted, copy_fields(wanted, "data"))
+    changes.conclude(f"Jobs that mount {claim} now go to {worker}.")
+
+
+async def forget(changes: Changes, claim: str, system: str) -> None:
+    session = changes.session
+    stored = await session.client.get(CLAIM_HOME, system, home_name(session.namespace, claim))
+    if stored is None:
+        homes = await read_homes(session.client, system)
+        known = (home.claim for home in homes if home.namespace == session.namespace)
+        raise not_found("home of claim", claim, known, namespace=session.namespace)
+    await _refuse_while_written(session, claim)
+    await changes.delete(CLAIM_HOME, stored)
+
+
+async def _refuse_while_written(session: Session, claim: str, except_on: str = "") -> None:
+    """Later jobs would not find what a running job goes on writing at the old home."""
+    for workload in await session.client.list(kinds.WORKLOAD, session.namespace):
+        running = is_placed(workload) and not is_finished(workload)
+        elsewhere = status_of(workload).get("clusterName") != except_on
+        if running and elsewhere and claim in written_storage(templates_of(workload)):
+            job = (controller_of(workload) or workload["metadata"])["name"]
+            pause = hint("stop", "workload", name_of(workload), namespace=session.namespace)
+            raise KfleetError(
+                f"job {job} is writing to claim {claim}", f"Wait for it, or pause it: {pause}"
+            )

@@ -1,0 +1,109 @@
+"""Judgements that hold for the manager and for a worker alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.objects import Json, Key, key_of, name_of
+from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.api.selectors import selector_matches
+from dispatcher.api.times import parse_time
+from dispatcher.multicluster.clusters.checks import ACTIVE, config_name_of
+from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
+from dispatcher.server.rbac.roles import Rule
+from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
+from kfleet.client.admin.manifests import FLAVOR, flavors_of
+from kfleet.client.admin.objects.lookup import is_stopped, spec_of, target_of
+
+_CLOCK_SLACK = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Entrance:
+    """A LocalQueue on the manager whose jobs go to workers."""
+
+    local_queue: Json
+    cluster_queue: Json
+    workers: list[str]
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.local_queue)
+
+
+def config_of(manager: ManagerFacts, cluster_queue: Json) -> str | None:
+    """None if it does not dispatch."""
+    for rule in check_rules(cluster_queue):
+        check = manager.checks.get(rule["name"])
+        if check and is_dispatch_check(check):
+            return config_name_of(check) or ""
+    return None
+
+
+def entrances(manager: ManagerFacts) -> Iterator[Entrance]:
+    for local_queue in (manager.local_queues or {}).values():
+        queue = (manager.cluster_queues or {}).get(target_of(local_queue))
+        if queue and (config := config_of(manager, queue)) is not None:
+            yield Entrance(local_queue, queue, manager.members.get(config, []))
+
+
+def has_lapsed(lease: Json, now: float) -> bool:
+    spec = spec_of(lease)
+    if not spec.get("renewTime"):
+        return False
+    lasts: float = spec.get("leaseDurationSeconds", 0)
+    return parse_time(spec["renewTime"]) + lasts + _CLOCK_SLACK < now
+
+
+def describe_rights(rules: Iterable[Rule]) -> str:
+    verbs: dict[str, list[str]] = defaultdict(list)
+    for rule in rules:
+        verbs[rule.resource].extend(rule.verbs)
+    return "; ".join(f"{', '.join(dict.fromkeys(verbs[name]))} {name}" for name in verbs)
+
+
+def judge_stop(queue: Json, there: str) -> Iterator[Fault]:
+    """`there` ends a command that must run on another cluster."""
+    if is_stopped(queue):
+        namespace, name = key_of(queue)
+        scope = f" -n {namespace}" if namespace else ""
+        yield Fault(
+            Code.QUEUE_STOPPED,
+            f"{queue['kind']} {f'{namespace}/{name}'.lstrip('/')} is stopped",
+            f"kfleet resume {queue['kind'].lower()} {name}{scope}{there}",
+            warning=True,
+        )
+
+
+def judge_activity(queue: Json, there: str) -> Iterator[Fault]:
+    """By the word of the controller that admits there."""
+    name, verdict = name_of(queue), find_condition(queue, ACTIVE) or {}
+    if is_stopped(queue) or verdict.get("status") != "False":
+        return
+    problem = f"ClusterQueue {name} admits nothing: {verdict.get('message')}"
+    if verdict.get("reason") == "FlavorNotFound":
+        named = [each for each in flavors_of(queue) if each in verdict.get("message", "")]
+        flavor = max(named, key=len, default=FLAVOR)
+        yield Fault(Code.MISSING_FLAVOR, problem, f"kfleet create resourceflavor {flavor}{there}")
+    else:
+        fix = f"Mend what that names; see kfleet describe clusterqueue {name}{there}"
+        yield Fault(Code.QUEUE_INACTIVE, problem, fix)
+
+
+def judge_selection(
+    queue: Json, namespace: str, labels: dict[str, str], there: str
+) -> Iterator[Fault]:
+    if not selector_matches(spec_of(queue).get("namespaceSelector"), labels):
+        yield Fault(
+            Code.NAMESPACE_NOT_SELECTED,
+            f"ClusterQueue {name_of(queue)} does not accept namespace {namespace}",
+            "Label the namespace, or widen namespaceSelector ({} accepts all): "
+            f"kubectl edit clusterqueue {name_of(queue)}{there}",
+        )
+
+
+def lacks_quota(queue: Json) -> bool:
+    """It has none of its own, and no cohort to borrow from."""
+    own = any(amount_of(quota, "nominalQuota") for _, quota in quotas_in(queue))
+    return not own and not spec_of(queue).get("cohortName")

@@ -1,0 +1,339 @@
+"""Reads the facts. It changes nothing: its only writes are dry runs and access reviews."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, name_of
+from dispatcher.api.runs import RUN
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.times import parse_duration
+from dispatcher.kube.client import Client
+from dispatcher.kube.connect import connect_document
+from dispatcher.kube.errors import ApiError
+from dispatcher.kube.warnings import handle_warnings
+from dispatcher.multicluster.clusters import tokens
+from dispatcher.multicluster.clusters.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.members import members_of
+from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.server.rbac.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
+from dispatcher.server.rbac.roles import (
+    BINDING_RULES,
+    CLUSTER_RULES,
+    NAMESPACE_RULES,
+    RENEWAL_RULES,
+    SET_UP_RULES,
+    Rule,
+)
+from dispatcher.server.rbac.shipped_roles import ACCOUNTS, process_rules
+from dispatcher.webhooks.configurations import WEBHOOK_NAME
+from kfleet.cli.options import Connection
+from kfleet.client.admin import installation
+from kfleet.client.admin.claims import read_homes
+from kfleet.client.admin.doctor.common import entrances
+from kfleet.client.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
+from kfleet.client.admin.manifests import build
+from kfleet.client.admin.workers.maintenance import secret_of
+from kfleet.client.admin.workers.sizing import UNFINISHED_PODS
+from kfleet.client.errors import KfleetError
+
+_T = TypeVar("_T")
+_ANSWER_SECONDS = 5.0
+_AT_ONCE = 8
+_ANY_POD = "change or delete any pod"
+_ANY_API = Rule(kinds.API_SERVICE, ("create",))
+_NOT_IN_KUBE_SYSTEM = [Rule(kinds.SECRET, ("get",)), Rule(kinds.JOB, ("create",))]
+
+
+async def gather_manager(client: Client, system: str) -> ManagerFacts:
+    facts = ManagerFacts(system, await client.version())
+    facts.unserved = await installation.unserved(client, installation.MANAGER_NEEDS)
+    if facts.unserved:
+        return facts
+    await _read_queues(client, facts)
+    facts.flavors = set(map(name_of, await client.list(kinds.RESOURCE_FLAVOR)))
+    facts.checks = _by_name(await client.list(kinds.ADMISSION_CHECK))
+    facts.workers = _by_name(await client.list(kinds.MULTIKUEUE_CLUSTER))
+    facts.members = _members(await client.list(kinds.MULTIKUEUE_CONFIG), facts.workers.values())
+    namespaces = await _optional(facts, "namespaces", client.list(kinds.NAMESPACE))
+    facts.namespaces = {name_of(each): labels_of(each) for each in namespaces or ()}
+    facts.namespace_objects = _by_name(namespaces or ())
+    facts.homes = await _optional(facts, "configmaps", read_homes(client, system)) or []
+    leases = await _optional(facts, "leases", client.list(kinds.LEASE, system))
+    account = ACCOUNTS["manager"]
+    facts.leases = [each for each in leases or () if name_of(each).partition(".")[0] == account]
+    webhooks = await _find(client, facts, kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME)
+    facts.has_webhooks = None if webhooks is None else bool(webhooks)
+    facts.webhook_names = [each["name"] for each in (webhooks or {}).get("webhooks") or ()]
+    await _read_teams(client, facts)
+    facts.user_api = await _find(client, facts, kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}")
+    # Outside a cluster it has no such account, and whose credentials it uses is unknown here.
+    if await _find(client, facts, kinds.SERVICE_ACCOUNT, system, account):
+        review = denied_rules(client, process_rules("manager"), system, (system, account))
+        facts.denied = await _optional(facts, "subjectaccessreviews", review) or []
+        policy = [(kind, account) for kind, _ in AGENT_POLICY_OBJECTS]
+        if await _missing(client, facts, policy):
+            facts.process_may.append(_ANY_POD)
+        review = denied_rules(client, [_ANY_API], system, (system, account))
+        if await _optional(Facts(), "subjectaccessreviews", review) == []:
+            facts.process_may.append("register any APIService")
+    facts.workloads = await _optional(facts, "workloads", client.list(kinds.WORKLOAD)) or []
+    queue = next((each.key for each in entrances(facts)), ("default", "none"))
+    facts.trial_job = await _try_job(client, facts, *queue)
+    return facts
+
+
+async def gather_worker(
+    client: Client, manager: ManagerFacts, name: str, own: Connection | None = None
+) -> WorkerFacts:
+    """With the manager's credentials, unless the user lends their `own`. It never raises for it."""
+    facts = WorkerFacts(manager.system_namespace)
+    try:
+        kubeconfig = await _stored_kubeconfig(client, manager.workers[name], facts)
+        if own:
+            async with own.open() as session:
+                await _require_same_cluster(session.client, manager.workers[name])
+                account = (facts.claims.namespace, facts.claims.account) if facts.claims else None
+                await _inspect(session.client, manager, name, facts, account, bool(account))
+            facts.unseen = ""
+        elif kubeconfig:
+            async with await connect_document(kubeconfig, name=name) as worker:
+                await _inspect(worker, manager, name, facts, None, True)
+    except (ApiError, KfleetError, KubeconfigError) as error:
+        facts.unseen = str(error)
+    return facts
+
+
+async def denied_rules(
+    client: Client,
+    rules: Iterable[Rule],
+    system: str,
+    account: tuple[str, str] | None,
+    namespace: str = "",
+) -> list[Rule]:
+    """For that service account, or else for the client itself. By default, in all namespaces."""
+    room = asyncio.Semaphore(_AT_ONCE)
+
+    async def allowed(rule: Rule) -> bool:
+        attributes = {
+            "group": rule.kind.group,
+            "resource": rule.kind.plural,
+            "subresource": rule.subresource,
+            "verb": rule.verbs[0],
+            "name": rule.names[0] if rule.names else "",
+            "namespace": system if rule.system_namespace_only else namespace,
+        }
+        spec: Json = {"resourceAttributes": attributes}
+        if account:
+            spec["user"] = "system:serviceaccount:{}:{}".format(*account)
+            accounts = "system:serviceaccounts"
+            spec["groups"] = ["system:authenticated", accounts, f"{accounts}:{account[0]}"]
+        async with room:
+            body = {"metadata": {}, "spec": spec}
+            answer = await client.create(
+                kinds.ACCESS_REVIEW if account else kinds.OWN_ACCESS_REVIEW, body
+            )
+        return bool(answer["status"]["allowed"])
+
+    single = list({replace(rule, verbs=(verb,)): 0 for rule in rules for verb in rule.verbs})
+    # The first alone, so that a refusal is one request.
+    answers = [await allowed(single[0]), *await asyncio.gather(*map(allowed, single[1:]))]
+    return [rule for rule, answer in zip(single, answers, strict=True) if not answer]
+
+
+async def _require_same_cluster(client: Client, cluster: Json) -> None:
+    recorded = annotations_of(cluster).get(keys.WORKER_ID)
+    if recorded and recorded != await installation.cluster_identity(client):
+        raise KfleetError("the context that you gave leads to another cluster")
+
+
+async def _stored_kubeconfig(client: Client, cluster: Json, facts: WorkerFacts) -> Json | None:
+    """A Secret must not make this machine run a program or use a proxy, so none is allowed."""
+    location = secret_of(cluster)
+    try:
+        secret = location and await client.get(kinds.SECRET, facts.system_namespace, location)
+        if not secret:
+            facts.unseen = f"its kubeconfig is in no Secret of {facts.system_namespace}"
+            return None
+        kubeconfig = check_kubeconfig(tokens.kubeconfig_in(secret), KubeconfigPolicy())
+    except ApiError as error:
+        facts.unseen = f"its Secret cannot be read: {error.message}"
+        return None
+    except KubeconfigError as error:
+        unsafe = error.reason == "UnsafeKubeconfig"
+        facts.unseen = "only the manager can use its kubeconfig" if unsafe else str(error)
+        return None
+    facts.claims = tokens.claims_in(kubeconfig)
+    with suppress(ValueError):
+        facts.renew_every = parse_duration(annotations_of(secret).get(keys.RENEW_TOKEN_EVERY))
+    return kubeconfig
+
+
+async def _inspect(
+    client: Client,
+    manager: ManagerFacts,
+    name: str,
+    facts: WorkerFacts,
+    account: tuple[str, str] | None,
+    reviews: bool,
+) -> None:
+    system = facts.system_namespace
+    facts.version = await client.version(timeout=_ANSWER_SECONDS, retry=False)
+    facts.unserved = await installation.unserved(client, installation.WORKER_NEEDS)
+    if reviews:
+        review = _review_account(client, manager.workers[name], facts, account)
+        await _optional(facts, "access reviews", review)
+    elif role := await _find(client, facts, kinds.CLUSTER_ROLE, "", keys.REMOTE_ACCOUNT):
+        # Whose credentials the manager has is unknown here, so the role stands for them.
+        facts.excess = [rule for rule in _NOT_IN_KUBE_SYSTEM if _grants(role, rule)]
+        if _grants(role, BINDING_RULES[0]):
+            await _read_confinement(client, facts)
+    if facts.unserved:
+        return
+    await _read_queues(client, facts)
+    # A role that may not list these works too, so they are not reported as unread.
+    facts.nodes = await _optional(Facts(), "nodes", client.list(kinds.NODE))
+    if facts.nodes:
+        facts.pods = await _optional(
+            Facts(), "pods", client.list(kinds.POD, fields=UNFINISHED_PODS)
+        )
+    facts.heartbeat = await _find(client, facts, kinds.LEASE, system, AGENT_LEASE)
+    # A role that does not confine the manager does not let it read the policies either.
+    if facts.heartbeat and await _missing(client, Facts(), AGENT_POLICY_OBJECTS):
+        facts.process_may.append(_ANY_POD)
+    queues = [each.key for each in entrances(manager) if name in each.workers]
+    for namespace in dict.fromkeys(key[0] for key in queues):
+        # A worker without set-up on demand need not let the manager read namespaces.
+        found = await _find(client, Facts(), kinds.NAMESPACE, "", namespace)
+        if found is not None:
+            facts.namespaces[namespace] = labels_of(found) if found else None
+    existing = (key for key in queues if facts.namespaces.get(key[0], {}) is not None)
+    if facts.bound is None:
+        await _try_job(client, facts, *next(existing, ("default", "none")))
+    elif usable := next((key for key in existing if key[0] in facts.bound), None):
+        await _try_job(client, facts, *usable)
+
+
+async def _review_account(
+    client: Client, cluster: Json, facts: WorkerFacts, account: tuple[str, str] | None
+) -> None:
+    """Finds what the manager may not do on a worker, and what it may but should not."""
+    on_demand = keys.SET_UP_QUEUE in annotations_of(cluster)
+
+    async def denied(rules: list[Rule], namespace: str = "") -> list[Rule]:
+        needed = [rule for rule in rules if on_demand or rule not in SET_UP_RULES]
+        return await denied_rules(client, needed, facts.system_namespace, account, namespace)
+
+    barred = await denied(_NOT_IN_KUBE_SYSTEM, "kube-system")
+    facts.excess = [rule for rule in _NOT_IN_KUBE_SYSTEM if rule not in barred]
+    rules = [*CLUSTER_RULES]
+    if facts.claims and facts.renew_every is not None:
+        rules += [replace(rule, names=(facts.claims.account,)) for rule in RENEWAL_RULES]
+    if facts.excess or await denied(BINDING_RULES[:1]):
+        facts.denied = await denied([*rules, *NAMESPACE_RULES])
+        return
+    facts.denied = await denied([*rules, *BINDING_RULES])
+    await _read_confinement(client, facts)
+    if facts.bound:
+        facts.denied += await denied(NAMESPACE_RULES, facts.bound[0])
+
+
+async def _read_confinement(client: Client, facts: WorkerFacts) -> None:
+    listing = client.list(kinds.ROLE_BINDING, fields=f"metadata.name={keys.REMOTE_JOBS_ROLE}")
+    facts.bound = [
+        key_of(each)[0] for each in await _optional(facts, "rolebindings", listing) or ()
+    ]
+    facts.missing_policies = await _missing(client, facts, POLICY_OBJECTS)
+
+
+async def _missing(
+    client: Client, facts: Facts, objects: Iterable[tuple[kinds.Kind, str]]
+) -> list[str]:
+    """Those of these cluster-wide objects that are known not to exist."""
+    return [
+        f"{kind.name} {name}"
+        for kind, name in objects
+        if await _find(client, facts, kind, "", name) == {}
+    ]
+
+
+def _grants(role: Json, rule: Rule) -> bool:
+    return any(
+        rule.resource in each.get("resources", ()) and rule.verbs[0] in each["verbs"]
+        for each in role.get("rules") or ()
+    )
+
+
+async def _read_teams(client: Client, facts: ManagerFacts) -> None:
+    facts.limit_ranges = await _optional(facts, "limitranges", client.list(kinds.LIMIT_RANGE))
+    bindings = await _optional(facts, "rolebindings", client.list(kinds.ROLE_BINDING))
+    if bindings is not None:
+        facts.bound_roles = {(key_of(each)[0], each["roleRef"]["name"]) for each in bindings}
+    for namespace, labels in facts.namespaces.items():
+        if keys.DEFAULT_QUEUE in (labels or ()):
+            listing = client.list(kinds.JOB, namespace, labels=f"!{keys.QUEUE_NAME}")
+            facts.unlabelled_jobs += await _optional(facts, "jobs", listing) or ()
+
+
+async def _read_queues(client: Client, facts: Facts) -> None:
+    found = await _optional(facts, "clusterqueues", client.list(kinds.CLUSTER_QUEUE))
+    facts.cluster_queues = None if found is None else _by_name(found)
+    found = await _optional(facts, "localqueues", client.list(kinds.LOCAL_QUEUE))
+    facts.local_queues = None if found is None else {key_of(each): each for each in found}
+
+
+async def _try_job(client: Client, facts: Facts, namespace: str, queue: str) -> Json | None:
+    """A dry run passes through every webhook that a real Job would."""
+    pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "busybox"}]}
+    job = build(kinds.JOB, "kfleet-doctor", namespace, spec={"template": {"spec": pod}})
+    job["metadata"]["labels"] = {keys.QUEUE_NAME: queue}
+    try:
+        # The warnings would be about this made-up Job.
+        with handle_warnings(None):
+            return await client.create(kinds.JOB, job, dry_run=True)
+    except ApiError as error:
+        if "failed calling webhook" in error.message:
+            facts.webhook_failure = error.message.removeprefix("Internal error occurred: ")
+        elif error.status == 0:
+            raise
+        elif " cannot create " in error.message:
+            facts.unread.append("a dry run of a Job")
+        # Any other refusal is a policy's, which this made-up Job need not meet.
+        return None
+
+
+async def _find(
+    client: Client, facts: Facts, kind: kinds.Kind, namespace: str, name: str
+) -> Json | None:
+    """Empty if it does not exist, and None if that cannot be known."""
+
+    async def read() -> Json:
+        return await client.get(kind, namespace, name) or {}
+
+    return await _optional(facts, kind.plural, read())
+
+
+async def _optional(facts: Facts, what: str, reading: Awaitable[_T]) -> _T | None:
+    try:
+        return await reading
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        facts.unread.append(what)
+        return None
+
+
+def _by_name(objects: Iterable[Json]) -> dict[str, Json]:
+    return {name_of(each): each for each in objects}
+
+
+def _members(configs: list[Json], workers: Iterable[Json]) -> dict[str, list[str]]:
+    view = ClusterView()
+    for kind, objects in ((kinds.MULTIKUEUE_CONFIG, configs), (kinds.MULTIKUEUE_CLUSTER, workers)):
+        for obj in objects:
+            view.store(kind).put(Stored(obj))
+    return {name_of(config): members_of(view, name_of(config)) for config in configs}

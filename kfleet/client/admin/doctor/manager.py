@@ -1,0 +1,174 @@
+"""What is wrong on the manager."""
+
+from collections.abc import Iterator
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
+from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
+from kfleet.client.admin.doctor import common, confinement, teams
+from kfleet.client.admin.doctor.claims import judge_claims
+from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
+from kfleet.client.admin.doctor.fixes import add_again
+from kfleet.client.admin.doctor.held_jobs import judge_held_jobs
+from kfleet.client.admin.installation import install_command
+from kfleet.client.admin.manifests import NO_WORKER, flavors_of
+from kfleet.client.admin.objects.lookup import spec_of, target_of
+
+
+def judge_manager(facts: ManagerFacts, now: float) -> list[Fault]:
+    faults = list(_installation(facts))
+    if not facts.unserved:
+        faults += [
+            *_process(facts, now),
+            *_dispatch(facts),
+            *_queues(facts),
+            *teams.judge_teams(facts),
+        ]
+    faults += confinement.judge_process(facts, "manager")
+    faults += judge_claims(facts)
+    faults += judge_held_jobs(facts.workloads)
+    if facts.unread:
+        problem = f"you may not read {', '.join(facts.unread)}"
+        faults.append(Fault(Code.NOT_CHECKED, problem, "Run it as a cluster administrator.", True))
+    return list(dict.fromkeys(faults))
+
+
+def _installation(facts: ManagerFacts) -> Iterator[Fault]:
+    install = install_command("manager", namespace=facts.system_namespace)
+    if facts.version and facts.version < OLDEST_MANAGER_KUBERNETES:
+        found, oldest = (
+            "{}.{}".format(*each) for each in (facts.version, OLDEST_MANAGER_KUBERNETES)
+        )
+        problem = f"it runs Kubernetes {found}, which would run dispatched Jobs itself"
+        yield Fault(Code.OLD_KUBERNETES, problem, f"Upgrade it to {oldest} or later.")
+    if facts.unserved:
+        yield Fault(Code.MISSING_CRDS, f"it does not serve {', '.join(facts.unserved)}", install)
+    elif facts.has_webhooks is False:
+        problem = "kfleet's webhooks are not registered, so queued Jobs are not dispatched"
+        yield Fault(Code.WEBHOOKS_MISSING, problem, install)
+    if facts.denied:
+        problem = f"its service account may not {common.describe_rights(facts.denied)}"
+        yield Fault(Code.MISSING_PERMISSIONS, problem, install)
+
+
+def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
+    look = f"Check that it runs, and read its log: kubectl -n {facts.system_namespace} get pods"
+    if facts.webhook_failure:
+        problem = f"no queued Job can be created: {facts.webhook_failure}"
+        yield Fault(Code.WEBHOOKS_FAILING, problem, look)
+    elif facts.has_webhooks is not False and facts.trial_job:
+        yield from _trial(facts, facts.trial_job)
+    if facts.leases and all(common.has_lapsed(lease, now) for lease in facts.leases):
+        yield Fault(Code.NO_LEADER, "no replica of the manager renews the leader's Lease", look)
+    if facts.user_api == {}:
+        yield Fault(
+            Code.NO_LOGS,
+            "it serves no logs or places in line to users",
+            "Leave kfleet.userAPI on, give the API server --requestheader-client-ca-file, and let "
+            "it reach the manager's port for that API, 9444 in a pod.",
+            warning=True,
+        )
+    elif facts.user_api and not is_true(facts.user_api, "Available"):
+        cause = (find_condition(facts.user_api, "Available") or {}).get("message", "no answer")
+        fix = f"Let the API server reach the manager's port for that API, 9444 in a pod. {look}"
+        yield Fault(Code.NO_LOGS, f"its API for logs is not available: {cause}", fix)
+
+
+def _trial(facts: ManagerFacts, job: Json) -> Iterator[Fault]:
+    key = job["metadata"]["namespace"], labels_of(job)[keys.QUEUE_NAME]
+    dispatched = any(each.key == key for each in common.entrances(facts))
+    if dispatched and spec_of(job).get("managedBy") != keys.DISPATCH_CONTROLLER:
+        yield Fault(
+            Code.JOBS_NOT_MANAGED,
+            f"a Job in the queue {'/'.join(key)} would not be dispatched",
+            "In the manager's configuration, list batch/job in integrations.frameworks, and let "
+            f"managedJobsNamespaceSelector match {key[0]}.",
+        )
+
+
+def _dispatch(facts: ManagerFacts) -> Iterator[Fault]:
+    checks = [check for check in facts.checks.values() if is_dispatch_check(check)]
+    if not any(common.entrances(facts)):
+        yield Fault(Code.NO_DISPATCH, "no LocalQueue leads to workers", "kfleet init")
+    for check in checks:
+        config = config_name_of(check) or ""
+        if config not in facts.members:
+            named = f"MultiKueueConfig {config}, which does not exist" if config else "no config"
+            yield Fault(
+                Code.BAD_CHECK,
+                f"AdmissionCheck {name_of(check)} names {named}",
+                "Create the MultiKueueConfig that its spec.parameters name, as kfleet init does.",
+            )
+            continue
+        members = [name for name in facts.members[config] if name != NO_WORKER]
+        if not members:
+            problem = f"MultiKueueConfig {config} has no worker"
+            yield Fault(Code.NO_WORKERS, problem, add_again("NAME"))
+        for name in members:
+            if name not in facts.workers:
+                yield Fault(
+                    Code.UNKNOWN_WORKER,
+                    f"MultiKueueConfig {config} lists {name}, which is not registered",
+                    f"Take it off the list, or add it: {add_again(name)}",
+                )
+
+
+def _queues(facts: ManagerFacts) -> Iterator[Fault]:
+    cluster_queues = facts.cluster_queues or {}
+    for queue in cluster_queues.values():
+        yield from _cluster_queue(facts, queue)
+    for (namespace, name), local_queue in (facts.local_queues or {}).items():
+        yield from common.judge_stop(local_queue, "")
+        target = target_of(local_queue)
+        if target not in cluster_queues:
+            yield Fault(
+                Code.MISSING_CLUSTER_QUEUE,
+                f"LocalQueue {namespace}/{name} leads to {target}, which does not exist",
+                f"kfleet create clusterqueue {target} --nominal-quota FLAVOR:cpu=AMOUNT",
+            )
+        elif (labels := facts.namespaces.get(namespace)) is not None:
+            yield from common.judge_selection(cluster_queues[target], namespace, labels, "")
+
+
+def _cluster_queue(facts: ManagerFacts, queue: Json) -> Iterator[Fault]:
+    name, edit = name_of(queue), f"kubectl edit clusterqueue {name_of(queue)}"
+    missing = [
+        Fault(
+            Code.MISSING_FLAVOR,
+            f"ClusterQueue {name} uses ResourceFlavor {flavor}, which does not exist",
+            f"kfleet create resourceflavor {flavor}",
+        )
+        for flavor in flavors_of(queue)
+        if flavor not in facts.flavors
+    ] + [
+        Fault(
+            Code.MISSING_CHECK,
+            f"ClusterQueue {name} uses AdmissionCheck {rule['name']}, which does not exist",
+            f"Create it (kfleet init makes the check dispatch), or remove it: {edit}",
+        )
+        for rule in check_rules(queue)
+        if rule["name"] not in facts.checks
+    ]
+    yield from missing
+    yield from common.judge_stop(queue, "")
+    if not missing and not _waits_for_workers(facts, queue):
+        yield from common.judge_activity(queue, "")
+    automation = find_condition(queue, AUTOMATION) or {}
+    if automation.get("status") == "False":
+        problem = f"ClusterQueue {name} does not follow its workers: {automation.get('message')}"
+        yield Fault(Code.QUOTA_NOT_FOLLOWED, problem, edit)
+    elif common.lacks_quota(queue) and keys.QUOTA_SHARE not in annotations_of(queue):
+        problem = f"ClusterQueue {name} has no quota, and no cohort to borrow from"
+        yield Fault(Code.NO_QUOTA, problem, f"Set its nominalQuota: {edit}", warning=True)
+
+
+def _waits_for_workers(facts: ManagerFacts, queue: Json) -> bool:
+    """Then the workers' faults are the cause, and are told once, not for every queue."""
+    config = common.config_of(facts, queue)
+    members = facts.members.get(config or "", [])
+    active = (is_true(facts.workers.get(name, {}), "Active") for name in members)
+    return config is not None and not any(active)

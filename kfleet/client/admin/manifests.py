@@ -1,0 +1,180 @@
+"""The objects of the default fleet, and the edits by which it grows. Nothing here does I/O."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, annotations_of, name_of
+from dispatcher.api.quantity import format_amount
+from dispatcher.api.queues import check_rules
+from dispatcher.api.set_up_values import parse_share
+from kfleet.client.admin.changes import annotate
+from kfleet.client.errors import KfleetError
+
+FLAVOR = "default-flavor"
+CHECK = "dispatch"
+FLEET = "fleet"
+"""The MultiKueueConfig, the manager's cohort, and the ClusterQueue on each worker."""
+SHARED_QUEUE = "shared"
+"""The ClusterQueue that holds whatever share no team has."""
+LOCAL_QUEUE = "main"
+"""Not `default`: a stock Kueue on a worker would put every Job of the namespace into that."""
+NO_WORKER = "no-worker-yet"
+"""Stands in while there is no worker, as a MultiKueueConfig must list one."""
+
+NAMESPACE_NAME = "kubernetes.io/metadata.name"
+FIRST_RESOURCES = ("cpu", "memory")
+
+_MAX_LISTED = 20
+_OVERFLOW = re.compile(rf"{re.escape(keys.CLUSTER)} in \(([^()]*)\)")
+
+
+def build(kind: Kind, name: str, namespace: str = "", **fields: Any) -> Json:
+    metadata = {"name": name, "namespace": namespace} if namespace else {"name": name}
+    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, **fields}
+
+
+def dispatch_check() -> Json:
+    config = kinds.MULTIKUEUE_CONFIG
+    parameters = {"apiGroup": config.group, "kind": config.name, "name": FLEET}
+    spec = {"controllerName": keys.DISPATCH_CONTROLLER, "parameters": parameters}
+    return build(kinds.ADMISSION_CHECK, CHECK, spec=spec)
+
+
+def fleet_config(workers: Iterable[str]) -> Json:
+    config = build(kinds.MULTIKUEUE_CONFIG, FLEET, spec={"clusters": [NO_WORKER]})
+    for worker in workers:
+        add_member(config, worker)
+    return config
+
+
+def local_queue(namespace: str, cluster_queue: str, name: str = LOCAL_QUEUE) -> Json:
+    return build(kinds.LOCAL_QUEUE, name, namespace, spec={"clusterQueue": cluster_queue})
+
+
+def sharing_queue(name: str, share: Fraction, resources: Iterable[str], team: bool) -> Json:
+    """On the manager, which fills in the quota. It lends what is idle, and takes it back."""
+    spec = {
+        "cohortName": FLEET,
+        "namespaceSelector": {"matchLabels": {NAMESPACE_NAME: name}} if team else {},
+        "admissionChecksStrategy": {"admissionChecks": [{"name": CHECK}]},
+        "preemption": {"reclaimWithinCohort": "Any"},
+        "resourceGroups": [_group(dict.fromkeys(resources, 0))],
+    }
+    queue = build(kinds.CLUSTER_QUEUE, name, spec=spec)
+    set_share(queue, share)
+    return queue
+
+
+def worker_queue(quota: Mapping[str, int], name: str = FLEET) -> Json:
+    spec = {"namespaceSelector": {}, "resourceGroups": [_group(quota)]}
+    return build(kinds.CLUSTER_QUEUE, name, spec=spec)
+
+
+def _group(quota: Mapping[str, int]) -> Json:
+    resources = [_quota(name, amount) for name, amount in quota.items()]
+    return {"coveredResources": list(quota), "flavors": [{"name": FLAVOR, "resources": resources}]}
+
+
+def _quota(resource: str, amount: int) -> Json:
+    return {"name": resource, "nominalQuota": format_amount(resource, amount)}
+
+
+def groups_of(queue: Json) -> list[Json]:
+    return (queue.get("spec") or {}).get("resourceGroups") or []
+
+
+def resources_of(queue: Json) -> list[str]:
+    return [name for group in groups_of(queue) for name in group["coveredResources"]]
+
+
+def flavors_of(queue: Json) -> list[str]:
+    return [flavor["name"] for group in groups_of(queue) for flavor in group["flavors"]]
+
+
+def cover(queue: Json, resources: Iterable[str]) -> None:
+    """Adds those that it lacks to its first group, with no quota."""
+    for resource in resources:
+        if groups_of(queue) and resource not in resources_of(queue):
+            group = groups_of(queue)[0]
+            group["coveredResources"].append(resource)
+            for flavor in group["flavors"]:
+                flavor["resources"].append(_quota(resource, 0))
+
+
+def set_quota(queue: Json, quota: Mapping[str, int]) -> None:
+    if not groups_of(queue) and quota:
+        queue.setdefault("spec", {})["resourceGroups"] = [_group(quota)]
+    cover(queue, quota)
+    for group in groups_of(queue):
+        for entry in group["flavors"][0]["resources"]:
+            if entry["name"] not in quota:
+                continue
+            if len(group["flavors"]) > 1:
+                raise KfleetError(
+                    f"the worker's ClusterQueue {name_of(queue)} has {entry['name']} in several "
+                    "flavors",
+                    "Edit its quota there, and leave out --quota and --resize.",
+                )
+            entry |= _quota(entry["name"], quota[entry["name"]])
+
+
+def shares_the_fleet(queue: Json) -> bool:
+    dispatches = any(rule["name"] == CHECK for rule in check_rules(queue))
+    return dispatches and keys.QUOTA_SHARE in annotations_of(queue)
+
+
+def share_of(queue: Json) -> Fraction:
+    try:
+        return parse_share(annotations_of(queue)[keys.QUOTA_SHARE])
+    except ValueError as error:
+        raise KfleetError(f"{keys.QUOTA_SHARE} of {name_of(queue)} {error}") from None
+
+
+def team_shares(queues: Iterable[Json]) -> dict[str, Fraction]:
+    sharing = filter(shares_the_fleet, queues)
+    return {name_of(each): share_of(each) for each in sharing if name_of(each) != SHARED_QUEUE}
+
+
+def percent(share: Fraction) -> str:
+    return f"{float(share * 100):.6f}".rstrip("0").rstrip(".")
+
+
+def set_share(queue: Json, share: Fraction) -> None:
+    annotate(queue, {keys.QUOTA_SHARE: percent(share)})
+
+
+def named_members(config: Json) -> list[str]:
+    """Those that it lists, and those that did not fit in the list."""
+    found = _OVERFLOW.fullmatch(annotations_of(config).get(keys.WORKER_SELECTOR, ""))
+    overflow = [name.strip() for name in found[1].split(",")] if found else []
+    return [name for name in [*config["spec"]["clusters"], *overflow] if name != NO_WORKER]
+
+
+def add_member(config: Json, worker: str) -> None:
+    if worker not in named_members(config):
+        _set_members(config, [*named_members(config), worker])
+
+
+def remove_member(config: Json, worker: str) -> None:
+    if worker in named_members(config):
+        _set_members(config, [name for name in named_members(config) if name != worker])
+
+
+def _set_members(config: Json, workers: list[str]) -> None:
+    selector = annotations_of(config).get(keys.WORKER_SELECTOR)
+    ours = selector is None or _OVERFLOW.fullmatch(selector)
+    config["spec"]["clusters"] = workers[:_MAX_LISTED] or [NO_WORKER]
+    if overflow := workers[_MAX_LISTED:]:
+        if not ours:
+            raise KfleetError(
+                f"MultiKueueConfig {name_of(config)} lists {_MAX_LISTED} workers, which is all "
+                "that it can",
+                f"Give this one a --label that its {keys.WORKER_SELECTOR} selects.",
+            )
+        annotate(config, {keys.WORKER_SELECTOR: f"{keys.CLUSTER} in ({', '.join(overflow)})"})
+    elif ours:
+        annotations_of(config).pop(keys.WORKER_SELECTOR, None)

@@ -1,0 +1,162 @@
+"""`init` and `team add`, which touch only the manager."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+
+from dispatcher.api import kinds
+from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.objects import Json, name_of
+from dispatcher.api.pod_security import PRIVILEGED
+from dispatcher.api.queues import is_dispatch_check
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.server.rbac import shipped_roles
+from kfleet.client.admin import manifests
+from kfleet.client.admin.changes import Changes
+from kfleet.client.admin.installation import require_fleet, require_manager
+from kfleet.client.admin.manifests import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
+from kfleet.client.admin.team_policy import TeamPolicy, set_up_namespace
+from kfleet.client.errors import KfleetError, usage_error
+
+
+async def initialize(changes: Changes) -> None:
+    session, namespace = changes.session, changes.session.namespace
+    _refuse_system_namespace(namespace, "Name a namespace for jobs with -n.")
+    await require_manager(session)
+    check = await session.client.get(kinds.ADMISSION_CHECK, "", CHECK)
+    if check and not (is_dispatch_check(check) and config_name_of(check) == FLEET):
+        raise KfleetError(
+            f'AdmissionCheck {CHECK} exists, and does not dispatch to MultiKueueConfig "{FLEET}"',
+            "This manager was set up by hand: go on that way, or delete the check.",
+        )
+    queues = await session.client.list(kinds.CLUSTER_QUEUE)
+    await _refuse_foreign_queues(changes, queues, SHARED_QUEUE, namespace, any_target=True)
+    workers = map(name_of, await session.client.list(kinds.MULTIKUEUE_CLUSTER))
+    unclaimed = max(Fraction(0), 1 - sum(manifests.team_shares(queues).values(), Fraction(0)))
+
+    await changes.ensure(kinds.RESOURCE_FLAVOR, build(kinds.RESOURCE_FLAVOR, manifests.FLAVOR))
+    config = await changes.ensure(kinds.MULTIKUEUE_CONFIG, manifests.fleet_config(workers))
+    await changes.ensure(kinds.ADMISSION_CHECK, manifests.dispatch_check())
+    shared = manifests.sharing_queue(SHARED_QUEUE, unclaimed, _resources(queues), team=False)
+    await changes.ensure(kinds.CLUSTER_QUEUE, shared)
+    await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, namespace))
+    await changes.ensure(kinds.LOCAL_QUEUE, manifests.local_queue(namespace, SHARED_QUEUE))
+    if manifests.named_members(config):
+        changes.conclude(f"Jobs in namespace {namespace} can use the queue {LOCAL_QUEUE}.")
+    else:
+        changes.conclude("Next, add a worker: kfleet cluster add NAME --context CONTEXT")
+
+
+async def add_team(
+    changes: Changes,
+    name: str,
+    share: Fraction | None,
+    members: Sequence[Json],
+    policy: TeamPolicy,
+    system: str,
+) -> None:
+    """`share` may be None for a team that has one."""
+    session = changes.session
+    _refuse_system_namespace(name, "Choose another name.", system)
+    if name == SHARED_QUEUE:
+        raise usage_error(f'"{name}" is the queue of what no team has', "Choose another name.")
+    await require_fleet(session)
+    queues = await session.client.list(kinds.CLUSTER_QUEUE)
+    await _refuse_foreign_queues(changes, queues, name, name)
+    shares = share_out(manifests.team_shares(queues), name, share)
+
+    await set_up_namespace(changes, name, policy, queues)
+    await changes.ensure(
+        kinds.CLUSTER_QUEUE,
+        manifests.sharing_queue(name, shares[name], _resources(queues), team=True),
+        partial(manifests.set_share, share=shares[name]),
+    )
+    for queue in filter(manifests.shares_the_fleet, queues):
+        if name_of(queue) == SHARED_QUEUE:
+            shrink = partial(manifests.set_share, share=shares[SHARED_QUEUE])
+            await changes.edit(kinds.CLUSTER_QUEUE, queue, shrink)
+    await changes.ensure(kinds.LOCAL_QUEUE, manifests.local_queue(name, name))
+    binding = await _grant_roles(changes, name, members, system)
+    changes.conclude(
+        f"Team {name} has {percent(shares[name])}% of the fleet, and "
+        f"{percent(shares[SHARED_QUEUE])}% is left to the queue {SHARED_QUEUE}."
+    )
+    if policy.pod_security == PRIVILEGED:
+        changes.conclude(
+            "Workers may go on enforcing baseline. After the team's first job, kfleet doctor "
+            "prints the command that lowers the level on each."
+        )
+    if not binding.get("subjects"):
+        changes.conclude(f"It has no members yet: kfleet team add {name} --group GROUP")
+
+
+def share_out(teams: dict[str, Fraction], name: str, share: Fraction | None) -> dict[str, Fraction]:
+    """Every team's share, and the rest as the shared queue's."""
+    if share is None and name not in teams:
+        raise usage_error(f"the new team {name} needs a --share", "Give a percentage, such as 30.")
+    shares = teams | {name: teams[name] if share is None else share}
+    left = 1 - sum(shares.values(), Fraction(0))
+    if left < 0 and shares[name] > teams.get(name, 0):
+        others = ", ".join(f"{team} {percent(teams[team])}%" for team in teams if team != name)
+        free = percent(max(Fraction(0), left + shares[name]))
+        raise usage_error(
+            f"only {free}% of the fleet is free ({others})",
+            "Ask for less, or lower another team's share with kfleet team add.",
+        )
+    return shares | {SHARED_QUEUE: max(left, Fraction(0))}
+
+
+def read_members(users: Sequence[str], groups: Sequence[str]) -> list[Json]:
+    if not all(name.strip() for name in (*users, *groups)):
+        raise usage_error("--user and --group need a name")
+    named = [*(("User", name) for name in users), *(("Group", name) for name in groups)]
+    group = kinds.ROLE.group
+    return [{"apiGroup": group, "kind": kind, "name": name} for kind, name in dict.fromkeys(named)]
+
+
+async def _grant_roles(changes: Changes, team: str, members: Sequence[Json], system: str) -> Json:
+    def admit(binding: Json) -> None:
+        present = binding.get("subjects") or []
+        if new := [each for each in members if each not in present]:
+            binding["subjects"] = present + new
+
+    def bind(kind: kinds.Kind, name: str, role: str) -> Json:
+        reference = {"apiGroup": kind.group, "kind": kinds.CLUSTER_ROLE.name, "name": role}
+        binding = build(kind, name, team if kind.namespaced else "", roleRef=reference)
+        admit(binding)
+        return binding
+
+    user, viewer = shipped_roles.BATCH_USER, shipped_roles.BATCH_VIEWER
+    for role in (user, viewer, shipped_roles.SECRET_SENDER):
+        await changes.ensure(kinds.CLUSTER_ROLE, shipped_roles.cluster_role(role))
+    await changes.ensure(kinds.ROLE_BINDING, shipped_roles.secret_sender_binding(team, system))
+    kind = kinds.CLUSTER_ROLE_BINDING
+    await changes.ensure(kind, bind(kind, f"{viewer}-{team}", viewer), admit)
+    return await changes.ensure(kinds.ROLE_BINDING, bind(kinds.ROLE_BINDING, user, user), admit)
+
+
+def _resources(queues: Sequence[Json]) -> list[str]:
+    sharing = filter(manifests.shares_the_fleet, queues)
+    covered = [name for queue in sharing for name in manifests.resources_of(queue)]
+    return list(dict.fromkeys([*manifests.FIRST_RESOURCES, *covered]))
+
+
+def _refuse_system_namespace(name: str, next_step: str, system: str = "") -> None:
+    if name.startswith("kube-") or name in (system, SYSTEM_NAMESPACE):
+        raise usage_error(f'namespace "{name}" belongs to the system', next_step)
+
+
+async def _refuse_foreign_queues(
+    changes: Changes, queues: Sequence[Json], name: str, namespace: str, *, any_target: bool = False
+) -> None:
+    for queue in queues:
+        if name_of(queue) == name and not manifests.shares_the_fleet(queue):
+            cause = f"ClusterQueue {name} exists, and is not a share of this fleet"
+            raise KfleetError(cause, "Delete it, or go on setting its quota by hand.")
+    local = await changes.session.client.get(kinds.LOCAL_QUEUE, namespace, LOCAL_QUEUE)
+    target = ((local or {}).get("spec") or {}).get("clusterQueue")
+    if local and target != name and not any_target:
+        raise KfleetError(
+            f"LocalQueue {namespace}/{LOCAL_QUEUE} leads to {target}, which cannot be changed",
+            f"Delete it first: kfleet delete localqueue {LOCAL_QUEUE} -n {namespace}",
+        )

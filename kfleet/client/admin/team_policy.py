@@ -1,0 +1,124 @@
+"""The labels, annotations and LimitRange with which `team add` sets a team's policy."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.key_values import ANY_CLASS, one_of, parse_class_names
+from dispatcher.api.objects import Json, name_of
+from dispatcher.api.pod_security import BASELINE, ENFORCE, LEVELS
+from dispatcher.api.quantity import format_amount
+from dispatcher.jobframework.policy.default_resources import Defaults
+from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
+from kfleet.cli.admin.flags import TeamFlags
+from kfleet.client.admin import values
+from kfleet.client.admin.changes import Changes, annotate
+from kfleet.client.admin.manifests import LOCAL_QUEUE, build, shares_the_fleet
+from kfleet.client.errors import usage_error
+
+LIMIT_RANGE = "kfleet-defaults"
+DEFAULT_REQUESTS = {"cpu": "1", "memory": "512Mi"}
+
+_CLASS_KINDS = {
+    keys.ALLOWED_PRIORITY_CLASSES: kinds.WORKLOAD_PRIORITY_CLASS,
+    keys.ALLOWED_POD_PRIORITY_CLASSES: kinds.PRIORITY_CLASS,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TeamPolicy:
+    """What the flags ask for. Whatever they leave out stays as it is."""
+
+    classes: dict[str, tuple[str, ...]]
+    """By the annotation that lists them."""
+    pod_security: str
+    requests: dict[str, str]
+
+    @staticmethod
+    def read(flags: TeamFlags) -> "TeamPolicy":
+        classes = {
+            key: values.parsed(flag, parse_class_names, ",".join(values.split(texts)))
+            for flag, key, texts in (
+                ("--priority-class", keys.ALLOWED_PRIORITY_CLASSES, flags.classes),
+                ("--pod-priority-class", keys.ALLOWED_POD_PRIORITY_CLASSES, flags.pod_classes),
+            )
+            if texts
+        }
+        if flags.pod_security:
+            values.parsed("--pod-security", one_of(*LEVELS), flags.pod_security)
+        amounts = values.read_amounts("--default-request", flags.requests or ())
+        for resource, amount in amounts.items():
+            if resource not in (*DEFAULT_REQUESTS, "ephemeral-storage") or not amount:
+                raise usage_error(
+                    f"--default-request cannot take {resource}={format_amount(resource, amount)}",
+                    "Give cpu, memory or ephemeral-storage, with an amount above 0.",
+                )
+        requests = {name: format_amount(name, amount) for name, amount in amounts.items()}
+        return TeamPolicy(classes, flags.pod_security, requests)
+
+    def edit_namespace(self, namespace: Json, *, new_team: bool) -> None:
+        """An existing team's jobs may need what `baseline` forbids, so it gets a level by flag."""
+        labels = namespace["metadata"].setdefault("labels", {})
+        labels.setdefault(keys.DEFAULT_QUEUE, LOCAL_QUEUE)
+        if self.pod_security:
+            labels[ENFORCE] = self.pod_security
+        elif new_team:
+            labels.setdefault(ENFORCE, BASELINE)
+        annotate(namespace, {key: ",".join(names) for key, names in self.classes.items()})
+
+
+async def set_up_namespace(
+    changes: Changes, team: str, policy: TeamPolicy, queues: Sequence[Json]
+) -> None:
+    """`queues` are the ClusterQueues from before the team's is made."""
+    for key, names in policy.classes.items():
+        for name in names:
+            if name != ANY_CLASS:
+                await changes.session.require(_CLASS_KINDS[key], name, otherwise="Create it first.")
+    new_team = team not in map(name_of, queues)
+
+    def edit(namespace: Json) -> None:
+        policy.edit_namespace(namespace, new_team=new_team)
+
+    edit(namespace := build(kinds.NAMESPACE, team))
+    await changes.ensure(kinds.NAMESPACE, namespace, edit)
+    present = await changes.session.client.list(kinds.LIMIT_RANGE, team)
+    if requests := requests_to_set(policy, present, queues):
+        limit_range = build(kinds.LIMIT_RANGE, LIMIT_RANGE, team, spec={})
+        _set_requests(limit_range, requests)
+        await changes.ensure(
+            kinds.LIMIT_RANGE, limit_range, lambda found: _set_requests(found, requests)
+        )
+
+
+def requests_to_set(
+    policy: TeamPolicy, limit_ranges: Sequence[Json], queues: Iterable[Json]
+) -> dict[str, str]:
+    """Defaults that are there already stay, and another LimitRange's are never competed with."""
+    for limit_range in limit_ranges:
+        clashing = policy.requests.keys() & Defaults.of([limit_range]).requests.keys()
+        if clashing and (name := name_of(limit_range)) != LIMIT_RANGE:
+            raise usage_error(
+                f"LimitRange {name} already sets the team's default for {min(clashing)}",
+                "Edit that LimitRange, and leave out --default-request.",
+            )
+    known = Defaults.of(limit_ranges).requests
+    missing = {name: each for name, each in DEFAULT_REQUESTS.items() if name not in known}
+    # On a fleet whose quota is stated for CPU alone, a job that requests memory would never run.
+    offered = {
+        quota["name"]
+        for queue in filter(shares_the_fleet, queues)
+        for _, quota in quotas_in(queue)
+        if amount_of(quota, "nominalQuota")
+    }
+    if offered and "memory" not in offered:
+        missing.pop("memory", None)
+    return missing | policy.requests
+
+
+def _set_requests(limit_range: Json, requests: dict[str, str]) -> None:
+    items = limit_range["spec"]["limits"] = limit_range["spec"].get("limits") or []
+    item = next((each for each in items if each["type"] == "Container"), None)
+    if item is None:
+        items.append(item := {"type": "Container"})
+    item["defaultRequest"] = (item.get("defaultRequest") or {}) | requests

@@ -1,0 +1,242 @@
+"""`cluster add`. Whatever can be refused is refused before the first write."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.key_values import parse_prices
+from dispatcher.api.objects import Json, annotations_of, clone, key_of, labels_of, name_of
+from dispatcher.api.public_keys import check_keys
+from dispatcher.api.selector_text import parse_selector
+from dispatcher.kube.connect import load_kubeconfig
+from dispatcher.kube.tokens import request_token
+from dispatcher.multicluster.clusters import tokens
+from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.health import version_problem
+from dispatcher.server.installation.install import served_plurals
+from kfleet.cli.admin.flags import Offer, Route
+from kfleet.cli.options import Connection
+from kfleet.cli.text import note
+from kfleet.client.admin import installation, manifests, values
+from kfleet.client.admin.changes import Changes, annotate
+from kfleet.client.admin.doctor.fixes import connection_fix
+from kfleet.client.admin.manifests import FLEET, build
+from kfleet.client.admin.workers import endpoints, remote_access
+from kfleet.client.admin.workers.maintenance import secret_name, wait_for_worker
+from kfleet.client.admin.workers.sizing import UNFINISHED_PODS, quota_from_nodes
+from kfleet.client.errors import Exit, KfleetError, usage_error
+from kfleet.client.session import Session
+
+_RENEW_EVERY = "24h"
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    connection: Connection
+    """The administrator's own, to the worker."""
+    route: Route
+    quota: dict[str, int]
+    resize: bool
+    labels: dict[str, str]
+    prices: str
+
+
+def read_request(name: str, connection: Connection, route: Route, offer: Offer) -> Request:
+    values.check_name("worker", name)
+    if name == manifests.NO_WORKER:
+        raise usage_error(f'"{name}" stands for no worker', "Choose another name.")
+    labels = values.read_labels("--label", offer.labels or ())
+    for finding in check_keys(kinds.MULTIKUEUE_CLUSTER.name, {"metadata": {"labels": labels}}):
+        raise usage_error(f"--label {finding}")
+    if offer.prices:
+        values.parsed("--prices", parse_prices, offer.prices)
+    quota = values.read_amounts("--quota", offer.quota or ())
+    return Request(name, connection, route, quota, offer.resize, labels, offer.prices)
+
+
+async def add_worker(changes: Changes, request: Request, timeout: float) -> None:
+    manager, name = changes.session, request.name
+    system = installation.system_namespace(manager)
+    config = await installation.require_fleet(manager)
+    await _require_system_namespace(manager, system)
+    known = await manager.client.list(kinds.MULTIKUEUE_CLUSTER)
+    queued = {key_of(queue)[0] for queue in await manager.client.list(kinds.LOCAL_QUEUE)}
+    own_identity = await installation.cluster_identity(manager.client)
+    stored = endpoints.stored_endpoint(
+        await manager.client.get(kinds.SECRET, system, secret_name(name))
+    )
+    present = next((each for each in known if name_of(each) == name), None)
+    join = partial(_join, name=name, labels=labels_of(present or {}) | request.labels)
+    # A config that is full refuses now, while nothing has been written.
+    join(clone(config))
+
+    # An API error in this block is blamed on the worker, so it makes no call to the manager.
+    async with request.connection.open() as worker:
+        identity = await installation.cluster_identity(worker.client)
+        refuse_mix_up(name, identity, own_identity, known)
+        await _require_agent(worker, request, system)
+        kubeconfig = load_kubeconfig(request.connection.kubeconfig)
+        own = endpoints.endpoint_of(kubeconfig, request.connection.context or "")
+        endpoint = endpoints.choose_endpoint(own, stored if present else None, request.route)
+        on_worker = Changes(
+            worker, dry_run=changes.dry_run, output=changes.output, where=f"on {name}"
+        )
+        access = await remote_access.plan_access(worker.client, system, queued)
+        queue = await _make_queue(on_worker, request, present)
+        await remote_access.grant_access(on_worker, system, access)
+        token = await _make_token(on_worker, system)
+    remote_access.tell_of_closed(access, name, request.connection.context or "")
+
+    await _store_secret(changes, system, name, endpoints.build_kubeconfig(name, endpoint, token))
+    await _register(changes, request, identity)
+    await changes.edit(kinds.MULTIKUEUE_CONFIG, config, join)
+    await _cover(changes, manifests.resources_of(queue))
+    if not changes.dry_run:
+        if present and stored != endpoint:
+            # The verdict on the old route would otherwise stand while the new one is tried.
+            patch = {"status": {"conditions": _without_verdict(present)}}
+            await manager.client.patch(
+                kinds.MULTIKUEUE_CLUSTER, "", name, patch, subresource="status"
+            )
+        await _wait_until_active(manager, name, timeout, fresh=stored != endpoint or not present)
+        changes.conclude(f"Worker {name} is Active at {endpoint['server']}.")
+
+
+def refuse_mix_up(name: str, identity: str, manager_identity: str, known: Iterable[Json]) -> None:
+    if identity == manager_identity:
+        raise usage_error(
+            "that context is the manager, which cannot be its own worker",
+            "--context names the worker here, and --manager-context the manager.",
+        )
+    for cluster in known:
+        recorded = annotations_of(cluster).get(keys.WORKER_ID)
+        if name_of(cluster) != name and recorded == identity:
+            cause = f"that cluster is already the worker {name_of(cluster)}"
+            raise KfleetError(cause, "Use that name, or remove that worker first.")
+        if name_of(cluster) == name and recorded not in (None, identity):
+            cause = f"the worker {name} is another cluster"
+            raise KfleetError(cause, f"Choose another name, or run kfleet cluster remove {name}.")
+
+
+def _join(config: Json, name: str, labels: dict[str, str]) -> None:
+    selector = annotations_of(config).get(keys.WORKER_SELECTOR)
+    worn = labels | {keys.CLUSTER: name}
+    selected = selector and values.parsed(keys.WORKER_SELECTOR, parse_selector, selector).matches(
+        worn
+    )
+    if not selected or not manifests.named_members(config):
+        manifests.add_member(config, name)
+
+
+def _without_verdict(cluster: Json) -> list[Json]:
+    conditions = (cluster.get("status") or {}).get("conditions") or []
+    return [each for each in conditions if each["type"] != ACTIVE]
+
+
+async def _require_system_namespace(manager: Session, system: str) -> None:
+    if await manager.client.get(kinds.NAMESPACE, "", system) is None:
+        cause = f'the manager has no namespace "{system}"'
+        raise KfleetError(cause, "Name the one where kfleet runs with -n.", Exit.NOT_FOUND)
+
+
+async def _require_agent(worker: Session, request: Request, system: str) -> None:
+    if problem := version_problem(await worker.client.version()):
+        raise KfleetError(f"{request.name}: {problem.message}", "Upgrade it first.")
+    if not await installation.unserved(worker.client, installation.WORKER_NEEDS):
+        return
+    if await served_plurals(worker.client, "v1beta1"):
+        cause = f"the Kueue on {request.name} does not serve {kinds.KUEUE_VERSION}"
+        raise KfleetError(cause, "Upgrade it to 0.15 or later.")
+    command = installation.install_command("agent", request.connection.context or "", system)
+    raise KfleetError(
+        f"{request.name} has neither the kfleet agent nor Kueue",
+        f"Install the agent, then add it again: {command}",
+    )
+
+
+async def _make_queue(changes: Changes, request: Request, cluster: Json | None) -> Json:
+    worker, quota = changes.session, request.quota
+    name = annotations_of(cluster or {}).get(keys.SET_UP_QUEUE, FLEET)
+    present = await worker.client.get(kinds.CLUSTER_QUEUE, "", name)
+    if present is None or request.resize:
+        nodes = await worker.list_if_allowed(kinds.NODE)
+        pods = await worker.client.list(kinds.POD, fields=UNFINISHED_PODS) if nodes else ()
+        quota = quota_from_nodes(nodes or (), pods) | quota
+        if lacking := [each for each in manifests.FIRST_RESOURCES if each not in quota]:
+            raise usage_error(
+                f"{request.name} shows no ready node with room to size {' and '.join(lacking)} by",
+                "State its quota, such as --quota cpu=64,memory=256Gi.",
+            )
+    wanted = manifests.worker_queue(quota, name)
+    if not manifests.groups_of(present or {}):
+        await changes.ensure(kinds.RESOURCE_FLAVOR, build(kinds.RESOURCE_FLAVOR, manifests.FLAVOR))
+    edit = partial(manifests.set_quota, quota=quota)
+    return await changes.ensure(kinds.CLUSTER_QUEUE, wanted, edit)
+
+
+async def _make_token(changes: Changes, system: str) -> str:
+    """A dry run asks for none."""
+    if changes.dry_run:
+        return "dry-run"
+    return await request_token(changes.session.client, system, keys.REMOTE_ACCOUNT, tokens.LIFETIME)
+
+
+async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Json) -> None:
+    def fill(secret: Json) -> None:
+        secret.setdefault("data", {}).update(tokens.secret_data(kubeconfig))
+        annotate(secret, {keys.RENEW_TOKEN_EVERY: _RENEW_EVERY} | annotations_of(secret))
+
+    wanted = build(kinds.SECRET, secret_name(name), system)
+    fill(wanted)
+    await changes.ensure(kinds.SECRET, wanted, fill)
+
+
+async def _register(changes: Changes, request: Request, identity: str) -> None:
+    def fill(cluster: Json) -> None:
+        source = {"locationType": "Secret", "location": secret_name(request.name)}
+        cluster.setdefault("spec", {})["clusterSource"] = {"kubeConfig": source}
+        annotate(cluster, {keys.SET_UP_QUEUE: FLEET} | annotations_of(cluster))
+        annotate(cluster, {keys.WORKER_ID: identity})
+        if request.prices:
+            annotate(cluster, {keys.PRICES: request.prices})
+        if request.labels:
+            cluster["metadata"].setdefault("labels", {}).update(request.labels)
+
+    wanted = build(kinds.MULTIKUEUE_CLUSTER, request.name)
+    fill(wanted)
+    await changes.ensure(kinds.MULTIKUEUE_CLUSTER, wanted, fill)
+
+
+async def _cover(changes: Changes, resources: list[str]) -> None:
+    """The manager follows only the resources that a queue lists."""
+    for queue in await changes.session.client.list(kinds.CLUSTER_QUEUE):
+        lacking = set(resources) - set(manifests.resources_of(queue))
+        if lacking and manifests.shares_the_fleet(queue):
+            edit = partial(manifests.cover, resources=resources)
+            await changes.edit(kinds.CLUSTER_QUEUE, queue, edit)
+
+
+async def _wait_until_active(manager: Session, name: str, timeout: float, *, fresh: bool) -> None:
+    """A verdict on a `fresh` route is about this very registration, and not an earlier one."""
+    verdict: Json = {}
+
+    def settled(cluster: Json) -> bool:
+        nonlocal verdict
+        verdict = find_condition(cluster, ACTIVE) or {}
+        return is_true(cluster, ACTIVE) or (fresh and verdict.get("reason") == "TLSFailed")
+
+    note(f"Waiting for the manager to reach {name}...")
+    exit_code = Exit.UNREACHABLE
+    try:
+        async with asyncio.timeout(timeout):
+            await wait_for_worker(manager, name, settled)
+    except TimeoutError:
+        exit_code = Exit.TIMEOUT
+    if verdict.get("status") != "True":
+        cause = verdict.get("message", "the manager has not looked at it")
+        fix = connection_fix(name, verdict.get("reason", ""))
+        raise KfleetError(f"{name} is registered, but not Active: {cause}", fix, exit_code)

@@ -1,0 +1,135 @@
+"""The part of `cluster add` that gives the manager a confined account on the worker."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import partial
+
+from dispatcher.api import keys, kinds
+from dispatcher.api.objects import Json, is_deleting, key_of, labels_of, name_of
+from dispatcher.api.pod_security import BASELINE, ENFORCE
+from dispatcher.api.workloads import is_finished
+from dispatcher.kube.client import Client
+from dispatcher.multicluster.clusters import namespaces
+from dispatcher.server.rbac import remote_account
+from dispatcher.server.rbac.roles import RENEWAL_RULES, service_account, subject_of
+from kfleet.cli.text import note
+from kfleet.client.admin.changes import Changes, copy_fields
+from kfleet.client.admin.manifests import build
+from kfleet.client.errors import KfleetError
+
+_DEFAULT = "default"
+_IN_EVERY_NAMESPACE = (_DEFAULT, "kube-root-ca.crt")
+_WITHIN_A_JOBS_REACH = (
+    kinds.SECRET,
+    kinds.CONFIG_MAP,
+    kinds.PERSISTENT_VOLUME_CLAIM,
+    kinds.SERVICE_ACCOUNT,
+    kinds.POD,
+)
+
+
+@dataclass(slots=True)
+class AccessPlan:
+    bound: list[str] = field(default_factory=list)
+    """The namespaces to bind at once, so that jobs there are never out of the manager's reach."""
+    default_labels: dict[str, str] = field(default_factory=dict)
+    """What to add to the namespace `default`."""
+    closed: dict[str, str] = field(default_factory=dict)
+    """Why each of the manager's other namespaces cannot be used."""
+
+
+async def plan_access(worker: Client, system: str, queued: Collection[str]) -> AccessPlan:
+    """Only reads. `queued` has the manager's namespaces with a LocalQueue."""
+    workloads = await worker.list(kinds.WORKLOAD, labels=keys.ORIGIN)
+    busy = {key_of(each)[0] for each in workloads if not is_finished(each)}
+    if reserved := sorted(name for name in busy if namespaces.is_reserved(name, system)):
+        raise KfleetError(
+            f"jobs were sent to the system namespace {reserved[0]} on this worker, where a "
+            "confined manager could not stop them",
+            "Let them finish or delete them, then try again.",
+        )
+    with_queue = {key_of(each)[0] for each in await worker.list(kinds.LOCAL_QUEUE)}
+    plan = AccessPlan()
+    for namespace in await worker.list(kinds.NAMESPACE):
+        name = name_of(namespace)
+        if is_deleting(namespace) or not (name in queued or name in busy):
+            continue
+        if name == _DEFAULT and await _is_free_to_use(worker, namespace):
+            plan.default_labels = {keys.ALLOW_JOBS: "true"}
+            if name not in with_queue and ENFORCE not in labels_of(namespace):
+                plan.default_labels[ENFORCE] = BASELINE
+            namespace["metadata"]["labels"] |= plan.default_labels
+        reason = namespaces.why_closed(namespace, system, has_local_queue=name in with_queue)
+        if not reason or name in busy:
+            plan.bound.append(name)
+        elif not namespaces.is_reserved(name, system):
+            plan.closed[name] = reason
+    return plan
+
+
+async def grant_access(changes: Changes, system: str, plan: AccessPlan) -> None:
+    """A role that allows more is narrowed last, once the bindings that replace it exist."""
+    client, account = changes.session.client, keys.REMOTE_ACCOUNT
+    await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, system))
+    await changes.ensure(kinds.SERVICE_ACCOUNT, service_account(account, system))
+    # Whoever else has the role keeps it, and is confined with the account.
+    present = await client.get(kinds.CLUSTER_ROLE_BINDING, "", account) or {}
+    subjects = _joined(present, [subject_of(account, system)])
+
+    async def ensure(kind: kinds.Kind, body: Json) -> None:
+        await changes.ensure(kind, body, partial(_restore, wanted=body))
+
+    for kind, body in remote_account.restrictions(subjects, system):
+        await ensure(kind, body)
+    if plan.default_labels:
+        await changes.ensure(
+            kinds.NAMESPACE,
+            build(kinds.NAMESPACE, _DEFAULT),
+            lambda namespace: namespace["metadata"]["labels"].update(plan.default_labels),
+        )
+    for name in plan.bound:
+        await ensure(kinds.ROLE_BINDING, namespaces.role_binding(name, subjects, {}))
+    for kind, body in remote_account.grants(subjects, system, *RENEWAL_RULES):
+        await ensure(kind, body)
+
+
+def tell_of_closed(plan: AccessPlan, worker: str, context: str) -> None:
+    for name, reason in plan.closed.items():
+        command = f"{namespaces.allow_command(name)} --context {shlex.quote(context)}"
+        note(
+            f"Jobs in namespace {name} will not run on {worker}: {reason}. To let them run there, "
+            f"and mount its Secrets: {command}"
+        )
+
+
+async def _is_free_to_use(worker: Client, default: Json) -> bool:
+    """Every cluster has `default`. It is nobody's while it holds nothing that a job could take."""
+    if keys.ALLOW_JOBS in labels_of(default):
+        return False
+    for kind in _WITHIN_A_JOBS_REACH:
+        for obj in await worker.list(kind, _DEFAULT):
+            labels = labels_of(obj)
+            is_ours = keys.ORIGIN in labels or keys.WORKLOAD_UID in labels
+            is_standard = kind is not kinds.SECRET and name_of(obj) in _IN_EVERY_NAMESPACE
+            if not (is_ours or is_standard):
+                return False
+    account = subject_of(_DEFAULT, _DEFAULT).items()
+    bindings = await worker.list(kinds.ROLE_BINDING) + await worker.list(kinds.CLUSTER_ROLE_BINDING)
+    return not any(
+        account <= ({"namespace": key_of(binding)[0]} | subject).items()
+        for binding in bindings
+        for subject in binding.get("subjects") or ()
+    )
+
+
+def _restore(obj: Json, wanted: Json) -> None:
+    """A role or a policy becomes what this release needs. A binding keeps its other subjects."""
+    copy_fields(wanted, "rules", "spec")(obj)
+    if "subjects" in wanted:
+        obj["subjects"] = _joined(obj, wanted["subjects"])
+
+
+def _joined(binding: Json, subjects: list[Json]) -> list[Json]:
+    present: list[Json] = binding.get("subjects") or []
+    return present + [each for each in subjects if each not in present]

@@ -1,0 +1,23 @@
+"""Quota that stands for "no limit" is shown in words."""
+
+from dispatcher.api.fleet_view import Share, WorkerView, describe_usage
+from dispatcher.api.quantity import parse_amount
+from kfleet.client.admin.quota import readable_amount
+from kfleet.slurm.partitions import FIELDS, Row
+
+SHARES = {
+    resource: Share(0, parse_amount(resource, quota))
+    for resource, quota in {"cpu": "1P", "memory": "1Ei", "nvidia.com/gpu": "1E"}.items()
+}
+
+
+def test_in_the_table_of_quota_and_of_workers():
+    assert {readable_amount(name, share.quota) for name, share in SHARES.items()} == {"unlimited"}
+    assert readable_amount("memory", parse_amount("memory", "4Pi")) == "4Pi"
+    assert describe_usage(WorkerView(flavors={"any": SHARES})).count("0/unlimited") == 3
+
+
+def test_in_sinfo():
+    row = Row("main", True, True, "gpu", "idle", resources=SHARES)
+    shown = [field.read(row) for field in FIELDS if field.letter in ("C", "c", "m", "G")]
+    assert shown == ["0/inf/0/inf", "inf", "inf", "gpu:inf"]
