@@ -8,7 +8,8 @@ from dispatcher.api.objects import Json, Key, labels_of
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.propagation.job_claims import (
+from dispatcher.multicluster.core.remote_objects import manager_key_of
+from dispatcher.multicluster.storage.job_claims import (
     CLAIM_CLEANUP,
     CLEANUP_LABEL,
     Cleanup,
@@ -16,7 +17,6 @@ from dispatcher.multicluster.propagation.job_claims import (
     claim_labels,
     read_cleanup,
 )
-from dispatcher.multicluster.remote.objects import manager_key_of
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from manager.clusters.registry import Workers

@@ -28,7 +28,7 @@ class UnreadablePlacementError(ValueError):
 @dataclass(slots=True)
 class Winner:
     worker: str
-    copy_uid: str
+    remote_uid: str
     since: float
     offsets: dict[str, int] = field(default_factory=dict)
     fence_seconds: int = 0
@@ -56,7 +56,7 @@ class Placement:
     winner: Winner | None = None
     failures: dict[str, tuple[int, float]] = field(default_factory=dict)
     """By worker: how often it has failed this job, and until when it is left out."""
-    owed: list[tuple[str, int]] = field(default_factory=list)
+    unconfirmed: list[tuple[str, int]] = field(default_factory=list)
     """Workers and attempts that were given up with no word that their pods had stopped."""
     cargo: dict[str, str] = field(default_factory=dict)
     """What became of each object that might travel with the job, by its kind and name."""
@@ -133,7 +133,7 @@ def encode(placement: Placement) -> str:
         "nominated": placement.nominated,
         "racingSince": placement.racing_since,
         "failures": dict(list(placement.failures.items())[-MAX_REMEMBERED:]),
-        "owed": placement.owed[-MAX_REMEMBERED:],
+        "owed": placement.unconfirmed[-MAX_REMEMBERED:],
         "cargo": placement.cargo,
         "home": placement.home,
         "nominatedAt": placement.nominated_at,
@@ -154,7 +154,7 @@ def encode(placement: Placement) -> str:
     if winner := placement.winner:
         record |= {
             "winner": winner.worker,
-            "copyUID": winner.copy_uid,
+            "copyUID": winner.remote_uid,
             "since": winner.since,
             "offsets": winner.offsets,
             "fenceSeconds": winner.fence_seconds,
@@ -184,7 +184,7 @@ def _copy(source: Placement) -> Placement:
         source.racing_since,
         winner and _copy_winner(winner),
         source.failures.copy(),
-        source.owed.copy(),
+        source.unconfirmed.copy(),
         source.cargo.copy(),
         source.home,
         source.nominated_at,
@@ -207,7 +207,7 @@ def _copy(source: Placement) -> Placement:
 def _copy_winner(source: Winner) -> Winner:
     return Winner(
         source.worker,
-        source.copy_uid,
+        source.remote_uid,
         source.since,
         source.offsets.copy(),
         source.fence_seconds,
@@ -240,7 +240,7 @@ def _decode(text: str) -> Placement:
                 name: (int(count), float(until))
                 for name, (count, until) in record.get("failures", {}).items()
             },
-            owed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
+            unconfirmed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
             cargo={name: str(fate) for name, fate in record.get("cargo", {}).items()},
             home=_decode_home(*record["home"]) if "home" in record else None,
             nominated_at=_moment(record, "nominatedAt"),
@@ -267,7 +267,7 @@ def _decode(text: str) -> Placement:
 def _decode_winner(record: Json) -> Winner:
     return Winner(
         worker=str(record["winner"]),
-        copy_uid=str(record["copyUID"]),
+        remote_uid=str(record["copyUID"]),
         since=float(record["since"]),
         offsets={name: int(offset) for name, offset in record.get("offsets", {}).items()},
         fence_seconds=int(record.get("fenceSeconds", 0)),

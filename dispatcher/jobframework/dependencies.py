@@ -27,7 +27,7 @@ from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.jobframework.edits import remove_finalizer, set_annotation
 from dispatcher.jobframework.holds import DependencyState, is_cancelled, read_dependency_state
 from dispatcher.jobframework.workloads import queue_name, workload_name
-from dispatcher.multicluster.propagation.storage import unshared
+from dispatcher.multicluster.storage.ties import unshared
 
 _BATCH_JOB = BatchJob()
 _UNKNOWN = "was deleted before its result was known"

@@ -15,7 +15,7 @@ from dispatcher.kube.http.tls import Pem, Tls
 from dispatcher.kube.http.transport import Endpoint, Transport
 from dispatcher.kube.kubeconfig.files import read_kubeconfig
 from dispatcher.kube.kubeconfig.oidc import OidcProvider
-from dispatcher.multicluster.clusters.contexts import (
+from dispatcher.multicluster.clusters.credentials.contexts import (
     Context,
     KubeconfigError,
     current_context,

@@ -43,20 +43,20 @@ from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workloads import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
-from dispatcher.multicluster.placement.constraints import flavors_of
-from dispatcher.multicluster.recovery import fence
-from dispatcher.multicluster.recovery.pending_cleanup import DEBT, read_debt
-from dispatcher.multicluster.remote.objects import manager_key_of
+from dispatcher.multicluster.core.remote_objects import manager_key_of
+from dispatcher.multicluster.core.view import DispatchView
+from dispatcher.multicluster.fencing import fence
+from dispatcher.multicluster.nomination.constraints import flavors_of
+from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP, read_pending_cleanup
+from dispatcher.multicluster.recovery.restore_detection import shows_a_new_restore
 from dispatcher.multicluster.remote.orphans import keys_on
-from dispatcher.multicluster.remote.retention import kept_for, workload_key
-from dispatcher.multicluster.restores.detection import shows_a_new_restore
-from dispatcher.multicluster.view import RaceView
+from dispatcher.multicluster.remote.retention import retaining_workers, workload_key
 
 SET_UP_KINDS = (ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG)
 
 
 @dataclass(slots=True)
-class Wakes:
+class Requests:
     placements: list[Key] = field(default_factory=list)
     """For `decide_placement`."""
     workers: list[tuple[str, Key]] = field(default_factory=list)
@@ -67,120 +67,124 @@ class Wakes:
         self.workers += [(worker, key) for worker in workers]
 
 
-def on_manager_change(view: RaceView, kind: Kind, old: Json | None, new: Json | None) -> Wakes:
-    wakes = Wakes()
+def on_manager_change(
+    view: DispatchView, kind: Kind, old: Json | None, new: Json | None
+) -> Requests:
+    requests = Requests()
     obj = new or old
     if obj is None:
-        return wakes
+        return requests
     if kind is WORKLOAD:
-        wakes.add(key_of(obj), _observe_workload(view, obj, old, new))
-    elif kind is DEBT:
-        if debt := read_debt(obj):
-            wakes.add(debt.key, (worker for worker, _ in debt.owed))
+        requests.add(key_of(obj), _observe_workload(view, obj, old, new))
+    elif kind is PENDING_CLEANUP:
+        if cleanup := read_pending_cleanup(obj):
+            requests.add(cleanup.key, (worker for worker, _ in cleanup.unconfirmed))
     elif kind is LEASE:
         if shows_a_new_restore(old, new):
-            wakes = on_leading(view)
+            requests = on_leading(view)
     elif kind is CLAIM_HOME:
         if home := read_home(obj):
-            wakes.placements += _unplaced_keys(view, home.namespace)
+            requests.placements += _unplaced_keys(view, home.namespace)
     elif kind is NAMESPACE:
         if new and (old is None or annotations_of(old) != annotations_of(new)):
-            wakes.placements += _unplaced_keys(view, name_of(new))
+            requests.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
-        _add_with_workers(view, wakes, _keys_for_job(view, kind, obj))
-        wakes.workers += kept_for(view, obj) if new is None else []
-        wakes.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
+        _add_with_workers(view, requests, _keys_for_job(view, kind, obj))
+        requests.workers += retaining_workers(view, obj) if new is None else []
+        requests.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
     elif _set_up_of(kind, old) != _set_up_of(kind, new):
-        _add_with_workers(view, wakes, active_keys(view))
-    return wakes
+        _add_with_workers(view, requests, active_keys(view))
+    return requests
 
 
-def _observe_workload(view: RaceView, obj: Json, old: Json | None, new: Json | None) -> list[str]:
+def _observe_workload(
+    view: DispatchView, obj: Json, old: Json | None, new: Json | None
+) -> list[str]:
     """Updates what is remembered of it, and returns the workers that the change concerns."""
     if new is None and is_deleting(obj) and _is_unsettled(obj):
         view.remember_deleted(uid_of(obj))
     placement = _placement_of(new)
     if not (placement and placement.head_start):
-        view.held_back.pop(key_of(obj), None)
+        view.head_start_waits.pop(key_of(obj), None)
     workers = {*_workers_named(old), *_workers_in(placement)}
     if workers:
         view.last_change = obj["metadata"]["resourceVersion"]
     if new is None or keys.PLACEMENT_FINALIZER not in finalizers_of(new):
         view.unsent.pop(key_of(obj), None)
-        workers.update(_workers_with_notes(view, key_of(obj)))
+        workers.update(_workers_with_state(view, key_of(obj)))
     return sorted(workers)
 
 
 def on_worker_change(
-    view: RaceView, worker: str, kind: Kind, old: Json | None, new: Json | None
-) -> Wakes:
-    wakes = Wakes()
+    view: DispatchView, worker: str, kind: Kind, old: Json | None, new: Json | None
+) -> Requests:
+    requests = Requests()
     if kind is LEASE:
         if shows_a_new_restore(old, new):
-            wakes = on_health_change(view, worker)
+            requests = on_health_change(view, worker)
         elif new is None or fence.observe_lease(view, view.worker(worker), old, new):
-            _add_with_workers(view, wakes, active_keys(view))
+            _add_with_workers(view, requests, active_keys(view))
         elif old and read_report(old) != read_report(new):
-            wakes.placements += _unplaced_keys(view)
-        return wakes
+            requests.placements += _unplaced_keys(view)
+        return requests
     if kind in QUEUE_KINDS:
         # A queue's busy status wakes nobody, and a worker that catches up wakes all at its end.
         queue, edited = new or old or {}, (old or {}).get("spec") != (new or {}).get("spec")
-        if edited and view.worker(worker).in_sight:
-            wakes.placements += _unplaced_keys(view, key_of(queue)[0])
-        return wakes
+        if edited and view.worker(worker).is_synced:
+            requests.placements += _unplaced_keys(view, key_of(queue)[0])
+        return requests
     found = {key: None for obj in (old, new) if obj and (key := manager_key_of(obj))}
     if kind is not WORKLOAD and new is None and old is not None:
         # A later submission may be waiting for the name.
         found |= dict.fromkeys(_keys_for_job(view, kind, old))
     for key in found:
-        wakes.add(key, [worker])
-    return wakes
+        requests.add(key, [worker])
+    return requests
 
 
-def on_health_change(view: RaceView, worker: str) -> Wakes:
-    wakes = on_sweep(view, worker)
-    wakes.placements += active_keys(view)
-    return wakes
+def on_health_change(view: DispatchView, worker: str) -> Requests:
+    requests = on_resync(view, worker)
+    requests.placements += active_keys(view)
+    return requests
 
 
-def on_sweep(view: RaceView, worker: str) -> Wakes:
+def on_resync(view: DispatchView, worker: str) -> Requests:
     """Everything that the worker holds, or that a record or a debt says it should."""
     found = keys_on(view, view.worker(worker))
     found.update(view.manager.store(WORKLOAD).keys_in(_by_worker, worker))
-    for config_map in view.manager.all(DEBT):
-        debt = read_debt(config_map)
-        if debt and any(worker == name for name, _ in debt.owed):
-            found.add(debt.key)
-    return Wakes(workers=[(worker, key) for key in sorted(found)])
+    for config_map in view.manager.all(PENDING_CLEANUP):
+        cleanup = read_pending_cleanup(config_map)
+        if cleanup and any(worker == name for name, _ in cleanup.unconfirmed):
+            found.add(cleanup.key)
+    return Requests(workers=[(worker, key) for key in sorted(found)])
 
 
-def on_leading(view: RaceView) -> Wakes:
-    debts = (read_debt(each) for each in view.manager.all(DEBT))
-    wakes = Wakes([stored.key for stored in view.manager.store(WORKLOAD)])
-    wakes.placements += [debt.key for debt in debts if debt]
+def on_leading(view: DispatchView) -> Requests:
+    cleanups = (read_pending_cleanup(each) for each in view.manager.all(PENDING_CLEANUP))
+    requests = Requests([stored.key for stored in view.manager.store(WORKLOAD)])
+    requests.placements += [cleanup.key for cleanup in cleanups if cleanup]
     for worker in view.workers:
-        wakes.workers += on_sweep(view, worker).workers
-    return wakes
+        requests.workers += on_resync(view, worker).workers
+    return requests
 
 
-def active_keys(view: RaceView) -> list[Key]:
+def active_keys(view: DispatchView) -> list[Key]:
     """The Workloads that a change to workers, checks or configs can matter to."""
     return view.manager.store(WORKLOAD).keys_in(_by_activity, "active")
 
 
-def _unplaced_keys(view: RaceView, namespace: str = "") -> list[Key]:
+def _unplaced_keys(view: DispatchView, namespace: str = "") -> list[Key]:
     """Those that race or are parked, in one namespace or in all."""
     found = view.manager.store(WORKLOAD).keys_in(_by_activity, "unplaced")
     return [key for key in found if namespace in ("", key[0])]
 
 
-def _add_with_workers(view: RaceView, wakes: Wakes, found: list[Key]) -> None:
+def _add_with_workers(view: DispatchView, requests: Requests, found: list[Key]) -> None:
     for key in found:
-        wakes.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
+        requests.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
 
 
-def _forgotten_runs_of(view: RaceView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
+def _forgotten_runs_of(view: DispatchView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
     """A job that has ended or gone no longer needs a run that it has under an earlier Workload."""
     job_kind = kind_of_owner(job)
     if job_kind is None or not (is_gone or job_kind.outcome(job)):
@@ -188,15 +192,15 @@ def _forgotten_runs_of(view: RaceView, job: Json, *, is_gone: bool) -> list[tupl
     key = workload_key(job_kind, job)
     unknown = [
         (name, key)
-        for name in _workers_with_notes(view, key)
-        if any(note.unknown_since is not None for note in view.workers[name].notes[key].values())
+        for name in _workers_with_state(view, key)
+        if any(note.unknown_since is not None for note in view.workers[name].attempts[key].values())
     ]
     if unknown and not prebuilt_name(job):
         view.remember_deleted(key[1])
     return unknown
 
 
-def _keys_for_job(view: RaceView, kind: Kind, job: Json) -> list[Key]:
+def _keys_for_job(view: DispatchView, kind: Kind, job: Json) -> list[Key]:
     return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
 
 
@@ -224,13 +228,13 @@ def _workers_named(workload: Json | None) -> list[str]:
 def _workers_in(placement: Placement | None) -> list[str]:
     if placement is None:
         return []
-    names = [*placement.nominated, *(name for name, _ in placement.owed)]
+    names = [*placement.nominated, *(name for name, _ in placement.unconfirmed)]
     return [placement.winner.worker, *names] if placement.winner else names
 
 
-def _workers_with_notes(view: RaceView, key: Key) -> list[str]:
+def _workers_with_state(view: DispatchView, key: Key) -> list[str]:
     """Notes outlive the attempts that a record names, and go only when their worker is asked."""
-    return [name for name, worker in view.workers.items() if key in worker.notes]
+    return [name for name, worker in view.workers.items() if key in worker.attempts]
 
 
 def _is_unsettled(workload: Json) -> bool:

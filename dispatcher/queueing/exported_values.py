@@ -24,7 +24,7 @@ from dispatcher.jobframework.workloads import queue_name
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import members_of
-from dispatcher.multicluster.propagation import cargo
+from dispatcher.multicluster.propagation import resources
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from dispatcher.webhooks.webhook import Review, Webhook
@@ -70,7 +70,7 @@ def _takes_secrets(view: ClusterView, worker: str) -> bool:
     cluster = view.get(MULTIKUEUE_CLUSTER, "", worker)
     status = read_view(cluster) if cluster else None
     denied = status.missing_permissions if status else ()
-    return cargo.is_trusted(cluster) and not any(SECRET.plural in right for right in denied)
+    return resources.is_trusted(cluster) and not any(SECRET.plural in right for right in denied)
 
 
 async def _may_read_secrets(cluster: Cluster, namespace: str) -> bool:
@@ -107,7 +107,7 @@ class _Copies(Controller[Key]):
                 "namespace": key[0],
                 "name": exports_name(key[1]),
                 "labels": {keys.TRAVEL: "true"},
-                "ownerReferences": cargo.owned_by(JOB, job),
+                "ownerReferences": resources.owned_by(JOB, job),
             }
             header = {"apiVersion": SECRET.api_version, "kind": SECRET.name, "metadata": metadata}
             copy = header | {"immutable": True, "data": source.get("data") or {}}

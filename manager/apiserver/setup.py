@@ -1,6 +1,6 @@
 """Wires the aggregated API, the kept tails and the repeating of workers' warnings."""
 
-from dispatcher.multicluster.settings import KeepSettings
+from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from manager.apiserver.front_proxy import Authenticator
@@ -30,7 +30,7 @@ def setup(process: Process, workers: Workers) -> None:
 
     # With no way to read them no tail is kept, and those from before are deleted.
     tails = Tails(
-        process, workers, keep_settings(process.configuration) if serves else KeepSettings()
+        process, workers, keep_settings(process.configuration) if serves else RetentionSettings()
     )
     for job_kind in job_kinds:
         process.cluster.informers[job_kind.kind].on_change(tails.job_changed)

@@ -19,9 +19,9 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.times import parse_time
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.multicluster.remote.retention import kept_until
-from dispatcher.multicluster.settings import KeepSettings
-from dispatcher.multicluster.view import RunId
+from dispatcher.multicluster.core.settings import RetentionSettings
+from dispatcher.multicluster.core.view import RunId
+from dispatcher.multicluster.remote.retention import retained_until
 
 MAX_PODS = 4
 MAX_STREAMS = 8
@@ -95,7 +95,7 @@ def render(log: str, *, lines: int | None, timestamps: bool, since: str) -> byte
     return "".join(f"{line}\n" for line in shown[start:]).encode()
 
 
-def expired_tails(view: ClusterView, settings: KeepSettings, now: float) -> list[Json]:
+def expired_tails(view: ClusterView, settings: RetentionSettings, now: float) -> list[Json]:
     """The metadata of those whose job is gone or past its time, and of the oldest past a limit."""
     tails = [
         {"metadata": secret["metadata"]}
@@ -119,14 +119,14 @@ def has_tails(view: ClusterView, job_uid: str) -> bool:
     return bool(view.store(SECRET).keys_in(_by_purpose, job_uid))
 
 
-def _is_wanted(view: ClusterView, settings: KeepSettings, tail: Json, now: float) -> bool:
+def _is_wanted(view: ClusterView, settings: RetentionSettings, tail: Json, now: float) -> bool:
     framework, *key = annotations_of(tail).get(keys.TAIL_OF, "").split(" ")
     job_kind = JOB_KINDS.get(framework)
     job = view.get(job_kind.kind, *key) if job_kind and len(key) == 2 else None
     if job_kind is None or job is None or uid_of(job) != labels_of(tail)[keys.TAIL_OF]:
         return False
-    until = kept_until(view, settings, job_kind, job, now)
-    return settings.keeps_any and (until is None or now < until)
+    until = retained_until(view, settings, job_kind, job, now)
+    return settings.retains_any and (until is None or now < until)
 
 
 def _by_purpose(secret: Json) -> Iterable[str]:

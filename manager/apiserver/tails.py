@@ -23,9 +23,9 @@ from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.client import ApiError, Client, path_of
-from dispatcher.multicluster.remote.objects import manager_key_of, run_labels, run_of
-from dispatcher.multicluster.settings import KeepSettings
-from dispatcher.multicluster.view import RunId
+from dispatcher.multicluster.core.remote_objects import manager_key_of, run_labels, run_of
+from dispatcher.multicluster.core.settings import RetentionSettings
+from dispatcher.multicluster.core.view import RunId
 from dispatcher.server.process import Process, Run
 from dispatcher.tasks import Tasks
 from manager.apiserver import tail_store
@@ -43,7 +43,7 @@ _log = structlog.get_logger()
 
 
 class Tails:
-    def __init__(self, process: Process, workers: Workers, settings: KeepSettings) -> None:
+    def __init__(self, process: Process, workers: Workers, settings: RetentionSettings) -> None:
         self._process = process
         self._view = process.cluster.view
         self._workers = workers
@@ -54,7 +54,7 @@ class Tails:
         self._sweep_due = 0.0
         self._wake = asyncio.Event()
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
-        if settings.keeps_any:
+        if settings.retains_any:
             process.cluster.watch(WORKLOAD).on_change(self._workload_changed)
             workers.on_attach(self._attach)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from dispatcher.api.kinds import SECRET
 from dispatcher.api.objects import Json
 from dispatcher.api.store import ClusterView
-from dispatcher.multicluster.clusters.contexts import KubeconfigError
-from dispatcher.multicluster.clusters.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
 
 
 def _location(cluster: Json) -> Json:

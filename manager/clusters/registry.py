@@ -17,11 +17,14 @@ from dispatcher.api.store import Stored
 from dispatcher.controller.work_queue import WorkQueue
 from dispatcher.kube.connect import connect_document
 from dispatcher.multicluster.clusters import health
-from dispatcher.multicluster.clusters.contexts import KubeconfigError
-from dispatcher.multicluster.clusters.exec_rules import ExecRule, parse_exec_rule
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.credentials.exec_rules import ExecRule, parse_exec_rule
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
 from dispatcher.multicluster.clusters.health import Health
-from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
-from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks, forever, notify
 from manager.clusters import kubeconfig, status

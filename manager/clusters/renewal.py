@@ -20,9 +20,12 @@ from dispatcher.controller.work_queue import WorkQueue
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError, malformed
 from dispatcher.kube.tokens import request_token
-from dispatcher.multicluster.clusters import tokens
-from dispatcher.multicluster.clusters.contexts import KubeconfigError
-from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.credentials import tokens
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks
 from manager.clusters import kubeconfig as sources

@@ -31,7 +31,7 @@ class Worker:
         self.version: tuple[int, int] | None = None
         self._probe_interval = probe_interval
         self._probe_timeout = probe_timeout
-        self._patience = health.patience(probe_interval, probe_timeout)
+        self._patience = health.failure_threshold(probe_interval, probe_timeout)
         self._on_health = on_health
         self._tasks = Tasks()
         self._closed = False

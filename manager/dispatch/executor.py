@@ -11,27 +11,26 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.integrations.pods import selector_text
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.recovery.orphan_pods import stop_strays
-from dispatcher.multicluster.remote.objects import addressed
-from dispatcher.multicluster.remote.refusals import NO_VERDICT, judge_clash, judge_refusal
-from dispatcher.multicluster.steps import (
+from dispatcher.multicluster.core.refusals import NO_VERDICT, judge_clash, judge_refusal
+from dispatcher.multicluster.core.remote_objects import addressed, delete_orphan_pods
+from dispatcher.multicluster.core.steps import (
     CancelSending,
+    ClearAttemptStates,
     ConfirmCurrent,
     ConfirmGone,
     ConfirmNoPods,
+    DelayNextMove,
     DryRun,
-    Forget,
     Found,
-    HoldBack,
     Lookup,
-    NoteRewrite,
-    NoteUnsent,
-    Offer,
-    Remember,
-    SpendMove,
+    MarkUnsent,
+    RecordRewrite,
+    RemoteCreate,
+    SetAttemptState,
+    StartHeadStartWait,
     Step,
 )
-from dispatcher.multicluster.view import OPEN_GATES, RaceView
+from dispatcher.multicluster.core.view import OPEN_GATES, DispatchView
 
 
 class RaceController(Controller[Key]):
@@ -44,8 +43,8 @@ class RaceController(Controller[Key]):
         decide: Callable[[Key, float], Sequence[Step]],
         *,
         manager: Cluster,
-        view: RaceView,
-        on_note: Callable[[Remember], None],
+        view: DispatchView,
+        on_note: Callable[[SetAttemptState], None],
         concurrency: int,
     ) -> None:
         super().__init__(name, cluster, decide, concurrency=concurrency)
@@ -61,16 +60,21 @@ class RaceController(Controller[Key]):
                 _require(action.holds(await self.cluster.client.get(action.kind, *action.key)))
             case ConfirmNoPods():
                 await self._confirm_no_pods(action)
-            case Offer():
+            case RemoteCreate():
                 await self._offer(action)
             case Lookup():
                 await self._look_up(key, action)
             case DryRun():
                 await self._dry_run(key, action)
-            case Remember():
+            case SetAttemptState():
                 self._remember(action)
             case (
-                Forget() | SpendMove() | HoldBack() | NoteRewrite() | NoteUnsent() | CancelSending()
+                ClearAttemptStates()
+                | DelayNextMove()
+                | StartHeadStartWait()
+                | RecordRewrite()
+                | MarkUnsent()
+                | CancelSending()
             ):
                 action.apply(self._view)
             case Patch(subresource="status") if self.cluster is not self._manager:
@@ -78,7 +82,7 @@ class RaceController(Controller[Key]):
             case _:
                 await super().perform(key, action)
 
-    def _remember(self, note: Remember) -> None:
+    def _remember(self, note: SetAttemptState) -> None:
         if self._view.worker(note.worker).note(note.key, note.run) != note.note:
             note.apply(self._view)
             self._on_note(note)
@@ -131,7 +135,7 @@ class RaceController(Controller[Key]):
             raise
         denied.discard(OPEN_GATES)
 
-    async def _offer(self, offer: Offer) -> None:
+    async def _offer(self, offer: RemoteCreate) -> None:
         try:
             with self._sending(offer):
                 await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
@@ -148,7 +152,7 @@ class RaceController(Controller[Key]):
             raise
 
     @contextmanager
-    def _sending(self, offer: Offer) -> Iterator[None]:
+    def _sending(self, offer: RemoteCreate) -> Iterator[None]:
         """A job counts as sent from before its request, unless that provably had no effect."""
         view, key, run = self._view, offer.key, offer.run
         is_job = any(offer.create.kind is each.kind for each in view.settings.job_kinds)
@@ -172,7 +176,7 @@ class RaceController(Controller[Key]):
                 raise
             _require(guard.holds_if_forbidden)
             return
-        for stray in stop_strays(pods):
+        for stray in delete_orphan_pods(pods):
             await self.cluster.execute(stray)
         _require(guard.holds(pods))
 

@@ -13,8 +13,8 @@ from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
-from dispatcher.multicluster.clusters.status import publish, survey
-from dispatcher.multicluster.view import RaceView
+from dispatcher.multicluster.cluster_status import cluster_status, publish
+from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.server.process import Process
 from manager.clusters.registry import Workers
 
@@ -32,7 +32,9 @@ _Series = dict[tuple[Gauge, tuple[str, ...]], float]
 
 
 class FleetView:
-    def __init__(self, process: Process, workers: Workers, view: Callable[[], RaceView]) -> None:
+    def __init__(
+        self, process: Process, workers: Workers, view: Callable[[], DispatchView]
+    ) -> None:
         self._interval = process.configuration.kfleet.workers.view_interval
         self._workers = workers
         self._view = view
@@ -61,7 +63,7 @@ class FleetView:
             return []
         worker = self._workers.get(name)
         version = "{}.{}".format(*worker.version) if worker and worker.version else ""
-        found = survey(view, cluster, version, now)
+        found = cluster_status(view, cluster, version, now)
         self._export(name, _series(name, found))
         return [RequeueAfter(self._interval), *publish(cluster, found, now)]
 

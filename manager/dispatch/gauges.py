@@ -14,10 +14,10 @@ from dispatcher.api.objects import Json
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import PLACEMENT
+from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.handlers import active_keys
-from dispatcher.multicluster.recovery.pending_cleanup import DEBT, read_debt
+from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP, read_pending_cleanup
 from dispatcher.multicluster.remote.orphans import count_unknown_jobs
-from dispatcher.multicluster.view import RaceView
 
 _PHASES = ("Waiting", "Parked", "Racing", "Placed", "Stopping", "WorkerLost")
 
@@ -31,30 +31,32 @@ class _Standing(NamedTuple):
 
 
 class PlacementGauges(Collector):
-    def __init__(self, view: RaceView) -> None:
+    def __init__(self, view: DispatchView) -> None:
         self._view = view
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         view, now = self._view, time.time()
         counts = dict.fromkeys(_PHASES, 0)
         ages = dict.fromkeys(_PHASES, 0.0)
-        owed = Counter(dict.fromkeys(view.workers, 0))
+        unconfirmed = Counter(dict.fromkeys(view.workers, 0))
         on_lost = Counter(dict.fromkeys(view.workers, 0))
         unknown_fate = 0
         for key in active_keys(view):
             if standing := view.manager.read(WORKLOAD, *key, _read_standing):
                 counts[standing.phase] += 1
                 ages[standing.phase] = max(ages[standing.phase], now - standing.since)
-                owed.update(standing.owed_to)
+                unconfirmed.update(standing.owed_to)
                 on_lost.update(filter(None, [standing.lost_on]))
                 unknown_fate += standing.is_held_after_restore
-        for stored in view.manager.store(DEBT):
-            if debt := stored.read(read_debt):
-                owed.update(worker for worker, _ in debt.owed)
+        for stored in view.manager.store(PENDING_CLEANUP):
+            if debt := stored.read(read_pending_cleanup):
+                unconfirmed.update(worker for worker, _ in debt.unconfirmed)
         unknown = {name: count_unknown_jobs(state) for name, state in view.workers.items()}
         yield _gauge("placements", "Workloads in each phase.", "phase", counts)
         yield _gauge("placement_oldest_seconds", "Age of the oldest in each phase.", "phase", ages)
-        yield _gauge("clean_up_owed", "Attempts whose end a worker must confirm.", "cluster", owed)
+        yield _gauge(
+            "clean_up_owed", "Attempts whose end a worker must confirm.", "cluster", unconfirmed
+        )
         yield _gauge("unknown_jobs", "Running jobs of ours with no Workload.", "cluster", unknown)
         yield _gauge("jobs_on_lost_worker", "Jobs placed on a lost worker.", "cluster", on_lost)
         yield GaugeMetricFamily(
@@ -80,7 +82,7 @@ def _read_standing(workload: Json) -> _Standing | None:
     return _Standing(
         placement.phase,
         since,
-        tuple(worker for worker, _ in placement.owed),
+        tuple(worker for worker, _ in placement.unconfirmed),
         winner.worker if winner and winner.lost_at is not None else "",
         placement.is_held_after_restore,
     )

@@ -2,19 +2,23 @@
 
 from dispatcher.api.config import Configuration
 from dispatcher.api.kinds import NAMESPACE
-from dispatcher.multicluster.settings import KeepSettings, PlacingSettings, RaceSettings
+from dispatcher.multicluster.core.settings import (
+    DispatchSettings,
+    PlacementSettings,
+    RetentionSettings,
+)
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 
 _WEEK = 7 * 86_400.0
 
 
-def race_settings(process: Process) -> RaceSettings:
+def race_settings(process: Process) -> DispatchSettings:
     configuration, own = process.configuration, process.configuration.kfleet
     system = process.cluster.view.store(NAMESPACE).get(("", "kube-system"))
     if system is None:
         raise RuntimeError("the manager's cluster has no kube-system namespace")
-    return RaceSettings(
+    return DispatchSettings(
         job_kinds=tuple(enabled_job_kinds(process)),
         manager_id=system.uid,
         origin=configuration.multi_kueue.origin,
@@ -26,7 +30,7 @@ def race_settings(process: Process) -> RaceSettings:
         backoff_max=own.retry.backoff_max,
         rejection_backoff_base=own.retry.rejection_backoff_base,
         rejection_backoff_max=own.retry.rejection_backoff_max,
-        stop_patience=own.stop_patience,
+        stop_timeout=own.stop_timeout,
         fence_margin=own.fence_margin,
         mass_loss_fraction=own.mass_loss.fraction,
         moves_per_minute=own.mass_loss.moves_per_minute,
@@ -36,16 +40,16 @@ def race_settings(process: Process) -> RaceSettings:
     )
 
 
-def placing_settings(configuration: Configuration) -> PlacingSettings:
+def placing_settings(configuration: Configuration) -> PlacementSettings:
     own = configuration.kfleet.placement
-    return PlacingSettings(
+    return PlacementSettings(
         strategy=configuration.multi_kueue.strategy,
         step=configuration.multi_kueue.incremental_dispatcher_config.step_size,
         wait=own.strategy_wait,
         preference_wait=own.preference_wait,
         head_start=own.head_start,
         rotation_interval=own.rotation_interval,
-        one_victim=own.one_victim,
+        preemption_gate=own.preemption_gate,
         preemption_wait=own.preemption_wait,
         preemption_timeout=own.preemption_timeout,
         drain_moves_per_minute=own.drain_moves_per_minute,
@@ -53,9 +57,9 @@ def placing_settings(configuration: Configuration) -> PlacingSettings:
     )
 
 
-def keep_settings(configuration: Configuration) -> KeepSettings:
+def keep_settings(configuration: Configuration) -> RetentionSettings:
     own = configuration.kfleet
     failed_for = own.keep_failed_for
     if failed_for is None:
         failed_for = max(own.keep_finished_for, _WEEK) if own.keep_finished_for else 0.0
-    return KeepSettings(own.keep_finished_for, failed_for, own.keep_finished_per_worker)
+    return RetentionSettings(own.keep_finished_for, failed_for, own.keep_finished_per_worker)

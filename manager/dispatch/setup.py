@@ -22,13 +22,13 @@ from dispatcher.controller import concurrency as lanes
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.multicluster import handlers
+from dispatcher.multicluster.core.steps import SetAttemptState, Step
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.fencing.fence import decide_renewal
 from dispatcher.multicluster.placement.first_write import join_nominations
 from dispatcher.multicluster.placement.reconciler import decide_placement
 from dispatcher.multicluster.recovery import pending_cleanup
-from dispatcher.multicluster.recovery.fence import decide_renewal
-from dispatcher.multicluster.remote.reconciler import decide_worker
-from dispatcher.multicluster.steps import Remember, Step
-from dispatcher.multicluster.view import RaceView, WorkerState
+from dispatcher.multicluster.remote.reconciler import decide_remote
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from dispatcher.server.versions import publish_versions
@@ -64,7 +64,9 @@ class Mirror:
 
         cluster = process.cluster
         cluster.watch(
-            pending_cleanup.DEBT, labels=pending_cleanup.LABEL, namespace=process.namespace
+            pending_cleanup.PENDING_CLEANUP,
+            labels=pending_cleanup.LABEL,
+            namespace=process.namespace,
         )
         cluster.watch(CLAIM_HOME, labels=HOME_LABEL, namespace=process.namespace)
         job_kinds = [
@@ -74,7 +76,7 @@ class Mirror:
         for kind in (
             WORKLOAD,
             NAMESPACE,
-            pending_cleanup.DEBT,
+            pending_cleanup.PENDING_CLEANUP,
             CLAIM_HOME,
             *job_kinds,
             *handlers.SET_UP_KINDS,
@@ -97,16 +99,16 @@ class Mirror:
         return self._workers
 
     @cached_property
-    def view(self) -> RaceView:
+    def view(self) -> DispatchView:
         """First used once the caches are synced, as the manager's identity comes from them."""
-        return RaceView(self._process.cluster.view, race_settings(self._process))
+        return DispatchView(self._process.cluster.view, race_settings(self._process))
 
     async def _lead(self) -> None:
         view = self.view
         self._leading_from, view.leading_since = time.monotonic(), time.time()
         for name in self._workers.names():
             self._follow_health(name)
-        view.held_back.clear()
+        view.head_start_waits.clear()
         view.unsent.clear()
         for state in view.workers.values():
             state.fence_renewed = 0.0
@@ -151,7 +153,7 @@ class Mirror:
             name = worker.name
             if name in self._on_workers:
                 continue
-            decide = partial(decide_worker, self.view, name)
+            decide = partial(decide_remote, self.view, name)
             controller = self._controller("mirror", worker.cluster, decide, lanes.MOST)
             controller.lanes = lanes.Lanes(worker.round_trip)
             renew = self._timed(partial(decide_renewal, self.view))
@@ -163,7 +165,7 @@ class Mirror:
                 tasks.spawn(f"{name}: {each.name}", each.run)
                 for each in (controller, fence, stamper)
             ]
-            self._wake(handlers.on_sweep(self.view, name))
+            self._wake(handlers.on_resync(self.view, name))
 
     def _controller(
         self,
@@ -189,7 +191,7 @@ class Mirror:
 
         return timed
 
-    def _current_view(self) -> RaceView:
+    def _current_view(self) -> DispatchView:
         self._tick()
         return self.view
 
@@ -204,7 +206,7 @@ class Mirror:
         while True:
             await asyncio.sleep(interval)
             for name in list(self._on_workers):
-                self._wake(handlers.on_sweep(self.view, name))
+                self._wake(handlers.on_resync(self.view, name))
                 await asyncio.sleep(0)
 
     def _attach(self, worker: Worker) -> None:
@@ -222,7 +224,7 @@ class Mirror:
             return
         _log.warning("worker was restored from a backup", cluster=worker.name)
         if self._placements is not None:  # A standby's finding would be stale when it leads.
-            state.note_restore(time.time())
+            state.record_restore(time.time())
         self._workers.reconnect(worker.name)
 
     def _follow_sight(self, worker: Worker) -> None:
@@ -266,10 +268,10 @@ class Mirror:
             self._tick()
             self._wake(handlers.on_worker_change(self.view, name, kind, _load(old), _load(new)))
 
-    def _noted(self, note: Remember) -> None:
-        self._wake(handlers.Wakes([note.key], [(note.worker, note.key)]))
+    def _noted(self, note: SetAttemptState) -> None:
+        self._wake(handlers.Requests([note.key], [(note.worker, note.key)]))
 
-    def _wake(self, woken: handlers.Wakes) -> None:
+    def _wake(self, woken: handlers.Requests) -> None:
         if self._placements is None:
             return
         for key in woken.placements:

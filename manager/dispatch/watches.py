@@ -17,8 +17,8 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.informer import Informer
 from dispatcher.controller.polling import PollingInformer
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
-from dispatcher.multicluster.settings import RaceSettings
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
+from dispatcher.multicluster.core.settings import DispatchSettings
 
 _LONGEST_POLL_INTERVAL = 30.0
 
@@ -32,12 +32,14 @@ class Sight:
     catching_up: bool = True
 
 
-def watch_worker(cluster: Cluster, settings: RaceSettings, sweep_interval: float) -> list[Informer]:
+def watch_worker(
+    cluster: Cluster, settings: DispatchSettings, sweep_interval: float
+) -> list[Informer]:
     """Returns the informers whose changes the race must hear of."""
     ours = f"{keys.ORIGIN}={settings.origin}"
     interval = min(sweep_interval or _LONGEST_POLL_INTERVAL, _LONGEST_POLL_INTERVAL)
     namespaces = _BoundNamespaces(cluster).to_list
-    for kind in CARGO_KINDS:
+    for kind in PROPAGATED_KINDS:
         store = cluster.view.store(kind)
         cluster.add(
             PollingInformer(
@@ -48,7 +50,7 @@ def watch_worker(cluster: Cluster, settings: RaceSettings, sweep_interval: float
         cluster.watch(WORKLOAD, labels=ours),
         cluster.watch(LEASE, namespace=settings.namespace, optional=True),
         *(cluster.watch(kind, optional=True) for kind in QUEUE_KINDS),
-        *(cluster.informers[kind] for kind in CARGO_KINDS),
+        *(cluster.informers[kind] for kind in PROPAGATED_KINDS),
         *(
             cluster.watch(each.kind, labels=ours, optional=each.has_crd)
             for each in settings.job_kinds

@@ -10,7 +10,7 @@ from dispatcher.api.kinds import JOB, LEASE, POD, WORKLOAD
 from dispatcher.api.objects import key_of
 from dispatcher.controller.cluster import Cluster
 from dispatcher.multicluster.recovery import pending_cleanup
-from dispatcher.multicluster.restores.detection import read_stamps
+from dispatcher.multicluster.recovery.restore_detection import read_stamps
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, temporary_fleet
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
@@ -135,9 +135,9 @@ async def _leftovers(fleet):
             for obj in await cluster.client.list(kind, NAMESPACE)
         ]
         owed = await fleet.manager.client.list(
-            pending_cleanup.DEBT, keys.SYSTEM_NAMESPACE, labels=pending_cleanup.LABEL
+            pending_cleanup.PENDING_CLEANUP, keys.SYSTEM_NAMESPACE, labels=pending_cleanup.LABEL
         )
-        return found + [("manager", pending_cleanup.DEBT, obj) for obj in owed]
+        return found + [("manager", pending_cleanup.PENDING_CLEANUP, obj) for obj in owed]
 
     with suppress(NeverHappenedError):
         await eventually(remaining, lambda found: not found, timeout=45)

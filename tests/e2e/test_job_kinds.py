@@ -23,7 +23,7 @@ from dispatcher.api.objects import controller_of, is_deleting, status_of, uid_of
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.propagation.job_claims import CLAIM_CLEANUP, CLEANUP_LABEL
+from dispatcher.multicluster.storage.job_claims import CLAIM_CLEANUP, CLEANUP_LABEL
 from kfleet.sandbox.manifests import GPU, RACK, add_node_group, build_racks, resource_groups
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import (

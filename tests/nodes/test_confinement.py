@@ -6,7 +6,7 @@ import yaml
 from dispatcher.api import keys, kinds
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.clusters.tokens import kubeconfig_in
+from dispatcher.multicluster.clusters.credentials.tokens import kubeconfig_in
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
 

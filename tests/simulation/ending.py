@@ -16,8 +16,8 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota, is_finished
 from dispatcher.jobframework.workloads import workload_name
-from dispatcher.multicluster.recovery.pending_cleanup import DEBT
-from dispatcher.multicluster.remote.objects import manager_key_of
+from dispatcher.multicluster.core.remote_objects import manager_key_of
+from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
 from tests.simulation.invariants import require
 from tests.simulation.processes.manager import NOTICES_LOSS_IN
 from tests.simulation.scenario import BATCH_JOB
@@ -37,7 +37,7 @@ def find_unfinished(world):
     for job in world.manager.all(JOB):
         if is_deleting(job):
             return "no leftovers", "Job", name_of(job), "is still being deleted"
-    if world.manager.all(DEBT):
+    if world.manager.all(PENDING_CLEANUP):
         return "no leftovers", "clean-up is still owed"
     for name, worker in world.workers.items():
         kept = [job for job in worker.all(JOB) if _is_kept(world, name, job)]
@@ -48,7 +48,7 @@ def find_unfinished(world):
         if worker.kubelet.live():
             return "no leftovers", name, "still has pods"
         for manager in world.processes["manager"]:
-            if manager.view.workers[name].notes.keys() - map(manager_key_of, kept):
+            if manager.view.workers[name].attempts.keys() - map(manager_key_of, kept):
                 return "no leftovers", "the manager still has notes on", name
     return world.travel_referee and world.travel_referee.find_unfinished()
 

@@ -110,7 +110,7 @@ class Referee:
         run = self._placed.get(uid)
         if new is None:
             if run:
-                self._let_go(run, old, owed=False)
+                self._let_go(run, old, unconfirmed=False)
             return
         if (record := _record_of(new)) != _record_of(old):
             self._record_changed(uid, old, decode(record))
@@ -122,10 +122,10 @@ class Referee:
 
     def _record_changed(self, uid, old, placement):
         winner, run = placement.winner, self._placed.get(uid)
-        named = winner and (winner.worker, placement.attempt, winner.copy_uid)
-        if run and named != (run.worker, run.attempt, run.copy_uid):
+        named = winner and (winner.worker, placement.attempt, winner.remote_uid)
+        if run and named != (run.worker, run.attempt, run.remote_uid):
             del self._placed[uid]
-            self._let_go(run, old, owed=(run.worker, run.attempt) in placement.owed)
+            self._let_go(run, old, unconfirmed=(run.worker, run.attempt) in placement.unconfirmed)
             self._world.moment("given up")
         if winner and uid not in self._placed:
             job = self._job_of_workload[uid]
@@ -142,9 +142,9 @@ class Referee:
         if placement.nominated:
             self._world.moment("nominated")
 
-    def _let_go(self, run, workload, *, owed):
-        run.phase, run.unconfirmed = "Over", owed
-        run.written_off = owed and self._may_write_off(run, workload)
+    def _let_go(self, run, workload, *, unconfirmed):
+        run.phase, run.unconfirmed = "Over", unconfirmed
+        run.written_off = unconfirmed and self._may_write_off(run, workload)
         gone = run.written_off or not run.live_pods
         require(gone, "unknown is not gone", run, "was let go while it has pods")
 

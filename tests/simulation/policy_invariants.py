@@ -31,7 +31,7 @@ class PolicyReferee:
             require("hostUsers" in spec, "no field is dropped", pod.name, "lacks hostUsers")
         copy = worker.get(WORKLOAD, pod.job["metadata"]["namespace"], _copy_name(pod.job))
         run = self._world.referee.run_of_pod(worker, pod)
-        if copy and not run.tampered and uid_of(copy) == run.copy_uid:
+        if copy and not run.tampered and uid_of(copy) == run.remote_uid:
             charged = copy["spec"]["podSets"][0]["template"]["spec"]["containers"][0]["resources"]
             asked = spec["containers"][0]["resources"]
             require(charged == asked, "charged for what runs", pod.name, asked, "on", charged)

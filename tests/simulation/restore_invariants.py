@@ -12,7 +12,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of, is_deleting, labels_of, uid_of
 from dispatcher.api.placement import AFTER_RESTORE
-from dispatcher.multicluster.restores.detection import read_stamps
+from dispatcher.multicluster.recovery.restore_detection import read_stamps
 from tests.simulation import invariants
 from tests.simulation.cluster.job_controller import result_of
 from tests.simulation.restores import stamps_in

@@ -12,8 +12,8 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import controller_of, finalizers_of, key_of, name_of, uid_of
 from dispatcher.api.placement import AFTER_RESTORE, read_placement
-from dispatcher.multicluster.restores.detection import MANAGER_LEASE, read_stamps
-from dispatcher.multicluster.settings import KeepSettings
+from dispatcher.multicluster.core.settings import RetentionSettings
+from dispatcher.multicluster.recovery.restore_detection import MANAGER_LEASE, read_stamps
 from tests.simulation.faults import fault
 
 SHARE_OF_SEEDS = 0.2
@@ -49,7 +49,7 @@ def add_to(scenario, seed, new_fault):
         scenario,
         faults=tuple(faults),
         jobs=tuple(replace(job, policy="wait") for job in scenario.jobs),
-        keep=random.choice((scenario.keep, KeepSettings(1e6, 1e6))),
+        keep=random.choice((scenario.keep, RetentionSettings(1e6, 1e6))),
     )
 
 

@@ -8,7 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
-from dispatcher.multicluster.settings import KeepSettings, PlacingSettings, RaceSettings
+from dispatcher.multicluster.core.settings import (
+    DispatchSettings,
+    PlacementSettings,
+    RetentionSettings,
+)
 from tests.simulation import faults, placing, policies, restores, travel
 from tests.simulation.placing import Placing
 from tests.simulation.policies import Policy
@@ -72,7 +76,7 @@ class Scenario:
     """Flavors add node selectors, so starts and stops edit the pod templates."""
     skewed_clocks: bool = False
     sweeps: bool = False
-    keep: KeepSettings = field(default_factory=KeepSettings)
+    keep: RetentionSettings = field(default_factory=RetentionSettings)
     watch_lags: tuple[float, ...] = (0.002,)
     turn: float = 0.01
     """How long a key may wait in a work queue."""
@@ -91,20 +95,24 @@ class Scenario:
 
     @cached_property
     def race_settings(self):
-        return RaceSettings(
+        return DispatchSettings(
             (BATCH_JOB,),
             manager_id="manager",
             worker_lost_timeout=45.0,
             keep=self.keep,
             rejection_backoff_base=20.0,
             rejection_backoff_max=80.0,
-            placing=PlacingSettings(
+            placing=PlacementSettings(
                 rotation_interval=5.0, preemption_timeout=20.0, start_timeout=60.0
             ),
         )
 
 
-_KEEPS = (KeepSettings(), KeepSettings(3.0, 20.0), KeepSettings(1e6, 1e6, per_worker=1))
+_KEEPS = (
+    RetentionSettings(),
+    RetentionSettings(3.0, 20.0),
+    RetentionSettings(1e6, 1e6, per_worker=1),
+)
 
 
 def generate(seed):

@@ -9,14 +9,14 @@ from dispatcher.api.actions import Patch
 from dispatcher.api.conditions import is_true
 from dispatcher.api.workloads import PLACEMENT, is_placed
 from dispatcher.controller.cluster import Cluster
-from dispatcher.multicluster.record import Record
-from dispatcher.multicluster.recovery import fence
+from dispatcher.multicluster.fencing import fence
+from dispatcher.multicluster.placement_update import PlacementUpdate
 from tests.simulation.runner import failures_in, play
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
 
 
 def the_compare_and_swap_on_the_winner(monkeypatch):
-    guarded = Record.steps
+    guarded = PlacementUpdate.steps
 
     def unguarded(record):
         steps = guarded(record)
@@ -26,7 +26,7 @@ def the_compare_and_swap_on_the_winner(monkeypatch):
                 del step.patch["metadata"]["resourceVersion"]
         return steps
 
-    monkeypatch.setattr(Record, "steps", unguarded)
+    monkeypatch.setattr(PlacementUpdate, "steps", unguarded)
 
 
 def the_uid_precondition(monkeypatch):

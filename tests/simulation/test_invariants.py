@@ -8,12 +8,12 @@ from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import is_admitted
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.multicluster import handlers
+from dispatcher.multicluster.core import remote_objects
+from dispatcher.multicluster.core.steps import ConfirmNoPods
+from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.placement import racing, reconciler, status_sync
-from dispatcher.multicluster.record import Record
-from dispatcher.multicluster.recovery import fence
-from dispatcher.multicluster.remote import objects
+from dispatcher.multicluster.placement_update import PlacementUpdate
 from dispatcher.multicluster.remote import reconciler as on_worker
-from dispatcher.multicluster.steps import ConfirmNoPods
 from tests.simulation import ending, invariants, world
 from tests.simulation.cluster.kubelet import Kubelet
 from tests.simulation.runner import failures_in
@@ -48,13 +48,15 @@ def test_one_runner(check):
 
 
 def test_recorded_first(check):
-    offer = on_worker._keep_offered
+    offer = on_worker._reconcile_nominated
 
     def run_once_admitted(view, dispatch, worker, copy, *others):
         if copy is None or not is_admitted(copy):
             return offer(view, dispatch, worker, copy, *others)
         winner = Winner(worker.name, copy["metadata"]["uid"], 0.0)
-        return on_worker._keep_running(view, dispatch, winner, worker, objects.Remote(copy), 0.0)
+        return on_worker._reconcile_winner(
+            view, dispatch, winner, worker, remote_objects.Remote(copy), 0.0
+        )
 
     stale = {"where": "manager", "of": "manager", "kind": "Workload", "seconds": 3}
     slow = {"where": "manager", "verb": "patch", "count": 1, "fate": "slow"}
@@ -63,7 +65,9 @@ def test_recorded_first(check):
         Fault("bad_requests", "copy created", slow | {"lands_at": "never", "seconds": 1}),
     )
     check(
-        "recorded first", Scenario(faults=faults), (on_worker, "_keep_offered", run_once_admitted)
+        "recorded first",
+        Scenario(faults=faults),
+        (on_worker, "_reconcile_nominated", run_once_admitted),
     )
 
 
@@ -95,7 +99,7 @@ def test_ours_only(check):
         "ours only",
         Scenario(faults=(foreign,)),
         (world.World, "play", lambda self: (worlds.append(self), play(self))),
-        (on_worker, "_keep_running", delete_the_namesake),
+        (on_worker, "_reconcile_winner", delete_the_namesake),
     )
 
 
@@ -153,7 +157,9 @@ def test_finished_work_is_not_run_again(check, indexed):
 def test_every_job_ends(check):
     outage = Fault("partition", "submitted", {"where": "w1", "seconds": 15})
     scenario = Scenario(workers=(WorkerPlan("w1"),), faults=(outage,))
-    check("every job ends", scenario, (handlers, "on_health_change", lambda *_: handlers.Wakes()))
+    check(
+        "every job ends", scenario, (handlers, "on_health_change", lambda *_: handlers.Requests())
+    )
 
 
 def test_no_leftovers(check):
@@ -187,14 +193,14 @@ def test_isolation(monkeypatch):
 
 
 def test_no_silent_wait(check):
-    say = Record.say
+    say = PlacementUpdate.say
 
     def hide_the_loss(record, message, state=None):
         if "is lost" not in message:
             say(record, message, state)
 
     scenario = Scenario((JobPlan(policy="wait", seconds=LONG),), faults=(LONG_OUTAGE,))
-    check("no silent wait", scenario, (Record, "say", hide_the_loss))
+    check("no silent wait", scenario, (PlacementUpdate, "say", hide_the_loss))
 
 
 def test_no_write_loop(check):

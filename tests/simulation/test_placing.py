@@ -7,7 +7,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import labels_of, name_of
 from dispatcher.api.workloads import is_evicted
-from dispatcher.multicluster.placement import constraints
+from dispatcher.multicluster.nomination import constraints
 from tests.simulation.placing import Placing
 from tests.simulation.runner import play
 from tests.simulation.scenario import Fault, JobPlan, Scenario, WorkerPlan, generate
@@ -42,7 +42,7 @@ def test_one_victim_on_three_full_workers_wherever_the_manager_crashes(seed):
 def test_a_job_sent_where_it_may_not_run_is_noticed(monkeypatch):
     scenario = Scenario(placing=Placing(namespace={keys.ALLOWED_WORKERS: "near"}, abroad=("w2",)))
     assert play(0, scenario)[1] is None
-    monkeypatch.setattr(constraints.Wishes, "why_excluded", lambda *_: "")
+    monkeypatch.setattr(constraints.Constraints, "why_excluded", lambda *_: "")
     assert play(0, scenario)[1].invariant == "only where allowed"
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.multicluster.settings import KeepSettings
+from dispatcher.multicluster.core.settings import RetentionSettings
 from tests.simulation.cluster import job_controller
 from tests.simulation.runner import failures_in, play, replay
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
@@ -104,7 +104,7 @@ def test_a_workers_clock_that_runs_ahead_keeps_a_finished_job_no_longer():
     assert_holds(
         Fault("delete_workload", "job ended", {"cascade": "Background"}),
         workers=(WorkerPlan("w1", clock_offset=3600.0),),
-        keep=KeepSettings(succeeded_for=3.0, failed_for=20.0),
+        keep=RetentionSettings(succeeded_for=3.0, failed_for=20.0),
     )
 
 

@@ -6,16 +6,16 @@ import pytest
 
 from dispatcher.api.history import read_history
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.multicluster.placement import reconciler
+from dispatcher.multicluster.core.settings import RetentionSettings
+from dispatcher.multicluster.placement import reconciler, unknown_fate
+from dispatcher.multicluster.recovery import restore_detection
 from dispatcher.multicluster.remote import orphans
-from dispatcher.multicluster.restores import detection, unknown_fate
-from dispatcher.multicluster.settings import KeepSettings
 from manager.dispatch.executor import RaceController
 from tests.simulation.runner import failures_in, play
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario
 
 SEEDS = range(4)
-KEEP = KeepSettings(1e6, 1e6)
+KEEP = RetentionSettings(1e6, 1e6)
 SHORT, LASTING = JobPlan(seconds=3), JobPlan(seconds=LONG)
 DELETION = Fault("delete_job", "at once", {"cascade": "Background", "again_in": None}, delay=2)
 EVICTION = Fault("preempt", "at once", {"where": "winner", "seconds": 10}, delay=2)
@@ -28,8 +28,22 @@ CASES = {
     "a job that raced has a result": ("manager", "nominated", SHORT, (), KEEP, NO_ADOPTION),
     "a job with no Workload has a result": ("manager", "submitted", SHORT, (), KEEP, NO_ADOPTION),
     "a job has moved": ("manager", "pod started", LASTING, (EVICTION,), KEEP, NO_ADOPTION),
-    "a waiting job left no trace": ("manager", "nominated", SHORT, (), KeepSettings(), NO_DOUBT),
-    "a running job left no trace": ("manager", "pod started", SHORT, (), KeepSettings(), NO_DOUBT),
+    "a waiting job left no trace": (
+        "manager",
+        "nominated",
+        SHORT,
+        (),
+        RetentionSettings(),
+        NO_DOUBT,
+    ),
+    "a running job left no trace": (
+        "manager",
+        "pod started",
+        SHORT,
+        (),
+        RetentionSettings(),
+        NO_DOUBT,
+    ),
     "a deleted job comes back": (
         *("winner", "pod started", LASTING, (DELETION,), KEEP),
         (orphans, "was_brought_back", lambda *_: False),
@@ -64,7 +78,9 @@ def test_a_job_that_ended_unseen_on_a_restored_worker_is_not_run_again(monkeypat
 
 def test_a_restore_that_never_happened_is_noticed(monkeypatch):
     scenario = Scenario((SHORT,), detects_restores=True)
-    assert_needed(monkeypatch, scenario, detection.Stamps, "lacks", lambda _, stamp: stamp > 0)
+    assert_needed(
+        monkeypatch, scenario, restore_detection.Stamps, "lacks", lambda _, stamp: stamp > 0
+    )
 
 
 def cut_off_at(moment, *, refuses):

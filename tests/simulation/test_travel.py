@@ -3,8 +3,9 @@
 import pytest
 
 from dispatcher.multicluster.clusters import worker_quotas
-from dispatcher.multicluster.propagation import cargo, contents, homes, needs, storage
+from dispatcher.multicluster.propagation import contents, needs, resources
 from dispatcher.multicluster.remote import reconciler, withdraw
+from dispatcher.multicluster.storage import homes, ties
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario
 from tests.simulation.travel import TravelPlan
@@ -15,12 +16,12 @@ OUTAGE = Fault("partition", "pod started", {"where": "other", "seconds": 15})
 
 
 def _read_the_original(dispatch, reference):
-    return cargo.Read(reference.kind, (dispatch.key[0], reference.name), True)
+    return resources.Read(reference.kind, (dispatch.key[0], reference.name), True)
 
 
 def _deliver_originals(monkeypatch):
-    monkeypatch.setattr(cargo, "snapshot_read", _read_the_original)
-    monkeypatch.setattr(cargo, "is_snapshot_of", lambda *_: True)
+    monkeypatch.setattr(resources, "snapshot_read", _read_the_original)
+    monkeypatch.setattr(resources, "is_snapshot_of", lambda *_: True)
 
 
 def _never_remove_cargo(monkeypatch):
@@ -43,13 +44,13 @@ def replacing(owner, name, result):
             "secrets stay",
             TravelPlan(secret="unlabelled"),
             (),
-            replacing(contents, "may_leave", True),
+            replacing(contents, "may_propagate", True),
         ),
         (
             "secrets stay",
             TravelPlan(secret="labelled", untrusted=("w1", "w2")),
             (),
-            replacing(cargo, "is_trusted", True),
+            replacing(resources, "is_trusted", True),
         ),
         (
             "needs come first",
@@ -68,7 +69,7 @@ def replacing(owner, name, result):
             "a job returns to its storage",
             TravelPlan(claim="scratch"),
             (MOVE,),
-            replacing(storage, "settle", None),
+            replacing(ties, "tie_to_winner", None),
         ),
         (
             "no leftovers",

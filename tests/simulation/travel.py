@@ -13,7 +13,7 @@ from dispatcher.api.objects import key_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.stated_quota import decide_quota
 from dispatcher.multicluster.clusters.worker_quotas import WorkerQueues
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from tests.simulation.confinement import confine
 from tests.simulation.faults import fault
 from tests.simulation.manifests import NAMESPACE, QUEUE
@@ -174,5 +174,5 @@ def delete_cargo(world, job):
 
 
 def _made_for_jobs(cluster):
-    found = ((kind, obj) for kind in CARGO_KINDS for obj in cluster.all(kind))
+    found = ((kind, obj) for kind in PROPAGATED_KINDS for obj in cluster.all(kind))
     return [(kind, obj) for kind, obj in found if keys.WORKLOAD_UID in labels_of(obj)]

@@ -7,7 +7,7 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, SECRET, SERVICE
 from dispatcher.api.objects import annotations_of, labels_of, name_of, uid_of
 from dispatcher.integrations.references import Reference, references_of
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from tests.simulation.invariants import require
 from tests.simulation.manifests import CHECK, NAMESPACE, QUEUE
 
@@ -22,19 +22,19 @@ class TravelReferee:
         self._disturbed = set()
         """Workloads whose snapshot or copy a user has deleted."""
         self._config_edited = False
-        for kind in CARGO_KINDS:
+        for kind in PROPAGATED_KINDS:
             world.manager.watchers[kind].append(partial(self._note_deletion, world.manager))
         world.manager.watchers[CLUSTER_QUEUE].append(self._queue_changed)
         world.manager.watchers[kinds.MULTIKUEUE_CONFIG].append(self._config_changed)
         for worker in world.workers.values():
             worker.kubelet.on_start.append(partial(self._pod_started, worker))
-            for kind in (*CARGO_KINDS, *_SET_UP_KINDS):
+            for kind in (*PROPAGATED_KINDS, *_SET_UP_KINDS):
                 worker.watchers[kind].append(partial(self._changed, worker, kind))
 
     def find_unfinished(self):
         world = self._world
         for worker in world.workers.values():
-            for obj in (obj for kind in CARGO_KINDS for obj in worker.all(kind)):
+            for obj in (obj for kind in PROPAGATED_KINDS for obj in worker.all(kind)):
                 if keys.ORIGIN in labels_of(obj):
                     return "no leftovers", worker.name, "still has", obj["kind"], name_of(obj)
         if self._plan.stated_quota:
@@ -64,7 +64,7 @@ class TravelReferee:
         if not worker.writer.startswith("manager"):
             return
         if old is not None:
-            ours = kind in CARGO_KINDS and keys.MANAGER_ID in labels_of(old)
+            ours = kind in PROPAGATED_KINDS and keys.MANAGER_ID in labels_of(old)
             require(ours, "ours only", kind.name, name_of(old), "on", worker.name, "was touched")
         elif kind in _SET_UP_KINDS:
             require(
@@ -100,7 +100,7 @@ class TravelReferee:
             require(found, "needs come first", run, "starts without", kind.name, name)
             if keys.ORIGIN not in labels_of(found):
                 continue
-            its_own = found["metadata"]["ownerReferences"][0]["uid"] == run.copy_uid
+            its_own = found["metadata"]["ownerReferences"][0]["uid"] == run.remote_uid
             require(its_own, "needs come first", run, "starts with another's", uid_of(found))
             first = self._content.setdefault((uid, kind), found.get("data"))
             require(found.get("data") == first, "content stays", run, "sees another", kind.name)

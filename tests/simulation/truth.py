@@ -26,7 +26,7 @@ class Run:
     job: JobTruth
     worker: str
     attempt: int
-    copy_uid: str
+    remote_uid: str
     pods: list = field(default_factory=list)
     phase: str = "Placed"
     """As in the record, or "Over" once the record has let go of it."""

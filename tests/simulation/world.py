@@ -9,8 +9,8 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
-from dispatcher.multicluster.recovery.pending_cleanup import DEBT
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
+from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
 from tests.simulation import ending, manifests, policies, trace, travel
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
@@ -62,7 +62,7 @@ class World:
         self._pods_started = Counter()
         if tracing:
             for each in self.clusters:
-                trace.follow(each, (JOB, WORKLOAD, LEASE, DEBT, *CARGO_KINDS))
+                trace.follow(each, (JOB, WORKLOAD, LEASE, PENDING_CLEANUP, *PROPAGATED_KINDS))
         self.referee = Referee(self)
         self.restore_referee = scenario.detects_restores and RestoreReferee(self)
         QuotaReferee(self)

@@ -19,12 +19,12 @@ from dispatcher.jobframework.job_decision import decide_job
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload_decision import decide_workload
 from dispatcher.multicluster.clusters.health import Health
+from dispatcher.multicluster.core.remote_objects import remotes_on
+from dispatcher.multicluster.core.steps import RemoteCreate
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.fencing.fence_agent import FenceView, decide_fence
 from dispatcher.multicluster.placement.reconciler import decide_placement
-from dispatcher.multicluster.recovery.fence_agent import FenceView, decide_fence
-from dispatcher.multicluster.remote.objects import remotes_on
-from dispatcher.multicluster.remote.reconciler import decide_worker
-from dispatcher.multicluster.steps import Offer
-from dispatcher.multicluster.view import RaceView, WorkerState
+from dispatcher.multicluster.remote.reconciler import decide_remote
 from dispatcher.server.process import Process
 from manager.dispatch.settings import race_settings
 from tests.stored.record import KINDS, WORKER
@@ -54,7 +54,7 @@ class Release:
         cluster = SimpleNamespace(view=self.manager)
         settings = race_settings(Process(cluster, Configuration(), "manager", "a-new-leader"))
         self.manager_id = settings.manager_id
-        self.race = RaceView(self.manager, settings, {WORKER: worker}, self.now)
+        self.race = DispatchView(self.manager, settings, {WORKER: worker}, self.now)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda file: file.stem)
@@ -63,7 +63,7 @@ def release(request):
 
 
 def writes_in(steps):
-    return [step for step in steps if isinstance(step, Create | Delete | Patch | Offer)]
+    return [step for step in steps if isinstance(step, Create | Delete | Patch | RemoteCreate)]
 
 
 def test_the_first_release_is_kept():
@@ -101,7 +101,7 @@ def test_a_new_manager_disturbs_no_job(release):
     for name, workload in release.workloads.items():
         key = key_of(workload)
         steps = decide_placement(release.race, key, release.now)
-        steps += decide_worker(release.race, WORKER, key, release.now)
+        steps += decide_remote(release.race, WORKER, key, release.now)
         assert not writes_in(steps), name
 
 

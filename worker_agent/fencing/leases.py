@@ -10,13 +10,13 @@ from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.multicluster.clusters.agent_report import AgentReport
-from dispatcher.multicluster.recovery.fence import AGENT_LEASE
-from dispatcher.multicluster.recovery.fence_agent import (
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
+from dispatcher.multicluster.fencing.fence_agent import (
     FenceView,
     by_fencing_manager,
     decide_fence,
     decide_heartbeat,
-    may_leave_strays,
+    may_leave_orphan_pods,
     observe_lease,
 )
 from dispatcher.queueing.job_controller import enabled_job_kinds
@@ -65,7 +65,7 @@ def setup(process: Process) -> None:
             observe_lease(tick(), before, after)
         for manager in by_fencing_manager(after or before or {}):
             fence.enqueue(manager)
-        if may_leave_strays(view, kind, before, after):
+        if may_leave_orphan_pods(view, kind, before, after):
             strays.look()
 
     cluster.watch(LEASE, namespace=process.namespace).on_change(partial(changed, LEASE))

@@ -8,11 +8,11 @@ from dispatcher.api.kinds import LEASE, POD
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.recovery.fence import lease_name
-from dispatcher.multicluster.recovery.fence_agent import (
+from dispatcher.multicluster.fencing.fence import lease_name
+from dispatcher.multicluster.fencing.fence_agent import (
     FenceView,
     by_fencing_manager,
-    decide_strays,
+    decide_orphan_pods,
 )
 
 _LIST = "list"
@@ -34,7 +34,7 @@ class StrayPods(Controller[str]):
         stops: list[Action] = []
         for manager in sorted({manager for pod in pods for manager in by_fencing_manager(pod)}):
             lease = await client.get(LEASE, self._view.namespace, lease_name(manager))
-            stops += decide_strays(self._view, manager, lease, pods)
+            stops += decide_orphan_pods(self._view, manager, lease, pods)
         refused: ApiError | None = None
         for stop in stops:
             try:

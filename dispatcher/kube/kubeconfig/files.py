@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dispatcher.api.documents import dump_yaml
 from dispatcher.api.objects import Json
-from dispatcher.multicluster.clusters.contexts import KubeconfigError, parse_kubeconfig
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError, parse_kubeconfig
 
 _MAX_FILE = 16 << 20
 _POLL_SECONDS = 0.05

@@ -10,7 +10,7 @@ from kubernetes_asyncio.config.kube_config import KubeConfigLoader
 from dispatcher.api.objects import Json
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.http.credentials import REREAD_INTERVAL, Credential
-from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
 
 _UNDERSTOOD = ("auth-provider", "username", "password")
 

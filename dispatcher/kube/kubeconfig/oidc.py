@@ -26,7 +26,7 @@ from dispatcher.kube.http.tls import Pem, Tls
 from dispatcher.kube.http.transport import Endpoint, Transport
 from dispatcher.kube.kubeconfig.files import lock_file, read_kubeconfig, write_kubeconfig
 from dispatcher.kube.warnings import handle_warnings
-from dispatcher.multicluster.clusters.contexts import KubeconfigError, entries
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError, entries
 
 _EXPIRY_MARGIN = 10.0
 """A token counts as expired this much earlier, as in kubectl, in case the clocks differ."""

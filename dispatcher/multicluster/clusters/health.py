@@ -57,15 +57,15 @@ def lost(previous: Health | None, reason: str, message: str, now: float) -> Heal
     return Health("lost", reason, message, since)
 
 
-def patience(probe_interval: float, probe_timeout: float) -> int:
+def failure_threshold(probe_interval: float, probe_timeout: float) -> int:
     """How many probes may go unanswered: enough for one to time out, and two more to be tried."""
     return max(math.ceil(probe_timeout / probe_interval), 3)
 
 
-def judge(previous: Health, evidence: Evidence, patience: int, now: float) -> Health:
+def judge(previous: Health, evidence: Evidence, failure_threshold: int, now: float) -> Health:
     """A healthy worker keeps its state through any trouble that ends within the patience."""
-    stale = not evidence.watching and evidence.unwatched > patience
-    if evidence.unanswered > patience:
+    stale = not evidence.watching and evidence.unwatched > failure_threshold
+    if evidence.unanswered > failure_threshold:
         problem: Problem | None = evidence.probe_problem or _SILENT
     elif previous.state == "healthy":
         problem = (evidence.watch_problem or _NOT_SYNCED) if stale else None

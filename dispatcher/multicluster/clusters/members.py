@@ -8,13 +8,46 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from dispatcher.api import keys
-from dispatcher.api.key_values import Strategy, parse_prices, parse_step, parse_strategy
+from dispatcher.api.key_values import (
+    MAX_REASON,
+    Strategy,
+    parse_deadline,
+    parse_prices,
+    parse_step,
+    parse_strategy,
+)
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
 from dispatcher.api.selector_text import LabelSelector, parse_selector
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_duration
-from dispatcher.multicluster.clusters.upkeep import Upkeep, read_upkeep
+from dispatcher.api.times import format_time, parse_duration
+
+
+@dataclass(frozen=True, slots=True)
+class Maintenance:
+    reason: str
+    drain_at: float | None = None
+    """When its jobs are moved; None if they may stay."""
+
+    def __str__(self) -> str:
+        state = "cordoned" if self.drain_at is None else "draining"
+        deadline = f" (deadline {format_time(self.drain_at)})" if self.drain_at else ""
+        return f"{state}{deadline}: {self.reason}" if self.reason else f"{state}{deadline}"
+
+
+def read_maintenance(cluster: Json) -> Maintenance | None:
+    """None for a worker that takes new jobs."""
+    annotations = annotations_of(cluster)
+    if keys.CORDON not in annotations and keys.DRAIN not in annotations:
+        return None
+    reason = annotations.get(keys.CORDON, "")[:MAX_REASON]
+    if keys.DRAIN not in annotations:
+        return Maintenance(reason)
+    try:
+        return Maintenance(reason, parse_deadline(annotations[keys.DRAIN]))
+    except ValueError as error:
+        return Maintenance(f"{reason} (no job is moved, as {keys.DRAIN} {error})".lstrip())
+
 
 _T = TypeVar("_T")
 
@@ -37,7 +70,7 @@ class Member:
     labels: dict[str, str]
     """With `kfleet.io/cluster`, so that a selector can name a worker."""
     prices: dict[str, float] = field(default_factory=dict)
-    upkeep: Upkeep | None = None
+    maintenance: Maintenance | None = None
     problem: str = ""
     """With its prices."""
 
@@ -74,12 +107,15 @@ def members_of(view: ClusterView, config_name: str) -> list[str]:
 
 
 def _read_member(cluster: Json) -> Member:
-    labels, upkeep = labels_of(cluster) | {keys.CLUSTER: name_of(cluster)}, read_upkeep(cluster)
+    labels, maintenance = (
+        labels_of(cluster) | {keys.CLUSTER: name_of(cluster)},
+        read_maintenance(cluster),
+    )
     try:
         prices = annotated(cluster, keys.PRICES, parse_prices) or {}
     except AnnotationError as error:
-        return Member(labels, upkeep=upkeep, problem=str(error))
-    return Member(labels, {name: float(price) for name, price in prices.items()}, upkeep)
+        return Member(labels, maintenance=maintenance, problem=str(error))
+    return Member(labels, {name: float(price) for name, price in prices.items()}, maintenance)
 
 
 def _read_config(config: Json) -> Config:

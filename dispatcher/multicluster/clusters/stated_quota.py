@@ -37,7 +37,7 @@ _MAX_SHOWN = 10
 
 
 @dataclass(slots=True)
-class _Survey:
+class _WorkerTotals:
     known: dict[str, Amounts] = field(default_factory=dict)
     last_seen: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
@@ -86,15 +86,15 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -
             raise AnnotationError(members.problem)
     except AnnotationError as error:
         return Condition(AUTOMATION, False, "InvalidValue", f"{error}. The quota stays as it is")
-    survey = _survey(view, queues_of, queue, config)
+    totals = _read_workers(view, queues_of, queue, config)
     sums, held = [], []
     for cell, quota in worker_quotas.quotas_in(queue):
         flavor, resource = cell
         label = resource if flavor == ANY_FLAVOR else f"{flavor} {resource}"
-        sums.append(f"{label} {format_amount(resource, survey.total(cell))}")
+        sums.append(f"{label} {format_amount(resource, totals.total(cell))}")
         present = worker_quotas.amount_of(quota, "nominalQuota")
-        wanted = min(int(survey.total(cell) * factor * share), MAX_AMOUNT - 1)
-        if survey.unknown:
+        wanted = min(int(totals.total(cell) * factor * share), MAX_AMOUNT - 1)
+        if totals.unknown:
             wanted = max(wanted, present)
         if (lent := worker_quotas.amount_of(quota, "lendingLimit")) > wanted:
             wanted = lent
@@ -102,15 +102,15 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -
         if wanted != present:
             quota["nominalQuota"] = format_amount(resource, wanted)
     queue["metadata"]["annotations"] = annotations_of(queue) | {
-        keys.WORKER_QUOTAS: worker_quotas.memorise(survey.known)
+        keys.WORKER_QUOTAS: worker_quotas.encode_last_seen(totals.known)
     }
     rule = f"The quota is {float(share * 100):g}% of {float(factor):g} times the workers' sum"
     remarks = {
         rule: sums,
-        "Counted as last seen": survey.last_seen,
-        "It does not shrink until these have been read": survey.unknown,
-        "No queue with quota for it is on": survey.without_queue,
-        "The workers also have quota that it does not cover": sorted(survey.uncovered),
+        "Counted as last seen": totals.last_seen,
+        "It does not shrink until these have been read": totals.unknown,
+        "No queue with quota for it is on": totals.without_queue,
+        "The workers also have quota that it does not cover": sorted(totals.uncovered),
         "Held up by its lendingLimit": held,
     }
     message = ". ".join(f"{what}: {_listed(which)}" for what, which in remarks.items() if which)
@@ -122,26 +122,28 @@ def _setting(key: str, parse: Callable[[str], Fraction], *sources: Json) -> Frac
     return next((value for value in stated if value is not None), Fraction(1))
 
 
-def _survey(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -> _Survey:
+def _read_workers(
+    view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json
+) -> _WorkerTotals:
     cells = [cell for cell, _ in worker_quotas.quotas_in(queue)]
     local_queues = view.store(LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(queue))
-    remembered, survey = worker_quotas.recall(queue), _Survey()
+    remembered, totals = worker_quotas.read_last_seen(queue), _WorkerTotals()
     for name in members_of(view, name_of(config)):
         worker = queues_of(name)
         if worker.problem:
             last = remembered.get(name, {})
-            survey.known[name] = {cell: last[cell] for cell in cells if cell in last}
-            complete = len(survey.known[name]) == len(cells)
-            (survey.last_seen if complete else survey.unknown).append(f"{name} ({worker.problem})")
+            totals.known[name] = {cell: last[cell] for cell in cells if cell in last}
+            complete = len(totals.known[name]) == len(cells)
+            (totals.last_seen if complete else totals.unknown).append(f"{name} ({worker.problem})")
             continue
         cluster = view.get(MULTIKUEUE_CLUSTER, "", name) or {}
         set_up_queue = annotations_of(cluster).get(keys.SET_UP_QUEUE, "")
         offered = worker_quotas.offered_by(worker.cluster, local_queues, set_up_queue)
-        survey.known[name] = {cell: offered.get(cell, 0) for cell in cells}
-        survey.uncovered.update(_uncovered(offered, cells))
+        totals.known[name] = {cell: offered.get(cell, 0) for cell in cells}
+        totals.uncovered.update(_uncovered(offered, cells))
         if not offered:
-            survey.without_queue.append(name)
-    return survey
+            totals.without_queue.append(name)
+    return totals
 
 
 def _uncovered(offered: Amounts, cells: list[Cell]) -> list[str]:

@@ -65,7 +65,7 @@ def amount_of(quota: Json, field: str) -> int:
     return 0
 
 
-def recall(cluster_queue: Json) -> dict[str, Amounts]:
+def read_last_seen(cluster_queue: Json) -> dict[str, Amounts]:
     """By worker. What cannot be read is forgotten, which keeps quota from shrinking."""
     try:
         record = orjson.loads(annotations_of(cluster_queue).get(keys.WORKER_QUOTAS, "{}"))
@@ -81,7 +81,7 @@ def recall(cluster_queue: Json) -> dict[str, Amounts]:
         return {}
 
 
-def memorise(known: dict[str, Amounts]) -> str:
+def encode_last_seen(known: dict[str, Amounts]) -> str:
     record: dict[str, Json] = {}
     size = 0
     for worker, amounts in sorted(known.items()):

@@ -8,11 +8,11 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, status_of
 from dispatcher.api.workloads import PLACEMENT
+from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.placement.reconciler import decide_for
-from dispatcher.multicluster.view import RaceView
 
 
-def join_nominations(view: RaceView, actions: list[Action], now: float) -> list[Action]:
+def join_nominations(view: DispatchView, actions: list[Action], now: float) -> list[Action]:
     """Returns admission's actions unchanged, unless the race would next do nothing but nominate."""
     match actions:
         case [Patch(subresource="status") as write] if write.kind is WORKLOAD:

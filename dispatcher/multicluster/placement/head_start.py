@@ -7,15 +7,15 @@ import zlib
 
 from dispatcher.api.actions import RequeueAfter
 from dispatcher.multicluster.clusters.fit import has_room
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.placement.nominate import Nomination
-from dispatcher.multicluster.placement.winner import read_answers
-from dispatcher.multicluster.record import Record
-from dispatcher.multicluster.steps import HoldBack, Step
-from dispatcher.multicluster.view import RaceView, WorkerState
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.steps import StartHeadStartWait, Step
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.nomination.nominate import Nomination
+from dispatcher.multicluster.placement.answers import read_answers
+from dispatcher.multicluster.placement_update import PlacementUpdate
 
 
-def likeliest(record: Record, nomination: Nomination) -> str:
+def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
     """Empty if none shows room. A status lags, so jobs take turns among the workers that do."""
     view, dispatch = record.view, record.dispatch
     if not view.settings.placing.head_start or len(nomination.workers) < 2:
@@ -25,21 +25,21 @@ def likeliest(record: Record, nomination: Nomination) -> str:
         for name in nomination.first_choices
         if name in nomination.workers
         and name not in dispatch.placement.failures
-        and view.worker(name).in_sight
+        and view.worker(name).is_synced
         and has_room(view.worker(name).cluster, record.candidates.demand)
     ]
     return roomy[zlib.crc32(dispatch.uid.encode()) % len(roomy)] if roomy else ""
 
 
-def hold_back(view: RaceView, dispatch: Dispatch, worker: WorkerState) -> list[Step]:
+def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> list[Step]:
     """Empty once this worker is to get its copy. The wait runs from when it would have got it."""
     placement, length = dispatch.placement, view.settings.placing.head_start
     ahead = placement.head_start
     if ahead == worker.name or ahead not in placement.nominated or not length:
         return []
-    since = view.held_back.get(dispatch.key, {}).get(worker.name)
+    since = view.head_start_waits.get(dispatch.key, {}).get(worker.name)
     if since is None:
-        return [HoldBack(worker.name, dispatch.key), RequeueAfter(length)]
+        return [StartHeadStartWait(worker.name, dispatch.key), RequeueAfter(length)]
     if (left := since + length - view.uptime) > 0:
         return [RequeueAfter(left)]
     # The winner is about to be recorded, and a copy made now would only be withdrawn.

@@ -14,9 +14,9 @@ from dispatcher.api.remedies import remedy_for
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota, is_active, is_evicted
 from dispatcher.jobframework.requeue import delay_requeue, requeue_time
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.placement.constraints import charged_flavors
-from dispatcher.multicluster.record import Record, list_reasons
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.nomination.constraints import charged_flavors
+from dispatcher.multicluster.placement_update import PlacementUpdate, list_reasons
 from dispatcher.multicluster.rejection.backoff import retry_time
 
 FITS_NO_WORKER = "FitsNoWorker"
@@ -25,18 +25,18 @@ _DAY = 24 * 3600
 _PARKED_FOR = 365 * _DAY
 
 
-def hold_if_hopeless(record: Record) -> bool:
+def park_if_no_worker_fits(record: PlacementUpdate) -> bool:
     """Returns whether the Workload is parked. Only for one that has no winner."""
     dispatch = record.dispatch
     if not _can_be_judged(dispatch):
         return False
-    if record.candidates.hopeless:
-        _park_hopeless(record)
+    if record.candidates.fits_no_worker:
+        _park_unfit(record)
         return True
     if dispatch.placement.parked:
         # An outage, or a restart of the manager, is no sign that a worker has grown.
         possible = record.candidates.possible
-        if possible and not any(record.view.worker(name).in_sight for name in possible):
+        if possible and not any(record.view.worker(name).is_synced for name in possible):
             return True
         _unpark(record)
     if is_blocked_by(dispatch.workload, keys.FITS_A_WORKER):
@@ -54,7 +54,7 @@ def _can_be_judged(dispatch: Dispatch) -> bool:
     return is_active(workload) and find_condition(workload, QUOTA_RESERVED) is not None
 
 
-def _park_hopeless(record: Record) -> None:
+def _park_unfit(record: PlacementUpdate) -> None:
     reasons = record.candidates.ruled_out
     message = f"The job fits no worker, and is parked until one can run it. {list_reasons(reasons)}"
     if (placement := record.dispatch.placement).rejections:
@@ -69,7 +69,7 @@ def _park_hopeless(record: Record) -> None:
     park(record, FITS_NO_WORKER, message, reasons)
 
 
-def park(record: Record, reason: str, message: str, reasons: dict[str, str]) -> None:
+def park(record: PlacementUpdate, reason: str, message: str, reasons: dict[str, str]) -> None:
     """Gives back the Workload's quota, and keeps it out of its queue. `reasons` are by worker."""
     dispatch, now = record.dispatch, record.now
     workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
@@ -78,29 +78,29 @@ def park(record: Record, reason: str, message: str, reasons: dict[str, str]) -> 
         if check is None or check["state"] == "Retry" or is_evicted(workload):
             return  # Its quota is on the way back already.
         placement.parked_flavors = list(charged_flavors(record.view.manager, dispatch))
-        record.say(message, "Retry")
+        record.set_message(message, "Retry")
         check["requeueAfterSeconds"] = _PARKED_FOR
     elif record.view.settings.admits:
         if (requeue_time(workload) or 0) < now + _DAY:
             delay_requeue(workload, now + _PARKED_FOR)
         set_condition(workload, Condition(QUOTA_RESERVED, False, "Inadmissible", message), now)
-        record.say(message)
+        record.set_message(message)
     elif placement.parked:
-        record.say(message)
+        record.set_message(message)
     else:
         return  # A stock Kueue takes a back-off only from a check, once it has reserved quota.
     if not placement.parked:
-        record.tell_user(reason, message, warning=True)
+        record.emit_event(reason, message, warning=True)
     placement.parked = True
     record.history.reasons = reasons
 
 
-def _unpark(record: Record) -> None:
+def _unpark(record: PlacementUpdate) -> None:
     dispatch, now = record.dispatch, record.now
     dispatch.placement.parked, dispatch.placement.parked_flavors = False, []
     record.history.reasons = {}
     message = "A worker may fit the job now, so it is queued again"
-    record.say(message)
+    record.set_message(message)
     if dispatch.check:
         dispatch.check.pop("requeueAfterSeconds", None)
     if (requeue_time(dispatch.workload) or 0) > now:

@@ -7,18 +7,20 @@ second one. A gate that has been opened is never closed: its victims may be on t
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.gates import BLOCKED_ON_GATES, Toll, read_toll
 from dispatcher.api.objects import Json
-from dispatcher.multicluster.placement.winner import Answers
-from dispatcher.multicluster.record import Record
+from dispatcher.multicluster.placement.answers import Answers
+from dispatcher.multicluster.placement_update import PlacementUpdate
 
 _UNTIL_OPENED = 2.0
 
 
-def let_one_preempt(record: Record, answers: Answers) -> None:
+def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     placement, now = record.dispatch.placement, record.now
     settings = record.view.settings.placing
     refusing = {name for name in answers.blocked if record.view.worker(name).refuses_to_open_gates}
     if placement.preempting in answers.blocked.keys() - refusing:
-        record.wake(_UNTIL_OPENED)  # A refusal changes no object, so nothing else would wake us.
+        record.requeue_after(
+            _UNTIL_OPENED
+        )  # A refusal changes no object, so nothing else would wake us.
     blocked = {name: copy for name, copy in answers.blocked.items() if name != placement.preempting}
     if not blocked or answers.admitted:
         return
@@ -28,7 +30,7 @@ def let_one_preempt(record: Record, answers: Answers) -> None:
     if placement.preempting in placement.nominated and not gives_way:
         due = max(due, (placement.preempting_since or now) + settings.preemption_timeout)
     if due > now:
-        record.wake(due - now)
+        record.requeue_after(due - now)
         return
     placement.preempting, placement.preempting_since = best, round(now, 3)
 

@@ -5,49 +5,49 @@ from itertools import islice
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, labels_of, uid_of
 from dispatcher.api.placement import Winner
-from dispatcher.multicluster.dispatch import loss_policy
-from dispatcher.multicluster.placement.head_start import likeliest
-from dispatcher.multicluster.placement.nominate import Nomination, nominate
+from dispatcher.multicluster.core.dispatch import loss_policy
+from dispatcher.multicluster.core.steps import MarkUnsent
+from dispatcher.multicluster.core.view import Fault
+from dispatcher.multicluster.nomination.nominate import Nomination, nominate
+from dispatcher.multicluster.placement.answers import NO_ANSWER, choose, read_answers
+from dispatcher.multicluster.placement.head_start import choose_head_start
 from dispatcher.multicluster.placement.preemption_gate import let_one_preempt
 from dispatcher.multicluster.placement.status_sync import confirm_progress
-from dispatcher.multicluster.placement.winner import NO_ANSWER, choose, read_answers
-from dispatcher.multicluster.propagation import storage
-from dispatcher.multicluster.propagation.packing import pack
-from dispatcher.multicluster.record import Record, list_reasons
-from dispatcher.multicluster.recovery.retry import give_up
+from dispatcher.multicluster.placement_update import PlacementUpdate, list_reasons
+from dispatcher.multicluster.propagation.snapshot import ensure_snapshots
+from dispatcher.multicluster.recovery.restore_detection import manager_restore, worker_restore
+from dispatcher.multicluster.recovery.restore_guards import may_have_run_unseen
+from dispatcher.multicluster.recovery.retry import abandon_attempt
 from dispatcher.multicluster.rejection.backoff import reject_unwilling_workers
 from dispatcher.multicluster.rejection.preview import charge_for_rewrite
-from dispatcher.multicluster.restores.detection import manager_restore, worker_restore
-from dispatcher.multicluster.restores.doubt import may_have_run_unseen
-from dispatcher.multicluster.steps import NoteUnsent
-from dispatcher.multicluster.view import Fault
+from dispatcher.multicluster.storage import ties
 
 _REASONS_KEPT = 10
 """Once a job is placed. Those of a large fleet would weigh on each later write to its Workload."""
 
 
-def race(record: Record, preamble: str = "") -> None:
+def race(record: PlacementUpdate, preamble: str = "") -> None:
     view, dispatch, now = record.view, record.dispatch, record.now
     placement = dispatch.placement
-    if pack(record):
+    if ensure_snapshots(record):
         return
     reject_unwilling_workers(record)
     nomination = nominate(view, dispatch, record.candidates, now)
     if nomination.changes_in is not None:
-        record.wake(nomination.changes_in)
+        record.requeue_after(nomination.changes_in)
     answers = read_answers(view, dispatch, nomination.workers)
     reasons = answers.reasons | nomination.left_out
     # Only a worker that is already on record may win.
     answers.admitted = [each for each in answers.admitted if each[0] in placement.nominated]
 
-    patience = (placement.racing_since or now) + view.settings.answer_patience - now
-    chosen = choose(dispatch, answers, out_of_patience=patience <= 0)
+    patience = (placement.racing_since or now) + view.settings.answer_timeout - now
+    chosen = choose(dispatch, answers, timed_out=patience <= 0)
     if chosen and not may_have_run_unseen(view, dispatch, reasons):
         if chosen[0] == placement.head_start:
             unasked = (name for name, reason in reasons.items() if reason == NO_ANSWER)
             reasons |= dict.fromkeys(unasked, f"was not needed, as {chosen[0]} had room")
         record.history.reasons = dict(islice(reasons.items(), _REASONS_KEPT))
-        crown(record, *chosen)
+        record_winner(record, *chosen)
         return
 
     changed = nomination.workers != placement.nominated
@@ -55,7 +55,7 @@ def race(record: Record, preamble: str = "") -> None:
         placement.racing_since = placement.racing_since or round(now, 3)
         if changed:
             if placement.racing_since == round(now, 3):
-                placement.head_start = likeliest(record, nomination)
+                placement.head_start = choose_head_start(record, nomination)
             placement.nominated, placement.nominated_at = nomination.workers, round(now, 3)
             placement.turn = nomination.turn
     else:
@@ -64,10 +64,12 @@ def race(record: Record, preamble: str = "") -> None:
         let_one_preempt(record, answers)
     if not (changed or answers.complete or patience <= 0):
         # Most races end within moments, and need no write for each answer on the way.
-        record.wake(patience)
+        record.requeue_after(patience)
         return
     tie = record.candidates.tie
-    record.say(preamble + _explain(nomination, reasons) + (f". {tie.message}" if tie else ""))
+    record.set_message(
+        preamble + _explain(nomination, reasons) + (f". {tie.message}" if tie else "")
+    )
     if any(reason != NO_ANSWER for reason in reasons.values()):
         record.history.reasons = reasons
 
@@ -78,22 +80,24 @@ def _explain(nomination: Nomination, reasons: dict[str, str]) -> str:
     return f"Waiting for {nomination.awaited}. {list_reasons(reasons)}".rstrip()
 
 
-def crown(record: Record, worker: str, copy: Json, *, adopted_copy: str = "") -> None:
+def record_winner(
+    record: PlacementUpdate, worker: str, copy: Json, *, adopted_uid: str = ""
+) -> None:
     """`adopted_copy` is the UID of the copy to which a job that is already there is bound."""
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     if lost := placement.winner:
         fault = Fault("WorkerLost", f"worker {lost.worker} is lost, and {worker} has room")
         record.history.end(placement.attempt, fault.reason, fault.message, now)
-        give_up(record, stop_confirmed=False)
+        abandon_attempt(record, stop_confirmed=False)
     else:
         record.before += confirm_progress(dispatch)
-    record.before += storage.before_placing(record.view, dispatch, worker)
+    record.before += ties.before_placing(record.view, dispatch, worker)
     fenced = keys.FENCE_EPOCH in labels_of(copy)
     job, job_kind = dispatch.job, dispatch.job_kind
     placement.winner = Winner(
         worker=worker,
-        copy_uid=adopted_copy or uid_of(copy),
+        remote_uid=adopted_uid or uid_of(copy),
         since=round(now, 3),
         offsets=job_kind.counter_offsets(job) if job and job_kind else {},
         fence_seconds=record.view.settings.fence_seconds if fenced else 0,
@@ -101,19 +105,19 @@ def crown(record: Record, worker: str, copy: Json, *, adopted_copy: str = "") ->
         restore_seen=worker_restore(record.view, record.view.worker(worker)),
     )
     placement.restore_seen = manager_restore(record.view)
-    if not adopted_copy:
+    if not adopted_uid:
         placement.winner.sender = record.view.leading_since
-        record.before.insert(0, NoteUnsent(dispatch.key, dispatch.run))
+        record.before.insert(0, MarkUnsent(dispatch.key, dispatch.run))
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
-    storage.settle(dispatch, worker)
+    ties.tie_to_winner(dispatch, worker)
     if record.view.settings.admits:
         charge_for_rewrite(dispatch.workload, copy)
     record.withdraw_race()
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)
-    message += storage.describe_homes(record.view, dispatch, worker, placing=True)
-    record.say(message, "Ready")
-    record.tell_user("Dispatched", message)
+    message += ties.describe_homes(record.view, dispatch, worker, placing=True)
+    record.set_message(message, "Ready")
+    record.emit_event("Dispatched", message)
 
 
 def describe_placement(worker: str, attempt: int) -> str:

@@ -32,40 +32,46 @@ from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_chec
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.limits import changed_limits, limits_of
 from dispatcher.jobframework.workloads import belongs_to
-from dispatcher.multicluster.dispatch import (
+from dispatcher.multicluster.core.dispatch import (
     Dispatch,
     find_dispatch_check,
     load_dispatch,
     loss_policy,
 )
-from dispatcher.multicluster.placement.parking import hold_if_hopeless
-from dispatcher.multicluster.placement.racing import describe_placement, race
-from dispatcher.multicluster.placement.status_sync import show_no_pods, sync_status
-from dispatcher.multicluster.propagation import homes, storage
-from dispatcher.multicluster.propagation.cargo import NO_SECRET_ACCESS, UNREAD
-from dispatcher.multicluster.record import Record, set_finalizer
-from dispatcher.multicluster.recovery import pending_cleanup
-from dispatcher.multicluster.recovery.drain import move_if_drained
-from dispatcher.multicluster.recovery.lost_worker import (
-    effective_policy,
-    handle_lost_worker,
-    move_unsent,
-    seconds_until_let_go,
-)
-from dispatcher.multicluster.recovery.never_sent import is_reserved_for_another, was_never_sent
-from dispatcher.multicluster.recovery.retry import Loss, begin_stop, find_loss, give_up
-from dispatcher.multicluster.rejection.backoff import end_rejections_if_due
-from dispatcher.multicluster.remote.objects import Remote, remotes_on
-from dispatcher.multicluster.restores.doubt import awaits_workers, may_be_restored
-from dispatcher.multicluster.restores.unknown_fate import check_winner, hold_if_fate_unknown
-from dispatcher.multicluster.restores.unrecorded import (
+from dispatcher.multicluster.core.remote_objects import Remote, remotes_on
+from dispatcher.multicluster.core.steps import Step
+from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
+from dispatcher.multicluster.placement.adoption import (
     Unrecorded,
     adopt,
     find_unrecorded,
     take_result,
 )
-from dispatcher.multicluster.steps import Step
-from dispatcher.multicluster.view import Fault, RaceView, WorkerState
+from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
+from dispatcher.multicluster.placement.racing import describe_placement, race
+from dispatcher.multicluster.placement.status_sync import show_no_pods, sync_status
+from dispatcher.multicluster.placement.unknown_fate import check_winner, hold_if_fate_unknown
+from dispatcher.multicluster.placement_update import PlacementUpdate, set_finalizer
+from dispatcher.multicluster.propagation.resources import NO_SECRET_ACCESS, UNREAD
+from dispatcher.multicluster.recovery import pending_cleanup
+from dispatcher.multicluster.recovery.lost_worker import (
+    effective_policy,
+    handle_lost_worker,
+    is_reserved_for_another,
+    move_unsent,
+    seconds_until_abandoned,
+    was_never_sent,
+)
+from dispatcher.multicluster.recovery.restore_guards import awaits_workers, may_be_restored
+from dispatcher.multicluster.recovery.retry import (
+    Loss,
+    abandon_attempt,
+    begin_stop,
+    find_loss,
+    move_if_drained,
+)
+from dispatcher.multicluster.rejection.backoff import end_rejections_if_due
+from dispatcher.multicluster.storage import homes, ties
 
 _QUIET_WAIT = 2.0
 _SLOW_START = 10.0
@@ -73,15 +79,15 @@ _RESTORE_CHECK = 1.0
 _NO_CONTROLLER = "is its kfleet agent or Kueue running?"
 
 
-def decide_placement(view: RaceView, key: Key, now: float) -> list[Step]:
+def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
     workload = view.manager.get(WORKLOAD, *key)
     return [
-        *pending_cleanup.settle(view, key),
+        *pending_cleanup.delete_confirmed(view, key),
         *(decide_for(view, workload, now) if workload else ()),
     ]
 
 
-def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
+def decide_for(view: DispatchView, workload: Json, now: float) -> list[Step]:
     """Leaves `workload` with the status that the steps would give it."""
     try:
         dispatch = load_dispatch(view, workload)
@@ -100,10 +106,10 @@ def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
     if may_run and (adding := set_finalizer(workload, True)):
         return adding
 
-    record = Record(view, dispatch, now)
-    placement.owed = [
+    record = PlacementUpdate(view, dispatch, now)
+    placement.unconfirmed = [
         (worker, attempt)
-        for worker, attempt in placement.owed
+        for worker, attempt in placement.unconfirmed
         if not view.worker(worker).note(dispatch.key, (dispatch.uid, attempt)).stopped
     ]
     if not (dispatch.is_over or placement.phase in ("Placed", "Stopping")):
@@ -113,12 +119,12 @@ def decide_for(view: RaceView, workload: Json, now: float) -> list[Step]:
     if placement.winner:
         return _while_placed(record, placement.winner)
     if dispatch.is_over:
-        return _let_go(record)
+        return _finalize(record)
     _while_unplaced(record)
     return record.steps()
 
 
-def _while_placed(record: Record, winner: Winner) -> list[Step]:
+def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
     view, dispatch, now = record.view, record.dispatch, record.now
     worker = view.worker(winner.worker)
     remote = (
@@ -127,7 +133,7 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
     if dispatch.is_over and _ended_by_itself(dispatch, winner, worker, remote):
         if not (dispatch.has_result or dispatch.job is None or is_deleting(dispatch.job)):
             return [*sync_status(dispatch, winner, remote, now)]
-        return _let_go(record)
+        return _finalize(record)
 
     if _correct_record(record, winner, worker, remote):
         return record.steps()
@@ -135,7 +141,9 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
 
     winner.loss_policy = loss_policy(view, dispatch)
     if winner.stopping_since is None:
-        storage.settle(dispatch, winner.worker)  # An earlier release tied no JobSet to its claims.
+        ties.tie_to_winner(
+            dispatch, winner.worker
+        )  # An earlier release tied no JobSet to its claims.
     is_lost = worker.health.state == "lost"
     # A return may have been too brief to be recorded, and the next loss is still a new one.
     has_returned = round(worker.healthy_until, 3) > (winner.lost_at or now)
@@ -157,16 +165,18 @@ def _while_placed(record: Record, winner: Winner) -> list[Step]:
     elif stopped:
         if sync:
             return [*sync]
-        give_up(record, stop_confirmed=True)
+        abandon_attempt(record, stop_confirmed=True)
     elif is_lost:
         handle_lost_worker(record, winner, worker)
     elif worker.healthy and winner.stopping_since is None:
         _follow(record, winner, remote)
-    # One write to the job at a time: `give_up` may have put its own first.
+    # One write to the job at a time: `abandon_attempt` may have put its own first.
     return [*record.steps(), *(sync if dispatch.placement.winner is winner else ())]
 
 
-def _correct_record(record: Record, winner: Winner, worker: WorkerState, remote: Remote) -> bool:
+def _correct_record(
+    record: PlacementUpdate, winner: Winner, worker: WorkerState, remote: Remote
+) -> bool:
     """Deals with a job that is not where the record says. Returns whether that is all for now."""
     view, dispatch = record.view, record.dispatch
     later_run = find_unrecorded(record, remote)
@@ -181,8 +191,8 @@ def _correct_record(record: Record, winner: Winner, worker: WorkerState, remote:
         if awaits_workers(view, dispatch):
             return True
         if may_be_restored(view, worker):
-            record.wake(_RESTORE_CHECK)
-            record.say(f"Checking whether worker {worker.name} was restored from a backup")
+            record.requeue_after(_RESTORE_CHECK)
+            record.set_message(f"Checking whether worker {worker.name} was restored from a backup")
             return True
         if is_reserved_for_another(view, winner):
             winner.sender = 0.0
@@ -201,18 +211,18 @@ def _ended_by_itself(
     return annotations_of(dispatch.job).get(keys.CLUSTER) == worker.name
 
 
-def _is_fenced(record: Record, winner: Winner, worker: WorkerState) -> bool:
+def _is_fenced(record: PlacementUpdate, winner: Winner, worker: WorkerState) -> bool:
     return effective_policy(record, winner) == "fence" and (
-        seconds_until_let_go(record, winner, worker) <= 0
+        seconds_until_abandoned(record, winner, worker) <= 0
     )
 
 
-def _follow(record: Record, winner: Winner, remote: Remote) -> None:
+def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
     if move_if_drained(record, winner, remote):
         return
     dispatch = record.dispatch
     message = describe_placement(winner.worker, dispatch.placement.attempt)
-    message += storage.describe_homes(record.view, dispatch, winner.worker)
+    message += ties.describe_homes(record.view, dispatch, winner.worker)
     settings, waited = record.view.settings, record.now - winner.since
     if remote.job and remote.may_be_running:
         if keys.PROGRESS in annotations_of(remote.job) and not is_true(remote.job, RESUMED):
@@ -225,7 +235,7 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
             return
         if waited >= _SLOW_START:
             message += f". It has not started there yet: {_why_unstarted(record, winner, remote)}"
-        record.wake(_SLOW_START)
+        record.requeue_after(_SLOW_START)
     note = record.view.worker(winner.worker).note(dispatch.key, dispatch.run)
     if note.start and note.start.trouble and note.start.stays:
         message += f". No pod has started there, as {note.start.trouble.rstrip('.')}"
@@ -234,14 +244,14 @@ def _follow(record: Record, winner: Winner, remote: Remote) -> None:
         message += f". Its pods may lack something that they refer to, as {unchecked}"
     if UNREAD in dispatch.placement.cargo.values():
         message += f". It has only that worker's own Secrets, as {NO_SECRET_ACCESS}"
-    record.say(message)
+    record.set_message(message)
     # The worker knows which of this attempt's pods are done; our counters span attempts.
     reclaimable = status_of(remote.copy or {}).get("reclaimablePods")
     if settings.admits and reclaimable:
         dispatch.workload["status"]["reclaimablePods"] = reclaimable
 
 
-def _why_unstarted(record: Record, winner: Winner, remote: Remote) -> str:
+def _why_unstarted(record: PlacementUpdate, winner: Winner, remote: Remote) -> str:
     dispatch, worker = record.dispatch, record.view.worker(winner.worker)
     if refusal := worker.note(dispatch.key, dispatch.run).refusal:
         return refusal
@@ -260,7 +270,7 @@ def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:
     return names and f". The edit of {names} has not reached this run; that takes a kfleet agent"
 
 
-def _while_unplaced(record: Record) -> None:
+def _while_unplaced(record: PlacementUpdate) -> None:
     dispatch = record.dispatch
     job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
     run = find_unrecorded(record)
@@ -269,25 +279,25 @@ def _while_unplaced(record: Record) -> None:
     is_new = find_condition(dispatch.workload, PLACEMENT) is None
     if check and is_new and _take_over(record, check, run):
         return
-    parked = hold_if_fate_unknown(record, run) or hold_if_hopeless(record)
+    parked = hold_if_fate_unknown(record, run) or park_if_no_worker_fits(record)
     if parked or not check or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
         record.withdraw_race()
     elif check["state"] == "Ready":
         # Not our doing: nothing runs, so the Workload must not look admitted.
-        record.say("The check was Ready, but no worker is on record", "Retry")
+        record.set_message("The check was Ready, but no worker is on record", "Retry")
     elif _has_left_queue(record.view, dispatch.workload, check):
         # Queued again, it gets the queue's new dispatch check, or is told that there is none.
         record.withdraw_race()
-        record.say("The ClusterQueue no longer has this check", "Retry")
+        record.set_message("The ClusterQueue no longer has this check", "Retry")
     elif job and job_kind and job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
-        record.say(
+        record.set_message(
             f"The job's managedBy is not {keys.DISPATCH_CONTROLLER}, and cannot be changed: its "
             "queue did not dispatch when it was submitted. Delete the job and submit it again",
             "Rejected",
         )
     elif obstacle := _obstacle(dispatch):
         record.withdraw_race()
-        record.say(obstacle)
+        record.set_message(obstacle)
     elif job is not None:
         dispatch.placement.check = check["name"]
         if not adopt(record, run):
@@ -296,7 +306,7 @@ def _while_unplaced(record: Record) -> None:
         _show_waiting(record)
 
 
-def _take_over(record: Record, check: Json, run: Unrecorded | None) -> bool:
+def _take_over(record: PlacementUpdate, check: Json, run: Unrecorded | None) -> bool:
     """Whether Kueue's MultiKueue has placed this Workload, and that is now adopted or awaited."""
     dispatch = record.dispatch
     dispatch.placement.check = check["name"]
@@ -304,12 +314,14 @@ def _take_over(record: Record, check: Json, run: Unrecorded | None) -> bool:
         return True
     worker = status_of(dispatch.workload).get("clusterName")
     if worker and not record.view.worker(worker).healthy:
-        record.say(f"Kueue placed it on worker {worker}, which must answer before it is taken over")
+        record.set_message(
+            f"Kueue placed it on worker {worker}, which must answer before it is taken over"
+        )
         return True
     return False
 
 
-def _has_left_queue(view: RaceView, workload: Json, check: Json) -> bool:
+def _has_left_queue(view: DispatchView, workload: Json, check: Json) -> bool:
     name = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
     queue = view.manager.peek(CLUSTER_QUEUE, "", name)
     return queue is not None and all(rule["name"] != check["name"] for rule in check_rules(queue))
@@ -330,7 +342,7 @@ def _obstacle(dispatch: Dispatch) -> str:
     return f"Waiting for admission check {', '.join(pending)}" if pending else ""
 
 
-def _show_waiting(record: Record) -> None:
+def _show_waiting(record: PlacementUpdate) -> None:
     """No other controller writes this job's status, and without one kubectl shows it Running."""
     dispatch = record.dispatch
     if dispatch.job is None or dispatch.job_kind is None:
@@ -339,22 +351,22 @@ def _show_waiting(record: Record) -> None:
         created = parse_time(dispatch.workload["metadata"]["creationTimestamp"])
         remaining = created + 1 + _QUIET_WAIT - record.now
         if remaining > 0:
-            record.wake(remaining)
+            record.requeue_after(remaining)
             return
     record.after += show_no_pods(dispatch, record.now)
 
 
-def _let_go(record: Record) -> list[Step]:
+def _finalize(record: PlacementUpdate) -> list[Step]:
     """Removes the finalizer, once whatever clean-up is still owed is written down elsewhere."""
     dispatch = record.dispatch
     if not (is_deleting(dispatch.workload) or is_finished(dispatch.workload)):
         return []
     if dispatch.placement.winner is None and (pods_shown := _clear_pods(record)):
         return pods_shown
-    return [*pending_cleanup.incur(record.view, dispatch), *set_finalizer(record.stored, False)]
+    return [*pending_cleanup.store(record.view, dispatch), *set_finalizer(record.stored, False)]
 
 
-def _clear_pods(record: Record) -> list[Step]:
+def _clear_pods(record: PlacementUpdate) -> list[Step]:
     dispatch = record.dispatch
     if dispatch.job and dispatch.job_kind and dispatch.job_kind.has_pods(dispatch.job):
         return [*show_no_pods(dispatch, record.now)]
@@ -373,7 +385,7 @@ def _has_spent_release(dispatch: Dispatch) -> bool:
 
 
 def _report_unreadable(
-    view: RaceView, workload: Json, error: UnreadablePlacementError, now: float
+    view: DispatchView, workload: Json, error: UnreadablePlacementError, now: float
 ) -> list[Step]:
     message = (
         f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped. "

@@ -5,9 +5,9 @@ from dispatcher.api.actions import Action, RequeueAfter, update, update_status
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.placement import Winner
 from dispatcher.integrations.started import record_start
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.remote.objects import Remote
-from dispatcher.multicluster.steps import Step, confirm_current
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import Remote
+from dispatcher.multicluster.core.steps import Step, confirm_current
 
 _START_PATIENCE = 2.0
 

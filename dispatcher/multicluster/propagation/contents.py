@@ -20,12 +20,12 @@ _ACTIVE_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io
 _UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
 
 
-def may_leave(kind: Kind, original: Json) -> bool:
+def may_propagate(kind: Kind, original: Json) -> bool:
     mark = labels_of(original).get(keys.TRAVEL)
     return kind is SERVICE or mark == "true" or (kind is CONFIG_MAP and mark is None)
 
 
-def flaw_of(kind: Kind, original: Json) -> str:
+def why_invalid(kind: Kind, original: Json) -> str:
     """Continues "<kind> <name> ..."."""
     spec = original.get("spec") or {}
     if kind is SERVICE and not (spec.get("clusterIP") == "None" and spec.get("selector")):
@@ -39,7 +39,7 @@ def snapshot_content(kind: Kind, original: Json) -> Json:
     return {"immutable": True, "data": {_SERVICE_KEY: orjson.dumps(_headless(original)).decode()}}
 
 
-def copy_content(kind: Kind, snapshot: Json, pod_labels: dict[str, str]) -> Json | None:
+def remote_content(kind: Kind, snapshot: Json, pod_labels: dict[str, str]) -> Json | None:
     """None for a snapshot that is not as kfleet wrote it."""
     if kind is not SERVICE:
         return _data_of(snapshot)

@@ -6,10 +6,10 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE
 from dispatcher.api.objects import Json, is_deleting, labels_of
 from dispatcher.integrations.references import Need, Reference
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.propagation import cargo
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
-from dispatcher.multicluster.steps import Found, Read
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
+from dispatcher.multicluster.core.steps import Found, Read
+from dispatcher.multicluster.propagation import resources
 
 _MAX_SHOWN = 3
 
@@ -61,23 +61,23 @@ class Needs:
         return ""
 
     def _why_not_sent(self, reference: Reference) -> str:
-        if reference.kind not in CARGO_KINDS:
+        if reference.kind not in PROPAGATED_KINDS:
             return "which cannot travel: create it there"
-        fate = cargo.fate_of(self.dispatch, reference)
-        if fate == cargo.PACKED and reference.kind is CONFIG_MAP:
+        fate = resources.state_of(self.dispatch, reference)
+        if fate == resources.SNAPSHOTTED and reference.kind is CONFIG_MAP:
             return "which the manager was not permitted to send when the race began"
-        if fate == cargo.PACKED:
+        if fate == resources.SNAPSHOTTED:
             return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
-        if fate == cargo.UNREAD:
-            return f"which needs the label {keys.TRAVEL}=true, and {cargo.NO_SECRET_ACCESS}"
+        if fate == resources.UNREAD:
+            return f"which needs the label {keys.TRAVEL}=true, and {resources.NO_SECRET_ACCESS}"
         # A team member may create Secrets and ConfigMaps, but not change them.
         label = (
             f"ask an administrator to run kubectl -n {self.dispatch.key[0]} label "
             f"{reference.kind.name.lower()}"
         )
-        if fate == cargo.KEPT and reference.kind is SECRET:
+        if fate == resources.NOT_PROPAGATED and reference.kind is SECRET:
             return f"which travels only with a label: {label} {reference.name} {keys.TRAVEL}=true"
-        if fate == cargo.KEPT and reference.kind is CONFIG_MAP:
+        if fate == resources.NOT_PROPAGATED and reference.kind is CONFIG_MAP:
             return f"which is marked to stay behind: {label} {reference.name} {keys.TRAVEL}-"
         with_label = f" with the label {keys.TRAVEL}=true" if reference.kind is SECRET else ""
         return f"which the manager lacks too: create it there, or on the manager{with_label}"
@@ -86,17 +86,17 @@ class Needs:
 def needs_on(dispatch: Dispatch, sent: dict[Reference, str]) -> Needs:
     expected = [
         reference
-        for reference, need in cargo.needs_of(dispatch).items()
+        for reference, need in resources.needs_of(dispatch).items()
         if reference not in sent
-        and _is_expected(reference, need, cargo.fate_of(dispatch, reference))
+        and _is_expected(reference, need, resources.state_of(dispatch, reference))
     ]
     return Needs(dispatch, sent, expected)
 
 
 def _is_expected(reference: Reference, need: Need, fate: str | None) -> bool:
-    if reference.kind is CONFIG_MAP and fate == cargo.PACKED:
+    if reference.kind is CONFIG_MAP and fate == resources.SNAPSHOTTED:
         return True  # It was meant to travel, so even an optional one must not go missing unsaid.
-    return need is Need.REQUIRED or (need is Need.FOR_PULLING and fate != cargo.ABSENT)
+    return need is Need.REQUIRED or (need is Need.FOR_PULLING and fate != resources.ABSENT)
 
 
 def _is_its_own(found: Json | None) -> bool:

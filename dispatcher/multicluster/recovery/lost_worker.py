@@ -4,21 +4,21 @@ from dispatcher.api import keys
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.times import format_time
-from dispatcher.multicluster.dispatch import chosen_policy, loss_policy
-from dispatcher.multicluster.placement.candidates import is_nominated_externally
-from dispatcher.multicluster.placement.nominate import nominate
+from dispatcher.multicluster.core.dispatch import Dispatch, chosen_policy, loss_policy
+from dispatcher.multicluster.core.settings import LossPolicy
+from dispatcher.multicluster.core.steps import CancelSending, DelayNextMove
+from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
+from dispatcher.multicluster.fencing import fence
+from dispatcher.multicluster.nomination.candidates import is_nominated_externally
+from dispatcher.multicluster.nomination.nominate import nominate
 from dispatcher.multicluster.placement.racing import race
-from dispatcher.multicluster.propagation.storage import tie_of
-from dispatcher.multicluster.record import Record
-from dispatcher.multicluster.recovery import fence
-from dispatcher.multicluster.recovery.retry import Loss, begin_stop, give_up
-from dispatcher.multicluster.restores.doubt import is_in_doubt
-from dispatcher.multicluster.settings import LossPolicy
-from dispatcher.multicluster.steps import CancelSending, SpendMove
-from dispatcher.multicluster.view import Fault, RaceView, WorkerState
+from dispatcher.multicluster.placement_update import PlacementUpdate
+from dispatcher.multicluster.recovery.restore_guards import is_in_doubt
+from dispatcher.multicluster.recovery.retry import Loss, abandon_attempt, begin_stop
+from dispatcher.multicluster.storage.ties import tie_of
 
 
-def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> None:
+def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerState) -> None:
     dispatch, now = record.dispatch, record.now
     if winner.lost_at is None:
         winner.lost_at = round(now, 3)
@@ -28,7 +28,7 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
         if winner.stopping_since is None:
             fault = Fault("Released", "it is lost, and an administrator released the job")
             begin_stop(record, winner, Loss(fault))
-        give_up(record, stop_confirmed=False)
+        abandon_attempt(record, stop_confirmed=False)
         return
 
     policy = effective_policy(record, winner)
@@ -38,29 +38,33 @@ def handle_lost_worker(record: Record, winner: Winner, worker: WorkerState) -> N
     )
     if policy == "wait":
         record.withdraw_race()
-        record.say(f"{lost} {_why_waiting(record)}, so the job is held until it returns. {release}")
+        record.set_message(
+            f"{lost} {_why_waiting(record)}, so the job is held until it returns. {release}"
+        )
         return
-    remaining = seconds_until_let_go(record, winner, worker)
+    remaining = seconds_until_abandoned(record, winner, worker)
     if remaining > 0:
-        record.wake(remaining)
+        record.requeue_after(remaining)
         record.withdraw_race()
         then = "has passed" if policy == "requeue" else "has passed and its fence has closed"
-        record.say(f"{lost} The job is held until multiKueue.workerLostTimeout {then}. {release}")
+        record.set_message(
+            f"{lost} The job is held until multiKueue.workerLostTimeout {then}. {release}"
+        )
     elif winner.stopping_since is not None:
-        give_up(record, stop_confirmed=False)
+        abandon_attempt(record, stop_confirmed=False)
     elif tie := tie_of(record.view, dispatch):
         record.withdraw_race()
-        record.say(f"{lost} {tie.message}")
+        record.set_message(f"{lost} {tie.message}")
     elif is_nominated_externally(record.view, dispatch):
         # A dispatcher nominates only for a Workload that waits, so no race can run beside this one.
         if _may_move(record, lost):
             begin_stop(record, winner, Loss(Fault("WorkerLost", "it has been lost for too long")))
-            give_up(record, stop_confirmed=False)
+            abandon_attempt(record, stop_confirmed=False)
     elif dispatch.placement.nominated or _has_nowhere_to_go(record) or _may_move(record, lost):
         race(record, preamble=f"{lost} The job stays there unless another takes it. ")
 
 
-def move_unsent(record: Record, winner: Winner) -> None:
+def move_unsent(record: PlacementUpdate, winner: Winner) -> None:
     """For a job that provably never reached its worker. There is nothing to stop or wait for."""
     placement = record.dispatch.placement
     record.before.insert(0, CancelSending(record.dispatch.run))
@@ -69,10 +73,10 @@ def move_unsent(record: Record, winner: Winner) -> None:
         begin_stop(record, winner, Loss(fault))
     if placement.home == (winner.worker, placement.attempt):
         placement.home = None
-    give_up(record, stop_confirmed=True)
+    abandon_attempt(record, stop_confirmed=True)
 
 
-def effective_policy(record: Record, winner: Winner) -> LossPolicy:
+def effective_policy(record: PlacementUpdate, winner: Winner) -> LossPolicy:
     if is_in_doubt(record.view, record.dispatch):
         return "wait"
     policy = loss_policy(record.view, record.dispatch)
@@ -80,7 +84,7 @@ def effective_policy(record: Record, winner: Winner) -> LossPolicy:
     return "wait" if policy == "fence" and not winner.fence_seconds else policy
 
 
-def seconds_until_let_go(record: Record, winner: Winner, worker: WorkerState) -> float:
+def seconds_until_abandoned(record: PlacementUpdate, winner: Winner, worker: WorkerState) -> float:
     view = record.view
     remaining = (winner.lost_at or record.now) + view.settings.worker_lost_timeout - record.now
     if effective_policy(record, winner) == "fence":
@@ -89,19 +93,19 @@ def seconds_until_let_go(record: Record, winner: Winner, worker: WorkerState) ->
     return remaining
 
 
-def is_mass_loss(view: RaceView) -> bool:
+def is_mass_loss(view: DispatchView) -> bool:
     """When most workers vanish together, the fault is likelier the manager's own network."""
     # After a restart, those that are still connecting may be found lost at any moment.
     lost = sum(not worker.healthy for worker in view.workers.values())
     return lost > 1 and lost > view.settings.mass_loss_fraction * len(view.workers)
 
 
-def _has_nowhere_to_go(record: Record) -> bool:
+def _has_nowhere_to_go(record: PlacementUpdate) -> bool:
     """Such a job must not use up the few moves of a mass loss."""
     return not nominate(record.view, record.dispatch, record.candidates, record.now).workers
 
 
-def _why_waiting(record: Record) -> str:
+def _why_waiting(record: PlacementUpdate) -> str:
     chosen = chosen_policy(record.view, record.dispatch)
     if chosen == "wait":
         return "The policy is `wait`"
@@ -112,14 +116,29 @@ def _why_waiting(record: Record) -> str:
     return f"{keys.ON_WORKER_LOSS} is {chosen[:63]!r}, which is no policy and counts as `wait`"
 
 
-def _may_move(record: Record, lost: str) -> bool:
+def _may_move(record: PlacementUpdate, lost: str) -> bool:
     view, now = record.view, record.now
     if not is_mass_loss(view):
         return True
     if now < view.next_move_at:
-        record.wake(view.next_move_at - now)
-        record.say(f"{lost} So are most workers, so jobs are moved slowly, and this one waits.")
+        record.requeue_after(view.next_move_at - now)
+        record.set_message(
+            f"{lost} So are most workers, so jobs are moved slowly, and this one waits."
+        )
         return False
     if any(worker.healthy for worker in view.workers.values()):
-        record.before.append(SpendMove(now + 60 / view.settings.moves_per_minute))
+        record.before.append(DelayNextMove(now + 60 / view.settings.moves_per_minute))
     return True
+
+
+def was_never_sent(
+    view: DispatchView, dispatch: Dispatch, winner: Winner, worker: WorkerState
+) -> bool:
+    if winner.sender != view.leading_since or view.unsent.get(dispatch.key) != dispatch.run:
+        return False
+    return worker.health.state == "lost" or dispatch.run in view.cancelled_sends
+
+
+def is_reserved_for_another(view: DispatchView, winner: Winner) -> bool:
+    """Whether another leader may still conclude that the job was never sent."""
+    return winner.sender not in (0.0, view.leading_since)

@@ -14,55 +14,59 @@ from dispatcher.api.kinds import CONFIG_MAP, Kind
 from dispatcher.api.objects import Json, Key
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.view import RaceView
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.view import DispatchView
 
 LABEL = "kfleet.io/clean-up-owed"
-DEBT = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
+PENDING_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 """A kind of its own, so that these ConfigMaps have a cache of their own."""
 
 
 @dataclass(frozen=True, slots=True)
-class Debt:
+class PendingCleanup:
     key: Key
     uid: str
     job_kind: JobKind
     job_name: str
-    owed: list[tuple[str, int]]
+    unconfirmed: list[tuple[str, int]]
 
 
-def read_debt(config_map: Json) -> Debt | None:
+def read_pending_cleanup(config_map: Json) -> PendingCleanup | None:
     try:
         data = config_map["data"]
-        owed = [(str(worker), int(attempt)) for worker, attempt in orjson.loads(data["attempts"])]
+        unconfirmed = [
+            (str(worker), int(attempt)) for worker, attempt in orjson.loads(data["attempts"])
+        ]
         key = (data["namespace"], data["workload"])
-        return Debt(key, data["workloadUID"], JOB_KINDS[data["framework"]], data["job"], owed)
+        return PendingCleanup(
+            key, data["workloadUID"], JOB_KINDS[data["framework"]], data["job"], unconfirmed
+        )
     except (KeyError, ValueError, TypeError):
         return None
 
 
 def by_workload(config_map: Json) -> tuple[str, ...]:
-    debt = read_debt(config_map)
-    return ("/".join(debt.key),) if debt else ()
+    cleanup = read_pending_cleanup(config_map)
+    return ("/".join(cleanup.key),) if cleanup else ()
 
 
-def debts_of(view: RaceView, key: Key) -> list[tuple[Json, Debt]]:
-    found = view.manager.find(DEBT, by_workload, "/".join(key))
-    return [(each, debt) for each in found if (debt := read_debt(each))]
+def pending_cleanups_of(view: DispatchView, key: Key) -> list[tuple[Json, PendingCleanup]]:
+    found = view.manager.find(PENDING_CLEANUP, by_workload, "/".join(key))
+    return [(each, cleanup) for each in found if (cleanup := read_pending_cleanup(each))]
 
 
-def is_known_deleted(view: RaceView, key: Key, uid: str) -> bool:
+def is_known_deleted(view: DispatchView, key: Key, uid: str) -> bool:
     """Whether this Workload, which the manager does not have, was deleted rather than forgotten."""
     if uid in view.seen_deleted or key[1] in view.seen_deleted:
         return True
-    return any(debt.uid == uid for _, debt in debts_of(view, key))
+    return any(cleanup.uid == uid for _, cleanup in pending_cleanups_of(view, key))
 
 
-def incur(view: RaceView, dispatch: Dispatch) -> list[Action]:
-    owed = dispatch.placement.owed
-    if not owed or dispatch.job_kind is None:
+def store(view: DispatchView, dispatch: Dispatch) -> list[Action]:
+    unconfirmed = dispatch.placement.unconfirmed
+    if not unconfirmed or dispatch.job_kind is None:
         return []
-    if any(debt.uid == dispatch.uid for _, debt in debts_of(view, dispatch.key)):
+    if any(cleanup.uid == dispatch.uid for _, cleanup in pending_cleanups_of(view, dispatch.key)):
         return []
     metadata = {
         "name": f"kfleet-clean-up-{dispatch.uid}",
@@ -75,18 +79,22 @@ def incur(view: RaceView, dispatch: Dispatch) -> list[Action]:
         "workloadUID": dispatch.uid,
         "framework": dispatch.job_kind.framework,
         "job": dispatch.job_name,
-        "attempts": orjson.dumps(owed).decode(),
+        "attempts": orjson.dumps(unconfirmed).decode(),
     }
     return [
-        Create(DEBT, {"apiVersion": "v1", "kind": DEBT.name, "metadata": metadata, "data": data})
+        Create(
+            PENDING_CLEANUP,
+            {"apiVersion": "v1", "kind": PENDING_CLEANUP.name, "metadata": metadata, "data": data},
+        )
     ]
 
 
-def settle(view: RaceView, key: Key) -> list[Action]:
+def delete_confirmed(view: DispatchView, key: Key) -> list[Action]:
     return [
-        delete(DEBT, config_map)
-        for config_map, debt in debts_of(view, key)
+        delete(PENDING_CLEANUP, config_map)
+        for config_map, cleanup in pending_cleanups_of(view, key)
         if all(
-            view.worker(name).note(key, (debt.uid, attempt)).stopped for name, attempt in debt.owed
+            view.worker(name).note(key, (cleanup.uid, attempt)).stopped
+            for name, attempt in cleanup.unconfirmed
         )
     ]

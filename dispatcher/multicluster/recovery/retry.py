@@ -1,7 +1,7 @@
 """The one path by which a placement is lost, whatever the cause.
 
 `begin_stop` records that the winner must stop; the worker's side (`withdraw`) stops it and confirms
-that no pod lives; `give_up` then opens the next attempt, which lets the quota be released.
+that no pod lives; `abandon_attempt` then opens the next attempt, which lets the quota be released.
 """
 
 from dataclasses import dataclass
@@ -14,17 +14,18 @@ from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
 from dispatcher.jobframework.requeue import refund_execution_time
 from dispatcher.jobframework.upkeep import OUT_OF_SYNC
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.propagation.cargo import SNAPSHOT_LOST
-from dispatcher.multicluster.propagation.storage import unsettle
-from dispatcher.multicluster.record import Record
-from dispatcher.multicluster.recovery.fence_agent import FENCED
+from dispatcher.multicluster.clusters.members import member
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, is_altered
+from dispatcher.multicluster.core.steps import DelayNextMove, RecordRewrite, confirm_current
+from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
+from dispatcher.multicluster.fencing.fence_agent import FENCED
+from dispatcher.multicluster.placement_update import PlacementUpdate
+from dispatcher.multicluster.propagation.resources import SNAPSHOT_LOST
 from dispatcher.multicluster.rejection.backoff import reject
 from dispatcher.multicluster.rejection.preview import REWRITTEN, describe_rewrite, judge_rewrite
 from dispatcher.multicluster.rejection.verdicts import read_rejection
-from dispatcher.multicluster.remote.objects import INHERITED, Remote, is_altered
-from dispatcher.multicluster.steps import NoteRewrite, confirm_current
-from dispatcher.multicluster.view import Fault, RaceView, WorkerState
+from dispatcher.multicluster.storage.ties import untie_if_unused
 
 _FAILURES_UNTIL_REJECTED = 7
 """With the default back-off, that many take about half a minute."""
@@ -41,7 +42,7 @@ class Loss:
 
 
 def find_loss(
-    view: RaceView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
+    view: DispatchView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
 ) -> Loss | None:
     if fault := dispatch.why_withdrawn():
         return Loss(fault)
@@ -56,7 +57,7 @@ def find_loss(
         return None
     if fault := worker.note(dispatch.key, dispatch.run).fault:
         return Loss(fault, True)
-    if remote.copy and uid_of(remote.copy) == winner.copy_uid:
+    if remote.copy and uid_of(remote.copy) == winner.remote_uid:
         rejection = _rejection(view, dispatch, worker, remote, remote.copy)
         return rejection or _loss_of_copy(dispatch, remote.copy)
     # That the cache lacks something proves nothing; the worker's side asks, and leaves a note.
@@ -64,7 +65,7 @@ def find_loss(
 
 
 def _rejection(
-    view: RaceView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
 ) -> Loss | None:
     if not is_finished(copy):
         found = read_rejection(copy, worker.note(dispatch.key, dispatch.run).start)
@@ -105,17 +106,17 @@ def _loss_of_copy(dispatch: Dispatch, copy: Json) -> Loss | None:
     return None
 
 
-def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
+def begin_stop(record: PlacementUpdate, winner: Winner, loss: Loss) -> None:
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     winner.stopping_since = round(now, 3)
-    unsettle(record.view, dispatch, never_started=loss.never_started)
+    untie_if_unused(record.view, dispatch, never_started=loss.never_started)
     if loss.never_started and record.view.settings.admits:
         refund_execution_time(dispatch.workload, now)
     if not loss.workers_failure:
         placement.rejected_since = None
     if loss.fault.reason == REWRITTEN:
-        record.before.append(NoteRewrite(winner.worker, dispatch.key[0], now))
+        record.before.append(RecordRewrite(winner.worker, dispatch.key[0], now))
     if loss.fault.reason == SNAPSHOT_LOST:
         placement.cargo = {}
     record.withdraw_race()
@@ -130,16 +131,18 @@ def begin_stop(record: Record, winner: Winner, loss: Loss) -> None:
         placement.failures[winner.worker] = (failures, round(now + backoff, 3) if backoff else 0.0)
     # `Retry` has the Workload evicted and queued again, by us or by a stock Kueue.
     still_admitted = dispatch.check and dispatch.check["state"] == "Ready"
-    record.say(message, "Retry" if still_admitted and not dispatch.why_withdrawn() else None)
+    record.set_message(
+        message, "Retry" if still_admitted and not dispatch.why_withdrawn() else None
+    )
     if not dispatch.is_over:
-        record.tell_user(loss.fault.reason, message, warning=loss.workers_failure)
+        record.emit_event(loss.fault.reason, message, warning=loss.workers_failure)
 
 
-def give_up(record: Record, *, stop_confirmed: bool) -> None:
+def abandon_attempt(record: PlacementUpdate, *, stop_confirmed: bool) -> None:
     dispatch = record.dispatch
     placement = dispatch.placement
     if placement.winner and not stop_confirmed:
-        placement.owed.append((placement.winner.worker, placement.attempt))
+        placement.unconfirmed.append((placement.winner.worker, placement.attempt))
     placement.winner = None
     placement.attempt += 1
     if record.view.settings.admits:
@@ -153,3 +156,17 @@ def give_up(record: Record, *, stop_confirmed: bool) -> None:
         record.before += update(dispatch.job_kind.kind, dispatch.job, job) or [
             confirm_current(dispatch.job_kind.kind, key_of(job), job)
         ]
+
+
+def move_if_drained(record: PlacementUpdate, winner: Winner, remote: Remote) -> bool:
+    """Returns whether the job has begun to leave."""
+    view, now = record.view, record.now
+    maintenance = member(view.manager, winner.worker).maintenance
+    if maintenance is None or maintenance.drain_at is None or remote.has_result:
+        return False
+    if (due := max(maintenance.drain_at, view.next_move_at)) > now:
+        record.requeue_after(due - now)
+        return False
+    record.before.append(DelayNextMove(now + 60 / view.settings.placing.drain_moves_per_minute))
+    begin_stop(record, winner, Loss(Fault("Drained", f"it is {maintenance}")))
+    return True

@@ -15,17 +15,17 @@ from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import why_never_fits
-from dispatcher.multicluster.placement.candidates import agent_report, why_not_served
-from dispatcher.multicluster.record import Record
-from dispatcher.multicluster.remote.objects import remotes_on
-from dispatcher.multicluster.settings import RaceSettings
+from dispatcher.multicluster.core.remote_objects import remotes_on
+from dispatcher.multicluster.core.settings import DispatchSettings
+from dispatcher.multicluster.nomination.candidates import agent_report, why_not_served
+from dispatcher.multicluster.placement_update import PlacementUpdate
 
 _MAX_BYTES = 6000
 """Of all rejections together, so that the record always fits in a condition."""
 _MAX_DOUBLINGS = 20
 
 
-def reject(record: Record, worker: str, cause: str) -> None:
+def reject(record: PlacementUpdate, worker: str, cause: str) -> None:
     placement = record.dispatch.placement
     rejections = placement.rejections
     rejections.pop(worker, None)
@@ -42,13 +42,13 @@ def reject(record: Record, worker: str, cause: str) -> None:
             rejections[explained] = ""
 
 
-def retry_time(settings: RaceSettings, placement: Placement) -> float:
+def retry_time(settings: DispatchSettings, placement: Placement) -> float:
     """When a parked job's rejections end."""
     wait = min(_doubled(settings, placement), settings.rejection_backoff_max)
     return (placement.rejected_at or 0.0) + wait
 
 
-def end_rejections_if_due(record: Record) -> None:
+def end_rejections_if_due(record: PlacementUpdate) -> None:
     """Only for a job that needs a worker, and before `record.candidates` is first read."""
     workload, placement = record.dispatch.workload, record.dispatch.placement
     if not placement.rejections:
@@ -58,13 +58,13 @@ def end_rejections_if_due(record: Record) -> None:
         if due is None:
             return
         if record.now < due:
-            record.wake(due - record.now)
+            record.requeue_after(due - record.now)
             return
     placement.rejections, placement.rejected_at, placement.rejected_generation = {}, None, 0
     placement.retry_round += 1
 
 
-def reject_unwilling_workers(record: Record) -> None:
+def reject_unwilling_workers(record: PlacementUpdate) -> None:
     """Turns what the workers in a race have answered into rejections."""
     candidates = record.candidates
     racing = (name for name in record.dispatch.placement.nominated if name in candidates.possible)
@@ -75,7 +75,7 @@ def reject_unwilling_workers(record: Record) -> None:
         candidates.ruled_out[name] = cause
 
 
-def _due_time(record: Record) -> float | None:
+def _due_time(record: PlacementUpdate) -> float | None:
     """None while the job waits for the manager's quota, as it has yet to try the other workers."""
     settings, placement = record.view.settings, record.dispatch.placement
     if placement.parked:
@@ -90,11 +90,11 @@ def _due_time(record: Record) -> float | None:
     return max(placement.rejected_at or 0.0, _reserved_at(record)) + wait
 
 
-def _doubled(settings: RaceSettings, placement: Placement) -> float:
+def _doubled(settings: DispatchSettings, placement: Placement) -> float:
     return settings.rejection_backoff_base * 2.0 ** min(placement.retry_round, _MAX_DOUBLINGS)
 
 
-def _shown_by_dry_run(record: Record, name: str) -> str:
+def _shown_by_dry_run(record: PlacementUpdate, name: str) -> str:
     dispatch, worker = record.dispatch, record.view.worker(name)
     noted = worker.note(dispatch.key, dispatch.racing_run).rejection
     if noted and noted[0] == dispatch.placement.retry_round:
@@ -106,7 +106,7 @@ def _shown_by_dry_run(record: Record, name: str) -> str:
     return too_small and f"it rewrites the job ({changes}), and then {too_small}"
 
 
-def _lasting_refusals(record: Record) -> dict[str, str]:
+def _lasting_refusals(record: PlacementUpdate) -> dict[str, str]:
     """Each worker's cause, once all of them have kept the job from racing for too long."""
     causes = {}
     for name in record.candidates.possible:
@@ -118,14 +118,14 @@ def _lasting_refusals(record: Record) -> dict[str, str]:
         0 if record.dispatch.placement.retry_round else record.view.settings.placing.start_timeout
     )
     if causes and (remaining := _reserved_at(record) + timeout - record.now) > 0:
-        record.wake(remaining)
+        record.requeue_after(remaining)
         return {}
     return causes
 
 
-def _why_refusing(record: Record, name: str) -> str:
+def _why_refusing(record: PlacementUpdate, name: str) -> str:
     view, dispatch, worker = record.view, record.dispatch, record.view.worker(name)
-    if not worker.in_sight:
+    if not worker.is_synced:
         return ""
     if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):
         return unserved
@@ -139,12 +139,12 @@ def _why_refusing(record: Record, name: str) -> str:
     return note.refusal if note.refusals > 1 and note.retry_at > _reserved_at(record) else ""
 
 
-def _copy_on(record: Record, name: str) -> Json | None:
+def _copy_on(record: PlacementUpdate, name: str) -> Json | None:
     view, dispatch = record.view, record.dispatch
     remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
     return remote.copy if remote else None
 
 
-def _reserved_at(record: Record) -> float:
+def _reserved_at(record: PlacementUpdate) -> float:
     reserved = find_condition(record.dispatch.workload, QUOTA_RESERVED)
     return parse_time(reserved["lastTransitionTime"]) if reserved else record.now

@@ -20,13 +20,13 @@ from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.matching import same_meaning
 from dispatcher.jobframework.templates import assignments_of
 from dispatcher.multicluster.clusters.demand import read_demand
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.placement.candidates import agent_report
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import build_job
+from dispatcher.multicluster.core.steps import DryRun, RecordRewrite, SetAttemptState, Step
+from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
+from dispatcher.multicluster.nomination.candidates import agent_report
 from dispatcher.multicluster.rejection.fields import dropped_fields, uses_newer_fields
 from dispatcher.multicluster.rejection.verdicts import Rejection, deactivate
-from dispatcher.multicluster.remote.objects import build_job
-from dispatcher.multicluster.steps import DryRun, NoteRewrite, Remember, Step
-from dispatcher.multicluster.view import Fault, RaceView, WorkerState
 
 REWRITTEN = "Rewritten"
 
@@ -36,7 +36,7 @@ _CHARGED_POD_FIELDS = ("resources", "overhead", "runtimeClassName")
 
 
 def preview_before_racing(
-    view: RaceView,
+    view: DispatchView,
     dispatch: Dispatch,
     worker: WorkerState,
     copy: Json,
@@ -58,7 +58,7 @@ def preview_before_racing(
         rewrites or worker.name in dispatch.placement.failures or uses_newer_fields(dispatch.job)
     ):
         return offer()
-    if not worker.in_sight:
+    if not worker.is_synced:
         return []  # It is not yet known whether an agent admits there.
     uncreated = {**copy, "metadata": {**copy["metadata"], "uid": "dry-run"}}
     job = build_job(view.settings, dispatch, job_kind, worker.name, uncreated)
@@ -68,14 +68,14 @@ def preview_before_racing(
             return offer()  # The refusal may be the namespace's absence. A real create will tell.
         cause, steps = _why_incomplete(job, stored), list[Step]()
         if not cause and (changes := describe_rewrite(job_kind, stored, copy)):
-            steps.append(NoteRewrite(worker.name, key[0], now))
+            steps.append(RecordRewrite(worker.name, key[0], now))
             if agent_report(view, worker):
                 _follow_rewrite(job_kind, stored, copy, changes)
             else:
                 cause = _needs_an_agent(changes)
         if cause:
             rejected = replace(note, rejection=(this_round, cause))
-            return [*steps, Remember(worker.name, key, run, rejected)]
+            return [*steps, SetAttemptState(worker.name, key, run, rejected)]
         return [*steps, *offer()]
 
     return [DryRun(Create(job_kind.kind, job), then)]
@@ -95,7 +95,7 @@ def preview_before_creating(create: Create, copy: Json, steps: list[Step]) -> li
 
 
 def judge_rewrite(
-    view: RaceView, worker: WorkerState, copy: Json, changes: str
+    view: DispatchView, worker: WorkerState, copy: Json, changes: str
 ) -> tuple[Fault, bool]:
     """For a job that the worker rewrote and then did not start: why, and whether that is final."""
     if agent_report(view, worker) is None:

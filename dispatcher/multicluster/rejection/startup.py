@@ -20,15 +20,15 @@ from dispatcher.integrations.pods import selector_text
 from dispatcher.integrations.started import has_started
 from dispatcher.jobframework.workloads import is_controlled_by
 from dispatcher.multicluster.clusters.fit import has_room
-from dispatcher.multicluster.dispatch import Dispatch, loss_policy
-from dispatcher.multicluster.placement.candidates import find_candidates
-from dispatcher.multicluster.placement.nominate import why_unfit
+from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
+from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, run_labels
+from dispatcher.multicluster.core.steps import Found, Listing, Lookup, Read, SetAttemptState, Step
+from dispatcher.multicluster.core.view import DispatchView, Fault, Stage, StartWatch, WorkerState
+from dispatcher.multicluster.nomination.candidates import find_candidates
+from dispatcher.multicluster.nomination.nominate import why_unfit
 from dispatcher.multicluster.rejection import diagnosis
 from dispatcher.multicluster.rejection.diagnosis import Diagnosis
 from dispatcher.multicluster.rejection.verdicts import Rejection, deactivate
-from dispatcher.multicluster.remote.objects import INHERITED, Remote, run_labels
-from dispatcher.multicluster.steps import Found, Listing, Lookup, Read, Remember, Step
-from dispatcher.multicluster.view import Fault, RaceView, Stage, StartWatch, WorkerState
 
 _SHORTEST_INTERVAL = 5.0
 _LONGEST_INTERVAL = 60.0
@@ -39,7 +39,7 @@ _TIMEOUTS_WITHOUT_EVENTS = 3
 
 
 def watch_start(
-    view: RaceView,
+    view: DispatchView,
     dispatch: Dispatch,
     winner: Winner,
     worker: WorkerState,
@@ -79,7 +79,7 @@ def watch_start(
 class _Check:
     """One look at the pods of a job whose status shows no work."""
 
-    view: RaceView
+    view: DispatchView
     dispatch: Dispatch
     worker: WorkerState
     job_kind: JobKind
@@ -233,7 +233,7 @@ def _shows_work(job_kind: JobKind, job: Json) -> bool:
     return not (job_kind.kind is JOB and before) and job_kind.pods_ready(job)
 
 
-def _may_leave(view: RaceView, dispatch: Dispatch, winner: str, watch: StartWatch) -> bool:
+def _may_leave(view: DispatchView, dispatch: Dispatch, winner: str, watch: StartWatch) -> bool:
     """Whether another worker shows room. If no other could ever run the job, it is parked."""
     home = dispatch.placement.home
     # Leaving would undo a tie to this worker's storage, so the others are judged without it.
@@ -245,7 +245,7 @@ def _may_leave(view: RaceView, dispatch: Dispatch, winner: str, watch: StartWatc
     return not candidates.problem and (
         not others
         or any(
-            not candidates.possible[name].upkeep
+            not candidates.possible[name].maintenance
             and not why_unfit(view, dispatch, view.worker(name), needs_fence)
             and has_room(view.worker(name).cluster, candidates.demand) is not False
             for name in others
@@ -253,6 +253,6 @@ def _may_leave(view: RaceView, dispatch: Dispatch, winner: str, watch: StartWatc
     )
 
 
-def _remember(dispatch: Dispatch, worker: WorkerState, watch: StartWatch) -> Remember:
+def _remember(dispatch: Dispatch, worker: WorkerState, watch: StartWatch) -> SetAttemptState:
     note = replace(worker.note(dispatch.key, dispatch.run), start=watch)
-    return Remember(worker.name, dispatch.key, dispatch.run, note)
+    return SetAttemptState(worker.name, dispatch.key, dispatch.run, note)

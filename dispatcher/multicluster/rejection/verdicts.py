@@ -13,7 +13,7 @@ from dispatcher.api.objects import Json, annotations_of, clone, status_of
 from dispatcher.api.workloads import EVICTED, is_active, is_evicted
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.pods_ready import WAIT_FOR_RECOVERY
-from dispatcher.multicluster.view import Fault, StartWatch
+from dispatcher.multicluster.core.view import Fault, StartWatch
 
 
 @dataclass(frozen=True, slots=True)

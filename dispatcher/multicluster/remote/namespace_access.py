@@ -10,11 +10,11 @@ from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, LOCAL_QUEUE, NAMESPACE, R
 from dispatcher.api.objects import Json, is_deleting
 from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters import namespaces
-from dispatcher.multicluster.dispatch import Dispatch
-from dispatcher.multicluster.propagation.set_up import set_up_for, why_not_allowed
-from dispatcher.multicluster.remote.refusals import copy_refused
-from dispatcher.multicluster.steps import DryRun, Found, Lookup, Read, Step
-from dispatcher.multicluster.view import RaceView, WorkerState
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.refusals import back_off
+from dispatcher.multicluster.core.steps import DryRun, Found, Lookup, Read, Step
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.remote.set_up import set_up_for, why_not_allowed
 
 _NEW_FOR_SECONDS = 3.0
 """An API server applies a new RoleBinding a moment after it has stored it."""
@@ -22,7 +22,7 @@ _RETRY_SECONDS = 0.05
 
 
 def with_access(
-    view: RaceView, dispatch: Dispatch, worker: WorkerState, steps: list[Step], now: float
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, steps: list[Step], now: float
 ) -> list[Step]:
     """The `steps` that create a remote Workload, or else those that must come before them."""
     if not steps or not worker.confines_manager:
@@ -30,7 +30,7 @@ def with_access(
     namespace = dispatch.key[0]
 
     def refused(reason: str) -> list[Step]:
-        return [copy_refused(view, worker, dispatch.key, dispatch.racing_run, reason, now)]
+        return [back_off(view, worker, dispatch.key, dispatch.racing_run, reason, now)]
 
     binding = worker.cluster.peek(ROLE_BINDING, namespace, keys.REMOTE_JOBS_ROLE)
     if binding is None:
@@ -70,7 +70,7 @@ def with_access(
     return [Lookup((check,), proceed)]
 
 
-def restore_access(view: RaceView, worker: WorkerState, namespace: str) -> list[Step]:
+def restore_access(view: DispatchView, worker: WorkerState, namespace: str) -> list[Step]:
     """For a namespace that has our jobs and no RoleBinding, without which we cannot stop them."""
     if not worker.confines_manager or worker.cluster.peek(
         ROLE_BINDING, namespace, keys.REMOTE_JOBS_ROLE
@@ -87,7 +87,7 @@ def restore_access(view: RaceView, worker: WorkerState, namespace: str) -> list[
     return [Lookup((read,), bind)]
 
 
-def _bind(view: RaceView, worker: WorkerState, namespace: Json) -> Create:
+def _bind(view: DispatchView, worker: WorkerState, namespace: Json) -> Create:
     account = worker.cluster.peek(CLUSTER_ROLE_BINDING, "", keys.REMOTE_ACCOUNT) or {}
     labels = view.settings.ownership_labels
     if not namespaces.is_open_by_label(namespace):

@@ -13,35 +13,43 @@ from dispatcher.api.objects import Json, Key, controller_of, is_deleting
 from dispatcher.api.workloads import is_placed
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.multicluster.core.remote_objects import (
+    PROPAGATED_KINDS,
+    Remote,
+    manager_key_of,
+    run_labels,
+)
+from dispatcher.multicluster.core.steps import ConfirmGone, SetAttemptState, Step, confirm_current
+from dispatcher.multicluster.core.view import DispatchView, RunId, WorkerState
 from dispatcher.multicluster.recovery.pending_cleanup import is_known_deleted
-from dispatcher.multicluster.remote.objects import CARGO_KINDS, Remote, manager_key_of, run_labels
+from dispatcher.multicluster.recovery.restore_guards import was_brought_back
 from dispatcher.multicluster.remote.retention import manager_job_of
 from dispatcher.multicluster.remote.withdraw import remove
-from dispatcher.multicluster.restores.doubt import was_brought_back
-from dispatcher.multicluster.steps import ConfirmGone, Remember, Step, confirm_current
-from dispatcher.multicluster.view import RaceView, RunId, WorkerState
 
 
-def sweep_orphan(
-    view: RaceView,
+def collect_orphan(
+    view: DispatchView,
     worker: WorkerState,
     key: Key,
     run: RunId,
     remote: Remote,
-    namesake: Json | None,
+    same_name: Json | None,
     now: float,
 ) -> list[Step]:
     """`namesake` is the Workload, of another UID, that the manager now has under this name."""
     has_result_to_take = _has_result_to_take(view, remote)
     if (remote.may_be_running or has_result_to_take) and not (
         is_known_deleted(view, key, run[0])
-        or _runs_again(namesake)
+        or _runs_again(same_name)
         or was_brought_back(view, worker, remote.job or {})
     ):
         note, limit = worker.note(key, run), view.settings.stop_unknown_jobs_after
         if note.unknown_since is None:
-            confirm = confirm_current(WORKLOAD, key, namesake)
-            return [confirm, Remember(worker.name, key, run, replace(note, unknown_since=now))]
+            confirm = confirm_current(WORKLOAD, key, same_name)
+            return [
+                confirm,
+                SetAttemptState(worker.name, key, run, replace(note, unknown_since=now)),
+            ]
         if limit is None or has_result_to_take:
             return []
         if (remaining := note.unknown_since + limit - now) > 0:
@@ -49,10 +57,10 @@ def sweep_orphan(
     steps = remove(worker, key, run, remote)
     if not steps:
         return []
-    return [confirm_current(WORKLOAD, key, namesake), *confirm_no_job(key, run, remote), *steps]
+    return [confirm_current(WORKLOAD, key, same_name), *confirm_no_job(key, run, remote), *steps]
 
 
-def _has_result_to_take(view: RaceView, remote: Remote) -> bool:
+def _has_result_to_take(view: DispatchView, remote: Remote) -> bool:
     if remote.job is None or remote.job_kind is None or not remote.has_result:
         return False
     job = manager_job_of(view.manager, remote.job_kind, remote.job)
@@ -61,9 +69,9 @@ def _has_result_to_take(view: RaceView, remote: Remote) -> bool:
     )
 
 
-def _runs_again(namesake: Json | None) -> bool:
+def _runs_again(same_name: Json | None) -> bool:
     """A Workload's name comes from its job's UID, so the namesake runs the very same job."""
-    return namesake is not None and is_placed(namesake)
+    return same_name is not None and is_placed(same_name)
 
 
 def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
@@ -75,10 +83,10 @@ def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
     return [ConfirmGone(job_kind.kind, (key[0], owner["name"]), run_labels(run))]
 
 
-def keys_on(view: RaceView, worker: WorkerState) -> set[Key]:
+def keys_on(view: DispatchView, worker: WorkerState) -> set[Key]:
     """Every Workload of the manager that this worker holds something of, or that we noted."""
-    found = set(worker.notes)
-    for kind in (WORKLOAD, *CARGO_KINDS, *(each.kind for each in view.settings.job_kinds)):
+    found = set(worker.attempts)
+    for kind in (WORKLOAD, *PROPAGATED_KINDS, *(each.kind for each in view.settings.job_kinds)):
         found.update(
             key for obj in worker.cluster.store(kind) if (key := manager_key_of(obj.load()))
         )
@@ -87,5 +95,7 @@ def keys_on(view: RaceView, worker: WorkerState) -> set[Key]:
 
 def count_unknown_jobs(worker: WorkerState) -> int:
     return sum(
-        note.unknown_since is not None for notes in worker.notes.values() for note in notes.values()
+        note.unknown_since is not None
+        for attempts in worker.attempts.values()
+        for note in attempts.values()
     )

@@ -27,60 +27,60 @@ from dispatcher.api.workloads import EVICTED, is_active, is_finished
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
 from dispatcher.jobframework.limits import ask_for_limits
-from dispatcher.multicluster.dispatch import Dispatch, load_dispatch
-from dispatcher.multicluster.placement.head_start import hold_back
-from dispatcher.multicluster.placement.status_sync import confirm_progress
-from dispatcher.multicluster.placement.winner import ALTERED, is_spent, wanted_epoch
-from dispatcher.multicluster.propagation import outfit
-from dispatcher.multicluster.propagation.cargo import is_outdated
-from dispatcher.multicluster.propagation.job_claims import sparing_claims
-from dispatcher.multicluster.recovery.never_sent import is_reserved_for_another
-from dispatcher.multicluster.recovery.pending_cleanup import debts_of
-from dispatcher.multicluster.rejection.preview import preview_before_creating, preview_before_racing
-from dispatcher.multicluster.rejection.startup import watch_start
-from dispatcher.multicluster.remote.admission_rules import (
-    add_rules,
-    open_gate_if_chosen,
-    why_wrong_flavor,
-)
-from dispatcher.multicluster.remote.namespace_access import restore_access, with_access
-from dispatcher.multicluster.remote.objects import (
+from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
+from dispatcher.multicluster.core.refusals import back_off
+from dispatcher.multicluster.core.remote_objects import (
     Remote,
-    build_copy,
     build_job,
-    copy_name,
+    build_remote_workload,
     is_altered,
     is_ours,
     manager_key_of,
+    remote_workload_name,
     remotes_on,
     run_labels,
     run_of,
 )
-from dispatcher.multicluster.remote.orphans import confirm_no_job, sweep_orphan
-from dispatcher.multicluster.remote.refusals import copy_refused
-from dispatcher.multicluster.remote.retention import keep
+from dispatcher.multicluster.core.steps import (
+    ClearAttemptStates,
+    ConfirmGone,
+    ConfirmNoPods,
+    RemoteCreate,
+    SetAttemptState,
+    Step,
+    confirm_current,
+)
+from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
+from dispatcher.multicluster.nomination.admission_rules import (
+    add_rules,
+    open_gate_if_chosen,
+    why_wrong_flavor,
+)
+from dispatcher.multicluster.placement.answers import ALTERED, cannot_win, wanted_epoch
+from dispatcher.multicluster.placement.head_start import wait_for_head_start
+from dispatcher.multicluster.placement.status_sync import confirm_progress
+from dispatcher.multicluster.propagation import apply
+from dispatcher.multicluster.propagation.resources import is_outdated
+from dispatcher.multicluster.recovery.lost_worker import is_reserved_for_another
+from dispatcher.multicluster.recovery.pending_cleanup import pending_cleanups_of
+from dispatcher.multicluster.recovery.restore_guards import mark_job, may_send_job
+from dispatcher.multicluster.rejection.preview import preview_before_creating, preview_before_racing
+from dispatcher.multicluster.rejection.startup import watch_start
+from dispatcher.multicluster.remote.namespace_access import restore_access, with_access
+from dispatcher.multicluster.remote.orphans import collect_orphan, confirm_no_job
+from dispatcher.multicluster.remote.retention import retain
 from dispatcher.multicluster.remote.withdraw import (
     confirm_stop,
     finish_deletion,
     remove,
     stop_winner,
 )
-from dispatcher.multicluster.restores.doubt import mark_job, may_send_job
-from dispatcher.multicluster.steps import (
-    ConfirmGone,
-    ConfirmNoPods,
-    Forget,
-    Offer,
-    Remember,
-    Step,
-    confirm_current,
-)
-from dispatcher.multicluster.view import Fault, RaceView, RunId, WorkerState
+from dispatcher.multicluster.storage.job_claims import sparing_claims
 
 _LOOK_AGAIN = 1.0
 
 
-def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> list[Step]:
+def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) -> list[Step]:
     worker = view.worker(worker_name)
     if not worker.healthy:
         return []
@@ -101,13 +101,15 @@ def decide_worker(view: RaceView, worker_name: str, key: Key, now: float) -> lis
     steps: list[Step] = []
     for run, remote in remotes.items():
         if dispatch is None or run[0] != dispatch.uid:
-            kept = keep(view, worker, key, run, remote, now)
-            steps += kept or sweep_orphan(view, worker, key, run, remote, workload, now)
+            kept = retain(view, worker, key, run, remote, now)
+            steps += kept or collect_orphan(view, worker, key, run, remote, workload, now)
         elif run != wanted:
             steps += _remove_unwanted(dispatch, worker, run, remote)
-    if key in worker.notes and not (remotes or _is_open(dispatch) or _is_owed(view, worker, key)):
-        return [Forget(worker_name, key)]
-    steps += [*wanted_steps, *_confirm_owed(view, dispatch, worker, key, remotes)]
+    if key in worker.attempts and not (
+        remotes or _is_open(dispatch) or _has_pending_cleanup(view, worker, key)
+    ):
+        return [ClearAttemptStates(worker_name, key)]
+    steps += [*wanted_steps, *_confirm_cleanup(view, dispatch, worker, key, remotes)]
     steps = [sparing_claims(view, worker, step) for step in steps]
     if all(isinstance(step, RequeueAfter) for step in steps):
         for run, remote in remotes.items():
@@ -122,12 +124,16 @@ def _is_open(dispatch: Dispatch | None) -> bool:
     return keys.PLACEMENT_FINALIZER in finalizers
 
 
-def _is_owed(view: RaceView, worker: WorkerState, key: Key) -> bool:
-    return any(name == worker.name for _, debt in debts_of(view, key) for name, _ in debt.owed)
+def _has_pending_cleanup(view: DispatchView, worker: WorkerState, key: Key) -> bool:
+    return any(
+        name == worker.name
+        for _, cleanup in pending_cleanups_of(view, key)
+        for name, _ in cleanup.unconfirmed
+    )
 
 
 def _wanted(
-    view: RaceView,
+    view: DispatchView,
     dispatch: Dispatch,
     worker: WorkerState,
     remotes: dict[RunId, Remote],
@@ -138,7 +144,7 @@ def _wanted(
     if winner and winner.worker == worker.name:
         run = dispatch.run
         remote = remotes.get(run) or Remote()
-        if kept := keep(view, worker, dispatch.key, run, remote, now):
+        if kept := retain(view, worker, dispatch.key, run, remote, now):
             return run, kept
         if winner.stopping_since is not None:
             return run, stop_winner(view, dispatch, winner, worker, remote, now)
@@ -146,17 +152,17 @@ def _wanted(
             return run, remove(worker, dispatch.key, run, remote)
         if dispatch.why_withdrawn():
             return run, []
-        return run, _keep_running(view, dispatch, winner, worker, remote, now)
+        return run, _reconcile_winner(view, dispatch, winner, worker, remote, now)
     if worker.name in placement.nominated and not dispatch.why_withdrawn():
         run = dispatch.racing_run
         remote = remotes.get(run) or Remote()
         if remote.job is None:
-            return run, _keep_offered(view, dispatch, worker, remote.copy, remotes, now)
+            return run, _reconcile_nominated(view, dispatch, worker, remote.copy, remotes, now)
     return None, []
 
 
-def _keep_offered(
-    view: RaceView,
+def _reconcile_nominated(
+    view: DispatchView,
     dispatch: Dispatch,
     worker: WorkerState,
     copy: Json | None,
@@ -168,17 +174,20 @@ def _keep_offered(
     if copy is None:
         if (backoff := worker.note(key, run).retry_at - now) > 0:
             return [RequeueAfter(backoff)]
-        if waiting := hold_back(view, dispatch, worker):
+        if waiting := wait_for_head_start(view, dispatch, worker):
             return waiting
-        name = copy_name(key[1], run[1])
+        name = remote_workload_name(key[1], run[1])
         if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
             return []  # An earlier Workload of this name still has its copy here.
-        offer = Offer(
-            Create(WORKLOAD, add_rules(view, dispatch, build_copy(view.settings, dispatch, epoch))),
+        offer = RemoteCreate(
+            Create(
+                WORKLOAD,
+                add_rules(view, dispatch, build_remote_workload(view.settings, dispatch, epoch)),
+            ),
             key,
             run,
         )
-        send = partial(outfit.offer_copy, view, dispatch, worker, offer, now)
+        send = partial(apply.offer_copy, view, dispatch, worker, offer, now)
         offering = preview_before_racing(view, dispatch, worker, offer.create.body, send, now)
         return with_access(view, dispatch, worker, offering, now)
     if is_deleting(copy):
@@ -187,20 +196,20 @@ def _keep_offered(
         return _remove_unwanted(dispatch, worker, run, Remote(copy))
     wrong = why_wrong_flavor(view, dispatch, worker, copy)
     if wrong or is_altered(dispatch, copy):
-        refused = copy_refused(view, worker, key, run, wrong or ALTERED, now)
+        refused = back_off(view, worker, key, run, wrong or ALTERED, now)
         return [delete(WORKLOAD, copy, if_unchanged=True), refused]
     if is_outdated(view, dispatch, worker.name, run, copy):
-        refused = copy_refused(view, worker, key, run, "what travels to it has changed", now)
+        refused = back_off(view, worker, key, run, "what travels to it has changed", now)
         return [delete(WORKLOAD, copy, if_unchanged=True), refused]
-    if is_spent(copy, epoch):
+    if cannot_win(copy, epoch):
         steps: list[Step] = [delete(WORKLOAD, copy, if_unchanged=True)]
         if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
-            steps.append(copy_refused(view, worker, key, run, _why_spent(copy), now))
+            steps.append(back_off(view, worker, key, run, _why_cannot_win(copy), now))
         return steps
     return _follow_edits(dispatch, copy) or [*open_gate_if_chosen(dispatch, worker, copy, now)]
 
 
-def _why_spent(copy: Json) -> str:
+def _why_cannot_win(copy: Json) -> str:
     """Such as an admission check's verdict, which is lost when the copy is deleted."""
     causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(copy, name))
     cause = (find_condition(copy, next(causes, "")) or {}).get("message")
@@ -208,8 +217,8 @@ def _why_spent(copy: Json) -> str:
     return f"{message}: {cause}" if cause else message
 
 
-def _keep_running(
-    view: RaceView,
+def _reconcile_winner(
+    view: DispatchView,
     dispatch: Dispatch,
     winner: Winner,
     worker: WorkerState,
@@ -221,25 +230,25 @@ def _keep_running(
     if note.fault or remote.has_result or job_kind is None:
         return []
     copy = remote.copy
-    if copy is None or uid_of(copy) != winner.copy_uid:
-        copy_key = (key[0], copy_name(key[1], run[1]))
-        gone = ConfirmGone(WORKLOAD, copy_key, view.settings.ownership_labels, winner.copy_uid)
+    if copy is None or uid_of(copy) != winner.remote_uid:
+        copy_key = (key[0], remote_workload_name(key[1], run[1]))
+        gone = ConfirmGone(WORKLOAD, copy_key, view.settings.ownership_labels, winner.remote_uid)
         fault = Fault("RemoteDeleted", "the Workload was deleted on the worker")
-        return [gone, Remember(worker.name, key, run, replace(note, fault=fault))]
+        return [gone, SetAttemptState(worker.name, key, run, replace(note, fault=fault))]
     owner = controller_of(copy)
     if owner and (remote.job is None or uid_of(remote.job) != owner["uid"]):
         # A job that has been here is never made again: its pods may not have stopped yet.
         labels = view.settings.ownership_labels | run_labels(run)
         gone = ConfirmGone(job_kind.kind, (key[0], owner["name"]), labels, owner["uid"])
         fault = Fault("RemoteDeleted", "the job was deleted on the worker")
-        return [gone, Remember(worker.name, key, run, replace(note, fault=fault))]
+        return [gone, SetAttemptState(worker.name, key, run, replace(note, fault=fault))]
     if not is_active(copy) or is_finished(copy) or is_deleting(copy):
         return []
     if remote.job is not None or dispatch.job is None:
         return [
             *watch_start(view, dispatch, winner, worker, remote, now),
             *_follow_edits(dispatch, copy, remote.job),
-            *outfit.replenish(view, dispatch, worker, remote),
+            *apply.resync(view, dispatch, worker, remote),
         ]
 
     if is_reserved_for_another(view, winner) or not may_send_job(view, worker, winner):
@@ -248,8 +257,8 @@ def _keep_running(
     if earlier is None or not is_ours(view.settings, earlier):
         job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
         mark_job(view, worker, job)
-        offer = Offer(Create(job_kind.kind, job), key, run)
-        sending = outfit.offer_job(view, dispatch, worker, remote, offer)
+        offer = RemoteCreate(Create(job_kind.kind, job), key, run)
+        sending = apply.offer_job(view, dispatch, worker, remote, offer)
         return [*confirm_progress(dispatch), *preview_before_creating(offer.create, copy, sending)]
     if is_deleting(earlier):
         return []
@@ -263,7 +272,7 @@ def _keep_running(
     ]
 
 
-def _is_about_to_be_stopped(view: RaceView, earlier: Json) -> bool:
+def _is_about_to_be_stopped(view: DispatchView, earlier: Json) -> bool:
     """Its own Workload is withdrawn, and must record the stop before any pod is touched."""
     key = manager_key_of(earlier)
     workload = view.manager.get(WORKLOAD, *key) if key else None
@@ -303,28 +312,28 @@ def _remove_unwanted(
     ]
 
 
-def _confirm_owed(
-    view: RaceView,
+def _confirm_cleanup(
+    view: DispatchView,
     dispatch: Dispatch | None,
     worker: WorkerState,
     key: Key,
     remotes: dict[RunId, Remote],
 ) -> list[Step]:
-    owed = [
-        ((debt.uid, attempt), (debt.job_kind, debt.job_name))
-        for _, debt in debts_of(view, key)
-        for name, attempt in debt.owed
+    unconfirmed = [
+        ((cleanup.uid, attempt), (cleanup.job_kind, cleanup.job_name))
+        for _, cleanup in pending_cleanups_of(view, key)
+        for name, attempt in cleanup.unconfirmed
         if name == worker.name
     ]
     if dispatch and dispatch.job_kind and _is_open(dispatch):
-        owed += [
+        unconfirmed += [
             ((dispatch.uid, attempt), (dispatch.job_kind, dispatch.job_name))
-            for name, attempt in dispatch.placement.owed
+            for name, attempt in dispatch.placement.unconfirmed
             if name == worker.name
         ]
     return [
         step
-        for run, job in owed
+        for run, job in unconfirmed
         if run not in remotes
         for step in confirm_stop(worker, key, run, job, waited_out=True)
     ]

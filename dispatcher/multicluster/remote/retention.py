@@ -16,21 +16,21 @@ from dispatcher.api.workloads import FINISHED
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workloads import prebuilt_name, workload_name
-from dispatcher.multicluster.remote.objects import Remote, is_ours, manager_key_of
+from dispatcher.multicluster.core.remote_objects import Remote, is_ours, manager_key_of
+from dispatcher.multicluster.core.settings import RetentionSettings
+from dispatcher.multicluster.core.steps import SetAttemptState, Step
+from dispatcher.multicluster.core.view import DispatchView, RunId, WorkerState
 from dispatcher.multicluster.remote.withdraw import remove
-from dispatcher.multicluster.settings import KeepSettings
-from dispatcher.multicluster.steps import Remember, Step
-from dispatcher.multicluster.view import RaceView, RunId, WorkerState
 
 _DROPS_AT_ONCE = 4
 
 
-def keep(
-    view: RaceView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
+def retain(
+    view: DispatchView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
 ) -> list[Step]:
     """Removes all of the attempt but its job. Empty if that job is not one to keep."""
     job, job_kind = remote.job, remote.job_kind
-    if not view.settings.keep.keeps_any or job is None or job_kind is None:
+    if not view.settings.keep.retains_any or job is None or job_kind is None:
         return []
     until = _deadline(view, worker, job_kind, job, now)
     if until is None:
@@ -41,7 +41,7 @@ def keep(
     )
     if until > latest and note.keep_until is None:
         # Its end lies in the future, by a worker's clock that runs ahead of ours.
-        return [Remember(worker.name, key, run, replace(note, keep_until=latest))]
+        return [SetAttemptState(worker.name, key, run, replace(note, keep_until=latest))]
     until = min(until, latest)
     if until <= now:
         return []
@@ -56,8 +56,8 @@ def keep(
     return [RequeueAfter(until - now), *remove(worker, key, run, replace(remote, job=None)), *drops]
 
 
-def kept_until(
-    manager: ClusterView, settings: KeepSettings, job_kind: JobKind, job: Json, now: float
+def retained_until(
+    manager: ClusterView, settings: RetentionSettings, job_kind: JobKind, job: Json, now: float
 ) -> float | None:
     """By the manager's job. None while it has not ended."""
     outcome = job_kind.outcome(job)
@@ -73,7 +73,7 @@ def kept_until(
     return ended + _length(settings, outcome.succeeded)
 
 
-def _length(settings: KeepSettings, succeeded: bool) -> float:
+def _length(settings: RetentionSettings, succeeded: bool) -> float:
     return settings.succeeded_for if succeeded else settings.failed_for
 
 
@@ -87,16 +87,16 @@ def workload_key(job_kind: JobKind, job: Json) -> Key:
     return key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job)
 
 
-def kept_for(view: RaceView, deleted_job: Json) -> list[tuple[str, Key]]:
+def retaining_workers(view: DispatchView, deleted_job: Json) -> list[tuple[str, Key]]:
     """The worker that may be keeping something for it, and under which key."""
     worker, job_kind = annotations_of(deleted_job).get(keys.CLUSTER), kind_of_owner(deleted_job)
-    if view.settings.keep.keeps_any and worker and job_kind:
+    if view.settings.keep.retains_any and worker and job_kind:
         return [(worker, workload_key(job_kind, deleted_job))]
     return []
 
 
 def _deadline(
-    view: RaceView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float
+    view: DispatchView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float
 ) -> float | None:
     """None unless this is the job whose result the manager has recorded."""
     if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
@@ -104,10 +104,10 @@ def _deadline(
     job = manager_job_of(view.manager, job_kind, remote)
     if job is None or is_deleting(job) or annotations_of(job).get(keys.CLUSTER) != worker.name:
         return None
-    return kept_until(view.manager, view.settings.keep, job_kind, job, now)
+    return retained_until(view.manager, view.settings.keep, job_kind, job, now)
 
 
-def _surplus(view: RaceView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:
+def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:
     """The finished jobs past the cap, those that ended first at the front."""
     stores = [(kind, worker.cluster.store(kind.kind)) for kind in view.settings.job_kinds]
     found = [(kind, store, store.keys_in(_by_ending, "ended")) for kind, store in stores]

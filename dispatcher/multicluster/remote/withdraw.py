@@ -21,17 +21,22 @@ from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.edits import remove_finalizer
 from dispatcher.jobframework.workloads import is_controlled_by
-from dispatcher.multicluster.dispatch import Dispatch
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import (
+    INHERITED,
+    Remote,
+    remote_workload_name,
+    run_labels,
+)
+from dispatcher.multicluster.core.steps import ConfirmGone, ConfirmNoPods, SetAttemptState, Step
+from dispatcher.multicluster.core.view import DispatchView, RunId, WorkerState
 from dispatcher.multicluster.placement.status_sync import mirrored
-from dispatcher.multicluster.remote.objects import INHERITED, Remote, copy_name, run_labels
-from dispatcher.multicluster.steps import ConfirmGone, ConfirmNoPods, Remember, Step
-from dispatcher.multicluster.view import RaceView, RunId, WorkerState
 
 _FOREGROUND = "foregroundDeletion"
 
 
 def stop_winner(
-    view: RaceView,
+    view: DispatchView,
     dispatch: Dispatch,
     winner: Winner,
     worker: WorkerState,
@@ -43,9 +48,9 @@ def stop_winner(
     job, job_kind, copy = remote.job, remote.job_kind, remote.copy
     if job is None or job_kind is None:
         if copy is not None or dispatch.job_kind is None:
-            unused = _note_if_unused(dispatch, winner, worker, copy) if copy else []
+            unused = _deactivate_if_unused(dispatch, winner, worker, copy) if copy else []
             return [*unused, *remove(worker, dispatch.key, dispatch.run, remote)]
-        waited_out = now > since + dispatch.grace + view.settings.stop_patience
+        waited_out = now > since + dispatch.grace + view.settings.stop_timeout
         target = (dispatch.job_kind, dispatch.job_name)
         confirm = confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
         return [*confirm, *remove(worker, dispatch.key, dispatch.run, remote)]
@@ -56,7 +61,7 @@ def stop_winner(
     if remote.has_result:
         return []  # It ended before it could be stopped, and the manager takes the result.
     may_start = copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy)
-    if copy and may_start and (_has_room(copy) or now < since + view.settings.stop_patience):
+    if copy and may_start and (_has_room(copy) or now < since + view.settings.stop_timeout):
         return _deactivate(copy)
     suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
     if (suspended or ending) and job_kind.has_pods(job):
@@ -66,7 +71,7 @@ def stop_winner(
     if may_terminate and (grace := since + dispatch.grace - now) > 0:
         return [RequeueAfter(grace)]
     # Under stock Kueue, a job whose outcome was decided while it was suspended may never end.
-    if (ending or not suspended) and (patience := since + view.settings.stop_patience - now) > 0:
+    if (ending or not suspended) and (patience := since + view.settings.stop_timeout - now) > 0:
         return [RequeueAfter(patience)]
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
@@ -84,18 +89,18 @@ def _deactivate(copy: Json) -> list[Step]:
     return [*update(WORKLOAD, copy, deactivated)]
 
 
-def _note_if_unused(
+def _deactivate_if_unused(
     dispatch: Dispatch, winner: Winner, worker: WorkerState, copy: Json
 ) -> list[Step]:
     """A copy that is deactivated before any job has claimed it never had pods to wait for."""
-    if uid_of(copy) != winner.copy_uid or controller_of(copy) or keys.JOB_UID in labels_of(copy):
+    if uid_of(copy) != winner.remote_uid or controller_of(copy) or keys.JOB_UID in labels_of(copy):
         return []
     note = replace(worker.note(dispatch.key, dispatch.run), deleted_with_pods=True)
-    return [*_deactivate(copy), Remember(worker.name, dispatch.key, dispatch.run, note)]
+    return [*_deactivate(copy), SetAttemptState(worker.name, dispatch.key, dispatch.run, note)]
 
 
 def finish_deletion(
-    view: RaceView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
+    view: DispatchView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
 ) -> list[Step]:
     """A foreground deletion waits for a garbage collector, which may be stuck, or not be there."""
     job, job_kind = remote.job, remote.job_kind
@@ -107,8 +112,8 @@ def finish_deletion(
         return []
     note = worker.note(key, run)
     if note.deleting_since is None:
-        return [Remember(worker.name, key, run, replace(note, deleting_since=now))]
-    if (patience := note.deleting_since + view.settings.stop_patience - now) > 0:
+        return [SetAttemptState(worker.name, key, run, replace(note, deleting_since=now))]
+    if (patience := note.deleting_since + view.settings.stop_timeout - now) > 0:
         return [RequeueAfter(patience)]
     status_tells = job_kind.is_suspended(job) and not job_kind.pod_labels(job)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=status_tells)
@@ -138,7 +143,7 @@ def remove(
         at_rest = if_unchanged and job_kind.is_suspended(job) and not job_kind.has_pods(job)
         if at_rest and copy and is_controlled_by(copy, job):
             note = replace(worker.note(key, run), deleted_with_pods=True)
-            steps.append(Remember(worker.name, key, run, note))
+            steps.append(SetAttemptState(worker.name, key, run, note))
     if copy and is_deleting(copy) and not holds_quota:
         cargo += _release_quota(key, run, copy)
     return [*steps, *cargo]
@@ -174,8 +179,8 @@ def confirm_stop(
     namespace, labels = key[0], run_labels(run)
     job_kind, job_name = job
     return [
-        ConfirmGone(WORKLOAD, (namespace, copy_name(key[1], run[1])), labels),
+        ConfirmGone(WORKLOAD, (namespace, remote_workload_name(key[1], run[1])), labels),
         ConfirmGone(job_kind.kind, (namespace, job_name), labels),
         ConfirmNoPods(namespace, labels, holds_if_forbidden=waited_out or note.deleted_with_pods),
-        Remember(worker.name, key, run, replace(note, stopped=True)),
+        SetAttemptState(worker.name, key, run, replace(note, stopped=True)),
     ]

@@ -15,7 +15,7 @@ from dispatcher.multicluster.clusters.namespaces import (
     RESERVED_PREFIX,
     SAFE_LEVELS,
 )
-from dispatcher.multicluster.recovery.fence import lease_name
+from dispatcher.multicluster.fencing.fence import lease_name
 from dispatcher.server.rbac.admission_policies import (
     literal,
     made_by,

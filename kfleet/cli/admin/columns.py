@@ -18,7 +18,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import ADMITTED, FINISHED
 from dispatcher.multicluster.clusters.checks import ACTIVE
-from dispatcher.multicluster.clusters.upkeep import read_upkeep
+from dispatcher.multicluster.clusters.members import read_maintenance
 from kfleet.cli.output import Column
 from kfleet.cli.text import Colour
 from kfleet.client.admin.objects.lookup import admitted_by, spec_of, target_of, workload_state
@@ -50,7 +50,7 @@ def worker_view(cluster: Json) -> WorkerView:
 
 def worker_state(cluster: Json) -> str:
     """By the annotations, which the published view follows only after a while."""
-    upkeep = read_upkeep(cluster)
+    upkeep = read_maintenance(cluster)
     if upkeep is None or upkeep.drain_at is None:
         return "Cordoned" if upkeep else "Open"
     return "Drained" if worker_view(cluster).state == "Drained" else "Draining"

@@ -9,13 +9,13 @@ from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, stat
 from dispatcher.api.quantity import describe_amount
 from dispatcher.api.times import format_time
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.clusters import tokens
-from dispatcher.multicluster.clusters.contexts import (
+from dispatcher.multicluster.clusters.credentials import tokens
+from dispatcher.multicluster.clusters.credentials.contexts import (
     KubeconfigError,
     current_context,
     parse_kubeconfig,
 )
-from dispatcher.multicluster.clusters.kubeconfig import MAX_KUBECONFIG
+from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG
 from kfleet.cli.admin.columns import health, since, worker_state, worker_view
 from kfleet.cli.text import say
 from kfleet.client.admin.installation import system_namespace

@@ -15,8 +15,8 @@ from dispatcher.api.objects import name_of
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.client import Client
-from dispatcher.multicluster.clusters.contexts import single_context
-from dispatcher.multicluster.clusters.kubeconfig import SECRET_KEY
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.kubeconfig import SECRET_KEY
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks
 from dispatcher.webhooks.server import answer_admission

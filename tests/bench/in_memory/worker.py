@@ -14,7 +14,7 @@ from dispatcher.api.objects import annotations_of, clone, key_of, owner_referenc
 from dispatcher.api.times import format_micro_time
 from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED, is_admitted, is_finished
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
-from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build
 from tests.bench.in_memory.server import Server
 from tests.simulation.manifests import NAMESPACE, QUEUE, install_queue

@@ -3,7 +3,7 @@
 import yaml
 
 from dispatcher.api import kinds
-from dispatcher.multicluster.clusters.tokens import kubeconfig_in
+from dispatcher.multicluster.clusters.credentials.tokens import kubeconfig_in
 from kfleet.sandbox.manifests import build_node
 from tests.e2e.admin.conftest import TEAM, WORKER, install_agent
 from tests.e2e.support import GPU, eventually, run_kfleet

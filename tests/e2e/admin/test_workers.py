@@ -7,7 +7,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.tokens import request_token
-from dispatcher.multicluster.clusters.tokens import kubeconfig_in
+from dispatcher.multicluster.clusters.credentials.tokens import kubeconfig_in
 from kfleet.sandbox.servers.children import ReservedPort
 from tests.e2e.admin.conftest import TEAM, WORKER
 from tests.e2e.support import build, eventually

@@ -20,7 +20,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.objects import annotations_of, finalizers_of, key_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.recovery.fence import CLOSED
+from dispatcher.multicluster.fencing.fence import CLOSED
 from dispatcher.server.installation import certificates
 from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
 from kfleet.sandbox.fleet import Fleet

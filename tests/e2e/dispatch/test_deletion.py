@@ -3,7 +3,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import key_of, status_of, uid_of
-from dispatcher.multicluster.recovery.pending_cleanup import DEBT, LABEL
+from dispatcher.multicluster.recovery.pending_cleanup import LABEL, PENDING_CLEANUP
 from tests.e2e.dispatch.steps import (
     copy_on,
     endings_of,
@@ -51,7 +51,7 @@ async def test_no_leftovers_clean_up_is_owed_to_a_lost_worker_across_a_restart(
     fleet, queues, jobs, namespace
 ):
     def debts():
-        return fleet.manager.client.list(DEBT, keys.SYSTEM_NAMESPACE, labels=LABEL)
+        return fleet.manager.client.list(PENDING_CLEANUP, keys.SYSTEM_NAMESPACE, labels=LABEL)
 
     await run_on(fleet, queues, jobs, annotations={keys.ON_WORKER_LOSS: "requeue"})
     fleet.link("on-prem").cut()

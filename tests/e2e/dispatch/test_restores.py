@@ -7,7 +7,7 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LEASE
 from dispatcher.api.objects import is_deleting, name_of, status_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import has_quota
-from dispatcher.multicluster.restores.detection import MANAGER_LEASE, read_stamps
+from dispatcher.multicluster.recovery.restore_detection import MANAGER_LEASE, read_stamps
 from tests.e2e.dispatch.steps import cluster_of, edit_workload, nothing_left, phase_of
 from tests.e2e.support import backups, eventually, run_kfleet, together
 

@@ -13,7 +13,7 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import clone
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.placement.constraints import assigned_flavors
+from dispatcher.multicluster.nomination.constraints import assigned_flavors
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import cluster_of, copy_on, fill, nothing_left

@@ -3,8 +3,8 @@
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.jobframework.settings import Settings
 from dispatcher.multicluster.clusters.agent_report import AgentReport
-from dispatcher.multicluster.recovery import fence_agent
-from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.multicluster.fencing import fence_agent
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from tests.simulation.processes.process import Queue
 from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
 from worker_agent.fencing.orphan_pods import StrayPods
@@ -56,5 +56,5 @@ class Agent(QueueingProcess):
             if kind is LEASE and new is not None:
                 fence_agent.observe_lease(self._tick(), old, new)
             self._fence.add(manager)
-            if fence_agent.may_leave_strays(self._view, kind, old, new):
+            if fence_agent.may_leave_orphan_pods(self._view, kind, old, new):
                 self._strays.look()

@@ -9,12 +9,13 @@ from dispatcher.jobframework.settings import Settings
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.clusters import health
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
+from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, WorkerState
+from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.placement import reconciler
 from dispatcher.multicluster.placement.first_write import join_nominations
-from dispatcher.multicluster.recovery import fence, pending_cleanup
+from dispatcher.multicluster.recovery import pending_cleanup
 from dispatcher.multicluster.remote import reconciler as on_worker
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
-from dispatcher.multicluster.view import BINDING_KINDS, RaceView, WorkerState
 from manager.dispatch.executor import RaceController
 from tests.simulation import travel
 from tests.simulation.processes.connection import Connection
@@ -29,14 +30,21 @@ _SETTINGS = Settings(manager=True)
 class Manager(QueueingProcess):
     def __init__(self, world, name, server):
         super().__init__(world, name, server, _SETTINGS)
-        self.view = view = RaceView(self.home.view, world.scenario.race_settings)
+        self.view = view = DispatchView(self.home.view, world.scenario.race_settings)
         self._leading_from = None
         self._links = {}
         self._on_workers = {}
         self._probes = {}
         self._placements = self._race_queue(self.home, partial(reconciler.decide_placement, view))
         self.home.follow(
-            (WORKLOAD, NAMESPACE, pending_cleanup.DEBT, CLAIM_HOME, JOB, *handlers.SET_UP_KINDS),
+            (
+                WORKLOAD,
+                NAMESPACE,
+                pending_cleanup.PENDING_CLEANUP,
+                CLAIM_HOME,
+                JOB,
+                *handlers.SET_UP_KINDS,
+            ),
             self._manager_changed,
         )
         for worker, cluster in world.workers.items():
@@ -45,7 +53,7 @@ class Manager(QueueingProcess):
             changed = partial(self._worker_changed, worker)
             link.follow((WORKLOAD, JOB), changed, label=keys.ORIGIN)
             if world.scenario.travel:
-                link.follow(CARGO_KINDS, changed, label=keys.ORIGIN)
+                link.follow(PROPAGATED_KINDS, changed, label=keys.ORIGIN)
             if world.scenario.travel and worker in world.scenario.travel.confined:
                 link.follow((*BINDING_KINDS, LOCAL_QUEUE), lambda *_: None)
             if world.scenario.uses_fence or world.scenario.policies:
@@ -55,7 +63,7 @@ class Manager(QueueingProcess):
             view.workers[worker] = WorkerState(
                 worker, health.connecting(self.wall_clock()), link.view
             )
-            decide = partial(on_worker.decide_worker, view, worker)
+            decide = partial(on_worker.decide_remote, view, worker)
             self._on_workers[worker] = self._race_queue(link, decide)
         self._quota_changed = travel.follow_quota(self, self._links)
 
@@ -134,7 +142,7 @@ class Manager(QueueingProcess):
     def _sweep(self):
         if self.leading:
             for worker in self._links:
-                self._wake(handlers.on_sweep(self.view, worker))
+                self._wake(handlers.on_resync(self.view, worker))
             self.call_later(_SWEEP_INTERVAL, self._sweep)
 
     def _manager_changed(self, kind, old, new):
@@ -148,7 +156,7 @@ class Manager(QueueingProcess):
 
     def _noted(self, note):
         self.loop.say(self.name, f"notes of {note.worker}, attempt {note.run[1]}: {note.note}")
-        self._wake(handlers.Wakes([note.key], [(note.worker, note.key)]))
+        self._wake(handlers.Requests([note.key], [(note.worker, note.key)]))
 
     def _wake(self, woken):
         for key in woken.placements:

@@ -8,7 +8,7 @@ from functools import partial
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import LEASE
 from dispatcher.multicluster.clusters import health
-from dispatcher.multicluster.restores import detection
+from dispatcher.multicluster.recovery import restore_detection
 from tests.simulation.processes.manager import Manager
 
 
@@ -22,16 +22,16 @@ class DetectingManager(Manager):
 
     def lead(self):
         super().lead()
-        own = partial(detection.decide_manager_stamp, self.view)
-        self.control("history", own).add(detection.MANAGER_LEASE)
+        own = partial(restore_detection.decide_manager_stamp, self.view)
+        self.control("history", own).add(restore_detection.MANAGER_LEASE)
         for worker, link in self._links.items():
-            decide = partial(detection.decide_worker_stamp, self.view)
+            decide = partial(restore_detection.decide_worker_stamp, self.view)
             self.control("history", decide, link).add(worker)
 
     def record_restore(self):
         server = self.home.server
-        live = server.get(LEASE, self.view.settings.namespace, detection.MANAGER_LEASE)
-        write = detection.record_witnessed_restore(self.view, live, self.wall_clock())
+        live = server.get(LEASE, self.view.settings.namespace, restore_detection.MANAGER_LEASE)
+        write = restore_detection.record_witnessed_restore(self.view, live, self.wall_clock())
         if isinstance(write, Create):
             server.create(LEASE, write.body)
         elif write:
@@ -43,7 +43,7 @@ class DetectingManager(Manager):
             self.loop.say(self.name, f"sees that {worker} was restored, and reconnects")
             state = self.view.workers[worker]
             if self.leading:
-                state.note_restore(self.wall_clock())
+                state.record_restore(self.wall_clock())
             state.set_health(health.connecting(self.wall_clock()))
             link.empty_caches()
         super()._probed(worker, probe)

@@ -22,7 +22,7 @@ counts = st.integers(1, 1000)
 winners = st.builds(
     Winner,
     worker=names,
-    copy_uid=names,
+    remote_uid=names,
     since=moments,
     offsets=st.dictionaries(names, counts, max_size=2),
     fence_seconds=st.integers(0, 500),
@@ -40,7 +40,7 @@ placements = st.builds(
     racing_since=st.none() | moments,
     winner=st.none() | winners,
     failures=st.dictionaries(names, st.tuples(counts, moments), max_size=20),
-    owed=st.lists(st.tuples(names, counts), max_size=20),
+    unconfirmed=st.lists(st.tuples(names, counts), max_size=20),
 )
 
 
@@ -76,9 +76,9 @@ def test_the_first_stored_format_stays_readable():
         '"since":10.25,"offsets":{"failed":3},"fenceSeconds":405,"lostAt":20.0,"later":true}'
     )
     winner = Winner("on-prem", "u", 10.25, {"failed": 3}, 405, lost_at=20.0)
-    failures, owed = {"cloud": (2, 12.0)}, [("cloud", 1)]
+    failures, unconfirmed = {"cloud": (2, 12.0)}, [("cloud", 1)]
     assert decode(stored) == Placement(
-        2, "dispatch", "batch/job", "a", ["gpu"], 30.5, winner, failures, owed
+        2, "dispatch", "batch/job", "a", ["gpu"], 30.5, winner, failures, unconfirmed
     )
 
 
@@ -96,7 +96,7 @@ def test_the_longest_records_fit_in_their_conditions():
         nominated=workers[:20],
         winner=Winner(workers[0], "u", 1.0),
         failures=dict.fromkeys(workers, (9, 1.0)),
-        owed=[(worker, 1) for worker in workers],
+        unconfirmed=[(worker, 1) for worker in workers],
     )
     assert len(encode(placement)) < MAX_MESSAGE
     history = History(dict.fromkeys(workers, "é" * 5000))

@@ -12,16 +12,16 @@ from dispatcher.api.objects import clone, key_of, name_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.health import Health
-from dispatcher.multicluster.remote.objects import Remote, run_labels
-from dispatcher.multicluster.remote.retention import keep, workload_key
-from dispatcher.multicluster.settings import KeepSettings, RaceSettings
-from dispatcher.multicluster.view import RaceView, WorkerState
+from dispatcher.multicluster.core.remote_objects import Remote, run_labels
+from dispatcher.multicluster.core.settings import DispatchSettings, RetentionSettings
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.remote.retention import retain, workload_key
 from manager.apiserver import tail_store
 from manager.apiserver.tail_store import Tail, build_secret, last_bytes, read_tail, render
 from manager.dispatch.settings import keep_settings
 from tests.unit.cli.objects import BATCH_JOB, NOW, job, workload
 
-KEEP = KeepSettings(100.0, 700.0, per_worker=2)
+KEEP = RetentionSettings(100.0, 700.0, per_worker=2)
 RUN = ("uid-workload", 1)
 DAY = 86_400
 versions = count(1)
@@ -41,7 +41,9 @@ class Site:
     """A manager and its worker `gpu`."""
 
     def __init__(self, settings=KEEP):
-        self.view = RaceView(ClusterView(), RaceSettings((BATCH_JOB,), "manager", keep=settings))
+        self.view = DispatchView(
+            ClusterView(), DispatchSettings((BATCH_JOB,), "manager", keep=settings)
+        )
         self.worker = WorkerState("gpu", Health("healthy", "Active", "", 0.0))
 
     def finish(self, name, ended="Complete"):
@@ -52,7 +54,7 @@ class Site:
         return put(self.worker.cluster, JOB, remote)
 
     def steps(self, remote, copy=None, now=NOW):
-        return keep(
+        return retain(
             self.view, self.worker, ("team", "w"), RUN, Remote(copy, remote, BATCH_JOB), now
         )
 
@@ -68,7 +70,7 @@ class Site:
 )
 def test_a_failure_is_kept_longer_unless_the_configuration_says_otherwise(given, succeeded, failed):
     settings = keep_settings(Configuration.model_validate({"kfleet": given}))
-    assert settings == KeepSettings(succeeded, failed, 1000)
+    assert settings == RetentionSettings(succeeded, failed, 1000)
 
 
 @pytest.mark.parametrize(("ended", "remaining"), [("Complete", 90), ("Failed", 690)])
@@ -80,7 +82,7 @@ def test_the_copy_goes_at_once_and_the_job_when_its_time_is_up(ended, remaining)
 
     assert (wake, deletion.kind) == (RequeueAfter(remaining), WORKLOAD)
     assert site.steps(remote, now=NOW + remaining) == []
-    assert Site(KeepSettings()).steps(remote) == []
+    assert Site(RetentionSettings()).steps(remote) == []
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,11 @@ import pytest
 import yaml
 
 from dispatcher.api.config import Configuration
-from dispatcher.multicluster.clusters.exec_rules import parse_exec_rule
-from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.credentials.exec_rules import parse_exec_rule
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
 from dispatcher.server.rbac.roles import REMOTE_RULES
 from tests.unit.multicluster.clusters.kubeconfigs import pem
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from dispatcher.multicluster.clusters.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
 from manager.clusters.kubeconfig import read_file
 
 

@@ -7,7 +7,7 @@ import orjson
 from aiohttp import web
 
 from dispatcher.kube.connect import connect_document
-from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
 
 
 def job(name, version, uid="", **metadata):

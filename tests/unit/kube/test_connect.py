@@ -13,7 +13,7 @@ from dispatcher.api.times import format_time
 from dispatcher.kube.client import ApiError
 from dispatcher.kube.connect import KubeconfigError, connect, connect_document
 from dispatcher.kube.http.tls import Tls, context_for
-from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
 from kfleet.sandbox.servers.credentials import write_key_pair
 from kfleet.sandbox.waiting import eventually
 from tests.unit.kube.server import serving, status

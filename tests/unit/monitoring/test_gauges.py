@@ -29,7 +29,7 @@ def test_each_scrape_shows_the_present_phases_their_ages_and_what_is_owed():
     put("parked", Placement(parked=True, rejected_since=now - 7200), ago=60)
     put("parked-later", Placement(parked=True), ago=60)
     winner = Winner("gpu", "uid", now - 9000, stopping_since=now - 600)
-    put("moved", Placement(attempt=2, winner=winner, owed=[("cloud", 1)]))
+    put("moved", Placement(attempt=2, winner=winner, unconfirmed=[("cloud", 1)]))
     assert scrape("placements") == {"Parked": 2, "Stopping": 1}
     ages = pytest.approx({"Parked": 7200, "Stopping": 600}, abs=30)
     assert scrape("placement_oldest_seconds") == ages

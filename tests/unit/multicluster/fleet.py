@@ -9,11 +9,11 @@ from dispatcher.api.objects import clone, key_of
 from dispatcher.api.workloads import QUOTA_RESERVED
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
+from dispatcher.multicluster.core.settings import PlacementSettings
+from dispatcher.multicluster.core.steps import DelayNextMove, RecordRewrite, StartHeadStartWait
 from dispatcher.multicluster.placement.reconciler import decide_placement
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
-from dispatcher.multicluster.remote.reconciler import decide_worker
-from dispatcher.multicluster.settings import PlacingSettings
-from dispatcher.multicluster.steps import HoldBack, NoteRewrite, SpendMove
+from dispatcher.multicluster.remote.reconciler import decide_remote
 from tests.simulation.manifests import CHECK, QUEUE
 from tests.unit.multicluster.propagation.world import World
 
@@ -23,7 +23,7 @@ THREE = ("w1", "w2", "w3")
 class Fleet(World):
     def __init__(self, job=None, config=None, workers=THREE, **placing):
         super().__init__(annotations=job, workers=workers)
-        placing = PlacingSettings(**{"head_start": 0.0} | placing)
+        placing = PlacementSettings(**{"head_start": 0.0} | placing)
         self.view.settings = replace(self.view.settings, placing=placing)
         self.annotate(kinds.MULTIKUEUE_CONFIG, CHECK, config or {})
         self._versions = {}
@@ -33,12 +33,12 @@ class Fleet(World):
         for name, site in self.workers.items():
             if self._versions.get(name) != site.version:
                 self._versions[name] = site.version
-                watched = (kinds.WORKLOAD, kinds.JOB, kinds.LEASE, *QUEUE_KINDS, *CARGO_KINDS)
+                watched = (kinds.WORKLOAD, kinds.JOB, kinds.LEASE, *QUEUE_KINDS, *PROPAGATED_KINDS)
                 self.view.workers[name].cluster = site.cache(watched)
 
     def perform(self, site, steps):
         for step in steps:
-            if isinstance(step, SpendMove | HoldBack | NoteRewrite):
+            if isinstance(step, DelayNextMove | StartHeadStartWait | RecordRewrite):
                 step.apply(self.view)
         super().perform(site, steps)
 
@@ -55,7 +55,7 @@ class Fleet(World):
 
     def steps_on(self, worker):
         self.refresh()
-        return decide_worker(self.view, worker, self.key, self.now)
+        return decide_remote(self.view, worker, self.key, self.now)
 
     def configure(self, **settings):
         self.view.settings = replace(self.view.settings, **settings)

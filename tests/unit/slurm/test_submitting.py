@@ -7,7 +7,7 @@ import sys
 import pytest
 from aiohttp import web
 
-from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
 from dispatcher.webhooks.configurations import WEBHOOK_NAME, Endpoint
 from kfleet.client.session import Session
 from kfleet.slurm.batch import submit_request

@@ -6,7 +6,7 @@ from enum import StrEnum
 from dispatcher.api.claims import Home
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, Key
-from dispatcher.multicluster.clusters.tokens import Claims
+from dispatcher.multicluster.clusters.credentials.tokens import Claims
 from dispatcher.server.rbac.roles import Rule
 
 

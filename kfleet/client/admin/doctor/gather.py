@@ -15,11 +15,14 @@ from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from dispatcher.multicluster.clusters import tokens
-from dispatcher.multicluster.clusters.contexts import KubeconfigError
-from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.credentials import tokens
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
 from dispatcher.multicluster.clusters.members import members_of
-from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from dispatcher.server.rbac.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS
 from dispatcher.server.rbac.roles import (
     BINDING_RULES,

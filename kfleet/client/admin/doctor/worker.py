@@ -9,7 +9,7 @@ from dispatcher.api.objects import Json, annotations_of, name_of
 from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.health import version_problem
-from dispatcher.multicluster.clusters.upkeep import read_upkeep
+from dispatcher.multicluster.clusters.members import read_maintenance
 from dispatcher.server.rbac.roles import Rule
 from kfleet.client.admin.doctor import common, confinement, teams
 from kfleet.client.admin.doctor.capacity import judge_capacity
@@ -55,7 +55,7 @@ def _registration(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> I
     if not any(name in members for members in manager.members.values()):
         problem = "it is in no MultiKueueConfig, so it gets no jobs"
         yield Fault(Code.UNUSED_WORKER, problem, add_again(name), warning=True)
-    if upkeep := read_upkeep(cluster):
+    if upkeep := read_maintenance(cluster):
         yield Fault(Code.CORDONED, f"it is {upkeep}", f"kfleet cluster uncordon {name}", True)
 
 

@@ -13,8 +13,8 @@ from dispatcher.api.public_keys import check_keys
 from dispatcher.api.selector_text import parse_selector
 from dispatcher.kube.connect import load_kubeconfig
 from dispatcher.kube.tokens import request_token
-from dispatcher.multicluster.clusters import tokens
 from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.credentials import tokens
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.server.installation.install import served_plurals
 from kfleet.cli.admin.flags import Offer, Route

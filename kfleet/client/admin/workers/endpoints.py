@@ -4,17 +4,17 @@ import base64
 from pathlib import Path
 
 from dispatcher.api.objects import Json
-from dispatcher.multicluster.clusters.contexts import (
+from dispatcher.multicluster.clusters.credentials.contexts import (
     KubeconfigError,
     current_context,
     parse_kubeconfig,
 )
-from dispatcher.multicluster.clusters.kubeconfig import (
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
     MAX_KUBECONFIG,
     KubeconfigPolicy,
     check_kubeconfig,
 )
-from dispatcher.multicluster.clusters.tokens import kubeconfig_in, secret_data
+from dispatcher.multicluster.clusters.credentials.tokens import kubeconfig_in, secret_data
 from kfleet.cli.admin.flags import Route
 from kfleet.client.errors import usage_error
 

@@ -14,7 +14,7 @@ from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.multicluster.clusters.checks import ACTIVE
-from dispatcher.multicluster.clusters.upkeep import read_upkeep
+from dispatcher.multicluster.clusters.members import read_maintenance
 from dispatcher.server.rbac.roles import REMOTE_ACCOUNT
 from kfleet.cli.text import note
 from kfleet.client.admin import manifests
@@ -130,7 +130,7 @@ async def remove(changes: Changes, name: str) -> None:
     _refuse_while_running(cluster, presence)
     if not changes.dry_run:
         # A job could win there between the look and the deletion, so new ones are kept off first.
-        if read_upkeep(cluster) is None:
+        if read_maintenance(cluster) is None:
             await cordon(changes, [name], "being removed")
         with suppress(TimeoutError):
             async with asyncio.timeout(_WITHDRAWAL_SECONDS if is_true(cluster, ACTIVE) else 0):

@@ -13,8 +13,8 @@ from dispatcher.api.fleet_view import WorkerView, write_view
 from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.pod_security import ENFORCE
 from dispatcher.api.times import format_time
+from dispatcher.multicluster.clusters.credentials.tokens import Claims
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
-from dispatcher.multicluster.clusters.tokens import Claims
 from dispatcher.server.rbac.roles import Rule
 from dispatcher.server.rbac.shipped_roles import BATCH_USER, SECRET_SENDER
 from kfleet.client.admin import manifests

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from dispatcher.kube.connect import KubeconfigError, connect
 from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.programs import find_programs
 from tests.certificates import INTERMEDIATE, SERVER

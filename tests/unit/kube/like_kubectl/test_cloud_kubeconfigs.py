@@ -8,8 +8,11 @@ import pytest
 import yaml
 
 from dispatcher.kube.connect import connect_document
-from dispatcher.multicluster.clusters.exec_rules import parse_exec_rule
-from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.credentials.exec_rules import parse_exec_rule
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
 from tests.reference import REPOSITORY
 
 VERSION = "client.authentication.k8s.io/v1beta1"

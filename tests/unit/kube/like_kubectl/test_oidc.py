@@ -11,7 +11,7 @@ import yaml
 from aiohttp import web
 
 from dispatcher.kube.connect import connect
-from dispatcher.multicluster.clusters.contexts import single_context
+from dispatcher.multicluster.clusters.credentials.contexts import single_context
 from kfleet.sandbox.waiting import eventually
 from tests.certificates import INTERMEDIATE
 from tests.unit.kube.like_kubectl.conftest import AUTHORITY, kfleet_error

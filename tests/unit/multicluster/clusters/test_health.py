@@ -43,7 +43,7 @@ def test_a_new_reason_does_not_move_the_time_of_a_loss():
 
 def test_the_default_timers_notice_silence_within_ten_seconds():
     timers = Configuration().kfleet.workers
-    probes = health.patience(timers.probe_interval, timers.probe_timeout) + 1
+    probes = health.failure_threshold(timers.probe_interval, timers.probe_timeout) + 1
     assert timers.probe_timeout < probes * timers.probe_interval < 10
 
 

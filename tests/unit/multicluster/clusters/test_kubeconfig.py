@@ -5,9 +5,12 @@ import re
 
 import pytest
 
-from dispatcher.multicluster.clusters.contexts import KubeconfigError, current_context
-from dispatcher.multicluster.clusters.exec_rules import parse_exec_rule
-from dispatcher.multicluster.clusters.kubeconfig import KubeconfigPolicy, check_kubeconfig
+from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError, current_context
+from dispatcher.multicluster.clusters.credentials.exec_rules import parse_exec_rule
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
 from tests.unit.multicluster.clusters.kubeconfigs import GOOD, SECRET, edited, plugin, spoiled
 
 RULES = ["gke-auth", "aws token --region *", "PROFILE=* aws token --role=*"]

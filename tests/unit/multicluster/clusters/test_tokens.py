@@ -3,7 +3,7 @@ import base64
 import orjson
 import pytest
 
-from dispatcher.multicluster.clusters.tokens import (
+from dispatcher.multicluster.clusters.credentials.tokens import (
     Claims,
     kubeconfig_in,
     read_claims,

@@ -13,13 +13,20 @@ from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.workloads import workload_name
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.health import Health
+from dispatcher.multicluster.core.refusals import judge_refusal
+from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
+from dispatcher.multicluster.core.settings import DispatchSettings
+from dispatcher.multicluster.core.steps import (
+    ClearAttemptStates,
+    DryRun,
+    Found,
+    Lookup,
+    RemoteCreate,
+    SetAttemptState,
+)
+from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, WorkerState
 from dispatcher.multicluster.placement.reconciler import decide_placement
-from dispatcher.multicluster.remote.objects import CARGO_KINDS
-from dispatcher.multicluster.remote.reconciler import decide_worker
-from dispatcher.multicluster.remote.refusals import judge_refusal
-from dispatcher.multicluster.settings import RaceSettings
-from dispatcher.multicluster.steps import DryRun, Forget, Found, Lookup, Offer, Remember
-from dispatcher.multicluster.view import BINDING_KINDS, RaceView, WorkerState
+from dispatcher.multicluster.remote.reconciler import decide_remote
 from tests.simulation import manifests
 from tests.simulation.cluster.api_server import ApiServer
 from tests.simulation.loop import EPOCH
@@ -53,7 +60,7 @@ class Site(ApiServer):
         for kind in wanted:
             view.store(kind).synced = kind not in self.unreadable
             for obj in self.all(kind):
-                if kind not in CARGO_KINDS or keys.ORIGIN in obj["metadata"].get("labels", ()):
+                if kind not in PROPAGATED_KINDS or keys.ORIGIN in obj["metadata"].get("labels", ()):
                     view.store(kind).put(Stored(clone(obj)))
         return view
 
@@ -64,7 +71,9 @@ class World:
         self.manager = Site("manager")
         self.workers = {name: Site(name) for name in workers}
         manifests.install_queue(self.manager, 8, False, list(workers))
-        self.view = RaceView(ClusterView(), RaceSettings((BATCH_JOB,), manager_id="manager"))
+        self.view = DispatchView(
+            ClusterView(), DispatchSettings((BATCH_JOB,), manager_id="manager")
+        )
         for name, site in self.workers.items():
             manifests.install_queue(site, 8, False)
             if self.manager.get(kinds.MULTIKUEUE_CLUSTER, "", name) is None:
@@ -159,7 +168,7 @@ class World:
                 raise AssertionError("the writes never end")
 
     def _notes(self):
-        return [repr(worker.notes) for worker in self.view.workers.values()]
+        return [repr(worker.attempts) for worker in self.view.workers.values()]
 
     def decide_on_manager(self):
         self.refresh()
@@ -167,13 +176,19 @@ class World:
 
     def decide_on(self, worker):
         self.refresh()
-        self.perform(self.workers[worker], decide_worker(self.view, worker, self.key, self.now))
+        self.perform(self.workers[worker], decide_remote(self.view, worker, self.key, self.now))
 
     def refresh(self):
-        watched = [kind for kind in self.manager.objects if kind not in CARGO_KINDS]
+        watched = [kind for kind in self.manager.objects if kind not in PROPAGATED_KINDS]
         self.view.manager = self.manager.cache(watched)
         for name, site in self.workers.items():
-            watched = (kinds.WORKLOAD, kinds.JOB, kinds.LOCAL_QUEUE, *CARGO_KINDS, *BINDING_KINDS)
+            watched = (
+                kinds.WORKLOAD,
+                kinds.JOB,
+                kinds.LOCAL_QUEUE,
+                *PROPAGATED_KINDS,
+                *BINDING_KINDS,
+            )
             self.view.workers[name].cluster = site.cache(watched)
 
     def perform(self, site, steps):
@@ -185,14 +200,14 @@ class World:
                     site.dry_runs += 1
                     answer = site.admitted(create.kind, create.body)
                     self.perform(site, then(None if create.kind in site.unwritable else answer))
-                case Offer(create) if create.kind in site.unwritable:
+                case RemoteCreate(create) if create.kind in site.unwritable:
                     worker, cause = (
                         self.view.worker(site.name),
                         f"may not create {create.kind.plural}",
                     )
                     judge_refusal(self.view, worker, step, 403, cause, self.now).apply(self.view)
                     return
-                case Offer(create) | (Create() as create):
+                case RemoteCreate(create) | (Create() as create):
                     if create.kind in site.unwritable:
                         raise ApiError(403, "Forbidden", f"may not create {create.kind.plural}")
                     site.create(create.kind, site.admitted(create.kind, create.body))
@@ -200,7 +215,7 @@ class World:
                     site.patch(kind, namespace, name, patch, subresource=subresource)
                 case Delete(kind, namespace, name, uid):
                     site.delete(kind, namespace, name, uid=uid)
-                case Remember() | Forget():
+                case SetAttemptState() | ClearAttemptStates():
                     step.apply(self.view)
 
     def _look_up(self, site, lookup):

@@ -7,7 +7,7 @@ from dispatcher.api.objects import clone, key_of, uid_of
 from dispatcher.api.times import format_time
 from dispatcher.api.workloads import QUOTA_RESERVED
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
-from dispatcher.multicluster.recovery.fence import AGENT_LEASE
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from tests.unit.multicluster.fleet import Fleet
 
 NO_NODE = "0/3 nodes are available: 3 Insufficient cpu."

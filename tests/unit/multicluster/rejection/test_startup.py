@@ -6,7 +6,7 @@ from dispatcher.api.objects import clone, key_of
 from dispatcher.api.workloads import evict, is_active
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.requeue import execution_seconds
-from dispatcher.multicluster.steps import Found, Lookup
+from dispatcher.multicluster.core.steps import Found, Lookup
 from tests.unit.multicluster.rejection.support import (
     NO_CLASS,
     NO_NODE,
@@ -34,7 +34,7 @@ def test_an_ordinary_job_costs_no_request():
     fleet.show("w1", RUNNING, ready=1)
     assert fleet.leaves_after(60) is None
     site = fleet.workers["w1"]
-    assert (site.reads, site.dry_runs, fleet.view.workers["w1"].notes) == ([], 0, {})
+    assert (site.reads, site.dry_runs, fleet.view.workers["w1"].attempts) == ([], 0, {})
 
 
 def test_a_slow_start_costs_a_few_lists_of_pods_and_no_write():
@@ -83,7 +83,7 @@ def test_the_cause_survives_a_manager_that_dies_after_stopping_the_job():
     while is_active(fleet.copy_on("w1")):
         fleet.now += 5
         fleet.decide_on("w1")
-    fleet.view.workers["w1"].notes.clear()
+    fleet.view.workers["w1"].attempts.clear()
     fleet.after(0)
     assert NO_CLASS in fleet.placement.rejections["w1"]
 
@@ -226,7 +226,7 @@ def test_a_job_that_has_run_stays_while_its_pod_is_replaced_even_under_a_new_man
     fleet.start_with("w1")
     fleet.show("w1", RUNNING, ready=1)
     fleet.after(20)
-    fleet.view.workers["w1"].notes.clear()
+    fleet.view.workers["w1"].attempts.clear()
     fleet.show("w1", *pods, ready=0)
     assert fleet.leaves_after(400) is None
 

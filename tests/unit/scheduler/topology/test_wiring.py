@@ -1,7 +1,7 @@
 from dispatcher.api import keys, kinds
 from dispatcher.api.gates import Toll, is_blocked_by, open_gate, read_toll
 from dispatcher.api.workloads import is_evicted
-from dispatcher.multicluster.placement.constraints import assigned_flavors
+from dispatcher.multicluster.nomination.constraints import assigned_flavors
 from kfleet.sandbox.manifests import build, resource_groups
 from tests.unit.scheduler.bridge import Bridge
 

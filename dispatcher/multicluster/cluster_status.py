@@ -1,0 +1,99 @@
+"""The fleet view: what the manager publishes about one worker."""
+
+from dataclasses import replace
+
+from dispatcher.api.actions import Action, update_status
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.fleet_view import WorkerView, read_view, write_view
+from dispatcher.api.gates import BLOCKED_ON_GATES
+from dispatcher.api.kinds import (
+    CLUSTER_QUEUE,
+    COHORT,
+    LEASE,
+    LOCAL_QUEUE,
+    MULTIKUEUE_CLUSTER,
+    WORKLOAD,
+    Kind,
+)
+from dispatcher.api.objects import Json, clone, name_of
+from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.workloads import is_finished, is_placed
+from dispatcher.multicluster.clusters.members import read_maintenance
+from dispatcher.multicluster.clusters.quotas import shares_of
+from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, WorkerState
+from dispatcher.multicluster.fencing import fence
+from dispatcher.multicluster.nomination.candidates import agent_report, why_not_served
+
+_HEARTBEAT_PATIENCE = 15.0
+_NEEDED_FOR = {
+    CLUSTER_QUEUE: "to show quota, and to leave the worker out of hopeless races",
+    LOCAL_QUEUE: "to leave the worker out of hopeless races",
+    COHORT: "to count what a queue may borrow",
+    LEASE: "to recognise a kfleet agent, and to fence",
+}
+
+
+def cluster_status(view: DispatchView, cluster: Json, version: str, now: float) -> WorkerView:
+    """The figures of a worker that is out of sight stay as they last were."""
+    worker = view.worker(name_of(cluster))
+    found = read_view(cluster) or WorkerView()
+    if worker.is_synced:
+        runs = _runs(view, worker, now)
+        forbidden = [kind for kind in worker.forbidden if kind not in BINDING_KINDS]
+        found = WorkerView(
+            kubernetes=version or found.kubernetes,
+            runs=runs,
+            job_kinds=[
+                each.framework
+                for each in view.settings.job_kinds
+                if not why_not_served(view, worker, each)
+            ],
+            flavors=shares_of(worker.cluster),
+            honours_gates=runs == "Agent"
+            or (found.honours_gates and found.runs == runs)
+            or bool(worker.cluster.store(WORKLOAD).keys_in(_by_gate_answer, "blocked")),
+            missing_permissions=[*map(_describe, forbidden), *sorted(worker.denied)],
+        )
+    jobs = len(view.manager.store(WORKLOAD).keys_in(_by_winner, worker.name))
+    maintenance = read_maintenance(cluster)
+    if maintenance is None:
+        return replace(found, jobs=jobs, state="Open", state_message="")
+    state = "Cordoned" if maintenance.drain_at is None else "Draining" if jobs else "Drained"
+    return replace(found, jobs=jobs, state=state, state_message=str(maintenance))
+
+
+def publish(cluster: Json, found: WorkerView, now: float) -> list[Action]:
+    edited = clone(cluster)
+    write_view(edited, found, now)
+    return update_status(MULTIKUEUE_CLUSTER, cluster, edited)
+
+
+def _runs(view: DispatchView, worker: WorkerState, now: float) -> str:
+    if not worker.cluster.synced(LEASE):
+        return "Unknown"
+    if worker.cluster.store(LEASE).get((view.settings.namespace, fence.AGENT_LEASE)) is None:
+        return "Kueue"
+    watched_for = now - max(worker.health.since, view.leading_since)
+    if watched_for > _HEARTBEAT_PATIENCE and not fence.has_live_agent(view, worker):
+        return "Unknown"
+    return "Agent" if agent_report(view, worker) else "AgentAndKueue"
+
+
+def _describe(kind: Kind) -> str:
+    resource = f"{kind.plural}.{kind.group}".rstrip(".")
+    purpose = f" ({_NEEDED_FOR[kind]})" if kind in _NEEDED_FOR else ""
+    return f"list and watch {resource}{purpose}"
+
+
+def _by_gate_answer(copy: Json) -> tuple[str, ...]:
+    return ("blocked",) if find_condition(copy, BLOCKED_ON_GATES) else ()
+
+
+def _by_winner(workload: Json) -> tuple[str, ...]:
+    if not is_placed(workload) or is_finished(workload):
+        return ()
+    try:
+        winner = read_placement(workload).winner
+    except UnreadablePlacementError:
+        return ()
+    return (winner.worker,) if winner else ()

@@ -1,0 +1,64 @@
+"""When a worker's service account token is due for renewal, and the Secret that holds the next."""
+
+import base64
+import re
+from dataclasses import dataclass
+
+import orjson
+
+from dispatcher.api.documents import dump_yaml
+from dispatcher.api.objects import Json
+from dispatcher.multicluster.clusters.credentials.contexts import (
+    current_context,
+    entries,
+    parse_kubeconfig,
+)
+from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
+
+LIFETIME = 30 * 86400
+"""What is asked for. An API server may grant less."""
+
+_ACCOUNT = re.compile("system:serviceaccount:([a-z0-9-]{1,63}):([a-z0-9.-]{1,253})")
+
+
+@dataclass(frozen=True, slots=True)
+class Claims:
+    namespace: str
+    account: str
+    issued: float
+    expires: float
+
+    def renew_at(self, every: float) -> float:
+        return self.issued + min(every, (self.expires - self.issued) / 2)
+
+
+def read_claims(token: str) -> Claims | None:
+    """None unless it is a service account's token that expires. The signature is not checked."""
+    try:
+        payload = orjson.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+        account = _ACCOUNT.fullmatch(payload["sub"])
+        times = float(payload["iat"]), float(payload["exp"])
+    except (ValueError, LookupError, TypeError):
+        return None
+    sane = 0 < times[0] < times[1] < 2**37
+    return Claims(account[1], account[2], *times) if account and sane else None
+
+
+def claims_in(kubeconfig: Json) -> Claims | None:
+    return read_claims(str(current_context(kubeconfig).user.get("token", "")))
+
+
+def kubeconfig_in(secret: Json) -> bytes:
+    return base64.b64decode((secret.get("data") or {}).get(SECRET_KEY, ""))
+
+
+def secret_data(kubeconfig: Json) -> Json:
+    return {SECRET_KEY: base64.b64encode(dump_yaml(kubeconfig).encode()).decode()}
+
+
+def with_token(data: bytes, token: str) -> Json:
+    """The same kubeconfig, but for its current user's token."""
+    kubeconfig: Json = parse_kubeconfig(data, limit=MAX_KUBECONFIG)
+    context = entries(kubeconfig, "context")[str(kubeconfig["current-context"])]
+    entries(kubeconfig, "user")[str(context["user"])]["token"] = token
+    return kubeconfig

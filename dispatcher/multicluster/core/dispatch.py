@@ -1,0 +1,144 @@
+"""One Workload on the manager, with its job, its dispatch check and its placement."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.kinds import ADMISSION_CHECK, LOCAL_QUEUE
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    controller_of,
+    finalizers_of,
+    is_deleting,
+    key_of,
+    uid_of,
+)
+from dispatcher.api.placement import Placement, read_placement
+from dispatcher.api.queues import cluster_queue_behind, is_dispatch_check
+from dispatcher.api.workloads import (
+    EVICTED,
+    PLACEMENT,
+    checks_of,
+    has_quota,
+    is_active,
+    is_evicted,
+    is_finished,
+)
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
+from dispatcher.multicluster.core.settings import LossPolicy
+from dispatcher.multicluster.core.view import DispatchView, Fault, RunId
+
+_DEFAULT_GRACE = 30
+
+
+@dataclass(slots=True)
+class Dispatch:
+    key: Key
+    uid: str
+    workload: Json
+    placement: Placement
+    check: Json | None
+    """The dispatch check's entry inside `workload`."""
+    job_kind: JobKind | None
+    job_name: str
+    job: Json | None
+    """None when the cache has no job with the owner's UID."""
+
+    @property
+    def run(self) -> RunId:
+        return self.uid, self.placement.attempt
+
+    @property
+    def racing_run(self) -> RunId:
+        return self.uid, self.placement.racing_attempt
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.job and self.job_kind and self.job_kind.outcome(self.job))
+
+    @property
+    def is_over(self) -> bool:
+        """Whether this Workload will never run again. Once true, it stays true."""
+        return is_deleting(self.workload) or is_finished(self.workload) or self.has_result
+
+    @property
+    def grace(self) -> float:
+        """The longest that a pod of this job may take to stop."""
+        specs = (each["template"].get("spec", {}) for each in self.workload["spec"]["podSets"])
+        return float(
+            max(each.get("terminationGracePeriodSeconds", _DEFAULT_GRACE) for each in specs)
+        )
+
+    def why_withdrawn(self) -> Fault | None:
+        """Why the manager's own cluster does not let the job run now, if it does not."""
+        workload = self.workload
+        if self.has_result:
+            return Fault("Finished", "the job has ended")
+        if is_deleting(workload) or (self.job is not None and is_deleting(self.job)):
+            return Fault("Deleted", "it was deleted on the manager")
+        if is_finished(workload):
+            return Fault("Finished", "the Workload was marked finished on the manager")
+        if is_evicted(workload):
+            evicted = find_condition(workload, EVICTED) or {}
+            return Fault(evicted["reason"], f"evicted on the manager: {evicted['message']}")
+        if not is_active(workload):
+            return Fault("Deactivated", "the Workload was deactivated on the manager")
+        if self.check is None or not has_quota(workload):
+            return Fault("QuotaReleased", "the Workload lost its quota on the manager")
+        return None
+
+
+def load_dispatch(view: DispatchView, workload: Json) -> Dispatch | None:
+    """None for a Workload that runs where it is. Raises `UnreadablePlacementError`."""
+    placement = read_placement(workload)
+    check = find_dispatch_check(view, workload, placement.check)
+    if (
+        check is None
+        and keys.PLACEMENT_FINALIZER not in finalizers_of(workload)
+        and find_condition(workload, PLACEMENT) is None
+    ):
+        return None
+    key = key_of(workload)
+    owner = controller_of(workload)
+    job_kind = kind_of_owner(owner) if owner else JOB_KINDS.get(placement.framework)
+    job = None
+    if owner and job_kind:
+        job = view.manager.get(job_kind.kind, key[0], owner["name"])
+        if job is not None and uid_of(job) != owner["uid"]:
+            job = None
+    job_name = owner["name"] if owner else placement.job
+    return Dispatch(key, uid_of(workload), workload, placement, check, job_kind, job_name, job)
+
+
+def find_dispatch_check(view: DispatchView, workload: Json, recorded_name: str = "") -> Json | None:
+    # The recorded name keeps a running job going should its AdmissionCheck be deleted.
+    for check in checks_of(workload):
+        name = check["name"]
+        if name == recorded_name or is_dispatch_check(view.manager.peek(ADMISSION_CHECK, "", name)):
+            return check
+    return None
+
+
+def loss_policy(view: DispatchView, dispatch: Dispatch) -> LossPolicy:
+    chosen = chosen_policy(view, dispatch)
+    # A value that slipped past validation must not make a job run twice.
+    return cast(LossPolicy, chosen) if chosen in ("requeue", "fence") else "wait"
+
+
+def chosen_policy(view: DispatchView, dispatch: Dispatch) -> str:
+    namespace, queue = dispatch.key[0], dispatch.workload["spec"].get("queueName", "")
+    winner = dispatch.placement.winner
+    for source in (
+        dispatch.job,
+        view.manager.peek(LOCAL_QUEUE, namespace, queue),
+        cluster_queue_behind(view.manager, namespace, queue),
+    ):
+        if source is None and winner and winner.loss_policy:
+            return winner.loss_policy
+        if (chosen := annotations_of(source or {}).get(keys.ON_WORKER_LOSS)) is not None:
+            return chosen
+    return view.settings.on_worker_loss

@@ -1,0 +1,61 @@
+"""What it means when a worker will not create a copy or a job."""
+
+from dataclasses import replace
+
+from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE, WORKLOAD
+from dispatcher.api.objects import Json, Key
+from dispatcher.multicluster.core.remote_objects import is_ours
+from dispatcher.multicluster.core.steps import RemoteCreate, SetAttemptState
+from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
+
+# We cannot see a worker's namespaces or policies being mended, so we keep asking.
+_LONGEST_COPY_BACKOFF = 30.0
+_BEFORE_WINNING = (NAMESPACE, LOCAL_QUEUE, WORKLOAD)
+NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
+"""HTTP statuses that say nothing about the object that was sent."""
+
+
+def judge_refusal(
+    view: DispatchView,
+    worker: WorkerState,
+    offer: RemoteCreate,
+    status: int,
+    message: str,
+    now: float,
+) -> SetAttemptState:
+    """A failure that says nothing about this job is only noted, and tried again."""
+    if status in NO_VERDICT:
+        note = worker.note(offer.key, offer.run)
+        trouble = f"creating the {offer.create.kind.name} failed ({status or 'no answer'})"
+        return SetAttemptState(worker.name, offer.key, offer.run, replace(note, refusal=trouble))
+    what = f"the worker refused the {offer.create.kind.name}: {message}"
+    return _note(view, worker, offer, Fault("RemoteRefused", what), now)
+
+
+def judge_clash(
+    view: DispatchView, worker: WorkerState, offer: RemoteCreate, existing: Json | None, now: float
+) -> SetAttemptState | None:
+    """The name is taken. If by an object of ours, the cache is about to show it."""
+    if existing is None or is_ours(view.settings, existing):
+        return None
+    name = existing["metadata"]["name"]
+    what = f"the worker has a {offer.create.kind.name} of its own named {name}"
+    return _note(view, worker, offer, Fault("NameClash", what), now)
+
+
+def back_off(
+    view: DispatchView, worker: WorkerState, key: Key, run: RunId, message: str, now: float
+) -> SetAttemptState:
+    note = worker.note(key, run)
+    backoff = min(view.settings.backoff(note.refusals + 1), _LONGEST_COPY_BACKOFF)
+    refused = replace(note, refusal=message, refusals=note.refusals + 1, retry_at=now + backoff)
+    return SetAttemptState(worker.name, key, run, refused)
+
+
+def _note(
+    view: DispatchView, worker: WorkerState, offer: RemoteCreate, fault: Fault, now: float
+) -> SetAttemptState:
+    if offer.create.kind in _BEFORE_WINNING:
+        return back_off(view, worker, offer.key, offer.run, fault.message, now)
+    note = replace(worker.note(offer.key, offer.run), fault=fault)
+    return SetAttemptState(worker.name, offer.key, offer.run, note)

@@ -1,0 +1,304 @@
+"""The Workload copy and the job that we put on a worker, and how we know them again."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Create, Delete, delete
+from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, SECRET, SERVICE, WORKLOAD, Kind
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    clone,
+    controller_of,
+    is_deleting,
+    key_of,
+    labels_of,
+)
+from dispatcher.api.progress import add_progress
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.pods import lives
+from dispatcher.integrations.registry import is_marked_as_part
+from dispatcher.jobframework import limits
+from dispatcher.jobframework.templates import admitted_counts, as_submitted
+from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.settings import DispatchSettings
+from dispatcher.multicluster.core.view import RunId, WorkerState
+
+PROPAGATED_KINDS = (CONFIG_MAP, SECRET, SERVICE)
+INHERITED = 0
+"""The attempt that Kueue's MultiKueue began, before a takeover."""
+
+_MAX_LABEL = 63
+_MAX_NAME = 253
+_COMPARED_CONTAINER_FIELDS = ("name", "image", "command", "args", "resources")
+
+# Never passed on from a user's object. The priority class stays behind so that only the manager's
+# value counts, and the worker needs no class of that name.
+_NOT_COPIED = frozenset(
+    {
+        keys.ATTEMPT,
+        keys.CARGO,
+        keys.CLUSTER,
+        keys.COPY_UID,
+        keys.FENCE_EPOCH,
+        keys.JOB_UID,
+        keys.LIMITS,
+        keys.MANAGER_ID,
+        keys.ORIGIN,
+        keys.PREBUILT_WORKLOAD,
+        keys.PRIORITY_CLASS,
+        keys.PROGRESS,
+        keys.REJECTED,
+        keys.RELEASE,
+        keys.REWRITTEN,
+        keys.WORKLOAD_NAME,
+        keys.WORKLOAD_UID,
+        "kubectl.kubernetes.io/last-applied-configuration",
+    }
+)
+
+
+@dataclass(slots=True)
+class Remote:
+    """What one worker holds of one attempt."""
+
+    copy: Json | None = None
+    job: Json | None = None
+    job_kind: JobKind | None = None
+    cargo: list[tuple[Kind, Json]] = field(default_factory=list)
+    """The metadata of what has travelled with the job."""
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.job and self.job_kind and self.job_kind.outcome(self.job))
+
+    @property
+    def is_unstarted(self) -> bool:
+        """Whether the job has yet to claim its copy, or has claimed it and got no further."""
+        if self.has_result or self.may_be_running:
+            return False
+        # A start is the first change to the job's spec.
+        untouched = self.job is not None and self.job["metadata"].get("generation") == 1
+        return untouched or not (self.copy and controller_of(self.copy))
+
+    @property
+    def may_be_running(self) -> bool:
+        if self.job is None or self.job_kind is None or self.has_result:
+            return False
+        return not self.job_kind.is_suspended(self.job) or self.job_kind.has_pods(self.job)
+
+
+def run_of(obj: Json) -> RunId | None:
+    labels = labels_of(obj)
+    attempt = labels.get(keys.ATTEMPT, "")
+    if keys.WORKLOAD_UID in labels and attempt.isascii() and attempt.isdigit():
+        return labels[keys.WORKLOAD_UID], int(attempt)
+    return None
+
+
+def manager_key_of(obj: Json) -> Key | None:
+    name = annotations_of(obj).get(keys.WORKLOAD_NAME)
+    if keys.MANAGER_ID not in labels_of(obj):
+        # Kueue's MultiKueue gives a copy its Workload's own name.
+        name = prebuilt_name(obj) or obj["metadata"]["name"]
+    return (obj["metadata"]["namespace"], name) if name else None
+
+
+def by_manager_key(obj: Json) -> tuple[str, ...]:
+    key = manager_key_of(obj)
+    return ("/".join(key),) if key else ()
+
+
+def is_ours(settings: DispatchSettings, obj: Json) -> bool:
+    return settings.ownership_labels.items() <= labels_of(obj).items()
+
+
+def remotes_on(
+    settings: DispatchSettings,
+    worker: WorkerState,
+    key: Key,
+    inherited_by: str = "",
+    is_former_name: Callable[[str], bool] = lambda _: False,
+) -> dict[RunId, Remote]:
+    """Everything of ours on the worker that stands for a Workload of this name, old or new.
+
+    What Kueue left there counts as the attempt `INHERITED` of the Workload whose UID is `heir`.
+    One cluster may be registered twice, so what was sent under another name is not this worker's.
+    """
+
+    def our_run(obj: Json) -> RunId | None:
+        labels = labels_of(obj)
+        if (
+            inherited_by
+            and keys.MANAGER_ID not in labels
+            and labels.get(keys.ORIGIN) == settings.origin
+        ):
+            return inherited_by, INHERITED
+        sent_to = annotations_of(obj).get(keys.WORKER, worker.name)
+        is_here = sent_to == worker.name or is_former_name(sent_to)
+        return run_of(obj) if is_here and is_ours(settings, obj) else None
+
+    remotes: dict[RunId, Remote] = {}
+    value = "/".join(key)
+    for copy in worker.cluster.find(WORKLOAD, by_manager_key, value):
+        if run := our_run(copy):
+            remotes.setdefault(run, Remote()).copy = copy
+    for job_kind in settings.job_kinds:
+        for job in worker.cluster.find(job_kind.kind, by_manager_key, value):
+            if run := our_run(job):
+                remote = remotes.setdefault(run, Remote())
+                remote.job, remote.job_kind = job, job_kind
+    for kind in PROPAGATED_KINDS:
+        for obj in worker.cluster.find(kind, by_manager_key, value):
+            if is_ours(settings, obj) and not is_deleting(obj) and (run := our_run(obj)):
+                remotes.setdefault(run, Remote()).cargo.append((kind, obj))
+    return remotes
+
+
+def addressed(create: Create, worker: str) -> Create:
+    metadata = create.body["metadata"]
+    annotations = {**annotations_of(create.body), keys.WORKER: worker}
+    return Create(
+        create.kind, {**create.body, "metadata": {**metadata, "annotations": annotations}}
+    )
+
+
+def run_labels(run: RunId) -> dict[str, str]:
+    return {keys.WORKLOAD_UID: run[0], keys.ATTEMPT: str(run[1])}
+
+
+def remote_workload_name(workload_name: str, attempt: int) -> str:
+    if attempt <= 1:
+        return workload_name
+    suffix = f"-attempt-{attempt}"
+    return workload_name[: _MAX_NAME - len(suffix)].rstrip(".") + suffix
+
+
+def build_remote_workload(
+    settings: DispatchSettings, dispatch: Dispatch, fence_epoch: str | None
+) -> Json:
+    run = dispatch.racing_run
+    metadata = _metadata(settings, dispatch, dispatch.workload, run, fence_epoch)
+    metadata["name"] = remote_workload_name(dispatch.key[1], run[1])
+    spec = clone(dispatch.workload["spec"])
+    for name in ("priorityClassRef", "preemptionGates"):
+        spec.pop(name, None)
+    counts = _pod_counts(dispatch.workload)
+    for pod_set in spec["podSets"]:
+        pod_set["count"] = counts[pod_set["name"]]
+    return {
+        "apiVersion": WORKLOAD.api_version,
+        "kind": WORKLOAD.name,
+        "metadata": metadata,
+        "spec": spec,
+    }
+
+
+def is_altered(dispatch: Dispatch, copy: Json) -> bool:
+    """Compares what decides cost and content. A worker's CRD may prune or default the rest."""
+    ours, theirs = dispatch.workload["spec"], copy["spec"]
+    counts = {pod_set["name"]: pod_set.get("count") for pod_set in theirs["podSets"]}
+    # Such a copy was made with the containers that the worker's webhook gives the job.
+    rewritten = keys.REWRITTEN in annotations_of(copy)
+    return (
+        ours.get("queueName") != theirs.get("queueName")
+        or counts != _pod_counts(dispatch.workload)
+        or (not rewritten and _containers(ours) != _containers(theirs))
+    )
+
+
+def build_job(
+    settings: DispatchSettings, dispatch: Dispatch, job_kind: JobKind, worker: str, copy: Json
+) -> Json:
+    """The job as it was submitted, suspended, and bound to the one copy that won."""
+    job = as_submitted(job_kind, dispatch.job or {})
+    progress = job_kind.progress(job) if annotations_of(job).get(keys.ON_MOVE) != "restart" else {}
+    job.pop("status", None)
+    fence_epoch = labels_of(copy).get(keys.FENCE_EPOCH)
+    metadata = job["metadata"] = _metadata(settings, dispatch, job, dispatch.run, fence_epoch)
+    metadata["name"] = dispatch.job_name
+    name = copy["metadata"]["name"]
+    metadata["annotations"] |= {
+        keys.PREBUILT_WORKLOAD: name,
+        keys.COPY_UID: copy["metadata"]["uid"],
+    }
+    if len(name) <= _MAX_LABEL:
+        metadata["labels"][keys.PREBUILT_WORKLOAD] = name
+    metadata["labels"][keys.QUEUE_NAME] = copy["spec"].get("queueName", "")
+    if progress:
+        add_progress(metadata["annotations"], progress)
+
+    # Whoever started the job here, its Workload has the templates that were charged for.
+    templates = job_kind.pod_templates(job)
+    counts = _pod_counts(dispatch.workload)
+    for pod_set in dispatch.workload["spec"]["podSets"]:
+        template = templates[pod_set["name"]]
+        template.clear()
+        template.update(clone(pod_set["template"]))
+        pod = template["metadata"] = template.get("metadata") or {}
+        pod["labels"] = _pod_labels(settings, pod.get("labels") or {}, dispatch.run, fence_epoch)
+        identity = {keys.ATTEMPT: str(dispatch.placement.attempt), keys.CLUSTER: worker}
+        pod["annotations"] = {**(pod.get("annotations") or {}), **identity}
+        if "minCount" in pod_set:
+            job_kind.set_count(job, pod_set["name"], counts[pod_set["name"]])
+    limits.annotate(job, limits.limits_of(job_kind, job))
+    job_kind.strip_for_worker(job)
+    job_kind.set_suspended(job, True)
+    return job
+
+
+def _metadata(
+    settings: DispatchSettings,
+    dispatch: Dispatch,
+    source: Json,
+    run: RunId,
+    fence_epoch: str | None,
+) -> Json:
+    labels = _copied(labels_of(source)) | settings.ownership_labels | run_labels(run)
+    if fence_epoch is not None:
+        labels[keys.FENCE_EPOCH] = fence_epoch
+    annotations = _copied(annotations_of(source)) | {keys.WORKLOAD_NAME: dispatch.key[1]}
+    return {"namespace": dispatch.key[0], "labels": labels, "annotations": annotations}
+
+
+def _pod_labels(
+    settings: DispatchSettings, own: dict[str, str], run: RunId, fence_epoch: str | None
+) -> dict[str, str]:
+    """The epoch is on the pods too, so that the agent can fence those that outlive their job."""
+    labels = {name: value for name, value in own.items() if name != keys.FENCE_EPOCH}
+    if fence_epoch is not None:
+        labels |= {keys.MANAGER_ID: settings.manager_id, keys.FENCE_EPOCH: fence_epoch}
+    return labels | run_labels(run)
+
+
+def _copied(entries: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in entries.items() if name not in _NOT_COPIED}
+
+
+def _pod_counts(workload: Json) -> dict[str, int]:
+    """A worker may not run more pods than the manager has charged for."""
+    asked = {each["name"]: each["count"] for each in workload["spec"]["podSets"]}
+    return asked | admitted_counts(workload)
+
+
+def _containers(spec: Json) -> list[list[object]]:
+    return [
+        [container.get(name) or None for name in _COMPARED_CONTAINER_FIELDS]
+        for pod_set in spec["podSets"]
+        for group in ("initContainers", "containers")
+        for container in pod_set["template"].get("spec", {}).get(group) or ()
+    ]
+
+
+def delete_orphan_pods(pods: Iterable[Json]) -> list[Delete]:
+    """A part of the job that was left behind goes first: it would replace even a failed pod."""
+    standing = [pod for pod in pods if not is_deleting(pod)]
+    parts = dict.fromkeys(
+        Delete(JOB, key_of(pod)[0], owner["name"], owner["uid"])
+        for pod in standing
+        if is_marked_as_part(pod) and (owner := controller_of(pod)) and owner["kind"] == JOB.name
+    )
+    return [*parts, *(delete(POD, pod) for pod in standing if lives(pod))]

@@ -1,0 +1,82 @@
+"""The manager's identity and the race's timers."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from dispatcher.api import keys
+from dispatcher.api.key_values import Strategy
+from dispatcher.integrations.kind import JobKind
+
+LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]
+
+
+@dataclass(frozen=True, slots=True)
+class PlacementSettings:
+    strategy: Strategy = "all-at-once"
+    step: int = 3
+    wait: float = 300.0
+    preference_wait: float = 2.0
+    """Takes the place of `wait` when all race at once, but for a job's preferred workers."""
+    head_start: float = 0.25
+    """For the one worker that is likeliest to admit the job. 0 gives nobody one."""
+    rotation_interval: float = 30.0
+    preemption_gate: bool = True
+    preemption_wait: float = 2.0
+    preemption_timeout: float = 300.0
+    drain_moves_per_minute: float = 30.0
+    start_timeout: float = 300.0
+    """How long a winner may make no progress towards starting a pod before the job leaves it."""
+
+
+@dataclass(frozen=True, slots=True)
+class RetentionSettings:
+    """For how many seconds a finished job stays on its worker, and how many may."""
+
+    succeeded_for: float = 0.0
+    failed_for: float = 0.0
+    per_worker: int = 1000
+
+    @property
+    def retains_any(self) -> bool:
+        return bool(self.succeeded_for or self.failed_for)
+
+
+@dataclass(frozen=True, slots=True)
+class DispatchSettings:
+    job_kinds: tuple[JobKind, ...]
+    manager_id: str
+    """Tells apart two managers that were left with the same origin."""
+    origin: str = "multikueue"
+    namespace: str = keys.SYSTEM_NAMESPACE
+    admits: bool = True
+    """False when a stock Kueue admits the manager's Workloads."""
+    on_worker_loss: LossPolicy = "wait"
+    worker_lost_timeout: float = 900.0
+    backoff_base: float = 1.0
+    backoff_max: float = 300.0
+    rejection_backoff_base: float = 60.0
+    rejection_backoff_max: float = 900.0
+    keep: RetentionSettings = RetentionSettings()
+    stop_timeout: float = 5.0
+    answer_timeout: float = 1.0
+    """How long a slow worker's answer is awaited before the others' are acted on."""
+    fence_margin: float = 15.0
+    mass_loss_fraction: float = 0.5
+    moves_per_minute: float = 6.0
+    stop_unknown_jobs_after: float | None = None
+    placing: PlacementSettings = field(default_factory=PlacementSettings)
+
+    @property
+    def ownership_labels(self) -> dict[str, str]:
+        return {keys.ORIGIN: self.origin, keys.MANAGER_ID: self.manager_id}
+
+    @property
+    def fence_seconds(self) -> int:
+        """A little under half the timeout, as one renewal may land a whole duration late."""
+        return max(1, int(self.worker_lost_timeout * 0.45))
+
+    def backoff(self, failures: int) -> float:
+        """The first failure may be chance, so it costs no wait."""
+        if failures < 2:
+            return 0.0
+        return min(self.backoff_base * 2.0 ** min(failures - 2, 32), self.backoff_max)

@@ -1,0 +1,206 @@
+"""The race's own actions, besides plain writes: live reads that guard a write, and notes.
+
+A guard that does not hold ends the list of steps, as a failed write does.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from dispatcher.api.actions import Action, Create
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Json, Key, labels_of
+from dispatcher.integrations.pods import lives
+from dispatcher.multicluster.core.view import AttemptState, DispatchView, RunId
+
+
+@dataclass(frozen=True, slots=True)
+class ConfirmCurrent:
+    """The manager's cluster still has this version of the object, or still has none."""
+
+    kind: Kind
+    key: Key
+    resource_version: str | None
+
+    def holds(self, live: Json | None) -> bool:
+        return self.resource_version == (live and live["metadata"]["resourceVersion"])
+
+
+@dataclass(frozen=True, slots=True)
+class ConfirmGone:
+    """The worker has no object of this name with these labels (and this UID, if one is given)."""
+
+    kind: Kind
+    key: Key
+    labels: dict[str, str]
+    uid: str = ""
+
+    def holds(self, live: Json | None) -> bool:
+        if live is None or (self.uid and live["metadata"]["uid"] != self.uid):
+            return True
+        return not self.labels.items() <= labels_of(live).items()
+
+
+@dataclass(frozen=True, slots=True)
+class ConfirmNoPods:
+    """No pod with these labels lives on the worker. Any that has outlived its job is deleted."""
+
+    namespace: str
+    labels: dict[str, str]
+    holds_if_forbidden: bool
+    """Kueue's role for a manager cannot list pods; this says whether they must be gone anyway."""
+
+    def holds(self, pods: list[Json]) -> bool:
+        return not any(map(lives, pods))
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteCreate:
+    """A create on a worker whose refusal must be noted; see `refusals`."""
+
+    create: Create
+    key: Key
+    run: RunId
+
+
+class Read(NamedTuple):
+    kind: Kind
+    key: Key
+    on_manager: bool = False
+
+
+class Listing(NamedTuple):
+    """A list of the objects in one namespace that match the label and field selectors."""
+
+    kind: Kind
+    namespace: str
+    labels: str = ""
+    fields: str = ""
+
+
+@dataclass(slots=True)
+class Found:
+    objects: dict[Read, Json | None] = field(default_factory=dict)
+    forbidden: list[Read] = field(default_factory=list)
+    lists: dict[Listing, list[Json]] = field(default_factory=dict)
+    """A listing that was forbidden has no entry."""
+
+    def get(self, read: Read) -> Json | None:
+        return self.objects.get(read)
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """Live reads of what no cache may hold, and the rest of the decision, which waits for them."""
+
+    reads: tuple[Read, ...]
+    then: Callable[[Found], list["Step"]] = field(repr=False)
+    refused: Callable[[str], list["Step"]] | None = field(default=None, repr=False)
+    listings: tuple[Listing, ...] = ()
+    """Made in this order, after the reads."""
+
+    def after_failure(self, status: int, message: str) -> list["Step"]:
+        """What to do when one of the steps from `then` has failed."""
+        return self.refused(message) if self.refused and status in (400, 403, 413, 422) else []
+
+
+@dataclass(frozen=True, slots=True)
+class DryRun:
+    """Asks what the worker would store, and continues the decision with the answer.
+
+    The answer is None if the worker would refuse the object.
+    """
+
+    create: Create
+    then: Callable[[Json | None], list["Step"]] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class SetAttemptState:
+    worker: str
+    key: Key
+    run: RunId
+    note: AttemptState
+
+    def apply(self, view: DispatchView) -> None:
+        view.worker(self.worker).attempts.setdefault(self.key, {})[self.run] = self.note
+
+
+@dataclass(frozen=True, slots=True)
+class ClearAttemptStates:
+    worker: str
+    key: Key
+
+    def apply(self, view: DispatchView) -> None:
+        view.worker(self.worker).attempts.pop(self.key, None)
+
+
+@dataclass(frozen=True, slots=True)
+class DelayNextMove:
+    """Uses up the one move that is allowed for a while, in a drain or a mass loss."""
+
+    next_move_at: float
+
+    def apply(self, view: DispatchView) -> None:
+        view.next_move_at = self.next_move_at
+
+
+@dataclass(frozen=True, slots=True)
+class StartHeadStartWait:
+    """Starts the clock on this worker's wait for another's head start."""
+
+    worker: str
+    key: Key
+
+    def apply(self, view: DispatchView) -> None:
+        view.head_start_waits.setdefault(self.key, {})[self.worker] = view.uptime
+
+
+@dataclass(frozen=True, slots=True)
+class MarkUnsent:
+    """Begins the proof that this attempt's job has not been sent; see `never_sent`."""
+
+    key: Key
+    run: RunId
+
+    def apply(self, view: DispatchView) -> None:
+        view.unsent[self.key] = self.run
+
+
+@dataclass(frozen=True, slots=True)
+class CancelSending:
+    """Stops a create of this attempt's job that is already decided, but not yet sent."""
+
+    run: RunId
+
+    def apply(self, view: DispatchView) -> None:
+        view.cancelled_sends.add(self.run)
+
+
+@dataclass(frozen=True, slots=True)
+class RecordRewrite:
+    """The worker rewrites jobs in this namespace, so the next ones get a dry run."""
+
+    worker: str
+    namespace: str
+    now: float
+
+    def apply(self, view: DispatchView) -> None:
+        view.worker(self.worker).rewrote_at[self.namespace] = self.now
+
+
+Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
+ViewUpdate: TypeAlias = (
+    SetAttemptState
+    | ClearAttemptStates
+    | DelayNextMove
+    | StartHeadStartWait
+    | RecordRewrite
+    | MarkUnsent
+    | CancelSending
+)
+Step: TypeAlias = Action | Guard | ViewUpdate | RemoteCreate | Lookup | DryRun
+
+
+def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:
+    return ConfirmCurrent(kind, key, cached["metadata"]["resourceVersion"] if cached else None)

@@ -1,0 +1,166 @@
+"""All that the race's decisions may look at.
+
+Besides the caches there is a little memory: what workers answered, and when. Losing it in a crash
+costs a repeated request or a longer wait, never safety.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TypeAlias
+
+from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, ROLE_BINDING, Kind
+from dispatcher.api.objects import Key
+from dispatcher.api.store import ClusterView
+from dispatcher.multicluster.clusters.health import Health
+from dispatcher.multicluster.core.settings import DispatchSettings
+
+RunId: TypeAlias = tuple[str, int]
+"""The UID of the manager's Workload, and the number of an attempt."""
+
+OPEN_GATES = "patch workloads/status (to let the worker preempt)"
+
+BINDING_KINDS = (CLUSTER_ROLE_BINDING, ROLE_BINDING)
+"""Only a worker that confines the manager lets it watch these, and only its own."""
+
+_MAX_DELETED = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    reason: str
+    message: str
+
+
+class Stage(Enum):
+    """How far a winner has got towards running the job."""
+
+    SUSPENDED = auto()
+    NO_PODS = auto()
+    UNSCHEDULED = auto()
+    SCHEDULED = auto()
+    STARTED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class StartWatch:
+    """What was last seen of a job that is slow to start; see `rejection.startup`."""
+
+    stage: Stage
+    since: float
+    next_check: float
+    never_started: bool = False
+    """The attempt has been watched from its beginning, and no pod has started."""
+    trouble: str = ""
+    stays: str = ""
+    """Why the job does not leave, though the start timeout has passed."""
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptState:
+    """What one worker has told us about one attempt that its objects do not show."""
+
+    refusal: str = ""
+    refusals: int = 0
+    retry_at: float = 0.0
+    fault: Fault | None = None
+    deleted_with_pods: bool = False
+    """We deleted the job once it was suspended and showed no pods; or it never had any."""
+    deleting_since: float | None = None
+    stopped: bool = False
+    unknown_since: float | None = None
+    keep_until: float | None = None
+    unchecked: str = ""
+    """Why we could not see whether the worker has all that the job needs."""
+    start: StartWatch | None = None
+    rejection: tuple[int, str] | None = None
+    """The retry round in which a dry run showed that the worker cannot run the job, and why."""
+
+
+_NO_STATE = AttemptState()
+
+
+@dataclass(slots=True)
+class WorkerState:
+    name: str
+    health: Health
+    cluster: ClusterView = field(default_factory=ClusterView)
+    attempts: dict[Key, dict[RunId, AttemptState]] = field(default_factory=dict)
+    fence_renewed: float = 0.0
+    """The uptime at the last renewal we know of. A new leader knows none, and waits afresh."""
+    agent_seen: float | None = None
+    catching_up: bool = False
+    """Some optional kind has had no answer yet, so an empty cache of it means nothing."""
+    forbidden: tuple[Kind, ...] = ()
+    """The optional kinds that the manager may not watch."""
+    denied: set[str] = field(default_factory=set)
+    """Other permissions that the worker refused when they were last needed."""
+    healthy_until: float = 0.0
+    """When we last saw it stop being healthy."""
+    rewrote_at: dict[str, float] = field(default_factory=dict)
+    """By namespace: when one of the worker's webhooks was last seen to rewrite a job."""
+    restored_at: float = 0.0
+    """When our caches last saw its cluster go back in time."""
+
+    def set_health(self, health: Health) -> None:
+        if self.healthy and health.state != "healthy":
+            self.healthy_until = health.since
+        self.health = health
+
+    def record_restore(self, now: float) -> None:
+        self.restored_at = round(now, 3)
+        self.attempts.clear()
+
+    @property
+    def healthy(self) -> bool:
+        return self.health.state == "healthy"
+
+    @property
+    def is_synced(self) -> bool:
+        return self.healthy and not self.catching_up
+
+    @property
+    def confines_manager(self) -> bool:
+        """Whether the manager needs a RoleBinding in each namespace that it uses there."""
+        has_binding = len(self.cluster.store(CLUSTER_ROLE_BINDING)) > 0
+        return has_binding and CLUSTER_ROLE_BINDING not in self.forbidden
+
+    @property
+    def refuses_to_open_gates(self) -> bool:
+        return OPEN_GATES in self.denied
+
+    def note(self, key: Key, run: RunId) -> AttemptState:
+        attempts = self.attempts.get(key)
+        return attempts.get(run, _NO_STATE) if attempts else _NO_STATE
+
+
+@dataclass(slots=True)
+class DispatchView:
+    manager: ClusterView
+    settings: DispatchSettings
+    workers: dict[str, WorkerState] = field(default_factory=dict)
+    leading_since: float = 0.0
+    uptime: float = 0.0
+    """Seconds as leader, on a monotonic clock."""
+    next_move_at: float = 0.0
+    head_start_waits: dict[Key, dict[str, float]] = field(default_factory=dict)
+    """By Workload and worker: the uptime since which a copy has waited for a head start."""
+    seen_deleted: dict[str, None] = field(default_factory=dict)
+    """UIDs of placed Workloads whose finalizer someone removed by force, and names of Workloads
+    whose job was deleted while a worker still ran it."""
+    unsent: dict[Key, RunId] = field(default_factory=dict)
+    """The attempts whose job this leader has provably not sent; see `never_sent`."""
+    cancelled_sends: set[RunId] = field(default_factory=set)
+    last_change: str = ""
+    """The resource version of the last Workload that changed while it involved a worker."""
+
+    def worker(self, name: str) -> WorkerState:
+        known = self.workers.get(name)
+        if known is not None:
+            return known
+        message = f"there is no MultiKueueCluster {name}"
+        return WorkerState(name, Health("lost", "NotRegistered", message, self.leading_since))
+
+    def remember_deleted(self, uid: str) -> None:
+        self.seen_deleted[uid] = None
+        if len(self.seen_deleted) > _MAX_DELETED:
+            del self.seen_deleted[next(iter(self.seen_deleted))]

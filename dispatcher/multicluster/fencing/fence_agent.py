@@ -1,0 +1,205 @@
+"""The agent's half of fencing: when a manager's Lease lapses, close its epoch and stop its jobs.
+
+Leases are timed on this process's monotonic clock. The agent's heartbeat saves each deadline by the
+wall clock too, so that a restarted agent carries on from there and does not get a fresh duration.
+"""
+
+from dataclasses import dataclass, field
+
+import orjson
+
+from dispatcher import __version__
+from dispatcher.api import keys
+from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, event, update
+from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    clone,
+    controller_of,
+    is_deleting,
+    labels_of,
+)
+from dispatcher.api.store import ClusterView
+from dispatcher.api.times import format_micro_time, parse_time
+from dispatcher.api.workloads import is_active, is_finished
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.pods import lives
+from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
+from dispatcher.multicluster.core.remote_objects import delete_orphan_pods, run_of
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
+
+FENCED = "kfleet.io/fenced"
+_DEADLINES = "kfleet.io/fence-deadlines"
+_MISSED_HEARTBEATS = 5
+_LONGEST_PROBATION = 10.0
+_LOOK_AGAIN = 1.0
+
+
+@dataclass(slots=True)
+class FenceView:
+    cluster: ClusterView
+    job_kinds: tuple[JobKind, ...]
+    namespace: str = keys.SYSTEM_NAMESPACE
+    heartbeat_interval: float = 2.0
+    report: AgentReport | None = None
+    uptime: float = 0.0
+    """Seconds since the process began, on a monotonic clock."""
+    deadlines: dict[str, float] = field(default_factory=dict)
+    """By manager: the uptime at which its Lease lapses."""
+    first_seen: dict[str, float] = field(default_factory=dict)
+    """By manager: when we found a Lease that we have not yet seen renewed."""
+
+
+def by_fencing_manager(obj: Json) -> tuple[str, ...]:
+    """Indexes Leases, copies, jobs and pods under the manager whose fence they belong to."""
+    labels = labels_of(obj)
+    fenced = keys.FENCE_EPOCH in labels and keys.MANAGER_ID in labels
+    return (labels[keys.MANAGER_ID],) if fenced else ()
+
+
+def observe_lease(view: FenceView, old: Json | None, new: Json) -> None:
+    for manager in by_fencing_manager(new):
+        if old is None:
+            view.deadlines.pop(manager, None)
+            view.first_seen[manager] = view.uptime
+        elif _renewal(old) != _renewal(new):
+            view.deadlines[manager] = view.uptime + _duration(new)
+
+
+def decide_fence(view: FenceView, manager: str, now: float) -> list[Action]:
+    lease = view.cluster.get(LEASE, view.namespace, lease_name(manager))
+    epoch = open_epoch(lease)
+    actions: list[Action] = []
+    if lease is not None and epoch is not None:
+        remaining = _deadline(view, manager, lease, now) - view.uptime
+        if remaining <= 0:
+            # Closing comes first: a renewal that is still on its way then fails.
+            closed = clone(lease)
+            closed["metadata"].setdefault("annotations", {})[CLOSED] = format_micro_time(now)
+            return update(LEASE, lease, closed)
+        actions.append(RequeueAfter(remaining))
+    return [*actions, *_stop_all_but(view, manager, epoch)]
+
+
+def may_leave_orphan_pods(view: FenceView, kind: Kind, old: Json | None, new: Json | None) -> bool:
+    """Whether the pods must be looked at: an epoch has closed, or a job of a closed one is over."""
+    if kind is LEASE:
+        return (
+            new is None or open_epoch(new) is None or open_epoch(old) not in (None, open_epoch(new))
+        )
+    job_kind = next((each for each in view.job_kinds if each.kind is kind), None)
+    if job_kind is None or (new is not None and _can_be_suspended(job_kind, new)):
+        return False
+    job = new or old or {}
+    return any(
+        _is_fenced(job, view.cluster.peek(LEASE, view.namespace, lease_name(manager)))
+        for manager in by_fencing_manager(job)
+    )
+
+
+def decide_orphan_pods(
+    view: FenceView, manager: str, lease: Json | None, pods: list[Json]
+) -> list[Action]:
+    """The Lease must be read after the pods, or one of a newer epoch would look fenced."""
+    heeds = {
+        run_of(job): _can_be_suspended(job_kind, job)
+        for job_kind in view.job_kinds
+        for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager)
+    }
+
+    def is_orphan(pod: Json) -> bool:
+        if run_of(pod) not in heeds:
+            return True
+        # Under its job's suspension a pod does not count as failed. One that has ended has a log.
+        return lives(pod) and not (heeds[run_of(pod)] and controller_of(pod))
+
+    stops = delete_orphan_pods(
+        pod
+        for pod in pods
+        if manager in by_fencing_manager(pod) and _is_fenced(pod, lease) and is_orphan(pod)
+    )
+    # A controller that has yet to see its job go may still make one.
+    return [*stops, RequeueAfter(_LOOK_AGAIN)] if stops else []
+
+
+def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
+    saved = {
+        manager: [_renewal(lease), now + _deadline(view, manager, lease, now) - view.uptime]
+        for lease in view.cluster.all(LEASE)
+        for manager in by_fencing_manager(lease)
+        if open_epoch(lease)
+    }
+    metadata = {
+        "annotations": {
+            _DEADLINES: orjson.dumps(saved).decode(),
+            keys.ADMITS: encode_report(view.report),
+            keys.VERSION: __version__,
+        }
+    }
+    spec = {
+        "leaseDurationSeconds": max(1, round(view.heartbeat_interval * _MISSED_HEARTBEATS)),
+        "renewTime": format_micro_time(now),
+    }
+    write: Action = Patch(LEASE, view.namespace, AGENT_LEASE, {"metadata": metadata, "spec": spec})
+    if view.cluster.get(LEASE, view.namespace, AGENT_LEASE) is None:
+        names = {"name": AGENT_LEASE, "namespace": view.namespace}
+        body = {"apiVersion": LEASE.api_version, "kind": LEASE.name, "spec": spec}
+        write = Create(LEASE, {**body, "metadata": metadata | names})
+    return [write, RequeueAfter(view.heartbeat_interval)]
+
+
+def _is_fenced(obj: Json, lease: Json | None) -> bool:
+    return labels_of(obj)[keys.FENCE_EPOCH] != open_epoch(lease)
+
+
+def _can_be_suspended(job_kind: JobKind, job: Json) -> bool:
+    return not (job_kind.outcome(job) or is_deleting(job))
+
+
+def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Action]:
+    """Unconditional but for the UID, so that no busy object holds up the others."""
+    message = "Fenced: the manager's Lease on this worker lapsed"
+    actions: list[Action] = []
+    for copy in view.cluster.find(WORKLOAD, by_fencing_manager, manager):
+        if labels_of(copy)[keys.FENCE_EPOCH] != epoch and is_active(copy) and not is_finished(copy):
+            metadata = {"uid": copy["metadata"]["uid"], "annotations": {FENCED: "true"}}
+            patch = {"metadata": metadata, "spec": {"active": False}}
+            actions.append(
+                Patch(WORKLOAD, copy["metadata"]["namespace"], copy["metadata"]["name"], patch)
+            )
+            actions.append(event(WORKLOAD, copy, "Fenced", message, warning=True))
+    # The jobs are suspended here too, as the Kueue that would do it may not be running.
+    for job_kind in view.job_kinds:
+        for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager):
+            if labels_of(job)[keys.FENCE_EPOCH] != epoch and not job_kind.outcome(job):
+                suspended = clone(job)
+                job_kind.set_suspended(suspended, True)
+                actions += update(job_kind.kind, job, suspended)
+    return actions
+
+
+def _deadline(view: FenceView, manager: str, lease: Json, now: float) -> float:
+    """For a Lease of unknown age, allows just enough time to see the manager's next renewal."""
+    if manager in view.deadlines:
+        return view.deadlines[manager]
+    first_seen = view.first_seen.get(manager, 0.0)
+    probation = first_seen + min(_duration(lease) / 2, _LONGEST_PROBATION)
+    heartbeat = view.cluster.get(LEASE, view.namespace, AGENT_LEASE) or {}
+    try:
+        renewal, wall_deadline = orjson.loads(annotations_of(heartbeat)[_DEADLINES])[manager]
+        clock_went_back = parse_time(heartbeat["spec"]["renewTime"]) > now + 1
+        saved = min(view.uptime + float(wall_deadline) - now, first_seen + _duration(lease))
+    except (KeyError, ValueError, TypeError):
+        return probation
+    if clock_went_back:
+        return probation
+    return saved if renewal == _renewal(lease) else max(saved, probation)
+
+
+def _renewal(lease: Json) -> str:
+    return str(lease["spec"].get("renewTime", ""))
+
+
+def _duration(lease: Json) -> float:
+    return float(lease["spec"].get("leaseDurationSeconds", 0))

@@ -1,0 +1,127 @@
+"""The workers on which a job could ever run, whatever their state today.
+
+A worker that has rejected the job is left out until its rejection ends.
+"""
+
+from dataclasses import dataclass, field
+
+from dispatcher.api.kinds import ADMISSION_CHECK, LEASE, NAMESPACE
+from dispatcher.api.objects import name_of
+from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
+from dispatcher.api.workloads import has_quota
+from dispatcher.integrations.kind import JobKind
+from dispatcher.multicluster.clusters.agent_report import AgentReport, read_report
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.demand import Demand, read_demand
+from dispatcher.multicluster.clusters.fit import why_never_fits
+from dispatcher.multicluster.clusters.members import (
+    AnnotationError,
+    Config,
+    Member,
+    config_named,
+    member,
+    members_of,
+)
+from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
+from dispatcher.multicluster.nomination.constraints import (
+    Constraints,
+    read_constraints,
+    required_flavors,
+)
+from dispatcher.multicluster.storage.ties import Tie, tie_of
+
+
+@dataclass(slots=True)
+class Candidates:
+    demand: Demand
+    config: Config = field(default_factory=lambda: Config(()))
+    constraints: Constraints = field(default_factory=Constraints)
+    possible: dict[str, Member] = field(default_factory=dict)
+    """In the config's order. A worker is here unless it is certain that it cannot run the job."""
+    ruled_out: dict[str, str] = field(default_factory=dict)
+    problem: str = ""
+    """Why there is no worker to consider at all."""
+    tie: Tie | None = None
+
+    @property
+    def fits_no_worker(self) -> bool:
+        return bool(self.ruled_out) and not self.possible
+
+
+def find_candidates(view: DispatchView, dispatch: Dispatch) -> Candidates:
+    manager = view.manager
+    demand = read_demand(dispatch.workload, required_flavors(manager, dispatch))
+    check = _check_name(view, dispatch)
+    config_name = _config_name(view, check)
+    config = config_named(manager, config_name)
+    if config is None:
+        problem = f"AdmissionCheck {check} names no MultiKueueConfig that exists"
+        return Candidates(demand, problem=problem)
+    if config.problem:
+        return Candidates(demand, problem=config.problem)
+    if manager.synced(NAMESPACE) and manager.store(NAMESPACE).get(("", demand.namespace)) is None:
+        return Candidates(demand, problem="Waiting to see which workers the namespace may use")
+    try:
+        found = Candidates(demand, config, read_constraints(manager, dispatch))
+    except AnnotationError as error:
+        return Candidates(demand, problem=str(error))
+    names, found.tie = members_of(manager, config_name), tie_of(view, dispatch)
+    if tie := found.tie:
+        names = [name for name in names if name == tie.worker]
+        if not names:
+            found.ruled_out |= tie.reasons
+    for name in names:
+        each, worker = member(manager, name), view.worker(name)
+        reason = found.constraints.why_excluded(each.labels)
+        if not reason and name in dispatch.placement.rejections:
+            reason = dispatch.placement.rejections[name] or "could not run the job"
+        if not reason and _shows_its_quotas(worker):
+            reason = why_never_fits(worker.cluster, agent_report(view, worker), demand)
+        if reason:
+            found.ruled_out[name] = reason
+        else:
+            found.possible[name] = each
+    return found
+
+
+def agent_report(view: DispatchView, worker: WorkerState) -> AgentReport | None:
+    return worker.cluster.read(LEASE, view.settings.namespace, AGENT_LEASE, read_report)
+
+
+def why_not_served(view: DispatchView, worker: WorkerState, job_kind: JobKind) -> str:
+    """A worker admits the copy of any kind's Workload, even if nothing would start the job."""
+    refusal = f"does not serve {job_kind.kind.plural}"
+    if not worker.cluster.synced(job_kind.kind) or job_kind.kind in worker.forbidden:
+        return refusal
+    report = agent_report(view, worker)
+    if report and report.frameworks is not None and job_kind.framework not in report.frameworks:
+        return f"{refusal}: add {job_kind.framework} to its agent's integrations.frameworks"
+    return ""
+
+
+def is_nominated_externally(view: DispatchView, dispatch: Dispatch) -> bool:
+    config = config_named(view.manager, _config_name(view, _check_name(view, dispatch)))
+    return ((config and config.strategy) or view.settings.placing.strategy) == "external"
+
+
+def _shows_its_quotas(worker: WorkerState) -> bool:
+    """A cache stands still once the permission to watch it is taken away."""
+    stale = (kind in QUEUE_KINDS and worker.cluster.synced(kind) for kind in worker.forbidden)
+    return worker.is_synced and not any(stale)
+
+
+def _config_name(view: DispatchView, check_name: str) -> str:
+    return view.manager.read(ADMISSION_CHECK, "", check_name, config_name_of) or ""
+
+
+def _check_name(view: DispatchView, dispatch: Dispatch) -> str:
+    """Until a Workload has quota, its checks are those of its last reservation, if any."""
+    if dispatch.check and (dispatch.placement.winner or has_quota(dispatch.workload)):
+        return str(dispatch.check["name"])
+    name = dispatch.workload["spec"].get("queueName", "")
+    queue = cluster_queue_behind(view.manager, dispatch.key[0], name)
+    check = dispatch_check_of(view.manager, queue) if queue else None
+    return name_of(check) if check else ""

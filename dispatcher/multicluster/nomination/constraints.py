@@ -1,0 +1,92 @@
+"""What a job, its namespace and its queue say about where it may run."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.key_values import parse_flavors, parse_spill_after
+from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, NAMESPACE
+from dispatcher.api.objects import Json, annotations_of, status_of
+from dispatcher.api.selector_text import LabelSelector, parse_selector
+from dispatcher.api.store import ClusterView
+from dispatcher.multicluster.clusters.members import AnnotationError, annotated
+from dispatcher.multicluster.core.dispatch import Dispatch
+
+
+@dataclass(frozen=True, slots=True)
+class Constraints:
+    allowed: LabelSelector | None = None
+    required: LabelSelector | None = None
+    preferred: LabelSelector | None = None
+    spill_after: float | None = None
+
+    def why_excluded(self, labels: dict[str, str]) -> str:
+        if self.allowed and not self.allowed.matches(labels):
+            return f"is not among the namespace's allowed workers ({self.allowed.text})"
+        if self.required and not self.required.matches(labels):
+            return f"is not among the job's required workers ({self.required.text})"
+        return ""
+
+    def prefers(self, labels: dict[str, str]) -> bool:
+        return self.preferred is None or self.preferred.matches(labels)
+
+
+@dataclass(frozen=True, slots=True)
+class _Queue:
+    same_flavor: str | None
+    cluster_queue: str
+    flavors: frozenset[str]
+
+
+def read_constraints(manager: ClusterView, dispatch: Dispatch) -> Constraints:
+    """Raises AnnotationError: a rule that cannot be read must not widen the choice."""
+    job = dispatch.job or dispatch.workload
+    annotated(job, keys.FLAVOR, parse_flavors)
+    return Constraints(
+        manager.read(NAMESPACE, "", dispatch.key[0], _allowed_workers),
+        annotated(job, keys.REQUIRED_WORKERS, parse_selector),
+        annotated(job, keys.PREFERRED_WORKERS, parse_selector),
+        annotated(job, keys.SPILL_AFTER, parse_spill_after),
+    )
+
+
+def required_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
+    """The job's own choice stands where the manager has charged it in another flavor."""
+    own: tuple[str, ...] = ()
+    for source in filter(None, (dispatch.job, dispatch.workload)):
+        with suppress(AnnotationError):
+            own = own or annotated(source, keys.FLAVOR, parse_flavors) or ()
+    charged = charged_flavors(manager, dispatch)
+    return charged if set(own) <= set(charged) else own
+
+
+def charged_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
+    """Empty unless the queue asks for the same flavor on workers."""
+    name = dispatch.workload["spec"].get("queueName", "")
+    local = manager.read(LOCAL_QUEUE, dispatch.key[0], name, _read_queue)
+    queue = manager.read(CLUSTER_QUEUE, "", local.cluster_queue, _read_queue) if local else None
+    if not (local and queue and (local.same_flavor or queue.same_flavor) == "true"):
+        return ()
+    if status_of(dispatch.workload).get("admission"):
+        return tuple(sorted(assigned_flavors(dispatch.workload)))
+    # Else a parked job would fit in some other flavor, be charged as before, and be parked again.
+    return tuple(each for each in dispatch.placement.parked_flavors if each in queue.flavors)
+
+
+def assigned_flavors(workload: Json) -> set[str]:
+    assignments = (status_of(workload).get("admission") or {}).get("podSetAssignments") or ()
+    return {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
+
+
+def flavors_of(queue: Json) -> frozenset[str]:
+    groups = (queue.get("spec") or {}).get("resourceGroups") or ()
+    return frozenset(flavor["name"] for group in groups for flavor in group.get("flavors") or ())
+
+
+def _allowed_workers(namespace: Json) -> LabelSelector | None:
+    return annotated(namespace, keys.ALLOWED_WORKERS, parse_selector)
+
+
+def _read_queue(queue: Json) -> _Queue:
+    target = (queue.get("spec") or {}).get("clusterQueue", "")
+    return _Queue(annotations_of(queue).get(keys.SAME_FLAVOR), target, flavors_of(queue))

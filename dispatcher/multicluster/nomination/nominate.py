@@ -1,0 +1,162 @@
+"""Which workers may race for a Workload, and why the others may not."""
+
+import math
+from dataclasses import dataclass, field
+
+from dispatcher.api.history import read_history
+from dispatcher.api.objects import status_of
+from dispatcher.api.placement import MAX_NOMINATED
+from dispatcher.api.times import format_time
+from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.fencing import fence
+from dispatcher.multicluster.nomination.candidates import Candidates, why_not_served
+from dispatcher.multicluster.nomination.rotation import rotate
+from dispatcher.multicluster.nomination.strategy import Plan, describe_wait, plan_for, tiers_of
+
+
+@dataclass(slots=True)
+class Nomination:
+    workers: list[str] = field(default_factory=list)
+    """In order of preference."""
+    first_choices: list[str] = field(default_factory=list)
+    """The best tier that has anyone in it, unless an external dispatcher chooses."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    problem: str = ""
+    """Why there is no worker to consider at all."""
+    changes_in: float | None = None
+    """Seconds until the mere passing of time changes this."""
+    awaited: str = "a worker"
+    awaits_more: bool = False
+    """Others are yet to join, so the race's clock runs even while nobody is in it."""
+    may_preempt: bool = True
+    turn: int = 0
+
+    def revisit_in(self, seconds: float) -> None:
+        self.changes_in = seconds if self.changes_in is None else min(self.changes_in, seconds)
+
+
+def nominate(
+    view: DispatchView, dispatch: Dispatch, candidates: Candidates, now: float
+) -> Nomination:
+    if candidates.problem:
+        return Nomination(problem=candidates.problem)
+    names = list(candidates.possible)
+    nomination = Nomination(left_out=dict(candidates.ruled_out), turn=dispatch.placement.turn)
+    needs_fence = loss_policy(view, dispatch) == "fence"
+    for name in names:
+        worker = view.worker(name)
+        failures, until = dispatch.placement.failures.get(name, (0, 0.0))
+        if maintenance := candidates.possible[name].maintenance:
+            reason = str(maintenance)
+        elif until > now:
+            nomination.revisit_in(until - now)
+            reason = (
+                f"backed off until {format_time(until)} after {failures} failures with this job"
+                + _last_failure(dispatch, name)
+            )
+        elif worker.health.state == "connecting" and name in dispatch.placement.nominated:
+            # After a restart or an edited Secret, a copy keeps its place in the worker's queue.
+            reason = ""
+        else:
+            reason = why_unfit(view, dispatch, worker, needs_fence)
+        if reason:
+            nomination.left_out[name] = reason
+
+    plan = plan_for(view.settings.placing, candidates)
+    if plan.strategy == "external":
+        _follow_dispatcher(dispatch, names, nomination)
+        return nomination
+    placed = [each for each in names if _holds_place(view, plan, candidates, nomination, each, now)]
+    tiers = _open_tiers(dispatch, plan, candidates, nomination, placed, now)
+    nomination.workers = [name for tier in tiers for name in tier]
+    nomination.first_choices = next(filter(None, tiers), [])
+    if len(nomination.workers) > MAX_NOMINATED:
+        rotation = rotate(view, dispatch, candidates.demand, tiers, now)
+        waiting = (name for name in nomination.workers if name not in rotation.workers)
+        nomination.left_out |= dict.fromkeys(waiting, f"awaits its turn, as {MAX_NOMINATED} race")
+        nomination.workers, nomination.turn = rotation.workers, rotation.turn
+        nomination.revisit_in(rotation.changes_in)
+    return nomination
+
+
+def _last_failure(dispatch: Dispatch, worker: str) -> str:
+    attempts = reversed(read_history(dispatch.workload).attempts)
+    cause = next((each.get("message") for each in attempts if each.get("worker") == worker), None)
+    return f" (last: {cause})" if cause else ""
+
+
+def _follow_dispatcher(dispatch: Dispatch, names: list[str], nomination: Nomination) -> None:
+    """Its choice is narrowed as any other is: it cannot overrule a binding or a cordon."""
+    nomination.awaits_more = True
+    named = status_of(dispatch.workload).get("nominatedClusterNames") or ()
+    for name in dict.fromkeys(named):
+        if name not in names:
+            nomination.left_out.setdefault(name, "is nominated, but this job cannot go there")
+        elif name not in nomination.left_out:
+            nomination.workers.append(name)
+    if not named:
+        nomination.awaited = "an external dispatcher to write status.nominatedClusterNames"
+
+
+def _holds_place(
+    view: DispatchView,
+    plan: Plan,
+    candidates: Candidates,
+    nomination: Nomination,
+    name: str,
+    now: float,
+) -> bool:
+    """Others do not move up for a short outage, or every blip would send jobs to dearer workers."""
+    if name not in nomination.left_out or math.isinf(plan.wait):
+        return True
+    worker = view.worker(name)
+    remaining = worker.health.since + plan.wait - now
+    if worker.healthy or candidates.possible[name].maintenance or remaining <= 0:
+        return False
+    nomination.revisit_in(remaining)
+    return True
+
+
+def _open_tiers(
+    dispatch: Dispatch,
+    plan: Plan,
+    candidates: Candidates,
+    nomination: Nomination,
+    names: list[str],
+    now: float,
+) -> list[list[str]]:
+    began, opened = dispatch.placement.racing_since or round(now, 3), []
+    for number, tier in enumerate(tiers_of(plan, candidates, names)):
+        ready = [name for name in tier if name not in nomination.left_out]
+        joins_at = began + number * plan.wait if number else began
+        if number == 0 or plan.wait == 0 or joins_at <= now:
+            opened.append(ready)
+            continue
+        for name in ready:
+            nomination.left_out[name] = describe_wait(plan, candidates, name, joins_at)
+        if not math.isinf(joins_at):
+            nomination.revisit_in(joins_at - now)
+            nomination.awaits_more = True
+            # A mere preference costs nobody their run while other workers may have room.
+            if plan.strategy == "all-at-once" and candidates.constraints.spill_after is None:
+                nomination.may_preempt = False
+    return opened
+
+
+def why_unfit(
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, needs_fence: bool
+) -> str:
+    if not worker.healthy:
+        return describe_outage(worker)
+    if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):
+        return unserved
+    if needs_fence and not (fence.has_live_agent(view, worker) and fence.epoch_on(view, worker)):
+        return "has no live kfleet agent whose Leases the manager may use, which `fence` needs"
+    return ""
+
+
+def describe_outage(worker: WorkerState) -> str:
+    if worker.health.state == "connecting":
+        return "still connecting"
+    return f"inactive ({worker.health.reason}): {worker.health.message}"

@@ -1,0 +1,58 @@
+"""In what order workers join a race. Each tier joins one wait after the tier before it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from dispatcher.api import keys
+from dispatcher.api.key_values import Strategy
+from dispatcher.api.times import format_time
+from dispatcher.multicluster.clusters.demand import hourly_cost
+from dispatcher.multicluster.core.settings import PlacementSettings
+from dispatcher.multicluster.nomination.candidates import Candidates
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    strategy: Strategy
+    step: int
+    wait: float
+    """Infinite if only the first tier may ever race."""
+
+
+def plan_for(settings: PlacementSettings, candidates: Candidates) -> Plan:
+    config = candidates.config
+    strategy = config.strategy or settings.strategy
+    default = settings.preference_wait if strategy == "all-at-once" else settings.wait
+    waits = (candidates.constraints.spill_after, config.wait, default)
+    wait = next(each for each in waits if each is not None)
+    return Plan(strategy, config.step or settings.step, wait)
+
+
+def tiers_of(plan: Plan, candidates: Candidates, names: Sequence[str]) -> list[list[str]]:
+    """Preferred workers come first, and within a tier the config's order stands."""
+    ranks = {name: _rank(plan, candidates, name) for name in names}
+    ordered = sorted(names, key=ranks.__getitem__)
+    if plan.strategy == "incremental":
+        return [ordered[start : start + plan.step] for start in range(0, len(ordered), plan.step)]
+    return [list(tier) for _, tier in groupby(ordered, key=ranks.__getitem__)]
+
+
+def describe_wait(plan: Plan, candidates: Candidates, name: str, joins_at: float) -> str:
+    unpreferred, cost = _rank(plan, candidates, name)
+    if unpreferred:
+        cause = "is not a preferred worker"
+    elif plan.strategy == "cheapest-first":
+        cause = candidates.possible[name].problem or f"costs more ({cost:g} an hour)"
+    else:
+        cause = "is later in the list"
+    if math.isinf(joins_at):
+        return f"{cause}, and the job has {keys.SPILL_AFTER}: never"
+    return f"{cause}, and joins the race at {format_time(joins_at)}"
+
+
+def _rank(plan: Plan, candidates: Candidates, name: str) -> tuple[bool, float]:
+    worker = candidates.possible[name]
+    cost = hourly_cost(candidates.demand, worker) if plan.strategy == "cheapest-first" else 0.0
+    return not candidates.constraints.prefers(worker.labels), cost

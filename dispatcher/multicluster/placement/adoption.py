@@ -1,0 +1,124 @@
+"""Runs that are on a worker, although the manager's record does not have them.
+
+A manager that was restored has forgotten the attempts that began after its snapshot, and perhaps
+the very Workload. A run that Kueue's MultiKueue began is not on record either. Such a run is
+adopted with its result, whether or not a restore was detected. If it is only our cache that is
+behind, the compare-and-swap fails and nothing happens.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Patch, update_status
+from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, uid_of
+from dispatcher.api.placement import Winner
+from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, remotes_on
+from dispatcher.multicluster.placement.racing import record_winner
+from dispatcher.multicluster.placement.status_sync import mirrored
+from dispatcher.multicluster.placement_update import PlacementUpdate
+from dispatcher.multicluster.recovery.pending_cleanup import is_known_deleted
+
+RESTORED = "Restored"
+
+
+class Unrecorded(NamedTuple):
+    worker: str
+    attempt: int
+    job: Json
+    remote: Remote
+    is_own: bool
+    """False if it belongs to an earlier Workload of the same job, and so cannot be recorded."""
+
+    @property
+    def has_result(self) -> bool:
+        return self.remote.has_result and not is_deleting(self.job)
+
+    @property
+    def remote_uid(self) -> str:
+        return annotations_of(self.job).get(keys.COPY_UID) or uid_of(self.remote.copy or self.job)
+
+
+def find_unrecorded(record: PlacementUpdate, recorded: Remote | None = None) -> Unrecorded | None:
+    """One with a result, or else the latest. `recorded` is what the winner has, if there is one."""
+    found = _all_unrecorded(record, recorded)
+    return max(found, key=lambda run: (run.has_result, run.is_own, run.attempt), default=None)
+
+
+def _all_unrecorded(record: PlacementUpdate, recorded: Remote | None) -> Iterator[Unrecorded]:
+    view, dispatch = record.view, record.dispatch
+    winner = dispatch.placement.winner
+    if dispatch.job_kind is None or dispatch.job is None or dispatch.is_over:
+        return
+    job_key = (dispatch.key[0], dispatch.job_name)
+    accounted_for = winner.worker if winner and recorded and recorded.job else None
+    for worker in view.workers.values():
+        has_namesake = worker.cluster.store(dispatch.job_kind.kind).get(job_key) is not None
+        if not (has_namesake and worker.healthy) or worker.name == accounted_for:
+            continue
+        remotes = remotes_on(view.settings, worker, dispatch.key, dispatch.uid)
+        for (uid, attempt), remote in remotes.items():
+            if remote.job is None:
+                continue
+            if uid != dispatch.uid:
+                # Only a Workload that is named after its job's UID shows that it is the same job.
+                counts = not (
+                    winner
+                    or prebuilt_name(dispatch.job)
+                    or is_known_deleted(view, dispatch.key, uid)
+                )
+            elif attempt == INHERITED and (remote.copy is None or is_deleting(remote.job)):
+                counts = False
+            else:
+                counts = not dispatch.placement.is_past(attempt)
+            if counts:
+                yield Unrecorded(worker.name, attempt, remote.job, remote, uid == dispatch.uid)
+
+
+def take_result(record: PlacementUpdate, run: Unrecorded | None) -> bool:
+    """A result needs no quota, so it is taken even if the Workload is waiting or paused."""
+    if run is None or not run.has_result or run.attempt == INHERITED:
+        return False
+    dispatch, now = record.dispatch, record.now
+    assert dispatch.job is not None and dispatch.job_kind is not None
+    winner = Winner(run.worker, run.remote_uid, round(now, 3), stopping_since=round(now, 3))
+    if run.is_own:
+        _skip_to(record, run)
+        dispatch.placement.winner = winner
+        dispatch.placement.framework = dispatch.job_kind.framework
+        dispatch.placement.job = dispatch.job_name
+        record.history.begin(run.attempt, run.worker, now)
+    elif ended := mirrored(dispatch, winner, run.remote, now):
+        kind = dispatch.job_kind.kind
+        named = {"uid": uid_of(ended), "annotations": {keys.CLUSTER: run.worker}}
+        record.before += update_status(kind, dispatch.job, ended)
+        record.before.append(Patch(kind, *key_of(ended), {"metadata": named}))
+    dispatch.placement.unknown_fate = ""
+    record.withdraw_race()
+    return True
+
+
+def adopt(record: PlacementUpdate, run: Unrecorded | None) -> bool:
+    """For a Workload that may run. Returns whether there is such a run, so that none may begin."""
+    if run is None:
+        return False
+    if run.is_own:
+        _skip_to(record, run)
+        record_winner(record, run.worker, run.remote.copy or run.job, adopted_uid=run.remote_uid)
+    else:
+        record.withdraw_race()
+        record.set_message(
+            f"The job is already on worker {run.worker}, under an earlier Workload that the "
+            "manager no longer has. Its result will be taken when it ends"
+        )
+    return True
+
+
+def _skip_to(record: PlacementUpdate, run: Unrecorded) -> None:
+    placement = record.dispatch.placement
+    if placement.winner:
+        message = f"attempt {run.attempt} was found on worker {run.worker}"
+        record.history.end(placement.attempt, RESTORED, message, record.now)
+        placement.unconfirmed.append((placement.winner.worker, placement.attempt))
+    placement.winner, placement.attempt = None, run.attempt

@@ -1,0 +1,116 @@
+"""Reads the workers' answers to a race, and picks the winner."""
+
+from dataclasses import dataclass, field
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.gates import is_blocked_by
+from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.api.workloads import (
+    ADMITTED,
+    QUOTA_RESERVED,
+    checks_of,
+    has_quota,
+    is_active,
+    is_admitted,
+    is_evicted,
+    is_finished,
+    unplaced_pod_sets,
+)
+from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
+from dispatcher.multicluster.core.remote_objects import is_altered, remotes_on
+from dispatcher.multicluster.core.view import OPEN_GATES, DispatchView, WorkerState
+from dispatcher.multicluster.fencing import fence
+from dispatcher.multicluster.nomination.admission_rules import why_wrong_flavor
+from dispatcher.multicluster.nomination.nominate import describe_outage
+from dispatcher.multicluster.propagation.resources import is_outdated
+
+NO_ANSWER = "has not answered yet"
+ALTERED = "its copy of the Workload was changed on the worker"
+
+
+@dataclass(slots=True)
+class Answers:
+    admitted: list[tuple[str, Json]] = field(default_factory=list)
+    """Workers with their admitted copies, the earliest first."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    blocked: dict[str, Json] = field(default_factory=dict)
+    """By worker: a copy that would be admitted, were it allowed to preempt."""
+
+    @property
+    def complete(self) -> bool:
+        return NO_ANSWER not in self.reasons.values()
+
+
+def wanted_epoch(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> str | None:
+    return fence.epoch_on(view, worker) if loss_policy(view, dispatch) == "fence" else None
+
+
+def cannot_win(copy: Json, epoch: str | None) -> bool:
+    """Whether the copy can never win, and must make way for a new one."""
+    return (
+        not is_active(copy) or is_finished(copy) or labels_of(copy).get(keys.FENCE_EPOCH) != epoch
+    )
+
+
+def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> Answers:
+    answers = Answers()
+    for name in workers:
+        worker = view.worker(name)
+        remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.racing_run)
+        copy = remote.copy if remote else None
+        if reason := _why_not_admitted(view, dispatch, worker, copy):
+            answers.reasons[name] = reason
+            if worker.healthy and copy and is_blocked_by(copy, keys.DISPATCH_CONTROLLER):
+                answers.blocked[name] = copy
+                if worker.refuses_to_open_gates:
+                    answers.reasons[name] += f", but the manager may not {OPEN_GATES} there"
+        elif copy is not None:
+            answers.admitted.append((name, copy))
+    # The sort is stable, so a tie goes to the worker that is listed first.
+    answers.admitted.sort(key=lambda each: _admitted_at(each[1]))
+    return answers
+
+
+def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Json] | None:
+    """The first copy admitted, but a worker that has failed this job lets the others answer."""
+    for name, copy in answers.admitted:
+        if name not in dispatch.placement.failures:
+            return name, copy
+    if answers.admitted and (answers.complete or timed_out):
+        return min(answers.admitted, key=lambda each: dispatch.placement.failures[each[0]][0])
+    return None
+
+
+def _why_not_admitted(
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, copy: Json | None
+) -> str:
+    if not worker.healthy:
+        return describe_outage(worker)
+    if copy is None or is_deleting(copy) or cannot_win(copy, wanted_epoch(view, dispatch, worker)):
+        refusal = worker.note(dispatch.key, dispatch.racing_run).refusal
+        return f"{refusal} (trying again, with back-off)" if refusal else NO_ANSWER
+    if is_altered(dispatch, copy):
+        return ALTERED
+    if is_outdated(view, dispatch, worker.name, dispatch.racing_run, copy):
+        return NO_ANSWER
+    if wrong := why_wrong_flavor(view, dispatch, worker, copy):
+        return wrong
+    if is_admitted(copy) and not is_evicted(copy):
+        return ""
+    if has_quota(copy):
+        waits = [
+            f"{check['name']} ({check.get('message') or check['state']})"
+            for check in checks_of(copy)
+            if check["state"] != "Ready"
+        ]
+        if waits:
+            return f"has quota, and waits for admission check {', '.join(waits)}"
+        unplaced = find_condition(copy, ADMITTED) if unplaced_pod_sets(copy) else None
+        return unplaced["message"] if unplaced else NO_ANSWER
+    reserved = find_condition(copy, QUOTA_RESERVED)
+    return reserved["message"] or reserved["reason"] if reserved else NO_ANSWER
+
+
+def _admitted_at(copy: Json) -> str:
+    return str((find_condition(copy, ADMITTED) or {}).get("lastTransitionTime", ""))

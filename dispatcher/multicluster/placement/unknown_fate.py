@@ -1,0 +1,70 @@
+"""After a restore, a job that no worker has may have run already. It waits for an administrator.
+
+A record names the last restore of each side after which its job's fate was known: the job was seen
+on a worker, was placed anew, or was released. A later restore puts that in doubt again.
+"""
+
+from dispatcher.api import keys
+from dispatcher.api.objects import annotations_of, is_deleting
+from dispatcher.api.placement import AFTER_RESTORE, Winner
+from dispatcher.api.workloads import is_active
+from dispatcher.multicluster.core.remote_objects import Remote
+from dispatcher.multicluster.core.view import Fault, WorkerState
+from dispatcher.multicluster.placement.adoption import RESTORED, Unrecorded
+from dispatcher.multicluster.placement.parking import park
+from dispatcher.multicluster.placement_update import PlacementUpdate
+from dispatcher.multicluster.recovery.restore_detection import manager_restore, worker_restore
+from dispatcher.multicluster.recovery.restore_guards import awaits_workers, is_in_doubt
+from dispatcher.multicluster.recovery.retry import Loss
+
+UNKNOWN_FATE = "UnknownFate"
+_MANAGER = "the manager's cluster"
+
+
+def check_winner(
+    record: PlacementUpdate, winner: Winner, worker: WorkerState, remote: Remote
+) -> Loss | None:
+    """The loss of this placement, if a restore has left its worker without the job."""
+    view, placement = record.view, record.dispatch.placement
+    if not worker.healthy or record.dispatch.is_over:
+        return None
+    restore, in_doubt = worker_restore(view, worker), is_in_doubt(view, record.dispatch)
+    if remote.job is not None and not is_deleting(remote.job):
+        winner.restore_seen = max(winner.restore_seen, restore)
+        if in_doubt:
+            placement.restore_seen = manager_restore(view)
+        return None
+    if restore > winner.restore_seen:
+        placement.unknown_fate = f"worker {worker.name}"
+    elif in_doubt:
+        placement.unknown_fate = _MANAGER
+    else:
+        return None
+    message = f"{placement.unknown_fate} was restored from a backup, and the job is not there"
+    return Loss(Fault(RESTORED, message))
+
+
+def hold_if_fate_unknown(record: PlacementUpdate, run: Unrecorded | None) -> bool:
+    """Returns whether the Workload is held. Only for one that has no winner."""
+    view, dispatch = record.view, record.dispatch
+    placement = dispatch.placement
+    released = annotations_of(dispatch.workload).get(keys.RELEASE) == AFTER_RESTORE
+    if placement.unknown_fate and released:
+        placement.unknown_fate, placement.restore_seen = "", manager_restore(view)
+    elif run and not is_deleting(run.job):
+        placement.unknown_fate = ""
+    elif awaits_workers(view, dispatch) and not placement.unknown_fate:
+        return True
+    elif is_in_doubt(view, dispatch):
+        placement.unknown_fate = _MANAGER
+    if not placement.unknown_fate:
+        return False
+    message = (
+        f"The job is held, because {placement.unknown_fate} was restored from a backup and no "
+        "worker in reach has the job. It may have run already. If it has, delete it. "
+        "If not, an administrator can release it: kfleet cluster restored"
+    )
+    if is_active(dispatch.workload):
+        dispatch.workload.setdefault("status", {})  # Admission may not have seen it yet.
+        park(record, UNKNOWN_FATE, message, {})
+    return True

@@ -1,0 +1,124 @@
+"""Gathers every change to the manager's Workload into one compare-and-swap."""
+
+from functools import cached_property
+
+from dispatcher.api import keys
+from dispatcher.api.actions import RequeueAfter, event, update, update_status
+from dispatcher.api.conditions import MAX_MESSAGE, find_condition
+from dispatcher.api.history import History, read_history, write_history
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json, clone, finalizers_of, status_of
+from dispatcher.api.placement import Placement, write_placement
+from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check, unplaced_pod_sets
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.steps import Step
+from dispatcher.multicluster.core.view import DispatchView
+from dispatcher.multicluster.nomination.candidates import (
+    Candidates,
+    find_candidates,
+    is_nominated_externally,
+)
+
+_MAX_REASONS_SHOWN = 40
+
+
+class PlacementUpdate:
+    """Transitions edit `dispatch` in place; `steps` then says what to write."""
+
+    def __init__(self, view: DispatchView, dispatch: Dispatch, now: float) -> None:
+        self.view = view
+        self.dispatch = dispatch
+        self.now = now
+        self.stored: Json = clone(dispatch.workload)
+        self.before: list[Step] = []
+        """Steps that must succeed before the Workload is written."""
+        self.after: list[Step] = []
+        self._requeues: list[Step] = []
+        self._history: History | None = None
+
+    @property
+    def history(self) -> History:
+        if self._history is None:
+            self._history = read_history(self.stored)
+        return self._history
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return find_candidates(self.view, self.dispatch)
+
+    def set_message(self, message: str, state: str | None = None) -> None:
+        """Sets the dispatch check's message, and its state if one is given."""
+        if check := self.dispatch.check:
+            set_check(check, state or check["state"], message[:MAX_MESSAGE], self.now)
+
+    def emit_event(self, reason: str, message: str, *, warning: bool = False) -> None:
+        job, job_kind = self.dispatch.job, self.dispatch.job_kind
+        if job and job_kind:
+            self.after.append(event(job_kind.kind, job, reason, message, warning=warning))
+
+    def requeue_after(self, after: float) -> None:
+        self._requeues.append(RequeueAfter(after))
+
+    def withdraw_race(self) -> None:
+        placement = self.dispatch.placement
+        placement.nominated, placement.turn = [], 0
+        placement.preempting = placement.head_start = ""
+        placement.racing_since = placement.nominated_at = placement.preempting_since = None
+
+    def steps(self) -> list[Step]:
+        workload, placement = self.dispatch.workload, self.dispatch.placement
+        if find_condition(workload, PLACEMENT) or placement != Placement(check=placement.check):
+            write_placement(workload, placement, self.now)
+            self._display()
+        if self._history is not None:
+            write_history(workload, self._history, self.now)
+        if (self.dispatch.check or {}).get("state") == "Ready":
+            for assignment in unplaced_pod_sets(workload):
+                assignment["delayedTopologyRequest"] = "Ready"
+        if self.view.settings.admits and placement.phase == "Placed":
+            admit_if_ready(workload, self.now)
+        write = update_status(WORKLOAD, self.stored, workload)
+        return [*self._requeues, *self.before, *write, *self.after]
+
+    def _display(self) -> None:
+        """Kueue's webhook takes a cluster name only from among the stored nominations."""
+        placement, stored = self.dispatch.placement, status_of(self.stored)
+        shown = self.dispatch.workload["status"]
+        winner = placement.winner
+        if self.dispatch.is_over and winner and winner.stopping_since is None:
+            return
+        shown.pop("clusterName", None)
+        if self._awaits_dispatcher():
+            return
+        shown.pop("nominatedClusterNames", None)
+        if placement.nominated:
+            shown["nominatedClusterNames"] = placement.nominated
+        elif winner and winner.stopping_since is None:
+            if winner.worker in (
+                stored.get("nominatedClusterNames") or [stored.get("clusterName")]
+            ):
+                shown["clusterName"] = winner.worker
+            else:
+                shown["nominatedClusterNames"] = [winner.worker]
+
+    def _awaits_dispatcher(self) -> bool:
+        """An external dispatcher owns the nominations, except while a winner has the job."""
+        winner = self.dispatch.placement.winner
+        is_open = winner is None or winner.stopping_since is not None
+        return is_open and is_nominated_externally(self.view, self.dispatch)
+
+
+def list_reasons(reasons: dict[str, str]) -> str:
+    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:_MAX_REASONS_SHOWN]
+    if len(reasons) > len(shown):
+        shown.append(f"and {len(reasons) - len(shown)} more")
+    return "; ".join(shown)
+
+
+def set_finalizer(workload: Json, wanted: bool) -> list[Step]:
+    others = [each for each in finalizers_of(workload) if each != keys.PLACEMENT_FINALIZER]
+    if wanted == (len(others) < len(finalizers_of(workload))):
+        return []
+    edited = clone(workload)
+    edited["metadata"]["finalizers"] = [*others, keys.PLACEMENT_FINALIZER] if wanted else others
+    return [*update(WORKLOAD, workload, edited)]

@@ -1,0 +1,168 @@
+"""Fixes the content of what travels, before a job first races. All writes go to the manager.
+
+Snapshots are made first and recorded after. Their names follow from the Workload's UID, so after a
+crash in between they are found again, and the content that was read first stays.
+"""
+
+from functools import partial
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Create
+from dispatcher.api.kinds import SECRET, WORKLOAD
+from dispatcher.api.objects import Json, uid_of
+from dispatcher.api.placement import UnreadablePlacementError
+from dispatcher.integrations.references import Reference, excess
+from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
+from dispatcher.multicluster.core.remote_objects import remotes_on
+from dispatcher.multicluster.core.steps import Found, Lookup, Read, Step
+from dispatcher.multicluster.core.view import DispatchView
+from dispatcher.multicluster.placement_update import PlacementUpdate
+from dispatcher.multicluster.propagation import contents, resources
+from dispatcher.multicluster.propagation.resources import (
+    ABSENT,
+    NOT_PROPAGATED,
+    SNAPSHOTTED,
+    UNREAD,
+)
+
+_ASK_AGAIN = 30.0
+
+
+def ensure_snapshots(record: PlacementUpdate) -> bool:
+    """Whether the race must wait. It goes on with the write that records the cargo."""
+    dispatch = record.dispatch
+    candidates = resources.candidates_of(dispatch)
+    if resources.has_snapshots(dispatch):
+        _look_again(record, candidates)
+        return False
+    if too_many := excess(candidates):
+        _reject(record, too_many)
+        return True
+    reads = [
+        read
+        for each in candidates
+        for read in (resources.snapshot_read(dispatch, each), _original(dispatch, each))
+    ]
+    then, refused = partial(_take_snapshots, record, candidates), partial(_wait, record)
+    record.after.append(Lookup(resources.readable(reads), then, refused))
+    return True
+
+
+def _original(dispatch: Dispatch, reference: Reference) -> Read:
+    return Read(reference.kind, (dispatch.key[0], reference.name), on_manager=True)
+
+
+def _state_of_original(dispatch: Dispatch, reference: Reference, found: Found) -> str:
+    read = _original(dispatch, reference)
+    if read in found.forbidden:
+        return SNAPSHOTTED if resources.state_of(dispatch, reference) == SNAPSHOTTED else UNREAD
+    original = found.get(read)
+    if original is None:
+        return ABSENT
+    return SNAPSHOTTED if contents.may_propagate(reference.kind, original) else NOT_PROPAGATED
+
+
+def _take_snapshots(
+    earlier: PlacementUpdate, candidates: list[Reference], found: Found
+) -> list[Step]:
+    if barred := [read.kind.plural for read in found.forbidden if read.kind is not SECRET]:
+        return _wait(earlier, f"it may not get {barred[0]} in this namespace")
+    record = _reopen(earlier)
+    if record is None:
+        return []
+    dispatch, fates, size = record.dispatch, {}, 0
+    for each in candidates:
+        read = resources.snapshot_read(dispatch, each)
+        snapshot, original = found.get(read), found.get(_original(dispatch, each))
+        if snapshot and not resources.is_snapshot_of(dispatch, snapshot):
+            return _wait(earlier, f"{read.kind.name} {read.key[1]} is in the way of a snapshot")
+        fates[str(each)] = SNAPSHOTTED if snapshot else _state_of_original(dispatch, each, found)
+        if original and not snapshot and fates[str(each)] == SNAPSHOTTED:
+            if flaw := contents.why_invalid(each.kind, original):
+                return _reject(record, f"{each} {flaw}")
+            snapshot = _build_snapshot(dispatch, each, original)
+            record.before.append(Create(read.kind, snapshot))
+        size += contents.size_of(read.kind, snapshot or {})
+    if size > contents.MAX_BYTES:
+        return _reject(
+            record,
+            f"its ConfigMaps and Secrets hold {size} bytes, and at most {contents.MAX_BYTES >> 20} "
+            f"MiB may travel. Put large data on a volume, or label a ConfigMap {keys.TRAVEL}=false",
+        )
+    dispatch.placement.cargo = fates
+    return record.steps()
+
+
+def _build_snapshot(dispatch: Dispatch, reference: Reference, original: Json) -> Json:
+    read = resources.snapshot_read(dispatch, reference)
+    metadata = {
+        "namespace": read.key[0],
+        "name": read.key[1],
+        "labels": {keys.WORKLOAD_UID: dispatch.uid},
+        "ownerReferences": resources.owned_by(WORKLOAD, dispatch.workload),
+    }
+    header = {"apiVersion": read.kind.api_version, "kind": read.kind.name, "metadata": metadata}
+    return header | contents.snapshot_content(reference.kind, original)
+
+
+def _look_again(record: PlacementUpdate, candidates: list[Reference]) -> None:
+    """Each time that a worker turns the job down, what stayed behind may have become sendable."""
+    dispatch = record.dispatch
+    behind = [each for each in candidates if resources.state_of(dispatch, each) != SNAPSHOTTED]
+    if behind and _is_turned_down(record.view, dispatch):
+        reads = resources.readable(_original(dispatch, each) for each in behind)
+        record.after.append(Lookup(reads, partial(_forget_changed, record, behind)))
+
+
+def _is_turned_down(view: DispatchView, dispatch: Dispatch) -> bool:
+    key, run = dispatch.key, dispatch.racing_run
+    return any(
+        worker.note(key, run).refusal and run not in remotes_on(view.settings, worker, key)
+        for worker in map(view.worker, dispatch.placement.nominated)
+    )
+
+
+def _forget_changed(earlier: PlacementUpdate, behind: list[Reference], found: Found) -> list[Step]:
+    record = _reopen(earlier)
+    if record is None:
+        return []
+    dispatch = record.dispatch
+    for each in behind:
+        if resources.state_of(dispatch, each) not in (
+            SNAPSHOTTED,
+            _state_of_original(dispatch, each, found),
+        ):
+            dispatch.placement.cargo.pop(str(each), None)
+    return record.steps()
+
+
+def _reopen(earlier: PlacementUpdate) -> PlacementUpdate | None:
+    """The Workload may have changed during the reads, if only by the write before them."""
+    view, before = earlier.view, earlier.dispatch
+    workload = view.manager.get(WORKLOAD, *before.key)
+    if workload is None or uid_of(workload) != before.uid:
+        return None
+    try:
+        dispatch = load_dispatch(view, workload)
+    except UnreadablePlacementError:
+        return None
+    if dispatch is None or dispatch.why_withdrawn() or dispatch.racing_run != before.racing_run:
+        return None
+    return PlacementUpdate(view, dispatch, earlier.now)
+
+
+def _wait(earlier: PlacementUpdate, cause: str) -> list[Step]:
+    record = _reopen(earlier)
+    if record is None:
+        return []
+    record.withdraw_race()
+    record.set_message(f"The manager cannot keep what travels with the job: {cause}")
+    record.requeue_after(_ASK_AGAIN)
+    return record.steps()
+
+
+def _reject(record: PlacementUpdate, cause: str) -> list[Step]:
+    record.before.clear()
+    record.withdraw_race()
+    record.set_message(f"The job cannot be dispatched: {cause}", "Rejected")
+    return record.steps()

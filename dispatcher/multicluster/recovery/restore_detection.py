@@ -1,0 +1,177 @@
+"""Detects that a cluster was restored, by keeping part of its history on the other clusters.
+
+While jobs are being dispatched, the leader writes a rising timestamp to a Lease on its own cluster,
+and then copies it to a Lease on each worker. Its own Lease also lists each worker's latest.
+
+- A worker with a stamp that the manager's Lease never had shows that the manager was restored.
+- A worker with an older stamp than it is listed with has been restored itself.
+
+Each finding is stored by a compare-and-swap on the Lease of the restored cluster, so a stale cache
+cannot cause a false one.
+"""
+
+from dataclasses import asdict, dataclass, field, replace
+
+import orjson
+
+from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, Write
+from dispatcher.api.kinds import LEASE
+from dispatcher.api.objects import Json, Key, annotations_of
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+
+MANAGER_LEASE = "kfleet-history"
+CLOCK_MARGIN = 2.0
+"""How far the API server's clock, which dates a job, may be ahead of the manager's."""
+
+_ANNOTATION = "kfleet.io/history"
+_GAPS_KEPT = 8
+_WORKER_WRITES_PER_SECOND = 10
+_TICK = 0.001
+
+
+@dataclass(frozen=True, slots=True)
+class Stamps:
+    """The content of a Lease. A worker's has only the first two fields."""
+
+    stamp: float = 0.0
+    restored: float = 0.0
+    """Identifies the latest restore, or is 0. On the manager, no later job was in the snapshot."""
+    leader: float = 0.0
+    """When the leader that wrote this began to lead."""
+    change: str = ""
+    """The last change to a dispatched Workload that came before the stamp."""
+    gaps: list[tuple[float, float]] = field(default_factory=list)
+    """Between one leader's last stamp and the next leader's first, there was no other."""
+    workers: dict[str, float] = field(default_factory=dict)
+
+    def lacks(self, stamp: float) -> bool:
+        return stamp > self.stamp or any(start < stamp < end for start, end in self.gaps)
+
+
+_NONE = Stamps()
+
+
+def read_stamps(lease: Json | None) -> Stamps:
+    """A Lease that cannot be read counts as absent."""
+    try:
+        record = orjson.loads(annotations_of(lease or {})[_ANNOTATION])
+        return Stamps(
+            float(record["stamp"]),
+            float(record.get("restored", 0)),
+            float(record.get("leader", 0)),
+            str(record.get("change", "")),
+            [(float(start), float(end)) for start, end in record.get("gaps", ())],
+            {name: float(stamp) for name, stamp in record.get("workers", {}).items()},
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return _NONE
+
+
+def manager_stamps(view: DispatchView) -> Stamps:
+    return view.manager.read(LEASE, view.settings.namespace, MANAGER_LEASE, read_stamps) or _NONE
+
+
+def worker_stamps(view: DispatchView, worker: WorkerState) -> Stamps:
+    return worker.cluster.read(LEASE, *_worker_lease(view), read_stamps) or _NONE
+
+
+def manager_restore(view: DispatchView) -> float:
+    return manager_stamps(view).restored
+
+
+def worker_restore(view: DispatchView, worker: WorkerState) -> float:
+    return max(worker_stamps(view, worker).restored, worker.restored_at)
+
+
+def shows_a_new_restore(old: Json | None, new: Json | None) -> bool:
+    return read_stamps(old).restored != read_stamps(new).restored
+
+
+def forgotten_stamps(view: DispatchView) -> list[float]:
+    """The workers' stamps that show a restore of the manager which is not yet recorded."""
+    if not view.manager.synced(LEASE):
+        return []
+    own = manager_stamps(view)
+    stamps = (worker_stamps(view, worker).stamp for worker in view.workers.values())
+    return [stamp for stamp in stamps if own.lacks(stamp)]
+
+
+def is_behind(view: DispatchView, worker: WorkerState) -> bool:
+    """Whether the worker lacks a stamp that it once had, and its restore is not yet recorded."""
+    listed = manager_stamps(view).workers.get(worker.name, 0.0)
+    return worker.cluster.synced(LEASE) and worker_stamps(view, worker).stamp < listed
+
+
+def decide_manager_stamp(view: DispatchView, name: str, now: float) -> list[Action]:
+    old, forgotten = manager_stamps(view), forgotten_stamps(view)
+    new = replace(old, workers=_received(view, old))
+    is_new_leader = old.leader != view.leading_since
+    if forgotten or is_new_leader or view.last_change not in ("", old.change):
+        stamp = _later(now, old.stamp, *forgotten)
+        new = replace(new, stamp=stamp, leader=view.leading_since, change=view.last_change)
+    if forgotten:
+        # A forgotten stamp was written after the snapshot, so every restored job is older.
+        restored = _later(max(forgotten) + CLOCK_MARGIN, old.restored)
+        gaps = [gap for gap in old.gaps if not any(gap[0] < each < gap[1] for each in forgotten)]
+        new = replace(new, restored=restored, gaps=gaps)
+    elif is_new_leader:
+        new = replace(new, gaps=[*old.gaps, (old.stamp, new.stamp)][-_GAPS_KEPT:])
+    if new == old or not view.manager.synced(LEASE):
+        return [_next_turn(view)]
+    key = (view.settings.namespace, name)
+    return [_write(key, view.manager.get(LEASE, *key), new), _next_turn(view)]
+
+
+def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> list[Action]:
+    worker, own = view.worker(worker_name), manager_stamps(view)
+    old = worker_stamps(view, worker)
+    # A stamp that the manager lacks is evidence, and stays until the manager has recorded it.
+    if not (worker.healthy and worker.cluster.synced(LEASE)) or own.lacks(old.stamp):
+        return [_next_turn(view)]
+    restored = worker_restore(view, worker)
+    new = Stamps(own.stamp, _later(now, restored) if is_behind(view, worker) else restored)
+    if new == old:
+        return [_next_turn(view)]
+    key = _worker_lease(view)
+    return [_write(key, worker.cluster.get(LEASE, *key), new), _next_turn(view)]
+
+
+def record_witnessed_restore(view: DispatchView, live: Json | None, now: float) -> Write | None:
+    """For a replica that saw its own cluster go back in time. Its caches are from before that."""
+    seen, old = manager_stamps(view), read_stamps(live)
+    if old.restored > max(seen.stamp, seen.restored):
+        return None  # Another replica has recorded it.
+    stamp = _later(now, old.stamp, seen.stamp, seen.restored)
+    new = replace(old, stamp=stamp, restored=stamp)
+    return _write((view.settings.namespace, MANAGER_LEASE), live, new)
+
+
+def _received(view: DispatchView, own: Stamps) -> dict[str, float]:
+    return {
+        name: stamp
+        for name, worker in view.workers.items()
+        if (stamp := max(own.workers.get(name, 0.0), worker_stamps(view, worker).stamp))
+    }
+
+
+def _worker_lease(view: DispatchView) -> Key:
+    return view.settings.namespace, f"{MANAGER_LEASE}-{view.settings.manager_id}"
+
+
+def _later(now: float, *earlier: float) -> float:
+    return round(max(now, max(earlier) + _TICK), 3)
+
+
+def _next_turn(view: DispatchView) -> RequeueAfter:
+    return RequeueAfter(max(1.0, len(view.workers) / _WORKER_WRITES_PER_SECOND))
+
+
+def _write(key: Key, lease: Json | None, stamps: Stamps) -> Write:
+    record = {name: value for name, value in asdict(stamps).items() if value}
+    metadata: Json = {"annotations": {_ANNOTATION: orjson.dumps(record).decode()}}
+    if lease is not None:
+        metadata["resourceVersion"] = lease["metadata"]["resourceVersion"]
+        return Patch(LEASE, *key, {"metadata": metadata})
+    metadata |= {"namespace": key[0], "name": key[1]}
+    header = {"apiVersion": LEASE.api_version, "kind": LEASE.name}
+    return Create(LEASE, {**header, "metadata": metadata, "spec": {}})

@@ -1,0 +1,82 @@
+"""What a restore, or the suspicion of one, means for a single job."""
+
+from collections.abc import Iterable
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import LEASE
+from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.placement import Winner
+from dispatcher.api.times import parse_time
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.recovery.restore_detection import (
+    CLOCK_MARGIN,
+    forgotten_stamps,
+    is_behind,
+    manager_restore,
+    manager_stamps,
+    worker_restore,
+)
+
+
+def is_in_doubt(view: DispatchView, dispatch: Dispatch) -> bool:
+    """Whether the job came from the manager's snapshot, and has not been accounted for since."""
+    restore = manager_restore(view)
+    return restore > dispatch.placement.restore_seen and _created(dispatch) <= restore
+
+
+def awaits_workers(view: DispatchView, dispatch: Dispatch) -> bool:
+    """Whether a job that is in doubt may yet be found on a worker that is still connecting."""
+    connecting = (worker.health.state == "connecting" for worker in view.workers.values())
+    return is_in_doubt(view, dispatch) and any(connecting)
+
+
+def may_have_run_unseen(view: DispatchView, dispatch: Dispatch, candidates: Iterable[str]) -> bool:
+    """A job that is older than this leader waits until its workers could have shown a restore."""
+    if _created(dispatch) > view.leading_since + CLOCK_MARGIN:
+        return False
+    workers = map(view.worker, candidates)
+    unheard = any(each.health.state == "connecting" or _is_unread(each) for each in workers)
+    return unheard or bool(forgotten_stamps(view))
+
+
+def may_be_restored(view: DispatchView, worker: WorkerState) -> bool:
+    """Whether it is too early to tell why this worker lacks something."""
+    has_stamps = worker.name in manager_stamps(view).workers
+    return has_stamps and (_is_unread(worker) or is_behind(view, worker))
+
+
+def may_send_job(view: DispatchView, worker: WorkerState, winner: Winner) -> bool:
+    """A restored worker may have lost a job that it had run."""
+    return worker_restore(view, worker) <= winner.restore_seen and not may_be_restored(view, worker)
+
+
+def mark_job(view: DispatchView, worker: WorkerState, remote_job: Json) -> None:
+    """Notes on a job that is about to be sent which restores came before it."""
+    restores = manager_restore(view), worker_restore(view, worker)
+    annotations = remote_job["metadata"]["annotations"]
+    annotations.pop(keys.RESTORES, None)
+    if any(restores):
+        annotations[keys.RESTORES] = "{},{}".format(*restores)
+
+
+def was_brought_back(view: DispatchView, worker: WorkerState, remote_job: Json) -> bool:
+    """For a job with no Workload: the worker was restored since it was sent, and the manager not.
+
+    So the manager has not forgotten it. It was deleted, and came back with the worker's snapshot.
+    """
+    try:
+        on_manager, on_worker = annotations_of(remote_job).get(keys.RESTORES, "0,0").split(",")
+        sent_after = float(on_manager), float(on_worker)
+    except ValueError:
+        return False
+    is_manager_intact = sent_after[0] == manager_restore(view) and not forgotten_stamps(view)
+    return is_manager_intact and sent_after[1] < worker_restore(view, worker)
+
+
+def _is_unread(worker: WorkerState) -> bool:
+    return worker.healthy and worker.catching_up and not worker.cluster.synced(LEASE)
+
+
+def _created(dispatch: Dispatch) -> float:
+    return parse_time((dispatch.job or dispatch.workload)["metadata"]["creationTimestamp"])

@@ -1,0 +1,86 @@
+"""Set-up on demand: creates the namespace and the LocalQueue that a job lacks on a worker."""
+
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.actions import Create
+from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, NAMESPACE, Kind
+from dispatcher.api.objects import Json, Key, annotations_of, labels_of, name_of
+from dispatcher.api.pod_security import BASELINE, ENFORCE
+from dispatcher.api.store import by_namespace
+from dispatcher.multicluster.clusters import namespaces
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.steps import Found, Read
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+
+
+@dataclass(frozen=True, slots=True)
+class SetUp:
+    view: DispatchView
+    worker: WorkerState
+    local_queue: Read
+    namespace: Read
+    cluster_queue: Read
+
+    @property
+    def reads(self) -> tuple[Read, ...]:
+        return self.local_queue, self.namespace, self.cluster_queue
+
+    def obstacle(self, found: Found) -> str:
+        if found.get(self.local_queue):
+            return ""
+        if barred := [read.kind.plural for read in self.reads if read in found.forbidden]:
+            return f"it cannot be set up on demand: the manager may not get {', '.join(barred)}"
+        if found.get(self.cluster_queue) is None:
+            name = self.cluster_queue.key[1]
+            return f"it has no ClusterQueue {name}, which its {keys.SET_UP_QUEUE} names"
+        namespace = found.get(self.namespace) or self.create_namespace().body
+        return why_not_allowed(self.view, self.worker, namespace)
+
+    def creates(self, found: Found) -> list[Create]:
+        if found.get(self.local_queue):
+            return []
+        spec = {"clusterQueue": self.cluster_queue.key[1]}
+        queue = self._create(LOCAL_QUEUE, self.local_queue.key, {"spec": spec})
+        return [queue] if found.get(self.namespace) else [self.create_namespace(), queue]
+
+    def create_namespace(self) -> Create:
+        """With the Pod Security labels of the manager's. A confining worker demands a minimum."""
+        create = self._create(NAMESPACE, self.namespace.key, {})
+        labels = create.body["metadata"]["labels"]
+        ours = labels_of(self.view.manager.peek(NAMESPACE, *self.namespace.key) or {})
+        labels |= {key: ours[key] for key in ours if key.startswith(namespaces.POD_SECURITY_PREFIX)}
+        is_safe = labels.get(ENFORCE) in namespaces.SAFE_LEVELS
+        if self.worker.confines_manager and not is_safe:
+            labels[ENFORCE] = BASELINE
+        return create
+
+    def _create(self, kind: Kind, key: Key, fields: Json) -> Create:
+        metadata = {"name": key[1], "labels": self.view.settings.ownership_labels}
+        if kind.namespaced:
+            metadata["namespace"] = key[0]
+        header = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
+        return Create(kind, header | fields)
+
+
+def set_up_for(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> SetUp | None:
+    """None if the worker is known to have the job's queue, or has not opted in."""
+    key = (dispatch.key[0], dispatch.workload["spec"].get("queueName", ""))
+    if worker.cluster.store(LOCAL_QUEUE).get(key):
+        return None
+    cluster = view.manager.get(MULTIKUEUE_CLUSTER, "", worker.name) or {}
+    name = annotations_of(cluster).get(keys.SET_UP_QUEUE)
+    if not name:
+        return None
+    reads = Read(LOCAL_QUEUE, key), Read(NAMESPACE, ("", key[0])), Read(CLUSTER_QUEUE, ("", name))
+    return SetUp(view, worker, *reads)
+
+
+def why_not_allowed(view: DispatchView, worker: WorkerState, namespace: Json) -> str:
+    """Empty if the manager may start to use this namespace of the worker."""
+    name, system = name_of(namespace), view.settings.namespace
+    queues = worker.cluster.store(LOCAL_QUEUE).keys_in(by_namespace, name)
+    reason = namespaces.why_closed(namespace, system, has_local_queue=bool(queues))
+    if not reason or namespaces.is_reserved(name, system):
+        return reason
+    return f"{reason}. Its administrator can allow jobs there: {namespaces.allow_command(name)}"

@@ -1,0 +1,148 @@
+"""Ties a job to the worker that holds its storage: what it has written, and its claims' homes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from dispatcher.api import keys
+from dispatcher.api.claims import advice, declaration
+from dispatcher.api.objects import Json, annotations_of, controller_of
+from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import is_evicted
+from dispatcher.jobframework.run import storage_worker
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import INHERITED, remotes_on
+from dispatcher.multicluster.core.steps import Step
+from dispatcher.multicluster.core.view import DispatchView
+from dispatcher.multicluster.storage import homes, job_claims
+
+_MAX_SHOWN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    worker: str
+    """Empty if the job's storage is on several workers, so that none can run it."""
+    message: str
+    """Why the job waits for that worker alone, and how to let it go."""
+    reasons: dict[str, str]
+    """What to say of each worker that holds the storage, if the job cannot run there."""
+
+
+def tie_of(view: DispatchView, dispatch: Dispatch) -> Tie | None:
+    job, job_kind, placement = dispatch.job, dispatch.job_kind, dispatch.placement
+    if job is None or job_kind is None:
+        return None
+    left = annotations_of(job).get(keys.LEAVE_STORAGE)
+    # A winner with no tie has not started the job, so the homes that it set are about to go.
+    undone = (dispatch.uid, placement.attempt) if placement.winner and not placement.home else None
+    at_home = {
+        claim: home
+        for claim, home in homes.homes_of(view, dispatch).items()
+        if home and home.worker != left and (home.workload_uid, home.attempt) != undone
+    }
+    holders = {claim: home.worker for claim, home in at_home.items()}
+    own = placement.home or _inherited_home(dispatch)
+    if own and own[0] != left:
+        # What the job itself wrote comes first, unless an administrator has moved it since.
+        moved = [claim for claim, home in at_home.items() if home.origin == "moved"]
+        holders |= {each: own[0] for each in _written_locally(view, dispatch) if each not in moved}
+    if not holders:
+        return None
+    held: dict[str, list[str]] = defaultdict(list)
+    for storage, worker in holders.items():
+        held[worker].append(storage)
+    claims = [
+        claim
+        for claim, home in at_home.items()
+        if home.worker == holders[claim] and home.origin != "generated"
+    ]
+    return _describe(view, dispatch, job_kind.kind.name.lower(), held, claims)
+
+
+def _describe(
+    view: DispatchView, dispatch: Dispatch, kind: str, held: dict[str, list[str]], claims: list[str]
+) -> Tie:
+    names = {worker: ", ".join(storage[:_MAX_SHOWN]) for worker, storage in held.items()}
+    worker = next(iter(held))
+    way_out = (f"{_describe_home(view, dispatch, claims[0])}. " if claims else "") + (
+        f"To let the job start without what is on {worker}: kubectl -n {dispatch.key[0]} annotate "
+        f"--overwrite {kind} {dispatch.job_name} {keys.LEAVE_STORAGE}={worker}"
+    )
+    if len(held) == 1:
+        message = f"The job runs only on {worker}, which holds its storage ({names[worker]})"
+        return Tie(worker, f"{message}. {way_out}", {worker: "is not one of this queue's workers"})
+    reasons = {name: f"holds only part of the job's storage ({names[name]})" for name in held}
+    return Tie("", f"The job's storage is on more than one worker. {way_out}", reasons)
+
+
+def _describe_home(view: DispatchView, dispatch: Dispatch, claim: str) -> str:
+    how = advice(dispatch.key[0], claim, view.settings.namespace)
+    return f"Claim {claim} is undeclared, so every job that mounts it goes to its home. {how}"
+
+
+def describe_homes(
+    view: DispatchView, dispatch: Dispatch, winner: str, *, placing: bool = False
+) -> str:
+    """Text to append for a placed job. While `placing`, its new homes are yet to be stored."""
+    written = homes.written_by(dispatch) if placing else []
+    generated = homes.generated_claims(dispatch)
+    for claim, home in homes.homes_of(view, dispatch).items():
+        if claim not in generated and (home.worker == winner if home else claim in written):
+            return f". {_describe_home(view, dispatch, claim)}"
+    return ""
+
+
+def _written_locally(view: DispatchView, dispatch: Dispatch) -> list[str]:
+    """The claims that an operator generates are new on each worker, whatever is declared."""
+    generated = homes.generated_claims(dispatch)
+    queue = dispatch.workload["spec"].get("queueName", "")
+    written = [each for each in homes.written_by(dispatch) if each not in generated]
+    return [*unshared(view.manager, dispatch.job or {}, queue, written), *generated]
+
+
+def _inherited_home(dispatch: Dispatch) -> tuple[str, int] | None:
+    """Where the job ran under an earlier Workload, as before it was resized or held."""
+    is_new = dispatch.placement.attempt == 1 and dispatch.placement.winner is None
+    worker = storage_worker(dispatch.job) if dispatch.job and is_new else ""
+    return (worker, INHERITED) if worker else None
+
+
+def before_placing(view: DispatchView, dispatch: Dispatch, winner: str) -> list[Step]:
+    """Call before the winner is set. Returns the writes that must precede its record."""
+    dispatch.placement.home = dispatch.placement.home or _inherited_home(dispatch)
+    return [
+        *homes.set_homes(view, dispatch, winner),
+        *job_claims.record_cleanup(view, dispatch, winner),
+    ]
+
+
+def tie_to_winner(dispatch: Dispatch, winner: str) -> None:
+    """In the write that names the winner, as the manager may never get to see the job run."""
+    placement = dispatch.placement
+    moved = placement.home is None or placement.home[0] != winner
+    if moved and homes.written_by(dispatch):
+        placement.home = winner, placement.attempt
+
+
+def untie_if_unused(view: DispatchView, dispatch: Dispatch, *, never_started: bool = False) -> None:
+    """A first winner that itself lost the job, before any pod could start, holds nothing."""
+    home = dispatch.placement.home
+    if home is None or home[1] != dispatch.placement.attempt or dispatch.why_withdrawn():
+        return
+    if never_started:
+        dispatch.placement.home = None
+        return
+    worker = view.worker(home[0])
+    remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run)
+    if not worker.healthy or remote is None or remote.copy is None or remote.job is not None:
+        return
+    # That our cache shows no claim counts only with a sign that none can have followed.
+    turned_down = worker.note(dispatch.key, dispatch.run).fault or is_evicted(remote.copy)
+    if turned_down and not controller_of(remote.copy):
+        dispatch.placement.home = None
+
+
+def unshared(view: ClusterView, job: Json, queue: str, storage: list[str]) -> list[str]:
+    """What is not declared to be the same on every worker."""
+    sources = homes.declaring_objects(view, job["metadata"]["namespace"], job, queue)
+    return [each for each in storage if declaration(each, sources) != "shared"]
