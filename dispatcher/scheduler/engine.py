@@ -9,8 +9,8 @@ from collections import Counter
 
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.loop import schedule_tree
+from dispatcher.scheduler.cycle.reasons import current_wait, kind_of
 from dispatcher.scheduler.engine_state import EngineState
-from dispatcher.scheduler.flavors.refusal import current_wait, kind_of
 from dispatcher.scheduler.model import (
     Cycle,
     FlavorResource,

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from dispatcher.scheduler.model import Decision, Flavor, Key, Settings
-from dispatcher.scheduler.queue.pending import EquivalenceClass
-from dispatcher.scheduler.queue.state import CohortTree, WorkloadInfo
+from dispatcher.scheduler.queue.state import CohortTree, WorkloadClass, WorkloadInfo
 from dispatcher.scheduler.topology.interface import TopologyAssigner
 
 
@@ -26,7 +25,7 @@ class Context:
     timed: dict[CohortTree, None] = field(default_factory=dict)
     unreported: dict[Key, WorkloadInfo] = field(default_factory=dict)
     """Workloads whose reason to wait may have changed."""
-    unreported_classes: list[EquivalenceClass] = field(default_factory=list)
+    unreported_classes: list[WorkloadClass] = field(default_factory=list)
     """Likewise, but too many to list within one cycle."""
     leaving: set[Key] = field(default_factory=set)
     serials: Iterator[int] = field(default_factory=count)

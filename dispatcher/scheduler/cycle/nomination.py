@@ -51,7 +51,7 @@ def _demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) 
         return eq_class.demand
     context.steps += 2 * _STEPS_PER_ASSIGNMENT
     labels = context.namespaces.get(entry.workload.key.namespace, {})
-    demand = find_demand(entry.workload, queue, context.flavors, labels)
+    demand = find_demand(entry.workload, queue.spec, queue, context.flavors, labels)
     if eq_class is not None:
         eq_class.demand = demand
     return demand

@@ -7,7 +7,8 @@ from typing import Any
 
 from dispatcher.scheduler.cycle.nomination import Nomination
 from dispatcher.scheduler.model import Workload
-from dispatcher.scheduler.queue.state import ClusterQueueState, Rank, WorkloadInfo
+from dispatcher.scheduler.queue.pending import Rank
+from dispatcher.scheduler.queue.state import ClusterQueueState, WorkloadInfo
 from dispatcher.scheduler.quota.tree import QuotaNode, plan
 
 
@@ -16,7 +17,7 @@ class Head:
     entry: WorkloadInfo
     queue: ClusterQueueState
     workload: Workload
-    rank: Rank
+    rank: Rank[WorkloadInfo]
     nomination: Nomination
     version: int
 

@@ -9,14 +9,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dispatcher.scheduler.cycle.context import Context
-from dispatcher.scheduler.flavors.refusal import Refusal, preemption_message
+from dispatcher.scheduler.cycle.reasons import preemption_message
+from dispatcher.scheduler.flavors.refusal import Refusal
 from dispatcher.scheduler.model import Admission, Admit, PodSetAssignment, Preempt, WaitReason
 from dispatcher.scheduler.preemption.dry_run import Victims
-from dispatcher.scheduler.queue.pending import EquivalenceClass, RequiredAmount
+from dispatcher.scheduler.queue.pending import RequiredAmount
 from dispatcher.scheduler.queue.state import (
     ClusterQueueState,
     CohortTree,
     Reservation,
+    WorkloadClass,
     WorkloadInfo,
 )
 from dispatcher.scheduler.quota.tree import Usage
@@ -39,7 +41,7 @@ def request_requeue(context: Context, tree: CohortTree | None) -> None:
 
 def enqueue(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> None:
     entry.queue = queue
-    eq_class = queue.pending_queue.add(entry)
+    eq_class = entry.eq_class = queue.pending_queue.add(entry)
     context.unreported[entry.workload.key] = entry
     if not eq_class.inadmissible and (
         queue.blocked_on is None or queue.pending_queue.head() is entry
@@ -55,6 +57,7 @@ def dequeue(context: Context, entry: WorkloadInfo) -> None:
     queue.unreported.pop(key, None)
     if entry.eq_class is not None:
         queue.pending_queue.remove(entry, entry.eq_class)
+        entry.eq_class = None
     elif queue.tree is not None:
         queue.tree.returning.pop(key, None)
     if queue.blocked_on is entry:
@@ -64,7 +67,7 @@ def dequeue(context: Context, entry: WorkloadInfo) -> None:
 def mark_inadmissible(
     context: Context,
     queue: ClusterQueueState,
-    eq_class: EquivalenceClass,
+    eq_class: WorkloadClass,
     refusal: Refusal,
     needs: Sequence[RequiredAmount] | None,
 ) -> None:
@@ -76,7 +79,7 @@ def mark_inadmissible(
     queue.pending_queue.mark_inadmissible(eq_class, needs)
 
 
-def report_topology_change(context: Context, eq_class: EquivalenceClass, refusal: Refusal) -> None:
+def report_topology_change(context: Context, eq_class: WorkloadClass, refusal: Refusal) -> None:
     """How near it came changes with every pod that ends, so only the first few are told again."""
     old = eq_class.refusal
     if refusal.reason is WaitReason.PLACEMENT and old is not None and old.notes != refusal.notes:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.topology_request import closeness
@@ -11,6 +10,7 @@ from dispatcher.scheduler.flavors.matching import mismatch, topology_mismatch
 from dispatcher.scheduler.flavors.refusal import Refusal, Shortage
 from dispatcher.scheduler.model import (
     PODS,
+    ClusterQueue,
     Flavor,
     FlavorResource,
     Fungibility,
@@ -20,12 +20,8 @@ from dispatcher.scheduler.model import (
     WaitReason,
     Workload,
 )
-from dispatcher.scheduler.queue.state import ClusterQueueState
-from dispatcher.scheduler.quota.tree import QuotaCounter
+from dispatcher.scheduler.quota.tree import QuotaCounter, QuotaNode
 from dispatcher.scheduler.quota.usage import least_count, needed_count
-
-if TYPE_CHECKING:
-    from dispatcher.scheduler.flavors.assignment import Assignment
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,22 +54,23 @@ class Demand:
 
 def find_demand(
     workload: Workload,
-    queue: ClusterQueueState,
+    spec: ClusterQueue,
+    queue: QuotaNode,
     flavors: Mapping[str, Flavor],
     labels: Mapping[str, str],
 ) -> Demand:
-    if not selector_matches(queue.spec.namespace_selector, labels):
+    if not selector_matches(spec.namespace_selector, labels):
         note = (
             f"namespace {workload.key.namespace} doesn't match the namespaceSelector"
             f" of ClusterQueue {queue.name}"
         )
         return Demand(refusal=Refusal(WaitReason.NAMESPACE, [note]))
-    covered = {resource for group in queue.spec.groups for resource in group.resources}
+    covered = {resource for group in spec.groups for resource in group.resources}
     parts: list[Part] = []
     notes = [
         f"the required flavor {name} is not in ClusterQueue {queue.name}"
         for name in (() if workload.runs_elsewhere else workload.required_flavors)
-        if all(name not in group.flavors for group in queue.spec.groups)
+        if all(name not in group.flavors for group in spec.groups)
     ]
     for index, pod_set in enumerate(workload.pod_sets):
         requests = {resource: max(0, amount) for resource, amount in pod_set.requests.items()}
@@ -85,14 +82,14 @@ def find_demand(
             if resource not in covered and amount and needed_count(pod_set)
         ]
         first = len(parts)
-        for group in queue.spec.groups:
+        for group in spec.groups:
             if asked := {name: requests[name] for name in group.resources if name in requests}:
                 names, mismatches = _usable(pod_set, group, flavors, workload.required_flavors)
                 options = tuple(_option(queue, name, asked) for name in names)
                 parts.append(Part(index, pod_set.name, options, mismatches))
                 if not options:
                     notes += mismatches or [f"no flavor offers {', '.join(asked)}"]
-        assigns_topology = not queue.spec.dispatches and needed_count(pod_set)
+        assigns_topology = not spec.dispatches and needed_count(pod_set)
         if assigns_topology and closeness(pod_set.topology_request) and not notes:
             parts[first:], notes = _with_topology(pod_set, parts[first:], flavors)
     if notes:
@@ -137,7 +134,7 @@ def _with_topology(
     return parts, notes or [f"pod set {pod_set.name} asks for a topology, but for no resource"]
 
 
-def _option(queue: ClusterQueueState, flavor: str, requests: Mapping[str, int]) -> Option:
+def _option(queue: QuotaNode, flavor: str, requests: Mapping[str, int]) -> Option:
     counters = [queue.counter(FlavorResource(flavor, resource)) for resource in requests]
     return Option(flavor, tuple(zip(counters, requests.values(), strict=True)))
 

@@ -8,35 +8,58 @@ Parked shapes cost nothing until enough of one such amount is within reach.
 from bisect import bisect_left, insort
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
+from dispatcher.scheduler.flavors.assignment import Demand
+from dispatcher.scheduler.flavors.refusal import Refusal
 from dispatcher.scheduler.model import Key, Workload
-from dispatcher.scheduler.queue.state import LocalQueueState, Rank, WorkloadInfo
 from dispatcher.scheduler.quota.tree import QuotaCounter
 from dispatcher.scheduler.quota.usage import least_count, needed_count
-
-if TYPE_CHECKING:
-    from dispatcher.scheduler.flavors.assignment import Demand
-    from dispatcher.scheduler.flavors.refusal import Refusal
 
 _MAX_CACHED_DEMANDS = 16
 
 RequiredAmount = tuple[QuotaCounter, int]
+"""An amount of one flavor resource that a Workload must be able to get before it is tried again."""
+
+
+class Scored(Protocol):
+    """What the order of a pending queue needs to know of a LocalQueue."""
+
+    def score(self) -> float:
+        """Its recent usage. Under admission fair sharing, the lowest score goes first."""
+
+
+class Pending(Protocol):
+    """What a pending queue needs to know of a Workload. `WorkloadInfo` implements it."""
+
+    @property
+    def workload(self) -> Workload: ...
+
+    @property
+    def local(self) -> Scored: ...
+
+    def rank(self) -> "Rank[Self]": ...
+
+
+_W = TypeVar("_W", bound=Pending)
+
+Rank = tuple[int, float, int, Key, _W]
+"""A Workload's sort key, followed by the Workload. `Key` is unique, so that is never compared."""
 
 
 @dataclass(slots=True, eq=False)
-class EquivalenceClass:
+class EquivalenceClass(Generic[_W]):
     identity: Hashable
-    local: LocalQueueState
+    local: Scored
     priority: int
-    members: list[Rank] = field(default_factory=list)
-    demand: "Demand | None" = None
-    refusal: "Refusal | None" = None
+    members: list[Rank[_W]] = field(default_factory=list)
+    demand: Demand | None = None
+    refusal: Refusal | None = None
     inadmissible: bool = False
-    subqueue: LocalQueueState | None = None
+    subqueue: Scored | None = None
     needs: Sequence[RequiredAmount] | None = None
     """One of these must be met before it can be admitted. None if any change may help."""
-    unreported: dict[Key, WorkloadInfo] = field(default_factory=dict)
+    unreported: dict[Key, _W] = field(default_factory=dict)
 
 
 def discard(ordered: list[Any], item: Any) -> None:
@@ -73,27 +96,27 @@ def _identity(workload: Workload) -> Hashable:
     )
 
 
-class PendingQueue:
+class PendingQueue(Generic[_W]):
     def __init__(self) -> None:
-        self.classes: dict[Hashable, EquivalenceClass] = {}
+        self.classes: dict[Hashable, EquivalenceClass[_W]] = {}
         self.size = 0
         self._demands: dict[Hashable, Demand] = {}  # of shapes that ran empty lately
-        self.inadmissible: dict[EquivalenceClass, None] = {}
+        self.inadmissible: dict[EquivalenceClass[_W], None] = {}
         self.inadmissible_count = 0
-        self.inadmissible_counts: dict[LocalQueueState, int] = {}
+        self.inadmissible_counts: dict[Scored, int] = {}
         self.searching = False
         """Whether parked shapes may have come within reach."""
         self._by_usage = False
         # The first member of each shape that is not parked; one lane per LocalQueue if by usage.
-        self._active: dict[LocalQueueState | None, list[Rank]] = {}
+        self._active: dict[Scored | None, list[Rank[_W]]] = {}
         self._needs: dict[
-            tuple[LocalQueueState | None, int, QuotaCounter],
-            list[tuple[int, Rank, EquivalenceClass]],
+            tuple[Scored | None, int, QuotaCounter],
+            list[tuple[int, Rank[_W], EquivalenceClass[_W]]],
         ] = {}
-        self._unindexed: dict[EquivalenceClass, None] = {}
-        self._outdated: dict[EquivalenceClass, None] = {}
+        self._unindexed: dict[EquivalenceClass[_W], None] = {}
+        self._outdated: dict[EquivalenceClass[_W], None] = {}
 
-    def add(self, entry: WorkloadInfo) -> EquivalenceClass:
+    def add(self, entry: _W) -> EquivalenceClass[_W]:
         identity = _identity(entry.workload)
         eq_class = self.classes.get(identity)
         if eq_class is None:
@@ -109,12 +132,10 @@ class PendingQueue:
             self._withdraw(eq_class)
             eq_class.members.insert(0, rank)
             self._add_active(eq_class)
-        entry.eq_class = eq_class
         self.size += 1
         return eq_class
 
-    def remove(self, entry: WorkloadInfo, eq_class: EquivalenceClass) -> None:
-        entry.eq_class = None
+    def remove(self, entry: _W, eq_class: EquivalenceClass[_W]) -> None:
         self.size -= 1
         eq_class.unreported.pop(entry.workload.key, None)
         if len(eq_class.members) == 1:
@@ -134,7 +155,7 @@ class PendingQueue:
             else:
                 self._add_active(eq_class)
 
-    def head(self) -> WorkloadInfo | None:
+    def head(self) -> _W | None:
         if not self._active:
             return None
         if not self._by_usage and None in self._active:
@@ -142,7 +163,7 @@ class PendingQueue:
         firsts = (subqueue[0] for subqueue in self._active.values())
         return min(firsts, key=self._sort_key)[-1]
 
-    def ordered(self) -> list[WorkloadInfo]:
+    def ordered(self) -> list[_W]:
         ranks = sorted(rank for eq_class in self.classes.values() for rank in eq_class.members)
         if self._by_usage:
             scores = {eq_class.local: eq_class.local.score() for eq_class in self.classes.values()}
@@ -150,18 +171,18 @@ class PendingQueue:
         return [rank[-1] for rank in ranks]
 
     def mark_inadmissible(
-        self, eq_class: EquivalenceClass, needs: Sequence[RequiredAmount] | None
+        self, eq_class: EquivalenceClass[_W], needs: Sequence[RequiredAmount] | None
     ) -> None:
         self._withdraw(eq_class)
         eq_class.needs = needs
         self._add_inadmissible(eq_class)
 
-    def activate(self, eq_class: EquivalenceClass) -> None:
+    def activate(self, eq_class: EquivalenceClass[_W]) -> None:
         if eq_class.inadmissible:
             self._withdraw(eq_class)
             self._add_active(eq_class)
 
-    def begin_search(self) -> list[EquivalenceClass]:
+    def begin_search(self) -> list[EquivalenceClass[_W]]:
         """Returns the shapes that no search finds, as any change may help them."""
         self.searching = bool(self._needs)
         return list(self._unindexed)
@@ -209,7 +230,7 @@ class PendingQueue:
             self._add_active(eq_class)
             yield
 
-    def _cache_demand(self, eq_class: EquivalenceClass) -> None:
+    def _cache_demand(self, eq_class: EquivalenceClass[_W]) -> None:
         """Work that is admitted as it comes empties its shape each time."""
         if eq_class in self._outdated:
             del self._outdated[eq_class]
@@ -218,20 +239,20 @@ class PendingQueue:
                 del self._demands[next(iter(self._demands))]
             self._demands[eq_class.identity] = eq_class.demand
 
-    def _sort_key(self, rank: Rank) -> tuple[float, Rank]:
+    def _sort_key(self, rank: Rank[_W]) -> tuple[float, Rank[_W]]:
         return rank[-1].local.score() if self._by_usage else 0.0, rank
 
-    def _add_active(self, eq_class: EquivalenceClass) -> None:
+    def _add_active(self, eq_class: EquivalenceClass[_W]) -> None:
         eq_class.subqueue = eq_class.local if self._by_usage else None
         insort(self._active.setdefault(eq_class.subqueue, []), eq_class.members[0])
 
-    def _count_inadmissible(self, eq_class: EquivalenceClass, change: int) -> None:
+    def _count_inadmissible(self, eq_class: EquivalenceClass[_W], change: int) -> None:
         if eq_class.inadmissible:
             self.inadmissible_count += change
             if size := self.inadmissible_counts.pop(eq_class.local, 0) + change:
                 self.inadmissible_counts[eq_class.local] = size
 
-    def _add_inadmissible(self, eq_class: EquivalenceClass) -> None:
+    def _add_inadmissible(self, eq_class: EquivalenceClass[_W]) -> None:
         eq_class.inadmissible = True
         self.inadmissible[eq_class] = None
         self._count_inadmissible(eq_class, len(eq_class.members))
@@ -241,7 +262,7 @@ class PendingQueue:
             indexed = self._needs.setdefault((eq_class.subqueue, eq_class.priority, counter), [])
             insort(indexed, (amount, eq_class.members[0], eq_class))
 
-    def _withdraw(self, eq_class: EquivalenceClass) -> None:
+    def _withdraw(self, eq_class: EquivalenceClass[_W]) -> None:
         """Takes it out of its lane, or out of the files of the parked."""
         if eq_class.inadmissible:
             self._count_inadmissible(eq_class, -len(eq_class.members))

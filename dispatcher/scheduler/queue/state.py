@@ -4,7 +4,6 @@ from bisect import insort
 from collections import Counter
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from dispatcher.scheduler.model import (
     Admission,
@@ -16,13 +15,9 @@ from dispatcher.scheduler.model import (
     WaitReason,
     Workload,
 )
-from dispatcher.scheduler.queue.pending import PendingQueue, discard
+from dispatcher.scheduler.queue.pending import EquivalenceClass, PendingQueue, Rank, discard
 from dispatcher.scheduler.queue.usage_history import History
 from dispatcher.scheduler.quota.tree import QuotaCounter, QuotaNode, Usage, plan
-
-if TYPE_CHECKING:
-    from dispatcher.scheduler.queue.pending import EquivalenceClass
-    from dispatcher.scheduler.queue.state import ClusterQueueState
 
 
 @dataclass(slots=True, eq=False)
@@ -49,19 +44,18 @@ class WorkloadInfo:
     workload: Workload
     local: LocalQueueState
     queue: "ClusterQueueState | None" = None
-    eq_class: "EquivalenceClass | None" = None
+    eq_class: "EquivalenceClass[WorkloadInfo] | None" = None
     reservation: "Reservation | None" = None
     reported: tuple[WaitReason, str] | None = None
     evictions: "Counter[tuple[int, str]] | None" = None
     """How often it has preempted whom, by the tree's epoch and the victim's UID."""
 
-    def rank(self) -> "Rank":
+    def rank(self) -> "Rank[WorkloadInfo]":
         workload = self.workload
         return (-workload.priority, workload.queued_at, workload.sequence, workload.key, self)
 
 
-# The key is unique, so entries themselves are never compared.
-Rank = tuple[int, float, int, Key, WorkloadInfo]
+WorkloadClass = EquivalenceClass[WorkloadInfo]
 
 
 @dataclass(slots=True, eq=False)
@@ -107,7 +101,7 @@ class ClusterQueueState(QuotaNode):
         self.exists = False
         self.inactive: Inactive | None = None
         self.tree: CohortTree | None = None  # None while it admits nothing and lends nothing
-        self.pending_queue = PendingQueue()
+        self.pending_queue: PendingQueue[WorkloadInfo] = PendingQueue()
         self.reserving = 0
         self.reservations: list[VictimRank] = []  # those in the plan, best victim first
         self.planned_by_priority: dict[QuotaCounter, dict[int, int]] = {}

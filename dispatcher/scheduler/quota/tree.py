@@ -29,7 +29,7 @@ _NOTHING: Mapping[FlavorResource, int] = {}
 
 
 class QuotaCounter:
-    __slots__ = ("ceiling", "held", "guaranteed", "key", "node", "parent", "planned", "quota")
+    __slots__ = ("ceiling", "guaranteed", "held", "key", "node", "parent", "planned", "quota")
 
     def __init__(self, node: "QuotaNode", key: FlavorResource) -> None:
         self.node = node
