@@ -231,7 +231,7 @@ def test_a_fixed_set_of_jobs_settles(seeds):
 
 
 @seeded
-@pytest.mark.parametrize("few_shapes", [0, 1000], ids=["waking few", "waking all"])
+@pytest.mark.parametrize("few_classes", [0, 1000], ids=["waking few", "waking all"])
 def test_nothing_waits_that_fits_or_could_preempt(seeds, few_classes, monkeypatch):
     monkeypatch.setattr(loop, "FEW_CLASSES", few_classes)
     for seed in seeds:
