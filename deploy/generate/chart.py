@@ -9,7 +9,7 @@ from dispatcher.api.objects import Json
 from dispatcher.server.rbac import shipped_roles as roles
 from dispatcher.server.rbac.admission_policies import pod_policy
 from dispatcher.server.rbac.roles import merged_rules
-from dispatcher.webhooks.configurations import Endpoint
+from dispatcher.webhooks.endpoint import Endpoint
 from dispatcher.webhooks.server import CONVERSION_PATH
 
 _RELEASE_NAMESPACE = "RELEASE_NAMESPACE"

@@ -15,11 +15,8 @@ from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.client import Client
 from dispatcher.server.options import Role
 from dispatcher.server.process import Process
-from dispatcher.webhooks.configurations import (
-    CONFIGURATION_KINDS,
-    Endpoint,
-    build_configuration,
-)
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, build_configuration
+from dispatcher.webhooks.endpoint import Endpoint
 from manager.main import setup as set_up_manager
 from worker_agent.main import setup as set_up_agent
 

@@ -11,8 +11,8 @@ from prometheus_client import Gauge
 
 from dispatcher.server.errors import FatalError
 from dispatcher.server.metrics.endpoint import serve_metrics
-from dispatcher.server.options import Address
 from dispatcher.server.rbac.shipped_roles import METRICS_PATH
+from dispatcher.webhooks.endpoint import Address
 
 _DRAIN_SECONDS = 1.0
 

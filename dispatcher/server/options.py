@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from dispatcher.server.errors import FatalError
+from dispatcher.webhooks.endpoint import Address
 
 Role: TypeAlias = Literal["manager", "agent"]
 
@@ -15,16 +16,6 @@ USER_API_PORT = 9444
 """The default in a pod, and always the port of the Service."""
 
 _ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([A-Za-z0-9._-]{0,253})):([0-9]{1,5})")
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str
-    """Empty for every interface."""
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 @dataclass(frozen=True)

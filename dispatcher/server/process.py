@@ -3,22 +3,20 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from ssl import SSLContext
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from aiohttp.web import RouteDef
 
 from dispatcher.api.actions import Action
 from dispatcher.api.config import Configuration
-from dispatcher.api.objects import Json, Key
+from dispatcher.api.objects import Key
 from dispatcher.controller.cluster import Cluster
 from dispatcher.server.options import Role
+from dispatcher.webhooks.endpoint import Endpoint
+from dispatcher.webhooks.server import Convert
 from dispatcher.webhooks.webhook import Webhook
 
-if TYPE_CHECKING:
-    from dispatcher.webhooks.configurations import Endpoint
-
 Run: TypeAlias = Callable[[], Awaitable[None]]
-Convert: TypeAlias = Callable[[Json, str], Json]
 Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
 
 
@@ -26,7 +24,7 @@ Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
 class UserApiPort:
     """The port of the aggregated API. It alone asks its clients for a certificate."""
 
-    endpoint: "Endpoint"
+    endpoint: Endpoint
     number: int
     tls: SSLContext
     ca_bundle: Callable[[], str]
@@ -74,6 +72,8 @@ class Process:
         if webhook.path in self.webhooks:
             raise ValueError(f"two webhooks are registered at {webhook.path}")
         self.webhooks[webhook.path] = webhook
+        for kind in webhook.watches:
+            self.cluster.watch(kind)
 
     def add_conversion(self, convert: Convert) -> None:
         self.convert = convert

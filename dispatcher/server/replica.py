@@ -30,10 +30,11 @@ from dispatcher.server.installation import install
 from dispatcher.server.installation.registration import Registration
 from dispatcher.server.memory import short_pauses
 from dispatcher.server.metrics.endpoint import guarded_metrics_app
-from dispatcher.server.options import Address, Options, parse_listen
+from dispatcher.server.options import Options, parse_listen
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks
-from dispatcher.webhooks.configurations import PROBES, WEBHOOK_NAME, Endpoint
+from dispatcher.webhooks.configurations import PROBES
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Address, Endpoint
 from dispatcher.webhooks.server import webhook_app
 
 

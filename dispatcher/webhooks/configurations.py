@@ -1,7 +1,6 @@
-"""The objects that tell the API server which webhooks to call, and where."""
+"""Builds the MutatingWebhookConfiguration and the ValidatingWebhookConfiguration."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from hashlib import sha256
 
 import orjson
@@ -9,40 +8,12 @@ import orjson
 from dispatcher.api import kinds
 from dispatcher.api.config import Configuration
 from dispatcher.api.objects import Json
-from dispatcher.server.options import Address
-from dispatcher.webhooks.server import TIMEOUT_SECONDS
-from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Endpoint
+from dispatcher.webhooks.webhook import TIMEOUT_SECONDS, Refusal, Review, Webhook
 
-WEBHOOK_NAME = "kfleet-webhook"
-"""Of both configurations, the Service and the Secret. A cluster has one role at a time."""
-OUTSIDE_SERVICE = "kfleet-user-api"
 CONFIGURATION_KINDS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
 PROBE_ANSWER = "the probe reached kfleet"
 PROBE_LABEL = "kfleet.io/probe"
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    """Where the API server finds the webhooks: at `address`, or else behind a Service."""
-
-    namespace: str
-    address: Address | None = None
-
-    @property
-    def host(self) -> str:
-        return self.address.host if self.address else f"{WEBHOOK_NAME}.{self.namespace}.svc"
-
-    @property
-    def names(self) -> list[str]:
-        """For the certificate. An aggregated API is always called by the name of a Service."""
-        outside = [f"{OUTSIDE_SERVICE}.{self.namespace}.svc"] if self.address else []
-        return [self.host, *outside]
-
-    def client_config(self, path: str, ca_bundle: str) -> Json:
-        if self.address:
-            return {"url": f"https://{self.address}{path}", "caBundle": ca_bundle}
-        service = {"namespace": self.namespace, "name": WEBHOOK_NAME, "port": 443, "path": path}
-        return {"service": service, "caBundle": ca_bundle}
 
 
 async def _answer_probe(_: Review) -> None:
@@ -55,7 +26,7 @@ PROBES = {
     )
     for kind in CONFIGURATION_KINDS
 }
-"""Each is called only for the dry run with which a process checks that it can be reached."""
+"""Webhooks that a process calls by a dry run, to check that the API server can reach it."""
 
 
 def build_configuration(
@@ -65,7 +36,7 @@ def build_configuration(
     endpoint: Endpoint,
     ca_bundle: str,
 ) -> Json | None:
-    """The mutating or the validating configuration, or None if it would be empty."""
+    """Builds the webhook configuration of this kind. Returns None if it would be empty."""
     entries = [
         _entry(webhook, configuration, endpoint.client_config(webhook.path, ca_bundle))
         for webhook in webhooks
@@ -88,7 +59,7 @@ def build_configuration(
 
 
 def probe_for(registered: Json) -> Json | None:
-    """The object whose creation calls the probe of a registered configuration."""
+    """Returns an object whose creation calls the probe webhook of a registered configuration."""
     for entry in registered.get("webhooks") or ():
         labels = (entry.get("objectSelector") or {}).get("matchLabels") or {}
         if PROBE_LABEL in labels:

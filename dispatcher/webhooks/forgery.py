@@ -1,17 +1,18 @@
-"""Keeps users from writing on a job what only kfleet, or a manager, may write there.
+"""Stops users from setting the labels, annotations and owners of a job that are kfleet's to set.
 
-The API server tells who may: whoever could write the Workload's status anyway. So these webhooks
-are called only to refuse, cost an honest request nothing, and hold while no replica runs. Nobody
-may edit the submitter.
+Anyone who may patch a Workload's status may set them too. The API server checks that in the match
+conditions, and calls these webhooks only for requests that must be refused. So they cost other
+requests nothing, and still hold while no replica runs. Nobody may edit the recorded submitter.
 """
+
+from collections.abc import Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, labels_of
+from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.policy.team import FORGED_OWNER
-from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.server.process import Process
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
 
 _RESERVED = {
@@ -34,35 +35,42 @@ _NAMES_ANOTHER_SUBMITTER = (
 )
 
 
-def setup(process: Process) -> None:
-    for job_kind in enabled_job_kinds(process):
-        kind = job_kind.kind
-        forged = (
-            f"{_EDITS_SUBMITTER} || ({_NAMES_ANOTHER_SUBMITTER} || {_changes_reserved_key()})"
-            f" && !{may_patch(WORKLOAD, 'status')}"
+def reserved_key_webhooks(job_kinds: Sequence[JobKind]) -> list[Webhook]:
+    """Webhooks that refuse a user's write to a reserved label or annotation of a job."""
+    forged = (
+        f"{_EDITS_SUBMITTER} || ({_NAMES_ANOTHER_SUBMITTER} || {_changes_reserved_key()})"
+        f" && !{may_patch(WORKLOAD, 'status')}"
+    )
+    return [
+        Webhook(
+            f"forged-{job_kind.kind.plural}",
+            job_kind.kind,
+            _WRITES,
+            mutating=False,
+            handle=_refuse_keys,
+            match_conditions=(forged,),
         )
-        process.add_webhook(
-            Webhook(
-                f"forged-{kind.plural}",
-                kind,
-                _WRITES,
-                mutating=False,
-                handle=_refuse_keys,
-                match_conditions=(forged,),
-            )
+        for job_kind in job_kinds
+    ]
+
+
+def owner_webhooks(job_kinds: Sequence[JobKind]) -> list[Webhook]:
+    """Webhooks that stop a user from naming another job as a job's controlling owner.
+
+    A job that is part of another is not queued, so this would get around
+    `manageJobsWithoutQueueName`.
+    """
+    return [
+        Webhook(
+            f"parts-of-{job_kind.kind.plural}",
+            job_kind.kind,
+            _WRITES,
+            mutating=False,
+            handle=_refuse_owner,
+            match_conditions=(_gains_owner_by_hand(),),
         )
-        # A job that is part of another is not queued, so it would be a way around this setting.
-        if process.admission and process.configuration.manage_jobs_without_queue_name:
-            process.add_webhook(
-                Webhook(
-                    f"parts-of-{kind.plural}",
-                    kind,
-                    _WRITES,
-                    mutating=False,
-                    handle=_refuse_owner,
-                    match_conditions=(_gains_owner_by_hand(),),
-                )
-            )
+        for job_kind in job_kinds
+    ]
 
 
 async def _refuse_keys(review: Review) -> None:

@@ -1,5 +1,6 @@
 """Refuses an edit that would make a queued job too large, or that could not reach its worker."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from dispatcher.api import keys
@@ -11,32 +12,30 @@ from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework import job_edits
 from dispatcher.jobframework.oversized import why_too_large
-from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.server.process import Process
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 _OWN_ANNOTATIONS = (keys.ADDED_AT_START, keys.ATTEMPT, keys.CLUSTER, keys.LIMITS, keys.STOPPED_RUN)
 _SMALL_EDIT = 1024
 
 
-def setup(process: Process) -> None:
-    if not process.admission and process.role != "manager":
-        return
-    for job_kind in enabled_job_kinds(process):
-        webhook = Webhook(
+def edit_webhooks(view: ClusterView, job_kinds: Sequence[JobKind]) -> list[Webhook]:
+    """Webhooks that validate users' edits of queued jobs."""
+    return [
+        Webhook(
             f"edits-of-{job_kind.kind.plural}",
             job_kind.kind,
             ("UPDATE",),
             mutating=False,
-            handle=partial(review_edit, process.cluster.view, job_kind),
+            handle=partial(review_edit, view, job_kind),
             object_selector={"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]},
             match_conditions=_conditions(job_kind),
         )
-        process.add_webhook(webhook)
+        for job_kind in job_kinds
+    ]
 
 
 def _conditions(job_kind: JobKind) -> tuple[str, ...]:
-    """Each write of kfleet's changes `suspend` or one of its annotations, and is not reviewed."""
+    """Skips kfleet's own writes, which all change `suspend` or one of its annotations."""
 
     def same(path: str) -> str:
         return f"object.{path} == oldObject.{path}"
@@ -72,7 +71,7 @@ async def review_edit(view: ClusterView, job_kind: JobKind, review: Review) -> N
 
 
 def _has_agent(view: ClusterView, job: Json) -> bool:
-    """A worker that is yet to be surveyed gets the benefit of the doubt."""
+    """Whether the job's worker runs kfleet's agent. True also if that is not known yet."""
     name = annotations_of(job).get(keys.CLUSTER, "")
     worker = view.read(MULTIKUEUE_CLUSTER, "", name, read_view)
     return worker is None or worker.runs == "Agent"

@@ -1,8 +1,10 @@
-"""The webhook that suspends a queued job, and leaves it to the workers if its queue dispatches."""
+"""The webhooks that suspend a queued job, and set its `managedBy` if its queue dispatches."""
 
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from dispatcher.api import keys
+from dispatcher.api.config import Configuration
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.queues import check_rules, is_dispatch_check
@@ -15,8 +17,6 @@ from dispatcher.jobframework.oversized import why_too_large
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.submitter import record_submitter
 from dispatcher.jobframework.workloads import queue_name
-from dispatcher.queueing.job_controller import enabled_job_kinds, lifecycle_settings
-from dispatcher.server.process import Process
 from dispatcher.webhooks import late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
@@ -35,48 +35,71 @@ _EDITS_THAT_MATTER = " || ".join(
     ]
 )
 # A manager's jobs arrive suspended and were checked there.
-_NOT_A_NEW_COPY = (
+_NOT_FROM_A_MANAGER = (
     f"request.operation != 'CREATE' || !object.metadata.?labels[?'{keys.ORIGIN}'].hasValue()"
     " || !object.spec.?suspend.orValue(false)"
 )
 
 
-def setup(process: Process) -> None:
-    if not process.admission and process.role != "manager":
-        return
-    for kind in (LOCAL_QUEUE, CLUSTER_QUEUE, ADMISSION_CHECK):
-        process.cluster.watch(kind)
-    configuration, settings = process.configuration, lifecycle_settings(process)
+def queueing_webhooks(
+    cluster: Cluster, settings: Settings, job_kinds: Sequence[JobKind], configuration: Configuration
+) -> list[Webhook]:
+    """The job webhooks of a process that admits Workloads itself."""
     default_queue = configuration.kfleet.default_local_queue
-    conditions = () if settings.manager else (_NOT_A_NEW_COPY,)
-    for job_kind in enabled_job_kinds(process):
-        reviewer = _Reviewer(process.cluster, settings, job_kind, process.admission, default_queue)
-        kind = job_kind.kind
-        process.add_webhook(
-            Webhook(
-                kind.plural,
-                kind,
-                ("CREATE", "UPDATE") if process.admission else ("CREATE",),
-                mutating=True,
-                handle=reviewer.review,
-                object_selector=_queue_label("Exists"),
-                match_conditions=(_EDITS_THAT_MATTER, *conditions),
-                reinvoked=True,
-            )
+    conditions = () if settings.manager else (_NOT_FROM_A_MANAGER,)
+    webhooks = []
+    for job_kind in job_kinds:
+        queue = _Reviewer(cluster, settings, job_kind, default_queue).queue
+        webhooks.append(_labelled_job_webhook(job_kind, ("CREATE", "UPDATE"), queue, conditions))
+        webhooks += late_queue_label.late_label_webhooks(
+            job_kind, queue, conditions, suspends=True, dispatches=settings.manager
         )
-        late_queue_label.add_webhooks(process, job_kind, reviewer.review, conditions)
-        if process.admission and (default_queue or configuration.manage_jobs_without_queue_name):
-            process.add_webhook(
+        if default_queue or configuration.manage_jobs_without_queue_name:
+            webhooks.append(
                 Webhook(
-                    f"unlabelled-{kind.plural}",
-                    kind,
+                    f"unlabelled-{job_kind.kind.plural}",
+                    job_kind.kind,
                     ("CREATE",),
                     mutating=True,
-                    handle=reviewer.review,
+                    handle=queue,
                     object_selector=_queue_label("DoesNotExist"),
                     namespace_selector=configuration.managed_jobs_namespace_selector,
                 )
             )
+    return webhooks
+
+
+def routing_webhooks(
+    cluster: Cluster, settings: Settings, job_kinds: Sequence[JobKind]
+) -> list[Webhook]:
+    """The job webhooks of a manager that leaves suspending and admitting to a stock Kueue."""
+    webhooks = []
+    for job_kind in job_kinds:
+        route = _Reviewer(cluster, settings, job_kind).route_beside_kueue
+        webhooks.append(_labelled_job_webhook(job_kind, ("CREATE",), route, ()))
+        webhooks += late_queue_label.late_label_webhooks(
+            job_kind, route, (), suspends=False, dispatches=True
+        )
+    return webhooks
+
+
+def _labelled_job_webhook(
+    job_kind: JobKind,
+    operations: tuple[str, ...],
+    handle: Callable[[Review], Awaitable[None]],
+    conditions: tuple[str, ...],
+) -> Webhook:
+    return Webhook(
+        job_kind.kind.plural,
+        job_kind.kind,
+        operations,
+        mutating=True,
+        handle=handle,
+        object_selector=_queue_label("Exists"),
+        match_conditions=(_EDITS_THAT_MATTER, *conditions),
+        reinvoked=True,
+        watches=(LOCAL_QUEUE, CLUSTER_QUEUE, ADMISSION_CHECK),
+    )
 
 
 def _queue_label(operator: str) -> Json:
@@ -88,10 +111,10 @@ class _Reviewer:
     cluster: Cluster
     settings: Settings
     job_kind: JobKind
-    admission: bool
-    default_queue: bool
+    default_queue: bool = False
 
-    async def review(self, review: Review) -> None:
+    async def queue(self, review: Review) -> None:
+        """Validates a new or edited job, and suspends a new one until it has quota."""
         job, old = review.obj, review.old
         if submission.is_part_of_a_job(self.settings, job):
             return
@@ -103,29 +126,35 @@ class _Reviewer:
             if queue_name(job) != queue_name(old):
                 await self._route(review)
             return
-        if self.admission:
-            if not await self._is_queued(review):
-                return
+        if await self._is_queued(review):
             _refuse(submission.submission_problems(self.job_kind, job))
             review.warnings.extend(submission.submission_warnings(job))
             self._warn_of_kueue_keys(review)
             self.job_kind.set_suspended(job, True)
             self.job_kind.stop_pods_at_end(job)
-        else:
+            await self._accept(review)
+
+    async def route_beside_kueue(self, review: Review) -> None:
+        """Validates a new job, and leaves suspending it to Kueue."""
+        job = review.obj
+        if not submission.is_part_of_a_job(self.settings, job):
+            review.warnings.extend(submission.key_warnings(job, None))
             _refuse(submission.key_problems(job) + holds_beside_kueue(job))
+            await self._accept(review)
+
+    async def _accept(self, review: Review) -> None:
+        """Records a new job's submitter, checks its size, and routes it."""
+        job = review.obj
         record_submitter(job, None, review.user)
         if not self.job_kind.problems(job) and (too_large := why_too_large(self.job_kind, job)):
             raise Refusal(too_large)
         await self._route(review)
 
     def _warn_of_kueue_keys(self, review: Review) -> None:
-        # Otherwise a Kueue admits here, and heeds them all.
-        if self.admission:
-            found = submission.kueue_key_warnings(self.job_kind, review.obj, review.old)
-            review.warnings.extend(found)
+        review.warnings.extend(submission.kueue_key_warnings(self.job_kind, review.obj, review.old))
 
     async def _is_queued(self, review: Review) -> bool:
-        """Gives a job with no queue the namespace's default one, if there is one."""
+        """Whether the job is queued. One with no queue gets the namespace's default, if any."""
         metadata = review.obj["metadata"]
         labels = metadata.get("labels") or {}
         if keys.QUEUE_NAME in labels:
@@ -157,7 +186,7 @@ class _Reviewer:
                 review.warnings.append(submission.RESUBMIT_TO_RUN_HERE)
 
     async def _dispatches(self, review: Review) -> bool | None:
-        """None, with a warning, when something that the answer rests on does not exist."""
+        """Whether the job's queue dispatches. None, with a warning, if an object is missing."""
         local_queue = await self._expect(review, LOCAL_QUEUE, queue_name(review.obj))
         if local_queue is None:
             return None
@@ -182,7 +211,7 @@ class _Reviewer:
         return found
 
     async def _find(self, kind: Kind, namespace: str, name: str) -> Json | None:
-        """`managedBy` cannot be set later, so a cache that may lag is not trusted with a "no"."""
+        """Confirms a cache miss with the API server, because `managedBy` cannot be set later."""
         if not name:
             return None
         cached = self.cluster.view.get(kind, namespace, name)

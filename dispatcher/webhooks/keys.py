@@ -1,15 +1,14 @@
-"""Checks the labels and annotations of an administrator's objects, and of Workloads, at apply."""
+"""Validates the labels and annotations of queues, workers, namespaces and Workloads."""
 
 from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
 from dispatcher.api.validation.unsupported_fields import UNSUPPORTED_KEYS, check_workload_keys
-from dispatcher.server.process import Process
 from dispatcher.webhooks.objects import report
 from dispatcher.webhooks.webhook import Review, Webhook
 
-# The API server decides this itself, so no other write waits for kfleet, or fails without it.
+# The API server evaluates these, so a write that sets no such key never waits for kfleet.
 SETS_A_KEY = " || ".join(
     f"object.metadata.?{field}.orValue({{}}).exists(key, key.startsWith('{PREFIX}')"
     f" && !(key in {sorted(OWN_KEYS)}) && (oldObject == null"
@@ -31,11 +30,10 @@ _KINDS = (
 )
 
 
-def setup(process: Process) -> None:
-    if not process.admission:
-        return
-    for kind in _KINDS:
-        webhook = Webhook(
+def key_webhooks() -> list[Webhook]:
+    """Webhooks that validate the `kfleet.io/` keys, and warn of Kueue's unsupported ones."""
+    on_settings = [
+        Webhook(
             f"keys-of-{kind.plural}",
             kind,
             ("CREATE", "UPDATE"),
@@ -43,7 +41,8 @@ def setup(process: Process) -> None:
             handle=partial(review_keys, kind.name),
             match_conditions=(SETS_A_KEY,),
         )
-        process.add_webhook(webhook)
+        for kind in _KINDS
+    ]
     on_workloads = Webhook(
         f"keys-of-{kinds.WORKLOAD.plural}",
         kinds.WORKLOAD,
@@ -52,7 +51,7 @@ def setup(process: Process) -> None:
         handle=_review_workload_keys,
         match_conditions=(SETS_AN_UNSUPPORTED_KEY,),
     )
-    process.add_webhook(on_workloads)
+    return [*on_settings, on_workloads]
 
 
 async def _review_workload_keys(review: Review) -> None:

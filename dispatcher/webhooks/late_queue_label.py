@@ -16,7 +16,6 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, clone, labels_of
 from dispatcher.integrations.kind import JobKind
-from dispatcher.server.process import Process
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 # `managedFields` lists what the client sent, and nothing that a webhook has added.
@@ -27,13 +26,19 @@ _SUBMITTED_WITHOUT_LABEL = (
 _HAS_LABEL = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
 
 
-def add_webhooks(
-    process: Process,
+def late_label_webhooks(
     job_kind: JobKind,
     queue_job: Callable[[Review], Awaitable[None]],
     conditions: tuple[str, ...],
-) -> None:
-    """`queue_job` is the job webhook's handler, and `conditions` are among its match conditions."""
+    *,
+    suspends: bool,
+    dispatches: bool,
+) -> list[Webhook]:
+    """Builds the mutating and the validating webhook for one job kind.
+
+    `queue_job` is the job webhook's handler, and `conditions` are among its match conditions.
+    `suspends` and `dispatches` say whether that handler sets `suspend` and `managedBy`.
+    """
 
     async def queue_if_labelled(review: Review) -> None:
         if keys.QUEUE_NAME in labels_of(review.obj):
@@ -51,7 +56,7 @@ def add_webhooks(
 
     kind, name = job_kind.kind, f"late-label-{job_kind.kind.plural}"
     conditions = (_SUBMITTED_WITHOUT_LABEL, *conditions)
-    process.add_webhook(
+    return [
         Webhook(
             name,
             kind,
@@ -61,9 +66,7 @@ def add_webhooks(
             match_conditions=conditions,
             needed=False,
             reinvoked=True,
-        )
-    )
-    process.add_webhook(
+        ),
         Webhook(
             name,
             kind,
@@ -71,23 +74,23 @@ def add_webhooks(
             mutating=False,
             handle=refuse_if_missed,
             object_selector=_HAS_LABEL,
-            match_conditions=(*conditions, _may_be_missed(process, job_kind)),
-        )
-    )
+            match_conditions=(*conditions, _may_be_missed(job_kind, suspends, dispatches)),
+        ),
+    ]
 
 
 def client_set_managed_by(job: Json) -> bool:
-    """False only if `managedFields` shows that it did not."""
+    """Whether the client itself set `managedBy`. True also if `managedFields` does not tell."""
     entries = job["metadata"].get("managedFields")
     return not entries or b'"f:managedBy"' in orjson.dumps(entries)
 
 
-def _may_be_missed(process: Process, job_kind: JobKind) -> str:
-    """A CEL expression that is false of a job that has all that this process would give it."""
+def _may_be_missed(job_kind: JobKind, suspends: bool, dispatches: bool) -> str:
+    """CEL that is true if the job lacks a field that the job webhook may have to set."""
     controls = ".?".join(("object", *job_kind.controls))
     signs = []
-    if process.admission:
+    if suspends:
         signs.append(f"!{controls}.?suspend.orValue(false)")
-    if process.role == "manager":
+    if dispatches:
         signs.append(f"{controls}.?managedBy.orValue('') != '{keys.DISPATCH_CONTROLLER}'")
     return " || ".join(signs)

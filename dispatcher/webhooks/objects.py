@@ -1,9 +1,10 @@
-"""Validates Kueue's kinds at apply."""
+"""Validates queues, cohorts, flavors, workers and hand-written Workloads when they are applied."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.config import Configuration
 from dispatcher.api.objects import Json, is_deleting
 from dispatcher.api.validation import queues
 from dispatcher.api.validation.findings import Findings, summary
@@ -11,12 +12,11 @@ from dispatcher.api.validation.unsupported_fields import check_switches
 from dispatcher.api.validation.workloads import check_workload
 from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.errors import ApiError
-from dispatcher.server.process import Process
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 _Handle = Callable[[Review], Awaitable[None]]
 
-# The API server decides these itself, so a finalizer can be removed even while kfleet is down,
+# The API server evaluates these, so a finalizer can be removed even while kfleet is down,
 # and an object that has become invalid can still be deleted.
 _SPEC_IS_NEW = (
     "has(object.spec) && !has(object.metadata.deletionTimestamp)",
@@ -40,25 +40,18 @@ _CHECKS: dict[kinds.Kind, Callable[[Json], Findings]] = {
 }
 
 
-def setup(process: Process) -> None:
-    if not process.admission:
-        return
-    process.cluster.watch(kinds.COHORT)
-    add = partial(_add_webhook, process)
-    add(kinds.COHORT, partial(review_cohort, process.cluster))
-    for kind, check in _CHECKS.items():
-        add(kind, partial(review_object, check))
+def validation_webhooks(cluster: Cluster, configuration: Configuration) -> list[Webhook]:
+    """One validating webhook for each of Kueue's kinds that kfleet checks."""
+    checks: dict[kinds.Kind, _Handle] = {kinds.COHORT: partial(review_cohort, cluster)}
+    checks |= {kind: partial(review_object, check) for kind, check in _CHECKS.items()}
+    return [_webhook(kind, check, configuration) for kind, check in checks.items()]
 
 
-def _add_webhook(process: Process, kind: kinds.Kind, check: _Handle) -> None:
+def _webhook(kind: kinds.Kind, check: _Handle, configuration: Configuration) -> Webhook:
     async def handle(review: Review) -> None:
         await check(review)
-        await review_object(partial(check_switches, process.configuration), review)
+        await review_object(partial(check_switches, configuration), review)
 
-    process.add_webhook(_webhook(kind, handle))
-
-
-def _webhook(kind: kinds.Kind, handle: _Handle) -> Webhook:
     return Webhook(
         name=kind.plural,
         kind=kind,
@@ -66,6 +59,7 @@ def _webhook(kind: kinds.Kind, handle: _Handle) -> Webhook:
         mutating=False,
         handle=handle,
         match_conditions=_WRITTEN_BY_HAND if kind is kinds.WORKLOAD else _SPEC_IS_NEW,
+        watches=(kind,) if kind is kinds.COHORT else (),
     )
 
 
@@ -77,6 +71,7 @@ async def review_object(check: Callable[[Json], Findings], review: Review) -> No
 
 
 def report(review: Review, found: Findings) -> None:
+    """Adds the warnings to the review, and refuses it if any finding is an error."""
     findings = list(found)
     review.warnings.extend(str(finding) for finding in findings if finding.warning)
     if faults := [finding for finding in findings if not finding.warning]:
@@ -98,7 +93,7 @@ def _parent_of(cohort: Json | None) -> str:
 
 
 async def _read_cohort(cluster: Cluster, name: str) -> Json | None:
-    """One `kubectl apply` writes its cohorts faster than the cache is sure to follow."""
+    """Asks the API server first: the cache may lack a cohort that the same apply just wrote."""
     try:
         return await cluster.client.get(kinds.COHORT, "", name)
     except ApiError:

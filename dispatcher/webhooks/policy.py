@@ -21,8 +21,6 @@ from dispatcher.jobframework.policy.default_resources import Defaults, add_defau
 from dispatcher.jobframework.policy.pod_security import violations
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.submission import is_part_of_a_job
-from dispatcher.queueing.job_controller import lifecycle_settings
-from dispatcher.server.process import Process
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
 
 _WRITES = ("CREATE", "UPDATE")
@@ -36,8 +34,8 @@ _OTHERS_WITH_POD_SECURITY = {
 }
 _QUEUED = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
 _MADE_BY_ITS_CONTROLLER = " || ".join(
-    f"({controlled_by(each.kind)} && {may_patch(each.kind, 'status')})"
-    for each in JOB_KINDS.values()
+    f"({controlled_by(job_kind.kind)} && {may_patch(job_kind.kind, 'status')})"
+    for job_kind in JOB_KINDS.values()
 )
 _CHANGED = " || ".join(
     f"object.{field} != oldObject.{field}"
@@ -49,15 +47,12 @@ _RUNS_HERE = (
 )
 
 
-def setup(process: Process) -> None:
-    """Must come before the job webhook's, which then finds the queue label in place."""
-    if process.role != "manager":
-        return
-    for kind in (NAMESPACE, LIMIT_RANGE):
-        process.cluster.watch(kind)
+def policy_webhooks(cluster: Cluster, settings: Settings) -> list[Webhook]:
+    """List these before the job webhooks, which must see the default queue label."""
+    webhooks = []
     # Kinds that are not enabled are included, as such a job would run without being queued.
     for job_kind in JOB_KINDS.values():
-        reviewer = _Reviewer(process.cluster, lifecycle_settings(process), job_kind)
+        reviewer = _Reviewer(cluster, settings, job_kind)
         kind = job_kind.kind
         # The edits of controllers and administrators are not reviewed.
         by_member = f"!{may_patch(WORKLOAD)} && !{may_patch(kind, 'status')}"
@@ -70,7 +65,7 @@ def setup(process: Process) -> None:
             ("team-policy", False, reviewer.check, _TEAMS, None),
             ("pod-security", False, reviewer.check, _OTHERS_WITH_POD_SECURITY, _QUEUED),
         ):
-            process.add_webhook(
+            webhooks.append(
                 Webhook(
                     f"{name}-{kind.plural}",
                     kind,
@@ -80,9 +75,10 @@ def setup(process: Process) -> None:
                     object_selector=jobs,
                     namespace_selector=namespaces,
                     match_conditions=(condition,),
+                    watches=(NAMESPACE, LIMIT_RANGE),
                 )
             )
-        process.add_webhook(
+        webhooks.append(
             Webhook(
                 f"team-orphans-{kind.plural}",
                 kind,
@@ -93,10 +89,11 @@ def setup(process: Process) -> None:
                 match_conditions=(_RUNS_HERE, _orphans_pods(kind), by_member),
             )
         )
+    return webhooks
 
 
 def _orphans_pods(kind: Kind) -> str:
-    """Whether a deletion leaves the dependents. For a Job, that is the API's default."""
+    """CEL that is true if a deletion orphans the job's pods. That is the default for a Job."""
     default = "true" if kind is JOB else "'orphan' in oldObject.metadata.?finalizers.orValue([])"
     return (
         "has(request.options.propagationPolicy) ? request.options.propagationPolicy == 'Orphan'"
@@ -163,7 +160,7 @@ class _Reviewer:
             )
 
     async def _namespace(self, review: Review, *selecting: str) -> Json:
-        """The API server saw one of these labels, so a cached copy with none is stale."""
+        """Reads the namespace. The API server saw a `selecting` label, so one without is stale."""
         cached = self.cluster.view.peek(NAMESPACE, "", review.namespace)
         if cached and any(label in labels_of(cached) for label in selecting):
             return cached

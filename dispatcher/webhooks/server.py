@@ -1,9 +1,10 @@
-"""The HTTP side of the admission and conversion webhooks."""
+"""Serves the API server's AdmissionReviews and ConversionReviews over HTTP."""
 
 import asyncio
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TypeAlias
 
 import jsonpatch
 import orjson
@@ -11,13 +12,16 @@ import structlog
 from aiohttp import web
 
 from dispatcher.api.objects import Json, clone
-from dispatcher.server.process import Convert
-from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+from dispatcher.webhooks.webhook import TIMEOUT_SECONDS, Refusal, Review, Webhook
 
 log = structlog.get_logger()
 
+Convert: TypeAlias = Callable[[Json, str], Json]
+"""Converts an object to the given apiVersion."""
+
 
 async def answer_admission(webhook: Webhook, request: Json) -> Json:
+    """Runs the webhook's handler, and returns the `response` of the AdmissionReview."""
     submitted = request.get("object") or request.get("oldObject") or {}
     review = Review(
         operation=request.get("operation", ""),
@@ -48,6 +52,7 @@ async def answer_admission(webhook: Webhook, request: Json) -> Json:
 
 
 def answer_conversion(convert: Convert, request: Json) -> Json:
+    """Converts the request's objects, and returns the `response` of the ConversionReview."""
     try:
         converted = [convert(obj, request["desiredAPIVersion"]) for obj in request["objects"]]
     except Exception as error:
@@ -57,11 +62,10 @@ def answer_conversion(convert: Convert, request: Json) -> Json:
 
 
 CONVERSION_PATH = "/convert"
-TIMEOUT_SECONDS = 10
 MAX_ADMISSION_BYTES = 16 * 2**20
 """An update carries two objects of up to 3 MiB each, which grow when they are escaped."""
 MAX_CONVERSION_BYTES = 64 * 2**20
-"""A conversion carries a whole list."""
+"""A conversion request can carry all the objects of a list."""
 
 
 def webhook_app(
@@ -103,11 +107,12 @@ async def _read_review(request: web.Request, limit: int) -> Json:
     if (request.content_length or 0) > limit:
         raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
     try:
-        review: Json = orjson.loads(await request.clone(client_max_size=limit).read())
-        if review["request"]["uid"] and review["apiVersion"] and review["kind"]:
-            return review
-    except (orjson.JSONDecodeError, KeyError, TypeError):
-        pass
+        review = orjson.loads(await request.clone(client_max_size=limit).read())
+    except orjson.JSONDecodeError:
+        review = None
+    match review:
+        case {"apiVersion": str(), "kind": str(), "request": {"uid": str(uid)}} if uid:
+            return dict(review)
     raise web.HTTPBadRequest(text="expected an AdmissionReview or a ConversionReview")
 
 

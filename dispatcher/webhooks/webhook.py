@@ -1,10 +1,13 @@
-"""What an admission webhook is to the code that provides one."""
+"""The types that define an admission webhook, and CEL helpers for its match conditions."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
+
+TIMEOUT_SECONDS = 10
+"""How long the API server waits for a webhook that fails closed."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,11 @@ class Refusal(Exception):  # noqa: N818 - an answer, not a fault
 
 @dataclass(frozen=True)
 class Webhook:
-    """`handle` edits `review.obj` in place, appends warnings, or raises `Refusal`.
+    """An admission webhook: which requests the API server sends to it, and its handler.
 
-    It runs on every replica, once the caches are synced. `name` is a DNS label, unique among the
-    mutating or the validating webhooks. `match_conditions` are CEL expressions that must all hold.
+    `handle` edits `review.obj` in place, appends warnings, or raises `Refusal`. It runs on every
+    replica, once the caches are synced. `name` is a DNS label, unique among the mutating or the
+    validating webhooks. `match_conditions` are CEL expressions that must all hold.
     """
 
     name: str
@@ -41,9 +45,11 @@ class Webhook:
     namespace_selector: Json | None = None
     match_conditions: tuple[str, ...] = ()
     needed: bool = True
-    """False if the write should go on, after a second at most, when no replica answers."""
+    """False makes the webhook fail open: with no answer in a second, the write goes ahead."""
     reinvoked: bool = False
     """True to be called a second time if a later mutating webhook changes the object."""
+    watches: tuple[Kind, ...] = ()
+    """The kinds that `handle` reads from the informer caches."""
 
     @property
     def path(self) -> str:
@@ -51,7 +57,7 @@ class Webhook:
 
 
 def may_patch(kind: Kind, subresource: str = "") -> str:
-    """True if whoever sends the request may patch this kind in the request's namespace."""
+    """CEL that is true if the requesting user may patch this kind in the request's namespace."""
     resource = f"authorizer.group('{kind.group}').resource('{kind.plural}')"
     if subresource:
         resource += f".subresource('{subresource}')"
@@ -59,6 +65,7 @@ def may_patch(kind: Kind, subresource: str = "") -> str:
 
 
 def controlled_by(kind: Kind, subject: str = "object") -> str:
+    """CEL that is true if the controlling owner of `subject` is of this kind."""
     return (
         f"{subject}.metadata.?ownerReferences.orValue([]).exists(owner,"
         " owner.?controller.orValue(false)"

@@ -16,7 +16,8 @@ from dispatcher.kube.client import path_of
 from dispatcher.server.rbac import remote_account, shipped_roles
 from dispatcher.server.rbac.admission_policies import pod_policy
 from dispatcher.server.rbac.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
-from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.autoscaler import Autoscaler
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.fake_kubelet.history import History

@@ -20,7 +20,7 @@ from dispatcher.api.times import format_micro_time
 from dispatcher.kube.client import ApiError, may_write
 from dispatcher.server.options import USER_API_PORT
 from dispatcher.server.process import Process
-from dispatcher.webhooks.configurations import OUTSIDE_SERVICE, WEBHOOK_NAME
+from dispatcher.webhooks.endpoint import OUTSIDE_SERVICE, WEBHOOK_NAME
 from manager.apiserver.front_proxy import AUTHENTICATION, Authenticator, FrontProxy
 
 NAME = f"{VERSION}.{GROUP}"

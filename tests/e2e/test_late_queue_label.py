@@ -11,7 +11,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, MUTATING_WEBHOOKS
 from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.kube.client import ApiError, path_of
-from dispatcher.webhooks.configurations import WEBHOOK_NAME
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.certificates import INTERMEDIATE, SERVER
 from tests.e2e.support import build, build_job, eventually

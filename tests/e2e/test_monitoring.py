@@ -8,7 +8,7 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.server.rbac.shipped_roles import METRICS_READER, METRICS_READER_RULES
-from dispatcher.webhooks.configurations import WEBHOOK_NAME
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.servers.children import ReservedPort
 from tests.e2e.support import build, eventually
 from tests.prometheus import Prometheus, dashboard_queries

@@ -19,7 +19,8 @@ from dispatcher.api.keys import INSTALLED, SYSTEM_NAMESPACE
 from dispatcher.api.objects import name_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.installation import certificates
-from dispatcher.webhooks.configurations import PROBE_ANSWER, WEBHOOK_NAME, probe_for
+from dispatcher.webhooks.configurations import PROBE_ANSWER, probe_for
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.servers.children import Child, ReservedPort
 from kfleet.sandbox.servers.control_plane import ControlPlane, wait_until_ready
 from kfleet.sandbox.servers.link import Link

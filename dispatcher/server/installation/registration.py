@@ -30,11 +30,10 @@ from dispatcher.server.process import Process, UserApiPort
 from dispatcher.webhooks.configurations import (
     CONFIGURATION_KINDS,
     PROBE_ANSWER,
-    WEBHOOK_NAME,
-    Endpoint,
     build_configuration,
     probe_for,
 )
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Endpoint
 from dispatcher.webhooks.server import CONVERSION_PATH
 
 log = structlog.get_logger()

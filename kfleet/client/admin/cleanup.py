@@ -95,7 +95,8 @@ def _may_run_elsewhere(workload: Json) -> bool:
 async def _delete_registrations(session: Session, namespace: str, dry_run: bool) -> None:
     from dispatcher.api.runs import RUN
     from dispatcher.server.rbac.shipped_roles import VERSIONS
-    from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+    from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
+    from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 
     for kind, *key in (
         (kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}"),

@@ -8,7 +8,8 @@ from dispatcher.api import kinds
 from dispatcher.api.keys import INSTALLED, SYSTEM_NAMESPACE
 from dispatcher.api.objects import name_of
 from dispatcher.server.logs import MISSING_RIGHT
-from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.servers.children import LOOPBACK, Child, ReservedPort, import_variables
 from kfleet.sandbox.servers.control_plane import wait_until_ready
 from tests.e2e.support import eventually

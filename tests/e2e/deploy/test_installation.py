@@ -22,7 +22,8 @@ from dispatcher.api.runs import RUN
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.fencing.fence import CLOSED
 from dispatcher.server.installation import certificates
-from dispatcher.webhooks.configurations import CONFIGURATION_KINDS, WEBHOOK_NAME
+from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues

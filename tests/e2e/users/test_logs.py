@@ -13,7 +13,7 @@ from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SECRET
 from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
-from dispatcher.webhooks.configurations import OUTSIDE_SERVICE
+from dispatcher.webhooks.endpoint import OUTSIDE_SERVICE
 from kfleet.client.errors import Exit
 from manager.apiserver.registration import NAME
 from manager.apiserver.streams import MAX_PER_USER

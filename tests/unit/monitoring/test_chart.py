@@ -7,7 +7,7 @@ import yaml
 
 from deploy.generate.manifests import HelmError, render
 from dispatcher.server.rbac.shipped_roles import METRICS_READER, METRICS_READER_RULES
-from dispatcher.webhooks.configurations import Endpoint
+from dispatcher.webhooks.endpoint import Endpoint
 from kfleet.sandbox.errors import UnsupportedPlatformError
 from kfleet.sandbox.programs import find_helm
 from tests.prometheus import ALERTS, MONITORING

@@ -7,8 +7,9 @@ import pytest
 import typer
 
 from dispatcher.server.errors import FatalError
-from dispatcher.server.options import Address, parse_listen, parse_webhook_url
+from dispatcher.server.options import parse_listen, parse_webhook_url
 from dispatcher.server.replica import require_managed_by
+from dispatcher.webhooks.endpoint import Address
 from kfleet.cli.registry import VERBS
 from kfleet.main import run
 

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from dispatcher.multicluster.clusters.credentials.contexts import single_context
-from dispatcher.webhooks.configurations import WEBHOOK_NAME, Endpoint
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Endpoint
 from kfleet.client.session import Session
 from kfleet.slurm.batch import submit_request
 from kfleet.slurm.launcher_image import GUESSED_IMAGE

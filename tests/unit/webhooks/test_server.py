@@ -8,7 +8,8 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from dispatcher.api import kinds
 from dispatcher.api.config import Configuration
-from dispatcher.webhooks.configurations import Endpoint, build_configuration, probe_for
+from dispatcher.webhooks.configurations import build_configuration, probe_for
+from dispatcher.webhooks.endpoint import Endpoint
 from dispatcher.webhooks.server import MAX_ADMISSION_BYTES, webhook_app
 from dispatcher.webhooks.webhook import Refusal, Webhook
 

@@ -33,7 +33,7 @@ from dispatcher.server.rbac.roles import (
     Rule,
 )
 from dispatcher.server.rbac.shipped_roles import ACCOUNTS, process_rules
-from dispatcher.webhooks.configurations import WEBHOOK_NAME
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.cli.options import Connection
 from kfleet.client.admin import installation
 from kfleet.client.admin.claims import read_homes
