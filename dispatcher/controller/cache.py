@@ -26,6 +26,8 @@ _TERM = re.compile(
     r"(?:(?P<sign>==?|!=)\s*(?P<value>[\w.-]*)|\s(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?\s*"
 )
 
+_PARTIAL_FIELDS = ("apiVersion", "kind", "metadata")
+
 
 @dataclass(frozen=True, slots=True)
 class _Tombstone:
@@ -158,7 +160,7 @@ class Cache:
         self._note_write(key)
         cached = self.store.get(key)
         if selector_matches(self._selector, labels_of(obj)):
-            kept = {"metadata": obj["metadata"]} if self.metadata_only else obj
+            kept = {k: obj[k] for k in _PARTIAL_FIELDS if k in obj} if self.metadata_only else obj
             self._offer(cached, kept, version)
         elif cached and int(cached.resource_version) < version:
             self._tombstones[key] = _Tombstone(version, "")

@@ -33,7 +33,8 @@ For one test, on the clusters that it asks for:
 
 After each test the links are restored, the processes run with their usual configuration, and the
 namespace's Jobs, Workloads and queues are deleted. A failure shows the end of the processes' logs.
-The processes run with the shipped roles, and a test fails if one of them is denied a right.
+The processes run with the shipped roles, and a test fails if one of them is denied a right, or if
+a decision or a task crashes in it.
 
 With KFLEET_TEST_OLDEST=1 the clusters run the oldest supported Kubernetes versions. One cluster of
 another version is `sandbox.start_cluster(name, role, programs=await find_release(version))`.
@@ -88,6 +89,7 @@ MANAGER_CONFIGURATION = {
 
 # How the manager learns that a namespace has not let its Secrets travel.
 _SECRETS_STAY = re.compile('get secrets: .* in the namespace "(?!kueue-system")')
+_CRASHED = re.compile('"event":"[^"]*crashed')
 _OLDEST = bool(os.environ.get("KFLEET_TEST_OLDEST"))
 _LOG_LINES = 15
 _LOG_WIDTH = 1200
@@ -161,6 +163,14 @@ async def _left_as_found(request, clusters):
     assert not denied, "Add the right to dispatcher/server/rbac/shipped_roles.py:\n" + "\n".join(
         denied
     )
+    crashes = [
+        line
+        for cluster in clusters
+        for process in cluster.processes
+        for line in process.log_file.read_bytes()[sizes.get(process, 0) :].decode().splitlines()
+        if _CRASHED.search(line)
+    ]
+    assert not crashes, crashes[0]
 
 
 @pytest.fixture

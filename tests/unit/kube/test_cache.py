@@ -93,6 +93,13 @@ def test_handlers_see_a_whole_list_and_a_new_uid_as_a_deletion():
     assert heard[1::2] == [{"a": 6, "same": 3}] * 3
 
 
+def test_a_metadata_cache_keeps_the_kind_of_what_was_written_and_none_of_its_content():
+    cache = cache_of(1, metadata_only=True)
+    cache.written({**job("a", 2), "apiVersion": "v1", "kind": "Secret", "data": {"key": "dg=="}})
+    [stored] = cache.store
+    assert list(stored.load()) == ["apiVersion", "kind", "metadata"]
+
+
 def test_a_write_outside_the_selector_or_namespace_is_not_cached():
     ours = {"labels": {"origin": "us"}}
     cache = cache_of(1, job("a", 1, **ours), labels="origin=us", namespace="ns")
