@@ -58,7 +58,7 @@ class Placement:
     """By worker: how often it has failed this job, and until when it is left out."""
     unconfirmed: list[tuple[str, int]] = field(default_factory=list)
     """Workers and attempts that were given up with no word that their pods had stopped."""
-    cargo: dict[str, str] = field(default_factory=dict)
+    propagated: dict[str, str] = field(default_factory=dict)
     """What became of each object that might travel with the job, by its kind and name."""
     home: tuple[str, int] | None = None
     """The worker that holds the job's storage, and the attempt that first ran there."""
@@ -134,7 +134,7 @@ def encode(placement: Placement) -> str:
         "racingSince": placement.racing_since,
         "failures": dict(list(placement.failures.items())[-MAX_REMEMBERED:]),
         "owed": placement.unconfirmed[-MAX_REMEMBERED:],
-        "cargo": placement.cargo,
+        "cargo": placement.propagated,
         "home": placement.home,
         "nominatedAt": placement.nominated_at,
         "turn": placement.turn,
@@ -185,7 +185,7 @@ def _copy(source: Placement) -> Placement:
         winner and _copy_winner(winner),
         source.failures.copy(),
         source.unconfirmed.copy(),
-        source.cargo.copy(),
+        source.propagated.copy(),
         source.home,
         source.nominated_at,
         source.turn,
@@ -241,7 +241,7 @@ def _decode(text: str) -> Placement:
                 for name, (count, until) in record.get("failures", {}).items()
             },
             unconfirmed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
-            cargo={name: str(fate) for name, fate in record.get("cargo", {}).items()},
+            propagated={name: str(fate) for name, fate in record.get("cargo", {}).items()},
             home=_decode_home(*record["home"]) if "home" in record else None,
             nominated_at=_moment(record, "nominatedAt"),
             turn=int(record.get("turn", 0)),

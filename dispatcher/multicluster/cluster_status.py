@@ -24,7 +24,7 @@ from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, Worke
 from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.nomination.candidates import agent_report, why_not_served
 
-_HEARTBEAT_PATIENCE = 15.0
+_HEARTBEAT_TIMEOUT = 15.0
 _NEEDED_FOR = {
     CLUSTER_QUEUE: "to show quota, and to leave the worker out of hopeless races",
     LOCAL_QUEUE: "to leave the worker out of hopeless races",
@@ -74,7 +74,7 @@ def _runs(view: DispatchView, worker: WorkerState, now: float) -> str:
     if worker.cluster.store(LEASE).get((view.settings.namespace, fence.AGENT_LEASE)) is None:
         return "Kueue"
     watched_for = now - max(worker.health.since, view.leading_since)
-    if watched_for > _HEARTBEAT_PATIENCE and not fence.has_live_agent(view, worker):
+    if watched_for > _HEARTBEAT_TIMEOUT and not fence.has_live_agent(view, worker):
         return "Unknown"
     return "Agent" if agent_report(view, worker) else "AgentAndKueue"
 
@@ -85,8 +85,8 @@ def _describe(kind: Kind) -> str:
     return f"list and watch {resource}{purpose}"
 
 
-def _by_gate_answer(copy: Json) -> tuple[str, ...]:
-    return ("blocked",) if find_condition(copy, BLOCKED_ON_GATES) else ()
+def _by_gate_answer(remote_workload: Json) -> tuple[str, ...]:
+    return ("blocked",) if find_condition(remote_workload, BLOCKED_ON_GATES) else ()
 
 
 def _by_winner(workload: Json) -> tuple[str, ...]:

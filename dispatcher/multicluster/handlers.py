@@ -43,14 +43,14 @@ from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workloads import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
-from dispatcher.multicluster.core.remote_objects import manager_key_of
+from dispatcher.multicluster.core.remote_objects import manager_key_of, workload_key
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.nomination.constraints import flavors_of
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP, read_pending_cleanup
 from dispatcher.multicluster.recovery.restore_detection import shows_a_new_restore
 from dispatcher.multicluster.remote.orphans import keys_on
-from dispatcher.multicluster.remote.retention import retaining_workers, workload_key
+from dispatcher.multicluster.remote.retention import retaining_workers
 
 SET_UP_KINDS = (ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG)
 
@@ -101,7 +101,7 @@ def _observe_workload(
     view: DispatchView, obj: Json, old: Json | None, new: Json | None
 ) -> list[str]:
     """Updates what is remembered of it, and returns the workers that the change concerns."""
-    if new is None and is_deleting(obj) and _is_unsettled(obj):
+    if new is None and is_deleting(obj) and _may_have_remote_objects(obj):
         view.remember_deleted(uid_of(obj))
     placement = _placement_of(new)
     if not (placement and placement.head_start):
@@ -193,7 +193,9 @@ def _forgotten_runs_of(view: DispatchView, job: Json, *, is_gone: bool) -> list[
     unknown = [
         (name, key)
         for name in _workers_with_state(view, key)
-        if any(note.unknown_since is not None for note in view.workers[name].attempts[key].values())
+        if any(
+            state.unknown_since is not None for state in view.workers[name].attempts[key].values()
+        )
     ]
     if unknown and not prebuilt_name(job):
         view.remember_deleted(key[1])
@@ -237,7 +239,7 @@ def _workers_with_state(view: DispatchView, key: Key) -> list[str]:
     return [name for name, worker in view.workers.items() if key in worker.attempts]
 
 
-def _is_unsettled(workload: Json) -> bool:
+def _may_have_remote_objects(workload: Json) -> bool:
     return keys.PLACEMENT_FINALIZER in finalizers_of(workload) and bool(_workers_named(workload))
 
 

@@ -19,8 +19,7 @@ from dispatcher.controller.informer import split_lines
 from dispatcher.integrations.kind import JobKind
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.kube.errors import from_status
-from dispatcher.multicluster.core.remote_objects import run_of
-from dispatcher.multicluster.remote.retention import manager_job_of
+from dispatcher.multicluster.core.remote_objects import manager_job_of, run_of
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks, backoff
 from manager.clusters.registry import Worker, Workers

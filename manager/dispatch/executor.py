@@ -83,7 +83,7 @@ class RaceController(Controller[Key]):
                 await super().perform(key, action)
 
     def _remember(self, note: SetAttemptState) -> None:
-        if self._view.worker(note.worker).note(note.key, note.run) != note.note:
+        if self._view.worker(note.worker).attempt_state(note.key, note.run) != note.state:
             note.apply(self._view)
             self._on_note(note)
 

@@ -79,7 +79,7 @@ def test_attempts_are_distinct(check):
         record.dispatch.placement.attempt -= 1
 
     scenario = Scenario((JobPlan(completions=2),), faults=(EVICTION,))
-    check("attempts are distinct", scenario, (reconciler, "give_up", keep_the_number))
+    check("attempts are distinct", scenario, (reconciler, "abandon_attempt", keep_the_number))
 
 
 def test_unknown_is_not_gone(check):
@@ -117,7 +117,7 @@ def test_results_stay(check):
 
 
 def _stop_without_reading(view, dispatch, winner, worker, found, now):
-    if found.job or found.copy:
+    if found.job or found.workload:
         return on_worker.remove(worker, dispatch.key, dispatch.run, found)
     job = (dispatch.job_kind, dispatch.job_name)
     return on_worker.confirm_stop(worker, dispatch.key, dispatch.run, job, True)
@@ -193,14 +193,14 @@ def test_isolation(monkeypatch):
 
 
 def test_no_silent_wait(check):
-    say = PlacementUpdate.say
+    say = PlacementUpdate.set_message
 
     def hide_the_loss(record, message, state=None):
         if "is lost" not in message:
             say(record, message, state)
 
     scenario = Scenario((JobPlan(policy="wait", seconds=LONG),), faults=(LONG_OUTAGE,))
-    check("no silent wait", scenario, (PlacementUpdate, "say", hide_the_loss))
+    check("no silent wait", scenario, (PlacementUpdate, "set_message", hide_the_loss))
 
 
 def test_no_write_loop(check):

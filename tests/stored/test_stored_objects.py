@@ -93,7 +93,7 @@ def test_the_workers_objects_are_recognised(release):
     for name, has_job in (("racing", False), ("running", True), ("fenced", True)):
         key = key_of(release.workloads[name])
         [remote] = remotes_on(release.race.settings, release.race.worker(WORKER), key).values()
-        assert remote.copy
+        assert remote.workload
         assert remote.may_be_running == has_job
 
 

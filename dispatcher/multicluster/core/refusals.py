@@ -9,7 +9,7 @@ from dispatcher.multicluster.core.steps import RemoteCreate, SetAttemptState
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
 
 # We cannot see a worker's namespaces or policies being mended, so we keep asking.
-_LONGEST_COPY_BACKOFF = 30.0
+_LONGEST_BACKOFF = 30.0
 _BEFORE_WINNING = (NAMESPACE, LOCAL_QUEUE, WORKLOAD)
 NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
 """HTTP statuses that say nothing about the object that was sent."""
@@ -25,11 +25,11 @@ def judge_refusal(
 ) -> SetAttemptState:
     """A failure that says nothing about this job is only noted, and tried again."""
     if status in NO_VERDICT:
-        note = worker.note(offer.key, offer.run)
+        state = worker.attempt_state(offer.key, offer.run)
         trouble = f"creating the {offer.create.kind.name} failed ({status or 'no answer'})"
-        return SetAttemptState(worker.name, offer.key, offer.run, replace(note, refusal=trouble))
+        return SetAttemptState(worker.name, offer.key, offer.run, replace(state, refusal=trouble))
     what = f"the worker refused the {offer.create.kind.name}: {message}"
-    return _note(view, worker, offer, Fault("RemoteRefused", what), now)
+    return _record_refusal(view, worker, offer, Fault("RemoteRefused", what), now)
 
 
 def judge_clash(
@@ -40,22 +40,22 @@ def judge_clash(
         return None
     name = existing["metadata"]["name"]
     what = f"the worker has a {offer.create.kind.name} of its own named {name}"
-    return _note(view, worker, offer, Fault("NameClash", what), now)
+    return _record_refusal(view, worker, offer, Fault("NameClash", what), now)
 
 
 def back_off(
     view: DispatchView, worker: WorkerState, key: Key, run: RunId, message: str, now: float
 ) -> SetAttemptState:
-    note = worker.note(key, run)
-    backoff = min(view.settings.backoff(note.refusals + 1), _LONGEST_COPY_BACKOFF)
-    refused = replace(note, refusal=message, refusals=note.refusals + 1, retry_at=now + backoff)
+    state = worker.attempt_state(key, run)
+    backoff = min(view.settings.backoff(state.refusals + 1), _LONGEST_BACKOFF)
+    refused = replace(state, refusal=message, refusals=state.refusals + 1, retry_at=now + backoff)
     return SetAttemptState(worker.name, key, run, refused)
 
 
-def _note(
+def _record_refusal(
     view: DispatchView, worker: WorkerState, offer: RemoteCreate, fault: Fault, now: float
 ) -> SetAttemptState:
     if offer.create.kind in _BEFORE_WINNING:
         return back_off(view, worker, offer.key, offer.run, fault.message, now)
-    note = replace(worker.note(offer.key, offer.run), fault=fault)
-    return SetAttemptState(worker.name, offer.key, offer.run, note)
+    state = replace(worker.attempt_state(offer.key, offer.run), fault=fault)
+    return SetAttemptState(worker.name, offer.key, offer.run, state)

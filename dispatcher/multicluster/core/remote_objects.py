@@ -17,12 +17,13 @@ from dispatcher.api.objects import (
     labels_of,
 )
 from dispatcher.api.progress import add_progress
+from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import lives
 from dispatcher.integrations.registry import is_marked_as_part
 from dispatcher.jobframework import limits
 from dispatcher.jobframework.templates import admitted_counts, as_submitted
-from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.jobframework.workloads import prebuilt_name, workload_name
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.view import RunId, WorkerState
@@ -65,10 +66,10 @@ _NOT_COPIED = frozenset(
 class Remote:
     """What one worker holds of one attempt."""
 
-    copy: Json | None = None
+    workload: Json | None = None
     job: Json | None = None
     job_kind: JobKind | None = None
-    cargo: list[tuple[Kind, Json]] = field(default_factory=list)
+    propagated: list[tuple[Kind, Json]] = field(default_factory=list)
     """The metadata of what has travelled with the job."""
 
     @property
@@ -82,7 +83,7 @@ class Remote:
             return False
         # A start is the first change to the job's spec.
         untouched = self.job is not None and self.job["metadata"].get("generation") == 1
-        return untouched or not (self.copy and controller_of(self.copy))
+        return untouched or not (self.workload and controller_of(self.workload))
 
     @property
     def may_be_running(self) -> bool:
@@ -105,6 +106,16 @@ def manager_key_of(obj: Json) -> Key | None:
         # Kueue's MultiKueue gives a copy its Workload's own name.
         name = prebuilt_name(obj) or obj["metadata"]["name"]
     return (obj["metadata"]["namespace"], name) if name else None
+
+
+def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: Json) -> Json | None:
+    """The very job that a worker's stands for, even once its Workload has been cleaned up."""
+    job = manager.get(job_kind.kind, *key_of(remote_job))
+    return job if job and manager_key_of(remote_job) == workload_key(job_kind, job) else None
+
+
+def workload_key(job_kind: JobKind, job: Json) -> Key:
+    return key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job)
 
 
 def by_manager_key(obj: Json) -> tuple[str, ...]:
@@ -143,9 +154,9 @@ def remotes_on(
 
     remotes: dict[RunId, Remote] = {}
     value = "/".join(key)
-    for copy in worker.cluster.find(WORKLOAD, by_manager_key, value):
-        if run := our_run(copy):
-            remotes.setdefault(run, Remote()).copy = copy
+    for remote_workload in worker.cluster.find(WORKLOAD, by_manager_key, value):
+        if run := our_run(remote_workload):
+            remotes.setdefault(run, Remote()).workload = remote_workload
     for job_kind in settings.job_kinds:
         for job in worker.cluster.find(job_kind.kind, by_manager_key, value):
             if run := our_run(job):
@@ -154,7 +165,7 @@ def remotes_on(
     for kind in PROPAGATED_KINDS:
         for obj in worker.cluster.find(kind, by_manager_key, value):
             if is_ours(settings, obj) and not is_deleting(obj) and (run := our_run(obj)):
-                remotes.setdefault(run, Remote()).cargo.append((kind, obj))
+                remotes.setdefault(run, Remote()).propagated.append((kind, obj))
     return remotes
 
 
@@ -197,12 +208,12 @@ def build_remote_workload(
     }
 
 
-def is_altered(dispatch: Dispatch, copy: Json) -> bool:
+def is_altered(dispatch: Dispatch, remote_workload: Json) -> bool:
     """Compares what decides cost and content. A worker's CRD may prune or default the rest."""
-    ours, theirs = dispatch.workload["spec"], copy["spec"]
+    ours, theirs = dispatch.workload["spec"], remote_workload["spec"]
     counts = {pod_set["name"]: pod_set.get("count") for pod_set in theirs["podSets"]}
     # Such a copy was made with the containers that the worker's webhook gives the job.
-    rewritten = keys.REWRITTEN in annotations_of(copy)
+    rewritten = keys.REWRITTEN in annotations_of(remote_workload)
     return (
         ours.get("queueName") != theirs.get("queueName")
         or counts != _pod_counts(dispatch.workload)
@@ -211,23 +222,27 @@ def is_altered(dispatch: Dispatch, copy: Json) -> bool:
 
 
 def build_job(
-    settings: DispatchSettings, dispatch: Dispatch, job_kind: JobKind, worker: str, copy: Json
+    settings: DispatchSettings,
+    dispatch: Dispatch,
+    job_kind: JobKind,
+    worker: str,
+    remote_workload: Json,
 ) -> Json:
     """The job as it was submitted, suspended, and bound to the one copy that won."""
     job = as_submitted(job_kind, dispatch.job or {})
     progress = job_kind.progress(job) if annotations_of(job).get(keys.ON_MOVE) != "restart" else {}
     job.pop("status", None)
-    fence_epoch = labels_of(copy).get(keys.FENCE_EPOCH)
+    fence_epoch = labels_of(remote_workload).get(keys.FENCE_EPOCH)
     metadata = job["metadata"] = _metadata(settings, dispatch, job, dispatch.run, fence_epoch)
     metadata["name"] = dispatch.job_name
-    name = copy["metadata"]["name"]
+    name = remote_workload["metadata"]["name"]
     metadata["annotations"] |= {
         keys.PREBUILT_WORKLOAD: name,
-        keys.COPY_UID: copy["metadata"]["uid"],
+        keys.COPY_UID: remote_workload["metadata"]["uid"],
     }
     if len(name) <= _MAX_LABEL:
         metadata["labels"][keys.PREBUILT_WORKLOAD] = name
-    metadata["labels"][keys.QUEUE_NAME] = copy["spec"].get("queueName", "")
+    metadata["labels"][keys.QUEUE_NAME] = remote_workload["spec"].get("queueName", "")
     if progress:
         add_progress(metadata["annotations"], progress)
 

@@ -120,10 +120,10 @@ class SetAttemptState:
     worker: str
     key: Key
     run: RunId
-    note: AttemptState
+    state: AttemptState
 
     def apply(self, view: DispatchView) -> None:
-        view.worker(self.worker).attempts.setdefault(self.key, {})[self.run] = self.note
+        view.worker(self.worker).attempts.setdefault(self.key, {})[self.run] = self.state
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,7 +128,7 @@ class WorkerState:
     def refuses_to_open_gates(self) -> bool:
         return OPEN_GATES in self.denied
 
-    def note(self, key: Key, run: RunId) -> AttemptState:
+    def attempt_state(self, key: Key, run: RunId) -> AttemptState:
         attempts = self.attempts.get(key)
         return attempts.get(run, _NO_STATE) if attempts else _NO_STATE
 

@@ -161,14 +161,23 @@ def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Acti
     """Unconditional but for the UID, so that no busy object holds up the others."""
     message = "Fenced: the manager's Lease on this worker lapsed"
     actions: list[Action] = []
-    for copy in view.cluster.find(WORKLOAD, by_fencing_manager, manager):
-        if labels_of(copy)[keys.FENCE_EPOCH] != epoch and is_active(copy) and not is_finished(copy):
-            metadata = {"uid": copy["metadata"]["uid"], "annotations": {FENCED: "true"}}
+    for remote_workload in view.cluster.find(WORKLOAD, by_fencing_manager, manager):
+        if (
+            labels_of(remote_workload)[keys.FENCE_EPOCH] != epoch
+            and is_active(remote_workload)
+            and not is_finished(remote_workload)
+        ):
+            metadata = {"uid": remote_workload["metadata"]["uid"], "annotations": {FENCED: "true"}}
             patch = {"metadata": metadata, "spec": {"active": False}}
             actions.append(
-                Patch(WORKLOAD, copy["metadata"]["namespace"], copy["metadata"]["name"], patch)
+                Patch(
+                    WORKLOAD,
+                    remote_workload["metadata"]["namespace"],
+                    remote_workload["metadata"]["name"],
+                    patch,
+                )
             )
-            actions.append(event(WORKLOAD, copy, "Fenced", message, warning=True))
+            actions.append(event(WORKLOAD, remote_workload, "Fenced", message, warning=True))
     # The jobs are suspended here too, as the Kueue that would do it may not be running.
     for job_kind in view.job_kinds:
         for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager):

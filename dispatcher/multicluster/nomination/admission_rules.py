@@ -13,37 +13,37 @@ from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.nomination.constraints import assigned_flavors, required_flavors
 
 
-def add_rules(view: DispatchView, dispatch: Dispatch, copy: Json) -> Json:
+def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Json) -> Json:
     if view.settings.placing.preemption_gate:
-        copy["spec"]["preemptionGates"] = [{"name": keys.DISPATCH_CONTROLLER}]
-    annotations = copy["metadata"]["annotations"]
+        remote_workload["spec"]["preemptionGates"] = [{"name": keys.DISPATCH_CONTROLLER}]
+    annotations = remote_workload["metadata"]["annotations"]
     annotations.pop(keys.FLAVOR, None)
     if flavors := required_flavors(view.manager, dispatch):
         annotations[keys.FLAVOR] = ",".join(flavors)
-    return copy
+    return remote_workload
 
 
 def why_wrong_flavor(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, copy: Json
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Json
 ) -> str:
     """The manager checks for itself, as a stock Kueue takes no notice of the annotation."""
     flavors = required_flavors(view.manager, dispatch)
-    if annotations_of(copy).get(keys.FLAVOR, "") != ",".join(flavors):
+    if annotations_of(remote_workload).get(keys.FLAVOR, "") != ",".join(flavors):
         return "its copy of the Workload asks for another flavor than the job does"
-    if not (flavors and has_quota(copy)):
+    if not (flavors and has_quota(remote_workload)):
         return ""
-    assigned = assigned_flavors(copy)
-    if ran_in_other_flavor(worker.cluster, read_demand(copy, flavors), assigned):
+    assigned = assigned_flavors(remote_workload)
+    if ran_in_other_flavor(worker.cluster, read_demand(remote_workload, flavors), assigned):
         return f"gave the job flavor {', '.join(sorted(assigned))}, not {', '.join(flavors)}"
     return ""
 
 
 def open_gate_if_chosen(
-    dispatch: Dispatch, worker: WorkerState, copy: Json, now: float
+    dispatch: Dispatch, worker: WorkerState, remote_workload: Json, now: float
 ) -> list[Action]:
     chosen = dispatch.placement.preempting == worker.name
-    if not (chosen and is_blocked_by(copy, keys.DISPATCH_CONTROLLER)):
+    if not (chosen and is_blocked_by(remote_workload, keys.DISPATCH_CONTROLLER)):
         return []
-    opened = clone(copy)
+    opened = clone(remote_workload)
     open_gate(opened, keys.DISPATCH_CONTROLLER, now)
-    return update_status(WORKLOAD, copy, opened)
+    return update_status(WORKLOAD, remote_workload, opened)

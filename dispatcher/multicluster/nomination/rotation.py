@@ -46,14 +46,14 @@ def rotate(
     room = {
         name: has_room(view.worker(name).cluster, demand) for name in order if name not in racing
     }
-    roomy = [name for name in room if room[name]]
+    with_room = [name for name in room if room[name]]
     if len(racing) == MAX_NOMINATED:
         if waited < _SLOWDOWN * interval and all(each is False for each in room.values()):
             return Rotation(racing, placement.turn, changes_in)
         racing.sort(key=lambda name: (not _is_under_way(view, dispatch, name), order.index(name)))
         del racing[_KEPT:]
-        roomy = roomy[: _KEPT // 2]
-    chosen, turn = {*racing, *roomy[: MAX_NOMINATED - len(racing)]}, placement.turn
+        with_room = with_room[: _KEPT // 2]
+    chosen, turn = {*racing, *with_room[: MAX_NOMINATED - len(racing)]}, placement.turn
     while len(chosen) < MAX_NOMINATED:
         chosen.add(order[turn % len(order)])
         turn += 1
@@ -68,5 +68,5 @@ def _starting_at(names: list[str], offset: int) -> list[str]:
 def _is_under_way(view: DispatchView, dispatch: Dispatch, name: str) -> bool:
     remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
     return name == dispatch.placement.preempting or bool(
-        remote and remote.copy and has_quota(remote.copy)
+        remote and remote.workload and has_quota(remote.workload)
     )

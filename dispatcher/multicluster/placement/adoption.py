@@ -37,7 +37,9 @@ class Unrecorded(NamedTuple):
 
     @property
     def remote_uid(self) -> str:
-        return annotations_of(self.job).get(keys.COPY_UID) or uid_of(self.remote.copy or self.job)
+        return annotations_of(self.job).get(keys.COPY_UID) or uid_of(
+            self.remote.workload or self.job
+        )
 
 
 def find_unrecorded(record: PlacementUpdate, recorded: Remote | None = None) -> Unrecorded | None:
@@ -68,7 +70,7 @@ def _all_unrecorded(record: PlacementUpdate, recorded: Remote | None) -> Iterato
                     or prebuilt_name(dispatch.job)
                     or is_known_deleted(view, dispatch.key, uid)
                 )
-            elif attempt == INHERITED and (remote.copy is None or is_deleting(remote.job)):
+            elif attempt == INHERITED and (remote.workload is None or is_deleting(remote.job)):
                 counts = False
             else:
                 counts = not dispatch.placement.is_past(attempt)
@@ -105,7 +107,9 @@ def adopt(record: PlacementUpdate, run: Unrecorded | None) -> bool:
         return False
     if run.is_own:
         _skip_to(record, run)
-        record_winner(record, run.worker, run.remote.copy or run.job, adopted_uid=run.remote_uid)
+        record_winner(
+            record, run.worker, run.remote.workload or run.job, adopted_uid=run.remote_uid
+        )
     else:
         record.withdraw_race()
         record.set_message(

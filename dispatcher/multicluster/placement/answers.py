@@ -46,10 +46,12 @@ def wanted_epoch(view: DispatchView, dispatch: Dispatch, worker: WorkerState) ->
     return fence.epoch_on(view, worker) if loss_policy(view, dispatch) == "fence" else None
 
 
-def cannot_win(copy: Json, epoch: str | None) -> bool:
+def cannot_win(remote_workload: Json, epoch: str | None) -> bool:
     """Whether the copy can never win, and must make way for a new one."""
     return (
-        not is_active(copy) or is_finished(copy) or labels_of(copy).get(keys.FENCE_EPOCH) != epoch
+        not is_active(remote_workload)
+        or is_finished(remote_workload)
+        or labels_of(remote_workload).get(keys.FENCE_EPOCH) != epoch
     )
 
 
@@ -58,15 +60,19 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
     for name in workers:
         worker = view.worker(name)
         remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.racing_run)
-        copy = remote.copy if remote else None
-        if reason := _why_not_admitted(view, dispatch, worker, copy):
+        remote_workload = remote.workload if remote else None
+        if reason := _why_not_admitted(view, dispatch, worker, remote_workload):
             answers.reasons[name] = reason
-            if worker.healthy and copy and is_blocked_by(copy, keys.DISPATCH_CONTROLLER):
-                answers.blocked[name] = copy
+            if (
+                worker.healthy
+                and remote_workload
+                and is_blocked_by(remote_workload, keys.DISPATCH_CONTROLLER)
+            ):
+                answers.blocked[name] = remote_workload
                 if worker.refuses_to_open_gates:
                     answers.reasons[name] += f", but the manager may not {OPEN_GATES} there"
-        elif copy is not None:
-            answers.admitted.append((name, copy))
+        elif remote_workload is not None:
+            answers.admitted.append((name, remote_workload))
     # The sort is stable, so a tie goes to the worker that is listed first.
     answers.admitted.sort(key=lambda each: _admitted_at(each[1]))
     return answers
@@ -74,43 +80,51 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
 
 def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Json] | None:
     """The first copy admitted, but a worker that has failed this job lets the others answer."""
-    for name, copy in answers.admitted:
+    for name, remote_workload in answers.admitted:
         if name not in dispatch.placement.failures:
-            return name, copy
+            return name, remote_workload
     if answers.admitted and (answers.complete or timed_out):
         return min(answers.admitted, key=lambda each: dispatch.placement.failures[each[0]][0])
     return None
 
 
 def _why_not_admitted(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, copy: Json | None
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Json | None
 ) -> str:
     if not worker.healthy:
         return describe_outage(worker)
-    if copy is None or is_deleting(copy) or cannot_win(copy, wanted_epoch(view, dispatch, worker)):
-        refusal = worker.note(dispatch.key, dispatch.racing_run).refusal
+    if (
+        remote_workload is None
+        or is_deleting(remote_workload)
+        or cannot_win(remote_workload, wanted_epoch(view, dispatch, worker))
+    ):
+        refusal = worker.attempt_state(dispatch.key, dispatch.racing_run).refusal
         return f"{refusal} (trying again, with back-off)" if refusal else NO_ANSWER
-    if is_altered(dispatch, copy):
+    if is_altered(dispatch, remote_workload):
         return ALTERED
-    if is_outdated(view, dispatch, worker.name, dispatch.racing_run, copy):
+    if is_outdated(view, dispatch, worker.name, dispatch.racing_run, remote_workload):
         return NO_ANSWER
-    if wrong := why_wrong_flavor(view, dispatch, worker, copy):
+    if wrong := why_wrong_flavor(view, dispatch, worker, remote_workload):
         return wrong
-    if is_admitted(copy) and not is_evicted(copy):
+    if is_admitted(remote_workload) and not is_evicted(remote_workload):
         return ""
-    if has_quota(copy):
+    if has_quota(remote_workload):
         waits = [
             f"{check['name']} ({check.get('message') or check['state']})"
-            for check in checks_of(copy)
+            for check in checks_of(remote_workload)
             if check["state"] != "Ready"
         ]
         if waits:
             return f"has quota, and waits for admission check {', '.join(waits)}"
-        unplaced = find_condition(copy, ADMITTED) if unplaced_pod_sets(copy) else None
+        unplaced = (
+            find_condition(remote_workload, ADMITTED)
+            if unplaced_pod_sets(remote_workload)
+            else None
+        )
         return unplaced["message"] if unplaced else NO_ANSWER
-    reserved = find_condition(copy, QUOTA_RESERVED)
+    reserved = find_condition(remote_workload, QUOTA_RESERVED)
     return reserved["message"] or reserved["reason"] if reserved else NO_ANSWER
 
 
-def _admitted_at(copy: Json) -> str:
-    return str((find_condition(copy, ADMITTED) or {}).get("lastTransitionTime", ""))
+def _admitted_at(remote_workload: Json) -> str:
+    return str((find_condition(remote_workload, ADMITTED) or {}).get("lastTransitionTime", ""))

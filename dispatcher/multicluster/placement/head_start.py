@@ -20,7 +20,7 @@ def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
     view, dispatch = record.view, record.dispatch
     if not view.settings.placing.head_start or len(nomination.workers) < 2:
         return ""
-    roomy = [
+    with_room = [
         name
         for name in nomination.first_choices
         if name in nomination.workers
@@ -28,7 +28,7 @@ def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
         and view.worker(name).is_synced
         and has_room(view.worker(name).cluster, record.candidates.demand)
     ]
-    return roomy[zlib.crc32(dispatch.uid.encode()) % len(roomy)] if roomy else ""
+    return with_room[zlib.crc32(dispatch.uid.encode()) % len(with_room)] if with_room else ""
 
 
 def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> list[Step]:

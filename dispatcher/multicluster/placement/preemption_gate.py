@@ -21,7 +21,11 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
         record.requeue_after(
             _UNTIL_OPENED
         )  # A refusal changes no object, so nothing else would wake us.
-    blocked = {name: copy for name, copy in answers.blocked.items() if name != placement.preempting}
+    blocked = {
+        name: remote_workload
+        for name, remote_workload in answers.blocked.items()
+        if name != placement.preempting
+    }
     if not blocked or answers.admitted:
         return
     best = min(blocked, key=lambda name: (name in refusing, _loss(blocked[name])))
@@ -35,8 +39,8 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     placement.preempting, placement.preempting_since = best, round(now, 3)
 
 
-def _loss(copy: Json) -> tuple[bool, Toll, str]:
+def _loss(remote_workload: Json) -> tuple[bool, Toll, str]:
     """Workers that do not say what they would lose come last, the longest blocked first."""
-    toll = read_toll(copy)
-    since = (find_condition(copy, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")
+    toll = read_toll(remote_workload)
+    since = (find_condition(remote_workload, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")
     return toll is None, toll or Toll(0, 0, 0), "" if toll else since

@@ -40,8 +40,8 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
     # Only a worker that is already on record may win.
     answers.admitted = [each for each in answers.admitted if each[0] in placement.nominated]
 
-    patience = (placement.racing_since or now) + view.settings.answer_timeout - now
-    chosen = choose(dispatch, answers, timed_out=patience <= 0)
+    time_left = (placement.racing_since or now) + view.settings.answer_timeout - now
+    chosen = choose(dispatch, answers, timed_out=time_left <= 0)
     if chosen and not may_have_run_unseen(view, dispatch, reasons):
         if chosen[0] == placement.head_start:
             unasked = (name for name, reason in reasons.items() if reason == NO_ANSWER)
@@ -62,9 +62,9 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.withdraw_race()
     if nomination.may_preempt:
         let_one_preempt(record, answers)
-    if not (changed or answers.complete or patience <= 0):
+    if not (changed or answers.complete or time_left <= 0):
         # Most races end within moments, and need no write for each answer on the way.
-        record.requeue_after(patience)
+        record.requeue_after(time_left)
         return
     tie = record.candidates.tie
     record.set_message(
@@ -81,7 +81,7 @@ def _explain(nomination: Nomination, reasons: dict[str, str]) -> str:
 
 
 def record_winner(
-    record: PlacementUpdate, worker: str, copy: Json, *, adopted_uid: str = ""
+    record: PlacementUpdate, worker: str, remote_workload: Json, *, adopted_uid: str = ""
 ) -> None:
     """`adopted_copy` is the UID of the copy to which a job that is already there is bound."""
     dispatch, now = record.dispatch, record.now
@@ -93,11 +93,11 @@ def record_winner(
     else:
         record.before += confirm_progress(dispatch)
     record.before += ties.before_placing(record.view, dispatch, worker)
-    fenced = keys.FENCE_EPOCH in labels_of(copy)
+    fenced = keys.FENCE_EPOCH in labels_of(remote_workload)
     job, job_kind = dispatch.job, dispatch.job_kind
     placement.winner = Winner(
         worker=worker,
-        remote_uid=adopted_uid or uid_of(copy),
+        remote_uid=adopted_uid or uid_of(remote_workload),
         since=round(now, 3),
         offsets=job_kind.counter_offsets(job) if job and job_kind else {},
         fence_seconds=record.view.settings.fence_seconds if fenced else 0,
@@ -111,7 +111,7 @@ def record_winner(
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     ties.tie_to_winner(dispatch, worker)
     if record.view.settings.admits:
-        charge_for_rewrite(dispatch.workload, copy)
+        charge_for_rewrite(dispatch.workload, remote_workload)
     record.withdraw_race()
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)

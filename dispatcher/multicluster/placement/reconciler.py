@@ -110,7 +110,7 @@ def decide_for(view: DispatchView, workload: Json, now: float) -> list[Step]:
     placement.unconfirmed = [
         (worker, attempt)
         for worker, attempt in placement.unconfirmed
-        if not view.worker(worker).note(dispatch.key, (dispatch.uid, attempt)).stopped
+        if not view.worker(worker).attempt_state(dispatch.key, (dispatch.uid, attempt)).stopped
     ]
     if not (dispatch.is_over or placement.phase in ("Placed", "Stopping")):
         end_rejections_if_due(record)
@@ -147,7 +147,7 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
     is_lost = worker.health.state == "lost"
     # A return may have been too brief to be recorded, and the next loss is still a new one.
     has_returned = round(worker.healthy_until, 3) > (winner.lost_at or now)
-    stopped = worker.note(dispatch.key, dispatch.run).stopped
+    stopped = worker.attempt_state(dispatch.key, dispatch.run).stopped
     if stopped or (is_lost and _is_fenced(record, winner, worker)):
         sync = show_no_pods(dispatch, now)
     else:
@@ -167,7 +167,8 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
             return [*sync]
         abandon_attempt(record, stop_confirmed=True)
     elif is_lost:
-        handle_lost_worker(record, winner, worker)
+        if preamble := handle_lost_worker(record, winner, worker):
+            race(record, preamble)
     elif worker.healthy and winner.stopping_since is None:
         _follow(record, winner, remote)
     # One write to the job at a time: `abandon_attempt` may have put its own first.
@@ -236,24 +237,24 @@ def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
         if waited >= _SLOW_START:
             message += f". It has not started there yet: {_why_unstarted(record, winner, remote)}"
         record.requeue_after(_SLOW_START)
-    note = record.view.worker(winner.worker).note(dispatch.key, dispatch.run)
-    if note.start and note.start.trouble and note.start.stays:
-        message += f". No pod has started there, as {note.start.trouble.rstrip('.')}"
-        message += f". The job stays, as {note.start.stays}"
-    if unchecked := note.unchecked:
+    state = record.view.worker(winner.worker).attempt_state(dispatch.key, dispatch.run)
+    if state.start and state.start.trouble and state.start.stays:
+        message += f". No pod has started there, as {state.start.trouble.rstrip('.')}"
+        message += f". The job stays, as {state.start.stays}"
+    if unchecked := state.unchecked:
         message += f". Its pods may lack something that they refer to, as {unchecked}"
-    if UNREAD in dispatch.placement.cargo.values():
+    if UNREAD in dispatch.placement.propagated.values():
         message += f". It has only that worker's own Secrets, as {NO_SECRET_ACCESS}"
     record.set_message(message)
     # The worker knows which of this attempt's pods are done; our counters span attempts.
-    reclaimable = status_of(remote.copy or {}).get("reclaimablePods")
+    reclaimable = status_of(remote.workload or {}).get("reclaimablePods")
     if settings.admits and reclaimable:
         dispatch.workload["status"]["reclaimablePods"] = reclaimable
 
 
 def _why_unstarted(record: PlacementUpdate, winner: Winner, remote: Remote) -> str:
     dispatch, worker = record.dispatch, record.view.worker(winner.worker)
-    if refusal := worker.note(dispatch.key, dispatch.run).refusal:
+    if refusal := worker.attempt_state(dispatch.key, dispatch.run).refusal:
         return refusal
     if remote.job is None and dispatch.job_kind:
         earlier = worker.cluster.peek(dispatch.job_kind.kind, dispatch.key[0], dispatch.job_name)

@@ -9,7 +9,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import Remote
 from dispatcher.multicluster.core.steps import Step, confirm_current
 
-_START_PATIENCE = 2.0
+_START_TIMEOUT = 2.0
 
 
 def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> Json | None:
@@ -32,7 +32,7 @@ def sync_status(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) 
         return []
     if winner.stopping_since is None and job_kind.is_suspended(job):
         # The job's start is on its way, names the worker too, and would conflict with our write.
-        remaining = winner.since + _START_PATIENCE - now
+        remaining = winner.since + _START_TIMEOUT - now
         if remaining > 0:
             return [RequeueAfter(remaining)]
     needs_name = winner.stopping_since is None or remote.has_result

@@ -27,14 +27,14 @@ from dispatcher.multicluster.core.steps import (
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 from dispatcher.multicluster.propagation import contents, resources
 from dispatcher.multicluster.propagation.needs import Needs, needs_on
-from dispatcher.multicluster.remote.set_up import set_up_for
+from dispatcher.multicluster.propagation.set_up import set_up_for
 from dispatcher.multicluster.storage.job_claims import with_claims
 
 _CHANGED = Fault("CargoChanged", "what may be sent to the worker changed after it had won")
 _UNTIL_GONE = 1.0
 
 
-def offer_copy(
+def create_remote_workload(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, offer: RemoteCreate, now: float
 ) -> list[Step]:
     if not resources.has_snapshots(dispatch):
@@ -64,9 +64,9 @@ def offer_copy(
         ):
             return [back_off(view, worker, offer.key, offer.run, obstacle, now)]
         if stamp := resources.hash_of(whole, needs.sent):
-            copy = offer.create.body
-            copy["metadata"]["annotations"][keys.CARGO] = stamp
-            rename(resources.templates_of(copy), needs.sent)
+            remote_workload = offer.create.body
+            remote_workload["metadata"]["annotations"][keys.CARGO] = stamp
+            rename(resources.templates_of(remote_workload), needs.sent)
         creates = set_up.creates(found) if set_up else []
         return [*(replace(offer, create=each) for each in creates), offer]
 
@@ -76,35 +76,37 @@ def offer_copy(
 def offer_job(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, offer: RemoteCreate
 ) -> list[Step]:
-    proceed = partial(_offer_with_cargo, view, dispatch, worker, remote, offer)
+    proceed = partial(_create_with_resources, view, dispatch, worker, remote, offer)
     return with_claims(view, dispatch, worker, offer, proceed)
 
 
-def _offer_with_cargo(
+def _create_with_resources(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, offer: RemoteCreate
 ) -> list[Step]:
-    assert remote.copy is not None and dispatch.job_kind is not None
-    delivery = _Delivery.plan(view, dispatch, worker, remote, remote.copy)
-    if delivery is None:
+    assert remote.workload is not None and dispatch.job_kind is not None
+    plan = _Plan.plan(view, dispatch, worker, remote, remote.workload)
+    if plan is None:
         return [_fail(dispatch, worker, _CHANGED)]
-    needs = delivery.needs
+    needs = plan.needs
     if needs.sent:
         rename(dispatch.job_kind.pod_templates(offer.create.body).values(), needs.sent)
-    reads = [*map(needs.read, needs.expected), *delivery.reads]
+    reads = [*map(needs.read, needs.expected), *plan.reads]
 
     def then(found: Found) -> list[Step]:
         if lacking := needs.barred(found) or needs.lacking(found):
             return [_fail(dispatch, worker, Fault("MissingOnWorker", lacking))]
         if clash := needs.clash(found):
             return [_fail(dispatch, worker, Fault("NameClash", clash))]
-        if delivery.is_blocked(found):
+        if plan.is_blocked(found):
             return [RequeueAfter(_UNTIL_GONE)]
-        creates = delivery.creates(found)
+        creates = plan.creates(found)
         if isinstance(creates, Fault):
             return [_fail(dispatch, worker, creates)]
-        note = replace(worker.note(offer.key, offer.run), unchecked=needs.unchecked(found))
-        noted = SetAttemptState(worker.name, offer.key, offer.run, note)
-        return [noted, *(replace(offer, create=each) for each in creates), offer]
+        state = replace(
+            worker.attempt_state(offer.key, offer.run), unchecked=needs.unchecked(found)
+        )
+        updated = SetAttemptState(worker.name, offer.key, offer.run, state)
+        return [updated, *(replace(offer, create=each) for each in creates), offer]
 
     return [Lookup(resources.readable(reads), then)] if reads else [offer]
 
@@ -113,26 +115,30 @@ def resync(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote
 ) -> list[Step]:
     """Puts back a copy that was deleted under its job, whose next pod would wait for it."""
-    if not dispatch.placement.cargo or not (remote.job and remote.copy) or is_deleting(remote.job):
+    if (
+        not dispatch.placement.propagated
+        or not (remote.job and remote.workload)
+        or is_deleting(remote.job)
+    ):
         return []
-    delivery = _Delivery.plan(view, dispatch, worker, remote, remote.copy)
-    if delivery is None or not any(worker.cluster.synced(each.kind) for each in delivery.due):
+    plan = _Plan.plan(view, dispatch, worker, remote, remote.workload)
+    if plan is None or not any(worker.cluster.synced(each.kind) for each in plan.due):
         return []
 
     def then(found: Found) -> list[Step]:
-        creates = delivery.creates(found)
+        creates = plan.creates(found)
         return [] if isinstance(creates, Fault) else [*creates]
 
-    return [Lookup(tuple(delivery.reads), then)]
+    return [Lookup(tuple(plan.reads), then)]
 
 
 def _fail(dispatch: Dispatch, worker: WorkerState, fault: Fault) -> SetAttemptState:
-    note = replace(worker.note(dispatch.key, dispatch.run), fault=fault)
-    return SetAttemptState(worker.name, dispatch.key, dispatch.run, note)
+    state = replace(worker.attempt_state(dispatch.key, dispatch.run), fault=fault)
+    return SetAttemptState(worker.name, dispatch.key, dispatch.run, state)
 
 
 @dataclass(frozen=True, slots=True)
-class _Delivery:
+class _Plan:
     needs: Needs
     due: list[Reference]
     """To be sent, unless the worker turns out to have them."""
@@ -141,21 +147,25 @@ class _Delivery:
 
     @staticmethod
     def plan(
-        view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
-    ) -> "_Delivery | None":
-        sent = resources.resources_of(view, dispatch, worker.name, dispatch.run, copy)
+        view: DispatchView,
+        dispatch: Dispatch,
+        worker: WorkerState,
+        remote: Remote,
+        remote_workload: Json,
+    ) -> "_Plan | None":
+        sent = resources.resources_of(view, dispatch, worker.name, dispatch.run, remote_workload)
         if sent is None:
             return None
-        there = {(kind, name_of(obj)) for kind, obj in remote.cargo}
+        there = {(kind, name_of(obj)) for kind, obj in remote.propagated}
         metadata = {
             "namespace": dispatch.key[0],
             "labels": view.settings.ownership_labels | run_labels(dispatch.run),
             "annotations": {keys.WORKLOAD_NAME: dispatch.key[1]},
-            "ownerReferences": resources.owned_by(WORKLOAD, copy),
+            "ownerReferences": resources.owned_by(WORKLOAD, remote_workload),
         }
         due = [each for each, name in sent.items() if (each.kind, name) not in there]
         trust = Read(MULTIKUEUE_CLUSTER, ("", worker.name), on_manager=True)
-        return _Delivery(needs_on(dispatch, sent), due, trust, metadata)
+        return _Plan(needs_on(dispatch, sent), due, trust, metadata)
 
     @property
     def reads(self) -> list[Read]:

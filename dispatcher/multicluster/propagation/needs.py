@@ -63,21 +63,21 @@ class Needs:
     def _why_not_sent(self, reference: Reference) -> str:
         if reference.kind not in PROPAGATED_KINDS:
             return "which cannot travel: create it there"
-        fate = resources.state_of(self.dispatch, reference)
-        if fate == resources.SNAPSHOTTED and reference.kind is CONFIG_MAP:
+        state = resources.state_of(self.dispatch, reference)
+        if state == resources.SNAPSHOTTED and reference.kind is CONFIG_MAP:
             return "which the manager was not permitted to send when the race began"
-        if fate == resources.SNAPSHOTTED:
+        if state == resources.SNAPSHOTTED:
             return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
-        if fate == resources.UNREAD:
+        if state == resources.UNREAD:
             return f"which needs the label {keys.TRAVEL}=true, and {resources.NO_SECRET_ACCESS}"
         # A team member may create Secrets and ConfigMaps, but not change them.
         label = (
             f"ask an administrator to run kubectl -n {self.dispatch.key[0]} label "
             f"{reference.kind.name.lower()}"
         )
-        if fate == resources.NOT_PROPAGATED and reference.kind is SECRET:
+        if state == resources.NOT_PROPAGATED and reference.kind is SECRET:
             return f"which travels only with a label: {label} {reference.name} {keys.TRAVEL}=true"
-        if fate == resources.NOT_PROPAGATED and reference.kind is CONFIG_MAP:
+        if state == resources.NOT_PROPAGATED and reference.kind is CONFIG_MAP:
             return f"which is marked to stay behind: {label} {reference.name} {keys.TRAVEL}-"
         with_label = f" with the label {keys.TRAVEL}=true" if reference.kind is SECRET else ""
         return f"which the manager lacks too: create it there, or on the manager{with_label}"
@@ -93,10 +93,10 @@ def needs_on(dispatch: Dispatch, sent: dict[Reference, str]) -> Needs:
     return Needs(dispatch, sent, expected)
 
 
-def _is_expected(reference: Reference, need: Need, fate: str | None) -> bool:
-    if reference.kind is CONFIG_MAP and fate == resources.SNAPSHOTTED:
+def _is_expected(reference: Reference, need: Need, state: str | None) -> bool:
+    if reference.kind is CONFIG_MAP and state == resources.SNAPSHOTTED:
         return True  # It was meant to travel, so even an optional one must not go missing unsaid.
-    return need is Need.REQUIRED or (need is Need.FOR_PULLING and fate != resources.ABSENT)
+    return need is Need.REQUIRED or (need is Need.FOR_PULLING and state != resources.ABSENT)
 
 
 def _is_its_own(found: Json | None) -> bool:

@@ -51,7 +51,7 @@ def candidates_of(dispatch: Dispatch) -> list[Reference]:
 
 def state_of(dispatch: Dispatch, reference: Reference) -> str | None:
     """None until the manager has looked."""
-    return dispatch.placement.cargo.get(str(reference))
+    return dispatch.placement.propagated.get(str(reference))
 
 
 def has_snapshots(dispatch: Dispatch) -> bool:
@@ -67,7 +67,7 @@ def resources_for(
     view: DispatchView, dispatch: Dispatch, worker: str, run: RunId
 ) -> dict[Reference, str]:
     """What is sent to this worker, with the name that each copy has there."""
-    if not dispatch.placement.cargo:
+    if not dispatch.placement.propagated:
         return {}
     trusted = is_trusted(view.manager.get(MULTIKUEUE_CLUSTER, "", worker))
     return {
@@ -84,25 +84,28 @@ def hash_of(whole: dict[Reference, str], sent: dict[Reference, str]) -> str | No
     return _digest(sorted(map(str, whole))) + ("" if sent == whole else "-in-part")
 
 
-def without_config_maps(cargo: dict[Reference, str]) -> dict[Reference, str]:
+def without_config_maps(resources: dict[Reference, str]) -> dict[Reference, str]:
     """For a worker that gives the manager only Kueue's role, where jobs use the worker's own."""
-    return {each: name for each, name in cargo.items() if each.kind is not CONFIG_MAP}
+    return {each: name for each, name in resources.items() if each.kind is not CONFIG_MAP}
 
 
 def resources_of(
-    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, copy: Json
+    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Json
 ) -> dict[Reference, str] | None:
     """What this Workload copy was made for. None if that is no longer what may be sent."""
-    whole, stamp = resources_for(view, dispatch, worker, run), annotations_of(copy).get(keys.CARGO)
+    whole, stamp = (
+        resources_for(view, dispatch, worker, run),
+        annotations_of(remote_workload).get(keys.CARGO),
+    )
     choices = whole, without_config_maps(whole)
     return next((each for each in choices if hash_of(whole, each) == stamp), None)
 
 
 def is_outdated(
-    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, copy: Json
+    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Json
 ) -> bool:
     """A worker runs a job only if its containers are the copy's, with the very same names."""
-    return resources_of(view, dispatch, worker, run, copy) is None
+    return resources_of(view, dispatch, worker, run, remote_workload) is None
 
 
 def snapshot_read(dispatch: Dispatch, reference: Reference) -> Read:

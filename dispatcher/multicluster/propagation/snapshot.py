@@ -70,14 +70,14 @@ def _take_snapshots(
     record = _reopen(earlier)
     if record is None:
         return []
-    dispatch, fates, size = record.dispatch, {}, 0
+    dispatch, states, size = record.dispatch, {}, 0
     for each in candidates:
         read = resources.snapshot_read(dispatch, each)
         snapshot, original = found.get(read), found.get(_original(dispatch, each))
         if snapshot and not resources.is_snapshot_of(dispatch, snapshot):
             return _wait(earlier, f"{read.kind.name} {read.key[1]} is in the way of a snapshot")
-        fates[str(each)] = SNAPSHOTTED if snapshot else _state_of_original(dispatch, each, found)
-        if original and not snapshot and fates[str(each)] == SNAPSHOTTED:
+        states[str(each)] = SNAPSHOTTED if snapshot else _state_of_original(dispatch, each, found)
+        if original and not snapshot and states[str(each)] == SNAPSHOTTED:
             if flaw := contents.why_invalid(each.kind, original):
                 return _reject(record, f"{each} {flaw}")
             snapshot = _build_snapshot(dispatch, each, original)
@@ -89,7 +89,7 @@ def _take_snapshots(
             f"its ConfigMaps and Secrets hold {size} bytes, and at most {contents.MAX_BYTES >> 20} "
             f"MiB may travel. Put large data on a volume, or label a ConfigMap {keys.TRAVEL}=false",
         )
-    dispatch.placement.cargo = fates
+    dispatch.placement.propagated = states
     return record.steps()
 
 
@@ -109,15 +109,15 @@ def _look_again(record: PlacementUpdate, candidates: list[Reference]) -> None:
     """Each time that a worker turns the job down, what stayed behind may have become sendable."""
     dispatch = record.dispatch
     behind = [each for each in candidates if resources.state_of(dispatch, each) != SNAPSHOTTED]
-    if behind and _is_turned_down(record.view, dispatch):
+    if behind and _is_refused(record.view, dispatch):
         reads = resources.readable(_original(dispatch, each) for each in behind)
         record.after.append(Lookup(reads, partial(_forget_changed, record, behind)))
 
 
-def _is_turned_down(view: DispatchView, dispatch: Dispatch) -> bool:
+def _is_refused(view: DispatchView, dispatch: Dispatch) -> bool:
     key, run = dispatch.key, dispatch.racing_run
     return any(
-        worker.note(key, run).refusal and run not in remotes_on(view.settings, worker, key)
+        worker.attempt_state(key, run).refusal and run not in remotes_on(view.settings, worker, key)
         for worker in map(view.worker, dispatch.placement.nominated)
     )
 
@@ -132,7 +132,7 @@ def _forget_changed(earlier: PlacementUpdate, behind: list[Reference], found: Fo
             SNAPSHOTTED,
             _state_of_original(dispatch, each, found),
         ):
-            dispatch.placement.cargo.pop(str(each), None)
+            dispatch.placement.propagated.pop(str(each), None)
     return record.steps()
 
 

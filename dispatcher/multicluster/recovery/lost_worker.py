@@ -11,14 +11,18 @@ from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.nomination.candidates import is_nominated_externally
 from dispatcher.multicluster.nomination.nominate import nominate
-from dispatcher.multicluster.placement.racing import race
 from dispatcher.multicluster.placement_update import PlacementUpdate
 from dispatcher.multicluster.recovery.restore_guards import is_in_doubt
 from dispatcher.multicluster.recovery.retry import Loss, abandon_attempt, begin_stop
 from dispatcher.multicluster.storage.ties import tie_of
 
 
-def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerState) -> None:
+def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerState) -> str:
+    """Applies the job's loss policy.
+
+    If the job may now race on other workers, returns the text with which that race's message
+    begins, and the caller runs the race. Otherwise returns an empty string.
+    """
     dispatch, now = record.dispatch, record.now
     if winner.lost_at is None:
         winner.lost_at = round(now, 3)
@@ -29,7 +33,7 @@ def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerSt
             fault = Fault("Released", "it is lost, and an administrator released the job")
             begin_stop(record, winner, Loss(fault))
         abandon_attempt(record, stop_confirmed=False)
-        return
+        return ""
 
     policy = effective_policy(record, winner)
     release = (
@@ -41,7 +45,7 @@ def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerSt
         record.set_message(
             f"{lost} {_why_waiting(record)}, so the job is held until it returns. {release}"
         )
-        return
+        return ""
     remaining = seconds_until_abandoned(record, winner, worker)
     if remaining > 0:
         record.requeue_after(remaining)
@@ -61,7 +65,8 @@ def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerSt
             begin_stop(record, winner, Loss(Fault("WorkerLost", "it has been lost for too long")))
             abandon_attempt(record, stop_confirmed=False)
     elif dispatch.placement.nominated or _has_nowhere_to_go(record) or _may_move(record, lost):
-        race(record, preamble=f"{lost} The job stays there unless another takes it. ")
+        return f"{lost} The job stays there unless another takes it. "
+    return ""
 
 
 def move_unsent(record: PlacementUpdate, winner: Winner) -> None:

@@ -94,7 +94,7 @@ def delete_confirmed(view: DispatchView, key: Key) -> list[Action]:
         delete(PENDING_CLEANUP, config_map)
         for config_map, cleanup in pending_cleanups_of(view, key)
         if all(
-            view.worker(name).note(key, (cleanup.uid, attempt)).stopped
+            view.worker(name).attempt_state(key, (cleanup.uid, attempt)).stopped
             for name, attempt in cleanup.unconfirmed
         )
     ]

@@ -55,53 +55,59 @@ def find_loss(
         return Loss(Fault("RemoteDeleted", "the job was deleted on the worker"), True)
     if remote.has_result:
         return None
-    if fault := worker.note(dispatch.key, dispatch.run).fault:
+    if fault := worker.attempt_state(dispatch.key, dispatch.run).fault:
         return Loss(fault, True)
-    if remote.copy and uid_of(remote.copy) == winner.remote_uid:
-        rejection = _rejection(view, dispatch, worker, remote, remote.copy)
-        return rejection or _loss_of_copy(dispatch, remote.copy)
+    if remote.workload and uid_of(remote.workload) == winner.remote_uid:
+        rejection = _rejection(view, dispatch, worker, remote, remote.workload)
+        return rejection or _loss_of_remote_workload(dispatch, remote.workload)
     # That the cache lacks something proves nothing; the worker's side asks, and leaves a note.
     return None
 
 
 def _rejection(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, copy: Json
+    view: DispatchView,
+    dispatch: Dispatch,
+    worker: WorkerState,
+    remote: Remote,
+    remote_workload: Json,
 ) -> Loss | None:
-    if not is_finished(copy):
-        found = read_rejection(copy, worker.note(dispatch.key, dispatch.run).start)
+    if not is_finished(remote_workload):
+        found = read_rejection(
+            remote_workload, worker.attempt_state(dispatch.key, dispatch.run).start
+        )
         if found is None:
             return None
         return Loss(found.fault, True, rejects=True, never_started=found.never_started)
-    if (find_condition(copy, FINISHED) or {})["reason"] != OUT_OF_SYNC:
+    if (find_condition(remote_workload, FINISHED) or {})["reason"] != OUT_OF_SYNC:
         return None
     if (
         remote.job
         and remote.job_kind
-        and (changes := describe_rewrite(remote.job_kind, remote.job, copy))
+        and (changes := describe_rewrite(remote.job_kind, remote.job, remote_workload))
     ):
-        fault, is_final = judge_rewrite(view, worker, copy, changes)
+        fault, is_final = judge_rewrite(view, worker, remote_workload, changes)
         return Loss(fault, True, rejects=is_final, never_started=remote.is_unstarted)
     return None
 
 
-def _loss_of_copy(dispatch: Dispatch, copy: Json) -> Loss | None:
-    if is_finished(copy):
-        finished = find_condition(copy, FINISHED) or {}
+def _loss_of_remote_workload(dispatch: Dispatch, remote_workload: Json) -> Loss | None:
+    if is_finished(remote_workload):
+        finished = find_condition(remote_workload, FINISHED) or {}
         if finished["reason"] in ("Succeeded", "Failed"):
             return None  # The job's own ending is on its way.
         message = f"the worker would not run the job ({finished['reason']}): {finished['message']}"
         return Loss(Fault("RemoteRefused", message), True)
-    if FENCED in annotations_of(copy):
+    if FENCED in annotations_of(remote_workload):
         return Loss(Fault("Fenced", "the worker stopped the job when the manager's Lease lapsed"))
-    if is_evicted(copy):
-        evicted = find_condition(copy, EVICTED) or {}
+    if is_evicted(remote_workload):
+        evicted = find_condition(remote_workload, EVICTED) or {}
         message = f"evicted on the worker ({evicted['reason']}): {evicted['message']}"
         return Loss(Fault("EvictedOnWorker", message))
-    if not is_active(copy):
+    if not is_active(remote_workload):
         return Loss(Fault("EvictedOnWorker", "the Workload was deactivated on the worker"))
-    if is_deleting(copy):
+    if is_deleting(remote_workload):
         return Loss(Fault("RemoteDeleted", "the Workload was deleted on the worker"), True)
-    if dispatch.placement.attempt != INHERITED and is_altered(dispatch, copy):
+    if dispatch.placement.attempt != INHERITED and is_altered(dispatch, remote_workload):
         return Loss(Fault("RemoteAltered", "the Workload was changed on the worker"), True)
     return None
 
@@ -118,7 +124,7 @@ def begin_stop(record: PlacementUpdate, winner: Winner, loss: Loss) -> None:
     if loss.fault.reason == REWRITTEN:
         record.before.append(RecordRewrite(winner.worker, dispatch.key[0], now))
     if loss.fault.reason == SNAPSHOT_LOST:
-        placement.cargo = {}
+        placement.propagated = {}
     record.withdraw_race()
     record.history.end(placement.attempt, loss.fault.reason, loss.fault.message, now)
     message = f"Leaving worker {winner.worker}: {loss.fault.message}"

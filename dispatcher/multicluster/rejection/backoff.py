@@ -96,13 +96,17 @@ def _doubled(settings: DispatchSettings, placement: Placement) -> float:
 
 def _shown_by_dry_run(record: PlacementUpdate, name: str) -> str:
     dispatch, worker = record.dispatch, record.view.worker(name)
-    noted = worker.note(dispatch.key, dispatch.racing_run).rejection
-    if noted and noted[0] == dispatch.placement.retry_round:
-        return noted[1]
-    copy = _copy_on(record, name)
-    if copy is None or not (changes := annotations_of(copy).get(keys.REWRITTEN)):
+    updated = worker.attempt_state(dispatch.key, dispatch.racing_run).rejection
+    if updated and updated[0] == dispatch.placement.retry_round:
+        return updated[1]
+    remote_workload = _remote_workload_on(record, name)
+    if remote_workload is None or not (
+        changes := annotations_of(remote_workload).get(keys.REWRITTEN)
+    ):
         return ""
-    too_small = why_never_fits(worker.cluster, agent_report(record.view, worker), read_demand(copy))
+    too_small = why_never_fits(
+        worker.cluster, agent_report(record.view, worker), read_demand(remote_workload)
+    )
     return too_small and f"it rewrites the job ({changes}), and then {too_small}"
 
 
@@ -129,20 +133,20 @@ def _why_refusing(record: PlacementUpdate, name: str) -> str:
         return ""
     if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):
         return unserved
-    if copy := _copy_on(record, name):
-        reserved = find_condition(copy, QUOTA_RESERVED) or {}
+    if remote_workload := _remote_workload_on(record, name):
+        reserved = find_condition(remote_workload, QUOTA_RESERVED) or {}
         message: str = reserved.get("message", "")
         return (
             message if reserved.get("reason") == "Inadmissible" and "LimitRange" in message else ""
         )
-    note = worker.note(dispatch.key, dispatch.racing_run)
-    return note.refusal if note.refusals > 1 and note.retry_at > _reserved_at(record) else ""
+    state = worker.attempt_state(dispatch.key, dispatch.racing_run)
+    return state.refusal if state.refusals > 1 and state.retry_at > _reserved_at(record) else ""
 
 
-def _copy_on(record: PlacementUpdate, name: str) -> Json | None:
+def _remote_workload_on(record: PlacementUpdate, name: str) -> Json | None:
     view, dispatch = record.view, record.dispatch
     remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
-    return remote.copy if remote else None
+    return remote.workload if remote else None
 
 
 def _reserved_at(record: PlacementUpdate) -> float:

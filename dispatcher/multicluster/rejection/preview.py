@@ -39,7 +39,7 @@ def preview_before_racing(
     view: DispatchView,
     dispatch: Dispatch,
     worker: WorkerState,
-    copy: Json,
+    remote_workload: Json,
     offer: Callable[[], list[Step]],
     now: float,
 ) -> list[Step]:
@@ -48,8 +48,8 @@ def preview_before_racing(
     If the worker would rewrite the job, `copy` is first edited in place to match.
     """
     job_kind, key, run = dispatch.job_kind, dispatch.key, dispatch.racing_run
-    note, this_round = worker.note(key, run), dispatch.placement.retry_round
-    if note.rejection and note.rejection[0] == this_round:
+    state, this_round = worker.attempt_state(key, run), dispatch.placement.retry_round
+    if state.rejection and state.rejection[0] == this_round:
         return []
     if job_kind is None or dispatch.job is None:
         return offer()
@@ -60,55 +60,61 @@ def preview_before_racing(
         return offer()
     if not worker.is_synced:
         return []  # It is not yet known whether an agent admits there.
-    uncreated = {**copy, "metadata": {**copy["metadata"], "uid": "dry-run"}}
+    uncreated = {**remote_workload, "metadata": {**remote_workload["metadata"], "uid": "dry-run"}}
     job = build_job(view.settings, dispatch, job_kind, worker.name, uncreated)
 
     def then(stored: Json | None) -> list[Step]:
         if stored is None:
             return offer()  # The refusal may be the namespace's absence. A real create will tell.
         cause, steps = _why_incomplete(job, stored), list[Step]()
-        if not cause and (changes := describe_rewrite(job_kind, stored, copy)):
+        if not cause and (changes := describe_rewrite(job_kind, stored, remote_workload)):
             steps.append(RecordRewrite(worker.name, key[0], now))
             if agent_report(view, worker):
-                _follow_rewrite(job_kind, stored, copy, changes)
+                _follow_rewrite(job_kind, stored, remote_workload, changes)
             else:
                 cause = _needs_an_agent(changes)
         if cause:
-            rejected = replace(note, rejection=(this_round, cause))
+            rejected = replace(state, rejection=(this_round, cause))
             return [*steps, SetAttemptState(worker.name, key, run, rejected)]
         return [*steps, *offer()]
 
     return [DryRun(Create(job_kind.kind, job), then)]
 
 
-def preview_before_creating(create: Create, copy: Json, steps: list[Step]) -> list[Step]:
+def preview_before_creating(create: Create, remote_workload: Json, steps: list[Step]) -> list[Step]:
     """Asks again before `steps` create the job, as the first dry run may have been refused."""
     if not uses_newer_fields(create.body):
         return steps
 
     def then(stored: Json | None) -> list[Step]:
         if cause := stored and _why_incomplete(create.body, stored):
-            return [*deactivate(copy, Rejection(Fault("FieldDropped", cause), never_started=True))]
+            return [
+                *deactivate(
+                    remote_workload, Rejection(Fault("FieldDropped", cause), never_started=True)
+                )
+            ]
         return steps
 
     return [DryRun(create, then)]
 
 
 def judge_rewrite(
-    view: DispatchView, worker: WorkerState, copy: Json, changes: str
+    view: DispatchView, worker: WorkerState, remote_workload: Json, changes: str
 ) -> tuple[Fault, bool]:
     """For a job that the worker rewrote and then did not start: why, and whether that is final."""
     if agent_report(view, worker) is None:
         return Fault(REWRITTEN, _needs_an_agent(changes)), True
-    if keys.REWRITTEN in annotations_of(copy):
+    if keys.REWRITTEN in annotations_of(remote_workload):
         message = f"it rewrites the job differently each time ({changes})"
         return Fault(REWRITTEN, message), True
     return Fault(REWRITTEN, f"it rewrote the job ({changes}), which must be admitted again"), False
 
 
-def describe_rewrite(job_kind: JobKind, job: Json, copy: Json) -> str:
+def describe_rewrite(job_kind: JobKind, job: Json, remote_workload: Json) -> str:
     """Names what differs between the job's pods and those that `copy` describes."""
-    expected = {each["name"]: each["template"]["spec"] for each in copy["spec"]["podSets"]}
+    expected = {
+        each["name"]: each["template"]["spec"] for each in remote_workload["spec"]["podSets"]
+    }
     changes = [
         change
         for pod_set in job_kind.pod_sets(job)
@@ -118,13 +124,15 @@ def describe_rewrite(job_kind: JobKind, job: Json, copy: Json) -> str:
     return _named(list(dict.fromkeys(changes)))
 
 
-def charge_for_rewrite(workload: Json, copy: Json) -> None:
+def charge_for_rewrite(workload: Json, remote_workload: Json) -> None:
     """Raises the manager's charge to what the winner's rewritten pods request."""
-    if keys.REWRITTEN not in annotations_of(copy):
+    if keys.REWRITTEN not in annotations_of(remote_workload):
         return
     assignments = assignments_of(workload)
-    submitted, rewritten = read_demand(workload).pod_sets, read_demand(copy).pod_sets
-    for pod_set, before, after in zip(copy["spec"]["podSets"], submitted, rewritten, strict=True):
+    submitted, rewritten = read_demand(workload).pod_sets, read_demand(remote_workload).pod_sets
+    for pod_set, before, after in zip(
+        remote_workload["spec"]["podSets"], submitted, rewritten, strict=True
+    ):
         assignment = assignments.get(pod_set["name"], {})
         usage = assignment.get("resourceUsage") or {}
         for name in usage:
@@ -133,11 +141,11 @@ def charge_for_rewrite(workload: Json, copy: Json) -> None:
                 usage[name] = format_amount(name, max(requested, parse_amount(name, usage[name])))
 
 
-def _follow_rewrite(job_kind: JobKind, job: Json, copy: Json, changes: str) -> None:
+def _follow_rewrite(job_kind: JobKind, job: Json, remote_workload: Json, changes: str) -> None:
     specs = {each["name"]: each["template"]["spec"] for each in job_kind.pod_sets(job)}
-    for pod_set in copy["spec"]["podSets"]:
+    for pod_set in remote_workload["spec"]["podSets"]:
         pod_set["template"]["spec"] = specs.get(pod_set["name"], pod_set["template"]["spec"])
-    copy["metadata"]["annotations"][keys.REWRITTEN] = changes
+    remote_workload["metadata"]["annotations"][keys.REWRITTEN] = changes
 
 
 def _needs_an_agent(changes: str) -> str:

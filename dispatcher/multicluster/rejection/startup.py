@@ -46,13 +46,19 @@ def watch_start(
     remote: Remote,
     now: float,
 ) -> list[Step]:
-    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
-    if job is None or job_kind is None or copy is None or is_deleting(job) or is_evicted(copy):
+    job, job_kind, remote_workload = remote.job, remote.job_kind, remote.workload
+    if (
+        job is None
+        or job_kind is None
+        or remote_workload is None
+        or is_deleting(job)
+        or is_evicted(remote_workload)
+    ):
         return []
     # The pods of a run that Kueue began lack the labels by which they are listed.
     if dispatch.placement.attempt == INHERITED:
         return []
-    watch = worker.note(dispatch.key, dispatch.run).start
+    watch = worker.attempt_state(dispatch.key, dispatch.run).start
     first = min(_SHORTEST_INTERVAL, view.settings.placing.start_timeout / 2)
     due = watch.next_check if watch else winner.since + first
     # The manager's job counts the pods of earlier attempts as ready, so then it proves nothing.
@@ -69,7 +75,9 @@ def watch_start(
     # A pod may have come and gone unseen if this check is late, as after an outage.
     never_started = (watch is None or watch.never_started) and now < due + _LONGEST_INTERVAL
     interval = max(first, min((now - winner.since) / 2, _LONGEST_INTERVAL))
-    check = _Check(view, dispatch, worker, job_kind, job, copy, watch, never_started, interval, now)
+    check = _Check(
+        view, dispatch, worker, job_kind, job, remote_workload, watch, never_started, interval, now
+    )
     if remote.is_unstarted:
         return check.after_listing_pods(Found())  # It has none to list.
     return [Lookup((), check.after_listing_pods, listings=(check.pods,))]
@@ -84,7 +92,7 @@ class _Check:
     worker: WorkerState
     job_kind: JobKind
     job: Json
-    copy: Json
+    workload: Json
     previous: StartWatch | None
     never_started: bool
     interval: float
@@ -142,7 +150,7 @@ class _Check:
         else:
             fault = self._why_no_pods(watch.stage)
         if may_leave:
-            return [*deactivate(self.copy, Rejection(fault, watch.never_started))]
+            return [*deactivate(self.workload, Rejection(fault, watch.never_started))]
         overdue = self.now >= watch.since + self.timeout
         return self._wait(replace(watch, stays="no other worker shows room" if overdue else ""))
 
@@ -154,7 +162,7 @@ class _Check:
             unseen = "a scale-up or a pull may be under way: the manager may not list Events there"
             found = Diagnosis(found.fault, found.progress or unseen)
         if found.fault and not found.progress:
-            return [*deactivate(self.copy, Rejection(found.fault, watch.never_started))]
+            return [*deactivate(self.workload, Rejection(found.fault, watch.never_started))]
         return self._wait(replace(watch, stays=found.progress))
 
     def _observe(self, job: Json, pods: list[Json] | None) -> StartWatch:
@@ -178,8 +186,8 @@ class _Check:
             deadlines = (self._first_deadline(watch), self.timeout)
             waits += [self.interval, *(watch.since + each - self.now for each in deadlines)]
         wait = min(each for each in waits if each > 0)
-        noted = replace(watch, next_check=self.now + wait)
-        return [_remember(self.dispatch, self.worker, noted), RequeueAfter(wait)]
+        updated = replace(watch, next_check=self.now + wait)
+        return [_remember(self.dispatch, self.worker, updated), RequeueAfter(wait)]
 
     def _may_be_forbidden(self, watch: StartWatch) -> bool:
         """A job that has run may lack pods merely because its controller is backing off."""
@@ -254,5 +262,5 @@ def _may_leave(view: DispatchView, dispatch: Dispatch, winner: str, watch: Start
 
 
 def _remember(dispatch: Dispatch, worker: WorkerState, watch: StartWatch) -> SetAttemptState:
-    note = replace(worker.note(dispatch.key, dispatch.run), start=watch)
-    return SetAttemptState(worker.name, dispatch.key, dispatch.run, note)
+    state = replace(worker.attempt_state(dispatch.key, dispatch.run), start=watch)
+    return SetAttemptState(worker.name, dispatch.key, dispatch.run, state)

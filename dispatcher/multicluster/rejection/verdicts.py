@@ -23,40 +23,40 @@ class Rejection:
     """It is certain that no pod ran in this attempt, so the worker holds none of the job's data."""
 
 
-def deactivate(copy: Json, rejection: Rejection) -> list[Action]:
+def deactivate(remote_workload: Json, rejection: Rejection) -> list[Action]:
     """Stops the job and stores the cause in one write, so that a crash cannot part the two."""
     stored = {
         "reason": rejection.fault.reason,
         "message": rejection.fault.message[:MAX_REASON],
         "neverStarted": rejection.never_started,
     }
-    edited = clone(copy)
+    edited = clone(remote_workload)
     edited["spec"]["active"] = False
     set_annotation(edited, keys.REJECTED, orjson.dumps(stored).decode())
-    return update(WORKLOAD, copy, edited)
+    return update(WORKLOAD, remote_workload, edited)
 
 
-def read_rejection(copy: Json, watch: StartWatch | None) -> Rejection | None:
-    if not is_active(copy) and keys.REJECTED in annotations_of(copy):
+def read_rejection(remote_workload: Json, watch: StartWatch | None) -> Rejection | None:
+    if not is_active(remote_workload) and keys.REJECTED in annotations_of(remote_workload):
         try:
-            stored = orjson.loads(annotations_of(copy)[keys.REJECTED])
+            stored = orjson.loads(annotations_of(remote_workload)[keys.REJECTED])
             fault = Fault(str(stored["reason"]), str(stored["message"]))
             return Rejection(fault, stored["neverStarted"] is True)
         except (ValueError, KeyError, TypeError):
             return None
-    if not _was_never_ready(copy):
+    if not _was_never_ready(remote_workload):
         return None
     cause = watch.trouble if watch else ""
     message = "its pods were not ready within its waitForPodsReady timeout"
     return Rejection(Fault("PodsNotReady", f"{message}, as {cause}" if cause else message))
 
 
-def _was_never_ready(copy: Json) -> bool:
+def _was_never_ready(remote_workload: Json) -> bool:
     """A job that was ready once and did not recover is evicted like any other."""
-    evicted = find_condition(copy, EVICTED) or {}
-    evictions = (status_of(copy).get("schedulingStats") or {}).get("evictions") or ()
+    evicted = find_condition(remote_workload, EVICTED) or {}
+    evictions = (status_of(remote_workload).get("schedulingStats") or {}).get("evictions") or ()
     return (
-        is_evicted(copy)
+        is_evicted(remote_workload)
         and evicted["reason"] == "PodsReadyTimeout"
         and all(each.get("underlyingCause") != WAIT_FOR_RECOVERY for each in evictions)
     )

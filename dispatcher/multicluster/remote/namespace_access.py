@@ -14,7 +14,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.refusals import back_off
 from dispatcher.multicluster.core.steps import DryRun, Found, Lookup, Read, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
-from dispatcher.multicluster.remote.set_up import set_up_for, why_not_allowed
+from dispatcher.multicluster.propagation.set_up import set_up_for, why_not_allowed
 
 _NEW_FOR_SECONDS = 3.0
 """An API server applies a new RoleBinding a moment after it has stored it."""

@@ -16,6 +16,7 @@ from dispatcher.jobframework.workloads import prebuilt_name
 from dispatcher.multicluster.core.remote_objects import (
     PROPAGATED_KINDS,
     Remote,
+    manager_job_of,
     manager_key_of,
     run_labels,
 )
@@ -23,7 +24,6 @@ from dispatcher.multicluster.core.steps import ConfirmGone, SetAttemptState, Ste
 from dispatcher.multicluster.core.view import DispatchView, RunId, WorkerState
 from dispatcher.multicluster.recovery.pending_cleanup import is_known_deleted
 from dispatcher.multicluster.recovery.restore_guards import was_brought_back
-from dispatcher.multicluster.remote.retention import manager_job_of
 from dispatcher.multicluster.remote.withdraw import remove
 
 
@@ -43,16 +43,16 @@ def collect_orphan(
         or _runs_again(same_name)
         or was_brought_back(view, worker, remote.job or {})
     ):
-        note, limit = worker.note(key, run), view.settings.stop_unknown_jobs_after
-        if note.unknown_since is None:
+        state, limit = worker.attempt_state(key, run), view.settings.stop_unknown_jobs_after
+        if state.unknown_since is None:
             confirm = confirm_current(WORKLOAD, key, same_name)
             return [
                 confirm,
-                SetAttemptState(worker.name, key, run, replace(note, unknown_since=now)),
+                SetAttemptState(worker.name, key, run, replace(state, unknown_since=now)),
             ]
         if limit is None or has_result_to_take:
             return []
-        if (remaining := note.unknown_since + limit - now) > 0:
+        if (remaining := state.unknown_since + limit - now) > 0:
             return [RequeueAfter(remaining)]
     steps = remove(worker, key, run, remote)
     if not steps:
@@ -76,7 +76,7 @@ def _runs_again(same_name: Json | None) -> bool:
 
 def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
     """A claimed copy has a job, even if our cache has not seen it yet."""
-    owner = controller_of(remote.copy) if remote.copy and remote.job is None else None
+    owner = controller_of(remote.workload) if remote.workload and remote.job is None else None
     job_kind = kind_of_owner(owner)
     if owner is None or job_kind is None:
         return []
@@ -95,7 +95,7 @@ def keys_on(view: DispatchView, worker: WorkerState) -> set[Key]:
 
 def count_unknown_jobs(worker: WorkerState) -> int:
     return sum(
-        note.unknown_since is not None
+        state.unknown_since is not None
         for attempts in worker.attempts.values()
-        for note in attempts.values()
+        for state in attempts.values()
     )

@@ -157,7 +157,7 @@ def _wanted(
         run = dispatch.racing_run
         remote = remotes.get(run) or Remote()
         if remote.job is None:
-            return run, _reconcile_nominated(view, dispatch, worker, remote.copy, remotes, now)
+            return run, _reconcile_nominated(view, dispatch, worker, remote.workload, remotes, now)
     return None, []
 
 
@@ -165,19 +165,21 @@ def _reconcile_nominated(
     view: DispatchView,
     dispatch: Dispatch,
     worker: WorkerState,
-    copy: Json | None,
+    remote_workload: Json | None,
     remotes: dict[RunId, Remote],
     now: float,
 ) -> list[Step]:
     key, run = dispatch.key, dispatch.racing_run
     epoch = wanted_epoch(view, dispatch, worker)
-    if copy is None:
-        if (backoff := worker.note(key, run).retry_at - now) > 0:
+    if remote_workload is None:
+        if (backoff := worker.attempt_state(key, run).retry_at - now) > 0:
             return [RequeueAfter(backoff)]
         if waiting := wait_for_head_start(view, dispatch, worker):
             return waiting
         name = remote_workload_name(key[1], run[1])
-        if any(each.copy and each.copy["metadata"]["name"] == name for each in remotes.values()):
+        if any(
+            each.workload and each.workload["metadata"]["name"] == name for each in remotes.values()
+        ):
             return []  # An earlier Workload of this name still has its copy here.
         offer = RemoteCreate(
             Create(
@@ -187,32 +189,34 @@ def _reconcile_nominated(
             key,
             run,
         )
-        send = partial(apply.offer_copy, view, dispatch, worker, offer, now)
+        send = partial(apply.create_remote_workload, view, dispatch, worker, offer, now)
         offering = preview_before_racing(view, dispatch, worker, offer.create.body, send, now)
         return with_access(view, dispatch, worker, offering, now)
-    if is_deleting(copy):
+    if is_deleting(remote_workload):
         return []
-    if controller_of(copy):
-        return _remove_unwanted(dispatch, worker, run, Remote(copy))
-    wrong = why_wrong_flavor(view, dispatch, worker, copy)
-    if wrong or is_altered(dispatch, copy):
+    if controller_of(remote_workload):
+        return _remove_unwanted(dispatch, worker, run, Remote(remote_workload))
+    wrong = why_wrong_flavor(view, dispatch, worker, remote_workload)
+    if wrong or is_altered(dispatch, remote_workload):
         refused = back_off(view, worker, key, run, wrong or ALTERED, now)
-        return [delete(WORKLOAD, copy, if_unchanged=True), refused]
-    if is_outdated(view, dispatch, worker.name, run, copy):
+        return [delete(WORKLOAD, remote_workload, if_unchanged=True), refused]
+    if is_outdated(view, dispatch, worker.name, run, remote_workload):
         refused = back_off(view, worker, key, run, "what travels to it has changed", now)
-        return [delete(WORKLOAD, copy, if_unchanged=True), refused]
-    if cannot_win(copy, epoch):
-        steps: list[Step] = [delete(WORKLOAD, copy, if_unchanged=True)]
-        if labels_of(copy).get(keys.FENCE_EPOCH) == epoch:
-            steps.append(back_off(view, worker, key, run, _why_cannot_win(copy), now))
+        return [delete(WORKLOAD, remote_workload, if_unchanged=True), refused]
+    if cannot_win(remote_workload, epoch):
+        steps: list[Step] = [delete(WORKLOAD, remote_workload, if_unchanged=True)]
+        if labels_of(remote_workload).get(keys.FENCE_EPOCH) == epoch:
+            steps.append(back_off(view, worker, key, run, _why_cannot_win(remote_workload), now))
         return steps
-    return _follow_edits(dispatch, copy) or [*open_gate_if_chosen(dispatch, worker, copy, now)]
+    return _follow_edits(dispatch, remote_workload) or [
+        *open_gate_if_chosen(dispatch, worker, remote_workload, now)
+    ]
 
 
-def _why_cannot_win(copy: Json) -> str:
+def _why_cannot_win(remote_workload: Json) -> str:
     """Such as an admission check's verdict, which is lost when the copy is deleted."""
-    causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(copy, name))
-    cause = (find_condition(copy, next(causes, "")) or {}).get("message")
+    causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(remote_workload, name))
+    cause = (find_condition(remote_workload, next(causes, "")) or {}).get("message")
     message = "its copy of the Workload was deactivated or finished on the worker"
     return f"{message}: {cause}" if cause else message
 
@@ -226,28 +230,32 @@ def _reconcile_winner(
     now: float,
 ) -> list[Step]:
     key, run, job_kind = dispatch.key, dispatch.run, dispatch.job_kind
-    note = worker.note(key, run)
-    if note.fault or remote.has_result or job_kind is None:
+    state = worker.attempt_state(key, run)
+    if state.fault or remote.has_result or job_kind is None:
         return []
-    copy = remote.copy
-    if copy is None or uid_of(copy) != winner.remote_uid:
-        copy_key = (key[0], remote_workload_name(key[1], run[1]))
-        gone = ConfirmGone(WORKLOAD, copy_key, view.settings.ownership_labels, winner.remote_uid)
+    remote_workload = remote.workload
+    if remote_workload is None or uid_of(remote_workload) != winner.remote_uid:
+        remote_key = (key[0], remote_workload_name(key[1], run[1]))
+        gone = ConfirmGone(WORKLOAD, remote_key, view.settings.ownership_labels, winner.remote_uid)
         fault = Fault("RemoteDeleted", "the Workload was deleted on the worker")
-        return [gone, SetAttemptState(worker.name, key, run, replace(note, fault=fault))]
-    owner = controller_of(copy)
+        return [gone, SetAttemptState(worker.name, key, run, replace(state, fault=fault))]
+    owner = controller_of(remote_workload)
     if owner and (remote.job is None or uid_of(remote.job) != owner["uid"]):
         # A job that has been here is never made again: its pods may not have stopped yet.
         labels = view.settings.ownership_labels | run_labels(run)
         gone = ConfirmGone(job_kind.kind, (key[0], owner["name"]), labels, owner["uid"])
         fault = Fault("RemoteDeleted", "the job was deleted on the worker")
-        return [gone, SetAttemptState(worker.name, key, run, replace(note, fault=fault))]
-    if not is_active(copy) or is_finished(copy) or is_deleting(copy):
+        return [gone, SetAttemptState(worker.name, key, run, replace(state, fault=fault))]
+    if (
+        not is_active(remote_workload)
+        or is_finished(remote_workload)
+        or is_deleting(remote_workload)
+    ):
         return []
     if remote.job is not None or dispatch.job is None:
         return [
             *watch_start(view, dispatch, winner, worker, remote, now),
-            *_follow_edits(dispatch, copy, remote.job),
+            *_follow_edits(dispatch, remote_workload, remote.job),
             *apply.resync(view, dispatch, worker, remote),
         ]
 
@@ -255,11 +263,14 @@ def _reconcile_winner(
         return [RequeueAfter(_LOOK_AGAIN)]
     earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
     if earlier is None or not is_ours(view.settings, earlier):
-        job = build_job(view.settings, dispatch, job_kind, worker.name, copy)
+        job = build_job(view.settings, dispatch, job_kind, worker.name, remote_workload)
         mark_job(view, worker, job)
         offer = RemoteCreate(Create(job_kind.kind, job), key, run)
         sending = apply.offer_job(view, dispatch, worker, remote, offer)
-        return [*confirm_progress(dispatch), *preview_before_creating(offer.create, copy, sending)]
+        return [
+            *confirm_progress(dispatch),
+            *preview_before_creating(offer.create, remote_workload, sending),
+        ]
     if is_deleting(earlier):
         return []
     if not job_kind.outcome(earlier) and _is_about_to_be_stopped(view, earlier):
@@ -285,15 +296,21 @@ def _is_about_to_be_stopped(view: DispatchView, earlier: Json) -> bool:
     return theirs.placement.phase == "Placed" and theirs.why_withdrawn() is not None
 
 
-def _follow_edits(dispatch: Dispatch, copy: Json, remote_job: Json | None = None) -> list[Step]:
-    edited = {**copy, "metadata": clone(copy["metadata"]), "spec": {**copy["spec"]}}
+def _follow_edits(
+    dispatch: Dispatch, remote_workload: Json, remote_job: Json | None = None
+) -> list[Step]:
+    edited = {
+        **remote_workload,
+        "metadata": clone(remote_workload["metadata"]),
+        "spec": {**remote_workload["spec"]},
+    }
     if (priority := dispatch.workload["spec"].get("priority")) is not None:
         edited["spec"]["priority"] = priority
     if cancelled := annotations_of(dispatch.job or {}).get(keys.CANCELLED_INDEXES):
         set_annotation(edited, keys.CANCELLED_INDEXES, cancelled)
     if remote_job and dispatch.job and dispatch.job_kind:
         ask_for_limits(dispatch.job_kind, dispatch.job, remote_job, edited)
-    return [*update(WORKLOAD, copy, edited)]
+    return [*update(WORKLOAD, remote_workload, edited)]
 
 
 def _remove_unwanted(

@@ -15,8 +15,12 @@ from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import FINISHED
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.jobframework.workloads import prebuilt_name, workload_name
-from dispatcher.multicluster.core.remote_objects import Remote, is_ours, manager_key_of
+from dispatcher.multicluster.core.remote_objects import (
+    Remote,
+    is_ours,
+    manager_job_of,
+    workload_key,
+)
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.multicluster.core.steps import SetAttemptState, Step
 from dispatcher.multicluster.core.view import DispatchView, RunId, WorkerState
@@ -35,13 +39,13 @@ def retain(
     until = _deadline(view, worker, job_kind, job, now)
     if until is None:
         return []
-    note, outcome = worker.note(key, run), job_kind.outcome(job)
-    latest = note.keep_until or now + _length(
+    state, outcome = worker.attempt_state(key, run), job_kind.outcome(job)
+    latest = state.keep_until or now + _length(
         view.settings.keep, bool(outcome and outcome.succeeded)
     )
-    if until > latest and note.keep_until is None:
+    if until > latest and state.keep_until is None:
         # Its end lies in the future, by a worker's clock that runs ahead of ours.
-        return [SetAttemptState(worker.name, key, run, replace(note, keep_until=latest))]
+        return [SetAttemptState(worker.name, key, run, replace(state, keep_until=latest))]
     until = min(until, latest)
     if until <= now:
         return []
@@ -75,16 +79,6 @@ def retained_until(
 
 def _length(settings: RetentionSettings, succeeded: bool) -> float:
     return settings.succeeded_for if succeeded else settings.failed_for
-
-
-def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: Json) -> Json | None:
-    """The very job that a worker's stands for, even once its Workload has been cleaned up."""
-    job = manager.get(job_kind.kind, *key_of(remote_job))
-    return job if job and manager_key_of(remote_job) == workload_key(job_kind, job) else None
-
-
-def workload_key(job_kind: JobKind, job: Json) -> Key:
-    return key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job)
 
 
 def retaining_workers(view: DispatchView, deleted_job: Json) -> list[tuple[str, Key]]:

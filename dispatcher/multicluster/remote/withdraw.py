@@ -45,10 +45,14 @@ def stop_winner(
 ) -> list[Step]:
     """Suspends before it deletes, so that the last counts are true and no pod counts as failed."""
     since = winner.stopping_since or now
-    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
+    job, job_kind, remote_workload = remote.job, remote.job_kind, remote.workload
     if job is None or job_kind is None:
-        if copy is not None or dispatch.job_kind is None:
-            unused = _deactivate_if_unused(dispatch, winner, worker, copy) if copy else []
+        if remote_workload is not None or dispatch.job_kind is None:
+            unused = (
+                _deactivate_if_unused(dispatch, winner, worker, remote_workload)
+                if remote_workload
+                else []
+            )
             return [*unused, *remove(worker, dispatch.key, dispatch.run, remote)]
         waited_out = now > since + dispatch.grace + view.settings.stop_timeout
         target = (dispatch.job_kind, dispatch.job_name)
@@ -60,43 +64,61 @@ def stop_winner(
         return remove(worker, dispatch.key, dispatch.run, remote)
     if remote.has_result:
         return []  # It ended before it could be stopped, and the manager takes the result.
-    may_start = copy and is_active(copy) and not is_finished(copy) and not is_deleting(copy)
-    if copy and may_start and (_has_room(copy) or now < since + view.settings.stop_timeout):
-        return _deactivate(copy)
+    may_start = (
+        remote_workload
+        and is_active(remote_workload)
+        and not is_finished(remote_workload)
+        and not is_deleting(remote_workload)
+    )
+    if (
+        remote_workload
+        and may_start
+        and (_has_room(remote_workload) or now < since + view.settings.stop_timeout)
+    ):
+        return _deactivate(remote_workload)
     suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
     if (suspended or ending) and job_kind.has_pods(job):
         return []
     # Where the status leaves out terminating pods, deleting the job would free their quota early.
-    may_terminate = suspended and job_kind.pod_labels(job) and copy and has_quota(copy)
+    may_terminate = (
+        suspended and job_kind.pod_labels(job) and remote_workload and has_quota(remote_workload)
+    )
     if may_terminate and (grace := since + dispatch.grace - now) > 0:
         return [RequeueAfter(grace)]
     # Under stock Kueue, a job whose outcome was decided while it was suspended may never end.
-    if (ending or not suspended) and (patience := since + view.settings.stop_timeout - now) > 0:
-        return [RequeueAfter(patience)]
+    if (ending or not suspended) and (time_left := since + view.settings.stop_timeout - now) > 0:
+        return [RequeueAfter(time_left)]
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
 
 
-def _has_room(copy: Json) -> bool:
+def _has_room(remote_workload: Json) -> bool:
     """A stop must not wait for a write that etcd may refuse as too large."""
-    return stored_size(copy) <= MAX_STORED_BYTES
+    return stored_size(remote_workload) <= MAX_STORED_BYTES
 
 
-def _deactivate(copy: Json) -> list[Step]:
-    deactivated = clone(copy)
+def _deactivate(remote_workload: Json) -> list[Step]:
+    deactivated = clone(remote_workload)
     deactivated["spec"]["active"] = False
-    return [*update(WORKLOAD, copy, deactivated)]
+    return [*update(WORKLOAD, remote_workload, deactivated)]
 
 
 def _deactivate_if_unused(
-    dispatch: Dispatch, winner: Winner, worker: WorkerState, copy: Json
+    dispatch: Dispatch, winner: Winner, worker: WorkerState, remote_workload: Json
 ) -> list[Step]:
     """A copy that is deactivated before any job has claimed it never had pods to wait for."""
-    if uid_of(copy) != winner.remote_uid or controller_of(copy) or keys.JOB_UID in labels_of(copy):
+    if (
+        uid_of(remote_workload) != winner.remote_uid
+        or controller_of(remote_workload)
+        or keys.JOB_UID in labels_of(remote_workload)
+    ):
         return []
-    note = replace(worker.note(dispatch.key, dispatch.run), deleted_with_pods=True)
-    return [*_deactivate(copy), SetAttemptState(worker.name, dispatch.key, dispatch.run, note)]
+    state = replace(worker.attempt_state(dispatch.key, dispatch.run), deleted_with_pods=True)
+    return [
+        *_deactivate(remote_workload),
+        SetAttemptState(worker.name, dispatch.key, dispatch.run, state),
+    ]
 
 
 def finish_deletion(
@@ -110,11 +132,11 @@ def finish_deletion(
     held_by_another = finalizers_of(job) and _FOREGROUND not in finalizers_of(job)
     if not is_deleting(job) or held_by_another or job_kind.has_pods(job):
         return []
-    note = worker.note(key, run)
-    if note.deleting_since is None:
-        return [SetAttemptState(worker.name, key, run, replace(note, deleting_since=now))]
-    if (patience := note.deleting_since + view.settings.stop_timeout - now) > 0:
-        return [RequeueAfter(patience)]
+    state = worker.attempt_state(key, run)
+    if state.deleting_since is None:
+        return [SetAttemptState(worker.name, key, run, replace(state, deleting_since=now))]
+    if (time_left := state.deleting_since + view.settings.stop_timeout - now) > 0:
+        return [RequeueAfter(time_left)]
     status_tells = job_kind.is_suspended(job) and not job_kind.pod_labels(job)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=status_tells)
     # The API server fails any version precondition on a delete that removes the last finalizer.
@@ -126,45 +148,55 @@ def remove(
 ) -> list[Step]:
     """A claimed copy outlasts a job with pods, as it holds their quota on the worker."""
     steps: list[Step] = []
-    job, job_kind, copy = remote.job, remote.job_kind, remote.copy
+    job, job_kind, remote_workload = remote.job, remote.job_kind, remote.workload
     holds_quota = job is not None and not remote.has_result
-    if copy and not is_deleting(copy) and not (holds_quota and controller_of(copy)):
+    if (
+        remote_workload
+        and not is_deleting(remote_workload)
+        and not (holds_quota and controller_of(remote_workload))
+    ):
         # The job may have claimed it since our cache saw it.
-        steps.append(delete(WORKLOAD, copy, if_unchanged=holds_quota))
-    cargo: list[Step] = [] if holds_quota else [delete(kind, obj) for kind, obj in remote.cargo]
+        steps.append(delete(WORKLOAD, remote_workload, if_unchanged=holds_quota))
+    resources: list[Step] = (
+        [] if holds_quota else [delete(kind, obj) for kind, obj in remote.propagated]
+    )
     if job and job_kind and not is_deleting(job):
         if remote.has_result:
-            return [*steps, delete(job_kind.kind, job), *cargo]
-        steps += _hold_quota(copy) if copy else []
+            return [*steps, delete(job_kind.kind, job), *resources]
+        steps += _hold_quota(remote_workload) if remote_workload else []
         deletion = delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
         steps.append(replace(deletion, must_exist=True))
         # Anyone can cut a foreground deletion short, so only a job seen at rest vouches for its
         # pods. A second job of the same attempt says nothing of those of the one that claimed it.
         at_rest = if_unchanged and job_kind.is_suspended(job) and not job_kind.has_pods(job)
-        if at_rest and copy and is_controlled_by(copy, job):
-            note = replace(worker.note(key, run), deleted_with_pods=True)
-            steps.append(SetAttemptState(worker.name, key, run, note))
-    if copy and is_deleting(copy) and not holds_quota:
-        cargo += _release_quota(key, run, copy)
-    return [*steps, *cargo]
+        if at_rest and remote_workload and is_controlled_by(remote_workload, job):
+            state = replace(worker.attempt_state(key, run), deleted_with_pods=True)
+            steps.append(SetAttemptState(worker.name, key, run, state))
+    if remote_workload and is_deleting(remote_workload) and not holds_quota:
+        resources += _release_quota(key, run, remote_workload)
+    return [*steps, *resources]
 
 
-def _hold_quota(copy: Json) -> list[Step]:
+def _hold_quota(remote_workload: Json) -> list[Step]:
     """Adds a finalizer, as the garbage collector deletes the Workload as soon as its job is."""
-    owner = controller_of(copy)
+    owner = controller_of(remote_workload)
     # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
-    if owner is None or owner.get("blockOwnerDeletion") or not has_quota(copy):
+    if owner is None or owner.get("blockOwnerDeletion") or not has_quota(remote_workload):
         return []
-    if is_deleting(copy) or keys.IN_USE_FINALIZER in finalizers_of(copy) or not _has_room(copy):
+    if (
+        is_deleting(remote_workload)
+        or keys.IN_USE_FINALIZER in finalizers_of(remote_workload)
+        or not _has_room(remote_workload)
+    ):
         return []
-    held = clone(copy)
-    held["metadata"]["finalizers"] = [*finalizers_of(copy), keys.IN_USE_FINALIZER]
-    return [*update(WORKLOAD, copy, held)]
+    held = clone(remote_workload)
+    held["metadata"]["finalizers"] = [*finalizers_of(remote_workload), keys.IN_USE_FINALIZER]
+    return [*update(WORKLOAD, remote_workload, held)]
 
 
-def _release_quota(key: Key, run: RunId, copy: Json) -> list[Step]:
+def _release_quota(key: Key, run: RunId, remote_workload: Json) -> list[Step]:
     """The agent removes the finalizer too, but a deletion must also end while it is down."""
-    release = remove_finalizer(WORKLOAD, copy, keys.IN_USE_FINALIZER)
+    release = remove_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=True)
     return [no_pods, *release] if release else []
 
@@ -173,14 +205,14 @@ def confirm_stop(
     worker: WorkerState, key: Key, run: RunId, job: tuple[JobKind, str], waited_out: bool
 ) -> list[Step]:
     """The order matters: with the copy gone, a job that arrives late can start no pod."""
-    note = worker.note(key, run)
-    if note.stopped:
+    state = worker.attempt_state(key, run)
+    if state.stopped:
         return []
     namespace, labels = key[0], run_labels(run)
     job_kind, job_name = job
     return [
         ConfirmGone(WORKLOAD, (namespace, remote_workload_name(key[1], run[1])), labels),
         ConfirmGone(job_kind.kind, (namespace, job_name), labels),
-        ConfirmNoPods(namespace, labels, holds_if_forbidden=waited_out or note.deleted_with_pods),
-        SetAttemptState(worker.name, key, run, replace(note, stopped=True)),
+        ConfirmNoPods(namespace, labels, holds_if_forbidden=waited_out or state.deleted_with_pods),
+        SetAttemptState(worker.name, key, run, replace(state, stopped=True)),
     ]

@@ -28,6 +28,7 @@ from dispatcher.api.objects import (
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
 from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import manager_job_of
 from dispatcher.multicluster.core.steps import (
     Found,
     Lookup,
@@ -37,7 +38,6 @@ from dispatcher.multicluster.core.steps import (
     Step,
 )
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
-from dispatcher.multicluster.remote.retention import manager_job_of
 
 CLEANUP_LABEL = "kfleet.io/claim-cleanup"
 CLAIM_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
@@ -135,7 +135,7 @@ def with_claims(
     ran_here = dispatch.placement.home != (worker.name, dispatch.placement.attempt)
 
     def then(found: Found) -> list[Step]:
-        existing, note = [], worker.note(offer.key, offer.run)
+        existing, state = [], worker.attempt_state(offer.key, offer.run)
         remember = partial(SetAttemptState, worker.name, offer.key, offer.run)
         for name, read in reads.items():
             claim = found.get(read)
@@ -143,14 +143,14 @@ def with_claims(
                 existing += [name] if read in found.forbidden and ran_here else []
             elif _is_to_be_deleted(view, claim, uid_of(job)):
                 return [
-                    remember(replace(note, refusal=_STILL_THERE.format(name))),
+                    remember(replace(state, refusal=_STILL_THERE.format(name))),
                     RequeueAfter(_RETRY),
                 ]
             elif names[name] or ran_here or labels_of(claim).get(keys.JOB_UID) == uid_of(job):
                 existing.append(name)
             else:
                 # The job expects an empty claim, and its operator would refuse it too.
-                return [remember(replace(note, fault=Fault("NameClash", _FOREIGN.format(name))))]
+                return [remember(replace(state, fault=Fault("NameClash", _FOREIGN.format(name))))]
         labels = claim_labels(view.settings.manager_id, uid_of(job))
         job_kind.reuse_claims(offer.create.body, existing, labels)
         return proceed()

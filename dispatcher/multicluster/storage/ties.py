@@ -134,11 +134,11 @@ def untie_if_unused(view: DispatchView, dispatch: Dispatch, *, never_started: bo
         return
     worker = view.worker(home[0])
     remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run)
-    if not worker.healthy or remote is None or remote.copy is None or remote.job is not None:
+    if not worker.healthy or remote is None or remote.workload is None or remote.job is not None:
         return
     # That our cache shows no claim counts only with a sign that none can have followed.
-    turned_down = worker.note(dispatch.key, dispatch.run).fault or is_evicted(remote.copy)
-    if turned_down and not controller_of(remote.copy):
+    refused = worker.attempt_state(dispatch.key, dispatch.run).fault or is_evicted(remote.workload)
+    if refused and not controller_of(remote.workload):
         dispatch.placement.home = None
 
 

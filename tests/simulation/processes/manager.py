@@ -155,7 +155,7 @@ class Manager(QueueingProcess):
             self._wake(handlers.on_worker_change(self.view, worker, kind, old, new))
 
     def _noted(self, note):
-        self.loop.say(self.name, f"notes of {note.worker}, attempt {note.run[1]}: {note.note}")
+        self.loop.say(self.name, f"notes of {note.worker}, attempt {note.run[1]}: {note.state}")
         self._wake(handlers.Requests([note.key], [(note.worker, note.key)]))
 
     def _wake(self, woken):

@@ -12,10 +12,10 @@ from dispatcher.api.objects import clone, key_of, name_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.health import Health
-from dispatcher.multicluster.core.remote_objects import Remote, run_labels
+from dispatcher.multicluster.core.remote_objects import Remote, run_labels, workload_key
 from dispatcher.multicluster.core.settings import DispatchSettings, RetentionSettings
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
-from dispatcher.multicluster.remote.retention import retain, workload_key
+from dispatcher.multicluster.remote.retention import retain
 from manager.apiserver import tail_store
 from manager.apiserver.tail_store import Tail, build_secret, last_bytes, read_tail, render
 from manager.dispatch.settings import keep_settings

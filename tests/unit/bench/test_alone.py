@@ -43,8 +43,10 @@ async def test_jobs_that_have_come_and_gone_leave_nothing_in_the_managers_memory
             views = (race.manager, *(worker.cluster for worker in race.workers.values()))
             stores = [view.store(kind) for view in views for kind in (WORKLOAD, JOB)]
             indexes = [index for store in stores for index in store._indexes.values()]
-            notes = [worker.notes for worker in race.workers.values()]
-            return [each for each in (*stores, *indexes, *notes, race.held_back) if len(each)]
+            notes = [worker.attempts for worker in race.workers.values()]
+            return [
+                each for each in (*stores, *indexes, *notes, race.head_start_waits) if len(each)
+            ]
 
         await fleet.stand_ins.ask(delete_everything)
         await eventually(remembered, lambda left: not left)

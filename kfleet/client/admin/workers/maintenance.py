@@ -62,7 +62,7 @@ def presence_on(worker: str, workloads: Iterable[Json]) -> Presence:
             continue
         winner = placement.winner and placement.winner.worker
         shown = (workload.get("status") or {}).get("clusterName")
-        if any(name == worker for name, _ in placement.owed):
+        if any(name == worker for name, _ in placement.unconfirmed):
             presence.owed.append(label)
         if is_finished(workload):
             continue

@@ -168,7 +168,7 @@ def test_a_job_that_is_being_stopped_still_counts_as_running_there():
     workloads = [
         workload("stopping", winner=Winner("east", "u", 1.0, stopping_since=2.0)),
         workload("racing", nominated=["west", "east"]),
-        workload("moved", winner=Winner("west", "u", 1.0), owed=[("east", 1)]),
+        workload("moved", winner=Winner("west", "u", 1.0), unconfirmed=[("east", 1)]),
         done,
     ]
     assert presence_on("east", workloads) == Presence(["n/stopping"], ["n/racing"], ["n/moved"])

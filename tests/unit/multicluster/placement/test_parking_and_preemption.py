@@ -118,7 +118,9 @@ def test_a_copy_admitted_in_another_flavor_never_wins():
     assert fleet.placement.winner is None and not site.all(kinds.JOB)
     assert (
         "gave the job flavor t4, not a100"
-        in fleet.view.workers["w1"].note(fleet.key, (fleet.workload["metadata"]["uid"], 1)).refusal
+        in fleet.view.workers["w1"]
+        .attempt_state(fleet.key, (fleet.workload["metadata"]["uid"], 1))
+        .refusal
     )
 
 

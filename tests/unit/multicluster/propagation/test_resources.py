@@ -35,7 +35,7 @@ def test_a_job_that_refers_to_nothing_costs_no_read_and_no_record():
     world = World()
     world.run_on("w1")
     assert [site.reads for site in (world.manager, *world.workers.values())] == [[], [], []]
-    assert not world.placement.cargo
+    assert not world.placement.propagated
     assert world.placement.home is None
 
 
@@ -96,7 +96,7 @@ def test_a_snapshot_that_was_made_before_a_crash_is_kept():
     world.decide_on_manager()
     before = world.workload
     world.decide_on_manager()
-    assert world.placement.cargo
+    assert world.placement.propagated
     world.manager.objects[WORKLOAD][world.key] = before
     world.manager.patch(CONFIG_MAP, NAMESPACE, "x", {"data": {"a": "2"}})
 
@@ -293,10 +293,10 @@ def test_the_record_holds_the_most_that_a_job_may_refer_to_and_reads_older_ones(
         nominated=names[:20],
         failures=dict.fromkeys(names, (99, 1e10)),
         unconfirmed=[(name, 99) for name in names],
-        cargo={f"ConfigMap {name}": "packed" for name in names},
+        propagated={f"ConfigMap {name}": "packed" for name in names},
         home=(names[0], 2),
     )
     text = encode(full)
     assert len(text) < 32_768
-    assert (decode(text).cargo, decode(text).home) == (full.cargo, full.home)
+    assert (decode(text).propagated, decode(text).home) == (full.propagated, full.home)
     assert decode('{"v":1,"attempt":1}') == Placement()

@@ -94,7 +94,7 @@ def offering(claim, *, when_deleted="Delete", attempt=1, pending=False):
     )
     if step is offer:
         return "generates" if KIND.generated_claims(offer.create.body) else "mounts"
-    return step.note.fault.reason if step.note.fault else "waits"
+    return step.state.fault.reason if step.state.fault else "waits"
 
 
 def made_for(uid):
