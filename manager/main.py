@@ -2,10 +2,11 @@
 
 from dispatcher.queueing import setup as queueing
 from dispatcher.server.process import Process
-from manager import claim_cleanup, heartbeat
 from manager.apiserver import setup as user_api
-from manager.dispatch import setup as mirror
-from manager.pod_security import WorkerPodSecurity
+from manager.dispatch import dispatcher as mirror
+from manager.fleet import heartbeat
+from manager.propagation import claim_cleanup
+from manager.propagation.pod_security import WorkerPodSecurity
 
 
 def setup(process: Process) -> None:

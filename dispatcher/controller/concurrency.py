@@ -8,13 +8,13 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-MOST = 32
+MAX_CONCURRENCY = 32
 _FEWEST = 4
 _REQUEST_SECONDS = 0.0125
 """About what a server spends on a write: each such span of the round trip is worth one lane."""
 
 
-class Lanes:
+class ConcurrencyLimit:
     patience = 1.0
     """Work that takes longer leaves its lane, so that a few slow objects hold up no others."""
     longest_wait = 0.5
@@ -28,7 +28,7 @@ class Lanes:
 
     @property
     def count(self) -> int:
-        return min(_FEWEST + int(self._round_trip() / _REQUEST_SECONDS), MOST)
+        return min(_FEWEST + int(self._round_trip() / _REQUEST_SECONDS), MAX_CONCURRENCY)
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:

@@ -16,7 +16,7 @@ from prometheus_client import Counter
 
 from dispatcher.api.actions import Action, RecordEvent, RequeueAfter, Write
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.concurrency import Lanes
+from dispatcher.controller.concurrency import ConcurrencyLimit
 from dispatcher.controller.work_queue import K, WorkQueue
 from dispatcher.jobframework.oversized import make_room
 from dispatcher.kube.errors import ApiError
@@ -46,7 +46,7 @@ class Controller(Generic[K]):
         self.name = name
         self.cluster = cluster
         self.queue: WorkQueue[K] = WorkQueue()
-        self.lanes: Lanes | None = None
+        self.lanes: ConcurrencyLimit | None = None
         """Narrows `concurrency` to what the cluster can use."""
         self._decide = decide
         self._concurrency = concurrency

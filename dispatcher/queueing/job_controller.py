@@ -25,7 +25,7 @@ from dispatcher.jobframework.settings import PodsReadySettings, Settings
 from dispatcher.jobframework.workload_decision import decide_workload
 from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.quota_guard import QuotaGuard
+from dispatcher.queueing.guards import QuotaGuard
 from dispatcher.server.process import Process
 
 _REFUSED = (400, 403, 413, 422)

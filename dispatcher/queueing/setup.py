@@ -1,13 +1,13 @@
 """Wires the controllers and webhooks that every cluster runs."""
 
 from dispatcher.queueing import (
-    admission_loop,
     disruptions,
     exported_values,
     job_controller,
     numbered_jobs,
     provisioning,
 )
+from dispatcher.queueing.admission import cycle
 from dispatcher.server.process import Process
 from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, objects, policy
 from dispatcher.webhooks.webhook import Webhook
@@ -19,7 +19,7 @@ def setup(process: Process) -> None:
         process.add_webhook(webhook)
     job_controller.setup(process)
     disruptions.setup(process)
-    admission_loop.setup(process)
+    cycle.setup(process)
     provisioning.setup(process)
     numbered_jobs.setup(process)
     exported_values.setup(process)

@@ -24,7 +24,7 @@ _LONGEST_POLL_INTERVAL = 30.0
 
 
 @dataclass(frozen=True, slots=True)
-class Sight:
+class WatchStatus:
     """Changes as CRDs and permissions come and go, though the worker's health does not."""
 
     served: frozenset[Kind] = frozenset()
@@ -103,9 +103,9 @@ def _by_propagation(workload: Json) -> tuple[str, ...]:
     return ("propagates",) if keys.CARGO in annotations_of(workload) else ()
 
 
-def sight_of(cluster: Cluster) -> Sight:
+def watch_status(cluster: Cluster) -> WatchStatus:
     optional = [each for each in cluster.informers.values() if each.optional]
-    return Sight(
+    return WatchStatus(
         frozenset(each.kind for each in optional if each.store.synced),
         tuple(each.kind for each in optional if each.problem and each.problem.status == 403),
         # Only a refusal is an answer: a list that timed out may yet show anything.

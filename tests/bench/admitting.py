@@ -16,7 +16,7 @@ from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota, is_evicted
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.admission_loop import AdmissionLoop
+from dispatcher.queueing.admission.cycle import AdmissionLoop
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue

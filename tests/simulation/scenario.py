@@ -13,11 +13,11 @@ from dispatcher.multicluster.core.settings import (
     PlacementSettings,
     RetentionSettings,
 )
-from tests.simulation import faults, placing, policies, restores, travel
+from tests.simulation import faults, placing, policies, propagation, restores
 from tests.simulation.placing import Placing
 from tests.simulation.policies import Policy
 from tests.simulation.processes.queueing import BATCH_JOB
-from tests.simulation.travel import TravelPlan
+from tests.simulation.propagation import TravelPlan
 
 LONG = 100.0
 """Pods that run for this long outlast any outage's timeout."""
@@ -83,7 +83,7 @@ class Scenario:
     controller_lag: float = 0.05
     """Of Kubernetes' own controllers."""
     placing: Placing | None = None
-    travel: TravelPlan | None = None
+    propagation: TravelPlan | None = None
     policies: tuple[Policy, ...] = ()
     refuses_connections: bool = False
     """A cluster that is out of reach refuses connections, rather than letting requests time out."""
@@ -148,7 +148,7 @@ def generate(seed):
         keep=Random(f"keep {seed}").choice(_KEEPS),
         refuses_connections=Random(f"refusals {seed}").random() < 0.5,
     )
-    if random.random() < travel.SHARE_OF_SEEDS:
+    if random.random() < propagation.SHARE_OF_SEEDS:
         scenario = _with_travel(random, scenario)
     if random.random() < 0.15 or any(fault.name in placing.FAULTS for fault in drawn):
         scenario = replace(scenario, placing=placing.draw(random, scenario))
@@ -160,9 +160,9 @@ def generate(seed):
 def _with_travel(random, scenario):
     drawn = list(scenario.faults)
     for _ in range(random.choice((0, 1, 1, 2))):
-        mishap = Fault(random.choice(travel.MISHAPS), "write", nth=random.randint(1, 12))
+        mishap = Fault(random.choice(propagation.MISHAPS), "write", nth=random.randint(1, 12))
         drawn.insert(random.randint(0, len(drawn)), mishap)
-    plan = travel.draw(random, [worker.name for worker in scenario.workers])
+    plan = propagation.draw(random, [worker.name for worker in scenario.workers])
     return replace(scenario, faults=tuple(drawn), travel=plan)
 
 

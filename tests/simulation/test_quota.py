@@ -3,7 +3,7 @@
 import pytest
 
 from dispatcher.multicluster.remote import withdraw
-from dispatcher.queueing.quota_guard import RemovedWorkloads
+from dispatcher.queueing.guards import RemovedWorkloads
 from tests.simulation.quota_invariant import INVARIANT
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario, WorkerPlan

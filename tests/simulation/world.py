@@ -11,7 +11,7 @@ from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
-from tests.simulation import ending, manifests, policies, trace, travel
+from tests.simulation import ending, manifests, policies, propagation, trace
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
 from tests.simulation.invariants import Referee, require
@@ -22,9 +22,9 @@ from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
 from tests.simulation.processes.restore_detection import DetectingManager
 from tests.simulation.processes.stock_kueue import StockKueue
+from tests.simulation.propagation_invariants import TravelReferee
 from tests.simulation.quota_invariant import QuotaReferee
 from tests.simulation.restore_invariants import RestoreReferee
-from tests.simulation.travel_invariants import TravelReferee
 
 _LOOK_EVERY = 3.0
 _PATIENCE_PER_JOB = 600.0
@@ -79,7 +79,7 @@ class World:
         if scenario.placing:
             Rules(self, scenario.placing)
         if scenario.travel:
-            travel.install(self, scenario.travel)
+            propagation.install(self, scenario.travel)
         if scenario.policies:
             PolicyReferee(self, scenario.policies)
         for cluster in self.clusters:
@@ -105,7 +105,7 @@ class World:
             placing = self.scenario.placing
             job = manifests.queued_job(plan, placing.job if placing else ())
             if self.scenario.travel:
-                travel.equip(job, self.scenario.travel)
+                propagation.equip(job, self.scenario.travel)
             policies.equip(job, self.scenario.policies)
             self.manager.create(JOB, job)
         else:

@@ -17,7 +17,7 @@ from dispatcher.multicluster.placement.first_write import join_nominations
 from dispatcher.multicluster.recovery import pending_cleanup
 from dispatcher.multicluster.remote import reconciler as on_worker
 from manager.dispatch.executor import RaceController
-from tests.simulation import travel
+from tests.simulation import propagation
 from tests.simulation.processes.connection import Connection
 from tests.simulation.processes.process import Queue
 from tests.simulation.processes.queueing import QueueingProcess
@@ -65,7 +65,7 @@ class Manager(QueueingProcess):
             )
             decide = partial(on_worker.decide_remote, view, worker)
             self._on_workers[worker] = self._race_queue(link, decide)
-        self._quota_changed = travel.follow_quota(self, self._links)
+        self._quota_changed = propagation.follow_quota(self, self._links)
 
     def start(self):
         super().start()

@@ -9,8 +9,8 @@ from dispatcher.controller.runner import Controller
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.handlers import jobs_to_wake, workloads_to_wake
 from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.queueing.guards import QuotaGuard, RemovedWorkloads
 from dispatcher.queueing.job_controller import JobController
-from dispatcher.queueing.quota_guard import QuotaGuard, RemovedWorkloads
 from dispatcher.scheduler.objects import admitter
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from tests.simulation.processes.process import Process, Queue

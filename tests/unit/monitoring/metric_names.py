@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from prometheus_client import REGISTRY
 
 from dispatcher.api.store import ClusterView
-from dispatcher.queueing.queue_gauges import _GAUGES
+from dispatcher.queueing.admission.gauges import _GAUGES
 from manager.dispatch.gauges import PlacementGauges
 
 

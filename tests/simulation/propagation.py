@@ -126,7 +126,7 @@ def _write_originals(world):
 
 
 def follow_quota(manager, links):
-    """As `manager.stated_quota` does. Returns what to call when anything may have changed."""
+    """As `manager.fleet.stated_quota` does. Returns what to call when anything may have changed."""
     plan = manager.world.scenario.travel
     if not (plan and plan.stated_quota):
         return lambda: None

@@ -2,13 +2,15 @@ import asyncio
 
 import pytest
 
-from dispatcher.controller.concurrency import MOST, Lanes
+from dispatcher.controller.concurrency import MAX_CONCURRENCY, ConcurrencyLimit
 from kfleet.sandbox.waiting import cancel, eventually
 
 
-@pytest.mark.parametrize(("round_trip", "count"), [(0, 4), (0.002, 4), (0.151, 16), (9, MOST)])
+@pytest.mark.parametrize(
+    ("round_trip", "count"), [(0, 4), (0.002, 4), (0.151, 16), (9, MAX_CONCURRENCY)]
+)
 def test_a_distant_server_gets_more_lanes(round_trip, count):
-    assert Lanes(lambda: round_trip).count == count
+    assert ConcurrencyLimit(lambda: round_trip).count == count
 
 
 def occupy(lanes, count):
@@ -23,7 +25,7 @@ def occupy(lanes, count):
 
 
 async def test_work_enters_in_order_as_lanes_come_free_even_if_some_gives_up():
-    lanes = Lanes(lambda: 0)
+    lanes = ConcurrencyLimit(lambda: 0)
     lanes.patience = lanes.longest_wait = 500
     inside, tasks = occupy(lanes, 8)
     await eventually(lambda: inside == [0, 1, 2, 3])
@@ -34,7 +36,7 @@ async def test_work_enters_in_order_as_lanes_come_free_even_if_some_gives_up():
 
 @pytest.mark.parametrize(("patience", "longest_wait"), [(0.01, 500), (500, 0.01)])
 async def test_slow_work_holds_up_no_other(patience, longest_wait):
-    lanes = Lanes(lambda: 0)
+    lanes = ConcurrencyLimit(lambda: 0)
     lanes.patience, lanes.longest_wait = patience, longest_wait
     inside, tasks = occupy(lanes, 10)
     await eventually(lambda: len(inside) == 10)

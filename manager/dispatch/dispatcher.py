@@ -36,11 +36,11 @@ from dispatcher.tasks import Tasks, forever
 from manager.clusters.registry import Worker, Workers, worker_versions
 from manager.dispatch import metrics, restores
 from manager.dispatch.executor import RaceController
-from manager.dispatch.fleet_view import FleetView
 from manager.dispatch.gauges import PlacementGauges
 from manager.dispatch.settings import race_settings
-from manager.dispatch.watches import Sight, sight_of, watch_worker
-from manager.stated_quota import StatedQuota
+from manager.dispatch.watches import WatchStatus, watch_status, watch_worker
+from manager.fleet.fleet_view import FleetView
+from manager.fleet.stated_quota import StatedQuota
 
 _K = TypeVar("_K")
 _S = TypeVar("_S")
@@ -49,10 +49,10 @@ _log = structlog.get_logger()
 
 
 def setup(process: Process) -> Workers:
-    return Mirror(process).workers
+    return Dispatcher(process).workers
 
 
-class Mirror:
+class Dispatcher:
     def __init__(self, process: Process) -> None:
         self._process = process
         self._leading_from: float | None = None
@@ -60,7 +60,7 @@ class Mirror:
         self._on_workers: dict[str, tuple[Worker, RaceController]] = {}
         self._worker_tasks: dict[str, list[asyncio.Task[None]]] = {}
         self._connections_changed = asyncio.Event()
-        self._sights: dict[str, Sight] = {}
+        self._sights: dict[str, WatchStatus] = {}
 
         cluster = process.cluster
         cluster.watch(
@@ -154,8 +154,8 @@ class Mirror:
             if name in self._on_workers:
                 continue
             decide = partial(decide_remote, self.view, name)
-            controller = self._controller("mirror", worker.cluster, decide, lanes.MOST)
-            controller.lanes = lanes.Lanes(worker.round_trip)
+            controller = self._controller("mirror", worker.cluster, decide, lanes.MAX_CONCURRENCY)
+            controller.lanes = lanes.ConcurrencyLimit(worker.round_trip)
             renew = self._timed(partial(decide_renewal, self.view))
             fence = Controller("fence", worker.cluster, renew, concurrency=1)
             fence.enqueue(name)
@@ -229,7 +229,7 @@ class Mirror:
 
     def _follow_sight(self, worker: Worker) -> None:
         is_current = self._workers.get(worker.name) is worker
-        if is_current and sight_of(worker.cluster) != self._sights.get(worker.name):
+        if is_current and watch_status(worker.cluster) != self._sights.get(worker.name):
             self._health_changed(worker.name)
 
     def _follow_health(self, name: str) -> None:
@@ -244,7 +244,7 @@ class Mirror:
         state = self.view.workers.setdefault(name, fresh)
         state.set_health(health)
         state.cluster = worker.cluster.view if worker else ClusterView()
-        sight = self._sights[name] = sight_of(worker.cluster) if worker else Sight()
+        sight = self._sights[name] = watch_status(worker.cluster) if worker else WatchStatus()
         state.catching_up, state.forbidden = sight.catching_up, sight.forbidden
 
     def _health_changed(self, name: str) -> None:

@@ -11,7 +11,7 @@ from dispatcher.api import kinds
 from dispatcher.api.config import Configuration
 from dispatcher.api.store import Stored
 from dispatcher.controller.cluster import Cluster
-from dispatcher.queueing.queue_gauges import QueueGauges
+from dispatcher.queueing.admission.gauges import QueueGauges
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.transitions import Transition, transitions
 from dispatcher.server.metrics.scrape import scraped

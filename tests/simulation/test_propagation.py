@@ -6,9 +6,9 @@ from dispatcher.multicluster.clusters import worker_quotas
 from dispatcher.multicluster.propagation import contents, needs, resources
 from dispatcher.multicluster.remote import reconciler, withdraw
 from dispatcher.multicluster.storage import homes, ties
+from tests.simulation.propagation import TravelPlan
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario
-from tests.simulation.travel import TravelPlan
 
 SEEDS = range(6)
 MOVE = Fault("preempt", "pod started", {"where": "winner", "seconds": 10})

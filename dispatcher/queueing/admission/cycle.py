@@ -18,10 +18,10 @@ from dispatcher.api.quantity import parse_quantity
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.queue_metrics import QueueMetrics
-from dispatcher.queueing.queue_status import QueueStatusWriter
-from dispatcher.queueing.quota_guard import RemovedWorkloads
-from dispatcher.queueing.ungating import Ungater
+from dispatcher.queueing.admission.metrics import QueueMetrics
+from dispatcher.queueing.admission.queue_status import QueueStatusWriter
+from dispatcher.queueing.admission.ungating import Ungater
+from dispatcher.queueing.guards import RemovedWorkloads
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.admitter import KINDS, Admitter, Step
 from dispatcher.scheduler.objects.settings import AdmissionSettings, Transformation
