@@ -4,16 +4,19 @@ A verb's module has `app`, a `typer.Typer`, and is imported only when that verb 
 """
 
 VERBS = {
-    "submit": ("kfleet.jobs.verbs.submit", "Queue a job, from flags or from a manifest."),
-    "list": ("kfleet.jobs.verbs.list", "List jobs, or else queues, flavors or Workloads."),
-    "why": ("kfleet.jobs.verbs.why", "Say why a job waits, does not start or has failed."),
-    "logs": ("kfleet.jobs.verbs.logs", "Print a job's logs, from whichever worker has them."),
-    "wait": ("kfleet.jobs.verbs.wait", "Wait for jobs to end, and exit with their result."),
-    "priority": ("kfleet.jobs.verbs.priority", "Change the priority of a job."),
-    "cancel": ("kfleet.jobs.verbs.cancel", "Stop jobs wherever they run, and delete them."),
+    "submit": ("kfleet.cli.verbs.jobs.submit", "Queue a job, from flags or from a manifest."),
+    "list": ("kfleet.cli.verbs.jobs.list", "List jobs, or else queues, flavors or Workloads."),
+    "why": ("kfleet.cli.verbs.jobs.why", "Say why a job waits, does not start or has failed."),
+    "logs": ("kfleet.cli.verbs.jobs.logs", "Print a job's logs, from whichever worker has them."),
+    "wait": ("kfleet.cli.verbs.jobs.wait", "Wait for jobs to end, and exit with their result."),
+    "priority": ("kfleet.cli.verbs.jobs.priority", "Change the priority of a job."),
+    "cancel": ("kfleet.cli.verbs.jobs.cancel", "Stop jobs wherever they run, and delete them."),
     "dashboard": ("kfleet.dashboard.command", "Serve a live page of the workers, quota and jobs."),
-    "profiles": ("kfleet.templates.verb", "List the profiles that a job can start from."),
-    "resubmit": ("kfleet.slurm.verbs.resubmit", "Run the failed tasks of an array or sweep again."),
+    "profiles": ("kfleet.cli.verbs.jobs.profiles", "List the profiles that a job can start from."),
+    "resubmit": (
+        "kfleet.cli.verbs.jobs.resubmit",
+        "Run the failed tasks of an array or sweep again.",
+    ),
     "sbatch": ("kfleet.slurm.verbs.sbatch", "Queue a Slurm batch script."),
     "srun": ("kfleet.slurm.verbs.srun", "Run a command as a job, and show its output."),
     "squeue": ("kfleet.slurm.verbs.squeue", "List waiting and running jobs, as Slurm does."),

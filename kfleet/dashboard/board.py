@@ -9,9 +9,9 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, uid_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.scheduler.objects.read.workloads import MALFORMED
+from kfleet.client.jobs.listing import JobId, load_jobs, touched_jobs
+from kfleet.client.jobs.summary import Position, State, Summary, summarize_all
 from kfleet.dashboard import overview
-from kfleet.jobs.listing import JobId, load_jobs, touched_jobs
-from kfleet.jobs.summary import Position, State, Summary, summarize_all
 
 _JOBS_PER_TURN = 200
 
@@ -21,7 +21,7 @@ class Subscription:
     """What one page has yet to be sent. However slow the page, this holds each job once."""
 
     jobs: set[JobId]
-    stirred: asyncio.Event = field(default_factory=asyncio.Event)
+    has_news: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Board:
@@ -65,7 +65,7 @@ class Board:
             self._overview_is_stale = False
             self.overview = self.overview | overview.read_overview(self.view)
             for subscription in self.subscriptions:
-                subscription.stirred.set()
+                subscription.has_news.set()
         touched, self._touched = self._touched, set()
         for number, job_id in enumerate(touched, 1):
             self._update(job_id)
@@ -84,7 +84,7 @@ class Board:
     @contextmanager
     def subscribe(self) -> Iterator[Subscription]:
         subscription = Subscription(set(self.rows))
-        subscription.stirred.set()
+        subscription.has_news.set()
         self.subscriptions.add(subscription)
         try:
             yield subscription
@@ -109,4 +109,4 @@ class Board:
     def _announce(self, job_id: JobId) -> None:
         for subscription in self.subscriptions:
             subscription.jobs.add(job_id)
-            subscription.stirred.set()
+            subscription.has_news.set()

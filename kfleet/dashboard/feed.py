@@ -14,17 +14,17 @@ from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks
 from kfleet.client.errors import from_api_error
+from kfleet.client.jobs.logs.reader import LogOptions, LogReader
+from kfleet.client.jobs.lookup import KINDS, listable
+from kfleet.client.jobs.runs import Runs
+from kfleet.client.jobs.summary import State, Summary
+from kfleet.client.jobs.why.evidence import gather_evidence
+from kfleet.client.jobs.why.explain import Evidence
 from kfleet.client.session import Session
 from kfleet.client.staleness import StalenessMonitor
 from kfleet.dashboard import overview
 from kfleet.dashboard.board import Board
 from kfleet.dashboard.unsent_log import UnsentLog
-from kfleet.jobs.evidence import gather_evidence
-from kfleet.jobs.logs import LogChoice, LogReader
-from kfleet.jobs.lookup import KINDS, listable
-from kfleet.jobs.runs import Runs
-from kfleet.jobs.summary import State, Summary
-from kfleet.jobs.why import Evidence
 
 _REFRESH_INTERVAL = 0.25
 _POSITIONS_INTERVAL = 2.0
@@ -37,7 +37,7 @@ class ClusterSource:
     async def evidence(self, job: Summary) -> Evidence:
         return await gather_evidence(self.session, job)
 
-    async def follow_log(self, job: Summary, choice: LogChoice, log: UnsentLog) -> None:
+    async def follow_log(self, job: Summary, choice: LogOptions, log: UnsentLog) -> None:
         await LogReader(self.session, job, choice, log.write, log.tell, log.report).follow()
 
 

@@ -8,10 +8,10 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, status_of
 from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED
-from kfleet.jobs.summary import State, Summary
+from kfleet.client.jobs.summary import State, Summary
 
-QUEUE_LANE = "In the queue"
-LOCAL_LANE = "This cluster"
+QUEUE_ROW = "In the queue"
+LOCAL_ROW = "This cluster"
 
 _Look = Literal["waiting", "racing", "running", "stopped", "lost", "succeeded", "failed"]
 _LOOKS: dict[State, _Look] = {
@@ -63,7 +63,7 @@ def _only_run(job: Summary) -> list[Span]:
     start = _since(job.workload, ADMITTED) or _moment(status_of(job.job).get("startTime"))
     if start is None or not (job.state in _LOOKS or job.state.has_ended):
         return []
-    return [_latest_run(job, job.worker or LOCAL_LANE, start, "Its run")]
+    return [_latest_run(job, job.worker or LOCAL_ROW, start, "Its run")]
 
 
 def _latest_run(job: Summary, lane: str, start: float, title: str) -> Span:
@@ -77,11 +77,11 @@ def _waits(job: Summary, runs: list[Span]) -> list[Span]:
     for run in runs:
         if since is not None:
             text = f"Waited in {job.queue}"
-            spans.append(Span(QUEUE_LANE, "waiting", min(since, run.start), run.start, text))
+            spans.append(Span(QUEUE_ROW, "waiting", min(since, run.start), run.start, text))
         since = run.end
     if since is not None and not (runs and job.state.has_ended):
         end = max(since, _end_of(job)) if job.state.has_ended else None
-        spans.append(Span(QUEUE_LANE, "waiting", since, end, f"{job.state} in {job.queue}"))
+        spans.append(Span(QUEUE_ROW, "waiting", since, end, f"{job.state} in {job.queue}"))
     return spans
 
 

@@ -22,13 +22,13 @@ from dispatcher.api.objects import Json
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks
 from kfleet.client.errors import KfleetError
+from kfleet.client.jobs.listing import JobId
+from kfleet.client.jobs.logs.reader import LogOptions
+from kfleet.client.jobs.summary import Summary
+from kfleet.client.jobs.why.explain import Evidence, explain
 from kfleet.dashboard.board import Board, Subscription
 from kfleet.dashboard.timeline import build_timeline
 from kfleet.dashboard.unsent_log import UnsentLog
-from kfleet.jobs.listing import JobId
-from kfleet.jobs.logs import LogChoice
-from kfleet.jobs.summary import Summary
-from kfleet.jobs.why import Evidence, explain
 
 LOG_TAIL = 1000
 
@@ -43,7 +43,7 @@ class Source(Protocol):
 
     async def evidence(self, job: Summary) -> Evidence: ...
 
-    async def follow_log(self, job: Summary, choice: LogChoice, log: UnsentLog) -> None: ...
+    async def follow_log(self, job: Summary, choice: LogOptions, log: UnsentLog) -> None: ...
 
 
 class _Opened(BaseModel):
@@ -55,9 +55,9 @@ class _Opened(BaseModel):
     all_pods: bool = False
 
     @property
-    def choice(self) -> LogChoice:
+    def choice(self) -> LogOptions:
         every = self.all_pods
-        return LogChoice(self.container, self.attempt, self.index, every, every, LOG_TAIL)
+        return LogOptions(self.container, self.attempt, self.index, every, every, LOG_TAIL)
 
 
 class Viewer:
@@ -95,8 +95,8 @@ class Viewer:
     async def _send_board(self, subscription: Subscription) -> None:
         sent = None
         while True:
-            await subscription.stirred.wait()
-            subscription.stirred.clear()
+            await subscription.has_news.wait()
+            subscription.has_news.clear()
             changed, subscription.jobs = subscription.jobs, set()
             rows, overview = self._board.rows, self._board.overview
             message: Json = {

@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 from dispatcher import __version__
 from kfleet.cli.app import format_examples, new_app
 from kfleet.cli.options import Connection
-from kfleet.slurm.arguments import Option, Setting, Word, flag, read_options
+from kfleet.client.batch.arguments import Option, Setting, Word, flag, read_options
 
 _COMMON = [
     Option("namespace", help="Default: the context's."),

@@ -7,13 +7,12 @@ from dispatcher.api import keys
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.quantity import parse_quantity
 from dispatcher.jobframework.holds import awaits_others
-from kfleet.jobs.build import GPU
-from kfleet.slurm.drafts import main_container
+from kfleet.client.batch.records import Record
+from kfleet.client.batch.users import short_owner
+from kfleet.client.batch.values import CODES, format_time
+from kfleet.client.submit.build import GPU
+from kfleet.client.submit.drafts import main_container
 from kfleet.slurm.formats import Field
-from kfleet.slurm.records import Record
-from kfleet.slurm.states import CODES
-from kfleet.slurm.users import short_owner
-from kfleet.slurm.values import format_time
 
 _NULL = "(null)"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from kfleet.slurm.addresses import Address, parse_addresses
-from kfleet.slurm.arguments import Settings
-from kfleet.slurm.records import Record
-from kfleet.slurm.users import Caller
+from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.records import Record
+from kfleet.client.batch.users import Caller
+from kfleet.client.jobs.addresses import Address, parse_addresses
 
 
 def addresses_in(settings: Settings, words: Iterable[str] = ()) -> list[Address]:

@@ -23,12 +23,12 @@ class Field(Generic[_T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Cell(Generic[_T]):
+class FormatColumn(Generic[_T]):
     field: Field[_T]
     width: int = 0
     right: bool = False
 
-    def widened(self, items: Iterable[_T]) -> "Cell[_T]":
+    def widened(self, items: Iterable[_T]) -> "FormatColumn[_T]":
         """On a terminal, wide enough for every value. A script still gets Slurm's widths."""
         if not (self.width and sys.stdout.isatty()):
             return self
@@ -50,8 +50,8 @@ def named(fields: Sequence[Field[_T]], name: str) -> Field[_T]:
     return known[name.lower()]
 
 
-def parse_letters(fields: Sequence[Field[_T]], text: str) -> list[Cell[_T] | str]:
-    parts: list[Cell[_T] | str] = []
+def parse_letters(fields: Sequence[Field[_T]], text: str) -> list[FormatColumn[_T] | str]:
+    parts: list[FormatColumn[_T] | str] = []
     for found in re.finditer(r"%%|%#?(\.?)([0-9]{0,4})(.?)|[^%]+", text, re.DOTALL):
         if found[3] is None:
             parts.append(found[0].replace("%%", "%"))
@@ -60,21 +60,26 @@ def parse_letters(fields: Sequence[Field[_T]], text: str) -> list[Cell[_T] | str
         if field is None:
             letters = " ".join(f"%{letter}" for each in fields for letter in each.letter)
             raise usage_error(f"--format: {found[0]} is none of {letters}")
-        parts.append(Cell(field, int(found[2] or 0), bool(found[1])))
+        parts.append(FormatColumn(field, int(found[2] or 0), bool(found[1])))
     return parts
 
 
-def parse_names(fields: Sequence[Field[_T]], text: str) -> list[Cell[_T] | str]:
+def parse_names(fields: Sequence[Field[_T]], text: str) -> list[FormatColumn[_T] | str]:
     """The form of --Format: `JobID:10,Name:.20|`."""
-    parts: list[Cell[_T] | str] = []
+    parts: list[FormatColumn[_T] | str] = []
     for entry in text.split(","):
         name, colon, size = entry.partition(":")
         right, width, suffix = re.findall(r"(\.?)([0-9]{0,4})(.*)", size, re.DOTALL)[0]
-        parts += [Cell(named(fields, name), int(width or 0) if colon else 20, bool(right)), suffix]
+        parts += [
+            FormatColumn(named(fields, name), int(width or 0) if colon else 20, bool(right)),
+            suffix,
+        ]
     return parts
 
 
-def lines(parts: list[Cell[_T] | str], items: Iterable[_T], *, header: bool) -> Iterable[str]:
+def lines(
+    parts: list[FormatColumn[_T] | str], items: Iterable[_T], *, header: bool
+) -> Iterable[str]:
     if header:
         yield "".join(
             each if isinstance(each, str) else each.fit(each.field.title) for each in parts

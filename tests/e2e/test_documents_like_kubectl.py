@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from dispatcher.api.documents import dump_yaml, load_documents
-from kfleet.jobs.manifest import parse_manifest
+from kfleet.client.submit.manifest import parse_manifest
 from kfleet.sandbox.programs import find_programs
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"

@@ -9,8 +9,8 @@ from dispatcher.api.objects import clone
 from dispatcher.api.pod_security import BASELINE, ENFORCE, ENFORCE_VERSION, RESTRICTED
 from dispatcher.jobframework.policy.pod_security import violations
 from dispatcher.kube.errors import ApiError
+from kfleet.client.submit.drafts import numbered
 from kfleet.sandbox.servers.processes import merged
-from kfleet.slurm.drafts import numbered
 from tests.e2e.support import build
 from tests.unit.slurm.support import draft
 

@@ -19,10 +19,10 @@ from kfleet.client.admin.objects.lookup import (
     workload_state,
 )
 from kfleet.client.errors import suggest, usage_error
+from kfleet.client.jobs.runs import Runs
 from kfleet.client.session import Session
 from kfleet.client.staleness import warning_if_stale
 from kfleet.client.watch import watching
-from kfleet.jobs.runs import Runs
 
 _QUEUE_STATES = ("active", "inactive")
 _STATES = {

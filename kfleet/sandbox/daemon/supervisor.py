@@ -14,6 +14,8 @@ from dispatcher.api.keys import REQUIRED_TOPOLOGY, SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
 from dispatcher.tasks import forever
+from kfleet.client.batch.manifest import LAUNCHER
+from kfleet.client.batch.submit import GUESSED_IMAGE
 from kfleet.sandbox.cluster import real_scheduler
 from kfleet.sandbox.daemon.background import (
     COMMANDS,
@@ -37,8 +39,6 @@ from kfleet.sandbox.manifests import (
 from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues
 from kfleet.sandbox.servers.credentials import merge_kubeconfigs
 from kfleet.sandbox.waiting import run_until_interrupted
-from kfleet.slurm.launcher_image import GUESSED_IMAGE
-from kfleet.slurm.manifest import LAUNCHER
 
 _NAMESPACE = "default"
 _RACKS = "racks"

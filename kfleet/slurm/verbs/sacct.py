@@ -6,11 +6,11 @@ import time
 from datetime import date, datetime
 
 from kfleet.cli.text import clean
+from kfleet.client.batch.arguments import Option, Settings, flag
+from kfleet.client.batch.values import parse_states
 from kfleet.client.errors import usage_error
-from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
-from kfleet.slurm.formats import Cell, named
-from kfleet.slurm.states import parse_states
+from kfleet.slurm.formats import FormatColumn, named
 
 _DEFAULT = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode,Worker"
 _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
@@ -54,18 +54,18 @@ _OPTIONS = [
 
 async def sacct(invocation: Invocation) -> None:
     """List jobs and tasks with their results, for as long as their Jobs are kept."""
+    from kfleet.client.batch.records import Record, list_summaries, pods_that_failed, records_of
+    from kfleet.client.batch.users import identify
     from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
-    from kfleet.slurm.records import Record, list_summaries, pods_that_failed, records_of
-    from kfleet.slurm.users import identify
 
     settings, fields = Settings(invocation.settings), job_fields(accounting=True)
     if "helpformat" in settings:
         print("\n".join(sorted(field.names.split()[0] for field in fields)))
         return
     default = "JobID,State,ExitCode" if "brief" in settings else os.environ.get("SACCT_FORMAT")
-    cells: list[Cell[Record]] = []
+    cells: list[FormatColumn[Record]] = []
     titles = []
     for entry in filter(
         None, ",".join(settings.every("format") or [default or _DEFAULT]).split(",")
@@ -75,7 +75,7 @@ async def sacct(invocation: Invocation) -> None:
             raise usage_error(f'--format: "{size[:20]}" is not a width')
         field = named(fields, name)
         width = int(size or field.width)
-        cells.append(Cell(field, abs(width), right=width > 0))
+        cells.append(FormatColumn(field, abs(width), right=width > 0))
         titles += [each for each in field.names.split() if each.lower() == name.lower()]
     addresses = addresses_in(settings, invocation.words)
     everyone = addresses or "allusers" in settings or "user" in settings

@@ -4,12 +4,10 @@ import os
 from pathlib import Path
 
 from kfleet.cli.text import note, say
-from kfleet.client.errors import usage_error
-from kfleet.slurm.arguments import Settings
-from kfleet.slurm.command import Invocation, slurm_app
-from kfleet.slurm.layout import lay_out
-from kfleet.slurm.options import SBATCH
-from kfleet.slurm.script import (
+from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.layout import lay_out
+from kfleet.client.batch.options import SBATCH
+from kfleet.client.batch.script import (
     Script,
     directives,
     from_environment,
@@ -17,6 +15,8 @@ from kfleet.slurm.script import (
     merge,
     read_script,
 )
+from kfleet.client.errors import usage_error
+from kfleet.slurm.command import Invocation, slurm_app
 
 
 def _read(invocation: Invocation) -> tuple[Script, Settings]:
@@ -38,14 +38,16 @@ async def sbatch(invocation: Invocation) -> int:
     layout = lay_out(settings)
 
     from dispatcher.integrations.tasks import number_of
+    from kfleet.client.batch.manifest import BatchRequest
+    from kfleet.client.batch.records import exit_code_of
+    from kfleet.client.batch.submit import submit_request
+    from kfleet.client.jobs.summary import summarize
+    from kfleet.client.jobs.waiting import JobPoller
     from kfleet.client.staleness import warning_while_stale
-    from kfleet.jobs.summary import summarize
-    from kfleet.jobs.waiting import Tracker
-    from kfleet.slurm.batch import submit_request
-    from kfleet.slurm.manifest import Request
-    from kfleet.slurm.records import exit_code_of
 
-    request = Request(script, invocation.words[1:], settings, layout, os.environ, str(Path.cwd()))
+    request = BatchRequest(
+        script, invocation.words[1:], settings, layout, os.environ, str(Path.cwd())
+    )
     async with invocation.connection.open() as session:
         job = await submit_request(session, request, "sbatch")
         if "test-only" in settings:
@@ -54,7 +56,7 @@ async def sbatch(invocation: Invocation) -> int:
         say(number_of(job) if "parsable" in settings else f"Submitted batch job {number_of(job)}")
         if "wait" not in settings:
             return 0
-        tracker = Tracker(session, summarize(job, None), announce=False)
+        tracker = JobPoller(session, summarize(job, None), announce=False)
         async with warning_while_stale(session):
             ended = await tracker.until(lambda state: state.has_ended)
         return await exit_code_of(session, ended)

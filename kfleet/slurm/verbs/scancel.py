@@ -1,10 +1,10 @@
 """`kfleet scancel`."""
 
 from kfleet.cli.text import note
+from kfleet.client.batch.arguments import Option, Settings, flag
+from kfleet.client.batch.values import ENDED, parse_states
 from kfleet.client.errors import KfleetError, usage_error
-from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
-from kfleet.slurm.states import ENDED, parse_states
 
 _FILTERS = [
     Option("user", "u", help="Only these users'."),
@@ -26,11 +26,11 @@ _OPTIONS = [
 
 async def scancel(invocation: Invocation) -> int:
     """Cancel your jobs, or tasks of an array. They stay listed in sacct."""
-    from kfleet.slurm.addresses import job_at
-    from kfleet.slurm.control import cancel_job, cancel_tasks
+    from kfleet.client.batch.control import cancel_job, cancel_tasks
+    from kfleet.client.batch.records import list_summaries, records_of
+    from kfleet.client.batch.users import identify, is_administrator, permission_denied
+    from kfleet.client.jobs.addresses import job_at
     from kfleet.slurm.filters import addresses_in, matching
-    from kfleet.slurm.records import list_summaries, records_of
-    from kfleet.slurm.users import identify, is_administrator, permission_denied
 
     settings = Settings(invocation.settings)
     addresses = addresses_in(settings, invocation.words)

@@ -3,8 +3,8 @@
 import time
 
 from kfleet.cli.text import clean
+from kfleet.client.batch.arguments import Settings, flag
 from kfleet.client.errors import KfleetError, usage_error
-from kfleet.slurm.arguments import Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.formats import named
 
@@ -25,15 +25,15 @@ async def scontrol(invocation: Invocation) -> None:
     """Hold a waiting job, release it, or show a job."""
     from dispatcher.api.keys import HOLD
     from dispatcher.jobframework.holds import BY_USER
+    from kfleet.client.batch.control import annotate
+    from kfleet.client.batch.records import pods_that_failed, records_of
+    from kfleet.client.batch.users import identify, require_owner
+    from kfleet.client.jobs.addresses import job_at, parse_addresses
+    from kfleet.client.jobs.lookup import find_job
+    from kfleet.client.jobs.summary import State
     from kfleet.client.staleness import warning_if_stale
-    from kfleet.jobs.lookup import find_job
-    from kfleet.jobs.summary import State
-    from kfleet.slurm.addresses import job_at, parse_addresses
-    from kfleet.slurm.control import annotate
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import matching
-    from kfleet.slurm.records import pods_that_failed, records_of
-    from kfleet.slurm.users import identify, require_owner
 
     settings = Settings(invocation.settings)
     action, *words = invocation.words or [""]

@@ -1,8 +1,8 @@
 """`kfleet sinfo`."""
 
+from kfleet.client.batch.arguments import Option, Settings, flag
 from kfleet.client.errors import usage_error
 from kfleet.slurm import formats
-from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
 
 _DEFAULT = "%12P %.5a %.10l %.6D %.6t %.17C %N"
@@ -22,8 +22,8 @@ _OPTIONS = [
 
 async def sinfo(invocation: Invocation) -> None:
     """List the queues as partitions, with each worker as one node."""
+    from kfleet.client.batch.partitions import FIELDS, list_partitions
     from kfleet.client.staleness import warning_if_stale
-    from kfleet.slurm.partitions import FIELDS, list_partitions
 
     settings = Settings(invocation.settings)
     if invocation.words:

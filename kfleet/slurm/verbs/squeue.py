@@ -3,12 +3,12 @@
 import os
 import time
 
+from kfleet.client.batch.arguments import Option, Settings, flag
+from kfleet.client.batch.values import ENDED, parse_states
 from kfleet.client.errors import usage_error
 from kfleet.client.formatting import natural
 from kfleet.slurm import formats
-from kfleet.slurm.arguments import Option, Settings, flag
 from kfleet.slurm.command import Invocation, slurm_app
-from kfleet.slurm.states import ENDED, parse_states
 
 _DEFAULT = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %.10B %R"
 _LONG = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %.10B %R"
@@ -32,12 +32,12 @@ _OPTIONS = [
 
 async def squeue(invocation: Invocation) -> None:
     """List waiting and running jobs in Slurm's columns, with the worker."""
+    from kfleet.client.batch.records import list_summaries, records_of
+    from kfleet.client.batch.users import identify
+    from kfleet.client.jobs.addresses import job_at
     from kfleet.client.staleness import warning_if_stale
-    from kfleet.slurm.addresses import job_at
     from kfleet.slurm.fields import job_fields
     from kfleet.slurm.filters import addresses_in, matching
-    from kfleet.slurm.records import list_summaries, records_of
-    from kfleet.slurm.users import identify
 
     settings, fields = Settings(invocation.settings), job_fields(accounting=False)
     default = _LONG if "long" in settings else os.environ.get("SQUEUE_FORMAT", _DEFAULT)

@@ -4,12 +4,12 @@ import os
 from pathlib import Path, PurePosixPath
 
 from kfleet.cli.text import note, write_output
+from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.layout import lay_out
+from kfleet.client.batch.options import SRUN
+from kfleet.client.batch.script import Script, from_environment, merge
 from kfleet.client.errors import usage_error
-from kfleet.slurm.arguments import Settings
 from kfleet.slurm.command import Invocation, slurm_app
-from kfleet.slurm.layout import lay_out
-from kfleet.slurm.options import SRUN
-from kfleet.slurm.script import Script, from_environment, merge
 
 _SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
 
@@ -41,19 +41,19 @@ async def srun(invocation: Invocation) -> int:
     import signal
 
     from dispatcher.integrations.tasks import number_of
+    from kfleet.client.batch.control import cancel_job
+    from kfleet.client.batch.manifest import BatchRequest
+    from kfleet.client.batch.records import exit_code_of
+    from kfleet.client.batch.submit import submit_request
+    from kfleet.client.jobs.logs.reader import LogOptions, LogReader
+    from kfleet.client.jobs.runs import RunError
+    from kfleet.client.jobs.summary import summarize
+    from kfleet.client.jobs.waiting import JobPoller
     from kfleet.client.staleness import warning_while_stale
-    from kfleet.jobs.logs import LogChoice, LogReader
-    from kfleet.jobs.runs import RunError
-    from kfleet.jobs.summary import summarize
-    from kfleet.jobs.waiting import Tracker
-    from kfleet.slurm.batch import submit_request
-    from kfleet.slurm.control import cancel_job
-    from kfleet.slurm.manifest import Request
-    from kfleet.slurm.records import exit_code_of
 
     script = Script(PurePosixPath(invocation.words[0]).name, _SCRIPT)
     arguments = _step_arguments(settings, invocation.words)
-    request = Request(
+    request = BatchRequest(
         script, arguments, settings, layout, os.environ, str(Path.cwd()), streams=True
     )
     if task := asyncio.current_task():
@@ -67,7 +67,7 @@ async def srun(invocation: Invocation) -> int:
         try:
             if "quiet" not in settings:
                 note(f"srun: job {number_of(job)} queued and waiting for resources")
-            choice = LogChoice(index=0, quiet=True)
+            choice = LogOptions(index=0, quiet=True)
             reader = LogReader(session, summarize(job, None), choice, write_output)
             try:
                 async with warning_while_stale(session):
@@ -75,7 +75,7 @@ async def srun(invocation: Invocation) -> int:
             except RunError as error:
                 if not reader.job.state.has_ended or reader.job.worker:
                     note(f"srun: its output cannot be shown: {error}")
-            tracker = Tracker(session, reader.job, announce=False)
+            tracker = JobPoller(session, reader.job, announce=False)
             return await exit_code_of(session, await tracker.until(lambda state: state.has_ended))
         except (asyncio.CancelledError, BrokenPipeError):
             await cancel_job(session, job)

@@ -14,8 +14,8 @@ from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
 from kfleet.client.admin.team_policy import LIMIT_RANGE
+from kfleet.client.submit.drafts import local_user
 from kfleet.sandbox.jobs import Jobs
-from kfleet.slurm.drafts import local_user
 from tests.e2e.admin.conftest import TEAM, WORKER
 from tests.e2e.support import build, build_job, eventually, together
 from tests.e2e.support.operators import install_crds

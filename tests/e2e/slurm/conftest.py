@@ -12,12 +12,12 @@ from dispatcher.server.rbac.shipped_roles import (
     BATCH_VIEWER_FEATURES,
     rules_of,
 )
+from kfleet.client.batch.records import records_of
+from kfleet.client.jobs.logs.reader import LogOptions, LogReader
+from kfleet.client.jobs.lookup import find_job
 from kfleet.client.session import Session
-from kfleet.jobs.logs import LogChoice, LogReader
-from kfleet.jobs.lookup import find_job
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
-from kfleet.slurm.records import records_of
 from tests.e2e.support import run_kfleet
 from tests.e2e.users.conftest import user_api_is_served
 
@@ -67,7 +67,7 @@ class User:
     async def output(self, job):
         """The lines of all its pods, through the manager."""
         chunks = []
-        choice = LogChoice(all_pods=True)
+        choice = LogOptions(all_pods=True)
         await LogReader(self.session, await self.summary(job), choice, chunks.append).read()
         return b"".join(chunks).decode().splitlines()
 

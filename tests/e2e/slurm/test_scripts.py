@@ -8,9 +8,9 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_QUEUE, CONFIG_MAP, JOB, SERVICE
 from dispatcher.api.objects import annotations_of, name_of
 from dispatcher.server.rbac.shipped_roles import BATCH_USER_FEATURES, rules_of
+from kfleet.client.submit.numbering import COUNTER, take_numbers
 from kfleet.sandbox.servers.children import import_variables
 from kfleet.sandbox.waiting import eventually, together
-from kfleet.slurm.submission import COUNTER, take_numbers
 from tests.bench.sbatch import measure
 from tests.e2e.support.helpers import start_kfleet
 

@@ -19,7 +19,7 @@ from dispatcher.multicluster.remote.retention import retain
 from manager.apiserver import tail_store
 from manager.apiserver.tail_store import Tail, build_secret, last_bytes, read_tail, render
 from manager.dispatch.settings import keep_settings
-from tests.unit.cli.objects import BATCH_JOB, NOW, job, workload
+from tests.unit.client.objects import BATCH_JOB, NOW, job, workload
 
 KEEP = RetentionSettings(100.0, 700.0, per_worker=2)
 RUN = ("uid-workload", 1)

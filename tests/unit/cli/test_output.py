@@ -7,9 +7,9 @@ import yaml
 
 from kfleet.cli.options import Format
 from kfleet.client.formatting import format_age
-from kfleet.jobs.listing import job_printer
-from kfleet.jobs.summary import summarize
-from tests.unit.cli.objects import job
+from kfleet.client.jobs.listing import job_printer
+from kfleet.client.jobs.summary import summarize
+from tests.unit.client.objects import job
 
 HOSTILE = "a\x1b]0;title\x07\x9b2J\r\n\u202eb"
 

@@ -13,8 +13,8 @@ from dispatcher.api.objects import owner_reference
 from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.times import format_time
+from kfleet.client.jobs.why.explain import Evidence
 from kfleet.dashboard.board import Board
-from kfleet.jobs.why import Evidence
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue, build_job
 
 NAMESPACE = "team"

@@ -4,8 +4,8 @@ import pytest
 
 from dispatcher.api.history import History
 from dispatcher.tasks import forever
+from kfleet.client.jobs.summary import State
 from kfleet.dashboard.server import serving
-from kfleet.jobs.summary import State
 from kfleet.sandbox.waiting import eventually
 from tests.browser import chromium
 from tests.unit.dashboard.synthetic import START

@@ -4,9 +4,9 @@ from yarl import URL
 
 from dispatcher.api.kinds import JOB
 from kfleet.client.errors import KfleetError
+from kfleet.client.jobs.summary import Position
 from kfleet.dashboard.server import serving
 from kfleet.dashboard.unsent_log import MAX_UNSENT_LOG
-from kfleet.jobs.summary import Position
 from kfleet.sandbox.waiting import eventually
 from tests.unit.dashboard.synthetic import NAMESPACE, build_pair, job_id
 

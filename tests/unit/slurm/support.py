@@ -4,15 +4,15 @@ import uuid
 
 from dispatcher.api import keys
 from dispatcher.api.objects import clone
-from kfleet.jobs.build import build_job
-from kfleet.jobs.flags import PodFlags
+from kfleet.client.batch.arguments import Word, read_options
+from kfleet.client.batch.layout import lay_out
+from kfleet.client.batch.manifest import BatchRequest, draft_job
+from kfleet.client.batch.options import SBATCH
+from kfleet.client.batch.script import directives, from_environment, load_script, merge
+from kfleet.client.submit.build import build_job
+from kfleet.client.submit.drafts import numbered
+from kfleet.client.submit.options import PodOptions
 from kfleet.sandbox.fake_kubelet.local_pod import LocalPod
-from kfleet.slurm.arguments import Word, read_options
-from kfleet.slurm.drafts import numbered
-from kfleet.slurm.layout import lay_out
-from kfleet.slurm.manifest import Request, draft_job
-from kfleet.slurm.options import SBATCH
-from kfleet.slurm.script import directives, from_environment, load_script, merge
 
 
 def request(text, options="", *, arguments=(), environment=None, name="job.sh", directory="/"):
@@ -20,11 +20,13 @@ def request(text, options="", *, arguments=(), environment=None, name="job.sh", 
     given, _ = read_options(SBATCH, map(Word, shlex.split(options)))
     variables = from_environment(SBATCH, "SBATCH_", environment or {})
     settings = merge(directives(script), variables, given)
-    return Request(script, arguments, settings, lay_out(settings), environment or {}, directory)
+    return BatchRequest(
+        script, arguments, settings, lay_out(settings), environment or {}, directory
+    )
 
 
 def base_job(*, claim=""):
-    job = build_job(PodFlags(image="ubuntu"), ())
+    job = build_job(PodOptions(image="ubuntu"), ())
     job["metadata"] |= {"namespace": "team", "labels": {keys.QUEUE_NAME: "batch"}}
     if claim:
         pod = job["spec"]["template"]["spec"]

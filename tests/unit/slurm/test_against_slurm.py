@@ -7,8 +7,8 @@ import re
 import pytest
 
 from dispatcher.api.indexes import parse_indexes
+from kfleet.client.batch.values import format_time
 from kfleet.client.errors import KfleetError
-from kfleet.slurm.values import format_time
 from tests.unit.slurm.record import ANSWERS, SCRIPTS
 from tests.unit.slurm.support import request
 

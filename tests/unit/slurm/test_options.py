@@ -8,12 +8,12 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.indexes import format_indexes, parse_indexes
 from dispatcher.api.names import DNS_LABEL
+from kfleet.client.batch import values
+from kfleet.client.batch.manifest import warnings_for
+from kfleet.client.batch.options import SBATCH
+from kfleet.client.batch.script import MAX_SCRIPT_BYTES
 from kfleet.client.errors import KfleetError
-from kfleet.slurm import values
-from kfleet.slurm.drafts import main_container, numbered, object_name, read_about
-from kfleet.slurm.manifest import warnings_for
-from kfleet.slurm.options import SBATCH
-from kfleet.slurm.script import MAX_SCRIPT_BYTES
+from kfleet.client.submit.drafts import main_container, numbered, object_name, read_submission_info
 from tests.unit.slurm.support import base_job, draft, request
 
 SHELL = "#!/bin/sh\n"
@@ -125,7 +125,7 @@ def test_any_job_name_is_kept_and_gives_a_valid_host_name():
         assert re.fullmatch(DNS_LABEL, host)
         assert host[0].isalpha()
         assert len(host) <= 57
-        assert read_about(draft(SHELL, shlex.join(["-J", name])).job).name == name
+        assert read_submission_info(draft(SHELL, shlex.join(["-J", name])).job).name == name
 
 
 def test_every_spelling_of_a_directive_means_the_same():

@@ -1,16 +1,16 @@
 import pytest
 
 from dispatcher.api import keys
+from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.records import records_of
+from kfleet.client.batch.users import Caller
 from kfleet.client.errors import KfleetError
-from kfleet.jobs.summary import summarize
+from kfleet.client.jobs.addresses import parse_addresses
+from kfleet.client.jobs.summary import summarize
+from kfleet.client.submit.drafts import numbered
 from kfleet.slurm import formats
-from kfleet.slurm.addresses import parse_addresses
-from kfleet.slurm.arguments import Settings
-from kfleet.slurm.drafts import numbered
 from kfleet.slurm.fields import job_fields
 from kfleet.slurm.filters import matching
-from kfleet.slurm.records import records_of
-from kfleet.slurm.users import Caller
 from tests.unit.slurm.support import draft
 
 START = "2030-01-01T00:00:00Z"

@@ -9,9 +9,8 @@ from aiohttp import web
 
 from dispatcher.multicluster.clusters.credentials.contexts import single_context
 from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Endpoint
+from kfleet.client.batch.submit import GUESSED_IMAGE, submit_request
 from kfleet.client.session import Session
-from kfleet.slurm.batch import submit_request
-from kfleet.slurm.launcher_image import GUESSED_IMAGE
 from tests.reference import REPOSITORY
 from tests.unit.kube.server import job, serving, status
 from tests.unit.slurm.support import request

@@ -3,7 +3,7 @@
 from dispatcher.api.fleet_view import Share, WorkerView, describe_usage
 from dispatcher.api.quantity import parse_amount
 from kfleet.client.admin.quota import readable_amount
-from kfleet.slurm.partitions import FIELDS, Row
+from kfleet.client.batch.partitions import FIELDS, Partition
 
 SHARES = {
     resource: Share(0, parse_amount(resource, quota))
@@ -18,6 +18,6 @@ def test_in_the_table_of_quota_and_of_workers():
 
 
 def test_in_sinfo():
-    row = Row("main", True, True, "gpu", "idle", resources=SHARES)
+    row = Partition("main", True, True, "gpu", "idle", resources=SHARES)
     shown = [field.read(row) for field in FIELDS if field.letter in ("C", "c", "m", "G")]
     assert shown == ["0/inf/0/inf", "inf", "inf", "gpu:inf"]

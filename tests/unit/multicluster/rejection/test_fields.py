@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from dispatcher.api.objects import clone
 from dispatcher.multicluster.rejection.fields import dropped_fields, uses_newer_fields
+from kfleet.client.submit.drafts import numbered
 from kfleet.sandbox.manifests import build_job
-from kfleet.slurm.drafts import numbered
 from tests.simulation.manifests import queued_job
 from tests.simulation.scenario import JobPlan
 from tests.training import build_jobset, build_pytorch_job
-from tests.unit.cli.test_submit import built
+from tests.unit.client.submit.test_submit import built
 from tests.unit.slurm.support import draft
 
 POD, MAIN = "spec.template.spec", "spec.template.spec.containers[main]"

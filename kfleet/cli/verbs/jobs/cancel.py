@@ -1,0 +1,24 @@
+"""`kfleet cancel`."""
+
+from kfleet.cli.app import command, new_app
+from kfleet.cli.options import Connection, DryRun, Selector
+from kfleet.cli.output import report
+from kfleet.cli.verbs.jobs.arguments import JobNames
+
+app = new_app()
+
+
+@command(app, "kfleet cancel train-x7k2p", "kfleet cancel -l sweep=lr --dry-run")
+async def cancel(
+    connection: Connection, jobs: JobNames = None, selector: Selector = "", dry_run: DryRun = False
+) -> None:
+    """Stop jobs wherever they run, and delete them with their logs."""
+    from kfleet.client.jobs.lookup import find_jobs, require_queued
+
+    async with connection.open() as session:
+        found = await find_jobs(session, jobs or (), selector)
+        for job in found:
+            require_queued(job)
+        for job in found:
+            await session.delete(job.job_kind.kind, job.job, dry_run=dry_run)
+            report(job.job, "deleted", dry_run=dry_run)

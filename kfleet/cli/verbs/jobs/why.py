@@ -1,0 +1,34 @@
+"""`kfleet why`."""
+
+import time
+from dataclasses import asdict
+
+from kfleet.cli.app import command, new_app
+from kfleet.cli.options import Connection, Format, Output
+from kfleet.cli.output import print_document, qualified_name
+from kfleet.cli.text import say
+from kfleet.cli.verbs.jobs.arguments import JobName
+
+app = new_app()
+
+
+@command(app, "kfleet why train-x7k2p")
+async def why(connection: Connection, job: JobName, output: Output = None) -> None:
+    """Say why a job waits, does not start or has failed, and what would help."""
+    from kfleet.client.jobs.lookup import find_job, require_queued
+    from kfleet.client.jobs.why.evidence import gather_evidence
+    from kfleet.client.jobs.why.explain import explain
+    from kfleet.client.staleness import warning_if_stale
+
+    async with connection.open() as session, warning_if_stale(session):
+        found = await find_job(session, job)
+        require_queued(found)
+        evidence = await gather_evidence(session, found)
+    answer = explain(evidence, time.time())
+    if output in (Format.JSON, Format.YAML):
+        print_document(evidence.job.to_json() | {"why": asdict(answer)}, output)
+    elif output is Format.NAME:
+        say(qualified_name(found.job))
+    else:
+        for number, line in enumerate(answer.lines()):
+            say(line, None if number else "bold")

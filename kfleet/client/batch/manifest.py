@@ -1,0 +1,284 @@
+"""From a script and its options to a draft. Users' text reaches the launcher only quoted."""
+
+import os
+import posixpath
+import re
+import shlex
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from dispatcher.api import keys
+from dispatcher.api.objects import Json, clone, labels_of
+from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.layout import Layout
+from kfleet.client.batch.script import Script, commands_called
+from kfleet.client.batch.values import Array, Signal
+from kfleet.client.submit import drafts
+from kfleet.client.submit.build import GPU
+from kfleet.client.submit.disruption import IGNORE_DISRUPTIONS, set_on_disruption
+from kfleet.client.submit.profiles import add_pod_metadata, set_resources
+
+HOME = "/kfleet"
+LAUNCHER = "kfleet-launcher"
+
+_KILL_WAIT = 30
+_FAILED = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}
+_TRANSIENT_VOLUMES = {"emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI"}
+_NOT_IN_A_JOB = ("sbatch", "salloc", "squeue", "scancel", "sinfo", "sacct")
+_SET_BY_ANY_SHELL = re.compile("HOME|PATH|PWD|USER|HOSTNAME|SHELL|TMPDIR|LANG|_|.*_PATH|SLURM.*")
+
+
+@dataclass(frozen=True, slots=True)
+class BatchRequest:
+    script: Script
+    arguments: Sequence[str]
+    settings: Settings
+    layout: Layout
+    environment: Mapping[str, str]
+    """Where it is submitted, as is `directory`."""
+    directory: str = "/"
+    streams: bool = False
+    """Its output goes to the terminal, as that of srun."""
+
+    @property
+    def name(self) -> str:
+        return str(self.settings.get("job-name") or self.script.name)
+
+
+@dataclass(frozen=True, slots=True)
+class PodPaths:
+    """Paths in the pod. An empty one is the image's working directory, or no file."""
+
+    start: str
+    directory: str
+    output: str
+
+
+def draft_job(job: Json, request: BatchRequest, launcher_image: str) -> drafts.Draft:
+    """Edits `job`, which comes from a profile or an image, and has its queue."""
+    settings, layout, container = request.settings, request.layout, drafts.main_container(job)
+    places = pod_paths(job, request)
+    if array := settings.get("array"):
+        drafts.make_array(job, array.task_ids, array.throttle)
+    else:
+        # A script on several nodes cannot carry on with one of them replaced.
+        rules = [IGNORE_DISRUPTIONS, _FAILED] if layout.nodes == 1 else [_FAILED]
+        set_on_disruption(job, keys.RESTART_POD if layout.nodes == 1 else keys.RESTART_JOB)
+        drafts.make_indexed(job, layout.nodes, backoffLimit=0, podFailurePolicy={"rules": rules})
+    set_resources(container, _resources(request, container))
+    labels, annotations = (f"pod-template-{part}" for part in ("label", "annotation"))
+    add_pod_metadata(job, dict(settings.every(labels)), dict(settings.every(annotations)))
+    _add_launcher(job, launcher_image)
+    wanted = {
+        keys.FLAVOR: layout.gpus.model,
+        keys.DEPENDENCY: str(settings.get("dependency") or ""),
+        keys.HOLD: "user" if "hold" in settings else "",
+    }
+    job["metadata"]["annotations"] |= {key: value for key, value in wanted.items() if value}
+    about = drafts.SubmissionInfo(
+        request.name,
+        tasks=layout.tasks,
+        seconds=settings.get("time", 0),
+        directory=places.directory,
+        command=shlex.join([request.script.name, *request.arguments]),
+        output=places.output,
+    )
+    files = {
+        "script": request.script.content,
+        "settings": _assignments("", _launcher_settings(request, about, places)),
+        "environment": _assignments("export ", _slurm_variables(request, job)),
+    }
+    return drafts.new_draft(job, about, files, _assignments("export ", _exported(request)))
+
+
+def _resources(request: BatchRequest, container: Json) -> Json:
+    """The template's CPUs stand unless the options ask for some."""
+    layout, settings = request.layout, request.settings
+    limits = {
+        "memory": layout.memory_mib and f"{layout.memory_mib}Mi",
+        "ephemeral-storage": "tmp" in settings and f"{settings.get('tmp')}Mi",
+        GPU: layout.gpus.count and str(layout.gpus.count),
+    }
+    limits = {name: amount for name, amount in limits.items() if amount}
+    stated = any("cpu" in (each or {}) for each in (container.get("resources") or {}).values())
+    keep = stated and layout.cpus == 1 and "cpus-per-task" not in settings
+    return {"requests": limits | ({} if keep else {"cpu": str(layout.cpus)}), "limits": limits}
+
+
+def _add_launcher(job: Json, image: str) -> None:
+    pod, container = job["spec"]["template"]["spec"], drafts.main_container(job)
+    drafts.mount(job, LAUNCHER, HOME, {"emptyDir": {}})
+    # A login shell sets PATH anew, and this folder is in every one.
+    container["volumeMounts"] += [
+        {"name": LAUNCHER, "mountPath": f"/usr/local/bin/{name}", "subPath": f"bin/{name}"}
+        for name in ("srun", "scontrol")
+    ]
+    container["command"] = ["/bin/sh", f"{HOME}/start.sh"]
+    container.pop("args", None)
+    drafts.set_variables(
+        container,
+        {
+            "KFLEET_HOME": HOME,
+            "KFLEET_JOB": drafts.FILES_PATH,
+            "KFLEET_POD_IP": {"fieldRef": {"fieldPath": "status.podIP"}},
+            "KFLEET_ATTEMPT": {
+                "fieldRef": {"fieldPath": f"metadata.annotations['{keys.ATTEMPT}']"}
+            },
+        },
+    )
+    # With the main container's settings it passes the same policies, and adds nothing to the cost.
+    alike = {
+        name: container[name] for name in ("resources", "securityContext") if name in container
+    }
+    install = clone(alike) | {
+        "name": LAUNCHER,
+        "image": image,
+        "command": ["python3", "-m", "kfleet.slurm.launcher", HOME],
+        "volumeMounts": [{"name": LAUNCHER, "mountPath": HOME}],
+    }
+    pod["initContainers"] = [install, *(pod.get("initContainers") or ())]
+    pod.setdefault("terminationGracePeriodSeconds", _KILL_WAIT)
+
+
+def _launcher_settings(
+    request: BatchRequest, about: drafts.SubmissionInfo, places: PodPaths
+) -> dict[str, object]:
+    settings, layout = request.settings, request.layout
+    signal: Signal = settings.get("signal") or Signal("", 0, False)
+    per_task = settings.get("gpus-per-task")
+    return {
+        "job_name": request.name,
+        "job_user": about.user,
+        "job_arguments": shlex.join(request.arguments),
+        "job_nodes": layout.nodes,
+        "job_tasks": layout.tasks,
+        "tasks_given": "1" if "ntasks" in settings else "",
+        "node_cpus": layout.cpus,
+        "task_cpus": settings.get("cpus-per-task", 1),
+        "task_gpus": per_task.count if per_task else 0,
+        "array_job": "1" if "array" in settings else "",
+        "start_dir": places.start,
+        "job_dir": settings.get("chdir", ""),
+        "job_input": "" if request.streams else settings.get("input", ""),
+        "job_output": places.output,
+        "job_error": "" if request.streams else settings.get("error", ""),
+        "open_mode": settings.get("open-mode", "truncate"),
+        "time_limit": about.seconds,
+        "warning_signal": signal.name,
+        "warning_seconds": signal.seconds_before_end,
+        "warn_script": "1" if signal.to_script else "",
+    }
+
+
+def _slurm_variables(request: BatchRequest, job: Json) -> dict[str, object]:
+    """Those known at submission. As in Slurm, some are set only if their option was given."""
+    settings, layout = request.settings, request.layout
+    values: dict[str, object] = {
+        "JOB_NAME": request.name,
+        "JOB_USER": drafts.local_user(),
+        "JOB_PARTITION": labels_of(job).get(keys.QUEUE_NAME, ""),
+        "SUBMIT_HOST": socket.gethostname(),
+        **dict.fromkeys(("JOB_NUM_NODES", "NNODES"), layout.nodes),
+        **dict.fromkeys(("NTASKS", "NPROCS"), layout.tasks),
+        "TASKS_PER_NODE": _repeated(layout.tasks_on),
+        "CPUS_ON_NODE": layout.cpus,
+        "JOB_CPUS_PER_NODE": _repeated([layout.cpus] * layout.nodes),
+        "GPUS_ON_NODE": layout.gpus.count,
+        "GPUS": layout.gpus.count * layout.nodes,
+        "MEM_PER_NODE": settings.get("mem") or ("mem-per-task" in settings and layout.memory_mib),
+        "JOB_DEPENDENCY": settings.get("dependency"),
+    }
+    for name in ("cpus-per-task", "cpus-per-gpu", "ntasks-per-node", "mem-per-cpu", "mem-per-gpu"):
+        values[name.upper().replace("-", "_")] = settings.get(name)
+    for name in ("gpus-per-node", "gpus-per-task"):
+        values[name.upper().replace("-", "_")] = name in settings and settings.given[name].text
+    variables = {f"SLURM_{name}": value for name, value in values.items() if value}
+    return variables | (_array_variables(settings.get("array")) if "array" in settings else {})
+
+
+def _array_variables(array: Array) -> dict[str, object]:
+    ids = array.task_ids
+    steps = {second - first for first, second in pairwise(ids)}
+    return {
+        "SLURM_ARRAY_TASK_COUNT": len(ids),
+        "SLURM_ARRAY_TASK_MIN": ids[0],
+        "SLURM_ARRAY_TASK_MAX": ids[-1],
+        "SLURM_ARRAY_TASK_STEP": steps.pop() if len(steps) == 1 else 1,
+    }
+
+
+def _repeated(counts: Sequence[int]) -> str:
+    runs = ((count, len(list(alike))) for count, alike in groupby(counts))
+    return ",".join(f"{count}(x{times})" if times > 1 else str(count) for count, times in runs)
+
+
+def _exported(request: BatchRequest) -> dict[str, object]:
+    named = request.settings.get("export", {}).items()
+    values = {name: request.environment.get(name) if v is None else v for name, v in named}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _assignments(prefix: str, values: Mapping[str, object]) -> bytes:
+    lines = (f"{prefix}{name}={shlex.quote(str(value))}\n" for name, value in values.items())
+    return os.fsencode("".join(lines))
+
+
+def pod_paths(job: Json, request: BatchRequest) -> PodPaths:
+    """It starts where it was submitted if the pod has that folder on a volume, as in Slurm."""
+    settings = request.settings
+    start = request.directory if _persists(job, request.directory) else ""
+    base = start or drafts.main_container(job).get("workingDir", "")
+    directory = posixpath.join(base, settings.get("chdir", "")).rstrip("/") or base
+    default = "slurm-%A_%a.out" if "array" in settings else "slurm-%j.out"
+    output = settings.get("output", default if _persists(job, directory) else "")
+    return PodPaths(start, directory, "" if request.streams else output)
+
+
+def _persists(job: Json, path: str) -> bool:
+    volumes = {each["name"]: each for each in job["spec"]["template"]["spec"].get("volumes") or ()}
+    holding = [
+        each
+        for each in drafts.main_container(job).get("volumeMounts") or ()
+        if f"{posixpath.normpath(path)}/".startswith(each["mountPath"].rstrip("/") + "/")
+    ]
+    if not holding:
+        return False
+    innermost = max(holding, key=lambda each: len(each["mountPath"]))
+    sources = set(volumes.get(innermost["name"], ())) - {"name"}
+    return bool(sources) and not (innermost.get("readOnly") or sources & _TRANSIENT_VOLUMES)
+
+
+def warnings_for(job: Json, request: BatchRequest) -> Iterator[str]:
+    settings, script = request.settings, request.script
+    yield from settings.warnings()
+    directory = pod_paths(job, request).directory
+    lost = "is on no persistent volume, and vanishes with the pod"
+    if not request.streams and not _persists(job, directory):
+        yield f"the working directory {directory or 'of the image'} {lost}"
+    for name in filter(settings.__contains__, ("output", "error")):
+        file = posixpath.join(directory, settings.get(name))
+        if not (file.startswith("/dev/") or _persists(job, file)):
+            yield settings.given[name].describe(f"{lost}; kfleet logs has the output too")
+    if "signal" in settings and not settings.get("time"):
+        yield settings.given["signal"].describe("has no effect without --time")
+    if request.layout.nodes < settings.get("nodes", (0,))[0]:
+        yield settings.given["nodes"].describe(
+            f"lowered to {request.layout.nodes}, one for each task"
+        )
+    for line, name in commands_called(script, _NOT_IN_A_JOB):
+        yield f"{script.name}, line {line}: there is no {name} inside a job"
+    if "ignore-pbs" not in settings and re.search("^#(PBS|BSUB) ", script.text, re.MULTILINE):
+        yield f"{script.name}: its #PBS or #BSUB lines have no effect; only #SBATCH is read"
+    if names := _left_behind(request, job):
+        yield f"the job has its image's environment; to pass yours on, add --export={names}"
+
+
+def _left_behind(request: BatchRequest, job: Json) -> str:
+    """Variables that the script reads, and that Slurm would have taken from this shell."""
+    text = request.script.text
+    given = {each["name"] for each in drafts.main_container(job).get("env") or ()}
+    given |= {*request.settings.get("export", ()), *re.findall(r"\b(\w+)(?:=| in )", text)}
+    read = set(re.findall(r"\$\{?(\w+)", text)) & set(request.environment)
+    return ",".join(sorted(name for name in read - given if not _SET_BY_ANY_SHELL.fullmatch(name)))

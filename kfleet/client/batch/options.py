@@ -1,0 +1,156 @@
+"""Every option of sbatch and srun: honoured, ignored with a warning, or refused."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from dispatcher.api.dependency import Dependency, parse_dependency
+from dispatcher.api.key_values import one_of
+from kfleet.client.batch import values
+from kfleet.client.batch.arguments import Option, flag
+
+MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu", "mem-per-task")
+_WITH_A_VARIABLE = frozenset(
+    {"clusters", "constraint", "container", "exclusive", "no-requeue", "overcommit", "reservation"}
+)
+
+
+def _only(*harmless: str, why: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in harmless:
+            raise ValueError(f"cannot be honoured: {why}")
+        return text
+
+    return parse
+
+
+def _dependency(text: str) -> Dependency | None:
+    return parse_dependency(text) if text else None
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise ValueError("must be KEY=VALUE")
+    return key, value
+
+
+def _several(names: str, **fields: str) -> list[Option]:
+    """`m/name=` has a short form and takes a value; `name?` may take one."""
+    options = []
+    for entry in names.split():
+        short, _, name = entry.rpartition("/")
+        option = Option(name.rstrip("=?"), short, **fields)  # type: ignore[arg-type]
+        if not name.endswith("="):
+            option = replace(option, takes="optional" if name.endswith("?") else "nothing")
+        if option.name in _WITH_A_VARIABLE:
+            option = replace(option, variable=option.name.upper().replace("-", "_"))
+        options.append(option)
+    return options
+
+
+_COUNT, _MEMORY, _GPUS = values.parse_count, values.parse_memory, values.parse_gpus
+_PATTERN = values.parse_pattern
+
+_HONOURED = [
+    Option("profile", help="The ApplicationProfile to start from.", variable="PROFILE"),
+    Option("image", help="The container image.", variable="IMAGE"),
+    Option("init-image", help="kfleet's image, which brings the launcher.", variable="INIT_IMAGE"),
+    Option("job-name", "J", help="Default: the script's name.", variable="JOB_NAME"),
+    Option("partition", "p", help="The LocalQueue.", variable="PARTITION", aliases=("localqueue",)),
+    Option("priority", help="A WorkloadPriorityClass."),
+    Option("time", "t", values.parse_time, help="The limit for each task.", variable="TIMELIMIT"),
+    Option("nodes", "N", values.parse_nodes, help="How many pods."),
+    Option("ntasks", "n", _COUNT, help="How many tasks srun starts."),
+    Option("ntasks-per-node", "", _COUNT, help="Tasks in each pod.", aliases=("tasks-per-node",)),
+    Option("cpus-per-task", "c", _COUNT, help="CPUs for each task."),
+    Option("cpus-per-gpu", "", _COUNT, help="CPUs for each GPU.", variable="CPUS_PER_GPU"),
+    Option("mincpus", "", _COUNT, help="The fewest CPUs on a node."),
+    Option("mem", "", _MEMORY, help="Memory for each node: 512, 16G.", variable="MEM_PER_NODE"),
+    Option("mem-per-cpu", "", _MEMORY, help="Memory for each CPU.", variable="MEM_PER_CPU"),
+    Option("mem-per-gpu", "", _MEMORY, help="Memory for each GPU.", variable="MEM_PER_GPU"),
+    Option("mem-per-task", "", _MEMORY, help="Memory for each task."),
+    Option("tmp", "", _MEMORY, help="Ephemeral storage for each node."),
+    Option("gres", "", values.parse_gres, help="gpu[:type][:n] on each node.", variable="GRES"),
+    Option("gpus", "G", _GPUS, help="[type:]n in all.", variable="GPUS"),
+    Option("gpus-per-node", "", _GPUS, help="[type:]n on each node.", variable="GPUS_PER_NODE"),
+    Option("gpus-per-task", "", _GPUS, help="[type:]n for each task.", variable="GPUS_PER_TASK"),
+    Option("output", "o", _PATTERN, help="A file for the output.", variable="OUTPUT"),
+    Option("error", "e", _PATTERN, help="A file for the errors.", variable="ERROR"),
+    Option("input", "i", _PATTERN, help="A file to read.", variable="INPUT"),
+    Option(
+        "open-mode",
+        "",
+        one_of("append", "truncate"),
+        help="append or truncate.",
+        variable="OPEN_MODE",
+    ),
+    Option("chdir", "D", help="The working directory, in the pod.", aliases=("workdir",)),
+    Option("export", "", values.parse_export, help="NAME,NAME=value", variable="EXPORT"),
+    Option("signal", "", values.parse_signal, help="[B:]SIGNAL[@SECONDS]", variable="SIGNAL"),
+    Option("dependency", "d", _dependency, help="afterok:N, afterany:N or afternotok:N."),
+    flag("hold", "H", help="Wait for scontrol release."),
+    Option("pod-template-label", "", _pair, help="KEY=VALUE; may be repeated."),
+    Option("pod-template-annotation", "", _pair, help="KEY=VALUE; may be repeated."),
+    flag("quiet", "Q", help="Print no warnings."),
+    flag("test-only", help="Have the cluster check it, but submit nothing.", aliases=("dry-run",)),
+]
+# What these ask for is what always happens.
+_ALWAYS_SO = [
+    flag("requeue"),
+    flag("ignore-pbs"),
+    flag("use-min-nodes"),
+    Option("kill-on-invalid-dep", "", _only("no", why="such a job waits until it is cancelled")),
+    Option("wait-all-nodes", "", one_of("0", "1")),
+    Option("distribution", "m", _only("block", "block:block", why="ranks are dealt in blocks")),
+]
+_IGNORED = [
+    *_several("mail-type= mail-user=", ignored="kfleet sends no mail"),
+    Option("account", "A", variable="ACCOUNT", ignored="use is counted by queue"),
+    *_several("wckey= comment= acctg-freq=", ignored="use is counted by queue"),
+    Option("qos", "q", variable="QOS", ignored="the queue and --priority set the terms"),
+    *_several("nice? time-min=", ignored="the queue and --priority set the order"),
+    *_several(
+        "hint= threads-per-core= ntasks-per-core= cpu-freq= gpu-freq= mem-bind= gpu-bind= "
+        "gres-flags= s/oversubscribe",
+        ignored="the node decides where and how fast a pod runs",
+    ),
+    *_several("v/verbose", ignored="see kfleet why"),
+    *_several("get-user-env?", ignored="the job has its image's environment"),
+]
+_REFUSED = [
+    *_several(
+        "C/constraint= prefer= w/nodelist= F/nodefile= x/exclude= reservation= contiguous "
+        "switches= spread-job M/clusters= cluster-constraint= network=",
+        refused="nodes are chosen by the queue's flavors and the profile",
+    ),
+    *_several("exclusive? O/overcommit", refused="ask for CPUs and memory instead"),
+    *_several(
+        "sockets-per-node= cores-per-socket= ntasks-per-socket= gpus-per-socket= ntasks-per-gpu= "
+        "B/extra-node-info= S/core-spec= thread-spec=",
+        refused="use --ntasks-per-node, --cpus-per-task and --gpus-per-node",
+    ),
+    *_several("b/begin= deadline=", refused="a job starts when its quota is free"),
+    *_several("no-requeue", refused="an evicted job always queues again"),
+    *_several("k/no-kill?", refused="a job ends when one of its nodes fails"),
+    *_several("uid= gid= propagate? mcs-label=", refused="the profile and the image set that"),
+    *_several("container=", refused="use --image"),
+    *_several("export-file=", refused="use --export"),
+    *_several("L/licenses= bb= bbf= power= reboot delay-boot= batch=", refused="kfleet has none"),
+]
+_SHARED = [*_HONOURED, *_ALWAYS_SO, *_IGNORED, *_REFUSED]
+
+SBATCH = [
+    Option("array", "a", values.parse_array, help="0-9, 1,4,7, 0-99:3%10", variable="ARRAY_INX"),
+    Option("wrap", help="A command line to run in place of a script."),
+    flag("parsable", help="Print only the job's number."),
+    flag("wait", "W", help="Exit with the job's code when it has ended.", variable="WAIT"),
+    *_SHARED,
+]
+SRUN = [
+    flag("label", "l", help="Start each line with its task's rank."),
+    flag("unbuffered", "u"),
+    Option("mpi", "", _only("none", why="there is no PMI server")),
+    *_several("pty x11?", refused="a job has no terminal"),
+    *_several("cpu-bind=", ignored="the node decides where a pod runs"),
+    *_SHARED,
+]

@@ -1,0 +1,107 @@
+"""A namespace's queues, and the workers behind each, as Slurm's partitions and nodes."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dispatcher.api import kinds
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.fleet_view import Share, read_view
+from dispatcher.api.objects import Json, name_of
+from dispatcher.api.quantity import UNLIMITED_AMOUNT
+from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.members import members_of
+from kfleet.client.session import Session
+from kfleet.client.submit.build import GPU
+from kfleet.slurm.formats import Field
+
+_FLEET_KINDS = (
+    kinds.CLUSTER_QUEUE,
+    kinds.ADMISSION_CHECK,
+    kinds.MULTIKUEUE_CONFIG,
+    kinds.MULTIKUEUE_CLUSTER,
+)
+_INFINITE = "inf"
+_SHORT = {"mixed": "mix", "allocated": "alloc", "drained": "drain", "unknown": "n/a"}
+
+
+@dataclass(frozen=True, slots=True)
+class Partition:
+    queue: str
+    is_default: bool
+    is_up: bool
+    worker: str = ""
+    """Empty if the queue runs its jobs here, or the user may not see the workers."""
+    state: str = "unknown"
+    reason: str = ""
+    resources: dict[str, Share] = field(default_factory=dict)
+
+    @property
+    def short_state(self) -> str:
+        return _SHORT.get(self.state, self.state)
+
+    def share(self, resource: str) -> Share:
+        return self.resources.get(resource, Share(0, 0))
+
+    def quota(self, resource: str, unit: int = 1) -> int | str:
+        quota = self.share(resource).quota
+        return _INFINITE if quota >= UNLIMITED_AMOUNT else quota // unit
+
+    @property
+    def cpus(self) -> str:
+        used, total = (amount // 1000 for amount in self.share("cpu"))
+        free = max(0, total - used)
+        idle, other = (0, free) if self.state in ("down", "drained") else (free, 0)
+        if self.share("cpu").quota >= UNLIMITED_AMOUNT:
+            return f"{used}/{idle and _INFINITE}/{other and _INFINITE}/{_INFINITE}"
+        return f"{used}/{idle}/{other}/{total}" if self.worker else "n/a"
+
+
+FIELDS: list[Field[Partition]] = [
+    Field("P", "Partition", "PARTITION", lambda row: row.queue + "*" * row.is_default),
+    Field("R", "PartitionName", "PARTITION", lambda row: row.queue),
+    Field("a", "Available", "AVAIL", lambda row: "up" if row.is_up else "down"),
+    Field("l", "Time", "TIMELIMIT", lambda _: "infinite"),
+    Field("D", "Nodes", "NODES", lambda row: int(bool(row.worker))),
+    Field("t", "StateCompact", "STATE", lambda row: row.short_state),
+    Field("T", "StateLong", "STATE", lambda row: row.state),
+    Field("Nn", "NodeList NodeHost Worker", "NODELIST", lambda row: row.worker),
+    Field("C", "CPUsState", "CPUS(A/I/O/T)", lambda row: row.cpus),
+    Field("c", "CPUs", "CPUS", lambda row: row.quota("cpu", 1000)),
+    Field("m", "Memory", "MEMORY", lambda row: row.quota("memory", 2**20)),
+    Field("G", "Gres", "GRES", lambda row: f"gpu:{n}" if (n := row.quota(GPU)) else "(null)"),
+    Field("E", "Reason", "REASON", lambda row: row.reason or "none"),
+]
+
+
+async def list_partitions(session: Session) -> list[Partition]:
+    view = ClusterView()
+    queues = await session.client.list(kinds.LOCAL_QUEUE, session.namespace)
+    found = await asyncio.gather(*map(session.list_if_allowed, _FLEET_KINDS))
+    for kind, objects in zip((kinds.LOCAL_QUEUE, *_FLEET_KINDS), (queues, *found), strict=True):
+        for obj in objects or ():
+            view.store(kind).put(Stored(obj))
+    return [row for queue in queues for row in _rows(view, queue, alone=len(queues) == 1)]
+
+
+def _rows(view: ClusterView, queue: Json, *, alone: bool) -> Iterator[Partition]:
+    name = name_of(queue)
+    head = name, alone or name == "default", is_true(queue, "Active")
+    behind = cluster_queue_behind(view, queue["metadata"]["namespace"], name)
+    check = dispatch_check_of(view, behind) if behind else None
+    members = members_of(view, config_name_of(check) or "") if check else None
+    workers = [view.get(kinds.MULTIKUEUE_CLUSTER, "", each) for each in members or ()]
+    if not any(workers):
+        yield Partition(*head)
+    for worker in filter(None, workers):
+        seen = read_view(worker)
+        resources = seen.resources if seen else {}
+        used, quota = resources.get("cpu", Share(0, 0))
+        state, reason = "idle" if not used else "mixed" if used < quota else "allocated", ""
+        if not is_true(worker, "Active"):
+            state, reason = "down", (find_condition(worker, "Active") or {}).get("message", "")
+        elif seen and seen.state != "Open":
+            state, reason = "drained", seen.state_message
+        yield Partition(*head, name_of(worker), state, reason, resources)

@@ -1,0 +1,135 @@
+"""A batch script, and the options that it, the environment and the command line give."""
+
+import codecs
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kfleet.client.batch.arguments import Option, Setting, Settings, Word, read_options
+from kfleet.client.batch.options import MEMORY_OPTIONS, SBATCH
+from kfleet.client.errors import usage_error
+
+MAX_SCRIPT_BYTES = 512 * 1024
+
+_DIRECTIVE = "#SBATCH"
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    name: str
+    content: bytes
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
+
+
+def read_script(file: str | None) -> Script:
+    """From standard input if there is no file."""
+    if file is None:
+        return load_script("sbatch", sys.stdin.buffer.read(MAX_SCRIPT_BYTES + 1))
+    try:
+        with Path(file).open("rb") as stream:
+            return load_script(Path(file).name, stream.read(MAX_SCRIPT_BYTES + 1))
+    except OSError as error:
+        raise usage_error(f"cannot read {file}: {error.strerror}") from None
+
+
+def load_script(name: str, content: bytes) -> Script:
+    """Undoes what an editor on Windows adds. Other bytes stay as they are, in any encoding."""
+    if len(content) > MAX_SCRIPT_BYTES:
+        raise usage_error(f"{name} is larger than the limit of {MAX_SCRIPT_BYTES // 1024} KiB")
+    if content.startswith(_UTF_16):
+        content = content.decode("utf-16", errors="replace").encode()
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
+    if b"\0" in content:
+        raise usage_error(f"{name} is not text", "To run a program, use --wrap.")
+    if not content.startswith(b"#!"):
+        raise usage_error(f"{name}, line 1: a script must start with #!, such as #!/bin/bash")
+    return Script(name, content)
+
+
+def directives(script: Script) -> list[Setting]:
+    settings, stray = read_options(SBATCH, _directive_words(script))
+    if stray:
+        word = stray[0]
+        dash = "Its dash is not a plain -." if word.text[:1] in "\u2013\u2014\u2212" else ""
+        advice = dash or "Quote a value that has spaces, and start a comment with #."
+        raise usage_error(f'{word.where}: "{word.text[:60]}" is not an option', advice)
+    for setting in settings:
+        if setting.option.name == "wrap":
+            raise setting.error("belongs on the command line")
+    return settings
+
+
+def _directive_words(script: Script) -> Iterator[Word]:
+    for number, line in enumerate(script.text.split("\n"), 1):
+        if line.startswith(_DIRECTIVE):
+            where = f"{script.name}, line {number}"
+            yield from (Word(text, where) for text in _split(line[len(_DIRECTIVE) :], where))
+        elif line.strip() and not line.lstrip().startswith("#"):
+            return
+
+
+def _split(line: str, where: str) -> Iterator[str]:
+    """Not as a shell would: a backslash protects a quote or a #, but no space."""
+    word: list[str] | None = None
+    quote, escaped = "", False
+    for character in line:
+        if not quote and character in " \t\r\f\v":
+            if word is not None:
+                yield "".join(word)
+            word, escaped = None, False
+            continue
+        if character == "#" and not (quote or escaped):
+            break
+        word = [] if word is None else word
+        if not escaped and character == "\\":
+            escaped = True
+        elif not escaped and character in (quote or "\"'"):
+            quote = "" if quote else character
+        else:
+            word.append(character)
+            escaped = False
+    if quote:
+        raise usage_error(f"{where}: a {quote} is not closed in {line.strip()[:60]}")
+    if word is not None:
+        yield "".join(word)
+
+
+def from_environment(
+    options: Sequence[Option], prefix: str, environment: Mapping[str, str]
+) -> list[Setting]:
+    return [
+        Setting(option, "" if option.takes == "nothing" else text, f"${name}")
+        for option in options
+        if option.variable and (text := environment.get(name := prefix + option.variable))
+        if option.takes != "nothing" or text.lower() not in ("0", "no")
+    ]
+
+
+def merge(*sources: list[Setting]) -> Settings:
+    """Later sources win, and their way of asking for memory replaces any other."""
+    merged: list[Setting] = []
+    for source in sources:
+        memory = {each.option.name: each for each in source if each.option.name in MEMORY_OPTIONS}
+        if len(memory) > 1:
+            first, *_, last = memory
+            raise memory[last].error(f"cannot be used with --{first}")
+        if memory:
+            merged = [each for each in merged if each.option.name not in MEMORY_OPTIONS]
+        merged += source
+    return Settings(merged)
+
+
+def commands_called(script: Script, names: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Lines that seem to run one of these. It only serves warnings, so a guess will do."""
+    pattern = re.compile(rf"(?:^|[;&|(`])\s*({'|'.join(names)})(?![\w=.-])")
+    for number, line in enumerate(script.text.split("\n"), 1):
+        if found := pattern.search(line.partition("#")[0]):
+            yield number, found[1]

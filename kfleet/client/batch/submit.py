@@ -1,0 +1,108 @@
+"""What sbatch and srun share: from a request to a job in the queue."""
+
+import asyncio
+from contextlib import nullcontext
+
+from dispatcher import __version__
+from dispatcher.api.dependency import Dependency
+from dispatcher.api.exports import IN_PLACE, SENT
+from dispatcher.api.kinds import CONFIG_MAP, JOB
+from dispatcher.api.objects import Json
+from dispatcher.integrations.tasks import number_of, task_ids
+from dispatcher.kube.client import Client
+from dispatcher.kube.warnings import handle_warnings
+from kfleet.cli.text import note
+from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.manifest import LAUNCHER, BatchRequest, draft_job, warnings_for
+from kfleet.client.errors import usage_error
+from kfleet.client.hints import hint
+from kfleet.client.installed import find_published
+from kfleet.client.jobs.addresses import jobs_numbered
+from kfleet.client.session import Session
+from kfleet.client.submit.build import build_job
+from kfleet.client.submit.create import prepare
+from kfleet.client.submit.drafts import main_container
+from kfleet.client.submit.manifest import Document
+from kfleet.client.submit.numbering import COUNTER, check_secrets, next_number, submit_draft
+from kfleet.client.submit.options import PodOptions, QueueOptions
+from kfleet.client.submit.profiles import load_profile
+
+GUESSED_IMAGE = f"kfleet:{__version__}"
+
+
+async def installed_image(client: Client) -> str | None:
+    """None if the installation does not say, or not to this user."""
+    published = await find_published(client, CONFIG_MAP, LAUNCHER) or {}
+    return (published.get("data") or {}).get("image") or None
+
+
+async def submit_request(session: Session, request: BatchRequest, command: str) -> Json:
+    settings = request.settings
+    job, image, _ = await asyncio.gather(
+        _base_job(session, settings),
+        _launcher_image(session, settings),
+        _check_dependency(session, settings),
+    )
+    warnings = [] if "quiet" in settings else list(warnings_for(job, request))
+    if not image:
+        # Even under --quiet: the job would wait for an image that may not exist.
+        warnings.append(
+            "cannot find the image that kfleet was installed from, so the job asks for "
+            f"{GUESSED_IMAGE}, which workers may be unable to pull. "
+            "Pass --init-image, or set SBATCH_INIT_IMAGE."
+        )
+    draft = draft_job(job, request, image or GUESSED_IMAGE)
+    if draft.exports and (answer := await check_secrets(session, draft)) not in (SENT, IN_PLACE):
+        # Even under --quiet: the values may be credentials.
+        warnings.append(
+            "the values of --export go in a ConfigMap that the whole namespace can read, as "
+            + answer
+        )
+        draft = draft.without_secret()
+    for warning in warnings:
+        note(f"{command}: warning: {warning}")
+    with handle_warnings(None) if "quiet" in settings else nullcontext():
+        return await submit_draft(session, draft, dry_run="test-only" in settings)
+
+
+async def _base_job(session: Session, settings: Settings) -> Json:
+    if name := settings.get("profile"):
+        profile = await load_profile(session, name, "Slurm")
+        options = [setting.option for setting in settings.given.values()]
+        profile.require({"cmd"} | {each for one in options for each in (one.name, *one.aliases)})
+        job = profile.job
+        if image := settings.get("image"):
+            main_container(job)["image"] = image
+    elif image := settings.get("image"):
+        job = build_job(PodOptions(image=image), ())
+    else:
+        profiles = hint("profiles", namespace=session.namespace)
+        advice = f"Or set SBATCH_IMAGE or SBATCH_PROFILE. See {profiles}"
+        raise usage_error("give --image or --profile, as a job runs in a container", advice)
+    if "," in settings.get("partition", ""):
+        raise settings.given["partition"].error("a job waits in one queue, which races its workers")
+    flags = QueueOptions(queue=settings.get("partition", ""), priority=settings.get("priority", ""))
+    await prepare(session, [Document(JOB, job)], flags)
+    return job
+
+
+async def _launcher_image(session: Session, settings: Settings) -> str | None:
+    return settings.get("init-image") or await installed_image(session.client)
+
+
+async def _check_dependency(session: Session, settings: Settings) -> None:
+    dependency: Dependency | None = settings.get("dependency")
+    if dependency is None:
+        return
+    found = await jobs_numbered(session, {each.job for each in dependency.conditions})
+    jobs, fail = {number_of(job): job for job in found}, settings.given["dependency"].error
+    for awaited in dependency.conditions:
+        if job := jobs.get(awaited.job):
+            if awaited.task is not None and awaited.task not in task_ids(job):
+                raise fail(f"job {awaited.job} has no task {awaited.task}")
+            continue
+        counter = await session.client.get(CONFIG_MAP, session.namespace, COUNTER)
+        if not 0 < awaited.job < await next_number(session, counter):
+            raise fail(f"there is no job {awaited.job}")
+        if awaited.type != "afterany":
+            raise fail(f"job {awaited.job} has been deleted, so its result is not known")

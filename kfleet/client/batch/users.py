@@ -1,0 +1,68 @@
+"""Whose job it is. As in Slurm, only its owner or an administrator may cancel or hold it.
+
+This guards against accidents. Kubernetes lets every member of a namespace edit or delete its jobs.
+"""
+
+import re
+from dataclasses import dataclass
+
+from dispatcher.api.kinds import OWN_ACCESS_REVIEW, OWN_USER_REVIEW, WORKLOAD
+from dispatcher.api.objects import Json
+from dispatcher.integrations.tasks import number_of
+from dispatcher.jobframework.submitter import submitter_of
+from kfleet.client.errors import Exit, KfleetError
+from kfleet.client.session import Session
+from kfleet.client.submit.drafts import local_user, read_submission_info
+
+
+def owner_of(job: Json) -> str:
+    """A job with no recorded submitter has only the login name that its client gave."""
+    return submitter_of(job) or read_submission_info(job).user
+
+
+def short_owner(job: Json) -> str:
+    """Service accounts would all look alike in a narrow column."""
+    return re.sub("^system:serviceaccount:[^:]+:", "", owner_of(job))
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The user who runs the command."""
+
+    name: str
+    """As the API server authenticates them."""
+
+    def owns(self, job: Json) -> bool:
+        return owner_of(job) == (self.name if submitter_of(job) else local_user())
+
+    def is_by(self, job: Json, user: str) -> bool:
+        """The caller's login name stands for the caller, so that `-u $USER` works."""
+        if user == local_user():
+            return self.owns(job)
+        return user in (owner_of(job), short_owner(job))
+
+
+async def identify(session: Session) -> Caller:
+    review = await session.client.create(OWN_USER_REVIEW, {"metadata": {}})
+    return Caller(review["status"]["userInfo"]["username"])
+
+
+async def is_administrator(session: Session) -> bool:
+    """Whoever may pause any Workload of the namespace may also cancel its job."""
+    attributes = {"group": WORKLOAD.group, "resource": WORKLOAD.plural, "verb": "patch"}
+    spec = {"resourceAttributes": attributes | {"namespace": session.namespace}}
+    review = await session.client.create(OWN_ACCESS_REVIEW, {"metadata": {}, "spec": spec})
+    return bool(review["status"]["allowed"])
+
+
+def permission_denied(job: Json) -> KfleetError:
+    return KfleetError(
+        f"Access/permission denied: job {number_of(job)} belongs to {owner_of(job) or 'nobody'}",
+        "Ask its owner, or an administrator.",
+        Exit.FORBIDDEN,
+    )
+
+
+async def require_owner(session: Session, job: Json) -> None:
+    if not (await identify(session)).owns(job) and not await is_administrator(session):
+        raise permission_denied(job)

@@ -1,0 +1,36 @@
+"""Changing a job's priority, whether it waits or runs."""
+
+import re
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import WORKLOAD, WORKLOAD_PRIORITY_CLASS
+from dispatcher.api.objects import Json
+from dispatcher.kube.errors import ApiError
+from kfleet.client.errors import KfleetError, usage_error
+from kfleet.client.jobs.lookup import require_queued
+from kfleet.client.jobs.summary import Summary
+from kfleet.client.session import Session
+
+_LARGEST = 2**31 - 1
+
+
+async def set_priority(session: Session, job: Summary, priority: str, dry_run: bool) -> Json:
+    """A class is a label of the job. A number is set on the Workload, which takes more rights."""
+    require_queued(job)
+    if job.job_kind.outcome(job.job):
+        raise KfleetError(f"job {job.name} has ended, so its priority no longer matters")
+    if re.fullmatch("-?[0-9]+", priority):
+        if len(priority) > 11 or abs(int(priority)) > _LARGEST:
+            raise usage_error(f"a priority lies between -{_LARGEST} and {_LARGEST}")
+        if job.workload is None:
+            raise KfleetError(f"job {job.name} has no Workload that you can see", "Use a class.")
+        patch = {"spec": {"priority": int(priority)}}
+        await session.patch(WORKLOAD, job.workload, patch, dry_run=dry_run)
+        return job.job
+    try:
+        await session.require(WORKLOAD_PRIORITY_CLASS, priority, otherwise="Ask an administrator.")
+    except ApiError as error:
+        if error.status != 403:
+            raise
+    label = {"metadata": {"labels": {keys.PRIORITY_CLASS: priority}}}
+    return await session.patch(job.job_kind.kind, job.job, label, dry_run=dry_run)

@@ -1,0 +1,300 @@
+"""Reading a job's logs, and following them from pod to pod and from attempt to attempt."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from dispatcher.api.objects import Json
+from dispatcher.api.runs import container_of
+from dispatcher.tasks import cancel
+from kfleet.cli.text import clean, note
+from kfleet.client.errors import Exit, KfleetError, not_found, usage_error
+from kfleet.client.jobs.logs.pod_log import MergedOutput, OpenLog, PodLog
+from kfleet.client.jobs.runs import Run, RunError, Runs
+from kfleet.client.jobs.summary import State, Summary
+from kfleet.client.jobs.waiting import JobPoller
+from kfleet.client.session import Session
+
+MAX_FOLLOWED = 8
+_PATIENCE_AT_THE_END = 60.0
+"""How long the rest of an ended job's log is waited for. Until it ends, there is no limit."""
+_BRIEF_TROUBLE = 2.0
+"""Trouble that passes sooner, such as one dropped connection, is not reported."""
+_LONGEST_PAUSE = 2.0
+_SUSPICIOUS_SILENCE = 10.0
+_NOT_PLACED = (State.QUEUED, State.PARKED, State.RACING, State.PAUSED)
+_EMPTY = (
+    "The log is empty. Output is also missing just after a node has rotated the log, and while it"
+    " holds back an unfinished line, such as a progress bar of less than 16 KiB."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class LogOptions:
+    container: str = ""
+    attempt: int = 0
+    index: int | None = None
+    all_pods: bool = False
+    prefix: bool = False
+    tail: int | None = None
+    timestamps: bool = False
+    quiet: bool = False
+    """Say nothing about the log while all is well."""
+
+
+def _note_problem(problem: str) -> None:
+    note(f"The log is interrupted, and will resume: {problem}" if problem else "The log resumes.")
+
+
+class LogReader:
+    def __init__(
+        self,
+        session: Session,
+        job: Summary,
+        choice: LogOptions,
+        write: Callable[[bytes], None],
+        tell: Callable[[str], None] = note,
+        report: Callable[[str], None] = _note_problem,
+    ) -> None:
+        """`tell` takes remarks on this point of the log, such as a gap or a new attempt.
+
+        `report` takes the reason why following is interrupted, and an empty one once it resumes.
+        """
+        self.job = job
+        self._session = session
+        self._runs = Runs(session.client)
+        self._choice = choice
+        self._output = MergedOutput(write)
+        self._tell = tell
+        self._report = report
+        self._attempt = choice.attempt or job.attempt or 1
+        # The tail is of what was there at the start. Pods that come later are shown whole.
+        self._tail = None if job.state in _NOT_PLACED and not choice.attempt else choice.tail
+        self._logs: dict[str, PodLog] = {}
+        """Those of the attempt that is being shown, by the pod's UID."""
+        self._has_shown_any = False
+        self._told: set[str] = set()
+        self._reported = ""
+        self._troubled_since = math.inf
+        self._last_seen_running = 0.0
+
+    async def read(self) -> None:
+        """What there is now."""
+        self._tail = self._choice.tail
+        run = await self._run(self._choice.attempt)
+        if not (pods := self._chosen(run)):
+            raise self._no_logs(run)
+        for pod in pods:
+            log = self._log_of(pod)
+            await log.read(*self._stream_of(run, pod))
+            log.lines.end_line()
+        if self._tail != 0 and all(log.lines.is_empty for log in self._logs.values()):
+            self._tell(_EMPTY)
+
+    async def follow(self, *, announce: bool = False) -> Summary:
+        """Returns the job once it, or the chosen attempt, has ended and all is shown."""
+        tracker = JobPoller(self._session, self.job, announce=announce, patience=math.inf)
+        try:
+            while not await self._follow_round():
+                pause = min(tracker.pause, _LONGEST_PAUSE) if self._logs else tracker.pause
+                await asyncio.sleep(pause)
+                await tracker.refresh()
+                self.job = tracker.job
+            self._set_problem("")
+            return self.job
+        finally:
+            await cancel(*self._readings())
+
+    async def _follow_round(self) -> bool:
+        """The job is read before its pods, so that once it has ended no pod can be missed."""
+        job, attempt = self.job, self._choice.attempt
+        is_over = job.state.has_ended or 0 < attempt < (job.attempt or 0)
+        self._collect_readings()
+        if job.state in _NOT_PLACED and not is_over:
+            self._set_problem("")
+            return False
+        try:
+            run = await self._run(attempt)
+        except RunError as error:
+            if error.exit_code == Exit.FORBIDDEN or (attempt and error.exit_code == Exit.NOT_FOUND):
+                raise
+            self._bear(error, is_over)
+            return False
+        while self._attempt < run.attempt:
+            await self._finish_attempt()
+        self._start_readings(run, is_over)
+        if is_over and not self._has_shown_any:
+            raise self._no_logs(run)
+        if is_over and (readings := self._readings()):
+            self._reopen_silent_streams()
+            await asyncio.wait(readings, timeout=_LONGEST_PAUSE)
+            self._collect_readings()
+        if problem := next((log.problem for log in self._logs.values() if log.problem), ""):
+            self._bear(RunError(problem, exit_code=Exit.UNREACHABLE), is_over)
+        else:
+            self._set_problem("")
+        return is_over and all(log.done for log in self._logs.values())
+
+    def _start_readings(self, run: Run, is_over: bool) -> None:
+        for pod in self._chosen(run):
+            if pod["uid"] not in self._logs:
+                self._introduce(run, pod)
+            log = self._log_of(pod)
+            if log.done or log.reading:
+                continue
+            if len(self._readings()) >= MAX_FOLLOWED:
+                self._tell_once(f"Following {MAX_FOLLOWED} pods at a time; the others come later.")
+                continue
+            has_ended = is_over or run.kept or pod["phase"] in ("Succeeded", "Failed")
+            following = log.follow(*self._stream_of(run, pod), is_over=has_ended)
+            log.reading = asyncio.create_task(following)
+        self._tail = None
+        # The pods of an attempt that is stopping may come back in a moment, as a kept log.
+        if is_over or self.job.state is not State.STOPPING:
+            present = {pod["uid"] for pod in self._chosen(run)}
+            for uid, log in self._logs.items():
+                if not (uid in present or log.done or log.reading):
+                    log.close()
+        logs = self._logs.values()
+        is_silent = all(log.lines.is_empty and log.silent_for > _SUSPICIOUS_SILENCE for log in logs)
+        if logs and is_silent and not self._choice.quiet:
+            self._tell_once(_EMPTY)
+
+    async def _finish_attempt(self) -> None:
+        """Shows what is left of an attempt that the job has moved on from."""
+        self._reopen_silent_streams()
+        await asyncio.gather(*self._readings())
+        self._collect_readings()
+        try:
+            run = await self._run(self._attempt)
+        except RunError:
+            run = Run(self._attempt)
+        for pod in self._chosen(run):
+            if pod["uid"] not in self._logs:
+                self._introduce(run, pod)
+            if not (log := self._log_of(pod)).done:
+                await log.follow(*self._stream_of(run, pod), is_over=True)
+        for log in self._logs.values():
+            if not log.done:
+                log.close()
+        if not self._logs:
+            self._tell(f"Attempt {self._attempt} has ended, and no log of it is left.")
+        self._attempt, self._logs, self._tail = self._attempt + 1, {}, None
+
+    def _introduce(self, run: Run, pod: Json) -> None:
+        if not self._logs:
+            if run.attempt > 1 or (run.attempt and not self._choice.quiet):
+                self._tell(f"Attempt {run.attempt}, on worker {run.worker}:")
+        elif not self._choice.all_pods:
+            self._tell(f"Pod {pod['name']} takes over:")
+
+    def _bear(self, error: RunError, is_over: bool) -> None:
+        """Goes on after an error, unless the job has ended and there has been time enough."""
+        now = time.monotonic()
+        self._troubled_since = min(self._troubled_since, now)
+        if not is_over:
+            self._last_seen_running = now
+        lasted = now - max(self._troubled_since, self._last_seen_running)
+        if is_over and lasted > (_PATIENCE_AT_THE_END if self._has_shown_any else _BRIEF_TROUBLE):
+            raise error
+        if now - self._troubled_since > _BRIEF_TROUBLE:
+            self._set_problem(error.cause)
+
+    def _set_problem(self, problem: str) -> None:
+        if not problem and self._troubled_since < math.inf:
+            self._troubled_since = math.inf
+            self._reopen_silent_streams()
+        if problem != self._reported:
+            self._reported = problem
+            self._report(problem)
+
+    def _reopen_silent_streams(self) -> None:
+        for log in self._logs.values():
+            log.reopen_if_silent()
+
+    def _stream_of(self, run: Run, pod: Json) -> tuple[OpenLog, Json]:
+        container = container_of(pod, self._choice.container) or {}
+        where = (self.job, run.attempt, pod["name"], container["name"])
+        return partial(self._runs.log, *where), container
+
+    async def _run(self, attempt: int) -> Run:
+        job, choice = self.job, self._choice
+        if choice.attempt and not job.is_dispatched:
+            raise usage_error(f"job {job.name} runs on this cluster, so it has no attempts")
+        run = await self._runs.get(job, attempt, choice.index)
+        if run.kept and not self._logs:
+            self._tell_once(
+                f"The pods of attempt {run.attempt} are gone. Only the end of their logs was kept."
+            )
+        if run.omitted and choice.all_pods:
+            self._tell_once(f"{run.omitted} pods are left out; ask for them with --index.")
+        return run
+
+    def _chosen(self, run: Run) -> list[Json]:
+        """Of those that have a log: all, or else the newest of the index that matters most."""
+        name = self._choice.container
+        known = [each["name"] for pod in run.pods for each in pod["containers"]]
+        if name and known and name not in known:
+            raise not_found("container", name, known)
+        pods = [pod for pod in run.pods if _has_log(container_of(pod, name))]
+        if self._choice.all_pods or len(pods) < 2:
+            return pods
+        followed = [pod for pod in pods if pod["uid"] in self._logs]
+        failed = [
+            pod for pod in pods if pod["phase"] == "Failed" and self.job.state is State.FAILED
+        ]
+        first = (followed or failed or pods)[0]
+        alike = [pod for pod in pods if pod["index"] == first["index"]]
+        # A pod gives way only to one that replaces it.
+        chosen = next((pod for pod in alike if pod["phase"] != "Failed"), alike[-1])
+        if not self._has_shown_any:
+            self._tell_once(
+                f"Showing pod {chosen['name']} of {len(pods)}; see --index, --all-pods."
+            )
+        return [*(pod for pod in followed if pod is not chosen), chosen]
+
+    def _log_of(self, pod: Json) -> PodLog:
+        if pod["uid"] not in self._logs:
+            self._has_shown_any = True
+            self._logs[pod["uid"]] = PodLog(
+                pod,
+                self._output,
+                self._tell,
+                prefix=f"[{clean(pod['name'])}] " if self._choice.prefix else "",
+                tail=self._tail,
+                timestamps=self._choice.timestamps,
+            )
+        return self._logs[pod["uid"]]
+
+    def _readings(self) -> list[asyncio.Task[None]]:
+        return [log.reading for log in self._logs.values() if log.reading]
+
+    def _collect_readings(self) -> None:
+        for log in self._logs.values():
+            if log.reading and log.reading.done():
+                reading, log.reading = log.reading, None
+                reading.result()
+
+    def _tell_once(self, line: str) -> None:
+        if line not in self._told:
+            self._told.add(line)
+            self._tell(line)
+
+    def _no_logs(self, run: Run) -> KfleetError:
+        job, choice = self.job, self._choice
+        if choice.index is not None and not run.pods:
+            cause, next_step = f"no pod with index {choice.index}", "Try --all-pods."
+        elif job.state.has_ended or 0 < run.attempt < (job.attempt or 0):
+            cause = "no log left" if not run.pods else "no container that started"
+            next_step = f"See {job.hint('why')}"
+        else:
+            cause = f"no log yet, as it is {job.state}"
+            next_step = f"Wait for it with -f, or see {job.hint('why')}"
+        return RunError(f"job {job.name} has {cause}", next_step, Exit.NOT_FOUND)
+
+
+def _has_log(container: Json | None) -> bool:
+    return container is not None and (container["state"] != "waiting" or "last" in container)

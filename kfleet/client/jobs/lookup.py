@@ -1,0 +1,136 @@
+"""Finding jobs, with their Workloads, by name or by label."""
+
+import asyncio
+from collections.abc import Sequence
+
+from dispatcher.api import keys
+from dispatcher.api.kinds import JOB, WORKLOAD, Kind
+from dispatcher.api.objects import Json, name_of, uid_of
+from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
+from dispatcher.kube.client import ApiError, path_of
+from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
+from kfleet.client.hints import hint, slurm_hint
+from kfleet.client.jobs.addresses import is_address, job_at, parse_addresses
+from kfleet.client.jobs.runs import Runs
+from kfleet.client.jobs.summary import Summary, is_queued, summarize, summarize_all
+from kfleet.client.session import Session
+
+KINDS = [each.kind for each in JOB_KINDS.values()]
+
+
+async def find_job(session: Session, reference: str) -> Summary:
+    """`reference` is a name, KIND/NAME as kubectl prints it, or a number from sbatch."""
+    kind_name, _, name = reference.rpartition("/")
+    if not name:
+        raise usage_error("the job's name is empty", _see_list(session))
+    kinds = [_kind_named(kind_name)] if kind_name else KINDS
+    for kind in kinds:
+        try:
+            job = await session.client.get(kind, session.namespace, name)
+        except ApiError as error:
+            if kind is kinds[0] or error.status not in (403, 404):
+                raise
+            continue
+        if job is not None:
+            return await _with_workload(session, job)
+    if is_address(reference):
+        return await _with_workload(session, await job_at(session, parse_addresses(reference)[0]))
+    try:
+        known = [name_of(each) for each in await _jobs(session, session.namespace, keys.QUEUE_NAME)]
+    except ApiError:
+        known = []
+    raise not_found(
+        "job",
+        name,
+        known,
+        namespace=session.namespace,
+        otherwise=f"{_see_list(session)}, or choose another with -n.",
+    )
+
+
+async def find_jobs(session: Session, references: Sequence[str], selector: str) -> list[Summary]:
+    """For verbs that take either names or -l. Every name is looked up before any is acted on."""
+    if bool(references) == bool(selector):
+        raise usage_error("name one or more jobs, or else choose them with -l", _see_list(session))
+    if references:
+        for each in references:
+            if is_address(each) and parse_addresses(each)[0].tasks is not None:
+                scancel = slurm_hint("scancel", each, namespace=session.namespace)
+                raise usage_error(f"{each} is a part of a job", f"To cancel tasks, use {scancel}")
+        return [await find_job(session, each) for each in dict.fromkeys(references)]
+    if found := await list_jobs(session, session.namespace, selector):
+        return found
+    cause = f'no job in namespace "{session.namespace}" has the labels {selector}'
+    raise KfleetError(cause, _see_list(session), Exit.NOT_FOUND)
+
+
+async def refresh(session: Session, job: Summary) -> Summary:
+    """The same job as it is now."""
+    current = await session.client.get(job.job_kind.kind, job.namespace, job.name)
+    if current is None or uid_of(current) != uid_of(job.job):
+        raise KfleetError(f"job {job.name} was deleted", exit_code=Exit.NOT_FOUND)
+    return await _with_workload(session, current)
+
+
+async def list_jobs(session: Session, namespace: str, selector: str = "") -> list[Summary]:
+    """An empty namespace means all."""
+    jobs, workloads, positions = await asyncio.gather(
+        _jobs(session, namespace, selector),
+        session.list_if_allowed(WORKLOAD, namespace),
+        Runs(session.client).positions(namespace),
+    )
+    return summarize_all(jobs, workloads or (), positions)
+
+
+async def listable(session: Session, namespace: str, kinds: Sequence[Kind]) -> list[Kind]:
+    """Those that the cluster serves and the user may list. Jobs are taken for granted."""
+
+    async def allowed(kind: Kind) -> bool:
+        try:
+            await session.client.request("GET", path_of(kind, namespace), params={"limit": "1"})
+        except ApiError as error:
+            if error.status in (403, 404):
+                return False
+            raise
+        return True
+
+    return [kind for kind in kinds if kind is JOB or await allowed(kind)]
+
+
+async def _jobs(session: Session, namespace: str, selector: str) -> list[Json]:
+    jobs = await session.client.list(JOB, namespace, labels=selector)
+    for kind in KINDS:
+        if kind is not JOB:
+            jobs += await session.list_if_allowed(kind, namespace, labels=selector) or ()
+    return jobs
+
+
+async def _with_workload(session: Session, job: Json) -> Summary:
+    alone = summarize(job, None)
+    name = prebuilt_name(job) or workload_name(alone.job_kind, job)
+    try:
+        workload = await session.client.get(WORKLOAD, alone.namespace, name)
+    except ApiError as error:
+        if error.status not in (403, 404):
+            raise
+        return alone
+    return summarize(job, workload) if workload and is_controlled_by(workload, job) else alone
+
+
+def require_queued(job: Summary) -> None:
+    if job.workload is None and not is_queued(job.job):
+        raise KfleetError(f"job {job.name} is in no queue", "Use kubectl for it.")
+
+
+def _see_list(session: Session) -> str:
+    return f"See {hint('list', namespace=session.namespace)}"
+
+
+def _kind_named(name: str) -> Kind:
+    plain = name.lower().partition(".")[0]
+    for kind in KINDS:
+        if plain in (kind.name.lower(), kind.plural):
+            return kind
+    next_step = suggest(plain, (kind.name.lower() for kind in KINDS))
+    raise usage_error(f'"{name}" is not a kind of job', next_step)

@@ -1,0 +1,165 @@
+"""A job's pods, Events, logs and place in its queue, with the user's own credentials.
+
+For a dispatched job they come from the manager's aggregated API. A job that runs on this cluster
+has ordinary pods, which are read directly.
+"""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+
+import orjson
+
+from dispatcher.api.deleted_pods import DeletedPod, parse_deleted_pod, read_deleted_pods
+from dispatcher.api.kinds import EVENT, POD
+from dispatcher.api.objects import Json, Key, key_of, uid_of
+from dispatcher.api.runs import (
+    MAX_PODS,
+    POSITION,
+    RUN,
+    WORKER_UNAVAILABLE,
+    failure_of,
+    latest_events,
+    most_telling,
+    summarize_pod,
+)
+from dispatcher.integrations.pods import index_label, selector_text
+from dispatcher.kube.client import ApiError, Client, path_of
+from kfleet.client.errors import Exit, KfleetError, from_api_error, is_unserved
+from kfleet.client.jobs.summary import Position, Summary
+
+_POSITIONS_TIMEOUT = 5.0
+
+
+class RunError(KfleetError):
+    """Pods or logs cannot be had. Whatever can do without them catches this."""
+
+    def __init__(self, cause: str, next_step: str = "", exit_code: int = Exit.FAILED) -> None:
+        super().__init__(cause, next_step, exit_code)
+        self.cause = cause
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    attempt: int = 0
+    """0 if none has begun, or the job runs on this cluster."""
+    worker: str = ""
+    pods: list[Json] = field(default_factory=list)
+    """See `summarize_pod`."""
+    omitted: int = 0
+    kept: bool = False
+    """The pods are gone: this is what the manager kept of them."""
+    deleted: list[DeletedPod] = field(default_factory=list)
+    """A few pods that failed or were disrupted, and have been deleted."""
+
+    @property
+    def exit_code(self) -> int | None:
+        """That of the pod which failed last."""
+        newest_first = sorted(self.pods, key=lambda pod: pod["created"], reverse=True)
+        failures = (failure_of(each) for pod in newest_first for each in pod["containers"])
+        codes = [int(each["exitCode"]) for each in failures if each]
+        codes += [pod.code for pod in reversed(self.deleted) if pod.code]
+        return next(iter(codes), None)
+
+
+class Runs:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def get(self, job: Summary, attempt: int = 0, index: int | None = None) -> Run:
+        """By default the present attempt, or else the last."""
+        with self._explained():
+            if not job.is_dispatched:
+                label = index_label(job.job_kind, job.job)
+                pods = [summarize_pod(pod, label) for pod in await self._local_pods(job)]
+                pods = [pod for pod in pods if index in (None, pod["index"])]
+                return Run(
+                    pods=most_telling(pods, MAX_PODS),
+                    omitted=max(0, len(pods) - MAX_PODS),
+                    deleted=read_deleted_pods(job.job),
+                )
+            run = await self._ask(job, "", attempt, index="" if index is None else str(index))
+        deleted = list(map(parse_deleted_pod, run.get("deletedPods", ())))
+        return Run(
+            run["attempt"], run["worker"], run["pods"], run["omittedPods"], run["kept"], deleted
+        )
+
+    async def events(self, job: Summary, attempt: int = 0) -> list[Json]:
+        """Of the job and its pods where they run; see `summarize_event`."""
+        with self._explained():
+            if job.is_dispatched:
+                return list((await self._ask(job, "events", attempt))["events"])
+            uids = {uid_of(each) for each in (job.job, *await self._local_pods(job))}
+            return latest_events(await self._client.list(EVENT, job.namespace), uids)
+
+    @asynccontextmanager
+    async def log(
+        self, job: Summary, attempt: int, pod: str, container: str, options: dict[str, str]
+    ) -> AsyncIterator[AsyncIterator[bytes]]:
+        """`options` are those of a pod's log: follow, tailLines, sinceTime and so on."""
+        options = {**options, "container": container}
+        path = path_of(POD, job.namespace, pod, "log")
+        if job.is_dispatched:
+            path = path_of(RUN, job.namespace, job.name, "log")
+            options = {**options, **_attempt_of(job, attempt), "pod": pod}
+        with self._explained():
+            async with self._client.stream(path, params=options) as chunks:
+                yield chunks
+
+    async def positions(self, namespace: str) -> dict[Key, Position]:
+        """By Workload, in one namespace or all. Empty if they cannot be had."""
+        path = path_of(POSITION, namespace)
+        try:
+            answer = await self._client.request(
+                "GET", path, timeout=_POSITIONS_TIMEOUT, retry=False
+            )
+        except ApiError:
+            return {}
+        return {
+            key_of(each): Position(each["clusterQueue"], each["position"], each["total"])
+            for each in orjson.loads(answer)["items"]
+        }
+
+    async def _ask(self, job: Summary, subresource: str, attempt: int, **params: str) -> Json:
+        path = path_of(RUN, job.namespace, job.name, subresource)
+        answer = await self._client.request(
+            "GET", path, params=params | _attempt_of(job, attempt), retry=False
+        )
+        parsed: Json = orjson.loads(answer)
+        return parsed
+
+    async def _local_pods(self, job: Summary) -> list[Json]:
+        selector = job.job["spec"].get("selector") or {}
+        labels = selector.get("matchLabels") or job.job_kind.pod_labels(job.job)
+        if not labels:
+            return []
+        return await self._client.list(POD, job.namespace, labels=selector_text(labels))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            raise _explain(error, self._client.server) from None
+
+
+def _attempt_of(job: Summary, attempt: int) -> dict[str, str]:
+    return {"kind": job.job_kind.kind.name, "attempt": str(attempt or "")}
+
+
+def _explain(error: ApiError, server: str) -> RunError:
+    if is_unserved(error):
+        return RunError(
+            "this cluster does not serve the workers' pods and logs",
+            "Ask an administrator whether the manager is running, with kfleet.userAPI on.",
+            Exit.UNREACHABLE,
+        )
+    if error.reason == WORKER_UNAVAILABLE:
+        return RunError(error.message, "Try again when it is back.", Exit.UNREACHABLE)
+    if error.status == 503:
+        cause = "the manager, which serves pods and logs, does not answer"
+        return RunError(cause, "Try again in a moment.", Exit.UNREACHABLE)
+    if error.status == 429:
+        return RunError(error.message, "Close one, and try again.", Exit.UNREACHABLE)
+    general = from_api_error(error, server)
+    return RunError(str(general), exit_code=general.exit_code)

@@ -1,0 +1,61 @@
+"""Gathers what `why` needs. Whatever the user may not read, or nothing serves, is done without."""
+
+import asyncio
+from dataclasses import replace
+
+from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
+from dispatcher.api.objects import controller_of, key_of, name_of
+from kfleet.client.jobs.runs import RunError, Runs
+from kfleet.client.jobs.summary import State, Summary
+from kfleet.client.jobs.why.explain import Evidence
+from kfleet.client.session import Session
+
+_NAMED_AHEAD = 5
+
+
+async def gather_evidence(session: Session, job: Summary) -> Evidence:
+    runs = Runs(session.client)
+    ended = [each.get("attempt", 0) for each in job.history.attempts if "ended" in each]
+    codes = await asyncio.gather(*(_exit_code(runs, job, number) for number in ended))
+    known = {number: code for number, code in zip(ended, codes, strict=True) if code}
+    return replace(await _present(session, runs, job), exit_codes=known)
+
+
+async def _exit_code(runs: Runs, job: Summary, attempt: int) -> int | None:
+    try:
+        return (await runs.get(job, attempt)).exit_code
+    except RunError:
+        return None
+
+
+async def _present(session: Session, runs: Runs, job: Summary) -> Evidence:
+    if job.state is State.QUEUED:
+        return await _in_queue(session, runs, job)
+    if job.state not in (State.STARTING, State.RUNNING, State.FAILED):
+        return Evidence(job)
+    evidence = Evidence(job)
+    try:
+        evidence = Evidence(job, await runs.get(job))
+        if not job.all_pods_run:
+            evidence = replace(evidence, events=await runs.events(job))
+    except RunError as error:
+        if evidence.run is None:
+            return Evidence(job, unseen=str(error))
+    return evidence
+
+
+async def _in_queue(session: Session, runs: Runs, job: Summary) -> Evidence:
+    queues = list(map(name_of, await session.list_if_allowed(LOCAL_QUEUE, job.namespace) or ()))
+    positions = await runs.positions(job.namespace)
+    own = positions.get(key_of(job.workload)) if job.workload else None
+    if own is None:
+        return Evidence(job, queues=queues)
+    ahead = [
+        name
+        for (_, name), position in sorted(positions.items(), key=lambda each: each[1].place)
+        if position.cluster_queue == own.cluster_queue and position.place < own.place
+    ]
+    for place, name in enumerate(ahead[:_NAMED_AHEAD]):
+        workload = await session.client.get(WORKLOAD, job.namespace, name)
+        ahead[place] = ((workload and controller_of(workload)) or {}).get("name", name)
+    return Evidence(replace(job, position=own), ahead=ahead, queues=queues)

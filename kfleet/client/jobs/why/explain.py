@@ -1,0 +1,324 @@
+"""Why a job is in its state, in plain sentences. The lines may hold anyone's text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
+from dispatcher.api.remedies import remedy_for
+from dispatcher.api.times import parse_time
+from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
+from dispatcher.integrations.tasks import number_of
+from dispatcher.jobframework.holds import BY_USER, why_held
+from dispatcher.jobframework.oversized import why_too_large
+from kfleet.client.errors import suggest
+from kfleet.client.formatting import format_age
+from kfleet.client.hints import hint, slurm_hint
+from kfleet.client.jobs.runs import Run
+from kfleet.client.jobs.summary import State, Summary
+from kfleet.client.jobs.why.advice import advice_for
+from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble, pod_trouble
+
+_MAX_AHEAD = 5
+_MAX_WARNINGS = 5
+_SLOW = 10.0
+_STORAGE_TIE = re.compile(r"(The job runs only on|The job's storage is on) .*")
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """All but the job may be missing, as when the user may not read it."""
+
+    job: Summary
+    run: Run | None = None
+    events: list[Json] = field(default_factory=list)
+    unseen: str = ""
+    """Why the pods could not be looked at."""
+    ahead: list[str] = field(default_factory=list)
+    """The jobs of its own namespace that are ahead of it, the first first."""
+    queues: list[str] = field(default_factory=list)
+    """The namespace's LocalQueues."""
+    exit_codes: dict[int, int] = field(default_factory=dict)
+    """Of earlier attempts, by their number."""
+
+
+@dataclass(slots=True)
+class Explanation:
+    headline: str
+    details: list[str] = field(default_factory=list)
+    workers: dict[str, str] = field(default_factory=dict)
+    attempts: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        lines = [self.headline, *self.details]
+        for title, entries in (
+            ("Each worker's reason:", [f"{name}: {why}" for name, why in self.workers.items()]),
+            ("Attempts:", self.attempts),
+            ("What would help:", self.advice),
+        ):
+            if entries:
+                lines += ["", title, *(f"  {entry}" for entry in entries)]
+        return lines
+
+
+def explain(evidence: Evidence, now: float) -> Explanation:
+    job = evidence.job
+    answer = _EXPLAINERS[job.state](evidence, now)
+    if evidence.unseen:
+        answer.details.append(f"Its pods could not be looked at: {evidence.unseen}")
+    attempts = job.history.attempts
+    if job.state.has_ended or any("ended" in each for each in attempts):
+        answer.attempts = [_describe_attempt(each, evidence) for each in attempts]
+    answer.advice = list(dict.fromkeys(answer.advice))
+    return answer
+
+
+def _waiting(evidence: Evidence, now: float) -> Explanation:
+    job, workload = evidence.job, evidence.job.workload
+    waited = f"Job {job.name} has waited {format_age(now - job.created)} in queue {job.queue}"
+    if held := why_held(job.job):
+        answer = Explanation(f"{waited}, and takes no quota.", [_sentence(held)])
+        if annotations_of(job.job).get(keys.HOLD) == BY_USER and (number := number_of(job.job)):
+            release = slurm_hint("scontrol", "release", str(number), namespace=job.namespace)
+            answer.advice.append(f"Release it: {release}")
+        return answer
+    if workload is None and (too_large := why_too_large(job.job_kind, job.job)):
+        return Explanation(f"Job {job.name} is too large to be queued.", [_sentence(too_large)])
+    if workload is None:
+        answer = Explanation(f"{waited}, and has no Workload that you can see.")
+        if now - job.created > _SLOW:
+            answer.advice.append(
+                "Ask an administrator whether kfleet runs, and for the right to get workloads."
+            )
+        return answer
+    if has_quota(workload):
+        return _with_quota(job, workload, waited)
+    answer = Explanation(f"{waited} for quota.")
+    evicted = find_condition(workload, EVICTED)
+    if evicted and evicted["status"] == "True":
+        answer.details.append(f"It was put back in the queue: {_sentence(evicted['message'])}")
+    reason = _reason_without_quota(workload, now)
+    answer.details += [_sentence(reason), *_who_is_ahead(evidence)]
+    if re.search(r"LocalQueue \S+ doesn't exist", reason):
+        answer.advice += filter(None, [suggest(job.queue, evidence.queues)])
+    answer.advice += advice_for(reason, job)
+    return answer
+
+
+def _reason_without_quota(workload: Json, now: float) -> str:
+    if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
+        return f"Its priority class {missing} does not exist"
+    until = (status_of(workload).get("requeueState") or {}).get("requeueAt")
+    if until and parse_time(until) > now:
+        return f"It backs off, and is tried again in {format_age(parse_time(until) - now)}"
+    reserved = find_condition(workload, QUOTA_RESERVED) or {}
+    return str(reserved.get("message") or "It has not been considered yet")
+
+
+def _with_quota(job: Summary, workload: Json, waited: str) -> Explanation:
+    pending = [check for check in checks_of(workload) if check["state"] != "Ready"]
+    message = next((each["message"] for each in pending if _is_racing(each)), "")
+    if job.state is State.RACING or message:
+        answer = Explanation(f"{waited}. It has quota here, and needs a worker to admit it.")
+        unanswered = dict.fromkeys(job.placement.nominated, "has not answered yet")
+        answer.workers = unanswered | job.history.reasons
+        reasons = list(answer.workers.values())
+        # What follows the workers' reasons, such as a tie to one worker's storage.
+        last = f"{reasons[-1]}. " if reasons else ""
+        answer.details += filter(None, [message.partition(last)[2] if last else ""])
+    else:
+        answer = Explanation(f"{waited}. It has quota, and waits for its admission checks.")
+        reasons = [each.get("message") or "it has not answered yet" for each in pending]
+        answer.details = [
+            f"Check {check['name']} is {check['state']}: {_sentence(reason)}"
+            for check, reason in zip(pending, reasons, strict=True)
+        ]
+    answer.advice = [line for reason in reasons for line in _advice(reason, job)]
+    return answer
+
+
+def _is_racing(check: Json) -> bool:
+    return str(check.get("message")).startswith("Waiting for a worker")
+
+
+def _parked(evidence: Evidence, now: float) -> Explanation:
+    job = evidence.job
+    if job.placement.is_held_after_restore:
+        return _held_after_restore(job)
+    answer = Explanation(
+        f"Job {job.name} fits no worker, and is parked until one can run it.",
+        ["Waiting for other jobs to end will not help."],
+        job.history.reasons,
+    )
+    if job.placement.rejections:
+        due = re.search(r"tried again at (\S+Z)", _dispatch_message(job))
+        when = f"in {format_age(max(0, parse_time(due[1]) - now))}" if due else "later"
+        answer.headline = f"No worker can run job {job.name}, so it is parked."
+        answer.details = [f"It holds no quota, and is tried again {when}."]
+    reserved = find_condition(job.workload or {}, QUOTA_RESERVED) or {}
+    if tie := _STORAGE_TIE.search(f"{_dispatch_message(job)}\n{reserved.get('message')}"):
+        answer.details.append(tie[0])
+    answer.advice = [line for why in answer.workers.values() for line in _advice(why, job)]
+    return answer
+
+
+def _held_after_restore(job: Summary) -> Explanation:
+    answer = Explanation(
+        f"Job {job.name} is held, because {job.placement.unknown_fate} was restored from a backup.",
+        ["No worker in reach has the job, so it is not known whether it has run already."],
+    )
+    answer.advice += [
+        f"If it has run, or is no longer wanted, cancel it: {job.hint('cancel')}",
+        f"Otherwise ask an administrator to release it: {hint('cluster', 'restored')}",
+    ]
+    return answer
+
+
+def _advice(reason: str, job: Summary) -> list[str]:
+    """For the reason of a worker, which may have rejected the job."""
+    remedy = remedy_for(reason)
+    return [remedy] if remedy else advice_for(reason, job)
+
+
+def _who_is_ahead(evidence: Evidence) -> Iterator[str]:
+    position, own = evidence.job.position, evidence.ahead
+    if position is None:
+        return
+    line = f"It is number {position.place} of {position.total} in ClusterQueue"
+    yield f"{line} {position.cluster_queue}."
+    named = own[:_MAX_AHEAD]
+    if len(own) > len(named):
+        named.append(f"{len(own) - len(named)} more of this namespace")
+    if (others := position.place - 1 - len(own)) > 0:
+        named.append(f"{others} of other namespaces")
+    if named:
+        yield f"Ahead of it: {', '.join(named)}."
+
+
+def _placed(evidence: Evidence, now: float) -> Explanation:
+    job, winner = evidence.job, evidence.job.placement.winner
+    since = f", where it was placed {format_age(now - winner.since)} ago" if winner else ""
+    answer = Explanation(f"Job {job.name} is {job.state.lower()}{_where(job)}{since}.")
+    answer.details += filter(None, [_dispatch_message(job).partition(". ")[2]])
+    _add_pod_trouble(answer, evidence)
+    if job.state is State.STARTING and not answer.details:
+        answer.details.append("Its pods are not all up yet, and none reports a problem.")
+    return answer
+
+
+def _stopping(evidence: Evidence, now: float) -> Explanation:
+    job = evidence.job
+    evicted = find_condition(job.workload or {}, EVICTED) or {}
+    cause = evicted.get("message", "The Workload is deactivated")
+    if job.placement.phase == "Stopping" and job.history.attempts:
+        cause = job.history.attempts[-1].get("message", cause)
+    if is_deleting(job.job):
+        cause = "It is being deleted"
+    details = [_sentence(cause), "It holds its quota until its pods have stopped."]
+    return Explanation(f"Job {job.name} is stopping{_where(job)}.", details)
+
+
+def _worker_lost(evidence: Evidence, now: float) -> Explanation:
+    job, winner = evidence.job, evidence.job.placement.winner
+    lost_for = format_age(now - (winner.lost_at or now)) if winner else "a while"
+    answer = Explanation(
+        f"Job {job.name} is on worker {job.worker}, which has been out of reach for {lost_for}.",
+        ["It may still be running there.", *filter(None, [_dispatch_message(job)])],
+    )
+    answer.advice.append(
+        "Wait for the worker to return. If it is gone for good, ask an administrator to release "
+        f"its jobs: {hint('cluster', 'lost', job.worker)}"
+    )
+    return answer
+
+
+def _inactive(evidence: Evidence, now: float) -> Explanation:
+    job, workload = evidence.job, evidence.job.workload or {}
+    resume = hint("resume", "workload", name_of(workload), namespace=job.namespace)
+    if job.state is State.PAUSED:
+        answer = Explanation(f"Job {job.name} is paused: someone has made its Workload inactive.")
+    else:
+        cause = (find_condition(workload, EVICTED) or {}).get("message", "")
+        answer = Explanation(f"Job {job.name} was taken out of its queue.", [_sentence(cause)])
+        answer.advice += advice_for(cause, job)
+    answer.advice.append(f"To queue this job again, ask an administrator to run: {resume}")
+    return answer
+
+
+def _cancelled(evidence: Evidence, now: float) -> Explanation:
+    return Explanation(f"Job {evidence.job.name} was cancelled.")
+
+
+def _ended(evidence: Evidence, now: float) -> Explanation:
+    job, run = evidence.job, evidence.run
+    if job.state is State.SUCCEEDED:
+        return Explanation(f"Job {job.name} succeeded{_where(job)}, with exit code 0.")
+    code = f", with exit code {run.exit_code}" if run and run.exit_code else ""
+    outcome = job.job_kind.outcome(job.job)
+    answer = Explanation(f"Job {job.name} failed{_where(job)}{code}.")
+    if outcome and outcome.message:
+        answer.details.append(_sentence(outcome.message))
+        answer.advice += advice_for(outcome.message, job)
+    if run is not None and not (run.pods or run.deleted):
+        answer.details.append("Its pods are gone, and their exit codes with them.")
+    _add_pod_trouble(answer, evidence)
+    return answer
+
+
+def _add_pod_trouble(answer: Explanation, evidence: Evidence) -> None:
+    troubles = pod_trouble(evidence.run.pods if evidence.run else [], evidence.job)
+    answer.details += [_sentence(what) for what, _ in troubles]
+    answer.advice += [advice for _, advice in troubles if advice]
+    for what, advice in deleted_pod_trouble(evidence.run) if evidence.run else ():
+        answer.details.append(what)
+        answer.advice += filter(None, [advice])
+    if troubles or evidence.job.all_pods_run:
+        return
+    # What a pod's status does not show, such as a volume that cannot be mounted.
+    warnings = {each["reason"]: each for each in evidence.events if each["type"] == "Warning"}
+    for warning in list(warnings.values())[-_MAX_WARNINGS:]:
+        what = f"{warning['reason']} on {warning['object']}"
+        answer.details.append(f"Warning {what}: {warning['message']}")
+        answer.advice += advice_for(warning["message"], evidence.job)
+
+
+def _describe_attempt(entry: Json, evidence: Evidence) -> str:
+    line = f"{entry.get('attempt')}: on {entry.get('worker')} from {entry.get('started')}"
+    if "ended" in entry:
+        code = evidence.exit_codes.get(entry.get("attempt", 0))
+        line += f" to {entry['ended']}" + (f", exit code {code}" if code else "")
+        return f"{line}, {entry.get('reason')}: {entry.get('message')}"
+    return f"{line}, {evidence.job.state.lower()}"
+
+
+def _dispatch_message(job: Summary) -> str:
+    checks = checks_of(job.workload or {})
+    own = (each.get("message", "") for each in checks if each["name"] == job.placement.check)
+    return next(own, "")
+
+
+def _where(job: Summary) -> str:
+    return f" on worker {job.worker}" if job.worker else ""
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('. ')}."
+
+
+_EXPLAINERS = {
+    State.QUEUED: _waiting,
+    State.PARKED: _parked,
+    State.RACING: _waiting,
+    State.STARTING: _placed,
+    State.RUNNING: _placed,
+    State.STOPPING: _stopping,
+    State.WORKER_LOST: _worker_lost,
+    State.PAUSED: _inactive,
+    State.DEACTIVATED: _inactive,
+    State.SUCCEEDED: _ended,
+    State.FAILED: _ended,
+    State.CANCELLED: _cancelled,
+}

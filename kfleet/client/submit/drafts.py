@@ -1,0 +1,240 @@
+"""A job that has yet to get its number, and the objects that it becomes once it has one."""
+
+import base64
+import getpass
+import re
+import secrets
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+
+import orjson
+
+from dispatcher.api import keys
+from dispatcher.api.exports import exports_name
+from dispatcher.api.indexes import format_indexes
+from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
+from dispatcher.api.objects import Json, annotations_of, clone, name_of
+from kfleet.client.errors import usage_error
+from kfleet.client.submit.disruption import IGNORE_DISRUPTIONS, set_on_disruption
+
+FILES_PATH = "/kfleet-job"
+KEY_PATH = "/kfleet-key"
+
+_FILES_VOLUME = "kfleet-job"
+_KEY_VOLUME = "kfleet-key"
+_EXPORTS_VOLUME = "kfleet-exports"
+_EXPORTS_PATH = "/kfleet-exports"
+_READ_EXPORTS = b'. "$KFLEET_EXPORTS/values"\n'
+_MAX_FILES_BYTES = 1000 * 1024
+_MAX_TASK_LIST = 64 * 1024
+_MAX_STEM = 36
+_KEPT_SECONDS = 7 * 86_400
+
+
+def local_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class SubmissionInfo:
+    """What squeue shows and a Job has no field for. This is a stored format."""
+
+    name: str = ""
+    user: str = field(default_factory=local_user)
+    tasks: int = 1
+    seconds: int = 0
+    directory: str = ""
+    command: str = ""
+    output: str = ""
+
+
+def read_submission_info(job: Json) -> SubmissionInfo:
+    defaults = SubmissionInfo(job["metadata"].get("name", ""), "")
+    try:
+        record = dict(orjson.loads(annotations_of(job).get(keys.SUBMISSION, "{}")))
+    except (ValueError, TypeError):
+        return defaults
+    known = {each.name: type(getattr(defaults, each.name)) for each in fields(SubmissionInfo)}
+    valid = {name: record[name] for name in known if type(record.get(name)) is known[name]}
+    return SubmissionInfo(**asdict(defaults) | valid)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    job: Json
+    files: dict[str, bytes]
+    exports: bytes = b""
+    """Shell commands that set the variables of `--export`. They go in a Secret."""
+
+    def without_secret(self) -> "Draft":
+        """The same job with its exported values among its files, which go in a ConfigMap."""
+        environment = self.files["environment"] + self.exports
+        return Draft(self.job, self.files | {"environment": environment})
+
+    @property
+    def is_array(self) -> bool:
+        return keys.TASK_IDS in annotations_of(self.job)
+
+    @property
+    def numbers_needed(self) -> int:
+        """As in Slurm, each task of an array has a job id that no other job has."""
+        return int(self.job["spec"]["completions"]) if self.is_array else 1
+
+
+def main_container(job: Json) -> Json:
+    container: Json = job["spec"]["template"]["spec"]["containers"][0]
+    return container
+
+
+def set_variables(container: Json, variables: dict[str, str | Json]) -> None:
+    """A value that is no string is a `valueFrom`."""
+    kept = [each for each in container.get("env") or () if each["name"] not in variables]
+    container["env"] = kept + [
+        {"name": name, "value" if isinstance(value, str) else "valueFrom": value}
+        for name, value in variables.items()
+    ]
+
+
+def mount(job: Json, name: str, path: str, source: Json) -> None:
+    pod, container = job["spec"]["template"]["spec"], main_container(job)
+    pod["volumes"] = [each for each in pod.get("volumes") or () if each["name"] != name]
+    pod["volumes"].append({"name": name, **source})
+    mounts = [each for each in container.get("volumeMounts") or () if each["name"] != name]
+    container["volumeMounts"] = [*mounts, {"name": name, "mountPath": path}]
+
+
+def make_indexed(job: Json, pods: int, **spec: object) -> None:
+    """An Indexed Job in which nothing runs twice, whatever the template says of retries."""
+    for name in ("backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
+        job["spec"].pop(name, None)
+    job["spec"] |= {"completionMode": "Indexed", "completions": pods, "parallelism": pods, **spec}
+    job["spec"]["podReplacementPolicy"] = "Failed"
+    job["spec"]["template"]["spec"]["restartPolicy"] = "Never"
+    annotations = job["metadata"].setdefault("annotations", {})
+    for name in (keys.MIN_PARALLELISM, keys.COMPLETIONS_EQUAL_PARALLELISM):
+        annotations.pop(name, None)
+
+
+def make_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
+    """No gang: it starts with as many tasks as fit, and each fails alone."""
+    listed, count = format_indexes(task_ids, steps=True), len(task_ids)
+    if len(listed) > _MAX_TASK_LIST:
+        raise usage_error(f"the list of tasks is longer than {_MAX_TASK_LIST // 1024} KiB")
+    make_indexed(
+        job,
+        count,
+        parallelism=min(throttle or count, count),
+        backoffLimitPerIndex=0,
+        podFailurePolicy={"rules": [IGNORE_DISRUPTIONS]},
+    )
+    set_on_disruption(job, keys.RESTART_POD)
+    job["metadata"]["annotations"] |= {keys.TASK_IDS: listed, keys.MIN_PARALLELISM: "1"}
+    set_variables(main_container(job), {"KFLEET_TASK_IDS": listed})
+
+
+def new_draft(
+    job: Json, about: SubmissionInfo, files: dict[str, bytes], exports: bytes = b""
+) -> Draft:
+    if sum(map(len, files.values())) + len(exports) > _MAX_FILES_BYTES:
+        limit = f"the limit of {_MAX_FILES_BYTES // 1024} KiB"
+        raise usage_error(f"the job's script, arguments and values together exceed {limit}")
+    readable = {
+        name: value.encode(errors="replace").decode()[:1024] if isinstance(value, str) else value
+        for name, value in asdict(about).items()
+    }
+    job["metadata"]["annotations"][keys.SUBMISSION] = orjson.dumps(readable).decode()
+    job["spec"].setdefault("ttlSecondsAfterFinished", _KEPT_SECONDS)
+    return Draft(job, files, exports)
+
+
+def object_name(job_name: str, number: int) -> str:
+    """Also a Service's name, and with an index a host name."""
+    plain = unicodedata.normalize("NFKD", job_name).encode("ascii", "ignore").decode().lower()
+    words = re.sub("[^a-z0-9]+", "-", re.sub(r"\.(sh|sbatch|slurm)$", "", plain)).strip("-")
+    stem = words if words[:1].isalpha() else f"job-{words}"
+    return f"{stem[:_MAX_STEM].rstrip('-')}-{number}"
+
+
+def files_name(job: Json) -> str:
+    return f"{name_of(job)}-files"
+
+
+def numbered(draft: Draft, number: int) -> tuple[Json, list[tuple[Kind, Json]]]:
+    """The Job, and the objects that it is to own."""
+    job = clone(draft.job)
+    metadata = job["metadata"]
+    metadata.pop("generateName", None)
+    name = metadata["name"] = object_name(read_submission_info(job).name, number)
+    metadata.setdefault("labels", {})[keys.JOB_NUMBER] = str(number)
+    variables: dict[str, str | Json] = {"KFLEET_NUMBER": str(number), "KFLEET_NAME": name}
+    set_variables(main_container(job), variables)
+    source = {"name": files_name(job), "defaultMode": 0o555}
+    mount(job, _FILES_VOLUME, FILES_PATH, {"configMap": source})
+    files, owned = draft.files, []
+    if draft.exports:
+        files = files | {"environment": files["environment"] + _READ_EXPORTS}
+        owned.append((SECRET, _exports_secret(name, draft.exports)))
+    if draft.exports or keys.EXPORTS_FROM in annotations_of(job):
+        mount(job, _EXPORTS_VOLUME, _EXPORTS_PATH, {"secret": {"secretName": exports_name(name)}})
+        set_variables(main_container(job), {"KFLEET_EXPORTS": _EXPORTS_PATH})
+    owned.append((CONFIG_MAP, {"metadata": {"name": files_name(job)}, **_content(files)}))
+    if not draft.is_array and job["spec"]["completions"] > 1:
+        owned += _connect_nodes(job)
+    return job, owned
+
+
+def exports_secret_of(job: Json) -> str:
+    """The name of the Secret that holds the job's exported values. Empty if it has none."""
+    volumes = {each["name"]: each for each in job["spec"]["template"]["spec"].get("volumes") or ()}
+    return str(volumes.get(_EXPORTS_VOLUME, {}).get("secret", {}).get("secretName", ""))
+
+
+def _exports_secret(job_name: str, exports: bytes) -> Json:
+    return {
+        "metadata": {"name": exports_name(job_name), "labels": {keys.TRAVEL: "true"}},
+        "immutable": True,
+        "data": {"values": base64.b64encode(exports).decode()},
+    }
+
+
+def _content(files: dict[str, bytes]) -> Json:
+    content: Json = {"immutable": True, "data": {}, "binaryData": {}}
+    for name, data in files.items():
+        try:
+            content["data"][name] = data.decode()
+        except UnicodeDecodeError:
+            content["binaryData"][name] = base64.b64encode(data).decode()
+    return content
+
+
+def files_of(config_map: Json) -> dict[str, bytes]:
+    text = {name: value.encode() for name, value in (config_map.get("data") or {}).items()}
+    encoded = config_map.get("binaryData") or {}
+    return text | {name: base64.b64decode(value) for name, value in encoded.items()}
+
+
+def _connect_nodes(job: Json) -> list[tuple[Kind, Json]]:
+    """A headless Service that names the pods, and the keys with which srun signs its steps."""
+    name, pod = name_of(job), job["spec"]["template"]["spec"]
+    job["metadata"]["annotations"][keys.SERVICE] = pod["subdomain"] = name
+    # So that what `hostname` prints on one node is found from the others.
+    dns = pod["dnsConfig"] = pod.get("dnsConfig") or {}
+    domain = f"{name}.{job['metadata']['namespace']}.svc.cluster.local"
+    dns["searches"] = [*(dns.get("searches") or ()), domain]
+    mount(job, _KEY_VOLUME, KEY_PATH, {"secret": {"secretName": f"{name}-key"}})
+    set_variables(main_container(job), {"KFLEET_KEY": KEY_PATH})
+    service = {
+        "clusterIP": "None",
+        "selector": {"batch.kubernetes.io/job-name": name},
+        "publishNotReadyAddresses": True,
+    }
+    secret = {
+        "metadata": {"name": f"{name}-key", "labels": {keys.TRAVEL: "true"}},
+        "immutable": True,
+        "stringData": {"key": f"{secrets.token_hex(32)}\n{secrets.token_hex(32)}\n"},
+    }
+    return [(SERVICE, {"metadata": {"name": name}, "spec": service}), (SECRET, secret)]
