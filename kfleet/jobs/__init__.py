@@ -1,1 +1,0 @@
-"""Jobs as their users see them: the state, why, logs, and submitting."""

@@ -1,1 +1,0 @@
-"""Jobs from an administrator's profiles, and sweeps over their arguments."""
