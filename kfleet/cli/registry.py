@@ -4,17 +4,17 @@ A verb's module has `app`, a `typer.Typer`, and is imported only when that verb 
 """
 
 VERBS = {
-    "submit": ("kfleet.cli.verbs.jobs.submit", "Queue a job, from flags or from a manifest."),
-    "list": ("kfleet.cli.verbs.jobs.list", "List jobs, or else queues, flavors or Workloads."),
-    "why": ("kfleet.cli.verbs.jobs.why", "Say why a job waits, does not start or has failed."),
-    "logs": ("kfleet.cli.verbs.jobs.logs", "Print a job's logs, from whichever worker has them."),
-    "wait": ("kfleet.cli.verbs.jobs.wait", "Wait for jobs to end, and exit with their result."),
-    "priority": ("kfleet.cli.verbs.jobs.priority", "Change the priority of a job."),
-    "cancel": ("kfleet.cli.verbs.jobs.cancel", "Stop jobs wherever they run, and delete them."),
+    "submit": ("kfleet.cli.jobs.submit", "Queue a job, from flags or from a manifest."),
+    "list": ("kfleet.cli.jobs.list", "List jobs, or else queues, flavors or Workloads."),
+    "why": ("kfleet.cli.jobs.why", "Say why a job waits, does not start or has failed."),
+    "logs": ("kfleet.cli.jobs.logs", "Print a job's logs, from whichever worker has them."),
+    "wait": ("kfleet.cli.jobs.wait", "Wait for jobs to end, and exit with their result."),
+    "priority": ("kfleet.cli.jobs.priority", "Change the priority of a job."),
+    "cancel": ("kfleet.cli.jobs.cancel", "Stop jobs wherever they run, and delete them."),
     "dashboard": ("kfleet.dashboard.command", "Serve a live page of the workers, quota and jobs."),
-    "profiles": ("kfleet.cli.verbs.jobs.profiles", "List the profiles that a job can start from."),
+    "profiles": ("kfleet.cli.jobs.profiles", "List the profiles that a job can start from."),
     "resubmit": (
-        "kfleet.cli.verbs.jobs.resubmit",
+        "kfleet.cli.jobs.resubmit",
         "Run the failed tasks of an array or sweep again.",
     ),
     "sbatch": ("kfleet.slurm.verbs.sbatch", "Queue a Slurm batch script."),

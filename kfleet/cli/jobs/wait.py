@@ -6,8 +6,8 @@ import typer
 
 from dispatcher.api.times import parse_duration
 from kfleet.cli.app import command, new_app
+from kfleet.cli.jobs.arguments import JobNames
 from kfleet.cli.options import Connection, Selector
-from kfleet.cli.verbs.jobs.arguments import JobNames
 from kfleet.client.errors import Exit, KfleetError, usage_error
 from kfleet.client.hints import hint
 

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from kfleet.cli.app import command, new_app
+from kfleet.cli.jobs.arguments import JobName
 from kfleet.cli.options import Connection
 from kfleet.cli.text import write_output
-from kfleet.cli.verbs.jobs.arguments import JobName
 
 app = new_app()
 

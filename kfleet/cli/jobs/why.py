@@ -4,10 +4,10 @@ import time
 from dataclasses import asdict
 
 from kfleet.cli.app import command, new_app
+from kfleet.cli.jobs.arguments import JobName
 from kfleet.cli.options import Connection, Format, Output
 from kfleet.cli.output import print_document, qualified_name
 from kfleet.cli.text import say
-from kfleet.cli.verbs.jobs.arguments import JobName
 
 app = new_app()
 

@@ -1,9 +1,9 @@
 """`kfleet cancel`."""
 
 from kfleet.cli.app import command, new_app
+from kfleet.cli.jobs.arguments import JobNames
 from kfleet.cli.options import Connection, DryRun, Selector
 from kfleet.cli.output import report
-from kfleet.cli.verbs.jobs.arguments import JobNames
 
 app = new_app()
 
