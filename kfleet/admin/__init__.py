@@ -1,1 +1,0 @@
-"""What administrators do: setting a fleet up, looking after it, and its queues."""
