@@ -9,11 +9,14 @@ import orjson
 
 from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, set_condition
 from dispatcher.api.objects import Json
+from dispatcher.api.reasons import Code, causes_of, shorten
+from dispatcher.api.reasons.storage import apply_stamp, decode_codes, encode_codes, stamp
 from dispatcher.api.times import format_time
 
 HISTORY = "kfleet.io/History"
 MAX_ATTEMPTS = 10
 MAX_REASON = 400
+_ABOUT_THE_JOB = (Code.AWAITS_WORKER, Code.PARKED_UNTIL, Code.STORAGE_TIE)
 
 
 @dataclass(slots=True)
@@ -21,6 +24,17 @@ class History:
     reasons: dict[str, str] = field(default_factory=dict)
     """By worker: why it does not have the job, as of the latest race."""
     attempts: list[Json] = field(default_factory=list)
+    summary: object = None
+    """The codes of the dispatch check's message, with a checksum of that message."""
+
+    def summarize(self, message: str) -> None:
+        """Keeps the codes that are about the whole job. Each worker's are kept with its reason."""
+        causes = [cause for cause in causes_of(message) if cause.code in _ABOUT_THE_JOB]
+        self.summary = stamp(message, causes) if causes else None
+
+    def with_codes(self, message: str) -> str:
+        """The message with the summary's codes, if it is the one that was summarized."""
+        return apply_stamp(message, self.summary)
 
     def begin(self, attempt: int, worker: str, now: float) -> None:
         self.attempts.append({"attempt": attempt, "worker": worker, "started": format_time(now)})
@@ -33,18 +47,30 @@ class History:
 
 def read_history(workload: Json) -> History:
     condition = find_condition(workload, HISTORY)
-    if condition is None:
-        return History()
     try:
-        record = orjson.loads(condition["message"])
-        return History(dict(record["reasons"]), [dict(entry) for entry in record["attempts"]])
-    except (ValueError, KeyError, TypeError):
-        return History()
+        record = orjson.loads(condition["message"]) if condition else None
+    except orjson.JSONDecodeError:
+        record = None
+    match record:
+        case {"reasons": dict(texts), "attempts": list(attempts)}:
+            codes = record["codes"] if isinstance(record.get("codes"), dict) else {}
+            return History(
+                {name: decode_codes(str(text), codes.get(name)) for name, text in texts.items()},
+                [attempt for attempt in attempts if isinstance(attempt, dict)],
+                record.get("summary"),
+            )
+    return History()
 
 
 def write_history(workload: Json, history: History, now: float) -> None:
-    reasons = {worker: reason[:MAX_REASON] for worker, reason in history.reasons.items()}
-    record = {"reasons": reasons, "attempts": history.attempts[-MAX_ATTEMPTS:]}
+    """The codes have keys of their own, which release 0.1.0 ignores, and drops when it writes."""
+    reasons = {worker: shorten(reason, MAX_REASON) for worker, reason in history.reasons.items()}
+    codes = {worker: found for worker, reason in reasons.items() if (found := encode_codes(reason))}
+    record: Json = {"reasons": reasons, "attempts": history.attempts[-MAX_ATTEMPTS:]}
+    if codes:
+        record["codes"] = codes
+    if history.summary:
+        record["summary"] = history.summary
     while len(text := orjson.dumps(record)) > MAX_MESSAGE and reasons:
-        reasons.popitem()
+        codes.pop(reasons.popitem()[0], None)
     set_condition(workload, Condition(HISTORY, True, "Recorded", text.decode()), now)

@@ -21,4 +21,5 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
+_Dumper.add_multi_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(str, _Dumper.represent_text)
