@@ -1,4 +1,4 @@
-"""Requests to one API server, on plain JSON. Each has a deadline, which includes its retries."""
+"""The Kubernetes API client. Each request has a deadline, which includes its retries."""
 
 import asyncio
 import builtins
@@ -30,11 +30,11 @@ PAGE_SIZE = 500
 REQUEST_TIMEOUT = 20.0
 
 may_write: ContextVar[Callable[[], bool] | None] = ContextVar("may_write", default=None)
-"""Asked just before each write. The election sets it for every task that a leader starts."""
+"""A check made just before each write. Leader election sets it for the leader's tasks."""
 
 _JSON = "application/json"
 _NO_WARNINGS = {"fieldValidation": "Ignore"}
-"""Unknown fields are dropped either way. Finding them, to warn nobody, parses the body again."""
+"""Saves the API server from parsing a body twice to warn of fields that it drops anyway."""
 _NETWORK_FAILURES = (aiohttp.ClientError, OSError)
 _VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 _REQUESTS = Counter(
@@ -61,13 +61,14 @@ def _segment(name: str) -> str:
 
 
 def _object_path(kind: Kind, namespace: str, name: str, subresource: str = "") -> str:
-    """An empty name would address the whole collection."""
+    """The path of one object. Refuses an empty name, which would address the whole collection."""
     if not name:
         raise ApiError(400, "BadRequest", f"the {kind.name}'s name is empty")
     return path_of(kind, namespace, name, subresource)
 
 
 def forget_metrics(cluster: str) -> None:
+    """Removes the request counters of a cluster that has left the fleet."""
     for sample in [sample for family in _REQUESTS.collect() for sample in family.samples]:
         labels = sample.labels
         if labels["cluster"] == cluster and sample.name.endswith("_total"):
@@ -75,16 +76,18 @@ def forget_metrics(cluster: str) -> None:
 
 
 class Client:
+    """Sends requests to one API server. Objects are plain JSON, so unknown fields are kept."""
+
     def __init__(self, transport: Transport, name: str = LOCAL, namespace: str = "default") -> None:
         self.name = name
         self.namespace = namespace
-        """The kubeconfig's default. No request uses it by itself."""
+        """The kubeconfig's default namespace. Callers pass it on; no request assumes it."""
         self.server = transport.server
         self.timeout = REQUEST_TIMEOUT
         self.waits_when_throttled = False
-        """For commands: honour every Retry-After as kubectl does, even past `timeout`."""
+        """Commands set this to honour every Retry-After, as kubectl does, even past `timeout`."""
         self.on_denied: Callable[[str, str, str], None] | None = None
-        """Hears the verb, the resource and the message whenever a role lacks a right."""
+        """Is called with the verb, the resource and the message when RBAC refuses a request."""
         self._transport = transport
 
     async def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
@@ -107,7 +110,7 @@ class Client:
         fields: str = "",
         accept: str = _JSON,
     ) -> AsyncIterator[Json]:
-        """The pages of one consistent list. A 410 means that it has to start again."""
+        """Yields the pages of one consistent list. After a 410, the caller must start again."""
         path = path_of(kind, namespace)
         params = {"labelSelector": labels, "fieldSelector": fields, "limit": str(PAGE_SIZE)}
         while True:
@@ -203,7 +206,10 @@ class Client:
         verb: str = "",
         resource: str = "",
     ) -> bytes:
-        """`path` is already quoted (see `path_of`). `verb` and `resource` name it in errors."""
+        """Sends any request, and returns the response's body.
+
+        `path` is already quoted (see `path_of`). `verb` and `resource` label metrics and errors.
+        """
         headers = {"Accept": accept}
         if body is not None:
             headers["Content-Type"] = content_type
@@ -238,7 +244,7 @@ class Client:
         verb: str = "get",
         resource: str = "",
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """A watch or a log, in chunks. Only opening it has a deadline: the caller sets the rest."""
+        """Opens a watch or a log, to be read in chunks. Only opening it has a deadline."""
         target, headers = _target(path, params), {"Accept": f"{accept}, */*"}
 
         async def attempt(deadline: float) -> aiohttp.ClientResponse:
@@ -258,7 +264,7 @@ class Client:
             response.close()
 
     async def reset_connections(self) -> None:
-        """Requests and watches under way fail at once, and later ones connect afresh."""
+        """Drops every connection. Open requests and watches fail, and later ones reconnect."""
         await self._transport.reset()
 
     async def close(self) -> None:
@@ -308,11 +314,12 @@ class _Outcome:
             return
         _REQUESTS.labels(*self._labels, str(error.status)).inc()
         _, verb, resource = self._labels
-        # Quotas, policies and namespaces that are ending answer 403 too, in other words.
-        if error.status == 403 and self._on_denied and '" cannot ' in error.message:
+        if error.lacks_right and self._on_denied:
             self._on_denied(verb, resource, error.message)
         if error.status == 403 and resource:
-            error = ApiError(403, error.reason, f"may not {verb} {resource}: {error.message}")
+            message = f"may not {verb} {resource}: {error.message}"
+            error = ApiError(403, error.reason, message, details=error.details)
+            error.forbidden_request = f"{verb} {resource}"
         raise error from None
 
 

@@ -1,4 +1,4 @@
-"""From a kubeconfig, or a pod's service account, to a client."""
+"""Makes a client from a kubeconfig, or from a pod's service account."""
 
 import base64
 import os
@@ -10,9 +10,10 @@ from dispatcher.api.objects import Json
 from dispatcher.kube.client import LOCAL, Client
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.http import credentials
-from dispatcher.kube.http.credentials import Credential, ExecPlugin, Source, constant
+from dispatcher.kube.http.credentials import Credential, Source, constant
 from dispatcher.kube.http.tls import Pem, Tls
 from dispatcher.kube.http.transport import Endpoint, Transport
+from dispatcher.kube.kubeconfig.exec_plugin import ExecPlugin
 from dispatcher.kube.kubeconfig.files import read_kubeconfig
 from dispatcher.kube.kubeconfig.oidc import OidcProvider
 from dispatcher.multicluster.clusters.credentials.contexts import (
@@ -24,7 +25,7 @@ from dispatcher.multicluster.clusters.credentials.contexts import (
 
 
 def impersonation_headers(user: Json) -> tuple[tuple[str, str], ...]:
-    """From the keys `as`, `as-uid`, `as-groups` and `as-user-extra` of a kubeconfig's user."""
+    """The headers that act as another user, from the `as*` keys of a kubeconfig's user."""
     extra = user.get("as-user-extra") or {}
     if not isinstance(extra, dict):
         raise KubeconfigError("the kubeconfig's as-user-extra must map keys to lists of strings")
@@ -57,9 +58,9 @@ EXEC_TIMEOUT = 20.0
 _ATTENDED_EXEC_TIMEOUT = 300.0
 _LOCAL_CONNECTIONS = 100
 _WORKER_CONNECTIONS = 512
-"""Above the sum of the limits on log streams, so that they never hold up the race."""
+"""More than all log streams together may use, so that they never delay dispatch."""
 _ORIGIN = "kfleet.io/origin"
-"""Added to each loaded user: the file that defines it, and its name there."""
+"""A key added to each loaded user. It holds the file that defines the user, and its name."""
 _SECTIONS = ("cluster", "user", "context")
 _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -68,10 +69,10 @@ _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 async def connect(
     kubeconfig: Path | None, context_name: str | None = None, impersonate: Json | None = None
 ) -> Client:
-    """With the user's own credentials. None means $KUBECONFIG, ~/.kube/config or the pod's.
+    """Connects with the user's own credentials, or raises KubeconfigError.
 
-    `impersonate` overrides the `as` keys of the kubeconfig's user. Raises KubeconfigError, whose
-    message is for the user.
+    With no `kubeconfig`, it uses $KUBECONFIG, ~/.kube/config or the pod's service account.
+    `impersonate` overrides the `as` keys of the kubeconfig's user.
     """
     if kubeconfig or _default_paths():
         chosen = {"current-context": context_name} if context_name else {}
@@ -94,13 +95,13 @@ async def connect(
 async def connect_document(
     config: Json, *, name: str = LOCAL, exec_timeout: float = EXEC_TIMEOUT
 ) -> Client:
-    """From a kubeconfig that has been checked: this trusts it. Nothing is sent or run yet."""
+    """Makes a client from a parsed kubeconfig, which the caller must have checked for safety."""
     context = current_context(config)
     return Client(_open(context, exec_timeout, attended=False), name, context.namespace)
 
 
 def load_kubeconfig(kubeconfig: Path | None) -> Json:
-    """That file, or else the user's files merged. Paths in it are made absolute."""
+    """Loads that file, or else merges the user's default files. Paths are made absolute."""
     return _merge([kubeconfig] if kubeconfig else _default_paths())
 
 
@@ -117,7 +118,7 @@ def _default_paths() -> list[Path]:
 
 
 def _merge(paths: list[Path]) -> Json:
-    """As in kubectl, the first file to set something wins."""
+    """Merges kubeconfigs. As in kubectl, the first file to set something wins."""
     merged: Json = {f"{section}s": [] for section in _SECTIONS}
     for path in paths:
         config = read_kubeconfig(path)
@@ -167,7 +168,7 @@ def _open(context: Context, exec_timeout: float, *, attended: bool) -> Transport
         return Transport(_endpoint(context), _source(context, exec_timeout, attended), connections)
     except ApiError as error:
         raise KubeconfigError(f"the kubeconfig cannot be used: {error}") from None
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError):
         raise KubeconfigError("the kubeconfig's server or certificate data is malformed") from None
 
 
@@ -185,17 +186,17 @@ def _endpoint(context: Context) -> Endpoint:
         server,
         tls,
         server_name=cluster.get("tls-server-name"),
-        proxy=cluster.get("proxy-url"),
+        proxy=str(cluster.get("proxy-url") or ""),
         headers=impersonation_headers(user),
     )
 
 
 def _pem(entry: Json, key: str, *, with_files: bool) -> Pem:
-    if inline := base64.b64decode(entry.get(f"{key}-data", "")):
+    if inline := base64.b64decode(str(entry.get(f"{key}-data", ""))):
         return inline
     if not (with_files and key in entry):
         return None
-    if not (path := Path(entry[key])).is_file():
+    if not (path := Path(str(entry[key]))).is_file():
         raise KubeconfigError(f"the kubeconfig cannot be used: its {key} {path} does not exist")
     return path
 
@@ -205,7 +206,7 @@ def _source(context: Context, exec_timeout: float, attended: bool) -> Source:
     if "token" in user:
         return partial(constant, Credential(credentials.bearer(user["token"])))
     if "tokenFile" in user:
-        return partial(credentials.read_token_file, Path(user["tokenFile"]))
+        return partial(credentials.read_token_file, Path(str(user["tokenFile"])))
     if isinstance(user.get("exec"), dict):
         return ExecPlugin(user["exec"], context.cluster, exec_timeout, attended)
     if "auth-provider" in user:
@@ -219,7 +220,10 @@ def _provider_source(user: Json) -> Source:
     provider = user["auth-provider"]
     if not isinstance(provider, dict) or provider.get("name") != "oidc":
         return partial(_ask_provider, user)
-    return OidcProvider(dict(provider.get("config") or {}), *user[_ORIGIN])
+    settings = provider.get("config") or {}
+    if not isinstance(settings, dict):
+        raise KubeconfigError("the config of the kubeconfig's auth-provider must be a mapping")
+    return OidcProvider(dict(settings), *user[_ORIGIN])
 
 
 async def _ask_provider(user: Json) -> Credential:

@@ -26,12 +26,13 @@ def handle_warnings(handler: Callable[[str], None] | None) -> Iterator[None]:
 
 
 def warn(text: str) -> None:
+    """Passes a warning to the current handler, if there is one."""
     if handler := _handler.get():
         handler(text)
 
 
 def parse_warnings(headers: Iterable[str]) -> list[str]:
-    """Like kubectl, this skips the other codes, which HTTP caches use."""
+    """Returns the texts of the warnings with code 299. Other codes come from HTTP caches."""
     return [
         re.sub(r"\\(.)", r"\1", text)
         for header in headers

@@ -266,7 +266,7 @@ async def _persist(goal: str, step: Callable[[], Awaitable[_T]]) -> _T:
             with attempt:
                 result = await step()
     except ApiError as error:
-        advice = "; create it, or start with --install" if _lacks_namespace(error) else ""
+        advice = "; create it, or start with --install" if error.is_namespace_missing else ""
         raise FatalError(f"cannot {goal}: {error}{advice}") from error
     return result
 
@@ -275,7 +275,3 @@ def _may_pass(error: BaseException) -> bool:
     return isinstance(error, ApiError) and (
         error.status in (409, 429) or error.status >= 500 or error.reason in _NO_ANSWER
     )
-
-
-def _lacks_namespace(error: ApiError) -> bool:
-    return error.is_absent and error.message.startswith("namespaces ")

@@ -31,7 +31,7 @@ def asking(worker: str) -> Iterator[None]:
         if error.status in (400, 404, 422):
             raise
         if error.status == 403:
-            cause = f"the manager's role there lacks a right ({error.message.partition(':')[0]})"
+            cause = f"the manager's role there lacks a right (may not {error.forbidden_request})"
             raise ApiError(500, "InternalError", f"on worker {worker}, {cause}") from None
         raise worker_unavailable(worker, error.message) from None
 

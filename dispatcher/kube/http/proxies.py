@@ -9,12 +9,12 @@ from yarl import URL
 from dispatcher.kube.errors import ApiError
 
 SOCKS_SCHEMES = ("socks5", "socks5h")
-"""They mean the same here, as in Go: the proxy resolves the server's name."""
+"""As in Go, both schemes have the proxy resolve the server's name."""
 SOCKS_PORT = 1080
 
 
 def choose_proxy(server: URL, configured: str | None, environment: Mapping[str, str]) -> URL | None:
-    """`configured` is the kubeconfig's `proxy-url`, to which NO_PROXY does not apply."""
+    """Returns the proxy, if any. `configured` is `proxy-url`, which overrides NO_PROXY."""
     if configured:
         return _parse_proxy(configured, "proxy-url")
 
@@ -64,7 +64,7 @@ def _matches(entry: str, host: str, address: IPv4Address | IPv6Address | None, p
 
 
 def _split_port(entry: str) -> tuple[str, str]:
-    """An IPv6 address needs brackets to be followed by a port."""
+    """Splits HOST:PORT. An IPv6 address has a port only if it is in brackets."""
     name, _, port = entry.rpartition(":")
     if name.startswith("[") and name.endswith("]"):
         return name[1:-1], port

@@ -16,7 +16,7 @@ _KEEP_THE_METHOD = (307, 308)
 async def follow_redirects(
     send: Callable[[URL], Awaitable[ClientResponse]], url: URL, tls: Tls
 ) -> ClientResponse:
-    """The first response that is not a redirect. Raises ApiError for one that is not followed."""
+    """Returns the first response that is not a redirect. An unsafe redirect raises ApiError."""
     response = await send(url)
     target, redirects = url, 0
     while response.status in _REDIRECTS:
@@ -54,7 +54,7 @@ def _next_url(method: str, url: URL, status: int, location: str, tls: Tls) -> UR
 
 
 def _shown(url: URL) -> str:
-    """Without the query, because a login page's may hold a token."""
+    """The URL for a message. The query is left out, because it may hold a token."""
     return f"{url.origin()}{url.raw_path[:200]}"
 
 

@@ -13,13 +13,13 @@ _T = TypeVar("_T")
 
 _RETRIES = 4
 _RETRIES_WHEN_THROTTLED = 10
-"""As many as kubectl makes."""
+"""kubectl retries a throttled request as often."""
 _LONGEST_RETRY_AFTER = 60.0
 _NOTICEABLE_WAIT = 5.0
 
 
 def is_transient(method: str, error: ApiError) -> bool:
-    """A write is sent again only if the server says that it did not take it."""
+    """Whether a retry is safe and may help. A write is retried only after a 429."""
     if error.status == 429:
         return True
     return method == "GET" and (error.status >= 500 or error.reason == "Unreachable")

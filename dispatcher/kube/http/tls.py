@@ -1,4 +1,4 @@
-"""From a kubeconfig's certificates to an OpenSSL context."""
+"""Builds an SSL context from a kubeconfig's certificates."""
 
 import contextlib
 import functools
@@ -14,13 +14,15 @@ from typing import Any, TypeAlias
 from dispatcher.kube.errors import ApiError
 
 Pem: TypeAlias = bytes | Path | None
-"""The data itself, or a file, which is read again for each new context."""
+"""PEM data, or a file of it, which is read again for each new context."""
 
 
 @dataclass(frozen=True, slots=True)
 class Tls:
+    """A client's TLS settings."""
+
     authority: Pem = None
-    """None means the system's authorities."""
+    """The certificate authority to trust. None means the system's authorities."""
     certificate: Pem = None
     key: Pem = field(default=None, repr=False)
     verify: bool = True
@@ -36,7 +38,7 @@ class _Context(ssl.SSLContext):
 
 
 def context_for(tls: Tls, server_name: str | None = None) -> ssl.SSLContext:
-    """With `server_name`, every connection expects that name, whatever host it is made to."""
+    """Builds the context. With `server_name`, it expects that name whatever the host is."""
     try:
         is_shared = tls == Tls() and not server_name
         return _system_context() if is_shared else _new_context(tls, server_name)
@@ -47,7 +49,7 @@ def context_for(tls: Tls, server_name: str | None = None) -> ssl.SSLContext:
 
 @functools.cache
 def _system_context() -> ssl.SSLContext:
-    """Shared, as each copy of the system's authorities takes about 1 MiB."""
+    """One shared context, because each copy of the system's authorities takes about 1 MiB."""
     return _new_context(Tls(), None)
 
 
@@ -72,7 +74,7 @@ def _new_context(tls: Tls, server_name: str | None) -> ssl.SSLContext:
 
 @contextlib.contextmanager
 def _as_file(pem: Pem) -> Iterator[Path | None]:
-    """OpenSSL loads keys only from files. On Linux this one never touches a disk."""
+    """Presents PEM data as a file, which OpenSSL needs. On Linux it never touches a disk."""
     if not isinstance(pem, bytes):
         yield pem
     elif sys.platform == "linux" and hasattr(os, "memfd_create"):

@@ -24,16 +24,20 @@ _MAX_HEADER_SIZE = 32 << 10
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """An API server's address, and how to connect to it."""
+
     server: str
     tls: Tls
     server_name: str | None = None
     """The name in the server's certificate, if it is not the one in the address."""
     proxy: str | None = field(default=None, repr=False)
     headers: tuple[tuple[str, str], ...] = ()
-    """Sent with every request."""
+    """Headers that are sent with every request."""
 
 
 class Transport:
+    """Sends HTTP requests to one API server. After a 401 it tries once with new credentials."""
+
     def __init__(self, endpoint: Endpoint, source: Source, connections: int) -> None:
         self.server = endpoint.server
         self.credentials = Credentials(source)
@@ -51,7 +55,7 @@ class Transport:
     async def send(
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
     ) -> aiohttp.ClientResponse:
-        """The successful response, still to be read and released. `target` is already quoted."""
+        """Returns a successful response, which the caller must release. `target` is quoted."""
         credential = await self.credentials.get()
         try:
             return await self._send(method, target, body, headers, credential)
@@ -61,7 +65,7 @@ class Transport:
         return await self._send(method, target, body, headers, await self.credentials.get())
 
     async def reset(self) -> None:
-        """Drops every connection: after an outage they may be dead without knowing it."""
+        """Drops every connection, because after an outage they may be dead but still look open."""
         if not self._session.closed:
             await self._renew_pool(self._tls)
             await self._close_retired()
@@ -125,7 +129,7 @@ class Transport:
             raise
 
     async def _renew_pool(self, tls: Tls) -> None:
-        """Requests under way finish on the old pool, which is closed at the next renewal."""
+        """Opens a new pool. The old one finishes its requests, and closes at the next renewal."""
         older, session = self._retired, self._open(tls)
         self._retired, self._session, self._tls = self._session, session, tls
         if older is not None:
@@ -156,11 +160,11 @@ class Transport:
 
 
 async def read_chunk(response: aiohttp.ClientResponse) -> bytes:
-    """Empty at the end of the body."""
+    """Returns the next part of the body, or no bytes at its end."""
     try:
         return await response.content.readany()
     except RuntimeError:
-        # How aiohttp tells a reader who was not waiting when the pool was closed.
+        # aiohttp raises this if the pool was closed between two reads.
         raise aiohttp.ClientConnectionError from None
 
 

@@ -1,0 +1,1 @@
+"""Kubeconfig files, and the sources of credentials that they name: exec, `oidc` and `gcp`."""

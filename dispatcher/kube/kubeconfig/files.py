@@ -1,4 +1,4 @@
-"""Reads one kubeconfig file, and writes it back in a way that kubectl can work beside."""
+"""Reads and writes one kubeconfig file, safely beside a running kubectl."""
 
 import asyncio
 import os
@@ -44,7 +44,7 @@ def write_kubeconfig(path: Path, config: Json) -> None:
 
 @asynccontextmanager
 async def lock_file(path: Path, stale_after: float) -> AsyncIterator[None]:
-    """Holds a lock by creating `path`. One that a killed process left behind is taken over."""
+    """Holds a lock by creating `path`. A lock older than `stale_after` seconds is taken over."""
     started = time.monotonic()
     while True:
         with suppress(FileExistsError):

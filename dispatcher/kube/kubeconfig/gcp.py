@@ -1,7 +1,7 @@
 """The `gcp` auth provider, which came before exec plugins.
 
-Only it needs kubernetes-asyncio. It loads a model of every Kubernetes type, which would double
-the time that a command takes, so this module is imported on first use.
+kubernetes-asyncio implements it. That library loads a model of every Kubernetes type, which would
+double a command's start-up time, so this module is imported on first use.
 """
 
 from kubernetes_asyncio.client import Configuration
@@ -16,11 +16,12 @@ _UNDERSTOOD = ("auth-provider", "username", "password")
 
 
 async def ask_provider(user: Json) -> Credential:
-    """The library never sees inline keys, which it would leave on disk until the process ends."""
+    """Gets a token from the user's auth provider."""
+    # The library is given no inline keys, which it would leave on disk until the process ends.
     wanted = {key: value for key, value in user.items() if key in _UNDERSTOOD}
     configuration = Configuration()
     try:
-        # It takes an empty mapping for a missing one, and then fails on it.
+        # The loader takes an empty mapping for a missing one, and then fails on it.
         loader = KubeConfigLoader(single_context({"extensions": []}, wanted))
         await loader.load_and_set(configuration)
     except Exception as error:

@@ -10,6 +10,7 @@ import base64
 import math
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,8 @@ _OAUTH_ERROR = re.compile(r'"error"\s*:\s*"([a-z_]{1,40})"')
 
 @dataclass
 class OidcProvider:
+    """A source of credentials that refreshes an expired ID token, and saves the new tokens."""
+
     settings: Json = field(repr=False)
     """The provider's `config`."""
     file: Path
@@ -98,15 +101,18 @@ def _failed(message: str) -> ApiError:
 
 
 def _lifetime(settings: Json) -> float:
-    """For how many more seconds the ID token can be used."""
+    """Returns for how many more seconds the ID token can be used."""
     if not settings.get("id-token"):
         return 0.0
     try:
-        _, payload, _ = settings["id-token"].split(".")
+        _, payload, _ = str(settings["id-token"]).split(".")
         claims = orjson.loads(base64.urlsafe_b64decode(payload + "=="))
-        return float(claims.get("exp", math.inf)) - time.time() - _EXPIRY_MARGIN
-    except (AttributeError, TypeError, ValueError):
-        raise _failed("the id-token is not a JWT") from None
+    except ValueError:
+        claims = None
+    expiry = claims.get("exp", math.inf) if isinstance(claims, dict) else None
+    if not isinstance(expiry, int | float):
+        raise _failed("the id-token is not a JWT")
+    return expiry - time.time() - _EXPIRY_MARGIN
 
 
 async def _discover_token_url(settings: Json) -> str:
@@ -124,7 +130,7 @@ async def _discover_token_url(settings: Json) -> str:
 
 
 async def _exchange(settings: Json, token_url: str) -> Json:
-    """Providers differ in where they want the client's ID and secret. kubectl tries both too."""
+    """Redeems the refresh token. Like kubectl, tries the client's ID in a header, then the form."""
     client_id, secret = str(settings["client-id"]), str(settings.get("client-secret") or "")
     grant = {"grant_type": "refresh_token", "refresh_token": settings["refresh-token"]}
     in_header = basic(quote_plus(client_id), quote_plus(secret))
@@ -141,7 +147,7 @@ async def _exchange(settings: Json, token_url: str) -> Json:
 
 
 def _explain(error: ApiError) -> ApiError:
-    """Of an error's body only the OAuth code is shown, as the rest may repeat a token."""
+    """Rewords a provider's error. Only its OAuth code is shown: the rest may repeat a token."""
     if error.status == 0:
         return _failed(error.message.replace("the API server", "the identity provider"))
     code = found[1] if (found := _OAUTH_ERROR.search(error.message)) else ""
@@ -155,7 +161,7 @@ async def _request(
     try:
         url = URL(address)
         endpoint = Endpoint(str(url.origin()), Tls(_authority(settings)))
-    except (TypeError, ValueError):
+    except ValueError:
         problem = "the identity provider's URL or idp-certificate-authority-data is malformed"
         raise ApiError(0, "Credentials", problem) from None
     transport = Transport(endpoint, partial(constant, Credential(authorization)), connections=1)
@@ -168,14 +174,14 @@ async def _request(
                 content_type="application/x-www-form-urlencoded",
                 timeout=_REQUEST_TIMEOUT,
             )
-    try:
-        return dict(orjson.loads(answer))
-    except (TypeError, ValueError):
-        raise ApiError(0, "BadAnswer", "the identity provider's answer is not JSON") from None
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(parsed := orjson.loads(answer), dict):
+            return parsed
+    raise ApiError(0, "BadAnswer", "the identity provider's answer is not JSON")
 
 
 def _authority(settings: Json) -> Pem:
     if data := settings.get("idp-certificate-authority-data"):
-        return base64.b64decode(data)
+        return base64.b64decode(str(data))
     file = settings.get("idp-certificate-authority")
-    return Path(file) if file else None
+    return Path(str(file)) if file else None

@@ -251,3 +251,11 @@ async def test_a_proxy_is_used_and_its_password_never_shown(server):
     [request] = server.requests
     assert request.method == "CONNECT"
     assert "Authorization" not in request.headers
+
+
+async def test_a_token_file_that_is_not_utf_8_is_refused_with_the_cause(server, tmp_path):
+    (tmp_path / "token").write_text("abc", encoding="utf-16")
+    config = single_context({"server": server.url}, {"tokenFile": "token"})
+    (tmp_path / "config").write_bytes(edited(config))
+    with pytest.raises(KubeconfigError, match="token: it is not UTF-8 text"):
+        await connect(tmp_path / "config")
