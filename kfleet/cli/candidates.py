@@ -13,7 +13,7 @@ from kfleet.cli.options import Connection, Format
 from kfleet.cli.registry import VERBS
 from kfleet.main import CONNECTION_FLAGS, load_verb, split_connection_flags
 
-_PATIENCE = 2.0
+_TIMEOUT = 2.0
 _CHOICES: dict[str, Sequence[str]] = {
     "--output": list(Format),
     "--on-worker-loss": ["requeue", "wait", "fence"],
@@ -94,7 +94,7 @@ def _values(slot: str, typed: list[str]) -> Iterable[str]:
 
 
 async def _names(connection: Connection, slot: str) -> list[str]:
-    async with asyncio.timeout(_PATIENCE), connection.open() as session:
+    async with asyncio.timeout(_TIMEOUT), connection.open() as session:
         labels = keys.QUEUE_NAME if slot == "JOB" else ""
         # A warning would be printed in the middle of the line being typed.
         with handle_warnings(None):

@@ -28,12 +28,12 @@ class Watcher:
         self.view: ClusterView = cluster.view
         self._cluster = cluster
         self._changes: list[Change] = []
-        self._stirred = asyncio.Event()
-        cluster.on_state(self._stirred.set)
+        self._changed = asyncio.Event()
+        cluster.on_state(self._changed.set)
 
     def note(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
         self._changes.append((kind, old, new))
-        self._stirred.set()
+        self._changed.set()
 
     async def changes(self) -> list[Change]:
         """What changed since the last call. The first call gives every object, or nothing."""
@@ -43,12 +43,12 @@ class Watcher:
                 problem: ApiError | None = informer.problem
                 if problem and (problem.status in _LASTING or not informer.store.synced):
                     raise problem
-            if all(each.store.synced for each in informers) and self._stirred.is_set():
-                self._stirred.clear()
+            if all(each.store.synced for each in informers) and self._changed.is_set():
+                self._changed.clear()
                 changes, self._changes = self._changes, []
                 return changes
-            self._stirred.clear()
-            await self._stirred.wait()
+            self._changed.clear()
+            await self._changed.wait()
 
 
 @asynccontextmanager

@@ -52,7 +52,7 @@ async def add(
     It gets a queue and a service account, whose token the manager keeps and renews. Repeat it to
     change the quota, labels, prices or address, or to replace the token.
     """
-    from kfleet.client.admin import values
+    from kfleet.cli.admin import values
     from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.workers import adding
 
@@ -125,7 +125,7 @@ async def drain(
     dry_run: DryRun = False,
 ) -> None:
     """Cordon a worker, and move its jobs to others."""
-    from kfleet.client.admin import values
+    from kfleet.cli.admin import values
     from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.workers import maintenance
 
@@ -151,7 +151,7 @@ async def lost(
 
     First make sure that their pods are gone: a job that still runs there would run twice.
     """
-    from kfleet.client.admin import values
+    from kfleet.cli.admin import values
     from kfleet.client.admin.workers import releasing
 
     seconds = values.parsed("--timeout", parse_duration, timeout)
@@ -167,7 +167,7 @@ async def restored(
 
     First delete those that have run already, or that their users had deleted.
     """
-    from kfleet.client.admin import values
+    from kfleet.cli.admin import values
     from kfleet.client.admin.workers import releasing
 
     seconds = values.parsed("--timeout", parse_duration, timeout)
@@ -187,7 +187,7 @@ async def remove(connection: Connection, name: Worker, dry_run: DryRun = False) 
 
 def _check_reason(reason: str) -> None:
     from dispatcher.api.key_values import parse_reason
-    from kfleet.client.admin.values import parsed
+    from kfleet.cli.admin.values import parsed
 
     if reason:
         parsed("--reason", parse_reason, reason)

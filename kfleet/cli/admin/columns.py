@@ -50,9 +50,9 @@ def worker_view(cluster: Json) -> WorkerView:
 
 def worker_state(cluster: Json) -> str:
     """By the annotations, which the published view follows only after a while."""
-    upkeep = read_maintenance(cluster)
-    if upkeep is None or upkeep.drain_at is None:
-        return "Cordoned" if upkeep else "Open"
+    maintenance = read_maintenance(cluster)
+    if maintenance is None or maintenance.drain_at is None:
+        return "Cordoned" if maintenance else "Open"
     return "Drained" if worker_view(cluster).state == "Drained" else "Draining"
 
 

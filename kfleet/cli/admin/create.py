@@ -48,7 +48,8 @@ async def localqueue(
     output: Output = None,
 ) -> None:
     """Create a namespace's entrance to a ClusterQueue. Short name: lq."""
-    from kfleet.client.admin import manifests, values
+    from kfleet.cli.admin import values
+    from kfleet.client.admin import manifests
     from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.objects import editing
 

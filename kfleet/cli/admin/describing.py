@@ -20,7 +20,7 @@ from kfleet.cli.admin.columns import health, since, worker_state, worker_view
 from kfleet.cli.text import say
 from kfleet.client.admin.installation import system_namespace
 from kfleet.client.admin.objects.lookup import spec_of
-from kfleet.client.admin.workers.maintenance import find_workers, presence_on, secret_of
+from kfleet.client.admin.workers.maintenance import find_workers, secret_of, workloads_on
 from kfleet.client.session import Session
 
 _BULKY = ("kubectl.kubernetes.io/last-applied-configuration", keys.WORKER_QUOTAS)
@@ -38,7 +38,7 @@ async def describe_objects(session: Session, objects: Sequence[Json]) -> None:
 async def describe_worker(session: Session, name: str) -> None:
     (cluster,) = await find_workers(session, [name])
     view = worker_view(cluster)
-    presence = presence_on(name, await session.list_if_allowed(kinds.WORKLOAD) or ())
+    workloads_there = workloads_on(name, await session.list_if_allowed(kinds.WORKLOAD) or ())
     quota = {
         flavor: {
             resource: " of ".join(describe_amount(resource, amount) for amount in share)
@@ -55,8 +55,8 @@ async def describe_worker(session: Session, name: str) -> None:
         "Job kinds": ", ".join(view.job_kinds),
         "Quota in use": quota,
         "Jobs": view.jobs,
-        "Workloads placed": _some(presence.placed),
-        "Workloads racing": _some(presence.racing),
+        "Workloads placed": _some(workloads_there.placed),
+        "Workloads racing": _some(workloads_there.racing),
         "Missing permissions": view.missing_permissions,
     }
     await _print(session, cluster, details)

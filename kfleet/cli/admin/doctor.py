@@ -25,7 +25,7 @@ async def doctor(
     It changes nothing, and exits with 1 if it finds a fault. Here -n names the namespace in which
     the manager runs, if that is not kueue-system.
     """
-    from kfleet.client.admin.doctor.report import examine, print_verdicts
+    from kfleet.client.admin.doctor.report import check_fleet, print_verdicts
 
     if output in (Format.WIDE, Format.NAME):
         raise usage_error("doctor's -o is json or yaml")
@@ -36,4 +36,4 @@ async def doctor(
             raise usage_error("--worker-context takes WORKER=CONTEXT", "Such as gpu=gpu-admin.")
         own[worker] = replace(connection, context=context)
     async with connection.open() as session:
-        return print_verdicts(await examine(session, own), output)
+        return print_verdicts(await check_fleet(session, own), output)

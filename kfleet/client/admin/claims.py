@@ -20,9 +20,9 @@ from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.propagation.resources import templates_of
+from kfleet.cli.admin import values
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer
-from kfleet.client.admin import values
 from kfleet.client.admin.changes import Changes, copy_fields
 from kfleet.client.errors import KfleetError, not_found
 from kfleet.client.hints import hint

@@ -63,7 +63,7 @@ async def add_team(
     await require_fleet(session)
     queues = await session.client.list(kinds.CLUSTER_QUEUE)
     await _refuse_foreign_queues(changes, queues, name, name)
-    shares = share_out(manifests.team_shares(queues), name, share)
+    shares = divide_shares(manifests.team_shares(queues), name, share)
 
     await set_up_namespace(changes, name, policy, queues)
     await changes.ensure(
@@ -90,7 +90,9 @@ async def add_team(
         changes.conclude(f"It has no members yet: kfleet team add {name} --group GROUP")
 
 
-def share_out(teams: dict[str, Fraction], name: str, share: Fraction | None) -> dict[str, Fraction]:
+def divide_shares(
+    teams: dict[str, Fraction], name: str, share: Fraction | None
+) -> dict[str, Fraction]:
     """Every team's share, and the rest as the shared queue's."""
     if share is None and name not in teams:
         raise usage_error(f"the new team {name} needs a --share", "Give a percentage, such as 30.")

@@ -10,8 +10,8 @@ from dispatcher.api.pod_security import BASELINE, ENFORCE, LEVELS
 from dispatcher.api.quantity import format_amount
 from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
+from kfleet.cli.admin import values
 from kfleet.cli.admin.flags import TeamFlags
-from kfleet.client.admin import values
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.manifests import LOCAL_QUEUE, build, shares_the_fleet
 from kfleet.client.errors import usage_error

@@ -20,7 +20,7 @@ _CLOCK_SLACK = 60.0
 
 
 @dataclass(frozen=True, slots=True)
-class Entrance:
+class DispatchingQueue:
     """A LocalQueue on the manager whose jobs go to workers."""
 
     local_queue: Json
@@ -41,11 +41,11 @@ def config_of(manager: ManagerFacts, cluster_queue: Json) -> str | None:
     return None
 
 
-def entrances(manager: ManagerFacts) -> Iterator[Entrance]:
+def dispatching_queues(manager: ManagerFacts) -> Iterator[DispatchingQueue]:
     for local_queue in (manager.local_queues or {}).values():
         queue = (manager.cluster_queues or {}).get(target_of(local_queue))
         if queue and (config := config_of(manager, queue)) is not None:
-            yield Entrance(local_queue, queue, manager.members.get(config, []))
+            yield DispatchingQueue(local_queue, queue, manager.members.get(config, []))
 
 
 def has_lapsed(lease: Json, now: float) -> bool:
@@ -63,7 +63,7 @@ def describe_rights(rules: Iterable[Rule]) -> str:
     return "; ".join(f"{', '.join(dict.fromkeys(verbs[name]))} {name}" for name in verbs)
 
 
-def judge_stop(queue: Json, there: str) -> Iterator[Fault]:
+def check_stop(queue: Json, there: str) -> Iterator[Fault]:
     """`there` ends a command that must run on another cluster."""
     if is_stopped(queue):
         namespace, name = key_of(queue)
@@ -76,14 +76,14 @@ def judge_stop(queue: Json, there: str) -> Iterator[Fault]:
         )
 
 
-def judge_activity(queue: Json, there: str) -> Iterator[Fault]:
+def check_activity(queue: Json, there: str) -> Iterator[Fault]:
     """By the word of the controller that admits there."""
-    name, verdict = name_of(queue), find_condition(queue, ACTIVE) or {}
-    if is_stopped(queue) or verdict.get("status") != "False":
+    name, condition = name_of(queue), find_condition(queue, ACTIVE) or {}
+    if is_stopped(queue) or condition.get("status") != "False":
         return
-    problem = f"ClusterQueue {name} admits nothing: {verdict.get('message')}"
-    if verdict.get("reason") == "FlavorNotFound":
-        named = [each for each in flavors_of(queue) if each in verdict.get("message", "")]
+    problem = f"ClusterQueue {name} admits nothing: {condition.get('message')}"
+    if condition.get("reason") == "FlavorNotFound":
+        named = [each for each in flavors_of(queue) if each in condition.get("message", "")]
         flavor = max(named, key=len, default=FLAVOR)
         yield Fault(Code.MISSING_FLAVOR, problem, f"kfleet create resourceflavor {flavor}{there}")
     else:
@@ -91,7 +91,7 @@ def judge_activity(queue: Json, there: str) -> Iterator[Fault]:
         yield Fault(Code.QUEUE_INACTIVE, problem, fix)
 
 
-def judge_selection(
+def check_selection(
     queue: Json, namespace: str, labels: dict[str, str], there: str
 ) -> Iterator[Fault]:
     if not selector_matches(spec_of(queue).get("namespaceSelector"), labels):

@@ -8,13 +8,13 @@ from dispatcher.api.pod_security import ENFORCE
 from dispatcher.multicluster.clusters import namespaces
 from kfleet.client.admin.doctor import common
 from kfleet.client.admin.doctor.facts import Code, Facts, Fault, ManagerFacts, WorkerFacts
-from kfleet.client.admin.doctor.fixes import add_again
 from kfleet.client.admin.installation import install_command
+from kfleet.client.admin.workers.fixes import add_again
 
 _THERE = "--context CONTEXT"
 
 
-def judge_process(facts: Facts, role: str) -> Iterator[Fault]:
+def check_process(facts: Facts, role: str) -> Iterator[Fault]:
     """`role` is "manager" or "agent"."""
     if facts.process_may:
         install = install_command(role, "CONTEXT" * (role == "agent"), facts.system_namespace)
@@ -24,8 +24,8 @@ def judge_process(facts: Facts, role: str) -> Iterator[Fault]:
         )
 
 
-def judge_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
-    yield from judge_process(facts, "agent")
+def check_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
+    yield from check_process(facts, "agent")
     if facts.excess or facts.missing_policies:
         problem = (
             f"the manager may {common.describe_rights(facts.excess)} in kube-system"
@@ -41,10 +41,10 @@ def judge_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> It
             queues = [queue for key, queue in facts.local_queues.items() if key[0] == name]
             if queues or keys.SET_UP_QUEUE in annotations_of(cluster):
                 namespace = {"metadata": {"name": name, "labels": labels}}
-                yield from _judge_namespace(manager, facts, namespace, queues)
+                yield from _check_namespace(manager, facts, namespace, queues)
 
 
-def _judge_namespace(
+def _check_namespace(
     manager: ManagerFacts, facts: WorkerFacts, namespace: Json, queues: list[Json]
 ) -> Iterator[Fault]:
     name, labels, system = name_of(namespace), labels_of(namespace), facts.system_namespace

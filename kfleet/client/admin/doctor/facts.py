@@ -116,7 +116,7 @@ class ManagerFacts(Facts):
 
 @dataclass(slots=True)
 class WorkerFacts(Facts):
-    unseen: str = ""
+    why_unchecked: str = ""
     """Why it could not be looked at from here."""
     bound: list[str] | None = None
     """The namespaces where the manager has bound its role. None if it needs no such binding."""

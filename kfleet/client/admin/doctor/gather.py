@@ -37,7 +37,7 @@ from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.cli.options import Connection
 from kfleet.client.admin import installation
 from kfleet.client.admin.claims import read_homes
-from kfleet.client.admin.doctor.common import entrances
+from kfleet.client.admin.doctor.common import dispatching_queues
 from kfleet.client.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
 from kfleet.client.admin.manifests import build
 from kfleet.client.admin.workers.maintenance import secret_of
@@ -85,7 +85,7 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
         if await _optional(Facts(), "subjectaccessreviews", review) == []:
             facts.process_may.append("register any APIService")
     facts.workloads = await _optional(facts, "workloads", client.list(kinds.WORKLOAD)) or []
-    queue = next((each.key for each in entrances(facts)), ("default", "none"))
+    queue = next((each.key for each in dispatching_queues(facts)), ("default", "none"))
     facts.trial_job = await _try_job(client, facts, *queue)
     return facts
 
@@ -102,12 +102,12 @@ async def gather_worker(
                 await _require_same_cluster(session.client, manager.workers[name])
                 account = (facts.claims.namespace, facts.claims.account) if facts.claims else None
                 await _inspect(session.client, manager, name, facts, account, bool(account))
-            facts.unseen = ""
+            facts.why_unchecked = ""
         elif kubeconfig:
             async with await connect_document(kubeconfig, name=name) as worker:
                 await _inspect(worker, manager, name, facts, None, True)
     except (ApiError, KfleetError, KubeconfigError) as error:
-        facts.unseen = str(error)
+        facts.why_unchecked = str(error)
     return facts
 
 
@@ -160,15 +160,15 @@ async def _stored_kubeconfig(client: Client, cluster: Json, facts: WorkerFacts) 
     try:
         secret = location and await client.get(kinds.SECRET, facts.system_namespace, location)
         if not secret:
-            facts.unseen = f"its kubeconfig is in no Secret of {facts.system_namespace}"
+            facts.why_unchecked = f"its kubeconfig is in no Secret of {facts.system_namespace}"
             return None
         kubeconfig = check_kubeconfig(tokens.kubeconfig_in(secret), KubeconfigPolicy())
     except ApiError as error:
-        facts.unseen = f"its Secret cannot be read: {error.message}"
+        facts.why_unchecked = f"its Secret cannot be read: {error.message}"
         return None
     except KubeconfigError as error:
         unsafe = error.reason == "UnsafeKubeconfig"
-        facts.unseen = "only the manager can use its kubeconfig" if unsafe else str(error)
+        facts.why_unchecked = "only the manager can use its kubeconfig" if unsafe else str(error)
         return None
     facts.claims = tokens.claims_in(kubeconfig)
     with suppress(ValueError):
@@ -208,7 +208,7 @@ async def _inspect(
     # A role that does not confine the manager does not let it read the policies either.
     if facts.heartbeat and await _missing(client, Facts(), AGENT_POLICY_OBJECTS):
         facts.process_may.append(_ANY_POD)
-    queues = [each.key for each in entrances(manager) if name in each.workers]
+    queues = [each.key for each in dispatching_queues(manager) if name in each.workers]
     for namespace in dict.fromkeys(key[0] for key in queues):
         # A worker without set-up on demand need not let the manager read namespaces.
         found = await _find(client, Facts(), kinds.NAMESPACE, "", namespace)

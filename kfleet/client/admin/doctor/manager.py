@@ -1,8 +1,10 @@
 """What is wrong on the manager."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from dispatcher.api import keys
+from dispatcher.api.claims import Home, advice, declaration
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
@@ -10,27 +12,68 @@ from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.client.admin.doctor import common, confinement, teams
-from kfleet.client.admin.doctor.claims import judge_claims
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
-from kfleet.client.admin.doctor.fixes import add_again
-from kfleet.client.admin.doctor.held_jobs import judge_held_jobs
 from kfleet.client.admin.installation import install_command
 from kfleet.client.admin.manifests import NO_WORKER, flavors_of
 from kfleet.client.admin.objects.lookup import spec_of, target_of
+from kfleet.client.admin.workers.fixes import add_again
+from kfleet.client.admin.workers.releasing import count_jobs, of_unknown_fate, select_held
 
 
-def judge_manager(facts: ManagerFacts, now: float) -> list[Fault]:
+def check_claims(facts: ManagerFacts) -> Iterator[Fault]:
+    for home in facts.homes:
+        if home.origin == "generated" or _is_declared(facts, home):
+            continue
+        problem = f"claim {home.namespace}/{home.claim} has its home on {home.worker}"
+        fix = advice(home.namespace, home.claim, facts.system_namespace)
+        if home.worker in facts.workers:
+            problem += ", so jobs that mount it run only there"
+            yield Fault(Code.CLAIM_HAS_HOME, problem, fix, warning=True)
+        else:
+            problem += ", which is not registered, so no job that mounts it can run"
+            yield Fault(Code.CLAIM_HOME_GONE, problem, fix)
+
+
+def _is_declared(facts: ManagerFacts, home: Home) -> bool:
+    """Whether the claim's namespace declares it, or each of the namespace's queues does."""
+    queues = [
+        (queue, (facts.cluster_queues or {}).get(target_of(queue)))
+        for (namespace, _), queue in (facts.local_queues or {}).items()
+        if namespace == home.namespace
+    ]
+    namespace = facts.namespace_objects.get(home.namespace)
+    return all(declaration(home.claim, (namespace, *each)) for each in queues or [({}, None)])
+
+
+def check_held_jobs(workloads: list[Json]) -> Iterator[Fault]:
+    lost = select_held(workloads, lambda placement: placement.phase == "WorkerLost")
+    by_worker = Counter(each.placement.winner.worker for each in lost if each.placement.winner)
+    for worker, count in sorted(by_worker.items()):
+        yield Fault(
+            Code.JOBS_ON_LOST_WORKER,
+            f"worker {worker} is lost with {count_jobs(count)} on it",
+            f"Bring it back. If its pods are known to be gone: kfleet cluster lost {worker}",
+        )
+    if held := select_held(workloads, of_unknown_fate):
+        yield Fault(
+            Code.JOBS_HELD_AFTER_RESTORE,
+            f"a restore from a backup has left the fate of {count_jobs(len(held))} unknown",
+            "Delete those that have run already, and release the others: kfleet cluster restored",
+        )
+
+
+def check_manager(facts: ManagerFacts, now: float) -> list[Fault]:
     faults = list(_installation(facts))
     if not facts.unserved:
         faults += [
             *_process(facts, now),
             *_dispatch(facts),
             *_queues(facts),
-            *teams.judge_teams(facts),
+            *teams.check_teams(facts),
         ]
-    faults += confinement.judge_process(facts, "manager")
-    faults += judge_claims(facts)
-    faults += judge_held_jobs(facts.workloads)
+    faults += confinement.check_process(facts, "manager")
+    faults += check_claims(facts)
+    faults += check_held_jobs(facts.workloads)
     if facts.unread:
         problem = f"you may not read {', '.join(facts.unread)}"
         faults.append(Fault(Code.NOT_CHECKED, problem, "Run it as a cluster administrator.", True))
@@ -80,7 +123,7 @@ def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
 
 def _trial(facts: ManagerFacts, job: Json) -> Iterator[Fault]:
     key = job["metadata"]["namespace"], labels_of(job)[keys.QUEUE_NAME]
-    dispatched = any(each.key == key for each in common.entrances(facts))
+    dispatched = any(each.key == key for each in common.dispatching_queues(facts))
     if dispatched and spec_of(job).get("managedBy") != keys.DISPATCH_CONTROLLER:
         yield Fault(
             Code.JOBS_NOT_MANAGED,
@@ -92,7 +135,7 @@ def _trial(facts: ManagerFacts, job: Json) -> Iterator[Fault]:
 
 def _dispatch(facts: ManagerFacts) -> Iterator[Fault]:
     checks = [check for check in facts.checks.values() if is_dispatch_check(check)]
-    if not any(common.entrances(facts)):
+    if not any(common.dispatching_queues(facts)):
         yield Fault(Code.NO_DISPATCH, "no LocalQueue leads to workers", "kfleet init")
     for check in checks:
         config = config_name_of(check) or ""
@@ -122,7 +165,7 @@ def _queues(facts: ManagerFacts) -> Iterator[Fault]:
     for queue in cluster_queues.values():
         yield from _cluster_queue(facts, queue)
     for (namespace, name), local_queue in (facts.local_queues or {}).items():
-        yield from common.judge_stop(local_queue, "")
+        yield from common.check_stop(local_queue, "")
         target = target_of(local_queue)
         if target not in cluster_queues:
             yield Fault(
@@ -131,7 +174,7 @@ def _queues(facts: ManagerFacts) -> Iterator[Fault]:
                 f"kfleet create clusterqueue {target} --nominal-quota FLAVOR:cpu=AMOUNT",
             )
         elif (labels := facts.namespaces.get(namespace)) is not None:
-            yield from common.judge_selection(cluster_queues[target], namespace, labels, "")
+            yield from common.check_selection(cluster_queues[target], namespace, labels, "")
 
 
 def _cluster_queue(facts: ManagerFacts, queue: Json) -> Iterator[Fault]:
@@ -154,9 +197,9 @@ def _cluster_queue(facts: ManagerFacts, queue: Json) -> Iterator[Fault]:
         if rule["name"] not in facts.checks
     ]
     yield from missing
-    yield from common.judge_stop(queue, "")
+    yield from common.check_stop(queue, "")
     if not missing and not _waits_for_workers(facts, queue):
-        yield from common.judge_activity(queue, "")
+        yield from common.check_activity(queue, "")
     automation = find_condition(queue, AUTOMATION) or {}
     if automation.get("status") == "False":
         problem = f"ClusterQueue {name} does not follow its workers: {automation.get('message')}"

@@ -10,22 +10,22 @@ from kfleet.cli.output import print_document
 from kfleet.cli.text import say
 from kfleet.client.admin.doctor.facts import Facts, Fault
 from kfleet.client.admin.doctor.gather import gather_manager, gather_worker
-from kfleet.client.admin.doctor.manager import judge_manager
-from kfleet.client.admin.doctor.worker import judge_worker
+from kfleet.client.admin.doctor.manager import check_manager
+from kfleet.client.admin.doctor.worker import check_worker
 from kfleet.client.admin.installation import system_namespace
 from kfleet.client.errors import Exit, not_found
 from kfleet.client.session import Session
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ClusterReport:
     role: str
     name: str
     kubernetes: str
     faults: list[Fault]
 
 
-async def examine(session: Session, own: Mapping[str, Connection]) -> list[Verdict]:
+async def check_fleet(session: Session, own: Mapping[str, Connection]) -> list[ClusterReport]:
     """The manager first. `own` has the user's connections to workers, by the worker's name."""
     client = session.client
     manager = await gather_manager(client, system_namespace(session))
@@ -36,15 +36,15 @@ async def examine(session: Session, own: Mapping[str, Connection]) -> list[Verdi
     )
     now = time.time()
     return [
-        Verdict("manager", client.server, _version(manager), judge_manager(manager, now)),
+        ClusterReport("manager", client.server, _version(manager), check_manager(manager, now)),
         *(
-            Verdict("worker", name, _version(facts), judge_worker(manager, name, facts, now))
+            ClusterReport("worker", name, _version(facts), check_worker(manager, name, facts, now))
             for name, facts in zip(manager.workers, workers, strict=True)
         ),
     ]
 
 
-def print_verdicts(verdicts: list[Verdict], output: Format | None) -> int:
+def print_verdicts(verdicts: list[ClusterReport], output: Format | None) -> int:
     """Returns the exit code, which warnings leave at 0."""
     faults = [fault for verdict in verdicts for fault in verdict.faults]
     errors = sum(not fault.warning for fault in faults)
@@ -58,7 +58,7 @@ def print_verdicts(verdicts: list[Verdict], output: Format | None) -> int:
     return Exit.FAILED if errors else 0
 
 
-def _print(verdict: Verdict) -> None:
+def _print(verdict: ClusterReport) -> None:
     version = f" (Kubernetes {verdict.kubernetes})" if verdict.kubernetes else ""
     title = f"{verdict.role} {verdict.name}{version}:"
     say(title if verdict.faults else f"{title} ok", "bold" if verdict.faults else "green")
@@ -68,7 +68,7 @@ def _print(verdict: Verdict) -> None:
         say(f"    fix: {fault.fix}")
 
 
-def _to_json(verdict: Verdict) -> dict[str, object]:
+def _to_json(verdict: ClusterReport) -> dict[str, object]:
     faults = [asdict(fault) | {"code": fault.code.value} for fault in verdict.faults]
     return asdict(verdict) | {"faults": faults}
 

@@ -10,7 +10,7 @@ from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.server.rbac import shipped_roles
 from kfleet.client.admin import manifests
-from kfleet.client.admin.doctor.common import Entrance, entrances
+from kfleet.client.admin.doctor.common import DispatchingQueue, dispatching_queues
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts, WorkerFacts
 from kfleet.client.admin.installation import install_command
 
@@ -19,7 +19,7 @@ _LIMIT_RANGE = "deploy/examples/team-defaults.yaml"
 _MAX_NAMED = 5
 
 
-def judge_teams(facts: ManagerFacts) -> Iterator[Fault]:
+def check_teams(facts: ManagerFacts) -> Iterator[Fault]:
     """A team is a namespace that `team add` set up, or one in which batch users are bound."""
     if facts.webhook_names and _TEAM_WEBHOOK not in facts.webhook_names:
         yield Fault(
@@ -30,16 +30,16 @@ def judge_teams(facts: ManagerFacts) -> Iterator[Fault]:
         )
     seen = set()
     # The queue that `team add` made comes first.
-    for entrance in sorted(entrances(facts), key=_is_from_team_add, reverse=True):
-        namespace = entrance.key[0]
+    for dispatching in sorted(dispatching_queues(facts), key=_is_from_team_add, reverse=True):
+        namespace = dispatching.key[0]
         has_members = (namespace, shipped_roles.BATCH_USER) in (facts.bound_roles or ())
-        if namespace not in seen and (has_members or _is_from_team_add(entrance)):
+        if namespace not in seen and (has_members or _is_from_team_add(dispatching)):
             seen.add(namespace)
-            yield from _judge_team(facts, entrance)
+            yield from _check_team(facts, dispatching)
     yield from _unqueued_jobs(facts)
 
 
-def judge_pod_security(manager: ManagerFacts, facts: WorkerFacts) -> Iterator[Fault]:
+def check_pod_security(manager: ManagerFacts, facts: WorkerFacts) -> Iterator[Fault]:
     """Compares each namespace of a worker with the manager's, where that states a level."""
     for namespace, labels in facts.namespaces.items():
         stated = manager.namespaces.get(namespace) or {}
@@ -60,21 +60,21 @@ def judge_pod_security(manager: ManagerFacts, facts: WorkerFacts) -> Iterator[Fa
         )
 
 
-def _is_from_team_add(entrance: Entrance) -> bool:
-    queue = entrance.cluster_queue
+def _is_from_team_add(dispatching: DispatchingQueue) -> bool:
+    queue = dispatching.cluster_queue
     expected = (name_of(queue), manifests.LOCAL_QUEUE)
-    return manifests.shares_the_fleet(queue) and entrance.key == expected
+    return manifests.shares_the_fleet(queue) and dispatching.key == expected
 
 
-def _judge_team(facts: ManagerFacts, entrance: Entrance) -> Iterator[Fault]:
-    (team, queue), system = entrance.key, facts.system_namespace
+def _check_team(facts: ManagerFacts, dispatching: DispatchingQueue) -> Iterator[Fault]:
+    (team, queue), system = dispatching.key, facts.system_namespace
     labels = facts.namespaces.get(team)
     if labels is None:
         return
     add = f"kfleet team add {team}" + ("" if system == keys.SYSTEM_NAMESPACE else f" -n {system}")
 
     def gap(code: Code, problem: str, by_hand: str, flags: str = "") -> Fault:
-        fix = add + flags if _is_from_team_add(entrance) else by_hand
+        fix = add + flags if _is_from_team_add(dispatching) else by_hand
         return Fault(code, f"in namespace {team}, {problem}", fix, warning=True)
 
     # The one label turns on the default queue, the default requests and the check of classes.

@@ -1,52 +1,100 @@
 """What is wrong with one worker, or between the manager and it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.fleet_view import read_view
 from dispatcher.api.objects import Json, annotations_of, name_of
+from dispatcher.api.quantity import format_amount, parse_amount
+from dispatcher.api.queues import check_rules
 from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.multicluster.clusters.members import read_maintenance
 from dispatcher.server.rbac.roles import Rule
 from kfleet.client.admin.doctor import common, confinement, teams
-from kfleet.client.admin.doctor.capacity import judge_capacity
-from kfleet.client.admin.doctor.common import Entrance
+from kfleet.client.admin.doctor.common import DispatchingQueue
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts, WorkerFacts
-from kfleet.client.admin.doctor.fixes import add_again, connection_fix
 from kfleet.client.admin.installation import install_command
-from kfleet.client.admin.manifests import FLEET, NAMESPACE_NAME, flavors_of, groups_of, resources_of
+from kfleet.client.admin.manifests import (
+    FLAVOR,
+    FLEET,
+    NAMESPACE_NAME,
+    flavors_of,
+    groups_of,
+    resources_of,
+)
 from kfleet.client.admin.objects.lookup import target_of
+from kfleet.client.admin.workers.fixes import add_again, connection_fix
+from kfleet.client.admin.workers.sizing import is_node_resource, quota_from_nodes
+
+
+def check_capacity(cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
+    # A queue with an admission check may have an autoscaler add its nodes.
+    queues = [queue for queue in (facts.cluster_queues or {}).values() if not check_rules(queue)]
+    if not facts.nodes or facts.pods is None:
+        return
+    # Any other flavor may tolerate the taints of its nodes.
+    with_tainted = any(flavor != FLAVOR for queue in queues for flavor in flavors_of(queue))
+    room = quota_from_nodes(facts.nodes, facts.pods, with_tainted=with_tainted)
+    excess = [
+        f"{resource} {format_amount(resource, amount)} "
+        f"(room for {format_amount(resource, room.get(resource, 0))})"
+        for resource, amount in _nominal_quota(queues).items()
+        if is_node_resource(resource) and amount > room.get(resource, 0)
+    ]
+    if not excess:
+        return
+    names = list(map(name_of, queues))
+    fix = "Lower it: kubectl edit clusterqueues --context CONTEXT"
+    if names == [annotations_of(cluster).get(keys.SET_UP_QUEUE)] and not with_tainted:
+        fix = f"{add_again(name_of(cluster))} --resize"
+    yield Fault(
+        Code.QUOTA_EXCEEDS_NODES,
+        f"the quota of ClusterQueue {', '.join(names)} is more than its nodes have room for: "
+        f"{', '.join(excess)}",
+        f"{fix}. Nothing is wrong if an autoscaler adds those nodes.",
+        warning=True,
+    )
+
+
+def _nominal_quota(queues: list[Json]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for group in (group for queue in queues for group in groups_of(queue)):
+        for entry in (entry for flavor in group["flavors"] for entry in flavor["resources"]):
+            total[entry["name"]] += parse_amount(entry["name"], entry["nominalQuota"])
+    return total
+
 
 _THERE = " --context CONTEXT"
 _WEEK = 7 * 86400
 _RENEWAL_SLACK = 600.0
 
 
-def judge_worker(manager: ManagerFacts, name: str, facts: WorkerFacts, now: float) -> list[Fault]:
+def check_worker(manager: ManagerFacts, name: str, facts: WorkerFacts, now: float) -> list[Fault]:
     cluster = manager.workers[name]
     faults = [*_registration(manager, cluster, facts), *_token(name, facts, now)]
-    if not facts.unseen:
+    if not facts.why_unchecked:
         faults += _installation(name, facts, now)
-        faults += confinement.judge_access(manager, cluster, facts)
-        faults += judge_capacity(cluster, facts)
-        faults += teams.judge_pod_security(manager, facts)
-        for entrance in common.entrances(manager):
-            if name in entrance.workers:
-                faults += _entrance(entrance, cluster, facts)
+        faults += confinement.check_access(manager, cluster, facts)
+        faults += check_capacity(cluster, facts)
+        faults += teams.check_pod_security(manager, facts)
+        for dispatching in common.dispatching_queues(manager):
+            if name in dispatching.workers:
+                faults += _check_queue(dispatching, cluster, facts)
     return list(dict.fromkeys(faults))
 
 
 def _registration(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
     name = name_of(cluster)
     if not is_true(cluster, ACTIVE):
-        verdict = find_condition(cluster, ACTIVE) or {"message": "it has not tried"}
-        fix = connection_fix(name, verdict.get("reason", ""))
-        yield Fault(Code.WORKER_INACTIVE, f"the manager cannot use it: {verdict['message']}", fix)
-    elif facts.unseen or (facts.unread and not facts.denied):
-        cause = facts.unseen or f"{', '.join(facts.unread)} may not be read"
+        condition = find_condition(cluster, ACTIVE) or {"message": "it has not tried"}
+        fix = connection_fix(name, condition.get("reason", ""))
+        yield Fault(Code.WORKER_INACTIVE, f"the manager cannot use it: {condition['message']}", fix)
+    elif facts.why_unchecked or (facts.unread and not facts.denied):
+        cause = facts.why_unchecked or f"{', '.join(facts.unread)} may not be read"
         fix = f"Use your own credentials: kfleet doctor --worker-context {name}=CONTEXT"
         yield Fault(Code.NOT_CHECKED, f"it cannot be checked from here: {cause}", fix, True)
     if not facts.denied and (view := read_view(cluster)) and view.missing_permissions:
@@ -55,8 +103,8 @@ def _registration(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> I
     if not any(name in members for members in manager.members.values()):
         problem = "it is in no MultiKueueConfig, so it gets no jobs"
         yield Fault(Code.UNUSED_WORKER, problem, add_again(name), warning=True)
-    if upkeep := read_maintenance(cluster):
-        yield Fault(Code.CORDONED, f"it is {upkeep}", f"kfleet cluster uncordon {name}", True)
+    if maintenance := read_maintenance(cluster):
+        yield Fault(Code.CORDONED, f"it is {maintenance}", f"kfleet cluster uncordon {name}", True)
 
 
 def _token(name: str, facts: WorkerFacts, now: float) -> Iterator[Fault]:
@@ -106,18 +154,20 @@ def _is_essential(rule: Rule) -> bool:
     return rule.kind in (kinds.JOB, kinds.WORKLOAD) or stops_pods or renews
 
 
-def _entrance(entrance: Entrance, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
+def _check_queue(
+    dispatching: DispatchingQueue, cluster: Json, facts: WorkerFacts
+) -> Iterator[Fault]:
     if facts.local_queues is None or facts.cluster_queues is None:
         return
-    namespace, queue_name = entrance.key
-    local_queue = facts.local_queues.get(entrance.key)
+    namespace, queue_name = dispatching.key
+    local_queue = facts.local_queues.get(dispatching.key)
     target = annotations_of(cluster).get(keys.SET_UP_QUEUE)
     absent = namespace in facts.namespaces and facts.namespaces[namespace] is None
     if local_queue:
         target = target_of(local_queue)
-        yield from common.judge_stop(local_queue, _THERE)
+        yield from common.check_stop(local_queue, _THERE)
     elif target is None:
-        yield _not_set_up(entrance, name_of(cluster), absent)
+        yield _not_set_up(dispatching, name_of(cluster), absent)
         return
     queue = facts.cluster_queues.get(target)
     if queue is None:
@@ -131,16 +181,16 @@ def _entrance(entrance: Entrance, cluster: Json, facts: WorkerFacts) -> Iterator
     if absent:
         # What set-up on demand will make, with the default origin.
         labels = {NAMESPACE_NAME: namespace, keys.ORIGIN: "multikueue"}
-        yield from common.judge_selection(queue, namespace, labels, _THERE)
+        yield from common.check_selection(queue, namespace, labels, _THERE)
     elif (known := facts.namespaces.get(namespace)) is not None:
-        yield from common.judge_selection(queue, namespace, known, _THERE)
-    yield from common.judge_stop(queue, _THERE)
-    yield from common.judge_activity(queue, _THERE)
-    yield from _quota(entrance, queue, name_of(cluster))
+        yield from common.check_selection(queue, namespace, known, _THERE)
+    yield from common.check_stop(queue, _THERE)
+    yield from common.check_activity(queue, _THERE)
+    yield from _quota(dispatching, queue, name_of(cluster))
 
 
-def _not_set_up(entrance: Entrance, worker: str, lacks_namespace: bool) -> Fault:
-    namespace, name = entrance.key
+def _not_set_up(dispatching: DispatchingQueue, worker: str, lacks_namespace: bool) -> Fault:
+    namespace, name = dispatching.key
     on_demand = (
         "or have it made on demand: "
         f"kubectl annotate multikueuecluster {worker} {keys.SET_UP_QUEUE}=CLUSTERQUEUE"
@@ -152,8 +202,8 @@ def _not_set_up(entrance: Entrance, worker: str, lacks_namespace: bool) -> Fault
     return Fault(Code.MISSING_LOCAL_QUEUE, f"it has no LocalQueue {namespace}/{name}", fix)
 
 
-def _quota(entrance: Entrance, queue: Json, worker: str) -> Iterator[Fault]:
-    ours, name = entrance.cluster_queue, name_of(queue)
+def _quota(dispatching: DispatchingQueue, queue: Json, worker: str) -> Iterator[Fault]:
+    ours, name = dispatching.cluster_queue, name_of(queue)
     edit = f"kubectl edit clusterqueue {name}{_THERE}"
     if common.lacks_quota(queue):
         fix = f"{add_again(worker)} --resize" if name == FLEET else f"Set its nominalQuota: {edit}"
@@ -167,7 +217,7 @@ def _quota(entrance: Entrance, queue: Json, worker: str) -> Iterator[Fault]:
             f"Add that to the queue's coveredResources, or run {add_again(worker)}",
             warning=True,
         )
-    if _goes_by_flavor_names(entrance) and not set(flavors_of(ours)) & set(flavors_of(queue)):
+    if _goes_by_flavor_names(dispatching) and not set(flavors_of(ours)) & set(flavors_of(queue)):
         yield Fault(
             Code.FLAVORS_DIFFER,
             f"its ClusterQueue {name} has none of the flavors of the manager's {name_of(ours)} "
@@ -176,9 +226,9 @@ def _quota(entrance: Entrance, queue: Json, worker: str) -> Iterator[Fault]:
         )
 
 
-def _goes_by_flavor_names(entrance: Entrance) -> bool:
-    ours = entrance.cluster_queue
-    annotations = annotations_of(ours) | annotations_of(entrance.local_queue)
+def _goes_by_flavor_names(dispatching: DispatchingQueue) -> bool:
+    ours = dispatching.cluster_queue
+    annotations = annotations_of(ours) | annotations_of(dispatching.local_queue)
     several = any(len(group["flavors"]) > 1 for group in groups_of(ours))
     follows = keys.QUOTA_SHARE in annotations_of(ours)
     return annotations.get(keys.SAME_FLAVOR) == "true" or (several and follows)

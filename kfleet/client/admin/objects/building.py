@@ -8,8 +8,8 @@ from dispatcher.api.key_values import one_of
 from dispatcher.api.objects import Json
 from dispatcher.api.quantity import format_amount
 from dispatcher.api.selector_text import parse_selector
+from kfleet.cli.admin import values
 from kfleet.cli.admin.flags import QueuePolicy, QueueQuota
-from kfleet.client.admin import values
 from kfleet.client.admin.manifests import build
 from kfleet.client.errors import usage_error
 

@@ -17,14 +17,15 @@ from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.credentials import tokens
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.server.installation.install import served_plurals
+from kfleet.cli.admin import values
 from kfleet.cli.admin.flags import Offer, Route
 from kfleet.cli.options import Connection
 from kfleet.cli.text import note
-from kfleet.client.admin import installation, manifests, values
+from kfleet.client.admin import installation, manifests
 from kfleet.client.admin.changes import Changes, annotate
-from kfleet.client.admin.doctor.fixes import connection_fix
 from kfleet.client.admin.manifests import FLEET, build
 from kfleet.client.admin.workers import endpoints, remote_access
+from kfleet.client.admin.workers.fixes import connection_fix
 from kfleet.client.admin.workers.maintenance import secret_name, wait_for_worker
 from kfleet.client.admin.workers.sizing import UNFINISHED_PODS, quota_from_nodes
 from kfleet.client.errors import Exit, KfleetError, usage_error
@@ -34,7 +35,7 @@ _RENEW_EVERY = "24h"
 
 
 @dataclass(frozen=True)
-class Request:
+class WorkerSpec:
     name: str
     connection: Connection
     """The administrator's own, to the worker."""
@@ -45,7 +46,7 @@ class Request:
     prices: str
 
 
-def read_request(name: str, connection: Connection, route: Route, offer: Offer) -> Request:
+def read_request(name: str, connection: Connection, route: Route, offer: Offer) -> WorkerSpec:
     values.check_name("worker", name)
     if name == manifests.NO_WORKER:
         raise usage_error(f'"{name}" stands for no worker', "Choose another name.")
@@ -55,10 +56,10 @@ def read_request(name: str, connection: Connection, route: Route, offer: Offer) 
     if offer.prices:
         values.parsed("--prices", parse_prices, offer.prices)
     quota = values.read_amounts("--quota", offer.quota or ())
-    return Request(name, connection, route, quota, offer.resize, labels, offer.prices)
+    return WorkerSpec(name, connection, route, quota, offer.resize, labels, offer.prices)
 
 
-async def add_worker(changes: Changes, request: Request, timeout: float) -> None:
+async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> None:
     manager, name = changes.session, request.name
     system = installation.system_namespace(manager)
     config = await installation.require_fleet(manager)
@@ -77,7 +78,7 @@ async def add_worker(changes: Changes, request: Request, timeout: float) -> None
     # An API error in this block is blamed on the worker, so it makes no call to the manager.
     async with request.connection.open() as worker:
         identity = await installation.cluster_identity(worker.client)
-        refuse_mix_up(name, identity, own_identity, known)
+        refuse_wrong_cluster(name, identity, own_identity, known)
         await _require_agent(worker, request, system)
         kubeconfig = load_kubeconfig(request.connection.kubeconfig)
         own = endpoints.endpoint_of(kubeconfig, request.connection.context or "")
@@ -89,7 +90,7 @@ async def add_worker(changes: Changes, request: Request, timeout: float) -> None
         queue = await _make_queue(on_worker, request, present)
         await remote_access.grant_access(on_worker, system, access)
         token = await _make_token(on_worker, system)
-    remote_access.tell_of_closed(access, name, request.connection.context or "")
+    remote_access.describe_closed(access, name, request.connection.context or "")
 
     await _store_secret(changes, system, name, endpoints.build_kubeconfig(name, endpoint, token))
     await _register(changes, request, identity)
@@ -98,7 +99,7 @@ async def add_worker(changes: Changes, request: Request, timeout: float) -> None
     if not changes.dry_run:
         if present and stored != endpoint:
             # The verdict on the old route would otherwise stand while the new one is tried.
-            patch = {"status": {"conditions": _without_verdict(present)}}
+            patch = {"status": {"conditions": _without_active_condition(present)}}
             await manager.client.patch(
                 kinds.MULTIKUEUE_CLUSTER, "", name, patch, subresource="status"
             )
@@ -106,7 +107,9 @@ async def add_worker(changes: Changes, request: Request, timeout: float) -> None
         changes.conclude(f"Worker {name} is Active at {endpoint['server']}.")
 
 
-def refuse_mix_up(name: str, identity: str, manager_identity: str, known: Iterable[Json]) -> None:
+def refuse_wrong_cluster(
+    name: str, identity: str, manager_identity: str, known: Iterable[Json]
+) -> None:
     if identity == manager_identity:
         raise usage_error(
             "that context is the manager, which cannot be its own worker",
@@ -124,15 +127,15 @@ def refuse_mix_up(name: str, identity: str, manager_identity: str, known: Iterab
 
 def _join(config: Json, name: str, labels: dict[str, str]) -> None:
     selector = annotations_of(config).get(keys.WORKER_SELECTOR)
-    worn = labels | {keys.CLUSTER: name}
+    all_labels = labels | {keys.CLUSTER: name}
     selected = selector and values.parsed(keys.WORKER_SELECTOR, parse_selector, selector).matches(
-        worn
+        all_labels
     )
     if not selected or not manifests.named_members(config):
         manifests.add_member(config, name)
 
 
-def _without_verdict(cluster: Json) -> list[Json]:
+def _without_active_condition(cluster: Json) -> list[Json]:
     conditions = (cluster.get("status") or {}).get("conditions") or []
     return [each for each in conditions if each["type"] != ACTIVE]
 
@@ -143,7 +146,7 @@ async def _require_system_namespace(manager: Session, system: str) -> None:
         raise KfleetError(cause, "Name the one where kfleet runs with -n.", Exit.NOT_FOUND)
 
 
-async def _require_agent(worker: Session, request: Request, system: str) -> None:
+async def _require_agent(worker: Session, request: WorkerSpec, system: str) -> None:
     if problem := version_problem(await worker.client.version()):
         raise KfleetError(f"{request.name}: {problem.message}", "Upgrade it first.")
     if not await installation.unserved(worker.client, installation.WORKER_NEEDS):
@@ -158,7 +161,7 @@ async def _require_agent(worker: Session, request: Request, system: str) -> None
     )
 
 
-async def _make_queue(changes: Changes, request: Request, cluster: Json | None) -> Json:
+async def _make_queue(changes: Changes, request: WorkerSpec, cluster: Json | None) -> Json:
     worker, quota = changes.session, request.quota
     name = annotations_of(cluster or {}).get(keys.SET_UP_QUEUE, FLEET)
     present = await worker.client.get(kinds.CLUSTER_QUEUE, "", name)
@@ -195,7 +198,7 @@ async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Js
     await changes.ensure(kinds.SECRET, wanted, fill)
 
 
-async def _register(changes: Changes, request: Request, identity: str) -> None:
+async def _register(changes: Changes, request: WorkerSpec, identity: str) -> None:
     def fill(cluster: Json) -> None:
         source = {"locationType": "Secret", "location": secret_name(request.name)}
         cluster.setdefault("spec", {})["clusterSource"] = {"kubeConfig": source}
@@ -222,12 +225,12 @@ async def _cover(changes: Changes, resources: list[str]) -> None:
 
 async def _wait_until_active(manager: Session, name: str, timeout: float, *, fresh: bool) -> None:
     """A verdict on a `fresh` route is about this very registration, and not an earlier one."""
-    verdict: Json = {}
+    condition: Json = {}
 
     def settled(cluster: Json) -> bool:
-        nonlocal verdict
-        verdict = find_condition(cluster, ACTIVE) or {}
-        return is_true(cluster, ACTIVE) or (fresh and verdict.get("reason") == "TLSFailed")
+        nonlocal condition
+        condition = find_condition(cluster, ACTIVE) or {}
+        return is_true(cluster, ACTIVE) or (fresh and condition.get("reason") == "TLSFailed")
 
     note(f"Waiting for the manager to reach {name}...")
     exit_code = Exit.UNREACHABLE
@@ -236,7 +239,7 @@ async def _wait_until_active(manager: Session, name: str, timeout: float, *, fre
             await wait_for_worker(manager, name, settled)
     except TimeoutError:
         exit_code = Exit.TIMEOUT
-    if verdict.get("status") != "True":
-        cause = verdict.get("message", "the manager has not looked at it")
-        fix = connection_fix(name, verdict.get("reason", ""))
+    if condition.get("status") != "True":
+        cause = condition.get("message", "the manager has not looked at it")
+        fix = connection_fix(name, condition.get("reason", ""))
         raise KfleetError(f"{name} is registered, but not Active: {cause}", fix, exit_code)

@@ -30,7 +30,7 @@ _SHOWN = 3
 
 
 @dataclass(slots=True)
-class Presence:
+class WorkerWorkloads:
     """Workloads, as namespace/name, that have to do with one worker."""
 
     placed: list[str] = field(default_factory=list)
@@ -49,8 +49,8 @@ def secret_of(cluster: Json) -> str:
     return "" if source.get("locationType") == "Path" else source.get("location", "")
 
 
-def presence_on(worker: str, workloads: Iterable[Json]) -> Presence:
-    presence = Presence()
+def workloads_on(worker: str, workloads: Iterable[Json]) -> WorkerWorkloads:
+    workloads_there = WorkerWorkloads()
     for workload in workloads:
         label = "/".join(key_of(workload))
         try:
@@ -58,19 +58,19 @@ def presence_on(worker: str, workloads: Iterable[Json]) -> Presence:
         except UnreadablePlacementError:
             # A newer manager's record may well name this worker.
             if is_placed(workload) and not is_finished(workload):
-                presence.placed.append(label)
+                workloads_there.placed.append(label)
             continue
         winner = placement.winner and placement.winner.worker
         shown = (workload.get("status") or {}).get("clusterName")
         if any(name == worker for name, _ in placement.unconfirmed):
-            presence.owed.append(label)
+            workloads_there.owed.append(label)
         if is_finished(workload):
             continue
         if worker in (winner, shown):
-            presence.placed.append(label)
+            workloads_there.placed.append(label)
         elif worker in placement.nominated and not winner:
-            presence.racing.append(label)
-    return presence
+            workloads_there.racing.append(label)
+    return workloads_there
 
 
 async def find_workers(session: Session, names: Iterable[str]) -> list[Json]:
@@ -126,8 +126,8 @@ async def wait_until_drained(changes: Changes, name: str, timeout: float | None)
 async def remove(changes: Changes, name: str) -> None:
     session, system = changes.session, system_namespace(changes.session)
     (cluster,) = await find_workers(session, [name])
-    presence = await read_presence(session, name)
-    _refuse_while_running(cluster, presence)
+    workloads_there = await read_workloads_on(session, name)
+    _refuse_while_running(cluster, workloads_there)
     if not changes.dry_run:
         # A job could win there between the look and the deletion, so new ones are kept off first.
         if read_maintenance(cluster) is None:
@@ -135,15 +135,17 @@ async def remove(changes: Changes, name: str) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_WITHDRAWAL_SECONDS if is_true(cluster, ACTIVE) else 0):
                 await _wait_for_presence(session, name, lambda at: not at.racing)
-        presence = await read_presence(session, name)
-        _refuse_while_running(cluster, presence)
+        workloads_there = await read_workloads_on(session, name)
+        _refuse_while_running(cluster, workloads_there)
     for config in await session.client.list(kinds.MULTIKUEUE_CONFIG):
         if name in manifests.named_members(config):
             leave = partial(manifests.remove_member, worker=name)
             await changes.edit(kinds.MULTIKUEUE_CONFIG, config, leave)
     await changes.delete(kinds.MULTIKUEUE_CLUSTER, cluster)
-    if presence.owed:
-        note(f"These may have left pods on {name}; delete them there: {_some(presence.owed)}")
+    if workloads_there.owed:
+        note(
+            f"These may have left pods on {name}; delete them there: {_some(workloads_there.owed)}"
+        )
     secret = await session.client.get(kinds.SECRET, system, secret_name(name))
     if secret and secret_of(cluster) == secret_name(name):
         await changes.delete(kinds.SECRET, secret)
@@ -153,15 +155,15 @@ async def remove(changes: Changes, name: str) -> None:
         )
 
 
-async def read_presence(session: Session, name: str) -> Presence:
-    return presence_on(name, await session.client.list(kinds.WORKLOAD))
+async def read_workloads_on(session: Session, name: str) -> WorkerWorkloads:
+    return workloads_on(name, await session.client.list(kinds.WORKLOAD))
 
 
 async def _wait_for_presence(
-    session: Session, name: str, holds: Callable[[Presence], bool]
+    session: Session, name: str, holds: Callable[[WorkerWorkloads], bool]
 ) -> None:
     pause, longest = _JOBS_POLL_SECONDS
-    while not holds(await read_presence(session, name)):
+    while not holds(await read_workloads_on(session, name)):
         await asyncio.sleep(pause)
         pause = min(pause * 1.3, longest)
 
@@ -170,12 +172,12 @@ def _cordon(cluster: Json, reason: str, otherwise: str) -> None:
     annotate(cluster, {keys.CORDON: reason or annotations_of(cluster).get(keys.CORDON, otherwise)})
 
 
-def _refuse_while_running(cluster: Json, presence: Presence) -> None:
+def _refuse_while_running(cluster: Json, workloads_there: WorkerWorkloads) -> None:
     name = name_of(cluster)
-    if count := len(presence.placed):
+    if count := len(workloads_there.placed):
         raise KfleetError(
             f"{count} {'job runs' if count == 1 else 'jobs run'} on {name} "
-            f"({_some(presence.placed)})",
+            f"({_some(workloads_there.placed)})",
             f"Move them first: kfleet cluster drain {name} --wait"
             if is_true(cluster, ACTIVE)
             else f"If their pods are known to be gone, release them: kfleet cluster lost {name}",

@@ -34,7 +34,7 @@ _POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class HeldJob:
     workload: Json
     placement: Placement
 
@@ -53,9 +53,9 @@ class Held:
 
 
 Selection: TypeAlias = Callable[[Placement], bool]
-Listing: TypeAlias = Callable[[], Awaitable[list[Held]]]
+Listing: TypeAlias = Callable[[], Awaitable[list[HeldJob]]]
 
-_COLUMNS: list[Column[Held]] = [
+_COLUMNS: list[Column[HeldJob]] = [
     Column("NAMESPACE", lambda held: key_of(held.workload)[0]),
     Column("JOB", lambda held: held.job),
     Column("WORKLOAD", lambda held: name_of(held.workload)),
@@ -63,7 +63,7 @@ _COLUMNS: list[Column[Held]] = [
 ]
 
 
-def select(workloads: Iterable[Json], is_held: Selection) -> list[Held]:
+def select_held(workloads: Iterable[Json], is_held: Selection) -> list[HeldJob]:
     """Leaves out a record that only a newer kfleet can read."""
     found = []
     for workload in workloads:
@@ -72,7 +72,7 @@ def select(workloads: Iterable[Json], is_held: Selection) -> list[Held]:
         except UnreadablePlacementError:
             continue
         if keys.PLACEMENT_FINALIZER in finalizers_of(workload) and is_held(placement):
-            found.append(Held(workload, placement))
+            found.append(HeldJob(workload, placement))
     return found
 
 
@@ -98,7 +98,7 @@ class Release:
     async def from_lost_worker(self, name: str) -> None:
         """The worker need not be registered any more: deleting its object makes it lost."""
 
-        async def list_held() -> list[Held]:
+        async def list_held() -> list[HeldJob]:
             cluster = await self.session.client.get(kinds.MULTIKUEUE_CLUSTER, "", name)
             if cluster and is_true(cluster, ACTIVE):
                 raise KfleetError(
@@ -130,10 +130,12 @@ class Release:
         )
         await self._release(held, list_held, AFTER_RESTORE, warning)
 
-    async def _list(self, is_held: Selection) -> list[Held]:
-        return select(await self.session.client.list(kinds.WORKLOAD), is_held)
+    async def _list(self, is_held: Selection) -> list[HeldJob]:
+        return select_held(await self.session.client.list(kinds.WORKLOAD), is_held)
 
-    async def _release(self, held: list[Held], list_held: Listing, mark: str, warning: str) -> None:
+    async def _release(
+        self, held: list[HeldJob], list_held: Listing, mark: str, warning: str
+    ) -> None:
         Printer(None, _COLUMNS).print_list(held)
         if self.dry_run:
             say(f"{count_jobs(len(held))} would be released (dry run).")
@@ -156,7 +158,7 @@ class Release:
             await asyncio.sleep(_POLL_SECONDS)
         say(f"Released {count_jobs(len(held))}.")
 
-    async def _mark(self, held: Held, mark: str) -> None:
+    async def _mark(self, held: HeldJob, mark: str) -> None:
         metadata = held.workload["metadata"]
         if (metadata.get("annotations") or {}).get(keys.RELEASE) == mark:
             return

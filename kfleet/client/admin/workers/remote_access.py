@@ -94,7 +94,7 @@ async def grant_access(changes: Changes, system: str, plan: AccessPlan) -> None:
         await ensure(kind, body)
 
 
-def tell_of_closed(plan: AccessPlan, worker: str, context: str) -> None:
+def describe_closed(plan: AccessPlan, worker: str, context: str) -> None:
     for name, reason in plan.closed.items():
         command = f"{namespaces.allow_command(name)} --context {shlex.quote(context)}"
         note(

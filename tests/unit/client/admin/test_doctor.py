@@ -20,10 +20,10 @@ from dispatcher.server.rbac.shipped_roles import BATCH_USER, SECRET_SENDER
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import annotate
 from kfleet.client.admin.doctor.facts import Code, ManagerFacts, WorkerFacts
-from kfleet.client.admin.doctor.fixes import connection_fix
-from kfleet.client.admin.doctor.manager import judge_manager
-from kfleet.client.admin.doctor.worker import judge_worker
+from kfleet.client.admin.doctor.manager import check_manager
+from kfleet.client.admin.doctor.worker import check_worker
 from kfleet.client.admin.manifests import NAMESPACE_NAME, build
+from kfleet.client.admin.workers.fixes import connection_fix
 from kfleet.sandbox.manifests import build_node
 from tests.reference import REPOSITORY
 
@@ -61,9 +61,9 @@ class Fleet:
     theirs: dict
 
     def faults(self):
-        found = [("manager", fault) for fault in judge_manager(self.manager, NOW)]
+        found = [("manager", fault) for fault in check_manager(self.manager, NOW)]
         for name in self.manager.workers:
-            found += [("worker", f) for f in judge_worker(self.manager, name, self.worker, NOW)]
+            found += [("worker", f) for f in check_worker(self.manager, name, self.worker, NOW)]
         return found
 
 
@@ -311,7 +311,7 @@ WORKER_CASES = [
     (
         Code.WORKER_INACTIVE,
         FAULT,
-        both(failing("cluster", "Unreachable"), on_worker(unseen="no answer")),
+        both(failing("cluster", "Unreachable"), on_worker(why_unchecked="no answer")),
         "--address",
     ),
     (Code.TOKEN_EXPIRING, FAULT, on_worker(claims=token(31 * DAY)), "expired at"),
@@ -350,7 +350,7 @@ WORKER_CASES = [
         both(other_flavor, annotated("ours", keys.SAME_FLAVOR, "true")),
         "none of the flavors",
     ),
-    (Code.NOT_CHECKED, WARNING, on_worker(unseen="a plugin"), "--worker-context east="),
+    (Code.NOT_CHECKED, WARNING, on_worker(why_unchecked="a plugin"), "--worker-context east="),
 ]
 
 

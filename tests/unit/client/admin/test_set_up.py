@@ -15,11 +15,11 @@ from kfleet.cli.admin.flags import Route, TeamFlags
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import annotate, without_contents
 from kfleet.client.admin.manifests import build
-from kfleet.client.admin.set_up import share_out
+from kfleet.client.admin.set_up import divide_shares
 from kfleet.client.admin.team_policy import TeamPolicy, requests_to_set
-from kfleet.client.admin.workers.adding import refuse_mix_up
+from kfleet.client.admin.workers.adding import refuse_wrong_cluster
 from kfleet.client.admin.workers.endpoints import AUTHORITY, choose_endpoint, endpoint_of
-from kfleet.client.admin.workers.maintenance import Presence, presence_on
+from kfleet.client.admin.workers.maintenance import WorkerWorkloads, workloads_on
 from kfleet.client.admin.workers.sizing import quota_from_nodes
 from kfleet.client.errors import KfleetError
 from kfleet.sandbox.manifests import GPU, build_node, resource_groups
@@ -30,13 +30,13 @@ OWN = {"server": "https://127.0.0.1:6443", AUTHORITY: pem("CERTIFICATE")}
 
 def test_shares_add_up_to_the_whole_and_one_can_always_be_lowered():
     teams = {"a": Fraction(3, 10)}
-    assert share_out(teams, "b", Fraction(1, 8))["shared"] == Fraction(23, 40)
-    assert share_out(teams, "a", None) == teams | {"shared": Fraction(7, 10)}
+    assert divide_shares(teams, "b", Fraction(1, 8))["shared"] == Fraction(23, 40)
+    assert divide_shares(teams, "a", None) == teams | {"shared": Fraction(7, 10)}
     with pytest.raises(KfleetError, match=r"only 70% of the fleet is free \(a 30%\)"):
-        share_out(teams, "b", Fraction(71, 100))
+        divide_shares(teams, "b", Fraction(71, 100))
     with pytest.raises(KfleetError, match="needs a --share"):
-        share_out(teams, "b", None)
-    assert share_out({"a": Fraction(1), "b": Fraction(1)}, "a", Fraction(1, 2))["shared"] == 0
+        divide_shares(teams, "b", None)
+    assert divide_shares({"a": Fraction(1), "b": Fraction(1)}, "a", Fraction(1, 2))["shared"] == 0
 
 
 def test_a_config_holds_any_set_of_workers_within_its_limits():
@@ -146,9 +146,9 @@ def test_an_unverified_route_or_a_private_key_is_refused(tmp_path):
 def test_a_name_never_moves_to_another_cluster():
     east = build(kinds.MULTIKUEUE_CLUSTER, "east")
     annotate(east, {keys.WORKER_ID: "one"})
-    refuse_mix_up("east", "one", "manager", [east])
+    refuse_wrong_cluster("east", "one", "manager", [east])
     with pytest.raises(KfleetError, match="the worker east is another cluster"):
-        refuse_mix_up("east", "two", "manager", [east])
+        refuse_wrong_cluster("east", "two", "manager", [east])
 
 
 def test_a_secret_is_shown_by_its_name_alone():
@@ -171,7 +171,9 @@ def test_a_job_that_is_being_stopped_still_counts_as_running_there():
         workload("moved", winner=Winner("west", "u", 1.0), unconfirmed=[("east", 1)]),
         done,
     ]
-    assert presence_on("east", workloads) == Presence(["n/stopping"], ["n/racing"], ["n/moved"])
+    assert workloads_on("east", workloads) == WorkerWorkloads(
+        ["n/stopping"], ["n/racing"], ["n/moved"]
+    )
 
 
 def test_only_a_new_team_gets_baseline_unasked_and_a_level_that_is_set_stays():

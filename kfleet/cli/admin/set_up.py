@@ -29,7 +29,8 @@ async def add(
     Here -n names the namespace in which the manager runs, if that is not kueue-system.
     """
     from dispatcher.api.set_up_values import parse_share
-    from kfleet.client.admin import set_up, values
+    from kfleet.cli.admin import values
+    from kfleet.client.admin import set_up
     from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.installation import system_namespace
     from kfleet.client.admin.team_policy import TeamPolicy
