@@ -1,6 +1,6 @@
 import asyncio
 
-from deploy.generate import chart, examples, manifests, rights, values
+from deploy.generate import chart, examples, manifests, object_types, rights, values
 from deploy.generate.files import ROOT, Files
 from kfleet.cli import reference
 from kfleet.sandbox.programs import find_helm
@@ -16,6 +16,7 @@ def write(files: Files) -> None:
 
 async def main() -> None:
     write(await chart.build() | values.build() | rights.build() | examples.build())
+    write(object_types.build())
     write({reference.PAGE: reference.render()})
     # Rendered from what has just been written.
     write(await manifests.build(await find_helm()))

@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, key_of, merge_diff, status_of, uid_of
+from dispatcher.api.objects import (
+    Json,
+    ReadOnlyJson,
+    finalizers_of,
+    key_of,
+    merge_diff,
+    set_finalizer,
+    uid_of,
+)
+from dispatcher.api.types import MutableObject, Object
 
 Propagation: TypeAlias = Literal["Background", "Foreground", "Orphan"]
 
@@ -16,7 +25,7 @@ Propagation: TypeAlias = Literal["Background", "Foreground", "Orphan"]
 @dataclass(frozen=True, slots=True)
 class Create:
     kind: Kind
-    body: Json
+    body: ReadOnlyJson
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,27 +75,40 @@ Write: TypeAlias = Create | Patch | Delete
 Action: TypeAlias = Write | RecordEvent | RequeueAfter
 
 
-def update(kind: Kind, old: Json, new: Json) -> list[Action]:
+def update(kind: Kind, old: Object, new: Object) -> list[Action]:
     """A compare-and-swap of everything but the status, or nothing if that is unchanged."""
     patch = merge_diff(old, new)
     patch.pop("status", None)
     return _swap(kind, old, patch, "") if patch else []
 
 
-def update_status(kind: Kind, old: Json, new: Json) -> list[Action]:
+def update_status(kind: Kind, old: Object, new: Object) -> list[Action]:
     """A compare-and-swap of the status, or nothing if it is unchanged."""
-    patch = merge_diff(status_of(old), status_of(new))
+    patch = merge_diff(_status(old), _status(new))
     return _swap(kind, old, {"status": patch}, "status") if patch else []
 
 
-def _swap(kind: Kind, old: Json, patch: Json, subresource: str) -> list[Action]:
+def update_finalizer(kind: Kind, obj: Object, finalizer: str, present: bool) -> list[Action]:
+    """A compare-and-swap that adds or removes a finalizer, or nothing if that is so already."""
+    if present == (finalizer in finalizers_of(obj)):
+        return []
+    patch: MutableObject = {"metadata": {"finalizers": list(finalizers_of(obj))}}
+    set_finalizer(patch, finalizer, present)
+    return _swap(kind, obj, dict(patch), "")
+
+
+def _status(obj: ReadOnlyJson) -> ReadOnlyJson:
+    return obj.get("status") or {}
+
+
+def _swap(kind: Kind, old: Object, patch: Json, subresource: str) -> list[Action]:
     version = old["metadata"]["resourceVersion"]
     patch["metadata"] = {**patch.get("metadata", {}), "resourceVersion": version}
     return [Patch(kind, *key_of(old), patch, subresource)]
 
 
 def delete(
-    kind: Kind, obj: Json, *, if_unchanged: bool = False, propagation: Propagation = "Background"
+    kind: Kind, obj: Object, *, if_unchanged: bool = False, propagation: Propagation = "Background"
 ) -> Delete:
     """Deletes this very object, never a later one of the same name."""
     version = obj["metadata"]["resourceVersion"] if if_unchanged else ""
@@ -94,6 +116,6 @@ def delete(
 
 
 def event(
-    kind: Kind, obj: Json, reason: str, message: str, *, warning: bool = False
+    kind: Kind, obj: Object, reason: str, message: str, *, warning: bool = False
 ) -> RecordEvent:
     return RecordEvent(kind, *key_of(obj), uid_of(obj), reason, message, warning)

@@ -1,42 +1,62 @@
 """The `status.conditions` list of any object."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, status_of
 from dispatcher.api.times import format_time
+from dispatcher.api.types import (
+    HasConditions,
+    HasMutableConditions,
+    MutableStatusCondition,
+    StatusCondition,
+)
 
 MAX_MESSAGE = 32_768
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """What `set_condition` should write. The stored form is a `StatusCondition`."""
+
     type: str
     status: bool
     reason: str
     message: str
 
 
-def find_condition(obj: Json, condition_type: str) -> Json | None:
+def conditions_of(obj: HasConditions) -> Sequence[StatusCondition]:
+    return status_of(obj).get("conditions") or ()
+
+
+def find_condition(obj: HasConditions, condition_type: str) -> StatusCondition | None:
     status = obj.get("status")
     if status:
-        conditions: list[Json] = status.get("conditions") or []
-        for condition in conditions:
+        for condition in status.get("conditions") or ():
             if condition["type"] == condition_type:
                 return condition
     return None
 
 
-def is_true(obj: Json, condition_type: str) -> bool:
+def is_true(obj: HasConditions, condition_type: str) -> bool:
     condition = find_condition(obj, condition_type)
     return condition is not None and condition["status"] == "True"
 
 
-def set_condition(obj: Json, condition: Condition, now: float) -> None:
-    """Edits `obj` in place. The transition time moves only when the status does."""
-    stored = find_condition(obj, condition.type)
+def set_condition(
+    obj: HasMutableConditions, condition: Condition, now: float, *, observed: bool = True
+) -> MutableStatusCondition:
+    """Edits `obj` in place, and returns the stored condition.
+
+    The transition time moves only when the status does. Pass `observed=False` for a kind whose
+    conditions have no `observedGeneration`, such as a Job.
+    """
+    whole = cast(Json, obj)
+    stored = cast(MutableStatusCondition | None, find_condition(obj, condition.type))
     if stored is None:
         stored = {"type": condition.type}
-        obj.setdefault("status", {}).setdefault("conditions", []).append(stored)
+        whole.setdefault("status", {}).setdefault("conditions", []).append(stored)
     status = "True" if condition.status else "False"
     if stored.get("status") != status:
         stored["status"] = status
@@ -46,10 +66,14 @@ def set_condition(obj: Json, condition: Condition, now: float) -> None:
     stored["message"] = condition.message.encode(errors="replace")[:MAX_MESSAGE].decode(
         errors="ignore"
     )
-    if generation := obj["metadata"].get("generation"):
+    if observed and (generation := whole["metadata"].get("generation")):
         stored["observedGeneration"] = generation
+    return stored
 
 
-def remove_condition(obj: Json, condition_type: str) -> None:
-    if stored := find_condition(obj, condition_type):
-        obj["status"]["conditions"].remove(stored)
+def remove_condition(obj: HasMutableConditions, condition_type: str) -> None:
+    if find_condition(obj, condition_type):
+        status = obj["status"]
+        status["conditions"] = [
+            condition for condition in status["conditions"] if condition["type"] != condition_type
+        ]

@@ -1,14 +1,28 @@
 """The Kubernetes kinds that kfleet reads or writes."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from dispatcher.api import types
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    T_co = typing_extensions.TypeVar("T_co", covariant=True, default=Any)
+else:
+    # Python 3.11 has no defaults for type variables, and only mypy needs this one.
+    T_co = TypeVar("T_co", covariant=True)
 
 KUEUE_GROUP = "kueue.x-k8s.io"
 KUEUE_VERSION = "v1beta2"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Kind:
-    """Compared by identity, which keeps cache look-ups cheap: define each kind once."""
+class Kind(Generic[T_co]):
+    """A kind of object. Reading a `Kind[Workload]` gives a `Workload`, and a bare `Kind` gives Any.
+
+    Kinds are compared by identity, which keeps cache look-ups cheap, so define each one once.
+    """
 
     group: str
     version: str
@@ -25,75 +39,93 @@ def _kueue(name: str, plural: str, *, namespaced: bool = False) -> Kind:
     return Kind(KUEUE_GROUP, KUEUE_VERSION, name, plural, namespaced)
 
 
-ADMISSION_CHECK = _kueue("AdmissionCheck", "admissionchecks")
-CLUSTER_QUEUE = _kueue("ClusterQueue", "clusterqueues")
-COHORT = _kueue("Cohort", "cohorts")
-LOCAL_QUEUE = _kueue("LocalQueue", "localqueues", namespaced=True)
-MULTIKUEUE_CLUSTER = _kueue("MultiKueueCluster", "multikueueclusters")
-MULTIKUEUE_CONFIG = _kueue("MultiKueueConfig", "multikueueconfigs")
-PROVISIONING_REQUEST_CONFIG = _kueue("ProvisioningRequestConfig", "provisioningrequestconfigs")
-RESOURCE_FLAVOR = _kueue("ResourceFlavor", "resourceflavors")
-TOPOLOGY = _kueue("Topology", "topologies")
-WORKLOAD = _kueue("Workload", "workloads", namespaced=True)
-WORKLOAD_PRIORITY_CLASS = _kueue("WorkloadPriorityClass", "workloadpriorityclasses")
+ADMISSION_CHECK: Kind[types.AdmissionCheck] = _kueue("AdmissionCheck", "admissionchecks")
+CLUSTER_QUEUE: Kind[types.ClusterQueue] = _kueue("ClusterQueue", "clusterqueues")
+COHORT: Kind[types.Cohort] = _kueue("Cohort", "cohorts")
+LOCAL_QUEUE: Kind[types.LocalQueue] = _kueue("LocalQueue", "localqueues", namespaced=True)
+MULTIKUEUE_CLUSTER: Kind[types.MultiKueueCluster] = _kueue(
+    "MultiKueueCluster", "multikueueclusters"
+)
+MULTIKUEUE_CONFIG: Kind[types.MultiKueueConfig] = _kueue("MultiKueueConfig", "multikueueconfigs")
+PROVISIONING_REQUEST_CONFIG: Kind[types.ProvisioningRequestConfig] = _kueue(
+    "ProvisioningRequestConfig", "provisioningrequestconfigs"
+)
+RESOURCE_FLAVOR: Kind[types.ResourceFlavor] = _kueue("ResourceFlavor", "resourceflavors")
+TOPOLOGY: Kind[types.Topology] = _kueue("Topology", "topologies")
+WORKLOAD: Kind[types.Workload] = _kueue("Workload", "workloads", namespaced=True)
+WORKLOAD_PRIORITY_CLASS: Kind[types.WorkloadPriorityClass] = _kueue(
+    "WorkloadPriorityClass", "workloadpriorityclasses"
+)
 
 KJOB_GROUP = "kjobctl.x-k8s.io"
-APPLICATION_PROFILE = Kind(
+APPLICATION_PROFILE: Kind[types.ApplicationProfile] = Kind(
     KJOB_GROUP, "v1alpha1", "ApplicationProfile", "applicationprofiles", True
 )
-JOB_TEMPLATE = Kind(KJOB_GROUP, "v1alpha1", "JobTemplate", "jobtemplates", True)
-VOLUME_BUNDLE = Kind(KJOB_GROUP, "v1alpha1", "VolumeBundle", "volumebundles", True)
+JOB_TEMPLATE: Kind[types.JobTemplate] = Kind(
+    KJOB_GROUP, "v1alpha1", "JobTemplate", "jobtemplates", True
+)
+VOLUME_BUNDLE: Kind[types.VolumeBundle] = Kind(
+    KJOB_GROUP, "v1alpha1", "VolumeBundle", "volumebundles", True
+)
 
-CONFIG_MAP = Kind("", "v1", "ConfigMap", "configmaps", True)
-EVENT = Kind("", "v1", "Event", "events", True)
-LIMIT_RANGE = Kind("", "v1", "LimitRange", "limitranges", True)
-NAMESPACE = Kind("", "v1", "Namespace", "namespaces", False)
-NODE = Kind("", "v1", "Node", "nodes", False)
-PERSISTENT_VOLUME_CLAIM = Kind("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
-POD = Kind("", "v1", "Pod", "pods", True)
-POD_TEMPLATE = Kind("", "v1", "PodTemplate", "podtemplates", True)
-SECRET = Kind("", "v1", "Secret", "secrets", True)
-SERVICE = Kind("", "v1", "Service", "services", True)
-SERVICE_ACCOUNT = Kind("", "v1", "ServiceAccount", "serviceaccounts", True)
+CONFIG_MAP: Kind[types.ConfigMap] = Kind("", "v1", "ConfigMap", "configmaps", True)
+EVENT: Kind[types.Event] = Kind("", "v1", "Event", "events", True)
+LIMIT_RANGE: Kind[types.LimitRange] = Kind("", "v1", "LimitRange", "limitranges", True)
+NAMESPACE: Kind[types.Namespace] = Kind("", "v1", "Namespace", "namespaces", False)
+NODE: Kind[types.Node] = Kind("", "v1", "Node", "nodes", False)
+PERSISTENT_VOLUME_CLAIM: Kind[types.PersistentVolumeClaim] = Kind(
+    "", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", True
+)
+POD: Kind[types.Pod] = Kind("", "v1", "Pod", "pods", True)
+POD_TEMPLATE: Kind[types.PodTemplate] = Kind("", "v1", "PodTemplate", "podtemplates", True)
+SECRET: Kind[types.Secret] = Kind("", "v1", "Secret", "secrets", True)
+SERVICE: Kind[types.Service] = Kind("", "v1", "Service", "services", True)
+SERVICE_ACCOUNT: Kind[types.ServiceAccount] = Kind(
+    "", "v1", "ServiceAccount", "serviceaccounts", True
+)
 
-CRON_JOB = Kind("batch", "v1", "CronJob", "cronjobs", True)
-JOB = Kind("batch", "v1", "Job", "jobs", True)
-LEASE = Kind("coordination.k8s.io", "v1", "Lease", "leases", True)
-PRIORITY_CLASS = Kind("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses", False)
-RUNTIME_CLASS = Kind("node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", False)
+CRON_JOB: Kind[Any] = Kind("batch", "v1", "CronJob", "cronjobs", True)
+JOB: Kind[types.Job] = Kind("batch", "v1", "Job", "jobs", True)
+LEASE: Kind[types.Lease] = Kind("coordination.k8s.io", "v1", "Lease", "leases", True)
+PRIORITY_CLASS: Kind[types.PriorityClass] = Kind(
+    "scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses", False
+)
+RUNTIME_CLASS: Kind[types.RuntimeClass] = Kind(
+    "node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", False
+)
 
-JOBSET = Kind("jobset.x-k8s.io", "v1alpha2", "JobSet", "jobsets", True)
-PYTORCH_JOB = Kind("kubeflow.org", "v1", "PyTorchJob", "pytorchjobs", True)
-PROVISIONING_REQUEST = Kind(
+JOBSET: Kind[types.AnyJob] = Kind("jobset.x-k8s.io", "v1alpha2", "JobSet", "jobsets", True)
+PYTORCH_JOB: Kind[types.AnyJob] = Kind("kubeflow.org", "v1", "PyTorchJob", "pytorchjobs", True)
+PROVISIONING_REQUEST: Kind[types.ProvisioningRequest] = Kind(
     "autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "provisioningrequests", True
 )
 
-API_SERVICE = Kind("apiregistration.k8s.io", "v1", "APIService", "apiservices", False)
-CRD = Kind(
+API_SERVICE: Kind[Any] = Kind("apiregistration.k8s.io", "v1", "APIService", "apiservices", False)
+CRD: Kind[Any] = Kind(
     "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False
 )
-MUTATING_WEBHOOKS = Kind(
+MUTATING_WEBHOOKS: Kind[Any] = Kind(
     "admissionregistration.k8s.io",
     "v1",
     "MutatingWebhookConfiguration",
     "mutatingwebhookconfigurations",
     False,
 )
-VALIDATING_WEBHOOKS = Kind(
+VALIDATING_WEBHOOKS: Kind[Any] = Kind(
     "admissionregistration.k8s.io",
     "v1",
     "ValidatingWebhookConfiguration",
     "validatingwebhookconfigurations",
     False,
 )
-ADMISSION_POLICY = Kind(
+ADMISSION_POLICY: Kind[Any] = Kind(
     "admissionregistration.k8s.io",
     "v1",
     "ValidatingAdmissionPolicy",
     "validatingadmissionpolicies",
     False,
 )
-ADMISSION_POLICY_BINDING = Kind(
+ADMISSION_POLICY_BINDING: Kind[Any] = Kind(
     "admissionregistration.k8s.io",
     "v1",
     "ValidatingAdmissionPolicyBinding",
@@ -101,20 +133,24 @@ ADMISSION_POLICY_BINDING = Kind(
     False,
 )
 
-TOKEN_REVIEW = Kind("authentication.k8s.io", "v1", "TokenReview", "tokenreviews", False)
-SELF_REVIEW = Kind("authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", False)
-ACCESS_REVIEW = Kind(
+TOKEN_REVIEW: Kind[Any] = Kind("authentication.k8s.io", "v1", "TokenReview", "tokenreviews", False)
+SELF_REVIEW: Kind[Any] = Kind(
+    "authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", False
+)
+ACCESS_REVIEW: Kind[Any] = Kind(
     "authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews", False
 )
-OWN_ACCESS_REVIEW = Kind(
+OWN_ACCESS_REVIEW: Kind[Any] = Kind(
     "authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", False
 )
-OWN_USER_REVIEW = Kind(
+OWN_USER_REVIEW: Kind[Any] = Kind(
     "authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", False
 )
 
 _RBAC_GROUP = "rbac.authorization.k8s.io"
-CLUSTER_ROLE = Kind(_RBAC_GROUP, "v1", "ClusterRole", "clusterroles", False)
-CLUSTER_ROLE_BINDING = Kind(_RBAC_GROUP, "v1", "ClusterRoleBinding", "clusterrolebindings", False)
-ROLE = Kind(_RBAC_GROUP, "v1", "Role", "roles", True)
-ROLE_BINDING = Kind(_RBAC_GROUP, "v1", "RoleBinding", "rolebindings", True)
+CLUSTER_ROLE: Kind[Any] = Kind(_RBAC_GROUP, "v1", "ClusterRole", "clusterroles", False)
+CLUSTER_ROLE_BINDING: Kind[Any] = Kind(
+    _RBAC_GROUP, "v1", "ClusterRoleBinding", "clusterrolebindings", False
+)
+ROLE: Kind[Any] = Kind(_RBAC_GROUP, "v1", "Role", "roles", True)
+ROLE_BINDING: Kind[Any] = Kind(_RBAC_GROUP, "v1", "RoleBinding", "rolebindings", True)

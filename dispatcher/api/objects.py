@@ -1,74 +1,102 @@
 """Reading and diffing Kubernetes objects as plain JSON."""
 
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
 
 import orjson
 
 from dispatcher.api.kinds import Kind
+from dispatcher.api.types import (
+    Editable,
+    HasMetadata,
+    HasMutableMetadata,
+    HasStatus,
+    MutableOwnerReference,
+    OwnerReference,
+)
 
 Json: TypeAlias = dict[str, Any]
+"""JSON that has no type in `dispatcher.api.types`, such as a patch."""
+ReadOnlyJson: TypeAlias = Mapping[str, Any]
+"""Any JSON object that is only read. Every typed object is accepted as one."""
 Key: TypeAlias = tuple[str, str]
 """Namespace and name. The namespace of a cluster-scoped object is empty."""
 
 _T = TypeVar("_T")
 
 
+def editable(obj: Editable[_T]) -> _T:
+    """A deep copy that may be edited: a `MutableWorkload` for a `Workload`, and so on."""
+    return cast(_T, clone(obj))
+
+
 def clone(value: _T) -> _T:
+    """A deep copy of any JSON value, with the same type."""
     copied: _T = orjson.loads(orjson.dumps(value))
     return copied
 
 
-def key_of(obj: Json) -> Key:
+def key_of(obj: HasMetadata) -> Key:
     metadata = obj["metadata"]
     return metadata.get("namespace", ""), metadata["name"]
 
 
-def name_of(obj: Json) -> str:
-    name: str = obj["metadata"]["name"]
-    return name
+def name_of(obj: HasMetadata) -> str:
+    return obj["metadata"]["name"]
 
 
-def uid_of(obj: Json) -> str:
-    uid: str = obj["metadata"]["uid"]
-    return uid
+def uid_of(obj: HasMetadata) -> str:
+    return obj["metadata"]["uid"]
 
 
-def labels_of(obj: Json) -> dict[str, str]:
+def labels_of(obj: HasMetadata) -> Mapping[str, str]:
     return (obj.get("metadata") or {}).get("labels") or {}
 
 
-def annotations_of(obj: Json) -> dict[str, str]:
+def annotations_of(obj: HasMetadata) -> Mapping[str, str]:
     return (obj.get("metadata") or {}).get("annotations") or {}
 
 
-def finalizers_of(obj: Json) -> list[str]:
+def finalizers_of(obj: HasMetadata) -> Sequence[str]:
     return obj["metadata"].get("finalizers") or []
 
 
-def status_of(obj: Json) -> Json:
-    return obj.get("status") or {}
+def set_finalizer(obj: HasMutableMetadata, finalizer: str, present: bool) -> None:
+    """Adds or removes a finalizer in place. `actions.update_finalizer` makes the write too."""
+    if present != (finalizer in finalizers_of(obj)):
+        others = [name for name in finalizers_of(obj) if name != finalizer]
+        obj["metadata"]["finalizers"] = [*others, finalizer] if present else others
 
 
-def is_deleting(obj: Json) -> bool:
+def status_of(obj: HasStatus[_T]) -> _T:
+    """The object's status, or an empty one that is not part of the object."""
+    return obj.get("status") or cast(_T, {})
+
+
+def is_deleting(obj: HasMetadata) -> bool:
     return "deletionTimestamp" in obj["metadata"]
 
 
-def controller_of(obj: Json) -> Json | None:
+def controller_of(obj: HasMetadata) -> OwnerReference | None:
     """The owner reference that controls the object, if there is one."""
-    references: list[Json] = obj["metadata"].get("ownerReferences") or []
-    for reference in references:
+    for reference in obj["metadata"].get("ownerReferences") or ():
         if reference.get("controller"):
             return reference
     return None
 
 
-def owner_reference(kind: Kind, owner: Json) -> Json:
+def owner_reference(kind: Kind, owner: HasMetadata) -> MutableOwnerReference:
     """Makes `owner` the controller of whatever lists it."""
-    identity = {"apiVersion": kind.api_version, "kind": kind.name}
-    return identity | {"name": name_of(owner), "uid": uid_of(owner), "controller": True}
+    return {
+        "apiVersion": kind.api_version,
+        "kind": kind.name,
+        "name": name_of(owner),
+        "uid": uid_of(owner),
+        "controller": True,
+    }
 
 
-def merge_diff(old: Json, new: Json) -> Json:
+def merge_diff(old: ReadOnlyJson, new: ReadOnlyJson) -> Json:
     """The JSON merge patch that turns `old` into `new`; empty when they are the same."""
     if old == new:
         return {}

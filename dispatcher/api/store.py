@@ -1,28 +1,30 @@
 """Caches of objects, and the read-only view that decisions get of them.
 
-An object is kept as its JSON bytes, a fifth of the size of the dicts. `get`, `all` and `find` parse
-a fresh copy, so a decision may edit what they give.
+An object is kept as its JSON bytes, a fifth of the size of the dicts. What a read returns is shared
+between readers and must not be edited: `objects.editable` makes a copy that may be.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import orjson
 
-from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, Key, key_of
+from dispatcher.api.kinds import Kind, T_co
+from dispatcher.api.objects import Key, key_of
+from dispatcher.api.types import HasMetadata
 
-Index: TypeAlias = Callable[[Json], Iterable[str]]
+Index: TypeAlias = Callable[[T_co], Iterable[str]]
 """Gives the values under which an object is found. Use a module-level function."""
 
 _T = TypeVar("_T")
+_Reading = TypeVar("_Reading")
 
 
-class Stored:
+class Stored(Generic[T_co]):
     __slots__ = ("_readings", "key", "raw", "resource_version", "uid")
 
-    def __init__(self, obj: Json) -> None:
+    def __init__(self, obj: Any) -> None:
         metadata = obj["metadata"]
         metadata.pop("managedFields", None)
         self.key = key_of(obj)
@@ -32,7 +34,7 @@ class Stored:
         self.raw = bytes(memoryview(orjson.dumps(obj)))
         self._readings: dict[object, Any] | None = None
 
-    def read(self, reader: Callable[[Json], _T]) -> _T:
+    def read(self, reader: Callable[[T_co], _T]) -> _T:
         """Calls a pure, module-level `reader` once for this version. Never edit its result."""
         if self._readings is None:
             self._readings = {}
@@ -41,12 +43,12 @@ class Stored:
         reading: _T = self._readings[reader]
         return reading
 
-    def load(self) -> Json:
-        obj: Json = orjson.loads(self.raw)
+    def load(self) -> T_co:
+        obj: T_co = orjson.loads(self.raw)
         return obj
 
 
-class Store:
+class Store(Generic[T_co]):
     """The objects of one kind. An index is built when first used, then kept up to date."""
 
     __slots__ = ("_indexes", "_objects", "synced")
@@ -59,13 +61,13 @@ class Store:
     def __len__(self) -> int:
         return len(self._objects)
 
-    def __iter__(self) -> Iterator[Stored]:
+    def __iter__(self) -> Iterator[Stored[T_co]]:
         return iter(self._objects.values())
 
-    def get(self, key: Key) -> Stored | None:
+    def get(self, key: Key) -> Stored[T_co] | None:
         return self._objects.get(key)
 
-    def put(self, stored: Stored) -> Stored | None:
+    def put(self, stored: Stored) -> Stored[T_co] | None:
         """Returns the version that it replaced."""
         old = self.remove(stored.key)
         self._objects[stored.key] = stored
@@ -76,7 +78,7 @@ class Store:
                     entries.setdefault(value, {})[stored.key] = None
         return old
 
-    def remove(self, key: Key) -> Stored | None:
+    def remove(self, key: Key) -> Stored[T_co] | None:
         old = self._objects.pop(key, None)
         if old is not None and self._indexes:
             obj = old.load()
@@ -87,10 +89,10 @@ class Store:
                         del entries[value]
         return old
 
-    def keys_in(self, index: Index, value: str) -> list[Key]:
+    def keys_in(self, index: Index[T_co], value: str) -> list[Key]:
         return list(self._entries(index).get(value, ()))
 
-    def find(self, index: Index, value: str) -> list[Json]:
+    def find(self, index: Index[T_co], value: str) -> list[T_co]:
         keys = self._entries(index).get(value)
         return [self._objects[key].load() for key in keys] if keys else []
 
@@ -112,38 +114,38 @@ class ClusterView:
     def __init__(self) -> None:
         self._stores: defaultdict[Kind, Store] = defaultdict(Store)
 
-    def store(self, kind: Kind) -> Store:
+    def store(self, kind: Kind[_T]) -> Store[_T]:
         return self._stores[kind]
 
     def synced(self, kind: Kind) -> bool:
         return self._stores[kind].synced
 
-    def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
+    def get(self, kind: Kind[_T], namespace: str, name: str) -> _T | None:
         stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.load()
 
     def read(
-        self, kind: Kind, namespace: str, name: str, reader: Callable[[Json], _T]
-    ) -> _T | None:
+        self, kind: Kind[_T], namespace: str, name: str, reader: Callable[[_T], _Reading]
+    ) -> _Reading | None:
         """For the few objects that every decision looks at; see `Stored.read`."""
         stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.read(reader)
 
-    def peek(self, kind: Kind, namespace: str, name: str) -> Json | None:
+    def peek(self, kind: Kind[_T], namespace: str, name: str) -> _T | None:
         """As `read`, for the whole object. It is shared: never edit it."""
         stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.read(_whole)
 
-    def all(self, kind: Kind) -> list[Json]:
+    def all(self, kind: Kind[_T]) -> list[_T]:
         return [stored.load() for stored in self._stores[kind]]
 
-    def find(self, kind: Kind, index: Index, value: str) -> list[Json]:
+    def find(self, kind: Kind[_T], index: Index[_T], value: str) -> list[_T]:
         return self._stores[kind].find(index, value)
 
 
-def _whole(obj: Json) -> Json:
+def _whole(obj: _T) -> _T:
     return obj
 
 
-def by_namespace(obj: Json) -> tuple[str]:
+def by_namespace(obj: HasMetadata) -> tuple[str]:
     return (obj["metadata"].get("namespace", ""),)

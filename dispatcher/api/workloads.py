@@ -1,9 +1,18 @@
 """A Workload's state, and the status edits that more than one controller makes."""
 
+from collections.abc import Sequence
+
 from dispatcher.api import keys
-from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
-from dispatcher.api.objects import Json, controller_of, finalizers_of, status_of
+from dispatcher.api.conditions import Condition, is_true, set_condition
+from dispatcher.api.objects import controller_of, finalizers_of, status_of
 from dispatcher.api.times import format_time
+from dispatcher.api.types import (
+    AdmissionCheckState,
+    MutableAdmissionCheckState,
+    MutableWorkload,
+    PodSetAssignment,
+    Workload,
+)
 
 ADMITTED = "Admitted"
 EVICTED = "Evicted"
@@ -14,41 +23,41 @@ QUOTA_RESERVED = "QuotaReserved"
 MAX_POD_SETS = 18
 
 
-def has_quota(workload: Json) -> bool:
+def has_quota(workload: Workload) -> bool:
     return is_true(workload, QUOTA_RESERVED)
 
 
-def is_admitted(workload: Json) -> bool:
+def is_admitted(workload: Workload) -> bool:
     return is_true(workload, ADMITTED)
 
 
-def is_evicted(workload: Json) -> bool:
+def is_evicted(workload: Workload) -> bool:
     return is_true(workload, EVICTED)
 
 
-def is_finished(workload: Json) -> bool:
+def is_finished(workload: Workload) -> bool:
     return is_true(workload, FINISHED)
 
 
-def is_active(workload: Json) -> bool:
+def is_active(workload: Workload) -> bool:
     return workload["spec"].get("active") is not False
 
 
-def is_placed(workload: Json) -> bool:
+def is_placed(workload: Workload) -> bool:
     """Whether pods may be running on a worker, whatever the job's own status says."""
     return is_true(workload, PLACEMENT)
 
 
-def is_dispatched(workload: Json) -> bool:
+def is_dispatched(workload: Workload) -> bool:
     """Whether the Workload's pods run on a worker rather than on this cluster."""
     return keys.PLACEMENT_FINALIZER in finalizers_of(workload) or is_placed(workload)
 
 
-def checks_of(workload: Json) -> list[Json]:
+def checks_of(workload: Workload) -> Sequence[AdmissionCheckState]:
     return status_of(workload).get("admissionChecks") or []
 
 
-def by_owner(workload: Json) -> tuple[str, ...]:
+def by_owner(workload: Workload) -> tuple[str, ...]:
     """Indexes a Workload under the `owner_value` of its job."""
     owner = controller_of(workload)
     if owner is None:
@@ -60,20 +69,20 @@ def owner_value(kind_name: str, namespace: str, name: str) -> str:
     return f"{kind_name}/{namespace}/{name}"
 
 
-def set_check(check: Json, state: str, message: str, now: float) -> None:
+def set_check(check: MutableAdmissionCheckState, state: str, message: str, now: float) -> None:
     if check.get("state") != state:
         check["state"] = state
         check["lastTransitionTime"] = format_time(now)
     check["message"] = message
 
 
-def unplaced_pod_sets(workload: Json) -> list[Json]:
+def unplaced_pod_sets(workload: Workload) -> list[PodSetAssignment]:
     """The assignments whose pods are yet to be placed, by a worker or on nodes being made."""
     assignments = (status_of(workload).get("admission") or {}).get("podSetAssignments") or ()
     return [each for each in assignments if each.get("delayedTopologyRequest") == "Pending"]
 
 
-def admit_if_ready(workload: Json, now: float) -> None:
+def admit_if_ready(workload: MutableWorkload, now: float) -> None:
     """Sets `Admitted` once quota is reserved, every check is Ready and the pods are placed."""
     ready = all(check["state"] == "Ready" for check in checks_of(workload))
     ready = ready and not unplaced_pod_sets(workload)
@@ -83,17 +92,17 @@ def admit_if_ready(workload: Json, now: float) -> None:
         )
 
 
-def evict(workload: Json, reason: str, message: str, now: float, *, cause: str = "") -> None:
+def evict(
+    workload: MutableWorkload, reason: str, message: str, now: float, *, cause: str = ""
+) -> None:
     """Begins an eviction. The quota stays reserved until the pods have stopped."""
-    evicted = find_condition(workload, EVICTED)
-    if evicted is not None:
-        # An eviction for a new reason is a new transition.
-        evicted["status"] = "False"
-    set_condition(workload, Condition(EVICTED, True, reason, message), now)
+    evicted = set_condition(workload, Condition(EVICTED, True, reason, message), now)
+    # An eviction for a new reason is a new transition.
+    evicted["lastTransitionTime"] = format_time(now)
     status = workload["status"]
     status.pop("clusterName", None)
     status.pop("nominatedClusterNames", None)
-    for check in checks_of(workload):
+    for check in status.get("admissionChecks") or ():
         if check["state"] == "Retry":
             check["retryCount"] = check.get("retryCount", 0) + 1
         if check["state"] != "Pending":

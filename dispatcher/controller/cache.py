@@ -12,12 +12,13 @@ from typing import TypeAlias
 
 import structlog
 
+from dispatcher.api.kinds import T_co
 from dispatcher.api.objects import Json, Key, finalizers_of, is_deleting, key_of, labels_of, uid_of
 from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import Store, Stored
 from dispatcher.tasks import notify
 
-Handler: TypeAlias = Callable[[Stored | None, Stored | None], None]
+Handler: TypeAlias = Callable[[Stored[T_co] | None, Stored[T_co] | None], None]
 
 _log = structlog.get_logger()
 _MAX_UNSEEN_REMOVALS = 256

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable
+from typing import TypeVar
 
 from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, Write
 from dispatcher.api.kinds import Kind
@@ -13,6 +14,8 @@ from dispatcher.controller.informer import Informer
 from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks, forever, notify
+
+_T = TypeVar("_T")
 
 
 class Cluster:
@@ -29,14 +32,14 @@ class Cluster:
 
     def watch(
         self,
-        kind: Kind,
+        kind: Kind[_T],
         *,
         labels: str = "",
         namespace: str = "",
         name: str = "",
         optional: bool = False,
         metadata_only: bool = False,
-    ) -> Informer:
+    ) -> Informer[_T]:
         """The kind's one informer. An optional kind may be forbidden, or not installed yet."""
         informer = self.informers.get(kind)
         if informer is None:

@@ -9,11 +9,12 @@ import math
 import random
 import time
 from collections.abc import AsyncIterator, Callable
+from typing import Generic
 
 import orjson
 import structlog
 
-from dispatcher.api.kinds import Kind
+from dispatcher.api.kinds import Kind, T_co
 from dispatcher.api.objects import Key
 from dispatcher.api.store import Store, Stored
 from dispatcher.controller.cache import Cache, Handler, version_of
@@ -30,7 +31,7 @@ _LONGEST_RETRY_AFTER = 60.0
 _BAD_OBJECT = (ValueError, LookupError, TypeError, AttributeError)
 
 
-class Informer:
+class Informer(Generic[T_co]):
     watch_seconds = 30
     """The server ends each watch after one to one and a half times this, with a bookmark."""
     idle_margin = 5.0
@@ -41,8 +42,8 @@ class Informer:
     def __init__(
         self,
         client: Client,
-        kind: Kind,
-        store: Store,
+        kind: Kind[T_co],
+        store: Store[T_co],
         *,
         labels: str = "",
         namespace: str = "",
@@ -70,7 +71,7 @@ class Informer:
         self._turn_ends = 0.0
         self._logged_status: int | None = None
 
-    def on_change(self, handler: Handler) -> None:
+    def on_change(self, handler: Handler[T_co]) -> None:
         """Calls `handler(old, new)` for what is cached now, and for each later change."""
         self.cache.handlers.append(handler)
         for stored in list(self.store):

@@ -6,7 +6,7 @@ import contextlib
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextvars import ContextVar
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, cast
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -14,12 +14,14 @@ import orjson
 from prometheus_client import Counter
 
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, key_of
+from dispatcher.api.objects import Json, ReadOnlyJson
 from dispatcher.kube.errors import ApiError, from_failure, malformed
 from dispatcher.kube.http.retries import is_transient, with_retries
 from dispatcher.kube.http.transport import Transport, read_body, read_chunk
 
 __all__ = ["LOCAL", "ApiError", "Client", "forget_metrics", "may_write", "path_of"]
+
+_T = TypeVar("_T")
 
 Params: TypeAlias = Mapping[str, str]
 
@@ -90,14 +92,13 @@ class Client:
         """Is called with the verb, the resource and the message when RBAC refuses a request."""
         self._transport = transport
 
-    async def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
-        return await _unless_absent(
-            self.request("GET", _object_path(kind, namespace, name), resource=kind.plural)
-        )
+    async def get(self, kind: Kind[_T], namespace: str, name: str) -> _T | None:
+        request = self.request("GET", _object_path(kind, namespace, name), resource=kind.plural)
+        return cast(_T | None, await _unless_absent(request))
 
     async def list(
-        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
-    ) -> builtins.list[Json]:
+        self, kind: Kind[_T], namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> builtins.list[_T]:
         pages = self.pages(kind, namespace, labels=labels, fields=fields)
         return [item async for page in pages for item in page["items"]]
 
@@ -128,7 +129,7 @@ class Client:
             if not params["continue"]:
                 return
 
-    async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:
+    async def create(self, kind: Kind[_T], body: ReadOnlyJson, *, dry_run: bool = False) -> _T:
         answer = await self.request(
             "POST",
             path_of(kind, body["metadata"].get("namespace", "")),
@@ -136,11 +137,17 @@ class Client:
             body={"apiVersion": kind.api_version, "kind": kind.name, **body},
             resource=kind.plural,
         )
-        return _parse(answer)
+        return cast(_T, _parse(answer))
 
     async def patch(
-        self, kind: Kind, namespace: str, name: str, patch: Json, *, subresource: str = ""
-    ) -> Json:
+        self,
+        kind: Kind[_T],
+        namespace: str,
+        name: str,
+        patch: ReadOnlyJson,
+        *,
+        subresource: str = "",
+    ) -> _T:
         answer = await self.request(
             "PATCH",
             _object_path(kind, namespace, name, subresource),
@@ -149,18 +156,18 @@ class Client:
             content_type="application/merge-patch+json",
             resource=f"{kind.plural}/{subresource}" if subresource else kind.plural,
         )
-        return _parse(answer)
+        return cast(_T, _parse(answer))
 
-    async def apply(self, kind: Kind, body: Json) -> Json:
+    async def apply(self, kind: Kind[_T], body: ReadOnlyJson) -> _T:
         answer = await self.request(
             "PATCH",
-            _object_path(kind, *key_of(body)),
+            _object_path(kind, body["metadata"].get("namespace", ""), body["metadata"]["name"]),
             params={"fieldManager": FIELD_MANAGER, "force": "true"},
             body={"apiVersion": kind.api_version, "kind": kind.name, **body},
             content_type="application/apply-patch+yaml",
             resource=kind.plural,
         )
-        return _parse(answer)
+        return cast(_T, _parse(answer))
 
     async def delete(
         self,
@@ -198,7 +205,7 @@ class Client:
         path: str,
         *,
         params: Params | None = None,
-        body: Json | builtins.list[Json] | bytes | None = None,
+        body: ReadOnlyJson | builtins.list[Json] | bytes | None = None,
         content_type: str = _JSON,
         accept: str = _JSON,
         timeout: float | None = None,

@@ -1,4 +1,4 @@
-from deploy.generate import chart, examples, rights, values
+from deploy.generate import chart, examples, object_types, rights, values
 from deploy.generate.files import CHART, ROOT
 from dispatcher.api.crds.definitions import build_crds
 from dispatcher.api.kinds import CRD
@@ -8,6 +8,7 @@ from dispatcher.server.rbac import shipped_roles as roles
 
 async def test_what_is_generated_from_the_code_is_current():
     files = await chart.build() | values.build() | rights.build() | examples.build()
+    files |= object_types.build()
     stale = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
     stale += [path for path in (CHART / "generated").rglob("*.yaml") if path not in files]
     assert not [str(path.relative_to(ROOT)) for path in stale], "run `make generate`"
