@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.times import format_time
 from dispatcher.api.types import (
     HasConditions,
     HasMutableConditions,

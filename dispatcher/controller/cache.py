@@ -12,9 +12,9 @@ from typing import TypeAlias
 
 import structlog
 
+from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.kinds import T_co
 from dispatcher.api.objects import Json, Key, finalizers_of, is_deleting, key_of, labels_of, uid_of
-from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import Store, Stored
 from dispatcher.tasks import notify
 

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 import structlog
 from prometheus_client import Gauge
 
+from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json
-from dispatcher.api.times import format_micro_time
 from dispatcher.kube.client import Client, may_write
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import cancel

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import structlog
 
 from dispatcher.api.actions import RecordEvent
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import EVENT
 from dispatcher.api.objects import Json, key_of
-from dispatcher.api.times import format_time
 from dispatcher.kube.client import FIELD_MANAGER, Client
 from dispatcher.kube.errors import ApiError
 

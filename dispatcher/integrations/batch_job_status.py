@@ -7,9 +7,9 @@ without the interim condition. Everything here keeps to those rules whatever the
 from collections.abc import Iterator
 
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.indexes import format_indexes
+from dispatcher.api.formats.indexes import format_indexes
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.times import format_time
 from dispatcher.integrations.kind import RESUMED, Outcome
 from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel
 

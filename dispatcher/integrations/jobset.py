@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.kinds import JOB, JOBSET, SERVICE, Kind
-from dispatcher.api.names import DNS_LABEL
 from dispatcher.api.objects import Json, clone, labels_of, name_of, status_of
 from dispatcher.api.workloads import MAX_POD_SETS
 from dispatcher.integrations import jobset_claims

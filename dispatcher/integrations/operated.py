@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.objects import Json, clone, status_of
-from dispatcher.api.times import format_time, parse_time
 from dispatcher.integrations.kind import RESUMED, JobKind, Outcome
 
 SUSPENDED = "Suspended"

@@ -6,8 +6,8 @@ apart only joins a status write that is made anyway, and is removed with the job
 """
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.times import format_time
 from dispatcher.integrations.kind import JobKind
 
 STARTED = "kfleet.io/Started"

@@ -1,7 +1,7 @@
 """The tasks of an array or a sweep: an Indexed Job whose indexes stand for a list of task ids."""
 
 from dispatcher.api import keys
-from dispatcher.api.indexes import parse_indexes
+from dispatcher.api.formats.indexes import parse_indexes
 from dispatcher.api.objects import Json, annotations_of, labels_of, status_of
 
 

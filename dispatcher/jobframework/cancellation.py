@@ -2,11 +2,11 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, RequeueAfter, delete, update_status
-from dispatcher.api.indexes import format_indexes
+from dispatcher.api.formats.indexes import format_indexes
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import JOB, POD, WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.pods import lives
 from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel

@@ -8,10 +8,9 @@ from contextlib import suppress
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, event, update
-from dispatcher.api.claims import covers
-from dispatcher.api.dependency import Awaited, Dependency, parse_dependency
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.dependency import Awaited, Dependency, parse_dependency
 from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.api.metadata.claims import covers
 from dispatcher.api.objects import (
     Json,
     annotations_of,
@@ -20,6 +19,7 @@ from dispatcher.api.objects import (
     is_deleting,
     key_of,
 )
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob

@@ -14,12 +14,6 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.deleted_pods import (
-    DeletedPod,
-    describe_deleted_pod,
-    encode_deleted_pods,
-    read_deleted_pods,
-)
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     Json,
@@ -32,6 +26,12 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
     uid_of,
+)
+from dispatcher.api.reports.deleted_pods import (
+    DeletedPod,
+    describe_deleted_pod,
+    encode_deleted_pods,
+    read_deleted_pods,
 )
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import by_owner, evict, is_admitted, is_evicted, owner_value

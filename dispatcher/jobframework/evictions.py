@@ -6,10 +6,10 @@ from dispatcher.api.conditions import (
     remove_condition,
     set_condition,
 )
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE
 from dispatcher.api.objects import Json, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import (
     EVICTED,
     checks_of,

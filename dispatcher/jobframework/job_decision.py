@@ -12,6 +12,7 @@ writes to each object at most once, so the next step is decided from that write'
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, RequeueAfter, delete, event, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.kinds import ADMISSION_CHECK, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import (
     Json,
@@ -28,7 +29,6 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of, is_dispatch_check
-from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import (
     EVICTED,

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from dispatcher.api import keys
+from dispatcher.api.formats.quantity import QuantityError, parse_quantity
+from dispatcher.api.formats.topology import topology_annotations
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
-from dispatcher.api.quantity import QuantityError, parse_quantity
 from dispatcher.api.store import ClusterView
-from dispatcher.api.topology_request import topology_annotations
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.templates import admitted_counts, as_submitted, needed_counts
 from dispatcher.scheduler.objects.read.charges import requested_per_pod

@@ -9,8 +9,14 @@ from dataclasses import replace
 from dispatcher.api.actions import Action, Delete, Patch, Write, event, update
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone
-from dispatcher.api.size import MAX_STORED_BYTES, size_problem, stored_size
+from dispatcher.api.objects import (
+    MAX_STORED_BYTES,
+    Json,
+    annotations_of,
+    clone,
+    size_problem,
+    stored_size,
+)
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import EVICTED, FINISHED, PLACEMENT, is_admitted, is_placed
 from dispatcher.integrations.kind import JobKind

@@ -3,8 +3,8 @@
 import zlib
 
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, uid_of
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import ADMITTED, is_admitted, is_dispatched, is_evicted, is_finished
 from dispatcher.jobframework.settings import PodsReadySettings
 from dispatcher.jobframework.workloads import is_copy

@@ -3,8 +3,8 @@
 import math
 
 from dispatcher.api.conditions import Condition, find_condition, remove_condition, set_condition
+from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.times import format_time, parse_time
 from dispatcher.api.workloads import (
     ADMITTED,
     EVICTED,

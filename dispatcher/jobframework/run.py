@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, RequeueAfter, event, update, update_status
 from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.api.metadata.progress import decode_progress
 from dispatcher.api.objects import Json, annotations_of, clone, status_of, uid_of
-from dispatcher.api.progress import decode_progress
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import written_storage

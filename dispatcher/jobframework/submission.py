@@ -1,11 +1,11 @@
 """What the webhook checks when a job is submitted or edited."""
 
 from dispatcher.api import keys
-from dispatcher.api.names import is_object_name
+from dispatcher.api.formats.findings import Finding
+from dispatcher.api.formats.names import is_object_name
+from dispatcher.api.formats.topology import annotation_problems, topology_annotations
+from dispatcher.api.metadata.public_keys import JOB, check_keys
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
-from dispatcher.api.public_keys import JOB, check_keys
-from dispatcher.api.topology_request import annotation_problems, topology_annotations
-from dispatcher.api.validation.findings import Finding
 from dispatcher.api.validation.unsupported_fields import check_job_keys
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import excess, references_of

@@ -11,10 +11,10 @@ from itertools import accumulate, islice
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, delete, update
+from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.api.kinds import NODE, POD, WORKLOAD
 from dispatcher.api.objects import Json, Key, clone, is_deleting, labels_of, name_of, status_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.topology_assignment import Domains, Values
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
 from dispatcher.jobframework.templates import assignments_of
 from dispatcher.scheduler.objects.read.nodes import has_ended, read_node, workload_of

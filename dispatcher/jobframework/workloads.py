@@ -3,6 +3,7 @@
 import hashlib
 
 from dispatcher.api import keys
+from dispatcher.api.formats.topology import request_of
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     Json,
@@ -15,7 +16,6 @@ from dispatcher.api.objects import (
     owner_reference,
     uid_of,
 )
-from dispatcher.api.topology_request import request_of
 from dispatcher.integrations.kind import JobKind, RankLabels
 from dispatcher.integrations.pods import selector_text
 from dispatcher.jobframework.edits import set_annotation

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from dispatcher.api.actions import Action, update_status
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.fleet_view import WorkerView, read_view, write_view
-from dispatcher.api.gates import BLOCKED_ON_GATES
 from dispatcher.api.kinds import (
     CLUSTER_QUEUE,
     COHORT,
@@ -17,7 +15,8 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import Json, clone, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
-from dispatcher.api.workloads import is_finished, is_placed
+from dispatcher.api.reports.fleet_view import WorkerView, read_view, write_view
+from dispatcher.api.workloads import BLOCKED_ON_GATES, is_finished, is_placed
 from dispatcher.multicluster.clusters.members import read_maintenance
 from dispatcher.multicluster.clusters.quotas import shares_of
 from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, WorkerState

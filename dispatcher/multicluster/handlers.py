@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dispatcher.api import keys
-from dispatcher.api.claims import CLAIM_HOME, read_home
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -17,6 +16,7 @@ from dispatcher.api.kinds import (
     WORKLOAD,
     Kind,
 )
+from dispatcher.api.metadata.claims import CLAIM_HOME, read_home
 from dispatcher.api.objects import (
     Json,
     Key,

@@ -5,10 +5,10 @@ from functools import cached_property
 from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, event, update, update_status
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
-from dispatcher.api.history import History, read_history, write_history
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, finalizers_of, status_of
 from dispatcher.api.placement import Placement, write_placement
+from dispatcher.api.reports.history import History, read_history, write_history
 from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check, unplaced_pod_sets
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.steps import Step

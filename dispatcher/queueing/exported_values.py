@@ -10,12 +10,12 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, update
-from dispatcher.api.exports import IN_PLACE, SENT, exports_name
-from dispatcher.api.fleet_view import read_view
+from dispatcher.api.formats.names import is_object_name
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CLUSTER, OWN_ACCESS_REVIEW, SECRET
-from dispatcher.api.names import is_object_name
+from dispatcher.api.metadata.exports import IN_PLACE, SENT, exports_name
 from dispatcher.api.objects import Json, Key, annotations_of, clone, key_of, labels_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
+from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller

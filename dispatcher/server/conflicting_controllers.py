@@ -13,11 +13,11 @@ from prometheus_client import Gauge
 
 from dispatcher.api.actions import event
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LEASE, NAMESPACE, Kind
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.queues import is_dispatch_check
 from dispatcher.api.store import Stored
-from dispatcher.api.times import parse_time
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
 

@@ -7,9 +7,9 @@ import orjson
 import structlog
 
 from dispatcher import __version__
-from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
+from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
 from dispatcher.server.rbac.shipped_roles import VERSIONS

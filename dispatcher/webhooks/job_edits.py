@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from dispatcher.api import keys
-from dispatcher.api.fleet_view import read_view
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
-from dispatcher.api.objects import Json, annotations_of
-from dispatcher.api.size import stored_size
+from dispatcher.api.objects import Json, annotations_of, stored_size
+from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework import job_edits

@@ -3,7 +3,7 @@
 from functools import partial
 
 from dispatcher.api import kinds
-from dispatcher.api.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
+from dispatcher.api.metadata.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
 from dispatcher.api.validation.unsupported_fields import UNSUPPORTED_KEYS, check_workload_keys
 from dispatcher.webhooks.objects import report
 from dispatcher.webhooks.webhook import Review, Webhook

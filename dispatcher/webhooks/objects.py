@@ -5,9 +5,9 @@ from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.config import Configuration
+from dispatcher.api.formats.findings import Findings, summary
 from dispatcher.api.objects import Json, is_deleting
 from dispatcher.api.validation import queues
-from dispatcher.api.validation.findings import Findings, summary
 from dispatcher.api.validation.unsupported_fields import check_switches
 from dispatcher.api.validation.workloads import check_workload
 from dispatcher.controller.cluster import Cluster

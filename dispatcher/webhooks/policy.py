@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LIMIT_RANGE, NAMESPACE, WORKLOAD, Kind
+from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, RESTRICTED, PodSecurity
 from dispatcher.api.objects import Json, labels_of, name_of
-from dispatcher.api.pod_security import BASELINE, ENFORCE, RESTRICTED, PodSecurity
 from dispatcher.api.store import by_namespace
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind

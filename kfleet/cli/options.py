@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.api.names import DNS_LABEL
+from dispatcher.api.formats.names import DNS_LABEL
 from kfleet.cli.text import note
 from kfleet.client.errors import usage_error
 from kfleet.client.hints import remember_cluster

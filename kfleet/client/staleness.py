@@ -10,11 +10,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-from dispatcher.api.heartbeat import HEARTBEAT_LEASE, Beat, observe
+from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP, LEASE
 from dispatcher.api.objects import Json, key_of
-from dispatcher.api.times import format_time, parse_time
+from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE, Beat, observe
 from dispatcher.kube.client import ApiError, Client
 from dispatcher.tasks import cancel
 from kfleet.client.errors import from_api_error

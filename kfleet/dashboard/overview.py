@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.fleet_view import read_view
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, Kind
 from dispatcher.api.objects import Json, key_of, name_of, status_of
+from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
 from dispatcher.multicluster.clusters.quotas import Cell, read_node

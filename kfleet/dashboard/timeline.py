@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED
 from kfleet.client.jobs.summary import State, Summary
 

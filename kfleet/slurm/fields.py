@@ -4,8 +4,8 @@ import math
 from datetime import datetime
 
 from dispatcher.api import keys
+from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.objects import annotations_of
-from dispatcher.api.quantity import parse_quantity
 from dispatcher.jobframework.holds import awaits_others
 from kfleet.client.batch.records import Record
 from kfleet.client.batch.users import short_owner

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.history import read_history
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, uid_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.kind import JobKind

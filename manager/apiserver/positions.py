@@ -8,7 +8,7 @@ import time
 
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.objects import Json, Key, is_deleting, key_of, status_of
-from dispatcher.api.runs import POSITION
+from dispatcher.api.reports.runs import POSITION
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.server.process import Process

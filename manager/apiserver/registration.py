@@ -13,10 +13,10 @@ import structlog
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import API_SERVICE, CONFIG_MAP, MUTATING_WEBHOOKS, SERVICE
 from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
-from dispatcher.api.runs import GROUP, VERSION
-from dispatcher.api.times import format_micro_time
+from dispatcher.api.reports.runs import GROUP, VERSION
 from dispatcher.kube.client import ApiError, may_write
 from dispatcher.server.options import USER_API_PORT
 from dispatcher.server.process import Process

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from dispatcher.api.names import DNS_LABEL, DNS_SUBDOMAIN
-from dispatcher.api.runs import WORKER_UNAVAILABLE
-from dispatcher.api.times import parse_time
+from dispatcher.api.formats.names import DNS_LABEL, DNS_SUBDOMAIN
+from dispatcher.api.formats.times import parse_time
+from dispatcher.api.reports.runs import WORKER_UNAVAILABLE
 from dispatcher.kube.errors import ApiError
 
 

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 
 from aiohttp import web
 
-from dispatcher.api.deleted_pods import read_deleted_pods
 from dispatcher.api.kinds import EVENT, JOB, POD
 from dispatcher.api.objects import Json, key_of, uid_of
-from dispatcher.api.runs import (
+from dispatcher.api.reports.deleted_pods import read_deleted_pods
+from dispatcher.api.reports.runs import (
     MAX_EVENTS,
     MAX_PODS,
     RUN,

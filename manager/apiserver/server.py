@@ -7,7 +7,7 @@ import orjson
 from aiohttp import web
 
 from dispatcher.api.objects import Json
-from dispatcher.api.runs import POSITION, RUN
+from dispatcher.api.reports.runs import POSITION, RUN
 from dispatcher.kube.errors import ApiError
 from manager.apiserver.front_proxy import Authenticator, client_certificate
 from manager.apiserver.positions import Positions

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import SECRET
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, uid_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.multicluster.core.settings import RetentionSettings

@@ -15,7 +15,7 @@ from dispatcher.api.actions import Create, delete
 from dispatcher.api.kinds import POD, SECRET, WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, is_deleting, key_of, uid_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
-from dispatcher.api.runs import most_telling, summarize_pod
+from dispatcher.api.reports.runs import most_telling, summarize_pod
 from dispatcher.api.store import Store, Stored
 from dispatcher.api.workloads import is_active, is_evicted, is_finished
 from dispatcher.controller.informer import Informer

@@ -12,10 +12,10 @@ import structlog
 
 from dispatcher.api import keys
 from dispatcher.api.actions import event
+from dispatcher.api.formats.times import format_time, parse_duration
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.store import Stored
-from dispatcher.api.times import format_time, parse_duration
 from dispatcher.controller.work_queue import WorkQueue
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError, malformed

@@ -14,8 +14,8 @@ import structlog
 from prometheus_client import REGISTRY
 
 from dispatcher.api.actions import Action
-from dispatcher.api.claims import CLAIM_HOME, HOME_LABEL
 from dispatcher.api.kinds import LEASE, NAMESPACE, WORKLOAD, Kind
+from dispatcher.api.metadata.claims import CLAIM_HOME, HOME_LABEL
 from dispatcher.api.objects import Json, Key
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller import concurrency as lanes

@@ -9,10 +9,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.handlers import active_keys

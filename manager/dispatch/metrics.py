@@ -5,9 +5,9 @@ import time
 from prometheus_client import Counter, Histogram
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.history import read_history
 from dispatcher.api.objects import Json
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import PLACEMENT
 
 _RACES = Counter("kfleet_races", "Races begun.")

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from prometheus_client import Gauge
 
 from dispatcher.api.actions import Action, RequeueAfter
-from dispatcher.api.fleet_view import WorkerView
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
 from dispatcher.api.objects import annotations_of
+from dispatcher.api.reports.fleet_view import WorkerView
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
 from dispatcher.multicluster.cluster_status import cluster_status, publish

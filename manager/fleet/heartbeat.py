@@ -5,9 +5,9 @@ import time
 
 import structlog
 
-from dispatcher.api.heartbeat import HEARTBEAT_INTERVAL, HEARTBEAT_LEASE
+from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import LEASE
-from dispatcher.api.times import format_micro_time
+from dispatcher.api.reports.heartbeat import HEARTBEAT_INTERVAL, HEARTBEAT_LEASE
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
 

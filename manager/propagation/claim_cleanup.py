@@ -2,8 +2,8 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, delete
-from dispatcher.api.claims import CLAIM_HOME, home_name, read_home
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM, WORKLOAD
+from dispatcher.api.metadata.claims import CLAIM_HOME, home_name, read_home
 from dispatcher.api.objects import Json, Key, labels_of
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller

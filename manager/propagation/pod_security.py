@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Patch, RequeueAfter
 from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE
+from dispatcher.api.metadata.pod_security import PRIVILEGED, PodSecurity
 from dispatcher.api.objects import Json, labels_of
-from dispatcher.api.pod_security import PRIVILEGED, PodSecurity
 from dispatcher.api.store import Stored, by_namespace
 from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError

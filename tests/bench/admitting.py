@@ -11,8 +11,8 @@ from types import SimpleNamespace
 from dispatcher.api import kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.config import parse_configuration
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota, is_evicted
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError

@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import product
 from statistics import median
 
-from dispatcher.api.topology_assignment import Domains
+from dispatcher.api.formats.topology import Domains
 from dispatcher.scheduler.model import Admission, Flavor, Key, PodSet, PodSetAssignment, Workload
 from dispatcher.scheduler.objects.read.nodes import read_node
 from dispatcher.scheduler.topology.assigner import DomainAssigner

@@ -3,8 +3,8 @@
 import pytest
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import key_of
-from dispatcher.api.pod_security import ENFORCE
 from dispatcher.kube.client import path_of
 from dispatcher.kube.connect import connect, connect_document
 from dispatcher.kube.errors import ApiError

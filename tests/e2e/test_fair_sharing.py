@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE
 from dispatcher.api.objects import name_of
-from dispatcher.api.quantity import parse_quantity
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.servers.processes import merged, metric_total
 from tests.e2e.support import GPU, consistently, eventually, reference, resource_groups

@@ -4,9 +4,9 @@ import time
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import labels_of
-from dispatcher.api.times import format_time, parse_time
 from dispatcher.api.workloads import has_quota, is_active, is_admitted, is_evicted
 from dispatcher.integrations.registry import JOB_KINDS
 from kfleet.sandbox.queues import DEFAULT_QUEUE

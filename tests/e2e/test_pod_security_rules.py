@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from dispatcher.api.kinds import POD
+from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, ENFORCE_VERSION, RESTRICTED
 from dispatcher.api.objects import clone
-from dispatcher.api.pod_security import BASELINE, ENFORCE, ENFORCE_VERSION, RESTRICTED
 from dispatcher.jobframework.policy.pod_security import violations
 from dispatcher.kube.errors import ApiError
 from kfleet.client.submit.drafts import numbered

@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 
 from dispatcher.api.kinds import API_SERVICE, JOB, LOCAL_QUEUE
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.fake_kubelet.history import History
 from kfleet.sandbox.servers.children import ReservedPort

@@ -2,7 +2,7 @@
 
 from dispatcher.api import kinds
 from dispatcher.api.objects import finalizers_of, name_of
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
 from kfleet.sandbox.waiting import eventually, together
 from tests.nodes.harness.layout import KUBECONFIG

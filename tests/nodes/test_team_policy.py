@@ -3,8 +3,8 @@
 import json
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import annotations_of, labels_of, status_of
-from dispatcher.api.pod_security import ENFORCE
 from kfleet.sandbox.manifests import build
 
 

@@ -2,7 +2,6 @@
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.history import read_history
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CONFIG, WORKLOAD
 from dispatcher.api.objects import (
     annotations_of,
@@ -14,6 +13,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import read_placement
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota, is_finished
 from dispatcher.jobframework.workloads import workload_name
 from dispatcher.multicluster.core.remote_objects import manager_key_of

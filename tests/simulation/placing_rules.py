@@ -4,10 +4,9 @@ from contextlib import suppress
 from functools import partial
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.gates import closed_gates
 from dispatcher.api.objects import key_of, labels_of, name_of, status_of, uid_of
 from dispatcher.api.placement import MAX_NOMINATED, read_placement
-from dispatcher.api.workloads import checks_of, has_quota, is_finished
+from dispatcher.api.workloads import checks_of, closed_gates, has_quota, is_finished
 from dispatcher.kube.errors import ApiError
 from tests.simulation import manifests
 from tests.simulation.invariants import require

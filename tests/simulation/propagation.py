@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.claims import DECLARATIONS
 from dispatcher.api.kinds import CLUSTER_QUEUE, CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE
+from dispatcher.api.metadata.claims import DECLARATIONS
 from dispatcher.api.objects import key_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.stated_quota import decide_quota

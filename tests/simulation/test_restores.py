@@ -4,8 +4,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from dispatcher.api.history import read_history
 from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.reports.history import read_history
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.multicluster.placement import reconciler, unknown_fate
 from dispatcher.multicluster.recovery import restore_detection

@@ -10,9 +10,9 @@ from dispatcher.api import kinds
 from dispatcher.api.actions import Create, Delete, Patch
 from dispatcher.api.config import Configuration
 from dispatcher.api.crds.definitions import RESOURCES
-from dispatcher.api.history import read_history
 from dispatcher.api.objects import controller_of, key_of
 from dispatcher.api.placement import read_placement
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.job_decision import decide_job

@@ -23,8 +23,8 @@ from dispatcher.api.config.values import (
     Selector,
     Text,
 )
-from dispatcher.api.key_values import Strategy
 from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.metadata.values import Strategy
 from dispatcher.api.objects import Json
 
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from dispatcher.api.formats.quantity import parse_quantity
+from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import parse_quantity
-from dispatcher.api.times import parse_duration
 
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _LABEL_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"

@@ -21,8 +21,8 @@ from dispatcher.api.crds.multikueue import MultiKueueClusterSpec, MultiKueueConf
 from dispatcher.api.crds.quotas import FairSharingStatus
 from dispatcher.api.crds.workload import TopologyRequest, WorkloadSpec
 from dispatcher.api.crds.workload_status import TopologyAssignment, WorkloadStatus
+from dispatcher.api.formats.topology import decode_slices, encode_slices
 from dispatcher.api.objects import Json
-from dispatcher.api.topology_assignment import decode_slices, encode_slices
 
 Translate: TypeAlias = Callable[[Json], Json]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field, WithJsonSchema
 
 from dispatcher.api.crds.base import ATOMIC, Keywords, Model, keyed_by, size
-from dispatcher.api.names import DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY
+from dispatcher.api.formats.names import DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY
 
 _NUMBER = r"([0-9]+(\.[0-9]*)?|\.[0-9]+)"
 

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-from dispatcher.api import fleet_view
 from dispatcher.api.crds.base import (
     AGE,
     ATOMIC,
@@ -17,6 +16,7 @@ from dispatcher.api.crds.base import (
 )
 from dispatcher.api.crds.common import ClusterName, ConditionsStatus
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
+from dispatcher.api.reports import fleet_view
 
 
 class MultiKueueConfigSpec(Model):

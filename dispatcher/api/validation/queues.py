@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from dispatcher.api.conversion import V1BETA1, convert
 from dispatcher.api.crds.v1beta1 import DEFAULT_RETRY_DELAY_MINUTES
-from dispatcher.api.objects import Json, name_of
-from dispatcher.api.queues import check_rules
-from dispatcher.api.validation.findings import Finding, Findings, ignored, quoted
-from dispatcher.api.validation.labels import (
+from dispatcher.api.formats.findings import Finding, Findings, ignored, quoted
+from dispatcher.api.formats.names import (
     check_labels,
     check_selector,
     check_taints,
     check_toleration,
 )
+from dispatcher.api.objects import Json, name_of
+from dispatcher.api.queues import check_rules
 from dispatcher.api.validation.quotas import check_resource_groups, check_weight
 
 

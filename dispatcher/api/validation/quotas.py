@@ -2,10 +2,10 @@
 
 from fractions import Fraction
 
+from dispatcher.api.formats.findings import Finding, Findings, quoted
+from dispatcher.api.formats.names import check_key
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_quantity, to_amount
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_quantity, to_amount
-from dispatcher.api.validation.findings import Finding, Findings, quoted
-from dispatcher.api.validation.labels import check_key
 
 _MAX_FLAVORS_OR_RESOURCES = 256
 _MAX_QUOTAS_IN_GROUP = 512

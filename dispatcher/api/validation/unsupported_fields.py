@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from dispatcher.api import keys
 from dispatcher.api.config import Configuration
+from dispatcher.api.formats.findings import Finding, Findings, ignored
+from dispatcher.api.formats.topology import topology_annotations
 from dispatcher.api.objects import Json
-from dispatcher.api.topology_request import topology_annotations
-from dispatcher.api.validation.findings import Finding, Findings, ignored
 
 PREFIX = "kueue.x-k8s.io/"
 

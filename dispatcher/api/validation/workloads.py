@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
+from dispatcher.api.formats.findings import Finding, Findings, ignored
+from dispatcher.api.formats.names import check_key, check_labels
+from dispatcher.api.formats.topology import SLICE_AND_GROUP_FIELDS, UNSUPPORTED
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
-from dispatcher.api.objects import Json
-from dispatcher.api.size import size_problem, stored_size
-from dispatcher.api.topology_request import SLICE_AND_GROUP_FIELDS, UNSUPPORTED
-from dispatcher.api.validation.findings import Finding, Findings, ignored
-from dispatcher.api.validation.labels import check_key, check_labels
+from dispatcher.api.objects import Json, size_problem, stored_size
 from dispatcher.api.validation.quotas import check_quantity
 
 _CLASS_GROUPS = {kind.name: kind.group for kind in (PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS)}

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from dispatcher.api.formats.quantity import QuantityError, parse_quantity
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import QuantityError, parse_quantity
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import reach, read
 

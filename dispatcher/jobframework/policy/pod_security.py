@@ -7,8 +7,8 @@ An end-to-end test compares these rules with the API server's.
 
 from collections.abc import Iterator
 
+from dispatcher.api.metadata.pod_security import PRIVILEGED, RESTRICTED
 from dispatcher.api.objects import Json
-from dispatcher.api.pod_security import PRIVILEGED, RESTRICTED
 from dispatcher.integrations.operated import read
 
 _CAPABILITIES = frozenset(

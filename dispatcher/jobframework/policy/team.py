@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dispatcher.api import keys
-from dispatcher.api.key_values import ANY_CLASS, parse_class_names
+from dispatcher.api.metadata.values import ANY_CLASS, parse_class_names
 from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of, name_of
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import read

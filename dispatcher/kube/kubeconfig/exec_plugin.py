@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json
-from dispatcher.api.times import parse_time
 from dispatcher.kube.http.credentials import Credential, bearer, credentials_error
 
 _MAX_OUTPUT = 1 << 20

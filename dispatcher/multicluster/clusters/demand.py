@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 
 import orjson
 
+from dispatcher.api.formats.quantity import to_amount
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import to_amount
 from dispatcher.multicluster.clusters.members import Member
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from dispatcher.scheduler.objects.read.workloads import MALFORMED

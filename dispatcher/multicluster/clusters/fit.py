@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from dispatcher.api.quantity import format_amount
+from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.agent_report import AgentReport
 from dispatcher.multicluster.clusters.demand import Demand

@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from dispatcher.api import keys
-from dispatcher.api.key_values import (
+from dispatcher.api.formats.selectors import LabelSelector, parse_selector
+from dispatcher.api.formats.times import format_time, parse_duration
+from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
+from dispatcher.api.metadata.values import (
     MAX_REASON,
     Strategy,
     parse_deadline,
@@ -16,11 +19,8 @@ from dispatcher.api.key_values import (
     parse_step,
     parse_strategy,
 )
-from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
-from dispatcher.api.selector_text import LabelSelector, parse_selector
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import format_time, parse_duration
 
 
 @dataclass(frozen=True, slots=True)

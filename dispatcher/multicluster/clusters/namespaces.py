@@ -6,8 +6,8 @@ ones with the admission policies in `dispatcher/server/rbac/remote_account.py`.
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_ROLE, ROLE_BINDING
+from dispatcher.api.metadata.pod_security import BASELINE, RESTRICTED
 from dispatcher.api.objects import Json, labels_of, name_of
-from dispatcher.api.pod_security import BASELINE, RESTRICTED
 
 RESERVED_PREFIX = "kube-"
 POD_SECURITY_PREFIX = "pod-security.kubernetes.io/"

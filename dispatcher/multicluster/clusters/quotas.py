@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from dispatcher.api.fleet_view import Share
+from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE
 from dispatcher.api.objects import Json, name_of, status_of
-from dispatcher.api.quantity import MAX_AMOUNT, parse_amount
+from dispatcher.api.reports.fleet_view import Share
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler.model import Quota, ResourceGroup
 from dispatcher.scheduler.objects.read.queues import is_stopped, read_groups

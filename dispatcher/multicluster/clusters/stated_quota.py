@@ -12,11 +12,11 @@ from typing import TypeAlias
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update, update_status
 from dispatcher.api.conditions import Condition, remove_condition, set_condition
+from dispatcher.api.formats.quantity import MAX_AMOUNT, format_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
+from dispatcher.api.metadata.values import parse_factor, parse_share
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, name_of
-from dispatcher.api.quantity import MAX_AMOUNT, format_amount
 from dispatcher.api.queues import dispatch_check_of
-from dispatcher.api.set_up_values import parse_factor, parse_share
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters import worker_quotas
 from dispatcher.multicluster.clusters.checks import config_name_of

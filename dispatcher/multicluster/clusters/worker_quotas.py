@@ -9,9 +9,9 @@ from typing import TypeAlias
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, format_amount, parse_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE
 from dispatcher.api.objects import Json, Key, annotations_of
-from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, format_amount, parse_amount
 from dispatcher.api.store import ClusterView
 
 ANY_FLAVOR = "*"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, delete
 from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, SECRET, SERVICE, WORKLOAD, Kind
+from dispatcher.api.metadata.progress import add_progress
 from dispatcher.api.objects import (
     Json,
     Key,
@@ -16,7 +17,6 @@ from dispatcher.api.objects import (
     key_of,
     labels_of,
 )
-from dispatcher.api.progress import add_progress
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import lives

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from dispatcher.api import keys
-from dispatcher.api.key_values import Strategy
+from dispatcher.api.metadata.values import Strategy
 from dispatcher.integrations.kind import JobKind
 
 LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]

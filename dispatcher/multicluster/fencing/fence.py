@@ -7,10 +7,10 @@ knows that they have stopped without being able to ask.
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, RequeueAfter, update
+from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, annotations_of, clone, labels_of, name_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.times import format_micro_time
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 
 AGENT_LEASE = "kfleet-heartbeat"

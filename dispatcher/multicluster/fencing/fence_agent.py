@@ -11,6 +11,7 @@ import orjson
 from dispatcher import __version__
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, event, update
+from dispatcher.api.formats.times import format_micro_time, parse_time
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
 from dispatcher.api.objects import (
     Json,
@@ -21,7 +22,6 @@ from dispatcher.api.objects import (
     labels_of,
 )
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import format_micro_time, parse_time
 from dispatcher.api.workloads import is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import lives

@@ -2,10 +2,9 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update_status
-from dispatcher.api.gates import is_blocked_by, open_gate
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone
-from dispatcher.api.workloads import has_quota
+from dispatcher.api.workloads import has_quota, is_blocked_by, open_gate
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import ran_in_other_flavor
 from dispatcher.multicluster.core.dispatch import Dispatch

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.key_values import parse_flavors, parse_spill_after
+from dispatcher.api.formats.selectors import LabelSelector, parse_selector
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, NAMESPACE
+from dispatcher.api.metadata.values import parse_flavors, parse_spill_after
 from dispatcher.api.objects import Json, annotations_of, status_of
-from dispatcher.api.selector_text import LabelSelector, parse_selector
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.members import AnnotationError, annotated
 from dispatcher.multicluster.core.dispatch import Dispatch

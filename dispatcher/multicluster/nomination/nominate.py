@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass, field
 
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import status_of
 from dispatcher.api.placement import MAX_NOMINATED
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.history import read_history
 from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.fencing import fence

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dispatcher.api import keys
-from dispatcher.api.key_values import Strategy
-from dispatcher.api.times import format_time
+from dispatcher.api.formats.times import format_time
+from dispatcher.api.metadata.values import Strategy
 from dispatcher.multicluster.clusters.demand import hourly_cost
 from dispatcher.multicluster.core.settings import PlacementSettings
 from dispatcher.multicluster.nomination.candidates import Candidates

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.gates import is_blocked_by
 from dispatcher.api.objects import Json, is_deleting, labels_of
 from dispatcher.api.workloads import (
     ADMITTED,
@@ -13,6 +12,7 @@ from dispatcher.api.workloads import (
     has_quota,
     is_active,
     is_admitted,
+    is_blocked_by,
     is_evicted,
     is_finished,
     unplaced_pod_sets,

@@ -8,11 +8,17 @@ there: a dispatched Workload has a preemption gate, which opens only if some wor
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, set_condition
-from dispatcher.api.gates import is_blocked_by, open_gate
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import status_of
 from dispatcher.api.remedies import remedy_for
-from dispatcher.api.times import format_time
-from dispatcher.api.workloads import QUOTA_RESERVED, has_quota, is_active, is_evicted
+from dispatcher.api.workloads import (
+    QUOTA_RESERVED,
+    has_quota,
+    is_active,
+    is_blocked_by,
+    is_evicted,
+    open_gate,
+)
 from dispatcher.jobframework.requeue import delay_requeue, requeue_time
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.nomination.constraints import charged_flavors

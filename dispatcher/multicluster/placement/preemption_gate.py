@@ -5,8 +5,8 @@ second one. A gate that has been opened is never closed: its victims may be on t
 """
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.gates import BLOCKED_ON_GATES, Toll, read_toll
 from dispatcher.api.objects import Json
+from dispatcher.api.workloads import BLOCKED_ON_GATES, PreemptionImpact, read_preemption_impact
 from dispatcher.multicluster.placement.answers import Answers
 from dispatcher.multicluster.placement_update import PlacementUpdate
 
@@ -39,8 +39,8 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     placement.preempting, placement.preempting_since = best, round(now, 3)
 
 
-def _loss(remote_workload: Json) -> tuple[bool, Toll, str]:
+def _loss(remote_workload: Json) -> tuple[bool, PreemptionImpact, str]:
     """Workers that do not say what they would lose come last, the longest blocked first."""
-    toll = read_toll(remote_workload)
+    toll = read_preemption_impact(remote_workload)
     since = (find_condition(remote_workload, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")
-    return toll is None, toll or Toll(0, 0, 0), "" if toll else since
+    return toll is None, toll or PreemptionImpact(0, 0, 0), "" if toll else since

@@ -15,6 +15,7 @@ created only after its winner is durable, and the next attempt opens only after 
 from dispatcher.api import keys
 from dispatcher.api.actions import event, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
 from dispatcher.api.objects import (
     Json,
@@ -27,7 +28,6 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
 from dispatcher.api.queues import check_rules
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.limits import changed_limits, limits_of

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 
 from dispatcher.api import keys
+from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, Kind
-from dispatcher.api.names import DNS_SUBDOMAIN
 from dispatcher.api.objects import Json, annotations_of, labels_of
 from dispatcher.integrations.references import Need, Reference, references_of
 from dispatcher.multicluster.core.dispatch import Dispatch

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, NAMESPACE, Kind
+from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
 from dispatcher.api.objects import Json, Key, annotations_of, labels_of, name_of
-from dispatcher.api.pod_security import BASELINE, ENFORCE
 from dispatcher.api.store import by_namespace
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.dispatch import Dispatch

@@ -1,9 +1,9 @@
 """What happens to a job whose worker cannot be reached."""
 
 from dispatcher.api import keys
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.times import format_time
 from dispatcher.multicluster.core.dispatch import Dispatch, chosen_policy, loss_policy
 from dispatcher.multicluster.core.settings import LossPolicy
 from dispatcher.multicluster.core.steps import CancelSending, DelayNextMove

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from dispatcher.api import keys
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, annotations_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.times import parse_time
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.recovery.restore_detection import (

@@ -8,10 +8,10 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.history import MAX_REASON
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, annotations_of
 from dispatcher.api.placement import Placement
-from dispatcher.api.times import parse_time
+from dispatcher.api.reports.history import MAX_REASON
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import why_never_fits

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, is_deleting, status_of, uid_of
-from dispatcher.api.runs import summarize_event
+from dispatcher.api.reports.runs import summarize_event
 from dispatcher.multicluster.core.view import Fault
 
 # As reported by the Job controller, the training operator and the JobSet operator.

@@ -13,8 +13,8 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
+from dispatcher.api.formats.quantity import format_amount, parse_amount
 from dispatcher.api.objects import Json, annotations_of
-from dispatcher.api.quantity import format_amount, parse_amount
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.matching import same_meaning

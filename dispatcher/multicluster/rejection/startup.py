@@ -11,9 +11,9 @@ from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import EVENT, JOB, POD
+from dispatcher.api.metadata.progress import decode_progress
 from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.progress import decode_progress
 from dispatcher.api.workloads import is_evicted
 from dispatcher.integrations.kind import RESUMED, JobKind
 from dispatcher.integrations.pods import selector_text

@@ -7,9 +7,9 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.history import MAX_REASON
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, status_of
+from dispatcher.api.reports.history import MAX_REASON
 from dispatcher.api.workloads import EVICTED, is_active, is_evicted
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.pods_ready import WAIT_FOR_RECOVERY

@@ -6,9 +6,9 @@ takes one write for each namespace and worker, before the first remote Workload.
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, RequeueAfter
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, LOCAL_QUEUE, NAMESPACE, ROLE_BINDING
 from dispatcher.api.objects import Json, is_deleting
-from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.refusals import back_off

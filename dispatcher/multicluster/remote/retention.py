@@ -8,10 +8,10 @@ from dataclasses import replace
 from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, delete
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import FINISHED
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner

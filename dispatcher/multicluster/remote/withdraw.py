@@ -6,6 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, delete, update
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
+    MAX_STORED_BYTES,
     Json,
     Key,
     clone,
@@ -13,10 +14,10 @@ from dispatcher.api.objects import (
     finalizers_of,
     is_deleting,
     labels_of,
+    stored_size,
     uid_of,
 )
 from dispatcher.api.placement import Winner
-from dispatcher.api.size import MAX_STORED_BYTES, stored_size
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.edits import remove_finalizer

@@ -10,8 +10,15 @@ takes that right away from it, by compare-and-swap.
 from dataclasses import replace
 
 from dispatcher.api.actions import Create, delete, update
-from dispatcher.api.claims import CLAIM_HOME, Home, build_home, declaration, home_name, read_home
 from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE, WORKLOAD
+from dispatcher.api.metadata.claims import (
+    CLAIM_HOME,
+    Home,
+    build_home,
+    declaration,
+    home_name,
+    read_home,
+)
 from dispatcher.api.objects import Json
 from dispatcher.api.queues import cluster_queue_behind
 from dispatcher.api.store import ClusterView

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.claims import advice, declaration
+from dispatcher.api.metadata.claims import advice, declaration
 from dispatcher.api.objects import Json, annotations_of, controller_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_evicted

@@ -13,8 +13,8 @@ import structlog
 
 from dispatcher.api.actions import Action
 from dispatcher.api.config import Configuration
+from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.kinds import WORKLOAD, Kind
-from dispatcher.api.quantity import parse_quantity
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
 from dispatcher.kube.errors import ApiError

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from dispatcher.api.gates import Toll, describe_toll
+from dispatcher.api.workloads import PreemptionImpact, describe_preemption_impact
 from dispatcher.scheduler.cycle.context import Context
 from dispatcher.scheduler.flavors.assignment import (
     Assignment,
@@ -240,8 +240,10 @@ class Nominator:
             highest_priority=max(reservation.priority for reservation in victims),
             usage=dict(usage),
         )
-        toll = Toll(cost.highest_priority, cost.pods, cost.victims)
-        note = f"it would have to {describe_toll(toll)}, and a preemption gate is closed"
+        toll = PreemptionImpact(cost.highest_priority, cost.pods, cost.victims)
+        note = (
+            f"it would have to {describe_preemption_impact(toll)}, and a preemption gate is closed"
+        )
         shortages = nomination.assignment.shortages
         refusal = Refusal(WaitReason.PREEMPTION_GATED, [note], shortages, cost)
         return Nomination(Assignment(demand.counts, Fit.NO), refusal=refusal)

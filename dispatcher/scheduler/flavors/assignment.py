@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from dispatcher.api.selectors import selector_matches
-from dispatcher.api.topology_request import closeness
+from dispatcher.api.formats.selectors import selector_matches
+from dispatcher.api.formats.topology import closeness
 from dispatcher.scheduler.flavors.matching import mismatch, topology_mismatch
 from dispatcher.scheduler.flavors.refusal import Refusal, Shortage
 from dispatcher.scheduler.model import (

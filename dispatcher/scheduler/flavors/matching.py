@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from dispatcher.api.formats.selectors import requirement_matches
+from dispatcher.api.formats.topology import level_of
 from dispatcher.api.objects import Json
-from dispatcher.api.selectors import requirement_matches
-from dispatcher.api.topology_request import level_of
 from dispatcher.scheduler.model import Flavor, PodSet
 
 

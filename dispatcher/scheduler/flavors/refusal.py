@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dispatcher.api.quantity import format_amount
+from dispatcher.api.formats.quantity import format_amount
 from dispatcher.scheduler.model import (
     Key,
     PreemptionCost,

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from dispatcher.api import keys, kinds
 from dispatcher.api.actions import Action, update, update_status
 from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.formats.quantity import MAX_AMOUNT, format_amount
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, clone, finalizers_of, is_deleting
-from dispatcher.api.quantity import MAX_AMOUNT, format_amount
-from dispatcher.api.times import format_time
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.read.queues import STOPPED

@@ -7,13 +7,13 @@ from functools import lru_cache
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, event, update_status
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
-from dispatcher.api.gates import BLOCKED_ON_GATES
+from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, labels_of
-from dispatcher.api.quantity import format_amount
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import (
     ADMITTED,
+    BLOCKED_ON_GATES,
     EVICTED,
     QUOTA_RESERVED,
     admit_if_ready,

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import le
 from typing import Any
 
-from dispatcher.api.quantity import MAX_AMOUNT
+from dispatcher.api.formats.quantity import MAX_AMOUNT
 from dispatcher.scheduler.model import FlavorResource, Quota, ResourceGroup
 
 UNLIMITED = 1 << 127

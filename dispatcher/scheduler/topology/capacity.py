@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 
+from dispatcher.api.formats.topology import Values
 from dispatcher.api.keys import HOSTNAME
-from dispatcher.api.topology_assignment import Values
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.topology.domains import DomainTree, FreeCapacity, Members, group_nodes
 from dispatcher.scheduler.topology.model import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from dispatcher.api.topology_assignment import Values
+from dispatcher.api.formats.topology import Values
 from dispatcher.scheduler.topology.model import UNSELECTED, Node, PodRequirements, Requests
 
 

@@ -7,8 +7,8 @@ ones to larger jobs. The result is in the tree's order, so neighbouring ranks ar
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from dispatcher.api.formats.topology import level_of
 from dispatcher.api.objects import Json
-from dispatcher.api.topology_request import level_of
 from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
 
 PodCounts = list[tuple[Domain, int]]

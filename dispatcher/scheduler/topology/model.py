@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dispatcher.api.formats.selectors import requirement_matches
+from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.api.objects import Json
-from dispatcher.api.selectors import requirement_matches
-from dispatcher.api.topology_assignment import Domains, Values
 from dispatcher.scheduler.flavors.matching import tolerates
 from dispatcher.scheduler.model import Key
 

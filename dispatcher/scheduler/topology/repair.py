@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from dispatcher.api.topology_assignment import Domains, Values
+from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.topology.capacity import Capacity
 from dispatcher.scheduler.topology.domains import Domain, FreeCapacity

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dispatcher.api.formats.topology import Domains, level_of
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.objects import Json
-from dispatcher.api.topology_assignment import Domains
-from dispatcher.api.topology_request import level_of
 from dispatcher.scheduler.model import PODS, Flavor, PodSet, PodSetAssignment, Workload
 from dispatcher.scheduler.quota.usage import needed_count
 from dispatcher.scheduler.topology.fitting import PodCounts

@@ -1,8 +1,8 @@
 """How near a pod set came to fitting, in words."""
 
+from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import format_amount
 from dispatcher.scheduler.model import PODS
 from dispatcher.scheduler.topology.capacity import Capacity
 from dispatcher.scheduler.topology.domains import Domain, FreeCapacity

@@ -8,8 +8,8 @@ itself, and the policies below decide where it may. `cluster add`, the sandbox a
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import Json
-from dispatcher.api.pod_security import ENFORCE
 from dispatcher.multicluster.clusters.namespaces import (
     POD_SECURITY_PREFIX,
     RESERVED_PREFIX,

@@ -27,7 +27,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import Json
-from dispatcher.api.runs import POSITION, RUN
+from dispatcher.api.reports.runs import POSITION, RUN
 from dispatcher.integrations.registry import JOB_KINDS
 
 REMOTE_ACCOUNT = keys.REMOTE_ACCOUNT

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
+from dispatcher.api.reports.runs import RUN
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.server.rbac.roles import USER_API_RULES, Rule, merged_rules
 

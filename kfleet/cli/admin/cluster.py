@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.api.times import parse_duration
+from dispatcher.api.formats.times import parse_duration
 from kfleet.cli.admin.flags import Name, Offer, Route, Timeout, Worker, Workers, option
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import AsGroups, AsUid, AsUser, Connection, DryRun, Output, Selector, Watch
@@ -186,7 +186,7 @@ async def remove(connection: Connection, name: Worker, dry_run: DryRun = False) 
 
 
 def _check_reason(reason: str) -> None:
-    from dispatcher.api.key_values import parse_reason
+    from dispatcher.api.metadata.values import parse_reason
     from kfleet.cli.admin.values import parsed
 
     if reason:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.fleet_view import WorkerView, describe_usage, read_view
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import (
     Json,
     annotations_of,
@@ -15,7 +15,7 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
 )
-from dispatcher.api.times import parse_time
+from dispatcher.api.reports.fleet_view import WorkerView, describe_usage, read_view
 from dispatcher.api.workloads import ADMITTED, FINISHED
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.members import read_maintenance

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.fleet_view import VIEW
+from dispatcher.api.formats.quantity import describe_amount
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, status_of, uid_of
-from dispatcher.api.quantity import describe_amount
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.fleet_view import VIEW
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.credentials import tokens
 from dispatcher.multicluster.clusters.credentials.contexts import (

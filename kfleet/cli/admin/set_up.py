@@ -28,7 +28,7 @@ async def add(
 
     Here -n names the namespace in which the manager runs, if that is not kueue-system.
     """
-    from dispatcher.api.set_up_values import parse_share
+    from dispatcher.api.metadata.values import parse_share
     from kfleet.cli.admin import values
     from kfleet.client.admin import set_up
     from kfleet.client.admin.changes import Changes

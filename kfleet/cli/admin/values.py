@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from dispatcher.api.names import DNS_LABEL, DNS_SUBDOMAIN
-from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount
-from dispatcher.api.validation.labels import check_key, check_value
+from dispatcher.api.formats.names import DNS_LABEL, DNS_SUBDOMAIN, check_key, check_value
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from kfleet.client.errors import usage_error
 
 _T = TypeVar("_T")

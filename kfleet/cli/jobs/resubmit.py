@@ -19,7 +19,7 @@ async def resubmit(
     parsable: Annotated[bool, typer.Option("--parsable", help="Print only the number.")] = False,
 ) -> None:
     """Run the failed tasks of an array or a sweep again, as a new job."""
-    from dispatcher.api.indexes import format_indexes
+    from dispatcher.api.formats.indexes import format_indexes
     from dispatcher.integrations.tasks import number_of, task_ids
     from kfleet.client.batch.control import draft_again, unsuccessful_indexes
     from kfleet.client.jobs.addresses import is_address, parse_addresses

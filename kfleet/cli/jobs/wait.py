@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.api.times import parse_duration
+from dispatcher.api.formats.times import parse_duration
 from kfleet.cli.app import command, new_app
 from kfleet.cli.jobs.arguments import JobNames
 from kfleet.cli.options import Connection, Selector

@@ -3,7 +3,7 @@
 from operator import itemgetter
 
 from dispatcher.api import kinds
-from dispatcher.api.claims import (
+from dispatcher.api.metadata.claims import (
     CLAIM_HOME,
     DECLARATIONS,
     HOME_LABEL,
@@ -13,8 +13,8 @@ from dispatcher.api.claims import (
     home_name,
     read_home,
 )
+from dispatcher.api.metadata.values import parse_claim_name
 from dispatcher.api.objects import Json, annotations_of, controller_of, name_of, status_of
-from dispatcher.api.set_up_values import parse_claim_name
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import set_annotation

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
+from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
 from kfleet.cli.app import command, new_app
@@ -93,7 +93,7 @@ def _may_run_elsewhere(workload: Json) -> bool:
 
 
 async def _delete_registrations(session: Session, namespace: str, dry_run: bool) -> None:
-    from dispatcher.api.runs import RUN
+    from dispatcher.api.reports.runs import RUN
     from dispatcher.server.rbac.shipped_roles import VERSIONS
     from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
     from dispatcher.webhooks.endpoint import WEBHOOK_NAME

@@ -6,11 +6,11 @@ from fractions import Fraction
 from typing import Any
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.kinds import Kind
+from dispatcher.api.metadata.values import parse_share
 from dispatcher.api.objects import Json, annotations_of, name_of
-from dispatcher.api.quantity import format_amount
 from dispatcher.api.queues import check_rules
-from dispatcher.api.set_up_values import parse_share
 from kfleet.client.admin.changes import annotate
 from kfleet.client.errors import KfleetError
 

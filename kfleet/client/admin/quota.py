@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dispatcher.api import kinds
+from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
 from dispatcher.api.objects import Json, status_of
-from dispatcher.api.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
 from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, print_document

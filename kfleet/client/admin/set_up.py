@@ -6,8 +6,8 @@ from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.metadata.pod_security import PRIVILEGED
 from dispatcher.api.objects import Json, name_of
-from dispatcher.api.pod_security import PRIVILEGED
 from dispatcher.api.queues import is_dispatch_check
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.server.rbac import shipped_roles

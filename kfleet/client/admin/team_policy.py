@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.key_values import ANY_CLASS, one_of, parse_class_names
+from dispatcher.api.formats.quantity import format_amount
+from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, LEVELS
+from dispatcher.api.metadata.values import ANY_CLASS, one_of, parse_class_names
 from dispatcher.api.objects import Json, name_of
-from dispatcher.api.pod_security import BASELINE, ENFORCE, LEVELS
-from dispatcher.api.quantity import format_amount
 from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from kfleet.cli.admin import values

@@ -4,11 +4,11 @@ import time
 from collections.abc import Collection
 
 from dispatcher.api import keys
-from dispatcher.api.exports import SENT
-from dispatcher.api.indexes import format_indexes
+from dispatcher.api.formats.indexes import format_indexes
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CONFIG_MAP, JOB
+from dispatcher.api.metadata.exports import SENT
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
-from dispatcher.api.times import format_time
 from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.holds import is_cancelled

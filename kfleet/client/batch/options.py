@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dispatcher.api.dependency import Dependency, parse_dependency
-from dispatcher.api.key_values import one_of
+from dispatcher.api.formats.dependency import Dependency, parse_dependency
+from dispatcher.api.metadata.values import one_of
 from kfleet.client.batch import values
 from kfleet.client.batch.arguments import Option, flag
 

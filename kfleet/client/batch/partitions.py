@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import kinds
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.fleet_view import Share, read_view
+from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT
 from dispatcher.api.objects import Json, name_of
-from dispatcher.api.quantity import UNLIMITED_AMOUNT
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
+from dispatcher.api.reports.fleet_view import Share, read_view
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import members_of

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.indexes import format_indexes
+from dispatcher.api.formats.indexes import format_indexes
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, is_deleting, status_of
-from dispatcher.api.runs import container_of
-from dispatcher.api.times import parse_time
+from dispatcher.api.reports.runs import container_of
 from dispatcher.integrations import tasks
 from dispatcher.jobframework import holds
 from dispatcher.jobframework.cancellation import cancelled_at

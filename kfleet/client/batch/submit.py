@@ -4,9 +4,9 @@ import asyncio
 from contextlib import nullcontext
 
 from dispatcher import __version__
-from dispatcher.api.dependency import Dependency
-from dispatcher.api.exports import IN_PLACE, SENT
+from dispatcher.api.formats.dependency import Dependency
 from dispatcher.api.kinds import CONFIG_MAP, JOB
+from dispatcher.api.metadata.exports import IN_PLACE, SENT
 from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of, task_ids
 from dispatcher.kube.client import Client

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from dispatcher.api.indexes import parse_indexes
-from dispatcher.api.names import DNS_SUBDOMAIN
+from dispatcher.api.formats.indexes import parse_indexes
+from dispatcher.api.formats.names import DNS_SUBDOMAIN
 
 MAX_TASKS = 20_000
 VARIABLE = re.compile("[A-Za-z_][A-Za-z0-9_]*")

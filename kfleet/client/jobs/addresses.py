@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.indexes import parse_indexes
+from dispatcher.api.formats.indexes import parse_indexes
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of, task_ids

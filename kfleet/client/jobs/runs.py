@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from dispatcher.api.deleted_pods import DeletedPod, parse_deleted_pod, read_deleted_pods
 from dispatcher.api.kinds import EVENT, POD
 from dispatcher.api.objects import Json, Key, key_of, uid_of
-from dispatcher.api.runs import (
+from dispatcher.api.reports.deleted_pods import DeletedPod, parse_deleted_pod, read_deleted_pods
+from dispatcher.api.reports.runs import (
     MAX_PODS,
     POSITION,
     RUN,

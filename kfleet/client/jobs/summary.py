@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.history import History, read_history
+from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import (
     Json,
@@ -20,7 +20,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import Placement, UnreadablePlacementError, read_placement
-from dispatcher.api.times import format_time, parse_time
+from dispatcher.api.reports.history import History, read_history
 from dispatcher.api.workloads import ADMITTED, EVICTED, is_active, is_admitted, is_evicted
 from dispatcher.integrations.batch_job_status import count
 from dispatcher.integrations.kind import JobKind

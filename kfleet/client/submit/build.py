@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from dispatcher.api import keys
+from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_quantity
+from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.kinds import JOB
+from dispatcher.api.metadata.public_keys import PUBLIC_KEYS
 from dispatcher.api.objects import Json
-from dispatcher.api.public_keys import PUBLIC_KEYS
-from dispatcher.api.quantity import MAX_AMOUNT, parse_quantity
-from dispatcher.api.times import parse_duration
 from dispatcher.integrations.kind import JobKind
 from kfleet.client.batch.values import parse_time
 from kfleet.client.errors import usage_error

@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, field, fields
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.exports import exports_name
-from dispatcher.api.indexes import format_indexes
+from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
+from dispatcher.api.metadata.exports import exports_name
 from dispatcher.api.objects import Json, annotations_of, clone, name_of
 from kfleet.client.errors import usage_error
 from kfleet.client.submit.disruption import IGNORE_DISRUPTIONS, set_on_disruption

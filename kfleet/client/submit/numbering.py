@@ -44,7 +44,7 @@ async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False)
 async def check_secrets(session: Session, draft: Draft) -> str:
     """Asks kfleet's webhook, in a dry run, whether a Secret would reach the job.
 
-    The answer is one of those in `dispatcher.api.exports`, or else says why it would not.
+    The answer is one of those in `dispatcher.api.metadata.exports`, or else says why it would not.
     """
     job = clone(draft.job)
     job["metadata"].setdefault("labels", {})[keys.SECRET_CHECK] = "true"

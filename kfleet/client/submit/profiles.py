@@ -5,9 +5,9 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import APPLICATION_PROFILE, JOB, JOB_TEMPLATE, KJOB_GROUP, VOLUME_BUNDLE
 from dispatcher.api.objects import Json, clone, name_of
-from dispatcher.api.times import format_time
 from kfleet.client.errors import KfleetError, usage_error
 from kfleet.client.hints import hint
 from kfleet.client.session import Session

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from dispatcher.api.times import parse_time
+from dispatcher.api.formats.times import parse_time
 from kfleet.sandbox.servers.children import LOOPBACK, ReservedPort
 
 

@@ -1,7 +1,7 @@
 """The statuses that a kubelet reports."""
 
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json
-from dispatcher.api.times import format_time
 
 
 def running(pod: Json, started: float, now: float, *, ready: bool, restarts: int) -> Json:

@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl, unquote
 import orjson
 
 from dispatcher.api import kinds
+from dispatcher.api.formats.selectors import selector_matches
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import labels_of
-from dispatcher.api.selectors import selector_matches
-from dispatcher.api.times import format_time
 from dispatcher.controller.cache import parse_selector
 from dispatcher.kube.errors import ApiError
 from tests.bench.in_memory.transport import Response

@@ -9,9 +9,9 @@ from collections import Counter
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LEASE, LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.objects import annotations_of, clone, key_of, owner_reference, uid_of
-from dispatcher.api.times import format_micro_time
 from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED, is_admitted, is_finished
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import key_of, labels_of
-from dispatcher.api.pod_security import ENFORCE
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.tokens import request_token
 from dispatcher.server.rbac.remote_account import AGENT_POLICY_OBJECTS, POLICY_OBJECTS

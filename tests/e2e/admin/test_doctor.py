@@ -3,7 +3,7 @@
 import orjson
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.pod_security import ENFORCE
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.multicluster.clusters.credentials.tokens import secret_data
 from tests.e2e.admin.conftest import TEAM, WORKER
 from tests.e2e.support import build, eventually, together

@@ -7,9 +7,9 @@ import orjson
 import pytest
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.formats.times import format_time
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import annotations_of, labels_of, name_of, owner_reference
-from dispatcher.api.pod_security import ENFORCE
-from dispatcher.api.times import format_time
 from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError

@@ -18,7 +18,7 @@ from deploy.generate.manifests import run_helm
 from dispatcher import __version__
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import annotations_of, finalizers_of, key_of
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.fencing.fence import CLOSED
 from dispatcher.server.installation import certificates

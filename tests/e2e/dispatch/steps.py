@@ -8,10 +8,10 @@ import orjson
 from aiohttp import web
 
 from dispatcher.api import keys
-from dispatcher.api.history import read_history
 from dispatcher.api.kinds import EVENT, JOB, MUTATING_WEBHOOKS, POD, WORKLOAD
 from dispatcher.api.objects import annotations_of, key_of, labels_of, status_of
 from dispatcher.api.placement import read_placement
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import checks_of, has_quota
 from dispatcher.kube.errors import ApiError
 from tests.e2e.support import build, eventually

@@ -2,8 +2,8 @@
 
 import pytest
 
-from dispatcher.api.fleet_view import read_view
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD
+from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.workloads import has_quota
 from dispatcher.server.rbac.roles import Rule
 from tests.e2e.dispatch.steps import edit_workload, nothing_left, says

@@ -1,6 +1,5 @@
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
-from dispatcher.api.history import read_history
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
     JOB,
@@ -10,6 +9,7 @@ from dispatcher.api.kinds import (
     WORKLOAD,
 )
 from dispatcher.api.objects import finalizers_of, key_of, labels_of, status_of, uid_of
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import checks_of, has_quota, is_admitted, is_finished
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import Queues

@@ -7,8 +7,7 @@ from functools import partial
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.fleet_view import read_view
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import (
     CLUSTER_QUEUE,
     EVENT,
@@ -21,7 +20,8 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import name_of, status_of, uid_of
 from dispatcher.api.placement import read_placement
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.fleet_view import read_view
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import has_quota
 from kfleet.sandbox.cluster import real_scheduler
 from kfleet.sandbox.fleet import MANAGER, temporary_fleet

@@ -1,8 +1,8 @@
 """Steps and readings that the placement tests share."""
 
-from dispatcher.api.fleet_view import read_view
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import status_of
+from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.workloads import has_quota
 from tests.e2e.dispatch.steps import message_of, phase_of
 from tests.e2e.support import build, eventually

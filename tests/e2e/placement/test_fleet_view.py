@@ -2,9 +2,9 @@ import time
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.fleet_view import PERMITTED, Share
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, MULTIKUEUE_CLUSTER, RESOURCE_FLAVOR
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.fleet_view import PERMITTED, Share
 from dispatcher.server.rbac.roles import REMOTE_RULES
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import cluster_of, endings_of, says

@@ -11,6 +11,7 @@ from functools import partial
 
 from dispatcher.api.actions import Create, delete, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CRD, JOB, JOBSET, POD, PYTORCH_JOB
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM as CLAIM
 from dispatcher.api.objects import (
@@ -23,7 +24,6 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
-from dispatcher.api.times import format_time
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from kfleet.sandbox.manifests import build

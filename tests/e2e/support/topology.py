@@ -2,8 +2,8 @@
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.topology import Domains
 from dispatcher.api.kinds import JOB, POD
-from dispatcher.api.topology_assignment import Domains
 from kfleet.sandbox.manifests import (
     GPU,
     RACK,

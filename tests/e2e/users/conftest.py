@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, WORKLOAD
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.kube.connect import connect
 from dispatcher.server.rbac.roles import USER_API_RULES, Rule

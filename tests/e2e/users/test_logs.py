@@ -11,7 +11,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import name_of, uid_of
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.webhooks.endpoint import OUTSIDE_SERVICE
 from kfleet.client.errors import Exit

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.kinds import CONFIG_MAP, LEASE, WORKLOAD
 from dispatcher.api.objects import name_of
+from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.server.rbac.shipped_roles import VERSIONS
 from tests.e2e.support import consistently, eventually, together
 from tests.e2e.support.helpers import start_kfleet

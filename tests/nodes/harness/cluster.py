@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 from dispatcher.api import kinds
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.quantity import parse_amount
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import name_of, status_of
-from dispatcher.api.quantity import parse_amount
 from dispatcher.kube.connect import connect
 from kfleet.sandbox.waiting import eventually
 from tests.nodes.harness.commands import attempt, run

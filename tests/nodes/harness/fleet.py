@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from dispatcher.api import kinds
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import name_of
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from kfleet.sandbox.waiting import eventually, together
 from tests.nodes.harness import images
 from tests.nodes.harness.cluster import SLOW, NodeCluster

@@ -5,9 +5,9 @@ Stored objects are never edited in place, so versions share their parts and read
 
 from collections import defaultdict
 
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of
-from dispatcher.api.times import format_time
 from dispatcher.kube.errors import ApiError
 from tests.simulation.cluster import validation
 from tests.simulation.loop import EPOCH

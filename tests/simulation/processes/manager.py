@@ -3,8 +3,8 @@
 from functools import partial
 
 from dispatcher.api import keys
-from dispatcher.api.claims import CLAIM_HOME
 from dispatcher.api.kinds import JOB, LEASE, LOCAL_QUEUE, NAMESPACE, WORKLOAD
+from dispatcher.api.metadata.claims import CLAIM_HOME
 from dispatcher.jobframework.settings import Settings
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.clusters import health

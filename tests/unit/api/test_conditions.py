@@ -6,7 +6,7 @@ from dispatcher.api.conditions import (
     remove_condition,
     set_condition,
 )
-from dispatcher.api.times import format_micro_time, format_time, parse_time
+from dispatcher.api.formats.times import format_micro_time, format_time, parse_time
 
 
 def test_the_transition_time_moves_only_with_the_status():

@@ -10,7 +10,7 @@ import yaml
 from dispatcher.api.config import Configuration, ConfigurationError, parse_configuration
 from dispatcher.api.config.parse import MAX_BYTES, key_paths
 from dispatcher.api.config.values import parse_duration
-from dispatcher.api.selectors import selector_matches
+from dispatcher.api.formats.selectors import selector_matches
 
 MANUAL = Path(__file__).parents[3] / "docs/reference/configuration.md"
 EXAMPLE = MANUAL.read_text().split("```yaml\n")[1].split("```")[0]

@@ -4,9 +4,9 @@ import orjson
 import pytest
 
 from dispatcher.api.conversion import V1BETA1, V1BETA2, convert
+from dispatcher.api.formats.topology import decode_slices, encode_slices
 from dispatcher.api.keys import V1BETA1_FIELDS, V1BETA2_FIELDS
 from dispatcher.api.objects import annotations_of, clone
-from dispatcher.api.topology_assignment import decode_slices, encode_slices
 from tests.unit.api.schemas import MODELS, misfits, random_object, schema_of
 
 each_kind = pytest.mark.parametrize("kind", MODELS)

@@ -1,6 +1,6 @@
 import pytest
 
-from dispatcher.api.heartbeat import HEARTBEAT_INTERVAL, observe
+from dispatcher.api.reports.heartbeat import HEARTBEAT_INTERVAL, observe
 
 
 def readings(skew, first_read, stops_at):

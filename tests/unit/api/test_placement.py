@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
-from dispatcher.api.history import HISTORY, History, read_history, write_history
 from dispatcher.api.placement import (
     Placement,
     UnreadablePlacementError,
@@ -14,6 +13,7 @@ from dispatcher.api.placement import (
     encode,
     write_placement,
 )
+from dispatcher.api.reports.history import HISTORY, History, read_history, write_history
 from dispatcher.api.workloads import is_placed
 
 names = st.text("abc-", min_size=1, max_size=8)

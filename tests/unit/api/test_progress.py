@@ -5,8 +5,8 @@ import zlib
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.indexes import MAX_INDEXES, format_indexes
-from dispatcher.api.progress import add_progress, decode_progress
+from dispatcher.api.formats.indexes import MAX_INDEXES, format_indexes
+from dispatcher.api.metadata.progress import add_progress, decode_progress
 
 
 def carried(progress, **others):

@@ -4,12 +4,13 @@ from fractions import Fraction
 
 import pytest
 
-from dispatcher.api import key_values, keys
+from dispatcher.api import keys
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
 from dispatcher.api.config import Configuration
-from dispatcher.api.fleet_view import USAGE, VIEW, Share, WorkerView, read_view, write_view
-from dispatcher.api.public_keys import JOB, OWN_KEYS, PUBLIC_KEYS, check_keys
-from dispatcher.api.selector_text import parse_selector
+from dispatcher.api.formats.selectors import parse_selector
+from dispatcher.api.metadata import values as key_values
+from dispatcher.api.metadata.public_keys import JOB, OWN_KEYS, PUBLIC_KEYS, check_keys
+from dispatcher.api.reports.fleet_view import USAGE, VIEW, Share, WorkerView, read_view, write_view
 from tests.reference import REPOSITORY
 
 LABELS = {"region": "eu", "example.com/gpus": "8", "empty": ""}

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from dispatcher.api.quantity import (
+from dispatcher.api.formats.quantity import (
     MAX_AMOUNT,
     QuantityError,
     format_amount,

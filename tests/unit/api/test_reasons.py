@@ -7,7 +7,6 @@ import pytest
 
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.documents import dump_yaml
-from dispatcher.api.history import HISTORY, History, read_history, write_history
 from dispatcher.api.objects import clone
 from dispatcher.api.reasons import (
     Cause,
@@ -25,6 +24,7 @@ from dispatcher.api.reasons import (
 )
 from dispatcher.api.reasons.advice import ADVICE
 from dispatcher.api.reasons.storage import PENDING_CODES
+from dispatcher.api.reports.history import HISTORY, History, read_history, write_history
 
 STRICT = Code.BEHIND_HEAD(queue="shared")
 IN_USE = Code.QUOTA_IN_USE(resource="cpu", flavor="spot", missing=2, pod_set="main")

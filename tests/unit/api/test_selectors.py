@@ -1,6 +1,6 @@
 import pytest
 
-from dispatcher.api.selectors import requirement_matches, selector_matches
+from dispatcher.api.formats.selectors import requirement_matches, selector_matches
 
 LABELS = {"team": "blue", "gpus": "8", "empty": "", "odd": "1_0"}
 

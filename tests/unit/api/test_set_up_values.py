@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.public_keys import JOB, check_keys
-from dispatcher.api.set_up_values import parse_factor, parse_share, parse_shared_storage
+from dispatcher.api.metadata.public_keys import JOB, check_keys
+from dispatcher.api.metadata.values import parse_factor, parse_share, parse_shared_storage
 
 
 def test_values_are_read_exactly():

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from dispatcher.api.conversion import V1BETA1, V1BETA2, convert
+from dispatcher.api.formats.findings import Finding, summary
 from dispatcher.api.validation import queues
-from dispatcher.api.validation.findings import Finding, summary
 from dispatcher.api.validation.workloads import check_workload
 from tests.reference import reference
 from tests.unit.api.refusals import BY_WEBHOOK, group, groups, pod_set, workload

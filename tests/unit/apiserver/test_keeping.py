@@ -7,10 +7,10 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.actions import Delete, RequeueAfter
 from dispatcher.api.config import Configuration
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import JOB, SECRET, WORKLOAD
 from dispatcher.api.objects import clone, key_of, name_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import format_time
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.core.remote_objects import Remote, run_labels, workload_key
 from dispatcher.multicluster.core.settings import DispatchSettings, RetentionSettings

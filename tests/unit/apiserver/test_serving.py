@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
-from dispatcher.api.runs import most_telling
+from dispatcher.api.reports.runs import most_telling
 from dispatcher.api.store import ClusterView
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.servers.credentials import write_key_pair

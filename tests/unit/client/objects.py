@@ -2,10 +2,10 @@
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.history import History, write_history
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.placement import Placement, Winner, write_placement
-from dispatcher.api.runs import summarize_pod
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.history import History, write_history
+from dispatcher.api.reports.runs import summarize_pod
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.workloads import new_workload
 from kfleet.sandbox.manifests import build_job

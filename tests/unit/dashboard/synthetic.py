@@ -6,13 +6,13 @@ import time
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.fleet_view import Share, WorkerView, write_view
-from dispatcher.api.history import History, write_history
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, JOB, MULTIKUEUE_CLUSTER, WORKLOAD
 from dispatcher.api.objects import owner_reference
 from dispatcher.api.placement import Placement, Winner, write_placement
+from dispatcher.api.reports.fleet_view import Share, WorkerView, write_view
+from dispatcher.api.reports.history import History, write_history
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import format_time
 from kfleet.client.jobs.why.explain import Evidence
 from kfleet.dashboard.board import Board
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue, build_job

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dispatcher.api.history import History
+from dispatcher.api.reports.history import History
 from dispatcher.tasks import forever
 from kfleet.client.jobs.summary import State
 from kfleet.dashboard.server import serving

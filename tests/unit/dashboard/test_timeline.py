@@ -1,5 +1,5 @@
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.history import History
+from dispatcher.api.reports.history import History
 from kfleet.client.jobs.summary import summarize
 from kfleet.dashboard.timeline import LOCAL_ROW, QUEUE_ROW, build_timeline
 from tests.unit.dashboard.synthetic import START, build_pair

@@ -6,7 +6,7 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
-from dispatcher.api.names import DNS_LABEL
+from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.objects import clone, merge_diff, status_of
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner

@@ -4,9 +4,9 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import PRIORITY_CLASS
 from dispatcher.api.objects import status_of
-from dispatcher.api.times import parse_time
 from dispatcher.integrations.kind import RankLabels
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.priority import follow_job_priority

@@ -4,9 +4,9 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.deleted_pods import MAX_RECORDED, DeletedPod, read_deleted_pods
 from dispatcher.api.kinds import JOB, POD
 from dispatcher.api.objects import owner_reference
+from dispatcher.api.reports.deleted_pods import MAX_RECORDED, DeletedPod, read_deleted_pods
 from dispatcher.api.workloads import has_quota, is_evicted
 from dispatcher.jobframework.disruptions import (
     TRACKING_FINALIZER,

@@ -7,6 +7,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.actions import Delete
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
     CLUSTER_QUEUE,
@@ -17,7 +18,6 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import annotations_of, finalizers_of, is_deleting, name_of, uid_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import PLACEMENT, has_quota, is_admitted, is_evicted, is_finished
 from dispatcher.jobframework.job_decision import decide_job
 from dispatcher.jobframework.settings import Settings

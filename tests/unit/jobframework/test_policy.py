@@ -6,8 +6,8 @@ from itertools import product
 import pytest
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.metadata.pod_security import ENFORCE, ENFORCE_VERSION, LEVELS, PodSecurity
 from dispatcher.api.objects import clone
-from dispatcher.api.pod_security import ENFORCE, ENFORCE_VERSION, LEVELS, PodSecurity
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.policy.default_resources import Defaults, add_defaults
 from dispatcher.jobframework.policy.pod_security import violations

@@ -2,9 +2,9 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import controller_of, finalizers_of, uid_of
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota, is_active
 from dispatcher.jobframework.settings import PodsReadySettings
 from tests.unit.jobframework.world import StaleWriteError, World, merged

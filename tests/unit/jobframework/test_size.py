@@ -7,8 +7,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Delete, Patch, delete, update, update_status
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.kinds import JOB, JOBSET, WORKLOAD
-from dispatcher.api.objects import clone
-from dispatcher.api.size import MAX_STORED_BYTES, stored_size
+from dispatcher.api.objects import MAX_STORED_BYTES, clone, stored_size
 from dispatcher.api.validation.workloads import check_workload
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.oversized import make_room, why_too_large

@@ -5,10 +5,10 @@ import itertools
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, RequeueAfter
 from dispatcher.api.conditions import Condition, find_condition, set_condition
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, RESOURCE_FLAVOR, WORKLOAD
 from dispatcher.api.objects import finalizers_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import admit_if_ready, evict, set_check
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.job_decision import decide_job

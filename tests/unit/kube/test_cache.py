@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.objects import clone, key_of
-from dispatcher.api.selectors import selector_matches
 from dispatcher.api.store import Store, Stored
 from dispatcher.controller.cache import Cache, is_removed, parse_selector, version_of
 from tests.unit.kube.server import job

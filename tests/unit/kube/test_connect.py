@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from dispatcher.api.times import format_time
+from dispatcher.api.formats.times import format_time
 from dispatcher.kube.client import ApiError
 from dispatcher.kube.connect import KubeconfigError, connect, connect_document
 from dispatcher.kube.http.tls import Tls, context_for

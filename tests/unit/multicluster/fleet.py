@@ -4,9 +4,13 @@ from dataclasses import replace
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.gates import BLOCKED_ON_GATES, closed_gates, describe_toll
 from dispatcher.api.objects import clone, key_of
-from dispatcher.api.workloads import QUOTA_RESERVED
+from dispatcher.api.workloads import (
+    BLOCKED_ON_GATES,
+    QUOTA_RESERVED,
+    closed_gates,
+    describe_preemption_impact,
+)
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -91,7 +95,7 @@ class Fleet(World):
     def answer(self, worker, toll=None, *, blocked=True):
         """The worker says that it is full, and what it would lose by preempting."""
         [copy] = map(clone, self.workers[worker].all(kinds.WORKLOAD))
-        message = describe_toll(toll) if toll else "full"
+        message = describe_preemption_impact(toll) if toll else "full"
         set_condition(copy, Condition(QUOTA_RESERVED, False, "Pending", message), self.now)
         set_condition(copy, Condition(BLOCKED_ON_GATES, blocked, "Gated", message), self.now)
         self.set_status(copy["status"], self.workers[worker], key_of(copy))

@@ -5,9 +5,9 @@ from itertools import count
 from dispatcher.api import kinds
 from dispatcher.api.actions import Patch
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import key_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import has_quota
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.admitter import Admitter

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from dispatcher.api.quantity import MAX_AMOUNT
+from dispatcher.api.formats.quantity import MAX_AMOUNT
 from dispatcher.scheduler.model import (
     LocalQueue,
     Preemption,

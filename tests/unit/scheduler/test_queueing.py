@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.api.quantity import MAX_AMOUNT
+from dispatcher.api.formats.quantity import MAX_AMOUNT
 from dispatcher.scheduler.model import (
     Admission,
     Admit,

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dispatcher.api.quantity import parse_amount, parse_quantity
+from dispatcher.api.formats.quantity import parse_amount, parse_quantity
 from dispatcher.scheduler.model import (
     ClusterQueue,
     Cohort,

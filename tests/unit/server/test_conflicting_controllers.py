@@ -1,6 +1,6 @@
 import pytest
 
-from dispatcher.api.times import format_micro_time, format_time
+from dispatcher.api.formats.times import format_micro_time, format_time
 from dispatcher.server.conflicting_controllers import conflict_from_lease, kueue_wrote_status
 
 NOW = 1_800_000_000.0

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from dispatcher.api.indexes import parse_indexes
+from dispatcher.api.formats.indexes import parse_indexes
 from kfleet.client.batch.values import format_time
 from kfleet.client.errors import KfleetError
 from tests.unit.slurm.record import ANSWERS, SCRIPTS

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.indexes import format_indexes, parse_indexes
-from dispatcher.api.names import DNS_LABEL
+from dispatcher.api.formats.indexes import format_indexes, parse_indexes
+from dispatcher.api.formats.names import DNS_LABEL
 from kfleet.client.batch import values
 from kfleet.client.batch.manifest import warnings_for
 from kfleet.client.batch.options import SBATCH

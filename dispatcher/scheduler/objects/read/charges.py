@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
+from dispatcher.api.formats.quantity import MAX_AMOUNT, to_amount
 from dispatcher.api.kinds import LIMIT_RANGE, RUNTIME_CLASS
 from dispatcher.api.objects import Json, name_of
-from dispatcher.api.quantity import MAX_AMOUNT, to_amount
 from dispatcher.api.store import ClusterView, by_namespace
 from dispatcher.scheduler.objects.read.pod_requests import (
     Quantities,

@@ -2,6 +2,8 @@
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_amount, to_amount
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import (
     Json,
     annotations_of,
@@ -11,8 +13,6 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
 )
-from dispatcher.api.quantity import MAX_AMOUNT, parse_amount, to_amount
-from dispatcher.api.times import parse_time
 from dispatcher.scheduler.model import PODS, Key
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from dispatcher.scheduler.topology.model import Node, Pod

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
+from dispatcher.api.formats.quantity import QuantityError, format_amount, parse_quantity, to_amount
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import QuantityError, format_amount, parse_quantity, to_amount
 
 Quantities: TypeAlias = dict[str, Fraction]
 

@@ -1,10 +1,10 @@
 """Flavors, cohorts and queues, as the engine takes them."""
 
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import TOPOLOGY
 from dispatcher.api.objects import Json, is_deleting, key_of, name_of, status_of
-from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.checks import QueueChecks
 

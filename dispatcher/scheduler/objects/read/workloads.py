@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.gates import closed_gates
-from dispatcher.api.key_values import parse_flavors
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
+from dispatcher.api.formats.selectors import requirement_matches
+from dispatcher.api.formats.times import parse_time
+from dispatcher.api.formats.topology import annotation_problems, request_problems
+from dispatcher.api.metadata.values import parse_flavors
 from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
-from dispatcher.api.quantity import MAX_AMOUNT, QuantityError, parse_amount
-from dispatcher.api.selectors import requirement_matches
 from dispatcher.api.store import ClusterView
-from dispatcher.api.times import parse_time
-from dispatcher.api.topology_request import annotation_problems, request_problems
 from dispatcher.api.workloads import (
     EVICTED,
     QUOTA_RESERVED,
+    closed_gates,
     is_active,
     is_dispatched,
     is_evicted,

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.selectors import selector_matches
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, Key, key_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
-from dispatcher.api.selectors import selector_matches
-from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters.checks import ACTIVE, config_name_of
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from dispatcher.server.rbac.roles import Rule

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dispatcher.api import keys
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
-from dispatcher.api.pod_security import ENFORCE
 from dispatcher.multicluster.clusters import namespaces
 from kfleet.client.admin.doctor import common
 from kfleet.client.admin.doctor.facts import Code, Facts, Fault, ManagerFacts, WorkerFacts

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from dispatcher.api.claims import Home
 from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.metadata.claims import Home
 from dispatcher.api.objects import Json, Key
 from dispatcher.multicluster.clusters.credentials.tokens import Claims
 from dispatcher.server.rbac.roles import Rule

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, name_of
-from dispatcher.api.runs import RUN
+from dispatcher.api.reports.runs import RUN
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.times import parse_duration
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dispatcher.api import keys
-from dispatcher.api.claims import Home, advice, declaration
 from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.metadata.claims import Home, advice, declaration
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.multicluster.clusters.checks import config_name_of

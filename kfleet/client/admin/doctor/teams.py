@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dispatcher.api import keys
+from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, PodSecurity
 from dispatcher.api.objects import controller_of, key_of, name_of
-from dispatcher.api.pod_security import BASELINE, ENFORCE, PodSecurity
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.policy.default_resources import Defaults

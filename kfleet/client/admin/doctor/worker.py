@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.fleet_view import read_view
+from dispatcher.api.formats.quantity import format_amount, parse_amount
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, annotations_of, name_of
-from dispatcher.api.quantity import format_amount, parse_amount
 from dispatcher.api.queues import check_rules
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.multicluster.clusters.members import read_maintenance

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from dispatcher.api import kinds
-from dispatcher.api.key_values import one_of
+from dispatcher.api.formats.quantity import format_amount
+from dispatcher.api.formats.selectors import parse_selector
+from dispatcher.api.metadata.values import one_of
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import format_amount
-from dispatcher.api.selector_text import parse_selector
 from kfleet.cli.admin import values
 from kfleet.cli.admin.flags import QueuePolicy, QueueQuota
 from kfleet.client.admin.manifests import build

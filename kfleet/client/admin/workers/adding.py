@@ -7,10 +7,10 @@ from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.key_values import parse_prices
+from dispatcher.api.formats.selectors import parse_selector
+from dispatcher.api.metadata.public_keys import check_keys
+from dispatcher.api.metadata.values import parse_prices
 from dispatcher.api.objects import Json, annotations_of, clone, key_of, labels_of, name_of
-from dispatcher.api.public_keys import check_keys
-from dispatcher.api.selector_text import parse_selector
 from dispatcher.kube.connect import load_kubeconfig
 from dispatcher.kube.tokens import request_token
 from dispatcher.multicluster.clusters.checks import ACTIVE

@@ -9,9 +9,9 @@ from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.members import read_maintenance

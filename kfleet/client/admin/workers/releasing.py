@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, finalizers_of, is_deleting, key_of, name_of, uid_of
 from dispatcher.api.placement import (
     AFTER_RESTORE,
@@ -16,7 +17,6 @@ from dispatcher.api.placement import (
     UnreadablePlacementError,
     read_placement,
 )
-from dispatcher.api.times import parse_time
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from kfleet.cli.admin.columns import owner_of

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
 from dispatcher.api.objects import Json, is_deleting, key_of, labels_of, name_of
-from dispatcher.api.pod_security import BASELINE, ENFORCE
 from dispatcher.api.workloads import is_finished
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.clusters import namespaces

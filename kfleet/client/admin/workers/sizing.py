@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
+from dispatcher.api.formats.quantity import parse_amount, to_amount
 from dispatcher.api.objects import (
     Json,
     annotations_of,
@@ -14,7 +15,6 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
 )
-from dispatcher.api.quantity import parse_amount, to_amount
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 

@@ -11,7 +11,7 @@ import re
 import sys
 from collections.abc import Callable
 
-from dispatcher.api.times import format_time, parse_time
+from dispatcher.api.formats.times import format_time, parse_time
 
 _MAX_HELD = 1 << 16
 _WHOLE_LINE = sys.maxsize

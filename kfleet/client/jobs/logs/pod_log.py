@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json
-from dispatcher.api.times import parse_time
 from kfleet.client.errors import Exit
 from kfleet.client.jobs.logs.lines import LogLines
 from kfleet.client.jobs.runs import RunError

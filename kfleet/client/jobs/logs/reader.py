@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dispatcher.api.objects import Json
-from dispatcher.api.runs import container_of
+from dispatcher.api.reports.runs import container_of
 from dispatcher.tasks import cancel
 from kfleet.cli.text import clean, note
 from kfleet.client.errors import Exit, KfleetError, not_found, usage_error

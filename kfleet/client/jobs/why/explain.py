@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
 from dispatcher.api.remedies import remedy_for
-from dispatcher.api.times import parse_time
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.holds import BY_USER, why_held

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from dispatcher.api.deleted_pods import DeletedPod
 from dispatcher.api.objects import Json
-from dispatcher.api.runs import failure_of
+from dispatcher.api.reports.deleted_pods import DeletedPod
+from dispatcher.api.reports.runs import failure_of
 from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.summary import Summary
 from kfleet.client.jobs.why.advice import advice_for

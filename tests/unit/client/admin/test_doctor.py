@@ -7,12 +7,12 @@ from fractions import Fraction
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.claims import Home
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.fleet_view import WorkerView, write_view
+from dispatcher.api.formats.times import format_time
+from dispatcher.api.metadata.claims import Home
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.placement import Placement, Winner, write_placement
-from dispatcher.api.pod_security import ENFORCE
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.fleet_view import WorkerView, write_view
 from dispatcher.multicluster.clusters.credentials.tokens import Claims
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from dispatcher.server.rbac.roles import Rule

@@ -8,9 +8,9 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.formats.selectors import parse_selector
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.placement import Placement, Winner, write_placement
-from dispatcher.api.pod_security import ENFORCE
-from dispatcher.api.selector_text import parse_selector
 from kfleet.cli.admin.flags import Route, TeamFlags
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import annotate, without_contents

@@ -1,7 +1,7 @@
 """Quota that stands for "no limit" is shown in words."""
 
-from dispatcher.api.fleet_view import Share, WorkerView, describe_usage
-from dispatcher.api.quantity import parse_amount
+from dispatcher.api.formats.quantity import parse_amount
+from dispatcher.api.reports.fleet_view import Share, WorkerView, describe_usage
 from kfleet.client.admin.quota import readable_amount
 from kfleet.client.batch.partitions import FIELDS, Partition
 

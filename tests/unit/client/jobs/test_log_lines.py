@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from dispatcher.api.times import format_time
+from dispatcher.api.formats.times import format_time
 from kfleet.client.jobs.logs.lines import LogLines
 from kfleet.client.jobs.logs.pod_log import MergedOutput
 

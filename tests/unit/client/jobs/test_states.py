@@ -3,9 +3,9 @@
 import pytest
 
 from dispatcher.api import keys
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import clone
 from dispatcher.api.placement import Placement
-from dispatcher.api.times import format_time
 from dispatcher.integrations.started import STARTED, record_start
 from kfleet.client.batch.records import records_of
 from kfleet.client.jobs.summary import State, summarize, summarize_all

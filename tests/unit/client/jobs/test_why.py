@@ -3,9 +3,9 @@
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.history import History
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.placement import Placement
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.history import History
 from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.summary import Position, State, summarize, summarize_all
 from kfleet.client.jobs.why.explain import Evidence, explain

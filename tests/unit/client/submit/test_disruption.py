@@ -3,8 +3,8 @@
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.deleted_pods import DeletedPod
 from dispatcher.api.objects import clone
+from dispatcher.api.reports.deleted_pods import DeletedPod
 from kfleet.client.errors import KfleetError
 from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble

@@ -6,9 +6,9 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.objects import annotations_of, clone
-from dispatcher.api.quantity import MAX_AMOUNT, parse_amount
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION, decide_quota
 from dispatcher.multicluster.clusters.worker_quotas import WorkerQueues, quotas_in

@@ -4,9 +4,9 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.actions import Patch, update_status
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import clone
-from dispatcher.api.times import parse_time
+from dispatcher.api.reports.history import read_history
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.placement.first_write import join_nominations
 from tests.simulation.manifests import CHECK

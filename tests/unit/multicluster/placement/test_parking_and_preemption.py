@@ -6,10 +6,14 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.actions import RequeueAfter
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.gates import BLOCKED_ON_GATES, Toll, closed_gates
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import annotations_of, clone, key_of
-from dispatcher.api.times import format_time
-from dispatcher.api.workloads import QUOTA_RESERVED
+from dispatcher.api.workloads import (
+    BLOCKED_ON_GATES,
+    QUOTA_RESERVED,
+    PreemptionImpact,
+    closed_gates,
+)
 from dispatcher.jobframework.requeue import requeue_time
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster import handlers
@@ -128,8 +132,8 @@ def test_the_worker_that_loses_least_preempts_and_the_next_only_after_the_timeou
     fleet = Fleet()
     fleet.after()
     fleet.answer("w1")
-    fleet.answer("w2", Toll(highest_priority=5, pods=1, victims=1))
-    fleet.answer("w3", Toll(highest_priority=-1, pods=9, victims=2))
+    fleet.answer("w2", PreemptionImpact(highest_priority=5, pods=1, victims=1))
+    fleet.answer("w3", PreemptionImpact(highest_priority=-1, pods=9, victims=2))
     for seconds, opened in ((0, ["w3"]), (299, ["w3"]), (1, ["w2", "w3"]), (300, list(THREE))):
         fleet.after(seconds)
         assert fleet.open_gates == opened
@@ -173,8 +177,8 @@ async def refuse_to_open_gate(fleet, worker):
 async def test_a_worker_whose_gate_the_manager_may_not_open_gives_way_at_once_and_is_named():
     fleet = Fleet(workers=["w1", "w2"])
     fleet.after()
-    fleet.answer("w1", Toll(highest_priority=0, pods=1, victims=1))
-    fleet.answer("w2", Toll(highest_priority=5, pods=1, victims=1))
+    fleet.answer("w1", PreemptionImpact(highest_priority=0, pods=1, victims=1))
+    fleet.answer("w2", PreemptionImpact(highest_priority=5, pods=1, victims=1))
     fleet.decide_on_manager()
     assert fleet.placement.preempting == "w1" and RequeueAfter(2.0) in fleet.steps()
 

@@ -1,9 +1,9 @@
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.history import read_history
 from dispatcher.api.kinds import CONFIG_MAP, JOB, SECRET, SERVICE_ACCOUNT, WORKLOAD
 from dispatcher.api.objects import labels_of
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView
 from tests.simulation.manifests import NAMESPACE, QUEUE
 from tests.unit.multicluster.propagation.world import World

@@ -3,11 +3,11 @@ import re
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from dispatcher.api.kinds import CONFIG_MAP, JOB, MULTIKUEUE_CLUSTER, SECRET, SERVICE, WORKLOAD
-from dispatcher.api.names import DNS_SUBDOMAIN
 from dispatcher.api.objects import annotations_of, key_of, labels_of, name_of, uid_of
 from dispatcher.api.placement import Placement, decode, encode
+from dispatcher.api.reports.history import read_history
 from dispatcher.jobframework.matching import mismatch
 from dispatcher.multicluster.remote.reconciler import decide_remote
 from tests.simulation.manifests import NAMESPACE

@@ -3,8 +3,8 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.actions import Delete, RecordEvent, RequeueAfter
 from dispatcher.api.conditions import Condition, remove_condition, set_condition
-from dispatcher.api.history import read_history
 from dispatcher.api.objects import clone, key_of
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.multicluster.core.steps import ConfirmNoPods
 from tests.unit.multicluster.fleet import Fleet

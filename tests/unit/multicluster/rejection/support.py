@@ -2,9 +2,9 @@
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import clone, key_of, uid_of
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import QUOTA_RESERVED
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE

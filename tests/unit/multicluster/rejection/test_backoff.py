@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from dispatcher.api import kinds
 from dispatcher.api.conditions import Condition, set_condition
-from dispatcher.api.history import read_history
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import clone, key_of
 from dispatcher.api.placement import Placement, decode, encode
-from dispatcher.api.times import format_time
+from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import QUOTA_RESERVED
 from dispatcher.jobframework.requeue import requeue_time
 from dispatcher.multicluster.rejection.backoff import reject

@@ -3,9 +3,9 @@
 import pytest
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.formats.times import parse_time
+from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import labels_of
-from dispatcher.api.pod_security import ENFORCE
-from dispatcher.api.times import parse_time
 from dispatcher.multicluster.clusters.namespaces import why_closed
 from tests.simulation.manifests import NAMESPACE, QUEUE
 from tests.unit.multicluster.propagation.world import World

@@ -1,8 +1,8 @@
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.claims import CLAIM_HOME, Home, build_home, read_home
 from dispatcher.api.kinds import JOB, PERSISTENT_VOLUME_CLAIM, SERVICE_ACCOUNT
+from dispatcher.api.metadata.claims import CLAIM_HOME, Home, build_home, read_home
 from dispatcher.api.objects import key_of, uid_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.placement.reconciler import decide_placement

@@ -4,7 +4,7 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, is_true, set_condition
-from dispatcher.api.times import format_time
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.workloads import checks_of, evict, is_admitted, is_evicted
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.settings import AdmissionSettings

@@ -3,8 +3,8 @@
 from dispatcher.api import keys, kinds
 from dispatcher.api.actions import Delete
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import clone, key_of, name_of
-from dispatcher.api.times import format_time
 from dispatcher.api.workloads import is_evicted
 from dispatcher.jobframework import requeue
 from dispatcher.jobframework.ungating import decide_pods

@@ -3,7 +3,7 @@
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.topology_assignment import Domains
+from dispatcher.api.formats.topology import Domains
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from kfleet.sandbox.manifests import (
     BLOCK,

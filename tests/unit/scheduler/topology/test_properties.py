@@ -7,9 +7,9 @@ from itertools import combinations_with_replacement, groupby
 import pytest
 
 from dispatcher.api import kinds
+from dispatcher.api.formats.topology import Domains
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.objects import name_of
-from dispatcher.api.topology_assignment import Domains
 from dispatcher.api.workloads import has_quota
 from dispatcher.scheduler.model import Flavor, Key, PodSet, PodSetAssignment, Workload
 from dispatcher.scheduler.topology.assigner import DomainAssigner

@@ -1,6 +1,11 @@
 from dispatcher.api import keys, kinds
-from dispatcher.api.gates import Toll, is_blocked_by, open_gate, read_toll
-from dispatcher.api.workloads import is_evicted
+from dispatcher.api.workloads import (
+    PreemptionImpact,
+    is_blocked_by,
+    is_evicted,
+    open_gate,
+    read_preemption_impact,
+)
 from dispatcher.multicluster.nomination.constraints import assigned_flavors
 from kfleet.sandbox.manifests import build, resource_groups
 from tests.unit.scheduler.bridge import Bridge
@@ -28,7 +33,9 @@ def test_a_gated_workload_says_what_it_would_evict_in_words_that_a_manager_reads
     bridge.settle()
     urgent = bridge.get("urgent")
     assert is_blocked_by(urgent, "gate") and not is_evicted(bridge.get("low"))
-    assert read_toll(urgent) == Toll(highest_priority=-5, pods=3, victims=2)
+    assert read_preemption_impact(urgent) == PreemptionImpact(
+        highest_priority=-5, pods=3, victims=2
+    )
     open_gate(urgent, "gate", bridge.now)
     bridge.put(kinds.WORKLOAD, urgent)
     bridge.settle()

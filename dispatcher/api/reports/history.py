@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import orjson
 
 from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, set_condition
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json
 from dispatcher.api.reasons import Code, causes_of, shorten
 from dispatcher.api.reasons.storage import apply_stamp, decode_codes, encode_codes, stamp
-from dispatcher.api.times import format_time
 
 HISTORY = "kfleet.io/History"
 MAX_ATTEMPTS = 10

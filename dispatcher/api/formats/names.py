@@ -1,10 +1,19 @@
-"""Labels, and what is built from them: selectors, taints and tolerations."""
+"""Kubernetes' grammars for names and labels, as patterns that both Python and Go can read."""
 
 import re
 
-from dispatcher.api.names import DNS_SUBDOMAIN, LABEL_NAME
+from dispatcher.api.formats.findings import Finding, Findings, quoted
 from dispatcher.api.objects import Json
-from dispatcher.api.validation.findings import Finding, Findings, quoted
+
+DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+DNS_SUBDOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
+LABEL_NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?"
+LABEL_KEY = f"({DNS_SUBDOMAIN}/)?{LABEL_NAME}"
+
+
+def is_object_name(text: str) -> bool:
+    return len(text) <= 253 and re.fullmatch(DNS_SUBDOMAIN, text) is not None
+
 
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")

@@ -12,8 +12,8 @@ from typing import Literal
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, Kind
+from dispatcher.api.metadata.values import ALL_STORAGE, parse_shared_storage
 from dispatcher.api.objects import Json, annotations_of
-from dispatcher.api.set_up_values import ALL_STORAGE, parse_shared_storage
 
 HOME_LABEL = "kfleet.io/claim-home"
 CLAIM_HOME = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)

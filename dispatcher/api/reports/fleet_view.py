@@ -12,8 +12,8 @@ from typing import NamedTuple
 import orjson
 
 from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, set_condition
+from dispatcher.api.formats.quantity import MAX_AMOUNT, describe_amount, format_amount, parse_amount
 from dispatcher.api.objects import Json
-from dispatcher.api.quantity import MAX_AMOUNT, describe_amount, format_amount, parse_amount
 
 VIEW = "kfleet.io/View"
 JOBS = "kfleet.io/Jobs"

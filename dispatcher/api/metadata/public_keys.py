@@ -9,12 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from dispatcher.api import key_values as values
-from dispatcher.api import keys, set_up_values
+from dispatcher.api import keys
+from dispatcher.api.formats.findings import Finding, Findings
+from dispatcher.api.formats.selectors import parse_selector
+from dispatcher.api.formats.times import parse_duration
+from dispatcher.api.metadata import values
+from dispatcher.api.metadata import values as set_up_values
 from dispatcher.api.objects import Json
-from dispatcher.api.selector_text import parse_selector
-from dispatcher.api.times import parse_duration
-from dispatcher.api.validation.findings import Finding, Findings
 
 PREFIX = "kfleet.io/"
 JOB = "job"

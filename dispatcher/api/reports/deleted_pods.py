@@ -7,7 +7,7 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, uid_of
-from dispatcher.api.runs import container_of, failure_of, summarize_pod
+from dispatcher.api.reports.runs import container_of, failure_of, summarize_pod
 
 MAX_RECORDED = 5
 _MAX_MESSAGE = 300
