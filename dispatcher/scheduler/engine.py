@@ -1,8 +1,8 @@
-"""The admission engine: who gets quota, who gives it up, and why the others wait.
+"""The admission engine: decides who gets quota, who is preempted, and why the others wait.
 
-Tell it of every change (see `EngineState`), then call `cycle` until there is no `more`, and again at
-`wake_at`. Its decisions count at once, before they are written. Nothing in it has to survive a
-restart but the usage history, which it hands out for the LocalQueues' status.
+Report every change to it (see `EngineState`). Then call `cycle` until its result has no `more`, and
+again at `wake_at`. The engine assumes its decisions at once, before they are written. Only the
+usage history has to survive a restart, and that is stored in the LocalQueues' status.
 """
 
 from collections import Counter
@@ -28,8 +28,10 @@ _STEPS_PER_WAIT = 3
 
 
 class Engine(EngineState):
+    """Runs scheduling cycles over an `EngineState`, and answers questions about its queues."""
+
     def cycle(self, now: float, budget: int = DEFAULT_BUDGET) -> Cycle:
-        """Decides until about `budget` steps, of a few microseconds each, are spent."""
+        """Makes decisions until about `budget` steps are spent. A step takes a few microseconds."""
         context = self._context
         context.now, context.steps, context.decisions = now, 0, []
         self.catch_up()
@@ -37,7 +39,7 @@ class Engine(EngineState):
             return Cycle([], more=True)
         context.busy.update(context.timed)
         self._schedule(budget)
-        # Reasons get a part of every cycle, so that a busy queue does not wait in silence.
+        # Every cycle reports some reasons for waiting, even if admissions used up its budget.
         self._report_waits(max(budget, context.steps + budget // 4 + 1))
         deadlines = {
             tree: min(times)
@@ -55,7 +57,7 @@ class Engine(EngineState):
             tree.work = tree.work or schedule_tree(context, tree)
             for _ in tree.work:
                 if context.steps >= budget:
-                    # To the back, so that one large tree does not hold up the others.
+                    # Move the tree to the back, so that a large one does not delay the others.
                     context.busy[tree] = context.busy.pop(tree)
                     return
             tree.work = None
@@ -79,12 +81,12 @@ class Engine(EngineState):
                 entry.eq_class.unreported[key] = entry.queue.unreported[key] = entry
 
     def retry_waiting(self) -> None:
-        """For when something outside the engine, such as a node, may have made room."""
+        """Requeues all inadmissible Workloads. Call it when nodes may have gained free capacity."""
         for tree in self._trees.values():
             transitions.request_requeue(self._context, tree)
 
     def sample_usage(self, now: float) -> dict[Key, UsageHistory]:
-        """Updates the history of each LocalQueue that shares by usage; returns those with any."""
+        """Samples each LocalQueue under admission fair sharing, and returns the histories to store."""
         self._refresh()
         histories = {}
         for key, local in self._locals.items():
@@ -148,7 +150,7 @@ class Engine(EngineState):
         )
 
     def pending(self, cluster_queue: str) -> list[Key]:
-        """The waiting Workloads, in the order in which they are tried."""
+        """Returns a ClusterQueue's pending Workloads, in the order in which they are tried."""
         self._refresh()
         queue = self._queues.get(cluster_queue)
         if queue is None:
@@ -158,7 +160,7 @@ class Engine(EngineState):
         return [entry.workload.key for entry in entries]
 
     def position(self, key: Key) -> int | None:
-        """Its index in `pending`."""
+        """Returns the Workload's index in `pending`."""
         entry = self._entries.get(key)
         if entry is None or entry.local.spec is None:
             return None
@@ -166,7 +168,7 @@ class Engine(EngineState):
         return pending.index(key) if key in pending else None
 
     def explain(self, key: Key) -> Wait | None:
-        """Why it waits, with the amounts that are missing now."""
+        """Returns why the Workload is pending, with the amounts that are missing now."""
         self._refresh()
         entry = self._entries.get(key)
         return None if entry is None else current_wait(entry)

@@ -1,4 +1,4 @@
-"""Keeps the engine's records in step with the objects that it is told about."""
+"""Keeps the engine's state up to date with the objects that are reported to it."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -37,14 +37,15 @@ from dispatcher.scheduler.quota.usage import usage_of
 from dispatcher.scheduler.topology.interface import TopologyAssigner
 
 REQUEUE_STEPS = 2000
-"""How many Workloads or shapes are moved from one cycle to the next."""
+"""How many Workloads or equivalence classes are requeued between two cycles after an edit."""
 
 
 class EngineState:
-    """Objects may arrive in any order. Changes to the trees take effect together, in `_refresh`.
+    """The engine's queues, cohorts, flavors and Workloads. Objects may arrive in any order.
 
-    An edit that bears on a whole backlog leaves a chore. Small ones are done at once, and the rest
-    by the next cycles, which decide nothing until all are done.
+    Changes to cohort trees take effect together, in `_refresh`. An edit that affects a whole
+    backlog leaves a requeue task. A small task is done at once. A large one is spread over the next
+    cycles, which make no decisions until every task is done.
     """
 
     def __init__(self, settings: Settings, assigner: TopologyAssigner | None = None) -> None:
@@ -63,17 +64,17 @@ class EngineState:
 
     @property
     def caught_up(self) -> bool:
-        """Whether every Workload is in the line in which it belongs."""
+        """Whether every pending Workload is in the queue in which it belongs."""
         return not self._requeue_tasks
 
     def catch_up(self) -> None:
-        """Does a bounded part of the work that edits have left. Every cycle begins with this."""
+        """Runs a bounded part of the requeue tasks. Every cycle begins with this."""
         self._refresh()
         self._run_requeue_tasks()
         self._requeue_steps = REQUEUE_STEPS
 
     def set_assigner(self, assigner: TopologyAssigner) -> None:
-        """For when the first flavor has a topology. Until then, placement costs nothing."""
+        """Turns on topology assignment. It costs nothing until some flavor has a Topology."""
         if self._context.assigner is assigner:
             return
         self._context.assigner = assigner
@@ -130,7 +131,11 @@ class EngineState:
             self._drop_if_unused(local)
 
     def set_workload(self, workload: Workload) -> None:
-        """A copy that does not show an Admit or a Preempt yet does not undo it; `forget` does."""
+        """Adds or updates a Workload.
+
+        A version that does not show an assumed admission or preemption yet leaves that decision in
+        force. Only `undo_decision` takes it back.
+        """
         entry = self._entries.get(workload.key)
         if entry is not None:
             old = entry.workload
@@ -170,7 +175,7 @@ class EngineState:
         self._drop_if_unused(entry.local)
 
     def undo_decision(self, key: Key) -> None:
-        """The last decision on this Workload was not written. It is made afresh."""
+        """Takes back the last decision on a Workload, which was not written. It is made again."""
         entry = self._entries.get(key)
         if entry is None:
             return
@@ -192,7 +197,7 @@ class EngineState:
         context, workload, old = self._context, entry.workload, entry.reservation
         queue = self._queue(admission.cluster_queue)
         if old is not None:
-            # It keeps its place among victims, whenever the write happened to be made.
+            # Keep the time of the decision, so that the order of victims does not depend on writes.
             admission = replace(admission, reserved_at=old.admission.reserved_at)
         usage = {
             queue.counter(key): amount for key, amount in usage_of(workload, admission).items()
@@ -236,6 +241,7 @@ class EngineState:
         transitions.dequeue(self._context, entry)
 
     def _route(self, entry: WorkloadInfo, after: Reservation | None = None) -> None:
+        """Puts a Workload without quota in the ClusterQueue that its LocalQueue points to."""
         spec, key = entry.local.spec, entry.workload.key
         if spec is None or spec.stopped or entry.local.emptying:
             self._context.unreported[key] = entry
@@ -252,14 +258,16 @@ class EngineState:
         self._run_requeue_tasks()
 
     def _rerouting(self, local: LocalQueueState) -> Iterator[None]:
-        """Workloads may come, change and go at each step."""
+        """Requeues all Workloads of a LocalQueue. They may be added, changed or removed at any
+        yield.
+        """
         local.emptying = True
         for entry in list(reversed(local.entries.values())):
             self._leave_queue(entry)
             yield
         local.emptying = False
         if local.spec is not None:
-            # They rest on the namespace's labels.
+            # The cached demands depend on the namespace's labels.
             self._queue(local.spec.cluster_queue).pending_queue.clear_demands()
         for key in list(local.entries):
             left = local.entries.get(key)
@@ -292,7 +300,7 @@ class EngineState:
         return queue
 
     def _refresh(self) -> None:
-        """Builds anew each tree in which anything has changed."""
+        """Rebuilds each cohort tree in which any queue, cohort or flavor has changed."""
         if not self._stale:
             return
         self._stale = False
@@ -358,7 +366,7 @@ class EngineState:
 
 
 def _confirms(workload: Workload, reservation: Reservation) -> bool:
-    """Whether all that is new in it is the admission that the engine decided on."""
+    """Whether this version of a Workload only adds the admission that the engine assumed."""
     old = reservation.entry.workload
     return (
         not reservation.promised

@@ -1,7 +1,7 @@
-"""What the admission engine is told, and what it decides.
+"""The inputs of the admission engine, and its decisions.
 
 Amounts are integers: thousandths of a CPU, and whole units of everything else. Times are epoch
-seconds. Inputs compare by value, so telling the engine the same thing twice costs little.
+seconds. Inputs compare by value, so reporting the same object twice costs little.
 """
 
 from collections.abc import Mapping
@@ -15,6 +15,8 @@ PODS = "pods"
 
 
 class Key(NamedTuple):
+    """An object's namespace and name. A cluster-scoped object has an empty namespace."""
+
     namespace: str
     name: str
 
@@ -33,7 +35,7 @@ FairStrategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
 
 @dataclass(frozen=True, slots=True)
 class UsageSettings:
-    """Fair sharing at admission."""
+    """The settings of admission fair sharing, which orders LocalQueues by their recent usage."""
 
     half_life: float
     sampling_interval: float
@@ -46,7 +48,7 @@ class Settings:
     """Fair sharing by preemption is on when there is a strategy."""
     usage: UsageSettings | None = None
     settle_time: float = 1.0
-    """For how long work that competes for a victim's quota waits for a preemption to complete."""
+    """How many seconds other Workloads wait for a preemption to complete before they compete."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Flavor:
     tolerations: tuple[Json, ...] = ()
     topology: str = ""
     levels: tuple[str, ...] = ()
-    """Those of its Topology; none if that does not exist."""
+    """The node labels of its Topology's levels. Empty if that Topology does not exist."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +73,9 @@ class Quota:
 class ResourceGroup:
     resources: tuple[str, ...]
     flavors: Mapping[str, Mapping[str, Quota]]
-    """By flavor, in the order in which they are tried, and then by resource."""
+    """The quotas by flavor and then by resource. Flavors are tried in this order."""
     order: tuple[str, ...] = field(init=False, repr=False)
-    """Mappings are equal in any order; groups are not."""
+    """The flavors' names, so that groups that differ only in their order compare unequal."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", tuple(self.flavors))
@@ -116,17 +118,18 @@ class ClusterQueue:
     usage_based: bool = False
     """Whether `admissionScope` asks for fair sharing at admission."""
     inactive: Inactive | None = None
-    """Causes outside the engine, such as a stop policy or an admission check that is missing.
-    The engine itself finds missing flavors and cycles of cohorts."""
+    """Set if the queue is inactive for a cause that the engine cannot see, such as a stop policy.
+    The engine itself detects missing flavors and cycles of cohorts.
+    """
     dispatches: bool = False
-    """Its jobs run on workers, which place the pods."""
+    """Whether the queue's jobs run on workers, which make their own topology assignments."""
     provisioned_flavors: frozenset[str] = frozenset()
-    """Their nodes are made once quota is reserved, so pods are placed on them only later."""
+    """The flavors whose nodes are provisioned after quota is reserved, which delays topology."""
 
 
 @dataclass(frozen=True, slots=True)
 class Cohort:
-    """A cohort that is named but has no object exists all the same, with no quota of its own."""
+    """A Cohort. One that is referenced but has no object also exists, with no quota of its own."""
 
     name: str
     parent: str = ""
@@ -139,7 +142,7 @@ class UsageHistory:
     """A LocalQueue's `status.fairSharing.admissionFairSharingStatus`."""
 
     consumed: Mapping[str, float]
-    """By resource, in the same units as amounts."""
+    """The recent usage by resource, in the same units as amounts."""
     updated: float
 
 
@@ -150,7 +153,7 @@ class LocalQueue:
     stopped: bool = False
     weight: float = 1.0
     history: UsageHistory | None = None
-    """Read only when the engine has no history of its own for this queue."""
+    """The stored history. It is used only if the engine has none of its own for this queue."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +161,7 @@ class PodSet:
     name: str
     count: int
     requests: Mapping[str, int]
-    """Of one pod. The engine adds `pods` where the ClusterQueue covers it."""
+    """The requests of one pod. The engine adds `pods` if the ClusterQueue covers that resource."""
     min_count: int | None = None
     reclaimable: int = 0
     node_selector: Mapping[str, str] = field(default_factory=dict)
@@ -167,7 +170,7 @@ class PodSet:
     tolerations: tuple[Json, ...] = ()
     topology_request: Json | None = None
     node_requests: Mapping[str, int] | None = None
-    """What one pod takes of a node, if that is not what its quota is charged."""
+    """One pod's requests on a node, if they differ from what its quota is charged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,12 +178,12 @@ class PodSetAssignment:
     name: str
     count: int
     flavors: Mapping[str, str]
-    """By resource."""
+    """The assigned flavor of each resource."""
     usage: Mapping[str, int]
-    """Of all `count` pods. The engine takes off what has become reclaimable since."""
+    """The usage of all `count` pods. The engine subtracts pods that have become reclaimable."""
     topology: Json | None = None
     delayed: bool = False
-    """Its pods are yet to be placed: by a worker, or once its nodes have been made."""
+    """Whether the topology assignment is left to a worker, or waits for provisioned nodes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,7 +195,7 @@ class Admission:
 
 @dataclass(frozen=True, slots=True)
 class Workload:
-    """A Workload that waits or holds quota. Any other is removed from the engine."""
+    """A Workload that is pending or holds quota. Any other is removed from the engine."""
 
     key: Key
     uid: str
@@ -200,22 +203,25 @@ class Workload:
     pod_sets: tuple[PodSet, ...]
     priority: int = 0
     queued_at: float = 0.0
-    """Its place in line: when it was created, or last evicted for pods that were not ready."""
+    """The time that orders it in its queue: its creation, or an eviction that sent it to the back.
+    """
     sequence: int = 0
-    """Orders those queued within the same second; lower is earlier."""
+    """Orders Workloads that were queued within the same second. Lower is earlier."""
     admission: Admission | None = None
     evicted: bool = False
-    """It holds quota that it is about to release."""
+    """Whether it holds quota that it is about to release."""
     may_preempt: bool = True
     """False while a preemption gate is closed."""
     required_flavors: tuple[str, ...] = ()
-    """In a resource group that lists any of these, no other is tried."""
+    """The flavors that the job requires. A resource group that lists any of them tries no other."""
     runs_elsewhere: bool = False
-    """Its required flavors are then a worker's to offer, and this queue need not have them."""
+    """Whether it is dispatched. Its required flavors then need to exist only on a worker."""
 
 
 @dataclass(frozen=True, slots=True)
 class Admit:
+    """The decision to reserve quota for a Workload."""
+
     key: Key
     admission: Admission
 
@@ -229,6 +235,8 @@ class PreemptionReason(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Preempt:
+    """The decision to evict a Workload, so that another can have its quota or nodes."""
+
     key: Key
     """The victim."""
     cluster_queue: str
@@ -245,7 +253,7 @@ class WaitReason(StrEnum):
     NO_FLAVOR = "NoMatchingFlavor"
     TOO_LARGE = "ExceedsMaxQuota"
     QUOTA = "WaitingForQuota"
-    PLACEMENT = "NoPlacement"
+    TOPOLOGY = "NoPlacement"
     BEHIND_HEAD = "BehindHeadOfQueue"
     PREEMPTING = "WaitingForPreemptedWorkloads"
     PREEMPTION_GATED = "PreemptionGated"
@@ -253,6 +261,8 @@ class WaitReason(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PreemptionCost:
+    """What a Workload would evict if its preemption gate were open."""
+
     victims: int
     pods: int
     highest_priority: int
@@ -261,11 +271,13 @@ class PreemptionCost:
 
 @dataclass(frozen=True, slots=True)
 class Wait:
+    """The reason why a Workload stays pending."""
+
     key: Key
     reason: WaitReason
     message: str
     cost: PreemptionCost | None = None
-    """With PREEMPTION_GATED: what opening the gate would evict."""
+    """Set only if the reason is `PREEMPTION_GATED`."""
 
 
 Decision = Admit | Preempt | Wait
@@ -273,6 +285,8 @@ Decision = Admit | Preempt | Wait
 
 @dataclass(frozen=True, slots=True)
 class Cycle:
+    """The result of one scheduling cycle."""
+
     decisions: list[Decision]
     more: bool
     """Whether another cycle has work to do even if nothing changes."""
@@ -282,7 +296,10 @@ class Cycle:
 
 @dataclass(frozen=True, slots=True)
 class QueueStatus:
-    """Of a ClusterQueue, a LocalQueue (no borrowing or share) or a Cohort (no counts)."""
+    """The counts and usage of a ClusterQueue, a LocalQueue or a Cohort.
+
+    A LocalQueue has no borrowing or share, and a Cohort has no counts of Workloads.
+    """
 
     inactive: Inactive | None = None
     pending_active: int = 0

@@ -1,0 +1,1 @@
+"""The scheduling cycle. Start with `loop.py`, which runs `rounds.py` for one cohort tree."""

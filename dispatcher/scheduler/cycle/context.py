@@ -1,4 +1,4 @@
-"""What the steps of a cycle share."""
+"""The state that all steps of a scheduling cycle share."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,23 +11,28 @@ from dispatcher.scheduler.topology.interface import TopologyAssigner
 
 @dataclass(slots=True)
 class Context:
+    """The engine's settings, the decisions of the current cycle, and the work that is due."""
+
     settings: Settings
     assigner: TopologyAssigner | None
     flavors: dict[str, Flavor] = field(default_factory=dict)
     namespaces: dict[str, dict[str, str]] = field(default_factory=dict)
     now: float = 0.0
     steps: int = 0
-    """Work done in this cycle. A step takes a few microseconds."""
+    """The work done in this cycle, counted against its budget. A step takes a few microseconds."""
     version: int = 0
-    """Changes with any grant."""
+    """Increases whenever a reservation changes, which makes earlier nominations stale."""
     decisions: list[Decision] = field(default_factory=list)
     busy: dict[CohortTree, None] = field(default_factory=dict)
+    """The cohort trees that have work to do."""
     timed: dict[CohortTree, None] = field(default_factory=dict)
+    """The cohort trees that have a deadline."""
     unreported: dict[Key, WorkloadInfo] = field(default_factory=dict)
-    """Workloads whose reason to wait may have changed."""
+    """The Workloads whose reason for waiting may have changed since it was last reported."""
     unreported_classes: list[WorkloadClass] = field(default_factory=list)
-    """Likewise, but too many to list within one cycle."""
+    """Whole equivalence classes of such Workloads, which may be too large to list in one cycle."""
     leaving: set[Key] = field(default_factory=set)
+    """The Workloads that are evicted and still hold quota."""
     serials: Iterator[int] = field(default_factory=count)
 
     @property
@@ -35,5 +40,5 @@ class Context:
         return bool(self.settings.fair_strategies)
 
     def vacating(self) -> set[Key]:
-        """The Workloads that will leave their nodes with no further eviction."""
+        """Returns the Workloads whose pods will leave their nodes without any further eviction."""
         return {*self.leaving, *(self.assigner.departing() if self.assigner else ())}

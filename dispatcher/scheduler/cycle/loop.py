@@ -1,7 +1,8 @@
-"""Does the work that is due in one tree, in small steps.
+"""Does the scheduling work that is due in one cohort tree, in small steps.
 
-Promises are kept first. After a preemption its victims get their turn before the parked Workloads
-do, and all at once, so that the outcome does not depend on which of them stopped first. Neither
+A preemptor is promised the quota that its victims will release, and promises are handled before
+anything else. After a preemption, the victims are requeued together and before the inadmissible
+Workloads are, so that the outcome does not depend on which victim stopped first. Neither group
 waits for longer than `settle_time`.
 """
 
@@ -17,14 +18,16 @@ from dispatcher.scheduler.queue.state import CohortTree, Reservation
 from dispatcher.scheduler.quota.tree import Usage, fits_now, fits_plan, plan
 from dispatcher.scheduler.topology.interface import TopologyMisfit
 
-# A head that cannot be admitted still costs its queue a turn, and so decides who meets whom in a
-# round. Up to this many parked shapes are all tried, as in Kueue; beyond it, only hopeful ones.
+# A head that cannot be admitted still uses up its queue's turn, and so affects which heads compete
+# in a round. Up to this many inadmissible equivalence classes are all retried, as in Kueue. With
+# more, only those that could get the quota that they need are retried.
 FEW_CLASSES = 32
 
 Steps = Generator[None, None, None]
 
 
 def schedule_tree(context: Context, tree: CohortTree) -> Steps:
+    """Runs rounds until the tree has no work left. Yields wherever the cycle may be interrupted."""
     while True:
         if tree.review_due:
             tree.review_due = False
@@ -43,6 +46,7 @@ def schedule_tree(context: Context, tree: CohortTree) -> Steps:
 
 
 def end_settling(context: Context, tree: CohortTree) -> None:
+    """Ends the pause after a preemption: requeues the victims that have released their quota."""
     tree.settle_by = None
     returning, tree.returning = tree.returning, {}
     for entry in returning.values():
@@ -87,42 +91,42 @@ def _review(context: Context, tree: CohortTree, reservation: Reservation) -> Non
     entry, queue = reservation.entry, reservation.queue
     plan(reservation.usage, -1)
     in_plan = fits_plan(reservation.usage)
-    offer = _assignment_free_now(context, reservation, in_plan)
+    free_now = _assignment_free_now(context, reservation, in_plan)
     plan(reservation.usage)
-    if offer is None and in_plan and _has_room_coming(context, reservation):
+    if free_now is None and in_plan and _has_room_coming(context, reservation):
         return
     transitions.revoke(context, reservation)
     tree.requeue_deferred = True
-    if offer is None:
+    if free_now is None:
         transitions.enqueue(context, entry, queue)
     else:
-        transitions.admit(context, entry, queue, *offer)
+        transitions.admit(context, entry, queue, *free_now)
 
 
 def _has_room_coming(context: Context, reservation: Reservation) -> bool:
-    """Whether the evictions under way will do. If so, the nodes that they free stay booked."""
+    """Whether the evictions under way free enough. If so, the nodes that they free stay booked."""
     if context.assigner is None:
         return bool(context.leaving)
     workload, vacating = reservation.entry.workload, context.vacating()
     if not vacating:
         return False
-    placed = context.assigner.assign(workload, reservation.admission.pod_sets, vacating)
-    if not isinstance(placed, TopologyMisfit):
-        context.assigner.hold(workload, replace(reservation.admission, pod_sets=placed))
-    return not isinstance(placed, TopologyMisfit)
+    assigned = context.assigner.assign(workload, reservation.admission.pod_sets, vacating)
+    if not isinstance(assigned, TopologyMisfit):
+        context.assigner.hold(workload, replace(reservation.admission, pod_sets=assigned))
+    return not isinstance(assigned, TopologyMisfit)
 
 
 def _assignment_free_now(
     context: Context, reservation: Reservation, in_plan: bool
 ) -> tuple[tuple[PodSetAssignment, ...], Usage] | None:
-    """The best place that is free now, if it is for no fewer pods than the promised one."""
+    """Returns the best assignment that fits now, if it has at least as many pods as the promise."""
     nominator = Nominator(context, reservation.entry, reservation.queue, seeks_victims=False)
     nomination, promised = nominator.nominate(), reservation.admission.pod_sets
     assignment, assigner = nomination.assignment, context.assigner
     if nomination.now and sum(assignment.counts) >= sum(pod_set.count for pod_set in promised):
-        placed, usage = nominator.assign(assignment), assignment.usage
+        assigned, usage = nominator.assign(assignment), assignment.usage
     elif in_plan and fits_now(reservation.usage):
-        placed = (
+        assigned = (
             assigner.assign(reservation.entry.workload, promised, frozenset())
             if assigner
             else promised
@@ -130,4 +134,4 @@ def _assignment_free_now(
         usage = dict(reservation.usage)
     else:
         return None
-    return None if isinstance(placed, TopologyMisfit) else (placed, usage)
+    return None if isinstance(assigned, TopologyMisfit) else (assigned, usage)

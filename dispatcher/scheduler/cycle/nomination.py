@@ -36,13 +36,15 @@ _STEPS_PER_ASSIGNMENT = 6
 
 @dataclass(slots=True)
 class Nomination:
+    """The proposal for one Workload: admit it now, admit it after evictions, or refuse it."""
+
     assignment: Assignment
     now: bool = False
     """Whether it can be admitted without waiting for any eviction."""
     victims: Victims = field(default_factory=dict)
     refusal: Refusal | None = None
     needs: list[RequiredAmount] | None = None
-    """With a refusal: what to wait for."""
+    """Set with `refusal`: the Workload is not worth retrying until it can get one of these."""
 
 
 def _demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> Demand:
@@ -59,6 +61,8 @@ def _demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) 
 
 @dataclass(slots=True)
 class Nominator:
+    """Computes the `Nomination` of one Workload in one ClusterQueue. It changes no state."""
+
     context: Context
     entry: WorkloadInfo
     queue: ClusterQueueState
@@ -86,16 +90,20 @@ class Nominator:
     def assign(
         self, assignment: Assignment, victims: Victims | None = None
     ) -> tuple[PodSetAssignment, ...] | TopologyMisfit:
-        """As things are, or else once these victims and all others being evicted are gone."""
+        """Returns the pod sets with their topology assignments, or the reason why they have none.
+
+        If `victims` is None, the nodes are taken as they are. Otherwise those victims, and all
+        other Workloads that are being evicted, are assumed to be gone.
+        """
         context, workload = self.context, self.entry.workload
         pod_sets = assignment.pod_sets(workload)
         if context.assigner is None:
             return pod_sets
         gone = {reservation.entry.workload.key for reservation in victims or ()}
         absent = gone if victims is None else gone | context.vacating()
-        placed = context.assigner.assign(workload, tuple(map(self._delay, pod_sets)), absent)
+        assigned = context.assigner.assign(workload, tuple(map(self._delay, pod_sets)), absent)
         context.steps += context.assigner.take_steps()
-        return placed
+        return assigned
 
     def _delay(self, pod_set: PodSetAssignment) -> PodSetAssignment:
         spec, flavors = self.queue.spec, self.context.flavors
@@ -106,7 +114,10 @@ class Nominator:
         return replace(pod_set, delayed=True) if delayed else pod_set
 
     def _with_fewer_pods(self, demand: Demand, refused: Nomination) -> Nomination:
-        """Bisects for the most pods that fit. Pod sets shrink in proportion to their slack."""
+        """Partial admission: bisects for the most pods that fit.
+
+        Each pod set shrinks in proportion to the difference between its count and its `minCount`.
+        """
         slack = [
             full - least for full, least in zip(demand.counts, demand.least_counts, strict=True)
         ]
@@ -129,7 +140,9 @@ class Nominator:
         return best
 
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
-        """Flavors are chosen resource by resource. If the whole then fails, others are tried."""
+        """Assigns flavors for these pod counts. If preemption or topology fails, tries other
+        flavors.
+        """
         policy = self.queue.spec.fungibility
         judge = self._judge_by_victims if demand.has_choice else self._judge
         excluded: set[str] = set()
@@ -176,10 +189,11 @@ class Nominator:
         return Nomination(assignment, victims=victims)
 
     def _misfit(self, assignment: Assignment, victims: Victims | None) -> TopologyMisfit | None:
-        placed = self.context.assigner and self.assign(assignment, victims)
-        return placed if isinstance(placed, TopologyMisfit) else None
+        assigned = self.context.assigner and self.assign(assignment, victims)
+        return assigned if isinstance(assigned, TopologyMisfit) else None
 
     def _judge(self, counter: QuotaCounter, amount: int) -> Verdict:
+        """Estimates from quota alone whether an amount that is not free could be had by preemption."""
         if amount > counter.capacity():
             return Fit.NO, 0
         source, queue = counter.source(amount), self.queue
@@ -194,7 +208,7 @@ class Nominator:
         return Fit.NO_VICTIMS, source.node.height
 
     def _judge_by_victims(self, counter: QuotaCounter, amount: int) -> Verdict:
-        """To compare flavors, it has to be known in which of them preemption would work."""
+        """Like `_judge`, but searches for victims, to learn in which flavors preemption would work."""
         verdict, usage = self._judge(counter, amount), {counter: amount}
         if verdict[0] is not Fit.NO_VICTIMS or not self.queue.can_preempt():
             return verdict
@@ -226,6 +240,7 @@ class Nominator:
         return victims
 
     def _gated(self, demand: Demand, nomination: Nomination) -> Nomination:
+        """Refuses a Workload whose preemption gate is closed, and reports what it would preempt."""
         victims = nomination.victims
         usage: Counter[FlavorResource] = Counter()
         for reservation in victims:
@@ -257,7 +272,7 @@ def _borrowing_without(victims: Victims, usage: Usage) -> int:
 def _refusal(demand: Demand, assignment: Assignment, misfits: Sequence[str]) -> Refusal:
     shortages, failed = assignment.shortages, assignment.failed
     notes = [*misfits, *(note for part in demand.parts for note in part.mismatches)]
-    reason = WaitReason.PLACEMENT if misfits else WaitReason.QUOTA
+    reason = WaitReason.TOPOLOGY if misfits else WaitReason.QUOTA
     if failed is not None:
         too_small = {
             counter.key.flavor

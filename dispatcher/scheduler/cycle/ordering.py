@@ -1,4 +1,4 @@
-"""The order in which the heads of a tree's queues get their turn."""
+"""Orders the heads of a cohort tree's ClusterQueues within one round."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from dispatcher.scheduler.quota.tree import QuotaNode, plan
 
 @dataclass(slots=True, eq=False)
 class Head:
+    """The first pending Workload of a ClusterQueue, as it was when it was nominated."""
+
     entry: WorkloadInfo
     queue: ClusterQueueState
     workload: Workload
@@ -23,12 +25,15 @@ class Head:
 
 
 def by_priority(heads: list[Head]) -> list[Head]:
-    """Those who borrow least go first."""
+    """Orders heads when fair sharing is off: least borrowing first, then priority, then age."""
     return sorted(heads, key=lambda head: (head.nomination.assignment.borrowing, head.rank))
 
 
 def by_share(heads: list[Head], root: QuotaNode) -> Iterator[Head]:
-    """At each cohort, the child goes first whose share would be lowest with its head admitted."""
+    """Orders heads for fair sharing.
+
+    Within each cohort, the child that would have the lowest share with its head admitted is first.
+    """
     branches: dict[QuotaNode, dict[QuotaNode, None]] = {}
     for head in heads:
         for node in head.queue.path():

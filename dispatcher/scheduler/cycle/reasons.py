@@ -1,4 +1,4 @@
-"""Why a Workload waits, and why one was preempted, in words."""
+"""Explains why a Workload is pending, and why one was preempted."""
 
 from dispatcher.scheduler.model import (
     PreemptionReason,
@@ -19,7 +19,7 @@ _PLAIN_KINDS = {reason: (reason, "") for reason in WaitReason}
 
 
 def current_wait(entry: WorkloadInfo) -> Wait | None:
-    """None if it holds quota, or has yet to be tried."""
+    """Returns why the Workload is pending, or None if it holds quota or has not been tried yet."""
     key, queue, local = entry.workload.key, entry.queue, entry.local
     if entry.reservation is not None:
         if not entry.reservation.promised:
@@ -47,7 +47,10 @@ def current_wait(entry: WorkloadInfo) -> Wait | None:
 
 
 def kind_of(wait: Wait) -> tuple[WaitReason, str]:
-    """A Workload is told again only when this changes: amounts come and go, but faults matter."""
+    """Returns the part of a reason whose change is worth a status write.
+
+    Missing amounts change all the time and are left out. The details of a broken queue are kept.
+    """
     names_a_fault = wait.reason in (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)
     return (wait.reason, wait.message) if names_a_fault else _PLAIN_KINDS[wait.reason]
 

@@ -1,7 +1,7 @@
-"""A round: the head of every queue in a tree is nominated, and then each gets its turn.
+"""One scheduling round: nominates the head of every ClusterQueue in a tree, then handles each.
 
-A round yields between any two heads, and anything may change meanwhile. So a nomination only says
-what to try: it is checked again at its turn, and a head that no longer fits has the next round.
+A round yields between any two heads, and anything may change meanwhile. A nomination is therefore
+checked again at its turn. A head that no longer fits is tried again in the next round.
 """
 
 from collections.abc import Generator
@@ -25,6 +25,8 @@ _STEPS_PER_TURN = 6
 
 
 class Round:
+    """One round in one cohort tree. Each ClusterQueue admits at most one Workload in it."""
+
     def __init__(self, context: Context, tree: CohortTree) -> None:
         self._context = context
         self._tree = tree
@@ -103,7 +105,7 @@ class Round:
             transitions.make_ready(self._context, queue)
             return
         if not nomination.now and not nomination.refusal and head.version != self._context.version:
-            # Victims are chosen on the very plan that they are taken from.
+            # Victims must be chosen from the current planned usage, so nominate again.
             plan(self._set_aside, -1)
             nomination = Nominator(self._context, entry, queue).nominate()
             plan(self._set_aside)
@@ -123,7 +125,7 @@ class Round:
     def _try_other_flavors(
         self, entry: WorkloadInfo, queue: ClusterQueueState, wanted: Assignment
     ) -> None:
-        """What it wanted is set aside for a StrictFIFO head, as it will be in every round."""
+        """Handles a head whose quota is set aside for a StrictFIFO head, as it is in every round."""
         if wanted.untried:
             nomination = Nominator(self._context, entry, queue, seeks_victims=False).nominate()
             if nomination.now and self._carry_out(entry, queue, nomination):
@@ -150,7 +152,7 @@ class Round:
             return False
         if nomination.now:
             transitions.admit(context, entry, queue, pod_sets, usage)
-            # A new borrower may be the victim that a parked Workload was lacking.
+            # An inadmissible Workload may be able to preempt this new borrower.
             keys = [counter.key for counter in usage] if self._tree.reclaims else ()
             if keys and any(node.borrows(keys) for node in queue.path()):
                 self._tree.requeue_deferred = True
@@ -163,7 +165,10 @@ class Round:
         return True
 
     def _keep_room(self, queue: ClusterQueueState, assignment: Assignment) -> bool:
-        """Keeps later heads off the quota that this one waits for, unless it can take it back."""
+        """Sets aside the quota that a head waits for, so that later heads do not borrow it.
+
+        That is not needed if its queue can reclaim from any borrower. Returns whether it was done.
+        """
         if assignment.fit is Fit.NO:
             return False
         if queue.spec.preemption.reclaim != "Any" and queue.parent is not None:

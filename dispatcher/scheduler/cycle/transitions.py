@@ -1,8 +1,10 @@
-"""Every change of a Workload's state in the engine, with the work that it makes due.
+"""Every change of a Workload's state in the engine, and the work that each change makes due.
 
-waiting --admit--> holding --evict--> leaving --release--> waiting
-waiting --promise--> promised --admit--> holding
-                     promised --revoke--> waiting
+pending --admit--> holding --preempt--> leaving --release--> pending
+pending --promise--> promised --admit--> holding
+                     promised --revoke--> pending
+
+A promised Workload is a preemptor that waits for its victims to release their quota.
 """
 
 from collections import Counter
@@ -27,13 +29,14 @@ _MAX_REPORTED_AGAIN = 8
 
 
 def make_ready(context: Context, queue: ClusterQueueState) -> None:
+    """Includes the ClusterQueue in its tree's next round."""
     if queue.tree is not None and queue.inactive is None:
         queue.tree.ready[queue] = None
         context.busy[queue.tree] = None
 
 
 def request_requeue(context: Context, tree: CohortTree | None) -> None:
-    """Has the tree look for waiting work that a change may have helped."""
+    """Makes the tree retry its inadmissible Workloads and its promises, as they may fit now."""
     if tree is not None:
         tree.requeue_due = tree.review_due = True
         context.busy[tree] = None
@@ -71,6 +74,7 @@ def mark_inadmissible(
     refusal: Refusal,
     needs: Sequence[RequiredAmount] | None,
 ) -> None:
+    """Stops trying an equivalence class until it is requeued, and reports why to its members."""
     if eq_class.refusal is None or eq_class.refusal.reason is not refusal.reason:
         context.unreported.update((rank[3], rank[-1]) for rank in eq_class.members)
     context.unreported.update(eq_class.unreported)
@@ -80,16 +84,19 @@ def mark_inadmissible(
 
 
 def report_topology_change(context: Context, eq_class: WorkloadClass, refusal: Refusal) -> None:
-    """How near it came changes with every pod that ends, so only the first few are told again."""
+    """Reports a changed topology shortfall again, but only to the first members of the class.
+
+    The shortfall changes whenever a pod ends, so reporting it to all would cost too many writes.
+    """
     old = eq_class.refusal
-    if refusal.reason is WaitReason.PLACEMENT and old is not None and old.notes != refusal.notes:
+    if refusal.reason is WaitReason.TOPOLOGY and old is not None and old.notes != refusal.notes:
         for *_, key, entry in eq_class.members[:_MAX_REPORTED_AGAIN]:
-            if entry.reported == (WaitReason.PLACEMENT, ""):
+            if entry.reported == (WaitReason.TOPOLOGY, ""):
                 entry.reported, context.unreported[key] = None, entry
 
 
 def block_on_head(context: Context, queue: ClusterQueueState, head: WorkloadInfo) -> None:
-    """Nothing in a StrictFIFO queue passes this Workload."""
+    """Records that the head of a StrictFIFO queue cannot be admitted, which blocks all behind it."""
     for entry in (queue.blocked_on, head):
         if entry is not None:
             context.unreported[entry.workload.key] = entry
@@ -109,6 +116,7 @@ def unblock(context: Context, queue: ClusterQueueState) -> None:
 
 
 def hold(context: Context, reservation: Reservation) -> None:
+    """Adds a reservation to the usage of its queues and nodes."""
     reservation.entry.reservation, reservation.entry.reported = reservation, None
     _count_held(context, reservation, 1)
     if reservation.evicted:
@@ -120,7 +128,7 @@ def hold(context: Context, reservation: Reservation) -> None:
 
 
 def release(context: Context, reservation: Reservation) -> None:
-    """The caller wakes whatever that may help."""
+    """Removes a reservation from usage. The caller requeues the Workloads that this may help."""
     reservation.entry.reservation = None
     _count_held(context, reservation, -1)
     if reservation.evicted:
@@ -156,6 +164,7 @@ def admit(
 
 
 def charge_entry_penalty(reservation: Reservation, sign: int = 1) -> None:
+    """Adds an admission to its LocalQueue's usage history, for admission fair sharing."""
     history = reservation.entry.local.history
     if history is not None and reservation.queue.spec.usage_based:
         for pod_set in reservation.admission.pod_sets:
@@ -169,7 +178,7 @@ def promise(
     pod_sets: tuple[PodSetAssignment, ...],
     usage: Usage,
 ) -> None:
-    """Books its place in the plan, so that nobody else takes what its victims release."""
+    """Adds a preemptor to the planned usage, so that no other takes what its victims release."""
     dequeue(context, entry)
     reservation = entry.reservation = _new_reservation(context, entry, queue, pod_sets, usage)
     reservation.promised = True
@@ -184,6 +193,7 @@ def promise(
 
 
 def revoke(context: Context, reservation: Reservation) -> None:
+    """Removes a promise. The caller then admits or requeues the Workload."""
     queue = reservation.queue
     reservation.entry.reservation = None
     context.version += 1
@@ -205,11 +215,10 @@ def preempt(
     tree: CohortTree,
     victims: Victims,
 ) -> None:
+    """Decides to evict the victims. One that only has a promise is requeued without an eviction."""
     preemptor = entry.workload
-    admitted_usage = (entry.evictions or {}).items()
-    entry.evictions = Counter(
-        {pair: times for pair, times in admitted_usage if pair[0] == tree.epoch}
-    )
+    earlier = (entry.evictions or {}).items()
+    entry.evictions = Counter({pair: times for pair, times in earlier if pair[0] == tree.epoch})
     for reservation, reason in victims.items():
         victim = reservation.entry.workload
         entry.evictions[tree.epoch, victim.uid] += 1

@@ -1,0 +1,1 @@
+"""Assigns a ResourceFlavor to each resource of a Workload. Start with `assignment.py`."""

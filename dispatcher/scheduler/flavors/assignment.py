@@ -1,4 +1,8 @@
-"""Choosing a flavor for each part of a Workload, by its queue's `flavorFungibility`."""
+"""Assigns a flavor to each pod set in each resource group, following `flavorFungibility`.
+
+`find_demand` lists the flavors that a Workload may use in a ClusterQueue, whatever the usage, so
+its result is cached. `assign_flavors` chooses among them by the quota that is free.
+"""
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -26,6 +30,8 @@ from dispatcher.scheduler.quota.usage import least_count, needed_count
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """A flavor that a `Part` may use, with what one pod would be charged in it."""
+
     flavor: str
     per_pod: tuple[tuple[QuotaCounter, int], ...]
 
@@ -42,6 +48,8 @@ class Part:
 
 @dataclass(slots=True)
 class Demand:
+    """What a Workload requests of one ClusterQueue, and the flavors that each part may use."""
+
     parts: tuple[Part, ...] = ()
     counts: tuple[int, ...] = ()
     least_counts: tuple[int, ...] = ()
@@ -49,7 +57,7 @@ class Demand:
     refusal: Refusal | None = None
     """Set if no amount of free quota would help."""
     first_choices: dict[int, "Assignment"] = field(default_factory=dict)
-    """Earlier assignments of every part to its first flavor, by how far they borrowed."""
+    """Cached assignments that gave every part its first flavor, keyed by `Assignment.borrowing`."""
 
 
 def find_demand(
@@ -59,6 +67,7 @@ def find_demand(
     flavors: Mapping[str, Flavor],
     labels: Mapping[str, str],
 ) -> Demand:
+    """Matches a Workload against a ClusterQueue. `labels` are those of the Workload's namespace."""
     if not selector_matches(spec.namespace_selector, labels):
         note = (
             f"namespace {workload.key.namespace} doesn't match the namespaceSelector"
@@ -116,17 +125,24 @@ def _usable(
 def _with_topology(
     pod_set: PodSet, parts: list[Part], flavors: Mapping[str, Flavor]
 ) -> tuple[list[Part], list[str]]:
-    """One resource group with such flavors is enough; the others then only count quota."""
+    """Narrows the options of a pod set with a topology request to flavors that can serve it.
+
+    One resource group with such a flavor is enough. The other groups then only count quota.
+    """
     notes: list[str] = []
     narrowed, fits_topology = [], False
     for part in parts:
-        faults = [topology_mismatch(pod_set, flavors[each.flavor]) for each in part.options]
-        told = [f"{fault} for pod set {pod_set.name}" for fault in faults if fault]
-        options = tuple(each for each, fault in zip(part.options, faults, strict=True) if not fault)
+        faults = [topology_mismatch(pod_set, flavors[option.flavor]) for option in part.options]
+        messages = [f"{fault} for pod set {pod_set.name}" for fault in faults if fault]
+        options = tuple(
+            option for option, fault in zip(part.options, faults, strict=True) if not fault
+        )
         fits_topology |= bool(options)
-        notes += (*part.mismatches, *told)
+        notes += (*part.mismatches, *messages)
         if options:
-            narrowed.append(replace(part, options=options, mismatches=(*part.mismatches, *told)))
+            narrowed.append(
+                replace(part, options=options, mismatches=(*part.mismatches, *messages))
+            )
         else:
             narrowed.append(part)
     if fits_topology:
@@ -140,19 +156,19 @@ def _option(queue: QuotaNode, flavor: str, requests: Mapping[str, int]) -> Optio
 
 
 class Fit(IntEnum):
-    """From best to worst."""
+    """How a request could be satisfied, from best to worst."""
 
     NOW = 0
     AFTER_RECLAIM = 1
     AFTER_PREEMPTION = 2  # with a victim in its own queue
-    NO_VICTIMS = 3  # it has a claim to the quota, but nobody may be preempted for it
+    NO_VICTIMS = 3  # it is entitled to the quota, but no Workload may be preempted for it
     NO = 4
 
 
 Verdict = tuple[Fit, int]
-"""With the height of the smallest subtree whose quota would do: 0 if it borrows nothing."""
+"""A fit, and the height of the smallest subtree whose quota suffices (0 without borrowing)."""
 Judge = Callable[[QuotaCounter, int], Verdict]
-"""Says how an amount that is not free now could be had."""
+"""A function that says how an amount that is not free now could be obtained."""
 
 _BEST: Verdict = (Fit.NOW, 0)
 _WORST: Verdict = (Fit.NO, 0)
@@ -160,6 +176,8 @@ _WORST: Verdict = (Fit.NO, 0)
 
 @dataclass(slots=True)
 class Assignment:
+    """The flavors chosen for a Workload, the quota that they would use, and how well that fits."""
+
     counts: Sequence[int]
     fit: Fit = Fit.NOW
     borrowing: int = 0
@@ -173,6 +191,7 @@ class Assignment:
     _pod_sets: tuple[PodSetAssignment, ...] = ()
 
     def pod_sets(self, workload: Workload) -> tuple[PodSetAssignment, ...]:
+        """Returns the assignment in the form of `status.admission.podSetAssignments`."""
         if self._pod_sets:
             return self._pod_sets
         flavors: list[dict[str, str]] = [{} for _ in self.counts]
@@ -189,6 +208,7 @@ class Assignment:
 def assign_flavors(
     demand: Demand, counts: Sequence[int], policy: Fungibility, judge: Judge, excluded: Set[str]
 ) -> Assignment:
+    """Chooses the best flavor for each part, with these pod counts and without `excluded` flavors."""
     assignment = Assignment(counts)
     badness: Callable[[Verdict], tuple[int, ...]]
     badness = _borrowing_first if policy.preference == "PreemptionOverBorrowing" else tuple
@@ -217,7 +237,7 @@ def assign_flavors(
 
 
 def reusable_assignment(demand: Demand) -> Assignment | None:
-    """An earlier assignment at which a search would end again. Most admissions have one."""
+    """Returns a cached assignment if `assign_flavors` would choose it again, as it mostly would."""
     earlier = next(iter(demand.first_choices.values()), None)
     if earlier is None:
         return None

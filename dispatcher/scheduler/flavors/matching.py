@@ -1,4 +1,4 @@
-"""Whether a pod set's pods may run on a flavor's nodes."""
+"""Checks a pod set's selectors, affinity and tolerations against a flavor's labels and taints."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from dispatcher.scheduler.model import Flavor, PodSet
 
 
 def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
-    """Why they may not, or the empty string."""
+    """Returns why the pods may not run on the flavor's nodes, or the empty string if they may."""
     try:
         return _mismatch(pod_set, flavor)
     except (AttributeError, KeyError, TypeError):
@@ -33,7 +33,7 @@ def _mismatch(pod_set: PodSet, flavor: Flavor) -> str:
 
 
 def topology_mismatch(pod_set: PodSet, flavor: Flavor) -> str:
-    """Why the flavor cannot place pods that ask for a topology, or the empty string."""
+    """Returns why the flavor cannot serve the pod set's topology request, or the empty string."""
     if not flavor.levels:
         return f"flavor {flavor.name} has no topologyName"
     if (level := level_of(pod_set.topology_request)) and level not in flavor.levels:

@@ -1,4 +1,4 @@
-"""Why a Workload waits, and why one was preempted, in words."""
+"""Records why no flavors could be assigned to a Workload."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ from dispatcher.scheduler.quota.tree import QuotaCounter
 _MAX_CAUSES = 16
 
 Shortage = tuple[str, QuotaCounter, int]
-"""A pod set, and how much it needs of a cell."""
+"""The name of a pod set, a flavor resource that it is short of, and the amount that it needs."""
 
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    """Shortages are put into words only when told, with the amounts of that moment."""
+    """Why a Workload cannot be admitted. Missing amounts are computed only when it is reported."""
 
     reason: WaitReason
     notes: Sequence[str] = ()

@@ -1,1 +1,4 @@
-"""Pure: between Kubernetes objects and the admission engine, in both directions."""
+"""Translates Kubernetes objects for the admission engine, and its decisions into status writes.
+
+Start with `admitter.py`. `read/` converts single objects, and `writes.py` builds the writes.
+"""

@@ -1,9 +1,9 @@
-"""Admission for one cluster, free of I/O: changed objects in, status writes out.
+"""Runs admission for one cluster without any I/O: takes changed objects, returns status writes.
 
-The driver calls `observe` for each change to the view, and then `step`, again while it says
-`more`. A step names Workloads. For each, the driver asks for `actions` (or `explanation`) at the
-moment when it can write, never twice at once for one Workload, and reports `refused` writes. After
-any other failure it just asks again.
+The caller calls `observe` for each change to the view, and then `step` until its result has no
+`more`. A step names Workloads. For each, the caller asks for `actions` or `explanation` at the
+moment when it can write, never twice at once for one Workload. It reports an invalid write with
+`refused`. After any other failure it asks again.
 """
 
 import heapq
@@ -54,13 +54,13 @@ KINDS = (
     kinds.LOCAL_QUEUE,
     kinds.WORKLOAD,
 )
-"""What must be in the view, and observed."""
+"""The kinds that must be in the view, and whose changes must be passed to `observe`."""
 
 _READS_PER_STEP = 200
 _CHANGES_PER_STEP = 50
 _CHANGES_PER_WRITE = 10
 _REREADS_PER_CHANGE = 1000
-"""Marking so many Workloads costs as much as reading one queue."""
+"""Marking this many Workloads as unread costs as much as reading one queue."""
 _REVIEWS_PER_STEP = 500
 _CATCH_UP = RequeueAfter(0.02)
 _REFUSAL_PAUSE = 10.0
@@ -69,6 +69,8 @@ _BLOCKED = Explanation("Waiting", "Waiting for the pods of the admitted workload
 
 @dataclass(slots=True)
 class Step:
+    """The result of `Admitter.step`: the objects that need a write, and when to step again."""
+
     decided: list[Key] = field(default_factory=list)
     """Workloads that have `actions`, in the order in which they were decided."""
     explained: list[Key] = field(default_factory=list)
@@ -76,7 +78,8 @@ class Step:
     touched: set[Subject] = field(default_factory=set)
     """Objects whose status or finalizer may be out of date."""
     quota_changed: bool = False
-    """Whether that may be so for all of them, as quota itself was edited."""
+    """Whether a quota was edited, so that the status of every queue and cohort may be out of date.
+    """
     preempted: list[model.Preempt] = field(default_factory=list)
     """The preemptions that the view has confirmed."""
     errors: list[str] = field(default_factory=list)
@@ -86,6 +89,8 @@ class Step:
 
 
 class Admitter:
+    """Feeds the engine from a cluster's view, and turns its decisions into writes."""
+
     def __init__(self, view: ClusterView, settings: AdmissionSettings) -> None:
         self.view = view
         self.settings = settings
@@ -114,7 +119,7 @@ class Admitter:
         self._step = Step()
 
     def observe(self, kind: Kind, key: tuple[str, str]) -> None:
-        """Notes that an object has changed in the view, or left it."""
+        """Records that an object has changed in the view, or was removed from it."""
         if kind is kinds.WORKLOAD:
             self._unread[Key(*key)] = None
         elif kind in NODE_KINDS:
@@ -123,7 +128,7 @@ class Admitter:
             self._changed[kind, Key(*key)] = None
 
     def keep_charging(self, workload: Json) -> None:
-        """Counts a removed Workload as terminating. A new one of the same name waits for it."""
+        """Keeps a deleted Workload's quota reserved. A new Workload of the same name waits for it."""
         terminating = {**workload["metadata"], "deletionTimestamp": ""}
         self.removed[key_of(workload)] = {**workload, "metadata": terminating}
 
@@ -133,18 +138,18 @@ class Admitter:
 
     @property
     def caught_up(self) -> bool:
-        """Whether the figures include every change that was observed."""
+        """Whether the engine's counts include every change that was observed."""
         return not self._behind() and self.engine.caught_up
 
     def step(self, now: float) -> Step:
-        """Does a bounded amount of work."""
+        """Reads some changed objects and, once all are read, runs a cycle. The work is bounded."""
         while self._timers and self._timers[0][0] <= now:
             self._unread[heapq.heappop(self._timers)[1]] = None
         if self._read_changes(_CHANGES_PER_STEP):
             self._assumed.review_some(_REVIEWS_PER_STEP)
             for key in list(islice(self._unread, _READS_PER_STEP)):
                 self._read_workload(key, now)
-        # What is still unread may hold quota, or be ahead in line.
+        # An unread Workload may hold quota or be first in its queue, so read all before a cycle.
         more = self._behind() or self._track_topology_and_cycle(now)
         step, self._step = self._step, Step()
         step.more = more
@@ -153,6 +158,7 @@ class Admitter:
         return step
 
     def actions(self, key: Key, now: float) -> list[Action]:
+        """Returns the write that admits or preempts the Workload, or that updates its admission."""
         if not self._read_changes(_CHANGES_PER_WRITE):
             return [_CATCH_UP]
         workload = self._present(key, now)
@@ -173,6 +179,9 @@ class Admitter:
         return writes.admit(workload, admission, checks, now)
 
     def explanation(self, key: Key, now: float) -> list[Action]:
+        """Returns the write that tells why the Workload is pending, if its status does not say so
+        yet.
+        """
         if not self._read_changes(_CHANGES_PER_WRITE):
             return [_CATCH_UP]
         workload = self._present(key, now)
@@ -181,7 +190,9 @@ class Admitter:
         return writes.explain(workload, self._explanations[key], now)
 
     def refused(self, key: Key, message: str, now: float) -> None:
-        """The API server found the write invalid. The Workload steps aside for a while."""
+        """Records that the API server rejected an admission as invalid. It is retried after a
+        pause.
+        """
         if self._assumed.admission(key):
             self._assumed.withdraw(key)
             self._refusals[key] = now + _REFUSAL_PAUSE, message
@@ -200,7 +211,7 @@ class Admitter:
         return self.view.get(kinds.WORKLOAD, *key) if is_counted else None
 
     def _read_changes(self, limit: int) -> bool:
-        """Returns whether it has read them all."""
+        """Reads up to `limit` changed objects other than Workloads. Returns whether none is left."""
         self._allowance, edited = limit, False
         while self._changed and self._allowance > 0:
             self._allowance -= 1
@@ -216,7 +227,7 @@ class Admitter:
         return not self._changed
 
     def _read_change(self, kind: Kind, key: Key) -> bool:
-        """Returns whether it bears on the decisions that are not written yet."""
+        """Reads one object. Returns whether the change affects decisions that are not written yet."""
         queue_cache, workload_cache = self.queue_cache, self.workload_cache
         if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
             self._pod_sets.clear()
@@ -323,7 +334,7 @@ class Admitter:
     # From the engine to writes.
 
     def _track_topology_and_cycle(self, now: float) -> bool:
-        """Running jobs get the spare nodes before waiting ones do."""
+        """Repairs topology assignments before the cycle, so that running jobs get free nodes first."""
         topology_tracker = self.topology_tracker
         if self._queues_edited:
             topology_tracker.queues_changed(now)
@@ -345,7 +356,7 @@ class Admitter:
             self.histories.update(samples)
             self._step.touched.update((kinds.LOCAL_QUEUE, key) for key in samples)
         if self._queues_edited:
-            # The engine speaks again only when the kind of cause changes, not its details.
+            # The engine reports a reason again only if its kind changes, so ask for these anew.
             self._queues_edited = False
             for key, explanation in self._explanations.items():
                 if explanation.describes_queues:
@@ -372,7 +383,7 @@ class Admitter:
                 if entry and not entry.blocked and not entry.workload.admission:
                     wait = self.engine.explain(key)
                     self._explain(key, Explanation.of(wait) if wait else _BLOCKED)
-                    # Whatever the engine has said before, it must say again.
+                    # Make the engine report its reason again once admission is unblocked.
                     self.engine.undo_decision(key)
             return bool(self._unevaluated)
         cycle = self.engine.cycle(now, budget=1)
@@ -404,12 +415,12 @@ class Admitter:
             self._step.explained.append(key)
 
     def _checks_to_follow(self, entry: CachedWorkload) -> QueueChecks | None:
-        """Its queue's checks, if it waits for checks and they are not the ones that it has."""
+        """Returns the queue's admission checks, if the Workload is waiting for a different set."""
         admission = entry.workload.admission
         if admission is None or entry.admitted or entry.workload.evicted:
             return None
         checks = self.queue_cache.checks.get(admission.cluster_queue)
-        flavors = [flavor for each in admission.pod_sets for flavor in each.flavors.values()]
+        flavors = [flavor for pod_set in admission.pod_sets for flavor in pod_set.flavors.values()]
         return checks if checks and set(checks.for_flavors(flavors)) != set(entry.checks) else None
 
     def _follow_checks(self, entry: CachedWorkload, workload: Json, now: float) -> list[Action]:

@@ -1,8 +1,8 @@
-"""The admissions and preemptions that the engine counts, but the view does not show yet.
+"""Tracks the admissions and preemptions that the engine assumes, but the view does not show yet.
 
-Until it is sent, a decision is withdrawn by any edit that bears on it. Once sent as a
-compare-and-swap of some version, it stands for as long as the view shows that version: a write
-with no answer may have landed, and any later version tells the truth.
+Until a decision is sent, any edit that affects it withdraws it. Once it is sent as a
+compare-and-swap on some resourceVersion, it stays assumed while the view shows that version,
+because a write without a response may have succeeded. Any later version shows the outcome.
 """
 
 from collections.abc import Callable
@@ -18,11 +18,12 @@ class _Pending:
     decision: Admit | Preempt
     sent_version: str = ""
     outdated: bool = False
-    """A queue was edited after it was sent, so it gets no try on a later version."""
+    """Whether a queue was edited after the write was sent. It is then not retried on a new version.
+    """
 
 
 class AssumedDecisions:
-    """A Workload can have an admission and then a preemption. They are written in that order."""
+    """The assumed decisions by Workload. An admission is written before a later preemption."""
 
     def __init__(self, undo_decision: Callable[[Key], None]) -> None:
         self._undo = undo_decision
@@ -36,6 +37,7 @@ class AssumedDecisions:
         self._pending.setdefault(decision.key, []).append(_Pending(decision))
 
     def send(self, key: Key, version: str) -> Admit | Preempt:
+        """Returns the Workload's next decision, and records the resourceVersion that it is sent on."""
         first = self._pending[key][0]
         first.sent_version = version
         return first.decision
@@ -55,7 +57,7 @@ class AssumedDecisions:
             self._undo(key)
 
     def queues_edited(self) -> None:
-        """Each decision must then be reviewed before it is used, and all before the next cycle."""
+        """Marks every decision for review, which must happen before its write and the next cycle."""
         self._doubted = dict.fromkeys(self._pending)
 
     @property
@@ -67,6 +69,7 @@ class AssumedDecisions:
             self.review(key)
 
     def review(self, key: Key) -> None:
+        """Withdraws a decision that is marked for review, unless it was already sent."""
         if key not in self._doubted:
             return
         del self._doubted[key]
@@ -78,7 +81,9 @@ class AssumedDecisions:
     def settle(
         self, key: Key, old: CachedWorkload | None, new: CachedWorkload | None
     ) -> list[Preempt]:
-        """Lets go of what a new version confirms or overtakes; returns preemptions that landed."""
+        """Drops the decisions that a new version confirms or outdates. Returns confirmed
+        preemptions.
+        """
         if old is None or key not in self._pending:
             return []
         if new is None or new.workload.uid != old.workload.uid:
@@ -88,9 +93,11 @@ class AssumedDecisions:
             if new != old or self._pending[key][0].outdated:
                 self.withdraw(key)
             return []
-        left = [each for each in self._pending.pop(key) if isinstance(each.decision, Preempt)]
+        left = [
+            pending for pending in self._pending.pop(key) if isinstance(pending.decision, Preempt)
+        ]
         if left and new.workload.admission and not new.workload.evicted:
             self._pending[key] = left
             return []
-        sent = (each.decision for each in left if each.sent_version)
+        sent = (pending.decision for pending in left if pending.sent_version)
         return [decision for decision in sent if isinstance(decision, Preempt)]

@@ -1,4 +1,4 @@
-"""Keeps the engine told of everything but Workloads: flavors, cohorts, queues and namespaces."""
+"""Reports flavors, cohorts, queues and namespaces to the engine, and caches them for look-ups."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -23,6 +23,8 @@ _Value = TypeVar("_Value")
 
 
 class QueueCache:
+    """The last converted version of each flavor, cohort, queue and namespace."""
+
     def __init__(self, view: ClusterView, engine: Engine) -> None:
         self._view = view
         self._engine = engine
@@ -31,11 +33,11 @@ class QueueCache:
         self.cluster_queues: dict[str, model.ClusterQueue] = {}
         self.local_queues: dict[model.Key, model.LocalQueue] = {}
         self.checks: dict[str, QueueChecks] = {}
-        """By ClusterQueue."""
+        """The admission checks of each ClusterQueue."""
         self._namespaces: dict[str, dict[str, str]] = {}
 
     def refresh(self, kind: Kind, key: model.Key) -> bool:
-        """Reads one object again. Returns whether it changed in a way that matters."""
+        """Reads one object from the view again. Returns whether it changed for the engine."""
         obj = self._view.get(kind, *key)
         engine, name = self._engine, key.name
         if kind is kinds.CLUSTER_QUEUE:
@@ -107,7 +109,7 @@ class QueueCache:
     def _refresh_local_queue(self, key: model.Key, obj: Json | None) -> bool:
         queue = read_local_queue(obj) if obj else None
         if queue is not None and key in self.local_queues:
-            # From its first sight of a queue, the engine's history is newer than the status.
+            # Once the engine knows a queue, its own history is newer than the stored one.
             queue = replace(queue, history=self.local_queues[key].history)
         engine = self._engine
         return _update(

@@ -1,4 +1,4 @@
-"""The status of ClusterQueues, LocalQueues and Cohorts, and the finalizer of what is in use."""
+"""Builds the status of queues and cohorts, and manages the `resource-in-use` finalizer."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -22,22 +22,22 @@ _CAN_ADMIT = Condition("Active", True, "Ready", "Can admit new workloads")
 
 @dataclass(frozen=True, slots=True)
 class Figures:
-    """What both the status and the metrics of a queue or cohort are made from."""
+    """The counts and usage of a queue or cohort, from which its status and metrics are built."""
 
     status: model.QueueStatus
     admitted: AdmittedUsage
     groups: tuple[model.ResourceGroup, ...]
     cohort: str
-    """Of a ClusterQueue."""
+    """The cohort of a ClusterQueue. Empty for any other kind."""
 
 
 def out_of_date(admitter: Admitter, step: Step) -> set[Subject]:
-    """Every object whose status or finalizer the step may have changed."""
+    """Returns every object whose status or finalizer the step may have changed."""
     queue_cache = admitter.queue_cache
     subjects = set(step.touched)
     if step.quota_changed:
         for kind in (*WITH_STATUS, *WITH_FINALIZER):
-            subjects.update((kind, model.Key(*each.key)) for each in admitter.view.store(kind))
+            subjects.update((kind, model.Key(*stored.key)) for stored in admitter.view.store(kind))
         return subjects
     for kind, key in step.touched:
         if kind is kinds.LOCAL_QUEUE:
@@ -105,6 +105,7 @@ def decide_status(
 
 
 def decide_finalizer(admitter: Admitter, subject: Subject) -> list[Action]:
+    """Adds the finalizer to a live object, and removes it from a deleted one that nothing uses."""
     kind, key = subject
     old = admitter.view.get(kind, *key)
     if old is None:
@@ -122,6 +123,7 @@ def decide_finalizer(admitter: Admitter, subject: Subject) -> list[Action]:
 
 
 def local_queue_activity(admitter: Admitter, key: model.Key) -> Condition:
+    """Returns the Active condition of a LocalQueue."""
     queue = admitter.queue_cache.local_queues[key]
     name = queue.cluster_queue
     if queue.stopped:
@@ -182,7 +184,9 @@ def _set_counts(status: Json, figures: Figures, *, with_borrowed: bool) -> None:
             flavors.setdefault(flavor, []).append(entry)
         status.pop(field, None)
         if flavors:
-            status[field] = [{"name": name, "resources": each} for name, each in flavors.items()]
+            status[field] = [
+                {"name": name, "resources": resources} for name, resources in flavors.items()
+            ]
 
 
 def _set_history(admitter: Admitter, key: model.Key, status: Json) -> None:

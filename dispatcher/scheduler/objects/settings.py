@@ -9,8 +9,12 @@ from dispatcher.scheduler.model import Settings
 
 @dataclass(frozen=True, slots=True)
 class Transformation:
+    """An entry of `resources.transformations`, which charges quota for other resources than
+    requested.
+    """
+
     outputs: Mapping[str, Fraction]
-    """By resource, what one unit of the input is charged."""
+    """How much of each output resource is charged for one unit of the input."""
     retain: bool = True
     multiply_by: str = ""
 
@@ -20,7 +24,7 @@ class AdmissionSettings:
     engine: Settings = field(default_factory=Settings)
     excluded_prefixes: tuple[str, ...] = ()
     transformations: Mapping[str, Transformation] = field(default_factory=dict)
-    """By input resource."""
+    """The transformations, by input resource."""
     requeue_at_eviction_time: bool = True
     """Whether a Workload whose pods were not ready in time goes to the back of its queue."""
     block_until_pods_ready: bool = False

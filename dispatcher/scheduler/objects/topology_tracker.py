@@ -1,6 +1,7 @@
-"""Keeps the placer told of Nodes and Pods, and looks after the Workloads that it has placed.
+"""Reports Nodes and Pods to the topology assigner, and maintains existing topology assignments.
 
-Nothing here does any work until some queue on this cluster places pods by topology.
+Nothing here does any work until a queue that runs jobs on this cluster has a flavor with a
+Topology.
 """
 
 from dataclasses import replace
@@ -26,7 +27,7 @@ from dispatcher.scheduler.topology.interface import TopologyMisfit
 from dispatcher.scheduler.topology.requests import find_allocations, find_topology_requests
 
 NODE_KINDS = (NODE, POD)
-"""What must also be in the view, and observed, once `Placing.active` is set."""
+"""The kinds that must also be in the view, and observed, once `TopologyTracker.active` is set."""
 
 _READS_PER_STEP = 200
 _REVIEWS_PER_STEP = 20
@@ -37,6 +38,8 @@ _RETRY_PAUSE_PER_NODE = 1e-4
 
 
 class TopologyTracker:
+    """Makes delayed topology assignments, and repairs those that have lost a node."""
+
     def __init__(
         self,
         view: ClusterView,
@@ -66,7 +69,9 @@ class TopologyTracker:
             self._unread[kind, key] = None
 
     def queues_changed(self, now: float) -> None:
-        """A queue that dispatches needs the placer only to leave the placing to the workers."""
+        """Starts tracking nodes if a queue needs it. One that dispatches only marks pod sets
+        delayed.
+        """
         self._reviews.update(dict.fromkeys(self._unassigned, now))
         queues = () if self.active else self._queue_cache.queues_with_topology()
         if any(not queue.dispatches for queue in queues):
@@ -75,7 +80,9 @@ class TopologyTracker:
             self._engine.set_assigner(self.assigner)
 
     def workload_changed(self, key: Key, workload: Json | None, now: float) -> None:
-        """Call after the engine has been told of this version."""
+        """Schedules a review of the Workload's assignment. Call it after the engine has this
+        version.
+        """
         if (amendment := self._amendments.get(key)) is not None:
             if workload and workload["metadata"]["resourceVersion"] == amendment.version:
                 return
@@ -91,7 +98,7 @@ class TopologyTracker:
             self._stuck_since.pop(key, None)
 
     def read_some(self, now: float, errors: list[str]) -> bool:
-        """Returns whether there is more to read."""
+        """Reads some changed Nodes and Pods. Returns whether there are more."""
         for kind, key in list(islice(self._unread, _READS_PER_STEP)):
             del self._unread[kind, key]
             try:
@@ -103,11 +110,13 @@ class TopologyTracker:
         return bool(self._unread)
 
     def holds_up_admission(self, now: float) -> bool:
-        """After a restart, a job must not pass over its first flavor because a cache is slow."""
+        """Whether to wait for the Node and Pod caches, so that no job skips a flavor after a
+        restart.
+        """
         return self.assigner.unsynced and now < self._sync_deadline
 
     def retry_if_room_has_grown(self, now: float) -> bool:
-        """On a large cluster, where pods end all the time and a try is dear, not too often."""
+        """Requeues refused Workloads if capacity was freed. The larger the cluster, the less often."""
         assigner = self.assigner
         assigner.capacity.grown &= assigner.refused
         if not assigner.capacity.grown or now < self._next_retry:
@@ -119,7 +128,7 @@ class TopologyTracker:
         return True
 
     def review_some(self, now: float) -> list[Key]:
-        """Returns the Workloads that have an `amendment`. All Workloads must have been read."""
+        """Reviews due assignments once all Workloads are read. Returns those that need a write."""
         due = () if self.assigner.unsynced else (k for k, at in self._reviews.items() if at <= now)
         amended = []
         for key in list(islice(due, _REVIEWS_PER_STEP)):
@@ -166,18 +175,18 @@ class TopologyTracker:
         self._reviews[key] = min(moment, self._reviews.get(key, moment))
 
     def _holder(self, key: Key) -> model.Workload | None:
-        """The Workload, if it has places to keep or to get."""
+        """Returns the Workload if it has a topology assignment, or awaits one on this cluster."""
         entry = self._workload_cache.entries.get(key)
         if entry is None or entry.workload.admission is None or entry.workload.evicted:
             return None
         admission = entry.workload.admission
-        if any(each.delayed for each in admission.pod_sets):
+        if any(pod_set.delayed for pod_set in admission.pod_sets):
             checks = self._queue_cache.checks.get(admission.cluster_queue)
             return entry.workload if checks and checks.complete and not checks.dispatch else None
-        return entry.workload if any(each.topology for each in admission.pod_sets) else None
+        return entry.workload if any(pod_set.topology for pod_set in admission.pod_sets) else None
 
     def _review(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
-        if not any(each.delayed for each in _assigned(holder)):
+        if not any(pod_set.delayed for pod_set in _assigned(holder)):
             return self._repair(holder, workload, now)
         if any(check["state"] != "Ready" for check in checks_of(workload)):
             return []
@@ -189,22 +198,26 @@ class TopologyTracker:
             self._queue_cache.flavors.get(name) for s in pod_sets for name in s.flavors.values()
         ]
         if lacking := [
-            each.topology for each in flavors if each and each.topology and not each.levels
+            flavor.topology
+            for flavor in flavors
+            if flavor and flavor.topology and not flavor.levels
         ]:
             self._unassigned.add(holder.key)
             return topology_writes.explain_delayed(
                 workload, f"Topology {lacking[0]} does not exist", now
             )
-        afresh = tuple(replace(each, delayed=False) for each in pod_sets)
-        placed = self.assigner.assign(holder, afresh, frozenset())
-        if isinstance(placed, TopologyMisfit):
+        undelayed = tuple(replace(pod_set, delayed=False) for pod_set in pod_sets)
+        assigned = self.assigner.assign(holder, undelayed, frozenset())
+        if isinstance(assigned, TopologyMisfit):
             self._unassigned.add(holder.key)
-            return topology_writes.explain_delayed(workload, placed.message, now)
-        self.assigner.amend(holder, placed)
-        return topology_writes.assign_delayed(workload, placed, now)
+            return topology_writes.explain_delayed(workload, assigned.message, now)
+        self.assigner.amend(holder, assigned)
+        return topology_writes.assign_delayed(workload, assigned, now)
 
     def _repair(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
-        """A place that is only closed or filled may come back, so it ends no run at once."""
+        """Replaces lost slots. A drained or filled slot may return, so it evicts only after the
+        timeout.
+        """
         key, capacity, flavors = holder.key, self.assigner.capacity, self._queue_cache.flavors
         pod_sets = _assigned(holder)
         allocations = find_allocations(holder, pod_sets, flavors)

@@ -1,4 +1,4 @@
-"""Changes to the admission of a Workload that holds quota: late placement, and lost nodes."""
+"""Builds the status writes for delayed topology assignments and for node failures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,14 +17,14 @@ _DOMAINS_NAMED = 5
 
 @dataclass(frozen=True, slots=True)
 class Amendment:
-    """A compare-and-swap of one version, which stands for as long as the view shows that."""
+    """A write to a Workload's admission. It is assumed while the view shows `version`."""
 
     version: str
     actions: list[Action]
 
 
 def with_check_updates(holder: model.Workload, workload: Json) -> model.Workload:
-    """With what its admission checks will add to its pods, as that narrows their nodes."""
+    """Adds the node selectors and tolerations that admission checks will give the Workload's pods."""
     pod_sets = {pod_set.name: pod_set for pod_set in holder.pod_sets}
     for check in checks_of(workload):
         for update in check.get("podSetUpdates") or ():
@@ -40,26 +40,30 @@ def with_check_updates(holder: model.Workload, workload: Json) -> model.Workload
 def assign_delayed(
     workload: Json, pod_sets: Sequence[model.PodSetAssignment], now: float
 ) -> list[Action]:
+    """Stores a delayed topology assignment, and admits the Workload if its checks have passed."""
     new = _with_topologies(workload, pod_sets)
     admit_if_ready(new, now)
     return update_status(WORKLOAD, workload, new)
 
 
 def explain_delayed(workload: Json, why: str, now: float) -> list[Action]:
+    """Reports in the Admitted condition why a delayed topology assignment cannot be made."""
     new = clone(workload)
     message = f"Its admission checks have passed, but {why}"
-    set_condition(new, Condition(ADMITTED, False, model.WaitReason.PLACEMENT.value, message), now)
+    set_condition(new, Condition(ADMITTED, False, model.WaitReason.TOPOLOGY.value, message), now)
     return update_status(WORKLOAD, workload, new)
 
 
 def move(
     workload: Json, pod_sets: Sequence[model.PodSetAssignment], lost: LostSlots
 ) -> list[Action]:
+    """Stores a topology assignment in which the lost slots are replaced."""
     told = event(WORKLOAD, workload, "NodeReplaced", f"Replaced the places on {_named(lost)}")
     return [*update_status(WORKLOAD, workload, _with_topologies(workload, pod_sets)), told]
 
 
 def requeue(workload: Json, lost: LostSlots, now: float) -> list[Action]:
+    """Evicts a Workload whose lost slots cannot be replaced."""
     new = clone(workload)
     message = f"Lost its places on {_named(lost)}, and no node close enough has room"
     evict(new, NODE_FAILURES, message, now)
@@ -69,7 +73,9 @@ def requeue(workload: Json, lost: LostSlots, now: float) -> list[Action]:
 
 def _with_topologies(workload: Json, pod_sets: Sequence[model.PodSetAssignment]) -> Json:
     new = clone(workload)
-    topologies = {each.name: each.topology for each in pod_sets if each.topology is not None}
+    topologies = {
+        pod_set.name: pod_set.topology for pod_set in pod_sets if pod_set.topology is not None
+    }
     for assignment in new["status"]["admission"]["podSetAssignments"]:
         if topology := topologies.get(assignment.get("name", "main")):
             assignment["topologyAssignment"] = topology
@@ -79,6 +85,6 @@ def _with_topologies(workload: Json, pod_sets: Sequence[model.PodSetAssignment])
 
 
 def _named(lost: LostSlots) -> str:
-    names = sorted({"/".join(values) for places in lost.values() for values in places})
+    names = sorted({"/".join(values) for slots in lost.values() for values in slots})
     more = f" and {len(names) - _DOMAINS_NAMED} more" if len(names) > _DOMAINS_NAMED else ""
     return ", ".join(names[:_DOMAINS_NAMED]) + more

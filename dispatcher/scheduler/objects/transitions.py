@@ -1,4 +1,4 @@
-"""What happened to a Workload between two of its versions, for the metrics."""
+"""Compares two versions of a Workload to find the events that the metrics count."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from dispatcher.api.workloads import QUOTA_RESERVED, has_quota, is_admitted, is_
 
 @dataclass(frozen=True, slots=True)
 class Transition:
+    """One change of a Workload's state, with its metric labels and the seconds that it waited."""
+
     name: Literal["reserved", "admitted", "checked", "finished", "evicted", "evicted once"]
     labels: tuple[str, ...]
     """The ClusterQueue, an eviction's reason and cause, and the priority class."""
@@ -49,4 +51,6 @@ def _since(workload: Json, condition_type: str, now: float) -> float:
 
 def _evictions(workload: Json) -> dict[tuple[str, str], int]:
     entries = (status_of(workload).get("schedulingStats") or {}).get("evictions") or ()
-    return {(each["reason"], each.get("underlyingCause", "")): each["count"] for each in entries}
+    return {
+        (entry["reason"], entry.get("underlyingCause", "")): entry["count"] for entry in entries
+    }

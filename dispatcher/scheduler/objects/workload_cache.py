@@ -1,4 +1,4 @@
-"""What is known of each Workload that waits or holds quota, with running totals per queue."""
+"""Caches each Workload that is pending or holds quota, with running totals for each queue."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ from dispatcher.scheduler.quota.usage import usage_of
 _Counted = TypeVar("_Counted")
 
 Subject = tuple[Kind, model.Key]
-"""A queue, cohort, flavor or admission check."""
+"""The kind and key of a queue, cohort, flavor or admission check."""
 
 
 def cluster_scoped(kind: Kind, name: str) -> Subject:
@@ -39,12 +39,14 @@ def cluster_scoped(kind: Kind, name: str) -> Subject:
 
 @dataclass(frozen=True, slots=True)
 class CachedWorkload:
+    """A Workload as the engine takes it, with the parts of its status that the engine ignores."""
+
     workload: model.Workload
     blocked: Explanation | None = None
-    """Why it is kept from the engine, though it has no quota and wants some."""
+    """Why this pending Workload is not given to the engine, such as an invalid pod template."""
     admitted: bool = False
     starting: bool = False
-    """It has quota for pods on this cluster, and they are not ready yet."""
+    """Whether it has quota for pods on this cluster that are not ready yet."""
     checks: tuple[str, ...] = ()
 
     @property
@@ -54,21 +56,23 @@ class CachedWorkload:
 
 @dataclass(slots=True)
 class AdmittedUsage:
-    """The figures of a queue that the engine cannot know."""
+    """A queue's admitted Workloads. The engine knows only which ones have reserved quota."""
 
     admitted: int = 0
     usage: Counter[model.FlavorResource] = field(default_factory=Counter)
-    """Of the admitted Workloads."""
+    """The total usage of the admitted Workloads."""
 
 
 class WorkloadCache:
+    """All cached Workloads, indexed by LocalQueue."""
+
     def __init__(self) -> None:
         self.entries: dict[model.Key, CachedWorkload] = {}
         self.starting = 0
         self.holders: Counter[Subject] = Counter()
-        """How many Workloads with quota rest on each ClusterQueue, flavor and check."""
+        """How many Workloads with quota use each ClusterQueue, flavor and admission check."""
         self.blocked: Counter[model.Key] = Counter()
-        """By LocalQueue: Workloads that wait but are kept from the engine, such as parked ones."""
+        """How many pending Workloads of each LocalQueue are blocked or backing off."""
         self._backing_off: dict[model.Key, model.Key] = {}
         self._admitted_usages: dict[Subject, AdmittedUsage] = {}
         self._members: dict[model.Key, set[model.Key]] = {}
@@ -83,7 +87,7 @@ class WorkloadCache:
         return (keys for queue, keys in self._members.items() if queue.namespace == namespace)
 
     def put(self, key: model.Key, entry: CachedWorkload | None) -> set[Subject]:
-        """Returns the objects whose figures may have moved."""
+        """Replaces or removes a Workload. Returns the objects whose status may have changed."""
         old = self.entries.pop(key, None)
         touched: set[Subject] = set()
         if old is not None:
@@ -99,7 +103,7 @@ class WorkloadCache:
         return touched
 
     def set_backing_off(self, key: model.Key, local_queue: model.Key | None) -> set[Subject]:
-        """A Workload that backs off has no entry, but still counts as pending in its queue."""
+        """Counts a Workload that backs off as pending in its LocalQueue, though it has no entry."""
         before = self._backing_off.pop(key, None)
         if before:
             _adjust(self.blocked, before, -1)
@@ -118,7 +122,7 @@ class WorkloadCache:
         if admission is None:
             return
         cluster_queue = cluster_scoped(CLUSTER_QUEUE, admission.cluster_queue)
-        flavors = {flavor for each in admission.pod_sets for flavor in each.flavors.values()}
+        flavors = {flavor for pod_set in admission.pod_sets for flavor in pod_set.flavors.values()}
         for subject in (
             cluster_queue,
             *(cluster_scoped(RESOURCE_FLAVOR, flavor) for flavor in flavors),
@@ -151,10 +155,12 @@ def holder_entry(
     sequence: int,
     settings: AdmissionSettings,
 ) -> CachedWorkload:
-    """It is charged what its admission says, even if its templates would be refused today."""
+    """Reads a Workload that holds quota. Its admission is charged even if its templates are
+    invalid.
+    """
     pod_sets: Sequence[model.PodSet] = read_counts(workload)
     if earlier is not None and len(earlier.pod_sets) == len(pod_sets):
-        # Templates are immutable while quota is held, and dear to read.
+        # Templates are immutable while quota is held, and expensive to read.
         pod_sets = [
             replace(known, count=present.count, reclaimable=present.reclaimable)
             for known, present in zip(earlier.pod_sets, pod_sets, strict=True)
@@ -183,6 +189,7 @@ def waiting_entry(
     sequence: int,
     settings: AdmissionSettings,
 ) -> CachedWorkload:
+    """Reads a pending Workload, and finds whether something blocks it before quota is considered."""
     obstacle = _obstacle(queue_cache, workload)
     try:
         pod_sets = reader.read(workload)

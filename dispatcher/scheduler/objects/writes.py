@@ -1,4 +1,4 @@
-"""The status write that carries out each of the engine's decisions. Each is a compare-and-swap."""
+"""Builds the status write for each of the engine's decisions. Every write is a compare-and-swap."""
 
 import re
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Explanation:
     reason: str
     message: str
     cause: WaitReason | None = None
-    """The engine's reason, if it was the engine that said no."""
+    """The engine's reason. None if the Workload was blocked before it reached the engine."""
 
     @staticmethod
     def of(wait: model.Wait) -> "Explanation":
@@ -67,17 +67,18 @@ class Explanation:
 
 @lru_cache(maxsize=256)
 def _explanation(cause: WaitReason, message: str) -> Explanation:
-    """A backlog shares a few of these."""
+    """Cached, so that the Workloads of a large backlog share a few instances."""
     return Explanation(INADMISSIBLE if cause in _NO_USABLE_QUEUE else "Pending", message, cause)
 
 
 def admit(
     workload: Json, admission: model.Admission, checks: QueueChecks, now: float
 ) -> list[Action]:
+    """Reserves quota for a Workload, and admits it if it has no admission checks to wait for."""
     new = clone(workload)
     new.setdefault("status", {})["admission"] = {
         "clusterQueue": admission.cluster_queue,
-        "podSetAssignments": [_assignment(each) for each in admission.pod_sets],
+        "podSetAssignments": [_assignment(pod_set) for pod_set in admission.pod_sets],
     }
     message = f"Quota reserved in ClusterQueue {admission.cluster_queue}"
     set_condition(new, Condition(QUOTA_RESERVED, True, QUOTA_RESERVED, message), now)
@@ -90,7 +91,7 @@ def admit(
     admit_if_ready(new, now)
     actions = update_status(WORKLOAD, workload, new)
     if is_dispatched(workload):
-        # The Event that names its worker says enough.
+        # A dispatched Workload gets one Event later, which names its worker.
         return actions
     return actions + _event(workload, ADMITTED if is_admitted(new) else QUOTA_RESERVED, message)
 
@@ -103,6 +104,7 @@ def preempt(workload: Json, decision: model.Preempt, now: float) -> list[Action]
 
 
 def explain(workload: Json, explanation: Explanation, now: float) -> list[Action]:
+    """Reports why a Workload is pending. Adds a warning Event if only an edit can help it."""
     said = _says_already(workload, explanation)
     if said and not is_true(workload, BLOCKED_ON_GATES):
         return []
@@ -124,7 +126,7 @@ def explain(workload: Json, explanation: Explanation, now: float) -> list[Action
 def follow_checks(
     view: ClusterView, workload: Json, checks: QueueChecks, now: float
 ) -> list[Action]:
-    """Brings a Workload that has quota, but is not admitted yet, in line with its queue."""
+    """Gives a Workload that has quota, but is not admitted yet, its queue's current checks."""
     names = checks_after_edit(view, workload, checks)
     if not checks.complete or set(names) == {entry["name"] for entry in checks_of(workload)}:
         return []
@@ -160,7 +162,7 @@ def _end_condition(workload: Json, condition_type: str, reason: str, now: float)
 
 
 def _says_already(workload: Json, explanation: Explanation) -> bool:
-    """The shortfall moves all the time; a restart must not rewrite a whole backlog for that."""
+    """Whether the stored message differs only in amounts, which is not worth rewriting a backlog."""
     stored = find_condition(workload, QUOTA_RESERVED)
     return (
         explanation.cause is WaitReason.QUOTA
@@ -176,6 +178,6 @@ def _without_amounts(message: str) -> str:
 
 def _event(workload: Json, reason: str, message: str, *, warning: bool = False) -> list[Action]:
     if keys.ORIGIN in labels_of(workload):
-        # Users look at the manager, which repeats a copy's conditions.
+        # Users read the manager's objects, which repeat a remote Workload's conditions.
         return []
     return [event(WORKLOAD, workload, reason, message, warning=warning)]

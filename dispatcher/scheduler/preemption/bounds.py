@@ -1,4 +1,7 @@
-"""A quick upper bound on what a Workload can get, so that hopeless ones are not tried."""
+"""Computes a cheap upper bound on the quota that a Workload can get, even by preemption.
+
+A Workload that needs more than the bound is not tried, which spares a search for victims.
+"""
 
 from dispatcher.scheduler.flavors.assignment import Demand, Option
 from dispatcher.scheduler.queue.pending import RequiredAmount
@@ -11,7 +14,7 @@ _ROUNDING_MARGIN = 1 + 1e-9
 def max_obtainable(
     queue: ClusterQueueState, fair: bool, counter: QuotaCounter, priority: int
 ) -> int:
-    """No set of victims that the queue's policies allow frees more of the cell than this."""
+    """Returns an upper bound on how much of a flavor resource a Workload of this priority can get."""
     policy = queue.spec.preemption
     most = counter.free()
     if policy.reclaim != "Never" and counter.parent is not None:
@@ -27,7 +30,7 @@ def max_obtainable(
 
 
 def _entitlement(counter: QuotaCounter, fair: bool) -> int:
-    """The most that fits in the quota, or the fair share, of the queue or a cohort above it."""
+    """Returns the most that fits in the quota or fair share of the queue, or of a cohort above it."""
     most, guaranteed_below = -UNLIMITED, 0
     while counter.parent is not None:
         room = guaranteed_below + counter.quota - counter.planned
@@ -44,7 +47,10 @@ def _entitlement(counter: QuotaCounter, fair: bool) -> int:
 def find_required_amounts(
     queue: ClusterQueueState, fair: bool, demand: Demand, priority: int
 ) -> list[RequiredAmount] | None:
-    """Amounts that are out of reach, one of which the demand cannot do without."""
+    """Returns amounts that cannot be had now, of which the demand needs at least one.
+
+    Returns None if the bounds do not show why the demand was refused.
+    """
     unavoidable: dict[QuotaCounter, int] = {}
 
     def lack(option: Option, count: int) -> RequiredAmount | None:

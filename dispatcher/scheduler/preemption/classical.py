@@ -1,7 +1,7 @@
-"""Choosing victims by entitlement and priority, when fair sharing is off.
+"""Chooses victims by nominal quota and priority, when fair sharing is off.
 
-Victims come from three ranks in turn: borrowers of quota that the newcomer has a better right to,
-other borrowers, and the newcomer's own queue.
+Candidates are tried in three groups: borrowers of quota to which the preemptor has a better right,
+then other borrowers, then Workloads in the preemptor's own ClusterQueue.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,15 @@ from dispatcher.scheduler.quota.tree import QuotaNode
 
 @dataclass(frozen=True, slots=True)
 class _Borrower:
+    """A ClusterQueue that is over its quota in a contested flavor resource."""
+
     queue: ClusterQueueState
     branch: tuple[QuotaNode, ...]
-    """The queue and its cohorts, below the first that it shares with the newcomer."""
+    """The queue and its ancestors, below the lowest cohort that it shares with the preemptor."""
 
 
 def find_victims(dry_run: DryRun) -> Victims:
+    """Returns a minimal set of victims that lets the preemptor fit. It is empty if none does."""
     outranked, peers = _find_borrowers(dry_run)
     for may_borrow in _attempts(dry_run, bool(outranked), bool(peers)):
         dry_run.may_borrow = may_borrow
@@ -34,7 +37,7 @@ def find_victims(dry_run: DryRun) -> Victims:
 
 
 def _attempts(dry_run: DryRun, any_outranked: bool, any_peers: bool) -> tuple[bool, ...]:
-    """Whether the newcomer may end up borrowing. If it does not, more victims are allowed."""
+    """Returns the values of `may_borrow` to try. Without borrowing, more victims are allowed."""
     if not any_outranked and not any_peers:
         return (True,)
     if dry_run.queue.spec.preemption.while_borrowing == "Never":
@@ -47,7 +50,9 @@ def _attempts(dry_run: DryRun, any_outranked: bool, any_peers: bool) -> tuple[bo
 
 
 def _find_borrowers(dry_run: DryRun) -> tuple[list[_Borrower], list[_Borrower]]:
-    """Those outside the smallest subtree whose quota has room for the newcomer, and the rest."""
+    """Returns the borrowers outside the smallest subtree whose quota fits the preemptor, and the
+    rest.
+    """
     outranked: list[_Borrower] = []
     peers: list[_Borrower] = []
     if dry_run.queue.spec.preemption.reclaim == "Never":
@@ -96,7 +101,7 @@ def _in_order(
 
 
 def _while_borrowing(dry_run: DryRun, borrowers: Sequence[_Borrower]) -> Iterator[Reservation]:
-    """Their grants, best victim first, each while its whole branch is still over quota."""
+    """Yields the borrowers' reservations, best victim first, while their branch is over quota."""
 
     def borrows(borrower: _Borrower) -> bool:
         return all(node.borrows(dry_run.contested) for node in borrower.branch)

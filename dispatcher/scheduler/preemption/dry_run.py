@@ -1,4 +1,4 @@
-"""One search for victims: whom the policies allow, and trying their removal on the plan."""
+"""Simulates a preemption: lists the candidates that policy allows, and tries removing them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +13,8 @@ from dispatcher.scheduler.queue.state import (
 )
 from dispatcher.scheduler.quota.tree import Usage, plan
 
-# The rules can chase each other in a circle, as when two queues each borrow a different resource.
-# So while no quota is freed, a borrower takes the place of the same Workload only this often.
+# Preemptions can repeat for ever, as when two queues each borrow a different resource. So until
+# some quota is freed, a borrower preempts the same Workload at most this many times.
 MAX_REPEATS = 2
 
 Victims = dict[Reservation, PreemptionReason]
@@ -22,6 +22,7 @@ Victims = dict[Reservation, PreemptionReason]
 
 @contextmanager
 def without(victims: Victims) -> Iterator[None]:
+    """Removes the victims from the planned usage for the duration of the block."""
     for reservation in victims:
         plan(reservation.usage, -1)
     yield
@@ -31,6 +32,12 @@ def without(victims: Victims) -> Iterator[None]:
 
 @dataclass(slots=True)
 class DryRun:
+    """One search for victims on behalf of the preemptor `entry`, which needs `usage`.
+
+    `contested` are the flavor resources that it is short of. If `fits_topology` is given, it must
+    also accept the victims, which means that they free enough room on nodes.
+    """
+
     entry: WorkloadInfo
     queue: ClusterQueueState
     usage: Usage
@@ -51,7 +58,7 @@ class DryRun:
             )
 
     def candidates(self, queue: ClusterQueueState) -> Iterator[VictimRank]:
-        """The grants in a queue that policy allows as victims, best first."""
+        """Yields the reservations in a queue that policy allows as victims, best victim first."""
         policies = self.queue.spec.preemption
         policy = policies.within_queue if queue is self.queue else policies.reclaim
         if policy == "Never" or queue.inactive is not None:
@@ -80,14 +87,14 @@ class DryRun:
                 yield rank
 
     def take(self, reservation: Reservation, reason: PreemptionReason) -> bool:
-        """Removes a victim from the plan, which holds the newcomer. Returns whether all fits."""
+        """Removes a victim from the planned usage. Returns whether the preemptor now fits."""
         self.steps += 1
         plan(reservation.usage, -1)
         self.victims[reservation] = reason
         return self._fits()
 
     def run(self, search: Callable[[], bool]) -> Victims:
-        """The victims that a search cannot do without. Leaves the plan as it was."""
+        """Runs a search, and returns only the victims that are needed. Restores the planned usage."""
         self.victims = {}
         plan(self.usage)
         found = search()

@@ -1,7 +1,8 @@
-"""Choosing victims by fair share.
+"""Chooses victims by fair share.
 
-The search walks down from the root, always into the child with the highest share. A victim in
-another queue is judged by the shares of the two subtrees that part at the lowest common cohort.
+The search walks down from the root cohort, always into the child with the highest share. For a
+victim in another ClusterQueue, it compares the shares of the two children of the lowest common
+cohort: the one that contains the preemptor, and the one that contains the victim.
 """
 
 from bisect import bisect_left
@@ -15,6 +16,7 @@ from dispatcher.scheduler.quota.tree import QuotaNode, Usage, plan
 
 
 def find_fair_victims(dry_run: DryRun, strategies: Sequence[FairStrategy]) -> Victims:
+    """Returns a minimal set of victims that the strategies allow. It is empty if none is enough."""
     return dry_run.run(_Search(dry_run, strategies).run)
 
 
@@ -25,7 +27,7 @@ class _Search:
         self._strategy = strategies[0]
         self._last_resort = False
         self._within_nominal = False
-        # The newcomer's side of each of its cohorts.
+        # For each cohort above the preemptor, the child that contains the preemptor.
         self._ours = {node.parent: node for node in dry_run.queue.path() if node.parent}
         self._rest: dict[ClusterQueueState, Iterator[VictimRank]] = {}
         self._next: dict[ClusterQueueState, VictimRank | None] = {}
@@ -41,7 +43,7 @@ class _Search:
             return True
         if len(self._strategies) == 1 or self._within_nominal:
             return False
-        # The second strategy gets one victim of each queue: the best that the first one left.
+        # The second strategy considers one victim per queue: the best that the first rejected.
         self._strategy, self._last_resort = self._strategies[1], True
         self._next.update(self._passed_over)
         return any(map(self._take_one, self._by_share(root)))
@@ -55,7 +57,9 @@ class _Search:
         return self._next[queue]
 
     def _take_one(self, queue: ClusterQueueState) -> bool:
-        """Takes the queue's best victim that the strategy allows. Returns whether all fits."""
+        """Takes the queue's best victim that the strategy allows. Returns whether the preemptor
+        fits.
+        """
         too_large: list[Usage] = []
         rank = self._peek(queue)
         rest = iter(()) if self._last_resort else self._rest[queue]
@@ -99,7 +103,7 @@ class _Search:
         return share > 0 and our_share <= share and our_share <= node.final_share()
 
     def _by_share(self, node: QuotaNode) -> Iterator[ClusterQueueState]:
-        """The next queue to take a victim from. Only the branch just visited is ranked again."""
+        """Yields the queue to take each next victim from. Only the visited branch is ranked again."""
         if isinstance(node, ClusterQueueState):
             while self._peek(node) is not None:
                 yield node
@@ -115,10 +119,10 @@ class _Search:
             self._dry_run.steps += 1
             if not self._may_lose(child):
                 if ours is not None and child.share() < ours.share():
-                    return  # our own side has had its turn, and the rest have even less
+                    return  # the preemptor's branch was tried, and the rest have lower shares
                 continue
             if tie == ClusterQueueState.TIE and isinstance(child, ClusterQueueState):
-                # Its victims are looked at only now. At equal shares the better one goes first.
+                # Its candidates are read only now. At equal shares, the better victim goes first.
                 if (rank := self._peek(child)) is not None:
                     heappush(heap, (share, 2 + (child is self._dry_run.queue), rank, child))
                 continue

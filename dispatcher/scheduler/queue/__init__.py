@@ -1,0 +1,1 @@
+"""The engine's state of Workloads, queues and cohort trees. Start with `state.py`."""

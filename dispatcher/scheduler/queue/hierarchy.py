@@ -12,7 +12,7 @@ MAX_DEPTH = 100
 
 @dataclass(slots=True)
 class TreeSpec:
-    """All that the decisions within one tree depend on."""
+    """The cohorts, ClusterQueues and flavors of one tree. Its decisions depend on no others."""
 
     cohorts: dict[str, Cohort] = field(default_factory=dict)
     queues: dict[str, ClusterQueue] = field(default_factory=dict)
@@ -21,10 +21,12 @@ class TreeSpec:
 
 @dataclass(slots=True)
 class Hierarchy:
+    """All cohort trees of a cluster. A ClusterQueue without a cohort is a tree of its own."""
+
     tree_specs: dict[tuple[str, str], TreeSpec] = field(default_factory=dict)
-    """By the kind and name of the root."""
+    """The trees, by the kind and name of their root."""
     broken: dict[str, Inactive] = field(default_factory=dict)
-    """The cohorts that lead to no root."""
+    """The cohorts that are in or below a cycle, or are nested too deeply."""
 
 
 def group_into_trees(
@@ -71,6 +73,7 @@ def build_tree(tree_spec: TreeSpec, queues: Mapping[str, ClusterQueueState]) -> 
 def find_inactive(
     spec: ClusterQueue, hierarchy: Hierarchy, flavors: Mapping[str, Flavor]
 ) -> Inactive | None:
+    """Returns why the ClusterQueue cannot admit Workloads, or None if it can."""
     if cause := spec.inactive or hierarchy.broken.get(spec.cohort):
         return cause
     if missing := [name for name in _flavor_names(spec) if name not in flavors]:

@@ -1,8 +1,8 @@
-"""The Workloads that wait in one ClusterQueue.
+"""Orders the pending Workloads of one ClusterQueue.
 
-Workloads that ask for the same thing at the same priority form a shape. If the first of a shape
-cannot be admitted, none can, so the whole shape is parked, filed under the amounts that it lacks.
-Parked shapes cost nothing until enough of one such amount is within reach.
+Workloads with the same requests and priority form an equivalence class. If the first of a class
+cannot be admitted, no other can, so the whole class is marked inadmissible and indexed by the
+amounts that it lacks. It then costs no work until one of those amounts can be obtained.
 """
 
 from bisect import bisect_left, insort
@@ -49,6 +49,8 @@ Rank = tuple[int, float, int, Key, _W]
 
 @dataclass(slots=True, eq=False)
 class EquivalenceClass(Generic[_W]):
+    """Pending Workloads of one LocalQueue that have the same requests, constraints and priority."""
+
     identity: Hashable
     local: Scored
     priority: int
@@ -58,11 +60,12 @@ class EquivalenceClass(Generic[_W]):
     inadmissible: bool = False
     subqueue: Scored | None = None
     needs: Sequence[RequiredAmount] | None = None
-    """One of these must be met before it can be admitted. None if any change may help."""
+    """The class cannot be admitted before it can get one of these. None if any change may help."""
     unreported: dict[Key, _W] = field(default_factory=dict)
 
 
 def discard(ordered: list[Any], item: Any) -> None:
+    """Removes an item from a sorted list that contains it."""
     del ordered[bisect_left(ordered, item)]
 
 
@@ -97,17 +100,20 @@ def _identity(workload: Workload) -> Hashable:
 
 
 class PendingQueue(Generic[_W]):
+    """The active and the inadmissible Workloads that wait in one ClusterQueue."""
+
     def __init__(self) -> None:
         self.classes: dict[Hashable, EquivalenceClass[_W]] = {}
         self.size = 0
-        self._demands: dict[Hashable, Demand] = {}  # of shapes that ran empty lately
+        self._demands: dict[Hashable, Demand] = {}  # of classes that became empty recently
         self.inadmissible: dict[EquivalenceClass[_W], None] = {}
         self.inadmissible_count = 0
         self.inadmissible_counts: dict[Scored, int] = {}
         self.searching = False
-        """Whether parked shapes may have come within reach."""
+        """Whether some inadmissible class may now be able to get the amount that it needs."""
         self._by_usage = False
-        # The first member of each shape that is not parked; one lane per LocalQueue if by usage.
+        # The first member of each active class. Under admission fair sharing there is a subqueue
+        # for each LocalQueue; otherwise there is one, under the key None.
         self._active: dict[Scored | None, list[Rank[_W]]] = {}
         self._needs: dict[
             tuple[Scored | None, int, QuotaCounter],
@@ -156,6 +162,7 @@ class PendingQueue(Generic[_W]):
                 self._add_active(eq_class)
 
     def head(self) -> _W | None:
+        """Returns the first active Workload."""
         if not self._active:
             return None
         if not self._by_usage and None in self._active:
@@ -183,15 +190,16 @@ class PendingQueue(Generic[_W]):
             self._add_active(eq_class)
 
     def begin_search(self) -> list[EquivalenceClass[_W]]:
-        """Returns the shapes that no search finds, as any change may help them."""
+        """Starts a search by `activate_next`. Returns the inadmissible classes that it cannot find."""
         self.searching = bool(self._needs)
         return list(self._unindexed)
 
     def activate_next(self, obtainable: Callable[[QuotaCounter, int], int]) -> int:
-        """Wakes the first shape that lacks no more than it can reach, if that becomes the head.
+        """Activates the first class that can get what it needs, if that class would become the
+        head.
 
-        The others stay parked: once it is admitted, most will be out of reach again. Returns the
-        number of places looked at.
+        The others stay inadmissible, as most cannot get enough once that head is admitted. Returns
+        the number of index entries that it looked at.
         """
         head = self.head()
         best, found, looks = self._sort_key(head.rank()) if head else None, None, 0
@@ -216,7 +224,7 @@ class PendingQueue(Generic[_W]):
         self._demands.clear()
 
     def reset(self, *, by_usage: bool) -> Iterator[None]:
-        """Forgets all that was derived from the queue's spec, one shape at each step."""
+        """Clears all that was derived from the queue's spec. The result resets one class per step."""
         self._by_usage = by_usage
         self._demands.clear()
         self._outdated = dict.fromkeys(self.classes.values())
@@ -231,7 +239,7 @@ class PendingQueue(Generic[_W]):
             yield
 
     def _cache_demand(self, eq_class: EquivalenceClass[_W]) -> None:
-        """Work that is admitted as it comes empties its shape each time."""
+        """Keeps the demand of an emptied class, as a queue with no backlog empties it every time."""
         if eq_class in self._outdated:
             del self._outdated[eq_class]
         elif eq_class.demand is not None and eq_class.demand.refusal is None:
@@ -263,15 +271,15 @@ class PendingQueue(Generic[_W]):
             insort(indexed, (amount, eq_class.members[0], eq_class))
 
     def _withdraw(self, eq_class: EquivalenceClass[_W]) -> None:
-        """Takes it out of its lane, or out of the files of the parked."""
+        """Removes the class from its subqueue, or from the index of inadmissible classes."""
         if eq_class.inadmissible:
             self._count_inadmissible(eq_class, -len(eq_class.members))
             eq_class.inadmissible = False
             del self.inadmissible[eq_class]
             self._unindexed.pop(eq_class, None)
             for counter, amount in eq_class.needs or ():
-                file = (eq_class.subqueue, eq_class.priority, counter)
-                _take(self._needs, file, (amount, eq_class.members[0]))
+                index_key = (eq_class.subqueue, eq_class.priority, counter)
+                _take(self._needs, index_key, (amount, eq_class.members[0]))
         elif eq_class.members:
             _take(self._active, eq_class.subqueue, eq_class.members[0])
 

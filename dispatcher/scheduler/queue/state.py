@@ -1,4 +1,4 @@
-"""A ClusterQueue as the engine keeps it, and the tree of cohorts that it belongs to."""
+"""The engine's mutable state of Workloads, reservations, queues and cohort trees."""
 
 from bisect import insort
 from collections import Counter
@@ -22,7 +22,7 @@ from dispatcher.scheduler.quota.tree import QuotaCounter, QuotaNode, Usage, plan
 
 @dataclass(slots=True, eq=False)
 class LocalQueueState:
-    """A LocalQueue that exists, or that some Workload names."""
+    """The state of a LocalQueue that exists, or that some Workload refers to."""
 
     key: Key
     spec: LocalQueue | None = None
@@ -31,7 +31,7 @@ class LocalQueueState:
     reserving: int = 0
     history: History | None = None
     emptying: bool = False
-    """Whether its Workloads are being taken out of line, to be routed afresh."""
+    """Whether its Workloads are being removed from their pending queue, to be queued again."""
 
     def score(self) -> float:
         return self.history.score(self.spec.weight if self.spec else 1.0) if self.history else 0.0
@@ -39,7 +39,7 @@ class LocalQueueState:
 
 @dataclass(slots=True, eq=False)
 class WorkloadInfo:
-    """A Workload. It waits in a `shape`, has a `grant`, or for the moment is in no queue."""
+    """The state of one Workload: pending in `eq_class`, with a `reservation`, or in no queue."""
 
     workload: Workload
     local: LocalQueueState
@@ -47,8 +47,9 @@ class WorkloadInfo:
     eq_class: "EquivalenceClass[WorkloadInfo] | None" = None
     reservation: "Reservation | None" = None
     reported: tuple[WaitReason, str] | None = None
+    """The kind of reason for waiting that was last reported for it."""
     evictions: "Counter[tuple[int, str]] | None" = None
-    """How often it has preempted whom, by the tree's epoch and the victim's UID."""
+    """How often it has preempted each victim, keyed by the tree's epoch and the victim's UID."""
 
     def rank(self) -> "Rank[WorkloadInfo]":
         workload = self.workload
@@ -70,12 +71,13 @@ class Reservation:
     serial: int
     promised: bool = False
     confirmed: bool = False
+    """Whether the API server's version of the Workload shows this admission."""
     evicted: bool = False
     preempted: bool = False
     """Whether the eviction is this engine's own decision."""
 
     def rank(self) -> "VictimRank":
-        """Promises go first, as breaking one stops no pod; then low priority, then the newest."""
+        """Orders victims: promises first, as they have no pods; then low priority, then the newest."""
         reserved_second = int(self.admission.reserved_at)
         return (not self.promised, self.priority, -reserved_second, -self.serial, self)
 
@@ -91,7 +93,7 @@ def by_resource(usage: dict[FlavorResource, int]) -> Counter[str]:
 
 
 class ClusterQueueState(QuotaNode):
-    """It outlives its spec for as long as a LocalQueue or an admission names it."""
+    """The state of a ClusterQueue. It is kept after deletion while a Workload still refers to it."""
 
     TIE = 1
 
@@ -103,12 +105,11 @@ class ClusterQueueState(QuotaNode):
         self.tree: CohortTree | None = None  # None while it admits nothing and lends nothing
         self.pending_queue: PendingQueue[WorkloadInfo] = PendingQueue()
         self.reserving = 0
-        self.reservations: list[VictimRank] = []  # those in the plan, best victim first
+        self.reservations: list[VictimRank] = []  # not evicted; best victim first
         self.planned_by_priority: dict[QuotaCounter, dict[int, int]] = {}
         self.promises: dict[Reservation, None] = {}
-        self.blocked_on: WorkloadInfo | None = (
-            None  # the StrictFIFO head that could not be admitted
-        )
+        self.blocked_on: WorkloadInfo | None = None
+        """The head of a StrictFIFO queue, if it could not be admitted."""
         self.unreported: dict[Key, WorkloadInfo] = {}
 
     def admits(self) -> bool:
@@ -137,7 +138,7 @@ class ClusterQueueState(QuotaNode):
             counter.parent = None
 
     def drop_counters(self) -> None:
-        """For when it is gone. They point back at it, and the collector may never see that."""
+        """Breaks a deleted queue's reference cycles, which the garbage collector may never visit."""
         self.counters.clear()
         self.planned_by_priority.clear()
 
@@ -163,27 +164,29 @@ class ClusterQueueState(QuotaNode):
 
 @dataclass(slots=True, eq=False)
 class CohortTree:
-    """The queues that share quota, and the work that is due among them."""
+    """The ClusterQueues under one root cohort, and the scheduling work that is due among them."""
 
     root: QuotaNode
     queues: list[ClusterQueueState]
     specs: object
-    """All that it was built from. A change to any of it makes a new tree."""
+    """The `TreeSpec` that it was built from. Any change to that makes a new tree."""
     epoch: int
     """Changes whenever quota is freed by anything but preemption."""
     reclaims: bool = False
-    """Whether any of its queues preempts in others."""
+    """Whether any of its ClusterQueues may preempt Workloads of another."""
     many_inadmissible: bool = False
-    """Whether too many shapes are parked to try them all."""
+    """Whether there are too many inadmissible equivalence classes to retry them all."""
     ready: dict[ClusterQueueState, None] = field(default_factory=dict)
     blocking_queues: dict[ClusterQueueState, None] = field(default_factory=dict)
-    """StrictFIFO queues whose stalled head keeps others from taking the quota that it waits for."""
+    """The StrictFIFO queues whose blocked head keeps others from borrowing the quota it needs."""
     promises: dict[Reservation, None] = field(default_factory=dict)
     review_due: bool = False
     requeue_due: bool = False
     settle_by: float | None = None
-    """Set while a preemption is fresh; until then its victims and its queue stand back."""
+    """Set after a preemption. Until then, its victims and the preemptor's queue are not scheduled.
+    """
     returning: dict[Key, WorkloadInfo] = field(default_factory=dict)
+    """The victims that have released their quota, and are requeued at `settle_by`."""
     requeue_by: float | None = None
     requeue_deferred: bool = False
     work: Generator[None, None, None] | None = None

@@ -1,7 +1,7 @@
-"""What a LocalQueue has used lately, for fair sharing at admission.
+"""Tracks the recent usage of a LocalQueue, for admission fair sharing.
 
-Consumption is a moving average of usage that forgets by half-life. An admission is charged at once
-as if it had run for one sampling interval, so that a burst between two samples is not free.
+Consumption is a moving average of usage that decays with a half-life. An admission is charged at
+once as if it had run for one sampling interval, so that a burst between two samples is not free.
 """
 
 import math
@@ -14,13 +14,15 @@ _NEGLIGIBLE = 1e-3
 
 
 class History:
+    """The decayed consumption of one LocalQueue, by resource."""
+
     def __init__(self, settings: UsageSettings, saved: UsageHistory | None) -> None:
         self._settings = settings
         self._consumed = dict(saved.consumed) if saved else {}
         self._updated = saved.updated if saved else None
 
     def score(self, weight: float) -> float:
-        """Lower goes first. Resource weights apply to whole CPUs, not to thousandths."""
+        """Returns the weighted consumption. Resource weights apply to whole CPUs, not thousandths."""
         weights = self._settings.resource_weights
         total = sum(
             weights.get(resource, 1.0) * (amount / 1000 if resource == "cpu" else amount)
@@ -34,7 +36,7 @@ class History:
             self._consumed[resource] = max(0.0, self._consumed.get(resource, 0.0) + rate * amount)
 
     def sample(self, usage: Mapping[str, int], now: float) -> UsageHistory | None:
-        """The new history, unless there was none and still is none."""
+        """Blends in the current usage. Returns the history to store, or None if it stays empty."""
         since = now - self._settings.sampling_interval if self._updated is None else self._updated
         rate = self._rate(max(0.0, now - since))
         before, self._updated = self._consumed, now

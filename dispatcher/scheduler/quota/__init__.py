@@ -1,0 +1,1 @@
+"""Counts quota and usage in a tree of cohorts. Start with `tree.py`."""

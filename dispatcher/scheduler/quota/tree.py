@@ -1,13 +1,13 @@
-"""The arithmetic of a quota tree.
+"""The arithmetic of borrowing and lending in a tree of cohorts.
 
-Every ClusterQueue and Cohort is a node with one cell per flavor and resource. A cell keeps back
-what its lending limit withholds and adds the rest of its quota to its parent's. Usage fills the
-kept part first, and only the excess is charged to the parent.
+Every ClusterQueue and Cohort is a node, with one counter per flavor and resource. The part of a
+counter's quota above its lending limit is guaranteed to it, and the rest is added to its parent's
+quota. Usage fills the guaranteed part first, and only the excess is charged to the parent.
 
-A cell counts usage twice. `held` is the present: every Workload that has quota, even one that is
-being evicted. `planned` is the state once the evictions under way are over: without their victims,
-and with the Workloads that were promised their place. Preemption is planned on the second, and an
-admission must fit both.
+A counter tracks two usages. `held` is the current usage: every Workload that has quota, even one
+that is being evicted. `planned` is the usage once the evictions under way are over: without their
+victims, and with the preemptors that were promised the quota. Victims are chosen by `planned`, and
+an admission must fit both.
 """
 
 import math
@@ -21,14 +21,16 @@ from dispatcher.scheduler.model import FlavorResource, Quota, ResourceGroup
 
 UNLIMITED = 1 << 127
 SHARE_SCALE = 1000.0
-# Stands for a weight of zero: any borrowing then outranks every share with a real weight, while
-# two such shares can still be compared.
+# Replaces a weight of zero. Any borrowing then gives a higher share than that of a node with a real
+# weight, and two such shares can still be compared.
 _LEAST_WEIGHT = 1e-100
 _NO_QUOTA = Quota(0)
 _NOTHING: Mapping[FlavorResource, int] = {}
 
 
 class QuotaCounter:
+    """The quota and usage of one flavor resource in one ClusterQueue or Cohort."""
+
     __slots__ = ("ceiling", "guaranteed", "held", "key", "node", "parent", "planned", "quota")
 
     def __init__(self, node: "QuotaNode", key: FlavorResource) -> None:
@@ -42,6 +44,7 @@ class QuotaCounter:
         self.planned = 0
 
     def plan(self, amount: int) -> None:
+        """Adds to the planned usage here and in the cohorts above. The amount may be negative."""
         counter: QuotaCounter | None = self
         while counter is not None and amount:
             node = counter.node
@@ -55,6 +58,7 @@ class QuotaCounter:
             counter = counter.parent
 
     def hold(self, amount: int) -> None:
+        """Adds to the current usage here and in the cohorts above. The amount may be negative."""
         counter: QuotaCounter | None = self
         while counter is not None and amount:
             before, guaranteed = counter.held, counter.guaranteed
@@ -64,7 +68,9 @@ class QuotaCounter:
             counter = counter.parent
 
     def free(self) -> int:
-        """What can be added to the plan. It is negative where quota was taken away."""
+        """Returns how much more can be planned, with borrowing. It is negative if quota was
+        reduced.
+        """
         if self.parent is None:
             return self.quota - self.planned
         free = self.parent.free()
@@ -74,6 +80,7 @@ class QuotaCounter:
         return free if free < allowed else allowed
 
     def free_now(self) -> int:
+        """Like `free`, but for the current usage."""
         if self.parent is None:
             return self.quota - self.held
         free = self.parent.free_now()
@@ -83,7 +90,7 @@ class QuotaCounter:
         return free if free < allowed else allowed
 
     def capacity(self) -> int:
-        """What would be free if nothing ran anywhere."""
+        """Returns how much would be free, with borrowing, if the whole tree were idle."""
         if self.parent is None:
             return self.quota
         return min(self.guaranteed + self.parent.capacity(), self.ceiling)
@@ -92,7 +99,7 @@ class QuotaCounter:
         return max(0, self.guaranteed - self.planned)
 
     def source(self, amount: int) -> "QuotaCounter":
-        """The lowest cell whose own quota has room for this much more, or else the root."""
+        """Returns the lowest counter on the path to the root whose quota fits this much more."""
         counter = self
         while counter.parent is not None and counter.planned + amount > counter.quota:
             if counter.guaranteed:
@@ -105,6 +112,7 @@ Usage = Mapping[QuotaCounter, int]
 
 
 def plan(usage: Usage, sign: int = 1) -> None:
+    """Adds a usage to the planned usage, or removes it if `sign` is -1."""
     for counter, amount in usage.items():
         counter.plan(sign * amount)
 
@@ -121,7 +129,7 @@ ShareRank = tuple[float, int, Any, "QuotaNode"]
 
 
 class QuotaNode:
-    """A Cohort, or the quota side of a ClusterQueue."""
+    """The quota, usage and fair share of a Cohort or a ClusterQueue."""
 
     TIE = 0
 
@@ -139,10 +147,10 @@ class QuotaNode:
         self._quotas: dict[FlavorResource, Quota] = {}
         self._ranking: list[ShareRank] = []
         self._share_ranks: dict[QuotaNode, ShareRank] = {}
-        self._moved: dict[QuotaNode, None] = {}  # children whose standing is out of date
+        self._moved: dict[QuotaNode, None] = {}  # children whose rank is out of date
 
     def configure(self, groups: Iterable[ResourceGroup], weight: float) -> None:
-        """Takes effect with `total_up` on the root."""
+        """Sets the node's own quotas and weight. They take effect with `recompute` on the root."""
         self.weight = max(weight, _LEAST_WEIGHT)
         self._quotas = {
             FlavorResource(flavor, resource): quota
@@ -159,7 +167,7 @@ class QuotaNode:
         return counter
 
     def recompute(self) -> None:
-        """Derives quota and usage for a subtree whose cohorts are new."""
+        """Derives the quota and usage of a subtree from its leaves. Its cohort nodes must be new."""
         for child in self.children:
             child.recompute()
             self.height = max(self.height, child.height + 1)
@@ -182,7 +190,10 @@ class QuotaNode:
             self._find_lendable(list(self.counters))
 
     def unlink(self) -> None:
-        """Breaks the subtree's cycles, which the collector may never see. Queues keep usage."""
+        """Breaks the subtree's reference cycles, which the garbage collector may never visit.
+
+        ClusterQueues keep their usage, so that they can join a new tree.
+        """
         for child in self.children:
             child.unlink()
         self.parent = None
@@ -202,13 +213,14 @@ class QuotaNode:
             child._find_lendable(keys)
 
     def path(self) -> Iterator["QuotaNode"]:
-        """From this node up to the root."""
+        """Yields this node and then its ancestors, up to the root."""
         node: QuotaNode | None = self
         while node is not None:
             yield node
             node = node.parent
 
     def borrows(self, keys: Iterable[FlavorResource]) -> bool:
+        """Whether the planned usage exceeds the node's quota in any of these flavor resources."""
         for key in keys:
             counter = self.counters.get(key)
             if counter is not None and counter.planned > counter.quota:
@@ -216,28 +228,33 @@ class QuotaNode:
         return False
 
     def share(self) -> float:
-        """The weighted dominant share of the plan, in thousandths."""
+        """Returns the weighted dominant resource share of the planned usage, in thousandths."""
         if self.cached_share is None:
             self.cached_share = self._share_without(_NOTHING)
         return self.cached_share
 
     def final_share(self) -> float:
-        """No one victim in this subtree leaves it a higher share than this."""
+        """Returns an upper bound on the node's share after any one victim in its subtree is
+        removed.
+        """
         if self.cached_final_share is None:
             self.cached_final_share = self._share_without(self.least())
         return self.cached_final_share
 
     def least(self) -> Mapping[FlavorResource, int]:
-        """What each grant in this subtree adds to this node's plan, at the least."""
+        """Returns the least that any one reservation in the subtree adds to the node's planned
+        usage.
+        """
         if self.cached_least is None:
             amounts = self._least_amounts()
             self.cached_least = {
-                key: min([each.get(key, 0) for each in amounts], default=0) for key in self.counters
+                key: min([amount.get(key, 0) for amount in amounts], default=0)
+                for key in self.counters
             }
         return self.cached_least
 
     def _least_amounts(self) -> list[Mapping[FlavorResource, int]]:
-        # What a lending limit keeps back may hide a grant from the parent altogether.
+        # A reservation within a child's guaranteed quota may add nothing to the parent.
         return [
             {
                 key: amount
@@ -257,11 +274,11 @@ class QuotaNode:
             self.parent._moved[self] = None
 
     def share_rank(self) -> ShareRank:
-        """The highest share goes first, and at equal shares a cohort."""
+        """Returns the node's sort key: the highest share first, and at equal shares a cohort first."""
         return -self.share(), self.TIE, self.name, self
 
     def ranking(self) -> list[ShareRank]:
-        """Of its children. Only those whose plan has moved are looked at."""
+        """Returns the children's sort keys in order. Only those whose usage changed are recomputed."""
         while self._moved:
             child, _ = self._moved.popitem()
             old, new = self._share_ranks.get(child), child.share_rank()
@@ -273,7 +290,7 @@ class QuotaNode:
         return self._ranking
 
     def top_share(self) -> float:
-        """The highest share among its children."""
+        """Returns the highest share among the node's children."""
         ranking = self.ranking()
         return -ranking[0][0] if ranking else 0.0
 
@@ -288,6 +305,7 @@ class QuotaNode:
         }
 
     def share_now(self) -> int:
+        """Returns the share of the current usage, as `status.fairSharing.weightedShare` shows it."""
         return min(math.ceil(self._share_of(self.borrowed_now().items())), MAX_AMOUNT)
 
     def _share_without(self, freed: Mapping[FlavorResource, int]) -> float:

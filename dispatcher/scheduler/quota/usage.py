@@ -1,14 +1,15 @@
-"""How much quota a Workload takes."""
+"""Computes how many pods a pod set needs, and how much quota an admitted Workload uses."""
 
 from dispatcher.scheduler.model import Admission, FlavorResource, PodSet, Workload
 
 
 def needed_count(pod_set: PodSet) -> int:
-    """Its pods, less those that have finished and will not be replaced."""
+    """Returns the number of pods, less those that have finished and will not be replaced."""
     return max(0, pod_set.count - pod_set.reclaimable)
 
 
 def least_count(pod_set: PodSet) -> int:
+    """Returns the fewest pods with which partial admission may admit the pod set."""
     count = needed_count(pod_set)
     return count if pod_set.min_count is None else min(count, max(1, pod_set.min_count))
 

@@ -1,1 +1,4 @@
-"""Placing pods on nodes, as close together as they ask."""
+"""Topology-aware scheduling: assigns pods to nodes that are as close together as they request.
+
+Start with `assigner.py`. The engine knows only the protocol in `interface.py`.
+"""

@@ -1,4 +1,4 @@
-"""Places a Workload's pod sets on the nodes of their flavors, all or none."""
+"""Assigns topology domains to all pod sets of a Workload, or to none of them."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
@@ -20,13 +20,15 @@ _NODES_PER_STEP = 10
 
 
 class DomainAssigner:
+    """The `TopologyAssigner` for a cluster's own nodes."""
+
     def __init__(self, flavors: Mapping[str, Flavor]) -> None:
         self.flavors = flavors
         self.capacity = Capacity()
         self.unsynced = False
-        """Whether some Nodes or Pods are still unknown, so that nothing may be placed."""
+        """Whether the Node or Pod cache has yet to sync, so that nothing may be assigned."""
         self.refused = False
-        """Set by any veto. Whoever has the refused Workloads tried again clears it."""
+        """Set by any misfit. The caller clears it when it retries the refused Workloads."""
         self._held: dict[Key, list[Allocation]] = {}
         self._amended: dict[Key, list[Allocation]] = {}
 
@@ -45,7 +47,7 @@ class DomainAssigner:
             )
         else:
             self.capacity.suppose(workload.key, without)
-            # Nobody reads the verdicts of a search for victims, and wording one is dear.
+            # A search for victims does not use the message, which is expensive to build.
             outcome = self._in_any_order(workload.key, requests, explain=not without)
         if isinstance(outcome, TopologyMisfit):
             self.refused = True
@@ -59,7 +61,7 @@ class DomainAssigner:
     def release(self, key: Key) -> None:
         self._held.pop(key, None)
         self._allocate(key)
-        # A promise in another tree of queues may be waiting for this very eviction to end.
+        # A preemptor in another cohort tree may be waiting for this eviction to end.
         self.capacity.grown = True
 
     def departing(self) -> Set[Key]:
@@ -70,7 +72,7 @@ class DomainAssigner:
         return steps
 
     def amend(self, workload: Workload, pod_sets: Sequence[PodSetAssignment]) -> None:
-        """These count in place of what the Workload holds, until `end_amendment`."""
+        """Counts these assignments instead of the Workload's stored ones, until `end_amendment`."""
         self._amended[workload.key] = find_allocations(workload, pod_sets, self.flavors)
         self._allocate(workload.key)
 
@@ -84,7 +86,7 @@ class DomainAssigner:
     def _in_any_order(
         self, key: Key, requests: list[TopologyRequest], *, explain: bool
     ) -> list[Allocation] | TopologyMisfit:
-        """The strictest and largest pod set goes first. One that is crowded out then does."""
+        """Tries the strictest and largest pod set first. One that fails is first in the next try."""
         for request in requests:
             room = self.capacity.room(request.flavor.levels, request.requirements)
             if find_domain(room, request.spec, request.pods) is None:
@@ -107,7 +109,8 @@ class DomainAssigner:
         with self.capacity.dry_run() as bookings:
             for request in requests:
                 if allocations:
-                    # Under no Workload's name, as pods left from an earlier run take no place.
+                    # Book under an empty name, so that pods left from an earlier run are not
+                    # subtracted.
                     self.capacity.book(Key(key.namespace, ""), allocations[-1], bookings)
                 room = self.capacity.room(request.flavor.levels, request.requirements)
                 domain = find_domain(room, request.spec, request.pods)
@@ -127,10 +130,11 @@ class DomainAssigner:
 def with_allocations(
     pod_sets: Sequence[PodSetAssignment], allocations: Sequence[Allocation]
 ) -> tuple[PodSetAssignment, ...]:
-    placed = {allocation.pod_set: allocation.domains.to_json() for allocation in allocations}
+    """Returns the pod sets with the allocations as their topology assignments."""
+    assigned = {allocation.pod_set: allocation.domains.to_json() for allocation in allocations}
     return tuple(
-        replace(each, topology=placed[each.name]) if each.name in placed else each
-        for each in pod_sets
+        replace(pod_set, topology=assigned[pod_set.name]) if pod_set.name in assigned else pod_set
+        for pod_set in pod_sets
     )
 
 

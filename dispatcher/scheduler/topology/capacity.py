@@ -1,7 +1,7 @@
-"""What is free on each node: its allocatable, less the pods bound to it, less bookings.
+"""Tracks the free capacity of each node: its allocatable, less bound pods, less bookings.
 
-A Workload's claim is booked only for the pods that are not bound yet, so no pod counts twice, and
-a pod counts for as long as it lives, whatever has become of its Workload.
+A Workload's allocation is booked only for the pods that are not bound yet, so no pod counts twice.
+A bound pod counts until it ends, whatever has become of its Workload.
 """
 
 from collections import Counter
@@ -23,17 +23,19 @@ from dispatcher.scheduler.topology.model import (
 
 _ROOMS_KEPT = 32
 _Usage = dict[str, dict[str, int]]
-"""By node and resource."""
+"""Amounts by node and then by resource."""
 
 
 class Capacity:
+    """The cluster's nodes, and what pods and topology assignments take of each."""
+
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
         self.allocations: dict[Key, Sequence[Allocation]] = {}
         self.grown = False
-        """Set by any change that may have made room. Whoever reads it clears it."""
+        """Set by any change that may have freed capacity. The reader clears it."""
         self.steps = 0
-        """How many nodes have been counted. Whoever reads it clears it."""
+        """How many nodes have been recounted, for the cycle's budget. The reader clears it."""
         self._pods: dict[Key, Pod] = {}
         self._pods_of: dict[Key, dict[Key, Pod]] = {}
         self._terminating: Counter[Key] = Counter()
@@ -82,7 +84,7 @@ class Capacity:
             self.grown |= any(
                 HOSTNAME not in allocation.domains.levels for allocation in allocations
             )
-        return {each.workload for each in (old, pod) if each and each.workload}
+        return {version.workload for version in (old, pod) if version and version.workload}
 
     def set_allocations(self, workload: Key, allocations: Sequence[Allocation]) -> None:
         if self.allocations.get(workload, ()) == tuple(allocations):
@@ -93,7 +95,7 @@ class Capacity:
         self._unsettled[workload] = None
 
     def departing(self) -> set[Key]:
-        """Workloads that have no claim any more, and pods that are still stopping."""
+        """Returns the Workloads that have no allocation any more, but still have terminating pods."""
         return {workload for workload in self._terminating if workload not in self.allocations}
 
     def pods_of(self, workload: Key, pod_set: str) -> list[Pod]:
@@ -104,9 +106,11 @@ class Capacity:
         return Counter(node.values(allocation.domains.levels) for node in nodes if node)
 
     def suppose(self, asker: Key, gone: Set[Key]) -> None:
-        """From now on, counts neither the asker's bookings nor anything of those that are gone.
+        """Until the next call, ignores the bookings of `asker`, and the pods and bookings of
+        `gone`.
 
-        Only the difference from the last call is worked out, as a search tries victim after victim.
+        Only the difference from the last call is applied, as a search tries one victim after
+        another.
         """
         if self._unsettled:
             self._settle()
@@ -118,6 +122,7 @@ class Capacity:
         return self._members[levels]
 
     def room(self, levels: tuple[str, ...], requirements: PodRequirements) -> FreeCapacity:
+        """Returns how many pods with these requirements fit in each domain of the topology."""
         identity = (levels, repr(requirements))
         room = self._rooms.pop(identity, None)
         room = room or FreeCapacity(
@@ -135,12 +140,14 @@ class Capacity:
         return max(0, self.nodes[node].allocatable.get(resource, 0) - used)
 
     def fitting_unbooked(self, node: str, requests: Requests) -> int:
-        """How many such pods the scheduler would still put there. It knows of no bookings."""
+        """Returns how many such pods fit on the node for kube-scheduler, which knows of no
+        bookings.
+        """
         return _fitting(self.nodes[node], self._bound.get(node), requests)
 
     @contextmanager
     def dry_run(self) -> Iterator[list[Booking]]:
-        """What `book` adds to the list is taken back at the end."""
+        """Yields a list to pass to `book`. The bookings in it are undone at the end of the block."""
         bookings: list[Booking] = []
         try:
             yield bookings
@@ -148,8 +155,11 @@ class Capacity:
             self._count_bookings(bookings, -1)
 
     def book(self, workload: Key, allocation: Allocation, bookings: list[Booking]) -> None:
+        """Books capacity for an allocation's pods that are not bound yet, and appends to
+        `bookings`.
+        """
         bound, totals = self.bound_by_domain(workload, allocation), allocation.domains.totals()
-        # A pod that lives on where a place was lost does not fill the place that replaced it.
+        # A pod that still runs in a lost slot does not fill the slot that replaced it.
         if sum(min(count, bound[values]) for values, count in totals.items()) >= allocation.needed:
             return
         members = self.members(allocation.domains.levels)
@@ -179,7 +189,7 @@ class Capacity:
         unsettled, self._unsettled = self._unsettled, {}
         for workload in unsettled:
             self._count_bookings(self._bookings.pop(workload, ()), -1)
-        # In the order in which they were placed, so that each finds the room that it found then.
+        # Book in the order of assignment, so that each finds the capacity that it found then.
         for workload in self.allocations if len(unsettled) > 1 else unsettled:
             for allocation in self.allocations.get(workload, ()) if workload in unsettled else ():
                 self.book(workload, allocation, self._bookings.setdefault(workload, []))
@@ -226,7 +236,7 @@ class Capacity:
 
 def _fitting(node: Node, used: dict[str, int] | None, requests: Requests) -> int:
     allocatable, taken = node.allocatable, used or {}
-    fits = [(allocatable.get(name, 0) - taken.get(name, 0)) // each for name, each in requests]
+    fits = [(allocatable.get(name, 0) - taken.get(name, 0)) // amount for name, amount in requests]
     return max(0, min(fits))
 
 

@@ -1,4 +1,4 @@
-"""The nodes of a topology as a tree, and how many pods of one shape fit in each of its domains."""
+"""Arranges the nodes of a Topology as a tree of domains, and counts the pods that fit in each."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,13 +12,15 @@ from dispatcher.scheduler.topology.model import UNSELECTED, Node, PodRequirement
 
 @dataclass(slots=True, eq=False)
 class Domain:
+    """The nodes that share their values of the first levels of a Topology, such as one rack."""
+
     number: int
     """Domains are numbered in the order of their values, so close numbers are close nodes."""
     values: Values
     parent: "Domain | None"
     children: Sequence["Domain"] = ()
     nodes: Sequence[str] = ()
-    """Only at the narrowest level."""
+    """The names of its nodes. Only a domain of the lowest level lists them."""
 
     def all_nodes(self) -> Iterator[str]:
         yield from self.nodes
@@ -39,6 +41,8 @@ def group_nodes(levels: tuple[str, ...], nodes: Iterable[Node]) -> Members:
 
 
 class DomainTree:
+    """The domains of one Topology. The root, at depth 0, contains all nodes."""
+
     def __init__(self, levels: tuple[str, ...], members: Members) -> None:
         self.levels = levels
         self.domains: dict[Values, Domain] = {}
@@ -67,7 +71,10 @@ class DomainTree:
 
 
 class FreeCapacity:
-    """Counted once, and then again only for the nodes that have changed."""
+    """How many pods with the same requirements fit on each node and in each domain.
+
+    All nodes are counted once. After that, `recount` visits only those that have changed.
+    """
 
     def __init__(
         self,
@@ -79,9 +86,9 @@ class FreeCapacity:
         self.tree = tree
         self.requirements = requirements
         self.on_node: dict[str, int] = {}
-        """Has only the nodes that such a pod may use."""
+        """How many pods fit on each node. Nodes that such a pod may not use are absent."""
         self.left_out: Counter[str] = Counter()
-        """How many of the nodes that it selects it may not use, by cause."""
+        """How many nodes match the pod's selectors but cannot be used, by cause."""
         for node in nodes:
             cause = requirements.obstacle(node)
             if not cause and node.name in tree.leaf_of:

@@ -1,8 +1,8 @@
-"""Choosing domains for the pods of one pod set.
+"""Chooses topology domains for the pods of one pod set.
 
-The pods are alike, so a domain holds exactly the sum of what its nodes hold, and a fit is found
-whenever there is one. Every choice takes the tightest domain that will do, which leaves the roomy
-ones to larger jobs. The result is in the tree's order, so neighbouring ranks are neighbours.
+The pods are identical, so a domain fits exactly the sum of what its nodes fit, and an assignment is
+found whenever one exists. Each choice takes the fullest domain that is large enough, which leaves
+emptier ones for larger jobs. The result is in tree order, so adjacent ranks get nearby nodes.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ _Split = Callable[[FreeCapacity, Sequence[Domain], int], Iterator[tuple[Domain, 
 
 
 def depths(levels: tuple[str, ...], request: Json | None) -> range:
-    """At which depths one domain may hold all the pods, the best first. The root is at 0."""
+    """Returns the depths at which one domain may hold all the pods, best first. The root is 0."""
     if not request or not (level := level_of(request)):
         return range(1)
     depth = levels.index(level) + 1
@@ -24,6 +24,7 @@ def depths(levels: tuple[str, ...], request: Json | None) -> range:
 
 
 def find_domain(room: FreeCapacity, request: Json | None, pods: int) -> Domain | None:
+    """Returns the fullest domain that fits all the pods, at the lowest level that has one."""
     for depth in depths(room.tree.levels, request):
         if (domain := _tightest(room, room.tree.at_depth[depth], pods)) is not None:
             return domain
@@ -31,7 +32,7 @@ def find_domain(room: FreeCapacity, request: Json | None, pods: int) -> Domain |
 
 
 def distribute(room: FreeCapacity, request: Json | None, domain: Domain, pods: int) -> PodCounts:
-    """The narrowest domains for pods that fit in `domain`."""
+    """Distributes pods that fit in `domain` over its domains of the lowest level."""
     split = _into_fewest if level_of(request) else _into_gaps
     shares = [(domain, pods)]
     for _ in range(len(domain.values), len(room.tree.levels)):
@@ -44,7 +45,7 @@ def _descend(room: FreeCapacity, shares: PodCounts, split: _Split) -> PodCounts:
 
 
 def _tightest(room: FreeCapacity, domains: Iterable[Domain], pods: int) -> Domain | None:
-    return min((each for each in domains if room.of(each) >= pods), key=room.of, default=None)
+    return min((domain for domain in domains if room.of(domain) >= pods), key=room.of, default=None)
 
 
 def _into_fewest(
@@ -62,7 +63,7 @@ def _into_fewest(
 def _into_gaps(
     room: FreeCapacity, domains: Sequence[Domain], pods: int
 ) -> Iterator[tuple[Domain, int]]:
-    """Pods that need not be close take the room that is of least use to those that do."""
+    """Fills the fullest domains first. This is for pods that do not need to be close together."""
     for domain in sorted(domains, key=room.of):
         if taken := min(room.of(domain), pods):
             yield domain, taken

@@ -1,4 +1,4 @@
-"""Where the placement of pods on nodes has its say in admission."""
+"""The interface through which the engine asks whether a Workload's pods fit on nodes."""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -9,25 +9,32 @@ from dispatcher.scheduler.model import Admission, Key, PodSetAssignment, Workloa
 
 @dataclass(frozen=True, slots=True)
 class TopologyMisfit:
+    """Why a Workload's pods do not fit on the nodes of a flavor."""
+
     flavor: str
     message: str
 
 
 class TopologyAssigner(Protocol):
-    """Quota is asked first. After a veto the engine looks for victims, then for another flavor."""
+    """Assigns pods to nodes once quota has been found for them.
+
+    After a misfit, the engine looks for victims, and then for another flavor.
+    """
 
     def assign(
         self, workload: Workload, pod_sets: tuple[PodSetAssignment, ...], without: Set[Key]
     ) -> tuple[PodSetAssignment, ...] | TopologyMisfit:
-        """The pod sets with their `topology`, if the Workloads in `without` were gone."""
+        """Returns the pod sets with their `topology`, assuming that the Workloads in `without`
+        left.
+        """
 
     def hold(self, workload: Workload, admission: Admission) -> None:
-        """The Workload takes up its nodes from now on: promised, admitted or confirmed."""
+        """Counts a promised or admitted Workload against its assigned nodes from now on."""
 
     def release(self, key: Key) -> None: ...
 
     def departing(self) -> Set[Key]:
-        """Workloads that have released their quota, and whose pods are still stopping."""
+        """Returns the Workloads that have released their quota, and whose pods are still stopping."""
 
     def take_steps(self) -> int:
-        """The work done since the last call, in the steps of a cycle's budget."""
+        """Returns the work done since the last call, in the steps of a cycle's budget."""

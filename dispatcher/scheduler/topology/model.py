@@ -1,4 +1,4 @@
-"""Nodes and pods as placement sees them, and what one pod asks of a node."""
+"""The parts of Nodes and Pods that topology assignment needs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from dispatcher.scheduler.flavors.matching import tolerates
 from dispatcher.scheduler.model import Key
 
 Requests = tuple[tuple[str, int], ...]
-"""Only positive amounts, with one of `pods` among them."""
+"""A pod's positive requests by resource. They always include one of the resource `pods`."""
 
 UNSELECTED = "not selected"
 
@@ -22,12 +22,14 @@ class Node:
     labels: Mapping[str, str]
     allocatable: Mapping[str, int]
     taints: tuple[Json, ...] = ()
-    """Those that keep pods off."""
+    """Only the taints with the effect NoSchedule or NoExecute."""
     cordoned: bool = False
     unready_since: float | None = None
 
     def values(self, levels: tuple[str, ...]) -> Values | None:
-        """None if it lacks a level, and so is not in the topology."""
+        """Returns the node's label for each level, or None if it lacks one and is not in the
+        Topology.
+        """
         try:
             return tuple(map(self.labels.__getitem__, levels))
         except KeyError:
@@ -36,26 +38,28 @@ class Node:
 
 @dataclass(frozen=True, slots=True)
 class Pod:
-    """One that has not ended."""
+    """A pod that has not succeeded or failed."""
 
     node: str
-    """Empty until it is bound."""
+    """The name of its node. Empty until the pod is bound."""
     requests: Requests
     workload: Key | None = None
-    """Set, with `pod_set`, for a pod that we place."""
+    """Set, together with `pod_set`, if the pod belongs to a topology assignment."""
     pod_set: str = ""
     terminating: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class PodRequirements:
+    """What one pod requires of a node."""
+
     requests: Requests
     selector: Mapping[str, str] = field(default_factory=dict)
     affinity: tuple[Json, ...] = ()
     tolerations: tuple[Json, ...] = ()
 
     def obstacle(self, node: Node) -> str:
-        """Why the pod may not go there however much room there is; empty if it may."""
+        """Returns why the pod may not use the node even if it has capacity, or the empty string."""
         if not self.selector.items() <= node.labels.items():
             return UNSELECTED
         if self.affinity and not any(_term_selects(term, node) for term in self.affinity):
@@ -72,17 +76,17 @@ class PodRequirements:
 
 @dataclass(frozen=True, slots=True)
 class Allocation:
-    """The places that one pod set has been given."""
+    """The topology assignment of one pod set: how many slots it has in each domain, one per pod."""
 
     pod_set: str
     requirements: PodRequirements
     domains: Domains
     needed: int
-    """Its pods, less those that have finished for good."""
+    """The number of its pods, less those that have finished and will not be replaced."""
 
 
 class Booking(NamedTuple):
-    """Room that is kept on a node for pods that are not bound yet."""
+    """Capacity that is reserved on a node for pods that are not bound yet."""
 
     node: str
     requests: Requests
@@ -93,6 +97,8 @@ def _term_selects(term: Json, node: Node) -> bool:
     expressions, fields = term.get("matchExpressions") or (), term.get("matchFields") or ()
     return (
         bool(expressions or fields)
-        and all(requirement_matches(each, node.labels) for each in expressions)
-        and all(requirement_matches(each, {"metadata.name": node.name}) for each in fields)
+        and all(requirement_matches(requirement, node.labels) for requirement in expressions)
+        and all(
+            requirement_matches(requirement, {"metadata.name": node.name}) for requirement in fields
+        )
     )

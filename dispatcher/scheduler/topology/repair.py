@@ -1,6 +1,6 @@
-"""Finding the places that a running Workload has lost, and new ones close to the rest.
+"""Finds the slots that a running Workload has lost, and replacements close to its other slots.
 
-Only the ranks that lost their place move; every other rank keeps its node.
+A slot is the room for one pod in a topology assignment. Only the ranks that lost their slot move.
 """
 
 from collections import Counter
@@ -17,17 +17,19 @@ from dispatcher.scheduler.topology.model import Allocation
 from dispatcher.scheduler.topology.requests import TopologyRequest
 
 LostSlots = dict[str, Counter[Values]]
-"""How many places each pod set has lost in each domain."""
+"""How many slots each pod set has lost in each domain."""
 
 
 @dataclass(slots=True)
 class Assessment:
+    """The slots of one Workload that cannot be used, grouped by how certain their loss is."""
+
     failed: LostSlots = field(default_factory=dict)
-    """In domains whose every node is gone, or has long been not ready."""
+    """Slots in domains whose nodes are all deleted, or not ready for longer than the timeout."""
     closed: LostSlots = field(default_factory=dict)
-    """Wanted by a pod now, in domains that take no pods, as when a node is drained."""
+    """Slots that a pod needs now, in domains that accept no pods, as when a node is drained."""
     doubtful: LostSlots = field(default_factory=dict)
-    """Filled by other pods, or perhaps not wanted again. They matter if a pod goes on waiting."""
+    """Slots that other pods fill, or that may not be needed. They count if a pod keeps waiting."""
     pods_wait: bool = False
     next_failure: float | None = None
     """When a node that is not ready will count as failed."""
@@ -36,13 +38,14 @@ class Assessment:
 def assess(
     capacity: Capacity, workload: Key, allocations: Sequence[Allocation], now: float, timeout: float
 ) -> Assessment:
+    """Checks each slot of a Workload. A node that is not ready for `timeout` seconds has failed."""
     damage = Assessment()
     for allocation in allocations:
         members = capacity.members(allocation.domains.levels)
         bound = capacity.bound_by_domain(workload, allocation)
         pods_wait = any(not pod.node for pod in capacity.pods_of(workload, allocation.pod_set))
         damage.pods_wait |= pods_wait
-        # Once some pods are done for good, an empty place may be one that nobody wants again.
+        # Once some pods have finished for good, an empty slot may never be needed again.
         all_wanted = allocation.needed >= sum(allocation.domains.totals().values())
         for values, count in allocation.domains.totals().items():
             nodes = [capacity.nodes[name] for name in members.get(values, ())]
@@ -65,10 +68,11 @@ def assess(
 
 
 def joined(*losses: LostSlots) -> LostSlots:
+    """Adds up several sets of lost slots."""
     total: LostSlots = {}
     for lost in losses:
-        for pod_set, places in lost.items():
-            total.setdefault(pod_set, Counter()).update(places)
+        for pod_set, slots in lost.items():
+            total.setdefault(pod_set, Counter()).update(slots)
     return total
 
 
@@ -79,7 +83,7 @@ def replace_lost(
     requests: Mapping[str, TopologyRequest],
     lost: LostSlots,
 ) -> list[Allocation] | None:
-    """The claims with every lost place replaced, or None if some place cannot be."""
+    """Returns the allocations with every lost slot replaced, or None if one cannot be."""
     capacity.suppose(workload, frozenset())
     ranks = {
         allocation.pod_set: _ranks(allocation, lost.get(allocation.pod_set, Counter()))
@@ -90,39 +94,39 @@ def replace_lost(
         for allocation in allocations:
             capacity.book(workload, _with_ranks(allocation, ranks[allocation.pod_set]), bookings)
         for allocation in allocations:
-            places = ranks[allocation.pod_set]
-            if missing := places.count(None):
+            slots = ranks[allocation.pod_set]
+            if missing := slots.count(None):
                 request = requests.get(allocation.pod_set)
                 spare = request and _find_spare(
-                    capacity, request, _with_ranks(allocation, places), missing
+                    capacity, request, _with_ranks(allocation, slots), missing
                 )
                 if not spare or spare.domains.levels != allocation.domains.levels:
                     return None
                 capacity.book(Key(workload.namespace, ""), spare, bookings)
                 fresh = iter(_ranks(spare, Counter()))
-                places = [values or next(fresh) for values in places]
-            repaired.append(_with_ranks(allocation, places))
+                slots = [values or next(fresh) for values in slots]
+            repaired.append(_with_ranks(allocation, slots))
     return repaired
 
 
-def _record(lost: LostSlots, allocation: Allocation, values: Values, places: int) -> None:
-    if places > 0:
-        lost.setdefault(allocation.pod_set, Counter())[values] = places
+def _record(lost: LostSlots, allocation: Allocation, values: Values, slots: int) -> None:
+    if slots > 0:
+        lost.setdefault(allocation.pod_set, Counter())[values] = slots
 
 
 def _ranks(allocation: Allocation, lost: Counter[Values]) -> list[Values | None]:
-    """Each rank's domain. The last ranks of a domain are the ones that lose theirs."""
+    """Returns each rank's domain, or None if it is lost. A domain's last ranks are lost first."""
     kept = Counter(allocation.domains.totals()) - lost
-    places: list[Values | None] = []
+    slots: list[Values | None] = []
     for values, count in allocation.domains.counts:
         staying = min(count, kept[values])
         kept[values] -= staying
-        places += [values] * staying + [None] * (count - staying)
-    return places
+        slots += [values] * staying + [None] * (count - staying)
+    return slots
 
 
-def _with_ranks(allocation: Allocation, places: Sequence[Values | None]) -> Allocation:
-    counts = tuple((values, len(list(run))) for values, run in groupby(places) if values)
+def _with_ranks(allocation: Allocation, slots: Sequence[Values | None]) -> Allocation:
+    counts = tuple((values, len(list(run))) for values, run in groupby(slots) if values)
     return replace(allocation, domains=Domains(allocation.domains.levels, counts))
 
 
@@ -131,7 +135,11 @@ def _find_spare(
 ) -> Allocation | None:
     room = capacity.room(request.flavor.levels, request.requirements)
     if kept.domains.counts:
-        roomy = (each for each in _around(capacity, room, request, kept) if room.of(each) >= pods)
+        roomy = (
+            candidate
+            for candidate in _around(capacity, room, request, kept)
+            if room.of(candidate) >= pods
+        )
         domain = next(roomy, None)
     else:
         domain = find_domain(room, request.spec, pods)
@@ -141,7 +149,9 @@ def _find_spare(
 def _around(
     capacity: Capacity, room: FreeCapacity, request: TopologyRequest, kept: Allocation
 ) -> Iterator[Domain]:
-    """The domains that hold all the places that are left, up to the widest that is allowed."""
+    """Yields the domains that contain all remaining slots, from the narrowest to the widest
+    allowed.
+    """
     members, tree = capacity.members(kept.domains.levels), room.tree
     names = [name for values in kept.domains.totals() for name in members.get(values, ())]
     paths = {tree.leaf_of[name].values for name in names if name in tree.leaf_of}

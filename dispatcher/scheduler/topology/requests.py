@@ -1,4 +1,4 @@
-"""What each pod set of a Workload wants of the nodes, once its flavors are chosen."""
+"""Derives what each pod set of a Workload requires of nodes, once its flavors are chosen."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,15 +14,17 @@ from dispatcher.scheduler.topology.model import Allocation, PodRequirements, Req
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TopologyRequest:
+    """The pods of one pod set that need a topology assignment. `spec` is its `topologyRequest`."""
+
     pod_set: str
     flavor: Flavor
-    """The one whose topology the pods are placed by."""
+    """The assigned flavor whose Topology is used."""
     requirements: PodRequirements
     spec: Json | None
     pods: int
 
     def allocation(self, shares: PodCounts) -> Allocation:
-        """A host's name says all, so the levels above it are left out."""
+        """Builds the allocation. A hostname identifies a node, so the levels above it are left out."""
         levels = self.flavor.levels
         first = len(levels) - 1 if levels[-1] == HOSTNAME else 0
         counts = tuple((domain.values[first:], pods) for domain, pods in shares)
@@ -34,12 +36,16 @@ class TopologyRequest:
 def find_topology_requests(
     workload: Workload, assignments: Sequence[PodSetAssignment], flavors: Mapping[str, Flavor]
 ) -> list[TopologyRequest]:
-    """For each pod set that has pods and a flavor with a topology."""
+    """Returns a request for each pod set that has pods and a flavor with a Topology."""
     requests = []
     for pod_set, assignment in _paired(workload, assignments):
         own = _flavors_of(assignment, flavors)
         level = level_of(pod_set.topology_request)
-        fit = (each for each in own if each.levels and (not level or level in each.levels))
+        fit = (
+            candidate
+            for candidate in own
+            if candidate.levels and (not level or level in candidate.levels)
+        )
         if assignment.count and (flavor := next(fit, None)):
             requirements = _requirements(pod_set, own)
             requests.append(
@@ -53,6 +59,7 @@ def find_topology_requests(
 def find_allocations(
     workload: Workload, assignments: Sequence[PodSetAssignment], flavors: Mapping[str, Flavor]
 ) -> list[Allocation]:
+    """Reads the topology assignments that the pod sets already have."""
     return [
         Allocation(
             pod_set.name,
@@ -73,7 +80,11 @@ def _paired(
     workload: Workload, assignments: Sequence[PodSetAssignment]
 ) -> list[tuple[PodSet, PodSetAssignment]]:
     pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
-    return [(pod_sets[each.name], each) for each in assignments if each.name in pod_sets]
+    return [
+        (pod_sets[assignment.name], assignment)
+        for assignment in assignments
+        if assignment.name in pod_sets
+    ]
 
 
 def _flavors_of(assignment: PodSetAssignment, flavors: Mapping[str, Flavor]) -> list[Flavor]:
@@ -81,11 +92,14 @@ def _flavors_of(assignment: PodSetAssignment, flavors: Mapping[str, Flavor]) -> 
 
 
 def _requirements(pod_set: PodSet, flavors: Sequence[Flavor]) -> PodRequirements:
-    """The pod as it will be once the start has added what its flavors ask for."""
+    """Returns the pod's requirements, with the node labels and tolerations that its flavors add."""
     labels = {key: value for flavor in flavors for key, value in flavor.node_labels.items()}
     return PodRequirements(
         as_requests(pod_set.requests if pod_set.node_requests is None else pod_set.node_requests),
         {**labels, **pod_set.node_selector},
         pod_set.node_affinity,
-        (*pod_set.tolerations, *(each for flavor in flavors for each in flavor.tolerations)),
+        (
+            *pod_set.tolerations,
+            *(toleration for flavor in flavors for toleration in flavor.tolerations),
+        ),
     )

@@ -1,4 +1,4 @@
-"""How near a pod set came to fitting, in words."""
+"""Describes by how much a pod set fails to fit in a topology domain."""
 
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.keys import HOSTNAME
@@ -14,7 +14,7 @@ _CAUSES_SHOWN = 4
 def describe_shortfall(
     capacity: Capacity, room: FreeCapacity, request: Json | None, pods: int
 ) -> str:
-    """Such as "needs 6 GPUs in one rack; the best has 4"."""
+    """Returns a phrase such as "needs 6 GPUs in one rack; the best has 4"."""
     left_out = _left_out(room)
     if not room.on_node:
         return f"has no node to go to ({left_out or 'none matches its node labels and affinity'})"
@@ -23,10 +23,10 @@ def describe_shortfall(
     domains = room.tree.at_depth[depth]
     best = max(domains, key=room.of)
     if not room.of(best):
-        best = next(each for each in domains if _usable_nodes(room, each))
-    resource, each = _scarcest(capacity, room, best)
-    needs = f"needs {_amount(resource, each * pods)}"
-    has = format_amount(resource, each * room.of(best))
+        best = next(domain for domain in domains if _usable_nodes(room, domain))
+    resource, per_pod = _scarcest(capacity, room, best)
+    needs = f"needs {_amount(resource, per_pod * pods)}"
+    has = format_amount(resource, per_pod * room.of(best))
     if depth:
         shortfall = f"{needs} in one {_noun(levels[depth - 1])}; the best has {has}"
     else:
@@ -40,18 +40,18 @@ def _usable_nodes(room: FreeCapacity, domain: Domain) -> list[str]:
 
 
 def _scarcest(capacity: Capacity, room: FreeCapacity, domain: Domain) -> tuple[str, int]:
-    """The request that limits the pods most. At a tie, a device says more than CPU or memory."""
+    """Returns the request that limits the pods most. A tie goes to a device, such as a GPU."""
     nodes = _usable_nodes(room, domain)
 
     def plenty(request: tuple[str, int]) -> tuple[int, bool]:
-        resource, each = request
-        return sum(capacity.free(name, resource) // each for name in nodes), "/" not in resource
+        resource, per_pod = request
+        return sum(capacity.free(name, resource) // per_pod for name in nodes), "/" not in resource
 
     return min(room.requirements.requests, key=plenty)
 
 
 def _left_out(room: FreeCapacity) -> str:
-    shown = sorted(room.left_out.items(), key=lambda each: (-each[1], each[0]))[:_CAUSES_SHOWN]
+    shown = sorted(room.left_out.items(), key=lambda item: (-item[1], item[0]))[:_CAUSES_SHOWN]
     return "nodes left out: " + ", ".join(f"{n} {cause}" for cause, n in shown) if shown else ""
 
 
@@ -64,5 +64,5 @@ def _amount(resource: str, amount: int) -> str:
 
 
 def _noun(level: str) -> str:
-    """`example.com/topology-rack` is a rack."""
+    """Returns a level's short name: "rack" for `example.com/topology-rack`."""
     return "node" if level == HOSTNAME else level.rpartition("/")[2].removeprefix("topology-")

@@ -167,7 +167,7 @@ def test_a_veto_leads_to_the_next_flavor_or_to_waiting_for_nodes():
     cluster.add("a", "q", 1)
     cluster.submit("b", "q", 1)
     assert cluster.workloads["a"].admission.pod_sets[0].topology == {"node": "second"}
-    assert cluster.reason("b") is WaitReason.PLACEMENT
+    assert cluster.reason("b") is WaitReason.TOPOLOGY
     assert "no node of first has room" in cluster.waits["b"].message
     nodes.gpus["first"] = 1
     cluster.engine.retry_waiting()

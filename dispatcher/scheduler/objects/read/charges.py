@@ -1,4 +1,4 @@
-"""From what a pod requests to what its quota is charged."""
+"""Computes the quota charged for one pod, after excluded resources and transformations."""
 
 from fractions import Fraction
 
@@ -18,7 +18,7 @@ from dispatcher.scheduler.objects.settings import AdmissionSettings
 def charge_per_pod(
     view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
 ) -> dict[str, int]:
-    """Raises RequestError for a pod that could never run, or could not be counted."""
+    """Returns one pod's charge. Raises RequestError if it could never run or is too large to count."""
     requests = requested_per_pod(view, namespace, pod_set)
     counted = {
         name: value
@@ -35,7 +35,7 @@ def charge_per_pod(
 def node_requests(
     view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
 ) -> dict[str, int] | None:
-    """What the scheduler counts for one pod; None if that is the same as its charge."""
+    """Returns what kube-scheduler counts for one pod, or None if that equals its charge."""
     if not settings.excluded_prefixes and not settings.transformations:
         return None
     return {
@@ -58,7 +58,9 @@ def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
 
 
 def requested_per_pod(view: ClusterView, namespace: str, pod_set: Json) -> Quantities:
-    """With the defaults of this cluster's LimitRanges, and its RuntimeClass's overhead."""
+    """Returns one pod's requests, with this cluster's LimitRange defaults and RuntimeClass
+    overhead.
+    """
     spec = pod_set["template"].get("spec") or {}
     return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
 

@@ -1,7 +1,7 @@
-"""Which admission checks a Workload must pass.
+"""Determines which admission checks a Workload must pass.
 
-A job's `spec.managedBy` is immutable, so whether it is dispatched was settled at submission, and
-no later edit of its queue can change that. The placement finalizer on its Workload tells which.
+A job's `spec.managedBy` is immutable, so whether it is dispatched was decided at submission, and no
+later edit of its queue can change that. A dispatched job's Workload has the placement finalizer.
 """
 
 from collections.abc import Collection
@@ -19,16 +19,18 @@ from dispatcher.scheduler.model import Inactive
 
 @dataclass(frozen=True, slots=True)
 class QueueChecks:
+    """The admission checks of one ClusterQueue."""
+
     cluster_queue: str
     rules: tuple[tuple[str, frozenset[str]], ...]
-    """Each check, with the flavors that it is limited to; none means all."""
+    """Each check's name, with the flavors that it applies to. An empty set means all flavors."""
     dispatch: str
     """The check that sends jobs to workers, if there is one."""
     complete: bool
-    """Whether every check exists, so that `dispatch` can be believed."""
+    """Whether every check exists. Until then, `dispatch` may be wrongly empty."""
     fault: Inactive | None
     provisioned_flavors: frozenset[str] = frozenset()
-    """Those for which a check asks the autoscaler for nodes."""
+    """The flavors for which a check creates a ProvisioningRequest."""
 
     def for_flavors(self, flavors: Collection[str]) -> list[str]:
         return [name for name, only in self.rules if not only or not only.isdisjoint(flavors)]
@@ -85,7 +87,7 @@ def _fault(
 
 
 def dispatch_mismatch(workload: Json, checks: QueueChecks) -> str:
-    """Why the job can never run through this queue as it now is; empty if it can."""
+    """Returns why the job's `managedBy` does not suit this queue, or the empty string if it does."""
     agree = is_dispatched(workload) == bool(checks.dispatch)
     if agree or not checks.complete or controller_of(workload) is None:
         return ""
@@ -100,13 +102,16 @@ def dispatch_mismatch(workload: Json, checks: QueueChecks) -> str:
 
 
 def wanted_checks(workload: Json, checks: QueueChecks) -> list[str]:
+    """Returns the queue's checks that apply to the flavors in the Workload's admission."""
     assignments = status_of(workload)["admission"].get("podSetAssignments") or ()
-    flavors = {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
+    flavors = {
+        flavor for pod_set in assignments for flavor in (pod_set.get("flavors") or {}).values()
+    }
     return checks.for_flavors(flavors)
 
 
 def checks_after_edit(view: ClusterView, workload: Json, checks: QueueChecks) -> list[str]:
-    """Like `wanted_checks`, but a race that has begun keeps the check under which it began."""
+    """Like `wanted_checks`, but a Workload that is being dispatched keeps its old dispatch check."""
     wanted = wanted_checks(workload, checks)
     present = [entry["name"] for entry in checks_of(workload)]
     if not is_dispatched(workload) or checks.dispatch in present:
@@ -119,7 +124,7 @@ def checks_after_edit(view: ClusterView, workload: Json, checks: QueueChecks) ->
 
 
 def set_checks(workload: Json, names: list[str], now: float) -> None:
-    """Entries that stay keep their state and their count of retries."""
+    """Sets `status.admissionChecks` to these names. Existing entries keep their state and retries."""
     entries = [entry for entry in checks_of(workload) if entry["name"] in names]
     present = {entry["name"] for entry in entries}
     for name in names:

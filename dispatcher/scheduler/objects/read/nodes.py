@@ -1,4 +1,4 @@
-"""Nodes and Pods, as placement takes them."""
+"""Converts Nodes and Pods for topology assignment."""
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
@@ -34,7 +34,9 @@ def read_node(node: Json) -> Node:
 
 
 def read_pod(pod: Json) -> Pod | None:
-    """None if it neither uses a node nor waits for one of our places."""
+    """Returns None for a pod that neither uses a node nor waits for a slot of a topology
+    assignment.
+    """
     node, workload = pod["spec"].get("nodeName", ""), workload_of(pod)
     if has_ended(pod) or not (node or (workload and not is_deleting(pod))):
         return None
@@ -49,6 +51,7 @@ def read_pod(pod: Json) -> Pod | None:
 
 
 def workload_of(pod: Json) -> Key | None:
+    """Returns the Workload whose topology assignment the pod belongs to, if any."""
     name = annotations_of(pod).get(keys.POD_WORKLOAD)
     return Key(key_of(pod)[0], name) if name else None
 

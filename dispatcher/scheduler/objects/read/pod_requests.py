@@ -1,7 +1,7 @@
-"""What one pod asks of the scheduler, worked out from its template.
+"""Computes the effective resource requests of one pod from its template.
 
-A template has had none of the defaults that a real Pod gets, so they are applied here, in the
-API server's order: a container's own limits first, and then the namespace's LimitRanges.
+A template has had none of the defaults that a real Pod gets, so they are applied here, in the API
+server's order: a container's own limits first, and then the namespace's LimitRanges.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ Quantities: TypeAlias = dict[str, Fraction]
 
 
 class RequestError(ValueError):
-    """No quota could make this pod runnable. The message names the field."""
+    """A pod cannot run, whatever quota it gets. The message names the field."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +30,14 @@ class _Resources:
 def pod_requests(
     spec: Json, limit_ranges: Sequence[Json] = (), runtime_overhead: Json | None = None
 ) -> Quantities:
-    """`limit_ranges` are the `spec.limits` items of every LimitRange in the pod's namespace."""
+    """Returns the pod's requests. `limit_ranges` are the `spec.limits` items of its namespace."""
     for_containers = [item for item in limit_ranges if item.get("type") == "Container"]
-    containers = [_container(each, for_containers) for each in spec.get("containers") or ()]
-    initial = [_container(each, for_containers) for each in spec.get("initContainers") or ()]
+    containers = [
+        _container(container, for_containers) for container in spec.get("containers") or ()
+    ]
+    initial = [
+        _container(container, for_containers) for container in spec.get("initContainers") or ()
+    ]
     requests = _peak(containers, initial, "requests")
     limits = _peak(containers, initial, "limits")
     _apply_pod_level(spec, requests, limits)
@@ -88,7 +92,7 @@ def _container(container: Json, limit_ranges: Sequence[Json]) -> _Resources:
 
 
 def _peak(containers: Iterable[_Resources], initial: Iterable[_Resources], side: str) -> Quantities:
-    """The most that is needed at once: a sidecar runs beside everything listed after it."""
+    """Returns the most that is needed at once. A sidecar runs beside all that is listed after it."""
     running: Quantities = {}
     starting: Quantities = {}
     for container in initial:

@@ -1,4 +1,4 @@
-"""Reads pod sets once for all the Workloads that ask for the same, which then share the result."""
+"""Caches converted pod sets, so that Workloads with the same requests share one result."""
 
 import orjson
 
@@ -22,13 +22,15 @@ _CONTAINER_FIELDS = ("name", "resources", "restartPolicy")
 
 
 class PodSetReader:
+    """A bounded cache in front of `read_pod_sets`."""
+
     def __init__(self, view: ClusterView, settings: AdmissionSettings) -> None:
         self._view = view
         self._settings = settings
         self._known: dict[tuple[bool, bytes], tuple[model.PodSet, ...]] = {}
 
     def read(self, workload: Json) -> tuple[model.PodSet, ...]:
-        """Raises RequestError."""
+        """Returns the Workload's pod sets. Raises RequestError if one is invalid."""
         try:
             fields = _scheduling_fields(workload)
         except MALFORMED:
@@ -37,7 +39,7 @@ class PodSetReader:
         text = bytes(memoryview(orjson.dumps(fields)))
         identity = holds_quota(workload), text
         if (pod_sets := self._known.get(identity)) is None:
-            # Only the essence is read, so that nothing outside it can bear on the result.
+            # Read only the fields in the cache key, so that no other can affect the result.
             fields["status"] = status_of(workload)
             pod_sets = tuple(read_pod_sets(self._view, fields, self._settings))
             if len(self._known) >= _MAX_CACHED:
@@ -47,12 +49,12 @@ class PodSetReader:
         return pod_sets
 
     def clear(self) -> None:
-        """For when a LimitRange or a RuntimeClass has changed."""
+        """Empties the cache. Call it when a LimitRange or a RuntimeClass has changed."""
         self._known.clear()
 
 
 def _scheduling_fields(workload: Json) -> Json:
-    """Without what sets jobs of one size apart: names, labels, commands and volumes."""
+    """Returns the Workload without what admission ignores, such as labels, commands and volumes."""
     return {
         "metadata": {"namespace": workload["metadata"].get("namespace", ""), "name": ""},
         "spec": {

@@ -1,4 +1,4 @@
-"""Flavors, cohorts and queues, as the engine takes them."""
+"""Converts ResourceFlavors, Cohorts, ClusterQueues and LocalQueues to the engine's inputs."""
 
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
 from dispatcher.api.formats.times import parse_time
@@ -21,7 +21,9 @@ def read_flavor(view: ClusterView, flavor: Json) -> model.Flavor:
         node_taints=tuple(spec.get("nodeTaints") or ()),
         tolerations=tuple(spec.get("tolerations") or ()),
         topology=spec.get("topologyName") or "",
-        levels=tuple(each["nodeLabel"] for each in topology["spec"]["levels"]) if topology else (),
+        levels=tuple(level["nodeLabel"] for level in topology["spec"]["levels"])
+        if topology
+        else (),
     )
 
 
@@ -96,7 +98,7 @@ def _inactive(queue: Json, faults: list[str], checks: QueueChecks) -> model.Inac
 
 
 def read_groups(spec: Json, faults: list[str]) -> tuple[model.ResourceGroup, ...]:
-    """A quota that the webhook would have refused counts as zero, and is added to `faults`."""
+    """Reads `resourceGroups`. An invalid quota counts as zero, and is described in `faults`."""
     groups = []
     for group in spec.get("resourceGroups") or ():
         covered = tuple(group.get("coveredResources") or ())

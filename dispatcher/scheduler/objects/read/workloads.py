@@ -1,4 +1,4 @@
-"""Workloads, as the engine takes them."""
+"""Converts Workloads to the engine's inputs."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -41,7 +41,7 @@ def wants_quota(workload: Json) -> bool:
 
 
 def requeue_time(workload: Json) -> float:
-    """When its back-off ends; zero if it has none."""
+    """Returns when the Workload's requeue back-off ends, or zero if it has none."""
     moment = (status_of(workload).get("requeueState") or {}).get("requeueAt")
     return parse_time(moment) if moment else 0.0
 
@@ -95,8 +95,10 @@ def read_pod_sets(
 
 
 def read_counts(workload: Json) -> list[model.PodSet]:
-    """Enough of the pod sets to charge a Workload that has its admission already."""
-    return [_pod_set(workload, each, {}, None) for each in workload["spec"].get("podSets") or ()]
+    """Reads only the pod sets' counts, which suffice for a Workload that has an admission."""
+    return [
+        _pod_set(workload, pod_set, {}, None) for pod_set in workload["spec"].get("podSets") or ()
+    ]
 
 
 def _check_topology(pod_set: Json) -> None:
@@ -167,7 +169,10 @@ def _admission(workload: Json) -> model.Admission | None:
     since = reserved.get("lastTransitionTime") or workload["metadata"]["creationTimestamp"]
     return model.Admission(
         admission.get("clusterQueue", ""),
-        tuple(_assignment(each, counts) for each in admission.get("podSetAssignments") or ()),
+        tuple(
+            _assignment(assignment, counts)
+            for assignment in admission.get("podSetAssignments") or ()
+        ),
         parse_time(since),
     )
 
@@ -187,7 +192,9 @@ def _assignment(assignment: Json, counts: Mapping[str, int]) -> model.PodSetAssi
 
 
 def _used(resource: str, quantity: str | int) -> int:
-    """Whatever someone else has written into an admission, it earns no credit."""
+    """Parses an admission's usage. A negative amount counts as zero, and an invalid one as the
+    maximum.
+    """
     try:
         return max(parse_amount(resource, quantity), 0)
     except QuantityError:
