@@ -86,7 +86,7 @@ class Engine(EngineState):
             transitions.request_requeue(self._context, tree)
 
     def sample_usage(self, now: float) -> dict[Key, UsageHistory]:
-        """Samples each LocalQueue under admission fair sharing, and returns the histories to store."""
+        """Samples each LocalQueue under admission fair sharing. Returns the histories to store."""
         self._refresh()
         histories = {}
         for key, local in self._locals.items():

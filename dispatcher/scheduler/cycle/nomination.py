@@ -193,7 +193,7 @@ class Nominator:
         return assigned if isinstance(assigned, TopologyMisfit) else None
 
     def _judge(self, counter: QuotaCounter, amount: int) -> Verdict:
-        """Estimates from quota alone whether an amount that is not free could be had by preemption."""
+        """Estimates from quota alone whether preemption can free a missing amount."""
         if amount > counter.capacity():
             return Fit.NO, 0
         source, queue = counter.source(amount), self.queue
@@ -208,7 +208,7 @@ class Nominator:
         return Fit.NO_VICTIMS, source.node.height
 
     def _judge_by_victims(self, counter: QuotaCounter, amount: int) -> Verdict:
-        """Like `_judge`, but searches for victims, to learn in which flavors preemption would work."""
+        """Like `_judge`, but searches for victims to learn in which flavors preemption works."""
         verdict, usage = self._judge(counter, amount), {counter: amount}
         if verdict[0] is not Fit.NO_VICTIMS or not self.queue.can_preempt():
             return verdict

@@ -1,5 +1,6 @@
 """Explains why a Workload is pending, and why one was preempted."""
 
+from dispatcher.api.reasons import Code
 from dispatcher.scheduler.model import (
     PreemptionReason,
     Wait,
@@ -24,25 +25,24 @@ def current_wait(entry: WorkloadInfo) -> Wait | None:
     if entry.reservation is not None:
         if not entry.reservation.promised:
             return None
-        return Wait(key, WaitReason.PREEMPTING, "Waiting for evicted Workloads to release quota")
+        return Wait(key, WaitReason.PREEMPTING, Code.PREEMPTING())
     if local.spec is None:
-        return Wait(key, WaitReason.NO_QUEUE, f"LocalQueue {local.key.name} doesn't exist")
+        return Wait(key, WaitReason.NO_QUEUE, Code.NO_LOCAL_QUEUE(queue=local.key.name))
     if local.spec.stopped:
-        return Wait(key, WaitReason.QUEUE_INACTIVE, f"LocalQueue {local.key.name} is stopped")
+        return Wait(key, WaitReason.QUEUE_INACTIVE, Code.LOCAL_QUEUE_STOPPED(queue=local.key.name))
     if queue is None or entry.eq_class is None:
         return None
     if not queue.exists:
-        return Wait(key, WaitReason.NO_QUEUE, f"ClusterQueue {queue.name} doesn't exist")
+        return Wait(key, WaitReason.NO_QUEUE, Code.NO_CLUSTER_QUEUE(queue=queue.name))
     if queue.inactive is not None:
-        message = f"ClusterQueue {queue.name} is inactive: {queue.inactive.message}"
+        message = Code.CLUSTER_QUEUE_INACTIVE(queue=queue.name, detail=queue.inactive.message)
         return Wait(key, WaitReason.QUEUE_INACTIVE, message)
     if entry.eq_class.refusal is not None and (
         entry.eq_class.inadmissible or queue.blocked_on is entry
     ):
         return entry.eq_class.refusal.to_wait(key)
     if queue.blocked_on is not None:
-        message = f"Waiting behind the head of ClusterQueue {queue.name}, which is StrictFIFO"
-        return Wait(key, WaitReason.BEHIND_HEAD, message)
+        return Wait(key, WaitReason.BEHIND_HEAD, Code.BEHIND_HEAD(queue=queue.name))
     return None
 
 

@@ -125,7 +125,7 @@ class Round:
     def _try_other_flavors(
         self, entry: WorkloadInfo, queue: ClusterQueueState, wanted: Assignment
     ) -> None:
-        """Handles a head whose quota is set aside for a StrictFIFO head, as it is in every round."""
+        """Handles a head whose quota is set aside for a StrictFIFO head, as in every round."""
         if wanted.untried:
             nomination = Nominator(self._context, entry, queue, seeks_victims=False).nominate()
             if nomination.now and self._carry_out(entry, queue, nomination):

@@ -96,7 +96,7 @@ def report_topology_change(context: Context, eq_class: WorkloadClass, refusal: R
 
 
 def block_on_head(context: Context, queue: ClusterQueueState, head: WorkloadInfo) -> None:
-    """Records that the head of a StrictFIFO queue cannot be admitted, which blocks all behind it."""
+    """Records that the head of a StrictFIFO queue cannot be admitted and blocks the rest."""
     for entry in (queue.blocked_on, head):
         if entry is not None:
             context.unreported[entry.workload.key] = entry

@@ -10,6 +10,7 @@ from enum import IntEnum
 
 from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.formats.topology import closeness
+from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.scheduler.flavors.matching import mismatch, topology_mismatch
 from dispatcher.scheduler.flavors.refusal import Refusal, Shortage
 from dispatcher.scheduler.model import (
@@ -69,10 +70,7 @@ def find_demand(
 ) -> Demand:
     """Matches a Workload against a ClusterQueue. `labels` are those of the Workload's namespace."""
     if not selector_matches(spec.namespace_selector, labels):
-        note = (
-            f"namespace {workload.key.namespace} doesn't match the namespaceSelector"
-            f" of ClusterQueue {queue.name}"
-        )
+        note = Code.NAMESPACE_NOT_SELECTED(namespace=workload.key.namespace, queue=queue.name)
         return Demand(refusal=Refusal(WaitReason.NAMESPACE, [note]))
     covered = {resource for group in spec.groups for resource in group.resources}
     parts: list[Part] = []
@@ -97,7 +95,7 @@ def find_demand(
                 options = tuple(_option(queue, name, asked) for name in names)
                 parts.append(Part(index, pod_set.name, options, mismatches))
                 if not options:
-                    notes += mismatches or [f"no flavor offers {', '.join(asked)}"]
+                    notes += mismatches or [Code.NO_FLAVOR_OFFERS(resources=", ".join(asked))]
         assigns_topology = not spec.dispatches and needed_count(pod_set)
         if assigns_topology and closeness(pod_set.topology_request) and not notes:
             parts[first:], notes = _with_topology(pod_set, parts[first:], flavors)
@@ -118,7 +116,7 @@ def _usable(
     faults = {name: mismatch(pod_set, flavors[name]) for name in names}
     return (
         [name for name, fault in faults.items() if not fault],
-        tuple(f"{fault} for pod set {pod_set.name}" for fault in faults.values() if fault),
+        tuple(_for_pod_set(fault, pod_set) for fault in faults.values() if fault),
     )
 
 
@@ -133,7 +131,7 @@ def _with_topology(
     narrowed, fits_topology = [], False
     for part in parts:
         faults = [topology_mismatch(pod_set, flavors[option.flavor]) for option in part.options]
-        messages = [f"{fault} for pod set {pod_set.name}" for fault in faults if fault]
+        messages = [_for_pod_set(fault, pod_set) for fault in faults if fault]
         options = tuple(
             option for option, fault in zip(part.options, faults, strict=True) if not fault
         )
@@ -148,6 +146,10 @@ def _with_topology(
     if fits_topology:
         return narrowed, []
     return parts, notes or [f"pod set {pod_set.name} asks for a topology, but for no resource"]
+
+
+def _for_pod_set(fault: str, pod_set: PodSet) -> str:
+    return join_reasons((fault, f" for pod set {pod_set.name}"))
 
 
 def _option(queue: QuotaNode, flavor: str, requests: Mapping[str, int]) -> Option:
@@ -208,7 +210,7 @@ class Assignment:
 def assign_flavors(
     demand: Demand, counts: Sequence[int], policy: Fungibility, judge: Judge, excluded: Set[str]
 ) -> Assignment:
-    """Chooses the best flavor for each part, with these pod counts and without `excluded` flavors."""
+    """Chooses the best flavor for each part, for these pod counts, skipping `excluded` ones."""
     assignment = Assignment(counts)
     badness: Callable[[Verdict], tuple[int, ...]]
     badness = _borrowing_first if policy.preference == "PreemptionOverBorrowing" else tuple

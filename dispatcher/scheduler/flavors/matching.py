@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dispatcher.api.formats.selectors import requirement_matches
 from dispatcher.api.formats.topology import level_of
 from dispatcher.api.objects import Json
+from dispatcher.api.reasons import Code
 from dispatcher.scheduler.model import Flavor, PodSet
 
 
@@ -22,13 +23,13 @@ def _mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     for taint in flavor.node_taints:
         repels = taint.get("effect") in ("NoSchedule", "NoExecute")
         if repels and not any(tolerates(toleration, taint) for toleration in tolerations):
-            return f"untolerated taint {taint.get('key')} in flavor {flavor.name}"
+            return Code.UNTOLERATED_TAINT(taint=taint.get("key"), flavor=flavor.name)
     # A label that the flavor does not set may have any value on its nodes.
     labels = flavor.node_labels
     selected = all(labels.get(key, value) == value for key, value in pod_set.node_selector.items())
     terms = pod_set.node_affinity
     if not selected or (terms and not any(_term_allows(term, labels) for term in terms)):
-        return f"flavor {flavor.name} doesn't match node affinity"
+        return Code.NODE_AFFINITY(flavor=flavor.name)
     return ""
 
 

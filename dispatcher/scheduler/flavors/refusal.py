@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dispatcher.api.formats.quantity import format_amount
+from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.scheduler.model import (
     Key,
     PreemptionCost,
@@ -31,21 +32,25 @@ class Refusal:
         causes = [*filter(None, map(_describe, self.shortages)), *self.notes]
         if len(causes) > _MAX_CAUSES:
             causes[_MAX_CAUSES:] = [f"and {len(causes) - _MAX_CAUSES} more"]
-        message = "; ".join(causes) or "the unused quota is kept for a Workload that is ahead"
+        message = (
+            join_reasons(causes, "; ") or "the unused quota is kept for a Workload that is ahead"
+        )
         return Wait(key, self.reason, message, self.cost)
 
 
 def _describe(shortage: Shortage) -> str:
     pod_set, counter, amount = shortage
     flavor, resource = counter.key
-    what = f"for {resource} in flavor {flavor}"
     if amount > (capacity := counter.capacity()):
-        return (
-            f"insufficient quota {what}: pod set {pod_set} needs {format_amount(resource, amount)},"
-            f" and the maximum capacity is {format_amount(resource, capacity)}"
+        return Code.EXCEEDS_QUOTA(
+            resource=resource,
+            flavor=flavor,
+            pod_set=pod_set,
+            needed=format_amount(resource, amount),
+            capacity=format_amount(resource, capacity),
         )
     missing = amount - max(0, min(counter.free(), counter.free_now()))
     if missing <= 0:
         return ""
     more = format_amount(resource, missing)
-    return f"insufficient unused quota {what}, {more} more needed for pod set {pod_set}"
+    return Code.QUOTA_IN_USE(resource=resource, flavor=flavor, missing=more, pod_set=pod_set)

@@ -128,7 +128,7 @@ class Admitter:
             self._changed[kind, Key(*key)] = None
 
     def keep_charging(self, workload: Json) -> None:
-        """Keeps a deleted Workload's quota reserved. A new Workload of the same name waits for it."""
+        """Keeps a deleted Workload's quota reserved. A new one of the same name waits for it."""
         terminating = {**workload["metadata"], "deletionTimestamp": ""}
         self.removed[key_of(workload)] = {**workload, "metadata": terminating}
 
@@ -211,7 +211,7 @@ class Admitter:
         return self.view.get(kinds.WORKLOAD, *key) if is_counted else None
 
     def _read_changes(self, limit: int) -> bool:
-        """Reads up to `limit` changed objects other than Workloads. Returns whether none is left."""
+        """Reads up to `limit` changed objects other than Workloads. Returns True if done."""
         self._allowance, edited = limit, False
         while self._changed and self._allowance > 0:
             self._allowance -= 1
@@ -227,7 +227,7 @@ class Admitter:
         return not self._changed
 
     def _read_change(self, kind: Kind, key: Key) -> bool:
-        """Reads one object. Returns whether the change affects decisions that are not written yet."""
+        """Reads one object. Returns whether the change affects any unwritten decisions."""
         queue_cache, workload_cache = self.queue_cache, self.workload_cache
         if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
             self._pod_sets.clear()
@@ -334,7 +334,7 @@ class Admitter:
     # From the engine to writes.
 
     def _track_topology_and_cycle(self, now: float) -> bool:
-        """Repairs topology assignments before the cycle, so that running jobs get free nodes first."""
+        """Repairs topology assignments first, so that running jobs get free nodes first."""
         topology_tracker = self.topology_tracker
         if self._queues_edited:
             topology_tracker.queues_changed(now)

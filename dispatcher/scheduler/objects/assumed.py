@@ -37,7 +37,7 @@ class AssumedDecisions:
         self._pending.setdefault(decision.key, []).append(_Pending(decision))
 
     def send(self, key: Key, version: str) -> Admit | Preempt:
-        """Returns the Workload's next decision, and records the resourceVersion that it is sent on."""
+        """Returns the Workload's next decision, and records the version that it is sent on."""
         first = self._pending[key][0]
         first.sent_version = version
         return first.decision
@@ -57,7 +57,7 @@ class AssumedDecisions:
             self._undo(key)
 
     def queues_edited(self) -> None:
-        """Marks every decision for review, which must happen before its write and the next cycle."""
+        """Marks every decision for review, which is due before its write and the next cycle."""
         self._doubted = dict.fromkeys(self._pending)
 
     @property

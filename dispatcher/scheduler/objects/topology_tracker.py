@@ -116,7 +116,7 @@ class TopologyTracker:
         return self.assigner.unsynced and now < self._sync_deadline
 
     def retry_if_room_has_grown(self, now: float) -> bool:
-        """Requeues refused Workloads if capacity was freed. The larger the cluster, the less often."""
+        """Requeues refused Workloads if capacity was freed. Large clusters do so less often."""
         assigner = self.assigner
         assigner.capacity.grown &= assigner.refused
         if not assigner.capacity.grown or now < self._next_retry:

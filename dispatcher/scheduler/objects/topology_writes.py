@@ -24,7 +24,7 @@ class Amendment:
 
 
 def with_check_updates(holder: model.Workload, workload: Json) -> model.Workload:
-    """Adds the node selectors and tolerations that admission checks will give the Workload's pods."""
+    """Adds the node selectors and tolerations that admission checks will give to the pods."""
     pod_sets = {pod_set.name: pod_set for pod_set in holder.pod_sets}
     for check in checks_of(workload):
         for update in check.get("podSetUpdates") or ():

@@ -189,7 +189,7 @@ def waiting_entry(
     sequence: int,
     settings: AdmissionSettings,
 ) -> CachedWorkload:
-    """Reads a pending Workload, and finds whether something blocks it before quota is considered."""
+    """Reads a pending Workload, and finds what blocks it before quota is considered."""
     obstacle = _obstacle(queue_cache, workload)
     try:
         pod_sets = reader.read(workload)

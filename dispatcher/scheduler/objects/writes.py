@@ -10,6 +10,7 @@ from dispatcher.api.conditions import Condition, find_condition, is_true, set_co
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.api.reasons import clear_pending_codes, set_pending_reason
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import (
     ADMITTED,
@@ -82,6 +83,7 @@ def admit(
     }
     message = f"Quota reserved in ClusterQueue {admission.cluster_queue}"
     set_condition(new, Condition(QUOTA_RESERVED, True, QUOTA_RESERVED, message), now)
+    clear_pending_codes(new)
     for condition_type in (EVICTED, PREEMPTED, BLOCKED_ON_GATES):
         _end_condition(new, condition_type, QUOTA_RESERVED, now)
     set_checks(new, wanted_checks(new, checks), now)
@@ -111,7 +113,7 @@ def explain(workload: Json, explanation: Explanation, now: float) -> list[Action
     new = clone(workload)
     reason, message = explanation.reason, explanation.message
     if not said:
-        set_condition(new, Condition(QUOTA_RESERVED, False, reason, message), now)
+        set_pending_reason(new, reason, message, now)
     if explanation.cause is WaitReason.PREEMPTION_GATED:
         set_condition(new, Condition(BLOCKED_ON_GATES, True, "PreemptionGated", message), now)
     else:
@@ -162,7 +164,7 @@ def _end_condition(workload: Json, condition_type: str, reason: str, now: float)
 
 
 def _says_already(workload: Json, explanation: Explanation) -> bool:
-    """Whether the stored message differs only in amounts, which is not worth rewriting a backlog."""
+    """Whether the stored message differs only in amounts, which is not worth a write."""
     stored = find_condition(workload, QUOTA_RESERVED)
     return (
         explanation.cause is WaitReason.QUOTA

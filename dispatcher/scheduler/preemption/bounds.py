@@ -14,7 +14,7 @@ _ROUNDING_MARGIN = 1 + 1e-9
 def max_obtainable(
     queue: ClusterQueueState, fair: bool, counter: QuotaCounter, priority: int
 ) -> int:
-    """Returns an upper bound on how much of a flavor resource a Workload of this priority can get."""
+    """Returns an upper bound on how much of a flavor resource a Workload can get."""
     policy = queue.spec.preemption
     most = counter.free()
     if policy.reclaim != "Never" and counter.parent is not None:
@@ -30,7 +30,7 @@ def max_obtainable(
 
 
 def _entitlement(counter: QuotaCounter, fair: bool) -> int:
-    """Returns the most that fits in the quota or fair share of the queue, or of a cohort above it."""
+    """Returns the most that fits in the quota or fair share of the queue or any ancestor."""
     most, guaranteed_below = -UNLIMITED, 0
     while counter.parent is not None:
         room = guaranteed_below + counter.quota - counter.planned

@@ -94,7 +94,7 @@ class DryRun:
         return self._fits()
 
     def run(self, search: Callable[[], bool]) -> Victims:
-        """Runs a search, and returns only the victims that are needed. Restores the planned usage."""
+        """Runs a search, and returns only the necessary victims. Restores the planned usage."""
         self.victims = {}
         plan(self.usage)
         found = search()

@@ -103,7 +103,7 @@ class _Search:
         return share > 0 and our_share <= share and our_share <= node.final_share()
 
     def _by_share(self, node: QuotaNode) -> Iterator[ClusterQueueState]:
-        """Yields the queue to take each next victim from. Only the visited branch is ranked again."""
+        """Yields the queue of each next victim. Only the visited branch is ranked again."""
         if isinstance(node, ClusterQueueState):
             while self._peek(node) is not None:
                 yield node

@@ -190,7 +190,7 @@ class PendingQueue(Generic[_W]):
             self._add_active(eq_class)
 
     def begin_search(self) -> list[EquivalenceClass[_W]]:
-        """Starts a search by `activate_next`. Returns the inadmissible classes that it cannot find."""
+        """Starts a search by `activate_next`. Returns the classes that are not indexed."""
         self.searching = bool(self._needs)
         return list(self._unindexed)
 
@@ -224,7 +224,7 @@ class PendingQueue(Generic[_W]):
         self._demands.clear()
 
     def reset(self, *, by_usage: bool) -> Iterator[None]:
-        """Clears all that was derived from the queue's spec. The result resets one class per step."""
+        """Clears what was derived from the queue's spec. The result resets one class per step."""
         self._by_usage = by_usage
         self._demands.clear()
         self._outdated = dict.fromkeys(self.classes.values())
@@ -239,7 +239,7 @@ class PendingQueue(Generic[_W]):
             yield
 
     def _cache_demand(self, eq_class: EquivalenceClass[_W]) -> None:
-        """Keeps the demand of an emptied class, as a queue with no backlog empties it every time."""
+        """Keeps the demand of an emptied class, as that happens often when there is no backlog."""
         if eq_class in self._outdated:
             del self._outdated[eq_class]
         elif eq_class.demand is not None and eq_class.demand.refusal is None:

@@ -77,7 +77,7 @@ class Reservation:
     """Whether the eviction is this engine's own decision."""
 
     def rank(self) -> "VictimRank":
-        """Orders victims: promises first, as they have no pods; then low priority, then the newest."""
+        """Orders victims: promises first, as they have no pods, then low priority, then newest."""
         reserved_second = int(self.admission.reserved_at)
         return (not self.promised, self.priority, -reserved_second, -self.serial, self)
 
@@ -93,7 +93,7 @@ def by_resource(usage: dict[FlavorResource, int]) -> Counter[str]:
 
 
 class ClusterQueueState(QuotaNode):
-    """The state of a ClusterQueue. It is kept after deletion while a Workload still refers to it."""
+    """The state of a ClusterQueue. It is kept after deletion while a Workload refers to it."""
 
     TIE = 1
 
@@ -138,7 +138,7 @@ class ClusterQueueState(QuotaNode):
             counter.parent = None
 
     def drop_counters(self) -> None:
-        """Breaks a deleted queue's reference cycles, which the garbage collector may never visit."""
+        """Breaks a deleted queue's reference cycles, as the collector may never visit them."""
         self.counters.clear()
         self.planned_by_priority.clear()
 

@@ -22,7 +22,7 @@ class History:
         self._updated = saved.updated if saved else None
 
     def score(self, weight: float) -> float:
-        """Returns the weighted consumption. Resource weights apply to whole CPUs, not thousandths."""
+        """Returns the weighted consumption. Weights apply to whole CPUs, not thousandths."""
         weights = self._settings.resource_weights
         total = sum(
             weights.get(resource, 1.0) * (amount / 1000 if resource == "cpu" else amount)

@@ -167,7 +167,7 @@ class QuotaNode:
         return counter
 
     def recompute(self) -> None:
-        """Derives the quota and usage of a subtree from its leaves. Its cohort nodes must be new."""
+        """Derives the quota and usage of a subtree from its leaves. Its cohorts must be new."""
         for child in self.children:
             child.recompute()
             self.height = max(self.height, child.height + 1)
@@ -274,11 +274,11 @@ class QuotaNode:
             self.parent._moved[self] = None
 
     def share_rank(self) -> ShareRank:
-        """Returns the node's sort key: the highest share first, and at equal shares a cohort first."""
+        """Returns the node's sort key: highest share first, and at equal shares cohorts first."""
         return -self.share(), self.TIE, self.name, self
 
     def ranking(self) -> list[ShareRank]:
-        """Returns the children's sort keys in order. Only those whose usage changed are recomputed."""
+        """Returns the children's sort keys in order. Only changed ones are recomputed."""
         while self._moved:
             child, _ = self._moved.popitem()
             old, new = self._share_ranks.get(child), child.share_rank()
@@ -305,7 +305,7 @@ class QuotaNode:
         }
 
     def share_now(self) -> int:
-        """Returns the share of the current usage, as `status.fairSharing.weightedShare` shows it."""
+        """Returns the share of the current usage, for `status.fairSharing.weightedShare`."""
         return min(math.ceil(self._share_of(self.borrowed_now().items())), MAX_AMOUNT)
 
     def _share_without(self, freed: Mapping[FlavorResource, int]) -> float:

@@ -86,7 +86,7 @@ class DomainAssigner:
     def _in_any_order(
         self, key: Key, requests: list[TopologyRequest], *, explain: bool
     ) -> list[Allocation] | TopologyMisfit:
-        """Tries the strictest and largest pod set first. One that fails is first in the next try."""
+        """Tries the strictest and largest pod set first. One that fails goes first next time."""
         for request in requests:
             room = self.capacity.room(request.flavor.levels, request.requirements)
             if find_domain(room, request.spec, request.pods) is None:

@@ -95,7 +95,7 @@ class Capacity:
         self._unsettled[workload] = None
 
     def departing(self) -> set[Key]:
-        """Returns the Workloads that have no allocation any more, but still have terminating pods."""
+        """Returns the Workloads that have no allocation, but still have terminating pods."""
         return {workload for workload in self._terminating if workload not in self.allocations}
 
     def pods_of(self, workload: Key, pod_set: str) -> list[Pod]:
@@ -147,7 +147,7 @@ class Capacity:
 
     @contextmanager
     def dry_run(self) -> Iterator[list[Booking]]:
-        """Yields a list to pass to `book`. The bookings in it are undone at the end of the block."""
+        """Yields a list to pass to `book`. Its bookings are undone at the end of the block."""
         bookings: list[Booking] = []
         try:
             yield bookings

@@ -34,7 +34,7 @@ class TopologyAssigner(Protocol):
     def release(self, key: Key) -> None: ...
 
     def departing(self) -> Set[Key]:
-        """Returns the Workloads that have released their quota, and whose pods are still stopping."""
+        """Returns the Workloads that have released their quota, but whose pods still run."""
 
     def take_steps(self) -> int:
         """Returns the work done since the last call, in the steps of a cycle's budget."""

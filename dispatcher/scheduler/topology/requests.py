@@ -24,7 +24,7 @@ class TopologyRequest:
     pods: int
 
     def allocation(self, shares: PodCounts) -> Allocation:
-        """Builds the allocation. A hostname identifies a node, so the levels above it are left out."""
+        """Builds the allocation. A hostname identifies a node, so higher levels are left out."""
         levels = self.flavor.levels
         first = len(levels) - 1 if levels[-1] == HOSTNAME else 0
         counts = tuple((domain.values[first:], pods) for domain, pods in shares)

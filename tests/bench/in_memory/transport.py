@@ -1,4 +1,4 @@
-"""Takes the place of `dispatcher.kube.http.transport`: the same bytes, with no HTTP, TLS or socket."""
+"""Replaces `dispatcher.kube.http.transport`: the same bytes, with no HTTP, TLS or socket."""
 
 import asyncio
 from collections import deque

@@ -18,7 +18,7 @@ from dispatcher.scheduler.objects.settings import AdmissionSettings
 def charge_per_pod(
     view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
 ) -> dict[str, int]:
-    """Returns one pod's charge. Raises RequestError if it could never run or is too large to count."""
+    """Returns one pod's charge. Raises RequestError if it could never run or is too large."""
     requests = requested_per_pod(view, namespace, pod_set)
     counted = {
         name: value

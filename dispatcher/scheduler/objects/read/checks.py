@@ -87,7 +87,7 @@ def _fault(
 
 
 def dispatch_mismatch(workload: Json, checks: QueueChecks) -> str:
-    """Returns why the job's `managedBy` does not suit this queue, or the empty string if it does."""
+    """Returns why the job's `managedBy` does not suit this queue, or the empty string."""
     agree = is_dispatched(workload) == bool(checks.dispatch)
     if agree or not checks.complete or controller_of(workload) is None:
         return ""
@@ -111,7 +111,7 @@ def wanted_checks(workload: Json, checks: QueueChecks) -> list[str]:
 
 
 def checks_after_edit(view: ClusterView, workload: Json, checks: QueueChecks) -> list[str]:
-    """Like `wanted_checks`, but a Workload that is being dispatched keeps its old dispatch check."""
+    """Like `wanted_checks`, but a Workload in a race keeps its old dispatch check."""
     wanted = wanted_checks(workload, checks)
     present = [entry["name"] for entry in checks_of(workload)]
     if not is_dispatched(workload) or checks.dispatch in present:
@@ -124,7 +124,7 @@ def checks_after_edit(view: ClusterView, workload: Json, checks: QueueChecks) ->
 
 
 def set_checks(workload: Json, names: list[str], now: float) -> None:
-    """Sets `status.admissionChecks` to these names. Existing entries keep their state and retries."""
+    """Sets `status.admissionChecks` to these names. Existing entries keep their state."""
     entries = [entry for entry in checks_of(workload) if entry["name"] in names]
     present = {entry["name"] for entry in entries}
     for name in names:

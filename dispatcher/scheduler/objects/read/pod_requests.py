@@ -92,7 +92,7 @@ def _container(container: Json, limit_ranges: Sequence[Json]) -> _Resources:
 
 
 def _peak(containers: Iterable[_Resources], initial: Iterable[_Resources], side: str) -> Quantities:
-    """Returns the most that is needed at once. A sidecar runs beside all that is listed after it."""
+    """Returns the most that is needed at once. A sidecar runs beside all later containers."""
     running: Quantities = {}
     starting: Quantities = {}
     for container in initial:
