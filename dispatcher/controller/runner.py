@@ -18,7 +18,7 @@ from dispatcher.api.actions import Action, RecordEvent, RequeueAfter, Write
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.concurrency import ConcurrencyLimit
 from dispatcher.controller.work_queue import K, WorkQueue
-from dispatcher.jobframework.oversized import make_room
+from dispatcher.jobframework.workload.oversized import make_room
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks, forever
 

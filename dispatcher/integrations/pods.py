@@ -17,5 +17,5 @@ def selector_text(labels: Mapping[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in labels.items())
 
 
-def lives(pod: Json) -> bool:
+def is_live(pod: Json) -> bool:
     return status_of(pod).get("phase") not in ("Succeeded", "Failed")

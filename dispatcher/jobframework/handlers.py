@@ -1,6 +1,6 @@
 """Which decisions a change to an object calls for.
 
-`jobs_to_wake` and `workloads_to_wake` take the object before and after the change; one of the two
+`jobs_to_reconcile` and `workloads_to_reconcile` take the object before and after the change; one of the two
 is None when it appeared or went.
 """
 
@@ -21,11 +21,11 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import ClusterView, by_namespace
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.jobframework.priority import by_priority_class
-from dispatcher.jobframework.templates import assigned_flavors
-from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.jobframework.workload.ownership import prebuilt_name
+from dispatcher.jobframework.workload.priority import by_priority_class
+from dispatcher.jobframework.workload.templates import assigned_flavors
 
-WAKE_JOBS = (
+JOB_WATCHES = (
     WORKLOAD,
     kinds.WORKLOAD_PRIORITY_CLASS,
     kinds.PRIORITY_CLASS,
@@ -33,10 +33,10 @@ WAKE_JOBS = (
     kinds.NAMESPACE,
 )
 """Beside the jobs themselves."""
-WAKE_WORKLOADS = (WORKLOAD, kinds.LOCAL_QUEUE, kinds.CLUSTER_QUEUE, kinds.WORKLOAD_PRIORITY_CLASS)
+WORKLOAD_WATCHES = (WORKLOAD, kinds.LOCAL_QUEUE, kinds.CLUSTER_QUEUE, kinds.WORKLOAD_PRIORITY_CLASS)
 
 
-def jobs_to_wake(
+def jobs_to_reconcile(
     view: ClusterView, job_kind: JobKind, kind: Kind, old: Json | None, new: Json | None
 ) -> list[Key]:
     versions = [obj for obj in (old, new) if obj is not None]
@@ -58,7 +58,7 @@ def jobs_to_wake(
     return []
 
 
-def workloads_to_wake(
+def workloads_to_reconcile(
     view: ClusterView, kind: Kind, old: Json | None, new: Json | None
 ) -> list[Key]:
     obj = new or old or {}

@@ -40,7 +40,7 @@ from dispatcher.api.workloads import (
     owner_value,
 )
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.multicluster.core.remote_objects import manager_key_of, workload_key

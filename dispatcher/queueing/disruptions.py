@@ -16,7 +16,7 @@ from dispatcher.api.store import Store, Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.informer import Informer
 from dispatcher.controller.runner import Controller
-from dispatcher.jobframework.disruptions import (
+from dispatcher.jobframework.pods.disruptions import (
     TRACKING_FINALIZER,
     RemoveTrackingFinalizer,
     decide_disruption,

@@ -20,7 +20,7 @@ from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.jobframework.edits import set_annotation
-from dispatcher.jobframework.workloads import queue_name
+from dispatcher.jobframework.workload.ownership import queue_name
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import members_of

@@ -11,7 +11,7 @@ from dispatcher.api.kinds import POD, WORKLOAD
 from dispatcher.api.objects import Json, Key, is_deleting, key_of
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
-from dispatcher.jobframework.remaining_pods import JobPods, pods_of
+from dispatcher.jobframework.pods.remaining import JobPods, pods_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.scheduler.objects.admitter import Admitter
 

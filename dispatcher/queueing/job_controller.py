@@ -15,15 +15,19 @@ from dispatcher.controller.runner import Controller
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.handlers import (
-    WAKE_JOBS,
-    WAKE_WORKLOADS,
-    jobs_to_wake,
-    workloads_to_wake,
+    JOB_WATCHES,
+    WORKLOAD_WATCHES,
+    jobs_to_reconcile,
+    workloads_to_reconcile,
 )
-from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import PodsReadySettings, Settings
-from dispatcher.jobframework.workload_decision import decide_workload
-from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
+from dispatcher.jobframework.workload.decision import decide_workload
+from dispatcher.jobframework.workload.ownership import (
+    is_controlled_by,
+    prebuilt_name,
+    workload_name,
+)
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.guards import QuotaGuard
 from dispatcher.server.process import Process
@@ -43,16 +47,16 @@ def setup(process: Process) -> None:
     cluster.watch(ADMISSION_CHECK)
 
     workloads = QuotaGuard("workloads", cluster, partial(decide_workload, view, settings))
-    for kind in WAKE_WORKLOADS:
-        _wake_on(cluster, kind, workloads, partial(workloads_to_wake, view, kind))
+    for kind in WORKLOAD_WATCHES:
+        _wake_on(cluster, kind, workloads, partial(workloads_to_reconcile, view, kind))
     process.when_leading("workloads", workloads.run)
 
     for job_kind in enabled_job_kinds(process):
         jobs = JobController(cluster, settings, job_kind)
         informer = cluster.watch(job_kind.kind, optional=job_kind.has_crd)
         informer.on_state(partial(_log_absence, informer, set()))
-        for kind in (job_kind.kind, *WAKE_JOBS):
-            _wake_on(cluster, kind, jobs, partial(jobs_to_wake, view, job_kind, kind))
+        for kind in (job_kind.kind, *JOB_WATCHES):
+            _wake_on(cluster, kind, jobs, partial(jobs_to_reconcile, view, job_kind, kind))
         process.when_leading(jobs.name, jobs.run)
 
 

@@ -9,8 +9,8 @@ from dispatcher.api.kinds import JOB, POD, WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
-from dispatcher.jobframework import cancellation, dependencies
-from dispatcher.jobframework.workloads import is_copy
+from dispatcher.jobframework.job import cancellation, dependencies
+from dispatcher.jobframework.workload.ownership import is_remote
 from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 
@@ -69,7 +69,7 @@ class NumberedJobs(Controller[Key]):
         return await self.cluster.client.list(POD, key_of(job)[0], labels=selector)
 
     def _wake_related(self, job: Json) -> None:
-        if is_copy(job):
+        if is_remote(job):
             return
         store = self.cluster.view.store(JOB)
         for index, values in (
@@ -85,9 +85,9 @@ class NumberedJobs(Controller[Key]):
         job = view.get(JOB, *key)
         if job is None:
             return []
-        actions = [] if is_copy(job) else dependencies.decide(view, job)
+        actions = [] if is_remote(job) else dependencies.decide(view, job)
         if not actions and (indexes := cancellation.indexes_to_cancel(view, job)):
             return [_CancelTasks(job, indexes)]
-        if actions or is_copy(job):
+        if actions or is_remote(job):
             return actions
         return cancellation.expire(job, now, holds_work=self._admission)

@@ -22,7 +22,11 @@ from dispatcher.jobframework.provisioning.checks import (
     decide_check,
     provisioning_checks,
 )
-from dispatcher.jobframework.provisioning.decision import Ask, decide_provisioning, show_refusal
+from dispatcher.jobframework.provisioning.decision import (
+    CreateForCheck,
+    decide_provisioning,
+    show_refusal,
+)
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
 
@@ -60,8 +64,8 @@ class ProvisioningController(Controller[Key]):
         )
         self._synced: set[Informer] = set()
 
-    async def perform(self, key: Key, action: Action | Ask) -> None:
-        if not isinstance(action, Ask):
+    async def perform(self, key: Key, action: Action | CreateForCheck) -> None:
+        if not isinstance(action, CreateForCheck):
             return await super().perform(key, action)
         try:
             await self.cluster.execute(action.create)

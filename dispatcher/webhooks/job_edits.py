@@ -9,8 +9,8 @@ from dispatcher.api.objects import Json, annotations_of, stored_size
 from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
-from dispatcher.jobframework import job_edits
-from dispatcher.jobframework.oversized import why_too_large
+from dispatcher.jobframework.job import spec_edits
+from dispatcher.jobframework.workload.oversized import why_too_large
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 _OWN_ANNOTATIONS = (keys.ADDED_AT_START, keys.ATTEMPT, keys.CLUSTER, keys.LIMITS, keys.STOPPED_RUN)
@@ -63,8 +63,8 @@ async def review_edit(view: ClusterView, job_kind: JobKind, review: Review) -> N
     # A job that is past the limit already can still be edited in small ways, or made smaller.
     if too_large and stored_size(new) > stored_size(old) + _SMALL_EDIT:
         raise Refusal(too_large)
-    if job_edits.is_running_elsewhere(job_kind, old) and (
-        refusal := job_edits.why_refused(job_kind, old, new, has_agent=_has_agent(view, old))
+    if spec_edits.is_running_elsewhere(job_kind, old) and (
+        refusal := spec_edits.why_refused(job_kind, old, new, has_agent=_has_agent(view, old))
     ):
         raise Refusal(refusal)
 

@@ -11,12 +11,12 @@ from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import reach
-from dispatcher.jobframework import submission
-from dispatcher.jobframework.holds import holds_beside_kueue
-from dispatcher.jobframework.oversized import why_too_large
+from dispatcher.jobframework.job.holds import holds_beside_kueue
+from dispatcher.jobframework.policy import submission
+from dispatcher.jobframework.policy.submission import record_submitter
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.submitter import record_submitter
-from dispatcher.jobframework.workloads import queue_name
+from dispatcher.jobframework.workload.oversized import why_too_large
+from dispatcher.jobframework.workload.ownership import queue_name
 from dispatcher.webhooks import late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook

@@ -19,8 +19,8 @@ from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.policy import team
 from dispatcher.jobframework.policy.default_resources import Defaults, add_defaults
 from dispatcher.jobframework.policy.pod_security import violations
+from dispatcher.jobframework.policy.submission import is_part_of_a_job
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.submission import is_part_of_a_job
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
 
 _WRITES = ("CREATE", "UPDATE")

@@ -6,7 +6,7 @@ from datetime import datetime
 from dispatcher.api import keys
 from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.objects import annotations_of
-from dispatcher.jobframework.holds import awaits_others
+from dispatcher.jobframework.job.holds import awaits_others
 from kfleet.client.batch.records import Record
 from kfleet.client.batch.users import short_owner
 from kfleet.client.batch.values import CODES, format_time

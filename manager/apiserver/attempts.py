@@ -11,7 +11,7 @@ from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.kind import JobKind
-from dispatcher.jobframework.workloads import is_controlled_by
+from dispatcher.jobframework.workload.ownership import is_controlled_by
 from dispatcher.multicluster.core.remote_objects import manager_job_of, run_labels, run_of
 from dispatcher.multicluster.core.view import RunId
 

@@ -26,7 +26,7 @@ from dispatcher.api.store import Stored
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import Settings
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.job_controller import JobController

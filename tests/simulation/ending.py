@@ -15,7 +15,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import read_placement
 from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota, is_finished
-from dispatcher.jobframework.workloads import workload_name
+from dispatcher.jobframework.workload.ownership import workload_name
 from dispatcher.multicluster.core.remote_objects import manager_key_of
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
 from tests.simulation.invariants import require

@@ -5,7 +5,7 @@ import pytest
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
 from dispatcher.controller import runner
-from dispatcher.jobframework import upkeep
+from dispatcher.jobframework.job import sync
 from dispatcher.kube.errors import ApiError
 from tests.simulation.faults import FAULTS
 from tests.simulation.manifests import NAMESPACE
@@ -68,5 +68,5 @@ def test_the_run_that_ends_a_job_has_every_edit_from_before_its_start(monkeypatc
         return failure is None and "edited" in job.runs[-1].pods[-1].labels
 
     assert all(map(ends_as_edited, SEEDS))
-    monkeypatch.setattr(upkeep, "is_edited", lambda *_: False)
+    monkeypatch.setattr(sync, "is_edited", lambda *_: False)
     assert not ends_as_edited(0)

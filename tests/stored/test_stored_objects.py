@@ -15,9 +15,9 @@ from dispatcher.api.placement import read_placement
 from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.jobframework.workload.decision import decide_workload
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.core.remote_objects import remotes_on
 from dispatcher.multicluster.core.steps import RemoteCreate

@@ -8,7 +8,7 @@ from dispatcher.api.objects import Json, annotations_of, controller_of, labels_o
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import read
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.jobframework.workloads import queue_name
+from dispatcher.jobframework.workload.ownership import queue_name
 
 FORGED_OWNER = "metadata.ownerReferences: only its controller may make a job part of another"
 

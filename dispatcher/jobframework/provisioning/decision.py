@@ -33,16 +33,16 @@ from dispatcher.jobframework.provisioning.checks import (
     config_of,
     provisioning_checks,
 )
-from dispatcher.jobframework.requeue import holds_quota
-from dispatcher.jobframework.templates import ConflictError, MissingFlavorError
-from dispatcher.jobframework.workloads import is_controlled_by, is_copy
+from dispatcher.jobframework.workload.ownership import is_controlled_by, is_remote
+from dispatcher.jobframework.workload.requeue import holds_quota
+from dispatcher.jobframework.workload.templates import ConflictError, MissingFlavorError
 
 _MISSING_FLAVOR_RETRY = 5.0
 _INVALID = (400, 413, 422)
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class CreateForCheck:
     """A create whose refusal is shown on a check; see `show_refusal`."""
 
     check: str
@@ -56,7 +56,7 @@ class _Plan:
     made: dict[Kind, dict[str, Json]]
     now: float
     kept: set[tuple[Kind, str]] = field(default_factory=set)
-    steps: list[Action | Ask] = field(default_factory=list)
+    steps: list[Action | CreateForCheck] = field(default_factory=list)
 
     def keep(self, name: str) -> Json | None:
         """Spares the request of this name and its templates, and returns it if it exists."""
@@ -75,7 +75,7 @@ class _Plan:
         ]
 
 
-def decide_provisioning(view: ClusterView, key: Key, now: float) -> list[Action | Ask]:
+def decide_provisioning(view: ClusterView, key: Key, now: float) -> list[Action | CreateForCheck]:
     stored = view.get(WORKLOAD, *key)
     if stored is None or is_deleting(stored):
         return []
@@ -97,7 +97,7 @@ def decide_provisioning(view: ClusterView, key: Key, now: float) -> list[Action 
 
 
 def show_refusal(
-    view: ClusterView, key: Key, ask: Ask, status: int, cause: str, now: float
+    view: ClusterView, key: Key, ask: CreateForCheck, status: int, cause: str, now: float
 ) -> list[Action]:
     """What is invalid stays so. Anything else, such as a missing permission, is tried again."""
     stored = view.get(WORKLOAD, *key)
@@ -180,8 +180,8 @@ def _ask(plan: _Plan, check: str, request: Json, templates: list[Json]) -> None:
     for template in templates:
         plan.kept.add((POD_TEMPLATE, name_of(template)))
         if name_of(template) not in plan.made[POD_TEMPLATE]:
-            plan.steps.append(Ask(check, Create(POD_TEMPLATE, template)))
-    plan.steps.append(Ask(check, Create(PROVISIONING_REQUEST, request)))
-    if not is_copy(plan.workload):
+            plan.steps.append(CreateForCheck(check, Create(POD_TEMPLATE, template)))
+    plan.steps.append(CreateForCheck(check, Create(PROVISIONING_REQUEST, request)))
+    if not is_remote(plan.workload):
         message = f"Created ProvisioningRequest {name_of(request)}"
         plan.steps.append(event(WORKLOAD, plan.workload, "ProvisioningRequestCreated", message))

@@ -8,9 +8,9 @@ from dispatcher.api.kinds import POD_TEMPLATE, PROVISIONING_REQUEST, WORKLOAD, K
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of, owner_reference
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.references import containers_of
-from dispatcher.jobframework.matching import same_meaning
-from dispatcher.jobframework.requeue import eviction_count
-from dispatcher.jobframework.templates import assignments_of, on_its_flavors
+from dispatcher.jobframework.workload.matching import same_meaning
+from dispatcher.jobframework.workload.requeue import eviction_count
+from dispatcher.jobframework.workload.templates import assignments_of, on_its_flavors
 
 _MAX_NAME = 253
 _HASH_DIGITS = 10

@@ -19,11 +19,11 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.pods import lives
+from dispatcher.integrations.pods import is_live
 from dispatcher.integrations.registry import is_marked_as_part
-from dispatcher.jobframework import limits
-from dispatcher.jobframework.templates import admitted_counts, as_submitted
-from dispatcher.jobframework.workloads import prebuilt_name, workload_name
+from dispatcher.jobframework.job import limits
+from dispatcher.jobframework.workload.ownership import prebuilt_name, workload_name
+from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.view import RunId, WorkerState
@@ -316,4 +316,4 @@ def delete_orphan_pods(pods: Iterable[Json]) -> list[Delete]:
         for pod in standing
         if is_marked_as_part(pod) and (owner := controller_of(pod)) and owner["kind"] == JOB.name
     )
-    return [*parts, *(delete(POD, pod) for pod in standing if lives(pod))]
+    return [*parts, *(delete(POD, pod) for pod in standing if is_live(pod))]

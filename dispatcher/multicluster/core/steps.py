@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from dispatcher.api.actions import Action, Create
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, labels_of
-from dispatcher.integrations.pods import lives
+from dispatcher.integrations.pods import is_live
 from dispatcher.multicluster.core.view import AttemptState, DispatchView, RunId
 
 
@@ -51,7 +51,7 @@ class ConfirmNoPods:
     """Kueue's role for a manager cannot list pods; this says whether they must be gone anyway."""
 
     def holds(self, pods: list[Json]) -> bool:
-        return not any(map(lives, pods))
+        return not any(map(is_live, pods))
 
 
 @dataclass(frozen=True, slots=True)

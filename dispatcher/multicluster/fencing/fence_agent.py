@@ -24,7 +24,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_active, is_finished
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.pods import lives
+from dispatcher.integrations.pods import is_live
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
 from dispatcher.multicluster.core.remote_objects import delete_orphan_pods, run_of
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
@@ -112,7 +112,7 @@ def decide_orphan_pods(
         if run_of(pod) not in heeds:
             return True
         # Under its job's suspension a pod does not count as failed. One that has ended has a log.
-        return lives(pod) and not (heeds[run_of(pod)] and controller_of(pod))
+        return is_live(pod) and not (heeds[run_of(pod)] and controller_of(pod))
 
     stops = delete_orphan_pods(
         pod

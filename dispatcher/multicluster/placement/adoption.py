@@ -13,7 +13,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Patch, update_status
 from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
-from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, remotes_on
 from dispatcher.multicluster.placement.racing import record_winner
 from dispatcher.multicluster.placement.status_sync import mirrored

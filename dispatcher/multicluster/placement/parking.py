@@ -19,7 +19,7 @@ from dispatcher.api.workloads import (
     is_evicted,
     open_gate,
 )
-from dispatcher.jobframework.requeue import delay_requeue, requeue_time
+from dispatcher.jobframework.workload.requeue import delay_requeue, requeue_time
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.nomination.constraints import charged_flavors
 from dispatcher.multicluster.placement_update import PlacementUpdate, list_reasons

@@ -30,8 +30,8 @@ from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Wi
 from dispatcher.api.queues import check_rules
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
-from dispatcher.jobframework.limits import changed_limits, limits_of
-from dispatcher.jobframework.workloads import belongs_to
+from dispatcher.jobframework.job.limits import changed_limits, limits_of
+from dispatcher.jobframework.workload.ownership import belongs_to
 from dispatcher.multicluster.core.dispatch import (
     Dispatch,
     find_dispatch_check,

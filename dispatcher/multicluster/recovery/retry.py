@@ -12,8 +12,8 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
-from dispatcher.jobframework.requeue import refund_execution_time
-from dispatcher.jobframework.upkeep import OUT_OF_SYNC
+from dispatcher.jobframework.job.sync import OUT_OF_SYNC
+from dispatcher.jobframework.workload.requeue import refund_execution_time
 from dispatcher.multicluster.clusters.members import member
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, is_altered

@@ -17,8 +17,8 @@ from dispatcher.api.formats.quantity import format_amount, parse_amount
 from dispatcher.api.objects import Json, annotations_of
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import containers_of
-from dispatcher.jobframework.matching import same_meaning
-from dispatcher.jobframework.templates import assignments_of
+from dispatcher.jobframework.workload.matching import same_meaning
+from dispatcher.jobframework.workload.templates import assignments_of
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import build_job

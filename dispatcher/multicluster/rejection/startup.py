@@ -18,7 +18,7 @@ from dispatcher.api.workloads import is_evicted
 from dispatcher.integrations.kind import RESUMED, JobKind
 from dispatcher.integrations.pods import selector_text
 from dispatcher.integrations.started import has_started
-from dispatcher.jobframework.workloads import is_controlled_by
+from dispatcher.jobframework.workload.ownership import is_controlled_by
 from dispatcher.multicluster.clusters.fit import has_room
 from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
 from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, run_labels

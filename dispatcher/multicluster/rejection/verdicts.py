@@ -12,7 +12,7 @@ from dispatcher.api.objects import Json, annotations_of, clone, status_of
 from dispatcher.api.reports.history import MAX_REASON
 from dispatcher.api.workloads import EVICTED, is_active, is_evicted
 from dispatcher.jobframework.edits import set_annotation
-from dispatcher.jobframework.pods_ready import WAIT_FOR_RECOVERY
+from dispatcher.jobframework.workload.pods_ready import WAIT_FOR_RECOVERY
 from dispatcher.multicluster.core.view import Fault, StartWatch
 
 

@@ -12,7 +12,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, is_deleting
 from dispatcher.api.workloads import is_placed
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.jobframework.workloads import prebuilt_name
+from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.core.remote_objects import (
     PROPAGATED_KINDS,
     Remote,

@@ -25,8 +25,8 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import UnreadablePlacementError, Winner
 from dispatcher.api.workloads import EVICTED, is_active, is_finished
 from dispatcher.jobframework.edits import set_annotation
-from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
-from dispatcher.jobframework.limits import ask_for_limits
+from dispatcher.jobframework.job.limits import ask_for_limits
+from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
 from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
 from dispatcher.multicluster.core.refusals import back_off
 from dispatcher.multicluster.core.remote_objects import (

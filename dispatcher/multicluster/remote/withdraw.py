@@ -21,7 +21,7 @@ from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.edits import remove_finalizer
-from dispatcher.jobframework.workloads import is_controlled_by
+from dispatcher.jobframework.workload.ownership import is_controlled_by
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import (
     INHERITED,

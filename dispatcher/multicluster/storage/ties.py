@@ -8,7 +8,7 @@ from dispatcher.api.metadata.claims import advice, declaration
 from dispatcher.api.objects import Json, annotations_of, controller_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_evicted
-from dispatcher.jobframework.run import storage_worker
+from dispatcher.jobframework.job.run import storage_worker
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import INHERITED, remotes_on
 from dispatcher.multicluster.core.steps import Step

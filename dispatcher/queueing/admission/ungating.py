@@ -8,7 +8,7 @@ from dispatcher.api.objects import Key
 from dispatcher.api.store import Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
-from dispatcher.jobframework.ungating import (
+from dispatcher.jobframework.pods.ungating import (
     decide_pods,
     has_unbound_pods,
     workloads_with_unbound_pods,

@@ -11,8 +11,8 @@ from dispatcher.api.metadata.exports import SENT
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
 from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob
-from dispatcher.jobframework.holds import is_cancelled
-from dispatcher.jobframework.templates import as_submitted
+from dispatcher.jobframework.job.holds import is_cancelled
+from dispatcher.jobframework.workload.templates import as_submitted
 from dispatcher.kube.errors import ApiError
 from kfleet.cli.text import note
 from kfleet.client.batch.users import require_owner

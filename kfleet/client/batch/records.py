@@ -13,9 +13,9 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, is_deleting, status_of
 from dispatcher.api.reports.runs import container_of
 from dispatcher.integrations import tasks
-from dispatcher.jobframework import holds
-from dispatcher.jobframework.cancellation import cancelled_at
-from dispatcher.jobframework.templates import as_submitted
+from dispatcher.jobframework.job import holds
+from dispatcher.jobframework.job.cancellation import cancelled_at
+from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.client.batch.values import ENDED
 from kfleet.client.jobs.addresses import jobs_numbered
 from kfleet.client.jobs.runs import RunError, Runs

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from dispatcher.api.kinds import OWN_ACCESS_REVIEW, OWN_USER_REVIEW, WORKLOAD
 from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of
-from dispatcher.jobframework.submitter import submitter_of
+from dispatcher.jobframework.policy.submission import submitter_of
 from kfleet.client.errors import Exit, KfleetError
 from kfleet.client.session import Session
 from kfleet.client.submit.drafts import local_user, read_submission_info

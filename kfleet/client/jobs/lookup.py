@@ -7,7 +7,11 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, WORKLOAD, Kind
 from dispatcher.api.objects import Json, name_of, uid_of
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, workload_name
+from dispatcher.jobframework.workload.ownership import (
+    is_controlled_by,
+    prebuilt_name,
+    workload_name,
+)
 from dispatcher.kube.client import ApiError, path_of
 from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
 from kfleet.client.hints import hint, slurm_hint

@@ -26,9 +26,9 @@ from dispatcher.integrations.batch_job_status import count
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.integrations.started import has_started
-from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
-from dispatcher.jobframework.holds import is_cancelled
-from dispatcher.jobframework.pods_ready import PODS_READY
+from dispatcher.jobframework.job.holds import is_cancelled
+from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
+from dispatcher.jobframework.workload.pods_ready import PODS_READY
 from kfleet.client.formatting import natural
 from kfleet.client.hints import hint
 

@@ -14,7 +14,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.objects import Json, annotations_of, clone, name_of, uid_of
 from dispatcher.integrations.tasks import number_of
-from dispatcher.jobframework.holds import SUBMITTING
+from dispatcher.jobframework.job.holds import SUBMITTING
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
 from kfleet.client.errors import Exit, KfleetError, usage_error

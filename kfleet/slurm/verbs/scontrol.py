@@ -24,7 +24,7 @@ _SHOWN = (
 async def scontrol(invocation: Invocation) -> None:
     """Hold a waiting job, release it, or show a job."""
     from dispatcher.api.keys import HOLD
-    from dispatcher.jobframework.holds import BY_USER
+    from dispatcher.jobframework.job.holds import BY_USER
     from kfleet.client.batch.control import annotate
     from kfleet.client.batch.records import pods_that_failed, records_of
     from kfleet.client.batch.users import identify, require_owner

@@ -7,7 +7,7 @@ from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of, status_of
 from dispatcher.api.workloads import is_admitted
 from dispatcher.integrations.batch_job import BatchJob
-from dispatcher.jobframework.workloads import new_workload
+from dispatcher.jobframework.workload.ownership import new_workload
 from dispatcher.kube.errors import ApiError
 from tests.e2e.dispatch.steps import copy_on, edit_workload, events_of, nothing_left, preempt_on
 from tests.e2e.support import build_job, eventually

@@ -7,8 +7,8 @@ from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
 from dispatcher.controller.runner import Controller
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.handlers import jobs_to_wake, workloads_to_wake
-from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.jobframework.handlers import jobs_to_reconcile, workloads_to_reconcile
+from dispatcher.jobframework.workload.decision import decide_workload
 from dispatcher.queueing.guards import QuotaGuard, RemovedWorkloads
 from dispatcher.queueing.job_controller import JobController
 from dispatcher.scheduler.objects import admitter
@@ -70,12 +70,12 @@ class QueueingProcess(Process):
         if not self.leading:
             return
         view = self.home.view
-        for key in jobs_to_wake(view, BATCH_JOB, kind, old, new):
+        for key in jobs_to_reconcile(view, BATCH_JOB, kind, old, new):
             self._jobs.add(key)
         if kind is WORKLOAD and old and (new is None or uid_of(new) != uid_of(old)):
             self.workload_removed(old)
         if kind is not JOB:
-            for key in workloads_to_wake(view, kind, old, new):
+            for key in workloads_to_reconcile(view, kind, old, new):
                 self._workloads.add(key)
             self._admitter.observe(kind, key_of(new or old))
             self._wake_admission()

@@ -12,10 +12,11 @@ from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import clone, controller_of, is_deleting
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
 from dispatcher.controller.runner import Controller
-from dispatcher.jobframework import requeue, run, workloads
-from dispatcher.jobframework.matching import mismatch
+from dispatcher.jobframework.job import run
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.jobframework.workload import ownership, requeue
+from dispatcher.jobframework.workload.decision import decide_workload
+from dispatcher.jobframework.workload.matching import mismatch
 from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
 
 
@@ -36,18 +37,18 @@ class StockKueue(QueueingProcess):
 
 def _decide(view, key, now):
     job = view.get(JOB, *key)
-    if job is None or not workloads.prebuilt_name(job):
+    if job is None or not ownership.prebuilt_name(job):
         return []
-    workload = view.get(WORKLOAD, key[0], workloads.prebuilt_name(job))
+    workload = view.get(WORKLOAD, key[0], ownership.prebuilt_name(job))
     outcome = BATCH_JOB.outcome(job)
     if workload is None or is_deleting(workload) or is_finished(workload):
         return [] if outcome else _set_suspended(job, True)
     edited = clone(workload)
     if controller_of(workload) is None:
-        workloads.take_ownership(BATCH_JOB, job, edited, dispatched=False)
+        ownership.take_ownership(BATCH_JOB, job, edited, dispatched=False)
         edited["metadata"]["ownerReferences"][0]["blockOwnerDeletion"] = True
         return update(WORKLOAD, workload, edited)
-    if not workloads.is_controlled_by(workload, job):
+    if not ownership.is_controlled_by(workload, job):
         return _set_suspended(job, True)
     if outcome:
         return run.finish(workload, "Succeeded" if outcome.succeeded else "Failed", "Ended", now)

@@ -5,7 +5,7 @@ from dispatcher.api import keys
 from dispatcher.api.config import Configuration
 from dispatcher.api.validation.unsupported_fields import PREFIX, UNSUPPORTED_KEYS, check_switches
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.submission import kueue_key_warnings
+from dispatcher.jobframework.policy.submission import kueue_key_warnings
 from kfleet.sandbox.manifests import build_job
 from tests.reference import reference
 

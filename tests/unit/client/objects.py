@@ -7,7 +7,7 @@ from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.reports.history import History, write_history
 from dispatcher.api.reports.runs import summarize_pod
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.workloads import new_workload
+from dispatcher.jobframework.workload.ownership import new_workload
 from kfleet.sandbox.manifests import build_job
 
 NOW = 1_900_000_000.0

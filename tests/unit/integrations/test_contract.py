@@ -10,10 +10,10 @@ from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.objects import clone, merge_diff, status_of
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
-from dispatcher.jobframework.matching import mismatch
-from dispatcher.jobframework.submission import submission_problems
-from dispatcher.jobframework.templates import as_started, as_submitted
-from dispatcher.jobframework.workloads import new_workload
+from dispatcher.jobframework.policy.submission import submission_problems
+from dispatcher.jobframework.workload.matching import mismatch
+from dispatcher.jobframework.workload.ownership import new_workload
+from dispatcher.jobframework.workload.templates import as_started, as_submitted
 from dispatcher.server.rbac.roles import REMOTE_RULES
 from tests.training import BUILDERS, set_time_to_live
 from tests.unit.integrations.states import STATES

@@ -9,8 +9,8 @@ from dispatcher.api.kinds import PRIORITY_CLASS
 from dispatcher.api.objects import status_of
 from dispatcher.integrations.kind import RankLabels
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.priority import follow_job_priority
-from dispatcher.jobframework.workloads import new_workload
+from dispatcher.jobframework.workload.ownership import new_workload
+from dispatcher.jobframework.workload.priority import follow_job_priority
 from tests.training import build_jobset, build_pytorch_job, set_time_to_live
 from tests.unit.integrations import states
 from tests.unit.jobframework.world import World

@@ -8,7 +8,7 @@ from dispatcher.api.kinds import JOB, POD
 from dispatcher.api.objects import owner_reference
 from dispatcher.api.reports.deleted_pods import MAX_RECORDED, DeletedPod, read_deleted_pods
 from dispatcher.api.workloads import has_quota, is_evicted
-from dispatcher.jobframework.disruptions import (
+from dispatcher.jobframework.pods.disruptions import (
     TRACKING_FINALIZER,
     RemoveTrackingFinalizer,
     decide_disruption,

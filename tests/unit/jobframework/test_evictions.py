@@ -4,8 +4,8 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.workloads import checks_of, has_quota, is_active, is_admitted, is_evicted
-from dispatcher.jobframework.pods_ready import backoff
 from dispatcher.jobframework.settings import PodsReadySettings
+from dispatcher.jobframework.workload.pods_ready import backoff
 from tests.unit.jobframework.world import World
 
 

@@ -4,8 +4,8 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Delete, RequeueAfter
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import JOB
-from dispatcher.jobframework import cancellation
-from dispatcher.jobframework.holds import SUBMITTING, holds_beside_kueue
+from dispatcher.jobframework.job import cancellation
+from dispatcher.jobframework.job.holds import SUBMITTING, holds_beside_kueue
 from tests.unit.jobframework.world import BATCH_JOB, World
 
 

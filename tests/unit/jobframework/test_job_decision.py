@@ -19,10 +19,10 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import annotations_of, finalizers_of, is_deleting, name_of, uid_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import PLACEMENT, has_quota, is_admitted, is_evicted, is_finished
-from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.templates import as_submitted
-from dispatcher.jobframework.workloads import belongs_to
+from dispatcher.jobframework.workload.ownership import belongs_to
+from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.sandbox.manifests import build_job
 from tests.unit.jobframework.world import BATCH_JOB, SPOT, StaleWriteError, World, merged
 

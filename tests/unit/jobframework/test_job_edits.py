@@ -4,7 +4,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import annotations_of, clone, uid_of
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.job_edits import spec_hash, why_refused
+from dispatcher.jobframework.job.spec_edits import spec_hash, why_refused
 from kfleet.sandbox.manifests import build_job
 from tests.training import BUILDERS
 from tests.unit.jobframework.world import BATCH_JOB, KEY, World

@@ -11,8 +11,8 @@ from dispatcher.api.objects import clone
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.policy.default_resources import Defaults, add_defaults
 from dispatcher.jobframework.policy.pod_security import violations
+from dispatcher.jobframework.policy.submission import record_submitter, submitter_of
 from dispatcher.jobframework.policy.team import team_problems
-from dispatcher.jobframework.submitter import record_submitter, submitter_of
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from kfleet.sandbox.manifests import GPU, build, build_job
 

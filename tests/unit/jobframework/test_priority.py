@@ -1,7 +1,7 @@
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, PRIORITY_CLASS, WORKLOAD, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import annotations_of
-from dispatcher.jobframework.handlers import jobs_to_wake
+from dispatcher.jobframework.handlers import jobs_to_reconcile
 from tests.unit.jobframework.world import BATCH_JOB, KEY, World
 
 HIGH = {keys.PRIORITY_CLASS: "high"}
@@ -15,7 +15,7 @@ def priority(world):
 def define(world, kind, name, **fields):
     """Decides only if the change would wake the Job."""
     defined = world.add(kind, name, **fields)
-    if jobs_to_wake(world.view, BATCH_JOB, kind, None, defined) == [KEY]:
+    if jobs_to_reconcile(world.view, BATCH_JOB, kind, None, defined) == [KEY]:
         world.settle()
 
 

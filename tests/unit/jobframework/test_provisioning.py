@@ -13,11 +13,15 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.objects import annotations_of, key_of, name_of
 from dispatcher.api.workloads import checks_of, is_active, is_admitted
+from dispatcher.jobframework.policy.submission import submission_problems
 from dispatcher.jobframework.provisioning import requests
 from dispatcher.jobframework.provisioning.checks import MADE_KINDS, decide_check
-from dispatcher.jobframework.provisioning.decision import Ask, decide_provisioning, show_refusal
-from dispatcher.jobframework.requeue import holds_quota, requeue_time
-from dispatcher.jobframework.submission import submission_problems
+from dispatcher.jobframework.provisioning.decision import (
+    CreateForCheck,
+    decide_provisioning,
+    show_refusal,
+)
+from dispatcher.jobframework.workload.requeue import holds_quota, requeue_time
 from kfleet.sandbox.manifests import GPU, build_job
 from tests.unit.jobframework.world import BATCH_JOB, KEY, SPOT, StaleWriteError, World
 
@@ -77,7 +81,7 @@ class Autoscaled(World):
     def decide_workloads(self):
         steps = [step for step in super().decide_workloads() if not isinstance(step, RequeueAfter)]
         steps = steps or (self.steps() if self.workload else [])
-        return [step.create if isinstance(step, Ask) else step for step in steps]
+        return [step.create if isinstance(step, CreateForCheck) else step for step in steps]
 
     def active(self):
         self.perform(decide_check(self.view, "nodes", self.now))

@@ -10,8 +10,8 @@ from dispatcher.api.kinds import JOB, JOBSET, WORKLOAD
 from dispatcher.api.objects import MAX_STORED_BYTES, clone, stored_size
 from dispatcher.api.validation.workloads import check_workload
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.oversized import make_room, why_too_large
-from dispatcher.jobframework.workloads import new_workload
+from dispatcher.jobframework.workload.oversized import make_room, why_too_large
+from dispatcher.jobframework.workload.ownership import new_workload
 from kfleet.sandbox.manifests import build_job
 from tests.training import BUILDERS, build_jobset
 from tests.unit.jobframework.world import BATCH_JOB, KEY, World

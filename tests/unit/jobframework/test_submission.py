@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.jobframework.submission import edit_problems, submission_problems
+from dispatcher.jobframework.policy.submission import edit_problems, submission_problems
 from kfleet.sandbox.manifests import build_job
 from tests.unit.jobframework.world import BATCH_JOB, KEY
 

@@ -3,8 +3,8 @@
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.jobframework.submission import submission_problems, submission_warnings
-from dispatcher.jobframework.workloads import new_workload
+from dispatcher.jobframework.policy.submission import submission_problems, submission_warnings
+from dispatcher.jobframework.workload.ownership import new_workload
 from kfleet.sandbox.manifests import BLOCK, RACK, build_job
 from tests.unit.jobframework.world import BATCH_JOB, KEY
 from tests.unit.scheduler.topology.racks import Racks, pod_set

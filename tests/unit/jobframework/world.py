@@ -11,9 +11,9 @@ from dispatcher.api.objects import finalizers_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import admit_if_ready, evict, set_check
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.job_decision import decide_job
+from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.workload_decision import decide_workload
+from dispatcher.jobframework.workload.decision import decide_workload
 from kfleet.sandbox.manifests import build, build_job
 
 BATCH_JOB = JOB_KINDS["batch/job"]

@@ -3,8 +3,8 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
 from dispatcher.api.objects import annotations_of
-from dispatcher.jobframework.dependencies import decide
-from dispatcher.jobframework.holds import read_dependency_state, why_held
+from dispatcher.jobframework.job.dependencies import decide
+from dispatcher.jobframework.job.holds import read_dependency_state, why_held
 from kfleet.sandbox.manifests import build_job
 from tests.unit.jobframework.world import World, merged
 

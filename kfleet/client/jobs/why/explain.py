@@ -11,8 +11,8 @@ from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, s
 from dispatcher.api.remedies import remedy_for
 from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
 from dispatcher.integrations.tasks import number_of
-from dispatcher.jobframework.holds import BY_USER, why_held
-from dispatcher.jobframework.oversized import why_too_large
+from dispatcher.jobframework.job.holds import BY_USER, why_held
+from dispatcher.jobframework.workload.oversized import why_too_large
 from kfleet.client.errors import suggest
 from kfleet.client.formatting import format_age
 from kfleet.client.hints import hint, slurm_hint

@@ -14,7 +14,7 @@ from dispatcher.api.workloads import (
     PreemptionImpact,
     closed_gates,
 )
-from dispatcher.jobframework.requeue import requeue_time
+from dispatcher.jobframework.workload.requeue import requeue_time
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.cluster_status import cluster_status

@@ -8,7 +8,7 @@ from dispatcher.api.kinds import CONFIG_MAP, JOB, MULTIKUEUE_CLUSTER, SECRET, SE
 from dispatcher.api.objects import annotations_of, key_of, labels_of, name_of, uid_of
 from dispatcher.api.placement import Placement, decode, encode
 from dispatcher.api.reports.history import read_history
-from dispatcher.jobframework.matching import mismatch
+from dispatcher.jobframework.workload.matching import mismatch
 from dispatcher.multicluster.remote.reconciler import decide_remote
 from tests.simulation.manifests import NAMESPACE
 from tests.unit.multicluster.propagation.world import BATCH_JOB, World

@@ -10,7 +10,7 @@ from dispatcher.api.placement import read_placement
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import ADMITTED, EVICTED, QUOTA_RESERVED, checks_of
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.jobframework.workloads import workload_name
+from dispatcher.jobframework.workload.ownership import workload_name
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.core.refusals import judge_refusal

@@ -11,7 +11,7 @@ from dispatcher.api.objects import clone, key_of
 from dispatcher.api.placement import Placement, decode, encode
 from dispatcher.api.reports.history import read_history
 from dispatcher.api.workloads import QUOTA_RESERVED
-from dispatcher.jobframework.requeue import requeue_time
+from dispatcher.jobframework.workload.requeue import requeue_time
 from dispatcher.multicluster.rejection.backoff import reject
 from tests.unit.multicluster.rejection.support import NO_CLASS, NO_NODE, TryingFleet, unschedulable
 

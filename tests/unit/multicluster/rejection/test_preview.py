@@ -4,7 +4,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.objects import annotations_of, clone, key_of
 from dispatcher.api.workloads import FINISHED
-from dispatcher.jobframework.matching import mismatch
+from dispatcher.jobframework.workload.matching import mismatch
 from tests.unit.multicluster.propagation.world import BATCH_JOB
 from tests.unit.multicluster.rejection.support import TryingFleet
 

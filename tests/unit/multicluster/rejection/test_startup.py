@@ -5,7 +5,7 @@ from dispatcher.api.actions import Patch
 from dispatcher.api.objects import clone, key_of
 from dispatcher.api.workloads import evict, is_active
 from dispatcher.integrations.kind import RESUMED
-from dispatcher.jobframework.requeue import execution_seconds
+from dispatcher.jobframework.workload.requeue import execution_seconds
 from dispatcher.multicluster.core.steps import Found, Lookup
 from tests.unit.multicluster.rejection.support import (
     NO_CLASS,

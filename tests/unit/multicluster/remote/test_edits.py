@@ -1,6 +1,6 @@
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import key_of
-from dispatcher.jobframework.limits import follow_limits
+from dispatcher.jobframework.job.limits import follow_limits
 from tests.unit.multicluster.fleet import Fleet
 from tests.unit.multicluster.propagation.world import BATCH_JOB
 

@@ -2,7 +2,7 @@ from dispatcher.api import kinds
 from dispatcher.api.keys import IN_USE_FINALIZER
 from dispatcher.api.objects import clone, finalizers_of
 from dispatcher.api.workloads import evict
-from dispatcher.jobframework.requeue import delay_requeue
+from dispatcher.jobframework.workload.requeue import delay_requeue
 from dispatcher.scheduler.model import Key, Settings, UsageSettings
 from dispatcher.scheduler.objects.queue_status import (
     decide_finalizer,

@@ -6,8 +6,8 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import clone, key_of, name_of
 from dispatcher.api.workloads import is_evicted
-from dispatcher.jobframework import requeue
-from dispatcher.jobframework.ungating import decide_pods
+from dispatcher.jobframework.pods.ungating import decide_pods
+from dispatcher.jobframework.workload import requeue
 from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 from kfleet.sandbox.manifests import (
     GPU,

@@ -42,16 +42,17 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.integrations.kind import JobKind, Outcome
 from dispatcher.integrations.registry import is_named_as_part, kind_of_owner
-from dispatcher.jobframework import requeue, run, upkeep, workloads
 from dispatcher.jobframework.edits import confirm, remove_finalizer, set_annotation
-from dispatcher.jobframework.evictions import DEACTIVATION_TARGET
-from dispatcher.jobframework.holds import why_held
-from dispatcher.jobframework.limits import follow_limits
-from dispatcher.jobframework.matching import mismatch
-from dispatcher.jobframework.run import QueuedJob
+from dispatcher.jobframework.job import run, sync
+from dispatcher.jobframework.job.holds import why_held
+from dispatcher.jobframework.job.limits import follow_limits
+from dispatcher.jobframework.job.run import QueuedJob
+from dispatcher.jobframework.policy.submission import RESUBMIT_TO_DISPATCH, is_part_of_a_job
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.submission import RESUBMIT_TO_DISPATCH, is_part_of_a_job
-from dispatcher.jobframework.workload_decision import discard
+from dispatcher.jobframework.workload import ownership, requeue
+from dispatcher.jobframework.workload.decision import discard
+from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
+from dispatcher.jobframework.workload.matching import mismatch
 
 _NAME_TAKEN_RETRY = 5.0
 _LEFT_BEHIND = "Deleted, as the job that it was part of is gone and its manager runs that again"
@@ -74,12 +75,12 @@ def decide_job(
     dispatched = settings.manager and job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER
     queued = QueuedJob(job_kind, job, dispatched, now)
     managed = _is_managed(view, settings, job)
-    name = workloads.prebuilt_name(job) or workloads.workload_name(job_kind, job)
+    name = ownership.prebuilt_name(job) or ownership.workload_name(job_kind, job)
     wanted = managed and not is_deleting(job)
     leftovers = [
         action
         for workload in owned
-        if not (wanted and name_of(workload) == name and workloads.is_controlled_by(workload, job))
+        if not (wanted and name_of(workload) == name and ownership.is_controlled_by(workload, job))
         for action in _discard_leftover(queued, workload, managed)
     ]
     if not wanted:
@@ -95,7 +96,7 @@ def _is_left_behind(job_kind: JobKind, job: Json) -> bool:
     if not is_named_as_part(job) or controller_of(job) or is_deleting(job):
         return False
     templates = job_kind.pod_templates(job).values()
-    return not workloads.is_copy(job) and any(
+    return not ownership.is_remote(job) and any(
         keys.WORKLOAD_UID in (each.get("metadata", {}).get("labels") or ()) for each in templates
     )
 
@@ -103,7 +104,7 @@ def _is_left_behind(job_kind: JobKind, job: Json) -> bool:
 def _is_managed(view: ClusterView, settings: Settings, job: Json) -> bool:
     if is_part_of_a_job(settings, job):
         return False
-    if workloads.queue_name(job) or workloads.prebuilt_name(job):
+    if ownership.queue_name(job) or ownership.prebuilt_name(job):
         return True
     if settings.unlabelled_namespaces is None:
         return False
@@ -116,7 +117,7 @@ def _is_managed(view: ClusterView, settings: Settings, job: Json) -> bool:
 def _discard_leftover(queued: QueuedJob, workload: Json, managed: bool) -> list[Action]:
     """A Workload that names this job as its owner, but is not, or is no longer, the job's own."""
     job = queued.job
-    if not workloads.is_controlled_by(workload, job):
+    if not ownership.is_controlled_by(workload, job):
         return discard(workload)
     if not managed and keys.JOB_UID not in labels_of(workload):
         return []
@@ -137,22 +138,22 @@ def _decide(
         return ending or _expire(queued)
     if allowing := run.allow_ending(queued):
         return allowing
-    held = not workloads.prebuilt_name(job) and bool(why_held(job))
-    if workload is None and not workloads.prebuilt_name(job):
-        return upkeep.create(view, settings, queued, held=held)
+    held = not ownership.prebuilt_name(job) and bool(why_held(job))
+    if workload is None and not ownership.prebuilt_name(job):
+        return sync.create(view, settings, queued, held=held)
     if workload is None or obstacle:
         return _keep_suspended(queued, obstacle)
-    if not workloads.is_controlled_by(workload, job):
+    if not ownership.is_controlled_by(workload, job):
         if is_deleting(workload) or is_finished(workload):
             return run.suspend(queued, "The job's prebuilt Workload has ended")
-        return upkeep.claim(view, queued, workload)
+        return sync.claim(view, queued, workload)
     if is_deleting(workload):
         return _let_go(queued, workload)
     if held:
         return [confirm(queued.job_kind.kind, job), delete(WORKLOAD, workload)]
     if is_finished(workload):
         return _after_early_finish(queued, workload)
-    spent = workloads.runs_once(workload) and (
+    spent = ownership.runs_once(workload) and (
         is_evicted(workload) or run.stopped_run(job, workload)
     )
     if spent or (is_evicted(workload) and requeue.holds_quota(workload)):
@@ -160,20 +161,20 @@ def _decide(
     if not is_active(workload) and requeue.holds_quota(workload):
         # The eviction that follows stops the job, for a reason that users can read.
         return []
-    if (editing := upkeep.follow_edits(queued, workload)) is not None:
+    if (editing := sync.follow_edits(queued, workload)) is not None:
         return editing
     return _start_or_hold(view, settings, queued, workload)
 
 
 def _obstacle(job: Json, workload: Json | None) -> str:
     """Why the Workload that has the right name cannot be this job's."""
-    prebuilt = workloads.prebuilt_name(job)
+    prebuilt = ownership.prebuilt_name(job)
     if workload is None:
         return f"The prebuilt Workload {prebuilt} does not exist" if prebuilt else ""
     # The quota that a manager's copy has won is only for the job that the manager sends.
-    for_others = workloads.is_copy(workload) and not workloads.is_copy(job)
+    for_others = ownership.is_remote(workload) and not ownership.is_remote(job)
     claimable = prebuilt and controller_of(workload) is None and not for_others
-    if not claimable and not workloads.is_controlled_by(workload, job):
+    if not claimable and not ownership.is_controlled_by(workload, job):
         return f"The Workload {name_of(workload)} is not this job's"
     if prebuilt and annotations_of(job).get(keys.COPY_UID, uid_of(workload)) != uid_of(workload):
         return f"The Workload {prebuilt} is not the one for which this job was made"
@@ -182,9 +183,9 @@ def _obstacle(job: Json, workload: Json | None) -> str:
 
 def _keep_suspended(queued: QueuedJob, obstacle: str) -> list[Action]:
     actions = run.suspend(queued, obstacle)
-    if not actions and not workloads.is_copy(queued.job):
+    if not actions and not ownership.is_remote(queued.job):
         actions.append(queued.event("WorkloadUnavailable", obstacle, warning=True))
-    if not workloads.prebuilt_name(queued.job):
+    if not ownership.prebuilt_name(queued.job):
         # Nothing leads from a stranger's Workload to the job whose name it has taken.
         actions.append(RequeueAfter(_NAME_TAKEN_RETRY))
     return actions
@@ -222,14 +223,14 @@ def _after_early_finish(queued: QueuedJob, workload: Json) -> list[Action]:
         return run.suspend(queued, "The job's Workload has finished")
     job = queued.job
     edited = mismatch(queued.job_kind, job, workload, placement=True)
-    if edited and not workloads.prebuilt_name(job):
+    if edited and not ownership.prebuilt_name(job):
         return [delete(WORKLOAD, workload)]
     return remove_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER)
 
 
 def _stop_and_release(queued: QueuedJob, workload: Json) -> list[Action]:
     why = (find_condition(workload, EVICTED) or {}).get("message") or "The job was evicted"
-    copy = workloads.runs_once(workload)
+    copy = ownership.runs_once(workload)
     actions = run.end_run(queued, workload, why) if is_evicted(workload) else []
     edited = clone(workload)
     if copy and is_active(workload):
@@ -254,9 +255,9 @@ def _start_or_hold(
         return [confirm(WORKLOAD, workload), *run.suspend(queued, "The job is not admitted")]
     if queued.suspended and _may_start(view, queued, workload):
         return run.start(view, queued, workload)
-    actions = upkeep.follow_metadata(view, queued, workload)
-    actions = actions or upkeep.follow_pods(settings, queued, workload)
-    if not queued.suspended and workloads.runs_once(workload):
+    actions = sync.follow_metadata(view, queued, workload)
+    actions = actions or sync.follow_pods(settings, queued, workload)
+    if not queued.suspended and ownership.runs_once(workload):
         return [*actions, *follow_limits(queued.job_kind, queued.job, workload)]
     if not queued.suspended:
         return [*actions, *_show_cluster(queued, workload)]

@@ -10,9 +10,9 @@ from dispatcher.api.validation.unsupported_fields import check_job_keys
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import excess, references_of
 from dispatcher.integrations.registry import kind_of_owner
-from dispatcher.jobframework.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.workloads import prebuilt_name, queue_name
+from dispatcher.jobframework.workload.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
+from dispatcher.jobframework.workload.ownership import is_remote, prebuilt_name, queue_name
 
 RESUBMIT_TO_DISPATCH = (
     "The job's queue dispatches to workers, but the job was not created for that, and its "
@@ -124,3 +124,21 @@ def _topology_problems(job_kind: JobKind, job: Json) -> list[str]:
         for name, template in job_kind.pod_templates(job).items()
         for problem in annotation_problems(template)
     ]
+
+
+def submitter_of(job: Json) -> str:
+    """Empty for a job that kfleet's webhook did not see when it was created."""
+    return annotations_of(job).get(keys.SUBMITTER, "")
+
+
+def record_submitter(job: Json, old: Json | None, user: str) -> None:
+    """Edits the job. A remote job keeps the submitter that its manager recorded.
+
+    An edit that drops the annotation, as `kubectl replace` may, gets it back.
+    """
+    if old is not None:
+        submitter = submitter_of(job) or submitter_of(old)
+    else:
+        submitter = submitter_of(job) if is_remote(job) else user
+    if submitter:
+        job["metadata"]["annotations"] = {**annotations_of(job), keys.SUBMITTER: submitter}

@@ -6,16 +6,21 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, labels_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_active, is_admitted, is_evicted
-from dispatcher.jobframework import priority, run, workloads
 from dispatcher.jobframework.edits import confirm, set_annotation, untracked
-from dispatcher.jobframework.job_edits import is_edited, spec_hash
-from dispatcher.jobframework.matching import charge_differs, mismatch, tolerations_differ
-from dispatcher.jobframework.oversized import TOO_LARGE, why_too_large
-from dispatcher.jobframework.pods_ready import note_readiness
-from dispatcher.jobframework.requeue import holds_quota
-from dispatcher.jobframework.run import QueuedJob
+from dispatcher.jobframework.job import run
+from dispatcher.jobframework.job.run import QueuedJob
+from dispatcher.jobframework.job.spec_edits import is_edited, spec_hash
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.templates import admitted_counts, as_submitted, reclaimed_counts
+from dispatcher.jobframework.workload import ownership, priority
+from dispatcher.jobframework.workload.matching import charge_differs, mismatch, tolerations_differ
+from dispatcher.jobframework.workload.oversized import TOO_LARGE, why_too_large
+from dispatcher.jobframework.workload.pods_ready import note_readiness
+from dispatcher.jobframework.workload.requeue import holds_quota
+from dispatcher.jobframework.workload.templates import (
+    admitted_counts,
+    as_submitted,
+    reclaimed_counts,
+)
 
 OUT_OF_SYNC = "OutOfSync"
 
@@ -37,10 +42,10 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
         return restoring
     if too_large := why_too_large(job_kind, job):
         return [queued.event(TOO_LARGE, f"The job is not queued: {too_large}", warning=True)]
-    workload = workloads.new_workload(job_kind, job, dispatched=queued.dispatched)
+    workload = ownership.new_workload(job_kind, job, dispatched=queued.dispatched)
     _record_spec(queued, workload)
-    workloads.copy_labels(job, workload, settings.label_keys_to_copy)
-    workloads.copy_provisioning_parameters(job, workload)
+    ownership.copy_labels(job, workload, settings.label_keys_to_copy)
+    ownership.copy_provisioning_parameters(job, workload)
     priority.follow_job_priority(view, job, workload)
     return [Create(WORKLOAD, workload)]
 
@@ -51,26 +56,26 @@ def claim(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
         return run.suspend(queued, "The job has not claimed its prebuilt Workload")
     # Claiming only an admitted copy is what lets `Evicted` on a claimed one mean "after the claim".
     ready = is_admitted(workload) and not is_evicted(workload) and is_active(workload)
-    if workloads.is_copy(workload) and not ready:
+    if ownership.is_remote(workload) and not ready:
         return []
     if refusing := _refuse_prebuilt(queued, workload):
         return refusing
     job_kind, job = queued.job_kind, queued.job
-    if workloads.runs_once(workload) and charge_differs(view, job_kind, job, workload):
+    if ownership.runs_once(workload) and charge_differs(view, job_kind, job, workload):
         return run.fail(queued, workload, OUT_OF_SYNC, f"{_DIFFERS} what its pods are charged")
     edited = clone(workload)
-    workloads.take_ownership(job_kind, job, edited, dispatched=queued.dispatched)
+    ownership.take_ownership(job_kind, job, edited, dispatched=queued.dispatched)
     claiming = update(WORKLOAD, workload, edited)
-    return untracked(claiming) if workloads.runs_once(workload) else claiming
+    return untracked(claiming) if ownership.runs_once(workload) else claiming
 
 
 def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
     """None if the Workload describes the job; otherwise the next step, which may be to wait."""
     job_kind, job = queued.job_kind, queued.job
-    if workloads.prebuilt_name(job):
+    if ownership.prebuilt_name(job):
         return _refuse_prebuilt(queued, workload)
     difference = mismatch(job_kind, job, workload, placement=queued.suspended)
-    if workloads.queue_name(job) != workload["spec"].get("queueName", ""):
+    if ownership.queue_name(job) != workload["spec"].get("queueName", ""):
         difference = "the queue"
     elif not difference and queued.suspended and is_edited(job_kind, job, workload):
         difference = "its spec"
@@ -84,7 +89,7 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
     if why_too_large(job_kind, job):
         return [confirm(job_kind.kind, job), delete(WORKLOAD, workload)]
     edited = clone(workload)
-    workloads.describe(job_kind, job, edited)
+    ownership.describe(job_kind, job, edited)
     _record_spec(queued, edited)
     return run.restore(queued) or update(WORKLOAD, workload, edited)
 
@@ -96,15 +101,15 @@ def _record_spec(queued: QueuedJob, workload: Json) -> None:
 
 def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     """Priority, flavor, parameters, and the placement's finalizer, which stock Kueue omits."""
-    if workloads.is_copy(workload):
+    if ownership.is_remote(workload):
         return []
     edited = clone(workload)
-    workloads.follow_flavor(queued.job, edited)
+    ownership.follow_flavor(queued.job, edited)
     if queued.dispatched and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
-        workloads.take_ownership(queued.job_kind, queued.job, edited, dispatched=True)
-    if not workloads.prebuilt_name(queued.job):
-        workloads.copy_provisioning_parameters(queued.job, edited)
-    if workloads.prebuilt_name(queued.job) and keys.PRIORITY_CLASS not in labels_of(queued.job):
+        ownership.take_ownership(queued.job_kind, queued.job, edited, dispatched=True)
+    if not ownership.prebuilt_name(queued.job):
+        ownership.copy_provisioning_parameters(queued.job, edited)
+    if ownership.prebuilt_name(queued.job) and keys.PRIORITY_CLASS not in labels_of(queued.job):
         priority.follow_own_class(view, edited)
     else:
         priority.follow_job_priority(view, queued.job, edited)
@@ -136,7 +141,7 @@ def follow_pods(settings: Settings, queued: QueuedJob, workload: Json) -> list[A
 def _refuse_prebuilt(queued: QueuedJob, workload: Json) -> list[Action] | None:
     job_kind, job = queued.job_kind, queued.job
     # This cluster's own webhooks may have rewritten a job that a kfleet manager sent.
-    difference = mismatch(job_kind, job, workload, rewritable=workloads.runs_once(workload))
+    difference = mismatch(job_kind, job, workload, rewritable=ownership.runs_once(workload))
     untouched = not is_admitted(workload) and keys.ADDED_AT_START not in annotations_of(job)
     if not difference and untouched and tolerations_differ(job_kind, job, workload):
         difference = "its tolerations"

@@ -36,10 +36,10 @@ from dispatcher.api.reports.deleted_pods import (
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import by_owner, evict, is_admitted, is_evicted, owner_value
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.pods import lives
+from dispatcher.integrations.pods import is_live
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.edits import set_annotation
-from dispatcher.jobframework.workloads import is_controlled_by, prebuilt_name, queue_name
+from dispatcher.jobframework.workload.ownership import is_controlled_by, prebuilt_name, queue_name
 
 POD_DISRUPTED = "PodDisrupted"
 TRACKING_FINALIZER = "batch.kubernetes.io/job-tracking"
@@ -55,7 +55,7 @@ class RemoveTrackingFinalizer:
 
 def is_uncounted_disruption(pod: Json) -> bool:
     """A condition alone is not enough: the disruption that set it may never be carried out."""
-    stopped = is_deleting(pod) if lives(pod) else _has_failed(pod)
+    stopped = is_deleting(pod) if is_live(pod) else _has_failed(pod)
     return stopped and is_true(pod, _DISRUPTION_TARGET) and TRACKING_FINALIZER in finalizers_of(pod)
 
 
@@ -86,8 +86,8 @@ def deletion_to_record(old: Json | None, new: Json | None) -> DeletedPod | None:
     pod = new or old
     if pod is None or (old and _is_going(old)) or (new and not _is_going(new)):
         return None
-    interrupted = old is None or lives(old)
-    if _has_failed(pod) or (old and lives(old) and is_true(pod, _DISRUPTION_TARGET)):
+    interrupted = old is None or is_live(old)
+    if _has_failed(pod) or (old and is_live(old) and is_true(pod, _DISRUPTION_TARGET)):
         return describe_deleted_pod(pod, interrupted=interrupted)
     return None
 
@@ -111,7 +111,7 @@ def _has_failed(pod: Json) -> bool:
 
 
 def _is_going(pod: Json) -> bool:
-    return is_deleting(pod) and not lives(pod)
+    return is_deleting(pod) and not is_live(pod)
 
 
 def _job_of(view: ClusterView, pod: Json) -> tuple[JobKind, Json] | None:

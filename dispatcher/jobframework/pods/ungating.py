@@ -16,7 +16,7 @@ from dispatcher.api.kinds import NODE, POD, WORKLOAD
 from dispatcher.api.objects import Json, Key, clone, is_deleting, labels_of, name_of, status_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
-from dispatcher.jobframework.templates import assignments_of
+from dispatcher.jobframework.workload.templates import assignments_of
 from dispatcher.scheduler.objects.read.nodes import has_ended, read_node, workload_of
 from dispatcher.scheduler.topology.model import PodRequirements
 

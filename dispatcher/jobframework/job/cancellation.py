@@ -8,10 +8,10 @@ from dispatcher.api.kinds import JOB, POD, WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.batch_job import BatchJob
-from dispatcher.integrations.pods import lives
+from dispatcher.integrations.pods import is_live
 from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel
-from dispatcher.jobframework import holds
-from dispatcher.jobframework.workloads import is_copy, prebuilt_name
+from dispatcher.jobframework.job import holds
+from dispatcher.jobframework.workload.ownership import is_remote, prebuilt_name
 
 ABANDONED_AFTER = 600.0
 
@@ -22,7 +22,7 @@ def indexes_to_cancel(view: ClusterView, job: Json) -> set[int]:
     """Only where the pods run. A manager passes them on through its copy of the Workload."""
     if _BATCH_JOB.managed_by(job) or _BATCH_JOB.outcome(job) or _BATCH_JOB.is_ending(job):
         return set()
-    copy = view.get(WORKLOAD, key_of(job)[0], prebuilt_name(job)) if is_copy(job) else None
+    copy = view.get(WORKLOAD, key_of(job)[0], prebuilt_name(job)) if is_remote(job) else None
     return still_to_cancel(job, cancelled_indexes(job) | cancelled_indexes(copy or {}))
 
 
@@ -31,7 +31,7 @@ def stop_pods(pods: list[Json], indexes: set[int]) -> list[Action]:
     return [
         delete(POD, pod)
         for pod in pods
-        if _index_of(pod) in indexes and lives(pod) and not is_deleting(pod)
+        if _index_of(pod) in indexes and is_live(pod) and not is_deleting(pod)
     ]
 
 

@@ -25,8 +25,8 @@ from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.jobframework.edits import remove_finalizer, set_annotation
-from dispatcher.jobframework.holds import DependencyState, is_cancelled, read_dependency_state
-from dispatcher.jobframework.workloads import queue_name, workload_name
+from dispatcher.jobframework.job.holds import DependencyState, is_cancelled, read_dependency_state
+from dispatcher.jobframework.workload.ownership import queue_name, workload_name
 from dispatcher.multicluster.storage.ties import unshared
 
 _BATCH_JOB = BatchJob()

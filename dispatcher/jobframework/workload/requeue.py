@@ -14,7 +14,7 @@ from dispatcher.api.workloads import (
     is_admitted,
     set_check,
 )
-from dispatcher.jobframework.pods_ready import PODS_READY
+from dispatcher.jobframework.workload.pods_ready import PODS_READY
 
 REQUEUED = "Requeued"
 DEACTIVATED = "Deactivated"

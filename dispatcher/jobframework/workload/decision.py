@@ -20,11 +20,11 @@ from dispatcher.api.workloads import (
     is_finished,
     is_placed,
 )
-from dispatcher.jobframework import evictions, requeue
 from dispatcher.jobframework.edits import remove_finalizer
-from dispatcher.jobframework.priority import follow_own_class
 from dispatcher.jobframework.settings import Settings
-from dispatcher.jobframework.workloads import is_copy
+from dispatcher.jobframework.workload import evictions, requeue
+from dispatcher.jobframework.workload.ownership import is_remote
+from dispatcher.jobframework.workload.priority import follow_own_class
 
 
 def decide_workload(view: ClusterView, settings: Settings, key: Key, now: float) -> list[Action]:
@@ -39,7 +39,7 @@ def decide_workload(view: ClusterView, settings: Settings, key: Key, now: float)
     edited = clone(workload)
     if is_active(workload) and is_true(workload, evictions.DEACTIVATION_TARGET):
         edited["spec"]["active"] = False
-    elif ownerless and not is_copy(workload):
+    elif ownerless and not is_remote(workload):
         follow_own_class(view, edited)
     if actions := update(WORKLOAD, workload, edited):
         return actions
@@ -102,6 +102,6 @@ def _eviction_event(before: Json, after: Json) -> list[Action]:
     if not evicted or requeue.eviction_count(after) == requeue.eviction_count(before):
         return []
     # Deactivating a copy is how a manager withdraws it, which is routine.
-    if is_copy(after) and not is_active(after):
+    if is_remote(after) and not is_active(after):
         return []
     return [event(WORKLOAD, after, f"EvictedDueTo{evicted['reason']}", evicted["message"])]

@@ -7,7 +7,7 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, uid_of
 from dispatcher.api.workloads import ADMITTED, is_admitted, is_dispatched, is_evicted, is_finished
 from dispatcher.jobframework.settings import PodsReadySettings
-from dispatcher.jobframework.workloads import is_copy
+from dispatcher.jobframework.workload.ownership import is_remote
 
 PODS_READY = "PodsReady"
 WAIT_FOR_START = "WaitForStart"
@@ -43,7 +43,11 @@ def pods_deadline(workload: Json, settings: PodsReadySettings) -> tuple[float, s
     admitted = find_condition(workload, ADMITTED)
     readiness = find_condition(workload, PODS_READY)
     # A copy has no pods to wait for until it has won its race and its job has started.
-    if admitted is None or not _awaits_pods(workload) or (readiness is None and is_copy(workload)):
+    if (
+        admitted is None
+        or not _awaits_pods(workload)
+        or (readiness is None and is_remote(workload))
+    ):
         return None
     since = max(parse_time(each["lastTransitionTime"]) for each in (admitted, readiness) if each)
     if readiness is None or readiness["reason"] != WAIT_FOR_RECOVERY:

@@ -19,9 +19,9 @@ from dispatcher.api.objects import (
 from dispatcher.api.workloads import is_admitted, is_dispatched, is_finished
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.pods import lives, selector_text
+from dispatcher.integrations.pods import is_live, selector_text
 from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
-from dispatcher.jobframework.workloads import workload_name
+from dispatcher.jobframework.workload.ownership import workload_name
 
 _JOB_UID_LABEL = "batch.kubernetes.io/controller-uid"
 
@@ -36,7 +36,7 @@ class JobPods:
     def remaining(self, selected: list[Json]) -> list[Json]:
         """The selector can also match the pods of a later job with the same name."""
         ours = (None, self.job_uid)
-        return [pod for pod in selected if lives(pod) and self.job_kind.job_uid_of(pod) in ours]
+        return [pod for pod in selected if is_live(pod) and self.job_kind.job_uid_of(pod) in ours]
 
     def are_released_by(self, write: Patch) -> bool:
         """Whether this write to their Workload gives up the quota for these pods."""

@@ -15,9 +15,9 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, clone
 from dispatcher.integrations.kind import JobKind
-from dispatcher.jobframework.limits import limits_of
-from dispatcher.jobframework.matching import same_meaning
-from dispatcher.jobframework.templates import as_submitted
+from dispatcher.jobframework.job.limits import limits_of
+from dispatcher.jobframework.workload.matching import same_meaning
+from dispatcher.jobframework.workload.templates import as_submitted
 
 _PAUSE = "Pause the job first, by setting spec.active to false on its Workload, or submit it again"
 _MATCHED_FIELDS = ("containers", "initContainers")

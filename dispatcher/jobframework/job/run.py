@@ -19,10 +19,10 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import written_storage
-from dispatcher.jobframework import templates
 from dispatcher.jobframework.edits import confirm, set_annotation, untracked
-from dispatcher.jobframework.requeue import eviction_count
-from dispatcher.jobframework.workloads import is_copy, prebuilt_name, runs_once
+from dispatcher.jobframework.workload import templates
+from dispatcher.jobframework.workload.ownership import is_remote, prebuilt_name, runs_once
+from dispatcher.jobframework.workload.requeue import eviction_count
 
 FAILED_TO_START = "FailedToStart"
 
@@ -97,7 +97,7 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     # Another kind's operator may use server-side apply.
     if runs_once(workload) and job_kind.kind is JOB:
         return untracked(actions)
-    if not queued.dispatched and not is_copy(workload):
+    if not queued.dispatched and not is_remote(workload):
         queue = workload["status"]["admission"].get("clusterQueue", "")
         actions.append(queued.event("Started", f"Admitted by ClusterQueue {queue}"))
     return actions
@@ -114,7 +114,7 @@ def suspend(queued: QueuedJob, why: str) -> list[Action]:
 def end_run(queued: QueuedJob, workload: Json, why: str) -> list[Action]:
     """Suspends the job of an evicted or deleted Workload, and defeats any start on its way."""
     # A stale cache must not stop a later run. A copy never has one.
-    guard = [] if queued.suspended or is_copy(workload) else [confirm(WORKLOAD, workload)]
+    guard = [] if queued.suspended or is_remote(workload) else [confirm(WORKLOAD, workload)]
     if not is_admitted(workload):
         return [*guard, *suspend(queued, why)]
     run = eviction_count(workload) + (0 if is_evicted(workload) else 1)

@@ -19,7 +19,7 @@ from dispatcher.api.objects import (
 from dispatcher.integrations.kind import JobKind, RankLabels
 from dispatcher.integrations.pods import selector_text
 from dispatcher.jobframework.edits import set_annotation
-from dispatcher.jobframework.matching import max_execution_seconds, mismatch
+from dispatcher.jobframework.workload.matching import max_execution_seconds, mismatch
 
 _MAX_NAME = 253
 _HASH_DIGITS = 5
@@ -58,7 +58,7 @@ def belongs_to(job_kind: JobKind, job: Json, workload: Json) -> bool:
     )
 
 
-def is_copy(obj: Json) -> bool:
+def is_remote(obj: Json) -> bool:
     """Whether a manager put this Workload or job here."""
     return keys.ORIGIN in labels_of(obj)
 
@@ -68,7 +68,7 @@ def runs_once(workload: Json) -> bool:
 
     Kueue's manager expects its copy to queue again, and deletes one whose spec we have changed.
     """
-    return is_copy(workload) and keys.MANAGER_ID in labels_of(workload)
+    return is_remote(workload) and keys.MANAGER_ID in labels_of(workload)
 
 
 def new_workload(job_kind: JobKind, job: Json, *, dispatched: bool) -> Json:
@@ -146,5 +146,5 @@ def take_ownership(job_kind: JobKind, job: Json, workload: Json, *, dispatched: 
     if selector := job_kind.custom_selector(job):
         set_annotation(workload, keys.POD_SELECTOR, selector_text(selector))
     finalizer = keys.PLACEMENT_FINALIZER if dispatched else keys.IN_USE_FINALIZER
-    if not is_copy(workload) and finalizer not in finalizers_of(workload):
+    if not is_remote(workload) and finalizer not in finalizers_of(workload):
         metadata["finalizers"] = [*finalizers_of(workload), finalizer]

@@ -18,10 +18,10 @@ from dispatcher.api.workloads import (
     is_evicted,
     is_placed,
 )
-from dispatcher.jobframework import requeue
-from dispatcher.jobframework.pods_ready import WAIT_FOR_START, backoff, pods_deadline
 from dispatcher.jobframework.settings import PodsReadySettings
-from dispatcher.jobframework.workloads import is_copy
+from dispatcher.jobframework.workload import requeue
+from dispatcher.jobframework.workload.ownership import is_remote
+from dispatcher.jobframework.workload.pods_ready import WAIT_FOR_START, backoff, pods_deadline
 
 DEACTIVATION_TARGET = "DeactivationTarget"
 ADMISSION_CHECK = "AdmissionCheck"
@@ -39,7 +39,7 @@ def evict_inactive(workload: Json, now: float) -> None:
     target = find_condition(workload, DEACTIVATION_TARGET) or {}
     cause = target["reason"] if target.get("status") == "True" else ""
     # A copy keeps the reason for which it was first evicted, as the manager reports that.
-    if not is_evicted(workload) or (cause and not is_copy(workload)):
+    if not is_evicted(workload) or (cause and not is_remote(workload)):
         message = "The workload is deactivated"
         if cause:
             message += f" due to {target.get('message') or cause}"
@@ -99,7 +99,7 @@ def limit_execution(workload: Json, now: float) -> float | None:
     limit = workload["spec"].get("maximumExecutionTimeSeconds")
     if limit is None:
         return None
-    allowed = limit + (_MANAGER_HEAD_START if is_copy(workload) else 0)
+    allowed = limit + (_MANAGER_HEAD_START if is_remote(workload) else 0)
     left: float = allowed - requeue.execution_seconds(workload, now)
     if left > 0:
         return left if is_admitted(workload) else None
@@ -119,7 +119,7 @@ def limit_wait_for_pods(workload: Json, settings: PodsReadySettings, now: float)
         return deadline - now
     count = (workload["status"].get("requeueState") or {}).get("count", 0) + 1
     # Whether a copy's job is tried again is for its manager to say.
-    limit = None if is_copy(workload) else settings.backoff_limit
+    limit = None if is_remote(workload) else settings.backoff_limit
     if limit is not None and count > limit:
         message = f"exceeding the limit of {limit} requeues for pods that were not ready in time"
         mark_for_deactivation(workload, "RequeuingLimitExceeded", message, now)

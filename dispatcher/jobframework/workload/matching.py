@@ -9,7 +9,7 @@ from dispatcher.api.formats.topology import topology_annotations
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
-from dispatcher.jobframework.templates import admitted_counts, as_submitted, needed_counts
+from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted, needed_counts
 from dispatcher.scheduler.objects.read.charges import requested_per_pod
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from dispatcher.scheduler.objects.read.workloads import MALFORMED
