@@ -7,7 +7,7 @@ import aiohttp_socks
 from aiohttp.connector import Connection
 from yarl import URL
 
-from dispatcher.kube.errors import ApiError
+from dispatcher.kube.errors import NotConnectedError
 from dispatcher.kube.http.proxies import SOCKS_PORT
 
 
@@ -25,6 +25,10 @@ class SocksConnector(aiohttp_socks.ProxyConnector):
         try:
             return await super().connect(*arguments, **options)
         except (aiohttp_socks.ProxyConnectionError, aiohttp_socks.ProxyTimeoutError):
-            raise ApiError(0, "Unreachable", f"cannot connect to {self._description}") from None
+            raise NotConnectedError(
+                0, "Unreachable", f"cannot connect to {self._description}"
+            ) from None
         except aiohttp_socks.ProxyError as error:
-            raise ApiError(0, "Unreachable", f"{self._description} failed: {error}") from None
+            raise NotConnectedError(
+                0, "Unreachable", f"{self._description} failed: {error}"
+            ) from None

@@ -159,6 +159,16 @@ async def test_a_failing_socks_proxy_is_named_without_its_password(configure, se
     assert await kfleet_error() == f"cannot connect to the SOCKS proxy {proxy.address}"
 
 
+async def test_a_write_that_a_socks_proxy_refuses_is_known_to_have_had_no_effect(configure, server):
+    async with proxying("socks5", server) as proxy:
+        proxy.refuses = True
+        configure({"proxy-url": f"socks5://{proxy.address}"})
+        async with await connect(None) as client:
+            with pytest.raises(ApiError) as failed:
+                await client.request("POST", "/jobs", body={})
+    assert failed.value.had_no_effect
+
+
 @pytest.mark.parametrize("value", ["ftp://me:s3cr3t@proxy", "me:s3cr3t@proxy:port", "http://"])
 async def test_a_malformed_proxy_is_named_without_its_value(configure, port, monkeypatch, value):
     configure({"server": f"https://{ADDRESS}:{port}"})
