@@ -1,69 +1,89 @@
-"""Reads the kubeconfig that a MultiKueueCluster points to."""
+"""Connects to workers by the kubeconfig that each MultiKueueCluster names."""
 
-import asyncio
-import base64
-import os
-import stat
+from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
-from dispatcher.api.kinds import SECRET
-from dispatcher.api.objects import Json
-from dispatcher.api.store import ClusterView
+import orjson
+
+from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
+from dispatcher.api.objects import Json, name_of
+from dispatcher.api.store import Stored
+from dispatcher.kube.client import Client
+from dispatcher.kube.connect import connect_document
 from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
-from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
+from dispatcher.multicluster.clusters.credentials.exec_rules import ExecRule, parse_exec_rule
+from dispatcher.multicluster.clusters.credentials.kubeconfig import (
+    KubeconfigPolicy,
+    check_kubeconfig,
+)
+from dispatcher.server.process import Process
+from manager.clusters import sources
+from manager.clusters.connector import Route, Unusable
+from manager.clusters.renewal import Renewals
 
 
-def _location(cluster: Json) -> Json:
-    source = cluster.get("spec", {}).get("clusterSource") or {}
-    return source.get("kubeConfig") or {}
+class KubeconfigConnector:
+    """A `Connector` that reads kubeconfigs from Secrets or files, and renews their tokens."""
 
-
-def is_in_file(cluster: Json) -> bool:
-    return _location(cluster).get("locationType") == "Path"
-
-
-def by_secret(cluster: Json) -> list[str]:
-    return [] if is_in_file(cluster) else [_location(cluster).get("location", "")]
-
-
-async def read_kubeconfig(cluster: Json, view: ClusterView, namespace: str, folder: Path) -> bytes:
-    """Raises KubeconfigError."""
-    location = _location(cluster).get("location")
-    if not location:
-        raise KubeconfigError(
-            "clusterProfileRef is not supported: set spec.clusterSource.kubeConfig",
-            "UnsupportedSource",
+    def __init__(self, process: Process) -> None:
+        settings = process.configuration.kfleet.workers
+        self._view = process.cluster.view
+        self._namespace = process.namespace
+        self._folder = Path(settings.kubeconfig_folder)
+        self._policy = KubeconfigPolicy(
+            [_exec_rule(line) for line in settings.allowed_exec_commands], settings.allowed_proxies
         )
-    if is_in_file(cluster):
-        return await asyncio.to_thread(read_file, folder, location)
-    secret, name = view.get(SECRET, namespace, location), f"Secret {namespace}/{location}"
-    if secret is None:
-        raise KubeconfigError(f"{name} does not exist", "MissingKubeconfig")
-    encoded = (secret.get("data") or {}).get(SECRET_KEY)
-    if encoded is None:
-        raise KubeconfigError(f"{name} has no key named {SECRET_KEY}", "MissingKubeconfig")
-    return base64.b64decode(encoded)
+        self._checked: dict[str, tuple[bytes, Route | Unusable]] = {}
+        """For each worker, the hash of the kubeconfig last read, and the result of its check."""
+        self._secrets = process.cluster.watch(SECRET, namespace=process.namespace)
+        Renewals(process, self._policy)
+
+    async def resolve(self, cluster: Json) -> Route | Unusable:
+        try:
+            data = await sources.read_kubeconfig(cluster, self._view, self._namespace, self._folder)
+        except KubeconfigError as error:
+            return Unusable(error.reason, str(error))
+        name, digest = name_of(cluster), sha256(data).digest()
+        if name not in self._checked or self._checked[name][0] != digest:
+            self._checked[name] = digest, self._check(name, data)
+        return self._checked[name][1]
+
+    def needs_polling(self, cluster: Json) -> bool:
+        return sources.is_in_file(cluster)
+
+    def on_change(self, handler: Callable[[str], None]) -> None:
+        def secret_changed(old: Stored | None, new: Stored | None) -> None:
+            clusters = self._view.store(MULTIKUEUE_CLUSTER)
+            for secret in filter(None, (old, new)):
+                for _, name in clusters.keys_in(sources.by_secret, secret.key[1]):
+                    handler(name)
+
+        self._secrets.on_change(secret_changed)
+
+    def forget(self, name: str) -> None:
+        self._checked.pop(name, None)
+
+    def _check(self, name: str, data: bytes) -> Route | Unusable:
+        try:
+            config = check_kubeconfig(data, self._policy)
+        except KubeconfigError as error:
+            return Unusable(error.reason, str(error))
+        # The parsed form is hashed, so an edit of comments or unused contexts does not reconnect.
+        fingerprint = sha256(orjson.dumps(config, option=orjson.OPT_SORT_KEYS)).digest()
+        return Route(fingerprint, partial(_connect, name, config))
 
 
-def read_file(folder: Path, location: str) -> bytes:
-    """Links are followed, as a mounted Secret is made of them, but must end inside the folder."""
+async def _connect(name: str, config: Json) -> Client | Unusable:
     try:
-        path = Path(os.path.realpath(folder / location))
-        if not path.is_relative_to(os.path.realpath(folder)):
-            raise KubeconfigError(
-                f"the file {location} is outside the allowed folder {folder} "
-                "(kfleet.workers.kubeconfigFolder)",
-                "UnsafeKubeconfig",
-            )
-        with open(path, "rb", opener=_open_without_waiting) as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                raise KubeconfigError(f"{location} is not a regular file", "MissingKubeconfig")
-            return file.read(MAX_KUBECONFIG + 1)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", "it is not a path")
-        raise KubeconfigError(f"cannot read {location}: {cause}", "MissingKubeconfig") from None
+        return await connect_document(config, name=name)
+    except KubeconfigError as error:
+        return Unusable(error.reason, str(error))
 
 
-def _open_without_waiting(path: str, flags: int) -> int:
-    """Opening a named pipe would block, and a link that appeared since the check could escape."""
-    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+def _exec_rule(line: str) -> ExecRule:
+    try:
+        return parse_exec_rule(line)
+    except ValueError as error:
+        raise ValueError(f"kfleet.workers.allowedExecCommands has a bad line: {error}") from None

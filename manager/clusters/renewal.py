@@ -1,8 +1,9 @@
-"""Renews the tokens in workers' Secrets that ask for it, by the token itself.
+"""Renews the service account tokens in workers' Secrets that are annotated for renewal.
 
-A renewal has its own connection, made from the very Secret that it then rewrites by
-compare-and-swap, so one worker's token can never land in a kubeconfig that leads to another. The
-old token stays valid until it expires, and the registry takes the new one up like any other edit.
+The current token requests its own successor. A renewal has its own connection, made from the same
+Secret that it then rewrites by compare-and-swap, so one worker's token can never be written into
+another's kubeconfig. The old token stays valid until it expires, and the registry picks up the new
+one as it would any other edit.
 """
 
 import time
@@ -28,22 +29,24 @@ from dispatcher.multicluster.clusters.credentials.kubeconfig import (
 )
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks
-from manager.clusters import kubeconfig as sources
+from manager.clusters import sources
 
 _log = structlog.get_logger()
 _SHORTEST_GAP = 1.0
 _LONGEST_SLEEP = 600.0
-"""Timers stand still while a machine is suspended, and tokens do not."""
+"""The longest wait between checks: timers pause while a machine sleeps, but tokens still expire."""
 
 
 class Renewals:
+    """The leader's task that renews each worker's token when it is due."""
+
     def __init__(self, process: Process, policy: KubeconfigPolicy) -> None:
         self._process = process
         self._policy = policy
         self._view = process.cluster.view
         self._queue: WorkQueue[str] = WorkQueue(first_delay=1.0, longest_delay=60.0)
         self._written: dict[str, tuple[tokens.Claims, float]] = {}
-        """By worker: the last token that this replica obtained, and when by its own clock."""
+        """For each worker, the last token that this replica obtained, and when by our clock."""
         process.cluster.watch(MULTIKUEUE_CLUSTER).on_change(self._cluster_changed)
         process.cluster.watch(SECRET, namespace=process.namespace).on_change(self._secret_changed)
         process.when_leading("token renewal", self._run)
@@ -65,11 +68,11 @@ class Renewals:
             self._queue.add(stored.key[1])
         async with Tasks() as tasks:
             while True:
-                # A task each, so that a silent worker holds up no other.
+                # Each renewal is a task of its own, so that a silent worker delays no other.
                 name = await self._queue.get()
-                tasks.spawn(f"token renewal: {name}", partial(self._attend, name))
+                tasks.spawn(f"token renewal: {name}", partial(self._reconcile, name))
 
-    async def _attend(self, name: str) -> None:
+    async def _reconcile(self, name: str) -> None:
         cluster = self._view.get(MULTIKUEUE_CLUSTER, "", name)
         try:
             if cluster and (secret := self._secret_to_renew(cluster)):
@@ -107,7 +110,7 @@ class Renewals:
         due = claims.renew_at(max(every, _SHORTEST_GAP))
         written, at = self._written.get(name, (None, 0.0))
         if written == claims:
-            # By the worker's clock, which may be far behind, it could be due again at once.
+            # The worker's clock may be far behind, which would make the token due again at once.
             due += at - claims.issued
         if due > time.time():
             self._queue.add(name, min(due - time.time(), _LONGEST_SLEEP))

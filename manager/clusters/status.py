@@ -48,13 +48,15 @@ _SINCE = Gauge(
 
 
 def observe(name: str, health: Health) -> None:
+    """Sets a worker's health gauges."""
     _HEALTHY.labels(name).set(health.state == "healthy")
     _SINCE.labels(name).set(health.since)
 
 
 def forget(name: str) -> None:
+    """Removes the metrics of a worker that has left the fleet."""
     for gauge in (_HEALTHY, _SINCE):
-        # Older clients refuse to remove a series that was never there.
+        # prometheus-client 0.21 raises on removing a series that does not exist.
         gauge.labels(name)
         gauge.remove(name)
     forget_metrics(name)

@@ -13,11 +13,13 @@ from dispatcher.multicluster.clusters.health import Evidence, Problem
 from dispatcher.tasks import Tasks
 
 _EVENTS_PER_SECOND = 1000
-"""Of each kind. All workers share the manager's one thread, so none may flood it."""
+"""The limit on watch events of each kind, so that no worker can flood the manager's one thread."""
 _ROUND_TRIPS_KEPT = 5
 
 
 class Worker:
+    """A connection to one worker. Regular probes and the state of its watches give its health."""
+
     def __init__(
         self,
         client: Client,
@@ -31,7 +33,7 @@ class Worker:
         self.version: tuple[int, int] | None = None
         self._probe_interval = probe_interval
         self._probe_timeout = probe_timeout
-        self._patience = health.failure_threshold(probe_interval, probe_timeout)
+        self._max_missed_probes = health.failure_threshold(probe_interval, probe_timeout)
         self._on_health = on_health
         self._tasks = Tasks()
         self._closed = False
@@ -42,7 +44,7 @@ class Worker:
         self._round_trips: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
 
     def round_trip(self) -> float:
-        """Of the quickest recent probe, as the others may have waited for a busy server."""
+        """The seconds that the fastest recent probe took. Slower ones may have been queued."""
         return min(self._round_trips, default=0.0)
 
     def spawn(self, name: str, run: Callable[[], Awaitable[None]]) -> None:
@@ -68,7 +70,7 @@ class Worker:
         while True:
             evidence.unanswered += 1
             evidence.unwatched += 1
-            if evidence.unanswered == self._patience + 1:
+            if evidence.unanswered == self._max_missed_probes + 1:
                 evidence.answered = False
                 self._judge()
                 await self._drop_connections()
@@ -87,7 +89,7 @@ class Worker:
             problem = health.version_problem(self.version)
         except ApiError as error:
             problem = health.request_problem(error.status, error.reason, error.message)
-            # Whatever swallowed this probe may have swallowed a watch's connection too.
+            # Whatever dropped this probe may have silently dropped a watch's connection too.
             if error.reason == "Timeout" and number > self._last_before_reset:
                 self._watches_suspect = True
         if number > max(self._last_heard, self._last_before_reset):
@@ -97,7 +99,7 @@ class Worker:
     async def _take_result(self, problem: Problem | None) -> None:
         evidence = self._evidence
         if problem is None:
-            after_outage = evidence.unanswered > self._patience
+            after_outage = evidence.unanswered > self._max_missed_probes
             if after_outage:
                 await self._drop_connections()
             if after_outage or self._watches_suspect:
@@ -108,26 +110,28 @@ class Worker:
         self._judge()
 
     async def _drop_connections(self) -> None:
-        """Frees whatever still waits on a connection from before, or from during, an outage."""
+        """Fails the requests that still wait on connections from before or during an outage."""
         self._last_before_reset = self._last_sent
         await self.cluster.client.reset_connections()
 
     def _judge(self) -> None:
         evidence = self._evidence
-        required = [each for each in self.cluster.informers.values() if not each.optional]
-        # An optional kind gets one try first, lest a new connection seem to lack it.
+        required = [
+            informer for informer in self.cluster.informers.values() if not informer.optional
+        ]
+        # Optional kinds are listed once first, or a new connection would seem to lack them.
         tried = evidence.watching or self.cluster.is_synced
         was_watching = evidence.watching
-        evidence.watching = tried and all(each.watching for each in required)
+        evidence.watching = tried and all(informer.watching for informer in required)
         if was_watching or evidence.watching:
             evidence.unwatched = 0
         problems = [
-            health.request_problem(error.status, error.reason, error.message, each.kind.plural)
-            for each in required
-            if (error := each.problem)
+            health.request_problem(error.status, error.reason, error.message, informer.kind.plural)
+            for informer in required
+            if (error := informer.problem)
         ]
         evidence.watch_problem = max(problems, key=lambda problem: problem.lasting, default=None)
-        verdict = health.judge(self.health, evidence, self._patience, time.time())
+        verdict = health.judge(self.health, evidence, self._max_missed_probes, time.time())
         if verdict != self.health and not self._closed:
             self.health = verdict
             self._on_health()

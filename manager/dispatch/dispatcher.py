@@ -33,6 +33,7 @@ from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from dispatcher.server.versions import publish_versions
 from dispatcher.tasks import Tasks, forever
+from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Worker, Workers, worker_versions
 from manager.dispatch import metrics, restores
 from manager.dispatch.executor import RaceController
@@ -86,7 +87,8 @@ class Dispatcher:
         leases = cluster.watch(LEASE, namespace=process.namespace)
         leases.on_change(partial(self._manager_changed, LEASE))
         process.record_restore = lambda: restores.record_restore(cluster, self.view)
-        self._workers = Workers(process, self._attach)
+        self._workers = Workers(process, KubeconfigConnector(process))
+        self._workers.on_attach(self._attach)
         self._workers.on_change(self._health_changed)
         publish_versions(process, partial(worker_versions, process, self._workers))
         self._stated_quota = StatedQuota(process, self._workers)

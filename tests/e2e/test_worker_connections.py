@@ -37,6 +37,7 @@ from dispatcher.server.rbac.roles import REMOTE_ACCOUNT, Rule
 from dispatcher.tasks import Tasks, forever
 from kfleet.sandbox.servers.credentials import write_key_pair
 from kfleet.sandbox.servers.link import Link
+from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Workers
 from tests.e2e.support import REPOSITORY, build, consistently, eventually
 from tests.unit.multicluster.clusters.kubeconfigs import SECRET as WRONG_TOKEN
@@ -55,7 +56,8 @@ class Rig:
         configuration = {"namespace": self.namespace, "kfleet": {"workers": settings}}
         cluster = Cluster(await self.stack.enter_async_context(await connect(self.host.kubeconfig)))
         process = Process(cluster, Configuration.model_validate(configuration), "manager", "test")
-        self.workers = Workers(process, self.attach)
+        self.workers = Workers(process, KubeconfigConnector(process))
+        self.workers.on_attach(self.attach)
         tasks = await self.stack.enter_async_context(Tasks())
         tasks.spawn("caches", cluster.run)
         await asyncio.wait_for(cluster.synced(), 30)

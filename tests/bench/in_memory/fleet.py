@@ -22,7 +22,7 @@ from dispatcher.tasks import Tasks
 from dispatcher.webhooks.server import answer_admission
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_job
 from kfleet.sandbox.waiting import eventually
-from manager.clusters import registry
+from manager.clusters import kubeconfig as connector
 from manager.main import setup
 from tests.bench.in_memory.server import Server
 from tests.bench.in_memory.stand_ins import StandIns
@@ -71,7 +71,7 @@ class Fleet:
     @asynccontextmanager
     async def running(self):
         process = self.process
-        with mock.patch.object(registry, "connect_document", self._connect):
+        with mock.patch.object(connector, "connect_document", self._connect):
             setup(process)
             async with Tasks() as tasks:
                 tasks.spawn("informers", process.cluster.run)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
-from manager.clusters.kubeconfig import read_file
+from manager.clusters.sources import read_file
 
 
 @pytest.fixture
