@@ -39,7 +39,6 @@ from dispatcher.api.workloads import (
     is_placed,
     owner_value,
 )
-from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
@@ -186,7 +185,7 @@ def _add_with_workers(view: DispatchView, requests: Requests, found: list[Key]) 
 
 def _forgotten_runs_of(view: DispatchView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
     """A job that has ended or gone no longer needs a run that it has under an earlier Workload."""
-    job_kind = kind_of_owner(job)
+    job_kind = view.settings.job_kind_of(job)
     if job_kind is None or not (is_gone or job_kind.outcome(job)):
         return []
     key = workload_key(job_kind, job)

@@ -121,6 +121,11 @@ def enabled_job_kinds(process: Process) -> list[JobKind]:
     return [JOB_KINDS[framework] for framework in frameworks if framework in JOB_KINDS]
 
 
+def disabled_job_kinds(process: Process) -> tuple[JobKind, ...]:
+    enabled = enabled_job_kinds(process)
+    return tuple(job_kind for job_kind in JOB_KINDS.values() if job_kind not in enabled)
+
+
 def lifecycle_settings(process: Process) -> Settings:
     configuration = process.configuration
     pods_ready = None

@@ -1,10 +1,10 @@
 """Performs the race's steps on one cluster."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from dispatcher.api.actions import Patch
+from dispatcher.api.actions import Action
 from dispatcher.api.kinds import POD
 from dispatcher.api.objects import Key, key_of
 from dispatcher.controller.cluster import Cluster
@@ -12,7 +12,7 @@ from dispatcher.controller.runner import Controller
 from dispatcher.integrations.pods import selector_text
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.core.refusals import NO_VERDICT, judge_clash, judge_refusal
-from dispatcher.multicluster.core.remote_objects import addressed, delete_orphan_pods
+from dispatcher.multicluster.core.remote_objects import addressed
 from dispatcher.multicluster.core.steps import (
     CancelSending,
     ClearAttemptStates,
@@ -24,8 +24,10 @@ from dispatcher.multicluster.core.steps import (
     Found,
     Lookup,
     MarkUnsent,
+    OpenPreemptionGate,
     RecordRewrite,
     RemoteCreate,
+    SendJob,
     SetAttemptState,
     StartHeadStartWait,
     Step,
@@ -60,6 +62,8 @@ class RaceController(Controller[Key]):
                 _require(action.holds(await self.cluster.client.get(action.kind, *action.key)))
             case ConfirmNoPods():
                 await self._confirm_no_pods(action)
+            case SendJob():
+                await self._send_job(action)
             case RemoteCreate():
                 await self._offer(action)
             case Lookup():
@@ -77,8 +81,8 @@ class RaceController(Controller[Key]):
                 | CancelSending()
             ):
                 action.apply(self._view)
-            case Patch(subresource="status") if self.cluster is not self._manager:
-                await self._patch_status(action)
+            case OpenPreemptionGate():
+                await self._open_gate(key, action.patch)
             case _:
                 await super().perform(key, action)
 
@@ -124,22 +128,22 @@ class RaceController(Controller[Key]):
         for step in dry_run.then(answer):
             await self.perform(key, step)
 
-    async def _patch_status(self, patch: Patch) -> None:
-        """On a worker, this is how a preemption gate is opened."""
+    async def _open_gate(self, key: Key, patch: Action) -> None:
         denied = self._view.worker(self.cluster.client.name).denied
         try:
-            await self.cluster.execute(patch)
+            await self.perform(key, patch)
         except ApiError as error:
             if error.status == 403:
                 denied.add(OPEN_GATES)
             raise
         denied.discard(OPEN_GATES)
 
-    async def _offer(self, offer: RemoteCreate) -> None:
+    async def _offer(self, offer: RemoteCreate, undo: Callable[[], None] | None = None) -> None:
         try:
-            with self._sending(offer):
-                await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
+            await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
         except ApiError as error:
+            if undo and error.had_no_effect:
+                undo()
             view, create = self._view, offer.create
             worker = view.worker(self.cluster.client.name)
             if error.reason == "AlreadyExists":
@@ -151,21 +155,10 @@ class RaceController(Controller[Key]):
                 self._remember(note)
             raise
 
-    @contextmanager
-    def _sending(self, offer: RemoteCreate) -> Iterator[None]:
-        """A job counts as sent from before its request, unless that provably had no effect."""
-        view, key, run = self._view, offer.key, offer.run
-        is_job = any(offer.create.kind is each.kind for each in view.settings.job_kinds)
-        _require(not (is_job and run in view.cancelled_sends))
-        was_unsent = is_job and view.unsent.get(key) == run
-        if was_unsent:
-            del view.unsent[key]
-        try:
-            yield
-        except ApiError as error:
-            if was_unsent and error.had_no_effect:
-                view.unsent.setdefault(key, run)
-            raise
+    async def _send_job(self, send: SendJob) -> None:
+        _require(send.holds(self._view))
+        is_first = send.mark_sent(self._view)
+        await self._offer(send, partial(send.mark_unsent, self._view) if is_first else None)
 
     async def _confirm_no_pods(self, guard: ConfirmNoPods) -> None:
         selector = selector_text(guard.labels)
@@ -176,8 +169,8 @@ class RaceController(Controller[Key]):
                 raise
             _require(guard.holds_if_forbidden)
             return
-        for stray in delete_orphan_pods(pods):
-            await self.cluster.execute(stray)
+        for deletion in guard.deletions(pods, self._view.settings.all_job_kinds):
+            await self.cluster.execute(deletion)
         _require(guard.holds(pods))
 
 

@@ -7,7 +7,7 @@ from dispatcher.multicluster.core.settings import (
     PlacementSettings,
     RetentionSettings,
 )
-from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.queueing.job_controller import disabled_job_kinds, enabled_job_kinds
 from dispatcher.server.process import Process
 
 _WEEK = 7 * 86_400.0
@@ -20,6 +20,7 @@ def race_settings(process: Process) -> DispatchSettings:
         raise RuntimeError("the manager's cluster has no kube-system namespace")
     return DispatchSettings(
         job_kinds=tuple(enabled_job_kinds(process)),
+        disabled_job_kinds=disabled_job_kinds(process),
         manager_id=system.uid,
         origin=configuration.multi_kueue.origin,
         namespace=process.namespace,

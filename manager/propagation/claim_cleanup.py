@@ -7,6 +7,7 @@ from dispatcher.api.metadata.claims import CLAIM_HOME, home_name, read_home
 from dispatcher.api.objects import Json, Key, labels_of
 from dispatcher.api.store import Stored
 from dispatcher.controller.runner import Controller
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.core.remote_objects import manager_key_of
 from dispatcher.multicluster.storage.job_claims import (
@@ -60,9 +61,9 @@ class _ClaimCleanup(Controller[Key]):
         view = self.cluster.view
         record = view.get(CLAIM_CLEANUP, *key)
         cleanup = read_cleanup(record) if record else None
-        if record is None or cleanup is None:
+        if record is None or cleanup is None or cleanup.framework not in JOB_KINDS:
             return []
-        job = view.get(cleanup.job_kind.kind, *cleanup.job_key)
+        job = view.get(JOB_KINDS[cleanup.framework].kind, *cleanup.job_key)
         verdict = cleanup.verdict(job, view.get(WORKLOAD, *cleanup.workload_key))
         if verdict == "wait":
             return []
@@ -79,11 +80,13 @@ class _ClaimCleanup(Controller[Key]):
         worker, client = self._workers.get(cleanup.worker), self.cluster.client
         if worker is None or self._workers.health(cleanup.worker).state != "healthy":
             raise ApiError(409, "Conflict", f"worker {cleanup.worker} cannot be reached")
-        job = await client.get(cleanup.job_kind.kind, *cleanup.job_key)
+        job = await client.get(JOB_KINDS[cleanup.framework].kind, *cleanup.job_key)
         if cleanup.verdict(job, await client.get(WORKLOAD, *cleanup.workload_key)) != "delete":
             raise ApiError(409, "Conflict", "the cache has not seen the job")
         # The operator would create the claims again for as long as it has the job.
-        remote = await worker.cluster.client.get(cleanup.job_kind.kind, *cleanup.job_key)
+        remote = await worker.cluster.client.get(
+            JOB_KINDS[cleanup.framework].kind, *cleanup.job_key
+        )
         if remote and manager_key_of(remote) == cleanup.workload_key:
             raise ApiError(409, "Conflict", f"the job is still on worker {cleanup.worker}")
         ours = claim_labels(race_settings(self._process).manager_id, cleanup.job_uid)

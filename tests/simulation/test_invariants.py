@@ -72,7 +72,7 @@ def test_recorded_first(check):
 
 
 def test_attempts_are_distinct(check):
-    give_up = reconciler.give_up
+    give_up = reconciler.abandon_attempt
 
     def keep_the_number(record, **options):
         give_up(record, **options)

@@ -1,16 +1,14 @@
 """Scenarios aimed at restores and at unsent jobs. Each fails without its protection."""
 
-from contextlib import nullcontext
-
 import pytest
 
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.reports.history import read_history
 from dispatcher.multicluster.core.settings import RetentionSettings
+from dispatcher.multicluster.core.steps import SendJob
 from dispatcher.multicluster.placement import reconciler, unknown_fate
 from dispatcher.multicluster.recovery import restore_detection
 from dispatcher.multicluster.remote import orphans
-from manager.dispatch.executor import RaceController
 from tests.simulation.runner import failures_in, play
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario
 
@@ -99,4 +97,4 @@ def test_a_job_moves_at_once_only_if_no_request_for_it_can_have_arrived(refuses)
 
 def test_a_job_whose_create_got_no_answer_counts_as_sent(monkeypatch):
     scenario = cut_off_at("job created", refuses=True)
-    assert_needed(monkeypatch, scenario, RaceController, "_sending", lambda *_: nullcontext())
+    assert_needed(monkeypatch, scenario, SendJob, "mark_sent", lambda *_: False)

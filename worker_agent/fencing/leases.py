@@ -19,7 +19,7 @@ from dispatcher.multicluster.fencing.fence_agent import (
     may_leave_orphan_pods,
     observe_lease,
 )
-from dispatcher.queueing.job_controller import enabled_job_kinds
+from dispatcher.queueing.job_controller import disabled_job_kinds, enabled_job_kinds
 from dispatcher.server.process import Process
 from worker_agent.fencing.orphan_pods import StrayPods
 
@@ -34,6 +34,7 @@ def setup(process: Process) -> None:
     # Beside Kueue, our own settings say nothing about the kinds that run here.
     job_kinds = tuple(enabled if process.admission else JOB_KINDS.values())
     view = FenceView(cluster.view, job_kinds, process.namespace, interval)
+    view.disabled_job_kinds = disabled_job_kinds(process)
     if process.admission:
         resources = process.configuration.resources
         replaced = (rule.input for rule in resources.transformations if rule.strategy == "Replace")

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import CONFIG_MAP, Kind
+from dispatcher.api.kinds import CONFIG_MAP, LOCAL_QUEUE, NAMESPACE, Kind
 from dispatcher.api.metadata.values import ALL_STORAGE, parse_shared_storage
 from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.queues import cluster_queue_behind
+from dispatcher.api.store import ClusterView
 
 HOME_LABEL = "kfleet.io/claim-home"
 CLAIM_HOME = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
@@ -98,3 +100,21 @@ def advice(namespace: str, claim: str, system_namespace: str) -> str:
         f"or each worker's own scratch space ({declare.format('scratch')}), or copy its data and "
         f"move its home (kfleet claim move {claim} WORKER -n {namespace}{system_flag})"
     )
+
+
+def declaring_objects(
+    view: ClusterView, namespace: str, job: Json | None, queue: str
+) -> list[Json | None]:
+    """The objects whose annotations can declare a job's storage shared or scratch."""
+    return [
+        job,
+        view.peek(NAMESPACE, "", namespace),
+        view.peek(LOCAL_QUEUE, namespace, queue),
+        cluster_queue_behind(view, namespace, queue),
+    ]
+
+
+def unshared(view: ClusterView, job: Json, queue: str, storage: list[str]) -> list[str]:
+    """Returns the storage that is not declared to be the same on every worker."""
+    sources = declaring_objects(view, job["metadata"]["namespace"], job, queue)
+    return [each for each in storage if declaration(each, sources) != "shared"]

@@ -10,7 +10,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, event, update
 from dispatcher.api.formats.dependency import Awaited, Dependency, parse_dependency
 from dispatcher.api.kinds import JOB, WORKLOAD
-from dispatcher.api.metadata.claims import covers
+from dispatcher.api.metadata.claims import covers, unshared
 from dispatcher.api.objects import (
     Json,
     annotations_of,
@@ -27,7 +27,6 @@ from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.jobframework.edits import remove_finalizer, set_annotation
 from dispatcher.jobframework.job.holds import DependencyState, is_cancelled, read_dependency_state
 from dispatcher.jobframework.workload.ownership import queue_name, workload_name
-from dispatcher.multicluster.storage.ties import unshared
 
 _BATCH_JOB = BatchJob()
 _UNKNOWN = "was deleted before its result was known"

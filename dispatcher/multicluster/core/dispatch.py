@@ -28,7 +28,6 @@ from dispatcher.api.workloads import (
     is_finished,
 )
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
 from dispatcher.multicluster.core.settings import LossPolicy
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId
 
@@ -104,7 +103,11 @@ def load_dispatch(view: DispatchView, workload: Json) -> Dispatch | None:
         return None
     key = key_of(workload)
     owner = controller_of(workload)
-    job_kind = kind_of_owner(owner) if owner else JOB_KINDS.get(placement.framework)
+    job_kind = (
+        view.settings.job_kind_of(owner)
+        if owner
+        else view.settings.job_kind_named(placement.framework)
+    )
     job = None
     if owner and job_kind:
         job = view.manager.get(job_kind.kind, key[0], owner["name"])

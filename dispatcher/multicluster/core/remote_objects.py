@@ -20,7 +20,6 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import ClusterView
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
-from dispatcher.integrations.registry import is_marked_as_part
 from dispatcher.jobframework.job import limits
 from dispatcher.jobframework.workload.ownership import prebuilt_name, workload_name
 from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted
@@ -308,12 +307,15 @@ def _containers(spec: Json) -> list[list[object]]:
     ]
 
 
-def delete_orphan_pods(pods: Iterable[Json]) -> list[Delete]:
+def delete_orphan_pods(pods: Iterable[Json], job_kinds: Iterable[JobKind]) -> list[Delete]:
     """A part of the job that was left behind goes first: it would replace even a failed pod."""
+    part_labels = {job_kind.part_label for job_kind in job_kinds}
     standing = [pod for pod in pods if not is_deleting(pod)]
     parts = dict.fromkeys(
         Delete(JOB, key_of(pod)[0], owner["name"], owner["uid"])
         for pod in standing
-        if is_marked_as_part(pod) and (owner := controller_of(pod)) and owner["kind"] == JOB.name
+        if not part_labels.isdisjoint(labels_of(pod))
+        and (owner := controller_of(pod))
+        and owner["kind"] == JOB.name
     )
     return [*parts, *(delete(POD, pod) for pod in standing if is_live(pod))]

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from dispatcher.api import keys
 from dispatcher.api.metadata.values import Strategy
+from dispatcher.api.objects import Json
 from dispatcher.integrations.kind import JobKind
 
 LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]
@@ -44,6 +45,7 @@ class RetentionSettings:
 @dataclass(frozen=True, slots=True)
 class DispatchSettings:
     job_kinds: tuple[JobKind, ...]
+    """The kinds of job that are switched on, and so are watched and dispatched."""
     manager_id: str
     """Tells apart two managers that were left with the same origin."""
     origin: str = "multikueue"
@@ -65,6 +67,26 @@ class DispatchSettings:
     moves_per_minute: float = 6.0
     stop_unknown_jobs_after: float | None = None
     placing: PlacementSettings = field(default_factory=PlacementSettings)
+    disabled_job_kinds: tuple[JobKind, ...] = ()
+    """The other known kinds. A job that was dispatched before its kind was switched off must
+    still be stopped and cleaned up."""
+
+    @property
+    def all_job_kinds(self) -> tuple[JobKind, ...]:
+        return self.job_kinds + self.disabled_job_kinds
+
+    def job_kind_named(self, framework: str) -> JobKind | None:
+        return next((kind for kind in self.all_job_kinds if kind.framework == framework), None)
+
+    def job_kind_of(self, reference: Json | None) -> JobKind | None:
+        """Returns the job kind that an owner reference, or an object itself, names."""
+        if reference is None:
+            return None
+        group, name = reference["apiVersion"].rpartition("/")[0], reference["kind"]
+        for job_kind in self.all_job_kinds:
+            if job_kind.kind.name == name and job_kind.kind.group == group:
+                return job_kind
+        return None
 
     @property
     def ownership_labels(self) -> dict[str, str]:

@@ -3,14 +3,16 @@
 A guard that does not hold ends the list of steps, as a failed write does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from dispatcher.api.actions import Action, Create
+from dispatcher.api.actions import Action, Create, Delete
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, labels_of
+from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
+from dispatcher.multicluster.core.remote_objects import delete_orphan_pods
 from dispatcher.multicluster.core.view import AttemptState, DispatchView, RunId
 
 
@@ -50,6 +52,9 @@ class ConfirmNoPods:
     holds_if_forbidden: bool
     """Kueue's role for a manager cannot list pods; this says whether they must be gone anyway."""
 
+    def deletions(self, pods: list[Json], job_kinds: Iterable[JobKind]) -> list[Delete]:
+        return delete_orphan_pods(pods, job_kinds)
+
     def holds(self, pods: list[Json]) -> bool:
         return not any(map(is_live, pods))
 
@@ -61,6 +66,36 @@ class RemoteCreate:
     create: Create
     key: Key
     run: RunId
+
+
+@dataclass(frozen=True, slots=True)
+class SendJob(RemoteCreate):
+    """Creates the job on the winner, unless the attempt was abandoned as never sent.
+
+    The guard and `mark_sent` must run together and before the request. The placement reconciler
+    then either cancels the attempt in time, or knows that the job may have reached the worker.
+    """
+
+    def holds(self, view: DispatchView) -> bool:
+        return self.run not in view.cancelled_sends
+
+    def mark_sent(self, view: DispatchView) -> bool:
+        """Returns whether no earlier request can have sent the job."""
+        is_first = view.unsent.get(self.key) == self.run
+        if is_first:
+            del view.unsent[self.key]
+        return is_first
+
+    def mark_unsent(self, view: DispatchView) -> None:
+        """Undoes `mark_sent`, after a first request that provably had no effect."""
+        view.unsent.setdefault(self.key, self.run)
+
+
+@dataclass(frozen=True, slots=True)
+class OpenPreemptionGate:
+    """Lets a worker preempt for a remote Workload, and records whether the worker permits that."""
+
+    patch: Action
 
 
 class Read(NamedTuple):
@@ -199,7 +234,7 @@ ViewUpdate: TypeAlias = (
     | MarkUnsent
     | CancelSending
 )
-Step: TypeAlias = Action | Guard | ViewUpdate | RemoteCreate | Lookup | DryRun
+Step: TypeAlias = Action | Guard | ViewUpdate | RemoteCreate | OpenPreemptionGate | Lookup | DryRun
 
 
 def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:

@@ -49,6 +49,8 @@ class FenceView:
     """By manager: the uptime at which its Lease lapses."""
     first_seen: dict[str, float] = field(default_factory=dict)
     """By manager: when we found a Lease that we have not yet seen renewed."""
+    disabled_job_kinds: tuple[JobKind, ...] = ()
+    """The kinds that the agent does not watch. Their pods are fenced all the same."""
 
 
 def by_fencing_manager(obj: Json) -> tuple[str, ...]:
@@ -114,11 +116,12 @@ def decide_orphan_pods(
         # Under its job's suspension a pod does not count as failed. One that has ended has a log.
         return is_live(pod) and not (heeds[run_of(pod)] and controller_of(pod))
 
-    stops = delete_orphan_pods(
+    orphans = (
         pod
         for pod in pods
         if manager in by_fencing_manager(pod) and _is_fenced(pod, lease) and is_orphan(pod)
     )
+    stops = delete_orphan_pods(orphans, view.job_kinds + view.disabled_job_kinds)
     # A controller that has yet to see its job go may still make one.
     return [*stops, RequeueAfter(_LOOK_AGAIN)] if stops else []
 

@@ -1,13 +1,14 @@
 """What a copy asks of its worker's admission: a flavor, and not to preempt until it is told to."""
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, update_status
+from dispatcher.api.actions import update_status
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone
 from dispatcher.api.workloads import has_quota, is_blocked_by, open_gate
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import ran_in_other_flavor
 from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.steps import OpenPreemptionGate, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.nomination.constraints import assigned_flavors, required_flavors
 
@@ -39,10 +40,10 @@ def why_wrong_flavor(
 
 def open_gate_if_chosen(
     dispatch: Dispatch, worker: WorkerState, remote_workload: Json, now: float
-) -> list[Action]:
+) -> list[Step]:
     chosen = dispatch.placement.preempting == worker.name
     if not (chosen and is_blocked_by(remote_workload, keys.DISPATCH_CONTROLLER)):
         return []
     opened = clone(remote_workload)
     open_gate(opened, keys.DISPATCH_CONTROLLER, now)
-    return update_status(WORKLOAD, remote_workload, opened)
+    return [OpenPreemptionGate(patch) for patch in update_status(WORKLOAD, remote_workload, opened)]

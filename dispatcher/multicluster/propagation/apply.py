@@ -6,109 +6,92 @@ before the job does and outlasts the job's pods.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, RequeueAfter
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import Json, is_deleting, name_of
 from dispatcher.integrations.references import Reference, rename
+from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
-from dispatcher.multicluster.core.refusals import back_off
 from dispatcher.multicluster.core.remote_objects import Remote, run_labels, run_of
 from dispatcher.multicluster.core.steps import (
     Found,
     Lookup,
     Read,
-    RemoteCreate,
-    SetAttemptState,
     Step,
 )
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 from dispatcher.multicluster.propagation import contents, resources
 from dispatcher.multicluster.propagation.needs import Needs, needs_on
-from dispatcher.multicluster.propagation.set_up import set_up_for
-from dispatcher.multicluster.storage.job_claims import with_claims
 
 _CHANGED = Fault("CargoChanged", "what may be sent to the worker changed after it had won")
 _UNTIL_GONE = 1.0
 
 
-def create_remote_workload(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, offer: RemoteCreate, now: float
-) -> list[Step]:
-    if not resources.has_snapshots(dispatch):
-        return []
-    whole = resources.resources_for(view, dispatch, worker.name, offer.run)
-    wanted, set_up = needs_on(dispatch, whole), set_up_for(view, dispatch, worker)
-    # A name of our own making is free. It is read only where the permission is in doubt, as it is
-    # after a failure: an open watch outlives the permission for it.
+def wait_for_snapshots(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Holds back the remote Workload until the manager has recorded what it will propagate."""
+    return proceed(creation) if resources.has_snapshots(creation.dispatch) else []
+
+
+def check_resources(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Keeps a worker out of the race unless it has, or can be sent, all that the pods refer to.
+
+    The remote Workload's pod templates get the names that the propagated resources will have.
+    """
+    dispatch, worker = creation.dispatch, creation.worker
+    whole = resources.resources_for(creation.view, dispatch, worker.name, creation.request.run)
+    wanted = needs_on(dispatch, whole)
+    # A generated name cannot be taken, so it is read only to test the manager's permission. That
+    # is in doubt after a failure too, because an open watch outlives the permission for it.
     failed = worker.name in dispatch.placement.failures
     asked = [
-        each
-        for each in whole
-        if failed or each.kind is SERVICE or not worker.cluster.synced(each.kind)
+        reference
+        for reference in whole
+        if failed or reference.kind is SERVICE or not worker.cluster.synced(reference.kind)
     ]
-    reads = [*map(wanted.read, [*wanted.expected, *asked]), *(set_up.reads if set_up else ())]
+    reads = [wanted.read(reference) for reference in (*wanted.expected, *asked)]
 
     def then(found: Found) -> list[Step]:
         needs = wanted
         if any(read.kind is CONFIG_MAP for read in found.forbidden):
             needs = replace(wanted, sent=resources.without_config_maps(whole))
-        obstacle = set_up.obstacle(found) if set_up else ""
-        if (
-            obstacle := obstacle
-            or needs.barred(found)
-            or needs.lacking(found)
-            or needs.clash(found)
-        ):
-            return [back_off(view, worker, offer.key, offer.run, obstacle, now)]
-        if stamp := resources.hash_of(whole, needs.sent):
-            remote_workload = offer.create.body
-            remote_workload["metadata"]["annotations"][keys.CARGO] = stamp
-            rename(resources.templates_of(remote_workload), needs.sent)
-        creates = set_up.creates(found) if set_up else []
-        return [*(replace(offer, create=each) for each in creates), offer]
+        if obstacle := needs.barred(found) or needs.lacking(found) or needs.clash(found):
+            return creation.refuse(obstacle)
+        if digest := resources.hash_of(whole, needs.sent):
+            creation.body["metadata"]["annotations"][keys.CARGO] = digest
+            rename(resources.templates_of(creation.body), needs.sent)
+        return proceed(creation)
 
     return [Lookup(resources.readable(reads), then)] if reads else then(Found())
 
 
-def offer_job(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, offer: RemoteCreate
-) -> list[Step]:
-    proceed = partial(_create_with_resources, view, dispatch, worker, remote, offer)
-    return with_claims(view, dispatch, worker, offer, proceed)
-
-
-def _create_with_resources(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote, offer: RemoteCreate
-) -> list[Step]:
+def send_resources(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Has the job's ConfigMaps, Secrets and Service created on the winner before the job."""
+    dispatch, remote = creation.dispatch, creation.remote
     assert remote.workload is not None and dispatch.job_kind is not None
-    plan = _Plan.plan(view, dispatch, worker, remote, remote.workload)
+    plan = _Plan.build(creation.view, dispatch, creation.worker, remote, remote.workload)
     if plan is None:
-        return [_fail(dispatch, worker, _CHANGED)]
+        return creation.fail(_CHANGED)
     needs = plan.needs
     if needs.sent:
-        rename(dispatch.job_kind.pod_templates(offer.create.body).values(), needs.sent)
+        rename(dispatch.job_kind.pod_templates(creation.body).values(), needs.sent)
     reads = [*map(needs.read, needs.expected), *plan.reads]
 
     def then(found: Found) -> list[Step]:
         if lacking := needs.barred(found) or needs.lacking(found):
-            return [_fail(dispatch, worker, Fault("MissingOnWorker", lacking))]
+            return creation.fail(Fault("MissingOnWorker", lacking))
         if clash := needs.clash(found):
-            return [_fail(dispatch, worker, Fault("NameClash", clash))]
+            return creation.fail(Fault("NameClash", clash))
         if plan.is_blocked(found):
             return [RequeueAfter(_UNTIL_GONE)]
         creates = plan.creates(found)
         if isinstance(creates, Fault):
-            return [_fail(dispatch, worker, creates)]
-        state = replace(
-            worker.attempt_state(offer.key, offer.run), unchecked=needs.unchecked(found)
-        )
-        updated = SetAttemptState(worker.name, offer.key, offer.run, state)
-        return [updated, *(replace(offer, create=each) for each in creates), offer]
+            return creation.fail(creates)
+        state = replace(creation.state, unchecked=needs.unchecked(found))
+        return [creation.set_state(state), *proceed(creation.requiring(creates))]
 
-    return [Lookup(resources.readable(reads), then)] if reads else [offer]
+    return [Lookup(resources.readable(reads), then)] if reads else proceed(creation)
 
 
 def resync(
@@ -121,7 +104,7 @@ def resync(
         or is_deleting(remote.job)
     ):
         return []
-    plan = _Plan.plan(view, dispatch, worker, remote, remote.workload)
+    plan = _Plan.build(view, dispatch, worker, remote, remote.workload)
     if plan is None or not any(worker.cluster.synced(each.kind) for each in plan.due):
         return []
 
@@ -130,11 +113,6 @@ def resync(
         return [] if isinstance(creates, Fault) else [*creates]
 
     return [Lookup(tuple(plan.reads), then)]
-
-
-def _fail(dispatch: Dispatch, worker: WorkerState, fault: Fault) -> SetAttemptState:
-    state = replace(worker.attempt_state(dispatch.key, dispatch.run), fault=fault)
-    return SetAttemptState(worker.name, dispatch.key, dispatch.run, state)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +124,7 @@ class _Plan:
     metadata: Json
 
     @staticmethod
-    def plan(
+    def build(
         view: DispatchView,
         dispatch: Dispatch,
         worker: WorkerState,

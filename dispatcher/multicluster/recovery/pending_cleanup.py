@@ -7,13 +7,13 @@ which the sweep lets run.
 from dataclasses import dataclass
 
 import orjson
+from pydantic import BaseModel, Field, ValidationError
+from pydantic import Json as JsonText
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete
 from dispatcher.api.kinds import CONFIG_MAP, Kind
 from dispatcher.api.objects import Json, Key
-from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView
 
@@ -26,23 +26,30 @@ PENDING_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 class PendingCleanup:
     key: Key
     uid: str
-    job_kind: JobKind
+    framework: str
     job_name: str
     unconfirmed: list[tuple[str, int]]
 
 
+class _Data(BaseModel):
+    """The ConfigMap's data. This is a stored format."""
+
+    namespace: str
+    workload: str
+    workload_uid: str = Field(alias="workloadUID")
+    framework: str
+    job: str
+    attempts: JsonText[list[tuple[str, int]]]
+
+
 def read_pending_cleanup(config_map: Json) -> PendingCleanup | None:
+    """Returns None for a ConfigMap that kfleet did not write."""
     try:
-        data = config_map["data"]
-        unconfirmed = [
-            (str(worker), int(attempt)) for worker, attempt in orjson.loads(data["attempts"])
-        ]
-        key = (data["namespace"], data["workload"])
-        return PendingCleanup(
-            key, data["workloadUID"], JOB_KINDS[data["framework"]], data["job"], unconfirmed
-        )
-    except (KeyError, ValueError, TypeError):
+        data = _Data.model_validate(config_map.get("data"))
+    except ValidationError:
         return None
+    key = (data.namespace, data.workload)
+    return PendingCleanup(key, data.workload_uid, data.framework, data.job, data.attempts)
 
 
 def by_workload(config_map: Json) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ The remote Workload of a rewritten job describes the rewritten pods, so the work
 charges what will really run. The job is still sent as submitted, for the webhook to rewrite once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from dispatcher.api import keys
@@ -20,9 +20,9 @@ from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.workload.matching import same_meaning
 from dispatcher.jobframework.workload.templates import assignments_of
 from dispatcher.multicluster.clusters.demand import read_demand
-from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.remote_objects import build_job
-from dispatcher.multicluster.core.steps import DryRun, RecordRewrite, SetAttemptState, Step
+from dispatcher.multicluster.core.steps import DryRun, RecordRewrite, Step
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 from dispatcher.multicluster.nomination.candidates import agent_report
 from dispatcher.multicluster.rejection.fields import dropped_fields, uses_newer_fields
@@ -35,29 +35,23 @@ _MAX_NAMED = 3
 _CHARGED_POD_FIELDS = ("resources", "overhead", "runtimeClassName")
 
 
-def preview_before_racing(
-    view: DispatchView,
-    dispatch: Dispatch,
-    worker: WorkerState,
-    remote_workload: Json,
-    offer: Callable[[], list[Step]],
-    now: float,
-) -> list[Step]:
-    """Returns the steps of `offer`, which creates `copy`, unless the worker cannot run the job.
+def preview_before_racing(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Keeps a worker out of the race if a dry run shows that it cannot run the job.
 
-    If the worker would rewrite the job, `copy` is first edited in place to match.
+    If the worker would rewrite the job, the remote Workload is edited to match.
     """
-    job_kind, key, run = dispatch.job_kind, dispatch.key, dispatch.racing_run
-    state, this_round = worker.attempt_state(key, run), dispatch.placement.retry_round
+    view, dispatch, worker, now = creation.view, creation.dispatch, creation.worker, creation.now
+    job_kind, key, remote_workload = dispatch.job_kind, dispatch.key, creation.body
+    state, this_round = creation.state, dispatch.placement.retry_round
     if state.rejection and state.rejection[0] == this_round:
         return []
     if job_kind is None or dispatch.job is None:
-        return offer()
+        return proceed(creation)
     rewrites = now < worker.rewrote_at.get(key[0], -_REMEMBERED_FOR) + _REMEMBERED_FOR
     if not (
         rewrites or worker.name in dispatch.placement.failures or uses_newer_fields(dispatch.job)
     ):
-        return offer()
+        return proceed(creation)
     if not worker.is_synced:
         return []  # It is not yet known whether an agent admits there.
     uncreated = {**remote_workload, "metadata": {**remote_workload["metadata"], "uid": "dry-run"}}
@@ -65,7 +59,8 @@ def preview_before_racing(
 
     def then(stored: Json | None) -> list[Step]:
         if stored is None:
-            return offer()  # The refusal may be the namespace's absence. A real create will tell.
+            # The namespace may not exist yet. The real create shows whether that is the cause.
+            return proceed(creation)
         cause, steps = _why_incomplete(job, stored), list[Step]()
         if not cause and (changes := describe_rewrite(job_kind, stored, remote_workload)):
             steps.append(RecordRewrite(worker.name, key[0], now))
@@ -75,27 +70,25 @@ def preview_before_racing(
                 cause = _needs_an_agent(changes)
         if cause:
             rejected = replace(state, rejection=(this_round, cause))
-            return [*steps, SetAttemptState(worker.name, key, run, rejected)]
-        return [*steps, *offer()]
+            return [*steps, creation.set_state(rejected)]
+        return [*steps, *proceed(creation)]
 
     return [DryRun(Create(job_kind.kind, job), then)]
 
 
-def preview_before_creating(create: Create, remote_workload: Json, steps: list[Step]) -> list[Step]:
-    """Asks again before `steps` create the job, as the first dry run may have been refused."""
-    if not uses_newer_fields(create.body):
-        return steps
+def preview_before_creating(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Checks again for dropped fields on the winner, which may have refused the first dry run."""
+    remote_workload = creation.remote.workload
+    if remote_workload is None or not uses_newer_fields(creation.body):
+        return proceed(creation)
 
     def then(stored: Json | None) -> list[Step]:
-        if cause := stored and _why_incomplete(create.body, stored):
-            return [
-                *deactivate(
-                    remote_workload, Rejection(Fault("FieldDropped", cause), never_started=True)
-                )
-            ]
-        return steps
+        if cause := stored and _why_incomplete(creation.body, stored):
+            rejection = Rejection(Fault("FieldDropped", cause), never_started=True)
+            return [*deactivate(remote_workload, rejection)]
+        return proceed(creation)
 
-    return [DryRun(create, then)]
+    return [DryRun(creation.request.create, then)]
 
 
 def judge_rewrite(

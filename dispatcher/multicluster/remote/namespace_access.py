@@ -10,28 +10,23 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, LOCAL_QUEUE, NAMESPACE, ROLE_BINDING
 from dispatcher.api.objects import Json, is_deleting
 from dispatcher.multicluster.clusters import namespaces
-from dispatcher.multicluster.core.dispatch import Dispatch
-from dispatcher.multicluster.core.refusals import back_off
+from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.steps import DryRun, Found, Lookup, Read, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
-from dispatcher.multicluster.propagation.set_up import set_up_for, why_not_allowed
+from dispatcher.multicluster.remote.set_up import set_up_for, why_not_allowed
 
 _NEW_FOR_SECONDS = 3.0
 """An API server applies a new RoleBinding a moment after it has stored it."""
 _RETRY_SECONDS = 0.05
 
 
-def with_access(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, steps: list[Step], now: float
-) -> list[Step]:
-    """The `steps` that create a remote Workload, or else those that must come before them."""
+def ensure_access(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Creates the manager's RoleBinding if it is missing, and waits until it is in effect."""
+    view, dispatch, worker = creation.view, creation.dispatch, creation.worker
+    steps = proceed(creation)
     if not steps or not worker.confines_manager:
         return steps
-    namespace = dispatch.key[0]
-
-    def refused(reason: str) -> list[Step]:
-        return [back_off(view, worker, dispatch.key, dispatch.racing_run, reason, now)]
-
+    namespace, refused, now = dispatch.key[0], creation.refuse, creation.now
     binding = worker.cluster.peek(ROLE_BINDING, namespace, keys.REMOTE_JOBS_ROLE)
     if binding is None:
         read, set_up = Read(NAMESPACE, ("", namespace)), set_up_for(view, dispatch, worker)
@@ -60,14 +55,14 @@ def with_access(
     # binding is not yet in effect would be taken for a right that the worker withholds.
     check = Read(ROLE_BINDING, (namespace, keys.REMOTE_JOBS_ROLE))
 
-    def proceed(found: Found) -> list[Step]:
+    def then(found: Found) -> list[Step]:
         if check not in found.forbidden:
             return steps
         if is_new:
             return [RequeueAfter(_RETRY_SECONDS)]
         return refused(f"the RoleBinding {'/'.join(check.key)} gives the manager no access")
 
-    return [Lookup((check,), proceed)]
+    return [Lookup((check,), then)]
 
 
 def restore_access(view: DispatchView, worker: WorkerState, namespace: str) -> list[Step]:

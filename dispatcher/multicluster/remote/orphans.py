@@ -11,7 +11,6 @@ from dispatcher.api.actions import RequeueAfter
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, is_deleting
 from dispatcher.api.workloads import is_placed
-from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.core.remote_objects import (
     PROPAGATED_KINDS,
@@ -57,7 +56,11 @@ def collect_orphan(
     steps = remove(worker, key, run, remote)
     if not steps:
         return []
-    return [confirm_current(WORKLOAD, key, same_name), *confirm_no_job(key, run, remote), *steps]
+    return [
+        confirm_current(WORKLOAD, key, same_name),
+        *confirm_no_job(view, key, run, remote),
+        *steps,
+    ]
 
 
 def _has_result_to_take(view: DispatchView, remote: Remote) -> bool:
@@ -74,10 +77,10 @@ def _runs_again(same_name: Json | None) -> bool:
     return same_name is not None and is_placed(same_name)
 
 
-def confirm_no_job(key: Key, run: RunId, remote: Remote) -> list[Step]:
+def confirm_no_job(view: DispatchView, key: Key, run: RunId, remote: Remote) -> list[Step]:
     """A claimed copy has a job, even if our cache has not seen it yet."""
     owner = controller_of(remote.workload) if remote.workload and remote.job is None else None
-    job_kind = kind_of_owner(owner)
+    job_kind = view.settings.job_kind_of(owner)
     if owner is None or job_kind is None:
         return []
     return [ConfirmGone(job_kind.kind, (key[0], owner["name"]), run_labels(run))]

@@ -5,10 +5,9 @@ attempt was given up, or its result is recorded), or else after a live read.
 """
 
 from dataclasses import replace
-from functools import partial
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Create, RequeueAfter, delete, update
+from dispatcher.api.actions import RequeueAfter, delete, update
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
@@ -31,8 +30,6 @@ from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
 from dispatcher.multicluster.core.refusals import back_off
 from dispatcher.multicluster.core.remote_objects import (
     Remote,
-    build_job,
-    build_remote_workload,
     is_altered,
     is_ours,
     manager_key_of,
@@ -45,28 +42,25 @@ from dispatcher.multicluster.core.steps import (
     ClearAttemptStates,
     ConfirmGone,
     ConfirmNoPods,
-    RemoteCreate,
     SetAttemptState,
     Step,
     confirm_current,
 )
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
 from dispatcher.multicluster.nomination.admission_rules import (
-    add_rules,
     open_gate_if_chosen,
     why_wrong_flavor,
 )
 from dispatcher.multicluster.placement.answers import ALTERED, cannot_win, wanted_epoch
 from dispatcher.multicluster.placement.head_start import wait_for_head_start
-from dispatcher.multicluster.placement.status_sync import confirm_progress
 from dispatcher.multicluster.propagation import apply
 from dispatcher.multicluster.propagation.resources import is_outdated
 from dispatcher.multicluster.recovery.lost_worker import is_reserved_for_another
 from dispatcher.multicluster.recovery.pending_cleanup import pending_cleanups_of
-from dispatcher.multicluster.recovery.restore_guards import mark_job, may_send_job
-from dispatcher.multicluster.rejection.preview import preview_before_creating, preview_before_racing
+from dispatcher.multicluster.recovery.restore_guards import may_send_job
 from dispatcher.multicluster.rejection.startup import watch_start
-from dispatcher.multicluster.remote.namespace_access import restore_access, with_access
+from dispatcher.multicluster.remote.create import create_job, create_workload
+from dispatcher.multicluster.remote.namespace_access import restore_access
 from dispatcher.multicluster.remote.orphans import collect_orphan, confirm_no_job
 from dispatcher.multicluster.remote.retention import retain
 from dispatcher.multicluster.remote.withdraw import (
@@ -104,7 +98,7 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
             kept = retain(view, worker, key, run, remote, now)
             steps += kept or collect_orphan(view, worker, key, run, remote, workload, now)
         elif run != wanted:
-            steps += _remove_unwanted(dispatch, worker, run, remote)
+            steps += _remove_unwanted(view, dispatch, worker, run, remote)
     if key in worker.attempts and not (
         remotes or _is_open(dispatch) or _has_pending_cleanup(view, worker, key)
     ):
@@ -181,21 +175,11 @@ def _reconcile_nominated(
             each.workload and each.workload["metadata"]["name"] == name for each in remotes.values()
         ):
             return []  # An earlier Workload of this name still has its copy here.
-        offer = RemoteCreate(
-            Create(
-                WORKLOAD,
-                add_rules(view, dispatch, build_remote_workload(view.settings, dispatch, epoch)),
-            ),
-            key,
-            run,
-        )
-        send = partial(apply.create_remote_workload, view, dispatch, worker, offer, now)
-        offering = preview_before_racing(view, dispatch, worker, offer.create.body, send, now)
-        return with_access(view, dispatch, worker, offering, now)
+        return create_workload(view, dispatch, worker, now)
     if is_deleting(remote_workload):
         return []
     if controller_of(remote_workload):
-        return _remove_unwanted(dispatch, worker, run, Remote(remote_workload))
+        return _remove_unwanted(view, dispatch, worker, run, Remote(remote_workload))
     wrong = why_wrong_flavor(view, dispatch, worker, remote_workload)
     if wrong or is_altered(dispatch, remote_workload):
         refused = back_off(view, worker, key, run, wrong or ALTERED, now)
@@ -208,9 +192,9 @@ def _reconcile_nominated(
         if labels_of(remote_workload).get(keys.FENCE_EPOCH) == epoch:
             steps.append(back_off(view, worker, key, run, _why_cannot_win(remote_workload), now))
         return steps
-    return _follow_edits(dispatch, remote_workload) or [
-        *open_gate_if_chosen(dispatch, worker, remote_workload, now)
-    ]
+    return _follow_edits(dispatch, remote_workload) or open_gate_if_chosen(
+        dispatch, worker, remote_workload, now
+    )
 
 
 def _why_cannot_win(remote_workload: Json) -> str:
@@ -263,14 +247,7 @@ def _reconcile_winner(
         return [RequeueAfter(_LOOK_AGAIN)]
     earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
     if earlier is None or not is_ours(view.settings, earlier):
-        job = build_job(view.settings, dispatch, job_kind, worker.name, remote_workload)
-        mark_job(view, worker, job)
-        offer = RemoteCreate(Create(job_kind.kind, job), key, run)
-        sending = apply.offer_job(view, dispatch, worker, remote, offer)
-        return [
-            *confirm_progress(dispatch),
-            *preview_before_creating(offer.create, remote_workload, sending),
-        ]
+        return create_job(view, dispatch, job_kind, worker, remote, remote_workload, now)
     if is_deleting(earlier):
         return []
     if not job_kind.outcome(earlier) and _is_about_to_be_stopped(view, earlier):
@@ -314,7 +291,7 @@ def _follow_edits(
 
 
 def _remove_unwanted(
-    dispatch: Dispatch, worker: WorkerState, run: RunId, remote: Remote
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, run: RunId, remote: Remote
 ) -> list[Step]:
     placement = dispatch.placement
     steps = remove(worker, dispatch.key, run, remote)
@@ -324,7 +301,7 @@ def _remove_unwanted(
         return []  # A run that the record has forgotten, or not yet seen; the race adopts it.
     return [
         confirm_current(WORKLOAD, dispatch.key, dispatch.workload),
-        *confirm_no_job(dispatch.key, run, remote),
+        *confirm_no_job(view, dispatch.key, run, remote),
         *steps,
     ]
 
@@ -337,10 +314,10 @@ def _confirm_cleanup(
     remotes: dict[RunId, Remote],
 ) -> list[Step]:
     unconfirmed = [
-        ((cleanup.uid, attempt), (cleanup.job_kind, cleanup.job_name))
+        ((cleanup.uid, attempt), (job_kind, cleanup.job_name))
         for _, cleanup in pending_cleanups_of(view, key)
         for name, attempt in cleanup.unconfirmed
-        if name == worker.name
+        if name == worker.name and (job_kind := view.settings.job_kind_named(cleanup.framework))
     ]
     if dispatch and dispatch.job_kind and _is_open(dispatch):
         unconfirmed += [

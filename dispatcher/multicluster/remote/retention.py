@@ -3,7 +3,9 @@
 Only a job whose result the manager has recorded is kept or dropped here, and it holds no quota.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, delete
@@ -14,7 +16,6 @@ from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, key_o
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import FINISHED
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.multicluster.core.remote_objects import (
     Remote,
     is_ours,
@@ -83,7 +84,10 @@ def _length(settings: RetentionSettings, succeeded: bool) -> float:
 
 def retaining_workers(view: DispatchView, deleted_job: Json) -> list[tuple[str, Key]]:
     """The worker that may be keeping something for it, and under which key."""
-    worker, job_kind = annotations_of(deleted_job).get(keys.CLUSTER), kind_of_owner(deleted_job)
+    worker, job_kind = (
+        annotations_of(deleted_job).get(keys.CLUSTER),
+        view.settings.job_kind_of(deleted_job),
+    )
     if view.settings.keep.retains_any and worker and job_kind:
         return [(worker, workload_key(job_kind, deleted_job))]
     return []
@@ -104,7 +108,7 @@ def _deadline(
 def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:
     """The finished jobs past the cap, those that ended first at the front."""
     stores = [(kind, worker.cluster.store(kind.kind)) for kind in view.settings.job_kinds]
-    found = [(kind, store, store.keys_in(_by_ending, "ended")) for kind, store in stores]
+    found = [(kind, store, store.keys_in(_by_ending(kind), "ended")) for kind, store in stores]
     excess = sum(len(ended) for *_, ended in found) - view.settings.keep.per_worker
     if excess <= 0:
         return []
@@ -114,6 +118,7 @@ def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Sto
     return sorted(jobs, key=lambda each: int(each[1].resource_version))[:excess]
 
 
-def _by_ending(job: Json) -> tuple[str, ...]:
-    job_kind = kind_of_owner(job)
-    return ("ended",) if job_kind and job_kind.outcome(job) and not is_deleting(job) else ()
+@cache
+def _by_ending(job_kind: JobKind) -> Callable[[Json], tuple[str, ...]]:
+    """Returns the indexer of a kind's finished jobs. A store knows an index by its function."""
+    return lambda job: ("ended",) if job_kind.outcome(job) and not is_deleting(job) else ()

@@ -10,35 +10,22 @@ takes that right away from it, by compare-and-swap.
 from dataclasses import replace
 
 from dispatcher.api.actions import Create, delete, update
-from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE, WORKLOAD
+from dispatcher.api.kinds import NAMESPACE, WORKLOAD
 from dispatcher.api.metadata.claims import (
     CLAIM_HOME,
     Home,
     build_home,
     declaration,
+    declaring_objects,
     home_name,
     read_home,
 )
 from dispatcher.api.objects import Json
-from dispatcher.api.queues import cluster_queue_behind
-from dispatcher.api.store import ClusterView
 from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.steps import Step, confirm_current
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.propagation.resources import templates_of
-
-
-def declaring_objects(
-    view: ClusterView, namespace: str, job: Json | None, queue: str
-) -> list[Json | None]:
-    """The objects whose annotations can declare a job's storage shared or scratch."""
-    return [
-        job,
-        view.peek(NAMESPACE, "", namespace),
-        view.peek(LOCAL_QUEUE, namespace, queue),
-        cluster_queue_behind(view, namespace, queue),
-    ]
 
 
 def generated_claims(dispatch: Dispatch) -> list[str]:

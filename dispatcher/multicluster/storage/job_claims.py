@@ -7,9 +7,7 @@ from an older backup, nothing is deleted.
 """
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 from dispatcher.api import keys
@@ -25,16 +23,13 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
-from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
+from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import manager_job_of
 from dispatcher.multicluster.core.steps import (
     Found,
     Lookup,
     Read,
-    RemoteCreate,
-    SetAttemptState,
     Step,
 )
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
@@ -43,6 +38,7 @@ CLEANUP_LABEL = "kfleet.io/claim-cleanup"
 CLAIM_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 """A kind of its own, so that these ConfigMaps have a cache of their own."""
 
+_CLEANUP_KEYS = {"namespace", "framework", "job", "jobUID", "workload", "worker", "claims"}
 _RETRY = 1.0
 _STILL_THERE = (
     "claim {} of an earlier job is yet to be deleted there. If the manager may not delete claims, "
@@ -58,7 +54,7 @@ _FOREIGN = (
 class Cleanup:
     """The claims to delete on one worker when one job is deleted. This is a stored format."""
 
-    job_kind: JobKind
+    framework: str
     job_key: Key
     job_uid: str
     workload_key: Key
@@ -76,13 +72,13 @@ class Cleanup:
 
 
 def read_cleanup(config_map: Json) -> Cleanup | None:
-    try:
-        data = config_map["data"]
-        job, workload = ((data["namespace"], data[field]) for field in ("job", "workload"))
-        job_kind, claims = JOB_KINDS[data["framework"]], data["claims"].split(",")
-        return Cleanup(job_kind, job, data["jobUID"], workload, data["worker"], claims)
-    except KeyError:
+    """Returns None for a ConfigMap that kfleet did not write."""
+    data = config_map.get("data") or {}
+    if not data.keys() >= _CLEANUP_KEYS:
         return None
+    job, workload = ((data["namespace"], data[field]) for field in ("job", "workload"))
+    claims = data["claims"].split(",")
+    return Cleanup(data["framework"], job, data["jobUID"], workload, data["worker"], claims)
 
 
 def by_job_uid(config_map: Json) -> tuple[str, ...]:
@@ -120,40 +116,32 @@ def record_cleanup(view: DispatchView, dispatch: Dispatch, winner: str) -> list[
     return [Create(CLAIM_CLEANUP, {**header, "data": data})]
 
 
-def with_claims(
-    view: DispatchView,
-    dispatch: Dispatch,
-    worker: WorkerState,
-    offer: RemoteCreate,
-    proceed: Callable[[], list[Step]],
-) -> list[Step]:
-    """Has the job in `offer` mount those of its claims that the worker already has."""
+def reuse_claims(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Makes the remote job mount those of its generated claims that the worker already has."""
+    view, dispatch, worker = creation.view, creation.dispatch, creation.worker
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None or not (names := job_kind.generated_claims(job)):
-        return proceed()
+        return proceed(creation)
     reads = {name: Read(PERSISTENT_VOLUME_CLAIM, (dispatch.key[0], name)) for name in names}
     ran_here = dispatch.placement.home != (worker.name, dispatch.placement.attempt)
 
     def then(found: Found) -> list[Step]:
-        existing, state = [], worker.attempt_state(offer.key, offer.run)
-        remember = partial(SetAttemptState, worker.name, offer.key, offer.run)
+        existing = []
         for name, read in reads.items():
             claim = found.get(read)
             if claim is None:
                 existing += [name] if read in found.forbidden and ran_here else []
             elif _is_to_be_deleted(view, claim, uid_of(job)):
-                return [
-                    remember(replace(state, refusal=_STILL_THERE.format(name))),
-                    RequeueAfter(_RETRY),
-                ]
+                waiting = replace(creation.state, refusal=_STILL_THERE.format(name))
+                return [creation.set_state(waiting), RequeueAfter(_RETRY)]
             elif names[name] or ran_here or labels_of(claim).get(keys.JOB_UID) == uid_of(job):
                 existing.append(name)
             else:
                 # The job expects an empty claim, and its operator would refuse it too.
-                return [remember(replace(state, fault=Fault("NameClash", _FOREIGN.format(name))))]
+                return creation.fail(Fault("NameClash", _FOREIGN.format(name)))
         labels = claim_labels(view.settings.manager_id, uid_of(job))
-        job_kind.reuse_claims(offer.create.body, existing, labels)
-        return proceed()
+        job_kind.reuse_claims(creation.body, existing, labels)
+        return proceed(creation)
 
     return [Lookup(tuple(reads.values()), then)]
 
@@ -174,7 +162,7 @@ def sparing_claims(view: DispatchView, worker: WorkerState, step: Step) -> Step:
     if not isinstance(step, Delete):
         return step
     remote = worker.cluster.get(step.kind, step.namespace, step.name)
-    job_kind = kind_of_owner(remote)
+    job_kind = view.settings.job_kind_of(remote)
     if remote is None or job_kind is None or all(job_kind.generated_claims(remote).values()):
         return step
     job = manager_job_of(view.manager, job_kind, remote)

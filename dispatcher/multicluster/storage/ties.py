@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.metadata.claims import advice, declaration
-from dispatcher.api.objects import Json, annotations_of, controller_of
-from dispatcher.api.store import ClusterView
+from dispatcher.api.metadata.claims import advice, unshared
+from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.workloads import is_evicted
 from dispatcher.jobframework.job.run import storage_worker
 from dispatcher.multicluster.core.dispatch import Dispatch
@@ -140,9 +139,3 @@ def untie_if_unused(view: DispatchView, dispatch: Dispatch, *, never_started: bo
     refused = worker.attempt_state(dispatch.key, dispatch.run).fault or is_evicted(remote.workload)
     if refused and not controller_of(remote.workload):
         dispatch.placement.home = None
-
-
-def unshared(view: ClusterView, job: Json, queue: str, storage: list[str]) -> list[str]:
-    """What is not declared to be the same on every worker."""
-    sources = homes.declaring_objects(view, job["metadata"]["namespace"], job, queue)
-    return [each for each in storage if declaration(each, sources) != "shared"]

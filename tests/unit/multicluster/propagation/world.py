@@ -21,6 +21,7 @@ from dispatcher.multicluster.core.steps import (
     DryRun,
     Found,
     Lookup,
+    OpenPreemptionGate,
     RemoteCreate,
     SetAttemptState,
 )
@@ -194,6 +195,8 @@ class World:
     def perform(self, site, steps):
         for step in steps:
             match step:
+                case OpenPreemptionGate(patch):
+                    self.perform(site, [patch])
                 case Lookup():
                     self._look_up(site, step)
                 case DryRun(create, then):

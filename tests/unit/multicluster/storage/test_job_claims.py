@@ -7,7 +7,9 @@ from dispatcher.api.objects import clone
 from dispatcher.api.placement import Placement
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.integrations.jobset import JobSet
+from dispatcher.multicluster.core.creation import Creation, run_stages
 from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import Remote
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.steps import Found, RemoteCreate
 from dispatcher.multicluster.core.view import DispatchView
@@ -15,7 +17,7 @@ from dispatcher.multicluster.storage.job_claims import (
     CLAIM_CLEANUP,
     Cleanup,
     record_cleanup,
-    with_claims,
+    reuse_claims,
 )
 from tests.training import build_jobset, with_claim_policy
 
@@ -70,7 +72,9 @@ def workload(*owners):
     ],
 )
 def test_claims_are_deleted_only_after_their_job_and_its_workload(its_job, its_workload, verdict):
-    cleanup = Cleanup(KIND, ("team", "a"), "uid", ("team", "jobset-a"), "w1", ["checkpoints-a"])
+    cleanup = Cleanup(
+        KIND.framework, ("team", "a"), "uid", ("team", "jobset-a"), "w1", ["checkpoints-a"]
+    )
     assert cleanup.verdict(its_job, its_workload) == verdict
 
 
@@ -87,7 +91,8 @@ def offering(claim, *, when_deleted="Delete", attempt=1, pending=False):
         view.manager.store(CLAIM_CLEANUP).put(Stored(create.body))
     jobset["metadata"]["uid"] = "uid"
     offer = RemoteCreate(Create(JOBSET, clone(jobset)), dispatch.key, dispatch.run)
-    [lookup] = with_claims(view, dispatch, view.worker("w1"), offer, lambda: [offer])
+    creation = Creation(view, dispatch, view.worker("w1"), Remote(), offer, 0.0)
+    [lookup] = run_stages([reuse_claims], creation)
     [read] = lookup.reads
     step, *_ = lookup.then(
         Found(forbidden=[read]) if claim == "forbidden" else Found({read: claim})

@@ -9,8 +9,9 @@ from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
 from dispatcher.api.objects import Json, Key, annotations_of, labels_of, name_of
 from dispatcher.api.store import by_namespace
 from dispatcher.multicluster.clusters import namespaces
+from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
-from dispatcher.multicluster.core.steps import Found, Read
+from dispatcher.multicluster.core.steps import Found, Lookup, Read, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 
 
@@ -61,6 +62,20 @@ class SetUp:
             metadata["namespace"] = key[0]
         header = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
         return Create(kind, header | fields)
+
+
+def set_up_on_demand(creation: Creation, proceed: Proceed) -> list[Step]:
+    """Has the job's namespace and LocalQueue created first, where the worker allows that."""
+    set_up = set_up_for(creation.view, creation.dispatch, creation.worker)
+    if set_up is None:
+        return proceed(creation)
+
+    def then(found: Found) -> list[Step]:
+        if obstacle := set_up.obstacle(found):
+            return creation.refuse(obstacle)
+        return proceed(creation.requiring(set_up.creates(found)))
+
+    return [Lookup(set_up.reads, then)]
 
 
 def set_up_for(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> SetUp | None:

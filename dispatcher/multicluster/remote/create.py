@@ -1,0 +1,63 @@
+"""Creates the remote Workload on a nominated worker, and the job on the winner.
+
+Each create has an ordered list of optional stages; `core.creation` says what a stage may do. A
+feature that must act before a create, or change what is created, adds an entry to one of the lists.
+"""
+
+from dispatcher.api.actions import Create
+from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.objects import Json
+from dispatcher.integrations.kind import JobKind
+from dispatcher.multicluster.core.creation import Creation, CreationStage, run_stages
+from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.remote_objects import Remote, build_job, build_remote_workload
+from dispatcher.multicluster.core.steps import RemoteCreate, SendJob, Step
+from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.nomination.admission_rules import add_rules
+from dispatcher.multicluster.placement.answers import wanted_epoch
+from dispatcher.multicluster.placement.status_sync import confirm_progress
+from dispatcher.multicluster.propagation import apply
+from dispatcher.multicluster.recovery.restore_guards import mark_job
+from dispatcher.multicluster.rejection import preview
+from dispatcher.multicluster.remote import namespace_access, set_up
+from dispatcher.multicluster.storage import job_claims
+
+WORKLOAD_STAGES: tuple[CreationStage, ...] = (
+    apply.wait_for_snapshots,
+    namespace_access.ensure_access,
+    preview.preview_before_racing,
+    set_up.set_up_on_demand,
+    apply.check_resources,
+)
+JOB_STAGES: tuple[CreationStage, ...] = (
+    preview.preview_before_creating,
+    job_claims.reuse_claims,
+    apply.send_resources,
+)
+
+
+def create_workload(
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, now: float
+) -> list[Step]:
+    """Enters a nominated worker in the race, by creating the remote Workload there."""
+    body = build_remote_workload(view.settings, dispatch, wanted_epoch(view, dispatch, worker))
+    create = Create(WORKLOAD, add_rules(view, dispatch, body))
+    request = RemoteCreate(create, dispatch.key, dispatch.racing_run)
+    return run_stages(WORKLOAD_STAGES, Creation(view, dispatch, worker, Remote(), request, now))
+
+
+def create_job(
+    view: DispatchView,
+    dispatch: Dispatch,
+    job_kind: JobKind,
+    worker: WorkerState,
+    remote: Remote,
+    remote_workload: Json,
+    now: float,
+) -> list[Step]:
+    """Sends the job to the recorded winner, bound to the remote Workload that won."""
+    job = build_job(view.settings, dispatch, job_kind, worker.name, remote_workload)
+    mark_job(view, worker, job)
+    request = SendJob(Create(job_kind.kind, job), dispatch.key, dispatch.run)
+    creation = Creation(view, dispatch, worker, remote, request, now)
+    return [*confirm_progress(dispatch), *run_stages(JOB_STAGES, creation)]
