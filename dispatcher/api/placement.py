@@ -1,11 +1,18 @@
 """The record of where a Workload runs, kept as JSON in its `kfleet.io/Placement` condition.
 
-This is a stored format. Add fields with defaults; raise `VERSION` only for a change that an older
-manager would misread, as it then leaves the Workload alone.
+This is a stored format. Each field of `Placement` and `Winner` is stored under its name in camel
+case, unless `_STORED_NAMES` gives another, and is left out when it is empty. Add fields with
+defaults. Raise `VERSION` only for a change that an older manager would misread, because that
+manager then leaves the Workload alone.
 """
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, field, fields
 from functools import lru_cache
+from operator import attrgetter
+from types import UnionType
+from typing import Any, Generic, TypeVar, get_args, get_origin
 
 import orjson
 
@@ -21,6 +28,17 @@ AFTER_RESTORE = "restore"
 """The value of `kfleet.io/release` that frees a job of unknown fate. Any other names a worker."""
 
 
+_STORED_NAMES = {
+    "Placement.unconfirmed": "owed",
+    "Placement.propagated": "cargo",
+    "Winner.worker": "winner",
+    "Winner.remote_uid": "copyUID",
+    "Winner.restore_seen": "workerRestoreSeen",
+}
+_NOT_OURS = "it is not a record that kfleet wrote"
+_T = TypeVar("_T")
+
+
 class UnreadablePlacementError(ValueError):
     pass
 
@@ -33,10 +51,10 @@ class Winner:
     offsets: dict[str, int] = field(default_factory=dict)
     fence_seconds: int = 0
     """The duration of the Lease that fences this run; 0 if none does."""
+    loss_policy: str = ""
+    """The loss policy as last seen, in case the job or the queue that chose it is deleted."""
     lost_at: float | None = None
     stopping_since: float | None = None
-    loss_policy: str = ""
-    """As last seen, for when the job or the queue that chose it has been deleted."""
     sender: float = 0.0
     """The only leader that may send the job, by the time it began to lead; 0 if any may."""
     restore_seen: float = 0.0
@@ -126,162 +144,97 @@ def write_placement(workload: Json, placement: Placement, now: float) -> None:
 
 
 def encode(placement: Placement) -> str:
-    record: Json = {
-        "check": placement.check,
-        "framework": placement.framework,
-        "job": placement.job,
-        "nominated": placement.nominated,
-        "racingSince": placement.racing_since,
-        "failures": dict(list(placement.failures.items())[-MAX_REMEMBERED:]),
-        "owed": placement.unconfirmed[-MAX_REMEMBERED:],
-        "cargo": placement.propagated,
-        "home": placement.home,
-        "nominatedAt": placement.nominated_at,
-        "turn": placement.turn,
-        "preempting": placement.preempting,
-        "preemptingSince": placement.preempting_since,
-        "parked": placement.parked,
-        "parkedFlavors": placement.parked_flavors,
-        "headStart": placement.head_start,
-        "rejections": placement.rejections,
-        "rejectedAt": placement.rejected_at,
-        "rejectedGeneration": placement.rejected_generation,
-        "retryRound": placement.retry_round,
-        "restoreSeen": placement.restore_seen,
-        "unknownFate": placement.unknown_fate,
-        "rejectedSince": placement.rejected_since,
-    }
-    if winner := placement.winner:
-        record |= {
-            "winner": winner.worker,
-            "copyUID": winner.remote_uid,
-            "since": winner.since,
-            "offsets": winner.offsets,
-            "fenceSeconds": winner.fence_seconds,
-            "lossPolicy": winner.loss_policy,
-            "lostAt": winner.lost_at,
-            "stoppingSince": winner.stopping_since,
-            "sender": winner.sender,
-            "workerRestoreSeen": winner.restore_seen,
-        }
-    filled = {name: value for name, value in record.items() if value}
-    return orjson.dumps({"v": VERSION, "attempt": placement.attempt, **filled}).decode()
+    record = {"v": VERSION, "attempt": placement.attempt} | _PLACEMENT.encode(placement)
+    if len(placement.failures) > MAX_REMEMBERED:
+        record["failures"] = dict(list(placement.failures.items())[-MAX_REMEMBERED:])
+    if placement.unconfirmed:
+        record["owed"] = placement.unconfirmed[-MAX_REMEMBERED:]
+    # The winner's fields come last, and are not nested.
+    if record.pop("winner", None) and placement.winner:
+        record |= _WINNER.encode(placement.winner)
+    return orjson.dumps(record).decode()
 
 
 def decode(text: str) -> Placement:
-    return _copy(_decode(text))
-
-
-def _copy(source: Placement) -> Placement:
-    """Every field in order, as that is several times quicker than `copy` or `replace`."""
-    winner = source.winner
-    return Placement(
-        source.attempt,
-        source.check,
-        source.framework,
-        source.job,
-        source.nominated.copy(),
-        source.racing_since,
-        winner and _copy_winner(winner),
-        source.failures.copy(),
-        source.unconfirmed.copy(),
-        source.propagated.copy(),
-        source.home,
-        source.nominated_at,
-        source.turn,
-        source.preempting,
-        source.preempting_since,
-        source.parked,
-        source.parked_flavors.copy(),
-        source.head_start,
-        source.rejections.copy(),
-        source.rejected_at,
-        source.rejected_generation,
-        source.retry_round,
-        source.restore_seen,
-        source.unknown_fate,
-        source.rejected_since,
-    )
-
-
-def _copy_winner(source: Winner) -> Winner:
-    return Winner(
-        source.worker,
-        source.remote_uid,
-        source.since,
-        source.offsets.copy(),
-        source.fence_seconds,
-        source.lost_at,
-        source.stopping_since,
-        source.loss_policy,
-        source.sender,
-        source.restore_seen,
-    )
+    """Returns a record that the caller may edit. Raises `UnreadablePlacementError`."""
+    placement = _PLACEMENT.copy(_decode(text))
+    placement.winner = placement.winner and _WINNER.copy(placement.winner)
+    return placement
 
 
 @lru_cache(maxsize=256)
 def _decode(text: str) -> Placement:
-    """Each version of a record is read by several decisions in a row."""
+    """Cached, because several decisions in a row read each version of a record."""
     try:
         record = orjson.loads(text)
-        if record["v"] != VERSION:
-            raise UnreadablePlacementError(
-                f"it has version {record['v']!r}, and this kfleet reads version {VERSION}"
-            )
-        return Placement(
-            attempt=int(record["attempt"]),
-            check=str(record.get("check", "")),
-            framework=str(record.get("framework", "")),
-            job=str(record.get("job", "")),
-            nominated=[str(name) for name in record.get("nominated", ())],
-            racing_since=_moment(record, "racingSince"),
-            winner=_decode_winner(record) if "winner" in record else None,
-            failures={
-                name: (int(count), float(until))
-                for name, (count, until) in record.get("failures", {}).items()
-            },
-            unconfirmed=[(str(name), int(attempt)) for name, attempt in record.get("owed", ())],
-            propagated={name: str(fate) for name, fate in record.get("cargo", {}).items()},
-            home=_decode_home(*record["home"]) if "home" in record else None,
-            nominated_at=_moment(record, "nominatedAt"),
-            turn=int(record.get("turn", 0)),
-            preempting=str(record.get("preempting", "")),
-            preempting_since=_moment(record, "preemptingSince"),
-            parked=bool(record.get("parked")),
-            parked_flavors=[str(name) for name in record.get("parkedFlavors", ())],
-            head_start=str(record.get("headStart", "")),
-            rejections={name: str(cause) for name, cause in record.get("rejections", {}).items()},
-            rejected_at=_moment(record, "rejectedAt"),
-            rejected_generation=int(record.get("rejectedGeneration", 0)),
-            retry_round=int(record.get("retryRound", 0)),
-            restore_seen=float(record.get("restoreSeen", 0)),
-            unknown_fate=str(record.get("unknownFate", "")),
-            rejected_since=_moment(record, "rejectedSince"),
+    except orjson.JSONDecodeError as error:
+        raise UnreadablePlacementError(_NOT_OURS) from error
+    if isinstance(record, dict) and record.get("v", VERSION) != VERSION:
+        raise UnreadablePlacementError(
+            f"it has version {record['v']!r}, and this kfleet reads version {VERSION}"
         )
-    except UnreadablePlacementError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise UnreadablePlacementError("it is not a record that kfleet wrote") from error
+    if not (isinstance(record, dict) and "v" in record and "attempt" in record):
+        raise UnreadablePlacementError(_NOT_OURS)
+    if "winner" in record:
+        record["winner"] = _WINNER.decode(record)
+    return _PLACEMENT.decode(record)
 
 
-def _decode_winner(record: Json) -> Winner:
-    return Winner(
-        worker=str(record["winner"]),
-        remote_uid=str(record["copyUID"]),
-        since=float(record["since"]),
-        offsets={name: int(offset) for name, offset in record.get("offsets", {}).items()},
-        fence_seconds=int(record.get("fenceSeconds", 0)),
-        loss_policy=str(record.get("lossPolicy", "")),
-        lost_at=_moment(record, "lostAt"),
-        stopping_since=_moment(record, "stoppingSince"),
-        sender=float(record.get("sender", 0)),
-        restore_seen=float(record.get("workerRestoreSeen", 0)),
-    )
+class _Codec(Generic[_T]):
+    """Stores, reads and copies a dataclass by its declared fields.
+
+    pydantic is not used, because every `kfleet` command reads records and must start quickly.
+    """
+
+    def __init__(self, cls: Any) -> None:
+        self._build: Callable[..., _T] = cls
+        self._fields = {
+            _STORED_NAMES.get(f"{cls.__name__}.{item.name}") or _camel_case(item.name): item
+            for item in fields(cls)
+        }
+        self._values = attrgetter(*(item.name for item in fields(cls)))
+        self._required = {
+            name
+            for name, item in self._fields.items()
+            if item.default is MISSING and item.default_factory is MISSING
+        }
+
+    def encode(self, obj: _T) -> Json:
+        stored = zip(self._fields, self._values(obj), strict=True)
+        return {name: value for name, value in stored if value}
+
+    def decode(self, record: Json) -> _T:
+        if not record.keys() >= self._required:
+            raise UnreadablePlacementError(_NOT_OURS)
+        known = ((self._fields.get(name), value) for name, value in record.items())
+        return self._build(**{item.name: _read(item.type, value) for item, value in known if item})
+
+    def copy(self, obj: _T) -> _T:
+        values = self._values(obj)
+        return self._build(*[v.copy() if type(v) in (list, dict) else v for v in values])
 
 
-def _decode_home(worker: object, attempt: int) -> tuple[str, int]:
-    return str(worker), int(attempt)
+def _camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
 
 
-def _moment(record: Json, name: str) -> float | None:
-    return float(record[name]) if name in record else None
+def _read(declared: Any, value: object) -> object:
+    """Checks a JSON value against a field's declared type, and converts it to that type."""
+    if type(value) is declared:
+        return value
+    if declared is float and type(value) is int:
+        return float(value)
+    origin, args = get_origin(declared), get_args(declared)
+    if origin is UnionType:
+        return _read(args[0], value)  # None is stored by leaving the field out.
+    if origin is dict and isinstance(value, dict):
+        return {name: _read(args[1], item) for name, item in value.items()}
+    if origin is list and isinstance(value, list):
+        return [_read(args[0], item) for item in value]
+    if origin is tuple and isinstance(value, list) and len(value) == len(args):
+        return tuple(map(_read, args, value))
+    raise UnreadablePlacementError(_NOT_OURS)
+
+
+_PLACEMENT = _Codec[Placement](Placement)
+_WINNER = _Codec[Winner](Winner)

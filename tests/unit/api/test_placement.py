@@ -51,12 +51,23 @@ def test_a_record_reads_back_whole(placement):
 
 
 def test_no_field_is_lost_or_shared_between_two_readings():
-    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, 4.0, 5.0, "wait", 5.5, 5.75)
+    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, "wait", 4.0, 5.0, 5.5, 5.75)
     full = Placement(
         *(6, "check", "batch/job", "job", ["b"], 7.0, winner, {"c": (8, 9.0)}, [("d", 10)]),
         *({"Secret/s": "sent"}, ("e", 11), 12.0, 13, "f", 14.0, True, ["spot"], "b"),
         *({"g": "it forbids the job's pods"}, 15.0, 16, 17),
         *(18.0, "worker h", 19.0),
+    )
+    assert encode(full) == (
+        '{"v":1,"attempt":6,"check":"check","framework":"batch/job","job":"job","nominated":["b"],'
+        '"racingSince":7.0,"failures":{"c":[8,9.0]},"owed":[["d",10]],"cargo":{"Secret/s":"sent"},'
+        '"home":["e",11],"nominatedAt":12.0,"turn":13,"preempting":"f","preemptingSince":14.0,'
+        '"parked":true,"parkedFlavors":["spot"],"headStart":"b",'
+        '"rejections":{"g":"it forbids the job\'s pods"},"rejectedAt":15.0,'
+        '"rejectedGeneration":16,"retryRound":17,"restoreSeen":18.0,"unknownFate":"worker h",'
+        '"rejectedSince":19.0,"winner":"a","copyUID":"u","since":1.0,"offsets":{"failed":2},'
+        '"fenceSeconds":3,"lossPolicy":"wait","lostAt":4.0,"stoppingSince":5.0,"sender":5.5,'
+        '"workerRestoreSeen":5.75}'
     )
     first, second = decode(encode(full)), decode(encode(full))
     assert first == second == full
@@ -88,6 +99,14 @@ def test_the_first_stored_format_stays_readable():
 def test_a_record_that_is_not_ours_is_never_guessed_at(text):
     with pytest.raises(UnreadablePlacementError):
         decode(text)
+
+
+@pytest.mark.parametrize(
+    "field", ['"nominated":"gpu"', '"failures":{"a":[1]}', '"home":null', '"turn":"1"', '"owed":{}']
+)
+def test_a_field_of_the_wrong_type_makes_the_record_unreadable(field):
+    with pytest.raises(UnreadablePlacementError):
+        decode(f'{{"v":1,"attempt":1,{field}}}')
 
 
 def test_the_longest_records_fit_in_their_conditions():
