@@ -29,6 +29,7 @@ def lease(renewal):
 
 def agent_that_finds(*leases):
     view = FenceView(ClusterView(), (JOB_KINDS["batch/job"],))
+    view.disabled_job_kinds = tuple(set(JOB_KINDS.values()) - set(view.job_kinds))
     for each in leases:
         each["metadata"] |= {"uid": "u", "resourceVersion": "1"}
         view.cluster.store(LEASE).put(Stored(each))
