@@ -163,7 +163,7 @@ def _with_travel(random, scenario):
         mishap = Fault(random.choice(propagation.MISHAPS), "write", nth=random.randint(1, 12))
         drawn.insert(random.randint(0, len(drawn)), mishap)
     plan = propagation.draw(random, [worker.name for worker in scenario.workers])
-    return replace(scenario, faults=tuple(drawn), travel=plan)
+    return replace(scenario, faults=tuple(drawn), propagation=plan)
 
 
 def _draw_job(random, name, outage):

@@ -145,3 +145,7 @@ def chosen_policy(view: DispatchView, dispatch: Dispatch) -> str:
         if (chosen := annotations_of(source or {}).get(keys.ON_WORKER_LOSS)) is not None:
             return chosen
     return view.settings.on_worker_loss
+
+
+def templates_of(workload: Json) -> list[Json]:
+    return [pod_set["template"] for pod_set in workload["spec"]["podSets"]]

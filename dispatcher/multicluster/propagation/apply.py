@@ -13,7 +13,7 @@ from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE
 from dispatcher.api.objects import Json, is_deleting, name_of
 from dispatcher.integrations.references import Reference, rename
 from dispatcher.multicluster.core.creation import Creation, Proceed
-from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.remote_objects import Remote, run_labels, run_of
 from dispatcher.multicluster.core.steps import (
     Found,
@@ -60,7 +60,7 @@ def check_resources(creation: Creation, proceed: Proceed) -> list[Step]:
             return creation.refuse(obstacle)
         if digest := resources.hash_of(whole, needs.sent):
             creation.body["metadata"]["annotations"][keys.CARGO] = digest
-            rename(resources.templates_of(creation.body), needs.sent)
+            rename(templates_of(creation.body), needs.sent)
         return proceed(creation)
 
     return [Lookup(resources.readable(reads), then)] if reads else then(Found())

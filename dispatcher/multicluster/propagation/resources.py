@@ -9,7 +9,7 @@ from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, annotations_of, labels_of
 from dispatcher.integrations.references import Need, Reference, references_of
-from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.core.steps import Read
 from dispatcher.multicluster.core.view import DispatchView, RunId
@@ -31,10 +31,6 @@ NO_SECRET_ACCESS = (
 
 _MAX_NAME = 253
 _NAME = re.compile(DNS_SUBDOMAIN)
-
-
-def templates_of(workload: Json) -> list[Json]:
-    return [pod_set["template"] for pod_set in workload["spec"]["podSets"]]
 
 
 def needs_of(dispatch: Dispatch) -> dict[Reference, Need]:

@@ -22,10 +22,9 @@ from dispatcher.api.metadata.claims import (
 )
 from dispatcher.api.objects import Json
 from dispatcher.integrations.references import mounted_storage, written_storage
-from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.steps import Step, confirm_current
 from dispatcher.multicluster.core.view import DispatchView
-from dispatcher.multicluster.propagation.resources import templates_of
 
 
 def generated_claims(dispatch: Dispatch) -> list[str]:

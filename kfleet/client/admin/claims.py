@@ -19,7 +19,7 @@ from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.kube.client import Client
-from dispatcher.multicluster.propagation.resources import templates_of
+from dispatcher.multicluster.core.dispatch import templates_of
 from kfleet.cli.admin import values
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer
