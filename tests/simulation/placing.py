@@ -35,7 +35,7 @@ def draw(random, scenario):
     """The first worker meets every rule, so that each job can end."""
     workers = [worker.name for worker in scenario.workers]
     # Where some workers lack what the job needs, a rule could leave it none that has it.
-    narrows = scenario.travel is None
+    narrows = scenario.propagation is None
 
     def some(*chances):
         return {key: value for chance, key, value in chances if random.random() < chance}

@@ -119,7 +119,7 @@ def _provide(worker):
 
 def _write_originals(world):
     manager = world.manager
-    labels = {keys.TRAVEL: "true"} if world.scenario.travel.secret == "labelled" else {}
+    labels = {keys.TRAVEL: "true"} if world.scenario.propagation.secret == "labelled" else {}
     for kind, name in ((CONFIG_MAP, "settings"), (SECRET, "token")):
         manager.delete(kind, NAMESPACE, name)
         manager.create(kind, _object(name, labels, data={"version": str(manager.version)}))
@@ -127,7 +127,7 @@ def _write_originals(world):
 
 def follow_quota(manager, links):
     """As `manager.fleet.stated_quota` does. Returns what to call when anything may have changed."""
-    plan = manager.world.scenario.travel
+    plan = manager.world.scenario.propagation
     if not (plan and plan.stated_quota):
         return lambda: None
 

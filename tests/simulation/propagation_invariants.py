@@ -16,7 +16,7 @@ _SET_UP_KINDS = (kinds.NAMESPACE, kinds.LOCAL_QUEUE)
 
 class TravelReferee:
     def __init__(self, world):
-        self._world, self._plan = world, world.scenario.travel
+        self._world, self._plan = world, world.scenario.propagation
         self._content = {}
         self._homes = {}
         self._disturbed = set()

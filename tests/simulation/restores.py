@@ -25,7 +25,7 @@ _MOMENTS = ("submitted", "reserved", "nominated", "placed", "job created", "pod 
 def add_to(scenario, seed, new_fault):
     """Some seeds get a restore. Others only keep the stamps, which must then show none."""
     random = Random(f"restore {seed}")
-    has_other_referees = scenario.travel or scenario.placing or scenario.policies
+    has_other_referees = scenario.propagation or scenario.placing or scenario.policies
     if has_other_referees or random.random() > SHARE_OF_SEEDS:
         return scenario
     scenario = replace(scenario, detects_restores=True)

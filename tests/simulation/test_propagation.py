@@ -88,7 +88,7 @@ def replacing(owner, name, result):
 def test_a_promise_holds_until_the_product_is_broken(
     monkeypatch, invariant, plan, faults, break_it
 ):
-    scenario = Scenario((JobPlan(seconds=20),), faults=faults, travel=plan)
+    scenario = Scenario((JobPlan(seconds=20),), faults=faults, propagation=plan)
     assert not list(failures_in(SEEDS, scenario))
 
     break_it(monkeypatch)
@@ -98,7 +98,7 @@ def test_a_promise_holds_until_the_product_is_broken(
 
 def test_first_writers_at_once_agree_on_one_home(monkeypatch):
     jobs = tuple(JobPlan(name=name, seconds=5) for name in "abcd")
-    scenario = Scenario(jobs, faults=(MOVE,), travel=TravelPlan(claim="undeclared"))
+    scenario = Scenario(jobs, faults=(MOVE,), propagation=TravelPlan(claim="undeclared"))
     assert not list(failures_in(SEEDS, scenario))
 
     monkeypatch.setattr(homes, "set_homes", lambda *_: [])

@@ -66,7 +66,7 @@ class World:
         self.referee = Referee(self)
         self.restore_referee = scenario.detects_restores and RestoreReferee(self)
         QuotaReferee(self)
-        self.travel_referee = scenario.travel and TravelReferee(self)
+        self.travel_referee = scenario.propagation and TravelReferee(self)
 
     def play(self):
         scenario, loop = self.scenario, self.loop
@@ -78,8 +78,8 @@ class World:
             manifests.install_queue(cluster, quota, scenario.node_labels, workers, flavor)
         if scenario.placing:
             Rules(self, scenario.placing)
-        if scenario.travel:
-            propagation.install(self, scenario.travel)
+        if scenario.propagation:
+            propagation.install(self, scenario.propagation)
         if scenario.policies:
             PolicyReferee(self, scenario.policies)
         for cluster in self.clusters:
@@ -104,8 +104,8 @@ class World:
         if self.manager.get(JOB, manifests.NAMESPACE, plan.name) is None:
             placing = self.scenario.placing
             job = manifests.queued_job(plan, placing.job if placing else ())
-            if self.scenario.travel:
-                propagation.equip(job, self.scenario.travel)
+            if self.scenario.propagation:
+                propagation.equip(job, self.scenario.propagation)
             policies.equip(job, self.scenario.policies)
             self.manager.create(JOB, job)
         else:

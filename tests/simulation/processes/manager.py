@@ -52,9 +52,9 @@ class Manager(QueueingProcess):
             self.connections.append(link)
             changed = partial(self._worker_changed, worker)
             link.follow((WORKLOAD, JOB), changed, label=keys.ORIGIN)
-            if world.scenario.travel:
+            if world.scenario.propagation:
                 link.follow(PROPAGATED_KINDS, changed, label=keys.ORIGIN)
-            if world.scenario.travel and worker in world.scenario.travel.confined:
+            if world.scenario.propagation and worker in world.scenario.propagation.confined:
                 link.follow((*BINDING_KINDS, LOCAL_QUEUE), lambda *_: None)
             if world.scenario.uses_fence or world.scenario.policies:
                 link.follow((LEASE,), changed)
