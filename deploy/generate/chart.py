@@ -13,7 +13,7 @@ from dispatcher.webhooks.endpoint import Endpoint
 from dispatcher.webhooks.server import CONVERSION_PATH
 
 _RELEASE_NAMESPACE = "RELEASE_NAMESPACE"
-"""The template of the roles replaces it."""
+"""A placeholder, which the chart's template of the roles replaces."""
 _HEADER = {
     "apiVersion": "v2",
     "name": "kfleet",
@@ -41,7 +41,7 @@ async def build() -> Files:
 
 
 def _stable(crd: Json) -> Json:
-    """The API server drops an empty list, which every later apply would then count as a change."""
+    """Removes empty lists, which the API server drops and every later apply would add again."""
     crd["spec"]["names"] = {key: value for key, value in crd["spec"]["names"].items() if value}
     return crd
 

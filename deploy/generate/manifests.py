@@ -28,14 +28,14 @@ async def run_helm(helm: Path, *arguments: str | Path) -> str:
 async def render(helm: Path, *flags: str) -> list[Json]:
     namespace = f"--namespace={SYSTEM_NAMESPACE}"
     text = await run_helm(helm, "template", "kfleet", CHART, namespace, *flags)
-    return [each for each in yaml.load_all(text, yaml.CSafeLoader) if each]
+    return [obj for obj in yaml.load_all(text, yaml.CSafeLoader) if obj]
 
 
 async def build(helm: Path) -> Files:
     files = {}
     for role in ACCOUNTS:
         objects = await render(helm, f"--set=role={role}")
-        crds = [each for each in objects if each["kind"] == CRD.name]
+        crds = [obj for obj in objects if obj["kind"] == CRD.name]
         files[MANIFESTS / "base" / "crds.yaml"] = as_yaml(*crds)
         files[MANIFESTS / role / "kfleet.yaml"] = as_yaml(*(e for e in objects if e not in crds))
     return files

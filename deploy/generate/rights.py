@@ -1,4 +1,4 @@
-"""The tables of who may do what."""
+"""Generates the reference page that lists each role's rights."""
 
 from collections import defaultdict
 
@@ -16,7 +16,7 @@ from dispatcher.server.rbac.roles import (
 
 _SECTIONS = {
     "Both processes": roles.BOTH_PROCESSES,
-    "The manager, besides": roles.MANAGER_ONLY,
+    "The manager only": roles.MANAGER_ONLY,
     "Outside a cluster": roles.OUTSIDE_A_CLUSTER,
     **{f"`{name}`": features for name, features in roles.CLUSTER_ROLES.items()},
     "Every user": roles.EVERYONE,

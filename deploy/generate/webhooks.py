@@ -31,14 +31,14 @@ _MARKED = {"managedJobsNamespaceSelector": {"matchLabels": {"managed": "true"}}}
 
 
 def without_bundle(client_config: Json) -> Json:
-    """Nor the port, as 443 is the default."""
+    """A `clientConfig` without its `caBundle`, and without the default port 443."""
     return {
         "service": {k: v for k, v in client_config["service"].items() if (k, v) != ("port", 443)}
     }
 
 
 def served_webhooks(role: Role, admission: bool, configuration: Configuration) -> dict[str, Json]:
-    """The entries that a process would register, by their path. Wiring sends no request."""
+    """The webhook entries that a process would register, by their path. No request is sent."""
     process = Process(Cluster(Client(Mock())), configuration, role, role, admission)
     _SETUPS[role](process)
     endpoint, webhooks = Endpoint(configuration.namespace), process.webhooks.values()
@@ -51,13 +51,13 @@ def served_webhooks(role: Role, admission: bool, configuration: Configuration) -
             **entry,
             "clientConfig": without_bundle(entry["clientConfig"]),
         }
-        for each in filter(None, built)
-        for entry in each["webhooks"]
+        for configuration_object in filter(None, built)
+        for entry in configuration_object["webhooks"]
     }
 
 
 async def build_catalog() -> list[Json]:
-    """One item for each distinct entry. Async because a process is wired inside an event loop."""
+    """Lists each distinct webhook entry once. Wiring a process needs a running event loop."""
     catalog: dict[bytes, Json] = {}
     for role, admission, switch, framework in product(_ROLES, (True, False), _SWITCHES, JOB_KINDS):
         settings = {"integrations": {"frameworks": [framework]}, **_MARKED, **_SWITCHES[switch]}
@@ -79,7 +79,7 @@ async def build_catalog() -> list[Json]:
 
 
 def _new_item(path: str, entry: Json) -> Json:
-    """The chart adds the last namespace expression itself, as it names the release's namespace."""
+    """A catalog item. The chart adds the last namespace expression, which names its release."""
     return {
         "kind": CONFIGURATION_KINDS[0 if path.startswith("/mutate/") else 1].name,
         "modes": set(),

@@ -1,7 +1,7 @@
-"""Notices another admission controller or dispatcher in this cluster, so as not to fight it.
+"""Detects another admission controller or dispatcher in this cluster, so as not to fight it.
 
-A rival shows by the Lease that it holds. One that holds none, or a Kueue that is meant to admit
-but also dispatches, shows by rewriting a status that is ours to write.
+Most show by the Lease that they hold. One that holds none, or a Kueue that is meant only to admit
+but also dispatches, shows by rewriting a status that is kfleet's to write.
 """
 
 import asyncio
@@ -23,15 +23,18 @@ from dispatcher.server.process import Process
 
 KUEUE_LEASE = "c1f6bfd2.kueue.x-k8s.io"
 KFLEET_LEASES = ("kfleet-manager", "kfleet-agent")
-_LOOK_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _STOP_OR_SHARE = "stop it, or start kfleet with --no-admission to leave admission to it"
 _GATE_OFF = "set featureGates.MultiKueue: false in its configuration, then restart kfleet"
 
 _log = structlog.get_logger()
-_STANDING_DOWN = Gauge("kfleet_standing_down", "1 while the leader yields to a rival controller.")
+_STANDING_DOWN = Gauge(
+    "kfleet_standing_down", "1 while the leader pauses for a conflicting controller."
+)
 
 
 def is_held(lease: Json, now: float) -> bool:
+    """Whether the Lease has a holder and has not expired."""
     spec = lease.get("spec") or {}
     if not spec.get("holderIdentity") or not spec.get("renewTime"):
         return False
@@ -39,7 +42,10 @@ def is_held(lease: Json, now: float) -> bool:
 
 
 def conflict_from_lease(lease: Json, *, own_lease: str, kueue_lease: str | None, now: float) -> str:
-    """`kueue_lease` is None when a Kueue is welcome here."""
+    """Describes the conflict that this Lease shows, or returns an empty string.
+
+    `kueue_lease` is None if Kueue is meant to run in this cluster.
+    """
     name = name_of(lease)
     if name == own_lease or not is_held(lease, now):
         return ""
@@ -60,13 +66,15 @@ def kueue_wrote_status(obj: Json, since: float) -> bool:
 
 
 class ConflictDetector:
+    """Tells the leader when to pause its controllers, and when it may start them again."""
+
     def __init__(self, process: Process, own_lease: str) -> None:
         self._process = process
         self._own_lease = own_lease
         self._leading_since: float | None = None
         self._rewritten: set[tuple[Kind, str]] = set()
         self._writer = ""
-        """Never cleared: once we stand down, such a rival has nothing more to rewrite."""
+        """Who rewrote a status. It is never cleared, as a paused kfleet provokes no rewrites."""
         cluster = process.cluster
         cluster.watch(LEASE, namespace=process.namespace, optional=True)
         if process.admission:
@@ -75,18 +83,20 @@ class ConflictDetector:
             cluster.watch(ADMISSION_CHECK).on_change(partial(self._changed, ADMISSION_CHECK))
 
     async def until_none(self) -> None:
+        """Waits until no conflicting controller runs, and reports any that does."""
         reported = ""
-        while rival := await self._find():
-            if rival != reported:
-                reported = rival
-                self._report(rival)
-            await asyncio.sleep(_LOOK_SECONDS)
+        while conflict := await self._find():
+            if conflict != reported:
+                reported = conflict
+                self._report(conflict)
+            await asyncio.sleep(_POLL_SECONDS)
         _STANDING_DOWN.set(0)
         self._leading_since = time.time()
 
     async def until_one(self) -> None:
+        """Waits until a conflicting controller appears."""
         while not await self._find():
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     def _changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
         if old is None or new is None or self._leading_since is None:
@@ -120,9 +130,9 @@ class ConflictDetector:
                 does, remedy = "dispatches jobs", _GATE_OFF
             self._writer = f"Kueue {does} here (it rewrote {kind.name} {name}): {remedy}"
 
-    def _report(self, rival: str) -> None:
+    def _report(self, conflict: str) -> None:
         _STANDING_DOWN.set(1)
-        _log.error("standing down: nothing is admitted or dispatched", cause=rival)
+        _log.error("standing down: nothing is admitted or dispatched", cause=conflict)
         cluster = self._process.cluster
         if namespace := cluster.view.get(NAMESPACE, "", self._process.namespace):
-            cluster.record(event(NAMESPACE, namespace, "KfleetStandsDown", rival, warning=True))
+            cluster.record(event(NAMESPACE, namespace, "KfleetStandsDown", conflict, warning=True))

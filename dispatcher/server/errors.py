@@ -1,9 +1,9 @@
-"""Why a process cannot start or go on."""
+"""The errors that end a process."""
 
 
 class FatalError(Exception):
-    """The message is all that the administrator sees, so it names the cause and the remedy."""
+    """The process cannot start or go on. The message must name the cause and the remedy."""
 
 
 class LoggedError(Exception):
-    """The process failed and its log says why. Nothing more is printed: the log is JSON."""
+    """The process failed, and has logged why. Print nothing more, or the log stops being JSON."""

@@ -1,4 +1,4 @@
-"""Serving an aiohttp application for as long as a block runs."""
+"""Runs a process's HTTP servers, and answers `/healthz` and `/readyz`."""
 
 import asyncio
 import os
@@ -21,7 +21,7 @@ _DRAIN_SECONDS = 1.0
 async def serving(
     app: web.Application, address: Address, purpose: str, tls: SSLContext | None = None
 ) -> AsyncIterator[int]:
-    """Yields the port, which the system chooses if that of `address` is 0."""
+    """Serves `app` during the block. Yields the port, which the system chooses if it is 0."""
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=_DRAIN_SECONDS)
     await runner.setup()
     try:
@@ -39,7 +39,7 @@ _TASKS = Gauge("kfleet_tasks", "Asyncio tasks in this process.")
 
 
 def probe_app(why_not_ready: Callable[[], str], *, with_metrics: bool = True) -> web.Application:
-    """`why_not_ready` gives an empty text once the process is ready."""
+    """The application for probes. `why_not_ready` returns an empty string once all is ready."""
 
     async def health(_: web.Request) -> web.Response:
         return web.Response(text="ok")

@@ -12,7 +12,7 @@ MISSING_RIGHT = "this process's role lacks a right"
 
 
 def log_denial(told: set[tuple[str, str]], verb: str, resource: str, message: str) -> None:
-    """Once for each verb and resource, as whatever was refused is tried again and again."""
+    """Logs a missing right once for each verb and resource, as refused requests are retried."""
     if (verb, resource) not in told:
         told.add((verb, resource))
         structlog.get_logger().warning(MISSING_RIGHT, verb=verb, resource=resource, cause=message)
@@ -43,7 +43,7 @@ def configure_logs(level: str) -> None:
             processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, renderer],
         )
     )
-    # Whatever our own level: the Kubernetes client's debug output holds the bodies of Secrets.
+    # Libraries log only warnings, because the Kubernetes client's debug output holds Secrets.
     handler.setLevel(logging.WARNING)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)

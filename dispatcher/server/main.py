@@ -1,4 +1,4 @@
-"""From a command line to a running process, and from a signal to its end."""
+"""Runs the manager or the agent, from its command line until a signal stops it."""
 
 import asyncio
 import contextlib
@@ -30,7 +30,7 @@ Setup = Callable[[Process], None]
 
 
 def run_process(options: Options, setup: Setup) -> None:
-    """Returns once a signal has stopped the process."""
+    """Runs the process that `setup` wires. Returns once a signal has stopped it."""
     configuration, warnings = load_configuration(options.config)
     configure_logs(configuration.kfleet.log_level)
     for warning in warnings:

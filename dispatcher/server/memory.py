@@ -1,6 +1,13 @@
-"""Gives freed memory back to the system, which glibc does by itself only at the heap's end.
+"""Keeps the pauses of Python's cycle collector short, and returns freed memory to the system.
 
-Each TLS connection has buffers of a quarter of a MiB, so a spell of reconnecting leaves holes.
+By default the collector walks the whole heap now and then, which takes over 200 ms with 50,000
+Workloads. Here it runs from a timer and walks only the objects that are not frozen. Once many
+objects have survived it, they are frozen too.
+
+A frozen object is still freed with its last reference, but never as part of a cycle. So whatever
+lives long must break its cycles when it is dropped. Any that remain, such as a library's connection
+that was open at a freeze, are found by a full collection once the heap is far larger than the
+caches explain.
 """
 
 import asyncio
@@ -17,6 +24,7 @@ _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linu
 
 
 def release_free_memory() -> None:
+    """Has glibc return the holes in its heap, such as those left by closed TLS connections."""
     if _trim is not None:
         _trim(ctypes.c_size_t(0))
 
@@ -24,9 +32,9 @@ def release_free_memory() -> None:
 log = structlog.get_logger()
 
 MOST_UNFROZEN = 30_000
-"""Objects. Walking them takes about 10 ms."""
+"""The number of unfrozen objects that starts a collection. Walking them takes about 10 ms."""
 BLOCKS_PER_CACHED_OBJECT = 100
-"""Several times what a waiting Workload takes."""
+"""The memory blocks allowed for each cached object: several times what a Workload takes."""
 
 _BUSY_TICK = 0.05
 _IDLE_TICK = 0.2
@@ -36,6 +44,8 @@ _SECONDS_BETWEEN_RELEASES = 10.0
 
 
 class Collector:
+    """Decides when to collect garbage, in place of the interpreter."""
+
     def __init__(self, cached_objects: Callable[[], int]) -> None:
         self._cached_objects = cached_objects
         self._looked_at = self._collected_at = time.process_time()
@@ -43,7 +53,7 @@ class Collector:
         self._spare_blocks = 0
 
     def collect_all(self) -> int:
-        """Returns how many objects were garbage."""
+        """Collects the whole heap, frozen objects too. Returns how many objects were garbage."""
         gc.unfreeze()
         found = gc.collect()
         gc.freeze()
@@ -52,7 +62,7 @@ class Collector:
         return found
 
     def tick(self) -> float:
-        """Returns the seconds until the next."""
+        """Collects if that is due. Returns the seconds until the next tick."""
         # The interpreter's own count is of allocations less frees, and stays level while a whole
         # backlog is replaced by objects that it has never walked.
         now = time.process_time()
@@ -84,7 +94,7 @@ class Collector:
 
 @contextmanager
 def short_pauses(cached_objects: Callable[[], int]) -> Iterator[Collector]:
-    """Takes over from the interpreter's own schedule. Needs a running event loop."""
+    """Replaces the interpreter's collection schedule during the block. Needs a running loop."""
     loop, collector = asyncio.get_running_loop(), Collector(cached_objects)
     timer: asyncio.TimerHandle
 

@@ -1,4 +1,4 @@
-"""The command line of a process."""
+"""The command-line options of the manager and the agent."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Role: TypeAlias = Literal["manager", "agent"]
 
 WEBHOOK_PORT = 9443
 USER_API_PORT = 9444
-"""The default in a pod, and always the port of the Service."""
+"""The aggregated API's default port in a pod. The Service always exposes it on this port."""
 
 _ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([A-Za-z0-9._-]{0,253})):([0-9]{1,5})")
 
@@ -42,7 +42,7 @@ class Options:
 
     @property
     def user_api_listen(self) -> Address:
-        """Outside a cluster any fixed default could be taken, so the system chooses a port."""
+        """Where the aggregated API listens. Outside a cluster, the default is any free port."""
         default = 0 if self.webhook_address else USER_API_PORT
         return Address(self.webhook_listen.host, self.user_api_port or default)
 

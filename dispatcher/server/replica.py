@@ -39,8 +39,9 @@ from dispatcher.webhooks.server import webhook_app
 
 
 def replica_identity(listen: Address) -> str:
-    """The same for a process that replaces a crashed one, which then leads again without a wait.
+    """The name under which this replica holds the Lease.
 
+    A process that replaces a crashed one gets the same name, and so leads again at once.
     A replica holds its `--listen` port for as long as it runs. So no two live processes share a
     running kernel, a network namespace and that address.
     """
@@ -72,13 +73,15 @@ async def lease_owners(client: Client, namespace: str) -> list[Json]:
 log = structlog.get_logger()
 
 OLDEST_MANAGER_KUBERNETES = (1, 32)
-_START_PATIENCE = 15.0
+_START_TIMEOUT = 15.0
 _METRICS_KEY = "metrics.bindAddress"
 _NO_ANSWER = ("Timeout", "Unreachable")
 _T = TypeVar("_T")
 
 
 class Replica:
+    """Opens the ports, installs, syncs the caches, and runs the leader's tasks while it leads."""
+
     def __init__(self, process: Process, options: Options) -> None:
         self._process = process
         self._options = options
@@ -88,7 +91,7 @@ class Replica:
         # Never Kueue's own name, as a Kueue that runs beside us has to lead too.
         suffix = process.configuration.leader_election.resource_name
         self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
-        self._rivals = ConflictDetector(process, self._lease)
+        self._conflicts = ConflictDetector(process, self._lease)
         self._synced = asyncio.Event()
         self._prepared = False
 
@@ -98,7 +101,7 @@ class Replica:
         stated = process.configuration.metrics.bind_address
         metrics_address = parse_listen(stated, _METRICS_KEY) if stated else None
         async with AsyncExitStack() as stack:
-            # Served in the clear as well, the metrics would be guarded in vain.
+            # If the metrics have a guarded port, the open port must not serve them too.
             probes = probe_app(self._why_not_ready, with_metrics=metrics_address is None)
             await stack.enter_async_context(serving(probes, self._options.listen, "--listen"))
             await self._check_version()
@@ -125,7 +128,7 @@ class Replica:
             await self._lead_until_restored()
 
     async def _lead_until_restored(self) -> None:
-        """After a restore of etcd, nothing in memory can be trusted, so the process starts anew."""
+        """Takes part in the election. Exits after a restore of etcd, which outdates every cache."""
         process = self._process
         election = asyncio.create_task(self._take_part_in_election(), name="election")
         restored = asyncio.Event()
@@ -142,11 +145,11 @@ class Replica:
             if not restored.is_set():
                 raise
             if process.record_restore:
-                await _persist("record the restore", process.record_restore)
+                await _retry("record the restore", process.record_restore)
             raise FatalError("the cluster was restored from a backup, so kfleet restarts") from None
 
     def _cached_objects(self) -> int:
-        return sum(len(each.store) for each in self._process.cluster.informers.values())
+        return sum(len(informer.store) for informer in self._process.cluster.informers.values())
 
     def _why_not_ready(self) -> str:
         if not self._prepared:
@@ -161,7 +164,7 @@ class Replica:
         return f"caches are not synced: {', '.join(waiting)}"
 
     async def _check_version(self) -> None:
-        version = await _persist(
+        version = await _retry(
             f"reach {self._client.server}", lambda: self._client.version(timeout=5, retry=False)
         )
         if self._process.role == "manager":
@@ -170,11 +173,11 @@ class Replica:
     async def _prepare_certificate(self) -> None:
         namespace = self._process.namespace
         if self._options.install:
-            await _persist(
+            await _retry(
                 f"create the namespace {namespace}",
                 lambda: install.ensure_namespace(self._client, namespace),
             )
-        await _persist(
+        await _retry(
             f"keep the webhooks' certificate in the Secret {namespace}/{WEBHOOK_NAME}",
             self._registration.load_authority,
         )
@@ -208,15 +211,15 @@ class Replica:
         if self._process.role == "manager":
             wanted += install.MANAGER_KINDS
         if self._options.install:
-            await _persist("install", self._registration.install)
-            patience = 30.0
+            await _retry("install", self._registration.install)
+            timeout = 30.0
             remedy = "if Kueue installed these, upgrade them to a release that has this version"
         else:
             # Long enough for discovery to list CRDs that were applied together with this pod.
-            patience, remedy = 3.0, "apply kfleet's CRDs, or start with --install"
-        await _persist(
+            timeout, remedy = 3.0, "apply kfleet's CRDs, or start with --install"
+        await _retry(
             "find the CRDs",
-            lambda: install.wait_until_served(self._client, wanted, patience, remedy),
+            lambda: install.wait_until_served(self._client, wanted, timeout, remedy),
         )
 
     async def _take_part_in_election(self) -> None:
@@ -237,14 +240,15 @@ class Replica:
     async def _lead(self) -> None:
         self._registration.lead()
         while True:
-            await self._rivals.until_none()
+            await self._conflicts.until_none()
             async with Tasks() as tasks:
                 for name, run in self._process.leader_tasks:
                     tasks.spawn(name, run)
-                await self._rivals.until_one()
+                await self._conflicts.until_one()
 
 
 def require_managed_by(version: tuple[int, int]) -> None:
+    """Refuses a Kubernetes that is too old to honour a Job's `spec.managedBy`."""
     if version < OLDEST_MANAGER_KUBERNETES:
         raise FatalError(
             "the manager needs Kubernetes {}.{} or later, and this cluster runs {}.{}: it would "
@@ -254,13 +258,13 @@ def require_managed_by(version: tuple[int, int]) -> None:
         )
 
 
-async def _persist(goal: str, step: Callable[[], Awaitable[_T]]) -> _T:
-    """Repeats a step while the API server is away, or another replica gets there first."""
+async def _retry(goal: str, step: Callable[[], Awaitable[_T]]) -> _T:
+    """Retries a start-up step while the API server is down or another replica's write conflicts."""
     try:
         async for attempt in tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_may_pass),
+            retry=tenacity.retry_if_exception(_is_transient),
             wait=tenacity.wait_random_exponential(multiplier=0.1, max=1.0),
-            stop=tenacity.stop_after_delay(_START_PATIENCE),
+            stop=tenacity.stop_after_delay(_START_TIMEOUT),
             reraise=True,
         ):
             with attempt:
@@ -271,7 +275,7 @@ async def _persist(goal: str, step: Callable[[], Awaitable[_T]]) -> _T:
     return result
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     return isinstance(error, ApiError) and (
         error.status in (409, 429) or error.status >= 500 or error.reason in _NO_ANSWER
     )

@@ -1,4 +1,4 @@
-"""Says in a ConfigMap, which every user may read, which versions run here and on the workers."""
+"""Publishes the versions of this process and of its workers in a ConfigMap that users may read."""
 
 import asyncio
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def publish_versions(process: Process, workers: Callable[[], Json] = dict) -> No
             listed = orjson.dumps(workers(), option=orjson.OPT_SORT_KEYS).decode()
             data = {"role": process.role, "version": __version__, "workers": listed}
             if process.role == "manager":
-                # A release that has no heartbeat removes this key when it applies its own data.
+                # Tells commands to expect a heartbeat. A rollback to 0.1.0 removes the key again.
                 data["heartbeat"] = HEARTBEAT_LEASE
             try:
                 if data != published:

@@ -1,1 +1,6 @@
-"""How users reach the workers through the manager: pods, logs, Events and queue positions."""
+"""The aggregated API, through which users read their jobs' pods, logs, Events and positions.
+
+Start with `setup.py`, and then `server.py`, which has the routes. `runs.py` reads from workers.
+`tails.py` saves the end of the logs of an attempt that is stopped, and `warning_events.py` copies
+workers' warnings to the manager.
+"""

@@ -1,4 +1,4 @@
-"""Which pods are a job's own: those that carry its Workload's UID and the attempt's number."""
+"""Finds an attempt of a job: its worker, and the labels that its pods carry."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ from dispatcher.multicluster.core.view import RunId
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
+    """One run of a job on one worker."""
+
     worker: str
     run: RunId
-    is_present: bool
-    """False once the job has left it."""
+    is_current: bool
+    """False for an earlier attempt, which the job has left."""
 
     @property
     def number(self) -> int:
@@ -32,6 +34,7 @@ class Attempt:
         return run_labels(self.run)
 
     def owns(self, obj: Json) -> bool:
+        """Whether a pod or a job on the worker belongs to this attempt."""
         return self.labels.items() <= labels_of(obj).items()
 
 
@@ -42,9 +45,9 @@ def find_attempt(
     job: Json,
     number: int,
 ) -> Attempt | None:
-    """Number 0 means the present attempt, or else the last that ran."""
+    """Finds the job's attempt of this number. 0 means the current one, or else the last."""
     owned = manager.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key_of(job)))
-    if workload := next((each for each in owned if is_controlled_by(each, job)), None):
+    if workload := next((found for found in owned if is_controlled_by(found, job)), None):
         return _on_record(workload, number)
     # A finished job's Workload may be cleaned up long before its pods are.
     worker = annotations_of(job).get(keys.CLUSTER, "")

@@ -1,4 +1,4 @@
-"""Who is asking. Identity headers count only behind the API server's front-proxy certificate.
+"""Authenticates requests. Identity headers count only with the front proxy's certificate.
 
 The API server has applied RBAC before it forwards a request, so that certificate is also the proof
 that the user may read what the path names.
@@ -24,41 +24,48 @@ AUTHENTICATION = ("kube-system", "extension-apiserver-authentication")
 
 @dataclass(frozen=True)
 class FrontProxy:
+    """How to recognise the API server when it forwards a user's request."""
+
     authorities: tuple[x509.Certificate, ...]
     allowed_names: tuple[str, ...]
-    """Empty allows any certificate of those authorities."""
+    """The allowed common names. If empty, any certificate of those authorities is allowed."""
     username_headers: tuple[str, ...]
 
     @classmethod
     def read(cls, config_map: Json | None) -> Self | None:
         """None if the API server has no front proxy, or its settings cannot be understood."""
         data = (config_map or {}).get("data") or {}
+        pem = data.get("requestheader-client-ca-file", "").encode()
         try:
-            pem = data["requestheader-client-ca-file"].encode()
-            names = orjson.loads(data.get("requestheader-allowed-names") or "[]") or ()
-            headers = orjson.loads(data["requestheader-username-headers"])
-            return cls(tuple(x509.load_pem_x509_certificates(pem)), tuple(names), tuple(headers))
-        except (KeyError, TypeError, ValueError):
+            authorities = x509.load_pem_x509_certificates(pem)
+            names = orjson.loads(data.get("requestheader-allowed-names") or "[]") or []
+            headers = orjson.loads(data.get("requestheader-username-headers", ""))
+        except ValueError:
             return None
+        if not (isinstance(names, list) and isinstance(headers, list)):
+            return None
+        return cls(tuple(authorities), tuple(names), tuple(headers))
 
 
 class Authenticator:
+    """Finds the user of a request that the API server has forwarded, and refuses any other."""
+
     def __init__(self) -> None:
         self._proxy: FrontProxy | None = None
         self._loaded: set[x509.Certificate] = set()
 
     def trust(self, proxy: FrontProxy | None, tls: ssl.SSLContext) -> None:
-        """From now on `tls` asks clients for a certificate. Discovery calls need show none."""
+        """Trusts this front proxy, and has `tls` ask clients for an optional certificate."""
         self._proxy = proxy
         if proxy and not self._loaded.issuperset(proxy.authorities):
-            pem = b"".join(each.public_bytes(Encoding.PEM) for each in proxy.authorities)
+            pem = b"".join(authority.public_bytes(Encoding.PEM) for authority in proxy.authorities)
             tls.load_verify_locations(cadata=pem.decode())
             tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
             tls.verify_mode = ssl.CERT_OPTIONAL
             self._loaded.update(proxy.authorities)
 
     def user_of(self, request: web.Request) -> str:
-        """Empty for the API server's own calls, as when it checks that we are up."""
+        """Returns the user's name, which is empty for the API server's own health checks."""
         proxy, presented = self._proxy, client_certificate(request)
         if proxy is None:
             raise ApiError(503, "ServiceUnavailable", "no front proxy is known yet")
@@ -68,7 +75,7 @@ class Authenticator:
         return next(filter(None, names), "")
 
     def _is_front_proxy(self, proxy: FrontProxy, presented: bytes) -> bool:
-        """The handshake has verified the chain, but OpenSSL cannot forget a retired authority."""
+        """Checks the name, and the issuer too, as OpenSSL still accepts a retired authority."""
         certificate = x509.load_der_x509_certificate(presented)
         names = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
         if proxy.allowed_names and not (names and names[-1].value in proxy.allowed_names):

@@ -1,4 +1,4 @@
-"""Each waiting Workload's place in its ClusterQueue.
+"""Each waiting Workload's position in its ClusterQueue.
 
 The leader asks its admission engine. A standby has none, and nor has a manager that leaves
 admission to Kueue: they sort by priority and age, which is the order unless past usage counts.
@@ -13,24 +13,26 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.server.process import Process
 
-Lines = dict[str, list[Key]]
+PendingByQueue = dict[str, list[Key]]
 
-_REST_FACTOR = 10
-"""An order is reused for so many times as long as it took, so that asking cannot hog the loop."""
+_REUSE_FACTOR = 10
+"""An order is reused for this many times as long as it took to compute, to bound the CPU used."""
 
 
 class Positions:
+    """Answers how many Workloads wait ahead of each one, without naming them."""
+
     def __init__(self, process: Process) -> None:
         self._process = process
-        self._lines: Lines = {}
+        self._pending: PendingByQueue = {}
         self._stale_at = 0.0
 
     def of(self, namespace: str) -> list[Json]:
-        """Of one namespace, or of all. They say how many are ahead, but not whose."""
+        """The positions of one namespace's Workloads, or of all if `namespace` is empty."""
         started = time.monotonic()
         if started >= self._stale_at:
-            self._lines = self._order()
-            self._stale_at = started + _REST_FACTOR * (time.monotonic() - started)
+            self._pending = self._order()
+            self._stale_at = started + _REUSE_FACTOR * (time.monotonic() - started)
         return [
             {
                 "apiVersion": POSITION.api_version,
@@ -38,34 +40,36 @@ class Positions:
                 "metadata": {"namespace": key[0], "name": key[1]},
                 "clusterQueue": queue,
                 "position": place,
-                "total": len(line),
+                "total": len(keys),
             }
-            for queue, line in self._lines.items()
-            for place, key in enumerate(line, 1)
+            for queue, keys in self._pending.items()
+            for place, key in enumerate(keys, 1)
             if namespace in ("", key[0])
         ]
 
-    def _order(self) -> Lines:
+    def _order(self) -> PendingByQueue:
         view, pending = self._process.cluster.view, self._process.pending
         if pending is None:
             return order_by_priority(view)
-        return {each.key[1]: [*pending(each.key[1])] for each in view.store(CLUSTER_QUEUE)}
+        return {queue.key[1]: [*pending(queue.key[1])] for queue in view.store(CLUSTER_QUEUE)}
 
 
-def order_by_priority(view: ClusterView) -> Lines:
-    behind = {key_of(each): each["spec"].get("clusterQueue", "") for each in view.all(LOCAL_QUEUE)}
+def order_by_priority(view: ClusterView) -> PendingByQueue:
+    cluster_queues = {
+        key_of(local): local["spec"].get("clusterQueue", "") for local in view.all(LOCAL_QUEUE)
+    }
     ranked: list[tuple[int, str, Key, str]] = []
     for stored in view.store(WORKLOAD):
         workload = stored.load()
         spec = workload["spec"]
-        queue = behind.get((stored.key[0], spec.get("queueName", "")))
+        queue = cluster_queues.get((stored.key[0], spec.get("queueName", "")))
         if queue and _waits(workload):
             created = workload["metadata"]["creationTimestamp"]
             ranked.append((-spec.get("priority", 0), created, stored.key, queue))
-    lines: Lines = {}
+    pending: PendingByQueue = {}
     for *_, key, queue in sorted(ranked):
-        lines.setdefault(queue, []).append(key)
-    return lines
+        pending.setdefault(queue, []).append(key)
+    return pending
 
 
 def _waits(workload: Json) -> bool:

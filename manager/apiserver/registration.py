@@ -25,17 +25,19 @@ from manager.apiserver.front_proxy import AUTHENTICATION, Authenticator, FrontPr
 
 NAME = f"{VERSION}.{GROUP}"
 UNAVAILABLE_ROUNDS = 6
-"""It is withdrawn after so many checks without an answer, and tried again after ten times that."""
+"""The APIService is deleted after this many failed checks, and retried after ten times as many."""
 
 _WITHDRAWAL_SECONDS = 2.0
 _log = structlog.get_logger()
 
 
 class Registration:
-    def __init__(self, process: Process, gate: Authenticator) -> None:
+    """Registers the APIService on the leader, and follows the front proxy on every replica."""
+
+    def __init__(self, process: Process, authenticator: Authenticator) -> None:
         self._process = process
         self._client = process.cluster.client
-        self._gate = gate
+        self._authenticator = authenticator
         self._enabled = process.configuration.kfleet.user_api
         self._interval = process.configuration.kfleet.webhook_check_interval
         self._proxy: FrontProxy | None = None
@@ -45,14 +47,14 @@ class Registration:
         self._warned: set[str] = set()
 
     async def follow_front_proxy(self) -> None:
-        """On every replica, as a Service sends requests to standbys too."""
+        """Keeps the front proxy's settings current. Standbys get requests, so they do it too."""
         while True:
             try:
                 self._proxy = FrontProxy.read(await self._client.get(CONFIG_MAP, *AUTHENTICATION))
             except ApiError as error:
                 self._warn_once("cannot read the API server's front-proxy settings", error.message)
             else:
-                self._gate.trust(self._proxy, self._process.user_api_port.tls)
+                self._authenticator.trust(self._proxy, self._process.user_api_port.tls)
                 self._proxy_read.set()
                 if self._proxy is None:
                     self._warn_once(
@@ -75,7 +77,7 @@ class Registration:
                     await self._leave()
 
     async def _leave(self) -> None:
-        """By now this replica no longer leads, so it takes back only its own registration."""
+        """Deletes the APIService when leadership ends, unless a new leader has registered it."""
         may_write.set(None)
         present = await self._client.get(API_SERVICE, "", NAME) if self._stamp else None
         if present and annotations_of(present).get(keys.REGISTERED) == self._stamp:
@@ -102,7 +104,7 @@ class Registration:
             await asyncio.sleep(pause)
 
     async def _round(self) -> str:
-        """Why the API server cannot reach us, if it says so."""
+        """Registers the APIService if need be. Returns why it is unavailable, if it is."""
         present = await self._client.get(API_SERVICE, "", NAME)
         if self._proxy is None:
             if present is not None:
@@ -120,7 +122,7 @@ class Registration:
         return "" if available.get("status") == "True" else available.get("message", "no status")
 
     async def _register(self, wanted: Json) -> None:
-        """The stamp makes the API server check us again at once, not after its back-off."""
+        """Applies the APIService. A new timestamp makes the API server check it again at once."""
         endpoint = self._process.user_api_port.endpoint
         if endpoint.address:
             # An EndpointSlice may not hold a loopback address.

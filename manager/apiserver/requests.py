@@ -1,4 +1,4 @@
-"""Refusals, in the form that kubectl and the command show."""
+"""Validates a request's path and query, and builds the errors that the API answers with."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,8 +23,8 @@ def worker_unavailable(worker: str, cause: str) -> ApiError:
 
 
 @contextmanager
-def asking(worker: str) -> Iterator[None]:
-    """A worker's refusal of the manager must not look like the manager's refusal of the user."""
+def worker_errors(worker: str) -> Iterator[None]:
+    """Rewords a worker's errors, so that its refusal of the manager is not blamed on the user."""
     try:
         yield
     except ApiError as error:
@@ -64,7 +64,11 @@ LOG_OPTIONS = ("container", "follow", "timestamps", "tailLines", "sinceTime")
 def checked(
     path: Mapping[str, str], query: Mapping[str, str], allowed: tuple[str, ...]
 ) -> dict[str, str]:
-    """An unknown parameter is refused: RBAC may have been applied to a request that it narrows."""
+    """Returns the validated parameters. Nothing else of a request ever reaches a worker.
+
+    An unknown parameter is refused, because RBAC may have allowed the request only as narrowed
+    by it.
+    """
     for name in query:
         if name not in (*allowed, *_ADDED_BY_KUBECTL):
             known = ", ".join(allowed) or "none"

@@ -1,4 +1,4 @@
-"""One attempt's pods, Events and logs: from its worker, or from what was kept of it."""
+"""Reads one attempt's pods, Events and logs from its worker, or from its saved log tail."""
 
 from dataclasses import asdict, dataclass
 
@@ -24,9 +24,9 @@ from manager.apiserver import tail_store
 from manager.apiserver.attempts import Attempt, find_attempt
 from manager.apiserver.requests import (
     LOG_OPTIONS,
-    asking,
     bad_request,
     not_found,
+    worker_errors,
     worker_unavailable,
 )
 from manager.apiserver.streams import relay
@@ -40,6 +40,8 @@ _PODS_WITH_EVENTS = 5
 
 @dataclass(frozen=True, slots=True)
 class _Subject:
+    """The job and the attempt that a request is about."""
+
     job_kind: JobKind
     job: Json
     attempt: Attempt | None
@@ -62,11 +64,13 @@ class _Subject:
 
 
 class Runs:
+    """The handlers of the `runs` resource and its subresources."""
+
     def __init__(self, process: Process, workers: Workers, job_kinds: list[JobKind]) -> None:
         self._view = process.cluster.view
         self._namespace = process.namespace
         self._workers = workers
-        self._job_kinds = {each.kind.name: each for each in job_kinds}
+        self._job_kinds = {job_kind.kind.name: job_kind for job_kind in job_kinds}
 
     async def pods(self, query: Query) -> Json:
         subject = self._find(query)
@@ -74,7 +78,7 @@ class Runs:
         index = int(query["index"]) if "index" in query else None
         pods: list[Json] = []
         count = 0
-        if attempt and (attempt.is_present or tail is None):
+        if attempt and (attempt.is_current or tail is None):
             pods, count = await self._live_pods(subject, attempt, index)
         if tail and not pods:
             kept = [pod for pod in tail.pods if index in (None, pod["index"])]
@@ -85,7 +89,7 @@ class Runs:
         return subject.answer(pods=pods, omittedPods=omitted, deletedPods=deleted, kept=False)
 
     async def events(self, query: Query) -> Json:
-        """Of the job and of a few pods, those in trouble first."""
+        """The Events of the remote job and of a few of its pods, failing pods first."""
         subject = self._find(query)
         attempt, namespace = subject.attempt, subject.namespace
         if attempt is None:
@@ -95,22 +99,22 @@ class Runs:
         if remote := self._remote_job(subject):
             uids.append(uid_of(remote))
         client, events = self._client(attempt), []
-        with asking(attempt.worker):
+        with worker_errors(attempt.worker):
             for uid in uids:
                 found = await client.list(EVENT, namespace, fields=f"involvedObject.uid={uid}")
                 events += latest_events(found, {uid})
-        return subject.answer(events=sorted(events, key=lambda each: each["time"])[-MAX_EVENTS:])
+        return subject.answer(events=sorted(events, key=lambda event: event["time"])[-MAX_EVENTS:])
 
     async def log(self, request: web.Request, query: Query) -> web.StreamResponse:
         subject = self._find(query)
         attempt, name = subject.attempt, query.get("pod", "")
         if not name:
             raise bad_request("name a pod of the job with the parameter pod")
-        if attempt and (attempt.is_present or subject.tail is None):
+        if attempt and (attempt.is_current or subject.tail is None):
             client = self._client(attempt)
             options = {option: query[option] for option in LOG_OPTIONS if option in query}
             path = path_of(POD, subject.namespace, name, "log")
-            with asking(attempt.worker):
+            with worker_errors(attempt.worker):
                 pod = await client.get(POD, subject.namespace, name)
                 if pod is not None and attempt.owns(pod):
                     async with client.stream(path, params=options, resource="pods/log") as chunks:
@@ -137,11 +141,11 @@ class Runs:
     async def _live_pods(
         self, subject: _Subject, attempt: Attempt, index: int | None
     ) -> tuple[list[Json], int]:
-        """Summaries of at most `MAX_PODS`, and how many there are."""
+        """Returns summaries of at most `MAX_PODS` pods, and the number of pods in all."""
         label = index_label(subject.job_kind, subject.job)
         client, count, pods = self._client(attempt), 0, list[Json]()
         labels = attempt.labels | ({} if index is None else {label: str(index)})
-        with asking(attempt.worker):
+        with worker_errors(attempt.worker):
             async for page in client.pages(POD, subject.namespace, labels=selector_text(labels)):
                 count += len(page["items"])
                 pods += [summarize_pod(pod, label) for pod in page["items"]]
@@ -166,7 +170,7 @@ class Runs:
 
 
 def _kept_log(subject: _Subject, name: str, query: Query) -> web.Response:
-    """A pod that is another's gets the same answer as one that does not exist."""
+    """Answers from the saved tail. Another job's pod is reported as not existing."""
     tail = subject.tail
     pod = next((pod for pod in tail.pods if pod["name"] == name), None) if tail else None
     if tail is None or pod is None:

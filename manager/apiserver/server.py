@@ -38,11 +38,13 @@ _DISCOVERY = {
 
 
 class Server:
-    def __init__(self, gate: Authenticator, runs: Runs, positions: Positions) -> None:
-        self._gate = gate
+    """Authenticates, validates and limits each request, and passes it to its handler."""
+
+    def __init__(self, authenticator: Authenticator, runs: Runs, positions: Positions) -> None:
+        self._authenticator = authenticator
         self._runs = runs
         self._positions = positions
-        self._slots = RequestLimiter()
+        self._limiter = RequestLimiter()
 
     def routes(self) -> list[web.RouteDef]:
         table: list[tuple[str, _Handler, tuple[str, ...]]] = [
@@ -66,9 +68,9 @@ class Server:
         self, handler: _Handler, allowed: tuple[str, ...], request: web.Request
     ) -> web.StreamResponse:
         try:
-            user = self._gate.user_of(request)
+            user = self._authenticator.user_of(request)
             query = checked(request.match_info, request.query, allowed)
-            with self._slots.held_by(user):
+            with self._limiter.held_by(user):
                 return await handler(request, query)
         except ApiError as error:
             status = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
@@ -91,17 +93,17 @@ class Server:
 
 
 async def _discover(request: web.Request) -> web.Response:
-    """Open to all, as it holds nothing, and must not fail while a replica starts."""
+    """Answers discovery for anyone: it holds no secret, and must work while a replica starts."""
     return _once_if_anonymous(request, _json(_DISCOVERY))
 
 
 async def _absent(request: web.Request) -> web.Response:
-    """The API server asks for these too, and does without them."""
+    """Answers 404 for the optional documents that the API server asks for."""
     return _once_if_anonymous(request, web.Response(status=404))
 
 
 def _once_if_anonymous(request: web.Request, response: web.Response) -> web.Response:
-    """A connection from before we asked for certificates must not be reused for users' requests."""
+    """Closes a connection with no client certificate, so that it is not reused for users."""
     if client_certificate(request) is None:
         response.force_close()
     return response

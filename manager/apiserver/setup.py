@@ -1,4 +1,4 @@
-"""Wires the aggregated API, the kept tails and the repeating of workers' warnings."""
+"""Wires the aggregated API, the saved log tails, and the copying of workers' warnings."""
 
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.queueing.job_controller import enabled_job_kinds
@@ -18,14 +18,14 @@ def setup(process: Process, workers: Workers) -> None:
     job_kinds = enabled_job_kinds(process)
     process.when_leading("workers' warnings", WarningEvents(process, workers, job_kinds).run)
 
-    gate = Authenticator()
-    registration = Registration(process, gate)
+    authenticator = Authenticator()
+    registration = Registration(process, authenticator)
     process.when_leading("user API registration", registration.run)
     serves = process.configuration.kfleet.user_api
     if serves:
         process.always("front proxy", registration.follow_front_proxy)
         process.user_api_routes += Server(
-            gate, Runs(process, workers, job_kinds), Positions(process)
+            authenticator, Runs(process, workers, job_kinds), Positions(process)
         ).routes()
 
     # With no way to read them no tail is kept, and those from before are deleted.

@@ -1,4 +1,4 @@
-"""Passing a log on in bounded memory, and limiting how many are open."""
+"""Relays a log in bounded memory, and limits how many requests are open at once."""
 
 import asyncio
 from collections import Counter
@@ -17,6 +17,8 @@ _HANG_UP_CHECK = 0.5
 
 
 class RequestLimiter:
+    """Limits the open requests of each user, and of all users together."""
+
     def __init__(self) -> None:
         self._open: Counter[str] = Counter()
 
@@ -38,7 +40,7 @@ def _too_many(message: str) -> ApiError:
 
 
 async def relay(request: web.Request, chunks: AsyncIterator[bytes]) -> web.StreamResponse:
-    """A chunk is read only when the last has been taken, so a slow reader slows the worker."""
+    """Streams a worker's log to the client, reading no faster than the client does."""
     response = web.StreamResponse(headers={"Content-Type": "text/plain"})
 
     async def copy() -> None:

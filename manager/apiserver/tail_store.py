@@ -1,11 +1,10 @@
-"""The kept end of an attempt's logs, as a Secret in the manager's own namespace.
+"""Stores the end of an attempt's logs as a Secret in the manager's own namespace.
 
 In the job's namespace, anyone who may run a pod could mount it. Here, it is reached only through
 the same right as the logs themselves.
 """
 
 import base64
-import binascii
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,7 +26,7 @@ MAX_PODS = 4
 MAX_STREAMS = 8
 MAX_LINES = 200
 MAX_BYTES = 32 << 10
-"""For all of one attempt's containers together."""
+"""The limit for the logs of all of one attempt's containers together."""
 MAX_TAILS = 500
 MAX_TAILS_PER_JOB = 10
 
@@ -37,9 +36,11 @@ _MAX_UNPACKED = 1 << 20
 
 @dataclass(frozen=True, slots=True)
 class Tail:
+    """Summaries of a stopped attempt's pods, and the last lines of their logs."""
+
     pods: list[Json]
     logs: dict[str, str]
-    """By `pod/container`. Each line starts with its time."""
+    """The logs by `pod/container`. Each line starts with its time."""
 
 
 def secret_name(run: RunId) -> str:
@@ -66,21 +67,25 @@ def read_tail(view: ClusterView, namespace: str, job: Json, run: RunId) -> Tail 
     if secret is None or labels_of(secret).get(keys.TAIL_OF) != uid_of(job):
         return None
     try:
-        packed = base64.b64decode(secret["data"][_KEY])
-        return Tail(**orjson.loads(zlib.decompressobj().decompress(packed, _MAX_UNPACKED)))
-    except (KeyError, TypeError, ValueError, binascii.Error, zlib.error):
+        packed = base64.b64decode((secret.get("data") or {}).get(_KEY, ""))
+        unpacked = orjson.loads(zlib.decompressobj().decompress(packed, _MAX_UNPACKED))
+    except (ValueError, zlib.error):
         return None
+    match unpacked:
+        case {"pods": list(pods), "logs": dict(logs)}:
+            return Tail(pods, logs)
+    return None
 
 
 def last_bytes(log: bytes, limit: int) -> bytes:
-    """Whole lines, unless the last alone is longer than that."""
+    """The last whole lines that fit in `limit` bytes, or the end of a line that is longer."""
     if len(log) <= limit:
         return log
     return log[-limit - 1 :].partition(b"\n")[2] or log[-limit:]
 
 
 def render(log: str, *, lines: int | None, timestamps: bool, since: str) -> bytes:
-    """A kept log as a kubelet would give it."""
+    """Applies a request's log options to a saved log, as a kubelet would."""
     shown = []
     for line in log.removesuffix("\n").split("\n") if log else ():
         stamp, _, text = line.partition(" ")
@@ -96,14 +101,14 @@ def render(log: str, *, lines: int | None, timestamps: bool, since: str) -> byte
 
 
 def expired_tails(view: ClusterView, settings: RetentionSettings, now: float) -> list[Json]:
-    """The metadata of those whose job is gone or past its time, and of the oldest past a limit."""
+    """The tails to delete: their job is gone or past retention, or there are too many."""
     tails = [
         {"metadata": secret["metadata"]}
         for key in view.store(SECRET).keys_in(_by_purpose, "tail")
         if (secret := view.get(SECRET, *key))
     ]
-    tails.sort(key=lambda each: each["metadata"]["creationTimestamp"], reverse=True)
-    spent, kept, per_job = [], 0, dict[str, int]()
+    tails.sort(key=lambda tail: tail["metadata"]["creationTimestamp"], reverse=True)
+    expired, kept, per_job = [], 0, dict[str, int]()
     for tail in tails:
         uid = labels_of(tail)[keys.TAIL_OF]
         per_job[uid] = per_job.get(uid, 0) + 1
@@ -111,8 +116,8 @@ def expired_tails(view: ClusterView, settings: RetentionSettings, now: float) ->
         if fits and _is_wanted(view, settings, tail, now):
             kept += 1
         else:
-            spent.append(tail)
-    return spent
+            expired.append(tail)
+    return expired
 
 
 def has_tails(view: ClusterView, job_uid: str) -> bool:

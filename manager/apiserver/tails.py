@@ -33,16 +33,18 @@ from manager.apiserver.tail_store import MAX_BYTES, MAX_LINES, MAX_PODS, MAX_STR
 from manager.clusters.registry import Worker, Workers
 
 MAX_AT_ONCE = 32
-"""Attempts whose logs are being saved. Those past it wait, and may find their pods gone."""
+"""The most attempts whose logs are saved at once. Others wait, and may find their pods gone."""
 
 _LONGEST_STOP = 300.0
 _FIRST_LIST_SECONDS = 20.0
-_LAST_WORDS_SECONDS = 2.0
-_SWEEP_SECONDS = 60.0
+_LAST_OUTPUT_SECONDS = 2.0
+_CLEANUP_SECONDS = 60.0
 _log = structlog.get_logger()
 
 
 class Tails:
+    """The leader's task that saves log tails, and deletes those that have expired."""
+
     def __init__(self, process: Process, workers: Workers, settings: RetentionSettings) -> None:
         self._process = process
         self._view = process.cluster.view
@@ -51,8 +53,8 @@ class Tails:
         self._leading = False
         self._wanted: list[tuple[Worker, Key, RunId]] = []
         self._saving: set[RunId] = set()
-        self._sweep_due = 0.0
-        self._wake = asyncio.Event()
+        self._cleanup_due = 0.0
+        self._has_work = asyncio.Event()
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
         if settings.retains_any:
             process.cluster.watch(WORKLOAD).on_change(self._workload_changed)
@@ -60,33 +62,40 @@ class Tails:
 
     def job_changed(self, old: Stored | None, new: Stored | None) -> None:
         if self._leading and old and not new and tail_store.has_tails(self._view, old.uid):
-            self._sweep_due = 0.0
-            self._wake.set()
+            self._cleanup_due = 0.0
+            self._has_work.set()
 
     async def run(self) -> None:
         self._leading = True
         try:
             async with Tasks() as tasks:
                 while True:
-                    self._wake.clear()
+                    self._has_work.clear()
                     while self._wanted:
                         tasks.spawn("log tail", partial(self._save, *self._wanted.pop()))
-                    if time.monotonic() >= self._sweep_due:
-                        self._sweep_due = time.monotonic() + _SWEEP_SECONDS
-                        tasks.spawn("log tails' sweep", self._sweep)
+                    if time.monotonic() >= self._cleanup_due:
+                        self._cleanup_due = time.monotonic() + _CLEANUP_SECONDS
+                        tasks.spawn("expired log tails", self._delete_expired)
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(self._wake.wait(), _SWEEP_SECONDS)
+                        await asyncio.wait_for(self._has_work.wait(), _CLEANUP_SECONDS)
         finally:
             self._leading = False
 
     def _attach(self, worker: Worker) -> None:
-        worker.cluster.informers[WORKLOAD].on_change(partial(self._copy_changed, worker))
+        worker.cluster.informers[WORKLOAD].on_change(partial(self._remote_workload_changed, worker))
 
-    def _copy_changed(self, worker: Worker, _: Stored | None, new: Stored | None) -> None:
+    def _remote_workload_changed(
+        self, worker: Worker, _: Stored | None, new: Stored | None
+    ) -> None:
         if self._leading and new and _may_be_stopping(new):
-            copy = new.load()
-            key, run = manager_key_of(copy), run_of(copy)
-            if key and run and controller_of(copy) and (is_evicted(copy) or not is_active(copy)):
+            remote = new.load()
+            key, run = manager_key_of(remote), run_of(remote)
+            if (
+                key
+                and run
+                and controller_of(remote)
+                and (is_evicted(remote) or not is_active(remote))
+            ):
                 self._want(worker, key, run)
 
     def _workload_changed(self, _: Stored | None, new: Stored | None) -> None:
@@ -105,7 +114,7 @@ class Tails:
         if run not in self._saving and saved is None and worker.health.state == "healthy":
             self._saving.add(run)
             self._wanted.append((worker, key, run))
-            self._wake.set()
+            self._has_work.set()
 
     async def _save(self, worker: Worker, key: Key, run: RunId) -> None:
         try:
@@ -125,7 +134,7 @@ class Tails:
             self._saving.discard(run)
 
     def _job_of(self, key: Key, run: RunId) -> tuple[JobKind, Json] | None:
-        """None if nobody will ask for this attempt's logs."""
+        """The job of this attempt, or None if it is finished or deleted and needs no tail."""
         workload = self._view.get(WORKLOAD, *key)
         if not workload or uid_of(workload) != run[0]:
             return None
@@ -136,7 +145,7 @@ class Tails:
         job = self._view.get(job_kind.kind, key[0], owner["name"])
         return (job_kind, job) if job and uid_of(job) == owner["uid"] else None
 
-    async def _sweep(self) -> None:
+    async def _delete_expired(self) -> None:
         for tail in tail_store.expired_tails(self._view, self._settings, time.time()):
             try:
                 await self._process.cluster.execute(delete(SECRET, tail))
@@ -146,7 +155,7 @@ class Tails:
 
 
 def _may_be_stopping(workload: Stored) -> bool:
-    """Spares the parsing of nearly every change."""
+    """A cheap test on the raw bytes, which saves parsing nearly every change."""
     return any(sign in workload.raw for sign in (b'"Evicted"', b'"Stopping"', b'"active":false'))
 
 
@@ -183,8 +192,8 @@ class _Capture:
                     while not (self._ended.issuperset(names) or self._is_refused):
                         await self._next_change()
                     if readers:
-                        patience = None if self._is_refused else _LAST_WORDS_SECONDS
-                        await asyncio.wait(readers, timeout=patience)
+                        timeout = None if self._is_refused else _LAST_OUTPUT_SECONDS
+                        await asyncio.wait(readers, timeout=timeout)
         logs = {name: log.decode(errors="replace") for name, log in self._logs.items()}
         return Tail([self._pods[name] for name in names], logs)
 
@@ -193,12 +202,12 @@ class _Capture:
         return self._informer.problem is not None and self._informer.problem.status == 403
 
     def _readers(self, pods: list[Json]) -> list[Run]:
-        """Each pod's default container comes before any other."""
+        """One log reader for each started container, default containers first."""
         started = sorted(
-            (each["name"] != pod["defaultContainer"], pod["name"], each["name"])
+            (container["name"] != pod["defaultContainer"], pod["name"], container["name"])
             for pod in pods
-            for each in pod["containers"]
-            if each["state"] != "waiting" or "last" in each
+            for container in pod["containers"]
+            if container["state"] != "waiting" or "last" in container
         )[:MAX_STREAMS]
         return [
             partial(self._read, pod, name, MAX_BYTES // len(started)) for _, pod, name in started

@@ -1,7 +1,7 @@
 """Repeats the warnings about a job's pods on a worker as Events on the manager's job.
 
 Only warnings are watched, and none is cached. A pod is read only if its name suggests a job of
-ours, and a job gets one Event of each reason in a while, however many pods it has.
+ours. A job gets at most one Event of each reason in `QUIET_SECONDS`, however many pods it has.
 """
 
 import asyncio
@@ -35,11 +35,13 @@ _log = structlog.get_logger()
 
 
 class WarningEvents:
+    """The leader's task that watches each healthy worker's warning Events."""
+
     def __init__(self, process: Process, workers: Workers, job_kinds: list[JobKind]) -> None:
         self._cluster = process.cluster
         self._workers = workers
         self._job_kinds = job_kinds
-        self._told: dict[tuple[str, str], float] = {}
+        self._last_repeated: dict[tuple[str, str], float] = {}
         self._workers_changed = asyncio.Event()
         workers.on_change(lambda _: self._workers_changed.set())
 
@@ -48,7 +50,7 @@ class WarningEvents:
         async with Tasks() as tasks:
             while True:
                 self._workers_changed.clear()
-                healthy = {each for each in self._workers if each.health.state == "healthy"}
+                healthy = {worker for worker in self._workers if worker.health.state == "healthy"}
                 for worker in watches.keys() - healthy:
                     watches.pop(worker).cancel()
                 for worker in healthy - watches.keys():
@@ -60,7 +62,7 @@ class WarningEvents:
         while True:
             try:
                 if not version:
-                    # From now on: what a new leader finds has been repeated already.
+                    # Start from now, because the last leader has repeated the earlier ones.
                     page = await client.request("GET", path_of(EVENT), params={"limit": "1"})
                     version = orjson.loads(page)["metadata"]["resourceVersion"]
                 async for warning in _watch(worker, version):
@@ -79,21 +81,21 @@ class WarningEvents:
         subject, reason = warning.get("involvedObject") or {}, warning.get("reason") or "Warning"
         for job_kind, remote in self._candidates(worker, subject):
             job = manager_job_of(self._cluster.view, job_kind, remote)
-            told = self._told.get((uid_of(remote), reason), -QUIET_SECONDS)
+            told = self._last_repeated.get((uid_of(remote), reason), -QUIET_SECONDS)
             if job is None or time.monotonic() < told + QUIET_SECONDS:
                 continue
             if await _is_about(worker, subject, remote):
-                self._told.pop((uid_of(remote), reason), None)
-                self._told[uid_of(remote), reason] = time.monotonic()
-                if len(self._told) > _MAX_REMEMBERED:
-                    del self._told[next(iter(self._told))]
+                self._last_repeated.pop((uid_of(remote), reason), None)
+                self._last_repeated[uid_of(remote), reason] = time.monotonic()
+                if len(self._last_repeated) > _MAX_REMEMBERED:
+                    del self._last_repeated[next(iter(self._last_repeated))]
                 what = f"{subject['kind'].lower()} {subject['name']}"
                 message = f"On worker {worker.name}, {what}: {warning.get('message', '')}"
                 self._cluster.record(event(job_kind.kind, job, reason, message, warning=True))
                 return
 
     def _candidates(self, worker: Worker, subject: Json) -> Iterator[tuple[JobKind, Json]]:
-        """Our jobs there whose name starts that of the subject."""
+        """Yields our jobs on the worker whose name is a prefix of the Event's object's name."""
         namespace, name = subject.get("namespace", ""), subject.get("name", "")
         ends = [place for place, letter in enumerate(name[:_STEM]) if letter == "-"]
         for job_kind in self._job_kinds:
@@ -105,7 +107,7 @@ class WarningEvents:
 
 
 async def _watch(worker: Worker, version: str) -> AsyncIterator[Json]:
-    """Warnings that are new or have recurred, and bookmarks, which are about nothing."""
+    """Yields new and recurring warnings, and bookmarks, which only advance the version."""
     params = {
         "watch": "true",
         "allowWatchBookmarks": "true",

@@ -27,6 +27,8 @@ _PEM = serialization.Encoding.PEM
 
 @dataclass(frozen=True)
 class Authority:
+    """The current certificate authority, and the replaced ones that are still trusted."""
+
     certificate: x509.Certificate
     key: ec.EllipticCurvePrivateKey
     previous: tuple[x509.Certificate, ...] = ()
@@ -37,8 +39,8 @@ class Authority:
 
     @property
     def bundle(self) -> str:
-        """All that the API server should trust, in base64, as `caBundle` takes it."""
-        return b64encode(b"".join(each.public_bytes(_PEM) for each in self.trusted)).decode()
+        """The trusted certificates in base64, for a `caBundle`."""
+        return b64encode(b"".join(trusted.public_bytes(_PEM) for trusted in self.trusted)).decode()
 
     def to_secret_data(self) -> dict[str, str]:
         return {"ca.crt": self.bundle, "ca.key": b64encode(_key_bytes(self.key)).decode()}
@@ -59,21 +61,22 @@ def read_issued(data: Mapping[str, str]) -> Issued | None:
 
 
 def read_authority(data: Mapping[str, str]) -> Authority | None:
-    """None unless a Secret's data holds a certificate together with its key."""
+    """Reads the authority from a Secret's data. None unless it has a certificate with its key."""
     try:
-        certificate, *previous = x509.load_pem_x509_certificates(b64decode(data["ca.crt"]))
-        key = serialization.load_pem_private_key(b64decode(data["ca.key"]), None)
+        certificate, *previous = x509.load_pem_x509_certificates(b64decode(data.get("ca.crt", "")))
+        key = serialization.load_pem_private_key(b64decode(data.get("ca.key", "")), None)
         if isinstance(key, ec.EllipticCurvePrivateKey) and (
             key.public_key() == certificate.public_key()
         ):
             return Authority(certificate, key, tuple(previous))
-    except (KeyError, TypeError, ValueError, UnsupportedAlgorithm):
+    # cryptography raises TypeError for a key that needs a password.
+    except (TypeError, ValueError, UnsupportedAlgorithm):
         pass
     return None
 
 
 def renew(stored: Authority | None, in_use: x509.Certificate | None, now: float) -> Authority:
-    """What the Secret should hold: `stored` itself if nothing is due.
+    """Returns the authority that the Secret should hold, which is `stored` if nothing is due.
 
     `in_use` signed what this replica serves. It stays trusted for a while if the Secret is lost.
     """
@@ -113,7 +116,7 @@ def make_authority(now: float) -> Authority:
 
 
 def sign_for_server(authority: Authority, *hosts: str) -> bytes:
-    """A new key and its certificate in one PEM file, valid for as long as the authority is."""
+    """Returns a new key and serving certificate as PEM, valid for as long as the authority."""
     key = ec.generate_private_key(ec.SECP256R1())
     issuer = authority.certificate
     issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(authority.key.public_key())

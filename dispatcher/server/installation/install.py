@@ -1,4 +1,4 @@
-"""`--install`, and the check that stands in for it. Any number of replicas may do this at once."""
+"""Installs the namespace and the CRDs, or checks for them. Several replicas may do so at once."""
 
 import asyncio
 
@@ -50,7 +50,7 @@ async def write_whole(
 
 
 async def install_crds(client: Client, crds: list[Json]) -> None:
-    """Leaves alone every CRD that does not carry our label: it is Kueue's, and we run on it."""
+    """Creates or updates the CRDs. One without kfleet's label is Kueue's, and is left alone."""
     foreign = []
     for crd in crds:
         present = await client.get(kinds.CRD, "", name_of(crd))
@@ -63,10 +63,10 @@ async def install_crds(client: Client, crds: list[Json]) -> None:
 
 
 async def wait_until_served(
-    client: Client, wanted: tuple[kinds.Kind, ...], patience: float, remedy: str
+    client: Client, wanted: tuple[kinds.Kind, ...], timeout: float, remedy: str
 ) -> None:
-    """Discovery lists a CRD only once it is established, and asking needs no permission."""
-    deadline = asyncio.get_running_loop().time() + patience
+    """Waits until discovery, which needs no permission, lists these kinds as established."""
+    deadline = asyncio.get_running_loop().time() + timeout
     while missing := {kind.plural for kind in wanted} - await served_plurals(client):
         if asyncio.get_running_loop().time() > deadline:
             raise FatalError(

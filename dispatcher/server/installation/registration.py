@@ -1,8 +1,8 @@
-"""Keeps the API server able to call this replica: authority, serving certificate, `caBundle`s.
+"""Keeps the webhooks callable: their certificate authority, certificate and `caBundle` fields.
 
-Every replica does the same rounds, and each write is a compare-and-swap towards what the Secret
-says, so they agree. A new authority is first registered beside the old one, and only a round later
-does a replica serve under it, so no call fails during a renewal.
+Every replica makes the same periodic check, and each write is a compare-and-swap towards what the
+Secret says, so they agree. A new authority is first registered beside the old one. A replica serves
+under it only at the next check, so no call fails during a renewal.
 """
 
 import asyncio
@@ -43,6 +43,8 @@ _CRD_CHECK_SECONDS = 300.0
 
 
 class Registration:
+    """One replica's serving certificate, and its check of the webhooks' registration."""
+
     def __init__(self, process: Process, endpoint: Endpoint, *, installs: bool) -> None:
         self._process = process
         self._client = process.cluster.client
@@ -54,12 +56,12 @@ class Registration:
         self._crds_due = 0.0
         self._reached = False
         self._leading = False
-        self._wake = asyncio.Event()
+        self._check_now = asyncio.Event()
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.user_api_tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         """Serves the same certificate as `tls`, but can verify clients without affecting it."""
         self.problem = "the webhooks are not registered yet"
-        """Empty while the API server can call the webhooks."""
+        """Why the API server cannot call the webhooks. It is empty while it can."""
 
     async def load_authority(self) -> Authority | Issued:
         """Reads the Secret, renews it if that is due, and makes sure that `tls` is trusted."""
@@ -108,14 +110,15 @@ class Registration:
         return UserApiPort(self._endpoint, number, tls, lambda: self._registered_bundle)
 
     def lead(self) -> None:
+        """Notes that this replica now leads, so that webhook URLs are pointed at it."""
         self._leading = True
-        self._wake.set()
+        self._check_now.set()
 
     async def run(self) -> None:
         interval = self._process.configuration.kfleet.webhook_check_interval
         failures = 0
         while True:
-            self._wake.clear()
+            self._check_now.clear()
             try:
                 self._report(await self._round(), failures)
             except ApiError as error:
@@ -128,7 +131,7 @@ class Registration:
             pauses = _UNREADY_ROUND_SECONDS
             pause = pauses[min(failures, len(pauses)) - 1] if failures else interval
             try:
-                await asyncio.wait_for(self._wake.wait(), pause)
+                await asyncio.wait_for(self._check_now.wait(), pause)
             except TimeoutError:
                 continue
 
@@ -166,7 +169,7 @@ class Registration:
         ]
 
     def _refreshed(self, client_config: Json, bundle: str) -> Json:
-        """Replicas outside a cluster have an address each. The leader's is the one to call."""
+        """Updates the `caBundle`. Outside a cluster, the leader also writes its own address."""
         if self._installs and self._leading and self._endpoint.address and "url" in client_config:
             return self._endpoint.client_config(urlsplit(client_config["url"]).path, bundle)
         return {**client_config, "caBundle": bundle}
@@ -198,7 +201,7 @@ class Registration:
         self._crds_due = time.monotonic() + _CRD_CHECK_SECONDS
 
     async def _probe(self, registered: list[Json]) -> str:
-        """Only outside a cluster: a Service routes to no pod that is not ready yet."""
+        """Checks that the API server reaches us. A Service would not route to an unready pod."""
         if address := self._endpoint.address:
             for configuration in registered:
                 if problem := await self._dry_run(probe_for(configuration)):

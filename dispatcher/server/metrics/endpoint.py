@@ -1,4 +1,4 @@
-"""`/metrics`, for those whom the API server lets `get` that path."""
+"""Serves `/metrics` to the callers whom the API server allows to `get` that path."""
 
 import hashlib
 import re
@@ -24,7 +24,7 @@ ALLOWED_SECONDS = 60.0
 REFUSED_SECONDS = 5.0
 MAX_REMEMBERED = 256
 MAX_REVIEWS = 8
-"""At once. Callers must not use up the requests that the controllers need."""
+"""The most token reviews at once, so that callers cannot crowd out the controllers' requests."""
 
 _REVIEW_TIMEOUT = 4.0
 _BEARER = re.compile(r"bearer +([!-~]+)", re.IGNORECASE)
@@ -38,7 +38,7 @@ class Verdict:
 
 
 class TokenAuthorizer:
-    """Asks the API server whose a token is and what they may do, and briefly remembers."""
+    """Checks a bearer token with a TokenReview and a SubjectAccessReview, and caches the result."""
 
     def __init__(self, client: Client, clock: Callable[[], float] = time.monotonic) -> None:
         self._client = client
@@ -62,7 +62,7 @@ class TokenAuthorizer:
         try:
             verdict = await self._review(bearer[1])
         except ApiError as error:
-            # Not its message, which could quote the request.
+            # The error's message is not logged, because it could quote the token.
             log.warning("cannot check a token for metrics", code=error.status, reason=error.reason)
             reason = f"the API server did not check the token: {error.reason}"
             return Verdict(HTTPStatus.SERVICE_UNAVAILABLE, reason)
@@ -116,10 +116,10 @@ async def serve_metrics(_: web.Request) -> web.Response:
 
 
 def guarded_metrics_app(client: Client) -> web.Application:
-    gate = TokenAuthorizer(client)
+    authorizer = TokenAuthorizer(client)
 
     async def guarded(request: web.Request) -> web.Response:
-        verdict = await gate.judge(request.headers.get("Authorization", ""))
+        verdict = await authorizer.judge(request.headers.get("Authorization", ""))
         if verdict.status == HTTPStatus.OK:
             return await serve_metrics(request)
         unknown = verdict.status == HTTPStatus.UNAUTHORIZED

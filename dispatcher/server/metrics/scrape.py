@@ -1,10 +1,8 @@
-"""The text of `/metrics`, made in slices: 500 queues have tens of thousands of samples."""
+"""Renders the text of `/metrics` without holding up the event loop."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,15 +10,14 @@ from prometheus_client import REGISTRY, Metric, generate_latest
 from prometheus_client.registry import Collector
 
 Source: TypeAlias = Callable[[], Awaitable[Iterable[Metric]]]
-"""Like a collector's `collect`, but free to let other tasks run."""
+"""Returns metrics as a collector's `collect` does, but may let other tasks run meanwhile."""
 
-_SAMPLES_PER_SLICE = 500
-_HEADER = re.compile(rb"^(# HELP .*\n# TYPE .*\n)", re.MULTILINE)
 _sources: list[Source] = []
 
 
 @contextmanager
 def scraped(source: Source) -> Iterator[None]:
+    """Adds the source's metrics to every scrape made during the block."""
     _sources.append(source)
     try:
         yield
@@ -29,29 +26,19 @@ def scraped(source: Source) -> Iterator[None]:
 
 
 async def scrape() -> bytes:
-    parts = [await _render(family) for family in REGISTRY.collect()]
+    """Collects on the event loop, which owns the state, and renders in a thread.
+
+    500 queues have tens of thousands of samples, and rendering those would delay the webhooks.
+    """
+    families = list(REGISTRY.collect())
     for source in list(_sources):
-        parts += [await _render(family) for family in await source()]
-    return b"".join(parts)
+        families += await source()
+    return await asyncio.to_thread(generate_latest, _Collected(families))
 
 
 @dataclass
-class _Slice(Collector):
-    family: Metric
+class _Collected(Collector):
+    families: list[Metric]
 
     def collect(self) -> list[Metric]:
-        return [self.family]
-
-
-async def _render(family: Metric) -> bytes:
-    # A family's `_created` samples are written under a header of their own.
-    sections: dict[bytes, list[bytes]] = {}
-    for start in range(0, len(family.samples) or 1, _SAMPLES_PER_SLICE):
-        part = copy(family)
-        part.samples = family.samples[start : start + _SAMPLES_PER_SLICE]
-        _, *pieces = _HEADER.split(generate_latest(_Slice(part)))
-        for header, lines in zip(pieces[::2], pieces[1::2], strict=True):
-            sections.setdefault(header, [header]).append(lines)
-        if len(part.samples) == _SAMPLES_PER_SLICE:
-            await asyncio.sleep(0)
-    return b"".join(lines for section in sections.values() for lines in section)
+        return self.families

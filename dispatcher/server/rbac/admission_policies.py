@@ -16,7 +16,7 @@ _MATCH_DEFAULTS = {"matchPolicy": "Equivalent", "namespaceSelector": {}, "object
 
 
 def literal(value: object) -> str:
-    """JSON's strings and lists are CEL's too."""
+    """A string or a list as a CEL literal, which has JSON's syntax."""
     return orjson.dumps(value).decode()
 
 
@@ -29,8 +29,8 @@ def user_name(subject: Json) -> str:
 
 def made_by(subjects: list[Json]) -> list[Json]:
     """The match conditions that limit a policy to the requests of these subjects."""
-    users = [user_name(each) for each in subjects if each["kind"] != "Group"]
-    groups = [each["name"] for each in subjects if each["kind"] == "Group"]
+    users = [user_name(subject) for subject in subjects if subject["kind"] != "Group"]
+    groups = [subject["name"] for subject in subjects if subject["kind"] == "Group"]
     tests = [f"request.userInfo.username == {literal(name)}" for name in users]
     tests += [f"{literal(name)} in request.userInfo.?groups.orValue([])" for name in groups]
     return [{"name": "account", "expression": " || ".join(tests)}]
@@ -74,8 +74,12 @@ def _build(kind: Kind, name: str, spec: Json) -> tuple[Kind, Json]:
 
 
 def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
-    """Without it, a process could run anything it likes by changing the image of a system pod."""
-    owners = [each.kind.name for each in JOB_KINDS.values()]
+    """The policy that limits a process's writes to the pods of jobs, and keeps their images.
+
+    RBAC can grant these rights only for all pods. Without the policy, a process could run anything
+    by changing the image of a system pod.
+    """
+    owners = [job_kind.kind.name for job_kind in JOB_KINDS.values()]
     validations = [
         validation(
             f"""oldObject.metadata.?ownerReferences.orValue([]).exists(

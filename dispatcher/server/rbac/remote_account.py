@@ -56,11 +56,11 @@ DOCTOR_RULES = [
     Rule(kinds.NODE, ("list",)),
     *(Rule(kind, ("get",), names=(name,)) for kind, name in POLICY_OBJECTS + AGENT_POLICY_OBJECTS),
 ]
-"""`kfleet doctor` looks at a worker with the manager's credentials."""
+"""What `kfleet doctor` reads on a worker, which it does with the manager's credentials."""
 
 
 def restrictions(subjects: list[Json], system: str) -> list[tuple[Kind, Json]]:
-    """The role for namespaces, and the policies. They come first, and grant nothing."""
+    """The unbound role for jobs' namespaces, and the policies. Apply these before `grants`."""
     kind = kinds.CLUSTER_ROLE
     role = {
         "apiVersion": kind.api_version,
@@ -140,7 +140,10 @@ def _where(own: list[str]) -> list[Json]:
 
 
 def _bindings(subjects: list[Json]) -> list[Json]:
-    known = [f"{each['kind']}/{each.get('namespace', '')}/{each['name']}" for each in subjects]
+    known = [
+        f"{subject['kind']}/{subject.get('namespace', '')}/{subject['name']}"
+        for subject in subjects
+    ]
     return [
         validation(
             f"""variables.resource != "rolebindings" || (
@@ -208,8 +211,9 @@ def _contents() -> list[Json]:
 
 
 def _queue_policy(subjects: list[Json]) -> list[tuple[Kind, Json]]:
-    """A policy can look for a LocalQueue only by taking it as its parameter, and fails without.
+    """The policy that lets the manager bind itself in a namespace that has a LocalQueue.
 
+    A policy can look for a LocalQueue only by taking it as its parameter, and fails without one.
     That failure comes before the match conditions and would stop every user's RoleBindings. So this
     policy selects by a label, which the main one demands where the namespace has none.
     """

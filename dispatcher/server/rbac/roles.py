@@ -37,6 +37,8 @@ _READ = ("get", "list", "watch")
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """One RBAC rule: the verbs that are allowed on one resource."""
+
     kind: Kind
     verbs: tuple[str, ...]
     subresource: str = ""
@@ -61,9 +63,9 @@ USER_API_RULES = [
     *(Rule(RUN, ("get",), subresource) for subresource in ("", "log", "events")),
     Rule(POSITION, ("list",)),
 ]
-"""What a user needs in a namespace of the manager to read its jobs' pods, logs and places."""
+"""What a user needs in a namespace of the manager to read jobs' pods, logs and positions."""
 
-_JOBS = [each.kind for each in JOB_KINDS.values()]
+_JOBS = [job_kind.kind for job_kind in JOB_KINDS.values()]
 _GET_NAMESPACE = Rule(NAMESPACE, ("get",))
 _CREATE_NAMESPACE = Rule(NAMESPACE, ("create",))
 _CREATE_QUEUE = Rule(LOCAL_QUEUE, ("create",))
@@ -72,7 +74,7 @@ SET_UP_RULES = [_GET_NAMESPACE, _CREATE_NAMESPACE, _CREATE_QUEUE]
 
 CLUSTER_RULES = [
     *(Rule(kind, _READ) for kind in (*_JOBS, WORKLOAD, CLUSTER_QUEUE, LOCAL_QUEUE, COHORT)),
-    # That no pod of a stopped job lives on must be certain even where a binding is gone.
+    # The manager must see that a stopped job's pods are gone, even if its binding was deleted.
     Rule(POD, ("list",)),
     Rule(EVENT, ("list", "watch")),
     _GET_NAMESPACE,
@@ -117,7 +119,7 @@ RENEWAL_RULES = [
 
 
 def merged_rules(rules: Iterable[Rule]) -> list[Json]:
-    """The same rights in the fewest entries that a reader can still follow."""
+    """Turns rules into a role's `rules`, merging resources that have the same verbs."""
     verbs: dict[tuple[str, str, tuple[str, ...]], set[str]] = defaultdict(set)
     for rule in rules:
         verbs[rule.kind.group, rule.resource, rule.names].update(rule.verbs)

@@ -33,7 +33,7 @@ VERSIONS = "kfleet-versions"
 _WATCH = ("list", "watch")
 _READ = ("get", *_WATCH)
 _EDIT = (*_READ, "create", "patch", "update", "delete")
-_JOBS = tuple(each.kind for each in JOB_KINDS.values())
+_JOBS = tuple(job_kind.kind for job_kind in JOB_KINDS.values())
 _QUEUES = (kinds.CLUSTER_QUEUE, kinds.COHORT, kinds.LOCAL_QUEUE)
 _TEMPLATES = (kinds.APPLICATION_PROFILE, kinds.JOB_TEMPLATE, kinds.VOLUME_BUNDLE)
 _WEBHOOKS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
@@ -54,19 +54,19 @@ _CONVERTED = tuple(
 )
 
 
-def _on(each: Iterable[Kind], *verbs: str, subresource: str = "") -> list[Rule]:
-    return [Rule(kind, verbs, subresource) for kind in each]
+def _on(covered: Iterable[Kind], *verbs: str, subresource: str = "") -> list[Rule]:
+    return [Rule(kind, verbs, subresource) for kind in covered]
 
 
-def _at_home(kind: Kind, *verbs: str, names: tuple[str, ...] = ()) -> Rule:
+def _in_own_namespace(kind: Kind, *verbs: str, names: tuple[str, ...] = ()) -> Rule:
     return Rule(kind, verbs, system_namespace_only=True, names=names)
 
 
 BOTH_PROCESSES: Features = {
-    "Election, heartbeat and fence": [_at_home(kinds.LEASE, *_READ, "create", "patch")],
+    "Election, heartbeat and fence": [_in_own_namespace(kinds.LEASE, *_READ, "create", "patch")],
     "Webhook certificates": [
-        _at_home(kinds.SECRET, "create"),
-        _at_home(kinds.SECRET, "get", "patch", names=_WEBHOOK),
+        _in_own_namespace(kinds.SECRET, "create"),
+        _in_own_namespace(kinds.SECRET, "get", "patch", names=_WEBHOOK),
         *(Rule(kind, ("get", "patch"), names=_WEBHOOK) for kind in _WEBHOOKS),
         Rule(kinds.CRD, ("list",)),
         Rule(kinds.CRD, ("patch",), names=_CONVERTED),
@@ -74,8 +74,8 @@ BOTH_PROCESSES: Features = {
     "Checking who reads metrics": _on((kinds.TOKEN_REVIEW, kinds.ACCESS_REVIEW), "create"),
     "Events": [Rule(kinds.EVENT, ("create", "patch"))],
     "Versions": [
-        _at_home(kinds.CONFIG_MAP, "create"),
-        _at_home(kinds.CONFIG_MAP, "patch", names=(VERSIONS,)),
+        _in_own_namespace(kinds.CONFIG_MAP, "create"),
+        _in_own_namespace(kinds.CONFIG_MAP, "patch", names=(VERSIONS,)),
     ],
     "Queues and admission": [
         *_on((*_QUEUES, kinds.ADMISSION_CHECK), *_READ),
@@ -114,15 +114,15 @@ BOTH_PROCESSES: Features = {
 
 MANAGER_ONLY: Features = {
     "Workers": [
-        _at_home(kinds.SECRET, *_WATCH),
+        _in_own_namespace(kinds.SECRET, *_WATCH),
         *_on((kinds.MULTIKUEUE_CLUSTER, kinds.MULTIKUEUE_CONFIG), *_READ),
         Rule(kinds.MULTIKUEUE_CLUSTER, ("patch",), "status"),
     ],
-    "Renewing workers' tokens": [_at_home(kinds.SECRET, "patch")],
-    "Clean-up that is owed": [_at_home(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
-    "Where claims have their home": [_at_home(kinds.CONFIG_MAP, "patch")],
+    "Renewing workers' tokens": [_in_own_namespace(kinds.SECRET, "patch")],
+    "Pending cleanup": [_in_own_namespace(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
+    "Recording each claim's home worker": [_in_own_namespace(kinds.CONFIG_MAP, "patch")],
     "Expiry of finished jobs": _on(_JOBS, "delete"),
-    "ConfigMaps and Services that travel": [
+    "Propagated ConfigMaps and Services": [
         Rule(kinds.CONFIG_MAP, ("get", "create")),
         Rule(kinds.SERVICE, ("get",)),
     ],
@@ -132,12 +132,12 @@ MANAGER_ONLY: Features = {
             ("get", "create", "patch", "delete"),
             names=(f"{RUN.version}.{RUN.group}",),
         ),
-        _at_home(kinds.SECRET, "get", "create", "delete"),
+        _in_own_namespace(kinds.SECRET, "get", "create", "delete"),
     ],
 }
 
-SECRET_SENDER_FEATURES: Features = {"Secrets that travel": [Rule(kinds.SECRET, ("get", "create"))]}
-"""Bound to the manager namespace by namespace, never across the cluster."""
+SECRET_SENDER_FEATURES: Features = {"Propagated Secrets": [Rule(kinds.SECRET, ("get", "create"))]}
+"""This role is bound to the manager one namespace at a time, never across the cluster."""
 
 OUTSIDE_A_CLUSTER: Features = {
     "--install": [
@@ -148,32 +148,34 @@ OUTSIDE_A_CLUSTER: Features = {
     ],
     "--webhook-url": [
         Rule(kinds.RESOURCE_FLAVOR, ("create",)),
-        _at_home(kinds.SERVICE, "create", "patch"),
+        _in_own_namespace(kinds.SERVICE, "create", "patch"),
     ],
 }
-"""Not in the chart, which uses neither flag."""
+"""The chart does not grant these, because it uses neither flag."""
 
-RUN_READER_FEATURES: Features = {"Logs and places in line": USER_API_RULES}
+RUN_READER_FEATURES: Features = {"Logs and queue positions": USER_API_RULES}
 
 BATCH_USER_FEATURES: Features = {
     "Jobs": _on(_JOBS, *_EDIT),
     "Their state": _on((kinds.WORKLOAD, kinds.LOCAL_QUEUE, kinds.EVENT), *_READ),
     **RUN_READER_FEATURES,
     "Pods that run on this cluster": [Rule(kinds.POD, _READ), Rule(kinds.POD, ("get",), "log")],
-    "Scripts and what travels with a job": [
+    "Scripts and propagated resources": [
         Rule(kinds.CONFIG_MAP, ("get", "create")),
         *_on((kinds.SECRET, kinds.SERVICE), "create"),
     ],
     "Job numbers": [Rule(kinds.CONFIG_MAP, ("patch",), names=("kfleet-job-numbers",))],
     "Templates": _on(_TEMPLATES, *_READ),
 }
-"""For a RoleBinding in the team's namespace. It writes no queue, Workload or status."""
+"""A team member's role, bound in the team's namespace. It writes no queue, Workload or status."""
 
 EVERYONE: Features = {
     "`kfleet version`, and the image that `sbatch` starts scripts with": [
-        _at_home(kinds.CONFIG_MAP, "get", names=(VERSIONS, "kfleet-launcher"))
+        _in_own_namespace(kinds.CONFIG_MAP, "get", names=(VERSIONS, "kfleet-launcher"))
     ],
-    "Whether the manager is running": [_at_home(kinds.LEASE, "get", names=(HEARTBEAT_LEASE,))],
+    "Whether the manager is running": [
+        _in_own_namespace(kinds.LEASE, "get", names=(HEARTBEAT_LEASE,))
+    ],
 }
 
 BATCH_VIEWER_FEATURES: Features = {
@@ -182,7 +184,7 @@ BATCH_VIEWER_FEATURES: Features = {
         Rule(kinds.MUTATING_WEBHOOKS, ("get",), names=_WEBHOOK)
     ],
 }
-"""For a ClusterRoleBinding, as none of these kinds has a namespace."""
+"""This role needs a ClusterRoleBinding, because none of these kinds has a namespace."""
 
 BATCH_ADMIN_FEATURES: Features = {
     **BATCH_USER_FEATURES,
@@ -198,11 +200,11 @@ CLUSTER_ROLES = {
     BATCH_ADMIN: BATCH_ADMIN_FEATURES,
     SECRET_SENDER: SECRET_SENDER_FEATURES,
 }
-"""Shipped unbound."""
+"""The ClusterRoles that are installed without bindings."""
 
 
 def rules_of(*features: Features) -> list[Rule]:
-    return [rule for each in features for rules in each.values() for rule in rules]
+    return [rule for table in features for rules in table.values() for rule in rules]
 
 
 def process_rules(role: str) -> list[Rule]:
@@ -210,14 +212,14 @@ def process_rules(role: str) -> list[Rule]:
 
 
 def cluster_role(name: str) -> Json:
-    """One of `CLUSTER_ROLES`."""
+    """Builds the ClusterRole of this name in `CLUSTER_ROLES`."""
     header = {"apiVersion": kinds.CLUSTER_ROLE.api_version, "kind": kinds.CLUSTER_ROLE.name}
     rules = merged_rules(rules_of(CLUSTER_ROLES[name]))
     return {**header, "metadata": {"name": name}, "rules": rules}
 
 
 def secret_sender_binding(namespace: str, system_namespace: str) -> Json:
-    """Lets the Secrets of one namespace travel."""
+    """The RoleBinding that lets the manager propagate one namespace's Secrets to workers."""
     role = kinds.CLUSTER_ROLE
     account = {"name": ACCOUNTS["manager"], "namespace": system_namespace}
     return {
