@@ -10,8 +10,9 @@ from contextlib import asynccontextmanager
 import aiohttp
 import orjson
 
+from dispatcher.tasks import cancel
 from kfleet.sandbox.servers.children import Child
-from kfleet.sandbox.waiting import cancel, eventually
+from kfleet.sandbox.waiting import eventually
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = (

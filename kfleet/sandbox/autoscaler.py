@@ -1,4 +1,4 @@
-"""The played cluster autoscaler: it answers a ProvisioningRequest with one new Node for each pod.
+"""The fake cluster autoscaler: it answers a ProvisioningRequest with one new Node for each pod.
 
 It does so whatever the request's class, and removes the Nodes when the request goes. It is idle
 until the ProvisioningRequest CRD is installed.
@@ -18,8 +18,8 @@ from dispatcher.controller.runner import Controller
 from dispatcher.jobframework.provisioning.requests import template_names
 from dispatcher.kube.client import Client
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
+from dispatcher.tasks import cancel
 from kfleet.sandbox.manifests import BLOCK, RACK, build_node
-from kfleet.sandbox.waiting import cancel
 
 POOL = "sandbox.kfleet.io/pool"
 """The label of one request's Nodes. The request's detail `pool` has its value."""
@@ -30,7 +30,7 @@ _REQUEST = "sandbox.kfleet.io/request"
 class Autoscaler:
     def __init__(self, client: Client) -> None:
         self.seen: list[Json] = []
-        """Every request that was made, as it first was."""
+        """Every ProvisioningRequest that was made, as it was when first seen."""
         self._paused = False
         self._max_nodes = MAX_NODES
         self._cluster = Cluster(client)
@@ -42,7 +42,7 @@ class Autoscaler:
         cluster.watch(NODE, labels=POOL).on_change(self._node_changed)
         cluster.watch(POD_TEMPLATE).on_change(lambda old, new: self._reconsider())
         cluster.watch(PROVISIONING_REQUEST, optional=True).on_change(self._request_changed)
-        self._tasks = [asyncio.create_task(each.run()) for each in (cluster, self._controller)]
+        self._tasks = [asyncio.create_task(part.run()) for part in (cluster, self._controller)]
 
     async def stop(self) -> None:
         await cancel(*self._tasks)
@@ -82,7 +82,7 @@ class Autoscaler:
         edited = clone(request)
         say = partial(_say, edited, now)
         say("Accepted", True, "the request is understood")
-        count, creations = sum(each["count"] for each in request["spec"]["podSets"]), []
+        count, creations = sum(pod_set["count"] for pod_set in request["spec"]["podSets"]), []
         if self._paused:
             say("Provisioned", False, f"waiting for {count} nodes")
         elif len(view.store(NODE)) - len(nodes) + count > self._max_nodes:
@@ -109,7 +109,7 @@ def _by_request(node: Json) -> tuple[str]:
 
 
 def _nodes_for(request: Json, templates: list[Json]) -> list[Json]:
-    """All in one new rack, each with the labels that its pod selects and just room for it."""
+    """Builds one Node for each pod, just large enough and with its labels, in one new rack."""
     pool, metadata = _pool_of(request), request["metadata"]
     nodes: list[Json] = []
     for pod_set, template in zip(request["spec"]["podSets"], templates, strict=True):

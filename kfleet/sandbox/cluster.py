@@ -6,13 +6,14 @@ from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
 
-import orjson
 import yaml
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, Kind
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
+from dispatcher.kube.tokens import request_token
+from dispatcher.server.options import Role
 from dispatcher.server.rbac import remote_account, shipped_roles
 from dispatcher.server.rbac.admission_policies import pod_policy
 from dispatcher.server.rbac.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
@@ -26,12 +27,14 @@ from kfleet.sandbox.manifests import build
 from kfleet.sandbox.servers.children import Child
 from kfleet.sandbox.servers.control_plane import ControlPlane
 from kfleet.sandbox.servers.link import Link
-from kfleet.sandbox.servers.processes import KfleetProcess, Role, merged
+from kfleet.sandbox.servers.processes import KfleetProcess, merged
 
 _TOKEN_SECONDS = 365 * 86400
 
 
 class SandboxCluster(ControlPlane):
+    """A control plane with a fake kubelet and autoscaler, on which kfleet can be installed."""
+
     kubelet: Kubelet
     autoscaler: Autoscaler
     process: KfleetProcess
@@ -72,7 +75,7 @@ class SandboxCluster(ControlPlane):
     async def running(
         self, role: Role, configuration: Json | None = None, *flags: str
     ) -> AsyncIterator[KfleetProcess]:
-        """One more kfleet process, ready, for the length of the block."""
+        """Runs one more kfleet process during the block, which starts once it is ready."""
         name = f"{role}-{next(self._numbers)}"
         process = await self._new_process(name, role, configuration or {}, *flags)
         try:
@@ -81,14 +84,14 @@ class SandboxCluster(ControlPlane):
         finally:
             await process.stop()
             await process.close()
-            if not hasattr(self, "process") and not any(each.running for each in self.processes):
-                # They fail closed, and nothing is left to answer them.
+            if not hasattr(self, "process") and not any(other.running for other in self.processes):
+                # The webhooks fail closed, and nothing is left to answer them.
                 for kind in CONFIGURATION_KINDS:
                     await self.client.delete(kind, "", WEBHOOK_NAME)
 
     @asynccontextmanager
     async def replica(self) -> AsyncIterator[KfleetProcess]:
-        """A second replica of `process`, for the length of the block."""
+        """Runs a second replica of `process` during the block."""
         first = self.process
         try:
             configuration = merged(first.configuration, first.changes)
@@ -112,7 +115,7 @@ class SandboxCluster(ControlPlane):
         return file
 
     async def create_token(self, account: str, rules: list[Rule]) -> str:
-        """The token of a service account that may do just this."""
+        """Creates a service account with exactly these rights, and returns its token."""
         if await self.client.get(NAMESPACE, "", SYSTEM_NAMESPACE) is None:
             await self.create_namespace(SYSTEM_NAMESPACE)
         for kind, body in account_objects(account, rules):
@@ -120,16 +123,10 @@ class SandboxCluster(ControlPlane):
         return await self.token_of(account)
 
     async def token_of(self, account: str, namespace: str = SYSTEM_NAMESPACE) -> str:
-        answer = await self.client.request(
-            "POST",
-            path_of(SERVICE_ACCOUNT, namespace, account, "token"),
-            body={"spec": {"expirationSeconds": _TOKEN_SECONDS}},
-        )
-        token: str = orjson.loads(answer)["status"]["token"]
-        return token
+        return await request_token(self.client, namespace, account, _TOKEN_SECONDS)
 
     async def remote_kubeconfig(self, link: Link | None = None) -> Json:
-        """What a manager is given: the least privilege, and the way through a link."""
+        """The kubeconfig for a manager: it has the confined account, and goes through a link."""
         return self.build_kubeconfig(token=await self.remote_token(), port=(link or self.link).port)
 
     async def remote_token(self) -> str:
@@ -158,7 +155,7 @@ class SandboxCluster(ControlPlane):
         return self.processes[-1]
 
     async def _create_account(self, role: Role) -> str:
-        """With the chart's roles, and what it takes to run outside the cluster."""
+        """Creates a process's account, with the chart's roles and those for running outside."""
         account = shipped_roles.ACCOUNTS[role]
         rules = shipped_roles.process_rules(role)
         rules += shipped_roles.rules_of(shipped_roles.OUTSIDE_A_CLUSTER)
@@ -178,7 +175,7 @@ class SandboxCluster(ControlPlane):
         return token
 
     async def _grant_public_rights(self) -> None:
-        """What the chart lets every user read."""
+        """Lets every user read what the chart lets them read."""
         name, rules = "kfleet-public", shipped_roles.rules_of(shipped_roles.EVERYONE)
         role = build(ROLE, name, SYSTEM_NAMESPACE, rules=[rule.to_json() for rule in rules])
         binding = build(ROLE_BINDING, name, SYSTEM_NAMESPACE)

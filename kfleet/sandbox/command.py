@@ -13,7 +13,7 @@ from kfleet.sandbox.options import ProgramsOption
 from kfleet.sandbox.programs import check_platform, find_programs
 
 app = new_app(
-    "A manager and three workers on this machine: real control planes, played kubelets.",
+    "A manager and three workers on this machine: real control planes, fake kubelets.",
     "kfleet sandbox up",
 )
 

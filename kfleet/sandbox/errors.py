@@ -2,7 +2,7 @@
 
 
 class SandboxError(Exception):
-    """Something that the user can put right. The message says what."""
+    """A problem that the user can correct. The message says how."""
 
 
 class UnsupportedPlatformError(SandboxError):

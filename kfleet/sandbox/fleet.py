@@ -17,12 +17,13 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json
+from dispatcher.server.options import Role
+from dispatcher.tasks import cancel
 from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.fake_kubelet.history import History
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.servers.link import Link
-from kfleet.sandbox.servers.processes import Role
-from kfleet.sandbox.waiting import cancel, eventually, together
+from kfleet.sandbox.waiting import eventually, together
 
 MANAGER = "manager"
 WORKERS = ("on-prem", "cloud", "gpu")
@@ -33,6 +34,8 @@ KEEPING_NOTHING: Json = {**SINGLE_REPLICA, "kfleet": {"keepFinishedFor": "0s"}}
 
 
 class Fleet:
+    """The clusters of one sandbox. Leaving `async with` stops them all."""
+
     def __init__(
         self,
         folder: Path,
@@ -45,7 +48,7 @@ class Fleet:
         self.folder = folder
         self.programs = programs
         self.worker_programs = worker_programs or programs
-        """For every cluster but the manager, so that they can run another Kubernetes version."""
+        """The programs of every cluster but the manager, which may be of another version."""
         self.history = History()
         self.clusters: dict[str, SandboxCluster] = {}
         """Every cluster that has been asked for."""
@@ -72,7 +75,7 @@ class Fleet:
         return [self.manager, *self.workers.values()]
 
     async def start(self) -> None:
-        """Returns when the manager is connected to every worker."""
+        """Starts all four clusters, and returns when the manager is connected to every worker."""
         await together(
             self.start_cluster(MANAGER, "manager"),
             *(self.start_cluster(name, "agent") for name in WORKERS),
@@ -89,7 +92,7 @@ class Fleet:
         front_proxy: bool = True,
         programs: Path | None = None,
     ) -> SandboxCluster:
-        """Starts it once, however often it is asked for. Without a role it has no kfleet."""
+        """Starts a cluster unless it is running. Without a role, kfleet is not installed on it."""
         if name not in self.clusters:
             programs = programs or (self.programs if name == MANAGER else self.worker_programs)
             cluster = SandboxCluster(name, self.folder / name, programs, self.history)

@@ -24,7 +24,7 @@ class Jobs:
         return Jobs(cluster, self.namespace)
 
     async def submit(self, name: str, queue: str = DEFAULT_QUEUE, **options: Any) -> Json:
-        """Takes the options of `build_job`."""
+        """Creates a Job. The options are those of `build_job`."""
         job = build_job(self.namespace, name, queue, **options)
         return await self.cluster.client.create(JOB, job)
 
@@ -70,7 +70,7 @@ class Jobs:
     async def running(
         self, name: str, pods: int = 1, *, cluster: str = "", timeout: float = _TIMEOUT
     ) -> list[PodRun]:
-        """Waits until the kubelets, or that of `cluster`, run just so many of its pods."""
+        """Waits until exactly `pods` of the Job's pods run, on `cluster` or anywhere."""
         runs: list[PodRun] = await self._until(
             name,
             lambda: self.cluster.history.running(self.namespace, name, cluster=cluster),
@@ -102,7 +102,7 @@ class Jobs:
         timeout: float,
         what: str,
     ) -> Any:
-        """A failure also shows the Workload, which is where a Job says why it waits."""
+        """Like `eventually`, but a failure also shows the Workload, which says why a Job waits."""
         try:
             return await eventually(
                 read,

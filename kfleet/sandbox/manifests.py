@@ -1,14 +1,13 @@
 """Builders of the objects that the demo, the tests and the benchmarks submit."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 from dispatcher.api.keys import HOSTNAME, QUEUE_NAME
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, NODE, RESOURCE_FLAVOR, TOPOLOGY, Kind
 from dispatcher.api.objects import Json
 from kfleet.sandbox.fake_kubelet import pod_script
 from kfleet.sandbox.servers.children import LOOPBACK
-from kfleet.sandbox.waiting import together
 
 Resources: TypeAlias = Mapping[str, str | int] | str | int
 """Amounts by resource name. An amount alone is CPU."""
@@ -61,14 +60,14 @@ def build_job(
         pod_script.STOP_SECONDS: stop_seconds,
         pod_script.READY_SECONDS: ready_seconds,
     }
-    played = {key: str(value) for key, value in script.items() if value is not None}
+    script_annotations = {key: str(value) for key, value in script.items() if value is not None}
     resources = {"requests": amounts(requests)}
     # Kubernetes insists on a limit for an extended resource.
     if limits := {key: value for key, value in amounts(requests).items() if "/" in key}:
         resources["limits"] = limits
     container = {"name": "main", "image": "busybox", "resources": resources}
     template = {
-        "metadata": {"annotations": played},
+        "metadata": {"annotations": script_annotations},
         "spec": {"restartPolicy": "Never", "containers": [container]},
     }
     defaults = {"parallelism": pods, "completions": pods, "template": template}
@@ -80,11 +79,6 @@ def build_job(
     return job
 
 
-if TYPE_CHECKING:
-    # A cluster's autoscaler builds Nodes, so these import this module.
-    from kfleet.sandbox.cluster import SandboxCluster
-    from kfleet.sandbox.queues import Queues
-
 BLOCK = "cloud.provider.com/topology-block"
 RACK = "cloud.provider.com/topology-rack"
 NODE_GROUP = "cloud.provider.com/node-group"
@@ -94,7 +88,7 @@ GPU_HOST: Resources = {"cpu": 8, "memory": "64Gi", GPU: 2}
 
 
 def build_node(name: str, labels: Mapping[str, str], resources: Resources = GPU_HOST) -> Json:
-    """A Node that is ready. The played kubelet runs the pods of every Node."""
+    """A Node that is ready. The fake kubelet runs the pods of every Node."""
     capacity = {"pods": "110"} | amounts(resources)
     status = {
         "capacity": capacity,
@@ -110,7 +104,7 @@ def build_node(name: str, labels: Mapping[str, str], resources: Resources = GPU_
 def build_racks(
     group: str, *, blocks: int = 1, racks: int = 2, hosts: int = 2, resources: Resources = GPU_HOST
 ) -> list[Json]:
-    """`racks` in each block and `hosts` in each rack, named like `<group>-b1-r2-h1`."""
+    """Nodes named like `<group>-b1-r2-h1`, with `racks` in each block and `hosts` in each rack."""
     return [
         build_node(
             f"{group}-b{block}-r{rack}-h{host}",
@@ -131,18 +125,3 @@ def build_topology_flavor(group: str, topology: str) -> Json:
     """The flavor of a group's Nodes, which has the group's name."""
     spec = {"nodeLabels": {NODE_GROUP: group}, "topologyName": topology}
     return build(RESOURCE_FLAVOR, group, spec=spec)
-
-
-async def add_node_group(
-    queues: "Queues",
-    cluster: "SandboxCluster",
-    group: str,
-    nodes: Sequence[Json],
-    levels: tuple[str, ...] = LEVELS,
-) -> None:
-    """The Nodes, with a Topology and a flavor named after their group. `queues` removes them."""
-    await together(
-        queues.apply(cluster, TOPOLOGY, build_topology(group, levels)),
-        queues.apply(cluster, RESOURCE_FLAVOR, build_topology_flavor(group, group)),
-        *(queues.apply(cluster, NODE, node) for node in nodes),
-    )

@@ -78,7 +78,7 @@ async def find_release(version: str) -> Path:
 
 
 async def find_helm() -> Path:
-    """One release for everybody, as the plain manifests are what it renders."""
+    """Fetches one pinned release of Helm, so that everyone renders the same plain manifests."""
     check_platform(fetching=True)
     prefix = cache_folder() / f"helm-{HELM_VERSION}"
     packages = (f"kubernetes-helm =={HELM_VERSION}",)

@@ -1,6 +1,6 @@
 """Sets up the queues of one namespace across the sandbox's clusters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,9 @@ from dispatcher.api.kinds import (
     LOCAL_QUEUE,
     MULTIKUEUE_CONFIG,
     NAMESPACE,
+    NODE,
     RESOURCE_FLAVOR,
+    TOPOLOGY,
     Kind,
 )
 from dispatcher.api.objects import Json, key_of
@@ -20,10 +22,13 @@ from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.manifests import (
     DEFAULT_FLAVOR,
+    LEVELS,
     Resources,
     amounts,
     build,
     build_cluster_queue,
+    build_topology,
+    build_topology_flavor,
     resource_groups,
 )
 from kfleet.sandbox.waiting import eventually, together
@@ -34,7 +39,7 @@ _AMPLE = "1E"
 
 
 class Queues:
-    """A LocalQueue's ClusterQueue, check and MultiKueueConfig are all called `full_name`."""
+    """Creates queues for one namespace, and deletes them again."""
 
     def __init__(self, fleet: Fleet, namespace: str) -> None:
         self.fleet = fleet
@@ -42,10 +47,11 @@ class Queues:
         self._made: list[tuple[SandboxCluster, Kind, Json]] = []
 
     def full_name(self, name: str = DEFAULT_QUEUE) -> str:
+        """The name of a LocalQueue's ClusterQueue, AdmissionCheck and MultiKueueConfig."""
         return f"{self.namespace}-{name}"
 
     async def apply(self, cluster: SandboxCluster, kind: Kind, body: Json) -> Json:
-        """Any other object that `delete` should remove."""
+        """Applies any object, and notes it for `delete`."""
         self._made.append((cluster, kind, body))
         return await cluster.client.apply(kind, body)
 
@@ -58,7 +64,7 @@ class Queues:
         wait: bool = True,
         **spec: Any,
     ) -> str:
-        """Returns the LocalQueue's name once it is Active. Keywords go in the ClusterQueue."""
+        """Creates a queue on one cluster, and returns its name. Keywords go in the ClusterQueue."""
         full_name = self.full_name(name)
         await cluster.client.apply(RESOURCE_FLAVOR, build(RESOURCE_FLAVOR, DEFAULT_FLAVOR))
         await self.apply(cluster, CLUSTER_QUEUE, build_cluster_queue(full_name, quota, **spec))
@@ -82,13 +88,13 @@ class Queues:
         worker_spec: Json | None = None,
         **spec: Any,
     ) -> str:
-        """A queue that races `workers`, each with its quota; None gives that worker no queue.
+        """Creates a queue that races `workers`, each with its quota, or no queue for None.
 
         Unless it is given, the manager's quota is ample. Keywords go in its ClusterQueue.
         """
         quotas = {worker: quota for worker, quota in workers.items() if quota is not None}
         if manager is None:
-            names = ["cpu", *(each for quota in quotas.values() for each in amounts(quota))]
+            names = ["cpu", *(resource for quota in quotas.values() for resource in amounts(quota))]
             manager = dict.fromkeys(names, _AMPLE) | {"cpu": "1P"}
         await self._add_dispatch_check(self.full_name(name), list(workers))
         spec.setdefault(
@@ -117,7 +123,7 @@ class Queues:
             await cluster.client.delete(kind, *key_of(body))
 
     async def _allow_jobs(self, worker: SandboxCluster) -> None:
-        """A LocalQueue does too, but not in the first 30 s after its API server has restarted."""
+        """Labels the namespace. A LocalQueue alone is not enough for 30 s after a restart."""
         label = {"metadata": {"labels": {ALLOW_JOBS: "true"}}}
         await worker.client.patch(NAMESPACE, "", self.namespace, label)
 
@@ -128,3 +134,18 @@ class Queues:
         spec = {"controllerName": DISPATCH_CONTROLLER, "parameters": parameters}
         check = build(ADMISSION_CHECK, name, spec=spec)
         await self.apply(self.fleet.manager, ADMISSION_CHECK, check)
+
+
+async def add_node_group(
+    queues: Queues,
+    cluster: SandboxCluster,
+    group: str,
+    nodes: Sequence[Json],
+    levels: tuple[str, ...] = LEVELS,
+) -> None:
+    """Creates the Nodes, and a Topology and a flavor named after their group."""
+    await together(
+        queues.apply(cluster, TOPOLOGY, build_topology(group, levels)),
+        queues.apply(cluster, RESOURCE_FLAVOR, build_topology_flavor(group, group)),
+        *(queues.apply(cluster, NODE, node) for node in nodes),
+    )

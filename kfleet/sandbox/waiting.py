@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import cancel
 from kfleet.sandbox.errors import SandboxError
 
 _SHOWN_CHARACTERS = 6000
@@ -56,7 +57,7 @@ async def value_of(read: Callable[[], Any]) -> Any:
 
 
 def describe(value: object) -> str:
-    """For an object, the status comes first: it is what most waits are about."""
+    """Formats a value for a failed wait's message. An object's status comes first."""
     if isinstance(value, list):
         return f"[{', '.join(map(describe, value))}]"[:_SHOWN_CHARACTERS]
     if isinstance(value, dict) and "metadata" in value:
@@ -72,12 +73,6 @@ async def together(*steps: Awaitable[object]) -> None:
         await asyncio.gather(*tasks)
     finally:
         await cancel(*tasks)
-
-
-async def cancel(*tasks: asyncio.Future[Any]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def run_until_interrupted(main: Coroutine[Any, Any, _T]) -> _T:

@@ -20,7 +20,8 @@ from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import name_of
 from dispatcher.api.workloads import is_finished
 from dispatcher.server.logs import configure_logs
-from kfleet.sandbox.waiting import cancel, together
+from dispatcher.tasks import cancel
+from kfleet.sandbox.waiting import together
 from tests.bench.figures import Figure
 from tests.bench.in_memory.fleet import Fleet
 

@@ -10,8 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
 from dispatcher.controller.cluster import Cluster
+from dispatcher.tasks import cancel
 from kfleet.sandbox.fleet import MANAGER
-from kfleet.sandbox.waiting import cancel
 
 _REQUESTS = "apiserver_request_total"
 _WRITE_VERBS = {"POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"}

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import aiohttp
 
+from dispatcher.tasks import cancel
 from kfleet.sandbox.jobs import Jobs
-from kfleet.sandbox.waiting import cancel
 from tests.bench import contestants
 from tests.bench.figures import Figure
 from tests.bench.load import wait_unless_stalled

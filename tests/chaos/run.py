@@ -11,10 +11,11 @@ from dispatcher.api.objects import key_of
 from dispatcher.controller.cluster import Cluster
 from dispatcher.multicluster.recovery import pending_cleanup
 from dispatcher.multicluster.recovery.restore_detection import read_stamps
+from dispatcher.tasks import cancel
 from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, temporary_fleet
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
-from kfleet.sandbox.waiting import NeverHappenedError, cancel, describe, eventually
+from kfleet.sandbox.waiting import NeverHappenedError, describe, eventually
 from tests.bench.figures import Figure
 from tests.chaos.faults import LOST_TIMEOUT, MANAGER_QUOTA, WORKER_QUOTA, Faults
 from tests.chaos.users import Users, plan

@@ -24,7 +24,8 @@ from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.storage.job_claims import CLAIM_CLEANUP, CLEANUP_LABEL
-from kfleet.sandbox.manifests import GPU, RACK, add_node_group, build_racks, resource_groups
+from kfleet.sandbox.manifests import GPU, RACK, build_racks, resource_groups
+from kfleet.sandbox.queues import add_node_group
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import (
     cluster_of,

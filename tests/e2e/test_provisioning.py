@@ -19,7 +19,8 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import annotations_of, key_of, labels_of, name_of
 from dispatcher.api.workloads import has_quota, is_active, is_admitted
 from kfleet.sandbox.autoscaler import POOL
-from kfleet.sandbox.manifests import GPU, RACK, add_node_group, build_job, resource_groups
+from kfleet.sandbox.manifests import GPU, RACK, build_job, resource_groups
+from kfleet.sandbox.queues import add_node_group
 from kfleet.sandbox.waiting import together
 from tests.e2e.dispatch.steps import cluster_of, edit_workload, says
 from tests.e2e.placement.steps import annotate, configure

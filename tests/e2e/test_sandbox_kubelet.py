@@ -1,4 +1,4 @@
-"""The played kubelet, judged by the real Job controller."""
+"""The fake kubelet, judged by the real Job controller."""
 
 import time
 

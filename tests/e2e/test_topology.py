@@ -7,7 +7,8 @@ from dispatcher.api.objects import name_of, status_of
 from dispatcher.api.workloads import has_quota, is_admitted
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.cluster import real_scheduler
-from kfleet.sandbox.manifests import NODE_GROUP, RACK, add_node_group, build_racks
+from kfleet.sandbox.manifests import NODE_GROUP, RACK, build_racks
+from kfleet.sandbox.queues import add_node_group
 from tests.e2e.support import GPU, build, eventually, reference, resource_groups, together
 from tests.e2e.support.topology import (
     ONE_RACK,

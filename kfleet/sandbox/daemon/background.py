@@ -24,7 +24,7 @@ SAMPLE_RACK_JOB = "sample-rack-job.yaml"
 READY = "ready"
 WITH_TOPOLOGY = "topology"
 COMMANDS = "commands"
-"""Both the extra that runs them, and the folder of their volumes."""
+"""The supervisor's argument for running pods' commands, and the folder of those pods' volumes."""
 
 _STOP_SECONDS = 20
 
@@ -34,7 +34,7 @@ def state_folder() -> Path:
 
 
 def start(programs: Path, *, topology: bool = False, run_commands: bool = False) -> bool:
-    """Returns when the fleet is ready; False if it was up already."""
+    """Starts the sandbox and waits until it is ready. Returns False if it was up already."""
     folder = state_folder()
     with open_lock(folder.with_suffix(".lock")) as lock:
         if not try_lock(lock):
@@ -61,7 +61,7 @@ def start(programs: Path, *, topology: bool = False, run_commands: bool = False)
 
 
 def stop() -> bool:
-    """Returns when every process has ended; False if none was running."""
+    """Stops the sandbox and waits until it has ended. Returns False if none was running."""
     folder = state_folder()
     with open_lock(folder.with_suffix(".lock")) as lock:
         was_up = not try_lock(lock)

@@ -1,4 +1,4 @@
-"""The background process of `kfleet sandbox up`. It plays the kubelets and the links.
+"""The background process of `kfleet sandbox up`. It runs the fake kubelets and the links.
 
 Its standard output carries one answer to the command that started it: `ready`, or what went wrong.
 """
@@ -30,13 +30,12 @@ from kfleet.sandbox.manifests import (
     GPU,
     RACK,
     Resources,
-    add_node_group,
     build,
     build_job,
     build_racks,
     resource_groups,
 )
-from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues
+from kfleet.sandbox.queues import DEFAULT_QUEUE, Queues, add_node_group
 from kfleet.sandbox.servers.credentials import merge_kubeconfigs
 from kfleet.sandbox.waiting import run_until_interrupted
 
@@ -53,7 +52,7 @@ _QUOTAS: dict[str, Resources] = {
 async def supervise(folder: Path, programs: Path, extras: list[str]) -> None:
     async with Fleet(folder, programs) as fleet, AsyncExitStack() as stack:
         await fleet.start()
-        # As for any team's namespace, this lets its marked Secrets travel.
+        # As for any team's namespace, this lets its marked Secrets be propagated.
         await fleet.manager.create_namespace(_NAMESPACE)
         await Queues(fleet, _NAMESPACE).dispatching(_QUOTAS)
         # As the chart does. No image is pulled here, so any will do.
@@ -86,7 +85,7 @@ async def _add_racks(fleet: Fleet) -> None:
 
 
 def _sample_job() -> Json:
-    """Of the three workers, only on-prem has the quota for it."""
+    """A sample Job for which only on-prem has the quota."""
     return _as_sample(
         build_job(_NAMESPACE, "", DEFAULT_QUEUE, pods=3, requests={"cpu": 2, "memory": "1Gi"})
     )

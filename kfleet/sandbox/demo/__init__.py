@@ -1,1 +1,1 @@
-"""`kfleet demo`: a short story of jobs racing across a sandbox fleet."""
+"""`kfleet demo`: runs a few jobs on a sandbox fleet. Start with `steps.py`."""

@@ -1,4 +1,4 @@
-"""Starts a fleet, and shows the story's steps in a table as they pass."""
+"""Starts a fleet, runs the demo's steps, and shows them in a table as they pass."""
 
 import time
 from collections.abc import Iterator
@@ -29,15 +29,17 @@ async def run_demo(programs: Path) -> None:
             major, minor = await fleet.manager.client.version()
             return (
                 f"Four real Kubernetes {major}.{minor} control planes; only the kubelets are "
-                f"played. The manager is connected to {', '.join(fleet.workers)}."
+                f"fake. The manager is connected to {', '.join(fleet.workers)}."
             )
 
-        story = Scenario(Queues(fleet, _NAMESPACE))
-        await run_steps([("Start a manager and three workers", start), *story.steps()], Console())
+        scenario = Scenario(Queues(fleet, _NAMESPACE))
+        await run_steps(
+            [("Start a manager and three workers", start), *scenario.steps()], Console()
+        )
 
 
 async def run_steps(steps: list[Step], console: Console) -> None:
-    """Stops at the first step that fails, and raises."""
+    """Runs the steps in order. The first that fails raises SandboxError."""
     rows: list[tuple[Text, ...]] = []
     began = time.monotonic()
     with _live(console) as live:

@@ -67,7 +67,7 @@ class Scenario:
         _check(fitting == ["on-prem"], f"the quota of {fitting} holds 4 CPUs")
         return (
             "Runs on on-prem. The first worker to admit a job wins, and only on-prem's quota "
-            "holds 4 CPUs. The copies on cloud and gpu are withdrawn."
+            "holds 4 CPUs. Its Workloads on cloud and gpu are withdrawn."
         )
 
     async def _spill_to_the_cloud(self) -> str:
@@ -173,15 +173,16 @@ class Scenario:
         workload = await self._jobs.wait_workload(name, lambda found: is_true(found, "Admitted"))
         for loser in WORKERS:
             if loser != winner:
-                await self._has_no_copy(loser, workload)
+                await self._has_no_remote_workload(loser, workload)
 
-    async def _has_no_copy(self, worker: str, workload: Json) -> None:
+    async def _has_no_remote_workload(self, worker: str, workload: Json) -> None:
         await eventually(
             self._jobs.on(self._fleet.workers[worker]).workloads,
-            lambda copies: (
-                uid_of(workload) not in [labels_of(copy).get(keys.WORKLOAD_UID) for copy in copies]
+            lambda remotes: (
+                uid_of(workload)
+                not in [labels_of(remote).get(keys.WORKLOAD_UID) for remote in remotes]
             ),
-            what=f"the copy on {worker} to be withdrawn",
+            what=f"the remote Workload on {worker} to be withdrawn",
         )
 
     async def _cluster_queue(self, worker: str) -> Json:

@@ -1,4 +1,4 @@
-"""Every pod that the kubelets ran. This, not what kfleet reports, says what really happened."""
+"""Records every pod that the fake kubelets ran, so that tests need not trust kfleet's reports."""
 
 import math
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ Outcome: TypeAlias = Literal["running", "succeeded", "failed", "stopped"]
 
 @dataclass(eq=False, slots=True)
 class PodRun:
-    """Times are `time.monotonic()`. A pod that was deleted before it finished is `stopped`."""
+    """One pod's run, timed by `time.monotonic()`. A pod deleted before its end is `stopped`."""
 
     cluster: str
     namespace: str
@@ -41,7 +41,7 @@ class History:
         self._by_job[run.namespace, run.job].append(run)
 
     def runs(self, namespace: str = "", job: str = "", *, cluster: str = "") -> list[PodRun]:
-        """In the order in which they started. An empty argument matches all."""
+        """The matching runs in the order in which they started. An empty argument matches all."""
         if namespace and job:
             candidates = self._by_job.get((namespace, job), [])
         else:
@@ -64,7 +64,7 @@ class History:
         return list({run.job_uid: run.cluster for run in self.runs(namespace, job)}.values())
 
     def ran_once(self, namespace: str, job: str, pods: int = 1) -> bool:
-        """One Job object ran just so many pods, each to success, and no index twice."""
+        """Whether one Job object ran exactly `pods` pods, each to success, and no index twice."""
         runs = self.runs(namespace, job)
         indexes = Counter(run.index for run in runs if run.index is not None)
         return (

@@ -1,4 +1,4 @@
-"""The played kubelet: it runs no container, but reports pods as a real one would.
+"""The fake kubelet: it runs no container, but reports pods as a real one would.
 
 Each pod has one task, which wakes when the pod changes or its time is up. As on a real node, a
 pod goes on running and ending while its API server is down; only the reports wait.
@@ -29,13 +29,13 @@ from dispatcher.api.store import Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import cancel
 from kfleet.sandbox.fake_kubelet import pod_status
 from kfleet.sandbox.fake_kubelet.history import History, Outcome, PodRun
 from kfleet.sandbox.fake_kubelet.local_pod import LocalPod, has_command
 from kfleet.sandbox.fake_kubelet.pod_logs import LogServer, PodLog
 from kfleet.sandbox.fake_kubelet.pod_script import PodScript, completion_index, read_script
 from kfleet.sandbox.servers.children import LOOPBACK
-from kfleet.sandbox.waiting import cancel
 
 NODE_NAME = "sandbox-node"
 
@@ -50,6 +50,8 @@ log = structlog.get_logger()
 
 
 class Kubelet:
+    """Binds and runs every pod of one cluster, on whichever Node, and serves the pods' logs."""
+
     def __init__(self, cluster_name: str, client: Client, history: History) -> None:
         self.cluster_name = cluster_name
         self.client = client
@@ -88,8 +90,8 @@ class Kubelet:
 
     def _log_of(self, namespace: str, name: str) -> PodLog | None:
         stored = self._cluster.view.store(POD).get((namespace, name))
-        played = self._pods.get(stored.uid) if stored else None
-        return played.log if played else None
+        fake = self._pods.get(stored.uid) if stored else None
+        return fake.log if fake else None
 
     def reconsider(self) -> None:
         """Looks at every pod again, as is needed after turning `binds_pods` on."""
@@ -102,11 +104,11 @@ class Kubelet:
         if new is None:
             return
         pod = new.load()
-        if played := self._pods.get(new.uid):
-            played.observe(pod)
+        if fake := self._pods.get(new.uid):
+            fake.observe(pod)
         elif self._is_ours(pod):
-            played = self._pods[new.uid] = _FakePod(self, pod)
-            self._keep(asyncio.create_task(played.play()))
+            fake = self._pods[new.uid] = _FakePod(self, pod)
+            self._keep(asyncio.create_task(fake.run()))
 
     def _is_ours(self, pod: Json) -> bool:
         spec = pod["spec"]
@@ -132,7 +134,7 @@ class _FakePod:
         self._kill_code = _EXIT_ON_SIGKILL
         self._restarts = 0
         self.log: PodLog | None = None
-        self._unsaid = list(self._script.output)
+        self._unprinted = list(self._script.output)
         self._reporting: asyncio.Task[None] | None = None
 
     def _local_pod(self) -> LocalPod | None:
@@ -172,7 +174,7 @@ class _FakePod:
         if self.log:
             self.log.write(self._pod["spec"]["containers"][0]["name"], f"{text}\n")
 
-    async def play(self) -> None:
+    async def run(self) -> None:
         if status_of(self._pod).get("phase") not in ("Succeeded", "Failed"):
             if await self._take():
                 await self._run()
@@ -186,7 +188,7 @@ class _FakePod:
         await self._write("DELETE", "", options)
 
     async def _wait_for_removal(self) -> None:
-        """The API server marks such a pod and then removes it, unless it dies in between."""
+        """Waits for the API server to remove a pod with no grace period, unless it crashes."""
         while not self._gone and finalizers_of(self._pod):
             await self._sleep(math.inf)
         deadline = time.monotonic() + _REMOVAL_SECONDS
@@ -194,7 +196,7 @@ class _FakePod:
             await self._sleep(deadline)
 
     async def _take(self) -> bool:
-        """Whether the pod is to run. Only a bound pod gets a grace period when it is deleted."""
+        """Binds the pod, which gives it a grace period. Returns whether it is still to run."""
         instant = self._script.run_seconds == 0 and not self._restarts_after(self._exit_code)
         # Only a bound pod has logs, too. One with nothing to show is spared that write.
         if not ((instant and not self._script.output) or self._pod["spec"].get("nodeName")):
@@ -236,8 +238,8 @@ class _FakePod:
     async def _live(self, started: float, start: float, output: PodLog) -> None:
         reported, ready_at = None, start + self._script.ready_seconds
         while (now := time.monotonic()) < self._kill_at:
-            while self._unsaid and start + self._unsaid[0][0] <= now:
-                _, container, line = self._unsaid.pop(0)
+            while self._unprinted and start + self._unprinted[0][0] <= now:
+                _, container, line = self._unprinted.pop(0)
                 output.write(container, f"{line}\n")
             if now >= self._exit_at:
                 if not self._restarts_after(self._exit_code):
@@ -254,7 +256,7 @@ class _FakePod:
                 if self._reporting:
                     self._reporting.cancel()
                 self._reporting = asyncio.create_task(self._report(status))
-            says_at = start + self._unsaid[0][0] if self._unsaid else math.inf
+            says_at = start + self._unprinted[0][0] if self._unprinted else math.inf
             ends_at = min(self._exit_at, self._kill_at)
             await self._sleep(min(ends_at, says_at, math.inf if ready else ready_at))
 
@@ -332,7 +334,7 @@ class _FakePod:
 
 
 def _node_for(pod: Json) -> str:
-    """A pod that has been placed on a host goes there; nothing else about it is looked at."""
+    """The Node that the pod's selector names, or else the default Node."""
     name: str = (pod["spec"].get("nodeSelector") or {}).get(HOSTNAME, NODE_NAME)
     return name
 

@@ -16,11 +16,11 @@ from dispatcher.api.kinds import CONFIG_MAP, SECRET, Kind
 from dispatcher.api.objects import Json, key_of
 
 Fetch: TypeAlias = Callable[[Kind, str], Awaitable[Json | None]]
-"""An object of the pod's namespace."""
+"""Reads an object of the pod's namespace by its kind and name."""
 
 
 class StartError(Exception):
-    pass
+    """A container cannot start, because something that it refers to is missing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +33,11 @@ class LocalContainer:
     address: str
 
     def localize(self, text: str) -> str:
+        """Replaces each mount path in `text` with the volume's local folder."""
         places = {
-            each["mountPath"].rstrip("/"): self._place(each)
-            for each in self.container.get("volumeMounts") or ()
-            if each["mountPath"].strip("/")
+            mount["mountPath"].rstrip("/"): self._place(mount)
+            for mount in self.container.get("volumeMounts") or ()
+            if mount["mountPath"].strip("/")
         }
         if not places:
             return text
@@ -104,13 +105,13 @@ class LocalContainer:
 
     def _volume(self, mount: Json) -> Json:
         volumes: list[Json] = self.pod["spec"]["volumes"]
-        return next(each for each in volumes if each["name"] == mount["name"])
+        return next(volume for volume in volumes if volume["name"] == mount["name"])
 
     def _place(self, mount: Json) -> Path:
         return self._folder(self._volume(mount)) / str(mount.get("subPath", ""))
 
     def _folder(self, volume: Json) -> Path:
-        """Claims and host paths last as long as the cluster, and belong to it alone."""
+        """A volume's local folder. Claims and host paths last as long as their cluster."""
         if claim := volume.get("persistentVolumeClaim"):
             return self.cluster_folder / "claims" / key_of(self.pod)[0] / str(claim["claimName"])
         if host := volume.get("hostPath"):
@@ -120,7 +121,7 @@ class LocalContainer:
 
 
 def expand(text: str, values: dict[str, str]) -> str:
-    """Kubernetes' `$(NAME)`, with `$$` for a dollar."""
+    """Expands `$(NAME)` as Kubernetes does, with `$$` for a dollar sign."""
 
     def replacement(found: re.Match[str]) -> str:
         return "$" if found[1] is None else values.get(found[1], found[0])

@@ -16,9 +16,9 @@ from pathlib import Path
 from dispatcher.api.kinds import SERVICE
 from dispatcher.api.objects import Json, key_of, labels_of, uid_of
 from dispatcher.kube.errors import ApiError
+from dispatcher.tasks import cancel
 from kfleet.sandbox.fake_kubelet.local_container import Fetch, LocalContainer, StartError, expand
 from kfleet.sandbox.servers.children import die_with_parent, import_variables
-from kfleet.sandbox.waiting import cancel
 
 _CANNOT_START = 128
 _LONGEST_LINE = 1 << 16
@@ -34,8 +34,8 @@ exec "/bin/$tool" "$@"
 
 
 def has_command(pod: Json) -> bool:
-    """No image is pulled, so an image's own entry point is not known."""
-    return any(each.get("command") for each in pod["spec"]["containers"])
+    """Whether a container states its command. No image is pulled, so no entry point is known."""
+    return any(container.get("command") for container in pod["spec"]["containers"])
 
 
 class LocalPod:
@@ -56,7 +56,7 @@ class LocalPod:
         self._terminated = False
 
     def terminate(self) -> None:
-        """SIGTERM for each container's first process, once."""
+        """Sends SIGTERM to each container's first process, once."""
         if not self._terminated:
             self._terminated = True
             for process in self._processes:
@@ -65,7 +65,7 @@ class LocalPod:
                         os.kill(process.pid, signal.SIGTERM)
 
     async def run(self) -> int:
-        """The first exit code that is not 0. Cancelling it kills all that the pod has started."""
+        """Runs the pod, and returns the first exit code that is not 0. Cancelling kills it."""
         spec, sidecars = self._pod["spec"], list[asyncio.Task[int]]()
         entry = self._hosts / f"{self._hostname}.{spec.get('subdomain')}"
         deadline = None
@@ -105,7 +105,7 @@ class LocalPod:
             busybox.chmod(0o755)
 
     async def _has_a_name(self) -> bool:
-        """As with DNS, only if a headless Service of this cluster selects the pod."""
+        """Whether the pod would have a DNS name, which needs a headless Service that selects it."""
         subdomain = self._pod["spec"].get("subdomain")
         service = await self._fetch(SERVICE, subdomain) if subdomain else None
         spec = (service or {}).get("spec") or {}
@@ -193,7 +193,7 @@ class LocalPod:
 
 
 def _marking(mark: int) -> Callable[[], None]:
-    """A `preexec_fn`. The mark is a limit that no process reaches, and that each inherits."""
+    """A `preexec_fn` that marks a process and its children with an unreachable resource limit."""
     ending = die_with_parent()
 
     def in_child() -> None:
@@ -204,7 +204,7 @@ def _marking(mark: int) -> Callable[[], None]:
 
 
 def _kill_marked(mark: int) -> None:
-    """A container's processes end with it, whatever session or parent they now have."""
+    """Kills every process with this mark, whatever session or parent it now has."""
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if resource.prlimit(int(folder.name), resource.RLIMIT_RTTIME)[1] == mark:

@@ -1,4 +1,4 @@
-"""What played pods print, served to their API server as a kubelet serves it."""
+"""What fake pods print, served to their API server as a kubelet serves it."""
 
 import asyncio
 import re
@@ -37,7 +37,7 @@ class PodLog:
 
 
 class LogServer:
-    """It answers only a client that holds the control plane's own key."""
+    """The kubelet's log endpoint. It answers only a client with the control plane's own key."""
 
     def __init__(self, find: Callable[[str, str], PodLog | None]) -> None:
         self.port = ReservedPort()

@@ -1,4 +1,4 @@
-"""What a played pod does, read from its annotations or else from its command."""
+"""What a fake pod does, read from its annotations or else from its command."""
 
 import math
 import re
@@ -27,7 +27,7 @@ class PodScript:
     stop_seconds: float = 0.0
     exit_code: int = 0
     output: tuple[tuple[float, str, str], ...] = ()
-    """After how many seconds which container prints what."""
+    """The lines that the pod prints: the seconds after its start, the container and the text."""
     error: str = ""
     """Why the pod cannot start."""
 
@@ -59,7 +59,7 @@ def _command_line(container: Json) -> str:
 
 
 def _output(pod: Json, commands: list[str]) -> tuple[tuple[float, str, str], ...]:
-    """Each `echo`, after the sleeps that come before it."""
+    """Finds each `echo` in the commands, timed by the sleeps that come before it."""
     index = str(completion_index(pod) or 0)
     said = []
     for container, line in zip(pod["spec"]["containers"], commands, strict=True):
@@ -69,7 +69,7 @@ def _output(pod: Json, commands: list[str]) -> tuple[tuple[float, str, str], ...
             seconds += _slept(script[position : found.start()])
             position = found.start()
             said.append((seconds, container["name"], " ".join(shlex.split(found[1]))))
-    return tuple(sorted(said, key=lambda each: each[0]))
+    return tuple(sorted(said, key=lambda entry: entry[0]))
 
 
 def _slept(command_line: str) -> float:

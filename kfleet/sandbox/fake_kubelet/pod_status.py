@@ -57,6 +57,6 @@ def _status(
             condition("ContainersReady", ready, now),
             condition("Ready", ready, now),
         ],
-        "initContainerStatuses": [init_status(each) for each in spec.get("initContainers", [])],
-        "containerStatuses": [container_status(each, state) for each in spec["containers"]],
+        "initContainerStatuses": [init_status(init) for init in spec.get("initContainers", [])],
+        "containerStatuses": [container_status(main, state) for main in spec["containers"]],
     }

@@ -75,7 +75,7 @@ class Child:
                 os.kill(self.pid, number)
 
     async def stop(self) -> int | None:
-        """SIGTERM, and SIGKILL if that is not enough. Returns the exit status."""
+        """Sends SIGTERM, and SIGKILL if that is not enough. Returns the exit status."""
         if self._process is None:
             return None
         self.send_signal(signal.SIGTERM)

@@ -42,6 +42,8 @@ _UNUSED_ADMISSION = ("ServiceAccount", "TaintNodesByCondition", "StorageObjectIn
 
 
 class ControlPlane:
+    """The three programs of one cluster, with their files in `folder`."""
+
     client: Client
     """An administrator's client, from `start` on."""
 
@@ -63,7 +65,7 @@ class ControlPlane:
         self._token = secrets.token_hex(16)
 
     def build_kubeconfig(self, *, token: str = "", port: int = 0) -> Json:
-        """By default the administrator's, straight to the API server."""
+        """Builds a kubeconfig. By default it is the administrator's, with no proxy between."""
         server = f"https://{LOOPBACK}:{port or self.port.number}"
         return build_kubeconfig(self.name, server, self.certificate_file, token or self._token)
 
@@ -133,7 +135,7 @@ class ControlPlane:
         await self.start_api_server()
 
     async def restart_controller_manager(self) -> None:
-        """Also how its garbage collector learns of new CRDs at once, not within 30 s."""
+        """Starts or restarts it. Its garbage collector then sees new CRDs at once, not in 30 s."""
         await self.controller_manager.kill()
         await self._spawn(
             self.controller_manager,
@@ -147,7 +149,7 @@ class ControlPlane:
         )
 
     async def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
-        """Returns what kubectl prints, or raises with its complaint."""
+        """Returns what kubectl prints, or raises SandboxError with its error output."""
         process = await asyncio.create_subprocess_exec(
             self.programs / "kubectl",
             f"--kubeconfig={self.kubeconfig}",

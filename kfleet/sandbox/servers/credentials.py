@@ -55,7 +55,7 @@ def build_kubeconfig(name: str, server: str, certificate_file: Path, token: str)
 
 
 def merge_kubeconfigs(kubeconfigs: list[Json]) -> Json:
-    """One context for each; the first is current."""
+    """Merges kubeconfigs into one that has all their contexts. The first is current."""
     lists = {
         section: [entry for kubeconfig in kubeconfigs for entry in kubeconfig[section]]
         for section in ("clusters", "users", "contexts")

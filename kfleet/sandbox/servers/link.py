@@ -12,6 +12,8 @@ _HELD_BYTES = 4 << 20
 
 
 class Link:
+    """A TCP proxy on loopback that can delay, hold or drop the traffic to `target_port`."""
+
     def __init__(self, target_port: int) -> None:
         self.target_port = target_port
         self.port = 0
@@ -28,7 +30,7 @@ class Link:
 
     @property
     def open_connections(self) -> int:
-        """Those that the client has not closed."""
+        """The number of connections that the client has not closed."""
         return sum(not connection.near.closed for connection in self._connections)
 
     async def start(self) -> None:
@@ -154,7 +156,7 @@ class _End(asyncio.Protocol):
             self._connection.open()
 
     def data_received(self, data: bytes) -> None:
-        """No bytes stand for the end of the stream, which is delayed and held like the rest."""
+        """Queues data. Empty data marks the end of the stream, and is delayed like any other."""
         self._connection.last_used = now = time.monotonic()
         self._held.append((now + self._connection.link._delay, data))
         self._held_bytes += len(data)

@@ -3,7 +3,6 @@
 import asyncio
 import sys
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 import aiohttp
 import orjson
@@ -12,11 +11,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from dispatcher.api.objects import Json
 from dispatcher.server.logs import MISSING_RIGHT
+from dispatcher.server.options import Role
+from dispatcher.tasks import cancel
 from kfleet.sandbox.servers.children import Child, ReservedPort, import_variables
 from kfleet.sandbox.servers.control_plane import wait_until_ready
-from kfleet.sandbox.waiting import cancel
-
-Role: TypeAlias = Literal["manager", "agent"]
 
 _HEADER = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration"}
 _REVIVE_SECONDS = 1.0
@@ -47,7 +45,7 @@ def metric_total(text: str, name: str, /, **labels: str) -> float:
 
 
 class KfleetProcess(Child):
-    """Once ready, it is started again whenever it ends unasked, as by a Deployment."""
+    """A manager or an agent. Once it is ready, it is restarted after a crash, as a pod is."""
 
     def __init__(
         self, name: str, role: Role, kubeconfig: Path, configuration: Json, *flags: str
@@ -93,10 +91,10 @@ class KfleetProcess(Child):
         self.webhook_port.release()
 
     def missing_rights(self, offset: int = 0) -> list[str]:
-        """What its own cluster has denied it, from this byte of its log on."""
+        """The requests that RBAC refused on its own cluster, from this byte of its log on."""
         lines = self.log_file.read_bytes()[offset:].splitlines()
         entries = [orjson.loads(line) for line in lines if MISSING_RIGHT.encode() in line]
-        return [f"{each['verb']} {each['resource']}: {each['cause']}" for each in entries]
+        return [f"{entry['verb']} {entry['resource']}: {entry['cause']}" for entry in entries]
 
     async def metrics(self) -> str:
         async with aiohttp.request("GET", f"{self.url}/metrics", raise_for_status=True) as response:

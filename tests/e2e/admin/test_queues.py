@@ -5,9 +5,9 @@ import asyncio
 import orjson
 
 from dispatcher.api import kinds
+from dispatcher.tasks import cancel
 from kfleet.cli.admin.listing import Query, show
 from kfleet.client.session import Session
-from kfleet.sandbox.waiting import cancel
 from tests.e2e.admin.conftest import TEAM
 from tests.e2e.support import build, eventually
 

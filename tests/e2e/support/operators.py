@@ -26,8 +26,9 @@ from dispatcher.api.objects import (
 )
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
+from dispatcher.tasks import cancel
 from kfleet.sandbox.manifests import build
-from kfleet.sandbox.waiting import cancel, eventually
+from kfleet.sandbox.waiting import eventually
 from tests.reference import reference
 
 _SET = "jobset.sigs.k8s.io/"

@@ -4,15 +4,8 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.topology import Domains
 from dispatcher.api.kinds import JOB, POD
-from kfleet.sandbox.manifests import (
-    GPU,
-    RACK,
-    add_node_group,
-    build_job,
-    build_racks,
-    resource_groups,
-)
-from kfleet.sandbox.queues import DEFAULT_QUEUE
+from kfleet.sandbox.manifests import GPU, RACK, build_job, build_racks, resource_groups
+from kfleet.sandbox.queues import DEFAULT_QUEUE, add_node_group
 
 QUOTA = {"cpu": 100, GPU: 100}
 ONE_RACK = {keys.REQUIRED_TOPOLOGY: RACK}

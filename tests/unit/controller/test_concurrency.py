@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from dispatcher.controller.concurrency import MAX_CONCURRENCY, ConcurrencyLimit
-from kfleet.sandbox.waiting import cancel, eventually
+from dispatcher.tasks import cancel
+from kfleet.sandbox.waiting import eventually
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ async def test_a_finished_pod_is_deleted_only_if_the_api_server_left_it(monkeypa
     }
     async with serving() as server, await server.connect() as client:
         server.script = [web.json_response(pod)]
-        played = kubelet._FakePod(kubelet.Kubelet("w1", client, History()), pod)
+        fake = kubelet._FakePod(kubelet.Kubelet("w1", client, History()), pod)
         if removed:
-            asyncio.get_running_loop().call_soon(played.vanish)
-        await played.play()
+            asyncio.get_running_loop().call_soon(fake.vanish)
+        await fake.play()
     assert [request.method for request in server.requests] == ([] if removed else ["DELETE"])

@@ -54,8 +54,8 @@ def test_each_echo_is_a_line_after_the_sleeps_before_it():
     script = "echo 'a;  b' c; sleep 2 && echo pod $JOB_COMPLETION_INDEX; echo \"it's\"; exit 1"
     container = {"name": "main", "command": ["sh", "-c", script]}
     metadata = {"annotations": {"batch.kubernetes.io/job-completion-index": "3"}}
-    played = read_script({"metadata": metadata, "spec": {"containers": [container]}})
-    assert played.output == ((0, "main", "a;  b c"), (2, "main", "pod 3"), (2, "main", "it's"))
+    fake = read_script({"metadata": metadata, "spec": {"containers": [container]}})
+    assert fake.output == ((0, "main", "a;  b c"), (2, "main", "pod 3"), (2, "main", "it's"))
 
 
 def test_a_long_script_is_searched_for_sleeps_only_twice(monkeypatch):
