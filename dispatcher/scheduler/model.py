@@ -4,7 +4,7 @@ Amounts are integers: thousandths of a CPU, and whole units of everything else. 
 seconds. Inputs compare by value, so reporting the same object twice costs little.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -79,6 +79,14 @@ class ResourceGroup:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "order", tuple(self.flavors))
+
+
+def quotas_of(groups: Iterable[ResourceGroup]) -> Iterator[tuple[FlavorResource, Quota]]:
+    """Yields each flavor resource of the groups with its quota, in the order of the spec."""
+    for group in groups:
+        for flavor, quotas in group.flavors.items():
+            for resource, quota in quotas.items():
+                yield FlavorResource(flavor, resource), quota
 
 
 @dataclass(frozen=True, slots=True)

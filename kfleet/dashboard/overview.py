@@ -9,8 +9,9 @@ from dispatcher.api.objects import Json, key_of, name_of, status_of
 from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.checks import ACTIVE
-from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
-from dispatcher.multicluster.clusters.quotas import Cell, read_node
+from dispatcher.scheduler.model import FlavorResource
+from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
+from dispatcher.scheduler.objects.read.quota_owners import read_quota_owner
 from kfleet.client.admin.quota import readable_amount
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
@@ -49,7 +50,7 @@ def _worker(cluster: Json) -> Json:
     missing = "; ".join(view.missing_permissions)
     notes = (problem, view.state_message, missing and f"Missing permissions: {missing}")
     figures = {
-        (flavor, resource): Figures(share.quota, share.used)
+        FlavorResource(flavor, resource): Figures(share.quota, share.used)
         for flavor, shares in view.flavors.items()
         for resource, share in shares.items()
     }
@@ -73,7 +74,7 @@ def _branch(branch: Branch) -> Json:
 
 def _local_queue(queue: Json) -> Json:
     """Its status tells what it holds, but not out of how much."""
-    reserved = read_node(queue).reserved
+    reserved = read_quota_owner(queue).reserved
     bars = (
         {"label": label, "text": readable_amount(cell[1], reserved[cell])}
         for cell, label in _labels(reserved).items()
@@ -100,7 +101,7 @@ def _problem_of(obj: Json) -> str:
     return "" if condition.get("status") == "True" else condition.get("message", "")
 
 
-def _bars(figures: Mapping[Cell, Figures]) -> Iterator[Json]:
+def _bars(figures: Mapping[FlavorResource, Figures]) -> Iterator[Json]:
     for cell, label in _labels(figures).items():
         each = figures[cell]
         if not (whole := max(each.nominal, each.used)):
@@ -116,7 +117,7 @@ def _bars(figures: Mapping[Cell, Figures]) -> Iterator[Json]:
         }
 
 
-def _labels(cells: Iterable[Cell]) -> dict[Cell, str]:
+def _labels(cells: Iterable[FlavorResource]) -> dict[FlavorResource, str]:
     """The flavor is named only where there are several."""
     listed = list(cells)
     several = len({flavor for flavor, _ in listed}) > 1

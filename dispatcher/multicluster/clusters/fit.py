@@ -11,8 +11,9 @@ from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.agent_report import AgentReport
 from dispatcher.multicluster.clusters.demand import Demand
-from dispatcher.multicluster.clusters.quotas import Cell, Node, ceiling, queue_behind
-from dispatcher.scheduler.model import PODS, ResourceGroup
+from dispatcher.multicluster.clusters.quotas import max_capacity, queue_behind
+from dispatcher.scheduler.model import PODS, FlavorResource, ResourceGroup
+from dispatcher.scheduler.objects.read.quota_owners import QuotaOwner
 
 _FLAVORS_SHOWN = 3
 _VERDICTS_KEPT = 32
@@ -34,15 +35,17 @@ def why_never_fits(worker: ClusterView, agent: AgentReport | None, demand: Deman
     return answer
 
 
-def _why_never(worker: ClusterView, queue: Node, agent: AgentReport | None, demand: Demand) -> str:
+def _why_never(
+    worker: ClusterView, queue: QuotaOwner, agent: AgentReport | None, demand: Demand
+) -> str:
     if agent and agent.uncounted:
         demand = _without(demand, agent.uncounted)
     if fault := _flavor_fault(queue, agent, demand) or _uncovered(queue, agent, demand):
         return fault
     # Most jobs fit in the queue's own quota, which spares the walk through its cohort.
-    if not _shortfall(queue, demand, lambda cell: queue.quotas[cell].nominal):
+    if not _shortfall(queue, demand, lambda key: queue.quotas[key].nominal):
         return ""
-    return _shortfall(queue, demand, lambda cell: ceiling(worker, queue, cell))
+    return _shortfall(queue, demand, max_capacity(worker, queue).__getitem__)
 
 
 def has_room(worker: ClusterView, demand: Demand) -> bool | None:
@@ -51,8 +54,8 @@ def has_room(worker: ClusterView, demand: Demand) -> bool | None:
     if queue is None:
         return None
 
-    def free(cell: Cell) -> int:
-        return queue.quotas[cell].nominal - queue.reserved.get(cell, 0)
+    def free(key: FlavorResource) -> int:
+        return queue.quotas[key].nominal - queue.reserved.get(key, 0)
 
     if not _shortfall(queue, demand, free):
         return True
@@ -79,11 +82,11 @@ def _without(demand: Demand, prefixes: tuple[str, ...]) -> Demand:
     return replace(demand, pod_sets=tuple(pod_sets))
 
 
-def _absent_flavors(queue: Node, demand: Demand) -> list[str]:
+def _absent_flavors(queue: QuotaOwner, demand: Demand) -> list[str]:
     return [name for name in demand.flavors if all(name not in g.flavors for g in queue.groups)]
 
 
-def _flavor_fault(queue: Node, agent: AgentReport | None, demand: Demand) -> str:
+def _flavor_fault(queue: QuotaOwner, agent: AgentReport | None, demand: Demand) -> str:
     if absent := _absent_flavors(queue, demand):
         offered = ", ".join(flavor for group in queue.groups for flavor in group.flavors)
         return f"has no flavor {', '.join(absent)}; it offers {offered or 'none'}"
@@ -92,7 +95,7 @@ def _flavor_fault(queue: Node, agent: AgentReport | None, demand: Demand) -> str
     return ""
 
 
-def _uncovered(queue: Node, agent: AgentReport | None, demand: Demand) -> str:
+def _uncovered(queue: QuotaOwner, agent: AgentReport | None, demand: Demand) -> str:
     """Stock Kueue does not say which resources it has been configured not to count."""
     if agent is None:
         return ""
@@ -118,17 +121,25 @@ def _asked(group: ResourceGroup, demand: Demand) -> Iterator[Mapping[str, int]]:
         yield {name: amount for name, amount in asked.items() if amount}
 
 
-def _shortfall(queue: Node, demand: Demand, offer: Callable[[Cell], int]) -> str:
+def _shortfall(queue: QuotaOwner, demand: Demand, offer: Callable[[FlavorResource], int]) -> str:
     """Each pod set must fit in one flavor of each group, and all of them in all its flavors."""
     for group in queue.groups:
         flavors, parts = _flavors(group, demand), list(_asked(group, demand))
         for asked in parts:
-            fits = (all(offer((f, name)) >= need for name, need in asked.items()) for f in flavors)
+            fits = (
+                all(offer(FlavorResource(f, name)) >= need for name, need in asked.items())
+                for f in flavors
+            )
             if asked and not any(fits):
-                return _describe(asked, {f: {n: offer((f, n)) for n in asked} for f in flavors})
+                return _describe(
+                    asked, {f: {n: offer(FlavorResource(f, n)) for n in asked} for f in flavors}
+                )
         if len(parts) > 1:
             total: Counter[str] = sum(map(Counter, parts), Counter())
-            pooled = {name: sum(offer((flavor, name)) for flavor in flavors) for name in total}
+            pooled = {
+                name: sum(offer(FlavorResource(flavor, name)) for flavor in flavors)
+                for name in total
+            }
             if any(pooled[name] < need for name, need in total.items()):
                 return _describe(total, {" and ".join(flavors): pooled})
     return ""

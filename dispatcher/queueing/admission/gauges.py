@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from prometheus_client.core import GaugeMetricFamily
 
 from dispatcher.api import kinds
+from dispatcher.scheduler.model import quotas_of
 from dispatcher.scheduler.objects.admitter import Admitter
-from dispatcher.scheduler.objects.queue_status import Figures, figures_of, quotas_of
+from dispatcher.scheduler.objects.queue_status import Figures, figures_of
 from dispatcher.scheduler.objects.read.queues import TERMINATING
 from dispatcher.scheduler.objects.workload_cache import cluster_scoped
 

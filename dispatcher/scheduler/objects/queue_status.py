@@ -1,6 +1,5 @@
 """Builds the status of queues and cohorts, and manages the `resource-in-use` finalizer."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from dispatcher.api import keys, kinds
@@ -138,15 +137,6 @@ def local_queue_activity(admitter: Admitter, key: model.Key) -> Condition:
     return _CAN_ADMIT
 
 
-def quotas_of(
-    groups: Iterable[model.ResourceGroup],
-) -> Iterator[tuple[model.FlavorResource, model.Quota]]:
-    for group in groups:
-        for flavor, quotas in group.flavors.items():
-            for resource, quota in quotas.items():
-                yield model.FlavorResource(flavor, resource), quota
-
-
 def _is_in_use(admitter: Admitter, subject: Subject) -> bool:
     kind, key = subject
     if subject in admitter.workload_cache.holders:
@@ -175,7 +165,7 @@ def _set_counts(status: Json, figures: Figures, *, with_borrowed: bool) -> None:
         ("flavorsUsage", figures.admitted.usage),
     ):
         flavors: dict[str, list[Json]] = {}
-        for (flavor, resource), quota in quotas_of(figures.groups):
+        for (flavor, resource), quota in model.quotas_of(figures.groups):
             total = usage.get(model.FlavorResource(flavor, resource), 0)
             entry = {"name": resource, "total": format_amount(resource, total)}
             if with_borrowed:

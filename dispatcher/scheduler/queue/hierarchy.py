@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 
 from dispatcher.scheduler.model import ClusterQueue, Cohort, Flavor, Inactive
 from dispatcher.scheduler.queue.state import ClusterQueueState
-from dispatcher.scheduler.quota.tree import QuotaNode
-
-MAX_DEPTH = 100
+from dispatcher.scheduler.quota.tree import MAX_DEPTH, QuotaNode
 
 
 @dataclass(slots=True)
@@ -62,9 +60,8 @@ def build_tree(tree_spec: TreeSpec, queues: Mapping[str, ClusterQueueState]) -> 
     ]
     for node, spec, parent in members:
         node.configure(spec.groups, spec.weight)
-        node.parent = cohorts.get(parent)
-        if node.parent is not None:
-            node.parent.children.append(node)
+        if parent:
+            cohorts[parent].add_child(node)
     *_, root = members[0][0].path()
     root.recompute()
     return root

@@ -17,8 +17,10 @@ from operator import le
 from typing import Any
 
 from dispatcher.api.formats.quantity import MAX_AMOUNT
-from dispatcher.scheduler.model import FlavorResource, Quota, ResourceGroup
+from dispatcher.scheduler.model import FlavorResource, Quota, ResourceGroup, quotas_of
 
+MAX_DEPTH = 100
+"""How deeply cohorts may be nested."""
 UNLIMITED = 1 << 127
 SHARE_SCALE = 1000.0
 # Replaces a weight of zero. Any borrowing then gives a higher share than that of a node with a real
@@ -95,6 +97,10 @@ class QuotaCounter:
             return self.quota
         return min(self.guaranteed + self.parent.capacity(), self.ceiling)
 
+    def spare(self) -> int:
+        """Returns the unused quota that the lending limit lets others borrow."""
+        return max(0, self.quota - max(self.held, self.guaranteed))
+
     def unused_guaranteed(self) -> int:
         return max(0, self.guaranteed - self.planned)
 
@@ -152,12 +158,11 @@ class QuotaNode:
     def configure(self, groups: Iterable[ResourceGroup], weight: float) -> None:
         """Sets the node's own quotas and weight. They take effect with `recompute` on the root."""
         self.weight = max(weight, _LEAST_WEIGHT)
-        self._quotas = {
-            FlavorResource(flavor, resource): quota
-            for group in groups
-            for flavor, quotas in group.flavors.items()
-            for resource, quota in quotas.items()
-        }
+        self._quotas = dict(quotas_of(groups))
+
+    def add_child(self, child: "QuotaNode") -> None:
+        child.parent = self
+        self.children.append(child)
 
     def counter(self, key: FlavorResource) -> QuotaCounter:
         counter = self.counters.get(key)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dispatcher.api import kinds
 from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
 from dispatcher.api.objects import Json, status_of
-from dispatcher.multicluster.clusters.quota_tree import Branch, Figures, build_trees
+from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, print_document
 from kfleet.cli.text import say

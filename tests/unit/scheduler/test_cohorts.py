@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from dispatcher.scheduler.model import Quota, WaitReason
-from dispatcher.scheduler.queue.hierarchy import MAX_DEPTH
+from dispatcher.scheduler.quota.tree import MAX_DEPTH
 from tests.unit.scheduler.cluster import RECLAIM, Cluster, cohort, group, queue
 
 GIB = 2**30

@@ -1,5 +1,5 @@
 from dispatcher.api.kinds import COHORT
-from dispatcher.multicluster.clusters.quota_tree import build_trees
+from dispatcher.scheduler.objects.quota_report import build_trees
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue, resource_groups
 
 GPU = "nvidia.com/gpu"
