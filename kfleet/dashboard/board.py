@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, uid_of
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.scheduler.objects.read.workloads import MALFORMED
 from kfleet.client.jobs.listing import JobId, load_jobs, touched_jobs
 from kfleet.client.jobs.summary import Position, State, Summary, summarize_all
 from kfleet.dashboard import overview
@@ -78,7 +77,7 @@ class Board:
             jobs, workloads = load_jobs(self.view, {job_id})
             job = next(iter(summarize_all(jobs, workloads, self._positions)), None)
             return job and job.after(self._running.get(job_id))
-        except MALFORMED:
+        except (AttributeError, LookupError, TypeError, ValueError):
             return None
 
     @contextmanager

@@ -12,7 +12,7 @@ from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted, needed_counts
 from dispatcher.scheduler.objects.read.charges import requested_per_pod
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
-from dispatcher.scheduler.objects.read.workloads import MALFORMED
+from dispatcher.scheduler.objects.read.template_schema import RequestError
 
 MAX_EXECUTION_LIMIT = 2**31 - 1
 _CONTAINER_FIELDS = ("containers", "initContainers", "resources")
@@ -104,7 +104,7 @@ def _requests(pod_set: Json) -> object:
 def _agree(measure: Callable[[Json], object], ours: Json, theirs: Json) -> bool:
     try:
         return measure(ours) == measure(theirs)
-    except MALFORMED:
+    except RequestError:
         return False
 
 

@@ -11,7 +11,7 @@ from dispatcher.api.formats.quantity import to_amount
 from dispatcher.api.objects import Json
 from dispatcher.multicluster.clusters.members import Member
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
-from dispatcher.scheduler.objects.read.workloads import MALFORMED
+from dispatcher.scheduler.objects.read.template_schema import RequestError
 
 _GIB = 1 << 30
 _BYTES = ("memory", "ephemeral-storage", "hugepages-")
@@ -70,6 +70,6 @@ def _per_pod(pod_spec: bytes) -> Mapping[str, int]:
     """A pod that cannot be counted asks for nothing here; admission says what is wrong."""
     try:
         requests = pod_requests(orjson.loads(pod_spec))
-    except MALFORMED:
+    except RequestError:
         return {}
     return {name: to_amount(name, value) for name, value in requests.items() if value > 0}

@@ -11,14 +11,6 @@ from dispatcher.scheduler.model import Flavor, PodSet
 
 def mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     """Returns why the pods may not run on the flavor's nodes, or the empty string if they may."""
-    try:
-        return _mismatch(pod_set, flavor)
-    except (AttributeError, KeyError, TypeError):
-        # Pod templates have no schema, so a hand-made Workload can hold anything.
-        return "malformed tolerations or node affinity"
-
-
-def _mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     tolerations = (*pod_set.tolerations, *flavor.tolerations)
     for taint in flavor.node_taints:
         repels = taint.get("effect") in ("NoSchedule", "NoExecute")

@@ -10,6 +10,7 @@ import heapq
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
+from traceback import format_exc
 
 from dispatcher.api import kinds
 from dispatcher.api.actions import Action, RequeueAfter
@@ -25,7 +26,6 @@ from dispatcher.scheduler.objects.queue_cache import QueueCache
 from dispatcher.scheduler.objects.read.checks import QueueChecks
 from dispatcher.scheduler.objects.read.pod_sets import PodSetReader
 from dispatcher.scheduler.objects.read.workloads import (
-    MALFORMED,
     holds_quota,
     requeue_time,
     wants_quota,
@@ -83,7 +83,7 @@ class Step:
     preempted: list[model.Preempt] = field(default_factory=list)
     """The preemptions that the view has confirmed."""
     errors: list[str] = field(default_factory=list)
-    """Objects that could not be read, for the log."""
+    """Unexpected failures to read an object, with their tracebacks, to be logged as errors."""
     more: bool = False
     wake_at: float | None = None
 
@@ -219,8 +219,8 @@ class Admitter:
             del self._changed[subject]
             try:
                 edited |= self._read_change(kind, key)
-            except MALFORMED as error:
-                self._step.errors.append(f"{kind.name} {key}: {error!r}")
+            except Exception:  # One object must not stop admission for the others.
+                self._step.errors.append(f"{kind.name} {key}: {format_exc()}")
         if edited:
             self._queues_edited = True
             self._assumed.queues_edited()
@@ -275,8 +275,8 @@ class Admitter:
         self._step.touched |= self.workload_cache.set_backing_off(key, None)
         try:
             entry = self._entry(key, workload, old, now) if workload else None
-        except MALFORMED as error:
-            self._step.errors.append(f"Workload {key}: {error!r}")
+        except Exception:  # One Workload must not stop admission for the others.
+            self._step.errors.append(f"Workload {key}: {format_exc()}")
             entry = old if old and old.workload.admission else None
         self._step.preempted += self._assumed.settle(key, old, entry)
         self._step.touched |= self.workload_cache.put(key, entry)

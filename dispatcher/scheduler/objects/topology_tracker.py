@@ -6,6 +6,7 @@ Topology.
 
 from dataclasses import replace
 from itertools import islice
+from traceback import format_exc
 
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import NODE, POD, WORKLOAD, Kind
@@ -18,7 +19,6 @@ from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects import topology_writes
 from dispatcher.scheduler.objects.queue_cache import QueueCache
 from dispatcher.scheduler.objects.read.nodes import read_node, read_pod
-from dispatcher.scheduler.objects.read.workloads import MALFORMED
 from dispatcher.scheduler.objects.topology_writes import Amendment
 from dispatcher.scheduler.objects.workload_cache import WorkloadCache
 from dispatcher.scheduler.topology import repair
@@ -103,8 +103,8 @@ class TopologyTracker:
             del self._unread[kind, key]
             try:
                 self._read(kind, key, now)
-            except MALFORMED as error:
-                errors.append(f"{kind.name} {key}: {error!r}")
+            except Exception:  # One object must not stop admission for the others.
+                errors.append(f"{kind.name} {key}: {format_exc()}")
         if self.assigner.unsynced and all(map(self._view.synced, NODE_KINDS)):
             self.assigner.unsynced, self.assigner.capacity.grown = False, True
         return bool(self._unread)

@@ -20,8 +20,8 @@ from dispatcher.api.workloads import checks_of, is_admitted, is_dispatched
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.queue_cache import QueueCache
 from dispatcher.scheduler.objects.read.checks import dispatch_mismatch
-from dispatcher.scheduler.objects.read.pod_requests import RequestError
 from dispatcher.scheduler.objects.read.pod_sets import PodSetReader
+from dispatcher.scheduler.objects.read.template_schema import RequestError
 from dispatcher.scheduler.objects.read.workloads import read_counts, read_workload
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from dispatcher.scheduler.objects.writes import INADMISSIBLE, Explanation

@@ -73,15 +73,6 @@ def test_a_workload_that_matches_no_flavor_waits_until_one_changes():
     assert cluster.flavor("a") == "second"
 
 
-@pytest.mark.parametrize("broken", [{"matchExpressions": [{}]}, {"matchExpressions": 3}, "zone"])
-def test_a_malformed_affinity_stops_only_its_own_workload(broken):
-    cluster = Cluster(queue("q", 2))
-    cluster.add("bad", "q", pod_sets=[PodSet("main", 1, {"gpu": 1}, node_affinity=(broken,))])
-    cluster.submit("good", "q", 1)
-    assert cluster.running == {"good"}
-    assert "malformed" in cluster.waits["bad"].message
-
-
 def test_a_required_flavor_is_the_only_one_tried():
     cluster = Cluster(queue("q", TWO))
     cluster.submit("a", "q", 2, required_flavors=("second",))

@@ -12,6 +12,7 @@ from dispatcher.scheduler.objects.read.pod_requests import (
     add,
     pod_requests,
 )
+from dispatcher.scheduler.objects.read.template_schema import check_request_fields
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 
 
@@ -61,7 +62,8 @@ def requested_per_pod(view: ClusterView, namespace: str, pod_set: Json) -> Quant
     """Returns one pod's requests, with this cluster's LimitRange defaults and RuntimeClass
     overhead.
     """
-    spec = pod_set["template"].get("spec") or {}
+    spec = (pod_set.get("template") or {}).get("spec") or {}
+    check_request_fields(spec)
     return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
 
 

@@ -11,12 +11,9 @@ from typing import TypeAlias
 
 from dispatcher.api.formats.quantity import QuantityError, format_amount, parse_quantity, to_amount
 from dispatcher.api.objects import Json
+from dispatcher.scheduler.objects.read.template_schema import RequestError, check_request_fields
 
 Quantities: TypeAlias = dict[str, Fraction]
-
-
-class RequestError(ValueError):
-    """A pod cannot run, whatever quota it gets. The message names the field."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +28,7 @@ def pod_requests(
     spec: Json, limit_ranges: Sequence[Json] = (), runtime_overhead: Json | None = None
 ) -> Quantities:
     """Returns the pod's requests. `limit_ranges` are the `spec.limits` items of its namespace."""
+    check_request_fields(spec)
     for_containers = [item for item in limit_ranges if item.get("type") == "Container"]
     containers = [
         _container(container, for_containers) for container in spec.get("containers") or ()

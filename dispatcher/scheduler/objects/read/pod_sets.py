@@ -2,16 +2,18 @@
 
 import orjson
 
-from dispatcher.api.objects import Json, annotations_of, status_of
+from dispatcher.api.objects import Json, status_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
-from dispatcher.scheduler.objects.read.workloads import MALFORMED, holds_quota, read_pod_sets
+from dispatcher.scheduler.objects.read.workloads import holds_quota, read_pod_sets
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 
 _MAX_CACHED = 1024
 _MAX_CACHED_BYTES = 4096
 _POD_FIELDS = (
     "affinity",
+    "containers",
+    "initContainers",
     "nodeSelector",
     "overhead",
     "resources",
@@ -31,10 +33,7 @@ class PodSetReader:
 
     def read(self, workload: Json) -> tuple[model.PodSet, ...]:
         """Returns the Workload's pod sets. Raises RequestError if one is invalid."""
-        try:
-            fields = _scheduling_fields(workload)
-        except MALFORMED:
-            return tuple(read_pod_sets(self._view, workload, self._settings))
+        fields = _scheduling_fields(workload)
         # orjson's result keeps its whole working buffer.
         text = bytes(memoryview(orjson.dumps(fields)))
         identity = holds_quota(workload), text
@@ -59,21 +58,27 @@ def _scheduling_fields(workload: Json) -> Json:
         "metadata": {"namespace": workload["metadata"].get("namespace", ""), "name": ""},
         "spec": {
             "podSets": [
-                {**pod_set, "template": _template(pod_set["template"])}
-                for pod_set in workload["spec"]["podSets"]
+                {**pod_set, "template": _template(pod_set.get("template"))}
+                for pod_set in workload["spec"].get("podSets") or ()
             ]
         },
         "status": status_of(workload).get("reclaimablePods"),
     }
 
 
-def _template(template: Json) -> Json:
-    spec = template.get("spec") or {}
-    kept = {field: value for field, value in spec.items() if field in _POD_FIELDS}
-    for field in ("containers", "initContainers"):
-        if containers := spec.get(field):
-            kept[field] = [
-                {name: value for name, value in container.items() if name in _CONTAINER_FIELDS}
-                for container in containers
-            ]
-    return {"metadata": {"annotations": annotations_of(template)}, "spec": kept}
+def _template(template: object) -> object:
+    """Anything of the wrong type is kept whole, so that `read_pod_sets` can name the field."""
+    if not isinstance(template, dict):
+        return template
+    metadata, spec = template.get("metadata"), _only(template.get("spec"), _POD_FIELDS)
+    if isinstance(spec, dict):
+        for field in ("containers", "initContainers"):
+            if isinstance(containers := spec.get(field), list):
+                spec[field] = [_only(container, _CONTAINER_FIELDS) for container in containers]
+    return {"metadata": _only(metadata or {}, ("annotations",)), "spec": spec}
+
+
+def _only(value: object, fields: tuple[str, ...]) -> object:
+    if not isinstance(value, dict):
+        return value
+    return {field: item for field, item in value.items() if field in fields}

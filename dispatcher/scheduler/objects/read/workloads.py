@@ -7,7 +7,6 @@ from dataclasses import replace
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
-from dispatcher.api.formats.selectors import requirement_matches
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.formats.topology import annotation_problems, request_problems
 from dispatcher.api.metadata.values import parse_flavors
@@ -24,11 +23,8 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.charges import charge_per_pod, node_requests
-from dispatcher.scheduler.objects.read.pod_requests import RequestError
+from dispatcher.scheduler.objects.read.template_schema import RequestError, check_template
 from dispatcher.scheduler.objects.settings import AdmissionSettings
-
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-"""What reading an object of the wrong shape raises."""
 
 
 def holds_quota(workload: Json) -> bool:
@@ -74,11 +70,12 @@ def read_workload(
 def read_pod_sets(
     view: ClusterView, workload: Json, settings: AdmissionSettings
 ) -> list[model.PodSet]:
-    """Raises RequestError. Templates are schemaless, so anything at all may be in one."""
+    """Reads each pod set's charge and node constraints. Raises RequestError if one is invalid."""
     pod_sets = []
     for pod_set in workload["spec"].get("podSets") or ():
         where = f"Pod set {pod_set.get('name', 'main')}"
         try:
+            check_template(pod_set.get("template"))
             requests = charge_per_pod(view, key_of(workload)[0], pod_set, settings)
             read = _pod_set(workload, pod_set, requests, pod_set["template"].get("spec"))
             on_node = node_requests(view, key_of(workload)[0], pod_set, settings)
@@ -87,8 +84,6 @@ def read_pod_sets(
                 _check_topology(pod_set)
         except RequestError as error:
             raise RequestError(f"{where}: {error}") from None
-        except MALFORMED as error:
-            raise RequestError(f"{where} has a malformed pod template ({error!r})") from None
     if not pod_sets:
         raise RequestError("spec.podSets is empty")
     return pod_sets
@@ -136,9 +131,8 @@ def _required_terms(spec: Json) -> tuple[Json, ...]:
             *(term.get("matchExpressions") or ()),
             *(term.get("matchFields") or ()),
         ):
-            # A malformed one must raise here, where it holds back only its own Workload.
-            requirement_matches(requirement, {requirement["key"]: "0"})
-            requirement_matches(requirement, {})
+            if requirement.get("key") is None or requirement.get("operator") is None:
+                raise RequestError("each node affinity requirement needs a key and an operator")
     return terms
 
 

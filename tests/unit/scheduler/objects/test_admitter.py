@@ -124,6 +124,11 @@ def test_a_workload_whose_admission_is_refused_steps_aside_and_tries_again():
     assert bridge.holders() == {"odd"}
 
 
+def requiring(term):
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+    return {"affinity": {"nodeAffinity": required}}
+
+
 @pytest.mark.parametrize(
     "pod",
     [
@@ -134,6 +139,12 @@ def test_a_workload_whose_admission_is_refused_steps_aside_and_tries_again():
         {"nodeSelector": ["a"]},
         {"tolerations": ["a"]},
         {"runtimeClassName": {"a": 1}},
+        {"containers": ["a"]},
+        {"tolerations": [{"key": "a", "operator": "Gt", "value": 1}]},
+        requiring({"matchExpressions": [{}]}),
+        requiring({"matchExpressions": 3}),
+        requiring({"matchExpressions": [{"key": "a", "operator": "In", "values": "a"}]}),
+        requiring("zone"),
         {"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": 1}}},
     ],
 )
@@ -144,6 +155,14 @@ def test_a_malformed_workload_says_so_and_stops_no_other(pod):
     bridge.settle()
     assert bridge.holders() == {"good"}
     assert bridge.reason("bad").startswith("Pod set main")
+
+
+def test_the_reason_for_a_malformed_template_names_the_field():
+    bridge = Bridge()
+    bridge.submit("bad", pod={"containers": [{"resources": {"requests": ["cpu"]}}]})
+    bridge.settle()
+    field = "template.spec.containers[0].resources.requests"
+    assert bridge.reason("bad") == f"Pod set main: {field} must be an object"
 
 
 def test_excluded_resources_are_not_charged():

@@ -4,7 +4,8 @@ from fractions import Fraction
 import pytest
 
 from dispatcher.scheduler.objects.read.charges import transform
-from dispatcher.scheduler.objects.read.pod_requests import RequestError, pod_requests
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
+from dispatcher.scheduler.objects.read.template_schema import RequestError
 from dispatcher.scheduler.objects.settings import AdmissionSettings, Transformation
 
 
