@@ -1,28 +1,18 @@
 """The `kfleet` command: finds the verb, and turns whatever it raises into one line."""
 
 import gc
+import os
 import re
 import sys
-from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
 
 from dispatcher import __version__
 from dispatcher.server.errors import LoggedError
-from kfleet.cli.registry import VERBS
+from kfleet.cli.registry import VERBS, load_verb, split_connection_flags
 from kfleet.cli.streams import OutputClosedError, guard_streams
 from kfleet.cli.text import clean
-
-CONNECTION_FLAGS = (
-    "-n",
-    "--namespace",
-    "--context",
-    "--kubeconfig",
-    "--as",
-    "--as-group",
-    "--as-uid",
-)
 
 
 def main() -> NoReturn:
@@ -46,17 +36,12 @@ def run(arguments: list[str]) -> int:
         error = _first_cause(failure)
         if isinstance(error, OutputClosedError):
             return 141
-        # Python keeps such bytes as surrogates. A file's name may hold them, but no request can.
-        if "surrogates not allowed" in str(error):
+        # orjson raises a plain TypeError for text that it cannot encode.
+        if isinstance(error, UnicodeEncodeError | TypeError) and _has_invalid_bytes(arguments):
             print("kfleet: an argument is not UTF-8. Check your locale.", file=sys.stderr)
             return 2
         print(_describe(error), file=sys.stderr)
         return int(getattr(error, "exit_code", 1))
-
-
-def load_verb(verb: str) -> Any:
-    """The verb's click command, whose class differs between versions of typer."""
-    return typer.main.get_command(import_module(VERBS[verb][0]).app)
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -82,16 +67,6 @@ def _dispatch(arguments: list[str]) -> int:
     return _invoke(command, f"kfleet {verb}", [*rest[:depth], *connection, *rest[depth:]])
 
 
-def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """As with kubectl, they may come before the verb."""
-    count = 0
-    while arguments[count:] and arguments[count].partition("=")[0] in CONNECTION_FLAGS:
-        count += 1 if "=" in arguments[count] else 2
-    # To Slurm's commands, -n means something else.
-    flags = [re.sub("^-n(?==|$)", "--namespace", each) for each in arguments[:count]]
-    return flags, arguments[count:]
-
-
 def _refuse_early_flag(arguments: list[str]) -> None:
     verb = next((each for each in arguments if each in VERBS), None)
     if verb and arguments[0] not in ("-h", "--help", "--version"):
@@ -108,10 +83,18 @@ def _with_plain_dry_run(arguments: list[str]) -> list[str]:
 
 
 def _invoke(command: Any, name: str, arguments: list[str]) -> int:
-    status = command.main(
-        arguments, name, standalone_mode=False, help_option_names=["-h", "--help"]
-    )
+    help_flags = ["-h", "--help"]
+    if command.no_args_is_help and not arguments:
+        context = typer.Context(command, info_name=name, help_option_names=help_flags)
+        print(context.get_help(), file=sys.stderr)
+        return 2
+    status = command.main(arguments, name, standalone_mode=False, help_option_names=help_flags)
     return status if isinstance(status, int) else 0
+
+
+def _has_invalid_bytes(arguments: list[str]) -> bool:
+    """Python turns such bytes into surrogates. A file's name may hold them, but no request can."""
+    return any(re.search("[\udc80-\udcff]", text) for text in (*arguments, *os.environ.values()))
 
 
 def _first_cause(error: BaseException) -> BaseException:
@@ -121,10 +104,7 @@ def _first_cause(error: BaseException) -> BaseException:
 
 
 def _describe(error: BaseException) -> str:
-    # Usage errors are told by their shape, as their module differs between versions of typer.
-    text = str(error.format_message() if hasattr(error, "format_message") else error)
-    if type(error).__name__ == "NoArgsIsHelpError":
-        return text
+    text = error.format_message() if isinstance(error, typer.TyperException) else str(error)
     if not text or (type(error).__module__ == "builtins" and not isinstance(error, OSError)):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
     return f"kfleet: {clean(' '.join(text.split()))}"

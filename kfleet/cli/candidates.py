@@ -10,8 +10,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.objects import name_of
 from dispatcher.kube.warnings import handle_warnings
 from kfleet.cli.options import Connection, Format
-from kfleet.cli.registry import VERBS
-from kfleet.main import CONNECTION_FLAGS, load_verb, split_connection_flags
+from kfleet.cli.registry import CONNECTION_FLAGS, VERBS, load_verb, split_connection_flags
 
 _TIMEOUT = 2.0
 _CHOICES: dict[str, Sequence[str]] = {

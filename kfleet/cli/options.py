@@ -1,8 +1,6 @@
 """kubectl's flags, each declared once."""
 
-import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -10,11 +8,8 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.api.formats.names import DNS_LABEL
 from kfleet.cli.text import note
-from kfleet.client.errors import usage_error
-from kfleet.client.hints import remember_cluster
-from kfleet.client.session import Session, open_session
+from kfleet.client.session import Session, Target, open_session
 
 
 class Format(StrEnum):
@@ -70,19 +65,13 @@ class Connection:
     as_groups: AsGroups = None
     as_uid: AsUid = None
 
-    @asynccontextmanager
-    async def open(self) -> AsyncIterator[Session]:
-        if self.namespace and not re.fullmatch(DNS_LABEL, self.namespace):
-            raise usage_error(
-                f'"{self.namespace}" cannot be a namespace',
-                "A namespace's name has only lower-case letters, digits and hyphens.",
-            )
-        groups = [("--as-group", group) for group in self.as_groups or ()]
-        as_flags = (("--as", self.as_user), *groups, ("--as-uid", self.as_uid))
-        remember_cluster(self.kubeconfig, self.context, *as_flags)
-        flags = {"as": self.as_user, "as-groups": self.as_groups, "as-uid": self.as_uid}
-        impersonate = {key: value for key, value in flags.items() if value}
-        async with open_session(
-            self.kubeconfig, self.context, self.namespace, impersonate, note
-        ) as session:
-            yield session
+    @property
+    def target(self) -> Target:
+        groups = self.as_groups or ()
+        return Target(
+            self.namespace, self.context, self.kubeconfig, self.as_user, groups, self.as_uid
+        )
+
+    def open(self) -> AbstractAsyncContextManager[Session]:
+        """Connects, and prints the session's warnings on standard error."""
+        return open_session(self.target, note)

@@ -1,4 +1,4 @@
-"""The flags that `kfleet manager` and `kfleet agent` share."""
+"""`kfleet manager` and `kfleet agent`, which share their flags."""
 
 import signal
 import sys
@@ -13,7 +13,8 @@ from kfleet.cli.app import format_examples
 from kfleet.cli.registry import VERBS
 
 
-def process_verb(role: Role, wiring_module: str) -> typer.Typer:
+def _process_verb(role: Role, wiring_module: str) -> typer.Typer:
+    """`wiring_module` has the process's `setup`, and is imported only when the process starts."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
     example = f"kfleet {role} --install --webhook-url https://127.0.0.1:9443"
@@ -88,3 +89,7 @@ def process_verb(role: Role, wiring_module: str) -> typer.Typer:
         run_process(options, import_module(wiring_module).setup)
 
     return app
+
+
+manager_app = _process_verb("manager", "manager.main")
+agent_app = _process_verb("agent", "worker_agent.main")

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kfleet.cli.registry import VERBS
-from kfleet.main import CONNECTION_FLAGS, load_verb
+from kfleet.cli.registry import CONNECTION_FLAGS, VERBS, load_verb
 
 PAGE = Path(__file__).parents[2] / "docs/reference/commands.md"
 

@@ -1,7 +1,25 @@
 """The verbs of the `kfleet` command, each with its module and its line in `--help`.
 
-A verb's module has `app`, a `typer.Typer`, and is imported only when that verb is used.
+A verb is a `typer.Typer` named `app`, or named after the colon if its module has several. The
+module is imported only when that verb is used.
 """
+
+import re
+from importlib import import_module
+from typing import Any
+
+import typer
+
+CONNECTION_FLAGS = (
+    "-n",
+    "--namespace",
+    "--context",
+    "--kubeconfig",
+    "--as",
+    "--as-group",
+    "--as-uid",
+)
+"""The flags that may come before the verb."""
 
 VERBS = {
     "submit": ("kfleet.cli.jobs.submit", "Queue a job, from flags or from a manifest."),
@@ -26,27 +44,61 @@ VERBS = {
     "sinfo": ("kfleet.slurm.verbs.sinfo", "List queues as partitions, with their workers."),
     "slurm-links": ("kfleet.slurm.verbs.links", "Install these under Slurm's own names."),
     "version": (
-        "kfleet.cli.admin.installation",
+        "kfleet.cli.admin.installation:version_app",
         "Show the versions of this command and of the fleet.",
     ),
     "cleanup": (
-        "kfleet.client.admin.cleanup",
+        "kfleet.cli.admin.installation:cleanup_app",
         "Remove what a stopped kfleet has left that blocks a cluster.",
     ),
-    "init": ("kfleet.cli.admin.init", "Give a new manager a flavor, queues and dispatch."),
+    "init": (
+        "kfleet.cli.admin.set_up:init_app",
+        "Give a new manager a flavor, queues and dispatch.",
+    ),
     "cluster": ("kfleet.cli.admin.cluster", "Add, list, cordon, drain and remove workers."),
-    "team": ("kfleet.cli.admin.set_up", "Give a team a namespace, a share of quota and roles."),
+    "team": (
+        "kfleet.cli.admin.set_up:team_app",
+        "Give a team a namespace, a share of quota and roles.",
+    ),
     "claim": ("kfleet.cli.admin.claim", "Declare a claim shared or scratch, or move its home."),
-    "doctor": ("kfleet.cli.admin.doctor", "Check the whole fleet, and say how to mend it."),
-    "quota": ("kfleet.cli.admin.quota", "Show the cohort tree: used, borrowed and lent."),
+    "doctor": (
+        "kfleet.cli.admin.installation:doctor_app",
+        "Check the whole fleet, and say how to mend it.",
+    ),
+    "quota": (
+        "kfleet.cli.admin.objects:quota_app",
+        "Show the cohort tree: used, borrowed and lent.",
+    ),
     "create": ("kfleet.cli.admin.create", "Create a ClusterQueue, LocalQueue or flavor."),
-    "describe": ("kfleet.cli.admin.describe", "Show a queue, flavor or Workload in full."),
-    "delete": ("kfleet.cli.admin.delete", "Delete queues, flavors or Workloads."),
-    "stop": ("kfleet.cli.admin.objects", "Hold or drain a queue, or pause a Workload."),
-    "resume": ("kfleet.cli.admin.resume", "Let a stopped queue or Workload go on."),
-    "manager": ("kfleet.manager", "Queue jobs on this cluster and dispatch them to workers."),
-    "agent": ("kfleet.agent", "Queue and run jobs on a worker cluster."),
+    "describe": (
+        "kfleet.cli.admin.objects:describe_app",
+        "Show a queue, flavor or Workload in full.",
+    ),
+    "delete": ("kfleet.cli.admin.objects:delete_app", "Delete queues, flavors or Workloads."),
+    "stop": ("kfleet.cli.admin.objects:stop_app", "Hold or drain a queue, or pause a Workload."),
+    "resume": ("kfleet.cli.admin.objects:resume_app", "Let a stopped queue or Workload go on."),
+    "manager": (
+        "kfleet.cli.processes:manager_app",
+        "Queue jobs on this cluster and dispatch them to workers.",
+    ),
+    "agent": ("kfleet.cli.processes:agent_app", "Queue and run jobs on a worker cluster."),
     "sandbox": ("kfleet.sandbox.command", "Start or stop a fleet on this machine, to try things."),
     "demo": ("kfleet.sandbox.demo.command", "Show jobs racing across a fleet on this machine."),
     "completion": ("kfleet.cli.completion", "Print the script for a shell's completion."),
 }
+
+
+def load_verb(verb: str) -> Any:
+    """Imports the verb, and returns its command. typer does not export that command's class."""
+    module, _, name = VERBS[verb][0].partition(":")
+    return typer.main.get_command(getattr(import_module(module), name or "app"))
+
+
+def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Returns the connection flags that come before the verb, as kubectl allows, and the rest."""
+    count = 0
+    while arguments[count:] and arguments[count].partition("=")[0] in CONNECTION_FLAGS:
+        count += 1 if "=" in arguments[count] else 2
+    # To Slurm's commands, -n means something else.
+    flags = [re.sub("^-n(?==|$)", "--namespace", each) for each in arguments[:count]]
+    return flags, arguments[count:]

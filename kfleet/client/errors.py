@@ -1,11 +1,13 @@
 """Failures as one line with the cause and the next step, and the exit codes that go with them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
+from typing import TypeVar
 
 from dispatcher.kube.errors import ApiError
 
+_T = TypeVar("_T")
 _MAX_LISTED = 8
 
 
@@ -72,3 +74,11 @@ def from_api_error(error: ApiError, server: str) -> KfleetError:
         return KfleetError(f"{server} does not serve this kind", next_step, Exit.NOT_FOUND)
     exit_code = {403: Exit.FORBIDDEN, 404: Exit.NOT_FOUND}.get(error.status, Exit.FAILED)
     return KfleetError(error.message, exit_code=exit_code)
+
+
+def parse_argument(name: str, parse: Callable[[str], _T], text: str) -> _T:
+    """Calls the parser, and turns its ValueError into a usage error that names the argument."""
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise usage_error(f"{name} {error}") from None

@@ -1,17 +1,20 @@
 """A connection made with the user's own credentials."""
 
-from collections.abc import AsyncIterator, Callable
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, name_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
-from kfleet.client.errors import Exit, KfleetError, from_api_error, not_found
+from kfleet.client.errors import Exit, KfleetError, from_api_error, not_found, usage_error
+from kfleet.client.hints import remember_cluster
 
 if TYPE_CHECKING:
     from dispatcher.kube.client import Client
@@ -105,17 +108,36 @@ class Session:
                 raise
 
 
+@dataclass(frozen=True)
+class Target:
+    """Which cluster to connect to, and as whom. Each field is kubectl's flag of that name."""
+
+    namespace: str | None = None
+    context: str | None = None
+    kubeconfig: Path | None = None
+    as_user: str | None = None
+    as_groups: Sequence[str] = ()
+    as_uid: str | None = None
+
+
 @asynccontextmanager
 async def open_session(
-    kubeconfig: Path | None,
-    context: str | None,
-    namespace: str | None,
-    impersonate: Json,
-    notify: Callable[[str], None] = _ignore,
+    target: Target, notify: Callable[[str], None] = _ignore
 ) -> AsyncIterator[Session]:
-    """An ApiError that leaves the block becomes a KfleetError that names this server."""
+    """Connects. An ApiError that leaves the block becomes a KfleetError that names this server."""
     from dispatcher.kube.connect import KubeconfigError, connect, context_names, load_kubeconfig
 
+    kubeconfig, context, namespace = target.kubeconfig, target.context, target.namespace
+    if namespace and not re.fullmatch(DNS_LABEL, namespace):
+        raise usage_error(
+            f'"{namespace}" cannot be a namespace',
+            "A namespace's name has only lower-case letters, digits and hyphens.",
+        )
+    groups = [("--as-group", group) for group in target.as_groups]
+    as_flags = (("--as", target.as_user), *groups, ("--as-uid", target.as_uid))
+    remember_cluster(kubeconfig, context, *as_flags)
+    identity = {"as": target.as_user, "as-groups": list(target.as_groups), "as-uid": target.as_uid}
+    impersonate = {key: value for key, value in identity.items() if value}
     try:
         if context and context not in (known := context_names(load_kubeconfig(kubeconfig))):
             raise not_found("context", context, known, otherwise="Check --kubeconfig.")

@@ -1,14 +1,18 @@
 """`kfleet claim`."""
 
 from enum import StrEnum
+from operator import itemgetter
 from typing import Annotated
 
 import typer
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
+from dispatcher.api.objects import Json
 from kfleet.cli.admin.flags import Name, Worker, option
+from kfleet.cli.admin.reporting import conclude, printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import AllNamespaces, Connection, DryRun, Output
+from kfleet.cli.output import Column, Printer
 
 _EXAMPLE = "kfleet claim declare datasets shared -n vision"
 
@@ -36,7 +40,11 @@ async def list_(
     from kfleet.client.admin import claims
 
     async with connection.open() as session:
-        await claims.list_homes(session, session.scope(all_namespaces), system, output)
+        rows = await claims.list_homes(session, session.scope(all_namespaces), system)
+    fields = ("namespace", "claim", "home", "origin", "declared")
+    columns: list[Column[Json]] = [Column(name.upper(), itemgetter(name)) for name in fields]
+    printer = Printer(output, columns, to_name=itemgetter("claim"))
+    printer.print_list([dict(row) for row in rows], if_empty="No claim has a home.")
 
 
 @command(app, _EXAMPLE, "kfleet claim declare cache scratch -n vision")
@@ -51,10 +59,9 @@ async def declare(
     Jobs that mount it then run on any worker. This edits the Namespace's annotations.
     """
     from kfleet.client.admin import claims
-    from kfleet.client.admin.changes import Changes
 
     async with connection.open() as session:
-        await claims.declare(Changes(session, dry_run=dry_run), name, declared.value)
+        await claims.declare(printed_changes(session, dry_run), name, declared.value)
 
 
 @command(app, "kfleet claim move team-data cloud -n vision")
@@ -67,10 +74,10 @@ async def move(
 ) -> None:
     """Make a worker the home of a claim. Copy the data there first: this command does not."""
     from kfleet.client.admin import claims
-    from kfleet.client.admin.changes import Changes
 
     async with connection.open() as session:
-        await claims.move(Changes(session, dry_run=dry_run), name, worker, system)
+        await claims.move(printed_changes(session, dry_run), name, worker, system)
+    conclude(f"Jobs that mount {name} now go to {worker}.", dry_run)
 
 
 @command(app, "kfleet claim forget team-data -n vision")
@@ -79,7 +86,6 @@ async def forget(
 ) -> None:
     """Remove a claim's home, so that the next job to write to it sets a new one."""
     from kfleet.client.admin import claims
-    from kfleet.client.admin.changes import Changes
 
     async with connection.open() as session:
-        await claims.forget(Changes(session, dry_run=dry_run), name, system)
+        await claims.forget(printed_changes(session, dry_run), name, system)

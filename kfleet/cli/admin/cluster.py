@@ -1,15 +1,23 @@
 """`kfleet cluster`."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dispatcher.api.formats.times import parse_duration
-from kfleet.cli.admin.flags import Name, Offer, Route, Timeout, Worker, Workers, option
+from dispatcher.api.keys import REMOTE_ACCOUNT
+from kfleet.cli.admin.flags import Name, Timeout, Worker, Workers, option, read_amounts, read_labels
+from kfleet.cli.admin.reporting import conclude, confirm, printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import AsGroups, AsUid, AsUser, Connection, DryRun, Output, Selector, Watch
-from kfleet.client.errors import usage_error
+from kfleet.cli.output import Printer
+from kfleet.cli.text import say
+from kfleet.client.errors import parse_argument, usage_error
+
+if TYPE_CHECKING:
+    from kfleet.client.admin.workers.releasing import Release
 
 app = new_app(
     "Add, list, cordon, drain and remove workers.",
@@ -21,14 +29,46 @@ Reason = Annotated[str, option("--reason", "TEXT", "Shown to those whose jobs wa
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Release the jobs without asking.")]
 
 
+@dataclass(frozen=True)
+class RouteFlags:
+    address: Annotated[
+        str, option("--address", "URL", "How the manager reaches it. Default: as you do.")
+    ] = ""
+    tls_server_name: Annotated[
+        str, option("--tls-server-name", "HOST", "The name in its certificate, if it differs.")
+    ] = ""
+    authority: Annotated[
+        Path | None, option("--certificate-authority", "FILE", "Default: the context's.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class OfferFlags:
+    quota: Annotated[
+        list[str] | None,
+        option(
+            "--quota", "RESOURCE=AMOUNT", "Default: what its nodes hold. Repeat, or use commas."
+        ),
+    ] = None
+    resize: Annotated[
+        bool, typer.Option("--resize", help="Count the nodes of a known worker again.")
+    ] = False
+    labels: Annotated[
+        list[str] | None, option("--label", "KEY=VALUE", "For placement. Repeat, or use commas.")
+    ] = None
+    prices: Annotated[
+        str, option("--prices", "RESOURCE=PRICE,...", "Per hour of a CPU, GiB or device.")
+    ] = ""
+
+
 @command(
     app,
     "kfleet cluster add gpu --context gpu-admin --label region=eu",
     "kfleet cluster add cloud --context eks --quota cpu=500,memory=2Ti --prices cpu=0.04",
 )
 async def add(
-    route: Route,
-    offer: Offer,
+    route: RouteFlags,
+    offer: OfferFlags,
     name: Name,
     contexts: Annotated[list[str], option("--context", "NAME", "Yours for the worker.")],
     manager_context: Annotated[
@@ -52,19 +92,29 @@ async def add(
     It gets a queue and a service account, whose token the manager keeps and renews. Repeat it to
     change the quota, labels, prices or address, or to replace the token.
     """
-    from kfleet.cli.admin import values
-    from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.workers import adding
+    from kfleet.client.admin.workers.endpoints import Route
 
     # As for every verb, a --context before the verb is the manager's.
     *managers, worker = [manager_context, *contexts] if manager_context else contexts
     if len(set(managers)) > 1:
         raise usage_error("name one context for the worker, and at most one for the manager")
-    seconds = values.parsed("--timeout", parse_duration, timeout)
-    shared = (kubeconfig, as_user, as_groups, as_uid)
-    request = adding.read_request(name, Connection(None, worker, *shared), route, offer)
-    async with Connection(namespace, next(iter(managers), None), *shared).open() as session:
-        await adding.add_worker(Changes(session, dry_run=dry_run, output=output), request, seconds)
+    seconds = parse_argument("--timeout", parse_duration, timeout)
+    manager = Connection(
+        namespace, next(iter(managers), None), kubeconfig, as_user, as_groups, as_uid
+    )
+    spec = adding.WorkerSpec(
+        name,
+        replace(manager.target, namespace=None, context=worker),
+        Route(route.address, route.tls_server_name, route.authority),
+        read_amounts("--quota", offer.quota or ()),
+        offer.resize,
+        read_labels("--label", offer.labels or ()),
+        offer.prices,
+    )
+    async with manager.open() as session:
+        address = await adding.add_worker(printed_changes(session, dry_run, output), spec, seconds)
+    conclude(f"Worker {name} is Active at {address}.", dry_run, output)
 
 
 @command(app, "kfleet cluster list", "kfleet cluster list -l region=eu -o wide")
@@ -73,7 +123,8 @@ async def list_(
 ) -> None:
     """List the workers with their health, jobs and usage."""
     from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
-    from kfleet.cli.admin.listing import Query, show
+    from kfleet.cli.admin.listing import show
+    from kfleet.client.admin.objects.listing import Query
 
     async with connection.open() as session:
         await show(session, Query(MULTIKUEUE_CLUSTER, selector=selector), output, watch=watch)
@@ -82,11 +133,11 @@ async def list_(
 @command(app, "kfleet cluster describe gpu")
 async def describe(connection: Connection, name: Worker) -> None:
     """Show one worker: health, quota by flavor, jobs, token and Events."""
-    from kfleet.cli.admin.describing import describe_worker
+    from kfleet.cli.admin.describing import print_worker
     from kfleet.client.staleness import warning_if_stale
 
     async with connection.open() as session, warning_if_stale(session):
-        await describe_worker(session, name)
+        await print_worker(session, name)
 
 
 @command(app, 'kfleet cluster cordon gpu --reason "kernel upgrade"')
@@ -94,22 +145,20 @@ async def cordon(
     connection: Connection, names: Workers, reason: Reason = "", dry_run: DryRun = False
 ) -> None:
     """Send no new jobs to these workers. Those that run there go on."""
-    from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.workers import maintenance
 
     _check_reason(reason)
     async with connection.open() as session:
-        await maintenance.cordon(Changes(session, dry_run=dry_run), names, reason)
+        await maintenance.cordon(printed_changes(session, dry_run), names, reason)
 
 
 @command(app, "kfleet cluster uncordon gpu")
 async def uncordon(connection: Connection, names: Workers, dry_run: DryRun = False) -> None:
     """End a cordon or a drain."""
-    from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.workers import maintenance
 
     async with connection.open() as session:
-        await maintenance.uncordon(Changes(session, dry_run=dry_run), names)
+        await maintenance.uncordon(printed_changes(session, dry_run), names)
 
 
 @command(app, "kfleet cluster drain gpu --wait", "kfleet cluster drain gpu --after 6h")
@@ -125,18 +174,16 @@ async def drain(
     dry_run: DryRun = False,
 ) -> None:
     """Cordon a worker, and move its jobs to others."""
-    from kfleet.cli.admin import values
-    from kfleet.client.admin.changes import Changes
     from kfleet.client.admin.workers import maintenance
 
     _check_reason(reason)
-    grace = values.parsed("--after", parse_duration, after)
-    seconds = values.parsed("--timeout", parse_duration, timeout) if timeout else None
+    grace = parse_argument("--after", parse_duration, after)
+    seconds = parse_argument("--timeout", parse_duration, timeout) if timeout else None
     async with connection.open() as session:
-        changes = Changes(session, dry_run=dry_run)
-        await maintenance.drain(changes, name, reason, grace)
+        await maintenance.drain(printed_changes(session, dry_run), name, reason, grace)
         if (wait or timeout) and not dry_run:
-            await maintenance.wait_until_drained(changes, name, seconds)
+            await maintenance.wait_until_drained(session, name, seconds)
+            say(f"Worker {name} is drained.")
 
 
 @command(app, "kfleet cluster lost gpu", "kfleet cluster lost gpu --yes")
@@ -151,12 +198,19 @@ async def lost(
 
     First make sure that their pods are gone: a job that still runs there would run twice.
     """
-    from kfleet.cli.admin import values
     from kfleet.client.admin.workers import releasing
 
-    seconds = values.parsed("--timeout", parse_duration, timeout)
+    seconds = parse_argument("--timeout", parse_duration, timeout)
     async with connection.open() as session:
-        await releasing.Release(session, yes, dry_run, seconds).from_lost_worker(name)
+        release = await releasing.find_on_lost_worker(session, name)
+        if not release.held:
+            say(f"Worker {name} has no jobs.")
+            return
+        warning = (
+            f"This lets {releasing.count_jobs(len(release.held))} run elsewhere. "
+            f"Any whose pods still run on {name} will run twice"
+        )
+        await _show_and_release(release, "" if yes else warning, dry_run, seconds)
 
 
 @command(app, "kfleet cluster restored --dry-run", "kfleet cluster restored")
@@ -167,27 +221,56 @@ async def restored(
 
     First delete those that have run already, or that their users had deleted.
     """
-    from kfleet.cli.admin import values
     from kfleet.client.admin.workers import releasing
 
-    seconds = values.parsed("--timeout", parse_duration, timeout)
+    seconds = parse_argument("--timeout", parse_duration, timeout)
     async with connection.open() as session:
-        await releasing.Release(session, yes, dry_run, seconds).after_restore()
+        release = await releasing.find_after_restore(session)
+        if not release.held:
+            say("No job is held after a restore.")
+            return
+        warning = (
+            f"This queues {releasing.count_jobs(len(release.held))} again. "
+            "Any that has already run will run twice, so delete those first"
+        )
+        await _show_and_release(release, "" if yes else warning, dry_run, seconds)
 
 
 @command(app, "kfleet cluster remove gpu")
 async def remove(connection: Connection, name: Worker, dry_run: DryRun = False) -> None:
     """Forget a worker and its token. It is refused while jobs run there."""
-    from kfleet.client.admin.changes import Changes
+    from kfleet.client.admin.installation import system_namespace
     from kfleet.client.admin.workers import maintenance
 
     async with connection.open() as session:
-        await maintenance.remove(Changes(session, dry_run=dry_run), name)
+        if await maintenance.remove(printed_changes(session, dry_run), name):
+            conclude(
+                f"Nothing was changed on {name}. To revoke the manager's token, run there: "
+                f"kubectl -n {system_namespace(session)} delete serviceaccount {REMOTE_ACCOUNT}",
+                dry_run,
+            )
+
+
+async def _show_and_release(
+    release: "Release", warning: str, dry_run: bool, timeout: float
+) -> None:
+    """Asks first, unless `warning` is empty."""
+    from kfleet.cli.admin.columns import HELD_JOBS
+    from kfleet.client.admin.workers.releasing import count_jobs
+
+    Printer(None, HELD_JOBS).print_list(release.held)
+    jobs = count_jobs(len(release.held))
+    if dry_run:
+        say(f"{jobs} would be released (dry run).")
+        return
+    if warning:
+        confirm(warning, refused="nothing was released")
+    await release.carry_out(timeout)
+    say(f"Released {jobs}.")
 
 
 def _check_reason(reason: str) -> None:
     from dispatcher.api.metadata.values import parse_reason
-    from kfleet.cli.admin.values import parsed
 
     if reason:
-        parsed("--reason", parse_reason, reason)
+        parse_argument("--reason", parse_reason, reason)

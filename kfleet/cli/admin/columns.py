@@ -9,7 +9,6 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import (
     Json,
     annotations_of,
-    controller_of,
     key_of,
     labels_of,
     name_of,
@@ -21,7 +20,14 @@ from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.members import read_maintenance
 from kfleet.cli.output import Column
 from kfleet.cli.text import Colour
-from kfleet.client.admin.objects.lookup import admitted_by, spec_of, target_of, workload_state
+from kfleet.client.admin.objects.lookup import (
+    admitted_by,
+    owner_of,
+    spec_of,
+    target_of,
+    workload_state,
+)
+from kfleet.client.admin.workers.releasing import HeldJob
 from kfleet.client.formatting import format_age
 
 
@@ -31,11 +37,6 @@ def since(moment: str) -> str:
 
 def pairs(mapping: dict[str, str]) -> str:
     return ",".join(f"{key}={value}" for key, value in sorted(mapping.items()))
-
-
-def owner_of(workload: Json) -> str:
-    owner = controller_of(workload)
-    return f"{owner['kind'].lower()}/{owner['name']}" if owner else ""
 
 
 def health(obj: Json) -> str:
@@ -94,6 +95,13 @@ _QUEUE: list[Column[Json]] = [
     AGE,
     Column("RESERVING", _count("reservingWorkloads"), wide=True),
     _MESSAGE,
+]
+
+HELD_JOBS: list[Column[HeldJob]] = [
+    Column("NAMESPACE", lambda held: key_of(held.workload)[0]),
+    Column("JOB", lambda held: held.job),
+    Column("WORKLOAD", lambda held: name_of(held.workload)),
+    Column("AGE", lambda held: AGE.read(held.workload)),
 ]
 
 COLUMNS: dict[kinds.Kind, list[Column[Json]]] = {

@@ -1,33 +1,23 @@
 """One object in full, for people."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from dispatcher.api import keys, kinds
+from dispatcher.api import keys
 from dispatcher.api.formats.quantity import describe_amount
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, status_of, uid_of
+from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, status_of
 from dispatcher.api.reports.fleet_view import VIEW
-from dispatcher.kube.errors import ApiError
-from dispatcher.multicluster.clusters.credentials import tokens
-from dispatcher.multicluster.clusters.credentials.contexts import (
-    KubeconfigError,
-    current_context,
-    parse_kubeconfig,
-)
-from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG
 from kfleet.cli.admin.columns import health, since, worker_state, worker_view
 from kfleet.cli.text import say
-from kfleet.client.admin.installation import system_namespace
-from kfleet.client.admin.objects.lookup import spec_of
-from kfleet.client.admin.workers.maintenance import find_workers, secret_of, workloads_on
+from kfleet.client.admin.objects.lookup import last_seen, recent_events, spec_of
+from kfleet.client.admin.workers.maintenance import describe_worker
 from kfleet.client.session import Session
 
 _BULKY = ("kubectl.kubernetes.io/last-applied-configuration", keys.WORKER_QUOTAS)
 _MOST_LISTED = 20
 
 
-async def describe_objects(session: Session, objects: Sequence[Json]) -> None:
+async def print_objects(session: Session, objects: Sequence[Json]) -> None:
     for number, obj in enumerate(objects):
         if number:
             say()
@@ -35,10 +25,13 @@ async def describe_objects(session: Session, objects: Sequence[Json]) -> None:
         await _print(session, obj, {"Spec": spec_of(obj), "Status": status})
 
 
-async def describe_worker(session: Session, name: str) -> None:
-    (cluster,) = await find_workers(session, [name])
-    view = worker_view(cluster)
-    workloads_there = workloads_on(name, await session.list_if_allowed(kinds.WORKLOAD) or ())
+async def print_worker(session: Session, name: str) -> None:
+    worker = await describe_worker(session, name)
+    cluster, view = worker.cluster, worker_view(worker.cluster)
+    renewal = (
+        f"renewed at least every {worker.renew_every}" if worker.renew_every else "not renewed"
+    )
+    expires = worker.token_expires
     quota = {
         flavor: {
             resource: " of ".join(describe_amount(resource, amount) for amount in share)
@@ -49,14 +42,15 @@ async def describe_worker(session: Session, name: str) -> None:
     details = {
         "Status": health(cluster),
         "State": worker_state(cluster),
-        **await _credentials(session, cluster),
+        "Address": worker.address,
+        "Token": None if expires is None else f"expires {format_time(expires)}, {renewal}",
         "Kubernetes": view.kubernetes,
         "Runs": view.runs,
         "Job kinds": ", ".join(view.job_kinds),
         "Quota in use": quota,
         "Jobs": view.jobs,
-        "Workloads placed": _some(workloads_there.placed),
-        "Workloads racing": _some(workloads_there.racing),
+        "Workloads placed": _some(worker.workloads.placed),
+        "Workloads racing": _some(worker.workloads.racing),
         "Missing permissions": view.missing_permissions,
     }
     await _print(session, cluster, details)
@@ -97,44 +91,14 @@ async def _print(session: Session, obj: Json, details: Json) -> None:
         "Annotations": {k: v for k, v in annotations_of(obj).items() if k not in _BULKY},
         **details,
         "Conditions": conditions,
-        "Events": await _events(session, obj),
+        "Events": [
+            f"{event.get('type')} {event.get('reason')} ({since(last_seen(event))} ago) "
+            f"{event.get('message', '')}"
+            for event in (await recent_events(session, obj))[-_MOST_LISTED:]
+        ],
     }
     for line in outline({key: value for key, value in fields.items() if value or value == 0}):
         say(line)
-
-
-async def _events(session: Session, obj: Json) -> list[str]:
-    def last_seen(event: Json) -> str:
-        moment: str = event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]
-        return moment
-
-    about = f"involvedObject.uid={uid_of(obj)}"
-    events = await session.list_if_allowed(kinds.EVENT, key_of(obj)[0], fields=about) or ()
-    return [
-        f"{each.get('type')} {each.get('reason')} ({since(last_seen(each))} ago) "
-        f"{each.get('message', '')}"
-        for each in sorted(events, key=last_seen)[-_MOST_LISTED:]
-    ]
-
-
-async def _credentials(session: Session, cluster: Json) -> Json:
-    """Where it is and when its token ends, for those who may read the Secret. Never the token."""
-    with suppress(ApiError, KubeconfigError):
-        secret = await session.client.get(
-            kinds.SECRET, system_namespace(session), secret_of(cluster)
-        )
-        kubeconfig = parse_kubeconfig(tokens.kubeconfig_in(secret or {}), limit=MAX_KUBECONFIG)
-        if secret and isinstance(kubeconfig, dict):
-            server = current_context(kubeconfig).cluster["server"]
-            claims = tokens.claims_in(kubeconfig)
-            every = annotations_of(secret).get(keys.RENEW_TOKEN_EVERY)
-            renewal = f"renewed at least every {every}" if every else "not renewed"
-            return {
-                # A password in the URL is refused by the manager, but may have been stored.
-                "Address": "" if "@" in server else server,
-                "Token": claims and f"expires {format_time(claims.expires)}, {renewal}",
-            }
-    return {}
 
 
 def _some(names: list[str]) -> list[str]:

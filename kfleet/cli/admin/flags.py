@@ -1,10 +1,18 @@
-"""Groups of flags, and arguments that several verbs take."""
+"""Arguments that several administrators' verbs take, and parsers for their values.
 
+Each parser's failure is a usage error that names the flag and the right form.
+"""
+
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from dispatcher.api.formats.names import check_key, check_value
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
+from kfleet.client.errors import usage_error
 
 
 def option(name: str, metavar: str, text: str, *short: str) -> Any:
@@ -23,106 +31,9 @@ Timeout = Annotated[str, option("--timeout", "DURATION", "Then give up, with exi
 
 
 @dataclass(frozen=True)
-class Route:
-    address: Annotated[
-        str, option("--address", "URL", "How the manager reaches it. Default: as you do.")
-    ] = ""
-    tls_server_name: Annotated[
-        str, option("--tls-server-name", "HOST", "The name in its certificate, if it differs.")
-    ] = ""
-    authority: Annotated[
-        Path | None, option("--certificate-authority", "FILE", "Default: the context's.")
-    ] = None
-
-
-@dataclass(frozen=True)
-class TeamFlags:
-    classes: Annotated[
-        list[str] | None,
-        option(
-            "--priority-class",
-            "NAMES",
-            "The only WorkloadPriorityClasses that it may name, or '*'. A new team has none.",
-        ),
-    ] = None
-    pod_classes: Annotated[
-        list[str] | None,
-        option("--pod-priority-class", "NAMES", "Likewise for the PriorityClasses of its pods."),
-    ] = None
-    pod_security: Annotated[
-        str,
-        option("--pod-security", "LEVEL", "privileged, baseline or restricted. Default: baseline."),
-    ] = ""
-    requests: Annotated[
-        list[str] | None,
-        option(
-            "--default-request",
-            "AMOUNTS",
-            "For a container that states none. Default: cpu=1,memory=512Mi.",
-        ),
-    ] = None
-
-
-@dataclass(frozen=True)
-class Offer:
-    quota: Annotated[
-        list[str] | None,
-        option(
-            "--quota", "RESOURCE=AMOUNT", "Default: what its nodes hold. Repeat, or use commas."
-        ),
-    ] = None
-    resize: Annotated[
-        bool, typer.Option("--resize", help="Count the nodes of a known worker again.")
-    ] = False
-    labels: Annotated[
-        list[str] | None, option("--label", "KEY=VALUE", "For placement. Repeat, or use commas.")
-    ] = None
-    prices: Annotated[
-        str, option("--prices", "RESOURCE=PRICE,...", "Per hour of a CPU, GiB or device.")
-    ] = ""
-
-
-@dataclass(frozen=True)
-class QueuePolicy:
-    cohort: Annotated[str, option("--cohort", "NAME", "Queues of a cohort lend idle quota.")] = ""
-    strategy: Annotated[
-        str, option("--queuing-strategy", "STRATEGY", "BestEffortFIFO (default) or StrictFIFO.")
-    ] = ""
-    namespace_selector: Annotated[
-        str, option("--namespace-selector", "LABELS", "Who may use it. Default: every namespace.")
-    ] = ""
-    reclaim: Annotated[
-        str, option("--reclaim-within-cohort", "POLICY", "Never (default), LowerPriority or Any.")
-    ] = ""
-    preemption: Annotated[
-        str,
-        option(
-            "--preemption-within-cluster-queue",
-            "POLICY",
-            "Never (default), LowerPriority or LowerOrNewerEqualPriority.",
-        ),
-    ] = ""
-    checks: Annotated[
-        list[str] | None, option("--admission-check", "NAME", "Such as dispatch. May be repeated.")
-    ] = None
-
-
-@dataclass(frozen=True)
-class QueueQuota:
-    nominal: Annotated[
-        list[str] | None,
-        option("--nominal-quota", "FLAVOR:RESOURCE=AMOUNT,...", "Repeat it for each flavor."),
-    ] = None
-    borrowing: Annotated[
-        list[str] | None, option("--borrowing-limit", "FLAVOR:RESOURCE=AMOUNT,...", "Likewise.")
-    ] = None
-    lending: Annotated[
-        list[str] | None, option("--lending-limit", "FLAVOR:RESOURCE=AMOUNT,...", "Likewise.")
-    ] = None
-
-
-@dataclass(frozen=True)
 class Filters:
+    """The flags of `kfleet list` that apply to queues and Workloads."""
+
     cluster_queue: Annotated[
         str, option("--cluster-queue", "NAME", "Only its LocalQueues or Workloads.", "-c")
     ] = ""
@@ -141,3 +52,42 @@ class Filters:
 StoppableKind = Annotated[
     str, typer.Argument(metavar="KIND", help="clusterqueue, localqueue or workload.")
 ]
+
+
+def split_values(texts: Iterable[str]) -> list[str]:
+    """Splits a repeated flag's values at commas, and at semicolons as kueuectl does."""
+    return [part.strip() for text in texts for part in re.split("[,;]", text) if part.strip()]
+
+
+def read_pairs(flag: str, texts: Iterable[str], example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for entry in split_values(texts):
+        key, sign, value = (part.strip() for part in entry.partition("="))
+        if not sign or any(check_key(key, "")):
+            raise usage_error(f'{flag} cannot take "{entry[:100]}"', f"Write it like {example}.")
+        if key in pairs:
+            raise usage_error(f"{flag} names {key} twice")
+        pairs[key] = value
+    return pairs
+
+
+def read_labels(flag: str, texts: Iterable[str]) -> dict[str, str]:
+    labels = read_pairs(flag, texts, "region=eu")
+    for key, value in labels.items():
+        for finding in check_value(value, key):
+            raise usage_error(f"{flag} {finding}")
+    return labels
+
+
+def read_amounts(flag: str, texts: Iterable[str]) -> dict[str, int]:
+    amounts = {}
+    for resource, text in read_pairs(flag, texts, "cpu=64,memory=256Gi,nvidia.com/gpu=8").items():
+        if resource == "gpu":
+            raise usage_error(f'{flag} names "gpu"', "Name the resource, such as nvidia.com/gpu.")
+        try:
+            amounts[resource] = parse_amount(resource, text)
+        except QuantityError as error:
+            raise usage_error(f"{flag} {resource}: {error}") from None
+        if not 0 <= amounts[resource] < MAX_AMOUNT:
+            raise usage_error(f"{flag} {resource}: {text} is negative or too large")
+    return amounts

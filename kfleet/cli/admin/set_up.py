@@ -1,17 +1,84 @@
-"""`kfleet team`."""
+"""`kfleet init` and `kfleet team`."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
-from kfleet.cli.admin.flags import Name, TeamFlags, option
+from kfleet.cli.admin.flags import Name, option, read_amounts, split_values
+from kfleet.cli.admin.reporting import conclude, printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import Connection, DryRun, Output
+from kfleet.client.errors import parse_argument
+
+if TYPE_CHECKING:
+    from kfleet.client.admin.team_policy import TeamPolicy
 
 _EXAMPLE = "kfleet team add vision --share 30 --group vision-lab"
 
-app = new_app("Give a team a namespace, a share of quota and roles.", _EXAMPLE)
+init_app = new_app()
+team_app = new_app("Give a team a namespace, a share of quota and roles.", _EXAMPLE)
 
 
-@command(app, _EXAMPLE, "kfleet team add vision --user new-member")
+@command(init_app, "kfleet init --context manager", "kfleet init -n experiments --dry-run")
+async def init(connection: Connection, dry_run: DryRun = False, output: Output = None) -> None:
+    """Give a new manager a flavor, queues and dispatch.
+
+    The namespace gets the queue `main`, whose quota follows the workers'. What exists already is
+    left as it is.
+    """
+    from kfleet.client.admin.manifests import LOCAL_QUEUE
+    from kfleet.client.admin.set_up import initialize
+
+    async with connection.open() as session:
+        workers = await initialize(printed_changes(session, dry_run, output))
+    ready = f"Jobs in namespace {session.namespace} can use the queue {LOCAL_QUEUE}."
+    next_step = "Next, add a worker: kfleet cluster add NAME --context CONTEXT"
+    conclude(ready if workers else next_step, dry_run, output)
+
+
+@dataclass(frozen=True)
+class TeamFlags:
+    classes: Annotated[
+        list[str] | None,
+        option(
+            "--priority-class",
+            "NAMES",
+            "The only WorkloadPriorityClasses that it may name, or '*'. A new team has none.",
+        ),
+    ] = None
+    pod_classes: Annotated[
+        list[str] | None,
+        option("--pod-priority-class", "NAMES", "Likewise for the PriorityClasses of its pods."),
+    ] = None
+    pod_security: Annotated[
+        str,
+        option("--pod-security", "LEVEL", "privileged, baseline or restricted. Default: baseline."),
+    ] = ""
+    requests: Annotated[
+        list[str] | None,
+        option(
+            "--default-request",
+            "AMOUNTS",
+            "For a container that states none. Default: cpu=1,memory=512Mi.",
+        ),
+    ] = None
+
+    def policy(self) -> "TeamPolicy":
+        from dispatcher.api.metadata.values import parse_class_names
+        from kfleet.client.admin.team_policy import TeamPolicy
+
+        def classes(flag: str, texts: list[str] | None) -> tuple[str, ...] | None:
+            names = ",".join(split_values(texts or ()))
+            return parse_argument(flag, parse_class_names, names) if texts else None
+
+        return TeamPolicy(
+            classes("--priority-class", self.classes),
+            classes("--pod-priority-class", self.pod_classes),
+            self.pod_security,
+            read_amounts("--default-request", self.requests or ()),
+        )
+
+
+@command(team_app, _EXAMPLE, "kfleet team add vision --user new-member")
 async def add(
     connection: Connection,
     name: Name,
@@ -28,17 +95,25 @@ async def add(
 
     Here -n names the namespace in which the manager runs, if that is not kueue-system.
     """
+    from dispatcher.api.metadata.pod_security import PRIVILEGED
     from dispatcher.api.metadata.values import parse_share
-    from kfleet.cli.admin import values
-    from kfleet.client.admin import set_up
-    from kfleet.client.admin.changes import Changes
-    from kfleet.client.admin.installation import system_namespace
-    from kfleet.client.admin.team_policy import TeamPolicy
+    from kfleet.client.admin.manifests import SHARED_QUEUE, percent
+    from kfleet.client.admin.set_up import Team, add_team
 
-    values.check_name("team", name)
-    fraction = values.parsed("--share", parse_share, share) if share else None
-    members = set_up.read_members(users or (), groups or ())
-    policy = TeamPolicy.read(flags)
+    fraction = parse_argument("--share", parse_share, share) if share else None
+    team = Team(name, fraction, users or (), groups or (), flags.policy())
     async with connection.open() as session:
-        changes = Changes(session, dry_run=dry_run, output=output)
-        await set_up.add_team(changes, name, fraction, members, policy, system_namespace(session))
+        status = await add_team(printed_changes(session, dry_run, output), team)
+    lines = [
+        f"Team {name} has {percent(status.share)}% of the fleet, and "
+        f"{percent(status.unclaimed)}% is left to the queue {SHARED_QUEUE}."
+    ]
+    if team.policy.pod_security == PRIVILEGED:
+        lines.append(
+            "Workers may go on enforcing baseline. After the team's first job, kfleet doctor "
+            "prints the command that lowers the level on each."
+        )
+    if not status.has_members:
+        lines.append(f"It has no members yet: kfleet team add {name} --group GROUP")
+    for line in lines:
+        conclude(line, dry_run, output)

@@ -1,14 +1,12 @@
-"""Making objects so, in a way that is safe to repeat, and saying what that took."""
+"""Creates, edits and deletes objects in a way that is safe to repeat, and reports each change."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from dispatcher.api.kinds import SECRET, Kind
 from dispatcher.api.objects import Json, clone, is_deleting, key_of, merge_diff
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.options import Format
-from kfleet.cli.output import report
-from kfleet.cli.text import note, say
 from kfleet.client.errors import Exit, KfleetError
 from kfleet.client.session import Session
 
@@ -18,29 +16,48 @@ Edit: TypeAlias = Callable[[Json], object]
 _ATTEMPTS = 10
 
 
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What was done to one object, or would have been in a dry run."""
+
+    obj: Json
+    """The object as it is now. A Secret comes without its contents."""
+    action: str
+    """In kubectl's words: created, configured, unchanged, deleted, cordoned and so on."""
+    worker: str = ""
+    """Empty if the object is on the cluster that the caller connected to."""
+
+
 class Changes:
-    """On one cluster. What an administrator has changed by hand stays, unless an edit names it."""
+    """Writes to one cluster, and calls `on_change` after each write.
+
+    What an administrator has changed by hand stays, unless an edit sets that very field.
+    """
 
     def __init__(
         self,
         session: Session,
         *,
         dry_run: bool = False,
-        output: Format | None = None,
-        where: str = "",
+        on_change: Callable[[Change], None] = lambda _: None,
+        worker: str = "",
     ) -> None:
         self.session = session
         self.dry_run = dry_run
-        self.output = output
-        self._where = where
-        self._pretended = False
+        self._on_change = on_change
+        self._worker = worker
+        self._has_dry_run_objects = False
+
+    def on_worker(self, name: str, session: Session) -> "Changes":
+        """Writes to that worker instead, with the same dry run and callback."""
+        return Changes(session, dry_run=self.dry_run, on_change=self._on_change, worker=name)
 
     async def ensure(self, kind: Kind, wanted: Json, edit: Edit | None = None) -> Json:
-        """Creates it if it is absent, and else applies `edit` to what is there."""
+        """Creates the object if it is absent. Otherwise applies `edit` to the stored one."""
         present = await self.session.client.get(kind, *key_of(wanted))
         if present is None:
             try:
-                return self._tell(await self._create(kind, wanted), "created")
+                return self.report(await self._create(kind, wanted), "created")
             except ApiError as error:
                 if error.reason != "AlreadyExists":
                     raise
@@ -51,18 +68,18 @@ class Changes:
         return await self.edit(kind, present, edit or (lambda _: None))
 
     async def edit(self, kind: Kind, present: Json, edit: Edit, done: str = "configured") -> Json:
-        """By compare-and-swap, as controllers write to the same objects."""
+        """Applies `edit` by compare-and-swap, because controllers write to the same objects."""
         for _ in range(_ATTEMPTS):
             edited = clone(present)
             edit(edited)
             patch = merge_diff(present, edited)
             if not patch:
-                return self._tell(present, "unchanged")
+                return self.report(present, "unchanged")
             version = present["metadata"]["resourceVersion"]
             patch.setdefault("metadata", {})["resourceVersion"] = version
             try:
                 patched = await self.session.patch(kind, present, patch, dry_run=self.dry_run)
-                return self._tell(patched, done)
+                return self.report(patched, done)
             except ApiError as error:
                 if error.status != 409:
                     raise
@@ -71,22 +88,23 @@ class Changes:
 
     async def delete(self, kind: Kind, obj: Json) -> None:
         await self.session.delete(kind, obj, dry_run=self.dry_run)
-        self._tell(obj, "deleted")
+        self.report(obj, "deleted")
 
-    def conclude(self, line: str) -> None:
-        """For people, so it stays out of what -o prints."""
-        if not self.dry_run:
-            (say if self.output in (None, Format.WIDE) else note)(line)
+    def report(self, obj: Json, action: str) -> Json:
+        """Passes a change to the callback, and returns the object."""
+        shown = without_contents(obj) if obj["kind"] == SECRET.name else obj
+        self._on_change(Change(shown, action, self._worker))
+        return obj
 
     async def _create(self, kind: Kind, wanted: Json) -> Json:
         try:
             created = await self.session.create(kind, wanted, dry_run=self.dry_run)
         except ApiError as error:
             # Its namespace or its role is one that this dry run has not really made.
-            if error.status == 404 and self._pretended:
+            if error.status == 404 and self._has_dry_run_objects:
                 return wanted
             raise
-        self._pretended = self.dry_run
+        self._has_dry_run_objects = self.dry_run
         return created
 
     async def _read_again(self, kind: Kind, obj: Json) -> Json:
@@ -96,16 +114,9 @@ class Changes:
             raise KfleetError(cause, "Try again.", Exit.NOT_FOUND)
         return found
 
-    def _tell(self, obj: Json, done: str) -> Json:
-        shown = without_contents(obj) if obj["kind"] == SECRET.name else obj
-        report(shown, f"{done} {self._where}".rstrip(), self.output, dry_run=self.dry_run)
-        if shown is not obj and self.output in (Format.JSON, Format.YAML):
-            note(f"The data of Secret {key_of(obj)[1]} is a credential, and is left out.")
-        return obj
-
 
 def without_contents(secret: Json) -> Json:
-    """kubectl keeps a copy of the data in an annotation, so those go too."""
+    """Only the Secret's name. Its annotations go too, as kubectl copies the data into one."""
     namespace, name = key_of(secret)
     metadata = {"name": name, "namespace": namespace}
     return {"apiVersion": SECRET.api_version, "kind": SECRET.name, "metadata": metadata}
@@ -117,4 +128,5 @@ def annotate(obj: Json, annotations: dict[str, str]) -> None:
 
 
 def copy_fields(wanted: Json, *fields: str) -> Edit:
+    """An edit that sets these top-level fields to their values in `wanted`."""
     return lambda obj: obj.update({field: wanted[field] for field in fields if field in wanted})

@@ -1,6 +1,6 @@
 """Lists, declares and moves the claims that jobs mount on workers."""
 
-from operator import itemgetter
+from typing import TypedDict
 
 from dispatcher.api import kinds
 from dispatcher.api.metadata.claims import (
@@ -20,43 +20,49 @@ from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.core.dispatch import templates_of
-from kfleet.cli.admin import values
-from kfleet.cli.options import Format
-from kfleet.cli.output import Column, Printer
 from kfleet.client.admin.changes import Changes, copy_fields
-from kfleet.client.errors import KfleetError, not_found
+from kfleet.client.errors import KfleetError, not_found, parse_argument
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
 
 
+class ClaimRow(TypedDict):
+    """A claim with a home, which is the worker where a job first wrote to it."""
+
+    namespace: str
+    claim: str
+    home: str
+    origin: str
+    declared: str | None
+
+
 async def read_homes(client: Client, system: str) -> list[Home]:
+    """Every claim's home, from the ConfigMaps in the manager's namespace `system`."""
     stored = await client.list(CLAIM_HOME, system, labels=HOME_LABEL)
     return sorted(filter(None, map(read_home, stored)), key=lambda h: (h.namespace, h.claim))
 
 
-async def list_homes(session: Session, namespace: str, system: str, output: Format | None) -> None:
+async def list_homes(session: Session, namespace: str, system: str) -> list[ClaimRow]:
+    """The claims that have a home, in one namespace or, if that is empty, in all."""
     homes = await read_homes(session.client, system)
-    namespaces = {name_of(each): each for each in await session.client.list(kinds.NAMESPACE)}
-    rows = [
-        {
-            "namespace": home.namespace,
-            "claim": home.claim,
-            "home": home.worker,
-            "origin": home.origin,
-            "declared": declaration(home.claim, [namespaces.get(home.namespace)]),
-        }
+    namespaces = {name_of(found): found for found in await session.client.list(kinds.NAMESPACE)}
+    return [
+        ClaimRow(
+            namespace=home.namespace,
+            claim=home.claim,
+            home=home.worker,
+            origin=home.origin,
+            declared=declaration(home.claim, [namespaces.get(home.namespace)]),
+        )
         for home in homes
         if namespace in ("", home.namespace)
     ]
-    fields = ("namespace", "claim", "home", "origin", "declared")
-    columns = [Column[Json](field.upper(), itemgetter(field)) for field in fields]
-    printer = Printer(output, columns, to_name=itemgetter("claim"))
-    printer.print_list(rows, if_empty="No claim has a home.")
 
 
 async def declare(changes: Changes, claim: str, declared: str) -> None:
+    """Declares a claim "shared", "scratch" or "undeclared", in its Namespace's annotations."""
     session = changes.session
-    values.parsed("the claim", parse_claim_name, claim)
+    parse_argument("the claim", parse_claim_name, claim)
 
     def edit(namespace: Json) -> None:
         for name, key in DECLARATIONS.items():
@@ -75,17 +81,18 @@ async def declare(changes: Changes, claim: str, declared: str) -> None:
 
 
 async def move(changes: Changes, claim: str, worker: str, system: str) -> None:
+    """Makes the worker the claim's home. It copies no data."""
     session = changes.session
-    values.parsed("the claim", parse_claim_name, claim)
+    parse_argument("the claim", parse_claim_name, claim)
     namespace = await session.require(kinds.NAMESPACE, session.namespace)
     await session.require(kinds.MULTIKUEUE_CLUSTER, worker)
     await _refuse_while_written(session, claim, except_on=worker)
     wanted = build_home(Home(session.namespace, claim, worker, "moved"), system, namespace)
     await changes.ensure(CLAIM_HOME, wanted, copy_fields(wanted, "data"))
-    changes.conclude(f"Jobs that mount {claim} now go to {worker}.")
 
 
 async def forget(changes: Changes, claim: str, system: str) -> None:
+    """Removes the claim's home, so that the next job to write to it sets a new one."""
     session = changes.session
     stored = await session.client.get(CLAIM_HOME, system, home_name(session.namespace, claim))
     if stored is None:

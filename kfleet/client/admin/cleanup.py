@@ -1,24 +1,17 @@
-"""`kfleet cleanup`: the last step of a removal."""
+"""Removes what an uninstalled kfleet has left behind that would block the cluster."""
 
 import asyncio
 import time
-from typing import Annotated
-
-import typer
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.app import command, new_app
-from kfleet.cli.options import Connection, DryRun
-from kfleet.cli.output import report
-from kfleet.cli.text import note
+from kfleet.client.admin.changes import Changes
+from kfleet.client.admin.installation import system_namespace
 from kfleet.client.errors import KfleetError
 from kfleet.client.session import Session
-
-app = new_app()
 
 _OURS = "kfleet.io/"
 _IN_USE_KINDS = (kinds.WORKLOAD, kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR, kinds.ADMISSION_CHECK)
@@ -26,37 +19,29 @@ _SHOWN = 5
 _POLL_SECONDS = 0.25
 
 
-@command(app, "kfleet cleanup --dry-run", "kfleet cleanup --context old-worker")
-async def cleanup(
-    connection: Connection,
-    leave_running: Annotated[
-        bool,
-        typer.Option("--leave-running", help="Go on though jobs still run on workers, unwatched."),
-    ] = False,
-    dry_run: DryRun = False,
-) -> None:
-    """Remove the webhooks, the aggregated API and the finalizers of a kfleet that has stopped.
+async def clean_up(changes: Changes, *, leave_running: bool = False) -> None:
+    """Removes the webhooks, the aggregated API and the finalizers. It deletes no job or queue.
 
-    It deletes no job, queue or CRD. --namespace is kfleet's own here, by default kueue-system.
+    It refuses while kfleet runs and, unless `leave_running`, while jobs may run on workers.
     """
     from dispatcher.integrations.registry import JOB_KINDS
     from dispatcher.server.conflicting_controllers import KFLEET_LEASES, KUEUE_LEASE, is_held
 
-    async with connection.open() as session:
-        namespace = connection.namespace or keys.SYSTEM_NAMESPACE
-        leases = await session.client.list(kinds.LEASE, namespace)
-        held = {name_of(lease): lease for lease in leases if is_held(lease, time.time())}
-        for name, lease in held.items():
-            if name.partition(".")[0] in KFLEET_LEASES:
-                await _wait_for_expiry(session, lease)
-        if not leave_running:
-            _refuse_placed(await _list(session, kinds.WORKLOAD))
-        await _delete_registrations(session, namespace, dry_run)
-        # A Kueue that runs here needs its finalizer, which has the same name as ours.
-        shared = () if KUEUE_LEASE in held else (keys.IN_USE_FINALIZER,)
-        for kind in (*_IN_USE_KINDS, *(each.kind for each in JOB_KINDS.values())):
-            for obj in await _list(session, kind):
-                await _release(session, kind, obj, shared, dry_run)
+    session = changes.session
+    namespace = system_namespace(session)
+    leases = await session.client.list(kinds.LEASE, namespace)
+    held = {name_of(lease): lease for lease in leases if is_held(lease, time.time())}
+    for name, lease in held.items():
+        if name.partition(".")[0] in KFLEET_LEASES:
+            await _wait_for_expiry(session, lease)
+    if not leave_running:
+        _refuse_placed(await _list(session, kinds.WORKLOAD))
+    await _delete_registrations(changes, namespace)
+    # A Kueue that runs here needs its finalizer, which has the same name as ours.
+    shared = () if KUEUE_LEASE in held else (keys.IN_USE_FINALIZER,)
+    for kind in (*_IN_USE_KINDS, *(each.kind for each in JOB_KINDS.values())):
+        for obj in await _list(session, kind):
+            await _remove_finalizers(changes, kind, obj, shared)
 
 
 async def _wait_for_expiry(session: Session, lease: Json) -> None:
@@ -64,7 +49,7 @@ async def _wait_for_expiry(session: Session, lease: Json) -> None:
     from dispatcher.server.conflicting_controllers import is_held
 
     name = "/".join(key_of(lease))
-    note(f"Waiting to see whether the Lease {name} is still renewed.")
+    session.notify(f"Waiting to see whether the Lease {name} is still renewed.")
     # This computer's clock may be behind the cluster's, so the Lease's own duration is the limit.
     deadline = time.monotonic() + lease["spec"].get("leaseDurationSeconds", 0)
     while time.monotonic() < deadline:
@@ -92,7 +77,7 @@ def _may_run_elsewhere(workload: Json) -> bool:
     return watched and is_placed(workload) and not is_finished(workload)
 
 
-async def _delete_registrations(session: Session, namespace: str, dry_run: bool) -> None:
+async def _delete_registrations(changes: Changes, namespace: str) -> None:
     from dispatcher.api.reports.runs import RUN
     from dispatcher.server.rbac.shipped_roles import VERSIONS
     from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
@@ -104,9 +89,8 @@ async def _delete_registrations(session: Session, namespace: str, dry_run: bool)
         (kinds.CONFIG_MAP, namespace, VERSIONS),
         (kinds.LEASE, namespace, HEARTBEAT_LEASE),
     ):
-        if found := await session.client.get(kind, *key):
-            await session.delete(kind, found, dry_run=dry_run)
-            report(found, "deleted", dry_run=dry_run)
+        if found := await changes.session.client.get(kind, *key):
+            await changes.delete(kind, found)
 
 
 async def _list(session: Session, kind: kinds.Kind) -> list[Json]:
@@ -118,10 +102,11 @@ async def _list(session: Session, kind: kinds.Kind) -> list[Json]:
         return []
 
 
-async def _release(
-    session: Session, kind: kinds.Kind, obj: Json | None, shared: tuple[str, ...], dry_run: bool
+async def _remove_finalizers(
+    changes: Changes, kind: kinds.Kind, obj: Json | None, shared: tuple[str, ...]
 ) -> None:
-    """By compare-and-swap, as a patch replaces the whole list, with others' finalizers in it."""
+    """Uses compare-and-swap, because a patch replaces the whole list, others' entries included."""
+    session, dry_run = changes.session, changes.dry_run
     while obj is not None:
         present = finalizers_of(obj)
         kept = [each for each in present if not each.startswith(_OURS) and each not in shared]
@@ -135,5 +120,5 @@ async def _release(
                 raise
             obj = await session.client.get(kind, *key_of(obj))
         else:
-            report(patched, "released", dry_run=dry_run)
+            changes.report(patched, "released")
             return

@@ -6,13 +6,14 @@ from fractions import Fraction
 from typing import Any
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.formats.names import DNS_LABEL, DNS_SUBDOMAIN
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.kinds import Kind
 from dispatcher.api.metadata.values import parse_share
 from dispatcher.api.objects import Json, annotations_of, name_of
 from dispatcher.api.queues import check_rules
 from kfleet.client.admin.changes import annotate
-from kfleet.client.errors import KfleetError
+from kfleet.client.errors import KfleetError, usage_error
 
 FLAVOR = "default-flavor"
 CHECK = "dispatch"
@@ -178,3 +179,13 @@ def _set_members(config: Json, workers: list[str]) -> None:
         annotate(config, {keys.WORKER_SELECTOR: f"{keys.CLUSTER} in ({', '.join(overflow)})"})
     elif ours:
         annotations_of(config).pop(keys.WORKER_SELECTOR, None)
+
+
+def check_name(what: str, name: str, *, dots: bool = False) -> None:
+    """Refuses a name that is not a DNS label or, with `dots`, not a DNS subdomain."""
+    pattern, longest = (DNS_SUBDOMAIN, 253) if dots else (DNS_LABEL, 63)
+    if len(name) > longest or not re.fullmatch(pattern, name):
+        raise usage_error(
+            f'"{name[:longest]}" cannot be the name of a {what}',
+            f"Use up to {longest} lower-case letters, digits and inner hyphens.",
+        )

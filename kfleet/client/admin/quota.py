@@ -1,31 +1,16 @@
-"""Printing the cohort tree."""
-
-from dataclasses import dataclass
+"""Reads the cohort tree, with each member's quota and usage."""
 
 from dispatcher.api import kinds
 from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
-from dispatcher.api.objects import Json, status_of
-from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
-from kfleet.cli.options import Format
-from kfleet.cli.output import Column, Printer, print_document
-from kfleet.cli.text import say
+from dispatcher.scheduler.objects.quota_report import Branch, build_trees
 from kfleet.client.errors import not_found
 from kfleet.client.session import Session
 
 _UNITS = (("Pi", 2**50), ("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20))
 
 
-@dataclass(frozen=True, slots=True)
-class _Row:
-    label: str
-    pending: object
-    flavor: str
-    resource: str
-    figures: Figures
-
-
 def readable_amount(resource: str, amount: int) -> str:
-    """A share of memory is seldom a whole number of any unit. -o json has the exact amount."""
+    """Rounds an amount for a table, as a share of memory is seldom a whole number of any unit."""
     if amount >= UNLIMITED_AMOUNT:
         return describe_amount(resource, amount)
     if resource == "cpu":
@@ -37,19 +22,8 @@ def readable_amount(resource: str, amount: int) -> str:
     return format_amount(resource, amount)
 
 
-_COLUMNS: list[Column[_Row]] = [
-    Column("NAME", lambda row: row.label),
-    Column("FLAVOR", lambda row: row.flavor),
-    Column("RESOURCE", lambda row: row.resource),
-    Column("QUOTA", lambda row: readable_amount(row.resource, row.figures.nominal)),
-    Column("USED", lambda row: readable_amount(row.resource, row.figures.used)),
-    Column("BORROWED", lambda row: readable_amount(row.resource, row.figures.borrowed)),
-    Column("LENT", lambda row: readable_amount(row.resource, row.figures.lent)),
-    Column("PENDING", lambda row: row.pending),
-]
-
-
-async def show_quota(session: Session, name: str, output: Format | None) -> None:
+async def read_quota_trees(session: Session, name: str = "") -> list[Branch]:
+    """The tree of every root cohort, or only the one below the named cohort or ClusterQueue."""
     queues = await session.client.list(kinds.CLUSTER_QUEUE)
     roots = build_trees(queues, await session.client.list(kinds.COHORT))
     if name:
@@ -57,46 +31,4 @@ async def show_quota(session: Session, name: str, output: Format | None) -> None
         roots = [branch for branch in branches if branch.node.name == name]
         if not roots:
             raise not_found("cohort or ClusterQueue", name, (each.node.name for each in branches))
-    if output in (Format.JSON, Format.YAML):
-        print_document({"trees": [_to_json(root) for root in roots]}, output)
-    elif output is Format.NAME:
-        for branch in (branch for root in roots for branch in root.walk()):
-            say(f"{_kind(branch).lower()}.{kinds.KUEUE_GROUP}/{branch.node.name}")
-    else:
-        rows = [row for root in roots for each in root.walk() for row in _rows(each, root)]
-        Printer(output, _COLUMNS).print_list(rows, if_empty="No ClusterQueues found.")
-
-
-def _kind(branch: Branch) -> str:
-    return (kinds.COHORT if branch.is_cohort else kinds.CLUSTER_QUEUE).name
-
-
-def _pending(branch: Branch) -> int:
-    return sum(status_of(each.obj or {}).get("pendingWorkloads") or 0 for each in branch.walk())
-
-
-def _rows(branch: Branch, root: Branch) -> list[_Row]:
-    label = "  " * (branch.depth - root.depth) + branch.node.name + "/" * branch.is_cohort
-    cells = branch.figures or {("", ""): Figures()}
-    return [
-        _Row(" " if number else label, " " if number else _pending(branch), *cell, figures)
-        for number, (cell, figures) in enumerate(cells.items())
-    ]
-
-
-def _to_json(branch: Branch) -> Json:
-    resources = [
-        {"flavor": flavor, "resource": resource}
-        | {
-            name: format_amount(resource, getattr(figures, name))
-            for name in ("nominal", "used", "borrowed", "lent")
-        }
-        for (flavor, resource), figures in branch.figures.items()
-    ]
-    return {
-        "kind": _kind(branch),
-        "name": branch.node.name,
-        "pendingWorkloads": _pending(branch),
-        "resources": resources,
-        "members": [_to_json(member) for member in branch.members],
-    }
+    return roots

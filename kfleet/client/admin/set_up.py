@@ -1,25 +1,51 @@
-"""`init` and `team add`, which touch only the manager."""
+"""Sets up a new manager, and adds teams to it. Neither touches a worker."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.metadata.pod_security import PRIVILEGED
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.queues import is_dispatch_check
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.server.rbac import shipped_roles
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import Changes
-from kfleet.client.admin.installation import require_fleet, require_manager
+from kfleet.client.admin.installation import require_fleet, require_manager, system_namespace
 from kfleet.client.admin.manifests import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
 from kfleet.client.admin.team_policy import TeamPolicy, set_up_namespace
 from kfleet.client.errors import KfleetError, usage_error
 
 
-async def initialize(changes: Changes) -> None:
+@dataclass(frozen=True, slots=True)
+class Team:
+    """A team to add or change. Whatever is left out stays as it is."""
+
+    name: str
+    share: Fraction | None = None
+    """The team's part of the workers' quota, from 0 to 1. A new team needs one."""
+    users: Sequence[str] = ()
+    groups: Sequence[str] = ()
+    policy: TeamPolicy = field(default_factory=TeamPolicy)
+
+    def __post_init__(self) -> None:
+        manifests.check_name("team", self.name)
+        if not all(name.strip() for name in (*self.users, *self.groups)):
+            raise usage_error("--user and --group need a name")
+
+
+@dataclass(frozen=True, slots=True)
+class TeamStatus:
+    share: Fraction
+    unclaimed: Fraction
+    """The part of the workers' quota that no team has, and that the shared queue holds."""
+    has_members: bool
+
+
+async def initialize(changes: Changes) -> list[str]:
+    """Creates the default flavor, queues and dispatch check. Returns the fleet's workers."""
     session, namespace = changes.session, changes.session.namespace
     _refuse_system_namespace(namespace, "Name a namespace for jobs with -n.")
     await require_manager(session)
@@ -41,31 +67,24 @@ async def initialize(changes: Changes) -> None:
     await changes.ensure(kinds.CLUSTER_QUEUE, shared)
     await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, namespace))
     await changes.ensure(kinds.LOCAL_QUEUE, manifests.local_queue(namespace, SHARED_QUEUE))
-    if manifests.named_members(config):
-        changes.conclude(f"Jobs in namespace {namespace} can use the queue {LOCAL_QUEUE}.")
-    else:
-        changes.conclude("Next, add a worker: kfleet cluster add NAME --context CONTEXT")
+    return manifests.named_members(config)
 
 
-async def add_team(
-    changes: Changes,
-    name: str,
-    share: Fraction | None,
-    members: Sequence[Json],
-    policy: TeamPolicy,
-    system: str,
-) -> None:
-    """`share` may be None for a team that has one."""
+async def add_team(changes: Changes, team: Team) -> TeamStatus:
+    """Creates or updates the team's namespace, queues and roles."""
+    name, system = team.name, system_namespace(changes.session)
     session = changes.session
     _refuse_system_namespace(name, "Choose another name.", system)
     if name == SHARED_QUEUE:
-        raise usage_error(f'"{name}" is the queue of what no team has', "Choose another name.")
+        raise usage_error(
+            f'"{name}" is the queue that holds the quota that no team has', "Choose another name."
+        )
     await require_fleet(session)
     queues = await session.client.list(kinds.CLUSTER_QUEUE)
     await _refuse_foreign_queues(changes, queues, name, name)
-    shares = divide_shares(manifests.team_shares(queues), name, share)
+    shares = divide_shares(manifests.team_shares(queues), name, team.share)
 
-    await set_up_namespace(changes, name, policy, queues)
+    await set_up_namespace(changes, name, team.policy, queues)
     await changes.ensure(
         kinds.CLUSTER_QUEUE,
         manifests.sharing_queue(name, shares[name], _resources(queues), team=True),
@@ -76,24 +95,14 @@ async def add_team(
             shrink = partial(manifests.set_share, share=shares[SHARED_QUEUE])
             await changes.edit(kinds.CLUSTER_QUEUE, queue, shrink)
     await changes.ensure(kinds.LOCAL_QUEUE, manifests.local_queue(name, name))
-    binding = await _grant_roles(changes, name, members, system)
-    changes.conclude(
-        f"Team {name} has {percent(shares[name])}% of the fleet, and "
-        f"{percent(shares[SHARED_QUEUE])}% is left to the queue {SHARED_QUEUE}."
-    )
-    if policy.pod_security == PRIVILEGED:
-        changes.conclude(
-            "Workers may go on enforcing baseline. After the team's first job, kfleet doctor "
-            "prints the command that lowers the level on each."
-        )
-    if not binding.get("subjects"):
-        changes.conclude(f"It has no members yet: kfleet team add {name} --group GROUP")
+    binding = await _grant_roles(changes, name, _subjects(team), system)
+    return TeamStatus(shares[name], shares[SHARED_QUEUE], bool(binding.get("subjects")))
 
 
 def divide_shares(
     teams: dict[str, Fraction], name: str, share: Fraction | None
 ) -> dict[str, Fraction]:
-    """Every team's share, and the rest as the shared queue's."""
+    """Returns every team's share once `name` has `share`, and the rest as the shared queue's."""
     if share is None and name not in teams:
         raise usage_error(f"the new team {name} needs a --share", "Give a percentage, such as 30.")
     shares = teams | {name: teams[name] if share is None else share}
@@ -108,10 +117,8 @@ def divide_shares(
     return shares | {SHARED_QUEUE: max(left, Fraction(0))}
 
 
-def read_members(users: Sequence[str], groups: Sequence[str]) -> list[Json]:
-    if not all(name.strip() for name in (*users, *groups)):
-        raise usage_error("--user and --group need a name")
-    named = [*(("User", name) for name in users), *(("Group", name) for name in groups)]
+def _subjects(team: Team) -> list[Json]:
+    named = [*(("User", name) for name in team.users), *(("Group", name) for name in team.groups)]
     group = kinds.ROLE.group
     return [{"apiGroup": group, "kind": kind, "name": name} for kind, name in dict.fromkeys(named)]
 

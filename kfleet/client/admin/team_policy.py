@@ -1,20 +1,18 @@
 """The labels, annotations and LimitRange with which `team add` sets a team's policy."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, LEVELS
-from dispatcher.api.metadata.values import ANY_CLASS, one_of, parse_class_names
+from dispatcher.api.metadata.values import ANY_CLASS, one_of
 from dispatcher.api.objects import Json, name_of
 from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
-from kfleet.cli.admin import values
-from kfleet.cli.admin.flags import TeamFlags
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.manifests import LOCAL_QUEUE, build, shares_the_fleet
-from kfleet.client.errors import usage_error
+from kfleet.client.errors import parse_argument, usage_error
 
 LIMIT_RANGE = "kfleet-defaults"
 DEFAULT_REQUESTS = {"cpu": "1", "memory": "512Mi"}
@@ -27,37 +25,39 @@ _CLASS_KINDS = {
 
 @dataclass(frozen=True, slots=True)
 class TeamPolicy:
-    """What the flags ask for. Whatever they leave out stays as it is."""
+    """What a team's jobs may do. Whatever is left out stays as it is."""
 
-    classes: dict[str, tuple[str, ...]]
-    """By the annotation that lists them."""
-    pod_security: str
-    requests: dict[str, str]
+    priority_classes: Sequence[str] | None = None
+    """The WorkloadPriorityClasses that the team may name, or "*" for any."""
+    pod_priority_classes: Sequence[str] | None = None
+    pod_security: str = ""
+    """The Pod Security level to enforce."""
+    default_requests: Mapping[str, int] = field(default_factory=dict)
+    """For a container that states none, in the units of `parse_amount`."""
 
-    @staticmethod
-    def read(flags: TeamFlags) -> "TeamPolicy":
-        classes = {
-            key: values.parsed(flag, parse_class_names, ",".join(values.split(texts)))
-            for flag, key, texts in (
-                ("--priority-class", keys.ALLOWED_PRIORITY_CLASSES, flags.classes),
-                ("--pod-priority-class", keys.ALLOWED_POD_PRIORITY_CLASSES, flags.pod_classes),
-            )
-            if texts
-        }
-        if flags.pod_security:
-            values.parsed("--pod-security", one_of(*LEVELS), flags.pod_security)
-        amounts = values.read_amounts("--default-request", flags.requests or ())
-        for resource, amount in amounts.items():
+    def __post_init__(self) -> None:
+        if self.pod_security:
+            parse_argument("--pod-security", one_of(*LEVELS), self.pod_security)
+        for resource, amount in self.default_requests.items():
             if resource not in (*DEFAULT_REQUESTS, "ephemeral-storage") or not amount:
                 raise usage_error(
                     f"--default-request cannot take {resource}={format_amount(resource, amount)}",
                     "Give cpu, memory or ephemeral-storage, with an amount above 0.",
                 )
-        requests = {name: format_amount(name, amount) for name, amount in amounts.items()}
-        return TeamPolicy(classes, flags.pod_security, requests)
+
+    @property
+    def classes(self) -> dict[str, Sequence[str]]:
+        """The lists of classes that are given, by the annotation that holds each."""
+        lists = (self.priority_classes, self.pod_priority_classes)
+        annotated = zip(_CLASS_KINDS, lists, strict=True)
+        return {key: names for key, names in annotated if names is not None}
+
+    @property
+    def requests(self) -> dict[str, str]:
+        return {name: format_amount(name, amount) for name, amount in self.default_requests.items()}
 
     def edit_namespace(self, namespace: Json, *, new_team: bool) -> None:
-        """An existing team's jobs may need what `baseline` forbids, so it gets a level by flag."""
+        """Only a new team gets `baseline` by default: an existing one may need what it forbids."""
         labels = namespace["metadata"].setdefault("labels", {})
         labels.setdefault(keys.DEFAULT_QUEUE, LOCAL_QUEUE)
         if self.pod_security:
@@ -70,7 +70,7 @@ class TeamPolicy:
 async def set_up_namespace(
     changes: Changes, team: str, policy: TeamPolicy, queues: Sequence[Json]
 ) -> None:
-    """`queues` are the ClusterQueues from before the team's is made."""
+    """Applies the policy to the team's namespace. `queues` lacks a new team's ClusterQueue."""
     for key, names in policy.classes.items():
         for name in names:
             if name != ANY_CLASS:
@@ -94,7 +94,7 @@ async def set_up_namespace(
 def requests_to_set(
     policy: TeamPolicy, limit_ranges: Sequence[Json], queues: Iterable[Json]
 ) -> dict[str, str]:
-    """Defaults that are there already stay, and another LimitRange's are never competed with."""
+    """The default requests to write. Existing ones stay, and no other LimitRange is overridden."""
     for limit_range in limit_ranges:
         clashing = policy.requests.keys() & Defaults.of([limit_range]).requests.keys()
         if clashing and (name := name_of(limit_range)) != LIMIT_RANGE:

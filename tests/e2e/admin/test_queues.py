@@ -6,7 +6,8 @@ import orjson
 
 from dispatcher.api import kinds
 from dispatcher.tasks import cancel
-from kfleet.cli.admin.listing import Query, show
+from kfleet.cli.admin.listing import show
+from kfleet.client.admin.objects.listing import Query
 from kfleet.client.session import Session
 from tests.e2e.admin.conftest import TEAM
 from tests.e2e.support import build, eventually

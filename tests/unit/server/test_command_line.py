@@ -1,16 +1,14 @@
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
-import typer
 
 from dispatcher.server.errors import FatalError
 from dispatcher.server.options import parse_listen, parse_webhook_url
 from dispatcher.server.replica import require_managed_by
 from dispatcher.webhooks.endpoint import Address
-from kfleet.cli.registry import VERBS
+from kfleet.cli.registry import VERBS, load_verb
 from kfleet.main import run
 
 FLAGS = {"--kubeconfig", "--config", "--listen", "--install", "--webhook-url", "--no-admission"}
@@ -39,7 +37,7 @@ def test_every_verb_has_help(verb, capsys):
 
 @pytest.mark.parametrize("verb", ["manager", "agent"])
 def test_a_process_has_exactly_the_documented_flags(verb):
-    command = typer.main.get_command(import_module(VERBS[verb][0]).app)
+    command = load_verb(verb)
     assert {flag for parameter in command.params for flag in parameter.opts} == FLAGS
 
 

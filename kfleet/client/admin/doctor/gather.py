@@ -34,7 +34,6 @@ from dispatcher.server.rbac.roles import (
 )
 from dispatcher.server.rbac.shipped_roles import ACCOUNTS, process_rules
 from dispatcher.webhooks.endpoint import WEBHOOK_NAME
-from kfleet.cli.options import Connection
 from kfleet.client.admin import installation
 from kfleet.client.admin.claims import read_homes
 from kfleet.client.admin.doctor.common import dispatching_queues
@@ -43,6 +42,7 @@ from kfleet.client.admin.manifests import build
 from kfleet.client.admin.workers.maintenance import secret_of
 from kfleet.client.admin.workers.sizing import UNFINISHED_PODS
 from kfleet.client.errors import KfleetError
+from kfleet.client.session import Session, Target, open_session
 
 _T = TypeVar("_T")
 _ANSWER_SECONDS = 5.0
@@ -91,17 +91,17 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
 
 
 async def gather_worker(
-    client: Client, manager: ManagerFacts, name: str, own: Connection | None = None
+    session: Session, manager: ManagerFacts, name: str, own: Target | None = None
 ) -> WorkerFacts:
     """With the manager's credentials, unless the user lends their `own`. It never raises for it."""
     facts = WorkerFacts(manager.system_namespace)
     try:
-        kubeconfig = await _stored_kubeconfig(client, manager.workers[name], facts)
+        kubeconfig = await _stored_kubeconfig(session.client, manager.workers[name], facts)
         if own:
-            async with own.open() as session:
-                await _require_same_cluster(session.client, manager.workers[name])
+            async with open_session(own, session.notify) as direct:
+                await _require_same_cluster(direct.client, manager.workers[name])
                 account = (facts.claims.namespace, facts.claims.account) if facts.claims else None
-                await _inspect(session.client, manager, name, facts, account, bool(account))
+                await _inspect(direct.client, manager, name, facts, account, bool(account))
             facts.why_unchecked = ""
         elif kubeconfig:
             async with await connect_document(kubeconfig, name=name) as worker:

@@ -1,7 +1,8 @@
-"""Creating, stopping, resuming and deleting queues, flavors and Workloads."""
+"""Creates, stops, resumes and deletes queues, flavors and Workloads."""
 
-import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
@@ -10,19 +11,28 @@ from dispatcher.api.queues import check_rules
 from dispatcher.api.workloads import is_finished
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.admin.columns import owner_of
-from kfleet.cli.output import report
-from kfleet.cli.text import note
 from kfleet.client.admin.changes import Changes
 from kfleet.client.admin.manifests import flavors_of
-from kfleet.client.admin.objects.lookup import find_objects, read_references
+from kfleet.client.admin.objects.lookup import find_objects, owner_of
 from kfleet.client.errors import KfleetError, suggest, usage_error
 from kfleet.client.session import Session
 
 STOPPABLE = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.WORKLOAD)
 
 
+StopPolicy: TypeAlias = Literal["None", "Hold", "HoldAndDrain"]
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    kind: Kind
+    obj: Json
+    job: tuple[Kind, Json] | None = None
+    """A Workload's job. It is deleted too, or it would only get a new Workload."""
+
+
 async def create(changes: Changes, kind: Kind, body: Json) -> None:
+    """Creates the object, and warns if a ClusterQueue names a flavor or check that is missing."""
     session = changes.session
     try:
         created = await session.create(kind, body, dry_run=changes.dry_run)
@@ -31,7 +41,7 @@ async def create(changes: Changes, kind: Kind, body: Json) -> None:
             next_step = "Choose another name, or change it with kubectl edit."
             raise KfleetError(f"{kind.name} {name_of(body)} exists already", next_step) from None
         raise
-    report(created, "created", changes.output, dry_run=changes.dry_run)
+    changes.report(created, "created")
     if kind is kinds.CLUSTER_QUEUE:
         await _warn_of_missing(session, kinds.RESOURCE_FLAVOR, flavors_of(body))
         checks = [rule["name"] for rule in check_rules(body)]
@@ -44,12 +54,13 @@ async def _warn_of_missing(session: Session, kind: Kind, names: Sequence[str]) -
     for name in names:
         if found is not None and name not in known:
             warning = f'Warning: it admits nothing until there is a {kind.name} "{name}".'
-            note(f"{warning} {suggest(name, known)}".rstrip())
+            session.notify(f"{warning} {suggest(name, known)}".rstrip())
 
 
-async def set_running(changes: Changes, kind_name: str, names: Sequence[str], policy: str) -> None:
-    """`policy` is a queue's stopPolicy: None, Hold or HoldAndDrain."""
-    kind, names = read_references(kind_name, names, STOPPABLE)
+async def set_stop_policy(
+    changes: Changes, kind: Kind, names: Sequence[str], policy: StopPolicy
+) -> None:
+    """Sets each queue's stopPolicy. A Workload is made active for "None", and else inactive."""
     if kind is kinds.WORKLOAD and policy == "Hold":
         raise usage_error("--keep-already-running is for queues: a stopped Workload stops its pods")
     objects = await find_objects(changes.session, kind, names)
@@ -61,18 +72,19 @@ async def set_running(changes: Changes, kind_name: str, names: Sequence[str], po
         await changes.edit(kind, obj, lambda each: each.setdefault("spec", {}).update(change), done)
 
 
-async def delete(changes: Changes, kind: Kind, objects: Sequence[Json], *, yes: bool) -> None:
-    """A job's Workload would only be made again, so it is the job that is deleted."""
-    jobs = [await _job_of(changes.session, each) for each in objects]
-    owned = [owner_of(obj) for obj, job in zip(objects, jobs, strict=True) if job]
-    if owned and not (yes or changes.dry_run):
-        confirm(f"This also deletes {', '.join(owned)}", refused="nothing was deleted")
-    for obj, job in zip(objects, jobs, strict=True):
-        if job:
-            await changes.delete(*job)
+async def plan_deletions(session: Session, kind: Kind, objects: Sequence[Json]) -> list[Deletion]:
+    """Finds the jobs that go with these objects, so that the caller can ask before `delete`."""
+    return [Deletion(kind, obj, await _job_of(session, obj)) for obj in objects]
+
+
+async def delete(changes: Changes, deletions: Sequence[Deletion]) -> None:
+    for deletion in deletions:
+        kind, obj = deletion.kind, deletion.obj
+        if deletion.job:
+            await changes.delete(*deletion.job)
         await changes.delete(kind, obj)
         if kind in (kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR) and _may_linger(obj):
-            note(f"{kind.name} {name_of(obj)} stays for as long as it is in use.")
+            changes.session.notify(f"{kind.name} {name_of(obj)} stays for as long as it is in use.")
 
 
 def _may_linger(obj: Json) -> bool:
@@ -92,11 +104,3 @@ async def _job_of(session: Session, obj: Json) -> tuple[Kind, Json] | None:
         raise KfleetError(cause, "Delete that with kubectl.")
     job = await session.client.get(job_kind.kind, key_of(obj)[0], owner["name"])
     return (job_kind.kind, job) if job and uid_of(job) == owner["uid"] else None
-
-
-def confirm(warning: str, *, refused: str) -> None:
-    if not sys.stdin.isatty():
-        raise usage_error(warning[0].lower() + warning[1:], "Pass --yes to go ahead.")
-    note(f"{warning}. Go ahead? [y/N]")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise KfleetError(refused)

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 
 from dispatcher.api import kinds, workloads
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, status_of
-from kfleet.cli.text import note
+from dispatcher.api.objects import Json, controller_of, key_of, status_of, uid_of
 from kfleet.client.errors import suggest, usage_error
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
@@ -88,5 +87,23 @@ async def select_objects(
         return await find_objects(session, kind, names)
     found = await session.client.list(kind, session.scope(all_namespaces), labels=selector)
     if not found:
-        note(f"No {kind.name}s found.")
+        session.notify(f"No {kind.name}s found.")
     return found
+
+
+def owner_of(workload: Json) -> str:
+    """The Workload's job as kind/name, or an empty string if it has none."""
+    owner = controller_of(workload)
+    return f"{owner['kind'].lower()}/{owner['name']}" if owner else ""
+
+
+async def recent_events(session: Session, obj: Json) -> list[Json]:
+    """The object's Events, the oldest first. Empty if the user may not list them."""
+    about = f"involvedObject.uid={uid_of(obj)}"
+    events = await session.list_if_allowed(kinds.EVENT, key_of(obj)[0], fields=about)
+    return sorted(events or (), key=last_seen)
+
+
+def last_seen(event: Json) -> str:
+    moment: str = event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]
+    return moment

@@ -1,8 +1,8 @@
-"""`cluster add`. Whatever can be refused is refused before the first write."""
+"""Adds a cluster to the fleet as a worker. Every check that can be is made before any write."""
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from dispatcher.api import keys, kinds
@@ -17,49 +17,49 @@ from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.credentials import tokens
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.server.installation.install import served_plurals
-from kfleet.cli.admin import values
-from kfleet.cli.admin.flags import Offer, Route
-from kfleet.cli.options import Connection
-from kfleet.cli.text import note
 from kfleet.client.admin import installation, manifests
 from kfleet.client.admin.changes import Changes, annotate
-from kfleet.client.admin.manifests import FLEET, build
+from kfleet.client.admin.manifests import FLEET, build, check_name
 from kfleet.client.admin.workers import endpoints, remote_access
+from kfleet.client.admin.workers.endpoints import Route
 from kfleet.client.admin.workers.fixes import connection_fix
 from kfleet.client.admin.workers.maintenance import secret_name, wait_for_worker
 from kfleet.client.admin.workers.sizing import UNFINISHED_PODS, quota_from_nodes
-from kfleet.client.errors import Exit, KfleetError, usage_error
-from kfleet.client.session import Session
+from kfleet.client.errors import Exit, KfleetError, parse_argument, usage_error
+from kfleet.client.session import Session, Target, open_session
 
 _RENEW_EVERY = "24h"
 
 
 @dataclass(frozen=True)
 class WorkerSpec:
+    """A worker to add or change. Whatever is left out stays as it is."""
+
     name: str
-    connection: Connection
-    """The administrator's own, to the worker."""
-    route: Route
-    quota: dict[str, int]
-    resize: bool
-    labels: dict[str, str]
-    prices: str
+    target: Target
+    """The administrator's own connection to the worker."""
+    route: Route = field(default_factory=Route)
+    quota: dict[str, int] = field(default_factory=dict)
+    """By resource, in the units of `parse_amount`. The default is what the nodes have room for."""
+    resize: bool = False
+    """Whether to count the nodes of a known worker again."""
+    labels: dict[str, str] = field(default_factory=dict)
+    prices: str = ""
+
+    def __post_init__(self) -> None:
+        check_name("worker", self.name)
+        if self.name == manifests.NO_WORKER:
+            cause = f'"{self.name}" is the placeholder for a fleet without workers'
+            raise usage_error(cause, "Choose another name.")
+        labelled = {"metadata": {"labels": self.labels}}
+        for finding in check_keys(kinds.MULTIKUEUE_CLUSTER.name, labelled):
+            raise usage_error(f"--label {finding}")
+        if self.prices:
+            parse_argument("--prices", parse_prices, self.prices)
 
 
-def read_request(name: str, connection: Connection, route: Route, offer: Offer) -> WorkerSpec:
-    values.check_name("worker", name)
-    if name == manifests.NO_WORKER:
-        raise usage_error(f'"{name}" stands for no worker', "Choose another name.")
-    labels = values.read_labels("--label", offer.labels or ())
-    for finding in check_keys(kinds.MULTIKUEUE_CLUSTER.name, {"metadata": {"labels": labels}}):
-        raise usage_error(f"--label {finding}")
-    if offer.prices:
-        values.parsed("--prices", parse_prices, offer.prices)
-    quota = values.read_amounts("--quota", offer.quota or ())
-    return WorkerSpec(name, connection, route, quota, offer.resize, labels, offer.prices)
-
-
-async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> None:
+async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> str:
+    """Sets up the worker, registers it, and waits until it is Active. Returns its address."""
     manager, name = changes.session, request.name
     system = installation.system_namespace(manager)
     config = await installation.require_fleet(manager)
@@ -76,21 +76,20 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> N
     join(clone(config))
 
     # An API error in this block is blamed on the worker, so it makes no call to the manager.
-    async with request.connection.open() as worker:
+    async with open_session(request.target, manager.notify) as worker:
         identity = await installation.cluster_identity(worker.client)
         refuse_wrong_cluster(name, identity, own_identity, known)
         await _require_agent(worker, request, system)
-        kubeconfig = load_kubeconfig(request.connection.kubeconfig)
-        own = endpoints.endpoint_of(kubeconfig, request.connection.context or "")
+        kubeconfig = load_kubeconfig(request.target.kubeconfig)
+        own = endpoints.endpoint_of(kubeconfig, request.target.context or "")
         endpoint = endpoints.choose_endpoint(own, stored if present else None, request.route)
-        on_worker = Changes(
-            worker, dry_run=changes.dry_run, output=changes.output, where=f"on {name}"
-        )
+        on_worker = changes.on_worker(name, worker)
         access = await remote_access.plan_access(worker.client, system, queued)
         queue = await _make_queue(on_worker, request, present)
         await remote_access.grant_access(on_worker, system, access)
         token = await _make_token(on_worker, system)
-    remote_access.describe_closed(access, name, request.connection.context or "")
+    for warning in remote_access.describe_closed(access, name, request.target.context or ""):
+        manager.notify(warning)
 
     await _store_secret(changes, system, name, endpoints.build_kubeconfig(name, endpoint, token))
     await _register(changes, request, identity)
@@ -98,18 +97,19 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> N
     await _cover(changes, manifests.resources_of(queue))
     if not changes.dry_run:
         if present and stored != endpoint:
-            # The verdict on the old route would otherwise stand while the new one is tried.
+            # The old route's Active condition would otherwise stand while the new one is tried.
             patch = {"status": {"conditions": _without_active_condition(present)}}
             await manager.client.patch(
                 kinds.MULTIKUEUE_CLUSTER, "", name, patch, subresource="status"
             )
         await _wait_until_active(manager, name, timeout, fresh=stored != endpoint or not present)
-        changes.conclude(f"Worker {name} is Active at {endpoint['server']}.")
+    return str(endpoint["server"])
 
 
 def refuse_wrong_cluster(
     name: str, identity: str, manager_identity: str, known: Iterable[Json]
 ) -> None:
+    """Refuses the manager itself, a worker under a second name, and a name that another has."""
     if identity == manager_identity:
         raise usage_error(
             "that context is the manager, which cannot be its own worker",
@@ -128,7 +128,7 @@ def refuse_wrong_cluster(
 def _join(config: Json, name: str, labels: dict[str, str]) -> None:
     selector = annotations_of(config).get(keys.WORKER_SELECTOR)
     all_labels = labels | {keys.CLUSTER: name}
-    selected = selector and values.parsed(keys.WORKER_SELECTOR, parse_selector, selector).matches(
+    selected = selector and parse_argument(keys.WORKER_SELECTOR, parse_selector, selector).matches(
         all_labels
     )
     if not selected or not manifests.named_members(config):
@@ -154,7 +154,7 @@ async def _require_agent(worker: Session, request: WorkerSpec, system: str) -> N
     if await served_plurals(worker.client, "v1beta1"):
         cause = f"the Kueue on {request.name} does not serve {kinds.KUEUE_VERSION}"
         raise KfleetError(cause, "Upgrade it to 0.15 or later.")
-    command = installation.install_command("agent", request.connection.context or "", system)
+    command = installation.install_command("agent", request.target.context or "", system)
     raise KfleetError(
         f"{request.name} has neither the kfleet agent nor Kueue",
         f"Install the agent, then add it again: {command}",
@@ -182,7 +182,7 @@ async def _make_queue(changes: Changes, request: WorkerSpec, cluster: Json | Non
 
 
 async def _make_token(changes: Changes, system: str) -> str:
-    """A dry run asks for none."""
+    """Requests a token for the manager's account. A dry run gets a placeholder."""
     if changes.dry_run:
         return "dry-run"
     return await request_token(changes.session.client, system, keys.REMOTE_ACCOUNT, tokens.LIFETIME)
@@ -215,7 +215,7 @@ async def _register(changes: Changes, request: WorkerSpec, identity: str) -> Non
 
 
 async def _cover(changes: Changes, resources: list[str]) -> None:
-    """The manager follows only the resources that a queue lists."""
+    """Adds the resources to the manager's queues, whose quota follows only those that they list."""
     for queue in await changes.session.client.list(kinds.CLUSTER_QUEUE):
         lacking = set(resources) - set(manifests.resources_of(queue))
         if lacking and manifests.shares_the_fleet(queue):
@@ -224,7 +224,7 @@ async def _cover(changes: Changes, resources: list[str]) -> None:
 
 
 async def _wait_until_active(manager: Session, name: str, timeout: float, *, fresh: bool) -> None:
-    """A verdict on a `fresh` route is about this very registration, and not an earlier one."""
+    """If the route is `fresh`, a TLS failure cannot be an old one, so it ends the wait."""
     condition: Json = {}
 
     def settled(cluster: Json) -> bool:
@@ -232,7 +232,7 @@ async def _wait_until_active(manager: Session, name: str, timeout: float, *, fre
         condition = find_condition(cluster, ACTIVE) or {}
         return is_true(cluster, ACTIVE) or (fresh and condition.get("reason") == "TLSFailed")
 
-    note(f"Waiting for the manager to reach {name}...")
+    manager.notify(f"Waiting for the manager to reach {name}...")
     exit_code = Exit.UNREACHABLE
     try:
         async with asyncio.timeout(timeout):

@@ -1,6 +1,7 @@
 """The address and the certificate authority by which the manager reaches a worker."""
 
 import base64
+from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.api.objects import Json
@@ -15,15 +16,24 @@ from dispatcher.multicluster.clusters.credentials.kubeconfig import (
     check_kubeconfig,
 )
 from dispatcher.multicluster.clusters.credentials.tokens import kubeconfig_in, secret_data
-from kfleet.cli.admin.flags import Route
 from kfleet.client.errors import usage_error
 
 AUTHORITY = "certificate-authority-data"
 _SERVER_NAME = "tls-server-name"
 
 
+@dataclass(frozen=True, slots=True)
+class Route:
+    """How the manager reaches a worker, where that differs from how the administrator does."""
+
+    address: str = ""
+    tls_server_name: str = ""
+    authority: Path | None = None
+    """A file with the certificate authority."""
+
+
 def endpoint_of(kubeconfig: Json, context: str) -> Json:
-    """As the user reaches it, less their proxy and their credentials."""
+    """The context's cluster entry, without the user's proxy and with its authority inline."""
     cluster = current_context(kubeconfig | {"current-context": context}).cluster
     kept = ("server", AUTHORITY, _SERVER_NAME, "insecure-skip-tls-verify")
     endpoint = {key: cluster[key] for key in kept if cluster.get(key)}
@@ -33,6 +43,7 @@ def endpoint_of(kubeconfig: Json, context: str) -> Json:
 
 
 def stored_endpoint(secret: Json | None) -> Json | None:
+    """The cluster entry of the kubeconfig in a worker's Secret, if that can be read."""
     try:
         kubeconfig = parse_kubeconfig(kubeconfig_in(secret or {}), limit=MAX_KUBECONFIG)
         return current_context(kubeconfig).cluster if isinstance(kubeconfig, dict) else None

@@ -1,4 +1,4 @@
-"""Looking after workers: cordons, drains and removal."""
+"""Cordons, drains, describes and removes workers."""
 
 import asyncio
 import time
@@ -13,10 +13,16 @@ from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.workloads import is_finished, is_placed
+from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
+from dispatcher.multicluster.clusters.credentials import tokens
+from dispatcher.multicluster.clusters.credentials.contexts import (
+    KubeconfigError,
+    current_context,
+    parse_kubeconfig,
+)
+from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG
 from dispatcher.multicluster.clusters.members import read_maintenance
-from dispatcher.server.rbac.roles import REMOTE_ACCOUNT
-from kfleet.cli.text import note
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.installation import system_namespace
@@ -31,12 +37,24 @@ _SHOWN = 3
 
 @dataclass(slots=True)
 class WorkerWorkloads:
-    """Workloads, as namespace/name, that have to do with one worker."""
+    """The Workloads that run on one worker or race for it, each as namespace/name."""
 
     placed: list[str] = field(default_factory=list)
     racing: list[str] = field(default_factory=list)
-    owed: list[str] = field(default_factory=list)
-    """They were given up there with no word that their pods had stopped."""
+    unconfirmed: list[str] = field(default_factory=list)
+    """Their attempt there was abandoned without confirmation that its pods had stopped."""
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerDetails:
+    """What the manager knows of one worker. Whatever the user may not read is left empty."""
+
+    cluster: Json
+    workloads: WorkerWorkloads
+    address: str = ""
+    token_expires: float | None = None
+    renew_every: str = ""
+    """How often the manager renews the token. Empty if it does not."""
 
 
 def secret_name(worker: str) -> str:
@@ -44,13 +62,13 @@ def secret_name(worker: str) -> str:
 
 
 def secret_of(cluster: Json) -> str:
-    """Empty if its kubeconfig is not in a Secret."""
+    """The name of the Secret with the worker's kubeconfig, or an empty string if it has none."""
     source = ((cluster.get("spec") or {}).get("clusterSource") or {}).get("kubeConfig") or {}
     return "" if source.get("locationType") == "Path" else source.get("location", "")
 
 
 def workloads_on(worker: str, workloads: Iterable[Json]) -> WorkerWorkloads:
-    workloads_there = WorkerWorkloads()
+    found = WorkerWorkloads()
     for workload in workloads:
         label = "/".join(key_of(workload))
         try:
@@ -58,19 +76,19 @@ def workloads_on(worker: str, workloads: Iterable[Json]) -> WorkerWorkloads:
         except UnreadablePlacementError:
             # A newer manager's record may well name this worker.
             if is_placed(workload) and not is_finished(workload):
-                workloads_there.placed.append(label)
+                found.placed.append(label)
             continue
         winner = placement.winner and placement.winner.worker
         shown = (workload.get("status") or {}).get("clusterName")
         if any(name == worker for name, _ in placement.unconfirmed):
-            workloads_there.owed.append(label)
+            found.unconfirmed.append(label)
         if is_finished(workload):
             continue
         if worker in (winner, shown):
-            workloads_there.placed.append(label)
+            found.placed.append(label)
         elif worker in placement.nominated and not winner:
-            workloads_there.racing.append(label)
-    return workloads_there
+            found.racing.append(label)
+    return found
 
 
 async def find_workers(session: Session, names: Iterable[str]) -> list[Json]:
@@ -81,12 +99,34 @@ async def find_workers(session: Session, names: Iterable[str]) -> list[Json]:
     return [known[name] for name in dict.fromkeys(names)]
 
 
+async def describe_worker(session: Session, name: str) -> WorkerDetails:
+    (cluster,) = await find_workers(session, [name])
+    workloads = workloads_on(name, await session.list_if_allowed(kinds.WORKLOAD) or ())
+    with suppress(ApiError, KubeconfigError):
+        system = system_namespace(session)
+        secret = await session.client.get(kinds.SECRET, system, secret_of(cluster))
+        kubeconfig = parse_kubeconfig(tokens.kubeconfig_in(secret or {}), limit=MAX_KUBECONFIG)
+        if secret and isinstance(kubeconfig, dict):
+            server = current_context(kubeconfig).cluster["server"]
+            claims = tokens.claims_in(kubeconfig)
+            return WorkerDetails(
+                cluster,
+                workloads,
+                # A password in the URL is refused by the manager, but may have been stored.
+                "" if "@" in server else server,
+                claims.expires if claims else None,
+                annotations_of(secret).get(keys.RENEW_TOKEN_EVERY, ""),
+            )
+    return WorkerDetails(cluster, workloads)
+
+
 async def wait_for_worker(session: Session, name: str, holds: Callable[[Json], bool]) -> None:
     while not holds(await session.require(kinds.MULTIKUEUE_CLUSTER, name)):
         await asyncio.sleep(_POLL_SECONDS)
 
 
 async def cordon(changes: Changes, names: list[str], reason: str) -> None:
+    """Keeps new jobs off these workers. Those that run there go on."""
     for cluster in await find_workers(changes.session, names):
         edit = partial(_cordon, reason=reason, otherwise="cordoned by an administrator")
         await changes.edit(kinds.MULTIKUEUE_CLUSTER, cluster, edit, "cordoned")
@@ -102,6 +142,8 @@ async def uncordon(changes: Changes, names: list[str]) -> None:
 
 
 async def drain(changes: Changes, name: str, reason: str, after: float) -> None:
+    """Cordons the worker, and has its jobs moved to others after so many seconds."""
+
     def begin(cluster: Json) -> None:
         _cordon(cluster, reason, "drained by an administrator")
         annotate(cluster, {keys.DRAIN: format_time(time.time() + after) if after else "now"})
@@ -109,57 +151,56 @@ async def drain(changes: Changes, name: str, reason: str, after: float) -> None:
     (cluster,) = await find_workers(changes.session, [name])
     await changes.edit(kinds.MULTIKUEUE_CLUSTER, cluster, begin, "draining")
     if not is_true(cluster, ACTIVE):
-        note(f"{name} cannot be reached, so each job's loss policy decides whether it moves.")
-        note(f"If its pods are known to be gone: kfleet cluster lost {name}")
+        notify = changes.session.notify
+        notify(f"{name} cannot be reached, so each job's loss policy decides whether it moves.")
+        notify(f"If its pods are known to be gone: kfleet cluster lost {name}")
 
 
-async def wait_until_drained(changes: Changes, name: str, timeout: float | None) -> None:
+async def wait_until_drained(session: Session, name: str, timeout: float | None) -> None:
     try:
         async with asyncio.timeout(timeout):
-            await _wait_for_presence(changes.session, name, lambda at: not (at.placed or at.racing))
+            await _wait_for_workloads(session, name, lambda at: not (at.placed or at.racing))
     except TimeoutError:
         next_step = f"The drain goes on; see kfleet cluster describe {name}."
         raise KfleetError(f"{name} still has jobs", next_step, Exit.TIMEOUT) from None
-    changes.conclude(f"Worker {name} is drained.")
 
 
-async def remove(changes: Changes, name: str) -> None:
+async def remove(changes: Changes, name: str) -> bool:
+    """Unregisters a worker that has no jobs. Returns whether its Secret was deleted too."""
     session, system = changes.session, system_namespace(changes.session)
     (cluster,) = await find_workers(session, [name])
-    workloads_there = await read_workloads_on(session, name)
-    _refuse_while_running(cluster, workloads_there)
+    found = await read_workloads_on(session, name)
+    _refuse_while_running(cluster, found)
     if not changes.dry_run:
-        # A job could win there between the look and the deletion, so new ones are kept off first.
+        # A job could win there between the check and the deletion, so new ones are kept off first.
         if read_maintenance(cluster) is None:
             await cordon(changes, [name], "being removed")
         with suppress(TimeoutError):
             async with asyncio.timeout(_WITHDRAWAL_SECONDS if is_true(cluster, ACTIVE) else 0):
-                await _wait_for_presence(session, name, lambda at: not at.racing)
-        workloads_there = await read_workloads_on(session, name)
-        _refuse_while_running(cluster, workloads_there)
+                await _wait_for_workloads(session, name, lambda at: not at.racing)
+        found = await read_workloads_on(session, name)
+        _refuse_while_running(cluster, found)
     for config in await session.client.list(kinds.MULTIKUEUE_CONFIG):
         if name in manifests.named_members(config):
             leave = partial(manifests.remove_member, worker=name)
             await changes.edit(kinds.MULTIKUEUE_CONFIG, config, leave)
     await changes.delete(kinds.MULTIKUEUE_CLUSTER, cluster)
-    if workloads_there.owed:
-        note(
-            f"These may have left pods on {name}; delete them there: {_some(workloads_there.owed)}"
+    if found.unconfirmed:
+        session.notify(
+            f"These may have left pods on {name}; delete them there: {_some(found.unconfirmed)}"
         )
     secret = await session.client.get(kinds.SECRET, system, secret_name(name))
     if secret and secret_of(cluster) == secret_name(name):
         await changes.delete(kinds.SECRET, secret)
-        changes.conclude(
-            f"Nothing was changed on {name}. To revoke the manager's token, run there: "
-            f"kubectl -n {system} delete serviceaccount {REMOTE_ACCOUNT}"
-        )
+        return True
+    return False
 
 
 async def read_workloads_on(session: Session, name: str) -> WorkerWorkloads:
     return workloads_on(name, await session.client.list(kinds.WORKLOAD))
 
 
-async def _wait_for_presence(
+async def _wait_for_workloads(
     session: Session, name: str, holds: Callable[[WorkerWorkloads], bool]
 ) -> None:
     pause, longest = _JOBS_POLL_SECONDS
@@ -172,12 +213,11 @@ def _cordon(cluster: Json, reason: str, otherwise: str) -> None:
     annotate(cluster, {keys.CORDON: reason or annotations_of(cluster).get(keys.CORDON, otherwise)})
 
 
-def _refuse_while_running(cluster: Json, workloads_there: WorkerWorkloads) -> None:
+def _refuse_while_running(cluster: Json, found: WorkerWorkloads) -> None:
     name = name_of(cluster)
-    if count := len(workloads_there.placed):
+    if count := len(found.placed):
         raise KfleetError(
-            f"{count} {'job runs' if count == 1 else 'jobs run'} on {name} "
-            f"({_some(workloads_there.placed)})",
+            f"{count} {'job runs' if count == 1 else 'jobs run'} on {name} ({_some(found.placed)})",
             f"Move them first: kfleet cluster drain {name} --wait"
             if is_true(cluster, ACTIVE)
             else f"If their pods are known to be gone, release them: kfleet cluster lost {name}",

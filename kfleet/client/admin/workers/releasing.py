@@ -4,13 +4,11 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
-from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, finalizers_of, is_deleting, key_of, name_of, uid_of
+from dispatcher.api.objects import Json, finalizers_of, is_deleting, name_of, uid_of
 from dispatcher.api.placement import (
     AFTER_RESTORE,
     Placement,
@@ -19,13 +17,9 @@ from dispatcher.api.placement import (
 )
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
-from kfleet.cli.admin.columns import owner_of
-from kfleet.cli.output import Column, Printer
-from kfleet.cli.text import say
-from kfleet.client.admin.objects.editing import confirm
+from kfleet.client.admin.objects.lookup import owner_of
 from kfleet.client.admin.workers.maintenance import find_workers
 from kfleet.client.errors import Exit, KfleetError
-from kfleet.client.formatting import format_age
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
 
@@ -35,6 +29,8 @@ _POLL_SECONDS = 0.5
 
 @dataclass(frozen=True, slots=True)
 class HeldJob:
+    """A job that does not run again until an administrator releases it."""
+
     workload: Json
     placement: Placement
 
@@ -44,10 +40,6 @@ class HeldJob:
         return f"{name} (deleted)" if is_deleting(self.workload) else name
 
     @property
-    def age(self) -> str:
-        return format_age(time.time() - parse_time(self.workload["metadata"]["creationTimestamp"]))
-
-    @property
     def run(self) -> tuple[str, int]:
         return uid_of(self.workload), self.placement.attempt
 
@@ -55,16 +47,9 @@ class HeldJob:
 Selection: TypeAlias = Callable[[Placement], bool]
 Listing: TypeAlias = Callable[[], Awaitable[list[HeldJob]]]
 
-_COLUMNS: list[Column[HeldJob]] = [
-    Column("NAMESPACE", lambda held: key_of(held.workload)[0]),
-    Column("JOB", lambda held: held.job),
-    Column("WORKLOAD", lambda held: name_of(held.workload)),
-    Column("AGE", lambda held: held.age),
-]
-
 
 def select_held(workloads: Iterable[Json], is_held: Selection) -> list[HeldJob]:
-    """Leaves out a record that only a newer kfleet can read."""
+    """The Workloads whose placement passes the test, except any that only a newer kfleet reads."""
     found = []
     for workload in workloads:
         try:
@@ -90,62 +75,21 @@ def count_jobs(count: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Release:
+    """Held jobs that were found, so that they can be shown before `carry_out` releases them."""
+
     session: Session
-    yes: bool
-    dry_run: bool
-    timeout: float
+    held: list[HeldJob]
+    list_held: Listing
+    mark: str
+    """The value of `kfleet.io/release` that tells the manager to release a job."""
 
-    async def from_lost_worker(self, name: str) -> None:
-        """The worker need not be registered any more: deleting its object makes it lost."""
-
-        async def list_held() -> list[HeldJob]:
-            cluster = await self.session.client.get(kinds.MULTIKUEUE_CLUSTER, "", name)
-            if cluster and is_true(cluster, ACTIVE):
-                raise KfleetError(
-                    f"worker {name} is Active, so it is not lost",
-                    f"To move its jobs: {hint('cluster', 'drain', name, '--wait')}",
-                )
-            return await self._list(placed_on(name))
-
-        held = await list_held()
-        if not held:
-            await find_workers(self.session, [name])
-            say(f"Worker {name} has no jobs.")
-            return
-        warning = (
-            f"This lets {count_jobs(len(held))} run elsewhere. "
-            f"Any whose pods still run on {name} will run twice"
-        )
-        await self._release(held, list_held, name, warning)
-
-    async def after_restore(self) -> None:
-        list_held = partial(self._list, of_unknown_fate)
-        held = await list_held()
-        if not held:
-            say("No job is held after a restore.")
-            return
-        warning = (
-            f"This queues {count_jobs(len(held))} again. "
-            "Any that has already run will run twice, so delete those first"
-        )
-        await self._release(held, list_held, AFTER_RESTORE, warning)
-
-    async def _list(self, is_held: Selection) -> list[HeldJob]:
-        return select_held(await self.session.client.list(kinds.WORKLOAD), is_held)
-
-    async def _release(
-        self, held: list[HeldJob], list_held: Listing, mark: str, warning: str
-    ) -> None:
-        Printer(None, _COLUMNS).print_list(held)
-        if self.dry_run:
-            say(f"{count_jobs(len(held))} would be released (dry run).")
-            return
-        if not self.yes:
-            confirm(warning, refused="nothing was released")
+    async def carry_out(self, timeout: float) -> None:
+        """Marks the jobs, and waits until the manager has released them all."""
+        held = self.held
         listed = {each.run for each in held}
-        deadline = time.monotonic() + self.timeout
+        deadline = time.monotonic() + timeout
         # Only what was shown is released, and only while it is still held.
-        while left := [each for each in await list_held() if each.run in listed]:
+        while left := [each for each in await self.list_held() if each.run in listed]:
             if time.monotonic() > deadline:
                 raise KfleetError(
                     f"the manager has not yet released {count_jobs(len(left))} of {len(held)}",
@@ -154,17 +98,46 @@ class Release:
                 )
             for start in range(0, len(left), _AT_ONCE):
                 batch = left[start : start + _AT_ONCE]
-                await asyncio.gather(*(self._mark(each, mark) for each in batch))
+                await asyncio.gather(*(self._annotate(each) for each in batch))
             await asyncio.sleep(_POLL_SECONDS)
-        say(f"Released {count_jobs(len(held))}.")
 
-    async def _mark(self, held: HeldJob, mark: str) -> None:
+    async def _annotate(self, held: HeldJob) -> None:
         metadata = held.workload["metadata"]
-        if (metadata.get("annotations") or {}).get(keys.RELEASE) == mark:
+        if (metadata.get("annotations") or {}).get(keys.RELEASE) == self.mark:
             return
-        edit = {"annotations": {keys.RELEASE: mark}, "resourceVersion": metadata["resourceVersion"]}
+        edit = {
+            "annotations": {keys.RELEASE: self.mark},
+            "resourceVersion": metadata["resourceVersion"],
+        }
         try:
             await self.session.patch(kinds.WORKLOAD, held.workload, {"metadata": edit})
         except ApiError as error:
             if error.status not in (404, 409):  # The next listing shows what became of it.
                 raise
+
+
+async def find_on_lost_worker(session: Session, name: str) -> Release:
+    """The jobs placed on a lost worker, which may have been unregistered since."""
+
+    async def list_held() -> list[HeldJob]:
+        cluster = await session.client.get(kinds.MULTIKUEUE_CLUSTER, "", name)
+        if cluster and is_true(cluster, ACTIVE):
+            raise KfleetError(
+                f"worker {name} is Active, so it is not lost",
+                f"To move its jobs: {hint('cluster', 'drain', name, '--wait')}",
+            )
+        return select_held(await session.client.list(kinds.WORKLOAD), placed_on(name))
+
+    held = await list_held()
+    if not held:
+        await find_workers(session, [name])
+    return Release(session, held, list_held, name)
+
+
+async def find_after_restore(session: Session) -> Release:
+    """The jobs for which a restore of etcd has left it unknown whether they have run."""
+
+    async def list_held() -> list[HeldJob]:
+        return select_held(await session.client.list(kinds.WORKLOAD), of_unknown_fate)
+
+    return Release(session, await list_held(), list_held, AFTER_RESTORE)

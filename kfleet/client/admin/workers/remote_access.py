@@ -13,7 +13,6 @@ from dispatcher.kube.client import Client
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.server.rbac import remote_account
 from dispatcher.server.rbac.roles import RENEWAL_RULES, service_account, subject_of
-from kfleet.cli.text import note
 from kfleet.client.admin.changes import Changes, copy_fields
 from kfleet.client.admin.manifests import build
 from kfleet.client.errors import KfleetError
@@ -94,13 +93,13 @@ async def grant_access(changes: Changes, system: str, plan: AccessPlan) -> None:
         await ensure(kind, body)
 
 
-def describe_closed(plan: AccessPlan, worker: str, context: str) -> None:
-    for name, reason in plan.closed.items():
-        command = f"{namespaces.allow_command(name)} --context {shlex.quote(context)}"
-        note(
-            f"Jobs in namespace {name} will not run on {worker}: {reason}. To let them run there, "
-            f"and mount its Secrets: {command}"
-        )
+def describe_closed(plan: AccessPlan, worker: str, context: str) -> list[str]:
+    """A warning for each namespace whose jobs cannot run there, with the command that opens it."""
+    return [
+        f"Jobs in namespace {name} will not run on {worker}: {reason}. To let them run there, and "
+        f"mount its Secrets: {namespaces.allow_command(name)} --context {shlex.quote(context)}"
+        for name, reason in plan.closed.items()
+    ]
 
 
 async def _is_free_to_use(worker: Client, default: Json) -> bool:

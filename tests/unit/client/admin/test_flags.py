@@ -1,22 +1,36 @@
 """What the flags build, and the mistakes that are refused before any cluster is asked."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from dispatcher.api import kinds
+from dispatcher.api.metadata.claims import Home, build_home
+from kfleet.cli.admin.create import read_by_flavor
 from kfleet.cli.admin.describing import outline
-from kfleet.cli.admin.flags import QueuePolicy, QueueQuota
-from kfleet.client.admin.objects.building import build_cluster_queue, build_flavor
+from kfleet.cli.admin.flags import split_values
+from kfleet.cli.options import Connection
+from kfleet.client.admin.objects.building import (
+    QueuePolicy,
+    QueueQuota,
+    build_cluster_queue,
+    build_flavor,
+)
 from kfleet.client.admin.objects.lookup import read_references
 from kfleet.client.admin.quota import readable_amount
+from kfleet.client.session import Session
 from kfleet.main import run
+
+TEAM = {"metadata": {"name": "team", "uid": "1"}}
 
 
 def test_flavors_with_the_same_resources_form_a_group():
-    quota = QueueQuota(
+    flags = (
         ["spot:cpu=9;memory=36Gi,fixed:memory=1Gi;cpu=500m", "a100:nvidia.com/gpu=8"],
         ["spot:cpu=1"],
         ["a100:nvidia.com/gpu=2"],
     )
+    quota = QueueQuota(*(read_by_flavor("--flag", texts) for texts in flags))
     spec = build_cluster_queue("a", QueuePolicy(cohort="all"), quota)["spec"]
     plain, gpus = spec["resourceGroups"]
 
@@ -31,7 +45,10 @@ def test_flavors_with_the_same_resources_form_a_group():
 
 def test_taints_and_tolerations_are_written_as_for_kubectl():
     flavor = build_flavor(
-        "a", ["pool=spot"], ["spot=yes:NoSchedule"], ["a=b,c:NoExecute,:NoSchedule"]
+        "a",
+        {"pool": "spot"},
+        ["spot=yes:NoSchedule"],
+        split_values(["a=b,c:NoExecute,:NoSchedule"]),
     )
     assert flavor["spec"] == {
         "nodeLabels": {"pool": "spot"},
@@ -105,3 +122,23 @@ def test_a_mistake_gets_one_line_with_the_right_form(arguments, complaint, capsy
     assert run(["--kubeconfig", "/absent", *arguments.split()]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert complaint in line
+
+
+def test_claims_are_listed_with_their_homes(monkeypatch, capsys):
+    home = build_home(Home("team", "data", "east", "moved"), "kueue-system", TEAM)
+
+    class Cluster:
+        async def list(self, kind, *_, **__):
+            return [TEAM] if kind is kinds.NAMESPACE else [home]
+
+    monkeypatch.setattr(Connection, "open", lambda _: nullcontext(Session(Cluster(), "team")))
+    assert run(["claim", "list"]) == 0
+    assert [line.split() for line in capsys.readouterr().out.splitlines()] == [
+        ["NAMESPACE", "CLAIM", "HOME", "ORIGIN", "DECLARED"],
+        ["team", "data", "east", "moved", "-"],
+    ]
+
+
+def test_a_group_of_verbs_alone_prints_its_help_as_a_usage_error(capsys):
+    assert run(["cluster"]) == 2
+    assert capsys.readouterr().err.startswith("Usage: kfleet cluster [OPTIONS] COMMAND")

@@ -11,14 +11,14 @@ from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.placement import Placement, Winner, write_placement
-from kfleet.cli.admin.flags import Route, TeamFlags
+from kfleet.cli.admin.set_up import TeamFlags
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import annotate, without_contents
 from kfleet.client.admin.manifests import build
 from kfleet.client.admin.set_up import divide_shares
-from kfleet.client.admin.team_policy import TeamPolicy, requests_to_set
+from kfleet.client.admin.team_policy import requests_to_set
 from kfleet.client.admin.workers.adding import refuse_wrong_cluster
-from kfleet.client.admin.workers.endpoints import AUTHORITY, choose_endpoint, endpoint_of
+from kfleet.client.admin.workers.endpoints import AUTHORITY, Route, choose_endpoint, endpoint_of
 from kfleet.client.admin.workers.maintenance import WorkerWorkloads, workloads_on
 from kfleet.client.admin.workers.sizing import quota_from_nodes
 from kfleet.client.errors import KfleetError
@@ -179,7 +179,7 @@ def test_a_job_that_is_being_stopped_still_counts_as_running_there():
 def test_only_a_new_team_gets_baseline_unasked_and_a_level_that_is_set_stays():
     def level(labels, new_team, **flags):
         namespace = {"metadata": {"labels": labels}}
-        TeamPolicy.read(TeamFlags(**flags)).edit_namespace(namespace, new_team=new_team)
+        TeamFlags(**flags).policy().edit_namespace(namespace, new_team=new_team)
         assert labels[keys.DEFAULT_QUEUE] == "main"
         return labels.get(ENFORCE)
 
@@ -190,7 +190,7 @@ def test_only_a_new_team_gets_baseline_unasked_and_a_level_that_is_set_stays():
 
 
 def test_default_requests_fill_only_what_is_missing_and_what_the_fleet_offers():
-    plain, more = (TeamPolicy.read(TeamFlags(requests=each)) for each in ([], ["cpu=2"]))
+    plain, more = (TeamFlags(requests=each).policy() for each in ([], ["cpu=2"]))
     limits = [{"type": "Container", "defaultRequest": {"cpu": "100m"}}]
     own = build(kinds.LIMIT_RANGE, "own", spec={"limits": limits})
     queue = manifests.sharing_queue("shared", Fraction(1), ["cpu", "memory"], team=False)
@@ -213,4 +213,4 @@ def test_default_requests_fill_only_what_is_missing_and_what_the_fleet_offers():
 )
 def test_a_bad_team_policy_is_refused_by_its_flag(flags, complaint):
     with pytest.raises(KfleetError, match=complaint):
-        TeamPolicy.read(flags)
+        flags.policy()
