@@ -15,9 +15,10 @@ from dispatcher.api.actions import event
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LEASE, NAMESPACE, Kind
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
 from dispatcher.api.queues import is_dispatch_check
 from dispatcher.api.store import Stored
+from dispatcher.api.types import Lease, Object
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
 
@@ -33,7 +34,7 @@ _STANDING_DOWN = Gauge(
 )
 
 
-def is_held(lease: Json, now: float) -> bool:
+def is_held(lease: Lease, now: float) -> bool:
     """Whether the Lease has a holder and has not expired."""
     spec = lease.get("spec") or {}
     if not spec.get("holderIdentity") or not spec.get("renewTime"):
@@ -41,7 +42,9 @@ def is_held(lease: Json, now: float) -> bool:
     return bool(parse_time(spec["renewTime"]) + spec.get("leaseDurationSeconds", 0) >= now)
 
 
-def conflict_from_lease(lease: Json, *, own_lease: str, kueue_lease: str | None, now: float) -> str:
+def conflict_from_lease(
+    lease: Lease, *, own_lease: str, kueue_lease: str | None, now: float
+) -> str:
     """Describes the conflict that this Lease shows, or returns an empty string.
 
     `kueue_lease` is None if Kueue is meant to run in this cluster.
@@ -56,7 +59,7 @@ def conflict_from_lease(lease: Json, *, own_lease: str, kueue_lease: str | None,
     return ""
 
 
-def kueue_wrote_status(obj: Json, since: float) -> bool:
+def kueue_wrote_status(obj: Object, since: float) -> bool:
     return any(
         entry.get("manager", "").partition("/")[0] == "kueue"
         and entry.get("subresource") == "status"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from hashlib import sha256
+from typing import Any
 
 import orjson
 
@@ -16,7 +17,7 @@ PROBE_ANSWER = "the probe reached kfleet"
 PROBE_LABEL = "kfleet.io/probe"
 
 
-async def _answer_probe(_: Review) -> None:
+async def _answer_probe(_: Review[Any]) -> None:
     raise Refusal(PROBE_ANSWER)
 
 

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, labels_of
+from dispatcher.api.objects import annotations_of, labels_of
+from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.policy.team import FORGED_OWNER
@@ -73,8 +74,8 @@ def owner_webhooks(job_kinds: Sequence[JobKind]) -> list[Webhook]:
     ]
 
 
-async def _refuse_keys(review: Review) -> None:
-    old: Json = review.old or {"metadata": {}}
+async def _refuse_keys(review: Review[MutableAnyJob]) -> None:
+    old: AnyJob = review.old or {"metadata": {}}
     changed = [
         f"metadata.{field}[{key}]"
         for field, read in (("labels", labels_of), ("annotations", annotations_of))
@@ -88,7 +89,7 @@ async def _refuse_keys(review: Review) -> None:
     raise Refusal(f"{', '.join(changed)}: only kfleet may write this; {advice}")
 
 
-async def _refuse_owner(_: Review) -> None:
+async def _refuse_owner(_: Review[MutableAnyJob]) -> None:
     raise Refusal(FORGED_OWNER)
 
 

@@ -5,9 +5,10 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
-from dispatcher.api.objects import Json, annotations_of, stored_size
+from dispatcher.api.objects import annotations_of, stored_size
 from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.job import spec_edits
 from dispatcher.jobframework.workload.oversized import why_too_large
@@ -53,7 +54,7 @@ def _conditions(job_kind: JobKind) -> tuple[str, ...]:
     )
 
 
-async def review_edit(view: ClusterView, job_kind: JobKind, review: Review) -> None:
+async def review_edit(view: ClusterView, job_kind: JobKind, review: Review[MutableAnyJob]) -> None:
     old, new = review.old or review.obj, review.obj
     if problems := job_kind.problems(new):
         if not job_kind.problems(old):
@@ -69,7 +70,7 @@ async def review_edit(view: ClusterView, job_kind: JobKind, review: Review) -> N
         raise Refusal(refusal)
 
 
-def _has_agent(view: ClusterView, job: Json) -> bool:
+def _has_agent(view: ClusterView, job: AnyJob) -> bool:
     """Whether the job's worker runs kfleet's agent. True also if that is not known yet."""
     name = annotations_of(job).get(keys.CLUSTER, "")
     worker = view.read(MULTIKUEUE_CLUSTER, "", name, read_view)

@@ -2,12 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from dispatcher.api import keys
 from dispatcher.api.config import Configuration
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.api.types import MutableAnyJob
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import reach
@@ -20,6 +22,8 @@ from dispatcher.jobframework.workload.ownership import queue_name
 from dispatcher.webhooks import late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
+
+_T = TypeVar("_T")
 
 DEFAULT_QUEUE = "default"
 
@@ -86,7 +90,7 @@ def routing_webhooks(
 def _labelled_job_webhook(
     job_kind: JobKind,
     operations: tuple[str, ...],
-    handle: Callable[[Review], Awaitable[None]],
+    handle: Callable[[Review[MutableAnyJob]], Awaitable[None]],
     conditions: tuple[str, ...],
 ) -> Webhook:
     return Webhook(
@@ -113,7 +117,7 @@ class _Reviewer:
     job_kind: JobKind
     default_queue: bool = False
 
-    async def queue(self, review: Review) -> None:
+    async def queue(self, review: Review[MutableAnyJob]) -> None:
         """Validates a new or edited job, and suspends a new one until it has quota."""
         job, old = review.obj, review.old
         if submission.is_part_of_a_job(self.settings, job):
@@ -134,7 +138,7 @@ class _Reviewer:
             self.job_kind.stop_pods_at_end(job)
             await self._accept(review)
 
-    async def route_beside_kueue(self, review: Review) -> None:
+    async def route_beside_kueue(self, review: Review[MutableAnyJob]) -> None:
         """Validates a new job, and leaves suspending it to Kueue."""
         job = review.obj
         if not submission.is_part_of_a_job(self.settings, job):
@@ -142,7 +146,7 @@ class _Reviewer:
             _refuse(submission.key_problems(job) + holds_beside_kueue(job))
             await self._accept(review)
 
-    async def _accept(self, review: Review) -> None:
+    async def _accept(self, review: Review[MutableAnyJob]) -> None:
         """Records a new job's submitter, checks its size, and routes it."""
         job = review.obj
         record_submitter(job, None, review.user)
@@ -150,21 +154,22 @@ class _Reviewer:
             raise Refusal(too_large)
         await self._route(review)
 
-    def _warn_of_kueue_keys(self, review: Review) -> None:
+    def _warn_of_kueue_keys(self, review: Review[MutableAnyJob]) -> None:
         review.warnings.extend(submission.kueue_key_warnings(self.job_kind, review.obj, review.old))
 
-    async def _is_queued(self, review: Review) -> bool:
+    async def _is_queued(self, review: Review[MutableAnyJob]) -> bool:
         """Whether the job is queued. One with no queue gets the namespace's default, if any."""
         metadata = review.obj["metadata"]
         labels = metadata.get("labels") or {}
         if keys.QUEUE_NAME in labels:
             return True
-        if self.default_queue and await self._find(LOCAL_QUEUE, review.namespace, DEFAULT_QUEUE):
+        default = DEFAULT_QUEUE if self.default_queue else ""
+        if await self._find(LOCAL_QUEUE, review.namespace, default) is not None:
             metadata["labels"] = {**labels, keys.QUEUE_NAME: DEFAULT_QUEUE}
             return True
         return self.settings.unlabelled_namespaces is not None
 
-    async def _route(self, review: Review) -> None:
+    async def _route(self, review: Review[MutableAnyJob]) -> None:
         """Sets `managedBy`, or warns where the job and its queue will not agree."""
         if not queue_name(review.obj):
             return
@@ -185,7 +190,7 @@ class _Reviewer:
             else:
                 review.warnings.append(submission.RESUBMIT_TO_RUN_HERE)
 
-    async def _dispatches(self, review: Review) -> bool | None:
+    async def _dispatches(self, review: Review[MutableAnyJob]) -> bool | None:
         """Whether the job's queue dispatches. None, with a warning, if an object is missing."""
         local_queue = await self._expect(review, LOCAL_QUEUE, queue_name(review.obj))
         if local_queue is None:
@@ -200,7 +205,7 @@ class _Reviewer:
             return True
         return None if None in checks else False
 
-    async def _expect(self, review: Review, kind: Kind, name: str) -> Json | None:
+    async def _expect(self, review: Review[MutableAnyJob], kind: Kind[_T], name: str) -> _T | None:
         found = await self._find(kind, review.namespace if kind.namespaced else "", name)
         if found is None:
             advice = ", and must be resubmitted if its queue then dispatches"
@@ -210,7 +215,7 @@ class _Reviewer:
             )
         return found
 
-    async def _find(self, kind: Kind, namespace: str, name: str) -> Json | None:
+    async def _find(self, kind: Kind[_T], namespace: str, name: str) -> _T | None:
         """Confirms a cache miss with the API server, because `managedBy` cannot be set later."""
         if not name:
             return None

@@ -4,6 +4,7 @@ from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.metadata.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
+from dispatcher.api.types import Object, Workload
 from dispatcher.api.validation.unsupported_fields import UNSUPPORTED_KEYS, check_workload_keys
 from dispatcher.webhooks.objects import report
 from dispatcher.webhooks.webhook import Review, Webhook
@@ -54,9 +55,9 @@ def key_webhooks() -> list[Webhook]:
     return [*on_settings, on_workloads]
 
 
-async def _review_workload_keys(review: Review) -> None:
+async def _review_workload_keys(review: Review[Workload]) -> None:
     report(review, check_workload_keys(review.obj))
 
 
-async def review_keys(on: str, review: Review) -> None:
+async def review_keys(on: str, review: Review[Object]) -> None:
     report(review, check_keys(on, review.obj, review.old))

@@ -14,7 +14,8 @@ from dataclasses import replace
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.api.objects import clone, labels_of
+from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
@@ -28,7 +29,7 @@ _HAS_LABEL = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"
 
 def late_label_webhooks(
     job_kind: JobKind,
-    queue_job: Callable[[Review], Awaitable[None]],
+    queue_job: Callable[[Review[MutableAnyJob]], Awaitable[None]],
     conditions: tuple[str, ...],
     *,
     suspends: bool,
@@ -40,11 +41,11 @@ def late_label_webhooks(
     `suspends` and `dispatches` say whether that handler sets `suspend` and `managedBy`.
     """
 
-    async def queue_if_labelled(review: Review) -> None:
+    async def queue_if_labelled(review: Review[MutableAnyJob]) -> None:
         if keys.QUEUE_NAME in labels_of(review.obj):
             await queue_job(review)
 
-    async def refuse_if_missed(review: Review) -> None:
+    async def refuse_if_missed(review: Review[MutableAnyJob]) -> None:
         queued = replace(review, obj=clone(review.obj))
         await queue_job(queued)
         reads = job_kind.is_suspended, job_kind.managed_by
@@ -79,7 +80,7 @@ def late_label_webhooks(
     ]
 
 
-def client_set_managed_by(job: Json) -> bool:
+def client_set_managed_by(job: AnyJob) -> bool:
     """Whether the client itself set `managedBy`. True also if `managedFields` does not tell."""
     entries = job["metadata"].get("managedFields")
     return not entries or b'"f:managedBy"' in orjson.dumps(entries)

@@ -8,12 +8,13 @@ Do not serve this beside a stock Kueue: it writes Workloads by server-side apply
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.types import MutableWorkload
 from dispatcher.webhooks.webhook import Review, Webhook
 
 _IS_DISPATCHED = f"'{keys.PLACEMENT_FINALIZER}' in object.metadata.?finalizers.orValue([])"
 
 
-async def _clear(review: Review) -> None:
+async def _clear(review: Review[MutableWorkload]) -> None:
     metadata = review.obj["metadata"]
     if all(entry.get("operation") == "Update" for entry in metadata.get("managedFields") or ()):
         metadata.pop("managedFields", None)

@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.config import Configuration
 from dispatcher.api.formats.findings import Findings, summary
-from dispatcher.api.objects import Json, is_deleting
+from dispatcher.api.objects import is_deleting
+from dispatcher.api.types import Cohort
 from dispatcher.api.validation import queues
 from dispatcher.api.validation.unsupported_fields import check_switches
 from dispatcher.api.validation.workloads import check_workload
@@ -14,7 +16,7 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.errors import ApiError
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
-_Handle = Callable[[Review], Awaitable[None]]
+_Handle = Callable[[Review[Any]], Awaitable[None]]
 
 # The API server evaluates these, so a finalizer can be removed even while kfleet is down,
 # and an object that has become invalid can still be deleted.
@@ -30,7 +32,7 @@ _WRITTEN_BY_HAND = (
     "!has(object.metadata.deletionTimestamp)",
 )
 
-_CHECKS: dict[kinds.Kind, Callable[[Json], Findings]] = {
+_CHECKS: dict[kinds.Kind, Callable[[Any], Findings]] = {
     kinds.ADMISSION_CHECK: queues.check_admission_check,
     kinds.CLUSTER_QUEUE: queues.check_cluster_queue,
     kinds.LOCAL_QUEUE: queues.check_local_queue,
@@ -48,7 +50,7 @@ def validation_webhooks(cluster: Cluster, configuration: Configuration) -> list[
 
 
 def _webhook(kind: kinds.Kind, check: _Handle, configuration: Configuration) -> Webhook:
-    async def handle(review: Review) -> None:
+    async def handle(review: Review[Any]) -> None:
         await check(review)
         await review_object(partial(check_switches, configuration), review)
 
@@ -63,14 +65,14 @@ def _webhook(kind: kinds.Kind, check: _Handle, configuration: Configuration) -> 
     )
 
 
-async def review_object(check: Callable[[Json], Findings], review: Review) -> None:
+async def review_object(check: Callable[[Any], Findings], review: Review[Any]) -> None:
     spec = review.obj.get("spec")
     if not spec or is_deleting(review.obj) or spec == (review.old or {}).get("spec"):
         return
     report(review, check(review.obj))
 
 
-def report(review: Review, found: Findings) -> None:
+def report(review: Review[Any], found: Findings) -> None:
     """Adds the warnings to the review, and refuses it if any finding is an error."""
     findings = list(found)
     review.warnings.extend(str(finding) for finding in findings if finding.warning)
@@ -78,7 +80,7 @@ def report(review: Review, found: Findings) -> None:
         raise Refusal(summary(faults))
 
 
-async def review_cohort(cluster: Cluster, review: Review) -> None:
+async def review_cohort(cluster: Cluster, review: Review[Cohort]) -> None:
     parents: dict[str, str] = {}
     ancestor = _parent_of(review.obj)
     while ancestor and ancestor not in parents:
@@ -87,12 +89,11 @@ async def review_cohort(cluster: Cluster, review: Review) -> None:
     await review_object(partial(queues.check_cohort, parents=parents), review)
 
 
-def _parent_of(cohort: Json | None) -> str:
-    parent: str = ((cohort or {}).get("spec") or {}).get("parentName", "")
-    return parent
+def _parent_of(cohort: Cohort | None) -> str:
+    return (cohort.get("spec") or {}).get("parentName", "") if cohort else ""
 
 
-async def _read_cohort(cluster: Cluster, name: str) -> Json | None:
+async def _read_cohort(cluster: Cluster, name: str) -> Cohort | None:
     """Asks the API server first: the cache may lack a cohort that the same apply just wrote."""
     try:
         return await cluster.client.get(kinds.COHORT, "", name)

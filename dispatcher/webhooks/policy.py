@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LIMIT_RANGE, NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, RESTRICTED, PodSecurity
-from dispatcher.api.objects import Json, labels_of, name_of
+from dispatcher.api.objects import labels_of, name_of
 from dispatcher.api.store import by_namespace
+from dispatcher.api.types import AnyJob, MutableAnyJob, Namespace
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
@@ -108,7 +109,7 @@ class _Reviewer:
     job_kind: JobKind
     _minor: int = 0
 
-    async def add_defaults(self, review: Review) -> None:
+    async def add_defaults(self, review: Review[MutableAnyJob]) -> None:
         job, job_kind = review.obj, self.job_kind
         namespace = await self._namespace(review, keys.DEFAULT_QUEUE)
         if not team.is_team(namespace) or is_part_of_a_job(self.settings, job):
@@ -126,7 +127,7 @@ class _Reviewer:
         limit_ranges = self.cluster.view.find(LIMIT_RANGE, by_namespace, review.namespace)
         add_defaults(job_kind, job, review.old, Defaults.of(sorted(limit_ranges, key=name_of)))
 
-    async def check(self, review: Review) -> None:
+    async def check(self, review: Review[MutableAnyJob]) -> None:
         job, job_kind = review.obj, self.job_kind
         namespace = await self._namespace(review, keys.DEFAULT_QUEUE, ENFORCE)
         if team.is_team(namespace):
@@ -137,7 +138,7 @@ class _Reviewer:
         self._minor = self._minor or (await self.cluster.client.version())[1]
         minor = self._minor if policy.minor is None else min(policy.minor, self._minor)
 
-        def forbidden(obj: Json) -> list[str]:
+        def forbidden(obj: AnyJob) -> list[str]:
             templates = job_kind.pod_templates(obj)
             return [
                 f"pod set {name}: {problem}" if len(templates) > 1 else problem
@@ -151,7 +152,7 @@ class _Reviewer:
             f'namespace {review.namespace} enforces the Pod Security level "{policy.level}": ',
         )
 
-    async def check_orphaning(self, review: Review) -> None:
+    async def check_orphaning(self, review: Review[MutableAnyJob]) -> None:
         job, job_kind = review.obj, self.job_kind
         if job_kind.has_pods(job) or not (job_kind.is_suspended(job) or job_kind.outcome(job)):
             raise Refusal(
@@ -159,7 +160,7 @@ class _Reviewer:
                 "the propagationPolicy Background, as kubectl does without --cascade=orphan"
             )
 
-    async def _namespace(self, review: Review, *selecting: str) -> Json:
+    async def _namespace(self, review: Review[MutableAnyJob], *selecting: str) -> Namespace:
         """Reads the namespace. The API server saw a `selecting` label, so one without is stale."""
         cached = self.cluster.view.peek(NAMESPACE, "", review.namespace)
         if cached and any(label in labels_of(cached) for label in selecting):

@@ -4,7 +4,7 @@ import asyncio
 from base64 import b64encode
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jsonpatch
 import orjson
@@ -23,7 +23,7 @@ Convert: TypeAlias = Callable[[Json, str], Json]
 async def answer_admission(webhook: Webhook, request: Json) -> Json:
     """Runs the webhook's handler, and returns the `response` of the AdmissionReview."""
     submitted = request.get("object") or request.get("oldObject") or {}
-    review = Review(
+    review: Review[Any] = Review(
         operation=request.get("operation", ""),
         obj=clone(submitted) if webhook.mutating else submitted,
         old=request.get("oldObject"),

@@ -2,21 +2,24 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
+
+_T = TypeVar("_T")
 
 TIMEOUT_SECONDS = 10
 """How long the API server waits for a webhook that fails closed."""
 
 
 @dataclass(frozen=True)
-class Review:
+class Review(Generic[_T]):
     """One request to admit `obj`. For a DELETE, `obj` is the object that is being deleted."""
 
     operation: str
-    obj: Json
-    old: Json | None = None
+    obj: _T
+    old: _T | None = None
     namespace: str = ""
     user: str = ""
     dry_run: bool = False
@@ -40,7 +43,7 @@ class Webhook:
     kind: Kind
     operations: tuple[str, ...]
     mutating: bool
-    handle: Callable[[Review], Awaitable[None]]
+    handle: Callable[[Review[Any]], Awaitable[None]]
     object_selector: Json | None = None
     namespace_selector: Json | None = None
     match_conditions: tuple[str, ...] = ()

@@ -11,8 +11,17 @@ from functools import partial
 from dispatcher.api.actions import Action, Create, delete, update_status
 from dispatcher.api.conditions import Condition, is_true, set_condition
 from dispatcher.api.kinds import NODE, POD_TEMPLATE, PROVISIONING_REQUEST
-from dispatcher.api.objects import Json, Key, annotations_of, clone, labels_of, name_of, uid_of
+from dispatcher.api.objects import (
+    Json,
+    Key,
+    annotations_of,
+    editable,
+    labels_of,
+    name_of,
+    uid_of,
+)
 from dispatcher.api.store import Stored
+from dispatcher.api.types import MutableProvisioningRequest, Node, PodTemplate, ProvisioningRequest
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.runner import Controller
 from dispatcher.jobframework.provisioning.requests import template_names
@@ -29,7 +38,7 @@ _REQUEST = "sandbox.kfleet.io/request"
 
 class Autoscaler:
     def __init__(self, client: Client) -> None:
-        self.seen: list[Json] = []
+        self.seen: list[ProvisioningRequest] = []
         """Every ProvisioningRequest that was made, as it was when first seen."""
         self._paused = False
         self._max_nodes = MAX_NODES
@@ -79,7 +88,7 @@ class Autoscaler:
         templates = [view.get(POD_TEMPLATE, key[0], name) for name in template_names(request)]
         if not all(templates):
             return []
-        edited = clone(request)
+        edited = editable(request)
         say = partial(_say, edited, now)
         say("Accepted", True, "the request is understood")
         count, creations = sum(pod_set["count"] for pod_set in request["spec"]["podSets"]), []
@@ -90,25 +99,29 @@ class Autoscaler:
         else:
             made = set(map(name_of, nodes))
             wanted = _nodes_for(request, list(filter(None, templates)))
-            creations = [Create(NODE, node) for node in wanted if name_of(node) not in made]
+            creations = [
+                Create(NODE, node) for node in wanted if node["metadata"]["name"] not in made
+            ]
             say("Provisioned", True, f"added {count} nodes")
-            edited["status"]["provisioningClassDetails"] = {"pool": pool}
+            edited["status"]["provisioningClassDetails"] = {"pool": _pool_of(request)}
         return [*creations, *update_status(PROVISIONING_REQUEST, request, edited)]
 
 
-def _say(request: Json, now: float, name: str, holds: bool, message: str) -> None:
+def _say(
+    request: MutableProvisioningRequest, now: float, name: str, holds: bool, message: str
+) -> None:
     set_condition(request, Condition(name, holds, name, message), now)
 
 
-def _pool_of(request: Json) -> str:
+def _pool_of(request: ProvisioningRequest) -> str:
     return f"pool-{uid_of(request)[:8]}"
 
 
-def _by_request(node: Json) -> tuple[str]:
+def _by_request(node: Node) -> tuple[str]:
     return (annotations_of(node).get(_REQUEST, ""),)
 
 
-def _nodes_for(request: Json, templates: list[Json]) -> list[Json]:
+def _nodes_for(request: ProvisioningRequest, templates: list[PodTemplate]) -> list[Json]:
     """Builds one Node for each pod, just large enough and with its labels, in one new rack."""
     pool, metadata = _pool_of(request), request["metadata"]
     nodes: list[Json] = []

@@ -5,7 +5,8 @@ from typing import Any
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB, WORKLOAD
-from dispatcher.api.objects import Json, controller_of, status_of
+from dispatcher.api.objects import controller_of, status_of
+from dispatcher.api.types import Job, Workload
 from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.fake_kubelet.history import PodRun
 from kfleet.sandbox.manifests import build_job
@@ -23,21 +24,21 @@ class Jobs:
     def on(self, cluster: SandboxCluster) -> "Jobs":
         return Jobs(cluster, self.namespace)
 
-    async def submit(self, name: str, queue: str = DEFAULT_QUEUE, **options: Any) -> Json:
+    async def submit(self, name: str, queue: str = DEFAULT_QUEUE, **options: Any) -> Job:
         """Creates a Job. The options are those of `build_job`."""
         job = build_job(self.namespace, name, queue, **options)
         return await self.cluster.client.create(JOB, job)
 
-    async def get(self, name: str) -> Json | None:
+    async def get(self, name: str) -> Job | None:
         return await self.cluster.client.get(JOB, self.namespace, name)
 
     async def delete(self, name: str) -> None:
         await self.cluster.client.delete(JOB, self.namespace, name)
 
-    async def workloads(self) -> list[Json]:
+    async def workloads(self) -> list[Workload]:
         return await self.cluster.client.list(WORKLOAD, self.namespace)
 
-    async def workload(self, name: str) -> Json | None:
+    async def workload(self, name: str) -> Workload | None:
         """The Workload that the Job of this name owns."""
         for workload in await self.workloads():
             if (controller_of(workload) or {}).get("name") == name:
@@ -45,15 +46,15 @@ class Jobs:
         return None
 
     async def wait(
-        self, name: str, holds: Callable[[Json], object], timeout: float = _TIMEOUT
-    ) -> Json:
-        job: Json = await self._until(name, lambda: self.get(name), holds, timeout, "its state")
+        self, name: str, holds: Callable[[Job], object], timeout: float = _TIMEOUT
+    ) -> Job:
+        job: Job = await self._until(name, lambda: self.get(name), holds, timeout, "its state")
         return job
 
     async def wait_workload(
-        self, name: str, holds: Callable[[Json], object] = bool, timeout: float = _TIMEOUT
-    ) -> Json:
-        workload: Json = await eventually(
+        self, name: str, holds: Callable[[Workload], object] = bool, timeout: float = _TIMEOUT
+    ) -> Workload:
+        workload: Workload = await eventually(
             lambda: self.workload(name),
             lambda found: found and holds(found),
             timeout=timeout,
@@ -61,10 +62,10 @@ class Jobs:
         )
         return workload
 
-    async def complete(self, name: str, timeout: float = _TIMEOUT) -> Json:
+    async def complete(self, name: str, timeout: float = _TIMEOUT) -> Job:
         return await self.wait(name, lambda job: is_true(job, "Complete"), timeout)
 
-    async def failed(self, name: str, timeout: float = _TIMEOUT) -> Json:
+    async def failed(self, name: str, timeout: float = _TIMEOUT) -> Job:
         return await self.wait(name, lambda job: is_true(job, "Failed"), timeout)
 
     async def running(
@@ -113,5 +114,6 @@ class Jobs:
         except NeverHappenedError as error:
             if not self.cluster.processes:
                 raise
-            status = describe(status_of(await self.workload(name) or {}))
+            workload = await self.workload(name)
+            status = describe(status_of(workload) if workload else {})
             raise NeverHappenedError(f"{error}\nIts Workload's status: {status}") from None

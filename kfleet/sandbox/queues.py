@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.keys import ALLOW_JOBS, DISPATCH_CONTROLLER
@@ -17,7 +17,7 @@ from dispatcher.api.kinds import (
     TOPOLOGY,
     Kind,
 )
-from dispatcher.api.objects import Json, key_of
+from dispatcher.api.objects import Json
 from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.fleet import Fleet
 from kfleet.sandbox.manifests import (
@@ -36,6 +36,7 @@ from kfleet.sandbox.waiting import eventually, together
 DEFAULT_QUEUE = "user-queue"
 
 _AMPLE = "1E"
+_T = TypeVar("_T")
 
 
 class Queues:
@@ -50,7 +51,7 @@ class Queues:
         """The name of a LocalQueue's ClusterQueue, AdmissionCheck and MultiKueueConfig."""
         return f"{self.namespace}-{name}"
 
-    async def apply(self, cluster: SandboxCluster, kind: Kind, body: Json) -> Json:
+    async def apply(self, cluster: SandboxCluster, kind: Kind[_T], body: Json) -> _T:
         """Applies any object, and notes it for `delete`."""
         self._made.append((cluster, kind, body))
         return await cluster.client.apply(kind, body)
@@ -120,7 +121,8 @@ class Queues:
     async def delete(self) -> None:
         while self._made:
             cluster, kind, body = self._made.pop()
-            await cluster.client.delete(kind, *key_of(body))
+            metadata = body["metadata"]
+            await cluster.client.delete(kind, metadata.get("namespace", ""), metadata["name"])
 
     async def _allow_jobs(self, worker: SandboxCluster) -> None:
         """Labels the namespace. A LocalQueue alone is not enough for 30 s after a restart."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, uid_of
+from dispatcher.api.objects import annotations_of, key_of, labels_of, uid_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Object, Workload
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.workload.ownership import is_controlled_by
@@ -33,7 +34,7 @@ class Attempt:
     def labels(self) -> dict[str, str]:
         return run_labels(self.run)
 
-    def owns(self, obj: Json) -> bool:
+    def owns(self, obj: Object) -> bool:
         """Whether a pod or a job on the worker belongs to this attempt."""
         return self.labels.items() <= labels_of(obj).items()
 
@@ -42,7 +43,7 @@ def find_attempt(
     manager: ClusterView,
     worker_view: Callable[[str], ClusterView | None],
     job_kind: JobKind,
-    job: Json,
+    job: AnyJob,
     number: int,
 ) -> Attempt | None:
     """Finds the job's attempt of this number. 0 means the current one, or else the last."""
@@ -59,7 +60,7 @@ def find_attempt(
     return Attempt(worker, run, True) if run and number in (0, run[1]) else None
 
 
-def _on_record(workload: Json, number: int) -> Attempt | None:
+def _on_record(workload: Workload, number: int) -> Attempt | None:
     try:
         placement = read_placement(workload)
     except UnreadablePlacementError:

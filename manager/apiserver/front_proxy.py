@@ -15,7 +15,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import NameOID
 
-from dispatcher.api.objects import Json
+from dispatcher.api.types import ConfigMap
 from dispatcher.kube.errors import ApiError
 
 AUTHENTICATION = ("kube-system", "extension-apiserver-authentication")
@@ -32,7 +32,7 @@ class FrontProxy:
     username_headers: tuple[str, ...]
 
     @classmethod
-    def read(cls, config_map: Json | None) -> Self | None:
+    def read(cls, config_map: ConfigMap | None) -> Self | None:
         """None if the API server has no front proxy, or its settings cannot be understood."""
         data = (config_map or {}).get("data") or {}
         pem = data.get("requestheader-client-ca-file", "").encode()

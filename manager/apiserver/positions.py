@@ -10,6 +10,7 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.objects import Json, Key, is_deleting, key_of, status_of
 from dispatcher.api.reports.runs import POSITION
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.server.process import Process
 
@@ -72,7 +73,7 @@ def order_by_priority(view: ClusterView) -> PendingByQueue:
     return pending
 
 
-def _waits(workload: Json) -> bool:
+def _waits(workload: Workload) -> bool:
     backs_off = (status_of(workload).get("requeueState") or {}).get("requeueAt")
     over = is_finished(workload) or is_deleting(workload)
     return is_active(workload) and not (has_quota(workload) or over or backs_off)

@@ -17,6 +17,7 @@ from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import API_SERVICE, CONFIG_MAP, MUTATING_WEBHOOKS, SERVICE
 from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
 from dispatcher.api.reports.runs import GROUP, VERSION
+from dispatcher.api.types import Object
 from dispatcher.kube.client import ApiError, may_write
 from dispatcher.server.options import USER_API_PORT
 from dispatcher.server.process import Process
@@ -140,7 +141,7 @@ class Registration:
         await self._client.delete(API_SERVICE, "", NAME)
         self._registered = None
 
-    def _build(self, owner: Json, bundle: str) -> Json:
+    def _build(self, owner: Object, bundle: str) -> Json:
         served = self._process.user_api_port
         endpoint = served.endpoint
         name = OUTSIDE_SERVICE if endpoint.address else WEBHOOK_NAME

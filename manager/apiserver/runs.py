@@ -16,6 +16,7 @@ from dispatcher.api.reports.runs import (
     summarize_pod,
 )
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.kube.client import Client, path_of
@@ -43,7 +44,7 @@ class _Subject:
     """The job and the attempt that a request is about."""
 
     job_kind: JobKind
-    job: Json
+    job: AnyJob
     attempt: Attempt | None
     tail: Tail | None
 
@@ -152,7 +153,7 @@ class Runs:
                 pods = most_telling(pods, MAX_PODS)
         return pods, count
 
-    def _remote_job(self, subject: _Subject) -> Json | None:
+    def _remote_job(self, subject: _Subject) -> AnyJob | None:
         attempt = subject.attempt
         view = self._worker_view(attempt.worker) if attempt else None
         remote = view.get(subject.job_kind.kind, *key_of(subject.job)) if view else None

@@ -16,6 +16,7 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import SECRET
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, uid_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Secret
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.multicluster.core.settings import RetentionSettings
@@ -47,7 +48,7 @@ def secret_name(run: RunId) -> str:
     return f"kfleet-tail-{run[0]}-{run[1]}"
 
 
-def build_secret(namespace: str, job_kind: JobKind, job: Json, run: RunId, tail: Tail) -> Json:
+def build_secret(namespace: str, job_kind: JobKind, job: AnyJob, run: RunId, tail: Tail) -> Json:
     packed = zlib.compress(orjson.dumps({"pods": tail.pods, "logs": tail.logs}))
     return {
         "metadata": {
@@ -62,7 +63,7 @@ def build_secret(namespace: str, job_kind: JobKind, job: Json, run: RunId, tail:
     }
 
 
-def read_tail(view: ClusterView, namespace: str, job: Json, run: RunId) -> Tail | None:
+def read_tail(view: ClusterView, namespace: str, job: AnyJob, run: RunId) -> Tail | None:
     secret = view.get(SECRET, namespace, secret_name(run))
     if secret is None or labels_of(secret).get(keys.TAIL_OF) != uid_of(job):
         return None
@@ -100,9 +101,10 @@ def render(log: str, *, lines: int | None, timestamps: bool, since: str) -> byte
     return "".join(f"{line}\n" for line in shown[start:]).encode()
 
 
-def expired_tails(view: ClusterView, settings: RetentionSettings, now: float) -> list[Json]:
+def expired_tails(view: ClusterView, settings: RetentionSettings, now: float) -> list[Secret]:
     """The tails to delete: their job is gone or past retention, or there are too many."""
-    tails = [
+    # Only their metadata is kept, as the logs are large.
+    tails: list[Secret] = [
         {"metadata": secret["metadata"]}
         for key in view.store(SECRET).keys_in(_by_purpose, "tail")
         if (secret := view.get(SECRET, *key))
@@ -124,7 +126,7 @@ def has_tails(view: ClusterView, job_uid: str) -> bool:
     return bool(view.store(SECRET).keys_in(_by_purpose, job_uid))
 
 
-def _is_wanted(view: ClusterView, settings: RetentionSettings, tail: Json, now: float) -> bool:
+def _is_wanted(view: ClusterView, settings: RetentionSettings, tail: Secret, now: float) -> bool:
     framework, *key = annotations_of(tail).get(keys.TAIL_OF, "").split(" ")
     job_kind = JOB_KINDS.get(framework)
     job = view.get(job_kind.kind, *key) if job_kind and len(key) == 2 else None
@@ -134,6 +136,6 @@ def _is_wanted(view: ClusterView, settings: RetentionSettings, tail: Json, now: 
     return settings.retains_any and (until is None or now < until)
 
 
-def _by_purpose(secret: Json) -> Iterable[str]:
+def _by_purpose(secret: Secret) -> Iterable[str]:
     uid = labels_of(secret).get(keys.TAIL_OF)
     return ("tail", uid) if uid and secret.get("type") == keys.TAIL_OF else ()

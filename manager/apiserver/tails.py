@@ -17,6 +17,7 @@ from dispatcher.api.objects import Json, Key, controller_of, is_deleting, key_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.runs import most_telling, summarize_pod
 from dispatcher.api.store import Store, Stored
+from dispatcher.api.types import AnyJob
 from dispatcher.api.workloads import is_active, is_evicted, is_finished
 from dispatcher.controller.informer import Informer
 from dispatcher.integrations.kind import JobKind
@@ -133,7 +134,7 @@ class Tails:
         finally:
             self._saving.discard(run)
 
-    def _job_of(self, key: Key, run: RunId) -> tuple[JobKind, Json] | None:
+    def _job_of(self, key: Key, run: RunId) -> tuple[JobKind, AnyJob] | None:
         """The job of this attempt, or None if it is finished or deleted and needs no tail."""
         workload = self._view.get(WORKLOAD, *key)
         if not workload or uid_of(workload) != run[0]:

@@ -14,7 +14,8 @@ import structlog
 
 from dispatcher.api.actions import event
 from dispatcher.api.kinds import EVENT, POD
-from dispatcher.api.objects import Json, key_of, uid_of
+from dispatcher.api.objects import key_of, uid_of
+from dispatcher.api.types import AnyJob, Event, ObjectReference
 from dispatcher.controller.informer import split_lines
 from dispatcher.integrations.kind import JobKind
 from dispatcher.kube.client import ApiError, path_of
@@ -77,7 +78,7 @@ class WarningEvents:
                     await asyncio.sleep(_FORBIDDEN_PAUSE)
             await asyncio.sleep(backoff(failures + 1, 0.2, 30.0))
 
-    async def _repeat(self, worker: Worker, warning: Json) -> None:
+    async def _repeat(self, worker: Worker, warning: Event) -> None:
         subject, reason = warning.get("involvedObject") or {}, warning.get("reason") or "Warning"
         for job_kind, remote in self._candidates(worker, subject):
             job = manager_job_of(self._cluster.view, job_kind, remote)
@@ -94,7 +95,9 @@ class WarningEvents:
                 self._cluster.record(event(job_kind.kind, job, reason, message, warning=True))
                 return
 
-    def _candidates(self, worker: Worker, subject: Json) -> Iterator[tuple[JobKind, Json]]:
+    def _candidates(
+        self, worker: Worker, subject: ObjectReference
+    ) -> Iterator[tuple[JobKind, AnyJob]]:
         """Yields our jobs on the worker whose name is a prefix of the Event's object's name."""
         namespace, name = subject.get("namespace", ""), subject.get("name", "")
         ends = [place for place, letter in enumerate(name[:_STEM]) if letter == "-"]
@@ -106,7 +109,7 @@ class WarningEvents:
                         yield job_kind, remote
 
 
-async def _watch(worker: Worker, version: str) -> AsyncIterator[Json]:
+async def _watch(worker: Worker, version: str) -> AsyncIterator[Event]:
     """Yields new and recurring warnings, and bookmarks, which only advance the version."""
     params = {
         "watch": "true",
@@ -135,13 +138,13 @@ async def _next_line(lines: AsyncIterator[bytes]) -> bytes:
         raise ApiError(0, "Timeout", "the watch of events went silent") from None
 
 
-async def _is_about(worker: Worker, subject: Json, remote: Json) -> bool:
+async def _is_about(worker: Worker, subject: ObjectReference, remote: AnyJob) -> bool:
     if subject["kind"] != POD.name:
         return bool(subject.get("uid") == uid_of(remote))
     pod = await worker.cluster.client.get(POD, key_of(remote)[0], subject["name"])
     return bool(pod and subject.get("uid") == uid_of(pod) and run_of(pod) == run_of(remote))
 
 
-def _by_stem(job: Json) -> tuple[str]:
+def _by_stem(job: AnyJob) -> tuple[str]:
     namespace, name = key_of(job)
     return (f"{namespace}/{name[:_STEM]}",)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from dispatcher.api.objects import Json
+from dispatcher.api.types import MultiKueueCluster
 from dispatcher.kube.client import Client
 
 
@@ -29,10 +29,10 @@ class Route:
 class Connector(Protocol):
     """Finds the route to each worker. The registry does the probing and the reconnecting."""
 
-    async def resolve(self, cluster: Json) -> Route | Unusable:
+    async def resolve(self, cluster: MultiKueueCluster) -> Route | Unusable:
         """Returns the route to a MultiKueueCluster. It is called often, so it must be cheap."""
 
-    def needs_polling(self, cluster: Json) -> bool:
+    def needs_polling(self, cluster: MultiKueueCluster) -> bool:
         """Whether the route can change with no call to the `on_change` handler."""
 
     def on_change(self, handler: Callable[[str], None]) -> None:

@@ -10,6 +10,7 @@ import orjson
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.store import Stored
+from dispatcher.api.types import MultiKueueCluster
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
@@ -40,7 +41,7 @@ class KubeconfigConnector:
         self._secrets = process.cluster.watch(SECRET, namespace=process.namespace)
         Renewals(process, self._policy)
 
-    async def resolve(self, cluster: Json) -> Route | Unusable:
+    async def resolve(self, cluster: MultiKueueCluster) -> Route | Unusable:
         try:
             data = await sources.read_kubeconfig(cluster, self._view, self._namespace, self._folder)
         except KubeconfigError as error:
@@ -50,7 +51,7 @@ class KubeconfigConnector:
             self._checked[name] = digest, self._check(name, data)
         return self._checked[name][1]
 
-    def needs_polling(self, cluster: Json) -> bool:
+    def needs_polling(self, cluster: MultiKueueCluster) -> bool:
         return sources.is_in_file(cluster)
 
     def on_change(self, handler: Callable[[str], None]) -> None:

@@ -17,6 +17,7 @@ from dispatcher.api.formats.times import format_time, parse_duration
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.store import Stored
+from dispatcher.api.types import MultiKueueCluster, Secret
 from dispatcher.controller.work_queue import WorkQueue
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError, malformed
@@ -91,14 +92,14 @@ class Renewals:
         finally:
             self._queue.done(name)
 
-    def _secret_to_renew(self, cluster: Json) -> Json | None:
+    def _secret_to_renew(self, cluster: MultiKueueCluster) -> Secret | None:
         for location in sources.by_secret(cluster):
             secret = self._view.get(SECRET, self._process.namespace, location)
             if secret and keys.RENEW_TOKEN_EVERY in annotations_of(secret):
                 return secret
         return None
 
-    async def _renew_if_due(self, name: str, secret: Json) -> None:
+    async def _renew_if_due(self, name: str, secret: Secret) -> None:
         kubeconfig = check_kubeconfig(tokens.kubeconfig_in(secret), self._policy)
         claims = tokens.claims_in(kubeconfig)
         if claims is None:
@@ -117,7 +118,7 @@ class Renewals:
         else:
             await self._renew(name, secret, kubeconfig, claims)
 
-    async def _renew(self, name: str, secret: Json, kubeconfig: Json, old: tokens.Claims) -> None:
+    async def _renew(self, name: str, secret: Secret, kubeconfig: Json, old: tokens.Claims) -> None:
         async with await connect_document(kubeconfig, name=name) as client:
             token = await request_token(client, old.namespace, old.account, tokens.LIFETIME)
         claims = tokens.read_claims(token)
@@ -131,7 +132,7 @@ class Renewals:
         await self._process.cluster.client.patch(SECRET, *key_of(secret), patch)
         _log.info("renewed a worker's token", cluster=name, expires=format_time(claims.expires))
 
-    def _report(self, cluster: Json, cause: str) -> None:
+    def _report(self, cluster: MultiKueueCluster, cause: str) -> None:
         _log.warning("cannot renew a worker's token", cluster=name_of(cluster), cause=cause)
         message = f"Its token cannot be renewed: {cause}"
         self._process.cluster.record(

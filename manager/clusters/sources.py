@@ -7,27 +7,30 @@ import stat
 from pathlib import Path
 
 from dispatcher.api.kinds import SECRET
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import ReadOnlyJson
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import MultiKueueCluster
 from dispatcher.multicluster.clusters.credentials.contexts import KubeconfigError
 from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
 
 
-def _location(cluster: Json) -> Json:
+def _location(cluster: MultiKueueCluster) -> ReadOnlyJson:
     source = cluster.get("spec", {}).get("clusterSource") or {}
     return source.get("kubeConfig") or {}
 
 
-def is_in_file(cluster: Json) -> bool:
+def is_in_file(cluster: MultiKueueCluster) -> bool:
     return _location(cluster).get("locationType") == "Path"
 
 
-def by_secret(cluster: Json) -> list[str]:
+def by_secret(cluster: MultiKueueCluster) -> list[str]:
     """Indexes a MultiKueueCluster by the name of the Secret that holds its kubeconfig."""
     return [] if is_in_file(cluster) else [_location(cluster).get("location", "")]
 
 
-async def read_kubeconfig(cluster: Json, view: ClusterView, namespace: str, folder: Path) -> bytes:
+async def read_kubeconfig(
+    cluster: MultiKueueCluster, view: ClusterView, namespace: str, folder: Path
+) -> bytes:
     """Returns the kubeconfig's bytes from its Secret or its file, or raises KubeconfigError."""
     location = _location(cluster).get("location")
     if not location:

@@ -1,4 +1,4 @@
-"""JobSets and PyTorchJobs, on the published CRDs with played operators."""
+"""JobSets and PyTorchJobs, on the published CRDs with fake operators."""
 
 from contextlib import AsyncExitStack
 from functools import partial
@@ -38,7 +38,7 @@ from tests.e2e.dispatch.steps import (
     says,
 )
 from tests.e2e.support import build, eventually
-from tests.e2e.support.operators import install_crds, played_operators
+from tests.e2e.support.operators import fake_operators, install_crds
 from tests.e2e.support.samples import applied, finish_pods, pods_running, submit_sample
 from tests.training import (
     BUILDERS,
@@ -64,7 +64,7 @@ async def operators(fleet):
     await together(*(install_crds(cluster, JOBSET, PYTORCH_JOB) for cluster in equipped))
     async with AsyncExitStack() as stack:
         for cluster in fleet.members:
-            await stack.enter_async_context(played_operators(cluster))
+            await stack.enter_async_context(fake_operators(cluster))
         yield
 
 

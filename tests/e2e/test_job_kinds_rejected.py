@@ -11,7 +11,7 @@ from tests.e2e.dispatch.test_rejection import (
     first_cause,
 )
 from tests.e2e.support import together
-from tests.e2e.support.operators import install_crds, played_operators
+from tests.e2e.support.operators import fake_operators, install_crds
 from tests.training import build_jobset, build_pytorch_job
 
 
@@ -31,7 +31,7 @@ async def test_a_job_leaves_a_worker_that_has_no_operator_or_forbids_its_pods(
         await jobs.wait_workload(name, lambda workload: endings_of(workload) == moved, timeout=60)
 
     try:
-        async with played_operators(cloud):
+        async with fake_operators(cloud):
             await together(
                 moves(JOBSET, build_jobset, "set", "NoPodsCreated"),
                 moves(PYTORCH_JOB, build_pytorch_job, "torch", "NoPodsCreated"),
@@ -39,7 +39,7 @@ async def test_a_job_leaves_a_worker_that_has_no_operator_or_forbids_its_pods(
             assert await first_cause(jobs, "set") == "no operator has created the JobSet's pods"
 
             await enforce_pod_security(worker, namespace, "restricted")
-            async with played_operators(worker):
+            async with fake_operators(worker):
                 await moves(JOBSET, build_jobset, "forbidden", "PodsForbidden")
             assert 'violates PodSecurity "restricted:latest"' in await first_cause(
                 jobs, "forbidden"

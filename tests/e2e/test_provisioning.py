@@ -1,4 +1,4 @@
-"""The provisioning check, on the published ProvisioningRequest CRD with the played autoscaler."""
+"""The provisioning check, on the published ProvisioningRequest CRD with the fake autoscaler."""
 
 from functools import partial
 

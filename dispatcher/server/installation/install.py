@@ -6,7 +6,7 @@ import orjson
 import structlog
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.objects import Json, labels_of, merge_diff, name_of
+from dispatcher.api.objects import Json, labels_of, merge_diff
 from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.errors import FatalError
@@ -34,7 +34,7 @@ async def ensure_namespace(client: Client, name: str) -> None:
 
 
 async def write_whole(
-    client: Client, kind: kinds.Kind, present: Json | None, wanted: Json, field: str
+    client: Client, kind: kinds.Kind[Json], present: Json | None, wanted: Json, field: str
 ) -> Json:
     """Makes one top-level field exactly as wanted, by compare-and-swap.
 
@@ -46,18 +46,19 @@ async def write_whole(
     if not patch:
         return present
     patch["metadata"] = {"resourceVersion": present["metadata"]["resourceVersion"]}
-    return await client.patch(kind, "", name_of(present), patch)
+    return await client.patch(kind, "", present["metadata"]["name"], patch)
 
 
 async def install_crds(client: Client, crds: list[Json]) -> None:
     """Creates or updates the CRDs. One without kfleet's label is Kueue's, and is left alone."""
     foreign = []
     for crd in crds:
-        present = await client.get(kinds.CRD, "", name_of(crd))
+        name = crd["metadata"]["name"]
+        present = await client.get(kinds.CRD, "", name)
         if present is None or labels_of(present).get(keys.INSTALLED) == "true":
             await write_whole(client, kinds.CRD, present, crd, "spec")
         else:
-            foreign.append(name_of(crd))
+            foreign.append(name)
     if foreign:
         log.info("running on CRDs that kfleet did not install, and leaving them", crds=foreign)
 

@@ -16,6 +16,7 @@ from cryptography import x509
 
 from dispatcher.api import kinds
 from dispatcher.api.objects import Json, name_of, uid_of
+from dispatcher.api.types import Secret
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.installation.certificates import (
     Authority,
@@ -218,7 +219,7 @@ class Registration:
             return "" if PROBE_ANSWER in error.message else error.message
         return "it has not loaded the webhook configuration yet"
 
-    async def _store(self, secret: Json | None, authority: Authority) -> None:
+    async def _store(self, secret: Secret | None, authority: Authority) -> None:
         namespace, name = self._endpoint.namespace, WEBHOOK_NAME
         data = authority.to_secret_data()
         if secret is None:

@@ -16,7 +16,8 @@ from dispatcher.api.kinds import (
     WORKLOAD_PRIORITY_CLASS,
     Kind,
 )
-from dispatcher.api.objects import Json, annotations_of, labels_of, uid_of
+from dispatcher.api.objects import annotations_of, labels_of, uid_of
+from dispatcher.api.types import ClusterQueue, Workload
 from dispatcher.api.workloads import checks_of, has_quota, is_admitted
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.fleet import WORKERS
@@ -175,7 +176,7 @@ class Scenario:
             if loser != winner:
                 await self._has_no_remote_workload(loser, workload)
 
-    async def _has_no_remote_workload(self, worker: str, workload: Json) -> None:
+    async def _has_no_remote_workload(self, worker: str, workload: Workload) -> None:
         await eventually(
             self._jobs.on(self._fleet.workers[worker]).workloads,
             lambda remotes: (
@@ -185,7 +186,7 @@ class Scenario:
             what=f"the remote Workload on {worker} to be withdrawn",
         )
 
-    async def _cluster_queue(self, worker: str) -> Json:
+    async def _cluster_queue(self, worker: str) -> ClusterQueue:
         client = self._fleet.workers[worker].client
         queue = await client.get(CLUSTER_QUEUE, "", self._queues.full_name())
         if queue is None:
@@ -197,7 +198,7 @@ class Scenario:
         return int(group["flavors"][0]["resources"][0]["nominalQuota"])
 
 
-def _gives_each_worker_s_reason(workload: Json) -> bool:
+def _gives_each_worker_s_reason(workload: Workload) -> bool:
     """Both on-prem and cloud have no GPUs at all, and the GPU worker's quota is 0."""
     message = "" if has_quota(workload) else "".join(c["message"] for c in checks_of(workload))
     return all(f"{worker}: " in message for worker in WORKERS) and message.count(GPU) >= 3

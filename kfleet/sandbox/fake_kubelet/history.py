@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal, TypeAlias
@@ -21,8 +21,8 @@ class PodRun:
     job: str
     job_uid: str
     index: int | None
-    labels: dict[str, str] = field(repr=False)
-    annotations: dict[str, str] = field(repr=False)
+    labels: Mapping[str, str] = field(repr=False)
+    annotations: Mapping[str, str] = field(repr=False)
     finish: Callable[[int], None] = field(repr=False)
     """Has the pod exit now, with this code."""
     start: float

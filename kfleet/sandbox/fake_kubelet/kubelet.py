@@ -26,6 +26,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.store import Stored
+from dispatcher.api.types import Pod
 from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError
@@ -110,7 +111,7 @@ class Kubelet:
             fake = self._pods[new.uid] = _FakePod(self, pod)
             self._keep(asyncio.create_task(fake.run()))
 
-    def _is_ours(self, pod: Json) -> bool:
+    def _is_ours(self, pod: Pod) -> bool:
         spec = pod["spec"]
         return bool(spec.get("nodeName")) or (self.binds_pods and not spec.get("schedulingGates"))
 
@@ -120,7 +121,7 @@ class Kubelet:
 
 
 class _FakePod:
-    def __init__(self, kubelet: Kubelet, pod: Json) -> None:
+    def __init__(self, kubelet: Kubelet, pod: Pod) -> None:
         self._kubelet = kubelet
         self._pod = pod
         self._path = path_of(POD, *key_of(pod))
@@ -148,7 +149,7 @@ class _FakePod:
             lambda container, text: self.log.write(container, text) if self.log else None,
         )
 
-    def observe(self, pod: Json) -> None:
+    def observe(self, pod: Pod) -> None:
         self._pod = pod
         if is_deleting(pod):
             if self._local:
@@ -333,7 +334,7 @@ class _FakePod:
         return False
 
 
-def _node_for(pod: Json) -> str:
+def _node_for(pod: Pod) -> str:
     """The Node that the pod's selector names, or else the default Node."""
     name: str = (pod["spec"].get("nodeSelector") or {}).get(HOSTNAME, NODE_NAME)
     return name

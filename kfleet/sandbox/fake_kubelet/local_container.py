@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, Kind
-from dispatcher.api.objects import Json, key_of
+from dispatcher.api.objects import ReadOnlyJson, annotations_of, key_of, labels_of
+from dispatcher.api.types import Container, Pod, VolumeMount
 
-Fetch: TypeAlias = Callable[[Kind, str], Awaitable[Json | None]]
+Fetch: TypeAlias = Callable[[Kind, str], Awaitable[ReadOnlyJson | None]]
 """Reads an object of the pod's namespace by its kind and name."""
 
 
@@ -25,8 +26,8 @@ class StartError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class LocalContainer:
-    pod: Json
-    container: Json
+    pod: Pod
+    container: Container
     fetch: Fetch
     pod_folder: Path
     cluster_folder: Path
@@ -65,24 +66,26 @@ class LocalContainer:
             data = await self._data(kind, source[field]["name"], source[field])
             values |= {source.get("prefix", "") + key: os.fsdecode(data[key]) for key in data}
         for variable in self.container.get("env") or ():
-            if source := variable.get("valueFrom"):
-                values[variable["name"]] = await self._value_from(source)
+            if value_from := variable.get("valueFrom"):
+                values[variable["name"]] = await self._value_from(value_from)
             else:
                 values[variable["name"]] = expand(variable.get("value", ""), values)
         return values
 
-    async def _value_from(self, source: Json) -> str:
+    async def _value_from(self, source: ReadOnlyJson) -> str:
         for kind, field in ((CONFIG_MAP, "configMapKeyRef"), (SECRET, "secretKeyRef")):
             if reference := source.get(field):
                 data = await self._data(kind, reference["name"], reference)
                 return os.fsdecode(data.get(reference["key"], b""))
         path = (source.get("fieldRef") or {}).get("fieldPath", "")
         if found := re.fullmatch(r"metadata\.(labels|annotations)\['(.*)'\]", path):
-            return str((self.pod["metadata"].get(found[1]) or {}).get(found[2], ""))
+            read = labels_of if found[1] == "labels" else annotations_of
+            return read(self.pod).get(found[2], "")
         part, _, field = path.partition(".")
-        return self.address if part == "status" else str(self.pod.get(part, {}).get(field, ""))
+        pod: ReadOnlyJson = self.pod
+        return self.address if part == "status" else str(pod.get(part, {}).get(field, ""))
 
-    async def _data(self, kind: Kind, name: str, reference: Json) -> dict[str, bytes]:
+    async def _data(self, kind: Kind, name: str, reference: ReadOnlyJson) -> dict[str, bytes]:
         found = await self.fetch(kind, name)
         if found is None and not reference.get("optional"):
             raise StartError(f'{kind.name} "{name}" not found')
@@ -92,7 +95,7 @@ class LocalContainer:
             key: base64.b64decode(value) for key, value in encoded.items()
         }
 
-    async def _write_files(self, folder: Path, kind: Kind, name: str, source: Json) -> None:
+    async def _write_files(self, folder: Path, kind: Kind, name: str, source: ReadOnlyJson) -> None:
         data = await self._data(kind, name, source)
         for item in source.get("items") or [{"key": key, "path": key} for key in data]:
             if (content := data.get(item["key"])) is not None:
@@ -103,14 +106,14 @@ class LocalContainer:
                 file.write_bytes(localized if kind is CONFIG_MAP else content)
                 file.chmod(item.get("mode", source.get("defaultMode", 0o644)))
 
-    def _volume(self, mount: Json) -> Json:
-        volumes: list[Json] = self.pod["spec"]["volumes"]
+    def _volume(self, mount: VolumeMount) -> ReadOnlyJson:
+        volumes = self.pod["spec"]["volumes"]
         return next(volume for volume in volumes if volume["name"] == mount["name"])
 
-    def _place(self, mount: Json) -> Path:
+    def _place(self, mount: VolumeMount) -> Path:
         return self._folder(self._volume(mount)) / str(mount.get("subPath", ""))
 
-    def _folder(self, volume: Json) -> Path:
+    def _folder(self, volume: ReadOnlyJson) -> Path:
         """A volume's local folder. Claims and host paths last as long as their cluster."""
         if claim := volume.get("persistentVolumeClaim"):
             return self.cluster_folder / "claims" / key_of(self.pod)[0] / str(claim["claimName"])

@@ -14,7 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dispatcher.api.kinds import SERVICE
-from dispatcher.api.objects import Json, key_of, labels_of, uid_of
+from dispatcher.api.objects import key_of, labels_of, uid_of
+from dispatcher.api.types import Container, Pod
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import cancel
 from kfleet.sandbox.fake_kubelet.local_container import Fetch, LocalContainer, StartError, expand
@@ -33,14 +34,14 @@ exec "/bin/$tool" "$@"
 """
 
 
-def has_command(pod: Json) -> bool:
+def has_command(pod: Pod) -> bool:
     """Whether a container states its command. No image is pulled, so no entry point is known."""
     return any(container.get("command") for container in pod["spec"]["containers"])
 
 
 class LocalPod:
     def __init__(
-        self, pod: Json, fetch: Fetch, folder: Path, write: Callable[[str, str], None]
+        self, pod: Pod, fetch: Fetch, folder: Path, write: Callable[[str, str], None]
     ) -> None:
         """`folder` is the cluster's, and `write` takes a container's name and a line."""
         self._pod = pod
@@ -112,7 +113,7 @@ class LocalPod:
         selected = spec.get("selector") and spec["selector"].items() <= labels_of(self._pod).items()
         return bool(selected) and spec.get("clusterIP") == "None"
 
-    async def _run_container(self, container: Json) -> int:
+    async def _run_container(self, container: Container) -> int:
         if not container.get("command"):
             return 0
         self._marks.append(mark := 2**50 + secrets.randbits(50))
@@ -133,7 +134,9 @@ class LocalPod:
             await cancel(copying)
         return code if code >= 0 else 128 - code
 
-    async def _start(self, container: Json, mark: int) -> tuple[asyncio.subprocess.Process, int]:
+    async def _start(
+        self, container: Container, mark: int
+    ) -> tuple[asyncio.subprocess.Process, int]:
         local = LocalContainer(
             self._pod, container, self._fetch, self._folder, self._cluster_folder, self._address
         )

@@ -5,7 +5,8 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import annotations_of
+from dispatcher.api.types import Container, Pod
 
 RUN_SECONDS = "sandbox.kfleet.io/run-seconds"
 READY_SECONDS = "sandbox.kfleet.io/ready-seconds"
@@ -32,12 +33,12 @@ class PodScript:
     """Why the pod cannot start."""
 
 
-def completion_index(pod: Json) -> int | None:
+def completion_index(pod: Pod) -> int | None:
     index = annotations_of(pod).get(_COMPLETION_INDEX, "")
     return int(index) if index.isdecimal() else None
 
 
-def read_script(pod: Json) -> PodScript:
+def read_script(pod: Pod) -> PodScript:
     commands = [_command_line(container) for container in pod["spec"]["containers"]]
     exits = [int(found[1]) % 256 for line in commands if (found := _LAST_EXIT.search(line))]
     try:
@@ -52,13 +53,13 @@ def read_script(pod: Json) -> PodScript:
         return PodScript(exit_code=128, error=str(error))
 
 
-def _command_line(container: Json) -> str:
+def _command_line(container: Container) -> str:
     # Without a command, an image such as `sleep` is taken to run the program of its name.
     program = re.split("[:@]", container.get("image", "").rpartition("/")[2])[0]
     return " ".join([*(container.get("command") or [program]), *container.get("args", [])])
 
 
-def _output(pod: Json, commands: list[str]) -> tuple[tuple[float, str, str], ...]:
+def _output(pod: Pod, commands: list[str]) -> tuple[tuple[float, str, str], ...]:
     """Finds each `echo` in the commands, timed by the sleeps that come before it."""
     index = str(completion_index(pod) or 0)
     said = []
@@ -78,7 +79,7 @@ def _slept(command_line: str) -> float:
     return sum(float(number) * _UNITS[unit] for number, unit in _SLEEP.findall(command_line))
 
 
-def _annotated(pod: Json, key: str) -> str | None:
+def _annotated(pod: Pod, key: str) -> str | None:
     """The value for this pod. `5,0=1,3=9` is 1 for index 0, 9 for index 3 and 5 for the rest."""
     if key not in annotations_of(pod):
         return None
@@ -90,7 +91,7 @@ def _annotated(pod: Json, key: str) -> str | None:
     return values.get(str(completion_index(pod)), values.get(""))
 
 
-def _seconds(pod: Json, key: str, default: float) -> float:
+def _seconds(pod: Pod, key: str, default: float) -> float:
     text = _annotated(pod, key)
     if text is None:
         return default
@@ -101,7 +102,7 @@ def _seconds(pod: Json, key: str, default: float) -> float:
     raise ValueError(f"{key}: {text!r} is not a time such as 5, 90s, 2m or forever")
 
 
-def _exit_code(pod: Json, default: int) -> int:
+def _exit_code(pod: Pod, default: int) -> int:
     text = _annotated(pod, EXIT_CODE)
     if text is None:
         return default

@@ -2,15 +2,16 @@
 
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json
+from dispatcher.api.types import Container, Pod
 
 
-def running(pod: Json, started: float, now: float, *, ready: bool, restarts: int) -> Json:
+def running(pod: Pod, started: float, now: float, *, ready: bool, restarts: int) -> Json:
     state = {"running": {"startedAt": format_time(started)}}
     return _status(pod, "Running", state, started, now, ready, restarts)
 
 
 def terminated(
-    pod: Json, started: float, now: float, *, exit_code: int, restarts: int, error: str
+    pod: Pod, started: float, now: float, *, exit_code: int, restarts: int, error: str
 ) -> Json:
     state = _terminated_state(started, now, exit_code)
     if error:
@@ -26,9 +27,9 @@ def _terminated_state(started: float, now: float, exit_code: int) -> Json:
 
 
 def _status(
-    pod: Json, phase: str, state: Json, started: float, now: float, ready: bool, restarts: int
+    pod: Pod, phase: str, state: Json, started: float, now: float, ready: bool, restarts: int
 ) -> Json:
-    def container_status(container: Json, state: Json) -> Json:
+    def container_status(container: Container, state: Json) -> Json:
         return {
             "name": container["name"],
             "image": container.get("image", ""),
@@ -39,7 +40,7 @@ def _status(
             "state": state,
         }
 
-    def init_status(container: Json) -> Json:
+    def init_status(container: Container) -> Json:
         sidecar_runs = container.get("restartPolicy") == "Always" and phase == "Running"
         done = _terminated_state(started, started, 0)
         return container_status(container, state if sidecar_runs else done) | {"restartCount": 0}

@@ -34,7 +34,7 @@ async def start_kfleet(*arguments, env=None):
 
 
 async def run_kfleet(*arguments, env=None, stdin=""):
-    """Runs the command without blocking the loop that plays the kubelets and links."""
+    """Runs the command without blocking the loop that runs the fake kubelets and links."""
     process = await start_kfleet(*arguments, env=env)
     try:
         output, complaint = await process.communicate(stdin.encode())

@@ -1,4 +1,4 @@
-"""Played operators, which do what JobSet 0.12 and Kubeflow's training operator 1.9 document.
+"""Fake operators, which do what JobSet 0.12 and Kubeflow's training operator 1.9 document.
 
 They share no code with the job kinds, so that a misreading on one side shows. They keep the habits
 that matter to a queue: counts that leave out terminating pods, and a verdict before the clean-up.
@@ -53,7 +53,7 @@ async def install_crds(cluster, *kinds):
 
 
 @asynccontextmanager
-async def played_operators(sandbox_cluster):
+async def fake_operators(sandbox_cluster):
     cluster = Cluster(sandbox_cluster.client)
     runs = [cluster.run]
     cluster.watch(CLAIM)
@@ -62,7 +62,7 @@ async def played_operators(sandbox_cluster):
         (PYTORCH_JOB, POD, f"{_TRAINING}job-name", _reconcile_pytorch_job),
     ):
         controller = Controller(
-            f"played {kind.plural}", cluster, partial(_decide, cluster.view, kind, child, decide)
+            f"fake {kind.plural}", cluster, partial(_decide, cluster.view, kind, child, decide)
         )
         cluster.watch(kind, optional=True).on_change(partial(_wake, controller, ""))
         cluster.watch(child, labels=label).on_change(partial(_wake, controller, label))
