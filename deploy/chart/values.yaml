@@ -30,7 +30,7 @@ config:
 crds:
   # -- Creates and updates the CRDs of `kueue.x-k8s.io`. `false` leaves Kueue's own alone.
   kueue: true
-  # -- The same for the templates' CRDs, of `kjobctl.x-k8s.io`.
+  # -- Creates and updates the CRDs of job templates, in `kjobctl.x-k8s.io`.
   kjob: true
 
 # -- Namespaces whose labelled Secrets the manager may read, and send to workers. Each must exist.
@@ -41,11 +41,11 @@ monitoring:
   readers: []
   # -- Makes a ServiceMonitor. Needs the Prometheus Operator.
   serviceMonitor: false
-  # -- Makes a PrometheusRule with the alerts. Needs the same.
+  # -- Makes a PrometheusRule with the alerts. Needs the Prometheus Operator.
   alerts: false
   # -- Puts the dashboard in a ConfigMap that Grafana's sidecar finds.
   dashboard: false
-  # -- Added to those three, for your Prometheus to select them.
+  # -- Labels to add to the ServiceMonitor, the alerts and the dashboard, so that your Prometheus selects them.
   labels: {}
 
 certManager:
@@ -64,9 +64,9 @@ ports:
 # -- Runs the pods in their nodes' network, for an API server that [cannot reach pods](../operators/install.md#networks).
 hostNetwork: false
 
-# -- One leads; all serve the webhooks. With two or more there is a disruption budget.
+# -- The number of pods. One leads, and all serve the webhooks. With two or more there is a disruption budget.
 replicas: 2
-# -- Of the one container. Memory grows with the number of jobs.
+# -- The container's requests and limits. Memory grows with the number of jobs.
 resources:
   requests:
     cpu: 500m
@@ -75,23 +75,23 @@ resources:
     memory: 2Gi
 # -- An existing PriorityClass. Empty for `kfleet-system`, which the chart makes: it is above any job's, and never preempts.
 priorityClassName: ""
-# -- Of the pods.
+# -- The pods' node selector.
 nodeSelector: {}
-# -- Of the pods.
+# -- The pods' tolerations.
 tolerations: []
-# -- Of the pods, which spread over nodes in any case.
+# -- The pods' affinity. They are spread over nodes without it too.
 affinity: {}
-# -- Labels the pods `control-plane: controller-manager`, which monitors of Kueue select. So do Kueue's own Services: turn it off while a Kueue runs in this namespace. `admission: false` does.
+# -- Labels the pods `control-plane: controller-manager`, which monitors made for Kueue select. Kueue's own Services select it too, so turn it off while a Kueue runs in this namespace. `admission: false` also turns it off.
 controlPlaneLabel: true
-# -- Added to the pods.
+# -- Labels to add to the pods.
 podLabels: {}
-# -- Added to the pods.
+# -- Annotations to add to the pods.
 podAnnotations: {}
-# -- Added to the service account, as a cloud's workload identity needs.
+# -- Annotations to add to the service account, such as those of a cloud's workload identity.
 serviceAccountAnnotations: {}
 # -- Environment variables of the container, such as a proxy.
 env: []
 # -- Further volumes, such as workers' kubeconfig files.
 volumes: []
-# -- Where the container mounts them.
+# -- Where the container mounts those volumes.
 volumeMounts: []

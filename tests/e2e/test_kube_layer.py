@@ -84,6 +84,20 @@ async def test_writes_honour_their_preconditions(plane, namespace):
     assert await client.delete(*key) is None
 
 
+async def test_a_404_tells_a_missing_kind_from_a_missing_namespace_or_object(plane, namespace):
+    async def error_of(request):
+        with pytest.raises(ApiError) as failed:
+            await request
+        return failed.value.is_unserved, failed.value.is_namespace_missing
+
+    client = plane.client
+    for group, version in (("", "v1"), ("batch", "v1"), ("batch", "v9"), ("absent.test", "v1")):
+        kind = Kind(group, version, "Absent", "absents", True)
+        assert await error_of(client.list(kind, namespace)) == (True, False)
+    assert await error_of(client.create(CONFIG_MAP, config_map("absent", "a"))) == (False, True)
+    assert await error_of(client.patch(CONFIG_MAP, namespace, "absent", {})) == (False, False)
+
+
 async def test_what_is_forbidden_names_its_verb(plane, namespace, linked, run):
     client, _ = await linked(await plane.create_token("lister", [Rule(SECRET, ("list",))]))
     cluster = Cluster(client)

@@ -338,6 +338,461 @@ webhooks:
         kfleet.io/secret-check: 'true'
 - kind: ValidatingWebhookConfiguration
   modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-jobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-jobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - DELETE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(true) == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-jobsets.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-jobsets
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - DELETE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+        == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  framework: ''
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-pytorchjobs.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-pytorchjobs
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+    - apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - DELETE
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+        == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
   - agent
   - manager
   switches:
@@ -976,461 +1431,6 @@ webhooks:
         'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
         'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
         != object.metadata.?annotations[?key]))
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-policy-jobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-policy-jobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: DoesNotExist
-  - key: pod-security.kubernetes.io/enforce
-    operator: In
-    values:
-    - baseline
-    - restricted
-  entry:
-    name: pod-security-jobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/pod-security-jobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-orphans-jobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-orphans-jobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - DELETE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-    - name: condition-2
-      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
-        : request.options.?orphanDependents.orValue(true) == true'
-    - name: condition-3
-      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-policy-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-policy-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - jobset.x-k8s.io
-      apiVersions:
-      - v1alpha2
-      resources:
-      - jobsets
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: DoesNotExist
-  - key: pod-security.kubernetes.io/enforce
-    operator: In
-    values:
-    - baseline
-    - restricted
-  entry:
-    name: pod-security-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/pod-security-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - jobset.x-k8s.io
-      apiVersions:
-      - v1alpha2
-      resources:
-      - jobsets
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-orphans-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-orphans-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - jobset.x-k8s.io
-      apiVersions:
-      - v1alpha2
-      resources:
-      - jobsets
-      operations:
-      - DELETE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-    - name: condition-2
-      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
-        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
-        == true'
-    - name: condition-3
-      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-policy-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-policy-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: DoesNotExist
-  - key: pod-security.kubernetes.io/enforce
-    operator: In
-    values:
-    - baseline
-    - restricted
-  entry:
-    name: pod-security-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/pod-security-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-orphans-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-orphans-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - DELETE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-    - name: condition-2
-      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
-        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
-        == true'
-    - name: condition-3
-      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager

@@ -1324,6 +1324,416 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /validate/team-policy-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-policy-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/pod-security-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pod-security-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: DoesNotExist
+    - key: pod-security.kubernetes.io/enforce
+      operator: In
+      values:
+      - baseline
+      - restricted
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-orphans-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    name: condition-1
+  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+      : request.options.?orphanDependents.orValue(true) == true'
+    name: condition-2
+  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: team-orphans-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-policy-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-policy-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/pod-security-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pod-security-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: DoesNotExist
+    - key: pod-security.kubernetes.io/enforce
+      operator: In
+      values:
+      - baseline
+      - restricted
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-orphans-jobsets
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    name: condition-1
+  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+      : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+      == true'
+    name: condition-2
+  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: team-orphans-jobsets.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    operations:
+    - DELETE
+    resources:
+    - jobsets
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-policy-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: team-policy-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/pod-security-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
+      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
+      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pod-security-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: DoesNotExist
+    - key: pod-security.kubernetes.io/enforce
+      operator: In
+      values:
+      - baseline
+      - restricted
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
+      path: /validate/team-orphans-pytorchjobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    name: condition-1
+  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+      : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+      == true'
+    name: condition-2
+  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    name: condition-3
+  matchPolicy: Equivalent
+  name: team-orphans-pytorchjobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kfleet.io/default-queue
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector: {}
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - pytorchjobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /validate/cohorts
   failurePolicy: Fail
   matchConditions:
@@ -1891,416 +2301,6 @@ webhooks:
     - UPDATE
     resources:
     - workloads
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/team-policy-jobs
-  failurePolicy: Fail
-  matchConditions:
-  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-1
-  matchPolicy: Equivalent
-  name: team-policy-jobs.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: Exists
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector: {}
-  rules:
-  - apiGroups:
-    - batch
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - jobs
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/pod-security-jobs
-  failurePolicy: Fail
-  matchConditions:
-  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-1
-  matchPolicy: Equivalent
-  name: pod-security-jobs.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: DoesNotExist
-    - key: pod-security.kubernetes.io/enforce
-      operator: In
-      values:
-      - baseline
-      - restricted
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector:
-    matchExpressions:
-    - key: kueue.x-k8s.io/queue-name
-      operator: Exists
-  rules:
-  - apiGroups:
-    - batch
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - jobs
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/team-orphans-jobs
-  failurePolicy: Fail
-  matchConditions:
-  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-    name: condition-1
-  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
-      : request.options.?orphanDependents.orValue(true) == true'
-    name: condition-2
-  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-3
-  matchPolicy: Equivalent
-  name: team-orphans-jobs.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: Exists
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector: {}
-  rules:
-  - apiGroups:
-    - batch
-    apiVersions:
-    - v1
-    operations:
-    - DELETE
-    resources:
-    - jobs
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/team-policy-jobsets
-  failurePolicy: Fail
-  matchConditions:
-  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-1
-  matchPolicy: Equivalent
-  name: team-policy-jobsets.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: Exists
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector: {}
-  rules:
-  - apiGroups:
-    - jobset.x-k8s.io
-    apiVersions:
-    - v1alpha2
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - jobsets
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/pod-security-jobsets
-  failurePolicy: Fail
-  matchConditions:
-  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-1
-  matchPolicy: Equivalent
-  name: pod-security-jobsets.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: DoesNotExist
-    - key: pod-security.kubernetes.io/enforce
-      operator: In
-      values:
-      - baseline
-      - restricted
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector:
-    matchExpressions:
-    - key: kueue.x-k8s.io/queue-name
-      operator: Exists
-  rules:
-  - apiGroups:
-    - jobset.x-k8s.io
-    apiVersions:
-    - v1alpha2
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - jobsets
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/team-orphans-jobsets
-  failurePolicy: Fail
-  matchConditions:
-  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-    name: condition-1
-  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
-      : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
-      == true'
-    name: condition-2
-  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-3
-  matchPolicy: Equivalent
-  name: team-orphans-jobsets.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: Exists
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector: {}
-  rules:
-  - apiGroups:
-    - jobset.x-k8s.io
-    apiVersions:
-    - v1alpha2
-    operations:
-    - DELETE
-    resources:
-    - jobsets
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/team-policy-pytorchjobs
-  failurePolicy: Fail
-  matchConditions:
-  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-1
-  matchPolicy: Equivalent
-  name: team-policy-pytorchjobs.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: Exists
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector: {}
-  rules:
-  - apiGroups:
-    - kubeflow.org
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - pytorchjobs
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/pod-security-pytorchjobs
-  failurePolicy: Fail
-  matchConditions:
-  - expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-      && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-      || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-      && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-      : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
-      != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-1
-  matchPolicy: Equivalent
-  name: pod-security-pytorchjobs.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: DoesNotExist
-    - key: pod-security.kubernetes.io/enforce
-      operator: In
-      values:
-      - baseline
-      - restricted
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector:
-    matchExpressions:
-    - key: kueue.x-k8s.io/queue-name
-      operator: Exists
-  rules:
-  - apiGroups:
-    - kubeflow.org
-    apiVersions:
-    - v1
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - pytorchjobs
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: kfleet-webhook
-      namespace: kueue-system
-      path: /validate/team-orphans-pytorchjobs
-  failurePolicy: Fail
-  matchConditions:
-  - expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-    name: condition-1
-  - expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
-      : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
-      == true'
-    name: condition-2
-  - expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-      && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-    name: condition-3
-  matchPolicy: Equivalent
-  name: team-orphans-pytorchjobs.kfleet.io
-  namespaceSelector:
-    matchExpressions:
-    - key: kfleet.io/default-queue
-      operator: Exists
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values:
-      - kube-system
-      - kueue-system
-  objectSelector: {}
-  rules:
-  - apiGroups:
-    - kubeflow.org
-    apiVersions:
-    - v1
-    operations:
-    - DELETE
-    resources:
-    - pytorchjobs
   sideEffects: None
   timeoutSeconds: 10
 - admissionReviewVersions:

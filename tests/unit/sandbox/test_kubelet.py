@@ -22,5 +22,5 @@ async def test_a_finished_pod_is_deleted_only_if_the_api_server_left_it(monkeypa
         fake = kubelet._FakePod(kubelet.Kubelet("w1", client, History()), pod)
         if removed:
             asyncio.get_running_loop().call_soon(fake.vanish)
-        await fake.play()
+        await fake.run()
     assert [request.method for request in server.requests] == ([] if removed else ["DELETE"])
