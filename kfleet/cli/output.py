@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import Json
 from kfleet.cli.options import Format
 from kfleet.cli.text import Colour, clean, escape_unsafe, note, paint, say
+from kfleet.client.formatting import qualified_name
 
 _T = TypeVar("_T")
 _GAP = 3
@@ -21,12 +22,6 @@ class Column(Generic[_T]):
     """None and the empty string are shown as a dash."""
     wide: bool = False
     colour: Callable[[_T], Colour | None] | None = None
-
-
-def qualified_name(obj: Json) -> str:
-    """Such as job.batch/train, which kubectl takes as an argument."""
-    group = obj["apiVersion"].rpartition("/")[0]
-    return f"{obj['kind'].lower()}{'.' if group else ''}{group}/{name_of(obj)}"
 
 
 def _itself(item: Any) -> Any:

@@ -3,6 +3,9 @@
 import re
 from itertools import pairwise
 
+from dispatcher.api.objects import name_of
+from dispatcher.api.types import Object
+
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
 
@@ -20,3 +23,9 @@ def format_age(seconds: float) -> str:
 def natural(value: object) -> str:
     """A sort key under which 9 comes before 10."""
     return re.sub("[0-9]+", lambda found: found[0].zfill(20), str(value))
+
+
+def qualified_name(obj: Object) -> str:
+    """Such as job.batch/train, which kubectl takes as an argument."""
+    group = obj["apiVersion"].rpartition("/")[0]
+    return f"{obj['kind'].lower()}{'.' if group else ''}{group}/{name_of(obj)}"

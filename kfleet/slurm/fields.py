@@ -1,4 +1,4 @@
-"""What squeue, sacct and scontrol can show of a job."""
+"""The fields that squeue, sacct and scontrol can show of a job."""
 
 import math
 from datetime import datetime

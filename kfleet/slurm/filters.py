@@ -1,52 +1,25 @@
-"""The filters that squeue, sacct and scancel share."""
+"""Reads the options with which squeue, sacct and scancel choose jobs."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 
 from kfleet.client.batch.arguments import Settings
-from kfleet.client.batch.records import Record
-from kfleet.client.batch.users import Caller
-from kfleet.client.jobs.addresses import Address, parse_addresses
+from kfleet.client.batch.queries import JobFilter
+from kfleet.client.jobs.addresses import parse_addresses
 
 
-def addresses_in(settings: Settings, words: Iterable[str] = ()) -> list[Address]:
+def filter_from(settings: Settings, words: Iterable[str] = ()) -> JobFilter:
+    """Builds the filter from a command's options. Its other arguments, `words`, are job ids."""
+
+    def listed(name: str) -> list[str] | None:
+        return settings.get(name).split(",") if name in settings else None
+
     texts = [*settings.every("jobs"), *words]
-    return [address for text in texts for address in parse_addresses(text)]
-
-
-def matching(
-    records: Iterable[Record], settings: Settings, addresses: list[Address], caller: Caller
-) -> Iterator[Record]:
-    users = settings.get("user").split(",") if "user" in settings else []
-    for record in records:
-        attributes = {
-            "name": record.about.name,
-            "partition": record.summary.queue,
-            "worker": record.summary.worker,
-        }
-        if any(
-            name in settings and value not in settings.get(name).split(",")
-            for name, value in attributes.items()
-        ):
-            continue
-        if users and not any(caller.is_by(record.summary.job, user) for user in users):
-            continue
-        if "me" in settings and not caller.owns(record.summary.job):
-            continue
-        if record.state in settings.get("states", {record.state}):
-            yield from _addressed(record, addresses) if addresses else [record]
-
-
-def _addressed(record: Record, addresses: list[Address]) -> list[Record]:
-    mine = [each for each in addresses if each.number == record.number]
-    if any(each.tasks is None for each in mine):
-        return [record]
-    pairs = [
-        (index, task)
-        for index, task in zip(record.indexes, record.tasks, strict=True)
-        if any(task in (each.tasks or ()) for each in mine)
-    ]
-    if not pairs:
-        return []
-    indexes, tasks = zip(*pairs, strict=True)
-    return [replace(record, indexes=indexes, tasks=tasks)]
+    return JobFilter(
+        addresses=[address for text in texts for address in parse_addresses(text)],
+        names=listed("name"),
+        queues=listed("partition"),
+        workers=listed("worker"),
+        users=listed("user"),
+        states=settings.get("states"),
+        only_mine="me" in settings,
+    )

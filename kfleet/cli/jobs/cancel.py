@@ -13,12 +13,14 @@ async def cancel(
     connection: Connection, jobs: JobNames = None, selector: Selector = "", dry_run: DryRun = False
 ) -> None:
     """Stop jobs wherever they run, and delete them with their logs."""
-    from kfleet.client.jobs.lookup import find_jobs, require_queued
+    from kfleet.client.jobs.control import delete_jobs
+    from kfleet.client.jobs.lookup import find_jobs
 
     async with connection.open() as session:
         found = await find_jobs(session, jobs or (), selector)
-        for job in found:
-            require_queued(job)
-        for job in found:
-            await session.delete(job.job_kind.kind, job.job, dry_run=dry_run)
-            report(job.job, "deleted", dry_run=dry_run)
+        await delete_jobs(
+            session,
+            found,
+            dry_run=dry_run,
+            on_deleted=lambda job: report(job.job, "deleted", dry_run=dry_run),
+        )

@@ -45,9 +45,9 @@ async def list_(
         return
     if filters != Filters():
         raise usage_error("--cluster-queue, --status and --for are for queues and Workloads")
-    from kfleet.client.jobs import listing
+    from kfleet.cli.jobs import table
 
-    show = listing.watch_jobs if watch else listing.print_jobs
-    printer = listing.job_printer(output, all_namespaces)
+    show = table.print_changes if watch else table.print_jobs
+    printer = table.job_printer(output, all_namespaces)
     async with connection.open() as session:
         await show(session, printer, session.scope(all_namespaces), selector, queue)

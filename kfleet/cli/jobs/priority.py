@@ -26,5 +26,6 @@ async def priority(
     from kfleet.client.jobs.lookup import find_job
 
     async with connection.open() as session:
-        changed = await set_priority(session, await find_job(session, job), value, dry_run)
+        found = await find_job(session, job)
+        changed = await set_priority(session, found, value, dry_run=dry_run)
         report(changed, f"has priority {value}", dry_run=dry_run)

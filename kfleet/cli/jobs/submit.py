@@ -1,13 +1,23 @@
 """`kfleet submit`."""
 
-from typing import Annotated
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kfleet.cli.app import command, new_app
+from kfleet.cli.jobs.flags import PodFlags, QueueFlags, TemplateFlags, parse_pairs
 from kfleet.cli.options import Connection, DryRun, Output
+from kfleet.cli.output import report
+from kfleet.cli.text import note
 from kfleet.client.errors import usage_error
-from kfleet.client.submit.options import PodOptions, QueueOptions, TemplateFlags
+from kfleet.client.formatting import qualified_name
+
+if TYPE_CHECKING:
+    from kfleet.client.submit.manifest import Document
+    from kfleet.client.submit.request import JobRequest
 
 app = new_app()
 
@@ -21,8 +31,8 @@ app = new_app()
 )
 async def submit(
     connection: Connection,
-    queueing: QueueOptions,
-    pod: PodOptions,
+    queueing: QueueFlags,
+    pod: PodFlags,
     template: TemplateFlags,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="COMMAND", help="After --. Default: the image's.")
@@ -42,25 +52,92 @@ async def submit(
     output: Output = None,
 ) -> int:
     """Queue a job, from flags or from a manifest."""
-    from kfleet.client.submit import create as steps
-    from kfleet.client.submit import request as templates
+    from dispatcher.integrations.registry import kind_of_owner
+    from kfleet.cli.jobs.results import print_logs_until_ended, report_results
+    from kfleet.client.jobs.summary import summarize
+    from kfleet.client.staleness import warning_while_stale
+    from kfleet.client.submit.create import submit_documents
+    from kfleet.client.submit.request import submit_job
 
     if dry_run and (wait or follow):
         raise usage_error("--dry-run creates nothing to wait for")
     if follow and output:
         raise usage_error("--follow prints the job's logs, so it takes no -o")
-    request = None
-    if template == TemplateFlags():
-        documents = steps.documents_from(files or (), pod, words or ())
-    elif files:
+    if files and template != TemplateFlags():
         raise usage_error("a manifest says what to run, so -f takes no profile, sweep or --cmd")
-    else:
-        request = templates.read_request(template, pod, queueing, words or ())
+    if files and (words or pod != PodFlags()):
+        raise usage_error(
+            "a manifest says what to run, so -f takes no command, image, resources or counts"
+        )
+    documents = _read_documents(files) if files else []
+    request = None if files else _build_request(pod, queueing, template, words or ())
     async with connection.open() as session:
         if request:
-            created = await templates.submit(session, request, dry_run=dry_run)
+            created = [await submit_job(session, request, dry_run=dry_run)]
         else:
-            await steps.prepare(session, documents, queueing)
-            created = await steps.create_all(session, documents, dry_run=dry_run)
-        steps.report_created(created, output, dry_run=dry_run, follow=follow)
-        return await steps.await_results(session, created, follow=follow) if wait or follow else 0
+            created = await submit_documents(
+                session, documents, queueing.options(), dry_run=dry_run
+            )
+        for obj in created:
+            if follow:  # Standard output is then for the job's own output.
+                note(f"{qualified_name(obj)} created")
+            else:
+                report(obj, "created", output, dry_run=dry_run)
+        if not (wait or follow):
+            return 0
+        jobs = [summarize(obj, None) for obj in created if kind_of_owner(obj)]
+        async with warning_while_stale(session):
+            if follow:
+                jobs = [
+                    await print_logs_until_ended(session, job, is_one_of_several=len(jobs) > 1)
+                    for job in jobs
+                ]
+            return await report_results(session, jobs)
+
+
+def _read_documents(paths: Sequence[str]) -> list["Document"]:
+    from kfleet.client.submit.create import jobs_among
+    from kfleet.client.submit.manifest import parse_manifest, read_manifests
+
+    documents = []
+    for path in paths:
+        if path == "-":
+            documents += parse_manifest(_read_input(path), "standard input", note)
+        else:
+            documents += read_manifests(path, note)
+    if not jobs_among(documents):
+        raise usage_error(f"there is no job in {', '.join(paths)}")
+    return documents
+
+
+def _build_request(
+    pod: PodFlags, queueing: QueueFlags, template: TemplateFlags, words: Sequence[str]
+) -> "JobRequest":
+    from kfleet.client.submit.request import JobRequest
+    from kfleet.client.submit.sweep import parse_each, parse_table
+
+    if template.cmd and words:
+        raise usage_error("give the command either with --cmd or after --, not both")
+    try:
+        words = words or shlex.split(template.cmd)
+    except ValueError as error:
+        raise usage_error(f"--cmd: {str(error).lower()}") from None
+    file = template.each_row
+    axes = [parse_table(_read_input(file), file)] if file else []
+    axes += map(parse_each, template.each or ())
+    return JobRequest(
+        pod.options(),
+        words,
+        queueing.options(),
+        profile=template.profile,
+        axes=axes,
+        pod_labels=parse_pairs("--pod-template-label", template.pod_labels),
+        pod_annotations=parse_pairs("--pod-template-annotation", template.pod_annotations),
+    )
+
+
+def _read_input(path: str) -> bytes:
+    """Reads a file, or standard input if the path is `-`."""
+    from kfleet.client.submit.manifest import MAX_BYTES, read_file
+
+    return sys.stdin.buffer.read(MAX_BYTES + 1) if path == "-" else read_file(path)

@@ -27,8 +27,8 @@ async def wait(
     """Wait for jobs to end, and exit with their result."""
     import asyncio
 
+    from kfleet.cli.jobs.results import report_results
     from kfleet.client.jobs.lookup import find_jobs
-    from kfleet.client.jobs.waiting import wait_for_all
     from kfleet.client.staleness import warning_while_stale
 
     try:
@@ -39,7 +39,7 @@ async def wait(
         found = await find_jobs(session, jobs or (), selector)
         try:
             async with asyncio.timeout(seconds), warning_while_stale(session):
-                return await wait_for_all(session, found, running=running)
+                return await report_results(session, found, running=running)
         except TimeoutError:
             cause = f"gave up waiting after {timeout}"
             next_step = f"Nothing was stopped; see {hint('list', namespace=session.namespace)}"

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from kfleet.cli.app import command, new_app
 from kfleet.cli.jobs.arguments import JobName
 from kfleet.cli.options import Connection, Format, Output
-from kfleet.cli.output import print_document, qualified_name
+from kfleet.cli.output import print_document
 from kfleet.cli.text import say
+from kfleet.client.formatting import qualified_name
 
 app = new_app()
 

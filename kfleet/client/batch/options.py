@@ -7,6 +7,7 @@ from dispatcher.api.formats.dependency import Dependency, parse_dependency
 from dispatcher.api.metadata.values import one_of
 from kfleet.client.batch import values
 from kfleet.client.batch.arguments import Option, flag
+from kfleet.client.submit.options import parse_slurm_time
 
 MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu", "mem-per-task")
 _WITH_A_VARIABLE = frozenset(
@@ -58,7 +59,7 @@ _HONOURED = [
     Option("job-name", "J", help="Default: the script's name.", variable="JOB_NAME"),
     Option("partition", "p", help="The LocalQueue.", variable="PARTITION", aliases=("localqueue",)),
     Option("priority", help="A WorkloadPriorityClass."),
-    Option("time", "t", values.parse_time, help="The limit for each task.", variable="TIMELIMIT"),
+    Option("time", "t", parse_slurm_time, help="The limit for each task.", variable="TIMELIMIT"),
     Option("nodes", "N", values.parse_nodes, help="How many pods."),
     Option("ntasks", "n", _COUNT, help="How many tasks srun starts."),
     Option("ntasks-per-node", "", _COUNT, help="Tasks in each pod.", aliases=("tasks-per-node",)),

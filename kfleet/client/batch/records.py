@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, is_deleting, status_of
 from dispatcher.api.reports.runs import container_of
 from dispatcher.integrations import tasks
@@ -17,9 +16,9 @@ from dispatcher.jobframework.job import holds
 from dispatcher.jobframework.job.cancellation import cancelled_at
 from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.client.batch.values import ENDED
-from kfleet.client.jobs.addresses import jobs_numbered
 from kfleet.client.jobs.runs import RunError, Runs
-from kfleet.client.jobs.summary import State, Summary, summarize_all
+from kfleet.client.jobs.summary import State, Summary
+from kfleet.client.jobs.waiting import JobPoller
 from kfleet.client.session import Session
 from kfleet.client.submit.drafts import SubmissionInfo, read_submission_info
 
@@ -184,15 +183,9 @@ async def pods_that_failed(session: Session, summary: Summary) -> list[Json]:
         return []
 
 
-async def list_summaries(session: Session, numbers: Collection[int]) -> list[Summary]:
-    jobs = await jobs_numbered(session, numbers)
-    workloads = await session.list_if_allowed(WORKLOAD, session.namespace) if jobs else None
-    summaries = summarize_all(jobs, workloads or (), {})
-    return sorted(summaries, key=lambda each: tasks.number_of(each.job) or 0)
-
-
-async def exit_code_of(session: Session, summary: Summary) -> int:
-    """The highest of its tasks', as with sbatch --wait."""
+async def wait_for_exit_code(session: Session, summary: Summary) -> int:
+    """Waits for the job to end, and returns the highest exit code of its tasks, as Slurm does."""
+    summary = await JobPoller(session, summary, announce=False).until(lambda state: state.has_ended)
     if summary.state is State.SUCCEEDED:
         return 0
     records = records_of(summary, 0.0, await pods_that_failed(session, summary))

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +26,7 @@ class Script:
         return self.content.decode(errors="replace")
 
 
-def read_script(file: str | None) -> Script:
-    """From standard input if there is no file."""
-    if file is None:
-        return load_script("sbatch", sys.stdin.buffer.read(MAX_SCRIPT_BYTES + 1))
+def read_script(file: str) -> Script:
     try:
         with Path(file).open("rb") as stream:
             return load_script(Path(file).name, stream.read(MAX_SCRIPT_BYTES + 1))

@@ -1,6 +1,7 @@
-"""What sbatch and srun share: from a request to a job in the queue."""
+"""Submits a batch script as a numbered job. Both sbatch and srun use it."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import nullcontext
 
 from dispatcher import __version__
@@ -11,7 +12,6 @@ from dispatcher.api.objects import Json
 from dispatcher.integrations.tasks import number_of, task_ids
 from dispatcher.kube.client import Client
 from dispatcher.kube.warnings import handle_warnings
-from kfleet.cli.text import note
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.manifest import LAUNCHER, BatchRequest, draft_job, warnings_for
 from kfleet.client.errors import usage_error
@@ -31,12 +31,15 @@ GUESSED_IMAGE = f"kfleet:{__version__}"
 
 
 async def installed_image(client: Client) -> str | None:
-    """None if the installation does not say, or not to this user."""
+    """Returns the image that kfleet was installed from, or None if this user cannot find it out."""
     published = await find_published(client, CONFIG_MAP, LAUNCHER) or {}
     return (published.get("data") or {}).get("image") or None
 
 
-async def submit_request(session: Session, request: BatchRequest, command: str) -> Json:
+async def submit_request(
+    session: Session, request: BatchRequest, warn: Callable[[str], None]
+) -> Json:
+    """Returns the new Job. `warn` first receives each warning about the script or its options."""
     settings = request.settings
     job, image, _ = await asyncio.gather(
         _base_job(session, settings),
@@ -60,7 +63,7 @@ async def submit_request(session: Session, request: BatchRequest, command: str) 
         )
         draft = draft.without_secret()
     for warning in warnings:
-        note(f"{command}: warning: {warning}")
+        warn(warning)
     with handle_warnings(None) if "quiet" in settings else nullcontext():
         return await submit_draft(session, draft, dry_run="test-only" in settings)
 
@@ -69,7 +72,9 @@ async def _base_job(session: Session, settings: Settings) -> Json:
     if name := settings.get("profile"):
         profile = await load_profile(session, name, "Slurm")
         options = [setting.option for setting in settings.given.values()]
-        profile.require({"cmd"} | {each for one in options for each in (one.name, *one.aliases)})
+        profile.require(
+            {"cmd"} | {flag for option in options for flag in (option.name, *option.aliases)}
+        )
         job = profile.job
         if image := settings.get("image"):
             main_container(job)["image"] = image
@@ -81,8 +86,10 @@ async def _base_job(session: Session, settings: Settings) -> Json:
         raise usage_error("give --image or --profile, as a job runs in a container", advice)
     if "," in settings.get("partition", ""):
         raise settings.given["partition"].error("a job waits in one queue, which races its workers")
-    flags = QueueOptions(queue=settings.get("partition", ""), priority=settings.get("priority", ""))
-    await prepare(session, [Document(JOB, job)], flags)
+    queueing = QueueOptions(
+        queue=settings.get("partition", ""), priority=settings.get("priority", "")
+    )
+    await prepare(session, [Document(JOB, job)], queueing)
     return job
 
 
@@ -94,7 +101,7 @@ async def _check_dependency(session: Session, settings: Settings) -> None:
     dependency: Dependency | None = settings.get("dependency")
     if dependency is None:
         return
-    found = await jobs_numbered(session, {each.job for each in dependency.conditions})
+    found = await jobs_numbered(session, {awaited.job for awaited in dependency.conditions})
     jobs, fail = {number_of(job): job for job in found}, settings.given["dependency"].error
     for awaited in dependency.conditions:
         if job := jobs.get(awaited.job):

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 
 from dispatcher.api.formats.indexes import parse_indexes
 from dispatcher.api.formats.names import DNS_SUBDOMAIN
-
-MAX_TASKS = 20_000
-VARIABLE = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+from kfleet.client.submit.options import MAX_TASKS, VARIABLE
 
 _MAX_COUNT = 1_000_000
-_MAX_MINUTES = (2**31 - 1) // 60
 _MEMORY = re.compile("([0-9]{1,12})(?:([KMGT])B?)?", re.IGNORECASE)
 _KIBIBYTES = {"K": 1, "M": 1024, "G": 1024**2, "T": 1024**3}
-_TIME = re.compile("(?:([0-9]{1,9})-)?([0-9]{1,9}(?::[0-9]{1,9}){0,2})")
 # Linux's numbers, whatever the submitting machine's are.
 _SIGNALS = {
     "1": "HUP",
@@ -64,22 +60,6 @@ def parse_nodes(text: str) -> tuple[int, int]:
     if bounds[0] > bounds[1]:
         raise ValueError("must be a number, or a range such as 2-4")
     return bounds
-
-
-def parse_time(text: str) -> int:
-    """Seconds, rounded up to a minute as in Slurm; 0 for no limit."""
-    if text.upper() in ("UNLIMITED", "INFINITE", "-1"):
-        return 0
-    found = _TIME.fullmatch(text)
-    if found is None:
-        raise ValueError("must be MM, MM:SS, HH:MM:SS, D-HH, D-HH:MM or D-HH:MM:SS")
-    fields = [int(field) for field in found[2].split(":")]
-    units = (3600, 60, 1) if found[1] or len(fields) == 3 else (60, 1)
-    seconds = int(found[1] or 0) * 86_400 + sum(map(int.__mul__, fields, units))
-    minutes = -(-seconds // 60)
-    if minutes > _MAX_MINUTES:
-        raise ValueError("is too long; use UNLIMITED")
-    return minutes * 60
 
 
 def format_time(seconds: float, *, full: bool = False) -> str:

@@ -1,6 +1,7 @@
-"""Changing a job's priority, whether it waits or runs."""
+"""Changes jobs that have been submitted: deletes them, or sets their priority."""
 
 import re
+from collections.abc import Callable, Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import WORKLOAD, WORKLOAD_PRIORITY_CLASS
@@ -14,8 +15,28 @@ from kfleet.client.session import Session
 _LARGEST = 2**31 - 1
 
 
-async def set_priority(session: Session, job: Summary, priority: str, dry_run: bool) -> Json:
-    """A class is a label of the job. A number is set on the Workload, which takes more rights."""
+async def delete_jobs(
+    session: Session,
+    jobs: Sequence[Summary],
+    *,
+    dry_run: bool = False,
+    on_deleted: Callable[[Summary], None] = lambda job: None,
+) -> None:
+    """Stops jobs wherever they run, and deletes them. If one is in no queue, none is deleted."""
+    for job in jobs:
+        require_queued(job)
+    for job in jobs:
+        await session.delete(job.job_kind.kind, job.job, dry_run=dry_run)
+        on_deleted(job)
+
+
+async def set_priority(
+    session: Session, job: Summary, priority: str, *, dry_run: bool = False
+) -> Json:
+    """Sets the priority of a waiting or running job to a WorkloadPriorityClass, or to a number.
+
+    A class is set as a label of the job. A number is set on the Workload, which takes more rights.
+    """
     require_queued(job)
     if job.job_kind.outcome(job.job):
         raise KfleetError(f"job {job.name} has ended, so its priority no longer matters")

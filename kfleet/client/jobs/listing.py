@@ -1,80 +1,43 @@
-"""The table of jobs, once or as it changes."""
+"""Watches jobs, and reports those whose summary has changed."""
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.registry import kind_of_owner
-from kfleet.cli.options import Format
-from kfleet.cli.output import Column, Printer, qualified_name
-from kfleet.cli.text import Colour, note
-from kfleet.client.formatting import format_age
-from kfleet.client.jobs.lookup import KINDS, list_jobs, listable
+from kfleet.client.jobs.lookup import KINDS, listable
 from kfleet.client.jobs.runs import Runs
-from kfleet.client.jobs.summary import Position, State, Summary, summarize_all
+from kfleet.client.jobs.summary import Position, Summary, summarize_all
 from kfleet.client.session import Session
-from kfleet.client.staleness import warning_if_stale
 from kfleet.client.watch import Change, watching
 
-_COLOURS: dict[State, Colour] = {
-    State.RUNNING: "cyan",
-    State.SUCCEEDED: "green",
-    State.FAILED: "red",
-    State.DEACTIVATED: "red",
-    State.PARKED: "yellow",
-    State.WORKER_LOST: "yellow",
-}
 _POSITIONS_INTERVAL = 2.0
 _GATHER_SECONDS = 0.1
 
-_NAMESPACE: Column[Summary] = Column("NAMESPACE", lambda job: job.namespace)
-_COLUMNS: list[Column[Summary]] = [
-    Column("NAME", lambda job: job.name),
-    Column("STATE", lambda job: job.state, colour=lambda job: _COLOURS.get(job.state)),
-    Column("QUEUE", lambda job: job.queue),
-    Column("POSITION", lambda job: job.position and job.position.place),
-    Column("WORKER", lambda job: job.worker),
-    Column("ATTEMPT", lambda job: job.attempt),
-    Column("AGE", lambda job: format_age(time.time() - job.created)),
-    Column("KIND", lambda job: job.job_kind.kind.name, wide=True),
-    Column("PODS", lambda job: job.pod_count, wide=True),
-    Column("PRIORITY", lambda job: job.priority, wide=True),
-    Column("WORKLOAD", lambda job: job.workload and key_of(job.workload)[1], wide=True),
-]
-
 JobId = tuple[str, str, str]
-"""The name of its kind, its namespace and its name."""
+"""Identifies a job by the name of its kind, its namespace and its name."""
 _KIND_BY_NAME = {kind.name: kind for kind in KINDS}
 
 
-def job_printer(output: Format | None, all_namespaces: bool) -> Printer[Summary]:
-    return Printer(
-        output,
-        [_NAMESPACE, *_COLUMNS] if all_namespaces else _COLUMNS,
-        to_json=Summary.to_json,
-        to_name=lambda job: qualified_name(job.job),
-    )
+@dataclass(frozen=True, slots=True)
+class JobChanges:
+    """What has happened to the watched jobs since the last report."""
 
-
-async def print_jobs(
-    session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
-) -> None:
-    where = f'namespace "{namespace}"' if namespace else "any namespace"
-    async with warning_if_stale(session):
-        listed = await list_jobs(session, namespace, selector)
-        jobs = [job for job in listed if queue in ("", job.queue)]
-        printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
+    changed: list[Summary]
+    gone: list[Summary]
+    """The last summaries of the jobs that were deleted, or that no longer match."""
 
 
 async def watch_jobs(
-    session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
-) -> None:
-    """Prints a job again when its row would differ by more than its age, and says if it goes."""
+    session: Session, namespace: str, selector: str = "", queue: str = ""
+) -> AsyncGenerator[JobChanges, None]:
+    """Yields every job first, and then each change. Close it to stop the watches."""
     kinds = await listable(session, namespace, [*KINDS, WORKLOAD])
     selectors = {kind: "" if kind is WORKLOAD else selector for kind in kinds}
     runs = Runs(session.client)
@@ -93,10 +56,10 @@ async def watch_jobs(
                 }
             jobs = summarize_all(*load_jobs(watcher.view, touched), positions)
             current = {id_of(job): job for job in jobs if queue in ("", job.queue)}
-            printer.print_each(list(_changed_rows(current, shown)))
-            for gone in map(shown.pop, sorted((touched & shown.keys()) - current.keys())):
-                fate = "was deleted, or no longer matches" if selector or queue else "was deleted"
-                note(f"{qualified_name(gone.job)} in namespace {gone.namespace} {fate}")
+            changed = list(_changed_rows(current, shown))
+            gone = list(map(shown.pop, sorted((touched & shown.keys()) - current.keys())))
+            if changed or gone:
+                yield JobChanges(changed, gone)
             await asyncio.sleep(_GATHER_SECONDS)
             touched = set()
             with suppress(TimeoutError):
@@ -121,6 +84,7 @@ def _row_of(job: Summary) -> Json:
 
 
 def touched_jobs(changes: list[Change]) -> set[JobId]:
+    """Returns the jobs that have changed, or whose Workloads have."""
     touched: set[JobId] = set()
     for kind, old, new in changes:
         if stored := new or old:
@@ -138,7 +102,7 @@ def _owner(workload: Json | None) -> list[JobId]:
 
 
 def load_jobs(view: ClusterView, job_ids: set[JobId]) -> tuple[list[Json], list[Json]]:
-    """Those of the jobs that still exist, and their Workloads."""
+    """Reads these jobs and their Workloads from the caches, leaving out those that are gone."""
     jobs, workloads = [], []
     for job_id in job_ids:
         if job := view.get(_KIND_BY_NAME[job_id[0]], *job_id[1:]):

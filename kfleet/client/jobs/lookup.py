@@ -1,4 +1,4 @@
-"""Finding jobs, with their Workloads, by name or by label."""
+"""Finds jobs, with their Workloads, by name, by number or by label."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,11 +20,11 @@ from kfleet.client.jobs.runs import Runs
 from kfleet.client.jobs.summary import Summary, is_queued, summarize, summarize_all
 from kfleet.client.session import Session
 
-KINDS = [each.kind for each in JOB_KINDS.values()]
+KINDS = [job_kind.kind for job_kind in JOB_KINDS.values()]
 
 
 async def find_job(session: Session, reference: str) -> Summary:
-    """`reference` is a name, KIND/NAME as kubectl prints it, or a number from sbatch."""
+    """Finds a job by its name, by KIND/NAME as kubectl prints it, or by its number from sbatch."""
     kind_name, _, name = reference.rpartition("/")
     if not name:
         raise usage_error("the job's name is empty", _see_list(session))
@@ -41,7 +41,7 @@ async def find_job(session: Session, reference: str) -> Summary:
     if is_address(reference):
         return await _with_workload(session, await job_at(session, parse_addresses(reference)[0]))
     try:
-        known = [name_of(each) for each in await _jobs(session, session.namespace, keys.QUEUE_NAME)]
+        known = list(map(name_of, await _jobs(session, session.namespace, keys.QUEUE_NAME)))
     except ApiError:
         known = []
     raise not_found(
@@ -54,15 +54,17 @@ async def find_job(session: Session, reference: str) -> Summary:
 
 
 async def find_jobs(session: Session, references: Sequence[str], selector: str) -> list[Summary]:
-    """For verbs that take either names or -l. Every name is looked up before any is acted on."""
+    """Finds jobs by their names or by a label selector. Raises if any name matches no job."""
     if bool(references) == bool(selector):
         raise usage_error("name one or more jobs, or else choose them with -l", _see_list(session))
     if references:
-        for each in references:
-            if is_address(each) and parse_addresses(each)[0].tasks is not None:
-                scancel = slurm_hint("scancel", each, namespace=session.namespace)
-                raise usage_error(f"{each} is a part of a job", f"To cancel tasks, use {scancel}")
-        return [await find_job(session, each) for each in dict.fromkeys(references)]
+        for reference in references:
+            if is_address(reference) and parse_addresses(reference)[0].tasks is not None:
+                scancel = slurm_hint("scancel", reference, namespace=session.namespace)
+                raise usage_error(
+                    f"{reference} is a part of a job", f"To cancel tasks, use {scancel}"
+                )
+        return [await find_job(session, reference) for reference in dict.fromkeys(references)]
     if found := await list_jobs(session, session.namespace, selector):
         return found
     cause = f'no job in namespace "{session.namespace}" has the labels {selector}'
@@ -70,25 +72,28 @@ async def find_jobs(session: Session, references: Sequence[str], selector: str) 
 
 
 async def refresh(session: Session, job: Summary) -> Summary:
-    """The same job as it is now."""
+    """Reads the job again. Raises if it was deleted, even if another job now has its name."""
     current = await session.client.get(job.job_kind.kind, job.namespace, job.name)
     if current is None or uid_of(current) != uid_of(job.job):
         raise KfleetError(f"job {job.name} was deleted", exit_code=Exit.NOT_FOUND)
     return await _with_workload(session, current)
 
 
-async def list_jobs(session: Session, namespace: str, selector: str = "") -> list[Summary]:
-    """An empty namespace means all."""
+async def list_jobs(
+    session: Session, namespace: str, selector: str = "", queue: str = ""
+) -> list[Summary]:
+    """Lists the queued jobs of a namespace, or of all namespaces if it is empty, oldest first."""
     jobs, workloads, positions = await asyncio.gather(
         _jobs(session, namespace, selector),
         session.list_if_allowed(WORKLOAD, namespace),
         Runs(session.client).positions(namespace),
     )
-    return summarize_all(jobs, workloads or (), positions)
+    summaries = summarize_all(jobs, workloads or (), positions)
+    return [job for job in summaries if queue in ("", job.queue)]
 
 
 async def listable(session: Session, namespace: str, kinds: Sequence[Kind]) -> list[Kind]:
-    """Those that the cluster serves and the user may list. Jobs are taken for granted."""
+    """Returns the kinds that the cluster serves and the user may list. Job is always kept."""
 
     async def allowed(kind: Kind) -> bool:
         try:
@@ -123,6 +128,7 @@ async def _with_workload(session: Session, job: Json) -> Summary:
 
 
 def require_queued(job: Summary) -> None:
+    """Raises for a job that kfleet does not manage."""
     if job.workload is None and not is_queued(job.job):
         raise KfleetError(f"job {job.name} is in no queue", "Use kubectl for it.")
 

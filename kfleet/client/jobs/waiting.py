@@ -1,11 +1,11 @@
-"""Waiting for jobs to end, and turning their results into an exit code."""
+"""Waits for jobs to end or to start, and gives their results with an exit code."""
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
 
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.text import note
 from kfleet.client.errors import Exit
 from kfleet.client.jobs.lookup import refresh
 from kfleet.client.jobs.runs import RunError, Runs
@@ -14,11 +14,11 @@ from kfleet.client.session import Session
 
 _SHORTEST_PAUSE = 0.2
 _LONGEST_PAUSE = 5.0
-_OUTAGE_PATIENCE = 300.0
+_OUTAGE_TIMEOUT = 300.0
 
 
 class JobPoller:
-    """Reads one job again and again: often while it changes, seldom once it has settled."""
+    """Polls one job: often just after it has changed, and less often as it stays the same."""
 
     def __init__(
         self,
@@ -27,37 +27,42 @@ class JobPoller:
         *,
         announce: bool,
         is_result: Callable[[State], bool] = lambda state: state.has_ended,
-        patience: float = _OUTAGE_PATIENCE,
+        outage_timeout: float = _OUTAGE_TIMEOUT,
     ) -> None:
-        """A result is not announced, as the caller reports it. `patience` is for outages."""
+        """With `announce`, a new state goes to `session.notify` unless `is_result` holds for it.
+
+        `outage_timeout` is for how many seconds the API server may fail before polling gives up.
+        """
         self.job = job
         self._session = session
         self._announce = announce
         self._is_result = is_result
-        self._patience = patience
+        self._outage_timeout = outage_timeout
         self._changed = self._answered = time.monotonic()
 
     @property
     def pause(self) -> float:
+        """The seconds to wait before the next poll."""
         return min(_SHORTEST_PAUSE + (time.monotonic() - self._changed) / 20, _LONGEST_PAUSE)
 
     async def refresh(self) -> None:
-        """A wait of days must outlast a restart of the API server."""
+        """Reads the job again. A temporary error, as from a restarting API server, is ignored."""
         try:
             job = (await refresh(self._session, self.job)).after(self.job)
         except ApiError as error:
-            passing = error.status in (0, 429) or error.status >= 500
-            if not passing or time.monotonic() - self._answered > self._patience:
+            is_temporary = error.status in (0, 429) or error.status >= 500
+            if not is_temporary or time.monotonic() - self._answered > self._outage_timeout:
                 raise
             return
         self._answered = time.monotonic()
         if (job.state, job.worker) != (self.job.state, self.job.worker):
             self._changed = self._answered
             if self._announce and not self._is_result(job.state):
-                note(describe_state(job))
+                self._session.notify(describe_state(job))
         self.job = job
 
     async def until(self, holds: Callable[[State], bool]) -> Summary:
+        """Polls until `holds` is true of the job's state, and returns the job."""
         while not holds(self.job.state):
             await asyncio.sleep(self.pause)
             await self.refresh()
@@ -68,31 +73,47 @@ def describe_state(job: Summary) -> str:
     return f"{job.name}: {job.state}" + (f" on {job.worker}" if job.worker else "")
 
 
-async def wait_for_all(session: Session, jobs: list[Summary], *, running: bool = False) -> int:
-    """The exit code of the first that did not succeed. With `running`, having started will do."""
+@dataclass(frozen=True, slots=True)
+class JobResult:
+    """The end of a wait for one job."""
+
+    job: Summary
+    container_exit_code: int | None = None
+    """The exit code of the container that failed last, if the job failed and that is known."""
+
+    @property
+    def is_success(self) -> bool:
+        """Whether the job succeeded or, if the wait was only for its start, is running."""
+        return self.job.state in (State.SUCCEEDED, State.RUNNING)
+
+    @property
+    def exit_code(self) -> int:
+        """The code for a process to exit with: 0, the container's own, or else 1."""
+        if self.is_success:
+            return 0
+        code = self.container_exit_code
+        return code if code and 0 < code < 256 else Exit.FAILED
+
+
+async def wait_for_results(
+    session: Session, jobs: Sequence[Summary], *, running: bool = False
+) -> AsyncIterator[JobResult]:
+    """Yields each job's result, in the order given, once it has ended or, with `running`, runs."""
 
     def is_enough(state: State) -> bool:
         return state.has_ended or (running and state is State.RUNNING)
 
-    codes: list[int] = []
-    for job in jobs:
-        tracker = JobPoller(session, job, announce=True, is_result=is_enough)
-        if codes:
-            await tracker.refresh()
-        codes.append(await report_result(session, await tracker.until(is_enough)))
-    return next(filter(None, codes), 0)
+    for position, job in enumerate(jobs):
+        poller = JobPoller(session, job, announce=True, is_result=is_enough)
+        if position:
+            await poller.refresh()
+        yield await _result_of(session, await poller.until(is_enough))
 
 
-async def report_result(session: Session, job: Summary) -> int:
-    if job.state in (State.SUCCEEDED, State.RUNNING):
-        note(describe_state(job))
-        return 0
+async def _result_of(session: Session, job: Summary) -> JobResult:
+    if job.state is not State.FAILED:
+        return JobResult(job)
     try:
-        code = (
-            (await Runs(session.client).get(job)).exit_code if job.state is State.FAILED else None
-        )
+        return JobResult(job, (await Runs(session.client).get(job)).exit_code)
     except RunError:
-        code = None
-    said = f" with exit code {code}" if code else ""
-    note(f"{describe_state(job)}{said}. See {job.hint('why')}")
-    return code if code and 0 < code < 256 else Exit.FAILED
+        return JobResult(job)

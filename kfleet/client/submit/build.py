@@ -1,4 +1,4 @@
-"""From flags to a Job, and flags applied to any job. Every value is checked here."""
+"""Builds a Job from options, and applies the queueing options to a job of any kind."""
 
 import math
 import re
@@ -12,9 +12,8 @@ from dispatcher.api.kinds import JOB
 from dispatcher.api.metadata.public_keys import PUBLIC_KEYS
 from dispatcher.api.objects import Json
 from dispatcher.integrations.kind import JobKind
-from kfleet.client.batch.values import parse_time
 from kfleet.client.errors import usage_error
-from kfleet.client.submit.options import PodOptions, QueueOptions
+from kfleet.client.submit.options import PodOptions, QueueOptions, parse_slurm_time
 
 GPU = "nvidia.com/gpu"
 CONTAINER = "main"
@@ -25,100 +24,86 @@ _MIB = 1 << 20
 _MAX_COUNT = 2**31 - 1
 
 
-def build_job(flags: PodOptions, command: Sequence[str]) -> Json:
-    if not flags.image:
+def build_job(options: PodOptions, command: Sequence[str]) -> Json:
+    """Builds a batch Job with one container. An empty command runs the image's own."""
+    if not options.image:
         raise usage_error("there is nothing to run", "Give --image, or a manifest with -f.")
     for name in ("parallelism", "completions", "retries"):
-        if (getattr(flags, name) or 0) > _MAX_COUNT:
+        if (getattr(options, name) or 0) > _MAX_COUNT:
             raise usage_error(f"--{name} must be at most {_MAX_COUNT}")
-    model, resources = _resources(flags)
-    container: Json = {"name": CONTAINER, "image": flags.image, "resources": resources}
+    model, resources = _resources(options)
+    container: Json = {"name": CONTAINER, "image": options.image, "resources": resources}
     if command:
         container["command"] = [as_literal(word) for word in command]
-    if variables := parse_pairs("--env", flags.env):
+    if options.env:
         container["env"] = [
-            {"name": name, "value": as_literal(value)} for name, value in variables.items()
+            {"name": name, "value": as_literal(value)} for name, value in options.env.items()
         ]
     spec: Json = {
-        "backoffLimit": flags.retries or 0,
+        "backoffLimit": options.retries or 0,
         "template": {"spec": {"restartPolicy": "Never", "containers": [container]}},
     }
-    if flags.parallelism or flags.completions:
+    if options.parallelism or options.completions:
         spec["completionMode"] = "Indexed"
-        spec["parallelism"] = flags.parallelism or 1
-        spec["completions"] = flags.completions or flags.parallelism
-    metadata: Json = {"generateName": name_stem(flags.image.partition("@")[0]) + "-"}
+        spec["parallelism"] = options.parallelism or 1
+        spec["completions"] = options.completions or options.parallelism
+    metadata: Json = {"generateName": name_stem(options.image.partition("@")[0]) + "-"}
     if model:
         metadata["annotations"] = {keys.FLAVOR: model}
     return {"apiVersion": JOB.api_version, "kind": JOB.name, "metadata": metadata, "spec": spec}
 
 
-def apply_queue_options(job_kind: JobKind, job: Json, flags: QueueOptions) -> None:
-    """Edits the job in place."""
+def apply_queue_options(job_kind: JobKind, job: Json, options: QueueOptions) -> None:
+    """Sets the job's name, labels, annotations and grace period in place."""
     metadata = job["metadata"]
-    if flags.name:
+    if options.name:
         metadata.pop("generateName", None)
-        metadata["name"] = flags.name
-    labels = parse_pairs("--label", flags.labels)
-    named = {keys.QUEUE_NAME: flags.queue, keys.PRIORITY_CLASS: flags.priority}
+        metadata["name"] = options.name
+    labels = dict(options.labels)
+    named = {keys.QUEUE_NAME: options.queue, keys.PRIORITY_CLASS: options.priority}
     labels |= {key: value for key, value in named.items() if value}
-    if flags.time:
-        seconds = _checked("--time", _parse_limit, flags.time)
+    if options.time:
+        seconds = _checked("--time", _parse_limit, options.time)
         if not seconds:
             raise usage_error("--time must be more than 0s")
         labels[keys.MAX_EXECUTION_SECONDS] = str(math.ceil(seconds))
-    for field, added in (("labels", labels), ("annotations", _annotations(flags))):
+    for field, added in (("labels", labels), ("annotations", _annotations(options))):
         if added:
             metadata[field] = (metadata.get(field) or {}) | added
-    if flags.grace:
-        grace = math.ceil(_checked("--grace", parse_duration, flags.grace))
+    if options.grace:
+        grace = math.ceil(_checked("--grace", parse_duration, options.grace))
         for template in job_kind.pod_templates(job).values():
             template["spec"]["terminationGracePeriodSeconds"] = grace
 
 
 def as_literal(text: str) -> str:
-    """Kubernetes would expand `$(NAME)`, and halve `$$`, in a command or a variable."""
+    """Escapes `$(NAME)` and `$$`, which Kubernetes would expand in a command or a variable."""
     return re.sub(r"\$(?=[$(])", "$$", text)
 
 
 def name_stem(path: str) -> str:
-    """The start of a job's name, from that of an image or a file."""
+    """Makes the prefix of a job's name from the name of an image or a file."""
     last = path.rpartition("/")[2].partition(":")[0].lower()
     return re.sub("[^a-z0-9]+", "-", last)[:_MAX_STEM].strip("-") or "job"
 
 
-def parse_pairs(flag: str, entries: Sequence[str] | None) -> dict[str, str]:
-    pairs = {}
-    for entry in entries or ():
-        name, equals, value = entry.partition("=")
-        if not (name and equals):
-            raise usage_error(f'{flag} takes NAME=VALUE, not "{entry}"')
-        pairs[name] = value
-    return pairs
-
-
-def parse_requests(flags: PodOptions) -> dict[str, str]:
-    """As in kjob, one flag may list several."""
-    entries = [entry for listed in flags.requests or () for entry in listed.split(",")]
-    return parse_pairs("--request", entries)
-
-
 def _parse_limit(text: str) -> float:
-    """kjob writes a time limit as Slurm does."""
-    return parse_time(text) if re.fullmatch("[0-9]+[-:][0-9:]+", text) else parse_duration(text)
+    """Parses a time limit as a duration, or in Slurm's form, which kjob uses."""
+    is_slurm_form = re.fullmatch("[0-9]+[-:][0-9:]+", text)
+    return parse_slurm_time(text) if is_slurm_form else parse_duration(text)
 
 
-def _resources(flags: PodOptions) -> tuple[str, Json]:
-    """The GPUs' model, and the container's resources. Only CPU may be used beyond its request."""
-    model, _, count = flags.gpu.rpartition(":")
-    if flags.gpu and not re.fullmatch("[0-9]{1,6}", count):
+def _resources(options: PodOptions) -> tuple[str, Json]:
+    """Returns the GPU model and the container's resources. All but CPU get a limit too."""
+    model, _, count = options.gpu.rpartition(":")
+    if options.gpu and not re.fullmatch("[0-9]{1,6}", count):
         raise usage_error(
-            f'--gpu takes a number, or a model and one as in a100:2, not "{flags.gpu}"'
+            f'--gpu takes a number, or a model and one as in a100:2, not "{options.gpu}"'
         )
     if model:
         _checked("the model in --gpu", PUBLIC_KEYS[keys.FLAVOR].parse, model := model.lower())
-    own = {"cpu": flags.cpu, "memory": flags.memory, GPU: count.lstrip("0")}
-    requests = {"cpu": "1"} | parse_requests(flags)
+    own = {"cpu": options.cpu, "memory": options.memory, GPU: count.lstrip("0")}
+    requests = {"cpu": "1", **options.requests}
     requests |= {name: amount for name, amount in own.items() if amount}
     for name, amount in requests.items():
         value = _checked(f"the amount of {name}:", parse_quantity, amount)
@@ -134,16 +119,16 @@ def _resources(flags: PodOptions) -> tuple[str, Json]:
     return model, {"requests": requests, **({"limits": limits} if limits else {})}
 
 
-def _annotations(flags: QueueOptions) -> dict[str, str]:
-    named = f"{keys.CLUSTER} in ({', '.join(flags.workers)})" if flags.workers else ""
+def _annotations(options: QueueOptions) -> dict[str, str]:
+    named = f"{keys.CLUSTER} in ({', '.join(options.workers)})" if options.workers else ""
     annotations: dict[str, str] = {}
     for flag, key, value in (
         ("--worker", keys.REQUIRED_WORKERS, named),
-        ("--require", keys.REQUIRED_WORKERS, flags.require),
-        ("--prefer", keys.PREFERRED_WORKERS, flags.prefer),
-        ("--spill-after", keys.SPILL_AFTER, flags.spill_after),
-        ("--on-worker-loss", keys.ON_WORKER_LOSS, flags.on_worker_loss),
-        ("--on-move", keys.ON_MOVE, flags.on_move),
+        ("--require", keys.REQUIRED_WORKERS, options.require),
+        ("--prefer", keys.PREFERRED_WORKERS, options.prefer),
+        ("--spill-after", keys.SPILL_AFTER, options.spill_after),
+        ("--on-worker-loss", keys.ON_WORKER_LOSS, options.on_worker_loss),
+        ("--on-move", keys.ON_MOVE, options.on_move),
     ):
         if value:
             _checked(flag, PUBLIC_KEYS[key].parse, value)

@@ -1,58 +1,44 @@
-"""Submitting, in steps that other verbs can put their own between.
-
-`documents_from` -> `prepare` -> `create_all` -> `await_results`
-"""
+"""Creates jobs, and the objects that they need, after checking the names that they refer to."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD_PRIORITY_CLASS, Kind
 from dispatcher.api.objects import Json, key_of, labels_of, name_of
+from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
-from kfleet.cli.options import Format
-from kfleet.cli.output import qualified_name, report
-from kfleet.cli.text import note, write_output
 from kfleet.client.errors import Exit, KfleetError, is_unserved, not_found, suggest, usage_error
+from kfleet.client.formatting import qualified_name
 from kfleet.client.hints import flags_for
-from kfleet.client.jobs.logs.reader import LogOptions, LogReader
-from kfleet.client.jobs.runs import RunError
-from kfleet.client.jobs.summary import Summary, summarize
-from kfleet.client.jobs.waiting import wait_for_all
 from kfleet.client.session import Session
-from kfleet.client.staleness import warning_while_stale
-from kfleet.client.submit.build import apply_queue_options, build_job
+from kfleet.client.submit.build import apply_queue_options
 from kfleet.client.submit.disruption import restart_disrupted_pods
-from kfleet.client.submit.manifest import Document, read_manifests
-from kfleet.client.submit.options import PodOptions, QueueOptions
+from kfleet.client.submit.manifest import Document
+from kfleet.client.submit.options import QueueOptions
+from kfleet.client.submit.shapes import has_shape
 
 _DEFAULT_QUEUE = "default"
 
 
-def documents_from(files: Sequence[str], pod: PodOptions, command: Sequence[str]) -> list[Document]:
-    if not files:
-        return [Document(JOB, build_job(pod, command))]
-    if command or pod != PodOptions():
-        raise usage_error(
-            "a manifest says what to run, so -f takes no command, image, resources or counts"
-        )
-    documents = [document for file in files for document in read_manifests(file)]
-    if not jobs_among(documents):
-        raise usage_error(f"there is no job in {', '.join(files)}")
-    return documents
+async def submit_documents(
+    session: Session, documents: Sequence[Document], options: QueueOptions, *, dry_run: bool = False
+) -> list[Json]:
+    """Submits the jobs of a manifest with its other objects, and returns all that was created."""
+    await prepare(session, documents, options)
+    return await create_all(session, documents, dry_run=dry_run)
 
 
 def jobs_among(documents: Sequence[Document]) -> list[Document]:
-    return [each for each in documents if kind_of_owner(each.body)]
+    return [document for document in documents if kind_of_owner(document.body)]
 
 
-async def prepare(session: Session, documents: Sequence[Document], flags: QueueOptions) -> None:
-    """Gives each its namespace, and each job the flags, the defaults and a queue that exists."""
-    if flags.name and len(jobs_among(documents)) > 1:
+async def prepare(session: Session, documents: Sequence[Document], options: QueueOptions) -> None:
+    """Sets each document's namespace, applies the options to each job, and checks its queue."""
+    if options.name and len(jobs_among(documents)) > 1:
         raise usage_error("--name is for one job, and there are several")
     names = _Names(session)
-    for worker in flags.workers or ():
+    for worker in options.workers or ():
         await names.require(MULTIKUEUE_CLUSTER, "worker", worker)
     for document in documents:
         metadata = document.body["metadata"]
@@ -61,22 +47,19 @@ async def prepare(session: Session, documents: Sequence[Document], flags: QueueO
             cause = f'its namespace is "{namespace}", not "{session.namespace}"'
             raise usage_error(document.where("metadata.namespace") + cause, "Leave out -n.")
         if job_kind := kind_of_owner(document.body):
-            try:
-                apply_queue_options(job_kind, document.body, flags)
-            except (KeyError, TypeError):
-                raise usage_error(f"{document.where()}the job has no pod template") from None
+            if options.grace:
+                _require_pod_templates(job_kind, document)
+            apply_queue_options(job_kind, document.body, options)
             if job_kind.kind is JOB:
-                # The API server says best what is wrong with a malformed Job.
-                with suppress(AttributeError, KeyError, TypeError):
-                    restart_disrupted_pods(document.body)
+                restart_disrupted_pods(document.body)
             await _check_names(names, document.body, namespace)
 
 
 async def create_all(
     session: Session, documents: Sequence[Document], *, dry_run: bool = False
 ) -> list[Json]:
-    """What the jobs need comes first. Of several, none is created unless all would be accepted."""
-    ordered = sorted(documents, key=lambda each: kind_of_owner(each.body) is not None)
+    """Creates the objects, jobs last. If there are several, all must first pass a dry run."""
+    ordered = sorted(documents, key=lambda document: kind_of_owner(document.body) is not None)
     if len(ordered) > 1 and not dry_run:
         await create_all(session, ordered, dry_run=True)
     created: list[Json] = []
@@ -85,43 +68,28 @@ async def create_all(
             created.append(await _create(session, document, dry_run))
     except (ApiError, KfleetError):
         if created and not dry_run:
-            note(f"Created before the failure: {', '.join(map(qualified_name, created))}")
+            names = ", ".join(map(qualified_name, created))
+            session.notify(f"Created before the failure: {names}")
         raise
     return created
 
 
-def report_created(
-    created: Sequence[Json], output: Format | None, *, dry_run: bool, follow: bool
-) -> None:
-    """Under --follow, standard output is the job's own."""
-    for obj in created:
-        if follow:
-            note(f"{qualified_name(obj)} created")
-        else:
-            report(obj, "created", output, dry_run=dry_run)
+def refusal_of(error: ApiError) -> str:
+    """Returns why the API server or a webhook found an object invalid, or else an empty string."""
+    is_invalid = error.status in (400, 413, 422) or error.is_admission_refusal
+    return error.message.rpartition("denied the request: ")[2] if is_invalid else ""
 
 
-async def await_results(session: Session, created: Sequence[Json], *, follow: bool) -> int:
-    """Returns the exit code. Logs that cannot be had do not hide the result."""
-    jobs = [summarize(each, None) for each in created if kind_of_owner(each)]
-    async with warning_while_stale(session):
-        if follow:
-            jobs = [await _follow(session, job, several=len(jobs) > 1) for job in jobs]
-        return await wait_for_all(session, jobs)
-
-
-async def _follow(session: Session, job: Summary, *, several: bool) -> Summary:
-    many = several or job.pod_count > 1 or job.job["spec"].get("completions", 1) > 1
-    reader = LogReader(session, job, LogOptions(all_pods=True, prefix=many), write_output)
-    try:
-        return await reader.follow(announce=True)
-    except RunError as error:
-        note(f"Its logs cannot be shown: {error}")
-        return reader.job
+def _require_pod_templates(job_kind: JobKind, document: Document) -> None:
+    if job_kind.kind is JOB:
+        if not has_shape(document.body, {"spec": {"template": {"spec": dict}}}):
+            raise usage_error(f"{document.where()}the job has no pod template")
+    elif problems := job_kind.problems(document.body):
+        raise usage_error(document.where(problems[0]) + problems[0])
 
 
 class _Names:
-    """The names of each kind, read once. A user who may not list them is taken at their word."""
+    """Checks that named objects exist, listing each kind once. If it may not list, all pass."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -173,14 +141,13 @@ async def _create(session: Session, document: Document, dry_run: bool) -> Json:
         if is_unserved(error):
             cause = f"{document.where()}this cluster does not serve {kind.plural}"
             raise KfleetError(cause, "Check --context.", Exit.NOT_FOUND) from None
-        if error.status in (400, 413, 422) or "denied the request" in error.message:
-            cause = error.message.rpartition("denied the request: ")[2]
+        if cause := refusal_of(error):
             raise usage_error(document.where(cause) + cause) from None
         raise
 
 
 async def _same_companion(session: Session, document: Document) -> Json | None:
-    """A ConfigMap, say, from an earlier submission of the same file. It is never overwritten."""
+    """Returns the existing ConfigMap or similar object if it has the same content. It is reused."""
     if kind_of_owner(document.body):
         return None
     try:
@@ -195,7 +162,7 @@ async def _same_companion(session: Session, document: Document) -> Json | None:
 
 
 def _contains(whole: object, part: object) -> bool:
-    """The server adds defaults to what it is given."""
+    """Whether `whole` has all that `part` has. It may have more, as the server adds defaults."""
     if isinstance(whole, dict) and isinstance(part, dict):
         return all(_contains(whole.get(key), value) for key, value in part.items())
     if isinstance(whole, list) and isinstance(part, list):

@@ -1,16 +1,25 @@
-"""Has a submitted Job run again, and not fail, when its cluster takes a pod away."""
+"""Sets up a Job so that a drained or preempted pod runs again, and does not fail the Job."""
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json
 from kfleet.client.errors import usage_error
+from kfleet.client.submit.shapes import has_shape
 
 _DISRUPTED = {"type": "DisruptionTarget"}
 IGNORE_DISRUPTIONS = {"action": "Ignore", "onPodConditions": [_DISRUPTED]}
 _CHOICES = (keys.RESTART_POD, keys.RESTART_JOB, "fail")
+_JOB_SHAPE = {
+    "spec": {
+        "template": {"metadata?": {"labels?": dict}, "spec": dict},
+        "podFailurePolicy?": {"rules?": [{"onPodConditions?": [dict]}]},
+    }
+}
 
 
 def restart_disrupted_pods(job: Json) -> None:
-    """Edits a batch Job in place, unless it has its own answer to a disruption."""
+    """Edits a batch Job in place, unless the Job already says how to handle a disruption."""
+    if not has_shape(job, _JOB_SHAPE):
+        return  # The API server will refuse the Job, and say exactly what is wrong with it.
     spec = job["spec"]
     chosen = _pod_labels(job).get(keys.ON_DISRUPTION, keys.RESTART_POD)
     if chosen not in _CHOICES:
@@ -30,6 +39,7 @@ def restart_disrupted_pods(job: Json) -> None:
 
 
 def set_on_disruption(job: Json, choice: str) -> None:
+    """Sets the pod label that tells kfleet what to do when one of the pods is disrupted."""
     template = job["spec"]["template"]
     labels = _pod_labels(job) | {keys.ON_DISRUPTION: choice}
     template["metadata"] = (template.get("metadata") or {}) | {"labels": labels}

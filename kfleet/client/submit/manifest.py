@@ -1,8 +1,7 @@
-"""Reading a manifest, and finding the line that an error is about."""
+"""Reads the objects in a user's manifests, and finds the line that an error refers to."""
 
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from dispatcher.api import kinds
 from dispatcher.api.documents import DocumentError, load_with_nodes
 from dispatcher.api.objects import Json
 from dispatcher.integrations.registry import JOB_KINDS
-from kfleet.cli.text import note
 from kfleet.client.errors import KfleetError, suggest, usage_error
 
 MAX_BYTES = 8 << 20
@@ -21,7 +19,7 @@ MAX_BYTES = 8 << 20
 _MAX_WARNINGS = 5
 _SUFFIXES = (".json", ".yaml", ".yml")
 _COMPANIONS = (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE, kinds.PERSISTENT_VOLUME_CLAIM)
-_KINDS = {each.name: each for each in (*(job.kind for job in JOB_KINDS.values()), *_COMPANIONS)}
+_KINDS = {kind.name: kind for kind in (*(job.kind for job in JOB_KINDS.values()), *_COMPANIONS)}
 _FIELD = re.compile(r"\b(?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+")
 _STEP = re.compile(r"\[([^\]]+)\]|([\w-]+)")
 _UNKNOWN = re.compile(r'unknown field "([^"]+)"')
@@ -29,7 +27,7 @@ _UNKNOWN = re.compile(r'unknown field "([^"]+)"')
 
 @dataclass(slots=True)
 class Document:
-    """An object to create, from a file or from flags."""
+    """An object to create. If it comes from a file, it keeps its place there for errors."""
 
     kind: kinds.Kind
     body: Json
@@ -37,39 +35,39 @@ class Document:
     node: yaml.Node | None = None
 
     def where(self, message: str = "") -> str:
-        """Such as `job.yaml, line 12: `, for the field that `message` names."""
+        """Returns a prefix such as `job.yaml, line 12: ` for the field that `message` names."""
         return _where(self.source, self.node, message)
 
 
 def read_file(path: str, limit: int = MAX_BYTES) -> bytes:
-    """`-` is standard input. One byte past the limit is read, so that the caller can refuse it."""
+    """Reads at most one byte past the limit, which lets the caller refuse a file that is larger."""
     try:
-        if path == "-":
-            return sys.stdin.buffer.read(limit + 1)
         with Path(path).open("rb") as file:
             return file.read(limit + 1)
     except OSError as error:
         raise usage_error(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_manifests(path: str) -> list[Document]:
-    """As for kubectl, a folder stands for the YAML and JSON files that are directly in it."""
-    if path == "-":
-        return parse_manifest(read_file(path), "standard input")
+def read_manifests(path: str, warn: Callable[[str], None] | None = None) -> list[Document]:
+    """Reads a file or, as kubectl does, the YAML and JSON files that are directly in a folder."""
     files = [path]
     if Path(path).is_dir():
-        files = sorted(str(each) for each in Path(path).iterdir() if each.suffix in _SUFFIXES)
-    return [document for file in files for document in parse_manifest(read_file(file), file)]
+        files = sorted(str(entry) for entry in Path(path).iterdir() if entry.suffix in _SUFFIXES)
+    return [document for file in files for document in parse_manifest(read_file(file), file, warn)]
 
 
-def parse_manifest(data: bytes, source: str) -> list[Document]:
+def parse_manifest(
+    data: bytes, source: str, warn: Callable[[str], None] | None = None
+) -> list[Document]:
+    """Parses YAML or JSON documents. `source` is the name that errors and warnings give them."""
     warnings: list[str] = []
     try:
         loaded = load_with_nodes(data, limit=MAX_BYTES, warn=warnings.append)
     except DocumentError as error:
         raise usage_error(f"{source} {error}") from None
-    for warning in list(dict.fromkeys(warnings))[:_MAX_WARNINGS]:
-        note(f"Warning: {source} {warning}. Only its last value counts.")
+    if warn:
+        for warning in list(dict.fromkeys(warnings))[:_MAX_WARNINGS]:
+            warn(f"Warning: {source} {warning}. Only its last value counts.")
     return [
         _document(item, source, item_node)
         for body, node in loaded
@@ -78,7 +76,7 @@ def parse_manifest(data: bytes, source: str) -> list[Document]:
 
 
 def _items(body: Any, node: yaml.Node | None) -> Iterator[tuple[object, yaml.Node | None]]:
-    """The objects of a list, or else the object itself. Those of a JobList need name no kind."""
+    """Yields the items of a List, or else the object itself. A JobList's items default to Jobs."""
     kind = body.get("kind") if isinstance(body, dict) else None
     if not (
         isinstance(kind, str) and kind.endswith("List") and isinstance(body.get("items"), list)
@@ -132,7 +130,7 @@ def _where(source: str, node: yaml.Node | None, message: str = "") -> str:
 
 
 def _child(node: yaml.Node | None, step: str) -> tuple[yaml.Node | None, yaml.Node | None]:
-    """The key and the value. An item of a list is both."""
+    """Returns the YAML nodes of a field's key and value. For a list item, both are the item."""
     if isinstance(node, yaml.MappingNode):
         return next((pair for pair in reversed(node.value) if pair[0].value == step), (None, None))
     if isinstance(node, yaml.SequenceNode) and step.isdecimal() and int(step) < len(node.value):

@@ -1,7 +1,8 @@
-"""Gives a draft its number and creates it, whole or not at all.
+"""Gives a draft its job number, and creates the Job and its objects completely or not at all.
 
-The Job comes first, held, and owns all that follows. So deleting it undoes everything, and if this
-process dies half way the manager does that. The last write lets it go.
+The Job is created first, with a hold that keeps it from running, and it owns every other object.
+Deleting the Job therefore undoes the submission, and the manager does so if this process dies half
+way. The last write releases the hold.
 """
 
 import asyncio
@@ -19,22 +20,24 @@ from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
 from kfleet.client.errors import Exit, KfleetError, usage_error
 from kfleet.client.session import Session
+from kfleet.client.submit.create import refusal_of
 from kfleet.client.submit.drafts import Draft, numbered
 
 COUNTER = "kfleet-job-numbers"
 
-_PATIENCE = 60.0
+_TIMEOUT_SECONDS = 60.0
 _NAMES_TRIED = 20
 
 
 async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False) -> Json:
+    """Submits the draft under the namespace's next free number, and returns its Job."""
     for _ in range(_NAMES_TRIED):
         number = 0 if dry_run else await take_numbers(session, draft.numbers_needed)
         try:
             return await _create(session, draft, number, dry_run)
         except ApiError as error:
-            if error.status in (400, 413, 422) or "denied the request" in error.message:
-                raise usage_error(error.message.rpartition("denied the request: ")[2]) from None
+            if cause := refusal_of(error):
+                raise usage_error(cause) from None
             # Something else has the name that this number makes.
             if error.reason != "AlreadyExists" or dry_run:
                 raise
@@ -64,9 +67,9 @@ async def _create(session: Session, draft: Draft, number: int, dry_run: bool) ->
     try:
         owner = {"apiVersion": JOB.api_version, "kind": JOB.name}
         owner |= {"name": name_of(job), "uid": uid_of(job)}
-        for kind, each in owned:
-            each["metadata"] |= {"namespace": session.namespace, "ownerReferences": [owner]}
-            await session.create(kind, each)
+        for kind, obj in owned:
+            obj["metadata"] |= {"namespace": session.namespace, "ownerReferences": [owner]}
+            await session.create(kind, obj)
         if keys.EXPORTS_FROM in annotations_of(job):
             await _wait_for_exports(session, job)
         return await session.patch(JOB, job, {"metadata": {"annotations": {keys.HOLD: hold}}})
@@ -77,8 +80,11 @@ async def _create(session: Session, draft: Draft, number: int, dry_run: bool) ->
 
 
 async def _wait_for_exports(session: Session, job: Json) -> None:
-    """The manager removes the annotation once it has copied the Secret, or empties it."""
-    source, deadline = annotations_of(job)[keys.EXPORTS_FROM], time.monotonic() + _PATIENCE
+    """Waits for the manager to copy an earlier job's Secret for a resubmitted job.
+
+    The manager removes the annotation once the copy exists, and empties it if the source is gone.
+    """
+    source, deadline = annotations_of(job)[keys.EXPORTS_FROM], time.monotonic() + _TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         await asyncio.sleep(0.1)
         request = annotations_of(await session.require(JOB, name_of(job))).get(keys.EXPORTS_FROM)
@@ -92,8 +98,8 @@ async def _wait_for_exports(session: Session, job: Json) -> None:
 
 
 async def take_numbers(session: Session, count: int) -> int:
-    """The first of `count` numbers that nobody else gets, by compare-and-swap on one counter."""
-    deadline, pause = time.monotonic() + _PATIENCE, 0.02
+    """Reserves `count` job numbers by compare-and-swap on a ConfigMap, and returns the first."""
+    deadline, pause = time.monotonic() + _TIMEOUT_SECONDS, 0.02
     while True:
         counter = await session.client.get(CONFIG_MAP, session.namespace, COUNTER)
         first = await next_number(session, counter)
@@ -113,7 +119,7 @@ async def take_numbers(session: Session, count: int) -> int:
 
 
 async def next_number(session: Session, counter: Json | None) -> int:
-    """A counter that is missing or spoilt starts again above every job that is left."""
+    """Reads the counter. If it is missing or invalid, numbers go on after the existing jobs."""
     stored = ((counter or {}).get("data") or {}).get("next", "")
     if stored.isascii() and stored.isdigit() and len(stored) < 15:
         return int(stored)

@@ -1,103 +1,75 @@
-"""The flags that describe a job, in two groups that any submitting verb can take."""
+"""The options of a submission, and the limits and formats that every way of submitting shares.
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+Each field is a flag of `kfleet submit`, and errors name that flag. `--help` loads this module, so
+it imports nothing large.
+"""
 
-import typer
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+MAX_TASKS = 20_000
+"""The most tasks that an array or a sweep may have."""
+VARIABLE = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+"""Matches the name of a shell variable."""
 
-def option(name: str, metavar: str, help_text: str, *short: str, **settings: Any) -> Any:
-    return typer.Option(name, *short, metavar=metavar, help=help_text, **settings)
+_MAX_MINUTES = (2**31 - 1) // 60
+_TIME = re.compile("(?:([0-9]{1,9})-)?([0-9]{1,9}(?::[0-9]{1,9}){0,2})")
 
 
 @dataclass(frozen=True)
 class PodOptions:
-    """What to run. A manifest says these things itself."""
+    """What a job runs, and with which resources. Amounts are Kubernetes quantities per pod."""
 
-    image: Annotated[str, option("--image", "IMAGE", "The container's image.")] = ""
-    cpu: Annotated[str, option("--cpu", "AMOUNT", "CPUs per pod. Default: 1.")] = ""
-    memory: Annotated[str, option("--memory", "AMOUNT", "Memory per pod, such as 16Gi.")] = ""
-    gpu: Annotated[
-        str, option("--gpu", "[MODEL:]N", "NVIDIA GPUs per pod. The model is a ResourceFlavor.")
-    ] = ""
-    requests: Annotated[
-        list[str] | None, option("--request", "NAME=AMOUNT", "Another resource per pod.")
-    ] = None
-    env: Annotated[
-        list[str] | None, option("--env", "NAME=VALUE", "An environment variable.", "-e")
-    ] = None
-    parallelism: Annotated[
-        int | None, option("--parallelism", "N", "Pods at a time, each with an index.", min=1)
-    ] = None
-    completions: Annotated[
-        int | None, option("--completions", "N", "Pods in all. Default: --parallelism.", min=1)
-    ] = None
-    retries: Annotated[
-        int | None, option("--retries", "N", "Failed pods to replace. Default: 0.", min=0)
-    ] = None
+    image: str = ""
+    cpu: str = ""
+    memory: str = ""
+    gpu: str = ""
+    """A number of NVIDIA GPUs, optionally after the name of a ResourceFlavor: `2` or `a100:2`."""
+    requests: Mapping[str, str] = field(default_factory=dict)
+    """Amounts of other resources, by the resource's name."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    parallelism: int | None = None
+    completions: int | None = None
+    retries: int | None = None
 
 
 @dataclass(frozen=True)
 class QueueOptions:
-    """How and where to run it. These take the place of what a manifest says."""
+    """How and where a job runs. Each option that is set overrides what a manifest says."""
 
-    name: Annotated[str, option("--name", "NAME", "Default: made from the image's.")] = ""
-    queue: Annotated[
-        str,
-        option(
-            "--queue",
-            "NAME",
-            "Default: the namespace's only queue, or default.",
-            "-q",
-            "--localqueue",
-        ),
-    ] = ""
-    priority: Annotated[str, option("--priority", "CLASS", "A WorkloadPriorityClass.")] = ""
-    time: Annotated[
-        str, option("--time", "DURATION", "The longest it may run, as in 2h30m.", "-t")
-    ] = ""
-    labels: Annotated[list[str] | None, option("--label", "KEY=VALUE", "A label for the job.")] = (
-        None
-    )
-    workers: Annotated[
-        list[str] | None, option("--worker", "NAME", "Run only on the workers so named.")
-    ] = None
-    require: Annotated[
-        str, option("--require", "LABELS", "Run only on workers with these labels.")
-    ] = ""
-    prefer: Annotated[
-        str, option("--prefer", "LABELS", "Try the workers with these labels first.")
-    ] = ""
-    spill_after: Annotated[
-        str, option("--spill-after", "DURATION", "The wait before more workers join, or never.")
-    ] = ""
-    on_worker_loss: Annotated[
-        str, option("--on-worker-loss", "POLICY", "requeue, wait or fence.")
-    ] = ""
-    on_move: Annotated[
-        str, option("--on-move", "POLICY", "After a move: resume (the default) or restart.")
-    ] = ""
-    grace: Annotated[
-        str, option("--grace", "DURATION", "How long a pod gets to stop, to save its work.")
-    ] = ""
+    name: str = ""
+    queue: str = ""
+    priority: str = ""
+    """The name of a WorkloadPriorityClass."""
+    time: str = ""
+    """The longest that the job may run, such as `2h30m` or, in Slurm's form, `2:30:00`."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    workers: Sequence[str] = ()
+    """The names of the only workers that may run the job."""
+    require: str = ""
+    """A label selector for the workers that may run the job."""
+    prefer: str = ""
+    """A label selector for the workers to try first."""
+    spill_after: str = ""
+    """How long only the preferred workers are tried, or `never`."""
+    on_worker_loss: str = ""
+    on_move: str = ""
+    grace: str = ""
+    """The pods' termination grace period, as a duration."""
 
 
-@dataclass(frozen=True)
-class TemplateFlags:
-    profile: Annotated[
-        str, option("--profile", "NAME", "Start from this ApplicationProfile.", "-p")
-    ] = ""
-    cmd: Annotated[str, option("--cmd", "LINE", "The command as one string of words.")] = ""
-    each: Annotated[
-        list[str] | None, option("--each", "NAME=VALUES", "A task for each of a,b,c or 1..5.")
-    ] = None
-    each_row: Annotated[str, option("--each-row", "FILE", "A task for each row of a CSV file.")] = (
-        ""
-    )
-    pod_labels: Annotated[
-        list[str] | None, option("--pod-template-label", "KEY=VALUE", "A label for the pods.")
-    ] = None
-    pod_annotations: Annotated[
-        list[str] | None,
-        option("--pod-template-annotation", "KEY=VALUE", "An annotation for the pods."),
-    ] = None
+def parse_slurm_time(text: str) -> int:
+    """Parses a Slurm time limit into seconds, rounded up to a minute. No limit gives 0."""
+    if text.upper() in ("UNLIMITED", "INFINITE", "-1"):
+        return 0
+    found = _TIME.fullmatch(text)
+    if found is None:
+        raise ValueError("must be MM, MM:SS, HH:MM:SS, D-HH, D-HH:MM or D-HH:MM:SS")
+    fields = [int(part) for part in found[2].split(":")]
+    units = (3600, 60, 1) if found[1] or len(fields) == 3 else (60, 1)
+    seconds = int(found[1] or 0) * 86_400 + sum(map(int.__mul__, fields, units))
+    minutes = -(-seconds // 60)
+    if minutes > _MAX_MINUTES:
+        raise ValueError("is too long; use UNLIMITED")
+    return minutes * 60

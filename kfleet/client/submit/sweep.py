@@ -1,16 +1,17 @@
-"""The values of a sweep, and the shell file that gives each task its own."""
+"""Parses the values of a parameter sweep, and writes the script that gives each task its own."""
 
 import csv
 import io
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from shlex import quote
 
 from dispatcher.api.documents import DocumentError, decode_text
-from kfleet.client.batch.values import MAX_TASKS, VARIABLE
 from kfleet.client.errors import usage_error
+from kfleet.client.submit.options import MAX_TASKS, VARIABLE
 
 MAX_FILE_BYTES = 900 * 1024
 
@@ -22,7 +23,7 @@ _RESERVED = re.compile("JOB_COMPLETION_INDEX|KFLEET_.*")
 
 @dataclass(frozen=True, slots=True)
 class Axis:
-    """Variables that change together, with a row of values for each step."""
+    """One dimension of a sweep: variables that change together, and their rows of values."""
 
     names: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -30,17 +31,18 @@ class Axis:
 
 
 def parse_each(text: str) -> Axis:
+    """Parses the value of `--each`, such as `lr=0.1,0.01` or `seed=1..5`."""
     name, equals, listed = text.partition("=")
     if not (equals and listed and VARIABLE.fullmatch(name)):
         raise usage_error(f'--each takes NAME=A,B,C or NAME=1..5, not "{text[:60]}"')
     values: list[str] = []
     for entry in re.split(r"(?<!\\),", listed):
-        values += _spell_out(name, entry.replace("\\,", ","))
+        values += _expand_range(name, entry.replace("\\,", ","))
         _check_size(len(values))
     return Axis((name,), tuple((value,) for value in values))
 
 
-def _spell_out(name: str, entry: str) -> list[str]:
+def _expand_range(name: str, entry: str) -> list[str]:
     found = _RANGE.fullmatch(entry)
     if found is None:
         if re.fullmatch(r"-?[0-9.]*[0-9]\.\.-?[0-9.]+", entry):
@@ -56,7 +58,7 @@ def _spell_out(name: str, entry: str) -> list[str]:
 
 
 def parse_table(data: bytes, file: str) -> Axis:
-    """A header of variables' names, then a row for each task."""
+    """Parses a CSV file that has a header of variable names, and then a row for each task."""
     if len(data) > MAX_FILE_BYTES:
         raise usage_error(f"{file} is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
     lines = _read_rows(_decode(data, file), file)
@@ -99,7 +101,7 @@ def _decode(data: bytes, file: str) -> str:
 
 
 def _read_rows(text: str, file: str) -> list[tuple[int, list[str]]]:
-    """Those that are not empty, with their lines."""
+    """Returns the rows that are not empty, each with its line number."""
     if stated := re.match('"?sep=(.)"?(?=[\r\n])', text):
         delimiter, text = stated[1], text[stated.end() :]
     else:
@@ -114,7 +116,8 @@ def _read_rows(text: str, file: str) -> list[tuple[int, list[str]]]:
     return [(number, row) for number, row in rows if any(row)]
 
 
-def count_tasks(axes: list[Axis]) -> int:
+def count_tasks(axes: Sequence[Axis]) -> int:
+    """Counts the combinations. Refuses too many, and a name that is reserved or repeated."""
     for name, uses in Counter(name for axis in axes for name in axis.names).items():
         if uses > 1 or _RESERVED.fullmatch(name):
             why = "is kfleet's own" if _RESERVED.fullmatch(name) else "is given twice"
@@ -128,8 +131,8 @@ def _check_size(tasks: int) -> int:
     return tasks
 
 
-def assignments(axes: list[Axis]) -> str:
-    """Shell that exports the values of task $KFLEET_TASK_ID. The last axis changes fastest."""
+def assignments(axes: Sequence[Axis]) -> str:
+    """Writes shell code that exports the values of $KFLEET_TASK_ID. The last axis varies first."""
     lines, stride = [], count_tasks(axes)
     for axis in axes:
         stride //= len(axis.rows)

@@ -5,13 +5,15 @@ import sys
 from pathlib import Path
 
 _COMMANDS = ("srun", "scontrol")
+# Sweeps use this script too, so it belongs to the client library.
+_TASK_ID_SCRIPT = Path(__file__).parents[2] / "client/submit/task_id.sh"
 
 
 def install(folder: Path, busybox: str) -> None:
     (folder / "bin").mkdir(exist_ok=True)
     (folder / "bin").chmod(0o755)
     copies = {folder / "busybox": Path(busybox)}
-    for script in Path(__file__).parent.glob("*.sh"):
+    for script in (*Path(__file__).parent.glob("*.sh"), _TASK_ID_SCRIPT):
         place = folder / "bin" / script.stem if script.stem in _COMMANDS else folder / script.name
         copies[place] = script
     for place, source in copies.items():

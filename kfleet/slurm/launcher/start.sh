@@ -5,7 +5,7 @@
 export -p >"$KFLEET_HOME/run/batch/command"
 # shellcheck source=common.sh
 . "$KFLEET_HOME/common.sh"
-# shellcheck source=task_id.sh
+# shellcheck source=../../client/submit/task_id.sh
 . "$KFLEET_HOME/task_id.sh"
 
 # These stay as they are on each node, when a step brings the script's environment along.

@@ -1,8 +1,10 @@
 """`kfleet sacct`."""
 
+import math
 import os
 import re
 import time
+from dataclasses import replace
 from datetime import date, datetime
 
 from kfleet.cli.text import clean
@@ -17,6 +19,7 @@ _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 6
 
 
 def parse_moment(text: str) -> float:
+    """Parses a time in one of the forms that sacct's --starttime and --endtime take."""
     if found := re.fullmatch("now(?:([-+][0-9]{1,9})([a-z]*))?", text.lower()):
         units = [size for name, size in _UNITS.items() if name.startswith(found[2] or "s")]
         if units:
@@ -54,18 +57,18 @@ _OPTIONS = [
 
 async def sacct(invocation: Invocation) -> None:
     """List jobs and tasks with their results, for as long as their Jobs are kept."""
-    from kfleet.client.batch.records import Record, list_summaries, pods_that_failed, records_of
-    from kfleet.client.batch.users import identify
+    from kfleet.client.batch.queries import list_results
+    from kfleet.client.batch.records import Record
     from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.fields import job_fields
-    from kfleet.slurm.filters import addresses_in, matching
+    from kfleet.slurm.filters import filter_from
 
     settings, fields = Settings(invocation.settings), job_fields(accounting=True)
     if "helpformat" in settings:
         print("\n".join(sorted(field.names.split()[0] for field in fields)))
         return
     default = "JobID,State,ExitCode" if "brief" in settings else os.environ.get("SACCT_FORMAT")
-    cells: list[FormatColumn[Record]] = []
+    columns: list[FormatColumn[Record]] = []
     titles = []
     for entry in filter(
         None, ",".join(settings.every("format") or [default or _DEFAULT]).split(",")
@@ -75,32 +78,30 @@ async def sacct(invocation: Invocation) -> None:
             raise usage_error(f'--format: "{size[:20]}" is not a width')
         field = named(fields, name)
         width = int(size or field.width)
-        cells.append(FormatColumn(field, abs(width), right=width > 0))
-        titles += [each for each in field.names.split() if each.lower() == name.lower()]
-    addresses = addresses_in(settings, invocation.words)
-    everyone = addresses or "allusers" in settings or "user" in settings
-    records: list[Record] = []
+        columns.append(FormatColumn(field, abs(width), right=width > 0))
+        titles += [title for title in field.names.split() if title.lower() == name.lower()]
+    wanted = filter_from(settings, invocation.words)
+    if not (wanted.addresses or "allusers" in settings or "user" in settings):
+        wanted = replace(wanted, only_mine=True)
+    since, until = settings.get("starttime", 0), settings.get("endtime", math.inf)
     async with invocation.connection.open() as session, warning_if_stale(session):
-        caller = await identify(session)
-        for summary in await list_summaries(session, {each.number for each in addresses}):
-            first = records_of(summary, time.time())[0]
-            in_time = (first.end or first.now) >= settings.get("starttime", 0)
-            in_time &= summary.created <= settings.get("endtime", summary.created)
-            if in_time and (everyone or caller.owns(summary.job)):
-                records += records_of(summary, first.now, await pods_that_failed(session, summary))
-    records = list(matching(records, settings, addresses, caller))
+        records = await list_results(session, wanted, since=since, until=until)
     if not ("format" in settings or "SACCT_FORMAT" in os.environ):
-        cells = [cell.widened(records) for cell in cells]
-    rows = [[cell.field.read(record) for cell in cells] for record in records]
+        columns = [column.widened(records) for column in columns]
+    rows = [[column.field.read(record) for column in columns] for record in records]
     header: list[list[object]] = [] if "noheader" in settings else [[*titles]]
     if "parsable" in settings or "parsable2" in settings:
         bar = settings.get("delimiter", "|")
         for row in header + rows:
             print(bar.join(map(clean, row)) + ("" if "parsable2" in settings else bar))
         return
-    header += [["-" * cell.width for cell in cells]] if header else []
+    header += [["-" * column.width for column in columns]] if header else []
     for row in header + rows:
-        print("".join(f"{cell.fit(value, '+')} " for cell, value in zip(cells, row, strict=True)))
+        print(
+            "".join(
+                f"{column.fit(value, '+')} " for column, value in zip(columns, row, strict=True)
+            )
+        )
 
 
 app = slurm_app(

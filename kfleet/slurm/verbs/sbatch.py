@@ -1,6 +1,7 @@
 """`kfleet sbatch`."""
 
 import os
+import sys
 from pathlib import Path
 
 from kfleet.cli.text import note, say
@@ -8,6 +9,7 @@ from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.layout import lay_out
 from kfleet.client.batch.options import SBATCH
 from kfleet.client.batch.script import (
+    MAX_SCRIPT_BYTES,
     Script,
     directives,
     from_environment,
@@ -20,13 +22,16 @@ from kfleet.slurm.command import Invocation, slurm_app
 
 
 def _read(invocation: Invocation) -> tuple[Script, Settings]:
-    wrapped = [each.text for each in invocation.settings if each.option.name == "wrap"]
+    wrapped = [given.text for given in invocation.settings if given.option.name == "wrap"]
     if wrapped and invocation.words:
         raise usage_error("--wrap takes the place of a script and its arguments")
     if wrapped:
         script, lines = load_script("wrap", os.fsencode(f"#!/bin/sh\n{wrapped[-1]}\n")), []
     else:
-        script = read_script(next(iter(invocation.words), None))
+        if invocation.words:
+            script = read_script(invocation.words[0])
+        else:
+            script = load_script("sbatch", sys.stdin.buffer.read(MAX_SCRIPT_BYTES + 1))
         lines = directives(script)
     variables = from_environment(SBATCH, "SBATCH_", os.environ)
     return script, merge(lines, variables, invocation.settings)
@@ -39,27 +44,24 @@ async def sbatch(invocation: Invocation) -> int:
 
     from dispatcher.integrations.tasks import number_of
     from kfleet.client.batch.manifest import BatchRequest
-    from kfleet.client.batch.records import exit_code_of
+    from kfleet.client.batch.records import wait_for_exit_code
     from kfleet.client.batch.submit import submit_request
     from kfleet.client.jobs.summary import summarize
-    from kfleet.client.jobs.waiting import JobPoller
     from kfleet.client.staleness import warning_while_stale
 
     request = BatchRequest(
         script, invocation.words[1:], settings, layout, os.environ, str(Path.cwd())
     )
     async with invocation.connection.open() as session:
-        job = await submit_request(session, request, "sbatch")
+        job = await submit_request(session, request, lambda text: note(f"sbatch: warning: {text}"))
         if "test-only" in settings:
             note("sbatch: the job would be accepted")
             return 0
         say(number_of(job) if "parsable" in settings else f"Submitted batch job {number_of(job)}")
         if "wait" not in settings:
             return 0
-        tracker = JobPoller(session, summarize(job, None), announce=False)
         async with warning_while_stale(session):
-            ended = await tracker.until(lambda state: state.has_ended)
-        return await exit_code_of(session, ended)
+            return await wait_for_exit_code(session, summarize(job, None))
 
 
 app = slurm_app(

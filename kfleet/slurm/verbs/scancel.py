@@ -2,7 +2,7 @@
 
 from kfleet.cli.text import note
 from kfleet.client.batch.arguments import Option, Settings, flag
-from kfleet.client.batch.values import ENDED, parse_states
+from kfleet.client.batch.values import parse_states
 from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.command import Invocation, slurm_app
 
@@ -26,39 +26,29 @@ _OPTIONS = [
 
 async def scancel(invocation: Invocation) -> int:
     """Cancel your jobs, or tasks of an array. They stay listed in sacct."""
-    from kfleet.client.batch.control import cancel_job, cancel_tasks
-    from kfleet.client.batch.records import list_summaries, records_of
-    from kfleet.client.batch.users import identify, is_administrator, permission_denied
+    from kfleet.client.batch.control import cancel_matching
     from kfleet.client.jobs.addresses import job_at
-    from kfleet.slurm.filters import addresses_in, matching
+    from kfleet.slurm.filters import filter_from
 
     settings = Settings(invocation.settings)
-    addresses = addresses_in(settings, invocation.words)
-    if not addresses and not any(each.name in settings for each in _FILTERS):
+    wanted = filter_from(settings, invocation.words)
+    if not wanted.addresses and not any(option.name in settings for option in _FILTERS):
         raise usage_error("name a job, or choose some with --me, --name, --partition or --state")
-    code = 0
+    exit_code = 0
+
+    def report(error: KfleetError) -> None:
+        nonlocal exit_code
+        note(f"scancel: {error}")
+        exit_code = error.exit_code
+
     async with invocation.connection.open() as session:
-        caller, administrator = await identify(session), await is_administrator(session)
-        for summary in await list_summaries(session, {each.number for each in addresses}):
-            live = [each for each in records_of(summary, 0.0) if each.state not in ENDED]
-            chosen = list(matching(live, settings, addresses, caller))
-            if chosen and not (administrator or caller.owns(summary.job)):
-                # A filter passes over the jobs of others, unless it names their owner.
-                if addresses or "user" in settings:
-                    note(f"scancel: {(denied := permission_denied(summary.job))}")
-                    code = denied.exit_code
-            elif chosen and chosen == live:
-                await cancel_job(session, summary.job)
-            elif chosen:
-                indexes = [index for each in chosen for index in each.indexes]
-                await cancel_tasks(session, summary.job, indexes)
-        for address in () if "quiet" in settings else addresses:
+        await cancel_matching(session, wanted, on_denied=report)
+        for address in () if "quiet" in settings else wanted.addresses:
             try:
                 address.indexes_in(await job_at(session, address))
             except KfleetError as error:
-                note(f"scancel: {error}")
-                code = error.exit_code
-    return code
+                report(error)
+    return exit_code
 
 
 app = slurm_app(

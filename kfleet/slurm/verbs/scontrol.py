@@ -1,12 +1,15 @@
 """`kfleet scontrol`."""
 
-import time
+from typing import TYPE_CHECKING
 
 from kfleet.cli.text import clean
 from kfleet.client.batch.arguments import Settings, flag
-from kfleet.client.errors import KfleetError, usage_error
+from kfleet.client.errors import usage_error
 from kfleet.slurm.command import Invocation, slurm_app
 from kfleet.slurm.formats import named
+
+if TYPE_CHECKING:
+    from kfleet.client.batch.records import Record
 
 _SHOWN = (
     "JobId=JobID JobName=JobName",
@@ -23,17 +26,10 @@ _SHOWN = (
 
 async def scontrol(invocation: Invocation) -> None:
     """Hold a waiting job, release it, or show a job."""
-    from dispatcher.api.keys import HOLD
-    from dispatcher.jobframework.job.holds import BY_USER
-    from kfleet.client.batch.control import annotate
-    from kfleet.client.batch.records import pods_that_failed, records_of
-    from kfleet.client.batch.users import identify, require_owner
-    from kfleet.client.jobs.addresses import job_at, parse_addresses
-    from kfleet.client.jobs.lookup import find_job
-    from kfleet.client.jobs.summary import State
+    from kfleet.client.batch.control import hold_job, release_job
+    from kfleet.client.batch.queries import read_records
+    from kfleet.client.jobs.addresses import parse_addresses
     from kfleet.client.staleness import warning_if_stale
-    from kfleet.slurm.fields import job_fields
-    from kfleet.slurm.filters import matching
 
     settings = Settings(invocation.settings)
     action, *words = invocation.words or [""]
@@ -43,33 +39,29 @@ async def scontrol(invocation: Invocation) -> None:
         words = []
     if not words:
         raise usage_error("scontrol takes hold JOB, release JOB or show job JOB")
-    fields, gap = job_fields(accounting=True), " " if "oneliner" in settings else "\n   "
     async with invocation.connection.open() as session, warning_if_stale(session):
-        caller = await identify(session)
         for address in parse_addresses(",".join(words)):
-            job = await job_at(session, address)
-            summary = await find_job(session, job["metadata"]["name"])
-            if action != "show":
-                await require_owner(session, job)
-            if action == "show":
-                records = records_of(summary, time.time(), await pods_that_failed(session, summary))
-                for record in matching(records, settings, [address], caller):
-                    lines = (
-                        " ".join(
-                            f"{title}={clean(named(fields, name).read(record))}"
-                            for title, name in (pair.split("=") for pair in line.split())
-                        )
-                        for line in _SHOWN
-                    )
-                    print(gap.join(lines), end="\n" if "oneliner" in settings else "\n\n")
-            elif address.tasks is not None:
-                raise usage_error(f"an array is held and released whole; name job {address.number}")
+            if action == "hold":
+                await hold_job(session, address)
             elif action == "release":
-                await annotate(session, job, HOLD, None)
-            elif summary.history.attempts or summary.state not in (State.QUEUED, State.RACING):
-                raise KfleetError(f"job {address.number} has started, so it cannot be held")
+                await release_job(session, address)
             else:
-                await annotate(session, job, HOLD, BY_USER)
+                _show(await read_records(session, address), one_line="oneliner" in settings)
+
+
+def _show(records: list["Record"], *, one_line: bool) -> None:
+    from kfleet.slurm.fields import job_fields
+
+    fields = job_fields(accounting=True)
+    for record in records:
+        lines = (
+            " ".join(
+                f"{title}={clean(named(fields, name).read(record))}"
+                for title, name in (pair.split("=") for pair in line.split())
+            )
+            for line in _SHOWN
+        )
+        print(" ".join(lines) if one_line else "\n   ".join(lines) + "\n")
 
 
 app = slurm_app(

@@ -22,8 +22,9 @@ _OPTIONS = [
 
 async def sinfo(invocation: Invocation) -> None:
     """List the queues as partitions, with each worker as one node."""
-    from kfleet.client.batch.partitions import FIELDS, list_partitions
+    from kfleet.client.batch.partitions import list_partitions
     from kfleet.client.staleness import warning_if_stale
+    from kfleet.slurm.partition_fields import FIELDS
 
     settings = Settings(invocation.settings)
     if invocation.words:

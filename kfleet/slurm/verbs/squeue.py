@@ -1,10 +1,9 @@
 """`kfleet squeue`."""
 
 import os
-import time
 
 from kfleet.client.batch.arguments import Option, Settings, flag
-from kfleet.client.batch.values import ENDED, parse_states
+from kfleet.client.batch.values import parse_states
 from kfleet.client.errors import usage_error
 from kfleet.client.formatting import natural
 from kfleet.slurm import formats
@@ -32,12 +31,10 @@ _OPTIONS = [
 
 async def squeue(invocation: Invocation) -> None:
     """List waiting and running jobs in Slurm's columns, with the worker."""
-    from kfleet.client.batch.records import list_summaries, records_of
-    from kfleet.client.batch.users import identify
-    from kfleet.client.jobs.addresses import job_at
+    from kfleet.client.batch.queries import list_queued
     from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.fields import job_fields
-    from kfleet.slurm.filters import addresses_in, matching
+    from kfleet.slurm.filters import filter_from
 
     settings, fields = Settings(invocation.settings), job_fields(accounting=False)
     default = _LONG if "long" in settings else os.environ.get("SQUEUE_FORMAT", _DEFAULT)
@@ -45,25 +42,17 @@ async def squeue(invocation: Invocation) -> None:
         parts = formats.parse_names(fields, settings.get("Format"))
     else:
         parts = formats.parse_letters(fields, settings.get("format", default))
-    addresses = addresses_in(settings, invocation.words)
+    wanted = filter_from(settings, invocation.words)
     async with invocation.connection.open() as session, warning_if_stale(session):
-        caller = await identify(session)
-        summaries = await list_summaries(session, {each.number for each in addresses})
-        if len(addresses) == 1 and not summaries:
-            await job_at(session, addresses[0])
-    every = (record for each in summaries for record in records_of(each, time.time()))
-    records = [
-        record
-        for found in matching(every, settings, addresses, caller)
-        if "states" in settings or found.state not in ENDED
-        for record in (found.each_task() if "array" in settings else [found])
-    ]
+        records = await list_queued(session, wanted)
+    if "array" in settings:
+        records = [task for record in records for task in record.each_task()]
     for key in reversed(settings.get("sort", "").split(",") if "sort" in settings else []):
-        cell, *rest = formats.parse_letters(fields, f"%{key.lstrip('+-')}")
-        if rest or isinstance(cell, str):
+        column, *rest = formats.parse_letters(fields, f"%{key.lstrip('+-')}")
+        if rest or isinstance(column, str):
             raise usage_error(f'--sort takes letters of --format, not "{key}"')
-        read = cell.field.read
-        records.sort(key=lambda each: natural(read(each)), reverse=key.startswith("-"))
+        read = column.field.read
+        records.sort(key=lambda record: natural(read(record)), reverse=key.startswith("-"))
     if default in (_DEFAULT, _LONG) and not ("format" in settings or "Format" in settings):
         parts = [part if isinstance(part, str) else part.widened(records) for part in parts]
     for line in formats.lines(parts, records, header="noheader" not in settings):

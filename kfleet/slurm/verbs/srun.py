@@ -16,7 +16,7 @@ _SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
 
 def _settings(invocation: Invocation) -> Settings:
     # One SBATCH_IMAGE or SBATCH_PROFILE in a user's shell serves both commands.
-    ours = [each for each in SRUN if each.name in ("image", "profile", "init-image")]
+    ours = [option for option in SRUN if option.name in ("image", "profile", "init-image")]
     shared = from_environment(ours, "SBATCH_", os.environ)
     return merge([*shared, *from_environment(SRUN, "SLURM_", os.environ)], invocation.settings)
 
@@ -43,12 +43,11 @@ async def srun(invocation: Invocation) -> int:
     from dispatcher.integrations.tasks import number_of
     from kfleet.client.batch.control import cancel_job
     from kfleet.client.batch.manifest import BatchRequest
-    from kfleet.client.batch.records import exit_code_of
+    from kfleet.client.batch.records import wait_for_exit_code
     from kfleet.client.batch.submit import submit_request
     from kfleet.client.jobs.logs.reader import LogOptions, LogReader
     from kfleet.client.jobs.runs import RunError
     from kfleet.client.jobs.summary import summarize
-    from kfleet.client.jobs.waiting import JobPoller
     from kfleet.client.staleness import warning_while_stale
 
     script = Script(PurePosixPath(invocation.words[0]).name, _SCRIPT)
@@ -60,23 +59,22 @@ async def srun(invocation: Invocation) -> int:
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     async with invocation.connection.open() as session:
-        job = await submit_request(session, request, "srun")
+        job = await submit_request(session, request, lambda text: note(f"srun: warning: {text}"))
         if "test-only" in settings:
             note("srun: the job would be accepted")
             return 0
         try:
             if "quiet" not in settings:
                 note(f"srun: job {number_of(job)} queued and waiting for resources")
-            choice = LogOptions(index=0, quiet=True)
-            reader = LogReader(session, summarize(job, None), choice, write_output)
+            options = LogOptions(index=0, quiet=True)
+            reader = LogReader(session, summarize(job, None), options, write_output)
             try:
                 async with warning_while_stale(session):
                     await reader.follow()
             except RunError as error:
                 if not reader.job.state.has_ended or reader.job.worker:
                     note(f"srun: its output cannot be shown: {error}")
-            tracker = JobPoller(session, reader.job, announce=False)
-            return await exit_code_of(session, await tracker.until(lambda state: state.has_ended))
+            return await wait_for_exit_code(session, reader.job)
         except (asyncio.CancelledError, BrokenPipeError):
             await cancel_job(session, job)
             note(f"srun: job {number_of(job)} was cancelled")

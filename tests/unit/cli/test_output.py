@@ -5,9 +5,9 @@ import unicodedata
 import pytest
 import yaml
 
+from kfleet.cli.jobs.table import job_printer
 from kfleet.cli.options import Format
 from kfleet.client.formatting import format_age
-from kfleet.client.jobs.listing import job_printer
 from kfleet.client.jobs.summary import summarize
 from tests.unit.client.objects import job
 

@@ -14,6 +14,7 @@ from kfleet.client.batch.options import SBATCH
 from kfleet.client.batch.script import MAX_SCRIPT_BYTES
 from kfleet.client.errors import KfleetError
 from kfleet.client.submit.drafts import main_container, numbered, object_name, read_submission_info
+from kfleet.client.submit.options import parse_slurm_time
 from tests.unit.slurm.support import base_job, draft, request
 
 SHELL = "#!/bin/sh\n"
@@ -169,6 +170,6 @@ def test_times_and_index_lists_read_back_as_they_are_shown():
     chance = random.Random(4)
     for _ in range(500):
         seconds = 60 * chance.randint(1, 100_000)
-        assert values.parse_time(values.format_time(seconds, full=chance.random() < 0.5)) == seconds
+        assert parse_slurm_time(values.format_time(seconds, full=chance.random() < 0.5)) == seconds
         numbers = sorted(chance.sample(range(40), chance.randint(0, 30)))
         assert parse_indexes(format_indexes(numbers, steps=chance.random() < 0.5)) == numbers

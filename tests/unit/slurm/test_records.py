@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher.api import keys
-from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.queries import JobFilter, matching
 from kfleet.client.batch.records import records_of
 from kfleet.client.batch.users import Caller
 from kfleet.client.errors import KfleetError
@@ -10,7 +10,6 @@ from kfleet.client.jobs.summary import summarize
 from kfleet.client.submit.drafts import numbered
 from kfleet.slurm import formats
 from kfleet.slurm.fields import job_fields
-from kfleet.slurm.filters import matching
 from tests.unit.slurm.support import draft
 
 START = "2030-01-01T00:00:00Z"
@@ -55,7 +54,7 @@ def test_an_arrays_tasks_have_their_own_states_and_the_waiting_share_a_line():
     }
     found = records("-a 10-70:10%1", status, {keys.CANCELLED_INDEXES: "3"})
     assert shown(found, "%i %t") == ["7_10 CD", "7_20 F", "7_30 R", "7_40 CA", "7_[50-70:10] PD"]
-    chosen = matching(found, Settings([]), parse_addresses("7_[20,60],8"), Caller("ada"))
+    chosen = matching(found, JobFilter(parse_addresses("7_[20,60],8")), Caller("ada"))
     assert shown(chosen, "%i %A") == ["7_20 8", "7_60 12"]
 
 

@@ -66,15 +66,16 @@ def cluster(objects, otherwise=404):
     ],
 )
 async def test_the_launchers_image_is_the_installed_one_or_there_is_a_warning(
-    answer, options, image, capsys
+    answer, options, image
 ):
     async with serving() as server, await server.connect() as client:
         server.otherwise = answer
         wanted = request("#!/bin/sh\n", f"--image ubuntu --test-only {options}")
-        created = await submit_request(Session(client, "team"), wanted, "sbatch")
+        warnings = []
+        created = await submit_request(Session(client, "team"), wanted, warnings.append)
     [launcher] = created["spec"]["template"]["spec"]["initContainers"]
     assert launcher["image"] == image
-    assert ("Pass --init-image" in capsys.readouterr().err) == (image == GUESSED_IMAGE)
+    assert any("Pass --init-image" in text for text in warnings) == (image == GUESSED_IMAGE)
 
 
 async def test_neither_sbatch_nor_a_process_loads_a_large_library_that_it_does_not_use(tmp_path):

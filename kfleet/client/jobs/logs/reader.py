@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from functools import partial
 from dispatcher.api.objects import Json
 from dispatcher.api.reports.runs import container_of
 from dispatcher.tasks import cancel
-from kfleet.cli.text import clean, note
 from kfleet.client.errors import Exit, KfleetError, not_found, usage_error
 from kfleet.client.jobs.logs.pod_log import MergedOutput, OpenLog, PodLog
 from kfleet.client.jobs.runs import Run, RunError, Runs
@@ -26,6 +26,8 @@ _BRIEF_TROUBLE = 2.0
 _LONGEST_PAUSE = 2.0
 _SUSPICIOUS_SILENCE = 10.0
 _NOT_PLACED = (State.QUEUED, State.PARKED, State.RACING, State.PAUSED)
+# A worker reports the pods' names, and they must not bring control characters into the output.
+_NOT_IN_A_NAME = re.compile(r"[^\w.-]", re.ASCII)
 _EMPTY = (
     "The log is empty. Output is also missing just after a node has rotated the log, and while it"
     " holds back an unfinished line, such as a progress bar of less than 16 KiB."
@@ -45,34 +47,33 @@ class LogOptions:
     """Say nothing about the log while all is well."""
 
 
-def _note_problem(problem: str) -> None:
-    note(f"The log is interrupted, and will resume: {problem}" if problem else "The log resumes.")
-
-
 class LogReader:
+    """Copies the logs of one job to `write`, either once or until the job ends."""
+
     def __init__(
         self,
         session: Session,
         job: Summary,
-        choice: LogOptions,
+        options: LogOptions,
         write: Callable[[bytes], None],
-        tell: Callable[[str], None] = note,
-        report: Callable[[str], None] = _note_problem,
+        tell: Callable[[str], None] | None = None,
+        report: Callable[[str], None] | None = None,
     ) -> None:
-        """`tell` takes remarks on this point of the log, such as a gap or a new attempt.
+        """`tell` receives remarks about this point of the log, such as a gap or a new attempt.
 
-        `report` takes the reason why following is interrupted, and an empty one once it resumes.
+        `report` receives the reason why following is interrupted, and an empty string once it
+        resumes. By default both go to `session.notify`.
         """
         self.job = job
         self._session = session
         self._runs = Runs(session.client)
-        self._choice = choice
+        self._options = options
         self._output = MergedOutput(write)
-        self._tell = tell
-        self._report = report
-        self._attempt = choice.attempt or job.attempt or 1
+        self._tell = tell or session.notify
+        self._report = report or self._notify_of_problem
+        self._attempt = options.attempt or job.attempt or 1
         # The tail is of what was there at the start. Pods that come later are shown whole.
-        self._tail = None if job.state in _NOT_PLACED and not choice.attempt else choice.tail
+        self._tail = None if job.state in _NOT_PLACED and not options.attempt else options.tail
         self._logs: dict[str, PodLog] = {}
         """Those of the attempt that is being shown, by the pod's UID."""
         self._has_shown_any = False
@@ -83,8 +84,8 @@ class LogReader:
 
     async def read(self) -> None:
         """What there is now."""
-        self._tail = self._choice.tail
-        run = await self._run(self._choice.attempt)
+        self._tail = self._options.tail
+        run = await self._run(self._options.attempt)
         if not (pods := self._chosen(run)):
             raise self._no_logs(run)
         for pod in pods:
@@ -96,13 +97,13 @@ class LogReader:
 
     async def follow(self, *, announce: bool = False) -> Summary:
         """Returns the job once it, or the chosen attempt, has ended and all is shown."""
-        tracker = JobPoller(self._session, self.job, announce=announce, patience=math.inf)
+        poller = JobPoller(self._session, self.job, announce=announce, outage_timeout=math.inf)
         try:
             while not await self._follow_round():
-                pause = min(tracker.pause, _LONGEST_PAUSE) if self._logs else tracker.pause
+                pause = min(poller.pause, _LONGEST_PAUSE) if self._logs else poller.pause
                 await asyncio.sleep(pause)
-                await tracker.refresh()
-                self.job = tracker.job
+                await poller.refresh()
+                self.job = poller.job
             self._set_problem("")
             return self.job
         finally:
@@ -110,7 +111,7 @@ class LogReader:
 
     async def _follow_round(self) -> bool:
         """The job is read before its pods, so that once it has ended no pod can be missed."""
-        job, attempt = self.job, self._choice.attempt
+        job, attempt = self.job, self._options.attempt
         is_over = job.state.has_ended or 0 < attempt < (job.attempt or 0)
         self._collect_readings()
         if job.state in _NOT_PLACED and not is_over:
@@ -160,7 +161,7 @@ class LogReader:
                     log.close()
         logs = self._logs.values()
         is_silent = all(log.lines.is_empty and log.silent_for > _SUSPICIOUS_SILENCE for log in logs)
-        if logs and is_silent and not self._choice.quiet:
+        if logs and is_silent and not self._options.quiet:
             self._tell_once(_EMPTY)
 
     async def _finish_attempt(self) -> None:
@@ -186,9 +187,9 @@ class LogReader:
 
     def _introduce(self, run: Run, pod: Json) -> None:
         if not self._logs:
-            if run.attempt > 1 or (run.attempt and not self._choice.quiet):
+            if run.attempt > 1 or (run.attempt and not self._options.quiet):
                 self._tell(f"Attempt {run.attempt}, on worker {run.worker}:")
-        elif not self._choice.all_pods:
+        elif not self._options.all_pods:
             self._tell(f"Pod {pod['name']} takes over:")
 
     def _bear(self, error: RunError, is_over: bool) -> None:
@@ -211,36 +212,40 @@ class LogReader:
             self._reported = problem
             self._report(problem)
 
+    def _notify_of_problem(self, problem: str) -> None:
+        interrupted = f"The log is interrupted, and will resume: {problem}"
+        self._session.notify(interrupted if problem else "The log resumes.")
+
     def _reopen_silent_streams(self) -> None:
         for log in self._logs.values():
             log.reopen_if_silent()
 
     def _stream_of(self, run: Run, pod: Json) -> tuple[OpenLog, Json]:
-        container = container_of(pod, self._choice.container) or {}
+        container = container_of(pod, self._options.container) or {}
         where = (self.job, run.attempt, pod["name"], container["name"])
         return partial(self._runs.log, *where), container
 
     async def _run(self, attempt: int) -> Run:
-        job, choice = self.job, self._choice
-        if choice.attempt and not job.is_dispatched:
+        job, options = self.job, self._options
+        if options.attempt and not job.is_dispatched:
             raise usage_error(f"job {job.name} runs on this cluster, so it has no attempts")
-        run = await self._runs.get(job, attempt, choice.index)
+        run = await self._runs.get(job, attempt, options.index)
         if run.kept and not self._logs:
             self._tell_once(
                 f"The pods of attempt {run.attempt} are gone. Only the end of their logs was kept."
             )
-        if run.omitted and choice.all_pods:
+        if run.omitted and options.all_pods:
             self._tell_once(f"{run.omitted} pods are left out; ask for them with --index.")
         return run
 
     def _chosen(self, run: Run) -> list[Json]:
         """Of those that have a log: all, or else the newest of the index that matters most."""
-        name = self._choice.container
+        name = self._options.container
         known = [each["name"] for pod in run.pods for each in pod["containers"]]
         if name and known and name not in known:
             raise not_found("container", name, known)
         pods = [pod for pod in run.pods if _has_log(container_of(pod, name))]
-        if self._choice.all_pods or len(pods) < 2:
+        if self._options.all_pods or len(pods) < 2:
             return pods
         followed = [pod for pod in pods if pod["uid"] in self._logs]
         failed = [
@@ -263,9 +268,9 @@ class LogReader:
                 pod,
                 self._output,
                 self._tell,
-                prefix=f"[{clean(pod['name'])}] " if self._choice.prefix else "",
+                prefix=f"[{_NOT_IN_A_NAME.sub('', pod['name'])}] " if self._options.prefix else "",
                 tail=self._tail,
-                timestamps=self._choice.timestamps,
+                timestamps=self._options.timestamps,
             )
         return self._logs[pod["uid"]]
 
@@ -284,9 +289,9 @@ class LogReader:
             self._tell(line)
 
     def _no_logs(self, run: Run) -> KfleetError:
-        job, choice = self.job, self._choice
-        if choice.index is not None and not run.pods:
-            cause, next_step = f"no pod with index {choice.index}", "Try --all-pods."
+        job, options = self.job, self._options
+        if options.index is not None and not run.pods:
+            cause, next_step = f"no pod with index {options.index}", "Try --all-pods."
         elif job.state.has_ended or 0 < run.attempt < (job.attempt or 0):
             cause = "no log left" if not run.pods else "no container that started"
             next_step = f"See {job.hint('why')}"

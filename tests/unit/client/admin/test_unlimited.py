@@ -3,7 +3,8 @@
 from dispatcher.api.formats.quantity import parse_amount
 from dispatcher.api.reports.fleet_view import Share, WorkerView, describe_usage
 from kfleet.client.admin.quota import readable_amount
-from kfleet.client.batch.partitions import FIELDS, Partition
+from kfleet.client.batch.partitions import Partition
+from kfleet.slurm.partition_fields import FIELDS
 
 SHARES = {
     resource: Share(0, parse_amount(resource, quota))

@@ -1,5 +1,8 @@
+from kfleet.cli.jobs.results import report_results
+from kfleet.cli.text import note
 from kfleet.client.jobs import waiting
 from kfleet.client.jobs.summary import summarize
+from kfleet.client.session import Session
 from tests.unit.client.objects import job, placed
 
 
@@ -9,5 +12,5 @@ async def test_waiting_until_a_job_runs_says_so_once(monkeypatch, capsys):
 
     monkeypatch.setattr(waiting, "refresh", refresh)
     queued = summarize(job("a"), None)
-    assert await waiting.wait_for_all(None, [queued], running=True) == 0
+    assert await report_results(Session(None, "team", notify=note), [queued], running=True) == 0
     assert capsys.readouterr().err == "a: Running on gpu\n"

@@ -11,7 +11,7 @@ from kfleet.client.submit.options import PodOptions
 from kfleet.client.submit.profiles import Profile, build_from_template
 from kfleet.client.submit.request import fill_in
 
-EXAMPLE = Path(__file__).parents[3] / "deploy/examples/templates/profile.yaml"
+EXAMPLE = Path(__file__).parents[4] / "deploy/examples/templates/profile.yaml"
 _, TEMPLATE, BUNDLE = DOCUMENTS = list(yaml.safe_load_all(EXAMPLE.read_text()))
 
 
@@ -31,7 +31,9 @@ def test_flags_replace_only_what_they_name():
     job = build_from_template("python", "Job", TEMPLATE, [BUNDLE])
     main_container(job)["resources"] = {"requests": {"cpu": "2"}, "limits": {"memory": "1Gi"}}
     fill_in(
-        job, PodOptions(requests=["memory=4Gi,example.com/fpga=1"], parallelism=3), ["run", "$(X)"]
+        job,
+        PodOptions(requests={"memory": "4Gi", "example.com/fpga": "1"}, parallelism=3),
+        ["run", "$(X)"],
     )
     container, asked = main_container(job), {"memory": "4Gi", "example.com/fpga": "1"}
     assert container["resources"] == {"requests": {"cpu": "2", **asked}, "limits": asked}

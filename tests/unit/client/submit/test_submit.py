@@ -6,19 +6,20 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.kube.errors import ApiError
+from kfleet.cli.jobs.flags import PodFlags, QueueFlags
 from kfleet.client.errors import KfleetError
 from kfleet.client.submit.build import apply_queue_options, as_literal, build_job
 from kfleet.client.submit.create import create_all
 from kfleet.client.submit.manifest import MAX_BYTES, parse_manifest, read_manifests
-from kfleet.client.submit.options import PodOptions, QueueOptions
 from tests.unit.client.objects import BATCH_JOB
 
 JOB = "apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: a\n"
 
 
 def built(pod=None, queue=None):
-    job = build_job(PodOptions(**{"image": "hub.example/ML/Train_Net:v1", **(pod or {})}), ["go"])
-    apply_queue_options(BATCH_JOB, job, QueueOptions(**(queue or {})))
+    flags = PodFlags(**{"image": "hub.example/ML/Train_Net:v1", **(pod or {})})
+    job = build_job(flags.options(), ["go"])
+    apply_queue_options(BATCH_JOB, job, QueueFlags(**(queue or {})).options())
     return job
 
 
@@ -112,12 +113,14 @@ def test_an_error_in_a_manifest_gives_its_line(text, complaint):
         parse_manifest(text.encode(), "f")
 
 
-def test_a_folder_stands_for_its_manifests_and_a_repeated_key_draws_a_warning(tmp_path, capsys):
+def test_a_folder_stands_for_its_manifests_and_a_repeated_key_draws_a_warning(tmp_path):
     (tmp_path / "b.yml").write_text(f"{JOB}  name: b\n")
     (tmp_path / "a.yaml").write_text(JOB)
     (tmp_path / "README.md").write_text("Not a manifest.")
-    assert [each.body["metadata"]["name"] for each in read_manifests(str(tmp_path))] == ["a", "b"]
-    assert "b.yml repeats a key (line 5, column 3)" in capsys.readouterr().err
+    warnings = []
+    documents = read_manifests(str(tmp_path), warnings.append)
+    assert [document.body["metadata"]["name"] for document in documents] == ["a", "b"]
+    assert "b.yml repeats a key (line 5, column 3)" in warnings[0]
 
 
 def test_a_manifest_past_the_limit_is_refused():

@@ -1,0 +1,68 @@
+"""Prints the table of `kfleet list`, once or as the jobs change."""
+
+import time
+from contextlib import aclosing
+
+from dispatcher.api.objects import key_of
+from kfleet.cli.options import Format
+from kfleet.cli.output import Column, Printer
+from kfleet.cli.text import Colour, note
+from kfleet.client.formatting import format_age, qualified_name
+from kfleet.client.jobs.listing import watch_jobs
+from kfleet.client.jobs.lookup import list_jobs
+from kfleet.client.jobs.summary import State, Summary
+from kfleet.client.session import Session
+from kfleet.client.staleness import warning_if_stale
+
+_COLOURS: dict[State, Colour] = {
+    State.RUNNING: "cyan",
+    State.SUCCEEDED: "green",
+    State.FAILED: "red",
+    State.DEACTIVATED: "red",
+    State.PARKED: "yellow",
+    State.WORKER_LOST: "yellow",
+}
+_NAMESPACE: Column[Summary] = Column("NAMESPACE", lambda job: job.namespace)
+_COLUMNS: list[Column[Summary]] = [
+    Column("NAME", lambda job: job.name),
+    Column("STATE", lambda job: job.state, colour=lambda job: _COLOURS.get(job.state)),
+    Column("QUEUE", lambda job: job.queue),
+    Column("POSITION", lambda job: job.position and job.position.place),
+    Column("WORKER", lambda job: job.worker),
+    Column("ATTEMPT", lambda job: job.attempt),
+    Column("AGE", lambda job: format_age(time.time() - job.created)),
+    Column("KIND", lambda job: job.job_kind.kind.name, wide=True),
+    Column("PODS", lambda job: job.pod_count, wide=True),
+    Column("PRIORITY", lambda job: job.priority, wide=True),
+    Column("WORKLOAD", lambda job: job.workload and key_of(job.workload)[1], wide=True),
+]
+
+
+def job_printer(output: Format | None, all_namespaces: bool) -> Printer[Summary]:
+    return Printer(
+        output,
+        [_NAMESPACE, *_COLUMNS] if all_namespaces else _COLUMNS,
+        to_json=Summary.to_json,
+        to_name=lambda job: qualified_name(job.job),
+    )
+
+
+async def print_jobs(
+    session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
+) -> None:
+    where = f'namespace "{namespace}"' if namespace else "any namespace"
+    async with warning_if_stale(session):
+        jobs = await list_jobs(session, namespace, selector, queue)
+        printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
+
+
+async def print_changes(
+    session: Session, printer: Printer[Summary], namespace: str, selector: str, queue: str
+) -> None:
+    """Prints a job's row again whenever it changes, and says when a job is deleted."""
+    fate = "was deleted, or no longer matches" if selector or queue else "was deleted"
+    async with aclosing(watch_jobs(session, namespace, selector, queue)) as reports:
+        async for changes in reports:
+            printer.print_each(changes.changed)
+            for job in changes.gone:
+                note(f"{qualified_name(job.job)} in namespace {job.namespace} {fate}")
