@@ -79,13 +79,13 @@ def checked(
         if (
             len(value) > _MAX_LENGTH
             or not re.fullmatch(pattern, value)
-            or not _is_real(name, value)
+            or not _is_valid_time(name, value)
         ):
             raise bad_request(f"{name} must be {form}")
     return values
 
 
-def _is_real(name: str, value: str) -> bool:
+def _is_valid_time(name: str, value: str) -> bool:
     try:
         return name != "sinceTime" or parse_time(value) >= 0
     except ValueError:

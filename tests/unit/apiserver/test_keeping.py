@@ -130,12 +130,12 @@ def test_tails_go_with_their_job_with_its_time_and_past_the_limit():
             put(view, SECRET, secret)
     put(view, SECRET, {"metadata": {"namespace": "system", "name": "a-kubeconfig"}})
 
-    def spent(now):
+    def expired(now):
         names = (key_of(each)[1] for each in tail_store.expired_tails(view, KEEP, now))
         return sorted(name.removeprefix("kfleet-tail-") for name in names)
 
-    assert spent(NOW) == ["gone-0", "moving-0"]
-    assert spent(NOW + 100) == ["ended-0", "gone-0", "moving-0"]
+    assert expired(NOW) == ["gone-0", "moving-0"]
+    assert expired(NOW + 100) == ["ended-0", "gone-0", "moving-0"]
 
 
 def test_a_tail_is_cut_at_a_line_and_shown_as_a_kubelet_would():

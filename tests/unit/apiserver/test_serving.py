@@ -41,7 +41,7 @@ async def test_only_an_allowed_name_of_a_present_authority_may_name_the_user(tmp
     pairs = {name: (tmp_path / name, tmp_path / f"{name}.key") for name in ("old", "new", "server")}
     for name, pair in pairs.items():
         write_key_pair(*pair, name)
-    gate, tls = Authenticator(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authenticator, tls = Authenticator(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(*pairs["server"])
 
     def trust(*authorities, names=()):
@@ -52,11 +52,11 @@ async def test_only_an_allowed_name_of_a_present_authority_may_name_the_user(tmp
             "requestheader-allowed-names": orjson.dumps(names).decode(),
             "requestheader-username-headers": '["X-Who"]',
         }
-        gate.trust(FrontProxy.read({"data": data}), tls)
+        authenticator.trust(FrontProxy.read({"data": data}), tls)
 
     async def whoami(request):
         try:
-            return web.Response(text=gate.user_of(request))
+            return web.Response(text=authenticator.user_of(request))
         except ApiError as error:
             return web.Response(text=str(error.status))
 

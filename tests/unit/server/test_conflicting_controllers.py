@@ -7,7 +7,7 @@ NOW = 1_800_000_000.0
 KUEUE = "c1f6bfd2.kueue.x-k8s.io"
 
 
-def rival(name, *, holder="someone", age=1, admits=True):
+def conflict(name, *, holder="someone", age=1, admits=True):
     renewed = format_micro_time(NOW - age)
     spec = {"holderIdentity": holder, "leaseDurationSeconds": 15, "renewTime": renewed}
     lease = {"metadata": {"name": name}, "spec": spec}
@@ -16,9 +16,9 @@ def rival(name, *, holder="someone", age=1, admits=True):
     )
 
 
-def test_a_rival_is_named_with_the_setting_that_mends_it():
-    assert "--no-admission" in rival(KUEUE)
-    assert "another kfleet" in rival("kfleet-agent")
+def test_a_conflict_is_named_with_the_setting_that_mends_it():
+    assert "--no-admission" in conflict(KUEUE)
+    assert "another kfleet" in conflict("kfleet-agent")
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def test_a_rival_is_named_with_the_setting_that_mends_it():
         ("kfleet-heartbeat", {}),
     ],
 )
-def test_a_lease_that_is_ours_welcome_or_over_is_no_rival(name, options):
-    assert rival(name, **options) == ""
+def test_a_lease_that_is_ours_welcome_or_over_is_no_conflict(name, options):
+    assert conflict(name, **options) == ""
 
 
 @pytest.mark.parametrize(

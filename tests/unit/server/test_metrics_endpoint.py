@@ -19,7 +19,7 @@ class Reviews:
         self.error = None
         self.answering = asyncio.Event()
         self.answering.set()
-        self.gate = TokenAuthorizer(self, lambda: self.now)
+        self.authorizer = TokenAuthorizer(self, lambda: self.now)
 
     async def request(self, method, path, *, body, **_):
         await self.answering.wait()
@@ -33,7 +33,7 @@ class Reviews:
         return orjson.dumps({"status": {"authenticated": "bad" not in token, "user": user}})
 
     async def status(self, token):
-        return (await self.gate.judge(f"Bearer {token}")).status
+        return (await self.authorizer.judge(f"Bearer {token}")).status
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def reviews():
 
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer ", "Basic YTpi", "Bearer \udcff"])
 async def test_what_is_no_bearer_token_costs_no_request(reviews, header):
-    assert (await reviews.gate.judge(header)).status == 401 and not reviews.tokens
+    assert (await reviews.authorizer.judge(header)).status == 401 and not reviews.tokens
 
 
 async def test_a_right_ends_within_a_minute_and_begins_within_seconds(reviews):
