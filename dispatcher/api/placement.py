@@ -18,6 +18,7 @@ import orjson
 
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.objects import Json
+from dispatcher.api.reasons.storage import decode_codes, encode_codes
 from dispatcher.api.workloads import PLACEMENT
 
 VERSION = 1
@@ -149,6 +150,9 @@ def encode(placement: Placement) -> str:
         record["failures"] = dict(list(placement.failures.items())[-MAX_REMEMBERED:])
     if placement.unconfirmed:
         record["owed"] = placement.unconfirmed[-MAX_REMEMBERED:]
+    if placement.rejections:
+        rejections = placement.rejections.items()
+        record["rejectionCodes"] = {name: c for name, why in rejections if (c := encode_codes(why))}
     # The winner's fields come last, and are not nested.
     if record.pop("winner", None) and placement.winner:
         record |= _WINNER.encode(placement.winner)
@@ -177,7 +181,11 @@ def _decode(text: str) -> Placement:
         raise UnreadablePlacementError(_NOT_OURS)
     if "winner" in record:
         record["winner"] = _WINNER.decode(record)
-    return _PLACEMENT.decode(record)
+    placement = _PLACEMENT.decode(record)
+    if isinstance(codes := record.get("rejectionCodes"), dict):
+        for name, why in placement.rejections.items():
+            placement.rejections[name] = decode_codes(why, codes.get(name))
+    return placement
 
 
 class _Codec(Generic[_T]):

@@ -35,7 +35,7 @@ REMEDIES = {
         "Change the pods to meet the Pod Security level {0}, or ask an administrator to relax it."
     ),
     Code.EVENTS_HIDDEN: (
-        _ASK + " to read the job's FailedCreate Events on the worker, and to let kfleet list them."
+        _ASK + " to read the job's FailedCreate Events on the worker, and to let the manager do so."
     ),
     Code.PODS_FORBIDDEN: _MEET_POLICY,
     Code.JOB_REFUSED: _MEET_POLICY,

@@ -15,7 +15,7 @@ class Code(Enum):
 
     The stored name and the order of the stored values are a stored format. A value is stored only
     if advice or `kfleet why` needs it; the others are in the text, which is stored too. A code
-    without wording is only ever recognized in a message that Kueue or Kubernetes wrote.
+    without wording is recognized in, or attached to, a message that was written elsewhere.
     """
 
     wording: str
@@ -134,7 +134,7 @@ class Code(Enum):
     REWRITE_UNSTABLE = "RewriteUnstable", "it rewrites the job differently each time ({changes})"
 
     # What the dispatch check says about the job as a whole.
-    AWAITS_WORKER = "AwaitsWorker", "Waiting for a worker"
+    AWAITS_WORKER = "AwaitsWorker", ""
     PARKED_UNTIL = (
         "ParkedUntil",
         "No worker can run the job, so it is parked, and is tried again at {time}",

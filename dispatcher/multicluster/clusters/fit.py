@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from dispatcher.api.formats.quantity import format_amount
+from dispatcher.api.reasons import Code
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.agent_report import AgentReport
 from dispatcher.multicluster.clusters.demand import Demand
@@ -89,7 +90,7 @@ def _absent_flavors(queue: QuotaOwner, demand: Demand) -> list[str]:
 def _flavor_fault(queue: QuotaOwner, agent: AgentReport | None, demand: Demand) -> str:
     if absent := _absent_flavors(queue, demand):
         offered = ", ".join(flavor for group in queue.groups for flavor in group.flavors)
-        return f"has no flavor {', '.join(absent)}; it offers {offered or 'none'}"
+        return Code.FLAVOR_NOT_OFFERED(flavors=", ".join(absent), offered=offered or "none")
     if agent is None and any(len(_flavors(g, demand)) < len(g.flavors) for g in queue.groups):
         return "has several flavors, and only a kfleet agent can hold a job to one of them"
     return ""
@@ -104,7 +105,7 @@ def _uncovered(queue: QuotaOwner, agent: AgentReport | None, demand: Demand) -> 
         for name, amount in pod_set.per_pod.items():
             if pod_set.least_count and name not in covered:
                 asked = format_amount(name, amount * pod_set.least_count)
-                return f"offers no {name}, and the job needs {asked}"
+                return Code.RESOURCE_NOT_OFFERED(resource=name, needed=asked)
     return ""
 
 
@@ -153,6 +154,4 @@ def _describe(asked: Mapping[str, int], offers: Mapping[str, Mapping[str, int]])
 
     largest = sorted(offers, key=lambda f: -min(offers[f][name] / asked[name] for name in asked))
     shown = " or ".join(f"{listed(offers[name])} in {name}" for name in largest[:_FLAVORS_SHOWN])
-    return (
-        f"offers at most {shown}, and the job needs {listed(asked)}" if shown else "has no flavor"
-    )
+    return Code.WORKER_TOO_SMALL(offered=shown, needed=listed(asked)) if shown else "has no flavor"

@@ -4,6 +4,11 @@ from dataclasses import replace
 
 from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import Json, Key
+from dispatcher.api.reasons import (
+    Code,
+    Reason,
+    causes_of,
+)
 from dispatcher.multicluster.core.remote_objects import is_ours
 from dispatcher.multicluster.core.steps import RemoteCreate, SetAttemptState
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
@@ -28,7 +33,10 @@ def judge_refusal(
         state = worker.attempt_state(offer.key, offer.run)
         trouble = f"creating the {offer.create.kind.name} failed ({status or 'no answer'})"
         return SetAttemptState(worker.name, offer.key, offer.run, replace(state, refusal=trouble))
-    what = f"the worker refused the {offer.create.kind.name}: {message}"
+    what = Code.JOB_REFUSED(kind=offer.create.kind.name, cause=message)
+    if offer.create.kind in _BEFORE_WINNING:
+        # The job has not been sent yet, so advice to change it would mislead.
+        what = Reason(what, causes_of(message))
     return _record_refusal(view, worker, offer, Fault("RemoteRefused", what), now)
 
 
@@ -39,7 +47,7 @@ def judge_clash(
     if existing is None or is_ours(view.settings, existing):
         return None
     name = existing["metadata"]["name"]
-    what = f"the worker has a {offer.create.kind.name} of its own named {name}"
+    what = Code.NAME_CLASH(kind=offer.create.kind.name, name=name)
     return _record_refusal(view, worker, offer, Fault("NameClash", what), now)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from dispatcher.api.kinds import ADMISSION_CHECK, LEASE, NAMESPACE
 from dispatcher.api.objects import name_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
+from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.api.workloads import has_quota
 from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.clusters.agent_report import AgentReport, read_report
@@ -93,12 +94,13 @@ def agent_report(view: DispatchView, worker: WorkerState) -> AgentReport | None:
 
 def why_not_served(view: DispatchView, worker: WorkerState, job_kind: JobKind) -> str:
     """A worker admits the copy of any kind's Workload, even if nothing would start the job."""
-    refusal = f"does not serve {job_kind.kind.plural}"
+    refusal = Code.KIND_NOT_SERVED(plural=job_kind.kind.plural)
     if not worker.cluster.synced(job_kind.kind) or job_kind.kind in worker.forbidden:
         return refusal
     report = agent_report(view, worker)
     if report and report.frameworks is not None and job_kind.framework not in report.frameworks:
-        return f"{refusal}: add {job_kind.framework} to its agent's integrations.frameworks"
+        fix = f"add {job_kind.framework} to its agent's integrations.frameworks"
+        return join_reasons([refusal, fix], ": ")
     return ""
 
 

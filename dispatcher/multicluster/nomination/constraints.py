@@ -8,6 +8,7 @@ from dispatcher.api.formats.selectors import LabelSelector, parse_selector
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, NAMESPACE
 from dispatcher.api.metadata.values import parse_flavors, parse_spill_after
 from dispatcher.api.objects import Json, annotations_of, status_of
+from dispatcher.api.reasons import Code
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.members import AnnotationError, annotated
 from dispatcher.multicluster.core.dispatch import Dispatch
@@ -22,9 +23,9 @@ class Constraints:
 
     def why_excluded(self, labels: dict[str, str]) -> str:
         if self.allowed and not self.allowed.matches(labels):
-            return f"is not among the namespace's allowed workers ({self.allowed.text})"
+            return Code.NOT_ALLOWED(selector=self.allowed.text)
         if self.required and not self.required.matches(labels):
-            return f"is not among the job's required workers ({self.required.text})"
+            return Code.NOT_REQUIRED(selector=self.required.text)
         return ""
 
     def prefers(self, labels: dict[str, str]) -> bool:

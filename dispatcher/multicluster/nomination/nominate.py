@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import status_of
 from dispatcher.api.placement import MAX_NOMINATED
+from dispatcher.api.reasons import Code
 from dispatcher.api.reports.history import read_history
 from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
@@ -48,7 +49,7 @@ def nominate(
         worker = view.worker(name)
         failures, until = dispatch.placement.failures.get(name, (0, 0.0))
         if maintenance := candidates.possible[name].maintenance:
-            reason = str(maintenance)
+            reason: str = Code.CORDONED(maintenance=maintenance)
         elif until > now:
             nomination.revisit_in(until - now)
             reason = (
@@ -152,11 +153,11 @@ def why_unfit(
     if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):
         return unserved
     if needs_fence and not (fence.has_live_agent(view, worker) and fence.epoch_on(view, worker)):
-        return "has no live kfleet agent whose Leases the manager may use, which `fence` needs"
+        return Code.NO_AGENT_FOR_FENCE()
     return ""
 
 
 def describe_outage(worker: WorkerState) -> str:
     if worker.health.state == "connecting":
         return "still connecting"
-    return f"inactive ({worker.health.reason}): {worker.health.message}"
+    return Code.WORKER_INACTIVE(reason=worker.health.reason, detail=worker.health.message)

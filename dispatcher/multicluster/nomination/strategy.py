@@ -8,6 +8,7 @@ from itertools import groupby
 from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.metadata.values import Strategy
+from dispatcher.api.reasons import Code
 from dispatcher.multicluster.clusters.demand import hourly_cost
 from dispatcher.multicluster.core.settings import PlacementSettings
 from dispatcher.multicluster.nomination.candidates import Candidates
@@ -48,8 +49,8 @@ def describe_wait(plan: Plan, candidates: Candidates, name: str, joins_at: float
     else:
         cause = "is later in the list"
     if math.isinf(joins_at):
-        return f"{cause}, and the job has {keys.SPILL_AFTER}: never"
-    return f"{cause}, and joins the race at {format_time(joins_at)}"
+        return Code.NEVER_JOINS(rank=cause, annotation=keys.SPILL_AFTER)
+    return Code.JOINS_LATER(rank=cause, time=format_time(joins_at))
 
 
 def _rank(plan: Plan, candidates: Candidates, name: str) -> tuple[bool, float]:

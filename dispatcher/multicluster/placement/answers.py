@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.api.reasons import join_reasons, pending_reason
 from dispatcher.api.workloads import (
     ADMITTED,
     QUOTA_RESERVED,
@@ -70,7 +71,8 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
             ):
                 answers.blocked[name] = remote_workload
                 if worker.refuses_to_open_gates:
-                    answers.reasons[name] += f", but the manager may not {OPEN_GATES} there"
+                    obstacle = f", but the manager may not {OPEN_GATES} there"
+                    answers.reasons[name] = join_reasons([reason, obstacle])
         elif remote_workload is not None:
             answers.admitted.append((name, remote_workload))
     # The sort is stable, so a tie goes to the worker that is listed first.
@@ -99,7 +101,7 @@ def _why_not_admitted(
         or cannot_win(remote_workload, wanted_epoch(view, dispatch, worker))
     ):
         refusal = worker.attempt_state(dispatch.key, dispatch.racing_run).refusal
-        return f"{refusal} (trying again, with back-off)" if refusal else NO_ANSWER
+        return join_reasons([refusal, " (trying again, with back-off)"]) if refusal else NO_ANSWER
     if is_altered(dispatch, remote_workload):
         return ALTERED
     if is_outdated(view, dispatch, worker.name, dispatch.racing_run, remote_workload):
@@ -123,7 +125,7 @@ def _why_not_admitted(
         )
         return unplaced["message"] if unplaced else NO_ANSWER
     reserved = find_condition(remote_workload, QUOTA_RESERVED)
-    return reserved["message"] or reserved["reason"] if reserved else NO_ANSWER
+    return pending_reason(remote_workload) or reserved["reason"] if reserved else NO_ANSWER
 
 
 def _admitted_at(remote_workload: Json) -> str:

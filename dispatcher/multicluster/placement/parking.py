@@ -10,7 +10,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import status_of
-from dispatcher.api.remedies import remedy_for
+from dispatcher.api.reasons import Code, Reason, join_reasons, remedy_for
 from dispatcher.api.workloads import (
     QUOTA_RESERVED,
     has_quota,
@@ -66,12 +66,10 @@ def _park_unfit(record: PlacementUpdate) -> None:
     if (placement := record.dispatch.placement).rejections:
         due = format_time(retry_time(record.view.settings, placement))
         remedies = " ".join(filter(None, dict.fromkeys(map(remedy_for, reasons.values()))))
-        message = (
-            f"No worker can run the job, so it is parked, and is tried again at {due}. "
-            f"{list_reasons(reasons).rstrip('.')}. {remedies}".rstrip(". ")
-        )
+        details = f". {list_reasons(reasons).rstrip('.')}. {remedies}".rstrip(". ")
+        message = join_reasons([Code.PARKED_UNTIL(time=due), Reason(details)])
     if tie := record.candidates.tie:
-        message += f". {tie.message}"
+        message = join_reasons([message, Code.STORAGE_TIE(explanation=tie.message)], ". ")
     park(record, FITS_NO_WORKER, message, reasons)
 
 
@@ -99,12 +97,13 @@ def park(record: PlacementUpdate, reason: str, message: str, reasons: dict[str, 
         record.emit_event(reason, message, warning=True)
     placement.parked = True
     record.history.reasons = reasons
+    record.history.summarize(message)
 
 
 def _unpark(record: PlacementUpdate) -> None:
     dispatch, now = record.dispatch, record.now
     dispatch.placement.parked, dispatch.placement.parked_flavors = False, []
-    record.history.reasons = {}
+    record.history.reasons, record.history.summary = {}, None
     message = "A worker may fit the job now, so it is queued again"
     record.set_message(message)
     if dispatch.check:

@@ -5,6 +5,12 @@ from itertools import islice
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, labels_of, uid_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.reasons import (
+    Cause,
+    Code,
+    Reason,
+    join_reasons,
+)
 from dispatcher.multicluster.core.dispatch import loss_policy
 from dispatcher.multicluster.core.steps import MarkUnsent
 from dispatcher.multicluster.core.view import Fault
@@ -67,17 +73,22 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.requeue_after(time_left)
         return
     tie = record.candidates.tie
-    record.set_message(
-        preamble + _explain(nomination, reasons) + (f". {tie.message}" if tie else "")
-    )
+    message = join_reasons([Reason(preamble), _explain(nomination, reasons)])
+    if tie:
+        message = join_reasons([message, Code.STORAGE_TIE(explanation=tie.message)], ". ")
+    record.set_message(message)
     if any(reason != NO_ANSWER for reason in reasons.values()):
         record.history.reasons = reasons
+    if message.causes:
+        record.history.summarize(message)
 
 
-def _explain(nomination: Nomination, reasons: dict[str, str]) -> str:
+def _explain(nomination: Nomination, reasons: dict[str, str]) -> Reason:
     if nomination.problem:
-        return nomination.problem
-    return f"Waiting for {nomination.awaited}. {list_reasons(reasons)}".rstrip()
+        return Reason(nomination.problem)
+    text = f"Waiting for {nomination.awaited}. {list_reasons(reasons)}".rstrip()
+    # Nominations show that a job races. Without any, only this code tells `kfleet why` so.
+    return Reason(text, (Cause(Code.AWAITS_WORKER),) if reasons and not nomination.workers else ())
 
 
 def record_winner(
@@ -113,6 +124,7 @@ def record_winner(
     if record.view.settings.admits:
         charge_for_rewrite(dispatch.workload, remote_workload)
     record.withdraw_race()
+    record.history.summary = None
     record.history.begin(placement.attempt, worker, now)
     message = describe_placement(worker, placement.attempt)
     message += ties.describe_homes(record.view, dispatch, worker, placing=True)

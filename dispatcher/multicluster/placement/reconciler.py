@@ -28,6 +28,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
 from dispatcher.api.queues import check_rules
+from dispatcher.api.reasons import Code
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.job.limits import changed_limits, limits_of
@@ -231,7 +232,7 @@ def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
         message += _describe_unapplied_edits(dispatch, remote.job)
     elif remote.is_unstarted:
         if waited >= settings.worker_lost_timeout:
-            fault = Fault("NotStarted", "the worker has not started the job in time")
+            fault = Fault("NotStarted", Code.NOT_STARTED_IN_TIME())
             begin_stop(record, winner, Loss(fault, workers_failure=True))
             return
         if waited >= _SLOW_START:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE
 from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.api.reasons import Code
 from dispatcher.integrations.references import Need, Reference
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -35,7 +36,7 @@ class Needs:
         ]
         if len(missing) > _MAX_SHOWN:
             missing[_MAX_SHOWN:] = [f"{len(missing) - _MAX_SHOWN} more"]
-        return "it lacks " + " and ".join(missing) if missing else ""
+        return Code.MISSING_ON_WORKER(objects=" and ".join(missing)) if missing else ""
 
     def unchecked(self, found: Found) -> str:
         plurals = {each.kind.plural for each in self.expected if self.read(each) in found.forbidden}

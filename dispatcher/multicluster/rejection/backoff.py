@@ -11,6 +11,14 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, annotations_of
 from dispatcher.api.placement import Placement
+from dispatcher.api.reasons import (
+    Code,
+    encode_reason,
+    find_cause,
+    join_reasons,
+    pending_reason,
+    shorten,
+)
 from dispatcher.api.reports.history import MAX_REASON
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
 from dispatcher.multicluster.clusters.demand import read_demand
@@ -29,12 +37,15 @@ def reject(record: PlacementUpdate, worker: str, cause: str) -> None:
     placement = record.dispatch.placement
     rejections = placement.rejections
     rejections.pop(worker, None)
-    rejections[worker] = cause[:MAX_REASON]
+    rejections[worker] = shorten(cause, MAX_REASON)
     placement.rejected_at = round(record.now, 3)
     placement.rejected_since = placement.rejected_since or placement.rejected_at
     placement.rejected_generation = record.dispatch.workload["metadata"].get("generation", 0)
     # In a large fleet the oldest causes are dropped first, and only then the oldest workers.
-    while len(orjson.dumps(rejections)) > _MAX_BYTES:
+    while (
+        len(orjson.dumps({name: encode_reason(why) for name, why in rejections.items()}))
+        > _MAX_BYTES
+    ):
         explained = next(name for name in rejections if rejections[name])
         if explained == worker:
             del rejections[next(iter(rejections))]
@@ -107,7 +118,7 @@ def _shown_by_dry_run(record: PlacementUpdate, name: str) -> str:
     too_small = why_never_fits(
         worker.cluster, agent_report(record.view, worker), read_demand(remote_workload)
     )
-    return too_small and f"it rewrites the job ({changes}), and then {too_small}"
+    return too_small and join_reasons([f"it rewrites the job ({changes}), and then ", too_small])
 
 
 def _lasting_refusals(record: PlacementUpdate) -> dict[str, str]:
@@ -135,9 +146,11 @@ def _why_refusing(record: PlacementUpdate, name: str) -> str:
         return unserved
     if remote_workload := _remote_workload_on(record, name):
         reserved = find_condition(remote_workload, QUOTA_RESERVED) or {}
-        message: str = reserved.get("message", "")
+        message = pending_reason(remote_workload)
         return (
-            message if reserved.get("reason") == "Inadmissible" and "LimitRange" in message else ""
+            message
+            if reserved.get("reason") == "Inadmissible" and find_cause(message, Code.LIMIT_RANGE)
+            else ""
         )
     state = worker.attempt_state(dispatch.key, dispatch.racing_run)
     return state.refusal if state.refusals > 1 and state.retry_at > _reserved_at(record) else ""

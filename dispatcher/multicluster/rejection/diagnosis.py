@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, is_deleting, status_of, uid_of
+from dispatcher.api.reasons import Code
 from dispatcher.api.reports.runs import summarize_event
 from dispatcher.multicluster.core.view import Fault
 
@@ -68,7 +69,7 @@ def diagnose(pods: list[Json], events: list[Json]) -> Diagnosis:
 def _without_a_node(pod: Json, events: list[Json]) -> Diagnosis:
     if pod["spec"].get("schedulingGates"):
         return Diagnosis(None)
-    fault = Fault("PodsUnschedulable", f"its pods cannot be scheduled: {_why_unbound(pod, events)}")
+    fault = Fault("PodsUnschedulable", Code.UNSCHEDULABLE(cause=_why_unbound(pod, events)))
     if status_of(pod).get("nominatedNodeName"):
         return Diagnosis(fault, "the scheduler is making room on a node")
     if _is_under_way(events, _SCALING_UP, _NOT_SCALING_UP):
@@ -80,7 +81,7 @@ def _why_unbound(pod: Json, events: list[Json]) -> str:
     made = {each["name"] for each in status_of(pod).get("resourceClaimStatuses") or ()}
     for claim in pod["spec"].get("resourceClaims") or ():
         if (template := claim.get("resourceClaimTemplateName")) and claim["name"] not in made:
-            return f"no claim was made from ResourceClaimTemplate {template}, which may be missing"
+            return Code.NO_CLAIM_TEMPLATE(template=template)
     scheduled = find_condition(pod, "PodScheduled") or {}
     scheduler = pod["spec"].get("schedulerName", "default-scheduler")
     return scheduled.get("message") or _last_warning(events) or f"{scheduler} has not placed them"
@@ -95,7 +96,7 @@ def _on_its_node(pod: Json, events: list[Json]) -> Diagnosis:
             return Diagnosis(fault, "an image is being pulled")
     latest = max(events, key=_time_of, default={})
     if fault is None and latest.get("type") == "Warning" and latest["reason"] != "FailedScheduling":
-        fault = Fault("PodsCannotStart", f"its pods cannot start: {latest.get('message', '')}")
+        fault = Fault("PodsCannotStart", Code.PODS_CANNOT_START(cause=latest.get("message", "")))
     return Diagnosis(fault, "" if fault else "a node is setting up a pod")
 
 
@@ -104,9 +105,11 @@ def _container_fault(status: Json) -> Fault | None:
     reason = waiting.get("reason", "")
     cause = waiting.get("message") or reason
     if reason in _CANNOT_PULL:
-        return Fault("ImageUnavailable", f"it cannot pull the image {status['image']}: {cause}")
+        return Fault(
+            "ImageUnavailable", Code.IMAGE_UNAVAILABLE(image=status["image"], detail=cause)
+        )
     if reason not in _BEING_CREATED:
-        return Fault("PodsCannotStart", f"its pods cannot start: {cause}")
+        return Fault("PodsCannotStart", Code.PODS_CANNOT_START(cause=cause))
     return None
 
 

@@ -15,6 +15,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.formats.quantity import format_amount, parse_amount
 from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.reasons import Code
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.workload.matching import same_meaning
@@ -98,7 +99,7 @@ def judge_rewrite(
     if agent_report(view, worker) is None:
         return Fault(REWRITTEN, _needs_an_agent(changes)), True
     if keys.REWRITTEN in annotations_of(remote_workload):
-        message = f"it rewrites the job differently each time ({changes})"
+        message = Code.REWRITE_UNSTABLE(changes=changes)
         return Fault(REWRITTEN, message), True
     return Fault(REWRITTEN, f"it rewrote the job ({changes}), which must be admitted again"), False
 
@@ -142,12 +143,12 @@ def _follow_rewrite(job_kind: JobKind, job: Json, remote_workload: Json, changes
 
 
 def _needs_an_agent(changes: str) -> str:
-    return f"it rewrites the job ({changes}), and only a kfleet agent admits a rewritten job"
+    return Code.REWRITE_NEEDS_AGENT(changes=changes)
 
 
 def _why_incomplete(sent: Json, stored: Json) -> str:
     dropped = _named(dropped_fields(sent, stored))
-    return dropped and f"it would run the job without {dropped}, which it does not support"
+    return dropped and Code.FIELD_DROPPED(fields=dropped)
 
 
 def _changes(before: Json, after: Json) -> Iterator[str]:

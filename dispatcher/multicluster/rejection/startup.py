@@ -14,6 +14,7 @@ from dispatcher.api.kinds import EVENT, JOB, POD
 from dispatcher.api.metadata.progress import decode_progress
 from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.reasons import Code
 from dispatcher.api.workloads import is_evicted
 from dispatcher.integrations.kind import RESUMED, JobKind
 from dispatcher.integrations.pods import selector_text
@@ -140,12 +141,10 @@ class _Check:
         refusal = diagnosis.why_pods_are_refused(events or [], set(map(uid_of, jobs)))
         # The Job controller sets the start time in the pass in which it creates the first pods.
         if not refusal and self.job_kind.kind is JOB and "startTime" in status_of(jobs[0]):
-            unseen = (
-                "the manager may not list Events there" if events is None else "no Event says why"
-            )
-            refusal = f"its Job controller could create none, and {unseen}"
+            unexplained = "its Job controller could create none, and no Event says why"
+            refusal = Code.EVENTS_HIDDEN() if events is None else unexplained
         if refusal and watch.stage is Stage.NO_PODS:
-            fault = Fault("PodsForbidden", f"it forbids the job's pods: {refusal}")
+            fault = Fault("PodsForbidden", Code.PODS_FORBIDDEN(cause=refusal))
             may_leave = may_leave or watch.never_started
         else:
             fault = self._why_no_pods(watch.stage)
@@ -208,10 +207,10 @@ class _Check:
 
     def _why_no_pods(self, stage: Stage) -> Fault:
         if stage is Stage.SUSPENDED:
-            return Fault("NotStarted", "neither a kfleet agent nor Kueue has started the job")
+            return Fault("NotStarted", Code.NOT_STARTED())
         controller = "Job controller" if self.job_kind.kind is JOB else "operator"
         kind = self.job_kind.kind.name
-        return Fault("NoPodsCreated", f"no {controller} has created the {kind}'s pods")
+        return Fault("NoPodsCreated", Code.NO_PODS_CREATED(controller=controller, kind=kind))
 
 
 def _stage_of(job_kind: JobKind, job: Json, pods: list[Json] | None) -> Stage:

@@ -9,6 +9,7 @@ from dispatcher.api.actions import Action, update
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone, status_of
+from dispatcher.api.reasons import Code, decode_reason, encode_reason, shorten
 from dispatcher.api.reports.history import MAX_REASON
 from dispatcher.api.workloads import EVICTED, is_active, is_evicted
 from dispatcher.jobframework.edits import set_annotation
@@ -27,7 +28,7 @@ def deactivate(remote_workload: Json, rejection: Rejection) -> list[Action]:
     """Stops the job and stores the cause in one write, so that a crash cannot part the two."""
     stored = {
         "reason": rejection.fault.reason,
-        "message": rejection.fault.message[:MAX_REASON],
+        "message": encode_reason(shorten(rejection.fault.message, MAX_REASON)),
         "neverStarted": rejection.never_started,
     }
     edited = clone(remote_workload)
@@ -40,15 +41,15 @@ def read_rejection(remote_workload: Json, watch: StartWatch | None) -> Rejection
     if not is_active(remote_workload) and keys.REJECTED in annotations_of(remote_workload):
         try:
             stored = orjson.loads(annotations_of(remote_workload)[keys.REJECTED])
-            fault = Fault(str(stored["reason"]), str(stored["message"]))
+            fault = Fault(str(stored["reason"]), decode_reason(stored["message"]))
             return Rejection(fault, stored["neverStarted"] is True)
         except (ValueError, KeyError, TypeError):
             return None
     if not _was_never_ready(remote_workload):
         return None
     cause = watch.trouble if watch else ""
-    message = "its pods were not ready within its waitForPodsReady timeout"
-    return Rejection(Fault("PodsNotReady", f"{message}, as {cause}" if cause else message))
+    message = Code.PODS_NOT_READY_BECAUSE(cause=cause) if cause else Code.PODS_NOT_READY()
+    return Rejection(Fault("PodsNotReady", message))
 
 
 def _was_never_ready(remote_workload: Json) -> bool:

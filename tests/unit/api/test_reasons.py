@@ -74,7 +74,7 @@ def test_codes_are_ignored_once_another_process_has_replaced_their_message():
     set_condition(workload, Condition("QuotaReserved", False, "Pending", IN_USE), 0)
     assert causes_of(pending_reason(workload)) == (Cause(Code.QUOTA_IN_USE, ("cpu",)),)
     history = History()
-    history.summarize(join_reasons([Code.AWAITS_WORKER(), STRICT], ". "))
+    history.summarize(join_reasons([Code.AWAITS_WORKER(), "Waiting for a worker. ", STRICT]))
     assert causes_of(history.with_codes(f"Waiting for a worker. {STRICT}")) == (
         Cause(Code.AWAITS_WORKER),
     )

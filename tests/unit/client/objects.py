@@ -4,6 +4,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.placement import Placement, Winner, write_placement
+from dispatcher.api.reasons import set_pending_reason
 from dispatcher.api.reports.history import History, write_history
 from dispatcher.api.reports.runs import summarize_pod
 from dispatcher.integrations.registry import JOB_KINDS
@@ -48,7 +49,9 @@ RESERVED = ("QuotaReserved", True, "QuotaReserved", "")
 
 
 def waiting(message):
-    return workload(("QuotaReserved", False, "Pending", message))
+    built = workload()
+    set_pending_reason(built, "Pending", message, NOW - 10)
+    return built
 
 
 def racing(**reasons):

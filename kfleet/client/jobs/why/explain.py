@@ -1,6 +1,5 @@
 """Why a job is in its state, in plain sentences. The lines may hold anyone's text."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,8 +7,12 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
-from dispatcher.api.remedies import remedy_for
-from dispatcher.api.workloads import EVICTED, QUOTA_RESERVED, checks_of, has_quota
+from dispatcher.api.reasons import (
+    Code,
+    find_cause,
+    pending_reason,
+)
+from dispatcher.api.workloads import EVICTED, checks_of, has_quota
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.job.holds import BY_USER, why_held
 from dispatcher.jobframework.workload.oversized import why_too_large
@@ -24,7 +27,6 @@ from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble, pod_trouble
 _MAX_AHEAD = 5
 _MAX_WARNINGS = 5
 _SLOW = 10.0
-_STORAGE_TIE = re.compile(r"(The job runs only on|The job's storage is on) .*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,7 @@ def _waiting(evidence: Evidence, now: float) -> Explanation:
         answer.details.append(f"It was put back in the queue: {_sentence(evicted['message'])}")
     reason = _reason_without_quota(workload, now)
     answer.details += [_sentence(reason), *_who_is_ahead(evidence)]
-    if re.search(r"LocalQueue \S+ doesn't exist", reason):
+    if find_cause(reason, Code.NO_LOCAL_QUEUE):
         answer.advice += filter(None, [suggest(job.queue, evidence.queues)])
     answer.advice += advice_for(reason, job)
     return answer
@@ -110,38 +112,43 @@ def _waiting(evidence: Evidence, now: float) -> Explanation:
 
 def _reason_without_quota(workload: Json, now: float) -> str:
     if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
-        return f"Its priority class {missing} does not exist"
+        return Code.NO_PRIORITY_CLASS(name=missing)
     until = (status_of(workload).get("requeueState") or {}).get("requeueAt")
     if until and parse_time(until) > now:
         return f"It backs off, and is tried again in {format_age(parse_time(until) - now)}"
-    reserved = find_condition(workload, QUOTA_RESERVED) or {}
-    return str(reserved.get("message") or "It has not been considered yet")
+    return pending_reason(workload) or "It has not been considered yet"
 
 
 def _with_quota(job: Summary, workload: Json, waited: str) -> Explanation:
     pending = [check for check in checks_of(workload) if check["state"] != "Ready"]
-    message = next((each["message"] for each in pending if _is_racing(each)), "")
-    if job.state is State.RACING or message:
+    messages = [job.history.with_codes(check.get("message", "")) for check in pending]
+    if job.state is State.RACING or any(find_cause(text, Code.AWAITS_WORKER) for text in messages):
         answer = Explanation(f"{waited}. It has quota here, and needs a worker to admit it.")
         unanswered = dict.fromkeys(job.placement.nominated, "has not answered yet")
         answer.workers = unanswered | job.history.reasons
         reasons = list(answer.workers.values())
-        # What follows the workers' reasons, such as a tie to one worker's storage.
-        last = f"{reasons[-1]}. " if reasons else ""
-        answer.details += filter(None, [message.partition(last)[2] if last else ""])
+        answer.details += _storage_tie(job, messages)
     else:
         answer = Explanation(f"{waited}. It has quota, and waits for its admission checks.")
-        reasons = [each.get("message") or "it has not answered yet" for each in pending]
+        reasons = [text or "it has not answered yet" for text in messages]
         answer.details = [
             f"Check {check['name']} is {check['state']}: {_sentence(reason)}"
             for check, reason in zip(pending, reasons, strict=True)
         ]
-    answer.advice = [line for reason in reasons for line in _advice(reason, job)]
+    answer.advice = [line for reason in reasons for line in advice_for(reason, job)]
     return answer
 
 
-def _is_racing(check: Json) -> bool:
-    return str(check.get("message")).startswith("Waiting for a worker")
+def _storage_tie(job: Summary, messages: list[str]) -> list[str]:
+    """What the manager's messages say about storage that keeps the job on one worker."""
+    for message in messages:
+        if tie := find_cause(message, Code.STORAGE_TIE):
+            return [*tie.values]
+    if job.placement.rejections or not job.history.reasons:
+        return []
+    # Release 0.1.0 stores no codes, so whatever follows the last worker's reason is shown as it is.
+    last = f"{list(job.history.reasons.values())[-1]}. "
+    return [rest for message in messages if (rest := message.partition(last)[2])][:1]
 
 
 def _parked(evidence: Evidence, now: float) -> Explanation:
@@ -153,15 +160,15 @@ def _parked(evidence: Evidence, now: float) -> Explanation:
         ["Waiting for other jobs to end will not help."],
         job.history.reasons,
     )
+    texts = (_dispatch_message(job), pending_reason(job.workload) if job.workload else "")
+    messages = [job.history.with_codes(text) for text in texts]
     if job.placement.rejections:
-        due = re.search(r"tried again at (\S+Z)", _dispatch_message(job))
-        when = f"in {format_age(max(0, parse_time(due[1]) - now))}" if due else "later"
+        due = next(filter(None, (find_cause(text, Code.PARKED_UNTIL) for text in messages)), None)
+        when = f"in {format_age(max(0, parse_time(due.values[0]) - now))}" if due else "later"
         answer.headline = f"No worker can run job {job.name}, so it is parked."
         answer.details = [f"It holds no quota, and is tried again {when}."]
-    reserved = find_condition(job.workload or {}, QUOTA_RESERVED) or {}
-    if tie := _STORAGE_TIE.search(f"{_dispatch_message(job)}\n{reserved.get('message')}"):
-        answer.details.append(tie[0])
-    answer.advice = [line for why in answer.workers.values() for line in _advice(why, job)]
+    answer.details += _storage_tie(job, messages)
+    answer.advice = [line for why in answer.workers.values() for line in advice_for(why, job)]
     return answer
 
 
@@ -175,12 +182,6 @@ def _held_after_restore(job: Summary) -> Explanation:
         f"Otherwise ask an administrator to release it: {hint('cluster', 'restored')}",
     ]
     return answer
-
-
-def _advice(reason: str, job: Summary) -> list[str]:
-    """For the reason of a worker, which may have rejected the job."""
-    remedy = remedy_for(reason)
-    return [remedy] if remedy else advice_for(reason, job)
 
 
 def _who_is_ahead(evidence: Evidence) -> Iterator[str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from dispatcher.api import keys
+from dispatcher.api.reasons.advice import ADVICE
 from kfleet.client.hints import remember_cluster
 from kfleet.client.jobs.summary import summarize
-from kfleet.client.jobs.why import advice
 from kfleet.client.jobs.why.explain import Evidence, explain
 from tests.unit.client.jobs.test_why import CAUSES
 from tests.unit.client.objects import NOW, job
@@ -38,9 +38,8 @@ def test_the_commands_in_why_name_the_namespace_and_who_may_run_them(cause):
 
 
 def test_so_do_those_of_every_rule_of_advice():
-    fields = {"job": "train", "flags": "-n team", "priority": "kfleet priority train X -n team"}
-    for _, text in advice._RULES:
-        check(text.format(*"abcd", **fields))
+    for text in ADVICE.values():
+        check(text.format(*"ab", priority="kfleet priority train X -n team"))
 
 
 def test_a_held_job_is_released_by_its_number_in_its_namespace():

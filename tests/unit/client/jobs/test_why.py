@@ -5,6 +5,7 @@ import pytest
 from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.placement import Placement
+from dispatcher.api.reasons import Code
 from dispatcher.api.reports.history import History
 from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.summary import Position, State, summarize, summarize_all
@@ -24,6 +25,7 @@ from tests.unit.client.objects import (
 SHORT = (
     "insufficient unused quota for nvidia.com/gpu in flavor a100, 2 more needed for pod set main"
 )
+TOO_SMALL = Code.WORKER_TOO_SMALL(offered="4 cpu in small", needed="9 cpu")
 STARTED = job(suspend=False, active=1)
 FAILED = job(suspend=False, ended="Failed", message="Job has reached the specified backoff limit")
 UNSCHEDULABLE = {
@@ -70,12 +72,12 @@ CAUSES = {
         'Did you mean "researchers"?',
     ),
     "its queue is stopped": (
-        case(job(), waiting("LocalQueue research is stopped")),
+        case(job(), waiting(Code.LOCAL_QUEUE_STOPPED(queue="research"))),
         State.QUEUED,
         "Ask an administrator about LocalQueue research",
     ),
     "it is behind the head of a strict queue": (
-        case(job(), waiting("Waiting behind the head of ClusterQueue q, which is StrictFIFO")),
+        case(job(), waiting(Code.BEHIND_HEAD(queue="q"))),
         State.QUEUED,
         "Wait for the job at the head",
     ),
@@ -113,7 +115,12 @@ CAUSES = {
     ),
     "each worker has its own reason": (
         case(
-            job(), racing(gpu=SHORT, cloud="inactive (Unreachable): refused", lab="cordoned: fire")
+            job(),
+            racing(
+                gpu=SHORT,
+                cloud=Code.WORKER_INACTIVE(reason="Unreachable", detail="refused"),
+                lab=Code.CORDONED(maintenance="cordoned: fire"),
+            ),
         ),
         State.RACING,
         f"  gpu: {SHORT}",
@@ -127,7 +134,7 @@ CAUSES = {
             job(),
             workload(
                 placement=Placement(parked=True),
-                history=History({"gpu": "offers at most 4 cpu in small, and the job needs 9 cpu"}),
+                history=History({"gpu": TOO_SMALL}),
             ),
         ),
         State.PARKED,
@@ -143,8 +150,8 @@ CAUSES = {
                 history=History(
                     {
                         "gpu": "it forbids the job's pods: exceeded quota: team, requested: cpu=1",
-                        "cloud": "it cannot pull the image train:v2: not found",
-                        "small": "offers at most 4 cpu in small, and the job needs 9 cpu",
+                        "cloud": Code.IMAGE_UNAVAILABLE(image="train:v2", detail="not found"),
+                        "small": TOO_SMALL,
                     }
                 ),
             ),
@@ -213,7 +220,7 @@ CAUSES = {
         ),
         State.STARTING,
         "Warning FailedCreate on job/train",
-        "the ResourceQuota pods-limit",
+        "raise ResourceQuota pods-limit",
     ),
     "its pods cannot be seen": (
         case(STARTED, placed(), unseen="nothing serves them"),

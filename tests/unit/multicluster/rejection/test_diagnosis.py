@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dispatcher.api.remedies import remedy_for
+from dispatcher.api.reasons import Code, remedy_for
 from dispatcher.multicluster.rejection.diagnosis import diagnose, why_pods_are_refused
 from tests.unit.multicluster.rejection.support import NO_NODE, event, pod, unschedulable, waiting
 
@@ -82,7 +82,7 @@ def test_the_latest_refusal_of_this_jobs_pods_is_its_cause(refusal, remedy):
         event("Resumed", 4, "job"),
     ]
     assert why_pods_are_refused(events, {"job"}) == refusal
-    assert remedy in remedy_for(f"it forbids the job's pods: {refusal}")
+    assert remedy in remedy_for(Code.PODS_FORBIDDEN(cause=refusal))
 
 
 REASONS = st.sampled_from(["Pulling", "Failed", "TriggeredScaleUp", "NotTriggerScaleUp", "Other"])
