@@ -144,6 +144,7 @@ Container:
   resources: ResourceRequirements
   restartPolicy: str
   volumeMounts: list[VolumeMount]
+  volumeDevices: list[VolumeMount]
   securityContext: Json
   lifecycle: Json
   stdin: bool

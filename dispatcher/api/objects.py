@@ -123,7 +123,7 @@ _ESCAPED = tuple(character.encode() for character in "<>&\u2028\u2029")
 _ESCAPE_BYTES = 6
 
 
-def stored_size(obj: Json, *, custom_resource: bool = True) -> int:
+def stored_size(obj: ReadOnlyJson, *, custom_resource: bool = True) -> int:
     """Leaves out the status, and `managedFields`, which the API server drops to make room.
 
     A built-in kind is stored as protobuf, which is no longer than its unescaped JSON.

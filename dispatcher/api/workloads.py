@@ -7,10 +7,11 @@ from typing import NamedTuple
 from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, controller_of, finalizers_of, status_of
+from dispatcher.api.objects import controller_of, finalizers_of, status_of
 from dispatcher.api.types import (
     AdmissionCheckState,
     MutableAdmissionCheckState,
+    MutablePreemptionGateState,
     MutableWorkload,
     PodSetAssignment,
     Workload,
@@ -23,6 +24,11 @@ PLACEMENT = "kfleet.io/Placement"
 QUOTA_RESERVED = "QuotaReserved"
 
 MAX_POD_SETS = 18
+
+
+def editable_checks(workload: MutableWorkload) -> list[MutableAdmissionCheckState]:
+    """The Workload's own admission check states, for a caller that edits them in place."""
+    return status_of(workload).get("admissionChecks") or []
 
 
 def has_quota(workload: Workload) -> bool:
@@ -104,7 +110,7 @@ def evict(
     status = workload["status"]
     status.pop("clusterName", None)
     status.pop("nominatedClusterNames", None)
-    for check in status.get("admissionChecks") or ():
+    for check in editable_checks(workload):
         if check["state"] == "Retry":
             check["retryCount"] = check.get("retryCount", 0) + 1
         if check["state"] != "Pending":
@@ -142,25 +148,29 @@ def describe_preemption_impact(toll: PreemptionImpact) -> str:
     )
 
 
-def read_preemption_impact(workload: Json) -> PreemptionImpact | None:
+def read_preemption_impact(workload: Workload) -> PreemptionImpact | None:
     """Stock Kueue reports none."""
     found = _PRICE.search((find_condition(workload, BLOCKED_ON_GATES) or {}).get("message", ""))
     return PreemptionImpact(int(found[3]), int(found[2]), int(found[1])) if found else None
 
 
-def closed_gates(workload: Json) -> list[str]:
+def closed_gates(workload: Workload) -> list[str]:
     states = status_of(workload).get("preemptionGates") or ()
     opened = {state["name"] for state in states if state.get("position") == "Open"}
     gates = workload["spec"].get("preemptionGates") or ()
     return [gate["name"] for gate in gates if gate["name"] not in opened]
 
 
-def is_blocked_by(workload: Json, gate: str) -> bool:
+def is_blocked_by(workload: Workload, gate: str) -> bool:
     return is_true(workload, BLOCKED_ON_GATES) and gate in closed_gates(workload)
 
 
-def open_gate(workload: Json, gate: str, now: float) -> None:
+def open_gate(workload: MutableWorkload, gate: str, now: float) -> None:
     status = workload.setdefault("status", {})
     others = [state for state in status.get("preemptionGates") or () if state["name"] != gate]
-    opened = {"name": gate, "position": "Open", "lastTransitionTime": format_time(now)}
+    opened: MutablePreemptionGateState = {
+        "name": gate,
+        "position": "Open",
+        "lastTransitionTime": format_time(now),
+    }
     status["preemptionGates"] = [*others, opened]

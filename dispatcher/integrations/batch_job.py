@@ -1,9 +1,26 @@
 """The batch/v1 Job."""
 
+from collections.abc import Mapping
+
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB
-from dispatcher.api.objects import Json, annotations_of, clone, labels_of, status_of
+from dispatcher.api.objects import (
+    Json,
+    ReadOnlyJson,
+    annotations_of,
+    editable,
+    labels_of,
+    status_of,
+)
+from dispatcher.api.types import (
+    Job,
+    JobSpec,
+    MutableJob,
+    MutablePodSet,
+    MutablePodTemplateSpec,
+    PodTemplateSpec,
+)
 from dispatcher.integrations import batch_job_status
 from dispatcher.integrations.kind import JobKind, Outcome, RankLabels
 
@@ -17,19 +34,19 @@ _GENERATED_LABELS = (
 )
 
 
-def pod_count(spec: Json) -> int:
+def pod_count(spec: JobSpec) -> int:
     """How many pods a Job with this spec runs at once."""
     parallelism: int = spec.get("parallelism", 1)
     completions: int = spec.get("completions", parallelism)
     return min(parallelism, completions)
 
 
-def _min_count(job: Json) -> int | None:
+def _min_count(job: Job) -> int | None:
     text = annotations_of(job).get(keys.MIN_PARALLELISM, "")
     return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
 
 
-def _drop_generated_labels(job: Json, template: Json) -> None:
+def _drop_generated_labels(job: Job, template: MutablePodTemplateSpec) -> None:
     if not job["spec"].get("manualSelector"):
         labels = template.get("metadata", {}).get("labels") or {}
         for label in _GENERATED_LABELS:
@@ -41,32 +58,36 @@ class BatchJob(JobKind):
     kind = JOB
     limit_fields = ("activeDeadlineSeconds", "backoffLimit", "maxFailedIndexes")
 
-    def pod_sets(self, job: Json) -> list[Json]:
-        template = clone(job["spec"]["template"])
+    def pod_sets(self, job: Job) -> list[MutablePodSet]:
+        template = editable(job["spec"]["template"])
         _drop_generated_labels(job, template)
-        pod_set = {"name": POD_SET, "count": pod_count(job["spec"]), "template": template}
+        pod_set: MutablePodSet = {
+            "name": POD_SET,
+            "count": pod_count(job["spec"]),
+            "template": template,
+        }
         if min_count := _min_count(job):
             pod_set["minCount"] = min(min_count, pod_set["count"])
         return [pod_set]
 
-    def pod_templates(self, job: Json) -> dict[str, Json]:
+    def pod_templates(self, job: Job) -> Mapping[str, PodTemplateSpec]:
         return {POD_SET: job["spec"]["template"]}
 
-    def custom_selector(self, job: Json) -> dict[str, str]:
+    def custom_selector(self, job: Job) -> dict[str, str]:
         spec = job["spec"]
         labels = labels_of(spec["template"]) if spec.get("manualSelector") else {}
         return dict(labels)
 
-    def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
+    def rank_labels(self, job: Job, pod_set: str) -> RankLabels | None:
         indexed = job["spec"].get("completionMode") == "Indexed"
         return RankLabels(keys.COMPLETION_INDEX) if indexed else None
 
-    def set_count(self, job: Json, pod_set: str, count: int) -> None:
+    def set_count(self, job: MutableJob, pod_set: str, count: int) -> None:
         job["spec"]["parallelism"] = count
         if annotations_of(job).get(keys.COMPLETIONS_EQUAL_PARALLELISM) == "true":
             job["spec"]["completions"] = count
 
-    def problems(self, job: Json) -> list[str]:
+    def problems(self, job: Job) -> list[str]:
         annotations, spec = annotations_of(job), job["spec"]
         parallelism = spec.get("parallelism", 1)
         problems = []
@@ -84,26 +105,26 @@ class BatchJob(JobKind):
             )
         return problems
 
-    def is_suspended(self, job: Json) -> bool:
+    def is_suspended(self, job: Job) -> bool:
         return bool(job["spec"].get("suspend"))
 
-    def set_suspended(self, job: Json, suspended: bool) -> None:
+    def set_suspended(self, job: MutableJob, suspended: bool) -> None:
         job["spec"]["suspend"] = suspended
 
-    def unlock_templates(self, job: Json) -> None:
+    def unlock_templates(self, job: MutableJob) -> None:
         status_of(job).pop("startTime", None)
 
-    def has_pods(self, job: Json) -> bool:
+    def has_pods(self, job: Job) -> bool:
         status = status_of(job)
         return bool(status.get("active") or status.get("terminating"))
 
-    def pods_ready(self, job: Json) -> bool:
+    def pods_ready(self, job: Job) -> bool:
         ready: int = status_of(job).get("ready", 0)
         # An index that has failed for good will never have a pod again.
         given_up = batch_job_status.count_indexes(status_of(job).get("failedIndexes", ""))
         return ready + given_up + batch_job_status.count(job, "succeeded") >= pod_count(job["spec"])
 
-    def reclaimable_pods(self, job: Json) -> dict[str, int]:
+    def reclaimable_pods(self, job: Job) -> dict[str, int]:
         status = status_of(job)
         done = status.get("succeeded", 0) + batch_job_status.count_indexes(
             status.get("failedIndexes", "")
@@ -113,28 +134,28 @@ class BatchJob(JobKind):
         # With nothing remaining the job is about to finish, which frees it all in one write.
         return {POD_SET: spare} if spare > 0 and remaining else {}
 
-    def outcome(self, job: Json) -> Outcome | None:
+    def outcome(self, job: Job) -> Outcome | None:
         for condition in status_of(job).get("conditions") or ():
             if condition["type"] in ("Complete", "Failed") and condition["status"] == "True":
                 return Outcome(condition["type"] == "Complete", condition.get("message", ""))
         return None
 
-    def is_ending(self, job: Json) -> bool:
+    def is_ending(self, job: Job) -> bool:
         return is_true(job, "FailureTarget") or is_true(job, "SuccessCriteriaMet")
 
-    def allow_ending(self, job: Json, now: float) -> None:
+    def allow_ending(self, job: MutableJob, now: float) -> None:
         # The Job controller sets no start time while suspended, and no Job may end without one.
         # It must not follow the end, which that controller stamps by a clock other than ours.
         job["status"].setdefault("startTime", job["metadata"]["creationTimestamp"])
 
-    def managed_by(self, job: Json) -> str | None:
+    def managed_by(self, job: Job) -> str | None:
         controller: str | None = job["spec"].get("managedBy")
         return None if controller == _BUILT_IN_CONTROLLER else controller
 
-    def set_managed_by(self, job: Json, controller: str) -> None:
+    def set_managed_by(self, job: MutableJob, controller: str) -> None:
         job["spec"]["managedBy"] = controller
 
-    def strip_for_worker(self, job: Json) -> None:
+    def strip_for_worker(self, job: MutableJob) -> None:
         spec = job["spec"]
         spec.pop("managedBy", None)
         # A worker that deleted the Job before its result was read would have it run again.
@@ -146,18 +167,20 @@ class BatchJob(JobKind):
         for label in _GENERATED_LABELS:
             labels.pop(label, None)
 
-    def progress(self, job: Json) -> Json:
+    def progress(self, job: Job) -> Json:
         return batch_job_status.progress(job)
 
-    def resume(self, job: Json, progress: Json, now: float) -> None:
+    def resume(self, job: MutableJob, progress: ReadOnlyJson, now: float) -> None:
         batch_job_status.resume(job, progress, now)
 
-    def counter_offsets(self, job: Json) -> dict[str, int]:
+    def counter_offsets(self, job: Job) -> dict[str, int]:
         status = status_of(job)
-        return {name: status[name] for name in ("succeeded", "failed") if status.get(name)}
+        return {name: status[name] for name in batch_job_status.COUNTERS if status.get(name)}
 
-    def mirror_status(self, job: Json, remote: Json, offsets: dict[str, int], now: float) -> None:
+    def mirror_status(
+        self, job: MutableJob, remote: Job, offsets: dict[str, int], now: float
+    ) -> None:
         batch_job_status.mirror(job, remote, offsets, self.outcome(remote), now)
 
-    def mirror_no_pods(self, job: Json, now: float) -> None:
+    def mirror_no_pods(self, job: MutableJob, now: float) -> None:
         batch_job_status.mirror_no_pods(job, now)

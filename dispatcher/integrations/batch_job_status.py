@@ -5,19 +5,31 @@ without the interim condition. Everything here keeps to those rules whatever the
 """
 
 from collections.abc import Iterator
+from typing import Literal, TypeAlias
 
-from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api.objects import Json, ReadOnlyJson, editable, status_of
+from dispatcher.api.types import Job, JobStatus, MutableJob, StatusCondition
 from dispatcher.integrations.kind import RESUMED, Outcome
 from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel
 
-_POD_COUNTS = ("active", "ready", "terminating")
-_INDEX_LISTS = ("completedIndexes", "failedIndexes")
+Counter: TypeAlias = Literal["succeeded", "failed"]
+COUNTERS: tuple[Counter, ...] = ("succeeded", "failed")
+
+_POD_COUNTS: tuple[Literal["active", "ready", "terminating"], ...] = (
+    "active",
+    "ready",
+    "terminating",
+)
+_INDEX_LISTS: tuple[Literal["completedIndexes", "failedIndexes"], ...] = (
+    "completedIndexes",
+    "failedIndexes",
+)
 
 
-def count(job: Json, counter: str) -> int:
+def count(job: Job, counter: Counter) -> int:
     """`succeeded` or `failed`, with the pods that the Job controller is about to add to it."""
     status = status_of(job)
     counted: int = status.get(counter, 0)
@@ -35,7 +47,7 @@ def _intervals(indexes: str) -> Iterator[tuple[int, int]]:
         yield int(first), int(last or first)
 
 
-def _in_range(job: Json, indexes: str) -> str:
+def _in_range(job: Job, indexes: str) -> str:
     """An Indexed Job may be scaled down, and an index past its new end is then refused."""
     end = job["spec"].get("completions")
     if not indexes or end is None or int(indexes.replace("-", ",").rpartition(",")[2]) < end:
@@ -44,9 +56,9 @@ def _in_range(job: Json, indexes: str) -> str:
     return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in kept)
 
 
-def progress(job: Json) -> Json:
+def progress(job: Job) -> Json:
     status = status_of(job)
-    done = {name: status.get(name) for name in ("succeeded", "failed")}
+    done: Json = {name: status.get(name) for name in COUNTERS}
     done |= {name: _in_range(job, status.get(name, "")) for name in _INDEX_LISTS}
     if job["spec"].get("completionMode") == "Indexed":
         # After a restart `succeeded` is the highest reached, which the indexes may not bear out.
@@ -56,18 +68,20 @@ def progress(job: Json) -> Json:
     return {name: value for name, value in done.items() if value}
 
 
-def resume(job: Json, done: Json, now: float) -> None:
+def resume(job: MutableJob, done: ReadOnlyJson, now: float) -> None:
     if is_true(job, RESUMED):
         return
     status = job.setdefault("status", {})
-    status.update(
-        {name: done[name] for name in ("succeeded", "failed", *_INDEX_LISTS) if name in done}
+    for name in (*COUNTERS, *_INDEX_LISTS):
+        if name in done:
+            status[name] = done[name]
+    _set_condition(
+        job, Condition(RESUMED, True, "Moved", "Carries on from an earlier attempt"), now
     )
-    _set_condition(job, RESUMED, "True", "Moved", "Carries on from an earlier attempt", now)
 
 
 def mirror(
-    job: Json, remote: Json, offsets: dict[str, int], outcome: Outcome | None, now: float
+    job: MutableJob, remote: Job, offsets: dict[str, int], outcome: Outcome | None, now: float
 ) -> None:
     theirs = status_of(remote)
     if outcome is None and not any(
@@ -79,7 +93,7 @@ def mirror(
     status = job.setdefault("status", {})
     _mirror_pod_counts(job, {} if outcome else theirs)
     earlier_failures = 0 if is_true(remote, RESUMED) else offsets.get("failed", 0)
-    for counter, offset in (("succeeded", 0), ("failed", earlier_failures)):
+    for counter, offset in zip(COUNTERS, (0, earlier_failures), strict=True):
         if highest := max(status.get(counter, 0), offset + count(remote, counter)):
             status[counter] = highest
     # Unless this attempt started over, its lists only grow, and shorter ones are a stale cache's.
@@ -94,22 +108,22 @@ def mirror(
     if outcome or not job["spec"].get("suspend"):
         status.setdefault("startTime", theirs.get("startTime") or format_time(now))
         if is_true(job, "Suspended"):
-            _set_condition(job, "Suspended", "False", "JobResumed", "Job resumed", now)
+            _set_condition(job, Condition("Suspended", False, "JobResumed", "Job resumed"), now)
     if outcome:
         _mirror_ending(job, remote, outcome, now)
 
 
-def _indexes_done(job: Json, status: Json) -> int:
+def _indexes_done(job: Job, status: JobStatus) -> int:
     return sum(count_indexes(_in_range(job, status.get(name, ""))) for name in _INDEX_LISTS)
 
 
-def mirror_no_pods(job: Json, now: float) -> None:
+def mirror_no_pods(job: MutableJob, now: float) -> None:
     _mirror_pod_counts(job, {})
     if job["spec"].get("suspend"):
-        _set_condition(job, "Suspended", "True", "JobSuspended", "Job suspended", now)
+        _set_condition(job, Condition("Suspended", True, "JobSuspended", "Job suspended"), now)
 
 
-def _mirror_pod_counts(job: Json, theirs: Json) -> None:
+def _mirror_pod_counts(job: MutableJob, theirs: JobStatus) -> None:
     status = job.setdefault("status", {})
     for name in _POD_COUNTS:
         pods = theirs.get(name, 0)
@@ -122,34 +136,27 @@ def _mirror_pod_counts(job: Json, theirs: Json) -> None:
             status.pop(name, None)
 
 
-def _mirror_ending(job: Json, remote: Json, outcome: Outcome, now: float) -> None:
+def _mirror_ending(job: MutableJob, remote: Job, outcome: Outcome, now: float) -> None:
     interim, final = (
         ("SuccessCriteriaMet", "Complete") if outcome.succeeded else ("FailureTarget", "Failed")
     )
-    ending = find_condition(remote, final) or {}
+    ending = editable(find_condition(remote, final) or StatusCondition())
     status = job["status"]
     kept = [each for each in status.get("conditions") or () if each["type"] not in (interim, final)]
     # Older workers end a Job without the interim condition.
     first = find_condition(remote, interim) if is_true(remote, interim) else None
-    status["conditions"] = [*kept, first or {**ending, "type": interim}, ending]
+    status["conditions"] = [
+        *kept,
+        editable(first) if first else {**ending, "type": interim},
+        ending,
+    ]
     if outcome.succeeded:
         completed = status_of(remote).get("completionTime") or format_time(now)
         # The clocks of two workers need not agree.
         status["completionTime"] = max(completed, status["startTime"])
 
 
-def _set_condition(job: Json, name: str, state: str, reason: str, message: str, now: float) -> None:
-    """A Job's conditions have a probe time and no generation, unlike those of other kinds."""
-    condition = find_condition(job, name)
-    if condition is None:
-        condition = {"type": name}
-        job["status"].setdefault("conditions", []).append(condition)
-    if condition.get("status") != state:
-        stamp = format_time(now)
-        condition.update(
-            status=state,
-            reason=reason,
-            message=message,
-            lastProbeTime=stamp,
-            lastTransitionTime=stamp,
-        )
+def _set_condition(job: MutableJob, condition: Condition, now: float) -> None:
+    """Writes only a change of status. A Job's conditions have a probe time and no generation."""
+    if (find_condition(job, condition.type) or {}).get("status") != str(condition.status):
+        set_condition(job, condition, now, observed=False)["lastProbeTime"] = format_time(now)

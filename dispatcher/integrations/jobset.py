@@ -5,13 +5,22 @@ over the number of restarts, so that `maxRestarts` holds for all attempts togeth
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import cast
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.kinds import JOB, JOBSET, SERVICE, Kind
-from dispatcher.api.objects import Json, clone, labels_of, name_of, status_of
+from dispatcher.api.objects import (
+    Json,
+    ReadOnlyJson,
+    editable,
+    labels_of,
+    name_of,
+    status_of,
+)
+from dispatcher.api.types import AnyJob, JobSpec, MutableAnyJob, MutablePodSet, Pod, PodTemplateSpec
 from dispatcher.api.workloads import MAX_POD_SETS
 from dispatcher.integrations import jobset_claims
 from dispatcher.integrations.batch_job import pod_count
@@ -40,29 +49,33 @@ _JOB_COUNTS = ("active", "failed", "ready", "succeeded", "suspended")
 _MAX_NAME = 63
 
 
-def _replicated_jobs(job: Json) -> list[Json]:
+def _replicated_jobs(job: AnyJob) -> list[Json]:
     return read(job, "spec").get("replicatedJobs") or []
 
 
-def _replicas(replicated: Json) -> int:
+def _replicas(replicated: ReadOnlyJson) -> int:
     replicas: int = replicated.get("replicas", 1)
     return replicas
 
 
-def _pods_per_job(replicated: Json) -> int:
-    return pod_count(read(replicated, "template", "spec"))
+def _pod_template(replicated: ReadOnlyJson) -> PodTemplateSpec:
+    return cast(PodTemplateSpec, read(replicated, "template", "spec", "template"))
 
 
-def _rows(job: Json) -> dict[str, Json]:
+def _pods_per_job(replicated: ReadOnlyJson) -> int:
+    return pod_count(cast(JobSpec, read(replicated, "template", "spec")))
+
+
+def _rows(job: AnyJob) -> dict[str, Json]:
     return {row["name"]: row for row in status_of(job).get("replicatedJobsStatus") or ()}
 
 
-def _count(job: Json, name: str, state: str) -> int:
+def _count(job: AnyJob, name: str, state: str) -> int:
     jobs: int = _rows(job).get(name, {}).get(state, 0)
     return jobs
 
 
-def _restarts(job: Json) -> dict[str, int]:
+def _restarts(job: AnyJob) -> dict[str, int]:
     """The restarts of single Jobs draw on the same `maxRestarts`, so they are added in."""
     counts = {name: status_of(job).get(name, 0) for name in _RESTART_COUNTERS}
     for row in _rows(job).values():
@@ -70,7 +83,7 @@ def _restarts(job: Json) -> dict[str, int]:
     return {name: count for name, count in counts.items() if count}
 
 
-def _may_restart(job: Json) -> bool:
+def _may_restart(job: AnyJob) -> bool:
     policy = read(job, "spec", "failurePolicy")
     unlimited = any(
         each["action"].endswith("IgnoreMaxRestarts") for each in policy.get("rules", ())
@@ -78,7 +91,7 @@ def _may_restart(job: Json) -> bool:
     return unlimited or status_of(job).get(_COUNTED_RESTARTS, 0) < policy.get("maxRestarts", 0)
 
 
-def _due_to_run(job: Json) -> Iterator[Json]:
+def _due_to_run(job: AnyJob) -> Iterator[Json]:
     """The replicated jobs that do not wait, directly or not, for another to complete."""
     waiting: set[str] = set()
     unfinished: set[str] = set()
@@ -95,7 +108,7 @@ def _due_to_run(job: Json) -> Iterator[Json]:
             yield replicated
 
 
-def _replicated_job_problems(replicated: Json, field: str) -> list[str]:
+def _replicated_job_problems(replicated: ReadOnlyJson, field: str) -> list[str]:
     name, spec = replicated.get("name"), read(replicated, "template", "spec")
     problems = [
         *count_problems(replicated, field, "replicas"),
@@ -116,40 +129,37 @@ class JobSet(OperatedKind):
     success = "Completed"
     part_label = NAME_LABEL
 
-    def pod_sets(self, job: Json) -> list[Json]:
+    def pod_sets(self, job: AnyJob) -> list[MutablePodSet]:
         return [
             {
                 "name": each["name"],
                 "count": _replicas(each) * _pods_per_job(each),
-                "template": clone(read(each, "template", "spec", "template")),
+                "template": editable(_pod_template(each)),
             }
             for each in _replicated_jobs(job)
         ]
 
-    def pod_templates(self, job: Json) -> dict[str, Json]:
-        return {
-            each["name"]: reach(each, "template", "spec", "template")
-            for each in _replicated_jobs(job)
-        }
+    def pod_templates(self, job: AnyJob) -> Mapping[str, PodTemplateSpec]:
+        return {each["name"]: _pod_template(each) for each in _replicated_jobs(job)}
 
-    def pod_labels(self, job: Json) -> dict[str, str]:
+    def pod_labels(self, job: AnyJob) -> dict[str, str]:
         return {NAME_LABEL: name_of(job)}
 
-    def job_uid_of(self, pod: Json) -> str | None:
+    def job_uid_of(self, pod: Pod) -> str | None:
         return labels_of(pod).get(_UID_LABEL)
 
-    def part_name(self, labels: dict[str, str]) -> str:
+    def part_name(self, labels: Mapping[str, str]) -> str:
         return "-".join(
             labels.get(each, "") for each in (NAME_LABEL, _GROUP_LABEL, JOB_INDEX_LABEL)
         )
 
-    def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
+    def rank_labels(self, job: AnyJob, pod_set: str) -> RankLabels | None:
         replicated = next(each for each in _replicated_jobs(job) if each["name"] == pod_set)
         if read(replicated, "template", "spec").get("completionMode", "Indexed") != "Indexed":
             return None
         return RankLabels(keys.COMPLETION_INDEX, JOB_INDEX_LABEL, max(1, _replicas(replicated)))
 
-    def problems(self, job: Json) -> list[str]:
+    def problems(self, job: AnyJob) -> list[str]:
         listed = read(job, "spec").get("replicatedJobs")
         if not (listed and isinstance(listed, list) and all(type(each) is dict for each in listed)):
             return ["spec.replicatedJobs: must list at least one replicated job"]
@@ -164,17 +174,17 @@ class JobSet(OperatedKind):
             for problem in _replicated_job_problems(each, f"spec.replicatedJobs[{index}]")
         ]
 
-    def is_active(self, job: Json) -> bool:
+    def is_active(self, job: AnyJob) -> bool:
         return any(row.get("active") for row in _rows(job).values())
 
-    def pods_ready(self, job: Json) -> bool:
+    def pods_ready(self, job: AnyJob) -> bool:
         return all(
             _count(job, each["name"], "ready") + _count(job, each["name"], "succeeded")
             >= _replicas(each)
             for each in _due_to_run(job)
         )
 
-    def reclaimable_pods(self, job: Json) -> dict[str, int]:
+    def reclaimable_pods(self, job: AnyJob) -> dict[str, int]:
         # A restart runs the Jobs that have succeeded again, and needs their quota.
         if _may_restart(job) or self.ending(job):
             return {}
@@ -185,21 +195,23 @@ class JobSet(OperatedKind):
         }
         return {name: pods for name, pods in spare.items() if pods}
 
-    def is_ending(self, job: Json) -> bool:
+    def is_ending(self, job: AnyJob) -> bool:
         """The operator gives its verdict first, and then deletes the Jobs that still run."""
         return self.ending(job) is not None and self.is_active(job)
 
-    def strip_for_worker(self, job: Json) -> None:
+    def strip_for_worker(self, job: MutableAnyJob) -> None:
         super().strip_for_worker(job)
         jobset_claims.retain_claims(job)
 
-    def generated_claims(self, job: Json) -> dict[str, bool]:
+    def generated_claims(self, job: AnyJob) -> dict[str, bool]:
         return jobset_claims.generated_claims(job)
 
-    def reuse_claims(self, job: Json, existing: Collection[str], labels: dict[str, str]) -> None:
-        jobset_claims.reuse_claims(job, self.pod_templates(job).values(), existing, labels)
+    def reuse_claims(
+        self, job: MutableAnyJob, existing: Collection[str], labels: dict[str, str]
+    ) -> None:
+        jobset_claims.reuse_claims(job, self.editable_templates(job).values(), existing, labels)
 
-    def dependents(self, job: Json) -> list[tuple[Kind, str]]:
+    def dependents(self, job: AnyJob) -> list[tuple[Kind, str]]:
         jobs = [
             (JOB, f"{name_of(job)}-{each['name']}-{index}")
             for each in _replicated_jobs(job)
@@ -207,19 +219,21 @@ class JobSet(OperatedKind):
         ]
         return [*jobs, (SERVICE, read(job, "spec", "network").get("subdomain") or name_of(job))]
 
-    def progress(self, job: Json) -> Json:
+    def progress(self, job: AnyJob) -> Json:
         return _restarts(job)
 
-    def resume(self, job: Json, progress: Json, now: float) -> None:
+    def resume(self, job: MutableAnyJob, progress: ReadOnlyJson, now: float) -> None:
         if not is_true(job, RESUMED):
             counts = {name: progress[name] for name in _RESTART_COUNTERS if name in progress}
             reach(job, "status").update(counts)
             put_condition(job, RESUMED, True, "Moved", "Counts the earlier attempts' restarts", now)
 
-    def counter_offsets(self, job: Json) -> dict[str, int]:
+    def counter_offsets(self, job: AnyJob) -> dict[str, int]:
         return _restarts(job)
 
-    def mirror_status(self, job: Json, remote: Json, offsets: dict[str, int], now: float) -> None:
+    def mirror_status(
+        self, job: MutableAnyJob, remote: AnyJob, offsets: dict[str, int], now: float
+    ) -> None:
         ended = self.outcome(remote) is not None
         status = copy_status(job, remote, without=() if ended else (self.success, FAILED))
         if ended:
@@ -231,7 +245,7 @@ class JobSet(OperatedKind):
             for name, earlier in offsets.items():
                 status[name] = status.get(name, 0) + earlier
 
-    def mirror_no_pods(self, job: Json, now: float) -> None:
+    def mirror_no_pods(self, job: MutableAnyJob, now: float) -> None:
         rows, suspended = _rows(job), self.is_suspended(job)
         reach(job, "status")["replicatedJobsStatus"] = [
             rows.get(each["name"], {"name": each["name"]})

@@ -9,13 +9,14 @@ of any bound claim.
 from collections.abc import Collection, Iterable
 
 from dispatcher.api.objects import Json, name_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, MutablePodSpec, MutablePodTemplateSpec
 from dispatcher.integrations.operated import reach, read
 from dispatcher.integrations.references import containers_of
 
 _POLICIES = "volumeClaimPolicies"
 
 
-def generated_claims(jobset: Json) -> dict[str, bool]:
+def generated_claims(jobset: AnyJob) -> dict[str, bool]:
     return {
         _claim_name(jobset, template): read(policy, "retentionPolicy").get("whenDeleted")
         == "Retain"
@@ -24,13 +25,16 @@ def generated_claims(jobset: Json) -> dict[str, bool]:
     }
 
 
-def retain_claims(jobset: Json) -> None:
+def retain_claims(jobset: MutableAnyJob) -> None:
     for policy in _policies(jobset):
         reach(policy, "retentionPolicy")["whenDeleted"] = "Retain"
 
 
 def reuse_claims(
-    jobset: Json, pod_templates: Iterable[Json], existing: Collection[str], labels: dict[str, str]
+    jobset: MutableAnyJob,
+    pod_templates: Iterable[MutablePodTemplateSpec],
+    existing: Collection[str],
+    labels: dict[str, str],
 ) -> None:
     pods = [template["spec"] for template in pod_templates]
     for policy in _policies(jobset):
@@ -46,7 +50,7 @@ def reuse_claims(
         jobset["spec"][_POLICIES] = remaining
 
 
-def _add_volume(pods: list[Json], name: str, claim: str) -> None:
+def _add_volume(pods: list[MutablePodSpec], name: str, claim: str) -> None:
     for pod in pods:
         mounts = (mount for each in containers_of(pod) for mount in each.get("volumeMounts") or ())
         if any(mount.get("name") == name for mount in mounts):
@@ -54,7 +58,7 @@ def _add_volume(pods: list[Json], name: str, claim: str) -> None:
             pod["volumes"] = [*(pod.get("volumes") or ()), volume]
 
 
-def _policies(jobset: Json) -> list[Json]:
+def _policies(jobset: AnyJob) -> list[Json]:
     return read(jobset, "spec").get(_POLICIES) or []
 
 
@@ -62,5 +66,5 @@ def _volume_name(template: Json) -> str:
     return str(read(template, "metadata").get("name", ""))
 
 
-def _claim_name(jobset: Json, template: Json) -> str:
+def _claim_name(jobset: AnyJob, template: Json) -> str:
     return f"{_volume_name(template)}-{name_of(jobset)}"

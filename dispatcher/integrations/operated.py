@@ -2,10 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import cast
 
-from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.formats.times import format_time, parse_time
-from dispatcher.api.objects import Json, clone, status_of
+from dispatcher.api.conditions import (
+    Condition,
+    find_condition,
+    is_true,
+    remove_condition,
+    set_condition,
+)
+from dispatcher.api.formats.times import parse_time
+from dispatcher.api.objects import Json, ReadOnlyJson, clone, status_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, StatusCondition
 from dispatcher.integrations.kind import RESUMED, JobKind, Outcome
 
 SUSPENDED = "Suspended"
@@ -23,82 +31,85 @@ class OperatedKind(JobKind):
     """The condition of a job that has succeeded."""
 
     @abstractmethod
-    def is_active(self, job: Json) -> bool:
+    def is_active(self, job: AnyJob) -> bool:
         """Whether the status counts anything as active."""
 
-    def is_suspended(self, job: Json) -> bool:
+    def is_suspended(self, job: AnyJob) -> bool:
         return bool(read(job, *self.controls).get("suspend"))
 
-    def set_suspended(self, job: Json, suspended: bool) -> None:
+    def set_suspended(self, job: MutableAnyJob, suspended: bool) -> None:
         reach(job, *self.controls)["suspend"] = suspended
 
-    def has_pods(self, job: Json) -> bool:
+    def has_pods(self, job: AnyJob) -> bool:
         """The counts may leave out pending pods, so the operator must also have seen a stop."""
         resumed = (find_condition(job, SUSPENDED) or {}).get("status") == "False"
         unanswered = resumed and self.is_suspended(job) and self.ending(job) is None
         return unanswered or self.is_active(job)
 
-    def ending(self, job: Json) -> Json | None:
+    def ending(self, job: AnyJob) -> StatusCondition | None:
         """The condition with which the operator has ended the job."""
         ended = (name for name in (self.success, FAILED) if is_true(job, name))
         return find_condition(job, next(ended, ""))
 
-    def outcome(self, job: Json) -> Outcome | None:
+    def outcome(self, job: AnyJob) -> Outcome | None:
         ending = self.ending(job)
         if ending is None or self.is_ending(job):
             return None
         return Outcome(ending["type"] == self.success, ending.get("message", ""))
 
-    def expires_at(self, job: Json) -> float | None:
+    def expires_at(self, job: AnyJob) -> float | None:
         seconds: int | None = read(job, *self.controls).get("ttlSecondsAfterFinished")
         ended = (self.ending(job) or {}).get("lastTransitionTime")
         return None if seconds is None or not ended else parse_time(ended) + seconds
 
-    def managed_by(self, job: Json) -> str | None:
+    def managed_by(self, job: AnyJob) -> str | None:
         controller: str | None = read(job, *self.controls).get("managedBy")
         return None if controller == self.operator else controller
 
-    def set_managed_by(self, job: Json, controller: str) -> None:
+    def set_managed_by(self, job: MutableAnyJob, controller: str) -> None:
         reach(job, *self.controls)["managedBy"] = controller
 
-    def strip_for_worker(self, job: Json) -> None:
+    def strip_for_worker(self, job: MutableAnyJob) -> None:
         # A worker that deleted the job before its result was read would have it run again.
         for field in ("managedBy", "ttlSecondsAfterFinished"):
             reach(job, *self.controls).pop(field, None)
 
 
-def read(obj: Json, *path: str) -> Json:
+def read(obj: ReadOnlyJson, *path: str) -> Json:
     """The map at `path`, or an empty one. A webhook sees a job before its schema has checked it."""
+    part = cast(Json, obj)
     for name in path:
-        found = obj.get(name)
-        obj = found if isinstance(found, dict) else {}
-    return obj
+        found = part.get(name)
+        part = found if isinstance(found, dict) else {}
+    return part
 
 
-def reach(obj: Json, *path: str) -> Json:
+def reach(obj: MutableAnyJob | Json, *path: str) -> Json:
     """The map at `path`, which is made if need be."""
+    part = cast(Json, obj)
     for name in path:
-        if obj.get(name) is None:
-            obj[name] = {}
-        obj = obj[name]
-    return obj
+        if part.get(name) is None:
+            part[name] = {}
+        part = part[name]
+    return part
 
 
-def count_problems(holder: Json, field: str, *names: str) -> Iterator[str]:
+def count_problems(holder: ReadOnlyJson, field: str, *names: str) -> Iterator[str]:
     for name in names:
         value = holder.get(name, 0)
         if type(value) is not int or not 0 <= value <= MAX_COUNT:
             yield f"{field}.{name}: must be a whole number from 0 to {MAX_COUNT}"
 
 
-def template_problems(template: Json, field: str) -> Iterator[str]:
+def template_problems(template: ReadOnlyJson, field: str) -> Iterator[str]:
     if not read(template, "spec").get("containers"):
         yield f"{field}.spec.containers: must list at least one container"
 
 
-def copy_status(job: Json, remote: Json, *, without: tuple[str, ...] = ()) -> Json:
+def copy_status(job: MutableAnyJob, remote: AnyJob, *, without: tuple[str, ...] = ()) -> Json:
     """Gives the job the remote's status, less some conditions, and returns that status."""
-    status = job["status"] = clone(status_of(remote))
+    status: Json = clone(status_of(remote))
+    job["status"] = status
     # The remote job's generations are not this one's.
     conditions = [
         {name: value for name, value in each.items() if name != "observedGeneration"}
@@ -110,12 +121,10 @@ def copy_status(job: Json, remote: Json, *, without: tuple[str, ...] = ()) -> Js
     return status
 
 
-def put_condition(job: Json, name: str, holds: bool, reason: str, message: str, now: float) -> None:
+def put_condition(
+    job: MutableAnyJob, name: str, holds: bool, reason: str, message: str, now: float
+) -> None:
     """A condition that changes goes last, where kubectl looks for a job's state."""
-    state = "True" if holds else "False"
-    if (find_condition(job, name) or {}).get("status") == state:
-        return
-    status = reach(job, "status")
-    others = [each for each in status.get("conditions") or () if each["type"] != name]
-    changed = {"type": name, "status": state, "reason": reason, "message": message}
-    status["conditions"] = [*others, {**changed, "lastTransitionTime": format_time(now)}]
+    if (find_condition(job, name) or {}).get("status") != str(holds):
+        remove_condition(job, name)
+        set_condition(job, Condition(name, holds, reason, message), now, observed=False)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api.objects import status_of
+from dispatcher.api.types import AnyJob, Pod
 from dispatcher.integrations.kind import JobKind
 
 
-def index_label(job_kind: JobKind, job: Json) -> str:
+def index_label(job_kind: JobKind, job: AnyJob) -> str:
     """The label that numbers the job's pods."""
     ranks = (job_kind.rank_labels(job, name) for name in job_kind.pod_templates(job))
     return next((each.index for each in ranks if each), keys.COMPLETION_INDEX)
@@ -17,5 +18,5 @@ def selector_text(labels: Mapping[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in labels.items())
 
 
-def is_live(pod: Json) -> bool:
+def is_live(pod: Pod) -> bool:
     return status_of(pod).get("phase") not in ("Succeeded", "Failed")

@@ -3,11 +3,13 @@
 Suspending it deletes every pod, finished ones too, so it has no work to carry over a move.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import cast
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import PYTORCH_JOB
-from dispatcher.api.objects import Json, clone, name_of
+from dispatcher.api.objects import Json, ReadOnlyJson, editable, name_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, MutablePodSet, PodTemplateSpec
 from dispatcher.integrations.kind import RankLabels
 from dispatcher.integrations.operated import (
     SUSPENDED,
@@ -29,21 +31,25 @@ _RUNNING = "Running"
 _ROLES_FIELD = "spec.pytorchReplicaSpecs"
 
 
-def _roles(job: Json) -> dict[str, Json]:
+def _roles(job: AnyJob) -> dict[str, Json]:
     specs = read(job, "spec", "pytorchReplicaSpecs")
     return {role: read(specs, role) for role in sorted(specs)}
 
 
-def _replicas(job: Json, role: str) -> int:
+def _pod_template(role: ReadOnlyJson) -> PodTemplateSpec:
+    return cast(PodTemplateSpec, read(role, "template"))
+
+
+def _replicas(job: AnyJob, role: str) -> int:
     replicas: int = read(job, "spec", "pytorchReplicaSpecs", role).get("replicas", 1)
     return replicas
 
 
-def _counts(job: Json) -> dict[str, Json]:
+def _counts(job: AnyJob) -> dict[str, Json]:
     return read(job, "status", "replicaStatuses")
 
 
-def _scaling_limit(job: Json) -> int | None:
+def _scaling_limit(job: AnyJob) -> int | None:
     """The most workers that the job can give itself. Only `metrics` gets it an autoscaler."""
     policy = read(job, "spec", "elasticPolicy")
     if policy.get("metrics") is None:
@@ -51,13 +57,13 @@ def _scaling_limit(job: Json) -> int | None:
     return int(policy.get("maxReplicas") or policy.get("minReplicas") or _replicas(job, _WORKER))
 
 
-def _charged_replicas(job: Json, role: str) -> int:
+def _charged_replicas(job: AnyJob, role: str) -> int:
     """A job that has scaled itself down keeps the quota to scale up again."""
     limit = _scaling_limit(job) if role == _WORKER else None
     return max(_replicas(job, role), limit or 0)
 
 
-def _role_problems(job: Json) -> Iterator[str]:
+def _role_problems(job: AnyJob) -> Iterator[str]:
     roles = _roles(job)
     if not roles:
         yield f"{_ROLES_FIELD}: must have a {_MASTER}, a {_WORKER} or both"
@@ -71,7 +77,7 @@ def _role_problems(job: Json) -> Iterator[str]:
     yield from count_problems(policy, "spec.elasticPolicy", "minReplicas", "maxReplicas")
 
 
-def _scaling_problems(job: Json) -> Iterator[str]:
+def _scaling_problems(job: AnyJob) -> Iterator[str]:
     limit, workers = _scaling_limit(job), _replicas(job, _WORKER)
     if limit is None or limit == workers:
         return
@@ -90,39 +96,39 @@ class PyTorchJob(OperatedKind):
     success = "Succeeded"
     limit_fields = ("activeDeadlineSeconds", "backoffLimit")
 
-    def run_policy(self, job: Json) -> Json:
+    def run_policy(self, job: AnyJob) -> Json:
         return job["spec"].get("runPolicy") or {}
 
-    def pod_sets(self, job: Json) -> list[Json]:
+    def pod_sets(self, job: AnyJob) -> list[MutablePodSet]:
         return [
             {
                 "name": role.lower(),
                 "count": _charged_replicas(job, role),
-                "template": clone(read(spec, "template")),
+                "template": editable(_pod_template(spec)),
             }
             for role, spec in _roles(job).items()
         ]
 
-    def pod_templates(self, job: Json) -> dict[str, Json]:
-        return {role.lower(): reach(spec, "template") for role, spec in _roles(job).items()}
+    def pod_templates(self, job: AnyJob) -> Mapping[str, PodTemplateSpec]:
+        return {role.lower(): _pod_template(spec) for role, spec in _roles(job).items()}
 
-    def pod_labels(self, job: Json) -> dict[str, str]:
+    def pod_labels(self, job: AnyJob) -> dict[str, str]:
         return {NAME_LABEL: name_of(job), OPERATOR_LABEL: "pytorchjob-controller"}
 
-    def rank_labels(self, job: Json, pod_set: str) -> RankLabels | None:
+    def rank_labels(self, job: AnyJob, pod_set: str) -> RankLabels | None:
         return RankLabels(INDEX_LABEL)
 
-    def priority_class(self, job: Json) -> str:
+    def priority_class(self, job: AnyJob) -> str:
         name: str = read(job, *self.controls, "schedulingPolicy").get("priorityClass", "")
         return name
 
-    def problems(self, job: Json) -> list[str]:
+    def problems(self, job: AnyJob) -> list[str]:
         return list(_role_problems(job)) or list(_scaling_problems(job))
 
-    def is_active(self, job: Json) -> bool:
+    def is_active(self, job: AnyJob) -> bool:
         return any(counts.get("active") for counts in _counts(job).values())
 
-    def pods_ready(self, job: Json) -> bool:
+    def pods_ready(self, job: AnyJob) -> bool:
         """`Running` alone needs only the master. The operator does not report readiness."""
         return is_true(job, _RUNNING) and all(
             sum(read(_counts(job), role).get(state, 0) for state in ("active", "succeeded"))
@@ -130,16 +136,18 @@ class PyTorchJob(OperatedKind):
             for role in _roles(job)
         )
 
-    def strip_for_worker(self, job: Json) -> None:
+    def strip_for_worker(self, job: MutableAnyJob) -> None:
         super().strip_for_worker(job)
         self.stop_pods_at_end(job)
 
-    def stop_pods_at_end(self, job: Json) -> None:
+    def stop_pods_at_end(self, job: MutableAnyJob) -> None:
         policy = reach(job, *self.controls)
         if policy.get("cleanPodPolicy") != "All":
             policy["cleanPodPolicy"] = "Running"
 
-    def mirror_status(self, job: Json, remote: Json, offsets: dict[str, int], now: float) -> None:
+    def mirror_status(
+        self, job: MutableAnyJob, remote: AnyJob, offsets: dict[str, int], now: float
+    ) -> None:
         copy_status(job, remote)
         if outcome := self.outcome(remote):
             # This is the last write, and the worker is about to stop whatever still runs.
@@ -148,7 +156,7 @@ class PyTorchJob(OperatedKind):
                 if (active := counts.pop("active", 0)) and outcome.succeeded:
                     counts["succeeded"] = counts.get("succeeded", 0) + active
 
-    def mirror_no_pods(self, job: Json, now: float) -> None:
+    def mirror_no_pods(self, job: MutableAnyJob, now: float) -> None:
         for counts in _counts(job).values():
             counts.pop("active", None)
         if is_true(job, _RUNNING):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from dispatcher.api.kinds import CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE_ACCOUNT, Kind
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, ReadOnlyJson
+from dispatcher.api.types import Container, MutablePodTemplateSpec, PodSpec, PodTemplateSpec
 
 MAX_REFERENCES = 32
 """ConfigMaps and Secrets, together. The record of a placement names each."""
@@ -33,7 +34,7 @@ class Reference(NamedTuple):
 
 class _Mention(NamedTuple):
     kind: Kind
-    holder: Json
+    holder: ReadOnlyJson
     field: str = "name"
     need: Need = Need.REQUIRED
 
@@ -42,7 +43,7 @@ class _Mention(NamedTuple):
         return Reference(self.kind, str(self.holder[self.field])[:_TOO_LONG_A_NAME])
 
 
-def references_of(templates: Iterable[Json]) -> dict[Reference, Need]:
+def references_of(templates: Iterable[PodTemplateSpec]) -> dict[Reference, Need]:
     found: dict[Reference, Need] = {}
     for mention in _mentions(templates):
         need = Need.OPTIONAL if mention.holder.get("optional") else mention.need
@@ -50,11 +51,11 @@ def references_of(templates: Iterable[Json]) -> dict[Reference, Need]:
     return found
 
 
-def rename(templates: Iterable[Json], names: Mapping[Reference, str]) -> None:
+def rename(templates: Iterable[MutablePodTemplateSpec], names: Mapping[Reference, str]) -> None:
     """Edits the templates in place."""
     for mention in list(_mentions(templates)):
         if name := names.get(mention.reference):
-            mention.holder[mention.field] = name
+            cast(Json, mention.holder)[mention.field] = name
 
 
 def excess(references: Iterable[Reference]) -> str:
@@ -67,7 +68,7 @@ def excess(references: Iterable[Reference]) -> str:
     )
 
 
-def written_storage(templates: Iterable[Json]) -> list[str]:
+def written_storage(templates: Iterable[PodTemplateSpec]) -> list[str]:
     """The names of claims, and the host paths, that some container mounts for writing."""
     found: dict[str, None] = {}
     for template in templates:
@@ -78,34 +79,36 @@ def written_storage(templates: Iterable[Json]) -> list[str]:
     return list(found)
 
 
-def mounted_storage(templates: Iterable[Json]) -> list[str]:
+def mounted_storage(templates: Iterable[PodTemplateSpec]) -> list[str]:
     """As `written_storage`, with what is only read."""
     volumes = [each for template in templates for each in template["spec"].get("volumes") or ()]
     claims = [(each.get("persistentVolumeClaim") or {}).get("claimName") for each in volumes]
     return list(filter(None, [*claims, *map(_writable, volumes)]))
 
 
-def _writable(volume: Json) -> str | None:
+def _writable(volume: ReadOnlyJson) -> str | None:
     if claim := volume.get("persistentVolumeClaim"):
         return None if claim.get("readOnly") else claim.get("claimName")
     host = volume.get("hostPath") or {}
     return None if host.get("type") in _HOLDS_NO_DATA else host.get("path")
 
 
-def _is_written(spec: Json, volume_name: str | None) -> bool:
+def _is_written(spec: PodSpec, volume_name: str | None) -> bool:
     return any(
         mount.get("name") == volume_name and not mount.get("readOnly")
         for container in containers_of(spec)
-        for field in ("volumeMounts", "volumeDevices")
-        for mount in container.get(field) or ()
+        for mount in (
+            *(container.get("volumeMounts") or ()),
+            *(container.get("volumeDevices") or ()),
+        )
     )
 
 
-def containers_of(spec: Json) -> list[Json]:
+def containers_of(spec: PodSpec) -> list[Container]:
     return [*(spec.get("initContainers") or ()), *(spec.get("containers") or ())]
 
 
-def _mentions(templates: Iterable[Json]) -> Iterator[_Mention]:
+def _mentions(templates: Iterable[PodTemplateSpec]) -> Iterator[_Mention]:
     for template in templates:
         for mention in _in_pod(template.get("spec") or {}):
             name = mention.holder.get(mention.field)
@@ -113,15 +116,15 @@ def _mentions(templates: Iterable[Json]) -> Iterator[_Mention]:
                 yield mention
 
 
-def _in_pod(spec: Json) -> Iterator[_Mention]:
+def _in_pod(spec: PodSpec) -> Iterator[_Mention]:
     for volume in spec.get("volumes") or ():
         yield from _in_volume(volume)
     for container in containers_of(spec):
         for source in container.get("envFrom") or ():
             yield from _either(source, "configMapRef", "secretRef")
         for variable in container.get("env") or ():
-            if source := variable.get("valueFrom"):
-                yield from _either(source, "configMapKeyRef", "secretKeyRef")
+            if value_from := variable.get("valueFrom"):
+                yield from _either(value_from, "configMapKeyRef", "secretKeyRef")
     for secret in spec.get("imagePullSecrets") or ():
         yield _Mention(SECRET, secret, need=Need.FOR_PULLING)
     field = "serviceAccountName" if spec.get("serviceAccountName") else "serviceAccount"
@@ -129,7 +132,7 @@ def _in_pod(spec: Json) -> Iterator[_Mention]:
         yield _Mention(SERVICE_ACCOUNT, spec, field)
 
 
-def _in_volume(volume: Json) -> Iterator[_Mention]:
+def _in_volume(volume: ReadOnlyJson) -> Iterator[_Mention]:
     for driver, source in volume.items():
         if not isinstance(source, dict):
             continue
@@ -146,7 +149,7 @@ def _in_volume(volume: Json) -> Iterator[_Mention]:
             yield _Mention(SECRET, credentials)
 
 
-def _either(source: Json, config_map_field: str, secret_field: str) -> Iterator[_Mention]:
+def _either(source: ReadOnlyJson, config_map_field: str, secret_field: str) -> Iterator[_Mention]:
     for kind, field in ((CONFIG_MAP, config_map_field), (SECRET, secret_field)):
         if holder := source.get(field):
             yield _Mention(kind, holder)

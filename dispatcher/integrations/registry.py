@@ -1,6 +1,7 @@
 """The kinds of job that kfleet can queue."""
 
-from dispatcher.api.objects import Json, labels_of, name_of
+from dispatcher.api.objects import ReadOnlyJson, labels_of, name_of
+from dispatcher.api.types import AnyJob, Object
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.jobset import JobSet
 from dispatcher.integrations.kind import JobKind
@@ -13,7 +14,7 @@ JOB_KINDS: dict[str, JobKind] = {
 _BY_GROUP_AND_NAME = {(each.kind.group, each.kind.name): each for each in JOB_KINDS.values()}
 
 
-def kind_of_owner(reference: Json | None) -> JobKind | None:
+def kind_of_owner(reference: ReadOnlyJson | None) -> JobKind | None:
     """The job kind that an owner reference, or an object itself, names."""
     if reference is None:
         return None
@@ -21,12 +22,12 @@ def kind_of_owner(reference: Json | None) -> JobKind | None:
     return _BY_GROUP_AND_NAME.get((group, reference["kind"]))
 
 
-def is_marked_as_part(obj: Json) -> bool:
+def is_marked_as_part(obj: Object) -> bool:
     """Whether a Job, or a pod's Job, was made as part of a larger job. It may have outlived it."""
     return any(each.part_label in labels_of(obj) for each in JOB_KINDS.values())
 
 
-def is_named_as_part(job: Json) -> bool:
+def is_named_as_part(job: AnyJob) -> bool:
     """A copy that someone made of a part has its labels, but another name."""
     labels = labels_of(job)
     return any(

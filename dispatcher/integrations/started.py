@@ -5,25 +5,28 @@ is about to succeed therefore looks like one that is still starting. The conditi
 apart only joins a status write that is made anyway, and is removed with the job's last write.
 """
 
-from dispatcher.api.conditions import find_condition
+from dispatcher.api.conditions import conditions_of, find_condition
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api.objects import editable, status_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, StatusCondition
 from dispatcher.integrations.kind import JobKind
 
 STARTED = "kfleet.io/Started"
 
 
-def has_started(job: Json, attempt: int) -> bool:
+def has_started(job: AnyJob, attempt: int) -> bool:
     return (find_condition(job, STARTED) or {}).get("reason") == f"Attempt{attempt}"
 
 
-def record_start(job_kind: JobKind, stored: Json, edited: Json, attempt: int, now: float) -> None:
+def record_start(
+    job_kind: JobKind, stored: AnyJob, edited: MutableAnyJob, attempt: int, now: float
+) -> None:
     """Adds the condition to `edited`, which is `stored` with the worker's latest status."""
     conditions = _other_conditions(edited)
     if job_kind.outcome(edited) is None:
         # It goes first, as kubectl shows the last condition as the state of some kinds.
         if has_started(stored, attempt):
-            conditions.insert(0, find_condition(stored, STARTED) or {})
+            conditions.insert(0, editable(find_condition(stored, STARTED) or StatusCondition()))
         elif job_kind.pods_ready(edited) and status_of(edited) != status_of(stored):
             conditions.insert(0, _condition(attempt, now))
     if conditions:
@@ -32,11 +35,11 @@ def record_start(job_kind: JobKind, stored: Json, edited: Json, attempt: int, no
         status_of(edited).pop("conditions", None)
 
 
-def _other_conditions(job: Json) -> list[Json]:
-    return [each for each in status_of(job).get("conditions") or () if each["type"] != STARTED]
+def _other_conditions(job: AnyJob) -> list[StatusCondition]:
+    return [each for each in conditions_of(job) if each["type"] != STARTED]
 
 
-def _condition(attempt: int, now: float) -> Json:
+def _condition(attempt: int, now: float) -> StatusCondition:
     return {
         "type": STARTED,
         "status": "True",

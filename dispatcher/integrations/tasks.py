@@ -2,33 +2,34 @@
 
 from dispatcher.api import keys
 from dispatcher.api.formats.indexes import parse_indexes
-from dispatcher.api.objects import Json, annotations_of, labels_of, status_of
+from dispatcher.api.objects import annotations_of, labels_of, status_of
+from dispatcher.api.types import Job, Object
 
 
-def number_of(job: Json) -> int | None:
+def number_of(job: Job) -> int | None:
     text = labels_of(job).get(keys.JOB_NUMBER, "")
     return int(text) if text.isascii() and text.isdigit() else None
 
 
-def task_ids(job: Json) -> list[int]:
+def task_ids(job: Job) -> list[int]:
     """By completion index. Empty for a job that is no array."""
     return _numbers(annotations_of(job).get(keys.TASK_IDS, ""))
 
 
-def cancelled_indexes(obj: Json) -> set[int]:
+def cancelled_indexes(obj: Object) -> set[int]:
     """Of a Job, or of the Workload copy that brings them to its worker."""
     return set(_numbers(annotations_of(obj).get(keys.CANCELLED_INDEXES, "")))
 
 
-def completed_indexes(job: Json) -> set[int]:
+def completed_indexes(job: Job) -> set[int]:
     return set(_numbers(status_of(job).get("completedIndexes", "")))
 
 
-def failed_indexes(job: Json) -> set[int]:
+def failed_indexes(job: Job) -> set[int]:
     return set(_numbers(status_of(job).get("failedIndexes", "")))
 
 
-def still_to_cancel(job: Json, cancelled: set[int]) -> set[int]:
+def still_to_cancel(job: Job, cancelled: set[int]) -> set[int]:
     if not cancelled or "backoffLimitPerIndex" not in job["spec"]:
         return set()
     known = {index for index in cancelled if index < job["spec"].get("completions", 0)}

@@ -1,25 +1,18 @@
 """Small edits to an object's metadata, and the writes that carry them."""
 
-from dispatcher.api.actions import Action, Patch, update
+from dispatcher.api.actions import Action, Patch
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, clone, finalizers_of, key_of
+from dispatcher.api.objects import key_of
+from dispatcher.api.types import HasMutableMetadata, Object
 
 
-def set_annotation(obj: Json, name: str, value: str | None) -> None:
+def set_annotation(obj: HasMutableMetadata, name: str, value: str | None) -> None:
     """Edits in place. None removes the annotation."""
     metadata = obj["metadata"]
     if value is not None:
         metadata.setdefault("annotations", {})[name] = value
     elif name in metadata.get("annotations", ()):
         del metadata["annotations"][name]
-
-
-def remove_finalizer(kind: Kind, obj: Json, finalizer: str) -> list[Action]:
-    if finalizer not in finalizers_of(obj):
-        return []
-    edited = clone(obj)
-    edited["metadata"]["finalizers"].remove(finalizer)
-    return update(kind, obj, edited)
 
 
 def untracked(actions: list[Action]) -> list[Action]:
@@ -33,7 +26,7 @@ def untracked(actions: list[Action]) -> list[Action]:
     return actions
 
 
-def confirm(kind: Kind, obj: Json) -> Patch:
+def confirm(kind: Kind, obj: Object) -> Patch:
     """Changes nothing, but fails if the cached object is stale, and so stops what follows it."""
     version = obj["metadata"]["resourceVersion"]
     return Patch(kind, *key_of(obj), {"metadata": {"resourceVersion": version}})

@@ -1,15 +1,15 @@
 """Which decisions a change to an object calls for.
 
-`jobs_to_reconcile` and `workloads_to_reconcile` take the object before and after the change; one of the two
-is None when it appeared or went.
+Both functions take the object as it was before and after the change. One of the two is None if the
+object was created or deleted.
 """
 
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from dispatcher.api import kinds
 from dispatcher.api.kinds import WORKLOAD, Kind
 from dispatcher.api.objects import (
-    Json,
     Key,
     controller_of,
     is_deleting,
@@ -19,6 +19,7 @@ from dispatcher.api.objects import (
     status_of,
 )
 from dispatcher.api.store import ClusterView, by_namespace
+from dispatcher.api.types import AnyJob, ClusterQueue, LocalQueue, Object, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workload.ownership import prebuilt_name
@@ -37,7 +38,7 @@ WORKLOAD_WATCHES = (WORKLOAD, kinds.LOCAL_QUEUE, kinds.CLUSTER_QUEUE, kinds.WORK
 
 
 def jobs_to_reconcile(
-    view: ClusterView, job_kind: JobKind, kind: Kind, old: Json | None, new: Json | None
+    view: ClusterView, job_kind: JobKind, kind: Kind, old: Object | None, new: Object | None
 ) -> list[Key]:
     versions = [obj for obj in (old, new) if obj is not None]
     namespace, name = key_of(versions[0])
@@ -59,7 +60,7 @@ def jobs_to_reconcile(
 
 
 def workloads_to_reconcile(
-    view: ClusterView, kind: Kind, old: Json | None, new: Json | None
+    view: ClusterView, kind: Kind, old: Object | None, new: Object | None
 ) -> list[Key]:
     obj = new or old or {}
     workloads = view.store(WORKLOAD)
@@ -76,32 +77,32 @@ def workloads_to_reconcile(
     return [key for value in values for key in workloads.keys_in(_by_queue, value)]
 
 
-def _rules(queue: Json | None) -> tuple[object, ...] | None:
+def _rules(queue: Object | None) -> tuple[object, ...] | None:
     """The part of a queue that bears on Workloads; its status changes far more often."""
     if queue is None:
         return None
-    spec = queue.get("spec") or {}
+    spec = cast(ClusterQueue, queue).get("spec") or {}
     return is_deleting(queue), spec.get("stopPolicy"), spec.get("admissionChecksStrategy")
 
 
-def _owners(job_kind: JobKind, workloads: Iterable[Json]) -> Iterator[Key]:
+def _owners(job_kind: JobKind, workloads: Iterable[Object]) -> Iterator[Key]:
     for workload in workloads:
         owner = controller_of(workload)
         if owner is not None and kind_of_owner(owner) is job_kind:
             yield key_of(workload)[0], owner["name"]
 
 
-def _by_prebuilt_workload(job: Json) -> tuple[str, ...]:
+def _by_prebuilt_workload(job: AnyJob) -> tuple[str, ...]:
     name = prebuilt_name(job)
     return (f"{key_of(job)[0]}/{name}",) if name else ()
 
 
-def _by_queue(workload: Json) -> tuple[str, ...]:
+def _by_queue(workload: Workload) -> tuple[str, ...]:
     """Under `namespace/LocalQueue`, and under the ClusterQueue whose quota it holds."""
     local_queue = f"{key_of(workload)[0]}/{workload['spec'].get('queueName', '')}"
     admission = status_of(workload).get("admission")
     return (local_queue, admission.get("clusterQueue", "")) if admission else (local_queue,)
 
 
-def _by_cluster_queue(local_queue: Json) -> tuple[str]:
+def _by_cluster_queue(local_queue: LocalQueue) -> tuple[str]:
     return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)

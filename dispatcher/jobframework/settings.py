@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dispatcher.api.objects import Json
+from dispatcher.api.types import LabelSelector
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Settings:
     manager: bool = False
     """Whether this process dispatches jobs to workers."""
     frameworks: frozenset[str] = frozenset({"batch/job"})
-    unlabelled_namespaces: Json | None = None
+    unlabelled_namespaces: LabelSelector | None = None
     """Selects the namespaces in which even a job with no queue name is queued."""
     label_keys_to_copy: tuple[str, ...] = ()
     pods_ready: PodsReadySettings | None = None

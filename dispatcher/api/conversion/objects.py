@@ -18,7 +18,7 @@ from dispatcher.api import keys
 from dispatcher.api.conversion.differences import DIFFERENCES, Difference, Translate
 from dispatcher.api.crds.base import Model
 from dispatcher.api.kinds import KUEUE_GROUP, KUEUE_VERSION
-from dispatcher.api.objects import Json, clone
+from dispatcher.api.objects import Json, ReadOnlyJson, clone
 
 V1BETA1 = f"{KUEUE_GROUP}/v1beta1"
 V1BETA2 = f"{KUEUE_GROUP}/{KUEUE_VERSION}"
@@ -35,12 +35,12 @@ class _Side:
     """To the other side."""
 
 
-def convert(obj: Json, to_api_version: str) -> Json:
+def convert(obj: ReadOnlyJson, to_api_version: str) -> Json:
     """Returns a new object. Raises ValueError for a version that is not served."""
     from_api_version = obj["apiVersion"]
     if not {from_api_version, to_api_version} <= _ANNOTATIONS.keys():
         raise ValueError(f"cannot convert {from_api_version} to {to_api_version}")
-    converted = clone(obj)
+    converted = clone(dict(obj))
     if from_api_version == to_api_version:
         return converted
     converted["apiVersion"] = to_api_version

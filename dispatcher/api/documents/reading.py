@@ -16,11 +16,7 @@ from dispatcher.api.documents.scalars import as_number
 Warn: TypeAlias = Callable[[str], None]
 """Takes a cause like that of a DocumentError, which it may raise."""
 
-# UTF-32 comes first, as its little-endian mark starts with that of UTF-16.
-_ENCODINGS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _REPLACEMENT = "\ufffd"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JSON_OBJECT = re.compile(r"[ \t\r\n]*(?=\{)")
@@ -50,7 +46,7 @@ def load_with_nodes(
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8, or what a byte-order mark announces."""
+    """Decodes UTF-8, or UTF-16 with a byte-order mark, as Windows PowerShell writes it."""
     try:
         return data.decode(_encoding_of(data))
     except UnicodeDecodeError as error:
@@ -59,7 +55,7 @@ def decode_text(data: bytes) -> str:
 
 
 def _encoding_of(data: bytes) -> str:
-    return next((name for marks, name in _ENCODINGS if data.startswith(marks)), "utf-8-sig")
+    return "utf-16" if data.startswith(_UTF16_MARKS) else "utf-8-sig"
 
 
 def _load(

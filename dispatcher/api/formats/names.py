@@ -1,9 +1,11 @@
 """Kubernetes' grammars for names and labels, as patterns that both Python and Go can read."""
 
 import re
+from collections.abc import Sequence
 
 from dispatcher.api.formats.findings import Finding, Findings, quoted
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import ReadOnlyJson
+from dispatcher.api.types import LabelSelector, Taint, Toleration
 
 DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 DNS_SUBDOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
@@ -41,7 +43,7 @@ def check_value(value: object, field: str) -> Findings:
         yield Finding(field, f"{quoted(value)} must be empty or {_NAME_RULE}")
 
 
-def check_labels(labels: Json, field: str) -> Findings:
+def check_labels(labels: ReadOnlyJson, field: str) -> Findings:
     for key, value in labels.items():
         yield from check_key(key, field)
         yield from check_value(value, f"{field}[{key[:317]}]")
@@ -52,7 +54,7 @@ def check_choice(value: object, choices: tuple[str, ...], field: str) -> Finding
         yield Finding(field, f"{quoted(value)} must be one of {', '.join(choices)}")
 
 
-def check_selector(selector: Json, field: str) -> Findings:
+def check_selector(selector: LabelSelector, field: str) -> Findings:
     yield from check_labels(selector.get("matchLabels") or {}, f"{field}.matchLabels")
     for index, requirement in enumerate(selector.get("matchExpressions") or ()):
         at = f"{field}.matchExpressions[{index}]"
@@ -67,7 +69,7 @@ def check_selector(selector: Json, field: str) -> Findings:
             yield from check_value(value, f"{at}.values[{position}]")
 
 
-def check_taints(taints: list[Json], field: str) -> Findings:
+def check_taints(taints: Sequence[Taint], field: str) -> Findings:
     seen: set[tuple[str, str]] = set()
     for index, taint in enumerate(taints):
         at = f"{field}[{index}]"
@@ -79,7 +81,7 @@ def check_taints(taints: list[Json], field: str) -> Findings:
         seen.add((taint["key"], taint["effect"]))
 
 
-def check_toleration(toleration: Json, field: str) -> Findings:
+def check_toleration(toleration: Toleration, field: str) -> Findings:
     operator, effect = toleration.get("operator") or "Equal", toleration.get("effect")
     yield from check_choice(operator, ("Equal", "Exists"), f"{field}.operator")
     if key := toleration.get("key"):

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dispatcher.api.formats.names import check_key, check_value
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, ReadOnlyJson
 
 _INTEGER = re.compile("[+-]?[0-9]{1,19}")
 
 
-def selector_matches(selector: Json | None, labels: Mapping[str, str]) -> bool:
+def selector_matches(selector: ReadOnlyJson | None, labels: Mapping[str, str]) -> bool:
     """An absent selector matches nothing, and an empty one everything."""
     if selector is None:
         return False
@@ -22,7 +22,7 @@ def selector_matches(selector: Json | None, labels: Mapping[str, str]) -> bool:
     )
 
 
-def requirement_matches(requirement: Json, labels: Mapping[str, str]) -> bool:
+def requirement_matches(requirement: ReadOnlyJson, labels: Mapping[str, str]) -> bool:
     """One expression of a label selector or of a node selector term."""
     value = labels.get(requirement["key"])
     values = requirement.get("values") or []

@@ -9,7 +9,17 @@ from typing import Self
 from dispatcher.api import keys
 from dispatcher.api.formats.findings import quoted
 from dispatcher.api.formats.names import check_key
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import Json, ReadOnlyJson, annotations_of
+from dispatcher.api.types import (
+    HasMetadata,
+    MutableDomainNames,
+    MutableLevelValues,
+    MutableTopologyAssignment,
+    MutableTopologyRequest,
+    MutableTopologySlice,
+    TopologyAssignment,
+    TopologyRequest,
+)
 
 SLICE_AND_GROUP_FIELDS = (
     "podSetGroupName",
@@ -30,36 +40,38 @@ _SLICE_AND_GROUP_ANNOTATIONS = (
 )
 
 
-def request_of(template: Json) -> Json:
+def request_of(template: HasMetadata) -> MutableTopologyRequest:
     """The part of a `topologyRequest` that the template's annotations give."""
     annotations = annotations_of(template)
-    request: Json = {
-        field: annotations[key] for key, field in _LEVELS.items() if annotations.get(key)
-    }
+    request: MutableTopologyRequest = {}
+    if level := annotations.get(keys.REQUIRED_TOPOLOGY):
+        request["required"] = level
+    if level := annotations.get(keys.PREFERRED_TOPOLOGY):
+        request["preferred"] = level
     if annotations.get(keys.UNCONSTRAINED_TOPOLOGY) == "true":
         request["unconstrained"] = True
     return request
 
 
-def topology_annotations(template: Json) -> dict[str, str]:
+def topology_annotations(template: HasMetadata) -> dict[str, str]:
     annotations = annotations_of(template)
     names = (*_MODES, *_SLICE_AND_GROUP_ANNOTATIONS) if annotations else ()
     return {name: annotations[name] for name in names if name in annotations}
 
 
-def closeness(request: Json | None) -> Json:
+def closeness(request: TopologyRequest | None) -> Json:
     """What a request demands, without the labels that only rank its pods."""
     if not request:
         return {}
-    return {field: request[field] for field in _MODES.values() if request.get(field)}
+    return {field: value for field in _MODES.values() if (value := request.get(field))}
 
 
-def level_of(request: Json | None) -> str:
+def level_of(request: TopologyRequest | None) -> str:
     """The required or preferred level; empty if there is neither."""
     return (request.get("required") or request.get("preferred") or "") if request else ""
 
 
-def annotation_problems(template: Json) -> list[str]:
+def annotation_problems(template: HasMetadata) -> list[str]:
     annotations = annotations_of(template)
     if not annotations:
         return []
@@ -82,7 +94,7 @@ def annotation_problems(template: Json) -> list[str]:
     return problems
 
 
-def request_problems(request: Json | None) -> list[str]:
+def request_problems(request: TopologyRequest | None) -> list[str]:
     if not request:
         return []
     problems = [
@@ -110,12 +122,12 @@ class Domains:
     """In the order of the pods' ranks. A domain may come up more than once."""
 
     @classmethod
-    def read(cls, assignment: Json) -> Self:
+    def read(cls, assignment: TopologyAssignment) -> Self:
         domains = decode_slices(assignment["slices"])
         counts = tuple((tuple(domain["values"]), domain["count"]) for domain in domains)
         return cls(tuple(assignment["levels"]), counts)
 
-    def to_json(self) -> Json:
+    def to_json(self) -> MutableTopologyAssignment:
         domains = [{"values": values, "count": count} for values, count in self.counts]
         return {"levels": list(self.levels), "slices": encode_slices(domains)}
 
@@ -126,7 +138,7 @@ class Domains:
         return totals
 
 
-def encode_slices(domains: Sequence[Json]) -> list[Json]:
+def encode_slices(domains: Sequence[Json]) -> list[MutableTopologySlice]:
     """Each domain has `values`, one for each level, and a `count` of pods. The order is kept."""
     return [
         _encode_slice(domains[start : start + _MAX_DOMAINS_PER_SLICE])
@@ -134,7 +146,7 @@ def encode_slices(domains: Sequence[Json]) -> list[Json]:
     ]
 
 
-def _encode_slice(domains: Sequence[Json]) -> Json:
+def _encode_slice(domains: Sequence[Json]) -> MutableTopologySlice:
     counts = [domain["count"] for domain in domains]
     levels = zip(*(domain["values"] for domain in domains), strict=False)
     return {
@@ -144,21 +156,25 @@ def _encode_slice(domains: Sequence[Json]) -> Json:
     }
 
 
-def _encode_level(values: Sequence[str]) -> Json:
+def _encode_level(values: Sequence[str]) -> MutableLevelValues:
     if len(set(values)) == 1:
         return {"universal": values[0]}
     prefix = commonprefix(values)  # noqa: RUF071 - text, not paths
     rests = [value.removeprefix(prefix) for value in values]
     suffix = commonprefix([rest[::-1] for rest in rests])[::-1]  # noqa: RUF071 - text, not paths
-    affixes = {name: text for name, text in (("prefix", prefix), ("suffix", suffix)) if text}
-    return {"individual": {**affixes, "roots": [rest.removesuffix(suffix) for rest in rests]}}
+    names: MutableDomainNames = {"roots": [rest.removesuffix(suffix) for rest in rests]}
+    if prefix:
+        names["prefix"] = prefix
+    if suffix:
+        names["suffix"] = suffix
+    return {"individual": names}
 
 
-def decode_slices(slices: Sequence[Json]) -> list[Json]:
+def decode_slices(slices: Sequence[ReadOnlyJson]) -> list[Json]:
     return [domain for one_slice in slices for domain in _decode_slice(one_slice)]
 
 
-def _decode_slice(one_slice: Json) -> list[Json]:
+def _decode_slice(one_slice: ReadOnlyJson) -> list[Json]:
     """Trusts the lists and not `domainCount`, so a wrong count cannot fail or fill the memory."""
     levels, counts = one_slice["valuesPerLevel"], one_slice["podCounts"]
     lists = [level["individual"]["roots"] for level in levels if "individual" in level]
@@ -170,7 +186,7 @@ def _decode_slice(one_slice: Json) -> list[Json]:
     ]
 
 
-def _decode_level(level: Json, size: int) -> list[str]:
+def _decode_level(level: ReadOnlyJson, size: int) -> list[str]:
     if (names := level.get("individual")) is None:
         return [level.get("universal", "")] * size
     return [f"{names.get('prefix', '')}{root}{names.get('suffix', '')}" for root in names["roots"]]

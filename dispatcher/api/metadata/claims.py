@@ -13,12 +13,20 @@ from typing import Literal
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, LOCAL_QUEUE, NAMESPACE, Kind
 from dispatcher.api.metadata.values import ALL_STORAGE, parse_shared_storage
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import annotations_of, uid_of
 from dispatcher.api.queues import cluster_queue_behind
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import (
+    AnyJob,
+    ConfigMap,
+    HasMetadata,
+    MutableConfigMap,
+    MutableObjectMeta,
+    Namespace,
+)
 
 HOME_LABEL = "kfleet.io/claim-home"
-CLAIM_HOME = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
+CLAIM_HOME: Kind[ConfigMap] = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 """A kind of its own, so that these ConfigMaps have a cache of their own."""
 
 DECLARATIONS: dict[Literal["scratch", "shared"], str] = {
@@ -49,30 +57,42 @@ def home_name(namespace: str, claim: str) -> str:
     return "kfleet-claim-" + hashlib.sha256(f"{namespace}/{claim}".encode()).hexdigest()[:20]
 
 
-def read_home(config_map: Json) -> Home | None:
-    try:
-        data = config_map["data"]
-        first_writer = data.get("workloadUID", ""), int(data.get("attempt", 0))
-        return Home(data["namespace"], data["claim"], data["worker"], data["origin"], *first_writer)
-    except (KeyError, ValueError):
+def read_home(config_map: ConfigMap) -> Home | None:
+    """None if the ConfigMap does not hold a complete record."""
+    data = config_map.get("data") or {}
+    attempt = data.get("attempt", "0")
+    is_number = attempt.isascii() and attempt.isdigit() and len(attempt) < 10
+    if not (is_number and {"namespace", "claim", "worker", "origin"} <= data.keys()):
         return None
+    first_writer = data.get("workloadUID", ""), int(attempt)
+    return Home(data["namespace"], data["claim"], data["worker"], data["origin"], *first_writer)
 
 
-def build_home(home: Home, system_namespace: str, namespace: Json | None) -> Json:
+def build_home(home: Home, system_namespace: str, namespace: Namespace | None) -> MutableConfigMap:
     """The ConfigMap belongs to the claim's Namespace on the manager, and is deleted with it."""
-    metadata: Json = {
+    metadata: MutableObjectMeta = {
         "namespace": system_namespace,
         "name": home_name(home.namespace, home.claim),
         "labels": {HOME_LABEL: "true"},
     }
     if namespace:
-        owner = {"name": home.namespace, "uid": namespace["metadata"]["uid"]}
-        metadata["ownerReferences"] = [{"apiVersion": "v1", "kind": "Namespace", **owner}]
-    header = {"apiVersion": "v1", "kind": CLAIM_HOME.name, "metadata": metadata}
-    return {**header, "data": home.to_data()}
+        metadata["ownerReferences"] = [
+            {
+                "apiVersion": "v1",
+                "kind": "Namespace",
+                "name": home.namespace,
+                "uid": uid_of(namespace),
+            }
+        ]
+    return {
+        "apiVersion": "v1",
+        "kind": CLAIM_HOME.name,
+        "metadata": metadata,
+        "data": home.to_data(),
+    }
 
 
-def declaration(storage: str, sources: Iterable[Json | None]) -> str:
+def declaration(storage: str, sources: Iterable[HasMetadata | None]) -> str:
     """What these objects declare a claim or host path to be: `scratch`, `shared`, or empty."""
     annotations = [annotations_of(source or {}) for source in sources]
     for declared, key in DECLARATIONS.items():
@@ -103,8 +123,8 @@ def advice(namespace: str, claim: str, system_namespace: str) -> str:
 
 
 def declaring_objects(
-    view: ClusterView, namespace: str, job: Json | None, queue: str
-) -> list[Json | None]:
+    view: ClusterView, namespace: str, job: AnyJob | None, queue: str
+) -> list[HasMetadata | None]:
     """The objects whose annotations can declare a job's storage shared or scratch."""
     return [
         job,
@@ -114,7 +134,7 @@ def declaring_objects(
     ]
 
 
-def unshared(view: ClusterView, job: Json, queue: str, storage: list[str]) -> list[str]:
+def unshared(view: ClusterView, job: AnyJob, queue: str, storage: list[str]) -> list[str]:
     """Returns the storage that is not declared to be the same on every worker."""
     sources = declaring_objects(view, job["metadata"]["namespace"], job, queue)
     return [each for each in storage if declaration(each, sources) != "shared"]

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, ReadOnlyJson
 
 _ROOM = 248 * 1024
 """Kubernetes allows 256 KiB of annotations, and the worker adds a few."""
@@ -23,7 +23,7 @@ _MAX_UNPACKED = 4 * 1024 * 1024
 _NUMBER = re.compile("[0-9]+")
 
 
-def add_progress(annotations: dict[str, str], progress: Json) -> None:
+def add_progress(annotations: dict[str, str], progress: ReadOnlyJson) -> None:
     annotations[keys.PROGRESS] = orjson.dumps(progress).decode()
     if sum(len((key + value).encode()) for key, value in annotations.items()) > _ROOM:
         steps = orjson.dumps(_convert_lists(progress, _to_steps))
@@ -49,7 +49,7 @@ def _as_object(text: str | bytes) -> Json:
     return value
 
 
-def _convert_lists(progress: Json, convert: Callable[[str], str]) -> Json:
+def _convert_lists(progress: ReadOnlyJson, convert: Callable[[str], str]) -> Json:
     return {
         name: convert(value) if isinstance(value, str) else value
         for name, value in progress.items()

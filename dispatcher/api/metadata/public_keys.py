@@ -5,7 +5,7 @@ other constant of `keys` is kfleet's own, and is passed over.
 """
 
 import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -14,8 +14,7 @@ from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.metadata import values
-from dispatcher.api.metadata import values as set_up_values
-from dispatcher.api.objects import Json
+from dispatcher.api.types import HasMetadata
 
 PREFIX = "kfleet.io/"
 JOB = "job"
@@ -62,14 +61,14 @@ PUBLIC_KEYS = {
     keys.DRAIN: PublicKey(_WORKER, values.parse_deadline),
     keys.TRAVEL: PublicKey(("ConfigMap", "Secret"), values.parse_switch, "labels"),
     keys.UNTRUSTED: PublicKey(_WORKER, values.parse_switch, "labels"),
-    keys.SERVICE: PublicKey((JOB,), set_up_values.parse_service_name),
-    keys.SHARED_STORAGE: PublicKey(_DECLARE_STORAGE, set_up_values.parse_shared_storage),
-    keys.SCRATCH_STORAGE: PublicKey(_DECLARE_STORAGE, set_up_values.parse_shared_storage),
-    keys.LEAVE_STORAGE: PublicKey((JOB,), set_up_values.parse_worker_name),
+    keys.SERVICE: PublicKey((JOB,), values.parse_service_name),
+    keys.SHARED_STORAGE: PublicKey(_DECLARE_STORAGE, values.parse_shared_storage),
+    keys.SCRATCH_STORAGE: PublicKey(_DECLARE_STORAGE, values.parse_shared_storage),
+    keys.LEAVE_STORAGE: PublicKey((JOB,), values.parse_worker_name),
     keys.RENEW_TOKEN_EVERY: PublicKey(("Secret",), parse_duration),
-    keys.SET_UP_QUEUE: PublicKey(_WORKER, set_up_values.parse_queue_name),
-    keys.QUOTA_SHARE: PublicKey(("ClusterQueue",), set_up_values.parse_share),
-    keys.QUOTA_FACTOR: PublicKey(("ClusterQueue", *_CONFIG), set_up_values.parse_factor),
+    keys.SET_UP_QUEUE: PublicKey(_WORKER, values.parse_queue_name),
+    keys.QUOTA_SHARE: PublicKey(("ClusterQueue",), values.parse_share),
+    keys.QUOTA_FACTOR: PublicKey(("ClusterQueue", *_CONFIG), values.parse_factor),
 }
 
 OWN_KEYS = frozenset(
@@ -79,7 +78,7 @@ OWN_KEYS = frozenset(
 )
 
 
-def check_keys(on: str, obj: Json, old: Json | None = None) -> Findings:
+def check_keys(on: str, obj: HasMetadata, old: HasMetadata | None = None) -> Findings:
     """An edit answers only for the keys that it adds or changes."""
     warnings = 0
     for field in FIELDS:
@@ -97,7 +96,7 @@ def check_keys(on: str, obj: Json, old: Json | None = None) -> Findings:
                 yield Finding(where, _why_in_vain(on, key, known), warning=True)
 
 
-def _entries(obj: Json | None, field: Field) -> dict[str, str]:
+def _entries(obj: HasMetadata | None, field: Field) -> Mapping[str, str]:
     return ((obj or {}).get("metadata") or {}).get(field) or {}
 
 

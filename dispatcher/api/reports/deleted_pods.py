@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass, fields
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.objects import Json, annotations_of, uid_of
 from dispatcher.api.reports.runs import container_of, failure_of, summarize_pod
+from dispatcher.api.types import AnyJob, Pod
 
 MAX_RECORDED = 5
 _MAX_MESSAGE = 300
@@ -30,7 +32,7 @@ class DeletedPod:
     oom: bool = False
 
 
-def describe_deleted_pod(pod: Json, *, interrupted: bool) -> DeletedPod:
+def describe_deleted_pod(pod: Pod, *, interrupted: bool) -> DeletedPod:
     summary = summarize_pod(pod)
     container = next(filter(failure_of, summary["containers"]), container_of(summary) or {})
     ending = failure_of(container) or container
@@ -52,16 +54,14 @@ def parse_deleted_pod(record: Json) -> DeletedPod:
     return DeletedPod(**{name: v for name, v in record.items() if type(v) is types.get(name)})
 
 
-def read_deleted_pods(job: Json) -> list[DeletedPod]:
+def read_deleted_pods(job: AnyJob) -> list[DeletedPod]:
     """The one that best explains a failure comes last. A copy of the job has none."""
-    try:
-        record = orjson.loads(annotations_of(job).get(keys.DELETED_PODS, "{}"))
-        return list(map(parse_deleted_pod, record[uid_of(job)]))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return []
+    text = annotations_of(job).get(keys.DELETED_PODS)
+    by_job_uid = parse_json(text, {str: [dict]}) if text else None
+    return list(map(parse_deleted_pod, by_job_uid.get(uid_of(job), ()))) if by_job_uid else []
 
 
-def encode_deleted_pods(job: Json, pods: Iterable[DeletedPod]) -> str:
+def encode_deleted_pods(job: AnyJob, pods: Iterable[DeletedPod]) -> str:
     """Keeps the newest pods, and prefers those that failed by themselves."""
     ordered = sorted(pods, key=lambda pod: (not pod.interrupted, pod.created, pod.name))
     return orjson.dumps({uid_of(job): list(map(asdict, ordered[-MAX_RECORDED:]))}).decode()

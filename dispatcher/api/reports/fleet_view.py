@@ -12,8 +12,16 @@ from typing import NamedTuple
 import orjson
 
 from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, set_condition
-from dispatcher.api.formats.quantity import MAX_AMOUNT, describe_amount, format_amount, parse_amount
+from dispatcher.api.formats.quantity import (
+    MAX_AMOUNT,
+    QuantityError,
+    describe_amount,
+    format_amount,
+    parse_amount,
+)
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.objects import Json
+from dispatcher.api.types import MultiKueueCluster, MutableMultiKueueCluster
 
 VIEW = "kfleet.io/View"
 JOBS = "kfleet.io/Jobs"
@@ -24,6 +32,12 @@ SCHEDULABLE = "kfleet.io/Schedulable"
 USAGE = "kfleet.io/Usage"
 
 _VERSION = 1
+_SHAPE = {
+    "jobKinds": [str],
+    "jobs": int,
+    "missingPermissions": [str],
+    "flavors": {str: {str: (str, str)}},
+}
 _RESOURCES_SHOWN = 6
 _GATES_IGNORED = (
     "Stock Kueue ignores preemption gates, and may preempt for a job that then runs elsewhere, "
@@ -66,17 +80,17 @@ class WorkerView:
         return {name: Share(used[name], min(quota[name], MAX_AMOUNT)) for name in sorted(quota)}
 
 
-def read_view(cluster: Json) -> WorkerView | None:
+def read_view(cluster: MultiKueueCluster) -> WorkerView | None:
     """None if the manager has published none, or one that this version cannot read."""
     condition = find_condition(cluster, VIEW)
+    record = parse_json(condition.get("message", ""), _SHAPE) if condition else None
     try:
-        record = orjson.loads(condition["message"]) if condition else None
-        return _decode(record) if record and record["v"] == _VERSION else None
-    except (ValueError, KeyError, TypeError, AttributeError):
+        return _decode(record) if record and record.get("v") == _VERSION else None
+    except QuantityError:
         return None
 
 
-def write_view(cluster: Json, view: WorkerView, now: float) -> None:
+def write_view(cluster: MutableMultiKueueCluster, view: WorkerView, now: float) -> None:
     missing, gates = "; ".join(view.missing_permissions), view.honours_gates
     for condition in (
         Condition(VIEW, True, view.runs, _encode(view)),

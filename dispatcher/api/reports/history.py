@@ -4,14 +4,17 @@ It is for people to read. No decision rests on it, so one that cannot be read is
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import orjson
 
 from dispatcher.api.conditions import MAX_MESSAGE, Condition, find_condition, set_condition
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json
 from dispatcher.api.reasons import Code, causes_of, shorten
 from dispatcher.api.reasons.storage import apply_stamp, decode_codes, encode_codes, stamp
+from dispatcher.api.types import MutableWorkload, Workload
 
 HISTORY = "kfleet.io/History"
 MAX_ATTEMPTS = 10
@@ -45,12 +48,9 @@ class History:
                 entry.update(ended=format_time(now), reason=reason, message=message[:MAX_REASON])
 
 
-def read_history(workload: Json) -> History:
+def read_history(workload: Workload) -> History:
     condition = find_condition(workload, HISTORY)
-    try:
-        record = orjson.loads(condition["message"]) if condition else None
-    except orjson.JSONDecodeError:
-        record = None
+    record: Any = parse_json(condition.get("message", ""), dict) if condition else None
     match record:
         case {"reasons": dict(texts), "attempts": list(attempts)}:
             codes = record["codes"] if isinstance(record.get("codes"), dict) else {}
@@ -62,7 +62,7 @@ def read_history(workload: Json) -> History:
     return History()
 
 
-def write_history(workload: Json, history: History, now: float) -> None:
+def write_history(workload: MutableWorkload, history: History, now: float) -> None:
     """The codes have keys of their own, which release 0.1.0 ignores, and drops when it writes."""
     reasons = {worker: shorten(reason, MAX_REASON) for worker, reason in history.reasons.items()}
     codes = {worker: found for worker, reason in reasons.items() if (found := encode_codes(reason))}

@@ -3,10 +3,13 @@
 These are summaries: a pod's spec may hold what a worker has injected, which is not the user's.
 """
 
+from collections.abc import Sequence
+
 from dispatcher.api import keys
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import (
     Json,
+    ReadOnlyJson,
     annotations_of,
     is_deleting,
     labels_of,
@@ -14,6 +17,7 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
+from dispatcher.api.types import Container, Event, Pod, PodStatus
 
 GROUP = "runs.kfleet.io"
 VERSION = "v1alpha1"
@@ -31,15 +35,15 @@ _MAX_MESSAGE = 1024
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 
 
-def summarize_pod(pod: Json, index_label: str = keys.COMPLETION_INDEX) -> Json:
+def summarize_pod(pod: Pod, index_label: str = keys.COMPLETION_INDEX) -> Json:
     spec, status = pod["spec"], status_of(pod)
     index = labels_of(pod).get(index_label) or annotations_of(pod).get(index_label, "")
     names = [container["name"] for container in spec["containers"]]
     default = annotations_of(pod).get(_DEFAULT_CONTAINER)
     statuses = {
-        each["name"]: each
-        for field in ("initContainerStatuses", "containerStatuses")
-        for each in status.get(field) or ()
+        container["name"]: container
+        for group in (status.get("initContainerStatuses"), status.get("containerStatuses"))
+        for container in group or ()
     }
     summary = {
         "name": name_of(pod),
@@ -58,7 +62,7 @@ def summarize_pod(pod: Json, index_label: str = keys.COMPLETION_INDEX) -> Json:
     return summary | _trouble(status)
 
 
-def _trouble(status: Json) -> Json:
+def _trouble(status: PodStatus) -> Json:
     """What keeps the pod as a whole from running, or has ended it."""
     if status.get("reason"):
         return _reason_of(status)
@@ -71,7 +75,7 @@ def _trouble(status: Json) -> Json:
     return {}
 
 
-def _summarize_container(container: Json, status: Json) -> Json:
+def _summarize_container(container: Container, status: ReadOnlyJson) -> Json:
     state, details = next(iter((status.get("state") or {"waiting": {}}).items()))
     summary = {
         "name": container["name"],
@@ -89,7 +93,7 @@ def _summarize_container(container: Json, status: Json) -> Json:
     return summary
 
 
-def _reason_of(source: Json) -> Json:
+def _reason_of(source: ReadOnlyJson) -> Json:
     found: Json = {field: source[field] for field in ("reason", "exitCode") if field in source}
     if message := source.get("message"):
         found["message"] = message[:_MAX_MESSAGE]
@@ -127,7 +131,7 @@ def most_telling(pods: list[Json], limit: int) -> list[Json]:
     return sorted(sorted(sorted(pods, key=order), key=interest)[:limit], key=order)
 
 
-def summarize_event(event: Json) -> Json:
+def summarize_event(event: Event) -> Json:
     subject = event["involvedObject"]
     seen = (event.get("series") or {}).get("lastObservedTime") or event.get("lastTimestamp")
     return {
@@ -139,7 +143,7 @@ def summarize_event(event: Json) -> Json:
     }
 
 
-def latest_events(events: list[Json], uids: set[str]) -> list[Json]:
+def latest_events(events: Sequence[Event], uids: set[str]) -> list[Json]:
     """Summaries of those about these very objects, the newest last."""
     about = (each for each in events if each["involvedObject"].get("uid") in uids)
     return sorted(map(summarize_event, about), key=lambda each: each["time"])[-MAX_EVENTS:]

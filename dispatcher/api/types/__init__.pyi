@@ -369,6 +369,7 @@ class Container(TypedDict, total=False):
     resources: ReadOnly[ResourceRequirements]
     restartPolicy: ReadOnly[str]
     volumeMounts: ReadOnly[Sequence[VolumeMount]]
+    volumeDevices: ReadOnly[Sequence[VolumeMount]]
     securityContext: ReadOnly[Mapping[str, Any]]
     lifecycle: ReadOnly[Mapping[str, Any]]
     stdin: ReadOnly[bool]
@@ -389,6 +390,7 @@ class MutableContainer(TypedDict, total=False):
     resources: MutableResourceRequirements
     restartPolicy: str
     volumeMounts: list[MutableVolumeMount]
+    volumeDevices: list[MutableVolumeMount]
     securityContext: dict[str, Any]
     lifecycle: dict[str, Any]
     stdin: bool

@@ -11,12 +11,20 @@ from dispatcher.api.formats.names import (
     check_taints,
     check_toleration,
 )
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
 from dispatcher.api.queues import check_rules
+from dispatcher.api.types import (
+    AdmissionCheck,
+    ClusterQueue,
+    Cohort,
+    LocalQueue,
+    MultiKueueCluster,
+    ResourceFlavor,
+)
 from dispatcher.api.validation.quotas import check_resource_groups, check_weight
 
 
-def check_cluster_queue(queue: Json) -> Findings:
+def check_cluster_queue(queue: ClusterQueue) -> Findings:
     spec = queue["spec"]
     yield from check_resource_groups(spec, parent_field="cohortName", lends_only_its_own=True)
     yield from check_selector(spec.get("namespaceSelector") or {}, "spec.namespaceSelector")
@@ -34,7 +42,7 @@ def check_cluster_queue(queue: Json) -> Findings:
         yield ignored("spec.concurrentAdmissionPolicy", "a Workload stays in its first flavor")
 
 
-def check_cohort(cohort: Json, parents: Mapping[str, str]) -> Findings:
+def check_cohort(cohort: Cohort, parents: Mapping[str, str]) -> Findings:
     """`parents` gives the parent of each other cohort above this one."""
     spec = cohort["spec"]
     yield from check_resource_groups(spec, parent_field="parentName", lends_only_its_own=False)
@@ -49,11 +57,11 @@ def check_cohort(cohort: Json, parents: Mapping[str, str]) -> Findings:
         yield Finding("spec.parentName", f"would make a cycle of cohorts: {cycle}")
 
 
-def check_local_queue(queue: Json) -> Findings:
+def check_local_queue(queue: LocalQueue) -> Findings:
     yield from check_weight(queue["spec"])
 
 
-def check_resource_flavor(flavor: Json) -> Findings:
+def check_resource_flavor(flavor: ResourceFlavor) -> Findings:
     spec = flavor["spec"]
     yield from check_labels(spec.get("nodeLabels") or {}, "spec.nodeLabels")
     yield from check_taints(spec.get("nodeTaints") or [], "spec.nodeTaints")
@@ -61,12 +69,12 @@ def check_resource_flavor(flavor: Json) -> Findings:
         yield from check_toleration(toleration, f"spec.tolerations[{index}]")
 
 
-def check_admission_check(check: Json) -> Findings:
+def check_admission_check(check: AdmissionCheck) -> Findings:
     if convert(check, V1BETA1)["spec"].get("retryDelayMinutes") != DEFAULT_RETRY_DELAY_MINUTES:
         yield ignored("spec.retryDelayMinutes", "the check's controller sets the delay")
 
 
-def check_multikueue_cluster(cluster: Json) -> Findings:
+def check_multikueue_cluster(cluster: MultiKueueCluster) -> Findings:
     if "clusterProfileRef" in cluster["spec"]["clusterSource"]:
         yield ignored(
             "spec.clusterSource.clusterProfileRef",

@@ -5,7 +5,8 @@ from fractions import Fraction
 from dispatcher.api.formats.findings import Finding, Findings, quoted
 from dispatcher.api.formats.names import check_key
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_quantity, to_amount
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import ReadOnlyJson
+from dispatcher.api.types import FlavorQuotas
 
 _MAX_FLAVORS_OR_RESOURCES = 256
 _MAX_QUOTAS_IN_GROUP = 512
@@ -25,7 +26,7 @@ def check_quantity(resource: str, quantity: object, field: str) -> Findings:
         yield Finding(field, f"{quoted(quantity)} is too large: it must be below 2^63-1{unit}")
 
 
-def check_weight(spec: Json) -> Findings:
+def check_weight(spec: ReadOnlyJson) -> Findings:
     field = "spec.fairSharing.weight"
     weight = (spec.get("fairSharing") or {}).get("weight", 1)
     findings = list(check_quantity("", weight, field))
@@ -34,7 +35,9 @@ def check_weight(spec: Json) -> Findings:
         yield Finding(field, f"{quoted(weight)} must be 0, or more than 1n")
 
 
-def check_resource_groups(spec: Json, *, parent_field: str, lends_only_its_own: bool) -> Findings:
+def check_resource_groups(
+    spec: ReadOnlyJson, *, parent_field: str, lends_only_its_own: bool
+) -> Findings:
     """`parent_field` names the cohort above. A Cohort also lends its members' quota."""
     groups = spec.get("resourceGroups") or ()
     for part in ("coveredResources", "flavors"):
@@ -73,7 +76,7 @@ def _check_first_use(name: str, field: str, seen: dict[str, str]) -> Findings:
         yield Finding(field, f"{quoted(name)} is already listed at {first}")
 
 
-def _check_coverage(flavor: Json, covered: list[str], field: str) -> Findings:
+def _check_coverage(flavor: FlavorQuotas, covered: list[str], field: str) -> Findings:
     if [quota["name"] for quota in flavor["resources"]] != covered:
         yield Finding(
             field,
@@ -81,7 +84,7 @@ def _check_coverage(flavor: Json, covered: list[str], field: str) -> Findings:
         )
 
 
-def _check_quota(quota: Json, field: str, lends_only_its_own: bool) -> Findings:
+def _check_quota(quota: ReadOnlyJson, field: str, lends_only_its_own: bool) -> Findings:
     findings = [
         finding
         for name in ("nominalQuota", "borrowingLimit", "lendingLimit")
@@ -96,7 +99,7 @@ def _check_quota(quota: Json, field: str, lends_only_its_own: bool) -> Findings:
         )
 
 
-def _check_no_limits(quota: Json, field: str, parent_field: str) -> Findings:
+def _check_no_limits(quota: ReadOnlyJson, field: str, parent_field: str) -> Findings:
     for name in ("borrowingLimit", "lendingLimit"):
         if name in quota:
             yield Finding(

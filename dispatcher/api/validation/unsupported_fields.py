@@ -1,13 +1,14 @@
 """Warnings for what Kueue's API lets people write, and this kfleet would pass over in silence."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.config import Configuration
 from dispatcher.api.formats.findings import Finding, Findings, ignored
 from dispatcher.api.formats.topology import topology_annotations
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import ReadOnlyJson, annotations_of, labels_of
+from dispatcher.api.types import AnyJob, HasMetadata, PodTemplateSpec, Workload
 
 PREFIX = "kueue.x-k8s.io/"
 
@@ -43,15 +44,17 @@ _HOMES = {
 _MAX_WARNINGS = 10
 
 
-def check_job_keys(job: Json, templates: Mapping[str, Json]) -> list[Finding]:
+def check_job_keys(job: AnyJob, templates: Mapping[str, PodTemplateSpec]) -> list[Finding]:
     """Kueue's keys on a job and on its pod templates, by pod set, and the templates' claims."""
-    places = [("metadata", job, _ON_JOBS)]
+    places: list[tuple[str, HasMetadata, Mapping[str, Sequence[str]]]] = [
+        ("metadata", job, _ON_JOBS)
+    ]
     places += [(f"pod set {name}: metadata", t, _ON_TEMPLATES) for name, t in templates.items()]
     in_vain = [
         (f"{path}.{field}[{key[:317]}]", key)
         for path, obj, heeded in places
         for field in heeded
-        for key in (obj.get("metadata") or {}).get(field) or {}
+        for key in (labels_of(obj) if field == "labels" else annotations_of(obj))
         if _is_kueues(key, on_the_job=obj is job, field=field) and key not in heeded[field]
         # These have their own checks, wherever they stand.
         if field == "labels" or key not in topology_annotations(obj)
@@ -64,13 +67,13 @@ def check_job_keys(job: Json, templates: Mapping[str, Json]) -> list[Finding]:
     ]
 
 
-def check_workload_keys(workload: Json) -> Findings:
+def check_workload_keys(workload: Workload) -> Findings:
     for key in workload["metadata"].get("annotations") or {}:
         if key in UNSUPPORTED_KEYS:
             yield Finding(f"metadata.annotations[{key}]", _why(key), warning=True)
 
 
-def check_switches(configuration: Configuration, queue: Json) -> Findings:
+def check_switches(configuration: Configuration, queue: ReadOnlyJson) -> Findings:
     """The fields of a ClusterQueue, Cohort or LocalQueue that the configuration leaves off."""
     spec = queue["spec"]
     by_share = configuration.fair_sharing is not None

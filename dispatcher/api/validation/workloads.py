@@ -6,7 +6,8 @@ from dispatcher.api.formats.findings import Finding, Findings, ignored
 from dispatcher.api.formats.names import check_key, check_labels
 from dispatcher.api.formats.topology import SLICE_AND_GROUP_FIELDS, UNSUPPORTED
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
-from dispatcher.api.objects import Json, size_problem, stored_size
+from dispatcher.api.objects import Json, ReadOnlyJson, size_problem, stored_size
+from dispatcher.api.types import PodSet, Workload
 from dispatcher.api.validation.quotas import check_quantity
 
 _CLASS_GROUPS = {kind.name: kind.group for kind in (PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS)}
@@ -17,7 +18,7 @@ class _ShapeError(Exception):
         self.finding = Finding(field, f"must be {expected}")
 
 
-def check_workload(workload: Json) -> Findings:
+def check_workload(workload: Workload) -> Findings:
     spec = workload["spec"]
     if too_large := size_problem("the Workload", stored_size(workload)):
         yield Finding("spec", too_large)
@@ -34,7 +35,7 @@ def check_workload(workload: Json) -> Findings:
             yield Finding("spec.priority", "must be set when a priority class is named")
 
 
-def _check_pod_set(pod_set: Json, field: str) -> Findings:
+def _check_pod_set(pod_set: PodSet, field: str) -> Findings:
     if pod_set.get("minCount", 0) > (count := pod_set.get("count", 1)):
         yield Finding(f"{field}.minCount", f"must not be above the count, {count}")
     for name in SLICE_AND_GROUP_FIELDS:
@@ -48,7 +49,7 @@ def _check_pod_set(pod_set: Json, field: str) -> Findings:
         yield error.finding
 
 
-def _check_template(template: Json, field: str) -> Findings:
+def _check_template(template: ReadOnlyJson, field: str) -> Findings:
     metadata, at = _map(template, "metadata", field)
     yield from check_labels(*_map(metadata, "labels", at))
     spec, at = _map(template, "spec", field)
@@ -72,14 +73,14 @@ def _check_amounts(amounts: Json, field: str) -> Findings:
             yield Finding(at, "cannot be requested; pods are counted from the pod set's count")
 
 
-def _map(parent: Json, name: str, field: str) -> tuple[Json, str]:
+def _map(parent: ReadOnlyJson, name: str, field: str) -> tuple[Json, str]:
     value = parent.get(name)
     if not isinstance(value, dict | None):
         raise _ShapeError(f"{field}.{name}", "a map")
     return value or {}, f"{field}.{name}"
 
 
-def _entries(parent: Json, name: str, field: str) -> Iterator[tuple[Json, str]]:
+def _entries(parent: ReadOnlyJson, name: str, field: str) -> Iterator[tuple[Json, str]]:
     value = parent.get(name)
     if not isinstance(value, list | None):
         raise _ShapeError(f"{field}.{name}", "a list")

@@ -1,12 +1,15 @@
 """Cancelled tasks, and the end of jobs that were cancelled or never fully submitted."""
 
+from collections.abc import Sequence
+
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, RequeueAfter, delete, update_status
 from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import JOB, POD, WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
+from dispatcher.api.objects import annotations_of, editable, is_deleting, key_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import Job, Pod
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.pods import is_live
 from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel
@@ -18,7 +21,7 @@ ABANDONED_AFTER = 600.0
 _BATCH_JOB = BatchJob()
 
 
-def indexes_to_cancel(view: ClusterView, job: Json) -> set[int]:
+def indexes_to_cancel(view: ClusterView, job: Job) -> set[int]:
     """Only where the pods run. A manager passes them on through its copy of the Workload."""
     if _BATCH_JOB.managed_by(job) or _BATCH_JOB.outcome(job) or _BATCH_JOB.is_ending(job):
         return set()
@@ -26,7 +29,7 @@ def indexes_to_cancel(view: ClusterView, job: Json) -> set[int]:
     return still_to_cancel(job, cancelled_indexes(job) | cancelled_indexes(copy or {}))
 
 
-def stop_pods(pods: list[Json], indexes: set[int]) -> list[Action]:
+def stop_pods(pods: Sequence[Pod], indexes: set[int]) -> list[Action]:
     """The Job controller counts a deleted pod as its index's one failure."""
     return [
         delete(POD, pod)
@@ -35,18 +38,18 @@ def stop_pods(pods: list[Json], indexes: set[int]) -> list[Action]:
     ]
 
 
-def skip_indexes(job: Json, pods: list[Json], indexes: set[int]) -> list[Action]:
+def skip_indexes(job: Job, pods: Sequence[Pod], indexes: set[int]) -> list[Action]:
     """Never one that has a pod: were it to succeed, no status of the Job would be valid again."""
     unstarted = indexes - set(map(_index_of, pods))
     if not unstarted:
         return []
-    edited = clone(job)
+    edited = editable(job)
     failed = format_indexes(failed_indexes(job) | unstarted)
     edited.setdefault("status", {})["failedIndexes"] = failed
     return update_status(JOB, job, edited)
 
 
-def expire(job: Json, now: float, *, holds_work: bool) -> list[Action]:
+def expire(job: Job, now: float, *, holds_work: bool) -> list[Action]:
     """Without `holds_work`, as beside a stock Kueue, only deleting a cancelled job stops it."""
     annotations, ttl = annotations_of(job), job["spec"].get("ttlSecondsAfterFinished")
     if is_deleting(job) or _BATCH_JOB.outcome(job):
@@ -62,13 +65,13 @@ def expire(job: Json, now: float, *, holds_work: bool) -> list[Action]:
     return [RequeueAfter(due - now)] if now < due else [delete(JOB, job, if_unchanged=True)]
 
 
-def cancelled_at(job: Json) -> float:
+def cancelled_at(job: Job) -> float:
     try:
         return parse_time(annotations_of(job)[keys.CANCELLED])
     except ValueError:
         return parse_time(job["metadata"]["creationTimestamp"])
 
 
-def _index_of(pod: Json) -> int | None:
+def _index_of(pod: Pod) -> int | None:
     index = annotations_of(pod).get(keys.COMPLETION_INDEX, "")
     return int(index) if index.isdecimal() else None

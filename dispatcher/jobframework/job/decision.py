@@ -10,16 +10,23 @@ writes to each object at most once, so the next step is decided from that write'
 """
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, RequeueAfter, delete, event, update, update_status
+from dispatcher.api.actions import (
+    Action,
+    RequeueAfter,
+    delete,
+    event,
+    update,
+    update_finalizer,
+    update_status,
+)
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.kinds import ADMISSION_CHECK, NAMESPACE, WORKLOAD
 from dispatcher.api.objects import (
-    Json,
     Key,
     annotations_of,
-    clone,
     controller_of,
+    editable,
     finalizers_of,
     is_deleting,
     key_of,
@@ -30,6 +37,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of, is_dispatch_check
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import (
     EVICTED,
     by_owner,
@@ -42,7 +50,7 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.integrations.kind import JobKind, Outcome
 from dispatcher.integrations.registry import is_named_as_part, kind_of_owner
-from dispatcher.jobframework.edits import confirm, remove_finalizer, set_annotation
+from dispatcher.jobframework.edits import confirm, set_annotation
 from dispatcher.jobframework.job import run, sync
 from dispatcher.jobframework.job.holds import why_held
 from dispatcher.jobframework.job.limits import follow_limits
@@ -91,7 +99,7 @@ def decide_job(
     )
 
 
-def _is_left_behind(job_kind: JobKind, job: Json) -> bool:
+def _is_left_behind(job_kind: JobKind, job: AnyJob) -> bool:
     """An orphaned part of a job that a manager sent. Queued by itself, it would run twice."""
     if not is_named_as_part(job) or controller_of(job) or is_deleting(job):
         return False
@@ -101,7 +109,7 @@ def _is_left_behind(job_kind: JobKind, job: Json) -> bool:
     )
 
 
-def _is_managed(view: ClusterView, settings: Settings, job: Json) -> bool:
+def _is_managed(view: ClusterView, settings: Settings, job: AnyJob) -> bool:
     if is_part_of_a_job(settings, job):
         return False
     if ownership.queue_name(job) or ownership.prebuilt_name(job):
@@ -114,7 +122,7 @@ def _is_managed(view: ClusterView, settings: Settings, job: Json) -> bool:
     )
 
 
-def _discard_leftover(queued: QueuedJob, workload: Json, managed: bool) -> list[Action]:
+def _discard_leftover(queued: QueuedJob, workload: Workload, managed: bool) -> list[Action]:
     """A Workload that names this job as its owner, but is not, or is no longer, the job's own."""
     job = queued.job
     if not ownership.is_controlled_by(workload, job):
@@ -129,7 +137,7 @@ def _discard_leftover(queued: QueuedJob, workload: Json, managed: bool) -> list[
 
 
 def _decide(
-    view: ClusterView, settings: Settings, queued: QueuedJob, workload: Json | None
+    view: ClusterView, settings: Settings, queued: QueuedJob, workload: Workload | None
 ) -> list[Action]:
     job = queued.job
     obstacle = _obstacle(job, workload)
@@ -166,7 +174,7 @@ def _decide(
     return _start_or_hold(view, settings, queued, workload)
 
 
-def _obstacle(job: Json, workload: Json | None) -> str:
+def _obstacle(job: AnyJob, workload: Workload | None) -> str:
     """Why the Workload that has the right name cannot be this job's."""
     prebuilt = ownership.prebuilt_name(job)
     if workload is None:
@@ -191,9 +199,9 @@ def _keep_suspended(queued: QueuedJob, obstacle: str) -> list[Action]:
     return actions
 
 
-def _conclude(queued: QueuedJob, workload: Json, outcome: Outcome) -> list[Action]:
+def _conclude(queued: QueuedJob, workload: Workload, outcome: Outcome) -> list[Action]:
     if is_finished(workload) or is_deleting(workload):
-        return remove_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER)
+        return update_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER, False)
     reason = "Succeeded" if outcome.succeeded else "Failed"
     message = outcome.message or f"The job {reason.lower()}"
     # A short job can end on its worker before it was ever started here.
@@ -209,15 +217,15 @@ def _expire(queued: QueuedJob) -> list[Action]:
     return [delete(queued.job_kind.kind, queued.job, if_unchanged=True)]
 
 
-def _let_go(queued: QueuedJob, workload: Json) -> list[Action]:
+def _let_go(queued: QueuedJob, workload: Workload) -> list[Action]:
     if stopping := run.end_run(queued, workload, "The job's Workload was deleted"):
         return stopping
     if queued.may_have_pods(workload):
         return []
-    return remove_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER)
+    return update_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER, False)
 
 
-def _after_early_finish(queued: QueuedJob, workload: Json) -> list[Action]:
+def _after_early_finish(queued: QueuedJob, workload: Workload) -> list[Action]:
     """The Workload has finished and the job has not, so only an edit gets the job another."""
     if not queued.suspended:
         return run.suspend(queued, "The job's Workload has finished")
@@ -225,14 +233,14 @@ def _after_early_finish(queued: QueuedJob, workload: Json) -> list[Action]:
     edited = mismatch(queued.job_kind, job, workload, placement=True)
     if edited and not ownership.prebuilt_name(job):
         return [delete(WORKLOAD, workload)]
-    return remove_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER)
+    return update_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER, False)
 
 
-def _stop_and_release(queued: QueuedJob, workload: Json) -> list[Action]:
+def _stop_and_release(queued: QueuedJob, workload: Workload) -> list[Action]:
     why = (find_condition(workload, EVICTED) or {}).get("message") or "The job was evicted"
     copy = ownership.runs_once(workload)
     actions = run.end_run(queued, workload, why) if is_evicted(workload) else []
-    edited = clone(workload)
+    edited = editable(workload)
     if copy and is_active(workload):
         # Its manager moves the job, so the copy leaves the queue before it could be admitted again.
         edited["spec"]["active"] = False
@@ -248,7 +256,7 @@ def _stop_and_release(queued: QueuedJob, workload: Json) -> list[Action]:
 
 
 def _start_or_hold(
-    view: ClusterView, settings: Settings, queued: QueuedJob, workload: Json
+    view: ClusterView, settings: Settings, queued: QueuedJob, workload: Workload
 ) -> list[Action]:
     if not queued.suspended and not is_admitted(workload):
         # A stale cache must not stop a job that another replica has rightly started.
@@ -268,7 +276,7 @@ def _start_or_hold(
     return actions
 
 
-def _may_start(view: ClusterView, queued: QueuedJob, workload: Json) -> bool:
+def _may_start(view: ClusterView, queued: QueuedJob, workload: Workload) -> bool:
     if not (is_admitted(workload) and requeue.holds_quota(workload)):
         return False
     checks = checks_of(workload)
@@ -280,15 +288,15 @@ def _may_start(view: ClusterView, queued: QueuedJob, workload: Json) -> bool:
     )
 
 
-def _queue_dispatches(view: ClusterView, workload: Json) -> bool:
+def _queue_dispatches(view: ClusterView, workload: Workload) -> bool:
     queue = cluster_queue_behind(view, key_of(workload)[0], workload["spec"].get("queueName", ""))
     return queue is not None and dispatch_check_of(view, queue) is not None
 
 
-def _show_cluster(queued: QueuedJob, workload: Json) -> list[Action]:
+def _show_cluster(queued: QueuedJob, workload: Workload) -> list[Action]:
     cluster = status_of(workload).get("clusterName")
     if not queued.dispatched or cluster in (None, annotations_of(queued.job).get(keys.CLUSTER)):
         return []
-    edited = clone(queued.job)
+    edited = editable(queued.job)
     set_annotation(edited, keys.CLUSTER, cluster)
     return queued.update(edited)

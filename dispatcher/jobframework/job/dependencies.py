@@ -7,24 +7,23 @@ the earlier one, so its result is known even if it is deleted while no controlle
 from contextlib import suppress
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, event, update
+from dispatcher.api.actions import Action, event, update, update_finalizer
 from dispatcher.api.formats.dependency import Awaited, Dependency, parse_dependency
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.metadata.claims import covers, unshared
 from dispatcher.api.objects import (
-    Json,
     annotations_of,
-    clone,
-    finalizers_of,
+    editable,
     is_deleting,
     key_of,
 )
 from dispatcher.api.reports.history import read_history
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import Job, MutableJob
 from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.references import mounted_storage, written_storage
-from dispatcher.jobframework.edits import remove_finalizer, set_annotation
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.job.holds import DependencyState, is_cancelled, read_dependency_state
 from dispatcher.jobframework.workload.ownership import queue_name, workload_name
 
@@ -38,12 +37,12 @@ _SATISFIED_BY = {
 _MAX_SHOWN = 5
 
 
-def by_number(job: Json) -> tuple[str, ...]:
+def by_number(job: Job) -> tuple[str, ...]:
     number = tasks.number_of(job)
     return () if number is None else (f"{key_of(job)[0]}/{number}",)
 
 
-def by_awaited(job: Json) -> set[str]:
+def by_awaited(job: Job) -> set[str]:
     """Indexes a job under each one of which it has yet to hear, in the form of `by_number`."""
     if not _is_undecided(job):
         return set()
@@ -54,24 +53,21 @@ def by_awaited(job: Json) -> set[str]:
     return set()
 
 
-def decide(view: ClusterView, job: Json) -> list[Action]:
+def decide(view: ClusterView, job: Job) -> list[Action]:
     return _keep_while_awaited(view, job) or _follow_dependency(view, job)
 
 
-def _keep_while_awaited(view: ClusterView, job: Json) -> list[Action]:
-    if not any(view.store(JOB).keys_in(by_awaited, value) for value in by_number(job)):
-        return remove_finalizer(JOB, job, keys.AWAITED_FINALIZER)
-    if is_deleting(job) or keys.AWAITED_FINALIZER in finalizers_of(job):
-        return []
-    edited = clone(job)
-    edited["metadata"]["finalizers"] = [*finalizers_of(job), keys.AWAITED_FINALIZER]
-    return update(JOB, job, edited)
+def _keep_while_awaited(view: ClusterView, job: Job) -> list[Action]:
+    awaited = any(view.store(JOB).keys_in(by_awaited, value) for value in by_number(job))
+    if awaited and is_deleting(job):
+        return []  # The API server accepts no new finalizer on an object that is being deleted.
+    return update_finalizer(JOB, job, keys.AWAITED_FINALIZER, awaited)
 
 
-def _follow_dependency(view: ClusterView, job: Json) -> list[Action]:
+def _follow_dependency(view: ClusterView, job: Job) -> list[Action]:
     if not _is_undecided(job):
         return []
-    state, edited = read_dependency_state(job), clone(job)
+    state, edited = read_dependency_state(job), editable(job)
     try:
         dependency = parse_dependency(annotations_of(job)[keys.DEPENDENCY])
     except ValueError as error:
@@ -90,13 +86,13 @@ def _follow_dependency(view: ClusterView, job: Json) -> list[Action]:
     return actions
 
 
-def _is_undecided(job: Json) -> bool:
+def _is_undecided(job: Job) -> bool:
     if keys.DEPENDENCY not in annotations_of(job) or is_cancelled(job) or is_deleting(job):
         return False
     return read_dependency_state(job).verdict == "waiting"
 
 
-def _observe(view: ClusterView, job: Json, awaited: Awaited, state: DependencyState) -> None:
+def _observe(view: ClusterView, job: Job, awaited: Awaited, state: DependencyState) -> None:
     # It was made before this job, and both come through one watch: if it is absent, it is gone.
     found = view.find(JOB, by_number, f"{key_of(job)[0]}/{awaited.job}")
     if not found:
@@ -109,7 +105,7 @@ def _observe(view: ClusterView, job: Json, awaited: Awaited, state: DependencySt
         state.ended[awaited.target] = result
 
 
-def _result(job: Json, task: int | None) -> str:
+def _result(job: Job, task: int | None) -> str:
     if task is not None and task in (ids := tasks.task_ids(job)):
         if ids.index(task) in tasks.completed_indexes(job):
             return "succeeded"
@@ -143,7 +139,7 @@ def _judge(dependency: Dependency, state: DependencyState) -> None:
         state.message = f"The job waits for {', '.join(map(str, open_[:_MAX_SHOWN]))}{more}"
 
 
-def _shares_storage(view: ClusterView, earlier: Json, later: Json) -> bool:
+def _shares_storage(view: ClusterView, earlier: Job, later: Job) -> bool:
     mounted = mounted_storage([later["spec"]["template"]])
     common = [
         written
@@ -155,7 +151,7 @@ def _shares_storage(view: ClusterView, earlier: Json, later: Json) -> bool:
     return bool(common)
 
 
-def _worker_of(view: ClusterView, job: Json) -> str:
+def _worker_of(view: ClusterView, job: Job) -> str:
     """A short job can end before its own annotation names its worker."""
     if worker := annotations_of(job).get(keys.CLUSTER):
         return worker
@@ -164,7 +160,7 @@ def _worker_of(view: ClusterView, job: Json) -> str:
     return str(attempts[-1].get("worker", "")) if attempts else ""
 
 
-def _send_to_storage(job: Json, state: DependencyState) -> None:
+def _send_to_storage(job: MutableJob, state: DependencyState) -> None:
     holders = {worker: number for number, worker in state.holders.items()}
     if len(holders) > 1:
         places = " and ".join(f"job {number} on {worker}" for worker, number in holders.items())

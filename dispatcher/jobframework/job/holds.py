@@ -6,11 +6,15 @@ from typing import Literal
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.formats.shapes import parse_json
+from dispatcher.api.objects import annotations_of
+from dispatcher.api.types import AnyJob
 
 BY_USER = "user"
 SUBMITTING = "submitting"
 """Until the objects that the job owns have been made."""
+
+_STATE_SHAPE = {"verdict": str, "message": str, "ended": {str: str}, "holders": {str: str}}
 
 
 @dataclass(slots=True)
@@ -28,24 +32,23 @@ class DependencyState:
         return orjson.dumps(asdict(self)).decode()
 
 
-def read_dependency_state(job: Json) -> DependencyState:
-    try:
-        record = orjson.loads(annotations_of(job).get(keys.DEPENDENCY_STATE, ""))
-        ended, holders = dict(record["ended"]), dict(record["holders"])
-        return DependencyState(record["verdict"], str(record["message"]), ended, holders)
-    except (ValueError, KeyError, TypeError):
+def read_dependency_state(job: AnyJob) -> DependencyState:
+    """The state in the job's annotation, or a new one if that is absent or malformed."""
+    record = parse_json(annotations_of(job).get(keys.DEPENDENCY_STATE, ""), _STATE_SHAPE)
+    if record is None or not _STATE_SHAPE.keys() <= record.keys():
         return DependencyState()
+    return DependencyState(record["verdict"], record["message"], record["ended"], record["holders"])
 
 
-def is_cancelled(job: Json) -> bool:
+def is_cancelled(job: AnyJob) -> bool:
     return keys.CANCELLED in annotations_of(job)
 
 
-def awaits_others(job: Json) -> bool:
+def awaits_others(job: AnyJob) -> bool:
     return keys.DEPENDENCY in annotations_of(job) and read_dependency_state(job).verdict != "met"
 
 
-def why_held(job: Json) -> str:
+def why_held(job: AnyJob) -> str:
     """Empty if the job may queue."""
     annotations = annotations_of(job)
     if is_cancelled(job):
@@ -60,7 +63,7 @@ def why_held(job: Json) -> str:
     return ""
 
 
-def holds_beside_kueue(job: Json) -> list[str]:
+def holds_beside_kueue(job: AnyJob) -> list[str]:
     """A stock Kueue would start a held job at once, so such a job is refused."""
     if keys.DEPENDENCY in annotations_of(job):
         return ["--dependency cannot be honoured where a stock Kueue admits the jobs"]

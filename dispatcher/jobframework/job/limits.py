@@ -9,37 +9,41 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update
-from dispatcher.api.objects import Json, annotations_of, clone
+from dispatcher.api.formats.shapes import parse_json
+from dispatcher.api.objects import Json, annotations_of, editable
+from dispatcher.api.types import AnyJob, MutableObject, MutableWorkload, Object, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.edits import set_annotation
 
 
-def limits_of(job_kind: JobKind, job: Json) -> Json:
+def limits_of(job_kind: JobKind, job: AnyJob) -> Json:
     return {name: job_kind.run_policy(job).get(name) for name in job_kind.limit_fields}
 
 
-def annotate(obj: Json, limits: Json) -> None:
+def annotate(obj: MutableObject, limits: Json) -> None:
     set_annotation(obj, keys.LIMITS, orjson.dumps(limits).decode() if limits else None)
 
 
-def changed_limits(job_kind: JobKind, remote_job: Json, wanted: Json) -> list[str]:
+def changed_limits(job_kind: JobKind, remote_job: AnyJob, wanted: Json) -> list[str]:
     given = _annotated(remote_job) or limits_of(job_kind, remote_job)
     return [name for name in job_kind.limit_fields if wanted.get(name) != given.get(name)]
 
 
-def ask_for_limits(job_kind: JobKind, job: Json, remote_job: Json, copy: Json) -> None:
+def ask_for_limits(
+    job_kind: JobKind, job: AnyJob, remote_job: AnyJob, copy: MutableWorkload
+) -> None:
     """Edits the copy. One that has asked before must follow an edit that is taken back, too."""
     wanted = limits_of(job_kind, job)
     if keys.LIMITS in annotations_of(copy) or changed_limits(job_kind, remote_job, wanted):
         annotate(copy, wanted)
 
 
-def follow_limits(job_kind: JobKind, job: Json, copy: Json) -> list[Action]:
+def follow_limits(job_kind: JobKind, job: AnyJob, copy: Workload) -> list[Action]:
     wanted = _annotated(copy)
     changed = changed_limits(job_kind, job, wanted) if wanted else []
     if not changed:
         return []
-    edited = clone(job)
+    edited = editable(job)
     policy = job_kind.run_policy(edited)
     for name in changed:
         policy.pop(name, None)
@@ -49,9 +53,5 @@ def follow_limits(job_kind: JobKind, job: Json, copy: Json) -> list[Action]:
     return update(job_kind.kind, job, edited)
 
 
-def _annotated(obj: Json) -> Json:
-    try:
-        limits = orjson.loads(annotations_of(obj).get(keys.LIMITS, "{}"))
-    except orjson.JSONDecodeError:
-        return {}
-    return limits if isinstance(limits, dict) else {}
+def _annotated(obj: Object) -> Json:
+    return parse_json(annotations_of(obj).get(keys.LIMITS, "{}"), dict) or {}

@@ -14,8 +14,9 @@ from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.metadata.progress import decode_progress
-from dispatcher.api.objects import Json, annotations_of, clone, status_of, uid_of
+from dispatcher.api.objects import annotations_of, editable, status_of, uid_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import written_storage
@@ -40,7 +41,7 @@ class QueuedJob:
     """A job as one decision sees it."""
 
     job_kind: JobKind
-    job: Json
+    job: AnyJob
     dispatched: bool
     now: float
 
@@ -48,21 +49,21 @@ class QueuedJob:
     def suspended(self) -> bool:
         return self.job_kind.is_suspended(self.job)
 
-    def may_have_pods(self, workload: Json | None) -> bool:
+    def may_have_pods(self, workload: Workload | None) -> bool:
         placed = workload is not None and is_placed(workload)
         return placed or not self.suspended or self.job_kind.has_pods(self.job)
 
     def event(self, reason: str, message: str, *, warning: bool = False) -> Action:
         return event(self.job_kind.kind, self.job, reason, message, warning=warning)
 
-    def update(self, edited: Json) -> list[Action]:
+    def update(self, edited: AnyJob) -> list[Action]:
         return update(self.job_kind.kind, self.job, edited)
 
-    def update_status(self, edited: Json) -> list[Action]:
+    def update_status(self, edited: AnyJob) -> list[Action]:
         return update_status(self.job_kind.kind, self.job, edited)
 
 
-def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+def start(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Action]:
     job_kind, job = queued.job_kind, queued.job
     if stopped_run(job, workload) > eviction_count(workload) or job_kind.is_ending(job):
         return []
@@ -106,19 +107,19 @@ def start(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
 def suspend(queued: QueuedJob, why: str) -> list[Action]:
     if queued.suspended:
         return []
-    edited = clone(queued.job)
+    edited = editable(queued.job)
     queued.job_kind.set_suspended(edited, True)
     return [*queued.update(edited), queued.event("Stopped", why)]
 
 
-def end_run(queued: QueuedJob, workload: Json, why: str) -> list[Action]:
+def end_run(queued: QueuedJob, workload: Workload, why: str) -> list[Action]:
     """Suspends the job of an evicted or deleted Workload, and defeats any start on its way."""
     # A stale cache must not stop a later run. A copy never has one.
     guard = [] if queued.suspended or is_remote(workload) else [confirm(WORKLOAD, workload)]
     if not is_admitted(workload):
         return [*guard, *suspend(queued, why)]
     run = eviction_count(workload) + (0 if is_evicted(workload) else 1)
-    edited = clone(queued.job)
+    edited = editable(queued.job)
     queued.job_kind.set_suspended(edited, True)
     set_annotation(edited, keys.STOPPED_RUN, f"{uid_of(workload)}/{run}")
     if queued.suspended:
@@ -127,14 +128,14 @@ def end_run(queued: QueuedJob, workload: Json, why: str) -> list[Action]:
     return [*guard, *queued.update(edited), queued.event("Stopped", why)]
 
 
-def stopped_run(job: Json, workload: Json) -> int:
+def stopped_run(job: AnyJob, workload: Workload) -> int:
     """The number of the eviction for which the job was last stopped, or 0."""
     uid, _, run = annotations_of(job).get(keys.STOPPED_RUN, "").partition("/")
     valid = uid == uid_of(workload) and run.isascii() and run.isdigit() and len(run) < 10
     return int(run) if valid else 0
 
 
-def storage_worker(job: Json) -> str:
+def storage_worker(job: AnyJob) -> str:
     """The worker on which a job that writes to storage last started, under any of its Workloads."""
     uid, _, worker = annotations_of(job).get(keys.STORAGE_WORKER, "").partition("/")
     return worker if uid == uid_of(job) else ""
@@ -158,18 +159,18 @@ def allow_ending(queued: QueuedJob) -> list[Action]:
     """An outcome can be decided while a job is suspended, as when it resumes with all done."""
     if queued.dispatched or not queued.suspended or not queued.job_kind.is_ending(queued.job):
         return []
-    edited = clone(queued.job)
+    edited = editable(queued.job)
     queued.job_kind.allow_ending(edited, queued.now)
     return queued.update_status(edited)
 
 
-def finish(workload: Json, reason: str, message: str, now: float) -> list[Action]:
-    edited = clone(workload)
+def finish(workload: Workload, reason: str, message: str, now: float) -> list[Action]:
+    edited = editable(workload)
     set_condition(edited, Condition(FINISHED, True, reason, message), now)
     return update_status(WORKLOAD, workload, edited)
 
 
-def fail(queued: QueuedJob, workload: Json, reason: str, message: str) -> list[Action]:
+def fail(queued: QueuedJob, workload: Workload, reason: str, message: str) -> list[Action]:
     """Finishes a Workload that can never serve its job, once the job has no pods."""
     if queued.may_have_pods(None):
         return suspend(queued, message)
@@ -196,7 +197,7 @@ def _until_first_status(queued: QueuedJob) -> float:
 
 
 def _unlock(queued: QueuedJob) -> list[Action]:
-    edited = clone(queued.job)
+    edited = editable(queued.job)
     queued.job_kind.unlock_templates(edited)
     if queued.dispatched and queued.job_kind.kind is JOB and not queued.job_kind.has_pods(edited):
         queued.job_kind.mirror_no_pods(edited, queued.now)
@@ -209,6 +210,6 @@ def _resume(queued: QueuedJob) -> list[Action]:
         return []
     if (progress := decode_progress(text)) is None:
         raise templates.ConflictError(f"The annotation {keys.PROGRESS} cannot be read")
-    edited = clone(queued.job)
+    edited = editable(queued.job)
     queued.job_kind.resume(edited, progress, queued.now)
     return queued.update_status(edited)

@@ -14,6 +14,7 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.objects import Json, annotations_of, clone
+from dispatcher.api.types import AnyJob, MutableAnyJob, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.job.limits import limits_of
 from dispatcher.jobframework.workload.matching import same_meaning
@@ -24,7 +25,7 @@ _MATCHED_FIELDS = ("containers", "initContainers")
 _MAX_SHOWN = 5
 
 
-def spec_hash(job_kind: JobKind, job: Json) -> str:
+def spec_hash(job_kind: JobKind, job: AnyJob) -> str:
     """The same after a start and a stop, which may change `parallelism` or drop an empty field."""
     submitted = as_submitted(job_kind, job)
     if keys.MIN_PARALLELISM in annotations_of(job):
@@ -34,18 +35,18 @@ def spec_hash(job_kind: JobKind, job: Json) -> str:
     return hashlib.sha256(orjson.dumps(spec, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
-def is_edited(job_kind: JobKind, job: Json, workload: Json) -> bool:
+def is_edited(job_kind: JobKind, job: AnyJob, workload: Workload) -> bool:
     """Whether a dispatched job's spec has changed since its Workload described it."""
     recorded = annotations_of(workload).get(keys.JOB_SPEC)
     return recorded is not None and recorded != spec_hash(job_kind, job)
 
 
-def is_running_elsewhere(job_kind: JobKind, job: Json) -> bool:
+def is_running_elsewhere(job_kind: JobKind, job: AnyJob) -> bool:
     dispatched = job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER
     return dispatched and not job_kind.is_suspended(job) and job_kind.outcome(job) is None
 
 
-def why_refused(job_kind: JobKind, old: Json, new: Json, *, has_agent: bool) -> str:
+def why_refused(job_kind: JobKind, old: AnyJob, new: AnyJob, *, has_agent: bool) -> str:
     """Why an edit cannot reach a running job. `has_agent` says who admits jobs on its worker."""
     if not same_meaning(_demand(job_kind, old), _demand(job_kind, new)):
         return ""  # The job is stopped, and queued again as edited.
@@ -64,7 +65,7 @@ def why_refused(job_kind: JobKind, old: Json, new: Json, *, has_agent: bool) -> 
     return ""
 
 
-def _demand(job_kind: JobKind, job: Json) -> list[list[Any]]:
+def _demand(job_kind: JobKind, job: AnyJob) -> list[list[Any]]:
     """The parts of a running job that its Workload must match."""
     return [
         [each["name"], each["count"], *map(each["template"]["spec"].get, _MATCHED_FIELDS)]
@@ -72,9 +73,9 @@ def _demand(job_kind: JobKind, job: Json) -> list[list[Any]]:
     ]
 
 
-def _fixed_spec(job_kind: JobKind, job: Json) -> Json:
+def _fixed_spec(job_kind: JobKind, job: AnyJob) -> Json:
     """The spec without the fields whose edits take effect while the job runs."""
-    fixed = clone({"spec": job["spec"]})
+    fixed: MutableAnyJob = {"spec": clone(job["spec"])}
     job_kind.set_suspended(fixed, True)
     for field in (*job_kind.limit_fields, "ttlSecondsAfterFinished"):
         job_kind.run_policy(fixed).pop(field, None)

@@ -3,8 +3,9 @@
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete, update, update_status
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, finalizers_of, labels_of
+from dispatcher.api.objects import annotations_of, editable, finalizers_of, labels_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import is_active, is_admitted, is_evicted
 from dispatcher.jobframework.edits import confirm, set_annotation, untracked
 from dispatcher.jobframework.job import run
@@ -35,7 +36,7 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
         if not queued.dispatched:
             return []
         # With its Workload went whatever would have told the job that its pods are gone.
-        edited = clone(job)
+        edited = editable(job)
         job_kind.mirror_no_pods(edited, queued.now)
         return queued.update_status(edited)
     if (restoring := run.restore(queued)) or held:
@@ -50,7 +51,7 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
     return [Create(WORKLOAD, workload)]
 
 
-def claim(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+def claim(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Action]:
     """Makes the job the owner of its prebuilt Workload. The start waits for a later decision."""
     if not queued.suspended:
         return run.suspend(queued, "The job has not claimed its prebuilt Workload")
@@ -63,13 +64,13 @@ def claim(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
     job_kind, job = queued.job_kind, queued.job
     if ownership.runs_once(workload) and charge_differs(view, job_kind, job, workload):
         return run.fail(queued, workload, OUT_OF_SYNC, f"{_DIFFERS} what its pods are charged")
-    edited = clone(workload)
+    edited = editable(workload)
     ownership.take_ownership(job_kind, job, edited, dispatched=queued.dispatched)
     claiming = update(WORKLOAD, workload, edited)
     return untracked(claiming) if ownership.runs_once(workload) else claiming
 
 
-def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
+def follow_edits(queued: QueuedJob, workload: Workload) -> list[Action] | None:
     """None if the Workload describes the job; otherwise the next step, which may be to wait."""
     job_kind, job = queued.job_kind, queued.job
     if ownership.prebuilt_name(job):
@@ -88,22 +89,22 @@ def follow_edits(queued: QueuedJob, workload: Json) -> list[Action] | None:
         return run.suspend(queued, "The job is not admitted")
     if why_too_large(job_kind, job):
         return [confirm(job_kind.kind, job), delete(WORKLOAD, workload)]
-    edited = clone(workload)
+    edited = editable(workload)
     ownership.describe(job_kind, job, edited)
     _record_spec(queued, edited)
     return run.restore(queued) or update(WORKLOAD, workload, edited)
 
 
-def _record_spec(queued: QueuedJob, workload: Json) -> None:
+def _record_spec(queued: QueuedJob, workload: MutableWorkload) -> None:
     if queued.dispatched:
         set_annotation(workload, keys.JOB_SPEC, spec_hash(queued.job_kind, queued.job))
 
 
-def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> list[Action]:
+def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Action]:
     """Priority, flavor, parameters, and the placement's finalizer, which stock Kueue omits."""
     if ownership.is_remote(workload):
         return []
-    edited = clone(workload)
+    edited = editable(workload)
     ownership.follow_flavor(queued.job, edited)
     if queued.dispatched and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         ownership.take_ownership(queued.job_kind, queued.job, edited, dispatched=True)
@@ -116,12 +117,12 @@ def follow_metadata(view: ClusterView, queued: QueuedJob, workload: Json) -> lis
     return update(WORKLOAD, workload, edited)
 
 
-def follow_pods(settings: Settings, queued: QueuedJob, workload: Json) -> list[Action]:
+def follow_pods(settings: Settings, queued: QueuedJob, workload: Workload) -> list[Action]:
     """Reports which pods are ready and which are no longer needed."""
     if queued.dispatched:
         return []
     job_kind, job = queued.job_kind, queued.job
-    edited = clone(workload)
+    edited = editable(workload)
     before = reclaimed_counts(workload)
     spare = job_kind.reclaimable_pods(job)
     if admitted_counts(workload):
@@ -131,14 +132,15 @@ def follow_pods(settings: Settings, queued: QueuedJob, workload: Json) -> list[A
         # What has been given back may already be someone else's.
         spare = before | {name: max(count, before.get(name, 0)) for name, count in spare.items()}
     if spare != before:
-        counts = [{"name": name, "count": count} for name, count in spare.items()]
-        edited.setdefault("status", {})["reclaimablePods"] = counts
+        edited.setdefault("status", {})["reclaimablePods"] = [
+            {"name": name, "count": count} for name, count in spare.items()
+        ]
     if settings.pods_ready and not queued.suspended and not job_kind.is_ending(job):
         note_readiness(edited, job_kind.pods_ready(job), queued.now)
     return update_status(WORKLOAD, workload, edited)
 
 
-def _refuse_prebuilt(queued: QueuedJob, workload: Json) -> list[Action] | None:
+def _refuse_prebuilt(queued: QueuedJob, workload: Workload) -> list[Action] | None:
     job_kind, job = queued.job_kind, queued.job
     # This cluster's own webhooks may have rewritten a job that a kfleet manager sent.
     difference = mismatch(job_kind, job, workload, rewritable=ownership.runs_once(workload))

@@ -16,9 +16,8 @@ from dispatcher.api.actions import Action, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
-    Json,
-    clone,
     controller_of,
+    editable,
     finalizers_of,
     is_deleting,
     key_of,
@@ -34,6 +33,7 @@ from dispatcher.api.reports.deleted_pods import (
     read_deleted_pods,
 )
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Object, Pod
 from dispatcher.api.workloads import by_owner, evict, is_admitted, is_evicted, owner_value
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
@@ -50,17 +50,17 @@ _DISRUPTION_TARGET = "DisruptionTarget"
 class RemoveTrackingFinalizer:
     """Not a compare-and-swap, as it must not lose to the kubelet's last status."""
 
-    pod: Json
+    pod: Pod
 
 
-def is_uncounted_disruption(pod: Json) -> bool:
+def is_uncounted_disruption(pod: Pod) -> bool:
     """A condition alone is not enough: the disruption that set it may never be carried out."""
     stopped = is_deleting(pod) if is_live(pod) else _has_failed(pod)
     return stopped and is_true(pod, _DISRUPTION_TARGET) and TRACKING_FINALIZER in finalizers_of(pod)
 
 
 def decide_disruption(
-    view: ClusterView, pod: Json, now: float, *, admits: bool
+    view: ClusterView, pod: Pod, now: float, *, admits: bool
 ) -> list[Action | RemoveTrackingFinalizer]:
     """For a pod of which `is_uncounted_disruption` was true. Only a process that admits evicts."""
     if (found := _job_of(view, pod)) is None:
@@ -72,7 +72,7 @@ def decide_disruption(
     workload = next((each for each in owned if is_controlled_by(each, job)), None)
     if not admits or workload is None or job_kind.is_ending(job) or job_kind.outcome(job):
         return []
-    edited = clone(workload)
+    edited = editable(workload)
     if is_admitted(workload) and not is_evicted(workload):
         condition = find_condition(pod, _DISRUPTION_TARGET) or {}
         cause = condition.get("reason", "")
@@ -81,7 +81,7 @@ def decide_disruption(
     return [*update_status(WORKLOAD, workload, edited), RemoveTrackingFinalizer(pod)]
 
 
-def deletion_to_record(old: Json | None, new: Json | None) -> DeletedPod | None:
+def deletion_to_record(old: Pod | None, new: Pod | None) -> DeletedPod | None:
     """Describes a failed or disrupted pod at the change that leaves it both ended and deleted."""
     pod = new or old
     if pod is None or (old and _is_going(old)) or (new and not _is_going(new)):
@@ -92,7 +92,7 @@ def deletion_to_record(old: Json | None, new: Json | None) -> DeletedPod | None:
     return None
 
 
-def record_deletion(view: ClusterView, pod: Json, deleted: DeletedPod) -> list[Action]:
+def record_deletion(view: ClusterView, pod: Pod, deleted: DeletedPod) -> list[Action]:
     """A suspended job's pods were stopped by its eviction, which has its own record."""
     found = _job_of(view, pod)
     if found is None or found[0].is_suspended(found[1]):
@@ -101,22 +101,23 @@ def record_deletion(view: ClusterView, pod: Json, deleted: DeletedPod) -> list[A
     known = read_deleted_pods(job)
     if any(each.name == deleted.name for each in known):
         return []
-    edited = clone(job)
+    edited = editable(job)
     set_annotation(edited, keys.DELETED_PODS, encode_deleted_pods(job, [*known, deleted]))
     return update(job_kind.kind, job, edited)
 
 
-def _has_failed(pod: Json) -> bool:
+def _has_failed(pod: Pod) -> bool:
     return status_of(pod).get("phase") == "Failed"
 
 
-def _is_going(pod: Json) -> bool:
+def _is_going(pod: Pod) -> bool:
     return is_deleting(pod) and not is_live(pod)
 
 
-def _job_of(view: ClusterView, pod: Json) -> tuple[JobKind, Json] | None:
+def _job_of(view: ClusterView, pod: Pod) -> tuple[JobKind, AnyJob] | None:
     """The queued job that controls the pod, directly or through a Job, unless it is deleted."""
-    found, obj = None, pod
+    found = None
+    obj: Object = pod
     for _ in range(2):
         owner = controller_of(obj)
         job_kind = kind_of_owner(owner)

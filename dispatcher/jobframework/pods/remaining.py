@@ -3,12 +3,13 @@
 The job may have been deleted by then, and its pods can outlive it by their termination grace.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Patch
 from dispatcher.api.objects import (
-    Json,
     annotations_of,
     controller_of,
     key_of,
@@ -16,6 +17,7 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
 )
+from dispatcher.api.types import AnyJob, Pod, Workload
 from dispatcher.api.workloads import is_admitted, is_dispatched, is_finished
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.kind import JobKind
@@ -33,22 +35,22 @@ class JobPods:
     job_kind: JobKind
     job_uid: str
 
-    def remaining(self, selected: list[Json]) -> list[Json]:
+    def remaining(self, selected: Iterable[Pod]) -> list[Pod]:
         """The selector can also match the pods of a later job with the same name."""
         ours = (None, self.job_uid)
         return [pod for pod in selected if is_live(pod) and self.job_kind.job_uid_of(pod) in ours]
 
     def are_released_by(self, write: Patch) -> bool:
         """Whether this write to their Workload gives up the quota for these pods."""
-        patch = write.patch
+        patch = cast(Workload, write.patch)
         finalizers = patch["metadata"].get("finalizers", [keys.IN_USE_FINALIZER]) or ()
-        cleared = status_of(patch).get("admission", "kept") is None
+        cleared = "admission" in status_of(patch) and status_of(patch).get("admission") is None
         # A Job has no pods by the time it ends. An operator gives the result first.
         ends_early = self.job_kind.has_crd and is_finished(patch)
         return cleared or ends_early or keys.IN_USE_FINALIZER not in finalizers
 
 
-def pods_of(workload: Json) -> JobPods | None:
+def pods_of(workload: Workload) -> JobPods | None:
     """None if the Workload holds no quota for pods on this cluster."""
     if not is_admitted(workload) or is_finished(workload) or is_dispatched(workload):
         return None
@@ -64,9 +66,9 @@ def pods_of(workload: Json) -> JobPods | None:
     return JobPods(key_of(workload)[0], selector, job_kind, uid)
 
 
-def _former_job(workload: Json, uid: str) -> tuple[JobKind, str]:
+def _former_job(workload: Workload, uid: str) -> tuple[JobKind, str]:
     """`--cascade=orphan` removes the owner reference, but the Workload's name tells the job."""
     name = name_of(workload).partition("-")[2].rpartition("-")[0]
-    job = {"metadata": {"name": name, "uid": uid}}
+    job: AnyJob = {"metadata": {"name": name, "uid": uid}}
     named = (each for each in JOB_KINDS.values() if workload_name(each, job) == name_of(workload))
     return next(named, BatchJob()), name

@@ -6,15 +6,23 @@ record of who has which place.
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, delete, update
 from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.api.kinds import NODE, POD, WORKLOAD
-from dispatcher.api.objects import Json, Key, clone, is_deleting, labels_of, name_of, status_of
+from dispatcher.api.objects import (
+    Key,
+    editable,
+    is_deleting,
+    labels_of,
+    name_of,
+    status_of,
+)
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import Node, Pod, PodSet, Workload
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
 from dispatcher.jobframework.workload.templates import assignments_of
 from dispatcher.scheduler.objects.read.nodes import has_ended, read_node, workload_of
@@ -24,20 +32,20 @@ from dispatcher.scheduler.topology.model import PodRequirements
 _WRITES_PER_DECISION = 128
 
 
-def by_workload(pod: Json) -> tuple[str, ...]:
+def by_workload(pod: Pod) -> tuple[str, ...]:
     workload = workload_of(pod)
     return (str(workload),) if workload else ()
 
 
-def unbound_by_workload(pod: Json) -> tuple[str, ...]:
+def unbound_by_workload(pod: Pod) -> tuple[str, ...]:
     return by_workload(pod) if _is_unbound(pod) else ()
 
 
-def unbound_by_any_workload(pod: Json) -> tuple[str, ...]:
+def unbound_by_any_workload(pod: Pod) -> tuple[str, ...]:
     return ("",) if unbound_by_workload(pod) else ()
 
 
-def by_hostname(node: Json) -> tuple[str, ...]:
+def by_hostname(node: Node) -> tuple[str, ...]:
     return (labels_of(node).get(keys.HOSTNAME, ""),)
 
 
@@ -59,7 +67,7 @@ def decide_pods(view: ClusterView, key: Key, now: float) -> list[Action]:
     return list(islice(_writes(view, workload, pods), _WRITES_PER_DECISION))
 
 
-def _writes(view: ClusterView, workload: Json, pods: list[Json]) -> Iterator[Action]:
+def _writes(view: ClusterView, workload: Workload, pods: Sequence[Pod]) -> Iterator[Action]:
     assignments = assignments_of(workload)
     for pod_set in workload["spec"]["podSets"]:
         if topology := assignments.get(pod_set["name"], {}).get("topologyAssignment"):
@@ -71,7 +79,7 @@ def _writes(view: ClusterView, workload: Json, pods: list[Json]) -> Iterator[Act
 
 class _Places:
     def __init__(
-        self, view: ClusterView, pod_set: Json, domains: Domains, pods: list[Json]
+        self, view: ClusterView, pod_set: PodSet, domains: Domains, pods: Sequence[Pod]
     ) -> None:
         self._view = view
         self._pod_set = pod_set
@@ -113,16 +121,16 @@ class _Places:
                 spare.remove(values)
                 yield from self._ungate(pod, values)
 
-    def _domain_of(self, pod: Json) -> Values:
+    def _domain_of(self, pod: Pod) -> Values:
         selector = pod["spec"].get("nodeSelector") or {}
         return tuple(selector.get(level, "") for level in self._domains.levels)
 
-    def _home_of(self, pod: Json) -> Values | None:
+    def _home_of(self, pod: Pod) -> Values | None:
         rank = _rank(pod, self._pod_set)
         run = len(self._rank_ends) if rank is None else bisect_right(self._rank_ends, rank)
         return self._domains.counts[run][0] if run < len(self._rank_ends) else None
 
-    def _takes(self, values: Values, pod: Json) -> bool:
+    def _takes(self, values: Values, pod: Pod) -> bool:
         """A pod stays gated, and so can still be moved, while its node takes no pods."""
         wanted = dict(zip(self._domains.levels, values, strict=False))
         selector = pod["spec"].get("nodeSelector") or {}
@@ -134,8 +142,8 @@ class _Places:
         nodes = self._view.find(NODE, by_hostname, wanted[keys.HOSTNAME])
         return any(not requirements.obstacle(read_node(node)) for node in nodes)
 
-    def _ungate(self, pod: Json, values: Values) -> list[Action]:
-        released = clone(pod)
+    def _ungate(self, pod: Pod, values: Values) -> list[Action]:
+        released = editable(pod)
         spec = released["spec"]
         gates = spec["schedulingGates"]
         spec["schedulingGates"] = [gate for gate in gates if gate["name"] != keys.TOPOLOGY_GATE]
@@ -143,16 +151,16 @@ class _Places:
         return update(POD, pod, released)
 
 
-def _is_gated(pod: Json) -> bool:
+def _is_gated(pod: Pod) -> bool:
     gates = pod["spec"].get("schedulingGates") or ()
     return any(gate["name"] == keys.TOPOLOGY_GATE for gate in gates)
 
 
-def _is_unbound(pod: Json) -> bool:
+def _is_unbound(pod: Pod) -> bool:
     return not (pod["spec"].get("nodeName") or has_ended(pod) or is_deleting(pod))
 
 
-def _rank(pod: Json, pod_set: Json) -> int | None:
+def _rank(pod: Pod, pod_set: PodSet) -> int | None:
     request = pod_set.get("topologyRequest") or {}
     index = _number(pod, request.get("podIndexLabel"))
     if index is None or not request.get("subGroupIndexLabel"):
@@ -162,6 +170,6 @@ def _rank(pod: Json, pod_set: Json) -> int | None:
     return None if group is None or index >= size else group * size + index
 
 
-def _number(pod: Json, label: str | None) -> int | None:
+def _number(pod: Pod, label: str | None) -> int | None:
     text = labels_of(pod).get(label or "", "")
     return int(text) if text.isascii() and text.isdigit() else None

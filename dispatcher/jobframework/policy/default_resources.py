@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from dispatcher.api.formats.quantity import QuantityError, parse_quantity
 from dispatcher.api.objects import Json
+from dispatcher.api.types import AnyJob, LimitRange, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import reach, read
 
@@ -23,7 +24,7 @@ class Defaults:
     limits: Json
 
     @staticmethod
-    def of(limit_ranges: Iterable[Json]) -> "Defaults":
+    def of(limit_ranges: Iterable[LimitRange]) -> "Defaults":
         """The first LimitRange that has a default for a resource decides it."""
         requests: Json = {}
         limits: Json = {}
@@ -35,10 +36,12 @@ class Defaults:
         return Defaults(requests, limits)
 
 
-def add_defaults(job_kind: JobKind, job: Json, old: Json | None, defaults: Defaults) -> None:
+def add_defaults(
+    job_kind: JobKind, job: MutableAnyJob, old: AnyJob | None, defaults: Defaults
+) -> None:
     """Edits the job. An edit leaves alone a template whose resources it does not change."""
     before = job_kind.pod_templates(old) if old else {}
-    for name, template in job_kind.pod_templates(job).items():
+    for name, template in job_kind.editable_templates(job).items():
         spec = read(template, "spec")
         if name not in before or _resources(spec) != _resources(read(before[name], "spec")):
             _add_to_pod(spec, defaults)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from dispatcher.api.metadata.pod_security import PRIVILEGED, RESTRICTED
 from dispatcher.api.objects import Json
+from dispatcher.api.types import PodTemplateSpec
 from dispatcher.integrations.operated import read
 
 _CAPABILITIES = frozenset(
@@ -57,7 +58,7 @@ _SYSCTLS = {
 }
 
 
-def violations(template: Json, level: str, minor: int) -> list[str]:
+def violations(template: PodTemplateSpec, level: str, minor: int) -> list[str]:
     """What `level` forbids in the template, by the rules of Kubernetes 1.`minor`."""
     if level == PRIVILEGED:
         return []
@@ -102,7 +103,7 @@ def _host_access(spec: Json, minor: int) -> Iterator[str]:
                 yield f"{owner} must not set a host in {'.'.join(path)}"
 
 
-def _profile_annotations(template: Json, minor: int) -> Iterator[str]:
+def _profile_annotations(template: PodTemplateSpec, minor: int) -> Iterator[str]:
     for key, value in read(template, "metadata", "annotations").items():
         if key.startswith(_APP_ARMOR):
             allowed = value in ("", "runtime/default")

@@ -5,7 +5,8 @@ from dispatcher.api.formats.findings import Finding
 from dispatcher.api.formats.names import is_object_name
 from dispatcher.api.formats.topology import annotation_problems, topology_annotations
 from dispatcher.api.metadata.public_keys import JOB, check_keys
-from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of
+from dispatcher.api.objects import annotations_of, controller_of, labels_of
+from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.api.validation.unsupported_fields import check_job_keys
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import excess, references_of
@@ -34,13 +35,13 @@ _MAX_PARAMETER = 255
 _NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
 
 
-def is_part_of_a_job(settings: Settings, job: Json) -> bool:
+def is_part_of_a_job(settings: Settings, job: AnyJob) -> bool:
     """Its owner is queued as a whole, so it is not queued itself."""
     owner_kind = kind_of_owner(controller_of(job))
     return owner_kind is not None and owner_kind.framework in settings.frameworks
 
 
-def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
+def submission_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
     labels, annotations = labels_of(job), annotations_of(job)
     problems = [
         f"metadata.labels[{key}]: {_NAME_FORM}"
@@ -69,37 +70,37 @@ def submission_problems(job_kind: JobKind, job: Json) -> list[str]:
     return problems + (job_kind.problems(job) or _topology_problems(job_kind, job))
 
 
-def submission_warnings(job: Json) -> list[str]:
+def submission_warnings(job: AnyJob) -> list[str]:
     return [
         f"metadata.annotations[{key}] has no effect here: it belongs on the pod template"
         for key in topology_annotations(job)
     ]
 
 
-def dispatch_problems(job_kind: JobKind, job: Json) -> list[str]:
+def dispatch_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
     too_many = excess(references_of(job_kind.pod_templates(job).values()))
     return [f"spec: {too_many}"] if too_many else []
 
 
-def key_problems(job: Json) -> list[str]:
+def key_problems(job: AnyJob) -> list[str]:
     return [str(each) for each in check_keys(JOB, job) if not each.warning]
 
 
-def key_warnings(job: Json, old: Json | None) -> list[str]:
+def key_warnings(job: AnyJob, old: AnyJob | None) -> list[str]:
     return [str(each) for each in check_keys(JOB, job, old) if each.warning]
 
 
-def kueue_key_warnings(job_kind: JobKind, job: Json, old: Json | None) -> list[str]:
+def kueue_key_warnings(job_kind: JobKind, job: AnyJob, old: AnyJob | None) -> list[str]:
     """An edit answers only for the keys that it adds."""
 
-    def check(obj: Json) -> list[Finding]:
+    def check(obj: AnyJob) -> list[Finding]:
         return check_job_keys(obj, {} if job_kind.problems(obj) else job_kind.pod_templates(obj))
 
     known, found = check(old) if old else [], check(job)
     return [str(each) for each in found if each not in known]
 
 
-def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:
+def edit_problems(job_kind: JobKind, old: AnyJob, new: AnyJob) -> list[str]:
     """An edit answers only for the problems that it brings."""
     known = submission_problems(job_kind, old)
     problems = [each for each in submission_problems(job_kind, new) if each not in known]
@@ -118,7 +119,7 @@ def edit_problems(job_kind: JobKind, old: Json, new: Json) -> list[str]:
     ]
 
 
-def _topology_problems(job_kind: JobKind, job: Json) -> list[str]:
+def _topology_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
     return [
         f"pod set {name}: {problem}"
         for name, template in job_kind.pod_templates(job).items()
@@ -126,12 +127,12 @@ def _topology_problems(job_kind: JobKind, job: Json) -> list[str]:
     ]
 
 
-def submitter_of(job: Json) -> str:
+def submitter_of(job: AnyJob) -> str:
     """Empty for a job that kfleet's webhook did not see when it was created."""
     return annotations_of(job).get(keys.SUBMITTER, "")
 
 
-def record_submitter(job: Json, old: Json | None, user: str) -> None:
+def record_submitter(job: MutableAnyJob, old: AnyJob | None, user: str) -> None:
     """Edits the job. A remote job keeps the submitter that its manager recorded.
 
     An edit that drops the annotation, as `kubectl replace` may, gets it back.

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from dispatcher.api import keys
 from dispatcher.api.metadata.values import ANY_CLASS, parse_class_names
-from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of, name_of
+from dispatcher.api.objects import annotations_of, controller_of, labels_of, name_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, Namespace
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import read
 from dispatcher.integrations.registry import kind_of_owner
@@ -18,11 +19,11 @@ _CLASS_FLAGS = {
 }
 
 
-def is_team(namespace: Json) -> bool:
+def is_team(namespace: Namespace) -> bool:
     return keys.DEFAULT_QUEUE in labels_of(namespace)
 
 
-def granted_classes(namespace: Json, key: str) -> tuple[str, ...]:
+def granted_classes(namespace: Namespace, key: str) -> tuple[str, ...]:
     """An annotation that is absent, or cannot be read, grants nothing."""
     try:
         return parse_class_names(annotations_of(namespace).get(key, ""))
@@ -30,14 +31,16 @@ def granted_classes(namespace: Json, key: str) -> tuple[str, ...]:
         return ()
 
 
-def add_queue(namespace: Json, job: Json, old: Json | None) -> None:
+def add_queue(namespace: Namespace, job: MutableAnyJob, old: AnyJob | None) -> None:
     """Edits the job. An edit that drops the label, as `kubectl replace` may, keeps the queue."""
     queue = labels_of(namespace)[keys.DEFAULT_QUEUE] if old is None else queue_name(old)
     if keys.QUEUE_NAME not in labels_of(job) and (old is None or queue):
         job["metadata"]["labels"] = {**labels_of(job), keys.QUEUE_NAME: queue}
 
 
-def team_problems(namespace: Json, job_kind: JobKind, job: Json, old: Json | None) -> list[str]:
+def team_problems(
+    namespace: Namespace, job_kind: JobKind, job: AnyJob, old: AnyJob | None
+) -> list[str]:
     """Why a member's new job, or edit, is refused. An edit answers only for what it changes."""
     known = list(_ungranted_classes(namespace, job_kind, old)) if old else []
     problems = [each for each in _ungranted_classes(namespace, job_kind, job) if each not in known]
@@ -49,12 +52,12 @@ def team_problems(namespace: Json, job_kind: JobKind, job: Json, old: Json | Non
     return problems
 
 
-def _parent(job: Json) -> str | None:
+def _parent(job: AnyJob) -> str | None:
     owner = controller_of(job)
     return owner["uid"] if owner and kind_of_owner(owner) else None
 
 
-def _ungranted_classes(namespace: Json, job_kind: JobKind, job: Json) -> Iterator[str]:
+def _ungranted_classes(namespace: Namespace, job_kind: JobKind, job: AnyJob) -> Iterator[str]:
     of_pods = keys.ALLOWED_POD_PRIORITY_CLASSES
     label = labels_of(job).get(keys.PRIORITY_CLASS)
     named = [
@@ -76,7 +79,7 @@ def _ungranted_classes(namespace: Json, job_kind: JobKind, job: Json) -> Iterato
             )
 
 
-def _unadmitted_pods(job_kind: JobKind, job: Json, old: Json) -> Iterator[str]:
+def _unadmitted_pods(job_kind: JobKind, job: AnyJob, old: AnyJob) -> Iterator[str]:
     """The controller would undo these edits, but only after pods had been made."""
     if job_kind.is_suspended(job):
         return

@@ -2,7 +2,15 @@
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition, is_true
-from dispatcher.api.objects import Json, name_of, status_of
+from dispatcher.api.objects import name_of, status_of
+from dispatcher.api.types import (
+    AdmissionCheckState,
+    MutableAdmissionCheckState,
+    MutablePodSetUpdate,
+    ProvisioningRequest,
+    ProvisioningRequestConfigSpec,
+    Workload,
+)
 from dispatcher.api.workloads import is_admitted, set_check
 from dispatcher.jobframework.provisioning.requests import Group
 
@@ -12,7 +20,13 @@ _MAX_DOUBLINGS = 31
 _MAX_QUOTED = MAX_MESSAGE // 32
 
 
-def take_bad_news(workload: Json, check: Json, request: Json, config: Json, now: float) -> bool:
+def take_bad_news(
+    workload: Workload,
+    check: MutableAdmissionCheckState,
+    request: ProvisioningRequest,
+    config: ProvisioningRequestConfigSpec,
+    now: float,
+) -> bool:
     """Returns whether the request is over."""
     if is_true(request, "Failed"):
         _retry(check, _report(request, "Failed", "failed"), config, now)
@@ -28,7 +42,11 @@ def take_bad_news(workload: Json, check: Json, request: Json, config: Json, now:
 
 
 def take_progress(
-    check: Json, request: Json, config: Json, groups: list[Group], now: float
+    check: MutableAdmissionCheckState,
+    request: ProvisioningRequest,
+    config: ProvisioningRequestConfigSpec,
+    groups: list[Group],
+    now: float,
 ) -> None:
     if not is_true(request, PROVISIONED):
         accepted = is_true(request, "Accepted") or find_condition(request, PROVISIONED)
@@ -46,24 +64,31 @@ def take_progress(
         keys.CONSUMES_REQUEST: name_of(request),
         keys.PROVISIONING_CLASS: request["spec"]["provisioningClassName"],
     }
-    update = {"annotations": annotations} | ({"nodeSelector": selector} if selector else {})
+    update: MutablePodSetUpdate = {"annotations": annotations}
+    if selector:
+        update["nodeSelector"] = selector
     check["podSetUpdates"] = [{"name": name, **update} for each in groups for name in each.pod_sets]
 
 
-def consumed_request(check: Json) -> str:
+def consumed_request(check: AdmissionCheckState) -> str:
     """The request whose nodes a Ready check has given to the pods, if any."""
     updates = check.get("podSetUpdates") or [{}]
     name: str = (updates[0].get("annotations") or {}).get(keys.CONSUMES_REQUEST, "")
     return name
 
 
-def reject(check: Json, message: str, now: float) -> None:
+def reject(check: MutableAdmissionCheckState, message: str, now: float) -> None:
     set_check(check, "Rejected", message, now)
     # Whoever reactivates the Workload gets the whole number of retries again.
     check.pop("retryCount", None)
 
 
-def _retry(check: Json, message: str, config: Json, now: float) -> None:
+def _retry(
+    check: MutableAdmissionCheckState,
+    message: str,
+    config: ProvisioningRequestConfigSpec,
+    now: float,
+) -> None:
     strategy, retries = config.get("retryStrategy") or {}, check.get("retryCount", 0)
     limit = strategy.get("backoffLimitCount", 3)
     if retries >= limit:
@@ -75,12 +100,14 @@ def _retry(check: Json, message: str, config: Json, now: float) -> None:
     check["requeueAfterSeconds"] = delay
 
 
-def _report(request: Json, condition: str, state: str) -> str:
+def _report(request: ProvisioningRequest, condition: str, state: str) -> str:
     said = (find_condition(request, condition) or {}).get("message", "")[:_MAX_QUOTED]
     return f"ProvisioningRequest {name_of(request)} {state}" + (f": {said}" if said else "")
 
 
-def _node_selector(request: Json, config: Json) -> tuple[dict[str, str], list[str]]:
+def _node_selector(
+    request: ProvisioningRequest, config: ProvisioningRequestConfigSpec
+) -> tuple[dict[str, str], list[str]]:
     """The selector, and the details for it that the autoscaler has not given."""
     details = status_of(request).get("provisioningClassDetails") or {}
     rules = (config.get("podSetUpdates") or {}).get("nodeSelector") or ()

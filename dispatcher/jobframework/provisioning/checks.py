@@ -10,9 +10,10 @@ from dispatcher.api.kinds import (
     PROVISIONING_REQUEST,
     PROVISIONING_REQUEST_CONFIG,
 )
-from dispatcher.api.objects import Json, clone
+from dispatcher.api.objects import editable
 from dispatcher.api.queues import parameters_name
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AdmissionCheck, ProvisioningRequestConfigSpec
 
 MADE_KINDS = (PROVISIONING_REQUEST, POD_TEMPLATE)
 """A request comes before its templates, which is the order in which to delete them."""
@@ -29,7 +30,7 @@ def provisioning_checks(view: ClusterView) -> list[str]:
     return [name for _, name in found]
 
 
-def config_of(view: ClusterView, check_name: str) -> Json:
+def config_of(view: ClusterView, check_name: str) -> ProvisioningRequestConfigSpec:
     """The spec of the check's ProvisioningRequestConfig. Raises `UnusableCheckError`."""
     kind = PROVISIONING_REQUEST_CONFIG
     name = parameters_name(view.get(ADMISSION_CHECK, "", check_name) or {}, kind)
@@ -47,8 +48,7 @@ def config_of(view: ClusterView, check_name: str) -> Json:
     if config is None or not config.get("spec"):
         state = "has no spec" if config else "does not exist"
         raise UnusableCheckError("BadParametersRef", f"{kind.name} {name} {state}")
-    spec: Json = config["spec"]
-    return spec
+    return config["spec"]
 
 
 def decide_check(view: ClusterView, name: str, now: float) -> list[Action]:
@@ -60,10 +60,10 @@ def decide_check(view: ClusterView, name: str, now: float) -> list[Action]:
         active = Condition("Active", True, "Active", "nodes are requested from the autoscaler")
     except UnusableCheckError as error:
         active = Condition("Active", False, error.reason, str(error))
-    edited = clone(check)
+    edited = editable(check)
     set_condition(edited, active, now)
     return update_status(ADMISSION_CHECK, check, edited)
 
 
-def _by_controller(check: Json) -> tuple[str]:
+def _by_controller(check: AdmissionCheck) -> tuple[str]:
     return ((check.get("spec") or {}).get("controllerName", ""),)

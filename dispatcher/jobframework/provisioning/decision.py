@@ -9,14 +9,23 @@ templates, so they also go when a copy loses its race and is deleted.
 """
 
 from dataclasses import dataclass, field
+from typing import Any, cast
 
 from dispatcher.api.actions import Action, Create, RequeueAfter, delete, event, update_status
 from dispatcher.api.kinds import POD_TEMPLATE, PROVISIONING_REQUEST, WORKLOAD, Kind
-from dispatcher.api.objects import Json, Key, clone, is_deleting, key_of, name_of
+from dispatcher.api.objects import Key, editable, is_deleting, key_of, name_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import (
+    MutableAdmissionCheckState,
+    MutableWorkload,
+    Object,
+    PodTemplate,
+    ProvisioningRequest,
+    Workload,
+)
 from dispatcher.api.workloads import (
     by_owner,
-    checks_of,
+    editable_checks,
     is_active,
     is_admitted,
     is_dispatched,
@@ -51,16 +60,16 @@ class CreateForCheck:
 
 @dataclass(slots=True)
 class _Plan:
-    workload: Json
+    workload: MutableWorkload
     """Edited in place."""
-    made: dict[Kind, dict[str, Json]]
+    made: dict[Kind, dict[str, Any]]
     now: float
     kept: set[tuple[Kind, str]] = field(default_factory=set)
     steps: list[Action | CreateForCheck] = field(default_factory=list)
 
-    def keep(self, name: str) -> Json | None:
+    def keep(self, name: str) -> ProvisioningRequest | None:
         """Spares the request of this name and its templates, and returns it if it exists."""
-        request = self.made[PROVISIONING_REQUEST].get(name)
+        request: ProvisioningRequest | None = self.made[PROVISIONING_REQUEST].get(name)
         if request is not None:
             self.kept.add((PROVISIONING_REQUEST, name))
             self.kept.update((POD_TEMPLATE, each) for each in requests.template_names(request))
@@ -79,12 +88,14 @@ def decide_provisioning(view: ClusterView, key: Key, now: float) -> list[Action 
     stored = view.get(WORKLOAD, *key)
     if stored is None or is_deleting(stored):
         return []
-    plan = _Plan(clone(stored), {kind: _made_for(view, kind, stored) for kind in MADE_KINDS}, now)
+    plan = _Plan(
+        editable(stored), {kind: _made_for(view, kind, stored) for kind in MADE_KINDS}, now
+    )
     if holds_quota(stored) and not is_finished(stored):
         if is_evicted(stored) or not is_active(stored):
             return []  # Its pods keep their nodes until they have stopped.
         ours = provisioning_checks(view)
-        for check in checks_of(plan.workload):
+        for check in editable_checks(plan.workload):
             if check["name"] in ours:
                 _follow(view, plan, check)
             else:
@@ -101,11 +112,15 @@ def show_refusal(
 ) -> list[Action]:
     """What is invalid stays so. Anything else, such as a missing permission, is tried again."""
     stored = view.get(WORKLOAD, *key)
-    if stored is None or not is_controlled_by(ask.create.body, stored) or not holds_quota(stored):
+    if (
+        stored is None
+        or not is_controlled_by(cast(Object, ask.create.body), stored)
+        or not holds_quota(stored)
+    ):
         return []
-    edited = clone(stored)
+    edited = editable(stored)
     message = f"The {ask.create.kind.name} was refused: {cause}"
-    for check in checks_of(edited):
+    for check in editable_checks(edited):
         if (check["name"], check["state"]) != (ask.check, "Pending"):
             continue
         if status in _INVALID:
@@ -115,12 +130,12 @@ def show_refusal(
     return update_status(WORKLOAD, stored, edited)
 
 
-def _made_for(view: ClusterView, kind: Kind, workload: Json) -> dict[str, Json]:
+def _made_for(view: ClusterView, kind: Kind, workload: Workload) -> dict[str, Any]:
     found = view.find(kind, by_owner, owner_value(WORKLOAD.name, *key_of(workload)))
     return {name_of(each): each for each in found if is_controlled_by(each, workload)}
 
 
-def _follow(view: ClusterView, plan: _Plan, check: Json) -> None:
+def _follow(view: ClusterView, plan: _Plan, check: MutableAdmissionCheckState) -> None:
     name = answers.consumed_request(check) or requests.request_name(plan.workload, check["name"])
     if check["state"] != "Pending":
         request = plan.keep(name)
@@ -140,7 +155,12 @@ def _follow(view: ClusterView, plan: _Plan, check: Json) -> None:
                 plan.steps.append(RequeueAfter(_MISSING_FLAVOR_RETRY))
 
 
-def _follow_granted(view: ClusterView, plan: _Plan, check: Json, request: Json | None) -> None:
+def _follow_granted(
+    view: ClusterView,
+    plan: _Plan,
+    check: MutableAdmissionCheckState,
+    request: ProvisioningRequest | None,
+) -> None:
     admitted = is_admitted(plan.workload)
     if request is None:
         # The autoscaler deletes old requests, which means nothing to pods that run.
@@ -156,7 +176,9 @@ def _follow_granted(view: ClusterView, plan: _Plan, check: Json, request: Json |
         check.pop("retryCount", None)
 
 
-def _follow_pending(view: ClusterView, plan: _Plan, check: Json, name: str) -> None:
+def _follow_pending(
+    view: ClusterView, plan: _Plan, check: MutableAdmissionCheckState, name: str
+) -> None:
     workload, config = plan.workload, config_of(view, check["name"])
     groups = requests.groups_of(view, workload, config)
     if not groups:
@@ -175,7 +197,9 @@ def _follow_pending(view: ClusterView, plan: _Plan, check: Json, name: str) -> N
             answers.take_progress(check, request, config, groups, plan.now)
 
 
-def _ask(plan: _Plan, check: str, request: Json, templates: list[Json]) -> None:
+def _ask(
+    plan: _Plan, check: str, request: ProvisioningRequest, templates: list[PodTemplate]
+) -> None:
     """The templates go first, as the autoscaler fails a request that it cannot read."""
     for template in templates:
         plan.kept.add((POD_TEMPLATE, name_of(template)))

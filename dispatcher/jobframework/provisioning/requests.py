@@ -1,12 +1,25 @@
 """The ProvisioningRequest and the PodTemplates that one check needs for one reservation."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import POD_TEMPLATE, PROVISIONING_REQUEST, WORKLOAD, Kind
+from dispatcher.api.kinds import POD_TEMPLATE, PROVISIONING_REQUEST, WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of, owner_reference
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import (
+    Container,
+    MutablePodTemplateSpec,
+    ObjectMeta,
+    PodSpec,
+    PodTemplate,
+    PodTemplateSpec,
+    ProvisioningRequest,
+    ProvisioningRequestConfigSpec,
+    Quantity,
+    Workload,
+)
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.workload.matching import same_meaning
 from dispatcher.jobframework.workload.requeue import eviction_count
@@ -31,16 +44,18 @@ class Group:
     """Pod sets that are asked for as one. The first lends its template."""
 
     pod_sets: list[str]
-    template: Json
+    template: PodTemplateSpec
     count: int
 
 
-def request_name(workload: Json, check: str) -> str:
+def request_name(workload: Workload, check: str) -> str:
     """Every reservation but the first follows an eviction, so none can use another's nodes."""
     return _shortened(f"{name_of(workload)}-{check}-{eviction_count(workload) + 1}")
 
 
-def groups_of(view: ClusterView, workload: Json, config: Json) -> list[Group]:
+def groups_of(
+    view: ClusterView, workload: Workload, config: ProvisioningRequestConfigSpec
+) -> list[Group]:
     """Empty if no pod needs a node from this check. Raises as `on_its_flavors` does."""
     assignments, managed = assignments_of(workload), set(config.get("managedResources") or ())
     policy = config.get("podSetMergePolicy")
@@ -60,7 +75,9 @@ def groups_of(view: ClusterView, workload: Json, config: Json) -> list[Group]:
     return groups
 
 
-def build_request(workload: Json, name: str, config: Json, groups: list[Group]) -> Json:
+def build_request(
+    workload: Workload, name: str, config: ProvisioningRequestConfigSpec, groups: list[Group]
+) -> ProvisioningRequest:
     spec: Json = {
         "provisioningClassName": config["provisioningClassName"],
         "podSets": [
@@ -68,24 +85,34 @@ def build_request(workload: Json, name: str, config: Json, groups: list[Group]) 
             for each in groups
         ],
     }
-    parameters = (config.get("parameters") or {}) | {
+    parameters = dict(config.get("parameters") or {}) | {
         key.removeprefix(keys.PROVISIONING_PARAMETER): value
         for key, value in annotations_of(workload).items()
         if key.startswith(keys.PROVISIONING_PARAMETER)
     }
     if parameters:
         spec["parameters"] = parameters
-    return _owned(PROVISIONING_REQUEST, workload, name) | {"spec": spec}
+    return {
+        "apiVersion": PROVISIONING_REQUEST.api_version,
+        "kind": PROVISIONING_REQUEST.name,
+        "metadata": _metadata(workload, name),
+        "spec": spec,
+    }
 
 
-def build_templates(workload: Json, request: str, groups: list[Group]) -> list[Json]:
+def build_templates(workload: Workload, request: str, groups: list[Group]) -> list[PodTemplate]:
     return [
-        _owned(POD_TEMPLATE, workload, _template_name(request, each)) | {"template": each.template}
+        {
+            "apiVersion": POD_TEMPLATE.api_version,
+            "kind": POD_TEMPLATE.name,
+            "metadata": _metadata(workload, _template_name(request, each)),
+            "template": each.template,
+        }
         for each in groups
     ]
 
 
-def template_names(request: Json) -> list[str]:
+def template_names(request: ProvisioningRequest) -> list[str]:
     return [each["podTemplateRef"]["name"] for each in request["spec"]["podSets"]]
 
 
@@ -100,20 +127,20 @@ def _shortened(name: str) -> str:
     return f"{name[: _MAX_NAME - _HASH_DIGITS - 1].rstrip('.')}-{digest}"
 
 
-def _owned(kind: Kind, workload: Json, name: str) -> Json:
-    metadata = {
+def _metadata(workload: Workload, name: str) -> ObjectMeta:
+    return {
         "namespace": key_of(workload)[0],
         "name": name,
         "labels": {keys.MANAGED: "true"},
         "ownerReferences": [owner_reference(WORKLOAD, workload)],
     }
-    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
 
 
-def _as_a_pod(template: Json) -> Json:
+def _as_a_pod(template: MutablePodTemplateSpec) -> PodTemplateSpec:
     """Edits the template into one that is valid alone, and that requests what its pods will."""
     volumes = {volume.get("name") for volume in template["spec"].get("volumes") or ()}
-    for container in containers_of(template["spec"]):
+    spec = template["spec"]
+    for container in (*(spec.get("initContainers") or []), *(spec.get("containers") or [])):
         resources = container.get("resources") or {}
         if limits := resources.get("limits"):
             resources["requests"] = limits | (resources.get("requests") or {})
@@ -123,27 +150,30 @@ def _as_a_pod(template: Json) -> Json:
     return template
 
 
-def _requests(holder: Json) -> Json:
+def _requests(holder: PodSpec | Container) -> Mapping[str, Quantity]:
     return (holder.get("resources") or {}).get("requests") or {}
 
 
-def _resource_names(template: Json) -> set[str]:
-    holders = (template["spec"], *containers_of(template["spec"]))
+def _resource_names(template: PodTemplateSpec) -> set[str]:
+    holders: tuple[PodSpec | Container, ...] = (template["spec"], *containers_of(template["spec"]))
     return {name for holder in holders for name in _requests(holder)}
 
 
-def _may_merge(policy: str | None, first: Json, second: Json) -> bool:
+def _may_merge(policy: str | None, first: PodTemplateSpec, second: PodTemplateSpec) -> bool:
     if policy == "IdenticalWorkloadSchedulingRequirements":
         return same_meaning(_requirements(first), _requirements(second))
     return policy == "IdenticalPodTemplates" and same_meaning(first, second)
 
 
-def _requirements(template: Json) -> Json:
+def _requirements(template: PodTemplateSpec) -> Json:
     spec = template["spec"]
     return {field: spec.get(field) for field in _SCHEDULING_FIELDS} | {
         group: [
             {"requests": _requests(each), "restartPolicy": each.get("restartPolicy")}
-            for each in spec.get(group) or ()
+            for each in containers or ()
         ]
-        for group in ("initContainers", "containers")
+        for group, containers in (
+            ("init", spec.get("initContainers")),
+            ("main", spec.get("containers")),
+        )
     }

@@ -5,11 +5,20 @@ the quota; if it has none, the quota is released in the same write.
 """
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, RequeueAfter, delete, event, update, update_status
+from dispatcher.api.actions import (
+    Action,
+    RequeueAfter,
+    delete,
+    event,
+    update,
+    update_finalizer,
+    update_status,
+)
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, Key, clone, controller_of, is_deleting, labels_of
+from dispatcher.api.objects import Key, controller_of, editable, is_deleting, labels_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import (
     EVICTED,
     admit_if_ready,
@@ -20,7 +29,6 @@ from dispatcher.api.workloads import (
     is_finished,
     is_placed,
 )
-from dispatcher.jobframework.edits import remove_finalizer
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload import evictions, requeue
 from dispatcher.jobframework.workload.ownership import is_remote
@@ -36,7 +44,7 @@ def decide_workload(view: ClusterView, settings: Settings, key: Key, now: float)
         return discard(workload)
     if is_finished(workload) or is_deleting(workload):
         return []
-    edited = clone(workload)
+    edited = editable(workload)
     if is_active(workload) and is_true(workload, evictions.DEACTIVATION_TARGET):
         edited["spec"]["active"] = False
     elif ownerless and not is_remote(workload):
@@ -52,18 +60,20 @@ def decide_workload(view: ClusterView, settings: Settings, key: Key, now: float)
     return [RequeueAfter(min(waits))] if waits else []
 
 
-def discard(workload: Json) -> list[Action]:
+def discard(workload: Workload) -> list[Action]:
     """Deletes a Workload whose job has gone. A placement's finalizer is not ours to remove."""
-    actions = remove_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER)
+    actions = update_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER, False)
     return actions if is_deleting(workload) else [*actions, delete(WORKLOAD, workload)]
 
 
-def _is_orphan(workload: Json) -> bool:
+def _is_orphan(workload: Workload) -> bool:
     """Its job was deleted with `--cascade=orphan`, which leaves only the label."""
     return keys.JOB_UID in labels_of(workload) and not workload["metadata"].get("ownerReferences")
 
 
-def _advance(view: ClusterView, settings: Settings, workload: Json, now: float) -> list[float]:
+def _advance(
+    view: ClusterView, settings: Settings, workload: MutableWorkload, now: float
+) -> list[float]:
     """Makes the next change to the status. Returns the seconds left on each running timer."""
     if not is_active(workload):
         evictions.evict_inactive(workload, now)
@@ -86,7 +96,7 @@ def _advance(view: ClusterView, settings: Settings, workload: Json, now: float) 
     return [wait for wait in waits if wait is not None]
 
 
-def _wait_in_queue(view: ClusterView, workload: Json, now: float) -> list[float]:
+def _wait_in_queue(view: ClusterView, workload: MutableWorkload, now: float) -> list[float]:
     evictions.limit_execution(workload, now)
     if (moment := requeue.requeue_time(workload)) is not None:
         if now < moment:
@@ -97,7 +107,7 @@ def _wait_in_queue(view: ClusterView, workload: Json, now: float) -> list[float]
     return []
 
 
-def _eviction_event(before: Json, after: Json) -> list[Action]:
+def _eviction_event(before: Workload, after: Workload) -> list[Action]:
     evicted = find_condition(after, EVICTED)
     if not evicted or requeue.eviction_count(after) == requeue.eviction_count(before):
         return []

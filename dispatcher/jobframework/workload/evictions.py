@@ -1,5 +1,7 @@
 """Every cause of an eviction but preemption. Each function edits the Workload's status."""
 
+from collections.abc import Sequence
+
 from dispatcher.api.conditions import (
     Condition,
     find_condition,
@@ -8,8 +10,15 @@ from dispatcher.api.conditions import (
 )
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE
-from dispatcher.api.objects import Json, is_deleting, key_of, status_of
+from dispatcher.api.objects import is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import (
+    AdmissionCheckState,
+    ClusterQueue,
+    LocalQueue,
+    MutableWorkload,
+    Workload,
+)
 from dispatcher.api.workloads import (
     EVICTED,
     checks_of,
@@ -30,12 +39,12 @@ ADMISSION_CHECK = "AdmissionCheck"
 _MANAGER_HEAD_START = 10.0
 
 
-def mark_for_deactivation(workload: Json, cause: str, message: str, now: float) -> None:
+def mark_for_deactivation(workload: MutableWorkload, cause: str, message: str, now: float) -> None:
     """The first of three writes: this one, then `spec.active`, then the eviction."""
     set_condition(workload, Condition(DEACTIVATION_TARGET, True, cause, message), now)
 
 
-def evict_inactive(workload: Json, now: float) -> None:
+def evict_inactive(workload: MutableWorkload, now: float) -> None:
     target = find_condition(workload, DEACTIVATION_TARGET) or {}
     cause = target["reason"] if target.get("status") == "True" else ""
     # A copy keeps the reason for which it was first evicted, as the manager reports that.
@@ -54,7 +63,7 @@ def evict_inactive(workload: Json, now: float) -> None:
             set_condition(workload, out, now)
 
 
-def act_on_checks(workload: Json, now: float) -> bool:
+def act_on_checks(workload: MutableWorkload, now: float) -> bool:
     """Returns whether any check asked for something."""
     if rejected := _checks_in(workload, "Rejected"):
         mark_for_deactivation(workload, ADMISSION_CHECK, _verdicts(rejected), now)
@@ -70,14 +79,16 @@ def act_on_checks(workload: Json, now: float) -> bool:
     return bool(retried)
 
 
-def _queues_of(view: ClusterView, workload: Json) -> tuple[Json | None, Json | None]:
+def _queues_of(
+    view: ClusterView, workload: Workload
+) -> tuple[LocalQueue | None, ClusterQueue | None]:
     """The LocalQueue, and the ClusterQueue that has given, or would give, the quota."""
     local_queue = view.peek(LOCAL_QUEUE, key_of(workload)[0], workload["spec"].get("queueName", ""))
     source = status_of(workload).get("admission") or (local_queue or {}).get("spec") or {}
     return local_queue, view.peek(CLUSTER_QUEUE, "", source.get("clusterQueue", ""))
 
 
-def stopped_queue(view: ClusterView, workload: Json) -> tuple[str, str] | None:
+def stopped_queue(view: ClusterView, workload: Workload) -> tuple[str, str] | None:
     """The reason and message, if a queue stands in this Workload's way.
 
     Only `HoldAndDrain` ends a run. Any stop ends a reservation that has not led to one.
@@ -94,7 +105,7 @@ def stopped_queue(view: ClusterView, workload: Json) -> tuple[str, str] | None:
     return None
 
 
-def limit_execution(workload: Json, now: float) -> float | None:
+def limit_execution(workload: MutableWorkload, now: float) -> float | None:
     """Returns the seconds left, while the clock is running."""
     limit = workload["spec"].get("maximumExecutionTimeSeconds")
     if limit is None:
@@ -109,7 +120,9 @@ def limit_execution(workload: Json, now: float) -> float | None:
     return None
 
 
-def limit_wait_for_pods(workload: Json, settings: PodsReadySettings, now: float) -> float | None:
+def limit_wait_for_pods(
+    workload: MutableWorkload, settings: PodsReadySettings, now: float
+) -> float | None:
     """Returns the seconds left, while pods are awaited."""
     found = pods_deadline(workload, settings)
     if found is None:
@@ -134,11 +147,11 @@ def limit_wait_for_pods(workload: Json, settings: PodsReadySettings, now: float)
     return None
 
 
-def _checks_in(workload: Json, state: str) -> list[Json]:
+def _checks_in(workload: Workload, state: str) -> list[AdmissionCheckState]:
     return [check for check in checks_of(workload) if check["state"] == state]
 
 
-def _verdicts(checks: list[Json]) -> str:
+def _verdicts(checks: Sequence[AdmissionCheckState]) -> str:
     return "; ".join(
         f"AdmissionCheck {check['name']} in state {check['state']}"
         + (f" ({check['message']})" if check.get("message") else "")

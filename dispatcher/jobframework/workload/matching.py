@@ -6,8 +6,9 @@ from typing import Any
 from dispatcher.api import keys
 from dispatcher.api.formats.quantity import QuantityError, parse_quantity
 from dispatcher.api.formats.topology import topology_annotations
-from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
+from dispatcher.api.objects import annotations_of, key_of, labels_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, PodSet, PodSpec, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted, needed_counts
 from dispatcher.scheduler.objects.read.charges import requested_per_pod
@@ -25,7 +26,7 @@ _PLACEMENT_FIELDS = (
 )
 
 
-def max_execution_seconds(job: Json) -> int | None:
+def max_execution_seconds(job: AnyJob) -> int | None:
     """None if the label is absent, or is not a positive 32-bit number."""
     text = labels_of(job).get(keys.MAX_EXECUTION_SECONDS, "")
     if text.isascii() and text.isdigit() and len(text) <= 10:
@@ -35,8 +36,8 @@ def max_execution_seconds(job: Json) -> int | None:
 
 def mismatch(
     job_kind: JobKind,
-    job: Json,
-    workload: Json,
+    job: AnyJob,
+    workload: Workload,
     *,
     placement: bool = False,
     rewritable: bool = False,
@@ -76,7 +77,7 @@ def mismatch(
     return ""
 
 
-def tolerations_differ(job_kind: JobKind, job: Json, workload: Json) -> bool:
+def tolerations_differ(job_kind: JobKind, job: AnyJob, workload: Workload) -> bool:
     pairs = zip(job_kind.pod_sets(job), workload["spec"]["podSets"], strict=False)
     return not all(
         same_meaning(_pod_spec(ours).get("tolerations"), _pod_spec(theirs).get("tolerations"))
@@ -84,10 +85,10 @@ def tolerations_differ(job_kind: JobKind, job: Json, workload: Json) -> bool:
     )
 
 
-def charge_differs(view: ClusterView, job_kind: JobKind, job: Json, workload: Json) -> bool:
+def charge_differs(view: ClusterView, job_kind: JobKind, job: AnyJob, workload: Workload) -> bool:
     """A webhook can raise the charge with no request of its own, as by adding a RuntimeClass."""
 
-    def charged(pod_set: Json) -> object:
+    def charged(pod_set: PodSet) -> object:
         return requested_per_pod(view, key_of(job)[0], pod_set)
 
     pairs = zip(job_kind.pod_sets(job), workload["spec"]["podSets"], strict=False)
@@ -97,18 +98,18 @@ def charge_differs(view: ClusterView, job_kind: JobKind, job: Json, workload: Js
     )
 
 
-def _requests(pod_set: Json) -> object:
+def _requests(pod_set: PodSet) -> object:
     return pod_requests(_pod_spec(pod_set))
 
 
-def _agree(measure: Callable[[Json], object], ours: Json, theirs: Json) -> bool:
+def _agree(measure: Callable[[PodSet], object], ours: PodSet, theirs: PodSet) -> bool:
     try:
         return measure(ours) == measure(theirs)
     except RequestError:
         return False
 
 
-def _pod_spec(pod_set: Json) -> Json:
+def _pod_spec(pod_set: PodSet) -> PodSpec:
     return pod_set["template"].get("spec") or {}
 
 

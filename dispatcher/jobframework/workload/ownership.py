@@ -6,16 +6,16 @@ from dispatcher.api import keys
 from dispatcher.api.formats.topology import request_of
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
-    Json,
     annotations_of,
     controller_of,
-    finalizers_of,
     key_of,
     labels_of,
     name_of,
     owner_reference,
+    set_finalizer,
     uid_of,
 )
+from dispatcher.api.types import AnyJob, MutableTopologyRequest, MutableWorkload, Object, Workload
 from dispatcher.integrations.kind import JobKind, RankLabels
 from dispatcher.integrations.pods import selector_text
 from dispatcher.jobframework.edits import set_annotation
@@ -25,7 +25,7 @@ _MAX_NAME = 253
 _HASH_DIGITS = 5
 
 
-def workload_name(job_kind: JobKind, job: Json) -> str:
+def workload_name(job_kind: JobKind, job: AnyJob) -> str:
     """The name that Kueue would give it, so that either can take over from the other."""
     kind = job_kind.kind
     identity = "\n".join((kind.name, kind.group, name_of(job), uid_of(job)))
@@ -34,22 +34,22 @@ def workload_name(job_kind: JobKind, job: Json) -> str:
     return f"{prefix}-{digest[:_HASH_DIGITS]}"
 
 
-def prebuilt_name(job: Json) -> str:
+def prebuilt_name(job: AnyJob) -> str:
     """The Workload that someone else has made for this job; empty if it is ours to make."""
     name = annotations_of(job).get(keys.PREBUILT_WORKLOAD)
     return name or labels_of(job).get(keys.PREBUILT_WORKLOAD, "")
 
 
-def queue_name(job: Json) -> str:
+def queue_name(job: AnyJob) -> str:
     return labels_of(job).get(keys.QUEUE_NAME, "")
 
 
-def is_controlled_by(workload: Json, job: Json) -> bool:
-    owner = controller_of(workload)
-    return owner is not None and owner["uid"] == uid_of(job)
+def is_controlled_by(obj: Object, owner: Object) -> bool:
+    reference = controller_of(obj)
+    return reference is not None and reference["uid"] == uid_of(owner)
 
 
-def belongs_to(job_kind: JobKind, job: Json, workload: Json) -> bool:
+def belongs_to(job_kind: JobKind, job: AnyJob, workload: Workload) -> bool:
     """Whether the name, the owner's UID and the pod sets all match, started or not."""
     return (
         key_of(workload) == (key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job))
@@ -58,12 +58,12 @@ def belongs_to(job_kind: JobKind, job: Json, workload: Json) -> bool:
     )
 
 
-def is_remote(obj: Json) -> bool:
+def is_remote(obj: Object) -> bool:
     """Whether a manager put this Workload or job here."""
     return keys.ORIGIN in labels_of(obj)
 
 
-def runs_once(workload: Json) -> bool:
+def runs_once(workload: Workload) -> bool:
     """Whether an eviction ends this copy for good, as a kfleet manager then makes another.
 
     Kueue's manager expects its copy to queue again, and deletes one whose spec we have changed.
@@ -71,8 +71,8 @@ def runs_once(workload: Json) -> bool:
     return is_remote(workload) and keys.MANAGER_ID in labels_of(workload)
 
 
-def new_workload(job_kind: JobKind, job: Json, *, dispatched: bool) -> Json:
-    workload: Json = {
+def new_workload(job_kind: JobKind, job: AnyJob, *, dispatched: bool) -> MutableWorkload:
+    workload: MutableWorkload = {
         "apiVersion": WORKLOAD.api_version,
         "kind": WORKLOAD.name,
         "metadata": {"namespace": key_of(job)[0], "name": workload_name(job_kind, job)},
@@ -87,15 +87,15 @@ def new_workload(job_kind: JobKind, job: Json, *, dispatched: bool) -> Json:
     return workload
 
 
-def follow_flavor(job: Json, workload: Json) -> None:
+def follow_flavor(job: AnyJob, workload: MutableWorkload) -> None:
     """Admission reads only the Workload. It heeds a change at the next reservation."""
     if flavor := annotations_of(job).get(keys.FLAVOR):
         workload["metadata"].setdefault("annotations", {})[keys.FLAVOR] = flavor
     elif not prebuilt_name(job):
-        annotations_of(workload).pop(keys.FLAVOR, None)
+        set_annotation(workload, keys.FLAVOR, None)
 
 
-def describe(job_kind: JobKind, job: Json, workload: Json) -> None:
+def describe(job_kind: JobKind, job: AnyJob, workload: MutableWorkload) -> None:
     """Writes what the job asks for into the spec of a Workload that holds no quota."""
     spec = workload["spec"]
     spec["podSets"] = job_kind.pod_sets(job)
@@ -103,48 +103,48 @@ def describe(job_kind: JobKind, job: Json, workload: Json) -> None:
         ranks = job_kind.rank_labels(job, pod_set["name"])
         if request := request_of(pod_set["template"]) | _rank_fields(ranks):
             pod_set["topologyRequest"] = request
-    optional = {
-        "queueName": queue_name(job),
-        "maximumExecutionTimeSeconds": max_execution_seconds(job),
-    }
-    for field, value in optional.items():
-        if value:
-            spec[field] = value
-        else:
-            spec.pop(field, None)
+    spec.pop("queueName", None)
+    if queue := queue_name(job):
+        spec["queueName"] = queue
+    spec.pop("maximumExecutionTimeSeconds", None)
+    if seconds := max_execution_seconds(job):
+        spec["maximumExecutionTimeSeconds"] = seconds
 
 
-def _rank_fields(ranks: RankLabels | None) -> Json:
+def _rank_fields(ranks: RankLabels | None) -> MutableTopologyRequest:
     if ranks is None:
         return {}
-    fields: Json = {"podIndexLabel": ranks.index}
+    fields: MutableTopologyRequest = {"podIndexLabel": ranks.index}
     if ranks.group_index:
         fields |= {"subGroupIndexLabel": ranks.group_index, "subGroupCount": ranks.groups}
     return fields
 
 
-def copy_labels(job: Json, workload: Json, label_keys: tuple[str, ...]) -> None:
+def copy_labels(job: AnyJob, workload: MutableWorkload, label_keys: tuple[str, ...]) -> None:
     labels = workload["metadata"].setdefault("labels", {})
     for key in label_keys:
         if key in labels_of(job) and key not in (keys.JOB_UID, keys.ORIGIN):
             labels[key] = labels_of(job)[key]
 
 
-def copy_provisioning_parameters(job: Json, workload: Json) -> None:
+def copy_provisioning_parameters(job: AnyJob, workload: MutableWorkload) -> None:
     for key in (*annotations_of(job), *annotations_of(workload)):
         if key.startswith(keys.PROVISIONING_PARAMETER):
             set_annotation(workload, key, annotations_of(job).get(key))
 
 
-def take_ownership(job_kind: JobKind, job: Json, workload: Json, *, dispatched: bool) -> None:
+def take_ownership(
+    job_kind: JobKind, job: AnyJob, workload: MutableWorkload, *, dispatched: bool
+) -> None:
     metadata = workload["metadata"]
     others = [each for each in metadata.get("ownerReferences", ()) if each["uid"] != uid_of(job)]
     # A foreground deletion waits for local pods itself, and for remote ones through this.
-    owner = owner_reference(job_kind.kind, job) | {"blockOwnerDeletion": dispatched}
+    owner = owner_reference(job_kind.kind, job)
+    owner["blockOwnerDeletion"] = dispatched
     metadata["ownerReferences"] = [*others, owner]
     metadata.setdefault("labels", {})[keys.JOB_UID] = uid_of(job)
     if selector := job_kind.custom_selector(job):
         set_annotation(workload, keys.POD_SELECTOR, selector_text(selector))
     finalizer = keys.PLACEMENT_FINALIZER if dispatched else keys.IN_USE_FINALIZER
-    if not is_remote(workload) and finalizer not in finalizers_of(workload):
-        metadata["finalizers"] = [*finalizers_of(workload), finalizer]
+    if not is_remote(workload):
+        set_finalizer(workload, finalizer, True)

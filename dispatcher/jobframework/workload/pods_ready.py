@@ -4,7 +4,8 @@ import zlib
 
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, uid_of
+from dispatcher.api.objects import uid_of
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import ADMITTED, is_admitted, is_dispatched, is_evicted, is_finished
 from dispatcher.jobframework.settings import PodsReadySettings
 from dispatcher.jobframework.workload.ownership import is_remote
@@ -16,7 +17,7 @@ _JITTER = 0.01
 _MAX_DOUBLINGS = 40
 
 
-def _awaits_pods(workload: Json) -> bool:
+def _awaits_pods(workload: Workload) -> bool:
     return (
         is_admitted(workload)
         and not is_true(workload, PODS_READY)
@@ -24,7 +25,7 @@ def _awaits_pods(workload: Json) -> bool:
     )
 
 
-def note_readiness(workload: Json, ready: bool, now: float) -> None:
+def note_readiness(workload: MutableWorkload, ready: bool, now: float) -> None:
     before = find_condition(workload, PODS_READY) or {"status": "False", "reason": ""}
     was_ready, recovering = before["status"] == "True", before["reason"] == WAIT_FOR_RECOVERY
     if ready and not was_ready:
@@ -38,7 +39,7 @@ def note_readiness(workload: Json, ready: bool, now: float) -> None:
         set_condition(workload, Condition(PODS_READY, False, WAIT_FOR_START, message), now)
 
 
-def pods_deadline(workload: Json, settings: PodsReadySettings) -> tuple[float, str] | None:
+def pods_deadline(workload: Workload, settings: PodsReadySettings) -> tuple[float, str] | None:
     """When the wait for pods runs out, and which wait it is."""
     admitted = find_condition(workload, ADMITTED)
     readiness = find_condition(workload, PODS_READY)
@@ -57,7 +58,7 @@ def pods_deadline(workload: Json, settings: PodsReadySettings) -> tuple[float, s
     return since + settings.recovery_timeout, WAIT_FOR_RECOVERY
 
 
-def backoff(workload: Json, count: int, settings: PodsReadySettings) -> float:
+def backoff(workload: Workload, count: int, settings: PodsReadySettings) -> float:
     """The wait before requeue number `count`. The jitter is the same whenever it is worked out."""
     doubled = settings.backoff_base * (1 << min(count - 1, _MAX_DOUBLINGS))
     share = zlib.crc32(f"{uid_of(workload)}/{count}".encode()) / (1 << 32)

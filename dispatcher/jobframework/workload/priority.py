@@ -6,14 +6,15 @@ hand stands until the class, or the class's value, next changes.
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, Kind
-from dispatcher.api.objects import Json, annotations_of, controller_of, labels_of, name_of
+from dispatcher.api.objects import annotations_of, controller_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, MutableWorkload, PriorityClass, Workload
 from dispatcher.api.workloads import has_quota
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.edits import set_annotation
 
 
-def follow_job_priority(view: ClusterView, job: Json, workload: Json) -> None:
+def follow_job_priority(view: ClusterView, job: AnyJob, workload: MutableWorkload) -> None:
     """Edits the Workload: the job's label rules, then its pods' class, then the global default."""
     if name := labels_of(job).get(keys.PRIORITY_CLASS):
         _follow(view, workload, WORKLOAD_PRIORITY_CLASS, name)
@@ -23,7 +24,7 @@ def follow_job_priority(view: ClusterView, job: Json, workload: Json) -> None:
         _follow(view, workload, PRIORITY_CLASS, name or _default_class(view))
 
 
-def follow_own_class(view: ClusterView, workload: Json) -> None:
+def follow_own_class(view: ClusterView, workload: MutableWorkload) -> None:
     """Edits a hand-made Workload, which starts with the priority that its maker gave it."""
     reference = workload["spec"].get("priorityClassRef") or {}
     if reference.get("kind") != WORKLOAD_PRIORITY_CLASS.name:
@@ -37,7 +38,7 @@ def follow_own_class(view: ClusterView, workload: Json) -> None:
         workload["spec"]["priority"] = given
 
 
-def by_priority_class(workload: Json) -> tuple[str, ...]:
+def by_priority_class(workload: Workload) -> tuple[str, ...]:
     """Indexes a Workload under the classes that bear on it; "" stands for the global default."""
     reference = workload["spec"].get("priorityClassRef") or {}
     annotations = annotations_of(workload)
@@ -47,7 +48,7 @@ def by_priority_class(workload: Json) -> tuple[str, ...]:
     return named if reference.get("kind") == WORKLOAD_PRIORITY_CLASS.name else (*named, "")
 
 
-def _follow(view: ClusterView, workload: Json, kind: Kind, name: str) -> None:
+def _follow(view: ClusterView, workload: MutableWorkload, kind: Kind, name: str) -> None:
     found = view.get(kind, "", name) if name else None
     missing = bool(name) and found is None
     set_annotation(workload, keys.MISSING_PRIORITY_CLASS, name if missing else None)
@@ -69,7 +70,7 @@ def _follow(view: ClusterView, workload: Json, kind: Kind, name: str) -> None:
         spec.pop("priorityClassRef", None)
 
 
-def _pod_class(workload: Json) -> str:
+def _pod_class(workload: Workload) -> str:
     specs = (pod_set["template"].get("spec") or {} for pod_set in workload["spec"]["podSets"])
     return next((spec["priorityClassName"] for spec in specs if spec.get("priorityClassName")), "")
 
@@ -80,5 +81,5 @@ def _default_class(view: ClusterView) -> str:
     return name_of(min(defaults, key=lambda each: each.get("value", 0))) if defaults else ""
 
 
-def _by_global_default(priority_class: Json) -> tuple[str, ...]:
+def _by_global_default(priority_class: PriorityClass) -> tuple[str, ...]:
     return ("true",) if priority_class.get("globalDefault") else ()

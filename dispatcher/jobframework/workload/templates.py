@@ -4,14 +4,33 @@ The start write lists its additions in an annotation on the job itself, so the j
 can be told from the job alone, even after its Workload has gone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
 
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.kinds import RESOURCE_FLAVOR
-from dispatcher.api.objects import Json, annotations_of, clone, name_of, status_of
+from dispatcher.api.objects import (
+    Json,
+    ReadOnlyJson,
+    annotations_of,
+    clone,
+    editable,
+    name_of,
+    status_of,
+)
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import (
+    AnyJob,
+    MutableAnyJob,
+    MutablePodTemplateSpec,
+    PodSet,
+    PodSetAssignment,
+    PodTemplateSpec,
+    Workload,
+)
 from dispatcher.api.workloads import checks_of
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.edits import set_annotation
@@ -19,6 +38,9 @@ from dispatcher.jobframework.edits import set_annotation
 # Each field that a start may add to, with the part of the pod template that holds it.
 _MAPS = {"labels": "metadata", "annotations": "metadata", "nodeSelector": "spec"}
 _LISTS = {"tolerations": "spec", "schedulingGates": "spec"}
+_RECORD_SHAPE = {
+    str: {**{field: [str] for field in _MAPS}, **dict.fromkeys(_LISTS, int), "count": (int, int)}
+}
 
 
 class ConflictError(Exception):
@@ -29,17 +51,17 @@ class MissingFlavorError(Exception):
     pass
 
 
-def assignments_of(workload: Json) -> dict[str, Json]:
+def assignments_of(workload: Workload) -> dict[str, PodSetAssignment]:
     admission = status_of(workload).get("admission") or {}
     return {each["name"]: each for each in admission.get("podSetAssignments") or ()}
 
 
-def assigned_flavors(workload: Json) -> set[str]:
+def assigned_flavors(workload: Workload) -> set[str]:
     assignments = assignments_of(workload).values()
     return {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
 
 
-def admitted_counts(workload: Json) -> dict[str, int]:
+def admitted_counts(workload: Workload) -> dict[str, int]:
     """The size granted to each pod set that can run with fewer pods than it asked for."""
     assignments = assignments_of(workload)
     return {
@@ -49,12 +71,12 @@ def admitted_counts(workload: Json) -> dict[str, int]:
     }
 
 
-def reclaimed_counts(workload: Json) -> dict[str, int]:
+def reclaimed_counts(workload: Workload) -> dict[str, int]:
     reclaimed = status_of(workload).get("reclaimablePods") or ()
     return {each["name"]: each["count"] for each in reclaimed}
 
 
-def needed_counts(workload: Json) -> dict[str, int]:
+def needed_counts(workload: Workload) -> dict[str, int]:
     reclaimed = reclaimed_counts(workload)
     return {
         pod_set["name"]: pod_set["count"] - reclaimed.get(pod_set["name"], 0)
@@ -63,12 +85,12 @@ def needed_counts(workload: Json) -> dict[str, int]:
 
 
 def as_started(
-    view: ClusterView, job_kind: JobKind, job: Json, workload: Json, *, placed: bool = True
-) -> Json:
+    view: ClusterView, job_kind: JobKind, job: AnyJob, workload: Workload, *, placed: bool = True
+) -> MutableAnyJob:
     """The job unsuspended, with all that its admission asks for. Unless `placed`, only its size."""
     submitted = as_submitted(job_kind, job)
-    started = clone(submitted)
-    templates = job_kind.pod_templates(started)
+    started = editable(submitted)
+    templates = job_kind.editable_templates(started)
     for name, assignment in assignments_of(workload).items() if placed else ():
         for source, additions in _additions(view, workload, assignment):
             _add(templates[name], additions, source)
@@ -81,37 +103,38 @@ def as_started(
     return started
 
 
-def as_submitted(job_kind: JobKind, job: Json) -> Json:
+def as_submitted(job_kind: JobKind, job: AnyJob) -> MutableAnyJob:
     """A copy of the job without anything that starting or stopping it here has added."""
-    submitted = clone(job)
+    submitted = editable(job)
     for name in (keys.ADDED_AT_START, keys.STOPPED_RUN):
         set_annotation(submitted, name, None)
-    if keys.ADDED_AT_START not in annotations_of(job):
-        return submitted
-    restored = clone(submitted)
-    try:
-        _undo(job_kind, restored, orjson.loads(annotations_of(job)[keys.ADDED_AT_START]))
-    except (ValueError, TypeError, LookupError, AttributeError):
-        # Anyone can edit an annotation; one that makes no sense records nothing.
-        return submitted
-    return restored
+    # Anyone can edit an annotation, so one that is malformed is treated as an empty one.
+    text = annotations_of(job).get(keys.ADDED_AT_START)
+    if text and (record := parse_json(text, _RECORD_SHAPE)):
+        _undo(job_kind, submitted, record)
+    return submitted
 
 
-def record_foreign_start(job_kind: JobKind, job: Json, workload: Json) -> None:
+def record_foreign_start(job_kind: JobKind, job: MutableAnyJob, workload: Workload) -> None:
     """Notes on a job that stock Kueue started what it added, by comparing it with its Workload."""
     if keys.ADDED_AT_START not in annotations_of(job):
         _record(job_kind, job, workload["spec"]["podSets"], {"nodeSelector": "spec"})
 
 
-def on_its_flavors(view: ClusterView, template: Json, assignment: Json) -> Json:
+def on_its_flavors(
+    view: ClusterView, template: PodTemplateSpec, assignment: PodSetAssignment
+) -> MutablePodTemplateSpec:
     """A copy of a pod template, with the node labels and tolerations of its assigned flavors."""
-    placed = clone(template) | {"spec": clone(template.get("spec") or {})}
+    placed = editable(template)
+    placed["spec"] = placed.get("spec") or {}
     for source, additions in _flavor_additions(view, assignment):
         _add(placed, additions, source)
     return placed
 
 
-def _flavor_additions(view: ClusterView, assignment: Json) -> Iterator[tuple[str, Json]]:
+def _flavor_additions(
+    view: ClusterView, assignment: PodSetAssignment
+) -> Iterator[tuple[str, Json]]:
     for name in dict.fromkeys((assignment.get("flavors") or {}).values()):
         flavor = view.get(RESOURCE_FLAVOR, "", name)
         if flavor is None:
@@ -121,7 +144,9 @@ def _flavor_additions(view: ClusterView, assignment: Json) -> Iterator[tuple[str
         yield f"ResourceFlavor {name_of(flavor)}", additions
 
 
-def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[tuple[str, Json]]:
+def _additions(
+    view: ClusterView, workload: Workload, assignment: PodSetAssignment
+) -> Iterator[tuple[str, ReadOnlyJson]]:
     yield from _flavor_additions(view, assignment)
     if assignment.get("topologyAssignment"):
         yield "The topology assignment", _gating(workload, assignment)
@@ -131,7 +156,7 @@ def _additions(view: ClusterView, workload: Json, assignment: Json) -> Iterator[
                 yield f"AdmissionCheck {check['name']}", additions
 
 
-def _gating(workload: Json, assignment: Json) -> Json:
+def _gating(workload: Workload, assignment: PodSetAssignment) -> Json:
     """Holds the pods back until each is given its place, and tells whose places they get."""
     return {
         "labels": {keys.POD_SET: assignment["name"]},
@@ -140,26 +165,29 @@ def _gating(workload: Json, assignment: Json) -> Json:
     }
 
 
-def _add(template: Json, additions: Json, source: str) -> None:
+def _add(template: MutablePodTemplateSpec, additions: ReadOnlyJson, source: str) -> None:
+    parts = cast(Json, template)
     for field, part in _MAPS.items():
         for name, value in (additions.get(field) or {}).items():
-            present = template.setdefault(part, {}).setdefault(field, {}).setdefault(name, value)
+            present = parts.setdefault(part, {}).setdefault(field, {}).setdefault(name, value)
             if present != value:
                 raise ConflictError(
                     f"{source} sets {field} {name} to {value!r}, but it is already {present!r}"
                 )
     for field, part in _LISTS.items():
         for item in additions.get(field) or ():
-            items = template[part].setdefault(field, [])
+            items = parts[part].setdefault(field, [])
             if item not in items:
-                items.append(item)
+                items.append(clone(item))
 
 
-def _field(template: Json, part: str, field: str) -> Json | list[Json]:
+def _field(template: ReadOnlyJson, part: str, field: str) -> Json | list[Json]:
     return (template.get(part) or {}).get(field) or []
 
 
-def _record(job_kind: JobKind, job: Json, before: list[Json], maps: dict[str, str]) -> None:
+def _record(
+    job_kind: JobKind, job: MutableAnyJob, before: Sequence[PodSet], maps: dict[str, str]
+) -> None:
     """Per pod set: the keys added to each map, each list's old length, the old and new count."""
     record: dict[str, Json] = {}
     for old, new in zip(before, job_kind.pod_sets(job), strict=False):
@@ -177,8 +205,10 @@ def _record(job_kind: JobKind, job: Json, before: list[Json], maps: dict[str, st
         set_annotation(job, keys.ADDED_AT_START, orjson.dumps(record).decode())
 
 
-def _undo(job_kind: JobKind, job: Json, record: Json) -> None:
-    templates = job_kind.pod_templates(job)
+def _undo(job_kind: JobKind, job: MutableAnyJob, record: Json) -> None:
+    templates = cast(Mapping[str, Json], job_kind.editable_templates(job))
+    if not record.keys() <= templates.keys():
+        return
     counts = {pod_set["name"]: pod_set["count"] for pod_set in job_kind.pod_sets(job)}
     for name, changes in record.items():
         for field, part in (_MAPS | _LISTS).items():
@@ -194,5 +224,5 @@ def _undo(job_kind: JobKind, job: Json, record: Json) -> None:
                 del holder[field]
         asked, granted = changes.get("count", (0, None))
         # A size that the user has changed since is theirs to keep.
-        if counts[name] == granted and type(asked) is int and granted < asked < 2**31:
+        if counts[name] == granted and granted < asked < 2**31:
             job_kind.set_count(job, name, asked)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dispatcher.api import keys
-from dispatcher.api.actions import RequeueAfter, delete, update
+from dispatcher.api.actions import RequeueAfter, delete, update, update_finalizer
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     MAX_STORED_BYTES,
@@ -20,7 +20,6 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.integrations.kind import JobKind
-from dispatcher.jobframework.edits import remove_finalizer
 from dispatcher.jobframework.workload.ownership import is_controlled_by
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import (
@@ -197,7 +196,7 @@ def _hold_quota(remote_workload: Json) -> list[Step]:
 
 def _release_quota(key: Key, run: RunId, remote_workload: Json) -> list[Step]:
     """The agent removes the finalizer too, but a deletion must also end while it is down."""
-    release = remove_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER)
+    release = update_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER, False)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=True)
     return [no_pods, *release] if release else []
 

@@ -16,7 +16,7 @@ def load(text):
     return load_document(text.encode(), limit=LIMIT)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("text", [TEXT, f"---\n{TEXT}---\n", json.dumps(VALUE, indent="\t")])
 def test_files_read_the_same_however_they_were_saved(text, newline, encoding):

@@ -7,7 +7,7 @@ from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, RequeueAf
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, RESOURCE_FLAVOR, WORKLOAD
-from dispatcher.api.objects import finalizers_of, is_deleting, key_of, status_of
+from dispatcher.api.objects import editable, finalizers_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import admit_if_ready, evict, set_check
 from dispatcher.integrations.registry import JOB_KINDS
@@ -53,13 +53,13 @@ class World:
 
     @property
     def job(self):
-        return self.view.get(JOB, *KEY)
+        return editable(self.view.get(JOB, *KEY))
 
     @property
     def workload(self):
         workloads = self.view.all(WORKLOAD)
         assert len(workloads) <= 1
-        return workloads[0] if workloads else None
+        return editable(workloads[0]) if workloads else None
 
     @property
     def running(self):
@@ -69,6 +69,7 @@ class World:
         return (find_condition(self.workload, condition_type) or {}).get("reason")
 
     def put(self, kind, obj):
+        obj["metadata"] = dict(obj["metadata"])
         metadata = obj["metadata"]
         metadata.setdefault("uid", f"uid-{next(self._numbers)}")
         if kind is JOB:
