@@ -259,3 +259,24 @@ async def test_a_token_file_that_is_not_utf_8_is_refused_with_the_cause(server, 
     (tmp_path / "config").write_bytes(edited(config))
     with pytest.raises(KubeconfigError, match="token: it is not UTF-8 text"):
         await connect(tmp_path / "config")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"args": ["a"]}, "malformed command"),
+        ({"command": "echo", "args": 5}, "malformed command"),
+        ({"command": "echo", "env": [{"name": "A"}]}, "malformed command"),
+        ({"command": "echo", "env": {"A": "b"}}, "malformed command"),
+        ({"command": "echo", "args": ["[]"]}, "valid ExecCredential"),
+        ({"command": "echo", "args": ['{"status": {"clientKeyData": 1}}']}, "valid ExecCredential"),
+        (
+            {"command": "echo", "args": ['{"status": {"token": "a", "expirationTimestamp": 1}}']},
+            "valid ExecCredential",
+        ),
+    ],
+)
+async def test_a_malformed_plugin_or_output_is_named(server, settings, cause):
+    async with await server.connect({"exec": settings}) as client:
+        with pytest.raises(ApiError, match=cause):
+            await client.version()

@@ -13,7 +13,7 @@ from dispatcher.multicluster.clusters.credentials.kubeconfig import (
 from dispatcher.server.rbac.roles import REMOTE_RULES
 from tests.unit.multicluster.clusters.kubeconfigs import pem
 
-EXAMPLES = Path(__file__).parents[3] / "kubeconfigs.example"
+EXAMPLES = Path(__file__).parents[4] / "kubeconfigs.example"
 VALUES = {
     "CA": pem("CERTIFICATE"),
     "CERTIFICATE": pem("CERTIFICATE"),
