@@ -49,12 +49,6 @@ def not_found(
     return KfleetError(f'there is no {what} "{name}"{where}', next_step, Exit.NOT_FOUND)
 
 
-def is_unserved(error: ApiError) -> bool:
-    """Whether it is the whole kind that the server lacks, not just one object."""
-    signs = ("404 page not found", "could not find the requested resource")
-    return error.status == 404 and any(sign in error.message for sign in signs)
-
-
 def from_api_error(error: ApiError, server: str) -> KfleetError:
     if error.status == 0 or error.status in (502, 503, 504):
         return KfleetError(
@@ -65,11 +59,11 @@ def from_api_error(error: ApiError, server: str) -> KfleetError:
     if error.status == 401:
         cause = f"{server} does not accept your credentials"
         return KfleetError(cause, "Log in again, or get a new kubeconfig.", Exit.FORBIDDEN)
-    if error.status == 403 and " cannot " in error.message:
+    if error.lacks_right:
         cause = error.message.rpartition("forbidden: ")[2]
         next_step = "Check --namespace, or ask an administrator for this right."
         return KfleetError(cause, next_step, Exit.FORBIDDEN)
-    if is_unserved(error):
+    if error.is_unserved:
         next_step = "Check that --context names a cluster where kfleet is installed."
         return KfleetError(f"{server} does not serve this kind", next_step, Exit.NOT_FOUND)
     exit_code = {403: Exit.FORBIDDEN, 404: Exit.NOT_FOUND}.get(error.status, Exit.FAILED)

@@ -1,18 +1,20 @@
-"""Reading what kfleet publishes for every user, in whichever namespace it is installed."""
+"""Reads the objects that kfleet publishes for every user, whichever namespace it runs in."""
+
+from typing import TypeVar
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import MUTATING_WEBHOOKS, Kind
-from dispatcher.api.objects import Json
 from dispatcher.kube.client import ApiError, Client
 
+_T = TypeVar("_T")
 WEBHOOKS = "kfleet-webhook"
 
 
-async def find_published(client: Client, kind: Kind, name: str) -> Json | None:
-    """None if there is no such object, or this user may not read it."""
+async def find_published(client: Client, kind: Kind[_T], name: str) -> _T | None:
+    """Gets an object in kfleet's namespace. Returns None if it is absent or may not be read."""
     if found := await get_if_allowed(client, kind, SYSTEM_NAMESPACE, name):
         return found
-    # Never a search of all namespaces: any team may make an object of this name.
+    # The webhook names kfleet's namespace. A search of all of them could find a team's forgery.
     registered = await get_if_allowed(client, MUTATING_WEBHOOKS, "", WEBHOOKS) or {}
     for webhook in registered.get("webhooks") or ():
         if service := webhook["clientConfig"].get("service"):
@@ -20,7 +22,7 @@ async def find_published(client: Client, kind: Kind, name: str) -> Json | None:
     return None
 
 
-async def get_if_allowed(client: Client, kind: Kind, namespace: str, name: str) -> Json | None:
+async def get_if_allowed(client: Client, kind: Kind[_T], namespace: str, name: str) -> _T | None:
     try:
         return await client.get(kind, namespace, name)
     except ApiError as error:

@@ -1,4 +1,4 @@
-"""A connection made with the user's own credentials."""
+"""A connection to one cluster, made with the user's own credentials."""
 
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import Json, ReadOnlyJson, name_of
+from dispatcher.api.types import HasMetadata
 from dispatcher.kube.errors import ApiError
 from dispatcher.kube.warnings import handle_warnings
 from kfleet.client.errors import Exit, KfleetError, from_api_error, not_found, usage_error
@@ -18,6 +19,9 @@ from kfleet.client.hints import remember_cluster
 
 if TYPE_CHECKING:
     from dispatcher.kube.client import Client
+
+
+_T = TypeVar("_T", bound=HasMetadata)
 
 
 def _ignore(_message: str) -> None:
@@ -30,17 +34,17 @@ class Session:
 
     client: "Client"
     namespace: str
-    """From --namespace, or else the context."""
+    """The namespace that the user named, or else the context's."""
     namespace_given: bool = False
     notify: Callable[[str], None] = _ignore
     """Receives each warning and progress message, as one line for the user."""
 
     def scope(self, all_namespaces: bool) -> str:
-        """The namespace to list in."""
+        """The namespace to list in, which is empty for all of them."""
         return "" if all_namespaces else self.namespace
 
-    async def require(self, kind: Kind, name: str, *, otherwise: str = "") -> Json:
-        """The object, or an error that suggests the nearest name."""
+    async def require(self, kind: Kind[_T], name: str, *, otherwise: str = "") -> _T:
+        """Gets the object, or raises an error that suggests the nearest name."""
         namespace = self.namespace if kind.namespaced else ""
         found = await self.client.get(kind, namespace, name)
         if found is None:
@@ -49,9 +53,9 @@ class Session:
         return found
 
     async def list_if_allowed(
-        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
-    ) -> list[Json] | None:
-        """None if the user may not list the kind, or the cluster does not serve it."""
+        self, kind: Kind[_T], namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> list[_T] | None:
+        """Lists the objects. Returns None if the user may not list them, or the kind is unserved."""
         try:
             return await self.client.list(kind, namespace, labels=labels, fields=fields)
         except ApiError as error:
@@ -59,8 +63,8 @@ class Session:
                 return None
             raise
 
-    async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:
-        """Refuses fields that the server does not know, which it would otherwise drop."""
+    async def create(self, kind: Kind[_T], body: ReadOnlyJson, *, dry_run: bool = False) -> _T:
+        """Creates the object. The server refuses unknown fields, instead of dropping them."""
         import orjson
 
         from dispatcher.kube.client import path_of
@@ -71,11 +75,13 @@ class Session:
             params={"fieldValidation": "Strict", "dryRun": "All" if dry_run else ""},
             body={"apiVersion": kind.api_version, "kind": kind.name, **body},
         )
-        created: Json = orjson.loads(answer)
+        created: _T = orjson.loads(answer)
         return created
 
-    async def patch(self, kind: Kind, obj: Json, patch: Json, *, dry_run: bool = False) -> Json:
-        """A merge patch of this very object, never of a later one with its name."""
+    async def patch(
+        self, kind: Kind[_T], obj: HasMetadata, patch: Json, *, dry_run: bool = False
+    ) -> _T:
+        """Applies a merge patch to this object, and never to a later one with the same name."""
         import orjson
 
         from dispatcher.kube.client import path_of
@@ -88,10 +94,10 @@ class Session:
             body={**patch, "metadata": {**patch.get("metadata", {}), "uid": metadata["uid"]}},
             content_type="application/merge-patch+json",
         )
-        patched: Json = orjson.loads(answer)
+        patched: _T = orjson.loads(answer)
         return patched
 
-    async def delete(self, kind: Kind, obj: Json, *, dry_run: bool = False) -> None:
+    async def delete(self, kind: Kind, obj: HasMetadata, *, dry_run: bool = False) -> None:
         from dispatcher.kube.client import path_of
 
         metadata = obj["metadata"]

@@ -13,8 +13,9 @@ from functools import partial
 from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import CONFIG_MAP, LEASE
-from dispatcher.api.objects import Json, key_of
+from dispatcher.api.objects import key_of
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE, Beat, observe
+from dispatcher.api.types import Lease
 from dispatcher.kube.client import ApiError, Client
 from dispatcher.tasks import cancel
 from kfleet.client.errors import from_api_error
@@ -61,7 +62,7 @@ class StalenessMonitor:
                 report(reported := problem)
             await asyncio.sleep(_POLL_INTERVAL)
 
-    async def _read_lease(self) -> Json | None:
+    async def _read_lease(self) -> Lease | None:
         if self._namespace:
             return await get_if_allowed(self._client, LEASE, self._namespace, HEARTBEAT_LEASE)
         lease = await find_published(self._client, LEASE, HEARTBEAT_LEASE)
