@@ -55,7 +55,7 @@ class Session:
     async def list_if_allowed(
         self, kind: Kind[_T], namespace: str = "", *, labels: str = "", fields: str = ""
     ) -> list[_T] | None:
-        """Lists the objects. Returns None if the user may not list them, or the kind is unserved."""
+        """Returns None if the user may not list the kind, or the cluster does not serve it."""
         try:
             return await self.client.list(kind, namespace, labels=labels, fields=fields)
         except ApiError as error:
@@ -81,7 +81,7 @@ class Session:
     async def patch(
         self, kind: Kind[_T], obj: HasMetadata, patch: Json, *, dry_run: bool = False
     ) -> _T:
-        """Applies a merge patch to this object, and never to a later one with the same name."""
+        """Applies a merge patch to this object, never to a later one with the same name."""
         import orjson
 
         from dispatcher.kube.client import path_of

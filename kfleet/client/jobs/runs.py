@@ -25,7 +25,7 @@ from dispatcher.api.reports.runs import (
 )
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.kube.client import ApiError, Client, path_of
-from kfleet.client.errors import Exit, KfleetError, from_api_error, is_unserved
+from kfleet.client.errors import Exit, KfleetError, from_api_error
 from kfleet.client.jobs.summary import Position, Summary
 
 _POSITIONS_TIMEOUT = 5.0
@@ -148,7 +148,7 @@ def _attempt_of(job: Summary, attempt: int) -> dict[str, str]:
 
 
 def _explain(error: ApiError, server: str) -> RunError:
-    if is_unserved(error):
+    if error.is_unserved:
         return RunError(
             "this cluster does not serve the workers' pods and logs",
             "Ask an administrator whether the manager is running, with kfleet.userAPI on.",

@@ -8,7 +8,7 @@ from dispatcher.api.objects import Json, key_of, labels_of, name_of
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
-from kfleet.client.errors import Exit, KfleetError, is_unserved, not_found, suggest, usage_error
+from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
 from kfleet.client.formatting import qualified_name
 from kfleet.client.hints import flags_for
 from kfleet.client.session import Session
@@ -138,7 +138,7 @@ async def _create(session: Session, document: Document, dry_run: bool) -> Json:
                 return same
             next_step = "Choose another name, or delete that one first."
             raise KfleetError(document.where() + error.message, next_step) from None
-        if is_unserved(error):
+        if error.is_unserved:
             cause = f"{document.where()}this cluster does not serve {kind.plural}"
             raise KfleetError(cause, "Check --context.", Exit.NOT_FOUND) from None
         if cause := refusal_of(error):
