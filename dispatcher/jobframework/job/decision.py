@@ -32,7 +32,6 @@ from dispatcher.api.objects import (
     key_of,
     labels_of,
     name_of,
-    status_of,
     uid_of,
 )
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of, is_dispatch_check
@@ -50,7 +49,7 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.integrations.kind import JobKind, Outcome
 from dispatcher.integrations.registry import is_named_as_part, kind_of_owner
-from dispatcher.jobframework.edits import confirm, set_annotation
+from dispatcher.jobframework.edits import confirm
 from dispatcher.jobframework.job import run, sync
 from dispatcher.jobframework.job.holds import why_held
 from dispatcher.jobframework.job.limits import follow_limits
@@ -91,12 +90,11 @@ def decide_job(
         if not (wanted and name_of(workload) == name and ownership.is_controlled_by(workload, job))
         for action in _discard_leftover(queued, workload, managed)
     ]
-    if not wanted:
-        return leftovers
-    workload = next((each for each in owned if name_of(each) == name), None)
-    return leftovers or _decide(
-        view, settings, queued, workload or view.get(WORKLOAD, key[0], name)
-    )
+    actions = leftovers
+    if wanted and not leftovers:
+        workload = next((each for each in owned if name_of(each) == name), None)
+        actions = _decide(view, settings, queued, workload or view.get(WORKLOAD, key[0], name))
+    return run.name_worker(queued, owned, actions)
 
 
 def _is_left_behind(job_kind: JobKind, job: AnyJob) -> bool:
@@ -204,8 +202,7 @@ def _conclude(queued: QueuedJob, workload: Workload, outcome: Outcome) -> list[A
         return update_finalizer(WORKLOAD, workload, keys.IN_USE_FINALIZER, False)
     reason = "Succeeded" if outcome.succeeded else "Failed"
     message = outcome.message or f"The job {reason.lower()}"
-    # A short job can end on its worker before it was ever started here.
-    return [*run.finish(workload, reason, message, queued.now), *_show_cluster(queued, workload)]
+    return run.finish(workload, reason, message, queued.now)
 
 
 def _expire(queued: QueuedJob) -> list[Action]:
@@ -268,7 +265,7 @@ def _start_or_hold(
     if not queued.suspended and ownership.runs_once(workload):
         return [*actions, *follow_limits(queued.job_kind, queued.job, workload)]
     if not queued.suspended:
-        return [*actions, *_show_cluster(queued, workload)]
+        return actions
     if not requeue.holds_quota(workload) and not queued.may_have_pods(workload):
         actions += run.restore(queued)
     if settings.manager and not queued.dispatched and _queue_dispatches(view, workload):
@@ -291,12 +288,3 @@ def _may_start(view: ClusterView, queued: QueuedJob, workload: Workload) -> bool
 def _queue_dispatches(view: ClusterView, workload: Workload) -> bool:
     queue = cluster_queue_behind(view, key_of(workload)[0], workload["spec"].get("queueName", ""))
     return queue is not None and dispatch_check_of(view, queue) is not None
-
-
-def _show_cluster(queued: QueuedJob, workload: Workload) -> list[Action]:
-    cluster = status_of(workload).get("clusterName")
-    if not queued.dispatched or cluster in (None, annotations_of(queued.job).get(keys.CLUSTER)):
-        return []
-    edited = editable(queued.job)
-    set_annotation(edited, keys.CLUSTER, cluster)
-    return queued.update(edited)

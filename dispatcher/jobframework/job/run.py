@@ -9,12 +9,19 @@ older Workload sees the name and holds back.
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, RequeueAfter, event, update, update_status
+from dispatcher.api.actions import Action, Delete, Patch, RequeueAfter, event, update, update_status
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.metadata.progress import decode_progress
-from dispatcher.api.objects import annotations_of, editable, status_of, uid_of
+from dispatcher.api.objects import (
+    annotations_of,
+    editable,
+    is_deleting,
+    status_of,
+    uid_of,
+)
+from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
@@ -22,7 +29,13 @@ from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import confirm, set_annotation, untracked
 from dispatcher.jobframework.workload import templates
-from dispatcher.jobframework.workload.ownership import is_remote, prebuilt_name, runs_once
+from dispatcher.jobframework.workload.ownership import (
+    belongs_to,
+    is_controlled_by,
+    is_remote,
+    prebuilt_name,
+    runs_once,
+)
 from dispatcher.jobframework.workload.requeue import eviction_count
 
 FAILED_TO_START = "FailedToStart"
@@ -88,7 +101,7 @@ def start(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Acti
     if (edits_templates or runs_once(workload)) and (patience := _until_first_status(queued)) > 0:
         return [RequeueAfter(patience)]
     if queued.dispatched:
-        worker = status_of(workload).get("clusterName")
+        worker = _winner_of(workload)
         set_annotation(started, keys.CLUSTER, worker)
         if worker and written_storage(job_kind.pod_templates(job).values()):
             set_annotation(started, keys.STORAGE_WORKER, f"{uid_of(job)}/{worker}")
@@ -102,6 +115,40 @@ def start(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Acti
         queue = workload["status"]["admission"].get("clusterQueue", "")
         actions.append(queued.event("Started", f"Admitted by ClusterQueue {queue}"))
     return actions
+
+
+def name_worker(queued: QueuedJob, owned: list[Workload], actions: list[Action]) -> list[Action]:
+    """Adds the write that sets a dispatched job's `kfleet.io/cluster` to its winner, if needed.
+
+    This controller owns that annotation until the job has a result, and the placement reconciler
+    waits for it. The job's start usually sets it, so that it costs no write of its own.
+    """
+    job_kind, job = queued.job_kind, queued.job
+    if not queued.dispatched or job_kind.outcome(job) or is_deleting(job):
+        return actions
+    if any(
+        isinstance(action, Patch | Delete) and action.kind is job_kind.kind for action in actions
+    ):
+        return actions
+    placed = [
+        workload for workload in owned if is_placed(workload) and is_controlled_by(workload, job)
+    ]
+    # A Workload that the job no longer asks for may still be stopping beside the current one.
+    latest = max(placed, key=lambda workload: belongs_to(job_kind, job, workload), default=None)
+    worker = _winner_of(latest) if latest else None
+    if worker in (None, annotations_of(job).get(keys.CLUSTER)):
+        return actions
+    named = editable(job)
+    set_annotation(named, keys.CLUSTER, worker)
+    return [*queued.update(named), *actions]
+
+
+def _winner_of(workload: Workload) -> str | None:
+    try:
+        winner = read_placement(workload).winner
+    except UnreadablePlacementError:
+        return None
+    return winner.worker if winner else None
 
 
 def suspend(queued: QueuedJob, why: str) -> list[Action]:

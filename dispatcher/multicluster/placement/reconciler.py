@@ -50,7 +50,7 @@ from dispatcher.multicluster.placement.adoption import (
 )
 from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
 from dispatcher.multicluster.placement.racing import describe_placement, race
-from dispatcher.multicluster.placement.status_sync import show_no_pods, sync_status
+from dispatcher.multicluster.placement.status_sync import awaits_name, show_no_pods, sync_status
 from dispatcher.multicluster.placement.unknown_fate import check_winner, hold_if_fate_unknown
 from dispatcher.multicluster.placement_update import PlacementUpdate, set_finalizer
 from dispatcher.multicluster.propagation.resources import NO_SECRET_ACCESS, UNREAD
@@ -133,7 +133,7 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
     )
     if dispatch.is_over and _ended_by_itself(dispatch, winner, worker, remote):
         if not (dispatch.has_result or dispatch.job is None or is_deleting(dispatch.job)):
-            return [*sync_status(dispatch, winner, remote, now)]
+            return [*sync_status(view, dispatch, winner, remote, now)]
         return _finalize(record)
 
     if _correct_record(record, winner, worker, remote):
@@ -152,8 +152,8 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
     if stopped or (is_lost and _is_fenced(record, winner, worker)):
         sync = show_no_pods(dispatch, now)
     else:
-        sync = sync_status(dispatch, winner, remote, now) if worker.healthy else []
-    if worker.healthy and remote.has_result and sync:
+        sync = sync_status(view, dispatch, winner, remote, now) if worker.healthy else []
+    if worker.healthy and remote.has_result and (sync or awaits_name(dispatch, winner, remote)):
         return [*sync]  # A result is committed before anything else is considered.
 
     if winner.lost_at is not None and (worker.healthy or has_returned):

@@ -1,15 +1,14 @@
 """Shows on the manager's job what its worker does."""
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, RequeueAfter, update, update_status
+from dispatcher.api.actions import Action, update, update_status
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
 from dispatcher.api.placement import Winner
 from dispatcher.integrations.started import record_start
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import Remote
 from dispatcher.multicluster.core.steps import Step, confirm_current
-
-_START_TIMEOUT = 2.0
+from dispatcher.multicluster.core.view import DispatchView
 
 
 def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> Json | None:
@@ -26,20 +25,39 @@ def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> 
     return edited
 
 
-def sync_status(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> list[Action]:
+def awaits_name(dispatch: Dispatch, winner: Winner, remote: Remote) -> bool:
+    """Whether the job's `kfleet.io/cluster` must name the winner before its status is synced.
+
+    That annotation is how a result is later known to have come from this winner.
+    """
+    job = dispatch.job
+    if job is None or dispatch.has_result or is_deleting(job):
+        return False
+    needs_name = winner.stopping_since is None or remote.has_result
+    return needs_name and annotations_of(job).get(keys.CLUSTER) != winner.worker
+
+
+def sync_status(
+    view: DispatchView, dispatch: Dispatch, winner: Winner, remote: Remote, now: float
+) -> list[Action]:
+    """Returns the write that gives the manager's job the status of the remote job.
+
+    The job controller owns `kfleet.io/cluster`. It does not run beside a stock Kueue, and only
+    then is the annotation written here.
+    """
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None or dispatch.has_result or is_deleting(job):
         return []
-    if winner.stopping_since is None and job_kind.is_suspended(job):
-        # The job's start is on its way, names the worker too, and would conflict with our write.
-        remaining = winner.since + _START_TIMEOUT - now
-        if remaining > 0:
-            return [RequeueAfter(remaining)]
-    needs_name = winner.stopping_since is None or remote.has_result
-    if needs_name and annotations_of(job).get(keys.CLUSTER) != winner.worker:
-        named = clone(job)
-        named["metadata"].setdefault("annotations", {})[keys.CLUSTER] = winner.worker
-        return update(job_kind.kind, job, named)
+    if not view.settings.admits:
+        # Kueue has yet to start the job, and cannot edit its template once the status shows pods.
+        if winner.stopping_since is None and job_kind.is_suspended(job) and not remote.has_result:
+            return []
+        if awaits_name(dispatch, winner, remote):
+            named = clone(job)
+            named["metadata"].setdefault("annotations", {})[keys.CLUSTER] = winner.worker
+            return update(job_kind.kind, job, named)
+    elif awaits_name(dispatch, winner, remote):
+        return []
     edited = mirrored(dispatch, winner, remote, now)
     return update_status(job_kind.kind, job, edited) if edited else []
 

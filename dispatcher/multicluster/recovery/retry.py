@@ -157,7 +157,8 @@ def abandon_attempt(record: PlacementUpdate, *, stop_confirmed: bool) -> None:
         # This compare-and-swap proves that the job has no result, and fails one still on its way.
         job = clone(dispatch.job)
         annotations = job["metadata"].setdefault("annotations", {})
-        annotations.pop(keys.CLUSTER, None)
+        if not record.view.settings.admits:  # Otherwise the job controller removes it.
+            annotations.pop(keys.CLUSTER, None)
         annotations[keys.ATTEMPT] = str(placement.attempt)
         record.before += update(dispatch.job_kind.kind, dispatch.job, job) or [
             confirm_current(dispatch.job_kind.kind, key_of(job), job)

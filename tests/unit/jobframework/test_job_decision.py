@@ -16,7 +16,15 @@ from dispatcher.api.kinds import (
     RESOURCE_FLAVOR,
     WORKLOAD,
 )
-from dispatcher.api.objects import annotations_of, finalizers_of, is_deleting, name_of, uid_of
+from dispatcher.api.objects import (
+    annotations_of,
+    clone,
+    finalizers_of,
+    is_deleting,
+    name_of,
+    uid_of,
+)
+from dispatcher.api.placement import Placement, Winner, write_placement
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import PLACEMENT, has_quota, is_admitted, is_evicted, is_finished
 from dispatcher.jobframework.job.decision import decide_job
@@ -304,12 +312,25 @@ def test_a_partly_admitted_job_gives_quota_back_and_is_not_cut_for_the_work_it_h
     assert (world.running, world.job["spec"]["parallelism"]) == (True, 5)
 
 
+def place_on_cloud(world):
+    """Records the winner with no reconcile, as it comes in the same write as the admission."""
+    placed = clone(world.workload)
+    write_placement(placed, Placement(winner=Winner("cloud", "uid", 1.0)), 1.0)
+    world.edit(WORKLOAD, {"status": placed["status"]})
+
+
+def test_a_placed_job_that_cannot_start_is_still_given_its_workers_name():
+    world = World(manager=True)
+    world.submit(**DISPATCHED)
+    place_on_cloud(world)
+    assert (world.running, annotations_of(world.job)[keys.CLUSTER]) == (False, "cloud")
+
+
 def test_a_dispatched_job_names_its_worker_and_keeps_its_quota_while_placed():
     world = World(manager=True)
     world.submit(pods=2, **DISPATCHED)
     assert finalizers_of(world.workload) == [keys.PLACEMENT_FINALIZER]
-    world.edit(WORKLOAD, {"status": {"clusterName": "cloud"}})
-    world.set_condition(PLACEMENT, True)
+    place_on_cloud(world)
     world.edit(JOB, {"status": {"conditions": [{"type": "Suspended", "status": "True"}]}})
     world.writes.clear()
     world.admit()
@@ -333,7 +354,7 @@ def test_a_dispatched_job_names_its_worker_and_keeps_its_quota_while_placed():
 def test_suspending_a_dispatched_job_by_hand_is_undone_with_advice():
     world = World(manager=True)
     world.submit(**DISPATCHED)
-    world.edit(WORKLOAD, {"status": {"clusterName": "cloud"}})
+    place_on_cloud(world)
     world.admit()
     assert (world.running, world.events) == (True, [])
     world.edit(JOB, {"spec": {"suspend": True}})
