@@ -74,7 +74,10 @@ def on_manager_change(
     if obj is None:
         return requests
     if kind is WORKLOAD:
-        requests.add(key_of(obj), _observe_workload(view, obj, old, new))
+        key = key_of(obj)
+        requests.workers += [(worker, key) for worker in _observe_workload(view, obj, old, new)]
+        if new and not _is_finalized(new):
+            requests.placements.append(key)
     elif kind is PENDING_CLEANUP:
         if cleanup := read_pending_cleanup(obj):
             requests.add(cleanup.key, (worker for worker, _ in cleanup.unconfirmed))
@@ -88,7 +91,11 @@ def on_manager_change(
         if new and (old is None or annotations_of(old) != annotations_of(new)):
             requests.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
-        _add_with_workers(view, requests, _keys_for_job(view, kind, obj))
+        for key in _keys_for_job(view, kind, obj):
+            placement = _placement_of(view.manager.get(WORKLOAD, *key))
+            is_changing = placement is not None and placement.phase != "Placed"
+            concerns_workers = is_changing or not _is_progress_only(view, old, new)
+            requests.add(key, _workers_in(placement) if concerns_workers else ())
         requests.workers += retaining_workers(view, obj) if new is None else []
         requests.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
     elif _set_up_of(kind, old) != _set_up_of(kind, new):
@@ -137,8 +144,37 @@ def on_worker_change(
         # A later submission may be waiting for the name.
         found |= dict.fromkeys(_keys_for_job(view, kind, old))
     for key in found:
-        requests.add(key, [worker])
+        requests.workers.append((worker, key))
+        if _concerns_placement(view, worker, key, kind, new or old):
+            requests.placements.append(key)
     return requests
+
+
+def _is_progress_only(view: DispatchView, old: Json | None, new: Json | None) -> bool:
+    """Whether a job changed only in its status, and has no result. Its winner need not react."""
+    job_kind = view.settings.job_kind_of(new)
+    if old is None or new is None or job_kind is None or job_kind.outcome(new):
+        return False
+    before = {**old["metadata"], "resourceVersion": new["metadata"]["resourceVersion"]}
+    return before == new["metadata"] and old["spec"] == new["spec"]
+
+
+def _concerns_placement(
+    view: DispatchView, worker: str, key: Key, kind: Kind, changed: Json | None
+) -> bool:
+    """Whether the placement reconciler may react to a change of this object on a worker."""
+    workload = view.manager.get(WORKLOAD, *key)
+    if workload is None or _is_finalized(workload):
+        return False
+    if kind is not WORKLOAD or changed is None or keys.MANAGER_ID not in labels_of(changed):
+        return True
+    # Once there is a winner, the other workers' remote Workloads are only being deleted.
+    placement = _placement_of(workload)
+    return placement is None or placement.winner is None or worker in _workers_in(placement)
+
+
+def _is_finalized(workload: Json) -> bool:
+    return is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload)
 
 
 def on_health_change(view: DispatchView, worker: str) -> Requests:
@@ -247,7 +283,7 @@ def _by_worker(workload: Json) -> list[str]:
 
 
 def _by_activity(workload: Json) -> tuple[str, ...]:
-    if is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
+    if _is_finalized(workload):
         return ()
     phase = (find_condition(workload, PLACEMENT) or {}).get("reason")
     if phase in ("Placed", "Stopping"):
