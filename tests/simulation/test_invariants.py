@@ -185,8 +185,8 @@ def test_isolation(monkeypatch):
     assert latest_start(silence) < allowed
     choose = racing.choose
 
-    def wait_for_all(dispatch, answers, out_of_patience):
-        return choose(dispatch, answers, True) if answers.complete or out_of_patience else None
+    def wait_for_all(dispatch, answers, timed_out):
+        return choose(dispatch, answers, True) if answers.complete or timed_out else None
 
     monkeypatch.setattr(racing, "choose", wait_for_all)
     assert latest_start(silence) > allowed

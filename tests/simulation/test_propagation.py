@@ -28,7 +28,11 @@ def _never_remove_cargo(monkeypatch):
     delete = withdraw.delete
 
     def sparing(kind, obj, **options):
-        return withdraw.Wake(1000) if kind.name == "ConfigMap" else delete(kind, obj, **options)
+        return (
+            withdraw.RequeueAfter(1000)
+            if kind.name == "ConfigMap"
+            else delete(kind, obj, **options)
+        )
 
     monkeypatch.setattr(withdraw, "delete", sparing)
 

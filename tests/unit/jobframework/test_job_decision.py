@@ -316,13 +316,14 @@ def place_on_cloud(world):
     """Records the winner with no reconcile, as it comes in the same write as the admission."""
     placed = clone(world.workload)
     write_placement(placed, Placement(winner=Winner("cloud", "uid", 1.0)), 1.0)
-    world.edit(WORKLOAD, {"status": placed["status"]})
+    world.put(WORKLOAD, placed)
 
 
 def test_a_placed_job_that_cannot_start_is_still_given_its_workers_name():
     world = World(manager=True)
     world.submit(**DISPATCHED)
     place_on_cloud(world)
+    world.settle()
     assert (world.running, annotations_of(world.job)[keys.CLUSTER]) == (False, "cloud")
 
 
@@ -330,8 +331,8 @@ def test_a_dispatched_job_names_its_worker_and_keeps_its_quota_while_placed():
     world = World(manager=True)
     world.submit(pods=2, **DISPATCHED)
     assert finalizers_of(world.workload) == [keys.PLACEMENT_FINALIZER]
-    place_on_cloud(world)
     world.edit(JOB, {"status": {"conditions": [{"type": "Suspended", "status": "True"}]}})
+    place_on_cloud(world)
     world.writes.clear()
     world.admit()
     assert (len(world.writes), world.events) == (1, [])

@@ -9,7 +9,9 @@ from dispatcher.api.objects import clone, key_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import ADMITTED, EVICTED, QUOTA_RESERVED, checks_of
+from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.jobframework.job.run import QueuedJob, name_worker
 from dispatcher.jobframework.workload.ownership import workload_name
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.health import Health
@@ -174,6 +176,13 @@ class World:
     def decide_on_manager(self):
         self.refresh()
         self.perform(self.manager, decide_placement(self.view, self.key, self.now))
+        self._name_worker()
+
+    def _name_worker(self):
+        """The one thing that the placement reconciler needs of the job controller."""
+        if job := self.manager.get(kinds.JOB, self.key[0], "a"):
+            queued = QueuedJob(BatchJob(), job, self.view.settings.admits, self.now)
+            self.perform(self.manager, name_worker(queued, self.manager.all(kinds.WORKLOAD), []))
 
     def decide_on(self, worker):
         self.refresh()
