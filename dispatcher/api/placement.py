@@ -24,9 +24,9 @@ from dispatcher.api.workloads import PLACEMENT
 VERSION = 1
 MAX_NOMINATED = 20
 MAX_REMEMBERED = 20
-"""Bounds the failures and the clean-up owed, so that the record always fits in a condition."""
+"""The most failures and unconfirmed attempts kept, so that the record fits in a condition."""
 AFTER_RESTORE = "restore"
-"""The value of `kfleet.io/release` that frees a job of unknown fate. Any other names a worker."""
+"""The value of `kfleet.io/release` that frees a job held after a restore. Others name a worker."""
 
 
 _STORED_NAMES = {
@@ -41,15 +41,19 @@ _T = TypeVar("_T")
 
 
 class UnreadablePlacementError(ValueError):
-    pass
+    """The condition was written by a newer kfleet, or not by kfleet at all."""
 
 
 @dataclass(slots=True)
 class Winner:
+    """The worker that was selected to run the current attempt."""
+
     worker: str
     remote_uid: str
+    """The UID of the remote Workload that won."""
     since: float
     offsets: dict[str, int] = field(default_factory=dict)
+    """The job's pod counts from earlier attempts, which are added to this attempt's."""
     fence_seconds: int = 0
     """The duration of the Lease that fences this run; 0 if none does."""
     loss_policy: str = ""
@@ -59,26 +63,30 @@ class Winner:
     sender: float = 0.0
     """The only leader that may send the job, by the time it began to lead; 0 if any may."""
     restore_seen: float = 0.0
-    """The worker's last restore after which it was known to have the job, or was chosen."""
+    """The worker's latest restore after which it was selected, or was seen to have the job."""
 
 
 @dataclass(slots=True)
 class Placement:
+    """Where a Workload runs or may run, and what its earlier attempts have left to remember."""
+
     attempt: int = 1
-    """The winner's attempt, or else the one that has no winner yet."""
+    """The number of the winner's attempt or, if there is no winner, of the next one."""
     check: str = ""
+    """The name of the AdmissionCheck that dispatches the Workload."""
     framework: str = ""
     job: str = ""
     """With `framework`, names the job to stop once an orphaning delete has removed the owner."""
     nominated: list[str] = field(default_factory=list)
+    """The workers that are in the race, each of which gets a remote Workload."""
     racing_since: float | None = None
     winner: Winner | None = None
     failures: dict[str, tuple[int, float]] = field(default_factory=dict)
     """By worker: how often it has failed this job, and until when it is left out."""
     unconfirmed: list[tuple[str, int]] = field(default_factory=list)
-    """Workers and attempts that were given up with no word that their pods had stopped."""
+    """Abandoned attempts whose worker has yet to confirm that their pods have stopped."""
     propagated: dict[str, str] = field(default_factory=dict)
-    """What became of each object that might travel with the job, by its kind and name."""
+    """By kind and name: whether each object that the pods refer to has a snapshot, or why not."""
     home: tuple[str, int] | None = None
     """The worker that holds the job's storage, and the attempt that first ran there."""
     nominated_at: float | None = None
@@ -90,9 +98,9 @@ class Placement:
     preempting_since: float | None = None
     parked: bool = False
     parked_flavors: list[str] = field(default_factory=list)
-    """The flavors that the manager had charged, if a worker must have the same."""
+    """The flavors that the manager had charged, if workers must give the job the same ones."""
     head_start: str = ""
-    """The nominated worker that gets its copy first."""
+    """The nominated worker that gets its remote Workload a moment before the others."""
     rejections: dict[str, str] = field(default_factory=dict)
     """By worker: why it cannot run this job. These workers are left out until the next round."""
     rejected_at: float | None = None
@@ -102,11 +110,11 @@ class Placement:
     retry_round: int = 0
     """How many times the rejections have been cleared, to try those workers again."""
     restore_seen: float = 0.0
-    """The manager's last restore after which the job's fate was known."""
+    """The manager's latest restore after which it was known whether the job had run."""
     unknown_fate: str = ""
     """The cluster whose restore has left it unknown whether the job has run."""
     rejected_since: float | None = None
-    """When the first rejection came, of those that have kept the job from running since."""
+    """When the unbroken series of rejections began that has kept the job from running."""
 
     @property
     def is_held_after_restore(self) -> bool:
@@ -114,11 +122,11 @@ class Placement:
 
     @property
     def racing_attempt(self) -> int:
-        """A race beside a lost winner is already the next attempt."""
+        """The attempt that a race is for. A race that runs beside a lost winner is the next one."""
         return self.attempt + 1 if self.winner else self.attempt
 
     def is_past(self, attempt: int) -> bool:
-        """Whether that attempt's winner is settled. Attempt 0 is open for as long as 1 is."""
+        """Whether that attempt can no longer get a winner. Attempt 0 is open as long as 1 is."""
         return max(attempt, 1) < self.attempt or (
             attempt <= self.attempt and self.winner is not None
         )

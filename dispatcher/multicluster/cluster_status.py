@@ -1,4 +1,4 @@
-"""The fleet view: what the manager publishes about one worker."""
+"""The status that the manager publishes about one worker on its MultiKueueCluster."""
 
 from dataclasses import replace
 
@@ -25,15 +25,15 @@ from dispatcher.multicluster.nomination.candidates import agent_report, why_not_
 
 _HEARTBEAT_TIMEOUT = 15.0
 _NEEDED_FOR = {
-    CLUSTER_QUEUE: "to show quota, and to leave the worker out of hopeless races",
-    LOCAL_QUEUE: "to leave the worker out of hopeless races",
+    CLUSTER_QUEUE: "to show quota, and to leave the worker out of races that it cannot win",
+    LOCAL_QUEUE: "to leave the worker out of races that it cannot win",
     COHORT: "to count what a queue may borrow",
     LEASE: "to recognise a kfleet agent, and to fence",
 }
 
 
 def cluster_status(view: DispatchView, cluster: Json, version: str, now: float) -> WorkerView:
-    """The figures of a worker that is out of sight stay as they last were."""
+    """Computes a worker's status. While its caches are not synced, its last figures stay."""
     worker = view.worker(name_of(cluster))
     found = read_view(cluster) or WorkerView()
     if worker.is_synced:
@@ -68,6 +68,7 @@ def publish(cluster: Json, found: WorkerView, now: float) -> list[Action]:
 
 
 def _runs(view: DispatchView, worker: WorkerState, now: float) -> str:
+    """Tells whether a kfleet agent, a stock Kueue or both run on the worker."""
     if not worker.cluster.synced(LEASE):
         return "Unknown"
     if worker.cluster.store(LEASE).get((view.settings.namespace, fence.AGENT_LEASE)) is None:

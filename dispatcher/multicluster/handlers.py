@@ -1,4 +1,4 @@
-"""Which decisions a change can affect."""
+"""The event handlers: they map a change in a cache to the keys that must be reconciled."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -56,10 +56,12 @@ SET_UP_KINDS = (ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER,
 
 @dataclass(slots=True)
 class Requests:
+    """The Workloads to reconcile after an event."""
+
     placements: list[Key] = field(default_factory=list)
-    """For `decide_placement`."""
+    """Keys for `decide_placement`."""
     workers: list[tuple[str, Key]] = field(default_factory=list)
-    """For `decide_worker`."""
+    """Workers and keys for `decide_remote`."""
 
     def add(self, key: Key, workers: Iterable[str]) -> None:
         self.placements.append(key)
@@ -69,6 +71,7 @@ class Requests:
 def on_manager_change(
     view: DispatchView, kind: Kind, old: Json | None, new: Json | None
 ) -> Requests:
+    """Handles the creation, update or deletion of an object on the manager's cluster."""
     requests = Requests()
     obj = new or old
     if obj is None:
@@ -91,22 +94,30 @@ def on_manager_change(
         if new and (old is None or annotations_of(old) != annotations_of(new)):
             requests.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
-        for key in _keys_for_job(view, kind, obj):
-            placement = _placement_of(view.manager.get(WORKLOAD, *key))
-            is_changing = placement is not None and placement.phase != "Placed"
-            concerns_workers = is_changing or not _is_progress_only(view, old, new)
-            requests.add(key, _workers_in(placement) if concerns_workers else ())
-        requests.workers += retaining_workers(view, obj) if new is None else []
-        requests.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
+        requests = _on_job_change(view, kind, obj, old, new)
     elif _set_up_of(kind, old) != _set_up_of(kind, new):
         _add_with_workers(view, requests, active_keys(view))
+    return requests
+
+
+def _on_job_change(
+    view: DispatchView, kind: Kind, obj: Json, old: Json | None, new: Json | None
+) -> Requests:
+    requests = Requests()
+    for key in _keys_for_job(view, kind, obj):
+        placement = _placement_of(view.manager.get(WORKLOAD, *key))
+        is_changing = placement is not None and placement.phase != "Placed"
+        concerns_workers = is_changing or not _is_progress_only(view, old, new)
+        requests.add(key, _workers_in(placement) if concerns_workers else ())
+    requests.workers += retaining_workers(view, obj) if new is None else []
+    requests.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
     return requests
 
 
 def _observe_workload(
     view: DispatchView, obj: Json, old: Json | None, new: Json | None
 ) -> list[str]:
-    """Updates what is remembered of it, and returns the workers that the change concerns."""
+    """Updates the view's memory of a Workload, and returns the workers that its change concerns."""
     if new is None and is_deleting(obj) and _may_have_remote_objects(obj):
         view.remember_deleted(uid_of(obj))
     placement = _placement_of(new)
@@ -124,6 +135,7 @@ def _observe_workload(
 def on_worker_change(
     view: DispatchView, worker: str, kind: Kind, old: Json | None, new: Json | None
 ) -> Requests:
+    """Handles the creation, update or deletion of an object on a worker."""
     requests = Requests()
     if kind is LEASE:
         if shows_a_new_restore(old, new):
@@ -134,7 +146,7 @@ def on_worker_change(
             requests.placements += _unplaced_keys(view)
         return requests
     if kind in QUEUE_KINDS:
-        # A queue's busy status wakes nobody, and a worker that catches up wakes all at its end.
+        # Only a queue's spec matters. Everything is enqueued once a worker's caches have synced.
         queue, edited = new or old or {}, (old or {}).get("spec") != (new or {}).get("spec")
         if edited and view.worker(worker).is_synced:
             requests.placements += _unplaced_keys(view, key_of(queue)[0])
@@ -184,7 +196,7 @@ def on_health_change(view: DispatchView, worker: str) -> Requests:
 
 
 def on_resync(view: DispatchView, worker: str) -> Requests:
-    """Everything that the worker holds, or that a record or a debt says it should."""
+    """Enqueues every Workload that has objects on the worker, or whose records name the worker."""
     found = keys_on(view, view.worker(worker))
     found.update(view.manager.store(WORKLOAD).keys_in(_by_worker, worker))
     for config_map in view.manager.all(PENDING_CLEANUP):
@@ -195,6 +207,7 @@ def on_resync(view: DispatchView, worker: str) -> Requests:
 
 
 def on_leading(view: DispatchView) -> Requests:
+    """Enqueues everything, as when this replica becomes the leader."""
     cleanups = (read_pending_cleanup(each) for each in view.manager.all(PENDING_CLEANUP))
     requests = Requests([stored.key for stored in view.manager.store(WORKLOAD)])
     requests.placements += [cleanup.key for cleanup in cleanups if cleanup]
@@ -209,7 +222,7 @@ def active_keys(view: DispatchView) -> list[Key]:
 
 
 def _unplaced_keys(view: DispatchView, namespace: str = "") -> list[Key]:
-    """Those that race or are parked, in one namespace or in all."""
+    """Returns the Workloads that need a worker, in one namespace or in all."""
     found = view.manager.store(WORKLOAD).keys_in(_by_activity, "unplaced")
     return [key for key in found if namespace in ("", key[0])]
 
@@ -220,7 +233,7 @@ def _add_with_workers(view: DispatchView, requests: Requests, found: list[Key]) 
 
 
 def _forgotten_runs_of(view: DispatchView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
-    """A job that has ended or gone no longer needs a run that it has under an earlier Workload."""
+    """Finds the runs of an ended or deleted job that belong to a Workload the manager has lost."""
     job_kind = view.settings.job_kind_of(job)
     if job_kind is None or not (is_gone or job_kind.outcome(job)):
         return []
@@ -242,7 +255,7 @@ def _keys_for_job(view: DispatchView, kind: Kind, job: Json) -> list[Key]:
 
 
 def _set_up_of(kind: Kind, obj: Json | None) -> object:
-    """What the race reads of an administrator's object. Its busy status is no part of that."""
+    """Returns the parts of a queue, check or cluster that dispatch reads. Status is not one."""
     if obj is None:
         return None
     is_queue = kind in (CLUSTER_QUEUE, LOCAL_QUEUE)
@@ -270,7 +283,7 @@ def _workers_in(placement: Placement | None) -> list[str]:
 
 
 def _workers_with_state(view: DispatchView, key: Key) -> list[str]:
-    """Notes outlive the attempts that a record names, and go only when their worker is asked."""
+    """Returns the workers with attempt state for this key. Only a remote reconcile clears it."""
     return [name for name, worker in view.workers.items() if key in worker.attempts]
 
 

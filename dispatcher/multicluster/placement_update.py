@@ -1,4 +1,4 @@
-"""Gathers every change to the manager's Workload into one compare-and-swap."""
+"""Gathers one reconcile's changes to the manager's Workload into a single compare-and-swap."""
 
 from functools import cached_property
 
@@ -23,7 +23,10 @@ _MAX_REASONS_SHOWN = 40
 
 
 class PlacementUpdate:
-    """Transitions edit `dispatch` in place; `steps` then says what to write."""
+    """The changes that one reconcile makes to a Workload's placement, check and history.
+
+    Transitions edit the Workload and its placement in place. `steps` then returns what to write.
+    """
 
     def __init__(self, view: DispatchView, dispatch: Dispatch, now: float) -> None:
         self.view = view
@@ -52,6 +55,7 @@ class PlacementUpdate:
             set_check(check, state or check["state"], message[:MAX_MESSAGE], self.now)
 
     def emit_event(self, reason: str, message: str, *, warning: bool = False) -> None:
+        """Has an Event emitted on the user's job, once the Workload is written."""
         job, job_kind = self.dispatch.job, self.dispatch.job_kind
         if job and job_kind:
             self.after.append(event(job_kind.kind, job, reason, message, warning=warning))
@@ -60,6 +64,7 @@ class PlacementUpdate:
         self._requeues.append(RequeueAfter(after))
 
     def withdraw_race(self) -> None:
+        """Clears the nominations, so that the workers' remote Workloads are deleted."""
         placement = self.dispatch.placement
         placement.nominated, placement.turn = [], 0
         placement.preempting = placement.head_start = ""
@@ -81,7 +86,10 @@ class PlacementUpdate:
         return [*self._requeues, *self.before, *write, *self.after]
 
     def _display(self) -> None:
-        """Kueue's webhook takes a cluster name only from among the stored nominations."""
+        """Shows the placement in Kueue's `clusterName` and `nominatedClusterNames`.
+
+        Kueue's webhook accepts a cluster name only if it is among the stored nominations.
+        """
         placement, stored = self.dispatch.placement, status_of(self.stored)
         shown = self.dispatch.workload["status"]
         winner = placement.winner
@@ -109,6 +117,7 @@ class PlacementUpdate:
 
 
 def list_reasons(reasons: dict[str, str]) -> str:
+    """Formats each worker's reason for not running the job, for a condition's message."""
     shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:_MAX_REASONS_SHOWN]
     if len(reasons) > len(shown):
         shown.append(f"and {len(reasons) - len(shown)} more")

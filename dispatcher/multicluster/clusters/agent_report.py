@@ -10,7 +10,7 @@ from dispatcher.api.objects import Json, annotations_of
 
 @dataclass(frozen=True, slots=True)
 class AgentReport:
-    """There is one only where the agent admits, and so honours gates and required flavors."""
+    """Only an agent that admits Workloads sends this. It honours gates and required flavors."""
 
     uncounted: tuple[str, ...] = ()
     """Prefixes of the resources for which a pod needs no quota of that name."""

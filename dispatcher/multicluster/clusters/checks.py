@@ -19,6 +19,7 @@ ACTIVE = "Active"
 
 
 def decide_cluster(view: ClusterView, name: str, health: Health, now: float) -> list[Action]:
+    """Sets a MultiKueueCluster's `Active` condition from its worker's health."""
     cluster = view.get(MULTIKUEUE_CLUSTER, "", name)
     if cluster is None:
         return []
@@ -37,6 +38,7 @@ def decide_cluster(view: ClusterView, name: str, health: Health, now: float) -> 
 
 
 def decide_check(view: ClusterView, name: str, now: float) -> list[Action]:
+    """Sets a dispatching AdmissionCheck's `Active` condition, which needs one active worker."""
     check = view.get(ADMISSION_CHECK, "", name)
     if check is None or not is_dispatch_check(check):
         return []

@@ -26,13 +26,13 @@ class PodSetDemand:
 
 @dataclass(frozen=True)
 class Demand:
-    """A lower bound: a worker's LimitRanges and RuntimeClasses can only add to it."""
+    """The resources that a job requests. A worker's LimitRanges and RuntimeClasses can add more."""
 
     namespace: str
     queue: str
     pod_sets: tuple[PodSetDemand, ...]
     flavors: tuple[str, ...] = ()
-    """It must run in these, for the resources that they offer."""
+    """The flavors that the job must get, for the resources that they cover."""
 
     @cached_property
     def signature(self) -> str:
@@ -50,7 +50,7 @@ def read_demand(workload: Json, flavors: tuple[str, ...] = ()) -> Demand:
 
 
 def hourly_cost(demand: Demand, worker: Member) -> float:
-    """What has no price is free, and a worker whose prices cannot be read is the dearest."""
+    """Returns the job's cost on a worker: infinite if its prices are invalid, 0 if it has none."""
     if worker.problem:
         return math.inf
     cost = sum(

@@ -21,7 +21,7 @@ _VERDICTS_KEPT = 32
 
 
 def why_never_fits(worker: ClusterView, agent: AgentReport | None, demand: Demand) -> str:
-    """Names the worker's largest offer. Empty if the job may fit."""
+    """Returns why the job can never fit the worker's quotas, or an empty string if it may."""
     queue = queue_behind(worker, demand.namespace, demand.queue)
     if queue is None:
         return ""
@@ -50,7 +50,7 @@ def _why_never(
 
 
 def has_room(worker: ClusterView, demand: Demand) -> bool | None:
-    """By its queue's last status. None if that is out of sight, or it might borrow."""
+    """Whether the queue's last status shows room. None if that is unknown, or it might borrow."""
     queue = queue_behind(worker, demand.namespace, demand.queue)
     if queue is None:
         return None
@@ -74,7 +74,7 @@ def ran_in_other_flavor(worker: ClusterView, demand: Demand, assigned: set[str])
 
 
 def _without(demand: Demand, prefixes: tuple[str, ...]) -> Demand:
-    """A queue may cover a resource that its agent ignores, or charges at another rate."""
+    """Drops the resources that the agent ignores, or charges under another name."""
 
     def counted(per_pod: Mapping[str, int]) -> dict[str, int]:
         return {name: amount for name, amount in per_pod.items() if not name.startswith(prefixes)}
@@ -97,7 +97,7 @@ def _flavor_fault(queue: QuotaOwner, agent: AgentReport | None, demand: Demand) 
 
 
 def _uncovered(queue: QuotaOwner, agent: AgentReport | None, demand: Demand) -> str:
-    """Stock Kueue does not say which resources it has been configured not to count."""
+    """Names a requested resource with no quota. Only an agent says which ones it does not count."""
     if agent is None:
         return ""
     covered = {resource for group in queue.groups for resource in group.resources}
@@ -123,7 +123,11 @@ def _asked(group: ResourceGroup, demand: Demand) -> Iterator[Mapping[str, int]]:
 
 
 def _shortfall(queue: QuotaOwner, demand: Demand, offer: Callable[[FlavorResource], int]) -> str:
-    """Each pod set must fit in one flavor of each group, and all of them in all its flavors."""
+    """Describes what does not fit in `offer`, or returns an empty string if everything does.
+
+    Each pod set must fit in one flavor of each group, and all pod sets in that group's flavors
+    together.
+    """
     for group in queue.groups:
         flavors, parts = _flavors(group, demand), list(_asked(group, demand))
         for asked in parts:

@@ -1,7 +1,7 @@
-"""Whether a worker can be used.
+"""Judges whether a worker can be used.
 
-A probe is sent every interval, whether or not the last one has been answered. Patience is counted
-in probes rather than seconds, so a manager that was itself frozen does not blame its workers.
+A probe is sent every interval, whether or not the last one has been answered. The failure threshold
+counts probes and not seconds, so a manager that was itself frozen does not blame its workers.
 """
 
 import math
@@ -24,6 +24,8 @@ class Health:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """The cause of a failed probe or watch, as the `Active` condition reports it."""
+
     reason: str
     message: str
     lasting: bool = False
@@ -32,6 +34,8 @@ class Problem:
 
 @dataclass(slots=True)
 class Evidence:
+    """What a worker's probes and watches have shown lately."""
+
     answered: bool = False
     """The latest probe to end was answered, and no loss has been declared since."""
     unanswered: int = 0
@@ -63,7 +67,7 @@ def failure_threshold(probe_interval: float, probe_timeout: float) -> int:
 
 
 def judge(previous: Health, evidence: Evidence, failure_threshold: int, now: float) -> Health:
-    """A healthy worker keeps its state through any trouble that ends within the patience."""
+    """Returns the worker's new health. Trouble that ends within the threshold changes nothing."""
     stale = not evidence.watching and evidence.unwatched > failure_threshold
     if evidence.unanswered > failure_threshold:
         problem: Problem | None = evidence.probe_problem or _SILENT

@@ -25,6 +25,8 @@ from dispatcher.api.store import ClusterView
 
 @dataclass(frozen=True, slots=True)
 class Maintenance:
+    """An administrator's cordon or drain of a worker."""
+
     reason: str
     drain_at: float | None = None
     """When its jobs are moved; None if they may stay."""
@@ -36,7 +38,7 @@ class Maintenance:
 
 
 def read_maintenance(cluster: Json) -> Maintenance | None:
-    """None for a worker that takes new jobs."""
+    """Returns None for a worker that takes new jobs."""
     annotations = annotations_of(cluster)
     if keys.CORDON not in annotations and keys.DRAIN not in annotations:
         return None
@@ -57,6 +59,7 @@ class AnnotationError(ValueError):
 
 
 def annotated(obj: Json, key: str, parse: Callable[[str], _T]) -> _T | None:
+    """Parses an annotation, or returns None if it is absent. Raises `AnnotationError`."""
     text = annotations_of(obj).get(key)
     try:
         return None if text is None else parse(text)
@@ -67,16 +70,20 @@ def annotated(obj: Json, key: str, parse: Callable[[str], _T]) -> _T | None:
 
 @dataclass(frozen=True, slots=True)
 class Member:
+    """What a MultiKueueCluster's labels and annotations say about its worker."""
+
     labels: dict[str, str]
-    """With `kfleet.io/cluster`, so that a selector can name a worker."""
+    """Its labels, plus `kfleet.io/cluster` so that a selector can name a worker."""
     prices: dict[str, float] = field(default_factory=dict)
     maintenance: Maintenance | None = None
     problem: str = ""
-    """With its prices."""
+    """Why its prices cannot be read."""
 
 
 @dataclass(frozen=True, slots=True)
 class Config:
+    """A MultiKueueConfig: its workers, and the strategy by which they race."""
+
     listed: tuple[str, ...]
     selector: LabelSelector | None = None
     strategy: Strategy | None = None
@@ -94,7 +101,7 @@ def config_named(view: ClusterView, name: str) -> Config | None:
 
 
 def members_of(view: ClusterView, config_name: str) -> list[str]:
-    """Those that it lists, in its order, and then those that it selects, by name."""
+    """Returns the workers that a config lists, in its order, and then those that it selects."""
     config = config_named(view, config_name)
     if config is None or config.selector is None:
         return list(config.listed) if config else []

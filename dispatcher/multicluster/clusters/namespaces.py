@@ -27,7 +27,7 @@ def is_open_by_label(namespace: Json) -> bool:
 
 
 def why_closed(namespace: Json, system_namespace: str, *, has_local_queue: bool) -> str:
-    """Empty if the fleet's jobs may run in this namespace of a worker."""
+    """Returns why the fleet's jobs may not run in this namespace of a worker, if they may not."""
     name = name_of(namespace)
     if is_reserved(name, system_namespace):
         return f"its namespace {name} belongs to the system, so no job may run there"

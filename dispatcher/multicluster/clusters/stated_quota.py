@@ -1,7 +1,7 @@
-"""Quota stated once: a ClusterQueue on the manager follows the sum of its workers' quotas.
+"""Keeps the quota of a ClusterQueue on the manager at the sum of its workers' quotas.
 
-What each worker gave is written in the same compare-and-swap as the quota, so that neither an
-outage nor a restart during one takes any away.
+Each worker's share is written in the same compare-and-swap as the quota, so that neither an outage
+nor a restart during one takes any quota away.
 """
 
 from collections.abc import Callable
@@ -38,6 +38,8 @@ _MAX_SHOWN = 10
 
 @dataclass(slots=True)
 class _WorkerTotals:
+    """Each worker's quota for one ClusterQueue, and the workers that could not be read."""
+
     known: dict[str, Amounts] = field(default_factory=dict)
     last_seen: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
@@ -77,7 +79,7 @@ def _has_opted_in(queue: Json, config: Json | None) -> bool:
 
 
 def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -> Condition:
-    """Edits the queue in place."""
+    """Sets the queue's quotas in place, and returns the condition that explains them."""
     try:
         share = _setting(keys.QUOTA_SHARE, parse_share, queue)
         factor = _setting(keys.QUOTA_FACTOR, parse_factor, queue, config)

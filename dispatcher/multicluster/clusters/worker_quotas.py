@@ -1,4 +1,4 @@
-"""What each worker gives to one of the manager's ClusterQueues, and our memory of that."""
+"""Reads the quota that each worker gives to a manager's ClusterQueue, and stores it for outages."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,13 +26,15 @@ _MAX_MEMORY = 128 << 10
 
 @dataclass(frozen=True, slots=True)
 class WorkerQueues:
+    """The caches of one worker's queues."""
+
     cluster: ClusterView
     problem: str = ""
     """Why the view may not show the worker's queues as they are."""
 
 
 def quotas_in(cluster_queue: Json) -> Iterator[tuple[Cell, Json]]:
-    """Each entry that has a `nominalQuota`. A group's only flavor stands for any."""
+    """Yields each entry that has a `nominalQuota`. A group's only flavor counts as `ANY_FLAVOR`."""
     for group in (cluster_queue.get("spec") or {}).get("resourceGroups") or ():
         for flavor in group["flavors"]:
             name = flavor["name"] if len(group["flavors"]) > 1 else ANY_FLAVOR
@@ -66,7 +68,7 @@ def amount_of(quota: Json, field: str) -> int:
 
 
 def read_last_seen(cluster_queue: Json) -> dict[str, Amounts]:
-    """By worker. What cannot be read is forgotten, which keeps quota from shrinking."""
+    """Returns the stored quotas by worker. Without them, an outage never shrinks the quota."""
     try:
         record = orjson.loads(annotations_of(cluster_queue).get(keys.WORKER_QUOTAS, "{}"))
         return {
@@ -82,6 +84,7 @@ def read_last_seen(cluster_queue: Json) -> dict[str, Amounts]:
 
 
 def encode_last_seen(known: dict[str, Amounts]) -> str:
+    """Returns the annotation's value, leaving out the workers that would make it too large."""
     record: dict[str, Json] = {}
     size = 0
     for worker, amounts in sorted(known.items()):

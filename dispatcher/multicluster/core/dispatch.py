@@ -36,16 +36,18 @@ _DEFAULT_GRACE = 30
 
 @dataclass(slots=True)
 class Dispatch:
+    """A Workload on the manager that is dispatched to workers, and what decisions need with it."""
+
     key: Key
     uid: str
     workload: Json
     placement: Placement
     check: Json | None
-    """The dispatch check's entry inside `workload`."""
+    """The entry in the Workload's `admissionChecks` through which it is dispatched."""
     job_kind: JobKind | None
     job_name: str
     job: Json | None
-    """None when the cache has no job with the owner's UID."""
+    """The job that owns the Workload. None if the cache has no job with the owner's UID."""
 
     @property
     def run(self) -> RunId:
@@ -66,14 +68,14 @@ class Dispatch:
 
     @property
     def grace(self) -> float:
-        """The longest that a pod of this job may take to stop."""
+        """The longest termination grace period of the job's pods, in seconds."""
         specs = (each["template"].get("spec", {}) for each in self.workload["spec"]["podSets"])
         return float(
             max(each.get("terminationGracePeriodSeconds", _DEFAULT_GRACE) for each in specs)
         )
 
     def why_withdrawn(self) -> Fault | None:
-        """Why the manager's own cluster does not let the job run now, if it does not."""
+        """Returns why the manager does not let the job run now, or None if it does."""
         workload = self.workload
         if self.has_result:
             return Fault("Finished", "the job has ended")
@@ -92,7 +94,7 @@ class Dispatch:
 
 
 def load_dispatch(view: DispatchView, workload: Json) -> Dispatch | None:
-    """None for a Workload that runs where it is. Raises `UnreadablePlacementError`."""
+    """Returns None for a Workload that is not dispatched. Raises `UnreadablePlacementError`."""
     placement = read_placement(workload)
     check = find_dispatch_check(view, workload, placement.check)
     if (
@@ -127,12 +129,14 @@ def find_dispatch_check(view: DispatchView, workload: Json, recorded_name: str =
 
 
 def loss_policy(view: DispatchView, dispatch: Dispatch) -> LossPolicy:
+    """Returns what is done with this job if its worker is lost."""
     chosen = chosen_policy(view, dispatch)
     # A value that slipped past validation must not make a job run twice.
     return cast(LossPolicy, chosen) if chosen in ("requeue", "fence") else "wait"
 
 
 def chosen_policy(view: DispatchView, dispatch: Dispatch) -> str:
+    """Returns the unvalidated loss policy of the job, or else of its queues or the settings."""
     namespace, queue = dispatch.key[0], dispatch.workload["spec"].get("queueName", "")
     winner = dispatch.placement.winner
     for source in (

@@ -1,4 +1,4 @@
-"""What it means when a worker will not create a copy or a job."""
+"""Turns a worker's refusal to create an object into a back-off, or into a failed attempt."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ def judge_refusal(
     message: str,
     now: float,
 ) -> SetAttemptState:
-    """A failure that says nothing about this job is only noted, and tried again."""
+    """Records a failed create. A failure that says nothing about this job is simply retried."""
     if status in NO_VERDICT:
         state = worker.attempt_state(offer.key, offer.run)
         trouble = f"creating the {offer.create.kind.name} failed ({status or 'no answer'})"
@@ -43,7 +43,7 @@ def judge_refusal(
 def judge_clash(
     view: DispatchView, worker: WorkerState, offer: RemoteCreate, existing: Json | None, now: float
 ) -> SetAttemptState | None:
-    """The name is taken. If by an object of ours, the cache is about to show it."""
+    """Records that the name is taken, unless by an object of ours that the cache will soon show."""
     if existing is None or is_ours(view.settings, existing):
         return None
     name = existing["metadata"]["name"]
@@ -54,6 +54,7 @@ def judge_clash(
 def back_off(
     view: DispatchView, worker: WorkerState, key: Key, run: RunId, message: str, now: float
 ) -> SetAttemptState:
+    """Records why a worker has no remote Workload, and when to try to create one again."""
     state = worker.attempt_state(key, run)
     backoff = min(view.settings.backoff(state.refusals + 1), _LONGEST_BACKOFF)
     refused = replace(state, refusal=message, refusals=state.refusals + 1, retry_at=now + backoff)

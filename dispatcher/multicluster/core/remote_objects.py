@@ -1,4 +1,4 @@
-"""The Workload copy and the job that we put on a worker, and how we know them again."""
+"""Builds the remote Workload and job for a worker, and finds them again in its caches."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ from dispatcher.multicluster.core.view import RunId, WorkerState
 
 PROPAGATED_KINDS = (CONFIG_MAP, SECRET, SERVICE)
 INHERITED = 0
-"""The attempt that Kueue's MultiKueue began, before a takeover."""
+"""The number of an attempt that Kueue's MultiKueue began, before kfleet took the job over."""
 
 _MAX_LABEL = 63
 _MAX_NAME = 253
@@ -63,13 +63,13 @@ _NOT_COPIED = frozenset(
 
 @dataclass(slots=True)
 class Remote:
-    """What one worker holds of one attempt."""
+    """The objects that one worker has of one attempt."""
 
     workload: Json | None = None
     job: Json | None = None
     job_kind: JobKind | None = None
     propagated: list[tuple[Kind, Json]] = field(default_factory=list)
-    """The metadata of what has travelled with the job."""
+    """The metadata of the ConfigMaps, Secrets and Service that were sent with the job."""
 
     @property
     def has_result(self) -> bool:
@@ -77,7 +77,7 @@ class Remote:
 
     @property
     def is_unstarted(self) -> bool:
-        """Whether the job has yet to claim its copy, or has claimed it and got no further."""
+        """Whether the job has yet to claim its remote Workload, or has done no more than that."""
         if self.has_result or self.may_be_running:
             return False
         # A start is the first change to the job's spec.
@@ -92,6 +92,7 @@ class Remote:
 
 
 def run_of(obj: Json) -> RunId | None:
+    """Returns the attempt that a remote object's labels name."""
     labels = labels_of(obj)
     attempt = labels.get(keys.ATTEMPT, "")
     if keys.WORKLOAD_UID in labels and attempt.isascii() and attempt.isdigit():
@@ -100,15 +101,16 @@ def run_of(obj: Json) -> RunId | None:
 
 
 def manager_key_of(obj: Json) -> Key | None:
+    """Returns the key of the manager's Workload for which a remote object was created."""
     name = annotations_of(obj).get(keys.WORKLOAD_NAME)
     if keys.MANAGER_ID not in labels_of(obj):
-        # Kueue's MultiKueue gives a copy its Workload's own name.
+        # Kueue's MultiKueue gives a remote Workload the name of the manager's.
         name = prebuilt_name(obj) or obj["metadata"]["name"]
     return (obj["metadata"]["namespace"], name) if name else None
 
 
 def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: Json) -> Json | None:
-    """The very job that a worker's stands for, even once its Workload has been cleaned up."""
+    """Returns the manager's job from which a remote job was made, even if its Workload is gone."""
     job = manager.get(job_kind.kind, *key_of(remote_job))
     return job if job and manager_key_of(remote_job) == workload_key(job_kind, job) else None
 
@@ -133,10 +135,10 @@ def remotes_on(
     inherited_by: str = "",
     is_former_name: Callable[[str], bool] = lambda _: False,
 ) -> dict[RunId, Remote]:
-    """Everything of ours on the worker that stands for a Workload of this name, old or new.
+    """Returns our objects on the worker for any Workload that has had this key, by attempt.
 
-    What Kueue left there counts as the attempt `INHERITED` of the Workload whose UID is `heir`.
-    One cluster may be registered twice, so what was sent under another name is not this worker's.
+    What Kueue left there counts as attempt `INHERITED` of the Workload whose UID is `inherited_by`.
+    A cluster may be registered twice, so objects that were sent under another name are left out.
     """
 
     def our_run(obj: Json) -> RunId | None:
@@ -169,6 +171,7 @@ def remotes_on(
 
 
 def addressed(create: Create, worker: str) -> Create:
+    """Adds an annotation that names the worker to which the object is sent."""
     metadata = create.body["metadata"]
     annotations = {**annotations_of(create.body), keys.WORKER: worker}
     return Create(
@@ -208,10 +211,13 @@ def build_remote_workload(
 
 
 def is_altered(dispatch: Dispatch, remote_workload: Json) -> bool:
-    """Compares what decides cost and content. A worker's CRD may prune or default the rest."""
+    """Whether the remote Workload's queue, pod counts or containers differ from the manager's.
+
+    Other fields are not compared, because a worker's CRD may prune or default them.
+    """
     ours, theirs = dispatch.workload["spec"], remote_workload["spec"]
     counts = {pod_set["name"]: pod_set.get("count") for pod_set in theirs["podSets"]}
-    # Such a copy was made with the containers that the worker's webhook gives the job.
+    # Such a Workload was made with the containers that the worker's webhook gives the job.
     rewritten = keys.REWRITTEN in annotations_of(remote_workload)
     return (
         ours.get("queueName") != theirs.get("queueName")
@@ -227,7 +233,7 @@ def build_job(
     worker: str,
     remote_workload: Json,
 ) -> Json:
-    """The job as it was submitted, suspended, and bound to the one copy that won."""
+    """Builds the remote job: as submitted, suspended, and bound to the remote Workload that won."""
     job = as_submitted(job_kind, dispatch.job or {})
     progress = job_kind.progress(job) if annotations_of(job).get(keys.ON_MOVE) != "restart" else {}
     job.pop("status", None)
@@ -281,7 +287,7 @@ def _metadata(
 def _pod_labels(
     settings: DispatchSettings, own: dict[str, str], run: RunId, fence_epoch: str | None
 ) -> dict[str, str]:
-    """The epoch is on the pods too, so that the agent can fence those that outlive their job."""
+    """Labels the pods with the epoch too, so that the agent can fence those that outlive a job."""
     labels = {name: value for name, value in own.items() if name != keys.FENCE_EPOCH}
     if fence_epoch is not None:
         labels |= {keys.MANAGER_ID: settings.manager_id, keys.FENCE_EPOCH: fence_epoch}
@@ -308,7 +314,10 @@ def _containers(spec: Json) -> list[list[object]]:
 
 
 def delete_orphan_pods(pods: Iterable[Json], job_kinds: Iterable[JobKind]) -> list[Delete]:
-    """A part of the job that was left behind goes first: it would replace even a failed pod."""
+    """Deletes pods that have outlived their job, as after `kubectl delete --cascade=orphan`.
+
+    A child Job that was left behind is deleted first, because it would replace its pods.
+    """
     part_labels = {job_kind.part_label for job_kind in job_kinds}
     standing = [pod for pod in pods if not is_deleting(pod)]
     parts = dict.fromkeys(

@@ -1,4 +1,4 @@
-"""The manager's identity and the race's timers."""
+"""The manager's identity, and the timeouts and limits of dispatch. Times are in seconds."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -13,15 +13,19 @@ LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]
 
 @dataclass(frozen=True, slots=True)
 class PlacementSettings:
+    """How workers are nominated, allowed to preempt, and left for others."""
+
     strategy: Strategy = "all-at-once"
     step: int = 3
     wait: float = 300.0
+    """How long each tier of workers races before the next one joins."""
     preference_wait: float = 2.0
-    """Takes the place of `wait` when all race at once, but for a job's preferred workers."""
+    """Under `all-at-once`, how long a job's preferred workers race before the others join."""
     head_start: float = 0.25
-    """For the one worker that is likeliest to admit the job. 0 gives nobody one."""
+    """How long one worker that shows room races alone. 0 turns that off."""
     rotation_interval: float = 30.0
     preemption_gate: bool = True
+    """Whether only one worker at a time may preempt for a job."""
     preemption_wait: float = 2.0
     preemption_timeout: float = 300.0
     drain_moves_per_minute: float = 30.0
@@ -31,7 +35,7 @@ class PlacementSettings:
 
 @dataclass(frozen=True, slots=True)
 class RetentionSettings:
-    """For how many seconds a finished job stays on its worker, and how many may."""
+    """How long finished jobs stay on their worker, and how many may stay on each."""
 
     succeeded_for: float = 0.0
     failed_for: float = 0.0
@@ -61,7 +65,7 @@ class DispatchSettings:
     keep: RetentionSettings = RetentionSettings()
     stop_timeout: float = 5.0
     answer_timeout: float = 1.0
-    """How long a slow worker's answer is awaited before the others' are acted on."""
+    """How long to wait for a slow worker's answer before acting on the others'."""
     fence_margin: float = 15.0
     mass_loss_fraction: float = 0.5
     moves_per_minute: float = 6.0
@@ -94,11 +98,17 @@ class DispatchSettings:
 
     @property
     def fence_seconds(self) -> int:
-        """A little under half the timeout, as one renewal may land a whole duration late."""
+        """The fencing Lease's duration.
+
+        It is a little under half of the timeout, because one renewal may arrive a whole duration
+        late.
+        """
         return max(1, int(self.worker_lost_timeout * 0.45))
 
     def backoff(self, failures: int) -> float:
-        """The first failure may be chance, so it costs no wait."""
+        """How long a worker is left out after so many failures. The first may be chance, and is
+        free.
+        """
         if failures < 2:
             return 0.0
         return min(self.backoff_base * 2.0 ** min(failures - 2, 32), self.backoff_max)

@@ -1,6 +1,8 @@
-"""The race's own actions, besides plain writes: live reads that guard a write, and notes.
+"""The steps that a dispatch decision can return, besides plain writes.
 
-A guard that does not hold ends the list of steps, as a failed write does.
+The executor performs them in order. A guard that does not hold ends the list, as a failed write
+does. `Lookup` and `DryRun` ask an API server and then continue the decision. The remaining steps
+update the view's memory.
 """
 
 from collections.abc import Callable, Iterable
@@ -18,7 +20,7 @@ from dispatcher.multicluster.core.view import AttemptState, DispatchView, RunId
 
 @dataclass(frozen=True, slots=True)
 class ConfirmCurrent:
-    """The manager's cluster still has this version of the object, or still has none."""
+    """Guard: a live read shows that the manager still has this version of the object, or none."""
 
     kind: Kind
     key: Key
@@ -30,7 +32,7 @@ class ConfirmCurrent:
 
 @dataclass(frozen=True, slots=True)
 class ConfirmGone:
-    """The worker has no object of this name with these labels (and this UID, if one is given)."""
+    """Guard: the worker has no object with this name and these labels, and this UID if given."""
 
     kind: Kind
     key: Key
@@ -45,12 +47,12 @@ class ConfirmGone:
 
 @dataclass(frozen=True, slots=True)
 class ConfirmNoPods:
-    """No pod with these labels lives on the worker. Any that has outlived its job is deleted."""
+    """Guard: the worker has no live pod with these labels. Any orphan pods are deleted."""
 
     namespace: str
     labels: dict[str, str]
     holds_if_forbidden: bool
-    """Kueue's role for a manager cannot list pods; this says whether they must be gone anyway."""
+    """Whether the guard holds if pods may not be listed, as under Kueue's role for a manager."""
 
     def deletions(self, pods: list[Json], job_kinds: Iterable[JobKind]) -> list[Delete]:
         return delete_orphan_pods(pods, job_kinds)
@@ -61,7 +63,7 @@ class ConfirmNoPods:
 
 @dataclass(frozen=True, slots=True)
 class RemoteCreate:
-    """A create on a worker whose refusal must be noted; see `refusals`."""
+    """Creates an object on a worker, and records a refusal in the attempt's state."""
 
     create: Create
     key: Key
@@ -99,6 +101,8 @@ class OpenPreemptionGate:
 
 
 class Read(NamedTuple):
+    """A live get of one object, by default on the cluster that the reconciler writes to."""
+
     kind: Kind
     key: Key
     on_manager: bool = False
@@ -115,6 +119,8 @@ class Listing(NamedTuple):
 
 @dataclass(slots=True)
 class Found:
+    """The answers to a `Lookup`."""
+
     objects: dict[Read, Json | None] = field(default_factory=dict)
     forbidden: list[Read] = field(default_factory=list)
     lists: dict[Listing, list[Json]] = field(default_factory=dict)
@@ -126,7 +132,7 @@ class Found:
 
 @dataclass(frozen=True, slots=True)
 class Lookup:
-    """Live reads of what no cache may hold, and the rest of the decision, which waits for them."""
+    """Reads objects that are not cached, and then continues the decision with `then`."""
 
     reads: tuple[Read, ...]
     then: Callable[[Found], list["Step"]] = field(repr=False)
@@ -152,6 +158,8 @@ class DryRun:
 
 @dataclass(frozen=True, slots=True)
 class SetAttemptState:
+    """Stores what a worker has told us about one attempt."""
+
     worker: str
     key: Key
     run: RunId
@@ -163,6 +171,8 @@ class SetAttemptState:
 
 @dataclass(frozen=True, slots=True)
 class ClearAttemptStates:
+    """Drops a worker's attempt states for a Workload that has nothing left there."""
+
     worker: str
     key: Key
 
@@ -172,7 +182,7 @@ class ClearAttemptStates:
 
 @dataclass(frozen=True, slots=True)
 class DelayNextMove:
-    """Uses up the one move that is allowed for a while, in a drain or a mass loss."""
+    """Sets when the next job may move, which limits the rate of moves in a drain or a mass loss."""
 
     next_move_at: float
 
@@ -182,7 +192,7 @@ class DelayNextMove:
 
 @dataclass(frozen=True, slots=True)
 class StartHeadStartWait:
-    """Starts the clock on this worker's wait for another's head start."""
+    """Records when this worker began to wait for another worker's head start to end."""
 
     worker: str
     key: Key
@@ -193,7 +203,7 @@ class StartHeadStartWait:
 
 @dataclass(frozen=True, slots=True)
 class MarkUnsent:
-    """Begins the proof that this attempt's job has not been sent; see `never_sent`."""
+    """Records that this attempt's job has not been sent yet; see `recovery.lost_worker`."""
 
     key: Key
     run: RunId
@@ -214,7 +224,7 @@ class CancelSending:
 
 @dataclass(frozen=True, slots=True)
 class RecordRewrite:
-    """The worker rewrites jobs in this namespace, so the next ones get a dry run."""
+    """Records that the worker rewrites jobs in this namespace, so that later ones get a dry run."""
 
     worker: str
     namespace: str

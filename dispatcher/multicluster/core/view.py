@@ -1,7 +1,7 @@
-"""All that the race's decisions may look at.
+"""Everything that dispatch decisions may read.
 
-Besides the caches there is a little memory: what workers answered, and when. Losing it in a crash
-costs a repeated request or a longer wait, never safety.
+Besides the informer caches there is a little memory of what workers answered, and when. Losing it
+in a crash costs a repeated request or a longer wait, and never safety.
 """
 
 from dataclasses import dataclass, field
@@ -27,6 +27,8 @@ _MAX_DELETED = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Fault:
+    """Why an attempt ends: a reason for its Event and history, and a message for people."""
+
     reason: str
     message: str
 
@@ -57,17 +59,21 @@ class StartWatch:
 
 @dataclass(frozen=True, slots=True)
 class AttemptState:
-    """What one worker has told us about one attempt that its objects do not show."""
+    """What the manager has learned about one attempt on one worker, that no object shows."""
 
     refusal: str = ""
+    """Why the worker last refused to create one of the attempt's objects."""
     refusals: int = 0
     retry_at: float = 0.0
     fault: Fault | None = None
+    """Why the attempt cannot go on at this worker."""
     deleted_with_pods: bool = False
-    """We deleted the job once it was suspended and showed no pods; or it never had any."""
+    """The job's pods are known to be gone: it was deleted while it showed none, or never ran."""
     deleting_since: float | None = None
     stopped: bool = False
+    """Live reads have confirmed that nothing of the attempt is left on the worker."""
     unknown_since: float | None = None
+    """When the job was first found there with no Workload on the manager."""
     keep_until: float | None = None
     unchecked: str = ""
     """Why we could not see whether the worker has all that the job needs."""
@@ -81,15 +87,18 @@ _NO_STATE = AttemptState()
 
 @dataclass(slots=True)
 class WorkerState:
+    """One worker's health and caches, and what the manager remembers of it."""
+
     name: str
     health: Health
     cluster: ClusterView = field(default_factory=ClusterView)
     attempts: dict[Key, dict[RunId, AttemptState]] = field(default_factory=dict)
     fence_renewed: float = 0.0
-    """The uptime at the last renewal we know of. A new leader knows none, and waits afresh."""
+    """The uptime at the last known renewal of the fencing Lease. A new leader starts from 0."""
     agent_seen: float | None = None
+    """The uptime at which the agent's heartbeat last changed."""
     catching_up: bool = False
-    """Some optional kind has had no answer yet, so an empty cache of it means nothing."""
+    """An optional kind has not been listed yet, so an empty cache of it proves nothing."""
     forbidden: tuple[Kind, ...] = ()
     """The optional kinds that the manager may not watch."""
     denied: set[str] = field(default_factory=set)
@@ -116,6 +125,7 @@ class WorkerState:
 
     @property
     def is_synced(self) -> bool:
+        """Whether the worker is healthy, and the caches of its optional kinds have synced too."""
         return self.healthy and not self.catching_up
 
     @property
@@ -135,6 +145,8 @@ class WorkerState:
 
 @dataclass(slots=True)
 class DispatchView:
+    """The caches of the manager and of every worker, with the settings and the leader's memory."""
+
     manager: ClusterView
     settings: DispatchSettings
     workers: dict[str, WorkerState] = field(default_factory=dict)
@@ -143,17 +155,19 @@ class DispatchView:
     """Seconds as leader, on a monotonic clock."""
     next_move_at: float = 0.0
     head_start_waits: dict[Key, dict[str, float]] = field(default_factory=dict)
-    """By Workload and worker: the uptime since which a copy has waited for a head start."""
+    """By Workload and worker: the uptime at which it began to wait out another's head start."""
     seen_deleted: dict[str, None] = field(default_factory=dict)
     """UIDs of placed Workloads whose finalizer someone removed by force, and names of Workloads
     whose job was deleted while a worker still ran it."""
     unsent: dict[Key, RunId] = field(default_factory=dict)
-    """The attempts whose job this leader has provably not sent; see `never_sent`."""
+    """The attempts whose job this leader has provably not sent; see `recovery.lost_worker`."""
     cancelled_sends: set[RunId] = field(default_factory=set)
+    """The attempts that were abandoned as never sent, and so must not be sent now."""
     last_change: str = ""
     """The resource version of the last Workload that changed while it involved a worker."""
 
     def worker(self, name: str) -> WorkerState:
+        """Returns a worker's state. One that is not registered counts as lost."""
         known = self.workers.get(name)
         if known is not None:
             return known

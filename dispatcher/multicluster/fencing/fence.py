@@ -1,8 +1,8 @@
 """The manager's half of fencing: a Lease on each worker, renewed by compare-and-swap.
 
-A `fence` job's copy carries the Lease's epoch. When the Lease lapses, the worker's agent closes the
-epoch and stops its jobs (`fence_agent`). So once the manager has not renewed for long enough, it
-knows that they have stopped without being able to ask.
+The remote objects of a job with the `fence` policy carry the Lease's epoch. When the Lease lapses,
+the worker's agent closes the epoch and stops its jobs (`fence_agent`). So once the manager has not
+renewed for long enough, it knows that they have stopped without being able to ask.
 """
 
 from dispatcher.api import keys
@@ -23,6 +23,7 @@ def lease_name(manager_id: str) -> str:
 
 
 def open_epoch(lease: Json | None) -> str | None:
+    """Returns the Lease's epoch, or None if there is no Lease or the agent has closed it."""
     if lease is None or CLOSED in annotations_of(lease):
         return None
     return labels_of(lease).get(keys.FENCE_EPOCH)
@@ -41,7 +42,7 @@ def has_live_agent(view: DispatchView, worker: WorkerState) -> bool:
 
 
 def observe_lease(view: DispatchView, worker: WorkerState, old: Json | None, new: Json) -> bool:
-    """Notes when a Lease changed. Returns whether `fence` jobs should be decided again."""
+    """Records when a Lease changed. Returns whether fenced jobs must be reconciled again."""
     if name_of(new) == AGENT_LEASE:
         was_live = has_live_agent(view, worker)
         # A heartbeat that is merely there may be a dead agent's last.
@@ -55,6 +56,7 @@ def observe_lease(view: DispatchView, worker: WorkerState, old: Json | None, new
 
 
 def decide_renewal(view: DispatchView, worker_name: str, now: float) -> list[Action]:
+    """Renews the worker's fencing Lease when that is due, and opens a new epoch if it is closed."""
     worker, settings = view.worker(worker_name), view.settings
     interval = min(settings.fence_seconds / 4, _LONGEST_RENEWAL_INTERVAL)
     if not worker.healthy or _lease_on(view, worker, AGENT_LEASE) is None:
@@ -86,7 +88,10 @@ def decide_renewal(view: DispatchView, worker_name: str, now: float) -> list[Act
 def seconds_until_fenced(
     view: DispatchView, worker: WorkerState, winner: Winner, grace: float
 ) -> float:
-    """One renewal may land a whole duration late, and buy another duration."""
+    """Returns how long until the agent has certainly stopped the winner's pods.
+
+    The wait has two Lease durations, because one renewal may arrive a whole duration late.
+    """
     settings = view.settings
     duration = max(winner.fence_seconds, settings.fence_seconds)
     wait = max(settings.worker_lost_timeout, 2 * duration + grace + settings.fence_margin)

@@ -38,6 +38,8 @@ _LOOK_AGAIN = 1.0
 
 @dataclass(slots=True)
 class FenceView:
+    """What the agent's fencing decisions read: its cluster's caches, and each Lease's deadline."""
+
     cluster: ClusterView
     job_kinds: tuple[JobKind, ...]
     namespace: str = keys.SYSTEM_NAMESPACE
@@ -54,7 +56,7 @@ class FenceView:
 
 
 def by_fencing_manager(obj: Json) -> tuple[str, ...]:
-    """Indexes Leases, copies, jobs and pods under the manager whose fence they belong to."""
+    """Indexes Leases, Workloads, jobs and pods by the manager whose Lease fences them."""
     labels = labels_of(obj)
     fenced = keys.FENCE_EPOCH in labels and keys.MANAGER_ID in labels
     return (labels[keys.MANAGER_ID],) if fenced else ()
@@ -70,6 +72,7 @@ def observe_lease(view: FenceView, old: Json | None, new: Json) -> None:
 
 
 def decide_fence(view: FenceView, manager: str, now: float) -> list[Action]:
+    """Closes a manager's epoch if its Lease has lapsed, and stops the jobs of closed epochs."""
     lease = view.cluster.get(LEASE, view.namespace, lease_name(manager))
     epoch = open_epoch(lease)
     actions: list[Action] = []
@@ -85,7 +88,7 @@ def decide_fence(view: FenceView, manager: str, now: float) -> list[Action]:
 
 
 def may_leave_orphan_pods(view: FenceView, kind: Kind, old: Json | None, new: Json | None) -> bool:
-    """Whether the pods must be looked at: an epoch has closed, or a job of a closed one is over."""
+    """Whether this change calls for listing pods: an epoch has closed, or a fenced job is over."""
     if kind is LEASE:
         return (
             new is None or open_epoch(new) is None or open_epoch(old) not in (None, open_epoch(new))
@@ -103,7 +106,10 @@ def may_leave_orphan_pods(view: FenceView, kind: Kind, old: Json | None, new: Js
 def decide_orphan_pods(
     view: FenceView, manager: str, lease: Json | None, pods: list[Json]
 ) -> list[Action]:
-    """The Lease must be read after the pods, or one of a newer epoch would look fenced."""
+    """Deletes the fenced pods that suspending their job will not stop.
+
+    The Lease must be read after the pods, or a pod of a newer epoch would look fenced.
+    """
     heeds = {
         run_of(job): _can_be_suspended(job_kind, job)
         for job_kind in view.job_kinds
@@ -127,6 +133,7 @@ def decide_orphan_pods(
 
 
 def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
+    """Renews the agent's own Lease, which carries its report and the fencing deadlines."""
     saved = {
         manager: [_renewal(lease), now + _deadline(view, manager, lease, now) - view.uptime]
         for lease in view.cluster.all(LEASE)
@@ -161,7 +168,10 @@ def _can_be_suspended(job_kind: JobKind, job: Json) -> bool:
 
 
 def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Action]:
-    """Unconditional but for the UID, so that no busy object holds up the others."""
+    """Deactivates the Workloads and suspends the jobs of every epoch but this one.
+
+    A Workload's patch has only a UID precondition, so that no busy object holds up the others.
+    """
     message = "Fenced: the manager's Lease on this worker lapsed"
     actions: list[Action] = []
     for remote_workload in view.cluster.find(WORKLOAD, by_fencing_manager, manager):
@@ -192,7 +202,7 @@ def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Acti
 
 
 def _deadline(view: FenceView, manager: str, lease: Json, now: float) -> float:
-    """For a Lease of unknown age, allows just enough time to see the manager's next renewal."""
+    """Returns when the Lease lapses. One of unknown age gets just long enough for a renewal."""
     if manager in view.deadlines:
         return view.deadlines[manager]
     first_seen = view.first_seen.get(manager, 0.0)

@@ -1,4 +1,4 @@
-"""What a copy asks of its worker's admission: a flavor, and not to preempt until it is told to."""
+"""What a remote Workload asks of its worker's admission: a flavor, and a preemption gate."""
 
 from dispatcher.api import keys
 from dispatcher.api.actions import update_status
@@ -14,6 +14,7 @@ from dispatcher.multicluster.nomination.constraints import assigned_flavors, req
 
 
 def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Json) -> Json:
+    """Adds the closed preemption gate and the required flavors to a new remote Workload."""
     if view.settings.placing.preemption_gate:
         remote_workload["spec"]["preemptionGates"] = [{"name": keys.DISPATCH_CONTROLLER}]
     annotations = remote_workload["metadata"]["annotations"]
@@ -26,10 +27,10 @@ def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Json) -> 
 def why_wrong_flavor(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Json
 ) -> str:
-    """The manager checks for itself, as a stock Kueue takes no notice of the annotation."""
+    """Checks the flavor that the worker assigned, because a stock Kueue ignores the annotation."""
     flavors = required_flavors(view.manager, dispatch)
     if annotations_of(remote_workload).get(keys.FLAVOR, "") != ",".join(flavors):
-        return "its copy of the Workload asks for another flavor than the job does"
+        return "its remote Workload asks for another flavor than the job does"
     if not (flavors and has_quota(remote_workload)):
         return ""
     assigned = assigned_flavors(remote_workload)
@@ -41,6 +42,7 @@ def why_wrong_flavor(
 def open_gate_if_chosen(
     dispatch: Dispatch, worker: WorkerState, remote_workload: Json, now: float
 ) -> list[Step]:
+    """Opens the preemption gate, if the placement names this worker as the one that may preempt."""
     chosen = dispatch.placement.preempting == worker.name
     if not (chosen and is_blocked_by(remote_workload, keys.DISPATCH_CONTROLLER)):
         return []

@@ -1,4 +1,4 @@
-"""The workers on which a job could ever run, whatever their state today.
+"""Finds the workers that could ever run a job, whatever their health and load today.
 
 A worker that has rejected the job is left out until its rejection ends.
 """
@@ -37,12 +37,15 @@ from dispatcher.multicluster.storage.ties import Tie, tie_of
 
 @dataclass(slots=True)
 class Candidates:
+    """The workers of a job's queue, split into those that may run it and those that cannot."""
+
     demand: Demand
     config: Config = field(default_factory=lambda: Config(()))
     constraints: Constraints = field(default_factory=Constraints)
     possible: dict[str, Member] = field(default_factory=dict)
     """In the config's order. A worker is here unless it is certain that it cannot run the job."""
     ruled_out: dict[str, str] = field(default_factory=dict)
+    """By worker: why it cannot run the job."""
     problem: str = ""
     """Why there is no worker to consider at all."""
     tie: Tie | None = None
@@ -93,7 +96,10 @@ def agent_report(view: DispatchView, worker: WorkerState) -> AgentReport | None:
 
 
 def why_not_served(view: DispatchView, worker: WorkerState, job_kind: JobKind) -> str:
-    """A worker admits the copy of any kind's Workload, even if nothing would start the job."""
+    """Returns why the worker cannot run this kind of job, or an empty string if it can.
+
+    A worker admits the remote Workload of any kind, even if nothing there would start the job.
+    """
     refusal = Code.KIND_NOT_SERVED(plural=job_kind.kind.plural)
     if not worker.cluster.synced(job_kind.kind) or job_kind.kind in worker.forbidden:
         return refusal
@@ -110,7 +116,7 @@ def is_nominated_externally(view: DispatchView, dispatch: Dispatch) -> bool:
 
 
 def _shows_its_quotas(worker: WorkerState) -> bool:
-    """A cache stands still once the permission to watch it is taken away."""
+    """Whether the cached queues are current. They go stale once watching them is forbidden."""
     stale = (kind in QUEUE_KINDS and worker.cluster.synced(kind) for kind in worker.forbidden)
     return worker.is_synced and not any(stale)
 
@@ -120,7 +126,7 @@ def _config_name(view: DispatchView, check_name: str) -> str:
 
 
 def _check_name(view: DispatchView, dispatch: Dispatch) -> str:
-    """Until a Workload has quota, its checks are those of its last reservation, if any."""
+    """Names the dispatch check. Without quota, a Workload's own list of checks may be outdated."""
     if dispatch.check and (dispatch.placement.winner or has_quota(dispatch.workload)):
         return str(dispatch.check["name"])
     name = dispatch.workload["spec"].get("queueName", "")

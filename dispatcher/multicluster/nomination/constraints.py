@@ -16,10 +16,14 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 
 @dataclass(frozen=True, slots=True)
 class Constraints:
+    """The selectors that limit or order a job's workers."""
+
     allowed: LabelSelector | None = None
+    """From the namespace. The others come from the job."""
     required: LabelSelector | None = None
     preferred: LabelSelector | None = None
     spill_after: float | None = None
+    """How many seconds the preferred workers race before the others join."""
 
     def why_excluded(self, labels: dict[str, str]) -> str:
         if self.allowed and not self.allowed.matches(labels):
@@ -40,7 +44,7 @@ class _Queue:
 
 
 def read_constraints(manager: ClusterView, dispatch: Dispatch) -> Constraints:
-    """Raises AnnotationError: a rule that cannot be read must not widen the choice."""
+    """Raises `AnnotationError`, because a rule that cannot be read must not widen the choice."""
     job = dispatch.job or dispatch.workload
     annotated(job, keys.FLAVOR, parse_flavors)
     return Constraints(
@@ -52,7 +56,11 @@ def read_constraints(manager: ClusterView, dispatch: Dispatch) -> Constraints:
 
 
 def required_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
-    """The job's own choice stands where the manager has charged it in another flavor."""
+    """Returns the flavors that a worker must give the job.
+
+    These are the ones that the manager charged, if the queue asks for that. If the job itself asks
+    for others, its own choice stands.
+    """
     own: tuple[str, ...] = ()
     for source in filter(None, (dispatch.job, dispatch.workload)):
         with suppress(AnnotationError):
@@ -62,7 +70,7 @@ def required_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...
 
 
 def charged_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
-    """Empty unless the queue asks for the same flavor on workers."""
+    """Returns the flavors that the manager charged, if the queue wants the same on workers."""
     name = dispatch.workload["spec"].get("queueName", "")
     local = manager.read(LOCAL_QUEUE, dispatch.key[0], name, _read_queue)
     queue = manager.read(CLUSTER_QUEUE, "", local.cluster_queue, _read_queue) if local else None

@@ -18,15 +18,17 @@ from dispatcher.multicluster.nomination.strategy import Plan, describe_wait, pla
 
 @dataclass(slots=True)
 class Nomination:
+    """The workers that race for a Workload now, and the reason for each that does not."""
+
     workers: list[str] = field(default_factory=list)
     """In order of preference."""
     first_choices: list[str] = field(default_factory=list)
-    """The best tier that has anyone in it, unless an external dispatcher chooses."""
+    """The workers of the best tier that is not empty, unless an external dispatcher chooses."""
     left_out: dict[str, str] = field(default_factory=dict)
     problem: str = ""
     """Why there is no worker to consider at all."""
     changes_in: float | None = None
-    """Seconds until the mere passing of time changes this."""
+    """Seconds until this nomination changes by itself, as when a back-off ends."""
     awaited: str = "a worker"
     awaits_more: bool = False
     """Others are yet to join, so the race's clock runs even while nobody is in it."""
@@ -40,6 +42,7 @@ class Nomination:
 def nominate(
     view: DispatchView, dispatch: Dispatch, candidates: Candidates, now: float
 ) -> Nomination:
+    """Picks from the candidates those that are healthy, not backed off, and due by the strategy."""
     if candidates.problem:
         return Nomination(problem=candidates.problem)
     names = list(candidates.possible)
@@ -57,7 +60,7 @@ def nominate(
                 + _last_failure(dispatch, name)
             )
         elif worker.health.state == "connecting" and name in dispatch.placement.nominated:
-            # After a restart or an edited Secret, a copy keeps its place in the worker's queue.
+            # After a restart or an edited Secret, the job keeps its place in the worker's queue.
             reason = ""
         else:
             reason = why_unfit(view, dispatch, worker, needs_fence)
@@ -88,7 +91,7 @@ def _last_failure(dispatch: Dispatch, worker: str) -> str:
 
 
 def _follow_dispatcher(dispatch: Dispatch, names: list[str], nomination: Nomination) -> None:
-    """Its choice is narrowed as any other is: it cannot overrule a binding or a cordon."""
+    """Nominates the external dispatcher's choice, within the job's constraints and cordons."""
     nomination.awaits_more = True
     named = status_of(dispatch.workload).get("nominatedClusterNames") or ()
     for name in dict.fromkeys(named):
@@ -108,7 +111,10 @@ def _holds_place(
     name: str,
     now: float,
 ) -> bool:
-    """Others do not move up for a short outage, or every blip would send jobs to dearer workers."""
+    """Whether a worker keeps its place in the order of tiers.
+
+    It does through a short outage, or each such outage would send jobs to more expensive workers.
+    """
     if name not in nomination.left_out or math.isinf(plan.wait):
         return True
     worker = view.worker(name)
@@ -139,7 +145,7 @@ def _open_tiers(
         if not math.isinf(joins_at):
             nomination.revisit_in(joins_at - now)
             nomination.awaits_more = True
-            # A mere preference costs nobody their run while other workers may have room.
+            # Nothing is preempted for a mere preference while other workers may have room.
             if plan.strategy == "all-at-once" and candidates.constraints.spill_after is None:
                 nomination.may_preempt = False
     return opened
@@ -148,6 +154,7 @@ def _open_tiers(
 def why_unfit(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, needs_fence: bool
 ) -> str:
+    """Returns why the worker cannot take this job at present, or an empty string if it can."""
     if not worker.healthy:
         return describe_outage(worker)
     if dispatch.job_kind and (unserved := why_not_served(view, worker, dispatch.job_kind)):

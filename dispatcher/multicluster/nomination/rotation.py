@@ -1,8 +1,9 @@
-"""Which 20 workers race, when more than that may.
+"""Chooses which 20 workers race, when more than that may.
 
-Half of the seats are kept, so that those copies keep their places in the workers' queues. Of the
-others, half go to workers whose status shows room, and the rest go round the whole list, as a
-status can mislead. While every other worker is known to be full, they go round ten times slower.
+At each rotation half of them stay, so that their remote Workloads keep their places in the workers'
+queues. Half of the others are workers whose status shows room. The rest are taken in turn from the
+whole list, because a status can mislead. While every other worker is known to be full, rotations
+are ten times slower.
 """
 
 import zlib
@@ -25,7 +26,7 @@ _SLOWDOWN = 10
 class Rotation:
     workers: list[str]
     turn: int
-    """How far round the list the seats have gone."""
+    """The position in the list of workers from which the next rotation continues."""
     changes_in: float
 
 
@@ -66,6 +67,7 @@ def _starting_at(names: list[str], offset: int) -> list[str]:
 
 
 def _is_under_way(view: DispatchView, dispatch: Dispatch, name: str) -> bool:
+    """Whether the worker is preempting for the job, or has already reserved quota for it."""
     remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
     return name == dispatch.placement.preempting or bool(
         remote and remote.workload and has_quota(remote.workload)

@@ -16,6 +16,8 @@ from dispatcher.multicluster.nomination.candidates import Candidates
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """The strategy that applies to one job, from its annotations, its config and the settings."""
+
     strategy: Strategy
     step: int
     wait: float
@@ -32,7 +34,7 @@ def plan_for(settings: PlacementSettings, candidates: Candidates) -> Plan:
 
 
 def tiers_of(plan: Plan, candidates: Candidates, names: Sequence[str]) -> list[list[str]]:
-    """Preferred workers come first, and within a tier the config's order stands."""
+    """Groups the workers into tiers, preferred ones first. A tier keeps the config's order."""
     ranks = {name: _rank(plan, candidates, name) for name in names}
     ordered = sorted(names, key=ranks.__getitem__)
     if plan.strategy == "incremental":
@@ -41,6 +43,7 @@ def tiers_of(plan: Plan, candidates: Candidates, names: Sequence[str]) -> list[l
 
 
 def describe_wait(plan: Plan, candidates: Candidates, name: str, joins_at: float) -> str:
+    """Explains why a worker has not joined the race yet."""
     unpreferred, cost = _rank(plan, candidates, name)
     if unpreferred:
         cause = "is not a preferred worker"

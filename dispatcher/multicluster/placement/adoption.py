@@ -1,7 +1,7 @@
-"""Runs that are on a worker, although the manager's record does not have them.
+"""Adopts runs that are on a worker although the manager's record does not have them.
 
 A manager that was restored has forgotten the attempts that began after its snapshot, and perhaps
-the very Workload. A run that Kueue's MultiKueue began is not on record either. Such a run is
+the Workload itself. A run that Kueue's MultiKueue began is not on record either. Such a run is
 adopted with its result, whether or not a restore was detected. If it is only our cache that is
 behind, the compare-and-swap fails and nothing happens.
 """
@@ -24,6 +24,8 @@ RESTORED = "Restored"
 
 
 class Unrecorded(NamedTuple):
+    """A job on a worker that the Workload's placement does not account for."""
+
     worker: str
     attempt: int
     job: Json
@@ -43,7 +45,10 @@ class Unrecorded(NamedTuple):
 
 
 def find_unrecorded(record: PlacementUpdate, recorded: Remote | None = None) -> Unrecorded | None:
-    """One with a result, or else the latest. `recorded` is what the winner has, if there is one."""
+    """Returns the unrecorded run that has a result, or else the latest one.
+
+    `recorded` holds the winner's objects, if there is a winner.
+    """
     found = _all_unrecorded(record, recorded)
     return max(found, key=lambda run: (run.has_result, run.is_own, run.attempt), default=None)
 
@@ -79,7 +84,7 @@ def _all_unrecorded(record: PlacementUpdate, recorded: Remote | None) -> Iterato
 
 
 def take_result(record: PlacementUpdate, run: Unrecorded | None) -> bool:
-    """A result needs no quota, so it is taken even if the Workload is waiting or paused."""
+    """Records the run's result, if it has one. A job with no quota gets it too."""
     if run is None or not run.has_result or run.attempt == INHERITED:
         return False
     dispatch, now = record.dispatch, record.now
@@ -102,7 +107,7 @@ def take_result(record: PlacementUpdate, run: Unrecorded | None) -> bool:
 
 
 def adopt(record: PlacementUpdate, run: Unrecorded | None) -> bool:
-    """For a Workload that may run. Returns whether there is such a run, so that none may begin."""
+    """Makes the run the Workload's current attempt. Returns whether there is such a run."""
     if run is None:
         return False
     if run.is_own:

@@ -27,16 +27,19 @@ from dispatcher.multicluster.nomination.nominate import describe_outage
 from dispatcher.multicluster.propagation.resources import is_outdated
 
 NO_ANSWER = "has not answered yet"
-ALTERED = "its copy of the Workload was changed on the worker"
+ALTERED = "its remote Workload was changed on the worker"
 
 
 @dataclass(slots=True)
 class Answers:
+    """What the nominated workers have made of their remote Workloads so far."""
+
     admitted: list[tuple[str, Json]] = field(default_factory=list)
-    """Workers with their admitted copies, the earliest first."""
+    """The workers that have admitted theirs, each with that Workload, the earliest first."""
     reasons: dict[str, str] = field(default_factory=dict)
+    """By worker: why it has not admitted the job."""
     blocked: dict[str, Json] = field(default_factory=dict)
-    """By worker: a copy that would be admitted, were it allowed to preempt."""
+    """By worker: a remote Workload that would be admitted if it were allowed to preempt."""
 
     @property
     def complete(self) -> bool:
@@ -44,11 +47,12 @@ class Answers:
 
 
 def wanted_epoch(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> str | None:
+    """Returns the fencing epoch that the remote Workload must carry, or None if it needs none."""
     return fence.epoch_on(view, worker) if loss_policy(view, dispatch) == "fence" else None
 
 
 def cannot_win(remote_workload: Json, epoch: str | None) -> bool:
-    """Whether the copy can never win, and must make way for a new one."""
+    """Whether a remote Workload can never win, and must be replaced by a new one."""
     return (
         not is_active(remote_workload)
         or is_finished(remote_workload)
@@ -81,7 +85,7 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
 
 
 def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Json] | None:
-    """The first copy admitted, but a worker that has failed this job lets the others answer."""
+    """Picks the earliest admission. A worker that has failed this job waits for others' answers."""
     for name, remote_workload in answers.admitted:
         if name not in dispatch.placement.failures:
             return name, remote_workload

@@ -1,6 +1,6 @@
 """Puts a race's nominations into the write that reserves the Workload's quota.
 
-It is one compare-and-swap in place of two in a row, so it can do nothing that they could not.
+One compare-and-swap replaces two in a row. That saves a write, and has the same effect.
 """
 
 from dispatcher.api.actions import Action, Patch, RequeueAfter, update_status
@@ -13,7 +13,7 @@ from dispatcher.multicluster.placement.reconciler import decide_for
 
 
 def join_nominations(view: DispatchView, actions: list[Action], now: float) -> list[Action]:
-    """Returns admission's actions unchanged, unless the race would next do nothing but nominate."""
+    """Adds the nominations to admission's write, if nominating is all that would follow."""
     match actions:
         case [Patch(subresource="status") as write] if write.kind is WORKLOAD:
             stored = view.manager.get(WORKLOAD, write.namespace, write.name)
@@ -29,7 +29,7 @@ def join_nominations(view: DispatchView, actions: list[Action], now: float) -> l
 
 
 def _reserves(workload: Json, changes: Json) -> bool:
-    """A reservation whose fields replace what is stored, so that it need not be merged in."""
+    """Whether the patch reserves quota, and only replaces fields, so it needs no deep merge."""
     status = status_of(workload)
     return "admission" in changes and all(
         isinstance(value, list) or name not in status for name, value in changes.items()

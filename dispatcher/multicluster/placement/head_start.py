@@ -1,6 +1,7 @@
-"""One worker that shows room gets its copy a moment before the others, who are then seldom needed.
+"""Gives one worker that shows room its remote Workload a moment before the others get theirs.
 
-All are nominated from the start, so the rest join without another write to the manager.
+It usually wins, which spares the others a create and a delete. All are nominated from the start, so
+they join without another write to the manager.
 """
 
 import zlib
@@ -16,7 +17,10 @@ from dispatcher.multicluster.placement_update import PlacementUpdate
 
 
 def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
-    """Empty if none shows room. A status lags, so jobs take turns among the workers that do."""
+    """Returns a worker that shows room, or an empty string if none does.
+
+    A queue's status lags, so jobs are spread over such workers by their UIDs.
+    """
     view, dispatch = record.view, record.dispatch
     if not view.settings.placing.head_start or len(nomination.workers) < 2:
         return ""
@@ -32,7 +36,7 @@ def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
 
 
 def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> list[Step]:
-    """Empty once this worker is to get its copy. The wait runs from when it would have got it."""
+    """Returns the steps that delay this worker's remote Workload, or none once it is due."""
     placement, length = dispatch.placement, view.settings.placing.head_start
     ahead = placement.head_start
     if ahead == worker.name or ahead not in placement.nominated or not length:
@@ -42,5 +46,5 @@ def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerSt
         return [StartHeadStartWait(worker.name, dispatch.key), RequeueAfter(length)]
     if (left := since + length - view.uptime) > 0:
         return [RequeueAfter(left)]
-    # The winner is about to be recorded, and a copy made now would only be withdrawn.
+    # The winner is about to be recorded, so a Workload created now would only be deleted.
     return [RequeueAfter(length)] if read_answers(view, dispatch, [ahead]).admitted else []

@@ -1,9 +1,9 @@
-"""A job that fits no worker is kept out of its queue until one could run it.
+"""Parks a job that fits no worker: it stays out of its queue until one could run it.
 
-So is a job that every other worker has rejected, until those rejections end.
+So does a job that every other worker has rejected, until those rejections end.
 
-It is parked by a long back-off, so that it holds no quota. Nobody is preempted for it on the way
-there: a dispatched Workload has a preemption gate, which opens only if some worker may fit it.
+Parking is a long back-off, so the job holds no quota. Nothing is preempted for it beforehand: a
+dispatched Workload has a preemption gate, which opens only if some worker may fit it.
 """
 
 from dispatcher.api import keys
@@ -32,7 +32,7 @@ _PARKED_FOR = 365 * _DAY
 
 
 def park_if_no_worker_fits(record: PlacementUpdate) -> bool:
-    """Returns whether the Workload is parked. Only for one that has no winner."""
+    """Parks or unparks a Workload that has no winner, and returns whether it is parked."""
     dispatch = record.dispatch
     if not _can_be_judged(dispatch):
         return False
@@ -51,7 +51,7 @@ def park_if_no_worker_fits(record: PlacementUpdate) -> bool:
 
 
 def _can_be_judged(dispatch: Dispatch) -> bool:
-    """A Workload that admission has yet to answer is left to it, which saves a write."""
+    """Whether parking applies yet. Waiting for admission's first answer saves a write."""
     workload, job, job_kind = dispatch.workload, dispatch.job, dispatch.job_kind
     if not (job and job_kind and job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER):
         return False

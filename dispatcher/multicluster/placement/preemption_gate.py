@@ -1,7 +1,7 @@
-"""Copies race with a closed preemption gate, and one worker at a time is allowed to preempt.
+"""Lets one worker at a time preempt for a job. Remote Workloads race with a closed gate.
 
 The choice is recorded on the manager first, so that a restart or a new leader does not make a
-second one. A gate that has been opened is never closed: its victims may be on their way out.
+second one. An open gate is never closed again, because its victims may already be stopping.
 """
 
 from dispatcher.api.conditions import find_condition
@@ -14,13 +14,14 @@ _UNTIL_OPENED = 2.0
 
 
 def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
+    """Records which blocked worker may preempt: the one that would lose the least work."""
     placement, now = record.dispatch.placement, record.now
     settings = record.view.settings.placing
     refusing = {name for name in answers.blocked if record.view.worker(name).refuses_to_open_gates}
     if placement.preempting in answers.blocked.keys() - refusing:
         record.requeue_after(
             _UNTIL_OPENED
-        )  # A refusal changes no object, so nothing else would wake us.
+        )  # A refusal changes no object, so no event would follow it.
     blocked = {
         name: remote_workload
         for name, remote_workload in answers.blocked.items()
@@ -40,7 +41,7 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
 
 
 def _loss(remote_workload: Json) -> tuple[bool, PreemptionImpact, str]:
-    """Workers that do not say what they would lose come last, the longest blocked first."""
+    """Sorts workers by what they would preempt. Those that do not say come last, oldest first."""
     toll = read_preemption_impact(remote_workload)
     since = (find_condition(remote_workload, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")
     return toll is None, toll or PreemptionImpact(0, 0, 0), "" if toll else since

@@ -1,4 +1,4 @@
-"""From nominations to a winner. A race may also run beside a winner whose worker is lost."""
+"""Runs a race, from nominations to a winner. One may also run beside a winner that is lost."""
 
 from itertools import islice
 
@@ -29,10 +29,11 @@ from dispatcher.multicluster.rejection.preview import charge_for_rewrite
 from dispatcher.multicluster.storage import ties
 
 _REASONS_KEPT = 10
-"""Once a job is placed. Those of a large fleet would weigh on each later write to its Workload."""
+"""How many workers' reasons a placed job keeps. More would weigh on every later write."""
 
 
 def race(record: PlacementUpdate, preamble: str = "") -> None:
+    """Records the winner if a worker has admitted the job, or else updates the nominations."""
     view, dispatch, now = record.view, record.dispatch, record.now
     placement = dispatch.placement
     if ensure_snapshots(record):
@@ -94,7 +95,10 @@ def _explain(nomination: Nomination, reasons: dict[str, str]) -> Reason:
 def record_winner(
     record: PlacementUpdate, worker: str, remote_workload: Json, *, adopted_uid: str = ""
 ) -> None:
-    """`adopted_copy` is the UID of the copy to which a job that is already there is bound."""
+    """Makes this worker the winner of the next attempt, and sets the dispatch check to Ready.
+
+    When a job that is already on the worker is adopted, `adopted_uid` is the UID of its Workload.
+    """
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     if lost := placement.winner:

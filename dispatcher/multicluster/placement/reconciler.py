@@ -5,10 +5,10 @@
        |                             any loss|   |worker returns, or a new winner
        |                                     v   v
        +-------stop confirmed---------- Stopping, WorkerLost
-       +-------or the loss policy lets go
+       +-------or the loss policy abandons the attempt
 
-The record on the Workload is the only authority, and changes only by compare-and-swap. A worker's
-side (`on_worker`) makes that worker agree with the record, and never runs ahead of it. So a job is
+The record on the Workload is the only authority, and changes only by compare-and-swap. The remote
+reconciler makes each worker agree with the record, and never runs ahead of it. So a job is
 created only after its winner is durable, and the next attempt opens only after the last has ended.
 """
 
@@ -81,6 +81,7 @@ _NO_CONTROLLER = "is its kfleet agent or Kueue running?"
 
 
 def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
+    """Reconciles one Workload's placement, and returns the steps for the manager's cluster."""
     workload = view.manager.get(WORKLOAD, *key)
     return [
         *pending_cleanup.delete_confirmed(view, key),
@@ -126,6 +127,7 @@ def decide_for(view: DispatchView, workload: Json, now: float) -> list[Step]:
 
 
 def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
+    """Follows the winner: syncs the job's status, and reacts to its end, an eviction or a loss."""
     view, dispatch, now = record.view, record.dispatch, record.now
     worker = view.worker(winner.worker)
     remote = (
@@ -179,7 +181,7 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
 def _correct_record(
     record: PlacementUpdate, winner: Winner, worker: WorkerState, remote: Remote
 ) -> bool:
-    """Deals with a job that is not where the record says. Returns whether that is all for now."""
+    """Deals with a job that is not where the record says. Returns whether the reconcile is done."""
     view, dispatch = record.view, record.dispatch
     later_run = find_unrecorded(record, remote)
     is_ready = dispatch.check is not None and dispatch.check["state"] == "Ready"
@@ -220,6 +222,7 @@ def _is_fenced(record: PlacementUpdate, winner: Winner, worker: WorkerState) -> 
 
 
 def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
+    """Keeps the check's message current for a healthy winner, and leaves one that never starts."""
     if move_if_drained(record, winner, remote):
         return
     dispatch = record.dispatch
@@ -273,6 +276,7 @@ def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:
 
 
 def _while_unplaced(record: PlacementUpdate) -> None:
+    """Adopts a run that already exists, or parks the job, or races it."""
     dispatch = record.dispatch
     job, job_kind, check = dispatch.job, dispatch.job_kind, dispatch.check
     run = find_unrecorded(record)
@@ -309,7 +313,7 @@ def _while_unplaced(record: PlacementUpdate) -> None:
 
 
 def _take_over(record: PlacementUpdate, check: Json, run: Unrecorded | None) -> bool:
-    """Whether Kueue's MultiKueue has placed this Workload, and that is now adopted or awaited."""
+    """Takes over a Workload that Kueue's MultiKueue placed. Returns whether that is the case."""
     dispatch = record.dispatch
     dispatch.placement.check = check["name"]
     if run and run.is_own and not is_deleting(run.job) and adopt(record, run):
@@ -330,6 +334,7 @@ def _has_left_queue(view: DispatchView, workload: Json, check: Json) -> bool:
 
 
 def _obstacle(dispatch: Dispatch) -> str:
+    """Returns why the Workload may not race yet, or an empty string if it may."""
     if dispatch.job_kind is None:
         return "Only the Workload of a job can be dispatched, and no job of a known kind owns this"
     if dispatch.job and not belongs_to(dispatch.job_kind, dispatch.job, dispatch.workload):
@@ -345,7 +350,7 @@ def _obstacle(dispatch: Dispatch) -> str:
 
 
 def _show_waiting(record: PlacementUpdate) -> None:
-    """No other controller writes this job's status, and without one kubectl shows it Running."""
+    """Gives a waiting job a status. Nothing else does, and kubectl would show it as Running."""
     dispatch = record.dispatch
     if dispatch.job is None or dispatch.job_kind is None:
         return
@@ -359,7 +364,7 @@ def _show_waiting(record: PlacementUpdate) -> None:
 
 
 def _finalize(record: PlacementUpdate) -> list[Step]:
-    """Removes the finalizer, once whatever clean-up is still owed is written down elsewhere."""
+    """Removes the finalizer, once any pending cleanup is stored in a ConfigMap of its own."""
     dispatch = record.dispatch
     if not (is_deleting(dispatch.workload) or is_finished(dispatch.workload)):
         return []
@@ -376,7 +381,10 @@ def _clear_pods(record: PlacementUpdate) -> list[Step]:
 
 
 def _has_spent_release(dispatch: Dispatch) -> bool:
-    """A release is for one loss; left in place, it would give up a later run at the first blip."""
+    """Whether `kfleet.io/release` has served its purpose, and must be removed.
+
+    Left in place, it would abandon a later attempt at that worker's first short outage.
+    """
     released, winner = (
         annotations_of(dispatch.workload).get(keys.RELEASE),
         dispatch.placement.winner,
@@ -391,7 +399,7 @@ def _report_unreadable(
 ) -> list[Step]:
     message = (
         f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped. "
-        "Run the kfleet that wrote it, or remove that condition: a run in sight is then adopted"
+        "Run the kfleet that wrote it, or remove that condition: a running job is then adopted"
     )
     edited = clone(workload)
     if check := find_dispatch_check(view, edited):

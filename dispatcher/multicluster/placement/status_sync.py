@@ -1,4 +1,4 @@
-"""Shows on the manager's job what its worker does."""
+"""Copies the status of the remote job to the user's job on the manager."""
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update, update_status
@@ -12,7 +12,7 @@ from dispatcher.multicluster.core.view import DispatchView
 
 
 def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> Json | None:
-    """The manager's job as it should be, or None if the remote job has nothing to tell it."""
+    """Returns the manager's job with the remote job's status, or None if there is none to take."""
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None or dispatch.has_result or is_deleting(job):
         return None
@@ -63,6 +63,7 @@ def sync_status(
 
 
 def show_no_pods(dispatch: Dispatch, now: float) -> list[Action]:
+    """Returns the write that makes the manager's job show that none of its pods is running."""
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None or dispatch.has_result:
         return []
@@ -74,7 +75,7 @@ def show_no_pods(dispatch: Dispatch, now: float) -> list[Action]:
 
 
 def confirm_progress(dispatch: Dispatch) -> list[Step]:
-    """A later attempt starts from the counts on the manager's job, so our copy must be current."""
+    """Guards against a stale cache of the manager's job, whose counts a later attempt needs."""
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None or dispatch.placement.attempt <= 1:
         return []

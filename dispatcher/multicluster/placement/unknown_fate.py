@@ -1,7 +1,8 @@
-"""After a restore, a job that no worker has may have run already. It waits for an administrator.
+"""Holds a job for an administrator when a restore has left it unknown whether the job has run.
 
-A record names the last restore of each side after which its job's fate was known: the job was seen
-on a worker, was placed anew, or was released. A later restore puts that in doubt again.
+For the manager and for the winner, the record names the latest restore after which the job was
+accounted for: it was seen on a worker, placed again, or released. After a later restore, a job that
+no worker has may have run already.
 """
 
 from dispatcher.api import keys
@@ -24,7 +25,7 @@ _MANAGER = "the manager's cluster"
 def check_winner(
     record: PlacementUpdate, winner: Winner, worker: WorkerState, remote: Remote
 ) -> Loss | None:
-    """The loss of this placement, if a restore has left its worker without the job."""
+    """Returns the loss of this placement, if a restore has left its worker without the job."""
     view, placement = record.view, record.dispatch.placement
     if not worker.healthy or record.dispatch.is_over:
         return None
@@ -45,7 +46,7 @@ def check_winner(
 
 
 def hold_if_fate_unknown(record: PlacementUpdate, run: Unrecorded | None) -> bool:
-    """Returns whether the Workload is held. Only for one that has no winner."""
+    """Holds or releases a Workload that has no winner, and returns whether it is held."""
     view, dispatch = record.view, record.dispatch
     placement = dispatch.placement
     released = annotations_of(dispatch.workload).get(keys.RELEASE) == AFTER_RESTORE

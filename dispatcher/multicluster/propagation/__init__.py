@@ -1,5 +1,5 @@
-"""What a job needs besides its pods: see docs/users/propagation.md.
+"""Sends a job's ConfigMaps, Secrets and headless Service to the worker that runs it.
 
-`packing` fixes the content on the manager before the first race. `outfit` wraps the two creates on
-a worker, of the Workload copy and of the job, in the reads and writes that must come first.
+`snapshot` copies them on the manager before the first race, so that every attempt gets the same
+content. `apply` then creates them on the winner, before the job. Start with those two.
 """

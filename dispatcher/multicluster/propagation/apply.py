@@ -1,8 +1,8 @@
-"""What comes before the two creates on a worker. With nothing to do, each is passed on as it is.
+"""Creates a job's ConfigMaps, Secrets and Service on the winner, before the job.
 
-A worker is asked before it gets the Workload copy, so that it preempts nothing for a job that it
-cannot run. Only the winner is sent anything. Its copies belong to the Workload copy, which exists
-before the job does and outlasts the job's pods.
+A worker is checked before it gets the remote Workload, so that it preempts nothing for a job that
+it cannot run. Only the winner is sent anything. What it is sent is owned by the remote Workload,
+which exists before the job does and outlasts the job's pods.
 """
 
 from dataclasses import dataclass, replace
@@ -97,7 +97,7 @@ def send_resources(creation: Creation, proceed: Proceed) -> list[Step]:
 def resync(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote: Remote
 ) -> list[Step]:
-    """Puts back a copy that was deleted under its job, whose next pod would wait for it."""
+    """Recreates a propagated object that was deleted, because the job's next pod needs it."""
     if (
         not dispatch.placement.propagated
         or not (remote.job and remote.workload)
@@ -117,9 +117,11 @@ def resync(
 
 @dataclass(frozen=True, slots=True)
 class _Plan:
+    """The propagated objects that a winner still lacks, and the reads to create them."""
+
     needs: Needs
     due: list[Reference]
-    """To be sent, unless the worker turns out to have them."""
+    """The objects to send, unless a live read shows that the worker has them."""
     trust: Read
     metadata: Json
 
@@ -149,11 +151,11 @@ class _Plan:
     def reads(self) -> list[Read]:
         reads = [self.needs.read(each) for each in self.due]
         reads += [resources.snapshot_read(self.needs.dispatch, each) for each in self.due]
-        # No Secret leaves on the word of a cache.
+        # Before a Secret is sent, a live read must show that the worker is trusted.
         return [*reads, self.trust] if any(each.kind is SECRET for each in self.due) else reads
 
     def is_blocked(self, found: Found) -> bool:
-        """An earlier attempt's Service has yet to go."""
+        """Whether an earlier attempt's Service of the same name has yet to be deleted."""
         existing = filter(None, (found.get(self.needs.read(each)) for each in self.due))
         return any(is_deleting(obj) or run_of(obj) != self.needs.dispatch.run for obj in existing)
 

@@ -1,7 +1,7 @@
-"""What of an object goes into its snapshot, and from there into a copy.
+"""Picks the fields of an object that go into its snapshot, and from there to a worker.
 
-Never its metadata: `kubectl apply` repeats a Secret's data in an annotation, and controllers act on
-labels.
+Metadata never does: `kubectl apply` repeats a Secret's data in an annotation, and controllers act
+on labels.
 """
 
 import orjson
@@ -21,12 +21,13 @@ _UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
 
 
 def may_propagate(kind: Kind, original: Json) -> bool:
+    """Whether the object's label lets it go. A Secret must opt in, and a ConfigMap may opt out."""
     mark = labels_of(original).get(keys.TRAVEL)
     return kind is SERVICE or mark == "true" or (kind is CONFIG_MAP and mark is None)
 
 
 def why_invalid(kind: Kind, original: Json) -> str:
-    """Continues "<kind> <name> ..."."""
+    """Returns why the object cannot be propagated, as text to follow its kind and name."""
     spec = original.get("spec") or {}
     if kind is SERVICE and not (spec.get("clusterIP") == "None" and spec.get("selector")):
         return "cannot travel, as it needs `clusterIP: None` and a selector"
@@ -40,7 +41,7 @@ def snapshot_content(kind: Kind, original: Json) -> Json:
 
 
 def remote_content(kind: Kind, snapshot: Json, pod_labels: dict[str, str]) -> Json | None:
-    """None for a snapshot that is not as kfleet wrote it."""
+    """Returns the fields of the object to create on a worker, or None for a damaged snapshot."""
     if kind is not SERVICE:
         return _data_of(snapshot)
     try:
@@ -52,6 +53,7 @@ def remote_content(kind: Kind, snapshot: Json, pod_labels: dict[str, str]) -> Js
 
 
 def size_of(kind: Kind, content: Json) -> int:
+    """Returns the size of a ConfigMap's or a Secret's data in bytes, after base64 decoding."""
     data, binary = content.get("data") or {}, content.get("binaryData") or {}
     if kind is SECRET:
         data, binary = {}, data

@@ -1,4 +1,4 @@
-"""Whether a worker has what is not sent to it, and room for what is."""
+"""Checks that a worker has the objects that are not sent to it, and can take those that are."""
 
 from dataclasses import dataclass
 
@@ -17,17 +17,22 @@ _MAX_SHOWN = 3
 
 @dataclass(frozen=True, slots=True)
 class Needs:
+    """The objects that a job's pods refer to, as they are to be found on one worker."""
+
     dispatch: Dispatch
     sent: dict[Reference, str]
+    """The objects that are propagated, with their names on the worker."""
     expected: list[Reference]
-    """The worker must have its own."""
+    """The objects of which the worker must have its own."""
 
     def read(self, reference: Reference) -> Read:
         name = self.sent.get(reference, reference.name)
         return Read(reference.kind, (self.dispatch.key[0], name))
 
     def lacking(self, found: Found) -> str:
-        """What we may not read gets the benefit of the doubt, as it would with no check at all."""
+        """Describes the expected objects that are missing. One that may not be read counts as
+        there.
+        """
         missing = [
             f"{each}, {self._why_not_sent(each)}"
             for each in self.expected
@@ -39,10 +44,12 @@ class Needs:
         return Code.MISSING_ON_WORKER(objects=" and ".join(missing)) if missing else ""
 
     def unchecked(self, found: Found) -> str:
+        """Describes the expected objects that the manager was not permitted to look for."""
         plurals = {each.kind.plural for each in self.expected if self.read(each) in found.forbidden}
         return f"the manager may not get {', '.join(sorted(plurals))} there" if plurals else ""
 
     def barred(self, found: Found) -> str:
+        """Describes an object to send whose kind the manager has no access to on the worker."""
         for each in self.sent:
             if self.read(each) in found.forbidden:
                 other_way = "" if each.kind is SERVICE else ", or let it stay behind"
@@ -53,6 +60,7 @@ class Needs:
         return ""
 
     def clash(self, found: Found) -> str:
+        """Describes an object to send whose name is already taken on the worker."""
         for each in self.sent:
             existing = found.get(self.read(each))
             owner = labels_of(existing or {}).get(keys.WORKLOAD_UID)
@@ -101,5 +109,5 @@ def _is_expected(reference: Reference, need: Need, state: str | None) -> bool:
 
 
 def _is_its_own(found: Json | None) -> bool:
-    """Another job's copy may go at any moment."""
+    """Whether the worker itself has the object. One sent for another job may go at any moment."""
     return bool(found and not is_deleting(found) and keys.WORKLOAD_UID not in labels_of(found))

@@ -1,4 +1,4 @@
-"""Which of a job's references go to one worker, and under which names."""
+"""Decides which ConfigMaps, Secrets and Services go to one worker, and under which names."""
 
 import hashlib
 import re
@@ -16,13 +16,13 @@ from dispatcher.multicluster.core.view import DispatchView, RunId
 
 SNAPSHOT_LOST = "SnapshotLost"
 
-# What the manager found, as the record of a placement stores it.
+# What the manager found of each object. These values are stored in the placement.
 SNAPSHOTTED = "packed"
 NOT_PROPAGATED = "kept"
-"""It is there, but may not leave."""
+"""The object exists on the manager, but its labels do not let it be propagated."""
 ABSENT = "absent"
 UNREAD = "unread"
-"""A Secret in a namespace where the manager may read none, as is so until it is let in."""
+"""The object is a Secret in a namespace where the manager has no right to read Secrets."""
 
 NO_SECRET_ACCESS = (
     "the manager may not get secrets in this namespace: bind it to the ClusterRole "
@@ -34,6 +34,7 @@ _NAME = re.compile(DNS_SUBDOMAIN)
 
 
 def needs_of(dispatch: Dispatch) -> dict[Reference, Need]:
+    """Returns every object that the job refers to, and whether its pods can do without it."""
     needs = references_of(templates_of(dispatch.workload))
     if service := annotations_of(dispatch.job or {}).get(keys.SERVICE):
         needs[Reference(SERVICE, service[: _MAX_NAME + 1])] = Need.REQUIRED
@@ -41,28 +42,29 @@ def needs_of(dispatch: Dispatch) -> dict[Reference, Need]:
 
 
 def candidates_of(dispatch: Dispatch) -> list[Reference]:
-    """The references whose kind can travel."""
+    """Returns the job's references whose kind can be propagated."""
     return [each for each in needs_of(dispatch) if each.kind in PROPAGATED_KINDS]
 
 
 def state_of(dispatch: Dispatch, reference: Reference) -> str | None:
-    """None until the manager has looked."""
+    """Returns what the manager found of a referenced object, or None if it has not looked yet."""
     return dispatch.placement.propagated.get(str(reference))
 
 
 def has_snapshots(dispatch: Dispatch) -> bool:
+    """Whether the manager has looked at every object that might be propagated."""
     return all(state_of(dispatch, each) for each in candidates_of(dispatch))
 
 
 def is_trusted(cluster: Json | None) -> bool:
-    """Any doubt counts against the worker."""
+    """Whether this MultiKueueCluster may be sent Secrets. Any doubt counts against it."""
     return cluster is not None and labels_of(cluster).get(keys.UNTRUSTED, "false") == "false"
 
 
 def resources_for(
     view: DispatchView, dispatch: Dispatch, worker: str, run: RunId
 ) -> dict[Reference, str]:
-    """What is sent to this worker, with the name that each copy has there."""
+    """Returns the objects that may be sent to this worker, with the name that each has there."""
     if not dispatch.placement.propagated:
         return {}
     trusted = is_trusted(view.manager.get(MULTIKUEUE_CLUSTER, "", worker))
@@ -74,21 +76,21 @@ def resources_for(
 
 
 def hash_of(whole: dict[Reference, str], sent: dict[Reference, str]) -> str | None:
-    """Stands for all that may be sent to a worker, and for how much of that is."""
+    """Returns a hash of the resources to propagate, marked if only some of them were sent."""
     if not whole:
         return None
     return _digest(sorted(map(str, whole))) + ("" if sent == whole else "-in-part")
 
 
 def without_config_maps(resources: dict[Reference, str]) -> dict[Reference, str]:
-    """For a worker that gives the manager only Kueue's role, where jobs use the worker's own."""
+    """Leaves out ConfigMaps, which Kueue's role for a manager cannot create on a worker."""
     return {each: name for each, name in resources.items() if each.kind is not CONFIG_MAP}
 
 
 def resources_of(
     view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Json
 ) -> dict[Reference, str] | None:
-    """What this Workload copy was made for. None if that is no longer what may be sent."""
+    """Returns the resources that this remote Workload was made for. None if they have changed."""
     whole, stamp = (
         resources_for(view, dispatch, worker, run),
         annotations_of(remote_workload).get(keys.CARGO),
@@ -100,12 +102,12 @@ def resources_of(
 def is_outdated(
     view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Json
 ) -> bool:
-    """A worker runs a job only if its containers are the copy's, with the very same names."""
+    """Whether the remote Workload names other resources than the job would now be sent with."""
     return resources_of(view, dispatch, worker, run, remote_workload) is None
 
 
 def snapshot_read(dispatch: Dispatch, reference: Reference) -> Read:
-    """A Service's snapshot is a ConfigMap, so that it serves nothing on the manager."""
+    """Locates a snapshot. A Service's is a ConfigMap, so that it serves nothing on the manager."""
     name = _unique_name(f"kfleet-{reference.name}", dispatch.uid, reference)
     return Read(SECRET if reference.kind is SECRET else CONFIG_MAP, (dispatch.key[0], name), True)
 
@@ -115,7 +117,7 @@ def is_snapshot_of(dispatch: Dispatch, found: Json | None) -> bool:
 
 
 def readable(reads: Iterable[Read]) -> tuple[Read, ...]:
-    """A pod may name what no object can be called. That is absent, and is not asked for."""
+    """Drops reads of invalid names, which a pod may refer to. Such objects count as absent."""
     return tuple(
         read for read in reads if len(read.key[1]) <= _MAX_NAME and _NAME.fullmatch(read.key[1])
     )

@@ -1,7 +1,7 @@
-"""Fixes the content of what travels, before a job first races. All writes go to the manager.
+"""Takes snapshots of the objects to propagate, before a job first races. Writes to the manager.
 
-Snapshots are made first and recorded after. Their names follow from the Workload's UID, so after a
-crash in between they are found again, and the content that was read first stays.
+Snapshots are created first and recorded afterwards. Their names follow from the Workload's UID, so
+after a crash in between they are found again, and the content that was read first stays.
 """
 
 from functools import partial
@@ -29,7 +29,7 @@ _ASK_AGAIN = 30.0
 
 
 def ensure_snapshots(record: PlacementUpdate) -> bool:
-    """Whether the race must wait. It goes on with the write that records the cargo."""
+    """Takes any missing snapshots, and returns whether the race must wait for them."""
     dispatch = record.dispatch
     candidates = resources.candidates_of(dispatch)
     if resources.has_snapshots(dispatch):
@@ -106,7 +106,7 @@ def _build_snapshot(dispatch: Dispatch, reference: Reference, original: Json) ->
 
 
 def _look_again(record: PlacementUpdate, candidates: list[Reference]) -> None:
-    """Each time that a worker turns the job down, what stayed behind may have become sendable."""
+    """After a worker's refusal, rereads the objects with no snapshot: they may be mended."""
     dispatch = record.dispatch
     behind = [each for each in candidates if resources.state_of(dispatch, each) != SNAPSHOTTED]
     if behind and _is_refused(record.view, dispatch):
@@ -137,7 +137,7 @@ def _forget_changed(earlier: PlacementUpdate, behind: list[Reference], found: Fo
 
 
 def _reopen(earlier: PlacementUpdate) -> PlacementUpdate | None:
-    """The Workload may have changed during the reads, if only by the write before them."""
+    """Reloads the Workload after live reads, during which it may have changed."""
     view, before = earlier.view, earlier.dispatch
     workload = view.manager.get(WORKLOAD, *before.key)
     if workload is None or uid_of(workload) != before.uid:

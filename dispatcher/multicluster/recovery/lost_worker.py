@@ -1,4 +1,10 @@
-"""What happens to a job whose worker cannot be reached."""
+"""Decides what happens to a job whose worker cannot be reached.
+
+Usually its loss policy decides. But a job that provably was never sent to the worker moves at once.
+That proof has two parts. The leader that selects the winner names itself in the record as the only
+sender, and any other leader first removes that name by compare-and-swap. And that leader remembers
+whether a request to create the job may have reached the worker. A new leader has no such proof.
+"""
 
 from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
@@ -70,7 +76,7 @@ def handle_lost_worker(record: PlacementUpdate, winner: Winner, worker: WorkerSt
 
 
 def move_unsent(record: PlacementUpdate, winner: Winner) -> None:
-    """For a job that provably never reached its worker. There is nothing to stop or wait for."""
+    """Abandons an attempt whose job provably never reached its worker, so nothing must stop."""
     placement = record.dispatch.placement
     record.before.insert(0, CancelSending(record.dispatch.run))
     if winner.stopping_since is None:
@@ -82,6 +88,7 @@ def move_unsent(record: PlacementUpdate, winner: Winner) -> None:
 
 
 def effective_policy(record: PlacementUpdate, winner: Winner) -> LossPolicy:
+    """Returns the job's loss policy, or `wait` where that policy cannot be applied safely."""
     if is_in_doubt(record.view, record.dispatch):
         return "wait"
     policy = loss_policy(record.view, record.dispatch)
@@ -99,14 +106,14 @@ def seconds_until_abandoned(record: PlacementUpdate, winner: Winner, worker: Wor
 
 
 def is_mass_loss(view: DispatchView) -> bool:
-    """When most workers vanish together, the fault is likelier the manager's own network."""
+    """Whether most workers are lost at once, which points to the manager's own network."""
     # After a restart, those that are still connecting may be found lost at any moment.
     lost = sum(not worker.healthy for worker in view.workers.values())
     return lost > 1 and lost > view.settings.mass_loss_fraction * len(view.workers)
 
 
 def _has_nowhere_to_go(record: PlacementUpdate) -> bool:
-    """Such a job must not use up the few moves of a mass loss."""
+    """Whether no worker could be nominated. Such a job must not use up a mass loss's few moves."""
     return not nominate(record.view, record.dispatch, record.candidates, record.now).workers
 
 
@@ -122,6 +129,7 @@ def _why_waiting(record: PlacementUpdate) -> str:
 
 
 def _may_move(record: PlacementUpdate, lost: str) -> bool:
+    """Applies the rate limit on moves during a mass loss, and returns whether this job may go."""
     view, now = record.view, record.now
     if not is_mass_loss(view):
         return True
@@ -139,6 +147,7 @@ def _may_move(record: PlacementUpdate, lost: str) -> bool:
 def was_never_sent(
     view: DispatchView, dispatch: Dispatch, winner: Winner, worker: WorkerState
 ) -> bool:
+    """Whether the worker is lost, and this leader can prove that the job never reached it."""
     if winner.sender != view.leading_since or view.unsent.get(dispatch.key) != dispatch.run:
         return False
     return worker.health.state == "lost" or dispatch.run in view.cancelled_sends

@@ -1,7 +1,7 @@
-"""Clean-up that is still owed when its Workload ends: one small ConfigMap, until workers confirm.
+"""Stores the cleanup that is still pending when a Workload ends, until its workers confirm it.
 
-Without it, a job left on a lost worker would look like one that a restored manager has forgotten,
-which the sweep lets run.
+The record is one small ConfigMap. Without it, a job left on a lost worker would look like one that
+a restored manager has forgotten, and orphan collection would let it run.
 """
 
 from dataclasses import dataclass
@@ -19,11 +19,13 @@ from dispatcher.multicluster.core.view import DispatchView
 
 LABEL = "kfleet.io/clean-up-owed"
 PENDING_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
-"""A kind of its own, so that these ConfigMaps have a cache of their own."""
+"""These ConfigMaps have a `Kind` of their own, so that they get a separate cache."""
 
 
 @dataclass(frozen=True, slots=True)
 class PendingCleanup:
+    """The abandoned attempts of an ended Workload whose pods may still be on their workers."""
+
     key: Key
     uid: str
     framework: str
@@ -70,6 +72,7 @@ def is_known_deleted(view: DispatchView, key: Key, uid: str) -> bool:
 
 
 def store(view: DispatchView, dispatch: Dispatch) -> list[Action]:
+    """Creates the ConfigMap for a Workload that is about to lose its finalizer, if it needs one."""
     unconfirmed = dispatch.placement.unconfirmed
     if not unconfirmed or dispatch.job_kind is None:
         return []
@@ -97,6 +100,7 @@ def store(view: DispatchView, dispatch: Dispatch) -> list[Action]:
 
 
 def delete_confirmed(view: DispatchView, key: Key) -> list[Action]:
+    """Deletes each ConfigMap whose attempts have all been confirmed as stopped."""
     return [
         delete(PENDING_CLEANUP, config_map)
         for config_map, cleanup in pending_cleanups_of(view, key)

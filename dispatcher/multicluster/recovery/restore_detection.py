@@ -45,6 +45,7 @@ class Stamps:
     workers: dict[str, float] = field(default_factory=dict)
 
     def lacks(self, stamp: float) -> bool:
+        """Whether this Lease's history never had that stamp."""
         return stamp > self.stamp or any(start < stamp < end for start, end in self.gaps)
 
 
@@ -76,10 +77,12 @@ def worker_stamps(view: DispatchView, worker: WorkerState) -> Stamps:
 
 
 def manager_restore(view: DispatchView) -> float:
+    """Returns the time that identifies the manager's latest restore, or 0 if there was none."""
     return manager_stamps(view).restored
 
 
 def worker_restore(view: DispatchView, worker: WorkerState) -> float:
+    """Returns the time that identifies the worker's latest restore, or 0 if there was none."""
     return max(worker_stamps(view, worker).restored, worker.restored_at)
 
 
@@ -103,6 +106,7 @@ def is_behind(view: DispatchView, worker: WorkerState) -> bool:
 
 
 def decide_manager_stamp(view: DispatchView, name: str, now: float) -> list[Action]:
+    """Advances the stamp on the manager's Lease, and records a restore that the workers reveal."""
     old, forgotten = manager_stamps(view), forgotten_stamps(view)
     new = replace(old, workers=_received(view, old))
     is_new_leader = old.leader != view.leading_since
@@ -123,6 +127,7 @@ def decide_manager_stamp(view: DispatchView, name: str, now: float) -> list[Acti
 
 
 def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> list[Action]:
+    """Copies the manager's stamp to a worker, and records a restore of that worker."""
     worker, own = view.worker(worker_name), manager_stamps(view)
     old = worker_stamps(view, worker)
     # A stamp that the manager lacks is evidence, and stays until the manager has recorded it.
@@ -137,7 +142,7 @@ def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> lis
 
 
 def record_witnessed_restore(view: DispatchView, live: Json | None, now: float) -> Write | None:
-    """For a replica that saw its own cluster go back in time. Its caches are from before that."""
+    """Records a restore that this replica's watches saw. Its caches hold the earlier state."""
     seen, old = manager_stamps(view), read_stamps(live)
     if old.restored > max(seen.stamp, seen.restored):
         return None  # Another replica has recorded it.

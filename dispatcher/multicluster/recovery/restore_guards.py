@@ -32,7 +32,7 @@ def awaits_workers(view: DispatchView, dispatch: Dispatch) -> bool:
 
 
 def may_have_run_unseen(view: DispatchView, dispatch: Dispatch, candidates: Iterable[str]) -> bool:
-    """A job that is older than this leader waits until its workers could have shown a restore."""
+    """Whether a job older than this leader must wait until its workers could show a restore."""
     if _created(dispatch) > view.leading_since + CLOCK_MARGIN:
         return False
     workers = map(view.worker, candidates)
@@ -47,12 +47,12 @@ def may_be_restored(view: DispatchView, worker: WorkerState) -> bool:
 
 
 def may_send_job(view: DispatchView, worker: WorkerState, winner: Winner) -> bool:
-    """A restored worker may have lost a job that it had run."""
+    """Whether no restore of the worker can have erased an earlier run of this attempt."""
     return worker_restore(view, worker) <= winner.restore_seen and not may_be_restored(view, worker)
 
 
 def mark_job(view: DispatchView, worker: WorkerState, remote_job: Json) -> None:
-    """Notes on a job that is about to be sent which restores came before it."""
+    """Annotates a job that is about to be sent with the latest restore of each cluster."""
     restores = manager_restore(view), worker_restore(view, worker)
     annotations = remote_job["metadata"]["annotations"]
     annotations.pop(keys.RESTORES, None)
@@ -61,9 +61,9 @@ def mark_job(view: DispatchView, worker: WorkerState, remote_job: Json) -> None:
 
 
 def was_brought_back(view: DispatchView, worker: WorkerState, remote_job: Json) -> bool:
-    """For a job with no Workload: the worker was restored since it was sent, and the manager not.
+    """Whether a job with no Workload was deleted, and came back with its worker's backup.
 
-    So the manager has not forgotten it. It was deleted, and came back with the worker's snapshot.
+    That is so if the worker has been restored since the job was sent, and the manager has not.
     """
     try:
         on_manager, on_worker = annotations_of(remote_job).get(keys.RESTORES, "0,0").split(",")

@@ -1,7 +1,8 @@
-"""The one path by which a placement is lost, whatever the cause.
+"""The one path by which a job leaves its worker, whatever the cause.
 
-`begin_stop` records that the winner must stop; the worker's side (`withdraw`) stops it and confirms
-that no pod lives; `abandon_attempt` then opens the next attempt, which lets the quota be released.
+`begin_stop` records that the winner must stop. The remote reconciler (`remote.withdraw`) stops it
+and confirms that no pod is left. `abandon_attempt` then opens the next attempt, which lets the
+quota be released.
 """
 
 from dataclasses import dataclass
@@ -28,14 +29,16 @@ from dispatcher.multicluster.rejection.verdicts import read_rejection
 from dispatcher.multicluster.storage.ties import untie_if_unused
 
 _FAILURES_UNTIL_REJECTED = 7
-"""With the default back-off, that many take about half a minute."""
+"""A worker that fails a job this often rejects it. By default that takes about half a minute."""
 
 
 @dataclass(frozen=True, slots=True)
 class Loss:
+    """Why a job must leave its worker, and what that means for the worker's later chances."""
+
     fault: Fault
     workers_failure: bool = False
-    """Counts towards backing off the worker. An eviction does not."""
+    """Whether it counts towards backing off the worker. An eviction does not."""
     rejects: bool = False
     """The worker cannot run this job, so it is left out of the next races."""
     never_started: bool = False
@@ -44,6 +47,7 @@ class Loss:
 def find_loss(
     view: DispatchView, dispatch: Dispatch, winner: Winner, worker: WorkerState, remote: Remote
 ) -> Loss | None:
+    """Returns why the job must leave its winner, or None if it may stay."""
     if fault := dispatch.why_withdrawn():
         return Loss(fault)
     if dispatch.check and dispatch.check["state"] != "Ready":
@@ -60,7 +64,7 @@ def find_loss(
     if remote.workload and uid_of(remote.workload) == winner.remote_uid:
         rejection = _rejection(view, dispatch, worker, remote, remote.workload)
         return rejection or _loss_of_remote_workload(dispatch, remote.workload)
-    # That the cache lacks something proves nothing; the worker's side asks, and leaves a note.
+    # That the cache lacks something proves nothing; the remote reconciler checks by a live read.
     return None
 
 
@@ -113,6 +117,7 @@ def _loss_of_remote_workload(dispatch: Dispatch, remote_workload: Json) -> Loss 
 
 
 def begin_stop(record: PlacementUpdate, winner: Winner, loss: Loss) -> None:
+    """Records that the winner must stop, and has the Workload evicted and queued again."""
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     winner.stopping_since = round(now, 3)
@@ -145,6 +150,7 @@ def begin_stop(record: PlacementUpdate, winner: Winner, loss: Loss) -> None:
 
 
 def abandon_attempt(record: PlacementUpdate, *, stop_confirmed: bool) -> None:
+    """Clears the winner and opens the next attempt. An unconfirmed stop is left to clean up."""
     dispatch = record.dispatch
     placement = dispatch.placement
     if placement.winner and not stop_confirmed:
@@ -166,7 +172,7 @@ def abandon_attempt(record: PlacementUpdate, *, stop_confirmed: bool) -> None:
 
 
 def move_if_drained(record: PlacementUpdate, winner: Winner, remote: Remote) -> bool:
-    """Returns whether the job has begun to leave."""
+    """Stops a job after its worker's drain deadline, a few a minute. Returns whether it did."""
     view, now = record.view, record.now
     maintenance = member(view.manager, winner.worker).maintenance
     if maintenance is None or maintenance.drain_at is None or remote.has_result:

@@ -34,6 +34,7 @@ _MAX_DOUBLINGS = 20
 
 
 def reject(record: PlacementUpdate, worker: str, cause: str) -> None:
+    """Records that a worker cannot run the job, which leaves it out of the next races."""
     placement = record.dispatch.placement
     rejections = placement.rejections
     rejections.pop(worker, None)
@@ -54,13 +55,13 @@ def reject(record: PlacementUpdate, worker: str, cause: str) -> None:
 
 
 def retry_time(settings: DispatchSettings, placement: Placement) -> float:
-    """When a parked job's rejections end."""
+    """Returns when a parked job's rejections end."""
     wait = min(_doubled(settings, placement), settings.rejection_backoff_max)
     return (placement.rejected_at or 0.0) + wait
 
 
 def end_rejections_if_due(record: PlacementUpdate) -> None:
-    """Only for a job that needs a worker, and before `record.candidates` is first read."""
+    """Clears the rejections after their back-off or an edit. Call before reading candidates."""
     workload, placement = record.dispatch.workload, record.dispatch.placement
     if not placement.rejections:
         return
@@ -87,7 +88,7 @@ def reject_unwilling_workers(record: PlacementUpdate) -> None:
 
 
 def _due_time(record: PlacementUpdate) -> float | None:
-    """None while the job waits for the manager's quota, as it has yet to try the other workers."""
+    """Returns when the rejections end. None while the job has no quota to try other workers."""
     settings, placement = record.view.settings, record.dispatch.placement
     if placement.parked:
         return retry_time(settings, placement)
@@ -122,7 +123,7 @@ def _shown_by_dry_run(record: PlacementUpdate, name: str) -> str:
 
 
 def _lasting_refusals(record: PlacementUpdate) -> dict[str, str]:
-    """Each worker's cause, once all of them have kept the job from racing for too long."""
+    """Returns each worker's cause, once all of them have refused the job for too long."""
     causes = {}
     for name in record.candidates.possible:
         if not (cause := _why_refusing(record, name)):

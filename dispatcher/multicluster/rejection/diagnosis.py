@@ -43,7 +43,7 @@ def is_bound(pod: Json) -> bool:
 
 
 def why_pods_are_refused(events: list[Json], uids: set[str]) -> str:
-    """The API server's last answer to a controller that creates pods for one of these objects."""
+    """Returns the API server's last refusal of a pod for one of the objects with these UIDs."""
     about = (each for each in events if each["involvedObject"].get("uid") in uids)
     failures = [each for each in about if each.get("reason") in _CREATE_FAILED]
     latest = max(failures, key=_time_of, default={})
@@ -51,7 +51,7 @@ def why_pods_are_refused(events: list[Json], uids: set[str]) -> str:
 
 
 def diagnose(pods: list[Json], events: list[Json]) -> Diagnosis:
-    """For pods of which none has started. Progress with any one of them counts for all."""
+    """Explains pods of which none has started. Progress with any one of them counts for all."""
     by_pod: dict[str, list[Json]] = {}
     for event in events:
         by_pod.setdefault(event["involvedObject"].get("uid", ""), []).append(event)

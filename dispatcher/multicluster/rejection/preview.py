@@ -95,7 +95,7 @@ def preview_before_creating(creation: Creation, proceed: Proceed) -> list[Step]:
 def judge_rewrite(
     view: DispatchView, worker: WorkerState, remote_workload: Json, changes: str
 ) -> tuple[Fault, bool]:
-    """For a job that the worker rewrote and then did not start: why, and whether that is final."""
+    """Explains why a worker did not start a job that it rewrote, and says whether that is final."""
     if agent_report(view, worker) is None:
         return Fault(REWRITTEN, _needs_an_agent(changes)), True
     if keys.REWRITTEN in annotations_of(remote_workload):
@@ -105,7 +105,7 @@ def judge_rewrite(
 
 
 def describe_rewrite(job_kind: JobKind, job: Json, remote_workload: Json) -> str:
-    """Names what differs between the job's pods and those that `copy` describes."""
+    """Names what differs between the job's pods and those that the remote Workload describes."""
     expected = {
         each["name"]: each["template"]["spec"] for each in remote_workload["spec"]["podSets"]
     }

@@ -47,6 +47,7 @@ def watch_start(
     remote: Remote,
     now: float,
 ) -> list[Step]:
+    """Checks on a job that shows no work yet, and rejects the worker if no pod can start there."""
     job, job_kind, remote_workload = remote.job, remote.job_kind, remote.workload
     if (
         job is None
@@ -65,7 +66,7 @@ def watch_start(
     # The manager's job counts the pods of earlier attempts as ready, so then it proves nothing.
     has_run = not winner.offsets and has_started(dispatch.job or {}, dispatch.placement.attempt)
     if has_run or _shows_work(job_kind, job):
-        # Most jobs need no note. One with storage must not be taken for one that never ran.
+        # Most jobs need no state. One with storage must not be taken for one that never ran.
         if watch.stage is Stage.STARTED if watch else dispatch.placement.home is None:
             return []
         return [_remember(dispatch, worker, StartWatch(Stage.STARTED, now, now + first))]
@@ -86,7 +87,7 @@ def watch_start(
 
 @dataclass(frozen=True, slots=True)
 class _Check:
-    """One look at the pods of a job whose status shows no work."""
+    """One live check of the pods of a job whose status shows no work."""
 
     view: DispatchView
     dispatch: Dispatch
@@ -189,7 +190,7 @@ class _Check:
         return [_remember(self.dispatch, self.worker, updated), RequeueAfter(wait)]
 
     def _may_be_forbidden(self, watch: StartWatch) -> bool:
-        """A job that has run may lack pods merely because its controller is backing off."""
+        """Whether pods may be being refused. A job that has run may merely be backing off."""
         return watch.stage is Stage.NO_PODS and watch.never_started
 
     def _first_deadline(self, watch: StartWatch) -> float:
@@ -214,7 +215,7 @@ class _Check:
 
 
 def _stage_of(job_kind: JobKind, job: Json, pods: list[Json] | None) -> Stage:
-    """Pods that cannot be seen count as started."""
+    """Returns how far the job has got. Pods that cannot be listed count as started."""
     if _shows_work(job_kind, job) or any(map(diagnosis.has_started, pods or ())):
         return Stage.STARTED
     if pods:
@@ -241,7 +242,7 @@ def _shows_work(job_kind: JobKind, job: Json) -> bool:
 
 
 def _may_leave(view: DispatchView, dispatch: Dispatch, winner: str, watch: StartWatch) -> bool:
-    """Whether another worker shows room. If no other could ever run the job, it is parked."""
+    """Whether another worker shows room, or none could ever run the job, so that it is parked."""
     home = dispatch.placement.home
     # Leaving would undo a tie to this worker's storage, so the others are judged without it.
     if watch.never_started and home and home[1] == dispatch.placement.attempt:

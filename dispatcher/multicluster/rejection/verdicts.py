@@ -1,4 +1,4 @@
-"""Reads from the winner's remote Workload that the worker cannot run the job."""
+"""Stores and reads a rejection on the winner's remote Workload."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Rejection:
 
 
 def deactivate(remote_workload: Json, rejection: Rejection) -> list[Action]:
-    """Stops the job and stores the cause in one write, so that a crash cannot part the two."""
+    """Stops the job and stores the cause in one write, so that a crash cannot separate the two."""
     stored = {
         "reason": rejection.fault.reason,
         "message": encode_reason(shorten(rejection.fault.message, MAX_REASON)),
@@ -38,6 +38,7 @@ def deactivate(remote_workload: Json, rejection: Rejection) -> list[Action]:
 
 
 def read_rejection(remote_workload: Json, watch: StartWatch | None) -> Rejection | None:
+    """Returns the stored rejection, or the one that a `waitForPodsReady` timeout implies."""
     if not is_active(remote_workload) and keys.REJECTED in annotations_of(remote_workload):
         try:
             stored = orjson.loads(annotations_of(remote_workload)[keys.REJECTED])
@@ -53,7 +54,7 @@ def read_rejection(remote_workload: Json, watch: StartWatch | None) -> Rejection
 
 
 def _was_never_ready(remote_workload: Json) -> bool:
-    """A job that was ready once and did not recover is evicted like any other."""
+    """Whether the pods timed out before ever being ready. A failed recovery is a plain eviction."""
     evicted = find_condition(remote_workload, EVICTED) or {}
     evictions = (status_of(remote_workload).get("schedulingStats") or {}).get("evictions") or ()
     return (

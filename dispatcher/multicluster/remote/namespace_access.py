@@ -66,7 +66,7 @@ def ensure_access(creation: Creation, proceed: Proceed) -> list[Step]:
 
 
 def restore_access(view: DispatchView, worker: WorkerState, namespace: str) -> list[Step]:
-    """For a namespace that has our jobs and no RoleBinding, without which we cannot stop them."""
+    """Recreates a missing RoleBinding where we have jobs, which cannot be stopped without it."""
     if not worker.confines_manager or worker.cluster.peek(
         ROLE_BINDING, namespace, keys.REMOTE_JOBS_ROLE
     ):

@@ -1,7 +1,7 @@
-"""What we find on a worker that no Workload on the manager accounts for.
+"""Collects remote objects that no Workload on the manager accounts for.
 
-Running work is stopped only if we know that its Workload was deleted, or its job has been placed
-again. A manager that was restored from a backup has simply never heard of the newer jobs, and must
+A running job is stopped only if its Workload is known to have been deleted, or the job has been
+placed again. A manager that was restored from a backup has never heard of the newer jobs, and must
 let them finish. If it still has the job, the result stays on the worker until it has been taken.
 """
 
@@ -35,7 +35,10 @@ def collect_orphan(
     same_name: Json | None,
     now: float,
 ) -> list[Step]:
-    """`namesake` is the Workload, of another UID, that the manager now has under this name."""
+    """Removes an attempt whose Workload is gone, unless its job must be left to run.
+
+    `same_name` is the Workload, with another UID, that the manager now has under this name.
+    """
     has_result_to_take = _has_result_to_take(view, remote)
     if (remote.may_be_running or has_result_to_take) and not (
         is_known_deleted(view, key, run[0])
@@ -73,12 +76,12 @@ def _has_result_to_take(view: DispatchView, remote: Remote) -> bool:
 
 
 def _runs_again(same_name: Json | None) -> bool:
-    """A Workload's name comes from its job's UID, so the namesake runs the very same job."""
+    """Whether the job is placed again. A Workload's name comes from its job's UID."""
     return same_name is not None and is_placed(same_name)
 
 
 def confirm_no_job(view: DispatchView, key: Key, run: RunId, remote: Remote) -> list[Step]:
-    """A claimed copy has a job, even if our cache has not seen it yet."""
+    """Guards against a stale cache: a claimed remote Workload has a job, seen or not."""
     owner = controller_of(remote.workload) if remote.workload and remote.job is None else None
     job_kind = view.settings.job_kind_of(owner)
     if owner is None or job_kind is None:
@@ -87,7 +90,7 @@ def confirm_no_job(view: DispatchView, key: Key, run: RunId, remote: Remote) -> 
 
 
 def keys_on(view: DispatchView, worker: WorkerState) -> set[Key]:
-    """Every Workload of the manager that this worker holds something of, or that we noted."""
+    """Returns the keys of the manager's Workloads that have objects or state on this worker."""
     found = set(worker.attempts)
     for kind in (WORKLOAD, *PROPAGATED_KINDS, *(each.kind for each in view.settings.job_kinds)):
         found.update(

@@ -1,7 +1,7 @@
-"""Makes one worker agree with the record of one Workload. All writes go to that worker.
+"""Makes one worker agree with the placement of one Workload. All writes go to that worker.
 
-Our caches may be behind, so a job is removed only for a reason that stays true once it is true (its
-attempt was given up, or its result is recorded), or else after a live read.
+The caches may be behind. So a job is removed only after a live read, or for a reason that stays
+true once it is true: its attempt was abandoned, or its result is recorded.
 """
 
 from dataclasses import replace
@@ -75,6 +75,7 @@ _LOOK_AGAIN = 1.0
 
 
 def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) -> list[Step]:
+    """Reconciles one Workload's objects on one worker, and returns the steps for that worker."""
     worker = view.worker(worker_name)
     if not worker.healthy:
         return []
@@ -114,6 +115,7 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
 
 
 def _is_open(dispatch: Dispatch | None) -> bool:
+    """Whether the Workload still has the placement finalizer."""
     finalizers = dispatch.workload["metadata"].get("finalizers", ()) if dispatch else ()
     return keys.PLACEMENT_FINALIZER in finalizers
 
@@ -133,7 +135,7 @@ def _wanted(
     remotes: dict[RunId, Remote],
     now: float,
 ) -> tuple[RunId | None, list[Step]]:
-    """The one attempt that the record has on this worker, and the steps that serve it."""
+    """Returns the attempt that the placement wants on this worker, if any, and the steps for it."""
     placement, winner = dispatch.placement, dispatch.placement.winner
     if winner and winner.worker == worker.name:
         run = dispatch.run
@@ -163,6 +165,7 @@ def _reconcile_nominated(
     remotes: dict[RunId, Remote],
     now: float,
 ) -> list[Step]:
+    """Creates a nominated worker's remote Workload, and replaces one that can no longer win."""
     key, run = dispatch.key, dispatch.racing_run
     epoch = wanted_epoch(view, dispatch, worker)
     if remote_workload is None:
@@ -174,7 +177,7 @@ def _reconcile_nominated(
         if any(
             each.workload and each.workload["metadata"]["name"] == name for each in remotes.values()
         ):
-            return []  # An earlier Workload of this name still has its copy here.
+            return []  # An earlier Workload of this name still has a remote Workload here.
         return create_workload(view, dispatch, worker, now)
     if is_deleting(remote_workload):
         return []
@@ -185,7 +188,9 @@ def _reconcile_nominated(
         refused = back_off(view, worker, key, run, wrong or ALTERED, now)
         return [delete(WORKLOAD, remote_workload, if_unchanged=True), refused]
     if is_outdated(view, dispatch, worker.name, run, remote_workload):
-        refused = back_off(view, worker, key, run, "what travels to it has changed", now)
+        refused = back_off(
+            view, worker, key, run, "the resources to propagate to it have changed", now
+        )
         return [delete(WORKLOAD, remote_workload, if_unchanged=True), refused]
     if cannot_win(remote_workload, epoch):
         steps: list[Step] = [delete(WORKLOAD, remote_workload, if_unchanged=True)]
@@ -198,10 +203,10 @@ def _reconcile_nominated(
 
 
 def _why_cannot_win(remote_workload: Json) -> str:
-    """Such as an admission check's verdict, which is lost when the copy is deleted."""
+    """Keeps the cause, such as an admission check's verdict, before the Workload is deleted."""
     causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(remote_workload, name))
     cause = (find_condition(remote_workload, next(causes, "")) or {}).get("message")
-    message = "its copy of the Workload was deactivated or finished on the worker"
+    message = "its remote Workload was deactivated or finished on the worker"
     return f"{message}: {cause}" if cause else message
 
 
@@ -213,6 +218,7 @@ def _reconcile_winner(
     remote: Remote,
     now: float,
 ) -> list[Step]:
+    """Creates the job on the winner, and then watches for its deletion or its failure to start."""
     key, run, job_kind = dispatch.key, dispatch.run, dispatch.job_kind
     state = worker.attempt_state(key, run)
     if state.fault or remote.has_result or job_kind is None:
@@ -261,7 +267,7 @@ def _reconcile_winner(
 
 
 def _is_about_to_be_stopped(view: DispatchView, earlier: Json) -> bool:
-    """Its own Workload is withdrawn, and must record the stop before any pod is touched."""
+    """Whether an earlier job's own Workload is withdrawn, and has yet to record the stop."""
     key = manager_key_of(earlier)
     workload = view.manager.get(WORKLOAD, *key) if key else None
     try:
@@ -276,6 +282,7 @@ def _is_about_to_be_stopped(view: DispatchView, earlier: Json) -> bool:
 def _follow_edits(
     dispatch: Dispatch, remote_workload: Json, remote_job: Json | None = None
 ) -> list[Step]:
+    """Passes a changed priority, cancelled indexes or new limits on to the remote Workload."""
     edited = {
         **remote_workload,
         "metadata": clone(remote_workload["metadata"]),
@@ -293,6 +300,7 @@ def _follow_edits(
 def _remove_unwanted(
     view: DispatchView, dispatch: Dispatch, worker: WorkerState, run: RunId, remote: Remote
 ) -> list[Step]:
+    """Removes the objects of an attempt that the placement does not have on this worker."""
     placement = dispatch.placement
     steps = remove(worker, dispatch.key, run, remote)
     if placement.is_past(run[1]) or dispatch.has_result or not steps:
@@ -313,6 +321,7 @@ def _confirm_cleanup(
     key: Key,
     remotes: dict[RunId, Remote],
 ) -> list[Step]:
+    """Confirms by live reads that the attempts abandoned on this worker have left nothing."""
     unconfirmed = [
         ((cleanup.uid, attempt), (job_kind, cleanup.job_name))
         for _, cleanup in pending_cleanups_of(view, key)

@@ -33,7 +33,7 @@ _DROPS_AT_ONCE = 4
 def retain(
     view: DispatchView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
 ) -> list[Step]:
-    """Removes all of the attempt but its job. Empty if that job is not one to keep."""
+    """Keeps a finished job and removes the rest of its attempt. Returns no steps for other jobs."""
     job, job_kind = remote.job, remote.job_kind
     if not view.settings.keep.retains_any or job is None or job_kind is None:
         return []
@@ -53,7 +53,7 @@ def retain(
     surplus = _surplus(view, worker)
     if any(stored.key == key_of(job) and kind is job_kind for kind, stored in surplus):
         return []
-    # Each job that ends makes its own room, so that the cap holds between sweeps.
+    # Each job that ends makes its own room, so that the cap holds between resyncs.
     oldest = ((kind, stored.load()) for kind, stored in surplus[:_DROPS_AT_ONCE])
     drops = [
         delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old, now)
@@ -64,7 +64,7 @@ def retain(
 def retained_until(
     manager: ClusterView, settings: RetentionSettings, job_kind: JobKind, job: Json, now: float
 ) -> float | None:
-    """By the manager's job. None while it has not ended."""
+    """Returns when the retention of the manager's job ends, or None if the job has not ended."""
     outcome = job_kind.outcome(job)
     if outcome is None:
         return None
@@ -83,7 +83,7 @@ def _length(settings: RetentionSettings, succeeded: bool) -> float:
 
 
 def retaining_workers(view: DispatchView, deleted_job: Json) -> list[tuple[str, Key]]:
-    """The worker that may be keeping something for it, and under which key."""
+    """Returns the worker that may still retain a deleted job, with the job's Workload key."""
     worker, job_kind = (
         annotations_of(deleted_job).get(keys.CLUSTER),
         view.settings.job_kind_of(deleted_job),
@@ -96,7 +96,7 @@ def retaining_workers(view: DispatchView, deleted_job: Json) -> list[tuple[str, 
 def _deadline(
     view: DispatchView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float
 ) -> float | None:
-    """None unless this is the job whose result the manager has recorded."""
+    """Returns when the remote job's retention ends. None unless its result is the recorded one."""
     if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
         return None
     job = manager_job_of(view.manager, job_kind, remote)
@@ -106,7 +106,7 @@ def _deadline(
 
 
 def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:
-    """The finished jobs past the cap, those that ended first at the front."""
+    """Returns the finished jobs beyond the worker's limit, the earliest to end first."""
     stores = [(kind, worker.cluster.store(kind.kind)) for kind in view.settings.job_kinds]
     found = [(kind, store, store.keys_in(_by_ending(kind), "ended")) for kind, store in stores]
     excess = sum(len(ended) for *_, ended in found) - view.settings.keep.per_worker

@@ -17,6 +17,8 @@ from dispatcher.multicluster.core.view import DispatchView, WorkerState
 
 @dataclass(frozen=True, slots=True)
 class SetUp:
+    """The reads and creates that give a worker the namespace and the LocalQueue of one job."""
+
     view: DispatchView
     worker: WorkerState
     local_queue: Read
@@ -28,6 +30,7 @@ class SetUp:
         return self.local_queue, self.namespace, self.cluster_queue
 
     def obstacle(self, found: Found) -> str:
+        """Returns why the worker cannot be set up, or an empty string if it can."""
         if found.get(self.local_queue):
             return ""
         if barred := [read.kind.plural for read in self.reads if read in found.forbidden]:
@@ -46,7 +49,7 @@ class SetUp:
         return [queue] if found.get(self.namespace) else [self.create_namespace(), queue]
 
     def create_namespace(self) -> Create:
-        """With the Pod Security labels of the manager's. A confining worker demands a minimum."""
+        """Copies the manager's Pod Security labels. A confining worker gets at least `baseline`."""
         create = self._create(NAMESPACE, self.namespace.key, {})
         labels = create.body["metadata"]["labels"]
         ours = labels_of(self.view.manager.peek(NAMESPACE, *self.namespace.key) or {})
@@ -79,7 +82,7 @@ def set_up_on_demand(creation: Creation, proceed: Proceed) -> list[Step]:
 
 
 def set_up_for(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> SetUp | None:
-    """None if the worker is known to have the job's queue, or has not opted in."""
+    """Returns None if the worker is known to have the job's queue, or has not opted in."""
     key = (dispatch.key[0], dispatch.workload["spec"].get("queueName", ""))
     if worker.cluster.store(LOCAL_QUEUE).get(key):
         return None
@@ -92,7 +95,7 @@ def set_up_for(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> S
 
 
 def why_not_allowed(view: DispatchView, worker: WorkerState, namespace: Json) -> str:
-    """Empty if the manager may start to use this namespace of the worker."""
+    """Returns why the manager may not start to use this namespace of the worker, if it may not."""
     name, system = name_of(namespace), view.settings.namespace
     queues = worker.cluster.store(LOCAL_QUEUE).keys_in(by_namespace, name)
     reason = namespaces.why_closed(namespace, system, has_local_queue=bool(queues))

@@ -1,4 +1,4 @@
-"""Takes an attempt off a worker, and confirms that nothing of it lives."""
+"""Takes an attempt off a worker, and confirms that none of its pods is left."""
 
 from dataclasses import replace
 
@@ -43,7 +43,11 @@ def stop_winner(
     remote: Remote,
     now: float,
 ) -> list[Step]:
-    """Suspends before it deletes, so that the last counts are true and no pod counts as failed."""
+    """Returns the next steps in stopping the winner's job.
+
+    The job is suspended before it is deleted, so its last counts are true and no pod counts as
+    failed.
+    """
     since = winner.stopping_since or now
     job, job_kind, remote_workload = remote.job, remote.job_kind, remote.workload
     if job is None or job_kind is None:
@@ -94,7 +98,7 @@ def stop_winner(
 
 
 def _has_room(remote_workload: Json) -> bool:
-    """A stop must not wait for a write that etcd may refuse as too large."""
+    """Whether the Workload is small enough to update. A stop must not wait on a refused write."""
     return stored_size(remote_workload) <= MAX_STORED_BYTES
 
 
@@ -107,7 +111,7 @@ def _deactivate(remote_workload: Json) -> list[Step]:
 def _deactivate_if_unused(
     dispatch: Dispatch, winner: Winner, worker: WorkerState, remote_workload: Json
 ) -> list[Step]:
-    """A copy that is deactivated before any job has claimed it never had pods to wait for."""
+    """Deactivates a remote Workload that no job has claimed, which proves that it had no pods."""
     if (
         uid_of(remote_workload) != winner.remote_uid
         or controller_of(remote_workload)
@@ -124,7 +128,7 @@ def _deactivate_if_unused(
 def finish_deletion(
     view: DispatchView, worker: WorkerState, key: Key, run: RunId, remote: Remote, now: float
 ) -> list[Step]:
-    """A foreground deletion waits for a garbage collector, which may be stuck, or not be there."""
+    """Completes a foreground deletion, in case the garbage collector is stuck or absent."""
     job, job_kind = remote.job, remote.job_kind
     if job is None or job_kind is None or run[1] == INHERITED:
         return []
@@ -146,7 +150,7 @@ def finish_deletion(
 def remove(
     worker: WorkerState, key: Key, run: RunId, remote: Remote, *, if_unchanged: bool = False
 ) -> list[Step]:
-    """A claimed copy outlasts a job with pods, as it holds their quota on the worker."""
+    """Deletes an attempt's objects. The Workload goes last, as it holds the pods' quota."""
     steps: list[Step] = []
     job, job_kind, remote_workload = remote.job, remote.job_kind, remote.workload
     holds_quota = job is not None and not remote.has_result
@@ -195,7 +199,7 @@ def _hold_quota(remote_workload: Json) -> list[Step]:
 
 
 def _release_quota(key: Key, run: RunId, remote_workload: Json) -> list[Step]:
-    """The agent removes the finalizer too, but a deletion must also end while it is down."""
+    """Removes the in-use finalizer. The agent does too, but a deletion must end without it."""
     release = update_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER, False)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=True)
     return [no_pods, *release] if release else []
@@ -204,7 +208,10 @@ def _release_quota(key: Key, run: RunId, remote_workload: Json) -> list[Step]:
 def confirm_stop(
     worker: WorkerState, key: Key, run: RunId, job: tuple[JobKind, str], waited_out: bool
 ) -> list[Step]:
-    """The order matters: with the copy gone, a job that arrives late can start no pod."""
+    """Confirms by live reads that the attempt's Workload, job and pods are gone.
+
+    The order matters: once the Workload is gone, a job that arrives late can start no pod.
+    """
     state = worker.attempt_state(key, run)
     if state.stopped:
         return []

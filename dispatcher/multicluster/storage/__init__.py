@@ -1,0 +1,1 @@
+"""Keeps jobs with the volumes that they use, which exist on one worker only. Start with `ties`."""

@@ -1,10 +1,9 @@
 """Gives an undeclared claim a home: the worker where a job first mounts it for writing.
 
 The home is written before the write that names the job's winner. So a job that has run on a claim
-has always set or followed its home, and a second first writer fails to create it and follows it.
-
-A first writer that turns out never to have started gives the home up again. Any other writer first
-takes that right away from it, by compare-and-swap.
+has always set or followed its home, and of two first writers one fails to create it and follows it.
+If the first writer turns out never to have started, its home is deleted again. Any later writer
+prevents that, by first clearing the home's `workload_uid` with a compare-and-swap.
 """
 
 from dataclasses import replace
@@ -33,12 +32,12 @@ def generated_claims(dispatch: Dispatch) -> list[str]:
 
 
 def written_by(dispatch: Dispatch) -> list[str]:
-    """The claims and host paths that the job writes."""
+    """Returns the claims and host paths that the job writes."""
     return [*written_storage(templates_of(dispatch.workload)), *generated_claims(dispatch)]
 
 
 def homes_of(view: DispatchView, dispatch: Dispatch) -> dict[str, Home | None]:
-    """For each undeclared claim that the job mounts, in the order of their names."""
+    """Returns the home, if any, of each undeclared claim that the job mounts, sorted by name."""
     generated = generated_claims(dispatch)
     mounted = {*mounted_storage(templates_of(dispatch.workload)), *generated}
     if not mounted:
@@ -53,7 +52,7 @@ def homes_of(view: DispatchView, dispatch: Dispatch) -> dict[str, Home | None]:
 
 
 def set_homes(view: DispatchView, dispatch: Dispatch, winner: str) -> list[Step]:
-    """The writes that must succeed before this worker is recorded as the job's winner."""
+    """Returns the writes of homes that must succeed before this worker is recorded as winner."""
     namespace, steps = dispatch.key[0], list[Step]()
     written, generated = written_by(dispatch), generated_claims(dispatch)
     for claim, home in homes_of(view, dispatch).items():

@@ -36,7 +36,7 @@ from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 
 CLEANUP_LABEL = "kfleet.io/claim-cleanup"
 CLAIM_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
-"""A kind of its own, so that these ConfigMaps have a cache of their own."""
+"""These ConfigMaps have a `Kind` of their own, so that they get a separate cache."""
 
 _CLEANUP_KEYS = {"namespace", "framework", "job", "jobUID", "workload", "worker", "claims"}
 _RETRY = 1.0
@@ -62,7 +62,7 @@ class Cleanup:
     claims: list[str]
 
     def verdict(self, job: Json | None, workload: Json | None) -> Literal["wait", "keep", "delete"]:
-        """`job` and `workload` are what the manager now has under their names."""
+        """Decides about the claims, from the job and Workload that the manager now has by name."""
         if job is not None and uid_of(job) == self.job_uid:
             return "keep" if "orphan" in finalizers_of(job) else "wait"
         if workload is None or labels_of(workload).get(keys.JOB_UID) != self.job_uid:
@@ -91,7 +91,7 @@ def claim_labels(manager_id: str, job_uid: str) -> dict[str, str]:
 
 
 def record_cleanup(view: DispatchView, dispatch: Dispatch, winner: str) -> list[Step]:
-    """The write that must succeed before this worker is recorded as the job's winner."""
+    """Returns the write that stores the pending cleanup, before this worker is made the winner."""
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None:
         return []

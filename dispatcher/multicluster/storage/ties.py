@@ -19,15 +19,18 @@ _MAX_SHOWN = 3
 
 @dataclass(frozen=True, slots=True)
 class Tie:
+    """The restriction of a job to the one worker that holds its storage."""
+
     worker: str
     """Empty if the job's storage is on several workers, so that none can run it."""
     message: str
-    """Why the job waits for that worker alone, and how to let it go."""
+    """Why the job waits for that worker alone, and how to lift the restriction."""
     reasons: dict[str, str]
     """What to say of each worker that holds the storage, if the job cannot run there."""
 
 
 def tie_of(view: DispatchView, dispatch: Dispatch) -> Tie | None:
+    """Returns the job's tie, or None if its storage lets it run on any worker."""
     job, job_kind, placement = dispatch.job, dispatch.job_kind, dispatch.placement
     if job is None or job_kind is None:
         return None
@@ -82,7 +85,10 @@ def _describe_home(view: DispatchView, dispatch: Dispatch, claim: str) -> str:
 def describe_homes(
     view: DispatchView, dispatch: Dispatch, winner: str, *, placing: bool = False
 ) -> str:
-    """Text to append for a placed job. While `placing`, its new homes are yet to be stored."""
+    """Returns text about undeclared claims, to append to a placed job's message.
+
+    `placing` means that the winner is being recorded, so its new homes are not stored yet.
+    """
     written = homes.written_by(dispatch) if placing else []
     generated = homes.generated_claims(dispatch)
     for claim, home in homes.homes_of(view, dispatch).items():
@@ -92,7 +98,10 @@ def describe_homes(
 
 
 def _written_locally(view: DispatchView, dispatch: Dispatch) -> list[str]:
-    """The claims that an operator generates are new on each worker, whatever is declared."""
+    """Returns the storage that the job writes and that other workers do not share.
+
+    Claims that an operator generates are new on each worker, whatever is declared.
+    """
     generated = homes.generated_claims(dispatch)
     queue = dispatch.workload["spec"].get("queueName", "")
     written = [each for each in homes.written_by(dispatch) if each not in generated]
@@ -100,7 +109,7 @@ def _written_locally(view: DispatchView, dispatch: Dispatch) -> list[str]:
 
 
 def _inherited_home(dispatch: Dispatch) -> tuple[str, int] | None:
-    """Where the job ran under an earlier Workload, as before it was resized or held."""
+    """Returns where the job ran under an earlier Workload, as before it was resized or held."""
     is_new = dispatch.placement.attempt == 1 and dispatch.placement.winner is None
     worker = storage_worker(dispatch.job) if dispatch.job and is_new else ""
     return (worker, INHERITED) if worker else None
@@ -116,7 +125,10 @@ def before_placing(view: DispatchView, dispatch: Dispatch, winner: str) -> list[
 
 
 def tie_to_winner(dispatch: Dispatch, winner: str) -> None:
-    """In the write that names the winner, as the manager may never get to see the job run."""
+    """Ties a job that writes storage to its winner, in the write that names the winner.
+
+    It cannot wait until the job runs, because the worker may be lost before the manager sees that.
+    """
     placement = dispatch.placement
     moved = placement.home is None or placement.home[0] != winner
     if moved and homes.written_by(dispatch):
@@ -124,7 +136,7 @@ def tie_to_winner(dispatch: Dispatch, winner: str) -> None:
 
 
 def untie_if_unused(view: DispatchView, dispatch: Dispatch, *, never_started: bool = False) -> None:
-    """A first winner that itself lost the job, before any pod could start, holds nothing."""
+    """Removes the tie to a first winner on which provably no pod started."""
     home = dispatch.placement.home
     if home is None or home[1] != dispatch.placement.attempt or dispatch.why_withdrawn():
         return

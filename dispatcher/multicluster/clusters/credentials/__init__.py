@@ -1,0 +1,1 @@
+"""Checks and renews workers' kubeconfigs. Start with `kubeconfig`."""

@@ -1,4 +1,4 @@
-"""When a worker's service account token is due for renewal, and the Secret that holds the next."""
+"""Tells when a worker's service account token is due for renewal, and puts in the next one."""
 
 import base64
 import re
@@ -16,7 +16,7 @@ from dispatcher.multicluster.clusters.credentials.contexts import (
 from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG, SECRET_KEY
 
 LIFETIME = 30 * 86400
-"""What is asked for. An API server may grant less."""
+"""The lifetime in seconds that is asked for. An API server may grant less."""
 
 _ACCOUNT = re.compile("system:serviceaccount:([a-z0-9-]{1,63}):([a-z0-9.-]{1,253})")
 
@@ -33,7 +33,7 @@ class Claims:
 
 
 def read_claims(token: str) -> Claims | None:
-    """None unless it is a service account's token that expires. The signature is not checked."""
+    """Reads a service account's expiring token, or returns None. The signature is not checked."""
     try:
         payload = orjson.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
         account = _ACCOUNT.fullmatch(payload["sub"])
@@ -57,7 +57,7 @@ def secret_data(kubeconfig: Json) -> Json:
 
 
 def with_token(data: bytes, token: str) -> Json:
-    """The same kubeconfig, but for its current user's token."""
+    """Returns the kubeconfig with its current user's token replaced."""
     kubeconfig: Json = parse_kubeconfig(data, limit=MAX_KUBECONFIG)
     context = entries(kubeconfig, "context")[str(kubeconfig["current-context"])]
     entries(kubeconfig, "user")[str(context["user"])]["token"] = token
