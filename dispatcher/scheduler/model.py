@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from dispatcher.api.objects import Json
+from dispatcher.api import types
+from dispatcher.api.objects import ReadOnlyJson
 
 PODS = "pods"
 
@@ -55,8 +56,8 @@ class Settings:
 class Flavor:
     name: str
     node_labels: Mapping[str, str] = field(default_factory=dict)
-    node_taints: tuple[Json, ...] = ()
-    tolerations: tuple[Json, ...] = ()
+    node_taints: tuple[types.Taint, ...] = ()
+    tolerations: tuple[types.Toleration, ...] = ()
     topology: str = ""
     levels: tuple[str, ...] = ()
     """The node labels of its Topology's levels. Empty if that Topology does not exist."""
@@ -118,7 +119,7 @@ class ClusterQueue:
     groups: tuple[ResourceGroup, ...] = ()
     cohort: str = ""
     strict_fifo: bool = False
-    namespace_selector: Json | None = None
+    namespace_selector: types.LabelSelector | None = None
     """As in the API: None selects no namespace, and an empty selector all of them."""
     preemption: Preemption = Preemption()
     fungibility: Fungibility = Fungibility()
@@ -173,10 +174,10 @@ class PodSet:
     min_count: int | None = None
     reclaimable: int = 0
     node_selector: Mapping[str, str] = field(default_factory=dict)
-    node_affinity: tuple[Json, ...] = ()
+    node_affinity: tuple[ReadOnlyJson, ...] = ()
     """The `nodeSelectorTerms` that are required during scheduling."""
-    tolerations: tuple[Json, ...] = ()
-    topology_request: Json | None = None
+    tolerations: tuple[types.Toleration, ...] = ()
+    topology_request: types.TopologyRequest | None = None
     node_requests: Mapping[str, int] | None = None
     """One pod's requests on a node, if they differ from what its quota is charged."""
 
@@ -189,7 +190,7 @@ class PodSetAssignment:
     """The assigned flavor of each resource."""
     usage: Mapping[str, int]
     """The usage of all `count` pods. The engine subtracts pods that have become reclaimable."""
-    topology: Json | None = None
+    topology: types.TopologyAssignment | None = None
     delayed: bool = False
     """Whether the topology assignment is left to a worker, or waits for provisioned nodes."""
 

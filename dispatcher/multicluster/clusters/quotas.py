@@ -59,11 +59,11 @@ def shares_of(worker: ClusterView) -> dict[str, dict[str, Share]]:
     """Returns the whole worker's usage and nominal quota, by flavor and then by resource."""
     used: Counter[FlavorResource] = Counter()
     quotas: Counter[FlavorResource] = Counter()
-    for kind in (CLUSTER_QUEUE, COHORT):
-        for stored in worker.store(kind):
-            owner = stored.read(read_quota_owner)
-            used.update(owner.reserved)
-            quotas.update({key: quota.nominal for key, quota in owner.quotas.items()})
+    queues = [stored.read(read_quota_owner) for stored in worker.store(CLUSTER_QUEUE)]
+    cohorts = [stored.read(read_quota_owner) for stored in worker.store(COHORT)]
+    for owner in (*queues, *cohorts):
+        used.update(owner.reserved)
+        quotas.update({key: quota.nominal for key, quota in owner.quotas.items()})
     shares: dict[str, dict[str, Share]] = {}
     for key, quota in quotas.items():
         share = Share(min(used[key], MAX_AMOUNT), min(quota, MAX_AMOUNT))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from dispatcher.api import types
 from dispatcher.api.formats.selectors import requirement_matches
 from dispatcher.api.formats.topology import level_of
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import ReadOnlyJson
 from dispatcher.api.reasons import Code
 from dispatcher.scheduler.model import Flavor, PodSet
 
@@ -37,7 +38,7 @@ def topology_mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     return ""
 
 
-def tolerates(toleration: Json, taint: Json) -> bool:
+def tolerates(toleration: types.Toleration, taint: types.Taint) -> bool:
     for field in ("key", "effect"):
         if toleration.get(field) and toleration[field] != taint.get(field):
             return False
@@ -49,7 +50,7 @@ def tolerates(toleration: Json, taint: Json) -> bool:
     return operator == "Exists" or tolerated == value
 
 
-def _term_allows(term: Json, labels: Mapping[str, str]) -> bool:
+def _term_allows(term: ReadOnlyJson, labels: Mapping[str, str]) -> bool:
     return all(
         requirement_matches(requirement, labels)
         for requirement in term.get("matchExpressions") or ()

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from traceback import format_exc
 
-from dispatcher.api import kinds
+from dispatcher.api import kinds, types
 from dispatcher.api.actions import Action, RequeueAfter
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, key_of, uid_of
+from dispatcher.api.objects import editable, key_of, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
 from dispatcher.scheduler.engine import Engine
@@ -102,7 +102,7 @@ class Admitter:
         )
         self.histories: dict[Key, model.UsageHistory] = {}
         """The latest sample of each LocalQueue's usage."""
-        self.removed: dict[tuple[str, str], Json] = {}
+        self.removed: dict[tuple[str, str], types.Workload] = {}
         """The last versions of removed Workloads that are still charged for."""
         self._pod_sets = PodSetReader(view, settings)
         self._changed: dict[Subject, None] = {}
@@ -127,10 +127,11 @@ class Admitter:
         else:
             self._changed[kind, Key(*key)] = None
 
-    def keep_charging(self, workload: Json) -> None:
+    def keep_charging(self, workload: types.Workload) -> None:
         """Keeps a deleted Workload's quota reserved. A new one of the same name waits for it."""
-        terminating = {**workload["metadata"], "deletionTimestamp": ""}
-        self.removed[key_of(workload)] = {**workload, "metadata": terminating}
+        terminating = editable(workload)
+        terminating["metadata"]["deletionTimestamp"] = ""
+        self.removed[key_of(workload)] = terminating
 
     def stop_charging(self, key: tuple[str, str]) -> None:
         del self.removed[key]
@@ -203,7 +204,7 @@ class Admitter:
     def _behind(self) -> bool:
         return bool(self._changed or self._unread or self._assumed.in_doubt)
 
-    def _present(self, key: Key, now: float) -> Json | None:
+    def _present(self, key: Key, now: float) -> types.Workload | None:
         self._assumed.review(key)
         if key in self._unread:
             self._read_workload(key, now)
@@ -306,7 +307,7 @@ class Admitter:
             self._step.explained.append(key)
 
     def _entry(
-        self, key: Key, workload: Json, old: CachedWorkload | None, now: float
+        self, key: Key, workload: types.Workload, old: CachedWorkload | None, now: float
     ) -> CachedWorkload | None:
         earlier = old.workload if old and old.workload.uid == uid_of(workload) else None
         sequence = earlier.sequence if earlier else next(self._arrivals)
@@ -423,6 +424,8 @@ class Admitter:
         flavors = [flavor for pod_set in admission.pod_sets for flavor in pod_set.flavors.values()]
         return checks if checks and set(checks.for_flavors(flavors)) != set(entry.checks) else None
 
-    def _follow_checks(self, entry: CachedWorkload, workload: Json, now: float) -> list[Action]:
+    def _follow_checks(
+        self, entry: CachedWorkload, workload: types.Workload, now: float
+    ) -> list[Action]:
         checks = self._checks_to_follow(entry)
         return writes.follow_checks(self.view, workload, checks, now) if checks else []

@@ -1,12 +1,12 @@
 """Reports flavors, cohorts, queues and namespaces to the engine, and caches them for look-ups."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from dispatcher.api import kinds
+from dispatcher.api import kinds, types
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, labels_of
+from dispatcher.api.objects import labels_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
 from dispatcher.scheduler.engine import Engine
@@ -34,26 +34,28 @@ class QueueCache:
         self.local_queues: dict[model.Key, model.LocalQueue] = {}
         self.checks: dict[str, QueueChecks] = {}
         """The admission checks of each ClusterQueue."""
-        self._namespaces: dict[str, dict[str, str]] = {}
+        self._namespaces: dict[str, Mapping[str, str]] = {}
 
     def refresh(self, kind: Kind, key: model.Key) -> bool:
         """Reads one object from the view again. Returns whether it changed for the engine."""
-        obj = self._view.get(kind, *key)
-        engine, name = self._engine, key.name
+        view, engine, name = self._view, self._engine, key.name
         if kind is kinds.CLUSTER_QUEUE:
-            return self._refresh_cluster_queue(name, obj)
+            return self._refresh_cluster_queue(name, view.get(kinds.CLUSTER_QUEUE, *key))
         if kind is kinds.LOCAL_QUEUE:
-            return self._refresh_local_queue(key, obj)
+            return self._refresh_local_queue(key, view.get(kinds.LOCAL_QUEUE, *key))
         if kind is kinds.COHORT:
-            cohort = read_cohort(obj) if obj else None
+            stored_cohort = view.get(kinds.COHORT, *key)
+            cohort = read_cohort(stored_cohort) if stored_cohort else None
             return _update(self.cohorts, name, cohort, engine.set_cohort, engine.remove_cohort)
         if kind is kinds.RESOURCE_FLAVOR:
-            flavor = read_flavor(self._view, obj) if obj else None
+            stored_flavor = view.get(kinds.RESOURCE_FLAVOR, *key)
+            flavor = read_flavor(view, stored_flavor) if stored_flavor else None
             return _update(self.flavors, name, flavor, engine.set_flavor, engine.remove_flavor)
+        namespace = view.get(kinds.NAMESPACE, *key)
         return _update(
             self._namespaces,
             name,
-            labels_of(obj) if obj else None,
+            labels_of(namespace) if namespace else None,
             lambda labels: engine.set_namespace(name, labels),
             engine.remove_namespace,
         )
@@ -94,7 +96,7 @@ class QueueCache:
             yield name
             name = self.cohorts[name].parent
 
-    def _refresh_cluster_queue(self, name: str, obj: Json | None) -> bool:
+    def _refresh_cluster_queue(self, name: str, obj: types.ClusterQueue | None) -> bool:
         before = self.checks.pop(name, None)
         queue = None
         if obj is not None:
@@ -106,7 +108,7 @@ class QueueCache:
         )
         return changed or before != self.checks.get(name)
 
-    def _refresh_local_queue(self, key: model.Key, obj: Json | None) -> bool:
+    def _refresh_local_queue(self, key: model.Key, obj: types.LocalQueue | None) -> bool:
         queue = read_local_queue(obj) if obj else None
         if queue is not None and key in self.local_queues:
             # Once the engine knows a queue, its own history is newer than the stored one.

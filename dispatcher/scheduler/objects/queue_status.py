@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.actions import Action, update, update_status
+from dispatcher.api.actions import Action, update_finalizer, update_status
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.formats.quantity import MAX_AMOUNT, format_amount
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, clone, finalizers_of, is_deleting
+from dispatcher.api.objects import Json, clone, is_deleting
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.read.queues import STOPPED
@@ -109,16 +109,9 @@ def decide_finalizer(admitter: Admitter, subject: Subject) -> list[Action]:
     old = admitter.view.get(kind, *key)
     if old is None:
         return []
-    finalizers = finalizers_of(old)
-    if not is_deleting(old):
-        if keys.IN_USE_FINALIZER in finalizers:
-            return []
-        finalizers = [*finalizers, keys.IN_USE_FINALIZER]
-    elif not _is_in_use(admitter, subject):
-        finalizers = [name for name in finalizers if name != keys.IN_USE_FINALIZER]
-    if finalizers == finalizers_of(old):
+    if is_deleting(old) and _is_in_use(admitter, subject):
         return []
-    return update(kind, old, {**old, "metadata": {**old["metadata"], "finalizers": finalizers}})
+    return update_finalizer(kind, old, keys.IN_USE_FINALIZER, not is_deleting(old))
 
 
 def local_queue_activity(admitter: Admitter, key: model.Key) -> Condition:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from traceback import format_exc
 
+from dispatcher.api import types
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import NODE, POD, WORKLOAD, Kind
-from dispatcher.api.objects import Json
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import checks_of, is_dispatched
 from dispatcher.scheduler import model
@@ -79,7 +79,7 @@ class TopologyTracker:
         elif queues:
             self._engine.set_assigner(self.assigner)
 
-    def workload_changed(self, key: Key, workload: Json | None, now: float) -> None:
+    def workload_changed(self, key: Key, workload: types.Workload | None, now: float) -> None:
         """Schedules a review of the Workload's assignment. Call it after the engine has this
         version.
         """
@@ -185,14 +185,16 @@ class TopologyTracker:
             return entry.workload if checks and checks.complete and not checks.dispatch else None
         return entry.workload if any(pod_set.topology for pod_set in admission.pod_sets) else None
 
-    def _review(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
+    def _review(self, holder: model.Workload, workload: types.Workload, now: float) -> list[Action]:
         if not any(pod_set.delayed for pod_set in _assigned(holder)):
             return self._repair(holder, workload, now)
         if any(check["state"] != "Ready" for check in checks_of(workload)):
             return []
         return self._assign_delayed(holder, workload, now)
 
-    def _assign_delayed(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
+    def _assign_delayed(
+        self, holder: model.Workload, workload: types.Workload, now: float
+    ) -> list[Action]:
         pod_sets = _assigned(holder)
         flavors = [
             self._queue_cache.flavors.get(name) for s in pod_sets for name in s.flavors.values()
@@ -214,7 +216,7 @@ class TopologyTracker:
         self.assigner.amend(holder, assigned)
         return topology_writes.assign_delayed(workload, assigned, now)
 
-    def _repair(self, holder: model.Workload, workload: Json, now: float) -> list[Action]:
+    def _repair(self, holder: model.Workload, workload: types.Workload, now: float) -> list[Action]:
         """Replaces lost slots. A drained or filled slot may return, so it evicts only after the
         timeout.
         """

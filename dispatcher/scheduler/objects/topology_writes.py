@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from dispatcher.api import types
 from dispatcher.api.actions import Action, event, update_status
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, clone
+from dispatcher.api.objects import editable
 from dispatcher.api.workloads import ADMITTED, admit_if_ready, checks_of, evict
 from dispatcher.scheduler import model
 from dispatcher.scheduler.topology.repair import LostSlots
@@ -23,7 +24,7 @@ class Amendment:
     actions: list[Action]
 
 
-def with_check_updates(holder: model.Workload, workload: Json) -> model.Workload:
+def with_check_updates(holder: model.Workload, workload: types.Workload) -> model.Workload:
     """Adds the node selectors and tolerations that admission checks will give to the pods."""
     pod_sets = {pod_set.name: pod_set for pod_set in holder.pod_sets}
     for check in checks_of(workload):
@@ -38,7 +39,7 @@ def with_check_updates(holder: model.Workload, workload: Json) -> model.Workload
 
 
 def assign_delayed(
-    workload: Json, pod_sets: Sequence[model.PodSetAssignment], now: float
+    workload: types.Workload, pod_sets: Sequence[model.PodSetAssignment], now: float
 ) -> list[Action]:
     """Stores a delayed topology assignment, and admits the Workload if its checks have passed."""
     new = _with_topologies(workload, pod_sets)
@@ -46,39 +47,41 @@ def assign_delayed(
     return update_status(WORKLOAD, workload, new)
 
 
-def explain_delayed(workload: Json, why: str, now: float) -> list[Action]:
+def explain_delayed(workload: types.Workload, why: str, now: float) -> list[Action]:
     """Reports in the Admitted condition why a delayed topology assignment cannot be made."""
-    new = clone(workload)
+    new = editable(workload)
     message = f"Its admission checks have passed, but {why}"
     set_condition(new, Condition(ADMITTED, False, model.WaitReason.TOPOLOGY.value, message), now)
     return update_status(WORKLOAD, workload, new)
 
 
 def move(
-    workload: Json, pod_sets: Sequence[model.PodSetAssignment], lost: LostSlots
+    workload: types.Workload, pod_sets: Sequence[model.PodSetAssignment], lost: LostSlots
 ) -> list[Action]:
     """Stores a topology assignment in which the lost slots are replaced."""
     told = event(WORKLOAD, workload, "NodeReplaced", f"Replaced the places on {_named(lost)}")
     return [*update_status(WORKLOAD, workload, _with_topologies(workload, pod_sets)), told]
 
 
-def requeue(workload: Json, lost: LostSlots, now: float) -> list[Action]:
+def requeue(workload: types.Workload, lost: LostSlots, now: float) -> list[Action]:
     """Evicts a Workload whose lost slots cannot be replaced."""
-    new = clone(workload)
+    new = editable(workload)
     message = f"Lost its places on {_named(lost)}, and no node close enough has room"
     evict(new, NODE_FAILURES, message, now)
     told = event(WORKLOAD, workload, f"EvictedDueTo{NODE_FAILURES}", message, warning=True)
     return [*update_status(WORKLOAD, workload, new), told]
 
 
-def _with_topologies(workload: Json, pod_sets: Sequence[model.PodSetAssignment]) -> Json:
-    new = clone(workload)
+def _with_topologies(
+    workload: types.Workload, pod_sets: Sequence[model.PodSetAssignment]
+) -> types.MutableWorkload:
+    new = editable(workload)
     topologies = {
         pod_set.name: pod_set.topology for pod_set in pod_sets if pod_set.topology is not None
     }
     for assignment in new["status"]["admission"]["podSetAssignments"]:
         if topology := topologies.get(assignment.get("name", "main")):
-            assignment["topologyAssignment"] = topology
+            assignment["topologyAssignment"] = editable(topology)
         if "delayedTopologyRequest" in assignment:
             assignment["delayedTopologyRequest"] = "Ready"
     return new

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from dispatcher.api import types
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api.objects import status_of
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota, is_admitted, is_finished
 
 
@@ -20,7 +21,7 @@ class Transition:
     waited: float = 0.0
 
 
-def transitions(old: Json, new: Json, now: float) -> Iterator[Transition]:
+def transitions(old: types.Workload, new: types.Workload, now: float) -> Iterator[Transition]:
     admission = status_of(new).get("admission") or status_of(old).get("admission")
     if not admission:
         return
@@ -43,13 +44,13 @@ def transitions(old: Json, new: Json, now: float) -> Iterator[Transition]:
             yield Transition("evicted once", (queue, *why, priority_class))
 
 
-def _since(workload: Json, condition_type: str, now: float) -> float:
+def _since(workload: types.Workload, condition_type: str, now: float) -> float:
     condition = find_condition(workload, condition_type) or {}
     start = condition.get("lastTransitionTime") or workload["metadata"]["creationTimestamp"]
     return max(now - parse_time(start), 0.0)
 
 
-def _evictions(workload: Json) -> dict[tuple[str, str], int]:
+def _evictions(workload: types.Workload) -> dict[tuple[str, str], int]:
     entries = (status_of(workload).get("schedulingStats") or {}).get("evictions") or ()
     return {
         (entry["reason"], entry.get("underlyingCause", "")): entry["count"] for entry in entries

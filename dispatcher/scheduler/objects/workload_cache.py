@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from dispatcher.api import keys
+from dispatcher.api import keys, types
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -15,7 +15,7 @@ from dispatcher.api.kinds import (
     RESOURCE_FLAVOR,
     Kind,
 )
-from dispatcher.api.objects import Json, annotations_of, key_of
+from dispatcher.api.objects import annotations_of, key_of
 from dispatcher.api.workloads import checks_of, is_admitted, is_dispatched
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.queue_cache import QueueCache
@@ -150,7 +150,7 @@ def _adjust(counts: Counter[_Counted], key: _Counted, change: int) -> None:
 def holder_entry(
     reader: PodSetReader,
     key: model.Key,
-    workload: Json,
+    workload: types.Workload,
     earlier: model.Workload | None,
     sequence: int,
     settings: AdmissionSettings,
@@ -185,7 +185,7 @@ def waiting_entry(
     reader: PodSetReader,
     queue_cache: QueueCache,
     key: model.Key,
-    workload: Json,
+    workload: types.Workload,
     sequence: int,
     settings: AdmissionSettings,
 ) -> CachedWorkload:
@@ -201,7 +201,7 @@ def waiting_entry(
     )
 
 
-def _obstacle(queue_cache: QueueCache, workload: Json) -> str:
+def _obstacle(queue_cache: QueueCache, workload: types.Workload) -> str:
     if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
         return f"Priority class {missing} does not exist"
     local_queue = model.Key(key_of(workload)[0], workload["spec"].get("queueName") or "")

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from dispatcher.api import keys
+from dispatcher.api import keys, types
 from dispatcher.api.actions import Action, event, update_status
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.api.objects import editable, labels_of
 from dispatcher.api.reasons import clear_pending_codes, set_pending_reason
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import (
@@ -73,10 +73,10 @@ def _explanation(cause: WaitReason, message: str) -> Explanation:
 
 
 def admit(
-    workload: Json, admission: model.Admission, checks: QueueChecks, now: float
+    workload: types.Workload, admission: model.Admission, checks: QueueChecks, now: float
 ) -> list[Action]:
     """Reserves quota for a Workload, and admits it if it has no admission checks to wait for."""
-    new = clone(workload)
+    new = editable(workload)
     new.setdefault("status", {})["admission"] = {
         "clusterQueue": admission.cluster_queue,
         "podSetAssignments": [_assignment(pod_set) for pod_set in admission.pod_sets],
@@ -87,7 +87,7 @@ def admit(
     for condition_type in (EVICTED, PREEMPTED, BLOCKED_ON_GATES):
         _end_condition(new, condition_type, QUOTA_RESERVED, now)
     set_checks(new, wanted_checks(new, checks), now)
-    for check in checks_of(new):
+    for check in new["status"].get("admissionChecks") or ():
         if check["state"] != "Pending":
             set_check(check, "Pending", "Reset by a new reservation", now)
     admit_if_ready(new, now)
@@ -98,19 +98,19 @@ def admit(
     return actions + _event(workload, ADMITTED if is_admitted(new) else QUOTA_RESERVED, message)
 
 
-def preempt(workload: Json, decision: model.Preempt, now: float) -> list[Action]:
-    new = clone(workload)
+def preempt(workload: types.Workload, decision: model.Preempt, now: float) -> list[Action]:
+    new = editable(workload)
     evict(new, PREEMPTED, decision.message, now)
     set_condition(new, Condition(PREEMPTED, True, decision.reason.value, decision.message), now)
     return update_status(WORKLOAD, workload, new) + _event(workload, PREEMPTED, decision.message)
 
 
-def explain(workload: Json, explanation: Explanation, now: float) -> list[Action]:
+def explain(workload: types.Workload, explanation: Explanation, now: float) -> list[Action]:
     """Reports why a Workload is pending. Adds a warning Event if only an edit can help it."""
     said = _says_already(workload, explanation)
     if said and not is_true(workload, BLOCKED_ON_GATES):
         return []
-    new = clone(workload)
+    new = editable(workload)
     reason, message = explanation.reason, explanation.message
     if not said:
         set_pending_reason(new, reason, message, now)
@@ -126,13 +126,13 @@ def explain(workload: Json, explanation: Explanation, now: float) -> list[Action
 
 
 def follow_checks(
-    view: ClusterView, workload: Json, checks: QueueChecks, now: float
+    view: ClusterView, workload: types.Workload, checks: QueueChecks, now: float
 ) -> list[Action]:
     """Gives a Workload that has quota, but is not admitted yet, its queue's current checks."""
     names = checks_after_edit(view, workload, checks)
     if not checks.complete or set(names) == {entry["name"] for entry in checks_of(workload)}:
         return []
-    new = clone(workload)
+    new = editable(workload)
     if not is_dispatched(workload) and (mismatch := dispatch_mismatch(workload, checks)):
         evict(new, "AdmissionCheck", mismatch, now)
     else:
@@ -141,8 +141,8 @@ def follow_checks(
     return update_status(WORKLOAD, workload, new)
 
 
-def _assignment(assignment: model.PodSetAssignment) -> Json:
-    written: Json = {"name": assignment.name, "count": assignment.count}
+def _assignment(assignment: model.PodSetAssignment) -> types.MutablePodSetAssignment:
+    written: types.MutablePodSetAssignment = {"name": assignment.name, "count": assignment.count}
     if assignment.flavors:
         written["flavors"] = dict(assignment.flavors)
         written["resourceUsage"] = {
@@ -150,20 +150,22 @@ def _assignment(assignment: model.PodSetAssignment) -> Json:
             for resource, amount in assignment.usage.items()
         }
     if assignment.topology is not None:
-        written["topologyAssignment"] = assignment.topology
+        written["topologyAssignment"] = editable(assignment.topology)
     if assignment.delayed:
         written["delayedTopologyRequest"] = "Pending"
     return written
 
 
-def _end_condition(workload: Json, condition_type: str, reason: str, now: float) -> None:
+def _end_condition(
+    workload: types.MutableWorkload, condition_type: str, reason: str, now: float
+) -> None:
     stored = find_condition(workload, condition_type)
     if stored is not None and stored["status"] == "True":
         message = f"Previously: {stored.get('message', '')}"
         set_condition(workload, Condition(condition_type, False, reason, message), now)
 
 
-def _says_already(workload: Json, explanation: Explanation) -> bool:
+def _says_already(workload: types.Workload, explanation: Explanation) -> bool:
     """Whether the stored message differs only in amounts, which is not worth a write."""
     stored = find_condition(workload, QUOTA_RESERVED)
     return (
@@ -178,7 +180,9 @@ def _without_amounts(message: str) -> str:
     return _AMOUNT.sub("", message)
 
 
-def _event(workload: Json, reason: str, message: str, *, warning: bool = False) -> list[Action]:
+def _event(
+    workload: types.Workload, reason: str, message: str, *, warning: bool = False
+) -> list[Action]:
     if keys.ORIGIN in labels_of(workload):
         # Users read the manager's objects, which repeat a remote Workload's conditions.
         return []

@@ -22,7 +22,7 @@ RequiredAmount = tuple[QuotaCounter, int]
 """An amount of one flavor resource that a Workload must be able to get before it is tried again."""
 
 
-class Scored(Protocol):
+class Scored(Hashable, Protocol):
     """What the order of a pending queue needs to know of a LocalQueue."""
 
     def score(self) -> float:

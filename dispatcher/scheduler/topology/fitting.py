@@ -7,15 +7,15 @@ emptier ones for larger jobs. The result is in tree order, so adjacent ranks get
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from dispatcher.api import types
 from dispatcher.api.formats.topology import level_of
-from dispatcher.api.objects import Json
 from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
 
 PodCounts = list[tuple[Domain, int]]
 _Split = Callable[[FreeCapacity, Sequence[Domain], int], Iterator[tuple[Domain, int]]]
 
 
-def depths(levels: tuple[str, ...], request: Json | None) -> range:
+def depths(levels: tuple[str, ...], request: types.TopologyRequest | None) -> range:
     """Returns the depths at which one domain may hold all the pods, best first. The root is 0."""
     if not request or not (level := level_of(request)):
         return range(1)
@@ -23,7 +23,9 @@ def depths(levels: tuple[str, ...], request: Json | None) -> range:
     return range(depth, depth - 1 if request.get("required") else -1, -1)
 
 
-def find_domain(room: FreeCapacity, request: Json | None, pods: int) -> Domain | None:
+def find_domain(
+    room: FreeCapacity, request: types.TopologyRequest | None, pods: int
+) -> Domain | None:
     """Returns the fullest domain that fits all the pods, at the lowest level that has one."""
     for depth in depths(room.tree.levels, request):
         if (domain := _tightest(room, room.tree.at_depth[depth], pods)) is not None:
@@ -31,7 +33,9 @@ def find_domain(room: FreeCapacity, request: Json | None, pods: int) -> Domain |
     return None
 
 
-def distribute(room: FreeCapacity, request: Json | None, domain: Domain, pods: int) -> PodCounts:
+def distribute(
+    room: FreeCapacity, request: types.TopologyRequest | None, domain: Domain, pods: int
+) -> PodCounts:
     """Distributes pods that fit in `domain` over its domains of the lowest level."""
     split = _into_fewest if level_of(request) else _into_gaps
     shares = [(domain, pods)]

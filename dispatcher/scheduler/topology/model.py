@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dispatcher.api import types
 from dispatcher.api.formats.selectors import requirement_matches
 from dispatcher.api.formats.topology import Domains, Values
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import ReadOnlyJson
 from dispatcher.scheduler.flavors.matching import tolerates
 from dispatcher.scheduler.model import Key
 
@@ -21,7 +22,7 @@ class Node:
     name: str
     labels: Mapping[str, str]
     allocatable: Mapping[str, int]
-    taints: tuple[Json, ...] = ()
+    taints: tuple[types.Taint, ...] = ()
     """Only the taints with the effect NoSchedule or NoExecute."""
     cordoned: bool = False
     unready_since: float | None = None
@@ -55,8 +56,8 @@ class PodRequirements:
 
     requests: Requests
     selector: Mapping[str, str] = field(default_factory=dict)
-    affinity: tuple[Json, ...] = ()
-    tolerations: tuple[Json, ...] = ()
+    affinity: tuple[ReadOnlyJson, ...] = ()
+    tolerations: tuple[types.Toleration, ...] = ()
 
     def obstacle(self, node: Node) -> str:
         """Returns why the pod may not use the node even if it has capacity, or the empty string."""
@@ -93,7 +94,7 @@ class Booking(NamedTuple):
     pods: int
 
 
-def _term_selects(term: Json, node: Node) -> bool:
+def _term_selects(term: ReadOnlyJson, node: Node) -> bool:
     expressions, fields = term.get("matchExpressions") or (), term.get("matchFields") or ()
     return (
         bool(expressions or fields)

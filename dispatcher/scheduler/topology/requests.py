@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dispatcher.api import types
 from dispatcher.api.formats.topology import Domains, level_of
 from dispatcher.api.keys import HOSTNAME
-from dispatcher.api.objects import Json
 from dispatcher.scheduler.model import PODS, Flavor, PodSet, PodSetAssignment, Workload
 from dispatcher.scheduler.quota.usage import needed_count
 from dispatcher.scheduler.topology.fitting import PodCounts
@@ -20,7 +20,7 @@ class TopologyRequest:
     flavor: Flavor
     """The assigned flavor whose Topology is used."""
     requirements: PodRequirements
-    spec: Json | None
+    spec: types.TopologyRequest | None
     pods: int
 
     def allocation(self, shares: PodCounts) -> Allocation:

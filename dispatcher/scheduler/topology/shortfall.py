@@ -1,8 +1,8 @@
 """Describes by how much a pod set fails to fit in a topology domain."""
 
+from dispatcher.api import types
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.keys import HOSTNAME
-from dispatcher.api.objects import Json
 from dispatcher.scheduler.model import PODS
 from dispatcher.scheduler.topology.capacity import Capacity
 from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
@@ -12,7 +12,7 @@ _CAUSES_SHOWN = 4
 
 
 def describe_shortfall(
-    capacity: Capacity, room: FreeCapacity, request: Json | None, pods: int
+    capacity: Capacity, room: FreeCapacity, request: types.TopologyRequest | None, pods: int
 ) -> str:
     """Returns a phrase such as "needs 6 GPUs in one rack; the best has 4"."""
     left_out = _left_out(room)

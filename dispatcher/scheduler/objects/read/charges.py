@@ -2,22 +2,24 @@
 
 from fractions import Fraction
 
+from dispatcher.api import types
 from dispatcher.api.formats.quantity import MAX_AMOUNT, to_amount
 from dispatcher.api.kinds import LIMIT_RANGE, RUNTIME_CLASS
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
 from dispatcher.api.store import ClusterView, by_namespace
 from dispatcher.scheduler.objects.read.pod_requests import (
     Quantities,
     RequestError,
+    ResourceList,
     add,
     pod_requests,
 )
-from dispatcher.scheduler.objects.read.template_schema import check_request_fields
+from dispatcher.scheduler.objects.read.template_schema import RequestError, check_request_fields
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 
 
 def charge_per_pod(
-    view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
+    view: ClusterView, namespace: str, pod_set: types.PodSet, settings: AdmissionSettings
 ) -> dict[str, int]:
     """Returns one pod's charge. Raises RequestError if it could never run or is too large."""
     requests = requested_per_pod(view, namespace, pod_set)
@@ -34,7 +36,7 @@ def charge_per_pod(
 
 
 def node_requests(
-    view: ClusterView, namespace: str, pod_set: Json, settings: AdmissionSettings
+    view: ClusterView, namespace: str, pod_set: types.PodSet, settings: AdmissionSettings
 ) -> dict[str, int] | None:
     """Returns what kube-scheduler counts for one pod, or None if that equals its charge."""
     if not settings.excluded_prefixes and not settings.transformations:
@@ -58,7 +60,7 @@ def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
     return add(kept, {name: max(value, Fraction(0)) for name, value in made.items()})
 
 
-def requested_per_pod(view: ClusterView, namespace: str, pod_set: Json) -> Quantities:
+def requested_per_pod(view: ClusterView, namespace: str, pod_set: types.PodSet) -> Quantities:
     """Returns one pod's requests, with this cluster's LimitRange defaults and RuntimeClass
     overhead.
     """
@@ -67,13 +69,13 @@ def requested_per_pod(view: ClusterView, namespace: str, pod_set: Json) -> Quant
     return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))
 
 
-def _limit_ranges(view: ClusterView, namespace: str) -> list[Json]:
+def _limit_ranges(view: ClusterView, namespace: str) -> list[types.LimitRangeItem]:
     found = sorted(view.find(LIMIT_RANGE, by_namespace, namespace), key=name_of)
     return [item for limit_range in found for item in limit_range["spec"].get("limits") or ()]
 
 
-def _overhead(view: ClusterView, spec: Json) -> Json | None:
+def _overhead(view: ClusterView, spec: types.PodSpec) -> ResourceList | None:
     # A missing class costs nothing: a manager need not have the classes of its workers.
     runtime_class = view.get(RUNTIME_CLASS, "", spec.get("runtimeClassName") or "") or {}
-    overhead: Json = runtime_class.get("overhead") or {}
+    overhead = runtime_class.get("overhead") or {}
     return overhead.get("podFixed")

@@ -7,10 +7,10 @@ later edit of its queue can change that. A dispatched job's Workload has the pla
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from dispatcher.api import keys
+from dispatcher.api import keys, types
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import ADMISSION_CHECK
-from dispatcher.api.objects import Json, controller_of, name_of, status_of
+from dispatcher.api.objects import controller_of, name_of, status_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import checks_of, is_dispatched, set_check
@@ -36,7 +36,7 @@ class QueueChecks:
         return [name for name, only in self.rules if not only or not only.isdisjoint(flavors)]
 
 
-def read_checks(view: ClusterView, queue: Json) -> QueueChecks:
+def read_checks(view: ClusterView, queue: types.ClusterQueue) -> QueueChecks:
     groups = (queue.get("spec") or {}).get("resourceGroups") or ()
     flavors = {flavor["name"] for group in groups for flavor in group.get("flavors") or ()}
     rules = {}
@@ -62,7 +62,9 @@ def read_checks(view: ClusterView, queue: Json) -> QueueChecks:
 
 
 def _fault(
-    checks: dict[str, Json | None], dispatching: list[str], rules: dict[str, frozenset[str]]
+    checks: dict[str, types.AdmissionCheck | None],
+    dispatching: list[str],
+    rules: dict[str, frozenset[str]],
 ) -> Inactive | None:
     if missing := [name for name, check in checks.items() if check is None]:
         return Inactive(
@@ -86,7 +88,7 @@ def _fault(
     return None
 
 
-def dispatch_mismatch(workload: Json, checks: QueueChecks) -> str:
+def dispatch_mismatch(workload: types.Workload, checks: QueueChecks) -> str:
     """Returns why the job's `managedBy` does not suit this queue, or the empty string."""
     agree = is_dispatched(workload) == bool(checks.dispatch)
     if agree or not checks.complete or controller_of(workload) is None:
@@ -101,7 +103,7 @@ def dispatch_mismatch(workload: Json, checks: QueueChecks) -> str:
     )
 
 
-def wanted_checks(workload: Json, checks: QueueChecks) -> list[str]:
+def wanted_checks(workload: types.Workload, checks: QueueChecks) -> list[str]:
     """Returns the queue's checks that apply to the flavors in the Workload's admission."""
     assignments = status_of(workload)["admission"].get("podSetAssignments") or ()
     flavors = {
@@ -110,7 +112,9 @@ def wanted_checks(workload: Json, checks: QueueChecks) -> list[str]:
     return checks.for_flavors(flavors)
 
 
-def checks_after_edit(view: ClusterView, workload: Json, checks: QueueChecks) -> list[str]:
+def checks_after_edit(
+    view: ClusterView, workload: types.Workload, checks: QueueChecks
+) -> list[str]:
     """Like `wanted_checks`, but a Workload in a race keeps its old dispatch check."""
     wanted = wanted_checks(workload, checks)
     present = [entry["name"] for entry in checks_of(workload)]
@@ -123,9 +127,11 @@ def checks_after_edit(view: ClusterView, workload: Json, checks: QueueChecks) ->
     return wanted
 
 
-def set_checks(workload: Json, names: list[str], now: float) -> None:
+def set_checks(workload: types.MutableWorkload, names: list[str], now: float) -> None:
     """Sets `status.admissionChecks` to these names. Existing entries keep their state."""
-    entries = [entry for entry in checks_of(workload) if entry["name"] in names]
+    entries = [
+        entry for entry in workload["status"].get("admissionChecks") or () if entry["name"] in names
+    ]
     present = {entry["name"] for entry in entries}
     for name in names:
         if name not in present:

@@ -1,11 +1,10 @@
 """Converts Nodes and Pods for topology assignment."""
 
-from dispatcher.api import keys
+from dispatcher.api import keys, types
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_amount, to_amount
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import (
-    Json,
     annotations_of,
     is_deleting,
     key_of,
@@ -19,7 +18,7 @@ from dispatcher.scheduler.topology.model import Node, Pod
 from dispatcher.scheduler.topology.requests import as_requests
 
 
-def read_node(node: Json) -> Node:
+def read_node(node: types.Node) -> Node:
     spec = node.get("spec") or {}
     allocatable = status_of(node).get("allocatable") or {}
     taints = spec.get("taints") or ()
@@ -33,7 +32,7 @@ def read_node(node: Json) -> Node:
     )
 
 
-def read_pod(pod: Json) -> Pod | None:
+def read_pod(pod: types.Pod) -> Pod | None:
     """Returns None for a pod that neither uses a node nor waits for a slot of a topology
     assignment.
     """
@@ -50,17 +49,17 @@ def read_pod(pod: Json) -> Pod | None:
     )
 
 
-def workload_of(pod: Json) -> Key | None:
+def workload_of(pod: types.Pod) -> Key | None:
     """Returns the Workload whose topology assignment the pod belongs to, if any."""
     name = annotations_of(pod).get(keys.POD_WORKLOAD)
     return Key(key_of(pod)[0], name) if name else None
 
 
-def has_ended(pod: Json) -> bool:
+def has_ended(pod: types.Pod) -> bool:
     return status_of(pod).get("phase") in ("Succeeded", "Failed")
 
 
-def _unready_since(node: Json) -> float | None:
+def _unready_since(node: types.Node) -> float | None:
     ready = find_condition(node, "Ready") or {}
     if ready.get("status") == "True":
         return None

@@ -4,16 +4,18 @@ A template has had none of the defaults that a real Pod gets, so they are applie
 server's order: a container's own limits first, and then the namespace's LimitRanges.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
+from dispatcher.api import types
 from dispatcher.api.formats.quantity import QuantityError, format_amount, parse_quantity, to_amount
-from dispatcher.api.objects import Json
 from dispatcher.scheduler.objects.read.template_schema import RequestError, check_request_fields
 
 Quantities: TypeAlias = dict[str, Fraction]
+ResourceList: TypeAlias = Mapping[str, int | str]
+"""Quantities by resource, as a Kubernetes object states them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,9 @@ class _Resources:
 
 
 def pod_requests(
-    spec: Json, limit_ranges: Sequence[Json] = (), runtime_overhead: Json | None = None
+    spec: types.PodSpec,
+    limit_ranges: Sequence[types.LimitRangeItem] = (),
+    runtime_overhead: ResourceList | None = None,
 ) -> Quantities:
     """Returns the pod's requests. `limit_ranges` are the `spec.limits` items of its namespace."""
     check_request_fields(spec)
@@ -56,7 +60,7 @@ def _largest(first: Quantities, second: Quantities) -> Quantities:
     return first | {name: max(value, first.get(name, value)) for name, value in second.items()}
 
 
-def _read(resources: Json | None, field: str) -> Quantities:
+def _read(resources: ResourceList | None, field: str) -> Quantities:
     quantities = {}
     for name, text in (resources or {}).items():
         try:
@@ -69,7 +73,9 @@ def _read(resources: Json | None, field: str) -> Quantities:
     return quantities
 
 
-def _container(container: Json, limit_ranges: Sequence[Json]) -> _Resources:
+def _container(
+    container: types.Container, limit_ranges: Sequence[types.LimitRangeItem]
+) -> _Resources:
     owner = f"container {container.get('name', '')!r}"
     given = container.get("resources") or {}
     limits = _read(given.get("limits"), f"{owner}: resources.limits")
@@ -104,7 +110,7 @@ def _peak(containers: Iterable[_Resources], initial: Iterable[_Resources], side:
     return _largest(running, starting)
 
 
-def _apply_pod_level(spec: Json, requests: Quantities, limits: Quantities) -> None:
+def _apply_pod_level(spec: types.PodSpec, requests: Quantities, limits: Quantities) -> None:
     given = spec.get("resources") or {}
     for name, limit in _read(given.get("limits"), "resources.limits").items():
         if name.startswith("hugepages-"):
@@ -117,7 +123,7 @@ def _apply_pod_level(spec: Json, requests: Quantities, limits: Quantities) -> No
             requests[name] = request
 
 
-def _check_bounds(resources: _Resources, item: Json) -> None:
+def _check_bounds(resources: _Resources, item: types.LimitRangeItem) -> None:
     lowest = _read(item.get("min"), "LimitRange min")
     highest = _read(item.get("max"), "LimitRange max")
     for verb, values in (("requests", resources.requests), ("is limited to", resources.limits)):

@@ -2,7 +2,8 @@
 
 import orjson
 
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api import types
+from dispatcher.api.objects import Json, editable, status_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.workloads import holds_quota, read_pod_sets
@@ -31,7 +32,7 @@ class PodSetReader:
         self._settings = settings
         self._known: dict[tuple[bool, bytes], tuple[model.PodSet, ...]] = {}
 
-    def read(self, workload: Json) -> tuple[model.PodSet, ...]:
+    def read(self, workload: types.Workload) -> tuple[model.PodSet, ...]:
         """Returns the Workload's pod sets. Raises RequestError if one is invalid."""
         fields = _scheduling_fields(workload)
         # orjson's result keeps its whole working buffer.
@@ -39,8 +40,9 @@ class PodSetReader:
         identity = holds_quota(workload), text
         if (pod_sets := self._known.get(identity)) is None:
             # Read only the fields in the cache key, so that no other can affect the result.
-            fields["status"] = status_of(workload)
-            pod_sets = tuple(read_pod_sets(self._view, fields, self._settings))
+            reduced: types.MutableWorkload = orjson.loads(text)
+            reduced["status"] = editable(status_of(workload))
+            pod_sets = tuple(read_pod_sets(self._view, reduced, self._settings))
             if len(self._known) >= _MAX_CACHED:
                 del self._known[next(iter(self._known))]
             if len(text) <= _MAX_CACHED_BYTES:
@@ -52,7 +54,7 @@ class PodSetReader:
         self._known.clear()
 
 
-def _scheduling_fields(workload: Json) -> Json:
+def _scheduling_fields(workload: types.Workload) -> Json:
     """Returns the Workload without what admission ignores, such as labels, commands and volumes."""
     return {
         "metadata": {"namespace": workload["metadata"].get("namespace", ""), "name": ""},

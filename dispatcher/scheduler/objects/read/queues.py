@@ -1,9 +1,17 @@
 """Converts ResourceFlavors, Cohorts, ClusterQueues and LocalQueues to the engine's inputs."""
 
+from typing import Literal
+
+from dispatcher.api import types
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import TOPOLOGY
-from dispatcher.api.objects import Json, is_deleting, key_of, name_of, status_of
+from dispatcher.api.objects import ReadOnlyJson, (
+    is_deleting,
+    key_of,
+    name_of,
+    status_of,
+)
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.checks import QueueChecks
@@ -12,7 +20,7 @@ STOPPED = "Stopped"
 TERMINATING = "Terminating"
 
 
-def read_flavor(view: ClusterView, flavor: Json) -> model.Flavor:
+def read_flavor(view: ClusterView, flavor: types.ResourceFlavor) -> model.Flavor:
     spec = flavor.get("spec") or {}
     topology = view.get(TOPOLOGY, "", spec.get("topologyName") or "")
     return model.Flavor(
@@ -27,18 +35,19 @@ def read_flavor(view: ClusterView, flavor: Json) -> model.Flavor:
     )
 
 
-def read_cohort(cohort: Json) -> model.Cohort:
+def read_cohort(cohort: types.Cohort) -> model.Cohort:
     spec = cohort.get("spec") or {}
     return model.Cohort(
         name_of(cohort), spec.get("parentName") or "", read_groups(spec, []), _weight(spec)
     )
 
 
-def read_cluster_queue(queue: Json, checks: QueueChecks) -> model.ClusterQueue:
+def read_cluster_queue(queue: types.ClusterQueue, checks: QueueChecks) -> model.ClusterQueue:
     spec = queue.get("spec") or {}
-    preemption = spec.get("preemption") or {}
+    # The CRD's enums limit these policies to the values that the engine knows.
+    preemption: ReadOnlyJson = spec.get("preemption") or {}
     borrowing = preemption.get("borrowWithinCohort") or {}
-    fungibility = spec.get("flavorFungibility") or {}
+    fungibility: ReadOnlyJson = spec.get("flavorFungibility") or {}
     mode = (spec.get("admissionScope") or {}).get("admissionMode")
     faults: list[str] = []
     groups = read_groups(spec, faults)
@@ -67,7 +76,7 @@ def read_cluster_queue(queue: Json, checks: QueueChecks) -> model.ClusterQueue:
     )
 
 
-def read_local_queue(queue: Json) -> model.LocalQueue:
+def read_local_queue(queue: types.LocalQueue) -> model.LocalQueue:
     spec = queue.get("spec") or {}
     return model.LocalQueue(
         model.Key(*key_of(queue)),
@@ -78,11 +87,13 @@ def read_local_queue(queue: Json) -> model.LocalQueue:
     )
 
 
-def is_stopped(spec: Json) -> bool:
+def is_stopped(spec: types.ClusterQueueSpec | types.LocalQueueSpec | types.CohortSpec) -> bool:
     return spec.get("stopPolicy") in ("Hold", "HoldAndDrain")
 
 
-def _inactive(queue: Json, faults: list[str], checks: QueueChecks) -> model.Inactive | None:
+def _inactive(
+    queue: types.ClusterQueue, faults: list[str], checks: QueueChecks
+) -> model.Inactive | None:
     spec = queue.get("spec") or {}
     if is_deleting(queue):
         reason, cause = TERMINATING, "it is being deleted"
@@ -97,7 +108,9 @@ def _inactive(queue: Json, faults: list[str], checks: QueueChecks) -> model.Inac
     return model.Inactive(reason, f"Can't admit new workloads: {cause}")
 
 
-def read_groups(spec: Json, faults: list[str]) -> tuple[model.ResourceGroup, ...]:
+def read_groups(
+    spec: types.ClusterQueueSpec | types.CohortSpec, faults: list[str]
+) -> tuple[model.ResourceGroup, ...]:
     """Reads `resourceGroups`. An invalid quota counts as zero, and is described in `faults`."""
     groups = []
     for group in spec.get("resourceGroups") or ():
@@ -112,8 +125,8 @@ def read_groups(spec: Json, faults: list[str]) -> tuple[model.ResourceGroup, ...
     return tuple(groups)
 
 
-def _quota(resource: str, entry: Json, faults: list[str]) -> model.Quota:
-    def amount(field: str) -> int | None:
+def _quota(resource: str, entry: types.ResourceQuota, faults: list[str]) -> model.Quota:
+    def amount(field: Literal["nominalQuota", "borrowingLimit", "lendingLimit"]) -> int | None:
         if entry.get(field) is None:
             return None
         try:
@@ -129,7 +142,7 @@ def _quota(resource: str, entry: Json, faults: list[str]) -> model.Quota:
     )
 
 
-def _weight(spec: Json) -> float:
+def _weight(spec: types.ClusterQueueSpec | types.LocalQueueSpec | types.CohortSpec) -> float:
     return _number((spec.get("fairSharing") or {}).get("weight"), 1.0)
 
 
@@ -141,7 +154,7 @@ def _number(quantity: str | int | None, default: float) -> float:
     return float(min(max(value, 0), MAX_AMOUNT))
 
 
-def _history(queue: Json) -> model.UsageHistory | None:
+def _history(queue: types.LocalQueue) -> model.UsageHistory | None:
     stored = (status_of(queue).get("fairSharing") or {}).get("admissionFairSharingStatus") or {}
     if not stored.get("lastUpdate"):
         return None

@@ -4,13 +4,20 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dispatcher.api import keys
+from dispatcher.api import keys, types
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.formats.topology import annotation_problems, request_problems
 from dispatcher.api.metadata.values import parse_flavors
-from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
+from dispatcher.api.objects import (
+    ReadOnlyJson,
+    annotations_of,
+    is_deleting,
+    key_of,
+    status_of,
+    uid_of,
+)
 from dispatcher.api.store import ClusterView
 from dispatcher.api.workloads import (
     EVICTED,
@@ -27,16 +34,16 @@ from dispatcher.scheduler.objects.read.template_schema import RequestError, chec
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 
 
-def holds_quota(workload: Json) -> bool:
+def holds_quota(workload: types.Workload) -> bool:
     return bool(status_of(workload).get("admission")) and not is_finished(workload)
 
 
-def wants_quota(workload: Json) -> bool:
+def wants_quota(workload: types.Workload) -> bool:
     leaving = is_deleting(workload) or is_true(workload, "DeactivationTarget")
     return is_active(workload) and not leaving and not is_finished(workload)
 
 
-def requeue_time(workload: Json) -> float:
+def requeue_time(workload: types.Workload) -> float:
     """Returns when the Workload's requeue back-off ends, or zero if it has none."""
     moment = (status_of(workload).get("requeueState") or {}).get("requeueAt")
     return parse_time(moment) if moment else 0.0
@@ -44,7 +51,7 @@ def requeue_time(workload: Json) -> float:
 
 def read_workload(
     key: model.Key,
-    workload: Json,
+    workload: types.Workload,
     pod_sets: Sequence[model.PodSet],
     sequence: int,
     settings: AdmissionSettings,
@@ -68,7 +75,7 @@ def read_workload(
 
 
 def read_pod_sets(
-    view: ClusterView, workload: Json, settings: AdmissionSettings
+    view: ClusterView, workload: types.Workload, settings: AdmissionSettings
 ) -> list[model.PodSet]:
     """Reads each pod set's charge and node constraints. Raises RequestError if one is invalid."""
     pod_sets = []
@@ -89,21 +96,24 @@ def read_pod_sets(
     return pod_sets
 
 
-def read_counts(workload: Json) -> list[model.PodSet]:
+def read_counts(workload: types.Workload) -> list[model.PodSet]:
     """Reads only the pod sets' counts, which suffice for a Workload that has an admission."""
     return [
         _pod_set(workload, pod_set, {}, None) for pod_set in workload["spec"].get("podSets") or ()
     ]
 
 
-def _check_topology(pod_set: Json) -> None:
+def _check_topology(pod_set: types.PodSet) -> None:
     problems = annotation_problems(pod_set["template"])
     if problems := problems or request_problems(pod_set.get("topologyRequest")):
         raise RequestError("; ".join(problems))
 
 
 def _pod_set(
-    workload: Json, pod_set: Json, requests: Mapping[str, int], spec: Json | None
+    workload: types.Workload,
+    pod_set: types.PodSet,
+    requests: Mapping[str, int],
+    spec: types.PodSpec | None,
 ) -> model.PodSet:
     spec = spec or {}
     name, count = pod_set.get("name", "main"), max(pod_set.get("count", 1), 0)
@@ -122,7 +132,7 @@ def _pod_set(
     )
 
 
-def _required_terms(spec: Json) -> tuple[Json, ...]:
+def _required_terms(spec: types.PodSpec) -> tuple[ReadOnlyJson, ...]:
     affinity = (spec.get("affinity") or {}).get("nodeAffinity") or {}
     required = affinity.get("requiredDuringSchedulingIgnoredDuringExecution") or {}
     terms = tuple(required.get("nodeSelectorTerms") or ())
@@ -132,11 +142,13 @@ def _required_terms(spec: Json) -> tuple[Json, ...]:
             *(term.get("matchFields") or ()),
         ):
             if requirement.get("key") is None or requirement.get("operator") is None:
-                raise RequestError("each node affinity requirement needs a key and an operator")
+                raise RequestError(
+                    "malformed node affinity: a requirement lacks its key or operator"
+                )
     return terms
 
 
-def _queued_at(workload: Json, settings: AdmissionSettings) -> float:
+def _queued_at(workload: types.Workload, settings: AdmissionSettings) -> float:
     evicted = find_condition(workload, EVICTED)
     if evicted is not None and evicted["status"] == "True":
         timed_out = evicted["reason"] == "PodsReadyTimeout" and settings.requeue_at_eviction_time
@@ -145,7 +157,7 @@ def _queued_at(workload: Json, settings: AdmissionSettings) -> float:
     return parse_time(workload["metadata"]["creationTimestamp"])
 
 
-def _required_flavors(workload: Json) -> tuple[str, ...]:
+def _required_flavors(workload: types.Workload) -> tuple[str, ...]:
     text = annotations_of(workload).get(keys.FLAVOR)
     try:
         return parse_flavors(text) if text else ()
@@ -154,7 +166,7 @@ def _required_flavors(workload: Json) -> tuple[str, ...]:
         return (repr(text)[:253],)
 
 
-def _admission(workload: Json) -> model.Admission | None:
+def _admission(workload: types.Workload) -> model.Admission | None:
     if not holds_quota(workload):
         return None
     admission = workload["status"]["admission"]
@@ -171,7 +183,9 @@ def _admission(workload: Json) -> model.Admission | None:
     )
 
 
-def _assignment(assignment: Json, counts: Mapping[str, int]) -> model.PodSetAssignment:
+def _assignment(
+    assignment: types.PodSetAssignment, counts: Mapping[str, int]
+) -> model.PodSetAssignment:
     name = assignment.get("name", "main")
     flavors = assignment.get("flavors") or {}
     usage = {
