@@ -106,7 +106,9 @@ class Load:
         while True:
             (cycle,) = self.timed(self.engine.cycle, [self.now])
             await asyncio.sleep(0)
-            await self.put(update for each in cycle.decisions for update in self.write(each))
+            await self.put(
+                update for decision in cycle.decisions for update in self.write(decision)
+            )
             if not cycle.more and not cycle.decisions:
                 return
 

@@ -136,7 +136,7 @@ class Admitting:
 
     @asynccontextmanager
     async def leading(self):
-        """Each time as a new process would."""
+        """Starts the admission loop from scratch, as a newly elected leader does."""
         configuration, _ = parse_configuration(_CONFIGURATION, frameworks=JOB_KINDS)
         self.cluster.forget_watchers()
         loop = self.loop = AdmissionLoop(Process(self.cluster, configuration, "agent", "bench"))

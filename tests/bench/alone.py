@@ -93,8 +93,8 @@ async def measure(count, *, one_by_one=False):
         ended, _ = await asyncio.wait(ends, timeout=_PATIENCE, return_when="FIRST_COMPLETED")
         cpu_seconds = time.process_time() - cpu_before
         await cancel(work)
-        for each in ended:
-            each.result()
+        for completion in ended:
+            completion.result()
         runs = sum((worker.runs for worker in fleet.workers.values()), Counter())
         jobs = fleet.manager.all(JOB)
         return Result(
@@ -132,6 +132,8 @@ def _writes(fleet):
 
 
 def _leftovers(fleet):
-    unfinished = sum(not is_finished(each) for each in fleet.manager.all(WORKLOAD))
+    unfinished = sum(not is_finished(workload) for workload in fleet.manager.all(WORKLOAD))
     workers = fleet.workers.values()
-    return unfinished + sum(len(each.objects[kind]) for each in workers for kind in (JOB, WORKLOAD))
+    return unfinished + sum(
+        len(worker.objects[kind]) for worker in workers for kind in (JOB, WORKLOAD)
+    )

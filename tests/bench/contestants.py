@@ -1,4 +1,4 @@
-"""The systems that do the same work, each on clusters that are new for every run."""
+"""The systems that are compared: kfleet, Kueue, and plain Jobs. Each run gets new clusters."""
 
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -22,6 +22,8 @@ _AMPLE_CPUS = 100_000
 
 @dataclass
 class Arena:
+    """The clusters of one run, with the controllers of the system that is measured on them."""
+
     fleet: Fleet
     controllers: dict = field(default_factory=dict)
     """The process on each cluster, by that cluster's name. The floor has none."""
@@ -69,7 +71,7 @@ async def kfleet(settings=None, *, workers=WORKERS, through_links=False):
             fleet.start_cluster(MANAGER, "manager"),
             *(fleet.start_cluster(name, "agent") for name in workers),
         )
-        arena = Arena(fleet, {name: each.process for name, each in fleet.clusters.items()})
+        arena = Arena(fleet, {name: cluster.process for name, cluster in fleet.clusters.items()})
         if workers:
             await arena.connect_workers(through_links=through_links)
         yield arena
@@ -84,14 +86,14 @@ async def kueue(*, workers=WORKERS):
     async with temporary_fleet(await find_programs()) as fleet:
         await together(*map(fleet.start_cluster, (MANAGER, *workers)))
         await together(*map(install_upstream_crds, fleet.clusters.values()))
-        arena = Arena(fleet, {name: _Kueue(each) for name, each in fleet.clusters.items()})
+        arena = Arena(fleet, {name: _Kueue(cluster) for name, cluster in fleet.clusters.items()})
         try:
-            await together(*(each.start() for each in arena.controllers.values()))
+            await together(*(process.start() for process in arena.controllers.values()))
             if workers:
                 await arena.connect_workers()
             yield arena
         finally:
-            await together(*(each.kill() for each in arena.controllers.values()))
+            await together(*(process.kill() for process in arena.controllers.values()))
 
 
 class _Kueue(Kueue):

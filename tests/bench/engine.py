@@ -3,8 +3,9 @@
 All queues are in one tree. Both runs are on an event loop with a process's collector settings:
 
 - The pure engine loads the backlog, has a queue edited, and admits as running Workloads finish.
-- The whole admission loop (`admitting.py`) takes the lead over such a backlog and explains it. It
-  is then scraped, and has its flavor, its namespace and a LimitRange edited.
+- The whole admission loop (`support/admission_loop.py`) becomes leader with such a backlog, and
+  writes why each Workload waits. Its metrics are then scraped, and its flavor, its namespace and a
+  LimitRange are edited.
 
 Times are the thread's CPU time, so that other programs do not count as holds of the loop.
 """
@@ -40,7 +41,7 @@ class Holds:
 
 @asynccontextmanager
 async def watched(cached_objects):
-    """Gives the longest turn of the event loop: what a webhook would have had to wait for."""
+    """Measures the longest turn of the event loop, which a webhook might have had to wait for."""
     holds = Holds()
 
     async def tick():
@@ -60,15 +61,15 @@ async def watched(cached_objects):
 
 
 def bytes_held_by(root):
-    """Of all that it refers to, but for code and the informers' caches."""
+    """Returns the size of all that the object refers to, except code and the informers' caches."""
     seen, total, due = set(), 0, [root]
     while due:
-        each = due.pop()
-        shared = isinstance(each, type | ModuleType | FunctionType | MethodType | ClusterView)
-        if not shared and id(each) not in seen:
-            seen.add(id(each))
-            total += sys.getsizeof(each)
-            due += gc.get_referents(each)
+        obj = due.pop()
+        shared = isinstance(obj, type | ModuleType | FunctionType | MethodType | ClusterView)
+        if not shared and id(obj) not in seen:
+            seen.add(id(obj))
+            total += sys.getsizeof(obj)
+            due += gc.get_referents(obj)
     return total
 
 

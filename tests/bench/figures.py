@@ -43,7 +43,7 @@ def rounded(value):
 
 
 def print_run(system, measured):
-    """As it ends, so that a later failure does not lose it. Keys are a title and a unit."""
+    """Prints one run at once, so that a later failure does not lose it. Keys are (title, unit)."""
     shown = (
         f"{title} {rounded(value)} {unit}".strip() for (title, unit), value in measured.items()
     )

@@ -36,7 +36,7 @@ class Burst:
         return self.writes.total() / self.submitted
 
     def cpu_ms_per_job(self, *programs):
-        return 1000 * sum(self.cpu_seconds[each] for each in programs) / self.submitted
+        return 1000 * sum(self.cpu_seconds[program] for program in programs) / self.submitted
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Delays:
 
 
 async def submit_all(targets, namespace, queue, count, options_for=lambda _: {}):
-    """To the targets in turn."""
+    """Submits the Jobs to the targets in turn."""
     numbers = iter(range(count))
 
     async def submit():
@@ -73,7 +73,7 @@ async def burst(arena, namespace, count, queue=None):
 
 
 async def one_at_a_time(arena, namespace, count):
-    """Each Job starts on an idle fleet, and each later finishes on one."""
+    """Times single Jobs on an idle fleet, first to their start and later to their completion."""
     queue, fleet = await arena.open_queue(namespace), arena.fleet
     jobs, delays = Jobs(fleet.manager, namespace), Delays([], [])
     names = [f"job-{number}" for number in range(count)]

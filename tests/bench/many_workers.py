@@ -28,9 +28,9 @@ async def run():
             before = manager.memory_mib()
             await _connect(arena, kubeconfig, range(connected, size))
             if size > connected:
-                each = (manager.memory_mib() - before) / (size - connected)
+                per_worker = (manager.memory_mib() - before) / (size - connected)
                 figures.append(
-                    Figure(f"{size}: memory for each new worker", each, "MiB", at_most=2)
+                    Figure(f"{size}: memory for each new worker", per_worker, "MiB", at_most=2)
                 )
             connected = size
             result = await burst(arena, namespace, JOBS, queue)
@@ -46,7 +46,7 @@ async def run():
 
 
 async def _open_queue(arena, namespace):
-    """Its config takes every registered worker."""
+    """Creates a queue whose MultiKueueConfig includes every registered worker."""
     queue, queues = await arena.open_queue(namespace), Queues(arena.fleet, namespace)
     await queues.local(arena.fleet.clusters[_FULL], 0)
     everyone = {"metadata": {"annotations": {WORKER_SELECTOR: "kfleet.io/cluster"}}}

@@ -45,7 +45,7 @@ async def settled_writes(clusters, quiet_seconds=2.0, timeout=120.0):
 
 
 def cpu_by_program(arena):
-    """CPU seconds so far. This process submits, watches and plays the kubelets."""
+    """CPU seconds so far. This process submits, watches and runs the fake kubelets."""
     seconds = Counter({"benchmark": time.process_time()})
     for name, controller in arena.controllers.items():
         seconds["manager" if name == MANAGER else "agents"] += controller.cpu_seconds()

@@ -27,20 +27,20 @@ async def run(options):
             await asyncio.sleep(_UNTIL_PROBED)
             results[delay].append(await burst(arena, f"run-{number}-at-{delay}", JOBS))
             print_run(f"{delay} ms", {("Jobs a second", ""): results[delay][-1].rate})
-    undelayed = statistics.median(each.rate for each in results[0])
+    undelayed = statistics.median(result.rate for result in results[0])
     return [
         figure
         for delay, runs in results.items()
         for figure in (
             Figure(
                 f"{delay} ms: complete, each having run once",
-                min(each.counted for each in runs),
+                min(result.counted for result in runs),
                 at_least=JOBS,
             ),
-            Figure.of_runs("  Jobs a second", (each.rate for each in runs)),
+            Figure.of_runs("  Jobs a second", (result.rate for result in runs)),
             Figure.of_runs(
-                "  Against no delay", (each.rate / undelayed for each in runs), at_least=0.8
+                "  Against no delay", (result.rate / undelayed for result in runs), at_least=0.8
             ),
-            Figure.of_runs("  API writes per job", (each.writes_per_job for each in runs)),
+            Figure.of_runs("  API writes per job", (result.writes_per_job for result in runs)),
         )
     ]

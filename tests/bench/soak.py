@@ -39,7 +39,7 @@ async def run():
             await cancel(sampling)
             await wait_unless_stalled(completed, count)
         counted = sum(map(jobs.ran_once, completed))
-        exits = sum(len(each.unasked_exits) for each in arena.controllers.values())
+        exits = sum(len(process.unasked_exits) for process in arena.controllers.values())
     return [
         Figure("Jobs complete, each having run once", counted, at_least=count),
         Figure("Processes that ended unasked", exits, at_most=0),
@@ -48,7 +48,7 @@ async def run():
 
 
 def _figures(process, what, values):
-    """Each is the median of a tenth of the run."""
+    """Each figure is the median over a tenth of the run."""
     size, unit = len(values) // 10, _UNITS[what]
     first, middle, last = (statistics.median(values[n * size :][:size]) for n in (0, 4, 9))
     return [

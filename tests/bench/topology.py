@@ -1,4 +1,4 @@
-"""Placing 1,024 pods by topology"""
+"""Assigning 1,024 pods to nodes by topology."""
 
 import gc
 import random
@@ -65,7 +65,7 @@ def _partly_used(nodes):
 
 
 def _milliseconds(assigner, request):
-    """To choose the nodes, encode the assignment and book it."""
+    """Returns the time to choose the nodes, encode the assignment and book it."""
     pod_set = PodSet("main", PODS, REQUESTS, topology_request=request)
     workload = Workload(_KEY, "uid", "queue", (pod_set,))
     assignment = PodSetAssignment("main", PODS, dict.fromkeys(REQUESTS, FLAVOR.name), {})

@@ -60,7 +60,7 @@ async def backlog_of(contestant):
 
 
 def _over_half_the_quota(number):
-    """Each has a size of its own, as Kueue gives a reason to only one of several alike."""
+    """Gives each Job a different size, as Kueue explains only one of identical Workloads."""
     return {"requests": {"cpu": f"{500 * _CPUS + 1 + number}m"}, "seconds": "forever"}
 
 

@@ -1,4 +1,4 @@
-"""A scripted worker: it admits every copy, and starts and completes every Job, at once.
+"""A scripted worker: it admits every remote Workload, and runs every Job, at once.
 
 Each write that its agent or its Job controller would make is a change of its own, one turn of the
 event loop after the last, so the manager has as many events to read as from a real worker.
@@ -76,7 +76,8 @@ class ScriptedWorker(Server):
         self.runs[key[1]] += 1
         yield self.patch(JOB, *key, {"spec": {"suspend": False}})
         resumed = [
-            {**each, "status": "False"} for each in self.get(JOB, *key)["status"]["conditions"]
+            {**condition, "status": "False"}
+            for condition in self.get(JOB, *key)["status"]["conditions"]
         ]
         yield self._set_status(
             JOB, key, conditions=resumed, startTime=self.timestamp(), active=1, ready=0

@@ -95,7 +95,9 @@ class Bridge:
         raise AssertionError("admission does not settle")
 
     def holders(self):
-        return {key_of(each)[1] for each in self.view.all(kinds.WORKLOAD) if has_quota(each)}
+        return {
+            key_of(workload)[1] for workload in self.view.all(kinds.WORKLOAD) if has_quota(workload)
+        }
 
     def reason(self, name):
         return find_condition(self.get(name), "QuotaReserved")["message"]

@@ -57,7 +57,7 @@ def cohort(name, quota=(), parent="", **fields):
 
 
 class Cluster:
-    """Each step comes seconds after the last, and runs until nothing changes any more."""
+    """Drives an engine. Each step is seconds after the last, and runs until nothing changes."""
 
     def __init__(self, *objects, settings=None, assigner=None, seed=None, budget=DEFAULT_BUDGET):
         self.engine = Engine(settings or Settings(), assigner)
@@ -74,7 +74,7 @@ class Cluster:
         self.apply(*objects)
 
     def apply(self, *objects):
-        """A ClusterQueue brings its flavors, and a LocalQueue of the same name."""
+        """Applies objects. A ClusterQueue also adds its flavors and a LocalQueue of its name."""
         for obj in objects:
             if isinstance(obj, Flavor):
                 self.flavors[obj.name] = obj
@@ -134,7 +134,7 @@ class Cluster:
         self.settle()
 
     def stop(self, name):
-        """An evicted Workload's pods are gone."""
+        """Releases an evicted Workload's quota, as its pods have stopped."""
         self.stopping.remove(name)
         self.edit(name, admission=None, evicted=False)
 

@@ -125,7 +125,7 @@ def test_usage_moves_with_a_queue_to_its_new_cohort():
     assert (fill(cluster, "b"), fill(cluster, "c")) == (4, 1)
 
 
-def test_a_cycle_of_cohorts_stops_only_its_own_queues_until_it_is_mended():
+def test_a_cycle_of_cohorts_stops_only_its_own_queues_until_it_is_fixed():
     cluster = Cluster(cohort("x", parent="y"), queue("a", 2, "x"), queue("b", 1, "other"))
     cluster.submit("running", "a", 1)
     cluster.apply(cohort("y", parent="x"))

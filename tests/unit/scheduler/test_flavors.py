@@ -125,7 +125,7 @@ def test_preference_chooses_between_borrowing_and_preempting(preference, flavor)
 
 
 class Nodes:
-    """A placer with one node of some GPUs for each flavor."""
+    """A topology assigner with one node of some GPUs for each flavor."""
 
     def __init__(self, **gpus):
         self.gpus, self.held = gpus, {}
@@ -152,7 +152,7 @@ class Nodes:
         return 1
 
 
-def test_a_veto_leads_to_the_next_flavor_or_to_waiting_for_nodes():
+def test_a_topology_misfit_leads_to_the_next_flavor_or_to_waiting_for_nodes():
     nodes = Nodes(first=0, second=1)
     cluster = Cluster(queue("q", TWO), assigner=nodes)
     cluster.add("a", "q", 1)

@@ -48,7 +48,7 @@ def test_a_victim_that_turns_out_needless_is_spared(settings):
     assert cluster.preempted == ["large"]
 
 
-def test_nobody_is_evicted_unless_the_newcomer_then_fits():
+def test_nobody_is_evicted_unless_the_preemptor_then_fits():
     cluster = Cluster(queue("q", 4, preemption=BY_PRIORITY))
     cluster.submit("low", "q", 2)
     cluster.submit("top", "q", 2, priority=9)

@@ -1,4 +1,4 @@
-"""Random fleets and histories, judged by a plain model of quota that shares no code with them."""
+"""Checks random fleets and histories against a simple model of quota that shares no code."""
 
 import random
 from collections import Counter
@@ -231,7 +231,7 @@ def test_a_fixed_set_of_jobs_settles(seeds):
 
 
 @seeded
-@pytest.mark.parametrize("few_classes", [0, 1000], ids=["waking few", "waking all"])
+@pytest.mark.parametrize("few_classes", [0, 1000], ids=["requeueing few", "requeueing all"])
 def test_nothing_waits_that_fits_or_could_preempt(seeds, few_classes, monkeypatch):
     monkeypatch.setattr(loop, "FEW_CLASSES", few_classes)
     for seed in seeds:
@@ -280,7 +280,7 @@ def test_victims_make_room_and_none_is_needless(seeds):
 
 
 def is_needed(fleet, name, victim, stay):
-    """It is in the way, or else the newcomer has a right to its victims only by not borrowing."""
+    """It is in the way, or else the preemptor has a right to its victims only by not borrowing."""
     if not fleet.would_fit(name, [*stay, victim]):
         return True
     workload = fleet.workloads[name]

@@ -110,7 +110,7 @@ def test_a_cycle_admits_many_and_yields_when_its_budget_is_spent():
     assert 50 < len(cluster.running) < 2000
 
 
-def test_an_unconfirmed_admission_counts_until_it_is_forgotten():
+def test_an_assumed_admission_counts_until_it_is_undone():
     cluster = Cluster(queue("q", 1))
     cluster.add("a", "q", 1)
     cluster.add("b", "q", 1)
@@ -125,7 +125,7 @@ def test_an_unconfirmed_admission_counts_until_it_is_forgotten():
     assert admitted() == ["b"]
 
 
-def test_a_forgotten_reason_is_told_again():
+def test_a_reason_that_was_not_written_is_reported_again():
     cluster = Cluster(queue("q", 1))
     cluster.submit("a", "q", 2)
     cluster.engine.undo_decision(key("a"))
@@ -149,7 +149,7 @@ def test_a_workload_recreated_under_its_name_starts_afresh():
     assert cluster.running == {"b"}
 
 
-def test_more_quota_wakes_waiting_work_and_less_stops_none():
+def test_more_quota_requeues_pending_work_and_less_stops_none():
     cluster = Cluster(queue("q", 1))
     cluster.submit("a", "q", 3)
     cluster.apply(queue("q", 3))
@@ -178,7 +178,7 @@ def test_a_namespace_must_be_selected_and_holds_up_no_strict_queue():
     assert cluster.reason("c") is WaitReason.NAMESPACE
 
 
-def test_a_missing_or_stopped_queue_is_named_until_it_is_mended():
+def test_a_missing_or_stopped_queue_is_named_until_it_is_fixed():
     cluster = Cluster()
     cluster.submit("a", "q", 1)
     assert cluster.waits["a"].message == "LocalQueue q doesn't exist"
@@ -204,7 +204,7 @@ def test_a_missing_flavor_makes_its_queue_inactive_and_running_work_stays():
     assert "default" in cluster.waits["b"].message
 
 
-def test_status_counts_untried_and_parked_work_apart():
+def test_status_counts_active_and_inadmissible_work_apart():
     cluster = Cluster(queue("q", 2))
     cluster.submit("a", "q", 2)
     cluster.submit("b", "q", 2)

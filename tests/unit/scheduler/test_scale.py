@@ -22,7 +22,7 @@ from tests.unit.scheduler.test_properties import Fleet, best_effort, disturb
 
 @contextmanager
 def no_cycles_left():
-    """Frozen objects are freed only by their reference counts."""
+    """Checks that no reference cycle is left, as frozen objects are never garbage collected."""
     gc.disable()
     gc.freeze()
     try:
@@ -39,7 +39,7 @@ def move_a_local_queue(fleet):
     fleet.engine.set_local_queue(LocalQueue(key(name), name))
 
 
-def test_changes_in_the_middle_of_a_chore_strand_and_miscount_nothing(monkeypatch):
+def test_changes_in_the_middle_of_a_requeue_task_strand_and_miscount_nothing(monkeypatch):
     monkeypatch.setattr(engine_state, "REQUEUE_STEPS", 2)
     interrupted = 0
     for seed in range(30):
@@ -50,10 +50,10 @@ def test_changes_in_the_middle_of_a_chore_strand_and_miscount_nothing(monkeypatc
             for _ in range(fleet.rng.randint(0, 4)):
                 fleet.cycle()
         fleet.settle()
-        waiting = [each for each in fleet.workloads.values() if not each.admission]
+        waiting = [workload for workload in fleet.workloads.values() if not workload.admission]
         for workload in waiting:
             assert fleet.reason(workload.key.name) is fleet.engine.explain(workload.key).reason
-        for name, number in Counter(each.local_queue for each in waiting).items():
+        for name, number in Counter(workload.local_queue for workload in waiting).items():
             assert len(fleet.engine.pending(name)) == number, seed
             status = fleet.engine.cluster_queue_status(name)
             local = fleet.engine.local_queue_status(key(name))
@@ -89,7 +89,7 @@ def test_passing_over_a_subtree_by_its_smallest_victim_changes_no_decision(monke
 
     def fair_fleets():
         fleets = map(Fleet, range(60))
-        return [each for each in fleets if each.engine._context.fair]
+        return [fleet for fleet in fleets if fleet.engine._context.fair]
 
     pruned = list(map(decisions, fair_fleets()))
     monkeypatch.setattr(QuotaNode, "final_share", QuotaNode.share)

@@ -9,7 +9,6 @@ from dispatcher.api.objects import name_of
 from dispatcher.api.store import ClusterView, by_namespace
 from dispatcher.scheduler.objects.read.pod_requests import (
     Quantities,
-    RequestError,
     ResourceList,
     add,
     pod_requests,

@@ -6,7 +6,8 @@ from dispatcher.api import types
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import TOPOLOGY
-from dispatcher.api.objects import ReadOnlyJson, (
+from dispatcher.api.objects import (
+    ReadOnlyJson,
     is_deleting,
     key_of,
     name_of,

@@ -45,7 +45,7 @@ def release_victims(bridge):
     return victims
 
 
-def test_an_admission_is_one_write_and_a_copy_gets_no_event():
+def test_an_admission_is_one_write_and_a_remote_workload_gets_no_event():
     bridge = Bridge()
     bridge.submit("copy", "500m", pods=3, metadata={"labels": {keys.ORIGIN: "manager"}})
     (write,) = bridge.settle()

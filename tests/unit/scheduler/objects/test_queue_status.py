@@ -36,7 +36,7 @@ def add_cohort(bridge, name, **spec):
     bridge.put(kinds.COHORT, build(kinds.COHORT, name, spec=spec))
 
 
-def test_a_status_counts_held_workloads_and_borrowing_and_is_written_once():
+def test_a_status_counts_blocked_workloads_and_borrowing_and_is_written_once():
     bridge = Bridge(1, cohortName="pool")
     add_cohort(bridge, "pool", resourceGroups=resource_groups(1))
     for name, cpus in (("runs", "1500m"), ("waits", 1), ("negative", -1)):
@@ -144,7 +144,10 @@ def test_each_transition_is_counted_once():
     admitted = bridge.get("job")
 
     def between(old, new):
-        return [(each.name, each.waited) for each in transitions(old, new, bridge.now + 7)]
+        return [
+            (transition.name, transition.waited)
+            for transition in transitions(old, new, bridge.now + 7)
+        ]
 
     assert between(waiting, admitted) == [("reserved", 7), ("admitted", 7)]
     assert between(admitted, admitted) == []

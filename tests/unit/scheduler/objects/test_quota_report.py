@@ -21,10 +21,17 @@ def cohort(name, parent="", quota=0):
 def table(queues, cohorts=()):
     """Depth, name, nominal, used, borrowed and lent."""
     return [
-        (branch.depth, branch.node.name, each.nominal, each.used, each.borrowed, each.lent)
+        (
+            branch.depth,
+            branch.node.name,
+            figures.nominal,
+            figures.used,
+            figures.borrowed,
+            figures.lent,
+        )
         for root in build_trees(queues, cohorts)
         for branch in root.walk()
-        for each in branch.figures.values()
+        for figures in branch.figures.values()
     ]
 
 

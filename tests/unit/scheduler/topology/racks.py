@@ -88,9 +88,9 @@ class Racks(Bridge):
 
     def evicted(self):
         return {
-            name_of(each): find_condition(each, "Evicted")["reason"]
-            for each in self.view.all(kinds.WORKLOAD)
-            if is_evicted(each) and requeue.holds_quota(each)
+            name_of(workload): find_condition(workload, "Evicted")["reason"]
+            for workload in self.view.all(kinds.WORKLOAD)
+            if is_evicted(workload) and requeue.holds_quota(workload)
         }
 
     def release(self, name):
@@ -112,12 +112,12 @@ class Racks(Bridge):
 
     def make_pods(self, name, ranks=None, *, suffix="", labels=None):
         """Gated, as the job's controller makes them."""
-        for each in self.get(name)["spec"]["podSets"]:
-            for rank in range(each["count"]) if ranks is None else ranks:
-                spec = clone(each["template"]["spec"])
+        for wanted in self.get(name)["spec"]["podSets"]:
+            for rank in range(wanted["count"]) if ranks is None else ranks:
+                spec = clone(wanted["template"]["spec"])
                 spec["schedulingGates"] = [{"name": keys.TOPOLOGY_GATE}]
                 pod = build(kinds.POD, f"{name}-{rank}{suffix}", NAMESPACE, spec=spec)
-                own = {keys.POD_SET: each["name"], keys.COMPLETION_INDEX: str(rank)}
+                own = {keys.POD_SET: wanted["name"], keys.COMPLETION_INDEX: str(rank)}
                 pod["metadata"]["labels"] = own | (labels or {})
                 pod["metadata"]["annotations"] = {keys.POD_WORKLOAD: name}
                 self.put(kinds.POD, pod)

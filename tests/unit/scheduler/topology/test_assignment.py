@@ -110,7 +110,7 @@ def test_a_taint_may_be_tolerated_by_the_pod_or_by_its_flavor():
     assert racks.holders() == {"own", "flavors"}
 
 
-def test_the_near_miss_names_the_scarce_resource_and_follows_the_nodes():
+def test_the_shortfall_names_the_scarce_resource_and_follows_the_nodes():
     racks = Racks({"resourceGroups": resource_groups({GPU: 100, "cpu": 100}, "g")})
     hungry = {"containers": [{"resources": {"requests": {GPU: 1, "cpu": 5}}}]}
     racks.ask("cpus", pod_set(3, pod=hungry))
@@ -124,7 +124,7 @@ def test_the_near_miss_names_the_scarce_resource_and_follows_the_nodes():
     assert "needs 6 GPUs in one rack; the best has 5 " in racks.reason("gpus")
 
 
-def test_a_placed_pod_counts_once_and_for_as_long_as_it_lives():
+def test_an_assigned_pod_counts_once_and_for_as_long_as_it_lives():
     racks = Racks(racks=1)
     racks.ask("first", pod_set(2))
     racks.start("first")
@@ -138,7 +138,7 @@ def test_a_placed_pod_counts_once_and_for_as_long_as_it_lives():
     assert racks.hosts("third") == ["r1-h1", "r1-h1"]
 
 
-def test_a_place_is_kept_between_pods_and_freed_once_it_is_reclaimable():
+def test_a_slot_is_kept_between_pods_and_freed_once_it_is_reclaimable():
     racks = Racks(racks=1)
     racks.ask("first", pod_set(4))
     racks.start("first")
@@ -202,7 +202,7 @@ def test_only_pod_sets_that_ask_for_a_topology_pass_over_a_flavor_without_one():
         ("g", pod_set(1, {"required": RACK, "unconstrained": True}), "contradict each other"),
         ("g", pod_set(2, {"podSetSliceSize": 2}), "not supported"),
         ("g", pod_set(1, pod=affinity({"matchFields": [{"key": "x"}]})), "malformed"),
-        ("g", pod_set(1, pod={"nodeSelector": {keys.HOSTNAME: ["x"]}}), "no node to go to"),
+        ("g", pod_set(1, pod={"nodeSelector": {keys.HOSTNAME: ["x"]}}), "must be a string"),
     ],
 )
 def test_a_request_that_can_never_be_met_says_why_and_holds_up_nobody(flavor, asked, cause):
@@ -223,7 +223,7 @@ def test_a_queue_is_inactive_while_its_topology_is_missing():
     assert racks.holders() == {"job"}
 
 
-def test_nothing_is_placed_until_nodes_and_pods_are_known():
+def test_nothing_is_assigned_until_nodes_and_pods_are_known():
     racks = Racks(synced=False)
     racks.ask("job", pod_set(1))
     racks.run(11)

@@ -1,4 +1,4 @@
-"""Placement that is left to a worker, or that waits for the autoscaler's nodes."""
+"""Topology assignment that is left to a worker, or that waits for the autoscaler's nodes."""
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition

@@ -1,4 +1,4 @@
-"""What becomes of a placed Workload when it loses a node."""
+"""Tests what happens to a Workload with a topology assignment when it loses a node."""
 
 from dispatcher.api import kinds
 from dispatcher.scheduler.model import Key
@@ -88,7 +88,7 @@ def test_a_cordon_moves_nothing_until_the_node_is_drained():
     assert racks.sent_to("job-0") == "r1-h3"
 
 
-def test_a_place_that_a_stranger_has_taken_is_replaced_with_its_pod():
+def test_a_slot_that_another_pod_has_taken_is_replaced_with_its_pod():
     racks = Racks(hosts=3)
     racks.ask("job", pod_set(2))
     racks.make_pods("job")

@@ -1,4 +1,4 @@
-"""Placement together with flavors, cohorts and preemption."""
+"""Topology assignment together with flavors, cohorts and preemption."""
 
 from dispatcher.api import kinds
 from tests.unit.scheduler.topology.racks import PREEMPTS, Racks, gpu_groups, pod_set

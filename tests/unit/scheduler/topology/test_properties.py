@@ -1,4 +1,4 @@
-"""Placement against brute force on small trees, and random histories that overbook no node."""
+"""Compares topology assignment with brute force, and checks that no history overbooks a node."""
 
 import random
 from collections import Counter
@@ -35,8 +35,8 @@ class Case:
         self.paths, self.free = {}, {}
         for name in (f"n{number}" for number in range(chance.randint(1, 6))):
             path = (chance.choice("ab"), chance.choice("xy"), name)
-            allocatable = {each: chance.randint(1, 6) for each in (*RESOURCES, "pods")}
-            used = {each: chance.randint(0, 2) for each in RESOURCES}
+            allocatable = {resource: chance.randint(1, 6) for resource in (*RESOURCES, "pods")}
+            used = {resource: chance.randint(0, 2) for resource in RESOURCES}
             cordoned = chance.random() < 0.15
             node = Node(name, dict(zip(LEVELS, path, strict=True)), allocatable, cordoned=cordoned)
             self.assigner.capacity.set_node(name, node)
@@ -47,7 +47,7 @@ class Case:
 
     def pod_set(self, name, most=5):
         chance = self.chance
-        requests = {each: chance.randint(0, 2) for each in RESOURCES}
+        requests = {resource: chance.randint(0, 2) for resource in RESOURCES}
         return PodSet(
             name, chance.randint(1, most), requests, topology_request=chance.choice(REQUESTS)
         )
@@ -56,59 +56,62 @@ class Case:
         """The host of each rank of each pod set, or None."""
         workload = Workload(Key("ns", "job"), "uid", "queue", pod_sets)
         wanted = tuple(
-            PodSetAssignment(each.name, each.count, {"cpu": "f"}, {}) for each in pod_sets
+            PodSetAssignment(pod_set.name, pod_set.count, {"cpu": "f"}, {}) for pod_set in pod_sets
         )
         placed = self.assigner.assign(workload, wanted, frozenset())
         if isinstance(placed, TopologyMisfit):
             return None
-        domains = [Domains.read(each.topology) for each in placed]
-        return [[host for (host,), count in each.counts for _ in range(count)] for each in domains]
+        domains = [Domains.read(assignment.topology) for assignment in placed]
+        return [
+            [host for (host,), count in assigned.counts for _ in range(count)]
+            for assigned in domains
+        ]
 
     def fits(self, *placed):
         used = {name: Counter() for name in self.free}
-        for each, hosts in placed:
+        for wanted, hosts in placed:
             for host in hosts:
-                used[host].update({**each.requests, "pods": 1})
+                used[host].update({**wanted.requests, "pods": 1})
         return all(used[name] <= free for name, free in self.free.items())
 
-    def ways(self, each):
-        ways = combinations_with_replacement(self.paths, each.count)
-        return [hosts for hosts in ways if self.fits((each, hosts))]
+    def ways(self, pod_set):
+        ways = combinations_with_replacement(self.paths, pod_set.count)
+        return [hosts for hosts in ways if self.fits((pod_set, hosts))]
 
     def shared_depth(self, hosts):
         return max(depth for depth in range(4) if len({self.paths[h][:depth] for h in hosts}) == 1)
 
-    def room(self, each, domain):
+    def room(self, pod_set, domain):
         def holds(host):
-            return max(n for n in range(7) if self.fits((each, [host] * n)))
+            return max(n for n in range(7) if self.fits((pod_set, [host] * n)))
 
         return sum(holds(h) for h, path in self.paths.items() if path[: len(domain)] == domain)
 
 
-def depth_of(each, mode):
-    level = each.topology_request.get(mode)
+def depth_of(pod_set, mode):
+    level = pod_set.topology_request.get(mode)
     return LEVELS.index(level) + 1 if level else 0
 
 
-def test_one_pod_set_is_placed_whenever_it_can_be_and_in_the_tightest_domain():
+def test_one_pod_set_is_assigned_whenever_it_can_be_and_in_the_tightest_domain():
     outcomes = Counter()
     for seed in range(600):
         case = Case(seed)
-        each = case.pod_set("main")
-        required = depth_of(each, "required")
-        ways = [hosts for hosts in case.ways(each) if case.shared_depth(hosts) >= required]
-        placed = case.assign(each)
+        wanted = case.pod_set("main")
+        required = depth_of(wanted, "required")
+        ways = [hosts for hosts in case.ways(wanted) if case.shared_depth(hosts) >= required]
+        placed = case.assign(wanted)
         outcomes[bool(ways)] += 1
         assert (placed is not None) == bool(ways), seed
         if placed is None:
             continue
         (hosts,) = placed
         assert tuple(sorted(hosts)) in ways, seed
-        depth = min(required or depth_of(each, "preferred"), max(map(case.shared_depth, ways)))
+        depth = min(required or depth_of(wanted, "preferred"), max(map(case.shared_depth, ways)))
         assert case.shared_depth(hosts) >= depth, seed
         domains = {case.paths[way[0]][:depth] for way in ways if case.shared_depth(way) >= depth}
-        tightest = min(case.room(each, domain) for domain in domains)
-        assert case.room(each, case.paths[hosts[0]][:depth]) == tightest, seed
+        tightest = min(case.room(wanted, domain) for domain in domains)
+        assert case.room(wanted, case.paths[hosts[0]][:depth]) == tightest, seed
         for level in (1, 2, 3):
             runs = [domain for domain, _ in groupby(case.paths[host][:level] for host in hosts)]
             assert len(runs) == len(set(runs)), f"{seed}: a domain's ranks are not consecutive"
@@ -123,9 +126,9 @@ def test_several_pod_sets_never_overbook_a_node_or_leave_a_required_domain():
         if placed := case.assign(*pod_sets):
             placements += 1
             assert case.fits(*zip(pod_sets, placed, strict=True)), seed
-            for each, hosts in zip(pod_sets, placed, strict=True):
-                assert len(hosts) == each.count
-                assert case.shared_depth(hosts) >= depth_of(each, "required"), seed
+            for wanted, hosts in zip(pod_sets, placed, strict=True):
+                assert len(hosts) == wanted.count
+                assert case.shared_depth(hosts) >= depth_of(wanted, "required"), seed
         assert case.assign(*pod_sets) == placed, f"{seed}: a try has left something behind"
     assert placements > 100
 
@@ -134,9 +137,9 @@ def booked_gpus(racks):
     booked = Counter()
     for workload in filter(has_quota, racks.view.all(kinds.WORKLOAD)):
         for assigned in workload["status"]["admission"]["podSetAssignments"]:
-            each = int(assigned["resourceUsage"][GPU]) // assigned["count"]
+            per_pod = int(assigned["resourceUsage"][GPU]) // assigned["count"]
             for (host,), count in Domains.read(assigned["topologyAssignment"]).counts:
-                booked[host] += each * count
+                booked[host] += per_pod * count
     return booked
 
 
