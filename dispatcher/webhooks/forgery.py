@@ -16,12 +16,14 @@ from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.policy.team import FORGED_OWNER
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
 
-_RESERVED = {
+RESERVED_KEYS = {
     "labels": (keys.ORIGIN, keys.MANAGER_ID, keys.WORKLOAD_UID, keys.ATTEMPT, keys.FENCE_EPOCH),
     "annotations": (
         keys.ADDED_AT_START,
+        keys.ATTEMPT,
         keys.CLUSTER,
         keys.COPY_UID,
+        keys.LIMITS,
         keys.PROGRESS,
         keys.STOPPED_RUN,
         keys.WORKLOAD_NAME,
@@ -79,7 +81,7 @@ async def _refuse_keys(review: Review[MutableAnyJob]) -> None:
     changed = [
         f"metadata.{field}[{key}]"
         for field, read in (("labels", labels_of), ("annotations", annotations_of))
-        for key in _RESERVED[field]
+        for key in RESERVED_KEYS[field]
         if read(review.obj).get(key) != read(old).get(key)
     ]
     allowed = (annotations_of(old).get(keys.SUBMITTER),) if review.old else (None, review.user)
@@ -98,7 +100,7 @@ def _changes_reserved_key() -> str:
         f"{list(names)}.exists(key, oldObject == null"
         f" ? object.metadata.?{field}[?key].hasValue()"
         f" : object.metadata.?{field}[?key] != oldObject.metadata.?{field}[?key])"
-        for field, names in _RESERVED.items()
+        for field, names in RESERVED_KEYS.items()
     )
 
 

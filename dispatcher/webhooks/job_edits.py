@@ -15,6 +15,7 @@ from dispatcher.jobframework.workload.oversized import why_too_large
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 _OWN_ANNOTATIONS = (keys.ADDED_AT_START, keys.ATTEMPT, keys.CLUSTER, keys.LIMITS, keys.STOPPED_RUN)
+"""An edit that changes one of these is not reviewed, so each must be in `forgery.RESERVED_KEYS`."""
 _SMALL_EDIT = 1024
 
 

@@ -2398,9 +2398,10 @@ webhooks:
       != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
       ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
       == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
-      || [''kfleet.io/added-at-start'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'', ''kfleet.io/progress'',
-      ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key, oldObject == null ? object.metadata.?annotations[?key].hasValue()
-      : object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+      || [''kfleet.io/added-at-start'', ''kfleet.io/attempt'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'',
+      ''kfleet.io/limits'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key,
+      oldObject == null ? object.metadata.?annotations[?key].hasValue() : object.metadata.?annotations[?key]
+      != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
     name: condition-1
   matchPolicy: Equivalent
   name: forged-jobs.kfleet.io

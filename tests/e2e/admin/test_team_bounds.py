@@ -198,6 +198,8 @@ async def holds_to_policy(member, framework):
     owned = {"ownerReferences": part["metadata"]["ownerReferences"]}
     await refused(member.patch(job, {"metadata": {"labels": urgent}}), "may not use the class")
     await refused(member.patch(job, {"metadata": {"annotations": held}}), "only kfleet may write")
+    for key in (keys.ATTEMPT, keys.LIMITS):
+        await refused(member.patch(job, {"metadata": {"annotations": {key: "1"}}}), "only kfleet")
     await refused(member.patch(job, {"metadata": owned}), "only its controller")
     await refused(member.replace(job, lambda it: job_kind.set_suspended(it, False)), "by hand")
     dropped = {"labels": {keys.QUEUE_NAME: None}, "annotations": {keys.SUBMITTER: None}}
