@@ -11,8 +11,8 @@ from rich.console import Console
 
 from kfleet.sandbox.errors import SandboxError
 from kfleet.sandbox.waiting import run_until_interrupted
-from tests.bench.figures import table_of
-from tests.bench.registry import AT_SCALE, BENCHMARKS
+from tests.bench.support.figures import table_of
+from tests.bench.support.registry import AT_SCALE, BENCHMARKS
 
 
 def main():

@@ -29,7 +29,7 @@ from dispatcher.scheduler.model import (
     Workload,
 )
 from dispatcher.server.memory import short_pauses
-from tests.bench.figures import Figure
+from tests.bench.support.figures import Figure
 
 QUEUES = 500
 BACKLOG = 50_000

@@ -22,8 +22,8 @@ from dispatcher.api.workloads import is_finished
 from dispatcher.server.logs import configure_logs
 from dispatcher.tasks import cancel
 from kfleet.sandbox.waiting import together
-from tests.bench.figures import Figure
-from tests.bench.in_memory.fleet import Fleet
+from tests.bench.support.figures import Figure
+from tests.bench.support.in_memory.fleet import Fleet
 
 JOBS = 1000
 SINGLE_JOBS = 200

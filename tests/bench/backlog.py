@@ -3,9 +3,9 @@
 import statistics
 from collections import defaultdict
 
-from tests.bench import contestants
-from tests.bench.figures import Figure, print_run
-from tests.bench.waiting_jobs import backlog_of
+from tests.bench.support import contestants
+from tests.bench.support.figures import Figure, print_run
+from tests.bench.support.waiting_jobs import backlog_of
 
 JOBS = 5000
 

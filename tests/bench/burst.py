@@ -4,10 +4,10 @@ import statistics
 from collections import Counter, defaultdict
 
 from kfleet.sandbox.fleet import WORKERS
-from tests.bench import contestants
-from tests.bench.chart import Panel, draw
-from tests.bench.figures import Figure, print_run
-from tests.bench.load import burst, one_at_a_time, percentile
+from tests.bench.support import contestants
+from tests.bench.support.chart import Panel, draw
+from tests.bench.support.figures import Figure, print_run
+from tests.bench.support.load import burst, one_at_a_time, percentile
 
 JOBS = 300
 

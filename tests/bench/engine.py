@@ -25,8 +25,8 @@ from dispatcher.server.metrics.scrape import scrape
 from dispatcher.tasks import cancel
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build
 from tests.bench.admission import BACKLOG, QUEUES, Load, Scenario
-from tests.bench.admitting import NAMESPACE, Admitting
-from tests.bench.figures import Figure
+from tests.bench.support.admission_loop import NAMESPACE, Admitting
+from tests.bench.support.figures import Figure
 
 LONGEST_HOLD_MS = 100
 MOST_TIME_GROWTH = 2

@@ -6,10 +6,10 @@ import time
 
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import Queues
-from tests.bench import contestants
-from tests.bench.figures import Figure
-from tests.bench.meters import api_writes
-from tests.bench.waiting_jobs import backlog_of
+from tests.bench.support import contestants
+from tests.bench.support.figures import Figure
+from tests.bench.support.meters import api_writes
+from tests.bench.support.waiting_jobs import backlog_of
 
 JOBS = 20_000
 

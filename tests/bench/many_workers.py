@@ -4,10 +4,10 @@ from dispatcher.api.keys import WORKER_SELECTOR
 from dispatcher.api.kinds import MULTIKUEUE_CONFIG
 from kfleet.sandbox.fleet import WORKERS
 from kfleet.sandbox.queues import Queues
-from tests.bench import contestants
-from tests.bench.figures import Figure
-from tests.bench.load import burst
-from tests.bench.meters import settled_writes
+from tests.bench.support import contestants
+from tests.bench.support.figures import Figure
+from tests.bench.support.load import burst
+from tests.bench.support.meters import settled_writes
 
 JOBS = 300
 FLEETS = (3, 10, 100)

@@ -8,7 +8,7 @@ from dispatcher.api.kinds import JOB
 from kfleet.sandbox.fleet import MANAGER, temporary_fleet
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
-from tests.bench.figures import Figure
+from tests.bench.support.figures import Figure
 from tests.e2e.support import run_kfleet
 
 TASKS = 10_000

@@ -5,9 +5,9 @@ import statistics
 from collections import defaultdict
 from itertools import product
 
-from tests.bench import contestants
-from tests.bench.figures import Figure, print_run
-from tests.bench.load import burst
+from tests.bench.support import contestants
+from tests.bench.support.figures import Figure, print_run
+from tests.bench.support.load import burst
 
 JOBS = 300
 ROUND_TRIPS_MS = (0, 15, 150)

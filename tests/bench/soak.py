@@ -11,10 +11,10 @@ import aiohttp
 
 from dispatcher.tasks import cancel
 from kfleet.sandbox.jobs import Jobs
-from tests.bench import contestants
-from tests.bench.figures import Figure
-from tests.bench.load import wait_unless_stalled
-from tests.bench.meters import completions
+from tests.bench.support import contestants
+from tests.bench.support.figures import Figure
+from tests.bench.support.load import wait_unless_stalled
+from tests.bench.support.meters import completions
 
 SECONDS = 1800
 RATE = 2

@@ -14,7 +14,7 @@ from dispatcher.scheduler.topology.assigner import DomainAssigner
 from dispatcher.scheduler.topology.model import Pod
 from dispatcher.scheduler.topology.requests import as_requests
 from kfleet.sandbox.manifests import BLOCK, GPU, LEVELS, NODE_GROUP, RACK, build_racks
-from tests.bench.figures import Figure
+from tests.bench.support.figures import Figure
 
 PODS = 1024
 NODES = 5000

@@ -4,7 +4,7 @@ import sys
 from rich.console import Console
 
 from kfleet.sandbox.waiting import run_until_interrupted
-from tests.bench.figures import table_of
+from tests.bench.support.figures import table_of
 from tests.chaos.run import ChaosFailedError, run_seed
 
 

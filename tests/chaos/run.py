@@ -16,7 +16,7 @@ from kfleet.sandbox.fleet import SINGLE_REPLICA, WORKERS, temporary_fleet
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import NeverHappenedError, describe, eventually
-from tests.bench.figures import Figure
+from tests.bench.support.figures import Figure
 from tests.chaos.faults import LOST_TIMEOUT, MANAGER_QUOTA, WORKER_QUOTA, Faults
 from tests.chaos.users import Users, plan
 from tests.chaos.verdict import problems_of, repeated_successes

@@ -6,8 +6,8 @@ import yaml
 from dispatcher.api.kinds import JOB, SECRET, SERVICE_ACCOUNT
 from dispatcher.kube.connect import connect
 from dispatcher.kube.errors import ApiError
-from tests.bench.contestants import Arena
-from tests.bench.load import burst
+from tests.bench.support.contestants import Arena
+from tests.bench.support.load import burst
 from tests.e2e.support import eventually
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dispatcher.api.objects import finalizers_of
 from dispatcher.api.workloads import is_finished
 from kfleet.sandbox.fleet import MANAGER, WORKERS
-from tests.bench.meters import api_writes
+from tests.bench.support.meters import api_writes
 from tests.e2e.dispatch.steps import nothing_left
 from tests.e2e.support import together
 

@@ -9,7 +9,7 @@ from dispatcher.api.objects import key_of
 from kfleet.sandbox.manifests import build, build_job
 from kfleet.sandbox.waiting import eventually
 from tests.bench.alone import measure
-from tests.bench.in_memory.fleet import Fleet
+from tests.bench.support.in_memory.fleet import Fleet
 from tests.simulation.manifests import NAMESPACE
 from tests.simulation.processes.queueing import BATCH_JOB
 

@@ -7,7 +7,7 @@ import pytest
 
 from dispatcher.api import kinds
 from dispatcher.server.metrics.scrape import scrape
-from tests.bench.admitting import QUOTA, Admitting
+from tests.bench.support.admission_loop import QUOTA, Admitting
 
 BACKLOG = 450
 

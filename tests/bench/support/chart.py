@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
-from tests.bench.figures import rounded
+from tests.bench.support.figures import rounded
 
 _WIDTH, _LABELS, _BARS, _ROW = 660, 140, 400, 22
 _OURS, _OTHERS = "#2166ac", "#999999"

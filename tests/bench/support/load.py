@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.waiting import NeverHappenedError, eventually, together
-from tests.bench.meters import completions, cpu_by_program, settled_writes
+from tests.bench.support.meters import completions, cpu_by_program, settled_writes
 
 _SUBMITTERS = 12
 _STALLED_SECONDS = 60

@@ -14,7 +14,7 @@ from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import labels_of
 from dispatcher.controller.cache import parse_selector
 from dispatcher.kube.errors import ApiError
-from tests.bench.in_memory.transport import Response
+from tests.bench.support.in_memory.transport import Response
 from tests.simulation.cluster.api_server import ApiServer
 
 _NOT_INSTALLED = (kinds.JOBSET, kinds.PYTORCH_JOB, kinds.PROVISIONING_REQUEST)

@@ -11,8 +11,8 @@ from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import eventually
-from tests.bench.load import submit_all, wait_unless_stalled
-from tests.bench.meters import first_seen, settled_writes
+from tests.bench.support.load import submit_all, wait_unless_stalled
+from tests.bench.support.meters import first_seen, settled_writes
 
 _NAMESPACE = "backlog"
 _CPUS = 100

@@ -16,7 +16,7 @@ from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED, is_admi
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build
-from tests.bench.in_memory.server import Server
+from tests.bench.support.in_memory.server import Server
 from tests.simulation.manifests import NAMESPACE, QUEUE, install_queue
 
 _REPORT_EVERY = 1.0

@@ -24,10 +24,10 @@ from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_job
 from kfleet.sandbox.waiting import eventually
 from manager.clusters import kubeconfig as connector
 from manager.main import setup
-from tests.bench.in_memory.server import Server
-from tests.bench.in_memory.stand_ins import StandIns
-from tests.bench.in_memory.transport import InMemoryTransport
-from tests.bench.in_memory.worker import ScriptedWorker
+from tests.bench.support.in_memory.server import Server
+from tests.bench.support.in_memory.stand_ins import StandIns
+from tests.bench.support.in_memory.transport import InMemoryTransport
+from tests.bench.support.in_memory.worker import ScriptedWorker
 from tests.simulation.cluster.api_server import merge
 from tests.simulation.manifests import NAMESPACE, QUEUE, install_queue
 
