@@ -1,4 +1,4 @@
-"""What every open page shows, kept up to date from the caches one changed job at a time."""
+"""Holds the rows and the overview that every open page shows, and updates the jobs that change."""
 
 import asyncio
 from collections.abc import Iterator
@@ -17,15 +17,17 @@ _JOBS_PER_TURN = 200
 
 @dataclass(eq=False, slots=True)
 class Subscription:
-    """What one page has yet to be sent. However slow the page, this holds each job once."""
+    """The jobs that one page has yet to be sent. Each is held once, however slow the page."""
 
     jobs: set[JobId]
     has_news: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Board:
+    """The state that all open pages share. `feed` updates it, and each `Viewer` subscribes to it."""
+
     def __init__(self, view: ClusterView, server: str, namespace: str) -> None:
-        """An empty namespace means all."""
+        """An empty namespace means all namespaces."""
         self.view = view
         self.rows: dict[JobId, Json] = {}
         self.overview: Json = {"server": server, "namespace": namespace, "problem": ""}
@@ -37,19 +39,20 @@ class Board:
         self._overview_is_stale = True
 
     def note(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
+        """Records that an object has changed. `refresh` applies the change later."""
         if kind in overview.KINDS:
             self._overview_is_stale = True
         else:
             self._touched |= touched_jobs([(kind, old, new)])
 
     def set_problem(self, source: str, problem: str) -> None:
-        """Why the page may be out of date, by one source. Call it too when a cache has synced."""
+        """Records why one source of data is out of date, or with an empty string that it is not."""
         self._problems[source] = problem
         self.overview = self.overview | {"problem": next(filter(None, self._problems.values()), "")}
         self._overview_is_stale = True
 
     def set_positions(self, positions: dict[Key, Position]) -> None:
-        """One admission moves a whole queue, so the jobs are not read again for this."""
+        """Updates the rows' positions in place, as one admission moves every job of a queue."""
         self._positions = positions
         for job_id, row in self.rows.items():
             if row["state"] == State.QUEUED:
@@ -59,7 +62,7 @@ class Board:
                     self._announce(job_id)
 
     async def refresh(self) -> None:
-        """Takes in what was noted."""
+        """Applies the changes that were noted, and tells the subscribers."""
         if self._overview_is_stale:
             self._overview_is_stale = False
             self.overview = self.overview | overview.read_overview(self.view)
@@ -72,7 +75,7 @@ class Board:
                 await asyncio.sleep(0)
 
     def summary(self, job_id: JobId) -> Summary | None:
-        """None if it is gone, is in no queue, or cannot be read."""
+        """Returns the job's summary, or None if the job is gone or is in no queue."""
         try:
             jobs, workloads = load_jobs(self.view, {job_id})
             job = next(iter(summarize_all(jobs, workloads, self._positions)), None)
@@ -82,6 +85,7 @@ class Board:
 
     @contextmanager
     def subscribe(self) -> Iterator[Subscription]:
+        """Subscribes one page. At first, every job counts as changed."""
         subscription = Subscription(set(self.rows))
         subscription.has_news.set()
         self.subscriptions.add(subscription)

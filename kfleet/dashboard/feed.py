@@ -1,4 +1,4 @@
-"""Fills the board from the cluster, with whatever the user may read."""
+"""Keeps the board up to date from the cluster, with whatever the user may read."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -32,19 +32,21 @@ _POSITIONS_INTERVAL = 2.0
 
 @dataclass(frozen=True)
 class ClusterSource:
+    """Reads a job's details and logs from the cluster, when a page opens that job."""
+
     session: Session
 
     async def evidence(self, job: Summary) -> Evidence:
         return await gather_evidence(self.session, job)
 
-    async def follow_log(self, job: Summary, choice: LogOptions, log: UnsentLog) -> None:
-        await LogReader(self.session, job, choice, log.write, log.tell, log.report).follow()
+    async def follow_log(self, job: Summary, options: LogOptions, log: UnsentLog) -> None:
+        await LogReader(self.session, job, options, log.write, log.tell, log.report).follow()
 
 
 @asynccontextmanager
 async def following(session: Session) -> AsyncIterator[Board]:
-    """Once it has started, a failure is shown on the page and tried again."""
-    # The caches' log is for a server; the page shows what goes wrong.
+    """Yields a board that follows the cluster. Later failures are shown on the page and retried."""
+    # The informers' log lines are dropped, as the page itself shows what goes wrong.
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     namespace = await _choose_namespace(session)
     cluster = Cluster(session.client)
@@ -67,6 +69,8 @@ async def following(session: Session) -> AsyncIterator[Board]:
 
 
 async def _choose_namespace(session: Session) -> str:
+    """Returns an empty string, for all namespaces, if none was given and the user may list all."""
+
     async def probe(namespace: str) -> str:
         await session.client.request("GET", path_of(JOB, namespace), params={"limit": "1"})
         return namespace
@@ -96,7 +100,7 @@ async def _keep_refreshed(board: Board) -> None:
 
 
 async def _keep_positions(board: Board, runs: Runs, namespace: str) -> None:
-    """Positions cannot be watched, so they are asked for, and only while someone looks."""
+    """Polls the positions in the queues, which cannot be watched, while a page is open."""
     while True:
         if not board.subscriptions:
             await asyncio.sleep(_REFRESH_INTERVAL)

@@ -1,4 +1,4 @@
-"""The workers and the quota tree as the page shows them. None means: not for this user."""
+"""Builds the page's overview of workers and quota. A part is None if the user may not read it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -21,15 +21,19 @@ _RUNS = {"Agent": "agent", "Kueue": "Kueue", "AgentAndKueue": "agent and Kueue"}
 
 def read_overview(view: ClusterView) -> Json:
     quota = (
-        _each(view, LOCAL_QUEUE, _local_queue) if not view.synced(CLUSTER_QUEUE) else _tree(view)
+        _read_all(view, LOCAL_QUEUE, _local_queue)
+        if not view.synced(CLUSTER_QUEUE)
+        else _tree(view)
     )
-    return {"workers": _each(view, MULTIKUEUE_CLUSTER, _worker), "quota": quota}
+    return {"workers": _read_all(view, MULTIKUEUE_CLUSTER, _worker), "quota": quota}
 
 
-def _each(view: ClusterView, kind: Kind, reader: Callable[[Json], Json]) -> list[Json] | None:
+def _read_all(view: ClusterView, kind: Kind, reader: Callable[[Json], Json]) -> list[Json] | None:
     if not view.synced(kind):
         return None
-    return [each.read(reader) for each in sorted(view.store(kind), key=lambda each: each.key)]
+    return [
+        stored.read(reader) for stored in sorted(view.store(kind), key=lambda stored: stored.key)
+    ]
 
 
 def _worker(cluster: Json) -> Json:
@@ -73,11 +77,11 @@ def _branch(branch: Branch) -> Json:
 
 
 def _local_queue(queue: Json) -> Json:
-    """Its status tells what it holds, but not out of how much."""
+    """Describes a LocalQueue, whose status gives its usage but not the quota behind it."""
     reserved = read_quota_owner(queue).reserved
     bars = (
-        {"label": label, "text": readable_amount(cell[1], reserved[cell])}
-        for cell, label in _labels(reserved).items()
+        {"label": label, "text": readable_amount(key[1], reserved[key])}
+        for key, label in _labels(reserved).items()
     )
     return _entry(LOCAL_QUEUE, "/".join(key_of(queue)), queue, bars)
 
@@ -102,23 +106,23 @@ def _problem_of(obj: Json) -> str:
 
 
 def _bars(figures: Mapping[FlavorResource, Figures]) -> Iterator[Json]:
-    for cell, label in _labels(figures).items():
-        each = figures[cell]
-        if not (whole := max(each.nominal, each.used)):
+    for key, label in _labels(figures).items():
+        amounts = figures[key]
+        if not (whole := max(amounts.nominal, amounts.used)):
             continue
-        borrowed = min(each.borrowed, each.used)
-        parts = {"used": each.used - borrowed, "borrowed": borrowed, "lent": each.lent}
-        verb, amount = ("borrows", borrowed) if borrowed else ("lends", each.lent)
+        borrowed = min(amounts.borrowed, amounts.used)
+        parts = {"used": amounts.used - borrowed, "borrowed": borrowed, "lent": amounts.lent}
+        verb, amount = ("borrows", borrowed) if borrowed else ("lends", amounts.lent)
         yield {
             "label": label,
-            "text": f"{readable_amount(cell[1], each.used)} / {readable_amount(cell[1], each.nominal)}",
-            "remark": f"{verb} {readable_amount(cell[1], amount)}" if amount else "",
+            "text": f"{readable_amount(key[1], amounts.used)} / {readable_amount(key[1], amounts.nominal)}",
+            "remark": f"{verb} {readable_amount(key[1], amount)}" if amount else "",
             "parts": {name: part / whole for name, part in parts.items()},
         }
 
 
-def _labels(cells: Iterable[FlavorResource]) -> dict[FlavorResource, str]:
-    """The flavor is named only where there are several."""
-    listed = list(cells)
+def _labels(flavor_resources: Iterable[FlavorResource]) -> dict[FlavorResource, str]:
+    """Labels each resource, and adds its flavor only if there are several flavors."""
+    listed = list(flavor_resources)
     several = len({flavor for flavor, _ in listed}) > 1
-    return {cell: f"{cell[1]} ({cell[0]})" if several else cell[1] for cell in listed}
+    return {key: f"{key[1]} ({key[0]})" if several else key[1] for key in listed}

@@ -19,7 +19,7 @@ from kfleet.dashboard.board import Board
 from kfleet.dashboard.viewer import Source, Viewer
 
 _LOOPBACK = "127.0.0.1"
-# Any port, as an SSH tunnel may change it. It is the name that a rebinding site cannot fake.
+# Checking the name stops DNS rebinding. Any port is allowed, as an SSH tunnel may change it.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
 _MAX_REQUEST = 4096
 _TYPES = {
@@ -44,7 +44,7 @@ _HEADERS = {
 
 @asynccontextmanager
 async def serving(board: Board, source: Source, port: int = 0) -> AsyncIterator[str]:
-    """Gives the address to open."""
+    """Serves the page on loopback, and yields the address to open, which holds the token."""
     token = secrets.token_urlsafe(24)
     runner = web.AppRunner(
         _application(board, source, token),
@@ -69,9 +69,9 @@ async def serving(board: Board, source: Source, port: int = 0) -> AsyncIterator[
 def _application(board: Board, source: Source, token: str) -> web.Application:
     folder = files("kfleet.dashboard") / "static"
     static = {
-        each.name: (each.read_bytes(), _TYPES[suffix])
-        for each in folder.iterdir()
-        if (suffix := PurePath(each.name).suffix) in _TYPES
+        entry.name: (entry.read_bytes(), _TYPES[suffix])
+        for entry in folder.iterdir()
+        if (suffix := PurePath(entry.name).suffix) in _TYPES
     }
 
     async def file(request: web.Request) -> web.Response:

@@ -1,4 +1,4 @@
-"""A job's waits, its latest race and its attempts, as spans of time on one lane for each place."""
+"""Lays out a job's waits, latest race and attempts as spans of time, in a row for each cluster."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,16 +26,18 @@ _LOOKS: dict[State, _Look] = {
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    lane: str
+    """One bar of the timeline. `look` chooses its colour on the page."""
+
+    row: str
     look: _Look
     start: float
     end: float | None
-    """None while it lasts."""
+    """It is None while the span lasts."""
     text: str
 
 
 def build_timeline(job: Summary, exit_codes: Mapping[int, int]) -> list[Span]:
-    """In order of their start. `exit_codes` are those of earlier attempts."""
+    """Returns the spans in the order of their start. `exit_codes` is keyed by attempt."""
     runs = _attempts(job, exit_codes) or _only_run(job)
     spans = [*_waits(job, runs), *_race(job, runs), *runs]
     return sorted(spans, key=lambda span: span.start)
@@ -59,16 +61,16 @@ def _attempts(job: Summary, exit_codes: Mapping[int, int]) -> list[Span]:
 
 
 def _only_run(job: Summary) -> list[Span]:
-    """A job that runs on this cluster has no history, nor has one whose Workload is gone."""
+    """Returns the one run of a job with no history: it runs here, or its Workload is gone."""
     start = _since(job.workload, ADMITTED) or _moment(status_of(job.job).get("startTime"))
     if start is None or not (job.state in _LOOKS or job.state.has_ended):
         return []
     return [_latest_run(job, job.worker or LOCAL_ROW, start, "Its run")]
 
 
-def _latest_run(job: Summary, lane: str, start: float, title: str) -> Span:
+def _latest_run(job: Summary, row: str, start: float, title: str) -> Span:
     end = max(start, _end_of(job)) if job.state.has_ended else None
-    return Span(lane, _LOOKS.get(job.state, "stopped"), start, end, f"{title}: {job.state}")
+    return Span(row, _LOOKS.get(job.state, "stopped"), start, end, f"{title}: {job.state}")
 
 
 def _waits(job: Summary, runs: list[Span]) -> list[Span]:
@@ -86,7 +88,7 @@ def _waits(job: Summary, runs: list[Span]) -> list[Span]:
 
 
 def _race(job: Summary, runs: list[Span]) -> list[Span]:
-    """Only the latest race is on record."""
+    """Returns a span for each worker in the latest race. Earlier races are not recorded."""
     placement, reasons = job.placement, job.history.reasons
     start = placement.racing_since or _since(job.workload, QUOTA_RESERVED)
     if start is None:
@@ -104,13 +106,13 @@ def _race(job: Summary, runs: list[Span]) -> list[Span]:
     texts = {worker: f"Did not win: {reason}" for worker, reason in reasons.items()}
     return [
         Span(worker, "racing", min(start, won.start), won.start, text)
-        for worker, text in (texts | {won.lane: "Won the race"}).items()
+        for worker, text in (texts | {won.row: "Won the race"}).items()
     ]
 
 
 def _end_of(job: Summary) -> float:
     conditions = status_of(job.job).get("conditions") or ()
-    changes = (_moment(each.get("lastTransitionTime")) or 0.0 for each in conditions)
+    changes = (_moment(condition.get("lastTransitionTime")) or 0.0 for condition in conditions)
     return _since(job.workload, FINISHED) or max(changes, default=0.0)
 
 

@@ -13,11 +13,11 @@ _DROPPED = "Some output is left out, as it came faster than the page could read 
 
 
 class UnsentLog:
-    """A job may print faster than a page reads. The oldest output is then dropped."""
+    """Buffers a job's log for one page. If the page reads too slowly, the oldest is dropped."""
 
     def __init__(self) -> None:
         self._parts: deque[bytes | str] = deque()
-        """Output, and remarks on it."""
+        """The job's output as bytes, and remarks about it as strings."""
         self._size = 0
         self._has_dropped = False
         self._problem: str | None = None
@@ -37,7 +37,7 @@ class UnsentLog:
         self._problem = _for_the_page(cause)
 
     def take(self) -> Json:
-        """Empty if there is nothing new."""
+        """Empties the buffer into the fields of a message. Returns none if there is nothing new."""
         parts: list[Json] = [{"remark": _DROPPED}] if self._has_dropped else []
         parts += [
             {"remark": part} if isinstance(part, str) else {"text": self._decoder.decode(part)}
@@ -58,4 +58,5 @@ class UnsentLog:
 
 
 def _for_the_page(line: str) -> str:
+    """Capitalizes a remark, and removes its advice about command-line flags."""
     return _ABOUT_FLAGS.sub(".", line[:1].upper() + line[1:])

@@ -1,6 +1,6 @@
-"""One open page. It is sent every job, then what changes, and the one job that it has opened.
+"""Serves one open page: sends it every job, then each change, and the job that it has opened.
 
-The page sends only what it has opened: `{"job": ID, "serial": N, ...a log's choice}`. Whatever is
+The page sends only what it has opened: `{"job": ID, "serial": N, ...log options}`. Whatever is
 sent about that job repeats the serial, so that the page can drop what was still under way.
 
 The page is also sent a message every second. Without those it says that it is out of date, since
@@ -39,14 +39,16 @@ _ALIVE_INTERVAL = 1.0
 
 
 class Source(Protocol):
-    """What the caches do not hold."""
+    """Reads what the caches do not hold: the details and the log of one job."""
 
     async def evidence(self, job: Summary) -> Evidence: ...
 
-    async def follow_log(self, job: Summary, choice: LogOptions, log: UnsentLog) -> None: ...
+    async def follow_log(self, job: Summary, options: LogOptions, log: UnsentLog) -> None: ...
 
 
 class _Opened(BaseModel):
+    """The page's message that says which job, and which of its logs, the user has opened."""
+
     job: JobId | None
     serial: int = Field(ge=0, lt=2**53)
     container: str = ""
@@ -55,12 +57,14 @@ class _Opened(BaseModel):
     all_pods: bool = False
 
     @property
-    def choice(self) -> LogOptions:
+    def options(self) -> LogOptions:
         every = self.all_pods
         return LogOptions(self.container, self.attempt, self.index, every, every, LOG_TAIL)
 
 
 class Viewer:
+    """Sends one page its updates, until the page's WebSocket closes."""
+
     def __init__(self, board: Board, source: Source, socket: web.WebSocketResponse) -> None:
         self._board = board
         self._source = source
@@ -102,8 +106,8 @@ class Viewer:
             message: Json = {
                 "type": "board",
                 "first": sent is None,
-                "jobs": [rows[each] for each in changed if each in rows],
-                "gone": [each for each in changed if each not in rows],
+                "jobs": [rows[job_id] for job_id in changed if job_id in rows],
+                "gone": [job_id for job_id in changed if job_id not in rows],
             }
             if overview != sent:
                 message["overview"] = sent = overview
@@ -112,7 +116,10 @@ class Viewer:
             await asyncio.sleep(_PAUSE)
 
     async def _send_details(self, job_id: JobId, opened: _Opened) -> None:
-        """What status alone tells goes first, as a slow worker may hold up the rest."""
+        """Sends the opened job's details as they change.
+
+        What its status tells is sent first, as a slow worker may delay the rest.
+        """
         state = None
         while job := self._board.summary(job_id):
             row = self._board.rows.get(job_id)
@@ -126,7 +133,7 @@ class Viewer:
                     await asyncio.sleep(_PAUSE)
 
     async def _send_evidence(self, job: Summary, about: Json) -> None:
-        """Returns when it is time to ask again."""
+        """Sends the details that need requests, and then waits until they are due again."""
         try:
             evidence = await self._source.evidence(job)
         except (ApiError, KfleetError) as error:
@@ -140,7 +147,7 @@ class Viewer:
         async def follow() -> None:
             try:
                 if job := self._board.summary(job_id):
-                    await self._source.follow_log(job, opened.choice, unsent)
+                    await self._source.follow_log(job, opened.options, unsent)
             except (ApiError, KfleetError) as error:
                 unsent.fail(str(error))
 
@@ -162,11 +169,11 @@ def _details(evidence: Evidence) -> Json:
         for field in ("containers", "initContainers")
         for container in template["spec"].get(field) or ()
     ]
-    attempts = {each.get("attempt") for each in job.history.attempts}
+    attempts = {entry.get("attempt") for entry in job.history.attempts}
     return {
         "why": asdict(explain(evidence, now)),
         "timeline": build_timeline(job, evidence.exit_codes),
         "pods": job.pod_count,
         "containers": list(dict.fromkeys(containers)),
-        "attempts": sorted(each for each in attempts if isinstance(each, int)),
+        "attempts": sorted(number for number in attempts if isinstance(number, int)),
     }

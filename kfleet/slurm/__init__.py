@@ -1,1 +1,5 @@
-"""Slurm's commands. A script becomes an Indexed Job with one pod for each node or array task."""
+"""Slurm's commands, as a thin layer over `kfleet.client.batch`.
+
+Start at `verbs`, which has one module for each command. `formats` and the fields lay out their
+tables. `launcher` holds the shell scripts that run a batch script inside its pod.
+"""

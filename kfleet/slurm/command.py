@@ -1,4 +1,4 @@
-"""Declaring a command that reads its arguments as Slurm's do, where -n and -h mean other things."""
+"""Declares a command that parses arguments as Slurm does, where -n and -h have other meanings."""
 
 import inspect
 from collections.abc import Callable, Coroutine, Sequence
@@ -28,6 +28,8 @@ _COMMON = [
 
 @dataclass(frozen=True, slots=True)
 class Invocation:
+    """A parsed command line: the cluster to use, the options, and the remaining arguments."""
+
     connection: Connection
     settings: list[Setting]
     words: list[str]
@@ -37,6 +39,8 @@ Run = Callable[[Invocation], Coroutine[Any, Any, int | None]]
 
 
 class _Unparsed(TyperCommand):
+    """A command whose arguments typer passes on without parsing them."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.args = args
         return args
@@ -45,13 +49,13 @@ class _Unparsed(TyperCommand):
 def slurm_app(
     run: Run, options: Sequence[Option], usage: str, *examples: str, anywhere: bool = True
 ) -> typer.Typer:
-    """Unless `anywhere`, the options end at the first other word."""
+    """Builds the command that calls `run`. Without `anywhere`, options must come first."""
     has_h = any(option.short == "h" for option in options)
     known = [*options, *_COMMON, *([] if has_h else [flag("usage", "h")])]
 
     def call(context: typer.Context) -> None:
         settings, words = read_options(known, map(Word, context.args), anywhere=anywhere)
-        given = {each.option.name: each.text for each in settings}
+        given = {setting.option.name: setting.text for setting in settings}
         if "help" in given or "usage" in given:
             print(context.get_help())
             return
@@ -66,11 +70,11 @@ def slurm_app(
             given.get("context"),
             kubeconfig,
             as_user=given.get("as"),
-            as_groups=[each.text for each in settings if each.option.name == "as-group"],
+            as_groups=[setting.text for setting in settings if setting.option.name == "as-group"],
             as_uid=given.get("as-uid"),
         )
         if code := asyncio.run(
-            run(Invocation(connection, settings, [each.text for each in words]))
+            run(Invocation(connection, settings, [word.text for word in words]))
         ):
             raise typer.Exit(code)
 
@@ -88,8 +92,8 @@ def slurm_app(
 
 def _describe(options: Sequence[Option]) -> str:
     rows = [
-        f"{f'-{each.short},' if each.short else '':4}--{each.name:24}{each.help}"
-        for each in options
-        if each.help
+        f"{f'-{option.short},' if option.short else '':4}--{option.name:24}{option.help}"
+        for option in options
+        if option.help
     ]
     return "\b\n" + "\n".join(rows)

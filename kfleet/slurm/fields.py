@@ -57,21 +57,21 @@ def _trackable(record: Record) -> str:
 
 
 def job_fields(*, accounting: bool) -> list[Field[Record]]:
-    """sacct writes durations and unknown times in its own way."""
+    """Returns the fields. With `accounting`, durations and unknown times are in sacct's form."""
     unknown = "Unknown" if accounting else "N/A"
 
     def duration(seconds: float) -> str:
         return format_time(seconds, full=accounting)
 
     def limit(record: Record, spent: float = 0) -> str:
-        return duration(record.about.seconds - spent) if record.about.seconds else "UNLIMITED"
+        return duration(record.info.seconds - spent) if record.info.seconds else "UNLIMITED"
 
     return [
         Field("i", "JobID JobArrayID", "JOBID", lambda job: job.id, -12),
         Field("A", "JobIDRaw", "JOBID", lambda job: job.number + (*job.indexes, 0)[0], -12),
         Field("F", "ArrayJobID", "ARRAY_JOB_ID", lambda job: job.number),
         Field("K", "ArrayTaskID", "ARRAY_TASK_ID", lambda job: job.task_text or "N/A"),
-        Field("j", "JobName Name", "NAME", lambda job: job.about.name),
+        Field("j", "JobName Name", "NAME", lambda job: job.info.name),
         Field("u", "User UserName", "USER", lambda job: short_owner(job.summary.job), 9),
         Field("a", "Account", "ACCOUNT", lambda job: job.summary.namespace),
         Field("P", "Partition", "PARTITION", lambda job: job.summary.queue),
@@ -92,7 +92,7 @@ def job_fields(*, accounting: bool) -> list[Field[Record]]:
         Field("S", "Start StartTime", "START_TIME", lambda job: _moment(job.start, unknown), 19),
         Field("e", "End EndTime", "END_TIME", lambda job: _moment(job.end, unknown), 19),
         Field("D", "NNodes NumNodes AllocNodes", "NODES", lambda job: job.nodes, 8),
-        Field("", "NTasks NumTasks", "TASKS", lambda job: job.about.tasks, 8),
+        Field("", "NTasks NumTasks", "TASKS", lambda job: job.info.tasks, 8),
         Field(
             "C", "AllocCPUS NCPUS NumCPUs ReqCPUS", "CPUS", lambda j: _requested(j, "cpu") * j.nodes
         ),
@@ -106,9 +106,9 @@ def job_fields(*, accounting: bool) -> list[Field[Record]]:
         Field("", "AllocTRES ReqTRES tres-alloc", "TRES_ALLOC", _trackable),
         Field("Q", "Priority PriorityLong", "PRIORITY", lambda job: job.summary.priority or 0),
         Field("E", "Dependency", "DEPENDENCY", _dependency),
-        Field("Z", "WorkDir", "WORK_DIR", lambda job: job.about.directory or _NULL, 20),
-        Field("o", "Command", "COMMAND", lambda job: job.about.command),
-        Field("", "StdOut", "STDOUT", lambda job: job.about.output or _NULL),
+        Field("Z", "WorkDir", "WORK_DIR", lambda job: job.info.directory or _NULL, 20),
+        Field("o", "Command", "COMMAND", lambda job: job.info.command),
+        Field("", "StdOut", "STDOUT", lambda job: job.info.output or _NULL),
         # Nothing here measures use. Slurm, too, leaves these empty on a job's own line.
         *(
             Field("", name, name.upper(), lambda _: "")

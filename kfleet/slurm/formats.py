@@ -1,4 +1,4 @@
-"""Slurm's format strings, such as `%.18i %9P`."""
+"""Parses Slurm's format strings, such as `%.18i %9P`, and lays out tables by them."""
 
 import re
 import sys
@@ -14,9 +14,11 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True, slots=True)
 class Field(Generic[_T]):
+    """A value that a table can show. `letter` selects it in --format, and `names` in --Format."""
+
     letter: str
     names: str
-    """Separated by spaces. The first is sacct's title."""
+    """The field's names, separated by spaces. `sacct --helpformat` lists the first."""
     title: str
     read: Callable[[_T], object]
     width: int = 10
@@ -24,19 +26,21 @@ class Field(Generic[_T]):
 
 @dataclass(frozen=True, slots=True)
 class FormatColumn(Generic[_T]):
+    """A field with the width and alignment that a format gives it. Width 0 means no limit."""
+
     field: Field[_T]
     width: int = 0
     right: bool = False
 
     def widened(self, items: Iterable[_T]) -> "FormatColumn[_T]":
-        """On a terminal, wide enough for every value. A script still gets Slurm's widths."""
+        """Widens the column to fit every value, on a terminal only. Scripts get Slurm's widths."""
         if not (self.width and sys.stdout.isatty()):
             return self
         widths = (len(clean(self.field.read(item))) for item in items)
         return replace(self, width=max([self.width, *widths]))
 
     def fit(self, value: object, mark: str = "") -> str:
-        """What is too long is cut, and ends in `mark`."""
+        """Pads a value to the column's width. One that is too long is cut, and ends in `mark`."""
         text = clean(value)
         if 0 < self.width < len(text):
             text = text[: self.width - len(mark)] + mark
@@ -44,28 +48,30 @@ class FormatColumn(Generic[_T]):
 
 
 def named(fields: Sequence[Field[_T]], name: str) -> Field[_T]:
-    known = {each.lower(): field for field in fields for each in field.names.split()}
+    """Finds a field by any of its names, in any case."""
+    known = {alias.lower(): field for field in fields for alias in field.names.split()}
     if name.lower() not in known:
         raise usage_error(f'there is no field "{name[:40]}"', suggest(name.lower(), known))
     return known[name.lower()]
 
 
 def parse_letters(fields: Sequence[Field[_T]], text: str) -> list[FormatColumn[_T] | str]:
+    """Parses a format such as `%.18i %9P` into columns and the text between them."""
     parts: list[FormatColumn[_T] | str] = []
     for found in re.finditer(r"%%|%#?(\.?)([0-9]{0,4})(.?)|[^%]+", text, re.DOTALL):
         if found[3] is None:
             parts.append(found[0].replace("%%", "%"))
             continue
-        field = next((each for each in fields if found[3] in tuple(each.letter)), None)
+        field = next((known for known in fields if found[3] in tuple(known.letter)), None)
         if field is None:
-            letters = " ".join(f"%{letter}" for each in fields for letter in each.letter)
+            letters = " ".join(f"%{letter}" for known in fields for letter in known.letter)
             raise usage_error(f"--format: {found[0]} is none of {letters}")
         parts.append(FormatColumn(field, int(found[2] or 0), bool(found[1])))
     return parts
 
 
 def parse_names(fields: Sequence[Field[_T]], text: str) -> list[FormatColumn[_T] | str]:
-    """The form of --Format: `JobID:10,Name:.20|`."""
+    """Parses a format such as `JobID:10,Name:.20|` into columns and the text between them."""
     parts: list[FormatColumn[_T] | str] = []
     for entry in text.split(","):
         name, colon, size = entry.partition(":")
@@ -82,9 +88,9 @@ def lines(
 ) -> Iterable[str]:
     if header:
         yield "".join(
-            each if isinstance(each, str) else each.fit(each.field.title) for each in parts
+            part if isinstance(part, str) else part.fit(part.field.title) for part in parts
         )
     for item in items:
         yield "".join(
-            each if isinstance(each, str) else each.fit(each.field.read(item)) for each in parts
+            part if isinstance(part, str) else part.fit(part.field.read(item)) for part in parts
         )

@@ -1,1 +1,4 @@
-"""The flags of each verb. What a verb does is imported only when it runs."""
+"""The verbs for researchers, one module each. They parse flags, call `kfleet.client`, and print.
+
+A verb imports the library only when it runs, so that `--help` stays quick.
+"""

@@ -1,4 +1,4 @@
-"""How verbs name jobs. Shell completion knows these by their metavar."""
+"""The arguments with which verbs name jobs. Shell completion recognises them by their metavar."""
 
 from typing import Annotated
 

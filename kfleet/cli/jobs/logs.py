@@ -51,8 +51,8 @@ async def logs(
     async with connection.open() as session:
         found = await find_job(session, job)
         index = index_addressed(job, found.job) if index is None else index
-        choice = LogOptions(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
-        reader = LogReader(session, found, choice, write_output)
+        options = LogOptions(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
+        reader = LogReader(session, found, options, write_output)
         if follow:
             async with warning_while_stale(session):
                 await reader.follow()

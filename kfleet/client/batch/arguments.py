@@ -12,38 +12,46 @@ Takes: TypeAlias = Literal["value", "nothing", "optional"]
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """One option that a command accepts, with the parser for its value."""
+
     name: str
     short: str = ""
     parse: Callable[[str], object] = str
     takes: Takes = "value"
     help: str = ""
     variable: str = ""
-    """The environment variable that sets it, less the command's prefix."""
+    """The environment variable that sets the option, without a prefix such as `SBATCH_`."""
     aliases: tuple[str, ...] = ()
     ignored: str = ""
-    """Why it has no effect, for a warning."""
+    """If set, the option has no effect, and a warning gives this reason."""
     refused: str = ""
-    """Why it cannot be honoured."""
+    """If set, the option is an error, which gives this reason."""
 
 
 def flag(name: str, short: str = "", **fields: Any) -> Option:
+    """Declares an option that takes no value."""
     return Option(name, short, lambda _: True, "nothing", **fields)
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
+    """One word of a command line or of an #SBATCH line."""
+
     text: str
     where: str = ""
-    """Such as `job.sh, line 3`; empty on the command line."""
+    """Where the word was read, such as `job.sh, line 3`. It is empty for the command line."""
 
 
 @dataclass(frozen=True, slots=True)
 class Setting:
+    """One use of an option, with its unparsed value and the place where it was given."""
+
     option: Option
     text: str
     where: str = ""
 
     def describe(self, remark: str) -> str:
+        """Returns a message about this setting, such as `job.sh, line 3: --mem=x: REMARK`."""
         shown = self.text if len(self.text) <= 60 else f"{self.text[:57]}..."
         return _located(self.where, f"--{self.option.name}{shown and '='}{shown}: {remark}")
 
@@ -51,6 +59,7 @@ class Setting:
         return usage_error(self.describe(cause))
 
     def value(self) -> Any:
+        """Parses the value. Raises a usage error if it is invalid, or if the option is refused."""
         if self.option.refused:
             raise self.error(f"cannot be honoured: {self.option.refused}")
         try:
@@ -60,7 +69,7 @@ class Setting:
 
 
 class Settings:
-    """The last setting of each option wins. Only the winners are judged."""
+    """The parsed options of a command. Only the last setting of each is used and validated."""
 
     def __init__(self, settings: Iterable[Setting]) -> None:
         self.all = list(settings)
@@ -74,9 +83,11 @@ class Settings:
         return self._values.get(name, default)
 
     def every(self, name: str) -> list[Any]:
+        """Returns all the values of an option that may be repeated."""
         return [setting.value() for setting in self.all if setting.option.name == name]
 
     def warnings(self) -> list[str]:
+        """Returns a warning for each option that was given and is ignored."""
         return [
             setting.describe(f"has no effect: {setting.option.ignored}")
             for setting in self.given.values()
@@ -87,7 +98,10 @@ class Settings:
 def read_options(
     options: Sequence[Option], words: Iterable[Word], *, anywhere: bool = False
 ) -> tuple[list[Setting], list[Word]]:
-    """Also returns the other words. Unless `anywhere`, options end at the first of those."""
+    """Splits words into settings and other arguments.
+
+    Unless `anywhere` is set, the options end at the first word that is not one.
+    """
     left, settings, others = deque(words), list[Setting](), []
     while left:
         word = left.popleft()
@@ -115,23 +129,23 @@ def _read_long(options: Sequence[Option], word: Word, left: deque[Word]) -> Sett
 
 
 def _find_long(options: Sequence[Option], name: str, where: str) -> Option:
-    named = {each: option for option in options for each in (option.name, *option.aliases)}
+    named = {alias: option for option in options for alias in (option.name, *option.aliases)}
     if name in named:
         return named[name]
-    begun = {option.name: option for each, option in named.items() if each.startswith(name)}
+    begun = {option.name: option for alias, option in named.items() if alias.startswith(name)}
     if len(begun) == 1:
         return begun.popitem()[1]
     if begun and name:
-        choices = ", ".join(f"--{each}" for each in sorted(begun))
+        choices = ", ".join(f"--{choice}" for choice in sorted(begun))
         raise usage_error(_located(where, f"--{name} is ambiguous: it could be {choices}"))
-    advice = suggest(f"--{name[:60]}", (f"--{each}" for each in named))
+    advice = suggest(f"--{name[:60]}", (f"--{alias}" for alias in named))
     raise usage_error(_located(where, f"there is no option --{name[:60]}"), advice)
 
 
 def _read_short(options: Sequence[Option], word: Word, left: deque[Word]) -> list[Setting]:
     settings = []
     for position, letter in enumerate(word.text[1:], 2):
-        option = next((each for each in options if each.short == letter), None)
+        option = next((known for known in options if known.short == letter), None)
         if option is None:
             raise usage_error(_located(word.where, f"there is no option -{letter}"))
         text = "" if option.takes == "nothing" else word.text[position:]

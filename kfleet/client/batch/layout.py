@@ -1,4 +1,4 @@
-"""From Slurm's counts to pods. Every node of a job is a pod of the same size."""
+"""Turns Slurm's counts of nodes, tasks, CPUs and GPUs into pods. Each node is one pod."""
 
 from dataclasses import dataclass
 
@@ -12,12 +12,13 @@ _GPU_OPTIONS = ("gres", "gpus-per-node", "gpus-per-task", "gpus")
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """All amounts are for one node."""
+    """The size of a job. All of its pods are alike, and the amounts are those of one pod."""
 
     tasks_on: tuple[int, ...]
+    """How many tasks each node runs."""
     cpus: int
     memory_mib: int
-    """0 if the job does not say."""
+    """It is 0 if the options ask for no memory."""
     gpus: Gpus
 
     @property
@@ -30,6 +31,7 @@ class Layout:
 
 
 def lay_out(settings: Settings) -> Layout:
+    """Computes the job's layout from its options, and refuses contradictory options."""
     tasks_on = _spread_tasks(settings)
     gpus = _gpus_on_a_node(settings, tasks_on)
     for name in ("cpus-per-gpu", "mem-per-gpu"):
@@ -66,12 +68,12 @@ def _spread_tasks(settings: Settings) -> tuple[int, ...]:
         raise cause.error(f"makes {nodes} nodes; the limit is {MAX_NODES}")
     if nodes > 1 and "array" in settings:
         raise settings.given["array"].error("cannot be honoured with more than one node a task")
-    each, extra = divmod(tasks, nodes)
-    return tuple(each + (node < extra) for node in range(nodes))
+    even_share, extra = divmod(tasks, nodes)
+    return tuple(even_share + (node < extra) for node in range(nodes))
 
 
 def _gpus_on_a_node(settings: Settings, tasks_on: tuple[int, ...]) -> Gpus:
-    """Several options may be given, if they agree."""
+    """Returns the GPUs of one node. Several options may ask for them, if they agree."""
     agreed: Gpus | None = None
     for name in filter(settings.__contains__, _GPU_OPTIONS):
         asked: Gpus = settings.get(name)

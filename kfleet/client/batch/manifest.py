@@ -1,4 +1,7 @@
-"""From a script and its options to a draft. Users' text reaches the launcher only quoted."""
+"""Builds the draft of a batch job from its script and options, and warns about likely mistakes.
+
+Whatever a user wrote is quoted for the shell before it reaches the launcher.
+"""
 
 import os
 import posixpath
@@ -32,15 +35,18 @@ _SET_BY_ANY_SHELL = re.compile("HOME|PATH|PWD|USER|HOSTNAME|SHELL|TMPDIR|LANG|_|
 
 @dataclass(frozen=True, slots=True)
 class BatchRequest:
+    """A script to run, with its arguments, its options and where it is submitted from."""
+
     script: Script
     arguments: Sequence[str]
     settings: Settings
     layout: Layout
     environment: Mapping[str, str]
-    """Where it is submitted, as is `directory`."""
+    """The submitter's environment variables."""
     directory: str = "/"
+    """The submitter's working directory."""
     streams: bool = False
-    """Its output goes to the terminal, as that of srun."""
+    """Whether the output goes to the terminal, as with srun, and not to a file."""
 
     @property
     def name(self) -> str:
@@ -49,7 +55,10 @@ class BatchRequest:
 
 @dataclass(frozen=True, slots=True)
 class PodPaths:
-    """Paths in the pod. An empty one is the image's working directory, or no file."""
+    """Where a script starts, works and writes its output, as paths in the pod.
+
+    An empty directory means the image's working directory, and an empty output means no file.
+    """
 
     start: str
     directory: str
@@ -57,9 +66,9 @@ class PodPaths:
 
 
 def draft_job(job: Json, request: BatchRequest, launcher_image: str) -> drafts.Draft:
-    """Edits `job`, which comes from a profile or an image, and has its queue."""
+    """Turns `job` into the batch job, in place. It comes from a profile or an image."""
     settings, layout, container = request.settings, request.layout, drafts.main_container(job)
-    places = pod_paths(job, request)
+    paths = pod_paths(job, request)
     if array := settings.get("array"):
         drafts.make_array(job, array.task_ids, array.throttle)
     else:
@@ -77,24 +86,24 @@ def draft_job(job: Json, request: BatchRequest, launcher_image: str) -> drafts.D
         keys.HOLD: "user" if "hold" in settings else "",
     }
     job["metadata"]["annotations"] |= {key: value for key, value in wanted.items() if value}
-    about = drafts.SubmissionInfo(
+    info = drafts.SubmissionInfo(
         request.name,
         tasks=layout.tasks,
         seconds=settings.get("time", 0),
-        directory=places.directory,
+        directory=paths.directory,
         command=shlex.join([request.script.name, *request.arguments]),
-        output=places.output,
+        output=paths.output,
     )
     files = {
         "script": request.script.content,
-        "settings": _assignments("", _launcher_settings(request, about, places)),
+        "settings": _assignments("", _launcher_settings(request, info, paths)),
         "environment": _assignments("export ", _slurm_variables(request, job)),
     }
-    return drafts.new_draft(job, about, files, _assignments("export ", _exported(request)))
+    return drafts.new_draft(job, info, files, _assignments("export ", _exported(request)))
 
 
 def _resources(request: BatchRequest, container: Json) -> Json:
-    """The template's CPUs stand unless the options ask for some."""
+    """Returns the pod's resources. The template's CPUs are kept unless the options ask for CPUs."""
     layout, settings = request.layout, request.settings
     limits = {
         "memory": layout.memory_mib and f"{layout.memory_mib}Mi",
@@ -102,12 +111,15 @@ def _resources(request: BatchRequest, container: Json) -> Json:
         GPU: layout.gpus.count and str(layout.gpus.count),
     }
     limits = {name: amount for name, amount in limits.items() if amount}
-    stated = any("cpu" in (each or {}) for each in (container.get("resources") or {}).values())
+    stated = any(
+        "cpu" in (amounts or {}) for amounts in (container.get("resources") or {}).values()
+    )
     keep = stated and layout.cpus == 1 and "cpus-per-task" not in settings
     return {"requests": limits | ({} if keep else {"cpu": str(layout.cpus)}), "limits": limits}
 
 
 def _add_launcher(job: Json, image: str) -> None:
+    """Makes the launcher the container's command, and adds the init container that installs it."""
     pod, container = job["spec"]["template"]["spec"], drafts.main_container(job)
     drafts.mount(job, LAUNCHER, HOME, {"emptyDir": {}})
     # A login shell sets PATH anew, and this folder is in every one.
@@ -143,14 +155,15 @@ def _add_launcher(job: Json, image: str) -> None:
 
 
 def _launcher_settings(
-    request: BatchRequest, about: drafts.SubmissionInfo, places: PodPaths
+    request: BatchRequest, info: drafts.SubmissionInfo, paths: PodPaths
 ) -> dict[str, object]:
+    """Returns the shell variables that the launcher's scripts read."""
     settings, layout = request.settings, request.layout
     signal: Signal = settings.get("signal") or Signal("", 0, False)
     per_task = settings.get("gpus-per-task")
     return {
         "job_name": request.name,
-        "job_user": about.user,
+        "job_user": info.user,
         "job_arguments": shlex.join(request.arguments),
         "job_nodes": layout.nodes,
         "job_tasks": layout.tasks,
@@ -159,13 +172,13 @@ def _launcher_settings(
         "task_cpus": settings.get("cpus-per-task", 1),
         "task_gpus": per_task.count if per_task else 0,
         "array_job": "1" if "array" in settings else "",
-        "start_dir": places.start,
+        "start_dir": paths.start,
         "job_dir": settings.get("chdir", ""),
         "job_input": "" if request.streams else settings.get("input", ""),
-        "job_output": places.output,
+        "job_output": paths.output,
         "job_error": "" if request.streams else settings.get("error", ""),
         "open_mode": settings.get("open-mode", "truncate"),
-        "time_limit": about.seconds,
+        "time_limit": info.seconds,
         "warning_signal": signal.name,
         "warning_seconds": signal.seconds_before_end,
         "warn_script": "1" if signal.to_script else "",
@@ -173,7 +186,7 @@ def _launcher_settings(
 
 
 def _slurm_variables(request: BatchRequest, job: Json) -> dict[str, object]:
-    """Those known at submission. As in Slurm, some are set only if their option was given."""
+    """Returns the SLURM_* variables known at submission. Some are set only with their option."""
     settings, layout = request.settings, request.layout
     values: dict[str, object] = {
         "JOB_NAME": request.name,
@@ -210,6 +223,7 @@ def _array_variables(array: Array) -> dict[str, object]:
 
 
 def _repeated(counts: Sequence[int]) -> str:
+    """Formats counts as Slurm does, so that 2, 2, 1 becomes `2(x2),1`."""
     runs = ((count, len(list(alike))) for count, alike in groupby(counts))
     return ",".join(f"{count}(x{times})" if times > 1 else str(count) for count, times in runs)
 
@@ -226,7 +240,7 @@ def _assignments(prefix: str, values: Mapping[str, object]) -> bytes:
 
 
 def pod_paths(job: Json, request: BatchRequest) -> PodPaths:
-    """It starts where it was submitted if the pod has that folder on a volume, as in Slurm."""
+    """Chooses the paths. The job starts where it was submitted, if a volume has that folder."""
     settings = request.settings
     start = request.directory if _persists(job, request.directory) else ""
     base = start or drafts.main_container(job).get("workingDir", "")
@@ -237,20 +251,24 @@ def pod_paths(job: Json, request: BatchRequest) -> PodPaths:
 
 
 def _persists(job: Json, path: str) -> bool:
-    volumes = {each["name"]: each for each in job["spec"]["template"]["spec"].get("volumes") or ()}
+    """Whether a path in the main container is on a writable volume that outlasts the pod."""
+    volumes = {
+        volume["name"]: volume for volume in job["spec"]["template"]["spec"].get("volumes") or ()
+    }
     holding = [
-        each
-        for each in drafts.main_container(job).get("volumeMounts") or ()
-        if f"{posixpath.normpath(path)}/".startswith(each["mountPath"].rstrip("/") + "/")
+        mount
+        for mount in drafts.main_container(job).get("volumeMounts") or ()
+        if f"{posixpath.normpath(path)}/".startswith(mount["mountPath"].rstrip("/") + "/")
     ]
     if not holding:
         return False
-    innermost = max(holding, key=lambda each: len(each["mountPath"]))
+    innermost = max(holding, key=lambda mount: len(mount["mountPath"]))
     sources = set(volumes.get(innermost["name"], ())) - {"name"}
     return bool(sources) and not (innermost.get("readOnly") or sources & _TRANSIENT_VOLUMES)
 
 
 def warnings_for(job: Json, request: BatchRequest) -> Iterator[str]:
+    """Yields a warning for each thing that would not work as it does under Slurm."""
     settings, script = request.settings, request.script
     yield from settings.warnings()
     directory = pod_paths(job, request).directory
@@ -271,14 +289,14 @@ def warnings_for(job: Json, request: BatchRequest) -> Iterator[str]:
         yield f"{script.name}, line {line}: there is no {name} inside a job"
     if "ignore-pbs" not in settings and re.search("^#(PBS|BSUB) ", script.text, re.MULTILINE):
         yield f"{script.name}: its #PBS or #BSUB lines have no effect; only #SBATCH is read"
-    if names := _left_behind(request, job):
+    if names := _unexported_variables(request, job):
         yield f"the job has its image's environment; to pass yours on, add --export={names}"
 
 
-def _left_behind(request: BatchRequest, job: Json) -> str:
-    """Variables that the script reads, and that Slurm would have taken from this shell."""
+def _unexported_variables(request: BatchRequest, job: Json) -> str:
+    """Lists the submitter's variables that the script reads, and that the job will not get."""
     text = request.script.text
-    given = {each["name"] for each in drafts.main_container(job).get("env") or ()}
+    given = {entry["name"] for entry in drafts.main_container(job).get("env") or ()}
     given |= {*request.settings.get("export", ()), *re.findall(r"\b(\w+)(?:=| in )", text)}
     read = set(re.findall(r"\$\{?(\w+)", text)) & set(request.environment)
     return ",".join(sorted(name for name in read - given if not _SET_BY_ANY_SHELL.fullmatch(name)))

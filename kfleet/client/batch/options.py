@@ -16,6 +16,8 @@ _WITH_A_VARIABLE = frozenset(
 
 
 def _only(*harmless: str, why: str) -> Callable[[str], str]:
+    """Returns a parser that accepts only these values, and refuses any other with `why`."""
+
     def parse(text: str) -> str:
         if text.lower() not in harmless:
             raise ValueError(f"cannot be honoured: {why}")
@@ -36,7 +38,10 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _several(names: str, **fields: str) -> list[Option]:
-    """`m/name=` has a short form and takes a value; `name?` may take one."""
+    """Declares several options that share `fields`, from their names separated by spaces.
+
+    `name=` takes a value, `name?` may take one, and `m/name` also has the short form `-m`.
+    """
     options = []
     for entry in names.split():
         short, _, name = entry.rpartition("/")
@@ -95,21 +100,40 @@ _HONOURED = [
     flag("quiet", "Q", help="Print no warnings."),
     flag("test-only", help="Have the cluster check it, but submit nothing.", aliases=("dry-run",)),
 ]
-# What these ask for is what always happens.
-_ALWAYS_SO = [
+# kfleet always behaves as these options ask.
+_ALREADY_THE_DEFAULT = [
     flag("requeue"),
     flag("ignore-pbs"),
     flag("use-min-nodes"),
     Option("kill-on-invalid-dep", "", _only("no", why="such a job waits until it is cancelled")),
     Option("wait-all-nodes", "", one_of("0", "1")),
-    Option("distribution", "m", _only("block", "block:block", why="ranks are dealt in blocks")),
+    Option(
+        "distribution",
+        "m",
+        _only("block", "block:block", why="each node always gets consecutive ranks"),
+    ),
 ]
 _IGNORED = [
     *_several("mail-type= mail-user=", ignored="kfleet sends no mail"),
-    Option("account", "A", variable="ACCOUNT", ignored="use is counted by queue"),
-    *_several("wckey= comment= acctg-freq=", ignored="use is counted by queue"),
-    Option("qos", "q", variable="QOS", ignored="the queue and --priority set the terms"),
-    *_several("nice? time-min=", ignored="the queue and --priority set the order"),
+    Option(
+        "account",
+        "A",
+        variable="ACCOUNT",
+        ignored="kfleet counts usage by queue, and keeps no other accounting",
+    ),
+    *_several(
+        "wckey= comment= acctg-freq=",
+        ignored="kfleet counts usage by queue, and keeps no other accounting",
+    ),
+    Option(
+        "qos",
+        "q",
+        variable="QOS",
+        ignored="a job's limits and priority come from its queue and --priority",
+    ),
+    *_several(
+        "nice? time-min=", ignored="jobs start in the order that their queue and --priority give"
+    ),
     *_several(
         "hint= threads-per-core= ntasks-per-core= cpu-freq= gpu-freq= mem-bind= gpu-bind= "
         "gres-flags= s/oversubscribe",
@@ -133,12 +157,15 @@ _REFUSED = [
     *_several("b/begin= deadline=", refused="a job starts when its quota is free"),
     *_several("no-requeue", refused="an evicted job always queues again"),
     *_several("k/no-kill?", refused="a job ends when one of its nodes fails"),
-    *_several("uid= gid= propagate? mcs-label=", refused="the profile and the image set that"),
+    *_several("uid= gid= propagate? mcs-label=", refused="it is set by the profile or the image"),
     *_several("container=", refused="use --image"),
     *_several("export-file=", refused="use --export"),
-    *_several("L/licenses= bb= bbf= power= reboot delay-boot= batch=", refused="kfleet has none"),
+    *_several(
+        "L/licenses= bb= bbf= power= reboot delay-boot= batch=",
+        refused="kfleet has no such feature",
+    ),
 ]
-_SHARED = [*_HONOURED, *_ALWAYS_SO, *_IGNORED, *_REFUSED]
+_SHARED = [*_HONOURED, *_ALREADY_THE_DEFAULT, *_IGNORED, *_REFUSED]
 
 SBATCH = [
     Option("array", "a", values.parse_array, help="0-9, 1,4,7, 0-99:3%10", variable="ARRAY_INX"),

@@ -1,4 +1,4 @@
-"""A namespace's queues, and the workers behind each, as Slurm's partitions and nodes."""
+"""Presents a namespace's queues as Slurm's partitions, and the workers behind them as nodes."""
 
 import asyncio
 from collections.abc import Iterator
@@ -27,6 +27,8 @@ _SHORT = {"mixed": "mix", "allocated": "alloc", "drained": "drain", "unknown": "
 
 @dataclass(frozen=True, slots=True)
 class Partition:
+    """One line of sinfo: a LocalQueue, and one of the workers that can run its jobs."""
+
     queue: str
     is_default: bool
     is_up: bool
@@ -49,6 +51,7 @@ class Partition:
 
     @property
     def cpus(self) -> str:
+        """The CPUs in sinfo's form: allocated/idle/other/total."""
         used, total = (amount // 1000 for amount in self.share("cpu"))
         free = max(0, total - used)
         idle, other = (0, free) if self.state in ("down", "drained") else (free, 0)
@@ -58,6 +61,7 @@ class Partition:
 
 
 async def list_partitions(session: Session) -> list[Partition]:
+    """Lists each pair of a queue and a worker. A queue with no visible worker is listed alone."""
     view = ClusterView()
     queues = await session.client.list(kinds.LOCAL_QUEUE, session.namespace)
     found = await asyncio.gather(*map(session.list_if_allowed, _FLEET_KINDS))
@@ -73,7 +77,7 @@ def _rows(view: ClusterView, queue: Json, *, alone: bool) -> Iterator[Partition]
     behind = cluster_queue_behind(view, queue["metadata"]["namespace"], name)
     check = dispatch_check_of(view, behind) if behind else None
     members = members_of(view, config_name_of(check) or "") if check else None
-    workers = [view.get(kinds.MULTIKUEUE_CLUSTER, "", each) for each in members or ()]
+    workers = [view.get(kinds.MULTIKUEUE_CLUSTER, "", member) for member in members or ()]
     if not any(workers):
         yield Partition(*head)
     for worker in filter(None, workers):

@@ -92,7 +92,7 @@ def matching(records: Iterable[Record], wanted: JobFilter, caller: Caller) -> It
 
 def _matches(record: Record, wanted: JobFilter, caller: Caller) -> bool:
     attributes = (
-        (record.about.name, wanted.names),
+        (record.info.name, wanted.names),
         (record.summary.queue, wanted.queues),
         (record.summary.worker, wanted.workers),
         (record.state, wanted.states),

@@ -1,4 +1,4 @@
-"""Jobs and their tasks in Slurm's states, from what the manager's objects say."""
+"""Describes jobs and their tasks in Slurm's states, from the objects on the manager."""
 
 import re
 from collections import defaultdict
@@ -38,14 +38,16 @@ _STATES = {
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A job, one task of an array, or those of its tasks that wait."""
+    """One line of squeue or sacct: a job, one task of an array, or an array's waiting tasks."""
 
     summary: Summary
-    about: SubmissionInfo
+    info: SubmissionInfo
     state: str
     now: float
     indexes: tuple[int, ...] = ()
+    """The completion indexes of the tasks. It is empty for a job that is not an array."""
     tasks: tuple[int, ...] = ()
+    """The same tasks, by the ids that --array gave them."""
     exit_code: int = 0
 
     @property
@@ -72,7 +74,7 @@ class Record:
 
     @property
     def start(self) -> float | None:
-        """The job's, as Kubernetes keeps no times for each task."""
+        """When the job started. Kubernetes keeps no such time for each task."""
         started = status_of(self.job).get("startTime")
         return parse_time(started) if started and self.state != "PENDING" else None
 
@@ -89,6 +91,7 @@ class Record:
 
     @property
     def reason(self) -> str:
+        """Slurm's word for why the job waits or has failed, such as Resources."""
         summary, job = self.summary, self.job
         if self.state != "PENDING":
             reasons = {"FAILED": "NonZeroExitCode", "TIMEOUT": "TimeLimit"}
@@ -109,6 +112,7 @@ class Record:
         return "JobArrayTaskLimit" if at_its_limit else "Resources"
 
     def each_task(self) -> Iterator["Record"]:
+        """Splits a record of several waiting tasks into one record for each."""
         if len(self.tasks) < 2:
             yield self
             return
@@ -117,7 +121,7 @@ class Record:
 
 
 def records_of(summary: Summary, now: float, pods: list[Json] | None = None) -> list[Record]:
-    """`pods`, where they can be had, tell how each task failed."""
+    """Returns a job's records. Its `pods`, if they are given, tell how each task failed."""
     job, state = summary.job, _STATES.get(summary.state, "PENDING")
     if state == "COMPLETING" and not (is_deleting(job) or summary.job_kind.has_pods(job)):
         state = "COMPLETING" if holds.is_cancelled(job) else "PENDING"
@@ -160,6 +164,7 @@ def _indexes_by_state(job: Json, count: int, state: str) -> dict[str, list[int]]
 
 
 def _with_failure(record: Record, pod: Json | None) -> Record:
+    """Adds the exit code, and tells a timeout or a lack of memory from other failures."""
     container = (container_of(pod) if pod else None) or {}
     message = (find_condition(record.job, "Failed") or {}).get("message", "")
     stated = re.search("with exit code ([0-9]+)", message)
@@ -167,7 +172,7 @@ def _with_failure(record: Record, pod: Json | None) -> Record:
     state = "FAILED"
     if container.get("reason") == "OOMKilled":
         state = "OUT_OF_MEMORY"
-    elif record.about.seconds and (
+    elif record.info.seconds and (
         code == TIME_LIMIT_CODE or (pod or {}).get("reason") == "DeadlineExceeded"
     ):
         state = "TIMEOUT"
@@ -175,6 +180,7 @@ def _with_failure(record: Record, pod: Json | None) -> Record:
 
 
 async def pods_that_failed(session: Session, summary: Summary) -> list[Json]:
+    """Reads the job's pods if any has failed. Returns none if they cannot be read."""
     if not status_of(summary.job).get("failed"):
         return []
     try:

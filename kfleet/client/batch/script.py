@@ -1,8 +1,9 @@
-"""A batch script, and the options that it, the environment and the command line give."""
+"""Reads a batch script, and the options from its #SBATCH lines and from the environment."""
 
 import codecs
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from kfleet.client.errors import usage_error
 MAX_SCRIPT_BYTES = 512 * 1024
 
 _DIRECTIVE = "#SBATCH"
-_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +35,17 @@ def read_script(file: str) -> Script:
 
 
 def load_script(name: str, content: bytes) -> Script:
-    """Undoes what an editor on Windows adds. Other bytes stay as they are, in any encoding."""
+    """Checks a script, and converts its line endings and its text as a Unix shell needs them.
+
+    Bytes in a legacy encoding, such as Latin-1, are passed on unchanged.
+    """
+    # This loads the YAML library, which --help does not need.
+    from dispatcher.api.documents import DocumentError, decode_text
+
     if len(content) > MAX_SCRIPT_BYTES:
         raise usage_error(f"{name} is larger than the limit of {MAX_SCRIPT_BYTES // 1024} KiB")
-    if content.startswith(_UTF_16):
-        content = content.decode("utf-16", errors="replace").encode()
+    with suppress(DocumentError):
+        content = decode_text(content).encode()
     content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     if b"\n" not in content:
         content = content.replace(b"\r", b"\n")
@@ -51,6 +57,7 @@ def load_script(name: str, content: bytes) -> Script:
 
 
 def directives(script: Script) -> list[Setting]:
+    """Returns the settings in the #SBATCH lines that come before the script's first command."""
     settings, stray = read_options(SBATCH, _directive_words(script))
     if stray:
         word = stray[0]
@@ -73,7 +80,7 @@ def _directive_words(script: Script) -> Iterator[Word]:
 
 
 def _split(line: str, where: str) -> Iterator[str]:
-    """Not as a shell would: a backslash protects a quote or a #, but no space."""
+    """Splits a line into words as sbatch does: a backslash escapes a quote or #, but no space."""
     word: list[str] | None = None
     quote, escaped = "", False
     for character in line:
@@ -101,6 +108,7 @@ def _split(line: str, where: str) -> Iterator[str]:
 def from_environment(
     options: Sequence[Option], prefix: str, environment: Mapping[str, str]
 ) -> list[Setting]:
+    """Returns the settings that variables such as `SBATCH_PARTITION` give."""
     return [
         Setting(option, "" if option.takes == "nothing" else text, f"${name}")
         for option in options
@@ -110,21 +118,25 @@ def from_environment(
 
 
 def merge(*sources: list[Setting]) -> Settings:
-    """Later sources win, and their way of asking for memory replaces any other."""
+    """Merges settings. A later source wins, and its memory option replaces all earlier ones."""
     merged: list[Setting] = []
     for source in sources:
-        memory = {each.option.name: each for each in source if each.option.name in MEMORY_OPTIONS}
+        memory = {
+            setting.option.name: setting
+            for setting in source
+            if setting.option.name in MEMORY_OPTIONS
+        }
         if len(memory) > 1:
             first, *_, last = memory
             raise memory[last].error(f"cannot be used with --{first}")
         if memory:
-            merged = [each for each in merged if each.option.name not in MEMORY_OPTIONS]
+            merged = [setting for setting in merged if setting.option.name not in MEMORY_OPTIONS]
         merged += source
     return Settings(merged)
 
 
 def commands_called(script: Script, names: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Lines that seem to run one of these. It only serves warnings, so a guess will do."""
+    """Yields the number and command of each line that seems to run one of `names`, for warnings."""
     pattern = re.compile(rf"(?:^|[;&|(`])\s*({'|'.join(names)})(?![\w=.-])")
     for number, line in enumerate(script.text.split("\n"), 1):
         if found := pattern.search(line.partition("#")[0]):

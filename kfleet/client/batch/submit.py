@@ -85,7 +85,9 @@ async def _base_job(session: Session, settings: Settings) -> Json:
         advice = f"Or set SBATCH_IMAGE or SBATCH_PROFILE. See {profiles}"
         raise usage_error("give --image or --profile, as a job runs in a container", advice)
     if "," in settings.get("partition", ""):
-        raise settings.given["partition"].error("a job waits in one queue, which races its workers")
+        raise settings.given["partition"].error(
+            "name one queue; kfleet itself tries all the workers behind it"
+        )
     queueing = QueueOptions(
         queue=settings.get("partition", ""), priority=settings.get("priority", "")
     )

@@ -1,4 +1,4 @@
-"""Whose job it is. As in Slurm, only its owner or an administrator may cancel or hold it.
+"""Decides whose a job is. As in Slurm, only its owner or an administrator may cancel or hold it.
 
 This guards against accidents. Kubernetes lets every member of a namespace edit or delete its jobs.
 """
@@ -16,12 +16,12 @@ from kfleet.client.submit.drafts import local_user, read_submission_info
 
 
 def owner_of(job: Json) -> str:
-    """A job with no recorded submitter has only the login name that its client gave."""
+    """Returns the authenticated submitter or, if none was recorded, the submitter's login name."""
     return submitter_of(job) or read_submission_info(job).user
 
 
 def short_owner(job: Json) -> str:
-    """Service accounts would all look alike in a narrow column."""
+    """Returns the owner without the prefix that makes service accounts look alike in a table."""
     return re.sub("^system:serviceaccount:[^:]+:", "", owner_of(job))
 
 
@@ -30,25 +30,26 @@ class Caller:
     """The user who runs the command."""
 
     name: str
-    """As the API server authenticates them."""
+    """The user's name, as the API server authenticates it."""
 
     def owns(self, job: Json) -> bool:
         return owner_of(job) == (self.name if submitter_of(job) else local_user())
 
     def is_by(self, job: Json, user: str) -> bool:
-        """The caller's login name stands for the caller, so that `-u $USER` works."""
+        """Whether `user` owns the job. The local login name means the caller, as in `-u $USER`."""
         if user == local_user():
             return self.owns(job)
         return user in (owner_of(job), short_owner(job))
 
 
 async def identify(session: Session) -> Caller:
+    """Asks the API server who the caller is."""
     review = await session.client.create(OWN_USER_REVIEW, {"metadata": {}})
     return Caller(review["status"]["userInfo"]["username"])
 
 
 async def is_administrator(session: Session) -> bool:
-    """Whoever may pause any Workload of the namespace may also cancel its job."""
+    """Whether the caller may patch the namespace's Workloads, and so may cancel anyone's job."""
     attributes = {"group": WORKLOAD.group, "resource": WORKLOAD.plural, "verb": "patch"}
     spec = {"resourceAttributes": attributes | {"namespace": session.namespace}}
     review = await session.client.create(OWN_ACCESS_REVIEW, {"metadata": {}, "spec": spec})
@@ -64,5 +65,6 @@ def permission_denied(job: Json) -> KfleetError:
 
 
 async def require_owner(session: Session, job: Json) -> None:
+    """Raises unless the caller owns the job or is an administrator."""
     if not (await identify(session)).owns(job) and not await is_administrator(session):
         raise permission_denied(job)

@@ -1,4 +1,7 @@
-"""The values of Slurm's options. Each parser raises ValueError, and shows the right form."""
+"""Parses the values of Slurm's options, and names Slurm's job states.
+
+Each parser raises a ValueError that shows the right form.
+"""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from kfleet.client.submit.options import MAX_TASKS, VARIABLE
 _MAX_COUNT = 1_000_000
 _MEMORY = re.compile("([0-9]{1,12})(?:([KMGT])B?)?", re.IGNORECASE)
 _KIBIBYTES = {"K": 1, "M": 1024, "G": 1024**2, "T": 1024**3}
-# Linux's numbers, whatever the submitting machine's are.
+# These are Linux's signal numbers, as the job runs on Linux wherever it is submitted.
 _SIGNALS = {
     "1": "HUP",
     "2": "INT",
@@ -31,18 +34,24 @@ _SIGNALS = {
 
 @dataclass(frozen=True, slots=True)
 class Gpus:
+    """A number of GPUs. The model, if there is one, names a ResourceFlavor."""
+
     count: int
     model: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Array:
+    """The value of --array. `throttle` is how many tasks may run at once, or 0 for all."""
+
     task_ids: tuple[int, ...]
     throttle: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Signal:
+    """The value of --signal: a warning before the time limit, sent to the script or its tasks."""
+
     name: str
     seconds_before_end: int
     to_script: bool
@@ -55,6 +64,7 @@ def parse_count(text: str) -> int:
 
 
 def parse_nodes(text: str) -> tuple[int, int]:
+    """Parses `2` or `2-4` into the fewest and the most nodes."""
     fewest, dash, most = text.partition("-")
     bounds = parse_count(fewest), parse_count(most if dash else fewest)
     if bounds[0] > bounds[1]:
@@ -63,7 +73,7 @@ def parse_nodes(text: str) -> tuple[int, int]:
 
 
 def format_time(seconds: float, *, full: bool = False) -> str:
-    """As squeue shows a duration, or with `full` as sacct does."""
+    """Formats a duration as squeue does or, with `full`, as sacct does."""
     minutes, second = divmod(max(0, int(seconds)), 60)
     hours, minute = divmod(minutes, 60)
     days, hour = divmod(hours, 24)
@@ -73,7 +83,7 @@ def format_time(seconds: float, *, full: bool = False) -> str:
 
 
 def parse_memory(text: str) -> int:
-    """MiB, rounded up."""
+    """Parses an amount such as `16G` into MiB, rounded up."""
     found = _MEMORY.fullmatch(text)
     if found is None:
         raise ValueError("must be a whole number of MiB, or one with K, M, G or T, such as 16G")
@@ -124,7 +134,7 @@ def parse_signal(text: str) -> Signal:
 
 
 def parse_export(text: str) -> dict[str, str | None]:
-    """None stands for the value that the variable has where the job is submitted."""
+    """Parses --export. A value of None means the one in the submitter's own environment."""
     variables: dict[str, str | None] = {}
     for entry in re.findall("""(?:"[^"]*"|'[^']*'|[^,])+""", text):
         name, equals, value = _unquote(entry).partition("=")
@@ -141,7 +151,7 @@ def _unquote(text: str) -> str:
 
 
 def parse_pattern(text: str) -> str:
-    """The launcher fills it in, as only the pod knows its task."""
+    """Checks a file name such as `%x-%j.out`. The launcher expands it in the pod."""
     if not text or "\n" in text:
         raise ValueError("must be a file's name")
     if "\\" not in text:
@@ -178,10 +188,11 @@ _UNUSED = {
 
 
 def parse_states(text: str) -> frozenset[str]:
-    names = {each: name for name, code in (CODES | _UNUSED).items() for each in (name, code)}
+    """Parses a list of states, by their names or codes, into their names."""
+    names = {form: name for name, code in (CODES | _UNUSED).items() for form in (name, code)}
     asked = text.upper().split(",")
     if "ALL" in asked:
         return frozenset(CODES)
     if not set(asked) <= set(names):
         raise ValueError(f"must be all, or some of {', '.join(CODES)}")
-    return frozenset(names[each] for each in asked)
+    return frozenset(names[form] for form in asked)

@@ -1,4 +1,4 @@
-"""Jobs and tasks as Slurm names them: `12`, `12_3` and `12_[1-5,9]`."""
+"""Parses Slurm's ids for jobs and tasks, such as `12`, `12_3` and `12_[1-5,9]`, and finds them."""
 
 import re
 from collections.abc import Collection
@@ -19,10 +19,13 @@ _MOST_IN_A_SELECTOR = 100
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """A job's number and, unless the whole job is meant, the ids of some of its tasks."""
+
     number: int
     tasks: frozenset[int] | None = None
 
     def indexes_in(self, job: Json) -> list[int]:
+        """Returns the completion indexes of the addressed tasks. Raises if the job lacks one."""
         ids = task_ids(job)
         if missing := (self.tasks or frozenset()) - set(ids):
             cause = f"job {self.number} has no task {min(missing)}"
@@ -35,6 +38,7 @@ def is_address(text: str) -> bool:
 
 
 def parse_addresses(text: str) -> list[Address]:
+    """Parses job ids that are separated by commas or spaces."""
     addresses = []
     for part in re.findall(r"(?:\[[^]]*\]|[^,\s])+", text) or [""]:
         found = _ADDRESS.fullmatch(part)
@@ -51,7 +55,7 @@ def parse_addresses(text: str) -> list[Address]:
 
 
 def index_addressed(reference: str, job: Json) -> int | None:
-    """The completion index of `12_3`; None if the reference names no task."""
+    """Returns the completion index of a task such as `12_3`, or None if no task is named."""
     address = parse_addresses(reference)[0] if is_address(reference) else None
     if address is None or address.tasks is None:
         return None
@@ -61,19 +65,21 @@ def index_addressed(reference: str, job: Json) -> int | None:
 
 
 def number_selector(numbers: Collection[int]) -> str:
-    """With none or very many, it selects every job that has a number."""
+    """Returns a label selector for these job numbers, or for all if given none or very many."""
     if 0 < len(numbers) <= _MOST_IN_A_SELECTOR:
         return f"{keys.JOB_NUMBER} in ({','.join(map(str, sorted(numbers)))})"
     return keys.JOB_NUMBER
 
 
 async def jobs_numbered(session: Session, numbers: Collection[int]) -> list[Json]:
+    """Lists the Jobs with these numbers in order, or every numbered Job if none is given."""
     jobs = await session.client.list(JOB, session.namespace, labels=number_selector(numbers))
     wanted = [job for job in jobs if number_of(job) in numbers or (number_of(job) and not numbers)]
     return sorted(wanted, key=lambda job: number_of(job) or 0)
 
 
 async def job_at(session: Session, address: Address) -> Json:
+    """Returns the Job with the address's number, or raises."""
     if found := await jobs_numbered(session, [address.number]):
         return found[0]
     cause = f'there is no job {address.number} in namespace "{session.namespace}"'

@@ -1,4 +1,4 @@
-"""A job's pods, Events, logs and place in its queue, with the user's own credentials.
+"""Reads a job's pods, Events, logs and position in its queue, with the user's own credentials.
 
 For a dispatched job they come from the manager's aggregated API. A job that runs on this cluster
 has ordinary pods, which are read directly.
@@ -32,7 +32,7 @@ _POSITIONS_TIMEOUT = 5.0
 
 
 class RunError(KfleetError):
-    """Pods or logs cannot be had. Whatever can do without them catches this."""
+    """A job's pods or logs cannot be read. Callers that can do without them catch this."""
 
     def __init__(self, cause: str, next_step: str = "", exit_code: int = Exit.FAILED) -> None:
         super().__init__(cause, next_step, exit_code)
@@ -41,34 +41,41 @@ class RunError(KfleetError):
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """The pods of one attempt of a job."""
+
     attempt: int = 0
-    """0 if none has begun, or the job runs on this cluster."""
+    """It is 0 if no attempt has begun, or if the job runs on this cluster."""
     worker: str = ""
     pods: list[Json] = field(default_factory=list)
-    """See `summarize_pod`."""
+    """The pods, in the form that `summarize_pod` gives."""
     omitted: int = 0
+    """How many more pods there are than `pods` lists."""
     kept: bool = False
-    """The pods are gone: this is what the manager kept of them."""
+    """Whether the pods have been deleted, and `pods` is what the manager saved about them."""
     deleted: list[DeletedPod] = field(default_factory=list)
     """A few pods that failed or were disrupted, and have been deleted."""
 
     @property
     def exit_code(self) -> int | None:
-        """That of the pod which failed last."""
+        """The exit code of the pod that failed last, or None if none is known to have failed."""
         newest_first = sorted(self.pods, key=lambda pod: pod["created"], reverse=True)
-        failures = (failure_of(each) for pod in newest_first for each in pod["containers"])
-        codes = [int(each["exitCode"]) for each in failures if each]
+        failures = (
+            failure_of(container) for pod in newest_first for container in pod["containers"]
+        )
+        codes = [int(failure["exitCode"]) for failure in failures if failure]
         codes += [pod.code for pod in reversed(self.deleted) if pod.code]
         return next(iter(codes), None)
 
 
 class Runs:
+    """Reads what jobs do at run time, on a worker or on this cluster. Failures raise RunError."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
 
     async def get(self, job: Summary, attempt: int = 0, index: int | None = None) -> Run:
-        """By default the present attempt, or else the last."""
-        with self._explained():
+        """Reads one attempt's pods. Attempt 0 means the current one, or else the last."""
+        with self._translating_errors():
             if not job.is_dispatched:
                 label = index_label(job.job_kind, job.job)
                 pods = [summarize_pod(pod, label) for pod in await self._local_pods(job)]
@@ -78,36 +85,38 @@ class Runs:
                     omitted=max(0, len(pods) - MAX_PODS),
                     deleted=read_deleted_pods(job.job),
                 )
-            run = await self._ask(job, "", attempt, index="" if index is None else str(index))
+            run = await self._get_from_manager(
+                job, "", attempt, index="" if index is None else str(index)
+            )
         deleted = list(map(parse_deleted_pod, run.get("deletedPods", ())))
         return Run(
             run["attempt"], run["worker"], run["pods"], run["omittedPods"], run["kept"], deleted
         )
 
     async def events(self, job: Summary, attempt: int = 0) -> list[Json]:
-        """Of the job and its pods where they run; see `summarize_event`."""
-        with self._explained():
+        """Reads the Events of the job and its pods, in the form that `summarize_event` gives."""
+        with self._translating_errors():
             if job.is_dispatched:
-                return list((await self._ask(job, "events", attempt))["events"])
-            uids = {uid_of(each) for each in (job.job, *await self._local_pods(job))}
+                return list((await self._get_from_manager(job, "events", attempt))["events"])
+            uids = {uid_of(obj) for obj in (job.job, *await self._local_pods(job))}
             return latest_events(await self._client.list(EVENT, job.namespace), uids)
 
     @asynccontextmanager
     async def log(
         self, job: Summary, attempt: int, pod: str, container: str, options: dict[str, str]
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """`options` are those of a pod's log: follow, tailLines, sinceTime and so on."""
+        """Opens a container's log. `options` are Kubernetes' own, such as follow and tailLines."""
         options = {**options, "container": container}
         path = path_of(POD, job.namespace, pod, "log")
         if job.is_dispatched:
             path = path_of(RUN, job.namespace, job.name, "log")
             options = {**options, **_attempt_of(job, attempt), "pod": pod}
-        with self._explained():
+        with self._translating_errors():
             async with self._client.stream(path, params=options) as chunks:
                 yield chunks
 
     async def positions(self, namespace: str) -> dict[Key, Position]:
-        """By Workload, in one namespace or all. Empty if they cannot be had."""
+        """Returns the positions by Workload, in one namespace or all. A failure gives none."""
         path = path_of(POSITION, namespace)
         try:
             answer = await self._client.request(
@@ -116,11 +125,13 @@ class Runs:
         except ApiError:
             return {}
         return {
-            key_of(each): Position(each["clusterQueue"], each["position"], each["total"])
-            for each in orjson.loads(answer)["items"]
+            key_of(item): Position(item["clusterQueue"], item["position"], item["total"])
+            for item in orjson.loads(answer)["items"]
         }
 
-    async def _ask(self, job: Summary, subresource: str, attempt: int, **params: str) -> Json:
+    async def _get_from_manager(
+        self, job: Summary, subresource: str, attempt: int, **params: str
+    ) -> Json:
         path = path_of(RUN, job.namespace, job.name, subresource)
         answer = await self._client.request(
             "GET", path, params=params | _attempt_of(job, attempt), retry=False
@@ -136,18 +147,18 @@ class Runs:
         return await self._client.list(POD, job.namespace, labels=selector_text(labels))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except ApiError as error:
-            raise _explain(error, self._client.server) from None
+            raise _to_run_error(error, self._client.server) from None
 
 
 def _attempt_of(job: Summary, attempt: int) -> dict[str, str]:
     return {"kind": job.job_kind.kind.name, "attempt": str(attempt or "")}
 
 
-def _explain(error: ApiError, server: str) -> RunError:
+def _to_run_error(error: ApiError, server: str) -> RunError:
     if error.is_unserved:
         return RunError(
             "this cluster does not serve the workers' pods and logs",

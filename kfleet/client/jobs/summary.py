@@ -1,4 +1,4 @@
-"""A job's state, from its own status and its Workload's."""
+"""Derives the state that users see from the status of a job and of its Workload."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -34,6 +34,8 @@ from kfleet.client.hints import hint
 
 
 class State(StrEnum):
+    """The state of a job, as `kfleet list` shows it. Scripts rely on these values."""
+
     QUEUED = "Queued"
     PARKED = "Parked"
     """No worker could run it, even if it were empty; or it is held after a restore."""
@@ -44,11 +46,11 @@ class State(StrEnum):
     WORKER_LOST = "WorkerLost"
     PAUSED = "Paused"
     DEACTIVATED = "Deactivated"
-    """By kfleet, as for running out of time. It stays so until someone steps in."""
+    """kfleet took it out of its queue, for example at its time limit, until someone resumes it."""
     SUCCEEDED = "Succeeded"
     FAILED = "Failed"
     CANCELLED = "Cancelled"
-    """By scancel, which keeps the Job; or it is being deleted, and has no pods to stop."""
+    """scancel has cancelled it and kept the Job, or it is being deleted and has no pods left."""
 
     @property
     def has_ended(self) -> bool:
@@ -57,6 +59,8 @@ class State(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Position:
+    """A pending Workload's position in its ClusterQueue."""
+
     cluster_queue: str
     place: int
     """1 is the next to be tried."""
@@ -65,10 +69,12 @@ class Position:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """A job and its Workload at one moment, with the state that follows from them."""
+
     job_kind: JobKind
     job: Json
     workload: Json | None
-    """None if it is not made yet, was cleaned up, or may not be read."""
+    """None if the Workload does not exist yet, has been deleted, or the user may not read it."""
     placement: Placement
     state: State
     position: Position | None = None
@@ -88,6 +94,7 @@ class Summary:
 
     @property
     def is_dispatched(self) -> bool:
+        """Whether the job runs on a worker cluster, and not on this one."""
         return self.job_kind.managed_by(self.job) == keys.DISPATCH_CONTROLLER
 
     @property
@@ -97,9 +104,9 @@ class Summary:
 
     @property
     def attempt(self) -> int | None:
-        """The attempt that runs or waits to run; for a job that is out of its queue, the last.
+        """The number of the current or next attempt, or of the last if the job has left its queue.
 
-        None for a job that runs on this cluster, or has yet to race.
+        It is None for a job that runs on this cluster, or that has not raced yet.
         """
         placement = self.placement
         if placement.winner:
@@ -116,7 +123,7 @@ class Summary:
 
     @property
     def all_pods_run(self) -> bool:
-        """A job stays Running while a pod that has failed is being replaced."""
+        """Whether every pod is ready. A job is also Running while a failed pod is replaced."""
         return self.state is State.RUNNING and self.job_kind.pods_ready(self.job)
 
     @property
@@ -136,25 +143,25 @@ class Summary:
         return sum(pod_set["count"] for pod_set in self.job_kind.pod_sets(self.job))
 
     def hint(self, verb: str, *words: str) -> str:
-        """The command that applies a verb to this very job."""
+        """Returns the kfleet command line that applies `verb` to this job."""
         kind = self.job_kind.kind
         reference = self.name if kind is JOB else f"{kind.name.lower()}/{self.name}"
         return hint(verb, reference, *words, namespace=self.namespace)
 
     def after(self, earlier: "Summary | None") -> "Summary":
-        """For whoever watches a job: one that was seen running does not go back to Starting."""
+        """Returns this summary, but still Running if `earlier` showed the same run as Running."""
         if earlier is None or (earlier.state, self.state) != (State.RUNNING, State.STARTING):
             return self
         return replace(self, state=State.RUNNING) if self.run_id == earlier.run_id else self
 
     @property
     def run_id(self) -> tuple[str, int | None, str]:
-        """Differs each time that the job is started anew, on a worker or on this cluster."""
+        """A value that changes whenever the job is started again, on any cluster."""
         admitted = find_condition(self.workload or {}, ADMITTED) or {}
         return uid_of(self.job), self.attempt, admitted.get("lastTransitionTime", "")
 
     def to_json(self) -> Json:
-        """What `-o json` prints, which scripts rely on."""
+        """Returns the object that `-o json` prints. Scripts rely on its fields."""
         return {
             "namespace": self.namespace,
             "name": self.name,
@@ -171,6 +178,7 @@ class Summary:
 
 
 def summarize(job: Json, workload: Json | None, position: Position | None = None) -> Summary:
+    """Builds the summary of one job. The position is kept only while the job is Queued."""
     job_kind = kind_of_owner(job)
     if job_kind is None:
         raise ValueError(f"{job['kind']} is not a kind of job")
@@ -186,19 +194,19 @@ def summarize(job: Json, workload: Json | None, position: Position | None = None
 def summarize_all(
     jobs: Iterable[Json], workloads: Iterable[Json], positions: dict[Key, Position]
 ) -> list[Summary]:
-    """The queued ones among `jobs`, oldest first. `positions` is by Workload."""
-    by_owner = {owner["uid"]: each for each in workloads if (owner := controller_of(each))}
+    """Summarizes the jobs that are in a queue, oldest first. `positions` is keyed by Workload."""
+    by_owner = {owner["uid"]: owned for owned in workloads if (owner := controller_of(owned))}
     summaries = []
     for job in jobs:
         workload = by_owner.get(uid_of(job))
         if workload or is_queued(job):
             position = positions.get(key_of(workload)) if workload else None
             summaries.append(summarize(job, workload, position))
-    return sorted(summaries, key=lambda each: (each.namespace, each.created, natural(each.name)))
+    return sorted(summaries, key=lambda job: (job.namespace, job.created, natural(job.name)))
 
 
 def is_queued(job: Json) -> bool:
-    """A Job that is part of a JobSet is queued as that JobSet."""
+    """Whether the job names a queue itself. The Jobs of a JobSet are queued as that JobSet."""
     return keys.QUEUE_NAME in labels_of(job) and kind_of_owner(controller_of(job)) is None
 
 
@@ -237,7 +245,7 @@ def _was_deactivated(workload: Json) -> bool:
 
 
 def _has_run(job_kind: JobKind, job: Json, workload: Json, placement: Placement) -> bool:
-    """Whether the pods of this attempt are up, or have been. It stays true as they finish."""
+    """Whether this attempt's pods have been ready at some time, even if they have finished."""
     if job_kind.pods_ready(job) or job_kind.is_ending(job) or is_true(workload, PODS_READY):
         return True
     if placement.winner and has_started(job, placement.attempt):

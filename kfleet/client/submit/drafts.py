@@ -1,4 +1,4 @@
-"""A job that has yet to get its number, and the objects that it becomes once it has one."""
+"""Builds a numbered job: first as a draft, then as a Job with its ConfigMap and other objects."""
 
 import base64
 import getpass
@@ -6,7 +6,7 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 
 import orjson
 
@@ -33,15 +33,16 @@ _KEPT_SECONDS = 7 * 86_400
 
 
 def local_user() -> str:
+    """Returns the login name of the user who runs this process."""
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except (KeyError, OSError):  # The user's id is not in the password database.
         return "unknown"
 
 
 @dataclass(frozen=True, slots=True)
 class SubmissionInfo:
-    """What squeue shows and a Job has no field for. This is a stored format."""
+    """What squeue shows of a job and a Job has no field for. It is stored in an annotation."""
 
     name: str = ""
     user: str = field(default_factory=local_user)
@@ -53,25 +54,30 @@ class SubmissionInfo:
 
 
 def read_submission_info(job: Json) -> SubmissionInfo:
+    """Reads the annotation. A field that is missing or has the wrong type gets its default."""
     defaults = SubmissionInfo(job["metadata"].get("name", ""), "")
     try:
-        record = dict(orjson.loads(annotations_of(job).get(keys.SUBMISSION, "{}")))
-    except (ValueError, TypeError):
+        record = orjson.loads(annotations_of(job).get(keys.SUBMISSION, "{}"))
+    except ValueError:
         return defaults
-    known = {each.name: type(getattr(defaults, each.name)) for each in fields(SubmissionInfo)}
+    if not isinstance(record, dict):
+        return defaults
+    known = {name: type(default) for name, default in asdict(defaults).items()}
     valid = {name: record[name] for name in known if type(record.get(name)) is known[name]}
     return SubmissionInfo(**asdict(defaults) | valid)
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """A job that has no number yet, with the files that its pods will mount."""
+
     job: Json
     files: dict[str, bytes]
     exports: bytes = b""
     """Shell commands that set the variables of `--export`. They go in a Secret."""
 
     def without_secret(self) -> "Draft":
-        """The same job with its exported values among its files, which go in a ConfigMap."""
+        """Returns the same draft with its exported values in the ConfigMap, not in a Secret."""
         environment = self.files["environment"] + self.exports
         return Draft(self.job, self.files | {"environment": environment})
 
@@ -81,7 +87,7 @@ class Draft:
 
     @property
     def numbers_needed(self) -> int:
-        """As in Slurm, each task of an array has a job id that no other job has."""
+        """How many job numbers to reserve. As in Slurm, each task of an array takes one."""
         return int(self.job["spec"]["completions"]) if self.is_array else 1
 
 
@@ -91,8 +97,8 @@ def main_container(job: Json) -> Json:
 
 
 def set_variables(container: Json, variables: dict[str, str | Json]) -> None:
-    """A value that is no string is a `valueFrom`."""
-    kept = [each for each in container.get("env") or () if each["name"] not in variables]
+    """Sets environment variables. A value that is not a string is used as the `valueFrom`."""
+    kept = [entry for entry in container.get("env") or () if entry["name"] not in variables]
     container["env"] = kept + [
         {"name": name, "value" if isinstance(value, str) else "valueFrom": value}
         for name, value in variables.items()
@@ -100,15 +106,16 @@ def set_variables(container: Json, variables: dict[str, str | Json]) -> None:
 
 
 def mount(job: Json, name: str, path: str, source: Json) -> None:
+    """Adds a volume, and mounts it in the main container. It replaces one of the same name."""
     pod, container = job["spec"]["template"]["spec"], main_container(job)
-    pod["volumes"] = [each for each in pod.get("volumes") or () if each["name"] != name]
+    pod["volumes"] = [volume for volume in pod.get("volumes") or () if volume["name"] != name]
     pod["volumes"].append({"name": name, **source})
-    mounts = [each for each in container.get("volumeMounts") or () if each["name"] != name]
+    mounts = [entry for entry in container.get("volumeMounts") or () if entry["name"] != name]
     container["volumeMounts"] = [*mounts, {"name": name, "mountPath": path}]
 
 
 def make_indexed(job: Json, pods: int, **spec: object) -> None:
-    """An Indexed Job in which nothing runs twice, whatever the template says of retries."""
+    """Makes the Job an Indexed Job of this many pods, and drops its template's retry settings."""
     for name in ("backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
         job["spec"].pop(name, None)
     job["spec"] |= {"completionMode": "Indexed", "completions": pods, "parallelism": pods, **spec}
@@ -120,7 +127,7 @@ def make_indexed(job: Json, pods: int, **spec: object) -> None:
 
 
 def make_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
-    """No gang: it starts with as many tasks as fit, and each fails alone."""
+    """Makes the Job an array. Its tasks start as room allows, and one's failure stops no other."""
     listed, count = format_indexes(task_ids, steps=True), len(task_ids)
     if len(listed) > _MAX_TASK_LIST:
         raise usage_error(f"the list of tasks is longer than {_MAX_TASK_LIST // 1024} KiB")
@@ -137,14 +144,15 @@ def make_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
 
 
 def new_draft(
-    job: Json, about: SubmissionInfo, files: dict[str, bytes], exports: bytes = b""
+    job: Json, info: SubmissionInfo, files: dict[str, bytes], exports: bytes = b""
 ) -> Draft:
+    """Stores `info` in the Job, and returns the draft. Refuses files that overflow a ConfigMap."""
     if sum(map(len, files.values())) + len(exports) > _MAX_FILES_BYTES:
         limit = f"the limit of {_MAX_FILES_BYTES // 1024} KiB"
         raise usage_error(f"the job's script, arguments and values together exceed {limit}")
     readable = {
         name: value.encode(errors="replace").decode()[:1024] if isinstance(value, str) else value
-        for name, value in asdict(about).items()
+        for name, value in asdict(info).items()
     }
     job["metadata"]["annotations"][keys.SUBMISSION] = orjson.dumps(readable).decode()
     job["spec"].setdefault("ttlSecondsAfterFinished", _KEPT_SECONDS)
@@ -152,7 +160,7 @@ def new_draft(
 
 
 def object_name(job_name: str, number: int) -> str:
-    """Also a Service's name, and with an index a host name."""
+    """Returns the Job's name, which is also valid as a Service's and in its pods' host names."""
     plain = unicodedata.normalize("NFKD", job_name).encode("ascii", "ignore").decode().lower()
     words = re.sub("[^a-z0-9]+", "-", re.sub(r"\.(sh|sbatch|slurm)$", "", plain)).strip("-")
     stem = words if words[:1].isalpha() else f"job-{words}"
@@ -160,11 +168,12 @@ def object_name(job_name: str, number: int) -> str:
 
 
 def files_name(job: Json) -> str:
+    """Returns the name of the ConfigMap that holds the job's script and other files."""
     return f"{name_of(job)}-files"
 
 
 def numbered(draft: Draft, number: int) -> tuple[Json, list[tuple[Kind, Json]]]:
-    """The Job, and the objects that it is to own."""
+    """Gives a draft its number. Returns the Job, and the objects that the Job will own."""
     job = clone(draft.job)
     metadata = job["metadata"]
     metadata.pop("generateName", None)
@@ -188,8 +197,10 @@ def numbered(draft: Draft, number: int) -> tuple[Json, list[tuple[Kind, Json]]]:
 
 
 def exports_secret_of(job: Json) -> str:
-    """The name of the Secret that holds the job's exported values. Empty if it has none."""
-    volumes = {each["name"]: each for each in job["spec"]["template"]["spec"].get("volumes") or ()}
+    """Returns the name of the Secret with the job's exported values, or an empty string."""
+    volumes = {
+        volume["name"]: volume for volume in job["spec"]["template"]["spec"].get("volumes") or ()
+    }
     return str(volumes.get(_EXPORTS_VOLUME, {}).get("secret", {}).get("secretName", ""))
 
 
@@ -212,16 +223,17 @@ def _content(files: dict[str, bytes]) -> Json:
 
 
 def files_of(config_map: Json) -> dict[str, bytes]:
+    """Returns the files in a job's ConfigMap, by name."""
     text = {name: value.encode() for name, value in (config_map.get("data") or {}).items()}
     encoded = config_map.get("binaryData") or {}
     return text | {name: base64.b64decode(value) for name, value in encoded.items()}
 
 
 def _connect_nodes(job: Json) -> list[tuple[Kind, Json]]:
-    """A headless Service that names the pods, and the keys with which srun signs its steps."""
+    """Lets a job's pods reach each other, with a headless Service and the keys that srun uses."""
     name, pod = name_of(job), job["spec"]["template"]["spec"]
     job["metadata"]["annotations"][keys.SERVICE] = pod["subdomain"] = name
-    # So that what `hostname` prints on one node is found from the others.
+    # With this search domain, the name that `hostname` prints in one pod resolves in the others.
     dns = pod["dnsConfig"] = pod.get("dnsConfig") or {}
     domain = f"{name}.{job['metadata']['namespace']}.svc.cluster.local"
     dns["searches"] = [*(dns.get("searches") or ()), domain]

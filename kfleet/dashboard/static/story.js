@@ -25,9 +25,9 @@ export function showTimeline(spans) {
     made.style.width = percent((endOf(span) - span.start) / length);
     return made;
   };
-  const lanes = [...new Set(spans.map((span) => span.lane))].flatMap((lane) => [
-    element("span.label", lane),
-    element("div.lane", spans.filter((span) => span.lane === lane).map(mark)),
+  const rows = [...new Set(spans.map((span) => span.row))].flatMap((row) => [
+    element("span.label", row),
+    element("div.timeline-row", spans.filter((span) => span.row === row).map(mark)),
   ]);
   const lasts = spans.some((span) => span.end === null);
   const axis = element("div.axis.muted", element("span", clock(start)), element("span", lasts ? "now" : clock(end)));
@@ -35,11 +35,11 @@ export function showTimeline(spans) {
     "li",
     element("time.muted", clock(span.start)),
     element(`span.mark.${span.look}`),
-    element("span", element("b", span.lane), " ", span.text),
+    element("span", element("b", span.row), " ", span.text),
     element("span.muted", age(endOf(span) - span.start)),
   );
   fill(byId("timeline"), [
-    withAttributes(element("div.lanes", lanes, axis), { "aria-hidden": true }),
+    withAttributes(element("div.timeline-rows", rows, axis), { "aria-hidden": true }),
     element("ol", spans.map(entry)),
   ]);
 }

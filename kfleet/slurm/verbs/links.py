@@ -35,5 +35,5 @@ def slurm_links(folder: Annotated[Path, typer.Argument(help="It is made if missi
         if not link.is_symlink():
             link.symlink_to(_TARGET)
     say(f"Linked {', '.join(NAMES)} in {folder}")
-    if folder.resolve() not in (Path(each).resolve() for each in os.get_exec_path()):
+    if folder.resolve() not in (Path(entry).resolve() for entry in os.get_exec_path()):
         note(f"Add it to your PATH: export PATH={shlex.quote(str(folder.resolve()))}:$PATH")

@@ -7,7 +7,7 @@ from tests.unit.dashboard.synthetic import START, build_pair
 
 def spans_of(job, workload):
     return [
-        (span.lane, span.look, span.start - START, span.end and span.end - START)
+        (span.row, span.look, span.start - START, span.end and span.end - START)
         for span in build_timeline(summarize(job, workload), {})
     ]
 

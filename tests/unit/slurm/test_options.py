@@ -108,7 +108,8 @@ def test_warnings_name_what_has_no_effect_and_what_would_vanish():
     environment = dict.fromkeys(("RATE", "HOME", "KEPT"), "1")
     asked = request(script, "--export=KEPT", environment=environment)
     assert list(warnings_for(base_job(claim="c"), asked)) == [
-        "job.sh, line 2: --account=lab: has no effect: use is counted by queue",
+        "job.sh, line 2: --account=lab: has no effect: "
+        "kfleet counts usage by queue, and keeps no other accounting",
         "the working directory of the image is on no persistent volume, and vanishes with the pod",
         "job.sh, line 2: --output=/tmp/o: is on no persistent volume, and vanishes with the pod; "
         "kfleet logs has the output too",

@@ -27,6 +27,8 @@ _KUBELET_ERROR = re.compile(
 
 
 class LogLines:
+    """Takes the bytes of successive streams of one log, and writes each byte of output once."""
+
     def __init__(
         self,
         write: Callable[[bytes], None],
@@ -37,7 +39,8 @@ class LogLines:
         self._write = write
         self._tell_gap = tell_gap
         self._timestamps = timestamps
-        # Where the output has got to. Standard output and error may be slightly out of order.
+        # The timestamps of the last line and of the newest. They may differ, as standard output and
+        # standard error can be slightly out of order.
         self._last = self._newest = b""
         self._lines_at_last = 0
         self._shown_of_last = 0
@@ -68,7 +71,7 @@ class LogLines:
         return self._last.decode()
 
     def feed(self, chunk: bytes) -> None:
-        """Holds back an unfinished line, except as far as its last carriage return."""
+        """Takes the next bytes. An unfinished line is held back after its last carriage return."""
         *lines, rest = (self._held + chunk).split(b"\n")
         for line in lines:
             self._take(line + b"\n")
@@ -79,12 +82,12 @@ class LogLines:
         self._flush()
 
     def pause(self) -> None:
-        """Call it when the stream has nothing more for now. An unfinished line is then shown."""
+        """Writes the unfinished line, if any. Call it when the stream has nothing more for now."""
         self._release_held()
         self._backlog, self._started = 0, None
 
     def end_stream(self) -> str:
-        """Call it when a stream has ended properly. Returns the kubelet's error, if it sent one."""
+        """Finishes a stream that ended normally. Returns the kubelet's error, if it sent one."""
         # After a progress bar, the error does not start a line, and only its words give it away.
         if self._mid_line and (found := _KUBELET_ERROR.search(self._held)):
             self._held, self._error = self._held[: found.start()], self._held[found.start() :]

@@ -1,4 +1,4 @@
-"""Reading one pod's log through as many streams as it takes, and merging the logs of several."""
+"""Reads one pod's log, reopening its stream as often as needed, and merges several pods' logs."""
 
 import asyncio
 import re
@@ -45,6 +45,8 @@ class MergedOutput:
 
 
 class PodLog:
+    """Copies the log of one pod's container, and remembers how far it has got."""
+
     def __init__(
         self,
         pod: Json,
@@ -59,9 +61,9 @@ class PodLog:
         self.reading: asyncio.Task[None] | None = None
         self.done = False
         self.is_whole = False
-        """The last stream ended because the container did."""
+        """Whether the last stream ended because the container did."""
         self.problem = ""
-        """Why the last stream failed, until another one works."""
+        """Why the last stream failed. It is cleared once another stream works."""
         self.silent_for = 0.0
         self.lines = LogLines(
             partial(output.write, pod["uid"], prefix.encode()),
@@ -75,15 +77,15 @@ class PodLog:
         self._is_suspect = False
 
     def reopen_if_silent(self) -> None:
-        """Call it after an outage, which may have left the stream's connection dead."""
+        """Ends the stream at its next silence, as an outage may have left its connection dead."""
         self._is_suspect = True
 
     async def read(self, open_log: OpenLog, container: Json) -> None:
-        """Shows what there is now and has not been shown."""
+        """Writes the part of the log that exists now and has not been written yet."""
         await self._copy(open_log, container, follow=False)
 
     async def follow(self, open_log: OpenLog, container: Json, *, is_over: bool) -> None:
-        """Returns when the stream ends. Unless the log is `done` by then, call it again."""
+        """Writes the log until the stream ends. Unless `done` is then set, call it again."""
         try:
             if self._tail is not None:
                 await self._copy_tail(open_log, self._tail)
@@ -107,7 +109,7 @@ class PodLog:
             self._tell(f"The end of the log of pod {self.name} may be missing.")
 
     async def _copy_tail(self, open_log: OpenLog, tail: int) -> None:
-        """One line more than is wanted shows whether any are left out, and where to resume."""
+        """Writes the last lines. It asks for one more, which shows whether any are left out."""
         async with open_log({"timestamps": "true", "tailLines": str(tail + 1)}) as chunks:
             try:
                 async with asyncio.timeout(REOPEN_SECONDS):
@@ -177,7 +179,7 @@ class PodLog:
 
 
 async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes | None:
-    """Empty at the end of the stream, and None if nothing came for a moment."""
+    """Returns the next bytes, empty bytes at the end, or None if nothing came for a moment."""
     try:
         async with asyncio.timeout(PAUSE_SECONDS):
             return await anext(chunks, b"")

@@ -1,4 +1,4 @@
-"""Reading a job's logs, and following them from pod to pod and from attempt to attempt."""
+"""Reads a job's logs, and follows them from pod to pod and from attempt to attempt."""
 
 import asyncio
 import math
@@ -19,10 +19,10 @@ from kfleet.client.jobs.waiting import JobPoller
 from kfleet.client.session import Session
 
 MAX_FOLLOWED = 8
-_PATIENCE_AT_THE_END = 60.0
+_TIMEOUT_AFTER_END = 60.0
 """How long the rest of an ended job's log is waited for. Until it ends, there is no limit."""
-_BRIEF_TROUBLE = 2.0
-"""Trouble that passes sooner, such as one dropped connection, is not reported."""
+_BRIEF_OUTAGE = 2.0
+"""A failure that lasts less than this, such as one dropped connection, is not reported."""
 _LONGEST_PAUSE = 2.0
 _SUSPICIOUS_SILENCE = 10.0
 _NOT_PLACED = (State.QUEUED, State.PARKED, State.RACING, State.PAUSED)
@@ -36,15 +36,19 @@ _EMPTY = (
 
 @dataclass(frozen=True, slots=True)
 class LogOptions:
+    """Which of a job's logs to read, and how to show them."""
+
     container: str = ""
     attempt: int = 0
+    """0 means the latest attempt."""
     index: int | None = None
     all_pods: bool = False
     prefix: bool = False
+    """Whether each line starts with the name of its pod."""
     tail: int | None = None
     timestamps: bool = False
     quiet: bool = False
-    """Say nothing about the log while all is well."""
+    """Whether to leave out routine remarks, such as which worker runs the first attempt."""
 
 
 class LogReader:
@@ -72,18 +76,18 @@ class LogReader:
         self._tell = tell or session.notify
         self._report = report or self._notify_of_problem
         self._attempt = options.attempt or job.attempt or 1
-        # The tail is of what was there at the start. Pods that come later are shown whole.
+        # The tail applies to the pods that exist now. Later pods' logs are shown in full.
         self._tail = None if job.state in _NOT_PLACED and not options.attempt else options.tail
         self._logs: dict[str, PodLog] = {}
-        """Those of the attempt that is being shown, by the pod's UID."""
+        """The logs of the attempt that is being shown, by the pod's UID."""
         self._has_shown_any = False
         self._told: set[str] = set()
         self._reported = ""
-        self._troubled_since = math.inf
+        self._failing_since = math.inf
         self._last_seen_running = 0.0
 
     async def read(self) -> None:
-        """What there is now."""
+        """Writes the logs as they are now, and returns."""
         self._tail = self._options.tail
         run = await self._run(self._options.attempt)
         if not (pods := self._chosen(run)):
@@ -96,7 +100,7 @@ class LogReader:
             self._tell(_EMPTY)
 
     async def follow(self, *, announce: bool = False) -> Summary:
-        """Returns the job once it, or the chosen attempt, has ended and all is shown."""
+        """Writes the logs until the job or the chosen attempt has ended, and returns the job."""
         poller = JobPoller(self._session, self.job, announce=announce, outage_timeout=math.inf)
         try:
             while not await self._follow_round():
@@ -110,7 +114,10 @@ class LogReader:
             await cancel(*self._readings())
 
     async def _follow_round(self) -> bool:
-        """The job is read before its pods, so that once it has ended no pod can be missed."""
+        """Starts streams for new pods and collects ended ones. Returns whether all has been shown.
+
+        The job is read before its pods, so that no pod can be missed once the job has ended.
+        """
         job, attempt = self.job, self._options.attempt
         is_over = job.state.has_ended or 0 < attempt < (job.attempt or 0)
         self._collect_readings()
@@ -122,7 +129,7 @@ class LogReader:
         except RunError as error:
             if error.exit_code == Exit.FORBIDDEN or (attempt and error.exit_code == Exit.NOT_FOUND):
                 raise
-            self._bear(error, is_over)
+            self._tolerate(error, is_over)
             return False
         while self._attempt < run.attempt:
             await self._finish_attempt()
@@ -134,7 +141,7 @@ class LogReader:
             await asyncio.wait(readings, timeout=_LONGEST_PAUSE)
             self._collect_readings()
         if problem := next((log.problem for log in self._logs.values() if log.problem), ""):
-            self._bear(RunError(problem, exit_code=Exit.UNREACHABLE), is_over)
+            self._tolerate(RunError(problem, exit_code=Exit.UNREACHABLE), is_over)
         else:
             self._set_problem("")
         return is_over and all(log.done for log in self._logs.values())
@@ -165,7 +172,7 @@ class LogReader:
             self._tell_once(_EMPTY)
 
     async def _finish_attempt(self) -> None:
-        """Shows what is left of an attempt that the job has moved on from."""
+        """Writes the rest of the logs of an attempt that is over, and moves on to the next."""
         self._reopen_silent_streams()
         await asyncio.gather(*self._readings())
         self._collect_readings()
@@ -192,21 +199,21 @@ class LogReader:
         elif not self._options.all_pods:
             self._tell(f"Pod {pod['name']} takes over:")
 
-    def _bear(self, error: RunError, is_over: bool) -> None:
-        """Goes on after an error, unless the job has ended and there has been time enough."""
+    def _tolerate(self, error: RunError, is_over: bool) -> None:
+        """Reports an error that lasts. Raises it only if the job has ended and the time is up."""
         now = time.monotonic()
-        self._troubled_since = min(self._troubled_since, now)
+        self._failing_since = min(self._failing_since, now)
         if not is_over:
             self._last_seen_running = now
-        lasted = now - max(self._troubled_since, self._last_seen_running)
-        if is_over and lasted > (_PATIENCE_AT_THE_END if self._has_shown_any else _BRIEF_TROUBLE):
+        lasted = now - max(self._failing_since, self._last_seen_running)
+        if is_over and lasted > (_TIMEOUT_AFTER_END if self._has_shown_any else _BRIEF_OUTAGE):
             raise error
-        if now - self._troubled_since > _BRIEF_TROUBLE:
+        if now - self._failing_since > _BRIEF_OUTAGE:
             self._set_problem(error.cause)
 
     def _set_problem(self, problem: str) -> None:
-        if not problem and self._troubled_since < math.inf:
-            self._troubled_since = math.inf
+        if not problem and self._failing_since < math.inf:
+            self._failing_since = math.inf
             self._reopen_silent_streams()
         if problem != self._reported:
             self._reported = problem
@@ -239,9 +246,12 @@ class LogReader:
         return run
 
     def _chosen(self, run: Run) -> list[Json]:
-        """Of those that have a log: all, or else the newest of the index that matters most."""
+        """Returns the pods to show: all that have a log, or else those of one completion index.
+
+        That index is the one being followed, or else one that made the job fail, or else the first.
+        """
         name = self._options.container
-        known = [each["name"] for pod in run.pods for each in pod["containers"]]
+        known = [container["name"] for pod in run.pods for container in pod["containers"]]
         if name and known and name not in known:
             raise not_found("container", name, known)
         pods = [pod for pod in run.pods if _has_log(container_of(pod, name))]
@@ -252,9 +262,9 @@ class LogReader:
             pod for pod in pods if pod["phase"] == "Failed" and self.job.state is State.FAILED
         ]
         first = (followed or failed or pods)[0]
-        alike = [pod for pod in pods if pod["index"] == first["index"]]
-        # A pod gives way only to one that replaces it.
-        chosen = next((pod for pod in alike if pod["phase"] != "Failed"), alike[-1])
+        same_index = [pod for pod in pods if pod["index"] == first["index"]]
+        # Another pod is chosen only if it replaces a failed one.
+        chosen = next((pod for pod in same_index if pod["phase"] != "Failed"), same_index[-1])
         if not self._has_shown_any:
             self._tell_once(
                 f"Showing pod {chosen['name']} of {len(pods)}; see --index, --all-pods."

@@ -1,4 +1,4 @@
-"""Following a job's log through outages and attempts, against a made-up manager."""
+"""Following a job's log through outages and attempts, against a fake manager."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -39,7 +39,7 @@ class Stream:
 
 
 class Manager:
-    """Stands in for `Runs`. Raising `epoch` makes the open streams silent for good."""
+    """A fake of `Runs`. Raising `epoch` makes the open streams silent for good."""
 
     def __init__(self):
         self.attempt, self.ended, self.error, self.epoch = 1, "", None, 0
@@ -108,8 +108,8 @@ def manager(monkeypatch):
     monkeypatch.setattr(waiting, "refresh", refresh)
     monkeypatch.setattr(waiting, "_SHORTEST_PAUSE", 0.01)
     monkeypatch.setattr(logs, "Runs", lambda client: made)
-    monkeypatch.setattr(logs, "_BRIEF_TROUBLE", 0.02)
-    monkeypatch.setattr(logs, "_PATIENCE_AT_THE_END", 0.01)
+    monkeypatch.setattr(logs, "_BRIEF_OUTAGE", 0.02)
+    monkeypatch.setattr(logs, "_TIMEOUT_AFTER_END", 0.01)
     monkeypatch.setattr(pod_log, "PAUSE_SECONDS", 0.02)
     return made
 
