@@ -1,1 +1,1 @@
-"""The process on the management cluster."""
+"""The process on the management cluster. Start with `controllers`, which lists what it runs."""

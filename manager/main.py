@@ -1,18 +1,20 @@
-"""Wires the process on the management cluster."""
+"""Sets up the process on the management cluster."""
 
-from dispatcher.queueing import setup as queueing
+from functools import partial
+
+from dispatcher.queueing import wiring as queueing
 from dispatcher.server.process import Process
+from dispatcher.server.versions import publish_versions
 from manager.apiserver import setup as user_api
-from manager.dispatch import dispatcher as mirror
-from manager.fleet import heartbeat
-from manager.propagation import claim_cleanup
-from manager.propagation.pod_security import WorkerPodSecurity
+from manager.clusters.kubeconfig import KubeconfigConnector
+from manager.clusters.registry import Workers, worker_versions
+from manager.controllers import controllers
 
 
 def setup(process: Process) -> None:
-    heartbeat.setup(process)
-    queueing.setup(process)
-    workers = mirror.setup(process)
-    claim_cleanup.setup(process, workers)
-    WorkerPodSecurity(process, workers)
+    for webhook in queueing.webhooks(process):
+        process.add_webhook(webhook)
+    workers = Workers(process, KubeconfigConnector(process))
+    process.run_controllers(controllers(process, workers), workers)
+    publish_versions(process, partial(worker_versions, process, workers))
     user_api.setup(process, workers)

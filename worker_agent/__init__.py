@@ -1,1 +1,1 @@
-"""The process on a worker: queueing plus the fence."""
+"""The process on a worker. It queues jobs and enforces fencing. Start with `controllers`."""

@@ -1,4 +1,4 @@
-"""One cluster: its client, its informers, and the executor of writes to it."""
+"""One cluster as a process sees it: a client, informers, and writes that update their caches."""
 
 import asyncio
 import math
@@ -8,9 +8,10 @@ from typing import TypeVar
 from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, Write
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, is_deleting, uid_of
-from dispatcher.api.store import ClusterView
+from dispatcher.api.store import ClusterView, Store
 from dispatcher.controller.events import EventRecorder
 from dispatcher.controller.informer import Informer
+from dispatcher.controller.polling import Polling, PollingInformer
 from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks, forever, notify
@@ -25,6 +26,7 @@ class Cluster:
         self._events_per_second = events_per_second
         self.view = ClusterView()
         self.informers: dict[Kind, Informer] = {}
+        self._separate: dict[tuple[Kind, str, str], Informer] = {}
         self._events = EventRecorder(client)
         self._tasks: Tasks | None = None
         self._state_changed = asyncio.Event()
@@ -35,26 +37,40 @@ class Cluster:
         kind: Kind[_T],
         *,
         labels: str = "",
+        fields: str = "",
         namespace: str = "",
-        name: str = "",
         optional: bool = False,
         metadata_only: bool = False,
+        polling: Polling | None = None,
     ) -> Informer[_T]:
-        """The kind's one informer. An optional kind may be forbidden, or not installed yet."""
+        """Returns the informer that fills the kind's store in `view`, and creates it if need be.
+
+        An optional kind may be forbidden, or not installed yet.
+        """
         informer = self.informers.get(kind)
         if informer is None:
             store = self.view.store(kind)
-            informer = Informer(
-                self.client,
-                kind,
-                store,
-                labels=labels,
-                namespace=namespace,
-                fields=f"metadata.name={name}" if name else "",
-                optional=optional,
-                metadata_only=metadata_only,
-            )
-            self.add(informer)
+            if polling:
+                informer = PollingInformer(
+                    self.client,
+                    kind,
+                    store,
+                    labels=labels,
+                    namespaces=polling.namespaces,
+                    interval=polling.interval,
+                )
+            else:
+                informer = Informer(
+                    self.client,
+                    kind,
+                    store,
+                    labels=labels,
+                    namespace=namespace,
+                    fields=fields,
+                    optional=optional,
+                    metadata_only=metadata_only,
+                )
+            self._add(informer)
         elif (informer.labels, informer.namespace) != (labels, namespace):
             raise ValueError(
                 f"{kind.plural} are already watched with labels={informer.labels!r} and "
@@ -63,8 +79,16 @@ class Cluster:
         informer.optional &= optional
         return informer
 
-    def add(self, informer: Informer) -> None:
-        """Takes an informer that fills its kind's store in `view`."""
+    def watch_separately(self, kind: Kind, labels: str, fields: str) -> Informer:
+        """Returns an informer whose store is not in `view`, and that `synced` does not wait for."""
+        informer = self._separate.get((kind, labels, fields))
+        if informer is None:
+            informer = Informer(self.client, kind, Store(), labels=labels, fields=fields)
+            self._separate[kind, labels, fields] = informer
+            self._start(informer)
+        return informer
+
+    def _add(self, informer: Informer) -> None:
         self.informers[informer.kind] = informer
         informer.events_per_second = self._events_per_second
         informer.on_restore = self._on_restore
@@ -76,14 +100,14 @@ class Cluster:
         async with Tasks() as self._tasks:
             try:
                 self._tasks.spawn(f"{self.client.name}: events", self._events.run)
-                for informer in self.informers.values():
+                for informer in (*self.informers.values(), *self._separate.values()):
                     self._start(informer)
                 await forever()
             finally:
                 self._tasks = None
 
     def forget(self) -> None:
-        """Lets go of the caches once `run` has ended for good. A frozen cycle would keep them."""
+        """Frees the caches after the last `run`. `gc.freeze` would keep their reference cycles."""
         for informer in self.informers.values():
             informer.forget()
         self.informers, self.view = {}, ClusterView()
@@ -92,7 +116,7 @@ class Cluster:
 
     @property
     def is_synced(self) -> bool:
-        """An optional kind gets one try, so that nothing starts without a kind that is there."""
+        """Whether every kind has been listed. For an optional kind, one failed try also counts."""
         return all(
             informer.store.synced or (informer.optional and informer.problem is not None)
             for informer in self.informers.values()
@@ -121,7 +145,7 @@ class Cluster:
             informer.restart()
 
     async def execute(self, write: Write) -> None:
-        """Raises ApiError. The answer goes into the cache, so the next decision sees it."""
+        """Sends a write, and caches the answer for the next decision. Raises ApiError."""
         match write:
             case Create():
                 answer = await self.client.create(write.kind, write.body)

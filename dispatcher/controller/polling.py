@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from dispatcher.api.kinds import Kind
@@ -13,6 +14,14 @@ from dispatcher.kube.errors import ApiError
 
 Namespaces: TypeAlias = Callable[["PollingInformer"], Awaitable[set[str] | None]]
 """Gives the namespaces to list next, or None if the kind can be watched across the cluster."""
+
+
+@dataclass(frozen=True, slots=True)
+class Polling:
+    """Asks for a `PollingInformer` in place of an informer that watches."""
+
+    namespaces: Namespaces
+    interval: float
 
 
 class PollingInformer(Informer):

@@ -1,4 +1,4 @@
-"""Watches the pods that fail or may be disrupted, and runs `lifecycle.disruptions` on them.
+"""Watches the pods that fail or may be disrupted, and decides by `jobframework.pods.disruptions`.
 
 The API server filters both watches, so a pod that succeeds and has no `kfleet.io/on-disruption`
 label is never sent to this process.
@@ -12,10 +12,17 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import POD, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
-from dispatcher.api.store import Store, Stored
-from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.informer import Informer
-from dispatcher.controller.runner import Controller
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.controller.declaration import (
+    Controller,
+    Watch,
+)
+from dispatcher.controller.executor import (
+    Context,
+    Executor,
+    Operation,
+)
+from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.pods.disruptions import (
     TRACKING_FINALIZER,
     RemoveTrackingFinalizer,
@@ -26,63 +33,79 @@ from dispatcher.jobframework.pods.disruptions import (
 )
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.job_controller import enabled_job_kinds
-from dispatcher.server.process import Process
 
 _Step: TypeAlias = Action | RemoveTrackingFinalizer
 _Decide: TypeAlias = Callable[[float], Sequence[_Step]]
+_Pending: TypeAlias = dict[str, _Decide]
+"""The decisions still to carry out, by pod UID. Each holds its pod, which may be gone by then."""
 
 
-def setup(process: Process) -> None:
-    cluster, view = process.cluster, process.cluster.view
-    cluster.watch(WORKLOAD)
-    for job_kind in enabled_job_kinds(process):
-        cluster.watch(job_kind.kind, optional=job_kind.has_crd)
-    disruptions = _PodController("disrupted-pods", cluster, concurrency=8)
-    # One at a time, as the pods of a job are recorded in one annotation.
-    deletions = _PodController("deleted-pods", cluster, concurrency=1)
+class _Done:
+    """The last action for a pod. It drops the pending decision."""
 
-    def note_disruption(_: Stored | None, new: Stored | None) -> None:
+
+def disruption_controllers(
+    view: ClusterView, job_kinds: Sequence[JobKind], *, admits: bool
+) -> list[Controller[str]]:
+    """A key is a pod's UID. `admits` is false when a stock Kueue admits this cluster's jobs."""
+    disruptions: _Pending = {}
+    deletions: _Pending = {}
+
+    def pod_disrupted(_: Stored | None, new: Stored | None) -> list[str]:
         if new and b'"DisruptionTarget"' in new.raw and is_uncounted_disruption(pod := new.load()):
-            decide = partial(decide_disruption, view, pod, admits=process.admission)
-            disruptions.add(new.uid, decide)
+            return _add(disruptions, new.uid, partial(decide_disruption, view, pod, admits=admits))
+        return []
 
-    def note_deletion(old: Stored | None, new: Stored | None) -> None:
+    def pod_deleted(old: Stored | None, new: Stored | None) -> list[str]:
         if new and b'"deletionTimestamp"' not in new.raw:
-            return
+            return []
         before, after = (stored.load() if stored else None for stored in (old, new))
         if (deleted := deletion_to_record(before, after)) and (pod := after or before):
-            deletions.add(uid_of(pod), lambda _: record_deletion(view, pod, deleted))
+            return _add(deletions, uid_of(pod), lambda _: record_deletion(view, pod, deleted))
+        return []
 
-    labels = f"{keys.ON_DISRUPTION} in ({keys.RESTART_POD},{keys.RESTART_JOB})"
-    labelled = Informer(cluster.client, POD, Store(), labels=labels)
-    labelled.on_change(note_disruption)
-    labelled.on_change(note_deletion)
-    failed = Informer(cluster.client, POD, Store(), fields="status.phase=Failed")
-    failed.on_change(note_deletion)
-    process.when_leading("watch pods that restart", labelled.run)
-    process.when_leading("watch failed pods", failed.run)
-    for controller in (disruptions, deletions):
-        process.when_leading(controller.name, controller.run)
+    restarting = f"{keys.ON_DISRUPTION} in ({keys.RESTART_POD},{keys.RESTART_JOB})"
+    owners: list[Watch[str]] = [
+        Watch(WORKLOAD),
+        *(Watch(job_kind.kind, optional=job_kind.has_crd) for job_kind in job_kinds),
+    ]
+    return [
+        Controller(
+            "disrupted-pods",
+            partial(_decide, disruptions),
+            [Watch(POD, pod_disrupted, labels=restarting, separate=True), *owners],
+            executor=partial(_PodExecutor, disruptions),
+        ),
+        Controller(
+            "deleted-pods",
+            partial(_decide, deletions),
+            [
+                Watch(POD, pod_deleted, labels=restarting, separate=True),
+                Watch(POD, pod_deleted, fields="status.phase=Failed", separate=True),
+                *owners,
+            ],
+            executor=partial(_PodExecutor, deletions),
+            # One at a time, as the pods of a job are recorded in one annotation.
+            concurrency=1,
+        ),
+    ]
 
 
-class _PodController(Controller[str]):
-    """Keeps a decision about a pod until it has been carried out, as the pod may be gone before."""
+def _add(pending: _Pending, uid: str, decide: _Decide) -> list[str]:
+    return [uid] if pending.setdefault(uid, decide) is decide else []
 
-    def __init__(self, name: str, cluster: Cluster, *, concurrency: int) -> None:
-        super().__init__(name, cluster, self._decide_pod, concurrency=concurrency)
-        self._pending: dict[str, _Decide] = {}
 
-    def add(self, uid: str, decide: _Decide) -> None:
-        if self._pending.setdefault(uid, decide) is decide:
-            self.enqueue(uid)
+def _decide(pending: _Pending, uid: str, now: float) -> list[_Step | _Done]:
+    return [*pending[uid](now), _Done()] if uid in pending else []
 
-    def _decide_pod(self, uid: str, now: float) -> list[_Step | None]:
-        """The final None says that every step before it has succeeded."""
-        return [*self._pending[uid](now), None] if uid in self._pending else []
 
-    async def perform(self, key: str, action: _Step | None) -> None:
-        if action is None:
+class _PodExecutor(Executor[str]):
+    def __init__(self, pending: _Pending, context: Context[str]) -> None:
+        super().__init__(context)
+        self._pending = pending
+
+    async def perform(self, key: str, action: Operation | RemoveTrackingFinalizer | _Done) -> None:
+        if isinstance(action, _Done):
             del self._pending[key]
         elif isinstance(action, RemoveTrackingFinalizer):
             metadata = {"uid": key, "$deleteFromPrimitiveList/finalizers": [TRACKING_FINALIZER]}

@@ -1,10 +1,10 @@
-"""Runs the provisioning check's decisions: one controller for checks, and one for Workloads."""
+"""The controllers of the ProvisioningRequest admission check: for Workloads, and for checks."""
 
-import time
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
     PROVISIONING_REQUEST,
@@ -12,11 +12,12 @@ from dispatcher.api.kinds import (
     WORKLOAD,
 )
 from dispatcher.api.objects import Json, Key, controller_of
-from dispatcher.api.store import Stored
+from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import checks_of, is_finished
-from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.declaration import Controller, EventHandler, Watch
+from dispatcher.controller.executor import REFUSED, Executor, Operation
 from dispatcher.controller.informer import Informer
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.work_queue import K
 from dispatcher.jobframework.provisioning.checks import (
     MADE_KINDS,
     decide_check,
@@ -28,78 +29,83 @@ from dispatcher.jobframework.provisioning.decision import (
     show_refusal,
 )
 from dispatcher.kube.errors import ApiError
-from dispatcher.server.process import Process
 
-_REFUSED = (400, 403, 413, 422)
 _CONFLICTS_FROM_LAG = 5
+_OURS = f"{keys.MANAGED}=true"
 
 
-def setup(process: Process) -> None:
-    if not process.admission:
-        return
-    cluster = process.cluster
-    controller = ProvisioningController(cluster)
-    made = [
-        cluster.watch(each, labels=f"{keys.MANAGED}=true", optional=True) for each in MADE_KINDS
+def provisioning_controllers(view: ClusterView) -> list[Controller[Any]]:
+    """On a cluster with no provisioning check, they cost one look-up for each Workload change."""
+
+    def checks(*_: object) -> list[str]:
+        return list(provisioning_checks(view))
+
+    def workloads_with_checks(*_: object) -> list[Key]:
+        workloads = view.store(WORKLOAD)
+        return [key for name in checks() for key in workloads.keys_in(_by_check, name)]
+
+    def workload_changed(_: Stored | None, new: Stored | None) -> list[Key]:
+        in_use = len(view.store(PROVISIONING_REQUEST)) or provisioning_checks(view)
+        return [new.key] if new and in_use else []
+
+    return [
+        Controller(
+            "provisioning",
+            partial(decide_provisioning, view),
+            [Watch(WORKLOAD, workload_changed), *_watches(workloads_with_checks, _owners)],
+            executor=_ProvisioningExecutor,
+        ),
+        Controller(
+            "provisioning-checks", partial(decide_check, view), _watches(checks), concurrency=1
+        ),
     ]
-    configs = cluster.watch(PROVISIONING_REQUEST_CONFIG, optional=True)
-    for informer in made:
-        informer.on_change(controller.made_changed)
-    for informer in (configs, cluster.watch(ADMISSION_CHECK)):
-        informer.on_change(controller.set_up_changed)
-    for informer in (configs, *made):
-        informer.on_state(partial(controller.state_changed, informer))
-    cluster.watch(WORKLOAD).on_change(controller.workload_changed)
-    process.when_leading(controller.name, controller.run)
-    process.when_leading(controller.checks.name, controller.checks.run)
 
 
-class ProvisioningController(Controller[Key]):
-    """Costs a cluster that has no provisioning check one look-up for each change of a Workload."""
+def _watches(
+    affected: Callable[..., list[K]], on_created: EventHandler[K] | None = None
+) -> list[Watch[K]]:
+    """`affected` gives the keys to reconcile when a check or config changes, or a CRD appears."""
+    synced: set[Informer] = set()
 
-    def __init__(self, cluster: Cluster) -> None:
-        super().__init__("provisioning", cluster, partial(decide_provisioning, cluster.view))
-        self.checks: Controller[str] = Controller(
-            "provisioning-checks", cluster, partial(decide_check, cluster.view), concurrency=1
-        )
-        self._synced: set[Informer] = set()
+    def on_state(informer: Informer) -> list[K]:
+        if informer.store.synced == (informer in synced):
+            return []
+        synced.symmetric_difference_update({informer})
+        return affected()
 
-    async def perform(self, key: Key, action: Action | CreateForCheck) -> None:
+    return [
+        Watch(ADMISSION_CHECK, affected),
+        Watch(PROVISIONING_REQUEST_CONFIG, affected, optional=True, on_state=on_state),
+        *(
+            Watch(kind, on_created, labels=_OURS, optional=True, on_state=on_state)
+            for kind in MADE_KINDS
+        ),
+    ]
+
+
+class _ProvisioningExecutor(Executor[Key]):
+    """Performs `CreateForCheck`: a create whose refusal is shown on the Workload's check."""
+
+    async def perform(self, key: Key, action: Operation | CreateForCheck) -> None:
         if not isinstance(action, CreateForCheck):
             return await super().perform(key, action)
         try:
             await self.cluster.execute(action.create)
         except ApiError as error:
-            # A name that stays taken is a stranger's, and not one that the cache has yet to show.
+            # A name that stays taken belongs to someone else: the cache would have shown ours.
             taken = error.status == 409 and self.queue.failures(key) >= _CONFLICTS_FROM_LAG
-            if taken or error.status in _REFUSED:
-                view, now = self.cluster.view, time.time()
-                for write in show_refusal(view, key, action, error.status, error.message, now):
-                    await super().perform(key, write)
+            if taken or error.status in REFUSED:
+                view, now = self.cluster.view, self.clock.time()
+                writes = show_refusal(view, key, action, error.status, error.message, now)
+                await self.perform_all(key, writes)
             raise
 
-    def workload_changed(self, old: Stored | None, new: Stored | None) -> None:
-        view = self.cluster.view
-        if new and (len(view.store(PROVISIONING_REQUEST)) or provisioning_checks(view)):
-            self.enqueue(new.key)
 
-    def made_changed(self, old: Stored | None, new: Stored | None) -> None:
-        for stored in filter(None, (old, new)):
-            owner = controller_of(stored.load())
-            if owner and owner["kind"] == WORKLOAD.name:
-                self.enqueue((stored.key[0], owner["name"]))
-
-    def set_up_changed(self, old: Stored | None = None, new: Stored | None = None) -> None:
-        view = self.cluster.view
-        for name in provisioning_checks(view):
-            self.checks.enqueue(name)
-            for key in view.store(WORKLOAD).keys_in(_by_check, name):
-                self.enqueue(key)
-
-    def state_changed(self, informer: Informer) -> None:
-        if informer.store.synced != (informer in self._synced):
-            self._synced ^= {informer}
-            self.set_up_changed()
+def _owners(old: Stored | None, new: Stored | None) -> Iterator[Key]:
+    for stored in filter(None, (old, new)):
+        owner = controller_of(stored.load())
+        if owner and owner["kind"] == WORKLOAD.name:
+            yield stored.key[0], owner["name"]
 
 
 def _by_check(workload: Json) -> list[str]:

@@ -1,23 +1,27 @@
 """What a `setup(process)` function is given: the cluster, the settings, and places to register."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from ssl import SSLContext
 from typing import TypeAlias
 
 from aiohttp.web import RouteDef
 
-from dispatcher.api.actions import Action
 from dispatcher.api.config import Configuration
 from dispatcher.api.objects import Key
 from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.declaration import AnyController
+from dispatcher.controller.executor import Clock
+from dispatcher.controller.runtime import Runtime, WorkerConnections
+from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.server.options import Role
 from dispatcher.webhooks.endpoint import Endpoint
 from dispatcher.webhooks.server import Convert
 from dispatcher.webhooks.webhook import Webhook
 
 Run: TypeAlias = Callable[[], Awaitable[None]]
-Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,10 @@ class UserApiPort:
 
 @dataclass
 class Process:
-    """Set-up only registers: it runs inside the event loop, but before the CRDs are installed."""
+    """One manager or agent. `setup` registers its parts here, and `Replica` then runs them.
+
+    `setup` must send no request, because it runs before the CRDs are installed.
+    """
 
     cluster: Cluster
     configuration: Configuration
@@ -41,7 +48,11 @@ class Process:
     identity: str
     admission: bool = True
     """False when a stock Kueue makes Workloads, admits them and starts Jobs."""
+    known_job_kinds: Mapping[str, JobKind] = field(default_factory=lambda: JOB_KINDS)
+    """Every kind of job that this program supports, by its framework's name."""
+    clock: Clock = field(default_factory=Clock)
 
+    controllers: Sequence[AnyController] = ()
     leader_tasks: list[tuple[str, Run]] = field(default_factory=list)
     replica_tasks: list[tuple[str, Run]] = field(default_factory=list)
     webhooks: dict[str, Webhook] = field(default_factory=dict)
@@ -51,14 +62,32 @@ class Process:
     """Set before any task starts, if there are routes to serve."""
     pending: Callable[[str], Sequence[Key]] | None = None
     """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
-    along_with_admission: Amend = field(default=lambda actions, _now: actions)
-    """Lets dispatch add to the write that reserves quota, which saves one."""
     record_restore: Run | None = None
     """Runs before the process exits because its cluster was restored from a backup."""
 
     @property
     def namespace(self) -> str:
         return self.configuration.namespace
+
+    @cached_property
+    def job_kinds(self) -> tuple[JobKind, ...]:
+        """The kinds of job that the configuration enables."""
+        known, enabled = self.known_job_kinds, self.configuration.integrations.frameworks
+        return tuple(known[framework] for framework in enabled if framework in known)
+
+    @cached_property
+    def disabled_job_kinds(self) -> tuple[JobKind, ...]:
+        """The supported kinds of job that the configuration does not enable."""
+        return tuple(kind for kind in self.known_job_kinds.values() if kind not in self.job_kinds)
+
+    def run_controllers(
+        self, controllers: Sequence[AnyController], workers: WorkerConnections | None = None
+    ) -> None:
+        """Sets up the controllers' informers now, and runs them once this replica leads."""
+        self.controllers = controllers
+        self.when_leading(
+            "controllers", Runtime(controllers, self.cluster, self.clock, workers).run
+        )
 
     def when_leading(self, name: str, run: Run) -> None:
         """Runs a supervised task once the caches are synced and this replica leads."""

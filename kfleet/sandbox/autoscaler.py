@@ -23,7 +23,8 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import Stored
 from dispatcher.api.types import MutableProvisioningRequest, Node, PodTemplate, ProvisioningRequest
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.declaration import Controller
+from dispatcher.controller.runner import Runner
 from dispatcher.jobframework.provisioning.requests import template_names
 from dispatcher.kube.client import Client
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
@@ -43,7 +44,9 @@ class Autoscaler:
         self._paused = False
         self._max_nodes = MAX_NODES
         self._cluster = Cluster(client)
-        self._controller: Controller[Key] = Controller("autoscaler", self._cluster, self._decide)
+        self._controller: Runner[Key] = Runner(
+            Controller("autoscaler", self._decide), self._cluster
+        )
         self._tasks: list[asyncio.Task[None]] = []
 
     def start(self) -> None:

@@ -1,7 +1,6 @@
 """Wires the aggregated API, the saved log tails, and the copying of workers' warnings."""
 
 from dispatcher.multicluster.core.settings import RetentionSettings
-from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
 from manager.apiserver.front_proxy import Authenticator
 from manager.apiserver.positions import Positions
@@ -15,7 +14,7 @@ from manager.dispatch.settings import keep_settings
 
 
 def setup(process: Process, workers: Workers) -> None:
-    job_kinds = enabled_job_kinds(process)
+    job_kinds = process.job_kinds
     process.when_leading("workers' warnings", WarningEvents(process, workers, job_kinds).run)
 
     authenticator = Authenticator()

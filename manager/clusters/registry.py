@@ -19,7 +19,6 @@ from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks, forever, notify
 from manager.clusters import status
 from manager.clusters.connector import Connector, Route, Unusable
-from manager.clusters.status import report_status
 from manager.clusters.worker import Worker
 
 __all__ = ["Worker", "Workers"]
@@ -47,7 +46,6 @@ class Workers:
         process.cluster.watch(MULTIKUEUE_CLUSTER).on_change(self._cluster_changed)
         connector.on_change(self._queue.add)
         process.always("worker connections", self._run)
-        self.on_change(report_status(process, self.health))
 
     def get(self, name: str) -> Worker | None:
         """Returns None if there is no such cluster, or no usable route to it."""

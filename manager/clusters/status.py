@@ -1,42 +1,43 @@
 """The leader's controllers for the `Active` conditions of clusters and dispatch checks."""
 
 from collections.abc import Callable
+from functools import partial
 
 from prometheus_client import Gauge
 
 from dispatcher.api.kinds import ADMISSION_CHECK, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
-from dispatcher.api.store import Stored
-from dispatcher.controller.runner import Controller
+from dispatcher.api.store import ClusterView
+from dispatcher.controller.declaration import (
+    Controller,
+    Watch,
+    WorkerHealth,
+    own_name,
+)
 from dispatcher.kube.client import forget_metrics
 from dispatcher.multicluster.clusters.checks import decide_check, decide_cluster
 from dispatcher.multicluster.clusters.health import Health
-from dispatcher.server.process import Process
 
 
-def report_status(process: Process, health_of: Callable[[str], Health]) -> Callable[[str], None]:
-    """Returns what to call with a worker's name when its health changes."""
-    cluster, view = process.cluster, process.cluster.view
-    clusters = Controller[str](
-        "worker status", cluster, lambda name, now: decide_cluster(view, name, health_of(name), now)
+def worker_status_controller(
+    view: ClusterView, health_of: Callable[[str], Health]
+) -> Controller[str]:
+    """Writes each MultiKueueCluster's `Active` condition."""
+    return Controller(
+        "worker status",
+        lambda name, now: decide_cluster(view, name, health_of(name), now),
+        [Watch(MULTIKUEUE_CLUSTER, own_name), WorkerHealth(lambda name: [name])],
     )
-    checks = Controller[str](
-        "dispatch check status", cluster, lambda name, now: decide_check(view, name, now)
-    )
 
-    def enqueue_checks(_old: Stored | None, _new: Stored | None) -> None:
-        for check in view.store(ADMISSION_CHECK):
-            checks.enqueue(check.key[1])
 
-    def enqueue_cluster(_old: Stored | None, new: Stored | None) -> None:
-        if new:
-            clusters.enqueue(new.key[1])
+def check_status_controller(view: ClusterView) -> Controller[str]:
+    """Writes the `Active` condition of each AdmissionCheck that dispatches to workers."""
 
-    cluster.watch(MULTIKUEUE_CLUSTER).on_change(enqueue_cluster)
-    for kind in (ADMISSION_CHECK, MULTIKUEUE_CONFIG, MULTIKUEUE_CLUSTER):
-        cluster.watch(kind).on_change(enqueue_checks)
-    for controller in (clusters, checks):
-        process.when_leading(controller.name, controller.run)
-    return clusters.enqueue
+    def all_checks(*_: object) -> list[str]:
+        return [check.key[1] for check in view.store(ADMISSION_CHECK)]
+
+    kinds = (ADMISSION_CHECK, MULTIKUEUE_CONFIG, MULTIKUEUE_CLUSTER)
+    watches = [Watch(kind, all_checks) for kind in kinds]
+    return Controller("dispatch check status", partial(decide_check, view), watches)
 
 
 _HEALTHY = Gauge("kfleet_worker_healthy", "1 while the worker can be used.", ["cluster"])

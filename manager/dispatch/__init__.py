@@ -1,1 +1,1 @@
-"""Runs the race's decisions against the manager and the workers."""
+"""Runs the decisions of `dispatcher.multicluster` as controllers. Start with `dispatcher`."""

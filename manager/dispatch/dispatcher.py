@@ -1,287 +1,246 @@
-"""Connects the race's decisions to the manager's cluster and to each worker.
+"""The controllers that place jobs on workers, and the view that they share.
 
-Every replica keeps its caches warm; only the leader decides. The manager's cluster has one work
-queue, and each worker has its own with its own tasks, so a worker that hangs holds up only itself.
+The placement controller writes to the manager's cluster. Each worker has a remote controller with
+its own work queue, so a worker that hangs holds up only itself. Every replica follows the workers'
+health, but only the leader decides.
 """
 
-import asyncio
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import TypeVar
 
 import structlog
 from prometheus_client import REGISTRY
 
-from dispatcher.api.actions import Action
-from dispatcher.api.kinds import LEASE, NAMESPACE, WORKLOAD, Kind
-from dispatcher.api.metadata.claims import CLAIM_HOME, HOME_LABEL
+from dispatcher.api.actions import Action, RequeueAfter
+from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
 from dispatcher.api.objects import Json, Key
-from dispatcher.api.store import ClusterView, Stored
-from dispatcher.controller import concurrency as lanes
-from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.api.store import ClusterView
+from dispatcher.controller.concurrency import MAX_CONCURRENCY
+from dispatcher.controller.declaration import Channel, Controller, WorkerConnection
+from dispatcher.controller.executor import Context
 from dispatcher.multicluster import handlers
-from dispatcher.multicluster.core.steps import SetAttemptState, Step
+from dispatcher.multicluster.core.settings import DispatchSettings
+from dispatcher.multicluster.core.steps import SetAttemptState
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.fencing.fence import decide_renewal
 from dispatcher.multicluster.placement.first_write import join_nominations
 from dispatcher.multicluster.placement.reconciler import decide_placement
-from dispatcher.multicluster.recovery import pending_cleanup
+from dispatcher.multicluster.recovery import restore_detection
 from dispatcher.multicluster.remote.reconciler import decide_remote
-from dispatcher.queueing.job_controller import enabled_job_kinds
 from dispatcher.server.process import Process
-from dispatcher.server.versions import publish_versions
-from dispatcher.tasks import Tasks, forever
-from manager.clusters.kubeconfig import KubeconfigConnector
-from manager.clusters.registry import Worker, Workers, worker_versions
-from manager.dispatch import metrics, restores
-from manager.dispatch.executor import RaceController
+from manager.clusters.registry import Worker, Workers
+from manager.dispatch import metrics
+from manager.dispatch.executor import DispatchExecutor
 from manager.dispatch.gauges import PlacementGauges
-from manager.dispatch.settings import race_settings
-from manager.dispatch.watches import WatchStatus, watch_status, watch_worker
-from manager.fleet.fleet_view import FleetView
-from manager.fleet.stated_quota import StatedQuota
+from manager.dispatch.watches import WatchStatus, manager_watches, watch_status, worker_watches
 
-_K = TypeVar("_K")
-_S = TypeVar("_S")
 _MANAGER_CONCURRENCY = 16
 _log = structlog.get_logger()
 
 
-def setup(process: Process) -> Workers:
-    return Dispatcher(process).workers
-
-
 class Dispatcher:
-    def __init__(self, process: Process) -> None:
+    def __init__(
+        self, process: Process, workers: Workers, settings: Callable[[], DispatchSettings]
+    ) -> None:
+        """`settings` is called once the caches are synced, as the manager's ID comes from them."""
+        self.worker_changes: Channel[str] = Channel()
+        """Gets a worker's name when its health, or what the manager may watch there, changes."""
         self._process = process
+        self._workers = workers
+        self._settings = settings
+        self._clock = process.clock
         self._leading_from: float | None = None
-        self._placements: RaceController | None = None
-        self._on_workers: dict[str, tuple[Worker, RaceController]] = {}
-        self._worker_tasks: dict[str, list[asyncio.Task[None]]] = {}
-        self._connections_changed = asyncio.Event()
-        self._sights: dict[str, WatchStatus] = {}
+        self._placement_keys: Channel[Key] = Channel()
+        self._remote_keys: dict[str, Channel[Key]] = {}
+        self._watch_statuses: dict[str, WatchStatus] = {}
+        workers.on_attach(self._attach)
+        workers.on_change(self._worker_changed)
 
-        cluster = process.cluster
-        cluster.watch(
-            pending_cleanup.PENDING_CLEANUP,
-            labels=pending_cleanup.LABEL,
-            namespace=process.namespace,
+    def placement_controller(self) -> Controller[Key]:
+        """Nominates workers for each Workload, records the winner and syncs its status."""
+        return Controller(
+            "placements",
+            lambda key, now: decide_placement(self.current_view(), key, now),
+            [*manager_watches(self._process, self._manager_object_changed), self._placement_keys],
+            executor=self._executor,
+            on_start=self._start_leading,
+            on_stop=self._stop_leading,
+            metrics=self._gauges,
+            concurrency=_MANAGER_CONCURRENCY,
         )
-        cluster.watch(CLAIM_HOME, labels=HOME_LABEL, namespace=process.namespace)
-        job_kinds = [
-            cluster.watch(each.kind, optional=each.has_crd).kind
-            for each in enabled_job_kinds(process)
-        ]
-        for kind in (
-            WORKLOAD,
-            NAMESPACE,
-            pending_cleanup.PENDING_CLEANUP,
-            CLAIM_HOME,
-            *job_kinds,
-            *handlers.SET_UP_KINDS,
-        ):
-            informer = cluster.informers.get(kind) or cluster.watch(kind)
-            informer.on_change(partial(self._manager_changed, kind))
-        leases = cluster.watch(LEASE, namespace=process.namespace)
-        leases.on_change(partial(self._manager_changed, LEASE))
-        process.record_restore = lambda: restores.record_restore(cluster, self.view)
-        self._workers = Workers(process, KubeconfigConnector(process))
-        self._workers.on_attach(self._attach)
-        self._workers.on_change(self._health_changed)
-        publish_versions(process, partial(worker_versions, process, self._workers))
-        self._stated_quota = StatedQuota(process, self._workers)
-        self._fleet_view = FleetView(process, self._workers, self._current_view)
-        process.along_with_admission = self._join_nominations
-        process.when_leading("race", self._lead)
 
-    @property
-    def workers(self) -> Workers:
-        return self._workers
+    def remote_controller(self, worker: WorkerConnection) -> Controller[Key]:
+        """Creates and deletes one worker's remote Workloads and jobs, as the placements say."""
+        name = worker.name
+        requests = self._remote_keys[name] = Channel[Key]()
+        changed = partial(self._worker_object_changed, name)
+        return Controller(
+            "mirror",
+            lambda key, now: decide_remote(self.current_view(), name, key, now),
+            [*worker_watches(self._process, worker.cluster, changed), requests],
+            executor=self._executor,
+            on_start=lambda: [key for _, key in handlers.on_resync(self._view, name).workers],
+            concurrency=MAX_CONCURRENCY,
+            round_trip=worker.round_trip,
+        )
+
+    def resync_controller(self, worker: WorkerConnection) -> Controller[str]:
+        """Has all of a worker's objects reconciled at intervals, which collects orphans."""
+        interval = self._process.configuration.multi_kueue.gc_interval
+
+        def decide(name: str, _now: float) -> list[Action]:
+            self._enqueue(handlers.on_resync(self._view, name))
+            return [RequeueAfter(interval)]
+
+        first = [worker.name] if interval else []
+        return Controller("resync", decide, on_start=lambda: first, concurrency=1)
+
+    def fence_controller(self, worker: WorkerConnection) -> Controller[str]:
+        """Renews the Lease on a worker without which its agent stops the fenced jobs."""
+        return Controller(
+            "fence",
+            lambda name, now: decide_renewal(self.current_view(), name, now),
+            on_start=lambda: [worker.name],
+            concurrency=1,
+        )
+
+    def manager_stamp_controller(self) -> Controller[str]:
+        """Writes the stamp by which a restore of the manager's cluster is detected."""
+        return Controller(
+            "history",
+            lambda name, now: restore_detection.decide_manager_stamp(self._view, name, now),
+            on_start=lambda: [restore_detection.MANAGER_LEASE],
+            concurrency=1,
+        )
+
+    def worker_stamp_controller(self, worker: WorkerConnection) -> Controller[str]:
+        """Writes the stamp on a worker by which a restore of either cluster is detected."""
+        return Controller(
+            "history",
+            lambda name, now: restore_detection.decide_worker_stamp(self._view, name, now),
+            on_start=lambda: [worker.name],
+            concurrency=1,
+        )
+
+    def join_nominations(self, actions: list[Action], now: float) -> list[Action]:
+        """Adds the nomination of workers to admission's write, which saves a second one."""
+        if self._leading_from is None:
+            return actions
+        return join_nominations(self.current_view(), actions, now)
+
+    async def record_restore(self) -> None:
+        """Records a restore of the manager's cluster for the next leader, which cannot see it."""
+        cluster, view = self._process.cluster, self._view
+        live = await cluster.client.get(
+            LEASE, view.settings.namespace, restore_detection.MANAGER_LEASE
+        )
+        if write := restore_detection.record_witnessed_restore(view, live, self._clock.time()):
+            await cluster.execute(write)
+
+    def current_view(self) -> DispatchView:
+        """Returns the view, with its `uptime` brought up to date."""
+        if self._leading_from is not None:
+            self._view.uptime = self._clock.monotonic() - self._leading_from
+        return self._view
 
     @cached_property
-    def view(self) -> DispatchView:
-        """First used once the caches are synced, as the manager's identity comes from them."""
-        return DispatchView(self._process.cluster.view, race_settings(self._process))
+    def _view(self) -> DispatchView:
+        return DispatchView(self._process.cluster.view, self._settings())
 
-    async def _lead(self) -> None:
-        view = self.view
-        self._leading_from, view.leading_since = time.monotonic(), time.time()
+    def _executor(self, context: Context[Key]) -> DispatchExecutor:
+        return DispatchExecutor(
+            context, self._process.cluster, self.current_view, self._attempt_state_changed
+        )
+
+    def _start_leading(self) -> list[Key]:
+        view = self._view
+        self._leading_from, view.leading_since = self._clock.monotonic(), self._clock.time()
         for name in self._workers.names():
-            self._follow_health(name)
+            self._update_worker_state(name)
         view.head_start_waits.clear()
         view.unsent.clear()
         for state in view.workers.values():
             state.fence_renewed = 0.0
-        placements = self._placements = self._controller(
-            "placements",
-            self._process.cluster,
-            partial(decide_placement, view),
-            _MANAGER_CONCURRENCY,
-        )
-        gauges = PlacementGauges(view)
+        # Each remote controller finds its own keys when it starts.
+        return handlers.on_leading(view).placements
+
+    def _stop_leading(self) -> None:
+        self._leading_from = None
+
+    @contextmanager
+    def _gauges(self) -> Iterator[None]:
+        gauges = PlacementGauges(self._view)
         REGISTRY.register(gauges)
         try:
-            async with Tasks() as tasks:
-                tasks.spawn("placements", placements.run)
-                tasks.spawn("sweep", self._sweep)
-                tasks.spawn("history", restores.manager_stamper(self._process.cluster, view).run)
-                tasks.spawn("fleet view", self._fleet_view.run)
-                self._wake(handlers.on_leading(view))
-                while True:
-                    self._connections_changed.clear()
-                    self._run_worker_controllers(tasks)
-                    await self._connections_changed.wait()
+            yield
         finally:
             REGISTRY.unregister(gauges)
-            self._placements = None
-            self._on_workers.clear()
-            self._worker_tasks.clear()
-
-    def _join_nominations(self, actions: list[Action], now: float) -> list[Action]:
-        if self._placements is None:
-            return actions
-        return join_nominations(self._current_view(), actions, now)
-
-    def _run_worker_controllers(self, tasks: Tasks) -> None:
-        """Done by the leading task, so that these writers share its guard against late writes."""
-        for name, (worker, _) in list(self._on_workers.items()):
-            if self._workers.get(name) is not worker:
-                del self._on_workers[name]
-                for task in self._worker_tasks.pop(name):
-                    task.cancel()
-        for worker in self._workers:
-            name = worker.name
-            if name in self._on_workers:
-                continue
-            decide = partial(decide_remote, self.view, name)
-            controller = self._controller("mirror", worker.cluster, decide, lanes.MAX_CONCURRENCY)
-            controller.lanes = lanes.ConcurrencyLimit(worker.round_trip)
-            renew = self._timed(partial(decide_renewal, self.view))
-            fence = Controller("fence", worker.cluster, renew, concurrency=1)
-            fence.enqueue(name)
-            stamper = restores.worker_stamper(worker.cluster, self.view, name)
-            self._on_workers[name] = worker, controller
-            self._worker_tasks[name] = [
-                tasks.spawn(f"{name}: {each.name}", each.run)
-                for each in (controller, fence, stamper)
-            ]
-            self._wake(handlers.on_resync(self.view, name))
-
-    def _controller(
-        self,
-        name: str,
-        cluster: Cluster,
-        decide: Callable[[Key, float], Sequence[Step]],
-        concurrency: int,
-    ) -> RaceController:
-        return RaceController(
-            name,
-            cluster,
-            self._timed(decide),
-            manager=self._process.cluster,
-            view=self.view,
-            on_note=self._noted,
-            concurrency=concurrency,
-        )
-
-    def _timed(self, decide: Callable[[_K, float], _S]) -> Callable[[_K, float], _S]:
-        def timed(key: _K, now: float) -> _S:
-            self._tick()
-            return decide(key, now)
-
-        return timed
-
-    def _current_view(self) -> DispatchView:
-        self._tick()
-        return self.view
-
-    def _tick(self) -> None:
-        if self._leading_from is not None:
-            self.view.uptime = time.monotonic() - self._leading_from
-
-    async def _sweep(self) -> None:
-        interval = self._process.configuration.multi_kueue.gc_interval
-        if not interval:
-            await forever()
-        while True:
-            await asyncio.sleep(interval)
-            for name in list(self._on_workers):
-                self._wake(handlers.on_resync(self.view, name))
-                await asyncio.sleep(0)
 
     def _attach(self, worker: Worker) -> None:
-        self._stated_quota.attach(worker)
-        sweep_interval = self._process.configuration.multi_kueue.gc_interval
-        for informer in watch_worker(worker.cluster, self.view.settings, sweep_interval):
-            informer.on_change(partial(self._worker_changed, worker.name, informer.kind))
-        worker.cluster.on_state(partial(self._follow_sight, worker))
+        worker.cluster.on_state(partial(self._informer_state_changed, worker))
         worker.cluster.on_restore(partial(self._worker_restored, worker))
-        self._follow_health(worker.name)
 
     def _worker_restored(self, worker: Worker) -> None:
-        state = self.view.workers.get(worker.name)
+        state = self._view.workers.get(worker.name)
         if state is None or self._workers.get(worker.name) is not worker:
             return
         _log.warning("worker was restored from a backup", cluster=worker.name)
-        if self._placements is not None:  # A standby's finding would be stale when it leads.
-            state.record_restore(time.time())
+        # What a standby finds would be out of date by the time it leads.
+        if self._leading_from is not None:
+            state.record_restore(self._clock.time())
         self._workers.reconnect(worker.name)
 
-    def _follow_sight(self, worker: Worker) -> None:
+    def _informer_state_changed(self, worker: Worker) -> None:
         is_current = self._workers.get(worker.name) is worker
-        if is_current and watch_status(worker.cluster) != self._sights.get(worker.name):
-            self._health_changed(worker.name)
+        if is_current and watch_status(worker.cluster) != self._watch_statuses.get(worker.name):
+            self._worker_changed(worker.name)
 
-    def _follow_health(self, name: str) -> None:
+    def _worker_changed(self, name: str) -> None:
+        self._update_worker_state(name)
+        self.worker_changes.send(name)
+        if self._leading_from is not None:
+            self._enqueue(handlers.on_health_change(self._view, name))
+
+    def _update_worker_state(self, name: str) -> None:
+        view, worker = self.current_view(), self._workers.get(name)
+        if worker is None:
+            self._remote_keys.pop(name, None)
         if name not in self._workers.names():
-            self.view.workers.pop(name, None)
-            self._sights.pop(name, None)
+            view.workers.pop(name, None)
+            self._watch_statuses.pop(name, None)
             return
-        health, worker = self._workers.health(name), self._workers.get(name)
-        self._tick()
+        health = self._workers.health(name)
         # We cannot know when a worker that is new to us last had its Lease renewed.
-        fresh = WorkerState(name, health, fence_renewed=self.view.uptime)
-        state = self.view.workers.setdefault(name, fresh)
+        state = view.workers.setdefault(name, WorkerState(name, health, fence_renewed=view.uptime))
         state.set_health(health)
         state.cluster = worker.cluster.view if worker else ClusterView()
-        sight = self._sights[name] = watch_status(worker.cluster) if worker else WatchStatus()
-        state.catching_up, state.forbidden = sight.catching_up, sight.forbidden
+        status = watch_status(worker.cluster) if worker else WatchStatus()
+        self._watch_statuses[name] = status
+        state.catching_up, state.forbidden = status.catching_up, status.forbidden
 
-    def _health_changed(self, name: str) -> None:
-        self._follow_health(name)
-        self._connections_changed.set()
-        self._fleet_view.refresh(name)
-        if self._placements is not None:
-            self._wake(handlers.on_health_change(self.view, name))
+    def _manager_object_changed(self, kind: Kind, old: Json | None, new: Json | None) -> list[Key]:
+        if self._leading_from is None:
+            return []
+        self._enqueue(handlers.on_manager_change(self._view, kind, old, new))
+        if kind is WORKLOAD and old and new:
+            metrics.observe_workload(old, new)
+        return []
 
-    def _manager_changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
-        if self._placements is not None:
-            before, after = _load(old), _load(new)
-            self._wake(handlers.on_manager_change(self.view, kind, before, after))
-            if kind is WORKLOAD and before and after:
-                metrics.observe_workload(before, after)
+    def _worker_object_changed(
+        self, name: str, kind: Kind, old: Json | None, new: Json | None
+    ) -> list[Key]:
+        if self._leading_from is not None:
+            self._enqueue(handlers.on_worker_change(self.current_view(), name, kind, old, new))
+        return []
 
-    def _worker_changed(
-        self, name: str, kind: Kind, old: Stored | None, new: Stored | None
-    ) -> None:
-        if self._placements is not None:
-            self._tick()
-            self._wake(handlers.on_worker_change(self.view, name, kind, _load(old), _load(new)))
+    def _attempt_state_changed(self, change: SetAttemptState) -> None:
+        self._enqueue(handlers.Requests([change.key], [(change.worker, change.key)]))
 
-    def _noted(self, note: SetAttemptState) -> None:
-        self._wake(handlers.Requests([note.key], [(note.worker, note.key)]))
-
-    def _wake(self, woken: handlers.Requests) -> None:
-        if self._placements is None:
-            return
-        for key in woken.placements:
-            self._placements.enqueue(key)
-        for name, key in woken.workers:
-            if connected := self._on_workers.get(name):
-                connected[1].enqueue(key)
-
-
-def _load(stored: Stored | None) -> Json | None:
-    return None if stored is None else stored.load()
+    def _enqueue(self, requests: handlers.Requests) -> None:
+        """One change can concern several controllers, so the keys go through their channels."""
+        for key in requests.placements:
+            self._placement_keys.send(key)
+        for name, key in requests.workers:
+            if remote := self._remote_keys.get(name):
+                remote.send(key)

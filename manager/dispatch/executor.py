@@ -1,14 +1,13 @@
 """Performs the race's steps on one cluster."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import POD
 from dispatcher.api.objects import Key, key_of
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.executor import Context, Executor, Operation
 from dispatcher.integrations.pods import selector_text
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.core.refusals import NO_VERDICT, judge_clash, judge_refusal
@@ -35,26 +34,26 @@ from dispatcher.multicluster.core.steps import (
 from dispatcher.multicluster.core.view import OPEN_GATES, DispatchView
 
 
-class RaceController(Controller[Key]):
-    """Writes go to `cluster`. The only other cluster that it ever asks is the manager's own."""
+class DispatchExecutor(Executor[Key]):
+    """Writes to its controller's cluster. The only other cluster that it reads is the manager's."""
 
     def __init__(
         self,
-        name: str,
-        cluster: Cluster,
-        decide: Callable[[Key, float], Sequence[Step]],
-        *,
+        context: Context[Key],
         manager: Cluster,
-        view: DispatchView,
+        view: Callable[[], DispatchView],
         on_note: Callable[[SetAttemptState], None],
-        concurrency: int,
     ) -> None:
-        super().__init__(name, cluster, decide, concurrency=concurrency)
+        super().__init__(context)
         self._manager = manager
-        self._view = view
+        self._current_view = view
         self._on_note = on_note
 
-    async def perform(self, key: Key, action: Step) -> None:
+    @property
+    def _view(self) -> DispatchView:
+        return self._current_view()
+
+    async def perform(self, key: Key, action: Step | Operation) -> None:
         match action:
             case ConfirmCurrent():
                 _require(action.holds(await self._manager.client.get(action.kind, *action.key)))
@@ -148,9 +147,11 @@ class RaceController(Controller[Key]):
             worker = view.worker(self.cluster.client.name)
             if error.reason == "AlreadyExists":
                 existing = await self.cluster.client.get(create.kind, *key_of(create.body))
-                note = judge_clash(view, worker, offer, existing, time.time())
+                note = judge_clash(view, worker, offer, existing, self.clock.time())
             else:
-                note = judge_refusal(view, worker, offer, error.status, error.message, time.time())
+                note = judge_refusal(
+                    view, worker, offer, error.status, error.message, self.clock.time()
+                )
             if note:
                 self._remember(note)
             raise

@@ -1,30 +1,35 @@
-"""The race's settings, from the configuration."""
+"""Translates the configuration into the settings that `dispatcher.multicluster` takes."""
 
 from dispatcher.api.config import Configuration
 from dispatcher.api.kinds import NAMESPACE
+from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.core.settings import (
     DispatchSettings,
     PlacementSettings,
     RetentionSettings,
 )
-from dispatcher.queueing.job_controller import disabled_job_kinds, enabled_job_kinds
 from dispatcher.server.process import Process
 
 _WEEK = 7 * 86_400.0
 
 
-def race_settings(process: Process) -> DispatchSettings:
-    configuration, own = process.configuration, process.configuration.kfleet
-    system = process.cluster.view.store(NAMESPACE).get(("", "kube-system"))
+def manager_id(view: ClusterView) -> str:
+    """Returns the UID of the manager's kube-system namespace. The caches must be synced."""
+    system = view.store(NAMESPACE).get(("", "kube-system"))
     if system is None:
         raise RuntimeError("the manager's cluster has no kube-system namespace")
+    return system.uid
+
+
+def dispatch_settings(process: Process, *, admits: bool = True) -> DispatchSettings:
+    configuration, own = process.configuration, process.configuration.kfleet
     return DispatchSettings(
-        job_kinds=tuple(enabled_job_kinds(process)),
-        disabled_job_kinds=disabled_job_kinds(process),
-        manager_id=system.uid,
+        job_kinds=process.job_kinds,
+        disabled_job_kinds=process.disabled_job_kinds,
+        manager_id=manager_id(process.cluster.view),
         origin=configuration.multi_kueue.origin,
         namespace=process.namespace,
-        admits=process.admission,
+        admits=admits,
         on_worker_loss=own.on_worker_loss,
         worker_lost_timeout=configuration.multi_kueue.worker_lost_timeout,
         backoff_base=own.retry.backoff_base,

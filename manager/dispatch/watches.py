@@ -1,61 +1,85 @@
-"""What the race watches on a worker, and how much of it can be seen."""
+"""What dispatch watches on the manager and on each worker."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import (
     CLUSTER_ROLE_BINDING,
     LEASE,
     LOCAL_QUEUE,
+    NAMESPACE,
     ROLE_BINDING,
     WORKLOAD,
     Kind,
 )
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.metadata.claims import CLAIM_HOME, HOME_LABEL
+from dispatcher.api.objects import Json, Key, annotations_of
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.informer import Informer
-from dispatcher.controller.polling import PollingInformer
+from dispatcher.controller.declaration import Watch, parsed
+from dispatcher.controller.polling import Polling, PollingInformer
+from dispatcher.multicluster import handlers
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
-from dispatcher.multicluster.core.settings import DispatchSettings
+from dispatcher.multicluster.recovery import pending_cleanup
+from dispatcher.server.process import Process
 
 _LONGEST_POLL_INTERVAL = 30.0
 
 
 @dataclass(frozen=True, slots=True)
 class WatchStatus:
-    """Changes as CRDs and permissions come and go, though the worker's health does not."""
+    """Which optional kinds a worker lets the manager watch.
+
+    This changes as CRDs and permissions come and go, while the worker's health stays the same.
+    """
 
     served: frozenset[Kind] = frozenset()
     forbidden: tuple[Kind, ...] = ()
     catching_up: bool = True
 
 
-def watch_worker(
-    cluster: Cluster, settings: DispatchSettings, sweep_interval: float
-) -> list[Informer]:
-    """Returns the informers whose changes the race must hear of."""
-    ours = f"{keys.ORIGIN}={settings.origin}"
-    interval = min(sweep_interval or _LONGEST_POLL_INTERVAL, _LONGEST_POLL_INTERVAL)
-    namespaces = _BoundNamespaces(cluster).to_list
-    for kind in PROPAGATED_KINDS:
-        store = cluster.view.store(kind)
-        cluster.add(
-            PollingInformer(
-                cluster.client, kind, store, labels=ours, namespaces=namespaces, interval=interval
-            )
-        )
+Handler: TypeAlias = Callable[[Kind, Json | None, Json | None], list[Key]]
+
+
+def manager_watches(process: Process, handler: Handler) -> list[Watch[Key]]:
+    """Returns the placement controller's watches."""
+    watch, namespace = partial(_watch, handler), process.namespace
     return [
-        cluster.watch(WORKLOAD, labels=ours),
-        cluster.watch(LEASE, namespace=settings.namespace, optional=True),
-        *(cluster.watch(kind, optional=True) for kind in QUEUE_KINDS),
-        *(cluster.informers[kind] for kind in PROPAGATED_KINDS),
+        watch(WORKLOAD),
+        watch(NAMESPACE),
+        watch(LEASE, namespace=namespace),
+        watch(pending_cleanup.PENDING_CLEANUP, labels=pending_cleanup.LABEL, namespace=namespace),
+        watch(CLAIM_HOME, labels=HOME_LABEL, namespace=namespace),
+        *(watch(job_kind.kind, optional=job_kind.has_crd) for job_kind in process.job_kinds),
+        *(watch(kind) for kind in handlers.SET_UP_KINDS),
+    ]
+
+
+def worker_watches(process: Process, worker: Cluster, handler: Handler) -> list[Watch[Key]]:
+    """Returns the watches of one worker's remote controller."""
+    watch, settings = partial(_watch, handler), process.configuration.multi_kueue
+    ours = f"{keys.ORIGIN}={settings.origin}"
+    interval = min(settings.gc_interval or _LONGEST_POLL_INTERVAL, _LONGEST_POLL_INTERVAL)
+    polling = Polling(_BoundNamespaces(worker).to_list, interval)
+    return [
+        watch(WORKLOAD, labels=ours),
+        watch(LEASE, namespace=process.namespace, optional=True),
+        *(watch(kind, optional=True) for kind in QUEUE_KINDS),
+        *(watch(kind, labels=ours, optional=True, polling=polling) for kind in PROPAGATED_KINDS),
         *(
-            cluster.watch(each.kind, labels=ours, optional=each.has_crd)
-            for each in settings.job_kinds
+            watch(job_kind.kind, labels=ours, optional=job_kind.has_crd)
+            for job_kind in process.job_kinds
         ),
     ]
+
+
+def _watch(handler: Handler, kind: Kind, **options: Any) -> Watch[Key]:
+    # The controllers' `on_start` finds the first keys, more cheaply than a replay would.
+    return Watch(kind, parsed(partial(handler, kind)), replay=False, **options)
 
 
 class _BoundNamespaces:
@@ -64,22 +88,30 @@ class _BoundNamespaces:
     def __init__(self, cluster: Cluster) -> None:
         self._workloads = cluster.view.store(WORKLOAD)
         self._queues = cluster.view.store(LOCAL_QUEUE)
-        self._swept: set[Kind] = set()
-        self._account = cluster.watch(CLUSTER_ROLE_BINDING, name=keys.REMOTE_ACCOUNT, optional=True)
+        self._listed_everywhere: set[Kind] = set()
+        self._account = cluster.watch(
+            CLUSTER_ROLE_BINDING, fields=f"metadata.name={keys.REMOTE_ACCOUNT}", optional=True
+        )
         self._bindings = cluster.watch(
-            ROLE_BINDING, name=keys.REMOTE_JOBS_ROLE, optional=True, metadata_only=True
+            ROLE_BINDING,
+            fields=f"metadata.name={keys.REMOTE_JOBS_ROLE}",
+            optional=True,
+            metadata_only=True,
         )
         self._changed = asyncio.Event()
         for informer in (self._account, self._bindings):
             informer.on_state(self._changed.set)
 
     async def to_list(self, informer: PollingInformer) -> set[str] | None:
-        """Those to which something was propagated, and once all that have a queue, for orphans.
+        """Returns the namespaces to poll, or None if the manager may watch the whole cluster.
 
-        The first answer is empty, so that a new connection does not wait for these lists.
+        These are the namespaces to which something was propagated. Every namespace with a queue is
+        listed once too, to find orphans. The first answer is empty, so that a new connection does
+        not wait for these lists.
         """
         while not all(
-            each.store.synced or each.problem for each in (self._account, self._bindings)
+            informer.store.synced or informer.problem
+            for informer in (self._account, self._bindings)
         ):
             self._changed.clear()
             await self._changed.wait()
@@ -92,8 +124,8 @@ class _BoundNamespaces:
             *self._workloads.keys_in(_by_propagation, "propagates"),
             *(stored.key for stored in informer.store),
         ]
-        if informer.kind not in self._swept:
-            self._swept.add(informer.kind)
+        if informer.kind not in self._listed_everywhere:
+            self._listed_everywhere.add(informer.kind)
             in_use += [stored.key for stored in self._queues]
         bound = {stored.key[0] for stored in self._bindings.store}
         return bound & {*(namespace for namespace, _ in in_use), *informer.refusals}
@@ -104,14 +136,21 @@ def _by_propagation(workload: Json) -> tuple[str, ...]:
 
 
 def watch_status(cluster: Cluster) -> WatchStatus:
-    optional = [each for each in cluster.informers.values() if each.optional]
+    optional = [informer for informer in cluster.informers.values() if informer.optional]
     return WatchStatus(
-        frozenset(each.kind for each in optional if each.store.synced),
-        tuple(each.kind for each in optional if each.problem and each.problem.status == 403),
+        frozenset(informer.kind for informer in optional if informer.store.synced),
+        tuple(
+            informer.kind
+            for informer in optional
+            if informer.problem and informer.problem.status == 403
+        ),
         # Only a refusal is an answer: a list that timed out may yet show anything.
         any(
-            not (each.store.synced or (each.problem and each.problem.status in (403, 404)))
-            for each in optional
-            if each.kind in (LEASE, *QUEUE_KINDS)
+            not (
+                informer.store.synced
+                or (informer.problem and informer.problem.status in (403, 404))
+            )
+            for informer in optional
+            if informer.kind in (LEASE, *QUEUE_KINDS)
         ),
     )

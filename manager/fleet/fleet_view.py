@@ -3,8 +3,6 @@
 A busy worker's figures change all the time, so they are read on a timer and never on a change.
 """
 
-from collections.abc import Callable
-
 from prometheus_client import Gauge
 
 from dispatcher.api.actions import Action, RequeueAfter
@@ -12,51 +10,49 @@ from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.reports.fleet_view import WorkerView
 from dispatcher.api.store import Stored
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.declaration import Controller, Watch
 from dispatcher.multicluster.cluster_status import cluster_status, publish
-from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.server.process import Process
 from manager.clusters.registry import Workers
+from manager.dispatch.dispatcher import Dispatcher
 
-_CELL = ["cluster", "flavor", "resource"]
+_FLAVOR_RESOURCE = ["cluster", "flavor", "resource"]
 _INFO = Gauge(
     "kfleet_worker_info",
     "Always 1; the labels describe the worker.",
     ["cluster", "kubernetes", "runs", "job_kinds", "state"],
 )
-_QUOTA = Gauge("kfleet_worker_quota", "Nominal quota of all the worker's queues.", _CELL)
-_USAGE = Gauge("kfleet_worker_usage", "Quota reserved in all the worker's queues.", _CELL)
+_QUOTA = Gauge("kfleet_worker_quota", "Nominal quota of all the worker's queues.", _FLAVOR_RESOURCE)
+_USAGE = Gauge(
+    "kfleet_worker_usage", "Quota reserved in all the worker's queues.", _FLAVOR_RESOURCE
+)
 _JOBS = Gauge("kfleet_worker_jobs", "This manager's jobs that are placed there.", ["cluster"])
 
 _Series = dict[tuple[Gauge, tuple[str, ...]], float]
 
 
 class FleetView:
-    def __init__(
-        self, process: Process, workers: Workers, view: Callable[[], DispatchView]
-    ) -> None:
+    def __init__(self, process: Process, workers: Workers, dispatch: Dispatcher) -> None:
         self._interval = process.configuration.kfleet.workers.view_interval
         self._workers = workers
-        self._view = view
+        self._dispatch = dispatch
         self._exported: dict[str, _Series] = {}
-        self._controller = Controller[str]("fleet view", process.cluster, self._decide)
-        process.cluster.watch(MULTIKUEUE_CLUSTER).on_change(self._cluster_changed)
-        self.refresh = self._controller.enqueue
 
-    async def run(self) -> None:
-        try:
-            await self._controller.run()
-        finally:
-            for name in list(self._exported):
-                self._export(name, {})
+    def controller(self) -> Controller[str]:
+        """A key is a worker's name."""
+        return Controller(
+            "fleet view",
+            self._decide,
+            [Watch(MULTIKUEUE_CLUSTER, _annotations_changed), self._dispatch.worker_changes],
+            on_stop=self._remove_metrics,
+        )
 
-    def _cluster_changed(self, old: Stored | None, new: Stored | None) -> None:
-        same = old and new and annotations_of(old.load()) == annotations_of(new.load())
-        if not same and (stored := new or old):
-            self._controller.enqueue(stored.key[1])
+    def _remove_metrics(self) -> None:
+        for name in list(self._exported):
+            self._export(name, {})
 
     def _decide(self, name: str, now: float) -> list[Action]:
-        view = self._view()
+        view = self._dispatch.current_view()
         cluster = view.manager.get(MULTIKUEUE_CLUSTER, "", name)
         if cluster is None:
             self._export(name, {})
@@ -74,6 +70,12 @@ class FleetView:
             gauge.labels(*labels).set(value)
         if series:
             self._exported[name] = series
+
+
+def _annotations_changed(old: Stored | None, new: Stored | None) -> list[str]:
+    stored = new or old
+    same = old and new and annotations_of(old.load()) == annotations_of(new.load())
+    return [stored.key[1]] if stored and not same else []
 
 
 def _series(name: str, found: WorkerView) -> _Series:

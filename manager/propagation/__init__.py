@@ -1,0 +1,1 @@
+"""Controllers that look after what propagation created on workers: claims and namespaces."""

@@ -25,11 +25,12 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import Stored
 from dispatcher.api.workloads import has_quota, is_admitted, is_finished
 from dispatcher.controller.cluster import Cluster
+from dispatcher.controller.executor import Clock, Context
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import Settings
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.job_controller import JobController
+from dispatcher.queueing.job_controller import job_controller
 from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.support import build, build_job, eventually, reference, resource_groups, together
 from tests.e2e.support.lifecycle import edit_job, event_reasons, reason, set_active
@@ -154,12 +155,11 @@ async def test_a_workload_is_not_let_go_because_a_cache_has_missed_its_job(singl
     workload = await jobs.wait_workload("a", lambda found: reason(found, "QuotaReserved"))
     lagging, batch_job, key = Cluster(single.client), JOB_KINDS["batch/job"], (jobs.namespace, "a")
     lagging.view.store(WORKLOAD).put(Stored(workload))
-    controller = JobController(lagging, Settings(), batch_job)
-    actions = decide_job(lagging.view, Settings(), batch_job, key, 0)
-    assert actions
-    for action in actions:
-        with pytest.raises(ApiError, match="the cache has not seen"):
-            await controller.perform(key, action)
+    controller = job_controller(lagging.view, Settings(), batch_job)
+    assert decide_job(lagging.view, Settings(), batch_job, key, 0)
+    executor = controller.executor(Context("jobs", lagging, None, Clock()))
+    with pytest.raises(ApiError, match="the cache has not seen"):
+        await executor.perform(key, controller.decide(key, 0)[0])
 
 
 async def test_priority_follows_its_class_while_the_job_waits_or_runs(single, queues, jobs):

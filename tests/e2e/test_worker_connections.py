@@ -39,6 +39,7 @@ from kfleet.sandbox.servers.credentials import write_key_pair
 from kfleet.sandbox.servers.link import Link
 from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Workers
+from manager.clusters.status import check_status_controller, worker_status_controller
 from tests.e2e.support import REPOSITORY, build, consistently, eventually
 from tests.unit.multicluster.clusters.kubeconfigs import SECRET as WRONG_TOKEN
 from tests.unit.multicluster.clusters.kubeconfigs import edited, encoded, plugin, spoiled
@@ -58,6 +59,12 @@ class Rig:
         process = Process(cluster, Configuration.model_validate(configuration), "manager", "test")
         self.workers = Workers(process, KubeconfigConnector(process))
         self.workers.on_attach(self.attach)
+        view = cluster.view
+        statuses = [
+            worker_status_controller(view, self.workers.health),
+            check_status_controller(view),
+        ]
+        process.run_controllers(statuses, self.workers)
         tasks = await self.stack.enter_async_context(Tasks())
         tasks.spawn("caches", cluster.run)
         await asyncio.wait_for(cluster.synced(), 30)

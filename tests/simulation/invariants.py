@@ -150,14 +150,18 @@ class Referee:
 
     def _may_write_off(self, run, workload):
         world, plan = self._world, run.job.plan
-        now, settings = world.loop.now, world.scenario.race_settings
+        now, settings = world.loop.now, world.scenario.configuration
         if annotations_of(workload).get(keys.RELEASE) == run.worker:
             return True
         if plan.policy == "fence":
             # The promise needs an agent that works for the last stretch of the manager's wait.
-            return world.troubled_until[run.worker] > now - settings.fence_margin - plan.grace
+            return (
+                world.troubled_until[run.worker] > now - settings.kfleet.fence_margin - plan.grace
+            )
         cuts = world.cut_at[run.worker]
-        timed_out = cuts and cuts[0] <= now - settings.worker_lost_timeout + 2 * MAX_SKEW
+        timed_out = (
+            cuts and cuts[0] <= now - settings.multi_kueue.worker_lost_timeout + 2 * MAX_SKEW
+        )
         return plan.policy == "requeue" and bool(timed_out)
 
     # The workers.

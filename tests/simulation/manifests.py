@@ -1,9 +1,11 @@
 """What the simulated users and administrators apply."""
 
 from dispatcher.api import keys, kinds
+from dispatcher.integrations.registry import JOB_KINDS
 
 NAMESPACE, QUEUE, CHECK = "team", "queue", "dispatch"
 FLAVOR = "flavor"
+BATCH_JOB = JOB_KINDS["batch/job"]
 
 
 def _metadata(name, namespace=None):
@@ -38,6 +40,8 @@ def install_queue(cluster, quota, node_labels, workers=None, flavor_name=FLAVOR)
 
 
 def _install_check(cluster, workers):
+    # The UID of this namespace is the manager's ID.
+    cluster.create(kinds.NAMESPACE, {"metadata": _metadata("kube-system"), "spec": {}})
     config = kinds.MULTIKUEUE_CONFIG
     cluster.create(config, {"metadata": _metadata(CHECK), "spec": {"clusters": workers}})
     parameters = {"apiGroup": config.group, "kind": config.name, "name": CHECK}

@@ -4,15 +4,11 @@ The model's garbage collector knows nothing of what travels, so the manager must
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import CLUSTER_QUEUE, CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE
 from dispatcher.api.metadata.claims import DECLARATIONS
 from dispatcher.api.objects import key_of, labels_of, name_of
-from dispatcher.api.store import ClusterView
-from dispatcher.multicluster.clusters.stated_quota import decide_quota
-from dispatcher.multicluster.clusters.worker_quotas import WorkerQueues
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from tests.simulation.confinement import confine
 from tests.simulation.faults import fault
@@ -123,30 +119,6 @@ def _write_originals(world):
     for kind, name in ((CONFIG_MAP, "settings"), (SECRET, "token")):
         manager.delete(kind, NAMESPACE, name)
         manager.create(kind, _object(name, labels, data={"version": str(manager.version)}))
-
-
-def follow_quota(manager, links):
-    """As `manager.fleet.stated_quota` does. Returns what to call when anything may have changed."""
-    plan = manager.world.scenario.propagation
-    if not (plan and plan.stated_quota):
-        return lambda: None
-
-    def queues_of(name):
-        worker = manager.view.workers[name]
-        return (
-            WorkerQueues(worker.cluster) if worker.healthy else WorkerQueues(ClusterView(), "down")
-        )
-
-    decide = partial(decide_quota, manager.home.view, queues_of)
-    queue = manager.control("stated quota", decide, manager.home)
-
-    def changed(*_):
-        queue.add(QUEUE, 0.2)
-
-    manager.home.follow((kinds.MULTIKUEUE_CONFIG, CLUSTER_QUEUE), changed)
-    for link in links.values():
-        link.follow((CLUSTER_QUEUE, kinds.LOCAL_QUEUE), changed)
-    return changed
 
 
 # What goes wrong.

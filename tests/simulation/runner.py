@@ -6,17 +6,19 @@ import os
 import traceback
 from dataclasses import dataclass
 from pprint import pformat
-from types import SimpleNamespace
-from unittest import mock
 
-from manager.dispatch import executor
+from structlog.testing import capture_logs
+
 from tests.simulation.invariants import BrokenPromiseError
-from tests.simulation.processes.process import Process
 from tests.simulation.scenario import generate
 from tests.simulation.world import World
 
 _BATCH = 250
-_VIRTUAL_TIME = SimpleNamespace(time=lambda: Process.running.wall_clock())
+_EXPECTED_LOGS = (
+    "a write failed",
+    "cannot renew the heartbeat",
+    "worker was restored from a backup",
+)
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,16 @@ def play(seed, scenario=None, *, tracing=False):
     """Returns the world at its end, and the failure if there was one."""
     world = World(scenario or generate(seed), seed, tracing=tracing)
     try:
-        with mock.patch.object(executor, "time", _VIRTUAL_TIME):
+        with capture_logs() as logs:
             world.play()
+        unexpected = [entry for entry in logs if entry["event"] not in _EXPECTED_LOGS]
+        assert not unexpected, unexpected
     except BrokenPromiseError as broken:
         return world, Failure(seed, broken.invariant, str(broken))
     except Exception:
         return world, Failure(seed, "no crash", traceback.format_exc(limit=-3))
+    finally:
+        world.stop()
     return world, None
 
 

@@ -5,18 +5,17 @@ give `Scenario` a field with a default, and draw it in `generate`.
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 
+from dispatcher.api.config import Configuration
 from dispatcher.multicluster.core.settings import (
-    DispatchSettings,
-    PlacementSettings,
     RetentionSettings,
 )
 from tests.simulation import faults, placing, policies, propagation, restores
+from tests.simulation.manifests import BATCH_JOB
 from tests.simulation.placing import Placing
 from tests.simulation.policies import Policy
-from tests.simulation.processes.queueing import BATCH_JOB
 from tests.simulation.propagation import TravelPlan
 
 LONG = 100.0
@@ -88,24 +87,38 @@ class Scenario:
     refuses_connections: bool = False
     """A cluster that is out of reach refuses connections, rather than letting requests time out."""
     detects_restores: bool = False
+    all_controllers: bool = False
+    """Also starts the controllers that only write status, or renew a Lease that no job needs.
+
+    They are slow to simulate, and their writes would use up the moments that faults wait for.
+    """
 
     @cached_property
     def uses_fence(self):
         return any(job.policy == "fence" for job in self.jobs)
 
-    @cached_property
-    def race_settings(self):
-        return DispatchSettings(
-            (BATCH_JOB,),
-            manager_id="manager",
-            worker_lost_timeout=45.0,
-            keep=self.keep,
-            rejection_backoff_base=20.0,
-            rejection_backoff_max=80.0,
-            placing=PlacementSettings(
-                rotation_interval=5.0, preemption_timeout=20.0, start_timeout=60.0
-            ),
-        )
+    @property
+    def configuration(self):
+        return _configuration(self.keep, self.sweeps)
+
+
+@cache
+def _configuration(keep, sweeps):
+    own = {
+        "heartbeatInterval": "15s",
+        "keepFinishedFor": f"{keep.succeeded_for:.0f}s",
+        "keepFailedFor": f"{keep.failed_for:.0f}s",
+        "keepFinishedPerWorker": keep.per_worker,
+        "retry": {"rejectionBackoffBase": "20s", "rejectionBackoffMax": "80s"},
+        "placement": {"rotationInterval": "5s", "preemptionTimeout": "20s", "startTimeout": "60s"},
+    }
+    return Configuration.model_validate(
+        {
+            "integrations": {"frameworks": [BATCH_JOB.framework]},
+            "multiKueue": {"workerLostTimeout": "45s", "gcInterval": "20s" if sweeps else "0s"},
+            "kfleet": own,
+        }
+    )
 
 
 _KEEPS = (
@@ -146,6 +159,7 @@ def generate(seed):
         turn=random.choice((0.003, 0.02, 0.02, 0.05)),
         controller_lag=random.choice((0.005, 0.05, 0.05, 1.0)),
         keep=Random(f"keep {seed}").choice(_KEEPS),
+        all_controllers=Random(f"controllers {seed}").random() < 0.1,
         refuses_connections=Random(f"refusals {seed}").random() < 0.5,
     )
     if random.random() < propagation.SHARE_OF_SEEDS:

@@ -3,7 +3,7 @@
 import pytest
 
 from dispatcher.multicluster.remote import withdraw
-from dispatcher.queueing.guards import RemovedWorkloads
+from dispatcher.queueing.admission.cycle import Admission
 from tests.simulation.quota_invariant import INVARIANT
 from tests.simulation.runner import failures_in
 from tests.simulation.scenario import Fault, JobPlan, Scenario, WorkerPlan
@@ -17,7 +17,7 @@ ON_WORKER = Fault(
 
 @pytest.mark.parametrize(
     ("fault", "owner", "guard"),
-    [(ON_MANAGER, withdraw, "_hold_quota"), (ON_WORKER, RemovedWorkloads, "removed")],
+    [(ON_MANAGER, withdraw, "_hold_quota"), (ON_WORKER, Admission, "_workload_deleted")],
     ids=["on the manager", "on the worker"],
 )
 def test_a_deleted_jobs_quota_outlasts_its_pods(monkeypatch, fault, owner, guard):

@@ -4,7 +4,7 @@ import pytest
 
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import key_of, uid_of
-from dispatcher.controller import runner
+from dispatcher.controller import executor
 from dispatcher.jobframework.job import sync
 from dispatcher.kube.errors import ApiError
 from tests.simulation.faults import FAULTS
@@ -53,7 +53,7 @@ def test_a_job_stops_although_its_workload_cannot_grow(monkeypatch, where, stop)
         return failure is None and job.runs[0].pods[0].deleting
 
     assert all(map(first_pod_is_stopped, SEEDS))
-    monkeypatch.setattr(runner, "make_room", lambda *_: [])
+    monkeypatch.setattr(executor, "make_room", lambda *_: [])
     assert not first_pod_is_stopped(0)
 
 

@@ -6,7 +6,7 @@ from itertools import count
 from math import inf
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
+from dispatcher.api.kinds import JOB, LEASE, MULTIKUEUE_CLUSTER, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -20,7 +20,6 @@ from tests.simulation.placing_rules import Rules
 from tests.simulation.policy_invariants import PolicyReferee
 from tests.simulation.processes.agent import Agent
 from tests.simulation.processes.manager import Manager
-from tests.simulation.processes.restore_detection import DetectingManager
 from tests.simulation.processes.stock_kueue import StockKueue
 from tests.simulation.propagation_invariants import TravelReferee
 from tests.simulation.quota_invariant import QuotaReferee
@@ -47,6 +46,8 @@ class World:
         self.quotas |= {plan.name: plan.quota for plan in scenario.workers}
         self.plans = {plan.name: plan for plan in scenario.jobs}
         self.processes = defaultdict(list)
+        self.started = set()
+        """The role and name of each controller that a process has started."""
         self.saboteurs = []
         """Each is offered every request, and says whether it has taken it over."""
         self.cut_off = Counter()
@@ -82,6 +83,9 @@ class World:
             propagation.install(self, scenario.propagation)
         if scenario.policies:
             PolicyReferee(self, scenario.policies)
+        for name in self.workers if scenario.all_controllers else ():
+            if self.manager.get(MULTIKUEUE_CLUSTER, "", name) is None:
+                self.manager.create(MULTIKUEUE_CLUSTER, {"metadata": {"name": name}})
         for cluster in self.clusters:
             self.start_process(cluster).lead()
         self._arm(0)
@@ -97,6 +101,12 @@ class World:
                 return
             patience = _PATIENCE_PER_JOB * len(scenario.jobs)
             require(loop.now < self._last_fault + patience, *unfinished)
+
+    def stop(self):
+        """Stops the controllers, which removes their series from the shared metrics registry."""
+        for processes in self.processes.values():
+            for process in processes:
+                process.runtime.stop()
 
     # What faults are made of.
 
@@ -116,8 +126,6 @@ class World:
         name = f"{role.__name__.lower()}#{next(self._replicas)}"
         if role is not Manager:
             name += f" of {cluster.name}"
-        elif self.scenario.detects_restores:
-            role = DetectingManager
         process = role(self, name, cluster)
         # Leader election lets the newest win: any other is on its way out, or is removed here.
         for other in self.processes[cluster.name]:
@@ -231,7 +239,7 @@ class World:
 
     def _tell_managers(self, worker):
         for manager in self.processes["manager"]:
-            manager.link_changed(worker)
+            manager.workers.link_changed(worker)
 
     def _script(self, pod):
         plan = self.plans[pod.job["metadata"]["name"]]

@@ -26,7 +26,7 @@ from dispatcher.multicluster.fencing.fence_agent import FenceView, decide_fence
 from dispatcher.multicluster.placement.reconciler import decide_placement
 from dispatcher.multicluster.remote.reconciler import decide_remote
 from dispatcher.server.process import Process
-from manager.dispatch.settings import race_settings
+from manager.dispatch.settings import dispatch_settings
 from tests.stored.record import KINDS, WORKER
 
 BATCH = JOB_KINDS["batch/job"]
@@ -52,7 +52,7 @@ class Release:
         self.workloads = {controller_of(w)["name"]: w for w in self.manager.all(kinds.WORKLOAD)}
         worker = WorkerState(WORKER, Health("healthy", "Active", "", self.now), self.worker)
         cluster = SimpleNamespace(view=self.manager)
-        settings = race_settings(Process(cluster, Configuration(), "manager", "a-new-leader"))
+        settings = dispatch_settings(Process(cluster, Configuration(), "manager", "a-new-leader"))
         self.manager_id = settings.manager_id
         self.race = DispatchView(self.manager, settings, {WORKER: worker}, self.now)
 

@@ -1,0 +1,1 @@
+"""Stops a manager's fenced jobs when that manager's Lease expires. Start with `leases`."""

@@ -1,14 +1,15 @@
-"""Runs the agent's half of fencing, and the heartbeat that tells managers it is there."""
+"""The controllers that watch the managers' Leases, and that renew the agent's own."""
 
-import time
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TypeAlias
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
+from dispatcher.api.objects import Json
 from dispatcher.api.store import Stored
-from dispatcher.controller.runner import Controller
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.controller.declaration import Controller, Watch, parsed
+from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.clusters.agent_report import AgentReport
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 from dispatcher.multicluster.fencing.fence_agent import (
@@ -16,65 +17,76 @@ from dispatcher.multicluster.fencing.fence_agent import (
     by_fencing_manager,
     decide_fence,
     decide_heartbeat,
-    may_leave_orphan_pods,
     observe_lease,
 )
-from dispatcher.queueing.job_controller import disabled_job_kinds, enabled_job_kinds
 from dispatcher.server.process import Process
-from worker_agent.fencing.orphan_pods import StrayPods
 
 _FENCE_LABEL = keys.FENCE_EPOCH.encode()
 
 
-def setup(process: Process) -> None:
-    """The fence runs with `--no-admission` too, and standbys time the Leases as the leader does."""
-    cluster, started = process.cluster, time.monotonic()
-    interval = process.configuration.kfleet.heartbeat_interval
-    enabled = enabled_job_kinds(process)
-    # Beside Kueue, our own settings say nothing about the kinds that run here.
-    job_kinds = tuple(enabled if process.admission else JOB_KINDS.values())
-    view = FenceView(cluster.view, job_kinds, process.namespace, interval)
-    view.disabled_job_kinds = disabled_job_kinds(process)
-    if process.admission:
-        resources = process.configuration.resources
-        replaced = (rule.input for rule in resources.transformations if rule.strategy == "Replace")
-        view.report = AgentReport(
-            uncounted=(*resources.exclude_resource_prefixes, *replaced),
-            frameworks=tuple(each.framework for each in enabled),
+FencedHandler: TypeAlias = Callable[[Kind, Json | None, Json | None], Iterable[str]]
+
+
+class Fence:
+    """The view that the agent's fencing controllers share."""
+
+    def __init__(
+        self, process: Process, job_kinds: tuple[JobKind, ...], report: AgentReport | None
+    ) -> None:
+        interval = process.configuration.kfleet.heartbeat_interval
+        self._view = FenceView(process.cluster.view, job_kinds, process.namespace, interval)
+        self._view.disabled_job_kinds = process.disabled_job_kinds
+        if report is not None:
+            self._view.report = report
+        self._monotonic = process.clock.monotonic
+        self._started = self._monotonic()
+
+    def current_view(self) -> FenceView:
+        self._view.uptime = self._monotonic() - self._started
+        return self._view
+
+    def fence_controller(self) -> Controller[str]:
+        """A key is a manager's ID."""
+        return Controller(
+            "fence",
+            lambda manager, now: decide_fence(self.current_view(), manager, now),
+            [
+                # A standby times the Leases too, so that a takeover does not extend them.
+                Watch(LEASE, self._time_lease, namespace=self._view.namespace, on_standby=True),
+                *self.watch_fenced(lambda _, old, new: by_fencing_manager(new or old or {})),
+            ],
         )
 
-    def tick() -> FenceView:
-        view.uptime = time.monotonic() - started
-        return view
+    def heartbeat_controller(self) -> Controller[str]:
+        """Renews the Lease that tells managers that this worker has an agent."""
+        return Controller(
+            "heartbeat",
+            lambda _, now: decide_heartbeat(self.current_view(), now),
+            [Watch(LEASE, namespace=self._view.namespace)],
+            on_start=lambda: [AGENT_LEASE],
+            concurrency=1,
+        )
 
-    def decide(manager: str, now: float) -> list[Action]:
-        return decide_fence(tick(), manager, now)
+    def watch_fenced(self, handler: FencedHandler) -> list[Watch[str]]:
+        """Calls `handler(kind, old, new)` for the Leases, Workloads and jobs that are fenced."""
 
-    fence: Controller[str] = Controller("fence", cluster, decide)
-    heartbeat: Controller[str] = Controller(
-        "heartbeat", cluster, lambda _, now: decide_heartbeat(tick(), now), concurrency=1
-    )
+        def changed(kind: Kind, old: Stored | None, new: Stored | None) -> Iterable[str]:
+            return parsed(partial(handler, kind))(old, new) if _is_fenced(new or old) else ()
 
-    strays = StrayPods(cluster, view)
+        return [
+            Watch(LEASE, partial(changed, LEASE), namespace=self._view.namespace),
+            Watch(WORKLOAD, partial(changed, WORKLOAD)),
+            *(
+                Watch(job_kind.kind, partial(changed, job_kind.kind), optional=job_kind.has_crd)
+                for job_kind in self._view.job_kinds
+            ),
+        ]
 
-    def changed(kind: Kind, old: Stored | None, new: Stored | None) -> None:
-        stored = new or old
-        if stored is None or _FENCE_LABEL not in stored.raw:
-            return
-        before, after = old.load() if old else None, new.load() if new else None
-        if kind is LEASE and after is not None:
-            observe_lease(tick(), before, after)
-        for manager in by_fencing_manager(after or before or {}):
-            fence.enqueue(manager)
-        if may_leave_orphan_pods(view, kind, before, after):
-            strays.look()
+    def _time_lease(self, old: Stored | None, new: Stored | None) -> list[str]:
+        if new and _is_fenced(new):
+            observe_lease(self.current_view(), old.load() if old else None, new.load())
+        return []
 
-    cluster.watch(LEASE, namespace=process.namespace).on_change(partial(changed, LEASE))
-    for kind, optional in ((WORKLOAD, False), *((each.kind, each.has_crd) for each in job_kinds)):
-        informer = cluster.informers.get(kind) or cluster.watch(kind, optional=optional)
-        informer.on_change(partial(changed, kind))
-    heartbeat.enqueue(AGENT_LEASE)
-    strays.look()
-    process.when_leading("fence", fence.run)
-    process.when_leading("stray-pods", strays.run)
-    process.when_leading("heartbeat", heartbeat.run)
+
+def _is_fenced(stored: Stored | None) -> bool:
+    return stored is not None and _FENCE_LABEL in stored.raw

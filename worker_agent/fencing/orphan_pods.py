@@ -1,46 +1,66 @@
-"""Fences the pods that no job's suspension reaches."""
+"""Deletes fenced pods that have outlived their job, which suspending the job cannot stop.
 
-from typing import Any
+Pods are listed on demand, because an epoch ends too seldom to pay for a cache of every pod.
+"""
+
+from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action
-from dispatcher.api.kinds import LEASE, POD
-from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.api.kinds import LEASE, POD, Kind
+from dispatcher.api.objects import Json
+from dispatcher.controller.declaration import (
+    Controller,
+)
+from dispatcher.controller.executor import Context, Executor, Operation
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.fencing.fence import lease_name
 from dispatcher.multicluster.fencing.fence_agent import (
-    FenceView,
     by_fencing_manager,
     decide_orphan_pods,
+    may_leave_orphan_pods,
 )
+from worker_agent.fencing.leases import Fence
 
-_LIST = "list"
+_KEY = POD.plural
 
 
-class StrayPods(Controller[str]):
-    """Asks, as an epoch closes too seldom to pay for a cache of every pod."""
+class _StopOrphanPods:
+    """The action that lists the fenced pods, and deletes those whose epoch has ended."""
 
-    def __init__(self, cluster: Cluster, view: FenceView) -> None:
-        super().__init__("stray-pods", cluster, lambda *_: [_LIST], concurrency=1)
-        self._view = view
 
-    def look(self) -> None:
-        self.enqueue(POD.plural)
+def orphan_pods_controller(fence: Fence) -> Controller[str]:
+    def changed(kind: Kind, old: Json | None, new: Json | None) -> list[str]:
+        return [_KEY] if may_leave_orphan_pods(fence.current_view(), kind, old, new) else []
 
-    async def perform(self, key: str, action: Any) -> None:
-        client = self.cluster.client
+    return Controller(
+        "stray-pods",
+        lambda _key, _now: [_StopOrphanPods()],
+        fence.watch_fenced(changed),
+        executor=partial(_OrphanPodExecutor, fence),
+        on_start=lambda: [_KEY],
+        concurrency=1,
+    )
+
+
+class _OrphanPodExecutor(Executor[str]):
+    def __init__(self, fence: Fence, context: Context[str]) -> None:
+        super().__init__(context)
+        self._fence = fence
+
+    async def perform(self, key: str, action: Operation | _StopOrphanPods) -> None:
+        client, view = self.cluster.client, self._fence.current_view()
         pods = await client.list(POD, "", labels=keys.FENCE_EPOCH)
         stops: list[Action] = []
         for manager in sorted({manager for pod in pods for manager in by_fencing_manager(pod)}):
-            lease = await client.get(LEASE, self._view.namespace, lease_name(manager))
-            stops += decide_orphan_pods(self._view, manager, lease, pods)
+            lease = await client.get(LEASE, view.namespace, lease_name(manager))
+            stops += decide_orphan_pods(view, manager, lease, pods)
         refused: ApiError | None = None
         for stop in stops:
             try:
                 await super().perform(key, stop)
             except ApiError as error:
-                # One pod that cannot be deleted must not shield the others.
+                # One pod that cannot be deleted must not keep the others running.
                 refused = error
         if refused:
             raise refused

@@ -1,0 +1,1 @@
+"""The controllers that run the scheduler and write its results. Start with `cycle`."""

@@ -1,170 +1,146 @@
-"""Drives admission: every change wakes one task, which decides; two controllers write.
+"""Admission. One controller runs the scheduler's cycles, and others write what it has decided.
 
-Admissions and preemptions have many writers and waiting reasons few, so that a backlog being
-explained never delays a job that can start.
+Admissions and preemptions have many concurrent writers and waiting reasons have few, so explaining
+a backlog never delays a job that can start.
 """
 
-import asyncio
-import time
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
+from typing import Any, TypeAlias
 
 import structlog
 
-from dispatcher.api.actions import Action
-from dispatcher.api.config import Configuration
-from dispatcher.api.formats.quantity import parse_quantity
+from dispatcher.api.actions import Action, RequeueAfter
 from dispatcher.api.kinds import WORKLOAD, Kind
+from dispatcher.api.objects import Key
 from dispatcher.api.store import Stored
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.declaration import Channel, Controller, Watch
+from dispatcher.controller.executor import Context, Executor
+from dispatcher.jobframework.pods.remaining import pods_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.admission.metrics import QueueMetrics
 from dispatcher.queueing.admission.queue_status import QueueStatusWriter
-from dispatcher.queueing.admission.ungating import Ungater
-from dispatcher.queueing.guards import RemovedWorkloads
-from dispatcher.scheduler import model
-from dispatcher.scheduler.objects.admitter import KINDS, Admitter, Step
-from dispatcher.scheduler.objects.settings import AdmissionSettings, Transformation
+from dispatcher.queueing.admission.removed_workloads import removed_workloads_controller
+from dispatcher.queueing.admission.ungating import ungating_controller
+from dispatcher.queueing.settings import admission_settings
+from dispatcher.scheduler.objects.admitter import KINDS, Admitter
+from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 from dispatcher.server.process import Process
 
+Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
+"""May add to the writes that admission has decided on for one Workload."""
+
+CYCLE = "cycle"
+"""The only key of the controller that runs the scheduler."""
 _INVALID = (400, 413, 422)
-_PAUSE_AFTER_A_CRASH = 1.0
-_OBSERVED_AT_ONCE = 5000
 _log = structlog.get_logger(controller="admission")
 
 
-def setup(process: Process) -> None:
-    if not process.admission:
-        return
-    loop = AdmissionLoop(process)
+class Admission:
+    """The scheduler's state, and the controllers that share it."""
 
-    async def admit() -> None:
-        process.pending = loop.admitter.engine.pending
-        await loop.run()
-
-    process.when_leading("admission", admit)
-    process.when_leading("admission writes", loop.decisions.run)
-    process.when_leading("waiting reasons", loop.explanations.run)
-    process.when_leading("removed workloads", loop.removed.run)
-    process.when_leading("ungating", loop.ungater.run)
-    process.when_leading("queue status", loop.statuses.controller.run)
-
-
-def admission_settings(configuration: Configuration) -> AdmissionSettings:
-    fair, usage = configuration.fair_sharing, configuration.admission_fair_sharing
-    pods_ready = configuration.wait_for_pods_ready
-    engine = model.Settings(
-        tuple(fair.preemption_strategies) if fair else (),
-        model.UsageSettings(
-            usage.usage_half_life_time, usage.usage_sampling_interval, usage.resource_weights
-        )
-        if usage
-        else None,
-    )
-    transformations = {
-        rule.input: Transformation(
-            {output: parse_quantity(rate) for output, rate in rule.outputs.items()},
-            rule.strategy == "Retain",
-            rule.multiply_by,
-        )
-        for rule in configuration.resources.transformations
-    }
-    return AdmissionSettings(
-        engine,
-        tuple(configuration.resources.exclude_resource_prefixes),
-        transformations,
-        not pods_ready or pods_ready.requeuing_strategy.timestamp == "Eviction",
-        pods_ready is not None and pods_ready.block_admission,
-        node_failure_timeout=configuration.kfleet.node_failure_timeout,
-    )
-
-
-class _DecisionWriter(Controller[model.Key]):
-    def __init__(self, process: Process, admitter: Admitter, wake: asyncio.Event) -> None:
-        super().__init__("admission", process.cluster, self._actions, concurrency=16)
+    def __init__(self, process: Process, amend: Amend | None = None) -> None:
         self._process = process
-        self._admitter = admitter
-        self._wake = wake
-
-    def _actions(self, key: model.Key, now: float) -> list[Action]:
-        return self._process.along_with_admission(self._admitter.actions(key, now), now)
-
-    def write_failed(self, key: model.Key, action: Action, error: ApiError) -> None:
-        super().write_failed(key, action, error)
-        if error.status in _INVALID:
-            self._admitter.refused(key, error.message, time.time())
-            self._wake.set()
-
-
-class AdmissionLoop:
-    def __init__(self, process: Process) -> None:
-        cluster, configuration = process.cluster, process.configuration
-        self.admitter = Admitter(cluster.view, admission_settings(configuration))
-        self._wake = asyncio.Event()
-        self._leading = self._resting = False
-        self.decisions = _DecisionWriter(process, self.admitter, self._wake)
-        self.explanations: Controller[model.Key] = Controller(
-            "waiting-reasons", cluster, self.admitter.explanation, concurrency=2
+        self._amend = amend
+        view, configuration = process.cluster.view, process.configuration
+        self.admitter = Admitter(view, admission_settings(configuration))
+        self._statuses = QueueStatusWriter(
+            self.admitter, configuration.kfleet.queue_status_interval
         )
-        self.statuses = QueueStatusWriter(
-            cluster, self.admitter, configuration.kfleet.queue_status_interval
+        self._metrics = QueueMetrics(view, self.admitter, configuration)
+        self._cycles: Channel[str] = Channel()
+        self._decided: Channel[Key] = Channel()
+        self._explained: Channel[Key] = Channel()
+        self._removed: Channel[Key] = Channel()
+        self._topology_in_use: Channel[None] = Channel()
+
+    def controllers(self) -> list[Controller[Any]]:
+        admitter, request_cycle = self.admitter, partial(self._cycles.send, CYCLE)
+        node_watches = (
+            Watch(
+                kind,
+                partial(self._observe, kind),
+                enabled_by=self._topology_in_use,
+                on_state=lambda _: [CYCLE],
+            )
+            for kind in NODE_KINDS
         )
-        self.ungater = Ungater(cluster)
-        self.removed = RemovedWorkloads(cluster, self.admitter, self._wake.set)
-        self._metrics = QueueMetrics(cluster, self.admitter, configuration)
-        for kind in KINDS:
-            cluster.watch(kind).on_change(partial(self._changed, kind))
+        return [
+            Controller(
+                "admission-cycle",
+                self._run_cycle,
+                [
+                    *(Watch(kind, partial(self._observe, kind)) for kind in KINDS),
+                    *node_watches,
+                    *self._metrics.watches(),
+                    self._cycles,
+                ],
+                on_start=self._start,
+                metrics=self._metrics.exported,
+                concurrency=1,
+            ),
+            Controller(
+                "admission",
+                self._writes,
+                [self._decided],
+                executor=partial(_AdmissionExecutor, admitter, request_cycle),
+                concurrency=16,
+            ),
+            Controller("waiting-reasons", admitter.explanation, [self._explained], concurrency=2),
+            removed_workloads_controller(admitter, self._removed, request_cycle),
+            ungating_controller(admitter.view, self._topology_in_use),
+            self._statuses.controller(),
+        ]
 
-    @property
-    def idle(self) -> bool:
-        """Whether every change so far has been decided on."""
-        return self._resting and not self._wake.is_set()
+    def _start(self) -> list[str]:
+        self._process.pending = self.admitter.engine.pending
+        return [CYCLE]
 
-    async def run(self) -> None:
-        self._leading = True
-        for kind in KINDS:
-            await self._observe_all(kind)
-        with self._metrics.exported():
-            while True:
-                self._wake.clear()
-                await self._rest(self._step())
-
-    async def _observe_all(self, kind: Kind) -> None:
-        for number, stored in enumerate(list(self.admitter.view.store(kind)), 1):
+    def _observe(self, kind: Kind, old: Stored | None, new: Stored | None) -> list[str]:
+        if kind is WORKLOAD and old and new is None:
+            self._workload_deleted(old)
+        if stored := new or old:
             self.admitter.observe(kind, stored.key)
-            if not number % _OBSERVED_AT_ONCE:
-                await asyncio.sleep(0)
+        return [CYCLE]
 
-    def _changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
-        if self._leading and (stored := new or old):
-            if kind is WORKLOAD and old and (new is None or new.uid != old.uid):
-                self.removed.removed(old.load())
-            self.admitter.observe(kind, stored.key)
-            self._wake.set()
+    def _workload_deleted(self, workload: Stored) -> None:
+        if workload.read(pods_of):
+            self.admitter.keep_charging(workload.load())
+            self._removed.send(workload.key)
 
-    def _step(self) -> Step:
-        try:
-            step = self.admitter.step(time.time())
-        except Exception:
-            _log.exception("an admission cycle crashed")
-            return Step(wake_at=time.time() + _PAUSE_AFTER_A_CRASH)
-        if self.admitter.topology_tracker.active and not self.ungater.watching:
-            self.ungater.watch(self._changed, self._wake.set)
+    def _run_cycle(self, _: str, now: float) -> list[Action]:
+        step = self.admitter.step(now)
+        if self.admitter.topology_tracker.active:
+            self._topology_in_use.send(None)
         for key in step.decided:
-            self.decisions.enqueue(key)
+            self._decided.send(key)
         for key in step.explained:
-            self.explanations.enqueue(key)
+            self._explained.send(key)
         for error in step.errors:
             _log.warning("a malformed object was skipped", cause=error)
-        self.statuses.follow(step)
+        self._statuses.follow(step)
         self._metrics.follow(step)
-        return step
-
-    async def _rest(self, step: Step) -> None:
-        self._resting = not step.more
         if step.more:
-            await asyncio.sleep(0)
-            return
-        with suppress(TimeoutError):
-            async with asyncio.timeout(step.wake_at and step.wake_at - time.time()):
-                await self._wake.wait()
+            return [RequeueAfter(0.0)]
+        return [RequeueAfter(step.wake_at - now)] if step.wake_at else []
+
+    def _writes(self, key: Key, now: float) -> list[Action]:
+        actions = self.admitter.actions(key, now)
+        return self._amend(actions, now) if self._amend else actions
+
+
+class _AdmissionExecutor(Executor[Key]):
+    """Tells the scheduler when the API server refuses an admission, so that it frees the quota."""
+
+    def __init__(
+        self, admitter: Admitter, request_cycle: Callable[[], None], context: Context[Key]
+    ) -> None:
+        super().__init__(context)
+        self._admitter = admitter
+        self._request_cycle = request_cycle
+
+    def on_failure(self, key: Key, error: ApiError) -> None:
+        super().on_failure(key, error)
+        if error.status in _INVALID:
+            self._admitter.refused(key, error.message, self.clock.time())
+            self._request_cycle()

@@ -9,8 +9,8 @@ from prometheus_client import Counter, Histogram
 
 from dispatcher.api import kinds
 from dispatcher.api.config import Configuration
-from dispatcher.api.store import Stored
-from dispatcher.controller.cluster import Cluster
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.controller.declaration import Watch
 from dispatcher.queueing.admission.gauges import QueueGauges
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.transitions import Transition, transitions
@@ -53,15 +53,20 @@ def _may_hold_quota(workload: Stored | None) -> bool:
 
 
 class QueueMetrics:
-    def __init__(self, cluster: Cluster, admitter: Admitter, configuration: Configuration) -> None:
-        self._view = cluster.view
+    def __init__(self, view: ClusterView, admitter: Admitter, configuration: Configuration) -> None:
+        self._view = view
         self._role = "leader" if configuration.leader_election.leader_elect else "standalone"
         with_resources = configuration.metrics.enable_cluster_queue_resources
         self._gauges = QueueGauges(admitter, self._role, with_resources=with_resources)
         self._exported = False
         self._series: dict[str, set[tuple[Counter | Histogram, tuple[str, ...]]]] = {}
-        cluster.watch(kinds.WORKLOAD).on_change(self._workload_changed)
-        cluster.watch(kinds.CLUSTER_QUEUE).on_change(self._queue_changed)
+
+    def watches(self) -> list[Watch[str]]:
+        """Their handlers only count, and enqueue nothing."""
+        return [
+            Watch(kinds.WORKLOAD, self._workload_changed, replay=False),
+            Watch(kinds.CLUSTER_QUEUE, self._queue_changed, replay=False),
+        ]
 
     @contextmanager
     def exported(self) -> Iterator[None]:
@@ -77,11 +82,12 @@ class QueueMetrics:
             if self._exists(preemption.preemptor_queue):
                 self._of(_PREEMPTED, preemption.preemptor_queue, preemption.reason.value).inc()
 
-    def _workload_changed(self, old: Stored | None, new: Stored | None) -> None:
+    def _workload_changed(self, old: Stored | None, new: Stored | None) -> list[str]:
         if self._exported and new is not None and any(map(_may_hold_quota, (old, new))):
             for transition in transitions(old.load() if old else {}, new.load(), time.time()):
                 if self._exists(transition.labels[0]):
                     self._count(transition)
+        return []
 
     def _count(self, transition: Transition) -> None:
         if counter := _COUNTERS.get(transition.name):
@@ -89,10 +95,11 @@ class QueueMetrics:
         if histogram := _WAITS.get(transition.name):
             self._of(histogram, *transition.labels).observe(transition.waited)
 
-    def _queue_changed(self, old: Stored | None, new: Stored | None) -> None:
+    def _queue_changed(self, old: Stored | None, new: Stored | None) -> list[str]:
         if old is not None and new is None:
             for metric, labels in self._series.pop(old.key[1], ()):
                 metric.remove(*labels)
+        return []
 
     def _exists(self, cluster_queue: str) -> bool:
         return self._view.store(kinds.CLUSTER_QUEUE).get(("", cluster_queue)) is not None

@@ -1,12 +1,14 @@
 """Writes the status of queues and cohorts, and the finalizer of whatever is in use.
 
-After a quiet spell a change is written in a moment: not at once, when it would compete with the
-start of the job that caused it. Later ones wait out the interval and go together.
+The first change after a quiet period is written with a short delay, so that the write does not
+compete with the start of the job that caused it. Later changes are batched, one write an interval.
 """
 
 from dispatcher.api.actions import Action, RequeueAfter
-from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.declaration import (
+    Channel,
+    Controller,
+)
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.queue_status import (
     WITH_FINALIZER,
@@ -17,28 +19,29 @@ from dispatcher.scheduler.objects.queue_status import (
 )
 from dispatcher.scheduler.objects.workload_cache import Subject
 
-_MOMENT = 0.25
+_FIRST_DELAY = 0.25
 
 
 class QueueStatusWriter:
-    def __init__(self, cluster: Cluster, admitter: Admitter, interval: float) -> None:
-        self.controller: Controller[Subject] = Controller(
-            "queue-status", cluster, self._decide, concurrency=4
-        )
+    def __init__(self, admitter: Admitter, interval: float) -> None:
+        self._out_of_date: Channel[Subject] = Channel()
         self._admitter = admitter
         self._interval = interval
         self._written_at: dict[Subject, float] = {}
         self._noticed_at: dict[Subject, float] = {}
         self._due = Step()
 
+    def controller(self) -> Controller[Subject]:
+        return Controller("queue-status", self._decide, [self._out_of_date], concurrency=4)
+
     def follow(self, step: Step) -> None:
-        """Until all is read, subjects only gather: their figures would be half counted."""
+        """Enqueues what a cycle has changed, but not until the scheduler has read every object."""
         self._due.touched |= step.touched
         self._due.quota_changed |= step.quota_changed
         if self._admitter.caught_up:
             due, self._due = self._due, Step()
             for subject in out_of_date(self._admitter, due):
-                self.controller.enqueue(subject)
+                self._out_of_date.send(subject)
 
     def _decide(self, subject: Subject, now: float) -> list[Action]:
         kind, key = subject
@@ -47,14 +50,14 @@ class QueueStatusWriter:
             self._noticed_at.pop(subject, None)
             return []
         if not self._admitter.caught_up:
-            # Whatever is unread brings another step.
+            # The unread objects will cause another cycle, and `follow` will enqueue it again.
             self._due.touched.add(subject)
             return []
-        # This write comes back as a change, and then it is the status's turn.
+        # This write comes back as a change, which enqueues the key again for its status.
         if kind in WITH_FINALIZER and (finalizer := decide_finalizer(self._admitter, subject)):
             return finalizer
         for began, wait in (
-            (self._noticed_at.setdefault(subject, now), min(_MOMENT, self._interval / 4)),
+            (self._noticed_at.setdefault(subject, now), min(_FIRST_DELAY, self._interval / 4)),
             (self._written_at.get(subject, 0.0), self._interval),
         ):
             if 0 <= now - began < wait:

@@ -1,13 +1,15 @@
-"""Watches Nodes and Pods, once some queue places pods by topology, and releases gated pods."""
+"""Removes the scheduling gate from pods, once each has a domain of its topology assignment."""
 
-from collections.abc import Callable
 from functools import partial
 
-from dispatcher.api.kinds import NODE, POD, WORKLOAD, Kind
+from dispatcher.api.kinds import NODE, POD, WORKLOAD
 from dispatcher.api.objects import Key
-from dispatcher.api.store import Stored
-from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.controller.declaration import (
+    Channel,
+    Controller,
+    Watch,
+)
 from dispatcher.jobframework.pods.ungating import (
     decide_pods,
     has_unbound_pods,
@@ -20,40 +22,32 @@ from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 _GATHER_PODS = 0.02
 
 
-class Ungater(Controller[Key]):
-    def __init__(self, cluster: Cluster) -> None:
-        super().__init__("ungating", cluster, partial(decide_pods, cluster.view))
-        self.watching = False
+def ungating_controller(view: ClusterView, topology_in_use: Channel[None]) -> Controller[Key]:
+    """A key is a Workload's. Nothing is watched until something is sent on `topology_in_use`."""
 
-    def watch(
-        self,
-        changed: Callable[[Kind, Stored | None, Stored | None], None],
-        synced: Callable[[], None],
-    ) -> None:
-        self.watching = True
-        for kind in NODE_KINDS:
-            informer = self.cluster.watch(kind)
-            informer.on_change(partial(changed, kind))
-            informer.on_state(synced)
-            informer.on_state(self._wake_all)
-        self.cluster.watch(NODE).on_change(self._node_changed)
-        self.cluster.watch(POD).on_change(self._pod_changed)
-        self.cluster.watch(WORKLOAD).on_change(self._workload_changed)
+    def waiting(*_: object) -> list[Key]:
+        return list(workloads_with_unbound_pods(view))
 
-    def _wake_all(self) -> None:
-        for key in workloads_with_unbound_pods(self.cluster.view):
-            self.enqueue(key)
+    def node_changed(old: Stored | None, new: Stored | None) -> list[Key]:
+        if new is None or not view.synced(NODE):
+            return []
+        return waiting() if old is None or read_node(old.load()) != read_node(new.load()) else []
 
-    def _node_changed(self, old: Stored | None, new: Stored | None) -> None:
-        if new is None or not self.cluster.view.synced(NODE):
-            return
-        if old is None or read_node(old.load()) != read_node(new.load()):
-            self._wake_all()
+    def pod_changed(old: Stored | None, new: Stored | None) -> list[Key]:
+        stored = new or old
+        key = workload_of(stored.load()) if stored else None
+        return [key] if key else []
 
-    def _pod_changed(self, old: Stored | None, new: Stored | None) -> None:
-        if (stored := new or old) and (key := workload_of(stored.load())):
-            self.enqueue(key, _GATHER_PODS)
+    def workload_changed(_: Stored | None, new: Stored | None) -> list[Key]:
+        return [new.key] if new and has_unbound_pods(view, new.key) else []
 
-    def _workload_changed(self, old: Stored | None, new: Stored | None) -> None:
-        if new is not None and has_unbound_pods(self.cluster.view, new.key):
-            self.enqueue(new.key)
+    return Controller(
+        "ungating",
+        partial(decide_pods, view),
+        [
+            *(Watch(kind, on_state=waiting, enabled_by=topology_in_use) for kind in NODE_KINDS),
+            Watch(NODE, node_changed, enabled_by=topology_in_use),
+            Watch(POD, pod_changed, delay=_GATHER_PODS, enabled_by=topology_in_use),
+            Watch(WORKLOAD, workload_changed, enabled_by=topology_in_use),
+        ],
+    )

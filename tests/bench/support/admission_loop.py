@@ -14,9 +14,10 @@ from dispatcher.api.config import parse_configuration
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import has_quota, is_evicted
+from dispatcher.controller.runner import Runner
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.kube.errors import ApiError
-from dispatcher.queueing.admission.cycle import AdmissionLoop
+from dispatcher.queueing.admission.cycle import Admission
 from dispatcher.server.process import Process
 from dispatcher.tasks import Tasks
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue
@@ -46,7 +47,7 @@ class CachedCluster:
         self._handlers = defaultdict(list)
         self._versions = count(1)
 
-    def watch(self, kind):
+    def watch(self, kind, **_):
         return SimpleNamespace(on_change=self._handlers[kind].append)
 
     def put(self, kind, obj):
@@ -100,7 +101,7 @@ class Admitting:
     def __init__(self, queues):
         self.cluster = cluster = CachedCluster()
         self.queues = [f"queue-{index}" for index in range(queues)]
-        self.loop = None
+        self.runners = {}
         self._random, self._numbers = random.Random(1), count()
         cluster.put(kinds.NAMESPACE, build(kinds.NAMESPACE, NAMESPACE))
         cluster.put(kinds.RESOURCE_FLAVOR, build(kinds.RESOURCE_FLAVOR, DEFAULT_FLAVOR))
@@ -139,11 +140,15 @@ class Admitting:
         """Starts the admission loop from scratch, as a newly elected leader does."""
         configuration, _ = parse_configuration(_CONFIGURATION, frameworks=JOB_KINDS)
         self.cluster.forget_watchers()
-        loop = self.loop = AdmissionLoop(Process(self.cluster, configuration, "agent", "bench"))
+        admission = Admission(Process(self.cluster, configuration, "agent", "bench"))
+        self.runners = {
+            controller.name: Runner(controller, self.cluster)
+            for controller in admission.controllers()
+        }
         async with Tasks() as tasks:
-            for part in (loop, loop.decisions, loop.explanations, loop.statuses.controller):
-                tasks.spawn("admission", part.run)
-            yield loop
+            for name, runner in self.runners.items():
+                tasks.spawn(name, runner.run)
+            yield admission
 
     async def until(self, condition, timeout=120.0):
         async with asyncio.timeout(timeout):
@@ -152,7 +157,8 @@ class Admitting:
 
     async def settled(self):
         """Until every Workload holds quota or has been told why not."""
-        loop = self.loop
-        await self.until(
-            lambda: loop.idle and not loop.decisions.queue and not loop.explanations.queue
-        )
+        queues = [
+            self.runners[name].queue for name in ("admission-cycle", "admission", "waiting-reasons")
+        ]
+        await asyncio.sleep(0)
+        await self.until(lambda: not any(queues))

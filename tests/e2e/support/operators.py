@@ -25,7 +25,8 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.declaration import Controller
+from dispatcher.controller.runner import Runner
 from dispatcher.tasks import cancel
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
@@ -61,8 +62,11 @@ async def fake_operators(sandbox_cluster):
         (JOBSET, JOB, f"{_SET}jobset-name", _reconcile_jobset),
         (PYTORCH_JOB, POD, f"{_TRAINING}job-name", _reconcile_pytorch_job),
     ):
-        controller = Controller(
-            f"fake {kind.plural}", cluster, partial(_decide, cluster.view, kind, child, decide)
+        controller = Runner(
+            Controller(
+                f"fake {kind.plural}", partial(_decide, cluster.view, kind, child, decide)
+            ),
+            cluster,
         )
         cluster.watch(kind, optional=True).on_change(partial(_wake, controller, ""))
         cluster.watch(child, labels=label).on_change(partial(_wake, controller, label))

@@ -106,6 +106,13 @@ class ApiServer:
             return new
         return self._store(kind, key, old, new)
 
+    def apply(self, kind, body):
+        """Server-side apply, for an object that has only one writer."""
+        key = key_of(body)
+        return (
+            self.patch(kind, *key, body) if key in self.objects[kind] else self.create(kind, body)
+        )
+
     def delete(
         self, kind, namespace, name, *, uid="", resource_version="", propagation="Background"
     ):

@@ -6,8 +6,10 @@ answer, so a crash can come between any two requests.
 
 from types import coroutine
 
-from dispatcher.api.store import ClusterView, Stored
-from dispatcher.controller.cache import Cache
+from dispatcher.api.formats.selectors import selector_matches
+from dispatcher.api.objects import key_of, labels_of
+from dispatcher.api.store import ClusterView, Store, Stored
+from dispatcher.controller.cache import Cache, parse_selector
 from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.errors import ApiError, NotConnectedError
 from tests.simulation import trace
@@ -88,80 +90,93 @@ def _verb(verb):
 
 class _Client:
     get, list, create, patch, delete = map(_verb, ("get", "list", "create", "patch", "delete"))
+    apply = _verb("apply")
 
     def __init__(self, connection):
         self.connection = connection
         self.name = connection.server.name
 
 
-class Watch:
-    """Stands for an informer. Its events come in order, but each kind lags by its own amount."""
+class FakeInformer:
+    """Its events come in order, but each kind lags by its own amount."""
 
-    def __init__(self, connection, kind, label):
-        self.kind = kind
-        self.cache = Cache(connection.view.store(kind))
+    def __init__(self, connection, kind, store, labels, namespace):
+        self.kind, self.store, self.labels, self.namespace = kind, store, labels, namespace
+        self.optional = True
+        self.problem = None
+        self.cache = Cache(store, labels, namespace)
         self.cache.handlers.append(self._announce)
-        self.handlers = []
         self.due = 0.0
         """No event is delivered before this."""
-        self._connection = connection
+        self._handlers = []
+        self._state_handlers = []
+        self._selector = parse_selector(labels) if labels else None
+        self._is_forbidden = kind in connection.forbidden
         self._server = server = connection.server
-        self._label = label
         self._lag = server.loop.random.choice(connection.process.world.scenario.watch_lags)
         self._stream = None
+        self.on_state = self._state_handlers.append
+
+    def on_change(self, handler):
+        self._handlers.append(handler)
+        for stored in list(self.store):
+            handler(None, stored)
 
     def relist(self):
         self.close()
-        server = self._server
-        self._stream = object()
-        server.watchers[self.kind].append(self._changed)
-        self.cache.begin_list()
-        self.cache.finish_list(self._list(), server.version)
+        server, was_synced = self._server, self.store.synced
+        if self._is_forbidden:
+            self.problem = ApiError(403, "Forbidden", f"may not list {self.kind.plural}")
+        else:
+            self._stream = object()
+            server.watchers[self.kind].append(self._changed)
+            self.cache.begin_list()
+            self.cache.finish_list(self._list(), server.version)
+        for handler in () if was_synced else self._state_handlers:
+            handler()
 
     def sees_a_restore(self):
         self.cache.begin_list()
-        return self.cache.is_contradicted_by(self._list(), self._server.version)
-
-    def empty(self):
-        store = self.cache.store
-        for stored in list(store):
-            store.remove(stored.key)
-        self.cache = Cache(store)
-        self.cache.handlers.append(self._announce)
-
-    def _list(self):
-        objects = self._server.objects[self.kind]
-        return {key: Stored(obj) for key, obj in objects.items() if self._selects(obj)}
+        return self.store.synced and self.cache.is_contradicted_by(
+            self._list(), self._server.version
+        )
 
     def close(self):
         if self._stream is not None:
             self._stream = None
             self._server.watchers[self.kind].remove(self._changed)
 
+    def _list(self):
+        objects = self._server.objects[self.kind]
+        return {key: Stored(obj) for key, obj in objects.items() if self._selects(obj)}
+
     def _selects(self, obj):
-        return not self._label or self._label in obj["metadata"].get("labels", ())
+        return (
+            obj is not None
+            and self.namespace in ("", key_of(obj)[0])
+            and (self._selector is None or selector_matches(self._selector, labels_of(obj)))
+        )
 
     def _changed(self, old, new):
-        if not self._selects(new or old):
+        if self._selects(new):
+            event = "MODIFIED", new
+        elif self._selects(old):
+            metadata = {**old["metadata"], "resourceVersion": str(self._server.version)}
+            event = "DELETED", {"metadata": metadata}
+        else:
             return
         loop = self._server.loop
         self.due = max(self.due, loop.now + self._lag * loop.random.random())
-        if new is None:
-            metadata = {**old["metadata"], "resourceVersion": str(self._server.version)}
-            loop.at(self.due, self._deliver, self._stream, "DELETED", {"metadata": metadata})
-        else:
-            loop.at(self.due, self._deliver, self._stream, "MODIFIED", new)
+        loop.at(self.due, self._deliver, self._stream, *event)
 
     def _deliver(self, stream, event_type, obj):
         if stream is self._stream:
             self.cache.watched(event_type, obj)
 
     def _announce(self, old, new):
-        history = self._server.history
-        before, after = old and history[old.resource_version], new and history[new.resource_version]
         try:
-            for handler in self.handlers:
-                handler(self.kind, before, after)
+            for handler in self._handlers:
+                handler(old, new)
         except Exception as error:
             # The cache would only log it.
             self._server.loop.after(0, _raise, error)
@@ -172,35 +187,59 @@ def _raise(error):
 
 
 class Connection(Cluster):
-    def __init__(self, process, server):
+    def __init__(self, process, server, forbidden=()):
+        """`forbidden` are the kinds that the process may not watch."""
         self.process = process
         self.server = server
+        self.forbidden = forbidden
         self.client = _Client(self)
         self.view = ClusterView()
         self.informers = {}
         self.is_cut = False
+        self.restored = None
+        self._separate = {}
+        self._state_handlers = []
+        self._is_open = False
 
-    def follow(self, kinds, handler, label=""):
-        """Calls `handler(kind, old, new)` for each change to the cache."""
-        for kind in kinds:
-            if kind not in self.informers:
-                self.informers[kind] = Watch(self, kind, label)
-            self.informers[kind].handlers.append(handler)
+    def watch(self, kind, *, labels="", namespace="", optional=False, **_):
+        if kind not in self.informers:
+            self.informers[kind] = self._new(kind, self.view.store(kind), labels, namespace)
+        informer = self.informers[kind]
+        assert (informer.labels, informer.namespace) == (labels, namespace)
+        informer.optional &= optional
+        return informer
+
+    def watch_separately(self, kind, labels, fields):
+        if (kind, labels, fields) not in self._separate:
+            self._separate[kind, labels, fields] = self._new(kind, Store(), labels, "")
+        return self._separate[kind, labels, fields]
+
+    def on_restore(self, handler):
+        self.restored = handler
 
     def relist(self):
-        for watch in self.informers.values():
-            watch.relist()
+        self._is_open = True
+        for informer in self._all():
+            informer.relist()
+        for handler in self._state_handlers:
+            handler()
 
     def close(self):
-        for watch in self.informers.values():
-            watch.close()
+        self._is_open = False
+        for informer in self._all():
+            informer.close()
 
     def sees_a_restore(self):
-        return any(watch.sees_a_restore() for watch in self.informers.values())
-
-    def empty_caches(self):
-        for watch in self.informers.values():
-            watch.empty()
+        return any(informer.sees_a_restore() for informer in self.informers.values())
 
     def record(self, event):
         self.server.loop.say(self.process.name, f"Event {event.reason}: {event.message}")
+
+    def _all(self):
+        return [*self.informers.values(), *self._separate.values()]
+
+    def _new(self, kind, store, labels, namespace):
+        informer = FakeInformer(self, kind, store, labels, namespace)
+        if self._is_open:
+            informer.relist()
+        return informer

@@ -1,165 +1,152 @@
-"""The manager, as `manager.dispatch` wires it. Only the probing of workers is modelled."""
+"""The manager, and a fake of its connections to the workers."""
 
-from functools import partial
+from functools import cached_property
 
-from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, LEASE, LOCAL_QUEUE, NAMESPACE, WORKLOAD
-from dispatcher.api.metadata.claims import CLAIM_HOME
-from dispatcher.jobframework.settings import Settings
-from dispatcher.multicluster import handlers
+from dispatcher.api.kinds import CLUSTER_QUEUE, LEASE, LOCAL_QUEUE
 from dispatcher.multicluster.clusters import health
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
-from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
-from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, WorkerState
-from dispatcher.multicluster.fencing import fence
-from dispatcher.multicluster.placement import reconciler
-from dispatcher.multicluster.placement.first_write import join_nominations
-from dispatcher.multicluster.recovery import pending_cleanup
-from dispatcher.multicluster.remote import reconciler as on_worker
-from manager.dispatch.executor import RaceController
-from tests.simulation import propagation
+from manager.controllers import controllers
 from tests.simulation.processes.connection import Connection
-from tests.simulation.processes.process import Queue
-from tests.simulation.processes.queueing import QueueingProcess
+from tests.simulation.processes.process import Process
 
 NOTICES_LOSS_IN = 8.0
-_SWEEP_INTERVAL = 20.0
-_SETTINGS = Settings(manager=True)
+_STATUS_WRITERS = {
+    "queue-status",
+    "worker status",
+    "dispatch check status",
+    "fleet view",
+    "heartbeat",
+}
 
 
-class Manager(QueueingProcess):
-    def __init__(self, world, name, server):
-        super().__init__(world, name, server, _SETTINGS)
-        self.view = view = DispatchView(self.home.view, world.scenario.race_settings)
-        self._leading_from = None
-        self._links = {}
-        self._on_workers = {}
-        self._probes = {}
-        self._placements = self._race_queue(self.home, partial(reconciler.decide_placement, view))
-        self.home.follow(
-            (
-                WORKLOAD,
-                NAMESPACE,
-                pending_cleanup.PENDING_CLEANUP,
-                CLAIM_HOME,
-                JOB,
-                *handlers.SET_UP_KINDS,
-            ),
-            self._manager_changed,
-        )
-        for worker, cluster in world.workers.items():
-            link = self._links[worker] = Connection(self, cluster)
-            self.connections.append(link)
-            changed = partial(self._worker_changed, worker)
-            link.follow((WORKLOAD, JOB), changed, label=keys.ORIGIN)
-            if world.scenario.propagation:
-                link.follow(PROPAGATED_KINDS, changed, label=keys.ORIGIN)
-            if world.scenario.propagation and worker in world.scenario.propagation.confined:
-                link.follow((*BINDING_KINDS, LOCAL_QUEUE), lambda *_: None)
-            if world.scenario.uses_fence or world.scenario.policies:
-                link.follow((LEASE,), changed)
-            if world.scenario.placing or world.scenario.policies:
-                link.follow(QUEUE_KINDS, changed)
-            view.workers[worker] = WorkerState(
-                worker, health.connecting(self.wall_clock()), link.view
-            )
-            decide = partial(on_worker.decide_remote, view, worker)
-            self._on_workers[worker] = self._race_queue(link, decide)
-        self._quota_changed = propagation.follow_quota(self, self._links)
+class Manager(Process):
+    role = "manager"
+
+    def controllers(self):
+        self.workers = FakeWorkers(self)
+        return controllers(self.setup, self.workers)
+
+    @cached_property
+    def left_out(self):
+        scenario = self.world.scenario
+        names = set() if scenario.detects_restores else {"history"}
+        if not scenario.all_controllers:
+            names |= _STATUS_WRITERS | (set() if scenario.uses_fence else {"fence"})
+        return names
+
+    @property
+    def connections(self):
+        return [self.home, *(worker.cluster for worker in self.workers)]
+
+    @property
+    def view(self):
+        return self.setup.record_restore.__self__.current_view()
 
     def start(self):
         super().start()
-        for worker in self._links:
-            self.link_changed(worker, answers_within=0.02)
-
-    def lead(self):
-        super().lead()
-        view = self.view
-        self._leading_from, view.leading_since = self.monotonic(), self.wall_clock()
-        self._wake(handlers.on_leading(view))
-        self._quota_changed()
-        if self.world.scenario.uses_fence:
-            renew = partial(self._timed, partial(fence.decide_renewal, view))
-            for worker, link in self._links.items():
-                self.call_later(0.1, self.control("fence", renew, link).add, worker)
-        if self.world.scenario.sweeps:
-            self._sweep()
+        self.workers.start()
 
     def kill(self):
         super().kill()
+        self.workers.stop()
+
+
+class FakeWorker:
+    version = None
+
+    def __init__(self, manager, server):
+        self.name = server.name
+        self.cluster = Connection(manager, server, _forbidden(manager.world.scenario, server))
+        self.health = health.connecting(manager.wall_clock())
+
+    def round_trip(self):
+        return 0.0
+
+
+def _forbidden(scenario, server):
+    """Most seeds' workers let the manager watch only those optional kinds that the seed needs."""
+    if scenario.all_controllers or scenario.policies:
+        return set()
+    forbidden = set() if scenario.placing else set(QUEUE_KINDS)
+    if not (scenario.uses_fence or (scenario.detects_restores and not server.stock)):
+        forbidden.add(LEASE)
+    if plan := scenario.propagation:
+        forbidden -= {LOCAL_QUEUE} if server.name in plan.confined else set()
+        forbidden -= {CLUSTER_QUEUE, LOCAL_QUEUE} if plan.stated_quota else set()
+    return forbidden
+
+
+class FakeWorkers:
+    """Replaces `manager.clusters.registry.Workers`. Health follows the simulated network."""
+
+    def __init__(self, manager):
+        self._manager = manager
+        self._world = manager.world
+        self._workers = {}
+        self._probes = {}
+        self._attachments = []
+        self._handlers = []
+        self.on_attach = self._attachments.append
+        self.on_change = self._handlers.append
+        self.get = self._workers.get
+
+    def __iter__(self):
+        return iter(list(self._workers.values()))
+
+    def names(self):
+        return self._world.workers.keys()
+
+    def health(self, name):
+        worker = self.get(name)
+        return worker.health if worker else health.connecting(self._manager.wall_clock())
+
+    def start(self):
+        for name in self.names():
+            self._connect(name)
+            self.link_changed(name, answers_within=0.02)
+
+    def stop(self):
         self._probes.clear()
 
-    def admission_writes(self, key, now):
-        self._tick()
-        return join_nominations(self.view, super().admission_writes(key, now), now)
+    def reconnect(self, name):
+        self._world.loop.say(self._manager.name, f"sees that {name} was restored, and reconnects")
+        self._workers[name].cluster.close()
+        self._connect(name)
 
-    def link_changed(self, worker, answers_within=2.0):
+    def link_changed(self, name, answers_within=2.0):
         """An outage that ends in time goes unnoticed, though the caches stand still meanwhile."""
-        link = self._links[worker]
-        link.is_cut = worker in self.world.cut_off
-        probe = self._probes[worker] = object()
+        link, loop = self._workers[name].cluster, self._world.loop
+        link.is_cut = name in self._world.cut_off
+        probe = self._probes[name] = object()
         if link.is_cut:
             link.close()
-            self.loop.after(NOTICES_LOSS_IN, self._probed, worker, probe)
+            loop.after(NOTICES_LOSS_IN, self._probed, name, probe)
         else:
-            self.loop.within(answers_within, self._probed, worker, probe)
+            loop.within(answers_within, self._probed, name, probe)
 
-    def _probed(self, worker, probe):
-        if self._probes.get(worker) is not probe:
+    def _connect(self, name):
+        worker = self._workers[name] = FakeWorker(self._manager, self._world.workers[name])
+        for attach in self._attachments:
+            attach(worker)
+        self._announce(name)
+
+    def _probed(self, name, probe):
+        if self._probes.get(name) is not probe:
             return
-        state, now = self.view.workers[worker], self.wall_clock()
-        if self._links[worker].is_cut:
-            verdict = health.lost(state.health, "Unreachable", "it did not answer", now)
+        link, now = self._workers[name].cluster, self._manager.wall_clock()
+        if link.server.restores and not link.is_cut and link.sees_a_restore():
+            link.restored()
+        worker = self._workers[name]
+        if link.is_cut:
+            verdict = health.lost(worker.health, "Unreachable", "it did not answer", now)
         else:
-            self._links[worker].relist()
+            worker.cluster.relist()
             verdict = health.Health("healthy", "Active", "connected", now)
-        if verdict.state != state.health.state:
-            self.loop.say(self.name, f"finds {worker} {verdict.state}")
-            state.set_health(verdict)
-            self._quota_changed()
-            if self.leading:
-                self._wake(handlers.on_health_change(self.view, worker))
+        if verdict.state != worker.health.state:
+            self._world.loop.say(self._manager.name, f"finds {name} {verdict.state}")
+            worker.health = verdict
+            self._announce(name)
 
-    def _race_queue(self, connection, decide):
-        controller = RaceController(
-            "race",
-            connection,
-            partial(self._timed, decide),
-            manager=self.home,
-            view=self.view,
-            on_note=self._noted,
-            concurrency=1,
-        )
-        return Queue(self, controller)
-
-    def _tick(self):
-        self.view.uptime = self.monotonic() - self._leading_from
-
-    def _timed(self, decide, key, now):
-        self._tick()
-        return decide(key, now)
-
-    def _sweep(self):
-        if self.leading:
-            for worker in self._links:
-                self._wake(handlers.on_resync(self.view, worker))
-            self.call_later(_SWEEP_INTERVAL, self._sweep)
-
-    def _manager_changed(self, kind, old, new):
-        if self.leading:
-            self._wake(handlers.on_manager_change(self.view, kind, old, new))
-
-    def _worker_changed(self, worker, kind, old, new):
-        if self.leading:
-            self._tick()
-            self._wake(handlers.on_worker_change(self.view, worker, kind, old, new))
-
-    def _noted(self, note):
-        self.loop.say(self.name, f"notes of {note.worker}, attempt {note.run[1]}: {note.state}")
-        self._wake(handlers.Requests([note.key], [(note.worker, note.key)]))
-
-    def _wake(self, woken):
-        for key in woken.placements:
-            self._placements.add(key)
-        for worker, key in woken.workers:
-            self._on_workers[worker].add(key)
+    def _announce(self, name):
+        for handler in self._handlers:
+            handler(name)

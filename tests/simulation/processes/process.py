@@ -1,9 +1,12 @@
 """A process that can be killed at any moment, with its own clocks and work queues."""
 
-from functools import partial
-from types import SimpleNamespace
+from functools import cached_property, partial
+from types import coroutine
+from zlib import crc32
 
-from dispatcher.kube.errors import ApiError
+from dispatcher.controller.executor import Clock
+from dispatcher.controller.runtime import Runtime
+from dispatcher.server import process as production
 from dispatcher.tasks import backoff
 from tests.simulation.loop import EPOCH
 from tests.simulation.processes.connection import Connection
@@ -12,24 +15,39 @@ MAX_DRIFT = 0.02
 """How much faster or slower than true time a monotonic clock may run."""
 MAX_SKEW = 2.0
 """How far a replica's wall clock may be from that of its cluster."""
-_NO_LOG = SimpleNamespace(warning=lambda *_, **__: None)
 
 
 class Process:
-    running = None
-    """The one whose executor is running, for code that reads the wall clock itself."""
+    role = "agent"
+    workers = None
 
     def __init__(self, world, name, server):
         self.world = world
         self.loop = loop = world.loop
         self.name = name
         self.home = Connection(self, server)
-        self.connections = [self.home]
         self.leading = False
-        self.turn = world.scenario.turn
         skewed = world.scenario.skewed_clocks
         self._rate = 1 + skewed * loop.random.choice((-MAX_DRIFT, 0, MAX_DRIFT))
         self._offset = EPOCH + server.clock_offset + skewed * loop.random.uniform(-1, 1) * MAX_SKEW
+        clock = Clock(self.wall_clock, self.monotonic, self._sleep)
+        configuration = world.scenario.configuration
+        self.setup = production.Process(self.home, configuration, self.role, name, clock=clock)
+        self.runtime = Runtime(
+            self.controllers(), self.home, clock, self.workers, partial(Queue, self)
+        )
+
+    def controllers(self):
+        raise NotImplementedError
+
+    @cached_property
+    def left_out(self):
+        """The names of the controllers that this scenario does not start."""
+        return set()
+
+    @property
+    def connections(self):
+        return [self.home]
 
     def wall_clock(self):
         return self._offset + self.loop.now
@@ -48,11 +66,13 @@ class Process:
     def lead(self):
         self.loop.say(self.name, "leads")
         self.leading = True
+        self.runtime.start(self._launch)
 
     def kill(self):
         """Requests that it has sent may still land."""
         self.loop.say(self.name, "ends")
         self.leading = False
+        self.runtime.stop()
         for connection in self.connections:
             connection.close()
 
@@ -65,43 +85,88 @@ class Process:
             self.home.relist()
             return
         world.kill(self)
-        self.record_restore()
+        if self.setup.record_restore:
+            _run_at_once(self.setup.record_restore())
         world.heal_after(1.0, lambda: world.start_process(cluster).lead())
 
-    def record_restore(self):
-        """Only the manager has something to record."""
+    def _launch(self, runner):
+        if runner.controller.name in self.left_out:
+            return lambda: None
+        self.world.started.add((self.role, runner.controller.name))
+        runner.queue.start(runner)
+        for replay in runner.start():
+            replay()
+        return runner.queue.stop
+
+    @coroutine
+    def _sleep(self, seconds):
+        yield _Timer(self, seconds)
+
+
+class _Timer:
+    def __init__(self, process, seconds):
+        self.send = lambda resume: process.call_later(seconds, resume, None, None)
+
+
+def _run_at_once(steps):
+    """Runs a coroutine to its end, on a network that has no delay and no fault."""
+    answer = None
+    try:
+        while True:
+            answer, error = steps.send(answer).apply()
+            assert error is None, error
+    except StopIteration:
+        pass
 
 
 class Queue:
-    """Replaces a real controller's work queue and tasks. Its `decide` and `perform` stay."""
+    """Replaces a `WorkQueue`, and the tasks that take keys from it and call `Runner.reconcile`."""
 
-    def __init__(self, process, controller):
+    def __init__(self, process):
         self._process = process
-        self._controller = controller
-        self._decide = controller._decide
+        self._loop = process.loop
+        self._salt = process.loop.random.getrandbits(32)
+        self._runner = None
         self._wanted = set()
         self._taken = set()
         self._timers = {}
         self._failures = {}
-        controller.queue, controller._log = self, _NO_LOG
+
+    def start(self, runner):
+        self._runner = runner
+        for key in self._wanted:
+            self._schedule(key)
+
+    def stop(self):
+        runner, self._runner = self._runner, None
+        runner.stop()
 
     def add(self, key, after=0.0):
         if after > 0:
-            due = self._process.loop.now + after
+            due = self._loop.now + after
             if due < self._timers.get(key, due + 1):
                 self._timers[key] = due
                 self._process.call_later(after, self._fire, key, due)
         elif key not in self._wanted:
             self._wanted.add(key)
-            if key not in self._taken:
-                self._process.loop.within(self._process.turn, self._work, key)
+            if self._runner and key not in self._taken:
+                self._schedule(key)
 
     def retry(self, key, at_least=0.0):
         self._failures[key] = self.failures(key) + 1
         self.add(key, max(backoff(self._failures[key], 0.05, 15.0), at_least))
 
+    def forget(self, key):
+        self._failures.pop(key, None)
+
     def failures(self, key):
         return self._failures.get(key, 0)
+
+    def _schedule(self, key):
+        # The wait is a hash and not a draw, because keys may be added in the order of a set, and
+        # a seed must not depend on that.
+        chance = (crc32(f"{key}{self._loop.now}".encode(), self._salt) + 1) / 2**32
+        self._loop.after(self._process.world.scenario.turn * chance, self._work, key)
 
     def _fire(self, key, due):
         if self._timers.get(key) == due:
@@ -109,34 +174,19 @@ class Queue:
             self.add(key)
 
     def _work(self, key):
-        self._wanted.remove(key)
-        process = self._process
-        if not process.leading:
-            return
-        if actions := self._decide(key, process.wall_clock()):
+        if self._runner:
+            self._wanted.remove(key)
             self._taken.add(key)
-            self._resume(key, self._perform(key, actions), None, None)
-        else:
-            self._failures.pop(key, None)
-
-    async def _perform(self, key, actions):
-        for action in actions:
-            try:
-                await self._controller.perform(key, action)
-            except ApiError as error:
-                self._controller.write_failed(key, action, error)
-                return
-        self._failures.pop(key, None)
+            self._resume(key, self._runner.reconcile(key), None, None)
 
     def _resume(self, key, steps, answer, error):
-        if not self._process.leading:
+        if not self._runner:
             return
-        Process.running = self._process
         try:
             request = steps.throw(error) if error else steps.send(answer)
         except StopIteration:
             self._taken.remove(key)
             if key in self._wanted:
-                self._process.loop.within(self._process.turn, self._work, key)
+                self._schedule(key)
         else:
             request.send(partial(self._resume, key, steps))

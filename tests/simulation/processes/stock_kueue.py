@@ -5,34 +5,44 @@ quota back while pods are still terminating, and starts an evicted Job again by 
 and evictions work as ours do, so those decisions are shared.
 """
 
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 
 from dispatcher.api.actions import update, update_status
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import clone, controller_of, is_deleting
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
-from dispatcher.controller.runner import Controller
 from dispatcher.jobframework.job import run
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload import ownership, requeue
 from dispatcher.jobframework.workload.decision import decide_workload
 from dispatcher.jobframework.workload.matching import mismatch
-from tests.simulation.processes.queueing import BATCH_JOB, QueueingProcess
+from dispatcher.queueing.admission.cycle import Admission
+from dispatcher.queueing.job_controller import job_controller, workload_controller
+from tests.simulation.manifests import BATCH_JOB
+from tests.simulation.processes.process import Process
 
 
-class StockKueue(QueueingProcess):
-    def __init__(self, world, name, server):
-        super().__init__(world, name, server, Settings())
+class StockKueue(Process):
+    role = "kueue"
 
-    def workload_controller(self, settings):
-        decide = partial(decide_workload, self.home.view, settings)
-        return Controller("workloads", self.home, decide)
+    def controllers(self):
+        view, settings = self.home.view, Settings()
+        workloads = workload_controller(view, settings)
+        return [
+            replace(workloads, decide=partial(decide_workload, view, settings)),
+            replace(job_controller(view, settings, BATCH_JOB), decide=partial(_decide, view)),
+            *_Admission(self.setup).controllers(),
+        ]
 
-    def workload_removed(self, workload):
-        pass
+    @cached_property
+    def left_out(self):
+        return {"queue-status"}
 
-    def job_controller(self, settings):
-        return Controller("jobs", self.home, partial(_decide, self.home.view))
+
+class _Admission(Admission):
+    def _workload_deleted(self, workload):
+        """Kueue frees the quota at once, whatever pods remain."""
 
 
 def _decide(view, key, now):

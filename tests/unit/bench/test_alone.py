@@ -10,8 +10,7 @@ from kfleet.sandbox.manifests import build, build_job
 from kfleet.sandbox.waiting import eventually
 from tests.bench.alone import measure
 from tests.bench.support.in_memory.fleet import Fleet
-from tests.simulation.manifests import NAMESPACE
-from tests.simulation.processes.queueing import BATCH_JOB
+from tests.simulation.manifests import BATCH_JOB, NAMESPACE
 
 
 @pytest.mark.parametrize("one_by_one", [False, True])

@@ -8,14 +8,15 @@ from structlog.testing import capture_logs
 from dispatcher.api.actions import Create, RecordEvent, RequeueAfter
 from dispatcher.api.kinds import JOB
 from dispatcher.controller import events
-from dispatcher.controller.runner import Controller
+from dispatcher.controller.declaration import Controller
+from dispatcher.controller.runner import Runner
 from dispatcher.controller.work_queue import WorkQueue
 from kfleet.sandbox.waiting import eventually
 from tests.unit.kube.server import job, status
 
 
 def start(tasks, cluster, decide, *keys):
-    controller = Controller("test", cluster, decide)
+    controller = Runner(Controller("test", decide), cluster)
     for key in keys:
         controller.enqueue(key)
     return controller, tasks.spawn("controller", controller.run)

@@ -32,9 +32,7 @@ async def test_a_backlog_is_explained_once_and_then_left_alone(admitting):
         await admitting.settled()
         assert writes[kinds.WORKLOAD] == 1 + BACKLOG
         assert loop.admitter.step(0.0).wake_at is None
-        with mock.patch.object(
-            loop.explanations, "enqueue", wraps=loop.explanations.enqueue
-        ) as due:
+        with mock.patch.object(loop._explained, "send", wraps=loop._explained.send) as due:
             new = admitting.submit("full", QUOTA, priority=0)
             await admitting.settled()
         assert {call.args[0] for call in due.call_args_list} == {new}
@@ -42,13 +40,13 @@ async def test_a_backlog_is_explained_once_and_then_left_alone(admitting):
 
 
 async def test_an_admission_goes_before_the_reasons_that_are_due(admitting):
-    async with admitting.leading() as loop:
-        while len(loop.explanations.queue) < BACKLOG - 50:
+    async with admitting.leading():
+        while len(admitting.runners["waiting-reasons"].queue) < BACKLOG - 50:
             await asyncio.sleep(0)
         small = admitting.submit("other", 1)
         while small not in admitting.cluster.running:
             await asyncio.sleep(0)
-        assert len(loop.explanations.queue) > BACKLOG - 100
+        assert len(admitting.runners["waiting-reasons"].queue) > BACKLOG - 100
 
 
 async def test_no_status_is_written_from_a_backlog_that_is_half_read(admitting):

@@ -14,13 +14,14 @@ from dispatcher.api.workloads import (
     PreemptionImpact,
     closed_gates,
 )
+from dispatcher.controller.executor import Clock, Context
 from dispatcher.jobframework.workload.requeue import requeue_time
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.cluster_status import cluster_status
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE
-from manager.dispatch.executor import RaceController
+from manager.dispatch.executor import DispatchExecutor
 from tests.simulation.manifests import QUEUE
 from tests.unit.multicluster.fleet import THREE, Fleet
 
@@ -166,8 +167,8 @@ async def refuse_to_open_gate(fleet, worker):
         raise ApiError(403, "Forbidden", "cannot patch workloads/status")
 
     cluster = SimpleNamespace(client=SimpleNamespace(name=worker), execute=forbid)
-    controller = RaceController(
-        worker, cluster, None, manager=None, view=fleet.view, on_note=None, concurrency=1
+    controller = DispatchExecutor(
+        Context(worker, cluster, None, Clock()), None, lambda: fleet.view, None
     )
     [opening] = fleet.steps_on(worker)
     with pytest.raises(ApiError):

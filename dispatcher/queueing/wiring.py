@@ -1,0 +1,64 @@
+"""The controllers and webhooks that every cluster runs.
+
+With `--no-admission`, a stock Kueue makes the Workloads, admits them and starts the jobs. The two
+lists here are where that leaves kfleet's own parts out.
+"""
+
+from dispatcher.api.kinds import JOB
+from dispatcher.controller.declaration import AnyController
+from dispatcher.queueing.admission.cycle import Admission, Amend
+from dispatcher.queueing.disruptions import disruption_controllers
+from dispatcher.queueing.exported_values import exported_values_controller, secret_check_webhook
+from dispatcher.queueing.job_controller import job_controller, workload_controller
+from dispatcher.queueing.numbered_jobs import numbered_jobs_controller
+from dispatcher.queueing.provisioning import provisioning_controllers
+from dispatcher.queueing.settings import lifecycle_settings
+from dispatcher.server.process import Process
+from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, objects, policy
+from dispatcher.webhooks.webhook import Webhook
+
+
+def controllers(process: Process, amend_admission: Amend | None = None) -> list[AnyController]:
+    """`amend_admission` may add to the write that reserves a Workload's quota."""
+    view, job_kinds, admits = process.cluster.view, process.job_kinds, process.admission
+    listed: list[AnyController] = [*disruption_controllers(view, job_kinds, admits=admits)]
+    if admits:
+        settings = lifecycle_settings(process)
+        listed += [
+            workload_controller(view, settings),
+            *(job_controller(view, settings, job_kind) for job_kind in job_kinds),
+            *Admission(process, amend_admission).controllers(),
+            *provisioning_controllers(view),
+        ]
+    if _queues_batch_jobs(process):
+        listed.append(numbered_jobs_controller(view, admits=admits))
+        if process.role == "manager":
+            listed.append(exported_values_controller(view))
+    return listed
+
+
+def webhooks(process: Process) -> list[Webhook]:
+    cluster, configuration = process.cluster, process.configuration
+    settings = lifecycle_settings(process)
+    job_kinds = process.job_kinds
+    listed = policy.policy_webhooks(cluster, settings) if settings.manager else []
+    if process.admission:
+        listed += objects.validation_webhooks(cluster, configuration)
+        listed += keys.key_webhooks()
+        listed += jobs.queueing_webhooks(cluster, settings, job_kinds, configuration)
+        listed += job_edits.edit_webhooks(cluster.view, job_kinds)
+        if configuration.manage_jobs_without_queue_name:
+            listed += forgery.owner_webhooks(job_kinds)
+        if settings.manager:
+            listed.append(managed_fields.CLEAR_MANAGED_FIELDS)
+    elif settings.manager:
+        listed += jobs.routing_webhooks(cluster, settings, job_kinds)
+        listed += job_edits.edit_webhooks(cluster.view, job_kinds)
+    listed += forgery.reserved_key_webhooks(job_kinds)
+    if _queues_batch_jobs(process) and (process.admission or settings.manager):
+        listed.append(secret_check_webhook(cluster, is_manager=settings.manager))
+    return listed
+
+
+def _queues_batch_jobs(process: Process) -> bool:
+    return any(job_kind.kind is JOB for job_kind in process.job_kinds)

@@ -1,0 +1,38 @@
+"""The manager's controllers. The simulation runs this same list."""
+
+from dispatcher.controller.declaration import AnyController, PerWorker
+from dispatcher.queueing import wiring as queueing
+from dispatcher.server.process import Process
+from manager.clusters.registry import Workers
+from manager.clusters.status import check_status_controller, worker_status_controller
+from manager.dispatch.dispatcher import Dispatcher
+from manager.dispatch.settings import dispatch_settings
+from manager.fleet.fleet_view import FleetView
+from manager.fleet.heartbeat import heartbeat_controller
+from manager.fleet.stated_quota import stated_quota_controller
+from manager.propagation.claim_cleanup import ClaimCleanup
+from manager.propagation.pod_security import pod_security_controller
+
+
+def controllers(process: Process, workers: Workers) -> list[AnyController]:
+    view = process.cluster.view
+    dispatch = Dispatcher(
+        process, workers, lambda: dispatch_settings(process, admits=process.admission)
+    )
+    process.record_restore = dispatch.record_restore
+    return [
+        dispatch.placement_controller(),
+        dispatch.manager_stamp_controller(),
+        PerWorker(dispatch.remote_controller),
+        PerWorker(dispatch.resync_controller),
+        PerWorker(dispatch.fence_controller),
+        PerWorker(dispatch.worker_stamp_controller),
+        *queueing.controllers(process, amend_admission=dispatch.join_nominations),
+        worker_status_controller(view, workers.health),
+        check_status_controller(view),
+        FleetView(process, workers, dispatch).controller(),
+        stated_quota_controller(view, workers),
+        heartbeat_controller(process),
+        ClaimCleanup(process, workers).controller(),
+        pod_security_controller(view, workers),
+    ]
