@@ -1,11 +1,14 @@
 """Caches of objects, and the read-only view that decisions get of them.
 
-An object is kept as its JSON bytes, a fifth of the size of the dicts. What a read returns is shared
-between readers and must not be edited: `objects.editable` makes a copy that may be.
+An object is kept as its JSON bytes, which take a fifth of the memory of the dicts. A new version is
+read many times within moments and then hardly at all, so the most recently read versions are also
+kept parsed. What a read returns is therefore shared between readers and must never be edited:
+`objects.editable` makes a copy that may be.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import orjson
@@ -15,13 +18,34 @@ from dispatcher.api.objects import Key, key_of
 from dispatcher.api.types import HasMetadata
 
 Index: TypeAlias = Callable[[T_co], Iterable[str]]
-"""Gives the values under which an object is found. Use a module-level function."""
+"""A function that gives the values under which an object is indexed.
+
+The function itself identifies the index, so it must be defined once, at module level.
+"""
 
 _T = TypeVar("_T")
 _Reading = TypeVar("_Reading")
 
+# An ordinary Job or Workload takes 2 to 4 KiB, but etcd allows 1.5 MiB. Large objects have a
+# shorter cache of their own, so that they cannot fill the memory.
+_LARGE_BYTES = 16 * 1024
+_parse_small = lru_cache(maxsize=256)(orjson.loads)
+_parse_large = lru_cache(maxsize=8)(orjson.loads)
+
+
+def count_parses() -> int:
+    """How many times this process has parsed a cached object since `forget_parsed`."""
+    return _parse_small.cache_info().misses + _parse_large.cache_info().misses
+
+
+def forget_parsed() -> None:
+    _parse_small.cache_clear()
+    _parse_large.cache_clear()
+
 
 class Stored(Generic[T_co]):
+    """One version of one object."""
+
     __slots__ = ("_readings", "key", "raw", "resource_version", "uid")
 
     def __init__(self, obj: Any) -> None:
@@ -44,7 +68,9 @@ class Stored(Generic[T_co]):
         return reading
 
     def load(self) -> T_co:
-        obj: T_co = orjson.loads(self.raw)
+        """The parsed object, which other readers share."""
+        parse = _parse_small if len(self.raw) <= _LARGE_BYTES else _parse_large
+        obj: T_co = parse(self.raw)
         return obj
 
 
@@ -127,12 +153,12 @@ class ClusterView:
     def read(
         self, kind: Kind[_T], namespace: str, name: str, reader: Callable[[_T], _Reading]
     ) -> _Reading | None:
-        """For the few objects that every decision looks at; see `Stored.read`."""
+        """What `reader` makes of the object, computed once for each version of it."""
         stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.read(reader)
 
     def peek(self, kind: Kind[_T], namespace: str, name: str) -> _T | None:
-        """As `read`, for the whole object. It is shared: never edit it."""
+        """As `get`, but the object stays parsed. For the few that every decision looks at."""
         stored = self._stores[kind].get((namespace, name))
         return None if stored is None else stored.read(_whole)
 

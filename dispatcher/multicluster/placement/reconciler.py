@@ -22,6 +22,7 @@ from dispatcher.api.objects import (
     Key,
     annotations_of,
     clone,
+    editable,
     finalizers_of,
     is_deleting,
     status_of,
@@ -85,7 +86,7 @@ def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
     workload = view.manager.get(WORKLOAD, *key)
     return [
         *pending_cleanup.delete_confirmed(view, key),
-        *(decide_for(view, workload, now) if workload else ()),
+        *(decide_for(view, editable(workload), now) if workload else ()),
     ]
 
 

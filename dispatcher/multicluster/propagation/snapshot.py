@@ -9,7 +9,7 @@ from functools import partial
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import SECRET, WORKLOAD
-from dispatcher.api.objects import Json, uid_of
+from dispatcher.api.objects import Json, editable, uid_of
 from dispatcher.api.placement import UnreadablePlacementError
 from dispatcher.integrations.references import Reference, excess
 from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
@@ -143,7 +143,7 @@ def _reopen(earlier: PlacementUpdate) -> PlacementUpdate | None:
     if workload is None or uid_of(workload) != before.uid:
         return None
     try:
-        dispatch = load_dispatch(view, workload)
+        dispatch = load_dispatch(view, editable(workload))
     except UnreadablePlacementError:
         return None
     if dispatch is None or dispatch.why_withdrawn() or dispatch.racing_run != before.racing_run:

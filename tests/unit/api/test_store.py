@@ -1,7 +1,10 @@
 from random import Random
 
+import pytest
+
 from dispatcher.api.kinds import JOB, POD
-from dispatcher.api.store import ClusterView, Stored, by_namespace
+from dispatcher.api.objects import editable
+from dispatcher.api.store import ClusterView, Stored, by_namespace, count_parses
 
 
 def by_tag(obj):
@@ -30,11 +33,26 @@ def test_an_index_agrees_with_a_scan_whenever_it_was_first_used():
         assert sorted(view.all(POD), key=str) == sorted(expected.values(), key=str)
 
 
-def test_editing_what_was_read_leaves_the_cache_alone():
+def test_readers_share_a_version_and_edit_only_their_own_copies():
     view = ClusterView()
     view.store(POD).put(Stored(build("n", "a")))
-    view.get(POD, "n", "a")["tags"].append("x")
+    editable(view.get(POD, "n", "a"))["tags"].append("x")
     assert view.get(POD, "n", "a") == build("n", "a")
+    assert view.get(POD, "n", "a") is view.all(POD)[0] is view.find(POD, by_namespace, "n")[0]
+    assert count_parses() == 1
+
+
+@pytest.mark.parametrize(("count", "size"), [(300, 1), (10, 20_000)])
+def test_only_recently_read_versions_stay_parsed(count, size):
+    versions = [Stored(build("n", str(number), ["x" * size])) for number in range(count)]
+    for stored in (*versions, versions[-1], versions[0]):
+        stored.load()
+    assert count_parses() == count + 1
+
+
+def test_the_test_suite_notices_an_edit_to_a_shared_object(shared_objects):
+    Stored(build("n", "a")).load()["tags"].append("x")
+    assert shared_objects.take_edits() == ["n/a: {'tags': ['x']}"]
 
 
 def test_a_peek_is_parsed_once_for_each_version():

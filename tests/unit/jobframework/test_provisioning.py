@@ -11,7 +11,7 @@ from dispatcher.api.kinds import (
     PROVISIONING_REQUEST_CONFIG,
     WORKLOAD,
 )
-from dispatcher.api.objects import annotations_of, key_of, name_of
+from dispatcher.api.objects import annotations_of, editable, key_of, name_of
 from dispatcher.api.workloads import checks_of, is_active, is_admitted
 from dispatcher.jobframework.policy.submission import submission_problems
 from dispatcher.jobframework.provisioning import requests
@@ -46,7 +46,7 @@ class Autoscaled(World):
     @property
     def request(self):
         [request] = self.view.all(PROVISIONING_REQUEST)
-        return request
+        return editable(request)
 
     @property
     def made(self):

@@ -7,7 +7,7 @@ from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, RequeueAf
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, RESOURCE_FLAVOR, WORKLOAD
-from dispatcher.api.objects import editable, finalizers_of, is_deleting, key_of, status_of
+from dispatcher.api.objects import clone, editable, finalizers_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import admit_if_ready, evict, set_check
 from dispatcher.integrations.registry import JOB_KINDS
@@ -28,7 +28,7 @@ class StaleWriteError(Exception):
 def merged(old, patch):
     if not isinstance(patch, dict):
         return patch
-    result = dict(old) if isinstance(old, dict) else {}
+    result = clone(old) if isinstance(old, dict) else {}
     for name, value in patch.items():
         if value is None:
             result.pop(name, None)
@@ -69,7 +69,6 @@ class World:
         return (find_condition(self.workload, condition_type) or {}).get("reason")
 
     def put(self, kind, obj):
-        obj["metadata"] = dict(obj["metadata"])
         metadata = obj["metadata"]
         metadata.setdefault("uid", f"uid-{next(self._numbers)}")
         if kind is JOB:
