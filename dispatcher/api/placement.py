@@ -19,6 +19,7 @@ import orjson
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.objects import Json
 from dispatcher.api.reasons.storage import decode_codes, encode_codes
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 
 VERSION = 1
@@ -140,12 +141,12 @@ class Placement:
         return "Placed" if self.winner.stopping_since is None else "Stopping"
 
 
-def read_placement(workload: Json) -> Placement:
+def read_placement(workload: Workload) -> Placement:
     condition = find_condition(workload, PLACEMENT)
     return Placement() if condition is None else decode(condition["message"])
 
 
-def write_placement(workload: Json, placement: Placement, now: float) -> None:
+def write_placement(workload: Workload, placement: Placement, now: float) -> None:
     condition = Condition(
         PLACEMENT, placement.winner is not None, placement.phase, encode(placement)
     )

@@ -13,9 +13,10 @@ from dispatcher.api.kinds import (
     WORKLOAD,
     Kind,
 )
-from dispatcher.api.objects import Json, clone, name_of
+from dispatcher.api.objects import clone, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.fleet_view import WorkerView, read_view, write_view
+from dispatcher.api.types import MultiKueueCluster, Workload
 from dispatcher.api.workloads import BLOCKED_ON_GATES, is_finished, is_placed
 from dispatcher.multicluster.clusters.members import read_maintenance
 from dispatcher.multicluster.clusters.quotas import shares_of
@@ -32,7 +33,9 @@ _NEEDED_FOR = {
 }
 
 
-def cluster_status(view: DispatchView, cluster: Json, version: str, now: float) -> WorkerView:
+def cluster_status(
+    view: DispatchView, cluster: MultiKueueCluster, version: str, now: float
+) -> WorkerView:
     """Computes a worker's status. While its caches are not synced, its last figures stay."""
     worker = view.worker(name_of(cluster))
     found = read_view(cluster) or WorkerView()
@@ -61,7 +64,7 @@ def cluster_status(view: DispatchView, cluster: Json, version: str, now: float) 
     return replace(found, jobs=jobs, state=state, state_message=str(maintenance))
 
 
-def publish(cluster: Json, found: WorkerView, now: float) -> list[Action]:
+def publish(cluster: MultiKueueCluster, found: WorkerView, now: float) -> list[Action]:
     edited = clone(cluster)
     write_view(edited, found, now)
     return update_status(MULTIKUEUE_CLUSTER, cluster, edited)
@@ -85,11 +88,11 @@ def _describe(kind: Kind) -> str:
     return f"list and watch {resource}{purpose}"
 
 
-def _by_gate_answer(remote_workload: Json) -> tuple[str, ...]:
+def _by_gate_answer(remote_workload: Workload) -> tuple[str, ...]:
     return ("blocked",) if find_condition(remote_workload, BLOCKED_ON_GATES) else ()
 
 
-def _by_winner(workload: Json) -> tuple[str, ...]:
+def _by_winner(workload: Workload) -> tuple[str, ...]:
     if not is_placed(workload) or is_finished(workload):
         return ()
     try:

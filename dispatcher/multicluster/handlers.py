@@ -30,6 +30,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import Placement, UnreadablePlacementError, decode
 from dispatcher.api.queues import check_rules
+from dispatcher.api.types import AnyJob, Object, Workload
 from dispatcher.api.workloads import (
     PLACEMENT,
     by_owner,
@@ -101,7 +102,7 @@ def on_manager_change(
 
 
 def _on_job_change(
-    view: DispatchView, kind: Kind, obj: Json, old: Json | None, new: Json | None
+    view: DispatchView, kind: Kind, obj: Object, old: Json | None, new: Json | None
 ) -> Requests:
     requests = Requests()
     for key in _keys_for_job(view, kind, obj):
@@ -115,7 +116,7 @@ def _on_job_change(
 
 
 def _observe_workload(
-    view: DispatchView, obj: Json, old: Json | None, new: Json | None
+    view: DispatchView, obj: Object, old: Json | None, new: Json | None
 ) -> list[str]:
     """Updates the view's memory of a Workload, and returns the workers that its change concerns."""
     if new is None and is_deleting(obj) and _may_have_remote_objects(obj):
@@ -185,7 +186,7 @@ def _concerns_placement(
     return placement is None or placement.winner is None or worker in _workers_in(placement)
 
 
-def _is_finalized(workload: Json) -> bool:
+def _is_finalized(workload: Workload) -> bool:
     return is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload)
 
 
@@ -232,7 +233,7 @@ def _add_with_workers(view: DispatchView, requests: Requests, found: list[Key]) 
         requests.add(key, _workers_named(view.manager.get(WORKLOAD, *key)))
 
 
-def _forgotten_runs_of(view: DispatchView, job: Json, *, is_gone: bool) -> list[tuple[str, Key]]:
+def _forgotten_runs_of(view: DispatchView, job: AnyJob, *, is_gone: bool) -> list[tuple[str, Key]]:
     """Finds the runs of an ended or deleted job that belong to a Workload the manager has lost."""
     job_kind = view.settings.job_kind_of(job)
     if job_kind is None or not (is_gone or job_kind.outcome(job)):
@@ -250,11 +251,11 @@ def _forgotten_runs_of(view: DispatchView, job: Json, *, is_gone: bool) -> list[
     return unknown
 
 
-def _keys_for_job(view: DispatchView, kind: Kind, job: Json) -> list[Key]:
+def _keys_for_job(view: DispatchView, kind: Kind, job: AnyJob) -> list[Key]:
     return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
 
 
-def _set_up_of(kind: Kind, obj: Json | None) -> object:
+def _set_up_of(kind: Kind, obj: Object | None) -> object:
     """Returns the parts of a queue, check or cluster that dispatch reads. Status is not one."""
     if obj is None:
         return None
@@ -263,7 +264,7 @@ def _set_up_of(kind: Kind, obj: Json | None) -> object:
     return spec, labels_of(obj), annotations_of(obj)
 
 
-def _placement_of(workload: Json | None) -> Placement | None:
+def _placement_of(workload: Workload | None) -> Placement | None:
     condition = find_condition(workload, PLACEMENT) if workload else None
     try:
         return decode(condition["message"]) if condition else None
@@ -271,7 +272,7 @@ def _placement_of(workload: Json | None) -> Placement | None:
         return None
 
 
-def _workers_named(workload: Json | None) -> list[str]:
+def _workers_named(workload: Workload | None) -> list[str]:
     return _workers_in(_placement_of(workload))
 
 
@@ -287,15 +288,15 @@ def _workers_with_state(view: DispatchView, key: Key) -> list[str]:
     return [name for name, worker in view.workers.items() if key in worker.attempts]
 
 
-def _may_have_remote_objects(workload: Json) -> bool:
+def _may_have_remote_objects(workload: Workload) -> bool:
     return keys.PLACEMENT_FINALIZER in finalizers_of(workload) and bool(_workers_named(workload))
 
 
-def _by_worker(workload: Json) -> list[str]:
+def _by_worker(workload: Workload) -> list[str]:
     return _workers_named(workload) if keys.PLACEMENT_FINALIZER in finalizers_of(workload) else []
 
 
-def _by_activity(workload: Json) -> tuple[str, ...]:
+def _by_activity(workload: Workload) -> tuple[str, ...]:
     if _is_finalized(workload):
         return ()
     phase = (find_condition(workload, PLACEMENT) or {}).get("reason")

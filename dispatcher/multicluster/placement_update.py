@@ -9,6 +9,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, finalizers_of, status_of
 from dispatcher.api.placement import Placement, write_placement
 from dispatcher.api.reports.history import History, read_history, write_history
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check, unplaced_pod_sets
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.steps import Step
@@ -124,7 +125,7 @@ def list_reasons(reasons: dict[str, str]) -> str:
     return "; ".join(shown)
 
 
-def set_finalizer(workload: Json, wanted: bool) -> list[Step]:
+def set_finalizer(workload: Workload, wanted: bool) -> list[Step]:
     others = [each for each in finalizers_of(workload) if each != keys.PLACEMENT_FINALIZER]
     if wanted == (len(others) < len(finalizers_of(workload))):
         return []

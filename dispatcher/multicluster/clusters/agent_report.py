@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import annotations_of
+from dispatcher.api.types import Lease
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +23,7 @@ def encode_report(report: AgentReport | None) -> str:
     return orjson.dumps(report).decode() if report else ""
 
 
-def read_report(heartbeat: Json) -> AgentReport | None:
+def read_report(heartbeat: Lease) -> AgentReport | None:
     try:
         record = orjson.loads(annotations_of(heartbeat)[keys.ADMITS])
         uncounted, frameworks = tuple(map(str, record["uncounted"])), record.get("frameworks")

@@ -12,6 +12,7 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import Json, clone
 from dispatcher.api.queues import is_dispatch_check, parameters_name
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import MultiKueueCluster
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.clusters.members import config_named, members_of
 
@@ -77,7 +78,7 @@ def _why_unusable(view: ClusterView, name: str) -> str:
     return "no such MultiKueueCluster" if cause is None else cause
 
 
-def _why_inactive(cluster: Json) -> str:
+def _why_inactive(cluster: MultiKueueCluster) -> str:
     if is_true(cluster, ACTIVE):
         return ""
     return (find_condition(cluster, ACTIVE) or {}).get("reason") or "Connecting"

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import orjson
 
 from dispatcher.api.formats.quantity import to_amount
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Workload
 from dispatcher.multicluster.clusters.members import Member
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from dispatcher.scheduler.objects.read.template_schema import RequestError
@@ -39,7 +39,7 @@ class Demand:
         return repr((self.pod_sets, self.flavors))
 
 
-def read_demand(workload: Json, flavors: tuple[str, ...] = ()) -> Demand:
+def read_demand(workload: Workload, flavors: tuple[str, ...] = ()) -> Demand:
     pod_sets = []
     for pod_set in workload["spec"]["podSets"]:
         count = pod_set.get("count", 1)

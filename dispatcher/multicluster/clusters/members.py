@@ -21,6 +21,7 @@ from dispatcher.api.metadata.values import (
 )
 from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import MultiKueueCluster, Object
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Maintenance:
         return f"{state}{deadline}: {self.reason}" if self.reason else f"{state}{deadline}"
 
 
-def read_maintenance(cluster: Json) -> Maintenance | None:
+def read_maintenance(cluster: MultiKueueCluster) -> Maintenance | None:
     """Returns None for a worker that takes new jobs."""
     annotations = annotations_of(cluster)
     if keys.CORDON not in annotations and keys.DRAIN not in annotations:
@@ -58,7 +59,7 @@ class AnnotationError(ValueError):
     pass
 
 
-def annotated(obj: Json, key: str, parse: Callable[[str], _T]) -> _T | None:
+def annotated(obj: Object, key: str, parse: Callable[[str], _T]) -> _T | None:
     """Parses an annotation, or returns None if it is absent. Raises `AnnotationError`."""
     text = annotations_of(obj).get(key)
     try:
@@ -113,7 +114,7 @@ def members_of(view: ClusterView, config_name: str) -> list[str]:
     return list(dict.fromkeys([*config.listed, *sorted(selected)]))
 
 
-def _read_member(cluster: Json) -> Member:
+def _read_member(cluster: MultiKueueCluster) -> Member:
     labels, maintenance = (
         labels_of(cluster) | {keys.CLUSTER: name_of(cluster)},
         read_maintenance(cluster),

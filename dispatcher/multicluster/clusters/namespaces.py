@@ -8,6 +8,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_ROLE, ROLE_BINDING
 from dispatcher.api.metadata.pod_security import BASELINE, RESTRICTED
 from dispatcher.api.objects import Json, labels_of, name_of
+from dispatcher.api.types import Namespace
 
 RESERVED_PREFIX = "kube-"
 POD_SECURITY_PREFIX = "pod-security.kubernetes.io/"
@@ -20,13 +21,13 @@ def is_reserved(name: str, system_namespace: str) -> bool:
     return name.startswith(RESERVED_PREFIX) or name in (system_namespace, keys.SYSTEM_NAMESPACE)
 
 
-def is_open_by_label(namespace: Json) -> bool:
+def is_open_by_label(namespace: Namespace) -> bool:
     """Whether a manager created it, or the worker's administrator has labelled it."""
     labels = labels_of(namespace)
     return labels.get(keys.ALLOW_JOBS, "true" if keys.MANAGER_ID in labels else "") == "true"
 
 
-def why_closed(namespace: Json, system_namespace: str, *, has_local_queue: bool) -> str:
+def why_closed(namespace: Namespace, system_namespace: str, *, has_local_queue: bool) -> str:
     """Returns why the fleet's jobs may not run in this namespace of a worker, if they may not."""
     name = name_of(namespace)
     if is_reserved(name, system_namespace):

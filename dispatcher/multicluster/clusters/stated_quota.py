@@ -18,6 +18,7 @@ from dispatcher.api.metadata.values import parse_factor, parse_share
 from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, name_of
 from dispatcher.api.queues import dispatch_check_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import ClusterQueue, LocalQueue
 from dispatcher.multicluster.clusters import worker_quotas
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import (
@@ -68,17 +69,17 @@ def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) 
     return update(CLUSTER_QUEUE, queue, edited) or update_status(CLUSTER_QUEUE, queue, edited)
 
 
-def _config_of(view: ClusterView, queue: Json) -> Json | None:
+def _config_of(view: ClusterView, queue: ClusterQueue) -> Json | None:
     check = dispatch_check_of(view, queue)
     return view.get(MULTIKUEUE_CONFIG, "", (check and config_name_of(check)) or "")
 
 
-def _has_opted_in(queue: Json, config: Json | None) -> bool:
+def _has_opted_in(queue: ClusterQueue, config: Json | None) -> bool:
     stated = annotations_of(queue).keys() & {keys.QUOTA_SHARE, keys.QUOTA_FACTOR}
     return bool(stated) or (config or {}).get("spec", {}).get("quotaManagement") == "Automated"
 
 
-def _follow(view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json) -> Condition:
+def _follow(view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config: Json) -> Condition:
     """Sets the queue's quotas in place, and returns the condition that explains them."""
     try:
         share = _setting(keys.QUOTA_SHARE, parse_share, queue)
@@ -125,7 +126,7 @@ def _setting(key: str, parse: Callable[[str], Fraction], *sources: Json) -> Frac
 
 
 def _read_workers(
-    view: ClusterView, queues_of: QueuesOf, queue: Json, config: Json
+    view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config: Json
 ) -> _WorkerTotals:
     cells = [cell for cell, _ in worker_quotas.quotas_in(queue)]
     local_queues = view.store(LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(queue))
@@ -163,5 +164,5 @@ def _listed(items: list[str]) -> str:
     return ", ".join(items[:_MAX_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def _by_cluster_queue(local_queue: Json) -> tuple[str]:
+def _by_cluster_queue(local_queue: LocalQueue) -> tuple[str]:
     return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)

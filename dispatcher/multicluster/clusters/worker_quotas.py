@@ -13,6 +13,7 @@ from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, format_am
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE
 from dispatcher.api.objects import Json, Key, annotations_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import ClusterQueue
 
 ANY_FLAVOR = "*"
 
@@ -33,7 +34,7 @@ class WorkerQueues:
     """Why the view may not show the worker's queues as they are."""
 
 
-def quotas_in(cluster_queue: Json) -> Iterator[tuple[Cell, Json]]:
+def quotas_in(cluster_queue: ClusterQueue) -> Iterator[tuple[Cell, Json]]:
     """Yields each entry that has a `nominalQuota`. A group's only flavor counts as `ANY_FLAVOR`."""
     for group in (cluster_queue.get("spec") or {}).get("resourceGroups") or ():
         for flavor in group["flavors"]:
@@ -67,7 +68,7 @@ def amount_of(quota: Json, field: str) -> int:
     return 0
 
 
-def read_last_seen(cluster_queue: Json) -> dict[str, Amounts]:
+def read_last_seen(cluster_queue: ClusterQueue) -> dict[str, Amounts]:
     """Returns the stored quotas by worker. Without them, an outage never shrinks the quota."""
     try:
         record = orjson.loads(annotations_of(cluster_queue).get(keys.WORKER_QUOTAS, "{}"))

@@ -18,6 +18,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import Placement, read_placement
 from dispatcher.api.queues import cluster_queue_behind, is_dispatch_check
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import (
     EVICTED,
     PLACEMENT,
@@ -40,13 +41,13 @@ class Dispatch:
 
     key: Key
     uid: str
-    workload: Json
+    workload: Workload
     placement: Placement
     check: Json | None
     """The entry in the Workload's `admissionChecks` through which it is dispatched."""
     job_kind: JobKind | None
     job_name: str
-    job: Json | None
+    job: AnyJob | None
     """The job that owns the Workload. None if the cache has no job with the owner's UID."""
 
     @property
@@ -93,7 +94,7 @@ class Dispatch:
         return None
 
 
-def load_dispatch(view: DispatchView, workload: Json) -> Dispatch | None:
+def load_dispatch(view: DispatchView, workload: Workload) -> Dispatch | None:
     """Returns None for a Workload that is not dispatched. Raises `UnreadablePlacementError`."""
     placement = read_placement(workload)
     check = find_dispatch_check(view, workload, placement.check)
@@ -119,7 +120,9 @@ def load_dispatch(view: DispatchView, workload: Json) -> Dispatch | None:
     return Dispatch(key, uid_of(workload), workload, placement, check, job_kind, job_name, job)
 
 
-def find_dispatch_check(view: DispatchView, workload: Json, recorded_name: str = "") -> Json | None:
+def find_dispatch_check(
+    view: DispatchView, workload: Workload, recorded_name: str = ""
+) -> Json | None:
     # The recorded name keeps a running job going should its AdmissionCheck be deleted.
     for check in checks_of(workload):
         name = check["name"]
@@ -151,5 +154,5 @@ def chosen_policy(view: DispatchView, dispatch: Dispatch) -> str:
     return view.settings.on_worker_loss
 
 
-def templates_of(workload: Json) -> list[Json]:
+def templates_of(workload: Workload) -> list[Json]:
     return [pod_set["template"] for pod_set in workload["spec"]["podSets"]]

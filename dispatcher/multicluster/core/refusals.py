@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE, WORKLOAD
-from dispatcher.api.objects import Json, Key
+from dispatcher.api.objects import Key
 from dispatcher.api.reasons import (
     Code,
     Reason,
     causes_of,
 )
+from dispatcher.api.types import Object
 from dispatcher.multicluster.core.remote_objects import is_ours
 from dispatcher.multicluster.core.steps import RemoteCreate, SetAttemptState
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
@@ -41,7 +42,11 @@ def judge_refusal(
 
 
 def judge_clash(
-    view: DispatchView, worker: WorkerState, offer: RemoteCreate, existing: Json | None, now: float
+    view: DispatchView,
+    worker: WorkerState,
+    offer: RemoteCreate,
+    existing: Object | None,
+    now: float,
 ) -> SetAttemptState | None:
     """Records that the name is taken, unless by an object of ours that the cache will soon show."""
     if existing is None or is_ours(view.settings, existing):

@@ -18,6 +18,7 @@ from dispatcher.api.objects import (
     labels_of,
 )
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Object, Pod, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
 from dispatcher.jobframework.job import limits
@@ -65,8 +66,8 @@ _NOT_COPIED = frozenset(
 class Remote:
     """The objects that one worker has of one attempt."""
 
-    workload: Json | None = None
-    job: Json | None = None
+    workload: Workload | None = None
+    job: AnyJob | None = None
     job_kind: JobKind | None = None
     propagated: list[tuple[Kind, Json]] = field(default_factory=list)
     """The metadata of the ConfigMaps, Secrets and Service that were sent with the job."""
@@ -91,7 +92,7 @@ class Remote:
         return not self.job_kind.is_suspended(self.job) or self.job_kind.has_pods(self.job)
 
 
-def run_of(obj: Json) -> RunId | None:
+def run_of(obj: Object) -> RunId | None:
     """Returns the attempt that a remote object's labels name."""
     labels = labels_of(obj)
     attempt = labels.get(keys.ATTEMPT, "")
@@ -100,7 +101,7 @@ def run_of(obj: Json) -> RunId | None:
     return None
 
 
-def manager_key_of(obj: Json) -> Key | None:
+def manager_key_of(obj: Object) -> Key | None:
     """Returns the key of the manager's Workload for which a remote object was created."""
     name = annotations_of(obj).get(keys.WORKLOAD_NAME)
     if keys.MANAGER_ID not in labels_of(obj):
@@ -109,22 +110,22 @@ def manager_key_of(obj: Json) -> Key | None:
     return (obj["metadata"]["namespace"], name) if name else None
 
 
-def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: Json) -> Json | None:
+def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: AnyJob) -> Json | None:
     """Returns the manager's job from which a remote job was made, even if its Workload is gone."""
     job = manager.get(job_kind.kind, *key_of(remote_job))
     return job if job and manager_key_of(remote_job) == workload_key(job_kind, job) else None
 
 
-def workload_key(job_kind: JobKind, job: Json) -> Key:
+def workload_key(job_kind: JobKind, job: AnyJob) -> Key:
     return key_of(job)[0], prebuilt_name(job) or workload_name(job_kind, job)
 
 
-def by_manager_key(obj: Json) -> tuple[str, ...]:
+def by_manager_key(obj: Object) -> tuple[str, ...]:
     key = manager_key_of(obj)
     return ("/".join(key),) if key else ()
 
 
-def is_ours(settings: DispatchSettings, obj: Json) -> bool:
+def is_ours(settings: DispatchSettings, obj: Object) -> bool:
     return settings.ownership_labels.items() <= labels_of(obj).items()
 
 
@@ -141,7 +142,7 @@ def remotes_on(
     A cluster may be registered twice, so objects that were sent under another name are left out.
     """
 
-    def our_run(obj: Json) -> RunId | None:
+    def our_run(obj: Object) -> RunId | None:
         labels = labels_of(obj)
         if (
             inherited_by
@@ -210,7 +211,7 @@ def build_remote_workload(
     }
 
 
-def is_altered(dispatch: Dispatch, remote_workload: Json) -> bool:
+def is_altered(dispatch: Dispatch, remote_workload: Workload) -> bool:
     """Whether the remote Workload's queue, pod counts or containers differ from the manager's.
 
     Other fields are not compared, because a worker's CRD may prune or default them.
@@ -231,7 +232,7 @@ def build_job(
     dispatch: Dispatch,
     job_kind: JobKind,
     worker: str,
-    remote_workload: Json,
+    remote_workload: Workload,
 ) -> Json:
     """Builds the remote job: as submitted, suspended, and bound to the remote Workload that won."""
     job = as_submitted(job_kind, dispatch.job or {})
@@ -273,7 +274,7 @@ def build_job(
 def _metadata(
     settings: DispatchSettings,
     dispatch: Dispatch,
-    source: Json,
+    source: Object,
     run: RunId,
     fence_epoch: str | None,
 ) -> Json:
@@ -298,7 +299,7 @@ def _copied(entries: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in entries.items() if name not in _NOT_COPIED}
 
 
-def _pod_counts(workload: Json) -> dict[str, int]:
+def _pod_counts(workload: Workload) -> dict[str, int]:
     """A worker may not run more pods than the manager has charged for."""
     asked = {each["name"]: each["count"] for each in workload["spec"]["podSets"]}
     return asked | admitted_counts(workload)
@@ -313,7 +314,7 @@ def _containers(spec: Json) -> list[list[object]]:
     ]
 
 
-def delete_orphan_pods(pods: Iterable[Json], job_kinds: Iterable[JobKind]) -> list[Delete]:
+def delete_orphan_pods(pods: Iterable[Pod], job_kinds: Iterable[JobKind]) -> list[Delete]:
     """Deletes pods that have outlived their job, as after `kubectl delete --cascade=orphan`.
 
     A child Job that was left behind is deleted first, because it would replace its pods.

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 from dispatcher.api.actions import Action, Create, Delete
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, labels_of
+from dispatcher.api.types import Pod
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
 from dispatcher.multicluster.core.remote_objects import delete_orphan_pods
@@ -54,10 +55,10 @@ class ConfirmNoPods:
     holds_if_forbidden: bool
     """Whether the guard holds if pods may not be listed, as under Kueue's role for a manager."""
 
-    def deletions(self, pods: list[Json], job_kinds: Iterable[JobKind]) -> list[Delete]:
+    def deletions(self, pods: list[Pod], job_kinds: Iterable[JobKind]) -> list[Delete]:
         return delete_orphan_pods(pods, job_kinds)
 
-    def holds(self, pods: list[Json]) -> bool:
+    def holds(self, pods: list[Pod]) -> bool:
         return not any(map(is_live, pods))
 
 

@@ -11,6 +11,7 @@ from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, annotations_of, clone, labels_of, name_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.types import Lease
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 
 AGENT_LEASE = "kfleet-heartbeat"
@@ -22,7 +23,7 @@ def lease_name(manager_id: str) -> str:
     return f"kfleet-fence-{manager_id}"
 
 
-def open_epoch(lease: Json | None) -> str | None:
+def open_epoch(lease: Lease | None) -> str | None:
     """Returns the Lease's epoch, or None if there is no Lease or the agent has closed it."""
     if lease is None or CLOSED in annotations_of(lease):
         return None
@@ -98,7 +99,7 @@ def seconds_until_fenced(
     return worker.fence_renewed + wait - view.uptime
 
 
-def _next_epoch(lease: Json | None, now: float) -> str:
+def _next_epoch(lease: Lease | None, now: float) -> str:
     # Taken from the clock, so that a Lease that was deleted does not bring an old epoch back.
     previous = labels_of(lease).get(keys.FENCE_EPOCH, "") if lease else ""
     return str(max(int(now * 1000), int(previous) + 1 if previous.isdecimal() else 0))

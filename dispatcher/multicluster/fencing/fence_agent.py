@@ -22,6 +22,7 @@ from dispatcher.api.objects import (
     labels_of,
 )
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Lease, Object, Pod
 from dispatcher.api.workloads import is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
@@ -55,7 +56,7 @@ class FenceView:
     """The kinds that the agent does not watch. Their pods are fenced all the same."""
 
 
-def by_fencing_manager(obj: Json) -> tuple[str, ...]:
+def by_fencing_manager(obj: Object) -> tuple[str, ...]:
     """Indexes Leases, Workloads, jobs and pods by the manager whose Lease fences them."""
     labels = labels_of(obj)
     fenced = keys.FENCE_EPOCH in labels and keys.MANAGER_ID in labels
@@ -104,7 +105,7 @@ def may_leave_orphan_pods(view: FenceView, kind: Kind, old: Json | None, new: Js
 
 
 def decide_orphan_pods(
-    view: FenceView, manager: str, lease: Json | None, pods: list[Json]
+    view: FenceView, manager: str, lease: Lease | None, pods: list[Pod]
 ) -> list[Action]:
     """Deletes the fenced pods that suspending their job will not stop.
 
@@ -116,7 +117,7 @@ def decide_orphan_pods(
         for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager)
     }
 
-    def is_orphan(pod: Json) -> bool:
+    def is_orphan(pod: Pod) -> bool:
         if run_of(pod) not in heeds:
             return True
         # Under its job's suspension a pod does not count as failed. One that has ended has a log.
@@ -159,11 +160,11 @@ def decide_heartbeat(view: FenceView, now: float) -> list[Action]:
     return [write, RequeueAfter(view.heartbeat_interval)]
 
 
-def _is_fenced(obj: Json, lease: Json | None) -> bool:
+def _is_fenced(obj: Object, lease: Lease | None) -> bool:
     return labels_of(obj)[keys.FENCE_EPOCH] != open_epoch(lease)
 
 
-def _can_be_suspended(job_kind: JobKind, job: Json) -> bool:
+def _can_be_suspended(job_kind: JobKind, job: AnyJob) -> bool:
     return not (job_kind.outcome(job) or is_deleting(job))
 
 
@@ -201,7 +202,7 @@ def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Acti
     return actions
 
 
-def _deadline(view: FenceView, manager: str, lease: Json, now: float) -> float:
+def _deadline(view: FenceView, manager: str, lease: Lease, now: float) -> float:
     """Returns when the Lease lapses. One of unknown age gets just long enough for a renewal."""
     if manager in view.deadlines:
         return view.deadlines[manager]
@@ -219,9 +220,9 @@ def _deadline(view: FenceView, manager: str, lease: Json, now: float) -> float:
     return saved if renewal == _renewal(lease) else max(saved, probation)
 
 
-def _renewal(lease: Json) -> str:
+def _renewal(lease: Lease) -> str:
     return str(lease["spec"].get("renewTime", ""))
 
 
-def _duration(lease: Json) -> float:
+def _duration(lease: Lease) -> float:
     return float(lease["spec"].get("leaseDurationSeconds", 0))

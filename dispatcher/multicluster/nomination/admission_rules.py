@@ -4,6 +4,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import update_status
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, annotations_of, clone
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import has_quota, is_blocked_by, open_gate
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import ran_in_other_flavor
@@ -13,7 +14,7 @@ from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.nomination.constraints import assigned_flavors, required_flavors
 
 
-def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Json) -> Json:
+def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Workload) -> Json:
     """Adds the closed preemption gate and the required flavors to a new remote Workload."""
     if view.settings.placing.preemption_gate:
         remote_workload["spec"]["preemptionGates"] = [{"name": keys.DISPATCH_CONTROLLER}]
@@ -25,7 +26,7 @@ def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Json) -> 
 
 
 def why_wrong_flavor(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Json
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Workload
 ) -> str:
     """Checks the flavor that the worker assigned, because a stock Kueue ignores the annotation."""
     flavors = required_flavors(view.manager, dispatch)
@@ -40,7 +41,7 @@ def why_wrong_flavor(
 
 
 def open_gate_if_chosen(
-    dispatch: Dispatch, worker: WorkerState, remote_workload: Json, now: float
+    dispatch: Dispatch, worker: WorkerState, remote_workload: Workload, now: float
 ) -> list[Step]:
     """Opens the preemption gate, if the placement names this worker as the one that may preempt."""
     chosen = dispatch.placement.preempting == worker.name

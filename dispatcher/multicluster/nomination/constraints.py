@@ -7,9 +7,10 @@ from dispatcher.api import keys
 from dispatcher.api.formats.selectors import LabelSelector, parse_selector
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, NAMESPACE
 from dispatcher.api.metadata.values import parse_flavors, parse_spill_after
-from dispatcher.api.objects import Json, annotations_of, status_of
+from dispatcher.api.objects import annotations_of, status_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import ClusterQueue, Namespace, Workload
 from dispatcher.multicluster.clusters.members import AnnotationError, annotated
 from dispatcher.multicluster.core.dispatch import Dispatch
 
@@ -82,20 +83,20 @@ def charged_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]
     return tuple(each for each in dispatch.placement.parked_flavors if each in queue.flavors)
 
 
-def assigned_flavors(workload: Json) -> set[str]:
+def assigned_flavors(workload: Workload) -> set[str]:
     assignments = (status_of(workload).get("admission") or {}).get("podSetAssignments") or ()
     return {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
 
 
-def flavors_of(queue: Json) -> frozenset[str]:
+def flavors_of(queue: ClusterQueue) -> frozenset[str]:
     groups = (queue.get("spec") or {}).get("resourceGroups") or ()
     return frozenset(flavor["name"] for group in groups for flavor in group.get("flavors") or ())
 
 
-def _allowed_workers(namespace: Json) -> LabelSelector | None:
+def _allowed_workers(namespace: Namespace) -> LabelSelector | None:
     return annotated(namespace, keys.ALLOWED_WORKERS, parse_selector)
 
 
-def _read_queue(queue: Json) -> _Queue:
+def _read_queue(queue: ClusterQueue) -> _Queue:
     target = (queue.get("spec") or {}).get("clusterQueue", "")
     return _Queue(annotations_of(queue).get(keys.SAME_FLAVOR), target, flavors_of(queue))

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Patch, update_status
-from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, uid_of
+from dispatcher.api.objects import annotations_of, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.types import AnyJob
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, remotes_on
 from dispatcher.multicluster.placement.racing import record_winner
@@ -28,7 +29,7 @@ class Unrecorded(NamedTuple):
 
     worker: str
     attempt: int
-    job: Json
+    job: AnyJob
     remote: Remote
     is_own: bool
     """False if it belongs to an earlier Workload of the same job, and so cannot be recorded."""

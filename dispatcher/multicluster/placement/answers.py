@@ -6,6 +6,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, is_deleting, labels_of
 from dispatcher.api.reasons import join_reasons, pending_reason
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import (
     ADMITTED,
     QUOTA_RESERVED,
@@ -51,7 +52,7 @@ def wanted_epoch(view: DispatchView, dispatch: Dispatch, worker: WorkerState) ->
     return fence.epoch_on(view, worker) if loss_policy(view, dispatch) == "fence" else None
 
 
-def cannot_win(remote_workload: Json, epoch: str | None) -> bool:
+def cannot_win(remote_workload: Workload, epoch: str | None) -> bool:
     """Whether a remote Workload can never win, and must be replaced by a new one."""
     return (
         not is_active(remote_workload)
@@ -95,7 +96,7 @@ def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, 
 
 
 def _why_not_admitted(
-    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Json | None
+    view: DispatchView, dispatch: Dispatch, worker: WorkerState, remote_workload: Workload | None
 ) -> str:
     if not worker.healthy:
         return describe_outage(worker)
@@ -132,5 +133,5 @@ def _why_not_admitted(
     return pending_reason(remote_workload) or reserved["reason"] if reserved else NO_ANSWER
 
 
-def _admitted_at(remote_workload: Json) -> str:
+def _admitted_at(remote_workload: Workload) -> str:
     return str((find_condition(remote_workload, ADMITTED) or {}).get("lastTransitionTime", ""))

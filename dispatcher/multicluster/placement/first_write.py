@@ -7,6 +7,7 @@ from dispatcher.api.actions import Action, Patch, RequeueAfter, update_status
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, clone, status_of
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.placement.reconciler import decide_for
@@ -28,7 +29,7 @@ def join_nominations(view: DispatchView, actions: list[Action], now: float) -> l
     return actions
 
 
-def _reserves(workload: Json, changes: Json) -> bool:
+def _reserves(workload: Workload, changes: Json) -> bool:
     """Whether the patch reserves quota, and only replaces fields, so it needs no deep merge."""
     status = status_of(workload)
     return "admission" in changes and all(
@@ -36,5 +37,5 @@ def _reserves(workload: Json, changes: Json) -> bool:
     )
 
 
-def _is_racing(workload: Json) -> bool:
+def _is_racing(workload: Workload) -> bool:
     return (find_condition(workload, PLACEMENT) or {}).get("reason") == "Racing"

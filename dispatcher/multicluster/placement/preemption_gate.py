@@ -5,7 +5,7 @@ second one. An open gate is never closed again, because its victims may already 
 """
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import BLOCKED_ON_GATES, PreemptionImpact, read_preemption_impact
 from dispatcher.multicluster.placement.answers import Answers
 from dispatcher.multicluster.placement_update import PlacementUpdate
@@ -40,7 +40,7 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     placement.preempting, placement.preempting_since = best, round(now, 3)
 
 
-def _loss(remote_workload: Json) -> tuple[bool, PreemptionImpact, str]:
+def _loss(remote_workload: Workload) -> tuple[bool, PreemptionImpact, str]:
     """Sorts workers by what they would preempt. Those that do not say come last, oldest first."""
     toll = read_preemption_impact(remote_workload)
     since = (find_condition(remote_workload, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, labels_of, uid_of
+from dispatcher.api.objects import labels_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.reasons import (
     Cause,
@@ -11,6 +11,7 @@ from dispatcher.api.reasons import (
     Reason,
     join_reasons,
 )
+from dispatcher.api.types import Workload
 from dispatcher.multicluster.core.dispatch import loss_policy
 from dispatcher.multicluster.core.steps import MarkUnsent
 from dispatcher.multicluster.core.view import Fault
@@ -93,7 +94,7 @@ def _explain(nomination: Nomination, reasons: dict[str, str]) -> Reason:
 
 
 def record_winner(
-    record: PlacementUpdate, worker: str, remote_workload: Json, *, adopted_uid: str = ""
+    record: PlacementUpdate, worker: str, remote_workload: Workload, *, adopted_uid: str = ""
 ) -> None:
     """Makes this worker the winner of the next attempt, and sets the dispatch check to Ready.
 

@@ -30,6 +30,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
 from dispatcher.api.queues import check_rules
 from dispatcher.api.reasons import Code
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.job.limits import changed_limits, limits_of
@@ -90,7 +91,7 @@ def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
     ]
 
 
-def decide_for(view: DispatchView, workload: Json, now: float) -> list[Step]:
+def decide_for(view: DispatchView, workload: Workload, now: float) -> list[Step]:
     """Leaves `workload` with the status that the steps would give it."""
     try:
         dispatch = load_dispatch(view, workload)
@@ -268,7 +269,7 @@ def _why_unstarted(record: PlacementUpdate, winner: Winner, remote: Remote) -> s
     return _NO_CONTROLLER
 
 
-def _describe_unapplied_edits(dispatch: Dispatch, remote_job: Json) -> str:
+def _describe_unapplied_edits(dispatch: Dispatch, remote_job: AnyJob) -> str:
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None:
         return ""
@@ -328,7 +329,7 @@ def _take_over(record: PlacementUpdate, check: Json, run: Unrecorded | None) -> 
     return False
 
 
-def _has_left_queue(view: DispatchView, workload: Json, check: Json) -> bool:
+def _has_left_queue(view: DispatchView, workload: Workload, check: Json) -> bool:
     name = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
     queue = view.manager.peek(CLUSTER_QUEUE, "", name)
     return queue is not None and all(rule["name"] != check["name"] for rule in check_rules(queue))
@@ -396,7 +397,7 @@ def _has_spent_release(dispatch: Dispatch) -> bool:
 
 
 def _report_unreadable(
-    view: DispatchView, workload: Json, error: UnreadablePlacementError, now: float
+    view: DispatchView, workload: Workload, error: UnreadablePlacementError, now: float
 ) -> list[Step]:
     message = (
         f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped. "

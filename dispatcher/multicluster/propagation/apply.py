@@ -11,6 +11,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Create, RequeueAfter
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import Json, is_deleting, name_of
+from dispatcher.api.types import Workload
 from dispatcher.integrations.references import Reference, rename
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
@@ -131,7 +132,7 @@ class _Plan:
         dispatch: Dispatch,
         worker: WorkerState,
         remote: Remote,
-        remote_workload: Json,
+        remote_workload: Workload,
     ) -> "_Plan | None":
         sent = resources.resources_of(view, dispatch, worker.name, dispatch.run, remote_workload)
         if sent is None:

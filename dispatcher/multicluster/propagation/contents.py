@@ -9,6 +9,7 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, labels_of
+from dispatcher.api.types import Object, Service
 
 MAX_BYTES = 4 << 20
 
@@ -61,14 +62,14 @@ def size_of(kind: Kind, content: Json) -> int:
     return text_bytes + sum(len(value.rstrip("=")) * 3 // 4 for value in binary.values())
 
 
-def _data_of(obj: Json) -> Json:
+def _data_of(obj: Object) -> Json:
     content = {field: obj[field] for field in ("data", "binaryData", "type") if obj.get(field)}
     if content.get("type") in _ACTIVE_TYPES:
         content["type"] = "Opaque"
     return {"immutable": True, **content}
 
 
-def _headless(service: Json) -> Json:
+def _headless(service: Service) -> Json:
     spec = service["spec"]
     selector = {key: value for key, value in spec["selector"].items() if key not in _UID_LABELS}
     ports = [

@@ -8,6 +8,7 @@ from dispatcher.api import keys
 from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, annotations_of, labels_of
+from dispatcher.api.types import MultiKueueCluster, Object, Workload
 from dispatcher.integrations.references import Need, Reference, references_of
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -56,7 +57,7 @@ def has_snapshots(dispatch: Dispatch) -> bool:
     return all(state_of(dispatch, each) for each in candidates_of(dispatch))
 
 
-def is_trusted(cluster: Json | None) -> bool:
+def is_trusted(cluster: MultiKueueCluster | None) -> bool:
     """Whether this MultiKueueCluster may be sent Secrets. Any doubt counts against it."""
     return cluster is not None and labels_of(cluster).get(keys.UNTRUSTED, "false") == "false"
 
@@ -88,7 +89,7 @@ def without_config_maps(resources: dict[Reference, str]) -> dict[Reference, str]
 
 
 def resources_of(
-    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Json
+    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Workload
 ) -> dict[Reference, str] | None:
     """Returns the resources that this remote Workload was made for. None if they have changed."""
     whole, stamp = (
@@ -100,7 +101,7 @@ def resources_of(
 
 
 def is_outdated(
-    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Json
+    view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Workload
 ) -> bool:
     """Whether the remote Workload names other resources than the job would now be sent with."""
     return resources_of(view, dispatch, worker, run, remote_workload) is None
@@ -123,7 +124,7 @@ def readable(reads: Iterable[Read]) -> tuple[Read, ...]:
     )
 
 
-def owned_by(kind: Kind, owner: Json) -> list[Json]:
+def owned_by(kind: Kind, owner: Object) -> list[Json]:
     metadata = owner["metadata"]
     identity = {"name": metadata["name"], "uid": metadata["uid"]}
     return [{"apiVersion": kind.api_version, "kind": kind.name, **identity}]

@@ -14,6 +14,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete
 from dispatcher.api.kinds import CONFIG_MAP, Kind
 from dispatcher.api.objects import Json, Key
+from dispatcher.api.types import ConfigMap
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView
 
@@ -44,7 +45,7 @@ class _Data(BaseModel):
     attempts: JsonText[list[tuple[str, int]]]
 
 
-def read_pending_cleanup(config_map: Json) -> PendingCleanup | None:
+def read_pending_cleanup(config_map: ConfigMap) -> PendingCleanup | None:
     """Returns None for a ConfigMap that kfleet did not write."""
     try:
         data = _Data.model_validate(config_map.get("data"))
@@ -54,7 +55,7 @@ def read_pending_cleanup(config_map: Json) -> PendingCleanup | None:
     return PendingCleanup(key, data.workload_uid, data.framework, data.job, data.attempts)
 
 
-def by_workload(config_map: Json) -> tuple[str, ...]:
+def by_workload(config_map: ConfigMap) -> tuple[str, ...]:
     cleanup = read_pending_cleanup(config_map)
     return ("/".join(cleanup.key),) if cleanup else ()
 

@@ -17,6 +17,7 @@ import orjson
 from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, Write
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, Key, annotations_of
+from dispatcher.api.types import Lease
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 
 MANAGER_LEASE = "kfleet-history"
@@ -52,7 +53,7 @@ class Stamps:
 _NONE = Stamps()
 
 
-def read_stamps(lease: Json | None) -> Stamps:
+def read_stamps(lease: Lease | None) -> Stamps:
     """A Lease that cannot be read counts as absent."""
     try:
         record = orjson.loads(annotations_of(lease or {})[_ANNOTATION])
@@ -171,7 +172,7 @@ def _next_turn(view: DispatchView) -> RequeueAfter:
     return RequeueAfter(max(1.0, len(view.workers) / _WORKER_WRITES_PER_SECOND))
 
 
-def _write(key: Key, lease: Json | None, stamps: Stamps) -> Write:
+def _write(key: Key, lease: Lease | None, stamps: Stamps) -> Write:
     record = {name: value for name, value in asdict(stamps).items() if value}
     metadata: Json = {"annotations": {_ANNOTATION: orjson.dumps(record).decode()}}
     if lease is not None:

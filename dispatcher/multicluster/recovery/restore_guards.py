@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dispatcher.api import keys
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import LEASE
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.types import AnyJob
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.recovery.restore_detection import (
@@ -51,7 +52,7 @@ def may_send_job(view: DispatchView, worker: WorkerState, winner: Winner) -> boo
     return worker_restore(view, worker) <= winner.restore_seen and not may_be_restored(view, worker)
 
 
-def mark_job(view: DispatchView, worker: WorkerState, remote_job: Json) -> None:
+def mark_job(view: DispatchView, worker: WorkerState, remote_job: AnyJob) -> None:
     """Annotates a job that is about to be sent with the latest restore of each cluster."""
     restores = manager_restore(view), worker_restore(view, worker)
     annotations = remote_job["metadata"]["annotations"]
@@ -60,7 +61,7 @@ def mark_job(view: DispatchView, worker: WorkerState, remote_job: Json) -> None:
         annotations[keys.RESTORES] = "{},{}".format(*restores)
 
 
-def was_brought_back(view: DispatchView, worker: WorkerState, remote_job: Json) -> bool:
+def was_brought_back(view: DispatchView, worker: WorkerState, remote_job: AnyJob) -> bool:
     """Whether a job with no Workload was deleted, and came back with its worker's backup.
 
     That is so if the worker has been restored since the job was sent, and the manager has not.

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.actions import update
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of, uid_of
+from dispatcher.api.objects import annotations_of, clone, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
 from dispatcher.jobframework.job.sync import OUT_OF_SYNC
 from dispatcher.jobframework.workload.requeue import refund_execution_time
@@ -73,7 +74,7 @@ def _rejection(
     dispatch: Dispatch,
     worker: WorkerState,
     remote: Remote,
-    remote_workload: Json,
+    remote_workload: Workload,
 ) -> Loss | None:
     if not is_finished(remote_workload):
         found = read_rejection(
@@ -94,7 +95,7 @@ def _rejection(
     return None
 
 
-def _loss_of_remote_workload(dispatch: Dispatch, remote_workload: Json) -> Loss | None:
+def _loss_of_remote_workload(dispatch: Dispatch, remote_workload: Workload) -> Loss | None:
     if is_finished(remote_workload):
         finished = find_condition(remote_workload, FINISHED) or {}
         if finished["reason"] in ("Succeeded", "Failed"):

@@ -7,6 +7,7 @@ from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import Json, is_deleting, status_of, uid_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.reports.runs import summarize_event
+from dispatcher.api.types import Event, Pod
 from dispatcher.multicluster.core.view import Fault
 
 # As reported by the Job controller, the training operator and the JobSet operator.
@@ -28,7 +29,7 @@ class Diagnosis:
     """What is under way that may yet let a pod start."""
 
 
-def has_started(pod: Json) -> bool:
+def has_started(pod: Pod) -> bool:
     """Whether any container has run. An init container does work too."""
     return status_of(pod).get("phase", "Pending") != "Pending" or any(
         each.get("restartCount")
@@ -38,11 +39,11 @@ def has_started(pod: Json) -> bool:
     )
 
 
-def is_bound(pod: Json) -> bool:
+def is_bound(pod: Pod) -> bool:
     return bool(pod["spec"].get("nodeName"))
 
 
-def why_pods_are_refused(events: list[Json], uids: set[str]) -> str:
+def why_pods_are_refused(events: list[Event], uids: set[str]) -> str:
     """Returns the API server's last refusal of a pod for one of the objects with these UIDs."""
     about = (each for each in events if each["involvedObject"].get("uid") in uids)
     failures = [each for each in about if each.get("reason") in _CREATE_FAILED]
@@ -50,7 +51,7 @@ def why_pods_are_refused(events: list[Json], uids: set[str]) -> str:
     return _CREATE_PREAMBLE.sub("", latest.get("message", ""))
 
 
-def diagnose(pods: list[Json], events: list[Json]) -> Diagnosis:
+def diagnose(pods: list[Pod], events: list[Event]) -> Diagnosis:
     """Explains pods of which none has started. Progress with any one of them counts for all."""
     by_pod: dict[str, list[Json]] = {}
     for event in events:
@@ -66,7 +67,7 @@ def diagnose(pods: list[Json], events: list[Json]) -> Diagnosis:
     )
 
 
-def _without_a_node(pod: Json, events: list[Json]) -> Diagnosis:
+def _without_a_node(pod: Pod, events: list[Event]) -> Diagnosis:
     if pod["spec"].get("schedulingGates"):
         return Diagnosis(None)
     fault = Fault("PodsUnschedulable", Code.UNSCHEDULABLE(cause=_why_unbound(pod, events)))
@@ -77,7 +78,7 @@ def _without_a_node(pod: Json, events: list[Json]) -> Diagnosis:
     return Diagnosis(fault)
 
 
-def _why_unbound(pod: Json, events: list[Json]) -> str:
+def _why_unbound(pod: Pod, events: list[Event]) -> str:
     made = {each["name"] for each in status_of(pod).get("resourceClaimStatuses") or ()}
     for claim in pod["spec"].get("resourceClaims") or ():
         if (template := claim.get("resourceClaimTemplateName")) and claim["name"] not in made:
@@ -87,7 +88,7 @@ def _why_unbound(pod: Json, events: list[Json]) -> str:
     return scheduled.get("message") or _last_warning(events) or f"{scheduler} has not placed them"
 
 
-def _on_its_node(pod: Json, events: list[Json]) -> Diagnosis:
+def _on_its_node(pod: Pod, events: list[Event]) -> Diagnosis:
     fault = next(filter(None, map(_container_fault, _container_statuses(pod))), None)
     # After a failed pull, a container's status shows that failure all through the next pull.
     for container in {each["involvedObject"].get("fieldPath") for each in events}:
@@ -113,23 +114,23 @@ def _container_fault(status: Json) -> Fault | None:
     return None
 
 
-def _is_under_way(events: list[Json], begun: tuple[str, ...], ended: tuple[str, ...]) -> bool:
+def _is_under_way(events: list[Event], begun: tuple[str, ...], ended: tuple[str, ...]) -> bool:
     def latest(reasons: tuple[str, ...]) -> str:
         return max((_time_of(each) for each in events if each.get("reason") in reasons), default="")
 
     return latest(begun) > latest(ended)
 
 
-def _last_warning(events: list[Json]) -> str:
+def _last_warning(events: list[Event]) -> str:
     warnings = (each for each in events if each.get("type") == "Warning")
     return str(max(warnings, key=_time_of, default={}).get("message", ""))
 
 
-def _time_of(event: Json) -> str:
+def _time_of(event: Event) -> str:
     """Cut to whole seconds, as only some Events have fractions."""
     return str(summarize_event(event)["time"])[:19]
 
 
-def _container_statuses(pod: Json) -> list[Json]:
+def _container_statuses(pod: Pod) -> list[Json]:
     status = status_of(pod)
     return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]

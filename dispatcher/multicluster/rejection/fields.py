@@ -9,6 +9,7 @@ that list only costs the jobs that use it a dry run.
 from collections.abc import Iterator
 
 from dispatcher.api.objects import Json
+from dispatcher.api.types import AnyJob
 
 _JOB = """
     activeDeadlineSeconds backoffLimit backoffLimitPerIndex completionMode completions
@@ -67,7 +68,7 @@ _DEFAULTS = {
 }
 
 
-def uses_newer_fields(job: Json) -> bool:
+def uses_newer_fields(job: AnyJob) -> bool:
     return any(_newer_fields(job["spec"], "spec", "spec"))
 
 

@@ -16,6 +16,7 @@ from dispatcher.api.actions import Create
 from dispatcher.api.formats.quantity import format_amount, parse_amount
 from dispatcher.api.objects import Json, annotations_of
 from dispatcher.api.reasons import Code
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.workload.matching import same_meaning
@@ -93,7 +94,7 @@ def preview_before_creating(creation: Creation, proceed: Proceed) -> list[Step]:
 
 
 def judge_rewrite(
-    view: DispatchView, worker: WorkerState, remote_workload: Json, changes: str
+    view: DispatchView, worker: WorkerState, remote_workload: Workload, changes: str
 ) -> tuple[Fault, bool]:
     """Explains why a worker did not start a job that it rewrote, and says whether that is final."""
     if agent_report(view, worker) is None:
@@ -104,7 +105,7 @@ def judge_rewrite(
     return Fault(REWRITTEN, f"it rewrote the job ({changes}), which must be admitted again"), False
 
 
-def describe_rewrite(job_kind: JobKind, job: Json, remote_workload: Json) -> str:
+def describe_rewrite(job_kind: JobKind, job: AnyJob, remote_workload: Workload) -> str:
     """Names what differs between the job's pods and those that the remote Workload describes."""
     expected = {
         each["name"]: each["template"]["spec"] for each in remote_workload["spec"]["podSets"]
@@ -118,7 +119,7 @@ def describe_rewrite(job_kind: JobKind, job: Json, remote_workload: Json) -> str
     return _named(list(dict.fromkeys(changes)))
 
 
-def charge_for_rewrite(workload: Json, remote_workload: Json) -> None:
+def charge_for_rewrite(workload: Workload, remote_workload: Workload) -> None:
     """Raises the manager's charge to what the winner's rewritten pods request."""
     if keys.REWRITTEN not in annotations_of(remote_workload):
         return
@@ -135,7 +136,9 @@ def charge_for_rewrite(workload: Json, remote_workload: Json) -> None:
                 usage[name] = format_amount(name, max(requested, parse_amount(name, usage[name])))
 
 
-def _follow_rewrite(job_kind: JobKind, job: Json, remote_workload: Json, changes: str) -> None:
+def _follow_rewrite(
+    job_kind: JobKind, job: AnyJob, remote_workload: Workload, changes: str
+) -> None:
     specs = {each["name"]: each["template"]["spec"] for each in job_kind.pod_sets(job)}
     for pod_set in remote_workload["spec"]["podSets"]:
         pod_set["template"]["spec"] = specs.get(pod_set["name"], pod_set["template"]["spec"])

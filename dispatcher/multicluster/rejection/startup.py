@@ -12,9 +12,10 @@ from dispatcher.api.actions import RequeueAfter
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import EVENT, JOB, POD
 from dispatcher.api.metadata.progress import decode_progress
-from dispatcher.api.objects import Json, annotations_of, is_deleting, key_of, status_of, uid_of
+from dispatcher.api.objects import annotations_of, is_deleting, key_of, status_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.reasons import Code
+from dispatcher.api.types import AnyJob, Event, Pod, Workload
 from dispatcher.api.workloads import is_evicted
 from dispatcher.integrations.kind import RESUMED, JobKind
 from dispatcher.integrations.pods import selector_text
@@ -93,8 +94,8 @@ class _Check:
     dispatch: Dispatch
     worker: WorkerState
     job_kind: JobKind
-    job: Json
-    workload: Json
+    job: AnyJob
+    workload: Workload
     previous: StartWatch | None
     never_started: bool
     interval: float
@@ -137,7 +138,7 @@ class _Check:
         return [Lookup((read,), decide, listings=listings)]
 
     def _without_pods(
-        self, watch: StartWatch, jobs: list[Json], events: list[Json] | None, may_leave: bool
+        self, watch: StartWatch, jobs: list[AnyJob], events: list[Event] | None, may_leave: bool
     ) -> list[Step]:
         refusal = diagnosis.why_pods_are_refused(events or [], set(map(uid_of, jobs)))
         # The Job controller sets the start time in the pass in which it creates the first pods.
@@ -155,7 +156,7 @@ class _Check:
         return self._wait(replace(watch, stays="no other worker shows room" if overdue else ""))
 
     def _with_pods(
-        self, watch: StartWatch, pods: list[Json], events: list[Json] | None
+        self, watch: StartWatch, pods: list[Pod], events: list[Event] | None
     ) -> list[Step]:
         found = diagnosis.diagnose(pods, events or [])
         if events is None and self.now < watch.since + _TIMEOUTS_WITHOUT_EVENTS * self.timeout:
@@ -165,7 +166,7 @@ class _Check:
             return [*deactivate(self.workload, Rejection(found.fault, watch.never_started))]
         return self._wait(replace(watch, stays=found.progress))
 
-    def _observe(self, job: Json, pods: list[Json] | None) -> StartWatch:
+    def _observe(self, job: AnyJob, pods: list[Pod] | None) -> StartWatch:
         stage, before = _stage_of(self.job_kind, job, pods), self.previous
         fault = None
         if stage in (Stage.SUSPENDED, Stage.NO_PODS):
@@ -214,7 +215,7 @@ class _Check:
         return Fault("NoPodsCreated", Code.NO_PODS_CREATED(controller=controller, kind=kind))
 
 
-def _stage_of(job_kind: JobKind, job: Json, pods: list[Json] | None) -> Stage:
+def _stage_of(job_kind: JobKind, job: AnyJob, pods: list[Pod] | None) -> Stage:
     """Returns how far the job has got. Pods that cannot be listed count as started."""
     if _shows_work(job_kind, job) or any(map(diagnosis.has_started, pods or ())):
         return Stage.STARTED
@@ -228,7 +229,7 @@ def _stage_of(job_kind: JobKind, job: Json, pods: list[Json] | None) -> Stage:
     return Stage.NO_PODS
 
 
-def _shows_work(job_kind: JobKind, job: Json) -> bool:
+def _shows_work(job_kind: JobKind, job: AnyJob) -> bool:
     """Whether the status shows a ready pod, or more ended pods than earlier attempts had."""
     if status_of(job).get("ready") or job_kind.is_ending(job):
         return True

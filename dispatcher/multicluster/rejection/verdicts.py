@@ -8,9 +8,10 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, update
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone, status_of
+from dispatcher.api.objects import annotations_of, clone, status_of
 from dispatcher.api.reasons import Code, decode_reason, encode_reason, shorten
 from dispatcher.api.reports.history import MAX_REASON
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import EVICTED, is_active, is_evicted
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.workload.pods_ready import WAIT_FOR_RECOVERY
@@ -24,7 +25,7 @@ class Rejection:
     """It is certain that no pod ran in this attempt, so the worker holds none of the job's data."""
 
 
-def deactivate(remote_workload: Json, rejection: Rejection) -> list[Action]:
+def deactivate(remote_workload: Workload, rejection: Rejection) -> list[Action]:
     """Stops the job and stores the cause in one write, so that a crash cannot separate the two."""
     stored = {
         "reason": rejection.fault.reason,
@@ -37,7 +38,7 @@ def deactivate(remote_workload: Json, rejection: Rejection) -> list[Action]:
     return update(WORKLOAD, remote_workload, edited)
 
 
-def read_rejection(remote_workload: Json, watch: StartWatch | None) -> Rejection | None:
+def read_rejection(remote_workload: Workload, watch: StartWatch | None) -> Rejection | None:
     """Returns the stored rejection, or the one that a `waitForPodsReady` timeout implies."""
     if not is_active(remote_workload) and keys.REJECTED in annotations_of(remote_workload):
         try:
@@ -53,7 +54,7 @@ def read_rejection(remote_workload: Json, watch: StartWatch | None) -> Rejection
     return Rejection(Fault("PodsNotReady", message))
 
 
-def _was_never_ready(remote_workload: Json) -> bool:
+def _was_never_ready(remote_workload: Workload) -> bool:
     """Whether the pods timed out before ever being ready. A failed recovery is a plain eviction."""
     evicted = find_condition(remote_workload, EVICTED) or {}
     evictions = (status_of(remote_workload).get("schedulingStats") or {}).get("evictions") or ()

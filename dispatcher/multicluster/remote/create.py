@@ -6,7 +6,7 @@ feature that must act before a create, or change what is created, adds an entry 
 
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.core.creation import Creation, CreationStage, run_stages
 from dispatcher.multicluster.core.dispatch import Dispatch
@@ -52,7 +52,7 @@ def create_job(
     job_kind: JobKind,
     worker: WorkerState,
     remote: Remote,
-    remote_workload: Json,
+    remote_workload: Workload,
     now: float,
 ) -> list[Step]:
     """Sends the job to the recorded winner, bound to the remote Workload that won."""

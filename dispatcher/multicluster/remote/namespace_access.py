@@ -8,7 +8,8 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Create, RequeueAfter
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, LOCAL_QUEUE, NAMESPACE, ROLE_BINDING
-from dispatcher.api.objects import Json, is_deleting
+from dispatcher.api.objects import is_deleting
+from dispatcher.api.types import Namespace
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.steps import DryRun, Found, Lookup, Read, Step
@@ -82,7 +83,7 @@ def restore_access(view: DispatchView, worker: WorkerState, namespace: str) -> l
     return [Lookup((read,), bind)]
 
 
-def _bind(view: DispatchView, worker: WorkerState, namespace: Json) -> Create:
+def _bind(view: DispatchView, worker: WorkerState, namespace: Namespace) -> Create:
     account = worker.cluster.peek(CLUSTER_ROLE_BINDING, "", keys.REMOTE_ACCOUNT) or {}
     labels = view.settings.ownership_labels
     if not namespaces.is_open_by_label(namespace):

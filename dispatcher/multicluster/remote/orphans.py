@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from dispatcher.api.actions import RequeueAfter
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, Key, controller_of, is_deleting
+from dispatcher.api.objects import Key, controller_of, is_deleting
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import is_placed
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.core.remote_objects import (
@@ -32,7 +33,7 @@ def collect_orphan(
     key: Key,
     run: RunId,
     remote: Remote,
-    same_name: Json | None,
+    same_name: Workload | None,
     now: float,
 ) -> list[Step]:
     """Removes an attempt whose Workload is gone, unless its job must be left to run.
@@ -75,7 +76,7 @@ def _has_result_to_take(view: DispatchView, remote: Remote) -> bool:
     )
 
 
-def _runs_again(same_name: Json | None) -> bool:
+def _runs_again(same_name: Workload | None) -> bool:
     """Whether the job is placed again. A Workload's name comes from its job's UID."""
     return same_name is not None and is_placed(same_name)
 

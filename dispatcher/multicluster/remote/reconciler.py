@@ -11,7 +11,6 @@ from dispatcher.api.actions import RequeueAfter, delete, update
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
-    Json,
     Key,
     annotations_of,
     clone,
@@ -22,6 +21,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import UnreadablePlacementError, Winner
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import EVICTED, is_active, is_finished
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.job.limits import ask_for_limits
@@ -161,7 +161,7 @@ def _reconcile_nominated(
     view: DispatchView,
     dispatch: Dispatch,
     worker: WorkerState,
-    remote_workload: Json | None,
+    remote_workload: Workload | None,
     remotes: dict[RunId, Remote],
     now: float,
 ) -> list[Step]:
@@ -202,7 +202,7 @@ def _reconcile_nominated(
     )
 
 
-def _why_cannot_win(remote_workload: Json) -> str:
+def _why_cannot_win(remote_workload: Workload) -> str:
     """Keeps the cause, such as an admission check's verdict, before the Workload is deleted."""
     causes = (name for name in (DEACTIVATION_TARGET, EVICTED) if is_true(remote_workload, name))
     cause = (find_condition(remote_workload, next(causes, "")) or {}).get("message")
@@ -266,7 +266,7 @@ def _reconcile_winner(
     ]
 
 
-def _is_about_to_be_stopped(view: DispatchView, earlier: Json) -> bool:
+def _is_about_to_be_stopped(view: DispatchView, earlier: AnyJob) -> bool:
     """Whether an earlier job's own Workload is withdrawn, and has yet to record the stop."""
     key = manager_key_of(earlier)
     workload = view.manager.get(WORKLOAD, *key) if key else None
@@ -280,7 +280,7 @@ def _is_about_to_be_stopped(view: DispatchView, earlier: Json) -> bool:
 
 
 def _follow_edits(
-    dispatch: Dispatch, remote_workload: Json, remote_job: Json | None = None
+    dispatch: Dispatch, remote_workload: Workload, remote_job: AnyJob | None = None
 ) -> list[Step]:
     """Passes a changed priority, cancelled indexes or new limits on to the remote Workload."""
     edited = {

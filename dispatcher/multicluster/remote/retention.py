@@ -14,6 +14,7 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import AnyJob
 from dispatcher.api.workloads import FINISHED
 from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.core.remote_objects import (
@@ -62,7 +63,7 @@ def retain(
 
 
 def retained_until(
-    manager: ClusterView, settings: RetentionSettings, job_kind: JobKind, job: Json, now: float
+    manager: ClusterView, settings: RetentionSettings, job_kind: JobKind, job: AnyJob, now: float
 ) -> float | None:
     """Returns when the retention of the manager's job ends, or None if the job has not ended."""
     outcome = job_kind.outcome(job)
@@ -82,7 +83,7 @@ def _length(settings: RetentionSettings, succeeded: bool) -> float:
     return settings.succeeded_for if succeeded else settings.failed_for
 
 
-def retaining_workers(view: DispatchView, deleted_job: Json) -> list[tuple[str, Key]]:
+def retaining_workers(view: DispatchView, deleted_job: AnyJob) -> list[tuple[str, Key]]:
     """Returns the worker that may still retain a deleted job, with the job's Workload key."""
     worker, job_kind = (
         annotations_of(deleted_job).get(keys.CLUSTER),

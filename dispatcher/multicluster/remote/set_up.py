@@ -8,6 +8,7 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER,
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
 from dispatcher.api.objects import Json, Key, annotations_of, labels_of, name_of
 from dispatcher.api.store import by_namespace
+from dispatcher.api.types import Namespace
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
@@ -94,7 +95,7 @@ def set_up_for(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> S
     return SetUp(view, worker, *reads)
 
 
-def why_not_allowed(view: DispatchView, worker: WorkerState, namespace: Json) -> str:
+def why_not_allowed(view: DispatchView, worker: WorkerState, namespace: Namespace) -> str:
     """Returns why the manager may not start to use this namespace of the worker, if it may not."""
     name, system = name_of(namespace), view.settings.namespace
     queues = worker.cluster.store(LOCAL_QUEUE).keys_in(by_namespace, name)

@@ -7,7 +7,6 @@ from dispatcher.api.actions import RequeueAfter, delete, update, update_finalize
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     MAX_STORED_BYTES,
-    Json,
     Key,
     clone,
     controller_of,
@@ -18,6 +17,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import Winner
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.workload.ownership import is_controlled_by
@@ -97,19 +97,19 @@ def stop_winner(
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
 
 
-def _has_room(remote_workload: Json) -> bool:
+def _has_room(remote_workload: Workload) -> bool:
     """Whether the Workload is small enough to update. A stop must not wait on a refused write."""
     return stored_size(remote_workload) <= MAX_STORED_BYTES
 
 
-def _deactivate(remote_workload: Json) -> list[Step]:
+def _deactivate(remote_workload: Workload) -> list[Step]:
     deactivated = clone(remote_workload)
     deactivated["spec"]["active"] = False
     return [*update(WORKLOAD, remote_workload, deactivated)]
 
 
 def _deactivate_if_unused(
-    dispatch: Dispatch, winner: Winner, worker: WorkerState, remote_workload: Json
+    dispatch: Dispatch, winner: Winner, worker: WorkerState, remote_workload: Workload
 ) -> list[Step]:
     """Deactivates a remote Workload that no job has claimed, which proves that it had no pods."""
     if (
@@ -181,7 +181,7 @@ def remove(
     return [*steps, *resources]
 
 
-def _hold_quota(remote_workload: Json) -> list[Step]:
+def _hold_quota(remote_workload: Workload) -> list[Step]:
     """Adds a finalizer, as the garbage collector deletes the Workload as soon as its job is."""
     owner = controller_of(remote_workload)
     # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
@@ -198,7 +198,7 @@ def _hold_quota(remote_workload: Json) -> list[Step]:
     return [*update(WORKLOAD, remote_workload, held)]
 
 
-def _release_quota(key: Key, run: RunId, remote_workload: Json) -> list[Step]:
+def _release_quota(key: Key, run: RunId, remote_workload: Workload) -> list[Step]:
     """Removes the in-use finalizer. The agent does too, but a deletion must end without it."""
     release = update_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER, False)
     no_pods = ConfirmNoPods(key[0], run_labels(run), holds_if_forbidden=True)

@@ -19,7 +19,7 @@ from dispatcher.api.metadata.claims import (
     home_name,
     read_home,
 )
-from dispatcher.api.objects import Json
+from dispatcher.api.types import ConfigMap
 from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.steps import Step, confirm_current
@@ -95,6 +95,6 @@ def _key(view: DispatchView, namespace: str, claim: str) -> tuple[str, str]:
     return view.settings.namespace, home_name(namespace, claim)
 
 
-def _by_first_writer(config_map: Json) -> tuple[str, ...]:
+def _by_first_writer(config_map: ConfigMap) -> tuple[str, ...]:
     home = read_home(config_map)
     return (home.workload_uid,) if home and home.workload_uid else ()

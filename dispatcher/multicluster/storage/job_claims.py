@@ -14,7 +14,6 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, RequeueAfter, delete
 from dispatcher.api.kinds import CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, Kind
 from dispatcher.api.objects import (
-    Json,
     Key,
     controller_of,
     finalizers_of,
@@ -23,6 +22,7 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
+from dispatcher.api.types import AnyJob, ConfigMap, PersistentVolumeClaim, Workload
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import manager_job_of
@@ -61,7 +61,9 @@ class Cleanup:
     worker: str
     claims: list[str]
 
-    def verdict(self, job: Json | None, workload: Json | None) -> Literal["wait", "keep", "delete"]:
+    def verdict(
+        self, job: AnyJob | None, workload: Workload | None
+    ) -> Literal["wait", "keep", "delete"]:
         """Decides about the claims, from the job and Workload that the manager now has by name."""
         if job is not None and uid_of(job) == self.job_uid:
             return "keep" if "orphan" in finalizers_of(job) else "wait"
@@ -71,7 +73,7 @@ class Cleanup:
         return "wait" if controller_of(workload) else "keep"
 
 
-def read_cleanup(config_map: Json) -> Cleanup | None:
+def read_cleanup(config_map: ConfigMap) -> Cleanup | None:
     """Returns None for a ConfigMap that kfleet did not write."""
     data = config_map.get("data") or {}
     if not data.keys() >= _CLEANUP_KEYS:
@@ -81,7 +83,7 @@ def read_cleanup(config_map: Json) -> Cleanup | None:
     return Cleanup(data["framework"], job, data["jobUID"], workload, data["worker"], claims)
 
 
-def by_job_uid(config_map: Json) -> tuple[str, ...]:
+def by_job_uid(config_map: ConfigMap) -> tuple[str, ...]:
     cleanup = read_cleanup(config_map)
     return (cleanup.job_uid,) if cleanup else ()
 
@@ -146,7 +148,7 @@ def reuse_claims(creation: Creation, proceed: Proceed) -> list[Step]:
     return [Lookup(tuple(reads.values()), then)]
 
 
-def _is_to_be_deleted(view: DispatchView, claim: Json, job_uid: str) -> bool:
+def _is_to_be_deleted(view: DispatchView, claim: PersistentVolumeClaim, job_uid: str) -> bool:
     made_for = labels_of(claim).get(keys.JOB_UID, job_uid)
     if made_for != job_uid and view.manager.store(CLAIM_CLEANUP).keys_in(by_job_uid, made_for):
         return True

@@ -8,6 +8,7 @@ import orjson
 
 from dispatcher.api.documents import dump_yaml
 from dispatcher.api.objects import Json
+from dispatcher.api.types import Secret
 from dispatcher.multicluster.clusters.credentials.contexts import (
     current_context,
     entries,
@@ -48,7 +49,7 @@ def claims_in(kubeconfig: Json) -> Claims | None:
     return read_claims(str(current_context(kubeconfig).user.get("token", "")))
 
 
-def kubeconfig_in(secret: Json) -> bytes:
+def kubeconfig_in(secret: Secret) -> bytes:
     return base64.b64decode((secret.get("data") or {}).get(SECRET_KEY, ""))
 
 
