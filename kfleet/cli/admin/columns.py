@@ -15,6 +15,7 @@ from dispatcher.api.objects import (
     status_of,
 )
 from dispatcher.api.reports.fleet_view import WorkerView, describe_usage, read_view
+from dispatcher.api.types import MultiKueueCluster, ResourceFlavor, Workload
 from dispatcher.api.workloads import ADMITTED, FINISHED
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.members import read_maintenance
@@ -23,7 +24,6 @@ from kfleet.cli.text import Colour
 from kfleet.client.admin.objects.lookup import (
     admitted_by,
     owner_of,
-    spec_of,
     target_of,
     workload_state,
 )
@@ -45,11 +45,11 @@ def health(obj: Json) -> str:
     return ACTIVE if is_true(obj, ACTIVE) else reason
 
 
-def worker_view(cluster: Json) -> WorkerView:
+def worker_view(cluster: MultiKueueCluster) -> WorkerView:
     return read_view(cluster) or WorkerView()
 
 
-def worker_state(cluster: Json) -> str:
+def worker_state(cluster: MultiKueueCluster) -> str:
     """By the annotations, which the published view follows only after a while."""
     maintenance = read_maintenance(cluster)
     if maintenance is None or maintenance.drain_at is None:
@@ -65,7 +65,7 @@ def _count(field: str) -> Callable[[Json], object]:
     return lambda queue: status_of(queue).get(field) or 0
 
 
-def _run_time(workload: Json) -> str:
+def _run_time(workload: Workload) -> str:
     admitted, finished = find_condition(workload, ADMITTED), find_condition(workload, FINISHED)
     if not admitted or admitted["status"] != "True":
         return ""
@@ -74,10 +74,10 @@ def _run_time(workload: Json) -> str:
     return format_age(end - parse_time(admitted["lastTransitionTime"]))
 
 
-def _taints(flavor: Json) -> str:
+def _taints(flavor: ResourceFlavor) -> str:
     return ",".join(
         f"{each['key']}{'=' if each.get('value') else ''}{each.get('value', '')}:{each['effect']}"
-        for each in spec_of(flavor).get("nodeTaints") or ()
+        for each in flavor.get("spec", {}).get("nodeTaints") or ()
     )
 
 
@@ -107,28 +107,28 @@ HELD_JOBS: list[Column[HeldJob]] = [
 COLUMNS: dict[kinds.Kind, list[Column[Json]]] = {
     kinds.CLUSTER_QUEUE: [
         _NAME,
-        Column("COHORT", lambda queue: spec_of(queue).get("cohortName")),
+        Column("COHORT", lambda queue: queue.get("spec", {}).get("cohortName")),
         Column("SHARE", lambda queue: annotations_of(queue).get(keys.QUOTA_SHARE)),
         *_QUEUE,
     ],
     kinds.LOCAL_QUEUE: [_NAME, Column("CLUSTERQUEUE", target_of), *_QUEUE],
     kinds.RESOURCE_FLAVOR: [
         _NAME,
-        Column("NODE-LABELS", lambda flavor: pairs(spec_of(flavor).get("nodeLabels") or {})),
+        Column("NODE-LABELS", lambda flavor: pairs(flavor.get("spec", {}).get("nodeLabels") or {})),
         AGE,
         Column("TAINTS", _taints, wide=True),
-        Column("TOPOLOGY", lambda flavor: spec_of(flavor).get("topologyName"), wide=True),
+        Column("TOPOLOGY", lambda flavor: flavor.get("spec", {}).get("topologyName"), wide=True),
     ],
     kinds.WORKLOAD: [
         _NAME,
         Column("JOB", owner_of),
-        Column("LOCALQUEUE", lambda workload: spec_of(workload).get("queueName")),
+        Column("LOCALQUEUE", lambda workload: workload.get("spec", {}).get("queueName")),
         Column("RESERVED-IN", admitted_by),
         Column("STATUS", workload_state),
         Column("RUN-TIME", _run_time),
         AGE,
         Column("WORKER", lambda workload: status_of(workload).get("clusterName"), wide=True),
-        Column("PRIORITY", lambda workload: spec_of(workload).get("priority"), wide=True),
+        Column("PRIORITY", lambda workload: workload.get("spec", {}).get("priority"), wide=True),
     ],
     kinds.MULTIKUEUE_CLUSTER: [
         _NAME,

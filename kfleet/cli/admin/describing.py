@@ -9,7 +9,7 @@ from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, stat
 from dispatcher.api.reports.fleet_view import VIEW
 from kfleet.cli.admin.columns import health, since, worker_state, worker_view
 from kfleet.cli.text import say
-from kfleet.client.admin.objects.lookup import last_seen, recent_events, spec_of
+from kfleet.client.admin.objects.lookup import last_seen, recent_events
 from kfleet.client.admin.workers.maintenance import describe_worker
 from kfleet.client.session import Session
 
@@ -22,7 +22,7 @@ async def print_objects(session: Session, objects: Sequence[Json]) -> None:
         if number:
             say()
         status = {key: value for key, value in status_of(obj).items() if key != "conditions"}
-        await _print(session, obj, {"Spec": spec_of(obj), "Status": status})
+        await _print(session, obj, {"Spec": obj.get("spec", {}), "Status": status})
 
 
 async def print_worker(session: Session, name: str) -> None:

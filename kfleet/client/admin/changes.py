@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from dispatcher.api.kinds import SECRET, Kind
 from dispatcher.api.objects import Json, clone, is_deleting, key_of, merge_diff
+from dispatcher.api.types import Secret
 from dispatcher.kube.errors import ApiError
 from kfleet.client.errors import Exit, KfleetError
 from kfleet.client.session import Session
@@ -115,7 +116,7 @@ class Changes:
         return found
 
 
-def without_contents(secret: Json) -> Json:
+def without_contents(secret: Secret) -> Json:
     """Only the Secret's name. Its annotations go too, as kubectl copies the data into one."""
     namespace, name = key_of(secret)
     metadata = {"name": name, "namespace": namespace}

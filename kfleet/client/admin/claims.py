@@ -14,7 +14,8 @@ from dispatcher.api.metadata.claims import (
     read_home,
 )
 from dispatcher.api.metadata.values import parse_claim_name
-from dispatcher.api.objects import Json, annotations_of, controller_of, name_of, status_of
+from dispatcher.api.objects import annotations_of, controller_of, name_of, status_of
+from dispatcher.api.types import Namespace
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import set_annotation
@@ -64,7 +65,7 @@ async def declare(changes: Changes, claim: str, declared: str) -> None:
     session = changes.session
     parse_argument("the claim", parse_claim_name, claim)
 
-    def edit(namespace: Json) -> None:
+    def edit(namespace: Namespace) -> None:
         for name, key in DECLARATIONS.items():
             entries = map(str.strip, annotations_of(namespace).get(key, "").split(","))
             kept = [each for each in entries if each and each != claim]

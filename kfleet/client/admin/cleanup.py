@@ -6,6 +6,7 @@ import time
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
+from dispatcher.api.types import Lease, Workload
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
 from kfleet.client.admin.changes import Changes
@@ -44,7 +45,7 @@ async def clean_up(changes: Changes, *, leave_running: bool = False) -> None:
             await _remove_finalizers(changes, kind, obj, shared)
 
 
-async def _wait_for_expiry(session: Session, lease: Json) -> None:
+async def _wait_for_expiry(session: Session, lease: Lease) -> None:
     """A kfleet that was killed, or lost its rights, leaves a Lease that it no longer renews."""
     from dispatcher.server.conflicting_controllers import is_held
 
@@ -62,7 +63,7 @@ async def _wait_for_expiry(session: Session, lease: Json) -> None:
             raise KfleetError(cause, "Uninstall or stop it first.")
 
 
-def _refuse_placed(workloads: list[Json]) -> None:
+def _refuse_placed(workloads: list[Workload]) -> None:
     placed = ["/".join(key_of(each)) for each in workloads if _may_run_elsewhere(each)]
     if placed:
         more = f" and {len(placed) - _SHOWN} more" if len(placed) > _SHOWN else ""
@@ -72,7 +73,7 @@ def _refuse_placed(workloads: list[Json]) -> None:
         )
 
 
-def _may_run_elsewhere(workload: Json) -> bool:
+def _may_run_elsewhere(workload: Workload) -> bool:
     watched = keys.PLACEMENT_FINALIZER in finalizers_of(workload)
     return watched and is_placed(workload) and not is_finished(workload)
 

@@ -12,6 +12,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.metadata.values import parse_share
 from dispatcher.api.objects import Json, annotations_of, name_of
 from dispatcher.api.queues import check_rules
+from dispatcher.api.types import ClusterQueue, MultiKueueConfig
 from kfleet.client.admin.changes import annotate
 from kfleet.client.errors import KfleetError, usage_error
 
@@ -84,19 +85,19 @@ def _quota(resource: str, amount: int) -> Json:
     return {"name": resource, "nominalQuota": format_amount(resource, amount)}
 
 
-def groups_of(queue: Json) -> list[Json]:
+def groups_of(queue: ClusterQueue) -> list[Json]:
     return (queue.get("spec") or {}).get("resourceGroups") or []
 
 
-def resources_of(queue: Json) -> list[str]:
+def resources_of(queue: ClusterQueue) -> list[str]:
     return [name for group in groups_of(queue) for name in group["coveredResources"]]
 
 
-def flavors_of(queue: Json) -> list[str]:
+def flavors_of(queue: ClusterQueue) -> list[str]:
     return [flavor["name"] for group in groups_of(queue) for flavor in group["flavors"]]
 
 
-def cover(queue: Json, resources: Iterable[str]) -> None:
+def cover(queue: ClusterQueue, resources: Iterable[str]) -> None:
     """Adds those that it lacks to its first group, with no quota."""
     for resource in resources:
         if groups_of(queue) and resource not in resources_of(queue):
@@ -106,7 +107,7 @@ def cover(queue: Json, resources: Iterable[str]) -> None:
                 flavor["resources"].append(_quota(resource, 0))
 
 
-def set_quota(queue: Json, quota: Mapping[str, int]) -> None:
+def set_quota(queue: ClusterQueue, quota: Mapping[str, int]) -> None:
     if not groups_of(queue) and quota:
         queue.setdefault("spec", {})["resourceGroups"] = [_group(quota)]
     cover(queue, quota)
@@ -123,19 +124,19 @@ def set_quota(queue: Json, quota: Mapping[str, int]) -> None:
             entry |= _quota(entry["name"], quota[entry["name"]])
 
 
-def shares_the_fleet(queue: Json) -> bool:
+def shares_the_fleet(queue: ClusterQueue) -> bool:
     dispatches = any(rule["name"] == CHECK for rule in check_rules(queue))
     return dispatches and keys.QUOTA_SHARE in annotations_of(queue)
 
 
-def share_of(queue: Json) -> Fraction:
+def share_of(queue: ClusterQueue) -> Fraction:
     try:
         return parse_share(annotations_of(queue)[keys.QUOTA_SHARE])
     except ValueError as error:
         raise KfleetError(f"{keys.QUOTA_SHARE} of {name_of(queue)} {error}") from None
 
 
-def team_shares(queues: Iterable[Json]) -> dict[str, Fraction]:
+def team_shares(queues: Iterable[ClusterQueue]) -> dict[str, Fraction]:
     sharing = filter(shares_the_fleet, queues)
     return {name_of(each): share_of(each) for each in sharing if name_of(each) != SHARED_QUEUE}
 
@@ -144,28 +145,28 @@ def percent(share: Fraction) -> str:
     return f"{float(share * 100):.6f}".rstrip("0").rstrip(".")
 
 
-def set_share(queue: Json, share: Fraction) -> None:
+def set_share(queue: ClusterQueue, share: Fraction) -> None:
     annotate(queue, {keys.QUOTA_SHARE: percent(share)})
 
 
-def named_members(config: Json) -> list[str]:
+def named_members(config: MultiKueueConfig) -> list[str]:
     """Those that it lists, and those that did not fit in the list."""
     found = _OVERFLOW.fullmatch(annotations_of(config).get(keys.WORKER_SELECTOR, ""))
     overflow = [name.strip() for name in found[1].split(",")] if found else []
     return [name for name in [*config["spec"]["clusters"], *overflow] if name != NO_WORKER]
 
 
-def add_member(config: Json, worker: str) -> None:
+def add_member(config: MultiKueueConfig, worker: str) -> None:
     if worker not in named_members(config):
         _set_members(config, [*named_members(config), worker])
 
 
-def remove_member(config: Json, worker: str) -> None:
+def remove_member(config: MultiKueueConfig, worker: str) -> None:
     if worker in named_members(config):
         _set_members(config, [name for name in named_members(config) if name != worker])
 
 
-def _set_members(config: Json, workers: list[str]) -> None:
+def _set_members(config: MultiKueueConfig, workers: list[str]) -> None:
     selector = annotations_of(config).get(keys.WORKER_SELECTOR)
     ours = selector is None or _OVERFLOW.fullmatch(selector)
     config["spec"]["clusters"] = workers[:_MAX_LISTED] or [NO_WORKER]

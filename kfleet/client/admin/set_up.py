@@ -9,6 +9,7 @@ from dispatcher.api import kinds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json, name_of
 from dispatcher.api.queues import is_dispatch_check
+from dispatcher.api.types import ClusterQueue
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.server.rbac import shipped_roles
 from kfleet.client.admin import manifests
@@ -144,7 +145,7 @@ async def _grant_roles(changes: Changes, team: str, members: Sequence[Json], sys
     return await changes.ensure(kinds.ROLE_BINDING, bind(kinds.ROLE_BINDING, user, user), admit)
 
 
-def _resources(queues: Sequence[Json]) -> list[str]:
+def _resources(queues: Sequence[ClusterQueue]) -> list[str]:
     sharing = filter(manifests.shares_the_fleet, queues)
     covered = [name for queue in sharing for name in manifests.resources_of(queue)]
     return list(dict.fromkeys([*manifests.FIRST_RESOURCES, *covered]))
@@ -156,7 +157,12 @@ def _refuse_system_namespace(name: str, next_step: str, system: str = "") -> Non
 
 
 async def _refuse_foreign_queues(
-    changes: Changes, queues: Sequence[Json], name: str, namespace: str, *, any_target: bool = False
+    changes: Changes,
+    queues: Sequence[ClusterQueue],
+    name: str,
+    namespace: str,
+    *,
+    any_target: bool = False,
 ) -> None:
     for queue in queues:
         if name_of(queue) == name and not manifests.shares_the_fleet(queue):

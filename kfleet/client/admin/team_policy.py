@@ -7,7 +7,8 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, LEVELS
 from dispatcher.api.metadata.values import ANY_CLASS, one_of
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
+from dispatcher.api.types import ClusterQueue, LimitRange, MutableLimitRange, Namespace
 from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from kfleet.client.admin.changes import Changes, annotate
@@ -56,7 +57,7 @@ class TeamPolicy:
     def requests(self) -> dict[str, str]:
         return {name: format_amount(name, amount) for name, amount in self.default_requests.items()}
 
-    def edit_namespace(self, namespace: Json, *, new_team: bool) -> None:
+    def edit_namespace(self, namespace: Namespace, *, new_team: bool) -> None:
         """Only a new team gets `baseline` by default: an existing one may need what it forbids."""
         labels = namespace["metadata"].setdefault("labels", {})
         labels.setdefault(keys.DEFAULT_QUEUE, LOCAL_QUEUE)
@@ -68,7 +69,7 @@ class TeamPolicy:
 
 
 async def set_up_namespace(
-    changes: Changes, team: str, policy: TeamPolicy, queues: Sequence[Json]
+    changes: Changes, team: str, policy: TeamPolicy, queues: Sequence[ClusterQueue]
 ) -> None:
     """Applies the policy to the team's namespace. `queues` lacks a new team's ClusterQueue."""
     for key, names in policy.classes.items():
@@ -77,7 +78,7 @@ async def set_up_namespace(
                 await changes.session.require(_CLASS_KINDS[key], name, otherwise="Create it first.")
     new_team = team not in map(name_of, queues)
 
-    def edit(namespace: Json) -> None:
+    def edit(namespace: Namespace) -> None:
         policy.edit_namespace(namespace, new_team=new_team)
 
     edit(namespace := build(kinds.NAMESPACE, team))
@@ -92,7 +93,7 @@ async def set_up_namespace(
 
 
 def requests_to_set(
-    policy: TeamPolicy, limit_ranges: Sequence[Json], queues: Iterable[Json]
+    policy: TeamPolicy, limit_ranges: Sequence[LimitRange], queues: Iterable[ClusterQueue]
 ) -> dict[str, str]:
     """The default requests to write. Existing ones stay, and no other LimitRange is overridden."""
     for limit_range in limit_ranges:
@@ -116,7 +117,7 @@ def requests_to_set(
     return missing | policy.requests
 
 
-def _set_requests(limit_range: Json, requests: dict[str, str]) -> None:
+def _set_requests(limit_range: MutableLimitRange, requests: dict[str, str]) -> None:
     items = limit_range["spec"]["limits"] = limit_range["spec"].get("limits") or []
     item = next((each for each in items if each["type"] == "Container"), None)
     if item is None:

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, Key, key_of, name_of
+from dispatcher.api.objects import Key, key_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.api.types import ClusterQueue, Lease, LocalQueue
 from dispatcher.multicluster.clusters.checks import ACTIVE, config_name_of
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from dispatcher.server.rbac.roles import Rule
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.client.admin.manifests import FLAVOR, flavors_of
-from kfleet.client.admin.objects.lookup import is_stopped, spec_of, target_of
+from kfleet.client.admin.objects.lookup import is_stopped, target_of
 
 _CLOCK_SLACK = 60.0
 
@@ -23,8 +24,8 @@ _CLOCK_SLACK = 60.0
 class DispatchingQueue:
     """A LocalQueue on the manager whose jobs go to workers."""
 
-    local_queue: Json
-    cluster_queue: Json
+    local_queue: LocalQueue
+    cluster_queue: ClusterQueue
     workers: list[str]
 
     @property
@@ -32,7 +33,7 @@ class DispatchingQueue:
         return key_of(self.local_queue)
 
 
-def config_of(manager: ManagerFacts, cluster_queue: Json) -> str | None:
+def config_of(manager: ManagerFacts, cluster_queue: ClusterQueue) -> str | None:
     """None if it does not dispatch."""
     for rule in check_rules(cluster_queue):
         check = manager.checks.get(rule["name"])
@@ -48,8 +49,8 @@ def dispatching_queues(manager: ManagerFacts) -> Iterator[DispatchingQueue]:
             yield DispatchingQueue(local_queue, queue, manager.members.get(config, []))
 
 
-def has_lapsed(lease: Json, now: float) -> bool:
-    spec = spec_of(lease)
+def has_lapsed(lease: Lease, now: float) -> bool:
+    spec = lease.get("spec", {})
     if not spec.get("renewTime"):
         return False
     lasts: float = spec.get("leaseDurationSeconds", 0)
@@ -63,7 +64,7 @@ def describe_rights(rules: Iterable[Rule]) -> str:
     return "; ".join(f"{', '.join(dict.fromkeys(verbs[name]))} {name}" for name in verbs)
 
 
-def check_stop(queue: Json, there: str) -> Iterator[Fault]:
+def check_stop(queue: ClusterQueue, there: str) -> Iterator[Fault]:
     """`there` ends a command that must run on another cluster."""
     if is_stopped(queue):
         namespace, name = key_of(queue)
@@ -76,7 +77,7 @@ def check_stop(queue: Json, there: str) -> Iterator[Fault]:
         )
 
 
-def check_activity(queue: Json, there: str) -> Iterator[Fault]:
+def check_activity(queue: ClusterQueue, there: str) -> Iterator[Fault]:
     """By the word of the controller that admits there."""
     name, condition = name_of(queue), find_condition(queue, ACTIVE) or {}
     if is_stopped(queue) or condition.get("status") != "False":
@@ -92,9 +93,9 @@ def check_activity(queue: Json, there: str) -> Iterator[Fault]:
 
 
 def check_selection(
-    queue: Json, namespace: str, labels: dict[str, str], there: str
+    queue: ClusterQueue, namespace: str, labels: dict[str, str], there: str
 ) -> Iterator[Fault]:
-    if not selector_matches(spec_of(queue).get("namespaceSelector"), labels):
+    if not selector_matches(queue.get("spec", {}).get("namespaceSelector"), labels):
         yield Fault(
             Code.NAMESPACE_NOT_SELECTED,
             f"ClusterQueue {name_of(queue)} does not accept namespace {namespace}",
@@ -103,7 +104,7 @@ def check_selection(
         )
 
 
-def lacks_quota(queue: Json) -> bool:
+def lacks_quota(queue: ClusterQueue) -> bool:
     """It has none of its own, and no cohort to borrow from."""
     own = any(amount_of(quota, "nominalQuota") for _, quota in quotas_in(queue))
-    return not own and not spec_of(queue).get("cohortName")
+    return not own and not queue.get("spec", {}).get("cohortName")

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from dispatcher.api import keys
 from dispatcher.api.metadata.pod_security import ENFORCE
-from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.objects import annotations_of, labels_of, name_of
+from dispatcher.api.types import ClusterQueue, MultiKueueCluster, Namespace
 from dispatcher.multicluster.clusters import namespaces
 from kfleet.client.admin.doctor import common
 from kfleet.client.admin.doctor.facts import Code, Facts, Fault, ManagerFacts, WorkerFacts
@@ -24,7 +25,9 @@ def check_process(facts: Facts, role: str) -> Iterator[Fault]:
         )
 
 
-def check_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
+def check_access(
+    manager: ManagerFacts, cluster: MultiKueueCluster, facts: WorkerFacts
+) -> Iterator[Fault]:
     yield from check_process(facts, "agent")
     if facts.excess or facts.missing_policies:
         problem = (
@@ -45,7 +48,7 @@ def check_access(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> It
 
 
 def _check_namespace(
-    manager: ManagerFacts, facts: WorkerFacts, namespace: Json, queues: list[Json]
+    manager: ManagerFacts, facts: WorkerFacts, namespace: Namespace, queues: list[ClusterQueue]
 ) -> Iterator[Fault]:
     name, labels, system = name_of(namespace), labels_of(namespace), facts.system_namespace
     allow = f"{namespaces.allow_command(name)} {_THERE}"

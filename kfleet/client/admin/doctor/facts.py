@@ -6,6 +6,19 @@ from enum import StrEnum
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.metadata.claims import Home
 from dispatcher.api.objects import Json, Key
+from dispatcher.api.types import (
+    AdmissionCheck,
+    ClusterQueue,
+    Job,
+    Lease,
+    LimitRange,
+    LocalQueue,
+    MultiKueueCluster,
+    Namespace,
+    Node,
+    Pod,
+    Workload,
+)
 from dispatcher.multicluster.clusters.credentials.tokens import Claims
 from dispatcher.server.rbac.roles import Rule
 
@@ -82,8 +95,8 @@ class Facts:
     """What the manager or the agent that runs there may do, and should not."""
     webhook_failure: str = ""
     """From a dry run of a queued Job."""
-    cluster_queues: dict[str, Json] | None = None
-    local_queues: dict[Key, Json] | None = None
+    cluster_queues: dict[str, ClusterQueue] | None = None
+    local_queues: dict[Key, LocalQueue] | None = None
     namespaces: dict[str, dict[str, str] | None] = field(default_factory=dict)
     """The labels of those that could be asked about, or None for one that does not exist."""
     unread: list[str] = field(default_factory=list)
@@ -94,24 +107,24 @@ class ManagerFacts(Facts):
     has_webhooks: bool | None = None
     webhook_names: list[str] = field(default_factory=list)
     """Of the mutating ones."""
-    limit_ranges: list[Json] | None = None
+    limit_ranges: list[LimitRange] | None = None
     bound_roles: set[Key] | None = None
     """The namespace and the role of each RoleBinding."""
-    unlabelled_jobs: list[Json] = field(default_factory=list)
+    unlabelled_jobs: list[Job] = field(default_factory=list)
     """The Jobs with no queue label in namespaces that have a default queue."""
-    trial_job: Json | None = None
+    trial_job: Job | None = None
     """As the dry run returned it."""
-    leases: list[Json] = field(default_factory=list)
+    leases: list[Lease] = field(default_factory=list)
     user_api: Json | None = None
     """The APIService; empty if there is none."""
     flavors: set[str] = field(default_factory=set)
-    checks: dict[str, Json] = field(default_factory=dict)
+    checks: dict[str, AdmissionCheck] = field(default_factory=dict)
     members: dict[str, list[str]] = field(default_factory=dict)
     """The workers of each MultiKueueConfig."""
-    workers: dict[str, Json] = field(default_factory=dict)
-    workloads: list[Json] = field(default_factory=list)
+    workers: dict[str, MultiKueueCluster] = field(default_factory=dict)
+    workloads: list[Workload] = field(default_factory=list)
     homes: list[Home] = field(default_factory=list)
-    namespace_objects: dict[str, Json] = field(default_factory=dict)
+    namespace_objects: dict[str, Namespace] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -125,7 +138,7 @@ class WorkerFacts(Facts):
     missing_policies: list[str] = field(default_factory=list)
     claims: Claims | None = None
     renew_every: float | None = None
-    heartbeat: Json | None = None
-    nodes: list[Json] | None = None
-    pods: list[Json] | None = None
+    heartbeat: Lease | None = None
+    nodes: list[Node] | None = None
+    pods: list[Pod] | None = None
     """Those that have not finished."""

@@ -11,6 +11,7 @@ from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, name_of
 from dispatcher.api.reports.runs import RUN
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import MultiKueueCluster, MultiKueueConfig
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
@@ -148,13 +149,15 @@ async def denied_rules(
     return [rule for rule, answer in zip(single, answers, strict=True) if not answer]
 
 
-async def _require_same_cluster(client: Client, cluster: Json) -> None:
+async def _require_same_cluster(client: Client, cluster: MultiKueueCluster) -> None:
     recorded = annotations_of(cluster).get(keys.WORKER_ID)
     if recorded and recorded != await installation.cluster_identity(client):
         raise KfleetError("the context that you gave leads to another cluster")
 
 
-async def _stored_kubeconfig(client: Client, cluster: Json, facts: WorkerFacts) -> Json | None:
+async def _stored_kubeconfig(
+    client: Client, cluster: MultiKueueCluster, facts: WorkerFacts
+) -> Json | None:
     """A Secret must not make this machine run a program or use a proxy, so none is allowed."""
     location = secret_of(cluster)
     try:
@@ -222,7 +225,7 @@ async def _inspect(
 
 
 async def _review_account(
-    client: Client, cluster: Json, facts: WorkerFacts, account: tuple[str, str] | None
+    client: Client, cluster: MultiKueueCluster, facts: WorkerFacts, account: tuple[str, str] | None
 ) -> None:
     """Finds what the manager may not do on a worker, and what it may but should not."""
     on_demand = keys.SET_UP_QUEUE in annotations_of(cluster)
@@ -334,7 +337,9 @@ def _by_name(objects: Iterable[Json]) -> dict[str, Json]:
     return {name_of(each): each for each in objects}
 
 
-def _members(configs: list[Json], workers: Iterable[Json]) -> dict[str, list[str]]:
+def _members(
+    configs: list[MultiKueueConfig], workers: Iterable[MultiKueueCluster]
+) -> dict[str, list[str]]:
     view = ClusterView()
     for kind, objects in ((kinds.MULTIKUEUE_CONFIG, configs), (kinds.MULTIKUEUE_CLUSTER, workers)):
         for obj in objects:

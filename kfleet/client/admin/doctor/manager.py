@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.metadata.claims import Home, advice, declaration
-from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.objects import annotations_of, labels_of, name_of
 from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.api.types import ClusterQueue, Job, Workload
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
@@ -15,7 +16,7 @@ from kfleet.client.admin.doctor import common, confinement, teams
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.client.admin.installation import install_command
 from kfleet.client.admin.manifests import NO_WORKER, flavors_of
-from kfleet.client.admin.objects.lookup import spec_of, target_of
+from kfleet.client.admin.objects.lookup import target_of
 from kfleet.client.admin.workers.fixes import add_again
 from kfleet.client.admin.workers.releasing import count_jobs, of_unknown_fate, select_held
 
@@ -45,7 +46,7 @@ def _is_declared(facts: ManagerFacts, home: Home) -> bool:
     return all(declaration(home.claim, (namespace, *each)) for each in queues or [({}, None)])
 
 
-def check_held_jobs(workloads: list[Json]) -> Iterator[Fault]:
+def check_held_jobs(workloads: list[Workload]) -> Iterator[Fault]:
     lost = select_held(workloads, lambda placement: placement.phase == "WorkerLost")
     by_worker = Counter(each.placement.winner.worker for each in lost if each.placement.winner)
     for worker, count in sorted(by_worker.items()):
@@ -121,10 +122,10 @@ def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
         yield Fault(Code.NO_LOGS, f"its API for logs is not available: {cause}", fix)
 
 
-def _trial(facts: ManagerFacts, job: Json) -> Iterator[Fault]:
+def _trial(facts: ManagerFacts, job: Job) -> Iterator[Fault]:
     key = job["metadata"]["namespace"], labels_of(job)[keys.QUEUE_NAME]
     dispatched = any(each.key == key for each in common.dispatching_queues(facts))
-    if dispatched and spec_of(job).get("managedBy") != keys.DISPATCH_CONTROLLER:
+    if dispatched and job.get("spec", {}).get("managedBy") != keys.DISPATCH_CONTROLLER:
         yield Fault(
             Code.JOBS_NOT_MANAGED,
             f"a Job in the queue {'/'.join(key)} would not be dispatched",
@@ -177,7 +178,7 @@ def _queues(facts: ManagerFacts) -> Iterator[Fault]:
             yield from common.check_selection(cluster_queues[target], namespace, labels, "")
 
 
-def _cluster_queue(facts: ManagerFacts, queue: Json) -> Iterator[Fault]:
+def _cluster_queue(facts: ManagerFacts, queue: ClusterQueue) -> Iterator[Fault]:
     name, edit = name_of(queue), f"kubectl edit clusterqueue {name_of(queue)}"
     missing = [
         Fault(
@@ -209,7 +210,7 @@ def _cluster_queue(facts: ManagerFacts, queue: Json) -> Iterator[Fault]:
         yield Fault(Code.NO_QUOTA, problem, f"Set its nominalQuota: {edit}", warning=True)
 
 
-def _waits_for_workers(facts: ManagerFacts, queue: Json) -> bool:
+def _waits_for_workers(facts: ManagerFacts, queue: ClusterQueue) -> bool:
     """Then the workers' faults are the cause, and are told once, not for every queue."""
     config = common.config_of(facts, queue)
     members = facts.members.get(config or "", [])

@@ -7,9 +7,10 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import format_amount, parse_amount
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, annotations_of, name_of
+from dispatcher.api.objects import annotations_of, name_of
 from dispatcher.api.queues import check_rules
 from dispatcher.api.reports.fleet_view import read_view
+from dispatcher.api.types import ClusterQueue, MultiKueueCluster
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.multicluster.clusters.members import read_maintenance
@@ -31,7 +32,7 @@ from kfleet.client.admin.workers.fixes import add_again, connection_fix
 from kfleet.client.admin.workers.sizing import is_node_resource, quota_from_nodes
 
 
-def check_capacity(cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
+def check_capacity(cluster: MultiKueueCluster, facts: WorkerFacts) -> Iterator[Fault]:
     # A queue with an admission check may have an autoscaler add its nodes.
     queues = [queue for queue in (facts.cluster_queues or {}).values() if not check_rules(queue)]
     if not facts.nodes or facts.pods is None:
@@ -60,7 +61,7 @@ def check_capacity(cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
     )
 
 
-def _nominal_quota(queues: list[Json]) -> Counter[str]:
+def _nominal_quota(queues: list[ClusterQueue]) -> Counter[str]:
     total: Counter[str] = Counter()
     for group in (group for queue in queues for group in groups_of(queue)):
         for entry in (entry for flavor in group["flavors"] for entry in flavor["resources"]):
@@ -87,7 +88,9 @@ def check_worker(manager: ManagerFacts, name: str, facts: WorkerFacts, now: floa
     return list(dict.fromkeys(faults))
 
 
-def _registration(manager: ManagerFacts, cluster: Json, facts: WorkerFacts) -> Iterator[Fault]:
+def _registration(
+    manager: ManagerFacts, cluster: MultiKueueCluster, facts: WorkerFacts
+) -> Iterator[Fault]:
     name = name_of(cluster)
     if not is_true(cluster, ACTIVE):
         condition = find_condition(cluster, ACTIVE) or {"message": "it has not tried"}
@@ -155,7 +158,7 @@ def _is_essential(rule: Rule) -> bool:
 
 
 def _check_queue(
-    dispatching: DispatchingQueue, cluster: Json, facts: WorkerFacts
+    dispatching: DispatchingQueue, cluster: MultiKueueCluster, facts: WorkerFacts
 ) -> Iterator[Fault]:
     if facts.local_queues is None or facts.cluster_queues is None:
         return
@@ -202,7 +205,7 @@ def _not_set_up(dispatching: DispatchingQueue, worker: str, lacks_namespace: boo
     return Fault(Code.MISSING_LOCAL_QUEUE, f"it has no LocalQueue {namespace}/{name}", fix)
 
 
-def _quota(dispatching: DispatchingQueue, queue: Json, worker: str) -> Iterator[Fault]:
+def _quota(dispatching: DispatchingQueue, queue: ClusterQueue, worker: str) -> Iterator[Fault]:
     ours, name = dispatching.cluster_queue, name_of(queue)
     edit = f"kubectl edit clusterqueue {name}{_THERE}"
     if common.lacks_quota(queue):

@@ -8,6 +8,7 @@ from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, controller_of, finalizers_of, key_of, name_of, uid_of
 from dispatcher.api.queues import check_rules
+from dispatcher.api.types import Job
 from dispatcher.api.workloads import is_finished
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
@@ -27,7 +28,7 @@ StopPolicy: TypeAlias = Literal["None", "Hold", "HoldAndDrain"]
 class Deletion:
     kind: Kind
     obj: Json
-    job: tuple[Kind, Json] | None = None
+    job: tuple[Kind, Job] | None = None
     """A Workload's job. It is deleted too, or it would only get a new Workload."""
 
 

@@ -12,7 +12,6 @@ from kfleet.client.admin.objects.lookup import (
     WORKLOAD_STATES,
     admitted_by,
     owner_of,
-    spec_of,
     target_of,
     workload_state,
 )
@@ -61,7 +60,7 @@ class Query:
 
     def matches(self, obj: Json, targets: dict[Key, str]) -> bool:
         """`targets` has each LocalQueue's ClusterQueue, which a waiting Workload lacks."""
-        local_queue = spec_of(obj).get("queueName", "")
+        local_queue = obj.get("spec", {}).get("queueName", "")
         if self.kind is kinds.WORKLOAD:
             state = workload_state(obj).lower()
             cluster_queue = admitted_by(obj) or targets.get((key_of(obj)[0], local_queue))

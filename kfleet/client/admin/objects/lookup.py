@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dispatcher.api import kinds, workloads
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, controller_of, key_of, status_of, uid_of
+from dispatcher.api.types import ClusterQueue, Event, LocalQueue, Workload
 from kfleet.client.errors import suggest, usage_error
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
@@ -55,19 +56,19 @@ def spec_of(obj: Json) -> Json:
     return obj.get("spec") or {}
 
 
-def target_of(local_queue: Json) -> str:
+def target_of(local_queue: LocalQueue) -> str:
     return spec_of(local_queue).get("clusterQueue") or ""
 
 
-def is_stopped(queue: Json) -> bool:
+def is_stopped(queue: ClusterQueue) -> bool:
     return spec_of(queue).get("stopPolicy") in ("Hold", "HoldAndDrain")
 
 
-def admitted_by(workload: Json) -> str:
+def admitted_by(workload: Workload) -> str:
     return (status_of(workload).get("admission") or {}).get("clusterQueue") or ""
 
 
-def workload_state(workload: Json) -> str:
+def workload_state(workload: Workload) -> str:
     if workloads.is_finished(workload):
         return "Finished"
     if not workloads.is_active(workload):
@@ -91,7 +92,7 @@ async def select_objects(
     return found
 
 
-def owner_of(workload: Json) -> str:
+def owner_of(workload: Workload) -> str:
     """The Workload's job as kind/name, or an empty string if it has none."""
     owner = controller_of(workload)
     return f"{owner['kind'].lower()}/{owner['name']}" if owner else ""
@@ -104,6 +105,6 @@ async def recent_events(session: Session, obj: Json) -> list[Json]:
     return sorted(events or (), key=last_seen)
 
 
-def last_seen(event: Json) -> str:
+def last_seen(event: Event) -> str:
     moment: str = event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]
     return moment

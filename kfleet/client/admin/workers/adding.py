@@ -11,6 +11,7 @@ from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.metadata.public_keys import check_keys
 from dispatcher.api.metadata.values import parse_prices
 from dispatcher.api.objects import Json, annotations_of, clone, key_of, labels_of, name_of
+from dispatcher.api.types import MultiKueueCluster, MultiKueueConfig, Secret
 from dispatcher.kube.connect import load_kubeconfig
 from dispatcher.kube.tokens import request_token
 from dispatcher.multicluster.clusters.checks import ACTIVE
@@ -107,7 +108,7 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
 
 
 def refuse_wrong_cluster(
-    name: str, identity: str, manager_identity: str, known: Iterable[Json]
+    name: str, identity: str, manager_identity: str, known: Iterable[MultiKueueCluster]
 ) -> None:
     """Refuses the manager itself, a worker under a second name, and a name that another has."""
     if identity == manager_identity:
@@ -125,7 +126,7 @@ def refuse_wrong_cluster(
             raise KfleetError(cause, f"Choose another name, or run kfleet cluster remove {name}.")
 
 
-def _join(config: Json, name: str, labels: dict[str, str]) -> None:
+def _join(config: MultiKueueConfig, name: str, labels: dict[str, str]) -> None:
     selector = annotations_of(config).get(keys.WORKER_SELECTOR)
     all_labels = labels | {keys.CLUSTER: name}
     selected = selector and parse_argument(keys.WORKER_SELECTOR, parse_selector, selector).matches(
@@ -135,7 +136,7 @@ def _join(config: Json, name: str, labels: dict[str, str]) -> None:
         manifests.add_member(config, name)
 
 
-def _without_active_condition(cluster: Json) -> list[Json]:
+def _without_active_condition(cluster: MultiKueueCluster) -> list[Json]:
     conditions = (cluster.get("status") or {}).get("conditions") or []
     return [each for each in conditions if each["type"] != ACTIVE]
 
@@ -161,7 +162,9 @@ async def _require_agent(worker: Session, request: WorkerSpec, system: str) -> N
     )
 
 
-async def _make_queue(changes: Changes, request: WorkerSpec, cluster: Json | None) -> Json:
+async def _make_queue(
+    changes: Changes, request: WorkerSpec, cluster: MultiKueueCluster | None
+) -> Json:
     worker, quota = changes.session, request.quota
     name = annotations_of(cluster or {}).get(keys.SET_UP_QUEUE, FLEET)
     present = await worker.client.get(kinds.CLUSTER_QUEUE, "", name)
@@ -189,7 +192,7 @@ async def _make_token(changes: Changes, system: str) -> str:
 
 
 async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Json) -> None:
-    def fill(secret: Json) -> None:
+    def fill(secret: Secret) -> None:
         secret.setdefault("data", {}).update(tokens.secret_data(kubeconfig))
         annotate(secret, {keys.RENEW_TOKEN_EVERY: _RENEW_EVERY} | annotations_of(secret))
 
@@ -199,7 +202,7 @@ async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Js
 
 
 async def _register(changes: Changes, request: WorkerSpec, identity: str) -> None:
-    def fill(cluster: Json) -> None:
+    def fill(cluster: MultiKueueCluster) -> None:
         source = {"locationType": "Secret", "location": secret_name(request.name)}
         cluster.setdefault("spec", {})["clusterSource"] = {"kubeConfig": source}
         annotate(cluster, {keys.SET_UP_QUEUE: FLEET} | annotations_of(cluster))
@@ -227,7 +230,7 @@ async def _wait_until_active(manager: Session, name: str, timeout: float, *, fre
     """If the route is `fresh`, a TLS failure cannot be an old one, so it ends the wait."""
     condition: Json = {}
 
-    def settled(cluster: Json) -> bool:
+    def settled(cluster: MultiKueueCluster) -> bool:
         nonlocal condition
         condition = find_condition(cluster, ACTIVE) or {}
         return is_true(cluster, ACTIVE) or (fresh and condition.get("reason") == "TLSFailed")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.api.objects import Json
+from dispatcher.api.types import Secret
 from dispatcher.multicluster.clusters.credentials.contexts import (
     KubeconfigError,
     current_context,
@@ -42,7 +43,7 @@ def endpoint_of(kubeconfig: Json, context: str) -> Json:
     return endpoint
 
 
-def stored_endpoint(secret: Json | None) -> Json | None:
+def stored_endpoint(secret: Secret | None) -> Json | None:
     """The cluster entry of the kubeconfig in a worker's Secret, if that can be read."""
     try:
         kubeconfig = parse_kubeconfig(kubeconfig_in(secret or {}), limit=MAX_KUBECONFIG)

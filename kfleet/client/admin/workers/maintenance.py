@@ -12,6 +12,7 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json, annotations_of, key_of, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.types import MultiKueueCluster, Workload
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
@@ -49,7 +50,7 @@ class WorkerWorkloads:
 class WorkerDetails:
     """What the manager knows of one worker. Whatever the user may not read is left empty."""
 
-    cluster: Json
+    cluster: MultiKueueCluster
     workloads: WorkerWorkloads
     address: str = ""
     token_expires: float | None = None
@@ -61,13 +62,13 @@ def secret_name(worker: str) -> str:
     return f"kfleet-worker-{worker}"
 
 
-def secret_of(cluster: Json) -> str:
+def secret_of(cluster: MultiKueueCluster) -> str:
     """The name of the Secret with the worker's kubeconfig, or an empty string if it has none."""
     source = ((cluster.get("spec") or {}).get("clusterSource") or {}).get("kubeConfig") or {}
     return "" if source.get("locationType") == "Path" else source.get("location", "")
 
 
-def workloads_on(worker: str, workloads: Iterable[Json]) -> WorkerWorkloads:
+def workloads_on(worker: str, workloads: Iterable[Workload]) -> WorkerWorkloads:
     found = WorkerWorkloads()
     for workload in workloads:
         label = "/".join(key_of(workload))
@@ -133,7 +134,7 @@ async def cordon(changes: Changes, names: list[str], reason: str) -> None:
 
 
 async def uncordon(changes: Changes, names: list[str]) -> None:
-    def reopen(cluster: Json) -> None:
+    def reopen(cluster: MultiKueueCluster) -> None:
         for key in (keys.CORDON, keys.DRAIN):
             annotations_of(cluster).pop(key, None)
 
@@ -144,7 +145,7 @@ async def uncordon(changes: Changes, names: list[str]) -> None:
 async def drain(changes: Changes, name: str, reason: str, after: float) -> None:
     """Cordons the worker, and has its jobs moved to others after so many seconds."""
 
-    def begin(cluster: Json) -> None:
+    def begin(cluster: MultiKueueCluster) -> None:
         _cordon(cluster, reason, "drained by an administrator")
         annotate(cluster, {keys.DRAIN: format_time(time.time() + after) if after else "now"})
 
@@ -209,11 +210,11 @@ async def _wait_for_workloads(
         pause = min(pause * 1.3, longest)
 
 
-def _cordon(cluster: Json, reason: str, otherwise: str) -> None:
+def _cordon(cluster: MultiKueueCluster, reason: str, otherwise: str) -> None:
     annotate(cluster, {keys.CORDON: reason or annotations_of(cluster).get(keys.CORDON, otherwise)})
 
 
-def _refuse_while_running(cluster: Json, found: WorkerWorkloads) -> None:
+def _refuse_while_running(cluster: MultiKueueCluster, found: WorkerWorkloads) -> None:
     name = name_of(cluster)
     if count := len(found.placed):
         raise KfleetError(

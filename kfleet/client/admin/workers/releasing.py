@@ -8,13 +8,14 @@ from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
-from dispatcher.api.objects import Json, finalizers_of, is_deleting, name_of, uid_of
+from dispatcher.api.objects import finalizers_of, is_deleting, name_of, uid_of
 from dispatcher.api.placement import (
     AFTER_RESTORE,
     Placement,
     UnreadablePlacementError,
     read_placement,
 )
+from dispatcher.api.types import Workload
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from kfleet.client.admin.objects.lookup import owner_of
@@ -31,7 +32,7 @@ _POLL_SECONDS = 0.5
 class HeldJob:
     """A job that does not run again until an administrator releases it."""
 
-    workload: Json
+    workload: Workload
     placement: Placement
 
     @property
@@ -48,7 +49,7 @@ Selection: TypeAlias = Callable[[Placement], bool]
 Listing: TypeAlias = Callable[[], Awaitable[list[HeldJob]]]
 
 
-def select_held(workloads: Iterable[Json], is_held: Selection) -> list[HeldJob]:
+def select_held(workloads: Iterable[Workload], is_held: Selection) -> list[HeldJob]:
     """The Workloads whose placement passes the test, except any that only a newer kfleet reads."""
     found = []
     for workload in workloads:

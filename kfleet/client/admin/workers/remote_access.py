@@ -8,6 +8,7 @@ from functools import partial
 from dispatcher.api import keys, kinds
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
 from dispatcher.api.objects import Json, is_deleting, key_of, labels_of, name_of
+from dispatcher.api.types import Namespace
 from dispatcher.api.workloads import is_finished
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.clusters import namespaces
@@ -102,7 +103,7 @@ def describe_closed(plan: AccessPlan, worker: str, context: str) -> list[str]:
     ]
 
 
-async def _is_free_to_use(worker: Client, default: Json) -> bool:
+async def _is_free_to_use(worker: Client, default: Namespace) -> bool:
     """Every cluster has `default`. It is nobody's while it holds nothing that a job could take."""
     if keys.ALLOW_JOBS in labels_of(default):
         return False

@@ -15,6 +15,7 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
 )
+from dispatcher.api.types import Node, Pod
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 
@@ -25,7 +26,7 @@ _COUNTED = ("cpu", "memory", "ephemeral-storage")
 
 
 def quota_from_nodes(
-    nodes: Iterable[Json], pods: Iterable[Json], *, with_tainted: bool = False
+    nodes: Iterable[Node], pods: Iterable[Pod], *, with_tainted: bool = False
 ) -> dict[str, int]:
     """What the nodes can allocate, less the requests of those unfinished pods that are no jobs."""
     held: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -48,7 +49,7 @@ def is_node_resource(resource: str) -> bool:
     return resource in _COUNTED or "/" in resource or resource.startswith("hugepages-")
 
 
-def _stays(pod: Json) -> bool:
+def _stays(pod: Pod) -> bool:
     """A job's pod ends, and the scheduler preempts a pod of negative priority for any job."""
     is_queued = keys.MANAGED in labels_of(pod) or keys.POD_WORKLOAD in annotations_of(pod)
     is_job = is_queued or kind_of_owner(controller_of(pod)) is not None
@@ -56,15 +57,15 @@ def _stays(pod: Json) -> bool:
     return "nodeName" in pod["spec"] and not (is_job or gives_way)
 
 
-def _allocatable(node: Json) -> Json:
+def _allocatable(node: Node) -> Json:
     return status_of(node).get("allocatable") or {}
 
 
-def _is_schedulable(node: Json) -> bool:
+def _is_schedulable(node: Node) -> bool:
     return is_true(node, "Ready") and not (node.get("spec") or {}).get("unschedulable")
 
 
-def _is_reserved(node: Json) -> bool:
+def _is_reserved(node: Node) -> bool:
     """A taint named after a node's device keeps off only the pods that do not ask for one."""
     return any(
         taint["effect"] != "PreferNoSchedule" and taint["key"] not in _allocatable(node)

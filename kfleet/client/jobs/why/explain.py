@@ -12,6 +12,7 @@ from dispatcher.api.reasons import (
     find_cause,
     pending_reason,
 )
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import EVICTED, checks_of, has_quota
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.job.holds import BY_USER, why_held
@@ -110,7 +111,7 @@ def _waiting(evidence: Evidence, now: float) -> Explanation:
     return answer
 
 
-def _reason_without_quota(workload: Json, now: float) -> str:
+def _reason_without_quota(workload: Workload, now: float) -> str:
     if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
         return Code.NO_PRIORITY_CLASS(name=missing)
     until = (status_of(workload).get("requeueState") or {}).get("requeueAt")
@@ -119,7 +120,7 @@ def _reason_without_quota(workload: Json, now: float) -> str:
     return pending_reason(workload) or "It has not been considered yet"
 
 
-def _with_quota(job: Summary, workload: Json, waited: str) -> Explanation:
+def _with_quota(job: Summary, workload: Workload, waited: str) -> Explanation:
     pending = [check for check in checks_of(workload) if check["state"] != "Ready"]
     messages = [job.history.with_codes(check.get("message", "")) for check in pending]
     if job.state is State.RACING or any(find_cause(text, Code.AWAITS_WORKER) for text in messages):
