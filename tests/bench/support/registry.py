@@ -1,6 +1,6 @@
 """The benchmarks, in the order in which they run.
 
-Each is a module of this package whose `run()`, plain or async, returns a list of `Figure`s. If it
+Each is a module of `tests.bench` whose `run()`, plain or async, returns a list of `Figure`s. If it
 takes an argument, that is the command line's options. The first line of its docstring is its title.
 """
 
