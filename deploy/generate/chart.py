@@ -3,7 +3,7 @@
 from deploy.generate.files import CHART, Files, as_yaml
 from deploy.generate.webhooks import build_catalog, without_bundle
 from dispatcher import __version__
-from dispatcher.api.crds import definitions as crds
+from dispatcher.api.definitions import build_crds, build_template_crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
 from dispatcher.server.rbac import shipped_roles as roles
@@ -28,14 +28,14 @@ _HEADER = {
 async def build() -> Files:
     generated = CHART / "generated"
     conversion = without_bundle(Endpoint(SYSTEM_NAMESPACE).client_config(CONVERSION_PATH, ""))
-    definitions = crds.build_crds(conversion=conversion, serve_v1beta1_workloads=True)
+    definitions = build_crds(conversion=conversion, serve_v1beta1_workloads=True)
     return {
         CHART / "Chart.yaml": as_yaml(_HEADER),
         generated / "roles.yaml": as_yaml(_rules()),
         generated / "webhooks.yaml": as_yaml({"webhooks": await build_catalog()}),
         **{
             generated / "crds" / f"{crd['spec']['names']['plural']}.yaml": as_yaml(_stable(crd))
-            for crd in (*definitions, *crds.build_template_crds())
+            for crd in (*definitions, *build_template_crds())
         },
     }
 

@@ -12,8 +12,8 @@ import yaml
 
 from deploy.generate.files import NOTICE, ROOT, Files
 from dispatcher.api.crds.base import Model, Resource
-from dispatcher.api.crds.definitions import RESOURCES
 from dispatcher.api.crds.templates import TEMPLATE_RESOURCES
+from dispatcher.api.definitions import RESOURCES
 
 Types: TypeAlias = dict[str, dict[str, str]]
 """By a type's name, the annotation of each of its fields."""

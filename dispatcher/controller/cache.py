@@ -2,7 +2,7 @@
 
 The three arrive in any order, and the store must never go back. Resource versions, compared as
 integers, order them. A removal that the watch has not reported yet leaves a tombstone, which hides
-the older news that is still on its way.
+the older events that are still on its way.
 """
 
 import re
@@ -14,8 +14,17 @@ import structlog
 
 from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.kinds import T_co
-from dispatcher.api.objects import Json, Key, finalizers_of, is_deleting, key_of, labels_of, uid_of
+from dispatcher.api.objects import (
+    Key,
+    ReadOnlyJson,
+    finalizers_of,
+    is_deleting,
+    key_of,
+    labels_of,
+    uid_of,
+)
 from dispatcher.api.store import Store, Stored
+from dispatcher.api.types import LabelRequirement, LabelSelector, Object
 from dispatcher.tasks import notify
 
 Handler: TypeAlias = Callable[[Stored[T_co] | None, Stored[T_co] | None], None]
@@ -27,8 +36,6 @@ _TERM = re.compile(
     r"(?:(?P<sign>==?|!=)\s*(?P<value>[\w.-]*)|\s(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?\s*"
 )
 
-_PARTIAL_FIELDS = ("apiVersion", "kind", "metadata")
-
 
 @dataclass(frozen=True, slots=True)
 class _Tombstone:
@@ -37,9 +44,9 @@ class _Tombstone:
     """Empty if the object only left the selector, and so may come back."""
 
 
-def parse_selector(text: str) -> Json:
+def parse_selector(text: str) -> LabelSelector:
     """A label selector in a query's syntax, as a LabelSelector."""
-    expressions = []
+    expressions: list[LabelRequirement] = []
     for term in re.split(r",(?![^()]*\))", text) if text else ():
         found = _TERM.fullmatch(term)
         if not found:
@@ -53,18 +60,26 @@ def parse_selector(text: str) -> Json:
     return {"matchExpressions": expressions}
 
 
-def version_of(obj: Json) -> int:
+def version_of(obj: ReadOnlyJson) -> int:
     return int(obj["metadata"]["resourceVersion"])
 
 
-def is_removed(obj: Json) -> bool:
+def is_removed(obj: Object) -> bool:
     """Whether the write that gave this answer let a deletion finish."""
     return (
         is_deleting(obj)
         and not finalizers_of(obj)
         and not obj["metadata"].get("deletionGracePeriodSeconds")
-        and not (obj.get("kind") == "Namespace" and obj.get("spec", {}).get("finalizers"))
+        and not _has_namespace_finalizers(obj)
     )
+
+
+def _has_namespace_finalizers(obj: ReadOnlyJson) -> bool:
+    return obj.get("kind") == "Namespace" and bool(obj.get("spec", {}).get("finalizers"))
+
+
+def _metadata_of(obj: Object) -> Object:
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": obj["metadata"]}
 
 
 class Cache:
@@ -134,7 +149,7 @@ class Cache:
         for change in changes:
             self._announce(*change)
 
-    def watched(self, event_type: str, obj: Json) -> None:
+    def watched(self, event_type: str, obj: Object) -> None:
         version = version_of(obj)
         self.position = max(self.position, version)
         if event_type == "BOOKMARK":
@@ -150,7 +165,7 @@ class Cache:
         if cached and int(cached.resource_version) <= version:
             self._change(cached, None)
 
-    def written(self, obj: Json) -> None:
+    def written(self, obj: Object) -> None:
         """Takes the answer to a write."""
         key, version = key_of(obj), version_of(obj)
         if is_removed(obj):
@@ -161,8 +176,7 @@ class Cache:
         self._note_write(key)
         cached = self.store.get(key)
         if selector_matches(self._selector, labels_of(obj)):
-            kept = {k: obj[k] for k in _PARTIAL_FIELDS if k in obj} if self.metadata_only else obj
-            self._offer(cached, kept, version)
+            self._offer(cached, _metadata_of(obj) if self.metadata_only else obj, version)
         elif cached and int(cached.resource_version) < version:
             self._tombstones[key] = _Tombstone(version, "")
             self._change(cached, None)
@@ -183,7 +197,7 @@ class Cache:
         if self._written_while_listing is not None:
             self._written_while_listing.add(key)
 
-    def _offer(self, cached: Stored | None, obj: Json, version: int) -> None:
+    def _offer(self, cached: Stored | None, obj: Object, version: int) -> None:
         if cached and int(cached.resource_version) >= version:
             return
         key, uid = key_of(obj), uid_of(obj)

@@ -3,12 +3,13 @@
 import asyncio
 import math
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, Write
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, is_deleting, uid_of
+from dispatcher.api.objects import is_deleting, uid_of
 from dispatcher.api.store import ClusterView, Store
+from dispatcher.api.types import Object
 from dispatcher.controller.events import EventRecorder
 from dispatcher.controller.informer import Informer
 from dispatcher.controller.polling import Polling, PollingInformer
@@ -165,7 +166,7 @@ class Cluster:
         if self._tasks is not None:
             self._tasks.spawn(f"{self.client.name}: watch {informer.kind.plural}", informer.run)
 
-    def _write_through(self, kind: Kind, answer: Json) -> None:
+    def _write_through(self, kind: Kind, answer: Object) -> None:
         if (informer := self.informers.get(kind)) and answer.get("kind") == kind.name:
             informer.cache.written(answer)
 
@@ -182,11 +183,12 @@ class Cluster:
             uid = write.uid
         elif answer.get("kind") == "Status":
             uid = write.uid or answer.get("details", {}).get("uid", "")
-        elif is_deleting(answer):
-            self._write_through(write.kind, answer)
-            return
         else:
-            uid = uid_of(answer)
+            deleted = cast(Object, answer)
+            if is_deleting(deleted):
+                self._write_through(write.kind, deleted)
+                return
+            uid = uid_of(deleted)
         if informer := self.informers.get(write.kind):
             informer.cache.removed((write.namespace, write.name), uid)
         if answer is None and write.must_exist:

@@ -17,7 +17,8 @@ from prometheus_client import Gauge
 
 from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import LEASE
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import editable
+from dispatcher.api.types import Lease, LeaseSpec, OwnerReference
 from dispatcher.kube.client import Client, may_write
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import cancel
@@ -49,11 +50,11 @@ class ElectionTimers:
 class Sighting:
     """A Lease's record, and when this replica first saw it."""
 
-    spec: Json
+    spec: LeaseSpec
     since: float
 
 
-def sight(previous: Sighting | None, spec: Json, now: float) -> Sighting:
+def sight(previous: Sighting | None, spec: LeaseSpec, now: float) -> Sighting:
     return previous if previous and previous.spec == spec else Sighting(spec, now)
 
 
@@ -64,16 +65,16 @@ def may_acquire(seen: Sighting, identity: str, now: float) -> bool:
     return now >= seen.since + duration
 
 
-def claim(spec: Json, identity: str, timers: ElectionTimers, wall_time: float) -> Json:
+def claim(spec: LeaseSpec, identity: str, timers: ElectionTimers, wall_time: float) -> LeaseSpec:
     """The record that acquires or renews a Lease."""
     stamp = format_micro_time(wall_time)
-    claimed = spec | {
-        "holderIdentity": identity,
-        "leaseDurationSeconds": math.ceil(timers.lease_duration),
-        "renewTime": stamp,
-    }
+    claimed = editable(spec)
+    claimed["holderIdentity"] = identity
+    claimed["leaseDurationSeconds"] = math.ceil(timers.lease_duration)
+    claimed["renewTime"] = stamp
     if spec.get("holderIdentity") != identity:
-        claimed |= {"acquireTime": stamp, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
+        claimed["acquireTime"] = stamp
+        claimed["leaseTransitions"] = spec.get("leaseTransitions", -1) + 1
     return claimed
 
 
@@ -93,7 +94,7 @@ class LeaderElection:
         name: str,
         identity: str,
         timers: ElectionTimers | None = None,
-        owners: Sequence[Json] = (),
+        owners: Sequence[OwnerReference] = (),
     ) -> None:
         """`owners` become the `ownerReferences` of the Lease, if this replica creates it."""
         self._owners = list(owners)
@@ -101,7 +102,7 @@ class LeaderElection:
         self._key = (namespace, name)
         self._identity = identity
         self._timers = timers or ElectionTimers()
-        self._held: Json | None = None
+        self._held: Lease | None = None
         self._seen: Sighting | None = None
         self._leads_until = -math.inf
         self._last_problem = ""
@@ -174,7 +175,7 @@ class LeaderElection:
         if self._seen and not may_acquire(self._seen, self._identity, now):
             self._leads_until = -math.inf
             return
-        record = self._seen.spec if self._seen else {}
+        record: LeaseSpec = self._seen.spec if self._seen else {}
         spec = claim(record, self._identity, self._timers, time.time())
         if lease is None:
             namespace, name = self._key
@@ -185,7 +186,7 @@ class LeaderElection:
         self._seen = Sighting(spec, now)
         self._leads_until = now + self._timers.renew_deadline
 
-    async def _swap(self, lease: Json, spec: Json) -> Json:
+    async def _swap(self, lease: Lease, spec: LeaseSpec) -> Lease:
         metadata = {"resourceVersion": lease["metadata"]["resourceVersion"]}
         return await self._client.patch(LEASE, *self._key, {"metadata": metadata, "spec": spec})
 

@@ -15,7 +15,7 @@ import orjson
 import structlog
 
 from dispatcher.api.kinds import Kind, T_co
-from dispatcher.api.objects import Key
+from dispatcher.api.objects import Key, key_of
 from dispatcher.api.store import Store, Stored
 from dispatcher.controller.cache import Cache, Handler, version_of
 from dispatcher.kube.client import Client, path_of
@@ -28,7 +28,15 @@ _SHORTEST_REST = 0.02
 """How long an informer may work before the other tasks get the loop."""
 _LONGEST_PAUSE = 3.0
 _LONGEST_RETRY_AFTER = 60.0
-_BAD_OBJECT = (ValueError, LookupError, TypeError, AttributeError)
+_IDENTITY = ("name", "uid")
+
+
+def _has_metadata(obj: object, fields: tuple[str, ...]) -> bool:
+    """Whether the object has a numeric resource version, and these fields as strings."""
+    match obj:
+        case {"metadata": {"resourceVersion": str(version), **metadata}} if version.isdecimal():
+            return all(isinstance(metadata.get(field), str) for field in fields)
+    return False
 
 
 class Informer(Generic[T_co]):
@@ -159,13 +167,10 @@ class Informer(Generic[T_co]):
         ):
             version = version_of(page)
             for item in page["items"]:
-                try:
-                    version_of(item)
-                    stored = Stored(item)
-                except _BAD_OBJECT:
-                    self._log.warning("skipped a listed object with malformed metadata")
+                if _has_metadata(item, _IDENTITY):
+                    listed[key_of(item)] = Stored(item)
                 else:
-                    listed[stored.key] = stored
+                    self._log.warning("skipped a listed object with malformed metadata")
                 if time.monotonic() > self._turn_ends:
                     await self._give_way()
         if self.on_restore and self.cache.is_contradicted_by(listed, version):
@@ -214,15 +219,17 @@ class Informer(Generic[T_co]):
     def _take_event(self, line: bytes) -> None:
         try:
             event = orjson.loads(line)
-            event_type, obj = event["type"], event["object"]
-        except _BAD_OBJECT:
+        except orjson.JSONDecodeError:
+            event = None
+        if not (isinstance(event, dict) and "type" in event and "object" in event):
             # It may have been a deletion: only a new list can tell.
-            raise malformed("has a line that is not a watch event") from None
+            raise malformed("has a line that is not a watch event")
+        event_type, obj = event["type"], event["object"]
         if event_type == "ERROR":
             raise from_status(obj)
-        try:
+        if _has_metadata(obj, () if event_type == "BOOKMARK" else _IDENTITY):
             self.cache.watched(event_type, obj)
-        except _BAD_OBJECT:
+        else:
             self._log.warning("skipped a watched object with malformed metadata")
 
     async def _give_way(self) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Key
+from dispatcher.api.objects import Key, key_of
 from dispatcher.api.store import Store, Stored
 from dispatcher.controller.informer import Informer
 from dispatcher.kube.client import Client
@@ -60,7 +60,7 @@ class PollingInformer(Informer):
             pages = self._client.pages(self.kind, name, labels=self.labels, accept=accept)
             try:
                 async for page in pages:
-                    listed |= {stored.key: stored for stored in map(Stored, page["items"])}
+                    listed |= {key_of(item): Stored(item) for item in page["items"]}
             except ApiError as error:
                 if error.status != 403:
                     raise

@@ -13,10 +13,11 @@ from dispatcher.api.actions import Create, update
 from dispatcher.api.formats.names import is_object_name
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CLUSTER, OWN_ACCESS_REVIEW, SECRET
 from dispatcher.api.metadata.exports import IN_PLACE, SENT, exports_name
-from dispatcher.api.objects import Json, Key, annotations_of, clone, key_of, labels_of
+from dispatcher.api.objects import Key, annotations_of, editable, key_of, labels_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import Job, MutableJob, ObjectMeta, Secret
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.declaration import (
     Controller,
@@ -66,10 +67,10 @@ def exported_values_controller(view: ClusterView) -> Controller[Key]:
     return Controller("exported values", decide, watches, executor=_CopyExecutor, concurrency=2)
 
 
-async def _answer_check(cluster: Cluster, is_manager: bool, review: Review) -> None:
+async def _answer_check(cluster: Cluster, is_manager: bool, review: Review[MutableJob]) -> None:
     view, job = cluster.view, review.obj
     queue = cluster_queue_behind(view, review.namespace, queue_name(job))
-    check = queue and is_manager and dispatch_check_of(view, queue)
+    check = dispatch_check_of(view, queue) if queue and is_manager else None
     workers = members_of(view, config_name_of(check) or "") if check else []
     if not await _may_read_secrets(cluster, review.namespace):
         answer = "the manager may not read this namespace's Secrets" if check else IN_PLACE
@@ -97,23 +98,28 @@ async def _may_read_secrets(cluster: Cluster, namespace: str) -> bool:
 class _Copy:
     """The action that copies the Secret for this job, and answers its request."""
 
-    job: Json
+    job: Job
 
 
 class _CopyExecutor(Executor[Key]):
     async def perform(self, key: Key, action: Operation | _Copy) -> None:
         assert isinstance(action, _Copy)
-        job, answered = action.job, clone(action.job)
+        job, answered = action.job, editable(action.job)
         source = await self._source(job)
         if source:
-            metadata = {
+            metadata: ObjectMeta = {
                 "namespace": key[0],
                 "name": exports_name(key[1]),
                 "labels": {keys.TRAVEL: "true"},
                 "ownerReferences": resources.owned_by(JOB, job),
             }
-            header = {"apiVersion": SECRET.api_version, "kind": SECRET.name, "metadata": metadata}
-            copy = header | {"immutable": True, "data": source.get("data") or {}}
+            copy: Secret = {
+                "apiVersion": SECRET.api_version,
+                "kind": SECRET.name,
+                "metadata": metadata,
+                "immutable": True,
+                "data": source.get("data") or {},
+            }
             try:
                 await super().perform(key, Create(SECRET, copy))
             except ApiError as error:
@@ -123,7 +129,7 @@ class _CopyExecutor(Executor[Key]):
         for write in update(JOB, job, answered):
             await super().perform(key, write)
 
-    async def _source(self, job: Json) -> Json | None:
+    async def _source(self, job: Job) -> Secret | None:
         """Only a Secret labelled for propagation is copied, because the copy gets that label."""
         namespace, name = key_of(job)[0], annotations_of(job)[keys.EXPORTS_FROM]
         if not await _may_read_secrets(self.cluster, namespace) or not is_object_name(name):

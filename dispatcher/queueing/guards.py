@@ -12,8 +12,9 @@ from typing import TypeAlias
 
 from dispatcher.api.actions import Action, Create, Delete, Patch
 from dispatcher.api.kinds import POD, WORKLOAD
-from dispatcher.api.objects import Json, Key, controller_of, is_deleting, uid_of
+from dispatcher.api.objects import Key, controller_of, is_deleting, uid_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Object, Workload
 from dispatcher.controller.executor import Confirm, Executor, Operation
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.pods.remaining import JobPods, pods_of
@@ -96,10 +97,10 @@ def stale_cache_guards(
     return list(guards.values())
 
 
-def _confirm_job_exists(job_kind: JobKind, key: Key, workload: Json) -> Confirm:
+def _confirm_job_exists(job_kind: JobKind, key: Key, workload: Workload) -> Confirm:
     """A job that has ended and been deleted must not run again from a stale cache."""
 
-    def holds(job: Json | None) -> bool:
+    def holds(job: AnyJob | None) -> bool:
         return job is not None and not is_deleting(job) and is_controlled_by(workload, job)
 
     return Confirm(job_kind.kind, key, holds, f"{job_kind.kind.name} {key[1]} has been deleted")
@@ -124,7 +125,7 @@ def _confirm_job_has_no_workload(view: ClusterView, job_kind: JobKind, key: Key)
         return None
     name = prebuilt_name(job) or workload_name(job_kind, job)
 
-    def is_not_its_own(workload: Json | None) -> bool:
+    def is_not_its_own(workload: Workload | None) -> bool:
         return workload is None or not is_controlled_by(workload, job)
 
     if not is_not_its_own(view.get(WORKLOAD, key[0], name)):
@@ -133,5 +134,5 @@ def _confirm_job_has_no_workload(view: ClusterView, job_kind: JobKind, key: Key)
     return Confirm(WORKLOAD, (key[0], name), is_not_its_own, message)
 
 
-def _is_not(uid: str, obj: Json | None) -> bool:
+def _is_not(uid: str, obj: Object | None) -> bool:
     return obj is None or uid_of(obj) != uid

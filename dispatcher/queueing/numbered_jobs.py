@@ -5,8 +5,9 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, POD, WORKLOAD
-from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
+from dispatcher.api.objects import Key, controller_of, key_of, uid_of
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import Job, Pod
 from dispatcher.controller.declaration import Controller, Watch
 from dispatcher.controller.executor import ListObjects, Operation, Pause
 from dispatcher.jobframework.job import cancellation, dependencies
@@ -39,7 +40,7 @@ def _decide(view: ClusterView, admits: bool, key: Key, now: float) -> Sequence[O
     return cancellation.expire(job, now, holds_work=admits)
 
 
-def _cancel_tasks(job: Json, indexes: set[int], pods: list[Json]) -> list[Operation]:
+def _cancel_tasks(job: Job, indexes: set[int], pods: list[Pod]) -> list[Operation]:
     # Waiting tasks are skipped first, or they would take the places of those that are stopped.
     skipping = cancellation.skip_indexes(job, pods, indexes)
     actions: list[Operation] = [*skipping, *cancellation.stop_pods(pods, indexes)]
@@ -50,7 +51,7 @@ def _cancel_tasks(job: Json, indexes: set[int], pods: list[Json]) -> list[Operat
     return actions
 
 
-def _with_pods(job: Json, then: Callable[[list[Json]], Sequence[Operation]]) -> ListObjects:
+def _with_pods(job: Job, then: Callable[[list[Pod]], Sequence[Operation]]) -> ListObjects:
     selector = f"batch.kubernetes.io/controller-uid={uid_of(job)}"
     return ListObjects(POD, key_of(job)[0], selector, then)
 

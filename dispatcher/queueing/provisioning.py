@@ -11,8 +11,9 @@ from dispatcher.api.kinds import (
     PROVISIONING_REQUEST_CONFIG,
     WORKLOAD,
 )
-from dispatcher.api.objects import Json, Key, controller_of
+from dispatcher.api.objects import Key, controller_of
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import checks_of, is_finished
 from dispatcher.controller.declaration import Controller, EventHandler, Watch
 from dispatcher.controller.executor import REFUSED, Executor, Operation
@@ -108,5 +109,5 @@ def _owners(old: Stored | None, new: Stored | None) -> Iterator[Key]:
             yield stored.key[0], owner["name"]
 
 
-def _by_check(workload: Json) -> list[str]:
+def _by_check(workload: Workload) -> list[str]:
     return [] if is_finished(workload) else [check["name"] for check in checks_of(workload)]

@@ -19,7 +19,7 @@ import tenacity
 from aiohttp import web
 
 from dispatcher.api.kinds import SELF_REVIEW, SERVICE_ACCOUNT
-from dispatcher.api.objects import Json
+from dispatcher.api.types import OwnerReference
 from dispatcher.controller.election import ElectionTimers, LeaderElection, lead_unelected
 from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
@@ -53,7 +53,7 @@ def replica_identity(listen: Address) -> str:
     return f"{socket.gethostname()}_{sha256(place.encode()).hexdigest()[:16]}"
 
 
-async def lease_owners(client: Client, namespace: str) -> list[Json]:
+async def lease_owners(client: Client, namespace: str) -> list[OwnerReference]:
     """A reference to the process's own service account, if that is in the Lease's namespace.
 
     Uninstalling deletes the account and its roles before the pods have stopped, so the leader can

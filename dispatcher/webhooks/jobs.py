@@ -7,9 +7,8 @@ from typing import TypeVar
 from dispatcher.api import keys
 from dispatcher.api.config import Configuration
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
-from dispatcher.api.objects import Json
 from dispatcher.api.queues import check_rules, is_dispatch_check
-from dispatcher.api.types import MutableAnyJob
+from dispatcher.api.types import LabelSelector, MutableAnyJob
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import reach
@@ -106,7 +105,7 @@ def _labelled_job_webhook(
     )
 
 
-def _queue_label(operator: str) -> Json:
+def _queue_label(operator: str) -> LabelSelector:
     return {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": operator}]}
 
 

@@ -15,7 +15,7 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.objects import clone, labels_of
-from dispatcher.api.types import AnyJob, MutableAnyJob
+from dispatcher.api.types import AnyJob, LabelSelector, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
@@ -24,7 +24,7 @@ _SUBMITTED_WITHOUT_LABEL = (
     "!object.metadata.?managedFields.orValue([]).exists(entry,"
     f" entry.?fieldsV1[?'f:metadata'][?'f:labels'][?'f:{keys.QUEUE_NAME}'].hasValue())"
 )
-_HAS_LABEL = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
+_HAS_LABEL: LabelSelector = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
 
 
 def late_label_webhooks(

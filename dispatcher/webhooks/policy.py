@@ -13,7 +13,7 @@ from dispatcher.api.kinds import JOB, LIMIT_RANGE, NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, RESTRICTED, PodSecurity
 from dispatcher.api.objects import labels_of, name_of
 from dispatcher.api.store import by_namespace
-from dispatcher.api.types import AnyJob, MutableAnyJob, Namespace
+from dispatcher.api.types import AnyJob, LabelSelector, MutableAnyJob, Namespace
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
@@ -26,14 +26,14 @@ from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by,
 
 _WRITES = ("CREATE", "UPDATE")
 _MAX_SHOWN = 8
-_TEAMS = {"matchExpressions": [{"key": keys.DEFAULT_QUEUE, "operator": "Exists"}]}
-_OTHERS_WITH_POD_SECURITY = {
+_TEAMS: LabelSelector = {"matchExpressions": [{"key": keys.DEFAULT_QUEUE, "operator": "Exists"}]}
+_OTHERS_WITH_POD_SECURITY: LabelSelector = {
     "matchExpressions": [
         {"key": keys.DEFAULT_QUEUE, "operator": "DoesNotExist"},
         {"key": ENFORCE, "operator": "In", "values": [BASELINE, RESTRICTED]},
     ]
 }
-_QUEUED = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
+_QUEUED: LabelSelector = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
 _MADE_BY_ITS_CONTROLLER = " || ".join(
     f"({controlled_by(job_kind.kind)} && {may_patch(job_kind.kind, 'status')})"
     for job_kind in JOB_KINDS.values()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json
+from dispatcher.api.types import LabelSelector
 
 _T = TypeVar("_T")
 
@@ -44,8 +44,8 @@ class Webhook:
     operations: tuple[str, ...]
     mutating: bool
     handle: Callable[[Review[Any]], Awaitable[None]]
-    object_selector: Json | None = None
-    namespace_selector: Json | None = None
+    object_selector: LabelSelector | None = None
+    namespace_selector: LabelSelector | None = None
     match_conditions: tuple[str, ...] = ()
     needed: bool = True
     """False makes the webhook fail open: with no answer in a second, the write goes ahead."""

@@ -1,5 +1,6 @@
 """Reads one attempt's pods, Events and logs from its worker, or from its saved log tail."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from aiohttp import web
@@ -67,7 +68,7 @@ class _Subject:
 class Runs:
     """The handlers of the `runs` resource and its subresources."""
 
-    def __init__(self, process: Process, workers: Workers, job_kinds: list[JobKind]) -> None:
+    def __init__(self, process: Process, workers: Workers, job_kinds: Sequence[JobKind]) -> None:
         self._view = process.cluster.view
         self._namespace = process.namespace
         self._workers = workers

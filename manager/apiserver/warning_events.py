@@ -6,7 +6,7 @@ ours. A job gets at most one Event of each reason in `QUIET_SECONDS`, however ma
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
 import orjson
@@ -38,7 +38,7 @@ _log = structlog.get_logger()
 class WarningEvents:
     """The leader's task that watches each healthy worker's warning Events."""
 
-    def __init__(self, process: Process, workers: Workers, job_kinds: list[JobKind]) -> None:
+    def __init__(self, process: Process, workers: Workers, job_kinds: Sequence[JobKind]) -> None:
         self._cluster = process.cluster
         self._workers = workers
         self._job_kinds = job_kinds

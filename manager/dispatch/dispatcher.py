@@ -8,13 +8,14 @@ health, but only the leader decides.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from typing import Any
 
 import structlog
 from prometheus_client import REGISTRY
 
 from dispatcher.api.actions import Action, RequeueAfter
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
-from dispatcher.api.objects import Json, Key
+from dispatcher.api.objects import Key
 from dispatcher.api.store import ClusterView
 from dispatcher.controller.concurrency import MAX_CONCURRENCY
 from dispatcher.controller.declaration import Channel, Controller, WorkerConnection
@@ -219,7 +220,7 @@ class Dispatcher:
         self._watch_statuses[name] = status
         state.catching_up, state.forbidden = status.catching_up, status.forbidden
 
-    def _manager_object_changed(self, kind: Kind, old: Json | None, new: Json | None) -> list[Key]:
+    def _manager_object_changed(self, kind: Kind, old: Any, new: Any) -> list[Key]:
         if self._leading_from is None:
             return []
         self._enqueue(handlers.on_manager_change(self._view, kind, old, new))
@@ -227,9 +228,7 @@ class Dispatcher:
             metrics.observe_workload(old, new)
         return []
 
-    def _worker_object_changed(
-        self, name: str, kind: Kind, old: Json | None, new: Json | None
-    ) -> list[Key]:
+    def _worker_object_changed(self, name: str, kind: Kind, old: Any, new: Any) -> list[Key]:
         if self._leading_from is not None:
             self._enqueue(handlers.on_worker_change(self.current_view(), name, kind, old, new))
         return []

@@ -42,12 +42,12 @@ class DispatchExecutor(Executor[Key]):
         context: Context[Key],
         manager: Cluster,
         view: Callable[[], DispatchView],
-        on_note: Callable[[SetAttemptState], None],
+        on_attempt_state: Callable[[SetAttemptState], None],
     ) -> None:
         super().__init__(context)
         self._manager = manager
         self._current_view = view
-        self._on_note = on_note
+        self._on_attempt_state = on_attempt_state
 
     @property
     def _view(self) -> DispatchView:
@@ -64,13 +64,13 @@ class DispatchExecutor(Executor[Key]):
             case SendJob():
                 await self._send_job(action)
             case RemoteCreate():
-                await self._offer(action)
+                await self._create(action)
             case Lookup():
                 await self._look_up(key, action)
             case DryRun():
                 await self._dry_run(key, action)
             case SetAttemptState():
-                self._remember(action)
+                self._set_attempt_state(action)
             case (
                 ClearAttemptStates()
                 | DelayNextMove()
@@ -85,10 +85,10 @@ class DispatchExecutor(Executor[Key]):
             case _:
                 await super().perform(key, action)
 
-    def _remember(self, note: SetAttemptState) -> None:
-        if self._view.worker(note.worker).attempt_state(note.key, note.run) != note.state:
-            note.apply(self._view)
-            self._on_note(note)
+    def _set_attempt_state(self, change: SetAttemptState) -> None:
+        if self._view.worker(change.worker).attempt_state(change.key, change.run) != change.state:
+            change.apply(self._view)
+            self._on_attempt_state(change)
 
     async def _look_up(self, key: Key, lookup: Lookup) -> None:
         found = Found()
@@ -137,29 +137,29 @@ class DispatchExecutor(Executor[Key]):
             raise
         denied.discard(OPEN_GATES)
 
-    async def _offer(self, offer: RemoteCreate, undo: Callable[[], None] | None = None) -> None:
+    async def _create(self, remote: RemoteCreate, undo: Callable[[], None] | None = None) -> None:
         try:
-            await self.cluster.execute(addressed(offer.create, self.cluster.client.name))
+            await self.cluster.execute(addressed(remote.create, self.cluster.client.name))
         except ApiError as error:
             if undo and error.had_no_effect:
                 undo()
-            view, create = self._view, offer.create
+            view, create = self._view, remote.create
             worker = view.worker(self.cluster.client.name)
             if error.reason == "AlreadyExists":
                 existing = await self.cluster.client.get(create.kind, *key_of(create.body))
-                note = judge_clash(view, worker, offer, existing, self.clock.time())
+                change = judge_clash(view, worker, remote, existing, self.clock.time())
             else:
-                note = judge_refusal(
-                    view, worker, offer, error.status, error.message, self.clock.time()
+                change = judge_refusal(
+                    view, worker, remote, error.status, error.message, self.clock.time()
                 )
-            if note:
-                self._remember(note)
+            if change:
+                self._set_attempt_state(change)
             raise
 
     async def _send_job(self, send: SendJob) -> None:
         _require(send.holds(self._view))
         is_first = send.mark_sent(self._view)
-        await self._offer(send, partial(send.mark_unsent, self._view) if is_first else None)
+        await self._create(send, partial(send.mark_unsent, self._view) if is_first else None)
 
     async def _confirm_no_pods(self, guard: ConfirmNoPods) -> None:
         selector = selector_text(guard.labels)

@@ -11,8 +11,8 @@ from prometheus_client.registry import Collector
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.handlers import active_keys
@@ -22,10 +22,10 @@ from dispatcher.multicluster.remote.orphans import count_unknown_jobs
 _PHASES = ("Waiting", "Parked", "Racing", "Placed", "Stopping", "WorkerLost")
 
 
-class _Standing(NamedTuple):
+class _Summary(NamedTuple):
     phase: str
     since: float
-    owed_to: tuple[str, ...]
+    pending_cleanup_on: tuple[str, ...]
     lost_on: str
     is_held_after_restore: bool
 
@@ -42,15 +42,15 @@ class PlacementGauges(Collector):
         on_lost = Counter(dict.fromkeys(view.workers, 0))
         unknown_fate = 0
         for key in active_keys(view):
-            if standing := view.manager.read(WORKLOAD, *key, _read_standing):
-                counts[standing.phase] += 1
-                ages[standing.phase] = max(ages[standing.phase], now - standing.since)
-                unconfirmed.update(standing.owed_to)
-                on_lost.update(filter(None, [standing.lost_on]))
-                unknown_fate += standing.is_held_after_restore
+            if summary := view.manager.read(WORKLOAD, *key, _summarize):
+                counts[summary.phase] += 1
+                ages[summary.phase] = max(ages[summary.phase], now - summary.since)
+                unconfirmed.update(summary.pending_cleanup_on)
+                on_lost.update(filter(None, [summary.lost_on]))
+                unknown_fate += summary.is_held_after_restore
         for stored in view.manager.store(PENDING_CLEANUP):
-            if debt := stored.read(read_pending_cleanup):
-                unconfirmed.update(worker for worker, _ in debt.unconfirmed)
+            if pending := stored.read(read_pending_cleanup):
+                unconfirmed.update(worker for worker, _ in pending.unconfirmed)
         unknown = {name: count_unknown_jobs(state) for name, state in view.workers.items()}
         yield _gauge("placements", "Workloads in each phase.", "phase", counts)
         yield _gauge("placement_oldest_seconds", "Age of the oldest in each phase.", "phase", ages)
@@ -64,7 +64,7 @@ class PlacementGauges(Collector):
         )
 
 
-def _read_standing(workload: Json) -> _Standing | None:
+def _summarize(workload: Workload) -> _Summary | None:
     condition = find_condition(workload, PLACEMENT)
     if condition is None:
         return None
@@ -79,7 +79,7 @@ def _read_standing(workload: Json) -> _Standing | None:
         # So is one that workers win and reject by turns.
         since = parse_time(condition["lastTransitionTime"])
         since = min(since, placement.rejected_since or since)
-    return _Standing(
+    return _Summary(
         placement.phase,
         since,
         tuple(worker for worker, _ in placement.unconfirmed),

@@ -5,9 +5,9 @@ import time
 from prometheus_client import Counter, Histogram
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import Json
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.history import read_history
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 
 _RACES = Counter("kfleet_races", "Races begun.")
@@ -21,7 +21,7 @@ _DISPATCH_TIME = Histogram(
 _NO_RETRY = ("Deleted", "Finished")
 
 
-def observe_workload(old: Json, new: Json) -> None:
+def observe_workload(old: Workload, new: Workload) -> None:
     if find_condition(old, PLACEMENT) == find_condition(new, PLACEMENT):
         return
     try:
@@ -34,7 +34,7 @@ def observe_workload(old: Json, new: Json) -> None:
         _WINS.labels(after.winner.worker).inc()
         _DISPATCH_TIME.observe(max(0.0, time.time() - (before.racing_since or time.time())))
     if before.winner and before.attempt != after.attempt:
-        attempts = {each.get("attempt"): each for each in read_history(new).attempts}
+        attempts = {ended.get("attempt"): ended for ended in read_history(new).attempts}
         reason = attempts.get(before.attempt, {}).get("reason", "Unknown")
         if reason not in _NO_RETRY:
             _RETRIES.labels(before.winner.worker, reason).inc()

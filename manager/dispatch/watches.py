@@ -17,7 +17,8 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.metadata.claims import CLAIM_HOME, HOME_LABEL
-from dispatcher.api.objects import Json, Key, annotations_of
+from dispatcher.api.objects import Key, annotations_of
+from dispatcher.api.types import Workload
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.declaration import Watch, parsed
 from dispatcher.controller.polling import Polling, PollingInformer
@@ -42,7 +43,7 @@ class WatchStatus:
     catching_up: bool = True
 
 
-Handler: TypeAlias = Callable[[Kind, Json | None, Json | None], list[Key]]
+Handler: TypeAlias = Callable[[Kind, Any, Any], list[Key]]
 
 
 def manager_watches(process: Process, handler: Handler) -> list[Watch[Key]]:
@@ -131,7 +132,7 @@ class _BoundNamespaces:
         return bound & {*(namespace for namespace, _ in in_use), *informer.refusals}
 
 
-def _by_propagation(workload: Json) -> tuple[str, ...]:
+def _by_propagation(workload: Workload) -> tuple[str, ...]:
     return ("propagates",) if keys.CARGO in annotations_of(workload) else ()
 
 

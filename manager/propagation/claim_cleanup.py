@@ -6,8 +6,9 @@ from dispatcher.api import keys
 from dispatcher.api.actions import delete
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM, WORKLOAD, Kind
 from dispatcher.api.metadata.claims import CLAIM_HOME, home_name, read_home
-from dispatcher.api.objects import Json, Key, labels_of
+from dispatcher.api.objects import Key, labels_of
 from dispatcher.api.store import Stored
+from dispatcher.api.types import AnyJob, ConfigMap, PersistentVolumeClaim
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.declaration import (
     Controller,
@@ -91,11 +92,11 @@ class ClaimCleanup:
         ]
 
     def _delete_claims(
-        self, cleanup: Cleanup, kind: Kind, worker: Cluster, job: Json | None
+        self, cleanup: Cleanup, kind: Kind, worker: Cluster, job: AnyJob | None
     ) -> list[Operation]:
         ours = claim_labels(manager_id(self._cluster.view), cleanup.job_uid)
 
-        def delete_claim(key: Key, claim: Json | None) -> list[Operation]:
+        def delete_claim(key: Key, claim: PersistentVolumeClaim | None) -> list[Operation]:
             if claim and not ours.items() <= labels_of(claim).items():
                 return []
             actions: list[Operation] = []
@@ -128,7 +129,7 @@ class ClaimCleanup:
             ),
         ]
 
-    def _home_on(self, worker: str, claim_key: Key) -> Json | None:
+    def _home_on(self, worker: str, claim_key: Key) -> ConfigMap | None:
         stored = self._cluster.view.get(CLAIM_HOME, self._process.namespace, home_name(*claim_key))
         home = read_home(stored) if stored else None
         return stored if home and home.worker == worker else None

@@ -12,8 +12,9 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Patch, RequeueAfter
 from dispatcher.api.kinds import LOCAL_QUEUE, NAMESPACE
 from dispatcher.api.metadata.pod_security import PRIVILEGED, PodSecurity
-from dispatcher.api.objects import Json, labels_of
+from dispatcher.api.objects import labels_of
 from dispatcher.api.store import ClusterView, Stored, by_namespace
+from dispatcher.api.types import Namespace
 from dispatcher.controller.declaration import Controller, Watch, WorkerHealth
 from dispatcher.controller.executor import Executor, Get, Operation, WriteTo
 from dispatcher.kube.errors import ApiError
@@ -53,7 +54,7 @@ def _decide(view: ClusterView, workers: Workers, key: _Key, _now: float) -> list
     if not (worker and wanted) or worker.health.state != "healthy" or wanted.level == PRIVILEGED:
         return []
 
-    def raise_level(namespace: Json | None) -> list[Operation]:
+    def raise_level(namespace: Namespace | None) -> list[Operation]:
         if namespace is None or labels_of(namespace).get(keys.MANAGER_ID) != manager_id(view):
             return []
         labels = _enforced(namespace).labels_to_reach(wanted)
@@ -75,5 +76,5 @@ class _PodSecurityExecutor(Executor[_Key]):
             super().on_failure(key, error)
 
 
-def _enforced(namespace: Json) -> PodSecurity:
+def _enforced(namespace: Namespace) -> PodSecurity:
     return PodSecurity.of(labels_of(namespace))

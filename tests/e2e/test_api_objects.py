@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.crds.definitions import RESOURCES, build_crd
+from dispatcher.api.definitions import RESOURCES, build_crd
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.errors import SandboxError
 from tests.e2e.support import build, eventually, together

@@ -17,7 +17,7 @@ from structlog.testing import capture_logs
 
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.config import Configuration
-from dispatcher.api.crds.definitions import build_crds
+from dispatcher.api.definitions import build_crds
 from dispatcher.api.keys import DISPATCH_CONTROLLER
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,

@@ -9,7 +9,7 @@ import pytest
 from dispatcher.api import kinds
 from dispatcher.api.actions import Create, Delete, Patch
 from dispatcher.api.config import Configuration
-from dispatcher.api.crds.definitions import RESOURCES
+from dispatcher.api.definitions import RESOURCES
 from dispatcher.api.objects import controller_of, key_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.reports.history import read_history

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
-from dispatcher.api.objects import Json
 from dispatcher.api.store import Stored
+from dispatcher.api.types import Object
 from dispatcher.controller.declaration import Controller, Watch, parsed
 from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.clusters.agent_report import AgentReport
@@ -24,7 +24,7 @@ from dispatcher.server.process import Process
 _FENCE_LABEL = keys.FENCE_EPOCH.encode()
 
 
-FencedHandler: TypeAlias = Callable[[Kind, Json | None, Json | None], Iterable[str]]
+FencedHandler: TypeAlias = Callable[[Kind, Object | None, Object | None], Iterable[str]]
 
 
 class Fence:

@@ -8,7 +8,7 @@ from functools import partial
 from dispatcher.api import keys
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import LEASE, POD, Kind
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Object
 from dispatcher.controller.declaration import (
     Controller,
 )
@@ -30,7 +30,7 @@ class _StopOrphanPods:
 
 
 def orphan_pods_controller(fence: Fence) -> Controller[str]:
-    def changed(kind: Kind, old: Json | None, new: Json | None) -> list[str]:
+    def changed(kind: Kind, old: Object | None, new: Object | None) -> list[str]:
         return [_KEY] if may_leave_orphan_pods(fence.current_view(), kind, old, new) else []
 
     return Controller(

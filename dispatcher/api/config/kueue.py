@@ -5,7 +5,7 @@ Durations are in seconds. A feature that is off is None.
 
 import difflib
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 from pydantic import Field, field_validator, model_validator
 
@@ -25,7 +25,8 @@ from dispatcher.api.config.values import (
 )
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.metadata.values import Strategy
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import editable
+from dispatcher.api.types import LabelSelector, MutableLabelRequirement
 
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 PreemptionStrategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
@@ -203,17 +204,23 @@ class Configuration(Section):
     multi_kueue: MultiKueue = MultiKueue()
     kfleet: Settings = Settings()
 
-    def outside_system_namespaces(self, selector: Json | None) -> Json:
+    def outside_system_namespaces(self, selector: LabelSelector | None) -> LabelSelector:
         """Narrows a namespace selector, so that kfleet can never keep a cluster from starting."""
-        narrowed = dict(selector or {})
+        narrowed = editable(selector or LabelSelector())
         expressions = narrowed.get("matchExpressions") or []
         system = sorted({"kube-system", self.namespace})
-        exclusion = {"key": NAMESPACE_NAME_LABEL, "operator": "NotIn", "values": system}
+        exclusion: MutableLabelRequirement = {
+            "key": NAMESPACE_NAME_LABEL,
+            "operator": "NotIn",
+            "values": system,
+        }
         if exclusion not in expressions:
             narrowed["matchExpressions"] = [*expressions, exclusion]
         return narrowed
 
     @cached_property
-    def managed_jobs_namespace_selector(self) -> Json:
+    def managed_jobs_namespace_selector(self) -> LabelSelector:
         stated = self.stated_namespace_selector
-        return self.outside_system_namespaces(stated.to_json() if stated else None)
+        return self.outside_system_namespaces(
+            cast(LabelSelector, stated.to_json()) if stated else None
+        )

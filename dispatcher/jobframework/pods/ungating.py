@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, delete, update
+from dispatcher.api.actions import Action, delete, update, update_finalizer
 from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.api.kinds import NODE, POD, WORKLOAD
 from dispatcher.api.objects import (
@@ -24,12 +24,13 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import Node, Pod, PodSet, Workload
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
+from dispatcher.jobframework.pods.disruptions import TRACKING_FINALIZER
 from dispatcher.jobframework.workload.templates import assignments_of
 from dispatcher.scheduler.objects.read.nodes import has_ended, read_node, workload_of
 from dispatcher.scheduler.topology.model import PodRequirements
 
 # Each write has the Workload decided again, so a long list would only grow stale.
-_WRITES_PER_DECISION = 128
+_PODS_PER_DECISION = 128
 
 
 def by_workload(pod: Pod) -> tuple[str, ...]:
@@ -64,10 +65,11 @@ def decide_pods(view: ClusterView, key: Key, now: float) -> list[Action]:
     if not workload or not is_admitted(workload) or is_evicted(workload) or is_finished(workload):
         return []
     pods = sorted(view.find(POD, by_workload, "/".join(key)), key=name_of)
-    return list(islice(_writes(view, workload, pods), _WRITES_PER_DECISION))
+    writes = islice(_writes(view, workload, pods), _PODS_PER_DECISION)
+    return [write for of_one_pod in writes for write in of_one_pod]
 
 
-def _writes(view: ClusterView, workload: Workload, pods: Sequence[Pod]) -> Iterator[Action]:
+def _writes(view: ClusterView, workload: Workload, pods: Sequence[Pod]) -> Iterator[list[Action]]:
     assignments = assignments_of(workload)
     for pod_set in workload["spec"]["podSets"]:
         if topology := assignments.get(pod_set["name"], {}).get("topologyAssignment"):
@@ -93,17 +95,22 @@ class _Places:
         done = (pod for pod in pods if status_of(pod).get("phase") == "Succeeded")
         self._done = Counter(map(self._domain_of, done))
 
-    def delete_stranded(self) -> Iterator[Action]:
-        """A selector cannot be taken back, so a pod whose place has moved must be made anew."""
+    def delete_stranded(self) -> Iterator[list[Action]]:
+        """Deletes the unbound pods whose domain is no longer assigned.
+
+        A node selector cannot be changed, so the job's controller must create such a pod again.
+        Without the tracking finalizer, the Job controller does not count the pod as a failure.
+        """
         staying = [pod for pod in self._released if not is_deleting(pod)]
         excess = Counter(map(self._domain_of, staying)) - Counter(self._domains.totals())
         for pod in reversed(staying):
             values = self._domain_of(pod)
             if _is_unbound(pod) and excess[values] > 0 and all(values):
                 excess[values] -= 1
-                yield delete(POD, pod, if_unchanged=True)
+                uncount = update_finalizer(POD, pod, TRACKING_FINALIZER, present=False)
+                yield [*uncount, delete(POD, pod, if_unchanged=not uncount)]
 
-    def release(self) -> Iterator[Action]:
+    def release(self) -> Iterator[list[Action]]:
         """Pods go to their rank's place. Those that have none, or find it taken, get the rest."""
         others = []
         for pod in self._gated:
@@ -111,15 +118,15 @@ class _Places:
             if values is not None and self._vacant[values] > 0:
                 self._vacant[values] -= 1
                 if self._takes(values, pod):
-                    yield from self._ungate(pod, values)
+                    yield self._ungate(pod, values)
             elif values not in self._emptying:
                 others.append(pod)
         # A place whose pod has succeeded may have been given back, so it comes last.
         spare = sorted(self._vacant.elements(), key=self._done.__getitem__)
         for pod in others:
-            if values := next((each for each in spare if self._takes(each, pod)), None):
+            if values := next((place for place in spare if self._takes(place, pod)), None):
                 spare.remove(values)
-                yield from self._ungate(pod, values)
+                yield self._ungate(pod, values)
 
     def _domain_of(self, pod: Pod) -> Values:
         selector = pod["spec"].get("nodeSelector") or {}

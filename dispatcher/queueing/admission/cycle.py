@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 
 import structlog
 
+from dispatcher.api import objects
 from dispatcher.api.actions import Action, RequeueAfter
 from dispatcher.api.kinds import WORKLOAD, Kind
-from dispatcher.api.objects import Key
 from dispatcher.api.store import Stored
 from dispatcher.controller.declaration import Channel, Controller, Watch
 from dispatcher.controller.executor import Context, Executor
@@ -23,6 +23,7 @@ from dispatcher.queueing.admission.queue_status import QueueStatusWriter
 from dispatcher.queueing.admission.removed_workloads import removed_workloads_controller
 from dispatcher.queueing.admission.ungating import ungating_controller
 from dispatcher.queueing.settings import admission_settings
+from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.admitter import KINDS, Admitter
 from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 from dispatcher.server.process import Process
@@ -51,7 +52,7 @@ class Admission:
         self._cycles: Channel[str] = Channel()
         self._decided: Channel[Key] = Channel()
         self._explained: Channel[Key] = Channel()
-        self._removed: Channel[Key] = Channel()
+        self._removed: Channel[objects.Key] = Channel()
         self._topology_in_use: Channel[None] = Channel()
 
     def controllers(self) -> list[Controller[Any]]:

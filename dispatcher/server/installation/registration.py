@@ -84,7 +84,7 @@ class Registration:
         return authority
 
     async def install(self) -> None:
-        from dispatcher.api.crds.definitions import build_crds, build_template_crds
+        from dispatcher.api.definitions import build_crds, build_template_crds
 
         authority = await self.load_authority()
         process, endpoint = self._process, self._endpoint

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from dispatcher.api.crds.definitions import RESOURCES, build_crd
+from dispatcher.api.definitions import RESOURCES, build_crd
 
 MODELS = {model.api_kind.name: model for model in RESOURCES}
 WEBHOOK = {"url": "https://127.0.0.1:9443/convert"}

@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 import yaml
 
-from dispatcher.api.crds.definitions import build_crds
+from dispatcher.api.definitions import build_crds
 from tests.reference import reference
 from tests.unit.api.schemas import MODELS, WEBHOOK, crd_of, schema_of, version_of
 

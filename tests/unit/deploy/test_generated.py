@@ -1,6 +1,6 @@
 from deploy.generate import chart, examples, object_types, rights, values
 from deploy.generate.files import CHART, ROOT
-from dispatcher.api.crds.definitions import build_crds
+from dispatcher.api.definitions import build_crds
 from dispatcher.api.kinds import CRD
 from dispatcher.api.objects import name_of
 from dispatcher.server.rbac import shipped_roles as roles

@@ -8,7 +8,7 @@ from dispatcher.api import keys
 from dispatcher.api.config import Configuration
 from dispatcher.api.config.ignored import IGNORED_KEYS
 from dispatcher.api.config.parse import key_paths
-from dispatcher.api.crds.definitions import build_crds
+from dispatcher.api.definitions import build_crds
 from dispatcher.api.kinds import KUEUE_VERSION, WORKLOAD
 from dispatcher.api.validation.unsupported_fields import PREFIX, UNSUPPORTED_KEYS
 from dispatcher.integrations.registry import JOB_KINDS

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dispatcher.api.crds.definitions import build_template_crds
 from dispatcher.api.crds.templates import TEMPLATE_RESOURCES
+from dispatcher.api.definitions import build_template_crds
 from kfleet.client.errors import KfleetError
 from kfleet.client.submit.drafts import main_container
 from kfleet.client.submit.options import PodOptions

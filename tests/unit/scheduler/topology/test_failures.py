@@ -1,6 +1,8 @@
 """Tests what happens to a Workload with a topology assignment when it loses a node."""
 
 from dispatcher.api import kinds
+from dispatcher.jobframework.pods.disruptions import TRACKING_FINALIZER
+from dispatcher.jobframework.pods.ungating import decide_pods
 from dispatcher.scheduler.model import Key
 from kfleet.sandbox.manifests import RACK
 from tests.unit.scheduler.bridge import NAMESPACE
@@ -101,6 +103,22 @@ def test_a_slot_that_another_pod_has_taken_is_replaced_with_its_pod():
     assert racks.hosts("job") == ["r1-h1", "r1-h2"]
     racks.ungate("job")
     assert (racks.get("job-1", kinds.POD), racks.sent_to("job-0")) == (None, "r1-h1")
+
+
+def test_an_unbound_pod_that_must_move_is_not_counted_as_the_jobs_failure():
+    racks = Racks(hosts=3)
+    racks.ask("job", pod_set(1, gpus=2))
+    racks.make_pods("job")
+    racks.edit("job-0", kinds.POD, metadata={"finalizers": [TRACKING_FINALIZER]})
+    racks.ungate("job")
+    racks.occupy("r1-h1", 1)
+    racks.run(TIMEOUT + 10)
+
+    uncount, deletion = decide_pods(racks.view, (NAMESPACE, "job"), racks.now)
+
+    assert uncount.patch["metadata"]["finalizers"] == []
+    # The first write changes the version, so the second must not depend on it.
+    assert (deletion.name, deletion.resource_version) == ("job-0", "")
 
 
 def test_a_node_whose_pods_are_done_for_good_may_go():
