@@ -6,7 +6,7 @@ from dispatcher.api import kinds
 from dispatcher.api.actions import Patch
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import key_of
+from dispatcher.api.objects import clone, key_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import has_quota
 from dispatcher.scheduler.model import Key
@@ -30,7 +30,7 @@ class Bridge:
         self.put(kinds.LOCAL_QUEUE, build(kinds.LOCAL_QUEUE, "jobs", NAMESPACE, spec=spec))
 
     def put(self, kind, obj):
-        version = str(next(self._versions))
+        obj, version = clone(obj), str(next(self._versions))
         obj["metadata"].setdefault("uid", f"uid-{version}")
         obj["metadata"].setdefault("creationTimestamp", format_time(self.now))
         obj["metadata"]["resourceVersion"] = version
