@@ -19,7 +19,7 @@ import orjson
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.objects import Json
 from dispatcher.api.reasons.storage import decode_codes, encode_codes
-from dispatcher.api.types import Workload
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import PLACEMENT
 
 VERSION = 1
@@ -146,7 +146,7 @@ def read_placement(workload: Workload) -> Placement:
     return Placement() if condition is None else decode(condition["message"])
 
 
-def write_placement(workload: Workload, placement: Placement, now: float) -> None:
+def write_placement(workload: MutableWorkload, placement: Placement, now: float) -> None:
     condition = Condition(
         PLACEMENT, placement.winner is not None, placement.phase, encode(placement)
     )

@@ -13,7 +13,7 @@ from dispatcher.api.kinds import (
     WORKLOAD,
     Kind,
 )
-from dispatcher.api.objects import clone, name_of
+from dispatcher.api.objects import editable, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.fleet_view import WorkerView, read_view, write_view
 from dispatcher.api.types import MultiKueueCluster, Workload
@@ -65,7 +65,7 @@ def cluster_status(
 
 
 def publish(cluster: MultiKueueCluster, found: WorkerView, now: float) -> list[Action]:
-    edited = clone(cluster)
+    edited = editable(cluster)
     write_view(edited, found, now)
     return update_status(MULTIKUEUE_CLUSTER, cluster, edited)
 

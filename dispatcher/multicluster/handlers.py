@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
@@ -18,7 +19,6 @@ from dispatcher.api.kinds import (
 )
 from dispatcher.api.metadata.claims import CLAIM_HOME, read_home
 from dispatcher.api.objects import (
-    Json,
     Key,
     annotations_of,
     finalizers_of,
@@ -30,7 +30,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import Placement, UnreadablePlacementError, decode
 from dispatcher.api.queues import check_rules
-from dispatcher.api.types import AnyJob, Object, Workload
+from dispatcher.api.types import AnyJob, Object, ObjectMeta, Workload
 from dispatcher.api.workloads import (
     PLACEMENT,
     by_owner,
@@ -69,10 +69,11 @@ class Requests:
         self.workers += [(worker, key) for worker in workers]
 
 
-def on_manager_change(
-    view: DispatchView, kind: Kind, old: Json | None, new: Json | None
-) -> Requests:
-    """Handles the creation, update or deletion of an object on the manager's cluster."""
+def on_manager_change(view: DispatchView, kind: Kind, old: Any, new: Any) -> Requests:
+    """Handles the creation, update or deletion of an object on the manager's cluster.
+
+    `old` and `new` are objects of that kind, or None before a creation and after a deletion.
+    """
     requests = Requests()
     obj = new or old
     if obj is None:
@@ -102,7 +103,7 @@ def on_manager_change(
 
 
 def _on_job_change(
-    view: DispatchView, kind: Kind, obj: Object, old: Json | None, new: Json | None
+    view: DispatchView, kind: Kind, obj: AnyJob, old: AnyJob | None, new: AnyJob | None
 ) -> Requests:
     requests = Requests()
     for key in _keys_for_job(view, kind, obj):
@@ -116,7 +117,7 @@ def _on_job_change(
 
 
 def _observe_workload(
-    view: DispatchView, obj: Object, old: Json | None, new: Json | None
+    view: DispatchView, obj: Workload, old: Workload | None, new: Workload | None
 ) -> list[str]:
     """Updates the view's memory of a Workload, and returns the workers that its change concerns."""
     if new is None and is_deleting(obj) and _may_have_remote_objects(obj):
@@ -133,10 +134,11 @@ def _observe_workload(
     return sorted(workers)
 
 
-def on_worker_change(
-    view: DispatchView, worker: str, kind: Kind, old: Json | None, new: Json | None
-) -> Requests:
-    """Handles the creation, update or deletion of an object on a worker."""
+def on_worker_change(view: DispatchView, worker: str, kind: Kind, old: Any, new: Any) -> Requests:
+    """Handles the creation, update or deletion of an object on a worker.
+
+    `old` and `new` are as for `on_manager_change`.
+    """
     requests = Requests()
     if kind is LEASE:
         if shows_a_new_restore(old, new):
@@ -148,9 +150,9 @@ def on_worker_change(
         return requests
     if kind in QUEUE_KINDS:
         # Only a queue's spec matters. Everything is enqueued once a worker's caches have synced.
-        queue, edited = new or old or {}, (old or {}).get("spec") != (new or {}).get("spec")
+        edited = (old or {}).get("spec") != (new or {}).get("spec")
         if edited and view.worker(worker).is_synced:
-            requests.placements += _unplaced_keys(view, key_of(queue)[0])
+            requests.placements += _unplaced_keys(view, key_of(new or old)[0])
         return requests
     found = {key: None for obj in (old, new) if obj and (key := manager_key_of(obj))}
     if kind is not WORKLOAD and new is None and old is not None:
@@ -163,17 +165,18 @@ def on_worker_change(
     return requests
 
 
-def _is_progress_only(view: DispatchView, old: Json | None, new: Json | None) -> bool:
+def _is_progress_only(view: DispatchView, old: AnyJob | None, new: AnyJob | None) -> bool:
     """Whether a job changed only in its status, and has no result. Its winner need not react."""
     job_kind = view.settings.job_kind_of(new)
     if old is None or new is None or job_kind is None or job_kind.outcome(new):
         return False
-    before = {**old["metadata"], "resourceVersion": new["metadata"]["resourceVersion"]}
-    return before == new["metadata"] and old["spec"] == new["spec"]
+    version = new["metadata"]["resourceVersion"]
+    before: ObjectMeta = {**old["metadata"], "resourceVersion": version}
+    return before == new["metadata"] and bool(old["spec"] == new["spec"])
 
 
 def _concerns_placement(
-    view: DispatchView, worker: str, key: Key, kind: Kind, changed: Json | None
+    view: DispatchView, worker: str, key: Key, kind: Kind, changed: Object | None
 ) -> bool:
     """Whether the placement reconciler may react to a change of this object on a worker."""
     workload = view.manager.get(WORKLOAD, *key)
@@ -255,13 +258,15 @@ def _keys_for_job(view: DispatchView, kind: Kind, job: AnyJob) -> list[Key]:
     return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
 
 
-def _set_up_of(kind: Kind, obj: Object | None) -> object:
+def _set_up_of(kind: Kind, obj: Any) -> object:
     """Returns the parts of a queue, check or cluster that dispatch reads. Status is not one."""
     if obj is None:
         return None
-    is_queue = kind in (CLUSTER_QUEUE, LOCAL_QUEUE)
-    spec = (check_rules(obj), flavors_of(obj)) if is_queue else obj.get("spec")
-    return spec, labels_of(obj), annotations_of(obj)
+    metadata = labels_of(obj), annotations_of(obj)
+    if kind is CLUSTER_QUEUE:
+        return metadata, check_rules(obj), flavors_of(obj)
+    # Dispatch reads only `clusterQueue` from a LocalQueue's spec, and that cannot be edited.
+    return metadata if kind is LOCAL_QUEUE else (metadata, obj.get("spec"))
 
 
 def _placement_of(workload: Workload | None) -> Placement | None:

@@ -2,16 +2,15 @@
 
 from functools import cached_property
 
-from dispatcher.api import keys
-from dispatcher.api.actions import RequeueAfter, event, update, update_status
+from dispatcher.api.actions import RequeueAfter, event, update_status
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, clone, finalizers_of, status_of
+from dispatcher.api.objects import clone, status_of
 from dispatcher.api.placement import Placement, write_placement
 from dispatcher.api.reports.history import History, read_history, write_history
-from dispatcher.api.types import Workload
-from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check, unplaced_pod_sets
-from dispatcher.multicluster.core.dispatch import Dispatch
+from dispatcher.api.types import MutableAdmissionCheckState, MutableWorkload, Workload
+from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check
+from dispatcher.multicluster.core.dispatch import Dispatch, editable_assignments, editable_check
 from dispatcher.multicluster.core.steps import Step
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.nomination.candidates import (
@@ -29,11 +28,11 @@ class PlacementUpdate:
     Transitions edit the Workload and its placement in place. `steps` then returns what to write.
     """
 
-    def __init__(self, view: DispatchView, dispatch: Dispatch, now: float) -> None:
+    def __init__(self, view: DispatchView, dispatch: Dispatch[MutableWorkload], now: float) -> None:
         self.view = view
         self.dispatch = dispatch
         self.now = now
-        self.stored: Json = clone(dispatch.workload)
+        self.stored: Workload = clone(dispatch.workload)
         self.before: list[Step] = []
         """Steps that must succeed before the Workload is written."""
         self.after: list[Step] = []
@@ -46,13 +45,18 @@ class PlacementUpdate:
             self._history = read_history(self.stored)
         return self._history
 
+    @property
+    def check(self) -> MutableAdmissionCheckState | None:
+        """The dispatch check, to be edited in place."""
+        return editable_check(self.dispatch.workload, self.dispatch.check)
+
     @cached_property
     def candidates(self) -> Candidates:
         return find_candidates(self.view, self.dispatch)
 
     def set_message(self, message: str, state: str | None = None) -> None:
         """Sets the dispatch check's message, and its state if one is given."""
-        if check := self.dispatch.check:
+        if check := self.check:
             set_check(check, state or check["state"], message[:MAX_MESSAGE], self.now)
 
     def emit_event(self, reason: str, message: str, *, warning: bool = False) -> None:
@@ -79,8 +83,9 @@ class PlacementUpdate:
         if self._history is not None:
             write_history(workload, self._history, self.now)
         if (self.dispatch.check or {}).get("state") == "Ready":
-            for assignment in unplaced_pod_sets(workload):
-                assignment["delayedTopologyRequest"] = "Ready"
+            for assignment in editable_assignments(workload):
+                if assignment.get("delayedTopologyRequest") == "Pending":
+                    assignment["delayedTopologyRequest"] = "Ready"
         if self.view.settings.admits and placement.phase == "Placed":
             admit_if_ready(workload, self.now)
         write = update_status(WORKLOAD, self.stored, workload)
@@ -103,9 +108,8 @@ class PlacementUpdate:
         if placement.nominated:
             shown["nominatedClusterNames"] = placement.nominated
         elif winner and winner.stopping_since is None:
-            if winner.worker in (
-                stored.get("nominatedClusterNames") or [stored.get("clusterName")]
-            ):
+            accepted = stored.get("nominatedClusterNames") or [stored.get("clusterName", "")]
+            if winner.worker in accepted:
                 shown["clusterName"] = winner.worker
             else:
                 shown["nominatedClusterNames"] = [winner.worker]
@@ -123,12 +127,3 @@ def list_reasons(reasons: dict[str, str]) -> str:
     if len(reasons) > len(shown):
         shown.append(f"and {len(reasons) - len(shown)} more")
     return "; ".join(shown)
-
-
-def set_finalizer(workload: Workload, wanted: bool) -> list[Step]:
-    others = [each for each in finalizers_of(workload) if each != keys.PLACEMENT_FINALIZER]
-    if wanted == (len(others) < len(finalizers_of(workload))):
-        return []
-    edited = clone(workload)
-    edited["metadata"]["finalizers"] = [*others, keys.PLACEMENT_FINALIZER] if wanted else others
-    return [*update(WORKLOAD, workload, edited)]

@@ -17,7 +17,7 @@ import orjson
 
 from dispatcher.api.conditions import Condition, find_condition, remove_condition, set_condition
 from dispatcher.api.reasons.codes import MAX_CAUSES, Cause, Code, Reason, causes_of, recognize
-from dispatcher.api.types import Workload
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import QUOTA_RESERVED
 
 PENDING_CODES = "kfleet.io/Reason"
@@ -71,7 +71,7 @@ def apply_stamp(text: str, stored: object) -> str:
     return text
 
 
-def set_pending_reason(workload: Workload, reason: str, message: str, now: float) -> None:
+def set_pending_reason(workload: MutableWorkload, reason: str, message: str, now: float) -> None:
     """Sets `QuotaReserved=False` and its codes, for one status write.
 
     The codes change only with the text, so they never cause a write, not even after an upgrade.
@@ -86,7 +86,7 @@ def set_pending_reason(workload: Workload, reason: str, message: str, now: float
         set_condition(workload, Condition(PENDING_CODES, True, "Recorded", codes), now)
 
 
-def clear_pending_codes(workload: Workload) -> None:
+def clear_pending_codes(workload: MutableWorkload) -> None:
     """For the write that reserves quota."""
     remove_condition(workload, PENDING_CODES)
 

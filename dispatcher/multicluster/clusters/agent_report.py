@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.shapes import has_shape, parse_json
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.types import Lease
 
@@ -24,9 +25,11 @@ def encode_report(report: AgentReport | None) -> str:
 
 
 def read_report(heartbeat: Lease) -> AgentReport | None:
-    try:
-        record = orjson.loads(annotations_of(heartbeat)[keys.ADMITS])
-        uncounted, frameworks = tuple(map(str, record["uncounted"])), record.get("frameworks")
-        return AgentReport(uncounted, None if frameworks is None else tuple(map(str, frameworks)))
-    except (KeyError, TypeError, ValueError):
+    """Returns None if the heartbeat has no report, or a malformed one."""
+    record = parse_json(annotations_of(heartbeat).get(keys.ADMITS, ""), {"uncounted": [str]})
+    if record is None or "uncounted" not in record:
         return None
+    uncounted, frameworks = tuple(record["uncounted"]), record.get("frameworks")
+    if frameworks is None:
+        return AgentReport(uncounted)
+    return AgentReport(uncounted, tuple(frameworks)) if has_shape(frameworks, [str]) else None

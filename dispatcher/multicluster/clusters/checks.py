@@ -7,12 +7,11 @@ from dispatcher.api.kinds import (
     KUEUE_GROUP,
     MULTIKUEUE_CLUSTER,
     MULTIKUEUE_CONFIG,
-    Kind,
 )
-from dispatcher.api.objects import Json, clone
+from dispatcher.api.objects import editable
 from dispatcher.api.queues import is_dispatch_check, parameters_name
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import MultiKueueCluster
+from dispatcher.api.types import AdmissionCheck, MultiKueueCluster
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.clusters.members import config_named, members_of
 
@@ -29,8 +28,9 @@ def decide_cluster(view: ClusterView, name: str, health: Health, now: float) -> 
     if health.state == "connecting" and stored:
         return []
     healthy = health.state == "healthy"
-    condition = Condition(ACTIVE, healthy, health.reason, health.message)
-    actions = _write(MULTIKUEUE_CLUSTER, cluster, condition, now)
+    edited = editable(cluster)
+    set_condition(edited, Condition(ACTIVE, healthy, health.reason, health.message), now)
+    actions = update_status(MULTIKUEUE_CLUSTER, cluster, edited)
     if health.state == "lost" and (stored is None or stored.get("reason") != health.reason):
         actions.append(
             event(MULTIKUEUE_CLUSTER, cluster, health.reason, health.message, warning=True)
@@ -43,15 +43,17 @@ def decide_check(view: ClusterView, name: str, now: float) -> list[Action]:
     check = view.get(ADMISSION_CHECK, "", name)
     if check is None or not is_dispatch_check(check):
         return []
-    return _write(ADMISSION_CHECK, check, _check_condition(view, check), now)
+    edited = editable(check)
+    set_condition(edited, _check_condition(view, check), now)
+    return update_status(ADMISSION_CHECK, check, edited)
 
 
-def config_name_of(check: Json) -> str | None:
+def config_name_of(check: AdmissionCheck) -> str | None:
     """The MultiKueueConfig that a check's parameters name."""
     return parameters_name(check, MULTIKUEUE_CONFIG)
 
 
-def _check_condition(view: ClusterView, check: Json) -> Condition:
+def _check_condition(view: ClusterView, check: AdmissionCheck) -> Condition:
     config_name = config_name_of(check)
     if not config_name:
         message = f"spec.parameters must name a MultiKueueConfig of the API group {KUEUE_GROUP}"
@@ -82,9 +84,3 @@ def _why_inactive(cluster: MultiKueueCluster) -> str:
     if is_true(cluster, ACTIVE):
         return ""
     return (find_condition(cluster, ACTIVE) or {}).get("reason") or "Connecting"
-
-
-def _write(kind: Kind, old: Json, condition: Condition, now: float) -> list[Action]:
-    new = clone(old)
-    set_condition(new, condition, now)
-    return update_status(kind, old, new)

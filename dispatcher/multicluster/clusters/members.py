@@ -19,9 +19,9 @@ from dispatcher.api.metadata.values import (
     parse_step,
     parse_strategy,
 )
-from dispatcher.api.objects import Json, annotations_of, labels_of, name_of
+from dispatcher.api.objects import annotations_of, labels_of, name_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import MultiKueueCluster, Object
+from dispatcher.api.types import MultiKueueCluster, MultiKueueConfig, Object
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,10 +115,8 @@ def members_of(view: ClusterView, config_name: str) -> list[str]:
 
 
 def _read_member(cluster: MultiKueueCluster) -> Member:
-    labels, maintenance = (
-        labels_of(cluster) | {keys.CLUSTER: name_of(cluster)},
-        read_maintenance(cluster),
-    )
+    labels = {**labels_of(cluster), keys.CLUSTER: name_of(cluster)}
+    maintenance = read_maintenance(cluster)
     try:
         prices = annotated(cluster, keys.PRICES, parse_prices) or {}
     except AnnotationError as error:
@@ -126,7 +124,7 @@ def _read_member(cluster: MultiKueueCluster) -> Member:
     return Member(labels, {name: float(price) for name, price in prices.items()}, maintenance)
 
 
-def _read_config(config: Json) -> Config:
+def _read_config(config: MultiKueueConfig) -> Config:
     listed = tuple((config.get("spec") or {}).get("clusters") or ())
     try:
         return Config(

@@ -15,10 +15,17 @@ from dispatcher.api.conditions import Condition, remove_condition, set_condition
 from dispatcher.api.formats.quantity import MAX_AMOUNT, format_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.metadata.values import parse_factor, parse_share
-from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, name_of
+from dispatcher.api.objects import annotations_of, editable, is_deleting, name_of
 from dispatcher.api.queues import dispatch_check_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import ClusterQueue, LocalQueue
+from dispatcher.api.types import (
+    ClusterQueue,
+    LocalQueue,
+    MultiKueueConfig,
+    MutableClusterQueue,
+    Object,
+)
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.multicluster.clusters import worker_quotas
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import (
@@ -27,7 +34,8 @@ from dispatcher.multicluster.clusters.members import (
     config_named,
     members_of,
 )
-from dispatcher.multicluster.clusters.worker_quotas import ANY_FLAVOR, Amounts, Cell, WorkerQueues
+from dispatcher.multicluster.clusters.worker_quotas import ANY_FLAVOR, WorkerQueues
+from dispatcher.scheduler.model import Amounts, FlavorResource
 
 AUTOMATION = "MultiKueueManagerQuotaAutomation"
 """Kueue's own condition for this."""
@@ -47,17 +55,17 @@ class _WorkerTotals:
     without_queue: list[str] = field(default_factory=list)
     uncovered: set[str] = field(default_factory=set)
 
-    def total(self, cell: Cell) -> int:
-        return sum(amounts.get(cell, 0) for amounts in self.known.values())
+    def total(self, key: FlavorResource) -> int:
+        return sum(amounts.get(key, 0) for amounts in self.known.values())
 
 
 def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) -> list[Action]:
     queue = view.get(CLUSTER_QUEUE, "", name)
     if queue is None or is_deleting(queue):
         return []
-    config, edited = _config_of(view, queue), clone(queue)
+    config, edited = _config_of(view, queue), editable(queue)
     if not _has_opted_in(queue, config):
-        annotations_of(edited).pop(keys.WORKER_QUOTAS, None)
+        set_annotation(edited, keys.WORKER_QUOTAS, None)
         remove_condition(edited, AUTOMATION)
     elif config is None:
         message = "It has no dispatch check with a MultiKueueConfig, so its quota stays as it is"
@@ -69,17 +77,19 @@ def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) 
     return update(CLUSTER_QUEUE, queue, edited) or update_status(CLUSTER_QUEUE, queue, edited)
 
 
-def _config_of(view: ClusterView, queue: ClusterQueue) -> Json | None:
+def _config_of(view: ClusterView, queue: ClusterQueue) -> MultiKueueConfig | None:
     check = dispatch_check_of(view, queue)
     return view.get(MULTIKUEUE_CONFIG, "", (check and config_name_of(check)) or "")
 
 
-def _has_opted_in(queue: ClusterQueue, config: Json | None) -> bool:
+def _has_opted_in(queue: ClusterQueue, config: MultiKueueConfig | None) -> bool:
     stated = annotations_of(queue).keys() & {keys.QUOTA_SHARE, keys.QUOTA_FACTOR}
     return bool(stated) or (config or {}).get("spec", {}).get("quotaManagement") == "Automated"
 
 
-def _follow(view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config: Json) -> Condition:
+def _follow(
+    view: ClusterView, queues_of: QueuesOf, queue: MutableClusterQueue, config: MultiKueueConfig
+) -> Condition:
     """Sets the queue's quotas in place, and returns the condition that explains them."""
     try:
         share = _setting(keys.QUOTA_SHARE, parse_share, queue)
@@ -91,12 +101,12 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config:
         return Condition(AUTOMATION, False, "InvalidValue", f"{error}. The quota stays as it is")
     totals = _read_workers(view, queues_of, queue, config)
     sums, held = [], []
-    for cell, quota in worker_quotas.quotas_in(queue):
-        flavor, resource = cell
+    for key, quota in worker_quotas.quotas_in(queue):
+        flavor, resource = key
         label = resource if flavor == ANY_FLAVOR else f"{flavor} {resource}"
-        sums.append(f"{label} {format_amount(resource, totals.total(cell))}")
+        sums.append(f"{label} {format_amount(resource, totals.total(key))}")
         present = worker_quotas.amount_of(quota, "nominalQuota")
-        wanted = min(int(totals.total(cell) * factor * share), MAX_AMOUNT - 1)
+        wanted = min(int(totals.total(key) * factor * share), MAX_AMOUNT - 1)
         if totals.unknown:
             wanted = max(wanted, present)
         if (lent := worker_quotas.amount_of(quota, "lendingLimit")) > wanted:
@@ -104,9 +114,7 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config:
             held.append(label)
         if wanted != present:
             quota["nominalQuota"] = format_amount(resource, wanted)
-    queue["metadata"]["annotations"] = annotations_of(queue) | {
-        keys.WORKER_QUOTAS: worker_quotas.encode_last_seen(totals.known)
-    }
+    set_annotation(queue, keys.WORKER_QUOTAS, worker_quotas.encode_last_seen(totals.known))
     rule = f"The quota is {float(share * 100):g}% of {float(factor):g} times the workers' sum"
     remarks = {
         rule: sums,
@@ -120,42 +128,42 @@ def _follow(view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config:
     return Condition(AUTOMATION, True, "QuotaAutomated", message or "It covers no resource")
 
 
-def _setting(key: str, parse: Callable[[str], Fraction], *sources: Json) -> Fraction:
+def _setting(key: str, parse: Callable[[str], Fraction], *sources: Object) -> Fraction:
     stated = (annotated(source, key, parse) for source in sources)
     return next((value for value in stated if value is not None), Fraction(1))
 
 
 def _read_workers(
-    view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config: Json
+    view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config: MultiKueueConfig
 ) -> _WorkerTotals:
-    cells = [cell for cell, _ in worker_quotas.quotas_in(queue)]
+    quota_keys = [key for key, _ in worker_quotas.quotas_in(queue)]
     local_queues = view.store(LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(queue))
     remembered, totals = worker_quotas.read_last_seen(queue), _WorkerTotals()
     for name in members_of(view, name_of(config)):
         worker = queues_of(name)
         if worker.problem:
             last = remembered.get(name, {})
-            totals.known[name] = {cell: last[cell] for cell in cells if cell in last}
-            complete = len(totals.known[name]) == len(cells)
+            totals.known[name] = {key: last[key] for key in quota_keys if key in last}
+            complete = len(totals.known[name]) == len(quota_keys)
             (totals.last_seen if complete else totals.unknown).append(f"{name} ({worker.problem})")
             continue
         cluster = view.get(MULTIKUEUE_CLUSTER, "", name) or {}
         set_up_queue = annotations_of(cluster).get(keys.SET_UP_QUEUE, "")
         offered = worker_quotas.offered_by(worker.cluster, local_queues, set_up_queue)
-        totals.known[name] = {cell: offered.get(cell, 0) for cell in cells}
-        totals.uncovered.update(_uncovered(offered, cells))
+        totals.known[name] = {key: offered.get(key, 0) for key in quota_keys}
+        totals.uncovered.update(_uncovered(offered, quota_keys))
         if not offered:
             totals.without_queue.append(name)
     return totals
 
 
-def _uncovered(offered: Amounts, cells: list[Cell]) -> list[str]:
-    covered = {resource for _, resource in cells}
+def _uncovered(offered: Amounts, quota_keys: list[FlavorResource]) -> list[str]:
+    covered = {resource for _, resource in quota_keys}
     return [
         f"{flavor} {resource}" if resource in covered else resource
         for (flavor, resource), amount in offered.items()
         if amount and flavor != ANY_FLAVOR
-        if (flavor, resource) not in cells and (ANY_FLAVOR, resource) not in cells
+        if (flavor, resource) not in quota_keys and (ANY_FLAVOR, resource) not in quota_keys
     ]
 
 

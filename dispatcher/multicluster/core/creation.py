@@ -9,19 +9,20 @@ not apply to a job must cost that job no request. The lists of stages are in `re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 from dispatcher.api.actions import Create
-from dispatcher.api.objects import Json
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.refusals import back_off
 from dispatcher.multicluster.core.remote_objects import Remote
 from dispatcher.multicluster.core.steps import RemoteCreate, SetAttemptState, Step
 from dispatcher.multicluster.core.view import AttemptState, DispatchView, Fault, WorkerState
 
+_Body = TypeVar("_Body")
+
 
 @dataclass(frozen=True, slots=True)
-class Creation:
+class Creation(Generic[_Body]):
     """One remote Workload or job that is about to be created on a worker."""
 
     view: DispatchView
@@ -30,20 +31,17 @@ class Creation:
     remote: Remote
     """What the worker already has of this attempt."""
     request: RemoteCreate
+    body: _Body
+    """The object that `request` creates. A stage may edit it in place."""
     now: float
     prerequisites: tuple[Create, ...] = ()
     """Objects to create first. They are created only if every stage proceeds."""
 
     @property
-    def body(self) -> Json:
-        """The object to create. A stage may edit it in place."""
-        return self.request.create.body
-
-    @property
     def state(self) -> AttemptState:
         return self.worker.attempt_state(self.request.key, self.request.run)
 
-    def requiring(self, creates: Iterable[Create]) -> "Creation":
+    def requiring(self, creates: Iterable[Create]) -> "Creation[_Body]":
         """Returns this creation with more objects to create first."""
         return replace(self, prerequisites=(*self.prerequisites, *creates))
 
@@ -60,11 +58,11 @@ class Creation:
         return [self.set_state(replace(self.state, fault=fault))]
 
 
-Proceed: TypeAlias = Callable[[Creation], list[Step]]
-CreationStage: TypeAlias = Callable[[Creation, Proceed], list[Step]]
+Proceed: TypeAlias = Callable[[Creation[_Body]], list[Step]]
+CreationStage: TypeAlias = Callable[[Creation[_Body], Proceed[_Body]], list[Step]]
 
 
-def run_stages(stages: Sequence[CreationStage], creation: Creation) -> list[Step]:
+def run_stages(stages: Sequence[CreationStage[_Body]], creation: Creation[_Body]) -> list[Step]:
     """Runs the stages in order, and then creates the prerequisites and the object itself."""
     if stages:
         return stages[0](creation, partial(run_stages, stages[1:]))

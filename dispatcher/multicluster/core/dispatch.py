@@ -1,24 +1,34 @@
 """One Workload on the manager, with its job, its dispatch check and its placement."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import TYPE_CHECKING, Generic, TypeVar, cast, overload
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import ADMISSION_CHECK, LOCAL_QUEUE
 from dispatcher.api.objects import (
-    Json,
     Key,
     annotations_of,
     controller_of,
     finalizers_of,
     is_deleting,
     key_of,
+    status_of,
     uid_of,
 )
 from dispatcher.api.placement import Placement, read_placement
 from dispatcher.api.queues import cluster_queue_behind, is_dispatch_check
-from dispatcher.api.types import AnyJob, Workload
+from dispatcher.api.types import (
+    AdmissionCheckState,
+    AnyJob,
+    MutableAdmissionCheckState,
+    MutablePodSetAssignment,
+    MutablePodTemplateSpec,
+    MutableWorkload,
+    PodTemplateSpec,
+    Workload,
+)
 from dispatcher.api.workloads import (
     EVICTED,
     PLACEMENT,
@@ -32,18 +42,31 @@ from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.core.settings import LossPolicy
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId
 
+if TYPE_CHECKING:
+    import typing_extensions
+
+    _W_co = typing_extensions.TypeVar("_W_co", bound=Workload, covariant=True, default=Workload)
+else:
+    # Python 3.11 has no defaults for type variables, and only mypy needs this one.
+    _W_co = TypeVar("_W_co", covariant=True)
+_W = TypeVar("_W", bound=Workload)
+
 _DEFAULT_GRACE = 30
 
 
 @dataclass(slots=True)
-class Dispatch:
-    """A Workload on the manager that is dispatched to workers, and what decisions need with it."""
+class Dispatch(Generic[_W_co]):
+    """A Workload on the manager that is dispatched to workers, with its job and its placement.
+
+    A plain `Dispatch` may hold the cache's own Workload. A `Dispatch[MutableWorkload]` holds a
+    copy, which the placement reconciler edits.
+    """
 
     key: Key
     uid: str
-    workload: Workload
+    workload: _W_co
     placement: Placement
-    check: Json | None
+    check: AdmissionCheckState | None
     """The entry in the Workload's `admissionChecks` through which it is dispatched."""
     job_kind: JobKind | None
     job_name: str
@@ -94,7 +117,7 @@ class Dispatch:
         return None
 
 
-def load_dispatch(view: DispatchView, workload: Workload) -> Dispatch | None:
+def load_dispatch(view: DispatchView, workload: _W) -> Dispatch[_W] | None:
     """Returns None for a Workload that is not dispatched. Raises `UnreadablePlacementError`."""
     placement = read_placement(workload)
     check = find_dispatch_check(view, workload, placement.check)
@@ -122,7 +145,7 @@ def load_dispatch(view: DispatchView, workload: Workload) -> Dispatch | None:
 
 def find_dispatch_check(
     view: DispatchView, workload: Workload, recorded_name: str = ""
-) -> Json | None:
+) -> AdmissionCheckState | None:
     # The recorded name keeps a running job going should its AdmissionCheck be deleted.
     for check in checks_of(workload):
         name = check["name"]
@@ -154,5 +177,24 @@ def chosen_policy(view: DispatchView, dispatch: Dispatch) -> str:
     return view.settings.on_worker_loss
 
 
-def templates_of(workload: Workload) -> list[Json]:
+@overload
+def templates_of(workload: MutableWorkload) -> Sequence[MutablePodTemplateSpec]: ...
+@overload
+def templates_of(workload: Workload) -> Sequence[PodTemplateSpec]: ...
+def templates_of(workload: Workload) -> Sequence[PodTemplateSpec]:
     return [pod_set["template"] for pod_set in workload["spec"]["podSets"]]
+
+
+def editable_check(
+    workload: MutableWorkload, check: AdmissionCheckState | None
+) -> MutableAdmissionCheckState | None:
+    """Returns this entry of the Workload's `admissionChecks`, for a caller that edits it."""
+    for entry in status_of(workload).get("admissionChecks") or ():
+        if entry is check:
+            return entry
+    return None
+
+
+def editable_assignments(workload: MutableWorkload) -> list[MutablePodSetAssignment]:
+    """Returns the Workload's `podSetAssignments`, for a caller that edits them."""
+    return (status_of(workload).get("admission") or {}).get("podSetAssignments") or []

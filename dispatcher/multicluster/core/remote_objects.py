@@ -1,6 +1,6 @@
 """Builds the remote Workload and job for a worker, and finds them again in its caches."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from dispatcher.api import keys
@@ -8,19 +8,28 @@ from dispatcher.api.actions import Create, Delete, delete
 from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, SECRET, SERVICE, WORKLOAD, Kind
 from dispatcher.api.metadata.progress import add_progress
 from dispatcher.api.objects import (
-    Json,
     Key,
     annotations_of,
-    clone,
     controller_of,
+    editable,
     is_deleting,
     key_of,
     labels_of,
 )
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import AnyJob, Object, Pod, Workload
+from dispatcher.api.types import (
+    AnyJob,
+    MutableAnyJob,
+    MutableObjectMeta,
+    MutableWorkload,
+    Object,
+    Pod,
+    Workload,
+    WorkloadSpec,
+)
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
+from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.job import limits
 from dispatcher.jobframework.workload.ownership import prebuilt_name, workload_name
 from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted
@@ -28,7 +37,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.view import RunId, WorkerState
 
-PROPAGATED_KINDS = (CONFIG_MAP, SECRET, SERVICE)
+PROPAGATED_KINDS: tuple[Kind[Object], ...] = (CONFIG_MAP, SECRET, SERVICE)
 INHERITED = 0
 """The number of an attempt that Kueue's MultiKueue began, before kfleet took the job over."""
 
@@ -69,7 +78,7 @@ class Remote:
     workload: Workload | None = None
     job: AnyJob | None = None
     job_kind: JobKind | None = None
-    propagated: list[tuple[Kind, Json]] = field(default_factory=list)
+    propagated: list[tuple[Kind, Object]] = field(default_factory=list)
     """The metadata of the ConfigMaps, Secrets and Service that were sent with the job."""
 
     @property
@@ -106,13 +115,13 @@ def manager_key_of(obj: Object) -> Key | None:
     name = annotations_of(obj).get(keys.WORKLOAD_NAME)
     if keys.MANAGER_ID not in labels_of(obj):
         # Kueue's MultiKueue gives a remote Workload the name of the manager's.
-        name = prebuilt_name(obj) or obj["metadata"]["name"]
+        name = prebuilt_name({"metadata": obj["metadata"]}) or obj["metadata"]["name"]
     return (obj["metadata"]["namespace"], name) if name else None
 
 
-def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: AnyJob) -> Json | None:
+def manager_job_of(manager: ClusterView, job_kind: JobKind, remote_job: AnyJob) -> AnyJob | None:
     """Returns the manager's job from which a remote job was made, even if its Workload is gone."""
-    job = manager.get(job_kind.kind, *key_of(remote_job))
+    job: AnyJob | None = manager.get(job_kind.kind, *key_of(remote_job))
     return job if job and manager_key_of(remote_job) == workload_key(job_kind, job) else None
 
 
@@ -174,7 +183,7 @@ def remotes_on(
 def addressed(create: Create, worker: str) -> Create:
     """Adds an annotation that names the worker to which the object is sent."""
     metadata = create.body["metadata"]
-    annotations = {**annotations_of(create.body), keys.WORKER: worker}
+    annotations = {**(metadata.get("annotations") or {}), keys.WORKER: worker}
     return Create(
         create.kind, {**create.body, "metadata": {**metadata, "annotations": annotations}}
     )
@@ -193,13 +202,13 @@ def remote_workload_name(workload_name: str, attempt: int) -> str:
 
 def build_remote_workload(
     settings: DispatchSettings, dispatch: Dispatch, fence_epoch: str | None
-) -> Json:
+) -> MutableWorkload:
     run = dispatch.racing_run
     metadata = _metadata(settings, dispatch, dispatch.workload, run, fence_epoch)
     metadata["name"] = remote_workload_name(dispatch.key[1], run[1])
-    spec = clone(dispatch.workload["spec"])
-    for name in ("priorityClassRef", "preemptionGates"):
-        spec.pop(name, None)
+    spec = editable(dispatch.workload["spec"])
+    spec.pop("priorityClassRef", None)
+    spec.pop("preemptionGates", None)
     counts = _pod_counts(dispatch.workload)
     for pod_set in spec["podSets"]:
         pod_set["count"] = counts[pod_set["name"]]
@@ -233,7 +242,7 @@ def build_job(
     job_kind: JobKind,
     worker: str,
     remote_workload: Workload,
-) -> Json:
+) -> MutableAnyJob:
     """Builds the remote job: as submitted, suspended, and bound to the remote Workload that won."""
     job = as_submitted(job_kind, dispatch.job or {})
     progress = job_kind.progress(job) if annotations_of(job).get(keys.ON_MOVE) != "restart" else {}
@@ -253,12 +262,13 @@ def build_job(
         add_progress(metadata["annotations"], progress)
 
     # Whoever started the job here, its Workload has the templates that were charged for.
-    templates = job_kind.pod_templates(job)
+    templates = job_kind.editable_templates(job)
     counts = _pod_counts(dispatch.workload)
     for pod_set in dispatch.workload["spec"]["podSets"]:
         template = templates[pod_set["name"]]
-        template.clear()
-        template.update(clone(pod_set["template"]))
+        template.pop("metadata", None)
+        template.pop("spec", None)
+        template.update(editable(pod_set["template"]))
         pod = template["metadata"] = template.get("metadata") or {}
         pod["labels"] = _pod_labels(settings, pod.get("labels") or {}, dispatch.run, fence_epoch)
         identity = {keys.ATTEMPT: str(dispatch.placement.attempt), keys.CLUSTER: worker}
@@ -277,7 +287,7 @@ def _metadata(
     source: Object,
     run: RunId,
     fence_epoch: str | None,
-) -> Json:
+) -> MutableObjectMeta:
     labels = _copied(labels_of(source)) | settings.ownership_labels | run_labels(run)
     if fence_epoch is not None:
         labels[keys.FENCE_EPOCH] = fence_epoch
@@ -295,7 +305,7 @@ def _pod_labels(
     return labels | run_labels(run)
 
 
-def _copied(entries: dict[str, str]) -> dict[str, str]:
+def _copied(entries: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in entries.items() if name not in _NOT_COPIED}
 
 
@@ -305,12 +315,11 @@ def _pod_counts(workload: Workload) -> dict[str, int]:
     return asked | admitted_counts(workload)
 
 
-def _containers(spec: Json) -> list[list[object]]:
+def _containers(spec: WorkloadSpec) -> list[list[object]]:
     return [
         [container.get(name) or None for name in _COMPARED_CONTAINER_FIELDS]
         for pod_set in spec["podSets"]
-        for group in ("initContainers", "containers")
-        for container in pod_set["template"].get("spec", {}).get(group) or ()
+        for container in containers_of(pod_set["template"].get("spec", {}))
     ]
 
 

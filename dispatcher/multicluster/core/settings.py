@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from dispatcher.api import keys
 from dispatcher.api.metadata.values import Strategy
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Object, OwnerReference
 from dispatcher.integrations.kind import JobKind
 
 LossPolicy: TypeAlias = Literal["requeue", "wait", "fence"]
@@ -82,7 +82,7 @@ class DispatchSettings:
     def job_kind_named(self, framework: str) -> JobKind | None:
         return next((kind for kind in self.all_job_kinds if kind.framework == framework), None)
 
-    def job_kind_of(self, reference: Json | None) -> JobKind | None:
+    def job_kind_of(self, reference: OwnerReference | Object | None) -> JobKind | None:
         """Returns the job kind that an owner reference, or an object itself, names."""
         if reference is None:
             return None

@@ -7,16 +7,18 @@ update the view's memory.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from dispatcher.api.actions import Action, Create, Delete
-from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, Key, labels_of
-from dispatcher.api.types import Pod
+from dispatcher.api.kinds import Kind, T_co
+from dispatcher.api.objects import Key, labels_of
+from dispatcher.api.types import AnyJob, Object, Pod
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
 from dispatcher.multicluster.core.remote_objects import delete_orphan_pods
 from dispatcher.multicluster.core.view import AttemptState, DispatchView, RunId
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +29,8 @@ class ConfirmCurrent:
     key: Key
     resource_version: str | None
 
-    def holds(self, live: Json | None) -> bool:
-        return self.resource_version == (live and live["metadata"]["resourceVersion"])
+    def holds(self, live: Object | None) -> bool:
+        return self.resource_version == (live["metadata"]["resourceVersion"] if live else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ class ConfirmGone:
     labels: dict[str, str]
     uid: str = ""
 
-    def holds(self, live: Json | None) -> bool:
+    def holds(self, live: Object | None) -> bool:
         if live is None or (self.uid and live["metadata"]["uid"] != self.uid):
             return True
         return not self.labels.items() <= labels_of(live).items()
@@ -101,18 +103,18 @@ class OpenPreemptionGate:
     patch: Action
 
 
-class Read(NamedTuple):
+class Read(NamedTuple, Generic[T_co]):
     """A live get of one object, by default on the cluster that the reconciler writes to."""
 
-    kind: Kind
+    kind: Kind[T_co]
     key: Key
     on_manager: bool = False
 
 
-class Listing(NamedTuple):
+class Listing(NamedTuple, Generic[T_co]):
     """A list of the objects in one namespace that match the label and field selectors."""
 
-    kind: Kind
+    kind: Kind[T_co]
     namespace: str
     labels: str = ""
     fields: str = ""
@@ -120,15 +122,20 @@ class Listing(NamedTuple):
 
 @dataclass(slots=True)
 class Found:
-    """The answers to a `Lookup`."""
+    """The answers to a `Lookup`. `get` and `listed` give each one the type of its kind."""
 
-    objects: dict[Read, Json | None] = field(default_factory=dict)
+    objects: dict[Read, Any] = field(default_factory=dict)
     forbidden: list[Read] = field(default_factory=list)
-    lists: dict[Listing, list[Json]] = field(default_factory=dict)
+    lists: dict[Listing, list[Any]] = field(default_factory=dict)
     """A listing that was forbidden has no entry."""
 
-    def get(self, read: Read) -> Json | None:
+    def get(self, read: Read[_T]) -> _T | None:
+        """Returns None if the object does not exist, or the read was forbidden."""
         return self.objects.get(read)
+
+    def listed(self, listing: Listing[_T]) -> list[_T] | None:
+        """Returns None if the listing was forbidden."""
+        return self.lists.get(listing)
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,13 +155,13 @@ class Lookup:
 
 @dataclass(frozen=True, slots=True)
 class DryRun:
-    """Asks what the worker would store, and continues the decision with the answer.
+    """Asks what the worker would store of a job, and continues the decision with the answer.
 
-    The answer is None if the worker would refuse the object.
+    The answer is None if the worker would refuse the job.
     """
 
     create: Create
-    then: Callable[[Json | None], list["Step"]] = field(repr=False)
+    then: Callable[[AnyJob | None], list["Step"]] = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,5 +255,5 @@ ViewUpdate: TypeAlias = (
 Step: TypeAlias = Action | Guard | ViewUpdate | RemoteCreate | OpenPreemptionGate | Lookup | DryRun
 
 
-def confirm_current(kind: Kind, key: Key, cached: Json | None) -> ConfirmCurrent:
+def confirm_current(kind: Kind, key: Key, cached: Object | None) -> ConfirmCurrent:
     return ConfirmCurrent(kind, key, cached["metadata"]["resourceVersion"] if cached else None)

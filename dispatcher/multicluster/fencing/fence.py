@@ -9,9 +9,10 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, RequeueAfter, update
 from dispatcher.api.formats.times import format_micro_time
 from dispatcher.api.kinds import LEASE
-from dispatcher.api.objects import Json, annotations_of, clone, labels_of, name_of
+from dispatcher.api.objects import annotations_of, editable, labels_of, name_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.types import Lease
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 
 AGENT_LEASE = "kfleet-heartbeat"
@@ -38,11 +39,11 @@ def has_live_agent(view: DispatchView, worker: WorkerState) -> bool:
     heartbeat = _lease_on(view, worker, AGENT_LEASE)
     if heartbeat is None or worker.agent_seen is None:
         return False
-    lasts: int = heartbeat["spec"].get("leaseDurationSeconds", 0)
-    return view.uptime - worker.agent_seen < lasts
+    duration = heartbeat["spec"].get("leaseDurationSeconds", 0)
+    return view.uptime - worker.agent_seen < duration
 
 
-def observe_lease(view: DispatchView, worker: WorkerState, old: Json | None, new: Json) -> bool:
+def observe_lease(view: DispatchView, worker: WorkerState, old: Lease | None, new: Lease) -> bool:
     """Records when a Lease changed. Returns whether fenced jobs must be reconciled again."""
     if name_of(new) == AGENT_LEASE:
         was_live = has_live_agent(view, worker)
@@ -68,10 +69,12 @@ def decide_renewal(view: DispatchView, worker_name: str, now: float) -> list[Act
     if open_epoch(lease) is not None and due > 0:
         return [RequeueAfter(due)]
 
-    metadata = {"name": name, "namespace": settings.namespace}
-    renewed = clone(
-        lease or {"apiVersion": LEASE.api_version, "kind": LEASE.name, "metadata": metadata}
-    )
+    empty: Lease = {
+        "apiVersion": LEASE.api_version,
+        "kind": LEASE.name,
+        "metadata": {"name": name, "namespace": settings.namespace},
+    }
+    renewed = editable(lease or empty)
     renewed["spec"] = {
         "holderIdentity": settings.origin,
         "leaseDurationSeconds": settings.fence_seconds,
@@ -81,7 +84,7 @@ def decide_renewal(view: DispatchView, worker_name: str, now: float) -> list[Act
         renewed["metadata"]["labels"] = settings.ownership_labels | {
             keys.FENCE_EPOCH: _next_epoch(lease, now)
         }
-        annotations_of(renewed).pop(CLOSED, None)
+        set_annotation(renewed, CLOSED, None)
     write = [Create(LEASE, renewed)] if lease is None else update(LEASE, lease, renewed)
     return [*write, RequeueAfter(interval)]
 
@@ -105,5 +108,5 @@ def _next_epoch(lease: Lease | None, now: float) -> str:
     return str(max(int(now * 1000), int(previous) + 1 if previous.isdecimal() else 0))
 
 
-def _lease_on(view: DispatchView, worker: WorkerState, name: str) -> Json | None:
+def _lease_on(view: DispatchView, worker: WorkerState, name: str) -> Lease | None:
     return worker.cluster.get(LEASE, view.settings.namespace, name)

@@ -5,19 +5,20 @@ wall clock too, so that a restarted agent carries on from there and does not get
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import orjson
 
 from dispatcher import __version__
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, event, update
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.formats.times import format_micro_time, parse_time
 from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
 from dispatcher.api.objects import (
-    Json,
     annotations_of,
-    clone,
     controller_of,
+    editable,
     is_deleting,
     labels_of,
 )
@@ -26,6 +27,7 @@ from dispatcher.api.types import AnyJob, Lease, Object, Pod
 from dispatcher.api.workloads import is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.multicluster.clusters.agent_report import AgentReport, encode_report
 from dispatcher.multicluster.core.remote_objects import delete_orphan_pods, run_of
 from dispatcher.multicluster.fencing.fence import AGENT_LEASE, CLOSED, lease_name, open_epoch
@@ -63,7 +65,7 @@ def by_fencing_manager(obj: Object) -> tuple[str, ...]:
     return (labels[keys.MANAGER_ID],) if fenced else ()
 
 
-def observe_lease(view: FenceView, old: Json | None, new: Json) -> None:
+def observe_lease(view: FenceView, old: Lease | None, new: Lease) -> None:
     for manager in by_fencing_manager(new):
         if old is None:
             view.deadlines.pop(manager, None)
@@ -81,19 +83,30 @@ def decide_fence(view: FenceView, manager: str, now: float) -> list[Action]:
         remaining = _deadline(view, manager, lease, now) - view.uptime
         if remaining <= 0:
             # Closing comes first: a renewal that is still on its way then fails.
-            closed = clone(lease)
-            closed["metadata"].setdefault("annotations", {})[CLOSED] = format_micro_time(now)
+            closed = editable(lease)
+            set_annotation(closed, CLOSED, format_micro_time(now))
             return update(LEASE, lease, closed)
         actions.append(RequeueAfter(remaining))
     return [*actions, *_stop_all_but(view, manager, epoch)]
 
 
-def may_leave_orphan_pods(view: FenceView, kind: Kind, old: Json | None, new: Json | None) -> bool:
-    """Whether this change calls for listing pods: an epoch has closed, or a fenced job is over."""
+def may_leave_orphan_pods(view: FenceView, kind: Kind, old: Any, new: Any) -> bool:
+    """Whether this change calls for listing pods: an epoch has closed, or a fenced job is over.
+
+    `old` and `new` are objects of that kind, or None before a creation and after a deletion.
+    """
     if kind is LEASE:
-        return (
-            new is None or open_epoch(new) is None or open_epoch(old) not in (None, open_epoch(new))
-        )
+        return _has_epoch_ended(old, new)
+    return _is_fenced_job_over(view, kind, old, new)
+
+
+def _has_epoch_ended(old: Lease | None, new: Lease | None) -> bool:
+    return open_epoch(new) is None or open_epoch(old) not in (None, open_epoch(new))
+
+
+def _is_fenced_job_over(
+    view: FenceView, kind: Kind, old: AnyJob | None, new: AnyJob | None
+) -> bool:
     job_kind = next((each for each in view.job_kinds if each.kind is kind), None)
     if job_kind is None or (new is not None and _can_be_suspended(job_kind, new)):
         return False
@@ -196,7 +209,7 @@ def _stop_all_but(view: FenceView, manager: str, epoch: str | None) -> list[Acti
     for job_kind in view.job_kinds:
         for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager):
             if labels_of(job)[keys.FENCE_EPOCH] != epoch and not job_kind.outcome(job):
-                suspended = clone(job)
+                suspended = editable(job)
                 job_kind.set_suspended(suspended, True)
                 actions += update(job_kind.kind, job, suspended)
     return actions
@@ -208,16 +221,28 @@ def _deadline(view: FenceView, manager: str, lease: Lease, now: float) -> float:
         return view.deadlines[manager]
     first_seen = view.first_seen.get(manager, 0.0)
     probation = first_seen + min(_duration(lease) / 2, _LONGEST_PROBATION)
-    heartbeat = view.cluster.get(LEASE, view.namespace, AGENT_LEASE) or {}
-    try:
-        renewal, wall_deadline = orjson.loads(annotations_of(heartbeat)[_DEADLINES])[manager]
-        clock_went_back = parse_time(heartbeat["spec"]["renewTime"]) > now + 1
-        saved = min(view.uptime + float(wall_deadline) - now, first_seen + _duration(lease))
-    except (KeyError, ValueError, TypeError):
+    heartbeat = view.cluster.get(LEASE, view.namespace, AGENT_LEASE)
+    found = _saved_deadline(heartbeat, manager, now) if heartbeat else None
+    if found is None:
         return probation
-    if clock_went_back:
-        return probation
+    renewal, wall_deadline = found
+    saved = min(view.uptime + wall_deadline - now, first_seen + _duration(lease))
     return saved if renewal == _renewal(lease) else max(saved, probation)
+
+
+def _saved_deadline(heartbeat: Lease, manager: str, now: float) -> tuple[str, float] | None:
+    """Returns the manager's last renewal that the heartbeat saved, and its wall-clock deadline.
+
+    Returns None if that is absent or malformed, or if the clock has gone back since it was saved.
+    """
+    saved_at = heartbeat.get("spec", {}).get("renewTime")
+    if not saved_at or parse_time(saved_at) > now + 1:
+        return None
+    deadlines = parse_json(annotations_of(heartbeat).get(_DEADLINES, ""), dict) or {}
+    match deadlines.get(manager):
+        case [str(renewal), int() | float() as deadline]:
+            return renewal, float(deadline)
+    return None
 
 
 def _renewal(lease: Lease) -> str:

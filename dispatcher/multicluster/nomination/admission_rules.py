@@ -3,8 +3,8 @@
 from dispatcher.api import keys
 from dispatcher.api.actions import update_status
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, annotations_of, clone
-from dispatcher.api.types import Workload
+from dispatcher.api.objects import annotations_of, editable
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import has_quota, is_blocked_by, open_gate
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import ran_in_other_flavor
@@ -14,7 +14,7 @@ from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.nomination.constraints import assigned_flavors, required_flavors
 
 
-def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Workload) -> Json:
+def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: MutableWorkload) -> None:
     """Adds the closed preemption gate and the required flavors to a new remote Workload."""
     if view.settings.placing.preemption_gate:
         remote_workload["spec"]["preemptionGates"] = [{"name": keys.DISPATCH_CONTROLLER}]
@@ -22,7 +22,6 @@ def add_rules(view: DispatchView, dispatch: Dispatch, remote_workload: Workload)
     annotations.pop(keys.FLAVOR, None)
     if flavors := required_flavors(view.manager, dispatch):
         annotations[keys.FLAVOR] = ",".join(flavors)
-    return remote_workload
 
 
 def why_wrong_flavor(
@@ -47,6 +46,6 @@ def open_gate_if_chosen(
     chosen = dispatch.placement.preempting == worker.name
     if not (chosen and is_blocked_by(remote_workload, keys.DISPATCH_CONTROLLER)):
         return []
-    opened = clone(remote_workload)
+    opened = editable(remote_workload)
     open_gate(opened, keys.DISPATCH_CONTROLLER, now)
     return [OpenPreemptionGate(patch) for patch in update_status(WORKLOAD, remote_workload, opened)]

@@ -122,13 +122,14 @@ def _shows_its_quotas(worker: WorkerState) -> bool:
 
 
 def _config_name(view: DispatchView, check_name: str) -> str:
-    return view.manager.read(ADMISSION_CHECK, "", check_name, config_name_of) or ""
+    name = view.manager.read(ADMISSION_CHECK, "", check_name, config_name_of)
+    return name or ""
 
 
 def _check_name(view: DispatchView, dispatch: Dispatch) -> str:
     """Names the dispatch check. Without quota, a Workload's own list of checks may be outdated."""
     if dispatch.check and (dispatch.placement.winner or has_quota(dispatch.workload)):
-        return str(dispatch.check["name"])
+        return dispatch.check["name"]
     name = dispatch.workload["spec"].get("queueName", "")
     queue = cluster_queue_behind(view.manager, dispatch.key[0], name)
     check = dispatch_check_of(view.manager, queue) if queue else None

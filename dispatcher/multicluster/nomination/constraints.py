@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dispatcher.api import keys
 from dispatcher.api.formats.selectors import LabelSelector, parse_selector
@@ -10,7 +11,7 @@ from dispatcher.api.metadata.values import parse_flavors, parse_spill_after
 from dispatcher.api.objects import annotations_of, status_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import ClusterQueue, Namespace, Workload
+from dispatcher.api.types import ClusterQueue, LocalQueue, Namespace, Workload
 from dispatcher.multicluster.clusters.members import AnnotationError, annotated
 from dispatcher.multicluster.core.dispatch import Dispatch
 
@@ -37,10 +38,13 @@ class Constraints:
         return self.preferred is None or self.preferred.matches(labels)
 
 
-@dataclass(frozen=True, slots=True)
-class _Queue:
+class _LocalQueue(NamedTuple):
     same_flavor: str | None
     cluster_queue: str
+
+
+class _ClusterQueue(NamedTuple):
+    same_flavor: str | None
     flavors: frozenset[str]
 
 
@@ -73,8 +77,8 @@ def required_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...
 def charged_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
     """Returns the flavors that the manager charged, if the queue wants the same on workers."""
     name = dispatch.workload["spec"].get("queueName", "")
-    local = manager.read(LOCAL_QUEUE, dispatch.key[0], name, _read_queue)
-    queue = manager.read(CLUSTER_QUEUE, "", local.cluster_queue, _read_queue) if local else None
+    local = manager.read(LOCAL_QUEUE, dispatch.key[0], name, _read_local_queue)
+    queue = local and manager.read(CLUSTER_QUEUE, "", local.cluster_queue, _read_cluster_queue)
     if not (local and queue and (local.same_flavor or queue.same_flavor) == "true"):
         return ()
     if status_of(dispatch.workload).get("admission"):
@@ -97,6 +101,10 @@ def _allowed_workers(namespace: Namespace) -> LabelSelector | None:
     return annotated(namespace, keys.ALLOWED_WORKERS, parse_selector)
 
 
-def _read_queue(queue: ClusterQueue) -> _Queue:
+def _read_local_queue(queue: LocalQueue) -> _LocalQueue:
     target = (queue.get("spec") or {}).get("clusterQueue", "")
-    return _Queue(annotations_of(queue).get(keys.SAME_FLAVOR), target, flavors_of(queue))
+    return _LocalQueue(annotations_of(queue).get(keys.SAME_FLAVOR), target)
+
+
+def _read_cluster_queue(queue: ClusterQueue) -> _ClusterQueue:
+    return _ClusterQueue(annotations_of(queue).get(keys.SAME_FLAVOR), flavors_of(queue))

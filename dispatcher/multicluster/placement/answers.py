@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.api.objects import is_deleting, labels_of
 from dispatcher.api.reasons import join_reasons, pending_reason
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import (
@@ -35,11 +35,11 @@ ALTERED = "its remote Workload was changed on the worker"
 class Answers:
     """What the nominated workers have made of their remote Workloads so far."""
 
-    admitted: list[tuple[str, Json]] = field(default_factory=list)
+    admitted: list[tuple[str, Workload]] = field(default_factory=list)
     """The workers that have admitted theirs, each with that Workload, the earliest first."""
     reasons: dict[str, str] = field(default_factory=dict)
     """By worker: why it has not admitted the job."""
-    blocked: dict[str, Json] = field(default_factory=dict)
+    blocked: dict[str, Workload] = field(default_factory=dict)
     """By worker: a remote Workload that would be admitted if it were allowed to preempt."""
 
     @property
@@ -85,7 +85,7 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
     return answers
 
 
-def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Json] | None:
+def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Workload] | None:
     """Picks the earliest admission. A worker that has failed this job waits for others' answers."""
     for name, remote_workload in answers.admitted:
         if name not in dispatch.placement.failures:
@@ -134,4 +134,4 @@ def _why_not_admitted(
 
 
 def _admitted_at(remote_workload: Workload) -> str:
-    return str((find_condition(remote_workload, ADMITTED) or {}).get("lastTransitionTime", ""))
+    return (find_condition(remote_workload, ADMITTED) or {}).get("lastTransitionTime", "")

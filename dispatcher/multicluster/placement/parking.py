@@ -76,7 +76,7 @@ def _park_unfit(record: PlacementUpdate) -> None:
 def park(record: PlacementUpdate, reason: str, message: str, reasons: dict[str, str]) -> None:
     """Gives back the Workload's quota, and keeps it out of its queue. `reasons` are by worker."""
     dispatch, now = record.dispatch, record.now
-    workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
+    workload, placement, check = dispatch.workload, dispatch.placement, record.check
     record.withdraw_race()
     if has_quota(workload):
         if check is None or check["state"] == "Retry" or is_evicted(workload):
@@ -106,8 +106,8 @@ def _unpark(record: PlacementUpdate) -> None:
     record.history.reasons, record.history.summary = {}, None
     message = "A worker may fit the job now, so it is queued again"
     record.set_message(message)
-    if dispatch.check:
-        dispatch.check.pop("requeueAfterSeconds", None)
+    if check := record.check:
+        check.pop("requeueAfterSeconds", None)
     if (requeue_time(dispatch.workload) or 0) > now:
         status_of(dispatch.workload)["requeueState"]["requeueAt"] = format_time(now)
     if record.view.settings.admits and not has_quota(dispatch.workload):

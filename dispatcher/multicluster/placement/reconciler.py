@@ -13,15 +13,13 @@ created only after its winner is durable, and the next attempt opens only after 
 """
 
 from dispatcher.api import keys
-from dispatcher.api.actions import event, update, update_status
+from dispatcher.api.actions import event, update, update_finalizer, update_status
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
 from dispatcher.api.objects import (
-    Json,
     Key,
     annotations_of,
-    clone,
     editable,
     finalizers_of,
     is_deleting,
@@ -30,13 +28,14 @@ from dispatcher.api.objects import (
 from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
 from dispatcher.api.queues import check_rules
 from dispatcher.api.reasons import Code
-from dispatcher.api.types import AnyJob, Workload
+from dispatcher.api.types import AdmissionCheckState, AnyJob, MutableWorkload, Workload
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.job.limits import changed_limits, limits_of
 from dispatcher.jobframework.workload.ownership import belongs_to
 from dispatcher.multicluster.core.dispatch import (
     Dispatch,
+    editable_check,
     find_dispatch_check,
     load_dispatch,
     loss_policy,
@@ -54,7 +53,7 @@ from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
 from dispatcher.multicluster.placement.racing import describe_placement, race
 from dispatcher.multicluster.placement.status_sync import awaits_name, show_no_pods, sync_status
 from dispatcher.multicluster.placement.unknown_fate import check_winner, hold_if_fate_unknown
-from dispatcher.multicluster.placement_update import PlacementUpdate, set_finalizer
+from dispatcher.multicluster.placement_update import PlacementUpdate
 from dispatcher.multicluster.propagation.resources import NO_SECRET_ACCESS, UNREAD
 from dispatcher.multicluster.recovery import pending_cleanup
 from dispatcher.multicluster.recovery.lost_worker import (
@@ -91,7 +90,7 @@ def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
     ]
 
 
-def decide_for(view: DispatchView, workload: Workload, now: float) -> list[Step]:
+def decide_for(view: DispatchView, workload: MutableWorkload, now: float) -> list[Step]:
     """Leaves `workload` with the status that the steps would give it."""
     try:
         dispatch = load_dispatch(view, workload)
@@ -103,12 +102,12 @@ def decide_for(view: DispatchView, workload: Workload, now: float) -> list[Step]
     if dispatch.is_over and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         return []
     if _has_spent_release(dispatch):
-        edited = clone(workload)
+        edited = editable(workload)
         del edited["metadata"]["annotations"][keys.RELEASE]
         return [*update(WORKLOAD, workload, edited)]
     may_run = not dispatch.is_over and (placement.winner or not dispatch.why_withdrawn())
-    if may_run and (adding := set_finalizer(workload, True)):
-        return adding
+    if may_run and (adding := update_finalizer(WORKLOAD, workload, keys.PLACEMENT_FINALIZER, True)):
+        return [*adding]
 
     record = PlacementUpdate(view, dispatch, now)
     placement.unconfirmed = [
@@ -255,7 +254,7 @@ def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
     # The worker knows which of this attempt's pods are done; our counters span attempts.
     reclaimable = status_of(remote.workload or {}).get("reclaimablePods")
     if settings.admits and reclaimable:
-        dispatch.workload["status"]["reclaimablePods"] = reclaimable
+        dispatch.workload["status"]["reclaimablePods"] = [editable(pods) for pods in reclaimable]
 
 
 def _why_unstarted(record: PlacementUpdate, winner: Winner, remote: Remote) -> str:
@@ -314,7 +313,7 @@ def _while_unplaced(record: PlacementUpdate) -> None:
         _show_waiting(record)
 
 
-def _take_over(record: PlacementUpdate, check: Json, run: Unrecorded | None) -> bool:
+def _take_over(record: PlacementUpdate, check: AdmissionCheckState, run: Unrecorded | None) -> bool:
     """Takes over a Workload that Kueue's MultiKueue placed. Returns whether that is the case."""
     dispatch = record.dispatch
     dispatch.placement.check = check["name"]
@@ -329,7 +328,7 @@ def _take_over(record: PlacementUpdate, check: Json, run: Unrecorded | None) -> 
     return False
 
 
-def _has_left_queue(view: DispatchView, workload: Workload, check: Json) -> bool:
+def _has_left_queue(view: DispatchView, workload: Workload, check: AdmissionCheckState) -> bool:
     name = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
     queue = view.manager.peek(CLUSTER_QUEUE, "", name)
     return queue is not None and all(rule["name"] != check["name"] for rule in check_rules(queue))
@@ -372,7 +371,8 @@ def _finalize(record: PlacementUpdate) -> list[Step]:
         return []
     if dispatch.placement.winner is None and (pods_shown := _clear_pods(record)):
         return pods_shown
-    return [*pending_cleanup.store(record.view, dispatch), *set_finalizer(record.stored, False)]
+    removal = update_finalizer(WORKLOAD, record.stored, keys.PLACEMENT_FINALIZER, False)
+    return [*pending_cleanup.store(record.view, dispatch), *removal]
 
 
 def _clear_pods(record: PlacementUpdate) -> list[Step]:
@@ -403,8 +403,8 @@ def _report_unreadable(
         f"The {PLACEMENT} condition cannot be read ({error}), so nothing is started or stopped. "
         "Run the kfleet that wrote it, or remove that condition: a running job is then adopted"
     )
-    edited = clone(workload)
-    if check := find_dispatch_check(view, edited):
+    edited = editable(workload)
+    if check := editable_check(edited, find_dispatch_check(view, edited)):
         set_check(check, check["state"], message, now)
     write = update_status(WORKLOAD, workload, edited)
     warning = event(WORKLOAD, workload, "UnreadablePlacement", message, warning=True)

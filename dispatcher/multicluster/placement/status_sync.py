@@ -2,16 +2,18 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update, update_status
-from dispatcher.api.objects import Json, annotations_of, clone, is_deleting, key_of
+from dispatcher.api.objects import annotations_of, editable, is_deleting, key_of
 from dispatcher.api.placement import Winner
+from dispatcher.api.types import AnyJob
 from dispatcher.integrations.started import record_start
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import Remote
 from dispatcher.multicluster.core.steps import Step, confirm_current
 from dispatcher.multicluster.core.view import DispatchView
 
 
-def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> Json | None:
+def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> AnyJob | None:
     """Returns the manager's job with the remote job's status, or None if there is none to take."""
     job, job_kind = dispatch.job, dispatch.job_kind
     if job is None or job_kind is None or dispatch.has_result or is_deleting(job):
@@ -19,7 +21,7 @@ def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> 
     # Deleting a job kills its pods, and how they then end is no result of the job's.
     if remote.job is None or is_deleting(remote.job):
         return None
-    edited = clone(job)
+    edited = editable(job)
     job_kind.mirror_status(edited, remote.job, winner.offsets, now)
     record_start(job_kind, job, edited, dispatch.placement.attempt, now)
     return edited
@@ -53,8 +55,8 @@ def sync_status(
         if winner.stopping_since is None and job_kind.is_suspended(job) and not remote.has_result:
             return []
         if awaits_name(dispatch, winner, remote):
-            named = clone(job)
-            named["metadata"].setdefault("annotations", {})[keys.CLUSTER] = winner.worker
+            named = editable(job)
+            set_annotation(named, keys.CLUSTER, winner.worker)
             return update(job_kind.kind, job, named)
     elif awaits_name(dispatch, winner, remote):
         return []
@@ -69,7 +71,7 @@ def show_no_pods(dispatch: Dispatch, now: float) -> list[Action]:
         return []
     if job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
         return []
-    edited = clone(job)
+    edited = editable(job)
     job_kind.mirror_no_pods(edited, now)
     return update_status(job_kind.kind, job, edited)
 

@@ -10,8 +10,14 @@ from dataclasses import dataclass, replace
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, RequeueAfter
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, WORKLOAD
-from dispatcher.api.objects import Json, is_deleting, name_of
-from dispatcher.api.types import Workload
+from dispatcher.api.objects import is_deleting, name_of
+from dispatcher.api.types import (
+    MultiKueueCluster,
+    MutableAnyJob,
+    MutableWorkload,
+    ObjectMeta,
+    Workload,
+)
 from dispatcher.integrations.references import Reference, rename
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
@@ -30,12 +36,16 @@ _CHANGED = Fault("CargoChanged", "what may be sent to the worker changed after i
 _UNTIL_GONE = 1.0
 
 
-def wait_for_snapshots(creation: Creation, proceed: Proceed) -> list[Step]:
+def wait_for_snapshots(
+    creation: Creation[MutableWorkload], proceed: Proceed[MutableWorkload]
+) -> list[Step]:
     """Holds back the remote Workload until the manager has recorded what it will propagate."""
     return proceed(creation) if resources.has_snapshots(creation.dispatch) else []
 
 
-def check_resources(creation: Creation, proceed: Proceed) -> list[Step]:
+def check_resources(
+    creation: Creation[MutableWorkload], proceed: Proceed[MutableWorkload]
+) -> list[Step]:
     """Keeps a worker out of the race unless it has, or can be sent, all that the pods refer to.
 
     The remote Workload's pod templates get the names that the propagated resources will have.
@@ -67,7 +77,9 @@ def check_resources(creation: Creation, proceed: Proceed) -> list[Step]:
     return [Lookup(resources.readable(reads), then)] if reads else then(Found())
 
 
-def send_resources(creation: Creation, proceed: Proceed) -> list[Step]:
+def send_resources(
+    creation: Creation[MutableAnyJob], proceed: Proceed[MutableAnyJob]
+) -> list[Step]:
     """Has the job's ConfigMaps, Secrets and Service created on the winner before the job."""
     dispatch, remote = creation.dispatch, creation.remote
     assert remote.workload is not None and dispatch.job_kind is not None
@@ -76,7 +88,7 @@ def send_resources(creation: Creation, proceed: Proceed) -> list[Step]:
         return creation.fail(_CHANGED)
     needs = plan.needs
     if needs.sent:
-        rename(dispatch.job_kind.pod_templates(creation.body).values(), needs.sent)
+        rename(dispatch.job_kind.editable_templates(creation.body).values(), needs.sent)
     reads = [*map(needs.read, needs.expected), *plan.reads]
 
     def then(found: Found) -> list[Step]:
@@ -123,8 +135,8 @@ class _Plan:
     needs: Needs
     due: list[Reference]
     """The objects to send, unless a live read shows that the worker has them."""
-    trust: Read
-    metadata: Json
+    trust: Read[MultiKueueCluster]
+    metadata: ObjectMeta
 
     @staticmethod
     def build(
@@ -138,7 +150,7 @@ class _Plan:
         if sent is None:
             return None
         there = {(kind, name_of(obj)) for kind, obj in remote.propagated}
-        metadata = {
+        metadata: ObjectMeta = {
             "namespace": dispatch.key[0],
             "labels": view.settings.ownership_labels | run_labels(dispatch.run),
             "annotations": {keys.WORKLOAD_NAME: dispatch.key[1]},

@@ -7,13 +7,16 @@ on labels.
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
-from dispatcher.api.objects import Json, labels_of
-from dispatcher.api.types import Object, Service
+from dispatcher.api.objects import Json, ReadOnlyJson, labels_of
+from dispatcher.api.types import ConfigMap, Object, Secret, Service
 
 MAX_BYTES = 4 << 20
 
+_DATA_FIELDS = ("data", "binaryData", "type")
 _SERVICE_KEY = "service.json"
+_SERVICE_SHAPE = {"spec": {"selector": {str: str}, "ports": [dict]}}
 _PORT_FIELDS = ("name", "port", "protocol", "appProtocol", "targetPort")
 # A cluster fills in, or lets nodes join by, a Secret of these types.
 _ACTIVE_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token")
@@ -21,39 +24,40 @@ _ACTIVE_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io
 _UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
 
 
-def may_propagate(kind: Kind, original: Json) -> bool:
-    """Whether the object's label lets it go. A Secret must opt in, and a ConfigMap may opt out."""
-    mark = labels_of(original).get(keys.TRAVEL)
-    return kind is SERVICE or mark == "true" or (kind is CONFIG_MAP and mark is None)
+def may_propagate(kind: Kind, original: Object) -> bool:
+    """Whether the object's label allows it. A Secret must opt in, and a ConfigMap may opt out."""
+    label = labels_of(original).get(keys.TRAVEL)
+    return kind is SERVICE or label == "true" or (kind is CONFIG_MAP and label is None)
 
 
-def why_invalid(kind: Kind, original: Json) -> str:
-    """Returns why the object cannot be propagated, as text to follow its kind and name."""
-    spec = original.get("spec") or {}
-    if kind is SERVICE and not (spec.get("clusterIP") == "None" and spec.get("selector")):
-        return "cannot travel, as it needs `clusterIP: None` and a selector"
-    return ""
+def why_invalid(service: Service) -> str:
+    """Returns why the Service cannot be propagated, as text to follow its kind and name."""
+    spec = service.get("spec") or {}
+    if spec.get("clusterIP") == "None" and spec.get("selector"):
+        return ""
+    return "cannot be propagated, as it needs `clusterIP: None` and a selector"
 
 
-def snapshot_content(kind: Kind, original: Json) -> Json:
-    if kind is not SERVICE:
-        return _data_of(original)
-    return {"immutable": True, "data": {_SERVICE_KEY: orjson.dumps(_headless(original)).decode()}}
+def service_snapshot(service: Service) -> Json:
+    """Returns the fields of the ConfigMap that is a Service's snapshot."""
+    return {"immutable": True, "data": {_SERVICE_KEY: orjson.dumps(_headless(service)).decode()}}
 
 
-def remote_content(kind: Kind, snapshot: Json, pod_labels: dict[str, str]) -> Json | None:
+def remote_content(
+    kind: Kind, snapshot: ConfigMap | Secret, pod_labels: dict[str, str]
+) -> Json | None:
     """Returns the fields of the object to create on a worker, or None for a damaged snapshot."""
     if kind is not SERVICE:
-        return _data_of(snapshot)
-    try:
-        service = _headless(orjson.loads(snapshot["data"][_SERVICE_KEY]))
-    except (KeyError, ValueError, TypeError, AttributeError):
+        return data_of(snapshot)
+    stored = parse_json((snapshot.get("data") or {}).get(_SERVICE_KEY, ""), _SERVICE_SHAPE)
+    if stored is None or "selector" not in stored.get("spec", {}):
         return None
+    service = _headless(stored)
     service["spec"]["selector"] |= pod_labels
     return service
 
 
-def size_of(kind: Kind, content: Json) -> int:
+def size_of(kind: Kind, content: ReadOnlyJson) -> int:
     """Returns the size of a ConfigMap's or a Secret's data in bytes, after base64 decoding."""
     data, binary = content.get("data") or {}, content.get("binaryData") or {}
     if kind is SECRET:
@@ -62,8 +66,9 @@ def size_of(kind: Kind, content: Json) -> int:
     return text_bytes + sum(len(value.rstrip("=")) * 3 // 4 for value in binary.values())
 
 
-def _data_of(obj: Object) -> Json:
-    content = {field: obj[field] for field in ("data", "binaryData", "type") if obj.get(field)}
+def data_of(obj: ConfigMap | Secret) -> Json:
+    """Returns the fields of a ConfigMap or Secret that go into its snapshot, or on to a worker."""
+    content = {field: value for field in _DATA_FIELDS if (value := obj.get(field))}
     if content.get("type") in _ACTIVE_TYPES:
         content["type"] = "Opaque"
     return {"immutable": True, **content}

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE
-from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.api.objects import is_deleting, labels_of
 from dispatcher.api.reasons import Code
+from dispatcher.api.types import Object
 from dispatcher.integrations.references import Need, Reference
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -25,7 +26,7 @@ class Needs:
     expected: list[Reference]
     """The objects of which the worker must have its own."""
 
-    def read(self, reference: Reference) -> Read:
+    def read(self, reference: Reference) -> Read[Object]:
         name = self.sent.get(reference, reference.name)
         return Read(reference.kind, (self.dispatch.key[0], name))
 
@@ -108,6 +109,6 @@ def _is_expected(reference: Reference, need: Need, state: str | None) -> bool:
     return need is Need.REQUIRED or (need is Need.FOR_PULLING and state != resources.ABSENT)
 
 
-def _is_its_own(found: Json | None) -> bool:
+def _is_its_own(found: Object | None) -> bool:
     """Whether the worker itself has the object. One sent for another job may go at any moment."""
     return bool(found and not is_deleting(found) and keys.WORKLOAD_UID not in labels_of(found))

@@ -7,8 +7,15 @@ from collections.abc import Iterable
 from dispatcher.api import keys
 from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, Kind
-from dispatcher.api.objects import Json, annotations_of, labels_of
-from dispatcher.api.types import MultiKueueCluster, Object, Workload
+from dispatcher.api.objects import annotations_of, labels_of, name_of, uid_of
+from dispatcher.api.types import (
+    ConfigMap,
+    MultiKueueCluster,
+    Object,
+    OwnerReference,
+    Secret,
+    Workload,
+)
 from dispatcher.integrations.references import Need, Reference, references_of
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -107,13 +114,13 @@ def is_outdated(
     return resources_of(view, dispatch, worker, run, remote_workload) is None
 
 
-def snapshot_read(dispatch: Dispatch, reference: Reference) -> Read:
+def snapshot_read(dispatch: Dispatch, reference: Reference) -> Read[ConfigMap | Secret]:
     """Locates a snapshot. A Service's is a ConfigMap, so that it serves nothing on the manager."""
     name = _unique_name(f"kfleet-{reference.name}", dispatch.uid, reference)
     return Read(SECRET if reference.kind is SECRET else CONFIG_MAP, (dispatch.key[0], name), True)
 
 
-def is_snapshot_of(dispatch: Dispatch, found: Json | None) -> bool:
+def is_snapshot_of(dispatch: Dispatch, found: Object | None) -> bool:
     return found is not None and labels_of(found).get(keys.WORKLOAD_UID) == dispatch.uid
 
 
@@ -124,10 +131,9 @@ def readable(reads: Iterable[Read]) -> tuple[Read, ...]:
     )
 
 
-def owned_by(kind: Kind, owner: Object) -> list[Json]:
-    metadata = owner["metadata"]
-    identity = {"name": metadata["name"], "uid": metadata["uid"]}
-    return [{"apiVersion": kind.api_version, "kind": kind.name, **identity}]
+def owned_by(kind: Kind, owner: Object) -> list[OwnerReference]:
+    name, uid = name_of(owner), uid_of(owner)
+    return [{"apiVersion": kind.api_version, "kind": kind.name, "name": name, "uid": uid}]
 
 
 def _unique_name(stem: str, *identity: object) -> str:

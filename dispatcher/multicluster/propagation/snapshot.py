@@ -8,9 +8,10 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
-from dispatcher.api.kinds import SECRET, WORKLOAD
+from dispatcher.api.kinds import SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import Json, editable, uid_of
 from dispatcher.api.placement import UnreadablePlacementError
+from dispatcher.api.types import ObjectMeta
 from dispatcher.integrations.references import Reference, excess
 from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
 from dispatcher.multicluster.core.remote_objects import remotes_on
@@ -78,11 +79,16 @@ def _take_snapshots(
             return _wait(earlier, f"{read.kind.name} {read.key[1]} is in the way of a snapshot")
         states[str(each)] = SNAPSHOTTED if snapshot else _state_of_original(dispatch, each, found)
         if original and not snapshot and states[str(each)] == SNAPSHOTTED:
-            if flaw := contents.why_invalid(each.kind, original):
+            if each.kind is not SERVICE:
+                content = contents.data_of(original)
+            elif flaw := contents.why_invalid(original):
                 return _reject(record, f"{each} {flaw}")
-            snapshot = _build_snapshot(dispatch, each, original)
-            record.before.append(Create(read.kind, snapshot))
-        size += contents.size_of(read.kind, snapshot or {})
+            else:
+                content = contents.service_snapshot(original)
+            record.before.append(_create_snapshot(dispatch, read, content))
+            size += contents.size_of(read.kind, content)
+        elif snapshot:
+            size += contents.size_of(read.kind, snapshot)
     if size > contents.MAX_BYTES:
         return _reject(
             record,
@@ -93,16 +99,15 @@ def _take_snapshots(
     return record.steps()
 
 
-def _build_snapshot(dispatch: Dispatch, reference: Reference, original: Json) -> Json:
-    read = resources.snapshot_read(dispatch, reference)
-    metadata = {
+def _create_snapshot(dispatch: Dispatch, read: Read, content: Json) -> Create:
+    metadata: ObjectMeta = {
         "namespace": read.key[0],
         "name": read.key[1],
         "labels": {keys.WORKLOAD_UID: dispatch.uid},
         "ownerReferences": resources.owned_by(WORKLOAD, dispatch.workload),
     }
     header = {"apiVersion": read.kind.api_version, "kind": read.kind.name, "metadata": metadata}
-    return header | contents.snapshot_content(reference.kind, original)
+    return Create(read.kind, header | content)
 
 
 def _look_again(record: PlacementUpdate, candidates: list[Reference]) -> None:

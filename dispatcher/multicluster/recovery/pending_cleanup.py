@@ -13,13 +13,13 @@ from pydantic import Json as JsonText
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete
 from dispatcher.api.kinds import CONFIG_MAP, Kind
-from dispatcher.api.objects import Json, Key
+from dispatcher.api.objects import Key
 from dispatcher.api.types import ConfigMap
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView
 
 LABEL = "kfleet.io/clean-up-owed"
-PENDING_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
+PENDING_CLEANUP: Kind[ConfigMap] = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 """These ConfigMaps have a `Kind` of their own, so that they get a separate cache."""
 
 
@@ -60,7 +60,7 @@ def by_workload(config_map: ConfigMap) -> tuple[str, ...]:
     return ("/".join(cleanup.key),) if cleanup else ()
 
 
-def pending_cleanups_of(view: DispatchView, key: Key) -> list[tuple[Json, PendingCleanup]]:
+def pending_cleanups_of(view: DispatchView, key: Key) -> list[tuple[ConfigMap, PendingCleanup]]:
     found = view.manager.find(PENDING_CLEANUP, by_workload, "/".join(key))
     return [(each, cleanup) for each in found if (cleanup := read_pending_cleanup(each))]
 

@@ -11,10 +11,12 @@ cannot cause a false one.
 """
 
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 
 import orjson
 
 from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, Write
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, Key, annotations_of
 from dispatcher.api.types import Lease
@@ -25,6 +27,7 @@ CLOCK_MARGIN = 2.0
 """How far the API server's clock, which dates a job, may be ahead of the manager's."""
 
 _ANNOTATION = "kfleet.io/history"
+_SHAPE = {"change": str, "gaps": [list], "workers": dict}
 _GAPS_KEPT = 8
 _WORKER_WRITES_PER_SECOND = 10
 _TICK = 0.001
@@ -55,18 +58,26 @@ _NONE = Stamps()
 
 def read_stamps(lease: Lease | None) -> Stamps:
     """A Lease that cannot be read counts as absent."""
-    try:
-        record = orjson.loads(annotations_of(lease or {})[_ANNOTATION])
-        return Stamps(
-            float(record["stamp"]),
-            float(record.get("restored", 0)),
-            float(record.get("leader", 0)),
-            str(record.get("change", "")),
-            [(float(start), float(end)) for start, end in record.get("gaps", ())],
-            {name: float(stamp) for name, stamp in record.get("workers", {}).items()},
-        )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    record = parse_json(annotations_of(lease or {}).get(_ANNOTATION, ""), _SHAPE)
+    if record is None:
         return _NONE
+    stamp, restored, leader = (
+        record.get("stamp"),
+        record.get("restored", 0),
+        record.get("leader", 0),
+    )
+    gaps, workers = record.get("gaps", []), record.get("workers", {})
+    times = chain((stamp, restored, leader), workers.values(), *gaps)
+    if any(type(time) not in (int, float) for time in times) or any(len(gap) != 2 for gap in gaps):
+        return _NONE
+    return Stamps(
+        float(stamp),
+        float(restored),
+        float(leader),
+        record.get("change", ""),
+        [(float(start), float(end)) for start, end in gaps],
+        {name: float(time) for name, time in workers.items()},
+    )
 
 
 def manager_stamps(view: DispatchView) -> Stamps:
@@ -87,7 +98,7 @@ def worker_restore(view: DispatchView, worker: WorkerState) -> float:
     return max(worker_stamps(view, worker).restored, worker.restored_at)
 
 
-def shows_a_new_restore(old: Json | None, new: Json | None) -> bool:
+def shows_a_new_restore(old: Lease | None, new: Lease | None) -> bool:
     return read_stamps(old).restored != read_stamps(new).restored
 
 
@@ -142,7 +153,7 @@ def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> lis
     return [_write(key, worker.cluster.get(LEASE, *key), new), _next_turn(view)]
 
 
-def record_witnessed_restore(view: DispatchView, live: Json | None, now: float) -> Write | None:
+def record_witnessed_restore(view: DispatchView, live: Lease | None, now: float) -> Write | None:
     """Records a restore that this replica's watches saw. Its caches hold the earlier state."""
     seen, old = manager_stamps(view), read_stamps(live)
     if old.restored > max(seen.stamp, seen.restored):

@@ -7,7 +7,7 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.types import AnyJob
+from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.recovery.restore_detection import (
@@ -52,7 +52,7 @@ def may_send_job(view: DispatchView, worker: WorkerState, winner: Winner) -> boo
     return worker_restore(view, worker) <= winner.restore_seen and not may_be_restored(view, worker)
 
 
-def mark_job(view: DispatchView, worker: WorkerState, remote_job: AnyJob) -> None:
+def mark_job(view: DispatchView, worker: WorkerState, remote_job: MutableAnyJob) -> None:
     """Annotates a job that is about to be sent with the latest restore of each cluster."""
     restores = manager_restore(view), worker_restore(view, worker)
     annotations = remote_job["metadata"]["annotations"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.actions import update
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import annotations_of, clone, is_deleting, key_of, uid_of
+from dispatcher.api.objects import annotations_of, editable, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_evicted, is_finished
@@ -162,7 +162,7 @@ def abandon_attempt(record: PlacementUpdate, *, stop_confirmed: bool) -> None:
         dispatch.workload["status"].pop("reclaimablePods", None)
     if dispatch.job and dispatch.job_kind and not dispatch.is_over:
         # This compare-and-swap proves that the job has no result, and fails one still on its way.
-        job = clone(dispatch.job)
+        job = editable(dispatch.job)
         annotations = job["metadata"].setdefault("annotations", {})
         if not record.view.settings.admits:  # Otherwise the job controller removes it.
             annotations.pop(keys.CLUSTER, None)

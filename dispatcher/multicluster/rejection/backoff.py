@@ -9,7 +9,7 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Placement
 from dispatcher.api.reasons import (
     Code,
@@ -20,6 +20,7 @@ from dispatcher.api.reasons import (
     shorten,
 )
 from dispatcher.api.reports.history import MAX_REASON
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import why_never_fits
@@ -157,7 +158,7 @@ def _why_refusing(record: PlacementUpdate, name: str) -> str:
     return state.refusal if state.refusals > 1 and state.retry_at > _reserved_at(record) else ""
 
 
-def _remote_workload_on(record: PlacementUpdate, name: str) -> Json | None:
+def _remote_workload_on(record: PlacementUpdate, name: str) -> Workload | None:
     view, dispatch = record.view, record.dispatch
     remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
     return remote.workload if remote else None

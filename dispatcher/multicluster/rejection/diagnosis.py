@@ -1,13 +1,14 @@
 """Says why none of a job's pods has started, from the pods and the worker's Events."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import Json, is_deleting, status_of, uid_of
+from dispatcher.api.objects import is_deleting, status_of, uid_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.reports.runs import summarize_event
-from dispatcher.api.types import Event, Pod
+from dispatcher.api.types import ContainerStatus, Event, Pod
 from dispatcher.multicluster.core.view import Fault
 
 # As reported by the Job controller, the training operator and the JobSet operator.
@@ -47,13 +48,12 @@ def why_pods_are_refused(events: list[Event], uids: set[str]) -> str:
     """Returns the API server's last refusal of a pod for one of the objects with these UIDs."""
     about = (each for each in events if each["involvedObject"].get("uid") in uids)
     failures = [each for each in about if each.get("reason") in _CREATE_FAILED]
-    latest = max(failures, key=_time_of, default={})
-    return _CREATE_PREAMBLE.sub("", latest.get("message", ""))
+    return _CREATE_PREAMBLE.sub("", _latest(failures).get("message", ""))
 
 
 def diagnose(pods: list[Pod], events: list[Event]) -> Diagnosis:
     """Explains pods of which none has started. Progress with any one of them counts for all."""
-    by_pod: dict[str, list[Json]] = {}
+    by_pod: dict[str, list[Event]] = {}
     for event in events:
         by_pod.setdefault(event["involvedObject"].get("uid", ""), []).append(event)
     found = [
@@ -95,13 +95,14 @@ def _on_its_node(pod: Pod, events: list[Event]) -> Diagnosis:
         own = [each for each in events if each["involvedObject"].get("fieldPath") == container]
         if _is_under_way(own, ("Pulling",), _PULL_ENDED):
             return Diagnosis(fault, "an image is being pulled")
-    latest = max(events, key=_time_of, default={})
-    if fault is None and latest.get("type") == "Warning" and latest["reason"] != "FailedScheduling":
+    latest = _latest(events)
+    is_warning = latest.get("type") == "Warning" and latest.get("reason") != "FailedScheduling"
+    if fault is None and is_warning:
         fault = Fault("PodsCannotStart", Code.PODS_CANNOT_START(cause=latest.get("message", "")))
     return Diagnosis(fault, "" if fault else "a node is setting up a pod")
 
 
-def _container_fault(status: Json) -> Fault | None:
+def _container_fault(status: ContainerStatus) -> Fault | None:
     waiting = status.get("state", {}).get("waiting") or {}
     reason = waiting.get("reason", "")
     cause = waiting.get("message") or reason
@@ -123,7 +124,12 @@ def _is_under_way(events: list[Event], begun: tuple[str, ...], ended: tuple[str,
 
 def _last_warning(events: list[Event]) -> str:
     warnings = (each for each in events if each.get("type") == "Warning")
-    return str(max(warnings, key=_time_of, default={}).get("message", ""))
+    return _latest(warnings).get("message", "")
+
+
+def _latest(events: Iterable[Event]) -> Event:
+    """Returns the most recent Event, or an empty one if there is none."""
+    return max(events, key=_time_of, default=None) or {}
 
 
 def _time_of(event: Event) -> str:
@@ -131,6 +137,6 @@ def _time_of(event: Event) -> str:
     return str(summarize_event(event)["time"])[:19]
 
 
-def _container_statuses(pod: Pod) -> list[Json]:
+def _container_statuses(pod: Pod) -> list[ContainerStatus]:
     status = status_of(pod)
     return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]

@@ -8,7 +8,6 @@ that list only costs the jobs that use it a dry run.
 
 from collections.abc import Iterator
 
-from dispatcher.api.objects import Json
 from dispatcher.api.types import AnyJob
 
 _JOB = """
@@ -72,7 +71,7 @@ def uses_newer_fields(job: AnyJob) -> bool:
     return any(_newer_fields(job["spec"], "spec", "spec"))
 
 
-def dropped_fields(sent: Json, stored: Json) -> list[str]:
+def dropped_fields(sent: AnyJob, stored: AnyJob) -> list[str]:
     """The paths of the newer fields that `stored` lacks. A path stands for all below it too."""
     kept = set(_newer_fields(stored["spec"], "spec", "spec"))
     dropped: list[str] = []

@@ -14,15 +14,15 @@ from dataclasses import replace
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.formats.quantity import format_amount, parse_amount
-from dispatcher.api.objects import Json, annotations_of
+from dispatcher.api.objects import annotations_of
 from dispatcher.api.reasons import Code
-from dispatcher.api.types import AnyJob, Workload
+from dispatcher.api.types import AnyJob, MutableAnyJob, MutableWorkload, PodSpec, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.workload.matching import same_meaning
-from dispatcher.jobframework.workload.templates import assignments_of
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.core.creation import Creation, Proceed
+from dispatcher.multicluster.core.dispatch import editable_assignments
 from dispatcher.multicluster.core.remote_objects import build_job
 from dispatcher.multicluster.core.steps import DryRun, RecordRewrite, Step
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
@@ -37,7 +37,9 @@ _MAX_NAMED = 3
 _CHARGED_POD_FIELDS = ("resources", "overhead", "runtimeClassName")
 
 
-def preview_before_racing(creation: Creation, proceed: Proceed) -> list[Step]:
+def preview_before_racing(
+    creation: Creation[MutableWorkload], proceed: Proceed[MutableWorkload]
+) -> list[Step]:
     """Keeps a worker out of the race if a dry run shows that it cannot run the job.
 
     If the worker would rewrite the job, the remote Workload is edited to match.
@@ -56,10 +58,13 @@ def preview_before_racing(creation: Creation, proceed: Proceed) -> list[Step]:
         return proceed(creation)
     if not worker.is_synced:
         return []  # It is not yet known whether an agent admits there.
-    uncreated = {**remote_workload, "metadata": {**remote_workload["metadata"], "uid": "dry-run"}}
+    uncreated: Workload = {
+        "metadata": {**remote_workload["metadata"], "uid": "dry-run"},
+        "spec": remote_workload["spec"],
+    }
     job = build_job(view.settings, dispatch, job_kind, worker.name, uncreated)
 
-    def then(stored: Json | None) -> list[Step]:
+    def then(stored: AnyJob | None) -> list[Step]:
         if stored is None:
             # The namespace may not exist yet. The real create shows whether that is the cause.
             return proceed(creation)
@@ -78,13 +83,15 @@ def preview_before_racing(creation: Creation, proceed: Proceed) -> list[Step]:
     return [DryRun(Create(job_kind.kind, job), then)]
 
 
-def preview_before_creating(creation: Creation, proceed: Proceed) -> list[Step]:
+def preview_before_creating(
+    creation: Creation[MutableAnyJob], proceed: Proceed[MutableAnyJob]
+) -> list[Step]:
     """Checks again for dropped fields on the winner, which may have refused the first dry run."""
     remote_workload = creation.remote.workload
     if remote_workload is None or not uses_newer_fields(creation.body):
         return proceed(creation)
 
-    def then(stored: Json | None) -> list[Step]:
+    def then(stored: AnyJob | None) -> list[Step]:
         if cause := stored and _why_incomplete(creation.body, stored):
             rejection = Rejection(Fault("FieldDropped", cause), never_started=True)
             return [*deactivate(remote_workload, rejection)]
@@ -119,11 +126,11 @@ def describe_rewrite(job_kind: JobKind, job: AnyJob, remote_workload: Workload) 
     return _named(list(dict.fromkeys(changes)))
 
 
-def charge_for_rewrite(workload: Workload, remote_workload: Workload) -> None:
+def charge_for_rewrite(workload: MutableWorkload, remote_workload: Workload) -> None:
     """Raises the manager's charge to what the winner's rewritten pods request."""
     if keys.REWRITTEN not in annotations_of(remote_workload):
         return
-    assignments = assignments_of(workload)
+    assignments = {each["name"]: each for each in editable_assignments(workload)}
     submitted, rewritten = read_demand(workload).pod_sets, read_demand(remote_workload).pod_sets
     for pod_set, before, after in zip(
         remote_workload["spec"]["podSets"], submitted, rewritten, strict=True
@@ -137,7 +144,7 @@ def charge_for_rewrite(workload: Workload, remote_workload: Workload) -> None:
 
 
 def _follow_rewrite(
-    job_kind: JobKind, job: AnyJob, remote_workload: Workload, changes: str
+    job_kind: JobKind, job: AnyJob, remote_workload: MutableWorkload, changes: str
 ) -> None:
     specs = {each["name"]: each["template"]["spec"] for each in job_kind.pod_sets(job)}
     for pod_set in remote_workload["spec"]["podSets"]:
@@ -149,18 +156,18 @@ def _needs_an_agent(changes: str) -> str:
     return Code.REWRITE_NEEDS_AGENT(changes=changes)
 
 
-def _why_incomplete(sent: Json, stored: Json) -> str:
+def _why_incomplete(sent: AnyJob, stored: AnyJob) -> str:
     dropped = _named(dropped_fields(sent, stored))
     return dropped and Code.FIELD_DROPPED(fields=dropped)
 
 
-def _changes(before: Json, after: Json) -> Iterator[str]:
+def _changes(before: PodSpec, after: PodSpec) -> Iterator[str]:
     old, new = ({each["name"]: each for each in containers_of(spec)} for spec in (before, after))
     for name in old | new:
         if name not in old or name not in new:
             yield f"container {name} {'added' if name in new else 'removed'}"
             continue
-        for field in old[name] | new[name]:
+        for field in dict.fromkeys([*old[name], *new[name]]):
             if not same_meaning({field: old[name].get(field)}, {field: new[name].get(field)}):
                 yield f"{field} of container {name}"
     for field in _CHARGED_POD_FIELDS:

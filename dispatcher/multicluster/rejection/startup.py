@@ -106,11 +106,11 @@ class _Check:
         return self.view.settings.placing.start_timeout
 
     @property
-    def pods(self) -> Listing:
+    def pods(self) -> Listing[Pod]:
         return Listing(POD, self.dispatch.key[0], selector_text(run_labels(self.dispatch.run)))
 
     def after_listing_pods(self, found: Found) -> list[Step]:
-        pods = found.lists.get(self.pods)
+        pods = found.listed(self.pods)
         watch = self._observe(self.job, pods)
         if watch.stage is Stage.STARTED or self.now < watch.since + self._first_deadline(watch):
             return self._wait(watch)
@@ -123,15 +123,15 @@ class _Check:
         has_parts = self.job_kind.part_label and watch.stage is Stage.NO_PODS
 
         def decide(found: Found) -> list[Step]:
-            live, pods = found.get(read), found.lists.get(self.pods)
+            live, pods = found.get(read), found.listed(self.pods)
             if live is None or uid_of(live) != uid_of(self.job):
                 return self._wait(watch)
             if (latest := self._observe(live, pods)).stage is not watch.stage:
                 return self._wait(latest)
             if watch.stage in (Stage.SUSPENDED, Stage.NO_PODS):
-                own = [each for each in found.lists.get(parts, ()) if is_controlled_by(each, live)]
-                return self._without_pods(watch, [live, *own], found.lists.get(events), may_leave)
-            return self._with_pods(watch, pods or [], found.lists.get(events))
+                own = [each for each in found.listed(parts) or () if is_controlled_by(each, live)]
+                return self._without_pods(watch, [live, *own], found.listed(events), may_leave)
+            return self._with_pods(watch, pods or [], found.listed(events))
 
         # The pods are listed last, as they must be the freshest.
         listings = (*([parts] if has_parts else []), events, self.pods)
@@ -199,7 +199,7 @@ class _Check:
             min(_REFUSAL_TIMEOUT, self.timeout) if self._may_be_forbidden(watch) else self.timeout
         )
 
-    def _events(self, stage: Stage) -> Listing:
+    def _events(self, stage: Stage) -> Listing[Event]:
         fields = f"involvedObject.uid={uid_of(self.job)}"
         if stage in (Stage.UNSCHEDULED, Stage.SCHEDULED):
             fields = "involvedObject.kind=Pod"

@@ -7,8 +7,9 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import annotations_of, clone, status_of
+from dispatcher.api.objects import annotations_of, editable, status_of
 from dispatcher.api.reasons import Code, decode_reason, encode_reason, shorten
 from dispatcher.api.reports.history import MAX_REASON
 from dispatcher.api.types import Workload
@@ -32,7 +33,7 @@ def deactivate(remote_workload: Workload, rejection: Rejection) -> list[Action]:
         "message": encode_reason(shorten(rejection.fault.message, MAX_REASON)),
         "neverStarted": rejection.never_started,
     }
-    edited = clone(remote_workload)
+    edited = editable(remote_workload)
     edited["spec"]["active"] = False
     set_annotation(edited, keys.REJECTED, orjson.dumps(stored).decode())
     return update(WORKLOAD, remote_workload, edited)
@@ -41,12 +42,10 @@ def deactivate(remote_workload: Workload, rejection: Rejection) -> list[Action]:
 def read_rejection(remote_workload: Workload, watch: StartWatch | None) -> Rejection | None:
     """Returns the stored rejection, or the one that a `waitForPodsReady` timeout implies."""
     if not is_active(remote_workload) and keys.REJECTED in annotations_of(remote_workload):
-        try:
-            stored = orjson.loads(annotations_of(remote_workload)[keys.REJECTED])
-            fault = Fault(str(stored["reason"]), decode_reason(stored["message"]))
-            return Rejection(fault, stored["neverStarted"] is True)
-        except (ValueError, KeyError, TypeError):
-            return None
+        match parse_json(annotations_of(remote_workload)[keys.REJECTED], dict):
+            case {"reason": str(reason), "message": stored, "neverStarted": never_started}:
+                return Rejection(Fault(reason, decode_reason(stored)), never_started is True)
+        return None
     if not _was_never_ready(remote_workload):
         return None
     cause = watch.trouble if watch else ""

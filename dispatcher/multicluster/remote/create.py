@@ -6,7 +6,7 @@ feature that must act before a create, or change what is created, adds an entry 
 
 from dispatcher.api.actions import Create
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.types import Workload
+from dispatcher.api.types import MutableAnyJob, MutableWorkload, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster.core.creation import Creation, CreationStage, run_stages
 from dispatcher.multicluster.core.dispatch import Dispatch
@@ -22,14 +22,14 @@ from dispatcher.multicluster.rejection import preview
 from dispatcher.multicluster.remote import namespace_access, set_up
 from dispatcher.multicluster.storage import job_claims
 
-WORKLOAD_STAGES: tuple[CreationStage, ...] = (
+WORKLOAD_STAGES: tuple[CreationStage[MutableWorkload], ...] = (
     apply.wait_for_snapshots,
     namespace_access.ensure_access,
     preview.preview_before_racing,
     set_up.set_up_on_demand,
     apply.check_resources,
 )
-JOB_STAGES: tuple[CreationStage, ...] = (
+JOB_STAGES: tuple[CreationStage[MutableAnyJob], ...] = (
     preview.preview_before_creating,
     job_claims.reuse_claims,
     apply.send_resources,
@@ -41,9 +41,10 @@ def create_workload(
 ) -> list[Step]:
     """Enters a nominated worker in the race, by creating the remote Workload there."""
     body = build_remote_workload(view.settings, dispatch, wanted_epoch(view, dispatch, worker))
-    create = Create(WORKLOAD, add_rules(view, dispatch, body))
-    request = RemoteCreate(create, dispatch.key, dispatch.racing_run)
-    return run_stages(WORKLOAD_STAGES, Creation(view, dispatch, worker, Remote(), request, now))
+    add_rules(view, dispatch, body)
+    request = RemoteCreate(Create(WORKLOAD, body), dispatch.key, dispatch.racing_run)
+    creation = Creation(view, dispatch, worker, Remote(), request, body, now)
+    return run_stages(WORKLOAD_STAGES, creation)
 
 
 def create_job(
@@ -59,5 +60,5 @@ def create_job(
     job = build_job(view.settings, dispatch, job_kind, worker.name, remote_workload)
     mark_job(view, worker, job)
     request = SendJob(Create(job_kind.kind, job), dispatch.key, dispatch.run)
-    creation = Creation(view, dispatch, worker, remote, request, now)
+    creation = Creation(view, dispatch, worker, remote, request, job, now)
     return [*confirm_progress(dispatch), *run_stages(JOB_STAGES, creation)]

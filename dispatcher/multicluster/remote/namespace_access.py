@@ -9,7 +9,7 @@ from dispatcher.api.actions import Create, RequeueAfter
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, LOCAL_QUEUE, NAMESPACE, ROLE_BINDING
 from dispatcher.api.objects import is_deleting
-from dispatcher.api.types import Namespace
+from dispatcher.api.types import MutableWorkload, Namespace
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.steps import DryRun, Found, Lookup, Read, Step
@@ -21,7 +21,9 @@ _NEW_FOR_SECONDS = 3.0
 _RETRY_SECONDS = 0.05
 
 
-def ensure_access(creation: Creation, proceed: Proceed) -> list[Step]:
+def ensure_access(
+    creation: Creation[MutableWorkload], proceed: Proceed[MutableWorkload]
+) -> list[Step]:
     """Creates the manager's RoleBinding if it is missing, and waits until it is in effect."""
     view, dispatch, worker = creation.view, creation.dispatch, creation.worker
     steps = proceed(creation)
@@ -44,8 +46,8 @@ def ensure_access(creation: Creation, proceed: Proceed) -> list[Step]:
                 return refused(obstacle if has_queue else f"LocalQueue {queue} doesn't exist")
             if set_up is None:
                 return refused(f'namespaces "{namespace}" not found')
-            create = set_up.create_namespace()
-            return [create, _bind(view, worker, create.body), RequeueAfter(0)]
+            new = set_up.new_namespace()
+            return [Create(NAMESPACE, new), _bind(view, worker, new), RequeueAfter(0)]
 
         return [Lookup(set_up.reads if set_up else (read,), bind, refused)]
 

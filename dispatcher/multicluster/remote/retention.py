@@ -12,7 +12,7 @@ from dispatcher.api.actions import RequeueAfter, delete
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, key_of, status_of
+from dispatcher.api.objects import Key, annotations_of, is_deleting, key_of, status_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.types import AnyJob
 from dispatcher.api.workloads import FINISHED
@@ -95,7 +95,7 @@ def retaining_workers(view: DispatchView, deleted_job: AnyJob) -> list[tuple[str
 
 
 def _deadline(
-    view: DispatchView, worker: WorkerState, job_kind: JobKind, remote: Json, now: float
+    view: DispatchView, worker: WorkerState, job_kind: JobKind, remote: AnyJob, now: float
 ) -> float | None:
     """Returns when the remote job's retention ends. None unless its result is the recorded one."""
     if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
@@ -120,6 +120,6 @@ def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Sto
 
 
 @cache
-def _by_ending(job_kind: JobKind) -> Callable[[Json], tuple[str, ...]]:
+def _by_ending(job_kind: JobKind) -> Callable[[AnyJob], tuple[str, ...]]:
     """Returns the indexer of a kind's finished jobs. A store knows an index by its function."""
     return lambda job: ("ended",) if job_kind.outcome(job) and not is_deleting(job) else ()

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
-from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, NAMESPACE, Kind
+from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, NAMESPACE
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
-from dispatcher.api.objects import Json, Key, annotations_of, labels_of, name_of
+from dispatcher.api.objects import annotations_of, labels_of, name_of
 from dispatcher.api.store import by_namespace
-from dispatcher.api.types import Namespace
+from dispatcher.api.types import ClusterQueue, LocalQueue, MutableWorkload, Namespace
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
@@ -22,9 +22,9 @@ class SetUp:
 
     view: DispatchView
     worker: WorkerState
-    local_queue: Read
-    namespace: Read
-    cluster_queue: Read
+    local_queue: Read[LocalQueue]
+    namespace: Read[Namespace]
+    cluster_queue: Read[ClusterQueue]
 
     @property
     def reads(self) -> tuple[Read, ...]:
@@ -39,36 +39,44 @@ class SetUp:
         if found.get(self.cluster_queue) is None:
             name = self.cluster_queue.key[1]
             return f"it has no ClusterQueue {name}, which its {keys.SET_UP_QUEUE} names"
-        namespace = found.get(self.namespace) or self.create_namespace().body
+        namespace = found.get(self.namespace) or self.new_namespace()
         return why_not_allowed(self.view, self.worker, namespace)
 
     def creates(self, found: Found) -> list[Create]:
         if found.get(self.local_queue):
             return []
-        spec = {"clusterQueue": self.cluster_queue.key[1]}
-        queue = self._create(LOCAL_QUEUE, self.local_queue.key, {"spec": spec})
-        return [queue] if found.get(self.namespace) else [self.create_namespace(), queue]
+        namespace, name = self.local_queue.key
+        labels = self.view.settings.ownership_labels
+        queue: LocalQueue = {
+            "apiVersion": LOCAL_QUEUE.api_version,
+            "kind": LOCAL_QUEUE.name,
+            "metadata": {"name": name, "labels": labels, "namespace": namespace},
+            "spec": {"clusterQueue": self.cluster_queue.key[1]},
+        }
+        first = [] if found.get(self.namespace) else [Create(NAMESPACE, self.new_namespace())]
+        return [*first, Create(LOCAL_QUEUE, queue)]
 
-    def create_namespace(self) -> Create:
-        """Copies the manager's Pod Security labels. A confining worker gets at least `baseline`."""
-        create = self._create(NAMESPACE, self.namespace.key, {})
-        labels = create.body["metadata"]["labels"]
+    def new_namespace(self) -> Namespace:
+        """Builds the namespace, with the Pod Security labels that it has on the manager.
+
+        On a worker that confines the manager, the enforced level is at least `baseline`.
+        """
+        labels = self.view.settings.ownership_labels
         ours = labels_of(self.view.manager.peek(NAMESPACE, *self.namespace.key) or {})
         labels |= {key: ours[key] for key in ours if key.startswith(namespaces.POD_SECURITY_PREFIX)}
         is_safe = labels.get(ENFORCE) in namespaces.SAFE_LEVELS
         if self.worker.confines_manager and not is_safe:
             labels[ENFORCE] = BASELINE
-        return create
-
-    def _create(self, kind: Kind, key: Key, fields: Json) -> Create:
-        metadata = {"name": key[1], "labels": self.view.settings.ownership_labels}
-        if kind.namespaced:
-            metadata["namespace"] = key[0]
-        header = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
-        return Create(kind, header | fields)
+        return {
+            "apiVersion": NAMESPACE.api_version,
+            "kind": NAMESPACE.name,
+            "metadata": {"name": self.namespace.key[1], "labels": labels},
+        }
 
 
-def set_up_on_demand(creation: Creation, proceed: Proceed) -> list[Step]:
+def set_up_on_demand(
+    creation: Creation[MutableWorkload], proceed: Proceed[MutableWorkload]
+) -> list[Step]:
     """Has the job's namespace and LocalQueue created first, where the worker allows that."""
     set_up = set_up_for(creation.view, creation.dispatch, creation.worker)
     if set_up is None:

@@ -8,8 +8,8 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     MAX_STORED_BYTES,
     Key,
-    clone,
     controller_of,
+    editable,
     finalizers_of,
     is_deleting,
     labels_of,
@@ -103,7 +103,7 @@ def _has_room(remote_workload: Workload) -> bool:
 
 
 def _deactivate(remote_workload: Workload) -> list[Step]:
-    deactivated = clone(remote_workload)
+    deactivated = editable(remote_workload)
     deactivated["spec"]["active"] = False
     return [*update(WORKLOAD, remote_workload, deactivated)]
 
@@ -187,15 +187,9 @@ def _hold_quota(remote_workload: Workload) -> list[Step]:
     # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
     if owner is None or owner.get("blockOwnerDeletion") or not has_quota(remote_workload):
         return []
-    if (
-        is_deleting(remote_workload)
-        or keys.IN_USE_FINALIZER in finalizers_of(remote_workload)
-        or not _has_room(remote_workload)
-    ):
+    if is_deleting(remote_workload) or not _has_room(remote_workload):
         return []
-    held = clone(remote_workload)
-    held["metadata"]["finalizers"] = [*finalizers_of(remote_workload), keys.IN_USE_FINALIZER]
-    return [*update(WORKLOAD, remote_workload, held)]
+    return [*update_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER, True)]
 
 
 def _release_quota(key: Key, run: RunId, remote_workload: Workload) -> list[Step]:

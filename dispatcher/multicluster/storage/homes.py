@@ -19,6 +19,7 @@ from dispatcher.api.metadata.claims import (
     home_name,
     read_home,
 )
+from dispatcher.api.objects import editable
 from dispatcher.api.types import ConfigMap
 from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
@@ -64,7 +65,9 @@ def set_homes(view: DispatchView, dispatch: Dispatch, winner: str) -> list[Step]
         elif home.workload_uid != dispatch.uid:
             home = replace(home, workload_uid="")
         if stored := view.manager.get(CLAIM_HOME, *_key(view, namespace, claim)):
-            steps += update(CLAIM_HOME, stored, {**stored, "data": home.to_data()})
+            edited = editable(stored)
+            edited["data"] = home.to_data()
+            steps += update(CLAIM_HOME, stored, edited)
         else:
             owner = view.manager.peek(NAMESPACE, "", namespace)
             steps.append(Create(CLAIM_HOME, build_home(home, view.settings.namespace, owner)))

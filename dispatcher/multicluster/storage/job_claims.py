@@ -22,7 +22,7 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
-from dispatcher.api.types import AnyJob, ConfigMap, PersistentVolumeClaim, Workload
+from dispatcher.api.types import AnyJob, ConfigMap, MutableAnyJob, PersistentVolumeClaim, Workload
 from dispatcher.multicluster.core.creation import Creation, Proceed
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import manager_job_of
@@ -35,7 +35,7 @@ from dispatcher.multicluster.core.steps import (
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 
 CLEANUP_LABEL = "kfleet.io/claim-cleanup"
-CLAIM_CLEANUP = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
+CLAIM_CLEANUP: Kind[ConfigMap] = Kind("", "v1", CONFIG_MAP.name, CONFIG_MAP.plural, True)
 """These ConfigMaps have a `Kind` of their own, so that they get a separate cache."""
 
 _CLEANUP_KEYS = {"namespace", "framework", "job", "jobUID", "workload", "worker", "claims"}
@@ -118,7 +118,7 @@ def record_cleanup(view: DispatchView, dispatch: Dispatch, winner: str) -> list[
     return [Create(CLAIM_CLEANUP, {**header, "data": data})]
 
 
-def reuse_claims(creation: Creation, proceed: Proceed) -> list[Step]:
+def reuse_claims(creation: Creation[MutableAnyJob], proceed: Proceed[MutableAnyJob]) -> list[Step]:
     """Makes the remote job mount those of its generated claims that the worker already has."""
     view, dispatch, worker = creation.view, creation.dispatch, creation.worker
     job, job_kind = dispatch.job, dispatch.job_kind

@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from dispatcher.api.formats.shapes import has_shape
 from dispatcher.api.objects import Json
 from dispatcher.multicluster.clusters.credentials.contexts import (
     KubeconfigError,
@@ -23,7 +24,7 @@ from dispatcher.multicluster.clusters.credentials.exec_rules import ExecRule
 MAX_KUBECONFIG = 256 << 10
 SECRET_KEY = "kubeconfig"
 
-_PORTS = {"http": 80, "https": 443, "socks5": 1080}
+_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 _HOST = re.compile(r"[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?|[0-9A-Fa-f:.]+")
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 _CLUSTER_KEYS = ("server", "certificate-authority-data", "tls-server-name", "proxy-url")
@@ -115,16 +116,18 @@ def _origin(url: str) -> tuple[str, str, int] | None:
         return None
     try:
         parts = urlsplit(url)
-        port = parts.port or _PORTS[parts.scheme]
-    except (ValueError, KeyError):
+        port = parts.port
+    except ValueError:
         return None
     host = parts.hostname or ""
-    return (parts.scheme, host, port) if _HOST.fullmatch(host) else None
+    if parts.scheme not in _PORTS or not _HOST.fullmatch(host):
+        return None
+    return parts.scheme, host, port or _PORTS[parts.scheme]
 
 
 def _check_cluster(cluster: Json, policy: KubeconfigPolicy) -> None:
     origin = _origin(cluster["server"])
-    if origin is None or origin[0] == "socks5":
+    if origin is None or origin[0] not in ("http", "https"):
         raise _bad("server is not a URL like https://host:port")
     if origin[0] != "https":
         raise _unsafe("server uses plain HTTP; it must be https")
@@ -203,7 +206,6 @@ def _args_and_env(plugin: Json) -> tuple[list[str], dict[str, str]]:
     args, env = plugin.get("args") or [], plugin.get("env") or []
     if not isinstance(args, list) or not all(type(arg) in (str, int) for arg in args):
         raise _bad("exec args must be a list of strings")
-    try:
-        return list(map(str, args)), {str(item["name"]): str(item["value"]) for item in env}
-    except (TypeError, KeyError):
-        raise _bad("exec env must be a list of names and values") from None
+    if not (has_shape(env, [dict]) and all(item.keys() >= {"name", "value"} for item in env)):
+        raise _bad("exec env must be a list of names and values")
+    return list(map(str, args)), {str(item["name"]): str(item["value"]) for item in env}

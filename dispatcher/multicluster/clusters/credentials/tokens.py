@@ -20,6 +20,7 @@ LIFETIME = 30 * 86400
 """The lifetime in seconds that is asked for. An API server may grant less."""
 
 _ACCOUNT = re.compile("system:serviceaccount:([a-z0-9-]{1,63}):([a-z0-9.-]{1,253})")
+_LATEST_EXPIRY = 2**37
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +36,21 @@ class Claims:
 
 def read_claims(token: str) -> Claims | None:
     """Reads a service account's expiring token, or returns None. The signature is not checked."""
+    match _payload_of(token):
+        case {"sub": str(subject), "iat": int() | float() as issued, "exp": int() | float() as end}:
+            account = _ACCOUNT.fullmatch(subject)
+            if account and 0 < issued < end < _LATEST_EXPIRY:
+                return Claims(account[1], account[2], float(issued), float(end))
+    return None
+
+
+def _payload_of(token: str) -> object:
+    """Decodes the second part of a JSON Web Token. Returns None for any other token."""
+    payload = token.partition(".")[2].partition(".")[0]
     try:
-        payload = orjson.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
-        account = _ACCOUNT.fullmatch(payload["sub"])
-        times = float(payload["iat"]), float(payload["exp"])
-    except (ValueError, LookupError, TypeError):
+        return orjson.loads(base64.urlsafe_b64decode(payload + "=="))
+    except ValueError:
         return None
-    sane = 0 < times[0] < times[1] < 2**37
-    return Claims(account[1], account[2], *times) if account and sane else None
 
 
 def claims_in(kubeconfig: Json) -> Claims | None:
@@ -53,7 +61,7 @@ def kubeconfig_in(secret: Secret) -> bytes:
     return base64.b64decode((secret.get("data") or {}).get(SECRET_KEY, ""))
 
 
-def secret_data(kubeconfig: Json) -> Json:
+def secret_data(kubeconfig: Json) -> dict[str, str]:
     return {SECRET_KEY: base64.b64encode(dump_yaml(kubeconfig).encode()).decode()}
 
 

@@ -154,3 +154,25 @@ def test_a_value_of_the_wrong_type_never_crashes_the_check():
             assert SECRET not in str(error)
             refused += 1
     assert refused > 1000
+
+
+@pytest.mark.parametrize("env", ["A=b", 7, {"A": "b"}, ["A=b"], [{"name": "A"}], [{"value": "b"}]])
+def test_an_exec_env_of_the_wrong_shape_is_refused(env):
+    user = plugin("gke-auth")
+    user["exec"]["env"] = env
+    with pytest.raises(KubeconfigError, match="exec env must be a list of names and values"):
+        check(edited(GOOD, user=user))
+
+
+@pytest.mark.parametrize("url", ["ftp://example.com", "ftp://example.com:21"])
+def test_an_unknown_scheme_is_refused_with_or_without_a_port(url):
+    with pytest.raises(KubeconfigError, match="server is not a URL like"):
+        check(edited(GOOD, {"server": url}))
+    with pytest.raises(KubeconfigError, match="not an http, https or socks5 URL"):
+        check_kubeconfig(edited(GOOD, {"proxy-url": url}), KubeconfigPolicy([], [url]))
+
+
+def test_an_allowed_socks5h_proxy_is_kept():
+    url = "socks5h://bastion.example.com:1080"
+    checked = check_kubeconfig(edited(GOOD, {"proxy-url": url}), KubeconfigPolicy([], [url]))
+    assert current_context(checked).cluster["proxy-url"] == url

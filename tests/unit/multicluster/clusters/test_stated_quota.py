@@ -130,7 +130,9 @@ def test_a_workers_queue_counts_once_and_only_if_jobs_can_reach_it():
     assert fleet.quotas == ["12"]
 
 
-@pytest.mark.parametrize("memory", [None, "", "[1]", '{"b": {"*": {"cpu": "many"}}}'])
+@pytest.mark.parametrize(
+    "memory", [None, "", "[1]", '{"b": 1}', '{"b": {"*": []}}', '{"b": {"*": {"cpu": "many"}}}']
+)
 def test_quota_only_grows_while_a_worker_has_never_been_read(memory):
     fleet = Fleet(a=4, b=8)
     fleet.annotate({keys.WORKER_QUOTAS: memory})

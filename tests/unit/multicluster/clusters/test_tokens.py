@@ -30,12 +30,16 @@ def test_a_token_is_due_at_the_interval_or_halfway_if_the_server_granted_less():
     "text",
     [
         "opaque",
+        "a..c",
+        "a.b.c",
         "a.\u00e9.c",
         token([]),
         token({"sub": ACCOUNT}),
         token({"sub": "someone", "iat": 1, "exp": 2}),
         token({"sub": ACCOUNT, "iat": 2, "exp": 1}),
         token({"sub": ACCOUNT, "iat": 1, "exp": 1e30}),
+        token({"sub": ACCOUNT, "iat": None, "exp": 2}),
+        token({"sub": ACCOUNT, "iat": 1, "exp": [2]}),
         token({"sub": 1, "iat": 1, "exp": 2}),
     ],
 )

@@ -59,6 +59,23 @@ def test_a_restarted_agent_carries_on_from_the_deadline_that_it_saved(renewal, a
     assert decide_fence(view, "m", NOW + away) == [RequeueAfter(left)]
 
 
+@pytest.mark.parametrize(
+    "saved", ["", "[]", "{}", '{"m": 1}', '{"m": ["second"]}', '{"m": ["second", null]}']
+)
+def test_a_malformed_saved_deadline_counts_as_absent(saved):
+    heartbeat = last_heartbeat()
+    heartbeat["metadata"]["annotations"]["kfleet.io/fence-deadlines"] = saved
+    view = agent_that_finds(lease("second"), heartbeat)
+    assert decide_fence(view, "m", NOW) == [RequeueAfter(PROBATION)]
+
+
+def test_a_deadline_in_a_heartbeat_with_no_renew_time_is_not_used():
+    heartbeat = last_heartbeat()
+    del heartbeat["spec"]["renewTime"]
+    view = agent_that_finds(lease("second"), heartbeat)
+    assert decide_fence(view, "m", NOW) == [RequeueAfter(PROBATION)]
+
+
 def test_a_lease_that_lapsed_while_the_agent_was_away_is_closed_at_once():
     view = agent_that_finds(lease("second"), last_heartbeat())
     [closing] = decide_fence(view, "m", NOW + DURATION)

@@ -238,12 +238,12 @@ def test_a_worker_whose_service_has_the_name_is_passed_over():
 
 
 @pytest.mark.parametrize("spec", [HEADLESS | {"clusterIP": "10.0.0.1"}, {"clusterIP": "None"}])
-def test_a_service_that_cannot_travel_is_rejected(spec):
+def test_a_service_that_cannot_be_propagated_is_rejected(spec):
     world = World(annotations={keys.SERVICE: "peers"})
     world.manager.put(SERVICE, "peers", spec=spec)
     world.settle()
     assert world.check["state"] == "Rejected"
-    assert "Service peers cannot travel" in world.check["message"]
+    assert "Service peers cannot be propagated" in world.check["message"]
 
 
 @pytest.mark.parametrize(("text", "state"), [("é", "Pending"), ("éa", "Rejected")])

@@ -114,7 +114,21 @@ def test_a_worker_that_returns_late_still_shows_the_managers_restore_and_only_on
     assert len(seen) == 1 and 0 not in seen
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"stamp": "soon"}', '{"stamp": 1, "gaps": [1]}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[]",
+        "{}",
+        '{"stamp": "soon"}',
+        '{"stamp": 1, "restored": null}',
+        '{"stamp": 1, "gaps": [1]}',
+        '{"stamp": 1, "gaps": [[1]]}',
+        '{"stamp": 1, "gaps": [[1, {}]]}',
+        '{"stamp": 1, "workers": []}',
+        '{"stamp": 1, "workers": {"w1": null}}',
+    ],
+)
 def test_a_lease_that_cannot_be_read_counts_as_absent(text):
     assert read_stamps({"metadata": {"annotations": {"kfleet.io/history": text}}}) == Stamps()
 
@@ -255,3 +269,9 @@ def test_a_new_leader_sends_the_job_only_once_the_old_one_can_no_longer_call_it_
     fleet.decide_on_manager()
     fleet.decide_on("w1")
     assert fleet.placement.winner.sender == 0 and fleet.job_on("w1")
+
+
+def test_a_stamp_may_be_written_as_a_whole_number():
+    text = '{"stamp": 3, "gaps": [[1, 2.5]], "workers": {"w1": 3}}'
+    stamps = read_stamps({"metadata": {"annotations": {"kfleet.io/history": text}}})
+    assert stamps == Stamps(3.0, gaps=[(1.0, 2.5)], workers={"w1": 3.0})

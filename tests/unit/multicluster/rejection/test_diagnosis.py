@@ -99,3 +99,8 @@ def test_neither_the_order_of_a_list_nor_other_pods_events_matter(stuck, drawn, 
     mixed = [*own, *(event(reason, 99, "other", warning=warning) for reason, warning in drawn)]
     random.shuffle(mixed)
     assert diagnose([stuck], mixed) == diagnose([stuck], own)
+
+
+def test_a_warning_event_need_not_have_a_reason():
+    warning = {name: value for name, value in NO_MOUNT.items() if name != "reason"}
+    assert "driver nfs not found" in diagnose([CREATING], [warning]).fault.message

@@ -13,7 +13,7 @@ KEY, RUN = ("team", "a"), ("uid", 1)
 def new_creation():
     view = DispatchView(ClusterView(), DispatchSettings((), manager_id="manager"))
     send = SendJob(Create(JOB, {}), KEY, RUN)
-    return Creation(view, None, view.worker("w1"), Remote(), send, 0.0)
+    return Creation(view, None, view.worker("w1"), Remote(), send, send.create.body, 0.0)
 
 
 def requiring(kind):

@@ -91,7 +91,7 @@ def offering(claim, *, when_deleted="Delete", attempt=1, pending=False):
         view.manager.store(CLAIM_CLEANUP).put(Stored(create.body))
     jobset["metadata"]["uid"] = "uid"
     offer = RemoteCreate(Create(JOBSET, clone(jobset)), dispatch.key, dispatch.run)
-    creation = Creation(view, dispatch, view.worker("w1"), Remote(), offer, 0.0)
+    creation = Creation(view, dispatch, view.worker("w1"), Remote(), offer, offer.create.body, 0.0)
     [lookup] = run_stages([reuse_claims], creation)
     [read] = lookup.reads
     step, *_ = lookup.then(
