@@ -64,12 +64,12 @@ class Winner:
     sender: float = 0.0
     """The only leader that may send the job, by the time it began to lead; 0 if any may."""
     restore_seen: float = 0.0
-    """The worker's latest restore after which it was selected, or was seen to have the job."""
+    """The worker's latest restore at the time it was selected, or was last seen with the job."""
 
 
 @dataclass(slots=True)
 class Placement:
-    """Where a Workload runs or may run, and what its earlier attempts have left to remember."""
+    """Where a Workload runs or may run, and what must be kept from its earlier attempts."""
 
     attempt: int = 1
     """The number of the winner's attempt or, if there is no winner, of the next one."""
@@ -93,7 +93,7 @@ class Placement:
     nominated_at: float | None = None
     """When the nominations last changed."""
     turn: int = 0
-    """How far the nominations have gone round a list of more than 20 workers."""
+    """With more than 20 workers, the position in their list at which rotation continues."""
     preempting: str = ""
     """The worker that was last allowed to preempt in this race."""
     preempting_since: float | None = None
@@ -105,7 +105,7 @@ class Placement:
     rejections: dict[str, str] = field(default_factory=dict)
     """By worker: why it cannot run this job. These workers are left out until the next round."""
     rejected_at: float | None = None
-    """When the latest of them was added."""
+    """When the latest rejection was added."""
     rejected_generation: int = 0
     """The Workload's generation at that time. An edit begins the next round at once."""
     retry_round: int = 0
@@ -115,7 +115,7 @@ class Placement:
     unknown_fate: str = ""
     """The cluster whose restore has left it unknown whether the job has run."""
     rejected_since: float | None = None
-    """When the unbroken series of rejections began that has kept the job from running."""
+    """When the first of the consecutive rejections happened that keep the job from running."""
 
     @property
     def is_held_after_restore(self) -> bool:

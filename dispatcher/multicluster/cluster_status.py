@@ -40,20 +40,20 @@ def cluster_status(
     worker = view.worker(name_of(cluster))
     found = read_view(cluster) or WorkerView()
     if worker.is_synced:
-        runs = _runs(view, worker, now)
+        runs = _admission_software(view, worker, now)
         forbidden = [kind for kind in worker.forbidden if kind not in BINDING_KINDS]
         found = WorkerView(
             kubernetes=version or found.kubernetes,
             runs=runs,
             job_kinds=[
-                each.framework
-                for each in view.settings.job_kinds
-                if not why_not_served(view, worker, each)
+                job_kind.framework
+                for job_kind in view.settings.job_kinds
+                if not why_not_served(view, worker, job_kind)
             ],
             flavors=shares_of(worker.cluster),
             honours_gates=runs == "Agent"
             or (found.honours_gates and found.runs == runs)
-            or bool(worker.cluster.store(WORKLOAD).keys_in(_by_gate_answer, "blocked")),
+            or bool(worker.cluster.store(WORKLOAD).keys_in(_by_blocked_on_gates, "blocked")),
             missing_permissions=[*map(_describe, forbidden), *sorted(worker.denied)],
         )
     jobs = len(view.manager.store(WORKLOAD).keys_in(_by_winner, worker.name))
@@ -70,7 +70,7 @@ def publish(cluster: MultiKueueCluster, found: WorkerView, now: float) -> list[A
     return update_status(MULTIKUEUE_CLUSTER, cluster, edited)
 
 
-def _runs(view: DispatchView, worker: WorkerState, now: float) -> str:
+def _admission_software(view: DispatchView, worker: WorkerState, now: float) -> str:
     """Tells whether a kfleet agent, a stock Kueue or both run on the worker."""
     if not worker.cluster.synced(LEASE):
         return "Unknown"
@@ -88,7 +88,7 @@ def _describe(kind: Kind) -> str:
     return f"list and watch {resource}{purpose}"
 
 
-def _by_gate_answer(remote_workload: Workload) -> tuple[str, ...]:
+def _by_blocked_on_gates(remote_workload: Workload) -> tuple[str, ...]:
     return ("blocked",) if find_condition(remote_workload, BLOCKED_ON_GATES) else ()
 
 

@@ -97,7 +97,7 @@ def on_manager_change(view: DispatchView, kind: Kind, old: Any, new: Any) -> Req
             requests.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
         requests = _on_job_change(view, kind, obj, old, new)
-    elif _set_up_of(kind, old) != _set_up_of(kind, new):
+    elif _dispatch_fields_of(kind, old) != _dispatch_fields_of(kind, new):
         _add_with_workers(view, requests, active_keys(view))
     return requests
 
@@ -212,7 +212,9 @@ def on_resync(view: DispatchView, worker: str) -> Requests:
 
 def on_leading(view: DispatchView) -> Requests:
     """Enqueues everything, as when this replica becomes the leader."""
-    cleanups = (read_pending_cleanup(each) for each in view.manager.all(PENDING_CLEANUP))
+    cleanups = (
+        read_pending_cleanup(config_map) for config_map in view.manager.all(PENDING_CLEANUP)
+    )
     requests = Requests([stored.key for stored in view.manager.store(WORKLOAD)])
     requests.placements += [cleanup.key for cleanup in cleanups if cleanup]
     for worker in view.workers:
@@ -258,7 +260,7 @@ def _keys_for_job(view: DispatchView, kind: Kind, job: AnyJob) -> list[Key]:
     return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
 
 
-def _set_up_of(kind: Kind, obj: Any) -> object:
+def _dispatch_fields_of(kind: Kind, obj: Any) -> object:
     """Returns the parts of a queue, check or cluster that dispatch reads. Status is not one."""
     if obj is None:
         return None

@@ -87,7 +87,7 @@ def set_pending_reason(workload: MutableWorkload, reason: str, message: str, now
 
 
 def clear_pending_codes(workload: MutableWorkload) -> None:
-    """For the write that reserves quota."""
+    """Removes the stored codes. Call it for the write that reserves quota."""
     remove_condition(workload, PENDING_CODES)
 
 

@@ -12,7 +12,7 @@ from dispatcher.api.types import Lease
 
 @dataclass(frozen=True, slots=True)
 class AgentReport:
-    """Only an agent that admits Workloads sends this. It honours gates and required flavors."""
+    """Sent only by an agent that admits Workloads, and so obeys preemption gates and flavors."""
 
     uncounted: tuple[str, ...] = ()
     """Prefixes of the resources for which a pod needs no quota of that name."""

@@ -24,7 +24,7 @@ def decide_cluster(view: ClusterView, name: str, health: Health, now: float) -> 
     if cluster is None:
         return []
     stored = find_condition(cluster, ACTIVE)
-    # A restart or a new token says nothing about the worker: the last verdict stands.
+    # A restart or a new token says nothing about the worker: the stored condition stays.
     if health.state == "connecting" and stored:
         return []
     healthy = health.state == "healthy"

@@ -1,4 +1,4 @@
-"""What a job asks of any worker, and what that costs on one."""
+"""The resources that a job requests, and their hourly cost on a worker."""
 
 import math
 from collections.abc import Mapping
@@ -67,7 +67,7 @@ def _unit(resource: str) -> int:
 
 @lru_cache(maxsize=32)
 def _per_pod(pod_spec: bytes) -> Mapping[str, int]:
-    """A pod that cannot be counted asks for nothing here; admission says what is wrong."""
+    """Returns a pod's requests. Invalid ones count as none, and admission reports them."""
     try:
         requests = pod_requests(orjson.loads(pod_spec))
     except RequestError:

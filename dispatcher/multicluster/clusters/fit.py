@@ -1,6 +1,6 @@
 """Whether a job could ever fit a worker's quotas, and whether it seems to fit now.
 
-"Never" is said only when it is certain. The worker's own admission has the last word on the rest.
+A worker is ruled out only if the job certainly cannot fit. Otherwise its own admission decides.
 """
 
 from collections import Counter
@@ -79,7 +79,7 @@ def _without(demand: Demand, prefixes: tuple[str, ...]) -> Demand:
     def counted(per_pod: Mapping[str, int]) -> dict[str, int]:
         return {name: amount for name, amount in per_pod.items() if not name.startswith(prefixes)}
 
-    pod_sets = (replace(each, per_pod=counted(each.per_pod)) for each in demand.pod_sets)
+    pod_sets = (replace(pod_set, per_pod=counted(pod_set.per_pod)) for pod_set in demand.pod_sets)
     return replace(demand, pod_sets=tuple(pod_sets))
 
 
@@ -151,7 +151,7 @@ def _shortfall(queue: QuotaOwner, demand: Demand, offer: Callable[[FlavorResourc
 
 
 def _describe(asked: Mapping[str, int], offers: Mapping[str, Mapping[str, int]]) -> str:
-    short = [name for name in asked if any(each[name] < asked[name] for each in offers.values())]
+    short = [name for name in asked if any(offer[name] < asked[name] for offer in offers.values())]
 
     def listed(amounts: Mapping[str, int]) -> str:
         return " and ".join(f"{format_amount(name, amounts[name])} {name}" for name in short)

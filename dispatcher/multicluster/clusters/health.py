@@ -44,7 +44,7 @@ class Evidence:
     watching: bool = False
     """Every required informer is synced and has a working watch."""
     unwatched: int = 0
-    """Probes sent since that was last so."""
+    """Probes sent since `watching` was last true."""
     watch_problem: Problem | None = None
 
 
@@ -85,7 +85,7 @@ def judge(previous: Health, evidence: Evidence, failure_threshold: int, now: flo
 def version_problem(version: tuple[int, int]) -> Problem | None:
     if version >= OLDEST_VERSION:
         return None
-    found, oldest = ("{}.{}".format(*each) for each in (version, OLDEST_VERSION))
+    found, oldest = ("{}.{}".format(*parts) for parts in (version, OLDEST_VERSION))
     message = f"it runs Kubernetes {found}, and a worker needs {oldest} or later"
     return Problem("UnsupportedVersion", message, lasting=True)
 

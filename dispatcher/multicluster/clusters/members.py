@@ -1,4 +1,4 @@
-"""The workers of a MultiKueueConfig, and what administrators have said about them.
+"""The workers of a MultiKueueConfig, and their labels, prices and cordons.
 
 A value that slipped past validation is reported as a `problem`; it is never guessed at.
 """

@@ -38,7 +38,7 @@ from dispatcher.multicluster.clusters.worker_quotas import ANY_FLAVOR, WorkerQue
 from dispatcher.scheduler.model import Amounts, FlavorResource
 
 AUTOMATION = "MultiKueueManagerQuotaAutomation"
-"""Kueue's own condition for this."""
+"""The condition in which Kueue, too, reports that it derives a quota from the workers'."""
 
 QueuesOf: TypeAlias = Callable[[str], WorkerQueues]
 
@@ -73,7 +73,7 @@ def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) 
             edited, Condition(AUTOMATION, False, "UnsupportedConfiguration", message), now
         )
     else:
-        set_condition(edited, _follow(view, queues_of, edited, config), now)
+        set_condition(edited, _set_quotas(view, queues_of, edited, config), now)
     return update(CLUSTER_QUEUE, queue, edited) or update_status(CLUSTER_QUEUE, queue, edited)
 
 
@@ -87,7 +87,7 @@ def _has_opted_in(queue: ClusterQueue, config: MultiKueueConfig | None) -> bool:
     return bool(stated) or (config or {}).get("spec", {}).get("quotaManagement") == "Automated"
 
 
-def _follow(
+def _set_quotas(
     view: ClusterView, queues_of: QueuesOf, queue: MutableClusterQueue, config: MultiKueueConfig
 ) -> Condition:
     """Sets the queue's quotas in place, and returns the condition that explains them."""

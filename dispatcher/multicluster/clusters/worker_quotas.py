@@ -53,7 +53,11 @@ def quotas_in(cluster_queue: ClusterQueue) -> Iterator[tuple[FlavorResource, Res
 
 
 def offered_by(worker: ClusterView, local_queues: list[Key], set_up_queue: str) -> Amounts:
-    """The nominal quota of the ClusterQueues to which these LocalQueues lead, or would lead."""
+    """Sums the nominal quota of the worker's ClusterQueues behind these LocalQueues.
+
+    A LocalQueue that the worker lacks counts as pointing to `set_up_queue`, as it will once it is
+    created on demand.
+    """
     found = [worker.get(LOCAL_QUEUE, *key) for key in local_queues] or [None]
     names = {
         (queue.get("spec") or {}).get("clusterQueue", "") if queue else set_up_queue
@@ -78,7 +82,7 @@ def amount_of(quota: ResourceQuota, field: Literal["nominalQuota", "lendingLimit
 
 
 def read_last_seen(cluster_queue: ClusterQueue) -> dict[str, Amounts]:
-    """Returns the stored quotas by worker. Without them, an outage never shrinks the quota."""
+    """Returns the stored quotas by worker, or none if the annotation is absent or malformed."""
     text = annotations_of(cluster_queue).get(keys.WORKER_QUOTAS, "")
     record = parse_json(text, {str: {str: {str: str}}}) or {}
     try:

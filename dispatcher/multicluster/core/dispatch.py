@@ -93,9 +93,11 @@ class Dispatch(Generic[_W_co]):
     @property
     def grace(self) -> float:
         """The longest termination grace period of the job's pods, in seconds."""
-        specs = (each["template"].get("spec", {}) for each in self.workload["spec"]["podSets"])
+        specs = (
+            pod_set["template"].get("spec", {}) for pod_set in self.workload["spec"]["podSets"]
+        )
         return float(
-            max(each.get("terminationGracePeriodSeconds", _DEFAULT_GRACE) for each in specs)
+            max(spec.get("terminationGracePeriodSeconds", _DEFAULT_GRACE) for spec in specs)
         )
 
     def why_withdrawn(self) -> Fault | None:

@@ -14,7 +14,7 @@ from dispatcher.multicluster.core.remote_objects import is_ours
 from dispatcher.multicluster.core.steps import RemoteCreate, SetAttemptState
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
 
-# We cannot see a worker's namespaces or policies being mended, so we keep asking.
+# A worker's namespaces and policies are not watched, so only a retry shows that they are fixed.
 _LONGEST_BACKOFF = 30.0
 _BEFORE_WINNING = (NAMESPACE, LOCAL_QUEUE, WORKLOAD)
 NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
@@ -24,27 +24,29 @@ NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
 def judge_refusal(
     view: DispatchView,
     worker: WorkerState,
-    offer: RemoteCreate,
+    request: RemoteCreate,
     status: int,
     message: str,
     now: float,
 ) -> SetAttemptState:
     """Records a failed create. A failure that says nothing about this job is simply retried."""
     if status in NO_VERDICT:
-        state = worker.attempt_state(offer.key, offer.run)
-        trouble = f"creating the {offer.create.kind.name} failed ({status or 'no answer'})"
-        return SetAttemptState(worker.name, offer.key, offer.run, replace(state, refusal=trouble))
-    what = Code.JOB_REFUSED(kind=offer.create.kind.name, cause=message)
-    if offer.create.kind in _BEFORE_WINNING:
+        state = worker.attempt_state(request.key, request.run)
+        trouble = f"creating the {request.create.kind.name} failed ({status or 'no answer'})"
+        return SetAttemptState(
+            worker.name, request.key, request.run, replace(state, refusal=trouble)
+        )
+    what = Code.JOB_REFUSED(kind=request.create.kind.name, cause=message)
+    if request.create.kind in _BEFORE_WINNING:
         # The job has not been sent yet, so advice to change it would mislead.
         what = Reason(what, causes_of(message))
-    return _record_refusal(view, worker, offer, Fault("RemoteRefused", what), now)
+    return _record_refusal(view, worker, request, Fault("RemoteRefused", what), now)
 
 
 def judge_clash(
     view: DispatchView,
     worker: WorkerState,
-    offer: RemoteCreate,
+    request: RemoteCreate,
     existing: Object | None,
     now: float,
 ) -> SetAttemptState | None:
@@ -52,8 +54,8 @@ def judge_clash(
     if existing is None or is_ours(view.settings, existing):
         return None
     name = existing["metadata"]["name"]
-    what = Code.NAME_CLASH(kind=offer.create.kind.name, name=name)
-    return _record_refusal(view, worker, offer, Fault("NameClash", what), now)
+    what = Code.NAME_CLASH(kind=request.create.kind.name, name=name)
+    return _record_refusal(view, worker, request, Fault("NameClash", what), now)
 
 
 def back_off(
@@ -67,9 +69,9 @@ def back_off(
 
 
 def _record_refusal(
-    view: DispatchView, worker: WorkerState, offer: RemoteCreate, fault: Fault, now: float
+    view: DispatchView, worker: WorkerState, request: RemoteCreate, fault: Fault, now: float
 ) -> SetAttemptState:
-    if offer.create.kind in _BEFORE_WINNING:
-        return back_off(view, worker, offer.key, offer.run, fault.message, now)
-    state = replace(worker.attempt_state(offer.key, offer.run), fault=fault)
-    return SetAttemptState(worker.name, offer.key, offer.run, state)
+    if request.create.kind in _BEFORE_WINNING:
+        return back_off(view, worker, request.key, request.run, fault.message, now)
+    state = replace(worker.attempt_state(request.key, request.run), fault=fault)
+    return SetAttemptState(worker.name, request.key, request.run, state)

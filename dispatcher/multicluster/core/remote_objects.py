@@ -45,7 +45,7 @@ _MAX_LABEL = 63
 _MAX_NAME = 253
 _COMPARED_CONTAINER_FIELDS = ("name", "image", "command", "args", "resources")
 
-# Never passed on from a user's object. The priority class stays behind so that only the manager's
+# Never passed on from a user's object. The priority class is left out so that only the manager's
 # value counts, and the worker needs no class of that name.
 _NOT_COPIED = frozenset(
     {
@@ -311,7 +311,7 @@ def _copied(entries: Mapping[str, str]) -> dict[str, str]:
 
 def _pod_counts(workload: Workload) -> dict[str, int]:
     """A worker may not run more pods than the manager has charged for."""
-    asked = {each["name"]: each["count"] for each in workload["spec"]["podSets"]}
+    asked = {pod_set["name"]: pod_set["count"] for pod_set in workload["spec"]["podSets"]}
     return asked | admitted_counts(workload)
 
 
@@ -329,12 +329,12 @@ def delete_orphan_pods(pods: Iterable[Pod], job_kinds: Iterable[JobKind]) -> lis
     A child Job that was left behind is deleted first, because it would replace its pods.
     """
     part_labels = {job_kind.part_label for job_kind in job_kinds}
-    standing = [pod for pod in pods if not is_deleting(pod)]
+    remaining = [pod for pod in pods if not is_deleting(pod)]
     parts = dict.fromkeys(
         Delete(JOB, key_of(pod)[0], owner["name"], owner["uid"])
-        for pod in standing
+        for pod in remaining
         if not part_labels.isdisjoint(labels_of(pod))
         and (owner := controller_of(pod))
         and owner["kind"] == JOB.name
     )
-    return [*parts, *(delete(POD, pod) for pod in standing if is_live(pod))]
+    return [*parts, *(delete(POD, pod) for pod in remaining if is_live(pod))]

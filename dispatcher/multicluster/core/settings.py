@@ -106,9 +106,7 @@ class DispatchSettings:
         return max(1, int(self.worker_lost_timeout * 0.45))
 
     def backoff(self, failures: int) -> float:
-        """How long a worker is left out after so many failures. The first may be chance, and is
-        free.
-        """
+        """Returns how long a worker is left out after so many failures. The first has no delay."""
         if failures < 2:
             return 0.0
         return min(self.backoff_base * 2.0 ** min(failures - 2, 32), self.backoff_max)

@@ -53,6 +53,7 @@ class StartWatch:
     never_started: bool = False
     """The attempt has been watched from its beginning, and no pod has started."""
     trouble: str = ""
+    """What keeps the pods from starting, if that is known."""
     stays: str = ""
     """Why the job does not leave, though the start timeout has passed."""
 
@@ -108,7 +109,7 @@ class WorkerState:
     rewrote_at: dict[str, float] = field(default_factory=dict)
     """By namespace: when one of the worker's webhooks was last seen to rewrite a job."""
     restored_at: float = 0.0
-    """When our caches last saw its cluster go back in time."""
+    """When our watches last showed that its cluster was restored from a backup."""
 
     def set_health(self, health: Health) -> None:
         if self.healthy and health.state != "healthy":

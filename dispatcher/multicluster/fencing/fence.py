@@ -47,7 +47,7 @@ def observe_lease(view: DispatchView, worker: WorkerState, old: Lease | None, ne
     """Records when a Lease changed. Returns whether fenced jobs must be reconciled again."""
     if name_of(new) == AGENT_LEASE:
         was_live = has_live_agent(view, worker)
-        # A heartbeat that is merely there may be a dead agent's last.
+        # Only a change proves that the agent is alive. The Lease outlasts an agent that died.
         if old is not None and old["spec"] != new["spec"]:
             worker.agent_seen = view.uptime
         return was_live != has_live_agent(view, worker) or old is None

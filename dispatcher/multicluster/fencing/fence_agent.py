@@ -36,7 +36,7 @@ FENCED = "kfleet.io/fenced"
 _DEADLINES = "kfleet.io/fence-deadlines"
 _MISSED_HEARTBEATS = 5
 _LONGEST_PROBATION = 10.0
-_LOOK_AGAIN = 1.0
+_RECHECK_SECONDS = 1.0
 
 
 @dataclass(slots=True)
@@ -107,7 +107,7 @@ def _has_epoch_ended(old: Lease | None, new: Lease | None) -> bool:
 def _is_fenced_job_over(
     view: FenceView, kind: Kind, old: AnyJob | None, new: AnyJob | None
 ) -> bool:
-    job_kind = next((each for each in view.job_kinds if each.kind is kind), None)
+    job_kind = next((job_kind for job_kind in view.job_kinds if job_kind.kind is kind), None)
     if job_kind is None or (new is not None and _can_be_suspended(job_kind, new)):
         return False
     job = new or old or {}
@@ -124,17 +124,18 @@ def decide_orphan_pods(
 
     The Lease must be read after the pods, or a pod of a newer epoch would look fenced.
     """
-    heeds = {
+    suspendable = {
         run_of(job): _can_be_suspended(job_kind, job)
         for job_kind in view.job_kinds
         for job in view.cluster.find(job_kind.kind, by_fencing_manager, manager)
     }
 
     def is_orphan(pod: Pod) -> bool:
-        if run_of(pod) not in heeds:
+        if run_of(pod) not in suspendable:
             return True
-        # Under its job's suspension a pod does not count as failed. One that has ended has a log.
-        return is_live(pod) and not (heeds[run_of(pod)] and controller_of(pod))
+        # A pod that is stopped by suspending its job does not count as failed, so that is
+        # preferred. A pod that has ended is kept for its log.
+        return is_live(pod) and not (suspendable[run_of(pod)] and controller_of(pod))
 
     orphans = (
         pod
@@ -142,8 +143,8 @@ def decide_orphan_pods(
         if manager in by_fencing_manager(pod) and _is_fenced(pod, lease) and is_orphan(pod)
     )
     stops = delete_orphan_pods(orphans, view.job_kinds + view.disabled_job_kinds)
-    # A controller that has yet to see its job go may still make one.
-    return [*stops, RequeueAfter(_LOOK_AGAIN)] if stops else []
+    # A controller that has yet to see its job go may still create a pod.
+    return [*stops, RequeueAfter(_RECHECK_SECONDS)] if stops else []
 
 
 def decide_heartbeat(view: FenceView, now: float) -> list[Action]:

@@ -78,16 +78,16 @@ def find_candidates(view: DispatchView, dispatch: Dispatch) -> Candidates:
         if not names:
             found.ruled_out |= tie.reasons
     for name in names:
-        each, worker = member(manager, name), view.worker(name)
-        reason = found.constraints.why_excluded(each.labels)
+        registered, worker = member(manager, name), view.worker(name)
+        reason = found.constraints.why_excluded(registered.labels)
         if not reason and name in dispatch.placement.rejections:
             reason = dispatch.placement.rejections[name] or "could not run the job"
-        if not reason and _shows_its_quotas(worker):
+        if not reason and _has_current_quotas(worker):
             reason = why_never_fits(worker.cluster, agent_report(view, worker), demand)
         if reason:
             found.ruled_out[name] = reason
         else:
-            found.possible[name] = each
+            found.possible[name] = registered
     return found
 
 
@@ -115,7 +115,7 @@ def is_nominated_externally(view: DispatchView, dispatch: Dispatch) -> bool:
     return ((config and config.strategy) or view.settings.placing.strategy) == "external"
 
 
-def _shows_its_quotas(worker: WorkerState) -> bool:
+def _has_current_quotas(worker: WorkerState) -> bool:
     """Whether the cached queues are current. They go stale once watching them is forbidden."""
     stale = (kind in QUEUE_KINDS and worker.cluster.synced(kind) for kind in worker.forbidden)
     return worker.is_synced and not any(stale)

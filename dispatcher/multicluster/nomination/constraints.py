@@ -83,13 +83,18 @@ def charged_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]
         return ()
     if status_of(dispatch.workload).get("admission"):
         return tuple(sorted(assigned_flavors(dispatch.workload)))
-    # Else a parked job would fit in some other flavor, be charged as before, and be parked again.
-    return tuple(each for each in dispatch.placement.parked_flavors if each in queue.flavors)
+    # A parked job keeps the flavors that it was charged. Otherwise it would seem to fit in another
+    # flavor, be queued again, be charged as before, and be parked again.
+    return tuple(flavor for flavor in dispatch.placement.parked_flavors if flavor in queue.flavors)
 
 
 def assigned_flavors(workload: Workload) -> set[str]:
     assignments = (status_of(workload).get("admission") or {}).get("podSetAssignments") or ()
-    return {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
+    return {
+        flavor
+        for assignment in assignments
+        for flavor in (assignment.get("flavors") or {}).values()
+    }
 
 
 def flavors_of(queue: ClusterQueue) -> frozenset[str]:

@@ -31,7 +31,7 @@ class Nomination:
     """Seconds until this nomination changes by itself, as when a back-off ends."""
     awaited: str = "a worker"
     awaits_more: bool = False
-    """Others are yet to join, so the race's clock runs even while nobody is in it."""
+    """More workers will join later, so `racing_since` is set even if none is nominated now."""
     may_preempt: bool = True
     turn: int = 0
 
@@ -71,8 +71,10 @@ def nominate(
     if plan.strategy == "external":
         _follow_dispatcher(dispatch, names, nomination)
         return nomination
-    placed = [each for each in names if _holds_place(view, plan, candidates, nomination, each, now)]
-    tiers = _open_tiers(dispatch, plan, candidates, nomination, placed, now)
+    in_tiers = [
+        name for name in names if _keeps_its_tier(view, plan, candidates, nomination, name, now)
+    ]
+    tiers = _open_tiers(dispatch, plan, candidates, nomination, in_tiers, now)
     nomination.workers = [name for tier in tiers for name in tier]
     nomination.first_choices = next(filter(None, tiers), [])
     if len(nomination.workers) > MAX_NOMINATED:
@@ -86,7 +88,9 @@ def nominate(
 
 def _last_failure(dispatch: Dispatch, worker: str) -> str:
     attempts = reversed(read_history(dispatch.workload).attempts)
-    cause = next((each.get("message") for each in attempts if each.get("worker") == worker), None)
+    cause = next(
+        (attempt.get("message") for attempt in attempts if attempt.get("worker") == worker), None
+    )
     return f" (last: {cause})" if cause else ""
 
 
@@ -103,7 +107,7 @@ def _follow_dispatcher(dispatch: Dispatch, names: list[str], nomination: Nominat
         nomination.awaited = "an external dispatcher to write status.nominatedClusterNames"
 
 
-def _holds_place(
+def _keeps_its_tier(
     view: DispatchView,
     plan: Plan,
     candidates: Candidates,
@@ -113,7 +117,7 @@ def _holds_place(
 ) -> bool:
     """Whether a worker keeps its place in the order of tiers.
 
-    It does through a short outage, or each such outage would send jobs to more expensive workers.
+    It keeps it through a short outage, which would otherwise send jobs to more expensive workers.
     """
     if name not in nomination.left_out or math.isinf(plan.wait):
         return True

@@ -49,7 +49,7 @@ def rotate(
     }
     with_room = [name for name in room if room[name]]
     if len(racing) == MAX_NOMINATED:
-        if waited < _SLOWDOWN * interval and all(each is False for each in room.values()):
+        if waited < _SLOWDOWN * interval and all(fits is False for fits in room.values()):
             return Rotation(racing, placement.turn, changes_in)
         racing.sort(key=lambda name: (not _is_under_way(view, dispatch, name), order.index(name)))
         del racing[_KEPT:]

@@ -29,7 +29,7 @@ def plan_for(settings: PlacementSettings, candidates: Candidates) -> Plan:
     strategy = config.strategy or settings.strategy
     default = settings.preference_wait if strategy == "all-at-once" else settings.wait
     waits = (candidates.constraints.spill_after, config.wait, default)
-    wait = next(each for each in waits if each is not None)
+    wait = next(seconds for seconds in waits if seconds is not None)
     return Plan(strategy, config.step or settings.step, wait)
 
 

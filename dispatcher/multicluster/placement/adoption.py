@@ -62,8 +62,8 @@ def _all_unrecorded(record: PlacementUpdate, recorded: Remote | None) -> Iterato
     job_key = (dispatch.key[0], dispatch.job_name)
     accounted_for = winner.worker if winner and recorded and recorded.job else None
     for worker in view.workers.values():
-        has_namesake = worker.cluster.store(dispatch.job_kind.kind).get(job_key) is not None
-        if not (has_namesake and worker.healthy) or worker.name == accounted_for:
+        has_job_of_that_name = worker.cluster.store(dispatch.job_kind.kind).get(job_key) is not None
+        if not (has_job_of_that_name and worker.healthy) or worker.name == accounted_for:
             continue
         remotes = remotes_on(view.settings, worker, dispatch.key, dispatch.uid)
         for (uid, attempt), remote in remotes.items():

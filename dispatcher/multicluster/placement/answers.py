@@ -33,7 +33,7 @@ ALTERED = "its remote Workload was changed on the worker"
 
 @dataclass(slots=True)
 class Answers:
-    """What the nominated workers have made of their remote Workloads so far."""
+    """The admission status of the remote Workload on each nominated worker."""
 
     admitted: list[tuple[str, Workload]] = field(default_factory=list)
     """The workers that have admitted theirs, each with that Workload, the earliest first."""
@@ -81,7 +81,7 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
         elif remote_workload is not None:
             answers.admitted.append((name, remote_workload))
     # The sort is stable, so a tie goes to the worker that is listed first.
-    answers.admitted.sort(key=lambda each: _admitted_at(each[1]))
+    answers.admitted.sort(key=lambda answer: _admitted_at(answer[1]))
     return answers
 
 
@@ -91,7 +91,7 @@ def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, 
         if name not in dispatch.placement.failures:
             return name, remote_workload
     if answers.admitted and (answers.complete or timed_out):
-        return min(answers.admitted, key=lambda each: dispatch.placement.failures[each[0]][0])
+        return min(answers.admitted, key=lambda answer: dispatch.placement.failures[answer[0]][0])
     return None
 
 

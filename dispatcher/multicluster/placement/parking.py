@@ -1,6 +1,6 @@
 """Parks a job that fits no worker: it stays out of its queue until one could run it.
 
-So does a job that every other worker has rejected, until those rejections end.
+A job is also parked if every worker that it fits has rejected it, until those rejections end.
 
 Parking is a long back-off, so the job holds no quota. Nothing is preempted for it beforehand: a
 dispatched Workload has a preemption gate, which opens only if some worker may fit it.
@@ -80,7 +80,7 @@ def park(record: PlacementUpdate, reason: str, message: str, reasons: dict[str, 
     record.withdraw_race()
     if has_quota(workload):
         if check is None or check["state"] == "Retry" or is_evicted(workload):
-            return  # Its quota is on the way back already.
+            return  # Its quota is already being released.
         placement.parked_flavors = list(charged_flavors(record.view.manager, dispatch))
         record.set_message(message, "Retry")
         check["requeueAfterSeconds"] = _PARKED_FOR

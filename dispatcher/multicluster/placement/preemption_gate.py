@@ -10,7 +10,7 @@ from dispatcher.api.workloads import BLOCKED_ON_GATES, PreemptionImpact, read_pr
 from dispatcher.multicluster.placement.answers import Answers
 from dispatcher.multicluster.placement_update import PlacementUpdate
 
-_UNTIL_OPENED = 2.0
+_RECHECK_SECONDS = 2.0
 
 
 def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
@@ -19,9 +19,8 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     settings = record.view.settings.placing
     refusing = {name for name in answers.blocked if record.view.worker(name).refuses_to_open_gates}
     if placement.preempting in answers.blocked.keys() - refusing:
-        record.requeue_after(
-            _UNTIL_OPENED
-        )  # A refusal changes no object, so no event would follow it.
+        # If the worker refuses to open the gate, no object changes, so no event would follow.
+        record.requeue_after(_RECHECK_SECONDS)
     blocked = {
         name: remote_workload
         for name, remote_workload in answers.blocked.items()
@@ -29,7 +28,7 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     }
     if not blocked or answers.admitted:
         return
-    best = min(blocked, key=lambda name: (name in refusing, _loss(blocked[name])))
+    best = min(blocked, key=lambda name: (name in refusing, _preemption_cost(blocked[name])))
     due = now if answers.complete else (placement.nominated_at or now) + settings.preemption_wait
     gives_way = placement.preempting in refusing and best not in refusing
     if placement.preempting in placement.nominated and not gives_way:
@@ -40,8 +39,8 @@ def let_one_preempt(record: PlacementUpdate, answers: Answers) -> None:
     placement.preempting, placement.preempting_since = best, round(now, 3)
 
 
-def _loss(remote_workload: Workload) -> tuple[bool, PreemptionImpact, str]:
+def _preemption_cost(remote_workload: Workload) -> tuple[bool, PreemptionImpact, str]:
     """Sorts workers by what they would preempt. Those that do not say come last, oldest first."""
-    toll = read_preemption_impact(remote_workload)
+    impact = read_preemption_impact(remote_workload)
     since = (find_condition(remote_workload, BLOCKED_ON_GATES) or {}).get("lastTransitionTime", "")
-    return toll is None, toll or PreemptionImpact(0, 0, 0), "" if toll else since
+    return impact is None, impact or PreemptionImpact(0, 0, 0), "" if impact else since

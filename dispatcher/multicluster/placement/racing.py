@@ -30,7 +30,7 @@ from dispatcher.multicluster.rejection.preview import charge_for_rewrite
 from dispatcher.multicluster.storage import ties
 
 _REASONS_KEPT = 10
-"""How many workers' reasons a placed job keeps. More would weigh on every later write."""
+"""How many workers' reasons a placed job keeps. More would make every later write larger."""
 
 
 def race(record: PlacementUpdate, preamble: str = "") -> None:
@@ -46,7 +46,7 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
     answers = read_answers(view, dispatch, nomination.workers)
     reasons = answers.reasons | nomination.left_out
     # Only a worker that is already on record may win.
-    answers.admitted = [each for each in answers.admitted if each[0] in placement.nominated]
+    answers.admitted = [answer for answer in answers.admitted if answer[0] in placement.nominated]
 
     time_left = (placement.racing_since or now) + view.settings.answer_timeout - now
     chosen = choose(dispatch, answers, timed_out=time_left <= 0)

@@ -51,7 +51,11 @@ from dispatcher.multicluster.placement.adoption import (
 )
 from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
 from dispatcher.multicluster.placement.racing import describe_placement, race
-from dispatcher.multicluster.placement.status_sync import awaits_name, show_no_pods, sync_status
+from dispatcher.multicluster.placement.status_sync import (
+    awaits_cluster_annotation,
+    show_no_pods,
+    sync_status,
+)
 from dispatcher.multicluster.placement.unknown_fate import check_winner, hold_if_fate_unknown
 from dispatcher.multicluster.placement_update import PlacementUpdate
 from dispatcher.multicluster.propagation.resources import NO_SECRET_ACCESS, UNREAD
@@ -91,7 +95,7 @@ def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
 
 
 def decide_for(view: DispatchView, workload: MutableWorkload, now: float) -> list[Step]:
-    """Leaves `workload` with the status that the steps would give it."""
+    """Returns the steps for this Workload, and edits it to have the status that they write."""
     try:
         dispatch = load_dispatch(view, workload)
     except UnreadablePlacementError as error:
@@ -101,7 +105,7 @@ def decide_for(view: DispatchView, workload: MutableWorkload, now: float) -> lis
     placement = dispatch.placement
     if dispatch.is_over and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         return []
-    if _has_spent_release(dispatch):
+    if _is_release_obsolete(dispatch):
         edited = editable(workload)
         del edited["metadata"]["annotations"][keys.RELEASE]
         return [*update(WORKLOAD, workload, edited)]
@@ -145,9 +149,8 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
 
     winner.loss_policy = loss_policy(view, dispatch)
     if winner.stopping_since is None:
-        ties.tie_to_winner(
-            dispatch, winner.worker
-        )  # An earlier release tied no JobSet to its claims.
+        # A JobSet that an earlier release placed is not yet tied to its claims.
+        ties.tie_to_winner(dispatch, winner.worker)
     is_lost = worker.health.state == "lost"
     # A return may have been too brief to be recorded, and the next loss is still a new one.
     has_returned = round(worker.healthy_until, 3) > (winner.lost_at or now)
@@ -156,7 +159,11 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
         sync = show_no_pods(dispatch, now)
     else:
         sync = sync_status(view, dispatch, winner, remote, now) if worker.healthy else []
-    if worker.healthy and remote.has_result and (sync or awaits_name(dispatch, winner, remote)):
+    if (
+        worker.healthy
+        and remote.has_result
+        and (sync or awaits_cluster_annotation(dispatch, winner, remote))
+    ):
         return [*sync]  # A result is committed before anything else is considered.
 
     if winner.lost_at is not None and (worker.healthy or has_returned):
@@ -290,7 +297,7 @@ def _while_unplaced(record: PlacementUpdate) -> None:
     if parked or not check or dispatch.why_withdrawn() or check["state"] in ("Retry", "Rejected"):
         record.withdraw_race()
     elif check["state"] == "Ready":
-        # Not our doing: nothing runs, so the Workload must not look admitted.
+        # Someone else set it to Ready. Nothing runs, so the Workload must not look admitted.
         record.set_message("The check was Ready, but no worker is on record", "Retry")
     elif _has_left_queue(record.view, dispatch.workload, check):
         # Queued again, it gets the queue's new dispatch check, or is told that there is none.
@@ -382,15 +389,13 @@ def _clear_pods(record: PlacementUpdate) -> list[Step]:
     return []
 
 
-def _has_spent_release(dispatch: Dispatch) -> bool:
+def _is_release_obsolete(dispatch: Dispatch) -> bool:
     """Whether `kfleet.io/release` has served its purpose, and must be removed.
 
     Left in place, it would abandon a later attempt at that worker's first short outage.
     """
-    released, winner = (
-        annotations_of(dispatch.workload).get(keys.RELEASE),
-        dispatch.placement.winner,
-    )
+    released = annotations_of(dispatch.workload).get(keys.RELEASE)
+    winner = dispatch.placement.winner
     if released == AFTER_RESTORE and dispatch.placement.is_held_after_restore:
         return False
     return released is not None and not (winner and winner.worker == released and winner.lost_at)

@@ -27,7 +27,7 @@ def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> 
     return edited
 
 
-def awaits_name(dispatch: Dispatch, winner: Winner, remote: Remote) -> bool:
+def awaits_cluster_annotation(dispatch: Dispatch, winner: Winner, remote: Remote) -> bool:
     """Whether the job's `kfleet.io/cluster` must name the winner before its status is synced.
 
     That annotation is how a result is later known to have come from this winner.
@@ -54,11 +54,11 @@ def sync_status(
         # Kueue has yet to start the job, and cannot edit its template once the status shows pods.
         if winner.stopping_since is None and job_kind.is_suspended(job) and not remote.has_result:
             return []
-        if awaits_name(dispatch, winner, remote):
+        if awaits_cluster_annotation(dispatch, winner, remote):
             named = editable(job)
             set_annotation(named, keys.CLUSTER, winner.worker)
             return update(job_kind.kind, job, named)
-    elif awaits_name(dispatch, winner, remote):
+    elif awaits_cluster_annotation(dispatch, winner, remote):
         return []
     edited = mirrored(dispatch, winner, remote, now)
     return update_status(job_kind.kind, job, edited) if edited else []

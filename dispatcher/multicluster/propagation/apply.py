@@ -32,8 +32,10 @@ from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
 from dispatcher.multicluster.propagation import contents, resources
 from dispatcher.multicluster.propagation.needs import Needs, needs_on
 
-_CHANGED = Fault("CargoChanged", "what may be sent to the worker changed after it had won")
-_UNTIL_GONE = 1.0
+_CHANGED = Fault(
+    "CargoChanged", "the resources to propagate to the worker changed after it had won"
+)
+_RECHECK_SECONDS = 1.0
 
 
 def wait_for_snapshots(
@@ -51,14 +53,14 @@ def check_resources(
     The remote Workload's pod templates get the names that the propagated resources will have.
     """
     dispatch, worker = creation.dispatch, creation.worker
-    whole = resources.resources_for(creation.view, dispatch, worker.name, creation.request.run)
-    wanted = needs_on(dispatch, whole)
+    available = resources.resources_for(creation.view, dispatch, worker.name, creation.request.run)
+    wanted = needs_on(dispatch, available)
     # A generated name cannot be taken, so it is read only to test the manager's permission. That
     # is in doubt after a failure too, because an open watch outlives the permission for it.
     failed = worker.name in dispatch.placement.failures
     asked = [
         reference
-        for reference in whole
+        for reference in available
         if failed or reference.kind is SERVICE or not worker.cluster.synced(reference.kind)
     ]
     reads = [wanted.read(reference) for reference in (*wanted.expected, *asked)]
@@ -66,10 +68,10 @@ def check_resources(
     def then(found: Found) -> list[Step]:
         needs = wanted
         if any(read.kind is CONFIG_MAP for read in found.forbidden):
-            needs = replace(wanted, sent=resources.without_config_maps(whole))
-        if obstacle := needs.barred(found) or needs.lacking(found) or needs.clash(found):
+            needs = replace(wanted, sent=resources.without_config_maps(available))
+        if obstacle := needs.forbidden(found) or needs.lacking(found) or needs.clash(found):
             return creation.refuse(obstacle)
-        if digest := resources.hash_of(whole, needs.sent):
+        if digest := resources.hash_of(available, needs.sent):
             creation.body["metadata"]["annotations"][keys.CARGO] = digest
             rename(templates_of(creation.body), needs.sent)
         return proceed(creation)
@@ -92,12 +94,12 @@ def send_resources(
     reads = [*map(needs.read, needs.expected), *plan.reads]
 
     def then(found: Found) -> list[Step]:
-        if lacking := needs.barred(found) or needs.lacking(found):
+        if lacking := needs.forbidden(found) or needs.lacking(found):
             return creation.fail(Fault("MissingOnWorker", lacking))
         if clash := needs.clash(found):
             return creation.fail(Fault("NameClash", clash))
         if plan.is_blocked(found):
-            return [RequeueAfter(_UNTIL_GONE)]
+            return [RequeueAfter(_RECHECK_SECONDS)]
         creates = plan.creates(found)
         if isinstance(creates, Fault):
             return creation.fail(creates)
@@ -118,7 +120,7 @@ def resync(
     ):
         return []
     plan = _Plan.build(view, dispatch, worker, remote, remote.workload)
-    if plan is None or not any(worker.cluster.synced(each.kind) for each in plan.due):
+    if plan is None or not any(worker.cluster.synced(reference.kind) for reference in plan.due):
         return []
 
     def then(found: Found) -> list[Step]:
@@ -156,37 +158,43 @@ class _Plan:
             "annotations": {keys.WORKLOAD_NAME: dispatch.key[1]},
             "ownerReferences": resources.owned_by(WORKLOAD, remote_workload),
         }
-        due = [each for each, name in sent.items() if (each.kind, name) not in there]
+        due = [reference for reference, name in sent.items() if (reference.kind, name) not in there]
         trust = Read(MULTIKUEUE_CLUSTER, ("", worker.name), on_manager=True)
         return _Plan(needs_on(dispatch, sent), due, trust, metadata)
 
     @property
     def reads(self) -> list[Read]:
-        reads = [self.needs.read(each) for each in self.due]
-        reads += [resources.snapshot_read(self.needs.dispatch, each) for each in self.due]
+        reads = [self.needs.read(reference) for reference in self.due]
+        reads += [resources.snapshot_read(self.needs.dispatch, reference) for reference in self.due]
         # Before a Secret is sent, a live read must show that the worker is trusted.
-        return [*reads, self.trust] if any(each.kind is SECRET for each in self.due) else reads
+        return (
+            [*reads, self.trust]
+            if any(reference.kind is SECRET for reference in self.due)
+            else reads
+        )
 
     def is_blocked(self, found: Found) -> bool:
         """Whether an earlier attempt's Service of the same name has yet to be deleted."""
-        existing = filter(None, (found.get(self.needs.read(each)) for each in self.due))
+        existing = filter(None, (found.get(self.needs.read(reference)) for reference in self.due))
         return any(is_deleting(obj) or run_of(obj) != self.needs.dispatch.run for obj in existing)
 
     def creates(self, found: Found) -> list[Create] | Fault:
         dispatch, creates = self.needs.dispatch, []
-        for each in self.due:
-            target = self.needs.read(each)
+        for reference in self.due:
+            target = self.needs.read(reference)
             if found.get(target) or target in found.forbidden:
                 continue
-            if each.kind is SECRET and not resources.is_trusted(found.get(self.trust)):
+            if reference.kind is SECRET and not resources.is_trusted(found.get(self.trust)):
                 return _CHANGED
-            snapshot, content = found.get(resources.snapshot_read(dispatch, each)), None
+            snapshot, content = found.get(resources.snapshot_read(dispatch, reference)), None
             if snapshot and resources.is_snapshot_of(dispatch, snapshot):
-                content = contents.remote_content(each.kind, snapshot, run_labels(dispatch.run))
+                content = contents.remote_content(
+                    reference.kind, snapshot, run_labels(dispatch.run)
+                )
             if content is None:
-                message = f"the manager's snapshot of {each} is lost, so it is taken anew"
+                message = f"the manager's snapshot of {reference} is lost, so a new one is taken"
                 return Fault(resources.SNAPSHOT_LOST, message)
-            header = {"apiVersion": each.kind.api_version, "kind": each.kind.name}
+            header = {"apiVersion": reference.kind.api_version, "kind": reference.kind.name}
             metadata = {**self.metadata, "name": target.key[1]}
-            creates.append(Create(each.kind, {**header, "metadata": metadata, **content}))
+            creates.append(Create(reference.kind, {**header, "metadata": metadata, **content}))
         return creates

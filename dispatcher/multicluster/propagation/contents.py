@@ -1,7 +1,7 @@
 """Picks the fields of an object that go into its snapshot, and from there to a worker.
 
-Metadata never does: `kubectl apply` repeats a Secret's data in an annotation, and controllers act
-on labels.
+Metadata is never copied: `kubectl apply` repeats a Secret's data in an annotation, and
+controllers act on labels.
 """
 
 import orjson
@@ -18,7 +18,7 @@ _DATA_FIELDS = ("data", "binaryData", "type")
 _SERVICE_KEY = "service.json"
 _SERVICE_SHAPE = {"spec": {"selector": {str: str}, "ports": [dict]}}
 _PORT_FIELDS = ("name", "port", "protocol", "appProtocol", "targetPort")
-# A cluster fills in, or lets nodes join by, a Secret of these types.
+# A cluster would fill in a Secret of these types, or let nodes join with it. Copies are Opaque.
 _ACTIVE_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token")
 # The remote job has another UID.
 _UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")

@@ -31,14 +31,12 @@ class Needs:
         return Read(reference.kind, (self.dispatch.key[0], name))
 
     def lacking(self, found: Found) -> str:
-        """Describes the expected objects that are missing. One that may not be read counts as
-        there.
-        """
+        """Describes the expected objects that are missing, apart from any that may not be read."""
         missing = [
-            f"{each}, {self._why_not_sent(each)}"
-            for each in self.expected
-            if self.read(each) not in found.forbidden
-            and not _is_its_own(found.get(self.read(each)))
+            f"{reference}, {self._why_not_sent(reference)}"
+            for reference in self.expected
+            if self.read(reference) not in found.forbidden
+            and not _is_its_own(found.get(self.read(reference)))
         ]
         if len(missing) > _MAX_SHOWN:
             missing[_MAX_SHOWN:] = [f"{len(missing) - _MAX_SHOWN} more"]
@@ -46,33 +44,37 @@ class Needs:
 
     def unchecked(self, found: Found) -> str:
         """Describes the expected objects that the manager was not permitted to look for."""
-        plurals = {each.kind.plural for each in self.expected if self.read(each) in found.forbidden}
+        plurals = {
+            reference.kind.plural
+            for reference in self.expected
+            if self.read(reference) in found.forbidden
+        }
         return f"the manager may not get {', '.join(sorted(plurals))} there" if plurals else ""
 
-    def barred(self, found: Found) -> str:
+    def forbidden(self, found: Found) -> str:
         """Describes an object to send whose kind the manager has no access to on the worker."""
-        for each in self.sent:
-            if self.read(each) in found.forbidden:
-                other_way = "" if each.kind is SERVICE else ", or let it stay behind"
+        for reference in self.sent:
+            if self.read(reference) in found.forbidden:
+                other_way = "" if reference.kind is SERVICE else ", or turn off its propagation"
                 return (
-                    f"{each} cannot be sent: the manager may not get {each.kind.plural} there. "
-                    f"Grant get and create{other_way}"
+                    f"{reference} cannot be sent: the manager may not get {reference.kind.plural} "
+                    f"there. Grant get and create{other_way}"
                 )
         return ""
 
     def clash(self, found: Found) -> str:
         """Describes an object to send whose name is already taken on the worker."""
-        for each in self.sent:
-            existing = found.get(self.read(each))
+        for reference in self.sent:
+            existing = found.get(self.read(reference))
             owner = labels_of(existing or {}).get(keys.WORKLOAD_UID)
             if existing and owner != self.dispatch.uid:
                 whose = "another job's" if owner else "its own"
-                return f"it has {whose} {each.kind.name} named {self.sent[each]}"
+                return f"it has {whose} {reference.kind.name} named {self.sent[reference]}"
         return ""
 
     def _why_not_sent(self, reference: Reference) -> str:
         if reference.kind not in PROPAGATED_KINDS:
-            return "which cannot travel: create it there"
+            return "which cannot be propagated: create it there"
         state = resources.state_of(self.dispatch, reference)
         if state == resources.SNAPSHOTTED and reference.kind is CONFIG_MAP:
             return "which the manager was not permitted to send when the race began"
@@ -86,9 +88,10 @@ class Needs:
             f"{reference.kind.name.lower()}"
         )
         if state == resources.NOT_PROPAGATED and reference.kind is SECRET:
-            return f"which travels only with a label: {label} {reference.name} {keys.TRAVEL}=true"
+            command = f"{label} {reference.name} {keys.TRAVEL}=true"
+            return f"which is propagated only with a label: {command}"
         if state == resources.NOT_PROPAGATED and reference.kind is CONFIG_MAP:
-            return f"which is marked to stay behind: {label} {reference.name} {keys.TRAVEL}-"
+            return f"whose label turns off propagation: {label} {reference.name} {keys.TRAVEL}-"
         with_label = f" with the label {keys.TRAVEL}=true" if reference.kind is SECRET else ""
         return f"which the manager lacks too: create it there, or on the manager{with_label}"
 
@@ -105,7 +108,8 @@ def needs_on(dispatch: Dispatch, sent: dict[Reference, str]) -> Needs:
 
 def _is_expected(reference: Reference, need: Need, state: str | None) -> bool:
     if reference.kind is CONFIG_MAP and state == resources.SNAPSHOTTED:
-        return True  # It was meant to travel, so even an optional one must not go missing unsaid.
+        # It should have been propagated, so its absence is reported even if it is optional.
+        return True
     return need is Need.REQUIRED or (need is Need.FOR_PULLING and state != resources.ABSENT)
 
 

@@ -51,7 +51,7 @@ def needs_of(dispatch: Dispatch) -> dict[Reference, Need]:
 
 def candidates_of(dispatch: Dispatch) -> list[Reference]:
     """Returns the job's references whose kind can be propagated."""
-    return [each for each in needs_of(dispatch) if each.kind in PROPAGATED_KINDS]
+    return [reference for reference in needs_of(dispatch) if reference.kind in PROPAGATED_KINDS]
 
 
 def state_of(dispatch: Dispatch, reference: Reference) -> str | None:
@@ -61,11 +61,11 @@ def state_of(dispatch: Dispatch, reference: Reference) -> str | None:
 
 def has_snapshots(dispatch: Dispatch) -> bool:
     """Whether the manager has looked at every object that might be propagated."""
-    return all(state_of(dispatch, each) for each in candidates_of(dispatch))
+    return all(state_of(dispatch, reference) for reference in candidates_of(dispatch))
 
 
 def is_trusted(cluster: MultiKueueCluster | None) -> bool:
-    """Whether this MultiKueueCluster may be sent Secrets. Any doubt counts against it."""
+    """Whether this MultiKueueCluster may be sent Secrets. One that is missing may not."""
     return cluster is not None and labels_of(cluster).get(keys.UNTRUSTED, "false") == "false"
 
 
@@ -77,34 +77,37 @@ def resources_for(
         return {}
     trusted = is_trusted(view.manager.get(MULTIKUEUE_CLUSTER, "", worker))
     return {
-        each: each.name if each.kind is SERVICE else _unique_name(each.name, *run, each)
-        for each in candidates_of(dispatch)
-        if state_of(dispatch, each) == SNAPSHOTTED and (trusted or each.kind is not SECRET)
+        reference: reference.name
+        if reference.kind is SERVICE
+        else _unique_name(reference.name, *run, reference)
+        for reference in candidates_of(dispatch)
+        if state_of(dispatch, reference) == SNAPSHOTTED
+        and (trusted or reference.kind is not SECRET)
     }
 
 
-def hash_of(whole: dict[Reference, str], sent: dict[Reference, str]) -> str | None:
+def hash_of(available: dict[Reference, str], sent: dict[Reference, str]) -> str | None:
     """Returns a hash of the resources to propagate, marked if only some of them were sent."""
-    if not whole:
+    if not available:
         return None
-    return _digest(sorted(map(str, whole))) + ("" if sent == whole else "-in-part")
+    return _digest(sorted(map(str, available))) + ("" if sent == available else "-in-part")
 
 
 def without_config_maps(resources: dict[Reference, str]) -> dict[Reference, str]:
     """Leaves out ConfigMaps, which Kueue's role for a manager cannot create on a worker."""
-    return {each: name for each, name in resources.items() if each.kind is not CONFIG_MAP}
+    return {
+        reference: name for reference, name in resources.items() if reference.kind is not CONFIG_MAP
+    }
 
 
 def resources_of(
     view: DispatchView, dispatch: Dispatch, worker: str, run: RunId, remote_workload: Workload
 ) -> dict[Reference, str] | None:
     """Returns the resources that this remote Workload was made for. None if they have changed."""
-    whole, stamp = (
-        resources_for(view, dispatch, worker, run),
-        annotations_of(remote_workload).get(keys.CARGO),
-    )
-    choices = whole, without_config_maps(whole)
-    return next((each for each in choices if hash_of(whole, each) == stamp), None)
+    available = resources_for(view, dispatch, worker, run)
+    recorded_hash = annotations_of(remote_workload).get(keys.CARGO)
+    choices = available, without_config_maps(available)
+    return next((sent for sent in choices if hash_of(available, sent) == recorded_hash), None)
 
 
 def is_outdated(

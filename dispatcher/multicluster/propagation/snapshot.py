@@ -26,7 +26,7 @@ from dispatcher.multicluster.propagation.resources import (
     UNREAD,
 )
 
-_ASK_AGAIN = 30.0
+_RETRY_SECONDS = 30.0
 
 
 def ensure_snapshots(record: PlacementUpdate) -> bool:
@@ -34,15 +34,15 @@ def ensure_snapshots(record: PlacementUpdate) -> bool:
     dispatch = record.dispatch
     candidates = resources.candidates_of(dispatch)
     if resources.has_snapshots(dispatch):
-        _look_again(record, candidates)
+        _reread_originals(record, candidates)
         return False
     if too_many := excess(candidates):
         _reject(record, too_many)
         return True
     reads = [
         read
-        for each in candidates
-        for read in (resources.snapshot_read(dispatch, each), _original(dispatch, each))
+        for reference in candidates
+        for read in (resources.snapshot_read(dispatch, reference), _original(dispatch, reference))
     ]
     then, refused = partial(_take_snapshots, record, candidates), partial(_wait, record)
     record.after.append(Lookup(resources.readable(reads), then, refused))
@@ -66,23 +66,25 @@ def _state_of_original(dispatch: Dispatch, reference: Reference, found: Found) -
 def _take_snapshots(
     earlier: PlacementUpdate, candidates: list[Reference], found: Found
 ) -> list[Step]:
-    if barred := [read.kind.plural for read in found.forbidden if read.kind is not SECRET]:
-        return _wait(earlier, f"it may not get {barred[0]} in this namespace")
-    record = _reopen(earlier)
+    if forbidden := [read.kind.plural for read in found.forbidden if read.kind is not SECRET]:
+        return _wait(earlier, f"it may not get {forbidden[0]} in this namespace")
+    record = _reload(earlier)
     if record is None:
         return []
     dispatch, states, size = record.dispatch, {}, 0
-    for each in candidates:
-        read = resources.snapshot_read(dispatch, each)
-        snapshot, original = found.get(read), found.get(_original(dispatch, each))
+    for reference in candidates:
+        read = resources.snapshot_read(dispatch, reference)
+        snapshot, original = found.get(read), found.get(_original(dispatch, reference))
         if snapshot and not resources.is_snapshot_of(dispatch, snapshot):
             return _wait(earlier, f"{read.kind.name} {read.key[1]} is in the way of a snapshot")
-        states[str(each)] = SNAPSHOTTED if snapshot else _state_of_original(dispatch, each, found)
-        if original and not snapshot and states[str(each)] == SNAPSHOTTED:
-            if each.kind is not SERVICE:
+        states[str(reference)] = (
+            SNAPSHOTTED if snapshot else _state_of_original(dispatch, reference, found)
+        )
+        if original and not snapshot and states[str(reference)] == SNAPSHOTTED:
+            if reference.kind is not SERVICE:
                 content = contents.data_of(original)
             elif flaw := contents.why_invalid(original):
-                return _reject(record, f"{each} {flaw}")
+                return _reject(record, f"{reference} {flaw}")
             else:
                 content = contents.service_snapshot(original)
             record.before.append(_create_snapshot(dispatch, read, content))
@@ -93,7 +95,8 @@ def _take_snapshots(
         return _reject(
             record,
             f"its ConfigMaps and Secrets hold {size} bytes, and at most {contents.MAX_BYTES >> 20} "
-            f"MiB may travel. Put large data on a volume, or label a ConfigMap {keys.TRAVEL}=false",
+            f"MiB may be propagated. Put large data on a volume, or label a ConfigMap "
+            f"{keys.TRAVEL}=false",
         )
     dispatch.placement.propagated = states
     return record.steps()
@@ -110,13 +113,17 @@ def _create_snapshot(dispatch: Dispatch, read: Read, content: Json) -> Create:
     return Create(read.kind, header | content)
 
 
-def _look_again(record: PlacementUpdate, candidates: list[Reference]) -> None:
-    """After a worker's refusal, rereads the objects with no snapshot: they may be mended."""
+def _reread_originals(record: PlacementUpdate, candidates: list[Reference]) -> None:
+    """After a worker's refusal, rereads the objects with no snapshot: they may have changed."""
     dispatch = record.dispatch
-    behind = [each for each in candidates if resources.state_of(dispatch, each) != SNAPSHOTTED]
-    if behind and _is_refused(record.view, dispatch):
-        reads = resources.readable(_original(dispatch, each) for each in behind)
-        record.after.append(Lookup(reads, partial(_forget_changed, record, behind)))
+    without_snapshot = [
+        reference
+        for reference in candidates
+        if resources.state_of(dispatch, reference) != SNAPSHOTTED
+    ]
+    if without_snapshot and _is_refused(record.view, dispatch):
+        reads = resources.readable(_original(dispatch, reference) for reference in without_snapshot)
+        record.after.append(Lookup(reads, partial(_forget_changed, record, without_snapshot)))
 
 
 def _is_refused(view: DispatchView, dispatch: Dispatch) -> bool:
@@ -127,21 +134,23 @@ def _is_refused(view: DispatchView, dispatch: Dispatch) -> bool:
     )
 
 
-def _forget_changed(earlier: PlacementUpdate, behind: list[Reference], found: Found) -> list[Step]:
-    record = _reopen(earlier)
+def _forget_changed(
+    earlier: PlacementUpdate, without_snapshot: list[Reference], found: Found
+) -> list[Step]:
+    record = _reload(earlier)
     if record is None:
         return []
     dispatch = record.dispatch
-    for each in behind:
-        if resources.state_of(dispatch, each) not in (
+    for reference in without_snapshot:
+        if resources.state_of(dispatch, reference) not in (
             SNAPSHOTTED,
-            _state_of_original(dispatch, each, found),
+            _state_of_original(dispatch, reference, found),
         ):
-            dispatch.placement.propagated.pop(str(each), None)
+            dispatch.placement.propagated.pop(str(reference), None)
     return record.steps()
 
 
-def _reopen(earlier: PlacementUpdate) -> PlacementUpdate | None:
+def _reload(earlier: PlacementUpdate) -> PlacementUpdate | None:
     """Reloads the Workload after live reads, during which it may have changed."""
     view, before = earlier.view, earlier.dispatch
     workload = view.manager.get(WORKLOAD, *before.key)
@@ -157,12 +166,12 @@ def _reopen(earlier: PlacementUpdate) -> PlacementUpdate | None:
 
 
 def _wait(earlier: PlacementUpdate, cause: str) -> list[Step]:
-    record = _reopen(earlier)
+    record = _reload(earlier)
     if record is None:
         return []
     record.withdraw_race()
-    record.set_message(f"The manager cannot keep what travels with the job: {cause}")
-    record.requeue_after(_ASK_AGAIN)
+    record.set_message(f"The manager cannot take snapshots of the resources to propagate: {cause}")
+    record.requeue_after(_RETRY_SECONDS)
     return record.steps()
 
 

@@ -113,7 +113,7 @@ def is_mass_loss(view: DispatchView) -> bool:
 
 
 def _has_nowhere_to_go(record: PlacementUpdate) -> bool:
-    """Whether no worker could be nominated. Such a job must not use up a mass loss's few moves."""
+    """Whether no worker could be nominated. Such a job does not count against the rate limit."""
     return not nominate(record.view, record.dispatch, record.candidates, record.now).workers
 
 

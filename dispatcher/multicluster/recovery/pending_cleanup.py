@@ -62,7 +62,11 @@ def by_workload(config_map: ConfigMap) -> tuple[str, ...]:
 
 def pending_cleanups_of(view: DispatchView, key: Key) -> list[tuple[ConfigMap, PendingCleanup]]:
     found = view.manager.find(PENDING_CLEANUP, by_workload, "/".join(key))
-    return [(each, cleanup) for each in found if (cleanup := read_pending_cleanup(each))]
+    return [
+        (config_map, cleanup)
+        for config_map in found
+        if (cleanup := read_pending_cleanup(config_map))
+    ]
 
 
 def is_known_deleted(view: DispatchView, key: Key, uid: str) -> bool:

@@ -45,8 +45,9 @@ class Stamps:
     change: str = ""
     """The last change to a dispatched Workload that came before the stamp."""
     gaps: list[tuple[float, float]] = field(default_factory=list)
-    """Between one leader's last stamp and the next leader's first, there was no other."""
+    """Intervals with no stamp, each from one leader's last stamp to the next leader's first."""
     workers: dict[str, float] = field(default_factory=dict)
+    """By worker: the latest stamp that it is known to have had."""
 
     def lacks(self, stamp: float) -> bool:
         """Whether this Lease's history never had that stamp."""
@@ -57,7 +58,7 @@ _NONE = Stamps()
 
 
 def read_stamps(lease: Lease | None) -> Stamps:
-    """A Lease that cannot be read counts as absent."""
+    """Returns the Lease's stamps. A missing or malformed annotation gives empty ones."""
     record = parse_json(annotations_of(lease or {}).get(_ANNOTATION, ""), _SHAPE)
     if record is None:
         return _NONE
@@ -128,14 +129,14 @@ def decide_manager_stamp(view: DispatchView, name: str, now: float) -> list[Acti
     if forgotten:
         # A forgotten stamp was written after the snapshot, so every restored job is older.
         restored = _later(max(forgotten) + CLOCK_MARGIN, old.restored)
-        gaps = [gap for gap in old.gaps if not any(gap[0] < each < gap[1] for each in forgotten)]
+        gaps = [gap for gap in old.gaps if not any(gap[0] < lost < gap[1] for lost in forgotten)]
         new = replace(new, restored=restored, gaps=gaps)
     elif is_new_leader:
         new = replace(new, gaps=[*old.gaps, (old.stamp, new.stamp)][-_GAPS_KEPT:])
     if new == old or not view.manager.synced(LEASE):
-        return [_next_turn(view)]
+        return [_next_check(view)]
     key = (view.settings.namespace, name)
-    return [_write(key, view.manager.get(LEASE, *key), new), _next_turn(view)]
+    return [_write(key, view.manager.get(LEASE, *key), new), _next_check(view)]
 
 
 def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> list[Action]:
@@ -144,13 +145,13 @@ def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> lis
     old = worker_stamps(view, worker)
     # A stamp that the manager lacks is evidence, and stays until the manager has recorded it.
     if not (worker.healthy and worker.cluster.synced(LEASE)) or own.lacks(old.stamp):
-        return [_next_turn(view)]
+        return [_next_check(view)]
     restored = worker_restore(view, worker)
     new = Stamps(own.stamp, _later(now, restored) if is_behind(view, worker) else restored)
     if new == old:
-        return [_next_turn(view)]
+        return [_next_check(view)]
     key = _worker_lease(view)
-    return [_write(key, worker.cluster.get(LEASE, *key), new), _next_turn(view)]
+    return [_write(key, worker.cluster.get(LEASE, *key), new), _next_check(view)]
 
 
 def record_witnessed_restore(view: DispatchView, live: Lease | None, now: float) -> Write | None:
@@ -179,7 +180,7 @@ def _later(now: float, *earlier: float) -> float:
     return round(max(now, max(earlier) + _TICK), 3)
 
 
-def _next_turn(view: DispatchView) -> RequeueAfter:
+def _next_check(view: DispatchView) -> RequeueAfter:
     return RequeueAfter(max(1.0, len(view.workers) / _WORKER_WRITES_PER_SECOND))
 
 

@@ -33,18 +33,20 @@ def awaits_workers(view: DispatchView, dispatch: Dispatch) -> bool:
 
 
 def may_have_run_unseen(view: DispatchView, dispatch: Dispatch, candidates: Iterable[str]) -> bool:
-    """Whether a job older than this leader must wait until its workers could show a restore."""
+    """Whether a job older than this leader must wait until its workers' Leases have been read."""
     if _created(dispatch) > view.leading_since + CLOCK_MARGIN:
         return False
     workers = map(view.worker, candidates)
-    unheard = any(each.health.state == "connecting" or _is_unread(each) for each in workers)
+    unheard = any(
+        worker.health.state == "connecting" or _leases_not_synced(worker) for worker in workers
+    )
     return unheard or bool(forgotten_stamps(view))
 
 
 def may_be_restored(view: DispatchView, worker: WorkerState) -> bool:
     """Whether it is too early to tell why this worker lacks something."""
     has_stamps = worker.name in manager_stamps(view).workers
-    return has_stamps and (_is_unread(worker) or is_behind(view, worker))
+    return has_stamps and (_leases_not_synced(worker) or is_behind(view, worker))
 
 
 def may_send_job(view: DispatchView, worker: WorkerState, winner: Winner) -> bool:
@@ -75,7 +77,7 @@ def was_brought_back(view: DispatchView, worker: WorkerState, remote_job: AnyJob
     return is_manager_intact and sent_after[1] < worker_restore(view, worker)
 
 
-def _is_unread(worker: WorkerState) -> bool:
+def _leases_not_synced(worker: WorkerState) -> bool:
     return worker.healthy and worker.catching_up and not worker.cluster.synced(LEASE)
 
 

@@ -1,7 +1,8 @@
 """Records which workers cannot run a job, and decides when they are tried again.
 
-A job's rejections end together, a back-off after the latest. Were each to end by itself, the first
-worker would be back before the last had been tried, and a job that none can run would never rest.
+A job's rejections all end together, one back-off after the latest. If each ended by itself, the
+first worker would be back before the last had been tried, and a job that no worker can run would
+never be parked.
 """
 
 import orjson
@@ -30,7 +31,7 @@ from dispatcher.multicluster.nomination.candidates import agent_report, why_not_
 from dispatcher.multicluster.placement_update import PlacementUpdate
 
 _MAX_BYTES = 6000
-"""Of all rejections together, so that the record always fits in a condition."""
+"""The size limit of all rejections together, so that the record always fits in a condition."""
 _MAX_DOUBLINGS = 20
 
 
@@ -57,7 +58,7 @@ def reject(record: PlacementUpdate, worker: str, cause: str) -> None:
 
 def retry_time(settings: DispatchSettings, placement: Placement) -> float:
     """Returns when a parked job's rejections end."""
-    wait = min(_doubled(settings, placement), settings.rejection_backoff_max)
+    wait = min(_uncapped_backoff(settings, placement), settings.rejection_backoff_max)
     return (placement.rejected_at or 0.0) + wait
 
 
@@ -95,7 +96,7 @@ def _due_time(record: PlacementUpdate) -> float | None:
         return retry_time(settings, placement)
     if not has_quota(record.dispatch.workload):
         return None
-    wait = _doubled(settings, placement)
+    wait = _uncapped_backoff(settings, placement)
     # A worker that wins again costs the job its place in the other workers' queues. So while it
     # waits in any, the back-off has no limit, and in the end outlasts those queues.
     if not placement.nominated:
@@ -103,7 +104,7 @@ def _due_time(record: PlacementUpdate) -> float | None:
     return max(placement.rejected_at or 0.0, _reserved_at(record)) + wait
 
 
-def _doubled(settings: DispatchSettings, placement: Placement) -> float:
+def _uncapped_backoff(settings: DispatchSettings, placement: Placement) -> float:
     return settings.rejection_backoff_base * 2.0 ** min(placement.retry_round, _MAX_DOUBLINGS)
 
 
@@ -130,7 +131,7 @@ def _lasting_refusals(record: PlacementUpdate) -> dict[str, str]:
         if not (cause := _why_refusing(record, name)):
             return {}
         causes[name] = cause
-    # A first refusal is often mended at once, as by creating a Secret, so the job waits for that.
+    # A first refusal is often fixed at once, as by creating a Secret, so the job waits for that.
     timeout = (
         0 if record.dispatch.placement.retry_round else record.view.settings.placing.start_timeout
     )

@@ -33,10 +33,10 @@ class Diagnosis:
 def has_started(pod: Pod) -> bool:
     """Whether any container has run. An init container does work too."""
     return status_of(pod).get("phase", "Pending") != "Pending" or any(
-        each.get("restartCount")
-        or each.get("lastState")
-        or each.get("state", {}).keys() - {"waiting"}
-        for each in _container_statuses(pod)
+        status.get("restartCount")
+        or status.get("lastState")
+        or status.get("state", {}).keys() - {"waiting"}
+        for status in _container_statuses(pod)
     )
 
 
@@ -46,8 +46,8 @@ def is_bound(pod: Pod) -> bool:
 
 def why_pods_are_refused(events: list[Event], uids: set[str]) -> str:
     """Returns the API server's last refusal of a pod for one of the objects with these UIDs."""
-    about = (each for each in events if each["involvedObject"].get("uid") in uids)
-    failures = [each for each in about if each.get("reason") in _CREATE_FAILED]
+    about = (event for event in events if event["involvedObject"].get("uid") in uids)
+    failures = [event for event in about if event.get("reason") in _CREATE_FAILED]
     return _CREATE_PREAMBLE.sub("", _latest(failures).get("message", ""))
 
 
@@ -62,8 +62,8 @@ def diagnose(pods: list[Pod], events: list[Event]) -> Diagnosis:
         if not is_deleting(pod)
     ]
     return Diagnosis(
-        next((each.fault for each in found if each.fault), None),
-        next((each.progress for each in found if each.progress), ""),
+        next((diagnosis.fault for diagnosis in found if diagnosis.fault), None),
+        next((diagnosis.progress for diagnosis in found if diagnosis.progress), ""),
     )
 
 
@@ -79,7 +79,7 @@ def _without_a_node(pod: Pod, events: list[Event]) -> Diagnosis:
 
 
 def _why_unbound(pod: Pod, events: list[Event]) -> str:
-    made = {each["name"] for each in status_of(pod).get("resourceClaimStatuses") or ()}
+    made = {claim["name"] for claim in status_of(pod).get("resourceClaimStatuses") or ()}
     for claim in pod["spec"].get("resourceClaims") or ():
         if (template := claim.get("resourceClaimTemplateName")) and claim["name"] not in made:
             return Code.NO_CLAIM_TEMPLATE(template=template)
@@ -91,8 +91,8 @@ def _why_unbound(pod: Pod, events: list[Event]) -> str:
 def _on_its_node(pod: Pod, events: list[Event]) -> Diagnosis:
     fault = next(filter(None, map(_container_fault, _container_statuses(pod))), None)
     # After a failed pull, a container's status shows that failure all through the next pull.
-    for container in {each["involvedObject"].get("fieldPath") for each in events}:
-        own = [each for each in events if each["involvedObject"].get("fieldPath") == container]
+    for container in {event["involvedObject"].get("fieldPath") for event in events}:
+        own = [event for event in events if event["involvedObject"].get("fieldPath") == container]
         if _is_under_way(own, ("Pulling",), _PULL_ENDED):
             return Diagnosis(fault, "an image is being pulled")
     latest = _latest(events)
@@ -117,13 +117,15 @@ def _container_fault(status: ContainerStatus) -> Fault | None:
 
 def _is_under_way(events: list[Event], begun: tuple[str, ...], ended: tuple[str, ...]) -> bool:
     def latest(reasons: tuple[str, ...]) -> str:
-        return max((_time_of(each) for each in events if each.get("reason") in reasons), default="")
+        return max(
+            (_time_of(event) for event in events if event.get("reason") in reasons), default=""
+        )
 
     return latest(begun) > latest(ended)
 
 
 def _last_warning(events: list[Event]) -> str:
-    warnings = (each for each in events if each.get("type") == "Warning")
+    warnings = (event for event in events if event.get("type") == "Warning")
     return _latest(warnings).get("message", "")
 
 

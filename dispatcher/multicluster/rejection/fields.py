@@ -76,7 +76,9 @@ def dropped_fields(sent: AnyJob, stored: AnyJob) -> list[str]:
     kept = set(_newer_fields(stored["spec"], "spec", "spec"))
     dropped: list[str] = []
     for path in _newer_fields(sent["spec"], "spec", "spec"):
-        if path not in kept and not any(f"{path}.".startswith(_below(each)) for each in dropped):
+        if path not in kept and not any(
+            f"{path}.".startswith(_below(parent)) for parent in dropped
+        ):
             dropped.append(path)
     return dropped
 

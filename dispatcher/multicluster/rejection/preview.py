@@ -115,7 +115,8 @@ def judge_rewrite(
 def describe_rewrite(job_kind: JobKind, job: AnyJob, remote_workload: Workload) -> str:
     """Names what differs between the job's pods and those that the remote Workload describes."""
     expected = {
-        each["name"]: each["template"]["spec"] for each in remote_workload["spec"]["podSets"]
+        pod_set["name"]: pod_set["template"]["spec"]
+        for pod_set in remote_workload["spec"]["podSets"]
     }
     changes = [
         change
@@ -130,7 +131,7 @@ def charge_for_rewrite(workload: MutableWorkload, remote_workload: Workload) -> 
     """Raises the manager's charge to what the winner's rewritten pods request."""
     if keys.REWRITTEN not in annotations_of(remote_workload):
         return
-    assignments = {each["name"]: each for each in editable_assignments(workload)}
+    assignments = {entry["name"]: entry for entry in editable_assignments(workload)}
     submitted, rewritten = read_demand(workload).pod_sets, read_demand(remote_workload).pod_sets
     for pod_set, before, after in zip(
         remote_workload["spec"]["podSets"], submitted, rewritten, strict=True
@@ -146,7 +147,7 @@ def charge_for_rewrite(workload: MutableWorkload, remote_workload: Workload) -> 
 def _follow_rewrite(
     job_kind: JobKind, job: AnyJob, remote_workload: MutableWorkload, changes: str
 ) -> None:
-    specs = {each["name"]: each["template"]["spec"] for each in job_kind.pod_sets(job)}
+    specs = {pod_set["name"]: pod_set["template"]["spec"] for pod_set in job_kind.pod_sets(job)}
     for pod_set in remote_workload["spec"]["podSets"]:
         pod_set["template"]["spec"] = specs.get(pod_set["name"], pod_set["template"]["spec"])
     remote_workload["metadata"]["annotations"][keys.REWRITTEN] = changes
@@ -162,7 +163,10 @@ def _why_incomplete(sent: AnyJob, stored: AnyJob) -> str:
 
 
 def _changes(before: PodSpec, after: PodSpec) -> Iterator[str]:
-    old, new = ({each["name"]: each for each in containers_of(spec)} for spec in (before, after))
+    old, new = (
+        {container["name"]: container for container in containers_of(spec)}
+        for spec in (before, after)
+    )
     for name in old | new:
         if name not in old or name not in new:
             yield f"container {name} {'added' if name in new else 'removed'}"

@@ -2,7 +2,7 @@
 
 Pods and Events are not cached. A job whose status soon shows a ready pod costs no request. For any
 other, the pods are listed at growing intervals. The decision to leave is made from a live list and
-carried out in the very next request, so that no pod which has started is stopped on old news.
+carried out in the very next request, so that no pod which has started is stopped on stale data.
 """
 
 from dataclasses import dataclass, replace
@@ -70,7 +70,7 @@ def watch_start(
         # Most jobs need no state. One with storage must not be taken for one that never ran.
         if watch.stage is Stage.STARTED if watch else dispatch.placement.home is None:
             return []
-        return [_remember(dispatch, worker, StartWatch(Stage.STARTED, now, now + first))]
+        return [_store_watch(dispatch, worker, StartWatch(Stage.STARTED, now, now + first))]
     if job_kind.is_suspended(job) and not remote.is_unstarted:
         return []
     if now < due:
@@ -129,7 +129,9 @@ class _Check:
             if (latest := self._observe(live, pods)).stage is not watch.stage:
                 return self._wait(latest)
             if watch.stage in (Stage.SUSPENDED, Stage.NO_PODS):
-                own = [each for each in found.listed(parts) or () if is_controlled_by(each, live)]
+                own = [
+                    child for child in found.listed(parts) or () if is_controlled_by(child, live)
+                ]
                 return self._without_pods(watch, [live, *own], found.listed(events), may_leave)
             return self._with_pods(watch, pods or [], found.listed(events))
 
@@ -185,10 +187,10 @@ class _Check:
         waits = [self.timeout]
         if watch.stage is not Stage.STARTED:
             deadlines = (self._first_deadline(watch), self.timeout)
-            waits += [self.interval, *(watch.since + each - self.now for each in deadlines)]
-        wait = min(each for each in waits if each > 0)
+            waits += [self.interval, *(watch.since + deadline - self.now for deadline in deadlines)]
+        wait = min(seconds for seconds in waits if seconds > 0)
         updated = replace(watch, next_check=self.now + wait)
-        return [_remember(self.dispatch, self.worker, updated), RequeueAfter(wait)]
+        return [_store_watch(self.dispatch, self.worker, updated), RequeueAfter(wait)]
 
     def _may_be_forbidden(self, watch: StartWatch) -> bool:
         """Whether pods may be being refused. A job that has run may merely be backing off."""
@@ -243,7 +245,7 @@ def _shows_work(job_kind: JobKind, job: AnyJob) -> bool:
 
 
 def _may_leave(view: DispatchView, dispatch: Dispatch, winner: str, watch: StartWatch) -> bool:
-    """Whether another worker shows room, or none could ever run the job, so that it is parked."""
+    """Whether the job should leave: another worker shows room, or no other could ever run it."""
     home = dispatch.placement.home
     # Leaving would undo a tie to this worker's storage, so the others are judged without it.
     if watch.never_started and home and home[1] == dispatch.placement.attempt:
@@ -262,6 +264,6 @@ def _may_leave(view: DispatchView, dispatch: Dispatch, winner: str, watch: Start
     )
 
 
-def _remember(dispatch: Dispatch, worker: WorkerState, watch: StartWatch) -> SetAttemptState:
+def _store_watch(dispatch: Dispatch, worker: WorkerState, watch: StartWatch) -> SetAttemptState:
     state = replace(worker.attempt_state(dispatch.key, dispatch.run), start=watch)
     return SetAttemptState(worker.name, dispatch.key, dispatch.run, state)

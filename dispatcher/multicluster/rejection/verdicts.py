@@ -60,5 +60,5 @@ def _was_never_ready(remote_workload: Workload) -> bool:
     return (
         is_evicted(remote_workload)
         and evicted["reason"] == "PodsReadyTimeout"
-        and all(each.get("underlyingCause") != WAIT_FOR_RECOVERY for each in evictions)
+        and all(eviction.get("underlyingCause") != WAIT_FOR_RECOVERY for eviction in evictions)
     )

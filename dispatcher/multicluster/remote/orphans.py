@@ -93,7 +93,11 @@ def confirm_no_job(view: DispatchView, key: Key, run: RunId, remote: Remote) -> 
 def keys_on(view: DispatchView, worker: WorkerState) -> set[Key]:
     """Returns the keys of the manager's Workloads that have objects or state on this worker."""
     found = set(worker.attempts)
-    for kind in (WORKLOAD, *PROPAGATED_KINDS, *(each.kind for each in view.settings.job_kinds)):
+    for kind in (
+        WORKLOAD,
+        *PROPAGATED_KINDS,
+        *(job_kind.kind for job_kind in view.settings.job_kinds),
+    ):
         found.update(
             key for obj in worker.cluster.store(kind) if (key := manager_key_of(obj.load()))
         )

@@ -71,7 +71,7 @@ from dispatcher.multicluster.remote.withdraw import (
 )
 from dispatcher.multicluster.storage.job_claims import sparing_claims
 
-_LOOK_AGAIN = 1.0
+_RECHECK_SECONDS = 1.0
 
 
 def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) -> list[Step]:
@@ -96,12 +96,12 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
     steps: list[Step] = []
     for run, remote in remotes.items():
         if dispatch is None or run[0] != dispatch.uid:
-            kept = retain(view, worker, key, run, remote, now)
-            steps += kept or collect_orphan(view, worker, key, run, remote, workload, now)
+            retention = retain(view, worker, key, run, remote, now)
+            steps += retention or collect_orphan(view, worker, key, run, remote, workload, now)
         elif run != wanted:
             steps += _remove_unwanted(view, dispatch, worker, run, remote)
     if key in worker.attempts and not (
-        remotes or _is_open(dispatch) or _has_pending_cleanup(view, worker, key)
+        remotes or _has_finalizer(dispatch) or _has_pending_cleanup(view, worker, key)
     ):
         return [ClearAttemptStates(worker_name, key)]
     steps += [*wanted_steps, *_confirm_cleanup(view, dispatch, worker, key, remotes)]
@@ -114,7 +114,7 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
     return steps
 
 
-def _is_open(dispatch: Dispatch | None) -> bool:
+def _has_finalizer(dispatch: Dispatch | None) -> bool:
     """Whether the Workload still has the placement finalizer."""
     finalizers = dispatch.workload["metadata"].get("finalizers", ()) if dispatch else ()
     return keys.PLACEMENT_FINALIZER in finalizers
@@ -140,11 +140,11 @@ def _wanted(
     if winner and winner.worker == worker.name:
         run = dispatch.run
         remote = remotes.get(run) or Remote()
-        if kept := retain(view, worker, dispatch.key, run, remote, now):
-            return run, kept
+        if retention := retain(view, worker, dispatch.key, run, remote, now):
+            return run, retention
         if winner.stopping_since is not None:
             return run, stop_winner(view, dispatch, winner, worker, remote, now)
-        if dispatch.has_result or (dispatch.is_over and not _is_open(dispatch)):
+        if dispatch.has_result or (dispatch.is_over and not _has_finalizer(dispatch)):
             return run, remove(worker, dispatch.key, run, remote)
         if dispatch.why_withdrawn():
             return run, []
@@ -175,7 +175,8 @@ def _reconcile_nominated(
             return waiting
         name = remote_workload_name(key[1], run[1])
         if any(
-            each.workload and each.workload["metadata"]["name"] == name for each in remotes.values()
+            remote.workload and remote.workload["metadata"]["name"] == name
+            for remote in remotes.values()
         ):
             return []  # An earlier Workload of this name still has a remote Workload here.
         return create_workload(view, dispatch, worker, now)
@@ -250,14 +251,14 @@ def _reconcile_winner(
         ]
 
     if is_reserved_for_another(view, winner) or not may_send_job(view, worker, winner):
-        return [RequeueAfter(_LOOK_AGAIN)]
+        return [RequeueAfter(_RECHECK_SECONDS)]
     earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
     if earlier is None or not is_ours(view.settings, earlier):
         return create_job(view, dispatch, job_kind, worker, remote, remote_workload, now)
     if is_deleting(earlier):
         return []
     if not job_kind.outcome(earlier) and _is_about_to_be_stopped(view, earlier):
-        return [RequeueAfter(_LOOK_AGAIN)]
+        return [RequeueAfter(_RECHECK_SECONDS)]
     # It is from an earlier attempt or submission, provided that what we know is current.
     return [
         confirm_current(WORKLOAD, key, dispatch.workload),
@@ -329,7 +330,7 @@ def _confirm_cleanup(
         for name, attempt in cleanup.unconfirmed
         if name == worker.name and (job_kind := view.settings.job_kind_named(cleanup.framework))
     ]
-    if dispatch and dispatch.job_kind and _is_open(dispatch):
+    if dispatch and dispatch.job_kind and _has_finalizer(dispatch):
         unconfirmed += [
             ((dispatch.uid, attempt), (dispatch.job_kind, dispatch.job_name))
             for name, attempt in dispatch.placement.unconfirmed

@@ -28,7 +28,7 @@ from dispatcher.multicluster.core.steps import SetAttemptState, Step
 from dispatcher.multicluster.core.view import DispatchView, RunId, WorkerState
 from dispatcher.multicluster.remote.withdraw import remove
 
-_DROPS_AT_ONCE = 4
+_DELETIONS_AT_ONCE = 4
 
 
 def retain(
@@ -42,7 +42,7 @@ def retain(
     if until is None:
         return []
     state, outcome = worker.attempt_state(key, run), job_kind.outcome(job)
-    latest = state.keep_until or now + _length(
+    latest = state.keep_until or now + _retention_seconds(
         view.settings.keep, bool(outcome and outcome.succeeded)
     )
     if until > latest and state.keep_until is None:
@@ -54,12 +54,16 @@ def retain(
     surplus = _surplus(view, worker)
     if any(stored.key == key_of(job) and kind is job_kind for kind, stored in surplus):
         return []
-    # Each job that ends makes its own room, so that the cap holds between resyncs.
-    oldest = ((kind, stored.load()) for kind, stored in surplus[:_DROPS_AT_ONCE])
-    drops = [
+    # Each job that ends deletes the oldest ones, so that the limit holds between resyncs.
+    oldest = ((kind, stored.load()) for kind, stored in surplus[:_DELETIONS_AT_ONCE])
+    deletions = [
         delete(kind.kind, old) for kind, old in oldest if _deadline(view, worker, kind, old, now)
     ]
-    return [RequeueAfter(until - now), *remove(worker, key, run, replace(remote, job=None)), *drops]
+    return [
+        RequeueAfter(until - now),
+        *remove(worker, key, run, replace(remote, job=None)),
+        *deletions,
+    ]
 
 
 def retained_until(
@@ -74,12 +78,15 @@ def retained_until(
         finished = find_condition(workload, FINISHED)
         ended = parse_time(finished["lastTransitionTime"]) if finished else now
     else:
-        times = (each.get("lastTransitionTime") for each in status_of(job).get("conditions") or ())
+        times = (
+            condition.get("lastTransitionTime")
+            for condition in status_of(job).get("conditions") or ()
+        )
         ended = max(map(parse_time, filter(None, (job["metadata"]["creationTimestamp"], *times))))
-    return ended + _length(settings, outcome.succeeded)
+    return ended + _retention_seconds(settings, outcome.succeeded)
 
 
-def _length(settings: RetentionSettings, succeeded: bool) -> float:
+def _retention_seconds(settings: RetentionSettings, succeeded: bool) -> float:
     return settings.succeeded_for if succeeded else settings.failed_for
 
 
@@ -113,10 +120,8 @@ def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Sto
     excess = sum(len(ended) for *_, ended in found) - view.settings.keep.per_worker
     if excess <= 0:
         return []
-    jobs = [
-        (kind, each) for kind, store, ended in found for key in ended if (each := store.get(key))
-    ]
-    return sorted(jobs, key=lambda each: int(each[1].resource_version))[:excess]
+    jobs = [(kind, job) for kind, store, ended in found for key in ended if (job := store.get(key))]
+    return sorted(jobs, key=lambda job: int(job[1].resource_version))[:excess]
 
 
 @cache

@@ -34,8 +34,8 @@ class SetUp:
         """Returns why the worker cannot be set up, or an empty string if it can."""
         if found.get(self.local_queue):
             return ""
-        if barred := [read.kind.plural for read in self.reads if read in found.forbidden]:
-            return f"it cannot be set up on demand: the manager may not get {', '.join(barred)}"
+        if forbidden := [read.kind.plural for read in self.reads if read in found.forbidden]:
+            return f"it cannot be set up on demand: the manager may not get {', '.join(forbidden)}"
         if found.get(self.cluster_queue) is None:
             name = self.cluster_queue.key[1]
             return f"it has no ClusterQueue {name}, which its {keys.SET_UP_QUEUE} names"

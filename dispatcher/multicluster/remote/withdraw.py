@@ -77,7 +77,7 @@ def stop_winner(
     if (
         remote_workload
         and may_start
-        and (_has_room(remote_workload) or now < since + view.settings.stop_timeout)
+        and (_is_small_enough(remote_workload) or now < since + view.settings.stop_timeout)
     ):
         return _deactivate(remote_workload)
     suspended, ending = job_kind.is_suspended(job), job_kind.is_ending(job)
@@ -97,7 +97,7 @@ def stop_winner(
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
 
 
-def _has_room(remote_workload: Workload) -> bool:
+def _is_small_enough(remote_workload: Workload) -> bool:
     """Whether the Workload is small enough to update. A stop must not wait on a refused write."""
     return stored_size(remote_workload) <= MAX_STORED_BYTES
 
@@ -170,8 +170,8 @@ def remove(
         steps += _hold_quota(remote_workload) if remote_workload else []
         deletion = delete(job_kind.kind, job, if_unchanged=if_unchanged, propagation="Foreground")
         steps.append(replace(deletion, must_exist=True))
-        # Anyone can cut a foreground deletion short, so only a job seen at rest vouches for its
-        # pods. A second job of the same attempt says nothing of those of the one that claimed it.
+        # Anyone can cut a foreground deletion short. So the pods are known to be gone only if the
+        # job was suspended with none, and is the job that claimed this attempt's Workload.
         at_rest = if_unchanged and job_kind.is_suspended(job) and not job_kind.has_pods(job)
         if at_rest and remote_workload and is_controlled_by(remote_workload, job):
             state = replace(worker.attempt_state(key, run), deleted_with_pods=True)
@@ -182,12 +182,12 @@ def remove(
 
 
 def _hold_quota(remote_workload: Workload) -> list[Step]:
-    """Adds a finalizer, as the garbage collector deletes the Workload as soon as its job is."""
+    """Adds a finalizer, or the garbage collector would delete the Workload with its job."""
     owner = controller_of(remote_workload)
     # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
     if owner is None or owner.get("blockOwnerDeletion") or not has_quota(remote_workload):
         return []
-    if is_deleting(remote_workload) or not _has_room(remote_workload):
+    if is_deleting(remote_workload) or not _is_small_enough(remote_workload):
         return []
     return [*update_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER, True)]
 

@@ -85,7 +85,7 @@ def release_unused(view: DispatchView, dispatch: Dispatch) -> list[Step]:
         if (home := read_home(stored))
         # The write that names that worker may yet land, for as long as it is nominated.
         and not (home.attempt == placement.attempt and home.worker in placement.nominated)
-        # The record tells only of the last attempt that it did not start.
+        # Only for the last attempt does the record show that the job never started.
         and home.attempt >= placement.attempt - 1
     ]
     if not unused:

@@ -47,7 +47,9 @@ def tie_of(view: DispatchView, dispatch: Dispatch) -> Tie | None:
     if own and own[0] != left:
         # What the job itself wrote comes first, unless an administrator has moved it since.
         moved = [claim for claim, home in at_home.items() if home.origin == "moved"]
-        holders |= {each: own[0] for each in _written_locally(view, dispatch) if each not in moved}
+        holders |= {
+            storage: own[0] for storage in _written_locally(view, dispatch) if storage not in moved
+        }
     if not holders:
         return None
     held: dict[str, list[str]] = defaultdict(list)
@@ -104,7 +106,7 @@ def _written_locally(view: DispatchView, dispatch: Dispatch) -> list[str]:
     """
     generated = homes.generated_claims(dispatch)
     queue = dispatch.workload["spec"].get("queueName", "")
-    written = [each for each in homes.written_by(dispatch) if each not in generated]
+    written = [storage for storage in homes.written_by(dispatch) if storage not in generated]
     return [*unshared(view.manager, dispatch.job or {}, queue, written), *generated]
 
 
@@ -147,7 +149,8 @@ def untie_if_unused(view: DispatchView, dispatch: Dispatch, *, never_started: bo
     remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run)
     if not worker.healthy or remote is None or remote.workload is None or remote.job is not None:
         return
-    # That our cache shows no claim counts only with a sign that none can have followed.
+    # The cache may be stale. An unclaimed Workload proves that no pod ran only if the job was
+    # also refused or evicted, because then no job can have claimed it since.
     refused = worker.attempt_state(dispatch.key, dispatch.run).fault or is_evicted(remote.workload)
     if refused and not controller_of(remote.workload):
         dispatch.placement.home = None

@@ -196,7 +196,7 @@ async def test_a_winner_that_has_lost_what_cannot_travel_gives_the_job_up(
     await preempt_on(on_prem, namespace)
     await put(on_prem, SERVICE_ACCOUNT, namespace, "trainer")
     await submit(jobs, "a", pod={"serviceAccountName": "trainer"})
-    await says(jobs, "a", "cloud: it lacks ServiceAccount trainer, which cannot travel")
+    await says(jobs, "a", "cloud: it lacks ServiceAccount trainer, which cannot be propagated")
     await copy_on(on_prem, namespace)
 
     await on_prem.client.delete(SERVICE_ACCOUNT, namespace, "trainer")
@@ -244,7 +244,9 @@ async def test_more_than_may_travel_is_refused(fleet, queues, jobs, namespace):
     await submit(jobs, "large", volumes=volumes[:5])
 
     workload = await jobs.wait_workload("large", lambda w: not is_active(w))
-    await jobs.wait_workload("large", lambda w: "at most 4 MiB may travel" in str(w["status"]))
+    await jobs.wait_workload(
+        "large", lambda w: "at most 4 MiB may be propagated" in str(w["status"])
+    )
     snapshots = f"{keys.WORKLOAD_UID}={uid_of(workload)}"
     assert not await fleet.manager.client.list(CONFIG_MAP, namespace, labels=snapshots)
 

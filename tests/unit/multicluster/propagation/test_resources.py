@@ -136,7 +136,7 @@ def test_no_metadata_of_a_secret_travels_and_no_cluster_acts_on_its_type():
     [
         (SECRET, {}, f"an administrator to run kubectl -n team label secret x {keys.TRAVEL}=true"),
         (SECRET, {keys.TRAVEL: "yes"}, f"{keys.TRAVEL}=true"),
-        (CONFIG_MAP, {keys.TRAVEL: "False"}, "marked to stay behind"),
+        (CONFIG_MAP, {keys.TRAVEL: "False"}, "label turns off propagation"),
         (
             CONFIG_MAP,
             {keys.TRAVEL: "false"},
