@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from dispatcher.api.objects import clone
 from dispatcher.api.placement import Winner
 from dispatcher.api.workloads import is_admitted
 from dispatcher.integrations.batch_job import BatchJob
@@ -125,7 +126,7 @@ def _stop_without_reading(view, dispatch, winner, worker, found, now):
 
 def test_no_refused_write(check):
     def copy_verbatim(self, job, remote_job, offsets, now):
-        job["status"] = remote_job["status"]
+        job["status"] = clone(remote_job["status"])
 
     scenario = Scenario((JobPlan(completions=2, on_move="restart"),), faults=(EVICTION,))
     check("no refused write", scenario, (BatchJob, "mirror_status", copy_verbatim))
