@@ -159,9 +159,9 @@ def encode(placement: Placement) -> str:
         record["failures"] = dict(list(placement.failures.items())[-MAX_REMEMBERED:])
     if placement.unconfirmed:
         record["owed"] = placement.unconfirmed[-MAX_REMEMBERED:]
-    if placement.rejections:
-        rejections = placement.rejections.items()
-        record["rejectionCodes"] = {name: c for name, why in rejections if (c := encode_codes(why))}
+    rejections = placement.rejections.items()
+    if by_worker := {name: codes for name, why in rejections if (codes := encode_codes(why))}:
+        record["rejectionCodes"] = by_worker
     # The winner's fields come last, and are not nested.
     if record.pop("winner", None) and placement.winner:
         record |= _WINNER.encode(placement.winner)
