@@ -19,7 +19,7 @@ import orjson
 from dispatcher.api.conditions import Condition, find_condition, set_condition
 from dispatcher.api.objects import Json
 from dispatcher.api.reasons.storage import decode_codes, encode_codes
-from dispatcher.api.types import Workload
+from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import PLACEMENT
 
 VERSION = 1
@@ -64,12 +64,12 @@ class Winner:
     sender: float = 0.0
     """The only leader that may send the job, by the time it began to lead; 0 if any may."""
     restore_seen: float = 0.0
-    """The worker's latest restore after which it was selected, or was seen to have the job."""
+    """The worker's latest restore at the time it was selected, or was last seen with the job."""
 
 
 @dataclass(slots=True)
 class Placement:
-    """Where a Workload runs or may run, and what its earlier attempts have left to remember."""
+    """Where a Workload runs or may run, and what must be kept from its earlier attempts."""
 
     attempt: int = 1
     """The number of the winner's attempt or, if there is no winner, of the next one."""
@@ -93,7 +93,7 @@ class Placement:
     nominated_at: float | None = None
     """When the nominations last changed."""
     turn: int = 0
-    """How far the nominations have gone round a list of more than 20 workers."""
+    """With more than 20 workers, the position in their list at which rotation continues."""
     preempting: str = ""
     """The worker that was last allowed to preempt in this race."""
     preempting_since: float | None = None
@@ -105,7 +105,7 @@ class Placement:
     rejections: dict[str, str] = field(default_factory=dict)
     """By worker: why it cannot run this job. These workers are left out until the next round."""
     rejected_at: float | None = None
-    """When the latest of them was added."""
+    """When the latest rejection was added."""
     rejected_generation: int = 0
     """The Workload's generation at that time. An edit begins the next round at once."""
     retry_round: int = 0
@@ -115,7 +115,7 @@ class Placement:
     unknown_fate: str = ""
     """The cluster whose restore has left it unknown whether the job has run."""
     rejected_since: float | None = None
-    """When the unbroken series of rejections began that has kept the job from running."""
+    """When the first of the consecutive rejections happened that keep the job from running."""
 
     @property
     def is_held_after_restore(self) -> bool:
@@ -146,7 +146,7 @@ def read_placement(workload: Workload) -> Placement:
     return Placement() if condition is None else decode(condition["message"])
 
 
-def write_placement(workload: Workload, placement: Placement, now: float) -> None:
+def write_placement(workload: MutableWorkload, placement: Placement, now: float) -> None:
     condition = Condition(
         PLACEMENT, placement.winner is not None, placement.phase, encode(placement)
     )
@@ -159,9 +159,9 @@ def encode(placement: Placement) -> str:
         record["failures"] = dict(list(placement.failures.items())[-MAX_REMEMBERED:])
     if placement.unconfirmed:
         record["owed"] = placement.unconfirmed[-MAX_REMEMBERED:]
-    if placement.rejections:
-        rejections = placement.rejections.items()
-        record["rejectionCodes"] = {name: c for name, why in rejections if (c := encode_codes(why))}
+    rejections = placement.rejections.items()
+    if by_worker := {name: codes for name, why in rejections if (codes := encode_codes(why))}:
+        record["rejectionCodes"] = by_worker
     # The winner's fields come last, and are not nested.
     if record.pop("winner", None) and placement.winner:
         record |= _WINNER.encode(placement.winner)

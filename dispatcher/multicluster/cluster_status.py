@@ -13,7 +13,7 @@ from dispatcher.api.kinds import (
     WORKLOAD,
     Kind,
 )
-from dispatcher.api.objects import clone, name_of
+from dispatcher.api.objects import editable, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.fleet_view import WorkerView, read_view, write_view
 from dispatcher.api.types import MultiKueueCluster, Workload
@@ -40,20 +40,20 @@ def cluster_status(
     worker = view.worker(name_of(cluster))
     found = read_view(cluster) or WorkerView()
     if worker.is_synced:
-        runs = _runs(view, worker, now)
+        runs = _admission_software(view, worker, now)
         forbidden = [kind for kind in worker.forbidden if kind not in BINDING_KINDS]
         found = WorkerView(
             kubernetes=version or found.kubernetes,
             runs=runs,
             job_kinds=[
-                each.framework
-                for each in view.settings.job_kinds
-                if not why_not_served(view, worker, each)
+                job_kind.framework
+                for job_kind in view.settings.job_kinds
+                if not why_not_served(view, worker, job_kind)
             ],
             flavors=shares_of(worker.cluster),
             honours_gates=runs == "Agent"
             or (found.honours_gates and found.runs == runs)
-            or bool(worker.cluster.store(WORKLOAD).keys_in(_by_gate_answer, "blocked")),
+            or bool(worker.cluster.store(WORKLOAD).keys_in(_by_blocked_on_gates, "blocked")),
             missing_permissions=[*map(_describe, forbidden), *sorted(worker.denied)],
         )
     jobs = len(view.manager.store(WORKLOAD).keys_in(_by_winner, worker.name))
@@ -65,12 +65,12 @@ def cluster_status(
 
 
 def publish(cluster: MultiKueueCluster, found: WorkerView, now: float) -> list[Action]:
-    edited = clone(cluster)
+    edited = editable(cluster)
     write_view(edited, found, now)
     return update_status(MULTIKUEUE_CLUSTER, cluster, edited)
 
 
-def _runs(view: DispatchView, worker: WorkerState, now: float) -> str:
+def _admission_software(view: DispatchView, worker: WorkerState, now: float) -> str:
     """Tells whether a kfleet agent, a stock Kueue or both run on the worker."""
     if not worker.cluster.synced(LEASE):
         return "Unknown"
@@ -88,7 +88,7 @@ def _describe(kind: Kind) -> str:
     return f"list and watch {resource}{purpose}"
 
 
-def _by_gate_answer(remote_workload: Workload) -> tuple[str, ...]:
+def _by_blocked_on_gates(remote_workload: Workload) -> tuple[str, ...]:
     return ("blocked",) if find_condition(remote_workload, BLOCKED_ON_GATES) else ()
 
 

@@ -78,16 +78,16 @@ def find_candidates(view: DispatchView, dispatch: Dispatch) -> Candidates:
         if not names:
             found.ruled_out |= tie.reasons
     for name in names:
-        each, worker = member(manager, name), view.worker(name)
-        reason = found.constraints.why_excluded(each.labels)
+        registered, worker = member(manager, name), view.worker(name)
+        reason = found.constraints.why_excluded(registered.labels)
         if not reason and name in dispatch.placement.rejections:
             reason = dispatch.placement.rejections[name] or "could not run the job"
-        if not reason and _shows_its_quotas(worker):
+        if not reason and _has_current_quotas(worker):
             reason = why_never_fits(worker.cluster, agent_report(view, worker), demand)
         if reason:
             found.ruled_out[name] = reason
         else:
-            found.possible[name] = each
+            found.possible[name] = registered
     return found
 
 
@@ -115,20 +115,21 @@ def is_nominated_externally(view: DispatchView, dispatch: Dispatch) -> bool:
     return ((config and config.strategy) or view.settings.placing.strategy) == "external"
 
 
-def _shows_its_quotas(worker: WorkerState) -> bool:
+def _has_current_quotas(worker: WorkerState) -> bool:
     """Whether the cached queues are current. They go stale once watching them is forbidden."""
     stale = (kind in QUEUE_KINDS and worker.cluster.synced(kind) for kind in worker.forbidden)
     return worker.is_synced and not any(stale)
 
 
 def _config_name(view: DispatchView, check_name: str) -> str:
-    return view.manager.read(ADMISSION_CHECK, "", check_name, config_name_of) or ""
+    name = view.manager.read(ADMISSION_CHECK, "", check_name, config_name_of)
+    return name or ""
 
 
 def _check_name(view: DispatchView, dispatch: Dispatch) -> str:
     """Names the dispatch check. Without quota, a Workload's own list of checks may be outdated."""
     if dispatch.check and (dispatch.placement.winner or has_quota(dispatch.workload)):
-        return str(dispatch.check["name"])
+        return dispatch.check["name"]
     name = dispatch.workload["spec"].get("queueName", "")
     queue = cluster_queue_behind(view.manager, dispatch.key[0], name)
     check = dispatch_check_of(view.manager, queue) if queue else None

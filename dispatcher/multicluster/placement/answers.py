@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.objects import Json, is_deleting, labels_of
+from dispatcher.api.objects import is_deleting, labels_of
 from dispatcher.api.reasons import join_reasons, pending_reason
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import (
@@ -33,13 +33,13 @@ ALTERED = "its remote Workload was changed on the worker"
 
 @dataclass(slots=True)
 class Answers:
-    """What the nominated workers have made of their remote Workloads so far."""
+    """The admission status of the remote Workload on each nominated worker."""
 
-    admitted: list[tuple[str, Json]] = field(default_factory=list)
+    admitted: list[tuple[str, Workload]] = field(default_factory=list)
     """The workers that have admitted theirs, each with that Workload, the earliest first."""
     reasons: dict[str, str] = field(default_factory=dict)
     """By worker: why it has not admitted the job."""
-    blocked: dict[str, Json] = field(default_factory=dict)
+    blocked: dict[str, Workload] = field(default_factory=dict)
     """By worker: a remote Workload that would be admitted if it were allowed to preempt."""
 
     @property
@@ -81,17 +81,17 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
         elif remote_workload is not None:
             answers.admitted.append((name, remote_workload))
     # The sort is stable, so a tie goes to the worker that is listed first.
-    answers.admitted.sort(key=lambda each: _admitted_at(each[1]))
+    answers.admitted.sort(key=lambda answer: _admitted_at(answer[1]))
     return answers
 
 
-def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Json] | None:
+def choose(dispatch: Dispatch, answers: Answers, timed_out: bool) -> tuple[str, Workload] | None:
     """Picks the earliest admission. A worker that has failed this job waits for others' answers."""
     for name, remote_workload in answers.admitted:
         if name not in dispatch.placement.failures:
             return name, remote_workload
     if answers.admitted and (answers.complete or timed_out):
-        return min(answers.admitted, key=lambda each: dispatch.placement.failures[each[0]][0])
+        return min(answers.admitted, key=lambda answer: dispatch.placement.failures[answer[0]][0])
     return None
 
 
@@ -134,4 +134,4 @@ def _why_not_admitted(
 
 
 def _admitted_at(remote_workload: Workload) -> str:
-    return str((find_condition(remote_workload, ADMITTED) or {}).get("lastTransitionTime", ""))
+    return (find_condition(remote_workload, ADMITTED) or {}).get("lastTransitionTime", "")

@@ -1,6 +1,6 @@
 """Parks a job that fits no worker: it stays out of its queue until one could run it.
 
-So does a job that every other worker has rejected, until those rejections end.
+A job is also parked if every worker that it fits has rejected it, until those rejections end.
 
 Parking is a long back-off, so the job holds no quota. Nothing is preempted for it beforehand: a
 dispatched Workload has a preemption gate, which opens only if some worker may fit it.
@@ -76,11 +76,11 @@ def _park_unfit(record: PlacementUpdate) -> None:
 def park(record: PlacementUpdate, reason: str, message: str, reasons: dict[str, str]) -> None:
     """Gives back the Workload's quota, and keeps it out of its queue. `reasons` are by worker."""
     dispatch, now = record.dispatch, record.now
-    workload, placement, check = dispatch.workload, dispatch.placement, dispatch.check
+    workload, placement, check = dispatch.workload, dispatch.placement, record.check
     record.withdraw_race()
     if has_quota(workload):
         if check is None or check["state"] == "Retry" or is_evicted(workload):
-            return  # Its quota is on the way back already.
+            return  # Its quota is already being released.
         placement.parked_flavors = list(charged_flavors(record.view.manager, dispatch))
         record.set_message(message, "Retry")
         check["requeueAfterSeconds"] = _PARKED_FOR
@@ -106,8 +106,8 @@ def _unpark(record: PlacementUpdate) -> None:
     record.history.reasons, record.history.summary = {}, None
     message = "A worker may fit the job now, so it is queued again"
     record.set_message(message)
-    if dispatch.check:
-        dispatch.check.pop("requeueAfterSeconds", None)
+    if check := record.check:
+        check.pop("requeueAfterSeconds", None)
     if (requeue_time(dispatch.workload) or 0) > now:
         status_of(dispatch.workload)["requeueState"]["requeueAt"] = format_time(now)
     if record.view.settings.admits and not has_quota(dispatch.workload):

@@ -11,10 +11,12 @@ cannot cause a false one.
 """
 
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 
 import orjson
 
 from dispatcher.api.actions import Action, Create, Patch, RequeueAfter, Write
+from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import Json, Key, annotations_of
 from dispatcher.api.types import Lease
@@ -25,6 +27,7 @@ CLOCK_MARGIN = 2.0
 """How far the API server's clock, which dates a job, may be ahead of the manager's."""
 
 _ANNOTATION = "kfleet.io/history"
+_SHAPE = {"change": str, "gaps": [list], "workers": dict}
 _GAPS_KEPT = 8
 _WORKER_WRITES_PER_SECOND = 10
 _TICK = 0.001
@@ -42,8 +45,9 @@ class Stamps:
     change: str = ""
     """The last change to a dispatched Workload that came before the stamp."""
     gaps: list[tuple[float, float]] = field(default_factory=list)
-    """Between one leader's last stamp and the next leader's first, there was no other."""
+    """Intervals with no stamp, each from one leader's last stamp to the next leader's first."""
     workers: dict[str, float] = field(default_factory=dict)
+    """By worker: the latest stamp that it is known to have had."""
 
     def lacks(self, stamp: float) -> bool:
         """Whether this Lease's history never had that stamp."""
@@ -54,19 +58,27 @@ _NONE = Stamps()
 
 
 def read_stamps(lease: Lease | None) -> Stamps:
-    """A Lease that cannot be read counts as absent."""
-    try:
-        record = orjson.loads(annotations_of(lease or {})[_ANNOTATION])
-        return Stamps(
-            float(record["stamp"]),
-            float(record.get("restored", 0)),
-            float(record.get("leader", 0)),
-            str(record.get("change", "")),
-            [(float(start), float(end)) for start, end in record.get("gaps", ())],
-            {name: float(stamp) for name, stamp in record.get("workers", {}).items()},
-        )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    """Returns the Lease's stamps. A missing or malformed annotation gives empty ones."""
+    record = parse_json(annotations_of(lease or {}).get(_ANNOTATION, ""), _SHAPE)
+    if record is None:
         return _NONE
+    stamp, restored, leader = (
+        record.get("stamp"),
+        record.get("restored", 0),
+        record.get("leader", 0),
+    )
+    gaps, workers = record.get("gaps", []), record.get("workers", {})
+    times = chain((stamp, restored, leader), workers.values(), *gaps)
+    if any(type(time) not in (int, float) for time in times) or any(len(gap) != 2 for gap in gaps):
+        return _NONE
+    return Stamps(
+        float(stamp),
+        float(restored),
+        float(leader),
+        record.get("change", ""),
+        [(float(start), float(end)) for start, end in gaps],
+        {name: float(time) for name, time in workers.items()},
+    )
 
 
 def manager_stamps(view: DispatchView) -> Stamps:
@@ -87,7 +99,7 @@ def worker_restore(view: DispatchView, worker: WorkerState) -> float:
     return max(worker_stamps(view, worker).restored, worker.restored_at)
 
 
-def shows_a_new_restore(old: Json | None, new: Json | None) -> bool:
+def shows_a_new_restore(old: Lease | None, new: Lease | None) -> bool:
     return read_stamps(old).restored != read_stamps(new).restored
 
 
@@ -117,14 +129,14 @@ def decide_manager_stamp(view: DispatchView, name: str, now: float) -> list[Acti
     if forgotten:
         # A forgotten stamp was written after the snapshot, so every restored job is older.
         restored = _later(max(forgotten) + CLOCK_MARGIN, old.restored)
-        gaps = [gap for gap in old.gaps if not any(gap[0] < each < gap[1] for each in forgotten)]
+        gaps = [gap for gap in old.gaps if not any(gap[0] < lost < gap[1] for lost in forgotten)]
         new = replace(new, restored=restored, gaps=gaps)
     elif is_new_leader:
         new = replace(new, gaps=[*old.gaps, (old.stamp, new.stamp)][-_GAPS_KEPT:])
     if new == old or not view.manager.synced(LEASE):
-        return [_next_turn(view)]
+        return [_next_check(view)]
     key = (view.settings.namespace, name)
-    return [_write(key, view.manager.get(LEASE, *key), new), _next_turn(view)]
+    return [_write(key, view.manager.get(LEASE, *key), new), _next_check(view)]
 
 
 def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> list[Action]:
@@ -133,16 +145,16 @@ def decide_worker_stamp(view: DispatchView, worker_name: str, now: float) -> lis
     old = worker_stamps(view, worker)
     # A stamp that the manager lacks is evidence, and stays until the manager has recorded it.
     if not (worker.healthy and worker.cluster.synced(LEASE)) or own.lacks(old.stamp):
-        return [_next_turn(view)]
+        return [_next_check(view)]
     restored = worker_restore(view, worker)
     new = Stamps(own.stamp, _later(now, restored) if is_behind(view, worker) else restored)
     if new == old:
-        return [_next_turn(view)]
+        return [_next_check(view)]
     key = _worker_lease(view)
-    return [_write(key, worker.cluster.get(LEASE, *key), new), _next_turn(view)]
+    return [_write(key, worker.cluster.get(LEASE, *key), new), _next_check(view)]
 
 
-def record_witnessed_restore(view: DispatchView, live: Json | None, now: float) -> Write | None:
+def record_witnessed_restore(view: DispatchView, live: Lease | None, now: float) -> Write | None:
     """Records a restore that this replica's watches saw. Its caches hold the earlier state."""
     seen, old = manager_stamps(view), read_stamps(live)
     if old.restored > max(seen.stamp, seen.restored):
@@ -168,7 +180,7 @@ def _later(now: float, *earlier: float) -> float:
     return round(max(now, max(earlier) + _TICK), 3)
 
 
-def _next_turn(view: DispatchView) -> RequeueAfter:
+def _next_check(view: DispatchView) -> RequeueAfter:
     return RequeueAfter(max(1.0, len(view.workers) / _WORKER_WRITES_PER_SECOND))
 
 

@@ -19,6 +19,7 @@ from dispatcher.api.metadata.claims import (
     home_name,
     read_home,
 )
+from dispatcher.api.objects import editable
 from dispatcher.api.types import ConfigMap
 from dispatcher.integrations.references import mounted_storage, written_storage
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
@@ -64,7 +65,9 @@ def set_homes(view: DispatchView, dispatch: Dispatch, winner: str) -> list[Step]
         elif home.workload_uid != dispatch.uid:
             home = replace(home, workload_uid="")
         if stored := view.manager.get(CLAIM_HOME, *_key(view, namespace, claim)):
-            steps += update(CLAIM_HOME, stored, {**stored, "data": home.to_data()})
+            edited = editable(stored)
+            edited["data"] = home.to_data()
+            steps += update(CLAIM_HOME, stored, edited)
         else:
             owner = view.manager.peek(NAMESPACE, "", namespace)
             steps.append(Create(CLAIM_HOME, build_home(home, view.settings.namespace, owner)))
@@ -82,7 +85,7 @@ def release_unused(view: DispatchView, dispatch: Dispatch) -> list[Step]:
         if (home := read_home(stored))
         # The write that names that worker may yet land, for as long as it is nominated.
         and not (home.attempt == placement.attempt and home.worker in placement.nominated)
-        # The record tells only of the last attempt that it did not start.
+        # Only for the last attempt does the record show that the job never started.
         and home.attempt >= placement.attempt - 1
     ]
     if not unused:
