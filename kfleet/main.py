@@ -18,7 +18,7 @@ from kfleet.cli.text import clean
 def main() -> NoReturn:
     guard_streams()
     code = run(sys.argv[1:])
-    # Python's last collections, over every module, would be a fifth of a short command's time.
+    # Garbage collection at exit would otherwise take a fifth of a short command's time.
     gc.freeze()
     sys.exit(code)
 
@@ -76,7 +76,7 @@ def _refuse_early_flag(arguments: list[str]) -> None:
 
 
 def _with_plain_dry_run(arguments: list[str]) -> list[str]:
-    """kubectl's spellings. What follows `--` is the job's own command."""
+    """Turns --dry-run=client and =server into --dry-run, except in the job's command after `--`."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     flags = [re.sub("^--dry-run=(client|server)$", "--dry-run", each) for each in arguments[:end]]
     return flags + arguments[end:]
@@ -93,7 +93,7 @@ def _invoke(command: Any, name: str, arguments: list[str]) -> int:
 
 
 def _has_invalid_bytes(arguments: list[str]) -> bool:
-    """Python turns such bytes into surrogates. A file's name may hold them, but no request can."""
+    """Whether an argument or a variable is not UTF-8. Python turns such bytes into surrogates."""
     return any(re.search("[\udc80-\udcff]", text) for text in (*arguments, *os.environ.values()))
 
 

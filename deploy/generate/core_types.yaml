@@ -264,6 +264,37 @@ PersistentVolumeClaim:
   spec: Json
   status: Json
 
+# Access control and API extensions.
+ClusterRole:
+  apiVersion: str
+  rules: list[PolicyRule]
+PolicyRule:
+  apiGroups: list[str]
+  resources: list[str]
+  resourceNames: list[str]
+  nonResourceURLs: list[str]
+  verbs: list[str]
+# A ClusterRoleBinding has the same fields.
+RoleBinding:
+  apiVersion: str
+  roleRef: RoleRef
+  subjects: list[Subject]
+RoleRef:
+  apiGroup: str
+  kind: str
+  name: str
+Subject:
+  apiGroup: str
+  kind: str
+  namespace: str
+  name: str
+APIService:
+  apiVersion: str
+  spec: Json
+  status: APIServiceStatus
+APIServiceStatus:
+  conditions: list[StatusCondition]
+
 # Coordination and reporting.
 Lease:
   apiVersion: str

@@ -42,6 +42,12 @@ Quantity: TypeAlias = int | str
 class Editable(TypedDict, Generic[_T], total=False):
     _mutable: ReadOnly[_T]
 
+class EditableObject(TypedDict, Generic[_T], total=False):
+    _mutable: ReadOnly[_T]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+
 class HasMetadata(TypedDict, total=False):
     metadata: ReadOnly[ObjectMeta]
 

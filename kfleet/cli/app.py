@@ -19,7 +19,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def new_app(summary: str | None = None, *examples: str) -> typer.Typer:
-    """With a summary it is a group of verbs, such as `kfleet cluster`."""
+    """Creates the app of one verb or, with a summary, of a group such as `kfleet cluster`."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None, no_args_is_help=bool(summary))
     if summary:
         app.callback(help=summary, epilog=format_examples(*examples))(lambda: None)
@@ -27,16 +27,16 @@ def new_app(summary: str | None = None, *examples: str) -> typer.Typer:
 
 
 def format_examples(*examples: str) -> str | None:
-    """The backspace keeps the lines from being wrapped."""
+    """Formats the end of a verb's help. The backspace tells typer not to wrap the lines."""
     return "\b\nExamples:\n" + "\n".join(f"  {each}" for each in examples) if examples else None
 
 
 def command(
     app: typer.Typer, example: str, *more_examples: str, name: str | None = None, **settings: Any
 ) -> Callable[[_F], _F]:
-    """The function may be async, and may return an exit code.
+    """Registers a function as a verb. It may be async, and may return an exit code.
 
-    A parameter whose type is a dataclass stands for the flags that are its fields.
+    A parameter whose type is a dataclass is expanded into one flag for each field.
     """
 
     def register(function: _F) -> _F:
@@ -52,6 +52,7 @@ def command(
 
 
 def _adapt(function: Callable[..., Any]) -> Callable[..., None]:
+    """Wraps a verb in a blocking function whose signature has one parameter for each flag."""
     groups: dict[str, Any] = {}
     own: list[inspect.Parameter] = []
     grouped: list[inspect.Parameter] = []

@@ -1,4 +1,4 @@
-"""What may come next on a command line. Names are read from the cluster, if it answers soon."""
+"""Finds the candidates for shell completion. Names come from the cluster, if it answers soon."""
 
 import asyncio
 from collections.abc import Iterable, Sequence

@@ -45,7 +45,7 @@ AsUid = Annotated[str | None, typer.Option("--as-uid", metavar="UID", help="That
 
 @dataclass(frozen=True)
 class Connection:
-    """As a verb's parameter, it stands for these flags."""
+    """The flags that choose a cluster and a user. A verb gets them all through one parameter."""
 
     namespace: Annotated[
         str | None,

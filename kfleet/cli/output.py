@@ -6,22 +6,31 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import Json, ReadOnlyJson
+from dispatcher.api.types import Object
 from kfleet.cli.options import Format
 from kfleet.cli.text import Colour, clean, escape_unsafe, note, paint, say
 from kfleet.client.formatting import qualified_name
 
 _T = TypeVar("_T")
+_Row = TypeVar("_Row", contravariant=True)
 _GAP = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Column(Generic[_T]):
+class Column(Generic[_Row]):
+    """One column of a table.
+
+    Annotate the variable, and call plain `Column(...)`. On Python 3.11, calling a subscripted
+    frozen dataclass with slots raises TypeError.
+    """
+
     title: str
-    read: Callable[[_T], object]
-    """None and the empty string are shown as a dash."""
+    read: Callable[[_Row], object]
+    """Returns the cell's value. None and the empty string are shown as a dash."""
     wide: bool = False
-    colour: Callable[[_T], Colour | None] | None = None
+    """Whether only `-o wide` shows the column."""
+    colour: Callable[[_Row], Colour | None] | None = None
 
 
 def _itself(item: Any) -> Any:
@@ -36,7 +45,7 @@ class Printer(Generic[_T]):
         output: Format | None,
         columns: Sequence[Column[_T]],
         *,
-        to_json: Callable[[_T], Json] = _itself,
+        to_json: Callable[[_T], ReadOnlyJson] = _itself,
         to_name: Callable[[Any], str] = qualified_name,
     ) -> None:
         self._output = output
@@ -55,7 +64,7 @@ class Printer(Generic[_T]):
             note(if_empty)
 
     def print_each(self, items: Sequence[_T]) -> None:
-        """One document, name or row for each."""
+        """Prints one document, name or row for each item."""
         if self._output in (None, Format.WIDE):
             self._print_rows(items)
             return
@@ -94,31 +103,33 @@ def _cell(value: object) -> str:
     return "-" if value is None or value == "" else clean(value)
 
 
-def print_document(document: Json, output: Format | None, *, separate: bool = False) -> None:
-    """As YAML if that is asked for, else as JSON. `separate` is for one of several."""
-    document = _without_managed_fields(document)
+def print_document(
+    document: ReadOnlyJson, output: Format | None, *, separate: bool = False
+) -> None:
+    """Prints YAML if that is asked for, and else JSON. `separate` starts YAML with `---`."""
+    shown = _without_managed_fields(document)
     if output is Format.YAML:
         from dispatcher.api.documents import dump_yaml
 
-        text = dump_yaml(document, explicit_start=separate)
+        text = dump_yaml(shown, explicit_start=separate)
     else:
         is_utf8 = "utf" in sys.stdout.encoding.lower()
-        lines = json.dumps(document, indent=2, ensure_ascii=not is_utf8).split("\n")
+        lines = json.dumps(shown, indent=2, ensure_ascii=not is_utf8).split("\n")
         text = "\n".join(map(escape_unsafe, lines)) + "\n"
     print(text, end="", flush=True)
 
 
-def _without_managed_fields(document: Json) -> Json:
+def _without_managed_fields(document: ReadOnlyJson) -> Json:
     if document.get("kind") == "List":
         return {**document, "items": [_without_managed_fields(each) for each in document["items"]]}
     if "metadata" not in document:
-        return document
+        return dict(document)
     metadata = {key: value for key, value in document["metadata"].items() if key != "managedFields"}
     return {**document, "metadata": metadata}
 
 
-def report(obj: Json, done: str, output: Format | None = None, *, dry_run: bool = False) -> None:
-    """Tells of a change to one object: `job.batch/train created`, or else as -o asks."""
+def report(obj: Object, done: str, output: Format | None = None, *, dry_run: bool = False) -> None:
+    """Prints a change to one object: `job.batch/train created`, or else as -o asks."""
     if output in (Format.JSON, Format.YAML):
         print_document(obj, output, separate=True)
     elif output is Format.NAME:

@@ -1,4 +1,4 @@
-"""docs/reference/commands.md, from the verbs themselves: `python -m kfleet.cli.reference`."""
+"""Generates docs/reference/commands.md from the verbs: `python -m kfleet.cli.reference`."""
 
 import inspect
 import re
@@ -71,7 +71,7 @@ def _section(name: str, command: Any) -> str:
 
 
 def _help(command: Any) -> str:
-    """What --help leaves unwrapped is a block."""
+    """The command's help as Markdown. Lines that --help leaves unwrapped become a code block."""
     return re.sub("\x08\n((?:.+\n?)+)", _as_block, inspect.cleandoc(command.help or ""))
 
 

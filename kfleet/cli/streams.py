@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 
 class OutputError(Exception):
-    """Not an OSError, which a command that streams logs would take for a broken connection."""
+    """Output failed. It is no OSError, which a log stream would mistake for a broken connection."""
 
 
 class OutputClosedError(OutputError):

@@ -1,4 +1,4 @@
-"""Text on its way to a terminal."""
+"""Prints text with the control characters removed, and in colour on a terminal."""
 
 import os
 import re
@@ -16,12 +16,12 @@ _UNSAFE = re.compile(
 
 
 def clean(text: object) -> str:
-    """One line, with nothing that a terminal would obey."""
+    """Joins the text into one line, and removes control characters."""
     return _UNSAFE.sub("", _BREAKS.sub(" ", str(text)))
 
 
 def escape_unsafe(json_line: str) -> str:
-    """JSON may hold C1 controls and reordering marks as they are; escaped, they mean the same."""
+    """Escapes the C1 controls and text-reordering marks that JSON allows unescaped."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_line)
 
 
@@ -42,6 +42,6 @@ def note(line: object) -> None:
 
 
 def write_output(data: bytes) -> None:
-    """A job's own output, which is passed on as it is."""
+    """Writes a job's own output unchanged."""
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()

@@ -1,4 +1,4 @@
-"""Failures as one line with the cause and the next step, and the exit codes that go with them."""
+"""`KfleetError`, which gives the cause and the next step, and its exit codes."""
 
 import difflib
 from collections.abc import Callable, Iterable

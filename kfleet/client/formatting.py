@@ -26,6 +26,6 @@ def natural(value: object) -> str:
 
 
 def qualified_name(obj: Object) -> str:
-    """Such as job.batch/train, which kubectl takes as an argument."""
+    """The object's name as kubectl takes it, such as job.batch/train."""
     group = obj["apiVersion"].rpartition("/")[0]
     return f"{obj['kind'].lower()}{'.' if group else ''}{group}/{name_of(obj)}"

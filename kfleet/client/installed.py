@@ -14,7 +14,7 @@ async def find_published(client: Client, kind: Kind[_T], name: str) -> _T | None
     """Gets an object in kfleet's namespace. Returns None if it is absent or may not be read."""
     if found := await get_if_allowed(client, kind, SYSTEM_NAMESPACE, name):
         return found
-    # The webhook names kfleet's namespace. A search of all of them could find a team's forgery.
+    # The webhook names kfleet's namespace. Searching all namespaces could find a forged object.
     registered = await get_if_allowed(client, MUTATING_WEBHOOKS, "", WEBHOOKS) or {}
     for webhook in registered.get("webhooks") or ():
         if service := webhook["clientConfig"].get("service"):

@@ -1,6 +1,6 @@
 """Telling the user when what is shown may be out of date.
 
-States, places and quota usage are written by the manager. While it is stopped or frozen, the API
+The manager writes states, queue positions and quota usage. While it is stopped or frozen, the API
 server goes on serving the last ones, and only the manager's heartbeat shows that they are old.
 """
 
@@ -28,7 +28,10 @@ _ANSWER_TIMEOUT = 5.0
 
 
 class StalenessMonitor:
-    """A problem is a clause that says why states may be old. It is empty if there is none."""
+    """Reads the manager's heartbeat.
+
+    Its methods give a "problem": a clause that says why states may be old, or an empty string.
+    """
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -36,7 +39,7 @@ class StalenessMonitor:
         self._namespace = ""
 
     async def check(self) -> str:
-        """Takes one request if the manager runs, and a few seconds if it does not."""
+        """Returns the problem. It takes one request if the manager runs, or else a few seconds."""
         while (problem := await self._poll()) is None:
             await asyncio.sleep(_QUICK_POLL_INTERVAL)
         return problem
@@ -70,7 +73,7 @@ class StalenessMonitor:
         return lease
 
     async def _poll(self) -> str | None:
-        """None if it is too early to tell. Without a heartbeat to read, no problem is claimed."""
+        """Returns the problem, or None if it is too early to tell. No Lease means no problem."""
         asked_at = time.monotonic()
         lease = await self._read_lease()
         if not (lease and (renewed := lease["spec"].get("renewTime"))):
@@ -80,7 +83,7 @@ class StalenessMonitor:
             return "" if beat.is_recent else None
         from dispatcher.server.rbac.shipped_roles import VERSIONS
 
-        # After a rollback, the manager may be of a release that has no heartbeat.
+        # A rollback to 0.1.0 leaves the Lease behind, and that release never renews it.
         versions = await get_if_allowed(self._client, CONFIG_MAP, self._namespace, VERSIONS)
         if versions and "heartbeat" not in versions.get("data", {}):
             return ""
@@ -89,7 +92,7 @@ class StalenessMonitor:
 
 @asynccontextmanager
 async def warning_if_stale(session: Session) -> AsyncIterator[None]:
-    """For a command that prints once. The warning comes last, where a long table cannot hide it."""
+    """Warns after the block if the manager is down, where a long table cannot hide the warning."""
     checking = asyncio.create_task(StalenessMonitor(session.client).check())
     try:
         yield
@@ -104,7 +107,7 @@ async def warning_if_stale(session: Session) -> AsyncIterator[None]:
 async def warning_while_stale(
     session: Session, on_reconnect: Callable[[], None] = lambda: None
 ) -> AsyncIterator[None]:
-    """For a command that waits or watches. It also says when the problem is over."""
+    """Warns whenever the manager goes down during the block, and says when it is back."""
     watching = asyncio.create_task(
         StalenessMonitor(session.client).watch(partial(_notify, session), on_reconnect)
     )

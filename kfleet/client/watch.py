@@ -18,11 +18,11 @@ from kfleet.client.staleness import warning_while_stale
 Change = tuple[Kind, Stored | None, Stored | None]
 """The kind, the old version and the new."""
 
-_LASTING = (400, 401, 403, 404)
+_PERMANENT_STATUSES = (400, 401, 403, 404)
 
 
 class Watcher:
-    """Caches that outlast a broken connection, but not a refusal."""
+    """Collects changes from informers. It retries a broken connection, and raises on a refusal."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.view: ClusterView = cluster.view
@@ -31,7 +31,7 @@ class Watcher:
         self._changed = asyncio.Event()
         cluster.on_state(self._changed.set)
 
-    def note(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
+    def record(self, kind: Kind, old: Stored | None, new: Stored | None) -> None:
         self._changes.append((kind, old, new))
         self._changed.set()
 
@@ -41,9 +41,9 @@ class Watcher:
             informers = self._cluster.informers.values()
             for informer in informers:
                 problem: ApiError | None = informer.problem
-                if problem and (problem.status in _LASTING or not informer.store.synced):
+                if problem and (problem.status in _PERMANENT_STATUSES or not informer.store.synced):
                     raise problem
-            if all(each.store.synced for each in informers) and self._changed.is_set():
+            if all(informer.store.synced for informer in informers) and self._changed.is_set():
                 self._changed.clear()
                 changes, self._changes = self._changes, []
                 return changes
@@ -64,7 +64,7 @@ async def watching(
         informer = cluster.watch(
             kind, labels=labels, namespace=namespace if kind.namespaced else ""
         )
-        informer.on_change(partial(watcher.note, kind))
+        informer.on_change(partial(watcher.record, kind))
     async with Tasks() as tasks, warning_while_stale(session, cluster.restart_watches):
         tasks.spawn("caches", cluster.run)
         yield watcher

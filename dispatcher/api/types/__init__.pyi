@@ -15,6 +15,12 @@ Quantity: TypeAlias = int | str
 class Editable(TypedDict, Generic[_T], total=False):
     _mutable: ReadOnly[_T]
 
+class EditableObject(TypedDict, Generic[_T], total=False):
+    _mutable: ReadOnly[_T]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+
 class HasMetadata(TypedDict, total=False):
     metadata: ReadOnly[ObjectMeta]
 
@@ -742,6 +748,102 @@ class MutablePersistentVolumeClaim(TypedDict, total=False):
     metadata: MutableObjectMeta
     spec: dict[str, Any]
     status: dict[str, Any]
+
+class ClusterRole(TypedDict, total=False):
+    _mutable: ReadOnly[MutableClusterRole]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+    rules: ReadOnly[Sequence[PolicyRule]]
+
+class MutableClusterRole(TypedDict, total=False):
+    _mutable: ReadOnly[MutableClusterRole]
+    apiVersion: str
+    kind: str
+    metadata: MutableObjectMeta
+    rules: list[MutablePolicyRule]
+
+class PolicyRule(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePolicyRule]
+    apiGroups: ReadOnly[Sequence[str]]
+    resources: ReadOnly[Sequence[str]]
+    resourceNames: ReadOnly[Sequence[str]]
+    nonResourceURLs: ReadOnly[Sequence[str]]
+    verbs: ReadOnly[Sequence[str]]
+
+class MutablePolicyRule(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePolicyRule]
+    apiGroups: list[str]
+    resources: list[str]
+    resourceNames: list[str]
+    nonResourceURLs: list[str]
+    verbs: list[str]
+
+class RoleBinding(TypedDict, total=False):
+    _mutable: ReadOnly[MutableRoleBinding]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+    roleRef: ReadOnly[RoleRef]
+    subjects: ReadOnly[Sequence[Subject]]
+
+class MutableRoleBinding(TypedDict, total=False):
+    _mutable: ReadOnly[MutableRoleBinding]
+    apiVersion: str
+    kind: str
+    metadata: MutableObjectMeta
+    roleRef: MutableRoleRef
+    subjects: list[MutableSubject]
+
+class RoleRef(TypedDict, total=False):
+    _mutable: ReadOnly[MutableRoleRef]
+    apiGroup: ReadOnly[str]
+    kind: ReadOnly[str]
+    name: ReadOnly[str]
+
+class MutableRoleRef(TypedDict, total=False):
+    _mutable: ReadOnly[MutableRoleRef]
+    apiGroup: str
+    kind: str
+    name: str
+
+class Subject(TypedDict, total=False):
+    _mutable: ReadOnly[MutableSubject]
+    apiGroup: ReadOnly[str]
+    kind: ReadOnly[str]
+    namespace: ReadOnly[str]
+    name: ReadOnly[str]
+
+class MutableSubject(TypedDict, total=False):
+    _mutable: ReadOnly[MutableSubject]
+    apiGroup: str
+    kind: str
+    namespace: str
+    name: str
+
+class APIService(TypedDict, total=False):
+    _mutable: ReadOnly[MutableAPIService]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+    spec: ReadOnly[Mapping[str, Any]]
+    status: ReadOnly[APIServiceStatus]
+
+class MutableAPIService(TypedDict, total=False):
+    _mutable: ReadOnly[MutableAPIService]
+    apiVersion: str
+    kind: str
+    metadata: MutableObjectMeta
+    spec: dict[str, Any]
+    status: MutableAPIServiceStatus
+
+class APIServiceStatus(TypedDict, total=False):
+    _mutable: ReadOnly[MutableAPIServiceStatus]
+    conditions: ReadOnly[Sequence[StatusCondition]]
+
+class MutableAPIServiceStatus(TypedDict, total=False):
+    _mutable: ReadOnly[MutableAPIServiceStatus]
+    conditions: list[MutableStatusCondition]
 
 class Lease(TypedDict, total=False):
     _mutable: ReadOnly[MutableLease]

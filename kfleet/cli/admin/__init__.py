@@ -1,1 +1,1 @@
-"""The flags of each verb. They import the rest only when they run, so `--help` is quick."""
+"""The administrators' verbs. Each imports the library only when it runs, so `--help` is quick."""

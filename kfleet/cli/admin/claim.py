@@ -2,17 +2,19 @@
 
 from enum import StrEnum
 from operator import itemgetter
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.objects import Json
 from kfleet.cli.admin.flags import Name, Worker, option
 from kfleet.cli.admin.reporting import conclude, printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import AllNamespaces, Connection, DryRun, Output
 from kfleet.cli.output import Column, Printer
+
+if TYPE_CHECKING:
+    from kfleet.client.admin.claims import ClaimRow
 
 _EXAMPLE = "kfleet claim declare datasets shared -n vision"
 
@@ -42,9 +44,9 @@ async def list_(
     async with connection.open() as session:
         rows = await claims.list_homes(session, session.scope(all_namespaces), system)
     fields = ("namespace", "claim", "home", "origin", "declared")
-    columns: list[Column[Json]] = [Column(name.upper(), itemgetter(name)) for name in fields]
+    columns: list[Column[ClaimRow]] = [Column(name.upper(), itemgetter(name)) for name in fields]
     printer = Printer(output, columns, to_name=itemgetter("claim"))
-    printer.print_list([dict(row) for row in rows], if_empty="No claim has a home.")
+    printer.print_list(rows, if_empty="No claim has a home.")
 
 
 @command(app, _EXAMPLE, "kfleet claim declare cache scratch -n vision")

@@ -147,7 +147,7 @@ async def cordon(
     """Send no new jobs to these workers. Those that run there go on."""
     from kfleet.client.admin.workers import maintenance
 
-    _check_reason(reason)
+    maintenance.check_reason(reason)
     async with connection.open() as session:
         await maintenance.cordon(printed_changes(session, dry_run), names, reason)
 
@@ -176,7 +176,7 @@ async def drain(
     """Cordon a worker, and move its jobs to others."""
     from kfleet.client.admin.workers import maintenance
 
-    _check_reason(reason)
+    maintenance.check_reason(reason)
     grace = parse_argument("--after", parse_duration, after)
     seconds = parse_argument("--timeout", parse_duration, timeout) if timeout else None
     async with connection.open() as session:
@@ -254,7 +254,7 @@ async def remove(connection: Connection, name: Worker, dry_run: DryRun = False) 
 async def _show_and_release(
     release: "Release", warning: str, dry_run: bool, timeout: float
 ) -> None:
-    """Asks first, unless `warning` is empty."""
+    """Lists the jobs and releases them. It asks the user first, unless `warning` is empty."""
     from kfleet.cli.admin.columns import HELD_JOBS
     from kfleet.client.admin.workers.releasing import count_jobs
 
@@ -267,10 +267,3 @@ async def _show_and_release(
         confirm(warning, refused="nothing was released")
     await release.carry_out(timeout)
     say(f"Released {jobs}.")
-
-
-def _check_reason(reason: str) -> None:
-    from dispatcher.api.metadata.values import parse_reason
-
-    if reason:
-        parse_argument("--reason", parse_reason, reason)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated
 
 import typer
@@ -74,7 +74,14 @@ async def clusterqueue(
 
     body = building.build_cluster_queue(
         name,
-        building.QueuePolicy(**asdict(policy) | {"checks": split_values(policy.checks or ())}),
+        building.QueuePolicy(
+            cohort=policy.cohort,
+            strategy=policy.strategy,
+            namespace_selector=policy.namespace_selector,
+            reclaim=policy.reclaim,
+            preemption=policy.preemption,
+            checks=split_values(policy.checks or ()),
+        ),
         building.QueueQuota(
             read_by_flavor("--nominal-quota", quota.nominal or ()),
             read_by_flavor("--borrowing-limit", quota.borrowing or ()),
@@ -98,18 +105,12 @@ async def localqueue(
     output: Output = None,
 ) -> None:
     """Create a queue for a namespace's jobs, on a ClusterQueue's quota. Short name: lq."""
-    from kfleet.client.admin import manifests
     from kfleet.client.admin.objects import editing
 
-    manifests.check_name("LocalQueue", name, dots=True)
-    manifests.check_name("ClusterQueue", target, dots=True)
+    queue = editing.NewLocalQueue(name, target)
     async with connection.open() as session:
-        if not unchecked:
-            otherwise = "Create it first, or pass --ignore-unknown-cq."
-            await session.require(kinds.CLUSTER_QUEUE, target, otherwise=otherwise)
-        body = manifests.local_queue(session.namespace, target, name)
         changes = printed_changes(session, dry_run, output)
-        await editing.create(changes, kinds.LOCAL_QUEUE, body)
+        await editing.create_local_queue(changes, queue, ignore_unknown_cluster_queue=unchecked)
 
 
 @command(app, _FLAVOR)

@@ -1,28 +1,34 @@
-"""One object in full, for people."""
+"""Prints one object in full, for `kfleet describe` and `kfleet cluster describe`."""
 
 from collections.abc import Iterator, Sequence
 
 from dispatcher.api import keys
+from dispatcher.api.conditions import conditions_of
 from dispatcher.api.formats.quantity import describe_amount
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, status_of
+from dispatcher.api.objects import Json, ReadOnlyJson, annotations_of, key_of, labels_of
 from dispatcher.api.reports.fleet_view import VIEW
-from kfleet.cli.admin.columns import health, since, worker_state, worker_view
+from dispatcher.api.types import Object, StatusCondition
+from kfleet.cli.admin.columns import since
 from kfleet.cli.text import say
+from kfleet.client.admin.objects.listing import health
 from kfleet.client.admin.objects.lookup import last_seen, recent_events
-from kfleet.client.admin.workers.maintenance import describe_worker
+from kfleet.client.admin.workers.maintenance import describe_worker, worker_state, worker_view
 from kfleet.client.session import Session
 
 _BULKY = ("kubectl.kubernetes.io/last-applied-configuration", keys.WORKER_QUOTAS)
 _MOST_LISTED = 20
 
 
-async def print_objects(session: Session, objects: Sequence[Json]) -> None:
+async def print_objects(session: Session, objects: Sequence[Object]) -> None:
     for number, obj in enumerate(objects):
         if number:
             say()
-        status = {key: value for key, value in status_of(obj).items() if key != "conditions"}
-        await _print(session, obj, {"Spec": obj.get("spec", {}), "Status": status})
+        # The spec and the status are printed field by field, whatever the kind.
+        document: ReadOnlyJson = obj
+        status = dict(document.get("status") or {})
+        conditions = status.pop("conditions", None) or ()
+        await _print(session, obj, {"Spec": document.get("spec", {}), "Status": status}, conditions)
 
 
 async def print_worker(session: Session, name: str) -> None:
@@ -53,11 +59,11 @@ async def print_worker(session: Session, name: str) -> None:
         "Workloads racing": _some(worker.workloads.racing),
         "Missing permissions": view.missing_permissions,
     }
-    await _print(session, cluster, details)
+    await _print(session, cluster, details, conditions_of(cluster))
 
 
 def outline(fields: Json, indent: str = "") -> Iterator[str]:
-    """Nested values as indented lines. Text is never parsed or quoted."""
+    """Formats nested values as indented lines. Text is never parsed or quoted."""
     for key, value in fields.items():
         if isinstance(value, dict) and value:
             yield f"{indent}{key}:"
@@ -73,13 +79,15 @@ def outline(fields: Json, indent: str = "") -> Iterator[str]:
             yield f"{indent}{key}: {str(value).lower() if isinstance(value, bool) else value}"
 
 
-async def _print(session: Session, obj: Json, details: Json) -> None:
+async def _print(
+    session: Session, obj: Object, details: Json, conditions: Sequence[StatusCondition]
+) -> None:
     namespace, name = key_of(obj)
-    conditions = [
-        f"{each['type']}={each['status']} ({each.get('reason')}, "
-        f"{since(each['lastTransitionTime'])} ago) {each.get('message', '')}"
-        for each in status_of(obj).get("conditions") or ()
-        if each["type"] != VIEW
+    condition_lines = [
+        f"{condition['type']}={condition['status']} ({condition.get('reason')}, "
+        f"{since(condition['lastTransitionTime'])} ago) {condition.get('message', '')}"
+        for condition in conditions
+        if condition["type"] != VIEW
     ]
     fields = {
         "Name": name,
@@ -90,7 +98,7 @@ async def _print(session: Session, obj: Json, details: Json) -> None:
         "Labels": labels_of(obj),
         "Annotations": {k: v for k, v in annotations_of(obj).items() if k not in _BULKY},
         **details,
-        "Conditions": conditions,
+        "Conditions": condition_lines,
         "Events": [
             f"{event.get('type')} {event.get('reason')} ({since(last_seen(event))} ago) "
             f"{event.get('message', '')}"

@@ -1,15 +1,14 @@
 """Prints tables of queues, flavors, Workloads and workers, once or as they change."""
 
 from dispatcher.api import kinds
-from dispatcher.api.objects import Json, Key, key_of
+from dispatcher.api.objects import Key, key_of
+from dispatcher.api.types import Object
 from kfleet.cli.admin.columns import AGE, COLUMNS, NAMESPACE
 from kfleet.cli.admin.flags import Filters
 from kfleet.cli.options import Connection, Format
 from kfleet.cli.output import Column, Printer
 from kfleet.client.admin.objects.listing import Query, list_objects, watch_objects
-from kfleet.client.admin.objects.lookup import (
-    kind_named,
-)
+from kfleet.client.admin.objects.lookup import kind_named
 from kfleet.client.jobs.runs import Runs
 from kfleet.client.session import Session
 from kfleet.client.staleness import warning_if_stale
@@ -48,8 +47,8 @@ async def show(session: Session, query: Query, output: Format | None, *, watch: 
     async with warning_if_stale(session):
         if kind is kinds.WORKLOAD and output in (None, Format.WIDE):
             places = await Runs(session.client).positions(namespace)
-            place: Column[Json] = Column(
-                "POSITION", lambda each: (found := places.get(key_of(each))) and found.place
+            place: Column[Object] = Column(
+                "POSITION", lambda obj: (found := places.get(key_of(obj))) and found.place
             )
             columns.insert(columns.index(AGE), place)
         found = await list_objects(session, query)
@@ -59,7 +58,7 @@ async def show(session: Session, query: Query, output: Format | None, *, watch: 
 
 
 async def _watch(
-    session: Session, query: Query, output: Format | None, columns: list[Column[Json]]
+    session: Session, query: Query, output: Format | None, columns: list[Column[Object]]
 ) -> None:
     """A table gets a new row for an object only when one of its cells has changed."""
     printer = Printer(output, columns)

@@ -94,7 +94,7 @@ async def delete(
 ) -> None:
     """Delete queues, flavors or Workloads. A Workload's job is deleted with it."""
     from kfleet.client.admin.objects import editing
-    from kfleet.client.admin.objects.lookup import owner_of, read_references, select_objects
+    from kfleet.client.admin.objects.lookup import read_references, select_objects
 
     kind, names = read_references(kind_name, names or ())
     if sum(map(bool, (names, everything, selector))) != 1:
@@ -102,7 +102,7 @@ async def delete(
     async with connection.open() as session:
         objects = await select_objects(session, kind, names, selector, all_namespaces)
         deletions = await editing.plan_deletions(session, kind, objects)
-        jobs = [owner_of(deletion.obj) for deletion in deletions if deletion.job]
+        jobs = [deletion.job_name for deletion in deletions if deletion.job]
         if jobs and not (yes or dry_run):
             confirm(f"This also deletes {', '.join(jobs)}", refused="nothing was deleted")
         await editing.delete(printed_changes(session, dry_run), deletions)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from dispatcher.api import kinds
 from dispatcher.api.formats.quantity import format_amount
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api.objects import Json
+from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.objects.quota_report import Branch, Figures
 from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer, print_document
 from kfleet.cli.text import say
-from kfleet.client.admin.quota import readable_amount
+from kfleet.client.admin.quota import pending_workloads, readable_amount
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,16 +49,12 @@ def _kind(branch: Branch) -> str:
     return (kinds.COHORT if branch.is_cohort else kinds.CLUSTER_QUEUE).name
 
 
-def _pending(branch: Branch) -> int:
-    return sum(status_of(each.obj or {}).get("pendingWorkloads") or 0 for each in branch.walk())
-
-
 def _rows(branch: Branch, root: Branch) -> list[_Row]:
     label = "  " * (branch.depth - root.depth) + branch.node.name + "/" * branch.is_cohort
-    cells = branch.figures or {("", ""): Figures()}
+    by_resource = branch.figures or {FlavorResource("", ""): Figures()}
     return [
-        _Row(" " if number else label, " " if number else _pending(branch), *cell, figures)
-        for number, (cell, figures) in enumerate(cells.items())
+        _Row(" " if number else label, " " if number else pending_workloads(branch), *key, figures)
+        for number, (key, figures) in enumerate(by_resource.items())
     ]
 
 
@@ -73,7 +70,7 @@ def _to_json(branch: Branch) -> Json:
     return {
         "kind": _kind(branch),
         "name": branch.node.name,
-        "pendingWorkloads": _pending(branch),
+        "pendingWorkloads": pending_workloads(branch),
         "resources": resources,
         "members": [_to_json(member) for member in branch.members],
     }

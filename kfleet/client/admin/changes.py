@@ -1,18 +1,18 @@
 """Creates, edits and deletes objects in a way that is safe to repeat, and reports each change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeVar, cast
 
 from dispatcher.api.kinds import SECRET, Kind
-from dispatcher.api.objects import Json, clone, is_deleting, key_of, merge_diff
-from dispatcher.api.types import Secret
+from dispatcher.api.objects import Json, editable, is_deleting, key_of, merge_diff
+from dispatcher.api.types import EditableObject, HasMutableMetadata, MutableObject, Object
 from dispatcher.kube.errors import ApiError
 from kfleet.client.errors import Exit, KfleetError
 from kfleet.client.session import Session
 
-Edit: TypeAlias = Callable[[Json], object]
-"""Edits an object in place."""
+_M = TypeVar("_M", bound=MutableObject)
+"""The mutable type of a kind, such as `MutableWorkload`."""
 
 _ATTEMPTS = 10
 
@@ -21,7 +21,7 @@ _ATTEMPTS = 10
 class Change:
     """What was done to one object, or would have been in a dry run."""
 
-    obj: Json
+    obj: Object
     """The object as it is now. A Secret comes without its contents."""
     action: str
     """In kubectl's words: created, configured, unchanged, deleted, cordoned and so on."""
@@ -32,7 +32,8 @@ class Change:
 class Changes:
     """Writes to one cluster, and calls `on_change` after each write.
 
-    What an administrator has changed by hand stays, unless an edit sets that very field.
+    What an administrator has changed by hand stays, unless an edit sets the same field.
+    An edit is a function that changes a copy of the stored object in place.
     """
 
     def __init__(
@@ -50,15 +51,22 @@ class Changes:
         self._has_dry_run_objects = False
 
     def on_worker(self, name: str, session: Session) -> "Changes":
-        """Writes to that worker instead, with the same dry run and callback."""
+        """Returns a `Changes` that writes to that worker, with the same dry run and callback."""
         return Changes(session, dry_run=self.dry_run, on_change=self._on_change, worker=name)
 
-    async def ensure(self, kind: Kind, wanted: Json, edit: Edit | None = None) -> Json:
+    async def ensure(
+        self,
+        kind: Kind[EditableObject[_M]],
+        body: EditableObject[_M] | Json,
+        edit: Callable[[_M], object] | None = None,
+    ) -> _M:
         """Creates the object if it is absent. Otherwise applies `edit` to the stored one."""
+        # Roles, bindings and admission policies are built as plain JSON.
+        wanted = cast("EditableObject[_M]", body)
         present = await self.session.client.get(kind, *key_of(wanted))
         if present is None:
             try:
-                return self.report(await self._create(kind, wanted), "created")
+                return self._reported(await self._create(kind, wanted), "created")
             except ApiError as error:
                 if error.reason != "AlreadyExists":
                     raise
@@ -68,47 +76,58 @@ class Changes:
             raise KfleetError(cause, "Try again once it is gone.")
         return await self.edit(kind, present, edit or (lambda _: None))
 
-    async def edit(self, kind: Kind, present: Json, edit: Edit, done: str = "configured") -> Json:
+    async def edit(
+        self,
+        kind: Kind[EditableObject[_M]],
+        present: EditableObject[_M],
+        edit: Callable[[_M], object],
+        done: str = "configured",
+    ) -> _M:
         """Applies `edit` by compare-and-swap, because controllers write to the same objects."""
         for _ in range(_ATTEMPTS):
-            edited = clone(present)
+            edited = editable(present)
             edit(edited)
             patch = merge_diff(present, edited)
             if not patch:
-                return self.report(present, "unchanged")
+                return self._reported(present, "unchanged")
             version = present["metadata"]["resourceVersion"]
             patch.setdefault("metadata", {})["resourceVersion"] = version
             try:
                 patched = await self.session.patch(kind, present, patch, dry_run=self.dry_run)
-                return self.report(patched, done)
+                return self._reported(patched, done)
             except ApiError as error:
                 if error.status != 409:
                     raise
             present = await self._read_again(kind, present)
         raise KfleetError(f"{kind.name} {key_of(present)[1]} keeps changing", "Try again.")
 
-    async def delete(self, kind: Kind, obj: Json) -> None:
+    async def delete(self, kind: Kind[Object], obj: Object) -> None:
         await self.session.delete(kind, obj, dry_run=self.dry_run)
         self.report(obj, "deleted")
 
-    def report(self, obj: Json, action: str) -> Json:
-        """Passes a change to the callback, and returns the object."""
+    def report(self, obj: Object, action: str) -> None:
+        """Passes a change to the callback."""
         shown = without_contents(obj) if obj["kind"] == SECRET.name else obj
         self._on_change(Change(shown, action, self._worker))
-        return obj
 
-    async def _create(self, kind: Kind, wanted: Json) -> Json:
+    def _reported(self, obj: EditableObject[_M], action: str) -> _M:
+        self.report(obj, action)
+        return editable(obj)
+
+    async def _create(
+        self, kind: Kind[EditableObject[_M]], wanted: EditableObject[_M]
+    ) -> EditableObject[_M]:
         try:
             created = await self.session.create(kind, wanted, dry_run=self.dry_run)
         except ApiError as error:
-            # Its namespace or its role is one that this dry run has not really made.
+            # The object needs a namespace or a role that this dry run only pretended to create.
             if error.status == 404 and self._has_dry_run_objects:
                 return wanted
             raise
         self._has_dry_run_objects = self.dry_run
         return created
 
-    async def _read_again(self, kind: Kind, obj: Json) -> Json:
+    async def _read_again(self, kind: Kind[EditableObject[_M]], obj: Object) -> EditableObject[_M]:
         found = await self.session.client.get(kind, *key_of(obj))
         if found is None:
             cause = f"{kind.name} {key_of(obj)[1]} has just been deleted"
@@ -116,18 +135,16 @@ class Changes:
         return found
 
 
-def without_contents(secret: Secret) -> Json:
-    """Only the Secret's name. Its annotations go too, as kubectl copies the data into one."""
+def without_contents(secret: Object) -> Object:
+    """Keeps only the Secret's name. kubectl copies the data into an annotation, so those go too."""
     namespace, name = key_of(secret)
-    metadata = {"name": name, "namespace": namespace}
-    return {"apiVersion": SECRET.api_version, "kind": SECRET.name, "metadata": metadata}
+    return {
+        "apiVersion": SECRET.api_version,
+        "kind": SECRET.name,
+        "metadata": {"name": name, "namespace": namespace},
+    }
 
 
-def annotate(obj: Json, annotations: dict[str, str]) -> None:
+def annotate(obj: HasMutableMetadata, annotations: Mapping[str, str]) -> None:
     if annotations:
         obj["metadata"].setdefault("annotations", {}).update(annotations)
-
-
-def copy_fields(wanted: Json, *fields: str) -> Edit:
-    """An edit that sets these top-level fields to their values in `wanted`."""
-    return lambda obj: obj.update({field: wanted[field] for field in fields if field in wanted})

@@ -1,6 +1,6 @@
 """Lists, declares and moves the claims that jobs mount on workers."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from dispatcher.api import kinds
 from dispatcher.api.metadata.claims import (
@@ -15,13 +15,13 @@ from dispatcher.api.metadata.claims import (
 )
 from dispatcher.api.metadata.values import parse_claim_name
 from dispatcher.api.objects import annotations_of, controller_of, name_of, status_of
-from dispatcher.api.types import Namespace
+from dispatcher.api.types import MutableConfigMap, MutableNamespace
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.integrations.references import written_storage
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.core.dispatch import templates_of
-from kfleet.client.admin.changes import Changes, copy_fields
+from kfleet.client.admin.changes import Changes
 from kfleet.client.errors import KfleetError, not_found, parse_argument
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
@@ -34,7 +34,8 @@ class ClaimRow(TypedDict):
     claim: str
     home: str
     origin: str
-    declared: str | None
+    declared: str
+    """Either "shared" or "scratch", or empty if the claim's Namespace declares neither."""
 
 
 async def read_homes(client: Client, system: str) -> list[Home]:
@@ -60,15 +61,17 @@ async def list_homes(session: Session, namespace: str, system: str) -> list[Clai
     ]
 
 
-async def declare(changes: Changes, claim: str, declared: str) -> None:
+async def declare(
+    changes: Changes, claim: str, declared: Literal["shared", "scratch", "undeclared"]
+) -> None:
     """Declares a claim "shared", "scratch" or "undeclared", in its Namespace's annotations."""
     session = changes.session
     parse_argument("the claim", parse_claim_name, claim)
 
-    def edit(namespace: Namespace) -> None:
+    def edit(namespace: MutableNamespace) -> None:
         for name, key in DECLARATIONS.items():
             entries = map(str.strip, annotations_of(namespace).get(key, "").split(","))
-            kept = [each for each in entries if each and each != claim]
+            kept = [entry for entry in entries if entry and entry != claim]
             set_annotation(
                 namespace, key, ",".join([*kept, claim] if name == declared else kept) or None
             )
@@ -89,7 +92,11 @@ async def move(changes: Changes, claim: str, worker: str, system: str) -> None:
     await session.require(kinds.MULTIKUEUE_CLUSTER, worker)
     await _refuse_while_written(session, claim, except_on=worker)
     wanted = build_home(Home(session.namespace, claim, worker, "moved"), system, namespace)
-    await changes.ensure(CLAIM_HOME, wanted, copy_fields(wanted, "data"))
+
+    def set_home(stored: MutableConfigMap) -> None:
+        stored["data"] = wanted["data"]
+
+    await changes.ensure(CLAIM_HOME, wanted, set_home)
 
 
 async def forget(changes: Changes, claim: str, system: str) -> None:
@@ -105,7 +112,7 @@ async def forget(changes: Changes, claim: str, system: str) -> None:
 
 
 async def _refuse_while_written(session: Session, claim: str, except_on: str = "") -> None:
-    """Later jobs would not find what a running job goes on writing at the old home."""
+    """Refuses while a job writes to the claim, because later jobs would miss what it writes."""
     for workload in await session.client.list(kinds.WORKLOAD, session.namespace):
         running = is_placed(workload) and not is_finished(workload)
         elsewhere = status_of(workload).get("clusterName") != except_on

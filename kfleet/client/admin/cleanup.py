@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from typing import TypeVar
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.objects import Json, finalizers_of, key_of, name_of
+from dispatcher.api.objects import finalizers_of, key_of, name_of
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
-from dispatcher.api.types import Lease, Workload
+from dispatcher.api.types import Lease, Object, Workload
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
 from kfleet.client.admin.changes import Changes
@@ -14,6 +15,7 @@ from kfleet.client.admin.installation import system_namespace
 from kfleet.client.errors import KfleetError
 from kfleet.client.session import Session
 
+_T = TypeVar("_T")
 _OURS = "kfleet.io/"
 _IN_USE_KINDS = (kinds.WORKLOAD, kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR, kinds.ADMISSION_CHECK)
 _SHOWN = 5
@@ -40,13 +42,13 @@ async def clean_up(changes: Changes, *, leave_running: bool = False) -> None:
     await _delete_registrations(changes, namespace)
     # A Kueue that runs here needs its finalizer, which has the same name as ours.
     shared = () if KUEUE_LEASE in held else (keys.IN_USE_FINALIZER,)
-    for kind in (*_IN_USE_KINDS, *(each.kind for each in JOB_KINDS.values())):
+    for kind in (*_IN_USE_KINDS, *(job_kind.kind for job_kind in JOB_KINDS.values())):
         for obj in await _list(session, kind):
             await _remove_finalizers(changes, kind, obj, shared)
 
 
 async def _wait_for_expiry(session: Session, lease: Lease) -> None:
-    """A kfleet that was killed, or lost its rights, leaves a Lease that it no longer renews."""
+    """Raises if the Lease is still renewed. A kfleet that was killed leaves one that is not."""
     from dispatcher.server.conflicting_controllers import is_held
 
     name = "/".join(key_of(lease))
@@ -94,7 +96,8 @@ async def _delete_registrations(changes: Changes, namespace: str) -> None:
             await changes.delete(kind, found)
 
 
-async def _list(session: Session, kind: kinds.Kind) -> list[Json]:
+async def _list(session: Session, kind: kinds.Kind[_T]) -> list[_T]:
+    """Lists the kind in all namespaces. The list is empty if the cluster does not serve it."""
     try:
         return await session.client.list(kind)
     except ApiError as error:
@@ -104,13 +107,13 @@ async def _list(session: Session, kind: kinds.Kind) -> list[Json]:
 
 
 async def _remove_finalizers(
-    changes: Changes, kind: kinds.Kind, obj: Json | None, shared: tuple[str, ...]
+    changes: Changes, kind: kinds.Kind[Object], obj: Object | None, shared: tuple[str, ...]
 ) -> None:
     """Uses compare-and-swap, because a patch replaces the whole list, others' entries included."""
     session, dry_run = changes.session, changes.dry_run
     while obj is not None:
         present = finalizers_of(obj)
-        kept = [each for each in present if not each.startswith(_OURS) and each not in shared]
+        kept = [name for name in present if not name.startswith(_OURS) and name not in shared]
         if len(kept) == len(present):
             return
         metadata = {"resourceVersion": obj["metadata"]["resourceVersion"], "finalizers": kept}

@@ -1,9 +1,10 @@
-"""What is installed on a cluster, and how to install what is not."""
+"""Checks that kfleet is installed on a cluster, and gives the command that installs it."""
 
 import shlex
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.objects import Json, uid_of
+from dispatcher.api.objects import uid_of
+from dispatcher.api.types import MultiKueueConfig
 from dispatcher.kube.client import Client
 from dispatcher.server.installation.install import MANAGER_KINDS, REQUIRED_KINDS, served_plurals
 from kfleet.client.admin.manifests import FLEET
@@ -15,7 +16,7 @@ WORKER_NEEDS = (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.RESOURCE_FLAVOR, k
 
 
 def install_command(role: str, context: str = "", namespace: str = keys.SYSTEM_NAMESPACE) -> str:
-    """To be run in a checkout of kfleet; docs/operators/install.md says how to build the image."""
+    """The Helm command, for a checkout of kfleet. docs/operators/install.md explains IMAGE."""
     where = f" --kube-context {shlex.quote(context)}" if context else ""
     return (
         f"helm upgrade --install kfleet deploy/chart{where} --namespace {namespace} "
@@ -29,6 +30,7 @@ def system_namespace(session: Session) -> str:
 
 
 async def unserved(client: Client, needed: tuple[kinds.Kind, ...]) -> list[str]:
+    """The plural names of the needed kinds that the cluster does not serve."""
     served = await served_plurals(client)
     return [kind.plural for kind in needed if kind.plural not in served]
 
@@ -42,8 +44,8 @@ async def require_manager(session: Session) -> None:
         )
 
 
-async def require_fleet(session: Session) -> Json:
-    """The MultiKueueConfig that `init` made."""
+async def require_fleet(session: Session) -> MultiKueueConfig:
+    """Returns the MultiKueueConfig that `kfleet init` created, or raises if there is none."""
     await require_manager(session)
     config = await session.client.get(kinds.MULTIKUEUE_CONFIG, "", FLEET)
     if config is None:
@@ -56,6 +58,6 @@ async def require_fleet(session: Session) -> Json:
 
 
 async def cluster_identity(client: Client) -> str:
-    """The same however the cluster is reached."""
+    """The UID of kube-system, which identifies a cluster whatever address it is reached at."""
     namespace = await client.get(kinds.NAMESPACE, "", "kube-system")
     return uid_of(namespace) if namespace else ""

@@ -2,7 +2,9 @@
 
 from dispatcher.api import kinds
 from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT, describe_amount, format_amount
+from dispatcher.api.objects import status_of
 from dispatcher.scheduler.objects.quota_report import Branch, build_trees
+from kfleet.client.admin.objects.lookup import is_kind
 from kfleet.client.errors import not_found
 from kfleet.client.session import Session
 
@@ -30,5 +32,14 @@ async def read_quota_trees(session: Session, name: str = "") -> list[Branch]:
         branches = [branch for root in roots for branch in root.walk()]
         roots = [branch for branch in branches if branch.node.name == name]
         if not roots:
-            raise not_found("cohort or ClusterQueue", name, (each.node.name for each in branches))
+            raise not_found("cohort or ClusterQueue", name, (found.node.name for found in branches))
     return roots
+
+
+def pending_workloads(branch: Branch) -> int:
+    """The number of pending Workloads in a ClusterQueue, or in all those below a cohort."""
+    return sum(
+        status_of(member.obj).get("pendingWorkloads") or 0
+        for member in branch.walk()
+        if member.obj and is_kind(member.obj, kinds.CLUSTER_QUEUE)
+    )

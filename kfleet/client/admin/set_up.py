@@ -7,9 +7,9 @@ from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
 from dispatcher.api.queues import is_dispatch_check
-from dispatcher.api.types import ClusterQueue
+from dispatcher.api.types import ClusterQueue, MutableRoleBinding, MutableSubject, RoleBinding
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.server.rbac import shipped_roles
 from kfleet.client.admin import manifests
@@ -118,22 +118,26 @@ def divide_shares(
     return shares | {SHARED_QUEUE: max(left, Fraction(0))}
 
 
-def _subjects(team: Team) -> list[Json]:
+def _subjects(team: Team) -> list[MutableSubject]:
     named = [*(("User", name) for name in team.users), *(("Group", name) for name in team.groups)]
     group = kinds.ROLE.group
     return [{"apiGroup": group, "kind": kind, "name": name} for kind, name in dict.fromkeys(named)]
 
 
-async def _grant_roles(changes: Changes, team: str, members: Sequence[Json], system: str) -> Json:
-    def admit(binding: Json) -> None:
+async def _grant_roles(
+    changes: Changes, team: str, members: Sequence[MutableSubject], system: str
+) -> RoleBinding:
+    """Binds the members to the team's roles. Returns the binding of the batch user's role."""
+
+    def add_members(binding: MutableRoleBinding) -> None:
         present = binding.get("subjects") or []
-        if new := [each for each in members if each not in present]:
+        if new := [member for member in members if member not in present]:
             binding["subjects"] = present + new
 
-    def bind(kind: kinds.Kind, name: str, role: str) -> Json:
-        reference = {"apiGroup": kind.group, "kind": kinds.CLUSTER_ROLE.name, "name": role}
-        binding = build(kind, name, team if kind.namespaced else "", roleRef=reference)
-        admit(binding)
+    def bind(kind: kinds.Kind, name: str, role: str) -> MutableRoleBinding:
+        binding: MutableRoleBinding = build(kind, name, team if kind.namespaced else "")
+        binding["roleRef"] = {"apiGroup": kind.group, "kind": kinds.CLUSTER_ROLE.name, "name": role}
+        add_members(binding)
         return binding
 
     user, viewer = shipped_roles.BATCH_USER, shipped_roles.BATCH_VIEWER
@@ -141,8 +145,10 @@ async def _grant_roles(changes: Changes, team: str, members: Sequence[Json], sys
         await changes.ensure(kinds.CLUSTER_ROLE, shipped_roles.cluster_role(role))
     await changes.ensure(kinds.ROLE_BINDING, shipped_roles.secret_sender_binding(team, system))
     kind = kinds.CLUSTER_ROLE_BINDING
-    await changes.ensure(kind, bind(kind, f"{viewer}-{team}", viewer), admit)
-    return await changes.ensure(kinds.ROLE_BINDING, bind(kinds.ROLE_BINDING, user, user), admit)
+    await changes.ensure(kind, bind(kind, f"{viewer}-{team}", viewer), add_members)
+    return await changes.ensure(
+        kinds.ROLE_BINDING, bind(kinds.ROLE_BINDING, user, user), add_members
+    )
 
 
 def _resources(queues: Sequence[ClusterQueue]) -> list[str]:
@@ -164,6 +170,7 @@ async def _refuse_foreign_queues(
     *,
     any_target: bool = False,
 ) -> None:
+    """Refuses to take over a ClusterQueue or a LocalQueue that was set up for something else."""
     for queue in queues:
         if name_of(queue) == name and not manifests.shares_the_fleet(queue):
             cause = f"ClusterQueue {name} exists, and is not a share of this fleet"

@@ -8,7 +8,12 @@ from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, LEVELS
 from dispatcher.api.metadata.values import ANY_CLASS, one_of
 from dispatcher.api.objects import name_of
-from dispatcher.api.types import ClusterQueue, LimitRange, MutableLimitRange, Namespace
+from dispatcher.api.types import (
+    ClusterQueue,
+    LimitRange,
+    MutableLimitRange,
+    MutableNamespace,
+)
 from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from kfleet.client.admin.changes import Changes, annotate
@@ -34,7 +39,7 @@ class TeamPolicy:
     pod_security: str = ""
     """The Pod Security level to enforce."""
     default_requests: Mapping[str, int] = field(default_factory=dict)
-    """For a container that states none, in the units of `parse_amount`."""
+    """The requests of a container that states none, in the units of `parse_amount`."""
 
     def __post_init__(self) -> None:
         if self.pod_security:
@@ -57,7 +62,7 @@ class TeamPolicy:
     def requests(self) -> dict[str, str]:
         return {name: format_amount(name, amount) for name, amount in self.default_requests.items()}
 
-    def edit_namespace(self, namespace: Namespace, *, new_team: bool) -> None:
+    def edit_namespace(self, namespace: MutableNamespace, *, new_team: bool) -> None:
         """Only a new team gets `baseline` by default: an existing one may need what it forbids."""
         labels = namespace["metadata"].setdefault("labels", {})
         labels.setdefault(keys.DEFAULT_QUEUE, LOCAL_QUEUE)
@@ -78,14 +83,14 @@ async def set_up_namespace(
                 await changes.session.require(_CLASS_KINDS[key], name, otherwise="Create it first.")
     new_team = team not in map(name_of, queues)
 
-    def edit(namespace: Namespace) -> None:
+    def edit(namespace: MutableNamespace) -> None:
         policy.edit_namespace(namespace, new_team=new_team)
 
     edit(namespace := build(kinds.NAMESPACE, team))
     await changes.ensure(kinds.NAMESPACE, namespace, edit)
     present = await changes.session.client.list(kinds.LIMIT_RANGE, team)
     if requests := requests_to_set(policy, present, queues):
-        limit_range = build(kinds.LIMIT_RANGE, LIMIT_RANGE, team, spec={})
+        limit_range = build(kinds.LIMIT_RANGE, LIMIT_RANGE, team)
         _set_requests(limit_range, requests)
         await changes.ensure(
             kinds.LIMIT_RANGE, limit_range, lambda found: _set_requests(found, requests)
@@ -104,7 +109,7 @@ def requests_to_set(
                 "Edit that LimitRange, and leave out --default-request.",
             )
     known = Defaults.of(limit_ranges).requests
-    missing = {name: each for name, each in DEFAULT_REQUESTS.items() if name not in known}
+    missing = {name: amount for name, amount in DEFAULT_REQUESTS.items() if name not in known}
     # On a fleet whose quota is stated for CPU alone, a job that requests memory would never run.
     offered = {
         quota["name"]
@@ -118,8 +123,10 @@ def requests_to_set(
 
 
 def _set_requests(limit_range: MutableLimitRange, requests: dict[str, str]) -> None:
-    items = limit_range["spec"]["limits"] = limit_range["spec"].get("limits") or []
-    item = next((each for each in items if each["type"] == "Container"), None)
+    spec = limit_range.setdefault("spec", {})
+    items = spec["limits"] = spec.get("limits") or []
+    item = next((limit for limit in items if limit["type"] == "Container"), None)
     if item is None:
-        items.append(item := {"type": "Container"})
-    item["defaultRequest"] = (item.get("defaultRequest") or {}) | requests
+        item = {"type": "Container"}
+        items.append(item)
+    item["defaultRequest"] = {**(item.get("defaultRequest") or {}), **requests}

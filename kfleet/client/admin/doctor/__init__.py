@@ -1,1 +1,1 @@
-"""`kfleet doctor`: `gather` reads the clusters into `facts`, which pure functions judge."""
+"""`kfleet doctor`. `gather` reads the clusters into `facts`, which pure functions check."""

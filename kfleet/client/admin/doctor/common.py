@@ -1,7 +1,7 @@
-"""Judgements that hold for the manager and for a worker alike."""
+"""Checks that apply to both the manager and a worker."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from dispatcher.api.conditions import find_condition
@@ -34,7 +34,7 @@ class DispatchingQueue:
 
 
 def config_of(manager: ManagerFacts, cluster_queue: ClusterQueue) -> str | None:
-    """None if it does not dispatch."""
+    """The name of the MultiKueueConfig that the queue dispatches to, or None if it does not."""
     for rule in check_rules(cluster_queue):
         check = manager.checks.get(rule["name"])
         if check and is_dispatch_check(check):
@@ -53,7 +53,7 @@ def has_lapsed(lease: Lease, now: float) -> bool:
     spec = lease.get("spec", {})
     if not spec.get("renewTime"):
         return False
-    lasts: float = spec.get("leaseDurationSeconds", 0)
+    lasts = spec.get("leaseDurationSeconds", 0)
     return parse_time(spec["renewTime"]) + lasts + _CLOCK_SLACK < now
 
 
@@ -64,21 +64,21 @@ def describe_rights(rules: Iterable[Rule]) -> str:
     return "; ".join(f"{', '.join(dict.fromkeys(verbs[name]))} {name}" for name in verbs)
 
 
-def check_stop(queue: ClusterQueue, there: str) -> Iterator[Fault]:
-    """`there` ends a command that must run on another cluster."""
+def check_stop(queue: ClusterQueue | LocalQueue, context_flag: str) -> Iterator[Fault]:
+    """Reports a stopped queue. `context_flag` is appended to a fix that must run on a worker."""
     if is_stopped(queue):
         namespace, name = key_of(queue)
         scope = f" -n {namespace}" if namespace else ""
         yield Fault(
             Code.QUEUE_STOPPED,
             f"{queue['kind']} {f'{namespace}/{name}'.lstrip('/')} is stopped",
-            f"kfleet resume {queue['kind'].lower()} {name}{scope}{there}",
+            f"kfleet resume {queue['kind'].lower()} {name}{scope}{context_flag}",
             warning=True,
         )
 
 
-def check_activity(queue: ClusterQueue, there: str) -> Iterator[Fault]:
-    """By the word of the controller that admits there."""
+def check_activity(queue: ClusterQueue, context_flag: str) -> Iterator[Fault]:
+    """Reports a ClusterQueue whose Active condition is false, unless it was stopped."""
     name, condition = name_of(queue), find_condition(queue, ACTIVE) or {}
     if is_stopped(queue) or condition.get("status") != "False":
         return
@@ -86,25 +86,27 @@ def check_activity(queue: ClusterQueue, there: str) -> Iterator[Fault]:
     if condition.get("reason") == "FlavorNotFound":
         named = [each for each in flavors_of(queue) if each in condition.get("message", "")]
         flavor = max(named, key=len, default=FLAVOR)
-        yield Fault(Code.MISSING_FLAVOR, problem, f"kfleet create resourceflavor {flavor}{there}")
+        yield Fault(
+            Code.MISSING_FLAVOR, problem, f"kfleet create resourceflavor {flavor}{context_flag}"
+        )
     else:
-        fix = f"Mend what that names; see kfleet describe clusterqueue {name}{there}"
+        fix = f"Mend what that names; see kfleet describe clusterqueue {name}{context_flag}"
         yield Fault(Code.QUEUE_INACTIVE, problem, fix)
 
 
 def check_selection(
-    queue: ClusterQueue, namespace: str, labels: dict[str, str], there: str
+    queue: ClusterQueue, namespace: str, labels: Mapping[str, str], context_flag: str
 ) -> Iterator[Fault]:
     if not selector_matches(queue.get("spec", {}).get("namespaceSelector"), labels):
         yield Fault(
             Code.NAMESPACE_NOT_SELECTED,
             f"ClusterQueue {name_of(queue)} does not accept namespace {namespace}",
             "Label the namespace, or widen namespaceSelector ({} accepts all): "
-            f"kubectl edit clusterqueue {name_of(queue)}{there}",
+            f"kubectl edit clusterqueue {name_of(queue)}{context_flag}",
         )
 
 
 def lacks_quota(queue: ClusterQueue) -> bool:
-    """It has none of its own, and no cohort to borrow from."""
+    """Whether the queue has no quota of its own, and no cohort to borrow from."""
     own = any(amount_of(quota, "nominalQuota") for _, quota in quotas_in(queue))
     return not own and not queue.get("spec", {}).get("cohortName")

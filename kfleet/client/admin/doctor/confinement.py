@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from dispatcher.api import keys
 from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import annotations_of, labels_of, name_of
-from dispatcher.api.types import ClusterQueue, MultiKueueCluster, Namespace
+from dispatcher.api.types import LocalQueue, MultiKueueCluster, Namespace
 from dispatcher.multicluster.clusters import namespaces
 from kfleet.client.admin.doctor import common
 from kfleet.client.admin.doctor.facts import Code, Facts, Fault, ManagerFacts, WorkerFacts
 from kfleet.client.admin.installation import install_command
 from kfleet.client.admin.workers.fixes import add_again
 
-_THERE = "--context CONTEXT"
+_ON_WORKER = "--context CONTEXT"
+_EXAMPLE_ROLE = "kubeconfigs.example/EXAMPLE/role.yaml"
 
 
 def check_process(facts: Facts, role: str) -> Iterator[Fault]:
-    """`role` is "manager" or "agent"."""
+    """Reports a process that has more rights than it needs. `role` is "manager" or "agent"."""
     if facts.process_may:
         install = install_command(role, "CONTEXT" * (role == "agent"), facts.system_namespace)
         problem = f"the {role} may {' and '.join(facts.process_may)}"
@@ -37,21 +38,21 @@ def check_access(
         )
         fix = add_again(name_of(cluster))
         if keys.WORKER_ID not in annotations_of(cluster):
-            fix = f"kubectl apply -f kubeconfigs.example/EXAMPLE/role.yaml {_THERE}, or {fix}"
+            fix = f"kubectl apply -f {_EXAMPLE_ROLE} {_ON_WORKER}, or {fix}"
         yield Fault(Code.ACCOUNT_NOT_CONFINED, problem, fix, warning=True)
     for name, labels in facts.namespaces.items():
         if labels is not None and facts.local_queues is not None:
             queues = [queue for key, queue in facts.local_queues.items() if key[0] == name]
             if queues or keys.SET_UP_QUEUE in annotations_of(cluster):
-                namespace = {"metadata": {"name": name, "labels": labels}}
+                namespace: Namespace = {"metadata": {"name": name, "labels": labels}}
                 yield from _check_namespace(manager, facts, namespace, queues)
 
 
 def _check_namespace(
-    manager: ManagerFacts, facts: WorkerFacts, namespace: Namespace, queues: list[ClusterQueue]
+    manager: ManagerFacts, facts: WorkerFacts, namespace: Namespace, queues: list[LocalQueue]
 ) -> Iterator[Fault]:
     name, labels, system = name_of(namespace), labels_of(namespace), facts.system_namespace
-    allow = f"{namespaces.allow_command(name)} {_THERE}"
+    allow = f"{namespaces.allow_command(name)} {_ON_WORKER}"
     if reason := namespaces.why_closed(namespace, system, has_local_queue=bool(queues)):
         fix = f"If the team may mount the Secrets there: {allow}"
         if namespaces.is_reserved(name, system):
@@ -65,17 +66,17 @@ def _check_namespace(
             f"kfleet put a LocalQueue in its namespace {name} without being allowed to, and the "
             "team's jobs can mount the Secrets there",
             f"To keep them out, once the account is confined: kubectl label namespace {name} "
-            f"{keys.ALLOW_JOBS}=false {_THERE}. To allow it: {allow}",
+            f"{keys.ALLOW_JOBS}=false {_ON_WORKER}. To allow it: {allow}",
             warning=True,
         )
     # Where the manager's namespace names a level, that is the one to compare with.
-    either = labels | (manager.namespaces.get(name) or {})
+    either = {**labels, **(manager.namespaces.get(name) or {})}
     if name in (facts.bound or ()) and ENFORCE not in either:
         yield Fault(
             Code.PRIVILEGED_PODS_ALLOWED,
             f"its namespace {name} names no Pod Security level, so the manager can run pods there "
             "that take over a node",
-            f"kubectl label namespace {name} {ENFORCE}=baseline {_THERE}, or "
+            f"kubectl label namespace {name} {ENFORCE}=baseline {_ON_WORKER}, or "
             "=privileged if its jobs need that",
             warning=True,
         )

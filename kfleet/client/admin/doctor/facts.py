@@ -1,13 +1,18 @@
-"""What was seen of each cluster, and what can be wrong with it. None means "could not be read"."""
+"""The facts that doctor reads from each cluster, and the faults that it can report.
 
+A fact is None if it could not be read.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.metadata.claims import Home
-from dispatcher.api.objects import Json, Key
+from dispatcher.api.objects import Key
 from dispatcher.api.types import (
     AdmissionCheck,
+    APIService,
     ClusterQueue,
     Job,
     Lease,
@@ -81,7 +86,7 @@ class Fault:
     problem: str
     fix: str
     warning: bool = False
-    """Jobs run in spite of it, or it may be meant."""
+    """True if jobs run in spite of the fault, or if it may be intended."""
 
 
 @dataclass(slots=True)
@@ -94,29 +99,30 @@ class Facts:
     process_may: list[str] = field(default_factory=list)
     """What the manager or the agent that runs there may do, and should not."""
     webhook_failure: str = ""
-    """From a dry run of a queued Job."""
+    """The error of a webhook that did not answer in the dry run of a queued Job."""
     cluster_queues: dict[str, ClusterQueue] | None = None
     local_queues: dict[Key, LocalQueue] | None = None
-    namespaces: dict[str, dict[str, str] | None] = field(default_factory=dict)
-    """The labels of those that could be asked about, or None for one that does not exist."""
+    namespaces: dict[str, Mapping[str, str] | None] = field(default_factory=dict)
+    """The labels of each namespace that could be read, or None for one that does not exist."""
     unread: list[str] = field(default_factory=list)
+    """The resources that doctor was forbidden to read."""
 
 
 @dataclass(slots=True)
 class ManagerFacts(Facts):
     has_webhooks: bool | None = None
     webhook_names: list[str] = field(default_factory=list)
-    """Of the mutating ones."""
+    """The names of kfleet's mutating webhooks."""
     limit_ranges: list[LimitRange] | None = None
     bound_roles: set[Key] | None = None
     """The namespace and the role of each RoleBinding."""
     unlabelled_jobs: list[Job] = field(default_factory=list)
     """The Jobs with no queue label in namespaces that have a default queue."""
     trial_job: Job | None = None
-    """As the dry run returned it."""
+    """A queued Job, as the dry run of its creation returned it."""
     leases: list[Lease] = field(default_factory=list)
-    user_api: Json | None = None
-    """The APIService; empty if there is none."""
+    user_api: APIService | None = None
+    """The APIService of the aggregated API. It is empty if there is none."""
     flavors: set[str] = field(default_factory=set)
     checks: dict[str, AdmissionCheck] = field(default_factory=dict)
     members: dict[str, list[str]] = field(default_factory=dict)
@@ -130,7 +136,7 @@ class ManagerFacts(Facts):
 @dataclass(slots=True)
 class WorkerFacts(Facts):
     why_unchecked: str = ""
-    """Why it could not be looked at from here."""
+    """Why doctor could not connect to the worker. It is empty if it could."""
     bound: list[str] | None = None
     """The namespaces where the manager has bound its role. None if it needs no such binding."""
     excess: list[Rule] = field(default_factory=list)
@@ -141,4 +147,4 @@ class WorkerFacts(Facts):
     heartbeat: Lease | None = None
     nodes: list[Node] | None = None
     pods: list[Pod] | None = None
-    """Those that have not finished."""
+    """The pods that have not finished."""

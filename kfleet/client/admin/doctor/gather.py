@@ -1,4 +1,4 @@
-"""Reads the facts. It changes nothing: its only writes are dry runs and access reviews."""
+"""Reads doctor's facts from the clusters. Its only writes are dry runs and access reviews."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
@@ -11,7 +11,14 @@ from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.objects import Json, annotations_of, key_of, labels_of, name_of
 from dispatcher.api.reports.runs import RUN
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.types import MultiKueueCluster, MultiKueueConfig
+from dispatcher.api.types import (
+    ClusterRole,
+    HasMetadata,
+    Job,
+    MultiKueueCluster,
+    MultiKueueConfig,
+    MutablePodSpec,
+)
 from dispatcher.kube.client import Client
 from dispatcher.kube.connect import connect_document
 from dispatcher.kube.errors import ApiError
@@ -46,6 +53,7 @@ from kfleet.client.errors import KfleetError
 from kfleet.client.session import Session, Target, open_session
 
 _T = TypeVar("_T")
+_O = TypeVar("_O", bound=HasMetadata)
 _ANSWER_SECONDS = 5.0
 _AT_ONCE = 8
 _ANY_POD = "change or delete any pod"
@@ -70,13 +78,15 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
     leases = await _optional(facts, "leases", client.list(kinds.LEASE, system))
     account = ACCOUNTS["manager"]
     facts.leases = [each for each in leases or () if name_of(each).partition(".")[0] == account]
-    webhooks = await _find(client, facts, kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME)
-    facts.has_webhooks = None if webhooks is None else bool(webhooks)
+    facts.has_webhooks, webhooks = await _find(
+        client, facts, kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME
+    )
     facts.webhook_names = [each["name"] for each in (webhooks or {}).get("webhooks") or ()]
     await _read_teams(client, facts)
-    facts.user_api = await _find(client, facts, kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}")
+    exists, api = await _find(client, facts, kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}")
+    facts.user_api = {} if exists is False else api
     # Outside a cluster it has no such account, and whose credentials it uses is unknown here.
-    if await _find(client, facts, kinds.SERVICE_ACCOUNT, system, account):
+    if await _get(client, facts, kinds.SERVICE_ACCOUNT, system, account):
         review = denied_rules(client, process_rules("manager"), system, (system, account))
         facts.denied = await _optional(facts, "subjectaccessreviews", review) or []
         policy = [(kind, account) for kind, _ in AGENT_POLICY_OBJECTS]
@@ -94,7 +104,10 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
 async def gather_worker(
     session: Session, manager: ManagerFacts, name: str, own: Target | None = None
 ) -> WorkerFacts:
-    """With the manager's credentials, unless the user lends their `own`. It never raises for it."""
+    """Reads one worker with the manager's credentials, or with the user's `own` connection.
+
+    A failure to reach the worker is recorded in `why_unchecked`, and is not raised.
+    """
     facts = WorkerFacts(manager.system_namespace)
     try:
         kubeconfig = await _stored_kubeconfig(session.client, manager.workers[name], facts)
@@ -119,7 +132,10 @@ async def denied_rules(
     account: tuple[str, str] | None,
     namespace: str = "",
 ) -> list[Rule]:
-    """For that service account, or else for the client itself. By default, in all namespaces."""
+    """The rules that the service account, or else the client itself, is denied in `namespace`.
+
+    An empty namespace means all of them.
+    """
     room = asyncio.Semaphore(_AT_ONCE)
 
     async def allowed(rule: Rule) -> bool:
@@ -144,7 +160,7 @@ async def denied_rules(
         return bool(answer["status"]["allowed"])
 
     single = list({replace(rule, verbs=(verb,)): 0 for rule in rules for verb in rule.verbs})
-    # The first alone, so that a refusal is one request.
+    # The first review goes alone, so that only one request fails if reviews are forbidden.
     answers = [await allowed(single[0]), *await asyncio.gather(*map(allowed, single[1:]))]
     return [rule for rule, answer in zip(single, answers, strict=True) if not answer]
 
@@ -158,10 +174,11 @@ async def _require_same_cluster(client: Client, cluster: MultiKueueCluster) -> N
 async def _stored_kubeconfig(
     client: Client, cluster: MultiKueueCluster, facts: WorkerFacts
 ) -> Json | None:
-    """A Secret must not make this machine run a program or use a proxy, so none is allowed."""
+    """The manager's kubeconfig for the worker, unless it would run a program or use a proxy."""
     location = secret_of(cluster)
     try:
-        secret = location and await client.get(kinds.SECRET, facts.system_namespace, location)
+        system = facts.system_namespace
+        secret = await client.get(kinds.SECRET, system, location) if location else None
         if not secret:
             facts.why_unchecked = f"its kubeconfig is in no Secret of {facts.system_namespace}"
             return None
@@ -193,8 +210,8 @@ async def _inspect(
     if reviews:
         review = _review_account(client, manager.workers[name], facts, account)
         await _optional(facts, "access reviews", review)
-    elif role := await _find(client, facts, kinds.CLUSTER_ROLE, "", keys.REMOTE_ACCOUNT):
-        # Whose credentials the manager has is unknown here, so the role stands for them.
+    elif role := await _get(client, facts, kinds.CLUSTER_ROLE, "", keys.REMOTE_ACCOUNT):
+        # The manager's identity on the worker is unknown here, so its role is checked instead.
         facts.excess = [rule for rule in _NOT_IN_KUBE_SYSTEM if _grants(role, rule)]
         if _grants(role, BINDING_RULES[0]):
             await _read_confinement(client, facts)
@@ -207,15 +224,15 @@ async def _inspect(
         facts.pods = await _optional(
             Facts(), "pods", client.list(kinds.POD, fields=UNFINISHED_PODS)
         )
-    facts.heartbeat = await _find(client, facts, kinds.LEASE, system, AGENT_LEASE)
+    facts.heartbeat = await _get(client, facts, kinds.LEASE, system, AGENT_LEASE)
     # A role that does not confine the manager does not let it read the policies either.
     if facts.heartbeat and await _missing(client, Facts(), AGENT_POLICY_OBJECTS):
         facts.process_may.append(_ANY_POD)
     queues = [each.key for each in dispatching_queues(manager) if name in each.workers]
     for namespace in dict.fromkeys(key[0] for key in queues):
         # A worker without set-up on demand need not let the manager read namespaces.
-        found = await _find(client, Facts(), kinds.NAMESPACE, "", namespace)
-        if found is not None:
+        exists, found = await _find(client, Facts(), kinds.NAMESPACE, "", namespace)
+        if exists is not None:
             facts.namespaces[namespace] = labels_of(found) if found else None
     existing = (key for key in queues if facts.namespaces.get(key[0], {}) is not None)
     if facts.bound is None:
@@ -259,15 +276,15 @@ async def _read_confinement(client: Client, facts: WorkerFacts) -> None:
 async def _missing(
     client: Client, facts: Facts, objects: Iterable[tuple[kinds.Kind, str]]
 ) -> list[str]:
-    """Those of these cluster-wide objects that are known not to exist."""
+    """Names the cluster-scoped objects among these that are known not to exist."""
     return [
         f"{kind.name} {name}"
         for kind, name in objects
-        if await _find(client, facts, kind, "", name) == {}
+        if (await _find(client, facts, kind, "", name))[0] is False
     ]
 
 
-def _grants(role: Json, rule: Rule) -> bool:
+def _grants(role: ClusterRole, rule: Rule) -> bool:
     return any(
         rule.resource in each.get("resources", ()) and rule.verbs[0] in each["verbs"]
         for each in role.get("rules") or ()
@@ -286,44 +303,57 @@ async def _read_teams(client: Client, facts: ManagerFacts) -> None:
 
 
 async def _read_queues(client: Client, facts: Facts) -> None:
-    found = await _optional(facts, "clusterqueues", client.list(kinds.CLUSTER_QUEUE))
-    facts.cluster_queues = None if found is None else _by_name(found)
-    found = await _optional(facts, "localqueues", client.list(kinds.LOCAL_QUEUE))
-    facts.local_queues = None if found is None else {key_of(each): each for each in found}
+    queues = await _optional(facts, "clusterqueues", client.list(kinds.CLUSTER_QUEUE))
+    facts.cluster_queues = None if queues is None else _by_name(queues)
+    local = await _optional(facts, "localqueues", client.list(kinds.LOCAL_QUEUE))
+    facts.local_queues = None if local is None else {key_of(queue): queue for queue in local}
 
 
-async def _try_job(client: Client, facts: Facts, namespace: str, queue: str) -> Json | None:
-    """A dry run passes through every webhook that a real Job would."""
-    pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "busybox"}]}
-    job = build(kinds.JOB, "kfleet-doctor", namespace, spec={"template": {"spec": pod}})
+async def _try_job(client: Client, facts: Facts, namespace: str, queue: str) -> Job | None:
+    """Creates a queued Job as a dry run, which passes through the same webhooks as a real one."""
+    pod: MutablePodSpec = {
+        "restartPolicy": "Never",
+        "containers": [{"name": "main", "image": "busybox"}],
+    }
+    job = build(kinds.JOB, "kfleet-doctor", namespace)
     job["metadata"]["labels"] = {keys.QUEUE_NAME: queue}
+    job["spec"] = {"template": {"spec": pod}}
     try:
         # The warnings would be about this made-up Job.
         with handle_warnings(None):
             return await client.create(kinds.JOB, job, dry_run=True)
     except ApiError as error:
-        if "failed calling webhook" in error.message:
+        if error.is_webhook_failure:
             facts.webhook_failure = error.message.removeprefix("Internal error occurred: ")
         elif error.status == 0:
             raise
-        elif " cannot create " in error.message:
+        elif error.lacks_right:
             facts.unread.append("a dry run of a Job")
         # Any other refusal is a policy's, which this made-up Job need not meet.
         return None
 
 
 async def _find(
-    client: Client, facts: Facts, kind: kinds.Kind, namespace: str, name: str
-) -> Json | None:
-    """Empty if it does not exist, and None if that cannot be known."""
+    client: Client, facts: Facts, kind: kinds.Kind[_T], namespace: str, name: str
+) -> tuple[bool | None, _T | None]:
+    """Returns whether the object exists, which is None if it may not be read, and the object."""
 
-    async def read() -> Json:
-        return await client.get(kind, namespace, name) or {}
+    async def read() -> tuple[bool, _T | None]:
+        found = await client.get(kind, namespace, name)
+        return found is not None, found
 
-    return await _optional(facts, kind.plural, read())
+    return await _optional(facts, kind.plural, read()) or (None, None)
+
+
+async def _get(
+    client: Client, facts: Facts, kind: kinds.Kind[_T], namespace: str, name: str
+) -> _T | None:
+    """Returns None if the object does not exist or may not be read."""
+    return await _optional(facts, kind.plural, client.get(kind, namespace, name))
 
 
 async def _optional(facts: Facts, what: str, reading: Awaitable[_T]) -> _T | None:
+    """Awaits a read. If it is forbidden, adds `what` to `facts.unread` and returns None."""
     try:
         return await reading
     except ApiError as error:
@@ -333,7 +363,7 @@ async def _optional(facts: Facts, what: str, reading: Awaitable[_T]) -> _T | Non
         return None
 
 
-def _by_name(objects: Iterable[Json]) -> dict[str, Json]:
+def _by_name(objects: Iterable[_O]) -> dict[str, _O]:
     return {name_of(each): each for each in objects}
 
 

@@ -1,4 +1,4 @@
-"""What is wrong on the manager."""
+"""Finds the faults of the manager."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from kfleet.client.admin.installation import install_command
 from kfleet.client.admin.manifests import NO_WORKER, flavors_of
 from kfleet.client.admin.objects.lookup import target_of
 from kfleet.client.admin.workers.fixes import add_again
-from kfleet.client.admin.workers.releasing import count_jobs, of_unknown_fate, select_held
+from kfleet.client.admin.workers.releasing import count_jobs, is_held_after_restore, select_held
 
 
 def check_claims(facts: ManagerFacts) -> Iterator[Fault]:
@@ -55,7 +55,7 @@ def check_held_jobs(workloads: list[Workload]) -> Iterator[Fault]:
             f"worker {worker} is lost with {count_jobs(count)} on it",
             f"Bring it back. If its pods are known to be gone: kfleet cluster lost {worker}",
         )
-    if held := select_held(workloads, of_unknown_fate):
+    if held := select_held(workloads, is_held_after_restore):
         yield Fault(
             Code.JOBS_HELD_AFTER_RESTORE,
             f"a restore from a backup has left the fate of {count_jobs(len(held))} unknown",
@@ -105,10 +105,10 @@ def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
         problem = f"no queued Job can be created: {facts.webhook_failure}"
         yield Fault(Code.WEBHOOKS_FAILING, problem, look)
     elif facts.has_webhooks is not False and facts.trial_job:
-        yield from _trial(facts, facts.trial_job)
+        yield from _check_trial_job(facts, facts.trial_job)
     if facts.leases and all(common.has_lapsed(lease, now) for lease in facts.leases):
         yield Fault(Code.NO_LEADER, "no replica of the manager renews the leader's Lease", look)
-    if facts.user_api == {}:
+    if facts.user_api is not None and not facts.user_api:
         yield Fault(
             Code.NO_LOGS,
             "it serves no logs or places in line to users",
@@ -122,7 +122,7 @@ def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
         yield Fault(Code.NO_LOGS, f"its API for logs is not available: {cause}", fix)
 
 
-def _trial(facts: ManagerFacts, job: Job) -> Iterator[Fault]:
+def _check_trial_job(facts: ManagerFacts, job: Job) -> Iterator[Fault]:
     key = job["metadata"]["namespace"], labels_of(job)[keys.QUEUE_NAME]
     dispatched = any(each.key == key for each in common.dispatching_queues(facts))
     if dispatched and job.get("spec", {}).get("managedBy") != keys.DISPATCH_CONTROLLER:
@@ -211,7 +211,7 @@ def _cluster_queue(facts: ManagerFacts, queue: ClusterQueue) -> Iterator[Fault]:
 
 
 def _waits_for_workers(facts: ManagerFacts, queue: ClusterQueue) -> bool:
-    """Then the workers' faults are the cause, and are told once, not for every queue."""
+    """Whether the queue dispatches and has no active worker, which is reported for the workers."""
     config = common.config_of(facts, queue)
     members = facts.members.get(config or "", [])
     active = (is_true(facts.workers.get(name, {}), "Active") for name in members)

@@ -1,4 +1,4 @@
-"""Where a team's members can get past its quota or its policy."""
+"""Finds where a team's members can get past its quota or its policy."""
 
 from collections.abc import Iterator
 
@@ -73,7 +73,7 @@ def _check_team(facts: ManagerFacts, dispatching: DispatchingQueue) -> Iterator[
         return
     add = f"kfleet team add {team}" + ("" if system == keys.SYSTEM_NAMESPACE else f" -n {system}")
 
-    def gap(code: Code, problem: str, by_hand: str, flags: str = "") -> Fault:
+    def warning(code: Code, problem: str, by_hand: str, flags: str = "") -> Fault:
         fix = add + flags if _is_from_team_add(dispatching) else by_hand
         return Fault(code, f"in namespace {team}, {problem}", fix, warning=True)
 
@@ -81,17 +81,17 @@ def _check_team(facts: ManagerFacts, dispatching: DispatchingQueue) -> Iterator[
     label = _label(team, {keys.DEFAULT_QUEUE: queue})
     if keys.DEFAULT_QUEUE not in labels:
         problem = "a Job with no queue label runs on the manager's own nodes, outside every quota"
-        yield gap(Code.UNQUEUED_JOBS, problem, label)
-        yield gap(Code.ANY_PRIORITY, "a job may name any priority class", label)
+        yield warning(Code.UNQUEUED_JOBS, problem, label)
+        yield warning(Code.ANY_PRIORITY, "a job may name any priority class", label)
     if facts.limit_ranges is not None:
         own = (each for each in facts.limit_ranges if key_of(each)[0] == team)
         if "cpu" not in Defaults.of(own).requests:
             problem = "a pod with no requests is charged nothing"
-            yield gap(
+            yield warning(
                 Code.NO_DEFAULT_REQUESTS, problem, f"kubectl apply -n {team} -f {_LIMIT_RANGE}"
             )
     if ENFORCE not in labels:
-        yield gap(
+        yield warning(
             Code.NO_POD_SECURITY,
             "no Pod Security level is enforced, so a job may ask for a privileged pod",
             _label(team, {ENFORCE: BASELINE}),
@@ -99,16 +99,17 @@ def _check_team(facts: ManagerFacts, dispatching: DispatchingQueue) -> Iterator[
         )
     sender = shipped_roles.SECRET_SENDER
     if facts.bound_roles is not None and (team, sender) not in facts.bound_roles:
-        yield gap(
+        yield warning(
             Code.SECRETS_STAY,
-            "Secrets do not travel, so every member can read the values of sbatch --export",
+            "Secrets are not sent to workers, so every member can read the values of "
+            "sbatch --export",
             f"kubectl create rolebinding {sender} -n {team} --clusterrole {sender} "
             f"--serviceaccount {system}:{shipped_roles.ACCOUNTS['manager']}",
         )
 
 
 def _unqueued_jobs(facts: ManagerFacts) -> Iterator[Fault]:
-    """Those that were created before their namespace had a default queue."""
+    """Reports the unfinished Jobs that were created before their namespace had a default queue."""
     names: dict[str, list[str]] = {}
     for job in facts.unlabelled_jobs:
         if not (BatchJob().outcome(job) or kind_of_owner(controller_of(job))):

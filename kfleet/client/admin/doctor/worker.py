@@ -1,4 +1,4 @@
-"""What is wrong with one worker, or between the manager and it."""
+"""Finds the faults of one worker, and of the manager's connection to it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -30,6 +30,10 @@ from kfleet.client.admin.manifests import (
 from kfleet.client.admin.objects.lookup import target_of
 from kfleet.client.admin.workers.fixes import add_again, connection_fix
 from kfleet.client.admin.workers.sizing import is_node_resource, quota_from_nodes
+
+_ON_WORKER = " --context CONTEXT"
+_WEEK = 7 * 86400
+_RENEWAL_SLACK = 600.0
 
 
 def check_capacity(cluster: MultiKueueCluster, facts: WorkerFacts) -> Iterator[Fault]:
@@ -67,11 +71,6 @@ def _nominal_quota(queues: list[ClusterQueue]) -> Counter[str]:
         for entry in (entry for flavor in group["flavors"] for entry in flavor["resources"]):
             total[entry["name"]] += parse_amount(entry["name"], entry["nominalQuota"])
     return total
-
-
-_THERE = " --context CONTEXT"
-_WEEK = 7 * 86400
-_RENEWAL_SLACK = 600.0
 
 
 def check_worker(manager: ManagerFacts, name: str, facts: WorkerFacts, now: float) -> list[Fault]:
@@ -128,7 +127,7 @@ def _token(name: str, facts: WorkerFacts, now: float) -> Iterator[Fault]:
 
 
 def _installation(name: str, facts: WorkerFacts, now: float) -> Iterator[Fault]:
-    look = f"Check that it runs: kubectl -n {facts.system_namespace} get pods{_THERE}"
+    look = f"Check that it runs: kubectl -n {facts.system_namespace} get pods{_ON_WORKER}"
     if facts.version and (problem := version_problem(facts.version)):
         yield Fault(Code.OLD_KUBERNETES, problem.message, "Upgrade Kubernetes there.")
     if facts.unserved:
@@ -151,7 +150,7 @@ def _installation(name: str, facts: WorkerFacts, now: float) -> Iterator[Fault]:
 
 
 def _is_essential(rule: Rule) -> bool:
-    """Without any other, only a feature is lost."""
+    """Whether dispatch needs this right. Without any other right, only a feature is lost."""
     stops_pods = rule.kind is kinds.POD and rule.verbs[0] in ("list", "delete")
     renews = rule.subresource == "token"
     return rule.kind in (kinds.JOB, kinds.WORKLOAD) or stops_pods or renews
@@ -168,27 +167,27 @@ def _check_queue(
     absent = namespace in facts.namespaces and facts.namespaces[namespace] is None
     if local_queue:
         target = target_of(local_queue)
-        yield from common.check_stop(local_queue, _THERE)
+        yield from common.check_stop(local_queue, _ON_WORKER)
     elif target is None:
         yield _not_set_up(dispatching, name_of(cluster), absent)
         return
     queue = facts.cluster_queues.get(target)
     if queue is None:
-        create = f"kfleet create clusterqueue {target} --nominal-quota FLAVOR:cpu=AMOUNT{_THERE}"
+        create = f"kfleet create clusterqueue {target} --nominal-quota FLAVOR:cpu=AMOUNT"
         on_demand = target == annotations_of(cluster).get(keys.SET_UP_QUEUE)
-        fix = add_again(name_of(cluster)) if on_demand else create
+        fix = add_again(name_of(cluster)) if on_demand else create + _ON_WORKER
         source = f"LocalQueue {namespace}/{queue_name}" if local_queue else "set-up on demand"
         problem = f"{source} leads to ClusterQueue {target}, which does not exist"
         yield Fault(Code.MISSING_CLUSTER_QUEUE, problem, fix)
         return
     if absent:
-        # What set-up on demand will make, with the default origin.
+        # The labels that the manager gives a namespace that it creates, with the default origin.
         labels = {NAMESPACE_NAME: namespace, keys.ORIGIN: "multikueue"}
-        yield from common.check_selection(queue, namespace, labels, _THERE)
+        yield from common.check_selection(queue, namespace, labels, _ON_WORKER)
     elif (known := facts.namespaces.get(namespace)) is not None:
-        yield from common.check_selection(queue, namespace, known, _THERE)
-    yield from common.check_stop(queue, _THERE)
-    yield from common.check_activity(queue, _THERE)
+        yield from common.check_selection(queue, namespace, known, _ON_WORKER)
+    yield from common.check_stop(queue, _ON_WORKER)
+    yield from common.check_activity(queue, _ON_WORKER)
     yield from _quota(dispatching, queue, name_of(cluster))
 
 
@@ -199,15 +198,16 @@ def _not_set_up(dispatching: DispatchingQueue, worker: str, lacks_namespace: boo
         f"kubectl annotate multikueuecluster {worker} {keys.SET_UP_QUEUE}=CLUSTERQUEUE"
     )
     if lacks_namespace:
-        fix = f"kubectl create namespace {namespace}{_THERE}, {on_demand}"
+        fix = f"kubectl create namespace {namespace}{_ON_WORKER}, {on_demand}"
         return Fault(Code.MISSING_NAMESPACE, f"it has no namespace {namespace}", fix)
-    fix = f"kfleet create localqueue {name} -n {namespace} -c CLUSTERQUEUE{_THERE}, {on_demand}"
+    create = f"kfleet create localqueue {name} -n {namespace} -c CLUSTERQUEUE{_ON_WORKER}"
+    fix = f"{create}, {on_demand}"
     return Fault(Code.MISSING_LOCAL_QUEUE, f"it has no LocalQueue {namespace}/{name}", fix)
 
 
 def _quota(dispatching: DispatchingQueue, queue: ClusterQueue, worker: str) -> Iterator[Fault]:
     ours, name = dispatching.cluster_queue, name_of(queue)
-    edit = f"kubectl edit clusterqueue {name}{_THERE}"
+    edit = f"kubectl edit clusterqueue {name}{_ON_WORKER}"
     if common.lacks_quota(queue):
         fix = f"{add_again(worker)} --resize" if name == FLEET else f"Set its nominalQuota: {edit}"
         yield Fault(Code.NO_QUOTA, f"its ClusterQueue {name} has no quota", fix, warning=True)
@@ -230,8 +230,9 @@ def _quota(dispatching: DispatchingQueue, queue: ClusterQueue, worker: str) -> I
 
 
 def _goes_by_flavor_names(dispatching: DispatchingQueue) -> bool:
+    """Whether the manager matches the queue's flavors with the workers' flavors by name."""
     ours = dispatching.cluster_queue
-    annotations = annotations_of(ours) | annotations_of(dispatching.local_queue)
+    annotations = {**annotations_of(ours), **annotations_of(dispatching.local_queue)}
     several = any(len(group["flavors"]) > 1 for group in groups_of(ours))
     follows = keys.QUOTA_SHARE in annotations_of(ours)
     return annotations.get(keys.SAME_FLAVOR) == "true" or (several and follows)

@@ -6,15 +6,28 @@ from typing import Literal, TypeAlias
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, controller_of, finalizers_of, key_of, name_of, uid_of
+from dispatcher.api.objects import (
+    controller_of,
+    finalizers_of,
+    key_of,
+    name_of,
+    status_of,
+    uid_of,
+)
 from dispatcher.api.queues import check_rules
-from dispatcher.api.types import Job
+from dispatcher.api.types import (
+    AnyJob,
+    MutableClusterQueue,
+    MutableLocalQueue,
+    MutableWorkload,
+    Object,
+)
 from dispatcher.api.workloads import is_finished
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
 from kfleet.client.admin.changes import Changes
-from kfleet.client.admin.manifests import flavors_of
-from kfleet.client.admin.objects.lookup import find_objects, owner_of
+from kfleet.client.admin.manifests import check_name, flavors_of, local_queue
+from kfleet.client.admin.objects.lookup import find_objects, is_kind, owner_of
 from kfleet.client.errors import KfleetError, suggest, usage_error
 from kfleet.client.session import Session
 
@@ -26,13 +39,43 @@ StopPolicy: TypeAlias = Literal["None", "Hold", "HoldAndDrain"]
 
 @dataclass(frozen=True, slots=True)
 class Deletion:
-    kind: Kind
-    obj: Json
-    job: tuple[Kind, Job] | None = None
+    """An object that is about to be deleted."""
+
+    kind: Kind[Object]
+    obj: Object
+    job: tuple[Kind[AnyJob], AnyJob] | None = None
     """A Workload's job. It is deleted too, or it would only get a new Workload."""
 
+    @property
+    def job_name(self) -> str:
+        """The job as kind/name, or an empty string if no job is deleted."""
+        return f"{self.job[0].name.lower()}/{name_of(self.job[1])}" if self.job else ""
 
-async def create(changes: Changes, kind: Kind, body: Json) -> None:
+
+@dataclass(frozen=True, slots=True)
+class NewLocalQueue:
+    """A LocalQueue to create in the session's namespace."""
+
+    name: str
+    cluster_queue: str
+
+    def __post_init__(self) -> None:
+        check_name("LocalQueue", self.name, dots=True)
+        check_name("ClusterQueue", self.cluster_queue, dots=True)
+
+
+async def create_local_queue(
+    changes: Changes, queue: NewLocalQueue, *, ignore_unknown_cluster_queue: bool = False
+) -> None:
+    session = changes.session
+    if not ignore_unknown_cluster_queue:
+        otherwise = "Create it first, or pass --ignore-unknown-cq."
+        await session.require(kinds.CLUSTER_QUEUE, queue.cluster_queue, otherwise=otherwise)
+    body = local_queue(session.namespace, queue.cluster_queue, queue.name)
+    await create(changes, kinds.LOCAL_QUEUE, body)
+
+
+async def create(changes: Changes, kind: Kind[Object], body: Object) -> None:
     """Creates the object, and warns if a ClusterQueue names a flavor or check that is missing."""
     session = changes.session
     try:
@@ -43,13 +86,13 @@ async def create(changes: Changes, kind: Kind, body: Json) -> None:
             raise KfleetError(f"{kind.name} {name_of(body)} exists already", next_step) from None
         raise
     changes.report(created, "created")
-    if kind is kinds.CLUSTER_QUEUE:
+    if is_kind(body, kinds.CLUSTER_QUEUE):
         await _warn_of_missing(session, kinds.RESOURCE_FLAVOR, flavors_of(body))
         checks = [rule["name"] for rule in check_rules(body)]
         await _warn_of_missing(session, kinds.ADMISSION_CHECK, checks)
 
 
-async def _warn_of_missing(session: Session, kind: Kind, names: Sequence[str]) -> None:
+async def _warn_of_missing(session: Session, kind: Kind[Object], names: Sequence[str]) -> None:
     found = await session.list_if_allowed(kind) if names else None
     known = list(map(name_of, found or ()))
     for name in names:
@@ -59,21 +102,37 @@ async def _warn_of_missing(session: Session, kind: Kind, names: Sequence[str]) -
 
 
 async def set_stop_policy(
-    changes: Changes, kind: Kind, names: Sequence[str], policy: StopPolicy
+    changes: Changes, kind: Kind[Object], names: Sequence[str], policy: StopPolicy
 ) -> None:
     """Sets each queue's stopPolicy. A Workload is made active for "None", and else inactive."""
     if kind is kinds.WORKLOAD and policy == "Hold":
         raise usage_error("--keep-already-running is for queues: a stopped Workload stops its pods")
-    objects = await find_objects(changes.session, kind, names)
-    for workload in filter(is_finished, objects):
-        raise KfleetError(f"Workload {name_of(workload)} has finished", "Submit its job again.")
-    change = {"active": policy == "None"} if kind is kinds.WORKLOAD else {"stopPolicy": policy}
     done = "resumed" if policy == "None" else "stopped"
+
+    def set_active(workload: MutableWorkload) -> None:
+        workload.setdefault("spec", {})["active"] = policy == "None"
+
+    def set_policy(queue: MutableClusterQueue | MutableLocalQueue) -> None:
+        queue.setdefault("spec", {})["stopPolicy"] = policy
+
+    objects = await find_objects(changes.session, kind, names)
     for obj in objects:
-        await changes.edit(kind, obj, lambda each: each.setdefault("spec", {}).update(change), done)
+        if is_kind(obj, kinds.WORKLOAD) and is_finished(obj):
+            raise KfleetError(f"Workload {name_of(obj)} has finished", "Submit its job again.")
+    for obj in objects:
+        if is_kind(obj, kinds.WORKLOAD):
+            await changes.edit(kinds.WORKLOAD, obj, set_active, done)
+        elif is_kind(obj, kinds.CLUSTER_QUEUE):
+            await changes.edit(kinds.CLUSTER_QUEUE, obj, set_policy, done)
+        elif is_kind(obj, kinds.LOCAL_QUEUE):
+            await changes.edit(kinds.LOCAL_QUEUE, obj, set_policy, done)
+        else:
+            raise usage_error(f"a {kind.name} cannot be stopped or resumed")
 
 
-async def plan_deletions(session: Session, kind: Kind, objects: Sequence[Json]) -> list[Deletion]:
+async def plan_deletions(
+    session: Session, kind: Kind[Object], objects: Sequence[Object]
+) -> list[Deletion]:
     """Finds the jobs that go with these objects, so that the caller can ask before `delete`."""
     return [Deletion(kind, obj, await _job_of(session, obj)) for obj in objects]
 
@@ -84,19 +143,23 @@ async def delete(changes: Changes, deletions: Sequence[Deletion]) -> None:
         if deletion.job:
             await changes.delete(*deletion.job)
         await changes.delete(kind, obj)
-        if kind in (kinds.CLUSTER_QUEUE, kinds.RESOURCE_FLAVOR) and _may_linger(obj):
+        if _may_stay_in_use(obj):
             changes.session.notify(f"{kind.name} {name_of(obj)} stays for as long as it is in use.")
 
 
-def _may_linger(obj: Json) -> bool:
-    busy = obj["kind"] != kinds.CLUSTER_QUEUE.name or obj.get("status", {}).get(
-        "reservingWorkloads"
-    )
-    return keys.IN_USE_FINALIZER in finalizers_of(obj) and bool(busy)
+def _may_stay_in_use(obj: Object) -> bool:
+    """Whether the in-use finalizer may keep this ClusterQueue or flavor after its deletion."""
+    if keys.IN_USE_FINALIZER not in finalizers_of(obj):
+        return False
+    if is_kind(obj, kinds.CLUSTER_QUEUE):
+        return bool(status_of(obj).get("reservingWorkloads"))
+    return is_kind(obj, kinds.RESOURCE_FLAVOR)
 
 
-async def _job_of(session: Session, obj: Json) -> tuple[Kind, Json] | None:
-    owner = controller_of(obj) if obj["kind"] == kinds.WORKLOAD.name else None
+async def _job_of(session: Session, obj: Object) -> tuple[Kind[AnyJob], AnyJob] | None:
+    if not is_kind(obj, kinds.WORKLOAD):
+        return None
+    owner = controller_of(obj)
     if owner is None:
         return None
     job_kind = kind_of_owner(owner)

@@ -1,16 +1,21 @@
 """The kinds that administrators name on the command line, and reading their objects."""
 
 from collections.abc import Collection, Sequence
+from typing import TypeGuard, TypeVar
 
 from dispatcher.api import kinds, workloads
+from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, controller_of, key_of, status_of, uid_of
-from dispatcher.api.types import ClusterQueue, Event, LocalQueue, Workload
+from dispatcher.api.objects import controller_of, key_of, status_of, uid_of
+from dispatcher.api.types import ClusterQueue, Event, LocalQueue, Object, Workload
 from kfleet.client.errors import suggest, usage_error
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
 
-SHORT_NAMES = {
+_T = TypeVar("_T", bound=Object)
+
+SHORT_NAMES: dict[Kind[Object], tuple[str, ...]] = {
     kinds.CLUSTER_QUEUE: ("cq",),
     kinds.LOCAL_QUEUE: ("lq", "queue", "queues"),
     kinds.RESOURCE_FLAVOR: ("rf", "flavor", "flavors"),
@@ -19,7 +24,7 @@ SHORT_NAMES = {
 WORKLOAD_STATES = ("Pending", "QuotaReserved", "Admitted", "Inactive", "Finished")
 
 
-def kind_named(name: str, among: Collection[Kind] = SHORT_NAMES) -> Kind:
+def kind_named(name: str, among: Collection[Kind[Object]] = SHORT_NAMES) -> Kind[Object]:
     plain = name.lower().removesuffix(f".{kinds.KUEUE_GROUP}")
     for kind in among:
         if plain in (kind.name.lower(), kind.plural, *SHORT_NAMES[kind]):
@@ -31,9 +36,9 @@ def kind_named(name: str, among: Collection[Kind] = SHORT_NAMES) -> Kind:
 
 
 def read_references(
-    kind: str, names: Sequence[str], among: Collection[Kind] = SHORT_NAMES
-) -> tuple[Kind, list[str]]:
-    """`KIND NAME...`, or `KIND/NAME...` as -o name prints them."""
+    kind: str, names: Sequence[str], among: Collection[Kind[Object]] = SHORT_NAMES
+) -> tuple[Kind[Object], list[str]]:
+    """Parses `KIND NAME...`, or `KIND/NAME...` as -o name prints them."""
     if "/" not in kind:
         return kind_named(kind, among), list(dict.fromkeys(names))
     parts = [reference.partition("/") for reference in (kind, *names)]
@@ -43,8 +48,8 @@ def read_references(
     return named.pop(), list(dict.fromkeys(name for _, _, name in parts))
 
 
-async def find_objects(session: Session, kind: Kind, names: Sequence[str]) -> list[Json]:
-    """Every name is looked up before any is acted on."""
+async def find_objects(session: Session, kind: Kind[_T], names: Sequence[str]) -> list[_T]:
+    """Gets all the named objects, so that a wrong name fails before anything is changed."""
     namespace = session.namespace if kind.namespaced else ""
     see_list = f"See {hint('list', kind.plural, namespace=namespace)}"
     if not names or not all(names):
@@ -52,16 +57,19 @@ async def find_objects(session: Session, kind: Kind, names: Sequence[str]) -> li
     return [await session.require(kind, name, otherwise=see_list) for name in names]
 
 
-def spec_of(obj: Json) -> Json:
-    return obj.get("spec") or {}
+def is_kind(obj: Object, kind: Kind[_T]) -> TypeGuard[_T]:
+    return obj["kind"] == kind.name
 
 
 def target_of(local_queue: LocalQueue) -> str:
-    return spec_of(local_queue).get("clusterQueue") or ""
+    """The name of the LocalQueue's ClusterQueue."""
+    return (local_queue.get("spec") or {}).get("clusterQueue") or ""
 
 
-def is_stopped(queue: ClusterQueue) -> bool:
-    return spec_of(queue).get("stopPolicy") in ("Hold", "HoldAndDrain")
+def is_stopped(queue: ClusterQueue | LocalQueue) -> bool:
+    spec = queue.get("spec")
+    policy = spec.get("stopPolicy") if spec else None
+    return policy in ("Hold", "HoldAndDrain")
 
 
 def admitted_by(workload: Workload) -> str:
@@ -78,10 +86,21 @@ def workload_state(workload: Workload) -> str:
     return "QuotaReserved" if workloads.has_quota(workload) else "Pending"
 
 
+def run_seconds(workload: Workload, now: float) -> float | None:
+    """The time from admission until the Workload finished, or until now. None if not admitted."""
+    admitted = find_condition(workload, workloads.ADMITTED)
+    if not admitted or admitted["status"] != "True":
+        return None
+    finished = find_condition(workload, workloads.FINISHED)
+    if finished and finished["status"] == "True":
+        now = parse_time(finished["lastTransitionTime"])
+    return now - parse_time(admitted["lastTransitionTime"])
+
+
 async def select_objects(
-    session: Session, kind: Kind, names: Sequence[str], selector: str, all_namespaces: bool
-) -> list[Json]:
-    """Those named, or else all that have the labels."""
+    session: Session, kind: Kind[_T], names: Sequence[str], selector: str, all_namespaces: bool
+) -> list[_T]:
+    """Gets the named objects or, without names, lists all that match the label selector."""
     if names:
         if selector or all_namespaces:
             raise usage_error("-l and -A choose among all, so they take no names")
@@ -98,7 +117,7 @@ def owner_of(workload: Workload) -> str:
     return f"{owner['kind'].lower()}/{owner['name']}" if owner else ""
 
 
-async def recent_events(session: Session, obj: Json) -> list[Json]:
+async def recent_events(session: Session, obj: Object) -> list[Event]:
     """The object's Events, the oldest first. Empty if the user may not list them."""
     about = f"involvedObject.uid={uid_of(obj)}"
     events = await session.list_if_allowed(kinds.EVENT, key_of(obj)[0], fields=about)
@@ -106,5 +125,4 @@ async def recent_events(session: Session, obj: Json) -> list[Json]:
 
 
 def last_seen(event: Event) -> str:
-    moment: str = event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]
-    return moment
+    return event.get("lastTimestamp") or event["metadata"]["creationTimestamp"]

@@ -1,4 +1,4 @@
-"""Adds a cluster to the fleet as a worker. Every check that can be is made before any write."""
+"""Adds a cluster to the fleet as a worker. It checks all that it can before the first write."""
 
 import asyncio
 from collections.abc import Iterable
@@ -6,12 +6,21 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.conditions import conditions_of, find_condition, is_true
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.metadata.public_keys import check_keys
 from dispatcher.api.metadata.values import parse_prices
-from dispatcher.api.objects import Json, annotations_of, clone, key_of, labels_of, name_of
-from dispatcher.api.types import MultiKueueCluster, MultiKueueConfig, Secret
+from dispatcher.api.objects import Json, annotations_of, editable, key_of, labels_of, name_of
+from dispatcher.api.types import (
+    ClusterQueue,
+    MultiKueueCluster,
+    MutableKubeConfig,
+    MutableMultiKueueCluster,
+    MutableMultiKueueConfig,
+    MutableSecret,
+    Object,
+    StatusCondition,
+)
 from dispatcher.kube.connect import load_kubeconfig
 from dispatcher.kube.tokens import request_token
 from dispatcher.multicluster.clusters.checks import ACTIVE
@@ -52,7 +61,7 @@ class WorkerSpec:
         if self.name == manifests.NO_WORKER:
             cause = f'"{self.name}" is the placeholder for a fleet without workers'
             raise usage_error(cause, "Choose another name.")
-        labelled = {"metadata": {"labels": self.labels}}
+        labelled: Object = {"metadata": {"labels": self.labels}}
         for finding in check_keys(kinds.MULTIKUEUE_CLUSTER.name, labelled):
             raise usage_error(f"--label {finding}")
         if self.prices:
@@ -71,10 +80,10 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
     stored = endpoints.stored_endpoint(
         await manager.client.get(kinds.SECRET, system, secret_name(name))
     )
-    present = next((each for each in known if name_of(each) == name), None)
-    join = partial(_join, name=name, labels=labels_of(present or {}) | request.labels)
-    # A config that is full refuses now, while nothing has been written.
-    join(clone(config))
+    present = next((cluster for cluster in known if name_of(cluster) == name), None)
+    join = partial(_join, name=name, labels={**labels_of(present or {}), **request.labels})
+    # Try the edit on a copy, so that a full config fails before anything is written.
+    join(editable(config))
 
     # An API error in this block is blamed on the worker, so it makes no call to the manager.
     async with open_session(request.target, manager.notify) as worker:
@@ -98,7 +107,7 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
     await _cover(changes, manifests.resources_of(queue))
     if not changes.dry_run:
         if present and stored != endpoint:
-            # The old route's Active condition would otherwise stand while the new one is tried.
+            # Otherwise the Active condition of the old address would end the wait at once.
             patch = {"status": {"conditions": _without_active_condition(present)}}
             await manager.client.patch(
                 kinds.MULTIKUEUE_CLUSTER, "", name, patch, subresource="status"
@@ -126,7 +135,8 @@ def refuse_wrong_cluster(
             raise KfleetError(cause, f"Choose another name, or run kfleet cluster remove {name}.")
 
 
-def _join(config: MultiKueueConfig, name: str, labels: dict[str, str]) -> None:
+def _join(config: MutableMultiKueueConfig, name: str, labels: dict[str, str]) -> None:
+    """Lists the worker in the config, unless the config's selector already matches it."""
     selector = annotations_of(config).get(keys.WORKER_SELECTOR)
     all_labels = labels | {keys.CLUSTER: name}
     selected = selector and parse_argument(keys.WORKER_SELECTOR, parse_selector, selector).matches(
@@ -136,9 +146,8 @@ def _join(config: MultiKueueConfig, name: str, labels: dict[str, str]) -> None:
         manifests.add_member(config, name)
 
 
-def _without_active_condition(cluster: MultiKueueCluster) -> list[Json]:
-    conditions = (cluster.get("status") or {}).get("conditions") or []
-    return [each for each in conditions if each["type"] != ACTIVE]
+def _without_active_condition(cluster: MultiKueueCluster) -> list[StatusCondition]:
+    return [condition for condition in conditions_of(cluster) if condition["type"] != ACTIVE]
 
 
 async def _require_system_namespace(manager: Session, system: str) -> None:
@@ -164,7 +173,7 @@ async def _require_agent(worker: Session, request: WorkerSpec, system: str) -> N
 
 async def _make_queue(
     changes: Changes, request: WorkerSpec, cluster: MultiKueueCluster | None
-) -> Json:
+) -> ClusterQueue:
     worker, quota = changes.session, request.quota
     name = annotations_of(cluster or {}).get(keys.SET_UP_QUEUE, FLEET)
     present = await worker.client.get(kinds.CLUSTER_QUEUE, "", name)
@@ -192,9 +201,9 @@ async def _make_token(changes: Changes, system: str) -> str:
 
 
 async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Json) -> None:
-    def fill(secret: Secret) -> None:
+    def fill(secret: MutableSecret) -> None:
         secret.setdefault("data", {}).update(tokens.secret_data(kubeconfig))
-        annotate(secret, {keys.RENEW_TOKEN_EVERY: _RENEW_EVERY} | annotations_of(secret))
+        annotate(secret, {keys.RENEW_TOKEN_EVERY: _RENEW_EVERY, **annotations_of(secret)})
 
     wanted = build(kinds.SECRET, secret_name(name), system)
     fill(wanted)
@@ -202,10 +211,13 @@ async def _store_secret(changes: Changes, system: str, name: str, kubeconfig: Js
 
 
 async def _register(changes: Changes, request: WorkerSpec, identity: str) -> None:
-    def fill(cluster: MultiKueueCluster) -> None:
-        source = {"locationType": "Secret", "location": secret_name(request.name)}
+    def fill(cluster: MutableMultiKueueCluster) -> None:
+        source: MutableKubeConfig = {
+            "locationType": "Secret",
+            "location": secret_name(request.name),
+        }
         cluster.setdefault("spec", {})["clusterSource"] = {"kubeConfig": source}
-        annotate(cluster, {keys.SET_UP_QUEUE: FLEET} | annotations_of(cluster))
+        annotate(cluster, {keys.SET_UP_QUEUE: FLEET, **annotations_of(cluster)})
         annotate(cluster, {keys.WORKER_ID: identity})
         if request.prices:
             annotate(cluster, {keys.PRICES: request.prices})
@@ -227,10 +239,10 @@ async def _cover(changes: Changes, resources: list[str]) -> None:
 
 
 async def _wait_until_active(manager: Session, name: str, timeout: float, *, fresh: bool) -> None:
-    """If the route is `fresh`, a TLS failure cannot be an old one, so it ends the wait."""
-    condition: Json = {}
+    """`fresh` means that the address is new, so a TLS failure is about it and ends the wait."""
+    condition: StatusCondition = {}
 
-    def settled(cluster: MultiKueueCluster) -> bool:
+    def is_decided(cluster: MultiKueueCluster) -> bool:
         nonlocal condition
         condition = find_condition(cluster, ACTIVE) or {}
         return is_true(cluster, ACTIVE) or (fresh and condition.get("reason") == "TLSFailed")
@@ -239,7 +251,7 @@ async def _wait_until_active(manager: Session, name: str, timeout: float, *, fre
     exit_code = Exit.UNREACHABLE
     try:
         async with asyncio.timeout(timeout):
-            await wait_for_worker(manager, name, settled)
+            await wait_for_worker(manager, name, is_decided)
     except TimeoutError:
         exit_code = Exit.TIMEOUT
     if condition.get("status") != "True":

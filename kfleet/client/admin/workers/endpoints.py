@@ -1,4 +1,4 @@
-"""The address and the certificate authority by which the manager reaches a worker."""
+"""Chooses the address and the certificate authority by which the manager reaches a worker."""
 
 import base64
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ def choose_endpoint(own: Json, stored: Json | None, route: Route) -> Json:
         )
     # A proxy can only be one that an administrator has stored, and the manager will judge that.
     policy = KubeconfigPolicy(allowed_proxies=[endpoint.get("proxy-url", "")])
-    trial = {"data": secret_data(build_kubeconfig("trial", endpoint, "trial"))}
+    trial: Secret = {"data": secret_data(build_kubeconfig("trial", endpoint, "trial"))}
     try:
         check_kubeconfig(kubeconfig_in(trial), policy)
     except KubeconfigError as error:

@@ -25,6 +25,7 @@ _FIXES = {
 
 
 def add_again(name: str) -> str:
+    """The `cluster add` command for this worker, which repairs its set-up when it is repeated."""
     return _AGAIN.format(name=name)
 
 

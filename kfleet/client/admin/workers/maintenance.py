@@ -10,9 +10,11 @@ from functools import partial
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import Json, annotations_of, key_of, name_of
+from dispatcher.api.metadata.values import parse_reason
+from dispatcher.api.objects import annotations_of, key_of, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
-from dispatcher.api.types import MultiKueueCluster, Workload
+from dispatcher.api.reports.fleet_view import WorkerView, read_view
+from dispatcher.api.types import MultiKueueCluster, MutableMultiKueueCluster, Workload
 from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
@@ -27,7 +29,7 @@ from dispatcher.multicluster.clusters.members import read_maintenance
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.installation import system_namespace
-from kfleet.client.errors import Exit, KfleetError, not_found
+from kfleet.client.errors import Exit, KfleetError, not_found, parse_argument
 from kfleet.client.session import Session
 
 _POLL_SECONDS = 0.1
@@ -68,6 +70,25 @@ def secret_of(cluster: MultiKueueCluster) -> str:
     return "" if source.get("locationType") == "Path" else source.get("location", "")
 
 
+def worker_view(cluster: MultiKueueCluster) -> WorkerView:
+    """What the manager has published about the worker. It is empty if there is nothing yet."""
+    return read_view(cluster) or WorkerView()
+
+
+def worker_state(cluster: MultiKueueCluster) -> str:
+    """Open, Cordoned, Draining or Drained. It reads the annotations, as the published view lags."""
+    maintenance = read_maintenance(cluster)
+    if maintenance is None or maintenance.drain_at is None:
+        return "Cordoned" if maintenance else "Open"
+    return "Drained" if worker_view(cluster).state == "Drained" else "Draining"
+
+
+def check_reason(reason: str) -> None:
+    """Refuses a reason for a cordon or a drain that is too long, or is not one line."""
+    if reason:
+        parse_argument("--reason", parse_reason, reason)
+
+
 def workloads_on(worker: str, workloads: Iterable[Workload]) -> WorkerWorkloads:
     found = WorkerWorkloads()
     for workload in workloads:
@@ -75,7 +96,7 @@ def workloads_on(worker: str, workloads: Iterable[Workload]) -> WorkerWorkloads:
         try:
             placement = read_placement(workload)
         except UnreadablePlacementError:
-            # A newer manager's record may well name this worker.
+            # The record is in a newer format, so assume that it names this worker.
             if is_placed(workload) and not is_finished(workload):
                 found.placed.append(label)
             continue
@@ -92,7 +113,7 @@ def workloads_on(worker: str, workloads: Iterable[Workload]) -> WorkerWorkloads:
     return found
 
 
-async def find_workers(session: Session, names: Iterable[str]) -> list[Json]:
+async def find_workers(session: Session, names: Iterable[str]) -> list[MultiKueueCluster]:
     known = {name_of(each): each for each in await session.client.list(kinds.MULTIKUEUE_CLUSTER)}
     for name in names:
         if name not in known:
@@ -121,22 +142,25 @@ async def describe_worker(session: Session, name: str) -> WorkerDetails:
     return WorkerDetails(cluster, workloads)
 
 
-async def wait_for_worker(session: Session, name: str, holds: Callable[[Json], bool]) -> None:
+async def wait_for_worker(
+    session: Session, name: str, holds: Callable[[MultiKueueCluster], bool]
+) -> None:
     while not holds(await session.require(kinds.MULTIKUEUE_CLUSTER, name)):
         await asyncio.sleep(_POLL_SECONDS)
 
 
 async def cordon(changes: Changes, names: list[str], reason: str) -> None:
     """Keeps new jobs off these workers. Those that run there go on."""
+    check_reason(reason)
     for cluster in await find_workers(changes.session, names):
         edit = partial(_cordon, reason=reason, otherwise="cordoned by an administrator")
         await changes.edit(kinds.MULTIKUEUE_CLUSTER, cluster, edit, "cordoned")
 
 
 async def uncordon(changes: Changes, names: list[str]) -> None:
-    def reopen(cluster: MultiKueueCluster) -> None:
+    def reopen(cluster: MutableMultiKueueCluster) -> None:
         for key in (keys.CORDON, keys.DRAIN):
-            annotations_of(cluster).pop(key, None)
+            cluster["metadata"].get("annotations", {}).pop(key, None)
 
     for cluster in await find_workers(changes.session, names):
         await changes.edit(kinds.MULTIKUEUE_CLUSTER, cluster, reopen, "uncordoned")
@@ -144,8 +168,9 @@ async def uncordon(changes: Changes, names: list[str]) -> None:
 
 async def drain(changes: Changes, name: str, reason: str, after: float) -> None:
     """Cordons the worker, and has its jobs moved to others after so many seconds."""
+    check_reason(reason)
 
-    def begin(cluster: MultiKueueCluster) -> None:
+    def begin(cluster: MutableMultiKueueCluster) -> None:
         _cordon(cluster, reason, "drained by an administrator")
         annotate(cluster, {keys.DRAIN: format_time(time.time() + after) if after else "now"})
 
@@ -210,7 +235,7 @@ async def _wait_for_workloads(
         pause = min(pause * 1.3, longest)
 
 
-def _cordon(cluster: MultiKueueCluster, reason: str, otherwise: str) -> None:
+def _cordon(cluster: MutableMultiKueueCluster, reason: str, otherwise: str) -> None:
     annotate(cluster, {keys.CORDON: reason or annotations_of(cluster).get(keys.CORDON, otherwise)})
 
 

@@ -42,6 +42,7 @@ class HeldJob:
 
     @property
     def run(self) -> tuple[str, int]:
+        """The Workload's UID and the number of the attempt, which identify what is held."""
         return uid_of(self.workload), self.placement.attempt
 
 
@@ -66,7 +67,7 @@ def placed_on(worker: str) -> Selection:
     return lambda placement: placement.winner is not None and placement.winner.worker == worker
 
 
-def of_unknown_fate(placement: Placement) -> bool:
+def is_held_after_restore(placement: Placement) -> bool:
     return placement.is_held_after_restore
 
 
@@ -87,10 +88,10 @@ class Release:
     async def carry_out(self, timeout: float) -> None:
         """Marks the jobs, and waits until the manager has released them all."""
         held = self.held
-        listed = {each.run for each in held}
+        listed = {job.run for job in held}
         deadline = time.monotonic() + timeout
         # Only what was shown is released, and only while it is still held.
-        while left := [each for each in await self.list_held() if each.run in listed]:
+        while left := [job for job in await self.list_held() if job.run in listed]:
             if time.monotonic() > deadline:
                 raise KfleetError(
                     f"the manager has not yet released {count_jobs(len(left))} of {len(held)}",
@@ -99,7 +100,7 @@ class Release:
                 )
             for start in range(0, len(left), _AT_ONCE):
                 batch = left[start : start + _AT_ONCE]
-                await asyncio.gather(*(self._annotate(each) for each in batch))
+                await asyncio.gather(*(self._annotate(job) for job in batch))
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _annotate(self, held: HeldJob) -> None:
@@ -139,6 +140,6 @@ async def find_after_restore(session: Session) -> Release:
     """The jobs for which a restore of etcd has left it unknown whether they have run."""
 
     async def list_held() -> list[HeldJob]:
-        return select_held(await session.client.list(kinds.WORKLOAD), of_unknown_fate)
+        return select_held(await session.client.list(kinds.WORKLOAD), is_held_after_restore)
 
     return Release(session, await list_held(), list_held, AFTER_RESTORE)

@@ -7,14 +7,14 @@ from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
-from dispatcher.api.objects import Json, is_deleting, key_of, labels_of, name_of
+from dispatcher.api.objects import Json, editable, is_deleting, key_of, labels_of, name_of
 from dispatcher.api.types import Namespace
 from dispatcher.api.workloads import is_finished
 from dispatcher.kube.client import Client
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.server.rbac import remote_account
 from dispatcher.server.rbac.roles import RENEWAL_RULES, service_account, subject_of
-from kfleet.client.admin.changes import Changes, copy_fields
+from kfleet.client.admin.changes import Changes
 from kfleet.client.admin.manifests import build
 from kfleet.client.errors import KfleetError
 
@@ -31,16 +31,18 @@ _WITHIN_A_JOBS_REACH = (
 
 @dataclass(slots=True)
 class AccessPlan:
+    """Which of a worker's namespaces the manager's account gets to use."""
+
     bound: list[str] = field(default_factory=list)
     """The namespaces to bind at once, so that jobs there are never out of the manager's reach."""
     default_labels: dict[str, str] = field(default_factory=dict)
-    """What to add to the namespace `default`."""
+    """The labels to add to the namespace `default`."""
     closed: dict[str, str] = field(default_factory=dict)
     """Why each of the manager's other namespaces cannot be used."""
 
 
 async def plan_access(worker: Client, system: str, queued: Collection[str]) -> AccessPlan:
-    """Only reads. `queued` has the manager's namespaces with a LocalQueue."""
+    """Reads the worker, and writes nothing. `queued` has the manager's namespaces with a queue."""
     workloads = await worker.list(kinds.WORKLOAD, labels=keys.ORIGIN)
     busy = {key_of(each)[0] for each in workloads if not is_finished(each)}
     if reserved := sorted(name for name in busy if namespaces.is_reserved(name, system)):
@@ -59,7 +61,8 @@ async def plan_access(worker: Client, system: str, queued: Collection[str]) -> A
             plan.default_labels = {keys.ALLOW_JOBS: "true"}
             if name not in with_queue and ENFORCE not in labels_of(namespace):
                 plan.default_labels[ENFORCE] = BASELINE
-            namespace["metadata"]["labels"] |= plan.default_labels
+            namespace = labelled = editable(namespace)
+            labelled["metadata"].setdefault("labels", {}).update(plan.default_labels)
         reason = namespaces.why_closed(namespace, system, has_local_queue=name in with_queue)
         if not reason or name in busy:
             plan.bound.append(name)
@@ -69,7 +72,10 @@ async def plan_access(worker: Client, system: str, queued: Collection[str]) -> A
 
 
 async def grant_access(changes: Changes, system: str, plan: AccessPlan) -> None:
-    """A role that allows more is narrowed last, once the bindings that replace it exist."""
+    """Creates the account, its roles and the policies that confine it.
+
+    An existing role that allows more is narrowed last, once the bindings that replace it exist.
+    """
     client, account = changes.session.client, keys.REMOTE_ACCOUNT
     await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, system))
     await changes.ensure(kinds.SERVICE_ACCOUNT, service_account(account, system))
@@ -104,7 +110,7 @@ def describe_closed(plan: AccessPlan, worker: str, context: str) -> list[str]:
 
 
 async def _is_free_to_use(worker: Client, default: Namespace) -> bool:
-    """Every cluster has `default`. It is nobody's while it holds nothing that a job could take."""
+    """Whether the namespace `default` holds nothing that a job could mount or get rights from."""
     if keys.ALLOW_JOBS in labels_of(default):
         return False
     for kind in _WITHIN_A_JOBS_REACH:
@@ -124,8 +130,8 @@ async def _is_free_to_use(worker: Client, default: Namespace) -> bool:
 
 
 def _restore(obj: Json, wanted: Json) -> None:
-    """A role or a policy becomes what this release needs. A binding keeps its other subjects."""
-    copy_fields(wanted, "rules", "spec")(obj)
+    """Resets a role's rules or a policy's spec. A binding also keeps the subjects that it has."""
+    obj.update({name: wanted[name] for name in ("rules", "spec") if name in wanted})
     if "subjects" in wanted:
         obj["subjects"] = _joined(obj, wanted["subjects"])
 

@@ -22,10 +22,11 @@ from kfleet.client.admin.changes import annotate
 from kfleet.client.admin.doctor.facts import Code, ManagerFacts, WorkerFacts
 from kfleet.client.admin.doctor.manager import check_manager
 from kfleet.client.admin.doctor.worker import check_worker
-from kfleet.client.admin.manifests import NAMESPACE_NAME, build
+from kfleet.client.admin.manifests import NAMESPACE_NAME
 from kfleet.client.admin.workers.fixes import connection_fix
 from kfleet.sandbox.manifests import build_node
 from tests.reference import REPOSITORY
+from tests.unit.client.admin.objects import build
 
 NOW = 1_900_000_000.0
 DAY = 86400

@@ -14,7 +14,6 @@ from dispatcher.api.placement import Placement, Winner, write_placement
 from kfleet.cli.admin.set_up import TeamFlags
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import annotate, without_contents
-from kfleet.client.admin.manifests import build
 from kfleet.client.admin.set_up import divide_shares
 from kfleet.client.admin.team_policy import requests_to_set
 from kfleet.client.admin.workers.adding import refuse_wrong_cluster
@@ -23,6 +22,7 @@ from kfleet.client.admin.workers.maintenance import WorkerWorkloads, workloads_o
 from kfleet.client.admin.workers.sizing import quota_from_nodes
 from kfleet.client.errors import KfleetError
 from kfleet.sandbox.manifests import GPU, build_node, resource_groups
+from tests.unit.client.admin.objects import build
 from tests.unit.multicluster.clusters.kubeconfigs import pem
 
 OWN = {"server": "https://127.0.0.1:6443", AUTHORITY: pem("CERTIFICATE")}
