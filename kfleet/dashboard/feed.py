@@ -50,12 +50,12 @@ async def following(session: Session) -> AsyncIterator[Board]:
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     namespace = await _choose_namespace(session)
     cluster = Cluster(session.client)
-    board = Board(cluster.view, session.client.server, namespace)
+    board = Board(cluster.view, session.client.server, namespace, session.notify)
     for kind in (*KINDS, WORKLOAD, *overview.KINDS):
         scope = namespace if kind.namespaced else ""
         if await listable(session, scope, [kind]):
             informer = cluster.watch(kind, namespace=scope, optional=True)
-            informer.on_change(partial(board.note, kind))
+            informer.on_change(partial(board.record_change, kind))
     cluster.on_state(lambda: board.set_problem("caches", _problem_of(cluster)))
     monitor, report = StalenessMonitor(session.client), partial(board.set_problem, "manager")
     async with Tasks() as tasks:

@@ -1,22 +1,26 @@
 """Builds the page's overview of workers and quota. A part is None if the user may not read it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import TypeVar, cast
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.formats.quantity import QuantityError, parse_amount
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, Kind
 from dispatcher.api.objects import Json, key_of, name_of, status_of
 from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import ClusterQueue, HasConditions, LocalQueue, MultiKueueCluster
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
-from dispatcher.scheduler.objects.read.quota_owners import read_quota_owner
 from kfleet.client.admin.quota import readable_amount
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
 
-_RUNS = {"Agent": "agent", "Kueue": "Kueue", "AgentAndKueue": "agent and Kueue"}
+_T = TypeVar("_T")
+_ADMITTERS = {"Agent": "agent", "Kueue": "Kueue", "AgentAndKueue": "agent and Kueue"}
 
 
 def read_overview(view: ClusterView) -> Json:
@@ -28,7 +32,7 @@ def read_overview(view: ClusterView) -> Json:
     return {"workers": _read_all(view, MULTIKUEUE_CLUSTER, _worker), "quota": quota}
 
 
-def _read_all(view: ClusterView, kind: Kind, reader: Callable[[Json], Json]) -> list[Json] | None:
+def _read_all(view: ClusterView, kind: Kind[_T], reader: Callable[[_T], Json]) -> list[Json] | None:
     if not view.synced(kind):
         return None
     return [
@@ -36,7 +40,7 @@ def _read_all(view: ClusterView, kind: Kind, reader: Callable[[Json], Json]) -> 
     ]
 
 
-def _worker(cluster: Json) -> Json:
+def _worker(cluster: MultiKueueCluster) -> Json:
     health = find_condition(cluster, ACTIVE) or {}
     active, since = health.get("status") == "True", health.get("lastTransitionTime")
     worker = {
@@ -60,7 +64,7 @@ def _worker(cluster: Json) -> Json:
     }
     return worker | {
         "jobs": view.jobs,
-        "facts": [view.kubernetes and f"Kubernetes {view.kubernetes}", _RUNS.get(view.runs)],
+        "facts": [view.kubernetes and f"Kubernetes {view.kubernetes}", _ADMITTERS.get(view.runs)],
         "notes": list(filter(None, notes)),
         "bars": list(_bars(figures)),
     }
@@ -73,21 +77,43 @@ def _tree(view: ClusterView) -> list[Json]:
 
 def _branch(branch: Branch) -> Json:
     kind = COHORT if branch.is_cohort else CLUSTER_QUEUE
-    return _entry(kind, branch.node.name, branch.obj or {}, _bars(branch.figures), branch.depth)
+    # A Cohort has no conditions or counts of Workloads.
+    queue: ClusterQueue = {} if branch.is_cohort else cast(ClusterQueue, branch.obj)
+    return _entry(kind, branch.node.name, queue, _bars(branch.figures), branch.depth)
 
 
-def _local_queue(queue: Json) -> Json:
+def _local_queue(queue: LocalQueue) -> Json:
     """Describes a LocalQueue, whose status gives its usage but not the quota behind it."""
-    reserved = read_quota_owner(queue).reserved
+    reserved = _reserved(queue)
     bars = (
-        {"label": label, "text": readable_amount(key[1], reserved[key])}
+        {"label": label, "text": readable_amount(key.resource, reserved[key])}
         for key, label in _labels(reserved).items()
     )
     return _entry(LOCAL_QUEUE, "/".join(key_of(queue)), queue, bars)
 
 
-def _entry(kind: Kind, name: str, obj: Json, bars: Iterable[Json], depth: int = 0) -> Json:
-    status = status_of(obj)
+def _reserved(queue: LocalQueue) -> dict[FlavorResource, int]:
+    """Returns the quota that the queue's Workloads hold, or nothing if an amount is invalid."""
+    try:
+        return {
+            FlavorResource(flavor["name"], usage["name"]): parse_amount(
+                usage["name"], usage.get("total", 0)
+            )
+            for flavor in status_of(queue).get("flavorsReservation") or ()
+            for usage in flavor.get("resources") or ()
+        }
+    except QuantityError:
+        return {}
+
+
+def _entry(
+    kind: Kind,
+    name: str,
+    obj: ClusterQueue | LocalQueue,
+    bars: Iterable[Json],
+    depth: int = 0,
+) -> Json:
+    status = obj.get("status") or {}
     return {
         "kind": kind.name,
         "name": name,
@@ -100,7 +126,7 @@ def _entry(kind: Kind, name: str, obj: Json, bars: Iterable[Json], depth: int = 
     }
 
 
-def _problem_of(obj: Json) -> str:
+def _problem_of(obj: HasConditions) -> str:
     condition = find_condition(obj, ACTIVE) or {}
     return "" if condition.get("status") == "True" else condition.get("message", "")
 
@@ -113,10 +139,11 @@ def _bars(figures: Mapping[FlavorResource, Figures]) -> Iterator[Json]:
         borrowed = min(amounts.borrowed, amounts.used)
         parts = {"used": amounts.used - borrowed, "borrowed": borrowed, "lent": amounts.lent}
         verb, amount = ("borrows", borrowed) if borrowed else ("lends", amounts.lent)
+        readable = partial(readable_amount, key.resource)
         yield {
             "label": label,
-            "text": f"{readable_amount(key[1], amounts.used)} / {readable_amount(key[1], amounts.nominal)}",
-            "remark": f"{verb} {readable_amount(key[1], amount)}" if amount else "",
+            "text": f"{readable(amounts.used)} / {readable(amounts.nominal)}",
+            "remark": f"{verb} {readable(amount)}" if amount else "",
             "parts": {name: part / whole for name, part in parts.items()},
         }
 
@@ -125,4 +152,4 @@ def _labels(flavor_resources: Iterable[FlavorResource]) -> dict[FlavorResource, 
     """Labels each resource, and adds its flavor only if there are several flavors."""
     listed = list(flavor_resources)
     several = len({flavor for flavor, _ in listed}) > 1
-    return {key: f"{key[1]} ({key[0]})" if several else key[1] for key in listed}
+    return {key: f"{key.resource} ({key.flavor})" if several else key.resource for key in listed}

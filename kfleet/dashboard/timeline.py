@@ -6,7 +6,8 @@ from typing import Literal
 
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, status_of
+from dispatcher.api.objects import status_of
+from dispatcher.api.types import Workload
 from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED
 from kfleet.client.jobs.summary import State, Summary
 
@@ -116,7 +117,7 @@ def _end_of(job: Summary) -> float:
     return _since(job.workload, FINISHED) or max(changes, default=0.0)
 
 
-def _since(workload: Json | None, condition_type: str) -> float | None:
+def _since(workload: Workload | None, condition_type: str) -> float | None:
     condition = find_condition(workload or {}, condition_type) or {}
     is_true = condition.get("status") == "True"
     return _moment(condition.get("lastTransitionTime")) if is_true else None

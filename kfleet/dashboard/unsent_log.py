@@ -1,14 +1,12 @@
-"""The part of a job's log that a page has yet to be sent, in bounded memory."""
+"""Buffers the part of a job's log that has not been sent to a page yet, in bounded memory."""
 
 import codecs
-import re
 from collections import deque
 
 from dispatcher.api.objects import Json
 
 MAX_UNSENT_LOG = 256 << 10
 
-_ABOUT_FLAGS = re.compile(r"; [^;]* --[a-z].*")
 _DROPPED = "Some output is left out, as it came faster than the page could read it."
 
 
@@ -28,16 +26,16 @@ class UnsentLog:
         self._add(data[-MAX_UNSENT_LOG:])
 
     def tell(self, remark: str) -> None:
-        self._add(_for_the_page(remark))
+        self._add(_capitalized(remark))
 
     def report(self, problem: str) -> None:
         self._problem = problem and f"The log is interrupted, and will resume: {problem}"
 
     def fail(self, cause: str) -> None:
-        self._problem = _for_the_page(cause)
+        self._problem = _capitalized(cause)
 
     def take(self) -> Json:
-        """Empties the buffer into the fields of a message. Returns none if there is nothing new."""
+        """Empties the buffer into the fields of a message. They are empty if nothing is new."""
         parts: list[Json] = [{"remark": _DROPPED}] if self._has_dropped else []
         parts += [
             {"remark": part} if isinstance(part, str) else {"text": self._decoder.decode(part)}
@@ -57,6 +55,5 @@ class UnsentLog:
             self._has_dropped = True
 
 
-def _for_the_page(line: str) -> str:
-    """Capitalizes a remark, and removes its advice about command-line flags."""
-    return _ABOUT_FLAGS.sub(".", line[:1].upper() + line[1:])
+def _capitalized(line: str) -> str:
+    return line[:1].upper() + line[1:]

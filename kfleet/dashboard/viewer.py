@@ -1,10 +1,10 @@
 """Serves one open page: sends it every job, then each change, and the job that it has opened.
 
 The page sends only what it has opened: `{"job": ID, "serial": N, ...log options}`. Whatever is
-sent about that job repeats the serial, so that the page can drop what was still under way.
+sent about that job repeats the serial, so that the page can drop late messages about another.
 
-The page is also sent a message every second. Without those it says that it is out of date, since
-the socket of a suspended process stays open.
+The page also gets a heartbeat every second, and says that it is out of date if they stop. A closed
+socket is not enough of a sign, since the socket of a suspended process stays open.
 """
 
 import asyncio
@@ -58,8 +58,15 @@ class _Opened(BaseModel):
 
     @property
     def options(self) -> LogOptions:
-        every = self.all_pods
-        return LogOptions(self.container, self.attempt, self.index, every, every, LOG_TAIL)
+        return LogOptions(
+            self.container,
+            self.attempt,
+            self.index,
+            all_pods=self.all_pods,
+            prefix=self.all_pods,
+            tail=LOG_TAIL,
+            mention_flags=False,
+        )
 
 
 class Viewer:
@@ -99,8 +106,8 @@ class Viewer:
     async def _send_board(self, subscription: Subscription) -> None:
         sent = None
         while True:
-            await subscription.has_news.wait()
-            subscription.has_news.clear()
+            await subscription.has_changes.wait()
+            subscription.has_changes.clear()
             changed, subscription.jobs = subscription.jobs, set()
             rows, overview = self._board.rows, self._board.overview
             message: Json = {
@@ -118,7 +125,7 @@ class Viewer:
     async def _send_details(self, job_id: JobId, opened: _Opened) -> None:
         """Sends the opened job's details as they change.
 
-        What its status tells is sent first, as a slow worker may delay the rest.
+        The details that need no request are sent first, as a slow worker may delay the rest.
         """
         state = None
         while job := self._board.summary(job_id):
@@ -137,7 +144,7 @@ class Viewer:
         try:
             evidence = await self._source.evidence(job)
         except (ApiError, KfleetError) as error:
-            evidence = Evidence(job, unseen=str(error))
+            evidence = Evidence(job, pods_error=str(error))
         await self._send(about | _details(evidence))
         await asyncio.sleep(_ENDED_EVIDENCE_INTERVAL if job.state.has_ended else _EVIDENCE_INTERVAL)
 
@@ -166,8 +173,8 @@ def _details(evidence: Evidence) -> Json:
     containers = [
         container["name"]
         for template in job.job_kind.pod_templates(job.job).values()
-        for field in ("containers", "initContainers")
-        for container in template["spec"].get(field) or ()
+        for group in (template["spec"].get("containers"), template["spec"].get("initContainers"))
+        for container in group or ()
     ]
     attempts = {entry.get("attempt") for entry in job.history.attempts}
     return {

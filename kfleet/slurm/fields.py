@@ -49,7 +49,8 @@ def _dependency(record: Record) -> str:
     return annotations_of(record.job)[keys.DEPENDENCY] if awaits_others(record.job) else _NULL
 
 
-def _trackable(record: Record) -> str:
+def _tres(record: Record) -> str:
+    """Formats the job's total requests as Slurm's trackable resources (TRES)."""
     gpus = _requested(record, GPU) * record.nodes
     memory = _requested(record, "memory", 2**20) * record.nodes
     text = f"cpu={_requested(record, 'cpu') * record.nodes},mem={memory}M,node={record.nodes}"
@@ -103,13 +104,13 @@ def job_fields(*, accounting: bool) -> list[Field[Record]]:
             "TRES_PER_NODE",
             lambda job: f"gres:gpu:{count}" if (count := _requested(job, GPU)) else "N/A",
         ),
-        Field("", "AllocTRES ReqTRES tres-alloc", "TRES_ALLOC", _trackable),
+        Field("", "AllocTRES ReqTRES tres-alloc", "TRES_ALLOC", _tres),
         Field("Q", "Priority PriorityLong", "PRIORITY", lambda job: job.summary.priority or 0),
         Field("E", "Dependency", "DEPENDENCY", _dependency),
         Field("Z", "WorkDir", "WORK_DIR", lambda job: job.info.directory or _NULL, 20),
         Field("o", "Command", "COMMAND", lambda job: job.info.command),
         Field("", "StdOut", "STDOUT", lambda job: job.info.output or _NULL),
-        # Nothing here measures use. Slurm, too, leaves these empty on a job's own line.
+        # kfleet does not measure memory use. Slurm fills these in only for a job's steps.
         *(
             Field("", name, name.upper(), lambda _: "")
             for name in ("MaxRSS", "MaxVMSize", "AveRSS")

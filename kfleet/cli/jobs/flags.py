@@ -34,7 +34,7 @@ class PodFlags:
         int | None, _option("--parallelism", "N", "Pods at a time, each with an index.", min=1)
     ] = None
     completions: Annotated[
-        int | None, _option("--completions", "N", "Pods in all. Default: --parallelism.", min=1)
+        int | None, _option("--completions", "N", "Pods in total. Default: --parallelism.", min=1)
     ] = None
     retries: Annotated[
         int | None, _option("--retries", "N", "Failed pods to replace. Default: 0.", min=0)
@@ -43,18 +43,24 @@ class PodFlags:
     def options(self) -> PodOptions:
         # As in kjob, one --request may list several resources.
         requests = [entry for listed in self.requests or () for entry in listed.split(",")]
-        parsed = {
-            "requests": parse_pairs("--request", requests),
-            "env": parse_pairs("--env", self.env),
-        }
-        return PodOptions(**vars(self) | parsed)
+        return PodOptions(
+            image=self.image,
+            cpu=self.cpu,
+            memory=self.memory,
+            gpu=self.gpu,
+            requests=parse_pairs("--request", requests),
+            env=parse_pairs("--env", self.env),
+            parallelism=self.parallelism,
+            completions=self.completions,
+            retries=self.retries,
+        )
 
 
 @dataclass(frozen=True)
 class QueueFlags:
     """The flags that say how and where a job runs. They override what a manifest says."""
 
-    name: Annotated[str, _option("--name", "NAME", "Default: made from the image's.")] = ""
+    name: Annotated[str, _option("--name", "NAME", "Default: based on the image's name.")] = ""
     queue: Annotated[
         str,
         _option(
@@ -73,7 +79,7 @@ class QueueFlags:
         None
     )
     workers: Annotated[
-        list[str] | None, _option("--worker", "NAME", "Run only on the workers so named.")
+        list[str] | None, _option("--worker", "NAME", "Run only on the workers with these names.")
     ] = None
     require: Annotated[
         str, _option("--require", "LABELS", "Run only on workers with these labels.")
@@ -95,8 +101,20 @@ class QueueFlags:
     ] = ""
 
     def options(self) -> QueueOptions:
-        parsed = {"labels": parse_pairs("--label", self.labels), "workers": self.workers or ()}
-        return QueueOptions(**vars(self) | parsed)
+        return QueueOptions(
+            name=self.name,
+            queue=self.queue,
+            priority=self.priority,
+            time=self.time,
+            labels=parse_pairs("--label", self.labels),
+            workers=self.workers or (),
+            require=self.require,
+            prefer=self.prefer,
+            spill_after=self.spill_after,
+            on_worker_loss=self.on_worker_loss,
+            on_move=self.on_move,
+            grace=self.grace,
+        )
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,11 @@ async def logs(
         int, typer.Option("--tail", metavar="N", min=-1, help="Only each pod's last lines.")
     ] = -1,
     container: Annotated[
-        str, typer.Option("--container", "-c", metavar="NAME", help="Default: the first.")
+        str, typer.Option("--container", "-c", metavar="NAME", help="Default: the first container.")
     ] = "",
     attempt: Annotated[
-        int | None, typer.Option("--attempt", metavar="N", min=1, help="Default: the latest.")
+        int | None,
+        typer.Option("--attempt", metavar="N", min=1, help="Default: the latest attempt."),
     ] = None,
     index: Annotated[
         int | None, typer.Option("--index", "-i", metavar="N", min=0, help="The pod of this index.")
@@ -39,7 +40,9 @@ async def logs(
     all_pods: Annotated[
         bool, typer.Option("--all-pods", help="Every pod, with its name before each line.")
     ] = False,
-    timestamps: Annotated[bool, typer.Option("--timestamps", help="Each line's time.")] = False,
+    timestamps: Annotated[
+        bool, typer.Option("--timestamps", help="Start each line with its time.")
+    ] = False,
 ) -> None:
     """Print a job's logs, from whichever worker runs it or ran it."""
     from kfleet.client.jobs.addresses import index_addressed

@@ -1,6 +1,7 @@
 """`kfleet profiles`."""
 
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
+from dispatcher.api.types import ApplicationProfile, SupportedMode
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import Connection, Output
 from kfleet.cli.output import Column, Printer
@@ -19,25 +20,25 @@ async def profiles(connection: Connection, output: Output = None) -> None:
         found = await list_profiles(session)
     images = found.images or {}
 
-    def usable(profile: Json) -> dict[str, Json]:
+    def usable(profile: ApplicationProfile) -> dict[str, SupportedMode]:
         return {_VERBS[name]: mode for name, mode in modes_of(profile).items() if name in _VERBS}
 
-    def image(profile: Json) -> str:
+    def image(profile: ApplicationProfile) -> str:
         absent = "" if found.images is None else "<no template>"
         named = (images.get(mode["template"], absent) for mode in usable(profile).values())
         return ",".join(dict.fromkeys(named))
 
-    def volumes(profile: Json) -> str:
+    def volumes(profile: ApplicationProfile) -> str:
         return ",".join(profile.get("spec", {}).get("volumeBundles", ()))
 
-    def required(profile: Json) -> str:
+    def required(profile: ApplicationProfile) -> str:
         return "; ".join(
             f"{verb} --{' --'.join(mode['requiredFlags'])}"
             for verb, mode in usable(profile).items()
             if mode.get("requiredFlags")
         )
 
-    columns: list[Column[Json]] = [
+    columns: list[Column[ApplicationProfile]] = [
         Column("NAME", name_of),
         Column("FOR", lambda profile: ",".join(usable(profile))),
         Column("IMAGE", image),

@@ -27,9 +27,8 @@ async def report_results(
 async def print_logs_until_ended(
     session: Session, job: Summary, *, is_one_of_several: bool
 ) -> Summary:
-    """Returns the job as it was last seen. If its logs cannot be read, that is only reported."""
-    has_many_pods = job.pod_count > 1 or job.job["spec"].get("completions", 1) > 1
-    options = LogOptions(all_pods=True, prefix=is_one_of_several or has_many_pods)
+    """Returns the job as it was last seen. Unreadable logs give a message, not an error."""
+    options = LogOptions(all_pods=True, prefix=is_one_of_several or job.has_several_pods)
     reader = LogReader(session, job, options, write_output)
     try:
         return await reader.follow(announce=True)

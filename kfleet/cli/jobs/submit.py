@@ -35,7 +35,8 @@ async def submit(
     pod: PodFlags,
     template: TemplateFlags,
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="COMMAND", help="After --. Default: the image's.")
+        list[str] | None,
+        typer.Argument(metavar="COMMAND", help="Follows --. Default: the image's command."),
     ] = None,
     files: Annotated[
         list[str] | None,
@@ -52,9 +53,8 @@ async def submit(
     output: Output = None,
 ) -> int:
     """Queue a job, from flags or from a manifest."""
-    from dispatcher.integrations.registry import kind_of_owner
     from kfleet.cli.jobs.results import print_logs_until_ended, report_results
-    from kfleet.client.jobs.summary import summarize
+    from kfleet.client.jobs.summary import summarize_created
     from kfleet.client.staleness import warning_while_stale
     from kfleet.client.submit.create import submit_documents
     from kfleet.client.submit.request import submit_job
@@ -85,7 +85,7 @@ async def submit(
                 report(obj, "created", output, dry_run=dry_run)
         if not (wait or follow):
             return 0
-        jobs = [summarize(obj, None) for obj in created if kind_of_owner(obj)]
+        jobs = summarize_created(created)
         async with warning_while_stale(session):
             if follow:
                 jobs = [

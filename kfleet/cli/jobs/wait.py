@@ -19,9 +19,14 @@ async def wait(
     connection: Connection,
     jobs: JobNames = None,
     selector: Selector = "",
-    running: Annotated[bool, typer.Option("--running", help="Only until they run.")] = False,
+    running: Annotated[
+        bool, typer.Option("--running", help="Wait only until the jobs are running.")
+    ] = False,
     timeout: Annotated[
-        str, typer.Option("--timeout", metavar="DURATION", help="Then give up, with exit code 124.")
+        str,
+        typer.Option(
+            "--timeout", metavar="DURATION", help="Give up after this long, with exit code 124."
+        ),
     ] = "",
 ) -> int:
     """Wait for jobs to end, and exit with their result."""

@@ -8,7 +8,8 @@ from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.metadata.exports import SENT
-from dispatcher.api.objects import Json, annotations_of, key_of, labels_of
+from dispatcher.api.objects import annotations_of, key_of, labels_of
+from dispatcher.api.types import Job, MutableJob
 from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.job.holds import BY_USER, is_cancelled
@@ -83,13 +84,13 @@ async def cancel_matching(
             await cancel_tasks(session, summary.job, indexes)
 
 
-async def cancel_job(session: Session, job: Json) -> None:
+async def cancel_job(session: Session, job: Job) -> None:
     """Marks the job as cancelled, which stops its pods. The Job is kept so that sacct shows it."""
     if not (is_cancelled(job) or _BATCH_JOB.outcome(job)):
         await _annotate(session, job, keys.CANCELLED, format_time(time.time()))
 
 
-async def cancel_tasks(session: Session, job: Json, indexes: Collection[int]) -> None:
+async def cancel_tasks(session: Session, job: Job, indexes: Collection[int]) -> None:
     """Cancels the tasks with these completion indexes, or the whole job if none would be left."""
     while True:
         ended = tasks.completed_indexes(job) | tasks.failed_indexes(job)
@@ -109,12 +110,12 @@ async def cancel_tasks(session: Session, job: Json, indexes: Collection[int]) ->
             job = current
 
 
-async def resubmit_failed_tasks(session: Session, reference: str) -> Json:
+async def resubmit_failed_tasks(session: Session, reference: str) -> Job:
     """Submits the failed tasks of an array or a sweep as a new job, and returns its Job.
 
     `reference` is a name or a number. It may also choose among the tasks, as `12_[3,7]` does.
     """
-    job = (await find_job(session, reference)).job
+    job: Job = (await find_job(session, reference)).job
     if not tasks.task_ids(job):
         raise KfleetError(f"job {reference} is not an array or a sweep", "Submit it again.")
     indexes = _unsuccessful_indexes(job)
@@ -122,32 +123,33 @@ async def resubmit_failed_tasks(session: Session, reference: str) -> Json:
         indexes = sorted(set(indexes) & set(parse_addresses(reference)[0].indexes_in(job)))
     if not indexes:
         raise KfleetError(f"no task of job {reference} has failed")
-    return await submit_draft(session, await _draft_again(session, job, indexes))
+    return await submit_draft(session, await _draft_resubmission(session, job, indexes))
 
 
-def _unsuccessful_indexes(job: Json) -> list[int]:
+def _unsuccessful_indexes(job: Job) -> list[int]:
     """Returns the tasks that have failed or, once the job has ended, all that did not succeed."""
     if is_cancelled(job) or _BATCH_JOB.outcome(job):
         return sorted(set(range(job["spec"]["completions"])) - tasks.completed_indexes(job))
     return sorted(tasks.failed_indexes(job))
 
 
-async def _draft_again(session: Session, job: Json, indexes: list[int]) -> drafts.Draft:
+async def _draft_resubmission(session: Session, job: Job, indexes: list[int]) -> drafts.Draft:
     """Drafts a job with the same script and options for these tasks, which keep their ids."""
     config_map = await session.client.get(CONFIG_MAP, session.namespace, drafts.files_name(job))
     if config_map is None:
         raise KfleetError(f"the job's ConfigMap {drafts.files_name(job)} has been deleted")
-    again = as_submitted(_BATCH_JOB, job)
+    again: MutableJob = as_submitted(_BATCH_JOB, job)
     kept = {
         key: value for key, value in annotations_of(again).items() if key not in _NOT_RESUBMITTED
     }
     again.pop("status", None)
     ttl = again["spec"].get("ttlSecondsAfterFinished")
     _BATCH_JOB.strip_for_worker(again)
-    again["spec"]["ttlSecondsAfterFinished"] = ttl
+    if ttl is not None:
+        again["spec"]["ttlSecondsAfterFinished"] = ttl
     again["metadata"] = {
         "namespace": session.namespace,
-        "labels": labels_of(again),
+        "labels": dict(labels_of(again)),
         "annotations": kept,
     }
     ids = tasks.task_ids(job)
@@ -165,6 +167,6 @@ async def _draft_again(session: Session, job: Json, indexes: list[int]) -> draft
 
 
 async def _annotate(
-    session: Session, job: Json, key: str, value: str | None, **metadata: str
+    session: Session, job: Job, key: str, value: str | None, **metadata: str
 ) -> None:
     await session.patch(JOB, job, {"metadata": {"annotations": {key: value}, **metadata}})

@@ -67,7 +67,9 @@ def _spread_tasks(settings: Settings) -> tuple[int, ...]:
     if cause and nodes > MAX_NODES:
         raise cause.error(f"makes {nodes} nodes; the limit is {MAX_NODES}")
     if nodes > 1 and "array" in settings:
-        raise settings.given["array"].error("cannot be honoured with more than one node a task")
+        raise settings.given["array"].error(
+            "cannot be honoured with more than one node for each task"
+        )
     even_share, extra = divmod(tasks, nodes)
     return tuple(even_share + (node < extra) for node in range(nodes))
 

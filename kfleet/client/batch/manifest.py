@@ -11,22 +11,25 @@ import socket
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from pathlib import PurePosixPath
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.api.objects import clone, labels_of
+from dispatcher.api.types import Container, Job, MutableContainer, MutableJob, ResourceRequirements
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.layout import Layout
 from kfleet.client.batch.script import Script, commands_called
 from kfleet.client.batch.values import Array, Signal
 from kfleet.client.submit import drafts
-from kfleet.client.submit.build import GPU
+from kfleet.client.submit.build import GPU, add_pod_metadata
 from kfleet.client.submit.disruption import IGNORE_DISRUPTIONS, set_on_disruption
-from kfleet.client.submit.profiles import add_pod_metadata, set_resources
+from kfleet.client.submit.profiles import set_resources
 
 HOME = "/kfleet"
 LAUNCHER = "kfleet-launcher"
 
 _KILL_WAIT = 30
+_SRUN_SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
 _FAILED = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}
 _TRANSIENT_VOLUMES = {"emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI"}
 _NOT_IN_A_JOB = ("sbatch", "salloc", "squeue", "scancel", "sinfo", "sacct")
@@ -53,6 +56,23 @@ class BatchRequest:
         return str(self.settings.get("job-name") or self.script.name)
 
 
+def srun_request(
+    command: Sequence[str],
+    settings: Settings,
+    layout: Layout,
+    environment: Mapping[str, str],
+    directory: str,
+) -> BatchRequest:
+    """Builds the request of srun: a job whose script runs `command` as its only step."""
+    files = (name for name in ("input", "output", "error") if name in settings)
+    options = [f"--{name}={settings.get(name)}" for name in files]
+    if "label" in settings:
+        options.append("--label")
+    script = Script(PurePosixPath(command[0]).name, _SRUN_SCRIPT)
+    arguments = [*options, "--", *command]
+    return BatchRequest(script, arguments, settings, layout, environment, directory, streams=True)
+
+
 @dataclass(frozen=True, slots=True)
 class PodPaths:
     """Where a script starts, works and writes its output, as paths in the pod.
@@ -65,8 +85,8 @@ class PodPaths:
     output: str
 
 
-def draft_job(job: Json, request: BatchRequest, launcher_image: str) -> drafts.Draft:
-    """Turns `job` into the batch job, in place. It comes from a profile or an image."""
+def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> drafts.Draft:
+    """Turns a Job that was built from a profile or an image into the batch job, in place."""
     settings, layout, container = request.settings, request.layout, drafts.main_container(job)
     paths = pod_paths(job, request)
     if array := settings.get("array"):
@@ -75,7 +95,9 @@ def draft_job(job: Json, request: BatchRequest, launcher_image: str) -> drafts.D
         # A script on several nodes cannot carry on with one of them replaced.
         rules = [IGNORE_DISRUPTIONS, _FAILED] if layout.nodes == 1 else [_FAILED]
         set_on_disruption(job, keys.RESTART_POD if layout.nodes == 1 else keys.RESTART_JOB)
-        drafts.make_indexed(job, layout.nodes, backoffLimit=0, podFailurePolicy={"rules": rules})
+        drafts.make_indexed(
+            job, layout.nodes, {"backoffLimit": 0, "podFailurePolicy": {"rules": rules}}
+        )
     set_resources(container, _resources(request, container))
     labels, annotations = (f"pod-template-{part}" for part in ("label", "annotation"))
     add_pod_metadata(job, dict(settings.every(labels)), dict(settings.every(annotations)))
@@ -102,27 +124,26 @@ def draft_job(job: Json, request: BatchRequest, launcher_image: str) -> drafts.D
     return drafts.new_draft(job, info, files, _assignments("export ", _exported(request)))
 
 
-def _resources(request: BatchRequest, container: Json) -> Json:
+def _resources(request: BatchRequest, container: Container) -> ResourceRequirements:
     """Returns the pod's resources. The template's CPUs are kept unless the options ask for CPUs."""
     layout, settings = request.layout, request.settings
-    limits = {
-        "memory": layout.memory_mib and f"{layout.memory_mib}Mi",
-        "ephemeral-storage": "tmp" in settings and f"{settings.get('tmp')}Mi",
-        GPU: layout.gpus.count and str(layout.gpus.count),
+    amounts = {
+        "memory": f"{layout.memory_mib}Mi" if layout.memory_mib else "",
+        "ephemeral-storage": f"{settings.get('tmp')}Mi" if "tmp" in settings else "",
+        GPU: str(layout.gpus.count) if layout.gpus.count else "",
     }
-    limits = {name: amount for name, amount in limits.items() if amount}
-    stated = any(
-        "cpu" in (amounts or {}) for amounts in (container.get("resources") or {}).values()
-    )
+    limits = {name: amount for name, amount in amounts.items() if amount}
+    own = container.get("resources") or {}
+    stated = "cpu" in (own.get("requests") or {}) or "cpu" in (own.get("limits") or {})
     keep = stated and layout.cpus == 1 and "cpus-per-task" not in settings
     return {"requests": limits | ({} if keep else {"cpu": str(layout.cpus)}), "limits": limits}
 
 
-def _add_launcher(job: Json, image: str) -> None:
+def _add_launcher(job: MutableJob, image: str) -> None:
     """Makes the launcher the container's command, and adds the init container that installs it."""
     pod, container = job["spec"]["template"]["spec"], drafts.main_container(job)
     drafts.mount(job, LAUNCHER, HOME, {"emptyDir": {}})
-    # A login shell sets PATH anew, and this folder is in every one.
+    # A login shell resets PATH, but /usr/local/bin is always on it.
     container["volumeMounts"] += [
         {"name": LAUNCHER, "mountPath": f"/usr/local/bin/{name}", "subPath": f"bin/{name}"}
         for name in ("srun", "scontrol")
@@ -140,16 +161,17 @@ def _add_launcher(job: Json, image: str) -> None:
             },
         },
     )
-    # With the main container's settings it passes the same policies, and adds nothing to the cost.
-    alike = {
-        name: container[name] for name in ("resources", "securityContext") if name in container
-    }
-    install = clone(alike) | {
+    install: MutableContainer = {
         "name": LAUNCHER,
         "image": image,
         "command": ["python3", "-m", "kfleet.slurm.launcher", HOME],
         "volumeMounts": [{"name": LAUNCHER, "mountPath": HOME}],
     }
+    # With the main container's settings, it passes the same policies and needs no more quota.
+    if "resources" in container:
+        install["resources"] = clone(container["resources"])
+    if "securityContext" in container:
+        install["securityContext"] = clone(container["securityContext"])
     pod["initContainers"] = [install, *(pod.get("initContainers") or ())]
     pod.setdefault("terminationGracePeriodSeconds", _KILL_WAIT)
 
@@ -185,7 +207,7 @@ def _launcher_settings(
     }
 
 
-def _slurm_variables(request: BatchRequest, job: Json) -> dict[str, object]:
+def _slurm_variables(request: BatchRequest, job: Job) -> dict[str, object]:
     """Returns the SLURM_* variables known at submission. Some are set only with their option."""
     settings, layout = request.settings, request.layout
     values: dict[str, object] = {
@@ -239,7 +261,7 @@ def _assignments(prefix: str, values: Mapping[str, object]) -> bytes:
     return os.fsencode("".join(lines))
 
 
-def pod_paths(job: Json, request: BatchRequest) -> PodPaths:
+def pod_paths(job: Job, request: BatchRequest) -> PodPaths:
     """Chooses the paths. The job starts where it was submitted, if a volume has that folder."""
     settings = request.settings
     start = request.directory if _persists(job, request.directory) else ""
@@ -250,7 +272,7 @@ def pod_paths(job: Json, request: BatchRequest) -> PodPaths:
     return PodPaths(start, directory, "" if request.streams else output)
 
 
-def _persists(job: Json, path: str) -> bool:
+def _persists(job: Job, path: str) -> bool:
     """Whether a path in the main container is on a writable volume that outlasts the pod."""
     volumes = {
         volume["name"]: volume for volume in job["spec"]["template"]["spec"].get("volumes") or ()
@@ -267,7 +289,7 @@ def _persists(job: Json, path: str) -> bool:
     return bool(sources) and not (innermost.get("readOnly") or sources & _TRANSIENT_VOLUMES)
 
 
-def warnings_for(job: Json, request: BatchRequest) -> Iterator[str]:
+def warnings_for(job: Job, request: BatchRequest) -> Iterator[str]:
     """Yields a warning for each thing that would not work as it does under Slurm."""
     settings, script = request.settings, request.script
     yield from settings.warnings()
@@ -293,7 +315,7 @@ def warnings_for(job: Json, request: BatchRequest) -> Iterator[str]:
         yield f"the job has its image's environment; to pass yours on, add --export={names}"
 
 
-def _unexported_variables(request: BatchRequest, job: Json) -> str:
+def _unexported_variables(request: BatchRequest, job: Job) -> str:
     """Lists the submitter's variables that the script reads, and that the job will not get."""
     text = request.script.text
     given = {entry["name"] for entry in drafts.main_container(job).get("env") or ()}

@@ -1,16 +1,17 @@
 """Presents a namespace's queues as Slurm's partitions, and the workers behind them as nodes."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from dispatcher.api import kinds
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT
-from dispatcher.api.objects import Json, name_of
+from dispatcher.api.objects import name_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.reports.fleet_view import Share, read_view
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import LocalQueue
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import members_of
 from kfleet.client.session import Session
@@ -60,6 +61,23 @@ class Partition:
         return f"{used}/{idle}/{other}/{total}" if self.worker else "n/a"
 
 
+@dataclass(frozen=True, slots=True)
+class PartitionFilter:
+    """Selects the partitions that match every field. None matches all."""
+
+    queues: Collection[str] | None = None
+    workers: Collection[str] | None = None
+    states: Collection[str] | None = None
+    """Slurm's names for a node's states, in full or short, such as `mixed` or `mix`."""
+
+    def matches(self, row: Partition) -> bool:
+        return (
+            (self.queues is None or row.queue in self.queues)
+            and (self.workers is None or row.worker in self.workers)
+            and (self.states is None or row.state in self.states or row.short_state in self.states)
+        )
+
+
 async def list_partitions(session: Session) -> list[Partition]:
     """Lists each pair of a queue and a worker. A queue with no visible worker is listed alone."""
     view = ClusterView()
@@ -68,25 +86,25 @@ async def list_partitions(session: Session) -> list[Partition]:
     for kind, objects in zip((kinds.LOCAL_QUEUE, *_FLEET_KINDS), (queues, *found), strict=True):
         for obj in objects or ():
             view.store(kind).put(Stored(obj))
-    return [row for queue in queues for row in _rows(view, queue, alone=len(queues) == 1)]
+    return [row for queue in queues for row in _rows(view, queue, is_only_queue=len(queues) == 1)]
 
 
-def _rows(view: ClusterView, queue: Json, *, alone: bool) -> Iterator[Partition]:
+def _rows(view: ClusterView, queue: LocalQueue, *, is_only_queue: bool) -> Iterator[Partition]:
     name = name_of(queue)
-    head = name, alone or name == "default", is_true(queue, "Active")
-    behind = cluster_queue_behind(view, queue["metadata"]["namespace"], name)
-    check = dispatch_check_of(view, behind) if behind else None
+    head = name, is_only_queue or name == "default", is_true(queue, "Active")
+    cluster_queue = cluster_queue_behind(view, queue["metadata"]["namespace"], name)
+    check = dispatch_check_of(view, cluster_queue) if cluster_queue else None
     members = members_of(view, config_name_of(check) or "") if check else None
     workers = [view.get(kinds.MULTIKUEUE_CLUSTER, "", member) for member in members or ()]
     if not any(workers):
         yield Partition(*head)
     for worker in filter(None, workers):
-        seen = read_view(worker)
-        resources = seen.resources if seen else {}
+        reported = read_view(worker)
+        resources = reported.resources if reported else {}
         used, quota = resources.get("cpu", Share(0, 0))
         state, reason = "idle" if not used else "mixed" if used < quota else "allocated", ""
         if not is_true(worker, "Active"):
             state, reason = "down", (find_condition(worker, "Active") or {}).get("message", "")
-        elif seen and seen.state != "Open":
-            state, reason = "drained", seen.state_message
+        elif reported and reported.state != "Open":
+            state, reason = "drained", reported.state_message
         yield Partition(*head, name_of(worker), state, reason, resources)

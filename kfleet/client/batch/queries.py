@@ -58,7 +58,7 @@ async def list_results(
     for summary in await list_summaries(session, wanted.numbers):
         first = records_of(summary, time.time())[0]
         is_in_period = (first.end or first.now) >= since and summary.created <= until
-        # Finding out how tasks failed takes a request for each job, so the others are left first.
+        # Finding out how tasks failed takes a request for each job, so filter the jobs first.
         if is_in_period and (not wanted.only_mine or caller.owns(summary.job)):
             records += records_of(summary, first.now, await pods_that_failed(session, summary))
     return list(matching(records, wanted, caller))

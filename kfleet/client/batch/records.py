@@ -11,6 +11,7 @@ from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, annotations_of, is_deleting, status_of
 from dispatcher.api.reports.runs import container_of
+from dispatcher.api.types import Job
 from dispatcher.integrations import tasks
 from dispatcher.jobframework.job import holds
 from dispatcher.jobframework.job.cancellation import cancelled_at
@@ -51,7 +52,7 @@ class Record:
     exit_code: int = 0
 
     @property
-    def job(self) -> Json:
+    def job(self) -> Job:
         return self.summary.job
 
     @property
@@ -70,7 +71,7 @@ class Record:
 
     @property
     def nodes(self) -> int:
-        return 1 if self.tasks else int(self.job["spec"].get("completions", 1))
+        return 1 if self.tasks else self.job["spec"].get("completions", 1)
 
     @property
     def start(self) -> float | None:
@@ -141,7 +142,7 @@ def records_of(summary: Summary, now: float, pods: list[Json] | None = None) -> 
     return sorted(records, key=lambda record: record.indexes[0])
 
 
-def _indexes_by_state(job: Json, count: int, state: str) -> dict[str, list[int]]:
+def _indexes_by_state(job: Job, count: int, state: str) -> dict[str, list[int]]:
     completed, failed = tasks.completed_indexes(job), tasks.failed_indexes(job)
     cancelled, active = tasks.cancelled_indexes(job), status_of(job).get("active", 0)
     by_state: dict[str, list[int]] = defaultdict(list)
@@ -167,6 +168,7 @@ def _with_failure(record: Record, pod: Json | None) -> Record:
     """Adds the exit code, and tells a timeout or a lack of memory from other failures."""
     container = (container_of(pod) if pod else None) or {}
     message = (find_condition(record.job, "Failed") or {}).get("message", "")
+    # Kubernetes' Job controller writes this message when a podFailurePolicy fails the Job.
     stated = re.search("with exit code ([0-9]+)", message)
     code = int(stated[1]) if stated else container.get("exitCode") or 1
     state = "FAILED"

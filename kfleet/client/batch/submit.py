@@ -8,7 +8,7 @@ from dispatcher import __version__
 from dispatcher.api.formats.dependency import Dependency
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.metadata.exports import IN_PLACE, SENT
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Job, MutableJob
 from dispatcher.integrations.tasks import number_of, task_ids
 from dispatcher.kube.client import Client
 from dispatcher.kube.warnings import handle_warnings
@@ -38,7 +38,7 @@ async def installed_image(client: Client) -> str | None:
 
 async def submit_request(
     session: Session, request: BatchRequest, warn: Callable[[str], None]
-) -> Json:
+) -> Job:
     """Returns the new Job. `warn` first receives each warning about the script or its options."""
     settings = request.settings
     job, image, _ = await asyncio.gather(
@@ -68,7 +68,7 @@ async def submit_request(
         return await submit_draft(session, draft, dry_run="test-only" in settings)
 
 
-async def _base_job(session: Session, settings: Settings) -> Json:
+async def _base_job(session: Session, settings: Settings) -> MutableJob:
     if name := settings.get("profile"):
         profile = await load_profile(session, name, "Slurm")
         options = [setting.option for setting in settings.given.values()]

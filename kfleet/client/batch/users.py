@@ -1,4 +1,4 @@
-"""Decides whose a job is. As in Slurm, only its owner or an administrator may cancel or hold it.
+"""Finds a job's owner. As in Slurm, only the owner or an administrator may cancel or hold it.
 
 This guards against accidents. Kubernetes lets every member of a namespace edit or delete its jobs.
 """
@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from dispatcher.api.kinds import OWN_ACCESS_REVIEW, OWN_USER_REVIEW, WORKLOAD
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Job
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.policy.submission import submitter_of
 from kfleet.client.errors import Exit, KfleetError
@@ -15,12 +15,12 @@ from kfleet.client.session import Session
 from kfleet.client.submit.drafts import local_user, read_submission_info
 
 
-def owner_of(job: Json) -> str:
+def owner_of(job: Job) -> str:
     """Returns the authenticated submitter or, if none was recorded, the submitter's login name."""
     return submitter_of(job) or read_submission_info(job).user
 
 
-def short_owner(job: Json) -> str:
+def short_owner(job: Job) -> str:
     """Returns the owner without the prefix that makes service accounts look alike in a table."""
     return re.sub("^system:serviceaccount:[^:]+:", "", owner_of(job))
 
@@ -32,10 +32,10 @@ class Caller:
     name: str
     """The user's name, as the API server authenticates it."""
 
-    def owns(self, job: Json) -> bool:
+    def owns(self, job: Job) -> bool:
         return owner_of(job) == (self.name if submitter_of(job) else local_user())
 
-    def is_by(self, job: Json, user: str) -> bool:
+    def is_by(self, job: Job, user: str) -> bool:
         """Whether `user` owns the job. The local login name means the caller, as in `-u $USER`."""
         if user == local_user():
             return self.owns(job)
@@ -56,7 +56,7 @@ async def is_administrator(session: Session) -> bool:
     return bool(review["status"]["allowed"])
 
 
-def permission_denied(job: Json) -> KfleetError:
+def permission_denied(job: Job) -> KfleetError:
     return KfleetError(
         f"Access/permission denied: job {number_of(job)} belongs to {owner_of(job) or 'nobody'}",
         "Ask its owner, or an administrator.",
@@ -64,7 +64,7 @@ def permission_denied(job: Json) -> KfleetError:
     )
 
 
-async def require_owner(session: Session, job: Json) -> None:
+async def require_owner(session: Session, job: Job) -> None:
     """Raises unless the caller owns the job or is an administrator."""
     if not (await identify(session)).owns(job) and not await is_administrator(session):
         raise permission_denied(job)

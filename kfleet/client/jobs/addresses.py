@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.formats.indexes import parse_indexes
 from dispatcher.api.kinds import JOB
-from dispatcher.api.objects import Json
+from dispatcher.api.types import Job
 from dispatcher.integrations.tasks import number_of, task_ids
 from kfleet.client.errors import Exit, KfleetError, usage_error
 from kfleet.client.hints import slurm_hint
@@ -24,7 +24,7 @@ class Address:
     number: int
     tasks: frozenset[int] | None = None
 
-    def indexes_in(self, job: Json) -> list[int]:
+    def indexes_in(self, job: Job) -> list[int]:
         """Returns the completion indexes of the addressed tasks. Raises if the job lacks one."""
         ids = task_ids(job)
         if missing := (self.tasks or frozenset()) - set(ids):
@@ -54,7 +54,7 @@ def parse_addresses(text: str) -> list[Address]:
     return addresses
 
 
-def index_addressed(reference: str, job: Json) -> int | None:
+def index_addressed(reference: str, job: Job) -> int | None:
     """Returns the completion index of a task such as `12_3`, or None if no task is named."""
     address = parse_addresses(reference)[0] if is_address(reference) else None
     if address is None or address.tasks is None:
@@ -71,14 +71,14 @@ def number_selector(numbers: Collection[int]) -> str:
     return keys.JOB_NUMBER
 
 
-async def jobs_numbered(session: Session, numbers: Collection[int]) -> list[Json]:
+async def jobs_numbered(session: Session, numbers: Collection[int]) -> list[Job]:
     """Lists the Jobs with these numbers in order, or every numbered Job if none is given."""
     jobs = await session.client.list(JOB, session.namespace, labels=number_selector(numbers))
     wanted = [job for job in jobs if number_of(job) in numbers or (number_of(job) and not numbers)]
     return sorted(wanted, key=lambda job: number_of(job) or 0)
 
 
-async def job_at(session: Session, address: Address) -> Json:
+async def job_at(session: Session, address: Address) -> Job:
     """Returns the Job with the address's number, or raises."""
     if found := await jobs_numbered(session, [address.number]):
         return found[0]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import WORKLOAD, WORKLOAD_PRIORITY_CLASS
-from dispatcher.api.objects import Json
+from dispatcher.api.kinds import WORKLOAD, WORKLOAD_PRIORITY_CLASS, Kind
+from dispatcher.api.types import AnyJob
 from dispatcher.kube.errors import ApiError
 from kfleet.client.errors import KfleetError, usage_error
 from kfleet.client.jobs.lookup import require_queued
@@ -32,7 +32,7 @@ async def delete_jobs(
 
 async def set_priority(
     session: Session, job: Summary, priority: str, *, dry_run: bool = False
-) -> Json:
+) -> AnyJob:
     """Sets the priority of a waiting or running job to a WorkloadPriorityClass, or to a number.
 
     A class is set as a label of the job. A number is set on the Workload, which takes more rights.
@@ -54,4 +54,5 @@ async def set_priority(
         if error.status != 403:
             raise
     label = {"metadata": {"labels": {keys.PRIORITY_CLASS: priority}}}
-    return await session.patch(job.job_kind.kind, job.job, label, dry_run=dry_run)
+    kind: Kind[AnyJob] = job.job_kind.kind
+    return await session.patch(kind, job.job, label, dry_run=dry_run)

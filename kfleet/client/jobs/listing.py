@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.registry import kind_of_owner
 from kfleet.client.jobs.lookup import KINDS, listable
@@ -18,7 +19,8 @@ from kfleet.client.session import Session
 from kfleet.client.watch import Change, watching
 
 _POSITIONS_INTERVAL = 2.0
-_GATHER_SECONDS = 0.1
+_BATCH_SECONDS = 0.1
+"""Changes that come within this time are reported together."""
 
 JobId = tuple[str, str, str]
 """Identifies a job by the name of its kind, its namespace and its name."""
@@ -60,7 +62,7 @@ async def watch_jobs(
             gone = list(map(shown.pop, sorted((touched & shown.keys()) - current.keys())))
             if changed or gone:
                 yield JobChanges(changed, gone)
-            await asyncio.sleep(_GATHER_SECONDS)
+            await asyncio.sleep(_BATCH_SECONDS)
             touched = set()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POSITIONS_INTERVAL):
@@ -94,16 +96,17 @@ def touched_jobs(changes: list[Change]) -> set[JobId]:
     return touched
 
 
-def _owner(workload: Json | None) -> list[JobId]:
+def _owner(workload: Workload | None) -> list[JobId]:
     owner = controller_of(workload) if workload else None
     if workload and owner and kind_of_owner(owner):
         return [(owner["kind"], key_of(workload)[0], owner["name"])]
     return []
 
 
-def load_jobs(view: ClusterView, job_ids: set[JobId]) -> tuple[list[Json], list[Json]]:
+def load_jobs(view: ClusterView, job_ids: set[JobId]) -> tuple[list[AnyJob], list[Workload]]:
     """Reads these jobs and their Workloads from the caches, leaving out those that are gone."""
-    jobs, workloads = [], []
+    jobs: list[AnyJob] = []
+    workloads: list[Workload] = []
     for job_id in job_ids:
         if job := view.get(_KIND_BY_NAME[job_id[0]], *job_id[1:]):
             jobs.append(job)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, WORKLOAD, Kind
-from dispatcher.api.objects import Json, name_of, uid_of
+from dispatcher.api.objects import name_of, uid_of
+from dispatcher.api.types import AnyJob
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.jobframework.workload.ownership import (
     is_controlled_by,
@@ -107,24 +108,28 @@ async def listable(session: Session, namespace: str, kinds: Sequence[Kind]) -> l
     return [kind for kind in kinds if kind is JOB or await allowed(kind)]
 
 
-async def _jobs(session: Session, namespace: str, selector: str) -> list[Json]:
-    jobs = await session.client.list(JOB, namespace, labels=selector)
+async def _jobs(session: Session, namespace: str, selector: str) -> list[AnyJob]:
+    jobs: list[AnyJob] = await session.client.list(JOB, namespace, labels=selector)
     for kind in KINDS:
         if kind is not JOB:
             jobs += await session.list_if_allowed(kind, namespace, labels=selector) or ()
     return jobs
 
 
-async def _with_workload(session: Session, job: Json) -> Summary:
-    alone = summarize(job, None)
-    name = prebuilt_name(job) or workload_name(alone.job_kind, job)
+async def _with_workload(session: Session, job: AnyJob) -> Summary:
+    without_workload = summarize(job, None)
+    name = prebuilt_name(job) or workload_name(without_workload.job_kind, job)
     try:
-        workload = await session.client.get(WORKLOAD, alone.namespace, name)
+        workload = await session.client.get(WORKLOAD, without_workload.namespace, name)
     except ApiError as error:
         if error.status not in (403, 404):
             raise
-        return alone
-    return summarize(job, workload) if workload and is_controlled_by(workload, job) else alone
+        return without_workload
+    return (
+        summarize(job, workload)
+        if workload and is_controlled_by(workload, job)
+        else without_workload
+    )
 
 
 def require_queued(job: Summary) -> None:

@@ -23,6 +23,7 @@ from dispatcher.api.reports.runs import (
     most_telling,
     summarize_pod,
 )
+from dispatcher.api.types import Pod
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.kube.client import ApiError, Client, path_of
 from kfleet.client.errors import Exit, KfleetError, from_api_error
@@ -116,7 +117,7 @@ class Runs:
                 yield chunks
 
     async def positions(self, namespace: str) -> dict[Key, Position]:
-        """Returns the positions by Workload, in one namespace or all. A failure gives none."""
+        """Returns each pending Workload's position in its queue, or none if the request fails."""
         path = path_of(POSITION, namespace)
         try:
             answer = await self._client.request(
@@ -139,7 +140,7 @@ class Runs:
         parsed: Json = orjson.loads(answer)
         return parsed
 
-    async def _local_pods(self, job: Summary) -> list[Json]:
+    async def _local_pods(self, job: Summary) -> list[Pod]:
         selector = job.job["spec"].get("selector") or {}
         labels = selector.get("matchLabels") or job.job_kind.pod_labels(job.job)
         if not labels:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TypeGuard
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
@@ -21,6 +22,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import Placement, UnreadablePlacementError, read_placement
 from dispatcher.api.reports.history import History, read_history
+from dispatcher.api.types import AnyJob, Object, Workload
 from dispatcher.api.workloads import ADMITTED, EVICTED, is_active, is_admitted, is_evicted
 from dispatcher.integrations.batch_job_status import count
 from dispatcher.integrations.kind import JobKind
@@ -72,8 +74,8 @@ class Summary:
     """A job and its Workload at one moment, with the state that follows from them."""
 
     job_kind: JobKind
-    job: Json
-    workload: Json | None
+    job: AnyJob
+    workload: Workload | None
     """None if the Workload does not exist yet, has been deleted, or the user may not read it."""
     placement: Placement
     state: State
@@ -89,8 +91,8 @@ class Summary:
 
     @property
     def queue(self) -> str:
-        spec = self.workload["spec"] if self.workload else {}
-        return labels_of(self.job).get(keys.QUEUE_NAME) or str(spec.get("queueName", ""))
+        of_workload = self.workload["spec"].get("queueName", "") if self.workload else ""
+        return labels_of(self.job).get(keys.QUEUE_NAME) or of_workload
 
     @property
     def is_dispatched(self) -> bool:
@@ -142,6 +144,11 @@ class Summary:
     def pod_count(self) -> int:
         return sum(pod_set["count"] for pod_set in self.job_kind.pod_sets(self.job))
 
+    @property
+    def has_several_pods(self) -> bool:
+        """Whether the job runs more than one pod, at once or one after another."""
+        return self.pod_count > 1 or self.job["spec"].get("completions", 1) > 1
+
     def hint(self, verb: str, *words: str) -> str:
         """Returns the kfleet command line that applies `verb` to this job."""
         kind = self.job_kind.kind
@@ -177,7 +184,7 @@ class Summary:
         }
 
 
-def summarize(job: Json, workload: Json | None, position: Position | None = None) -> Summary:
+def summarize(job: AnyJob, workload: Workload | None, position: Position | None = None) -> Summary:
     """Builds the summary of one job. The position is kept only while the job is Queued."""
     job_kind = kind_of_owner(job)
     if job_kind is None:
@@ -192,7 +199,7 @@ def summarize(job: Json, workload: Json | None, position: Position | None = None
 
 
 def summarize_all(
-    jobs: Iterable[Json], workloads: Iterable[Json], positions: dict[Key, Position]
+    jobs: Iterable[AnyJob], workloads: Iterable[Workload], positions: dict[Key, Position]
 ) -> list[Summary]:
     """Summarizes the jobs that are in a queue, oldest first. `positions` is keyed by Workload."""
     by_owner = {owner["uid"]: owned for owned in workloads if (owner := controller_of(owned))}
@@ -205,12 +212,23 @@ def summarize_all(
     return sorted(summaries, key=lambda job: (job.namespace, job.created, natural(job.name)))
 
 
-def is_queued(job: Json) -> bool:
+def summarize_created(objects: Iterable[Object]) -> list[Summary]:
+    """Summarizes the jobs among objects that were just created, and so have no Workload yet."""
+    return [summarize(obj, None) for obj in objects if _is_job(obj)]
+
+
+def _is_job(obj: Object) -> TypeGuard[AnyJob]:
+    return kind_of_owner(obj) is not None
+
+
+def is_queued(job: AnyJob) -> bool:
     """Whether the job names a queue itself. The Jobs of a JobSet are queued as that JobSet."""
     return keys.QUEUE_NAME in labels_of(job) and kind_of_owner(controller_of(job)) is None
 
 
-def _state(job_kind: JobKind, job: Json, workload: Json | None, placement: Placement) -> State:
+def _state(
+    job_kind: JobKind, job: AnyJob, workload: Workload | None, placement: Placement
+) -> State:
     if outcome := job_kind.outcome(job):
         return State.SUCCEEDED if outcome.succeeded else State.FAILED
     if placement.phase == "WorkerLost":
@@ -238,19 +256,19 @@ def _state(job_kind: JobKind, job: Json, workload: Json | None, placement: Place
     return State.RACING if placement.nominated else State.QUEUED
 
 
-def _was_deactivated(workload: Json) -> bool:
+def _was_deactivated(workload: Workload) -> bool:
     """Whether kfleet, rather than a person, has made the Workload inactive."""
     reason: str = (find_condition(workload, EVICTED) or {}).get("reason", "")
     return reason.startswith("DeactivatedDueTo") or is_true(workload, DEACTIVATION_TARGET)
 
 
-def _has_run(job_kind: JobKind, job: Json, workload: Json, placement: Placement) -> bool:
+def _has_run(job_kind: JobKind, job: AnyJob, workload: Workload, placement: Placement) -> bool:
     """Whether this attempt's pods have been ready at some time, even if they have finished."""
     if job_kind.pods_ready(job) or job_kind.is_ending(job) or is_true(workload, PODS_READY):
         return True
     if placement.winner and has_started(job, placement.attempt):
         return True
-    # The counters span attempts. On this cluster, nothing records what an earlier one had reached.
+    # The counters include earlier attempts. Only a dispatched job records where they stood before.
     finished = count(job, "succeeded") + count(job, "failed")
     if placement.winner:
         return finished > sum(placement.winner.offsets.values())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from dispatcher.api import keys
@@ -10,7 +10,14 @@ from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_quantity
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.kinds import JOB
 from dispatcher.api.metadata.public_keys import PUBLIC_KEYS
-from dispatcher.api.objects import Json
+from dispatcher.api.types import (
+    MutableAnyJob,
+    MutableContainer,
+    MutableJob,
+    MutableJobSpec,
+    MutableObjectMeta,
+    MutableResourceRequirements,
+)
 from dispatcher.integrations.kind import JobKind
 from kfleet.client.errors import usage_error
 from kfleet.client.submit.options import PodOptions, QueueOptions, parse_slurm_time
@@ -24,7 +31,7 @@ _MIB = 1 << 20
 _MAX_COUNT = 2**31 - 1
 
 
-def build_job(options: PodOptions, command: Sequence[str]) -> Json:
+def build_job(options: PodOptions, command: Sequence[str]) -> MutableJob:
     """Builds a batch Job with one container. An empty command runs the image's own."""
     if not options.image:
         raise usage_error("there is nothing to run", "Give --image, or a manifest with -f.")
@@ -32,28 +39,32 @@ def build_job(options: PodOptions, command: Sequence[str]) -> Json:
         if (getattr(options, name) or 0) > _MAX_COUNT:
             raise usage_error(f"--{name} must be at most {_MAX_COUNT}")
     model, resources = _resources(options)
-    container: Json = {"name": CONTAINER, "image": options.image, "resources": resources}
+    container: MutableContainer = {
+        "name": CONTAINER,
+        "image": options.image,
+        "resources": resources,
+    }
     if command:
         container["command"] = [as_literal(word) for word in command]
     if options.env:
         container["env"] = [
             {"name": name, "value": as_literal(value)} for name, value in options.env.items()
         ]
-    spec: Json = {
+    spec: MutableJobSpec = {
         "backoffLimit": options.retries or 0,
         "template": {"spec": {"restartPolicy": "Never", "containers": [container]}},
     }
-    if options.parallelism or options.completions:
+    if completions := options.completions or options.parallelism:
         spec["completionMode"] = "Indexed"
         spec["parallelism"] = options.parallelism or 1
-        spec["completions"] = options.completions or options.parallelism
-    metadata: Json = {"generateName": name_stem(options.image.partition("@")[0]) + "-"}
+        spec["completions"] = completions
+    metadata: MutableObjectMeta = {"generateName": name_stem(options.image.partition("@")[0]) + "-"}
     if model:
         metadata["annotations"] = {keys.FLAVOR: model}
     return {"apiVersion": JOB.api_version, "kind": JOB.name, "metadata": metadata, "spec": spec}
 
 
-def apply_queue_options(job_kind: JobKind, job: Json, options: QueueOptions) -> None:
+def apply_queue_options(job_kind: JobKind, job: MutableAnyJob, options: QueueOptions) -> None:
     """Sets the job's name, labels, annotations and grace period in place."""
     metadata = job["metadata"]
     if options.name:
@@ -67,13 +78,31 @@ def apply_queue_options(job_kind: JobKind, job: Json, options: QueueOptions) -> 
         if not seconds:
             raise usage_error("--time must be more than 0s")
         labels[keys.MAX_EXECUTION_SECONDS] = str(math.ceil(seconds))
-    for field, added in (("labels", labels), ("annotations", _annotations(options))):
-        if added:
-            metadata[field] = (metadata.get(field) or {}) | added
+    add_metadata(metadata, labels, _annotations(options))
     if options.grace:
         grace = math.ceil(_checked("--grace", parse_duration, options.grace))
-        for template in job_kind.pod_templates(job).values():
+        for template in job_kind.editable_templates(job).values():
             template["spec"]["terminationGracePeriodSeconds"] = grace
+
+
+def add_metadata(
+    metadata: MutableObjectMeta, labels: Mapping[str, str], annotations: Mapping[str, str]
+) -> None:
+    """Adds labels and annotations in place. Each replaces one with the same key."""
+    if labels:
+        metadata["labels"] = {**(metadata.get("labels") or {}), **labels}
+    if annotations:
+        metadata["annotations"] = {**(metadata.get("annotations") or {}), **annotations}
+
+
+def add_pod_metadata(
+    job: MutableJob, labels: Mapping[str, str], annotations: Mapping[str, str]
+) -> None:
+    """Adds labels and annotations to the Job's pod template, in place."""
+    if labels or annotations:
+        template = job["spec"]["template"]
+        template["metadata"] = template.get("metadata") or {}
+        add_metadata(template["metadata"], labels, annotations)
 
 
 def as_literal(text: str) -> str:
@@ -93,7 +122,7 @@ def _parse_limit(text: str) -> float:
     return parse_slurm_time(text) if is_slurm_form else parse_duration(text)
 
 
-def _resources(options: PodOptions) -> tuple[str, Json]:
+def _resources(options: PodOptions) -> tuple[str, MutableResourceRequirements]:
     """Returns the GPU model and the container's resources. All but CPU get a limit too."""
     model, _, count = options.gpu.rpartition(":")
     if options.gpu and not re.fullmatch("[0-9]{1,6}", count):
@@ -115,8 +144,10 @@ def _resources(options: PodOptions) -> tuple[str, Json]:
             raise usage_error(
                 f"{amount} of memory is less than a megabyte", "Add a unit: Mi or Gi."
             )
-    limits = {name: amount for name, amount in requests.items() if name != "cpu"}
-    return model, {"requests": requests, **({"limits": limits} if limits else {})}
+    resources: MutableResourceRequirements = {"requests": {**requests}}
+    if limits := {name: amount for name, amount in requests.items() if name != "cpu"}:
+        resources["limits"] = {**limits}
+    return model, resources
 
 
 def _annotations(options: QueueOptions) -> dict[str, str]:

@@ -1,10 +1,12 @@
 """Creates jobs, and the objects that they need, after checking the names that they refer to."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD_PRIORITY_CLASS, Kind
-from dispatcher.api.objects import Json, key_of, labels_of, name_of
+from dispatcher.api.objects import key_of, labels_of, name_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, Object
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
@@ -23,7 +25,7 @@ _DEFAULT_QUEUE = "default"
 
 async def submit_documents(
     session: Session, documents: Sequence[Document], options: QueueOptions, *, dry_run: bool = False
-) -> list[Json]:
+) -> list[Object]:
     """Submits the jobs of a manifest with its other objects, and returns all that was created."""
     await prepare(session, documents, options)
     return await create_all(session, documents, dry_run=dry_run)
@@ -47,22 +49,23 @@ async def prepare(session: Session, documents: Sequence[Document], options: Queu
             cause = f'its namespace is "{namespace}", not "{session.namespace}"'
             raise usage_error(document.where("metadata.namespace") + cause, "Leave out -n.")
         if job_kind := kind_of_owner(document.body):
-            if options.grace:
-                _require_pod_templates(job_kind, document)
-            apply_queue_options(job_kind, document.body, options)
+            job = cast(MutableAnyJob, document.body)
+            if options.grace and (problem := _pod_template_problem(job_kind, job)):
+                raise usage_error(document.where(problem) + problem)
+            apply_queue_options(job_kind, job, options)
             if job_kind.kind is JOB:
-                restart_disrupted_pods(document.body)
-            await _check_names(names, document.body, namespace)
+                restart_disrupted_pods(job)
+            await _check_names(names, job, namespace)
 
 
 async def create_all(
     session: Session, documents: Sequence[Document], *, dry_run: bool = False
-) -> list[Json]:
+) -> list[Object]:
     """Creates the objects, jobs last. If there are several, all must first pass a dry run."""
     ordered = sorted(documents, key=lambda document: kind_of_owner(document.body) is not None)
     if len(ordered) > 1 and not dry_run:
         await create_all(session, ordered, dry_run=True)
-    created: list[Json] = []
+    created: list[Object] = []
     try:
         for document in ordered:
             created.append(await _create(session, document, dry_run))
@@ -80,16 +83,16 @@ def refusal_of(error: ApiError) -> str:
     return error.message.rpartition("denied the request: ")[2] if is_invalid else ""
 
 
-def _require_pod_templates(job_kind: JobKind, document: Document) -> None:
-    if job_kind.kind is JOB:
-        if not has_shape(document.body, {"spec": {"template": {"spec": dict}}}):
-            raise usage_error(f"{document.where()}the job has no pod template")
-    elif problems := job_kind.problems(document.body):
-        raise usage_error(document.where(problems[0]) + problems[0])
+def _pod_template_problem(job_kind: JobKind, job: AnyJob) -> str:
+    """Returns why the job's pod templates cannot be edited, or else an empty string."""
+    if job_kind.kind is not JOB:
+        return next(iter(job_kind.problems(job)), "")
+    has_template = has_shape(job, {"spec": {"template": {"spec": dict}}})
+    return "" if has_template else "the job has no pod template"
 
 
 class _Names:
-    """Checks that named objects exist, listing each kind once. If it may not list, all pass."""
+    """Checks that named objects exist. A kind is listed once, and skipped if that is forbidden."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -110,8 +113,8 @@ class _Names:
             raise not_found(what, name, known, namespace=namespace, otherwise=otherwise.rstrip())
 
 
-async def _check_names(names: _Names, job: Json, namespace: str) -> None:
-    labels = job["metadata"]["labels"] = labels_of(job)
+async def _check_names(names: _Names, job: MutableAnyJob, namespace: str) -> None:
+    labels = job["metadata"]["labels"] = dict(labels_of(job))
     if keys.QUEUE_NAME not in labels:
         labels[keys.QUEUE_NAME] = _default_queue(await names.of(LOCAL_QUEUE, namespace), namespace)
     await names.require(LOCAL_QUEUE, "queue", str(labels[keys.QUEUE_NAME]), namespace)
@@ -128,13 +131,14 @@ def _default_queue(known: list[str] | None, namespace: str) -> str:
     raise usage_error("name a queue with --queue", suggest("", known or ()))
 
 
-async def _create(session: Session, document: Document, dry_run: bool) -> Json:
-    kind, body = document.kind, document.body
+async def _create(session: Session, document: Document, dry_run: bool) -> Object:
+    kind: Kind[Object] = document.kind
+    body = document.body
     try:
         return await session.create(kind, body, dry_run=dry_run)
     except ApiError as error:
         if error.reason == "AlreadyExists" and "name" in body["metadata"]:
-            if same := await _same_companion(session, document):
+            if same := await _identical_existing(session, document):
                 return same
             next_step = "Choose another name, or delete that one first."
             raise KfleetError(document.where() + error.message, next_step) from None
@@ -146,7 +150,7 @@ async def _create(session: Session, document: Document, dry_run: bool) -> Json:
         raise
 
 
-async def _same_companion(session: Session, document: Document) -> Json | None:
+async def _identical_existing(session: Session, document: Document) -> Object | None:
     """Returns the existing ConfigMap or similar object if it has the same content. It is reused."""
     if kind_of_owner(document.body):
         return None

@@ -1,8 +1,10 @@
 """Sets up a Job so that a drained or preempted pod runs again, and does not fail the Job."""
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json
+from dispatcher.api.objects import labels_of
+from dispatcher.api.types import MutableJob
 from kfleet.client.errors import usage_error
+from kfleet.client.submit.build import add_pod_metadata
 from kfleet.client.submit.shapes import has_shape
 
 _DISRUPTED = {"type": "DisruptionTarget"}
@@ -16,12 +18,12 @@ _JOB_SHAPE = {
 }
 
 
-def restart_disrupted_pods(job: Json) -> None:
+def restart_disrupted_pods(job: MutableJob) -> None:
     """Edits a batch Job in place, unless the Job already says how to handle a disruption."""
     if not has_shape(job, _JOB_SHAPE):
         return  # The API server will refuse the Job, and say exactly what is wrong with it.
     spec = job["spec"]
-    chosen = _pod_labels(job).get(keys.ON_DISRUPTION, keys.RESTART_POD)
+    chosen = labels_of(spec["template"]).get(keys.ON_DISRUPTION, keys.RESTART_POD)
     if chosen not in _CHOICES:
         cause = f"the pod label {keys.ON_DISRUPTION} must be one of {', '.join(_CHOICES)}"
         raise usage_error(f'{cause}, not "{chosen}"')
@@ -33,17 +35,11 @@ def restart_disrupted_pods(job: Json) -> None:
         return
     set_on_disruption(job, keys.RESTART_POD)
     spec["podReplacementPolicy"] = "Failed"
-    # Kubernetes allows no podFailurePolicy with OnFailure. There the label does all the work.
+    # Kubernetes allows no podFailurePolicy with OnFailure. There the label is enough.
     if spec["template"]["spec"].get("restartPolicy") == "Never":
         spec["podFailurePolicy"] = {"rules": [IGNORE_DISRUPTIONS, *rules]}
 
 
-def set_on_disruption(job: Json, choice: str) -> None:
+def set_on_disruption(job: MutableJob, choice: str) -> None:
     """Sets the pod label that tells kfleet what to do when one of the pods is disrupted."""
-    template = job["spec"]["template"]
-    labels = _pod_labels(job) | {keys.ON_DISRUPTION: choice}
-    template["metadata"] = (template.get("metadata") or {}) | {"labels": labels}
-
-
-def _pod_labels(job: Json) -> Json:
-    return (job["spec"]["template"].get("metadata") or {}).get("labels") or {}
+    add_pod_metadata(job, {keys.ON_DISRUPTION: choice}, {})

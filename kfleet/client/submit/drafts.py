@@ -7,6 +7,7 @@ import secrets
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from typing import overload
 
 import orjson
 
@@ -15,6 +16,18 @@ from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
 from dispatcher.api.metadata.exports import exports_name
 from dispatcher.api.objects import Json, annotations_of, clone, name_of
+from dispatcher.api.types import (
+    ConfigMap,
+    Container,
+    Job,
+    MutableConfigMap,
+    MutableContainer,
+    MutableJob,
+    MutableJobSpec,
+    MutableObject,
+    MutableSecret,
+    MutableService,
+)
 from kfleet.client.errors import usage_error
 from kfleet.client.submit.disruption import IGNORE_DISRUPTIONS, set_on_disruption
 
@@ -42,7 +55,7 @@ def local_user() -> str:
 
 @dataclass(frozen=True, slots=True)
 class SubmissionInfo:
-    """What squeue shows of a job and a Job has no field for. It is stored in an annotation."""
+    """The details that squeue shows and that a Job has no field for, stored in an annotation."""
 
     name: str = ""
     user: str = field(default_factory=local_user)
@@ -53,7 +66,7 @@ class SubmissionInfo:
     output: str = ""
 
 
-def read_submission_info(job: Json) -> SubmissionInfo:
+def read_submission_info(job: Job) -> SubmissionInfo:
     """Reads the annotation. A field that is missing or has the wrong type gets its default."""
     defaults = SubmissionInfo(job["metadata"].get("name", ""), "")
     try:
@@ -71,7 +84,7 @@ def read_submission_info(job: Json) -> SubmissionInfo:
 class Draft:
     """A job that has no number yet, with the files that its pods will mount."""
 
-    job: Json
+    job: MutableJob
     files: dict[str, bytes]
     exports: bytes = b""
     """Shell commands that set the variables of `--export`. They go in a Secret."""
@@ -88,24 +101,30 @@ class Draft:
     @property
     def numbers_needed(self) -> int:
         """How many job numbers to reserve. As in Slurm, each task of an array takes one."""
-        return int(self.job["spec"]["completions"]) if self.is_array else 1
+        return self.job["spec"]["completions"] if self.is_array else 1
 
 
-def main_container(job: Json) -> Json:
-    container: Json = job["spec"]["template"]["spec"]["containers"][0]
-    return container
+@overload
+def main_container(job: MutableJob) -> MutableContainer: ...
+@overload
+def main_container(job: Job) -> Container: ...
+def main_container(job: Job) -> Container:
+    """Returns the Job's first container, which runs the user's command."""
+    return job["spec"]["template"]["spec"]["containers"][0]
 
 
-def set_variables(container: Json, variables: dict[str, str | Json]) -> None:
+def set_variables(container: MutableContainer, variables: dict[str, str | Json]) -> None:
     """Sets environment variables. A value that is not a string is used as the `valueFrom`."""
     kept = [entry for entry in container.get("env") or () if entry["name"] not in variables]
     container["env"] = kept + [
-        {"name": name, "value" if isinstance(value, str) else "valueFrom": value}
+        {"name": name, "value": value}
+        if isinstance(value, str)
+        else {"name": name, "valueFrom": value}
         for name, value in variables.items()
     ]
 
 
-def mount(job: Json, name: str, path: str, source: Json) -> None:
+def mount(job: MutableJob, name: str, path: str, source: Json) -> None:
     """Adds a volume, and mounts it in the main container. It replaces one of the same name."""
     pod, container = job["spec"]["template"]["spec"], main_container(job)
     pod["volumes"] = [volume for volume in pod.get("volumes") or () if volume["name"] != name]
@@ -114,19 +133,23 @@ def mount(job: Json, name: str, path: str, source: Json) -> None:
     container["volumeMounts"] = [*mounts, {"name": name, "mountPath": path}]
 
 
-def make_indexed(job: Json, pods: int, **spec: object) -> None:
+def make_indexed(job: MutableJob, pods: int, overrides: MutableJobSpec) -> None:
     """Makes the Job an Indexed Job of this many pods, and drops its template's retry settings."""
-    for name in ("backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
-        job["spec"].pop(name, None)
-    job["spec"] |= {"completionMode": "Indexed", "completions": pods, "parallelism": pods, **spec}
-    job["spec"]["podReplacementPolicy"] = "Failed"
-    job["spec"]["template"]["spec"]["restartPolicy"] = "Never"
+    spec = job["spec"]
+    spec.pop("backoffLimit", None)
+    spec.pop("backoffLimitPerIndex", None)
+    spec.pop("maxFailedIndexes", None)
+    spec.pop("successPolicy", None)
+    spec.update({"completionMode": "Indexed", "completions": pods, "parallelism": pods})
+    spec.update(overrides)
+    spec["podReplacementPolicy"] = "Failed"
+    spec["template"]["spec"]["restartPolicy"] = "Never"
     annotations = job["metadata"].setdefault("annotations", {})
     for name in (keys.MIN_PARALLELISM, keys.COMPLETIONS_EQUAL_PARALLELISM):
         annotations.pop(name, None)
 
 
-def make_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
+def make_array(job: MutableJob, task_ids: Sequence[int], throttle: int) -> None:
     """Makes the Job an array. Its tasks start as room allows, and one's failure stops no other."""
     listed, count = format_indexes(task_ids, steps=True), len(task_ids)
     if len(listed) > _MAX_TASK_LIST:
@@ -134,9 +157,11 @@ def make_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
     make_indexed(
         job,
         count,
-        parallelism=min(throttle or count, count),
-        backoffLimitPerIndex=0,
-        podFailurePolicy={"rules": [IGNORE_DISRUPTIONS]},
+        {
+            "parallelism": min(throttle or count, count),
+            "backoffLimitPerIndex": 0,
+            "podFailurePolicy": {"rules": [IGNORE_DISRUPTIONS]},
+        },
     )
     set_on_disruption(job, keys.RESTART_POD)
     job["metadata"]["annotations"] |= {keys.TASK_IDS: listed, keys.MIN_PARALLELISM: "1"}
@@ -144,7 +169,7 @@ def make_array(job: Json, task_ids: Sequence[int], throttle: int) -> None:
 
 
 def new_draft(
-    job: Json, info: SubmissionInfo, files: dict[str, bytes], exports: bytes = b""
+    job: MutableJob, info: SubmissionInfo, files: dict[str, bytes], exports: bytes = b""
 ) -> Draft:
     """Stores `info` in the Job, and returns the draft. Refuses files that overflow a ConfigMap."""
     if sum(map(len, files.values())) + len(exports) > _MAX_FILES_BYTES:
@@ -167,12 +192,12 @@ def object_name(job_name: str, number: int) -> str:
     return f"{stem[:_MAX_STEM].rstrip('-')}-{number}"
 
 
-def files_name(job: Json) -> str:
+def files_name(job: Job) -> str:
     """Returns the name of the ConfigMap that holds the job's script and other files."""
     return f"{name_of(job)}-files"
 
 
-def numbered(draft: Draft, number: int) -> tuple[Json, list[tuple[Kind, Json]]]:
+def numbered(draft: Draft, number: int) -> tuple[MutableJob, list[tuple[Kind, MutableObject]]]:
     """Gives a draft its number. Returns the Job, and the objects that the Job will own."""
     job = clone(draft.job)
     metadata = job["metadata"]
@@ -183,20 +208,21 @@ def numbered(draft: Draft, number: int) -> tuple[Json, list[tuple[Kind, Json]]]:
     set_variables(main_container(job), variables)
     source = {"name": files_name(job), "defaultMode": 0o555}
     mount(job, _FILES_VOLUME, FILES_PATH, {"configMap": source})
-    files, owned = draft.files, []
+    files = draft.files
+    owned: list[tuple[Kind, MutableObject]] = []
     if draft.exports:
         files = files | {"environment": files["environment"] + _READ_EXPORTS}
         owned.append((SECRET, _exports_secret(name, draft.exports)))
     if draft.exports or keys.EXPORTS_FROM in annotations_of(job):
         mount(job, _EXPORTS_VOLUME, _EXPORTS_PATH, {"secret": {"secretName": exports_name(name)}})
         set_variables(main_container(job), {"KFLEET_EXPORTS": _EXPORTS_PATH})
-    owned.append((CONFIG_MAP, {"metadata": {"name": files_name(job)}, **_content(files)}))
+    owned.append((CONFIG_MAP, _files_config_map(files_name(job), files)))
     if not draft.is_array and job["spec"]["completions"] > 1:
         owned += _connect_nodes(job)
     return job, owned
 
 
-def exports_secret_of(job: Json) -> str:
+def exports_secret_of(job: Job) -> str:
     """Returns the name of the Secret with the job's exported values, or an empty string."""
     volumes = {
         volume["name"]: volume for volume in job["spec"]["template"]["spec"].get("volumes") or ()
@@ -204,7 +230,7 @@ def exports_secret_of(job: Json) -> str:
     return str(volumes.get(_EXPORTS_VOLUME, {}).get("secret", {}).get("secretName", ""))
 
 
-def _exports_secret(job_name: str, exports: bytes) -> Json:
+def _exports_secret(job_name: str, exports: bytes) -> MutableSecret:
     return {
         "metadata": {"name": exports_name(job_name), "labels": {keys.TRAVEL: "true"}},
         "immutable": True,
@@ -212,24 +238,24 @@ def _exports_secret(job_name: str, exports: bytes) -> Json:
     }
 
 
-def _content(files: dict[str, bytes]) -> Json:
-    content: Json = {"immutable": True, "data": {}, "binaryData": {}}
-    for name, data in files.items():
+def _files_config_map(name: str, files: dict[str, bytes]) -> MutableConfigMap:
+    text, binary = {}, {}
+    for file, data in files.items():
         try:
-            content["data"][name] = data.decode()
+            text[file] = data.decode()
         except UnicodeDecodeError:
-            content["binaryData"][name] = base64.b64encode(data).decode()
-    return content
+            binary[file] = base64.b64encode(data).decode()
+    return {"metadata": {"name": name}, "immutable": True, "data": text, "binaryData": binary}
 
 
-def files_of(config_map: Json) -> dict[str, bytes]:
+def files_of(config_map: ConfigMap) -> dict[str, bytes]:
     """Returns the files in a job's ConfigMap, by name."""
     text = {name: value.encode() for name, value in (config_map.get("data") or {}).items()}
     encoded = config_map.get("binaryData") or {}
     return text | {name: base64.b64decode(value) for name, value in encoded.items()}
 
 
-def _connect_nodes(job: Json) -> list[tuple[Kind, Json]]:
+def _connect_nodes(job: MutableJob) -> list[tuple[Kind, MutableObject]]:
     """Lets a job's pods reach each other, with a headless Service and the keys that srun uses."""
     name, pod = name_of(job), job["spec"]["template"]["spec"]
     job["metadata"]["annotations"][keys.SERVICE] = pod["subdomain"] = name
@@ -239,14 +265,17 @@ def _connect_nodes(job: Json) -> list[tuple[Kind, Json]]:
     dns["searches"] = [*(dns.get("searches") or ()), domain]
     mount(job, _KEY_VOLUME, KEY_PATH, {"secret": {"secretName": f"{name}-key"}})
     set_variables(main_container(job), {"KFLEET_KEY": KEY_PATH})
-    service = {
-        "clusterIP": "None",
-        "selector": {"batch.kubernetes.io/job-name": name},
-        "publishNotReadyAddresses": True,
+    service: MutableService = {
+        "metadata": {"name": name},
+        "spec": {
+            "clusterIP": "None",
+            "selector": {"batch.kubernetes.io/job-name": name},
+            "publishNotReadyAddresses": True,
+        },
     }
-    secret = {
+    secret: MutableSecret = {
         "metadata": {"name": f"{name}-key", "labels": {keys.TRAVEL: "true"}},
         "immutable": True,
         "stringData": {"key": f"{secrets.token_hex(32)}\n{secrets.token_hex(32)}\n"},
     }
-    return [(SERVICE, {"metadata": {"name": name}, "spec": service}), (SECRET, secret)]
+    return [(SERVICE, service), (SECRET, secret)]

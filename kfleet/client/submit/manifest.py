@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
 from dispatcher.api import kinds
 from dispatcher.api.documents import DocumentError, load_with_nodes
-from dispatcher.api.objects import Json
+from dispatcher.api.types import MutableObject
 from dispatcher.integrations.registry import JOB_KINDS
 from kfleet.client.errors import KfleetError, suggest, usage_error
 
@@ -27,10 +27,10 @@ _UNKNOWN = re.compile(r'unknown field "([^"]+)"')
 
 @dataclass(slots=True)
 class Document:
-    """An object to create. If it comes from a file, it keeps its place there for errors."""
+    """An object to create. For one from a file, `source` and `node` let errors name a line."""
 
     kind: kinds.Kind
-    body: Json
+    body: MutableObject
     source: str = ""
     node: yaml.Node | None = None
 
@@ -113,7 +113,7 @@ def _document(body: object, source: str, node: yaml.Node | None) -> Document:
         if not isinstance(metadata.get(field) or wanted(), wanted):
             what = "text" if wanted is str else "a mapping"
             raise usage_error(f"{_where(source, node, f'metadata.{field}')}{field} must be {what}")
-    return Document(kind, body, source, node)
+    return Document(kind, cast(MutableObject, body), source, node)
 
 
 def _where(source: str, node: yaml.Node | None, message: str = "") -> str:

@@ -13,7 +13,8 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, JOB
-from dispatcher.api.objects import Json, annotations_of, clone, name_of, uid_of
+from dispatcher.api.objects import annotations_of, clone, name_of, uid_of
+from dispatcher.api.types import ConfigMap, Job, MutableOwnerReference
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.job.holds import SUBMITTING
 from dispatcher.kube.errors import ApiError
@@ -29,7 +30,7 @@ _TIMEOUT_SECONDS = 60.0
 _NAMES_TRIED = 20
 
 
-async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False) -> Json:
+async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False) -> Job:
     """Submits the draft under the namespace's next free number, and returns its Job."""
     for _ in range(_NAMES_TRIED):
         number = 0 if dry_run else await take_numbers(session, draft.numbers_needed)
@@ -38,7 +39,7 @@ async def submit_draft(session: Session, draft: Draft, *, dry_run: bool = False)
         except ApiError as error:
             if cause := refusal_of(error):
                 raise usage_error(cause) from None
-            # Something else has the name that this number makes.
+            # If another object has the name that this number gives, try the next number.
             if error.reason != "AlreadyExists" or dry_run:
                 raise
     raise KfleetError("other objects have this job's name", "Choose another name.")
@@ -57,7 +58,7 @@ async def check_secrets(session: Session, draft: Draft) -> str:
     return annotations_of(answered).get(keys.SECRET_CHECK, unanswered)
 
 
-async def _create(session: Session, draft: Draft, number: int, dry_run: bool) -> Json:
+async def _create(session: Session, draft: Draft, number: int, dry_run: bool) -> Job:
     body, owned = numbered(draft, number)
     if dry_run:
         return await session.create(JOB, body, dry_run=True)
@@ -65,10 +66,14 @@ async def _create(session: Session, draft: Draft, number: int, dry_run: bool) ->
     body["metadata"]["annotations"][keys.HOLD] = SUBMITTING
     job = await session.create(JOB, body)
     try:
-        owner = {"apiVersion": JOB.api_version, "kind": JOB.name}
-        owner |= {"name": name_of(job), "uid": uid_of(job)}
+        owner: MutableOwnerReference = {
+            "apiVersion": JOB.api_version,
+            "kind": JOB.name,
+            "name": name_of(job),
+            "uid": uid_of(job),
+        }
         for kind, obj in owned:
-            obj["metadata"] |= {"namespace": session.namespace, "ownerReferences": [owner]}
+            obj["metadata"].update({"namespace": session.namespace, "ownerReferences": [owner]})
             await session.create(kind, obj)
         if keys.EXPORTS_FROM in annotations_of(job):
             await _wait_for_exports(session, job)
@@ -79,7 +84,7 @@ async def _create(session: Session, draft: Draft, number: int, dry_run: bool) ->
         raise
 
 
-async def _wait_for_exports(session: Session, job: Json) -> None:
+async def _wait_for_exports(session: Session, job: Job) -> None:
     """Waits for the manager to copy an earlier job's Secret for a resubmitted job.
 
     The manager removes the annotation once the copy exists, and empties it if the source is gone.
@@ -118,7 +123,7 @@ async def take_numbers(session: Session, count: int) -> int:
         await asyncio.sleep(random.uniform(0, pause := min(2 * pause, 1.0)))
 
 
-async def next_number(session: Session, counter: Json | None) -> int:
+async def next_number(session: Session, counter: ConfigMap | None) -> int:
     """Reads the counter. If it is missing or invalid, numbers go on after the existing jobs."""
     stored = ((counter or {}).get("data") or {}).get("next", "")
     if stored.isascii() and stored.isdigit() and len(stored) < 15:

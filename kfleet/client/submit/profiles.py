@@ -2,12 +2,28 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import APPLICATION_PROFILE, JOB, JOB_TEMPLATE, KJOB_GROUP, VOLUME_BUNDLE
-from dispatcher.api.objects import Json, clone, name_of
+from dispatcher.api.objects import ReadOnlyJson, annotations_of, clone, editable, labels_of, name_of
+from dispatcher.api.types import (
+    ApplicationProfile,
+    Container,
+    JobTemplate,
+    MutableContainer,
+    MutableEnvVar,
+    MutableJob,
+    MutableJobSpec,
+    MutableObjectMeta,
+    MutablePodSpec,
+    MutableVolumeMount,
+    ResourceRequirements,
+    SupportedMode,
+    VolumeBundle,
+)
 from kfleet.client.errors import KfleetError, usage_error
 from kfleet.client.hints import hint
 from kfleet.client.session import Session
@@ -15,12 +31,28 @@ from kfleet.client.submit.build import as_literal, name_stem
 from kfleet.client.submit.drafts import local_user
 from kfleet.client.submit.shapes import has_shape
 
+_Entry = TypeVar("_Entry", bound=ReadOnlyJson)
+
+# The API server does not validate what these kinds hold, so each field that is read is checked.
 _NAMED = [{"name": str}]
-_MOUNTS = [{"mountPath": str}]
-_CONTAINERS = [{"env?": _NAMED, "volumeMounts?": _MOUNTS}]
-_POD = {"containers": _CONTAINERS, "initContainers?": _CONTAINERS, "volumes?": _NAMED}
+_MOUNTS = [{"name": str, "mountPath": str}]
 _METADATA = {"labels?": dict, "annotations?": dict}
-_TEMPLATE = {"template": {"metadata?": _METADATA, "spec": {"template": {"spec": _POD}}}}
+_CONTAINER = {
+    "image?": str,
+    "command?": list,
+    "workingDir?": str,
+    "env?": _NAMED,
+    "volumeMounts?": _MOUNTS,
+    "resources?": {"requests?": dict, "limits?": dict},
+}
+_POD = {
+    "containers": [_CONTAINER],
+    "initContainers?": [_CONTAINER],
+    "volumes?": _NAMED,
+    "dnsConfig?": {"searches?": list},
+}
+_JOB_SPEC = {"template": {"metadata?": _METADATA, "spec": _POD}}
+_TEMPLATE = {"template": {"metadata?": _METADATA, "spec": _JOB_SPEC}}
 _BUNDLE = {"spec?": {"volumes?": _NAMED, "containerVolumeMounts?": _MOUNTS, "envVars?": _NAMED}}
 
 
@@ -29,7 +61,7 @@ class Profile:
     """One mode of an ApplicationProfile, as a Job that the user's options then complete."""
 
     name: str
-    job: Json
+    job: MutableJob
     required_flags: tuple[str, ...]
 
     def require(self, given: Collection[str]) -> None:
@@ -42,7 +74,7 @@ class Profile:
 class ProfileList:
     """A namespace's ApplicationProfiles, with the images that they run."""
 
-    profiles: list[Json]
+    profiles: list[ApplicationProfile]
     images: dict[str, str] | None
     """Each JobTemplate's first image, by its name. None if the user may not list JobTemplates."""
 
@@ -53,19 +85,20 @@ async def list_profiles(session: Session) -> ProfileList:
     if templates is None:
         return ProfileList(profiles, None)
     images = {
-        name_of(template): _first_container(template).get("image", "") for template in templates
+        name_of(template): _first_container(template).get("image") or "" for template in templates
     }
     return ProfileList(profiles, images)
 
 
-def _first_container(template: Json) -> Json:
+def _first_container(template: JobTemplate) -> Container:
     """Returns an empty dict if the JobTemplate is malformed or has no container."""
     if not has_shape(template, _TEMPLATE):
         return {}
-    return next(iter(template["template"]["spec"]["template"]["spec"]["containers"]), {})
+    containers = _job_in(template)["spec"]["template"]["spec"]["containers"]
+    return containers[0] if containers else {}
 
 
-def modes_of(profile: Json) -> dict[str, Json]:
+def modes_of(profile: ApplicationProfile) -> dict[str, SupportedMode]:
     """Returns the profile's supported modes by name, such as Job and Slurm."""
     return {mode["name"]: mode for mode in (profile.get("spec") or {}).get("supportedModes") or ()}
 
@@ -80,72 +113,94 @@ async def load_profile(session: Session, name: str, mode_name: str) -> Profile:
         cause = f'profile "{name}" has no {mode_name} mode (it has {has})'
         raise usage_error(cause, see_profiles)
     next_step = f'Profile "{name}" names it; tell an administrator.'
-    template, *bundles = await asyncio.gather(
-        session.require(JOB_TEMPLATE, mode["template"], otherwise=next_step),
-        *(
-            session.require(VOLUME_BUNDLE, bundle, otherwise=next_step)
-            for bundle in profile["spec"].get("volumeBundles") or ()
-        ),
+    reading_bundles = (
+        session.require(VOLUME_BUNDLE, bundle, otherwise=next_step)
+        for bundle in profile["spec"].get("volumeBundles") or ()
     )
-    if not (_first_container(template) and has_shape(bundles, [_BUNDLE])):
-        cause = f"JobTemplate {name_of(template)} has no container, or a volume has no name"
+    template, bundles = await asyncio.gather(
+        session.require(JOB_TEMPLATE, mode["template"], otherwise=next_step),
+        asyncio.gather(*reading_bundles),
+    )
+    if not _first_container(template):
+        cause = f"JobTemplate {name_of(template)} has no container, or is not a valid Job"
         raise KfleetError(cause, next_step)
+    for bundle in bundles:
+        if not has_shape(bundle, _BUNDLE):
+            lacks = "a volume or variable with no name, or a mount with no name or mountPath"
+            raise KfleetError(f"VolumeBundle {name_of(bundle)} has {lacks}", next_step)
     job = build_from_template(name, mode_name, template, bundles)
     _add_kjob_variables(job, name, session.namespace)
     return Profile(name, job, tuple(mode.get("requiredFlags") or ()))
 
 
-def build_from_template(profile: str, mode: str, template: Json, bundles: list[Json]) -> Json:
+def build_from_template(
+    profile: str, mode: str, template: JobTemplate, bundles: Sequence[VolumeBundle]
+) -> MutableJob:
     """Builds a Job from a JobTemplate, and adds the VolumeBundles to each of its containers."""
-    source = clone(template["template"])
-    given = source.get("metadata") or {}
+    job = _job_in(template)
     own = {f"{KJOB_GROUP}/profile": profile[:63].rstrip(".-"), f"{KJOB_GROUP}/mode": mode}
-    metadata = {
+    job["metadata"] = {
         "generateName": f"{name_stem(profile)}-",
-        "labels": (given.get("labels") or {}) | own,
-        "annotations": given.get("annotations") or {},
+        "labels": {**labels_of(job), **own},
+        "annotations": dict(annotations_of(job)),
     }
-    pod = source["spec"]["template"]["spec"]
+    pod = job["spec"]["template"]["spec"]
     pod.setdefault("restartPolicy", "Never")
-    containers = [*pod["containers"], *(pod.get("initContainers") or ())]
     for bundle in bundles:
-        content = bundle.get("spec") or {}
-        add_entries(pod, "volumes", content.get("volumes"))
-        for container in containers:
-            add_entries(
-                container, "volumeMounts", content.get("containerVolumeMounts"), "mountPath"
-            )
-            add_entries(container, "env", content.get("envVars"))
-    header = {"apiVersion": JOB.api_version, "kind": JOB.name}
-    return {**header, "metadata": metadata, "spec": source["spec"]}
+        _add_bundle(pod, bundle)
+    return job
 
 
-def add_entries(holder: Json, field: str, entries: list[Json] | None, key: str = "name") -> None:
-    """Appends entries to the list `holder[field]`. An entry replaces one with the same key."""
-    if entries:
-        merged = {entry[key]: entry for entry in (*(holder.get(field) or ()), *clone(entries))}
-        holder[field] = list(merged.values())
+def _job_in(template: JobTemplate) -> MutableJob:
+    """Copies the Job out of a JobTemplate that has the shape `_TEMPLATE`."""
+    source = editable(template)["template"]
+    # The CRD accepts any content here, so the generated types leave it untyped.
+    return {
+        "apiVersion": JOB.api_version,
+        "kind": JOB.name,
+        "metadata": cast(MutableObjectMeta, source.get("metadata") or {}),
+        "spec": cast(MutableJobSpec, source["spec"]),
+    }
 
 
-def add_pod_metadata(job: Json, labels: Mapping[str, str], annotations: Mapping[str, str]) -> None:
-    template = job["spec"]["template"]
-    for field, added in (("labels", labels), ("annotations", annotations)):
-        if added:
-            metadata = template["metadata"] = template.get("metadata") or {}
-            metadata[field] = (metadata.get(field) or {}) | dict(added)
+def _add_bundle(pod: MutablePodSpec, bundle: VolumeBundle) -> None:
+    """Adds the volumes, mounts and variables of a VolumeBundle that has the shape `_BUNDLE`."""
+    content = editable(bundle).get("spec") or {}
+    if volumes := content.get("volumes"):
+        pod["volumes"] = _merged(pod.get("volumes"), volumes, "name")
+    mounts = cast(list[MutableVolumeMount], content.get("containerVolumeMounts"))
+    for container in _containers_of(pod):
+        if mounts:
+            container["volumeMounts"] = _merged(container.get("volumeMounts"), mounts, "mountPath")
+        add_variables(container, cast(list[MutableEnvVar], content.get("envVars")))
 
 
-def set_resources(container: Json, resources: Json) -> None:
+def add_variables(container: MutableContainer, variables: list[MutableEnvVar] | None) -> None:
+    """Appends environment variables. Each replaces one with the same name, in its position."""
+    if variables:
+        container["env"] = _merged(container.get("env"), variables, "name")
+
+
+def _merged(entries: list[_Entry] | None, added: list[_Entry], key: str) -> list[_Entry]:
+    """Returns the entries with copies of those added. An added one replaces one with its key."""
+    return list({entry[key]: entry for entry in (*(entries or ()), *clone(added))}.values())
+
+
+def _containers_of(pod: MutablePodSpec) -> list[MutableContainer]:
+    return [*pod["containers"], *(pod.get("initContainers") or ())]
+
+
+def set_resources(container: MutableContainer, resources: ResourceRequirements) -> None:
     """Merges in requests and limits. A template's limit is set to the new request, to allow it."""
     own = container["resources"] = container.get("resources") or {}
     requests, limits = resources.get("requests", {}), own.get("limits") or {}
-    own["requests"] = (own.get("requests") or {}) | requests
+    own["requests"] = {**(own.get("requests") or {}), **requests}
     followed = {name: requests[name] for name in limits if name in requests}
-    if limits := limits | followed | resources.get("limits", {}):
+    if limits := {**limits, **followed, **resources.get("limits", {})}:
         own["limits"] = limits
 
 
-def _add_kjob_variables(job: Json, profile: str, namespace: str) -> None:
+def _add_kjob_variables(job: MutableJob, profile: str, namespace: str) -> None:
     """Sets the environment variables that kjob sets, which templates use to name folders."""
     user, stamp = local_user(), format_time(time.time())
     values = {
@@ -155,9 +210,8 @@ def _add_kjob_variables(job: Json, profile: str, namespace: str) -> None:
         "PROFILE": f"{namespace}_{profile}",
         "TIMESTAMP": stamp,
     }
-    pod = job["spec"]["template"]["spec"]
-    for container in (*pod["containers"], *(pod.get("initContainers") or ())):
+    for container in _containers_of(job["spec"]["template"]["spec"]):
         # They come first, so that the template's own can refer to them or replace them.
         own = container.get("env")
         container["env"] = [{"name": key, "value": as_literal(values[key])} for key in values]
-        add_entries(container, "env", own)
+        add_variables(container, own)

@@ -7,16 +7,18 @@ from importlib.resources import files
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
-from dispatcher.api.objects import Json
+from dispatcher.api.types import MutableJob, Object
 from kfleet.client.errors import usage_error
 from kfleet.client.session import Session
 from kfleet.client.submit import drafts, sweep
-from kfleet.client.submit.build import build_job
+from kfleet.client.submit.build import add_pod_metadata, build_job
 from kfleet.client.submit.create import create_all, prepare
 from kfleet.client.submit.manifest import Document
 from kfleet.client.submit.numbering import submit_draft
 from kfleet.client.submit.options import PodOptions, QueueOptions
-from kfleet.client.submit.profiles import add_entries, add_pod_metadata, load_profile, set_resources
+from kfleet.client.submit.profiles import add_variables, load_profile, set_resources
+
+_MAX_LIMIT_DIGITS = 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ class JobRequest:
         return {name for name, value in values.items() if value}
 
 
-async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = False) -> Json:
+async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = False) -> Object:
     """Submits the job, and returns its Job. A sweep also gets a job number, as arrays do."""
     queueing = request.queueing
     if request.profile:
@@ -82,7 +84,7 @@ async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = F
     return await submit_draft(session, draft, dry_run=dry_run)
 
 
-def fill_in(job: Json, options: PodOptions, command: Sequence[str]) -> Json:
+def fill_in(job: MutableJob, options: PodOptions, command: Sequence[str]) -> MutableJob:
     """Applies the options to a profile's Job and its first container. The rest stays as it is."""
     spec, container = job["spec"], drafts.main_container(job)
     asked = build_job(replace(options, image=options.image or container.get("image", "")), command)
@@ -91,31 +93,34 @@ def fill_in(job: Json, options: PodOptions, command: Sequence[str]) -> Json:
     if command:
         container["command"] = wanted["command"]
         container.pop("args", None)
-    add_entries(container, "env", wanted.get("env"))
+    add_variables(container, wanted.get("env"))
     if not (options.cpu or "cpu" in options.requests):
         del wanted["resources"]["requests"]["cpu"]
     set_resources(container, wanted["resources"])
     job["metadata"]["annotations"] |= asked["metadata"].get("annotations", {})
-    counts = {
-        "parallelism": options.parallelism,
-        "completions": options.completions,
-        "backoffLimit": options.retries,
-    }
-    spec |= {name: count for name, count in counts.items() if count is not None}
+    if options.parallelism is not None:
+        spec["parallelism"] = options.parallelism
+    if options.completions is not None:
+        spec["completions"] = options.completions
+    if options.retries is not None:
+        spec["backoffLimit"] = options.retries
     return job
 
 
-def draft_sweep(job: Json, axes: Sequence[sweep.Axis], parallelism: int) -> drafts.Draft:
+def draft_sweep(job: MutableJob, axes: Sequence[sweep.Axis], parallelism: int) -> drafts.Draft:
     """Turns the Job into an array, whose command first exports the values of its task."""
     container, metadata = drafts.main_container(job), job["metadata"]
     if not container.get("command"):
         raise usage_error("a sweep needs a command", "Give it after --, or with --cmd.")
-    seconds = int(metadata["labels"].pop(keys.MAX_EXECUTION_SECONDS, 0))
-    if seconds:
+    limit = str(metadata["labels"].pop(keys.MAX_EXECUTION_SECONDS, "0"))
+    if not (limit.isdecimal() and len(limit) <= _MAX_LIMIT_DIGITS):
+        cause = f"the label {keys.MAX_EXECUTION_SECONDS} must be a number of seconds"
+        raise usage_error(f'{cause}, not "{limit[:60]}"')
+    if seconds := int(limit):
         job["spec"]["template"]["spec"]["activeDeadlineSeconds"] = seconds
     name = metadata.get("name") or metadata["generateName"].rstrip("-")
     info = drafts.SubmissionInfo(
-        name, seconds=seconds, command=shlex.join(container["command"])[:1000]
+        name, seconds=seconds, command=shlex.join(map(str, container["command"]))[:1000]
     )
     container["command"] = ["/bin/sh", f"{drafts.FILES_PATH}/sweep", *container["command"]]
     drafts.make_array(job, range(sweep.count_tasks(axes)), parallelism)

@@ -36,8 +36,8 @@ def parse_moment(text: str) -> float:
 
 _OPTIONS = [
     Option("jobs", "j", help="Only these, as in 12,14_3.", aliases=("job",)),
-    Option("user", "u", help="Only these users'. Default: yours.", aliases=("uid",)),
-    flag("allusers", "a", help="Everyone's in the namespace."),
+    Option("user", "u", help="Only these users' jobs. Default: yours.", aliases=("uid",)),
+    flag("allusers", "a", help="Every user's jobs in the namespace."),
     Option("name", help="Only jobs of these names."),
     Option("partition", "r", help="Only in these queues."),
     Option("states", "s", parse_states, help="Such as F,TO.", aliases=("state",)),

@@ -7,7 +7,7 @@ from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.command import Invocation, slurm_app
 
 _FILTERS = [
-    Option("user", "u", help="Only these users'."),
+    Option("user", "u", help="Only these users' jobs."),
     flag("me", help="Only yours."),
     Option("name", "n", help="Only jobs of these names.", aliases=("jobname",)),
     Option("partition", "p", help="Only in these queues."),

@@ -20,9 +20,13 @@ _OPTIONS = [
 ]
 
 
+def _listed(settings: Settings, name: str) -> list[str] | None:
+    return settings.get(name).lower().split(",") if name in settings else None
+
+
 async def sinfo(invocation: Invocation) -> None:
     """List the queues as partitions, with each worker as one node."""
-    from kfleet.client.batch.partitions import list_partitions
+    from kfleet.client.batch.partitions import PartitionFilter, list_partitions
     from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm.partition_fields import FIELDS
 
@@ -34,20 +38,11 @@ async def sinfo(invocation: Invocation) -> None:
     else:
         default = _LONG if "long" in settings else _DEFAULT
         parts = formats.parse_letters(FIELDS, settings.get("format", default))
+    wanted = PartitionFilter(
+        *(_listed(settings, name) for name in ("partition", "nodes", "states"))
+    )
     async with invocation.connection.open() as session, warning_if_stale(session):
-        rows = await list_partitions(session)
-    shown = [
-        row
-        for row in rows
-        if all(
-            name not in settings or values & set(settings.get(name).lower().split(","))
-            for name, values in (
-                ("partition", {row.queue}),
-                ("nodes", {row.worker}),
-                ("states", {row.state, row.short_state}),
-            )
-        )
-    ]
+        shown = list(filter(wanted.matches, await list_partitions(session)))
     for line in formats.lines(parts, shown, header="noheader" not in settings):
         print(line)
 

@@ -13,7 +13,7 @@ _DEFAULT = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %.10B %R"
 _LONG = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %.10B %R"
 _OPTIONS = [
     Option("jobs", "j", help="Only these, as in 12,14_3.", aliases=("job",)),
-    Option("user", "u", help="Only these users'.", aliases=("users",)),
+    Option("user", "u", help="Only these users' jobs.", aliases=("users",)),
     flag("me", help="Only yours."),
     Option("name", "n", help="Only jobs of these names."),
     Option("partition", "p", help="Only in these queues."),

@@ -1,17 +1,15 @@
 """`kfleet srun`: a job of one step, followed until it ends."""
 
 import os
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from kfleet.cli.text import note, write_output
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.layout import lay_out
 from kfleet.client.batch.options import SRUN
-from kfleet.client.batch.script import Script, from_environment, merge
+from kfleet.client.batch.script import from_environment, merge
 from kfleet.client.errors import usage_error
 from kfleet.slurm.command import Invocation, slurm_app
-
-_SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
 
 
 def _settings(invocation: Invocation) -> Settings:
@@ -19,15 +17,6 @@ def _settings(invocation: Invocation) -> Settings:
     ours = [option for option in SRUN if option.name in ("image", "profile", "init-image")]
     shared = from_environment(ours, "SBATCH_", os.environ)
     return merge([*shared, *from_environment(SRUN, "SLURM_", os.environ)], invocation.settings)
-
-
-def _step_arguments(settings: Settings, command: list[str]) -> list[str]:
-    files = [
-        f"--{name}={settings.get(name)}"
-        for name in ("input", "output", "error")
-        if name in settings
-    ]
-    return [*files, *(["--label"] if "label" in settings else []), "--", *command]
 
 
 async def srun(invocation: Invocation) -> int:
@@ -42,7 +31,7 @@ async def srun(invocation: Invocation) -> int:
 
     from dispatcher.integrations.tasks import number_of
     from kfleet.client.batch.control import cancel_job
-    from kfleet.client.batch.manifest import BatchRequest
+    from kfleet.client.batch.manifest import srun_request
     from kfleet.client.batch.records import wait_for_exit_code
     from kfleet.client.batch.submit import submit_request
     from kfleet.client.jobs.logs.reader import LogOptions, LogReader
@@ -50,11 +39,7 @@ async def srun(invocation: Invocation) -> int:
     from kfleet.client.jobs.summary import summarize
     from kfleet.client.staleness import warning_while_stale
 
-    script = Script(PurePosixPath(invocation.words[0]).name, _SCRIPT)
-    arguments = _step_arguments(settings, invocation.words)
-    request = BatchRequest(
-        script, arguments, settings, layout, os.environ, str(Path.cwd()), streams=True
-    )
+    request = srun_request(invocation.words, settings, layout, os.environ, str(Path.cwd()))
     if task := asyncio.current_task():
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)

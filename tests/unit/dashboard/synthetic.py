@@ -53,7 +53,8 @@ class Synthetic:
     """It is also the source of evidence and logs."""
 
     def __init__(self):
-        self.board = Board(ClusterView(), "https://manager.example", "")
+        self.bugs = []
+        self.board = Board(ClusterView(), "https://manager.example", "", self.bugs.append)
         self.log = asyncio.Queue()
         self.followed = []
         """The name and the choice of each log that is being read."""
@@ -65,14 +66,14 @@ class Synthetic:
         metadata["resourceVersion"] = str(next(self._versions))
         store, stored = self.board.view.store(kind), Stored(obj)
         store.synced = True
-        self.board.note(kind, store.put(stored), stored)
+        self.board.record_change(kind, store.put(stored), stored)
 
     def put_job(self, name, **options):
         for kind, obj in zip((JOB, WORKLOAD), build_pair(name, **options), strict=True):
             self.put(kind, obj)
 
     def delete_job(self, name):
-        self.board.note(JOB, self.board.view.store(JOB).remove((NAMESPACE, name)), None)
+        self.board.record_change(JOB, self.board.view.store(JOB).remove((NAMESPACE, name)), None)
 
     def put_worker(self, name, used, quota, *, outage="", **fields):
         worker = build(MULTIKUEUE_CLUSTER, name)

@@ -2,7 +2,7 @@ import aiohttp
 import pytest
 from yarl import URL
 
-from dispatcher.api.kinds import JOB
+from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD
 from kfleet.client.errors import KfleetError
 from kfleet.client.jobs.summary import Position
 from kfleet.dashboard.server import serving
@@ -97,13 +97,42 @@ async def test_after_the_first_message_only_changes_are_sent(http, cluster, addr
     await eventually(lambda: not cluster.board.subscriptions)
 
 
-async def test_a_job_that_cannot_be_read_does_not_hide_the_others(cluster):
+async def test_a_job_that_cannot_be_read_is_logged_once_and_does_not_hide_the_others(cluster):
     broken, _ = build_pair("broken")
     broken["status"] = {"conditions": [7]}
     cluster.put(JOB, broken)
     cluster.put_job("fine")
     await cluster.board.refresh()
+    cluster.put(JOB, broken)
+    await cluster.board.refresh()
     assert list(cluster.board.rows) == [job_id("fine")]
+    [bug] = cluster.bugs
+    assert "Job team/broken" in bug and "TypeError" in bug and ".py, line " in bug
+
+
+async def test_a_row_or_an_overview_that_cannot_be_built_does_not_hide_the_jobs(cluster):
+    job, workload = build_pair("broken")
+    del workload["spec"]
+    cluster.put(JOB, job)
+    cluster.put(WORKLOAD, workload)
+    cluster.put(MULTIKUEUE_CLUSTER, {"metadata": {"name": "gpu"}, "status": {"conditions": [7]}})
+    cluster.put_job("fine")
+    await cluster.board.refresh()
+    assert list(cluster.board.rows) == [job_id("fine")]
+    assert [bug.partition(",")[0] for bug in cluster.bugs] == [
+        "Cannot show the workers and queues",
+        "Cannot show Job team/broken",
+    ]
+
+
+async def test_without_cluster_queues_the_local_queues_usage_is_shown(cluster):
+    for name, total in (("invalid", "much"), ("main", "3")):
+        usage = [{"name": "small", "resources": [{"name": "cpu", "total": total}]}]
+        metadata = {"namespace": NAMESPACE, "name": name}
+        cluster.put(LOCAL_QUEUE, {"metadata": metadata, "status": {"flavorsReservation": usage}})
+    await cluster.board.refresh()
+    bars = {queue["name"]: queue["bars"] for queue in cluster.board.overview["quota"]}
+    assert bars == {"team/invalid": [], "team/main": [{"label": "cpu", "text": "3"}]}
 
 
 async def test_a_flood_of_output_is_cut_and_reading_ends_with_the_page(http, cluster, address):
@@ -116,6 +145,15 @@ async def test_a_flood_of_output_is_cut_and_reading_ends_with_the_page(http, clu
     assert "left out" in remark["remark"] and output["text"].endswith("\ufffd last\n")
     assert len(output["text"]) <= MAX_UNSENT_LOG
     await eventually(lambda: not cluster.followed)
+
+
+async def test_the_page_asks_for_remarks_without_flags(http, cluster, address):
+    cluster.put_job("a", worker="gpu")
+    await cluster.board.refresh()
+    async with http.ws_connect(f"{address}live") as socket:
+        await socket.send_json({"job": job_id("a"), "serial": 1})
+        [(_, options)] = await eventually(lambda: list(cluster.followed))
+    assert not options.mention_flags
 
 
 @pytest.mark.parametrize("request_text", ["", "[]", '{"job": 7, "serial": 1}', "x" * 5000], ids=len)

@@ -9,6 +9,7 @@ from aiohttp import web
 
 from dispatcher.multicluster.clusters.credentials.contexts import single_context
 from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Endpoint
+from kfleet.client.batch.manifest import srun_request
 from kfleet.client.batch.submit import GUESSED_IMAGE, submit_request
 from kfleet.client.session import Session
 from tests.reference import REPOSITORY
@@ -95,3 +96,10 @@ async def test_neither_sbatch_nor_a_process_loads_a_large_library_that_it_does_n
     assert "aiohttp" in of_sbatch
     assert not of_sbatch & {"kubernetes_asyncio", "pydantic", "cryptography", "rich", "structlog"}
     assert "kubernetes_asyncio" not in of_processes
+
+
+def test_srun_runs_its_command_as_the_only_step_and_streams_the_output():
+    given = request("#!/bin/sh\n", "--image ubuntu --output out.txt")
+    srun = srun_request(["/bin/echo", "hi"], given.settings, given.layout, {}, "/")
+    assert (srun.name, srun.streams) == ("echo", True)
+    assert srun.arguments == ["--output=out.txt", "--", "/bin/echo", "hi"]

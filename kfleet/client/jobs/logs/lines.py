@@ -1,4 +1,4 @@
-"""Turns a kubelet's answers into one container's output, with each byte once and each gap named.
+"""Turns a kubelet's answers into one container's output, without repeats, and reports gaps.
 
 The log is always requested with timestamps. They show where to resume after a broken stream, and
 tell the container's lines from the errors that a kubelet writes into the same answer.
@@ -88,7 +88,7 @@ class LogLines:
 
     def end_stream(self) -> str:
         """Finishes a stream that ended normally. Returns the kubelet's error, if it sent one."""
-        # After a progress bar, the error does not start a line, and only its words give it away.
+        # After a progress bar, the error does not start a line, and is recognized only by its text.
         if self._mid_line and (found := _KUBELET_ERROR.search(self._held)):
             self._held, self._error = self._held[: found.start()], self._held[found.start() :]
         self._release_held()

@@ -74,11 +74,11 @@ class PodLog:
         self._tail = tail
         self._restarts: int | None = None
         self._gap_is_restart = False
-        self._is_suspect = False
+        self._may_be_dead = False
 
     def reopen_if_silent(self) -> None:
         """Ends the stream at its next silence, as an outage may have left its connection dead."""
-        self._is_suspect = True
+        self._may_be_dead = True
 
     async def read(self, open_log: OpenLog, container: Json) -> None:
         """Writes the part of the log that exists now and has not been written yet."""
@@ -136,7 +136,7 @@ class PodLog:
             ),
             "tailLines": "" if self._tail is None else str(self._tail),
         }
-        self._is_suspect = False
+        self._may_be_dead = False
         async with open_log(options) as chunks:
             self.silent_for, self.is_whole = 0.0, False
             while (chunk := await _next_chunk(chunks)) != b"":
@@ -149,7 +149,7 @@ class PodLog:
                 self.lines.pause()
                 self.problem = ""
                 self.silent_for += PAUSE_SECONDS
-                if follow and (self._is_suspect or self.silent_for >= REOPEN_SECONDS):
+                if follow and (self._may_be_dead or self.silent_for >= REOPEN_SECONDS):
                     return
                 if self.silent_for >= REOPEN_SECONDS:
                     raise self._stalled()

@@ -49,6 +49,8 @@ class LogOptions:
     timestamps: bool = False
     quiet: bool = False
     """Whether to leave out routine remarks, such as which worker runs the first attempt."""
+    mention_flags: bool = True
+    """Whether a remark about the pods that are shown names the flags that choose others."""
 
 
 class LogReader:
@@ -242,7 +244,7 @@ class LogReader:
                 f"The pods of attempt {run.attempt} are gone. Only the end of their logs was kept."
             )
         if run.omitted and options.all_pods:
-            self._tell_once(f"{run.omitted} pods are left out; ask for them with --index.")
+            self._tell_of_choice(f"{run.omitted} pods are left out", "ask for them with --index")
         return run
 
     def _chosen(self, run: Run) -> list[Json]:
@@ -266,9 +268,8 @@ class LogReader:
         # Another pod is chosen only if it replaces a failed one.
         chosen = next((pod for pod in same_index if pod["phase"] != "Failed"), same_index[-1])
         if not self._has_shown_any:
-            self._tell_once(
-                f"Showing pod {chosen['name']} of {len(pods)}; see --index, --all-pods."
-            )
+            showing = f"Showing pod {chosen['name']} of {len(pods)}"
+            self._tell_of_choice(showing, "see --index, --all-pods")
         return [*(pod for pod in followed if pod is not chosen), chosen]
 
     def _log_of(self, pod: Json) -> PodLog:
@@ -297,6 +298,9 @@ class LogReader:
         if line not in self._told:
             self._told.add(line)
             self._tell(line)
+
+    def _tell_of_choice(self, remark: str, flags: str) -> None:
+        self._tell_once(f"{remark}; {flags}." if self._options.mention_flags else f"{remark}.")
 
     def _no_logs(self, run: Run) -> KfleetError:
         job, options = self.job, self._options

@@ -1,4 +1,4 @@
-"""Gathers what `why` needs. Whatever the user may not read, or nothing serves, is done without."""
+"""Reads what `kfleet why` needs from the cluster, leaving out what is forbidden or unavailable."""
 
 import asyncio
 from dataclasses import replace
@@ -7,18 +7,17 @@ from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
 from dispatcher.api.objects import controller_of, key_of, name_of
 from kfleet.client.jobs.runs import RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
-from kfleet.client.jobs.why.explain import Evidence
+from kfleet.client.jobs.why.explain import MAX_NAMED_AHEAD, Evidence
 from kfleet.client.session import Session
-
-_NAMED_AHEAD = 5
 
 
 async def gather_evidence(session: Session, job: Summary) -> Evidence:
+    """Reads what explains the job's current state, and the exit codes of its ended attempts."""
     runs = Runs(session.client)
-    ended = [each.get("attempt", 0) for each in job.history.attempts if "ended" in each]
+    ended = [entry.get("attempt", 0) for entry in job.history.attempts if "ended" in entry]
     codes = await asyncio.gather(*(_exit_code(runs, job, number) for number in ended))
     known = {number: code for number, code in zip(ended, codes, strict=True) if code}
-    return replace(await _present(session, runs, job), exit_codes=known)
+    return replace(await _current_evidence(session, runs, job), exit_codes=known)
 
 
 async def _exit_code(runs: Runs, job: Summary, attempt: int) -> int | None:
@@ -28,9 +27,9 @@ async def _exit_code(runs: Runs, job: Summary, attempt: int) -> int | None:
         return None
 
 
-async def _present(session: Session, runs: Runs, job: Summary) -> Evidence:
+async def _current_evidence(session: Session, runs: Runs, job: Summary) -> Evidence:
     if job.state is State.QUEUED:
-        return await _in_queue(session, runs, job)
+        return await _queue_evidence(session, runs, job)
     if job.state not in (State.STARTING, State.RUNNING, State.FAILED):
         return Evidence(job)
     evidence = Evidence(job)
@@ -40,11 +39,11 @@ async def _present(session: Session, runs: Runs, job: Summary) -> Evidence:
             evidence = replace(evidence, events=await runs.events(job))
     except RunError as error:
         if evidence.run is None:
-            return Evidence(job, unseen=str(error))
+            return Evidence(job, pods_error=str(error))
     return evidence
 
 
-async def _in_queue(session: Session, runs: Runs, job: Summary) -> Evidence:
+async def _queue_evidence(session: Session, runs: Runs, job: Summary) -> Evidence:
     queues = list(map(name_of, await session.list_if_allowed(LOCAL_QUEUE, job.namespace) or ()))
     positions = await runs.positions(job.namespace)
     own = positions.get(key_of(job.workload)) if job.workload else None
@@ -52,10 +51,11 @@ async def _in_queue(session: Session, runs: Runs, job: Summary) -> Evidence:
         return Evidence(job, queues=queues)
     ahead = [
         name
-        for (_, name), position in sorted(positions.items(), key=lambda each: each[1].place)
+        for (_, name), position in sorted(positions.items(), key=lambda item: item[1].place)
         if position.cluster_queue == own.cluster_queue and position.place < own.place
     ]
-    for place, name in enumerate(ahead[:_NAMED_AHEAD]):
+    for place, name in enumerate(ahead[:MAX_NAMED_AHEAD]):
         workload = await session.client.get(WORKLOAD, job.namespace, name)
-        ahead[place] = ((workload and controller_of(workload)) or {}).get("name", name)
+        if workload and (owner := controller_of(workload)):
+            ahead[place] = owner["name"]
     return Evidence(replace(job, position=own), ahead=ahead, queues=queues)

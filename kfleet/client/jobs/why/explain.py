@@ -1,4 +1,7 @@
-"""Why a job is in its state, in plain sentences. The lines may hold anyone's text."""
+"""Explains in plain sentences why a job is in its state.
+
+The sentences quote messages from workers and pods, so clean them before printing to a terminal.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,33 +28,40 @@ from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.why.advice import advice_for
 from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble, pod_trouble
 
-_MAX_AHEAD = 5
+MAX_NAMED_AHEAD = 5
+"""How many of the jobs that are ahead in the queue are named."""
+
 _MAX_WARNINGS = 5
-_SLOW = 10.0
+_WORKLOAD_DUE_SECONDS = 10.0
+"""A job of this age should have a Workload."""
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """All but the job may be missing, as when the user may not read it."""
+    """What is known about a job. Any field but `job` is empty if it could not be read."""
 
     job: Summary
     run: Run | None = None
     events: list[Json] = field(default_factory=list)
-    unseen: str = ""
-    """Why the pods could not be looked at."""
+    """The Events of the job and its pods, in the form that `summarize_event` gives."""
+    pods_error: str = ""
+    """Why the pods could not be read."""
     ahead: list[str] = field(default_factory=list)
-    """The jobs of its own namespace that are ahead of it, the first first."""
+    """The jobs of the same namespace that are ahead of it, in the queue's order."""
     queues: list[str] = field(default_factory=list)
     """The namespace's LocalQueues."""
     exit_codes: dict[int, int] = field(default_factory=dict)
-    """Of earlier attempts, by their number."""
+    """The exit codes of the attempts that have ended, by attempt number."""
 
 
 @dataclass(slots=True)
 class Explanation:
+    """The answer of `kfleet why`. `-o json` prints these fields, and scripts rely on them."""
+
     headline: str
     details: list[str] = field(default_factory=list)
     workers: dict[str, str] = field(default_factory=dict)
+    """Why each worker does not run the job, by the worker's name."""
     attempts: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
 
@@ -68,13 +78,14 @@ class Explanation:
 
 
 def explain(evidence: Evidence, now: float) -> Explanation:
+    """Explains the job's state at the time `now`. It makes no request."""
     job = evidence.job
     answer = _EXPLAINERS[job.state](evidence, now)
-    if evidence.unseen:
-        answer.details.append(f"Its pods could not be looked at: {evidence.unseen}")
+    if evidence.pods_error:
+        answer.details.append(f"Its pods could not be looked at: {evidence.pods_error}")
     attempts = job.history.attempts
-    if job.state.has_ended or any("ended" in each for each in attempts):
-        answer.attempts = [_describe_attempt(each, evidence) for each in attempts]
+    if job.state.has_ended or any("ended" in entry for entry in attempts):
+        answer.attempts = [_describe_attempt(entry, evidence) for entry in attempts]
     answer.advice = list(dict.fromkeys(answer.advice))
     return answer
 
@@ -92,7 +103,7 @@ def _waiting(evidence: Evidence, now: float) -> Explanation:
         return Explanation(f"Job {job.name} is too large to be queued.", [_sentence(too_large)])
     if workload is None:
         answer = Explanation(f"{waited}, and has no Workload that you can see.")
-        if now - job.created > _SLOW:
+        if now - job.created > _WORKLOAD_DUE_SECONDS:
             answer.advice.append(
                 "Ask an administrator whether kfleet runs, and for the right to get workloads."
             )
@@ -141,7 +152,7 @@ def _with_quota(job: Summary, workload: Workload, waited: str) -> Explanation:
 
 
 def _storage_tie(job: Summary, messages: list[str]) -> list[str]:
-    """What the manager's messages say about storage that keeps the job on one worker."""
+    """Returns what the manager's messages say about storage that keeps the job on one worker."""
     for message in messages:
         if tie := find_cause(message, Code.STORAGE_TIE):
             return [*tie.values]
@@ -191,7 +202,7 @@ def _who_is_ahead(evidence: Evidence) -> Iterator[str]:
         return
     line = f"It is number {position.place} of {position.total} in ClusterQueue"
     yield f"{line} {position.cluster_queue}."
-    named = own[:_MAX_AHEAD]
+    named = own[:MAX_NAMED_AHEAD]
     if len(own) > len(named):
         named.append(f"{len(own) - len(named)} more of this namespace")
     if (others := position.place - 1 - len(own)) > 0:
@@ -204,6 +215,7 @@ def _placed(evidence: Evidence, now: float) -> Explanation:
     job, winner = evidence.job, evidence.job.placement.winner
     since = f", where it was placed {format_age(now - winner.since)} ago" if winner else ""
     answer = Explanation(f"Job {job.name} is {job.state.lower()}{_where(job)}{since}.")
+    # The check's first sentence names the worker, as the headline does. The rest is shown as it is.
     answer.details += filter(None, [_dispatch_message(job).partition(". ")[2]])
     _add_pod_trouble(answer, evidence)
     if job.state is State.STARTING and not answer.details:
@@ -279,8 +291,8 @@ def _add_pod_trouble(answer: Explanation, evidence: Evidence) -> None:
         answer.advice += filter(None, [advice])
     if troubles or evidence.job.all_pods_run:
         return
-    # What a pod's status does not show, such as a volume that cannot be mounted.
-    warnings = {each["reason"]: each for each in evidence.events if each["type"] == "Warning"}
+    # Events show what a pod's status does not, such as a volume that cannot be mounted.
+    warnings = {event["reason"]: event for event in evidence.events if event["type"] == "Warning"}
     for warning in list(warnings.values())[-_MAX_WARNINGS:]:
         what = f"{warning['reason']} on {warning['object']}"
         answer.details.append(f"Warning {what}: {warning['message']}")
@@ -297,8 +309,9 @@ def _describe_attempt(entry: Json, evidence: Evidence) -> str:
 
 
 def _dispatch_message(job: Summary) -> str:
+    """Returns the message of the admission check through which the manager dispatches the job."""
     checks = checks_of(job.workload or {})
-    own = (each.get("message", "") for each in checks if each["name"] == job.placement.check)
+    own = (check.get("message", "") for check in checks if check["name"] == job.placement.check)
     return next(own, "")
 
 

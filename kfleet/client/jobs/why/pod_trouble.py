@@ -1,4 +1,4 @@
-"""What is wrong with a job's pods. Pods with the same trouble are told of once."""
+"""Describes what is wrong with a job's pods, from the summaries that `summarize_pod` gives."""
 
 from collections.abc import Iterator
 
@@ -16,10 +16,11 @@ MORE_MEMORY = "Submit it again with more --memory."
 
 _MAX_TROUBLES = 8
 _CANNOT_PULL = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
-_ON_ITS_WAY = ("", "ContainerCreating", "PodInitializing")
+_STILL_STARTING = ("", "ContainerCreating", "PodInitializing")
 
 
 def pod_trouble(pods: list[Json], job: Summary) -> list[Trouble]:
+    """Returns each problem once, with the first pod that has it and a count of the others."""
     affected: dict[Trouble, list[str]] = {}
     for pod in pods:
         for trouble in _troubles(pod, job):
@@ -34,7 +35,8 @@ def _troubles(pod: Json, job: Summary) -> Iterator[Trouble]:
     reason, message = pod.get("reason"), pod.get("message", "")
     if reason == "Unschedulable":
         advice = (
-            "Ask for less per pod, or check its nodeSelector and tolerations: quota is no node."
+            "Ask for less per pod, or check its nodeSelector and tolerations: having quota does "
+            "not mean that a node has room."
         )
         yield f"cannot be scheduled: {message}", advice
     elif reason == "SchedulingGated":
@@ -65,12 +67,13 @@ def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | No
         choice = ("-c", name) if name != pod["defaultContainer"] else ()
         what = f"exited with code {failure['exitCode']} in container {name}{times}{said}"
         return what, f"Read its log: {job.hint('logs', *choice)}"
-    if container["state"] == "waiting" and reason not in _ON_ITS_WAY:
+    if container["state"] == "waiting" and reason not in _STILL_STARTING:
         return f"cannot start container {name}: {message}", " ".join(advice_for(message, job))
     return None
 
 
 def deleted_pod_trouble(run: Run) -> Iterator[Trouble]:
+    """Yields what happened to the failed or disrupted pods that no longer exist, newest first."""
     present = {pod["name"] for pod in run.pods}
     for pod in reversed(run.deleted):
         if pod.name not in present:

@@ -194,3 +194,22 @@ async def test_the_log_of_an_ended_job_is_not_waited_for_for_ever(manager):
     async with manager.followed() as following:
         with pytest.raises(RunError, match="cannot be asked"):
             await asyncio.wait_for(following, 10)
+
+
+@pytest.mark.parametrize(
+    ("options", "remark"),
+    [
+        ({}, "Showing pod a of 2; see --index, --all-pods."),
+        ({"mention_flags": False}, "Showing pod a of 2."),
+        ({"all_pods": True}, "5 pods are left out; ask for them with --index."),
+        ({"all_pods": True, "mention_flags": False}, "5 pods are left out."),
+    ],
+)
+async def test_a_remark_names_flags_only_if_they_are_wanted(manager, options, remark):
+    async def get(*_):
+        pods = [pod(name, {"running": {}}, phase="Running") for name in "ab"]
+        return Run(1, "gpu", pods, omitted=5)
+
+    manager.get = get
+    async with manager.followed(**options):
+        await manager.shows(remark)

@@ -223,7 +223,7 @@ CAUSES = {
         "raise ResourceQuota pods-limit",
     ),
     "its pods cannot be seen": (
-        case(STARTED, placed(), unseen="nothing serves them"),
+        case(STARTED, placed(), pods_error="nothing serves them"),
         State.STARTING,
         "is starting on worker gpu",
         "could not be looked at: nothing serves them",
