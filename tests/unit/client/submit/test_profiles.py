@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from dispatcher.api import keys
-from dispatcher.api.crds.definitions import build_template_crds
 from dispatcher.api.crds.templates import TEMPLATE_RESOURCES
+from dispatcher.api.definitions import build_template_crds
 from dispatcher.api.objects import clone
 from kfleet.client.errors import KfleetError
 from kfleet.client.submit.drafts import main_container
