@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import (
     Json,
+    Key,
     ReadOnlyJson,
     finalizers_of,
     key_of,
@@ -26,6 +27,11 @@ Propagation: TypeAlias = Literal["Background", "Foreground", "Orphan"]
 class Create:
     kind: Kind
     body: ReadOnlyJson
+
+    @property
+    def key(self) -> Key:
+        metadata = self.body["metadata"]
+        return metadata.get("namespace", ""), metadata["name"]
 
 
 @dataclass(frozen=True, slots=True)

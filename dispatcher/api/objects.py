@@ -1,7 +1,7 @@
 """Reading and diffing Kubernetes objects as plain JSON."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import orjson
 
@@ -28,6 +28,20 @@ _T = TypeVar("_T")
 def editable(obj: Editable[_T]) -> _T:
     """A deep copy that may be edited: a `MutableWorkload` for a `Workload`, and so on."""
     return cast(_T, clone(obj))
+
+
+def editable_part(obj: Editable[_T], part: Literal["metadata", "status"]) -> _T:
+    """A cheaper copy, of which only this part may be edited. It shares the rest with `obj`."""
+    whole = dict(cast(Json, obj))
+    if part in whole:
+        whole[part] = _copy(whole[part])
+    return cast(_T, whole)
+
+
+def _copy(value: Any) -> Any:
+    if type(value) is dict:
+        return {name: item if type(item) is str else _copy(item) for name, item in value.items()}
+    return list(map(_copy, value)) if type(value) is list else value
 
 
 def clone(value: _T) -> _T:

@@ -9,7 +9,7 @@ from dispatcher.api.objects import (
     Json,
     ReadOnlyJson,
     annotations_of,
-    editable,
+    editable_part,
     labels_of,
     status_of,
 )
@@ -17,8 +17,8 @@ from dispatcher.api.types import (
     Job,
     JobSpec,
     MutableJob,
-    MutablePodSet,
     MutablePodTemplateSpec,
+    PodSet,
     PodTemplateSpec,
 )
 from dispatcher.integrations import batch_job_status
@@ -58,16 +58,16 @@ class BatchJob(JobKind):
     kind = JOB
     limit_fields = ("activeDeadlineSeconds", "backoffLimit", "maxFailedIndexes")
 
-    def pod_sets(self, job: Job) -> list[MutablePodSet]:
-        template = editable(job["spec"]["template"])
+    def pod_sets(self, job: Job) -> list[PodSet]:
+        template = editable_part(job["spec"]["template"], "metadata")
         _drop_generated_labels(job, template)
-        pod_set: MutablePodSet = {
+        pod_set: PodSet = {
             "name": POD_SET,
             "count": pod_count(job["spec"]),
             "template": template,
         }
         if min_count := _min_count(job):
-            pod_set["minCount"] = min(min_count, pod_set["count"])
+            pod_set = {**pod_set, "minCount": min(min_count, pod_set["count"])}
         return [pod_set]
 
     def pod_templates(self, job: Job) -> Mapping[str, PodTemplateSpec]:

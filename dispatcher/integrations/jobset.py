@@ -15,12 +15,18 @@ from dispatcher.api.kinds import JOB, JOBSET, SERVICE, Kind
 from dispatcher.api.objects import (
     Json,
     ReadOnlyJson,
-    editable,
     labels_of,
     name_of,
     status_of,
 )
-from dispatcher.api.types import AnyJob, JobSpec, MutableAnyJob, MutablePodSet, Pod, PodTemplateSpec
+from dispatcher.api.types import (
+    AnyJob,
+    JobSpec,
+    MutableAnyJob,
+    Pod,
+    PodSet,
+    PodTemplateSpec,
+)
 from dispatcher.api.workloads import MAX_POD_SETS
 from dispatcher.integrations import jobset_claims
 from dispatcher.integrations.batch_job import pod_count
@@ -129,12 +135,12 @@ class JobSet(OperatedKind):
     success = "Completed"
     part_label = NAME_LABEL
 
-    def pod_sets(self, job: AnyJob) -> list[MutablePodSet]:
+    def pod_sets(self, job: AnyJob) -> list[PodSet]:
         return [
             {
                 "name": each["name"],
                 "count": _replicas(each) * _pods_per_job(each),
-                "template": editable(_pod_template(each)),
+                "template": _pod_template(each),
             }
             for each in _replicated_jobs(job)
         ]

@@ -10,9 +10,9 @@ from dispatcher.api.objects import Json, ReadOnlyJson, controller_of
 from dispatcher.api.types import (
     AnyJob,
     MutableAnyJob,
-    MutablePodSet,
     MutablePodTemplateSpec,
     Pod,
+    PodSet,
     PodTemplateSpec,
 )
 
@@ -54,8 +54,8 @@ class JobKind(ABC):
     # On one cluster.
 
     @abstractmethod
-    def pod_sets(self, job: AnyJob) -> list[MutablePodSet]:
-        """The `spec.podSets` of the job's Workload, sharing nothing with the job."""
+    def pod_sets(self, job: AnyJob) -> list[PodSet]:
+        """The `spec.podSets` of the job's Workload. They share the job's pod templates."""
 
     @abstractmethod
     def pod_templates(self, job: AnyJob) -> Mapping[str, PodTemplateSpec]:

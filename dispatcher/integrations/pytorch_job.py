@@ -8,8 +8,8 @@ from typing import cast
 
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import PYTORCH_JOB
-from dispatcher.api.objects import Json, ReadOnlyJson, editable, name_of
-from dispatcher.api.types import AnyJob, MutableAnyJob, MutablePodSet, PodTemplateSpec
+from dispatcher.api.objects import Json, ReadOnlyJson, name_of
+from dispatcher.api.types import AnyJob, MutableAnyJob, PodSet, PodTemplateSpec
 from dispatcher.integrations.kind import RankLabels
 from dispatcher.integrations.operated import (
     SUSPENDED,
@@ -99,12 +99,12 @@ class PyTorchJob(OperatedKind):
     def run_policy(self, job: AnyJob) -> Json:
         return job["spec"].get("runPolicy") or {}
 
-    def pod_sets(self, job: AnyJob) -> list[MutablePodSet]:
+    def pod_sets(self, job: AnyJob) -> list[PodSet]:
         return [
             {
                 "name": role.lower(),
                 "count": _charged_replicas(job, role),
-                "template": editable(_pod_template(spec)),
+                "template": _pod_template(spec),
             }
             for role, spec in _roles(job).items()
         ]

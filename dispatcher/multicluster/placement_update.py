@@ -5,7 +5,7 @@ from functools import cached_property
 from dispatcher.api.actions import RequeueAfter, event, update_status
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import clone, status_of
+from dispatcher.api.objects import status_of
 from dispatcher.api.placement import Placement, write_placement
 from dispatcher.api.reports.history import History, read_history, write_history
 from dispatcher.api.types import MutableAdmissionCheckState, MutableWorkload, Workload
@@ -28,11 +28,14 @@ class PlacementUpdate:
     Transitions edit the Workload and its placement in place. `steps` then returns what to write.
     """
 
-    def __init__(self, view: DispatchView, dispatch: Dispatch[MutableWorkload], now: float) -> None:
+    def __init__(
+        self, view: DispatchView, dispatch: Dispatch[MutableWorkload], stored: Workload, now: float
+    ) -> None:
         self.view = view
         self.dispatch = dispatch
         self.now = now
-        self.stored: Workload = clone(dispatch.workload)
+        self.stored = stored
+        """The Workload as it was before this reconcile."""
         self.before: list[Step] = []
         """Steps that must succeed before the Workload is written."""
         self.after: list[Step] = []

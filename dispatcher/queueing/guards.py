@@ -8,7 +8,7 @@ when quota is about to be released, which happens too seldom to pay for a cache 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from dispatcher.api.actions import Action, Create, Delete, Patch
 from dispatcher.api.kinds import POD, WORKLOAD
@@ -89,7 +89,7 @@ def stale_cache_guards(
         if isinstance(action, Patch | Delete) and action.kind is WORKLOAD:
             guard = _confirm_owner_is_gone(view, job_kind, key, action.name)
         elif isinstance(action, Create) and action.kind is WORKLOAD:
-            guard = _confirm_job_exists(job_kind, key, action.body)
+            guard = _confirm_job_exists(job_kind, key, cast(Workload, action.body))
         elif isinstance(action, Patch) and not action.subresource:
             guard = _confirm_job_has_no_workload(view, job_kind, key)
         if guard:

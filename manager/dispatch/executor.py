@@ -5,7 +5,7 @@ from functools import partial
 
 from dispatcher.api.actions import Action
 from dispatcher.api.kinds import POD
-from dispatcher.api.objects import Key, key_of
+from dispatcher.api.objects import Key
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.executor import Context, Executor, Operation
 from dispatcher.integrations.pods import selector_text
@@ -146,7 +146,7 @@ class DispatchExecutor(Executor[Key]):
             view, create = self._view, remote.create
             worker = view.worker(self.cluster.client.name)
             if error.reason == "AlreadyExists":
-                existing = await self.cluster.client.get(create.kind, *key_of(create.body))
+                existing = await self.cluster.client.get(create.kind, *create.key)
                 change = judge_clash(view, worker, remote, existing, self.clock.time())
             else:
                 change = judge_refusal(

@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.objects import Json, annotations_of, clone
+from dispatcher.api.objects import Json, annotations_of, editable
 from dispatcher.api.types import AnyJob, MutableAnyJob, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.job.limits import limits_of
@@ -50,7 +50,7 @@ def why_refused(job_kind: JobKind, old: AnyJob, new: AnyJob, *, has_agent: bool)
     """Why an edit cannot reach a running job. `has_agent` says who admits jobs on its worker."""
     if not same_meaning(_demand(job_kind, old), _demand(job_kind, new)):
         return ""  # The job is stopped, and queued again as edited.
-    fields = _changed_fields("spec", _fixed_spec(job_kind, old), _fixed_spec(job_kind, new))
+    fields = _changed_fields("spec", *(_fixed_spec(job_kind, editable(job)) for job in (old, new)))
     changed = list(islice(fields, _MAX_SHOWN))
     if annotations_of(old).get(keys.SERVICE) != annotations_of(new).get(keys.SERVICE):
         changed.append(f"metadata.annotations[{keys.SERVICE}]")
@@ -73,9 +73,8 @@ def _demand(job_kind: JobKind, job: AnyJob) -> list[list[Any]]:
     ]
 
 
-def _fixed_spec(job_kind: JobKind, job: AnyJob) -> Json:
-    """The spec without the fields whose edits take effect while the job runs."""
-    fixed: MutableAnyJob = {"spec": clone(job["spec"])}
+def _fixed_spec(job_kind: JobKind, fixed: MutableAnyJob) -> Json:
+    """Removes the fields whose edits take effect while the job runs, and returns the spec."""
     job_kind.set_suspended(fixed, True)
     for field in (*job_kind.limit_fields, "ttlSecondsAfterFinished"):
         job_kind.run_policy(fixed).pop(field, None)

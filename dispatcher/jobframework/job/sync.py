@@ -125,7 +125,7 @@ def follow_pods(settings: Settings, queued: QueuedJob, workload: Workload) -> li
     edited = editable(workload)
     before = reclaimed_counts(workload)
     spare = job_kind.reclaimable_pods(job)
-    if admitted_counts(workload):
+    if admitted_counts(workload) and keys.ADDED_AT_START in annotations_of(job):
         # The Workload counts from the size that was asked for, not from the one that was granted.
         spare = job_kind.reclaimable_pods(as_submitted(job_kind, job))
     if holds_quota(workload):

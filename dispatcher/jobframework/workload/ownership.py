@@ -8,6 +8,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
     annotations_of,
     controller_of,
+    editable,
     key_of,
     labels_of,
     name_of,
@@ -98,7 +99,7 @@ def follow_flavor(job: AnyJob, workload: MutableWorkload) -> None:
 def describe(job_kind: JobKind, job: AnyJob, workload: MutableWorkload) -> None:
     """Writes what the job asks for into the spec of a Workload that holds no quota."""
     spec = workload["spec"]
-    spec["podSets"] = job_kind.pod_sets(job)
+    spec["podSets"] = [editable(pod_set) for pod_set in job_kind.pod_sets(job)]
     for pod_set in spec["podSets"]:
         ranks = job_kind.rank_labels(job, pod_set["name"])
         if request := request_of(pod_set["template"]) | _rank_fields(ranks):

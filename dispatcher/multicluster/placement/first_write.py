@@ -6,7 +6,7 @@ One compare-and-swap replaces two in a row. That saves a write, and has the same
 from dispatcher.api.actions import Action, Patch, RequeueAfter, update_status
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Json, clone, editable, status_of
+from dispatcher.api.objects import Json, editable_part, status_of
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.multicluster.core.view import DispatchView
@@ -22,9 +22,14 @@ def join_nominations(view: DispatchView, actions: list[Action], now: float) -> l
             return actions
     if stored is None or not _reserves(stored, write.patch["status"]):
         return actions
-    edited = editable(stored)
-    edited.setdefault("status", {}).update(clone(write.patch["status"]))
-    match [step for step in decide_for(view, edited, now) if not isinstance(step, RequeueAfter)]:
+    reserved = editable_part(stored, "status")
+    reserved.setdefault("status", {}).update(write.patch["status"])
+    edited = editable_part(reserved, "status")
+    match [
+        step
+        for step in decide_for(view, reserved, edited, now)
+        if not isinstance(step, RequeueAfter)
+    ]:
         case [Patch(subresource="status") as own] if own.kind is WORKLOAD and _is_racing(edited):
             return update_status(WORKLOAD, stored, edited)
     return actions

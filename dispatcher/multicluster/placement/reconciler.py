@@ -21,6 +21,7 @@ from dispatcher.api.objects import (
     Key,
     annotations_of,
     editable,
+    editable_part,
     finalizers_of,
     is_deleting,
     status_of,
@@ -90,12 +91,14 @@ def decide_placement(view: DispatchView, key: Key, now: float) -> list[Step]:
     workload = view.manager.get(WORKLOAD, *key)
     return [
         *pending_cleanup.delete_confirmed(view, key),
-        *(decide_for(view, editable(workload), now) if workload else ()),
+        *(decide_for(view, workload, editable_part(workload, "status"), now) if workload else ()),
     ]
 
 
-def decide_for(view: DispatchView, workload: MutableWorkload, now: float) -> list[Step]:
-    """Returns the steps for this Workload, and edits it to have the status that they write."""
+def decide_for(
+    view: DispatchView, stored: Workload, workload: MutableWorkload, now: float
+) -> list[Step]:
+    """Returns the steps for `stored`. Its copy `workload` gets the status that they write."""
     try:
         dispatch = load_dispatch(view, workload)
     except UnreadablePlacementError as error:
@@ -113,7 +116,7 @@ def decide_for(view: DispatchView, workload: MutableWorkload, now: float) -> lis
     if may_run and (adding := update_finalizer(WORKLOAD, workload, keys.PLACEMENT_FINALIZER, True)):
         return [*adding]
 
-    record = PlacementUpdate(view, dispatch, now)
+    record = PlacementUpdate(view, dispatch, stored, now)
     placement.unconfirmed = [
         (worker, attempt)
         for worker, attempt in placement.unconfirmed

@@ -2,7 +2,7 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, update, update_status
-from dispatcher.api.objects import annotations_of, editable, is_deleting, key_of
+from dispatcher.api.objects import annotations_of, editable, editable_part, is_deleting, key_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.types import AnyJob
 from dispatcher.integrations.started import record_start
@@ -21,7 +21,7 @@ def mirrored(dispatch: Dispatch, winner: Winner, remote: Remote, now: float) -> 
     # Deleting a job kills its pods, and how they then end is no result of the job's.
     if remote.job is None or is_deleting(remote.job):
         return None
-    edited = editable(job)
+    edited = editable_part(job, "status")
     job_kind.mirror_status(edited, remote.job, winner.offsets, now)
     record_start(job_kind, job, edited, dispatch.placement.attempt, now)
     return edited
@@ -71,7 +71,7 @@ def show_no_pods(dispatch: Dispatch, now: float) -> list[Action]:
         return []
     if job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
         return []
-    edited = editable(job)
+    edited = editable_part(job, "status")
     job_kind.mirror_no_pods(edited, now)
     return update_status(job_kind.kind, job, edited)
 

@@ -162,7 +162,7 @@ def _reload(earlier: PlacementUpdate) -> PlacementUpdate | None:
         return None
     if dispatch is None or dispatch.why_withdrawn() or dispatch.racing_run != before.racing_run:
         return None
-    return PlacementUpdate(view, dispatch, earlier.now)
+    return PlacementUpdate(view, dispatch, workload, earlier.now)
 
 
 def _wait(earlier: PlacementUpdate, cause: str) -> list[Step]:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
 from dispatcher.api.formats.quantity import format_amount, parse_amount
-from dispatcher.api.objects import annotations_of
+from dispatcher.api.objects import annotations_of, editable
 from dispatcher.api.reasons import Code
 from dispatcher.api.types import AnyJob, MutableAnyJob, MutableWorkload, PodSpec, Workload
 from dispatcher.integrations.kind import JobKind
@@ -147,7 +147,9 @@ def charge_for_rewrite(workload: MutableWorkload, remote_workload: Workload) -> 
 def _follow_rewrite(
     job_kind: JobKind, job: AnyJob, remote_workload: MutableWorkload, changes: str
 ) -> None:
-    specs = {pod_set["name"]: pod_set["template"]["spec"] for pod_set in job_kind.pod_sets(job)}
+    specs = {
+        pod_set["name"]: editable(pod_set["template"]["spec"]) for pod_set in job_kind.pod_sets(job)
+    }
     for pod_set in remote_workload["spec"]["podSets"]:
         pod_set["template"]["spec"] = specs.get(pod_set["name"], pod_set["template"]["spec"])
     remote_workload["metadata"]["annotations"][keys.REWRITTEN] = changes

@@ -14,7 +14,7 @@ from dispatcher.api.objects import (
     Key,
     annotations_of,
     controller_of,
-    editable,
+    editable_part,
     is_deleting,
     key_of,
     labels_of,
@@ -284,19 +284,14 @@ def _follow_edits(
     dispatch: Dispatch, remote_workload: Workload, remote_job: AnyJob | None = None
 ) -> list[Step]:
     """Passes a changed priority, cancelled indexes or new limits on to the remote Workload."""
-    # The pod sets and the status are large and are not edited, so they are not copied.
-    before: Workload = {
-        "metadata": remote_workload["metadata"],
-        "spec": {**remote_workload["spec"], "podSets": []},
-    }
-    edited = editable(before)
+    edited = editable_part(remote_workload, "metadata")
     if (priority := dispatch.workload["spec"].get("priority")) is not None:
-        edited["spec"]["priority"] = priority
+        edited["spec"] = {**edited["spec"], "priority": priority}
     if cancelled := annotations_of(dispatch.job or {}).get(keys.CANCELLED_INDEXES):
         set_annotation(edited, keys.CANCELLED_INDEXES, cancelled)
     if remote_job and dispatch.job and dispatch.job_kind:
         ask_for_limits(dispatch.job_kind, dispatch.job, remote_job, edited)
-    return [*update(WORKLOAD, before, edited)]
+    return [*update(WORKLOAD, remote_workload, edited)]
 
 
 def _remove_unwanted(

@@ -12,6 +12,7 @@ from dispatcher.api import kinds
 from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.config import parse_configuration
 from dispatcher.api.formats.times import format_time
+from dispatcher.api.objects import clone
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.workloads import has_quota, is_evicted
 from dispatcher.controller.runner import Runner
@@ -48,10 +49,11 @@ class CachedCluster:
         self._versions = count(1)
 
     def watch(self, kind, **_):
-        return SimpleNamespace(on_change=self._handlers[kind].append)
+        return SimpleNamespace(on_change=self._handlers[kind].append, store=self.view.store(kind))
 
     def put(self, kind, obj):
         version = str(next(self._versions))
+        obj = obj | {"metadata": dict(obj["metadata"])}
         obj["metadata"].setdefault("uid", f"{version:0>36}")
         obj["metadata"].setdefault("creationTimestamp", format_time(time.time()))
         obj["metadata"]["resourceVersion"] = version
@@ -82,6 +84,7 @@ class CachedCluster:
         """Events are dropped."""
 
     def _stop(self, key, workload):
+        workload = clone(workload)
         del self.running[key], workload["status"]["admission"]
         for condition in ("QuotaReserved", "Admitted"):
             set_condition(workload, Condition(condition, False, "Pending", ""), time.time())

@@ -63,9 +63,7 @@ async def fake_operators(sandbox_cluster):
         (PYTORCH_JOB, POD, f"{_TRAINING}job-name", _reconcile_pytorch_job),
     ):
         controller = Runner(
-            Controller(
-                f"fake {kind.plural}", partial(_decide, cluster.view, kind, child, decide)
-            ),
+            Controller(f"fake {kind.plural}", partial(_decide, cluster.view, kind, child, decide)),
             cluster,
         )
         cluster.watch(kind, optional=True).on_change(partial(_wake, controller, ""))

@@ -30,7 +30,7 @@ async def test_jobs_that_have_come_and_gone_leave_nothing_in_the_managers_memory
             spec = {"queueName": "none", "podSets": BATCH_JOB.pod_sets(build_job(NAMESPACE, "a"))}
             ordinary = build(WORKLOAD, f"ordinary-{number}", NAMESPACE, spec=spec)
             await fleet.stand_ins.ask(fleet.manager.create, WORKLOAD, ordinary)
-        race = fleet.process.along_with_admission.__self__.view
+        race = fleet.process.record_restore.__self__.current_view()
         await eventually(lambda: len(race.manager.store(WORKLOAD)) == 12)
 
         def delete_everything():

@@ -31,5 +31,4 @@ async def test_a_job_costs_the_manager_at_most_50_parses(monkeypatch):
     # Both figures include the manager's start. A copy for editing costs a parse too.
     print(f"{count_parses() / JOBS} parses and {copies.total() / JOBS} copies a job: {copies}")
     assert result.counted == JOBS
-    assert count_parses() <= 50 * JOBS
-    assert copies.total() <= 100 * JOBS, copies
+    assert count_parses() + copies.total() <= 50 * JOBS, copies

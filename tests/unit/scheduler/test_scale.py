@@ -9,6 +9,7 @@ import pytest
 
 from dispatcher.api import kinds
 from dispatcher.api.actions import RequeueAfter
+from dispatcher.api.store import forget_parsed
 from dispatcher.scheduler import engine_state
 from dispatcher.scheduler.model import Key, LocalQueue, WaitReason
 from dispatcher.scheduler.objects import admitter
@@ -111,7 +112,7 @@ def test_the_engine_drops_workloads_queues_and_trees_without_cycles():
             fleet.cycle()
 
 
-def test_churn_leaves_no_cycles_and_no_more_objects():
+def test_churn_leaves_no_cycles_and_no_more_objects(shared_objects):
     def churn(names):
         for number, name in enumerate(names):
             bridge.submit(name, priority=number % 3)
@@ -126,6 +127,9 @@ def test_churn_leaves_no_cycles_and_no_more_objects():
             bridge.delete(f"{name}-bad")
         bridge.now += 5
         bridge.settle()
+        # Both of these hold recently parsed objects, up to a fixed number.
+        assert not shared_objects.take_edits()
+        forget_parsed()
         return len(gc.get_objects())
 
     with no_cycles_left():

@@ -96,8 +96,7 @@ class Fleet:
     def _install(self, cpus):
         create = self.manager.create
         install_queue(self.manager, cpus, False, list(WORKERS), DEFAULT_FLAVOR)
-        for name in ("kube-system", keys.SYSTEM_NAMESPACE):
-            create(kinds.NAMESPACE, build(kinds.NAMESPACE, name))
+        create(kinds.NAMESPACE, build(kinds.NAMESPACE, keys.SYSTEM_NAMESPACE))
         for name in WORKERS:
             kubeconfig = single_context({"server": f"https://{name}.invalid"}, {"token": "unused"})
             data = {SECRET_KEY: b64encode(orjson.dumps(kubeconfig)).decode()}
