@@ -65,7 +65,8 @@ async def test_it_follows_only_its_namespaces_and_one_refusal_hides_no_other():
 async def test_what_is_written_while_it_lists_stays_in_the_cache():
     server = Server()
     informer = polling(server)
-    server.during_list = lambda: informer.cache.written(secret("a", "new", version=5))
+    written = secret("a", "new", version=5) | {"apiVersion": "v1", "kind": "Secret"}
+    server.during_list = lambda: informer.cache.written(written)
     async with Tasks() as tasks:
         tasks.spawn("informer", informer.run)
         await eventually(lambda: informer.store.synced, timeout=5)

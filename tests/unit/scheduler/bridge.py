@@ -38,7 +38,7 @@ class Bridge:
         self.admitter.observe(kind, key_of(obj))
 
     def get(self, name, kind=kinds.WORKLOAD):
-        return self.view.get(kind, NAMESPACE if kind.namespaced else "", name)
+        return clone(self.view.get(kind, NAMESPACE if kind.namespaced else "", name))
 
     def edit(self, name, kind=kinds.WORKLOAD, **patch):
         self.put(kind, merged(self.get(name, kind), patch))

@@ -5,7 +5,6 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import Condition, is_true, set_condition
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import clone
 from dispatcher.api.workloads import checks_of, evict, is_admitted, is_evicted
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.settings import AdmissionSettings
@@ -32,7 +31,7 @@ def set_quota(bridge, cpus):
 
 
 def release(bridge, name):
-    workload = clone(bridge.get(name))
+    workload = bridge.get(name)
     del workload["status"]["admission"]
     for condition in ("QuotaReserved", "Admitted"):
         set_condition(workload, Condition(condition, False, "Pending", ""), bridge.now)
