@@ -258,9 +258,7 @@ class EngineState:
         self._run_requeue_tasks()
 
     def _rerouting(self, local: LocalQueueState) -> Iterator[None]:
-        """Requeues all Workloads of a LocalQueue. They may be added, changed or removed at any
-        yield.
-        """
+        """Requeues a LocalQueue's Workloads, which may come, change or go at any yield."""
         local.emptying = True
         for entry in list(reversed(local.entries.values())):
             self._leave_queue(entry)

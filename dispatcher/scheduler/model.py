@@ -128,6 +128,7 @@ class ClusterQueue:
     """Whether `admissionScope` asks for fair sharing at admission."""
     inactive: Inactive | None = None
     """Set if the queue is inactive for a cause that the engine cannot see, such as a stop policy.
+
     The engine itself detects missing flavors and cycles of cohorts.
     """
     dispatches: bool = False
@@ -212,8 +213,7 @@ class Workload:
     pod_sets: tuple[PodSet, ...]
     priority: int = 0
     queued_at: float = 0.0
-    """The time that orders it in its queue: its creation, or an eviction that sent it to the back.
-    """
+    """Orders it in its queue: the time of its creation, or of an eviction that sent it back."""
     sequence: int = 0
     """Orders Workloads that were queued within the same second. Lower is earlier."""
     admission: Admission | None = None

@@ -94,14 +94,14 @@ def _state(name: str, figures: Figures) -> Iterator[_Sample]:
 
 
 def _resources(name: str, figures: Figures) -> Iterator[_Sample]:
-    for each, quota in quotas_of(figures.groups):
-        unit = 1000 if each.resource == "cpu" else 1
+    for key, quota in quotas_of(figures.groups):
+        unit = 1000 if key.resource == "cpu" else 1
         for metric, amount in (
-            ("resource_reservation", figures.status.usage.get(each, 0)),
-            ("resource_usage", figures.admitted.usage[each]),
+            ("resource_reservation", figures.status.usage.get(key, 0)),
+            ("resource_usage", figures.admitted.usage[key]),
             ("nominal_quota", quota.nominal),
             ("borrowing_limit", quota.borrowing_limit),
             ("lending_limit", quota.lending_limit),
         ):
             if amount is not None:
-                yield f"cluster_queue_{metric}", (figures.cohort, name, *each), amount / unit
+                yield f"cluster_queue_{metric}", (figures.cohort, name, *key), amount / unit

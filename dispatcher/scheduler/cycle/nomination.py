@@ -140,9 +140,7 @@ class Nominator:
         return best
 
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
-        """Assigns flavors for these pod counts. If preemption or topology fails, tries other
-        flavors.
-        """
+        """Assigns flavors for these pod counts, trying others if preemption or topology fails."""
         policy = self.queue.spec.fungibility
         judge = self._judge_by_victims if demand.has_choice else self._judge
         excluded: set[str] = set()

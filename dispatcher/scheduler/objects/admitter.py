@@ -78,8 +78,7 @@ class Step:
     touched: set[Subject] = field(default_factory=set)
     """Objects whose status or finalizer may be out of date."""
     quota_changed: bool = False
-    """Whether a quota was edited, so that the status of every queue and cohort may be out of date.
-    """
+    """Whether a quota was edited, which may outdate the status of every queue and cohort."""
     preempted: list[model.Preempt] = field(default_factory=list)
     """The preemptions that the view has confirmed."""
     errors: list[str] = field(default_factory=list)
@@ -180,9 +179,7 @@ class Admitter:
         return writes.admit(workload, admission, checks, now)
 
     def explanation(self, key: Key, now: float) -> list[Action]:
-        """Returns the write that tells why the Workload is pending, if its status does not say so
-        yet.
-        """
+        """Returns the write that says why the Workload is pending, unless its status says so."""
         if not self._read_changes(_CHANGES_PER_WRITE):
             return [_CATCH_UP]
         workload = self._present(key, now)
@@ -191,9 +188,7 @@ class Admitter:
         return writes.explain(workload, self._explanations[key], now)
 
     def refused(self, key: Key, message: str, now: float) -> None:
-        """Records that the API server rejected an admission as invalid. It is retried after a
-        pause.
-        """
+        """Records that the API server found an admission invalid. It is retried after a pause."""
         if self._assumed.admission(key):
             self._assumed.withdraw(key)
             self._refusals[key] = now + _REFUSAL_PAUSE, message

@@ -18,7 +18,9 @@ class _Pending:
     decision: Admit | Preempt
     sent_version: str = ""
     outdated: bool = False
-    """Whether a queue was edited after the write was sent. It is then not retried on a new version.
+    """Whether a queue was edited after the write was sent.
+
+    If so, the write is not retried on a new version of the Workload.
     """
 
 
@@ -81,8 +83,9 @@ class AssumedDecisions:
     def settle(
         self, key: Key, old: CachedWorkload | None, new: CachedWorkload | None
     ) -> list[Preempt]:
-        """Drops the decisions that a new version confirms or outdates. Returns confirmed
-        preemptions.
+        """Drops the decisions that a new version confirms or outdates.
+
+        Returns the preemptions that it confirms.
         """
         if old is None or key not in self._pending:
             return []

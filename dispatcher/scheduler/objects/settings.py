@@ -9,9 +9,7 @@ from dispatcher.scheduler.model import Settings
 
 @dataclass(frozen=True, slots=True)
 class Transformation:
-    """An entry of `resources.transformations`, which charges quota for other resources than
-    requested.
-    """
+    """An entry of `resources.transformations`, which charges a request to other resources."""
 
     outputs: Mapping[str, Fraction]
     """How much of each output resource is charged for one unit of the input."""

@@ -69,8 +69,9 @@ class TopologyTracker:
             self._unread[kind, key] = None
 
     def queues_changed(self, now: float) -> None:
-        """Starts tracking nodes if a queue needs it. One that dispatches only marks pod sets
-        delayed.
+        """Starts tracking nodes if a queue needs them.
+
+        A queue that dispatches does not, as it only marks its pod sets as delayed.
         """
         self._reviews.update(dict.fromkeys(self._unassigned, now))
         queues = () if self.active else self._queue_cache.queues_with_topology()
@@ -80,8 +81,9 @@ class TopologyTracker:
             self._engine.set_assigner(self.assigner)
 
     def workload_changed(self, key: Key, workload: types.Workload | None, now: float) -> None:
-        """Schedules a review of the Workload's assignment. Call it after the engine has this
-        version.
+        """Schedules a review of the Workload's assignment.
+
+        Call it after the engine has been given this version.
         """
         if (amendment := self._amendments.get(key)) is not None:
             if workload and workload["metadata"]["resourceVersion"] == amendment.version:
@@ -110,8 +112,9 @@ class TopologyTracker:
         return bool(self._unread)
 
     def holds_up_admission(self, now: float) -> bool:
-        """Whether to wait for the Node and Pod caches, so that no job skips a flavor after a
-        restart.
+        """Whether to wait for the Node and Pod caches.
+
+        Without that wait, a job could skip a flavor after a restart.
         """
         return self.assigner.unsynced and now < self._sync_deadline
 
@@ -217,8 +220,9 @@ class TopologyTracker:
         return topology_writes.assign_delayed(workload, assigned, now)
 
     def _repair(self, holder: model.Workload, workload: types.Workload, now: float) -> list[Action]:
-        """Replaces lost slots. A drained or filled slot may return, so it evicts only after the
-        timeout.
+        """Replaces lost slots.
+
+        A drained or filled slot may return, so it causes an eviction only after the timeout.
         """
         key, capacity, flavors = holder.key, self.assigner.capacity, self._queue_cache.flavors
         pod_sets = _assigned(holder)

@@ -155,9 +155,7 @@ def holder_entry(
     sequence: int,
     settings: AdmissionSettings,
 ) -> CachedWorkload:
-    """Reads a Workload that holds quota. Its admission is charged even if its templates are
-    invalid.
-    """
+    """Reads a Workload that holds quota, which is charged even if its templates are invalid."""
     pod_sets: Sequence[model.PodSet] = read_counts(workload)
     if earlier is not None and len(earlier.pod_sets) == len(pod_sets):
         # Templates are immutable while quota is held, and expensive to read.

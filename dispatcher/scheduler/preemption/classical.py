@@ -50,8 +50,9 @@ def _attempts(dry_run: DryRun, any_outranked: bool, any_peers: bool) -> tuple[bo
 
 
 def _find_borrowers(dry_run: DryRun) -> tuple[list[_Borrower], list[_Borrower]]:
-    """Returns the borrowers outside the smallest subtree whose quota fits the preemptor, and the
-    rest.
+    """Splits the borrowers at the smallest subtree whose quota fits the preemptor.
+
+    Returns those outside that subtree, and then the rest.
     """
     outranked: list[_Borrower] = []
     peers: list[_Borrower] = []

@@ -57,8 +57,9 @@ class _Search:
         return self._next[queue]
 
     def _take_one(self, queue: ClusterQueueState) -> bool:
-        """Takes the queue's best victim that the strategy allows. Returns whether the preemptor
-        fits.
+        """Takes the queue's best victim that the strategy allows.
+
+        Returns whether the preemptor then fits.
         """
         too_large: list[Usage] = []
         rank = self._peek(queue)

@@ -195,8 +195,7 @@ class PendingQueue(Generic[_W]):
         return list(self._unindexed)
 
     def activate_next(self, obtainable: Callable[[QuotaCounter, int], int]) -> int:
-        """Activates the first class that can get what it needs, if that class would become the
-        head.
+        """Activates the first class that can get what it needs, if it would become the head.
 
         The others stay inadmissible, as most cannot get enough once that head is admitted. Returns
         the number of index entries that it looked at.

@@ -183,7 +183,9 @@ class CohortTree:
     review_due: bool = False
     requeue_due: bool = False
     settle_by: float | None = None
-    """Set after a preemption. Until then, its victims and the preemptor's queue are not scheduled.
+    """Set after a preemption.
+
+    Until this time, its victims and the preemptor's queue are not scheduled.
     """
     returning: dict[Key, WorkloadInfo] = field(default_factory=dict)
     """The victims that have released their quota, and are requeued at `settle_by`."""

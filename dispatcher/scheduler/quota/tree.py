@@ -70,8 +70,9 @@ class QuotaCounter:
             counter = counter.parent
 
     def free(self) -> int:
-        """Returns how much more can be planned, with borrowing. It is negative if quota was
-        reduced.
+        """Returns how much more can be planned, with borrowing.
+
+        The result can be negative after quota was reduced.
         """
         if self.parent is None:
             return self.quota - self.planned
@@ -239,17 +240,13 @@ class QuotaNode:
         return self.cached_share
 
     def final_share(self) -> float:
-        """Returns an upper bound on the node's share after any one victim in its subtree is
-        removed.
-        """
+        """Returns an upper bound on the node's share once any one victim in its subtree is gone."""
         if self.cached_final_share is None:
             self.cached_final_share = self._share_without(self.least())
         return self.cached_final_share
 
     def least(self) -> Mapping[FlavorResource, int]:
-        """Returns the least that any one reservation in the subtree adds to the node's planned
-        usage.
-        """
+        """Returns the least planned usage that any one reservation in the subtree adds here."""
         if self.cached_least is None:
             amounts = self._least_amounts()
             self.cached_least = {

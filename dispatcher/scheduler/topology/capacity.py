@@ -106,11 +106,9 @@ class Capacity:
         return Counter(node.values(allocation.domains.levels) for node in nodes if node)
 
     def suppose(self, asker: Key, gone: Set[Key]) -> None:
-        """Until the next call, ignores the bookings of `asker`, and the pods and bookings of
-        `gone`.
+        """Until the next call, ignores `asker`'s bookings, and `gone`'s pods and bookings.
 
-        Only the difference from the last call is applied, as a search tries one victim after
-        another.
+        Only the change since the last call is applied, as a search tries victims one by one.
         """
         if self._unsettled:
             self._settle()
@@ -140,9 +138,7 @@ class Capacity:
         return max(0, self.nodes[node].allocatable.get(resource, 0) - used)
 
     def fitting_unbooked(self, node: str, requests: Requests) -> int:
-        """Returns how many such pods fit on the node for kube-scheduler, which knows of no
-        bookings.
-        """
+        """Returns how many such pods fit on the node for kube-scheduler, which sees no bookings."""
         return _fitting(self.nodes[node], self._bound.get(node), requests)
 
     @contextmanager
@@ -155,9 +151,7 @@ class Capacity:
             self._count_bookings(bookings, -1)
 
     def book(self, workload: Key, allocation: Allocation, bookings: list[Booking]) -> None:
-        """Books capacity for an allocation's pods that are not bound yet, and appends to
-        `bookings`.
-        """
+        """Books capacity for an allocation's unbound pods, and appends to `bookings`."""
         bound, totals = self.bound_by_domain(workload, allocation), allocation.domains.totals()
         # A pod that still runs in a lost slot does not fill the slot that replaced it.
         if sum(min(count, bound[values]) for values, count in totals.items()) >= allocation.needed:

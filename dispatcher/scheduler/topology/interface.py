@@ -24,9 +24,7 @@ class TopologyAssigner(Protocol):
     def assign(
         self, workload: Workload, pod_sets: tuple[PodSetAssignment, ...], without: Set[Key]
     ) -> tuple[PodSetAssignment, ...] | TopologyMisfit:
-        """Returns the pod sets with their `topology`, assuming that the Workloads in `without`
-        left.
-        """
+        """Returns the pod sets with their `topology`, as if the Workloads in `without` had left."""
 
     def hold(self, workload: Workload, admission: Admission) -> None:
         """Counts a promised or admitted Workload against its assigned nodes from now on."""

@@ -28,8 +28,9 @@ class Node:
     unready_since: float | None = None
 
     def values(self, levels: tuple[str, ...]) -> Values | None:
-        """Returns the node's label for each level, or None if it lacks one and is not in the
-        Topology.
+        """Returns the node's label for each level.
+
+        Returns None if it lacks one, which leaves it out of the Topology.
         """
         try:
             return tuple(map(self.labels.__getitem__, levels))

@@ -149,9 +149,7 @@ def _find_spare(
 def _around(
     capacity: Capacity, room: FreeCapacity, request: TopologyRequest, kept: Allocation
 ) -> Iterator[Domain]:
-    """Yields the domains that contain all remaining slots, from the narrowest to the widest
-    allowed.
-    """
+    """Yields the domains that contain all remaining slots, from narrowest to widest allowed."""
     members, tree = capacity.members(kept.domains.levels), room.tree
     names = [name for values in kept.domains.totals() for name in members.get(values, ())]
     paths = {tree.leaf_of[name].values for name in names if name in tree.leaf_of}

@@ -60,9 +60,7 @@ def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
 
 
 def requested_per_pod(view: ClusterView, namespace: str, pod_set: types.PodSet) -> Quantities:
-    """Returns one pod's requests, with this cluster's LimitRange defaults and RuntimeClass
-    overhead.
-    """
+    """Returns one pod's requests, with the local LimitRange defaults and RuntimeClass overhead."""
     spec = (pod_set.get("template") or {}).get("spec") or {}
     check_request_fields(spec)
     return pod_requests(spec, _limit_ranges(view, namespace), _overhead(view, spec))

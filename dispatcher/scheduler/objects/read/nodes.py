@@ -33,9 +33,7 @@ def read_node(node: types.Node) -> Node:
 
 
 def read_pod(pod: types.Pod) -> Pod | None:
-    """Returns None for a pod that neither uses a node nor waits for a slot of a topology
-    assignment.
-    """
+    """Returns None for a pod that neither uses a node nor waits for an assigned topology slot."""
     node, workload = pod["spec"].get("nodeName", ""), workload_of(pod)
     if has_ended(pod) or not (node or (workload and not is_deleting(pod))):
         return None

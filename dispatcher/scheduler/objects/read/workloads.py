@@ -200,8 +200,9 @@ def _assignment(
 
 
 def _used(resource: str, quantity: str | int) -> int:
-    """Parses an admission's usage. A negative amount counts as zero, and an invalid one as the
-    maximum.
+    """Parses an admission's usage.
+
+    A negative amount counts as zero, and an invalid one as the maximum.
     """
     try:
         return max(parse_amount(resource, quantity), 0)
