@@ -62,13 +62,13 @@ def _dispatch(arguments: list[str]) -> int:
     if depth and {"-h", "--help"}.intersection(rest[depth:][-1:]) and "--" not in rest:
         # Parsing a group's own options makes typer import pydantic, which doubles the wait.
         return _invoke(leaf, " ".join(["kfleet", verb, *rest[:depth]]), rest[depth:])
-    if any(each.name == "dry_run" for each in leaf.params):
+    if any(parameter.name == "dry_run" for parameter in leaf.params):
         rest = _with_plain_dry_run(rest)
     return _invoke(command, f"kfleet {verb}", [*rest[:depth], *connection, *rest[depth:]])
 
 
 def _refuse_early_flag(arguments: list[str]) -> None:
-    verb = next((each for each in arguments if each in VERBS), None)
+    verb = next((argument for argument in arguments if argument in VERBS), None)
     if verb and arguments[0] not in ("-h", "--help", "--version"):
         from kfleet.client.errors import usage_error
 
@@ -78,7 +78,9 @@ def _refuse_early_flag(arguments: list[str]) -> None:
 def _with_plain_dry_run(arguments: list[str]) -> list[str]:
     """Turns --dry-run=client and =server into --dry-run, except in the job's command after `--`."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    flags = [re.sub("^--dry-run=(client|server)$", "--dry-run", each) for each in arguments[:end]]
+    flags = [
+        re.sub("^--dry-run=(client|server)$", "--dry-run", argument) for argument in arguments[:end]
+    ]
     return flags + arguments[end:]
 
 

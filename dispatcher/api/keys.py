@@ -70,7 +70,7 @@ CLUSTER = "kfleet.io/cluster"
 MISSING_PRIORITY_CLASS = "kfleet.io/missing-priority-class"
 INSTALLED = "kfleet.io/installed"
 
-# What travels: on a ConfigMap or Secret, a MultiKueueCluster, and a job, in turn.
+# These control propagation: on a ConfigMap or Secret, a MultiKueueCluster, and a job, in turn.
 TRAVEL = "kfleet.io/travel"
 UNTRUSTED = "kfleet.io/untrusted"
 LEAVE_STORAGE = "kfleet.io/leave-storage"

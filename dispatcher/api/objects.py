@@ -145,7 +145,9 @@ def stored_size(obj: ReadOnlyJson, *, custom_resource: bool = True) -> int:
     metadata = {**obj.get("metadata", {}), "managedFields": None}
     text = orjson.dumps({**obj, "metadata": metadata, "status": None})
     escaped = _ESCAPED if custom_resource else ()
-    return len(text) + sum(text.count(each) * (_ESCAPE_BYTES - len(each)) for each in escaped)
+    return len(text) + sum(
+        text.count(character) * (_ESCAPE_BYTES - len(character)) for character in escaped
+    )
 
 
 def size_problem(subject: str, size: int) -> str:

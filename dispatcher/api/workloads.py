@@ -87,7 +87,11 @@ def set_check(check: MutableAdmissionCheckState, state: str, message: str, now: 
 def unplaced_pod_sets(workload: Workload) -> list[PodSetAssignment]:
     """The assignments whose pods are yet to be placed, by a worker or on nodes being made."""
     assignments = (status_of(workload).get("admission") or {}).get("podSetAssignments") or ()
-    return [each for each in assignments if each.get("delayedTopologyRequest") == "Pending"]
+    return [
+        assignment
+        for assignment in assignments
+        if assignment.get("delayedTopologyRequest") == "Pending"
+    ]
 
 
 def admit_if_ready(workload: MutableWorkload, now: float) -> None:

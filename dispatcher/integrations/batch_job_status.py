@@ -142,7 +142,11 @@ def _mirror_ending(job: MutableJob, remote: Job, outcome: Outcome, now: float) -
     )
     ending = editable(find_condition(remote, final) or StatusCondition())
     status = job["status"]
-    kept = [each for each in status.get("conditions") or () if each["type"] not in (interim, final)]
+    kept = [
+        condition
+        for condition in status.get("conditions") or ()
+        if condition["type"] not in (interim, final)
+    ]
     # Older workers end a Job without the interim condition.
     first = find_condition(remote, interim) if is_true(remote, interim) else None
     status["conditions"] = [

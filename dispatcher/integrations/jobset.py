@@ -92,7 +92,7 @@ def _restarts(job: AnyJob) -> dict[str, int]:
 def _may_restart(job: AnyJob) -> bool:
     policy = read(job, "spec", "failurePolicy")
     unlimited = any(
-        each["action"].endswith("IgnoreMaxRestarts") for each in policy.get("rules", ())
+        rule["action"].endswith("IgnoreMaxRestarts") for rule in policy.get("rules", ())
     )
     return unlimited or status_of(job).get(_COUNTED_RESTARTS, 0) < policy.get("maxRestarts", 0)
 
@@ -106,8 +106,8 @@ def _due_to_run(job: AnyJob) -> Iterator[Json]:
         if _count(job, name, "succeeded") < _replicas(replicated):
             unfinished.add(name)
         if any(
-            each["name"] in (unfinished if each["status"] == "Complete" else waiting)
-            for each in replicated.get("dependsOn") or ()
+            dependency["name"] in (unfinished if dependency["status"] == "Complete" else waiting)
+            for dependency in replicated.get("dependsOn") or ()
         ):
             waiting.add(name)
         else:
@@ -138,15 +138,17 @@ class JobSet(OperatedKind):
     def pod_sets(self, job: AnyJob) -> list[PodSet]:
         return [
             {
-                "name": each["name"],
-                "count": _replicas(each) * _pods_per_job(each),
-                "template": _pod_template(each),
+                "name": replicated["name"],
+                "count": _replicas(replicated) * _pods_per_job(replicated),
+                "template": _pod_template(replicated),
             }
-            for each in _replicated_jobs(job)
+            for replicated in _replicated_jobs(job)
         ]
 
     def pod_templates(self, job: AnyJob) -> Mapping[str, PodTemplateSpec]:
-        return {each["name"]: _pod_template(each) for each in _replicated_jobs(job)}
+        return {
+            replicated["name"]: _pod_template(replicated) for replicated in _replicated_jobs(job)
+        }
 
     def pod_labels(self, job: AnyJob) -> dict[str, str]:
         return {NAME_LABEL: name_of(job)}
@@ -156,18 +158,24 @@ class JobSet(OperatedKind):
 
     def part_name(self, labels: Mapping[str, str]) -> str:
         return "-".join(
-            labels.get(each, "") for each in (NAME_LABEL, _GROUP_LABEL, JOB_INDEX_LABEL)
+            labels.get(label, "") for label in (NAME_LABEL, _GROUP_LABEL, JOB_INDEX_LABEL)
         )
 
     def rank_labels(self, job: AnyJob, pod_set: str) -> RankLabels | None:
-        replicated = next(each for each in _replicated_jobs(job) if each["name"] == pod_set)
+        replicated = next(
+            replicated for replicated in _replicated_jobs(job) if replicated["name"] == pod_set
+        )
         if read(replicated, "template", "spec").get("completionMode", "Indexed") != "Indexed":
             return None
         return RankLabels(keys.COMPLETION_INDEX, JOB_INDEX_LABEL, max(1, _replicas(replicated)))
 
     def problems(self, job: AnyJob) -> list[str]:
         listed = read(job, "spec").get("replicatedJobs")
-        if not (listed and isinstance(listed, list) and all(type(each) is dict for each in listed)):
+        if not (
+            listed
+            and isinstance(listed, list)
+            and all(type(replicated) is dict for replicated in listed)
+        ):
             return ["spec.replicatedJobs: must list at least one replicated job"]
         if len(listed) > MAX_POD_SETS:
             return [
@@ -176,8 +184,8 @@ class JobSet(OperatedKind):
             ]
         return [
             problem
-            for index, each in enumerate(listed)
-            for problem in _replicated_job_problems(each, f"spec.replicatedJobs[{index}]")
+            for index, replicated in enumerate(listed)
+            for problem in _replicated_job_problems(replicated, f"spec.replicatedJobs[{index}]")
         ]
 
     def is_active(self, job: AnyJob) -> bool:
@@ -185,9 +193,9 @@ class JobSet(OperatedKind):
 
     def pods_ready(self, job: AnyJob) -> bool:
         return all(
-            _count(job, each["name"], "ready") + _count(job, each["name"], "succeeded")
-            >= _replicas(each)
-            for each in _due_to_run(job)
+            _count(job, replicated["name"], "ready") + _count(job, replicated["name"], "succeeded")
+            >= _replicas(replicated)
+            for replicated in _due_to_run(job)
         )
 
     def reclaimable_pods(self, job: AnyJob) -> dict[str, int]:
@@ -195,9 +203,11 @@ class JobSet(OperatedKind):
         if _may_restart(job) or self.ending(job):
             return {}
         spare = {
-            each["name"]: min(_count(job, each["name"], "succeeded"), _replicas(each))
-            * _pods_per_job(each)
-            for each in _replicated_jobs(job)
+            replicated["name"]: min(
+                _count(job, replicated["name"], "succeeded"), _replicas(replicated)
+            )
+            * _pods_per_job(replicated)
+            for replicated in _replicated_jobs(job)
         }
         return {name: pods for name, pods in spare.items() if pods}
 
@@ -219,9 +229,9 @@ class JobSet(OperatedKind):
 
     def dependents(self, job: AnyJob) -> list[tuple[Kind, str]]:
         jobs = [
-            (JOB, f"{name_of(job)}-{each['name']}-{index}")
-            for each in _replicated_jobs(job)
-            for index in range(_replicas(each))
+            (JOB, f"{name_of(job)}-{replicated['name']}-{index}")
+            for replicated in _replicated_jobs(job)
+            for index in range(_replicas(replicated))
         ]
         return [*jobs, (SERVICE, read(job, "spec", "network").get("subdomain") or name_of(job))]
 
@@ -254,10 +264,10 @@ class JobSet(OperatedKind):
     def mirror_no_pods(self, job: MutableAnyJob, now: float) -> None:
         rows, suspended = _rows(job), self.is_suspended(job)
         reach(job, "status")["replicatedJobsStatus"] = [
-            rows.get(each["name"], {"name": each["name"]})
+            rows.get(replicated["name"], {"name": replicated["name"]})
             | dict.fromkeys(_JOB_COUNTS, 0)
-            | {"suspended": _replicas(each) if suspended else 0}
-            for each in _replicated_jobs(job)
+            | {"suspended": _replicas(replicated) if suspended else 0}
+            for replicated in _replicated_jobs(job)
         ]
         if suspended:
             put_condition(job, SUSPENDED, True, "SuspendedJobs", "The JobSet is queued", now)

@@ -52,7 +52,11 @@ def reuse_claims(
 
 def _add_volume(pods: list[MutablePodSpec], name: str, claim: str) -> None:
     for pod in pods:
-        mounts = (mount for each in containers_of(pod) for mount in each.get("volumeMounts") or ())
+        mounts = (
+            mount
+            for container in containers_of(pod)
+            for mount in container.get("volumeMounts") or ()
+        )
         if any(mount.get("name") == name for mount in mounts):
             volume = {"name": name, "persistentVolumeClaim": {"claimName": claim}}
             pod["volumes"] = [*(pod.get("volumes") or ()), volume]

@@ -112,9 +112,9 @@ def copy_status(job: MutableAnyJob, remote: AnyJob, *, without: tuple[str, ...] 
     job["status"] = status
     # The remote job's generations are not this one's.
     conditions = [
-        {name: value for name, value in each.items() if name != "observedGeneration"}
-        for each in status.pop("conditions", None) or ()
-        if each["type"] not in (RESUMED, *without)
+        {name: value for name, value in condition.items() if name != "observedGeneration"}
+        for condition in status.pop("conditions", None) or ()
+        if condition["type"] not in (RESUMED, *without)
     ]
     if conditions:
         status["conditions"] = conditions

@@ -11,7 +11,7 @@ from dispatcher.integrations.kind import JobKind
 def index_label(job_kind: JobKind, job: AnyJob) -> str:
     """The label that numbers the job's pods."""
     ranks = (job_kind.rank_labels(job, name) for name in job_kind.pod_templates(job))
-    return next((each.index for each in ranks if each), keys.COMPLETION_INDEX)
+    return next((rank.index for rank in ranks if rank), keys.COMPLETION_INDEX)
 
 
 def selector_text(labels: Mapping[str, str]) -> str:

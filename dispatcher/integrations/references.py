@@ -59,7 +59,7 @@ def rename(templates: Iterable[MutablePodTemplateSpec], names: Mapping[Reference
 
 
 def excess(references: Iterable[Reference]) -> str:
-    count = sum(each.kind in (CONFIG_MAP, SECRET) for each in references)
+    count = sum(reference.kind in (CONFIG_MAP, SECRET) for reference in references)
     if count <= MAX_REFERENCES:
         return ""
     return (
@@ -81,8 +81,8 @@ def written_storage(templates: Iterable[PodTemplateSpec]) -> list[str]:
 
 def mounted_storage(templates: Iterable[PodTemplateSpec]) -> list[str]:
     """As `written_storage`, with what is only read."""
-    volumes = [each for template in templates for each in template["spec"].get("volumes") or ()]
-    claims = [(each.get("persistentVolumeClaim") or {}).get("claimName") for each in volumes]
+    volumes = [volume for template in templates for volume in template["spec"].get("volumes") or ()]
+    claims = [(volume.get("persistentVolumeClaim") or {}).get("claimName") for volume in volumes]
     return list(filter(None, [*claims, *map(_writable, volumes)]))
 
 
@@ -141,8 +141,8 @@ def _in_volume(volume: ReadOnlyJson) -> Iterator[_Mention]:
         elif driver == "persistentVolumeClaim":
             yield _Mention(PERSISTENT_VOLUME_CLAIM, source, "claimName")
         elif driver == "projected":
-            for each in source.get("sources") or ():
-                yield from _either(each, "configMap", "secret")
+            for projected in source.get("sources") or ():
+                yield from _either(projected, "configMap", "secret")
         elif "secretName" in source:
             yield _Mention(SECRET, source, "secretName")
         elif credentials := source.get("secretRef") or source.get("nodePublishSecretRef"):

@@ -11,7 +11,9 @@ JOB_KINDS: dict[str, JobKind] = {
     job_kind.framework: job_kind for job_kind in (BatchJob(), JobSet(), PyTorchJob())
 }
 
-_BY_GROUP_AND_NAME = {(each.kind.group, each.kind.name): each for each in JOB_KINDS.values()}
+_BY_GROUP_AND_NAME = {
+    (job_kind.kind.group, job_kind.kind.name): job_kind for job_kind in JOB_KINDS.values()
+}
 
 
 def kind_of_owner(reference: ReadOnlyJson | None) -> JobKind | None:
@@ -24,13 +26,13 @@ def kind_of_owner(reference: ReadOnlyJson | None) -> JobKind | None:
 
 def is_marked_as_part(obj: Object) -> bool:
     """Whether a Job, or a pod's Job, was made as part of a larger job. It may have outlived it."""
-    return any(each.part_label in labels_of(obj) for each in JOB_KINDS.values())
+    return any(job_kind.part_label in labels_of(obj) for job_kind in JOB_KINDS.values())
 
 
 def is_named_as_part(job: AnyJob) -> bool:
     """A copy that someone made of a part has its labels, but another name."""
     labels = labels_of(job)
     return any(
-        each.part_label in labels and each.part_name(labels) == name_of(job)
-        for each in JOB_KINDS.values()
+        job_kind.part_label in labels and job_kind.part_name(labels) == name_of(job)
+        for job_kind in JOB_KINDS.values()
     )

@@ -36,7 +36,7 @@ def record_start(
 
 
 def _other_conditions(job: AnyJob) -> list[StatusCondition]:
-    return [each for each in conditions_of(job) if each["type"] != STARTED]
+    return [condition for condition in conditions_of(job) if condition["type"] != STARTED]
 
 
 def _condition(attempt: int, now: float) -> StatusCondition:

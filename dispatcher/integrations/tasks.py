@@ -17,7 +17,7 @@ def task_ids(job: Job) -> list[int]:
 
 
 def cancelled_indexes(obj: Object) -> set[int]:
-    """Of a Job, or of the Workload copy that brings them to its worker."""
+    """Of a Job, or of the remote Workload that brings them to its worker."""
     return set(_numbers(annotations_of(obj).get(keys.CANCELLED_INDEXES, "")))
 
 

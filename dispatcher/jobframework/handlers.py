@@ -53,8 +53,12 @@ def jobs_to_reconcile(
     if kind is kinds.RESOURCE_FLAVOR and old is None:
         return list(_owners(job_kind, view.find(WORKLOAD, assigned_flavors, name)))
     if kind in (kinds.WORKLOAD_PRIORITY_CLASS, kinds.PRIORITY_CLASS):
-        names = [name, ""] if any(each.get("globalDefault") for each in versions) else [name]
-        found = (each for value in names for each in view.find(WORKLOAD, by_priority_class, value))
+        names = [name, ""] if any(version.get("globalDefault") for version in versions) else [name]
+        found = (
+            workload
+            for value in names
+            for workload in view.find(WORKLOAD, by_priority_class, value)
+        )
         return list(_owners(job_kind, found))
     return []
 

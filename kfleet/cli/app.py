@@ -28,7 +28,9 @@ def new_app(summary: str | None = None, *examples: str) -> typer.Typer:
 
 def format_examples(*examples: str) -> str | None:
     """Formats the end of a verb's help. The backspace tells typer not to wrap the lines."""
-    return "\b\nExamples:\n" + "\n".join(f"  {each}" for each in examples) if examples else None
+    return (
+        "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples) if examples else None
+    )
 
 
 def command(
@@ -78,7 +80,7 @@ def _adapt(function: Callable[..., Any]) -> Callable[..., None]:
         if result:
             raise typer.Exit(int(result))
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *grouped)]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *grouped)]
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    call.__annotations__ = {each.name: each.annotation for each in parameters}
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return call

@@ -55,7 +55,12 @@ def _candidates(typed: list[str], start: str) -> Iterable[str]:
     verb = load_verb(rest.pop(0))
     while rest and rest[0] in getattr(verb, "commands", ()):
         verb = verb.commands[rest.pop(0)]
-    options = {name: each for each in verb.params if _is_option(each) for name in each.opts}
+    options = {
+        name: parameter
+        for parameter in verb.params
+        if _is_option(parameter)
+        for name in parameter.opts
+    }
     if start.startswith("-"):
         return [*(name for name in options if name.startswith("--")), "--help"]
     if hasattr(verb, "commands"):
@@ -67,7 +72,9 @@ def _candidates(typed: list[str], start: str) -> Iterable[str]:
         not word.startswith("-") and before not in valued
         for before, word in zip(["", *rest], rest, strict=False)
     )
-    for place, argument in enumerate(each for each in verb.params if not _is_option(each)):
+    for place, argument in enumerate(
+        parameter for parameter in verb.params if not _is_option(parameter)
+    ):
         if place == given or argument.nargs < 0:
             return _values(argument.metavar or "", typed)
     return ()

@@ -49,7 +49,7 @@ class Printer(Generic[_T]):
         to_name: Callable[[Any], str] = qualified_name,
     ) -> None:
         self._output = output
-        self._columns = [each for each in columns if output is Format.WIDE or not each.wide]
+        self._columns = [column for column in columns if output is Format.WIDE or not column.wide]
         self._to_json = to_json
         self._to_name = to_name
         self._widths: list[int] = []
@@ -78,13 +78,13 @@ class Printer(Generic[_T]):
         columns = self._columns
         rows = [
             [
-                (_cell(each.read(item)), each.colour(item) if each.colour else None)
-                for each in columns
+                (_cell(column.read(item)), column.colour(item) if column.colour else None)
+                for column in columns
             ]
             for item in items
         ]
         if rows and not self._widths:
-            rows.insert(0, [(each.title, None) for each in columns])
+            rows.insert(0, [(column.title, None) for column in columns])
             self._widths = [0] * len(columns)
         for row in rows:
             self._widths = [
@@ -121,7 +121,7 @@ def print_document(
 
 def _without_managed_fields(document: ReadOnlyJson) -> Json:
     if document.get("kind") == "List":
-        return {**document, "items": [_without_managed_fields(each) for each in document["items"]]}
+        return {**document, "items": [_without_managed_fields(item) for item in document["items"]]}
     if "metadata" not in document:
         return dict(document)
     metadata = {key: value for key, value in document["metadata"].items() if key != "managedFields"}

@@ -58,14 +58,23 @@ def render() -> str:
 
 
 def _section(name: str, command: Any) -> str:
-    parameters = [each for each in command.params if not getattr(each, "hidden", False)]
-    connects = set(CONNECTION_FLAGS) <= {flag for each in parameters for flag in each.opts}
+    parameters = [
+        parameter for parameter in command.params if not getattr(parameter, "hidden", False)
+    ]
+    connects = set(CONNECTION_FLAGS) <= {
+        flag for parameter in parameters for flag in parameter.opts
+    }
     if connects:
-        parameters = [each for each in parameters if each.opts[0] not in CONNECTION_FLAGS]
+        parameters = [
+            parameter for parameter in parameters if parameter.opts[0] not in CONNECTION_FLAGS
+        ]
     lines = [f"## {name}", "", _help(command) + (" Connects." if connects else ""), ""]
     lines += ["```sh", *examples_of(command), "```", ""]
     if parameters:
-        rows = (f"| {_cell(_form(each))} | {_cell(_meaning(each))} |" for each in parameters)
+        rows = (
+            f"| {_cell(_form(parameter))} | {_cell(_meaning(parameter))} |"
+            for parameter in parameters
+        )
         lines += ["| Argument or flag | Meaning |", "| --- | --- |", *rows, ""]
     return "\n".join(lines)
 

@@ -100,5 +100,5 @@ def split_connection_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     while arguments[count:] and arguments[count].partition("=")[0] in CONNECTION_FLAGS:
         count += 1 if "=" in arguments[count] else 2
     # To Slurm's commands, -n means something else.
-    flags = [re.sub("^-n(?==|$)", "--namespace", each) for each in arguments[:count]]
+    flags = [re.sub("^-n(?==|$)", "--namespace", argument) for argument in arguments[:count]]
     return flags, arguments[count:]

@@ -35,7 +35,7 @@ def usage_error(cause: str, next_step: str = "") -> KfleetError:
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence with the nearest name, or else with all of them if they are few."""
     names = sorted(set(known))
-    longer = [each for each in names if name and each.startswith(name)]
+    longer = [other for other in names if name and other.startswith(name)]
     if nearest := difflib.get_close_matches(name, names, n=1) or longer:
         return f'Did you mean "{nearest[0]}"?'
     return f"Choose from: {', '.join(names)}." if 0 < len(names) <= _MAX_LISTED else ""

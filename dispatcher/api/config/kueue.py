@@ -158,7 +158,7 @@ class IncrementalDispatcherConfig(Section):
 class MultiKueue(Section):
     origin: LabelValue = "multikueue"
     gc_interval: Duration = 60.0
-    """0 turns the periodic sweep off."""
+    """0 turns periodic orphan collection off."""
     worker_lost_timeout: Duration = 900.0
     dispatcher_name: str = ""
     incremental_dispatcher_config: IncrementalDispatcherConfig = IncrementalDispatcherConfig()

@@ -65,7 +65,7 @@ class LabelSelector:
     requirements: tuple[Json, ...]
 
     def matches(self, labels: Mapping[str, str]) -> bool:
-        return all(requirement_matches(each, labels) for each in self.requirements)
+        return all(requirement_matches(requirement, labels) for requirement in self.requirements)
 
 
 @lru_cache(maxsize=256)
@@ -93,7 +93,7 @@ def _requirement(term: str) -> Json:
         operator in ("Gt", "Lt") and not re.fullmatch("[0-9]{1,18}", values[0])
     ):
         raise ValueError(_FORM)
-    faults = [*check_key(key, ""), *(fault for each in values for fault in check_value(each, ""))]
+    faults = [*check_key(key, ""), *(fault for value in values for fault in check_value(value, ""))]
     if faults:
         raise ValueError(f"{_FORM}, and {faults[0].message}")
     return {"key": key, "operator": operator, "values": values}

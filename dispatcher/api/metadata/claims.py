@@ -96,7 +96,7 @@ def declaration(storage: str, sources: Iterable[HasMetadata | None]) -> str:
     """What these objects declare a claim or host path to be: `scratch`, `shared`, or empty."""
     annotations = [annotations_of(source or {}) for source in sources]
     for declared, key in DECLARATIONS.items():
-        for text in (each[key] for each in annotations if key in each):
+        for text in (source[key] for source in annotations if key in source):
             # A value that slipped past validation must not part a job from its checkpoints.
             with suppress(ValueError):
                 if any(covers(mark, storage) for mark in parse_shared_storage(text)):
@@ -137,4 +137,4 @@ def declaring_objects(
 def unshared(view: ClusterView, job: AnyJob, queue: str, storage: list[str]) -> list[str]:
     """Returns the storage that is not declared to be the same on every worker."""
     sources = declaring_objects(view, job["metadata"]["namespace"], job, queue)
-    return [each for each in storage if declaration(each, sources) != "shared"]
+    return [entry for entry in storage if declaration(entry, sources) != "shared"]

@@ -173,7 +173,7 @@ def parse_service_name(text: str) -> str:
 def parse_shared_storage(text: str) -> tuple[str, ...]:
     entries = tuple(entry.strip() for entry in text.split(",", MAX_SHARED))
     known = (
-        each == ALL_STORAGE or each.startswith("/") or is_object_name(each) for each in entries
+        entry == ALL_STORAGE or entry.startswith("/") or is_object_name(entry) for entry in entries
     )
     if len(entries) > MAX_SHARED or not all(known):
         raise ValueError(

@@ -144,7 +144,7 @@ def _decode(record: Json) -> WorkerView:
     return WorkerView(
         kubernetes=str(record.get("kubernetes", "")),
         runs=str(record.get("runs", "Unknown")),
-        job_kinds=[str(each) for each in record.get("jobKinds", ())],
+        job_kinds=[str(kind) for kind in record.get("jobKinds", ())],
         flavors={
             flavor: {
                 name: Share(parse_amount(name, used), parse_amount(name, quota))
@@ -156,5 +156,7 @@ def _decode(record: Json) -> WorkerView:
         honours_gates=bool(record.get("honoursGates")),
         state=str(record.get("state", "Open")),
         state_message=str(record.get("stateMessage", "")),
-        missing_permissions=[str(each) for each in record.get("missingPermissions", ())],
+        missing_permissions=[
+            str(permission) for permission in record.get("missingPermissions", ())
+        ],
     )

@@ -55,8 +55,8 @@ def summarize_pod(pod: Pod, index_label: str = keys.COMPLETION_INDEX) -> Json:
         "node": spec.get("nodeName", ""),
         "defaultContainer": default if default in names else names[0],
         "containers": [
-            _summarize_container(each, statuses.get(each["name"], {}))
-            for each in (*spec.get("initContainers", ()), *spec["containers"])
+            _summarize_container(container, statuses.get(container["name"], {}))
+            for container in (*spec.get("initContainers", ()), *spec["containers"])
         ],
     }
     return summary | _trouble(status)
@@ -103,7 +103,7 @@ def _reason_of(source: ReadOnlyJson) -> Json:
 def container_of(pod: Json, name: str = "") -> Json | None:
     """Of a pod's summary: the named container, or else the default one."""
     wanted = name or pod["defaultContainer"]
-    return next((each for each in pod["containers"] if each["name"] == wanted), None)
+    return next((container for container in pod["containers"] if container["name"] == wanted), None)
 
 
 def failure_of(container: Json) -> Json | None:
@@ -115,7 +115,9 @@ def failure_of(container: Json) -> Json | None:
 
 def is_troubled(pod: Json) -> bool:
     containers = pod["containers"]
-    stuck = any(each["state"] == "waiting" and "message" in each for each in containers)
+    stuck = any(
+        container["state"] == "waiting" and "message" in container for container in containers
+    )
     return stuck or "reason" in pod or any(map(failure_of, containers))
 
 
@@ -145,5 +147,5 @@ def summarize_event(event: Event) -> Json:
 
 def latest_events(events: Sequence[Event], uids: set[str]) -> list[Json]:
     """Summaries of those about these very objects, the newest last."""
-    about = (each for each in events if each["involvedObject"].get("uid") in uids)
-    return sorted(map(summarize_event, about), key=lambda each: each["time"])[-MAX_EVENTS:]
+    about = (event for event in events if event["involvedObject"].get("uid") in uids)
+    return sorted(map(summarize_event, about), key=lambda event: event["time"])[-MAX_EVENTS:]

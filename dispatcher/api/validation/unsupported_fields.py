@@ -105,7 +105,7 @@ def _why(key: str) -> str:
         return "has no effect here; it belongs among the annotations of the job"
     if key in _HOMES:
         return f"has no effect here; it belongs among {_HOMES[key]}"
-    names = [each.removeprefix(PREFIX) for each in _HOMES]
+    names = [known.removeprefix(PREFIX) for known in _HOMES]
     near = difflib.get_close_matches(key.removeprefix(PREFIX)[:63], names, 1, 0.8)
     hint = f"; did you mean {PREFIX}{near[0]}?" if near else ""
     return f"kfleet does not act on this key{hint}"

@@ -22,11 +22,11 @@ _BATCH_JOB = BatchJob()
 
 
 def indexes_to_cancel(view: ClusterView, job: Job) -> set[int]:
-    """Only where the pods run. A manager passes them on through its copy of the Workload."""
+    """Only where the pods run. A manager passes them on through the remote Workload."""
     if _BATCH_JOB.managed_by(job) or _BATCH_JOB.outcome(job) or _BATCH_JOB.is_ending(job):
         return set()
-    copy = view.get(WORKLOAD, key_of(job)[0], prebuilt_name(job)) if is_remote(job) else None
-    return still_to_cancel(job, cancelled_indexes(job) | cancelled_indexes(copy or {}))
+    remote = view.get(WORKLOAD, key_of(job)[0], prebuilt_name(job)) if is_remote(job) else None
+    return still_to_cancel(job, cancelled_indexes(job) | cancelled_indexes(remote or {}))
 
 
 def stop_pods(pods: Sequence[Pod], indexes: set[int]) -> list[Action]:

@@ -92,7 +92,7 @@ def decide_job(
     ]
     actions = leftovers
     if wanted and not leftovers:
-        workload = next((each for each in owned if name_of(each) == name), None)
+        workload = next((workload for workload in owned if name_of(workload) == name), None)
         actions = _decide(view, settings, queued, workload or view.get(WORKLOAD, key[0], name))
     return run.name_worker(queued, owned, actions)
 
@@ -103,7 +103,8 @@ def _is_left_behind(job_kind: JobKind, job: AnyJob) -> bool:
         return False
     templates = job_kind.pod_templates(job).values()
     return not ownership.is_remote(job) and any(
-        keys.WORKLOAD_UID in (each.get("metadata", {}).get("labels") or ()) for each in templates
+        keys.WORKLOAD_UID in (template.get("metadata", {}).get("labels") or ())
+        for template in templates
     )
 
 
@@ -177,7 +178,7 @@ def _obstacle(job: AnyJob, workload: Workload | None) -> str:
     prebuilt = ownership.prebuilt_name(job)
     if workload is None:
         return f"The prebuilt Workload {prebuilt} does not exist" if prebuilt else ""
-    # The quota that a manager's copy has won is only for the job that the manager sends.
+    # The quota that a remote Workload has won is only for the job that the manager sends.
     for_others = ownership.is_remote(workload) and not ownership.is_remote(job)
     claimable = prebuilt and controller_of(workload) is None and not for_others
     if not claimable and not ownership.is_controlled_by(workload, job):
@@ -235,18 +236,18 @@ def _after_early_finish(queued: QueuedJob, workload: Workload) -> list[Action]:
 
 def _stop_and_release(queued: QueuedJob, workload: Workload) -> list[Action]:
     why = (find_condition(workload, EVICTED) or {}).get("message") or "The job was evicted"
-    copy = ownership.runs_once(workload)
+    runs_once = ownership.runs_once(workload)
     actions = run.end_run(queued, workload, why) if is_evicted(workload) else []
     edited = editable(workload)
-    if copy and is_active(workload):
-        # Its manager moves the job, so the copy leaves the queue before it could be admitted again.
+    if runs_once and is_active(workload):
+        # Its manager moves the job, so this Workload must leave the queue before a new admission.
         edited["spec"]["active"] = False
         actions += update(WORKLOAD, workload, edited)
     if actions or queued.may_have_pods(workload):
         return actions
     if not (is_evicted(workload) and requeue.holds_quota(workload)):
         return []
-    if not copy and (restoring := run.restore(queued)):
+    if not runs_once and (restoring := run.restore(queued)):
         return restoring
     requeue.release(edited, queued.now)
     return update_status(WORKLOAD, workload, edited)
@@ -277,11 +278,11 @@ def _may_start(view: ClusterView, queued: QueuedJob, workload: Workload) -> bool
     if not (is_admitted(workload) and requeue.holds_quota(workload)):
         return False
     checks = checks_of(workload)
-    if is_true(workload, DEACTIVATION_TARGET) or any(each["state"] != "Ready" for each in checks):
+    if is_true(workload, DEACTIVATION_TARGET) or any(check["state"] != "Ready" for check in checks):
         return False
     # Without `managedBy` the job would run here as well as on a worker.
     return queued.dispatched or not any(
-        is_dispatch_check(view.peek(ADMISSION_CHECK, "", each["name"])) for each in checks
+        is_dispatch_check(view.peek(ADMISSION_CHECK, "", check["name"])) for check in checks
     )
 
 

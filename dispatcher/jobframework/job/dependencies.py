@@ -49,7 +49,11 @@ def by_awaited(job: Job) -> set[str]:
     ended = read_dependency_state(job).ended
     with suppress(ValueError):
         conditions = parse_dependency(annotations_of(job)[keys.DEPENDENCY]).conditions
-        return {f"{key_of(job)[0]}/{each.job}" for each in conditions if each.target not in ended}
+        return {
+            f"{key_of(job)[0]}/{condition.job}"
+            for condition in conditions
+            if condition.target not in ended
+        }
     return set()
 
 
@@ -98,7 +102,7 @@ def _observe(view: ClusterView, job: Job, awaited: Awaited, state: DependencySta
     if not found:
         state.ended[awaited.target] = _UNKNOWN
         return
-    earlier = min(found, key=lambda each: each["metadata"]["creationTimestamp"])
+    earlier = min(found, key=lambda candidate: candidate["metadata"]["creationTimestamp"])
     if _shares_storage(view, earlier, job) and (worker := _worker_of(view, earlier)):
         state.holders[str(awaited.job)] = worker
     if result := _result(earlier, awaited.task):
@@ -118,9 +122,15 @@ def _result(job: Job, task: int | None) -> str:
 
 
 def _judge(dependency: Dependency, state: DependencyState) -> None:
-    open_ = [each for each in dependency.conditions if each.target not in state.ended]
-    ended = [each for each in dependency.conditions if each.target in state.ended]
-    broken = [each for each in ended if state.ended[each.target] not in _SATISFIED_BY[each.type]]
+    open_ = [
+        condition for condition in dependency.conditions if condition.target not in state.ended
+    ]
+    ended = [condition for condition in dependency.conditions if condition.target in state.ended]
+    broken = [
+        condition
+        for condition in ended
+        if state.ended[condition.target] not in _SATISFIED_BY[condition.type]
+    ]
     if dependency.any_suffices:
         met, hopeless = len(broken) < len(ended), not open_
     else:
@@ -144,7 +154,7 @@ def _shares_storage(view: ClusterView, earlier: Job, later: Job) -> bool:
     common = [
         written
         for written in written_storage([earlier["spec"]["template"]])
-        if any(covers(written, each) or covers(each, written) for each in mounted)
+        if any(covers(written, other) or covers(other, written) for other in mounted)
     ]
     for job in (earlier, later):
         common = unshared(view, job, queue_name(job), common)

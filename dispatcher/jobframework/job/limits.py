@@ -1,6 +1,6 @@
 """Edits to a dispatched job's deadline and retry limits, on their way to the job on its worker.
 
-A manager may not patch jobs there, so it annotates the Workload copy, and the agent does the rest.
+A manager may not patch jobs there, so it annotates the remote Workload and the agent does the rest.
 The job's own annotation holds the values that it was last given. Only a field that differs from
 those is written, so a value that the worker's own policy has set is not fought over.
 """
@@ -30,16 +30,18 @@ def changed_limits(job_kind: JobKind, remote_job: AnyJob, wanted: Json) -> list[
 
 
 def ask_for_limits(
-    job_kind: JobKind, job: AnyJob, remote_job: AnyJob, copy: MutableWorkload
+    job_kind: JobKind, job: AnyJob, remote_job: AnyJob, remote_workload: MutableWorkload
 ) -> None:
-    """Edits the copy. One that has asked before must follow an edit that is taken back, too."""
+    """Edits the remote Workload, even to take back an edit that it asked for earlier."""
     wanted = limits_of(job_kind, job)
-    if keys.LIMITS in annotations_of(copy) or changed_limits(job_kind, remote_job, wanted):
-        annotate(copy, wanted)
+    if keys.LIMITS in annotations_of(remote_workload) or changed_limits(
+        job_kind, remote_job, wanted
+    ):
+        annotate(remote_workload, wanted)
 
 
-def follow_limits(job_kind: JobKind, job: AnyJob, copy: Workload) -> list[Action]:
-    wanted = _annotated(copy)
+def follow_limits(job_kind: JobKind, job: AnyJob, remote_workload: Workload) -> list[Action]:
+    wanted = _annotated(remote_workload)
     changed = changed_limits(job_kind, job, wanted) if wanted else []
     if not changed:
         return []

@@ -45,7 +45,7 @@ _HOW_TO_PAUSE = (
     "Workload"
 )
 
-_FIRST_STATUS_PATIENCE = 1.5
+_FIRST_STATUS_TIMEOUT = 1.5
 """From a creation time that is rounded down to the second."""
 
 
@@ -98,8 +98,8 @@ def start(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Acti
     clears_start_time = edits_templates or (job_kind.kind is JOB and not queued.dispatched)
     if clears_start_time and (unlocking := _unlock(queued)):
         return unlocking
-    if (edits_templates or runs_once(workload)) and (patience := _until_first_status(queued)) > 0:
-        return [RequeueAfter(patience)]
+    if (edits_templates or runs_once(workload)) and (delay := _until_first_status(queued)) > 0:
+        return [RequeueAfter(delay)]
     if queued.dispatched:
         worker = _winner_of(workload)
         set_annotation(started, keys.CLUSTER, worker)
@@ -161,7 +161,7 @@ def suspend(queued: QueuedJob, why: str) -> list[Action]:
 
 def end_run(queued: QueuedJob, workload: Workload, why: str) -> list[Action]:
     """Suspends the job of an evicted or deleted Workload, and defeats any start on its way."""
-    # A stale cache must not stop a later run. A copy never has one.
+    # A stale cache must not stop a later run. A remote Workload never has one.
     guard = [] if queued.suspended or is_remote(workload) else [confirm(WORKLOAD, workload)]
     if not is_admitted(workload):
         return [*guard, *suspend(queued, why)]
@@ -240,7 +240,7 @@ def _until_first_status(queued: QueuedJob) -> float:
     if queued.job_kind.kind is not JOB or status_of(job) or queued.job_kind.managed_by(job):
         return 0.0
     age = queued.now - parse_time(job["metadata"]["creationTimestamp"])
-    return _FIRST_STATUS_PATIENCE - age if age > -1 else 0.0
+    return _FIRST_STATUS_TIMEOUT - age if age > -1 else 0.0
 
 
 def _unlock(queued: QueuedJob) -> list[Action]:

@@ -68,8 +68,8 @@ def why_refused(job_kind: JobKind, old: AnyJob, new: AnyJob, *, has_agent: bool)
 def _demand(job_kind: JobKind, job: AnyJob) -> list[list[Any]]:
     """The parts of a running job that its Workload must match."""
     return [
-        [each["name"], each["count"], *map(each["template"]["spec"].get, _MATCHED_FIELDS)]
-        for each in job_kind.pod_sets(job)
+        [pod_set["name"], pod_set["count"], *map(pod_set["template"]["spec"].get, _MATCHED_FIELDS)]
+        for pod_set in job_kind.pod_sets(job)
     ]
 
 
@@ -84,11 +84,11 @@ def _fixed_spec(job_kind: JobKind, fixed: MutableAnyJob) -> Json:
 
 def _without_empty_fields(value: Any) -> Any:
     if isinstance(value, list):
-        return [_without_empty_fields(each) for each in value]
+        return [_without_empty_fields(item) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = ((name, _without_empty_fields(each)) for name, each in value.items())
-    return {name: each for name, each in fields if each not in (None, {}, [])}
+    fields = ((name, _without_empty_fields(item)) for name, item in value.items())
+    return {name: item for name, item in fields if item not in (None, {}, [])}
 
 
 def _changed_fields(path: str, old: Any, new: Any) -> Iterator[str]:

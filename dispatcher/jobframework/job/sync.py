@@ -55,7 +55,7 @@ def claim(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Acti
     """Makes the job the owner of its prebuilt Workload. The start waits for a later decision."""
     if not queued.suspended:
         return run.suspend(queued, "The job has not claimed its prebuilt Workload")
-    # Claiming only an admitted copy is what lets `Evicted` on a claimed one mean "after the claim".
+    # Only an admitted Workload is claimed, so `Evicted` on a claimed one means "after the claim".
     ready = is_admitted(workload) and not is_evicted(workload) and is_active(workload)
     if ownership.is_remote(workload) and not ready:
         return []

@@ -69,7 +69,7 @@ def decide_disruption(
     if labels_of(pod).get(keys.ON_DISRUPTION) == keys.RESTART_POD or job_kind.is_suspended(job):
         return [RemoveTrackingFinalizer(pod)]
     owned = view.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key_of(job)))
-    workload = next((each for each in owned if is_controlled_by(each, job)), None)
+    workload = next((workload for workload in owned if is_controlled_by(workload, job)), None)
     if not admits or workload is None or job_kind.is_ending(job) or job_kind.outcome(job):
         return []
     edited = editable(workload)
@@ -99,7 +99,7 @@ def record_deletion(view: ClusterView, pod: Pod, deleted: DeletedPod) -> list[Ac
         return []
     job_kind, job = found
     known = read_deleted_pods(job)
-    if any(each.name == deleted.name for each in known):
+    if any(earlier.name == deleted.name for earlier in known):
         return []
     edited = editable(job)
     set_annotation(edited, keys.DELETED_PODS, encode_deleted_pods(job, [*known, deleted]))

@@ -70,5 +70,9 @@ def _former_job(workload: Workload, uid: str) -> tuple[JobKind, str]:
     """`--cascade=orphan` removes the owner reference, but the Workload's name tells the job."""
     name = name_of(workload).partition("-")[2].rpartition("-")[0]
     job: AnyJob = {"metadata": {"name": name, "uid": uid}}
-    named = (each for each in JOB_KINDS.values() if workload_name(each, job) == name_of(workload))
+    named = (
+        job_kind
+        for job_kind in JOB_KINDS.values()
+        if workload_name(job_kind, job) == name_of(workload)
+    )
     return next(named, BatchJob()), name

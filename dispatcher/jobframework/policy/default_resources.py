@@ -57,7 +57,7 @@ def _add_to_pod(spec: Json, defaults: Defaults) -> None:
             requests.pop(resource, None)
             if _amount(limit) == 0:
                 continue
-            if not any(_requests_some(each, resource) for each in _containers(spec)):
+            if not any(_requests_some(container, resource) for container in _containers(spec)):
                 reach(spec, "resources", "requests")[resource] = limit
         of_pod.add(resource)
     for container in _containers(spec):

@@ -83,11 +83,11 @@ def dispatch_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
 
 
 def key_problems(job: AnyJob) -> list[str]:
-    return [str(each) for each in check_keys(JOB, job) if not each.warning]
+    return [str(finding) for finding in check_keys(JOB, job) if not finding.warning]
 
 
 def key_warnings(job: AnyJob, old: AnyJob | None) -> list[str]:
-    return [str(each) for each in check_keys(JOB, job, old) if each.warning]
+    return [str(finding) for finding in check_keys(JOB, job, old) if finding.warning]
 
 
 def kueue_key_warnings(job_kind: JobKind, job: AnyJob, old: AnyJob | None) -> list[str]:
@@ -97,13 +97,13 @@ def kueue_key_warnings(job_kind: JobKind, job: AnyJob, old: AnyJob | None) -> li
         return check_job_keys(obj, {} if job_kind.problems(obj) else job_kind.pod_templates(obj))
 
     known, found = check(old) if old else [], check(job)
-    return [str(each) for each in found if each not in known]
+    return [str(problem) for problem in found if problem not in known]
 
 
 def edit_problems(job_kind: JobKind, old: AnyJob, new: AnyJob) -> list[str]:
     """An edit answers only for the problems that it brings."""
     known = submission_problems(job_kind, old)
-    problems = [each for each in submission_problems(job_kind, new) if each not in known]
+    problems = [problem for problem in submission_problems(job_kind, new) if problem not in known]
     if job_kind.is_suspended(old) or job_kind.outcome(old):
         return problems
     fixed = {

@@ -43,7 +43,9 @@ def team_problems(
 ) -> list[str]:
     """Why a member's new job, or edit, is refused. An edit answers only for what it changes."""
     known = list(_ungranted_classes(namespace, job_kind, old)) if old else []
-    problems = [each for each in _ungranted_classes(namespace, job_kind, job) if each not in known]
+    problems = [
+        problem for problem in _ungranted_classes(namespace, job_kind, job) if problem not in known
+    ]
     # A job that is part of another is not queued itself.
     if _parent(job) != (_parent(old) if old else None):
         problems.append(FORGED_OWNER)
@@ -86,8 +88,10 @@ def _unadmitted_pods(job_kind: JobKind, job: AnyJob, old: AnyJob) -> Iterator[st
     if job_kind.is_suspended(old):
         yield "suspend: a job starts when its queue admits it, and cannot be started by hand"
     elif job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER:
-        counts = {each["name"]: each["count"] for each in job_kind.pod_sets(old)}
-        if any(each["count"] > counts.get(each["name"], 0) for each in job_kind.pod_sets(job)):
+        counts = {pod_set["name"]: pod_set["count"] for pod_set in job_kind.pod_sets(old)}
+        if any(
+            pod_set["count"] > counts.get(pod_set["name"], 0) for pod_set in job_kind.pod_sets(job)
+        ):
             yield (
                 "spec: a running job cannot have more pods than it was admitted with. Set suspend "
                 "to true in the same edit, and it queues again at the new size"

@@ -67,7 +67,9 @@ def take_progress(
     update: MutablePodSetUpdate = {"annotations": annotations}
     if selector:
         update["nodeSelector"] = selector
-    check["podSetUpdates"] = [{"name": name, **update} for each in groups for name in each.pod_sets]
+    check["podSetUpdates"] = [
+        {"name": name, **update} for group in groups for name in group.pod_sets
+    ]
 
 
 def consumed_request(check: AdmissionCheckState) -> str:

@@ -5,7 +5,7 @@
                         Failed, BookingExpired -> Retry, or Rejected <- Failed, CapacityRevoked
 
 A request lives as long as the reservation for which it was made. The Workload owns it and its
-templates, so they also go when a copy loses its race and is deleted.
+templates, so they also go when a remote Workload loses its race and is deleted.
 """
 
 from dataclasses import dataclass, field
@@ -72,7 +72,9 @@ class _Plan:
         request: ProvisioningRequest | None = self.made[PROVISIONING_REQUEST].get(name)
         if request is not None:
             self.kept.add((PROVISIONING_REQUEST, name))
-            self.kept.update((POD_TEMPLATE, each) for each in requests.template_names(request))
+            self.kept.update(
+                (POD_TEMPLATE, template_name) for template_name in requests.template_names(request)
+            )
         return request
 
     def deletions(self) -> list[Action]:
@@ -132,7 +134,7 @@ def show_refusal(
 
 def _made_for(view: ClusterView, kind: Kind, workload: Workload) -> dict[str, Any]:
     found = view.find(kind, by_owner, owner_value(WORKLOAD.name, *key_of(workload)))
-    return {name_of(each): each for each in found if is_controlled_by(each, workload)}
+    return {name_of(owned): owned for owned in found if is_controlled_by(owned, workload)}
 
 
 def _follow(view: ClusterView, plan: _Plan, check: MutableAdmissionCheckState) -> None:

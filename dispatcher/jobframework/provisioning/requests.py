@@ -66,7 +66,7 @@ def groups_of(
         template = _as_a_pod(on_its_flavors(view, pod_set["template"], assignment))
         if count <= 0 or (managed and managed.isdisjoint(_resource_names(template))):
             continue
-        alike = (each for each in groups if _may_merge(policy, each.template, template))
+        alike = (group for group in groups if _may_merge(policy, group.template, template))
         if group := next(alike, None):
             group.pod_sets.append(pod_set["name"])
             group.count += count
@@ -81,8 +81,8 @@ def build_request(
     spec: Json = {
         "provisioningClassName": config["provisioningClassName"],
         "podSets": [
-            {"podTemplateRef": {"name": _template_name(name, each)}, "count": each.count}
-            for each in groups
+            {"podTemplateRef": {"name": _template_name(name, group)}, "count": group.count}
+            for group in groups
         ],
     }
     parameters = dict(config.get("parameters") or {}) | {
@@ -105,15 +105,15 @@ def build_templates(workload: Workload, request: str, groups: list[Group]) -> li
         {
             "apiVersion": POD_TEMPLATE.api_version,
             "kind": POD_TEMPLATE.name,
-            "metadata": _metadata(workload, _template_name(request, each)),
-            "template": each.template,
+            "metadata": _metadata(workload, _template_name(request, group)),
+            "template": group.template,
         }
-        for each in groups
+        for group in groups
     ]
 
 
 def template_names(request: ProvisioningRequest) -> list[str]:
-    return [each["podTemplateRef"]["name"] for each in request["spec"]["podSets"]]
+    return [pod_set["podTemplateRef"]["name"] for pod_set in request["spec"]["podSets"]]
 
 
 def _template_name(request: str, group: Group) -> str:
@@ -146,7 +146,7 @@ def _as_a_pod(template: MutablePodTemplateSpec) -> PodTemplateSpec:
             resources["requests"] = limits | (resources.get("requests") or {})
         # An operator may add the volume later, as JobSet does for its volume claim policies.
         if mounts := container.get("volumeMounts"):
-            container["volumeMounts"] = [each for each in mounts if each.get("name") in volumes]
+            container["volumeMounts"] = [mount for mount in mounts if mount.get("name") in volumes]
     return template
 
 
@@ -169,8 +169,8 @@ def _requirements(template: PodTemplateSpec) -> Json:
     spec = template["spec"]
     return {field: spec.get(field) for field in _SCHEDULING_FIELDS} | {
         group: [
-            {"requests": _requests(each), "restartPolicy": each.get("restartPolicy")}
-            for each in containers or ()
+            {"requests": _requests(container), "restartPolicy": container.get("restartPolicy")}
+            for container in containers or ()
         ]
         for group, containers in (
             ("init", spec.get("initContainers")),

@@ -111,7 +111,7 @@ def _eviction_event(before: Workload, after: Workload) -> list[Action]:
     evicted = find_condition(after, EVICTED)
     if not evicted or requeue.eviction_count(after) == requeue.eviction_count(before):
         return []
-    # Deactivating a copy is how a manager withdraws it, which is routine.
+    # A manager withdraws a remote Workload by deactivating it, which is routine.
     if is_remote(after) and not is_active(after):
         return []
     return [event(WORKLOAD, after, f"EvictedDueTo{evicted['reason']}", evicted["message"])]

@@ -47,7 +47,7 @@ def mark_for_deactivation(workload: MutableWorkload, cause: str, message: str, n
 def evict_inactive(workload: MutableWorkload, now: float) -> None:
     target = find_condition(workload, DEACTIVATION_TARGET) or {}
     cause = target["reason"] if target.get("status") == "True" else ""
-    # A copy keeps the reason for which it was first evicted, as the manager reports that.
+    # A remote Workload keeps the reason for its first eviction, as the manager reports that.
     if not is_evicted(workload) or (cause and not is_remote(workload)):
         message = "The workload is deactivated"
         if cause:
@@ -131,7 +131,7 @@ def limit_wait_for_pods(
     if now < deadline:
         return deadline - now
     count = (workload["status"].get("requeueState") or {}).get("count", 0) + 1
-    # Whether a copy's job is tried again is for its manager to say.
+    # The manager decides whether a remote Workload's job is tried again.
     limit = None if is_remote(workload) else settings.backoff_limit
     if limit is not None and count > limit:
         message = f"exceeding the limit of {limit} requeues for pods that were not ready in time"

@@ -53,7 +53,7 @@ def mismatch(
     if keys.ADDED_AT_START in annotations_of(job):
         submitted = job_kind.pod_sets(as_submitted(job_kind, job))
     queued = workload["spec"]["podSets"]
-    if [each["name"] for each in submitted] != [each["name"] for each in queued]:
+    if [pod_set["name"] for pod_set in submitted] != [pod_set["name"] for pod_set in queued]:
         return "the list of pod sets"
     granted = {} if job_kind.is_suspended(job) else admitted_counts(workload)
     fields = (*_CONTAINER_FIELDS, *(_PLACEMENT_FIELDS if placement else ()))
@@ -122,10 +122,10 @@ def _meaning(value: Any, field: str = "") -> Any:
     if isinstance(value, dict):
         if field in ("requests", "limits"):
             return {name: _quantity(amount) for name, amount in value.items()} or None
-        meanings = {name: _meaning(each, name) for name, each in value.items()}
-        return {name: each for name, each in meanings.items() if each is not None} or None
+        meanings = {name: _meaning(item, name) for name, item in value.items()}
+        return {name: item for name, item in meanings.items() if item is not None} or None
     if isinstance(value, list):
-        return [_meaning(each) for each in value] or None
+        return [_meaning(item) for item in value] or None
     return None if value == "" else value
 
 

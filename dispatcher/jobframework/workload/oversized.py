@@ -83,7 +83,11 @@ def _may_trim(workload: Workload, refused: Patch | Delete) -> bool:
     patch = cast(Workload, refused.patch)
     leaves_worker = (find_condition(patch, PLACEMENT) or {}).get("reason") == "Stopping"
     deactivates = patch.get("spec", {}).get("active") is False
-    return leaves_worker or deactivates or any(is_true(patch, each) for each in _STOPS)
+    return (
+        leaves_worker
+        or deactivates
+        or any(is_true(patch, condition_type) for condition_type in _STOPS)
+    )
 
 
 def _trim(workload: Workload) -> list[Action]:

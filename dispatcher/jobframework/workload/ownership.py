@@ -65,9 +65,9 @@ def is_remote(obj: Object) -> bool:
 
 
 def runs_once(workload: Workload) -> bool:
-    """Whether an eviction ends this copy for good, as a kfleet manager then makes another.
+    """Whether an eviction ends this remote Workload for good, as a kfleet manager makes another.
 
-    Kueue's manager expects its copy to queue again, and deletes one whose spec we have changed.
+    Kueue's manager expects its own to queue again, and deletes one whose spec we have changed.
     """
     return is_remote(workload) and keys.MANAGER_ID in labels_of(workload)
 
@@ -138,7 +138,7 @@ def take_ownership(
     job_kind: JobKind, job: AnyJob, workload: MutableWorkload, *, dispatched: bool
 ) -> None:
     metadata = workload["metadata"]
-    others = [each for each in metadata.get("ownerReferences", ()) if each["uid"] != uid_of(job)]
+    others = [owner for owner in metadata.get("ownerReferences", ()) if owner["uid"] != uid_of(job)]
     # A foreground deletion waits for local pods itself, and for remote ones through this.
     owner = owner_reference(job_kind.kind, job)
     owner["blockOwnerDeletion"] = dispatched

@@ -43,14 +43,18 @@ def pods_deadline(workload: Workload, settings: PodsReadySettings) -> tuple[floa
     """When the wait for pods runs out, and which wait it is."""
     admitted = find_condition(workload, ADMITTED)
     readiness = find_condition(workload, PODS_READY)
-    # A copy has no pods to wait for until it has won its race and its job has started.
+    # A remote Workload has no pods to wait for until it has won and its job has started.
     if (
         admitted is None
         or not _awaits_pods(workload)
         or (readiness is None and is_remote(workload))
     ):
         return None
-    since = max(parse_time(each["lastTransitionTime"]) for each in (admitted, readiness) if each)
+    since = max(
+        parse_time(condition["lastTransitionTime"])
+        for condition in (admitted, readiness)
+        if condition
+    )
     if readiness is None or readiness["reason"] != WAIT_FOR_RECOVERY:
         return since + settings.timeout, WAIT_FOR_START
     if settings.recovery_timeout is None:

@@ -78,7 +78,7 @@ def _pod_class(workload: Workload) -> str:
 def _default_class(view: ClusterView) -> str:
     """Kubernetes takes the lowest when a race has left several."""
     defaults = view.find(PRIORITY_CLASS, _by_global_default, "true")
-    return name_of(min(defaults, key=lambda each: each.get("value", 0))) if defaults else ""
+    return name_of(min(defaults, key=lambda default: default.get("value", 0))) if defaults else ""
 
 
 def _by_global_default(priority_class: PriorityClass) -> tuple[str, ...]:

@@ -53,12 +53,18 @@ class MissingFlavorError(Exception):
 
 def assignments_of(workload: Workload) -> dict[str, PodSetAssignment]:
     admission = status_of(workload).get("admission") or {}
-    return {each["name"]: each for each in admission.get("podSetAssignments") or ()}
+    return {
+        assignment["name"]: assignment for assignment in admission.get("podSetAssignments") or ()
+    }
 
 
 def assigned_flavors(workload: Workload) -> set[str]:
     assignments = assignments_of(workload).values()
-    return {flavor for each in assignments for flavor in (each.get("flavors") or {}).values()}
+    return {
+        flavor
+        for assignment in assignments
+        for flavor in (assignment.get("flavors") or {}).values()
+    }
 
 
 def admitted_counts(workload: Workload) -> dict[str, int]:
@@ -73,7 +79,7 @@ def admitted_counts(workload: Workload) -> dict[str, int]:
 
 def reclaimed_counts(workload: Workload) -> dict[str, int]:
     reclaimed = status_of(workload).get("reclaimablePods") or ()
-    return {each["name"]: each["count"] for each in reclaimed}
+    return {pod_set["name"]: pod_set["count"] for pod_set in reclaimed}
 
 
 def needed_counts(workload: Workload) -> dict[str, int]:

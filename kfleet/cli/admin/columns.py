@@ -69,8 +69,9 @@ def _run_time(workload: Workload) -> str:
 
 def _taints(flavor: ResourceFlavor) -> str:
     return ",".join(
-        f"{each['key']}{'=' if each.get('value') else ''}{each.get('value', '')}:{each['effect']}"
-        for each in flavor.get("spec", {}).get("nodeTaints") or ()
+        f"{taint['key']}{'=' if taint.get('value') else ''}"
+        f"{taint.get('value', '')}:{taint['effect']}"
+        for taint in flavor.get("spec", {}).get("nodeTaints") or ()
     )
 
 

@@ -41,7 +41,7 @@ def print_trees(roots: list[Branch], output: Format | None) -> None:
         for branch in (branch for root in roots for branch in root.walk()):
             say(f"{_kind(branch).lower()}.{kinds.KUEUE_GROUP}/{branch.node.name}")
     else:
-        rows = [row for root in roots for each in root.walk() for row in _rows(each, root)]
+        rows = [row for root in roots for branch in root.walk() for row in _rows(branch, root)]
         Printer(output, _COLUMNS).print_list(rows, if_empty="No ClusterQueues found.")
 
 

@@ -66,7 +66,7 @@ async def _wait_for_expiry(session: Session, lease: Lease) -> None:
 
 
 def _refuse_placed(workloads: list[Workload]) -> None:
-    placed = ["/".join(key_of(each)) for each in workloads if _may_run_elsewhere(each)]
+    placed = ["/".join(key_of(workload)) for workload in workloads if _may_run_elsewhere(workload)]
     if placed:
         more = f" and {len(placed) - _SHOWN} more" if len(placed) > _SHOWN else ""
         raise KfleetError(

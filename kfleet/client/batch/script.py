@@ -58,9 +58,9 @@ def load_script(name: str, content: bytes) -> Script:
 
 def directives(script: Script) -> list[Setting]:
     """Returns the settings in the #SBATCH lines that come before the script's first command."""
-    settings, stray = read_options(SBATCH, _directive_words(script))
-    if stray:
-        word = stray[0]
+    settings, extra_words = read_options(SBATCH, _directive_words(script))
+    if extra_words:
+        word = extra_words[0]
         dash = "Its dash is not a plain -." if word.text[:1] in "\u2013\u2014\u2212" else ""
         advice = dash or "Quote a value that has spaces, and start a comment with #."
         raise usage_error(f'{word.where}: "{word.text[:60]}" is not an option', advice)

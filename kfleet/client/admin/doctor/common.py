@@ -84,7 +84,7 @@ def check_activity(queue: ClusterQueue, context_flag: str) -> Iterator[Fault]:
         return
     problem = f"ClusterQueue {name} admits nothing: {condition.get('message')}"
     if condition.get("reason") == "FlavorNotFound":
-        named = [each for each in flavors_of(queue) if each in condition.get("message", "")]
+        named = [flavor for flavor in flavors_of(queue) if flavor in condition.get("message", "")]
         flavor = max(named, key=len, default=FLAVOR)
         yield Fault(
             Code.MISSING_FLAVOR, problem, f"kfleet create resourceflavor {flavor}{context_flag}"

@@ -72,16 +72,16 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
     facts.workers = _by_name(await client.list(kinds.MULTIKUEUE_CLUSTER))
     facts.members = _members(await client.list(kinds.MULTIKUEUE_CONFIG), facts.workers.values())
     namespaces = await _optional(facts, "namespaces", client.list(kinds.NAMESPACE))
-    facts.namespaces = {name_of(each): labels_of(each) for each in namespaces or ()}
+    facts.namespaces = {name_of(namespace): labels_of(namespace) for namespace in namespaces or ()}
     facts.namespace_objects = _by_name(namespaces or ())
     facts.homes = await _optional(facts, "configmaps", read_homes(client, system)) or []
     leases = await _optional(facts, "leases", client.list(kinds.LEASE, system))
     account = ACCOUNTS["manager"]
-    facts.leases = [each for each in leases or () if name_of(each).partition(".")[0] == account]
+    facts.leases = [lease for lease in leases or () if name_of(lease).partition(".")[0] == account]
     facts.has_webhooks, webhooks = await _find(
         client, facts, kinds.MUTATING_WEBHOOKS, "", WEBHOOK_NAME
     )
-    facts.webhook_names = [each["name"] for each in (webhooks or {}).get("webhooks") or ()]
+    facts.webhook_names = [webhook["name"] for webhook in (webhooks or {}).get("webhooks") or ()]
     await _read_teams(client, facts)
     exists, api = await _find(client, facts, kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}")
     facts.user_api = {} if exists is False else api
@@ -96,7 +96,7 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
         if await _optional(Facts(), "subjectaccessreviews", review) == []:
             facts.process_may.append("register any APIService")
     facts.workloads = await _optional(facts, "workloads", client.list(kinds.WORKLOAD)) or []
-    queue = next((each.key for each in dispatching_queues(facts)), ("default", "none"))
+    queue = next((queue.key for queue in dispatching_queues(facts)), ("default", "none"))
     facts.trial_job = await _try_job(client, facts, *queue)
     return facts
 
@@ -228,7 +228,7 @@ async def _inspect(
     # A role that does not confine the manager does not let it read the policies either.
     if facts.heartbeat and await _missing(client, Facts(), AGENT_POLICY_OBJECTS):
         facts.process_may.append(_ANY_POD)
-    queues = [each.key for each in dispatching_queues(manager) if name in each.workers]
+    queues = [queue.key for queue in dispatching_queues(manager) if name in queue.workers]
     for namespace in dict.fromkeys(key[0] for key in queues):
         # A worker without set-up on demand need not let the manager read namespaces.
         exists, found = await _find(client, Facts(), kinds.NAMESPACE, "", namespace)
@@ -268,7 +268,7 @@ async def _review_account(
 async def _read_confinement(client: Client, facts: WorkerFacts) -> None:
     listing = client.list(kinds.ROLE_BINDING, fields=f"metadata.name={keys.REMOTE_JOBS_ROLE}")
     facts.bound = [
-        key_of(each)[0] for each in await _optional(facts, "rolebindings", listing) or ()
+        key_of(binding)[0] for binding in await _optional(facts, "rolebindings", listing) or ()
     ]
     facts.missing_policies = await _missing(client, facts, POLICY_OBJECTS)
 
@@ -286,8 +286,8 @@ async def _missing(
 
 def _grants(role: ClusterRole, rule: Rule) -> bool:
     return any(
-        rule.resource in each.get("resources", ()) and rule.verbs[0] in each["verbs"]
-        for each in role.get("rules") or ()
+        rule.resource in granted.get("resources", ()) and rule.verbs[0] in granted["verbs"]
+        for granted in role.get("rules") or ()
     )
 
 
@@ -295,7 +295,9 @@ async def _read_teams(client: Client, facts: ManagerFacts) -> None:
     facts.limit_ranges = await _optional(facts, "limitranges", client.list(kinds.LIMIT_RANGE))
     bindings = await _optional(facts, "rolebindings", client.list(kinds.ROLE_BINDING))
     if bindings is not None:
-        facts.bound_roles = {(key_of(each)[0], each["roleRef"]["name"]) for each in bindings}
+        facts.bound_roles = {
+            (key_of(binding)[0], binding["roleRef"]["name"]) for binding in bindings
+        }
     for namespace, labels in facts.namespaces.items():
         if keys.DEFAULT_QUEUE in (labels or ()):
             listing = client.list(kinds.JOB, namespace, labels=f"!{keys.QUEUE_NAME}")
@@ -364,7 +366,7 @@ async def _optional(facts: Facts, what: str, reading: Awaitable[_T]) -> _T | Non
 
 
 def _by_name(objects: Iterable[_O]) -> dict[str, _O]:
-    return {name_of(each): each for each in objects}
+    return {name_of(obj): obj for obj in objects}
 
 
 def _members(

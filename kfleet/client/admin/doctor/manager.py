@@ -43,12 +43,14 @@ def _is_declared(facts: ManagerFacts, home: Home) -> bool:
         if namespace == home.namespace
     ]
     namespace = facts.namespace_objects.get(home.namespace)
-    return all(declaration(home.claim, (namespace, *each)) for each in queues or [({}, None)])
+    return all(declaration(home.claim, (namespace, *queue)) for queue in queues or [({}, None)])
 
 
 def check_held_jobs(workloads: list[Workload]) -> Iterator[Fault]:
     lost = select_held(workloads, lambda placement: placement.phase == "WorkerLost")
-    by_worker = Counter(each.placement.winner.worker for each in lost if each.placement.winner)
+    by_worker = Counter(
+        dispatch.placement.winner.worker for dispatch in lost if dispatch.placement.winner
+    )
     for worker, count in sorted(by_worker.items()):
         yield Fault(
             Code.JOBS_ON_LOST_WORKER,
@@ -85,7 +87,7 @@ def _installation(facts: ManagerFacts) -> Iterator[Fault]:
     install = install_command("manager", namespace=facts.system_namespace)
     if facts.version and facts.version < OLDEST_MANAGER_KUBERNETES:
         found, oldest = (
-            "{}.{}".format(*each) for each in (facts.version, OLDEST_MANAGER_KUBERNETES)
+            "{}.{}".format(*version) for version in (facts.version, OLDEST_MANAGER_KUBERNETES)
         )
         problem = f"it runs Kubernetes {found}, which would run dispatched Jobs itself"
         yield Fault(Code.OLD_KUBERNETES, problem, f"Upgrade it to {oldest} or later.")
@@ -124,7 +126,7 @@ def _process(facts: ManagerFacts, now: float) -> Iterator[Fault]:
 
 def _check_trial_job(facts: ManagerFacts, job: Job) -> Iterator[Fault]:
     key = job["metadata"]["namespace"], labels_of(job)[keys.QUEUE_NAME]
-    dispatched = any(each.key == key for each in common.dispatching_queues(facts))
+    dispatched = any(queue.key == key for queue in common.dispatching_queues(facts))
     if dispatched and job.get("spec", {}).get("managedBy") != keys.DISPATCH_CONTROLLER:
         yield Fault(
             Code.JOBS_NOT_MANAGED,

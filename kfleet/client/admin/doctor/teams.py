@@ -84,7 +84,7 @@ def _check_team(facts: ManagerFacts, dispatching: DispatchingQueue) -> Iterator[
         yield warning(Code.UNQUEUED_JOBS, problem, label)
         yield warning(Code.ANY_PRIORITY, "a job may name any priority class", label)
     if facts.limit_ranges is not None:
-        own = (each for each in facts.limit_ranges if key_of(each)[0] == team)
+        own = (limit_range for limit_range in facts.limit_ranges if key_of(limit_range)[0] == team)
         if "cpu" not in Defaults.of(own).requests:
             problem = "a pod with no requests is charged nothing"
             yield warning(

@@ -211,7 +211,11 @@ def _quota(dispatching: DispatchingQueue, queue: ClusterQueue, worker: str) -> I
     if common.lacks_quota(queue):
         fix = f"{add_again(worker)} --resize" if name == FLEET else f"Set its nominalQuota: {edit}"
         yield Fault(Code.NO_QUOTA, f"its ClusterQueue {name} has no quota", fix, warning=True)
-    uncovered = [each for each in resources_of(queue) if each not in (*resources_of(ours), "pods")]
+    uncovered = [
+        resource
+        for resource in resources_of(queue)
+        if resource not in (*resources_of(ours), "pods")
+    ]
     if uncovered and keys.QUOTA_SHARE in annotations_of(ours):
         yield Fault(
             Code.RESOURCE_NOT_COVERED,

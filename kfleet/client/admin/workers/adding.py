@@ -181,7 +181,7 @@ async def _make_queue(
         nodes = await worker.list_if_allowed(kinds.NODE)
         pods = await worker.client.list(kinds.POD, fields=UNFINISHED_PODS) if nodes else ()
         quota = quota_from_nodes(nodes or (), pods) | quota
-        if lacking := [each for each in manifests.FIRST_RESOURCES if each not in quota]:
+        if lacking := [resource for resource in manifests.FIRST_RESOURCES if resource not in quota]:
             raise usage_error(
                 f"{request.name} shows no ready node with room to size {' and '.join(lacking)} by",
                 "State its quota, such as --quota cpu=64,memory=256Gi.",

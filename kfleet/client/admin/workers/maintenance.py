@@ -114,7 +114,9 @@ def workloads_on(worker: str, workloads: Iterable[Workload]) -> WorkerWorkloads:
 
 
 async def find_workers(session: Session, names: Iterable[str]) -> list[MultiKueueCluster]:
-    known = {name_of(each): each for each in await session.client.list(kinds.MULTIKUEUE_CLUSTER)}
+    known = {
+        name_of(cluster): cluster for cluster in await session.client.list(kinds.MULTIKUEUE_CLUSTER)
+    }
     for name in names:
         if name not in known:
             raise not_found("worker", name, known, otherwise="See kfleet cluster list.")

@@ -44,14 +44,14 @@ class AccessPlan:
 async def plan_access(worker: Client, system: str, queued: Collection[str]) -> AccessPlan:
     """Reads the worker, and writes nothing. `queued` has the manager's namespaces with a queue."""
     workloads = await worker.list(kinds.WORKLOAD, labels=keys.ORIGIN)
-    busy = {key_of(each)[0] for each in workloads if not is_finished(each)}
+    busy = {key_of(workload)[0] for workload in workloads if not is_finished(workload)}
     if reserved := sorted(name for name in busy if namespaces.is_reserved(name, system)):
         raise KfleetError(
             f"jobs were sent to the system namespace {reserved[0]} on this worker, where a "
             "confined manager could not stop them",
             "Let them finish or delete them, then try again.",
         )
-    with_queue = {key_of(each)[0] for each in await worker.list(kinds.LOCAL_QUEUE)}
+    with_queue = {key_of(queue)[0] for queue in await worker.list(kinds.LOCAL_QUEUE)}
     plan = AccessPlan()
     for namespace in await worker.list(kinds.NAMESPACE):
         name = name_of(namespace)
@@ -138,4 +138,4 @@ def _restore(obj: Json, wanted: Json) -> None:
 
 def _joined(binding: Json, subjects: list[Json]) -> list[Json]:
     present: list[Json] = binding.get("subjects") or []
-    return present + [each for each in subjects if each not in present]
+    return present + [subject for subject in subjects if subject not in present]
