@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dispatcher.api import keys
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import AdmissionCheck, AdmissionCheckRule, ClusterQueue
+from dispatcher.api.types import AdmissionCheck, AdmissionCheckRule, ClusterQueue, LocalQueue
 
 
 def cluster_queue_behind(view: ClusterView, namespace: str, queue_name: str) -> ClusterQueue | None:
@@ -14,6 +14,11 @@ def cluster_queue_behind(view: ClusterView, namespace: str, queue_name: str) -> 
     if local_queue is None:
         return None
     return view.peek(CLUSTER_QUEUE, "", local_queue.get("spec", {}).get("clusterQueue", ""))
+
+
+def by_cluster_queue(local_queue: LocalQueue) -> tuple[str]:
+    """Indexes a LocalQueue by the name of its ClusterQueue."""
+    return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)
 
 
 def check_rules(cluster_queue: ClusterQueue) -> Sequence[AdmissionCheckRule]:

@@ -18,8 +18,9 @@ from dispatcher.api.objects import (
     name_of,
     status_of,
 )
+from dispatcher.api.queues import by_cluster_queue
 from dispatcher.api.store import ClusterView, by_namespace
-from dispatcher.api.types import AnyJob, ClusterQueue, LocalQueue, Object, Workload
+from dispatcher.api.types import AnyJob, ClusterQueue, Object, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workload.ownership import prebuilt_name
@@ -76,7 +77,7 @@ def workloads_to_reconcile(
         return []
     if kind is kinds.LOCAL_QUEUE:
         return workloads.keys_in(_by_queue, "/".join(key_of(obj)))
-    local_queues = view.store(kinds.LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(obj))
+    local_queues = view.store(kinds.LOCAL_QUEUE).keys_in(by_cluster_queue, name_of(obj))
     values = [name_of(obj), *("/".join(key) for key in local_queues)]
     return [key for value in values for key in workloads.keys_in(_by_queue, value)]
 
@@ -106,7 +107,3 @@ def _by_queue(workload: Workload) -> tuple[str, ...]:
     local_queue = f"{key_of(workload)[0]}/{workload['spec'].get('queueName', '')}"
     admission = status_of(workload).get("admission")
     return (local_queue, admission.get("clusterQueue", "")) if admission else (local_queue,)
-
-
-def _by_cluster_queue(local_queue: LocalQueue) -> tuple[str]:
-    return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)

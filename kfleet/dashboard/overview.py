@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar, cast
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.formats.quantity import QuantityError, parse_amount
+from dispatcher.api.formats.quantity import QuantityError
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, Kind
 from dispatcher.api.objects import Json, key_of, name_of, status_of
@@ -15,6 +15,7 @@ from dispatcher.api.types import ClusterQueue, HasConditions, LocalQueue, MultiK
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
+from dispatcher.scheduler.objects.read.quota_owners import _reserved
 from kfleet.client.admin.quota import readable_amount
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
@@ -84,26 +85,15 @@ def _branch(branch: Branch) -> Json:
 
 def _local_queue(queue: LocalQueue) -> Json:
     """Describes a LocalQueue, whose status gives its usage but not the quota behind it."""
-    reserved = _reserved(queue)
+    try:
+        reserved = _reserved(status_of(queue))
+    except QuantityError:
+        reserved = {}
     bars = (
         {"label": label, "text": readable_amount(key.resource, reserved[key])}
         for key, label in _labels(reserved).items()
     )
     return _entry(LOCAL_QUEUE, "/".join(key_of(queue)), queue, bars)
-
-
-def _reserved(queue: LocalQueue) -> dict[FlavorResource, int]:
-    """Returns the quota that the queue's Workloads hold, or nothing if an amount is invalid."""
-    try:
-        return {
-            FlavorResource(flavor["name"], usage["name"]): parse_amount(
-                usage["name"], usage.get("total", 0)
-            )
-            for flavor in status_of(queue).get("flavorsReservation") or ()
-            for usage in flavor.get("resources") or ()
-        }
-    except QuantityError:
-        return {}
 
 
 def _entry(

@@ -16,11 +16,10 @@ from dispatcher.api.formats.quantity import MAX_AMOUNT, format_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
 from dispatcher.api.metadata.values import parse_factor, parse_share
 from dispatcher.api.objects import annotations_of, editable, is_deleting, name_of
-from dispatcher.api.queues import dispatch_check_of
+from dispatcher.api.queues import by_cluster_queue, dispatch_check_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import (
     ClusterQueue,
-    LocalQueue,
     MultiKueueConfig,
     MutableClusterQueue,
     Object,
@@ -137,7 +136,7 @@ def _read_workers(
     view: ClusterView, queues_of: QueuesOf, queue: ClusterQueue, config: MultiKueueConfig
 ) -> _WorkerTotals:
     quota_keys = [key for key, _ in worker_quotas.quotas_in(queue)]
-    local_queues = view.store(LOCAL_QUEUE).keys_in(_by_cluster_queue, name_of(queue))
+    local_queues = view.store(LOCAL_QUEUE).keys_in(by_cluster_queue, name_of(queue))
     remembered, totals = worker_quotas.read_last_seen(queue), _WorkerTotals()
     for name in members_of(view, name_of(config)):
         worker = queues_of(name)
@@ -170,7 +169,3 @@ def _uncovered(offered: Amounts, quota_keys: list[FlavorResource]) -> list[str]:
 def _listed(items: list[str]) -> str:
     more = len(items) - _MAX_SHOWN
     return ", ".join(items[:_MAX_SHOWN]) + (f" and {more} more" if more > 0 else "")
-
-
-def _by_cluster_queue(local_queue: LocalQueue) -> tuple[str]:
-    return ((local_queue.get("spec") or {}).get("clusterQueue", ""),)
