@@ -5,13 +5,12 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 
-import structlog
-
 from dispatcher.api.kinds import Kind
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks
+from kfleet.client.crashes import report_crashes
 from kfleet.client.session import Session
 from kfleet.client.staleness import warning_while_stale
 
@@ -56,8 +55,7 @@ async def watching(
     session: Session, namespace: str, selectors: Mapping[Kind, str]
 ) -> AsyncIterator[Watcher]:
     """`selectors` gives each kind's label selector, which may be empty."""
-    # The caches' log is for a server; here, a failure that lasts is raised instead.
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    report_crashes(session.notify)
     cluster = Cluster(session.client)
     watcher = Watcher(cluster)
     for kind, labels in selectors.items():

@@ -6,13 +6,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-import structlog
-
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.controller.cluster import Cluster
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks
+from kfleet.client.crashes import report_crashes
 from kfleet.client.errors import from_api_error
 from kfleet.client.jobs.logs.reader import LogOptions, LogReader
 from kfleet.client.jobs.lookup import KINDS, listable
@@ -46,8 +45,7 @@ class ClusterSource:
 @asynccontextmanager
 async def following(session: Session) -> AsyncIterator[Board]:
     """Yields a board that follows the cluster. Later failures are shown on the page and retried."""
-    # The informers' log lines are dropped, as the page itself shows what goes wrong.
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    report_crashes(session.notify)
     namespace = await _choose_namespace(session)
     cluster = Cluster(session.client)
     board = Board(cluster.view, session.client.server, namespace, session.notify)
