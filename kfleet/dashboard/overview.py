@@ -15,7 +15,7 @@ from dispatcher.api.types import ClusterQueue, HasConditions, LocalQueue, MultiK
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
-from dispatcher.scheduler.objects.read.quota_owners import _reserved
+from dispatcher.scheduler.objects.read.quota_owners import read_reserved
 from kfleet.client.admin.quota import readable_amount
 
 KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
@@ -86,7 +86,7 @@ def _branch(branch: Branch) -> Json:
 def _local_queue(queue: LocalQueue) -> Json:
     """Describes a LocalQueue, whose status gives its usage but not the quota behind it."""
     try:
-        reserved = _reserved(status_of(queue))
+        reserved = read_reserved(status_of(queue))
     except QuantityError:
         reserved = {}
     bars = (

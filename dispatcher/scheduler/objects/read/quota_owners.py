@@ -47,7 +47,7 @@ def read_quota_owner(obj: QueueOrCohort) -> QuotaOwner:
     spec, faults = obj.get("spec") or {}, list[str]()
     groups = read_groups(spec, faults)
     try:
-        reserved = _reserved(obj.get("status") or {})
+        reserved = read_reserved(obj.get("status") or {})
     except QuantityError:
         return QuotaOwner(name_of(obj), reliable=False)
     reliable = not (faults or is_stopped(spec))
@@ -61,7 +61,7 @@ def parent_of(obj: QueueOrCohort) -> str:
     return spec.get("cohortName") or spec.get("parentName") or ""
 
 
-def _reserved(status: ReadOnlyJson) -> Amounts:
+def read_reserved(status: ReadOnlyJson) -> Amounts:
     return {
         FlavorResource(flavor["name"], usage["name"]): parse_amount(
             usage["name"], usage.get("total", 0)
