@@ -17,7 +17,7 @@ from dispatcher.api.objects import key_of
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE, Beat, observe
 from dispatcher.api.types import Lease
 from dispatcher.kube.client import ApiError, Client
-from dispatcher.tasks import cancel
+from dispatcher.tasks import Tasks, cancel
 from kfleet.client.errors import from_api_error
 from kfleet.client.installed import find_published, get_if_allowed
 from kfleet.client.session import Session
@@ -108,13 +108,10 @@ async def warning_while_stale(
     session: Session, on_reconnect: Callable[[], None] = lambda: None
 ) -> AsyncIterator[None]:
     """Warns whenever the manager goes down during the block, and says when it is back."""
-    watching = asyncio.create_task(
-        StalenessMonitor(session.client).watch(partial(_notify, session), on_reconnect)
-    )
-    try:
+    watch = partial(StalenessMonitor(session.client).watch, partial(_notify, session), on_reconnect)
+    async with Tasks() as tasks:
+        tasks.spawn("staleness", watch)
         yield
-    finally:
-        await cancel(watching)
 
 
 def _notify(session: Session, problem: str) -> None:
