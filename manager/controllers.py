@@ -27,7 +27,7 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
         PerWorker(dispatch.resync_controller),
         PerWorker(dispatch.fence_controller),
         PerWorker(dispatch.worker_stamp_controller),
-        *queueing.controllers(process, amend_admission=dispatch.join_nominations),
+        *queueing.controllers(process, dispatch.admission_hook()),
         worker_status_controller(view, workers.health),
         check_status_controller(view),
         FleetView(process, workers, dispatch).controller(),

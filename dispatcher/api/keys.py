@@ -84,6 +84,9 @@ QUOTA_FACTOR = "kfleet.io/quota-factor"
 QUOTA_SHARE = "kfleet.io/quota-share"
 WORKER_QUOTAS = "kfleet.io/worker-quotas"
 
+# On a ClusterQueue: for how long its jobs run before they may be preempted.
+MIN_RUN_TIME = "kfleet.io/min-run-time"
+
 # On a worker: a Namespace that is open to the fleet, and a RoleBinding in one that has no label.
 ALLOW_JOBS = "kfleet.io/allow-jobs"
 ALLOWED_BY_LOCAL_QUEUE = "kfleet.io/allowed-by-local-queue"

@@ -65,6 +65,8 @@ class Winner:
     """The only leader that may send the job, by the time it began to lead; 0 if any may."""
     restore_seen: float = 0.0
     """The worker's latest restore at the time it was selected, or was last seen with the job."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """By pod set: the pods that the worker admitted, where that is fewer than were reserved."""
 
 
 @dataclass(slots=True)
@@ -116,6 +118,11 @@ class Placement:
     """The cluster whose restore has left it unknown whether the job has run."""
     rejected_since: float | None = None
     """When the first of the consecutive rejections happened that keep the job from running."""
+    declined_since: float | None = None
+    """Since when every worker in the race has declined the job."""
+    requests: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By pod set and resource: one pod's request as a worker admitted it, where that has differed
+    from what the manager reserved. CPU is in thousandths."""
 
     @property
     def is_held_after_restore(self) -> bool:

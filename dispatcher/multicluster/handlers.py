@@ -97,7 +97,7 @@ def on_manager_change(view: DispatchView, kind: Kind, old: Any, new: Any) -> Req
             requests.placements += _unplaced_keys(view, name_of(new))
     elif kind not in SET_UP_KINDS:
         requests = _on_job_change(view, kind, obj, old, new)
-    elif _dispatch_fields_of(kind, old) != _dispatch_fields_of(kind, new):
+    elif dispatch_fields_of(kind, old) != dispatch_fields_of(kind, new):
         _add_with_workers(view, requests, active_keys(view))
     return requests
 
@@ -193,6 +193,13 @@ def _is_finalized(workload: Workload) -> bool:
     return is_finished(workload) and keys.PLACEMENT_FINALIZER not in finalizers_of(workload)
 
 
+def on_forecast_change(view: DispatchView, found: Iterable[Key]) -> Requests:
+    """Enqueues racing Workloads whose charge was checked, or for which a worker's hold changed."""
+    requests = Requests()
+    _add_with_workers(view, requests, list(found))
+    return requests
+
+
 def on_health_change(view: DispatchView, worker: str) -> Requests:
     requests = on_resync(view, worker)
     requests.placements += active_keys(view)
@@ -260,7 +267,7 @@ def _keys_for_job(view: DispatchView, kind: Kind, job: AnyJob) -> list[Key]:
     return view.manager.store(WORKLOAD).keys_in(by_owner, owner_value(kind.name, *key_of(job)))
 
 
-def _dispatch_fields_of(kind: Kind, obj: Any) -> object:
+def dispatch_fields_of(kind: Kind, obj: Any) -> object:
     """Returns the parts of a queue, check or cluster that dispatch reads. Status is not one."""
     if obj is None:
         return None

@@ -77,6 +77,7 @@ class PlacementUpdate:
         placement.nominated, placement.turn = [], 0
         placement.preempting = placement.head_start = ""
         placement.racing_since = placement.nominated_at = placement.preempting_since = None
+        placement.declined_since = None
 
     def steps(self) -> list[Step]:
         workload, placement = self.dispatch.workload, self.dispatch.placement
@@ -124,9 +125,9 @@ class PlacementUpdate:
         return is_open and is_nominated_externally(self.view, self.dispatch)
 
 
-def list_reasons(reasons: dict[str, str]) -> str:
+def list_reasons(reasons: dict[str, str], most: int = _MAX_REASONS_SHOWN) -> str:
     """Formats each worker's reason for not running the job, for a condition's message."""
-    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:_MAX_REASONS_SHOWN]
+    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:most]
     if len(reasons) > len(shown):
         shown.append(f"and {len(reasons) - len(shown)} more")
     return "; ".join(shown)

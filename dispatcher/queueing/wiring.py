@@ -6,7 +6,7 @@ lists here are where that leaves kfleet's own parts out.
 
 from dispatcher.api.kinds import JOB
 from dispatcher.controller.declaration import AnyController
-from dispatcher.queueing.admission.cycle import Admission, Amend
+from dispatcher.queueing.admission.cycle import Admission, DispatchHook
 from dispatcher.queueing.disruptions import disruption_controllers
 from dispatcher.queueing.exported_values import exported_values_controller, secret_check_webhook
 from dispatcher.queueing.job_controller import job_controller, workload_controller
@@ -18,8 +18,7 @@ from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, 
 from dispatcher.webhooks.webhook import Webhook
 
 
-def controllers(process: Process, amend_admission: Amend | None = None) -> list[AnyController]:
-    """`amend_admission` may add to the write that reserves a Workload's quota."""
+def controllers(process: Process, dispatch: DispatchHook | None = None) -> list[AnyController]:
     view, job_kinds, admits = process.cluster.view, process.job_kinds, process.admission
     listed: list[AnyController] = [*disruption_controllers(view, job_kinds, admits=admits)]
     if admits:
@@ -27,7 +26,7 @@ def controllers(process: Process, amend_admission: Amend | None = None) -> list[
         listed += [
             workload_controller(view, settings),
             *(job_controller(view, settings, job_kind) for job_kind in job_kinds),
-            *Admission(process, amend_admission).controllers(),
+            *Admission(process, dispatch).controllers(),
             *provisioning_controllers(view),
         ]
     if _queues_batch_jobs(process):

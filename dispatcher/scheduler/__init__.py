@@ -6,6 +6,7 @@ Start with `engine.py`, whose inputs and decisions are in `model.py`. From the t
 - `engine.py` and `engine_state.py` are the engine's interface.
 - `cycle/` is the scheduling cycle: it nominates the head of each queue, and admits or preempts.
 - `preemption/` chooses victims.
+- `fleet/` forecasts the free room on workers, for the queues of a manager that dispatch.
 - `queue/` holds the state of Workloads, LocalQueues and ClusterQueues.
 - `topology/` assigns pods to nodes, for flavors that have a Topology.
 - `flavors/` assigns a ResourceFlavor to each resource of a pod set.

@@ -37,6 +37,7 @@ class Engine(EngineState):
         self.catch_up()
         if not self.caught_up:
             return Cycle([], more=True)
+        self._follow_forecast(now)
         context.busy.update(context.timed)
         self._schedule(budget)
         # Every cycle reports some reasons for waiting, even if admissions used up its budget.
@@ -44,11 +45,32 @@ class Engine(EngineState):
         deadlines = {
             tree: min(times)
             for tree in context.timed
-            if (times := [time for time in (tree.settle_by, tree.requeue_by) if time is not None])
+            if (
+                times := [
+                    t for t in (tree.settle_by, tree.requeue_by, tree.retry_at) if t is not None
+                ]
+            )
         }
         context.timed = dict.fromkeys(deadlines)
         more = bool(context.busy or context.unreported or context.unreported_classes)
-        return Cycle(context.decisions, more, min(deadlines.values(), default=None))
+        wake_at = min(deadlines.values(), default=None)
+        if context.forecast is not None and (due := context.forecast.wake_at) is not None:
+            more |= due <= now
+            wake_at = min(due, wake_at or due) if due > now else wake_at
+        return Cycle(context.decisions, more, wake_at)
+
+    def _follow_forecast(self, now: float) -> None:
+        """Retries the dispatching queues if room may have come free on a worker."""
+        context = self._context
+        if context.forecast is None or not context.forecast.advance(now):
+            return
+        context.version += 1
+        for tree in self._trees.values():
+            if tree.dispatches and tree.settle_by is None:
+                transitions.request_requeue(context, tree)
+            elif tree.dispatches:
+                tree.review_due = tree.requeue_deferred = True
+                context.busy[tree] = None
 
     def _schedule(self, budget: int) -> None:
         context = self._context

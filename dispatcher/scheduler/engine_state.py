@@ -7,6 +7,7 @@ from dataclasses import replace
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
 from dispatcher.scheduler.cycle.loop import end_settling
+from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.model import (
     Admission,
     ClusterQueue,
@@ -48,8 +49,13 @@ class EngineState:
     cycles, which make no decisions until every task is done.
     """
 
-    def __init__(self, settings: Settings, assigner: TopologyAssigner | None = None) -> None:
-        self._context = Context(settings, assigner)
+    def __init__(
+        self,
+        settings: Settings,
+        assigner: TopologyAssigner | None = None,
+        forecast: Forecast | None = None,
+    ) -> None:
+        self._context = Context(settings, assigner, forecast)
         self._specs: dict[str, ClusterQueue] = {}
         self._cohorts: dict[str, Cohort] = {}
         self._stale = False
@@ -149,7 +155,10 @@ class EngineState:
             entry = WorkloadInfo(workload, local)
             self._entries[workload.key] = local.entries[workload.key] = entry
         elif entry.reservation is not None and _confirms(workload, entry.reservation):
+            changed = workload.fleet_job != entry.workload.fleet_job
             entry.workload, entry.reservation.confirmed = workload, True
+            if changed:
+                transitions.book(self._context, entry.reservation)
             return
         self._leave_queue(entry)
         entry.workload, reservation = workload, entry.reservation
@@ -170,6 +179,8 @@ class EngineState:
         self._leave_queue(entry)
         if entry.reservation is not None:
             self._release(entry.reservation)
+        if self._context.forecast is not None:
+            self._context.forecast.drop_hold_of(key)
         self._context.unreported.pop(key, None)
         del entry.local.entries[key]
         self._drop_if_unused(entry.local)
@@ -213,9 +224,13 @@ class EngineState:
         )
         if old is not None and _same_effect(old, reservation):
             old.admission, old.confirmed = admission, confirmed
+            transitions.book(context, old)
             return
-        if old is not None:
-            transitions.release(context, old)
+        if old is None:
+            reservation.worker = workload.fleet_job.worker if workload.fleet_job else ""
+        else:
+            reservation.worker, reservation.room_cleared = old.worker, old.room_cleared
+            transitions.release(context, old, replaced=True)
             transitions.request_requeue(context, old.queue.tree)
         transitions.hold(context, reservation)
         if queue.tree is not None and queue.tree.promises:
@@ -306,6 +321,7 @@ class EngineState:
         hierarchy = self._hierarchy = group_into_trees(
             self._specs.values(), self._cohorts, context.flavors
         )
+        context.has_min_run_time = any(spec.min_run_time for spec in self._specs.values())
         for root, tree in list(self._trees.items()):
             if hierarchy.tree_specs.get(root) != tree.specs:
                 self._remove_tree(self._trees.pop(root))
@@ -331,6 +347,9 @@ class EngineState:
         for reservation in list(tree.promises):
             transitions.revoke(context, reservation)
             transitions.enqueue(context, reservation.entry, reservation.queue)
+        for name, hold in list(context.forecast.holds.items() if context.forecast else ()):
+            if context.forecast and hold.place.queue.tree is tree:
+                context.forecast.set_hold(name, None)
         for queue in tree.queues:
             transitions.unblock(context, queue)
             queue.tree = None
@@ -359,7 +378,10 @@ class EngineState:
         for queue in queues:
             queue.tree = tree
             tree.reclaims |= queue.spec.preemption.reclaim != "Never"
+            tree.dispatches |= queue.spec.dispatches and self._context.forecast is not None
             transitions.make_ready(self._context, queue)
+        if tree.dispatches:
+            transitions.request_requeue(self._context, tree)
         return tree
 
 

@@ -4,7 +4,8 @@ Amounts are integers: thousandths of a CPU, and whole units of everything else. 
 seconds. Inputs compare by value, so reporting the same object twice costs little.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -135,6 +136,8 @@ class ClusterQueue:
     """Whether the queue's jobs run on workers, which make their own topology assignments."""
     provisioned_flavors: frozenset[str] = frozenset()
     """The flavors whose nodes are provisioned after quota is reserved, which delays topology."""
+    min_run_time: float = 0.0
+    """For how many seconds after its start a Workload of this queue is not preempted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,6 +207,24 @@ class Admission:
 
 
 @dataclass(frozen=True, slots=True)
+class FleetJob:
+    """What the forecast of the workers' room needs to know of a dispatched Workload."""
+
+    constraints: Hashable = None
+    """Equal for jobs that may use the same workers, given the same queue and requests."""
+    time_limit: float = math.inf
+    """The most seconds for which one more run can occupy a worker, with its grace period."""
+    worker: str = ""
+    """Its winner or, while it races, the worker that has the head start."""
+    started_at: float | None = None
+    """When its winner was recorded."""
+    stalled: bool = False
+    """Whether it has quota, and every worker in its race has declined it for a while."""
+    charge_raised: bool = False
+    """Whether a worker has admitted larger pods than its quota was reserved for."""
+
+
+@dataclass(frozen=True, slots=True)
 class Workload:
     """A Workload that is pending or holds quota. Any other is removed from the engine."""
 
@@ -225,6 +246,8 @@ class Workload:
     """The flavors that the job requires. A resource group that lists any of them tries no other."""
     runs_elsewhere: bool = False
     """Whether it is dispatched. Its required flavors then need to exist only on a worker."""
+    fleet_job: FleetJob | None = None
+    """Set if it is dispatched by a manager that forecasts its workers' room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,6 +263,8 @@ class PreemptionReason(StrEnum):
     RECLAMATION = "InCohortReclamation"
     FAIR_SHARING = "InCohortFairSharing"
     WHILE_BORROWING = "InCohortReclaimWhileBorrowing"
+    NO_ROOM = "NoRoomOnWorkers"
+    """Takes back the quota of a dispatched job that has not started. No work is lost."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -263,6 +288,7 @@ class WaitReason(StrEnum):
     TOO_LARGE = "ExceedsMaxQuota"
     QUOTA = "WaitingForQuota"
     TOPOLOGY = "NoPlacement"
+    ROOM = "WaitingForRoom"
     BEHIND_HEAD = "BehindHeadOfQueue"
     PREEMPTING = "WaitingForPreemptedWorkloads"
     PREEMPTION_GATED = "PreemptionGated"
@@ -287,6 +313,8 @@ class Wait:
     message: str
     cost: PreemptionCost | None = None
     """Set only if the reason is `PREEMPTION_GATED`."""
+    worker: str = ""
+    """The worker on which room is being cleared or collected for it."""
 
 
 Decision = Admit | Preempt | Wait

@@ -5,7 +5,7 @@ its own work queue, so a worker that hangs holds up only itself. Every replica f
 health, but only the leader decides.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any
@@ -25,10 +25,12 @@ from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.steps import SetAttemptState
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.fencing.fence import decide_renewal
+from dispatcher.multicluster.forecast.source import ForecastSource
 from dispatcher.multicluster.placement.first_write import join_nominations
 from dispatcher.multicluster.placement.reconciler import decide_placement
 from dispatcher.multicluster.recovery import restore_detection
 from dispatcher.multicluster.remote.reconciler import decide_remote
+from dispatcher.queueing.admission.cycle import DispatchHook
 from dispatcher.server.process import Process
 from manager.clusters.registry import Worker, Workers
 from manager.dispatch import metrics
@@ -55,6 +57,8 @@ class Dispatcher:
         self._placement_keys: Channel[Key] = Channel()
         self._remote_keys: dict[str, Channel[Key]] = {}
         self._watch_statuses: dict[str, WatchStatus] = {}
+        self._source = ForecastSource(self.current_view) if process.admission else None
+        self._forecast_changes: Channel[Sequence[Key]] = Channel()
         workers.on_attach(self._attach)
         workers.on_change(self._worker_changed)
 
@@ -124,7 +128,23 @@ class Dispatcher:
             concurrency=1,
         )
 
-    def join_nominations(self, actions: list[Action], now: float) -> list[Action]:
+    def admission_hook(self) -> DispatchHook | None:
+        """Lets admission see the workers' room. None if a stock Kueue admits."""
+        if self._source is None:
+            return None
+        return DispatchHook(
+            self._source, self._forecast_changes, self._follow_forecast, self._join_nominations
+        )
+
+    def _follow_forecast(self) -> None:
+        if self._source and (changed := self._source.forecast.take_notices()):
+            self._enqueue(handlers.on_forecast_change(self._view, changed))
+
+    def _tell_admission(self, workloads: Sequence[Key] | None) -> None:
+        if workloads is not None:
+            self._forecast_changes.send(workloads)
+
+    def _join_nominations(self, actions: list[Action], now: float) -> list[Action]:
         """Adds the nomination of workers to admission's write, which saves a second one."""
         if self._leading_from is None:
             return actions
@@ -147,7 +167,8 @@ class Dispatcher:
 
     @cached_property
     def _view(self) -> DispatchView:
-        return DispatchView(self._process.cluster.view, self._settings())
+        forecast = self._source.forecast if self._source else None
+        return DispatchView(self._process.cluster.view, self._settings(), forecast=forecast)
 
     def _executor(self, context: Context[Key]) -> DispatchExecutor:
         return DispatchExecutor(
@@ -159,6 +180,8 @@ class Dispatcher:
         self._leading_from, view.leading_since = self._clock.monotonic(), self._clock.time()
         for name in self._workers.names():
             self._update_worker_state(name)
+        for name in {**self._source.forecast.workers, **view.workers} if self._source else ():
+            self._update_forecast(name)
         view.head_start_waits.clear()
         view.unsent.clear()
         for state in view.workers.values():
@@ -202,6 +225,11 @@ class Dispatcher:
         self.worker_changes.send(name)
         if self._leading_from is not None:
             self._enqueue(handlers.on_health_change(self._view, name))
+            self._update_forecast(name)
+
+    def _update_forecast(self, name: str) -> None:
+        if self._source:
+            self._tell_admission(self._source.on_worker_state(name))
 
     def _update_worker_state(self, name: str) -> None:
         view, worker = self.current_view(), self._workers.get(name)
@@ -226,11 +254,15 @@ class Dispatcher:
         self._enqueue(handlers.on_manager_change(self._view, kind, old, new))
         if kind is WORKLOAD and old and new:
             metrics.observe_workload(old, new)
+        elif self._source and kind is not WORKLOAD:
+            self._tell_admission(self._source.on_manager_change(kind, old, new))
         return []
 
     def _worker_object_changed(self, name: str, kind: Kind, old: Any, new: Any) -> list[Key]:
         if self._leading_from is not None:
             self._enqueue(handlers.on_worker_change(self.current_view(), name, kind, old, new))
+            if self._source:
+                self._tell_admission(self._source.on_worker_change(name, kind, old, new))
         return []
 
     def _attempt_state_changed(self, change: SetAttemptState) -> None:

@@ -67,6 +67,7 @@ PUBLIC_KEYS = {
     keys.LEAVE_STORAGE: PublicKey((JOB,), values.parse_worker_name),
     keys.RENEW_TOKEN_EVERY: PublicKey(("Secret",), parse_duration),
     keys.SET_UP_QUEUE: PublicKey(_WORKER, values.parse_queue_name),
+    keys.MIN_RUN_TIME: PublicKey(("ClusterQueue",), parse_duration),
     keys.QUOTA_SHARE: PublicKey(("ClusterQueue",), values.parse_share),
     keys.QUOTA_FACTOR: PublicKey(("ClusterQueue", *_CONFIG), values.parse_factor),
 }

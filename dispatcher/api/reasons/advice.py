@@ -37,6 +37,7 @@ REMEDIES = {
     Code.EVENTS_HIDDEN: (
         _ASK + " to read the job's FailedCreate Events on the worker, and to let the manager do so."
     ),
+    Code.CHARGE_EXCEEDS_QUOTA: "Ask for less {0}, or ask an administrator for more quota.",
     Code.PODS_FORBIDDEN: _MEET_POLICY,
     Code.JOB_REFUSED: _MEET_POLICY,
     Code.NO_CLAIM_TEMPLATE: (

@@ -71,10 +71,19 @@ class Code(Enum):
     UNTOLERATED_TAINT = "UntoleratedTaint", "untolerated taint {taint} in flavor {flavor}", "taint"
     NODE_AFFINITY = "NodeAffinity", "flavor {flavor} doesn't match node affinity"
     PREEMPTING = "Preempting", "Waiting for evicted Workloads to release quota"
+    CLEARING = "Clearing", "Waiting for evicted Workloads to make room on worker {worker}", "worker"
+    COLLECTING = "Collecting", "Room is being collected for it on worker {worker}", "worker"
+    NO_ROOM = "NoRoom", "no worker that may run it has enough free room"
+    ROOM_HELD = (
+        "RoomHeld",
+        "the free room on worker {worker} is held for a job ahead of it",
+        "worker",
+    )
     NO_PRIORITY_CLASS = "NoPriorityClass", "Its priority class {name} does not exist"
 
     # Why a worker is not in a job's race. The worker's name precedes the text.
     WORKER_INACTIVE = "WorkerInactive", "inactive ({reason}): {detail}"
+    HELD_FOR_ANOTHER = "HeldForAnother", "its room is held for a job ahead of this one"
     CORDONED = "Cordoned", "{maintenance}"
     NOT_REQUIRED = "NotRequired", "is not among the job's required workers ({selector})"
     NOT_ALLOWED = "NotAllowed", "is not among the namespace's allowed workers ({selector})"
@@ -96,6 +105,12 @@ class Code(Enum):
     )
 
     # Why a worker has rejected a job.
+    CHARGE_EXCEEDS_QUOTA = (
+        "ChargeExceedsQuota",
+        "with its defaults the job needs {needed} {resource}, and ClusterQueue {queue} can hold at "
+        "most {capacity}",
+        "resource",
+    )
     JOB_REFUSED = "JobRefused", "the worker refused the {kind}: {cause}"
     PODS_FORBIDDEN = "PodsForbidden", "it forbids the job's pods: {cause}"
     EVENTS_HIDDEN = (

@@ -13,6 +13,8 @@ from dispatcher.api.objects import Key
 from dispatcher.api.store import ClusterView
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.core.settings import DispatchSettings
+from dispatcher.scheduler import model
+from dispatcher.scheduler.fleet.forecast import Forecast
 
 RunId: TypeAlias = tuple[str, int]
 """The UID of the manager's Workload, and the number of an attempt."""
@@ -166,6 +168,15 @@ class DispatchView:
     """The attempts that were abandoned as never sent, and so must not be sent now."""
     last_change: str = ""
     """The resource version of the last Workload that changed while it involved a worker."""
+    forecast: Forecast | None = None
+    """The room on the workers, and where each job is booked. None if a stock Kueue admits."""
+
+    def booked_worker(self, key: Key) -> str:
+        return self.forecast.booked_worker(model.Key(*key)) if self.forecast else ""
+
+    def is_held_against(self, key: Key, worker: str) -> bool:
+        """Whether a racing job must stay off this worker, whose room is kept for another job."""
+        return bool(self.forecast and self.forecast.is_held_against(model.Key(*key), worker))
 
     def worker(self, name: str) -> WorkerState:
         """Returns a worker's state. One that is not registered counts as lost."""

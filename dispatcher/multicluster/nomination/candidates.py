@@ -55,9 +55,12 @@ class Candidates:
         return bool(self.ruled_out) and not self.possible
 
 
-def find_candidates(view: DispatchView, dispatch: Dispatch) -> Candidates:
+def find_candidates(
+    view: DispatchView, dispatch: Dispatch, offered: tuple[str, ...] = ()
+) -> Candidates:
+    """`offered` are the flavors that admission is about to charge, if the job has no quota yet."""
     manager = view.manager
-    demand = read_demand(dispatch.workload, required_flavors(manager, dispatch))
+    demand = read_demand(dispatch.workload, required_flavors(manager, dispatch, offered))
     check = _check_name(view, dispatch)
     config_name = _config_name(view, check)
     config = config_named(manager, config_name)

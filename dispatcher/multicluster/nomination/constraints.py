@@ -60,26 +60,38 @@ def read_constraints(manager: ClusterView, dispatch: Dispatch) -> Constraints:
     )
 
 
-def required_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
+def required_flavors(
+    manager: ClusterView, dispatch: Dispatch, offered: tuple[str, ...] = ()
+) -> tuple[str, ...]:
     """Returns the flavors that a worker must give the job.
 
     These are the ones that the manager charged, if the queue asks for that. If the job itself asks
-    for others, its own choice stands.
+    for others, its own choice stands. `offered` are the flavors that admission is about to charge.
     """
     own: tuple[str, ...] = ()
     for source in filter(None, (dispatch.job, dispatch.workload)):
         with suppress(AnnotationError):
             own = own or annotated(source, keys.FLAVOR, parse_flavors) or ()
     charged = charged_flavors(manager, dispatch)
+    if offered and wants_same_flavor(manager, dispatch):
+        charged = offered
     return charged if set(own) <= set(charged) else own
+
+
+def wants_same_flavor(manager: ClusterView, dispatch: Dispatch) -> bool:
+    return _same_flavor_queue(manager, dispatch) is not None
+
+
+def _same_flavor_queue(manager: ClusterView, dispatch: Dispatch) -> _ClusterQueue | None:
+    name = dispatch.workload["spec"].get("queueName", "")
+    local = manager.read(LOCAL_QUEUE, dispatch.key[0], name, _read_local_queue)
+    queue = local and manager.read(CLUSTER_QUEUE, "", local.cluster_queue, _read_cluster_queue)
+    return queue if local and queue and (local.same_flavor or queue.same_flavor) == "true" else None
 
 
 def charged_flavors(manager: ClusterView, dispatch: Dispatch) -> tuple[str, ...]:
     """Returns the flavors that the manager charged, if the queue wants the same on workers."""
-    name = dispatch.workload["spec"].get("queueName", "")
-    local = manager.read(LOCAL_QUEUE, dispatch.key[0], name, _read_local_queue)
-    queue = local and manager.read(CLUSTER_QUEUE, "", local.cluster_queue, _read_cluster_queue)
-    if not (local and queue and (local.same_flavor or queue.same_flavor) == "true"):
+    if (queue := _same_flavor_queue(manager, dispatch)) is None:
         return ()
     if status_of(dispatch.workload).get("admission"):
         return tuple(sorted(assigned_flavors(dispatch.workload)))

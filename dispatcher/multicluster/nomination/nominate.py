@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import status_of
@@ -45,10 +46,35 @@ def nominate(
     """Picks from the candidates those that are healthy, not backed off, and due by the strategy."""
     if candidates.problem:
         return Nomination(problem=candidates.problem)
-    names = list(candidates.possible)
+    nomination = leave_out_unavailable(view, dispatch, candidates, now)
+    plan = plan_for(view.settings.placing, candidates)
+    if plan.strategy == "external":
+        _follow_dispatcher(dispatch, list(candidates.possible), nomination)
+        return nomination
+    booked = view.booked_worker(dispatch.key)
+    all_tiers = tiers_in_use(view, plan, candidates, nomination, now)
+    tiers = _open_tiers(dispatch, plan, candidates, nomination, all_tiers, booked, now)
+    nomination.workers = [name for tier in tiers for name in tier]
+    nomination.first_choices = next(filter(None, tiers), [])
+    if len(nomination.workers) > MAX_NOMINATED:
+        rotation = rotate(view, dispatch, candidates.demand, tiers, now)
+        waiting = (name for name in nomination.workers if name not in rotation.workers)
+        nomination.left_out |= dict.fromkeys(waiting, f"awaits its turn, as {MAX_NOMINATED} race")
+        nomination.workers, nomination.turn = rotation.workers, rotation.turn
+        nomination.revisit_in(rotation.changes_in)
+        if booked not in nomination.workers and any(booked in tier for tier in tiers):
+            nomination.left_out[nomination.workers[-1]] = nomination.left_out.pop(booked)
+            nomination.workers = [booked, *nomination.workers[:-1]]
+    return nomination
+
+
+def leave_out_unavailable(
+    view: DispatchView, dispatch: Dispatch, candidates: Candidates, now: float
+) -> Nomination:
+    """Returns a nomination of no worker yet, with the reason for each that cannot take the job."""
     nomination = Nomination(left_out=dict(candidates.ruled_out), turn=dispatch.placement.turn)
     needs_fence = loss_policy(view, dispatch) == "fence"
-    for name in names:
+    for name in candidates.possible:
         worker = view.worker(name)
         failures, until = dispatch.placement.failures.get(name, (0, 0.0))
         if maintenance := candidates.possible[name].maintenance:
@@ -66,24 +92,15 @@ def nominate(
             reason = why_unfit(view, dispatch, worker, needs_fence)
         if reason:
             nomination.left_out[name] = reason
-
-    plan = plan_for(view.settings.placing, candidates)
-    if plan.strategy == "external":
-        _follow_dispatcher(dispatch, names, nomination)
-        return nomination
-    in_tiers = [
-        name for name in names if _keeps_its_tier(view, plan, candidates, nomination, name, now)
-    ]
-    tiers = _open_tiers(dispatch, plan, candidates, nomination, in_tiers, now)
-    nomination.workers = [name for tier in tiers for name in tier]
-    nomination.first_choices = next(filter(None, tiers), [])
-    if len(nomination.workers) > MAX_NOMINATED:
-        rotation = rotate(view, dispatch, candidates.demand, tiers, now)
-        waiting = (name for name in nomination.workers if name not in rotation.workers)
-        nomination.left_out |= dict.fromkeys(waiting, f"awaits its turn, as {MAX_NOMINATED} race")
-        nomination.workers, nomination.turn = rotation.workers, rotation.turn
-        nomination.revisit_in(rotation.changes_in)
     return nomination
+
+
+def tiers_in_use(
+    view: DispatchView, plan: Plan, candidates: Candidates, nomination: Nomination, now: float
+) -> list[list[str]]:
+    """Returns the tiers of the strategy. They may include workers that are left out for now."""
+    keeps = partial(_keeps_its_tier, view, plan, candidates, nomination)
+    return tiers_of(plan, candidates, [name for name in candidates.possible if keeps(name, now)])
 
 
 def _last_failure(dispatch: Dispatch, worker: str) -> str:
@@ -134,14 +151,18 @@ def _open_tiers(
     plan: Plan,
     candidates: Candidates,
     nomination: Nomination,
-    names: list[str],
+    tiers: list[list[str]],
+    booked: str,
     now: float,
 ) -> list[list[str]]:
+    """Admission books a job on a later tier only once the job has waited for that long."""
+    chosen = booked or dispatch.placement.head_start
+    due = next((number for number, tier in enumerate(tiers) if chosen in tier), 0)
     began, opened = dispatch.placement.racing_since or round(now, 3), []
-    for number, tier in enumerate(tiers_of(plan, candidates, names)):
+    for number, tier in enumerate(tiers):
         ready = [name for name in tier if name not in nomination.left_out]
         joins_at = began + number * plan.wait if number else began
-        if number == 0 or plan.wait == 0 or joins_at <= now:
+        if number <= due or plan.wait == 0 or joins_at <= now:
             opened.append(ready)
             continue
         for name in ready:

@@ -33,6 +33,12 @@ def plan_for(settings: PlacementSettings, candidates: Candidates) -> Plan:
     return Plan(strategy, config.step or settings.step, wait)
 
 
+def is_mere_preference(plan: Plan, candidates: Candidates) -> bool:
+    """Whether the tiers come only from preferred workers, with no wait that someone has set."""
+    waits = (candidates.constraints.spill_after, candidates.config.wait)
+    return plan.strategy == "all-at-once" and waits == (None, None)
+
+
 def tiers_of(plan: Plan, candidates: Candidates, names: Sequence[str]) -> list[list[str]]:
     """Groups the workers into tiers, preferred ones first. A tier keeps the config's order."""
     ranks = {name: _rank(plan, candidates, name) for name in names}

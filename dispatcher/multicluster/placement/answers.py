@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import is_deleting, labels_of
-from dispatcher.api.reasons import join_reasons, pending_reason
+from dispatcher.api.reasons import Code, join_reasons, pending_reason
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import (
     ADMITTED,
@@ -41,6 +41,8 @@ class Answers:
     """By worker: why it has not admitted the job."""
     blocked: dict[str, Workload] = field(default_factory=dict)
     """By worker: a remote Workload that would be admitted if it were allowed to preempt."""
+    has_quota: bool = False
+    """Whether a worker has reserved quota for the job, and only its admission checks remain."""
 
     @property
     def complete(self) -> bool:
@@ -69,6 +71,7 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
         remote_workload = remote.workload if remote else None
         if reason := _why_not_admitted(view, dispatch, worker, remote_workload):
             answers.reasons[name] = reason
+            answers.has_quota |= bool(remote_workload and has_quota(remote_workload))
             if (
                 worker.healthy
                 and remote_workload
@@ -100,6 +103,8 @@ def _why_not_admitted(
 ) -> str:
     if not worker.healthy:
         return describe_outage(worker)
+    if remote_workload is None and view.is_held_against(dispatch.key, worker.name):
+        return Code.HELD_FOR_ANOTHER()
     if (
         remote_workload is None
         or is_deleting(remote_workload)

@@ -7,6 +7,7 @@ they join without another write to the manager.
 import zlib
 
 from dispatcher.api.actions import RequeueAfter
+from dispatcher.multicluster.clusters.demand import hourly_cost
 from dispatcher.multicluster.clusters.fit import has_room
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.steps import StartHeadStartWait, Step
@@ -17,22 +18,28 @@ from dispatcher.multicluster.placement_update import PlacementUpdate
 
 
 def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
-    """Returns a worker that shows room, or an empty string if none does.
+    """Returns the worker on which admission has booked the job, or else one that shows room.
 
-    A queue's status lags, so jobs are spread over such workers by their UIDs.
+    That is the cheapest. A queue's status lags, so jobs are spread over equals by their UIDs.
     """
     view, dispatch = record.view, record.dispatch
     if not view.settings.placing.head_start or len(nomination.workers) < 2:
         return ""
+    if (booked := view.booked_worker(dispatch.key)) in nomination.workers:
+        return booked
+    demand, members = record.candidates.demand, record.candidates.possible
     with_room = [
         name
         for name in nomination.first_choices
         if name in nomination.workers
         and name not in dispatch.placement.failures
         and view.worker(name).is_synced
-        and has_room(view.worker(name).cluster, record.candidates.demand)
+        and has_room(view.worker(name).cluster, demand)
     ]
-    return with_room[zlib.crc32(dispatch.uid.encode()) % len(with_room)] if with_room else ""
+    costs = {name: hourly_cost(demand, members[name]) for name in with_room}
+    least = min(costs.values(), default=0.0)
+    cheapest = [name for name, cost in costs.items() if cost == least]
+    return cheapest[zlib.crc32(dispatch.uid.encode()) % len(cheapest)] if cheapest else ""
 
 
 def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> list[Step]:

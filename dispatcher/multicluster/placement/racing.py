@@ -16,7 +16,8 @@ from dispatcher.multicluster.core.dispatch import loss_policy
 from dispatcher.multicluster.core.steps import MarkUnsent
 from dispatcher.multicluster.core.view import Fault
 from dispatcher.multicluster.nomination.nominate import Nomination, nominate
-from dispatcher.multicluster.placement.answers import NO_ANSWER, choose, read_answers
+from dispatcher.multicluster.placement.answers import NO_ANSWER, Answers, choose, read_answers
+from dispatcher.multicluster.placement.charge import awaits_charge, follow_admission
 from dispatcher.multicluster.placement.head_start import choose_head_start
 from dispatcher.multicluster.placement.preemption_gate import let_one_preempt
 from dispatcher.multicluster.placement.status_sync import confirm_progress
@@ -26,11 +27,12 @@ from dispatcher.multicluster.recovery.restore_detection import manager_restore, 
 from dispatcher.multicluster.recovery.restore_guards import may_have_run_unseen
 from dispatcher.multicluster.recovery.retry import abandon_attempt
 from dispatcher.multicluster.rejection.backoff import reject_unwilling_workers
-from dispatcher.multicluster.rejection.preview import charge_for_rewrite
 from dispatcher.multicluster.storage import ties
 
 _REASONS_KEPT = 10
 """How many workers' reasons a placed job keeps. More would make every later write larger."""
+_SILENCE_IS_REFUSAL = 30.0
+"""After so many seconds, a worker that has not answered counts as having declined."""
 
 
 def race(record: PlacementUpdate, preamble: str = "") -> None:
@@ -51,6 +53,9 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
     time_left = (placement.racing_since or now) + view.settings.answer_timeout - now
     chosen = choose(dispatch, answers, timed_out=time_left <= 0)
     if chosen and not may_have_run_unseen(view, dispatch, reasons):
+        if awaits_charge(record, *chosen):
+            placement.declined_since = None
+            return
         if chosen[0] == placement.head_start:
             unasked = (name for name, reason in reasons.items() if reason == NO_ANSWER)
             reasons |= dict.fromkeys(unasked, f"was not needed, as {chosen[0]} had room")
@@ -70,6 +75,7 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.withdraw_race()
     if nomination.may_preempt:
         let_one_preempt(record, answers)
+    _note_if_declined(record, answers)
     if not (changed or answers.complete or time_left <= 0):
         # Most races end within moments, and need no write for each answer on the way.
         record.requeue_after(time_left)
@@ -83,6 +89,25 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.history.reasons = reasons
     if message.causes:
         record.history.summarize(message)
+
+
+def _note_if_declined(record: PlacementUpdate, answers: Answers) -> None:
+    """Records that no worker is about to admit the job, so that admission may use its quota."""
+    placement, now = record.dispatch.placement, record.now
+    if record.view.forecast is None:
+        return
+    timeout = record.view.settings.placing.preemption_timeout
+    preempts_for = (placement.preempting_since or -timeout) + timeout - now
+    silent_for = now - (placement.nominated_at or now)
+    if answers.admitted or answers.has_quota:
+        placement.declined_since = None
+    elif preempts_for > 0:
+        placement.declined_since = None
+        record.requeue_after(preempts_for)
+    elif answers.complete or silent_for >= _SILENCE_IS_REFUSAL:
+        placement.declined_since = placement.declined_since or round(now, 3)
+    else:
+        record.requeue_after(_SILENCE_IS_REFUSAL - silent_for)
 
 
 def _explain(nomination: Nomination, reasons: dict[str, str]) -> Reason:
@@ -126,8 +151,7 @@ def record_winner(
         record.before.insert(0, MarkUnsent(dispatch.key, dispatch.run))
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     ties.tie_to_winner(dispatch, worker)
-    if record.view.settings.admits:
-        charge_for_rewrite(dispatch.workload, remote_workload)
+    follow_admission(record, placement.winner, remote_workload)
     record.withdraw_race()
     record.history.summary = None
     record.history.begin(placement.attempt, worker, now)

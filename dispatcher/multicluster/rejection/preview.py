@@ -13,16 +13,13 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
-from dispatcher.api.formats.quantity import format_amount, parse_amount
 from dispatcher.api.objects import annotations_of, editable
 from dispatcher.api.reasons import Code
 from dispatcher.api.types import AnyJob, MutableAnyJob, MutableWorkload, PodSpec, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.workload.matching import same_meaning
-from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.core.creation import Creation, Proceed
-from dispatcher.multicluster.core.dispatch import editable_assignments
 from dispatcher.multicluster.core.remote_objects import build_job
 from dispatcher.multicluster.core.steps import DryRun, RecordRewrite, Step
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
@@ -125,23 +122,6 @@ def describe_rewrite(job_kind: JobKind, job: AnyJob, remote_workload: Workload) 
         for change in _changes(expected[pod_set["name"]], pod_set["template"]["spec"])
     ]
     return _named(list(dict.fromkeys(changes)))
-
-
-def charge_for_rewrite(workload: MutableWorkload, remote_workload: Workload) -> None:
-    """Raises the manager's charge to what the winner's rewritten pods request."""
-    if keys.REWRITTEN not in annotations_of(remote_workload):
-        return
-    assignments = {entry["name"]: entry for entry in editable_assignments(workload)}
-    submitted, rewritten = read_demand(workload).pod_sets, read_demand(remote_workload).pod_sets
-    for pod_set, before, after in zip(
-        remote_workload["spec"]["podSets"], submitted, rewritten, strict=True
-    ):
-        assignment = assignments.get(pod_set["name"], {})
-        usage = assignment.get("resourceUsage") or {}
-        for name in usage:
-            if after.per_pod.get(name, 0) > before.per_pod.get(name, 0):
-                requested = after.per_pod[name] * assignment.get("count", after.count)
-                usage[name] = format_amount(name, max(requested, parse_amount(name, usage[name])))
 
 
 def _follow_rewrite(

@@ -22,7 +22,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import UnreadablePlacementError, Winner
 from dispatcher.api.types import AnyJob, Workload
-from dispatcher.api.workloads import EVICTED, is_active, is_finished
+from dispatcher.api.workloads import EVICTED, has_quota, is_active, is_finished
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.job.limits import ask_for_limits
 from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
@@ -72,6 +72,7 @@ from dispatcher.multicluster.remote.withdraw import (
 from dispatcher.multicluster.storage.job_claims import sparing_claims
 
 _RECHECK_SECONDS = 1.0
+_HOLD_RECHECK_SECONDS = 5.0
 
 
 def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) -> list[Step]:
@@ -168,6 +169,11 @@ def _reconcile_nominated(
     """Creates a nominated worker's remote Workload, and replaces one that can no longer win."""
     key, run = dispatch.key, dispatch.racing_run
     epoch = wanted_epoch(view, dispatch, worker)
+    if dispatch.placement.preempting != worker.name and view.is_held_against(key, worker.name):
+        if remote_workload is None:
+            return [RequeueAfter(_HOLD_RECHECK_SECONDS)]
+        if not (has_quota(remote_workload) or controller_of(remote_workload)):
+            return [delete(WORKLOAD, remote_workload, if_unchanged=True)]
     if remote_workload is None:
         if (backoff := worker.attempt_state(key, run).retry_at - now) > 0:
             return [RequeueAfter(backoff)]

@@ -4,9 +4,10 @@ Admissions and preemptions have many concurrent writers and waiting reasons have
 a backlog never delays a job that can start.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import structlog
 
@@ -25,11 +26,22 @@ from dispatcher.queueing.admission.ungating import ungating_controller
 from dispatcher.queueing.settings import admission_settings
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.admitter import KINDS, Admitter
+from dispatcher.scheduler.objects.read.placements import Dispatching
 from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 from dispatcher.server.process import Process
 
-Amend: TypeAlias = Callable[[list[Action], float], list[Action]]
-"""May add to the writes that admission has decided on for one Workload."""
+
+@dataclass(frozen=True)
+class DispatchHook:
+    """How the manager's dispatch takes part in admission. An agent has none."""
+
+    source: Dispatching
+    changes: Channel[Sequence[objects.Key]]
+    """Gets the Workloads to read again, if any, whenever the forecast has changed."""
+    after_cycle: Callable[[], None]
+    amend: Callable[[list[Action], float], list[Action]]
+    """May add to the writes that admission has decided on for one Workload."""
+
 
 CYCLE = "cycle"
 """The only key of the controller that runs the scheduler."""
@@ -40,11 +52,13 @@ _log = structlog.get_logger(controller="admission")
 class Admission:
     """The scheduler's state, and the controllers that share it."""
 
-    def __init__(self, process: Process, amend: Amend | None = None) -> None:
+    def __init__(self, process: Process, dispatch: DispatchHook | None = None) -> None:
         self._process = process
-        self._amend = amend
+        self._dispatch = dispatch
         view, configuration = process.cluster.view, process.configuration
-        self.admitter = Admitter(view, admission_settings(configuration))
+        self.admitter = Admitter(
+            view, admission_settings(configuration), dispatch.source if dispatch else None
+        )
         self._statuses = QueueStatusWriter(
             self.admitter, configuration.kfleet.queue_status_interval
         )
@@ -54,6 +68,8 @@ class Admission:
         self._explained: Channel[Key] = Channel()
         self._removed: Channel[objects.Key] = Channel()
         self._topology_in_use: Channel[None] = Channel()
+        if dispatch:
+            dispatch.changes.subscribe(self._forecast_changed)
 
     def controllers(self) -> list[Controller[Any]]:
         admitter, request_cycle = self.admitter, partial(self._cycles.send, CYCLE)
@@ -104,6 +120,11 @@ class Admission:
             self.admitter.observe(kind, stored.key)
         return [CYCLE]
 
+    def _forecast_changed(self, workloads: Sequence[objects.Key]) -> None:
+        for key in workloads:
+            self.admitter.observe(WORKLOAD, key)
+        self._cycles.send(CYCLE)
+
     def _workload_deleted(self, workload: Stored) -> None:
         if workload.read(pods_of):
             self.admitter.keep_charging(workload.load())
@@ -121,13 +142,15 @@ class Admission:
             _log.warning("a malformed object was skipped", cause=error)
         self._statuses.follow(step)
         self._metrics.follow(step)
+        if self._dispatch:
+            self._dispatch.after_cycle()
         if step.more:
             return [RequeueAfter(0.0)]
         return [RequeueAfter(step.wake_at - now)] if step.wake_at else []
 
     def _writes(self, key: Key, now: float) -> list[Action]:
         actions = self.admitter.actions(key, now)
-        return self._amend(actions, now) if self._amend else actions
+        return self._dispatch.amend(actions, now) if self._dispatch else actions
 
 
 class _AdmissionExecutor(Executor[Key]):

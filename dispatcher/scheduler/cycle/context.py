@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.model import Decision, Flavor, Key, Settings
 from dispatcher.scheduler.queue.state import CohortTree, WorkloadClass, WorkloadInfo
 from dispatcher.scheduler.topology.interface import TopologyAssigner
@@ -15,8 +16,11 @@ class Context:
 
     settings: Settings
     assigner: TopologyAssigner | None
+    forecast: Forecast | None = None
     flavors: dict[str, Flavor] = field(default_factory=dict)
     namespaces: dict[str, dict[str, str]] = field(default_factory=dict)
+    has_min_run_time: bool = False
+    """Whether any ClusterQueue has a minimum run time."""
     now: float = 0.0
     steps: int = 0
     """The work done in this cycle, counted against its budget. A step takes a few microseconds."""

@@ -6,13 +6,16 @@ Workloads are, so that the outcome does not depend on which victim stopped first
 waits for longer than `settle_time`.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
-from dispatcher.scheduler.cycle.nomination import Nominator
+from dispatcher.scheduler.cycle.dispatching import nominator_for
+from dispatcher.scheduler.cycle.racing import review_races
 from dispatcher.scheduler.cycle.rounds import Round
+from dispatcher.scheduler.fleet.request import Prospect
 from dispatcher.scheduler.model import PodSetAssignment
 from dispatcher.scheduler.queue.state import CohortTree, Reservation
 from dispatcher.scheduler.quota.tree import Usage, fits_now, fits_plan, plan
@@ -29,8 +32,12 @@ Steps = Generator[None, None, None]
 def schedule_tree(context: Context, tree: CohortTree) -> Steps:
     """Runs rounds until the tree has no work left. Yields wherever the cycle may be interrupted."""
     while True:
+        if tree.retry_at is not None and context.now >= tree.retry_at:
+            tree.retry_at, tree.requeue_due = None, True
         if tree.review_due:
             tree.review_due = False
+            if context.forecast is not None and tree.dispatches:
+                yield from review_races(context, context.forecast, tree)
             for reservation in list(tree.promises):
                 if reservation in tree.promises:
                     _review(context, tree, reservation)
@@ -39,7 +46,7 @@ def schedule_tree(context: Context, tree: CohortTree) -> Steps:
             end_settling(context, tree)
         if tree.requeue_due or _deferred_requeue_is_due(context, tree):
             yield from _requeue_inadmissible(context, tree)
-        if tree.ready:
+        if tree.ready or (tree.holds_stale and context.forecast):
             yield from Round(context, tree).run()
         elif not tree.review_due and not tree.requeue_due:
             return
@@ -68,6 +75,7 @@ def _deferred_requeue_is_due(context: Context, tree: CohortTree) -> bool:
 
 def _requeue_inadmissible(context: Context, tree: CohortTree) -> Steps:
     tree.requeue_due, tree.requeue_deferred, tree.requeue_by = False, False, None
+    tree.holds_stale = tree.dispatches
     tree.many_inadmissible = (
         sum(len(queue.pending_queue.inadmissible) for queue in tree.queues) > FEW_CLASSES
     )
@@ -90,8 +98,13 @@ def _review(context: Context, tree: CohortTree, reservation: Reservation) -> Non
     """Admits a promised Workload if it can be, and revokes a promise that cannot be kept."""
     entry, queue = reservation.entry, reservation.queue
     plan(reservation.usage, -1)
-    in_plan = fits_plan(reservation.usage)
-    free_now = _assignment_free_now(context, reservation, in_plan)
+    with _unbooked(context, reservation) as prospect:
+        in_plan = fits_plan(reservation.usage)
+        has_room = True
+        if reservation.worker:
+            in_plan = in_plan and prospect is not None and prospect.planned() is not None
+            has_room = prospect is not None and prospect.now is not None
+        free_now = _assignment_free_now(context, reservation, in_plan and has_room)
     plan(reservation.usage)
     if free_now is None and in_plan and _has_room_coming(context, reservation):
         return
@@ -100,12 +113,26 @@ def _review(context: Context, tree: CohortTree, reservation: Reservation) -> Non
     if free_now is None:
         transitions.enqueue(context, entry, queue)
     else:
-        transitions.admit(context, entry, queue, *free_now)
+        cleared = free_now[2] == reservation.worker != ""
+        transitions.admit(context, entry, queue, *free_now, room_cleared=cleared)
+
+
+@contextmanager
+def _unbooked(context: Context, reservation: Reservation) -> Iterator[Prospect | None]:
+    """Lifts a promise's booking for the block. Gives the job's prospect on the promised worker."""
+    forecast = context.forecast
+    if forecast is None or not reservation.worker:
+        yield None
+        return
+    forecast.release(reservation.entry.workload.key, ends=False)
+    prospects = forecast.prospects(forecast.request_of(reservation))
+    yield next((found for found in prospects if found.worker.name == reservation.worker), None)
+    forecast.book(reservation)
 
 
 def _has_room_coming(context: Context, reservation: Reservation) -> bool:
     """Whether the evictions under way free enough. If so, the nodes that they free stay booked."""
-    if context.assigner is None:
+    if context.assigner is None or reservation.worker:
         return bool(context.leaving)
     workload, vacating = reservation.entry.workload, context.vacating()
     if not vacating:
@@ -118,13 +145,15 @@ def _has_room_coming(context: Context, reservation: Reservation) -> bool:
 
 def _assignment_free_now(
     context: Context, reservation: Reservation, in_plan: bool
-) -> tuple[tuple[PodSetAssignment, ...], Usage] | None:
-    """Returns the best assignment that fits now, if it has at least as many pods as the promise."""
-    nominator = Nominator(context, reservation.entry, reservation.queue, seeks_victims=False)
+) -> tuple[tuple[PodSetAssignment, ...], Usage, str] | None:
+    """Returns the best assignment that fits now and its worker, if it has the promised pods."""
+    nominator = nominator_for(context, reservation.entry, reservation.queue, seeks_victims=False)
     nomination, promised = nominator.nominate(), reservation.admission.pod_sets
     assignment, assigner = nomination.assignment, context.assigner
-    if nomination.now and sum(assignment.counts) >= sum(pod_set.count for pod_set in promised):
-        assigned, usage = nominator.assign(assignment), assignment.usage
+    is_whole = sum(assignment.counts) >= sum(pod_set.count for pod_set in promised)
+    worker = reservation.worker
+    if nomination.now and is_whole and (nomination.worker or not worker):
+        assigned, usage, worker = nominator.assign(assignment), assignment.usage, nomination.worker
     elif in_plan and fits_now(reservation.usage):
         assigned = (
             assigner.assign(reservation.entry.workload, promised, frozenset())
@@ -134,4 +163,4 @@ def _assignment_free_now(
         usage = dict(reservation.usage)
     else:
         return None
-    return None if isinstance(assigned, TopologyMisfit) else (assigned, usage)
+    return None if isinstance(assigned, TopologyMisfit) else (assigned, usage, worker)

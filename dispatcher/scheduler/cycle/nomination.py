@@ -1,10 +1,11 @@
 """Works out how one Workload could be admitted: its flavors, its pod counts and its victims."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from dispatcher.api.workloads import PreemptionImpact, describe_preemption_impact
+from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
 from dispatcher.scheduler.flavors.assignment import (
     Assignment,
@@ -24,10 +25,10 @@ from dispatcher.scheduler.model import (
 )
 from dispatcher.scheduler.preemption.bounds import find_required_amounts, max_obtainable
 from dispatcher.scheduler.preemption.classical import find_victims
-from dispatcher.scheduler.preemption.dry_run import DryRun, Victims, without
+from dispatcher.scheduler.preemption.dry_run import DryRun, Target, Victims, without
 from dispatcher.scheduler.preemption.fair import find_fair_victims
 from dispatcher.scheduler.queue.pending import RequiredAmount
-from dispatcher.scheduler.queue.state import ClusterQueueState, WorkloadInfo
+from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
 from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_plan
 from dispatcher.scheduler.topology.interface import TopologyMisfit
 
@@ -45,9 +46,11 @@ class Nomination:
     refusal: Refusal | None = None
     needs: list[RequiredAmount] | None = None
     """Set with `refusal`: the Workload is not worth retrying until it can get one of these."""
+    worker: str = ""
+    """For a dispatched job, the worker on which it fits or will fit. Empty if none is known."""
 
 
-def _demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> Demand:
+def demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> Demand:
     eq_class = entry.eq_class
     if eq_class is not None and eq_class.demand is not None:
         return eq_class.demand
@@ -61,7 +64,7 @@ def _demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) 
 
 @dataclass(slots=True)
 class Nominator:
-    """Computes the `Nomination` of one Workload in one ClusterQueue. It changes no state."""
+    """Computes the `Nomination` of one Workload in one ClusterQueue. It changes no usage."""
 
     context: Context
     entry: WorkloadInfo
@@ -69,10 +72,10 @@ class Nominator:
     seeks_victims: bool = True
 
     def nominate(self) -> Nomination:
-        demand = _demand_of(self.context, self.entry, self.queue)
+        demand = demand_of(self.context, self.entry, self.queue)
         if demand.refusal is not None:
             return Nomination(Assignment((), Fit.NO), refusal=demand.refusal, needs=[])
-        if self.context.assigner is None and (assignment := reusable_assignment(demand)):
+        if assignment := self._reusable(demand):
             self.context.steps += _STEPS_PER_ASSIGNMENT
             return Nomination(assignment, now=True)
         nomination = self._with_counts(demand, demand.counts)
@@ -86,6 +89,9 @@ class Nominator:
         elif nomination.victims and not workload.may_preempt:
             return self._gated(demand, nomination)
         return nomination
+
+    def _reusable(self, demand: Demand) -> Assignment | None:
+        return reusable_assignment(demand) if self.context.assigner is None else None
 
     def assign(
         self, assignment: Assignment, victims: Victims | None = None
@@ -166,7 +172,7 @@ class Nominator:
             if failed <= excluded or (assignment.fit is Fit.NO_VICTIMS and not misfits):
                 break
             excluded |= failed
-        return Nomination(first, refusal=_refusal(demand, first, misfits))
+        return Nomination(first, refusal=refusal_for(demand, first, misfits))
 
     def _after_evictions(self, assignment: Assignment) -> Nomination | None:
         usage = assignment.usage
@@ -178,13 +184,16 @@ class Nominator:
             return self._misfit(assignment, victims) is None
 
         victims = self._search(
-            usage, contested or usage, fits_topology if self.context.assigner else None
+            usage, contested or usage, Target(fits_topology) if self.context.assigner else None
         )
         if not victims:
             return None
-        if assignment.fit is Fit.NO_VICTIMS:
-            assignment.borrowing = _borrowing_without(victims, usage)
+        self._set_borrowing(assignment, victims)
         return Nomination(assignment, victims=victims)
+
+    def _set_borrowing(self, assignment: Assignment, victims: Victims) -> None:
+        if assignment.fit is Fit.NO_VICTIMS:
+            assignment.borrowing = _borrowing_without(victims, assignment.usage)
 
     def _misfit(self, assignment: Assignment, victims: Victims | None) -> TopologyMisfit | None:
         assigned = self.context.assigner and self.assign(assignment, victims)
@@ -220,7 +229,7 @@ class Nominator:
         self,
         usage: Usage,
         counters: Collection[QuotaCounter],
-        fits_topology: Callable[[Victims], bool] | None,
+        target: Target | None,
     ) -> Victims:
         context, priority = self.context, self.entry.workload.priority
         context.steps += 2
@@ -229,13 +238,25 @@ class Nominator:
             for counter in counters
         ):
             return {}
-        dry_run = DryRun(
-            self.entry, self.queue, usage, [counter.key for counter in counters], fits_topology
-        )
+        spares = self._spares if context.forecast or context.has_min_run_time else None
+        contested = [counter.key for counter in counters]
+        dry_run = DryRun(self.entry, self.queue, usage, contested, target, spares)
         strategies = context.settings.fair_strategies
         victims = find_fair_victims(dry_run, strategies) if strategies else find_victims(dry_run)
         context.steps += dry_run.steps + _STEPS_PER_ASSIGNMENT
         return victims
+
+    def _spares(self, reservation: Reservation) -> bool:
+        """Whether the Workload is within its minimum run time, or could not be stopped."""
+        context, job = self.context, reservation.entry.workload.fleet_job
+        started = job.started_at if job else reservation.admission.reserved_at
+        if started is None or reservation.promised:
+            return False
+        min_run_time = reservation.queue.spec.min_run_time
+        if min_run_time and context.now < started + min_run_time:
+            transitions.retry_at(context, self.queue.tree, started + min_run_time)
+            return True
+        return context.forecast is not None and not context.forecast.can_stop(reservation)
 
     def _gated(self, demand: Demand, nomination: Nomination) -> Nomination:
         """Refuses a Workload whose preemption gate is closed, and reports what it would preempt."""
@@ -267,7 +288,7 @@ def _borrowing_without(victims: Victims, usage: Usage) -> int:
         return max(counter.source(amount).node.height for counter, amount in usage.items())
 
 
-def _refusal(demand: Demand, assignment: Assignment, misfits: Sequence[str]) -> Refusal:
+def refusal_for(demand: Demand, assignment: Assignment, misfits: Sequence[str] = ()) -> Refusal:
     shortages, failed = assignment.shortages, assignment.failed
     notes = [*misfits, *(note for part in demand.parts for note in part.mismatches)]
     reason = WaitReason.TOPOLOGY if misfits else WaitReason.QUOTA

@@ -1,6 +1,8 @@
 """Explains why a Workload is pending, and why one was preempted."""
 
-from dispatcher.api.reasons import Code
+from dataclasses import replace
+
+from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.scheduler.model import (
     PreemptionReason,
     Wait,
@@ -16,7 +18,9 @@ _CAUSES = {
     PreemptionReason.FAIR_SHARING: "fair sharing within the cohort",
     PreemptionReason.WHILE_BORROWING: "reclamation within the cohort while borrowing",
 }
-_PLAIN_KINDS = {reason: (reason, "") for reason in WaitReason}
+_PLAIN_KINDS = {reason: (reason, "") for reason in WaitReason} | {
+    WaitReason.ROOM: (WaitReason.QUOTA, "")
+}
 
 
 def current_wait(entry: WorkloadInfo) -> Wait | None:
@@ -25,7 +29,9 @@ def current_wait(entry: WorkloadInfo) -> Wait | None:
     if entry.reservation is not None:
         if not entry.reservation.promised:
             return None
-        return Wait(key, WaitReason.PREEMPTING, Code.PREEMPTING())
+        worker = entry.reservation.worker
+        clearing = Code.CLEARING(worker=worker) if worker else Code.PREEMPTING()
+        return Wait(key, WaitReason.PREEMPTING, clearing, worker=worker)
     if local.spec is None:
         return Wait(key, WaitReason.NO_QUEUE, Code.NO_LOCAL_QUEUE(queue=local.key.name))
     if local.spec.stopped:
@@ -40,10 +46,22 @@ def current_wait(entry: WorkloadInfo) -> Wait | None:
     if entry.eq_class.refusal is not None and (
         entry.eq_class.inadmissible or queue.blocked_on is entry
     ):
-        return entry.eq_class.refusal.to_wait(key)
+        return _with_hold(entry.eq_class.refusal.to_wait(key), entry.collects_on)
     if queue.blocked_on is not None:
         return Wait(key, WaitReason.BEHIND_HEAD, Code.BEHIND_HEAD(queue=queue.name))
     return None
+
+
+def _with_hold(wait: Wait, worker: str) -> Wait:
+    if not worker or not is_alike(wait.reason, WaitReason.ROOM):
+        return wait
+    message = join_reasons([Code.COLLECTING(worker=worker), wait.message], "; ")
+    return replace(wait, reason=WaitReason.ROOM, message=message, worker=worker)
+
+
+def is_alike(one: WaitReason, other: WaitReason) -> bool:
+    """On a busy fleet a job lacks quota and room by turns, which is not worth a write each time."""
+    return _PLAIN_KINDS[one] == _PLAIN_KINDS[other]
 
 
 def kind_of(wait: Wait) -> tuple[WaitReason, str]:
@@ -51,16 +69,25 @@ def kind_of(wait: Wait) -> tuple[WaitReason, str]:
 
     Missing amounts change all the time and are left out. The details of a broken queue are kept.
     """
+    if wait.worker:
+        return wait.reason, wait.worker
     names_a_fault = wait.reason in (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)
     return (wait.reason, wait.message) if names_a_fault else _PLAIN_KINDS[wait.reason]
 
 
 def preemption_message(
-    preemptor: Workload, reason: PreemptionReason, queue: QuotaNode, victim_queue: QuotaNode
+    preemptor: Workload,
+    reason: PreemptionReason,
+    queue: QuotaNode,
+    victim_queue: QuotaNode,
+    worker: str = "",
 ) -> str:
+    if reason is PreemptionReason.NO_ROOM:
+        return f"No worker has admitted it, so Workload {preemptor.key} uses its quota meanwhile"
     return (
         f"Preempted to accommodate Workload {preemptor.key} (UID: {preemptor.uid}) due to"
         f" {_CAUSES[reason]}; preemptor path: {_path(queue)}; preemptee path: {_path(victim_queue)}"
+        + (f"; preemptor worker: {worker}" if worker else "")
     )
 
 

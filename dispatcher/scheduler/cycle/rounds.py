@@ -8,7 +8,9 @@ from collections.abc import Generator
 from functools import partial
 
 from dispatcher.scheduler.cycle import transitions
+from dispatcher.scheduler.cycle.collecting import FIRST_IN_LINE, update_holds
 from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.cycle.dispatching import nominator_for
 from dispatcher.scheduler.cycle.nomination import Nomination, Nominator
 from dispatcher.scheduler.cycle.ordering import Head, by_priority, by_share
 from dispatcher.scheduler.flavors.assignment import Assignment, Fit
@@ -36,6 +38,7 @@ class Round:
 
     def run(self) -> Generator[None, None, None]:
         context, tree = self._context, self._tree
+        self._update_holds()
         queues, tree.ready = {**tree.ready, **tree.blocking_queues}, {}
         heads = []
         for queue in queues:
@@ -53,6 +56,12 @@ class Round:
         if self._moved:
             tree.ready.update(tree.blocking_queues)
 
+    def _update_holds(self) -> None:
+        if self._tree.holds_stale and self._context.forecast is not None:
+            plan(self._set_aside, -1)
+            update_holds(self._context, self._context.forecast, self._tree)
+            plan(self._set_aside)
+
     def _nominate(self, queue: ClusterQueueState) -> Head | None:
         context = self._context
         context.steps += 1
@@ -60,7 +69,7 @@ class Round:
         if entry is None or self._waits_for_promise(queue, entry):
             self._tree.blocking_queues.pop(queue, None)
             return None
-        nomination = Nominator(context, entry, queue).nominate()
+        nomination = nominator_for(context, entry, queue).nominate()
         if nomination.refusal is not None and nomination.assignment.fit is Fit.NO:
             self._refuse(entry, queue, nomination.refusal, nomination.needs, blocks_others=False)
             return None
@@ -70,7 +79,8 @@ class Round:
         context, pending_queue = self._context, queue.pending_queue
         if not self._tree.many_inadmissible:
             return pending_queue.head()
-        obtainable = partial(max_obtainable, queue, context.fair) if queue.can_preempt() else _free
+        may_evict = queue.can_preempt() or self._tree.stalled_usage
+        obtainable = partial(max_obtainable, queue, context.fair) if may_evict else _free
         while (
             (entry := pending_queue.head())
             and (eq_class := entry.eq_class)
@@ -104,10 +114,12 @@ class Round:
         if entry.workload is not head.workload or entry.queue is not queue or not entry.eq_class:
             transitions.make_ready(self._context, queue)
             return
-        if not nomination.now and not nomination.refusal and head.version != self._context.version:
-            # Victims must be chosen from the current planned usage, so nominate again.
+        self._update_holds()
+        needs_only_quota = nomination.now and not nomination.worker
+        if not (needs_only_quota or nomination.refusal) and head.version != self._context.version:
+            # Victims and workers must be chosen from the current usage, so nominate again.
             plan(self._set_aside, -1)
-            nomination = Nominator(self._context, entry, queue).nominate()
+            nomination = nominator_for(self._context, entry, queue).nominate()
             plan(self._set_aside)
         if nomination.refusal is not None:
             blocks_others = self._keep_room(queue, nomination.assignment)
@@ -127,7 +139,7 @@ class Round:
     ) -> None:
         """Handles a head whose quota is set aside for a StrictFIFO head, as in every round."""
         if wanted.untried:
-            nomination = Nominator(self._context, entry, queue, seeks_victims=False).nominate()
+            nomination = nominator_for(self._context, entry, queue, seeks_victims=False).nominate()
             if nomination.now and self._carry_out(entry, queue, nomination):
                 self._moved = True
                 return
@@ -151,14 +163,14 @@ class Round:
             context.version += 1
             return False
         if nomination.now:
-            transitions.admit(context, entry, queue, pod_sets, usage)
+            transitions.admit(context, entry, queue, pod_sets, usage, nomination.worker)
             # An inadmissible Workload may be able to preempt this new borrower.
             keys = [counter.key for counter in usage] if self._tree.reclaims else ()
             if keys and any(node.borrows(keys) for node in queue.path()):
                 self._tree.requeue_deferred = True
         else:
-            transitions.preempt(context, entry, queue, self._tree, victims)
-            transitions.promise(context, entry, queue, pod_sets, usage)
+            transitions.preempt(context, entry, queue, self._tree, victims, nomination.worker)
+            transitions.promise(context, entry, queue, pod_sets, usage, nomination.worker)
         if queue.blocked_on is not None:
             transitions.unblock(context, queue)
         transitions.make_ready(context, queue)
@@ -190,7 +202,9 @@ class Round:
     ) -> None:
         context, eq_class = self._context, entry.eq_class
         assert eq_class is not None
-        transitions.report_topology_change(context, eq_class, refusal)
+        if self._tree.dispatches and entry not in self._tree.claimants:
+            self._tree.holds_stale |= entry in queue.pending_queue.first(FIRST_IN_LINE)
+        transitions.report_shortfall_change(context, eq_class, refusal)
         if queue.spec.strict_fifo and refusal.reason is not WaitReason.NAMESPACE:
             eq_class.refusal = refusal
             transitions.block_on_head(context, queue, entry)

@@ -7,13 +7,21 @@ pending --promise--> promised --admit--> holding
 A promised Workload is a preemptor that waits for its victims to release their quota.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
 from dispatcher.scheduler.cycle.context import Context
-from dispatcher.scheduler.cycle.reasons import preemption_message
+from dispatcher.scheduler.cycle.reasons import is_alike, preemption_message
 from dispatcher.scheduler.flavors.refusal import Refusal
-from dispatcher.scheduler.model import Admission, Admit, PodSetAssignment, Preempt, WaitReason
+from dispatcher.scheduler.model import (
+    Admission,
+    Admit,
+    PodSetAssignment,
+    Preempt,
+    PreemptionReason,
+    WaitReason,
+)
 from dispatcher.scheduler.preemption.dry_run import Victims
 from dispatcher.scheduler.queue.pending import RequiredAmount
 from dispatcher.scheduler.queue.state import (
@@ -42,6 +50,13 @@ def request_requeue(context: Context, tree: CohortTree | None) -> None:
         context.busy[tree] = None
 
 
+def retry_at(context: Context, tree: CohortTree | None, time: float) -> None:
+    """Makes the tree retry its inadmissible Workloads at that time, which may be infinite."""
+    if tree is not None and time < (math.inf if tree.retry_at is None else tree.retry_at):
+        tree.retry_at = time
+        context.timed[tree] = None
+
+
 def enqueue(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> None:
     entry.queue = queue
     eq_class = entry.eq_class = queue.pending_queue.add(entry)
@@ -58,6 +73,9 @@ def dequeue(context: Context, entry: WorkloadInfo) -> None:
     if queue is None:
         return
     queue.unreported.pop(key, None)
+    if queue.tree is not None and queue.tree.dispatches and entry in queue.tree.claimants:
+        queue.tree.claimants.remove(entry)
+        queue.tree.holds_stale, context.busy[queue.tree] = True, None
     if entry.eq_class is not None:
         queue.pending_queue.remove(entry, entry.eq_class)
         entry.eq_class = None
@@ -75,7 +93,7 @@ def mark_inadmissible(
     needs: Sequence[RequiredAmount] | None,
 ) -> None:
     """Stops trying an equivalence class until it is requeued, and reports why to its members."""
-    if eq_class.refusal is None or eq_class.refusal.reason is not refusal.reason:
+    if eq_class.refusal is None or not is_alike(eq_class.refusal.reason, refusal.reason):
         context.unreported.update((rank[3], rank[-1]) for rank in eq_class.members)
     context.unreported.update(eq_class.unreported)
     eq_class.unreported.clear()
@@ -83,16 +101,24 @@ def mark_inadmissible(
     queue.pending_queue.mark_inadmissible(eq_class, needs)
 
 
-def report_topology_change(context: Context, eq_class: WorkloadClass, refusal: Refusal) -> None:
-    """Reports a changed topology shortfall again, but only to the first members of the class.
+def report_shortfall_change(context: Context, eq_class: WorkloadClass, refusal: Refusal) -> None:
+    """Reports a changed lack of nodes or room again, but only to the first members of the class.
 
-    The shortfall changes whenever a pod ends, so reporting it to all would cost too many writes.
+    It changes whenever a pod ends, so reporting it to all would cost too many writes.
     """
-    old = eq_class.refusal
-    if refusal.reason is WaitReason.TOPOLOGY and old is not None and old.notes != refusal.notes:
+    old, reason = eq_class.refusal, refusal.reason
+    if old is None or (old.reason, old.notes) == (reason, refusal.notes):
+        return
+    if reason is WaitReason.TOPOLOGY or WaitReason.ROOM in (old.reason, reason):
         for *_, key, entry in eq_class.members[:_MAX_REPORTED_AGAIN]:
-            if entry.reported == (WaitReason.TOPOLOGY, ""):
+            if entry.reported and is_alike(entry.reported[0], reason):
                 entry.reported, context.unreported[key] = None, entry
+
+
+def show_hold(context: Context, holder: WorkloadInfo, worker: str) -> None:
+    """Tells a job that room is collected for it. Most holds are too brief to be worth a write."""
+    if holder.collects_on != worker:
+        holder.collects_on, context.unreported[holder.workload.key] = worker, holder
 
 
 def block_on_head(context: Context, queue: ClusterQueueState, head: WorkloadInfo) -> None:
@@ -125,10 +151,21 @@ def hold(context: Context, reservation: Reservation) -> None:
         reservation.queue.add_to_plan(reservation)
     if context.assigner is not None:
         context.assigner.hold(reservation.entry.workload, reservation.admission)
+    book(context, reservation)
 
 
-def release(context: Context, reservation: Reservation) -> None:
+def book(context: Context, reservation: Reservation) -> None:
+    """Tells the forecast of a dispatched job's new state."""
+    if context.forecast is not None and (job := reservation.entry.workload.fleet_job):
+        context.forecast.book(reservation)
+        if job.stalled or job.charge_raised:
+            request_requeue(context, reservation.queue.tree)
+
+
+def release(context: Context, reservation: Reservation, *, replaced: bool = False) -> None:
     """Removes a reservation from usage. The caller requeues the Workloads that this may help."""
+    if context.forecast is not None:
+        context.forecast.release(reservation.entry.workload.key, ends=not replaced)
     reservation.entry.reservation = None
     _count_held(context, reservation, -1)
     if reservation.evicted:
@@ -155,9 +192,14 @@ def admit(
     queue: ClusterQueueState,
     pod_sets: tuple[PodSetAssignment, ...],
     usage: Usage,
+    worker: str = "",
+    *,
+    room_cleared: bool = False,
 ) -> None:
     dequeue(context, entry)
     reservation = _new_reservation(context, entry, queue, pod_sets, usage)
+    reservation.worker = worker
+    reservation.room_cleared = room_cleared or bool(worker and entry.collects_on == worker)
     hold(context, reservation)
     charge_entry_penalty(reservation)
     context.decisions.append(Admit(entry.workload.key, reservation.admission))
@@ -177,11 +219,14 @@ def promise(
     queue: ClusterQueueState,
     pod_sets: tuple[PodSetAssignment, ...],
     usage: Usage,
+    worker: str = "",
 ) -> None:
     """Adds a preemptor to the planned usage, so that no other takes what its victims release."""
     dequeue(context, entry)
     reservation = entry.reservation = _new_reservation(context, entry, queue, pod_sets, usage)
     reservation.promised = True
+    reservation.worker, reservation.room_cleared = worker, bool(worker)
+    book(context, reservation)
     context.version += 1
     queue.add_to_plan(reservation)
     if context.assigner is not None:
@@ -198,6 +243,8 @@ def revoke(context: Context, reservation: Reservation) -> None:
     reservation.entry.reservation = None
     context.version += 1
     queue.remove_from_plan(reservation)
+    if context.forecast is not None:
+        context.forecast.release(reservation.entry.workload.key)
     if context.assigner is not None:
         context.assigner.release(reservation.entry.workload.key)
     del queue.promises[reservation]
@@ -214,6 +261,7 @@ def preempt(
     queue: ClusterQueueState,
     tree: CohortTree,
     victims: Victims,
+    worker: str = "",
 ) -> None:
     """Decides to evict the victims. One that only has a promise is requeued without an eviction."""
     preemptor = entry.workload
@@ -227,16 +275,32 @@ def preempt(
             enqueue(context, reservation.entry, reservation.queue)
             tree.requeue_deferred = tree.review_due = True
             continue
-        reservation.queue.remove_from_plan(reservation)
-        reservation.evicted = reservation.preempted = True
-        context.leaving.add(victim.key)
-        message = preemption_message(preemptor, reason, queue, reservation.queue)
+        _evict(context, reservation)
+        message = preemption_message(preemptor, reason, queue, reservation.queue, worker)
         context.decisions.append(
             Preempt(victim.key, reservation.queue.name, preemptor.key, queue.name, reason, message)
         )
         if tree.settle_by is None:
             tree.settle_by = context.now + context.settings.settle_time
             context.timed[tree] = None
+
+
+def take_back(context: Context, reservation: Reservation, message: str) -> None:
+    """Decides to evict a dispatched job that has not started, for no other job in particular."""
+    key, queue = reservation.entry.workload.key, reservation.queue
+    _evict(context, reservation)
+    context.version += 1
+    context.decisions.append(
+        Preempt(key, queue.name, key, queue.name, PreemptionReason.NO_ROOM, message)
+    )
+
+
+def _evict(context: Context, reservation: Reservation) -> None:
+    reservation.queue.remove_from_plan(reservation)
+    reservation.evicted = reservation.preempted = True
+    context.leaving.add(reservation.entry.workload.key)
+    if context.forecast is not None:
+        context.forecast.book(reservation)
 
 
 def _new_reservation(

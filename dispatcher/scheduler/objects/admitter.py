@@ -24,6 +24,12 @@ from dispatcher.scheduler.objects import writes
 from dispatcher.scheduler.objects.assumed import AssumedDecisions
 from dispatcher.scheduler.objects.queue_cache import QueueCache
 from dispatcher.scheduler.objects.read.checks import QueueChecks
+from dispatcher.scheduler.objects.read.placements import (
+    Dispatching,
+    placement_of,
+    stalls_at,
+    with_placement,
+)
 from dispatcher.scheduler.objects.read.pod_sets import PodSetReader
 from dispatcher.scheduler.objects.read.workloads import (
     holds_quota,
@@ -90,10 +96,15 @@ class Step:
 class Admitter:
     """Feeds the engine from a cluster's view, and turns its decisions into writes."""
 
-    def __init__(self, view: ClusterView, settings: AdmissionSettings) -> None:
+    def __init__(
+        self, view: ClusterView, settings: AdmissionSettings, dispatching: Dispatching | None = None
+    ) -> None:
         self.view = view
         self.settings = settings
-        self.engine = Engine(settings.engine)
+        self._dispatching = dispatching
+        self.engine = Engine(
+            settings.engine, forecast=dispatching.forecast if dispatching else None
+        )
         self.queue_cache = QueueCache(view, self.engine)
         self.workload_cache = WorkloadCache()
         self.topology_tracker = TopologyTracker(
@@ -262,6 +273,8 @@ class Admitter:
 
     def _read_workload(self, key: Key, now: float) -> None:
         del self._unread[key]
+        if self._dispatching:
+            self._dispatching.forecast.now = now
         self._assumed.review(key)
         workload = self.removed.get(key) or self.view.get(kinds.WORKLOAD, *key)
         if workload and self._assumed.was_sent(key, workload["metadata"]["resourceVersion"]):
@@ -309,7 +322,11 @@ class Admitter:
         if holds_quota(workload):
             if earlier and (admission := self._assumed.admission(key)):
                 earlier = replace(earlier, admission=admission)
-            return holder_entry(self._pod_sets, key, workload, earlier, sequence, self.settings)
+            if earlier and earlier.fleet_job and placement_of(workload).requests:
+                # Its pod sets may have a worker's larger requests, so they are read anew.
+                earlier = replace(earlier, pod_sets=())
+            entry = holder_entry(self._pod_sets, key, workload, earlier, sequence, self.settings)
+            return self._with_placement(entry, workload, now)
         if not wants_quota(workload):
             return None
         if (requeue_at := requeue_time(workload)) > now:
@@ -320,12 +337,29 @@ class Admitter:
         entry = waiting_entry(
             self._pod_sets, self.queue_cache, key, workload, sequence, self.settings
         )
+        entry = self._with_placement(entry, workload, now)
         until, message = self._refusals.get(key, (now, ""))
         if until <= now:
             return entry
         heapq.heappush(self._timers, (until, key))
         blocked = Explanation(INADMISSIBLE, f"The API server refused its admission: {message}")
         return replace(entry, blocked=blocked)
+
+    def _with_placement(
+        self, entry: CachedWorkload, workload: types.Workload, now: float
+    ) -> CachedWorkload:
+        if self._dispatching is None or not entry.workload.runs_elsewhere:
+            return entry
+        placement, admission = placement_of(workload), entry.workload.admission
+        if admission and (due := stalls_at(placement)) and due > now:
+            heapq.heappush(self._timers, (due, entry.workload.key))
+        behind = self.queue_cache.cluster_queue_behind(entry.local_queue)
+        queue = self.queue_cache.cluster_queues.get(
+            admission.cluster_queue if admission else behind
+        )
+        described, groups = self._dispatching.describe(workload), queue.groups if queue else ()
+        placed = with_placement(entry.workload, placement, described, groups, now)
+        return replace(entry, workload=placed)
 
     # From the engine to writes.
 

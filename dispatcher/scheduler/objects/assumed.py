@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
-from dispatcher.scheduler.model import Admission, Admit, Key, Preempt
+from dispatcher.scheduler.model import Admission, Admit, Key, Preempt, PreemptionReason
 from dispatcher.scheduler.objects.workload_cache import CachedWorkload
 
 
@@ -101,6 +101,14 @@ class AssumedDecisions:
         ]
         if left and new.workload.admission and not new.workload.evicted:
             self._pending[key] = left
+            job = new.workload.fleet_job
+            if job and job.started_at is not None and _takes_back(left[0].decision):
+                # A worker has won it meanwhile, so its quota is in use after all.
+                self.withdraw(key)
             return []
         sent = (pending.decision for pending in left if pending.sent_version)
-        return [decision for decision in sent if isinstance(decision, Preempt)]
+        return [made for made in sent if isinstance(made, Preempt) and not _takes_back(made)]
+
+
+def _takes_back(decision: Admit | Preempt) -> bool:
+    return isinstance(decision, Preempt) and decision.reason is PreemptionReason.NO_ROOM

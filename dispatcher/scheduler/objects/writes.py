@@ -100,6 +100,9 @@ def admit(
 
 def preempt(workload: types.Workload, decision: model.Preempt, now: float) -> list[Action]:
     new = editable(workload)
+    if decision.reason is model.PreemptionReason.NO_ROOM:
+        evict(new, decision.reason.value, decision.message, now)
+        return update_status(WORKLOAD, workload, new)
     evict(new, PREEMPTED, decision.message, now)
     set_condition(new, Condition(PREEMPTED, True, decision.reason.value, decision.message), now)
     return update_status(WORKLOAD, workload, new) + _event(workload, PREEMPTED, decision.message)

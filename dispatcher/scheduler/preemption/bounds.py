@@ -26,7 +26,7 @@ def max_obtainable(
         for other, amount in queue.planned_by_priority.get(counter, {}).items():
             if other < below:
                 most += amount
-    return most
+    return most + (queue.tree.stalled_usage.get(counter.key, 0) if queue.tree else 0)
 
 
 def _entitlement(counter: QuotaCounter, fair: bool) -> int:

@@ -1,6 +1,6 @@
 """Simulates a preemption: lists the candidates that policy allows, and tries removing them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -30,19 +30,31 @@ def without(victims: Victims) -> Iterator[None]:
         plan(reservation.usage)
 
 
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What victims must free besides quota: room on nodes, or on a worker."""
+
+    is_met: Callable[[Victims], bool]
+    first: Mapping[ClusterQueueState, Sequence[tuple[bool, VictimRank]]] | None = None
+    """If set, only these reservations can meet it. They are offered first, those with False before
+    those with True. Others are then offered only for as long as quota is missing.
+    """
+
+
 @dataclass(slots=True)
 class DryRun:
     """One search for victims on behalf of the preemptor `entry`, which needs `usage`.
 
-    `contested` are the flavor resources that it is short of. If `fits_topology` is given, it must
-    also accept the victims, which means that they free enough room on nodes.
+    `contested` are the flavor resources that it is short of. `spares` names the reservations that
+    must not be victims, whatever policy allows.
     """
 
     entry: WorkloadInfo
     queue: ClusterQueueState
     usage: Usage
     contested: Sequence[FlavorResource]
-    fits_topology: Callable[[Victims], bool] | None = None
+    target: Target | None = None
+    spares: Callable[[Reservation], bool] | None = None
     may_borrow: bool = True
     victims: Victims = field(default_factory=dict)
     steps: int = 0
@@ -63,16 +75,42 @@ class DryRun:
         policy = policies.within_queue if queue is self.queue else policies.reclaim
         if policy == "Never" or queue.inactive is not None:
             return iter(())
-        allowed = self._allowed(queue, policy)
+        if self.target is None or self.target.first is None:
+            allowed = self._allowed(queue, policy, queue.reservations)
+        else:
+            allowed = self._for_target(queue, policy, self.target, self.target.first.get(queue, ()))
         if queue.spec.usage_based:
             return iter(sorted(allowed, key=lambda rank: (rank[0], -rank[-1].entry.local.score())))
         return allowed
 
-    def _allowed(self, queue: ClusterQueueState, policy: str) -> Iterator[VictimRank]:
+    def _for_target(
+        self,
+        queue: ClusterQueueState,
+        policy: str,
+        target: Target,
+        first: Sequence[tuple[bool, VictimRank]],
+    ) -> Iterator[VictimRank]:
+        """Replaces each rank's first field, so that ranks of different queues merge in turn."""
+        offered: set[Reservation] = set()
+        for later, rank in first:
+            if self.victims and target.is_met(self.victims):
+                break
+            if any(self._allowed(queue, policy, [rank])):
+                offered.add(rank[-1])
+                yield (2 * later + rank[0], *rank[1:])
+        for rank in self._allowed(queue, policy, queue.reservations):
+            if rank[-1] not in offered:
+                yield (4 + rank[0], *rank[1:])
+                if self.victims and self._has_quota():
+                    return
+
+    def _allowed(
+        self, queue: ClusterQueueState, policy: str, ranks: Sequence[VictimRank]
+    ) -> Iterator[VictimRank]:
         workload = self.entry.workload
         counters = {queue.counters.get(key) for key in self.contested}
         equals_too = policy == "LowerOrNewerEqualPriority"
-        for rank in queue.reservations:
+        for rank in ranks:
             self.steps += 1
             reservation = rank[-1]
             if policy != "Any" and reservation.priority >= workload.priority + equals_too:
@@ -83,7 +121,9 @@ class DryRun:
             is_equal = equals_too and reservation.priority == workload.priority
             if is_equal and victim.queued_at <= workload.queued_at:
                 continue
-            if not counters.isdisjoint(reservation.usage) and victim.uid not in self._spared:
+            if counters.isdisjoint(reservation.usage) or victim.uid in self._spared:
+                continue
+            if self.spares is None or not self.spares(reservation):
                 yield rank
 
     def take(self, reservation: Reservation, reason: PreemptionReason) -> bool:
@@ -120,7 +160,10 @@ class DryRun:
         }
 
     def _fits(self) -> bool:
+        return self._has_quota() and (self.target is None or self.target.is_met(self.victims))
+
+    def _has_quota(self) -> bool:
         for counter in self.usage:
             if counter.free() < 0 or (not self.may_borrow and counter.planned > counter.quota):
                 return False
-        return self.fits_topology is None or self.fits_topology(self.victims)
+        return True

@@ -8,6 +8,7 @@ amounts that it lacks. It then costs no work until one of those amounts can be o
 from bisect import bisect_left, insort
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import nsmallest
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from dispatcher.scheduler.flavors.assignment import Demand
@@ -95,6 +96,7 @@ def _identity(workload: Workload) -> Hashable:
         workload.may_preempt,
         workload.required_flavors,
         workload.runs_elsewhere,
+        (job := workload.fleet_job) and (job.constraints, job.time_limit),
         *pod_sets,
     )
 
@@ -119,6 +121,7 @@ class PendingQueue(Generic[_W]):
             tuple[Scored | None, int, QuotaCounter],
             list[tuple[int, Rank[_W], EquivalenceClass[_W]]],
         ] = {}
+        self._firsts: list[Rank[_W]] = []  # the first member of every class, in order
         self._unindexed: dict[EquivalenceClass[_W], None] = {}
         self._outdated: dict[EquivalenceClass[_W], None] = {}
 
@@ -136,6 +139,9 @@ class PendingQueue(Generic[_W]):
         else:
             # An older Workload may preempt more than the one that was tried.
             self._withdraw(eq_class)
+            if eq_class.members:
+                discard(self._firsts, eq_class.members[0])
+            insort(self._firsts, rank)
             eq_class.members.insert(0, rank)
             self._add_active(eq_class)
         self.size += 1
@@ -146,7 +152,7 @@ class PendingQueue(Generic[_W]):
         eq_class.unreported.pop(entry.workload.key, None)
         if len(eq_class.members) == 1:
             self._withdraw(eq_class)
-            eq_class.members.clear()
+            discard(self._firsts, eq_class.members.pop())
             del self.classes[eq_class.identity]
             self._cache_demand(eq_class)
         elif eq_class.members[0][-1] is not entry:
@@ -155,7 +161,8 @@ class PendingQueue(Generic[_W]):
         else:
             was_inadmissible = eq_class.inadmissible
             self._withdraw(eq_class)
-            del eq_class.members[0]
+            discard(self._firsts, eq_class.members.pop(0))
+            insort(self._firsts, eq_class.members[0])
             if was_inadmissible:
                 self._add_inadmissible(eq_class)
             else:
@@ -169,6 +176,11 @@ class PendingQueue(Generic[_W]):
             return self._active[None][0][-1]
         firsts = (subqueue[0] for subqueue in self._active.values())
         return min(firsts, key=self._sort_key)[-1]
+
+    def first(self, count: int) -> list[_W]:
+        """Returns the first member of each of the first classes, be they active or inadmissible."""
+        ranks = nsmallest(count, self._firsts, self._sort_key) if self._by_usage else self._firsts
+        return [rank[-1] for rank in ranks[:count]]
 
     def ordered(self) -> list[_W]:
         ranks = sorted(rank for eq_class in self.classes.values() for rank in eq_class.members)

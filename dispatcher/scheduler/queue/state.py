@@ -50,6 +50,8 @@ class WorkloadInfo:
     """The kind of reason for waiting that was last reported for it."""
     evictions: "Counter[tuple[int, str]] | None" = None
     """How often it has preempted each victim, keyed by the tree's epoch and the victim's UID."""
+    collects_on: str = ""
+    """The worker whose room is held for it, once that hold has kept another job waiting."""
 
     def rank(self) -> "Rank[WorkloadInfo]":
         workload = self.workload
@@ -75,6 +77,13 @@ class Reservation:
     evicted: bool = False
     preempted: bool = False
     """Whether the eviction is this engine's own decision."""
+    worker: str = ""
+    """The worker on which a dispatched job is booked."""
+    room_cleared: bool = False
+    """Whether that worker's room was preempted or collected for it."""
+    raise_checked: bool = False
+    """Whether its raised charge was found to fit its queue's quota."""
+    refusals_recorded: bool = False
 
     def rank(self) -> "VictimRank":
         """Orders victims: promises first, as they have no pods, then low priority, then newest."""
@@ -82,7 +91,7 @@ class Reservation:
         return (not self.promised, self.priority, -reserved_second, -self.serial, self)
 
 
-VictimRank = tuple[bool, int, int, int, Reservation]
+VictimRank = tuple[int, int, int, int, Reservation]
 
 
 def by_resource(usage: dict[FlavorResource, int]) -> Counter[str]:
@@ -191,4 +200,14 @@ class CohortTree:
     """The victims that have released their quota, and are requeued at `settle_by`."""
     requeue_by: float | None = None
     requeue_deferred: bool = False
+    retry_at: float | None = None
+    """When time alone may let a Workload be admitted, as at the end of a minimum run time."""
+    dispatches: bool = False
+    """Whether any of its ClusterQueues dispatches to workers."""
+    holds_stale: bool = False
+    """Whether it must be decided anew for which jobs room is held."""
+    claimants: set[WorkloadInfo] = field(default_factory=set)
+    """The Workloads that were first in line and already refused when that was last decided."""
+    stalled_usage: Mapping[FlavorResource, int] = field(default_factory=dict)
+    """The quota that stalled jobs hold, and would give to a job that can use it."""
     work: Generator[None, None, None] | None = None

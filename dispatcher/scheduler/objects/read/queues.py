@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from dispatcher.api import types
+from dispatcher.api import keys, types
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
-from dispatcher.api.formats.times import parse_time
+from dispatcher.api.formats.times import parse_duration, parse_time
 from dispatcher.api.kinds import TOPOLOGY
 from dispatcher.api.objects import (
     ReadOnlyJson,
+    annotations_of,
     is_deleting,
     key_of,
     name_of,
@@ -46,24 +47,17 @@ def read_cohort(cohort: types.Cohort) -> model.Cohort:
 def read_cluster_queue(queue: types.ClusterQueue, checks: QueueChecks) -> model.ClusterQueue:
     spec = queue.get("spec") or {}
     # The CRD's enums limit these policies to the values that the engine knows.
-    preemption: ReadOnlyJson = spec.get("preemption") or {}
-    borrowing = preemption.get("borrowWithinCohort") or {}
     fungibility: ReadOnlyJson = spec.get("flavorFungibility") or {}
     mode = (spec.get("admissionScope") or {}).get("admissionMode")
     faults: list[str] = []
-    groups = read_groups(spec, faults)
+    groups, min_run_time = read_groups(spec, faults), _min_run_time(queue, faults)
     return model.ClusterQueue(
         name_of(queue),
         groups=groups,
         cohort=spec.get("cohortName") or "",
         strict_fifo=spec.get("queueingStrategy") == "StrictFIFO",
         namespace_selector=spec.get("namespaceSelector"),
-        preemption=model.Preemption(
-            preemption.get("withinClusterQueue") or "Never",
-            preemption.get("reclaimWithinCohort") or "Never",
-            borrowing.get("policy") or "Never",
-            borrowing.get("maxPriorityThreshold"),
-        ),
+        preemption=read_preemption(spec),
         fungibility=model.Fungibility(
             fungibility.get("whenCanBorrow") or "MayStopSearch",
             fungibility.get("whenCanPreempt") or "TryNextFlavor",
@@ -74,7 +68,27 @@ def read_cluster_queue(queue: types.ClusterQueue, checks: QueueChecks) -> model.
         inactive=_inactive(queue, faults, checks),
         dispatches=bool(checks.dispatch),
         provisioned_flavors=checks.provisioned_flavors,
+        min_run_time=min_run_time,
     )
+
+
+def read_preemption(spec: ReadOnlyJson) -> model.Preemption:
+    preemption = spec.get("preemption") or {}
+    borrowing = preemption.get("borrowWithinCohort") or {}
+    return model.Preemption(
+        preemption.get("withinClusterQueue") or "Never",
+        preemption.get("reclaimWithinCohort") or "Never",
+        borrowing.get("policy") or "Never",
+        borrowing.get("maxPriorityThreshold"),
+    )
+
+
+def _min_run_time(queue: types.ClusterQueue, faults: list[str]) -> float:
+    try:
+        return parse_duration(annotations_of(queue).get(keys.MIN_RUN_TIME, "0"))
+    except ValueError as error:
+        faults.append(f"{keys.MIN_RUN_TIME} {error}")
+        return 0.0
 
 
 def read_local_queue(queue: types.LocalQueue) -> model.LocalQueue:

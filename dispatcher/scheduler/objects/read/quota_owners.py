@@ -10,8 +10,15 @@ from dataclasses import dataclass, field
 from dispatcher.api import types
 from dispatcher.api.formats.quantity import QuantityError, parse_amount
 from dispatcher.api.objects import ReadOnlyJson, name_of
-from dispatcher.scheduler.model import Amounts, FlavorResource, Quota, ResourceGroup, quotas_of
-from dispatcher.scheduler.objects.read.queues import is_stopped, read_groups
+from dispatcher.scheduler.model import (
+    Amounts,
+    FlavorResource,
+    Preemption,
+    Quota,
+    ResourceGroup,
+    quotas_of,
+)
+from dispatcher.scheduler.objects.read.queues import is_stopped, read_groups, read_preemption
 from dispatcher.scheduler.quota.tree import QuotaNode
 
 QueueOrCohort = types.ClusterQueue | types.Cohort
@@ -28,6 +35,7 @@ class QuotaOwner:
     reserved: Amounts = field(default_factory=dict)
     reliable: bool = True
     """False if it is stopped or invalid, so that its quotas do not tell what it will admit."""
+    preemption: Preemption = field(default_factory=Preemption)
     verdicts: dict[object, str] = field(default_factory=dict, compare=False, repr=False)
     """A cache of whether jobs could ever fit, where that follows from this version alone."""
 
@@ -52,7 +60,9 @@ def read_quota_owner(obj: QueueOrCohort) -> QuotaOwner:
         return QuotaOwner(name_of(obj), reliable=False)
     reliable = not (faults or is_stopped(spec))
     quotas = dict(quotas_of(groups))
-    return QuotaOwner(name_of(obj), parent_of(obj), groups, quotas, reserved, reliable)
+    return QuotaOwner(
+        name_of(obj), parent_of(obj), groups, quotas, reserved, reliable, read_preemption(spec)
+    )
 
 
 def parent_of(obj: QueueOrCohort) -> str:

@@ -32,6 +32,7 @@ from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.charges import charge_per_pod, node_requests
 from dispatcher.scheduler.objects.read.template_schema import RequestError, check_template
 from dispatcher.scheduler.objects.settings import AdmissionSettings
+from dispatcher.scheduler.quota.usage import usage_of
 
 
 def holds_quota(workload: types.Workload) -> bool:
@@ -164,6 +165,18 @@ def _required_flavors(workload: types.Workload) -> tuple[str, ...]:
     except ValueError:
         # No queue has a flavor of this name, so the Workload waits and says why.
         return (repr(text)[:253],)
+
+
+def read_assignments(workload: types.Workload) -> tuple[model.PodSetAssignment, ...]:
+    """Returns the pod sets of `status.admission`, or none if the Workload holds no quota."""
+    admission = _admission(workload)
+    return admission.pod_sets if admission else ()
+
+
+def read_usage(workload: types.Workload) -> model.Amounts:
+    """Returns the quota that the Workload holds, less that of its reclaimable pods."""
+    counted = model.Workload(model.Key(*key_of(workload)), "", "", tuple(read_counts(workload)))
+    return usage_of(counted, _admission(workload))
 
 
 def _admission(workload: types.Workload) -> model.Admission | None:

@@ -1,0 +1,171 @@
+"""Chooses the jobs for which room is collected, and the worker on which each one collects it.
+
+Each ClusterQueue offers its first jobs in line. Jobs within their queue's nominal quota come first,
+then higher priorities, then lower shares under fair sharing, then older jobs. Few holds exist at a
+time, because collected room is idle.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from heapq import nsmallest
+from typing import Any
+
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.cycle.nomination import demand_of
+from dispatcher.scheduler.flavors.assignment import Fit, Verdict, assign_flavors
+from dispatcher.scheduler.fleet.forecast import Forecast, flavors_in, place_of
+from dispatcher.scheduler.fleet.holds import Hold, Place
+from dispatcher.scheduler.fleet.request import Prospect
+from dispatcher.scheduler.queue.state import ClusterQueueState, CohortTree, WorkloadInfo
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_plan, plan
+
+FIRST_IN_LINE = 4
+"""How many equivalence classes of each queue are considered, in case the first cannot hold room."""
+_WORKERS_PER_HOLD = 3
+_MAX_HOLDS = 8
+_MAX_CLAIMS_TRIED = 12
+_MAX_WORKERS_COMPARED = 8
+_WORTH_MOVING = 60.0
+"""A hold moves to another worker only if the job would start this many seconds sooner there."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    place: Place
+    counts: tuple[int, ...]
+    usage: Usage
+    """The manager's quota that the job needs."""
+    has_quota: bool = False
+
+
+def update_holds(context: Context, forecast: Forecast, tree: CohortTree) -> None:
+    """Replaces the holds of a tree's jobs. Waiting jobs are retried if any has changed."""
+    tree.holds_stale = False
+    before = {name: hold for name, hold in forecast.holds.items() if hold.place.queue.tree is tree}
+    holding = {hold.place.entry: name for name, hold in before.items()}
+    taken = forecast.holds.keys() - before.keys()
+    limit = min(max(1, len(forecast.workers) // _WORKERS_PER_HOLD), _MAX_HOLDS)
+
+    def order(claim: _Claim) -> tuple[Any, ...]:
+        place = claim.place
+        share = place.queue.share() if context.fair and place.borrows else 0.0
+        # Among equals, a job that has begun to collect room keeps it.
+        return *place.claim(), place.entry not in holding, share, place.entry.rank()
+
+    tree.claimants = {
+        entry
+        for queue in tree.queues
+        for entry in queue.pending_queue.first(FIRST_IN_LINE)
+        if entry.eq_class and entry.eq_class.refusal
+    }
+    lines = [_claims(context, forecast, queue) for queue in tree.queues if queue.spec.dispatches]
+    heads = [(claim, line) for line in lines if (claim := next(line, None))]
+    after: dict[str, Hold] = {}
+    for _ in range(_MAX_CLAIMS_TRIED):
+        if not heads or len(after) >= limit:
+            break
+        claim, line = heads.pop(min(range(len(heads)), key=lambda at: order(heads[at][0])))
+        current = holding.get(claim.place.entry, "")
+        if hold := _find_hold(context, forecast, claim, current, taken | after.keys()):
+            after[hold.prospect.worker.name] = hold
+        elif following := next(line, None):
+            heads.append((following, line))
+    shown = {entry: entry.collects_on for entry in holding}
+    for name in sorted(before.keys() | after.keys()):
+        context.version += forecast.set_hold(name, after.get(name))
+    for entry, name in shown.items():
+        if entry.collects_on != name:
+            context.unreported[entry.workload.key] = entry
+    context.steps += forecast.steps
+    forecast.steps = 0
+
+
+def _claims(context: Context, forecast: Forecast, queue: ClusterQueueState) -> Iterator[_Claim]:
+    """Yields the queue's first jobs in line, be they pending or racing without a booking."""
+    if not queue.admits():
+        return
+    pending = queue.pending_queue.first(1 if queue.spec.strict_fifo else FIRST_IN_LINE)
+    racing = (job.entry for job in forecast.unbooked.values() if job.queue is queue)
+    entries = [*pending, *nsmallest(1, racing, key=WorkloadInfo.rank)]
+    context.steps += 1 + len(forecast.unbooked) // 8
+    for entry in sorted(entries, key=lambda entry: Place(entry, queue, False).order_in_queue()):
+        if reservation := entry.reservation:
+            counts = tuple(pod_set.count for pod_set in reservation.admission.pod_sets)
+            yield _Claim(place_of(reservation), counts, reservation.usage, has_quota=True)
+        elif entry.workload.fleet_job and (claim := _pending_claim(context, entry, queue)):
+            yield claim
+
+
+def _pending_claim(
+    context: Context, entry: WorkloadInfo, queue: ClusterQueueState
+) -> _Claim | None:
+    demand = demand_of(context, entry, queue)
+    if demand.refusal is not None:
+        return None
+    counts = demand.least_counts
+    assignment = assign_flavors(demand, counts, queue.spec.fungibility, _in_time, frozenset())
+    if assignment.fit is Fit.NO:
+        return None
+    place = Place(entry, queue, _borrows(context, entry, queue, assignment.usage))
+    return _Claim(place, counts, assignment.usage)
+
+
+def _in_time(counter: QuotaCounter, amount: int) -> Verdict:
+    return (Fit.NO if amount > counter.capacity() else Fit.NO_VICTIMS), 0
+
+
+def _borrows(context: Context, entry: WorkloadInfo, queue: ClusterQueueState, usage: Usage) -> bool:
+    """Whether it would exceed the nominal quota even if no later job of its queue had passed it."""
+    over = {c: n + c.planned - c.quota for c, n in usage.items() if n + c.planned > c.quota}
+    if not over or any(amount > counter.quota for counter, amount in usage.items()):
+        return bool(over)
+    rank = entry.rank()
+    context.steps += len(queue.reservations) // 2
+    passed = [item[-1].usage for item in queue.reservations if rank < item[-1].entry.rank()]
+    return any(excess > sum(usage.get(c, 0) for usage in passed) for c, excess in over.items())
+
+
+def _find_hold(
+    context: Context, forecast: Forecast, claim: _Claim, current: str, taken: set[str]
+) -> Hold | None:
+    """`current` is the worker on which the job collects room already, if there is one."""
+    workload = claim.place.entry.workload
+    request = forecast.request(workload, claim.counts, flavors_in(claim.usage))
+    prospects = [
+        prospect
+        for prospect in forecast.prospects(request, max(0.0, context.now - workload.queued_at))
+        if prospect.later is not None and request.size not in prospect.worker.refused
+    ]
+    fitting = [p for p in prospects if p.now is not None and p.worker.name not in taken]
+    if fitting and not claim.has_quota:
+        # It waits for quota alone, or is about to be admitted. In that case its room stays held.
+        kept = [prospect for prospect in fitting if prospect.worker.name == current]
+        return Hold(claim.place, request, kept[0]) if kept and fits_plan(claim.usage) else None
+    untaken = (prospect for prospect in prospects if prospect.worker.name not in taken)
+    nearest = nsmallest(
+        _MAX_WORKERS_COMPARED, untaken, key=lambda p: (p.worker.name != current, p.shortfall())
+    )
+
+    def soonest(prospect: Prospect) -> tuple[float, bool, float]:
+        is_new = prospect.worker.name != current
+        return prospect.start().at + is_new * _WORTH_MOVING, is_new, prospect.shortfall()
+
+    context.steps += sum(len(prospect.worker.bookings) for prospect in nearest)
+    for prospect in sorted(nearest, key=soonest):
+        if claim.has_quota or _would_have_quota(claim.usage, prospect):
+            return Hold(claim.place, request, prospect)
+    return None
+
+
+def _would_have_quota(usage: Usage, prospect: Prospect) -> bool:
+    """Whether the quota is free, or would be once this worker's jobs had ended."""
+    if fits_plan(usage):
+        return True
+    bookings = prospect.worker.bookings.values()
+    ending = [booking.reservation.usage for booking in bookings if booking.is_planned]
+    for used in ending:
+        plan(used, -1)
+    fits = fits_plan(usage)
+    for used in ending:
+        plan(used)
+    return fits

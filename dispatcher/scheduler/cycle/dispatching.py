@@ -1,0 +1,234 @@
+"""Nominates a dispatched job, which needs room on a worker as well as quota on the manager.
+
+A job that lacks room is not admitted, so it holds no quota and keeps its place in line. Where the
+forecast cannot tell, the job is admitted without a worker and races as it would under MultiKueue.
+If no worker then admits it, it is stalled, and gives its quota to any job that can use it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from dispatcher.api.reasons import Code
+from dispatcher.scheduler.cycle import transitions
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.cycle.nomination import Nomination, Nominator, refusal_for
+from dispatcher.scheduler.flavors.assignment import Assignment, Demand, Fit, assign_flavors
+from dispatcher.scheduler.flavors.refusal import Refusal
+from dispatcher.scheduler.fleet.forecast import Forecast, Room, flavors_in
+from dispatcher.scheduler.fleet.holds import Place
+from dispatcher.scheduler.fleet.request import Request
+from dispatcher.scheduler.model import PreemptionReason, WaitReason
+from dispatcher.scheduler.preemption.dry_run import Victims, without
+from dispatcher.scheduler.preemption.plans import Planner
+from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
+from dispatcher.scheduler.quota.tree import Usage, fits_plan, plan
+
+_STEPS_PER_ASSIGNMENT = 12
+
+
+def nominator_for(
+    context: Context, entry: WorkloadInfo, queue: ClusterQueueState, *, seeks_victims: bool = True
+) -> Nominator:
+    if context.forecast and queue.spec.dispatches and entry.workload.fleet_job:
+        return FleetNominator(context, context.forecast, entry, queue, seeks_victims)
+    return Nominator(context, entry, queue, seeks_victims)
+
+
+class FleetNominator(Nominator):
+    """Prefers free room, then a race that may find some, and only then a preemption."""
+
+    def __init__(
+        self,
+        context: Context,
+        forecast: Forecast,
+        entry: WorkloadInfo,
+        queue: ClusterQueueState,
+        seeks_victims: bool,
+    ) -> None:
+        super().__init__(context, entry, queue, seeks_victims)
+        self._forecast = forecast
+        self._needs_worker = False
+        """Set while only a nomination with a known worker will do."""
+        self._yielding: frozenset[Reservation] = frozenset()
+
+    def nominate(self) -> Nomination:
+        stalled = self._stalled() if self.seeks_victims else []
+        nomination = (self._in_place_of(stalled) if stalled else None) or super().nominate()
+        self.context.steps += self._forecast.steps
+        self._forecast.steps = 0
+        return nomination
+
+    def _reusable(self, demand: Demand) -> Assignment | None:
+        return None
+
+    def _spares(self, reservation: Reservation) -> bool:
+        return reservation in self._yielding or super()._spares(reservation)
+
+    def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
+        policy = self.queue.spec.fungibility
+        judge = self._judge_by_victims if demand.has_choice else self._judge
+        excluded: set[str] = set()
+        refused: Nomination | None = None
+        while True:
+            self.context.steps += _STEPS_PER_ASSIGNMENT
+            assignment = assign_flavors(demand, counts, policy, judge, excluded)
+            if assignment.fit is Fit.NO or not (assignment.fit is Fit.NOW or self._may_wait()):
+                return refused or Nomination(assignment, refusal=refusal_for(demand, assignment))
+            flavors = flavors_in(assignment.usage)
+            request = self._forecast.request(self.entry.workload, counts, flavors)
+            nomination = self._on_a_worker(demand, assignment, request)
+            if nomination.refusal is None:
+                return nomination
+            refused = refused or nomination
+            failed = {counter.key.flavor for counter in assignment.contested}
+            if request.options.same_flavor:
+                failed = failed or set(flavors)
+            if failed <= excluded:
+                return refused
+            excluded |= failed
+
+    def _may_wait(self) -> bool:
+        return self.seeks_victims and self.queue.can_preempt()
+
+    def _on_a_worker(self, demand: Demand, assignment: Assignment, request: Request) -> Nomination:
+        borrows = any(c.planned + amount > c.quota for c, amount in assignment.usage.items())
+        place, has_quota = Place(self.entry, self.queue, borrows), assignment.fit is Fit.NOW
+        room = self._forecast.find_room(request, place)
+        transitions.retry_at(self.context, self.queue.tree, room.retry_at)
+        if has_quota and room.worker:
+            return Nomination(assignment, now=True, worker=room.worker)
+        may_race = room.is_worth_a_race and not self._needs_worker
+        # Nobody is preempted for room while a worker that cannot be seen may have some.
+        if self._may_wait() and not (has_quota and (room.unseen or request.options.connecting)):
+            nomination = self._planned(assignment, request, place)
+            if nomination and nomination.victims and self._awaits_nodes(nomination):
+                may_race = False
+            elif nomination or (
+                may_race and room.unseen and (nomination := self._after_evictions(assignment))
+            ):
+                return nomination
+        if not has_quota:
+            return Nomination(assignment, refusal=refusal_for(demand, assignment))
+        if may_race:
+            return Nomination(assignment, now=True)
+        return Nomination(
+            Assignment(assignment.counts, Fit.NO), refusal=self._no_room(request, room)
+        )
+
+    def _planned(self, assignment: Assignment, request: Request, place: Place) -> Nomination | None:
+        context, usage = self.context, assignment.usage
+        is_coming = context.leaving and fits_plan(usage)
+        if is_coming and (worker := self._forecast.find_room(request, place, planned=True).worker):
+            return Nomination(assignment, worker=worker)
+        search = partial(self._search, usage)
+        planner = Planner(
+            self._forecast, request, place, usage, search, context.leaving, context.now
+        )
+        if (found := planner.find()) is None:
+            return None
+        self._set_borrowing(assignment, found.victims)
+        return Nomination(assignment, victims=found.victims, worker=found.worker)
+
+    def _awaits_nodes(self, nomination: Nomination) -> bool:
+        """Free quota is not a free node, so the agent is asked before anyone is evicted."""
+        workload, source = self.entry.workload, self._forecast.source
+        return workload.may_preempt and source.ask_about_nodes(
+            workload.key, nomination.worker, self.context.now
+        )
+
+    def _no_room(self, request: Request, room: Room) -> Refusal:
+        notes = [Code.NO_ROOM()]
+        if hold := self._forecast.holds.get(room.held_on):
+            notes = [Code.ROOM_HELD(worker=room.held_on)]
+            transitions.show_hold(self.context, hold.place.entry, room.held_on)
+        return Refusal(WaitReason.ROOM, [*notes, *filter(None, [request.options.left_out])])
+
+    # Taking the quota of stalled jobs.
+
+    def _stalled(self) -> list[Reservation]:
+        """Returns the stalled jobs that give way to this one, the last in line first."""
+        own_rank, strict = self.entry.rank(), self.queue.spec.strict_fifo
+        stalled = [
+            reservation
+            for reservation in stalled_in(self._forecast, self.queue)
+            if not (
+                strict and reservation.queue is self.queue and reservation.entry.rank() < own_rank
+            )
+        ]
+        self.context.steps += len(self._forecast.unbooked)
+        return sorted(stalled, key=lambda reservation: reservation.entry.rank(), reverse=True)
+
+    def _in_place_of(self, stalled: list[Reservation]) -> Nomination | None:
+        """Nominates the job with the quota of stalled ones, if it has a better chance than they."""
+        plain = FleetNominator(
+            self.context, self._forecast, self.entry, self.queue, False
+        ).nominate()
+        if plain.now and plain.worker:
+            return plain
+        self._needs_worker, self._yielding = True, frozenset(stalled)
+        with _released(stalled):
+            nomination = super().nominate()
+            if nomination.refusal and not plain.now:
+                self._needs_worker = False
+                nomination = super().nominate()
+        self._needs_worker, self._yielding = False, frozenset()
+        usage = nomination.assignment.usage
+        # A job that would only race may try if it is smaller than every job that has stalled.
+        if nomination.refusal or not (nomination.worker or _is_smallest(usage, stalled)):
+            return None
+        with without(nomination.victims):
+            yielding = _fewest(stalled, usage)
+        nomination.victims |= yielding
+        nomination.now &= not yielding
+        return nomination
+
+
+def stalled_in(forecast: Forecast, queue: ClusterQueueState) -> Iterator[Reservation]:
+    """Yields the stalled jobs in the queue's tree of cohorts."""
+    for reservation in forecast.unbooked.values():
+        job = reservation.entry.workload.fleet_job
+        if job and job.stalled and reservation.queue.tree is queue.tree:
+            yield reservation
+
+
+@contextmanager
+def _released(reservations: Sequence[Reservation]) -> Iterator[None]:
+    def count(sign: int) -> None:
+        for reservation in reservations:
+            for counter, amount in reservation.usage.items():
+                counter.plan(sign * amount)
+                counter.hold(sign * amount)
+
+    count(-1)
+    yield
+    count(1)
+
+
+def _is_smallest(usage: Usage, stalled: Sequence[Reservation]) -> bool:
+    """Whether it needs no more than any stalled job of each resource, and less of some."""
+    own = {counter.key: amount for counter, amount in usage.items()}
+    others = ({c.key: amount for c, amount in job.usage.items()} for job in stalled)
+    return all(
+        own != other and all(amount <= other.get(key, 0) for key, amount in own.items())
+        for other in others
+    )
+
+
+def _fewest(stalled: Sequence[Reservation], usage: Usage) -> Victims:
+    """Takes stalled jobs in order until the usage fits, and then spares those that it can."""
+    taken = []
+    for reservation in stalled:
+        if fits_plan(usage):
+            break
+        plan(reservation.usage, -1)
+        taken.append(reservation)
+    needed = []
+    for reservation in reversed(taken):
+        plan(reservation.usage)
+        if not fits_plan(usage):
+            plan(reservation.usage, -1)
+            needed.append(reservation)
+    for reservation in needed:
+        plan(reservation.usage)
+    return dict.fromkeys(needed, PreemptionReason.NO_ROOM)

@@ -1,0 +1,53 @@
+"""Takes back the quota of a racing job that no worker admits, or that has outgrown its quota."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from dispatcher.scheduler.cycle import transitions
+from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.fleet.forecast import Forecast, place_of
+from dispatcher.scheduler.model import FlavorResource
+from dispatcher.scheduler.queue.state import CohortTree, Reservation
+
+_NO_ROOM = "No worker has room for it now, so it waits in its place without holding quota"
+_OVER_QUOTA = (
+    "A worker charges more for its pods than was reserved, and that much quota is not free"
+)
+
+
+def review_races(context: Context, forecast: Forecast, tree: CohortTree) -> Iterator[None]:
+    """Yields between jobs. Afterwards the tree knows how much quota its stalled jobs hold."""
+    raised = [job for job in forecast.raised.values() if job.queue.tree is tree]
+    for reservation in sorted(raised, key=lambda job: job.entry.rank(), reverse=True):
+        _check_raise(context, forecast, reservation)
+    stalled: Counter[FlavorResource] = Counter()
+    for key in list(forecast.unbooked):
+        racing = forecast.unbooked.get(key)
+        job = racing and racing.entry.workload.fleet_job
+        if racing and job and job.stalled and racing.queue.tree is tree:
+            if _may_yet_be_admitted(forecast, racing):
+                stalled.update({counter.key: n for counter, n in racing.usage.items()})
+            else:
+                transitions.take_back(context, racing, _NO_ROOM)
+            context.steps += 2 + forecast.steps
+            forecast.steps = 0
+            yield
+    tree.stalled_usage = stalled
+
+
+def _check_raise(context: Context, forecast: Forecast, reservation: Reservation) -> None:
+    if any(counter.free() < 0 for counter in reservation.usage):
+        transitions.take_back(context, reservation, _OVER_QUOTA)
+    else:
+        reservation.raise_checked = True
+        forecast.book(reservation)
+        forecast.notify(reservation.entry.workload.key)
+
+
+def _may_yet_be_admitted(forecast: Forecast, reservation: Reservation) -> bool:
+    request = forecast.request_of(reservation)
+    if not reservation.refusals_recorded:
+        reservation.refusals_recorded = True
+        forecast.record_refusals(reservation)
+    room = forecast.find_room(request, place_of(reservation))
+    return bool(room.worker) or room.is_worth_a_race or request.options.connecting

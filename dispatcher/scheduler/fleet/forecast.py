@@ -1,0 +1,377 @@
+"""Books the manager's reservations on workers, and chooses a worker with room for each job."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+
+from dispatcher.scheduler.fleet.holds import Hold, Place
+from dispatcher.scheduler.fleet.model import FleetSource, Option, Worker
+from dispatcher.scheduler.fleet.request import (
+    Prospect,
+    Request,
+    first_fit,
+    free_at_once,
+    parts_in,
+    totals_of,
+)
+from dispatcher.scheduler.fleet.worker import Booking, WorkerRoom
+from dispatcher.scheduler.model import Key, Workload
+from dispatcher.scheduler.queue.state import Reservation
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage
+from dispatcher.scheduler.quota.usage import needed_count
+
+_MAX_CACHED_REQUESTS = 512
+_UNANSWERED_PER_WORKER = 4
+"""A burst is spread over the workers with room in batches of this size, so that none is slow."""
+_STEPS_PER_NEW_OPTION = 8
+
+
+@dataclass(slots=True)
+class Room:
+    """Where a job could start."""
+
+    worker: str = ""
+    """The best worker that has room for it, if one has."""
+    unseen: bool = False
+    """Whether the manager cannot see the quota of a worker that the job may use."""
+    uncertain: bool = False
+    """Whether a worker might admit it although the forecast shows no room, or it has no worker."""
+    held_on: str = ""
+    """A worker whose room would fit it, but is held for another job."""
+    retry_at: float = math.inf
+    """When the job's options change by themselves."""
+
+    @property
+    def is_worth_a_race(self) -> bool:
+        return self.unseen or self.uncertain
+
+
+class Forecast:
+    """The room on all workers. The engine tells it of every change to a dispatched reservation."""
+
+    def __init__(self, source: FleetSource) -> None:
+        self.source = source
+        self.workers: dict[str, WorkerRoom] = {}
+        self.holds: dict[str, Hold] = {}
+        """By worker."""
+        self.unbooked: dict[Key, Reservation] = {}
+        """The reservations that race although no worker is known to have room for them."""
+        self.raised: dict[Key, Reservation] = {}
+        """The reservations whose charge has risen, until the engine has checked that it fits."""
+        self.steps = 0
+        """The work done, in the steps of a cycle's budget."""
+        self._booked_on: dict[Key, WorkerRoom] = {}
+        self._requests: dict[Hashable, Request] = {}
+        self._estimate_at: dict[WorkerRoom, float] = {}
+        self._notices: dict[Key, None] = {}
+        self._retry_due = False
+        self.now = 0.0
+        """The caller keeps this current. It dates the changes to bookings."""
+
+    # Changes to the workers.
+
+    def set_worker(self, spec: Worker) -> None:
+        worker = self._worker(spec.name)
+        self._estimate_at[worker] = 0.0
+        if worker.configure(spec):
+            self.options_changed()
+            for booking in list(worker.bookings.values()):
+                self.book(booking.reservation)
+
+    def remove_worker(self, name: str) -> None:
+        if name in self.workers:
+            self.set_worker(Worker(name, reachable=False))
+            if not self.workers[name].bookings:
+                self._estimate_at.pop(self.workers.pop(name), None)
+
+    def options_changed(self) -> None:
+        """Call this when anything has changed that decides which workers a job may use."""
+        self._requests.clear()
+        self.retry()
+
+    def retry(self) -> None:
+        """Has the jobs that wait for room tried again in the next cycle."""
+        self._retry_due = True
+
+    def advance(self, now: float) -> bool:
+        """Updates the tenants' usage. Returns whether jobs that wait for room may fit now."""
+        self.now = now
+        for worker in [worker for worker, due in self._estimate_at.items() if due <= now]:
+            version = worker.version
+            if (due := worker.estimate_tenants(now)) is None:
+                del self._estimate_at[worker]
+            else:
+                self._estimate_at[worker] = due
+            self._retry_due |= worker.version != version
+        retry_due, self._retry_due = self._retry_due, False
+        return retry_due
+
+    @property
+    def wake_at(self) -> float | None:
+        """When `advance` is next due. It may be in the past."""
+        return 0.0 if self._retry_due else min(self._estimate_at.values(), default=None)
+
+    def _worker(self, name: str) -> WorkerRoom:
+        if name not in self.workers:
+            self.workers[name] = WorkerRoom(name)
+        return self.workers[name]
+
+    # Changes to the manager's reservations.
+
+    def book(self, reservation: Reservation) -> None:
+        """Makes the reservation's booking agree with its present state."""
+        workload = reservation.entry.workload
+        key, job = workload.key, workload.fleet_job
+        if job is None:
+            return
+        if job.started_at is not None:
+            reservation.worker = job.worker
+        elif job.stalled:
+            reservation.worker = ""
+        was_unbooked = key in self.unbooked
+        self._unbook(key, ends=self.booked_worker(key) != reservation.worker)
+        is_racing = job.started_at is None and not reservation.evicted
+        if is_racing and job.charge_raised and not reservation.raise_checked:
+            self.raised[key] = reservation
+        if reservation.worker:
+            self._add_booking(reservation, self._worker(reservation.worker))
+            self.drop_hold_of(key)
+        elif is_racing and not reservation.promised:
+            self.unbooked[key] = reservation
+            if not was_unbooked:
+                self._notices[key] = None
+
+    def release(self, key: Key, *, ends: bool = True) -> None:
+        """Removes a booking. Pass `ends=False` if `book` follows at once."""
+        self._unbook(key, ends=ends)
+        if ends:
+            self.drop_hold_of(key)
+
+    def _add_booking(self, reservation: Reservation, worker: WorkerRoom) -> None:
+        workload = reservation.entry.workload
+        key, job = workload.key, workload.fleet_job
+        assert job is not None
+        booking = Booking(
+            reservation,
+            self._usage_on(worker, reservation),
+            is_held=not reservation.promised,
+            is_planned=not reservation.evicted,
+            started_at=job.started_at,
+            ends_at=(job.started_at or reservation.admission.reserved_at) + job.time_limit,
+        )
+        self._booked_on[key] = worker
+        worker.add(key, booking, self.now)
+        self._estimate_at[worker] = 0.0
+        if reservation.room_cleared and job.started_at is None and not reservation.evicted:
+            worker.cleared_for.add(key)
+            self._notify_unbooked()
+
+    def _usage_on(self, worker: WorkerRoom, reservation: Reservation) -> Usage:
+        workload = reservation.entry.workload
+        queue, admitted = self.source.admission_on(workload.key, worker.name)
+        if (pool := worker.pools.get(queue)) is None:
+            return {}
+        if admitted is not None:
+            return {pool.counter(key): amount for key, amount in admitted.items()}
+        request = self.request_of(reservation)
+        parts = list(parts_in(pool, request.totals, request.options.flavors))
+        preferences = (free_at_once, QuotaCounter.free, QuotaCounter.capacity)
+        return next(filter(None, (first_fit(parts, free) for free in preferences)), {})
+
+    def _unbook(self, key: Key, *, ends: bool) -> None:
+        self.unbooked.pop(key, None)
+        self.raised.pop(key, None)
+        if (worker := self._booked_on.pop(key, None)) is None:
+            return
+        if key in worker.cleared_for:
+            self._notify_unbooked()
+        booking = worker.remove(key)
+        self._estimate_at[worker] = 0.0
+        if ends:
+            worker.expect_stale_status(booking, self.now)
+            self.retry()
+            if booking.started_at is not None:
+                worker.refused.clear()
+
+    def booked_worker(self, key: Key) -> str:
+        worker = self._booked_on.get(key)
+        return worker.name if worker else ""
+
+    def booking_of(self, key: Key) -> Booking | None:
+        worker = self._booked_on.get(key)
+        return worker.bookings[key] if worker else None
+
+    def _reservation_of(self, key: Key) -> Reservation | None:
+        booking = self.booking_of(key)
+        return booking.reservation if booking else self.unbooked.get(key)
+
+    def has_charged(self, key: Key, per_pod: Mapping[str, Mapping[str, int]]) -> bool:
+        """Whether the job's quota now covers these requests of its pod sets, and was free."""
+        reservation = self._reservation_of(key)
+        if reservation is None or reservation.evicted or not reservation.raise_checked:
+            return False
+        return all(
+            pod_set.usage.get(resource, 0) >= amount * pod_set.count
+            for pod_set in reservation.admission.pod_sets
+            for resource, amount in per_pod.get(pod_set.name, {}).items()
+        )
+
+    def can_stop(self, reservation: Reservation) -> bool:
+        """Whether evicting it would free anything. A job on an unreachable worker runs on."""
+        worker = self._booked_on.get(reservation.entry.workload.key)
+        job = reservation.entry.workload.fleet_job
+        return worker is None or job is None or job.started_at is None or worker.spec.reachable
+
+    # Holds.
+
+    def hold_of(self, key: Key) -> Hold | None:
+        holds = self.holds.values()
+        return next((hold for hold in holds if hold.place.entry.workload.key == key), None)
+
+    def set_hold(self, worker: str, hold: Hold | None) -> bool:
+        """Returns whether the worker's room is now held for another job than before, or none."""
+        old = self.holds.pop(worker, None)
+        if hold is not None:
+            self.holds[worker] = hold
+        if old and hold and old.place.entry is hold.place.entry:
+            return False
+        if old is not None:
+            old.place.entry.collects_on = ""
+            self.retry()
+        self._notify_unbooked()
+        return old is not None or hold is not None
+
+    def drop_hold_of(self, key: Key) -> None:
+        if self.holds and (hold := self.hold_of(key)):
+            self.set_hold(hold.prospect.worker.name, None)
+
+    def is_held_against(self, key: Key, name: str) -> bool:
+        """Whether a racing job must stay off this worker, whose room is kept for another job."""
+        worker, hold = self.workers.get(name), self.holds.get(name)
+        if worker is None or key in worker.bookings:
+            return False
+        if worker.cleared_for or hold is None:
+            return bool(worker.cleared_for)
+        if (reservation := self._reservation_of(key)) is None:
+            return False
+        request, place = self.request_of(reservation), place_of(reservation)
+        prospect = next((p for p in self.prospects(request) if p.worker is worker), None)
+        return bool(
+            prospect and not hold.lets_pass(place, prospect, prospect.later or {}, self.now)
+        )
+
+    def notify(self, key: Key) -> None:
+        self._notices[key] = None
+
+    def _notify_unbooked(self) -> None:
+        self._notices.update(dict.fromkeys(self.unbooked))
+
+    def take_notices(self) -> list[Key]:
+        """Returns the racing Workloads for which the forecast has changed since the last call."""
+        notices, self._notices = self._notices, {}
+        return list(notices)
+
+    # Choosing a worker.
+
+    def request(self, workload: Workload, counts: Sequence[int], flavors: Sequence[str]) -> Request:
+        """`flavors` are those that the manager charges, or would charge."""
+        job, totals = workload.fleet_job, totals_of(workload.pod_sets, counts)
+        queue = workload.key.namespace, workload.local_queue
+        size = (*queue, *(tuple(total.items()) for total in totals))
+        identity = size, job and job.constraints, workload.required_flavors, *flavors
+        request = self._requests.pop(identity, None)
+        if request is None or request.options.valid_until <= self.now:
+            options = self.source.options(workload.key, flavors, self.now)
+            self.steps += _STEPS_PER_NEW_OPTION * len(self.workers)
+            request = Request(size, totals, options)
+            if len(self._requests) >= _MAX_CACHED_REQUESTS:
+                del self._requests[next(iter(self._requests))]
+        self._requests[identity] = request
+        return request
+
+    def request_of(self, reservation: Reservation) -> Request:
+        workload, assigned = reservation.entry.workload, reservation.admission.pod_sets
+        pairs = zip(workload.pod_sets, assigned, strict=False)
+        counts = [min(needed_count(pod_set), granted.count) for pod_set, granted in pairs]
+        return self.request(workload, counts, flavors_in(reservation.usage))
+
+    def prospects(self, request: Request, waited: float = math.inf) -> Iterator[Prospect]:
+        """Yields the job's prospect on each worker that it may use after waiting for so long."""
+        for option in request.options.workers:
+            if option.opens_after <= waited and (prospect := self._prospect(request, option)):
+                yield prospect
+
+    def _prospect(self, request: Request, option: Option) -> Prospect | None:
+        self.steps += 1
+        return request.prospect(option, self.workers.get(option.worker))
+
+    def find_room(self, request: Request, place: Place, *, planned: bool = False) -> Room:
+        """Looks for room that is free now or, if `planned`, once the evictions under way end."""
+        workload, options = place.entry.workload, request.options
+        room = Room(uncertain=not (options.workers or options.connecting))
+        room.retry_at = options.valid_until
+        for _, tier in groupby(options.workers, key=attrgetter("tier")):
+            fitting: list[Prospect] = []
+            for option in tier:
+                opens_at = workload.queued_at + option.opens_after
+                if option.opens_after and self.now < opens_at:
+                    room.retry_at = min(room.retry_at, opens_at)
+                elif (prospect := self._prospect(request, option)) is None:
+                    room.unseen = True
+                elif self._has_room(request, place, prospect, room, planned):
+                    fitting.append(prospect)
+            if fitting:
+                room.worker = min(fitting, key=lambda fit: self._rank(fit, place)).worker.name
+            if fitting or room.unseen:
+                break
+        return room
+
+    def _has_room(
+        self, request: Request, place: Place, prospect: Prospect, room: Room, planned: bool
+    ) -> bool:
+        """If it has none, records in `room` why the job might still be admitted there."""
+        worker = prospect.worker
+        usage = prospect.planned() if planned else prospect.now
+        if usage is None:
+            # The manager cannot collect room from tenants, so the job must queue beside them.
+            room.uncertain = (
+                room.uncertain
+                or prospect.later is None
+                or prospect.worker_may_preempt(place.entry.workload.priority)
+            )
+            return False
+        hold = self.holds.get(worker.name)
+        if hold and not hold.lets_pass(place, prospect, usage, self.now):
+            room.held_on = worker.name
+            return False
+        room.uncertain |= request.size in worker.refused
+        return request.size not in worker.refused
+
+    def _rank(self, prospect: Prospect, place: Place) -> tuple[object, ...]:
+        option, worker = prospect.option, prospect.worker
+        hold = self.holds.get(worker.name)
+        # Backfill is welcome on a held worker, but a job that may delay its holder goes there last.
+        passes = bool(
+            hold and hold.place.entry is not place.entry and place.is_ahead_of(hold.place)
+        )
+        blocks_accelerators, gap = prospect.packing()
+        busy = worker.unanswered // _UNANSWERED_PER_WORKER
+        return option.failures, option.cost, passes, blocks_accelerators, busy, gap
+
+    def record_refusals(self, reservation: Reservation) -> None:
+        """Stops trusting the workers that show room for a job which none of them has admitted."""
+        request = self.request_of(reservation)
+        for prospect in self.prospects(request):
+            if prospect.now is not None and prospect.worker.name not in self.holds:
+                prospect.worker.refused.add(request.size)
+
+
+def flavors_in(usage: Usage) -> list[str]:
+    return sorted({counter.key.flavor for counter in usage})
+
+
+def place_of(reservation: Reservation) -> Place:
+    borrows = any(counter.planned > counter.quota for counter in reservation.usage)
+    return Place(reservation.entry, reservation.queue, borrows)

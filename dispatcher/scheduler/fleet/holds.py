@@ -1,0 +1,66 @@
+"""Keeps the room that comes free on one worker for a job at the head of the line.
+
+Without a hold, small jobs would take each gap as it appears, and a large job would never start.
+Other jobs may still start on that worker if they cannot delay the holder, as in Slurm's backfill:
+their time limit ends before the holder can start, or they use only what the holder will not need.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dispatcher.scheduler.fleet.request import Prospect, Request
+from dispatcher.scheduler.queue.state import ClusterQueueState, WorkloadInfo
+from dispatcher.scheduler.quota.tree import Usage
+
+
+class Place(NamedTuple):
+    """A job's place in the line for the fleet's room."""
+
+    entry: WorkloadInfo
+    queue: ClusterQueueState
+    borrows: bool
+    """Whether it needs more than its queue's nominal quota."""
+
+    def claim(self) -> tuple[bool, int]:
+        """Between ClusterQueues, a job with a lower claim goes first."""
+        return self.borrows, -self.entry.workload.priority
+
+    def order_in_queue(self) -> tuple[Any, ...]:
+        score = self.entry.local.score() if self.queue.spec.usage_based else 0.0
+        return score, *self.entry.rank()[:-1]
+
+    def is_ahead_of(self, other: "Place") -> bool:
+        if self.queue is other.queue:
+            return self.order_in_queue() <= other.order_in_queue()
+        return self.claim() < other.claim()
+
+
+@dataclass(slots=True, eq=False)
+class Hold:
+    """The claim of one job to the room on one worker."""
+
+    place: Place
+    request: Request
+    prospect: Prospect
+
+    def current(self) -> Prospect:
+        prospect = self.prospect
+        if prospect.version != prospect.worker.version:
+            self.prospect = self.request.prospect(prospect.option, prospect.worker) or prospect
+        return self.prospect
+
+    def lets_pass(self, place: Place, prospect: Prospect, usage: Usage, now: float) -> bool:
+        """Whether a job may take this much of the worker's room."""
+        own = self.current()
+        if prospect.pool.peers is not own.pool.peers or place.is_ahead_of(self.place):
+            return True
+        start, job = own.start(), place.entry.workload.fleet_job
+        if job and now + job.time_limit <= start.at < math.inf:
+            return True
+        return all(amount <= start.spare.get(c.key, amount) for c, amount in usage.items())
+
+    def collected(self) -> Usage:
+        """Returns the free room that the holder is going to use."""
+        wanted = self.current().start().usage.items()
+        return {counter: max(0, min(amount, counter.free())) for counter, amount in wanted}

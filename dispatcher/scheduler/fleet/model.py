@@ -1,0 +1,110 @@
+"""What the forecast is told about workers, and about the workers that a job may use."""
+
+import math
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from dispatcher.scheduler.model import Amounts, Key, Preemption, ResourceGroup
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerQueue:
+    """A ClusterQueue or a Cohort on a worker."""
+
+    name: str
+    parent: str = ""
+    groups: tuple[ResourceGroup, ...] = ()
+    preemption: Preemption = field(default_factory=Preemption)
+    reserved: Amounts = field(default_factory=dict, compare=False)
+    """The usage that its status last reported, which includes the manager's jobs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Worker:
+    name: str
+    queues: tuple[WorkerQueue, ...] = ()
+    cohorts: tuple[WorkerQueue, ...] = ()
+    reachable: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A worker that could take a job now if it had room."""
+
+    worker: str
+    queue: str
+    """The ClusterQueue that the job would join there. Empty if the manager cannot see it."""
+    tier: int = 0
+    """Workers of a lower tier are preferred, by the job or by the queue's strategy."""
+    opens_after: float = 0.0
+    """How many seconds the job must have waited before it may use this worker."""
+    failures: int = 0
+    cost: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The workers that a job may use, ordered by tier."""
+
+    workers: tuple[Option, ...] = ()
+    connecting: bool = False
+    """Whether another worker may turn out to have room, once the manager has connected to it."""
+    flavors: tuple[str, ...] = ()
+    """The flavors that a worker must give the job."""
+    same_flavor: bool = False
+    """Whether those follow the flavors that the manager charges."""
+    left_out: str = ""
+    """Why other workers cannot take the job at present."""
+    valid_until: float = math.inf
+
+
+@dataclass(frozen=True, slots=True)
+class NodeUsage:
+    """One node on which a pod could run."""
+
+    free: Mapping[str, int]
+    used_by: Mapping[Key, Mapping[str, int]]
+    """What the pods of each of the manager's Workloads request on it."""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeRoom:
+    """An agent's answer to where a job's largest pod could run."""
+
+    pod: Mapping[str, int]
+    """The requests of that pod."""
+    nodes: tuple[NodeUsage, ...]
+
+    def fits_on(self, node: NodeUsage, gone: Set[Key]) -> bool:
+        """Whether the pod fits on the node once the pods of these Workloads have left."""
+        freed = [used for key, used in node.used_by.items() if key in gone]
+        return all(
+            node.free.get(resource, 0) + sum(used.get(resource, 0) for used in freed) >= amount
+            for resource, amount in self.pod.items()
+        )
+
+    def fits(self, gone: Set[Key]) -> bool:
+        return any(self.fits_on(node, gone) for node in self.nodes)
+
+
+class FleetSource(Protocol):
+    """Answers the forecast's questions about one of the manager's Workloads."""
+
+    def options(self, key: Key, charged: Sequence[str], now: float) -> Options:
+        """`charged` are the flavors that the manager would reserve for the job.
+
+        The answer is reused for every job with the same requests and `FleetJob.constraints`.
+        """
+
+    def admission_on(self, key: Key, worker: str) -> tuple[str, Amounts | None]:
+        """Returns the job's ClusterQueue on that worker, and its usage there if it is admitted."""
+
+    def node_room(self, key: Key, worker: str, now: float) -> NodeRoom | None:
+        """Returns the agent's recent answer. None leaves it to quota alone whether the job fits."""
+
+    def ask_about_nodes(self, key: Key, worker: str, now: float) -> bool:
+        """Asks the worker's agent, unless it has answered lately or cannot answer.
+
+        Returns whether an answer is awaited. The source calls `Forecast.retry` when it has come.
+        """

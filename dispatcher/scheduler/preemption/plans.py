@@ -1,0 +1,186 @@
+"""Plans a preemption for a dispatched job: one worker, and victims that free room there and quota.
+
+The usual search for victims runs once for each promising worker. It is offered that worker's jobs
+first, and others only for quota that is still missing. The queues' policies bound it as always.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Set
+from dataclasses import dataclass
+
+from dispatcher.scheduler.fleet.forecast import Forecast
+from dispatcher.scheduler.fleet.holds import Place
+from dispatcher.scheduler.fleet.model import NodeRoom
+from dispatcher.scheduler.fleet.request import Prospect, Request
+from dispatcher.scheduler.model import Key
+from dispatcher.scheduler.preemption.dry_run import Target, Victims
+from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, VictimRank
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, plan
+
+_MAX_WORKERS_SEARCHED = 12
+_MAX_PLANS_COMPARED = 4
+_RESTART_COST = 300.0
+"""What evicting a job costs besides the work that it has done, in seconds of its run time."""
+
+Search = Callable[[Collection[QuotaCounter], Target], Victims]
+"""Searches for victims that free quota in these contested counters, and satisfy the target."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    worker: str
+    victims: Victims
+
+
+@dataclass(slots=True)
+class Planner:
+    """Finds the best plan for one job, which needs `usage` of the manager's quota."""
+
+    forecast: Forecast
+    request: Request
+    place: Place
+    usage: Usage
+    search: Search
+    leaving: Set[Key]
+    now: float
+
+    def find(self) -> Plan | None:
+        waited = self.now - self.place.entry.workload.queued_at
+        prospects = [
+            prospect
+            for prospect in self.forecast.prospects(self.request, max(waited, 0.0))
+            if prospect.later is not None and self.request.size not in prospect.worker.refused
+        ]
+        prospects.sort(key=lambda prospect: (prospect.option.tier, prospect.shortfall()))
+        has_victims: dict[tuple[QuotaCounter, ...], bool] = {}
+        plans: list[Plan] = []
+        searched = 0
+        for prospect in prospects:
+            contested = self._contested(prospect)
+            if contested not in has_victims:
+                # One cheap search shows that policy allows no victim, for all workers at once.
+                has_victims[contested] = bool(self.search(contested, Target(bool)))
+            victims = self._victims_for(prospect, contested) if has_victims[contested] else None
+            searched += victims is not None
+            if victims:
+                plans.append(Plan(prospect.worker.name, victims))
+            if searched >= _MAX_WORKERS_SEARCHED or len(plans) >= _MAX_PLANS_COMPARED:
+                break
+        return min(plans, key=self._cost, default=None)
+
+    def _contested(self, prospect: Prospect) -> tuple[QuotaCounter, ...]:
+        """The manager's counters of the resources that are short, there or on this worker."""
+        wanted = (prospect.later or {}).items()
+        short = {counter.key.resource for counter, amount in wanted if amount > counter.free()}
+        contested = tuple(
+            counter
+            for counter, amount in self.usage.items()
+            if amount > counter.free() or counter.key.resource in short
+        )
+        return contested or tuple(self.usage)
+
+    def _victims_for(
+        self, prospect: Prospect, contested: tuple[QuotaCounter, ...]
+    ) -> Victims | None:
+        """Returns None, without a search, if evicting all that policy might allow is not enough."""
+        key, worker = self.place.entry.workload.key, prospect.worker
+        self.forecast.steps += len(worker.bookings) // 2
+        evictable = [
+            booking.reservation
+            for booking in worker.bookings.values()
+            if booking.is_planned and _may_evict(self.place, booking.reservation, contested)
+        ]
+        nodes = self.forecast.source.node_room(key, worker.name, self.now)
+        room = _Room(prospect, nodes, self.leaving)
+        kept = self._held_room(prospect)
+        plan(kept)
+        try:
+            if not room.fits(evictable):
+                return None
+            room.fits(())
+            return self.search(
+                contested, Target(room.fits, _in_order(evictable, room.best_node(evictable)))
+            )
+        finally:
+            room.fits(())
+            plan(kept, -1)
+
+    def _held_room(self, prospect: Prospect) -> Usage:
+        """The room that was collected for a job ahead in line, which this one may not take."""
+        hold = self.forecast.holds.get(prospect.worker.name)
+        if hold is None or hold.lets_pass(self.place, prospect, prospect.later or {}, self.now):
+            return {}
+        return hold.collected()
+
+    def _cost(self, candidate: Plan) -> tuple[float, float]:
+        """The highest priority among the victims that have started, and then the work lost."""
+        highest, lost = float("-inf"), 0.0
+        for victim in candidate.victims:
+            job = victim.entry.workload.fleet_job
+            started = job.started_at if job else victim.admission.reserved_at
+            if started is not None and not victim.promised:
+                size = max((n / max(_total(c), 1) for c, n in victim.usage.items()), default=0.0)
+                highest = max(highest, victim.priority)
+                lost += size * (self.now - started + _RESTART_COST)
+        return highest, lost
+
+
+class _Room:
+    """Tests whether the job fits on one worker without some victims.
+
+    The victims of the last test stay out of the worker's planned usage, so that a search pays only
+    for what it changes. A test with no victims restores it.
+    """
+
+    def __init__(self, prospect: Prospect, nodes: NodeRoom | None, leaving: Set[Key]) -> None:
+        self._prospect = prospect
+        self._nodes = nodes
+        self._leaving = leaving
+        self._gone: set[Key] = set()
+
+    def fits(self, victims: Iterable[Reservation]) -> bool:
+        bookings = self._prospect.worker.bookings
+        gone = {victim.entry.workload.key for victim in victims} & bookings.keys()
+        for key in gone ^ self._gone:
+            plan(bookings[key].usage, -1 if key in gone else 1)
+        self._gone = gone
+        if self._prospect.planned() is None:
+            return False
+        return self._nodes is None or self._nodes.fits(gone | set(self._leaving))
+
+    def best_node(self, evictable: Iterable[Reservation]) -> Set[Key]:
+        """Returns the jobs on the node that can be cleared with the fewest evictions."""
+        if self._nodes is None or self._nodes.fits(self._leaving):
+            return frozenset()
+        keys = {victim.entry.workload.key for victim in evictable}
+        gone = keys | set(self._leaving)
+        clearable = (node for node in self._nodes.nodes if self._nodes.fits_on(node, gone))
+        return min((keys & node.used_by.keys() for node in clearable), key=len)
+
+
+def _may_evict(place: Place, victim: Reservation, contested: Iterable[QuotaCounter]) -> bool:
+    """A quick test that every victim passes. The search applies the policies in full."""
+    policies, is_own = place.queue.spec.preemption, victim.queue is place.queue
+    policy = policies.within_queue if is_own else policies.reclaim
+    if policy == "Never" or victim.queue.tree is not place.queue.tree:
+        return False
+    limit = place.entry.workload.priority + (policy == "LowerOrNewerEqualPriority")
+    if policy != "Any" and victim.priority >= limit:
+        return False
+    return is_own or victim.queue.borrows(counter.key for counter in contested)
+
+
+def _in_order(
+    evictable: Iterable[Reservation], on_best_node: Set[Key]
+) -> dict[ClusterQueueState, list[tuple[bool, VictimRank]]]:
+    ranked = sorted((v.entry.workload.key not in on_best_node, v.rank()) for v in evictable)
+    by_queue: dict[ClusterQueueState, list[tuple[bool, VictimRank]]] = {}
+    for item in ranked:
+        by_queue.setdefault(item[1][-1].queue, []).append(item)
+    return by_queue
+
+
+def _total(counter: QuotaCounter) -> int:
+    """The quota of the whole tree of cohorts."""
+    while counter.parent is not None:
+        counter = counter.parent
+    return counter.quota
