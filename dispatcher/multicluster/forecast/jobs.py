@@ -30,13 +30,13 @@ def placement_rules(job: AnyJob) -> tuple[str | None, ...]:
 
 def constraints_of(dispatch: Dispatch) -> Hashable:
     """Returns everything particular to this job on which its candidate workers depend."""
-    placement, job = dispatch.placement, dispatch.job or {}
+    placement, job = dispatch.placement, dispatch.job
     storage = *mounted_storage(templates_of(dispatch.workload)), *homes.generated_claims(dispatch)
     written = tuple(homes.written_by(dispatch)) if storage else ()
     return (
         dispatch.job_kind and dispatch.job_kind.framework,
-        placement_rules(job),
-        (storage, written, placement.home, storage_worker(job)) if storage else None,
+        job and placement_rules(job),
+        (storage, written, placement.home, job and storage_worker(job)) if storage else None,
         tuple(placement.rejections),
         tuple(placement.failures.items()),
     )

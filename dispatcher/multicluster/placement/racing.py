@@ -63,7 +63,7 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record_winner(record, *chosen)
         return
 
-    changed = nomination.workers != placement.nominated
+    changed, declined_since = nomination.workers != placement.nominated, placement.declined_since
     if nomination.workers or nomination.awaits_more:
         placement.racing_since = placement.racing_since or round(now, 3)
         if changed:
@@ -75,7 +75,8 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.withdraw_race()
     if nomination.may_preempt:
         let_one_preempt(record, answers)
-    _note_if_declined(record, answers)
+    if view.forecast is not None and placement.winner is None:
+        placement.declined_since = _declined_since(record, answers, declined_since)
     if not (changed or answers.complete or time_left <= 0):
         # Most races end within moments, and need no write for each answer on the way.
         record.requeue_after(time_left)
@@ -91,23 +92,23 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.history.summarize(message)
 
 
-def _note_if_declined(record: PlacementUpdate, answers: Answers) -> None:
-    """Records that no worker is about to admit the job, so that admission may use its quota."""
+def _declined_since(
+    record: PlacementUpdate, answers: Answers, before: float | None
+) -> float | None:
+    """Returns since when no worker is about to admit the job. Admission may then use its quota."""
     placement, now = record.dispatch.placement, record.now
-    if record.view.forecast is None:
-        return
     timeout = record.view.settings.placing.preemption_timeout
     preempts_for = (placement.preempting_since or -timeout) + timeout - now
     silent_for = now - (placement.nominated_at or now)
     if answers.admitted or answers.has_quota:
-        placement.declined_since = None
-    elif preempts_for > 0:
-        placement.declined_since = None
+        return None
+    if preempts_for > 0:
         record.requeue_after(preempts_for)
-    elif answers.complete or silent_for >= _SILENCE_IS_REFUSAL:
-        placement.declined_since = placement.declined_since or round(now, 3)
-    else:
-        record.requeue_after(_SILENCE_IS_REFUSAL - silent_for)
+        return None
+    if before or answers.complete or silent_for >= _SILENCE_IS_REFUSAL:
+        return before or round(now, 3)
+    record.requeue_after(_SILENCE_IS_REFUSAL - silent_for)
+    return None
 
 
 def _explain(nomination: Nomination, reasons: dict[str, str]) -> Reason:
