@@ -75,8 +75,7 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
         record.withdraw_race()
     if nomination.may_preempt:
         let_one_preempt(record, answers)
-    if view.forecast is not None and placement.winner is None:
-        placement.declined_since = _declined_since(record, answers, declined_since)
+    placement.declined_since = _declined_since(record, answers, declined_since)
     if not (changed or answers.complete or time_left <= 0):
         # Most races end within moments, and need no write for each answer on the way.
         record.requeue_after(time_left)
@@ -100,7 +99,7 @@ def _declined_since(
     timeout = record.view.settings.placing.preemption_timeout
     preempts_for = (placement.preempting_since or -timeout) + timeout - now
     silent_for = now - (placement.nominated_at or now)
-    if answers.admitted or answers.has_quota:
+    if record.view.forecast is None or placement.winner or answers.admitted or answers.has_quota:
         return None
     if preempts_for > 0:
         record.requeue_after(preempts_for)
