@@ -335,11 +335,8 @@ class Forecast:
         worker = prospect.worker
         usage = prospect.planned() if planned else prospect.now
         if usage is None:
-            # The manager cannot collect room from tenants, so the job must queue beside them.
-            room.uncertain = (
-                room.uncertain
-                or prospect.later is None
-                or prospect.worker_may_preempt(place.entry.workload.priority)
+            room.uncertain = room.uncertain or prospect.is_up_to_worker(
+                place.entry.workload.priority
             )
             return False
         hold = self.holds.get(worker.name)

@@ -84,7 +84,7 @@ class Prospect:
         self.now = first_fit(parts, free_at_once)
         """Its usage, if it fits at once."""
         self.later = self.now
-        """Its usage, once the manager's jobs have left. None if tenants are in the way."""
+        """Its usage, once the manager's jobs have left. None if it still would not fit."""
         if self.later is None:
             self.later = first_fit(
                 parts, lambda counter: worker.free_without_bookings(pool, counter)
@@ -130,8 +130,14 @@ class Prospect:
             plan(booking.usage)
         return start or _start_with(math.inf, self.later or {})
 
-    def worker_may_preempt(self, priority: int) -> bool:
-        """Whether the worker's own preemption policy might make room for the job."""
+    def is_up_to_worker(self, priority: int) -> bool:
+        """Whether only the worker's own queue can tell if a job that does not fit now will start.
+
+        The manager cannot collect room from tenants, so the job must then queue beside them. The
+        worker's own preemption policy may also make room for it.
+        """
+        if self.later is None:
+            return first_fit(self.parts, QuotaCounter.capacity) is not None
         pool, policy = self.pool, self.pool.spec.preemption
         reclaims = policy.reclaim != "Never" and pool.parent is not None
         if reclaims and first_fit(self.parts, lambda c: c.quota - c.planned) is not None:
