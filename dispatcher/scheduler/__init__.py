@@ -4,6 +4,7 @@ Start with `engine.py`, whose inputs and decisions are in `model.py`. From the t
 
 - `objects/` translates Kubernetes objects for the engine, and its decisions into status writes.
 - `engine.py` and `engine_state.py` are the engine's interface.
+- `estimates/` runs a copy of the engine ahead in time, to tell when waiting jobs will start.
 - `cycle/` is the scheduling cycle: it nominates the head of each queue, and admits or preempts.
 - `preemption/` chooses victims.
 - `fleet/` forecasts the free room on workers, for the queues of a manager that dispatch.

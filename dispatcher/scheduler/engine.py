@@ -6,17 +6,25 @@ usage history has to survive a restart, and that is stored in the LocalQueues' s
 """
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.loop import schedule_tree
 from dispatcher.scheduler.cycle.reasons import current_wait, kind_of
 from dispatcher.scheduler.engine_state import EngineState
+from dispatcher.scheduler.estimates.fixed_fleet import FixedForecast, FixedSource
+from dispatcher.scheduler.estimates.model import Estimate, RunTime, Trial, dispatched_run_time
+from dispatcher.scheduler.estimates.replay import Replay
+from dispatcher.scheduler.estimates.shortfall import missing_room
+from dispatcher.scheduler.estimates.snapshot import HeldRoom, Snapshot, take_snapshot
+from dispatcher.scheduler.fleet.holds import Hold, Place
 from dispatcher.scheduler.model import (
     Cycle,
     FlavorResource,
     Inactive,
     Key,
     QueueStatus,
+    Settings,
     UsageHistory,
     Wait,
 )
@@ -194,6 +202,86 @@ class Engine(EngineState):
         self._refresh()
         entry = self._entries.get(key)
         return None if entry is None else current_wait(entry)
+
+    # Estimates. They leave this engine as it is.
+
+    def estimate_starts(
+        self, now: float, run_time: RunTime = dispatched_run_time
+    ) -> dict[Key, Estimate]:
+        """Estimates the first jobs in line all at once. An event loop should use `replay`."""
+        replay = self.replay(now, run_time)
+        for _ in replay.run():
+            pass
+        return replay.estimates
+
+    def replay(
+        self, now: float, run_time: RunTime = dispatched_run_time, trial: Trial | None = None
+    ) -> Replay:
+        """Prepares the estimates. This engine may change while the result runs."""
+        context, specs = self._context, (self._cohorts, self._specs)
+        local_queues = self._locals.values()
+        snapshot = take_snapshot(context, specs, self._queues, local_queues, self._entries, now)
+        if context.forecast is None:
+            return Replay(snapshot, Engine(context.settings), None, run_time, trial)
+        source = FixedSource(context.forecast.source, now, trial)
+        forecast = FixedForecast(source)
+        copy = Engine(context.settings, forecast=forecast)
+        return Replay(snapshot, copy, (forecast, source), run_time, trial)
+
+    def missing_room(self, key: Key, holds: Mapping[str, Key], now: float) -> dict[str, str]:
+        """Says what each worker lacks for a waiting job. `holds` are those of a `Replay`."""
+        entry = self._entries.get(key)
+        return {} if entry is None else missing_room(self._context, entry, holds, now)
+
+    # What a `Replay` does with its copy of the engine.
+
+    @property
+    def settings(self) -> Settings:
+        return self._context.settings
+
+    @property
+    def steps_of_last_cycle(self) -> int:
+        return self._context.steps
+
+    def load_queues(self, snapshot: Snapshot) -> Iterator[None]:
+        self._context.namespaces.update(snapshot.namespaces)
+        for flavor in snapshot.flavors:
+            self.set_flavor(flavor)
+        for cohort in snapshot.cohorts:
+            self.set_cohort(cohort)
+        for cluster_queue in snapshot.cluster_queues:
+            self.set_cluster_queue(cluster_queue)
+        for local_queue in snapshot.local_queues:
+            self.set_local_queue(local_queue)
+            yield
+        self.catch_up()
+        while not self.caught_up:
+            yield
+            self.catch_up()
+
+    def load_hold(self, held: HeldRoom) -> None:
+        forecast, entry = self._context.forecast, self._entries.get(held.key)
+        if forecast is None or entry is None or forecast.booked_worker(held.key):
+            return
+        queue = entry.reservation.queue if entry.reservation else entry.queue
+        prospect = held.request.prospect(held.option, forecast.workers.get(held.option.worker))
+        if queue and prospect:
+            hold = Hold(Place(entry, queue, held.borrows), held.request, prospect)
+            forecast.set_hold(held.option.worker, hold)
+
+    def clear(self) -> Iterator[None]:
+        """Empties the engine in steps, which breaks its reference cycles."""
+        for key in list(self._entries):
+            self.remove_workload(key)
+            yield
+        for name in list(self._specs):
+            self.remove_cluster_queue(name)
+        for name in list(self._cohorts):
+            self.remove_cohort(name)
+        self._refresh()
+        self._requeue_tasks.clear()
+        if self._context.forecast is not None:
+            self._context.forecast.clear()
 
 
 def _returning(queue: ClusterQueueState) -> list[WorkloadInfo]:

@@ -46,13 +46,13 @@ def current_wait(entry: WorkloadInfo) -> Wait | None:
     if entry.eq_class.refusal is not None and (
         entry.eq_class.inadmissible or queue.blocked_on is entry
     ):
-        return _with_hold(entry.eq_class.refusal.to_wait(key), entry.collects_on)
+        return with_hold(entry.eq_class.refusal.to_wait(key), entry.collects_on)
     if queue.blocked_on is not None:
         return Wait(key, WaitReason.BEHIND_HEAD, Code.BEHIND_HEAD(queue=queue.name))
     return None
 
 
-def _with_hold(wait: Wait, worker: str) -> Wait:
+def with_hold(wait: Wait, worker: str) -> Wait:
     if not worker or not is_alike(wait.reason, WaitReason.ROOM):
         return wait
     message = join_reasons([Code.COLLECTING(worker=worker), wait.message], "; ")

@@ -86,6 +86,15 @@ class Forecast:
             if not self.workers[name].bookings:
                 self._estimate_at.pop(self.workers.pop(name), None)
 
+    def clear(self) -> None:
+        """Drops the workers, and breaks the reference cycles that the collector may never visit."""
+        for worker in self.workers.values():
+            worker.unlink()
+            for pool in worker.pools.values():
+                pool.counters.clear()
+        for table in (self.workers, self.holds, self._requests, self._estimate_at):
+            table.clear()
+
     def options_changed(self) -> None:
         """Call this when anything has changed that decides which workers a job may use."""
         self._requests.clear()

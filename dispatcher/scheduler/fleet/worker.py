@@ -9,7 +9,7 @@ manager's own jobs never look like tenants while they come and go.
 
 from collections import Counter, deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dispatcher.scheduler.fleet.model import Worker, WorkerQueue
 from dispatcher.scheduler.model import Key
@@ -167,6 +167,14 @@ class WorkerRoom:
                     counter.plan(tenants - before)
                     self.version += 1
         return None if is_exact or not self._lately else self._lately[0][0]
+
+    def spec_with_tenants(self) -> Worker:
+        """Returns the worker as it would report itself if the manager had no job there."""
+        queues = []
+        for pool in self.pools.values():
+            used = {key: n for key, c in pool.counters.items() if (n := self._tenants[c])}
+            queues.append(replace(pool.spec, reserved=used))
+        return replace(self.spec, queues=tuple(queues))
 
     def has_tenants(self, pool: Pool) -> bool:
         return any(self._tenants[counter] for counter in pool.counters.values())

@@ -21,6 +21,10 @@ class History:
         self._consumed = dict(saved.consumed) if saved else {}
         self._updated = saved.updated if saved else None
 
+    def saved(self) -> UsageHistory | None:
+        """Returns what a new `History` needs to go on from here. None before the first sample."""
+        return None if self._updated is None else UsageHistory(dict(self._consumed), self._updated)
+
     def score(self, weight: float) -> float:
         """Returns the weighted consumption. Weights apply to whole CPUs, not thousandths."""
         weights = self._settings.resource_weights
