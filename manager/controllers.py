@@ -20,6 +20,7 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
         process, workers, lambda: dispatch_settings(process, admits=process.admission)
     )
     process.record_restore = dispatch.record_restore
+    process.dispatch_view = dispatch.current_view
     return [
         dispatch.placement_controller(),
         dispatch.manager_stamp_controller(),

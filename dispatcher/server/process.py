@@ -9,13 +9,14 @@ from typing import TypeAlias
 from aiohttp.web import RouteDef
 
 from dispatcher.api.config import Configuration
-from dispatcher.api.objects import Key
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.declaration import AnyController
 from dispatcher.controller.executor import Clock
 from dispatcher.controller.runtime import Runtime, WorkerConnections
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.multicluster.core.view import DispatchView
+from dispatcher.scheduler.objects.admitter import Admitter
 from dispatcher.server.options import Role
 from dispatcher.webhooks.endpoint import Endpoint
 from dispatcher.webhooks.server import Convert
@@ -60,8 +61,10 @@ class Process:
     user_api_routes: list[RouteDef] = field(default_factory=list)
     user_api_port: UserApiPort = field(init=False)
     """Set before any task starts, if there are routes to serve."""
-    pending: Callable[[str], Sequence[Key]] | None = None
-    """While this replica admits: a ClusterQueue's waiting Workloads, in order."""
+    admitter: Admitter | None = None
+    """The state of admission, once this replica admits. The aggregated API only reads it."""
+    dispatch_view: Callable[[], DispatchView] | None = None
+    """On every replica of a manager: gives the caches of the manager and of its workers."""
     record_restore: Run | None = None
     """Runs before the process exits because its cluster was restored from a backup."""
 

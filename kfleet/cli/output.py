@@ -48,16 +48,16 @@ class Printer(Generic[_T]):
         to_json: Callable[[_T], ReadOnlyJson] = _itself,
         to_name: Callable[[Any], str] = qualified_name,
     ) -> None:
-        self._output = output
+        self.output = output
         self._columns = [column for column in columns if output is Format.WIDE or not column.wide]
         self._to_json = to_json
         self._to_name = to_name
         self._widths: list[int] = []
 
     def print_list(self, items: Sequence[_T], *, if_empty: str = "") -> None:
-        if self._output in (Format.JSON, Format.YAML):
+        if self.output in (Format.JSON, Format.YAML):
             documents = [self._to_json(item) for item in items]
-            print_document({"apiVersion": "v1", "kind": "List", "items": documents}, self._output)
+            print_document({"apiVersion": "v1", "kind": "List", "items": documents}, self.output)
         elif items:
             self.print_each(items)
         elif if_empty:
@@ -65,14 +65,14 @@ class Printer(Generic[_T]):
 
     def print_each(self, items: Sequence[_T]) -> None:
         """Prints one document, name or row for each item."""
-        if self._output in (None, Format.WIDE):
+        if self.output in (None, Format.WIDE):
             self._print_rows(items)
             return
         for item in items:
-            if self._output is Format.NAME:
+            if self.output is Format.NAME:
                 say(self._to_name(item))
             else:
-                print_document(self._to_json(item), self._output, separate=True)
+                print_document(self._to_json(item), self.output, separate=True)
 
     def _print_rows(self, items: Sequence[_T]) -> None:
         columns = self._columns

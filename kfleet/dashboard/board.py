@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, Key, uid_of
 from dispatcher.api.store import ClusterView, Stored
+from kfleet.client.jobs.estimates import Estimates
 from kfleet.client.jobs.listing import JobId, load_jobs, touched_jobs
 from kfleet.client.jobs.summary import Position, State, Summary, summarize_all
 from kfleet.dashboard import overview
@@ -38,6 +39,7 @@ class Board:
         self._log = log
         self._logged_bugs: set[tuple[str, str]] = set()
         self._positions: dict[Key, Position] = {}
+        self._estimates = Estimates()
         self._problems: dict[str, str] = {}
         self._running: dict[JobId, Summary] = {}
         self._touched: set[JobId] = set()
@@ -66,6 +68,15 @@ class Board:
                     row["position"] = place
                     self._notify_subscribers(job_id)
 
+    def set_estimates(self, estimates: Estimates) -> None:
+        """Records the jobs whose estimates have changed. `refresh` updates their rows."""
+        before, after = self._estimates.by_workload, estimates.by_workload
+        self._estimates = estimates
+        for job_id, row in self.rows.items():
+            key = row["namespace"], row["workload"]
+            if before.get(key) != after.get(key):
+                self._touched.add(job_id)
+
     async def refresh(self) -> None:
         """Applies the changes that were recorded, and tells the subscribers."""
         if self._overview_is_stale:
@@ -84,7 +95,8 @@ class Board:
         """Returns the job's summary, or None if the job is gone, in no queue or unreadable."""
         with self._logging_bugs(_describe(job_id)):
             jobs, workloads = load_jobs(self.view, {job_id})
-            job = next(iter(summarize_all(jobs, workloads, self._positions)), None)
+            summaries = summarize_all(jobs, workloads, self._positions)
+            job = next(iter(self._estimates.add_to(summaries)), None)
             return job and job.after(self._running.get(job_id))
         return None
 

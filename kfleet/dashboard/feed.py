@@ -13,6 +13,7 @@ from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks
 from kfleet.client.crashes import report_crashes
 from kfleet.client.errors import from_api_error
+from kfleet.client.jobs.estimates import Estimates, list_estimates
 from kfleet.client.jobs.logs.reader import LogOptions, LogReader
 from kfleet.client.jobs.lookup import KINDS, listable
 from kfleet.client.jobs.runs import Runs
@@ -26,6 +27,7 @@ from kfleet.dashboard.board import Board
 from kfleet.dashboard.unsent_log import UnsentLog
 
 _REFRESH_INTERVAL = 0.25
+_ESTIMATES_INTERVAL = 5.0
 _POSITIONS_INTERVAL = 2.0
 
 
@@ -63,6 +65,7 @@ async def following(session: Session) -> AsyncIterator[Board]:
         tasks.spawn("board", partial(_keep_refreshed, board))
         tasks.spawn("staleness", partial(monitor.watch, report, cluster.restart_watches))
         tasks.spawn("positions", partial(_keep_positions, board, Runs(session.client), namespace))
+        tasks.spawn("estimates", partial(_keep_estimates, board, session, namespace))
         yield board
 
 
@@ -106,3 +109,15 @@ async def _keep_positions(board: Board, runs: Runs, namespace: str) -> None:
         waits = any(row["state"] == State.QUEUED for row in board.rows.values())
         board.set_positions(await runs.positions(namespace) if waits else {})
         await asyncio.sleep(_POSITIONS_INTERVAL)
+
+
+async def _keep_estimates(board: Board, session: Session, namespace: str) -> None:
+    """Polls the estimated starts in a task of their own, as they may take seconds."""
+    while True:
+        if not board.subscriptions:
+            await asyncio.sleep(_REFRESH_INTERVAL)
+            continue
+        waits = any(State(row["state"]).waits for row in board.rows.values())
+        estimates = await list_estimates(session.client, namespace) if waits else Estimates()
+        board.set_estimates(estimates)
+        await asyncio.sleep(_ESTIMATES_INTERVAL)

@@ -180,7 +180,8 @@ def _details(evidence: Evidence) -> Json:
     return {
         "why": asdict(explain(evidence, now)),
         "timeline": build_timeline(job, evidence.exit_codes),
-        "pods": job.pod_count,
+        "pods": job.width,
+        "several": job.has_several_pods,
         "containers": list(dict.fromkeys(containers)),
         "attempts": sorted(number for number in attempts if isinstance(number, int)),
     }

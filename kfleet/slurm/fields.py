@@ -6,6 +6,7 @@ from datetime import datetime
 from dispatcher.api import keys
 from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.objects import annotations_of
+from dispatcher.integrations.batch_job import POD_SET
 from dispatcher.jobframework.job.holds import awaits_others
 from kfleet.client.batch.records import Record
 from kfleet.client.batch.users import short_owner
@@ -17,13 +18,30 @@ from kfleet.slurm.formats import Field
 _NULL = "(null)"
 
 
-def _moment(seconds: float | None, unknown: str) -> str:
+def format_moment(seconds: float | None, unknown: str) -> str:
     return datetime.fromtimestamp(seconds).isoformat(timespec="seconds") if seconds else unknown
 
 
 def _requested(record: Record, resource: str, unit: int = 1) -> int:
     requests = (main_container(record.job).get("resources") or {}).get("requests") or {}
     return math.ceil(parse_quantity(requests.get(resource, 0)) / unit)
+
+
+def _charged(record: Record, resource: str, unit: int = 1) -> int:
+    """Returns one pod's request as its worker admitted it, which may include defaults."""
+    admitted = record.summary.placement.requests.get(POD_SET, {}).get(resource)
+    if admitted is None:
+        return _requested(record, resource, unit)
+    return math.ceil(admitted / (1000 if resource == "cpu" else unit))
+
+
+def cpus_of(record: Record) -> int:
+    return _charged(record, "cpu") * record.nodes
+
+
+def _expected_worker(record: Record) -> str:
+    estimate, waits_for = record.summary.estimate, record.summary.waits_for
+    return (estimate and estimate.worker) or (waits_for and waits_for.worker) or _NULL
 
 
 def _memory(record: Record) -> str:
@@ -51,9 +69,9 @@ def _dependency(record: Record) -> str:
 
 def _tres(record: Record) -> str:
     """Formats the job's total requests as Slurm's trackable resources (TRES)."""
-    gpus = _requested(record, GPU) * record.nodes
-    memory = _requested(record, "memory", 2**20) * record.nodes
-    text = f"cpu={_requested(record, 'cpu') * record.nodes},mem={memory}M,node={record.nodes}"
+    gpus = _charged(record, GPU) * record.nodes
+    memory = _charged(record, "memory", 2**20) * record.nodes
+    text = f"cpu={cpus_of(record)},mem={memory}M,node={record.nodes}"
     return f"{text},gres/gpu={gpus}" if gpus else text
 
 
@@ -88,15 +106,24 @@ def job_fields(*, accounting: bool) -> list[Field[Record]]:
         Field("l", "Timelimit", "TIME_LIMIT", limit),
         Field("L", "TimeLeft", "TIME_LEFT", lambda job: limit(job, job.elapsed)),
         Field(
-            "V", "Submit SubmitTime", "SUBMIT_TIME", lambda j: _moment(j.summary.created, ""), 19
+            "V",
+            "Submit SubmitTime",
+            "SUBMIT_TIME",
+            lambda j: format_moment(j.summary.created, ""),
+            19,
         ),
-        Field("S", "Start StartTime", "START_TIME", lambda job: _moment(job.start, unknown), 19),
-        Field("e", "End EndTime", "END_TIME", lambda job: _moment(job.end, unknown), 19),
+        Field(
+            "S",
+            "Start StartTime",
+            "START_TIME",
+            lambda job: format_moment(job.start or job.summary.estimated_start, unknown),
+            19,
+        ),
+        Field("Y", "SchedNodes", "SCHEDNODES", _expected_worker, 20),
+        Field("e", "End EndTime", "END_TIME", lambda job: format_moment(job.end, unknown), 19),
         Field("D", "NNodes NumNodes AllocNodes", "NODES", lambda job: job.nodes, 8),
         Field("", "NTasks NumTasks", "TASKS", lambda job: job.info.tasks, 8),
-        Field(
-            "C", "AllocCPUS NCPUS NumCPUs ReqCPUS", "CPUS", lambda j: _requested(j, "cpu") * j.nodes
-        ),
+        Field("C", "AllocCPUS NCPUS NumCPUs ReqCPUS", "CPUS", cpus_of),
         Field("m", "ReqMem MinMemory", "MIN_MEMORY", _memory),
         Field(
             "b",

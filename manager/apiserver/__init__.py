@@ -2,5 +2,5 @@
 
 Start with `setup.py`, and then `server.py`, which has the routes. `runs.py` reads from workers.
 `tails.py` saves the end of the logs of an attempt that is stopped, and `warning_events.py` copies
-workers' warnings to the manager.
+workers' warnings to the manager. `estimates.py` tells when waiting jobs will start.
 """

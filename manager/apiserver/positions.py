@@ -49,9 +49,10 @@ class Positions:
         ]
 
     def _order(self) -> PendingByQueue:
-        view, pending = self._process.cluster.view, self._process.pending
-        if pending is None:
+        view, admitter = self._process.cluster.view, self._process.admitter
+        if admitter is None:
             return order_by_priority(view)
+        pending = admitter.engine.pending
         return {queue.key[1]: [*pending(queue.key[1])] for queue in view.store(CLUSTER_QUEUE)}
 
 

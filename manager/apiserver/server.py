@@ -6,9 +6,12 @@ from functools import partial
 import orjson
 from aiohttp import web
 
+from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
+from dispatcher.api.reports.estimates import ESTIMATE
 from dispatcher.api.reports.runs import POSITION, RUN
 from dispatcher.kube.errors import ApiError
+from manager.apiserver.estimates import Estimates
 from manager.apiserver.front_proxy import Authenticator, client_certificate
 from manager.apiserver.positions import Positions
 from manager.apiserver.requests import LOG_OPTIONS, checked
@@ -19,6 +22,7 @@ _Handler = Callable[[web.Request, Query], Awaitable[web.StreamResponse]]
 
 _ROOT = f"/apis/{RUN.api_version}"
 _ONE_RUN = _ROOT + "/namespaces/{namespace}/runs/{name}"
+_ESTIMATES = _ROOT + "/namespaces/{namespace}/estimates"
 _ATTEMPT = ("kind", "attempt")
 _DISCOVERY = {
     "kind": "APIResourceList",
@@ -26,12 +30,13 @@ _DISCOVERY = {
     "groupVersion": RUN.api_version,
     # With nothing to delete or watch, the namespace and garbage collectors pass these by.
     "resources": [
-        {"name": name, "singularName": "", "namespaced": True, "kind": kind.name, "verbs": [verb]}
-        for name, kind, verb in (
-            (RUN.plural, RUN, "get"),
-            (f"{RUN.plural}/events", RUN, "get"),
-            (f"{RUN.plural}/log", RUN, "get"),
-            (POSITION.plural, POSITION, "list"),
+        {"name": name, "singularName": "", "namespaced": True, "kind": kind.name, "verbs": verbs}
+        for name, kind, verbs in (
+            (RUN.plural, RUN, ["get"]),
+            (f"{RUN.plural}/events", RUN, ["get"]),
+            (f"{RUN.plural}/log", RUN, ["get"]),
+            (POSITION.plural, POSITION, ["list"]),
+            (ESTIMATE.plural, ESTIMATE, ["create", "get", "list"]),
         )
     ],
 }
@@ -40,10 +45,13 @@ _DISCOVERY = {
 class Server:
     """Authenticates, validates and limits each request, and passes it to its handler."""
 
-    def __init__(self, authenticator: Authenticator, runs: Runs, positions: Positions) -> None:
+    def __init__(
+        self, authenticator: Authenticator, runs: Runs, positions: Positions, estimates: Estimates
+    ) -> None:
         self._authenticator = authenticator
         self._runs = runs
         self._positions = positions
+        self._estimates = estimates
         self._limiter = RequestLimiter()
 
     def routes(self) -> list[web.RouteDef]:
@@ -53,11 +61,15 @@ class Server:
             (f"{_ONE_RUN}/log", self._runs.log, (*_ATTEMPT, "pod", *LOG_OPTIONS)),
             (f"{_ROOT}/positions", self._list_positions, ()),
             (_ROOT + "/namespaces/{namespace}/positions", self._list_positions, ()),
+            (f"{_ROOT}/estimates", self._list_estimates, ()),
+            (_ESTIMATES, self._list_estimates, ()),
+            (_ESTIMATES + "/{name}", self._get_estimate, ()),
         ]
         return [
             web.get(_ROOT, _discover),
             web.get("/apis", _absent),
             web.get("/openapi/{rest:.*}", _absent),
+            web.post(_ESTIMATES, partial(self._answer, self._estimate_trial, ())),
             *(
                 web.get(path, partial(self._answer, handler, allowed), allow_head=False)
                 for path, handler, allowed in table
@@ -84,12 +96,16 @@ class Server:
         return _json(await self._runs.events(query))
 
     async def _list_positions(self, _: web.Request, query: Query) -> web.Response:
-        header = {
-            "apiVersion": POSITION.api_version,
-            "kind": f"{POSITION.name}List",
-            "metadata": {},
-        }
-        return _json(header | {"items": self._positions.of(query.get("namespace", ""))})
+        return _list_of(POSITION, self._positions.of(query.get("namespace", "")))
+
+    async def _list_estimates(self, _: web.Request, query: Query) -> web.Response:
+        return _list_of(ESTIMATE, await self._estimates.of(query.get("namespace", "")))
+
+    async def _get_estimate(self, _: web.Request, query: Query) -> web.Response:
+        return _json(await self._estimates.one(query["namespace"], query["name"]))
+
+    async def _estimate_trial(self, request: web.Request, query: Query) -> web.Response:
+        return _json(await self._estimates.trial(query["namespace"], await request.read()))
 
 
 async def _discover(request: web.Request) -> web.Response:
@@ -107,6 +123,11 @@ def _once_if_anonymous(request: web.Request, response: web.Response) -> web.Resp
     if client_certificate(request) is None:
         response.force_close()
     return response
+
+
+def _list_of(kind: Kind, items: list[Json]) -> web.Response:
+    header = {"apiVersion": kind.api_version, "kind": f"{kind.name}List", "metadata": {}}
+    return _json(header | {"items": items})
 
 
 def _json(body: Json, status: int = 200) -> web.Response:

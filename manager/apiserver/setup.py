@@ -2,6 +2,7 @@
 
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.server.process import Process
+from manager.apiserver.estimates import Estimates
 from manager.apiserver.front_proxy import Authenticator
 from manager.apiserver.positions import Positions
 from manager.apiserver.registration import Registration
@@ -24,7 +25,7 @@ def setup(process: Process, workers: Workers) -> None:
     if serves:
         process.always("front proxy", registration.follow_front_proxy)
         process.user_api_routes += Server(
-            authenticator, Runs(process, workers, job_kinds), Positions(process)
+            authenticator, Runs(process, workers, job_kinds), Positions(process), Estimates(process)
         ).routes()
 
     # With no way to read them no tail is kept, and those from before are deleted.

@@ -761,6 +761,14 @@ unbound:
   - apiGroups:
     - runs.kfleet.io
     resources:
+    - estimates
+    verbs:
+    - create
+    - get
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
     - positions
     verbs:
     - list
@@ -911,6 +919,14 @@ unbound:
   - apiGroups:
     - runs.kfleet.io
     resources:
+    - estimates
+    verbs:
+    - create
+    - get
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
     - positions
     verbs:
     - list
@@ -954,6 +970,13 @@ everyone:
   resourceNames:
   - kfleet-manager-heartbeat
 runReader:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - estimates
+  verbs:
+  - get
+  - list
 - apiGroups:
   - runs.kfleet.io
   resources:

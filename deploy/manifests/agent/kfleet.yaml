@@ -448,6 +448,14 @@ rules:
 - apiGroups:
   - runs.kfleet.io
   resources:
+  - estimates
+  verbs:
+  - create
+  - get
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
   - positions
   verbs:
   - list
@@ -562,6 +570,14 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - estimates
+  verbs:
+  - create
+  - get
+  - list
 - apiGroups:
   - runs.kfleet.io
   resources:

@@ -477,6 +477,14 @@ rules:
 - apiGroups:
   - runs.kfleet.io
   resources:
+  - estimates
+  verbs:
+  - create
+  - get
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
   - positions
   verbs:
   - list
@@ -594,6 +602,14 @@ rules:
 - apiGroups:
   - runs.kfleet.io
   resources:
+  - estimates
+  verbs:
+  - create
+  - get
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
   - positions
   verbs:
   - list
@@ -670,6 +686,13 @@ metadata:
     control-plane: controller-manager
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - estimates
+  verbs:
+  - get
+  - list
 - apiGroups:
   - runs.kfleet.io
   resources:

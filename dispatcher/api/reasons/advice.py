@@ -9,6 +9,10 @@ from dispatcher.api.reasons.codes import Code, causes_of
 _ASK = "Ask an administrator"
 _LEAVE_OUT = "Leave out the request for {0}, or use a queue that has it."
 _RACE_AT_ONCE = "To race on all at once, use --spill-after 0s."
+_BACKFILL = (
+    "A job may use held room if it ends before that room is needed. Submit it with a short --time, "
+    "or raise its priority: {priority}"
+)
 _ABOUT_LOCAL_QUEUE = _ASK + " about LocalQueue {0}, or use another queue."
 _MEET_POLICY = (
     "Change the job to meet the worker's policy, or ask an administrator for an exception."
@@ -89,6 +93,11 @@ ADVICE = REMEDIES | {
     Code.NODE_AFFINITY: "Check the pods' nodeSelector and affinity.",
     Code.NO_PRIORITY_CLASS: "Choose another: {priority}",
     Code.PREEMPTING: "Nothing: it starts once the jobs that it preempted have stopped.",
+    Code.CLEARING: "Nothing: it starts once the preempted jobs on worker {0} have stopped.",
+    Code.COLLECTING: "Wait: the room that comes free on worker {0} is kept for it.",
+    Code.NO_ROOM: "Wait for running jobs to end, ask for less, or raise its priority: {priority}",
+    Code.ROOM_HELD: _BACKFILL,
+    Code.HELD_FOR_ANOTHER: _BACKFILL,
     Code.WORKER_INACTIVE: _ASK + " about the workers that are inactive.",
     Code.CORDONED: "Wait for the cordoned workers to be opened again.",
     Code.NOT_REQUIRED: "Submit it again with a wider --require or --worker.",

@@ -54,7 +54,7 @@ class StartEstimate:
     """Why there is no `start`, as a phrase."""
     quota_at: float | None = None
     reason: str = ""
-    """Why the job waits now, with its codes. Only the answer for one job has it."""
+    """Why the job waits now, with its codes."""
     workers: dict[str, str] = field(default_factory=dict)
     """What each worker lacks. Only the answer for one job has it."""
 

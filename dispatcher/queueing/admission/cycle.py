@@ -110,7 +110,7 @@ class Admission:
         ]
 
     def _start(self) -> list[str]:
-        self._process.pending = self.admitter.engine.pending
+        self._process.admitter = self.admitter
         return [CYCLE]
 
     def _observe(self, kind: Kind, old: Stored | None, new: Stored | None) -> list[str]:

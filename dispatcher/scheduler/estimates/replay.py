@@ -31,7 +31,9 @@ MAX_STEPS = 400_000
 """After this much work, the jobs that have not started get no estimate."""
 _RESOLUTION = 0.1
 """What counts as about the same time, as a fraction of how far ahead that is."""
-_STEPS_PER_CYCLE = 500
+_HORIZON = 10 * 365 * 86_400.0
+"""A time limit that ends later than this from now counts as none."""
+_STEPS_PER_CYCLE = 3000
 _STEPS_PER_CHANGE = 10
 _NEEDS_A_CHANGE = (
     WaitReason.NO_QUEUE,
@@ -87,7 +89,8 @@ class Replay:
         """Whether every job in line has an entry in `estimates`."""
         self._snapshot = snapshot
         self._engine = engine
-        self._forecast, self._source = fleet or (None, None)
+        self._forecast = fleet[0] if fleet else None
+        self._source = fleet[1] if fleet else None
         self._run_time = run_time
         self._trial = trial
         self._now = self._sampled_at = snapshot.now
@@ -189,7 +192,7 @@ class Replay:
     def _advance(self) -> Generator[None, None, bool]:
         """Moves to the next event, and ends the jobs that are due. Returns False if none comes."""
         first = min(self._next_end(), self._wake_at)
-        if math.isinf(first):
+        if first > self._snapshot.now + _HORIZON:
             return False
         ahead = max(0.0, first - self._snapshot.now)
         last = max(first, self._now) + (_RESOLUTION * ahead if self._steps > EXACT_STEPS else 0.0)
@@ -296,7 +299,8 @@ class Replay:
             if job := workload.fleet_job:
                 left = max(0.0, job.time_limit - ran)
                 workload = replace(workload, fleet_job=replace(job, time_limit=left))
-            if not ran and self.estimates.pop(key, None):
+            if not ran and key in self.estimates:
+                del self.estimates[key]
                 self._awaited[key] = None
         if self._source:
             self._source.forget_booking(key)

@@ -154,12 +154,7 @@ class Admitter:
 
     def step(self, now: float) -> Step:
         """Reads some changed objects and, once all are read, runs a cycle. The work is bounded."""
-        while self._timers and self._timers[0][0] <= now:
-            self._unread[heapq.heappop(self._timers)[1]] = None
-        if self._read_changes(_CHANGES_PER_STEP):
-            self._assumed.review_some(_REVIEWS_PER_STEP)
-            for key in list(islice(self._unread, _READS_PER_STEP)):
-                self._read_workload(key, now)
+        self._read_some(now)
         # An unread Workload may hold quota or be first in its queue, so read all before a cycle.
         more = self._behind() or self._track_topology_and_cycle(now)
         step, self._step = self._step, Step()
@@ -167,6 +162,14 @@ class Admitter:
         due = (step.wake_at, self._next_sample, self._timers[0][0] if self._timers else None)
         step.wake_at = min(filter(None, (*due, self.topology_tracker.wake_at(now))), default=None)
         return step
+
+    def read_without_deciding(self, now: float) -> bool:
+        """Replaces `step` on a standby, which only estimates. Returns whether more is unread."""
+        self._read_some(now)
+        if not self._behind():
+            self.engine.catch_up()
+        self._step = Step()
+        return not self.caught_up
 
     def actions(self, key: Key, now: float) -> list[Action]:
         """Returns the write that admits or preempts the Workload, or that updates its admission."""
@@ -206,6 +209,14 @@ class Admitter:
             self._unread[key] = None
 
     # From the view to the engine.
+
+    def _read_some(self, now: float) -> None:
+        while self._timers and self._timers[0][0] <= now:
+            self._unread[heapq.heappop(self._timers)[1]] = None
+        if self._read_changes(_CHANGES_PER_STEP):
+            self._assumed.review_some(_REVIEWS_PER_STEP)
+            for key in list(islice(self._unread, _READS_PER_STEP)):
+                self._read_workload(key, now)
 
     def _behind(self) -> bool:
         return bool(self._changed or self._unread or self._assumed.in_doubt)

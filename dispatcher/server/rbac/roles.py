@@ -27,6 +27,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import Json
+from dispatcher.api.reports.estimates import ESTIMATE
 from dispatcher.api.reports.runs import POSITION, RUN
 from dispatcher.integrations.registry import JOB_KINDS
 
@@ -62,8 +63,11 @@ class Rule:
 USER_API_RULES = [
     *(Rule(RUN, ("get",), subresource) for subresource in ("", "log", "events")),
     Rule(POSITION, ("list",)),
+    Rule(ESTIMATE, ("get", "list")),
 ]
-"""What a user needs in a namespace of the manager to read jobs' pods, logs and positions."""
+"""What a user needs in a namespace of the manager to read pods, logs, positions and estimates."""
+TRIAL_RULES = [Rule(ESTIMATE, ("create",))]
+"""Lets a user ask when a job would start that does not exist. It stores nothing."""
 
 _JOBS = [job_kind.kind for job_kind in JOB_KINDS.values()]
 _GET_NAMESPACE = Rule(NAMESPACE, ("get",))

@@ -13,7 +13,7 @@ from dispatcher.api.objects import Json
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.reports.runs import RUN
 from dispatcher.integrations.registry import JOB_KINDS
-from dispatcher.server.rbac.roles import USER_API_RULES, Rule, merged_rules
+from dispatcher.server.rbac.roles import TRIAL_RULES, USER_API_RULES, Rule, merged_rules
 
 Features: TypeAlias = dict[str, list[Rule]]
 
@@ -153,12 +153,13 @@ OUTSIDE_A_CLUSTER: Features = {
 }
 """The chart does not grant these, because it uses neither flag."""
 
-RUN_READER_FEATURES: Features = {"Logs and queue positions": USER_API_RULES}
+RUN_READER_FEATURES: Features = {"Logs, queue positions and start estimates": USER_API_RULES}
 
 BATCH_USER_FEATURES: Features = {
     "Jobs": _on(_JOBS, *_EDIT),
     "Their state": _on((kinds.WORKLOAD, kinds.LOCAL_QUEUE, kinds.EVENT), *_READ),
     **RUN_READER_FEATURES,
+    "The estimate of `sbatch --test-only`": TRIAL_RULES,
     "Pods that run on this cluster": [Rule(kinds.POD, _READ), Rule(kinds.POD, ("get",), "log")],
     "Scripts and propagated resources": [
         Rule(kinds.CONFIG_MAP, ("get", "create")),

@@ -8,6 +8,7 @@ from kfleet.cli.options import Format
 from kfleet.cli.output import Column, Printer
 from kfleet.cli.text import Colour, note
 from kfleet.client.formatting import format_age, qualified_name
+from kfleet.client.jobs.estimates import list_estimates
 from kfleet.client.jobs.listing import watch_jobs
 from kfleet.client.jobs.lookup import list_jobs
 from kfleet.client.jobs.summary import State, Summary
@@ -22,6 +23,14 @@ _COLOURS: dict[State, Colour] = {
     State.PARKED: "yellow",
     State.WORKER_LOST: "yellow",
 }
+
+
+def _starts_in(job: Summary) -> str:
+    if job.estimated_start is None:
+        return "unknown" if job.state.waits else ""
+    return format_age(job.estimated_start - time.time())
+
+
 _NAMESPACE: Column[Summary] = Column("NAMESPACE", lambda job: job.namespace)
 _COLUMNS: list[Column[Summary]] = [
     Column("NAME", lambda job: job.name),
@@ -32,10 +41,13 @@ _COLUMNS: list[Column[Summary]] = [
     Column("ATTEMPT", lambda job: job.attempt),
     Column("AGE", lambda job: format_age(time.time() - job.created)),
     Column("KIND", lambda job: job.job_kind.kind.name, wide=True),
-    Column("PODS", lambda job: job.pod_count, wide=True),
+    Column("PODS", lambda job: job.width, wide=True),
     Column("PRIORITY", lambda job: job.priority, wide=True),
     Column("WORKLOAD", lambda job: job.workload and key_of(job.workload)[1], wide=True),
+    Column("WAITS-FOR", lambda job: job.waits_for, wide=True),
+    Column("STARTS-IN", _starts_in, wide=True),
 ]
+_WITH_ESTIMATES = (Format.WIDE, Format.JSON, Format.YAML)
 
 
 def job_printer(output: Format | None, all_namespaces: bool) -> Printer[Summary]:
@@ -53,6 +65,11 @@ async def print_jobs(
     where = f'namespace "{namespace}"' if namespace else "any namespace"
     async with warning_if_stale(session):
         jobs = await list_jobs(session, namespace, selector, queue)
+        if printer.output in _WITH_ESTIMATES and any(job.state.waits for job in jobs):
+            estimates = await list_estimates(session.client, namespace)
+            jobs = estimates.add_to(jobs)
+            if estimates.problem and printer.output is Format.WIDE:
+                note(f"Starts cannot be estimated: {estimates.problem}.")
         printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
 
 
@@ -61,7 +78,9 @@ async def print_changes(
 ) -> None:
     """Prints a job's row again whenever it changes, and says when a job is deleted."""
     fate = "was deleted, or no longer matches" if selector or queue else "was deleted"
-    async with aclosing(watch_jobs(session, namespace, selector, queue)) as reports:
+    in_detail = printer.output in _WITH_ESTIMATES
+    watching = watch_jobs(session, namespace, selector, queue, in_detail=in_detail)
+    async with aclosing(watching) as reports:
         async for changes in reports:
             printer.print_each(changes.changed)
             for job in changes.gone:

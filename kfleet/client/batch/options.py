@@ -98,7 +98,11 @@ _HONOURED = [
     Option("pod-template-label", "", _pair, help="KEY=VALUE; may be repeated."),
     Option("pod-template-annotation", "", _pair, help="KEY=VALUE; may be repeated."),
     flag("quiet", "Q", help="Print no warnings."),
-    flag("test-only", help="Have the cluster check it, but submit nothing.", aliases=("dry-run",)),
+    flag(
+        "test-only",
+        help="Check it and estimate its start, but submit nothing.",
+        aliases=("dry-run",),
+    ),
 ]
 # kfleet always behaves as these options ask.
 _ALREADY_THE_DEFAULT = [

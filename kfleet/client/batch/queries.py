@@ -12,6 +12,7 @@ from kfleet.client.batch.records import Record, pods_that_failed, records_of
 from kfleet.client.batch.users import Caller, identify
 from kfleet.client.batch.values import ENDED
 from kfleet.client.jobs.addresses import Address, job_at, jobs_numbered
+from kfleet.client.jobs.estimates import list_estimates
 from kfleet.client.jobs.lookup import find_job
 from kfleet.client.jobs.summary import Summary, summarize_all
 from kfleet.client.session import Session
@@ -47,6 +48,16 @@ async def list_queued(session: Session, wanted: JobFilter) -> list[Record]:
         for record in matching(records, wanted, caller)
         if wanted.states is not None or record.state not in ENDED
     ]
+
+
+async def add_estimates(session: Session, records: list[Record]) -> tuple[list[Record], str]:
+    """Returns the records with their jobs' estimates, and why there are none if that is so."""
+    if not any(record.summary.state.waits for record in records):
+        return records, ""
+    estimates = await list_estimates(session.client, session.namespace)
+    summaries = estimates.add_to(record.summary for record in records)
+    pairs = zip(records, summaries, strict=True)
+    return [replace(record, summary=summary) for record, summary in pairs], estimates.problem
 
 
 async def list_results(

@@ -20,11 +20,13 @@ from kfleet.client.batch.values import ENDED
 from kfleet.client.jobs.runs import RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.waiting import JobPoller
+from kfleet.client.jobs.waits import Obstacle
 from kfleet.client.session import Session
 from kfleet.client.submit.drafts import SubmissionInfo, read_submission_info
 
 TIME_LIMIT_CODE = 124
 
+_REASONS = {Obstacle.JOB_AHEAD: "Priority", Obstacle.LARGER_QUOTA: "PartitionConfig"}
 _STATES = {
     State.STARTING: "CONFIGURING",
     State.RUNNING: "RUNNING",
@@ -110,7 +112,10 @@ class Record:
             return "DependencyNeverSatisfied" if never else "Dependency"
         throttle = as_submitted(summary.job_kind, job)["spec"].get("parallelism", 1)
         at_its_limit = status_of(job).get("active", 0) >= throttle
-        return "JobArrayTaskLimit" if at_its_limit else "Resources"
+        if at_its_limit:
+            return "JobArrayTaskLimit"
+        waits_for = summary.waits_for
+        return _REASONS.get(waits_for.obstacle, "Resources") if waits_for else "Resources"
 
     def each_task(self) -> Iterator["Record"]:
         """Splits a record of several waiting tasks into one record for each."""

@@ -12,6 +12,7 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.integrations.registry import kind_of_owner
+from kfleet.client.jobs.estimates import Estimates, list_estimates
 from kfleet.client.jobs.lookup import KINDS, listable
 from kfleet.client.jobs.runs import Runs
 from kfleet.client.jobs.summary import Position, Summary, summarize_all
@@ -37,14 +38,23 @@ class JobChanges:
 
 
 async def watch_jobs(
-    session: Session, namespace: str, selector: str = "", queue: str = ""
+    session: Session,
+    namespace: str,
+    selector: str = "",
+    queue: str = "",
+    *,
+    in_detail: bool = False,
 ) -> AsyncGenerator[JobChanges, None]:
-    """Yields every job first, and then each change. Close it to stop the watches."""
+    """Yields every job first, and then each change. Close it to stop the watches.
+
+    With `in_detail`, waiting jobs have estimates, and a change to one or to a reason is reported.
+    """
     kinds = await listable(session, namespace, [*KINDS, WORKLOAD])
     selectors = {kind: "" if kind is WORKLOAD else selector for kind in kinds}
     runs = Runs(session.client)
     shown: dict[JobId, Summary] = {}
     positions: dict[Key, Position] = {}
+    estimates = Estimates()
     positions_due = 0.0
     async with watching(session, namespace, selectors) as watcher:
         touched = touched_jobs(await watcher.changes())
@@ -52,13 +62,17 @@ async def watch_jobs(
             if time.monotonic() >= positions_due:
                 before, positions = positions, await runs.positions(namespace)
                 positions_due = time.monotonic() + _POSITIONS_INTERVAL
-                moved = (key for key, position in positions.items() if before.get(key) != position)
+                moved = {key for key, position in positions.items() if before.get(key) != position}
+                if in_detail:
+                    moved |= estimates.by_workload.keys()
+                    estimates = await list_estimates(session.client, namespace)
+                    moved |= estimates.by_workload.keys()
                 touched |= {
                     job for key in moved for job in _owner(watcher.view.get(WORKLOAD, *key))
                 }
-            jobs = summarize_all(*load_jobs(watcher.view, touched), positions)
+            jobs = estimates.add_to(summarize_all(*load_jobs(watcher.view, touched), positions))
             current = {id_of(job): job for job in jobs if queue in ("", job.queue)}
-            changed = list(_changed_rows(current, shown))
+            changed = list(_changed_rows(current, shown, in_detail))
             gone = list(map(shown.pop, sorted((touched & shown.keys()) - current.keys())))
             if changed or gone:
                 yield JobChanges(changed, gone)
@@ -73,16 +87,21 @@ def id_of(job: Summary) -> JobId:
     return job.job_kind.kind.name, job.namespace, job.name
 
 
-def _changed_rows(current: dict[JobId, Summary], shown: dict[JobId, Summary]) -> Iterator[Summary]:
+def _changed_rows(
+    current: dict[JobId, Summary], shown: dict[JobId, Summary], in_detail: bool = False
+) -> Iterator[Summary]:
     for job_id, latest in current.items():
         earlier = shown.get(job_id)
         job = shown[job_id] = latest.after(earlier)
-        if earlier is None or _row_of(earlier) != _row_of(job):
+        if earlier is None or _row_of(earlier, in_detail) != _row_of(job, in_detail):
             yield job
 
 
-def _row_of(job: Summary) -> Json:
-    return job.to_json() | {"uid": uid_of(job.job)}
+def _row_of(job: Summary, in_detail: bool) -> Json:
+    """An estimate counts by its minute, as that of a job which is about to start keeps moving."""
+    row = job.to_json() | {"uid": uid_of(job.job)}
+    row["estimatedStart"] = job.estimated_start and job.estimated_start // 60
+    return row if in_detail else row | {"waitsFor": None}
 
 
 def touched_jobs(changes: list[Change]) -> set[JobId]:

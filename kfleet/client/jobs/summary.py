@@ -21,6 +21,8 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import Placement, UnreadablePlacementError, read_placement
+from dispatcher.api.reasons import pending_reason
+from dispatcher.api.reports.estimates import StartEstimate
 from dispatcher.api.reports.history import History, read_history
 from dispatcher.api.types import AnyJob, Object, Workload
 from dispatcher.api.workloads import ADMITTED, EVICTED, is_active, is_admitted, is_evicted
@@ -33,6 +35,7 @@ from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
 from dispatcher.jobframework.workload.pods_ready import PODS_READY
 from kfleet.client.formatting import natural
 from kfleet.client.hints import hint
+from kfleet.client.jobs.waits import WaitsFor, find_obstacle
 
 
 class State(StrEnum):
@@ -53,6 +56,11 @@ class State(StrEnum):
     FAILED = "Failed"
     CANCELLED = "Cancelled"
     """scancel has cancelled it and kept the Job, or it is being deleted and has no pods left."""
+
+    @property
+    def waits(self) -> bool:
+        """Whether the job is on its way to a start, and so may have an estimate."""
+        return self in (State.QUEUED, State.RACING)
 
     @property
     def has_ended(self) -> bool:
@@ -80,6 +88,8 @@ class Summary:
     placement: Placement
     state: State
     position: Position | None = None
+    estimate: StartEstimate | None = None
+    """Set only if it was asked for."""
 
     @property
     def namespace(self) -> str:
@@ -145,6 +155,33 @@ class Summary:
         return sum(pod_set["count"] for pod_set in self.job_kind.pod_sets(self.job))
 
     @property
+    def width(self) -> int:
+        """How many pods run at once: as many as were admitted, or else as the job asks for."""
+        counts = {pod_set["name"]: pod_set["count"] for pod_set in self.job_kind.pod_sets(self.job)}
+        admission = status_of(self.workload or {}).get("admission") or {}
+        for assigned in admission.get("podSetAssignments") or ():
+            if (name := assigned.get("name", "main")) in counts:
+                counts[name] = assigned.get("count", counts[name])
+        admitted = self.placement.winner.counts if self.placement.winner else {}
+        return sum(admitted.get(name, count) for name, count in counts.items())
+
+    @property
+    def reason(self) -> str:
+        """Why the job has no quota. The stored reason may lag, so that of an estimate is better."""
+        live = self.estimate.reason if self.estimate else ""
+        return live or (pending_reason(self.workload) if self.workload else "")
+
+    @property
+    def waits_for(self) -> WaitsFor | None:
+        if self.state in (State.RACING, State.PARKED):
+            return find_obstacle(self.history.reasons.values(), from_workers=True)
+        return find_obstacle([self.reason]) if self.state is State.QUEUED else None
+
+    @property
+    def estimated_start(self) -> float | None:
+        return self.estimate.start if self.estimate else None
+
+    @property
     def has_several_pods(self) -> bool:
         """Whether the job runs more than one pod, at once or one after another."""
         return self.pod_count > 1 or self.job["spec"].get("completions", 1) > 1
@@ -169,6 +206,7 @@ class Summary:
 
     def to_json(self) -> Json:
         """Returns the object that `-o json` prints. Scripts rely on its fields."""
+        start, waits_for = self.estimated_start, self.waits_for
         return {
             "namespace": self.namespace,
             "name": self.name,
@@ -176,6 +214,8 @@ class Summary:
             "state": self.state.value,
             "queue": self.queue,
             "position": self.position.place if self.position else None,
+            "waitsFor": str(waits_for) if waits_for else None,
+            "estimatedStart": None if start is None else format_time(start),
             "priority": self.priority,
             "worker": self.worker or None,
             "attempt": self.attempt,

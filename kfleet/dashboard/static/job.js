@@ -31,7 +31,7 @@ export class JobPanel {
     setText(byId("job-name"), id.split("/").at(-1));
     showWhy(undefined);
     showTimeline([]);
-    this.#drawChoices({ attempts: [], containers: [], pods: 1 });
+    this.#drawChoices({ attempts: [], containers: [], several: false });
     this.#clearLog("");
     this.#send({ job: null, serial: this.#serial });
   }
@@ -94,10 +94,10 @@ export class JobPanel {
     setText(byId("job-facts"), facts?.filter(Boolean).join(" · ") ?? absent);
   }
 
-  #drawChoices({ attempts, containers, pods }) {
+  #drawChoices({ attempts, containers, several }) {
     offer(byId("attempt"), "latest", attempts);
     offer(byId("container"), "default", containers);
-    for (const id of ["index", "all-pods"]) byId(id).parentElement.hidden = pods < 2;
+    for (const id of ["index", "all-pods"]) byId(id).parentElement.hidden = !several;
   }
 
   #clearLog(placeholder) {

@@ -11,6 +11,8 @@ const COLUMNS = {
   state: "State",
   queue: "Queue",
   position: "Position",
+  waitsFor: "Waits for",
+  estimatedStart: "Starts in",
   worker: "Worker",
   attempt: "Attempt",
   created: "Age",
@@ -20,7 +22,7 @@ const STATES = [
   "WorkerLost", "Paused", "Deactivated", "Succeeded", "Failed", "Cancelled",
 ];
 const SEARCHED = ["name", "namespace", "queue", "worker", "state", "kind"];
-const FITTED = ["name", "namespace", "queue", "worker"];
+const FITTED = ["name", "namespace", "queue", "waitsFor", "worker"];
 const USUAL_ORDER = "created";
 const { compare } = new Intl.Collator("en", { numeric: true });
 
@@ -129,6 +131,7 @@ export class Table {
     const special = {
       state: element(`span.state.${toneOf(job.state)}`, job.state),
       created: age(now() - job.created),
+      estimatedStart: job.estimatedStart && age(Date.parse(job.estimatedStart) / 1000 - now()),
     };
     const cells = Object.keys(COLUMNS).map((field) =>
       withAttributes(element(`span.${field}-cell`, special[field] ?? job[field]), { role: "gridcell" }),

@@ -3,11 +3,15 @@
 import asyncio
 from dataclasses import replace
 
+from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import LOCAL_QUEUE, WORKLOAD
-from dispatcher.api.objects import controller_of, key_of, name_of
+from dispatcher.api.objects import Key, controller_of, key_of, name_of
+from dispatcher.api.workloads import EVICTED
+from kfleet.client.jobs.estimates import get_estimate
 from kfleet.client.jobs.runs import RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.why.explain import MAX_NAMED_AHEAD, Evidence
+from kfleet.client.jobs.why.room import preemptor_in
 from kfleet.client.session import Session
 
 
@@ -17,7 +21,28 @@ async def gather_evidence(session: Session, job: Summary) -> Evidence:
     ended = [entry.get("attempt", 0) for entry in job.history.attempts if "ended" in entry]
     codes = await asyncio.gather(*(_exit_code(runs, job, number) for number in ended))
     known = {number: code for number, code in zip(ended, codes, strict=True) if code}
-    return replace(await _current_evidence(session, runs, job), exit_codes=known)
+    job = await _with_estimate(session, job)
+    evidence = await _current_evidence(session, runs, job)
+    return replace(evidence, exit_codes=known, preemptors=await _preemptors(session, job))
+
+
+async def _with_estimate(session: Session, job: Summary) -> Summary:
+    if job.workload is None or not job.state.waits:
+        return job
+    return replace(job, estimate=await get_estimate(session.client, key_of(job.workload)))
+
+
+async def _preemptors(session: Session, job: Summary) -> dict[Key, str]:
+    """Names the jobs of the same namespace that have preempted this one, if they still exist."""
+    evicted = find_condition(job.workload or {}, EVICTED) or {}
+    messages = [entry.get("message") for entry in (evicted, *job.history.attempts)]
+    names = {}
+    for key in {preemptor_in(str(message)) for message in messages}:
+        if key and key[0] == job.namespace:
+            workload = await session.client.get(WORKLOAD, *key)
+            if workload and (owner := controller_of(workload)):
+                names[key] = owner["name"]
+    return names
 
 
 async def _exit_code(runs: Runs, job: Summary, attempt: int) -> int | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.objects import Json, annotations_of, is_deleting, name_of, status_of
+from dispatcher.api.objects import Json, Key, annotations_of, is_deleting, name_of, status_of
 from dispatcher.api.reasons import (
     Code,
     find_cause,
@@ -27,6 +27,13 @@ from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.why.advice import advice_for
 from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble, pod_trouble
+from kfleet.client.jobs.why.room import (
+    NO_ROOM_EVICTION,
+    describe_charge,
+    describe_start,
+    reword_preemption,
+    waiting_headline,
+)
 
 MAX_NAMED_AHEAD = 5
 """How many of the jobs that are ahead in the queue are named."""
@@ -52,6 +59,8 @@ class Evidence:
     """The namespace's LocalQueues."""
     exit_codes: dict[int, int] = field(default_factory=dict)
     """The exit codes of the attempts that have ended, by attempt number."""
+    preemptors: dict[Key, str] = field(default_factory=dict)
+    """The names of the jobs of the same namespace that have preempted it, by their Workloads."""
 
 
 @dataclass(slots=True)
@@ -109,26 +118,50 @@ def _waiting(evidence: Evidence, now: float) -> Explanation:
             )
         return answer
     if has_quota(workload):
-        return _with_quota(job, workload, waited)
-    answer = Explanation(f"{waited} for quota.")
+        answer = _with_quota(job, workload, waited)
+    else:
+        answer = _without_quota(evidence, workload, waited, now)
+    answer.details[:0] = _why_requeued(evidence, workload)
+    answer.details += describe_charge(job)
+    if job.estimate and (job.state is State.RACING or not has_quota(workload)):
+        answer.details.append(describe_start(job.estimate, now))
+    return answer
+
+
+def _why_requeued(evidence: Evidence, workload: Workload) -> list[str]:
     evicted = find_condition(workload, EVICTED)
-    if evicted and evicted["status"] == "True":
-        answer.details.append(f"It was put back in the queue: {_sentence(evicted['message'])}")
-    reason = _reason_without_quota(workload, now)
-    answer.details += [_sentence(reason), *_who_is_ahead(evidence)]
+    if evicted is None or evicted["status"] != "True":
+        return []
+    message = evicted["message"]
+    if evicted["reason"] == NO_ROOM_EVICTION:
+        return [
+            f"It gave its quota back before it started: {_sentence(message)}",
+            "That was no preemption, and does not count as an attempt.",
+        ]
+    cause = reword_preemption(message, evidence.preemptors)
+    return [f"It was put back in the queue: {_sentence(cause)}"]
+
+
+def _without_quota(evidence: Evidence, workload: Workload, waited: str, now: float) -> Explanation:
+    job = evidence.job
+    reason = _reason_without_quota(job, workload, now)
+    answer = Explanation(
+        waiting_headline(waited, reason), [_sentence(reason), *_who_is_ahead(evidence)]
+    )
+    answer.workers = job.estimate.workers if job.estimate else {}
     if find_cause(reason, Code.NO_LOCAL_QUEUE):
         answer.advice += filter(None, [suggest(job.queue, evidence.queues)])
     answer.advice += advice_for(reason, job)
     return answer
 
 
-def _reason_without_quota(workload: Workload, now: float) -> str:
+def _reason_without_quota(job: Summary, workload: Workload, now: float) -> str:
     if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
         return Code.NO_PRIORITY_CLASS(name=missing)
     until = (status_of(workload).get("requeueState") or {}).get("requeueAt")
     if until and parse_time(until) > now:
         return f"It backs off, and is tried again in {format_age(parse_time(until) - now)}"
-    return pending_reason(workload) or "It has not been considered yet"
+    return job.reason or "It has not been considered yet"
 
 
 def _with_quota(job: Summary, workload: Workload, waited: str) -> Explanation:
@@ -179,6 +212,12 @@ def _parked(evidence: Evidence, now: float) -> Explanation:
         when = f"in {format_age(max(0, parse_time(due.values[0]) - now))}" if due else "later"
         answer.headline = f"No worker can run job {job.name}, so it is parked."
         answer.details = [f"It holds no quota, and is tried again {when}."]
+        causes = job.placement.rejections.values()
+        if all(find_cause(cause, Code.CHARGE_EXCEEDS_QUOTA) for cause in causes):
+            answer.headline = (
+                f"Job {job.name} is parked: with the workers' defaults, "
+                "it exceeds its queue's quota."
+            )
     answer.details += _storage_tie(job, messages)
     answer.advice = [line for why in answer.workers.values() for line in advice_for(why, job)]
     return answer
@@ -220,6 +259,7 @@ def _placed(evidence: Evidence, now: float) -> Explanation:
     _add_pod_trouble(answer, evidence)
     if job.state is State.STARTING and not answer.details:
         answer.details.append("Its pods are not all up yet, and none reports a problem.")
+    answer.details += describe_charge(job)
     return answer
 
 
@@ -231,6 +271,7 @@ def _stopping(evidence: Evidence, now: float) -> Explanation:
         cause = job.history.attempts[-1].get("message", cause)
     if is_deleting(job.job):
         cause = "It is being deleted"
+    cause = reword_preemption(cause, evidence.preemptors)
     details = [_sentence(cause), "It holds its quota until its pods have stopped."]
     return Explanation(f"Job {job.name} is stopping{_where(job)}.", details)
 
@@ -304,7 +345,8 @@ def _describe_attempt(entry: Json, evidence: Evidence) -> str:
     if "ended" in entry:
         code = evidence.exit_codes.get(entry.get("attempt", 0))
         line += f" to {entry['ended']}" + (f", exit code {code}" if code else "")
-        return f"{line}, {entry.get('reason')}: {entry.get('message')}"
+        message = reword_preemption(str(entry.get("message")), evidence.preemptors)
+        return f"{line}, {entry.get('reason')}: {message}"
     return f"{line}, {evidence.job.state.lower()}"
 
 
