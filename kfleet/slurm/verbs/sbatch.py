@@ -48,7 +48,6 @@ async def sbatch(invocation: Invocation) -> int:
     from kfleet.client.batch.submit import submit_request
     from kfleet.client.jobs.summary import summarize
     from kfleet.client.staleness import warning_while_stale
-    from kfleet.slurm.trial import describe_trial
 
     request = BatchRequest(
         script, invocation.words[1:], settings, layout, os.environ, str(Path.cwd())
@@ -56,6 +55,8 @@ async def sbatch(invocation: Invocation) -> int:
     async with invocation.connection.open() as session:
         job = await submit_request(session, request, lambda text: note(f"sbatch: warning: {text}"))
         if "test-only" in settings:
+            from kfleet.slurm.trial import describe_trial
+
             note(f"sbatch: {await describe_trial(session, job)}")
             return 0
         say(number_of(job) if "parsable" in settings else f"Submitted batch job {number_of(job)}")

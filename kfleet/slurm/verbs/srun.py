@@ -38,7 +38,6 @@ async def srun(invocation: Invocation) -> int:
     from kfleet.client.jobs.runs import RunError
     from kfleet.client.jobs.summary import summarize
     from kfleet.client.staleness import warning_while_stale
-    from kfleet.slurm.trial import describe_trial
 
     request = srun_request(invocation.words, settings, layout, os.environ, str(Path.cwd()))
     if task := asyncio.current_task():
@@ -47,6 +46,8 @@ async def srun(invocation: Invocation) -> int:
     async with invocation.connection.open() as session:
         job = await submit_request(session, request, lambda text: note(f"srun: warning: {text}"))
         if "test-only" in settings:
+            from kfleet.slurm.trial import describe_trial
+
             note(f"srun: {await describe_trial(session, job)}")
             return 0
         try:

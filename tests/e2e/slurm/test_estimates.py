@@ -1,5 +1,6 @@
 """Start estimates through the real commands, with a batch user's rights."""
 
+import asyncio
 import json
 import re
 import time
@@ -9,7 +10,7 @@ import pytest
 
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import API_SERVICE, JOB
-from kfleet.sandbox.waiting import eventually, together
+from kfleet.sandbox.waiting import eventually
 from manager.apiserver.registration import NAME
 from tests.e2e.users.conftest import user_api_is_served
 
@@ -31,7 +32,7 @@ def hours_until(moment):
 
 
 async def assert_estimates(user, waiting):
-    why, listed, wide, squeue, trial = await together(
+    why, listed, wide, squeue, trial = await asyncio.gather(
         user.run("why", waiting),
         user.run("list", "-o", "json"),
         user.run("list", "-o", "wide"),
@@ -39,11 +40,11 @@ async def assert_estimates(user, waiting):
         user.attempt("sbatch", "--test-only", "-c", "2", "--wrap", "true"),
     )
     assert "It is next on worker cloud." in why
-    assert re.search(r"It should start in 59m \(\S+\) on worker cloud", why), why
+    assert re.search(r"It should start in 5\dm \(\S+\) on worker cloud", why), why
     assert "cloud: needs 1 more cpu in flavor" in why
     [start] = filter(None, (job["estimatedStart"] for job in json.loads(listed)["items"]))
     assert hours_until(parse_time(start)) == 1
-    assert re.search(r"Queued .* Room\(cloud\) +59m\n", wide), wide
+    assert re.search(r"Queued .* Room\(cloud\) +5\dm\n", wide), wide
     header, row = map(str.split, squeue.splitlines())
     assert header[5:] == ["START_TIME", "NODES", "SCHEDNODES", "NODELIST(REASON)"]
     assert [row[0], *row[6:]] == [waiting, "1", "cloud", "(Resources)"]

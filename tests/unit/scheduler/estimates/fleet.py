@@ -139,8 +139,11 @@ class Fleet:
             self.settle()
 
 
-def random_fleet(seed, jobs=30):
-    """A fleet that has been busy for a while. One seed in four has local queues."""
+def random_fleet(seed, jobs=30, plain=False):
+    """A fleet that has been busy for a while. One seed in four has local queues.
+
+    If it is `plain`, no queue preempts or is StrictFIFO.
+    """
     draw = random.Random(seed)
     sizes = [draw.choice((4, 8, 8, 16)) for _ in range(draw.randint(1, 6))]
     teams = "abc"[: draw.randint(1, 3)]
@@ -149,6 +152,8 @@ def random_fleet(seed, jobs=30):
         queue(team, sum(sizes) // len(teams), "all", strict_fifo=draw.random() < 0.2, **policy)
         for team in teams
     ]
+    if plain:
+        queues = [queue(team, sum(sizes) // len(teams), "all") for team in teams]
     workers = {f"w{index}": size for index, size in enumerate(sizes)} if seed % 4 else {}
     fleet = Fleet(workers, *queues, settings=draw.choice([None, FAIR]))
     largest = min(max(sizes), sum(sizes) // len(teams) * len(teams))
