@@ -14,8 +14,11 @@ SAVES_AND_EXITS = "trap 'exit 0' TERM; until [ -e /tmp/finish ]; do sleep 0.2; d
 
 
 async def drain(worker, label):
-    await worker.kubectl("drain", worker.node.host, f"--pod-selector={label}")
-    await worker.kubectl("uncordon", worker.node.host)
+    try:
+        flags = f"--pod-selector={label}", "--delete-emptydir-data"
+        await worker.kubectl("drain", worker.node.host, *flags)
+    finally:
+        await worker.kubectl("uncordon", worker.node.host)
 
 
 async def replaced(user, name, pods):
@@ -70,7 +73,7 @@ async def test_a_job_of_the_whole_quota_runs_and_outlives_a_preemption_by_the_sc
 @pytest.mark.full
 async def test_doctor_notices_quota_that_the_node_cannot_give(fleet, admin):
     async def codes():
-        clusters = json.loads((await admin.kfleet("doctor", "-o=json")).stdout)["clusters"]
+        clusters = json.loads((await admin.kfleet("doctor", "--output=json")).stdout)["clusters"]
         return [fault["code"] for cluster in clusters for fault in cluster["faults"]]
 
     assert "QuotaExceedsNodes" not in await codes()
