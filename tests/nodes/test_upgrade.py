@@ -25,7 +25,7 @@ async def test_jobs_live_through_upgrades_in_either_order_and_a_rollback(nodes):
 
     # Each worker runs one job, so a job of 700m fits on neither until one of those has ended.
     for (name, policy), worker in zip(RUNNING.items(), nodes.workers, strict=True):
-        flags = f"--on-worker-loss={policy}", f"--worker={worker}"
+        flags = f"--on-worker-loss={policy}", f"--worker={worker}", "--time=1h"
         await nodes.shell(
             f"kfleet cluster add {worker} --context {worker} --quota cpu=800m", tree=release
         )
@@ -52,7 +52,9 @@ async def test_jobs_live_through_upgrades_in_either_order_and_a_rollback(nodes):
         member.tree = release if on_manager == old else REPOSITORY
         for worker in nodes.workers:
             name = f"step{number}-{worker}"
-            done = await member.submit(name, "echo works", f"--worker={worker}", "--follow")
+            # Its time limit lets it use the room that is held for the waiting jobs.
+            flags = f"--worker={worker}", "--time=5m", "--follow"
+            done = await member.submit(name, "echo works", *flags)
             assert done.stdout == "works\n"
 
     assert "AccountNotConfined" in await nodes.shell("kfleet doctor || true")

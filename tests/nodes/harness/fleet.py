@@ -81,9 +81,9 @@ class NodeFleet:
         await cluster.rolled_out()
 
     async def roll_back(self, cluster):
-        _, rollback, *_ = documented("install.md", "helm upgrade")
         self.installed = False
-        await self.shell(rollback, on=cluster)
+        for command in documented("install.md", "helm rollback"):
+            await self.shell(command, on=cluster)
         await cluster.rolled_out()
 
     async def uninstall(self, cluster):
