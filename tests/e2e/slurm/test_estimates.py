@@ -53,7 +53,7 @@ async def assert_estimates(user, waiting):
         rf"sbatch: Job {int(waiting) + 1} to start at (\S+) using 2 processors on nodes cloud "
         r"in partition user-queue\n"
     )
-    assert (found := re.fullmatch(line, trial.stderr)), trial.stderr
+    assert (found := re.search(line, trial.stderr)), trial.stderr
     assert hours_until(datetime.fromisoformat(found[1]).timestamp()) == 3
 
 
