@@ -217,6 +217,11 @@ class _Codec(Generic[_T]):
             for item in fields(cls)
         }
         self._values = attrgetter(*(item.name for item in fields(cls)))
+        self._containers = [
+            position
+            for position, item in enumerate(fields(cls))
+            if get_origin(item.type) in (list, dict)
+        ]
         self._required = {
             name
             for name, item in self._fields.items()
@@ -234,8 +239,10 @@ class _Codec(Generic[_T]):
         return self._build(**{item.name: _read(item.type, value) for item, value in known if item})
 
     def copy(self, obj: _T) -> _T:
-        values = self._values(obj)
-        return self._build(*[v.copy() if type(v) in (list, dict) else v for v in values])
+        values = list(self._values(obj))
+        for position in self._containers:
+            values[position] = values[position].copy()
+        return self._build(*values)
 
 
 def _camel_case(name: str) -> str:

@@ -78,5 +78,7 @@ def _run_batch(seeds):
     failures = []
     for seed in seeds:
         failures += failures_in([seed])
-        gc.collect()
+        # The whole world is in the youngest generation, as nothing was collected while it ran.
+        gc.collect(0)
+    gc.collect()
     return len(seeds), failures

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from dispatcher.api import keys, types
@@ -22,7 +21,11 @@ from dispatcher.scheduler.objects.queue_cache import QueueCache
 from dispatcher.scheduler.objects.read.checks import dispatch_mismatch
 from dispatcher.scheduler.objects.read.pod_sets import PodSetReader
 from dispatcher.scheduler.objects.read.template_schema import RequestError
-from dispatcher.scheduler.objects.read.workloads import read_counts, read_workload
+from dispatcher.scheduler.objects.read.workloads import (
+    read_counts,
+    read_workload,
+    with_present_counts,
+)
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from dispatcher.scheduler.objects.writes import INADMISSIBLE, Explanation
 from dispatcher.scheduler.quota.usage import usage_of
@@ -156,23 +159,19 @@ def holder_entry(
     settings: AdmissionSettings,
 ) -> CachedWorkload:
     """Reads a Workload that holds quota, which is charged even if its templates are invalid."""
-    pod_sets: Sequence[model.PodSet] = read_counts(workload)
-    if earlier is not None and len(earlier.pod_sets) == len(pod_sets):
+    pod_sets: Sequence[model.PodSet]
+    if earlier is not None and len(earlier.pod_sets) == len(workload["spec"].get("podSets") or ()):
         # Templates are immutable while quota is held, and expensive to read.
-        pod_sets = [
-            replace(known, count=present.count, reclaimable=present.reclaimable)
-            for known, present in zip(earlier.pod_sets, pod_sets, strict=True)
-        ]
+        pod_sets = with_present_counts(earlier.pod_sets, workload)
     else:
-        with suppress(RequestError):
+        try:
             pod_sets = reader.read(workload)
-    holder = read_workload(key, workload, pod_sets, sequence, settings)
-    if earlier is not None and earlier.admission and holder.admission:
-        # A condition's time is in whole seconds, too coarse to tell which victim is the newest.
-        admission = replace(holder.admission, reserved_at=earlier.admission.reserved_at)
-        holder = replace(holder, admission=admission)
+        except RequestError:
+            pod_sets = read_counts(workload)
+    # A condition's time is in whole seconds, too coarse to tell which victim is the newest.
+    reserved_at = earlier.admission.reserved_at if earlier and earlier.admission else None
     return CachedWorkload(
-        holder,
+        read_workload(key, workload, pod_sets, sequence, settings, reserved_at=reserved_at),
         admitted=is_admitted(workload),
         starting=not is_true(workload, "PodsReady") and not is_dispatched(workload),
         checks=tuple(check["name"] for check in checks_of(workload)),

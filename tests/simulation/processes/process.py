@@ -1,6 +1,6 @@
 """A process that can be killed at any moment, with its own clocks and work queues."""
 
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from types import coroutine
 from zlib import crc32
 
@@ -119,6 +119,11 @@ def _run_at_once(steps):
         pass
 
 
+@lru_cache(maxsize=1)
+def _as_text(moment):
+    return repr(moment).encode()
+
+
 class Queue:
     """Replaces a `WorkQueue`, and the tasks that take keys from it and call `Runner.reconcile`."""
 
@@ -165,7 +170,8 @@ class Queue:
     def _schedule(self, key):
         # The wait is a hash and not a draw, because keys may be added in the order of a set, and
         # a seed must not depend on that.
-        chance = (crc32(f"{key}{self._loop.now}".encode(), self._salt) + 1) / 2**32
+        salted = crc32(f"{key}".encode(), self._salt)
+        chance = (crc32(_as_text(self._loop.now), salted) + 1) / 2**32
         self._loop.after(self._process.world.scenario.turn * chance, self._work, key)
 
     def _fire(self, key, due):

@@ -56,9 +56,12 @@ def read_workload(
     pod_sets: Sequence[model.PodSet],
     sequence: int,
     settings: AdmissionSettings,
+    *,
+    reserved_at: float | None = None,
 ) -> model.Workload:
+    """`reserved_at` replaces the time of the reservation that the Workload's status gives."""
     spec = workload["spec"]
-    admission = _admission(workload)
+    admission = _admission(workload, reserved_at)
     return model.Workload(
         key,
         uid_of(workload),
@@ -104,6 +107,27 @@ def read_counts(workload: types.Workload) -> list[model.PodSet]:
     ]
 
 
+def with_present_counts(
+    pod_sets: Sequence[model.PodSet], workload: types.Workload
+) -> list[model.PodSet]:
+    """Updates the counts of pod sets that were read from an earlier version of the Workload."""
+    present = (_counts(workload, pod_set) for pod_set in workload["spec"].get("podSets") or ())
+    return [
+        known
+        if (known.count, known.reclaimable) == (count, reclaimable)
+        else replace(known, count=count, reclaimable=reclaimable)
+        for known, (count, reclaimable) in zip(pod_sets, present, strict=True)
+    ]
+
+
+def _counts(workload: types.Workload, pod_set: types.PodSet) -> tuple[int, int]:
+    """Returns how many pods the pod set has, and how many of those are reclaimable."""
+    name, count = pod_set.get("name", "main"), max(pod_set.get("count", 1), 0)
+    reclaimable = status_of(workload).get("reclaimablePods") or ()
+    finished = sum(entry["count"] for entry in reclaimable if entry["name"] == name)
+    return count, min(max(finished, 0), count)
+
+
 def _check_topology(pod_set: types.PodSet) -> None:
     problems = annotation_problems(pod_set["template"])
     if problems := problems or request_problems(pod_set.get("topologyRequest")):
@@ -117,15 +141,13 @@ def _pod_set(
     spec: types.PodSpec | None,
 ) -> model.PodSet:
     spec = spec or {}
-    name, count = pod_set.get("name", "main"), max(pod_set.get("count", 1), 0)
-    reclaimable = status_of(workload).get("reclaimablePods") or ()
-    finished = sum(entry["count"] for entry in reclaimable if entry["name"] == name)
+    count, reclaimable = _counts(workload, pod_set)
     return model.PodSet(
-        name,
+        pod_set.get("name", "main"),
         count,
         requests,
         min_count=pod_set.get("minCount"),
-        reclaimable=min(max(finished, 0), count),
+        reclaimable=reclaimable,
         node_selector={**(spec.get("nodeSelector") or {})},
         node_affinity=_required_terms(spec),
         tolerations=tuple({**toleration} for toleration in spec.get("tolerations") or ()),
@@ -179,20 +201,26 @@ def read_usage(workload: types.Workload) -> model.Amounts:
     return usage_of(counted, _admission(workload))
 
 
-def _admission(workload: types.Workload) -> model.Admission | None:
+def _admission(
+    workload: types.Workload, reserved_at: float | None = None
+) -> model.Admission | None:
     if not holds_quota(workload):
         return None
     admission = workload["status"]["admission"]
-    counts = {pod_set.name: pod_set.count for pod_set in read_counts(workload)}
-    reserved = find_condition(workload, QUOTA_RESERVED) or {}
-    since = reserved.get("lastTransitionTime") or workload["metadata"]["creationTimestamp"]
+    counts = {
+        pod_set.get("name", "main"): max(pod_set.get("count", 1), 0)
+        for pod_set in workload["spec"].get("podSets") or ()
+    }
+    if reserved_at is None:
+        since = (find_condition(workload, QUOTA_RESERVED) or {}).get("lastTransitionTime")
+        reserved_at = parse_time(since or workload["metadata"]["creationTimestamp"])
     return model.Admission(
         admission.get("clusterQueue", ""),
         tuple(
             _assignment(assignment, counts)
             for assignment in admission.get("podSetAssignments") or ()
         ),
-        parse_time(since),
+        reserved_at,
     )
 
 
