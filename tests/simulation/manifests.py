@@ -18,13 +18,17 @@ def _template(cpus, grace=0):
     return {"spec": {**spec, "terminationGracePeriodSeconds": grace}}
 
 
+def resource_groups(quota, flavor_name=FLAVOR):
+    flavor = {"name": flavor_name, "resources": [{"name": "cpu", "nominalQuota": str(quota)}]}
+    return [{"coveredResources": ["cpu"], "flavors": [flavor]}]
+
+
 def install_queue(cluster, quota, node_labels, workers=None, flavor_name=FLAVOR):
     """With `workers`, the queue dispatches to them."""
-    flavor = {"name": flavor_name, "resources": [{"name": "cpu", "nominalQuota": str(quota)}]}
     queue = {
         "namespaceSelector": {},
         "preemption": {"withinClusterQueue": "LowerPriority"},
-        "resourceGroups": [{"coveredResources": ["cpu"], "flavors": [flavor]}],
+        "resourceGroups": resource_groups(quota, flavor_name),
     }
     if workers:
         queue["admissionChecksStrategy"] = {"admissionChecks": [{"name": CHECK}]}

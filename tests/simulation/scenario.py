@@ -12,8 +12,9 @@ from dispatcher.api.config import Configuration
 from dispatcher.multicluster.core.settings import (
     RetentionSettings,
 )
-from tests.simulation import faults, placing, policies, propagation, restores
-from tests.simulation.manifests import BATCH_JOB
+from tests.simulation import busy, faults, placing, policies, propagation, restores
+from tests.simulation.busy import Busy
+from tests.simulation.manifests import BATCH_JOB, QUEUE
 from tests.simulation.placing import Placing
 from tests.simulation.policies import Policy
 from tests.simulation.propagation import TravelPlan
@@ -43,6 +44,12 @@ class JobPlan:
     backoff_limit: int = 0
     ttl: int | None = None
     submit_at: float = 0.0
+    team: str = QUEUE
+    """This field and those after it apply only on a busy fleet."""
+    priority: int = 0
+    time_limit: int | None = None
+    min_parallelism: int | None = None
+    sandboxed: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,7 @@ class Scenario:
     placing: Placing | None = None
     propagation: TravelPlan | None = None
     policies: tuple[Policy, ...] = ()
+    busy: Busy | None = None
     refuses_connections: bool = False
     """A cluster that is out of reach refuses connections, rather than letting requests time out."""
     detects_restores: bool = False
@@ -99,11 +107,11 @@ class Scenario:
 
     @property
     def configuration(self):
-        return _configuration(self.keep, self.sweeps)
+        return _configuration(self.keep, self.sweeps, bool(self.busy and self.busy.fair_sharing))
 
 
 @cache
-def _configuration(keep, sweeps):
+def _configuration(keep, sweeps, fair_sharing):
     own = {
         "heartbeatInterval": "15s",
         "keepFinishedFor": f"{keep.succeeded_for:.0f}s",
@@ -118,6 +126,7 @@ def _configuration(keep, sweeps):
             "multiKueue": {"workerLostTimeout": "45s", "gcInterval": "20s" if sweeps else "0s"},
             "kfleet": own,
         }
+        | ({"fairSharing": {}} if fair_sharing else {})
     )
 
 
@@ -162,6 +171,8 @@ def generate(seed):
         all_controllers=Random(f"controllers {seed}").random() < 0.1,
         refuses_connections=Random(f"refusals {seed}").random() < 0.5,
     )
+    if is_busy(seed):
+        return _made_busy(Random(f"busy fleet {seed}"), scenario)
     if random.random() < propagation.SHARE_OF_SEEDS:
         scenario = _with_travel(random, scenario)
     if random.random() < 0.15 or any(fault.name in placing.FAULTS for fault in drawn):
@@ -169,6 +180,31 @@ def generate(seed):
     if (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
         scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
     return restores.add_to(scenario, seed, Fault)
+
+
+def is_busy(seed):
+    return Random(f"busy {seed}").random() < busy.SHARE_OF_SEEDS
+
+
+def _made_busy(random, scenario):
+    """Keeps the timings. Many have no fault or a late one, as only a fresh view is judged."""
+    plan, quotas, jobs = busy.draw(random)
+    drawn = _draw_faults(random, random.choice((0, 0, 1, 1, 2, 3)), len(jobs))
+    delay = random.choice((0.0, 0.0, 10.0, 30.0))
+    # The model of stock Kueue neither narrows a Job nor frees the quota of its finished pods.
+    is_plain = not any(job["min_parallelism"] for job in jobs)
+    return replace(
+        scenario,
+        jobs=tuple(JobPlan(policy=random.choice(("wait", "requeue")), **job) for job in jobs),
+        workers=tuple(
+            WorkerPlan(name, quota, stock=is_plain and name == plan.hidden)
+            for name, quota in quotas.items()
+        ),
+        faults=(*(replace(first, delay=first.delay + delay) for first in drawn[:1]), *drawn[1:]),
+        manager_quota=sum(plan.teams.values()),
+        busy=plan,
+        all_controllers=False,
+    )
 
 
 def _with_travel(random, scenario):

@@ -11,7 +11,7 @@ from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
-from tests.simulation import ending, manifests, policies, propagation, trace
+from tests.simulation import busy, ending, manifests, policies, propagation, trace
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
 from tests.simulation.invariants import Referee, require
@@ -24,6 +24,7 @@ from tests.simulation.processes.stock_kueue import StockKueue
 from tests.simulation.propagation_invariants import TravelReferee
 from tests.simulation.quota_invariant import QuotaReferee
 from tests.simulation.restore_invariants import RestoreReferee
+from tests.simulation.room_invariants import RoomReferee
 
 _LOOK_EVERY = 3.0
 _PATIENCE_PER_JOB = 600.0
@@ -57,7 +58,8 @@ class World:
         """By cluster: when its process was last down, or slowed by a fault."""
         self._replicas = count(1)
         self._waiting = defaultdict(list)
-        self._unhealed = 0
+        self._unhealed = self._faults_in_force = 0
+        self._disturbed_at = -inf
         self._last_fault = self._last_write = 0.0
         self._requests = 0
         self._pods_started = Counter()
@@ -68,6 +70,7 @@ class World:
         self.restore_referee = scenario.detects_restores and RestoreReferee(self)
         QuotaReferee(self)
         self.travel_referee = scenario.propagation and TravelReferee(self)
+        self.room_referee = scenario.busy and RoomReferee(self)
 
     def play(self):
         scenario, loop = self.scenario, self.loop
@@ -81,6 +84,8 @@ class World:
             Rules(self, scenario.placing)
         if scenario.propagation:
             propagation.install(self, scenario.propagation)
+        if scenario.busy:
+            busy.install(self, scenario.busy)
         if scenario.policies:
             PolicyReferee(self, scenario.policies)
         for name in self.workers if scenario.all_controllers else ():
@@ -94,6 +99,8 @@ class World:
         while True:
             loop.run_for(_LOOK_EVERY)
             ending.check_reasons(self)
+            if self.room_referee:
+                self.room_referee.look()
             if self._unhealed or loop.now < self._last_write + _LOOK_EVERY / 2:
                 continue
             unfinished = ending.find_unfinished(self)
@@ -108,6 +115,13 @@ class World:
             for process in processes:
                 process.runtime.stop()
 
+    @property
+    def disturbed_until(self):
+        """When the last fault struck or healed. Infinite while one is in force."""
+        if self._faults_in_force:
+            return inf
+        return max([self._disturbed_at, *self.troubled_until.values()])
+
     # What faults are made of.
 
     def submit(self, plan):
@@ -117,7 +131,7 @@ class World:
             if self.scenario.propagation:
                 propagation.equip(job, self.scenario.propagation)
             policies.equip(job, self.scenario.policies)
-            self.manager.create(JOB, job)
+            self.manager.create(JOB, busy.equip(job, plan) if self.scenario.busy else job)
         else:
             self._waiting["job gone"].append(partial(self.heal_after, 0.0, self.submit, plan))
 
@@ -160,6 +174,7 @@ class World:
 
     def heal_after(self, seconds, heal, *arguments):
         self._unhealed += 1
+        self._faults_in_force += heal not in (self.submit, self._strike)
         self.loop.after(seconds, self._heal, heal, arguments)
 
     def hold(self, act, moment, at_most):
@@ -232,6 +247,9 @@ class World:
 
     def _heal(self, heal, arguments):
         self._unhealed -= 1
+        self._faults_in_force -= heal not in (self.submit, self._strike)
+        if heal != self.submit:
+            self._disturbed_at = self.loop.now
         self._last_fault, self._requests = self.loop.now, 0
         for cluster in self.clusters:
             cluster.writer = "user"
@@ -246,5 +264,6 @@ class World:
         self._pods_started[plan.name] += 1
         fails = self._pods_started[plan.name] <= plan.failing_pods
         # Only a job's first pods need to be long, and a fence's Leases make time dear.
-        seconds = plan.seconds if self.loop.now < 90 else min(plan.seconds, 5.0)
+        is_long = self.loop.now < 90 or self.scenario.busy
+        seconds = plan.seconds if is_long else min(plan.seconds, 5.0)
         return seconds * (1 + self.loop.random.random() / 4), "Failed" if fails else "Succeeded"

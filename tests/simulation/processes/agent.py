@@ -17,7 +17,8 @@ class Agent(Process):
         if scenario.all_controllers:
             return set()
         needs_lease = scenario.uses_fence or scenario.policies
-        return {"queue-status"} | (set() if needs_lease else {"fence", "heartbeat", "stray-pods"})
+        names = set() if needs_lease else {"fence", "heartbeat", "stray-pods"}
+        return names if scenario.busy else names | {"queue-status"}
 
     def lead(self):
         super().lead()

@@ -32,7 +32,7 @@ class Manager(Process):
         names = set() if scenario.detects_restores else {"history"}
         if not scenario.all_controllers:
             names |= _STATUS_WRITERS | (set() if scenario.uses_fence else {"fence"})
-        return names
+        return names - {"queue-status"} if scenario.busy else names
 
     @property
     def connections(self):
@@ -67,7 +67,8 @@ def _forbidden(scenario, server):
     """Most seeds' workers let the manager watch only those optional kinds that the seed needs."""
     if scenario.all_controllers or scenario.policies:
         return set()
-    forbidden = set() if scenario.placing else set(QUEUE_KINDS)
+    shows_queues = scenario.placing or (scenario.busy and scenario.busy.hidden != server.name)
+    forbidden = set() if shows_queues else set(QUEUE_KINDS)
     if not (scenario.uses_fence or (scenario.detects_restores and not server.stock)):
         forbidden.add(LEASE)
     if plan := scenario.propagation:
