@@ -165,7 +165,8 @@ def book(context: Context, reservation: Reservation) -> None:
 def release(context: Context, reservation: Reservation, *, replaced: bool = False) -> None:
     """Removes a reservation from usage. The caller requeues the Workloads that this may help."""
     if context.forecast is not None:
-        context.forecast.release(reservation.entry.workload.key, ends=not replaced)
+        workload = reservation.entry.workload
+        context.forecast.release(workload.key, ends=not (replaced and workload.fleet_job))
     reservation.entry.reservation = None
     _count_held(context, reservation, -1)
     if reservation.evicted:

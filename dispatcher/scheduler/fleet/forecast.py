@@ -1,6 +1,7 @@
 """Books the manager's reservations on workers, and chooses a worker with room for each job."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -63,6 +64,8 @@ class Forecast:
         self.steps = 0
         """The work done, in the steps of a cycle's budget."""
         self._booked_on: dict[Key, WorkerRoom] = {}
+        self._lifted: dict[Key, tuple[WorkerRoom, Booking]] = {}
+        """The bookings that `release` has removed for `book` to replace."""
         self._requests: dict[Hashable, Request] = {}
         self._estimate_at: dict[WorkerRoom, float] = {}
         self._notices: dict[Key, None] = {}
@@ -131,7 +134,7 @@ class Forecast:
         elif job.stalled:
             reservation.worker = ""
         was_unbooked = key in self.unbooked
-        self._unbook(key, ends=self.booked_worker(key) != reservation.worker)
+        earlier = self._unbook(key) or self._lifted.pop(key, None)
         is_racing = job.started_at is None and not reservation.evicted
         if is_racing and job.charge_raised and not reservation.raise_checked:
             self.raised[key] = reservation
@@ -142,10 +145,16 @@ class Forecast:
             self.unbooked[key] = reservation
             if not was_unbooked:
                 self._notices[key] = None
+        if earlier:
+            self._free(key, *earlier)
 
     def release(self, key: Key, *, ends: bool = True) -> None:
         """Removes a booking. Pass `ends=False` if `book` follows at once."""
-        self._unbook(key, ends=ends)
+        earlier = self._unbook(key)
+        if earlier and ends:
+            self._free(key, *earlier)
+        elif earlier:
+            self._lifted[key] = earlier
         if ends:
             self.drop_hold_of(key)
 
@@ -180,20 +189,26 @@ class Forecast:
         preferences = (free_at_once, QuotaCounter.free, QuotaCounter.capacity)
         return next(filter(None, (first_fit(parts, free) for free in preferences)), {})
 
-    def _unbook(self, key: Key, *, ends: bool) -> None:
+    def _unbook(self, key: Key) -> tuple[WorkerRoom, Booking] | None:
         self.unbooked.pop(key, None)
         self.raised.pop(key, None)
         if (worker := self._booked_on.pop(key, None)) is None:
-            return
+            return None
         if key in worker.cleared_for:
             self._notify_unbooked()
-        booking = worker.remove(key)
         self._estimate_at[worker] = 0.0
-        if ends:
-            worker.expect_stale_status(booking, self.now)
-            self.retry()
-            if booking.started_at is not None:
-                worker.refused.clear()
+        return worker, worker.remove(key)
+
+    def _free(self, key: Key, worker: WorkerRoom, earlier: Booking) -> None:
+        """Handles the room of an earlier booking that the job no longer has on that worker."""
+        present, freed = worker.bookings.get(key), Counter(earlier.usage)
+        if present and not (freed := freed - Counter(present.usage)):
+            return
+        if earlier.is_held:
+            worker.expect_stale_status(freed, self.now)
+        if earlier.started_at is not None:
+            worker.refused.clear()
+        self.retry()
 
     def booked_worker(self, key: Key) -> str:
         worker = self._booked_on.get(key)

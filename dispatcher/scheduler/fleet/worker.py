@@ -126,10 +126,9 @@ class WorkerRoom:
         self._count(booking, -1)
         return booking
 
-    def expect_stale_status(self, ended: Booking, now: float) -> None:
-        """Allows for a status that still counts a booking which has ended."""
-        if ended.is_held:
-            self._remember(self._maybe_still_reported, ended.usage, now)
+    def expect_stale_status(self, freed: Usage, now: float) -> None:
+        """Allows for a status that still counts a booking as it was before it shrank or ended."""
+        self._remember(self._maybe_still_reported, freed, now)
 
     def _count(self, booking: Booking, sign: int) -> None:
         self.version += 1
