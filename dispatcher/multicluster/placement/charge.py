@@ -5,14 +5,15 @@ to their requests. Larger requests are recorded first, and the worker wins only 
 found that they fit the team's quota. If they do not, the job is queued again at its true size.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.kinds import CLUSTER_QUEUE
 from dispatcher.api.objects import status_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.reasons import Code
-from dispatcher.api.types import Workload
+from dispatcher.api.types import MutableReclaimablePods, ReclaimablePods, Workload
+from dispatcher.jobframework.workload.templates import admitted_counts
 from dispatcher.multicluster.clusters.quotas import max_capacity
 from dispatcher.multicluster.placement_update import PlacementUpdate
 from dispatcher.multicluster.rejection.backoff import reject
@@ -61,6 +62,21 @@ def follow_admission(record: PlacementUpdate, winner: Winner, remote_workload: W
         lowered = {resource: per_pod.get(resource, 0) for resource in earlier.get(pod_set.name, ())}
         if requests := lowered | larger.get(pod_set.name, {}):
             placement.requests[pod_set.name] = requests
+
+
+def reclaimable_of(
+    workload: Workload, on_worker: Sequence[ReclaimablePods]
+) -> list[MutableReclaimablePods]:
+    """Converts the winner's reclaimable pods, which count from the size that the manager granted.
+
+    The manager's own count from the size that was asked for, which may be larger.
+    """
+    asked = {pod_set["name"]: pod_set["count"] for pod_set in workload["spec"]["podSets"]}
+    cut = {name: asked[name] - granted for name, granted in admitted_counts(workload).items()}
+    return [
+        {"name": pods["name"], "count": pods["count"] + cut.get(pods["name"], 0)}
+        for pods in on_worker
+    ]
 
 
 def _queue_of(record: PlacementUpdate) -> QuotaOwner | None:

@@ -50,6 +50,7 @@ from dispatcher.multicluster.placement.adoption import (
     find_unrecorded,
     take_result,
 )
+from dispatcher.multicluster.placement.charge import reclaimable_of
 from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
 from dispatcher.multicluster.placement.racing import describe_placement, race
 from dispatcher.multicluster.placement.status_sync import (
@@ -264,7 +265,9 @@ def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
     # The worker knows which of this attempt's pods are done; our counters span attempts.
     reclaimable = status_of(remote.workload or {}).get("reclaimablePods")
     if settings.admits and reclaimable:
-        dispatch.workload["status"]["reclaimablePods"] = [editable(pods) for pods in reclaimable]
+        dispatch.workload["status"]["reclaimablePods"] = reclaimable_of(
+            dispatch.workload, reclaimable
+        )
 
 
 def _why_unstarted(record: PlacementUpdate, winner: Winner, remote: Remote) -> str:
