@@ -58,6 +58,8 @@ class DryRun:
     may_borrow: bool = True
     victims: Victims = field(default_factory=dict)
     steps: int = 0
+    needless: Sequence[Reservation] = ()
+    """Those that the last successful search took, and then spared."""
     _spared: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
@@ -153,6 +155,7 @@ class DryRun:
             if not self._fits():
                 plan(reservation.usage, -1)
                 self.victims[reservation] = taken[reservation]
+        self.needless = [reservation for reservation in taken if reservation not in self.victims]
         self.victims = {
             reservation: reason
             for reservation, reason in taken.items()

@@ -6,7 +6,8 @@ cohort: the one that contains the preemptor, and the one that contains the victi
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from heapq import heappop, heappush
 
 from dispatcher.scheduler.model import FairStrategy, PreemptionReason
@@ -17,7 +18,32 @@ from dispatcher.scheduler.quota.tree import QuotaNode, Usage, plan
 
 def find_fair_victims(dry_run: DryRun, strategies: Sequence[FairStrategy]) -> Victims:
     """Returns a minimal set of victims that the strategies allow. It is empty if none is enough."""
-    return dry_run.run(_Search(dry_run, strategies).run)
+    victims = dry_run.run(_Search(dry_run, strategies).run)
+    # A victim on the preemptor's side lowers its share, which may allow one on the other side. If
+    # the first is then spared, the second can preempt in return. Kueue allows that, but a
+    # dispatched job may have no victim in vain, so the search is repeated without the first.
+    while dry_run.entry.workload.fleet_job and PreemptionReason.FAIR_SHARING in victims.values():
+        if not any(_is_on_side_of(dry_run.queue, spared) for spared in dry_run.needless):
+            break
+        dry_run.spares = partial(_spares_own_side, dry_run.queue, victims, dry_run.spares)
+        victims = dry_run.run(_Search(dry_run, strategies).run)
+    return victims
+
+
+def _is_on_side_of(queue: ClusterQueueState, reservation: Reservation) -> bool:
+    """Whether the two are under the same child of the root cohort."""
+    return len(set(queue.path()).intersection(reservation.queue.path())) > 1
+
+
+def _spares_own_side(
+    queue: ClusterQueueState,
+    needed: Victims,
+    spares: Callable[[Reservation], bool] | None,
+    reservation: Reservation,
+) -> bool:
+    if reservation not in needed and _is_on_side_of(queue, reservation):
+        return True
+    return spares is not None and spares(reservation)
 
 
 class _Search:
