@@ -12,7 +12,7 @@ from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.model import NodeRoom
 from dispatcher.scheduler.fleet.request import Prospect, Request
 from dispatcher.scheduler.model import Key
-from dispatcher.scheduler.preemption.dry_run import Target, Victims
+from dispatcher.scheduler.preemption.dry_run import Target, Victims, without
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, VictimRank
 from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, plan
 
@@ -97,9 +97,10 @@ class Planner:
             if not room.fits(evictable):
                 return None
             room.fits(())
-            return self.search(
+            victims = self.search(
                 contested, Target(room.fits, _in_order(evictable, room.best_node(evictable)))
             )
+            return {} if _would_be_undone(self.place.queue, victims) else victims
         finally:
             room.fits(())
             plan(kept, -1)
@@ -167,6 +168,37 @@ def _may_evict(place: Place, victim: Reservation, contested: Iterable[QuotaCount
     if policy != "Any" and victim.priority >= limit:
         return False
     return is_own or victim.queue.borrows(counter.key for counter in contested)
+
+
+def _would_be_undone(preempting: ClusterQueueState, victims: Victims) -> bool:
+    """Whether a victim could reclaim its place, because only lower jobs made its queue borrow.
+
+    On one cluster those jobs are the first victims. A plan passes over them if they run on other
+    workers, and two queues could then take one worker from each other again and again.
+    """
+    with without(victims):
+        return any(
+            victim.queue is not preempting
+            and any(counter.planned < counter.quota for counter in victim.usage)
+            and _fits_in_place_of_lower(victim, victims)
+            for victim in victims
+        )
+
+
+def _fits_in_place_of_lower(job: Reservation, gone: Victims) -> bool:
+    """Whether it is within its nominal quota once it has preempted some of its queue's jobs."""
+    policy = job.queue.spec.preemption.within_queue
+    excess = {counter: counter.planned + n - counter.quota for counter, n in job.usage.items()}
+    limit = job.priority + (policy == "LowerOrNewerEqualPriority")
+    for *_, other in job.queue.reservations if policy != "Never" else ():
+        if other.priority >= limit and not other.promised:
+            break
+        is_newer = other.entry.workload.queued_at > job.entry.workload.queued_at
+        if other not in gone and other.priority < (limit if is_newer else job.priority):
+            excess = {counter: n - other.usage.get(counter, 0) for counter, n in excess.items()}
+            if max(excess.values()) <= 0:
+                return True
+    return False
 
 
 def _in_order(
