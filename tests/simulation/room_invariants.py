@@ -44,6 +44,7 @@ class RoomReferee:
     def __init__(self, world):
         self._world, self._plan = world, world.scenario.busy
         self._started_at = {}
+        self._submitted_at = {}
         self._in_line_since = {}
         self._reserved_at = {}
         self._preemptions = {}
@@ -51,7 +52,7 @@ class RoomReferee:
         self._collecting = {}
         """By the UID of the head of the line: the workers on which no later job has delayed it."""
         self._wrong_since = {}
-        self._arrived_at = self._pods_changed_at = self._tenants_changed_at = -inf
+        self._pods_changed_at = self._tenants_changed_at = -inf
         world.manager.watchers[WORKLOAD].append(self._workload_changed)
         for worker in world.workers.values():
             worker.watchers[WORKLOAD].append(self._remote_changed)
@@ -63,11 +64,14 @@ class RoomReferee:
         now, wrong = self._world.loop.now, []
         if self._is_fresh_since(now):
             fleet = Fleet(self._world, self._started_at)
-            self._check_preemptors(fleet)
-            wrong = [*_wrong_waits(fleet), *self._wrong_charges(fleet)]
-        self._wrong_since = {found: self._wrong_since.get(found, now) for found in wrong}
-        for found, since in self._wrong_since.items():
-            require(now < since + _PATIENCE, *found, f"since {since:.0f}")
+            for uid, preemption in list(self._preemptions.items()):
+                if now > preemption.before.now + _PATIENCE:
+                    self._plan_failed(fleet, uid)
+            found = *_wrong_waits(fleet), *self._wrong_charges(fleet)
+            wrong = [tuple(map(str, words)) for words in found]
+        self._wrong_since = {words: self._wrong_since.get(words, now) for words in wrong}
+        for words, since in self._wrong_since.items():
+            require(now < since + _PATIENCE, *words, f"since {since:.0f}")
 
     def _is_fresh_since(self, moment):
         return self._world.disturbed_until + _RECOVERS_IN < moment
@@ -75,7 +79,7 @@ class RoomReferee:
     def _workload_changed(self, old, new):
         now = self._world.loop.now
         if old is None:
-            self._in_line_since[uid_of(new)] = self._arrived_at = now
+            self._in_line_since[uid_of(new)] = self._submitted_at[uid_of(new)] = now
         elif new and has_quota(new) != has_quota(old):
             (self._reserved_at if has_quota(new) else self._in_line_since)[uid_of(new)] = now
         elif new and is_evicted(new) and not is_evicted(old):
@@ -95,8 +99,8 @@ class RoomReferee:
         self._pods_changed_at = world.loop.now
         if run in self._started_at:
             return
-        self._started_at[run] = world.loop.now
         fleet = Fleet(world, self._started_at, without=pod)
+        self._started_at[run] = world.loop.now
         job = fleet.jobs.get(pod.labels[keys.WORKLOAD_UID])
         if job is None:
             return
@@ -122,7 +126,9 @@ class RoomReferee:
             return
         require(worker, NO_VICTIM_IN_VAIN, victim, "is preempted for", preemptor, "with no plan")
         known = self._preemptions.get(preemptor.uid)
-        if known is None or known.before.now < fleet.now - 1:
+        if known and known.before.now < fleet.now - 1:
+            self._plan_failed(fleet, preemptor.uid)
+        if preemptor.uid not in self._preemptions:
             is_steady = not self._preemptions and self._is_steady(fleet)
             known = self._preemptions[preemptor.uid] = _Preemption(fleet, worker, is_steady)
         known.victims.append(victim.uid)
@@ -131,26 +137,26 @@ class RoomReferee:
         changed_at = max(self._pods_changed_at + 2, self._tenants_changed_at + _NOTICES_IN)
         return changed_at < fleet.now and not any(has_quota(job.workload) for job in fleet.waiting)
 
-    def _check_preemptors(self, fleet):
-        """The freed room goes to the preemptor, unless something came that no plan could know."""
-        for uid, preemption in list(self._preemptions.items()):
-            at, job = preemption.before.now, fleet.jobs.get(uid)
-            if fleet.now < at + _PATIENCE:
-                continue
-            del self._preemptions[uid]
-            is_overtaken = (
-                self._arrived_at > at - 1
-                and job
-                and fleet.rivals_of(job)
-                + [other for other in fleet.running if self._in_line_since[other.uid] > at - 1]
-            )
-            is_surprised = self._tenants_changed_at > at - _NOTICES_IN or (
-                preemption.worker == self._plan.overhead_on and job and job.plan.sandboxed
-            )
-            if job in fleet.waiting and self._is_fresh_since(at):
-                victims = ", ".join(str(preemption.before.jobs.get(v)) for v in preemption.victims)
-                detail = job, "has not started, for which", victims, f"stopped at {at:.0f}"
-                require(is_overtaken or is_surprised, NO_VICTIM_IN_VAIN, *detail)
+    def _plan_failed(self, fleet, uid):
+        """The freed room goes to the preemptor, or to a new job, or to a higher one of its team."""
+        preemption, job = self._preemptions.pop(uid), fleet.jobs.get(uid)
+        at = preemption.before.now
+        if job not in fleet.waiting or not self._is_fresh_since(at):
+            return
+        behind = {other.uid for other in fleet.waiting if other not in fleet.rivals_of(job)}
+        newcomers = {other for other, moment in self._submitted_at.items() if moment > at - 1}
+        is_overtaken = newcomers - behind or any(
+            other.team == job.team
+            and other.priority > job.priority
+            and self._reserved_at.get(other.uid, -inf) > at
+            for other in preemption.before.jobs.values()
+        )
+        is_surprised = self._tenants_changed_at > at - _NOTICES_IN or (
+            job.plan.sandboxed and preemption.worker == self._plan.overhead_on
+        )
+        victims = ", ".join(str(preemption.before.jobs.get(uid)) for uid in preemption.victims)
+        detail = job, "has not started, for which", victims, f"stopped at {at:.0f}"
+        require(is_overtaken or is_surprised, NO_VICTIM_IN_VAIN, *detail)
 
     # No starvation.
 
@@ -272,8 +278,11 @@ def _can_preempt_on(fleet, job):
         freed = sum(o.cpus for o in there if o.team == job.team and o.priority < job.priority)
         for team, nominal in fleet.plan.teams.items():
             sizes = [other.cpus for other in there if other.team == team != job.team]
-            # A team is a victim only while it borrows, whichever of its jobs goes first.
-            if sizes and fleet.used[team] - sum(sizes) + min(sizes) > nominal:
+            priorities = {other.priority for other in fleet.running if other.team == team}
+            # A team is a victim only while it borrows, and is taken below its nominal quota only
+            # if none of its jobs should have gone first.
+            below = min(sizes, default=1) - 1 if len(priorities) == 1 else 0
+            if fleet.used[team] - sum(sizes) + below >= nominal:
                 freed += sum(sizes)
         fits = fleet.need(job) <= min(fleet.free[name], fleet.free_quota) + freed
         if freed and fits and fleet.is_within_nominal(job):

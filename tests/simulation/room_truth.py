@@ -95,11 +95,8 @@ class Fleet:
                     self.tenants[name] += int(admitted["resourceUsage"].get("cpu", 0))
             self.free[name] -= self.tenants[name]
         self.running = [job for job in self.jobs.values() if job.cpus]
-        self.waiting = [
-            job
-            for job in self.jobs.values()
-            if not job.cpus and is_active(job.workload) and not is_deleting(job.workload)
-        ]
+        started = {run.remote_uid for run in started_at}
+        self.waiting = [job for job in self.jobs.values() if _waits(job, started)]
         self.used = Counter()
         for job in self.running:
             self.used[job.team] += job.cpus
@@ -153,3 +150,10 @@ class Fleet:
             if spare < 0 and other.worker == worker:
                 at, spare = other.ends_at, spare + other.cpus
         return (at, spare) if spare >= 0 and at < inf else (inf, 0)
+
+
+def _waits(job, started):
+    """`started` are the UIDs of the remote Workloads that have had a pod."""
+    winner = read_placement(job.workload).winner
+    has_run = job.cpus or (winner and winner.remote_uid in started)
+    return is_active(job.workload) and not (has_run or is_deleting(job.workload))

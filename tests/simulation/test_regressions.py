@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from dispatcher.api.placement import read_placement
 from dispatcher.multicluster.core.settings import RetentionSettings
+from tests.simulation.busy import Busy
 from tests.simulation.cluster import job_controller
 from tests.simulation.runner import failures_in, play, replay
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
+from tests.simulation.test_busy_fleet import assert_holds_on, fleet, gang
 
 SEEDS = range(10)
 
@@ -161,3 +164,50 @@ def test_pods_that_outlive_their_job_behind_a_partition_are_fenced(orphaned_afte
 def test_a_resubmitted_job_lets_the_earlier_ones_workload_record_its_stop_first():
     assert list(failures_in([36698])) == []
     assert "not started there yet: an earlier job of that name" in replay(36698)[0]
+
+
+def played(scenario):
+    for seed in range(2):
+        world, failure = play(seed, scenario)
+        assert not failure, str(failure)
+        yield world
+
+
+def assert_nobody_is_preempted(scenario):
+    for world in played(scenario):
+        assert {len(job.runs) for job in world.referee.jobs.values()} == {1}
+
+
+def test_the_finished_pods_of_a_running_job_do_not_look_like_a_workers_tenants():
+    """They made the jobs that wait race, in no order and with quota that they could not use."""
+    for world in played(fleet((4,), Busy(), gang("a", 4, 25), gang("b", 4, 5, at=4))):
+        versions = (obj for obj in world.manager.history.values() if obj["kind"] == "Workload")
+        assert not any(read_placement(workload).declined_since for workload in versions)
+
+
+def test_a_job_that_the_manager_narrowed_is_charged_only_for_its_last_pod():
+    assert_holds_on(fleet((3,), Busy({"queue": 3}), gang("a", 4, 25, min_parallelism=2)))
+
+
+def test_a_victim_that_is_spared_does_not_justify_a_preemption_by_fair_sharing():
+    """The team of job d would have the lower share only without job b, which need not stop."""
+    teams = Busy({"queue": 2, "second": 3, "third": 3}, preempts=True, fair_sharing=True)
+    jobs = (
+        gang("a", 2, 60, team="third", priority=2),
+        gang("b", 2, 60, at=1),
+        gang("c", 4, 30, at=2, team="third", priority=2),
+        gang("d", 4, 5, at=8, priority=1),
+    )
+    assert_nobody_is_preempted(fleet((4, 2, 2), teams, *jobs))
+
+
+def test_two_teams_do_not_reclaim_one_worker_from_each_other():
+    """Each large job is within its team's quota, but for a small one of lower priority."""
+    jobs = (
+        gang("a", 4, 30, team="second", priority=2),
+        gang("b", 1, 60, at=1, team="second"),
+        gang("c", 1, 60, at=2),
+        gang("d", 4, 5, at=8, priority=1),
+    )
+    teams = Busy({"queue": 4, "second": 4}, preempts=True)
+    assert_nobody_is_preempted(fleet((4, 2, 2), teams, *jobs))
