@@ -7,7 +7,7 @@ import pytest
 from tests.reference import REPOSITORY
 from tests.simulation import faults
 from tests.simulation.runner import failures_in, replay, run_batches
-from tests.simulation.scenario import generate
+from tests.simulation.scenario import generate, is_busy
 
 QUICK_SHARE = range(300)
 
@@ -46,7 +46,7 @@ def test_the_quick_share_draws_every_fault():
 
 
 def test_a_seed_replays_the_same_in_another_process():
-    seed = next(seed for seed in QUICK_SHARE if len(generate(seed).jobs) > 2)
+    seed = next(seed for seed in QUICK_SHARE if is_busy(seed) and generate(seed).faults)
     text, _ = replay(seed)
     assert "FAULT" in text
     assert "Placed on worker" in text
