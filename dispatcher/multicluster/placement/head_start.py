@@ -7,8 +7,9 @@ they join without another write to the manager.
 import zlib
 
 from dispatcher.api.actions import RequeueAfter
-from dispatcher.multicluster.clusters.demand import hourly_cost
+from dispatcher.multicluster.clusters.demand import hourly_cost, read_demand
 from dispatcher.multicluster.clusters.fit import has_room
+from dispatcher.multicluster.clusters.members import member
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.steps import StartHeadStartWait, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
@@ -53,5 +54,18 @@ def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerSt
         return [StartHeadStartWait(worker.name, dispatch.key), RequeueAfter(length)]
     if (left := since + length - view.uptime) > 0:
         return [RequeueAfter(left)]
-    # The winner is about to be recorded, so a Workload created now would only be deleted.
-    return [RequeueAfter(length)] if read_answers(view, dispatch, [ahead]).admitted else []
+    answers = read_answers(view, dispatch, [ahead])
+    # A cheaper worker must not lose the job merely because it is slow to answer.
+    may_answer = (
+        not answers.complete and view.uptime < since + view.settings.placing.preference_wait
+    )
+    # If it has admitted the job, a Workload created now would only be deleted.
+    if answers.admitted or (may_answer and _is_cheaper(view, dispatch, ahead, worker.name)):
+        return [RequeueAfter(length)]
+    return []
+
+
+def _is_cheaper(view: DispatchView, dispatch: Dispatch, one: str, other: str) -> bool:
+    demand = read_demand(dispatch.workload)
+    costs = [hourly_cost(demand, member(view.manager, name)) for name in (one, other)]
+    return costs[0] < costs[1]

@@ -129,7 +129,7 @@ async def test_a_default_that_only_the_worker_has_is_charged(fleet, queues, jobs
 
 
 @pytest.mark.parametrize("strategy", ["StrictFIFO", "BestEffortFIFO"])
-async def test_later_jobs_do_not_pass_a_gang(queues, jobs, strategy):
+async def test_later_jobs_do_not_pass_a_gang(fleet, queues, jobs, strategy):
     await queues.dispatching({"on-prem": 4}, queueingStrategy=strategy)
     await jobs.submit("running", seconds="forever")
     await jobs.running("running")
@@ -151,9 +151,8 @@ async def test_later_jobs_do_not_pass_a_gang(queues, jobs, strategy):
 async def test_a_job_goes_to_the_cloud_only_when_the_premises_are_full(fleet, queues, jobs):
     await queues.dispatching({"cloud": 2, "on-prem": 8})
     async with annotated(fleet.manager, kinds.MULTIKUEUE_CLUSTER, "cloud", {keys.PRICES: "cpu=1"}):
-        # On a busy machine a worker may take longer to answer than the usual head start.
-        await fleet.manager.process.restart({"kfleet": {"placement": {"headStart": "10s"}}})
-        await fleet.wait_until_active("cloud", "on-prem")
+        # The premises answer later than the usual head start lasts.
+        fleet.link("on-prem").slow(0.15)
         for name, cpus, worker in (("a", 2, "on-prem"), ("b", 6, "on-prem"), ("c", 2, "cloud")):
             await jobs.submit(name, requests=cpus, seconds="forever")
             await jobs.running(name, cluster=worker)
