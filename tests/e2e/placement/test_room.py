@@ -152,7 +152,7 @@ async def test_a_job_goes_to_the_cloud_only_when_the_premises_are_full(fleet, qu
     await queues.dispatching({"cloud": 2, "on-prem": 8})
     async with annotated(fleet.manager, kinds.MULTIKUEUE_CLUSTER, "cloud", {keys.PRICES: "cpu=1"}):
         # The premises answer later than the usual head start lasts.
-        fleet.link("on-prem").slow(0.15)
+        fleet.link("on-prem").slow(0.4)
         for name, cpus, worker in (("a", 2, "on-prem"), ("b", 6, "on-prem"), ("c", 2, "cloud")):
             await jobs.submit(name, requests=cpus, seconds="forever")
             await jobs.running(name, cluster=worker)
