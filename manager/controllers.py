@@ -9,7 +9,7 @@ from manager.dispatch.dispatcher import Dispatcher
 from manager.dispatch.settings import dispatch_settings
 from manager.fleet.fleet_view import FleetView
 from manager.fleet.heartbeat import heartbeat_controller
-from manager.fleet.stated_quota import stated_quota_controller
+from manager.fleet.stated_quota import remainder_controller, stated_quota_controller
 from manager.propagation.claim_cleanup import ClaimCleanup
 from manager.propagation.pod_security import pod_security_controller
 
@@ -32,6 +32,7 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
         check_status_controller(view),
         FleetView(process, workers, dispatch).controller(),
         stated_quota_controller(view, workers),
+        remainder_controller(view),
         heartbeat_controller(process),
         ClaimCleanup(process, workers).controller(),
         pod_security_controller(view, workers),

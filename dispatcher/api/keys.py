@@ -83,9 +83,13 @@ SET_UP_QUEUE = "kfleet.io/set-up-queue"
 QUOTA_FACTOR = "kfleet.io/quota-factor"
 QUOTA_SHARE = "kfleet.io/quota-share"
 WORKER_QUOTAS = "kfleet.io/worker-quotas"
+REMAINDER = "kfleet.io/remainder"
 
 # On a ClusterQueue: for how long its jobs run before they may be preempted.
 MIN_RUN_TIME = "kfleet.io/min-run-time"
+# On a ClusterQueue: the time limit of a job that states none, and the longest that one may state.
+DEFAULT_TIME_LIMIT = "kfleet.io/default-time-limit"
+MAX_TIME_LIMIT = "kfleet.io/max-time-limit"
 
 # On a worker: a Namespace that is open to the fleet, and a RoleBinding in one that has no label.
 ALLOW_JOBS = "kfleet.io/allow-jobs"

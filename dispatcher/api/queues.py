@@ -4,8 +4,15 @@ from collections.abc import Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import ADMISSION_CHECK, CLUSTER_QUEUE, LOCAL_QUEUE, Kind
+from dispatcher.api.objects import labels_of
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import AdmissionCheck, AdmissionCheckRule, ClusterQueue, LocalQueue
+from dispatcher.api.types import (
+    AdmissionCheck,
+    AdmissionCheckRule,
+    ClusterQueue,
+    HasMetadata,
+    LocalQueue,
+)
 
 
 def cluster_queue_behind(view: ClusterView, namespace: str, queue_name: str) -> ClusterQueue | None:
@@ -47,3 +54,8 @@ def dispatch_check_of(view: ClusterView, cluster_queue: ClusterQueue) -> Admissi
         if is_dispatch_check(check):
             return check
     return None
+
+
+def holds_remainder(cohort: HasMetadata) -> bool:
+    """Whether the manager made this Cohort, for what the shares in its parent leave over."""
+    return keys.REMAINDER in labels_of(cohort)

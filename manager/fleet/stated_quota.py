@@ -6,11 +6,13 @@ from weakref import WeakKeyDictionary
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
     CLUSTER_QUEUE,
+    COHORT,
     LOCAL_QUEUE,
     MULTIKUEUE_CLUSTER,
     MULTIKUEUE_CONFIG,
 )
 from dispatcher.api.objects import annotations_of, labels_of
+from dispatcher.api.queues import holds_remainder
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.declaration import (
     Controller,
@@ -18,6 +20,7 @@ from dispatcher.controller.declaration import (
     WorkerHealth,
 )
 from dispatcher.controller.informer import Informer
+from dispatcher.multicluster.clusters.remainders import by_remainder, decide_remainder
 from dispatcher.multicluster.clusters.stated_quota import decide_quota
 from dispatcher.multicluster.clusters.worker_quotas import WorkerQueues
 from manager.clusters.registry import Worker, Workers
@@ -46,6 +49,11 @@ def stated_quota_controller(view: ClusterView, workers: Workers) -> Controller[s
     def edited(old: Stored | None, new: Stored | None) -> list[str]:
         return all_queues() if _without_status(old) != _without_status(new) else []
 
+    def remainder_edited(old: Stored | None, new: Stored | None) -> list[str]:
+        changed = new or old
+        members = view.store(CLUSTER_QUEUE).keys_in(by_remainder, changed.key[1]) if changed else []
+        return [name for _, name in members] if _without_status(old) != _without_status(new) else []
+
     def readability_changed(informer: Informer) -> list[str]:
         previous = problems.get(informer)
         problems[informer] = _is_forbidden(informer), informer.store.synced
@@ -57,6 +65,7 @@ def stated_quota_controller(view: ClusterView, workers: Workers) -> Controller[s
         partial(decide_quota, view, queues_of),
         [
             Watch(CLUSTER_QUEUE, own_queue_edited),
+            Watch(COHORT, remainder_edited, replay=False),
             *(Watch(kind, edited, delay=_BATCH_SECONDS, replay=False) for kind in inputs),
             *(
                 Watch(
@@ -70,6 +79,39 @@ def stated_quota_controller(view: ClusterView, workers: Workers) -> Controller[s
                 for kind in _QUEUE_KINDS
             ),
             WorkerHealth(all_queues, _BATCH_SECONDS),
+        ],
+        concurrency=2,
+    )
+
+
+def remainder_controller(view: ClusterView) -> Controller[str]:
+    """A key is the name of the Cohort that holds, or would hold, one cohort's remainder."""
+
+    def all_remainders() -> list[str]:
+        wanted = {
+            name for stored in view.store(CLUSTER_QUEUE) for name in stored.read(by_remainder)
+        }
+        present = {stored.key[1] for stored in view.store(COHORT) if stored.read(holds_remainder)}
+        return sorted(wanted | present)
+
+    def queue_edited(old: Stored | None, new: Stored | None) -> list[str]:
+        if _without_status(old) == _without_status(new):
+            return []
+        return [name for stored in (old, new) if stored for name in stored.read(by_remainder)]
+
+    def edited(old: Stored | None, new: Stored | None) -> list[str]:
+        return all_remainders() if _without_status(old) != _without_status(new) else []
+
+    return Controller(
+        "quota remainders",
+        partial(decide_remainder, view),
+        [
+            Watch(CLUSTER_QUEUE, queue_edited, delay=_BATCH_SECONDS),
+            Watch(COHORT, edited),
+            *(
+                Watch(kind, edited, delay=_BATCH_SECONDS, replay=False)
+                for kind in (ADMISSION_CHECK, MULTIKUEUE_CONFIG)
+            ),
         ],
         concurrency=2,
     )

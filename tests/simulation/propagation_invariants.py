@@ -10,6 +10,7 @@ from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from tests.simulation.invariants import require
 from tests.simulation.manifests import CHECK, NAMESPACE, QUEUE
+from tests.simulation.shares import SharesReferee
 
 _SET_UP_KINDS = (kinds.NAMESPACE, kinds.LOCAL_QUEUE)
 
@@ -22,6 +23,7 @@ class TravelReferee:
         self._disturbed = set()
         """Workloads whose snapshot or copy a user has deleted."""
         self._config_edited = False
+        self._shares = self._plan.stated_quota and SharesReferee(world)
         for kind in PROPAGATED_KINDS:
             world.manager.watchers[kind].append(partial(self._note_deletion, world.manager))
         world.manager.watchers[CLUSTER_QUEUE].append(self._queue_changed)
@@ -43,6 +45,7 @@ class TravelReferee:
             )
             if (quota := _cpus(world.manager.get(CLUSTER_QUEUE, "", QUEUE))) != total:
                 return "quota follows the workers", "it is", quota, "and theirs is", total
+            return self._shares.find_unfinished()
         return None
 
     def _note_deletion(self, cluster, old, new):
@@ -54,7 +57,8 @@ class TravelReferee:
 
     def _queue_changed(self, old, new):
         """The first write replaces the quota that was stated by hand."""
-        if old and keys.WORKER_QUOTAS in annotations_of(old) and not self._config_edited:
+        follows = old and name_of(old) == QUEUE and keys.WORKER_QUOTAS in annotations_of(old)
+        if follows and not self._config_edited:
             least = sum(self._world.quotas[name] for name in self._world.workers) * 1000
             kept = _cpus(new) >= min(_cpus(old), least)
             require(kept, "an outage shrinks no quota", _cpus(old), "became", _cpus(new))

@@ -24,6 +24,7 @@ from tests.simulation.processes.stock_kueue import StockKueue
 from tests.simulation.propagation_invariants import TravelReferee
 from tests.simulation.quota_invariant import QuotaReferee
 from tests.simulation.restore_invariants import RestoreReferee
+from tests.simulation.shares import install_shares
 
 _LOOK_EVERY = 3.0
 _PATIENCE_PER_JOB = 600.0
@@ -81,6 +82,7 @@ class World:
             Rules(self, scenario.placing)
         if scenario.propagation:
             propagation.install(self, scenario.propagation)
+            install_shares(self, scenario.propagation)
         if scenario.policies:
             PolicyReferee(self, scenario.policies)
         for name in self.workers if scenario.all_controllers else ():

@@ -206,6 +206,17 @@ processes:
       - kueue.x-k8s.io
       resources:
       - cohorts
+      - workloads
+      verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
       - localqueues
       - multikueueclusters
       - multikueueconfigs
@@ -227,17 +238,6 @@ processes:
       resources:
       - resourceflavors
       verbs:
-      - list
-      - patch
-      - watch
-    - apiGroups:
-      - kueue.x-k8s.io
-      resources:
-      - workloads
-      verbs:
-      - create
-      - delete
-      - get
       - list
       - patch
       - watch

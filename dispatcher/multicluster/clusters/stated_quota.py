@@ -1,35 +1,31 @@
 """Keeps the quota of a ClusterQueue on the manager at the sum of its workers' quotas.
 
 Each worker's share is written in the same compare-and-swap as the quota, so that neither an outage
-nor a restart during one takes any quota away.
+nor a restart during one takes any quota away. What rounding leaves over is in `remainders.py`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from fractions import Fraction
+from functools import cache, partial
 from typing import TypeAlias
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, update, update_status
+from dispatcher.api.actions import Action, RequeueAfter, update, update_status
 from dispatcher.api.conditions import Condition, remove_condition, set_condition
 from dispatcher.api.formats.quantity import MAX_AMOUNT, format_amount
-from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, MULTIKUEUE_CONFIG
-from dispatcher.api.metadata.values import parse_factor, parse_share
+from dispatcher.api.kinds import CLUSTER_QUEUE, LOCAL_QUEUE, MULTIKUEUE_CLUSTER
 from dispatcher.api.objects import annotations_of, editable, is_deleting, name_of
-from dispatcher.api.queues import by_cluster_queue, dispatch_check_of
+from dispatcher.api.queues import by_cluster_queue
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import (
     ClusterQueue,
     MultiKueueConfig,
     MutableClusterQueue,
-    Object,
 )
 from dispatcher.jobframework.edits import set_annotation
-from dispatcher.multicluster.clusters import worker_quotas
-from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters import remainders, shares, worker_quotas
 from dispatcher.multicluster.clusters.members import (
     AnnotationError,
-    annotated,
     config_named,
     members_of,
 )
@@ -42,6 +38,7 @@ AUTOMATION = "MultiKueueManagerQuotaAutomation"
 QueuesOf: TypeAlias = Callable[[str], WorkerQueues]
 
 _MAX_SHOWN = 10
+_RETRY_SECONDS = 1.0
 
 
 @dataclass(slots=True)
@@ -62,8 +59,9 @@ def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) 
     queue = view.get(CLUSTER_QUEUE, "", name)
     if queue is None or is_deleting(queue):
         return []
-    config, edited = _config_of(view, queue), editable(queue)
-    if not _has_opted_in(queue, config):
+    config, edited = shares.config_of(view, queue), editable(queue)
+    deferred: list[str] = []
+    if not shares.has_opted_in(queue, config):
         set_annotation(edited, keys.WORKER_QUOTAS, None)
         remove_condition(edited, AUTOMATION)
     elif config is None:
@@ -72,33 +70,33 @@ def decide_quota(view: ClusterView, queues_of: QueuesOf, name: str, now: float) 
             edited, Condition(AUTOMATION, False, "UnsupportedConfiguration", message), now
         )
     else:
-        set_condition(edited, _set_quotas(view, queues_of, edited, config), now)
-    return update(CLUSTER_QUEUE, queue, edited) or update_status(CLUSTER_QUEUE, queue, edited)
-
-
-def _config_of(view: ClusterView, queue: ClusterQueue) -> MultiKueueConfig | None:
-    check = dispatch_check_of(view, queue)
-    return view.get(MULTIKUEUE_CONFIG, "", (check and config_name_of(check)) or "")
-
-
-def _has_opted_in(queue: ClusterQueue, config: MultiKueueConfig | None) -> bool:
-    stated = annotations_of(queue).keys() & {keys.QUOTA_SHARE, keys.QUOTA_FACTOR}
-    return bool(stated) or (config or {}).get("spec", {}).get("quotaManagement") == "Automated"
+        set_condition(edited, _set_quotas(view, queues_of, edited, config, deferred), now)
+    writes = update(CLUSTER_QUEUE, queue, edited) or update_status(CLUSTER_QUEUE, queue, edited)
+    return [*writes, RequeueAfter(_RETRY_SECONDS)] if deferred else writes
 
 
 def _set_quotas(
-    view: ClusterView, queues_of: QueuesOf, queue: MutableClusterQueue, config: MultiKueueConfig
+    view: ClusterView,
+    queues_of: QueuesOf,
+    queue: MutableClusterQueue,
+    config: MultiKueueConfig,
+    deferred: list[str],
 ) -> Condition:
-    """Sets the queue's quotas in place, and returns the condition that explains them."""
+    """Sets the queue's quotas in place, and returns the condition that explains them.
+
+    A quota that may not grow until the cohort's remainder has shrunk is added to `deferred`.
+    """
     try:
-        share = _setting(keys.QUOTA_SHARE, parse_share, queue)
-        factor = _setting(keys.QUOTA_FACTOR, parse_factor, queue, config)
+        share, factor = shares.share_and_factor(queue, config)
         # A selector that cannot be read would look like workers that have left.
         if (members := config_named(view, name_of(config))) and members.problem:
             raise AnnotationError(members.problem)
     except AnnotationError as error:
         return Condition(AUTOMATION, False, "InvalidValue", f"{error}. The quota stays as it is")
     totals = _read_workers(view, queues_of, queue, config)
+    record = worker_quotas.encode_last_seen(totals.known)
+    is_recorded = annotations_of(queue).get(keys.WORKER_QUOTAS) == record
+    blocked = cache(partial(remainders.blocks_growth, view, queue, is_recorded=is_recorded))
     sums, held = [], []
     for key, quota in worker_quotas.quotas_in(queue):
         flavor, resource = key
@@ -111,9 +109,11 @@ def _set_quotas(
         if (lent := worker_quotas.amount_of(quota, "lendingLimit")) > wanted:
             wanted = lent
             held.append(label)
-        if wanted != present:
+        if wanted > present and resource in blocked():
+            deferred.append(label)
+        elif wanted != present:
             quota["nominalQuota"] = format_amount(resource, wanted)
-    set_annotation(queue, keys.WORKER_QUOTAS, worker_quotas.encode_last_seen(totals.known))
+    set_annotation(queue, keys.WORKER_QUOTAS, record)
     rule = f"The quota is {float(share * 100):g}% of {float(factor):g} times the workers' sum"
     remarks = {
         rule: sums,
@@ -122,14 +122,10 @@ def _set_quotas(
         "No queue with quota for it is on": totals.without_queue,
         "The workers also have quota that it does not cover": sorted(totals.uncovered),
         "Held up by its lendingLimit": held,
+        "It grows once the cohort's remainder has shrunk": deferred,
     }
     message = ". ".join(f"{what}: {_listed(which)}" for what, which in remarks.items() if which)
     return Condition(AUTOMATION, True, "QuotaAutomated", message or "It covers no resource")
-
-
-def _setting(key: str, parse: Callable[[str], Fraction], *sources: Object) -> Fraction:
-    stated = (annotated(source, key, parse) for source in sources)
-    return next((value for value in stated if value is not None), Fraction(1))
 
 
 def _read_workers(

@@ -18,6 +18,7 @@ from dispatcher.api.types import (
     ClusterQueue,
     MutableClusterQueue,
     MutableResourceQuota,
+    ResourceGroup,
     ResourceQuota,
 )
 from dispatcher.scheduler.model import Amounts, FlavorResource
@@ -47,9 +48,14 @@ def quotas_in(cluster_queue: ClusterQueue) -> Iterator[tuple[FlavorResource, Res
     """Yields each entry that has a `nominalQuota`. A group's only flavor counts as `ANY_FLAVOR`."""
     for group in (cluster_queue.get("spec") or {}).get("resourceGroups") or ():
         for flavor in group["flavors"]:
-            name = flavor["name"] if len(group["flavors"]) > 1 else ANY_FLAVOR
+            name = counted_as(group, flavor["name"])
             for quota in flavor["resources"]:
                 yield FlavorResource(name, quota["name"]), quota
+
+
+def counted_as(group: ResourceGroup, flavor: str) -> str:
+    """Returns the workers' flavor that counts towards this flavor of the manager's group."""
+    return flavor if len(group["flavors"]) > 1 else ANY_FLAVOR
 
 
 def offered_by(worker: ClusterView, local_queues: list[Key], set_up_queue: str) -> Amounts:

@@ -2,6 +2,7 @@
 
 Quota is lent to a cohort as a whole, never by one queue to another. The report attributes what is
 borrowed to the cohort's own quota first, and then to its members in proportion to their spare.
+The remainder of the members' shares is stored in a child Cohort, and shown as the cohort's own.
 """
 
 from collections import defaultdict
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from dispatcher.api.objects import name_of
+from dispatcher.api.queues import holds_remainder
 from dispatcher.api.types import ClusterQueue, Cohort
 from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.objects.read.quota_owners import (
@@ -42,6 +44,7 @@ class Branch:
     depth: int = 0
     members: list["Branch"] = field(default_factory=list)
     figures: dict[FlavorResource, Figures] = field(default_factory=dict)
+    remainders: list[QuotaOwner] = field(default_factory=list)
 
     def walk(self) -> Iterator["Branch"]:
         """Yields this branch and then all below it, depth first."""
@@ -57,6 +60,15 @@ def build_trees(cluster_queues: Iterable[ClusterQueue], cohorts: Iterable[Cohort
     for branch in [*named.values(), *queues]:
         if parent := branch.node.parent:
             named.setdefault(parent, Branch(QuotaOwner(parent), True, None))
+    parents = {branch.node.parent for branch in (*named.values(), *queues)}
+    for name, branch in list(named.items()):
+        if (
+            branch.obj
+            and holds_remainder(branch.obj)
+            and branch.node.parent
+            and name not in parents
+        ):
+            named[branch.node.parent].remainders.append(named.pop(name).node)
     branches = sorted([*named.values(), *queues], key=lambda b: (not b.is_cohort, b.node.name))
     members: dict[str, list[Branch]] = defaultdict(list)
     for branch in branches:
@@ -82,11 +94,12 @@ def build_trees(cluster_queues: Iterable[ClusterQueue], cohorts: Iterable[Cohort
 
 
 def _to_node(branch: Branch) -> QuotaNode:
-    return branch.node.to_node(map(_to_node, branch.members))
+    remainders = (owner.to_node() for owner in branch.remainders)
+    return branch.node.to_node([*map(_to_node, branch.members), *remainders])
 
 
 def _add_figures(branch: Branch, node: QuotaNode) -> None:
-    for member, child in zip(branch.members, node.children, strict=True):
+    for member, child in zip(branch.members, node.children, strict=False):
         _add_figures(member, child)
     owner, borrowed = branch.node, node.borrowed_now()
     below = [key for member in branch.members for key in member.figures]
@@ -114,5 +127,5 @@ def _attribute_lending(branch: Branch, key: FlavorResource, lent: int) -> None:
 
 
 def _own_quota(branch: Branch, key: FlavorResource) -> int:
-    quota = branch.node.quotas.get(key)
-    return quota.nominal if quota else 0
+    owners = (branch.node, *branch.remainders)
+    return sum(owner.quotas[key].nominal for owner in owners if key in owner.quotas)

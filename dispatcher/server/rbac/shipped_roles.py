@@ -119,6 +119,7 @@ MANAGER_ONLY: Features = {
         Rule(kinds.MULTIKUEUE_CLUSTER, ("patch",), "status"),
     ],
     "Renewing workers' tokens": [_in_own_namespace(kinds.SECRET, "patch")],
+    "Remainders of shares": [Rule(kinds.COHORT, ("create", "patch", "delete"))],
     "Pending cleanup": [_in_own_namespace(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
     "Recording each claim's home worker": [_in_own_namespace(kinds.CONFIG_MAP, "patch")],
     "Expiry of finished jobs": _on(_JOBS, "delete"),

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.objects import finalizers_of, key_of, name_of
+from dispatcher.api.queues import holds_remainder
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.types import Lease, Object, Workload
 from dispatcher.api.workloads import is_finished, is_placed
@@ -23,9 +24,10 @@ _POLL_SECONDS = 0.25
 
 
 async def clean_up(changes: Changes, *, leave_running: bool = False) -> None:
-    """Removes the webhooks, the aggregated API and the finalizers. It deletes no job or queue.
+    """Removes the webhooks, the aggregated API, the finalizers and the remainders of shares.
 
-    It refuses while kfleet runs and, unless `leave_running`, while jobs may run on workers.
+    It deletes no job or queue. It refuses while kfleet runs and, unless `leave_running`, while jobs
+    may run on workers.
     """
     from dispatcher.integrations.registry import JOB_KINDS
     from dispatcher.server.conflicting_controllers import KFLEET_LEASES, KUEUE_LEASE, is_held
@@ -40,6 +42,8 @@ async def clean_up(changes: Changes, *, leave_running: bool = False) -> None:
     if not leave_running:
         _refuse_placed(await _list(session, kinds.WORKLOAD))
     await _delete_registrations(changes, namespace)
+    for cohort in filter(holds_remainder, await _list(session, kinds.COHORT)):
+        await changes.delete(kinds.COHORT, cohort)
     # A Kueue that runs here needs its finalizer, which has the same name as ours.
     shared = () if KUEUE_LEASE in held else (keys.IN_USE_FINALIZER,)
     for kind in (*_IN_USE_KINDS, *(job_kind.kind for job_kind in JOB_KINDS.values())):

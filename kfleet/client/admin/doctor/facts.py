@@ -14,6 +14,7 @@ from dispatcher.api.types import (
     AdmissionCheck,
     APIService,
     ClusterQueue,
+    Cohort,
     Job,
     Lease,
     LimitRange,
@@ -124,6 +125,7 @@ class ManagerFacts(Facts):
     user_api: APIService | None = None
     """The APIService of the aggregated API. It is empty if there is none."""
     flavors: set[str] = field(default_factory=set)
+    cohorts: list[Cohort] = field(default_factory=list)
     checks: dict[str, AdmissionCheck] = field(default_factory=dict)
     members: dict[str, list[str]] = field(default_factory=dict)
     """The workers of each MultiKueueConfig."""

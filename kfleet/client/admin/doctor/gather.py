@@ -68,6 +68,7 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
         return facts
     await _read_queues(client, facts)
     facts.flavors = set(map(name_of, await client.list(kinds.RESOURCE_FLAVOR)))
+    facts.cohorts = await _optional(facts, "cohorts", client.list(kinds.COHORT)) or []
     facts.checks = _by_name(await client.list(kinds.ADMISSION_CHECK))
     facts.workers = _by_name(await client.list(kinds.MULTIKUEUE_CLUSTER))
     facts.members = _members(await client.list(kinds.MULTIKUEUE_CONFIG), facts.workers.values())

@@ -7,9 +7,10 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.metadata.claims import Home, advice, declaration
 from dispatcher.api.objects import annotations_of, labels_of, name_of
-from dispatcher.api.queues import check_rules, is_dispatch_check
+from dispatcher.api.queues import check_rules, holds_remainder, is_dispatch_check
 from dispatcher.api.types import ClusterQueue, Job, Workload
 from dispatcher.multicluster.clusters.checks import config_name_of
+from dispatcher.multicluster.clusters.remainders import by_remainder
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.client.admin.doctor import common, confinement, teams
@@ -163,10 +164,25 @@ def _dispatch(facts: ManagerFacts) -> Iterator[Fault]:
                 )
 
 
+def _remainders(facts: ManagerFacts) -> Iterator[Fault]:
+    following = [q for q in (facts.cluster_queues or {}).values() if is_true(q, AUTOMATION)]
+    needed = {name for queue in following for name in by_remainder(queue)}
+    for cohort in facts.cohorts:
+        if (name := name_of(cohort)) in needed and not holds_remainder(cohort):
+            yield Fault(
+                Code.QUOTA_NOT_FOLLOWED,
+                f"Cohort {name} lacks the label {keys.REMAINDER}, so the manager cannot keep the "
+                "remainders of the shares in it",
+                f"If that is not intended: kubectl delete cohort {name}",
+                warning=True,
+            )
+
+
 def _queues(facts: ManagerFacts) -> Iterator[Fault]:
     cluster_queues = facts.cluster_queues or {}
     for queue in cluster_queues.values():
         yield from _cluster_queue(facts, queue)
+    yield from _remainders(facts)
     for (namespace, name), local_queue in (facts.local_queues or {}).items():
         yield from common.check_stop(local_queue, "")
         target = target_of(local_queue)

@@ -256,6 +256,15 @@ MANAGER_CASES = [
         "nominalQuota",
     ),
     (Code.QUOTA_NOT_FOLLOWED, FAULT, failing("ours", "Invalid", "bad", AUTOMATION), "bad"),
+    (
+        Code.QUOTA_NOT_FOLLOWED,
+        WARNING,
+        both(
+            lambda fleet: mark(fleet.ours, AUTOMATION),
+            on_manager(cohorts=[build(kinds.COHORT, "kfleet-remainder-fleet")]),
+        ),
+        "kubectl delete cohort kfleet-remainder-fleet",
+    ),
     (Code.NOT_CHECKED, WARNING, on_manager(unread=["leases"]), "may not read leases"),
     (
         Code.CLAIM_HAS_HOME,
