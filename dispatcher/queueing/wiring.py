@@ -15,6 +15,7 @@ from dispatcher.queueing.provisioning import provisioning_controllers
 from dispatcher.queueing.settings import lifecycle_settings
 from dispatcher.server.process import Process
 from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, objects, policy
+from dispatcher.webhooks.time_limits import time_limit_webhooks
 from dispatcher.webhooks.webhook import Webhook
 
 
@@ -41,6 +42,8 @@ def webhooks(process: Process) -> list[Webhook]:
     settings = lifecycle_settings(process)
     job_kinds = process.job_kinds
     listed = policy.policy_webhooks(cluster, settings) if settings.manager else []
+    if process.admission or settings.manager:
+        listed += time_limit_webhooks(cluster, settings, job_kinds)
     if process.admission:
         listed += objects.validation_webhooks(cluster, configuration)
         listed += keys.key_webhooks()

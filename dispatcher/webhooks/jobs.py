@@ -20,6 +20,7 @@ from dispatcher.jobframework.workload.oversized import why_too_large
 from dispatcher.jobframework.workload.ownership import queue_name
 from dispatcher.webhooks import late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
+from dispatcher.webhooks.time_limits import find, review_time_limit
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 _T = TypeVar("_T")
@@ -146,9 +147,10 @@ class _Reviewer:
             await self._accept(review)
 
     async def _accept(self, review: Review[MutableAnyJob]) -> None:
-        """Records a new job's submitter, checks its size, and routes it."""
+        """Records a new job's submitter, limits its time, checks its size, and routes it."""
         job = review.obj
         record_submitter(job, None, review.user)
+        await review_time_limit(self.cluster, self.job_kind, review)
         if not self.job_kind.problems(job) and (too_large := why_too_large(self.job_kind, job)):
             raise Refusal(too_large)
         await self._route(review)
@@ -163,7 +165,7 @@ class _Reviewer:
         if keys.QUEUE_NAME in labels:
             return True
         default = DEFAULT_QUEUE if self.default_queue else ""
-        if await self._find(LOCAL_QUEUE, review.namespace, default) is not None:
+        if await find(self.cluster, LOCAL_QUEUE, review.namespace, default) is not None:
             metadata["labels"] = {**labels, keys.QUEUE_NAME: DEFAULT_QUEUE}
             return True
         return self.settings.unlabelled_namespaces is not None
@@ -205,7 +207,7 @@ class _Reviewer:
         return None if None in checks else False
 
     async def _expect(self, review: Review[MutableAnyJob], kind: Kind[_T], name: str) -> _T | None:
-        found = await self._find(kind, review.namespace if kind.namespaced else "", name)
+        found = await find(self.cluster, kind, review.namespace if kind.namespaced else "", name)
         if found is None:
             advice = ", and must be resubmitted if its queue then dispatches"
             review.warnings.append(
@@ -213,13 +215,6 @@ class _Reviewer:
                 f"{advice if self.settings.manager else ''}."
             )
         return found
-
-    async def _find(self, kind: Kind[_T], namespace: str, name: str) -> _T | None:
-        """Confirms a cache miss with the API server, because `managedBy` cannot be set later."""
-        if not name:
-            return None
-        cached = self.cluster.view.get(kind, namespace, name)
-        return cached or await self.cluster.client.get(kind, namespace, name)
 
 
 def _refuse(problems: list[str]) -> None:

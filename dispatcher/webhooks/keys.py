@@ -4,6 +4,7 @@ from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.metadata.public_keys import FIELDS, OWN_KEYS, PREFIX, check_keys
+from dispatcher.api.metadata.time_limits import check_time_limits
 from dispatcher.api.types import Object, Workload
 from dispatcher.api.validation.unsupported_fields import UNSUPPORTED_KEYS, check_workload_keys
 from dispatcher.webhooks.objects import report
@@ -61,3 +62,5 @@ async def _review_workload_keys(review: Review[Workload]) -> None:
 
 async def review_keys(on: str, review: Review[Object]) -> None:
     report(review, check_keys(on, review.obj, review.old))
+    if on == kinds.CLUSTER_QUEUE.name:
+        report(review, check_time_limits(review.obj))

@@ -40,7 +40,7 @@ VERBS = {
     "squeue": ("kfleet.slurm.verbs.squeue", "List waiting and running jobs, as Slurm does."),
     "sacct": ("kfleet.slurm.verbs.sacct", "List jobs and tasks with their results."),
     "scancel": ("kfleet.slurm.verbs.scancel", "Cancel jobs or tasks by their numbers."),
-    "scontrol": ("kfleet.slurm.verbs.scontrol", "Hold, release or show a job."),
+    "scontrol": ("kfleet.slurm.verbs.scontrol", "Hold, release or show a job; show a partition."),
     "sinfo": ("kfleet.slurm.verbs.sinfo", "List queues as partitions, with their workers."),
     "slurm-links": ("kfleet.slurm.verbs.links", "Install these under Slurm's own names."),
     "version": (

@@ -900,6 +900,47 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /mutate/time-limits-of-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!object.metadata.?labels[?''kueue.x-k8s.io/multikueue-origin''].hasValue()'
+    name: condition-1
+  - expression: object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      || object.spec.?activeDeadlineSeconds != oldObject.spec.?activeDeadlineSeconds || object.spec.?backoffLimit
+      != oldObject.spec.?backoffLimit || object.spec.?maxFailedIndexes != oldObject.spec.?maxFailedIndexes
+      || object.metadata.?annotations[?'kfleet.io/submission'] != oldObject.metadata.?annotations[?'kfleet.io/submission']
+    name: condition-2
+  matchPolicy: Equivalent
+  name: time-limits-of-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /mutate/secret-check
   failurePolicy: Fail
   matchPolicy: Equivalent
@@ -942,10 +983,10 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
       'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
       'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
+      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
@@ -955,7 +996,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1315,7 +1356,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1328,7 +1369,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1373,7 +1414,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1386,7 +1427,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1431,7 +1472,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1444,7 +1485,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1489,7 +1530,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1502,7 +1543,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1547,7 +1588,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1560,7 +1601,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',

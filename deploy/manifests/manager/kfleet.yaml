@@ -298,6 +298,17 @@ rules:
   - kueue.x-k8s.io
   resources:
   - cohorts
+  - workloads
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
   - localqueues
   - multikueueclusters
   - multikueueconfigs
@@ -319,17 +330,6 @@ rules:
   resources:
   - resourceflavors
   verbs:
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - kueue.x-k8s.io
-  resources:
-  - workloads
-  verbs:
-  - create
-  - delete
-  - get
   - list
   - patch
   - watch
@@ -1143,6 +1143,47 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /mutate/time-limits-of-jobs
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!object.metadata.?labels[?''kueue.x-k8s.io/multikueue-origin''].hasValue()'
+    name: condition-1
+  - expression: object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      || object.spec.?activeDeadlineSeconds != oldObject.spec.?activeDeadlineSeconds || object.spec.?backoffLimit
+      != oldObject.spec.?backoffLimit || object.spec.?maxFailedIndexes != oldObject.spec.?maxFailedIndexes
+      || object.metadata.?annotations[?'kfleet.io/submission'] != oldObject.metadata.?annotations[?'kfleet.io/submission']
+    name: condition-2
+  matchPolicy: Equivalent
+  name: time-limits-of-jobs.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - jobs
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /mutate/jobs
   failurePolicy: Fail
   matchConditions:
@@ -1154,10 +1195,10 @@ webhooks:
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits',
       'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement',
       'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
+      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
+      'kfleet.io/version', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/attempt',
@@ -1167,7 +1208,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -1994,7 +2035,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2007,7 +2048,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2052,7 +2093,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2065,7 +2106,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2110,7 +2151,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2123,7 +2164,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2168,7 +2209,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2181,7 +2222,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2226,7 +2267,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
@@ -2239,7 +2280,7 @@ webhooks:
       'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/limits', 'kfleet.io/manager-id',
       'kfleet.io/missing-priority-class', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
       'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/registered', 'kfleet.io/rejected',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
+      'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',

@@ -14,6 +14,7 @@ from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.metadata import values
+from dispatcher.api.metadata.time_limits import parse_time_limit
 from dispatcher.api.types import HasMetadata
 
 PREFIX = "kfleet.io/"
@@ -68,6 +69,8 @@ PUBLIC_KEYS = {
     keys.RENEW_TOKEN_EVERY: PublicKey(("Secret",), parse_duration),
     keys.SET_UP_QUEUE: PublicKey(_WORKER, values.parse_queue_name),
     keys.MIN_RUN_TIME: PublicKey(("ClusterQueue",), parse_duration),
+    keys.DEFAULT_TIME_LIMIT: PublicKey(("ClusterQueue",), parse_time_limit),
+    keys.MAX_TIME_LIMIT: PublicKey(("ClusterQueue",), parse_time_limit),
     keys.QUOTA_SHARE: PublicKey(("ClusterQueue",), values.parse_share),
     keys.QUOTA_FACTOR: PublicKey(("ClusterQueue", *_CONFIG), values.parse_factor),
 }

@@ -4,12 +4,17 @@ import math
 from collections.abc import Hashable
 
 from dispatcher.api import keys
+from dispatcher.api.metadata.time_limits import LONGEST_LIMIT
 from dispatcher.api.objects import annotations_of, status_of
-from dispatcher.api.types import AnyJob
+from dispatcher.api.types import AnyJob, Job
+from dispatcher.integrations import deadlines
 from dispatcher.integrations.references import mounted_storage
 from dispatcher.jobframework.job.run import storage_worker
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.storage import homes
+
+_POD_START_SECONDS = 10
+"""The time allowed for a pod to be created and bound to a node, where its deadline starts."""
 
 _PLACEMENT_RULES = (
     keys.REQUIRED_WORKERS,
@@ -43,9 +48,31 @@ def constraints_of(dispatch: Dispatch) -> Hashable:
 
 
 def time_limit_of(dispatch: Dispatch) -> float:
-    """Returns the most seconds for which the job's next or present run can occupy a worker."""
-    limit = dispatch.workload["spec"].get("maximumExecutionTimeSeconds")
-    if limit is None:
-        return math.inf
-    used = status_of(dispatch.workload).get("accumulatedPastExecutionTimeSeconds", 0)
-    return max(0, limit - used) + dispatch.grace
+    """Returns the most seconds for which the job's next or present run can occupy a worker.
+
+    It counts from the start of that run, and varies neither with the clock nor with progress.
+    A task that is disrupted starts again with a new limit, which this cannot foresee.
+    """
+    limits = [math.inf]
+    if (limit := dispatch.workload["spec"].get("maximumExecutionTimeSeconds")) is not None:
+        used = status_of(dispatch.workload).get("accumulatedPastExecutionTimeSeconds", 0)
+        limits.append(max(0, limit - used) + dispatch.grace)
+    if dispatch.job_kind and (job := dispatch.job):
+        if (deadline := deadlines.run_deadline(dispatch.job_kind, job)) is not None:
+            limits.append(deadline + dispatch.grace)
+        per_task = deadlines.task_deadline(dispatch.job_kind, job)
+        if per_task is not None and per_task < LONGEST_LIMIT:
+            limits.append(_rounds(dispatch, job) * (per_task + dispatch.grace + _POD_START_SECONDS))
+    return min(limits)
+
+
+def _rounds(dispatch: Dispatch, job: Job) -> int:
+    """Returns how many of a Job's tasks may have to run one after another."""
+    pod_set, winner = dispatch.workload["spec"]["podSets"][0], dispatch.placement.winner
+    admission = status_of(dispatch.workload).get("admission")
+    # Until a worker has admitted the job, it may get as few pods at once as it accepts.
+    width = pod_set.get("minCount") or pod_set["count"]
+    if winner and admission:
+        reserved = admission["podSetAssignments"][0].get("count", width)
+        width = winner.counts.get(pod_set["name"], reserved)
+    return max(1, math.ceil(job["spec"].get("completions", 1) / max(width, 1)))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from dispatcher.api import kinds
-from kfleet.cli.admin.flags import Name, option, read_amounts, read_labels, split_values
+from kfleet.cli.admin.flags import Name, TimeFlags, option, read_amounts, read_labels, split_values
 from kfleet.cli.admin.reporting import printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import Connection, DryRun, Output
@@ -65,6 +65,7 @@ async def clusterqueue(
     connection: Connection,
     policy: PolicyFlags,
     quota: QuotaFlags,
+    times: TimeFlags,
     name: Name,
     dry_run: DryRun = False,
     output: Output = None,
@@ -81,6 +82,7 @@ async def clusterqueue(
             reclaim=policy.reclaim,
             preemption=policy.preemption,
             checks=split_values(policy.checks or ()),
+            times=times.times(),
         ),
         building.QueueQuota(
             read_by_flavor("--nominal-quota", quota.nominal or ()),

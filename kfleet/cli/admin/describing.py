@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dispatcher.api import keys
+from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import conditions_of
 from dispatcher.api.formats.quantity import describe_amount
 from dispatcher.api.formats.times import format_time
@@ -13,6 +13,7 @@ from kfleet.cli.admin.columns import since
 from kfleet.cli.text import say
 from kfleet.client.admin.objects.listing import health
 from kfleet.client.admin.objects.lookup import last_seen, recent_events
+from kfleet.client.admin.queue_times import describe_times
 from kfleet.client.admin.workers.maintenance import describe_worker, worker_state, worker_view
 from kfleet.client.session import Session
 
@@ -28,7 +29,9 @@ async def print_objects(session: Session, objects: Sequence[Object]) -> None:
         document: ReadOnlyJson = obj
         status = dict(document.get("status") or {})
         conditions = status.pop("conditions", None) or ()
-        await _print(session, obj, {"Spec": document.get("spec", {}), "Status": status}, conditions)
+        times = describe_times(obj) if obj["kind"] == kinds.CLUSTER_QUEUE.name else {}
+        details = {**times, "Spec": document.get("spec", {}), "Status": status}
+        await _print(session, obj, details, conditions)
 
 
 async def print_worker(session: Session, name: str) -> None:

@@ -6,13 +6,16 @@ Each parser's failure is a usage error that names the flag and the right form.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dispatcher.api.formats.names import check_key, check_value
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from kfleet.client.errors import usage_error
+
+if TYPE_CHECKING:
+    from kfleet.client.admin.queue_times import QueueTimes
 
 
 def option(name: str, metavar: str, text: str, *short: str) -> Any:
@@ -47,6 +50,26 @@ class Filters:
         ),
     ] = ""
     owner: Annotated[str, option("--for", "KIND/NAME", "Only this job's Workloads.")] = ""
+
+
+@dataclass(frozen=True)
+class TimeFlags:
+    """The flags that set a ClusterQueue's minimum run time and its time limits."""
+
+    min_run_time: Annotated[
+        str, option("--min-run-time", "DURATION", "Its jobs are not preempted sooner. Or none.")
+    ] = ""
+    default_time: Annotated[
+        str, option("--default-time", "DURATION", "The limit of a job that states none. Or none.")
+    ] = ""
+    max_time: Annotated[
+        str, option("--max-time", "DURATION", "A job with a longer limit is refused. Or none.")
+    ] = ""
+
+    def times(self) -> "QueueTimes":
+        from kfleet.client.admin.queue_times import QueueTimes
+
+        return QueueTimes(self.min_run_time, self.default_time, self.max_time)
 
 
 StoppableKind = Annotated[

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from kfleet.cli.admin.flags import Name, option, read_amounts, split_values
+from kfleet.cli.admin.flags import Name, TimeFlags, option, read_amounts, split_values
 from kfleet.cli.admin.reporting import conclude, printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import Connection, DryRun, Output
@@ -83,6 +83,7 @@ async def add(
     connection: Connection,
     name: Name,
     flags: TeamFlags,
+    times: TimeFlags,
     share: Annotated[
         str, option("--share", "PERCENT", "Of the workers' quota. A new team needs it.")
     ] = "",
@@ -101,7 +102,7 @@ async def add(
     from kfleet.client.admin.set_up import Team, add_team
 
     fraction = parse_argument("--share", parse_share, share) if share else None
-    team = Team(name, fraction, users or (), groups or (), flags.policy())
+    team = Team(name, fraction, users or (), groups or (), flags.policy(), times.times())
     async with connection.open() as session:
         status = await add_team(printed_changes(session, dry_run, output), team)
     lines = [

@@ -7,15 +7,22 @@ from functools import partial
 
 from dispatcher.api import kinds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.objects import name_of
+from dispatcher.api.objects import editable, name_of
 from dispatcher.api.queues import is_dispatch_check
-from dispatcher.api.types import ClusterQueue, MutableRoleBinding, MutableSubject, RoleBinding
+from dispatcher.api.types import (
+    ClusterQueue,
+    MutableClusterQueue,
+    MutableRoleBinding,
+    MutableSubject,
+    RoleBinding,
+)
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.server.rbac import shipped_roles
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import Changes
 from kfleet.client.admin.installation import require_fleet, require_manager, system_namespace
 from kfleet.client.admin.manifests import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
+from kfleet.client.admin.queue_times import QueueTimes
 from kfleet.client.admin.team_policy import TeamPolicy, set_up_namespace
 from kfleet.client.errors import KfleetError, usage_error
 
@@ -30,6 +37,7 @@ class Team:
     users: Sequence[str] = ()
     groups: Sequence[str] = ()
     policy: TeamPolicy = field(default_factory=TeamPolicy)
+    times: QueueTimes = field(default_factory=QueueTimes)
 
     def __post_init__(self) -> None:
         manifests.check_name("team", self.name)
@@ -85,12 +93,16 @@ async def add_team(changes: Changes, team: Team) -> TeamStatus:
     await _refuse_foreign_queues(changes, queues, name, name)
     shares = divide_shares(manifests.team_shares(queues), name, team.share)
 
+    def edit_queue(queue: MutableClusterQueue) -> None:
+        manifests.set_share(queue, shares[name])
+        team.times.edit_queue(queue)
+
+    new_queue = manifests.sharing_queue(name, shares[name], _resources(queues), team=True)
+    # Times that contradict each other, or the stored ones, are refused before anything is written.
+    for draft in (new_queue, *(editable(queue) for queue in queues if name_of(queue) == name)):
+        edit_queue(draft)
     await set_up_namespace(changes, name, team.policy, queues)
-    await changes.ensure(
-        kinds.CLUSTER_QUEUE,
-        manifests.sharing_queue(name, shares[name], _resources(queues), team=True),
-        partial(manifests.set_share, share=shares[name]),
-    )
+    await changes.ensure(kinds.CLUSTER_QUEUE, new_queue, edit_queue)
     for queue in filter(manifests.shares_the_fleet, queues):
         if name_of(queue) == SHARED_QUEUE:
             shrink = partial(manifests.set_share, share=shares[SHARED_QUEUE])

@@ -14,8 +14,10 @@ from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
 from dispatcher.api import keys
+from dispatcher.api.metadata.time_limits import LONGEST_LIMIT
 from dispatcher.api.objects import clone, labels_of
 from dispatcher.api.types import Container, Job, MutableContainer, MutableJob, ResourceRequirements
+from dispatcher.integrations.deadlines import SCRIPT_ALLOWANCE
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.layout import Layout
 from kfleet.client.batch.script import Script, commands_called
@@ -102,6 +104,8 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
     labels, annotations = (f"pod-template-{part}" for part in ("label", "annotation"))
     add_pod_metadata(job, dict(settings.every(labels)), dict(settings.every(annotations)))
     _add_launcher(job, launcher_image)
+    if "time" in settings:
+        _set_deadline(job, settings.get("time"))
     wanted = {
         keys.FLAVOR: layout.gpus.model,
         keys.DEPENDENCY: str(settings.get("dependency") or ""),
@@ -137,6 +141,16 @@ def _resources(request: BatchRequest, container: Container) -> ResourceRequireme
     stated = "cpu" in (own.get("requests") or {}) or "cpu" in (own.get("limits") or {})
     keep = stated and layout.cpus == 1 and "cpus-per-task" not in settings
     return {"requests": limits | ({} if keep else {"cpu": str(layout.cpus)}), "limits": limits}
+
+
+def _set_deadline(job: MutableJob, seconds: int) -> None:
+    """Backs the launcher's clock with a deadline that the kubelet enforces, and the manager reads.
+
+    An unlimited job gets the longest deadline, so that it is not given its queue's default.
+    """
+    pod = job["spec"]["template"]["spec"]
+    deadline = seconds + SCRIPT_ALLOWANCE if seconds else LONGEST_LIMIT
+    pod["activeDeadlineSeconds"] = min(deadline, pod.get("activeDeadlineSeconds", LONGEST_LIMIT))
 
 
 def _add_launcher(job: MutableJob, image: str) -> None:

@@ -3,15 +3,18 @@
 import asyncio
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
-from dispatcher.api import kinds
+from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import UNLIMITED_AMOUNT
-from dispatcher.api.objects import name_of
+from dispatcher.api.formats.times import parse_duration
+from dispatcher.api.metadata.time_limits import QueueTimeLimits, read_time_limits
+from dispatcher.api.objects import annotations_of, name_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.reports.fleet_view import Share, read_view
 from dispatcher.api.store import ClusterView, Stored
-from dispatcher.api.types import LocalQueue
+from dispatcher.api.types import ClusterQueue, LocalQueue
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.members import members_of
 from kfleet.client.session import Session
@@ -38,6 +41,9 @@ class Partition:
     state: str = "unknown"
     reason: str = ""
     resources: dict[str, Share] = field(default_factory=dict)
+    limits: QueueTimeLimits | None = None
+    """None if the ClusterQueue, or one of its times, cannot be read."""
+    min_run_time: float = 0.0
 
     @property
     def short_state(self) -> str:
@@ -96,8 +102,10 @@ def _rows(view: ClusterView, queue: LocalQueue, *, is_only_queue: bool) -> Itera
     check = dispatch_check_of(view, cluster_queue) if cluster_queue else None
     members = members_of(view, config_name_of(check) or "") if check else None
     workers = [view.get(kinds.MULTIKUEUE_CLUSTER, "", member) for member in members or ()]
+    limits, min_run_time = _times(cluster_queue)
+    row = partial(Partition, *head, limits=limits, min_run_time=min_run_time)
     if not any(workers):
-        yield Partition(*head)
+        yield row()
     for worker in filter(None, workers):
         reported = read_view(worker)
         resources = reported.resources if reported else {}
@@ -107,4 +115,14 @@ def _rows(view: ClusterView, queue: LocalQueue, *, is_only_queue: bool) -> Itera
             state, reason = "down", (find_condition(worker, "Active") or {}).get("message", "")
         elif reported and reported.state != "Open":
             state, reason = "drained", reported.state_message
-        yield Partition(*head, name_of(worker), state, reason, resources)
+        yield row(name_of(worker), state, reason, resources)
+
+
+def _times(queue: ClusterQueue | None) -> tuple[QueueTimeLimits | None, float]:
+    if queue is None:
+        return None, 0.0
+    try:
+        min_run_time = parse_duration(annotations_of(queue).get(keys.MIN_RUN_TIME, "0"))
+        return read_time_limits(queue), min_run_time
+    except ValueError:
+        return None, 0.0

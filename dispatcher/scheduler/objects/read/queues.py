@@ -6,6 +6,7 @@ from dispatcher.api import keys, types
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, parse_quantity
 from dispatcher.api.formats.times import parse_duration, parse_time
 from dispatcher.api.kinds import TOPOLOGY
+from dispatcher.api.metadata.time_limits import read_time_limits
 from dispatcher.api.objects import (
     ReadOnlyJson,
     annotations_of,
@@ -51,6 +52,10 @@ def read_cluster_queue(queue: types.ClusterQueue, checks: QueueChecks) -> model.
     mode = (spec.get("admissionScope") or {}).get("admissionMode")
     faults: list[str] = []
     groups, min_run_time = read_groups(spec, faults), _min_run_time(queue, faults)
+    try:
+        read_time_limits(queue)
+    except ValueError as error:
+        faults.append(str(error))
     return model.ClusterQueue(
         name_of(queue),
         groups=groups,

@@ -23,6 +23,7 @@ from dispatcher.api.types import (
     ResourceFlavor,
 )
 from kfleet.client.admin.manifests import build, check_name
+from kfleet.client.admin.queue_times import QueueTimes
 from kfleet.client.errors import parse_argument, usage_error
 
 _TAINT = re.compile("([^=:]+)(?:=([^=:]*))?(?::([^=:]*))?")
@@ -47,6 +48,7 @@ class QueuePolicy:
     reclaim: str = ""
     preemption: str = ""
     checks: Sequence[str] = ()
+    times: QueueTimes = field(default_factory=QueueTimes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,7 @@ def build_cluster_queue(name: str, policy: QueuePolicy, quota: QueueQuota) -> Cl
     spec["namespaceSelector"] = _selector(policy.namespace_selector)
     queue = build(kinds.CLUSTER_QUEUE, name)
     queue["spec"] = spec
+    policy.times.edit_queue(queue)
     return queue
 
 
