@@ -51,13 +51,16 @@ class FleetNominator(Nominator):
         self._needs_worker = False
         """Set while only a nomination with a known worker will do."""
         self._yielding: frozenset[Reservation] = frozenset()
+        self._until_answered: Nomination | None = None
+        """The refusal that stands while an agent is asked about the nodes for a plan."""
 
     def nominate(self) -> Nomination:
         stalled = self._stalled() if self.seeks_victims else []
         nomination = (self._in_place_of(stalled) if stalled else None) or super().nominate()
         self.context.steps += self._forecast.steps
         self._forecast.steps = 0
-        return nomination
+        # Fewer pods or a later flavor may fit now, but the job prefers what its plan would give it.
+        return self._until_answered or nomination
 
     def _reusable(self, demand: Demand) -> Assignment | None:
         return None
@@ -68,6 +71,8 @@ class FleetNominator(Nominator):
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
         policy = self.queue.spec.fungibility
         judge = self._judge_by_victims if demand.has_choice else self._judge
+        if self._until_answered:
+            return self._until_answered
         excluded: set[str] = set()
         refused: Nomination | None = None
         while True:
@@ -78,7 +83,7 @@ class FleetNominator(Nominator):
             flavors = flavors_in(assignment.usage)
             request = self._forecast.request(self.entry.workload, counts, flavors)
             nomination = self._on_a_worker(demand, assignment, request)
-            if nomination.refusal is None:
+            if nomination.refusal is None or self._until_answered:
                 return nomination
             refused = refused or nomination
             failed = {counter.key.flavor for counter in assignment.contested}
@@ -103,15 +108,21 @@ class FleetNominator(Nominator):
         if self._may_wait() and not (has_quota and (room.unseen or request.options.connecting)):
             nomination = self._planned(assignment, request, place)
             if nomination and nomination.victims and self._awaits_nodes(nomination):
-                may_race = False
-            elif nomination or (
+                self._until_answered = self._refused(demand, assignment, request, room)
+                return self._until_answered
+            if nomination or (
                 may_race and room.unseen and (nomination := self._after_evictions(assignment))
             ):
                 return nomination
-        if not has_quota:
-            return Nomination(assignment, refusal=refusal_for(demand, assignment))
-        if may_race:
+        if has_quota and may_race:
             return Nomination(assignment, now=True)
+        return self._refused(demand, assignment, request, room)
+
+    def _refused(
+        self, demand: Demand, assignment: Assignment, request: Request, room: Room
+    ) -> Nomination:
+        if assignment.fit is not Fit.NOW:
+            return Nomination(assignment, refusal=refusal_for(demand, assignment))
         return Nomination(
             Assignment(assignment.counts, Fit.NO), refusal=self._no_room(request, room)
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from dispatcher.scheduler.model import Amounts, Key, Preemption, ResourceGroup
+from dispatcher.scheduler.model import PODS, Amounts, Key, Preemption, ResourceGroup
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +67,10 @@ class NodeUsage:
     used_by: Mapping[Key, Mapping[str, int]]
     """What the pods of each of the manager's Workloads request on it."""
 
+    def free_without(self, gone: Set[Key], resource: str) -> int:
+        freed = (used.get(resource, 0) for key, used in self.used_by.items() if key in gone)
+        return self.free.get(resource, 0) + sum(freed)
+
 
 @dataclass(frozen=True, slots=True)
 class NodeRoom:
@@ -78,14 +82,27 @@ class NodeRoom:
 
     def fits_on(self, node: NodeUsage, gone: Set[Key]) -> bool:
         """Whether the pod fits on the node once the pods of these Workloads have left."""
-        freed = [used for key, used in node.used_by.items() if key in gone]
-        return all(
-            node.free.get(resource, 0) + sum(used.get(resource, 0) for used in freed) >= amount
-            for resource, amount in self.pod.items()
-        )
+        return all(node.free_without(gone, name) >= amount for name, amount in self.pod.items())
 
     def fits(self, gone: Set[Key]) -> bool:
         return any(self.fits_on(node, gone) for node in self.nodes)
+
+    def with_pods(
+        self, key: Key, requests: Mapping[str, int], count: int, gone: Set[Key]
+    ) -> "NodeRoom":
+        """Adds pods that are about to be bound. They take the nodes that `gone` leave first."""
+        nodes, requests = list(self.nodes), {**requests, PODS: 1}
+        each = {name: requests[name] for name in self.pod if requests.get(name, 0) > 0}
+        for at in sorted(range(len(nodes)), key=lambda at: gone.isdisjoint(nodes[at].used_by)):
+            node = nodes[at]
+            fitting = (node.free_without(gone, name) // amount for name, amount in each.items())
+            if (pods := min(count, min(fitting, default=0))) > 0:
+                count -= pods
+                own = node.used_by.get(key, {})
+                free = {name: n - pods * each.get(name, 0) for name, n in node.free.items()}
+                used = {name: own.get(name, 0) + pods * each.get(name, 0) for name in self.pod}
+                nodes[at] = NodeUsage(free, {**node.used_by, key: used})
+        return NodeRoom(self.pod, tuple(nodes))
 
 
 class FleetSource(Protocol):

@@ -11,6 +11,7 @@ from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.model import NodeRoom
 from dispatcher.scheduler.fleet.request import Prospect, Request
+from dispatcher.scheduler.fleet.worker import WorkerRoom
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.preemption.dry_run import Target, Victims
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, VictimRank
@@ -82,15 +83,14 @@ class Planner:
         self, prospect: Prospect, contested: tuple[QuotaCounter, ...]
     ) -> Victims | None:
         """Returns None, without a search, if evicting all that policy might allow is not enough."""
-        key, worker = self.place.entry.workload.key, prospect.worker
+        worker = prospect.worker
         self.forecast.steps += len(worker.bookings) // 2
         evictable = [
             booking.reservation
             for booking in worker.bookings.values()
             if booking.is_planned and _may_evict(self.place, booking.reservation, contested)
         ]
-        nodes = self.forecast.source.node_room(key, worker.name, self.now)
-        room = _Room(prospect, nodes, self.leaving)
+        room = _Room(prospect, self._nodes_of(worker), self.leaving)
         kept = self._held_room(prospect)
         plan(kept)
         try:
@@ -103,6 +103,20 @@ class Planner:
         finally:
             room.fits(())
             plan(kept, -1)
+
+    def _nodes_of(self, worker: WorkerRoom) -> NodeRoom | None:
+        """Returns the agent's answer, less the room that was cleared for earlier preemptors."""
+        nodes = self.forecast.source.node_room(self.place.entry.workload.key, worker.name, self.now)
+        if nodes is None:
+            return None
+        for key in sorted(worker.cleared_for):
+            reservation = worker.bookings[key].reservation
+            pod_sets = reservation.entry.workload.pod_sets
+            for pod_set, assigned in zip(pod_sets, reservation.admission.pod_sets, strict=False):
+                requests = pod_set.node_requests or pod_set.requests
+                nodes = nodes.with_pods(key, requests, assigned.count, self.leaving)
+        self.forecast.steps += len(nodes.nodes) * (1 + len(worker.cleared_for))
+        return nodes
 
     def _held_room(self, prospect: Prospect) -> Usage:
         """The room that was collected for a job ahead in line, which this one may not take."""
