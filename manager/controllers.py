@@ -27,6 +27,7 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
         PerWorker(dispatch.resync_controller),
         PerWorker(dispatch.fence_controller),
         PerWorker(dispatch.worker_stamp_controller),
+        *([PerWorker(dispatch.node_questions.declare)] if dispatch.node_questions else []),
         *queueing.controllers(process, dispatch.admission_hook()),
         worker_status_controller(view, workers.health),
         check_status_controller(view),

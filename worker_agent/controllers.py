@@ -6,6 +6,7 @@ from dispatcher.queueing import wiring as queueing
 from dispatcher.server.process import Process
 from worker_agent.fencing.leases import Fence
 from worker_agent.fencing.orphan_pods import orphan_pods_controller
+from worker_agent.node_answers import node_answers_controller
 
 
 def controllers(process: Process) -> list[AnyController]:
@@ -19,6 +20,7 @@ def controllers(process: Process) -> list[AnyController]:
         fence.fence_controller(),
         fence.heartbeat_controller(),
         orphan_pods_controller(fence),
+        *([node_answers_controller(process)] if process.admission else []),
     ]
 
 
@@ -29,4 +31,5 @@ def _report(process: Process) -> AgentReport:
     return AgentReport(
         uncounted=(*resources.exclude_resource_prefixes, *replaced),
         frameworks=tuple(job_kind.framework for job_kind in process.job_kinds),
+        answers_about_nodes=True,
     )

@@ -9,6 +9,7 @@ They are built from these packages, each of which imports only those after it:
 - `recovery`: lost workers, retries, pending cleanup and restores from a backup;
 - `rejection` and `propagation`: workers that cannot run a job; ConfigMaps, Secrets and Services;
 - `nomination`: which workers may join a race, and in what order;
+- `node_room`: the questions to an agent about where a pod would fit, and its answers;
 - `storage` and `fencing`: jobs that are tied to a worker's volumes; Leases that stop cut-off jobs;
 - `core`: the view that decisions read, the steps that they return, and the remote objects;
 - `clusters`: each worker's credentials, health and quotas.

@@ -36,6 +36,7 @@ from manager.clusters.registry import Worker, Workers
 from manager.dispatch import metrics
 from manager.dispatch.executor import DispatchExecutor
 from manager.dispatch.gauges import PlacementGauges
+from manager.dispatch.node_questions import NodeQuestionControllers
 from manager.dispatch.watches import WatchStatus, manager_watches, watch_status, worker_watches
 
 _MANAGER_CONCURRENCY = 16
@@ -59,6 +60,10 @@ class Dispatcher:
         self._watch_statuses: dict[str, WatchStatus] = {}
         self._source = ForecastSource(self.current_view) if process.admission else None
         self._forecast_changes: Channel[Sequence[Key]] = Channel()
+        self.node_questions = self._source and NodeQuestionControllers(
+            self._source.nodes, process.namespace, partial(self._tell_admission, ())
+        )
+        """Asks agents about nodes before a preemption. None if a stock Kueue admits."""
         workers.on_attach(self._attach)
         workers.on_change(self._worker_changed)
 
@@ -235,6 +240,8 @@ class Dispatcher:
         view, worker = self.current_view(), self._workers.get(name)
         if worker is None:
             self._remote_keys.pop(name, None)
+            if self.node_questions:
+                self.node_questions.remove_worker(name)
         if name not in self._workers.names():
             view.workers.pop(name, None)
             self._watch_statuses.pop(name, None)

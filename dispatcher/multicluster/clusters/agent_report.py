@@ -18,6 +18,8 @@ class AgentReport:
     """Prefixes of the resources for which a pod needs no quota of that name."""
     frameworks: tuple[str, ...] | None = None
     """The job kinds that are switched on. None if the agent does not say."""
+    answers_about_nodes: bool = False
+    """Whether it tells a manager on which nodes a pod would fit."""
 
 
 def encode_report(report: AgentReport | None) -> str:
@@ -30,6 +32,7 @@ def read_report(heartbeat: Lease) -> AgentReport | None:
     if record is None or "uncounted" not in record:
         return None
     uncounted, frameworks = tuple(record["uncounted"]), record.get("frameworks")
-    if frameworks is None:
-        return AgentReport(uncounted)
-    return AgentReport(uncounted, tuple(frameworks)) if has_shape(frameworks, [str]) else None
+    if frameworks is not None and not has_shape(frameworks, [str]):
+        return None
+    frameworks = None if frameworks is None else tuple(frameworks)
+    return AgentReport(uncounted, frameworks, record.get("answers_about_nodes") is True)

@@ -16,6 +16,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
 from dispatcher.multicluster.core.remote_objects import remotes_on
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.forecast.jobs import constraints_of, placement_rules, time_limit_of
+from dispatcher.multicluster.forecast.node_questions import NodeQuestions
 from dispatcher.multicluster.forecast.workers import queue_on, read_options, read_worker
 from dispatcher.multicluster.handlers import SET_UP_KINDS, dispatch_fields_of
 from dispatcher.scheduler.fleet.forecast import Forecast
@@ -32,6 +33,7 @@ class ForecastSource:
     def __init__(self, view: Callable[[], DispatchView]) -> None:
         self._view = view
         self.forecast = Forecast(self)
+        self.nodes = NodeQuestions(view, self.forecast)
 
     def on_worker_state(self, name: str) -> Sequence[tuple[str, str]]:
         """Handles a worker that was added or removed, or whose health or watches have changed."""
@@ -39,6 +41,7 @@ class ForecastSource:
             self.forecast.set_worker(read_worker(worker))
         else:
             self.forecast.remove_worker(name)
+            self.nodes.remove_worker(name)
         self.forecast.options_changed()
         return ()
 
@@ -107,10 +110,10 @@ class ForecastSource:
         return queue_on(view, state, key.namespace, local_queue) or "", None
 
     def node_room(self, key: Key, worker: str, now: float) -> NodeRoom | None:
-        return None
+        return self.nodes.room(key, worker, now)
 
     def ask_about_nodes(self, key: Key, worker: str, now: float) -> bool:
-        return False
+        return self.nodes.ask(key, worker, now)
 
     def _load(self, workload: Workload | None) -> Dispatch | None:
         try:
