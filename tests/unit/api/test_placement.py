@@ -51,12 +51,12 @@ def test_a_record_reads_back_whole(placement):
 
 
 def test_no_field_is_lost_or_shared_between_two_readings():
-    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, "wait", 4.0, 5.0, 5.5, 5.75)
+    winner = Winner("a", "u", 1.0, {"failed": 2}, 3, "wait", 4.0, 5.0, 5.5, 5.75, {"main": 2})
     full = Placement(
         *(6, "check", "batch/job", "job", ["b"], 7.0, winner, {"c": (8, 9.0)}, [("d", 10)]),
         *({"Secret/s": "sent"}, ("e", 11), 12.0, 13, "f", 14.0, True, ["spot"], "b"),
         *({"g": "it forbids the job's pods"}, 15.0, 16, 17),
-        *(18.0, "worker h", 19.0),
+        *(18.0, "worker h", 19.0, 20.0, {"main": {"cpu": 21}}),
     )
     assert encode(full) == (
         '{"v":1,"attempt":6,"check":"check","framework":"batch/job","job":"job","nominated":["b"],'
@@ -65,9 +65,10 @@ def test_no_field_is_lost_or_shared_between_two_readings():
         '"parked":true,"parkedFlavors":["spot"],"headStart":"b",'
         '"rejections":{"g":"it forbids the job\'s pods"},"rejectedAt":15.0,'
         '"rejectedGeneration":16,"retryRound":17,"restoreSeen":18.0,"unknownFate":"worker h",'
-        '"rejectedSince":19.0,"winner":"a","copyUID":"u","since":1.0,"offsets":{"failed":2},'
+        '"rejectedSince":19.0,"declinedSince":20.0,"requests":{"main":{"cpu":21}},'
+        '"winner":"a","copyUID":"u","since":1.0,"offsets":{"failed":2},'
         '"fenceSeconds":3,"lossPolicy":"wait","lostAt":4.0,"stoppingSince":5.0,"sender":5.5,'
-        '"workerRestoreSeen":5.75}'
+        '"workerRestoreSeen":5.75,"counts":{"main":2}}'
     )
     first, second = decode(encode(full)), decode(encode(full))
     assert first == second == full

@@ -103,3 +103,13 @@ def test_a_reservation_stays_as_it_is_unless_a_race_begins(obstacle):
     alone = reservation(fleet)
     assert join_nominations(fleet.view, alone, fleet.now) is alone
     assert "nominatedClusterNames" not in alone[0].patch["status"]
+
+
+@pytest.mark.parametrize("declines", [False, True])
+def test_a_more_expensive_worker_waits_until_the_cheaper_has_declined_or_for_two_seconds(declines):
+    fleet = racing(workers=("w1", "w2"))
+    fleet.mark("w1", {keys.PRICES: "cpu=1"})
+    assert with_copies(fleet) == with_copies(fleet, 1.5) == ["w2"]
+    if declines:
+        fleet.answer("w2", blocked=False)
+    assert with_copies(fleet, 0.25 if declines else 0.6) == ["w1", "w2"]

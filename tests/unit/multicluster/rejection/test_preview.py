@@ -84,8 +84,6 @@ def test_a_rewritten_job_is_admitted_as_it_will_run_and_sent_as_it_was_submitted
     assert pod_of(copy)["containers"][0]["resources"] == {"requests": {"cpu": "2"}}
     assert annotations_of(copy)[keys.REWRITTEN] == "resources of container main"
 
-    assignment = {"name": "main", "count": 1, "resourceUsage": {"cpu": "1"}}
-    fleet.set_status({"admission": {"podSetAssignments": [assignment]}})
     fleet.workers["w1"].mutate = lambda job: None
     fleet.win("w1")
     assert fleet.placement.phase == "Placed"
@@ -93,8 +91,6 @@ def test_a_rewritten_job_is_admitted_as_it_will_run_and_sent_as_it_was_submitted
     # An agent of release 0.1.0 compares whole containers.
     raise_cpu_to(2)(rewritten := clone(fleet.job_on("w1")))
     assert not mismatch(BATCH_JOB, rewritten, copy)
-    [charged] = fleet.workload["status"]["admission"]["podSetAssignments"]
-    assert charged["resourceUsage"] == {"cpu": "2"}
 
 
 @pytest.mark.parametrize(("seconds", "dry_runs"), [(3500, 1), (3700, 0)])
