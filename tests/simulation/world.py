@@ -25,6 +25,7 @@ from tests.simulation.propagation_invariants import TravelReferee
 from tests.simulation.quota_invariant import QuotaReferee
 from tests.simulation.restore_invariants import RestoreReferee
 from tests.simulation.room_invariants import RoomReferee
+from tests.simulation.shares import install_shares
 
 _LOOK_EVERY = 3.0
 _PATIENCE_PER_JOB = 600.0
@@ -84,6 +85,7 @@ class World:
             Rules(self, scenario.placing)
         if scenario.propagation:
             propagation.install(self, scenario.propagation)
+            install_shares(self, scenario.propagation)
         if scenario.busy:
             busy.install(self, scenario.busy)
         if scenario.policies:
