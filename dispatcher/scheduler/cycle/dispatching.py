@@ -66,6 +66,10 @@ class FleetNominator(Nominator):
         return None
 
     def _spares(self, reservation: Reservation) -> bool:
+        # Jobs may have died for one that is about to start. Only a higher priority takes its place.
+        is_arriving = self._forecast.is_arriving(reservation)
+        if is_arriving and reservation.priority >= self.entry.workload.priority:
+            return True
         return reservation in self._yielding or super()._spares(reservation)
 
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:

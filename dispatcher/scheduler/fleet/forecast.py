@@ -196,6 +196,7 @@ class Forecast:
             return None
         if key in worker.cleared_for:
             self._notify_unbooked()
+            self._retry_due |= worker.bookings[key].is_held
         self._estimate_at[worker] = 0.0
         return worker, worker.remove(key)
 
@@ -232,6 +233,11 @@ class Forecast:
             for pod_set in reservation.admission.pod_sets
             for resource, amount in per_pod.get(pod_set.name, {}).items()
         )
+
+    def is_arriving(self, reservation: Reservation) -> bool:
+        """Whether room was preempted or collected for it, and it has yet to start there."""
+        key = reservation.entry.workload.key
+        return key in self._booked_on and key in self._booked_on[key].cleared_for
 
     def can_stop(self, reservation: Reservation) -> bool:
         """Whether evicting it would free anything. A job on an unreachable worker runs on."""

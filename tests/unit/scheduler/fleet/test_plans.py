@@ -39,6 +39,21 @@ def test_the_freed_room_goes_to_the_preemptor_however_slowly_its_victims_stop():
     assert (fleet.placed["b"], len(fleet.placed), len(fleet.preempted)) == (worker, 5, 4)
 
 
+def test_a_preemptor_is_not_reclaimed_from_before_it_has_started():
+    teams = (team(name, 4, preemption=RECLAIM) for name in "ab")
+    fleet = Fleet({"w1": 4, "w2": 3, "w3": 1}, *teams)
+    fleet.fill("a", "w1", "victim", gpu=4)
+    fleet.fill("a", "w3", "other")
+    fleet.slow_pods = True
+    fleet.submit("preemptor", "b", 4)
+    fleet.wait(4)
+    fleet.submit("later", "b", 3)
+    fleet.submit("reclaims", "a", 1)
+    fleet.stop("victim")
+    fleet.wait(2)
+    assert fleet.placed["preemptor"] == "w1"
+
+
 def test_the_victims_run_again_if_the_plan_fails():
     fleet = borrowed_fleet()
     fleet.slow_pods = True
