@@ -11,8 +11,9 @@ from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.model import NodeRoom
 from dispatcher.scheduler.fleet.request import Prospect, Request
+from dispatcher.scheduler.fleet.worker import WorkerRoom
 from dispatcher.scheduler.model import Key
-from dispatcher.scheduler.preemption.dry_run import Target, Victims
+from dispatcher.scheduler.preemption.dry_run import Target, Victims, without
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, VictimRank
 from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, plan
 
@@ -82,27 +83,41 @@ class Planner:
         self, prospect: Prospect, contested: tuple[QuotaCounter, ...]
     ) -> Victims | None:
         """Returns None, without a search, if evicting all that policy might allow is not enough."""
-        key, worker = self.place.entry.workload.key, prospect.worker
+        worker = prospect.worker
         self.forecast.steps += len(worker.bookings) // 2
         evictable = [
             booking.reservation
             for booking in worker.bookings.values()
             if booking.is_planned and _may_evict(self.place, booking.reservation, contested)
         ]
-        nodes = self.forecast.source.node_room(key, worker.name, self.now)
-        room = _Room(prospect, nodes, self.leaving)
+        room = _Room(prospect, self._nodes_of(worker), self.leaving)
         kept = self._held_room(prospect)
         plan(kept)
         try:
             if not room.fits(evictable):
                 return None
             room.fits(())
-            return self.search(
+            victims = self.search(
                 contested, Target(room.fits, _in_order(evictable, room.best_node(evictable)))
             )
+            return {} if _would_be_undone(self.place.queue, victims) else victims
         finally:
             room.fits(())
             plan(kept, -1)
+
+    def _nodes_of(self, worker: WorkerRoom) -> NodeRoom | None:
+        """Returns the agent's answer, less the room that was cleared for earlier preemptors."""
+        nodes = self.forecast.source.node_room(self.place.entry.workload.key, worker.name, self.now)
+        if nodes is None:
+            return None
+        for key in sorted(worker.cleared_for):
+            reservation = worker.bookings[key].reservation
+            pod_sets = reservation.entry.workload.pod_sets
+            for pod_set, assigned in zip(pod_sets, reservation.admission.pod_sets, strict=False):
+                requests = pod_set.node_requests or pod_set.requests
+                nodes = nodes.with_pods(key, requests, assigned.count, self.leaving)
+        self.forecast.steps += len(nodes.nodes) * (1 + len(worker.cleared_for))
+        return nodes
 
     def _held_room(self, prospect: Prospect) -> Usage:
         """The room that was collected for a job ahead in line, which this one may not take."""
@@ -167,6 +182,37 @@ def _may_evict(place: Place, victim: Reservation, contested: Iterable[QuotaCount
     if policy != "Any" and victim.priority >= limit:
         return False
     return is_own or victim.queue.borrows(counter.key for counter in contested)
+
+
+def _would_be_undone(preempting: ClusterQueueState, victims: Victims) -> bool:
+    """Whether a victim could reclaim its place, because only lower jobs made its queue borrow.
+
+    On one cluster those jobs are the first victims. A plan passes over them if they run on other
+    workers, and two queues could then take one worker from each other again and again.
+    """
+    with without(victims):
+        return any(
+            victim.queue is not preempting
+            and any(counter.planned < counter.quota for counter in victim.usage)
+            and _fits_in_place_of_lower(victim, victims)
+            for victim in victims
+        )
+
+
+def _fits_in_place_of_lower(job: Reservation, gone: Victims) -> bool:
+    """Whether it is within its nominal quota once it has preempted some of its queue's jobs."""
+    policy = job.queue.spec.preemption.within_queue
+    excess = {counter: counter.planned + n - counter.quota for counter, n in job.usage.items()}
+    limit = job.priority + (policy == "LowerOrNewerEqualPriority")
+    for *_, other in job.queue.reservations if policy != "Never" else ():
+        if other.priority >= limit and not other.promised:
+            break
+        is_newer = other.entry.workload.queued_at > job.entry.workload.queued_at
+        if other not in gone and other.priority < (limit if is_newer else job.priority):
+            excess = {counter: n - other.usage.get(counter, 0) for counter, n in excess.items()}
+            if max(excess.values()) <= 0:
+                return True
+    return False
 
 
 def _in_order(
