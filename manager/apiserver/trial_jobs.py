@@ -37,6 +37,7 @@ _NAME = "trial"
 _LAST_IN_ITS_SECOND = 2**63
 _MAX_ITEMS = 256
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Seconds = Annotated[int, Field(ge=0, lt=2**63)]
 _Quantities = Annotated[dict[str, str | int], Field(max_length=_MAX_ITEMS)]
 
 
@@ -92,10 +93,20 @@ class _Pod(_Part):
     runtime_class_name: str | None = None
     priority_class_name: str | None = None
     termination_grace_period_seconds: _Count | None = None
+    active_deadline_seconds: _Seconds | None = None
 
 
 class _Template(_Part):
     spec: _Pod
+
+
+class _FailureRule(_Part):
+    action: str
+    on_pod_conditions: list[dict[str, str]] | None = None
+
+
+class _FailurePolicy(_Part):
+    rules: list[_FailureRule] = Field(max_length=_MAX_ITEMS)
 
 
 class _Spec(_Part):
@@ -103,6 +114,10 @@ class _Spec(_Part):
     parallelism: _Count | None = None
     completions: _Count | None = None
     managed_by: str | None = None
+    active_deadline_seconds: _Seconds | None = None
+    backoff_limit: _Count | None = None
+    backoff_limit_per_index: _Count | None = None
+    pod_failure_policy: _FailurePolicy | None = None
 
 
 class _Job(_Part):

@@ -1,6 +1,7 @@
 """Reads for how long a job may run, for estimates of other jobs' starts.
 
-The `--time` of `sbatch` counts here, but not for backfill: only the job's own pods enforce it.
+The `--time` of `sbatch` counts here as it is. Backfill goes by the pods' deadline, which is later,
+because only the job's own pods enforce that time.
 """
 
 import math
@@ -11,6 +12,8 @@ from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of, status_of
 from dispatcher.api.store import ClusterView
+from dispatcher.integrations import deadlines
+from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.scheduler import model
 
 
@@ -32,7 +35,7 @@ class RunTimes:
         limit = admitted.fleet_job.time_limit if admitted.fleet_job else _left(workload, used)
         pod_sets = admitted.admission.pod_sets if admitted.admission else ()
         width = sum(pod_set.count for pod_set in pod_sets)
-        return min(limit, _script_limit(job, width) if job else math.inf)
+        return min(limit, _own_limit(job, width) if job else math.inf)
 
     def _objects(self, key: model.Key) -> tuple[types.Workload | None, types.Job | None]:
         workload = self._view.get(WORKLOAD, *key)
@@ -46,6 +49,15 @@ def _left(workload: types.Workload, used: float) -> float:
     limit = workload["spec"].get("maximumExecutionTimeSeconds")
     earlier = status_of(workload).get("accumulatedPastExecutionTimeSeconds", 0)
     return math.inf if limit is None else max(0.0, limit - earlier - used)
+
+
+def _own_limit(job: types.Job, width: int) -> float:
+    """Returns the tightest of the limits that the Job itself has."""
+    job_kind = JOB_KINDS["batch/job"]
+    rounds = math.ceil(job["spec"].get("completions", 1) / max(width, 1))
+    per_task = deadlines.task_deadline(job_kind, job)
+    limits = deadlines.run_deadline(job_kind, job), per_task and per_task * rounds
+    return min([_script_limit(job, width), *filter(None, limits)])
 
 
 def _script_limit(job: types.Job, width: int) -> float:

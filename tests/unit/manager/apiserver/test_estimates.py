@@ -12,12 +12,14 @@ from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import key_of
 from dispatcher.api.reports.estimates import NO_ESTIMATES
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.integrations.deadlines import task_deadline
 from dispatcher.jobframework.workload.ownership import new_workload
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.core.view import DispatchView
 from kfleet.sandbox.manifests import DEFAULT_FLAVOR, build, build_cluster_queue, build_job
 from manager.apiserver import estimates as estimates_module
 from manager.apiserver.estimates import Estimates
+from manager.apiserver.trial_jobs import parse_job
 from tests.unit.client.objects import BATCH_JOB, NOW
 
 
@@ -101,6 +103,19 @@ async def test_the_time_of_sbatch_counts_once_for_each_wave_of_an_array(standby)
     standby.submit("team", "array", annotations=annotations, running=True, completions=3)
     waiting = standby.submit("team", "next")
     assert (await standby.estimates.one(*waiting))["start"] == format_time(NOW + 240)
+
+
+async def test_the_deadline_of_a_job_counts_as_its_time_limit(standby):
+    standby.submit("team", "bounded", running=True, activeDeadlineSeconds=200)
+    waiting = standby.submit("team", "next")
+    assert (await standby.estimates.one(*waiting))["start"] == format_time(NOW + 140)
+
+
+def test_a_trial_keeps_the_deadline_that_lets_it_backfill():
+    job = build_job("team", "trial", "q")
+    job["spec"] |= {"backoffLimit": 0}
+    job["spec"]["template"]["spec"]["activeDeadlineSeconds"] = 900
+    assert task_deadline(BATCH_JOB, parse_job(json.dumps(job).encode(), "team")) == 900
 
 
 async def test_a_trial_is_estimated_in_the_namespace_of_the_path(standby):
