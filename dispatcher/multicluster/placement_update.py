@@ -125,9 +125,9 @@ class PlacementUpdate:
         return is_open and is_nominated_externally(self.view, self.dispatch)
 
 
-def list_reasons(reasons: dict[str, str], most: int = _MAX_REASONS_SHOWN) -> str:
+def list_reasons(reasons: dict[str, str]) -> str:
     """Formats each worker's reason for not running the job, for a condition's message."""
-    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:most]
+    shown = [f"{worker}: {reason}" for worker, reason in reasons.items()][:_MAX_REASONS_SHOWN]
     if len(reasons) > len(shown):
         shown.append(f"and {len(reasons) - len(shown)} more")
     return "; ".join(shown)

@@ -107,6 +107,7 @@ ADVICE = REMEDIES | {
     ),
     Code.RESOURCE_NOT_OFFERED: _LEAVE_OUT,
     Code.FLAVOR_NOT_OFFERED: "Choose a model that a worker offers, or none, in --gpu.",
+    Code.OPENS_LATER: _RACE_AT_ONCE,
     Code.JOINS_LATER: _RACE_AT_ONCE,
     Code.NEVER_JOINS: _RACE_AT_ONCE,
     Code.NO_NAMESPACE: _ASK + " to create namespace {0} there.",

@@ -79,6 +79,7 @@ class Code(Enum):
         "the free room on worker {worker} is held for a job ahead of it",
         "worker",
     )
+    OPENS_LATER = "OpensLater", "{worker}: {rank}, and is used once the job has waited {seconds} s"
     NO_PRIORITY_CLASS = "NoPriorityClass", "Its priority class {name} does not exist"
 
     # Why a worker is not in a job's race. The worker's name precedes the text.

@@ -1,19 +1,25 @@
 """Reads a worker's queues, and the workers that a job may use, for the forecast."""
 
 import math
+from itertools import islice
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER
 from dispatcher.api.objects import annotations_of
+from dispatcher.api.reasons import join_reasons
 from dispatcher.multicluster.clusters.demand import hourly_cost
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS, queue_behind
 from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
-from dispatcher.multicluster.nomination.candidates import find_candidates
+from dispatcher.multicluster.nomination.candidates import Candidates, find_candidates
 from dispatcher.multicluster.nomination.constraints import wants_same_flavor
 from dispatcher.multicluster.nomination.nominate import leave_out_unavailable, tiers_in_use
-from dispatcher.multicluster.nomination.strategy import is_mere_preference, plan_for
-from dispatcher.multicluster.placement_update import list_reasons
+from dispatcher.multicluster.nomination.strategy import (
+    describe_rank,
+    describe_wait,
+    is_mere_preference,
+    plan_for,
+)
 from dispatcher.scheduler.fleet.model import Option, Options, Worker, WorkerQueue
 from dispatcher.scheduler.objects.read.quota_owners import QuotaOwner, read_quota_owner
 
@@ -89,7 +95,9 @@ def read_options(
         opens_after = tier * wait + _CREATION_ROUNDING if tier and wait else 0.0
         for name in names:
             worker = view.worker(name)
-            if name in left_out or not worker.is_synced or math.isinf(opens_after):
+            if math.isinf(opens_after):
+                left_out.setdefault(name, describe_wait(plan, candidates, name, opens_after))
+            if name in left_out or not worker.is_synced:
                 continue
             queue = queue_on(view, worker, dispatch.key[0], candidates.demand.queue)
             if queue is None:
@@ -97,7 +105,8 @@ def read_options(
                 continue
             failures = dispatch.placement.failures.get(name, (0, 0.0))[0]
             cost = hourly_cost(candidates.demand, candidates.possible[name])
-            options.append(Option(name, queue, tier, opens_after, failures, cost))
+            rank = describe_rank(plan, candidates, name) if opens_after else ""
+            options.append(Option(name, queue, tier, opens_after, failures, cost, rank))
     if loss_policy(view, dispatch) == "fence":
         nomination.revisit_in(_FENCE_RECHECK)
     workers = map(view.worker, candidates.possible)
@@ -109,6 +118,13 @@ def read_options(
         ),
         flavors=candidates.demand.flavors,
         same_flavor=wants_same_flavor(view.manager, dispatch),
-        left_out=list_reasons(left_out, _MAX_LEFT_OUT_SHOWN),
+        notes=_notes(candidates, left_out),
         valid_until=math.inf if nomination.changes_in is None else now + nomination.changes_in,
     )
+
+
+def _notes(candidates: Candidates, left_out: dict[str, str]) -> tuple[str, ...]:
+    """These are shown to every job that shares the options, so they name no job."""
+    shown = islice(left_out.items(), _MAX_LEFT_OUT_SHOWN)
+    notes: list[str] = [join_reasons([f"{name}: ", reason]) for name, reason in shown]
+    return (*notes, candidates.tie.summary) if candidates.tie else tuple(notes)

@@ -48,15 +48,19 @@ def tiers_of(plan: Plan, candidates: Candidates, names: Sequence[str]) -> list[l
     return [list(tier) for _, tier in groupby(ordered, key=ranks.__getitem__)]
 
 
-def describe_wait(plan: Plan, candidates: Candidates, name: str, joins_at: float) -> str:
-    """Explains why a worker has not joined the race yet."""
+def describe_rank(plan: Plan, candidates: Candidates, name: str) -> str:
+    """Explains why a worker is not in the first tier."""
     unpreferred, cost = _rank(plan, candidates, name)
     if unpreferred:
-        cause = "is not a preferred worker"
-    elif plan.strategy == "cheapest-first":
-        cause = candidates.possible[name].problem or f"costs more ({cost:g} an hour)"
-    else:
-        cause = "is later in the list"
+        return "is not a preferred worker"
+    if plan.strategy == "cheapest-first":
+        return candidates.possible[name].problem or f"costs more ({cost:g} an hour)"
+    return "is later in the list"
+
+
+def describe_wait(plan: Plan, candidates: Candidates, name: str, joins_at: float) -> str:
+    """Explains why a worker has not joined the race yet."""
+    cause = describe_rank(plan, candidates, name)
     if math.isinf(joins_at):
         return Code.NEVER_JOINS(rank=cause, annotation=keys.SPILL_AFTER)
     return Code.JOINS_LATER(rank=cause, time=format_time(joins_at))

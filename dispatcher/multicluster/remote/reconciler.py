@@ -274,7 +274,10 @@ def _reconcile_winner(
 
 
 def _is_about_to_be_stopped(view: DispatchView, earlier: AnyJob) -> bool:
-    """Whether an earlier job's own Workload is withdrawn, and has yet to record the stop."""
+    """Whether an earlier job's own Workload is withdrawn, so that its own reconcile stops it.
+
+    That waits for the job's pods before it deletes anything, so they keep their quota.
+    """
     key = manager_key_of(earlier)
     workload = view.manager.get(WORKLOAD, *key) if key else None
     try:
@@ -283,7 +286,8 @@ def _is_about_to_be_stopped(view: DispatchView, earlier: AnyJob) -> bool:
         return False
     if theirs is None or theirs.run != run_of(earlier):
         return False
-    return theirs.placement.phase == "Placed" and theirs.why_withdrawn() is not None
+    phase = theirs.placement.phase
+    return phase == "Stopping" or (phase == "Placed" and theirs.why_withdrawn() is not None)
 
 
 def _follow_edits(

@@ -27,6 +27,8 @@ class Tie:
     """Why the job waits for that worker alone, and how to lift the restriction."""
     reasons: dict[str, str]
     """What to say of each worker that holds the storage, if the job cannot run there."""
+    summary: str = ""
+    """As `message`, but true of every job that mounts the same storage."""
 
 
 def tie_of(view: DispatchView, dispatch: Dispatch) -> Tie | None:
@@ -68,13 +70,19 @@ def _describe(
 ) -> Tie:
     names = {worker: ", ".join(storage[:_MAX_SHOWN]) for worker, storage in held.items()}
     worker = next(iter(held))
-    way_out = (f"{_describe_home(view, dispatch, claims[0])}. " if claims else "") + (
-        f"To let the job start without what is on {worker}: kubectl -n {dispatch.key[0]} annotate "
-        f"--overwrite {kind} {dispatch.job_name} {keys.LEAVE_STORAGE}={worker}"
+    home = f"{_describe_home(view, dispatch, claims[0])}. " if claims else ""
+    way_out = (
+        f"{home}To let the job start without what is on {worker}: kubectl -n {dispatch.key[0]} "
+        f"annotate --overwrite {kind} {dispatch.job_name} {keys.LEAVE_STORAGE}={worker}"
     )
     if len(held) == 1:
         message = f"The job runs only on {worker}, which holds its storage ({names[worker]})"
-        return Tie(worker, f"{message}. {way_out}", {worker: "is not one of this queue's workers"})
+        summary = (
+            f"{message}. {home}To let the job start without what is on {worker}, give it the "
+            f"annotation {keys.LEAVE_STORAGE}={worker}"
+        )
+        reasons = {worker: "is not one of this queue's workers"}
+        return Tie(worker, f"{message}. {way_out}", reasons, summary)
     reasons = {name: f"holds only part of the job's storage ({names[name]})" for name in held}
     return Tie("", f"The job's storage is on more than one worker. {way_out}", reasons)
 

@@ -25,6 +25,8 @@ from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, Wor
 from dispatcher.scheduler.quota.tree import Usage, fits_plan, plan
 
 _STEPS_PER_ASSIGNMENT = 12
+_MAX_LATER_SHOWN = 3
+_UNPLANNED_BACKOFF = 300.0
 
 
 def nominator_for(
@@ -115,7 +117,7 @@ class FleetNominator(Nominator):
                 self._until_answered = self._refused(demand, assignment, request, room)
                 return self._until_answered
             if nomination or (
-                may_race and room.unseen and (nomination := self._after_evictions(assignment))
+                may_race and room.unseen and (nomination := self._by_quota_alone(assignment))
             ):
                 return nomination
         if has_quota and may_race:
@@ -130,6 +132,14 @@ class FleetNominator(Nominator):
         return Nomination(
             Assignment(assignment.counts, Fit.NO), refusal=self._no_room(request, room)
         )
+
+    def _by_quota_alone(self, assignment: Assignment) -> Nomination | None:
+        """Preempts without a plan, unless the job's last race has led nowhere a short while ago."""
+        gave_way_at = self.entry.gave_way_at
+        if gave_way_at is not None and self.context.now < gave_way_at + _UNPLANNED_BACKOFF:
+            transitions.retry_at(self.context, self.queue.tree, gave_way_at + _UNPLANNED_BACKOFF)
+            return None
+        return self._after_evictions(assignment)
 
     def _planned(self, assignment: Assignment, request: Request, place: Place) -> Nomination | None:
         context, usage = self.context, assignment.usage
@@ -157,7 +167,15 @@ class FleetNominator(Nominator):
         if hold := self._forecast.holds.get(room.held_on):
             notes = [Code.ROOM_HELD(worker=room.held_on)]
             transitions.show_hold(self.context, hold.place.entry, room.held_on)
-        return Refusal(WaitReason.ROOM, [*notes, *filter(None, [request.options.left_out])])
+        waited = self.context.now - self.entry.workload.queued_at
+        later = [option for option in request.options.workers if waited < option.opens_after > 0]
+        notes += [
+            Code.OPENS_LATER(
+                worker=option.worker, rank=option.rank, seconds=int(option.opens_after)
+            )
+            for option in later[:_MAX_LATER_SHOWN]
+        ]
+        return Refusal(WaitReason.ROOM, [*notes, *request.options.notes])
 
     # Taking the quota of stalled jobs.
 

@@ -277,6 +277,8 @@ def preempt(
             tree.requeue_deferred = tree.review_due = True
             continue
         _evict(context, reservation)
+        if reason is PreemptionReason.NO_ROOM:
+            reservation.entry.gave_way_at = context.now
         message = preemption_message(preemptor, reason, queue, reservation.queue, worker)
         context.decisions.append(
             Preempt(victim.key, reservation.queue.name, preemptor.key, queue.name, reason, message)

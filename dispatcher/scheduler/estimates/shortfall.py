@@ -38,7 +38,7 @@ def missing_room(
         prospect = request.prospect(option, forecast.workers.get(option.worker))
         opens_at = workload.queued_at + option.opens_after
         if option.opens_after and now < opens_at:
-            phrase = Code.JOINS_LATER(rank="is not preferred", time=format_time(opens_at))
+            phrase = Code.JOINS_LATER(rank=option.rank, time=format_time(opens_at))
             found.append((3.0, option.worker, str(phrase)))
         elif prospect is None:
             found.append((2.0, option.worker, "its free room is hidden from the manager"))

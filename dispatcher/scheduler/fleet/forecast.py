@@ -26,6 +26,8 @@ from dispatcher.scheduler.quota.usage import needed_count
 _MAX_CACHED_REQUESTS = 512
 _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
+_PASSED_OVER_FOR = 60.0
+"""For this long, a worker that was too slow to use its head start comes after its equals."""
 _STEPS_PER_NEW_OPTION = 8
 
 
@@ -139,6 +141,8 @@ class Forecast:
         if job is None:
             return
         if job.started_at is not None:
+            if reservation.worker != job.worker and (loser := self._booked_on.get(key)):
+                loser.slow_until = self.now + _PASSED_OVER_FOR
             reservation.worker = job.worker
         elif job.stalled:
             reservation.worker = ""
@@ -384,8 +388,9 @@ class Forecast:
             hold and hold.place.entry is not place.entry and place.is_ahead_of(hold.place)
         )
         blocks_accelerators, gap = prospect.packing()
+        is_slow = self.now < worker.slow_until
         busy = worker.unanswered // _UNANSWERED_PER_WORKER
-        return option.failures, option.cost, passes, blocks_accelerators, busy, gap
+        return option.failures, option.cost, is_slow, passes, blocks_accelerators, busy, gap
 
     def record_refusals(self, reservation: Reservation) -> None:
         """Stops trusting the workers that show room for a job which none of them has admitted."""

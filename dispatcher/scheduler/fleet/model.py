@@ -41,6 +41,8 @@ class Option:
     """How many seconds the job must have waited before it may use this worker."""
     failures: int = 0
     cost: float = 0.0
+    rank: str = ""
+    """Why it is not in the first tier, if the job must wait for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,7 @@ class Options:
     """The flavors that a worker must give the job."""
     same_flavor: bool = False
     """Whether those follow the flavors that the manager charges."""
-    left_out: str = ""
+    notes: tuple[str, ...] = ()
     """Why other workers cannot take the job at present."""
     valid_until: float = math.inf
 

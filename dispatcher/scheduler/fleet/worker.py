@@ -65,6 +65,8 @@ class WorkerRoom:
         """The bookings for which room was preempted or collected, until the worker wins them."""
         self.refused: set[object] = set()
         """The requests that the worker has not admitted, although it seemed to have room."""
+        self.slow_until = 0.0
+        """Until then its equals are preferred, as it has lost a job that it had room for."""
         self.version = 0
         """Increases with every change that may alter whether a job fits."""
         self._roots: list[QuotaNode] = []

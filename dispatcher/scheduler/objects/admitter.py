@@ -362,7 +362,7 @@ class Admitter:
         if self._dispatching is None or not entry.workload.runs_elsewhere:
             return entry
         placement, admission = placement_of(workload), entry.workload.admission
-        if admission and (due := stalls_at(placement)) and due > now:
+        if (due := stalls_at(placement, admission)) and due > now:
             heapq.heappush(self._timers, (due, entry.workload.key))
         behind = self.queue_cache.cluster_queue_behind(entry.local_queue)
         queue = self.queue_cache.cluster_queues.get(

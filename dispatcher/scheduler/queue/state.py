@@ -50,6 +50,8 @@ class WorkloadInfo:
     """The kind of reason for waiting that was last reported for it."""
     evictions: "Counter[tuple[int, str]] | None" = None
     """How often it has preempted each victim, keyed by the tree's epoch and the victim's UID."""
+    gave_way_at: float | None = None
+    """When it last lost its quota because no worker admitted it."""
     collects_on: str = ""
     """The worker whose room is held for it, once that hold has kept another job waiting."""
 

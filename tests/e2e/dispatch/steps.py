@@ -8,11 +8,12 @@ import orjson
 from aiohttp import web
 
 from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import EVENT, JOB, MUTATING_WEBHOOKS, POD, WORKLOAD
 from dispatcher.api.objects import annotations_of, key_of, labels_of, status_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.reports.history import read_history
-from dispatcher.api.workloads import checks_of, has_quota
+from dispatcher.api.workloads import QUOTA_RESERVED, checks_of, has_quota
 from dispatcher.kube.errors import ApiError
 from tests.e2e.support import build, eventually
 
@@ -36,6 +37,16 @@ def cluster_of(job):
 async def says(jobs, name, *phrases):
     """Waits until the checks' messages hold every phrase."""
     return await jobs.wait_workload(name, lambda w: all(each in message_of(w) for each in phrases))
+
+
+async def waits(jobs, name, *phrases):
+    """Waits until the job has no quota on the manager, for a reason that holds every phrase."""
+
+    def says_so(workload):
+        message = (find_condition(workload, QUOTA_RESERVED) or {}).get("message", "")
+        return not has_quota(workload) and all(phrase in message for phrase in phrases)
+
+    return await jobs.wait_workload(name, says_so)
 
 
 async def ours_on(worker, namespace):

@@ -7,7 +7,7 @@ import orjson
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM
 from dispatcher.api.objects import status_of
 from dispatcher.api.workloads import is_finished
-from tests.e2e.dispatch.steps import says
+from tests.e2e.dispatch.steps import waits
 from tests.e2e.dispatch.test_travel import CLAIM, put, submit
 from tests.e2e.support import run_kfleet, together
 
@@ -34,7 +34,7 @@ async def test_jobs_go_to_a_claims_home_until_it_is_moved_or_declared(
     await jobs.running("writer", cluster=home)
     await jobs.wait_workload("writer", lambda workload: status_of(workload).get("clusterName"))
     await submit(jobs, "reader", volumes=READS)
-    await says(jobs, "reader", f"runs only on {home}")
+    await waits(jobs, "reader", f"runs only on {home}")
     move = ("claim", "move", "team-data", other, "-n", namespace)
     why, doctor, listed, refused = await asyncio.gather(
         kfleet("why", "reader", "-n", namespace),

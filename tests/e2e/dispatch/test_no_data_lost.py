@@ -9,7 +9,14 @@ from dispatcher.api.workloads import is_admitted
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.workload.ownership import new_workload
 from dispatcher.kube.errors import ApiError
-from tests.e2e.dispatch.steps import copy_on, edit_workload, events_of, nothing_left, preempt_on
+from tests.e2e.dispatch.steps import (
+    copy_on,
+    edit_workload,
+    events_of,
+    nothing_left,
+    preempt_on,
+    waits,
+)
 from tests.e2e.support import build_job, eventually
 
 QUEUE = "user-queue"
@@ -127,7 +134,7 @@ async def test_a_worker_holds_a_deleted_jobs_quota_until_its_pods_are_gone(
     await jobs.submit("a", seconds="forever", stop_seconds=1)
     [first] = await jobs.running("a")
     await jobs.submit("b", seconds="forever")
-    await jobs.wait_workload("b", lambda workload: "insufficient" in str(status_of(workload)))
+    await waits(jobs, "b", "enough free room")
 
     await (jobs if deleted_on == "manager" else jobs.on(fleet.workers["cloud"])).delete("a")
 

@@ -37,6 +37,7 @@ from tests.e2e.dispatch.steps import (
     nothing_left,
     phase_of,
     says,
+    waits,
 )
 from tests.e2e.dispatch.test_bare_worker import KUEUES_ROLE
 from tests.e2e.support import build, build_job, eventually, run_kfleet, together
@@ -183,7 +184,7 @@ async def test_a_rewritten_job_runs_and_is_charged_for_what_really_runs(
             await eventually(partial(reserved_cpus, cluster, queues), ["6"].__eq__)
 
         await submit(jobs, "third")
-        await says(jobs, "third", "on-prem: ", "insufficient unused quota for cpu")
+        await waits(jobs, "third", "enough free room")
         jobs.finish("first")
         await jobs.complete("third")
     assert all(map(jobs.ran_once, ("image", "first", "third")))

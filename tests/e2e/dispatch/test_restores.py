@@ -8,7 +8,7 @@ from dispatcher.api.objects import is_deleting, name_of, status_of
 from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import has_quota
 from dispatcher.multicluster.recovery.restore_detection import MANAGER_LEASE, read_stamps
-from tests.e2e.dispatch.steps import cluster_of, edit_workload, nothing_left, phase_of
+from tests.e2e.dispatch.steps import cluster_of, edit_workload, fill, nothing_left, phase_of
 from tests.e2e.support import backups, eventually, run_kfleet, together
 
 KEEP_RESULTS = {"kfleet": {"keepFinishedFor": "1h"}}
@@ -59,7 +59,9 @@ async def test_a_restored_manager_runs_nothing_twice_and_holds_what_it_cannot_ac
     # A leader that cannot renew its Lease exits before it can see the restore.
     settings = KEEP_RESULTS | ({"leaderElection": {"leaderElect": False}} if bump_revision else {})
     await manager.process.restart(settings)
-    await queues.dispatching({"on-prem": 8, "cloud": 0}, manager=9)
+    await queues.dispatching({"on-prem": 8, "cloud": 1}, manager=9)
+    # A job races for a worker that its own tenants have filled.
+    await fill(fleet.workers["cloud"], namespace)
     finishing = [f"finishes-{number}" for number in range(5)]
     running = [*finishing, "goes-on", "moves", "vanishes"]
     await together(*(jobs.submit(name, seconds="forever") for name in running))
@@ -79,7 +81,7 @@ async def test_a_restored_manager_runs_nothing_twice_and_holds_what_it_cannot_ac
     finished = [*finishing, "races", "queued", "no-workload"]
     await together(*map(jobs.complete, [*finished, "vanishes"]), jobs.running("newer"))
     await jobs.delete("vanishes")
-    await together(queues.set_quota(on_prem, 0), queues.set_quota(fleet.workers["cloud"], 2))
+    await together(queues.set_quota(on_prem, 0), queues.set_quota(fleet.workers["cloud"], 3))
     await edit_workload(jobs, "moves", {"spec": {"active": False}})
     await jobs.wait_workload("moves", lambda workload: not has_quota(workload))
     await edit_workload(jobs, "moves", {"spec": {"active": True}})

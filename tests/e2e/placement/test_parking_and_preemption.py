@@ -2,7 +2,7 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT
 from dispatcher.api.workloads import is_admitted
 from kfleet.sandbox.waiting import together
-from tests.e2e.dispatch.steps import cluster_of, endings_of, events_of, nothing_left, says
+from tests.e2e.dispatch.steps import cluster_of, endings_of, events_of, nothing_left, waits
 from tests.e2e.placement.steps import EVERYWHERE, PREEMPTING, parked, priority
 from tests.e2e.support import build, consistently, resource_groups
 
@@ -58,7 +58,7 @@ async def test_an_urgent_job_on_three_full_workers_preempts_exactly_one_job(flee
 
     await jobs.submit("urgent", seconds="forever", labels=await priority(queues, 100))
     await jobs.running("urgent", cluster="cloud")
-    victim = await says(jobs, "cloud", "Waiting for a worker")
+    victim = await waits(jobs, "cloud", "enough free room")
     assert endings_of(victim) == [("cloud", "EvictedOnWorker")]
     assert [run.job for run in jobs.runs() if run.outcome != "running"] == ["cloud"]
     for spared in ("on-prem", "gpu"):

@@ -5,12 +5,11 @@ from collections import Counter
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.conditions import find_condition
 from dispatcher.api.objects import status_of
-from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
+from dispatcher.api.workloads import has_quota
 from kfleet.sandbox.manifests import build_job
 from kfleet.sandbox.waiting import together
-from tests.e2e.dispatch.steps import annotated, fill
+from tests.e2e.dispatch.steps import annotated, fill, waits
 from tests.e2e.support import build, consistently, eventually
 
 RECLAIMS = {"preemption": {"reclaimWithinCohort": "Any"}}
@@ -25,14 +24,6 @@ async def two_teams(fleet, queues, workers, share):
         to_a = {"clusterQueue": queues.full_name("a")}
         local = build(kinds.LOCAL_QUEUE, "b", queues.namespace, spec=to_a)
         await queues.apply(fleet.workers[name], kinds.LOCAL_QUEUE, local)
-
-
-async def waits(jobs, name, phrase):
-    def says_so(workload):
-        reserved = find_condition(workload, QUOTA_RESERVED) or {}
-        return not has_quota(workload) and phrase in reserved.get("message", "")
-
-    await jobs.wait_workload(name, says_so)
 
 
 async def charged(fleet, queues, cpus, name="user-queue"):

@@ -9,7 +9,14 @@ from dispatcher.api.workloads import has_quota
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import together
-from tests.e2e.dispatch.steps import cluster_of, fill, make_room, message_of, preempt_on, says
+from tests.e2e.dispatch.steps import (
+    cluster_of,
+    fill,
+    make_room,
+    message_of,
+    preempt_on,
+    waits,
+)
 from tests.e2e.placement.steps import EVERYWHERE, PREEMPTING, configure, nominees_of
 from tests.e2e.support import build, eventually
 
@@ -29,14 +36,13 @@ async def test_jobs_fill_on_premises_before_the_cloud_and_spill_after_the_wait(
     await jobs.submit("thrifty", annotations={keys.SPILL_AFTER: "never"})
     await jobs.submit("patient", requests=2)
     await jobs.submit("hasty", annotations={keys.SPILL_AFTER: "0s"})
-    await says(jobs, "patient", "cloud: costs more (0.08 an hour), and joins the race at")
+    await waits(jobs, "patient", "cloud: costs more (0.08 an hour), and is used once the job")
     for name in ("hasty", "patient"):
         assert cluster_of(await jobs.complete(name)) == "cloud"
     assert jobs.runs("patient")[0].start >= submitted + 2
     assert jobs.runs("hasty")[0].start < jobs.runs("patient")[0].start
 
-    waiting = await says(jobs, "thrifty", f"the job has {keys.SPILL_AFTER}: never")
-    assert nominees_of(waiting) == ["on-prem"]
+    await waits(jobs, "thrifty", f"the job has {keys.SPILL_AFTER}: never")
     jobs.finish("a")
     assert cluster_of(await jobs.complete("thrifty")) == "on-prem"
 

@@ -36,9 +36,11 @@ def placement_of(workload: types.Workload) -> Placement:
         return Placement()
 
 
-def stalls_at(placement: Placement) -> float | None:
-    since = None if placement.winner else placement.declined_since
-    return None if since is None else since + STALLS_AFTER
+def stalls_at(placement: Placement, admission: model.Admission | None) -> float | None:
+    """The record may still describe the race of an earlier reservation."""
+    if admission is None or placement.winner or placement.declined_since is None:
+        return None
+    return max(placement.declined_since, admission.reserved_at) + STALLS_AFTER
 
 
 def with_placement(
@@ -65,14 +67,14 @@ def with_placement(
         )
         admission = replace(reserved, pod_sets=tuple(charged))
     due, sole = (
-        stalls_at(placement),
+        stalls_at(placement, reserved),
         placement.nominated[0] if len(placement.nominated) == 1 else "",
     )
     job = model.FleetJob(
         *described,
         worker=winner.worker if winner else placement.head_start or sole,
         started_at=winner.since if winner else None,
-        stalled=reserved is not None and due is not None and due <= now,
+        stalled=due is not None and due <= now,
         charge_raised=winner is None and admission != reserved,
     )
     return replace(workload, pod_sets=pod_sets, admission=admission, fleet_job=job)

@@ -109,6 +109,18 @@ def test_a_stalled_jobs_quota_is_used_before_anyone_is_preempted():
     assert (fleet.preempted, set(fleet.placed)) == (["stalled"], {"low", "urgent"})
 
 
+def test_a_job_whose_race_led_nowhere_does_not_at_once_preempt_the_job_that_it_gave_way_to():
+    teams = team("a", 2, preemption=RECLAIM), team("b", 0)
+    fleet = Fleet({"hidden": 2, "seen": 1}, *teams)
+    fleet.hidden, fleet.tenants["hidden"] = {"hidden"}, 2
+    fleet.submit("stalled", "a", 2)
+    fleet.wait(10)
+    fleet.fill("b", "seen", "borrower")
+    for _ in range(10):
+        fleet.wait(10)
+    assert (fleet.preempted, fleet.placed) == (["stalled"], {"borrower": "seen"})
+
+
 def test_with_a_hidden_worker_quota_is_reclaimed_without_a_plan():
     fleet = Fleet({"w": 2}, *(team(name, 1, preemption=RECLAIM) for name in "ab"))
     fleet.hidden = {"w"}

@@ -27,6 +27,17 @@ def test_a_job_goes_to_the_cheapest_worker_with_room_and_then_to_the_tightest():
     assert fleet.placed == {"a": "tight", "b": "roomy", "c": "cloud"}
 
 
+def test_a_worker_that_lost_its_head_start_is_passed_over_for_a_minute():
+    fleet = Fleet({"tight": 2, "roomy": 8}, team("a", 10))
+    fleet.declining = {"tight"}
+    fleet.submit("a", "a", 1)
+    fleet.declining = set()
+    fleet.submit("b", "a", 1)
+    fleet.wait(61)
+    fleet.submit("c", "a", 1)
+    assert fleet.placed == {"a": "roomy", "b": "roomy", "c": "tight"}
+
+
 def test_a_later_tier_is_used_only_after_its_wait():
     fleet = Fleet({"own": 1, "cloud": 1}, team("a", 2))
     fleet.option_fields = {"cloud": {"tier": 1, "opens_after": 300}}
