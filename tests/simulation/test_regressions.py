@@ -211,3 +211,12 @@ def test_two_teams_do_not_reclaim_one_worker_from_each_other():
     )
     teams = Busy({"queue": 4, "second": 4}, preempts=True)
     assert_nobody_is_preempted(fleet((4, 2, 2), teams, *jobs))
+
+
+def test_a_new_submission_leaves_an_earlier_job_that_is_being_stopped_its_quota():
+    assert_holds(
+        Fault("delete_job", "pod started", {"again_in": 0.0, "cascade": "Orphan"}),
+        Fault("partition", "write", {"seconds": 0.5, "where": "winner"}, nth=2),
+        job=JobPlan(seconds=12, grace=45),
+        controller_lag=1.0,
+    )
