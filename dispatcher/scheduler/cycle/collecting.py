@@ -66,7 +66,11 @@ def update_holds(context: Context, forecast: Forecast, tree: CohortTree) -> None
             break
         claim, line = heads.pop(min(range(len(heads)), key=lambda at: order(heads[at][0])))
         current = holding.get(claim.place.entry, "")
-        if hold := _find_hold(context, forecast, claim, current, taken | after.keys()):
+        # The claims are tried in another order once some hold room. That must not change which
+        # workers each one may take, or two jobs would take a hold from each other for ever.
+        kept = {name for name, hold in before.items() if not claim.place.is_ahead_of(hold.place)}
+        closed = taken | after.keys() | (kept - {current})
+        if hold := _find_hold(context, forecast, claim, current, closed):
             after[hold.prospect.worker.name] = hold
         elif following := next(line, None):
             heads.append((following, line))
