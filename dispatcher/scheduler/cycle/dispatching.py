@@ -19,12 +19,14 @@ from dispatcher.scheduler.fleet.forecast import Forecast, Room, flavors_in
 from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.request import Request
 from dispatcher.scheduler.model import PreemptionReason, WaitReason
+from dispatcher.scheduler.preemption.bounds import may_have_victims
 from dispatcher.scheduler.preemption.dry_run import Victims, without
 from dispatcher.scheduler.preemption.plans import Planner
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
 from dispatcher.scheduler.quota.tree import Usage, fits_plan, plan
 
 _STEPS_PER_ASSIGNMENT = 12
+_RECHECK_SECONDS = 5.0
 
 
 def nominator_for(
@@ -55,15 +57,23 @@ class FleetNominator(Nominator):
     def nominate(self) -> Nomination:
         stalled = self._stalled() if self.seeks_victims else []
         nomination = (self._in_place_of(stalled) if stalled else None) or super().nominate()
-        self.context.steps += self._forecast.steps
-        self._forecast.steps = 0
+        self.context.steps += self._forecast.take_steps()
         return nomination
 
     def _reusable(self, demand: Demand) -> Assignment | None:
         return None
 
     def _spares(self, reservation: Reservation) -> bool:
-        return reservation in self._yielding or super()._spares(reservation)
+        if reservation in self._yielding:
+            return True
+        if (
+            _awaits_cleared_room(reservation)
+            and reservation.priority >= self.entry.workload.priority
+        ):
+            # Its victims would have stopped in vain. No event follows its start, so look again.
+            transitions.retry_at(self.context, self.queue.tree, self.context.now + _RECHECK_SECONDS)
+            return True
+        return super()._spares(reservation)
 
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
         policy = self.queue.spec.fungibility
@@ -121,6 +131,8 @@ class FleetNominator(Nominator):
         is_coming = context.leaving and fits_plan(usage)
         if is_coming and (worker := self._forecast.find_room(request, place, planned=True).worker):
             return Nomination(assignment, worker=worker)
+        if not may_have_victims(self.queue, context.fair, usage, self.entry.workload.priority):
+            return None
         search = partial(self._search, usage)
         planner = Planner(
             self._forecast, request, place, usage, search, context.leaving, context.now
@@ -182,6 +194,13 @@ class FleetNominator(Nominator):
         nomination.victims |= yielding
         nomination.now &= not yielding
         return nomination
+
+
+def _awaits_cleared_room(reservation: Reservation) -> bool:
+    """Whether the job has preempted others on a worker, and has yet to start there."""
+    entry, job = reservation.entry, reservation.entry.workload.fleet_job
+    has_victims = reservation.room_cleared and reservation.worker and entry.evictions
+    return bool(has_victims and job and job.started_at is None)
 
 
 def stalled_in(forecast: Forecast, queue: ClusterQueueState) -> Iterator[Reservation]:

@@ -29,8 +29,7 @@ def review_races(context: Context, forecast: Forecast, tree: CohortTree) -> Iter
                 stalled.update({counter.key: n for counter, n in racing.usage.items()})
             else:
                 transitions.take_back(context, racing, _NO_ROOM)
-            context.steps += 2 + forecast.steps
-            forecast.steps = 0
+            context.steps += 2 + forecast.take_steps()
             yield
     tree.stalled_usage = stalled
 

@@ -25,7 +25,8 @@ from dispatcher.scheduler.quota.usage import needed_count
 _MAX_CACHED_REQUESTS = 512
 _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
-_STEPS_PER_NEW_OPTION = 8
+_STEPS_PER_NEW_OPTION = 14
+"""Reading an option, and fitting the job into that worker's quota for the first time."""
 
 
 @dataclass(slots=True)
@@ -121,6 +122,11 @@ class Forecast:
     def wake_at(self) -> float | None:
         """When `advance` is next due. It may be in the past."""
         return 0.0 if self._retry_due else min(self._estimate_at.values(), default=None)
+
+    def take_steps(self) -> int:
+        """Returns the work done since the last call."""
+        steps, self.steps = self.steps, 0
+        return steps
 
     def _worker(self, name: str) -> WorkerRoom:
         if name not in self.workers:

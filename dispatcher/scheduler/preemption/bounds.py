@@ -6,7 +6,7 @@ A Workload that needs more than the bound is not tried, which spares a search fo
 from dispatcher.scheduler.flavors.assignment import Demand, Option
 from dispatcher.scheduler.queue.pending import RequiredAmount
 from dispatcher.scheduler.queue.state import ClusterQueueState
-from dispatcher.scheduler.quota.tree import SHARE_SCALE, UNLIMITED, QuotaCounter
+from dispatcher.scheduler.quota.tree import SHARE_SCALE, UNLIMITED, QuotaCounter, Usage
 
 _ROUNDING_MARGIN = 1 + 1e-9
 
@@ -27,6 +27,21 @@ def max_obtainable(
             if other < below:
                 most += amount
     return most + (queue.tree.stalled_usage.get(counter.key, 0) if queue.tree else 0)
+
+
+def may_have_victims(queue: ClusterQueueState, fair: bool, usage: Usage, priority: int) -> bool:
+    """Returns False if policy allows this Workload no victim, whatever it is short of."""
+    policy = queue.spec.preemption
+    below = priority + (policy.within_queue == "LowerOrNewerEqualPriority")
+    if policy.within_queue != "Never" and any(
+        other < below for counter in usage for other in queue.planned_by_priority.get(counter, ())
+    ):
+        return True
+    if policy.reclaim == "Never":
+        return False
+    if fair or policy.while_borrowing != "Never":
+        return True
+    return all(counter.source(amount).parent is not None for counter, amount in usage.items())
 
 
 def _entitlement(counter: QuotaCounter, fair: bool) -> int:

@@ -93,3 +93,19 @@ def test_a_job_that_races_beside_tenants_stays_off_a_held_worker():
     assert fleet.placed == {"two": "own"}
     fleet.finish("two")
     assert fleet.placed == {"large": "own"}
+
+
+def test_two_waiting_jobs_do_not_take_a_hold_from_each_other_for_ever():
+    empty = {f"empty-{number}": 0 for number in range(4)}
+    fleet = Fleet({"w1": 8, "w2": 4} | empty, team("a", 100), team("b", 100), team("c", 0))
+    fleet.fill("a", "w1", "on-w1", gpu=4)
+    fleet.fill("a", "w2", "on-w2", gpu=4)
+    fleet.submit("large", "a", 8, only=("w1",))
+    fleet.submit("borrower", "c", 4, only=("w2",))
+    fleet.add("older", "b", 4, only=("w1", "w2"))
+    fleet.edit("older", queued_at=0.0)
+    fleet.settle()
+    holders = {
+        name: hold.place.entry.workload.key.name for name, hold in fleet.forecast.holds.items()
+    }
+    assert holders == {"w1": "large", "w2": "older"}

@@ -100,3 +100,44 @@ def test_with_a_hidden_worker_quota_is_reclaimed_without_a_plan():
     fleet.fill("a", "w", "a1", "a2")
     fleet.submit("b", "b", 1)
     assert (fleet.preempted, fleet.placed["b"]) == (["a2"], "w")
+
+
+def preemptor_whose_team_then_borrows():
+    """While its victim stops, a later job of its team starts on another worker."""
+    quotas = {"a": 2, "b": 2, "c": 2}
+    fleet = Fleet(
+        {"w1": 2, "w2": 2, "w3": 2}, *(team(*q, preemption=RECLAIM) for q in quotas.items())
+    )
+    fleet.fill("c", "w3", "own", gpu=2)
+    fleet.fill("c", "w1", "victim", gpu=2)
+    fleet.slow_pods = True
+    fleet.submit("preemptor", "a", 2, only=("w1",))
+    fleet.wait(4)
+    fleet.fill("a", "w2", "later", gpu=2)
+    assert (fleet.preempted, fleet.placed["later"]) == (["victim"], "w2")
+    return fleet
+
+
+def test_a_reclaiming_job_leaves_the_freed_room_to_the_job_for_which_victims_are_stopping():
+    fleet = preemptor_whose_team_then_borrows()
+    fleet.submit("reclaiming", "b", 2)
+    for name in list(fleet.stopping):
+        fleet.stop(name)
+    fleet.wait(4)
+    assert fleet.placed == {"own": "w3", "preemptor": "w1", "reclaiming": "w2"}
+
+
+def test_a_job_of_higher_priority_takes_the_freed_room_and_needs_no_victim_of_its_own():
+    fleet = preemptor_whose_team_then_borrows()
+    fleet.submit("urgent", "b", 2, priority=1)
+    fleet.stop("victim")
+    fleet.wait(4)
+    assert (fleet.placed["urgent"], fleet.preempted) == ("w1", ["victim"])
+
+
+def test_a_job_that_can_use_only_the_freed_room_still_gets_its_quota_back():
+    fleet = preemptor_whose_team_then_borrows()
+    fleet.submit("reclaiming", "b", 2, only=("w1",))
+    fleet.slow_pods = False
+    fleet.wait(20)
+    assert fleet.placed["reclaiming"] == "w1"
