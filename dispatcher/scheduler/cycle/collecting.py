@@ -5,6 +5,7 @@ then higher priorities, then lower shares under fair sharing, then older jobs. F
 time, because collected room is idle.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
@@ -38,8 +39,14 @@ class _Claim:
     has_quota: bool = False
 
 
-def update_holds(context: Context, forecast: Forecast, tree: CohortTree) -> None:
-    """Replaces the holds of a tree's jobs. Waiting jobs are retried if any has changed."""
+def update_holds(
+    context: Context, forecast: Forecast, tree: CohortTree, most_steps: float = math.inf
+) -> None:
+    """Replaces the holds of a tree's jobs. Waiting jobs are retried if any has changed.
+
+    If the forecast needs over `most_steps`, the holds stay stale. The next call then gets further,
+    because the forecast keeps what it has found out about each job.
+    """
     tree.holds_stale = False
     before = {name: hold for name, hold in forecast.holds.items() if hold.place.queue.tree is tree}
     holding = {hold.place.entry: name for name, hold in before.items()}
@@ -64,6 +71,10 @@ def update_holds(context: Context, forecast: Forecast, tree: CohortTree) -> None
     for _ in range(_MAX_CLAIMS_TRIED):
         if not heads or len(after) >= limit:
             break
+        if forecast.steps > most_steps:
+            tree.holds_stale = True
+            context.steps += forecast.take_steps()
+            return
         claim, line = heads.pop(min(range(len(heads)), key=lambda at: order(heads[at][0])))
         current = holding.get(claim.place.entry, "")
         # The claims are tried in another order once some hold room. That must not change which
@@ -80,8 +91,7 @@ def update_holds(context: Context, forecast: Forecast, tree: CohortTree) -> None
     for entry, name in shown.items():
         if entry.collects_on != name:
             context.unreported[entry.workload.key] = entry
-    context.steps += forecast.steps
-    forecast.steps = 0
+    context.steps += forecast.take_steps()
 
 
 def _claims(context: Context, forecast: Forecast, queue: ClusterQueueState) -> Iterator[_Claim]:

@@ -4,6 +4,7 @@ A round yields between any two heads, and anything may change meanwhile. A nomin
 checked again at its turn. A head that no longer fits is tried again in the next round.
 """
 
+import math
 from collections.abc import Generator
 from functools import partial
 
@@ -24,6 +25,8 @@ from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_now, fits_
 from dispatcher.scheduler.topology.interface import TopologyMisfit
 
 _STEPS_PER_TURN = 6
+_STEPS_PER_HOLD_UPDATE = 3000
+_MAX_HOLD_UPDATES = 6
 
 
 class Round:
@@ -38,7 +41,7 @@ class Round:
 
     def run(self) -> Generator[None, None, None]:
         context, tree = self._context, self._tree
-        self._update_holds()
+        yield from self._update_holds_in_parts()
         queues, tree.ready = {**tree.ready, **tree.blocking_queues}, {}
         heads = []
         for queue in queues:
@@ -56,10 +59,19 @@ class Round:
         if self._moved:
             tree.ready.update(tree.blocking_queues)
 
-    def _update_holds(self) -> None:
+    def _update_holds_in_parts(self) -> Generator[None, None, None]:
+        """Finding the workers that the first jobs in line may use can take several cycles."""
+        for _ in range(_MAX_HOLD_UPDATES):
+            self._update_holds(_STEPS_PER_HOLD_UPDATE)
+            if not (self._tree.holds_stale and self._context.forecast):
+                return
+            yield
+        self._update_holds()
+
+    def _update_holds(self, most_steps: float = math.inf) -> None:
         if self._tree.holds_stale and self._context.forecast is not None:
             plan(self._set_aside, -1)
-            update_holds(self._context, self._context.forecast, self._tree)
+            update_holds(self._context, self._context.forecast, self._tree, most_steps)
             plan(self._set_aside)
 
     def _nominate(self, queue: ClusterQueueState) -> Head | None:
@@ -68,6 +80,8 @@ class Round:
         entry = self._head_of(queue)
         if entry is None or self._waits_for_promise(queue, entry):
             self._tree.blocking_queues.pop(queue, None)
+            return None
+        if self._tree.many_inadmissible and transitions.stay_behind_smaller(context, entry, queue):
             return None
         nomination = nominator_for(context, entry, queue).nominate()
         if nomination.refusal is not None and nomination.assignment.fit is Fit.NO:

@@ -34,6 +34,7 @@ from dispatcher.scheduler.queue.state import (
 from dispatcher.scheduler.quota.tree import Usage
 
 _MAX_REPORTED_AGAIN = 8
+_LOOKS_PER_STEP = 4
 
 
 def make_ready(context: Context, queue: ClusterQueueState) -> None:
@@ -77,6 +78,8 @@ def dequeue(context: Context, entry: WorkloadInfo) -> None:
         queue.tree.claimants.remove(entry)
         queue.tree.holds_stale, context.busy[queue.tree] = True, None
     if entry.eq_class is not None:
+        if entry.eq_class.followers:
+            make_ready(context, queue)
         queue.pending_queue.remove(entry, entry.eq_class)
         entry.eq_class = None
     elif queue.tree is not None:
@@ -99,6 +102,21 @@ def mark_inadmissible(
     eq_class.unreported.clear()
     eq_class.refusal = refusal
     queue.pending_queue.mark_inadmissible(eq_class, needs)
+    if needs is None and queue.tree is not None and queue.tree.dispatches:
+        context.steps += queue.pending_queue.wait_behind_smaller(eq_class) // _LOOKS_PER_STEP
+
+
+def stay_behind_smaller(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> bool:
+    """Skips a job that lacked room when it was last tried, if one that needs no more just did."""
+    eq_class, pending_queue = entry.eq_class, queue.pending_queue
+    if eq_class is None or eq_class.refusal is None or not eq_class.was_behind:
+        return False
+    leader, looks = pending_queue.find_smaller(eq_class)
+    context.steps += 2 + looks // _LOOKS_PER_STEP
+    if leader is not None:
+        mark_inadmissible(context, queue, eq_class, eq_class.refusal, None)
+        make_ready(context, queue)
+    return leader is not None
 
 
 def report_shortfall_change(context: Context, eq_class: WorkloadClass, refusal: Refusal) -> None:

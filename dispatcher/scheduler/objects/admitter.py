@@ -63,6 +63,9 @@ KINDS = (
 """The kinds that must be in the view, and whose changes must be passed to `observe`."""
 
 _READS_PER_STEP = 200
+_READS_PER_DISPATCHED = 3
+"""Reading a dispatched Workload, with its job and its placement, costs as much as this many."""
+_FORECAST_STEPS_PER_READ = 20
 _CHANGES_PER_STEP = 50
 _CHANGES_PER_WRITE = 10
 _REREADS_PER_CHANGE = 1000
@@ -215,8 +218,7 @@ class Admitter:
             self._unread[heapq.heappop(self._timers)[1]] = None
         if self._read_changes(_CHANGES_PER_STEP):
             self._assumed.review_some(_REVIEWS_PER_STEP)
-            for key in list(islice(self._unread, _READS_PER_STEP)):
-                self._read_workload(key, now)
+            self._read_some_workloads(now)
 
     def _behind(self) -> bool:
         return bool(self._changed or self._unread or self._assumed.in_doubt)
@@ -281,6 +283,19 @@ class Admitter:
     def _reread(self, workloads: Collection[Key]) -> None:
         self._allowance -= len(workloads) // _REREADS_PER_CHANGE
         self._unread.update(dict.fromkeys(workloads))
+
+    def _read_some_workloads(self, now: float) -> None:
+        allowance = _READS_PER_STEP
+        for key in list(islice(self._unread, _READS_PER_STEP)):
+            self._read_workload(key, now)
+            allowance -= 1
+            entry = self.workload_cache.entries.get(key)
+            if self._dispatching and entry and entry.workload.fleet_job:
+                # Booking it may have meant finding out which workers it can use.
+                booking = self._dispatching.forecast.take_steps() // _FORECAST_STEPS_PER_READ
+                allowance -= _READS_PER_DISPATCHED - 1 + booking
+            if allowance <= 0:
+                return
 
     def _read_workload(self, key: Key, now: float) -> None:
         del self._unread[key]

@@ -3,10 +3,13 @@
 Workloads with the same requests and priority form an equivalence class. If the first of a class
 cannot be admitted, no other can, so the whole class is marked inadmissible and indexed by the
 amounts that it lacks. It then costs no work until one of those amounts can be obtained.
+
+A dispatched class that lacks room on the workers lacks no such amount. It waits behind an earlier
+class that needs no more than it does, if there is one, and costs no work until that one moves.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import nsmallest
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -14,6 +17,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 from dispatcher.scheduler.flavors.assignment import Demand
 from dispatcher.scheduler.flavors.refusal import Refusal
 from dispatcher.scheduler.model import Key, Workload
+from dispatcher.scheduler.queue.footprint import Footprint, footprint_of
 from dispatcher.scheduler.quota.tree import QuotaCounter
 from dispatcher.scheduler.quota.usage import least_count, needed_count
 
@@ -63,6 +67,13 @@ class EquivalenceClass(Generic[_W]):
     needs: Sequence[RequiredAmount] | None = None
     """The class cannot be admitted before it can get one of these. None if any change may help."""
     unreported: dict[Key, _W] = field(default_factory=dict)
+    footprint: Footprint | None = None
+    behind: "EquivalenceClass[_W] | None" = None
+    """An earlier class that needs no more. This one is not tried until its first member leaves."""
+    was_behind: bool = False
+    """Whether it is active only because the class that it waited behind has moved."""
+    followers: "dict[EquivalenceClass[_W], None] | None" = None
+    """The classes that wait behind this one."""
 
 
 def discard(ordered: list[Any], item: Any) -> None:
@@ -150,6 +161,10 @@ class PendingQueue(Generic[_W]):
     def remove(self, entry: _W, eq_class: EquivalenceClass[_W]) -> None:
         self.size -= 1
         eq_class.unreported.pop(entry.workload.key, None)
+        if eq_class.followers and eq_class.members[0][-1] is entry:
+            for follower in list(eq_class.followers):
+                self.activate(follower)
+                follower.was_behind = True
         if len(eq_class.members) == 1:
             self._withdraw(eq_class)
             discard(self._firsts, eq_class.members.pop())
@@ -193,8 +208,38 @@ class PendingQueue(Generic[_W]):
         self, eq_class: EquivalenceClass[_W], needs: Sequence[RequiredAmount] | None
     ) -> None:
         self._withdraw(eq_class)
-        eq_class.needs = needs
+        eq_class.needs, eq_class.was_behind = needs, False
         self._add_inadmissible(eq_class)
+
+    def find_smaller(
+        self, eq_class: EquivalenceClass[_W]
+    ) -> tuple[EquivalenceClass[_W] | None, int]:
+        """Returns an earlier inadmissible class that needs no more, and how many it looked at.
+
+        The search goes as far down that class's followers as it can, so that each class has few.
+        """
+        first = eq_class.members[0]
+        own = eq_class.footprint = eq_class.footprint or footprint_of(first[-1].workload)
+        others: Iterable[EquivalenceClass[_W]] = self._unindexed
+        leader, looks = None, 0
+        while own is not None:
+            for other in others:
+                looks += 1
+                if other.footprint and other.footprint.is_within(own) and other.members[0] < first:
+                    leader, others = other, other.followers or ()
+                    break
+            else:
+                break
+        return leader, looks
+
+    def wait_behind_smaller(self, eq_class: EquivalenceClass[_W]) -> int:
+        """Puts an unindexed class behind the one that `find_smaller` finds. Returns the looks."""
+        leader, looks = self.find_smaller(eq_class)
+        if leader is not None:
+            del self._unindexed[eq_class]
+            eq_class.behind, leader.followers = leader, leader.followers or {}
+            leader.followers[eq_class] = None
+        return looks
 
     def activate(self, eq_class: EquivalenceClass[_W]) -> None:
         if eq_class.inadmissible:
@@ -246,6 +291,7 @@ class PendingQueue(Generic[_W]):
             eq_class, _ = self._outdated.popitem()
             self._withdraw(eq_class)
             eq_class.demand = eq_class.needs = None
+            eq_class.was_behind = False
             self._add_active(eq_class)
             yield
 
@@ -288,6 +334,9 @@ class PendingQueue(Generic[_W]):
             eq_class.inadmissible = False
             del self.inadmissible[eq_class]
             self._unindexed.pop(eq_class, None)
+            if eq_class.behind and eq_class.behind.followers:
+                del eq_class.behind.followers[eq_class]
+            eq_class.behind = None
             for counter, amount in eq_class.needs or ():
                 index_key = (eq_class.subqueue, eq_class.priority, counter)
                 _take(self._needs, index_key, (amount, eq_class.members[0]))
