@@ -38,6 +38,7 @@ async def measure(backlog, workers, sizes, ends=40):
     fleet = LargeFleet(workers, sizes)
 
     async def cost_of_settling():
+        await asyncio.sleep(0)
         before = fleet.busy
         await fleet.settle()
         return fleet.busy - before

@@ -52,6 +52,7 @@ class Round:
         try:
             for head in by_share(heads, tree.root) if fair else by_priority(heads):
                 context.steps += _STEPS_PER_TURN
+                yield from self._update_holds_in_parts()
                 self._take_turn(head)
                 yield
         finally:
@@ -128,7 +129,6 @@ class Round:
         if entry.workload is not head.workload or entry.queue is not queue or not entry.eq_class:
             transitions.make_ready(self._context, queue)
             return
-        self._update_holds()
         needs_only_quota = nomination.now and not nomination.worker
         if not (needs_only_quota or nomination.refusal) and head.version != self._context.version:
             # Victims and workers must be chosen from the current usage, so nominate again.

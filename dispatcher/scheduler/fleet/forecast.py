@@ -23,6 +23,7 @@ from dispatcher.scheduler.quota.tree import QuotaCounter, Usage
 from dispatcher.scheduler.quota.usage import needed_count
 
 _MAX_CACHED_REQUESTS = 512
+_FREED_AT_ONCE = 16
 _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
 _STEPS_PER_NEW_OPTION = 14
@@ -65,6 +66,8 @@ class Forecast:
         """The work done, in the steps of a cycle's budget."""
         self._booked_on: dict[Key, WorkerRoom] = {}
         self._requests: dict[Hashable, Request] = {}
+        self._outdated: list[Request] = []
+        """Freed a few at a time. On a large fleet, freeing all would hold the event loop."""
         self._estimate_at: dict[WorkerRoom, float] = {}
         self._notices: dict[Key, None] = {}
         self._retry_due = False
@@ -98,6 +101,7 @@ class Forecast:
 
     def options_changed(self) -> None:
         """Call this when anything has changed that decides which workers a job may use."""
+        self._outdated += self._requests.values()
         self._requests.clear()
         self.retry()
 
@@ -108,6 +112,7 @@ class Forecast:
     def advance(self, now: float) -> bool:
         """Updates the tenants' usage. Returns whether jobs that wait for room may fit now."""
         self.now = now
+        del self._outdated[-_FREED_AT_ONCE:]
         for worker in [worker for worker, due in self._estimate_at.items() if due <= now]:
             version = worker.version
             if (due := worker.estimate_tenants(now)) is None:
@@ -301,6 +306,7 @@ class Forecast:
             options = self.source.options(workload.key, flavors, self.now)
             self.steps += _STEPS_PER_NEW_OPTION * len(self.workers)
             request = Request(size, totals, options)
+            del self._outdated[-1:]
             if len(self._requests) >= _MAX_CACHED_REQUESTS:
                 del self._requests[next(iter(self._requests))]
         self._requests[identity] = request
