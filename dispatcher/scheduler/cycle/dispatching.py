@@ -19,6 +19,7 @@ from dispatcher.scheduler.fleet.forecast import Forecast, Room, flavors_in
 from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.request import Request
 from dispatcher.scheduler.model import PreemptionReason, WaitReason
+from dispatcher.scheduler.preemption.bounds import may_have_victims
 from dispatcher.scheduler.preemption.dry_run import Victims, without
 from dispatcher.scheduler.preemption.plans import Planner
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
@@ -59,8 +60,7 @@ class FleetNominator(Nominator):
     def nominate(self) -> Nomination:
         stalled = self._stalled() if self.seeks_victims else []
         nomination = (self._in_place_of(stalled) if stalled else None) or super().nominate()
-        self.context.steps += self._forecast.steps
-        self._forecast.steps = 0
+        self.context.steps += self._forecast.take_steps()
         # Fewer pods or a later flavor may fit now, but the job prefers what its plan would give it.
         return self._until_answered or nomination
 
@@ -146,6 +146,8 @@ class FleetNominator(Nominator):
         is_coming = context.leaving and fits_plan(usage)
         if is_coming and (worker := self._forecast.find_room(request, place, planned=True).worker):
             return Nomination(assignment, worker=worker)
+        if not may_have_victims(self.queue, context.fair, usage, self.entry.workload.priority):
+            return None
         search = partial(self._search, usage)
         planner = Planner(
             self._forecast, request, place, usage, search, context.leaving, context.now

@@ -24,11 +24,13 @@ from dispatcher.scheduler.quota.tree import QuotaCounter, Usage
 from dispatcher.scheduler.quota.usage import needed_count
 
 _MAX_CACHED_REQUESTS = 512
+_FREED_AT_ONCE = 16
 _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
 _PASSED_OVER_FOR = 60.0
 """For this long, a worker that was too slow to use its head start comes after its equals."""
-_STEPS_PER_NEW_OPTION = 8
+_STEPS_PER_NEW_OPTION = 14
+"""Reading an option, and fitting the job into that worker's quota for the first time."""
 
 
 @dataclass(slots=True)
@@ -69,6 +71,8 @@ class Forecast:
         self._lifted: dict[Key, tuple[WorkerRoom, Booking]] = {}
         """The bookings that `release` has removed for `book` to replace."""
         self._requests: dict[Hashable, Request] = {}
+        self._outdated: list[Request] = []
+        """Freed a few at a time. On a large fleet, freeing all would hold the event loop."""
         self._estimate_at: dict[WorkerRoom, float] = {}
         self._notices: dict[Key, None] = {}
         self._retry_due = False
@@ -102,6 +106,7 @@ class Forecast:
 
     def options_changed(self) -> None:
         """Call this when anything has changed that decides which workers a job may use."""
+        self._outdated += self._requests.values()
         self._requests.clear()
         self.retry()
 
@@ -112,6 +117,7 @@ class Forecast:
     def advance(self, now: float) -> bool:
         """Updates the tenants' usage. Returns whether jobs that wait for room may fit now."""
         self.now = now
+        del self._outdated[-_FREED_AT_ONCE:]
         for worker in [worker for worker, due in self._estimate_at.items() if due <= now]:
             version = worker.version
             if (due := worker.estimate_tenants(now)) is None:
@@ -126,6 +132,11 @@ class Forecast:
     def wake_at(self) -> float | None:
         """When `advance` is next due. It may be in the past."""
         return 0.0 if self._retry_due else min(self._estimate_at.values(), default=None)
+
+    def take_steps(self) -> int:
+        """Returns the work done since the last call."""
+        steps, self.steps = self.steps, 0
+        return steps
 
     def _worker(self, name: str) -> WorkerRoom:
         if name not in self.workers:
@@ -320,6 +331,7 @@ class Forecast:
             options = self.source.options(workload.key, flavors, self.now)
             self.steps += _STEPS_PER_NEW_OPTION * len(self.workers)
             request = Request(size, totals, options)
+            del self._outdated[-1:]
             if len(self._requests) >= _MAX_CACHED_REQUESTS:
                 del self._requests[next(iter(self._requests))]
         self._requests[identity] = request
