@@ -165,6 +165,8 @@ class Forecast:
         if reservation.worker:
             self._add_booking(reservation, self._worker(reservation.worker))
             self.drop_hold_of(key)
+            if job.started_at is not None and not (earlier and earlier[1].started_at is not None):
+                self._trust_again(self.workers[reservation.worker], reservation)
         elif is_racing and not reservation.promised:
             self.unbooked[key] = reservation
             if not was_unbooked:
@@ -410,6 +412,11 @@ class Forecast:
         for prospect in self.prospects(request):
             if prospect.now is not None and prospect.worker.name not in self.holds:
                 prospect.worker.refused.add(request.size)
+
+    def _trust_again(self, winner: WorkerRoom, reservation: Reservation) -> None:
+        if winner.refused and (size := self.request_of(reservation).size) in winner.refused:
+            winner.refused.remove(size)
+            self.retry()
 
 
 def flavors_in(usage: Usage) -> list[str]:
