@@ -34,6 +34,7 @@ def schedule_tree(context: Context, tree: CohortTree) -> Steps:
     while True:
         if tree.retry_at is not None and context.now >= tree.retry_at:
             tree.retry_at, tree.requeue_due = None, True
+            tree.review_due |= bool(tree.stalled_usage)
         if tree.review_due:
             tree.review_due = False
             if context.forecast is not None and tree.dispatches:

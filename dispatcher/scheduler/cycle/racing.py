@@ -25,6 +25,7 @@ def review_races(context: Context, forecast: Forecast, tree: CohortTree) -> Iter
         racing = forecast.unbooked.get(key)
         job = racing and racing.entry.workload.fleet_job
         if racing and job and job.stalled and racing.queue.tree is tree:
+            transitions.retry_at(context, tree, forecast.record_refusals(racing))
             if _may_yet_be_admitted(forecast, racing):
                 stalled.update({counter.key: n for counter, n in racing.usage.items()})
             else:
@@ -45,8 +46,5 @@ def _check_raise(context: Context, forecast: Forecast, reservation: Reservation)
 
 def _may_yet_be_admitted(forecast: Forecast, reservation: Reservation) -> bool:
     request = forecast.request_of(reservation)
-    if not reservation.refusals_recorded:
-        reservation.refusals_recorded = True
-        forecast.record_refusals(reservation)
     room = forecast.find_room(request, place_of(reservation))
     return bool(room.worker) or room.is_worth_a_race or request.options.connecting

@@ -29,6 +29,8 @@ _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
 _PASSED_OVER_FOR = 60.0
 """For this long, a worker that was too slow to use its head start comes after its equals."""
+_DECLINED_AFTER = 10.0
+"""A worker that shows room for a stalled job for this many seconds has declined it again."""
 _STEPS_PER_NEW_OPTION = 14
 """Reading an option, and fitting the job into that worker's quota for the first time."""
 
@@ -406,12 +408,27 @@ class Forecast:
         busy = worker.unanswered // _UNANSWERED_PER_WORKER
         return option.failures, option.cost, is_slow, passes, blocks_accelerators, busy, gap
 
-    def record_refusals(self, reservation: Reservation) -> None:
-        """Stops trusting the workers that show room for a job which none of them has admitted."""
-        request = self.request_of(reservation)
-        for prospect in self.prospects(request):
-            if prospect.now is not None and prospect.worker.name not in self.holds:
-                prospect.worker.refused.add(request.size)
+    def record_refusals(self, reservation: Reservation) -> float:
+        """Stops trusting the workers that show room for a job which none of them has admitted.
+
+        Room that was held or came free later gets some time first. Returns when to call again.
+        """
+        request, workload = self.request_of(reservation), reservation.entry.workload
+        before, since = reservation.room_since, {}
+        for prospect in self.prospects(request, max(0.0, self.now - workload.queued_at)):
+            worker = prospect.worker
+            if prospect.now is None or request.size in worker.refused:
+                continue
+            if before is None and worker.name not in self.holds:
+                worker.refused.add(request.size)
+            elif not self.is_held_against(workload.key, worker.name):
+                since[worker.name] = (before or {}).get(worker.name, self.now)
+                if self.now >= since[worker.name] + _DECLINED_AFTER:
+                    del since[worker.name]
+                    worker.refused.add(request.size)
+                    self.retry()
+        reservation.room_since = since
+        return min(since.values(), default=math.inf) + _DECLINED_AFTER
 
     def _trust_again(self, winner: WorkerRoom, reservation: Reservation) -> None:
         if winner.refused and (size := self.request_of(reservation).size) in winner.refused:

@@ -85,7 +85,8 @@ class Reservation:
     """Whether that worker's room was preempted or collected for it."""
     raise_checked: bool = False
     """Whether its raised charge was found to fit its queue's quota."""
-    refusals_recorded: bool = False
+    room_since: dict[str, float] | None = None
+    """Once it has stalled: since when each worker that is still trusted has shown room for it."""
 
     def rank(self) -> "VictimRank":
         """Orders victims: promises first, as they have no pods, then low priority, then newest."""

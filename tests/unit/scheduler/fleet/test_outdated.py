@@ -15,3 +15,21 @@ def test_a_worker_that_admits_a_job_it_had_declined_is_trusted_again():
     fleet.submit("high", "a", 2, priority=9)
     fleet.wait(60)
     assert fleet.placed == {"high": "w"}
+
+
+class NoLargeDomain(Fleet):
+    """Its workers decline the job named `large`, whatever quota is free."""
+
+    def size(self, name):
+        return 1000 if name == "large" else super().size(name)
+
+
+def test_room_is_not_held_for_ever_for_a_job_that_the_worker_declines():
+    fleet = NoLargeDomain({"w": 8}, team("a", 100))
+    fleet.submit("large", "a", 6)
+    fleet.wait(10)
+    fleet.submit("brief", "a", 1)
+    fleet.finish("brief")
+    fleet.submit("medium", "a", 3)
+    fleet.wait(60)
+    assert fleet.placed == {"medium": "w"}
