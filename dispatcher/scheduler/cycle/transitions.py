@@ -178,6 +178,9 @@ def book(context: Context, reservation: Reservation) -> None:
         context.forecast.book(reservation)
         if job.stalled or job.charge_raised:
             request_requeue(context, reservation.queue.tree)
+    elif context.forecast is not None:
+        # Its queue may have stopped dispatching since the job was booked.
+        context.forecast.release(reservation.entry.workload.key)
 
 
 def release(context: Context, reservation: Reservation, *, replaced: bool = False) -> None:

@@ -1,6 +1,6 @@
 """What the forecast knows of a job or a worker must end when it is no longer true."""
 
-from tests.unit.scheduler.cluster import BY_PRIORITY
+from tests.unit.scheduler.cluster import BY_PRIORITY, key
 from tests.unit.scheduler.fleet.fleet import Fleet, team
 
 
@@ -33,3 +33,12 @@ def test_room_is_not_held_for_ever_for_a_job_that_the_worker_declines():
     fleet.submit("medium", "a", 3)
     fleet.wait(60)
     assert fleet.placed == {"medium": "w"}
+
+
+def test_a_job_that_is_no_longer_dispatched_gives_up_its_booking():
+    fleet = Fleet({"w": 2}, team("a", 8))
+    fleet.add("job", "a", 2)
+    fleet.cycle()
+    assert fleet.forecast.booked_worker(key("job")) == "w"
+    fleet.edit("job", fleet_job=None)
+    assert (fleet.forecast.workers["w"].bookings, fleet.forecast.unbooked) == ({}, {})
