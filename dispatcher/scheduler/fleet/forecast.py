@@ -85,6 +85,7 @@ class Forecast:
 
     def set_worker(self, spec: Worker) -> None:
         worker = self._worker(spec.name)
+        worker.is_registered = True
         self._estimate_at[worker] = 0.0
         if worker.configure(spec):
             self.options_changed()
@@ -94,8 +95,13 @@ class Forecast:
     def remove_worker(self, name: str) -> None:
         if name in self.workers:
             self.set_worker(Worker(name, reachable=False))
-            if not self.workers[name].bookings:
-                self._estimate_at.pop(self.workers.pop(name), None)
+            self.workers[name].is_registered = False
+            self._drop_if_unused(self.workers[name])
+
+    def _drop_if_unused(self, worker: WorkerRoom) -> None:
+        if not (worker.is_registered or worker.bookings):
+            del self.workers[worker.name]
+            self._estimate_at.pop(worker, None)
 
     def clear(self) -> None:
         """Drops the workers, and breaks the reference cycles that the collector may never visit."""
@@ -127,6 +133,7 @@ class Forecast:
             else:
                 self._estimate_at[worker] = due
             self._retry_due |= worker.version != version
+            self._drop_if_unused(worker)
         retry_due, self._retry_due = self._retry_due, False
         return retry_due
 

@@ -57,6 +57,8 @@ class WorkerRoom:
     def __init__(self, name: str) -> None:
         self.name = name
         self.spec = Worker(name, reachable=False)
+        self.is_registered = False
+        """If not, it is kept only while a job is booked on it."""
         self.pools: dict[str, Pool] = {}
         self.bookings: dict[Key, Booking] = {}
         self.unanswered = 0

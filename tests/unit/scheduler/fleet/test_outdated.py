@@ -42,3 +42,15 @@ def test_a_job_that_is_no_longer_dispatched_gives_up_its_booking():
     assert fleet.forecast.booked_worker(key("job")) == "w"
     fleet.edit("job", fleet_job=None)
     assert (fleet.forecast.workers["w"].bookings, fleet.forecast.unbooked) == ({}, {})
+
+
+def test_a_removed_worker_is_forgotten_once_its_last_job_has_gone():
+    fleet = Fleet({"w1": 2, "w2": 2}, team("a", 8))
+    fleet.fill("a", "w2", "job")
+    del fleet.sizes["w2"]
+    fleet.forecast.remove_worker("w2")
+    fleet.wait(10)
+    assert fleet.forecast.booked_worker(key("job")) == "w2"
+    fleet.finish("job")
+    fleet.wait(10)
+    assert list(fleet.forecast.workers) == ["w1"]
