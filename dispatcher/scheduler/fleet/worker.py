@@ -72,6 +72,7 @@ class WorkerRoom:
         self.version = 0
         """Increases with every change that may alter whether a job fits."""
         self._roots: list[QuotaNode] = []
+        self._has_lost_pools = False
         self._tenants: Counter[QuotaCounter] = Counter()
         self._maybe_unreported: Counter[QuotaCounter] = Counter()
         self._maybe_still_reported: Counter[QuotaCounter] = Counter()
@@ -83,6 +84,9 @@ class WorkerRoom:
         if changed:
             self.unlink()
             self.refused.clear()
+            for name in self.pools.keys() - {queue.name for queue in spec.queues}:
+                self.pools[name].counters.clear()
+                self._has_lost_pools = True
             self.version += 1
         self.pools = {
             queue.name: self.pools.get(queue.name) or Pool(queue) for queue in spec.queues
@@ -155,6 +159,8 @@ class WorkerRoom:
         while self._lately and self._lately[0][0] <= now:
             _, total, usage = self._lately.popleft()
             total.subtract(usage)
+        if self._has_lost_pools and not self._lately:
+            self._forget_lost_pools()
         is_exact = True
         for pool in self.pools.values():
             for key, counter in pool.counters.items():
@@ -170,6 +176,12 @@ class WorkerRoom:
                     counter.plan(tenants - before)
                     self.version += 1
         return None if is_exact or not self._lately else self._lately[0][0]
+
+    def _forget_lost_pools(self) -> None:
+        self._has_lost_pools = False
+        for table in (self._tenants, self._maybe_unreported, self._maybe_still_reported):
+            for counter in [c for c in table if self.pools.get(c.node.name) is not c.node]:
+                del table[counter]
 
     def spec_with_tenants(self) -> Worker:
         """Returns the worker as it would report itself if the manager had no job there."""

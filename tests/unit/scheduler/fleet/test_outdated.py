@@ -54,3 +54,17 @@ def test_a_removed_worker_is_forgotten_once_its_last_job_has_gone():
     fleet.finish("job")
     fleet.wait(10)
     assert list(fleet.forecast.workers) == ["w1"]
+
+
+def test_a_worker_that_reconnects_again_and_again_keeps_no_old_queues():
+    fleet = Fleet({"w": 4}, team("a", 8))
+    fleet.tenants["w"] = 1
+    fleet.submit("job", "a", 1)
+    for _ in range(20):
+        fleet.hidden ^= {"w"}
+        fleet.submit("brief", "a", 1)
+        fleet.finish("brief")
+        fleet.wait(10)
+    worker = fleet.forecast.workers["w"]
+    tables = worker._tenants, worker._maybe_unreported, worker._maybe_still_reported
+    assert {counter.node for table in tables for counter in table} == {worker.pools["q"]}
