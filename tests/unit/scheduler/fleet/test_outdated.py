@@ -1,5 +1,7 @@
 """What the forecast knows of a job or a worker must end when it is no longer true."""
 
+from dispatcher.scheduler.fleet.model import Options
+from dispatcher.scheduler.model import PodSet
 from tests.unit.scheduler.cluster import BY_PRIORITY, key
 from tests.unit.scheduler.fleet.fleet import Fleet, team
 
@@ -68,3 +70,19 @@ def test_a_worker_that_reconnects_again_and_again_keeps_no_old_queues():
     worker = fleet.forecast.workers["w"]
     tables = worker._tenants, worker._maybe_unreported, worker._maybe_still_reported
     assert {counter.node for table in tables for counter in table} == {worker.pools["q"]}
+
+
+class FitChecked(Fleet):
+    """Like the real source, it rules out the workers that are too small for the job as asked."""
+
+    def options(self, job, charged, now):
+        pod_set = self.workloads[job.name].pod_sets[0]
+        least, options = pod_set.min_count or pod_set.count, super().options(job, charged, now)
+        return Options(tuple(o for o in options.workers if self.sizes[o.worker] >= least))
+
+
+def test_a_job_that_may_shrink_does_not_get_the_workers_of_one_that_may_not():
+    fleet = FitChecked({"w": 4}, team("a", 100))
+    fleet.submit("rigid", "a", 1, pods=8)
+    fleet.submit("elastic", "a", pod_sets=[PodSet("main", 8, {"gpu": 1}, min_count=2)])
+    assert (fleet.placed, fleet.size("elastic")) == ({"elastic": "w"}, 4)
