@@ -1,13 +1,12 @@
 """Puts the planner's questions about nodes to the workers' agents, and follows their answers."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import cast
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, Patch
 from dispatcher.api.kinds import LEASE, WORKLOAD
-from dispatcher.api.metadata.values import parse_flavors
 from dispatcher.api.objects import Json, ReadOnlyJson, annotations_of
 from dispatcher.api.types import PodSpec, Workload
 from dispatcher.multicluster.clusters.demand import PodSetDemand, read_demand
@@ -43,14 +42,14 @@ class NodeQuestions:
         self._forecast = forecast
         self._inquiries: defaultdict[str, Inquiry] = defaultdict(Inquiry)
 
-    def room(self, key: Key, worker: str, now: float) -> NodeRoom | None:
+    def room(self, key: Key, worker: str, now: float, flavors: Sequence[str]) -> NodeRoom | None:
         inquiry = self._inquiries.get(worker)
-        if not inquiry or (question := self._question(key, worker)) is None:
+        if not inquiry or (question := self._question(key, worker, flavors)) is None:
             return None
         return inquiry.room(question, key, self._version(worker), now)
 
-    def ask(self, key: Key, worker: str, now: float) -> bool:
-        if (question := self._question(key, worker)) is None:
+    def ask(self, key: Key, worker: str, now: float, flavors: Sequence[str]) -> bool:
+        if (question := self._question(key, worker, flavors)) is None:
             return False
         inquiry = self._inquiries[worker]
         serial, is_awaited = inquiry.serial, inquiry.ask(question, key, now)
@@ -102,7 +101,7 @@ class NodeQuestions:
         settings = self._view().settings
         return settings.namespace, questions_lease(settings.manager_id, worker)
 
-    def _question(self, key: Key, worker: str) -> Question | None:
+    def _question(self, key: Key, worker: str, flavors: Sequence[str]) -> Question | None:
         """Returns None if there is nobody to ask, or nothing that could be asked."""
         view = self._view()
         if not self._can_answer(worker):
@@ -113,7 +112,7 @@ class NodeQuestions:
         local_queue = workload["spec"].get("queueName", "")
         if not (queue := queue_on(view, view.worker(worker), key.namespace, local_queue)):
             return None
-        question = Question(key.namespace, queue, _required_flavors(workload), pod)
+        question = Question(key.namespace, queue, tuple(flavors), pod)
         return question if len(question.encoded) <= MAX_QUESTION_BYTES else None
 
     def _can_answer(self, worker: str) -> bool:
@@ -165,14 +164,6 @@ def _scheduling_fields(spec: PodSpec) -> PodSpec:
 
 def _only(record: ReadOnlyJson, fields: tuple[str, ...]) -> Json:
     return {name: record[name] for name in fields if record.get(name)}
-
-
-def _required_flavors(workload: Workload) -> tuple[str, ...]:
-    text = annotations_of(workload).get(keys.FLAVOR)
-    try:
-        return parse_flavors(text) if text else ()
-    except ValueError:
-        return ()
 
 
 def _is_pending(workload: Workload) -> bool:

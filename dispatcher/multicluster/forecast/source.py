@@ -109,11 +109,13 @@ class ForecastSource:
         local_queue = dispatch.workload["spec"].get("queueName", "")
         return queue_on(view, state, key.namespace, local_queue) or "", None
 
-    def node_room(self, key: Key, worker: str, now: float) -> NodeRoom | None:
-        return self.nodes.room(key, worker, now)
+    def node_room(
+        self, key: Key, worker: str, now: float, flavors: Sequence[str]
+    ) -> NodeRoom | None:
+        return self.nodes.room(key, worker, now, flavors)
 
-    def ask_about_nodes(self, key: Key, worker: str, now: float) -> bool:
-        return self.nodes.ask(key, worker, now)
+    def ask_about_nodes(self, key: Key, worker: str, now: float, flavors: Sequence[str]) -> bool:
+        return self.nodes.ask(key, worker, now, flavors)
 
     def _load(self, workload: Workload | None) -> Dispatch | None:
         try:

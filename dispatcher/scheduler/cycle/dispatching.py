@@ -113,7 +113,7 @@ class FleetNominator(Nominator):
         # Nobody is preempted for room while a worker that cannot be seen may have some.
         if self._may_wait() and not (has_quota and (room.unseen or request.options.connecting)):
             nomination = self._planned(assignment, request, place)
-            if nomination and nomination.victims and self._awaits_nodes(nomination):
+            if nomination and nomination.victims and self._awaits_nodes(nomination, request):
                 self._until_answered = self._refused(demand, assignment, request, room)
                 return self._until_answered
             if nomination or (
@@ -157,11 +157,11 @@ class FleetNominator(Nominator):
         self._set_borrowing(assignment, found.victims)
         return Nomination(assignment, victims=found.victims, worker=found.worker)
 
-    def _awaits_nodes(self, nomination: Nomination) -> bool:
+    def _awaits_nodes(self, nomination: Nomination, request: Request) -> bool:
         """Free quota is not a free node, so the agent is asked before anyone is evicted."""
         workload, source = self.entry.workload, self._forecast.source
         return workload.may_preempt and source.ask_about_nodes(
-            workload.key, nomination.worker, self.context.now
+            workload.key, nomination.worker, self.context.now, request.options.flavors
         )
 
     def _no_room(self, request: Request, room: Room) -> Refusal:

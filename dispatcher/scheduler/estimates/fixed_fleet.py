@@ -46,10 +46,12 @@ class FixedSource:
             return queue, {counter.key: amount for counter, amount in booking.usage.items()}
         return self._worker_queues.get((self._local_queues[key], worker), ""), None
 
-    def node_room(self, key: Key, worker: str, now: float) -> NodeRoom | None:
+    def node_room(
+        self, key: Key, worker: str, now: float, flavors: Sequence[str]
+    ) -> NodeRoom | None:
         return None
 
-    def ask_about_nodes(self, key: Key, worker: str, now: float) -> bool:
+    def ask_about_nodes(self, key: Key, worker: str, now: float, flavors: Sequence[str]) -> bool:
         return False
 
 

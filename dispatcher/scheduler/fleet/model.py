@@ -119,10 +119,15 @@ class FleetSource(Protocol):
     def admission_on(self, key: Key, worker: str) -> tuple[str, Amounts | None]:
         """Returns the job's ClusterQueue on that worker, and its usage there if it is admitted."""
 
-    def node_room(self, key: Key, worker: str, now: float) -> NodeRoom | None:
-        """Returns the agent's recent answer. None leaves it to quota alone whether the job fits."""
+    def node_room(
+        self, key: Key, worker: str, now: float, flavors: Sequence[str]
+    ) -> NodeRoom | None:
+        """Returns the agent's recent answer. None leaves it to quota alone whether the job fits.
 
-    def ask_about_nodes(self, key: Key, worker: str, now: float) -> bool:
+        `flavors` are the job's `Options.flavors`. Only their nodes count.
+        """
+
+    def ask_about_nodes(self, key: Key, worker: str, now: float, flavors: Sequence[str]) -> bool:
         """Asks the worker's agent, unless it has answered lately or cannot answer.
 
         Returns whether an answer is awaited. The source calls `Forecast.retry` when it has come.

@@ -107,7 +107,8 @@ class Planner:
 
     def _nodes_of(self, worker: WorkerRoom) -> NodeRoom | None:
         """Returns the agent's answer, less the room that was cleared for earlier preemptors."""
-        nodes = self.forecast.source.node_room(self.place.entry.workload.key, worker.name, self.now)
+        job, flavors = self.place.entry.workload.key, self.request.options.flavors
+        nodes = self.forecast.source.node_room(job, worker.name, self.now, flavors)
         if nodes is None:
             return None
         for key in sorted(worker.cleared_for):

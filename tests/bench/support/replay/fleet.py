@@ -183,10 +183,10 @@ class _Fleet:
         has_won = attempt is not None and attempt.winner == worker
         return FLEET, _by_flavor(attempt.job.size) if has_won else None
 
-    def node_room(self, _key, _worker, _now):
+    def node_room(self, _key, _worker, _now, _flavors):
         return None
 
-    def ask_about_nodes(self, _key, _worker, _now):
+    def ask_about_nodes(self, _key, _worker, _now, _flavors):
         return False
 
     # The manager's Workloads.

@@ -63,7 +63,7 @@ class Exchange(Fleet):
         self.refresh()
 
     def room(self, job):
-        return self.source.node_room(job, "w1", self.now)
+        return self.source.node_room(job, "w1", self.now, ())
 
     def change_bookings(self):
         self.source.forecast.workers["w1"].version += 1
@@ -83,7 +83,7 @@ class Exchange(Fleet):
         for job in list(self.waiting):
             room = self.room(job)
             has_plan = room is None or room.fits(set())
-            if has_plan and not self.source.ask_about_nodes(job, "w1", self.now):
+            if has_plan and not self.source.ask_about_nodes(job, "w1", self.now, ()):
                 self.planned.append(job.name)
                 self.remove(job)
 
@@ -138,15 +138,27 @@ def test_a_question_costs_three_writes_and_jobs_that_are_alike_share_it():
     assert name_of(exchange.lease).startswith(lease_name(""))
 
 
-def test_nobody_is_evicted_on_an_old_answer():
+def test_the_question_names_the_flavors_and_its_answer_serves_no_others():
     exchange = Exchange()
     job = exchange.add("a", 2)
-    assert exchange.source.ask_about_nodes(job, "w1", exchange.now)
+    assert exchange.source.ask_about_nodes(job, "w1", exchange.now, ("spot",))
     exchange.source.forecast.advance(exchange.now)
     exchange.run(TICK)
     exchange.source.nodes.follow("w1", exchange.now)
-    assert not exchange.source.ask_about_nodes(job, "w1", exchange.now + 9)
-    assert exchange.source.ask_about_nodes(job, "w1", exchange.now + 10)
+    assert '"flavors":["spot"]' in annotations_of(exchange.lease)[keys.NODE_QUESTIONS]
+    assert not exchange.source.ask_about_nodes(job, "w1", exchange.now, ("spot",))
+    assert exchange.source.ask_about_nodes(job, "w1", exchange.now, ("reserved",))
+
+
+def test_nobody_is_evicted_on_an_old_answer():
+    exchange = Exchange()
+    job = exchange.add("a", 2)
+    assert exchange.source.ask_about_nodes(job, "w1", exchange.now, ())
+    exchange.source.forecast.advance(exchange.now)
+    exchange.run(TICK)
+    exchange.source.nodes.follow("w1", exchange.now)
+    assert not exchange.source.ask_about_nodes(job, "w1", exchange.now + 9, ())
+    assert exchange.source.ask_about_nodes(job, "w1", exchange.now + 10, ())
 
 
 def test_a_waiting_job_causes_no_writes_until_a_node_changes():
@@ -191,11 +203,11 @@ def test_a_silent_agent_gives_no_plan_until_it_answers():
 def test_quota_alone_decides_for_a_while_if_the_question_may_not_be_written():
     exchange = Exchange()
     job = exchange.add("a", 9)
-    assert exchange.source.ask_about_nodes(job, "w1", exchange.now)
+    assert exchange.source.ask_about_nodes(job, "w1", exchange.now, ())
     exchange.source.nodes.record_refusal("w1", exchange.now)
     exchange.run(TICK)
     assert (exchange.planned, exchange.writes) == (["a"], [])
-    assert exchange.source.ask_about_nodes(exchange.add("b", 9), "w1", exchange.now + 60)
+    assert exchange.source.ask_about_nodes(exchange.add("b", 9), "w1", exchange.now + 60, ())
 
 
 def test_a_new_leader_does_not_take_the_answers_to_the_old_one():

@@ -26,7 +26,7 @@ async def test_a_manager_that_may_not_write_its_question(status, planned):
         exchange.source.nodes, keys.SYSTEM_NAMESPACE, lambda: cycles.append("a")
     )
     controller = controllers.declare(SimpleNamespace(name="w1"))
-    assert exchange.source.ask_about_nodes(exchange.add("a", 9), "w1", exchange.now)
+    assert exchange.source.ask_about_nodes(exchange.add("a", 9), "w1", exchange.now, ())
 
     executor = executor_of(controller, exchange, client=SimpleNamespace(name="w1"))
     executor.on_failure("write", ApiError(status, "Refused", "no"))

@@ -47,10 +47,10 @@ class Fleet:
     def admission_on(self, key, worker):
         return "q", None
 
-    def node_room(self, key, worker, now):
+    def node_room(self, key, worker, now, _flavors):
         return None
 
-    def ask_about_nodes(self, key, worker, now):
+    def ask_about_nodes(self, key, worker, now, _flavors):
         return False
 
     def report(self):

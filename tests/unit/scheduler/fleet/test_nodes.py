@@ -1,5 +1,7 @@
 """A plan must also clear a node for the job's largest pod, if the worker's agent describes them."""
 
+from dataclasses import replace
+
 import pytest
 
 from dispatcher.scheduler.fleet.model import NodeRoom, NodeUsage
@@ -15,10 +17,10 @@ class NodeFleet(Fleet):
         self.asked, self.answers = [], {}
         super().__init__(workers, team("a", quota, preemption=BY_PRIORITY), settings=settings)
 
-    def node_room(self, _job, worker, _now):
+    def node_room(self, _job, worker, _now, _flavors):
         return self.answers.get(worker)
 
-    def ask_about_nodes(self, _job, worker, _now):
+    def ask_about_nodes(self, _job, worker, _now, _flavors):
         if worker not in (*self.answers, *self.asked):
             self.asked.append(worker)
         return worker not in self.answers
@@ -50,6 +52,29 @@ def test_the_victims_share_a_node_and_none_dies_before_the_answer(settings):
     fleet.answer("w1", 2, "ac", "bd")
     assert set(fleet.preempted) in ({"a", "c"}, {"b", "d"})
     assert fleet.placed["high"] == "w1"
+
+
+class SameFlavor(Fleet):
+    """Its queues want the flavor that the manager charges, and no node has that flavor."""
+
+    def options(self, job, charged, now):
+        return replace(super().options(job, charged, now), flavors=tuple(charged), same_flavor=True)
+
+    def node_room(self, _job, _worker, _now, flavors):
+        return NodeRoom({"gpu": 1}, ()) if flavors in self.asked else None
+
+    def ask_about_nodes(self, _job, _worker, _now, flavors):
+        self.asked.add(flavors)
+        self.forecast.retry()
+        return True
+
+
+def test_only_the_nodes_of_the_charged_flavor_count_if_the_queue_wants_the_same():
+    fleet = SameFlavor({"w1": 1}, team("a", 1, preemption=BY_PRIORITY))
+    fleet.asked = set()
+    fleet.submit("low", "a", 1)
+    fleet.submit("high", "a", 1, priority=9)
+    assert (fleet.asked, fleet.preempted) == ({("default",)}, [])
 
 
 def test_nobody_is_asked_unless_a_preemption_is_planned():
