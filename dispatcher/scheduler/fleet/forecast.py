@@ -29,6 +29,8 @@ _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
 _PASSED_OVER_FOR = 60.0
 """For this long, a worker that was too slow to use its head start comes after its equals."""
+_DECLINED_AFTER = 10.0
+"""A worker that shows room for a stalled job for this many seconds has declined it again."""
 _STEPS_PER_NEW_OPTION = 14
 """Reading an option, and fitting the job into that worker's quota for the first time."""
 
@@ -83,6 +85,7 @@ class Forecast:
 
     def set_worker(self, spec: Worker) -> None:
         worker = self._worker(spec.name)
+        worker.is_registered = True
         self._estimate_at[worker] = 0.0
         if worker.configure(spec):
             self.options_changed()
@@ -92,8 +95,13 @@ class Forecast:
     def remove_worker(self, name: str) -> None:
         if name in self.workers:
             self.set_worker(Worker(name, reachable=False))
-            if not self.workers[name].bookings:
-                self._estimate_at.pop(self.workers.pop(name), None)
+            self.workers[name].is_registered = False
+            self._drop_if_unused(self.workers[name])
+
+    def _drop_if_unused(self, worker: WorkerRoom) -> None:
+        if not (worker.is_registered or worker.bookings):
+            del self.workers[worker.name]
+            self._estimate_at.pop(worker, None)
 
     def clear(self) -> None:
         """Drops the workers, and breaks the reference cycles that the collector may never visit."""
@@ -125,6 +133,7 @@ class Forecast:
             else:
                 self._estimate_at[worker] = due
             self._retry_due |= worker.version != version
+            self._drop_if_unused(worker)
         retry_due, self._retry_due = self._retry_due, False
         return retry_due
 
@@ -165,6 +174,8 @@ class Forecast:
         if reservation.worker:
             self._add_booking(reservation, self._worker(reservation.worker))
             self.drop_hold_of(key)
+            if job.started_at is not None and not (earlier and earlier[1].started_at is not None):
+                self._trust_again(self.workers[reservation.worker], reservation)
         elif is_racing and not reservation.promised:
             self.unbooked[key] = reservation
             if not was_unbooked:
@@ -325,7 +336,9 @@ class Forecast:
         job, totals = workload.fleet_job, totals_of(workload.pod_sets, counts)
         queue = workload.key.namespace, workload.local_queue
         size = (*queue, *(tuple(total.items()) for total in totals))
-        identity = size, job and job.constraints, workload.required_flavors, *flavors
+        # Workers are ruled out by the size that was asked for, whatever `counts` are.
+        asked = tuple((pod_set.count, pod_set.min_count) for pod_set in workload.pod_sets)
+        identity = size, asked, job and job.constraints, workload.required_flavors, *flavors
         request = self._requests.pop(identity, None)
         if request is None or request.options.valid_until <= self.now:
             options = self.source.options(workload.key, flavors, self.now)
@@ -404,12 +417,32 @@ class Forecast:
         busy = worker.unanswered // _UNANSWERED_PER_WORKER
         return option.failures, option.cost, is_slow, passes, blocks_accelerators, busy, gap
 
-    def record_refusals(self, reservation: Reservation) -> None:
-        """Stops trusting the workers that show room for a job which none of them has admitted."""
-        request = self.request_of(reservation)
-        for prospect in self.prospects(request):
-            if prospect.now is not None and prospect.worker.name not in self.holds:
-                prospect.worker.refused.add(request.size)
+    def record_refusals(self, reservation: Reservation) -> float:
+        """Stops trusting the workers that show room for a job which none of them has admitted.
+
+        Room that was held or came free later gets some time first. Returns when to call again.
+        """
+        request, workload = self.request_of(reservation), reservation.entry.workload
+        before, since = reservation.room_since, {}
+        for prospect in self.prospects(request, max(0.0, self.now - workload.queued_at)):
+            worker = prospect.worker
+            if prospect.now is None or request.size in worker.refused:
+                continue
+            if before is None and worker.name not in self.holds:
+                worker.refused.add(request.size)
+            elif not self.is_held_against(workload.key, worker.name):
+                since[worker.name] = (before or {}).get(worker.name, self.now)
+                if self.now >= since[worker.name] + _DECLINED_AFTER:
+                    del since[worker.name]
+                    worker.refused.add(request.size)
+                    self.retry()
+        reservation.room_since = since
+        return min(since.values(), default=math.inf) + _DECLINED_AFTER
+
+    def _trust_again(self, winner: WorkerRoom, reservation: Reservation) -> None:
+        if winner.refused and (size := self.request_of(reservation).size) in winner.refused:
+            winner.refused.remove(size)
+            self.retry()
 
 
 def flavors_in(usage: Usage) -> list[str]:
