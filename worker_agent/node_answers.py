@@ -24,7 +24,10 @@ _log = structlog.get_logger(controller="node-answers")
 
 
 def node_answers_controller(process: Process) -> Controller[Key]:
-    """A key is that of a manager's Lease. The queues and Workloads are in admission's caches."""
+    """Declares the controller, whose keys are those of the managers' Leases.
+
+    It reads queues and Workloads from admission's caches, so it watches only the Leases.
+    """
     answering = Answering(process.cluster.view)
     return Controller(
         "node-answers",

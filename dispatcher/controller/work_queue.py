@@ -1,4 +1,4 @@
-"""A queue of keys. A key waits in it at most once, and is never with two workers at a time."""
+"""A queue of keys. A key waits in it at most once, and only one task handles it at a time."""
 
 import asyncio
 from collections.abc import Hashable
@@ -22,7 +22,7 @@ class WorkQueue(Generic[K]):
         return len(self._wanted)
 
     def add(self, key: K, after: float = 0.0) -> None:
-        """Of several delays for one key, only the one that ends first is kept."""
+        """Queues the key after a delay. Of several delays, only the first to end is kept."""
         if after > 0:
             self._add_later(key, after)
         elif key not in self._wanted:
@@ -31,7 +31,7 @@ class WorkQueue(Generic[K]):
                 self._ready.put_nowait(key)
 
     async def get(self) -> K:
-        """The caller must call `done`."""
+        """Waits for the next key. The caller must call `done` when it has handled it."""
         key = await self._ready.get()
         self._wanted.remove(key)
         self._taken.add(key)

@@ -12,12 +12,12 @@ def number_of(job: Job) -> int | None:
 
 
 def task_ids(job: Job) -> list[int]:
-    """By completion index. Empty for a job that is no array."""
+    """Returns the task id of each completion index, or an empty list if the Job lists none."""
     return _numbers(annotations_of(job).get(keys.TASK_IDS, ""))
 
 
 def cancelled_indexes(obj: Object) -> set[int]:
-    """Of a Job, or of the remote Workload that brings them to its worker."""
+    """Reads the cancelled indexes from a Job, or from the remote Workload on its worker."""
     return set(_numbers(annotations_of(obj).get(keys.CANCELLED_INDEXES, "")))
 
 

@@ -4,7 +4,9 @@ Two reconcilers do the work. `placement.reconciler` writes to the manager's clus
 workers, records the winner and syncs status back. `remote.reconciler` makes one worker agree with
 that record. Start with those two. `handlers` says which change runs which of them.
 
-They are built from these packages, each of which imports only those after it:
+Before either runs, `forecast` tells the scheduler how much room each worker has.
+
+The reconcilers are built from these packages, each of which imports only those after it:
 
 - `recovery`: lost workers, retries, pending cleanup and restores from a backup;
 - `rejection` and `propagation`: workers that cannot run a job; ConfigMaps, Secrets and Services;

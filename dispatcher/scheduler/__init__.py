@@ -6,6 +6,8 @@ Start with `engine.py`, whose inputs and decisions are in `model.py`. From the t
 - `engine.py` and `engine_state.py` are the engine's interface.
 - `estimates/` runs a copy of the engine ahead in time, to tell when waiting jobs will start.
 - `cycle/` is the scheduling cycle: it nominates the head of each queue, and admits or preempts.
+  To nominate a Workload is to propose its admission, as in Kueue. Nominating workers for a race
+  is a different step, in `dispatcher.multicluster.nomination`.
 - `preemption/` chooses victims.
 - `fleet/` forecasts the free room on workers, for the queues of a manager that dispatch.
 - `queue/` holds the state of Workloads, LocalQueues and ClusterQueues.

@@ -33,7 +33,10 @@ _log = structlog.get_logger()
 
 
 class Registration:
-    """Registers the APIService on the leader, and follows the front proxy on every replica."""
+    """Keeps the APIService registered on the leader.
+
+    On every replica, it also keeps reading the API server's front-proxy settings.
+    """
 
     def __init__(self, process: Process, authenticator: Authenticator) -> None:
         self._process = process

@@ -28,7 +28,7 @@ FencedHandler: TypeAlias = Callable[[Kind, Object | None, Object | None], Iterab
 
 
 class Fence:
-    """The view that the agent's fencing controllers share."""
+    """Declares the agent's fence and heartbeat controllers, and owns their shared `FenceView`."""
 
     def __init__(
         self, process: Process, job_kinds: tuple[JobKind, ...], report: AgentReport | None
@@ -46,7 +46,7 @@ class Fence:
         return self._view
 
     def fence_controller(self) -> Controller[str]:
-        """A key is a manager's ID."""
+        """Stops a manager's fenced jobs when its Lease expires. A key is the manager's ID."""
         return Controller(
             "fence",
             lambda manager, now: decide_fence(self.current_view(), manager, now),

@@ -1,4 +1,4 @@
-"""What a check finds, and how it is put to the user."""
+"""The errors and warnings from validating an object's fields, and their text for the user."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Finding:
     field: str
     message: str
     warning: bool = False
-    """The object is accepted all the same."""
+    """Whether this is only a warning, so that the object is accepted all the same."""
 
     def __str__(self) -> str:
         return f"{self.field}: {self.message}"

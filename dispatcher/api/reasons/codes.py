@@ -173,7 +173,7 @@ class Code(Enum):
 
 
 class Cause(NamedTuple):
-    """One code in a reason, with the values that its `stored_values` name."""
+    """One code in a reason, with a value for each name in that code's `stored_values`."""
 
     code: Code
     values: tuple[str, ...] = ()

@@ -77,7 +77,7 @@ class NodeQuestions:
         return inquiry.next_check(now) if inquiry else None
 
     def write(self, worker: str) -> list[Action]:
-        """Makes the worker's Lease show the open questions. The answers go with the last one."""
+        """Writes the open questions to the worker's Lease. If none is open, clears the answers."""
         view, inquiry, key = self._view(), self._inquiries.get(worker), self.lease_key(worker)
         lease = view.worker(worker).cluster.get(LEASE, *key)
         text = encode_questions(inquiry.serial, inquiry.open_questions()) if inquiry else None
@@ -130,7 +130,7 @@ class NodeQuestions:
 
 
 def largest_pod(workload: Workload) -> PodSpec | None:
-    """Returns what decides where the pod with the most accelerators, CPUs and memory fits."""
+    """Returns the scheduling fields of the pod with most accelerators, then CPUs, then memory."""
     pod_sets = workload["spec"]["podSets"]
     try:
         for pod_set in pod_sets:

@@ -26,8 +26,10 @@ from dispatcher.scheduler.objects.read.workloads import read_usage
 
 
 class ForecastSource:
-    """Each event handler returns None if admission need not react to the change. Otherwise it
-    returns the Workloads that admission must read again, and a scheduling cycle is due.
+    """Owns the manager's `Forecast`, feeds it changes, and is its `FleetSource`.
+
+    Each `on_` method returns None if admission need not react to the change. Otherwise a scheduling
+    cycle is due, and the method returns the Workloads that admission must read again, if any.
     """
 
     def __init__(self, view: Callable[[], DispatchView]) -> None:
@@ -91,7 +93,7 @@ class ForecastSource:
     def options(self, key: Key, charged: Sequence[str], now: float) -> Options:
         view = self._view()
         dispatch = self._load(view.manager.get(WORKLOAD, *key))
-        # Nothing that is said of a job which has just gone may be kept for others.
+        # Like jobs share these options, so those of a job that has just gone must expire soon.
         if dispatch is None:
             return Options(connecting=True, valid_until=now + 1)
         return read_options(view, dispatch, tuple(charged), now)

@@ -31,7 +31,10 @@ _MAX_LEFT_OUT_SHOWN = 5
 
 
 def read_worker(worker: WorkerState) -> Worker:
-    """A queue is left out if its quota, or that of its cohorts, cannot be seen as it is now."""
+    """Returns the worker's ClusterQueues and Cohorts, as the forecast takes them.
+
+    A queue is left out if its quota, or that of its cohorts, cannot be seen as it is now.
+    """
     cluster = worker.cluster
     if not _sees_queues(worker):
         return Worker(worker.name, reachable=worker.healthy)
@@ -77,7 +80,7 @@ def queue_on(view: DispatchView, worker: WorkerState, namespace: str, local: str
 def read_options(
     view: DispatchView, dispatch: Dispatch, charged: tuple[str, ...], now: float
 ) -> Options:
-    """Applies the rules by which the job's race will nominate workers.
+    """Returns the workers that the job may use, by the rules that its race will follow.
 
     `charged` are the flavors that the manager would reserve for it.
     """
@@ -124,7 +127,7 @@ def read_options(
 
 
 def _notes(candidates: Candidates, left_out: dict[str, str]) -> tuple[str, ...]:
-    """These are shown to every job that shares the options, so they name no job."""
+    """Says why workers are left out. The notes name no job, because like jobs share them."""
     shown = islice(left_out.items(), _MAX_LEFT_OUT_SHOWN)
     notes: list[str] = [join_reasons([f"{name}: ", reason]) for name, reason in shown]
     return (*notes, candidates.tie.summary) if candidates.tie else tuple(notes)

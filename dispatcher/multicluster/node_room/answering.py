@@ -46,7 +46,7 @@ class _Listing:
 
 
 class Answering:
-    """Times are on a monotonic clock."""
+    """Paces the agent's answers to each manager's Lease. Its times are on a monotonic clock."""
 
     def __init__(self, view: ClusterView) -> None:
         self._view = view

@@ -38,7 +38,10 @@ class _Asked:
 
 
 class Inquiry:
-    """`version` is always that of the worker's forecast, which changes with the jobs on it."""
+    """The manager's questions to one agent, with their answers.
+
+    A `version` argument is that of the worker's forecast, which changes with the jobs on it.
+    """
 
     def __init__(self) -> None:
         self.serial = 0
@@ -50,7 +53,10 @@ class Inquiry:
         return bool(self._asked)
 
     def room(self, question: Question, asker: Key, version: int, now: float) -> NodeRoom | None:
-        """Returns what a plan must respect. An agent that is silent offers no node."""
+        """Returns the nodes that a plan may use, or None if no answer applies.
+
+        An agent that has not answered in time offers no node.
+        """
         if (asked := self._asked.get(question.id)) is None:
             return None
         asked.askers.add(asker)
@@ -113,7 +119,7 @@ class Inquiry:
         )
 
     def record_refusal(self, now: float) -> None:
-        """The worker does not let the manager write its questions, so quota alone decides."""
+        """Stops asking for a while, because the worker refused the write. Quota alone decides."""
         self.forget()
         self._refused_until = now + REFUSAL_LIFETIME
 

@@ -155,7 +155,10 @@ def _open_tiers(
     booked: str,
     now: float,
 ) -> list[list[str]]:
-    """Admission books a job on a later tier only once the job has waited for that long."""
+    """Returns the tiers that may race now, and records when the others will join.
+
+    The tiers up to the booked worker's are open at once, as the job has waited for them already.
+    """
     chosen = booked or dispatch.placement.head_start
     due = next((number for number, tier in enumerate(tiers) if chosen in tier), 0)
     began, opened = dispatch.placement.racing_since or round(now, 3), []

@@ -3,6 +3,9 @@
 A worker may admit fewer pods, or larger ones: its LimitRanges, RuntimeClasses and webhooks can add
 to their requests. Larger requests are recorded first, and the worker wins only once admission has
 found that they fit the team's quota. If they do not, the job is queued again at its true size.
+
+This module only edits the placement record. `dispatcher.scheduler.objects.read.placements` reads it
+and changes the charge.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +29,10 @@ PerPod = dict[str, dict[str, int]]
 
 
 def awaits_charge(record: PlacementUpdate, worker: str, remote_workload: Workload) -> bool:
-    """Whether the worker may not win yet, because it has admitted more than is charged."""
+    """Whether the worker may not win yet, because it has admitted more than is charged.
+
+    It also records the larger requests, or rejects the worker if the queue could never hold them.
+    """
     dispatch, forecast = record.dispatch, record.view.forecast
     placement, queue = dispatch.placement, _queue_of(record)
     if forecast is None or queue is None or placement.winner:

@@ -21,7 +21,8 @@ from dispatcher.multicluster.placement_update import PlacementUpdate
 def choose_head_start(record: PlacementUpdate, nomination: Nomination) -> str:
     """Returns the worker on which admission has booked the job, or else one that shows room.
 
-    That is the cheapest. A queue's status lags, so jobs are spread over equals by their UIDs.
+    Without a booking, it takes the cheapest such worker. A queue's status lags, so jobs are spread
+    over equally cheap workers by their UIDs. An empty name means that no worker gets a head start.
     """
     view, dispatch = record.view, record.dispatch
     if not view.settings.placing.head_start or len(nomination.workers) < 2:

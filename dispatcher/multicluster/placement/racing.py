@@ -94,7 +94,10 @@ def race(record: PlacementUpdate, preamble: str = "") -> None:
 def _declined_since(
     record: PlacementUpdate, answers: Answers, before: float | None
 ) -> float | None:
-    """Returns since when no worker is about to admit the job. Admission may then use its quota."""
+    """Returns since when all workers have declined the job, or None if one may still admit it.
+
+    A few seconds after that time, admission counts the job as stalled and may reuse its quota.
+    """
     placement, now = record.dispatch.placement, record.now
     timeout = record.view.settings.placing.preemption_timeout
     preempts_for = (placement.preempting_since or -timeout) + timeout - now

@@ -1,8 +1,10 @@
-"""Chooses the jobs for which room is collected, and the worker on which each one collects it.
+"""Chooses the jobs that get a hold, and the worker on which each one collects room.
 
 Each ClusterQueue offers its first jobs in line. Jobs within their queue's nominal quota come first,
-then higher priorities, then lower shares under fair sharing, then older jobs. Few holds exist at a
-time, because collected room is idle.
+then higher priorities, then jobs that have a hold already, then lower shares under fair sharing,
+then older jobs. Few holds exist at a time, because collected room is idle.
+
+`dispatcher.scheduler.fleet.holds` says which other jobs may use a held worker.
 """
 
 import math
@@ -32,6 +34,8 @@ _WORTH_MOVING = 60.0
 
 @dataclass(frozen=True, slots=True)
 class _Claim:
+    """A job that is a candidate for a hold."""
+
     place: Place
     counts: tuple[int, ...]
     usage: Usage
@@ -125,6 +129,7 @@ def _pending_claim(
 
 
 def _in_time(counter: QuotaCounter, amount: int) -> Verdict:
+    """Accepts any amount that would fit an idle cohort tree, because the job can wait for it."""
     return (Fit.NO if amount > counter.capacity() else Fit.NO_VICTIMS), 0
 
 
@@ -142,7 +147,11 @@ def _borrows(context: Context, entry: WorkloadInfo, queue: ClusterQueueState, us
 def _find_hold(
     context: Context, forecast: Forecast, claim: _Claim, current: str, taken: set[str]
 ) -> Hold | None:
-    """`current` is the worker on which the job collects room already, if there is one."""
+    """Returns a hold on the worker where the job could start first, or None if none would help.
+
+    `current` is the worker on which the job collects room already, if there is one. The workers in
+    `taken` are held for other jobs.
+    """
     workload = claim.place.entry.workload
     request = forecast.request(workload, claim.counts, flavors_in(claim.usage))
     prospects = [

@@ -2,7 +2,8 @@
 
 A job that lacks room is not admitted, so it holds no quota and keeps its place in line. Where the
 forecast cannot tell, the job is admitted without a worker and races as it would under MultiKueue.
-If no worker then admits it, it is stalled, and gives its quota to any job that can use it.
+If no worker then admits it, it is stalled. It gives its quota to any job that has room on a worker,
+or to a smaller job that can only race.
 """
 
 from collections.abc import Iterator, Sequence
@@ -39,7 +40,11 @@ def nominator_for(
 
 
 class FleetNominator(Nominator):
-    """Prefers free room, then a race that may find some, and only then a preemption."""
+    """Nominates a dispatched job together with the worker on which it will be booked.
+
+    It tries free room first, then a preemption, and last a race without a booking. But a job that
+    has quota preempts nobody while a worker is still connecting, or its queues cannot be seen.
+    """
 
     def __init__(
         self,
@@ -54,6 +59,7 @@ class FleetNominator(Nominator):
         self._needs_worker = False
         """Set while only a nomination with a known worker will do."""
         self._yielding: frozenset[Reservation] = frozenset()
+        """The stalled jobs whose quota counts as free for now, so they are not victims."""
         self._until_answered: Nomination | None = None
         """The refusal that stands while an agent is asked about the nodes for a plan."""
 
@@ -68,7 +74,8 @@ class FleetNominator(Nominator):
         return None
 
     def _spares(self, reservation: Reservation) -> bool:
-        # Jobs may have died for one that is about to start. Only a higher priority takes its place.
+        # Others may have been evicted for a job that is about to start. Only a job of higher
+        # priority may take its place.
         is_arriving = self._forecast.is_arriving(reservation)
         if is_arriving and reservation.priority >= self.entry.workload.priority:
             return True
@@ -100,9 +107,11 @@ class FleetNominator(Nominator):
             excluded |= failed
 
     def _may_wait(self) -> bool:
+        """Whether the job may preempt, or wait for evictions that are under way."""
         return self.seeks_victims and self.queue.can_preempt()
 
     def _on_a_worker(self, demand: Demand, assignment: Assignment, request: Request) -> Nomination:
+        """Finds room on a worker for one assignment of the manager's flavors, or refuses it."""
         borrows = any(c.planned + amount > c.quota for c, amount in assignment.usage.items())
         place, has_quota = Place(self.entry, self.queue, borrows), assignment.fit is Fit.NOW
         room = self._forecast.find_room(request, place)
@@ -134,7 +143,7 @@ class FleetNominator(Nominator):
         )
 
     def _by_quota_alone(self, assignment: Assignment) -> Nomination | None:
-        """Preempts without a plan, unless the job's last race has led nowhere a short while ago."""
+        """Preempts without choosing a worker, unless the job lately gave its quota to another."""
         gave_way_at = self.entry.gave_way_at
         if gave_way_at is not None and self.context.now < gave_way_at + _UNPLANNED_BACKOFF:
             transitions.retry_at(self.context, self.queue.tree, gave_way_at + _UNPLANNED_BACKOFF)
@@ -142,9 +151,12 @@ class FleetNominator(Nominator):
         return self._after_evictions(assignment)
 
     def _planned(self, assignment: Assignment, request: Request, place: Place) -> Nomination | None:
+        """Nominates the job for room that present evictions will free, or else plans new ones."""
         context, usage = self.context, assignment.usage
-        is_coming = context.leaving and fits_plan(usage)
-        if is_coming and (worker := self._forecast.find_room(request, place, planned=True).worker):
+        may_fit_soon = context.leaving and fits_plan(usage)
+        if may_fit_soon and (
+            worker := self._forecast.find_room(request, place, planned=True).worker
+        ):
             return Nomination(assignment, worker=worker)
         if not may_have_victims(self.queue, context.fair, usage, self.entry.workload.priority):
             return None
@@ -158,7 +170,10 @@ class FleetNominator(Nominator):
         return Nomination(assignment, victims=found.victims, worker=found.worker)
 
     def _awaits_nodes(self, nomination: Nomination) -> bool:
-        """Free quota is not a free node, so the agent is asked before anyone is evicted."""
+        """Asks the agent where the job's largest pod would fit. Returns whether the plan must wait.
+
+        Victims that free enough quota may still leave no single node with room for that pod.
+        """
         workload, source = self.entry.workload, self._forecast.source
         return workload.may_preempt and source.ask_about_nodes(
             workload.key, nomination.worker, self.context.now

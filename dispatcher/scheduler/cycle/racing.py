@@ -16,7 +16,10 @@ _OVER_QUOTA = (
 
 
 def review_races(context: Context, forecast: Forecast, tree: CohortTree) -> Iterator[None]:
-    """Yields between jobs. Afterwards the tree knows how much quota its stalled jobs hold."""
+    """Evicts the racing jobs that are over quota, or are stalled with no prospect of room.
+
+    It yields between jobs. The quota that the other stalled jobs keep goes in `tree.stalled_usage`.
+    """
     raised = [job for job in forecast.raised.values() if job.queue.tree is tree]
     for reservation in sorted(raised, key=lambda job: job.entry.rank(), reverse=True):
         _check_raise(context, forecast, reservation)

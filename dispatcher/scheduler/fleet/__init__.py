@@ -7,6 +7,18 @@ word.
 - `model.py` has the inputs, and the interface through which the forecast asks for more.
 - `worker.py` counts one worker's quota, tenants and bookings.
 - `request.py` fits one job's pods into that quota.
-- `holds.py` keeps room on a worker for the job at the head of the line.
+- `holds.py` says which jobs may use room that is held for the job at the head of the line.
 - `forecast.py` joins them, and chooses a job's worker.
+
+The decisions that use the forecast are in the scheduler's other packages. `cycle/dispatching.py`
+admits a job only if it has room, `cycle/collecting.py` chooses the jobs that get a hold,
+`cycle/racing.py` takes back the quota of stalled jobs, and `preemption/plans.py` chooses victims.
+
+These terms are used in all of them:
+
+- A booking is the room that one job with quota on the manager takes on one worker.
+- An option is a worker that a job may use, and a prospect is how the job would fit there.
+- A hold keeps a worker's room for one waiting job, which collects that room as it comes free. It is
+  unrelated to `QuotaCounter.hold` and `held`, which count the quota that is in use.
+- A job is stalled if it has quota on the manager, but every worker in its race declines it.
 """

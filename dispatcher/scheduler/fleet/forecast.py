@@ -28,9 +28,9 @@ _FREED_AT_ONCE = 16
 _UNANSWERED_PER_WORKER = 4
 """A burst is spread over the workers with room in batches of this size, so that none is slow."""
 _PASSED_OVER_FOR = 60.0
-"""For this long, a worker that was too slow to use its head start comes after its equals."""
+"""For so many seconds, a worker that was too slow to use its head start ranks below equal ones."""
 _STEPS_PER_NEW_OPTION = 14
-"""Reading an option, and fitting the job into that worker's quota for the first time."""
+"""The cost, in a cycle's steps, of reading an option and first fitting the job on that worker."""
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ class Room:
     held_on: str = ""
     """A worker whose room would fit it, but is held for another job."""
     retry_at: float = math.inf
-    """When the job's options change by themselves."""
+    """When to look again, because time alone will change which workers the job may use."""
 
     @property
     def is_worth_a_race(self) -> bool:
@@ -60,7 +60,7 @@ class Forecast:
         self.source = source
         self.workers: dict[str, WorkerRoom] = {}
         self.holds: dict[str, Hold] = {}
-        """By worker."""
+        """The hold on each worker that has one, by the worker's name."""
         self.unbooked: dict[Key, Reservation] = {}
         """The reservations that race although no worker is known to have room for them."""
         self.raised: dict[Key, Reservation] = {}
@@ -72,7 +72,7 @@ class Forecast:
         """The bookings that `release` has removed for `book` to replace."""
         self._requests: dict[Hashable, Request] = {}
         self._outdated: list[Request] = []
-        """Freed a few at a time. On a large fleet, freeing all would hold the event loop."""
+        """Stale requests. They are freed a few at a time, so as not to block the event loop."""
         self._estimate_at: dict[WorkerRoom, float] = {}
         self._notices: dict[Key, None] = {}
         self._retry_due = False
@@ -111,7 +111,7 @@ class Forecast:
         self.retry()
 
     def retry(self) -> None:
-        """Has the jobs that wait for room tried again in the next cycle."""
+        """Makes the next cycle try the jobs that wait for room again."""
         self._retry_due = True
 
     def advance(self, now: float) -> bool:
@@ -225,7 +225,7 @@ class Forecast:
         return worker, worker.remove(key)
 
     def _free(self, key: Key, worker: WorkerRoom, earlier: Booking) -> None:
-        """Handles the room of an earlier booking that the job no longer has on that worker."""
+        """Retries the waiting jobs if this job now takes less room on the worker than `earlier`."""
         present, freed = worker.bookings.get(key), Counter(earlier.usage)
         if present and not (freed := freed - Counter(present.usage)):
             return
@@ -248,7 +248,7 @@ class Forecast:
         return booking.reservation if booking else self.unbooked.get(key)
 
     def has_charged(self, key: Key, per_pod: Mapping[str, Mapping[str, int]]) -> bool:
-        """Whether the job's quota now covers these requests of its pod sets, and was free."""
+        """Whether the job is now charged for these requests per pod, and that charge fits."""
         reservation = self._reservation_of(key)
         if reservation is None or reservation.evicted or not reservation.raise_checked:
             return False
@@ -259,7 +259,7 @@ class Forecast:
         )
 
     def is_arriving(self, reservation: Reservation) -> bool:
-        """Whether room was preempted or collected for it, and it has yet to start there."""
+        """Whether room was preempted or collected for the job, and it has yet to start there."""
         key = reservation.entry.workload.key
         return key in self._booked_on and key in self._booked_on[key].cleared_for
 
@@ -276,7 +276,7 @@ class Forecast:
         return next((hold for hold in holds if hold.place.entry.workload.key == key), None)
 
     def set_hold(self, worker: str, hold: Hold | None) -> bool:
-        """Returns whether the worker's room is now held for another job than before, or none."""
+        """Sets or removes the hold on a worker. Returns whether the holder has changed."""
         old = self.holds.pop(worker, None)
         if hold is not None:
             self.holds[worker] = hold
@@ -321,7 +321,10 @@ class Forecast:
     # Choosing a worker.
 
     def request(self, workload: Workload, counts: Sequence[int], flavors: Sequence[str]) -> Request:
-        """`flavors` are those that the manager charges, or would charge."""
+        """Returns the job's request at these pod counts, from the cache if a like job has one.
+
+        `flavors` are those that the manager charges, or would charge.
+        """
         job, totals = workload.fleet_job, totals_of(workload.pod_sets, counts)
         queue = workload.key.namespace, workload.local_queue
         size = (*queue, *(tuple(total.items()) for total in totals))
@@ -377,7 +380,10 @@ class Forecast:
     def _has_room(
         self, request: Request, place: Place, prospect: Prospect, room: Room, planned: bool
     ) -> bool:
-        """If it has none, records in `room` why the job might still be admitted there."""
+        """Whether the job may be booked on this worker.
+
+        If not, `room` records whether a hold is the cause, or the worker might still admit the job.
+        """
         worker = prospect.worker
         usage = prospect.planned() if planned else prospect.now
         if usage is None:
@@ -393,16 +399,17 @@ class Forecast:
         return request.size not in worker.refused
 
     def _rank(self, prospect: Prospect, place: Place) -> tuple[object, ...]:
+        """Returns the sort key of a worker with room in one tier. The lowest gets the job."""
         option, worker = prospect.option, prospect.worker
         hold = self.holds.get(worker.name)
         # Backfill is welcome on a held worker, but a job that may delay its holder goes there last.
-        passes = bool(
+        overtakes = bool(
             hold and hold.place.entry is not place.entry and place.is_ahead_of(hold.place)
         )
         blocks_accelerators, gap = prospect.packing()
         is_slow = self.now < worker.slow_until
         busy = worker.unanswered // _UNANSWERED_PER_WORKER
-        return option.failures, option.cost, is_slow, passes, blocks_accelerators, busy, gap
+        return option.failures, option.cost, is_slow, overtakes, blocks_accelerators, busy, gap
 
     def record_refusals(self, reservation: Reservation) -> None:
         """Stops trusting the workers that show room for a job which none of them has admitted."""

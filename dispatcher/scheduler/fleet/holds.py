@@ -3,6 +3,8 @@
 Without a hold, small jobs would take each gap as it appears, and a large job would never start.
 Other jobs may still start on that worker if they cannot delay the holder, as in Slurm's backfill:
 their time limit ends before the holder can start, or they use only what the holder will not need.
+
+`dispatcher.scheduler.cycle.collecting` chooses the holders and their workers.
 """
 
 import math
@@ -23,7 +25,7 @@ class Place(NamedTuple):
     """Whether it needs more than its queue's nominal quota."""
 
     def claim(self) -> tuple[bool, int]:
-        """Between ClusterQueues, a job with a lower claim goes first."""
+        """Returns the sort key between ClusterQueues: within quota first, then by priority."""
         return self.borrows, -self.entry.workload.priority
 
     def order_in_queue(self) -> tuple[Any, ...]:
@@ -45,14 +47,16 @@ class Hold:
     prospect: Prospect
 
     def current(self) -> Prospect:
+        """Returns the holder's prospect, computed again if the worker has changed."""
         prospect = self.prospect
         if prospect.version != prospect.worker.version:
             self.prospect = self.request.prospect(prospect.option, prospect.worker) or prospect
         return self.prospect
 
     def lets_pass(self, place: Place, prospect: Prospect, usage: Usage, now: float) -> bool:
-        """Whether a job may take this much of the worker's room."""
+        """Whether the job at `place` may take `usage` on the worker in spite of this hold."""
         own = self.current()
+        # A job in another of the worker's cohort trees does not compete for the same quota.
         if prospect.pool.peers is not own.pool.peers or place.is_ahead_of(self.place):
             return True
         start, job = own.start(), place.entry.workload.fleet_job

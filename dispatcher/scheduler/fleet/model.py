@@ -40,9 +40,11 @@ class Option:
     opens_after: float = 0.0
     """How many seconds the job must have waited before it may use this worker."""
     failures: int = 0
+    """How often this worker has failed the job."""
     cost: float = 0.0
+    """What the job would cost there for an hour."""
     rank: str = ""
-    """Why it is not in the first tier, if the job must wait for it."""
+    """The text that tells the user why the job must wait for this worker. Empty if it need not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +113,10 @@ class FleetSource(Protocol):
     """Answers the forecast's questions about one of the manager's Workloads."""
 
     def options(self, key: Key, charged: Sequence[str], now: float) -> Options:
-        """`charged` are the flavors that the manager would reserve for the job.
+        """Returns the workers that the job may use.
 
-        The answer is reused for every job with the same requests and `FleetJob.constraints`.
+        `charged` are the flavors that the manager would reserve for the job. The answer is reused
+        for every job with the same requests and `FleetJob.constraints`.
         """
 
     def admission_on(self, key: Key, worker: str) -> tuple[str, Amounts | None]:

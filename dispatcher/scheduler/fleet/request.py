@@ -28,7 +28,10 @@ def totals_of(pod_sets: Sequence[PodSet], counts: Sequence[int]) -> Totals:
 
 
 def parts_in(pool: Pool, totals: Totals, required: Sequence[str]) -> Iterator[Alternatives]:
-    """Resources that the queue does not cover are left out. Its own admission judges those."""
+    """Yields the flavors that each pod set could use in each resource group of a worker's queue.
+
+    Resources that the queue does not cover are left out, because its own admission judges those.
+    """
     for group in pool.spec.groups:
         flavors = [name for name in required if name in group.flavors] or group.order
         for total in totals:
@@ -59,7 +62,7 @@ def free_at_once(counter: QuotaCounter) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """When a job will fit on a worker if nothing else starts there, by the time limits."""
+    """When the running jobs' time limits let a job fit on a worker, if no other starts there."""
 
     at: float
     """Infinite if that depends on a job without a time limit."""
@@ -82,9 +85,9 @@ class Prospect:
         self.parts = parts
         self.version = worker.version
         self.now = first_fit(parts, free_at_once)
-        """Its usage, if it fits at once."""
+        """The quota that the job would use if it started now. None if it does not fit now."""
         self.later = self.now
-        """Its usage, once the manager's jobs have left. None if it still would not fit."""
+        """The quota that it would use once the manager's jobs have left. None if it cannot fit."""
         if self.later is None:
             self.later = first_fit(
                 parts, lambda counter: worker.free_without_bookings(pool, counter)
@@ -92,16 +95,20 @@ class Prospect:
         self._start: Start | None = None
 
     def planned(self) -> Usage | None:
-        """Its usage, if it fits once the evictions under way are over."""
+        """Returns the quota that the job would use after the evictions under way, if it fits."""
         return first_fit(self.parts, QuotaCounter.free)
 
     def shortfall(self) -> float:
-        """The fraction of its scarcest resource that is not free."""
+        """Returns the fraction of the job's request that is not free, for its scarcest resource."""
         wanted = (self.later or {}).items()
         return max((1 - counter.free() / amount for counter, amount in wanted), default=0.0)
 
     def packing(self) -> tuple[bool, float]:
-        """Orders workers with room, so that accelerators and large gaps stay free for others."""
+        """Returns a sort key for workers with room, which keeps accelerators and large gaps free.
+
+        The key is whether the queue has accelerators that the job does not use, and then how many
+        times the job would fit.
+        """
         usage = self.now or {}
         resources = {counter.key.resource for counter in usage}
         blocks_accelerators = any(

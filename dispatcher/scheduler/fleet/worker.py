@@ -42,9 +42,9 @@ class Booking:
     reservation: Reservation
     usage: Usage
     is_held: bool
-    """False for a promise, whose room is still in use by its victims."""
+    """Whether it counts as current usage. A preemptor's does not, until its victims are gone."""
     is_planned: bool
-    """False once the job is being evicted."""
+    """Whether it counts as planned usage. It does not once the job is being evicted."""
     started_at: float | None
     """When the worker won the job. None until then."""
     ends_at: float
@@ -60,13 +60,13 @@ class WorkerRoom:
         self.pools: dict[str, Pool] = {}
         self.bookings: dict[Key, Booking] = {}
         self.unanswered = 0
-        """How many bookings the worker has yet to win."""
+        """How many of the jobs that are booked here have no winner yet."""
         self.cleared_for: set[Key] = set()
         """The bookings for which room was preempted or collected, until the worker wins them."""
         self.refused: set[object] = set()
-        """The requests that the worker has not admitted, although it seemed to have room."""
+        """The `Request.size` of each job that the worker declined although it showed room."""
         self.slow_until = 0.0
-        """Until then its equals are preferred, as it has lost a job that it had room for."""
+        """Until this time it ranks below equal workers, because it lost a job booked on it."""
         self.version = 0
         """Increases with every change that may alter whether a job fits."""
         self._roots: list[QuotaNode] = []
@@ -76,7 +76,7 @@ class WorkerRoom:
         self._lately: deque[tuple[float, Counter[QuotaCounter], Usage]] = deque()
 
     def configure(self, spec: Worker) -> bool:
-        """Takes the worker's queues. Returns whether anything but their usage has changed."""
+        """Stores the worker's queues. Returns whether anything but their usage has changed."""
         changed, self.spec = spec != self.spec, spec
         if changed:
             self.unlink()

@@ -36,8 +36,10 @@ class Target:
 
     is_met: Callable[[Victims], bool]
     first: Mapping[ClusterQueueState, Sequence[tuple[bool, VictimRank]]] | None = None
-    """If set, only these reservations can meet it. They are offered first, those with False before
-    those with True. Others are then offered only for as long as quota is missing.
+    """If set, the only reservations whose eviction helps to meet the target, by ClusterQueue.
+
+    They are tried as victims first, those paired with False before those paired with True. Other
+    reservations are then tried only for as long as quota is missing.
     """
 
 

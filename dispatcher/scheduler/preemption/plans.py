@@ -69,7 +69,7 @@ class Planner:
         return min(plans, key=self._cost, default=None)
 
     def _contested(self, prospect: Prospect) -> tuple[QuotaCounter, ...]:
-        """The manager's counters of the resources that are short, there or on this worker."""
+        """Returns the manager's counters of the resources that it or this worker is short of."""
         wanted = (prospect.later or {}).items()
         short = {counter.key.resource for counter, amount in wanted if amount > counter.free()}
         contested = tuple(
@@ -82,7 +82,10 @@ class Planner:
     def _victims_for(
         self, prospect: Prospect, contested: tuple[QuotaCounter, ...]
     ) -> Victims | None:
-        """Returns None, without a search, if evicting all that policy might allow is not enough."""
+        """Returns the victims that make room on this worker, which are empty if the search fails.
+
+        Returns None, without a search, if evicting all that policy might allow is not enough.
+        """
         worker = prospect.worker
         self.forecast.steps += len(worker.bookings) // 2
         evictable = [
@@ -127,7 +130,7 @@ class Planner:
         return hold.collected()
 
     def _cost(self, candidate: Plan) -> tuple[float, float]:
-        """The highest priority among the victims that have started, and then the work lost."""
+        """Returns the highest priority among the victims that have started, and the work lost."""
         highest, lost = float("-inf"), 0.0
         for victim in candidate.victims:
             job = victim.entry.workload.fleet_job
@@ -173,7 +176,7 @@ class _Room:
 
 
 def _may_evict(place: Place, victim: Reservation, contested: Iterable[QuotaCounter]) -> bool:
-    """A quick test that every victim passes. The search applies the policies in full."""
+    """Whether the policies might allow this victim. The search applies them in full."""
     policies, is_own = place.queue.spec.preemption, victim.queue is place.queue
     policy = policies.within_queue if is_own else policies.reclaim
     if policy == "Never" or victim.queue.tree is not place.queue.tree:

@@ -1,4 +1,8 @@
-"""Computes the quota charged for one pod, after excluded resources and transformations."""
+"""Computes the quota charged for one pod, after excluded resources and transformations.
+
+This uses the local cluster's defaults. `dispatcher.multicluster.placement.charge` corrects the
+charge of a dispatched job to what its worker admitted.
+"""
 
 from fractions import Fraction
 

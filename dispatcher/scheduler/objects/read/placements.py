@@ -29,7 +29,7 @@ class Dispatching(Protocol):
 
 
 def placement_of(workload: types.Workload) -> Placement:
-    """An unreadable record starts nothing, so it counts as an empty one."""
+    """Reads the placement record. An unreadable one starts nothing, so it counts as empty."""
     try:
         return read_placement(workload)
     except UnreadablePlacementError:
@@ -37,7 +37,10 @@ def placement_of(workload: types.Workload) -> Placement:
 
 
 def stalls_at(placement: Placement, admission: model.Admission | None) -> float | None:
-    """The record may still describe the race of an earlier reservation."""
+    """Returns when the job counts as stalled, or None unless the workers are declining it.
+
+    The record may still describe an earlier race, so no time before this reservation counts.
+    """
     if admission is None or placement.winner or placement.declined_since is None:
         return None
     return max(placement.declined_since, admission.reserved_at) + STALLS_AFTER
@@ -50,7 +53,10 @@ def with_placement(
     groups: Sequence[model.ResourceGroup],
     now: float,
 ) -> model.Workload:
-    """`groups` are those of its ClusterQueue. `workload.pod_sets` must be as its templates say."""
+    """Returns the Workload with its `fleet_job`, and with the charge that its placement records.
+
+    `groups` are those of its ClusterQueue. `workload.pod_sets` must be as its templates say.
+    """
     winner, reserved = placement.winner, workload.admission
     pod_sets, admission = workload.pod_sets, reserved
     if placement.requests:

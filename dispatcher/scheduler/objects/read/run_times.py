@@ -18,7 +18,10 @@ from dispatcher.scheduler import model
 
 
 class RunTimes:
-    """An estimate's `RunTime`. `unstored` has the objects of a job that is not in the view."""
+    """Tells a start estimate for how many more seconds an admitted Workload may run.
+
+    `unstored` has the Workload and the Job of a job that is not in the view.
+    """
 
     def __init__(
         self,
@@ -52,7 +55,7 @@ def _left(workload: types.Workload, used: float) -> float:
 
 
 def _own_limit(job: types.Job, width: int) -> float:
-    """Returns the tightest of the limits that the Job itself has."""
+    """Returns the Job's own shortest time limit in seconds, if `width` pods run at a time."""
     job_kind = JOB_KINDS["batch/job"]
     rounds = math.ceil(job["spec"].get("completions", 1) / max(width, 1))
     per_task = deadlines.task_deadline(job_kind, job)
