@@ -116,7 +116,7 @@ def test_a_job_is_charged_for_the_pods_that_its_worker_admitted(check):
 
 def test_a_job_is_charged_for_what_its_worker_adds(check):
     scenario = fleet((4,), Busy(overhead_on="w1"), gang("a", 2, 20, sandboxed=True))
-    unaware = "dispatcher.multicluster.placement.charge._larger", lambda *_: {}
+    unaware = "dispatcher.multicluster.placement.winners_charge._larger", lambda *_: {}
     check(TRUE_CHARGE, "charged 2 CPUs, and runs 4", scenario, unaware)
 
 

@@ -17,10 +17,10 @@ from dispatcher.multicluster.core.steps import MarkUnsent
 from dispatcher.multicluster.core.view import Fault
 from dispatcher.multicluster.nomination.nominate import Nomination, nominate
 from dispatcher.multicluster.placement.answers import NO_ANSWER, Answers, choose, read_answers
-from dispatcher.multicluster.placement.charge import awaits_charge, follow_admission
 from dispatcher.multicluster.placement.head_start import choose_head_start
 from dispatcher.multicluster.placement.preemption_gate import let_one_preempt
 from dispatcher.multicluster.placement.status_sync import confirm_progress
+from dispatcher.multicluster.placement.winners_charge import awaits_charge, follow_admission
 from dispatcher.multicluster.placement_update import PlacementUpdate, list_reasons
 from dispatcher.multicluster.propagation.snapshot import ensure_snapshots
 from dispatcher.multicluster.recovery.restore_detection import manager_restore, worker_restore

@@ -50,7 +50,6 @@ from dispatcher.multicluster.placement.adoption import (
     find_unrecorded,
     take_result,
 )
-from dispatcher.multicluster.placement.charge import reclaimable_of
 from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
 from dispatcher.multicluster.placement.racing import describe_placement, race
 from dispatcher.multicluster.placement.status_sync import (
@@ -59,6 +58,7 @@ from dispatcher.multicluster.placement.status_sync import (
     sync_status,
 )
 from dispatcher.multicluster.placement.unknown_fate import check_winner, hold_if_fate_unknown
+from dispatcher.multicluster.placement.winners_charge import reclaimable_of
 from dispatcher.multicluster.placement_update import PlacementUpdate
 from dispatcher.multicluster.propagation.resources import NO_SECRET_ACCESS, UNREAD
 from dispatcher.multicluster.recovery import pending_cleanup

@@ -13,8 +13,8 @@ from dataclasses import replace
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
 from dispatcher.scheduler.cycle.dispatching import nominator_for
-from dispatcher.scheduler.cycle.racing import review_races
 from dispatcher.scheduler.cycle.rounds import Round
+from dispatcher.scheduler.cycle.take_back import review_races
 from dispatcher.scheduler.fleet.request import Prospect
 from dispatcher.scheduler.model import PodSetAssignment
 from dispatcher.scheduler.queue.state import CohortTree, Reservation

@@ -12,7 +12,7 @@ word.
 
 The decisions that use the forecast are in the scheduler's other packages. `cycle/dispatching.py`
 admits a job only if it has room, `cycle/collecting.py` chooses the jobs that get a hold,
-`cycle/racing.py` takes back the quota of stalled jobs, and `preemption/plans.py` chooses victims.
+`cycle/take_back.py` takes back the quota of stalled jobs, and `preemption/plans.py` chooses victims.
 
 These terms are used in all of them:
 

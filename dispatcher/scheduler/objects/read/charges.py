@@ -1,6 +1,6 @@
 """Computes the quota charged for one pod, after excluded resources and transformations.
 
-This uses the local cluster's defaults. `dispatcher.multicluster.placement.charge` corrects the
+This uses the local cluster's defaults. `dispatcher.multicluster.placement.winners_charge` corrects the
 charge of a dispatched job to what its worker admitted.
 """
 
