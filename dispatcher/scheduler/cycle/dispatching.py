@@ -16,7 +16,8 @@ from dispatcher.scheduler.cycle.context import Context
 from dispatcher.scheduler.cycle.nomination import Nomination, Nominator, refusal_for
 from dispatcher.scheduler.flavors.assignment import Assignment, Demand, Fit, assign_flavors
 from dispatcher.scheduler.flavors.refusal import Refusal
-from dispatcher.scheduler.fleet.forecast import Forecast, Room, flavors_in
+from dispatcher.scheduler.fleet.choice import Room, find_room
+from dispatcher.scheduler.fleet.forecast import Forecast, flavors_in
 from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.request import Request
 from dispatcher.scheduler.model import PreemptionReason, WaitReason
@@ -114,7 +115,7 @@ class FleetNominator(Nominator):
         """Finds room on a worker for one assignment of the manager's flavors, or refuses it."""
         borrows = any(c.planned + amount > c.quota for c, amount in assignment.usage.items())
         place, has_quota = Place(self.entry, self.queue, borrows), assignment.fit is Fit.NOW
-        room = self._forecast.find_room(request, place)
+        room = find_room(self._forecast, request, place)
         transitions.retry_at(self.context, self.queue.tree, room.retry_at)
         if has_quota and room.worker:
             return Nomination(assignment, now=True, worker=room.worker)
@@ -155,7 +156,7 @@ class FleetNominator(Nominator):
         context, usage = self.context, assignment.usage
         may_fit_soon = context.leaving and fits_plan(usage)
         if may_fit_soon and (
-            worker := self._forecast.find_room(request, place, planned=True).worker
+            worker := find_room(self._forecast, request, place, planned=True).worker
         ):
             return Nomination(assignment, worker=worker)
         if not may_have_victims(self.queue, context.fair, usage, self.entry.workload.priority):

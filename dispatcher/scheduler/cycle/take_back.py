@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.fleet.choice import find_room
 from dispatcher.scheduler.fleet.forecast import Forecast, place_of
 from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.queue.state import CohortTree, Reservation
@@ -49,5 +50,5 @@ def _check_raise(context: Context, forecast: Forecast, reservation: Reservation)
 
 def _may_yet_be_admitted(forecast: Forecast, reservation: Reservation) -> bool:
     request = forecast.request_of(reservation)
-    room = forecast.find_room(request, place_of(reservation))
+    room = find_room(forecast, request, place_of(reservation))
     return bool(room.worker) or room.is_worth_a_race or request.options.connecting

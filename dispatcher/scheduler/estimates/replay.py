@@ -11,6 +11,7 @@ from dispatcher.scheduler.cycle.reasons import with_hold
 from dispatcher.scheduler.estimates.fixed_fleet import FixedForecast, FixedSource
 from dispatcher.scheduler.estimates.model import Estimate, RunTime, Trial
 from dispatcher.scheduler.estimates.snapshot import HeldRoom, Holder, Snapshot
+from dispatcher.scheduler.fleet.choice import find_room
 from dispatcher.scheduler.fleet.forecast import place_of
 from dispatcher.scheduler.model import (
     Admission,
@@ -249,7 +250,7 @@ class Replay:
             return False
         for key, reservation in list(forecast.unbooked.items()):
             request, workload = forecast.request_of(reservation), self._workloads[key]
-            room, job = forecast.find_room(request, place_of(reservation)), workload.fleet_job
+            room, job = find_room(forecast, request, place_of(reservation)), workload.fleet_job
             self._steps += 1 + forecast.steps
             forecast.steps, steps = 0, self._steps
             if room.worker:

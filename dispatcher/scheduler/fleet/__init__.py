@@ -8,11 +8,13 @@ word.
 - `worker.py` counts one worker's quota, tenants and bookings.
 - `request.py` fits one job's pods into that quota.
 - `holds.py` says which jobs may use room that is held for the job at the head of the line.
-- `forecast.py` joins them, and chooses a job's worker.
+- `forecast.py` joins them, and books the manager's reservations.
+- `choice.py` chooses a job's worker.
 
 The decisions that use the forecast are in the scheduler's other packages. `cycle/dispatching.py`
 admits a job only if it has room, `cycle/collecting.py` chooses the jobs that get a hold,
-`cycle/take_back.py` takes back the quota of stalled jobs, and `preemption/plans.py` chooses victims.
+`cycle/take_back.py` takes back the quota of stalled jobs, and `preemption/plans.py` chooses
+victims.
 
 These terms are used in all of them:
 

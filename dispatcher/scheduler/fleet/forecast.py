@@ -1,11 +1,8 @@
-"""Books the manager's reservations on workers, and chooses a worker with room for each job."""
+"""Books the manager's reservations on workers, and keeps the holds on their room."""
 
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from operator import attrgetter
 
 from dispatcher.scheduler.fleet.holds import Hold, Place
 from dispatcher.scheduler.fleet.model import FleetSource, Option, Worker
@@ -25,34 +22,12 @@ from dispatcher.scheduler.quota.usage import needed_count
 
 _MAX_CACHED_REQUESTS = 512
 _FREED_AT_ONCE = 16
-_UNANSWERED_PER_WORKER = 4
-"""A burst is spread over the workers with room in batches of this size, so that none is slow."""
 _PASSED_OVER_FOR = 60.0
 """For so many seconds, a worker that was too slow to use its head start ranks below equal ones."""
 _DECLINED_AFTER = 10.0
 """A worker that shows room for a stalled job for this many seconds has declined it again."""
 _STEPS_PER_NEW_OPTION = 14
 """The cost, in a cycle's steps, of reading an option and first fitting the job on that worker."""
-
-
-@dataclass(slots=True)
-class Room:
-    """Where a job could start."""
-
-    worker: str = ""
-    """The best worker that has room for it, if one has."""
-    unseen: bool = False
-    """Whether the manager cannot see the quota of a worker that the job may use."""
-    uncertain: bool = False
-    """Whether a worker might admit it although the forecast shows no room, or it has no worker."""
-    held_on: str = ""
-    """A worker whose room would fit it, but is held for another job."""
-    retry_at: float = math.inf
-    """When to look again, because time alone will change which workers the job may use."""
-
-    @property
-    def is_worth_a_race(self) -> bool:
-        return self.unseen or self.uncertain
 
 
 class Forecast:
@@ -329,7 +304,7 @@ class Forecast:
         notices, self._notices = self._notices, {}
         return list(notices)
 
-    # Choosing a worker.
+    # What a job requests, and how it fits on each worker.
 
     def request(self, workload: Workload, counts: Sequence[int], flavors: Sequence[str]) -> Request:
         """Returns the job's request at these pod counts, from the cache if a like job has one.
@@ -362,67 +337,12 @@ class Forecast:
     def prospects(self, request: Request, waited: float = math.inf) -> Iterator[Prospect]:
         """Yields the job's prospect on each worker that it may use after waiting for so long."""
         for option in request.options.workers:
-            if option.opens_after <= waited and (prospect := self._prospect(request, option)):
+            if option.opens_after <= waited and (prospect := self.prospect(request, option)):
                 yield prospect
 
-    def _prospect(self, request: Request, option: Option) -> Prospect | None:
+    def prospect(self, request: Request, option: Option) -> Prospect | None:
         self.steps += 1
         return request.prospect(option, self.workers.get(option.worker))
-
-    def find_room(self, request: Request, place: Place, *, planned: bool = False) -> Room:
-        """Looks for room that is free now or, if `planned`, once the evictions under way end."""
-        workload, options = place.entry.workload, request.options
-        room = Room(uncertain=not (options.workers or options.connecting))
-        room.retry_at = options.valid_until
-        for _, tier in groupby(options.workers, key=attrgetter("tier")):
-            fitting: list[Prospect] = []
-            for option in tier:
-                opens_at = workload.queued_at + option.opens_after
-                if option.opens_after and self.now < opens_at:
-                    room.retry_at = min(room.retry_at, opens_at)
-                elif (prospect := self._prospect(request, option)) is None:
-                    room.unseen = True
-                elif self._has_room(request, place, prospect, room, planned):
-                    fitting.append(prospect)
-            if fitting:
-                room.worker = min(fitting, key=lambda fit: self._rank(fit, place)).worker.name
-            if fitting or room.unseen:
-                break
-        return room
-
-    def _has_room(
-        self, request: Request, place: Place, prospect: Prospect, room: Room, planned: bool
-    ) -> bool:
-        """Whether the job may be booked on this worker.
-
-        If not, `room` records whether a hold is the cause, or the worker might still admit the job.
-        """
-        worker = prospect.worker
-        usage = prospect.planned() if planned else prospect.now
-        if usage is None:
-            room.uncertain = room.uncertain or prospect.is_up_to_worker(
-                place.entry.workload.priority
-            )
-            return False
-        hold = self.holds.get(worker.name)
-        if hold and not hold.lets_pass(place, prospect, usage, self.now):
-            room.held_on = worker.name
-            return False
-        room.uncertain |= request.size in worker.refused
-        return request.size not in worker.refused
-
-    def _rank(self, prospect: Prospect, place: Place) -> tuple[object, ...]:
-        """Returns the sort key of a worker with room in one tier. The lowest gets the job."""
-        option, worker = prospect.option, prospect.worker
-        hold = self.holds.get(worker.name)
-        # Backfill is welcome on a held worker, but a job that may delay its holder goes there last.
-        overtakes = bool(
-            hold and hold.place.entry is not place.entry and place.is_ahead_of(hold.place)
-        )
-        blocks_accelerators, gap = prospect.packing()
-        is_slow = self.now < worker.slow_until
-        busy = worker.unanswered // _UNANSWERED_PER_WORKER
-        return option.failures, option.cost, is_slow, overtakes, blocks_accelerators, busy, gap
 
     def record_refusals(self, reservation: Reservation) -> float:
         """Stops trusting the workers that show room for a job which none of them has admitted.

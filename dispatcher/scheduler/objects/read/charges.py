@@ -1,7 +1,7 @@
 """Computes the quota charged for one pod, after excluded resources and transformations.
 
-This uses the local cluster's defaults. `dispatcher.multicluster.placement.winners_charge` corrects the
-charge of a dispatched job to what its worker admitted.
+This uses the local cluster's defaults. `dispatcher.multicluster.placement.winners_charge` corrects
+the charge of a dispatched job to what its worker admitted.
 """
 
 from fractions import Fraction
