@@ -16,6 +16,7 @@ from kfleet.sandbox.fleet import temporary_fleet
 from kfleet.sandbox.jobs import Jobs
 from kfleet.sandbox.programs import find_programs
 from kfleet.sandbox.queues import Queues
+from tests.e2e.dispatch.steps import fill
 from tests.e2e.support import eventually, together
 
 NAMESPACE, WORKER = "team-a", "on-prem"
@@ -50,7 +51,7 @@ async def submit_jobs(jobs):
     for name, policy in (("running", "requeue"), ("fenced", "fence")):
         await jobs.submit(name, seconds="forever", annotations={keys.ON_WORKER_LOSS: policy})
         await jobs.wait(name, lambda job: status_of(job).get("ready"))
-    await jobs.submit("racing")
+    await jobs.submit("racing", requests=3)
     await jobs.wait_workload("racing", lambda found: status_of(found).get("nominatedClusterNames"))
     await jobs.submit("waiting")
     await jobs.wait_workload("waiting", status_of)
@@ -63,7 +64,9 @@ async def main():
         )
         await together(manager.create_namespace(NAMESPACE), worker.create_namespace(NAMESPACE))
         await fleet.register(WORKER, await worker.remote_kubeconfig())
-        await Queues(fleet, NAMESPACE).dispatching({WORKER: 2}, manager=3)
+        await Queues(fleet, NAMESPACE).dispatching({WORKER: 3}, manager=5)
+        # A job races, instead of waiting on the manager, only beside a worker's own tenant.
+        await fill(worker, NAMESPACE)
         await submit_jobs(Jobs(manager, NAMESPACE))
 
         async def unchanged():
