@@ -133,12 +133,13 @@ async def test_a_worker_holds_a_deleted_jobs_quota_until_its_pods_are_gone(
     await queues.dispatching({"cloud": 1})
     await jobs.submit("a", seconds="forever", stop_seconds=1)
     [first] = await jobs.running("a")
-    await jobs.submit("b", seconds="forever")
-    await waits(jobs, "b", "enough free room")
+    on_worker = jobs.on(fleet.workers["cloud"])
+    await on_worker.submit("b", seconds="forever")
+    await waits(on_worker, "b", "insufficient")
 
-    await (jobs if deleted_on == "manager" else jobs.on(fleet.workers["cloud"])).delete("a")
+    await (jobs if deleted_on == "manager" else on_worker).delete("a")
 
-    [second] = await jobs.running("b")
+    [second] = await on_worker.running("b")
     assert first.end <= second.start
 
 
