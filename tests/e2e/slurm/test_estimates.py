@@ -66,18 +66,14 @@ async def test_every_command_shows_when_a_waiting_job_will_start(fleet, namespac
 async def test_a_standby_gives_the_same_estimates(fleet, queues, user):
     manager = fleet.manager
     waiting = await queue_two_jobs(user, queues)
-    await manager.process.restart({"leaderElection": {"leaderElect": True}})
+    # At each check, the leader would point the APIService back at itself.
+    await manager.process.restart({"kfleet": {"webhookCheckInterval": "1h"}})
     await user_api_is_served(manager)
     async with manager.replica() as standby:
         entries = map(json.loads, standby.log().splitlines())
         [port] = (entry["port"] for entry in entries if "serving the user API" in entry.values())
-
-        async def ask_the_standby():
-            """The leader soon points the APIService back at itself, which voids the answers."""
-            await manager.client.patch(API_SERVICE, "", NAME, {"spec": {"service": {"port": port}}})
-            await eventually(lambda: user.run("why", waiting), lambda text: "should start" in text)
-            await assert_estimates(user, waiting)
-            return (await manager.client.get(API_SERVICE, "", NAME))["spec"]["service"]["port"]
-
-        await eventually(ask_the_standby, lambda asked: asked == port, timeout=60)
+        await manager.client.patch(API_SERVICE, "", NAME, {"spec": {"service": {"port": port}}})
+        await eventually(lambda: user.run("why", waiting), lambda text: "should start" in text)
+        await assert_estimates(user, waiting)
+        assert (await manager.client.get(API_SERVICE, "", NAME))["spec"]["service"]["port"] == port
         assert await standby.metric("kfleet_leader") == 0
