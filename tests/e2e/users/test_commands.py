@@ -11,6 +11,7 @@ from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import annotations_of, name_of
 from kfleet.client.errors import Exit
 from kfleet.sandbox.servers.children import ReservedPort
+from tests.e2e.dispatch.steps import fill
 from tests.e2e.support import build, eventually
 from tests.e2e.support.helpers import start_kfleet
 
@@ -46,7 +47,9 @@ def rows(table):
 async def test_a_researcher_submits_sees_who_is_ahead_passes_them_and_cancels(
     fleet, queues, jobs, researcher
 ):
-    await queues.dispatching({"cloud": 1, "gpu": 0}, manager=2)
+    await queues.dispatching({"cloud": 1, "gpu": 1}, manager=2)
+    # With a tenant in the way on one worker, the first job in line gets quota and races.
+    await fill(fleet.workers["gpu"], jobs.namespace)
     urgent = build(WORKLOAD_PRIORITY_CLASS, queues.full_name("urgent"), value=100)
     await queues.apply(fleet.manager, WORKLOAD_PRIORITY_CLASS, urgent)
     watch = await start_kfleet(*researcher.flags, "list", "--watch")

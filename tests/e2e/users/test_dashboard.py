@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import yaml
 
 from dispatcher.api.kinds import JOB
+from tests.e2e.dispatch.steps import fill
 from tests.e2e.support import build_job, eventually, run_kfleet
 from tests.e2e.support.helpers import start_kfleet
 from tests.e2e.users.test_logs import keeping
@@ -42,7 +43,9 @@ async def test_the_page_follows_a_job_from_its_race_to_its_logs_and_its_end(
     fleet, namespace, queues, jobs, browser
 ):
     await keeping(fleet)
-    await queues.dispatching({"cloud": 2}, manager=4)
+    await queues.dispatching({"cloud": 2, "gpu": 2}, manager=4)
+    # With a tenant in the way on one worker, a job that finds no room gets quota and races.
+    await fill(fleet.workers["gpu"], namespace, 2)
     await jobs.submit("holder", requests=2, seconds="forever")
     async with dashboard(browser, fleet.manager.kubeconfig):
         await browser.shows("#scope", "all namespaces")
