@@ -69,6 +69,7 @@ async def test_jobs_live_through_upgrades_in_either_order_and_a_rollback(nodes):
         await member.succeeded(name)
         assert len(await member.starts(name)) == 1
     await member.delete_jobs()
+    await nodes.make_bare()
 
 
 async def _versions(clusters):
