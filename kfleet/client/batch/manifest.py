@@ -32,7 +32,10 @@ LAUNCHER = "kfleet-launcher"
 
 _KILL_WAIT = 30
 _SRUN_SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
-_FAILED = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}
+_FAILED = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0, 137, 143]}}
+"""Puts the exit code into the Job's condition. The Job controller applies such a rule even to pods
+that it has stopped itself, so the codes of a stopped pod are left to `backoffLimit`.
+"""
 _TRANSIENT_VOLUMES = {"emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI"}
 _NOT_IN_A_JOB = ("sbatch", "salloc", "squeue", "scancel", "sinfo", "sacct")
 _SET_BY_ANY_SHELL = re.compile("HOME|PATH|PWD|USER|HOSTNAME|SHELL|TMPDIR|LANG|_|.*_PATH|SLURM.*")

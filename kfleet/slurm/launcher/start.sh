@@ -150,9 +150,9 @@ finish() {
     kill "${timer:-}" 2>/dev/null
     stop KILL
     if [ -e "$run/terminated" ]; then
-        # The script was interrupted, even if it then exited with 0. The other nodes are stopped
-        # with the job, and must not be counted as succeeded either.
-        set -- $(($1 == 0 ? 143 : $1))
+        # The script was interrupted, so its own exit code is neither a success nor a failure. The
+        # other nodes are stopped with the job, and must not be counted as succeeded either.
+        set -- 143
     else
         # shellcheck disable=SC2016
         call_others ': >"$run/end"'
