@@ -99,10 +99,12 @@ def _declined_since(
     A few seconds after that time, admission counts the job as stalled and may reuse its quota.
     """
     placement, now = record.dispatch.placement, record.now
+    if record.view.forecast is None:
+        return before
     timeout = record.view.settings.placing.preemption_timeout
     preempts_for = (placement.preempting_since or -timeout) + timeout - now
     silent_for = now - (placement.nominated_at or now)
-    if record.view.forecast is None or placement.winner or answers.admitted or answers.has_quota:
+    if placement.winner or answers.admitted or answers.has_quota:
         return None
     if preempts_for > 0:
         record.requeue_after(preempts_for)
