@@ -164,6 +164,7 @@ async def serve_workloads(cluster, served):
     await eventually(is_served, lambda found: found == served)
 
 
+@pytest.mark.full
 async def test_workloads_are_served_as_v1beta1_only_when_asked(single, namespace):
     client, kind = single.client, kinds.WORKLOAD
     source = "kueue.x-k8s.io/workloadpriorityclass"

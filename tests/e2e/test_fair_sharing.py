@@ -77,6 +77,7 @@ async def test_fair_preemption_takes_the_least_and_never_reverses_the_unfairness
         assert await messages(single, "blue", "Preempted")
 
 
+@pytest.mark.full
 async def test_fair_admission_favours_the_light_user_over_a_restart_and_then_fades(single):
     jobs = Jobs(single, "lab")
 

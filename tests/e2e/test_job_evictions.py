@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.times import format_time, parse_time
@@ -129,6 +131,7 @@ async def test_a_workload_without_a_job_gives_up_its_quota_at_once(single, queue
     assert "admission" not in (await eventually(read, is_evicted))["status"]
 
 
+@pytest.mark.full
 async def test_the_settings_for_unlabelled_jobs_and_for_pods_that_are_not_ready(
     single, queues, jobs, namespace
 ):

@@ -81,6 +81,7 @@ async def test_ordinary_updates_and_a_managers_jobs_do_not_call_the_webhook(plan
                 await jobs.submit("refused", **options)
 
 
+@pytest.mark.full
 async def test_a_manager_leaves_a_job_to_workers_only_if_its_queue_dispatches(
     plane, queues, jobs, namespace
 ):

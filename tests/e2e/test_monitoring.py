@@ -100,6 +100,7 @@ async def only_a_reader_is_served(manager, port, authority, reader_token):
     assert not any(token in manager.process.log() for token in (reader_token, other_token))
 
 
+@pytest.mark.full
 async def test_prometheus_scrapes_with_a_token_and_every_shipped_query_returns_data(
     fleet, queues, jobs, namespace, prometheus, port, authority, reader_token
 ):

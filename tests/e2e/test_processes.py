@@ -144,6 +144,7 @@ async def generations(client):
     }
 
 
+@pytest.mark.full
 async def test_two_replicas_install_at_once_and_hand_over_in_under_three_seconds(
     client, new_replica
 ):
@@ -322,6 +323,7 @@ async def test_a_leader_that_is_cut_off_exits_before_its_lease_lapses(own_plane,
     assert manager.entries()[-1]["event"] == f"lost the Lease {SYSTEM_NAMESPACE}/kfleet-manager"
 
 
+@pytest.mark.full
 async def test_what_keeps_a_process_from_starting_is_named(client, new_replica):
     await client.delete(kinds.CRD, "", COHORTS)
     await eventually(lambda: client.get(kinds.CRD, "", COHORTS), lambda crd: crd is None)

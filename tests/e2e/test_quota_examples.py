@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pytest
 import yaml
 
 from dispatcher.api.kinds import CLUSTER_QUEUE, JOB
@@ -43,6 +44,7 @@ async def test_gangs_run_one_after_another_and_none_holds_a_part(single):
         assert max(run.end for run in jobs.runs(earlier)) < jobs.runs(later)[0].start
 
 
+@pytest.mark.full
 async def test_two_teams_borrow_give_back_and_overflow_to_spot(single):
     team_a, team_b = Jobs(single, "team-a"), Jobs(single, "team-b")
 

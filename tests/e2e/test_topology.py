@@ -60,6 +60,7 @@ async def test_two_racks_of_four_gpus(single, scheduler, queues, jobs):
     assert not has_quota(await jobs.workload("six"))
 
 
+@pytest.mark.full
 async def test_a_failed_node_is_replaced_in_its_rack_or_the_job_requeued(
     single, scheduler, queues, jobs
 ):

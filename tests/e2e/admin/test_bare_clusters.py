@@ -1,5 +1,6 @@
 """From two clusters with nothing on them to a job's output. It must be the first to use them."""
 
+import pytest
 import yaml
 
 from dispatcher.api import kinds
@@ -12,6 +13,7 @@ from tests.e2e.users.conftest import Command, user_api_is_served
 ADD = ("cluster", "add", WORKER, "--context", WORKER)
 
 
+@pytest.mark.full
 async def test_three_commands_lead_from_bare_clusters_to_a_jobs_output(
     kfleet, manager, worker, tmp_path, capsys
 ):

@@ -88,6 +88,7 @@ async def payroll(kfleet, manager, worker, team):
     await manager.kubectl("delete", "clusterqueue", "payroll", "--timeout=15s")
 
 
+@pytest.mark.full
 async def test_a_team_stays_out_of_its_namesake_until_the_worker_s_administrator_agrees(
     kfleet, manager, worker, payroll
 ):

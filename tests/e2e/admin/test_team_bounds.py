@@ -151,6 +151,7 @@ async def test_a_cron_jobs_job_goes_to_the_teams_queue(manager, team):
         await manager.client.delete(kinds.CRON_JOB, TEAM, "hourly")
 
 
+@pytest.mark.full
 async def test_every_kind_of_job_is_held_to_the_teams_policy(kfleet, manager, member):
     await install_crds(manager, kinds.JOBSET, kinds.PYTORCH_JOB)
     for framework in JOB_KINDS.keys() - {"batch/job"}:

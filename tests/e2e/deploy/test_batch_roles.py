@@ -15,6 +15,8 @@ from kfleet.sandbox.queues import DEFAULT_QUEUE
 from tests.e2e.dispatch.steps import events_of, says
 from tests.e2e.support import build, build_job, consistently, eventually, resource_groups
 
+pytestmark = pytest.mark.full
+
 
 @asynccontextmanager
 async def acting_as(role, cluster, namespace):
@@ -152,7 +154,6 @@ async def test_where_every_job_is_queued_none_can_pass_for_part_of_another(plane
         await refused(user.create(kinds.JOB, child), "only its controller")
 
 
-@pytest.mark.full
 async def test_kfleets_keys_are_guarded_beside_a_stock_kueue_too(plane, namespace):
     async with (
         plane.running("agent", {}, "--no-admission"),

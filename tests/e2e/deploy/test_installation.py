@@ -31,6 +31,8 @@ from kfleet.sandbox.servers.children import LOOPBACK
 from tests.e2e.deploy.deployments import Deployment
 from tests.e2e.support import build, build_job, eventually, run_kfleet, together
 
+pytestmark = pytest.mark.full
+
 TEAM = "team-a"
 SYSTEM = keys.SYSTEM_NAMESPACE
 CONFIG = {
@@ -184,7 +186,6 @@ async def categories_of_cohorts(installed):
     return crd["spec"]["names"].get("categories")
 
 
-@pytest.mark.full
 async def test_a_rollback_of_the_agent_first_restarts_no_pod(installed, tmp_path):
     await upgrade(installed, tmp_path)
     async with undisturbed_jobs(installed, "rollback"):
@@ -194,7 +195,6 @@ async def test_a_rollback_of_the_agent_first_restarts_no_pod(installed, tmp_path
         await installed.manager.roll()
 
 
-@pytest.mark.full
 async def test_an_upgrade_of_the_manager_first_updates_crds_and_restarts_no_pod(
     installed, tmp_path
 ):

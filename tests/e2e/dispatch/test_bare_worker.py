@@ -50,6 +50,7 @@ async def test_a_name_clash_waits_for_no_pods_as_it_had_none(fleet, worker, jobs
     await nothing_left(fleet, namespace)
 
 
+@pytest.mark.full
 async def test_a_job_is_withdrawn_though_nothing_collects_garbage(fleet, worker, jobs, namespace):
     await worker.controller_manager.kill()
     try:

@@ -3,6 +3,7 @@
 import asyncio
 
 import orjson
+import pytest
 
 from dispatcher.api.kinds import PERSISTENT_VOLUME_CLAIM
 from dispatcher.api.objects import status_of
@@ -15,6 +16,7 @@ WRITES = [{"persistentVolumeClaim": {"claimName": "team-data"}}]
 READS = [{"persistentVolumeClaim": {"claimName": "team-data", "readOnly": True}}]
 
 
+@pytest.mark.full
 async def test_jobs_go_to_a_claims_home_until_it_is_moved_or_declared(
     fleet, queues, jobs, namespace
 ):

@@ -89,6 +89,7 @@ async def misbehaving_workers(fleet):
                 await fleet.unregister(manner)
 
 
+@pytest.mark.full
 async def test_isolation_workers_that_hang_crawl_throttle_or_flood_cost_the_others_nothing(
     fleet, queues, jobs
 ):

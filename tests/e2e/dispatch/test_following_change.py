@@ -1,3 +1,5 @@
+import pytest
+
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import (
@@ -117,6 +119,7 @@ async def test_edits_to_a_running_job_take_effect_and_only_a_resize_restarts_it(
     assert find_condition(failed, "Failed")["reason"] == "DeadlineExceeded"
 
 
+@pytest.mark.full
 async def test_edits_to_an_indexed_jobs_size_may_cut_off_a_finished_index(
     fleet, queues, jobs, namespace
 ):

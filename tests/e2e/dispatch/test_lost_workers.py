@@ -31,6 +31,7 @@ async def submit_with_policy(fleet, namespace, name, policy, queue="user-queue")
     await fleet.manager.client.create(JOB, body)
 
 
+@pytest.mark.full
 async def test_each_policy_keeps_its_promise_when_a_worker_is_cut_off(
     fleet, queues, jobs, namespace
 ):

@@ -64,6 +64,7 @@ async def test_a_job_that_leaves_no_room_for_status_is_refused(single, queues, j
         await single.client.patch(JOB, namespace, "a", grown)
 
 
+@pytest.mark.full
 async def test_a_job_at_etcds_limit_can_be_preempted(single, queues, jobs, namespace):
     await queues.local(single, 1, **PREEMPTING)
     workload = await submit_oversized(single, namespace)

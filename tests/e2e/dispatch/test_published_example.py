@@ -1,3 +1,5 @@
+import pytest
+
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import LOCAL_QUEUE, MULTIKUEUE_CLUSTER
 from kfleet.sandbox.jobs import Jobs
@@ -5,6 +7,7 @@ from tests.e2e.dispatch.steps import cluster_of
 from tests.e2e.support import eventually, reference
 
 
+@pytest.mark.full
 async def test_kueues_own_multikueue_example_works_unchanged(fleet):
     """It also shows that a cluster registered under two names does not lose its jobs."""
     manager, worker = fleet.manager, fleet.workers["cloud"]

@@ -1,3 +1,5 @@
+import pytest
+
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import (
@@ -195,6 +197,7 @@ async def test_a_workload_that_is_not_the_jobs_own_is_never_dispatched(
     )
 
 
+@pytest.mark.full
 async def test_one_manager_runs_a_local_queue_a_queue_for_each_worker_and_a_race(fleet):
     examples = REPOSITORY / "deploy" / "examples" / "three-workers"
     files = dict.fromkeys(fleet.workers.values(), examples / "worker.yaml")

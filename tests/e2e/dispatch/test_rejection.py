@@ -136,6 +136,7 @@ async def test_forbidden_pods_run_on_another_worker_within_a_minute(fleet, queue
     await nothing_left(fleet, namespace)
 
 
+@pytest.mark.full
 async def test_unschedulable_pods_move_once_there_is_room_and_no_scale_up(
     fleet, queues, jobs, namespace
 ):

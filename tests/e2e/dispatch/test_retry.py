@@ -22,6 +22,7 @@ from tests.e2e.dispatch.steps import (
 from tests.e2e.support import build, build_job, eventually
 
 
+@pytest.mark.full
 async def test_work_preempted_on_a_worker_moves_after_its_whole_grace(
     fleet, queues, jobs, namespace
 ):
@@ -193,6 +194,7 @@ async def test_a_move_keeps_more_scattered_indexes_than_an_annotation_can_spell(
     assert [run.index for run in await jobs.running("a", cluster="cloud")] == [2]
 
 
+@pytest.mark.full
 async def test_a_job_that_asks_to_restart_runs_all_again_and_its_ending_is_true(
     fleet, queues, jobs
 ):

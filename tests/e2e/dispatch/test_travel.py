@@ -291,6 +291,7 @@ async def test_with_no_right_to_config_maps_a_job_runs_with_the_workers_own(
         assert await mounted_on(cloud, namespace, "a") == own
 
 
+@pytest.mark.full
 async def test_the_sweep_removes_a_copy_that_no_workload_accounts_for(
     fleet, queues, jobs, namespace
 ):

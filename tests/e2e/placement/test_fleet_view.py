@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import format_time
@@ -52,6 +54,7 @@ async def test_a_missing_permission_is_named_and_the_worker_still_races(fleet, q
     await view_shows(fleet, "cloud", lambda view: not view.missing_permissions)
 
 
+@pytest.mark.full
 async def test_a_cordon_keeps_new_work_away_and_a_drain_loses_no_job(
     fleet, queues, jobs, namespace, mark
 ):

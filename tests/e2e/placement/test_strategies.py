@@ -1,6 +1,7 @@
 import time
 
 import orjson
+import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, WORKLOAD
@@ -21,6 +22,7 @@ from tests.e2e.placement.steps import EVERYWHERE, PREEMPTING, configure, nominee
 from tests.e2e.support import build, eventually
 
 
+@pytest.mark.full
 async def test_jobs_fill_on_premises_before_the_cloud_and_spill_after_the_wait(
     fleet, queues, jobs, mark
 ):
@@ -87,6 +89,7 @@ async def test_an_external_dispatcher_nominates_again_after_an_eviction(
     assert fleet.history.clusters(namespace, "a") == ["gpu", "cloud"]
 
 
+@pytest.mark.full
 async def test_more_than_twenty_workers_take_turns_until_one_has_room(fleet, namespace):
     """The crowd are all one cluster, which lacks the namespace and so refuses every copy."""
     lone, gpu = f"{namespace}-x", fleet.workers["gpu"]

@@ -57,6 +57,7 @@ async def assert_estimates(user, waiting):
     assert hours_until(datetime.fromisoformat(found[1]).timestamp()) == 3
 
 
+@pytest.mark.full
 async def test_every_command_shows_when_a_waiting_job_will_start(fleet, namespace, queues, user):
     await assert_estimates(user, await queue_two_jobs(user, queues))
     assert len(await fleet.manager.client.list(JOB, namespace)) == 2

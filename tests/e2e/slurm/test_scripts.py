@@ -4,6 +4,8 @@ import asyncio
 import signal
 from collections import Counter
 
+import pytest
+
 from dispatcher.api import keys
 from dispatcher.api.kinds import CLUSTER_QUEUE, CONFIG_MAP, JOB, SERVICE
 from dispatcher.api.objects import annotations_of, name_of
@@ -127,6 +129,7 @@ async def a_profile_with_a_volume_bundle(user, profile):
     assert (claim / "result").read_text() == "kept\n"
 
 
+@pytest.mark.full
 async def test_scripts_sweeps_and_profiles_give_the_right_output(
     logs_are_kept, user, queues, profile
 ):

@@ -103,6 +103,7 @@ async def test_identity_headers_count_only_behind_the_front_proxys_certificate(f
         await status_with(manager.certificate_file, manager.key_file)
 
 
+@pytest.mark.full
 async def test_logs_outlive_the_job_until_it_is_deleted_expires_or_is_crowded_out(
     fleet, queues, jobs, researcher
 ):
@@ -224,6 +225,7 @@ async def test_a_workers_warnings_show_on_the_managers_job(fleet, queues, jobs, 
     await worker.client.delete(POD, jobs.namespace, name_of(stranger))
 
 
+@pytest.mark.full
 async def test_a_manager_that_is_down_or_serves_no_user_api_blocks_nothing(
     fleet, queues, jobs, researcher
 ):

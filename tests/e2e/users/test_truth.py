@@ -29,6 +29,7 @@ def suspended(process):
         process.send_signal(signal.SIGCONT)
 
 
+@pytest.mark.full
 async def test_a_suspended_manager_or_dashboard_is_noticed_within_ten_seconds(
     fleet, namespace, queues, jobs, researcher, browser
 ):
