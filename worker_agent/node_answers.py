@@ -3,6 +3,7 @@
 Nodes and Pods are listed on demand, because a preemption is too rare to pay for a cache of them.
 """
 
+import asyncio
 from functools import partial
 
 import structlog
@@ -20,6 +21,8 @@ from dispatcher.server.process import Process
 
 _ANNOTATION = keys.NODE_QUESTIONS.encode()
 _ON_NODES = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
+_BINDING_WAITS = (0.5, 1.0, 2.0)
+"""Together these are shorter than the time for which a manager waits for an answer."""
 _log = structlog.get_logger(controller="node-answers")
 
 
@@ -52,7 +55,7 @@ class _AnswerExecutor(Executor[Key]):
             await super().perform(key, action)
             return
         try:
-            snapshot = await self._list(action.manager_id)
+            snapshot = await self._list_when_bound(action.manager_id)
         except ApiError as error:
             if error.status != 403:
                 raise
@@ -60,6 +63,16 @@ class _AnswerExecutor(Executor[Key]):
             _log.warning("cannot tell managers where a pod would fit", cause=error.message)
             snapshot = NodeSnapshot(self.cluster.view, action.manager_id, ())
         await self.perform_all(key, self._answering.write(action, snapshot))
+
+    async def _list_when_bound(self, manager_id: str) -> NodeSnapshot:
+        """Gives the pods of a job that was just admitted time to reach their nodes."""
+        snapshot = await self._list(manager_id)
+        for seconds in _BINDING_WAITS:
+            if not snapshot.awaits_pods():
+                break
+            await asyncio.sleep(seconds)
+            snapshot = await self._list(manager_id)
+        return snapshot
 
     async def _list(self, manager_id: str) -> NodeSnapshot:
         client = self.cluster.client

@@ -46,11 +46,13 @@ class NodeQuestions:
         inquiry = self._inquiries.get(worker)
         if not inquiry or (question := self._question(key, worker, flavors)) is None:
             return None
+        self._follow_arrivals(worker, now)
         return inquiry.room(question, key, self._version(worker), now)
 
     def ask(self, key: Key, worker: str, now: float, flavors: Sequence[str]) -> bool:
         if (question := self._question(key, worker, flavors)) is None:
             return False
+        self._follow_arrivals(worker, now)
         inquiry = self._inquiries[worker]
         serial, is_awaited = inquiry.serial, inquiry.ask(question, key, now)
         if inquiry.serial != serial:
@@ -114,6 +116,11 @@ class NodeQuestions:
             return None
         question = Question(key.namespace, queue, tuple(flavors), pod)
         return question if len(question.encoded) <= MAX_QUESTION_BYTES else None
+
+    def _follow_arrivals(self, worker: str, now: float) -> None:
+        room = self._forecast.workers.get(worker)
+        if room and self._inquiries[worker].follow_arrivals(room.arrivals, now):
+            self.on_ask(worker)
 
     def _can_answer(self, worker: str) -> bool:
         view = self._view()

@@ -48,6 +48,7 @@ class Inquiry:
         self._asked: dict[str, _Asked] = {}
         self._answers: Answers | None = None
         self._refused_until = 0.0
+        self._arrivals = 0
 
     def __bool__(self) -> bool:
         return bool(self._asked)
@@ -76,10 +77,19 @@ class Inquiry:
         if asked.is_fresh(now):
             return False
         if is_new or asked.answered_at is not None:
-            # Taken from the clock, so that the answers to an earlier leader do not count.
-            self.serial = asked.serial = max(int(now * 1000), self.serial + 1)
-            asked.asked_at, asked.answered_at, asked.timed_out = now, None, False
+            self._demand_answer(asked, now)
         return True
+
+    def follow_arrivals(self, arrivals: int, now: float) -> bool:
+        """Asks everything again if a preemptor has arrived, and returns whether it did.
+
+        An earlier answer shows that job's node as free, and others would be evicted for nothing.
+        """
+        has_arrived, self._arrivals = arrivals != self._arrivals, arrivals
+        if has_arrived:
+            for asked in self._asked.values():
+                self._demand_answer(asked, now)
+        return has_arrived and bool(self._asked)
 
     def open_questions(self) -> list[Question]:
         """Returns those that belong in the Lease: the unanswered ones, and then the latest."""
@@ -125,6 +135,11 @@ class Inquiry:
 
     def forget(self) -> None:
         self._asked.clear()
+
+    def _demand_answer(self, asked: _Asked, now: float) -> None:
+        # Taken from the clock, so that the answers to an earlier leader do not count.
+        self.serial = asked.serial = max(int(now * 1000), self.serial + 1)
+        asked.asked_at, asked.answered_at, asked.timed_out = now, None, False
 
     def _receive(self, answers: Answers | None, version: int, now: float) -> bool:
         are_new, self._answers = answers != self._answers, answers

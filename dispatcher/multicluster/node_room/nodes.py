@@ -9,6 +9,7 @@ from dispatcher.api.formats.quantity import MAX_AMOUNT
 from dispatcher.api.kinds import CLUSTER_QUEUE, RESOURCE_FLAVOR, RUNTIME_CLASS, WORKLOAD
 from dispatcher.api.objects import key_of, labels_of
 from dispatcher.api.store import ClusterView
+from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
 from dispatcher.multicluster.core.remote_objects import manager_key_of
 from dispatcher.multicluster.node_room.messages import Question
 from dispatcher.scheduler.flavors.matching import mismatch
@@ -52,6 +53,14 @@ class NodeSnapshot:
             self._used[read.node].update(requests)
             if owner := self._owner_of(pod):
                 self._used_by[read.node].setdefault(owner, Counter()).update(requests)
+
+    def awaits_pods(self) -> bool:
+        """Whether one of the manager's jobs is admitted, and has no pod on a node yet."""
+        if not self._nodes:
+            return False
+        bound = {owner.key for owners in self._used_by.values() for owner in owners}
+        admitted = self._view.find(WORKLOAD, _admitted_by_manager, self._manager_id)
+        return any((key := manager_key_of(one)) and Key(*key) not in bound for one in admitted)
 
     def answer(self, question: Question) -> NodeRoom | None:
         """Describes the nodes on which the pod fits without the manager's pods, the best first.
@@ -104,6 +113,12 @@ def _by_manager_and_uid(remote: types.Workload) -> tuple[str, ...]:
     labels = labels_of(remote)
     manager, uid = labels.get(keys.MANAGER_ID), labels.get(keys.WORKLOAD_UID)
     return (f"{manager}/{key_of(remote)[0]}/{uid}",) if manager and uid else ()
+
+
+def _admitted_by_manager(remote: types.Workload) -> tuple[str, ...]:
+    manager = labels_of(remote).get(keys.MANAGER_ID)
+    is_running = is_admitted(remote) and not is_evicted(remote) and not is_finished(remote)
+    return (manager,) if manager and is_running else ()
 
 
 def _read_pod_set(view: ClusterView, question: Question) -> PodSet | None:

@@ -65,6 +65,8 @@ class WorkerRoom:
         """How many of the jobs that are booked here have no winner yet."""
         self.cleared_for: set[Key] = set()
         """The bookings for which room was preempted or collected, until the worker wins them."""
+        self.arrivals = 0
+        """Increases when a booking leaves `cleared_for`, after which its pods may be on nodes."""
         self.refused: set[object] = set()
         """The `Request.size` of each job that the worker declined although it showed room."""
         self.slow_until = 0.0
@@ -130,6 +132,7 @@ class WorkerRoom:
 
     def remove(self, key: Key) -> Booking:
         booking = self.bookings.pop(key)
+        self.arrivals += key in self.cleared_for
         self.cleared_for.discard(key)
         self._count(booking, -1)
         return booking

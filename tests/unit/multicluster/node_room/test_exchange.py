@@ -261,3 +261,16 @@ def test_every_job_gets_its_answer_and_then_the_writes_stop(seed):
     exchange.writes.clear()
     exchange.run(45)
     assert not exchange.writes
+
+
+def test_an_answer_from_before_a_preemptors_arrival_evicts_nobody():
+    exchange = Exchange()
+    exchange.add("first", 4)
+    exchange.run(2)
+    assert exchange.planned == ["first"]
+    exchange.worker.add_pod("n", 4, "first")
+    exchange.source.forecast.workers["w1"].arrivals += 1
+    exchange.add("second", 4)
+    exchange.run(3)
+    assert exchange.planned == ["first"]
+    assert len(exchange.lists) == 2

@@ -160,3 +160,16 @@ def test_the_answer_tells_exactly_which_evictions_make_the_pod_fit(seed):
         for node, cpus, job, manager in pods:
             free[node] -= 0 if job in gone and manager == "manager" else cpus
         assert room.fits({Key(NAMESPACE, job) for job in gone}) == (max(free.values()) >= wanted)
+
+
+def test_an_admitted_job_is_awaited_until_it_has_a_pod_on_a_node():
+    worker = Worker()
+    worker.add_node("n", 4)
+    pod = worker.add_pod("", 4, "a")
+    assert not worker.snapshot().awaits_pods()
+    admitted = {"conditions": [{"type": "Admitted", "status": "True"}]}
+    worker.site.objects[kinds.WORKLOAD][NAMESPACE, "manager-a"]["status"] = admitted
+    assert worker.snapshot().awaits_pods()
+    assert not worker.snapshot("second").awaits_pods()
+    pod["spec"]["nodeName"] = "n"
+    assert not worker.snapshot().awaits_pods()
