@@ -57,7 +57,8 @@ def stop_winner(
                 if remote_workload
                 else []
             )
-            return [*unused, *remove(worker, dispatch.key, dispatch.run, remote)]
+            no_job = _confirm_claimant_gone(dispatch, remote_workload)
+            return [*no_job, *unused, *remove(worker, dispatch.key, dispatch.run, remote)]
         waited_out = now > since + dispatch.grace + view.settings.stop_timeout
         target = (dispatch.job_kind, dispatch.job_name)
         confirm = confirm_stop(worker, dispatch.key, dispatch.run, target, waited_out)
@@ -95,6 +96,16 @@ def stop_winner(
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)
+
+
+def _confirm_claimant_gone(dispatch: Dispatch, remote_workload: Workload | None) -> list[Step]:
+    """A job that has claimed the Workload may have pods, although our cache has yet to show it."""
+    if remote_workload is None or dispatch.job_kind is None:
+        return []
+    if not (controller_of(remote_workload) or keys.JOB_UID in labels_of(remote_workload)):
+        return []
+    job = (dispatch.key[0], dispatch.job_name)
+    return [ConfirmGone(dispatch.job_kind.kind, job, run_labels(dispatch.run))]
 
 
 def _is_small_enough(remote_workload: Workload) -> bool:
