@@ -220,3 +220,19 @@ def test_a_new_submission_leaves_an_earlier_job_that_is_being_stopped_its_quota(
         job=JobPlan(seconds=12, grace=45),
         controller_lag=1.0,
     )
+
+
+def test_a_leader_whose_cache_lacks_the_remote_job_leaves_its_pods_their_quota():
+    overlap = {"behind_on": "any", "overlap": 5.0, "takes_over_in": 0.03, "where": "manager"}
+    scenario = Scenario(
+        (JobPlan(policy="wait", completions=2, seconds=0.02, grace=0),),
+        workers=(WorkerPlan("w1", quota=4),),
+        faults=(
+            Fault("two_leaders", "submitted", overlap),
+            Fault("delete_workload", "pod started", {"cascade": "Foreground"}, delay=0.005),
+        ),
+        watch_lags=(0.002,),
+        turn=0.003,
+        controller_lag=0.05,
+    )
+    assert [str(failure) for failure in failures_in(SEEDS, scenario)] == []
