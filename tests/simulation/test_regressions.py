@@ -235,4 +235,18 @@ def test_a_leader_whose_cache_lacks_the_remote_job_leaves_its_pods_their_quota()
         turn=0.003,
         controller_lag=0.05,
     )
-    assert [str(failure) for failure in failures_in(SEEDS, scenario)] == []
+    # In seeds 11, 28 and 29 that leader places the new Workload, unaware of a finished pod.
+    assert [str(failure) for failure in failures_in([*SEEDS, 11, 28, 29], scenario)] == []
+
+
+def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
+    """The manager would add it and the agent remove it, for as long as the cache is stale."""
+    drain = {"policy": "HoldAndDrain", "seconds": 0.1, "where": "winner"}
+    assert_holds(
+        Fault("stale_cache", "job created", stale("manager", "winner", "Job", 20), delay=0.005),
+        Fault("stop_queue", "pod ended", drain, delay=0.02),
+        job=JobPlan(seconds=0.02, failing_pods=1),
+        watch_lags=(0.002, 0.002, 0.3),
+        turn=0.003,
+        controller_lag=0.005,
+    )

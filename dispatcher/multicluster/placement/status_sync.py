@@ -77,8 +77,11 @@ def show_no_pods(dispatch: Dispatch, now: float) -> list[Action]:
 
 
 def confirm_progress(dispatch: Dispatch) -> list[Step]:
-    """Guards against a stale cache of the manager's job, whose counts a later attempt needs."""
+    """Guards against a stale cache of the manager's job, whose counts the next attempt needs.
+
+    A first attempt needs them too, as the job may have run under a Workload that was deleted.
+    """
     job, job_kind = dispatch.job, dispatch.job_kind
-    if job is None or job_kind is None or dispatch.placement.attempt <= 1:
+    if job is None or job_kind is None:
         return []
     return [confirm_current(job_kind.kind, key_of(job), job)]

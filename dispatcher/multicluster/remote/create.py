@@ -61,4 +61,7 @@ def create_job(
     mark_job(view, worker, job)
     request = SendJob(Create(job_kind.kind, job), dispatch.key, dispatch.run)
     creation = Creation(view, dispatch, worker, remote, request, job, now)
-    return [*confirm_progress(dispatch), *run_stages(JOB_STAGES, creation)]
+    # The winner's offsets come from a live read of the job, so they tell whether it has run.
+    winner = dispatch.placement.winner
+    has_run = dispatch.placement.attempt > 1 or (winner and winner.offsets)
+    return [*(confirm_progress(dispatch) if has_run else ()), *run_stages(JOB_STAGES, creation)]

@@ -198,6 +198,9 @@ def _hold_quota(remote_workload: Workload) -> list[Step]:
     # Stock Kueue's claim blocks the job's deletion, which a finalizer would then prolong.
     if owner is None or owner.get("blockOwnerDeletion") or not has_quota(remote_workload):
         return []
+    # A finished Workload holds no quota, and the agent would remove the finalizer again.
+    if is_finished(remote_workload):
+        return []
     if is_deleting(remote_workload) or not _is_small_enough(remote_workload):
         return []
     return [*update_finalizer(WORKLOAD, remote_workload, keys.IN_USE_FINALIZER, True)]
