@@ -9,6 +9,7 @@ from tests.e2e.support import build_job, eventually, together
 
 INDEXED = {"completionMode": "Indexed"}
 FAIL_ON_42 = {"action": "FailJob", "onExitCodes": {"operator": "In", "values": [42]}}
+FIRST_INDEX_SUFFICES = {"rules": [{"succeededIndexes": "0"}]}
 ENDINGS = {
     "plain": ({"pods": 2}, "Complete", "CompletionsReached", {"succeeded": 2}),
     "n" * 63: ({}, "Complete", "CompletionsReached", {"succeeded": 1}),
@@ -27,12 +28,7 @@ ENDINGS = {
         {"failed": 1},
     ),
     "success-policy": (
-        {
-            **INDEXED,
-            "pods": 3,
-            "seconds": "forever,0=0",
-            "successPolicy": {"rules": [{"succeededIndexes": "0"}]},
-        },
+        {**INDEXED, "pods": 3, "seconds": "forever", "successPolicy": FIRST_INDEX_SUFFICES},
         "Complete",
         "SuccessPolicy",
         {"succeeded": 1, "completedIndexes": "0"},
@@ -56,6 +52,10 @@ COUNTS = ("active", "succeeded", "failed", "completedIndexes", "failedIndexes")
 async def test_every_ending_shows_on_the_manager(fleet, queues, jobs, namespace):
     await queues.dispatching({"on-prem": 20, "cloud": 20})
     await together(*(jobs.submit(name, **ending[0]) for name, ending in ENDINGS.items()))
+    # The Job controller deletes the other pods before it records the success. If that write
+    # conflicts with one of its own, it counts them as failed, so its status must be at rest first.
+    await jobs.wait("success-policy", lambda job: job["status"].get("ready") == 3)
+    next(run for run in jobs.runs("success-policy") if run.index == 0).finish(0)
     for name, (_, ending, reason, counts) in ENDINGS.items():
         job = await jobs.wait(name, lambda job: is_true(job, "Complete") or is_true(job, "Failed"))
         status = job["status"]
