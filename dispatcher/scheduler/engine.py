@@ -266,7 +266,7 @@ class Engine(EngineState):
         queue = entry.reservation.queue if entry.reservation else entry.queue
         prospect = held.request.prospect(held.option, forecast.workers.get(held.option.worker))
         if queue and prospect:
-            hold = Hold(Place(entry, queue, held.borrows), held.request, prospect)
+            hold = Hold(Place(entry, queue, held.borrows), held.request, prospect, held.quota_due)
             forecast.set_hold(held.option.worker, hold)
 
     def clear(self) -> Iterator[None]:

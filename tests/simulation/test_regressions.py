@@ -250,3 +250,8 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         turn=0.003,
         controller_lag=0.005,
     )
+
+
+def test_a_racing_job_keeps_its_hold_although_later_jobs_of_its_team_race_too():
+    """Their reservations do not make job b a borrower, which job c of another team could pass."""
+    assert list(failures_in([200449])) == []

@@ -97,6 +97,7 @@ ADVICE = REMEDIES | {
     Code.COLLECTING: "Wait: the room that comes free on worker {0} is kept for it.",
     Code.NO_ROOM: "Wait for running jobs to end, ask for less, or raise its priority: {priority}",
     Code.ROOM_HELD: _BACKFILL,
+    Code.QUOTA_DUE: "Wait for the job ahead of it to start, or pass it: {priority}",
     Code.HELD_FOR_ANOTHER: _BACKFILL,
     Code.WORKER_INACTIVE: _ASK + " about the workers that are inactive.",
     Code.CORDONED: "Wait for the cordoned workers to be opened again.",

@@ -79,6 +79,10 @@ class Code(Enum):
         "the free room on worker {worker} is held for a job ahead of it",
         "worker",
     )
+    QUOTA_DUE = (
+        "QuotaDue",
+        "it reclaims nothing, because a job ahead of it needs its queue's unused quota",
+    )
     OPENS_LATER = "OpensLater", "{worker}: {rank}, and is used once the job has waited {seconds} s"
     NO_PRIORITY_CLASS = "NoPriorityClass", "Its priority class {name} does not exist"
 

@@ -17,8 +17,8 @@ from dispatcher.scheduler.cycle.context import Context
 from dispatcher.scheduler.cycle.nomination import demand_of
 from dispatcher.scheduler.flavors.assignment import Fit, Verdict, assign_flavors
 from dispatcher.scheduler.fleet.forecast import Forecast, flavors_in, place_of
-from dispatcher.scheduler.fleet.holds import Hold, Place
-from dispatcher.scheduler.fleet.request import Prospect
+from dispatcher.scheduler.fleet.holds import Hold, Place, place_in_line
+from dispatcher.scheduler.fleet.request import Prospect, Request
 from dispatcher.scheduler.queue.state import ClusterQueueState, CohortTree, WorkloadInfo
 from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_plan, plan
 
@@ -41,6 +41,11 @@ class _Claim:
     usage: Usage
     """The manager's quota that the job needs."""
     has_quota: bool = False
+
+    def hold(self, request: Request, prospect: Prospect) -> Hold:
+        is_due = not (self.has_quota or self.place.borrows)
+        due = {counter.key: amount for counter, amount in self.usage.items() if is_due}
+        return Hold(self.place, request, prospect, due)
 
 
 def update_holds(
@@ -124,24 +129,13 @@ def _pending_claim(
     assignment = assign_flavors(demand, counts, queue.spec.fungibility, _in_time, frozenset())
     if assignment.fit is Fit.NO:
         return None
-    place = Place(entry, queue, _borrows(context, entry, queue, assignment.usage))
-    return _Claim(place, counts, assignment.usage)
+    context.steps += len(queue.reservations) // 2
+    return _Claim(place_in_line(entry, queue, assignment.usage), counts, assignment.usage)
 
 
 def _in_time(counter: QuotaCounter, amount: int) -> Verdict:
     """Accepts any amount that would fit an idle cohort tree, because the job can wait for it."""
     return (Fit.NO if amount > counter.capacity() else Fit.NO_VICTIMS), 0
-
-
-def _borrows(context: Context, entry: WorkloadInfo, queue: ClusterQueueState, usage: Usage) -> bool:
-    """Whether it would exceed the nominal quota even if no later job of its queue had passed it."""
-    over = {c: n + c.planned - c.quota for c, n in usage.items() if n + c.planned > c.quota}
-    if not over or any(amount > counter.quota for counter, amount in usage.items()):
-        return bool(over)
-    rank = entry.rank()
-    context.steps += len(queue.reservations) // 2
-    passed = [item[-1].usage for item in queue.reservations if rank < item[-1].entry.rank()]
-    return any(excess > sum(usage.get(c, 0) for usage in passed) for c, excess in over.items())
 
 
 def _find_hold(
@@ -163,7 +157,7 @@ def _find_hold(
     if fitting and not claim.has_quota:
         # It waits for quota alone, or is about to be admitted. In that case its room stays held.
         kept = [prospect for prospect in fitting if prospect.worker.name == current]
-        return Hold(claim.place, request, kept[0]) if kept and fits_plan(claim.usage) else None
+        return claim.hold(request, kept[0]) if kept and fits_plan(claim.usage) else None
     untaken = (prospect for prospect in prospects if prospect.worker.name not in taken)
     nearest = nsmallest(
         _MAX_WORKERS_COMPARED, untaken, key=lambda p: (p.worker.name != current, p.shortfall())
@@ -176,7 +170,7 @@ def _find_hold(
     context.steps += sum(len(prospect.worker.bookings) for prospect in nearest)
     for prospect in sorted(nearest, key=soonest):
         if claim.has_quota or _would_have_quota(claim.usage, prospect):
-            return Hold(claim.place, request, prospect)
+            return claim.hold(request, prospect)
     return None
 
 

@@ -6,8 +6,9 @@ If no worker then admits it, it is stalled. It gives its quota to any job that h
 or to a smaller job that can only race.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from dispatcher.api.reasons import Code
@@ -22,10 +23,10 @@ from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.request import Request
 from dispatcher.scheduler.model import PreemptionReason, WaitReason
 from dispatcher.scheduler.preemption.bounds import may_have_victims
-from dispatcher.scheduler.preemption.dry_run import Victims, without
+from dispatcher.scheduler.preemption.dry_run import Target, Victims, without
 from dispatcher.scheduler.preemption.plans import Planner
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
-from dispatcher.scheduler.quota.tree import Usage, fits_plan, plan
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_plan, plan
 
 _STEPS_PER_ASSIGNMENT = 12
 _MAX_LATER_SHOWN = 3
@@ -61,6 +62,8 @@ class FleetNominator(Nominator):
         """Set while only a nomination with a known worker will do."""
         self._yielding: frozenset[Reservation] = frozenset()
         """The stalled jobs whose quota counts as free for now, so they are not victims."""
+        self._may_reclaim = True
+        """Whether the present search for victims may take those of other queues."""
         self._until_answered: Nomination | None = None
         """The refusal that stands while an agent is asked about the nodes for a plan."""
 
@@ -74,7 +77,19 @@ class FleetNominator(Nominator):
     def _reusable(self, demand: Demand) -> Assignment | None:
         return None
 
+    def _search(
+        self, usage: Usage, counters: Collection[QuotaCounter], target: Target | None
+    ) -> Victims:
+        self._may_reclaim = not self._takes_holders_quota(usage)
+        return super()._search(usage, counters, target)
+
+    def _takes_holders_quota(self, usage: Usage) -> bool:
+        place = Place(self.entry, self.queue, borrows=False)
+        return any(hold.keeps_quota_from(place, usage) for hold in self._forecast.holds.values())
+
     def _spares(self, reservation: Reservation) -> bool:
+        if not (self._may_reclaim or reservation.queue is self.queue):
+            return True
         # Others may have been evicted for a job that is about to start. Only a job of higher
         # priority may take its place.
         is_arriving = self._forecast.is_arriving(reservation)
@@ -113,8 +128,9 @@ class FleetNominator(Nominator):
 
     def _on_a_worker(self, demand: Demand, assignment: Assignment, request: Request) -> Nomination:
         """Finds room on a worker for one assignment of the manager's flavors, or refuses it."""
-        borrows = any(c.planned + amount > c.quota for c, amount in assignment.usage.items())
-        place, has_quota = Place(self.entry, self.queue, borrows), assignment.fit is Fit.NOW
+        usage, has_quota = assignment.usage, assignment.fit is Fit.NOW
+        borrows = any(counter.planned + amount > counter.quota for counter, amount in usage.items())
+        place = Place(self.entry, self.queue, borrows or self._takes_holders_quota(usage))
         room = find_room(self._forecast, request, place)
         transitions.retry_at(self.context, self.queue.tree, room.retry_at)
         if has_quota and room.worker:
@@ -137,11 +153,13 @@ class FleetNominator(Nominator):
     def _refused(
         self, demand: Demand, assignment: Assignment, request: Request, room: Room
     ) -> Nomination:
-        if assignment.fit is not Fit.NOW:
-            return Nomination(assignment, refusal=refusal_for(demand, assignment))
-        return Nomination(
-            Assignment(assignment.counts, Fit.NO), refusal=self._no_room(request, room)
-        )
+        if assignment.fit is Fit.NOW:
+            refused, refusal = Assignment(assignment.counts, Fit.NO), self._no_room(request, room)
+        else:
+            refused, refusal = assignment, refusal_for(demand, assignment)
+        if self._may_wait() and self._takes_holders_quota(assignment.usage):
+            refusal = replace(refusal, notes=[*refusal.notes, Code.QUOTA_DUE()])
+        return Nomination(refused, refusal=refusal)
 
     def _by_quota_alone(self, assignment: Assignment) -> Nomination | None:
         """Preempts without choosing a worker, unless the job lately gave its quota to another."""

@@ -16,6 +16,7 @@ from dispatcher.scheduler.model import (
     ClusterQueue,
     Cohort,
     Flavor,
+    FlavorResource,
     Key,
     LocalQueue,
     Wait,
@@ -47,6 +48,7 @@ class HeldRoom(NamedTuple):
     borrows: bool
     request: Request
     option: Option
+    quota_due: Mapping[FlavorResource, int]
 
 
 @dataclass(slots=True)
@@ -138,7 +140,8 @@ def take_snapshot(
         for hold in forecast.holds.values():
             key, request = hold.place.entry.workload.key, hold.request
             fresh = Request(request.size, request.totals, request.options)
-            snapshot.holds.append(HeldRoom(key, hold.place.borrows, fresh, hold.prospect.option))
+            held = HeldRoom(key, hold.place.borrows, fresh, hold.prospect.option, hold.quota_due)
+            snapshot.holds.append(held)
     return snapshot
 
 

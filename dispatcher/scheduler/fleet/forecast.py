@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from dispatcher.scheduler.fleet.holds import Hold, Place
+from dispatcher.scheduler.fleet.holds import Hold, Place, place_in_line
 from dispatcher.scheduler.fleet.model import FleetSource, Option, Worker
 from dispatcher.scheduler.fleet.request import (
     Prospect,
@@ -267,6 +267,8 @@ class Forecast:
         if hold is not None:
             self.holds[worker] = hold
         if old and hold and old.place.entry is hold.place.entry:
+            # More jobs may pass a holder that borrows.
+            self._retry_due |= hold.place.borrows and not old.place.borrows
             return False
         if old is not None:
             old.place.entry.collects_on = ""
@@ -377,5 +379,4 @@ def flavors_in(usage: Usage) -> list[str]:
 
 
 def place_of(reservation: Reservation) -> Place:
-    borrows = any(counter.planned > counter.quota for counter in reservation.usage)
-    return Place(reservation.entry, reservation.queue, borrows)
+    return place_in_line(reservation.entry, reservation.queue, reservation.usage)

@@ -8,10 +8,12 @@ their time limit ends before the holder can start, or they use only what the hol
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dispatcher.scheduler.fleet.request import Prospect, Request
+from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.queue.state import ClusterQueueState, WorkloadInfo
 from dispatcher.scheduler.quota.tree import Usage
 
@@ -38,6 +40,23 @@ class Place(NamedTuple):
         return self.claim() < other.claim()
 
 
+def place_in_line(entry: WorkloadInfo, queue: ClusterQueueState, usage: Usage) -> Place:
+    """Returns the place of a job that waits for room, and needs `usage` of the manager's quota.
+
+    It borrows only if it would even though no later job of its queue had passed it. Otherwise a
+    stream of small jobs could keep a large one at the end of the line for ever.
+    """
+    is_planned = entry.reservation is not None and not entry.reservation.evicted
+    excess = {c: c.planned + (0 if is_planned else n) - c.quota for c, n in usage.items()}
+    over = {counter: amount for counter, amount in excess.items() if amount > 0}
+    if not over or any(amount > counter.quota for counter, amount in usage.items()):
+        return Place(entry, queue, bool(over))
+    rank = entry.rank()
+    passed = [item[-1].usage for item in queue.reservations if rank < item[-1].entry.rank()]
+    borrows = any(n > sum(later.get(c, 0) for later in passed) for c, n in over.items())
+    return Place(entry, queue, borrows)
+
+
 @dataclass(slots=True, eq=False)
 class Hold:
     """The claim of one job to the room on one worker."""
@@ -45,6 +64,8 @@ class Hold:
     place: Place
     request: Request
     prospect: Prospect
+    quota_due: Mapping[FlavorResource, int]
+    """What the holder will need of its queue's nominal quota. It is empty if the holder borrows."""
 
     def current(self) -> Prospect:
         """Returns the holder's prospect, computed again if the worker has changed."""
@@ -63,6 +84,20 @@ class Hold:
         if job and now + job.time_limit <= start.at < math.inf:
             return True
         return all(amount <= start.spare.get(c.key, amount) for c, amount in usage.items())
+
+    def keeps_quota_from(self, place: Place, usage: Usage) -> bool:
+        """Whether a later job of the holder's queue is within quota only with the holder's part.
+
+        Such a job counts as a borrower. If it could reclaim that quota, its queue would always be
+        full, and the holder would start only to be preempted as a borrower itself.
+        """
+        if place.queue is not self.place.queue or place.is_ahead_of(self.place):
+            return False
+        return any(
+            counter.planned + amount + self.quota_due[counter.key] > counter.quota
+            for counter, amount in usage.items()
+            if counter.key in self.quota_due
+        )
 
     def collected(self) -> Usage:
         """Returns the free room that the holder is going to use."""

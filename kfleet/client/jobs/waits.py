@@ -32,6 +32,7 @@ _OBSTACLES = {
     Code.PREEMPTING: Obstacle.EVICTIONS,
     Code.COLLECTING: Obstacle.ROOM,
     Code.ROOM_HELD: Obstacle.JOB_AHEAD,
+    Code.QUOTA_DUE: Obstacle.JOB_AHEAD,
     Code.HELD_FOR_ANOTHER: Obstacle.JOB_AHEAD,
     Code.BEHIND_HEAD: Obstacle.JOB_AHEAD,
     Code.NO_ROOM: Obstacle.ROOM,

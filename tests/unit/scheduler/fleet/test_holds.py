@@ -2,6 +2,7 @@
 
 import pytest
 
+from dispatcher.scheduler.model import Preemption
 from tests.unit.scheduler.fleet.fleet import Fleet, team
 
 
@@ -109,3 +110,37 @@ def test_two_waiting_jobs_do_not_take_a_hold_from_each_other_for_ever():
         name: hold.place.entry.workload.key.name for name, hold in fleet.forecast.holds.items()
     }
     assert holders == {"w1": "large", "w2": "older"}
+
+
+def fleet_with_a_holder_within_its_quota():
+    """Team a's large job cannot reclaim w1, as a job of team b there is within b's quota."""
+    reclaims = {"preemption": Preemption(reclaim="Any")}
+    fleet = Fleet({"w1": 4, "w2": 2}, team("a", 4, **reclaims), team("b", 2), team("c", 0))
+    fleet.fill("b", "w1", "owner", gpu=2)
+    fleet.fill("c", "w1", "borrower-1", gpu=2)
+    fleet.fill("c", "w2", "borrower-2", gpu=2)
+    fleet.submit("large", "a", 4)
+    assert list(fleet.forecast.holds) == ["w1"]
+    return fleet
+
+
+def test_a_later_job_does_not_reclaim_the_quota_that_its_teams_holder_needs():
+    fleet = fleet_with_a_holder_within_its_quota()
+    fleet.submit("later", "a", 2, only=("w2",))
+    assert fleet.running == {"owner", "borrower-1", "borrower-2"}
+    assert "a job ahead of it needs its queue's unused quota" in fleet.waits["later"].message
+    fleet.finish("large")
+    assert fleet.placed["later"] == "w2"
+
+
+def test_a_job_of_higher_priority_reclaims_the_quota_that_its_teams_holder_needs():
+    fleet = fleet_with_a_holder_within_its_quota()
+    fleet.submit("urgent", "a", 2, only=("w2",), priority=1)
+    assert fleet.placed["urgent"] == "w2"
+
+
+def test_a_later_job_takes_free_room_elsewhere_with_the_quota_that_its_teams_holder_needs():
+    fleet = fleet_with_a_holder_within_its_quota()
+    fleet.submit("later", "a", 2, only=("w2",))
+    fleet.finish("borrower-2")
+    assert fleet.placed["later"] == "w2"
