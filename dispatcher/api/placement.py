@@ -149,8 +149,20 @@ class Placement:
 
 
 def read_placement(workload: Workload) -> Placement:
+    """Returns a record that the caller may edit. Raises `UnreadablePlacementError`."""
+    return copy_placement(peek_placement(workload))
+
+
+def peek_placement(workload: Workload) -> Placement:
+    """As `read_placement`, but faster. Other readers share the result, so it must not be edited."""
     condition = find_condition(workload, PLACEMENT)
-    return Placement() if condition is None else decode(condition["message"])
+    return _NO_RECORD if condition is None else _decode(condition["message"])
+
+
+def copy_placement(placement: Placement) -> Placement:
+    copied = _PLACEMENT.copy(placement)
+    copied.winner = placement.winner and _WINNER.copy(placement.winner)
+    return copied
 
 
 def write_placement(workload: MutableWorkload, placement: Placement, now: float) -> None:
@@ -177,9 +189,7 @@ def encode(placement: Placement) -> str:
 
 def decode(text: str) -> Placement:
     """Returns a record that the caller may edit. Raises `UnreadablePlacementError`."""
-    placement = _PLACEMENT.copy(_decode(text))
-    placement.winner = placement.winner and _WINNER.copy(placement.winner)
-    return placement
+    return copy_placement(_decode(text))
 
 
 @lru_cache(maxsize=256)
@@ -269,3 +279,4 @@ def _read(declared: Any, value: object) -> object:
 
 _PLACEMENT = _Codec[Placement](Placement)
 _WINNER = _Codec[Winner](Winner)
+_NO_RECORD = Placement()

@@ -1,14 +1,13 @@
 """Caches of objects, and the read-only view that decisions get of them.
 
 An object is kept as its JSON bytes, which take a fifth of the memory of the dicts. A new version is
-read many times within moments and then hardly at all, so the most recently read versions are also
+read many times within moments and then hardly at all, so the latest few hundred versions are also
 kept parsed. What a read returns is therefore shared between readers and must never be edited:
 `objects.editable` makes a copy that may be.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import orjson
@@ -26,29 +25,52 @@ The function itself identifies the index, so it must be defined once, at module 
 _T = TypeVar("_T")
 _Reading = TypeVar("_Reading")
 
-# An ordinary Job or Workload takes 2 to 4 KiB, but etcd allows 1.5 MiB. Large objects have a
-# shorter cache of their own, so that they cannot fill the memory.
 _LARGE_BYTES = 16 * 1024
-_parse_small = lru_cache(maxsize=256)(orjson.loads)
-_parse_large = lru_cache(maxsize=8)(orjson.loads)
+
+
+class _ParsedVersions:
+    """The versions that are kept parsed. The oldest makes room for each new one."""
+
+    def __init__(self) -> None:
+        # An ordinary Job or Workload takes 2 to 4 KiB, but etcd allows 1.5 MiB. Large objects have
+        # a shorter list of their own, so that they cannot fill the memory.
+        self.small: deque[Stored] = deque(maxlen=256)
+        self.large: deque[Stored] = deque(maxlen=8)
+        self.parses = 0
+
+    def add(self, stored: "Stored", obj: Any) -> None:
+        kept = self.small if len(stored.raw) <= _LARGE_BYTES else self.large
+        if len(kept) == kept.maxlen:
+            kept[0].parsed = None
+        kept.append(stored)
+        stored.parsed = obj
+
+    def clear(self) -> None:
+        for kept in (self.small, self.large):
+            while kept:
+                kept.pop().parsed = None
+        self.parses = 0
+
+
+_recent = _ParsedVersions()
 
 
 def count_parses() -> int:
     """How many times this process has parsed a cached object since `forget_parsed`."""
-    return _parse_small.cache_info().misses + _parse_large.cache_info().misses
+    return _recent.parses
 
 
 def forget_parsed() -> None:
-    _parse_small.cache_clear()
-    _parse_large.cache_clear()
+    _recent.clear()
 
 
 class Stored(Generic[T_co]):
     """One version of one object."""
 
-    __slots__ = ("_readings", "key", "raw", "resource_version", "uid")
+    __slots__ = ("_readings", "key", "parsed", "raw", "resource_version", "uid")
 
-    def __init__(self, obj: Any) -> None:
+    def __init__(self, obj: Any, *, keep_parsed: bool = False) -> None:
+        """With `keep_parsed`, readers get `obj` itself, so the caller may no longer edit it."""
         metadata = obj["metadata"]
         metadata.pop("managedFields", None)
         self.key = key_of(obj)
@@ -57,6 +79,9 @@ class Stored(Generic[T_co]):
         # orjson's result keeps its whole working buffer; a copy is only as long as the text.
         self.raw = bytes(memoryview(orjson.dumps(obj)))
         self._readings: dict[object, Any] | None = None
+        self.parsed: Any = None
+        if keep_parsed:
+            _recent.add(self, obj)
 
     def read(self, reader: Callable[[T_co], _T]) -> _T:
         """Calls a pure, module-level `reader` once for this version. Never edit its result."""
@@ -69,8 +94,10 @@ class Stored(Generic[T_co]):
 
     def load(self) -> T_co:
         """The parsed object, which other readers share."""
-        parse = _parse_small if len(self.raw) <= _LARGE_BYTES else _parse_large
-        obj: T_co = parse(self.raw)
+        if self.parsed is None:
+            _recent.parses += 1
+            _recent.add(self, orjson.loads(self.raw))
+        obj: T_co = self.parsed
         return obj
 
 

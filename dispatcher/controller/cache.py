@@ -202,7 +202,7 @@ class Cache:
             return
         key, uid = key_of(obj), uid_of(obj)
         if not self._is_hidden(key, uid, version):
-            self._change(cached, Stored(obj))
+            self._change(cached, Stored(obj, keep_parsed=True))
         elif key not in self._tombstones or self._tombstones[key].version < version:
             # It is gone, and so is every earlier object of its name.
             self._tombstones[key] = _Tombstone(version, uid)

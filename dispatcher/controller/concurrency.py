@@ -5,8 +5,9 @@ side instead is decided when its turn comes, and by then some of its writes are 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
 
 MAX_CONCURRENCY = 32
 _MIN_CONCURRENCY = 4
@@ -24,7 +25,8 @@ class ConcurrencyLimit:
 
     def __init__(self, round_trip: Callable[[], float]) -> None:
         self._round_trip = round_trip
-        self._taken: set[object] = set()
+        self._expires_at: dict[object, float] = {}
+        """By slot in use."""
         self._waiters = asyncio.Lock()
         self._freed = asyncio.Event()
 
@@ -32,26 +34,32 @@ class ConcurrencyLimit:
     def count(self) -> int:
         return min(_MIN_CONCURRENCY + int(self._round_trip() / _REQUEST_SECONDS), MAX_CONCURRENCY)
 
-    @asynccontextmanager
-    async def taken(self) -> AsyncIterator[None]:
-        """Holds a slot for the duration of the block."""
-        if self._waiters.locked() or len(self._taken) >= self.count:
+    async def acquire(self) -> object:
+        """Waits for a slot, and returns it. The caller must pass it to `release`."""
+        if self._waiters.locked() or self._is_full():
             with suppress(TimeoutError):
-                await self._wait_for_slot()
-        self._taken.add(slot := object())
-        timer = asyncio.get_running_loop().call_later(self.slot_timeout, self._free, slot)
-        try:
-            yield
-        finally:
-            timer.cancel()
-            self._free(slot)
+                async with asyncio.timeout(self.longest_wait), self._waiters:
+                    await self._wait_for_slot()
+        self._expires_at[slot := object()] = monotonic() + self.slot_timeout
+        return slot
+
+    def release(self, slot: object) -> None:
+        self._expires_at.pop(slot, None)
+        self._freed.set()
+
+    def _is_full(self) -> bool:
+        if len(self._expires_at) < self.count:
+            return False
+        now = monotonic()
+        self._expires_at = {slot: at for slot, at in self._expires_at.items() if at > now}
+        return len(self._expires_at) >= self.count
 
     async def _wait_for_slot(self) -> None:
-        async with asyncio.timeout(self.longest_wait), self._waiters:
-            while len(self._taken) >= self.count:
-                self._freed.clear()
+        loop = asyncio.get_running_loop()
+        while self._is_full():
+            self._freed.clear()
+            expiry = loop.call_later(min(self._expires_at.values()) - monotonic(), self._freed.set)
+            try:
                 await self._freed.wait()
-
-    def _free(self, slot: object) -> None:
-        self._taken.discard(slot)
-        self._freed.set()
+            finally:
+                expiry.cancel()

@@ -7,7 +7,6 @@ do not change under it.
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from functools import cache, partial
 from typing import Generic
 
@@ -136,10 +135,10 @@ class Runner(Generic[K]):
     async def _work(self, limit: ConcurrencyLimit | None) -> None:
         name = self.controller.name
         while True:
-            key = await self.queue.get()
+            key, slot = await self.queue.get(), None
             try:
-                async with limit.taken() if limit else nullcontext():
-                    result = await self.reconcile(key)
+                slot = limit and await limit.acquire()
+                result = await self.reconcile(key)
             except asyncio.CancelledError:
                 self.queue.add(key)
                 raise
@@ -149,10 +148,13 @@ class Runner(Generic[K]):
                 self.queue.retry(key)
                 result = "crashed"
             finally:
+                if limit and slot:
+                    limit.release(slot)
                 self.queue.done(key)
             _reconciles(name, result).inc()
             # Neither a full queue nor a decision without writes would let other tasks run.
-            await asyncio.sleep(0)
+            if self.queue:
+                await asyncio.sleep(0)
 
     def _enable(self, number: int, _: None) -> None:
         if number not in self._informers:

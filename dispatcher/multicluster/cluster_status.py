@@ -14,7 +14,7 @@ from dispatcher.api.kinds import (
     Kind,
 )
 from dispatcher.api.objects import editable, name_of
-from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.reports.fleet_view import WorkerView, read_view, write_view
 from dispatcher.api.types import MultiKueueCluster, Workload
 from dispatcher.api.workloads import BLOCKED_ON_GATES, is_finished, is_placed
@@ -96,7 +96,7 @@ def _by_winner(workload: Workload) -> tuple[str, ...]:
     if not is_placed(workload) or is_finished(workload):
         return ()
     try:
-        winner = read_placement(workload).winner
+        winner = peek_placement(workload).winner
     except UnreadablePlacementError:
         return ()
     return (winner.worker,) if winner else ()

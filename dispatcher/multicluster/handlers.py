@@ -28,7 +28,7 @@ from dispatcher.api.objects import (
     name_of,
     uid_of,
 )
-from dispatcher.api.placement import Placement, UnreadablePlacementError, decode
+from dispatcher.api.placement import Placement, UnreadablePlacementError, peek_placement
 from dispatcher.api.queues import check_rules
 from dispatcher.api.types import AnyJob, Object, ObjectMeta, Workload
 from dispatcher.api.workloads import (
@@ -279,9 +279,10 @@ def dispatch_fields_of(kind: Kind, obj: Any) -> object:
 
 
 def _placement_of(workload: Workload | None) -> Placement | None:
-    condition = find_condition(workload, PLACEMENT) if workload else None
+    if workload is None or find_condition(workload, PLACEMENT) is None:
+        return None
     try:
-        return decode(condition["message"]) if condition else None
+        return peek_placement(workload)
     except UnreadablePlacementError:
         return None
 

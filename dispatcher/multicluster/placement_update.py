@@ -6,7 +6,7 @@ from dispatcher.api.actions import RequeueAfter, event, update_status
 from dispatcher.api.conditions import MAX_MESSAGE, find_condition
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import status_of
-from dispatcher.api.placement import Placement, write_placement
+from dispatcher.api.placement import Placement, copy_placement, write_placement
 from dispatcher.api.reports.history import History, read_history, write_history
 from dispatcher.api.types import MutableAdmissionCheckState, MutableWorkload, Workload
 from dispatcher.api.workloads import PLACEMENT, admit_if_ready, set_check
@@ -31,6 +31,7 @@ class PlacementUpdate:
     def __init__(
         self, view: DispatchView, dispatch: Dispatch[MutableWorkload], stored: Workload, now: float
     ) -> None:
+        dispatch.placement = copy_placement(dispatch.placement)
         self.view = view
         self.dispatch = dispatch
         self.now = now

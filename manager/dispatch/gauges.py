@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.multicluster.core.view import DispatchView
@@ -69,7 +69,7 @@ def _summarize(workload: Workload) -> _Summary | None:
     if condition is None:
         return None
     try:
-        placement = read_placement(workload)
+        placement = peek_placement(workload)
     except UnreadablePlacementError:
         return None
     if winner := placement.winner:

@@ -5,7 +5,7 @@ import time
 from prometheus_client import Counter, Histogram
 
 from dispatcher.api.conditions import find_condition
-from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.reports.history import read_history
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
@@ -25,7 +25,7 @@ def observe_workload(old: Workload, new: Workload) -> None:
     if find_condition(old, PLACEMENT) == find_condition(new, PLACEMENT):
         return
     try:
-        before, after = read_placement(old), read_placement(new)
+        before, after = peek_placement(old), peek_placement(new)
     except UnreadablePlacementError:
         return
     if after.nominated and not before.nominated:

@@ -21,7 +21,7 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
-from dispatcher.api.placement import UnreadablePlacementError, read_placement
+from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import FINISHED, is_admitted, is_evicted, is_placed
@@ -145,7 +145,7 @@ def name_worker(queued: QueuedJob, owned: list[Workload], actions: list[Action])
 
 def _winner_of(workload: Workload) -> str | None:
     try:
-        winner = read_placement(workload).winner
+        winner = peek_placement(workload).winner
     except UnreadablePlacementError:
         return None
     return winner.worker if winner else None

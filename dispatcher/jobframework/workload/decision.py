@@ -16,7 +16,14 @@ from dispatcher.api.actions import (
 )
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import Key, controller_of, editable, is_deleting, labels_of
+from dispatcher.api.objects import (
+    Key,
+    controller_of,
+    editable,
+    editable_part,
+    is_deleting,
+    labels_of,
+)
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import (
@@ -44,13 +51,9 @@ def decide_workload(view: ClusterView, settings: Settings, key: Key, now: float)
         return discard(workload)
     if is_finished(workload) or is_deleting(workload):
         return []
-    edited = editable(workload)
-    if is_active(workload) and is_true(workload, evictions.DEACTIVATION_TARGET):
-        edited["spec"]["active"] = False
-    elif ownerless and not is_remote(workload):
-        follow_own_class(view, edited)
-    if actions := update(WORKLOAD, workload, edited):
+    if actions := _update_spec(view, workload):
         return actions
+    edited = editable_part(workload, "status")
     waits = _advance(view, settings, edited, now)
     if ownerless and is_evicted(edited) and requeue.holds_quota(edited) and not is_placed(edited):
         requeue.release(edited, now)
@@ -58,6 +61,18 @@ def decide_workload(view: ClusterView, settings: Settings, key: Key, now: float)
     if actions:
         return [*actions, *_eviction_event(workload, edited)]
     return [RequeueAfter(min(waits))] if waits else []
+
+
+def _update_spec(view: ClusterView, workload: Workload) -> list[Action]:
+    if is_active(workload) and is_true(workload, evictions.DEACTIVATION_TARGET):
+        edited = editable(workload)
+        edited["spec"]["active"] = False
+    elif controller_of(workload) is None and not is_remote(workload):
+        edited = editable(workload)
+        follow_own_class(view, edited)
+    else:
+        return []
+    return update(WORKLOAD, workload, edited)
 
 
 def discard(workload: Workload) -> list[Action]:

@@ -17,7 +17,7 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
-from dispatcher.api.placement import Placement, read_placement
+from dispatcher.api.placement import Placement, peek_placement
 from dispatcher.api.queues import cluster_queue_behind, is_dispatch_check
 from dispatcher.api.types import (
     AdmissionCheckState,
@@ -59,7 +59,8 @@ class Dispatch(Generic[_W_co]):
     """A Workload on the manager that is dispatched to workers, with its job and its placement.
 
     A plain `Dispatch` may hold the cache's own Workload. A `Dispatch[MutableWorkload]` holds a
-    copy, which the placement reconciler edits.
+    copy, which the placement reconciler edits. The placement is shared with other readers, until a
+    `PlacementUpdate` replaces it with a copy.
     """
 
     key: Key
@@ -121,7 +122,7 @@ class Dispatch(Generic[_W_co]):
 
 def load_dispatch(view: DispatchView, workload: _W) -> Dispatch[_W] | None:
     """Returns None for a Workload that is not dispatched. Raises `UnreadablePlacementError`."""
-    placement = read_placement(workload)
+    placement = peek_placement(workload)
     check = find_dispatch_check(view, workload, placement.check)
     if (
         check is None

@@ -106,18 +106,18 @@ def decide_for(
         return _report_unreadable(view, workload, error, now)
     if dispatch is None:
         return []
-    placement = dispatch.placement
     if dispatch.is_over and keys.PLACEMENT_FINALIZER not in finalizers_of(workload):
         return []
     if _is_release_obsolete(dispatch):
         edited = editable(workload)
         del edited["metadata"]["annotations"][keys.RELEASE]
         return [*update(WORKLOAD, workload, edited)]
-    may_run = not dispatch.is_over and (placement.winner or not dispatch.why_withdrawn())
+    may_run = not dispatch.is_over and (dispatch.placement.winner or not dispatch.why_withdrawn())
     if may_run and (adding := update_finalizer(WORKLOAD, workload, keys.PLACEMENT_FINALIZER, True)):
         return [*adding]
 
     record = PlacementUpdate(view, dispatch, stored, now)
+    placement = dispatch.placement
     placement.unconfirmed = [
         (worker, attempt)
         for worker, attempt in placement.unconfirmed

@@ -18,9 +18,12 @@ def occupy(limit, count):
     inside = []
 
     async def work(number):
-        async with limit.taken():
+        slot = await limit.acquire()
+        try:
             inside.append(number)
             await asyncio.Event().wait()
+        finally:
+            limit.release(slot)
 
     return inside, [asyncio.create_task(work(number)) for number in range(count)]
 

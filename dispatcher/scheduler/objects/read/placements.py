@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from dispatcher.api import types
-from dispatcher.api.placement import Placement, UnreadablePlacementError, read_placement
+from dispatcher.api.placement import Placement, UnreadablePlacementError, peek_placement
 from dispatcher.scheduler import model
 from dispatcher.scheduler.fleet.forecast import Forecast
 
@@ -31,7 +31,7 @@ class Dispatching(Protocol):
 def placement_of(workload: types.Workload) -> Placement:
     """Reads the placement record. An unreadable one starts nothing, so it counts as empty."""
     try:
-        return read_placement(workload)
+        return peek_placement(workload)
     except UnreadablePlacementError:
         return Placement()
 
