@@ -34,7 +34,7 @@ class _ParsedVersions:
     def __init__(self) -> None:
         # An ordinary Job or Workload takes 2 to 4 KiB, but etcd allows 1.5 MiB. Large objects have
         # a shorter list of their own, so that they cannot fill the memory.
-        self.small: deque[Stored] = deque(maxlen=256)
+        self.small: deque[Stored] = deque(maxlen=512)
         self.large: deque[Stored] = deque(maxlen=8)
         self.parses = 0
 
@@ -146,7 +146,7 @@ class Store(Generic[T_co]):
         return list(self._entries(index).get(value, ()))
 
     def find(self, index: Index[T_co], value: str) -> list[T_co]:
-        keys = self._entries(index).get(value)
+        keys = self._objects and self._entries(index).get(value)
         return [self._objects[key].load() for key in keys] if keys else []
 
     def _entries(self, index: Index) -> dict[str, dict[Key, None]]:

@@ -192,6 +192,8 @@ class RoomReferee:
             return
         if has_quota(head.workload) and self._reserved_at[head.uid] > fleet.now - _NOTICES_IN:
             return
+        if head.uid in self._preemptions:
+            return  # It waits for its victims' room, and `_plan_failed` judges whether it gets it.
         starts = {name: fleet.start_of(head, name) for name in possible}
         since, clear = self._collecting.get(head.uid, (fleet.now, possible))
         if max(self._tenants_changed_at, self._world.disturbed_until) > since:

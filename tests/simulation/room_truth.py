@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from dispatcher.api import keys
+from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
@@ -16,7 +17,7 @@ from dispatcher.api.objects import (
     uid_of,
 )
 from dispatcher.api.placement import read_placement
-from dispatcher.api.workloads import has_quota, is_active, is_finished
+from dispatcher.api.workloads import EVICTED, has_quota, is_active, is_finished
 from tests.simulation.scenario import JobPlan
 
 
@@ -66,6 +67,11 @@ class Job:
         """Whether a failure may have sent it to the end of the line, or keeps it off a worker."""
         placement = read_placement(self.workload)
         retried = placement.failures or placement.rejections or placement.retry_round
+        # As in Kueue, a job that an admission check has evicted is in line from that moment.
+        retried = (
+            retried
+            or (find_condition(self.workload, EVICTED) or {}).get("reason") == "AdmissionCheck"
+        )
         return bool(retried or status_of(self.workload).get("requeueState"))
 
     def rank(self):

@@ -6,7 +6,7 @@ import pytest
 
 from dispatcher.api.placement import read_placement
 from dispatcher.multicluster.core.settings import RetentionSettings
-from tests.simulation.busy import Busy
+from tests.simulation.busy import Busy, Tenant
 from tests.simulation.cluster import job_controller
 from tests.simulation.runner import failures_in, play, replay
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
@@ -255,3 +255,30 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
 def test_a_racing_job_keeps_its_hold_although_later_jobs_of_its_team_race_too():
     """Their reservations do not make job b a borrower, which job c of another team could pass."""
     assert list(failures_in([200449])) == []
+
+
+def test_a_job_that_is_suspended_on_its_worker_resumes_once_its_pods_are_gone():
+    assert_holds(
+        Fault("alter_remote", "pod started", {"change": "suspend"}, delay=0.005),
+        job=JobPlan(parallelism=2, completions=2, seconds=12),
+        workers=(WorkerPlan("w1", quota=2),),
+    )
+
+
+def test_a_preemptor_is_not_widened_into_a_borrower_that_its_victim_can_preempt():
+    jobs = (
+        gang("a", 4, 25, priority=1, min_parallelism=2),
+        gang("b", 1, 60, at=1, priority=2),
+        gang("c", 4, 60, at=8, team="second", min_parallelism=2),
+    )
+    assert_holds_on(fleet((4, 2), Busy({"queue": 3, "second": 3}, preempts=True), *jobs))
+
+
+def test_a_job_preempts_at_a_smaller_size_rather_than_race_for_a_tenants_room():
+    jobs = (
+        gang("a", 4, 60, priority=2),
+        gang("b", 2, 60, at=1),
+        gang("c", 4, 25, at=8, priority=2, min_parallelism=2),
+    )
+    teams = Busy({"queue": 14}, preempts=True, tenants=(Tenant("w2", 1, 0, 60),))
+    assert_holds_on(fleet((4, 3), teams, *jobs))

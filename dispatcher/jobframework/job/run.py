@@ -90,9 +90,10 @@ def start(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Acti
         return [queued.event(FAILED_TO_START, str(error), warning=True)]
     except templates.ConflictError as error:
         return fail(queued, workload, FAILED_TO_START, str(error))
-    edits_templates = job_kind.pod_templates(started) != job_kind.pod_templates(job)
-    if edits_templates and job_kind.has_pods(job) and not queued.dispatched:
+    # New pods would run beside those that are still stopping, in quota that pays for one set.
+    if job_kind.has_pods(job) and not queued.dispatched:
         return []
+    edits_templates = job_kind.pod_templates(started) != job_kind.pod_templates(job)
     # Up to Kubernetes 1.34.1 the API server refuses every status of a resumed Job that still has
     # its old start time (kubernetes#134521).
     clears_start_time = edits_templates or (job_kind.kind is JOB and not queued.dispatched)

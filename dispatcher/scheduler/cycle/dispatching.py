@@ -14,7 +14,7 @@ from functools import partial
 from dispatcher.api.reasons import Code
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
-from dispatcher.scheduler.cycle.nomination import Nomination, Nominator, refusal_for
+from dispatcher.scheduler.cycle.nomination import Nomination, Nominator, demand_of, refusal_for
 from dispatcher.scheduler.flavors.assignment import Assignment, Demand, Fit, assign_flavors
 from dispatcher.scheduler.flavors.refusal import Refusal
 from dispatcher.scheduler.fleet.choice import Room, find_room
@@ -26,7 +26,7 @@ from dispatcher.scheduler.preemption.bounds import may_have_victims
 from dispatcher.scheduler.preemption.dry_run import Target, Victims, without
 from dispatcher.scheduler.preemption.plans import Planner
 from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
-from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, fits_plan, plan
+from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, exceeds_nominal, fits_plan, plan
 
 _STEPS_PER_ASSIGNMENT = 12
 _MAX_LATER_SHOWN = 3
@@ -70,9 +70,23 @@ class FleetNominator(Nominator):
     def nominate(self) -> Nomination:
         stalled = self._stalled() if self.seeks_victims else []
         nomination = (self._in_place_of(stalled) if stalled else None) or super().nominate()
+        if nomination.now and not nomination.worker and self._may_wait():
+            nomination = self._plan_with_fewer_pods() or nomination
         self.context.steps += self._forecast.take_steps()
         # Fewer pods or a later flavor may fit now, but the job prefers what its plan would give it.
         return self._until_answered or nomination
+
+    def _plan_with_fewer_pods(self) -> Nomination | None:
+        """A job that can only race at one size may have a plan at a smaller one, which is surer."""
+        demand = demand_of(self.context, self.entry, self.queue)
+        if demand.least_counts == demand.counts:
+            return None
+        self._needs_worker = True
+        nomination = super().nominate()
+        self._needs_worker = False
+        if nomination.refusal:
+            return nomination if nomination.refusal.reason is WaitReason.PREEMPTION_GATED else None
+        return None if nomination.now else nomination
 
     def _reusable(self, demand: Demand) -> Assignment | None:
         return None
@@ -129,8 +143,8 @@ class FleetNominator(Nominator):
     def _on_a_worker(self, demand: Demand, assignment: Assignment, request: Request) -> Nomination:
         """Finds room on a worker for one assignment of the manager's flavors, or refuses it."""
         usage, has_quota = assignment.usage, assignment.fit is Fit.NOW
-        borrows = any(counter.planned + amount > counter.quota for counter, amount in usage.items())
-        place = Place(self.entry, self.queue, borrows or self._takes_holders_quota(usage))
+        borrows = exceeds_nominal(usage) or self._takes_holders_quota(usage)
+        place = Place(self.entry, self.queue, borrows)
         room = find_room(self._forecast, request, place)
         transitions.retry_at(self.context, self.queue.tree, room.retry_at)
         if has_quota and room.worker:

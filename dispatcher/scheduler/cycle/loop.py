@@ -18,7 +18,7 @@ from dispatcher.scheduler.cycle.take_back import review_races
 from dispatcher.scheduler.fleet.request import Prospect
 from dispatcher.scheduler.model import PodSetAssignment
 from dispatcher.scheduler.queue.state import CohortTree, Reservation
-from dispatcher.scheduler.quota.tree import Usage, fits_now, fits_plan, plan
+from dispatcher.scheduler.quota.tree import Usage, exceeds_nominal, fits_now, fits_plan, plan
 from dispatcher.scheduler.topology.interface import TopologyMisfit
 
 # A head that cannot be admitted still uses up its queue's turn, and so affects which heads compete
@@ -151,9 +151,11 @@ def _assignment_free_now(
     nominator = nominator_for(context, reservation.entry, reservation.queue, seeks_victims=False)
     nomination, promised = nominator.nominate(), reservation.admission.pod_sets
     assignment, assigner = nomination.assignment, context.assigner
-    is_whole = sum(assignment.counts) >= sum(pod_set.count for pod_set in promised)
+    added_pods = sum(assignment.counts) - sum(pod_set.count for pod_set in promised)
     worker = reservation.worker
-    if nomination.now and is_whole and (nomination.worker or not worker):
+    # If more pods made a dispatched job a borrower, its own victims could reclaim its quota.
+    overreaches = worker and in_plan and added_pods > 0 and exceeds_nominal(assignment.usage)
+    if nomination.now and added_pods >= 0 and not overreaches and (nomination.worker or not worker):
         assigned, usage, worker = nominator.assign(assignment), assignment.usage, nomination.worker
     elif in_plan and fits_now(reservation.usage):
         assigned = (

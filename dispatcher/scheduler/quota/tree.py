@@ -124,6 +124,11 @@ def plan(usage: Usage, sign: int = 1) -> None:
         counter.plan(sign * amount)
 
 
+def exceeds_nominal(usage: Usage) -> bool:
+    """Whether adding this usage would make its queue borrow."""
+    return any(counter.planned + amount > counter.quota for counter, amount in usage.items())
+
+
 def fits_plan(usage: Usage) -> bool:
     return all(map(le, usage.values(), map(QuotaCounter.free, usage)))
 

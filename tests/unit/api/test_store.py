@@ -42,7 +42,7 @@ def test_readers_share_a_version_and_edit_only_their_own_copies():
     assert count_parses() == 1
 
 
-@pytest.mark.parametrize(("count", "size"), [(300, 1), (10, 20_000)])
+@pytest.mark.parametrize(("count", "size"), [(600, 1), (10, 20_000)])
 def test_only_recently_read_versions_stay_parsed(count, size):
     versions = [Stored(build("n", str(number), ["x" * size])) for number in range(count)]
     for stored in (*versions, versions[-1], versions[0]):
