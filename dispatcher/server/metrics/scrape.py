@@ -30,7 +30,10 @@ async def scrape() -> bytes:
 
     500 queues have tens of thousands of samples, and rendering those would delay the webhooks.
     """
-    families = list(REGISTRY.collect())
+    families = []
+    for family in REGISTRY.collect():
+        families.append(family)
+        await asyncio.sleep(0)
     for source in list(_sources):
         families += await source()
     return await asyncio.to_thread(generate_latest, _Collected(families))
