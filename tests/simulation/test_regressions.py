@@ -252,9 +252,17 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
     )
 
 
-def test_a_racing_job_keeps_its_hold_although_later_jobs_of_its_team_race_too():
-    """Their reservations do not make job b a borrower, which job c of another team could pass."""
-    assert list(failures_in([200449])) == []
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(925, id="a job that was deleted with cascade orphan is not started again"),
+        pytest.param(200449, id="later racing jobs do not make a racing job a borrower"),
+        pytest.param(236706, id="racing jobs do not end a hold by taking the holder's quota"),
+        pytest.param(239767, id="a stalled job preempts once it has a plan"),
+    ],
+)
+def test_a_generated_history_that_showed_a_fault_passes(seed):
+    assert list(failures_in([seed])) == []
 
 
 def test_a_job_that_is_suspended_on_its_worker_resumes_once_its_pods_are_gone():

@@ -180,7 +180,10 @@ def _obstacle(job: AnyJob, workload: Workload | None) -> str:
         return f"The prebuilt Workload {prebuilt} does not exist" if prebuilt else ""
     # The quota that a remote Workload has won is only for the job that the manager sends.
     for_others = ownership.is_remote(workload) and not ownership.is_remote(job)
-    claimable = prebuilt and controller_of(workload) is None and not for_others
+    # An orphaning delete removes the owner but not its label, and that job's pods may still run.
+    was_claimed = labels_of(workload).get(keys.JOB_UID, uid_of(job)) != uid_of(job)
+    is_spent = was_claimed and ownership.is_remote(workload)
+    claimable = prebuilt and controller_of(workload) is None and not (for_others or is_spent)
     if not claimable and not ownership.is_controlled_by(workload, job):
         return f"The Workload {name_of(workload)} is not this job's"
     if prebuilt and annotations_of(job).get(keys.COPY_UID, uid_of(workload)) != uid_of(workload):

@@ -237,10 +237,13 @@ def _reconcile_winner(
         fault = Fault("RemoteDeleted", "the Workload was deleted on the worker")
         return [gone, SetAttemptState(worker.name, key, run, replace(state, fault=fault))]
     owner = controller_of(remote_workload)
-    if owner and (remote.job is None or uid_of(remote.job) != owner["uid"]):
+    # An orphaning delete of the job removes the owner reference, but not the label.
+    claimed_by = owner["uid"] if owner else labels_of(remote_workload).get(keys.JOB_UID)
+    if claimed_by and (remote.job is None or uid_of(remote.job) != claimed_by):
         # A job that has been here is never made again: its pods may not have stopped yet.
         labels = view.settings.ownership_labels | run_labels(run)
-        gone = ConfirmGone(job_kind.kind, (key[0], owner["name"]), labels, owner["uid"])
+        name = owner["name"] if owner else dispatch.job_name
+        gone = ConfirmGone(job_kind.kind, (key[0], name), labels, claimed_by)
         fault = Fault("RemoteDeleted", "the job was deleted on the worker")
         return [gone, SetAttemptState(worker.name, key, run, replace(state, fault=fault))]
     if (

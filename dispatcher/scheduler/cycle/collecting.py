@@ -8,6 +8,7 @@ then older jobs. Few holds exist at a time, because collected room is idle.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
@@ -76,6 +77,9 @@ def update_holds(
     }
     lines = [_claims(context, forecast, queue) for queue in tree.queues if queue.spec.dispatches]
     heads = [(claim, line) for line in lines if (claim := next(line, None))]
+    racing: Counter[QuotaCounter] = Counter()
+    for job in forecast.unbooked.values() if heads else ():
+        racing.update(job.usage if job.queue.tree is tree else ())
     after: dict[str, Hold] = {}
     for _ in range(_MAX_CLAIMS_TRIED):
         if not heads or len(after) >= limit:
@@ -90,7 +94,7 @@ def update_holds(
         # workers each one may take, or two jobs would take a hold from each other for ever.
         kept = {name for name, hold in before.items() if not claim.place.is_ahead_of(hold.place)}
         closed = taken | after.keys() | (kept - {current})
-        if hold := _find_hold(context, forecast, claim, current, closed):
+        if hold := _find_hold(context, forecast, claim, current, closed, racing):
             after[hold.prospect.worker.name] = hold
         elif following := next(line, None):
             heads.append((following, line))
@@ -139,12 +143,17 @@ def _in_time(counter: QuotaCounter, amount: int) -> Verdict:
 
 
 def _find_hold(
-    context: Context, forecast: Forecast, claim: _Claim, current: str, taken: set[str]
+    context: Context,
+    forecast: Forecast,
+    claim: _Claim,
+    current: str,
+    taken: set[str],
+    racing: Usage,
 ) -> Hold | None:
     """Returns a hold on the worker where the job could start first, or None if none would help.
 
     `current` is the worker on which the job collects room already, if there is one. The workers in
-    `taken` are held for other jobs.
+    `taken` are held for other jobs. `racing` is the quota of the jobs that have no booking.
     """
     workload = claim.place.entry.workload
     request = forecast.request(workload, claim.counts, flavors_in(claim.usage))
@@ -169,17 +178,20 @@ def _find_hold(
 
     context.steps += sum(len(prospect.worker.bookings) for prospect in nearest)
     for prospect in sorted(nearest, key=soonest):
-        if claim.has_quota or _would_have_quota(claim.usage, prospect):
+        if claim.has_quota or _would_have_quota(claim.usage, prospect, racing):
             return claim.hold(request, prospect)
     return None
 
 
-def _would_have_quota(usage: Usage, prospect: Prospect) -> bool:
-    """Whether the quota is free, or would be once this worker's jobs had ended."""
+def _would_have_quota(usage: Usage, prospect: Prospect, racing: Usage) -> bool:
+    """Whether the quota is free, or would be once this worker's jobs had ended.
+
+    The `racing` quota counts as free, because a job that no worker admits gives it up.
+    """
     if fits_plan(usage):
         return True
     bookings = prospect.worker.bookings.values()
-    ending = [booking.reservation.usage for booking in bookings if booking.is_planned]
+    ending = [racing, *(booking.reservation.usage for booking in bookings if booking.is_planned)]
     for used in ending:
         plan(used, -1)
     fits = fits_plan(usage)

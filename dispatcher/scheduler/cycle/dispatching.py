@@ -25,7 +25,12 @@ from dispatcher.scheduler.model import PreemptionReason, WaitReason
 from dispatcher.scheduler.preemption.bounds import may_have_victims
 from dispatcher.scheduler.preemption.dry_run import Target, Victims, without
 from dispatcher.scheduler.preemption.plans import Planner
-from dispatcher.scheduler.queue.state import ClusterQueueState, Reservation, WorkloadInfo
+from dispatcher.scheduler.queue.state import (
+    ClusterQueueState,
+    CohortTree,
+    Reservation,
+    WorkloadInfo,
+)
 from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, exceeds_nominal, fits_plan, plan
 
 _STEPS_PER_ASSIGNMENT = 12
@@ -79,8 +84,18 @@ class FleetNominator(Nominator):
     def _plan_with_fewer_pods(self) -> Nomination | None:
         """A job that can only race at one size may have a plan at a smaller one, which is surer."""
         demand = demand_of(self.context, self.entry, self.queue)
-        if demand.least_counts == demand.counts:
-            return None
+        return self._plan() if demand.least_counts != demand.counts else None
+
+    def could_preempt_instead(self, racing: Reservation) -> bool:
+        """Whether a job that races without a booking would have a plan if it were queued again."""
+        self._yielding = frozenset([racing])
+        with _released([racing]):
+            nomination = self._plan()
+        self.context.steps += self._forecast.take_steps()
+        return nomination is not None and self._until_answered is None
+
+    def _plan(self) -> Nomination | None:
+        """Returns the nomination that waits for evictions on a known worker, or for its gate."""
         self._needs_worker = True
         nomination = super().nominate()
         self._needs_worker = False
@@ -234,7 +249,7 @@ class FleetNominator(Nominator):
         own_rank, strict = self.entry.rank(), self.queue.spec.strict_fifo
         stalled = [
             reservation
-            for reservation in stalled_in(self._forecast, self.queue)
+            for reservation in stalled_in(self._forecast, self.queue.tree)
             if not (
                 strict and reservation.queue is self.queue and reservation.entry.rank() < own_rank
             )
@@ -267,11 +282,11 @@ class FleetNominator(Nominator):
         return nomination
 
 
-def stalled_in(forecast: Forecast, queue: ClusterQueueState) -> Iterator[Reservation]:
-    """Yields the stalled jobs in the queue's tree of cohorts."""
+def stalled_in(forecast: Forecast, tree: CohortTree | None) -> Iterator[Reservation]:
+    """Yields the stalled jobs in a tree of cohorts."""
     for reservation in forecast.unbooked.values():
         job = reservation.entry.workload.fleet_job
-        if job and job.stalled and reservation.queue.tree is queue.tree:
+        if job and job.stalled and reservation.queue.tree is tree:
             yield reservation
 
 
