@@ -211,7 +211,7 @@ class FleetJob:
     """What the forecast of the workers' room needs to know of a dispatched Workload."""
 
     constraints: Hashable = None
-    """Equal for jobs that may use the same workers, given the same queue and requests."""
+    """Equal for jobs that the same workers would admit, given the same queue and requests."""
     time_limit: float = math.inf
     """The most seconds for which one more run can occupy a worker, with its grace period."""
     worker: str = ""

@@ -13,6 +13,7 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
 from dispatcher.api.objects import labels_of, name_of, status_of, uid_of
+from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import EVICTED, has_quota, is_evicted
 from tests.simulation.invariants import require
 from tests.simulation.room_truth import Fleet
@@ -47,6 +48,7 @@ class RoomReferee:
         self._submitted_at = {}
         self._in_line_since = {}
         self._reserved_at = {}
+        self._fleet_when_reserved = {}
         self._preemptions = {}
         """By the preemptor's UID, until it starts."""
         self._collecting = {}
@@ -82,6 +84,7 @@ class RoomReferee:
             self._in_line_since[uid_of(new)] = self._submitted_at[uid_of(new)] = now
         elif new and has_quota(new) != has_quota(old):
             (self._reserved_at if has_quota(new) else self._in_line_since)[uid_of(new)] = now
+            self._fleet_when_reserved[uid_of(new)] = Fleet(self._world, self._started_at)
         elif new and is_evicted(new) and not is_evicted(old):
             found = _PREEMPTOR.search(find_condition(new, EVICTED)["message"])
             if found and self._is_fresh_since(now):
@@ -125,6 +128,9 @@ class RoomReferee:
         if not (preemptor and victim) or (self._plan.hidden and not worker):
             return
         require(worker, NO_VICTIM_IN_VAIN, victim, "is preempted for", preemptor, "with no plan")
+        if read_placement(victim.workload).winner:
+            # It got the room that its own victims freed. This plan is judged in its own right.
+            self._preemptions.pop(victim.uid, None)
         known = self._preemptions.get(preemptor.uid)
         if known and known.before.now < fleet.now - 1:
             self._plan_failed(fleet, preemptor.uid)
@@ -200,8 +206,10 @@ class RoomReferee:
             clear = possible
         latest = max((starts[name][0] for name in clear), default=inf)
         clear = clear | {name for name in possible if starts[name][0] + _WORTH_MOVING < latest}
-        at, spare = starts.get(worker, (inf, 0))
-        if pods > spare and not fleet.now + job.time_left - _NOTICES_IN <= at < inf:
+        # A pod may have ended early since the manager decided that the job delays nobody.
+        then = self._fleet_when_reserved[job.uid]
+        known = [fleet, then] if then.now > fleet.now - _NOTICES_IN else [fleet]
+        if all(_delays(state, job, pods, head, worker) for state in known):
             clear -= {worker}
         self._collecting = {head.uid: (since, clear)}
         require(clear, NO_STARVATION, job, "takes the last room that", head, "could collect")
@@ -219,6 +227,11 @@ class RoomReferee:
                 yield TRUE_CHARGE, team, "is charged", charged, "CPUs, and runs", runs
         if fleet.free_quota < 0:
             yield TRUE_CHARGE, "the teams run", fleet.used.total(), "CPUs in", fleet.quota
+
+
+def _delays(fleet, job, pods, head, worker):
+    at, spare = fleet.start_of(head, worker)
+    return pods > spare and not fleet.now + job.time_left - _NOTICES_IN <= at < inf
 
 
 def _check_none_spared(preemption, uid, pods):

@@ -259,6 +259,8 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(200449, id="later racing jobs do not make a racing job a borrower"),
         pytest.param(236706, id="racing jobs do not end a hold by taking the holder's quota"),
         pytest.param(239767, id="a stalled job preempts once it has a plan"),
+        pytest.param(246921, id="a job is not blamed for the refusal of another of its size"),
+        pytest.param(250237, id="a job preempts once a hidden worker has declined it"),
     ],
 )
 def test_a_generated_history_that_showed_a_fault_passes(seed):

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Hashable
 
+import orjson
+
 from dispatcher.api import keys
 from dispatcher.api.metadata.time_limits import LONGEST_LIMIT
 from dispatcher.api.objects import annotations_of, status_of
-from dispatcher.api.types import AnyJob, Job
+from dispatcher.api.types import AnyJob, Job, PodSet
 from dispatcher.integrations import deadlines
 from dispatcher.integrations.references import mounted_storage
 from dispatcher.jobframework.job.run import storage_worker
@@ -34,7 +36,7 @@ def placement_rules(job: AnyJob) -> tuple[str | None, ...]:
 
 
 def constraints_of(dispatch: Dispatch) -> Hashable:
-    """Returns everything particular to this job on which its candidate workers depend."""
+    """Returns everything particular to this job that decides which workers may admit it."""
     placement, job = dispatch.placement, dispatch.job
     storage = *mounted_storage(templates_of(dispatch.workload)), *homes.generated_claims(dispatch)
     written = tuple(homes.written_by(dispatch)) if storage else ()
@@ -44,7 +46,21 @@ def constraints_of(dispatch: Dispatch) -> Hashable:
         (storage, written, placement.home, job and storage_worker(job)) if storage else None,
         tuple(placement.rejections),
         tuple(placement.failures.items()),
+        tuple(map(_node_constraints, dispatch.workload["spec"]["podSets"])),
     )
+
+
+def _node_constraints(pod_set: PodSet) -> bytes:
+    """A worker may decline a job for these, although it has room for others of the same size."""
+    pod = pod_set["template"].get("spec") or {}
+    fields = (
+        pod.get("runtimeClassName"),
+        pod.get("nodeSelector"),
+        pod.get("tolerations"),
+        (pod.get("affinity") or {}).get("nodeAffinity"),
+        pod_set.get("topologyRequest"),
+    )
+    return orjson.dumps(fields) if any(fields) else b""
 
 
 def time_limit_of(dispatch: Dispatch) -> float:

@@ -36,6 +36,7 @@ from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, exceeds_nominal
 _STEPS_PER_ASSIGNMENT = 12
 _MAX_LATER_SHOWN = 3
 _UNPLANNED_BACKOFF = 300.0
+_DECLINE_HOLDS_FOR = 15.0
 
 
 def nominator_for(
@@ -50,7 +51,8 @@ class FleetNominator(Nominator):
     """Nominates a dispatched job together with the worker on which it will be booked.
 
     It tries free room first, then a preemption, and last a race without a booking. But a job that
-    has quota preempts nobody while a worker is still connecting, or its queues cannot be seen.
+    has quota preempts nobody while a worker is still connecting, or while a worker whose queues
+    cannot be seen has yet to decline it.
     """
 
     def __init__(
@@ -155,6 +157,12 @@ class FleetNominator(Nominator):
         """Whether the job may preempt, or wait for evictions that are under way."""
         return self.seeks_victims and self.queue.can_preempt()
 
+    def _was_declined(self) -> bool:
+        """Whether every worker has just declined the job, including those that cannot be seen."""
+        job, gave_way_at = self.entry.workload.fleet_job, self.entry.gave_way_at
+        is_recent = gave_way_at is not None and self.context.now < gave_way_at + _DECLINE_HOLDS_FOR
+        return is_recent or bool(job and job.stalled)
+
     def _on_a_worker(self, demand: Demand, assignment: Assignment, request: Request) -> Nomination:
         """Finds room on a worker for one assignment of the manager's flavors, or refuses it."""
         usage, has_quota = assignment.usage, assignment.fit is Fit.NOW
@@ -166,7 +174,8 @@ class FleetNominator(Nominator):
             return Nomination(assignment, now=True, worker=room.worker)
         may_race = room.is_worth_a_race and not self._needs_worker
         # Nobody is preempted for room while a worker that cannot be seen may have some.
-        if self._may_wait() and not (has_quota and (room.unseen or request.options.connecting)):
+        may_have_room = request.options.connecting or (room.unseen and not self._was_declined())
+        if self._may_wait() and not (has_quota and may_have_room):
             nomination = self._planned(assignment, request, place)
             if nomination and nomination.victims and self._awaits_nodes(nomination, request):
                 self._until_answered = self._refused(demand, assignment, request, room)

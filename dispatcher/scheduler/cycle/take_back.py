@@ -37,6 +37,8 @@ def review_races(context: Context, forecast: Forecast, tree: CohortTree) -> Iter
             if not has_plan and _may_yet_be_admitted(forecast, racing):
                 stalled.update({counter.key: n for counter, n in racing.usage.items()})
             else:
+                if has_plan:
+                    racing.entry.gave_way_at = context.now
                 transitions.take_back(context, racing, _NO_ROOM)
             context.steps += 2 + forecast.take_steps()
             yield

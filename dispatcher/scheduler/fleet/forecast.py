@@ -315,10 +315,10 @@ class Forecast:
         """
         job, totals = workload.fleet_job, totals_of(workload.pod_sets, counts)
         queue = workload.key.namespace, workload.local_queue
-        size = (*queue, *(tuple(total.items()) for total in totals))
+        size = (*queue, job and job.constraints, *(tuple(total.items()) for total in totals))
         # Workers are ruled out by the size that was asked for, whatever `counts` are.
         asked = tuple((pod_set.count, pod_set.min_count) for pod_set in workload.pod_sets)
-        identity = size, asked, job and job.constraints, workload.required_flavors, *flavors
+        identity = size, asked, workload.required_flavors, *flavors
         request = self._requests.pop(identity, None)
         if request is None or request.options.valid_until <= self.now:
             options = self.source.options(workload.key, flavors, self.now)
