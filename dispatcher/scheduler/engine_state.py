@@ -160,6 +160,9 @@ class EngineState:
             if changed:
                 transitions.book(self._context, entry.reservation)
             return
+        elif entry.reservation and entry.reservation.promised and _asks_the_same(old, workload):
+            entry.workload = workload
+            return
         self._leave_queue(entry)
         entry.workload, reservation = workload, entry.reservation
         if workload.admission is not None:
@@ -383,6 +386,13 @@ class EngineState:
         if tree.dispatches:
             transitions.request_requeue(self._context, tree)
         return tree
+
+
+def _asks_the_same(old: Workload, new: Workload) -> bool:
+    """Whether a dispatched job has changed only in the record of a race that it has left."""
+    if old.fleet_job is None or new.fleet_job is None:
+        return False
+    return replace(old, fleet_job=replace(old.fleet_job, worker=new.fleet_job.worker)) == new
 
 
 def _confirms(workload: Workload, reservation: Reservation) -> bool:

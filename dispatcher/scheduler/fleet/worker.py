@@ -148,7 +148,8 @@ class WorkerRoom:
         if booking.is_held:
             for counter, amount in booking.usage.items():
                 counter.hold(sign * amount)
-                if booking.started_at is None:
+                # The worker frees an evicted job's quota before the manager does.
+                if booking.started_at is None or not booking.is_planned:
                     self._maybe_unreported[counter] += sign * amount
         if booking.started_at is None:
             self.unanswered += sign
