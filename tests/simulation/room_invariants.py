@@ -184,7 +184,7 @@ class RoomReferee:
 
     def _check_hold(self, fleet, job, worker, pods, decided_at):
         """While a job is the head of the line, some worker starts nothing that delays it."""
-        head = next((other for other in fleet.waiting if not fleet.rivals_of(other)), None)
+        head = next((other for other in fleet.waiting if fleet.is_head(other.uid)), None)
         is_known = not (self._plan.hidden or self._plan.overhead_on) and (
             self._tenants_changed_at < fleet.now - _PATIENCE
         )
@@ -193,7 +193,11 @@ class RoomReferee:
             self._collecting.clear()
             return
         possible = fleet.large_enough_for(head)
-        if head is job or not possible or not self._has_waited(head, decided_at):
+        # A pod may have ended since the manager decided, which changes the line and the starts.
+        then = self._fleet_when_reserved[job.uid]
+        known = [fleet, then] if then.now > fleet.now - _NOTICES_IN else [fleet]
+        was_head = all(state.is_head(head.uid) for state in known)
+        if head is job or not (was_head and possible and self._has_waited(head, decided_at)):
             self._collecting.clear()
             return
         if has_quota(head.workload) and self._reserved_at[head.uid] > fleet.now - _NOTICES_IN:
@@ -206,9 +210,6 @@ class RoomReferee:
             clear = possible
         latest = max((starts[name][0] for name in clear), default=inf)
         clear = clear | {name for name in possible if starts[name][0] + _WORTH_MOVING < latest}
-        # A pod may have ended early since the manager decided that the job delays nobody.
-        then = self._fleet_when_reserved[job.uid]
-        known = [fleet, then] if then.now > fleet.now - _NOTICES_IN else [fleet]
         if all(_delays(state, job, pods, head, worker) for state in known):
             clear -= {worker}
         self._collecting = {head.uid: (since, clear)}

@@ -149,6 +149,9 @@ class Fleet:
         """The waiting jobs that may be ahead of it."""
         return [other for other in self.waiting if not (other is job or self.is_ahead(job, other))]
 
+    def is_head(self, uid):
+        return uid in self.jobs and not self.rivals_of(self.jobs[uid])
+
     def start_of(self, job, worker):
         """Returns when the time limits let the job start there, and the CPUs then left over."""
         at, spare = self.now, self.free[worker] - job.least_pods
