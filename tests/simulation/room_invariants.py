@@ -132,7 +132,8 @@ class RoomReferee:
             # It got the room that its own victims freed. This plan is judged in its own right.
             self._preemptions.pop(victim.uid, None)
         known = self._preemptions.get(preemptor.uid)
-        if known and known.before.now < fleet.now - 1:
+        # To defend its room against a job that has not started is part of the same plan.
+        if known and known.before.now < fleet.now - 1 and victim.cpus:
             self._plan_failed(fleet, preemptor.uid)
         if preemptor.uid not in self._preemptions:
             is_steady = not self._preemptions and self._is_steady(fleet)

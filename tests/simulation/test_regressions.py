@@ -258,6 +258,7 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(925, id="a job that was deleted with cascade orphan is not started again"),
         pytest.param(582, id="a victim that has left its worker does not hide a tenant"),
         pytest.param(12129, id="a preemptor keeps its promise when its earlier race is cleared"),
+        pytest.param(33718, id="a slow worker does not lose the job that it was cleared for"),
         pytest.param(200449, id="later racing jobs do not make a racing job a borrower"),
         pytest.param(236706, id="racing jobs do not end a hold by taking the holder's quota"),
         pytest.param(239767, id="a stalled job preempts once it has a plan"),

@@ -174,6 +174,10 @@ class DispatchView:
     def booked_worker(self, key: Key) -> str:
         return self.forecast.booked_worker(model.Key(*key)) if self.forecast else ""
 
+    def is_arriving(self, key: Key) -> bool:
+        """Whether room on a worker was preempted or collected for this racing job."""
+        return bool(self.forecast and self.forecast.is_arriving(model.Key(*key)))
+
     def is_held_against(self, key: Key, worker: str) -> bool:
         """Whether a racing job must stay off this worker, whose room is kept for another job."""
         return bool(self.forecast and self.forecast.is_held_against(model.Key(*key), worker))

@@ -56,12 +56,13 @@ def wait_for_head_start(view: DispatchView, dispatch: Dispatch, worker: WorkerSt
     if (left := since + length - view.uptime) > 0:
         return [RequeueAfter(left)]
     answers = read_answers(view, dispatch, [ahead])
-    # A cheaper worker must not lose the job merely because it is slow to answer.
+    # A cheaper worker, or one cleared for the job, must not lose it by being slow to answer.
+    is_better = view.is_arriving(dispatch.key) or _is_cheaper(view, dispatch, ahead, worker.name)
     may_answer = (
         not answers.complete and view.uptime < since + view.settings.placing.preference_wait
     )
     # If it has admitted the job, a Workload created now would only be deleted.
-    if answers.admitted or (may_answer and _is_cheaper(view, dispatch, ahead, worker.name)):
+    if answers.admitted or (may_answer and is_better):
         return [RequeueAfter(length)]
     return []
 

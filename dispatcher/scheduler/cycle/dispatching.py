@@ -123,7 +123,7 @@ class FleetNominator(Nominator):
             return True
         # Others may have been evicted for a job that is about to start. Only a job of higher
         # priority may take its place.
-        is_arriving = self._forecast.is_arriving(reservation)
+        is_arriving = self._forecast.is_arriving(reservation.entry.workload.key)
         if is_arriving and reservation.priority >= self.entry.workload.priority:
             return True
         return reservation in self._yielding or super()._spares(reservation)

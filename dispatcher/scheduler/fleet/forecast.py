@@ -244,9 +244,8 @@ class Forecast:
             for resource, amount in per_pod.get(pod_set.name, {}).items()
         )
 
-    def is_arriving(self, reservation: Reservation) -> bool:
+    def is_arriving(self, key: Key) -> bool:
         """Whether room was preempted or collected for the job, and it has yet to start there."""
-        key = reservation.entry.workload.key
         return key in self._booked_on and key in self._booked_on[key].cleared_for
 
     def can_stop(self, reservation: Reservation) -> bool:
