@@ -191,7 +191,7 @@ def _made_busy(random, scenario):
     plan, quotas, jobs = busy.draw(random)
     drawn = _draw_faults(random, random.choice((0, 0, 1, 1, 2, 3)), len(jobs))
     delay = random.choice((0.0, 0.0, 10.0, 30.0))
-    # The model of stock Kueue neither narrows a Job nor frees the quota of its finished pods.
+    # The model of stock Kueue does not narrow a Job.
     is_plain = not any(job["min_parallelism"] for job in jobs)
     return replace(
         scenario,

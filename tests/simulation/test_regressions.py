@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from dispatcher.api.kinds import JOB
 from dispatcher.api.placement import read_placement
 from dispatcher.multicluster.core.settings import RetentionSettings
 from tests.simulation.busy import Busy, Tenant
@@ -258,7 +259,9 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(925, id="a job that was deleted with cascade orphan is not started again"),
         pytest.param(582, id="a victim that has left its worker does not hide a tenant"),
         pytest.param(12129, id="a preemptor keeps its promise when its earlier race is cleared"),
+        pytest.param(19739, id="an adopted Job that shows pods is started with the same template"),
         pytest.param(33718, id="a slow worker does not lose the job that it was cleared for"),
+        pytest.param(58209, id="a job that a worker has declined does not hide a tenant"),
         pytest.param(200449, id="later racing jobs do not make a racing job a borrower"),
         pytest.param(236706, id="racing jobs do not end a hold by taking the holder's quota"),
         pytest.param(239767, id="a stalled job preempts once it has a plan"),
@@ -295,3 +298,9 @@ def test_a_job_preempts_at_a_smaller_size_rather_than_race_for_a_tenants_room():
     )
     teams = Busy({"queue": 14}, preempts=True, tenants=(Tenant("w2", 1, 0, 60),))
     assert_holds_on(fleet((4, 3), teams, *jobs))
+
+
+def test_an_adopted_run_does_not_count_its_failed_pods_twice():
+    world, _ = play(19739)
+    [job] = world.manager.all(JOB)
+    assert (job["status"]["failed"], job["status"]["succeeded"]) == (1, 1)

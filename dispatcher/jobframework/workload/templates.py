@@ -94,6 +94,12 @@ def as_started(
     view: ClusterView, job_kind: JobKind, job: AnyJob, workload: Workload, *, placed: bool = True
 ) -> MutableAnyJob:
     """The job unsuspended, with all that its admission asks for. Unless `placed`, only its size."""
+    if not placed and keys.ADDED_AT_START in annotations_of(job):
+        # Undoing an earlier start would edit the templates too.
+        resumed = editable(job)
+        set_annotation(resumed, keys.STOPPED_RUN, None)
+        job_kind.set_suspended(resumed, False)
+        return resumed
     submitted = as_submitted(job_kind, job)
     started = editable(submitted)
     templates = job_kind.editable_templates(started)

@@ -6,15 +6,18 @@ adopted with its result, whether or not a restore was detected. If it is only ou
 behind, the compare-and-swap fails and nothing happens.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Patch, update_status
+from dispatcher.api.metadata.progress import decode_progress
 from dispatcher.api.objects import annotations_of, is_deleting, key_of, uid_of
 from dispatcher.api.placement import Winner
 from dispatcher.api.types import AnyJob
 from dispatcher.jobframework.workload.ownership import prebuilt_name
+from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import INHERITED, Remote, remotes_on
 from dispatcher.multicluster.placement.racing import record_winner
 from dispatcher.multicluster.placement.status_sync import mirrored
@@ -116,6 +119,8 @@ def adopt(record: PlacementUpdate, run: Unrecorded | None) -> bool:
         record_winner(
             record, run.worker, run.remote.workload or run.job, adopted_uid=run.remote_uid
         )
+        assert record.dispatch.placement.winner is not None
+        record.dispatch.placement.winner.offsets = _offsets_of(record.dispatch, run)
     else:
         record.withdraw_race()
         record.set_message(
@@ -123,6 +128,17 @@ def adopt(record: PlacementUpdate, run: Unrecorded | None) -> bool:
             "manager no longer has. Its result will be taken when it ends"
         )
     return True
+
+
+def _offsets_of(dispatch: Dispatch, run: Unrecorded) -> dict[str, int]:
+    """The counts from before the run. The manager's job may include some of the run's own."""
+    job, job_kind = dispatch.job, dispatch.job_kind
+    if job is None or job_kind is None:
+        return {}
+    progress = decode_progress(annotations_of(run.job).get(keys.PROGRESS, "")) or {}
+    carried = Counter({name: value for name, value in progress.items() if type(value) is int})
+    others = Counter(job_kind.counter_offsets(job)) - Counter(job_kind.counter_offsets(run.job))
+    return dict(carried | others)
 
 
 def _skip_to(record: PlacementUpdate, run: Unrecorded) -> None:

@@ -215,7 +215,9 @@ class Forecast:
         present, freed = worker.bookings.get(key), Counter(earlier.usage)
         if present and not (freed := freed - Counter(present.usage)):
             return
-        if earlier.is_held:
+        # A job that the worker has declined was never in its status.
+        job = earlier.reservation.entry.workload.fleet_job
+        if earlier.is_held and not (job and job.stalled):
             worker.expect_stale_status(freed, self.now)
         if earlier.started_at is not None:
             worker.refused.clear()

@@ -1,6 +1,6 @@
 """One whole model cluster."""
 
-from dispatcher.api.kinds import EVENT, JOB, POD
+from dispatcher.api.kinds import EVENT, JOB, NODE, POD
 from dispatcher.kube.errors import ApiError
 from tests.simulation.cluster.api_server import ApiServer
 from tests.simulation.cluster.effects import Effects
@@ -32,10 +32,12 @@ class ModelCluster(ApiServer):
             body = self.effects.stored(body)
         return body if dry_run else super().create(kind, body)
 
-    def list(self, kind, namespace, *, labels, fields=""):
-        assert kind in (POD, EVENT)
+    def list(self, kind, namespace, *, labels="", fields=""):
+        assert kind in (POD, EVENT, NODE)
         if self.stock:
             raise ApiError(403, "Forbidden", f"cannot list {kind.plural}")
+        if kind is NODE:
+            return []  # So the agent's answers leave a preemption to quota alone.
         if kind is EVENT:
             return self.effects.events()
         return self.kubelet.listed(labels) + self.effects.pending_pods(labels)

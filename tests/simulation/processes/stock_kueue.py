@@ -12,7 +12,7 @@ from dispatcher.api.actions import update, update_status
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import clone, controller_of, is_deleting
 from dispatcher.api.workloads import is_admitted, is_evicted, is_finished
-from dispatcher.jobframework.job import run
+from dispatcher.jobframework.job import run, sync
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload import ownership, requeue
 from dispatcher.jobframework.workload.decision import decide_workload
@@ -65,7 +65,9 @@ def _decide(view, key, now):
     if mismatch(BATCH_JOB, job, workload):
         return run.finish(workload, "OutOfSync", "The Job differs from its Workload", now)
     if not (is_evicted(workload) and requeue.holds_quota(workload)):
-        return _set_suspended(job, not is_admitted(workload))
+        queued = run.QueuedJob(BATCH_JOB, job, dispatched=False, now=now)
+        starting = _set_suspended(job, not is_admitted(workload))
+        return starting or sync.follow_pods(Settings(), queued, workload)
     if not job["spec"]["suspend"] or job["status"].get("active"):
         return _set_suspended(job, True)
     requeue.release(edited, now)
