@@ -222,6 +222,8 @@ class FleetJob:
     """Whether it has quota, and every worker in its race has declined it for a while."""
     charge_raised: bool = False
     """Whether a worker has admitted larger pods than its quota was reserved for."""
+    size_in_doubt: bool = False
+    """Whether its requests include what one worker added to them, which others may not add."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from dispatcher.api.placement import read_placement
 from dispatcher.multicluster.core.settings import RetentionSettings
 from tests.simulation.busy import Busy, Tenant
 from tests.simulation.cluster import job_controller
+from tests.simulation.cluster.effects import FORBIDS
+from tests.simulation.policies import Policy
 from tests.simulation.runner import failures_in, play, replay
 from tests.simulation.scenario import LONG, Fault, JobPlan, Scenario, WorkerPlan, generate
 from tests.simulation.test_busy_fleet import assert_holds_on, fleet, gang
@@ -260,8 +262,11 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(582, id="a victim that has left its worker does not hide a tenant"),
         pytest.param(12129, id="a preemptor keeps its promise when its earlier race is cleared"),
         pytest.param(19739, id="an adopted Job that shows pods is started with the same template"),
+        pytest.param(29057, id="what one worker added to a job does not keep it off the others"),
         pytest.param(33718, id="a slow worker does not lose the job that it was cleared for"),
         pytest.param(58209, id="a job that a worker has declined does not hide a tenant"),
+        pytest.param(78798, id="a holder keeps its room until a racing job has given way"),
+        pytest.param(92824, id="a stalled job preempts once another team has begun to borrow"),
         pytest.param(200449, id="later racing jobs do not make a racing job a borrower"),
         pytest.param(236706, id="racing jobs do not end a hold by taking the holder's quota"),
         pytest.param(239767, id="a stalled job preempts once it has a plan"),
@@ -304,3 +309,12 @@ def test_an_adopted_run_does_not_count_its_failed_pods_twice():
     world, _ = play(19739)
     [job] = world.manager.all(JOB)
     assert (job["status"]["failed"], job["status"]["succeeded"]) == (1, 1)
+
+
+def test_a_job_that_waits_for_room_tries_a_worker_again_that_had_forbidden_its_pods():
+    long = gang("a", 4, 400)
+    scenario = fleet((4, 2), Busy({"queue": 6}), long, gang("b", 2, 5, at=1))
+    world, failure = play(0, replace(scenario, policies=(Policy("w2", FORBIDS, 40),)))
+    assert failure is None
+    [job] = (job for job in world.referee.jobs.values() if job.plan.name == "b")
+    assert [run.worker for run in job.runs] == ["w2", "w2"]

@@ -90,15 +90,17 @@ def reject_unwilling_workers(record: PlacementUpdate) -> None:
 
 
 def _due_time(record: PlacementUpdate) -> float | None:
-    """Returns when the rejections end. None while the job has no quota to try other workers."""
+    """Returns when the rejections end. None while the job lacks the quota to try other workers."""
     settings, placement = record.view.settings, record.dispatch.placement
+    # A worker that wins again costs the job its place in line for the other workers. So while it
+    # waits for any, the back-off has no limit, and in the end outlasts that wait.
+    workload, wait = record.dispatch.workload, _uncapped_backoff(settings, placement)
     if placement.parked:
         return retry_time(settings, placement)
-    if not has_quota(record.dispatch.workload):
-        return None
-    wait = _uncapped_backoff(settings, placement)
-    # A worker that wins again costs the job its place in the other workers' queues. So while it
-    # waits in any, the back-off has no limit, and in the end outlasts those queues.
+    if not has_quota(workload):
+        reason = pending_reason(workload)
+        awaits_room = find_cause(reason, Code.NO_ROOM) or find_cause(reason, Code.ROOM_HELD)
+        return (placement.rejected_at or 0.0) + wait if awaits_room else None
     if not placement.nominated:
         wait = min(wait, settings.rejection_backoff_max)
     return max(placement.rejected_at or 0.0, _reserved_at(record)) + wait

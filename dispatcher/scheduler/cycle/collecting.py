@@ -153,7 +153,8 @@ def _find_hold(
     """Returns a hold on the worker where the job could start first, or None if none would help.
 
     `current` is the worker on which the job collects room already, if there is one. The workers in
-    `taken` are held for other jobs. `racing` is the quota of the jobs that have no booking.
+    `taken` are held for other jobs. `racing` is the quota of the jobs that have no booking. It
+    counts as free, because a job that no worker admits gives it up.
     """
     workload = claim.place.entry.workload
     request = forecast.request(workload, claim.counts, flavors_in(claim.usage))
@@ -166,7 +167,11 @@ def _find_hold(
     if fitting and not claim.has_quota:
         # It waits for quota alone, or is about to be admitted. In that case its room stays held.
         kept = [prospect for prospect in fitting if prospect.worker.name == current]
-        return claim.hold(request, kept[0]) if kept and fits_plan(claim.usage) else None
+        return (
+            claim.hold(request, kept[0])
+            if kept and _would_have_quota(claim.usage, [racing])
+            else None
+        )
     untaken = (prospect for prospect in prospects if prospect.worker.name not in taken)
     nearest = nsmallest(
         _MAX_WORKERS_COMPARED, untaken, key=lambda p: (p.worker.name != current, p.shortfall())
@@ -178,20 +183,17 @@ def _find_hold(
 
     context.steps += sum(len(prospect.worker.bookings) for prospect in nearest)
     for prospect in sorted(nearest, key=soonest):
-        if claim.has_quota or _would_have_quota(claim.usage, prospect, racing):
+        staying = (job for job in prospect.worker.bookings.values() if job.is_planned)
+        ending = [racing, *(job.reservation.usage for job in staying)]
+        if claim.has_quota or _would_have_quota(claim.usage, ending):
             return claim.hold(request, prospect)
     return None
 
 
-def _would_have_quota(usage: Usage, prospect: Prospect, racing: Usage) -> bool:
-    """Whether the quota is free, or would be once this worker's jobs had ended.
-
-    The `racing` quota counts as free, because a job that no worker admits gives it up.
-    """
+def _would_have_quota(usage: Usage, ending: list[Usage]) -> bool:
+    """Whether the quota is free, or would be once the `ending` usage had been released."""
     if fits_plan(usage):
         return True
-    bookings = prospect.worker.bookings.values()
-    ending = [racing, *(booking.reservation.usage for booking in bookings if booking.is_planned)]
     for used in ending:
         plan(used, -1)
     fits = fits_plan(usage)

@@ -178,10 +178,11 @@ class Round:
             return False
         if nomination.now:
             transitions.admit(context, entry, queue, pod_sets, usage, nomination.worker)
-            # An inadmissible Workload may be able to preempt this new borrower.
+            # An inadmissible or stalled Workload may be able to preempt this new borrower.
             keys = [counter.key for counter in usage] if self._tree.reclaims else ()
             if keys and any(node.borrows(keys) for node in queue.path()):
                 self._tree.requeue_deferred = True
+                self._tree.review_due |= bool(self._tree.stalled_usage)
         else:
             transitions.preempt(context, entry, queue, self._tree, victims, nomination.worker)
             transitions.promise(context, entry, queue, pod_sets, usage, nomination.worker)

@@ -36,7 +36,8 @@ class Room:
 def find_room(forecast: Forecast, request: Request, place: Place, *, planned: bool = False) -> Room:
     """Looks for room that is free now or, if `planned`, once the evictions under way end."""
     workload, options = place.entry.workload, request.options
-    room = Room(uncertain=not (options.workers or options.connecting))
+    size_in_doubt = workload.fleet_job is not None and workload.fleet_job.size_in_doubt
+    room = Room(uncertain=size_in_doubt or not (options.workers or options.connecting))
     room.retry_at = options.valid_until
     for _, tier in groupby(options.workers, key=attrgetter("tier")):
         fitting: list[Prospect] = []

@@ -82,6 +82,7 @@ def with_placement(
         started_at=winner.since if winner else None,
         stalled=due is not None and due <= now,
         charge_raised=winner is None and admission != reserved,
+        size_in_doubt=bool(placement.requests),
     )
     return replace(workload, pod_sets=pod_sets, admission=admission, fleet_job=job)
 
