@@ -13,7 +13,6 @@ from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import CLUSTER_QUEUE, WORKLOAD
 from dispatcher.api.objects import labels_of, name_of, status_of, uid_of
-from dispatcher.api.placement import read_placement
 from dispatcher.api.workloads import EVICTED, has_quota, is_evicted
 from tests.simulation.invariants import require
 from tests.simulation.room_truth import Fleet
@@ -128,9 +127,6 @@ class RoomReferee:
         if not (preemptor and victim) or (self._plan.hidden and not worker):
             return
         require(worker, NO_VICTIM_IN_VAIN, victim, "is preempted for", preemptor, "with no plan")
-        if read_placement(victim.workload).winner:
-            # It got the room that its own victims freed. This plan is judged in its own right.
-            self._preemptions.pop(victim.uid, None)
         known = self._preemptions.get(preemptor.uid)
         # To defend its room against a job that has not started is part of the same plan.
         if known and known.before.now < fleet.now - 1 and victim.cpus:

@@ -264,6 +264,7 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(19739, id="an adopted Job that shows pods is started with the same template"),
         pytest.param(29057, id="what one worker added to a job does not keep it off the others"),
         pytest.param(33718, id="a slow worker does not lose the job that it was cleared for"),
+        pytest.param(48116, id="a job that starts after an eviction stays tied to its storage"),
         pytest.param(58209, id="a job that a worker has declined does not hide a tenant"),
         pytest.param(78798, id="a holder keeps its room until a racing job has given way"),
         pytest.param(92824, id="a stalled job preempts once another team has begun to borrow"),
@@ -272,6 +273,7 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(239767, id="a stalled job preempts once it has a plan"),
         pytest.param(246921, id="a job is not blamed for the refusal of another of its size"),
         pytest.param(250237, id="a job preempts once a hidden worker has declined it"),
+        pytest.param(259269, id="a preemptor is not reclaimed from before its pods have started"),
     ],
 )
 def test_a_generated_history_that_showed_a_fault_passes(seed):

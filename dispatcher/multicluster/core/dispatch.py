@@ -17,7 +17,7 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
-from dispatcher.api.placement import Placement, peek_placement
+from dispatcher.api.placement import Placement, Winner, peek_placement
 from dispatcher.api.queues import cluster_queue_behind, is_dispatch_check
 from dispatcher.api.types import (
     AdmissionCheckState,
@@ -155,6 +155,11 @@ def find_dispatch_check(
         if name == recorded_name or is_dispatch_check(view.manager.peek(ADMISSION_CHECK, "", name)):
             return check
     return None
+
+
+def is_unsent(view: DispatchView, dispatch: Dispatch, winner: Winner) -> bool:
+    """Whether this leader can prove that the job has not been sent to its winner."""
+    return winner.sender == view.leading_since and view.unsent.get(dispatch.key) == dispatch.run
 
 
 def loss_policy(view: DispatchView, dispatch: Dispatch) -> LossPolicy:

@@ -101,6 +101,11 @@ class Remote:
         return not self.job_kind.is_suspended(self.job) or self.job_kind.has_pods(self.job)
 
 
+def is_claimed(remote_workload: Workload) -> bool:
+    """Whether a job has ever claimed it. An orphaning delete of that job leaves only the label."""
+    return bool(controller_of(remote_workload)) or keys.JOB_UID in labels_of(remote_workload)
+
+
 def run_of(obj: Object) -> RunId | None:
     """Returns the attempt that a remote object's labels name."""
     labels = labels_of(obj)

@@ -10,7 +10,7 @@ from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
-from dispatcher.multicluster.core.dispatch import Dispatch, chosen_policy, loss_policy
+from dispatcher.multicluster.core.dispatch import Dispatch, chosen_policy, is_unsent, loss_policy
 from dispatcher.multicluster.core.settings import LossPolicy
 from dispatcher.multicluster.core.steps import CancelSending, DelayNextMove
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
@@ -148,7 +148,7 @@ def was_never_sent(
     view: DispatchView, dispatch: Dispatch, winner: Winner, worker: WorkerState
 ) -> bool:
     """Whether the worker is lost, and this leader can prove that the job never reached it."""
-    if winner.sender != view.leading_since or view.unsent.get(dispatch.key) != dispatch.run:
+    if not is_unsent(view, dispatch, winner):
         return False
     return worker.health.state == "lost" or dispatch.run in view.cancelled_sends
 

@@ -122,7 +122,9 @@ def begin_stop(record: PlacementUpdate, winner: Winner, loss: Loss) -> None:
     dispatch, now = record.dispatch, record.now
     placement = dispatch.placement
     winner.stopping_since = round(now, 3)
-    untie_if_unused(record.view, dispatch, never_started=loss.never_started)
+    record.before[:0] = untie_if_unused(
+        record.view, dispatch, winner, never_started=loss.never_started
+    )
     if loss.never_started and record.view.settings.admits:
         refund_execution_time(dispatch.workload, now)
     if not loss.workers_failure:

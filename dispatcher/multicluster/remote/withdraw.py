@@ -12,7 +12,6 @@ from dispatcher.api.objects import (
     editable,
     finalizers_of,
     is_deleting,
-    labels_of,
     stored_size,
     uid_of,
 )
@@ -25,6 +24,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import (
     INHERITED,
     Remote,
+    is_claimed,
     remote_workload_name,
     run_labels,
 )
@@ -102,7 +102,7 @@ def _confirm_claimant_gone(dispatch: Dispatch, remote_workload: Workload | None)
     """A job that has claimed the Workload may have pods, although our cache has yet to show it."""
     if remote_workload is None or dispatch.job_kind is None:
         return []
-    if not (controller_of(remote_workload) or keys.JOB_UID in labels_of(remote_workload)):
+    if not is_claimed(remote_workload):
         return []
     job = (dispatch.key[0], dispatch.job_name)
     return [ConfirmGone(dispatch.job_kind.kind, job, run_labels(dispatch.run))]
@@ -123,11 +123,7 @@ def _deactivate_if_unused(
     dispatch: Dispatch, winner: Winner, worker: WorkerState, remote_workload: Workload
 ) -> list[Step]:
     """Deactivates a remote Workload that no job has claimed, which proves that it had no pods."""
-    if (
-        uid_of(remote_workload) != winner.remote_uid
-        or controller_of(remote_workload)
-        or keys.JOB_UID in labels_of(remote_workload)
-    ):
+    if uid_of(remote_workload) != winner.remote_uid or is_claimed(remote_workload):
         return []
     state = replace(worker.attempt_state(dispatch.key, dispatch.run), deleted_with_pods=True)
     return [

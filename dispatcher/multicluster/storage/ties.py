@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from dispatcher.api import keys
 from dispatcher.api.metadata.claims import advice, unshared
-from dispatcher.api.objects import annotations_of, controller_of
-from dispatcher.api.workloads import is_evicted
+from dispatcher.api.objects import annotations_of
+from dispatcher.api.placement import Winner
 from dispatcher.jobframework.job.run import storage_worker
-from dispatcher.multicluster.core.dispatch import Dispatch
-from dispatcher.multicluster.core.remote_objects import INHERITED, remotes_on
-from dispatcher.multicluster.core.steps import Step
+from dispatcher.multicluster.core.dispatch import Dispatch, is_unsent
+from dispatcher.multicluster.core.remote_objects import INHERITED, is_claimed, remotes_on
+from dispatcher.multicluster.core.steps import CancelSending, Step
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.storage import homes, job_claims
 
@@ -145,20 +145,29 @@ def tie_to_winner(dispatch: Dispatch, winner: str) -> None:
         placement.home = winner, placement.attempt
 
 
-def untie_if_unused(view: DispatchView, dispatch: Dispatch, *, never_started: bool = False) -> None:
-    """Removes the tie to a first winner on which provably no pod started."""
+def untie_if_unused(
+    view: DispatchView, dispatch: Dispatch, winner: Winner, *, never_started: bool = False
+) -> list[Step]:
+    """Removes the tie to a first winner on which provably no pod started.
+
+    Returns the steps that must come before anything else, so that none starts there later.
+    """
     home = dispatch.placement.home
     if home is None or home[1] != dispatch.placement.attempt or dispatch.why_withdrawn():
-        return
+        return []
     if never_started:
         dispatch.placement.home = None
-        return
+        return []
+    if is_unsent(view, dispatch, winner):
+        dispatch.placement.home = None
+        return [CancelSending(dispatch.run)]
     worker = view.worker(home[0])
     remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.run)
     if not worker.healthy or remote is None or remote.workload is None or remote.job is not None:
-        return
-    # The cache may be stale. An unclaimed Workload proves that no pod ran only if the job was
-    # also refused or evicted, because then no job can have claimed it since.
-    refused = worker.attempt_state(dispatch.key, dispatch.run).fault or is_evicted(remote.workload)
-    if refused and not controller_of(remote.workload):
+        return []
+    # The cache may be stale, so an unclaimed Workload proves this only if the job was refused. An
+    # eviction is no proof: the worker may admit the Workload again while the job is on its way.
+    refused = worker.attempt_state(dispatch.key, dispatch.run).fault
+    if refused and not is_claimed(remote.workload):
         dispatch.placement.home = None
+    return []

@@ -37,6 +37,7 @@ _STEPS_PER_ASSIGNMENT = 12
 _MAX_LATER_SHOWN = 3
 _UNPLANNED_BACKOFF = 300.0
 _DECLINE_HOLDS_FOR = 15.0
+_PODS_START_IN = 5.0
 
 
 def nominator_for(
@@ -123,10 +124,20 @@ class FleetNominator(Nominator):
             return True
         # Others may have been evicted for a job that is about to start. Only a job of higher
         # priority may take its place.
-        is_arriving = self._forecast.is_arriving(reservation.entry.workload.key)
-        if is_arriving and reservation.priority >= self.entry.workload.priority:
+        if reservation.priority >= self.entry.workload.priority and self._is_starting(reservation):
             return True
         return reservation in self._yielding or super()._spares(reservation)
+
+    def _is_starting(self, reservation: Reservation) -> bool:
+        """Whether room was cleared for the job, and its pods have had no time to start there."""
+        workload = reservation.entry.workload
+        placed_at = workload.fleet_job.started_at if workload.fleet_job else None
+        if placed_at is None or not reservation.room_cleared:
+            return self._forecast.is_arriving(workload.key)
+        if self.context.now >= placed_at + _PODS_START_IN:
+            return False
+        transitions.retry_at(self.context, self.queue.tree, placed_at + _PODS_START_IN)
+        return True
 
     def _with_counts(self, demand: Demand, counts: Sequence[int]) -> Nomination:
         policy = self.queue.spec.fungibility
