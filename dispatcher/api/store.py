@@ -29,26 +29,29 @@ _LARGE_BYTES = 16 * 1024
 
 
 class _ParsedVersions:
-    """The versions that are kept parsed. The oldest makes room for each new one."""
+    """The versions that are kept parsed. The oldest makes room for each new one.
+
+    Each is in a list of one item, which is emptied then. Nothing here keeps a `Stored` alive.
+    """
 
     def __init__(self) -> None:
         # An ordinary Job or Workload takes 2 to 4 KiB, but etcd allows 1.5 MiB. Large objects have
         # a shorter list of their own, so that they cannot fill the memory.
-        self.small: deque[Stored] = deque(maxlen=512)
-        self.large: deque[Stored] = deque(maxlen=8)
+        self.small: deque[list[Any]] = deque(maxlen=512)
+        self.large: deque[list[Any]] = deque(maxlen=8)
         self.parses = 0
 
-    def add(self, stored: "Stored", obj: Any) -> None:
-        kept = self.small if len(stored.raw) <= _LARGE_BYTES else self.large
+    def add(self, obj: Any, size: int) -> list[Any]:
+        kept = self.small if size <= _LARGE_BYTES else self.large
         if len(kept) == kept.maxlen:
-            kept[0].parsed = None
-        kept.append(stored)
-        stored.parsed = obj
+            kept[0].clear()
+        kept.append(parsed := [obj])
+        return parsed
 
     def clear(self) -> None:
         for kept in (self.small, self.large):
             while kept:
-                kept.pop().parsed = None
+                kept.pop().clear()
         self.parses = 0
 
 
@@ -67,7 +70,7 @@ def forget_parsed() -> None:
 class Stored(Generic[T_co]):
     """One version of one object."""
 
-    __slots__ = ("_readings", "key", "parsed", "raw", "resource_version", "uid")
+    __slots__ = ("_parsed", "_readings", "key", "raw", "resource_version", "uid")
 
     def __init__(self, obj: Any, *, keep_parsed: bool = False) -> None:
         """With `keep_parsed`, readers get `obj` itself, so the caller may no longer edit it."""
@@ -79,9 +82,7 @@ class Stored(Generic[T_co]):
         # orjson's result keeps its whole working buffer; a copy is only as long as the text.
         self.raw = bytes(memoryview(orjson.dumps(obj)))
         self._readings: dict[object, Any] | None = None
-        self.parsed: Any = None
-        if keep_parsed:
-            _recent.add(self, obj)
+        self._parsed = _recent.add(obj, len(self.raw)) if keep_parsed else None
 
     def read(self, reader: Callable[[T_co], _T]) -> _T:
         """Calls a pure, module-level `reader` once for this version. Never edit its result."""
@@ -94,10 +95,10 @@ class Stored(Generic[T_co]):
 
     def load(self) -> T_co:
         """The parsed object, which other readers share."""
-        if self.parsed is None:
+        if not self._parsed:
             _recent.parses += 1
-            _recent.add(self, orjson.loads(self.raw))
-        obj: T_co = self.parsed
+            self._parsed = _recent.add(orjson.loads(self.raw), len(self.raw))
+        obj: T_co = self._parsed[0]
         return obj
 
 
