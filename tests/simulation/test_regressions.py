@@ -262,6 +262,7 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(582, id="a victim that has left its worker does not hide a tenant"),
         pytest.param(12129, id="a preemptor keeps its promise when its earlier race is cleared"),
         pytest.param(19739, id="an adopted Job that shows pods is started with the same template"),
+        pytest.param(24689, id="a stalled job does not make its team's running jobs victims"),
         pytest.param(29057, id="what one worker added to a job does not keep it off the others"),
         pytest.param(33718, id="a slow worker does not lose the job that it was cleared for"),
         pytest.param(48116, id="a job that starts after an eviction stays tied to its storage"),

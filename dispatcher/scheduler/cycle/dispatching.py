@@ -70,6 +70,9 @@ class FleetNominator(Nominator):
         """Set while only a nomination with a known worker will do."""
         self._yielding: frozenset[Reservation] = frozenset()
         """The stalled jobs whose quota counts as free for now, so they are not victims."""
+        self._overcounted: set[ClusterQueueState] = set()
+        """The other queues whose usage includes stalled jobs. Their running jobs are not victims,
+        as each could take the quota of a stalled job and then preempt this one in return."""
         self._may_reclaim = True
         """Whether the present search for victims may take those of other queues."""
         self._until_answered: Nomination | None = None
@@ -77,7 +80,10 @@ class FleetNominator(Nominator):
 
     def nominate(self) -> Nomination:
         stalled = self._stalled() if self.seeks_victims else []
-        nomination = (self._in_place_of(stalled) if stalled else None) or super().nominate()
+        nomination = self._in_place_of(stalled) if stalled else None
+        if nomination is None:
+            self._overcounted = {job.queue for job in stalled} - {self.queue}
+            nomination = super().nominate()
         if nomination.now and not nomination.worker and self._may_wait():
             nomination = self._plan_with_fewer_pods() or nomination
         self.context.steps += self._forecast.take_steps()
@@ -121,6 +127,9 @@ class FleetNominator(Nominator):
 
     def _spares(self, reservation: Reservation) -> bool:
         if not (self._may_reclaim or reservation.queue is self.queue):
+            return True
+        job = reservation.entry.workload.fleet_job
+        if reservation.queue in self._overcounted and job and job.started_at is not None:
             return True
         # Others may have been evicted for a job that is about to start. Only a job of higher
         # priority may take its place.
