@@ -37,7 +37,14 @@ class ConfirmPodsGone:
     pods: JobPods
 
 
-Guarded: TypeAlias = Operation | ConfirmPodsGone
+@dataclass(frozen=True, slots=True)
+class OnRetry:
+    """A guard that is checked only after an earlier try has failed, so it usually costs nothing."""
+
+    guard: Confirm
+
+
+Guarded: TypeAlias = Operation | ConfirmPodsGone | OnRetry
 
 
 def guard_quota(view: ClusterView, actions: Sequence[Action]) -> list[Guarded]:
@@ -53,9 +60,11 @@ def guard_quota(view: ClusterView, actions: Sequence[Action]) -> list[Guarded]:
 
 
 class QuotaExecutor(Executor[Key]):
-    """Performs `ConfirmPodsGone`, and tries again for as long as pods remain."""
+    """Performs this module's guards, and tries again for as long as pods remain."""
 
     async def perform(self, key: Key, action: Guarded) -> None:
+        if isinstance(action, OnRetry):
+            return await super().perform(key, action.guard) if self.queue.failures(key) else None
         if not isinstance(action, ConfirmPodsGone):
             return await super().perform(key, action)
         pods = action.pods
@@ -77,7 +86,7 @@ class QuotaExecutor(Executor[Key]):
 
 def stale_cache_guards(
     view: ClusterView, job_kind: JobKind, key: Key, actions: Sequence[Action]
-) -> list[Confirm]:
+) -> list[Guarded]:
     """Returns the guards for a job's actions. They check the decision's premises, so they go first.
 
     With them, no Workload is created or released, and no job is stopped, merely because a cache
@@ -94,7 +103,23 @@ def stale_cache_guards(
             guard = _confirm_job_has_no_workload(view, job_kind, key)
         if guard:
             guards.setdefault(guard.otherwise, guard)
-    return list(guards.values())
+    return [*guards.values(), *_confirm_result(view, job_kind, key, actions)]
+
+
+def _confirm_result(
+    view: ClusterView, job_kind: JobKind, key: Key, actions: Sequence[Action]
+) -> list[OnRetry]:
+    """A write that failed may be retried after a restore of etcd, which has undone the result."""
+    writes = any(isinstance(action, Patch) and action.kind is WORKLOAD for action in actions)
+    cached = view.get(job_kind.kind, *key) if writes else None
+    if cached is None or not job_kind.outcome(cached):
+        return []
+
+    def holds(job: AnyJob | None) -> bool:
+        return job is None or uid_of(job) != uid_of(cached) or bool(job_kind.outcome(job))
+
+    message = f"{job_kind.kind.name} {key[1]} has no result"
+    return [OnRetry(Confirm(job_kind.kind, key, holds, message))]
 
 
 def _confirm_job_exists(job_kind: JobKind, key: Key, workload: Workload) -> Confirm:

@@ -213,6 +213,10 @@ def _with_travel(random, scenario):
         mishap = Fault(random.choice(propagation.MISHAPS), "write", nth=random.randint(1, 12))
         drawn.insert(random.randint(0, len(drawn)), mishap)
     plan = propagation.draw(random, [worker.name for worker in scenario.workers])
+    # If another job made a stock worker the claim's home, a `fence` job could run nowhere.
+    is_mixed = len({job.policy == "fence" for job in scenario.jobs}) > 1
+    if plan.claim == "undeclared" and is_mixed and any(w.stock for w in scenario.workers):
+        plan = replace(plan, claim="scratch")
     return replace(scenario, faults=tuple(drawn), propagation=plan)
 
 

@@ -267,6 +267,7 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(33718, id="a slow worker does not lose the job that it was cleared for"),
         pytest.param(48116, id="a job that starts after an eviction stays tied to its storage"),
         pytest.param(58209, id="a job that a worker has declined does not hide a tenant"),
+        pytest.param(60839, id="a result that a restore has undone does not finish the Workload"),
         pytest.param(78798, id="a holder keeps its room until a racing job has given way"),
         pytest.param(92824, id="a stalled job preempts once another team has begun to borrow"),
         pytest.param(200449, id="later racing jobs do not make a racing job a borrower"),
