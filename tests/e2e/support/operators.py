@@ -40,9 +40,10 @@ async def install_crds(cluster, *kinds):
     """The published ones, so that the API server judges every write."""
     for kind in kinds:
         if await cluster.client.get(CRD, "", f"{kind.plural}.{kind.group}") is None:
-            await cluster.kubectl(
-                "create", "--validate=false", "-f", reference(f"crds/{kind.plural}.yaml")
-            )
+            # Before Kubernetes 1.32, a validation rule must escape a field named `namespace`.
+            published = reference(f"crds/{kind.plural}.yaml").read_text()
+            crd = published.replace("(t.metadata.namespace)", "(t.metadata.__namespace__)")
+            await cluster.kubectl("create", "--validate=false", "-f", "-", stdin=crd)
     for kind in kinds:
         await eventually(partial(cluster.client.list, kind), lambda found: found is not None)
     # The garbage collector learns of kinds from discovery, at its start and then every 30 s.
