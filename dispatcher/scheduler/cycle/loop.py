@@ -114,7 +114,8 @@ def _review(context: Context, tree: CohortTree, reservation: Reservation) -> Non
     if free_now is None:
         transitions.enqueue(context, entry, queue)
     else:
-        cleared = free_now[2] == reservation.worker != ""
+        # Its victims are gone even if room has come free on another worker, so it is still spared.
+        cleared = bool(reservation.worker and free_now[2])
         transitions.admit(context, entry, queue, *free_now, room_cleared=cleared)
 
 

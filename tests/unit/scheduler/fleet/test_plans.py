@@ -3,7 +3,7 @@
 import pytest
 
 from dispatcher.scheduler.model import Preemption, Quota, WaitReason
-from tests.unit.scheduler.cluster import BY_PRIORITY, FAIR, RECLAIM
+from tests.unit.scheduler.cluster import BY_PRIORITY, FAIR, RECLAIM, key
 from tests.unit.scheduler.fleet.fleet import Fleet, team
 
 
@@ -168,3 +168,15 @@ def test_a_job_that_can_use_only_the_freed_room_still_gets_its_quota_back():
     fleet.slow_pods = False
     fleet.wait(20)
     assert fleet.placed["reclaiming"] == "w1"
+
+
+def test_a_preemptor_that_finds_room_on_another_worker_is_spared_there_too():
+    fleet = Fleet({"w1": 1, "w2": 1}, team("a", 2, preemption=Preemption("LowerPriority")))
+    fleet.fill("a", "w1", "victim")
+    fleet.fill("a", "w2", "ending", priority=5)
+    fleet.slow_pods = True
+    fleet.submit("urgent", "a", 1, priority=1)
+    assert fleet.forecast.booked_worker(key("urgent")) == "w1"
+    fleet.finish("ending")
+    assert fleet.placed["urgent"] == "w2"
+    assert fleet.forecast.booking_of(key("urgent")).reservation.room_cleared
