@@ -4,7 +4,7 @@ import asyncio
 import builtins
 import contextlib
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TypeAlias, TypeVar, cast
 from urllib.parse import quote, urlencode
@@ -18,6 +18,7 @@ from dispatcher.api.objects import Json, ReadOnlyJson
 from dispatcher.kube.errors import ApiError, from_failure, malformed
 from dispatcher.kube.http.retries import is_transient, with_retries
 from dispatcher.kube.http.transport import Transport, read_body, read_chunk
+from dispatcher.kube.http.upgrades import Dial
 
 __all__ = ["LOCAL", "ApiError", "Client", "forget_metrics", "may_write", "path_of"]
 
@@ -269,6 +270,25 @@ class Client:
             yield _Chunks(response)
         finally:
             response.close()
+
+    @contextlib.asynccontextmanager
+    async def upgrade(
+        self,
+        path: str,
+        query: Sequence[tuple[str, str]],
+        switch: Callable[[Dial], Awaitable[_T]],
+        *,
+        resource: str,
+    ) -> AsyncIterator[_T]:
+        """Opens a stream with a function of `http/upgrades.py`. Only opening it has a deadline."""
+        opening = self._transport.upgrade(
+            f"{path}?{urlencode(query, errors='surrogateescape')}", switch
+        )
+        async with contextlib.AsyncExitStack() as stack:
+            with _Outcome(self, "connect", resource):
+                async with asyncio.timeout(self.timeout):
+                    opened = await stack.enter_async_context(opening)
+            yield opened
 
     async def reset_connections(self) -> None:
         """Drops every connection. Open requests and watches fail, and later ones reconnect."""

@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 import aiohttp
 from yarl import URL
@@ -13,7 +16,10 @@ from dispatcher.kube.http.credentials import Credential, Credentials, Source
 from dispatcher.kube.http.proxies import SOCKS_SCHEMES, choose_proxy
 from dispatcher.kube.http.redirects import follow_redirects
 from dispatcher.kube.http.tls import Tls, context_for
+from dispatcher.kube.http.upgrades import Dial
 from dispatcher.kube.warnings import parse_warnings, warn
+
+_T = TypeVar("_T")
 
 MAX_ANSWER = 128 << 20
 _MAX_ERROR = 1 << 20
@@ -51,6 +57,7 @@ class Transport:
         self._http_proxy = None if is_socks else proxy
         self._session = self._open(self._tls)
         self._retired: aiohttp.ClientSession | None = None
+        self._upgraded: set[aiohttp.TCPConnector] = set()
 
     async def send(
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
@@ -64,16 +71,48 @@ class Transport:
                 raise
         return await self._send(method, target, body, headers, await self.credentials.get())
 
+    @asynccontextmanager
+    async def upgrade(
+        self, target: str, switch: Callable[[Dial], Awaitable[_T]]
+    ) -> AsyncIterator[_T]:
+        """Lets `switch` open a connection of its own, which takes no place in the pool."""
+
+        async def attempt(credential: Credential) -> _T:
+            if self._session.closed:
+                raise ApiError(0, "Closed", "the connection to this cluster has been closed")
+            tls, headers = self._tls, [("User-Agent", "kfleet"), *self._headers]
+            if credential.certificate:
+                tls = replace(tls, certificate=credential.certificate, key=credential.key)
+            if credential.authorization:
+                headers.append(("Authorization", credential.authorization))
+            await stack.enter_async_context(connector := self._connector(tls))
+            self._upgraded.add(connector)
+            stack.callback(self._upgraded.discard, connector)
+            url = URL(self.server + target, encoded=True)
+            return await switch(Dial(connector, url, headers, self._http_proxy, self._server_name))
+
+        async with AsyncExitStack() as stack:
+            credential = await self.credentials.get()
+            try:
+                opened = await attempt(credential)
+            except ApiError as error:
+                if error.status != 401 or not await self.credentials.replace(credential):
+                    raise
+                opened = await attempt(await self.credentials.get())
+            yield opened
+
     async def reset(self) -> None:
         """Drops every connection, because after an outage they may be dead but still look open."""
         if not self._session.closed:
             await self._renew_pool(self._tls)
             await self._close_retired()
+            await self._close_upgraded()
 
     async def close(self) -> None:
         await self.credentials.close()
         await self._session.close()
         await self._close_retired()
+        await self._close_upgraded()
 
     async def _send(
         self,
@@ -138,6 +177,10 @@ class Transport:
     async def _close_retired(self) -> None:
         if self._retired is not None:
             await self._retired.close()
+
+    async def _close_upgraded(self) -> None:
+        for connector in list(self._upgraded):
+            await connector.close()
 
     def _open(self, tls: Tls) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(

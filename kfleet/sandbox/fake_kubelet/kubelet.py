@@ -34,6 +34,7 @@ from dispatcher.tasks import cancel
 from kfleet.sandbox.fake_kubelet import pod_status
 from kfleet.sandbox.fake_kubelet.history import History, Outcome, PodRun
 from kfleet.sandbox.fake_kubelet.local_pod import LocalPod, has_command
+from kfleet.sandbox.fake_kubelet.pod_exec import ExecServer
 from kfleet.sandbox.fake_kubelet.pod_logs import LogServer, PodLog
 from kfleet.sandbox.fake_kubelet.pod_script import PodScript, completion_index, read_script
 from kfleet.sandbox.servers.children import LOOPBACK
@@ -64,7 +65,7 @@ class Kubelet:
         self._pods: dict[str, _FakePod] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._cluster = Cluster(client)
-        self._logs = LogServer(self._log_of)
+        self._logs = LogServer(self._log_of, ExecServer(self._local_pod_of).routes())
         self._announced: set[str] = set()
 
     async def start(self, certificate_file: Path, key_file: Path) -> None:
@@ -89,10 +90,15 @@ class Kubelet:
             except ApiError:
                 self._announced.discard(node)
 
-    def _log_of(self, namespace: str, name: str) -> PodLog | None:
+    def _find(self, namespace: str, name: str) -> "_FakePod | None":
         stored = self._cluster.view.store(POD).get((namespace, name))
-        fake = self._pods.get(stored.uid) if stored else None
-        return fake.log if fake else None
+        return self._pods.get(stored.uid) if stored else None
+
+    def _log_of(self, namespace: str, name: str) -> PodLog | None:
+        return fake.log if (fake := self._find(namespace, name)) else None
+
+    def _local_pod_of(self, namespace: str, name: str) -> LocalPod | None:
+        return fake.local if (fake := self._find(namespace, name)) else None
 
     def reconsider(self) -> None:
         """Looks at every pod again, as is needed after turning `binds_pods` on."""
@@ -125,8 +131,8 @@ class _FakePod:
         self._kubelet = kubelet
         self._pod = pod
         self._path = path_of(POD, *key_of(pod))
-        self._local = self._local_pod()
-        self._script = _UNTIL_IT_EXITS if self._local else read_script(pod)
+        self.local = self._local_pod()
+        self._script = _UNTIL_IT_EXITS if self.local else read_script(pod)
         self._changed = asyncio.Event()
         self._gone = False
         self._exit_at = math.inf
@@ -152,8 +158,8 @@ class _FakePod:
     def observe(self, pod: Pod) -> None:
         self._pod = pod
         if is_deleting(pod):
-            if self._local:
-                self._local.terminate()
+            if self.local:
+                self.local.terminate()
             grace = pod["metadata"].get("deletionGracePeriodSeconds", 0)
             kill_at = time.monotonic() + min(grace, self._script.stop_seconds)
             if kill_at < self._kill_at:
@@ -217,7 +223,7 @@ class _FakePod:
         started, run = time.time(), self._record()
         self._exit_at = run.start + self._script.run_seconds
         output = self.log = PodLog()
-        commands = [asyncio.create_task(self._run_commands(self._local))] if self._local else []
+        commands = [asyncio.create_task(self._run_commands(self.local))] if self.local else []
         try:
             await self._live(started, run.start, output)
             run.end = time.monotonic()
@@ -269,7 +275,7 @@ class _FakePod:
     def _ending(self) -> tuple[Outcome, int]:
         if self._kill_at < self._exit_at:
             return "stopped", self._kill_code
-        if self._local and self._exit_code and is_deleting(self._pod):
+        if self.local and self._exit_code and is_deleting(self._pod):
             return "stopped", self._exit_code
         return "failed" if self._exit_code else "succeeded", self._exit_code
 

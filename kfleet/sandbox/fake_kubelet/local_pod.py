@@ -1,6 +1,7 @@
 """Runs a pod's commands as local processes, with no isolation, for `--run-commands`."""
 
 import asyncio
+import fcntl
 import os
 import random
 import resource
@@ -9,8 +10,10 @@ import shlex
 import shutil
 import signal
 import sys
-from collections.abc import Callable
+import termios
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.api.kinds import SERVICE
@@ -39,6 +42,16 @@ def has_command(pod: Pod) -> bool:
     return any(container.get("command") for container in pod["spec"]["containers"])
 
 
+@dataclass(frozen=True, slots=True)
+class _Running:
+    """A running container: what another process needs in order to join it."""
+
+    local: LocalContainer
+    directory: Path
+    environment: dict[str, str]
+    mark: int
+
+
 class LocalPod:
     def __init__(
         self, pod: Pod, fetch: Fetch, folder: Path, write: Callable[[str, str], None]
@@ -55,6 +68,35 @@ class LocalPod:
         self._processes: list[asyncio.subprocess.Process] = []
         self._marks: list[int] = []
         self._terminated = False
+        self._running: dict[str, _Running] = {}
+
+    def is_running(self, container: str) -> bool:
+        return container in self._running
+
+    async def execute(
+        self, container: str, command: Sequence[str], descriptors: Sequence[int]
+    ) -> asyncio.subprocess.Process:
+        """Starts a command in a running container, with these as its three standard streams."""
+        running = self._running.get(container)
+        if running is None or not command:
+            raise StartError(f"container {container} is not running, or the command is empty")
+        mark = _marking(running.mark)
+
+        def in_child() -> None:
+            mark()
+            if os.isatty(0):
+                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+        return await asyncio.create_subprocess_exec(
+            *map(running.local.localize, command),
+            stdin=descriptors[0],
+            stdout=descriptors[1],
+            stderr=descriptors[2],
+            cwd=running.directory,
+            env=running.environment,
+            start_new_session=True,
+            preexec_fn=in_child,
+        )
 
     def terminate(self) -> None:
         """Sends SIGTERM to each container's first process, once."""
@@ -89,6 +131,7 @@ class LocalPod:
         finally:
             if deadline:
                 deadline.cancel()
+            self._running.clear()
             for mark in self._marks:
                 _kill_marked(mark)
             await cancel(*sidecars)
@@ -128,6 +171,7 @@ class LocalPod:
         copying = asyncio.create_task(self._copy_output(container["name"], output))
         try:
             code = await process.wait()
+            self._running.pop(container["name"], None)
             _kill_marked(mark)
             await asyncio.wait([copying], timeout=_LAST_OUTPUT_SECONDS)
         finally:
@@ -174,6 +218,7 @@ class LocalPod:
             raise
         finally:
             os.close(theirs)
+        self._running[container["name"]] = _Running(local, directory, environment, mark)
         return process, output
 
     async def _copy_output(self, name: str, descriptor: int) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import re
 import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -39,11 +39,14 @@ class PodLog:
 class LogServer:
     """The kubelet's log endpoint. It answers only a client with the control plane's own key."""
 
-    def __init__(self, find: Callable[[str, str], PodLog | None]) -> None:
+    def __init__(
+        self, find: Callable[[str, str], PodLog | None], other_routes: Iterable[web.RouteDef] = ()
+    ) -> None:
         self.port = ReservedPort()
         self._find = find
         app = web.Application()
         app.router.add_get("/containerLogs/{namespace}/{pod}/{container}", self._serve)
+        app.add_routes(other_routes)
         self._runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True
         )

@@ -119,8 +119,8 @@ class ControlPlane:
             "--endpoint-reconciler-type=none",
             "--enable-priority-and-fairness=false",
             "--profiling=false",
-            # This etcd is too old for watch lists.
-            "--feature-gates=WatchList=false",
+            # This etcd is too old for watch lists, and the fake kubelet speaks no SPDY.
+            "--feature-gates=WatchList=false,TranslateStreamCloseWebsocketRequests=false",
             f"--runtime-config={','.join(f'{api}=false' for api in _UNUSED_APIS)}",
             f"--disable-admission-plugins={','.join(_UNUSED_ADMISSION)}",
         )
