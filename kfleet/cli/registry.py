@@ -31,10 +31,7 @@ VERBS = {
     "cancel": ("kfleet.cli.jobs.cancel", "Stop jobs wherever they run, and delete them."),
     "dashboard": ("kfleet.dashboard.command", "Serve a live page of the workers, quota and jobs."),
     "profiles": ("kfleet.cli.jobs.profiles", "List the profiles that a job can start from."),
-    "resubmit": (
-        "kfleet.cli.jobs.resubmit",
-        "Run the failed tasks of an array or sweep again.",
-    ),
+    "resubmit": ("kfleet.cli.jobs.resubmit", "Run a job, or its failed tasks, again."),
     "sbatch": ("kfleet.slurm.verbs.sbatch", "Queue a Slurm batch script."),
     "srun": ("kfleet.slurm.verbs.srun", "Run a command as a job, and show its output."),
     "squeue": ("kfleet.slurm.verbs.squeue", "List waiting and running jobs, as Slurm does."),

@@ -108,7 +108,7 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
     add_pod_metadata(job, dict(settings.every(labels)), dict(settings.every(annotations)))
     _add_launcher(job, launcher_image)
     if "time" in settings:
-        _set_deadline(job, settings.get("time"))
+        set_deadline(job, settings.get("time"))
     wanted = {
         keys.FLAVOR: layout.gpus.model,
         keys.DEPENDENCY: str(settings.get("dependency") or ""),
@@ -125,10 +125,10 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
     )
     files = {
         "script": request.script.content,
-        "settings": _assignments("", _launcher_settings(request, info, paths)),
-        "environment": _assignments("export ", _slurm_variables(request, job)),
+        "settings": assignments("", _launcher_settings(request, info, paths)),
+        "environment": assignments("export ", _slurm_variables(request, job)),
     }
-    return drafts.new_draft(job, info, files, _assignments("export ", _exported(request)))
+    return drafts.new_draft(job, info, files, assignments("export ", _exported(request)))
 
 
 def _resources(request: BatchRequest, container: Container) -> ResourceRequirements:
@@ -146,7 +146,7 @@ def _resources(request: BatchRequest, container: Container) -> ResourceRequireme
     return {"requests": limits | ({} if keep else {"cpu": str(layout.cpus)}), "limits": limits}
 
 
-def _set_deadline(job: MutableJob, seconds: int) -> None:
+def set_deadline(job: MutableJob, seconds: int) -> None:
     """Backs the launcher's clock with a deadline that the kubelet enforces, and the manager reads.
 
     An unlimited job gets the longest deadline, so that it is not given its queue's default.
@@ -234,9 +234,9 @@ def _slurm_variables(request: BatchRequest, job: Job) -> dict[str, object]:
         "SUBMIT_HOST": socket.gethostname(),
         **dict.fromkeys(("JOB_NUM_NODES", "NNODES"), layout.nodes),
         **dict.fromkeys(("NTASKS", "NPROCS"), layout.tasks),
-        "TASKS_PER_NODE": _repeated(layout.tasks_on),
+        "TASKS_PER_NODE": repeated(layout.tasks_on),
         "CPUS_ON_NODE": layout.cpus,
-        "JOB_CPUS_PER_NODE": _repeated([layout.cpus] * layout.nodes),
+        "JOB_CPUS_PER_NODE": repeated([layout.cpus] * layout.nodes),
         "GPUS_ON_NODE": layout.gpus.count,
         "GPUS": layout.gpus.count * layout.nodes,
         "MEM_PER_NODE": settings.get("mem") or ("mem-per-task" in settings and layout.memory_mib),
@@ -261,7 +261,7 @@ def _array_variables(array: Array) -> dict[str, object]:
     }
 
 
-def _repeated(counts: Sequence[int]) -> str:
+def repeated(counts: Sequence[int]) -> str:
     """Formats counts as Slurm does, so that 2, 2, 1 becomes `2(x2),1`."""
     runs = ((count, len(list(alike))) for count, alike in groupby(counts))
     return ",".join(f"{count}(x{times})" if times > 1 else str(count) for count, times in runs)
@@ -273,7 +273,7 @@ def _exported(request: BatchRequest) -> dict[str, object]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _assignments(prefix: str, values: Mapping[str, object]) -> bytes:
+def assignments(prefix: str, values: Mapping[str, object]) -> bytes:
     lines = (f"{prefix}{name}={shlex.quote(str(value))}\n" for name, value in values.items())
     return os.fsencode("".join(lines))
 

@@ -54,6 +54,12 @@ def parse_addresses(text: str) -> list[Address]:
     return addresses
 
 
+def indexes_addressed(reference: str, job: Job) -> list[int] | None:
+    """Returns the completion indexes of tasks such as `12_[3,7]`, or None if none is named."""
+    address = parse_addresses(reference)[0] if is_address(reference) else None
+    return None if address is None or address.tasks is None else address.indexes_in(job)
+
+
 def index_addressed(reference: str, job: Job) -> int | None:
     """Returns the completion index of a task such as `12_3`, or None if no task is named."""
     address = parse_addresses(reference)[0] if is_address(reference) else None

@@ -38,7 +38,7 @@ def build_job(options: PodOptions, command: Sequence[str]) -> MutableJob:
     for name in ("parallelism", "completions", "retries"):
         if (getattr(options, name) or 0) > _MAX_COUNT:
             raise usage_error(f"--{name} must be at most {_MAX_COUNT}")
-    model, resources = _resources(options)
+    model, resources = parse_resources(options)
     container: MutableContainer = {
         "name": CONTAINER,
         "image": options.image,
@@ -74,10 +74,7 @@ def apply_queue_options(job_kind: JobKind, job: MutableAnyJob, options: QueueOpt
     named = {keys.QUEUE_NAME: options.queue, keys.PRIORITY_CLASS: options.priority}
     labels |= {key: value for key, value in named.items() if value}
     if options.time:
-        seconds = _checked("--time", _parse_limit, options.time)
-        if not seconds:
-            raise usage_error("--time must be more than 0s")
-        labels[keys.MAX_EXECUTION_SECONDS] = str(math.ceil(seconds))
+        labels[keys.MAX_EXECUTION_SECONDS] = str(parse_time_limit(options.time))
     add_metadata(metadata, labels, _annotations(options))
     if options.grace:
         grace = math.ceil(_checked("--grace", parse_duration, options.grace))
@@ -116,13 +113,16 @@ def name_stem(path: str) -> str:
     return re.sub("[^a-z0-9]+", "-", last)[:_MAX_STEM].strip("-") or "job"
 
 
-def _parse_limit(text: str) -> float:
-    """Parses a time limit as a duration, or in Slurm's form, which kjob uses."""
+def parse_time_limit(text: str) -> int:
+    """Parses --time into seconds: a duration, or Slurm's form, which kjob uses."""
     is_slurm_form = re.fullmatch("[0-9]+[-:][0-9:]+", text)
-    return parse_slurm_time(text) if is_slurm_form else parse_duration(text)
+    seconds = _checked("--time", parse_slurm_time if is_slurm_form else parse_duration, text)
+    if not seconds:
+        raise usage_error("--time must be more than 0s")
+    return math.ceil(seconds)
 
 
-def _resources(options: PodOptions) -> tuple[str, MutableResourceRequirements]:
+def parse_resources(options: PodOptions) -> tuple[str, MutableResourceRequirements]:
     """Returns the GPU model and the container's resources. All but CPU get a limit too."""
     model, _, count = options.gpu.rpartition(":")
     if options.gpu and not re.fullmatch("[0-9]{1,6}", count):

@@ -255,14 +255,24 @@ def files_of(config_map: ConfigMap) -> dict[str, bytes]:
     return text | {name: base64.b64decode(value) for name, value in encoded.items()}
 
 
+def disconnect_nodes(job: MutableJob, first: Job) -> None:
+    """Removes from a copy of `first` the search domain that has the name of that job."""
+    dns = job["spec"]["template"]["spec"].get("dnsConfig") or {}
+    if _domain_of(first) in (searches := dns.get("searches") or []):
+        searches.remove(_domain_of(first))
+
+
+def _domain_of(job: Job) -> str:
+    return f"{name_of(job)}.{job['metadata']['namespace']}.svc.cluster.local"
+
+
 def _connect_nodes(job: MutableJob) -> list[tuple[Kind, MutableObject]]:
     """Lets a job's pods reach each other, with a headless Service and the keys that srun uses."""
     name, pod = name_of(job), job["spec"]["template"]["spec"]
     job["metadata"]["annotations"][keys.SERVICE] = pod["subdomain"] = name
     # With this search domain, the name that `hostname` prints in one pod resolves in the others.
     dns = pod["dnsConfig"] = pod.get("dnsConfig") or {}
-    domain = f"{name}.{job['metadata']['namespace']}.svc.cluster.local"
-    dns["searches"] = [*(dns.get("searches") or ()), domain]
+    dns["searches"] = [*(dns.get("searches") or ()), _domain_of(job)]
     mount(job, _KEY_VOLUME, KEY_PATH, {"secret": {"secretName": f"{name}-key"}})
     set_variables(main_container(job), {"KFLEET_KEY": KEY_PATH})
     service: MutableService = {

@@ -1,7 +1,7 @@
 """Submits one job that is described by options: from an image or a profile, with a sweep or not."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 
@@ -16,6 +16,7 @@ from kfleet.client.submit.create import create_all, prepare
 from kfleet.client.submit.manifest import Document
 from kfleet.client.submit.numbering import submit_draft
 from kfleet.client.submit.options import PodOptions, QueueOptions
+from kfleet.client.submit.placeholders import command_lines
 from kfleet.client.submit.profiles import add_variables, load_profile, set_resources
 
 _MAX_LIMIT_DIGITS = 18
@@ -77,10 +78,12 @@ async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = F
     await prepare(session, documents, queueing)
     if not request.axes:
         return (await create_all(session, documents, dry_run=dry_run))[0]
-    for axis in request.axes:
-        if axis.warning:
-            session.notify(f"Warning: {axis.warning}")
-    draft = draft_sweep(job, request.axes, request.pod.parallelism or 0)
+    draft = draft_sweep(
+        job,
+        request.axes,
+        request.pod.parallelism or 0,
+        lambda text: session.notify(f"Warning: {text}"),
+    )
     return await submit_draft(session, draft, dry_run=dry_run)
 
 
@@ -107,11 +110,24 @@ def fill_in(job: MutableJob, options: PodOptions, command: Sequence[str]) -> Mut
     return job
 
 
-def draft_sweep(job: MutableJob, axes: Sequence[sweep.Axis], parallelism: int) -> drafts.Draft:
+def draft_sweep(
+    job: MutableJob,
+    axes: Sequence[sweep.Axis],
+    parallelism: int,
+    warn: Callable[[str], None] = lambda text: None,
+) -> drafts.Draft:
     """Turns the Job into an array, whose command first exports the values of its task."""
     container, metadata = drafts.main_container(job), job["metadata"]
     if not container.get("command"):
         raise usage_error("a sweep needs a command", "Give it after --, or with --cmd.")
+    for axis in axes:
+        if axis.warning:
+            warn(axis.warning)
+    words = [str(word) for word in (*container["command"], *(container.get("args") or ()))]
+    environment = {
+        entry["name"]: str(entry.get("value", "")) for entry in container.get("env") or ()
+    }
+    running = command_lines(words, environment, sweep.values_by_name(axes), warn)
     limit = str(metadata["labels"].pop(keys.MAX_EXECUTION_SECONDS, "0"))
     if not (limit.isdecimal() and len(limit) <= _MAX_LIMIT_DIGITS):
         cause = f"the label {keys.MAX_EXECUTION_SECONDS} must be a number of seconds"
@@ -122,12 +138,12 @@ def draft_sweep(job: MutableJob, axes: Sequence[sweep.Axis], parallelism: int) -
     info = drafts.SubmissionInfo(
         name, seconds=seconds, command=shlex.join(map(str, container["command"]))[:1000]
     )
-    container["command"] = ["/bin/sh", f"{drafts.FILES_PATH}/sweep", *container["command"]]
+    container["command"] = ["/bin/sh", f"{drafts.FILES_PATH}/{sweep.FILE}", *container["command"]]
     drafts.make_array(job, range(sweep.count_tasks(axes)), parallelism)
     script = (
         files("kfleet.client.submit").joinpath("task_id.sh").read_text()
         + "KFLEET_TASK_ID=$(kfleet_task_id) || exit 1\nexport KFLEET_TASK_ID\n"
         + sweep.assignments(axes)
-        + 'exec "$@"\n'
+        + running
     )
-    return drafts.new_draft(job, info, {"sweep": script.encode(errors="surrogateescape")})
+    return drafts.new_draft(job, info, {sweep.FILE: script.encode(errors="surrogateescape")})

@@ -14,11 +14,17 @@ from kfleet.client.errors import usage_error
 from kfleet.client.submit.options import MAX_TASKS, VARIABLE
 
 MAX_FILE_BYTES = 900 * 1024
+FILE = "sweep"
+"""The name of the script in the job's ConfigMap. It is the only record of the values."""
 
 _RANGE = re.compile(r"(-?[0-9]{1,15})\.\.(-?[0-9]{1,15})(?:\.\.([0-9]{1,15}))?")
 _DECIMAL_COMMA = re.compile(r"-?[0-9][0-9.\s]*,[0-9]+([eE][-+]?[0-9]+)?")
 _DELIMITERS = ",;\t|"
 _RESERVED = re.compile("JOB_COMPLETION_INDEX|KFLEET_.*")
+# These read what `assignments` writes.
+_CASE = re.compile(r"^case \$\(\(KFLEET_TASK_ID / [0-9]+ % [0-9]+\)\) in\n", re.MULTILINE)
+_QUOTED = re.compile(r"""(?:'[^']*+'|"'"|[^\s';])++""")
+_ROW = re.compile(rf"[0-9]+\) export ((?:{_QUOTED.pattern} ?)++);;\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,3 +148,40 @@ def assignments(axes: Sequence[Axis]) -> str:
             lines.append(f"{position}) export {' '.join(pairs)};;")
         lines.append("esac")
     return "\n".join(lines) + "\n"
+
+
+def read_axes(script: str) -> list[Axis]:
+    """Reads the values back from a sweep's script."""
+    axes = []
+    case = _CASE.search(script)
+    while case:
+        rows, end = [], case.end()
+        while row := _ROW.match(script, end):
+            rows.append([_unquote(word).partition("=") for word in _QUOTED.findall(row[1])])
+            end = row.end()
+        if rows:
+            names = tuple(name for name, _, _ in rows[0])
+            axes.append(Axis(names, tuple(tuple(pair[2] for pair in pairs) for pairs in rows)))
+        case = _CASE.match(script, end + len("esac\n"))
+    return axes
+
+
+def _unquote(word: str) -> str:
+    return re.sub(r"""'([^']*)'|"(')\"""", lambda found: found[1] or found[2] or "", word)
+
+
+def values_of_task(axes: Sequence[Axis], task_id: int) -> dict[str, str]:
+    """Returns the values that `assignments` gives one task."""
+    pairs: list[tuple[str, str]] = []
+    for axis in reversed(axes):
+        task_id, position = divmod(task_id, len(axis.rows))
+        pairs[:0] = zip(axis.names, axis.rows[position], strict=False)
+    return dict(pairs)
+
+
+def values_by_name(axes: Sequence[Axis]) -> dict[str, Sequence[str]]:
+    return {
+        name: values
+        for axis in axes
+        for name, values in zip(axis.names, zip(*axis.rows, strict=True), strict=True)
+    }

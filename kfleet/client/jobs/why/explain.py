@@ -327,7 +327,7 @@ def _add_pod_trouble(answer: Explanation, evidence: Evidence) -> None:
     troubles = pod_trouble(evidence.run.pods if evidence.run else [], evidence.job)
     answer.details += [_sentence(what) for what, _ in troubles]
     answer.advice += [advice for _, advice in troubles if advice]
-    for what, advice in deleted_pod_trouble(evidence.run) if evidence.run else ():
+    for what, advice in deleted_pod_trouble(evidence.run, evidence.job) if evidence.run else ():
         answer.details.append(what)
         answer.advice += filter(None, [advice])
     if troubles or evidence.job.all_pods_run:

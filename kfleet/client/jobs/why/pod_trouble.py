@@ -12,8 +12,6 @@ from kfleet.client.jobs.why.advice import advice_for
 Trouble = tuple[str, str]
 """What is wrong, and what would help."""
 
-MORE_MEMORY = "Submit it again with more --memory."
-
 _MAX_TROUBLES = 8
 _CANNOT_PULL = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _STILL_STARTING = ("", "ContainerCreating", "PodInitializing")
@@ -62,7 +60,7 @@ def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | No
         if failure.get("reason") == "OOMKilled":
             limit = f" ({container['memoryLimit']})" if "memoryLimit" in container else ""
             what = f"was killed for using more memory than container {name} may{limit}{times}"
-            return what, MORE_MEMORY
+            return what, _more_memory(job)
         said = f": {failure['message']}" if "message" in failure else ""
         choice = ("-c", name) if name != pod["defaultContainer"] else ()
         what = f"exited with code {failure['exitCode']} in container {name}{times}{said}"
@@ -72,12 +70,19 @@ def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | No
     return None
 
 
-def deleted_pod_trouble(run: Run) -> Iterator[Trouble]:
+def _more_memory(job: Summary) -> str:
+    return f"Submit it again with more memory: {job.hint('resubmit', '--memory', 'AMOUNT')}"
+
+
+def deleted_pod_trouble(run: Run, job: Summary) -> Iterator[Trouble]:
     """Yields what happened to the failed or disrupted pods that no longer exist, newest first."""
     present = {pod["name"] for pod in run.pods}
     for pod in reversed(run.deleted):
         if pod.name not in present:
-            yield f"Pod {pod.name} {_cause(pod)}.{_ending(pod)}", MORE_MEMORY if pod.oom else ""
+            yield (
+                f"Pod {pod.name} {_cause(pod)}.{_ending(pod)}",
+                _more_memory(job) if pod.oom else "",
+            )
 
 
 def _cause(pod: DeletedPod) -> str:

@@ -194,7 +194,7 @@ CAUSES = {
         ),
         State.STARTING,
         "more memory than container main may (4Gi), and has restarted 3 times",
-        "more --memory",
+        "kfleet resubmit train --memory AMOUNT",
     ),
     "a Secret is missing": (
         case(

@@ -7,6 +7,7 @@ from dispatcher.api.objects import clone
 from dispatcher.api.reports.deleted_pods import DeletedPod
 from kfleet.client.errors import KfleetError
 from kfleet.client.jobs.runs import Run
+from kfleet.client.jobs.summary import summarize
 from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble
 from kfleet.client.submit.build import build_job
 from kfleet.client.submit.disruption import (
@@ -15,6 +16,7 @@ from kfleet.client.submit.disruption import (
     set_on_disruption,
 )
 from kfleet.client.submit.options import PodOptions
+from tests.unit.client.objects import job as failed_job
 from tests.unit.slurm.support import draft
 
 ON_EXIT = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}
@@ -82,11 +84,11 @@ def test_why_gives_the_cause_and_the_exit_code_of_each_deleted_pod():
         ]
     )
     assert run.exit_code == 137
-    assert list(deleted_pod_trouble(run)) == [
+    assert list(deleted_pod_trouble(run, summarize(failed_job(), None))) == [
         (
             "Pod c failed, and has since been deleted. Container main was killed for using too "
             "much memory, and exited with code 137.",
-            "Submit it again with more --memory.",
+            "Submit it again with more memory: kfleet resubmit train --memory AMOUNT -n team",
         ),
         ("Pod b was deleted while it ran. Container main exited with code 143.", ""),
         ("Pod a was stopped by its cluster (DeletionByPodGC): node is gone.", ""),
