@@ -58,6 +58,14 @@ CORDON = "kfleet.io/cordon"
 DRAIN = "kfleet.io/drain"
 PRICES = "kfleet.io/prices"
 
+# Spread arrays: on the Job, on all that is part of a chunk, and then on a chunk's own objects.
+SPREAD = "kfleet.io/spread"
+ARRAY_UID = "kfleet.io/array-uid"
+CHUNK = "kfleet.io/chunk"
+CHUNK_CLOSING = "kfleet.io/chunk-closing"
+CHUNK_WIDTH = "kfleet.io/chunk-width"
+QUEUED_AT = "kfleet.io/queued-at"
+
 # A team's policy, on its Namespace.
 DEFAULT_QUEUE = "kfleet.io/default-queue"
 ALLOWED_PRIORITY_CLASSES = "kfleet.io/allowed-priority-classes"
