@@ -9,7 +9,7 @@ COPY kfleet kfleet
 COPY manager manager
 COPY worker_agent worker_agent
 RUN python3 -m venv /opt/kfleet \
-    && /opt/kfleet/bin/pip install --no-cache-dir --constraint requirements-dev.txt . \
+    && /opt/kfleet/bin/pip install --no-cache-dir --constraint requirements-dev.txt ".[archive]" \
     && /opt/kfleet/bin/pip uninstall --yes pip setuptools
 
 FROM ${BASE}

@@ -1,10 +1,13 @@
 """Named background tasks that are started again when they crash."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, ParamSpec
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable
+from typing import Any, ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
+_A = TypeVar("_A")
+_R = TypeVar("_R")
 
 
 def backoff(failures: int, first: float, longest: float) -> float:
@@ -75,3 +78,25 @@ class Tasks:
 async def forever() -> None:
     """Waits until it is cancelled."""
     await asyncio.Event().wait()
+
+
+async def in_order(
+    work: Callable[[_A], Coroutine[object, object, _R]], items: Iterable[_A], at_once: int
+) -> AsyncGenerator[_R, None]:
+    """Yields `work(item)` for each item. At most `at_once` results are in memory."""
+    running: deque[asyncio.Task[_R]] = deque()
+    try:
+        for item in items:
+            running.append(asyncio.create_task(work(item)))
+            if len(running) >= at_once:
+                yield await running.popleft()
+        while running:
+            yield await running.popleft()
+    finally:
+        await cancel(*running)
+
+
+async def all_in_order(
+    work: Callable[[_A], Coroutine[object, object, _R]], items: Iterable[_A], at_once: int = 16
+) -> list[_R]:
+    return [result async for result in in_order(work, items, at_once)]

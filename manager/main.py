@@ -6,6 +6,7 @@ from dispatcher.queueing import wiring as queueing
 from dispatcher.server.process import Process
 from dispatcher.server.versions import publish_versions
 from manager.apiserver import setup as user_api
+from manager.apiserver.archive_link import ArchiveLink
 from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Workers, worker_versions
 from manager.controllers import controllers
@@ -15,6 +16,7 @@ def setup(process: Process) -> None:
     for webhook in queueing.webhooks(process):
         process.add_webhook(webhook)
     workers = Workers(process, KubeconfigConnector(process))
+    archive = ArchiveLink(process)
     process.run_controllers(controllers(process, workers), workers)
     publish_versions(process, partial(worker_versions, process, workers))
-    user_api.setup(process, workers)
+    user_api.setup(process, workers, archive)

@@ -17,6 +17,7 @@ from dispatcher.server.rbac.roles import (
 _SECTIONS = {
     "Both processes": roles.BOTH_PROCESSES,
     "The manager only": roles.MANAGER_ONLY,
+    "The archive": roles.ARCHIVE,
     "Outside a cluster": roles.OUTSIDE_A_CLUSTER,
     **{f"`{name}`": features for name, features in roles.CLUSTER_ROLES.items()},
     "Every user": roles.EVERYONE,

@@ -130,6 +130,10 @@ PRIORITY_SOURCE = "kfleet.io/priority-source"
 STOPPED_RUN = "kfleet.io/stopped-run"
 STORAGE_WORKER = "kfleet.io/storage-worker"
 
+# The archive: on a job, the ID of its uploaded folder; on a Namespace, what it may store.
+UPLOAD = "kfleet.io/upload"
+ARCHIVE_QUOTA = "kfleet.io/archive-quota"
+
 # The user API: when it was last registered, and the job whose log's tail a Secret keeps.
 REGISTERED = "kfleet.io/registered"
 TAIL_OF = "kfleet.io/tail-of"

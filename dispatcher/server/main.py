@@ -1,10 +1,10 @@
-"""Runs the manager or the agent, from its command line until a signal stops it."""
+"""Runs the manager, the agent or the archive, from its command line until a signal stops it."""
 
 import asyncio
 import contextlib
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -27,17 +27,29 @@ from dispatcher.server.replica import Replica, replica_identity
 log = structlog.get_logger()
 
 Setup = Callable[[Process], None]
+Serve = Callable[[Process], Awaitable[None]]
 
 
 def run_process(options: Options, setup: Setup) -> None:
     """Runs the process that `setup` wires. Returns once a signal has stopped it."""
+
+    async def run(process: Process) -> None:
+        process.add_conversion(convert)
+        setup(process)
+        await Replica(process, options).run()
+
+    run_until_signalled(options, run)
+
+
+def run_until_signalled(options: Options, run: Serve) -> None:
+    """Reads the configuration, connects, and passes the bare process to `run`."""
     configuration, warnings = load_configuration(options.config)
     configure_logs(configuration.kfleet.log_level)
     for warning in warnings:
         log.warning(warning, file=str(options.config))
     try:
         with asyncio.Runner(loop_factory=_new_event_loop) as runner:
-            runner.run(_until_signalled(options, configuration, setup))
+            runner.run(_until_signalled(options, configuration, run))
     except (FatalError, KubeconfigError, LeadershipLostError, ApiError) as error:
         log.error(str(error))
         raise LoggedError from error
@@ -67,8 +79,8 @@ def _new_event_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-async def _until_signalled(options: Options, configuration: Configuration, setup: Setup) -> None:
-    work = asyncio.create_task(_serve(options, configuration, setup), name=options.role)
+async def _until_signalled(options: Options, configuration: Configuration, run: Serve) -> None:
+    work = asyncio.create_task(_serve(options, configuration, run), name=options.role)
     signalled = asyncio.Event()
 
     def stop(number: signal.Signals) -> None:
@@ -85,12 +97,10 @@ async def _until_signalled(options: Options, configuration: Configuration, setup
         await work
 
 
-async def _serve(options: Options, configuration: Configuration, setup: Setup) -> None:
+async def _serve(options: Options, configuration: Configuration, run: Serve) -> None:
     async with await connect(options.kubeconfig) as client:
         client.on_denied = partial(log_denial, set())
         identity = replica_identity(options.listen)
         log.info("starting", role=options.role, identity=identity, listen=str(options.listen))
         process = Process(Cluster(client), configuration, options.role, identity, options.admission)
-        process.add_conversion(convert)
-        setup(process)
-        await Replica(process, options).run()
+        await run(process)

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from dispatcher.server.errors import FatalError
 from dispatcher.webhooks.endpoint import Address
 
-Role: TypeAlias = Literal["manager", "agent"]
+Role: TypeAlias = Literal["manager", "agent", "archive"]
 
 WEBHOOK_PORT = 9443
 USER_API_PORT = 9444
@@ -52,6 +52,14 @@ def parse_listen(text: str, setting: str = "--listen") -> Address:
     if address is None:
         raise FatalError(f"{setting} must be HOST:PORT, such as 127.0.0.1:8081, not {text[:80]!r}")
     return address
+
+
+def parse_host(text: str, setting: str) -> str:
+    """A name or an IP address that another process can call."""
+    address = _parse_address(str(Address(text, 1)))
+    if address is None or not address.host or _is_wildcard(address.host):
+        raise FatalError(f"{setting} must be a host that others can call, not {text[:80]!r}")
+    return address.host
 
 
 def parse_webhook_url(text: str) -> Address:

@@ -31,7 +31,7 @@ from dispatcher.server.installation.registration import Registration
 from dispatcher.server.memory import short_pauses
 from dispatcher.server.metrics.endpoint import guarded_metrics_app
 from dispatcher.server.options import Options, parse_listen
-from dispatcher.server.process import Process
+from dispatcher.server.process import Process, Run
 from dispatcher.tasks import Tasks
 from dispatcher.webhooks.configurations import PROBES
 from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Address, Endpoint
@@ -88,10 +88,7 @@ class Replica:
         self._client = process.cluster.client
         self._endpoint = Endpoint(process.namespace, options.webhook_address)
         self._registration = Registration(process, self._endpoint, installs=options.install)
-        # Never Kueue's own name, as a Kueue that runs beside us has to lead too.
-        suffix = process.configuration.leader_election.resource_name
-        self._lease = ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
-        self._conflicts = ConflictDetector(process, self._lease)
+        self._conflicts = ConflictDetector(process, lease_name(process))
         self._synced = asyncio.Event()
         self._prepared = False
 
@@ -115,7 +112,7 @@ class Replica:
                 await stack.enter_async_context(serving(app, metrics_address, _METRICS_KEY, tls))
             await self._prepare_crds()
 
-            stack.enter_context(short_pauses(self._cached_objects))
+            stack.enter_context(short_pauses(lambda: cached_objects(process)))
             tasks = await stack.enter_async_context(Tasks())
             self._prepared = True
             tasks.spawn("webhook registration", self._registration.run)
@@ -125,43 +122,14 @@ class Replica:
             log.info("caches are synced")
             for name, run in process.replica_tasks:
                 tasks.spawn(name, run)
-            await self._lead_until_restored()
-
-    async def _lead_until_restored(self) -> None:
-        """Takes part in the election. Exits after a restore of etcd, which outdates every cache."""
-        process = self._process
-        election = asyncio.create_task(self._take_part_in_election(), name="election")
-        restored = asyncio.Event()
-
-        def stop() -> None:
-            if not restored.is_set():
-                restored.set()
-                election.cancel()
-
-        process.cluster.on_restore(stop)
-        try:
-            await election
-        except asyncio.CancelledError:
-            if not restored.is_set():
-                raise
-            if process.record_restore:
-                await _retry("record the restore", process.record_restore)
-            raise FatalError("the cluster was restored from a backup, so kfleet restarts") from None
-
-    def _cached_objects(self) -> int:
-        return sum(len(informer.store) for informer in self._process.cluster.informers.values())
+            await lead_until_restored(process, self._lead)
 
     def _why_not_ready(self) -> str:
         if not self._prepared:
             return "starting"
         if self._synced.is_set():
             return self._registration.problem
-        waiting = (
-            f"{kind.plural} ({informer.problem})" if informer.problem else kind.plural
-            for kind, informer in self._process.cluster.informers.items()
-            if not (informer.store.synced or informer.optional)
-        )
-        return f"caches are not synced: {', '.join(waiting)}"
+        return unsynced(self._process) or "caches are not synced"
 
     async def _check_version(self) -> None:
         version = await _retry(
@@ -222,21 +190,6 @@ class Replica:
             lambda: install.wait_until_served(self._client, wanted, timeout, remedy),
         )
 
-    async def _take_part_in_election(self) -> None:
-        process = self._process
-        settings = process.configuration.leader_election
-        if not settings.leader_elect:
-            return await lead_unelected(self._lead)
-        timers = ElectionTimers(
-            settings.lease_duration, settings.renew_deadline, settings.retry_period
-        )
-        namespace = settings.resource_namespace or process.namespace
-        owners = await lease_owners(self._client, namespace)
-        election = LeaderElection(
-            self._client, namespace, self._lease, process.identity, timers, owners
-        )
-        return await election.run(self._lead)
-
     async def _lead(self) -> None:
         self._registration.lead()
         while True:
@@ -245,6 +198,60 @@ class Replica:
                 for name, run in self._process.leader_tasks:
                     tasks.spawn(name, run)
                 await self._conflicts.until_one()
+
+
+async def lead_until_restored(process: Process, lead: Run) -> None:
+    """Takes part in the election. Exits after a restore of etcd, which outdates every cache."""
+    election = asyncio.create_task(_take_part_in_election(process, lead), name="election")
+    restored = asyncio.Event()
+
+    def stop() -> None:
+        if not restored.is_set():
+            restored.set()
+            election.cancel()
+
+    process.cluster.on_restore(stop)
+    try:
+        await election
+    except asyncio.CancelledError:
+        if not restored.is_set():
+            raise
+        if process.record_restore:
+            await _retry("record the restore", process.record_restore)
+        raise FatalError("the cluster was restored from a backup, so kfleet restarts") from None
+
+
+def cached_objects(process: Process) -> int:
+    return sum(len(informer.store) for informer in process.cluster.informers.values())
+
+
+async def _take_part_in_election(process: Process, lead: Run) -> None:
+    settings = process.configuration.leader_election
+    if not settings.leader_elect:
+        return await lead_unelected(lead)
+    timers = ElectionTimers(settings.lease_duration, settings.renew_deadline, settings.retry_period)
+    namespace = settings.resource_namespace or process.namespace
+    owners = await lease_owners(process.cluster.client, namespace)
+    election = LeaderElection(
+        process.cluster.client, namespace, lease_name(process), process.identity, timers, owners
+    )
+    return await election.run(lead)
+
+
+def lease_name(process: Process) -> str:
+    """Never Kueue's own name, as a Kueue that runs beside us has to lead too."""
+    suffix = process.configuration.leader_election.resource_name
+    return ".".join(filter(None, (f"kfleet-{process.role}", suffix)))
+
+
+def unsynced(process: Process) -> str:
+    """Says which caches have yet to be filled. It is empty once all are."""
+    waiting = [
+        f"{kind.plural} ({informer.problem})" if informer.problem else kind.plural
+        for kind, informer in process.cluster.informers.items()
+        if not (informer.store.synced or informer.optional)
+    ]
+    return f"caches are not synced: {', '.join(waiting)}" if waiting else ""
 
 
 def require_managed_by(version: tuple[int, int]) -> None:

@@ -1,14 +1,17 @@
-"""`kfleet manager` and `kfleet agent`, which share their flags."""
+"""`kfleet manager` and `kfleet agent`, which share their flags, and `kfleet archive`."""
 
 import signal
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dispatcher.server.options import Options, Role, parse_listen, parse_webhook_url
+from dispatcher.server.errors import FatalError
+from dispatcher.server.options import Options, Role, parse_host, parse_listen, parse_webhook_url
+from dispatcher.webhooks.endpoint import Address
 from kfleet.cli.app import format_examples
 from kfleet.cli.registry import VERBS
 
@@ -93,3 +96,51 @@ def _process_verb(role: Role, wiring_module: str) -> typer.Typer:
 
 manager_app = _process_verb("manager", "manager.main")
 agent_app = _process_verb("agent", "worker_agent.main")
+archive_app = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+
+@archive_app.command(
+    help=VERBS["archive"][1], epilog=format_examples("kfleet archive --folder /var/lib/kfleet")
+)
+def archive(
+    folder: Annotated[
+        Path,
+        typer.Option(metavar="DIR", help="Where to keep what is not in an object store."),
+    ],
+    kubeconfig: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="The manager's cluster. Default: $KUBECONFIG, ~/.kube/config or the pod's own.",
+        ),
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The manager's configuration file.")
+    ] = None,
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where to serve /healthz, /readyz, /metrics.")
+    ] = "127.0.0.1:8082",
+    address: Annotated[
+        str, typer.Option(metavar="HOST", help="The address at which the manager reaches it.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int,
+        typer.Option(
+            "--port",
+            metavar="PORT",
+            min=0,
+            max=65535,
+            help="The port at that address. 0 takes any that is free.",
+        ),
+    ] = 0,
+) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    options = Options("archive", parse_listen(listen), kubeconfig, config)
+    served = Address(parse_host(address, "--address"), port)
+    if find_spec("obstore") is None:
+        raise FatalError("the archive needs more libraries: pip install 'kfleet[archive]'")
+    from dispatcher.server.main import run_until_signalled
+    from manager.archive.replica import ArchiveOptions, ArchiveReplica
+
+    own = ArchiveOptions(folder, options.listen, served)
+    run_until_signalled(options, lambda process: ArchiveReplica(own, process).run())

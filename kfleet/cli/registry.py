@@ -79,6 +79,10 @@ VERBS = {
         "Queue jobs on this cluster and dispatch them to workers.",
     ),
     "agent": ("kfleet.cli.processes:agent_app", "Queue and run jobs on a worker cluster."),
+    "archive": (
+        "kfleet.cli.processes:archive_app",
+        "Keep jobs' files and logs, beside the manager.",
+    ),
     "sandbox": ("kfleet.sandbox.command", "Start or stop a fleet on this machine, to try things."),
     "demo": ("kfleet.sandbox.demo.command", "Show jobs racing across a fleet on this machine."),
     "completion": ("kfleet.cli.completion", "Print the script for a shell's completion."),

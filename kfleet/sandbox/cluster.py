@@ -39,6 +39,8 @@ class SandboxCluster(ControlPlane):
     autoscaler: Autoscaler
     process: KfleetProcess
     """The manager or the agent, from `install` on."""
+    archive: KfleetProcess
+    """From `install_archive` on."""
 
     def __init__(self, name: str, folder: Path, programs: Path, history: History) -> None:
         super().__init__(name, folder, programs)
@@ -70,6 +72,12 @@ class SandboxCluster(ControlPlane):
     async def install(self, role: Role, configuration: Json) -> None:
         self.process = await self._new_process(role, role, configuration)
         await self._start_process(self.process)
+
+    async def install_archive(self, configuration: Json) -> None:
+        """Starts the archive beside this cluster's manager, with its store in a folder."""
+        folder = f"--folder={self.folder / 'archive'}"
+        self.archive = await self._new_process("archive", "archive", configuration, folder)
+        await self.archive.start()
 
     @asynccontextmanager
     async def running(
@@ -156,6 +164,9 @@ class SandboxCluster(ControlPlane):
 
     async def _create_account(self, role: Role) -> str:
         """Creates a process's account, with the chart's roles and those for running outside."""
+        if role == "archive":
+            rules = shipped_roles.process_rules(role)
+            return await self.create_token(shipped_roles.ARCHIVE_ACCOUNT, rules)
         account = shipped_roles.ACCOUNTS[role]
         rules = shipped_roles.process_rules(role)
         rules += shipped_roles.rules_of(shipped_roles.OUTSIDE_A_CLUSTER)

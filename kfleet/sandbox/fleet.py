@@ -23,6 +23,7 @@ from kfleet.sandbox.cluster import SandboxCluster
 from kfleet.sandbox.fake_kubelet.history import History
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.servers.link import Link
+from kfleet.sandbox.servers.processes import KfleetProcess
 from kfleet.sandbox.waiting import eventually, together
 
 MANAGER = "manager"
@@ -67,6 +68,10 @@ class Fleet:
         return self.clusters[MANAGER]
 
     @property
+    def archive(self) -> KfleetProcess:
+        return self.manager.archive
+
+    @property
     def workers(self) -> dict[str, SandboxCluster]:
         return {name: self.clusters[name] for name in WORKERS}
 
@@ -77,7 +82,7 @@ class Fleet:
     async def start(self) -> None:
         """Starts all four clusters, and returns when the manager is connected to every worker."""
         await together(
-            self.start_cluster(MANAGER, "manager"),
+            self._start_manager(),
             *(self.start_cluster(name, "agent") for name in WORKERS),
         )
         for name, worker in self.workers.items():
@@ -132,6 +137,11 @@ class Fleet:
                 timeout=60,
                 what=f"worker {name} to be Active",
             )
+
+    async def _start_manager(self) -> None:
+        manager = await self.start_cluster(MANAGER, "manager")
+        if not hasattr(manager, "archive"):
+            await manager.install_archive(self._configurations["manager"] | SINGLE_REPLICA)
 
     async def _start(self, cluster: SandboxCluster, role: Role | None) -> None:
         await cluster.start()

@@ -7,6 +7,7 @@ that the user may read what the path names.
 import ssl
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import unquote
 
 import orjson
 from aiohttp import web
@@ -15,6 +16,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import NameOID
 
+from dispatcher.api.reports.archive import Caller
 from dispatcher.api.types import ConfigMap
 from dispatcher.kube.errors import ApiError
 
@@ -30,6 +32,8 @@ class FrontProxy:
     allowed_names: tuple[str, ...]
     """The allowed common names. If empty, any certificate of those authorities is allowed."""
     username_headers: tuple[str, ...]
+    group_headers: tuple[str, ...] = ()
+    extra_prefixes: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, config_map: ConfigMap | None) -> Self | None:
@@ -38,13 +42,16 @@ class FrontProxy:
         pem = data.get("requestheader-client-ca-file", "").encode()
         try:
             authorities = x509.load_pem_x509_certificates(pem)
-            names = orjson.loads(data.get("requestheader-allowed-names") or "[]") or []
+            names, groups, prefixes = (
+                orjson.loads(data.get(f"requestheader-{key}") or "[]") or []
+                for key in ("allowed-names", "group-headers", "extra-headers-prefix")
+            )
             headers = orjson.loads(data.get("requestheader-username-headers", ""))
         except ValueError:
             return None
-        if not (isinstance(names, list) and isinstance(headers, list)):
+        if not all(isinstance(value, list) for value in (names, headers, groups, prefixes)):
             return None
-        return cls(tuple(authorities), tuple(names), tuple(headers))
+        return cls(tuple(authorities), tuple(names), tuple(headers), tuple(groups), tuple(prefixes))
 
 
 class Authenticator:
@@ -73,6 +80,21 @@ class Authenticator:
             raise ApiError(401, "Unauthorized", "only the API server's front proxy may call this")
         names = (request.headers.get(header) for header in proxy.username_headers)
         return next(filter(None, names), "")
+
+    def caller_of(self, request: web.Request) -> Caller:
+        """As `user_of`, with all else that an access review needs to know of the user."""
+        name, proxy = self.user_of(request), self._proxy
+        assert proxy is not None
+        groups = (
+            group for header in proxy.group_headers for group in request.headers.getall(header, ())
+        )
+        extra = (
+            (unquote(header[len(prefix) :].lower()), value)
+            for prefix in proxy.extra_prefixes
+            for header, value in request.headers.items()
+            if header.lower().startswith(prefix.lower())
+        )
+        return Caller(name, tuple(groups), tuple(extra))
 
     def _is_front_proxy(self, proxy: FrontProxy, presented: bytes) -> bool:
         """Checks the name, and the issuer too, as OpenSSL still accepts a retired authority."""

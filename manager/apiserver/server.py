@@ -12,6 +12,7 @@ from dispatcher.api.reports.estimates import ESTIMATE
 from dispatcher.api.reports.runs import POSITION, RUN
 from dispatcher.kube.errors import ApiError
 from manager.apiserver.estimates import Estimates
+from manager.apiserver.forwarding import Forwarder, archive_discovery
 from manager.apiserver.front_proxy import Authenticator, client_certificate
 from manager.apiserver.positions import Positions
 from manager.apiserver.requests import LOG_OPTIONS, checked
@@ -38,7 +39,8 @@ _DISCOVERY = {
             (POSITION.plural, POSITION, ["list"]),
             (ESTIMATE.plural, ESTIMATE, ["create", "get", "list"]),
         )
-    ],
+    ]
+    + archive_discovery(),
 }
 
 
@@ -85,9 +87,7 @@ class Server:
             with self._limiter.held_by(user):
                 return await handler(request, query)
         except ApiError as error:
-            status = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
-            details = {"code": error.status, "reason": error.reason, "message": error.message}
-            return _once_if_anonymous(request, _json(status | details, error.status))
+            return _failure(request, error)
 
     async def _pods(self, _: web.Request, query: Query) -> web.Response:
         return _json(await self._runs.pods(query))
@@ -106,6 +106,22 @@ class Server:
 
     async def _estimate_trial(self, request: web.Request, query: Query) -> web.Response:
         return _json(await self._estimates.trial(query["namespace"], await request.read()))
+
+
+def archive_routes(forwarder: Forwarder) -> list[web.RouteDef]:
+    async def answer(request: web.Request) -> web.StreamResponse:
+        try:
+            return await forwarder.forward(request)
+        except ApiError as error:
+            return _failure(request, error)
+
+    return [web.route("*", path, answer) for path in forwarder.paths()]
+
+
+def _failure(request: web.Request, error: ApiError) -> web.Response:
+    status = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
+    details = {"code": error.status, "reason": error.reason, "message": error.message}
+    return _once_if_anonymous(request, _json(status | details, error.status))
 
 
 async def _discover(request: web.Request) -> web.Response:

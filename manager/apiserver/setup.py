@@ -2,19 +2,21 @@
 
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.server.process import Process
+from manager.apiserver.archive_link import ArchiveLink
 from manager.apiserver.estimates import Estimates
+from manager.apiserver.forwarding import Forwarder
 from manager.apiserver.front_proxy import Authenticator
 from manager.apiserver.positions import Positions
 from manager.apiserver.registration import Registration
 from manager.apiserver.runs import Runs
-from manager.apiserver.server import Server
+from manager.apiserver.server import Server, archive_routes
 from manager.apiserver.tails import Tails
 from manager.apiserver.warning_events import WarningEvents
 from manager.clusters.registry import Workers
 from manager.dispatch.settings import keep_settings
 
 
-def setup(process: Process, workers: Workers) -> None:
+def setup(process: Process, workers: Workers, archive: ArchiveLink) -> None:
     job_kinds = process.job_kinds
     process.when_leading("workers' warnings", WarningEvents(process, workers, job_kinds).run)
 
@@ -27,6 +29,7 @@ def setup(process: Process, workers: Workers) -> None:
         process.user_api_routes += Server(
             authenticator, Runs(process, workers, job_kinds), Positions(process), Estimates(process)
         ).routes()
+        process.user_api_routes += archive_routes(Forwarder(authenticator, archive))
 
     # With no way to read them no tail is kept, and those from before are deleted.
     tails = Tails(

@@ -39,9 +39,15 @@ def _too_many(message: str) -> ApiError:
     return ApiError(429, "TooManyRequests", message)
 
 
-async def relay(request: web.Request, chunks: AsyncIterator[bytes]) -> web.StreamResponse:
-    """Streams a worker's log to the client, reading no faster than the client does."""
-    response = web.StreamResponse(headers={"Content-Type": "text/plain"})
+async def relay(
+    request: web.Request,
+    chunks: AsyncIterator[bytes],
+    *,
+    status: int = 200,
+    content_type: str = "text/plain",
+) -> web.StreamResponse:
+    """Streams a log or a file to the client, reading no faster than the client does."""
+    response = web.StreamResponse(status=status, headers={"Content-Type": content_type})
 
     async def copy() -> None:
         await response.prepare(request)

@@ -39,7 +39,8 @@ class KubeconfigConnector:
         self._checked: dict[str, tuple[bytes, Route | Unusable]] = {}
         """For each worker, the hash of the kubeconfig last read, and the result of its check."""
         self._secrets = process.cluster.watch(SECRET, namespace=process.namespace)
-        Renewals(process, self._policy)
+        if process.role == "manager":
+            Renewals(process, self._policy)
 
     async def resolve(self, cluster: MultiKueueCluster) -> Route | Unusable:
         try:

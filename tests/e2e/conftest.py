@@ -10,7 +10,8 @@ Shared by the whole run:
              Its API server has no front proxy, so a manager there serves no logs.
     single   One worker with its agent, for queueing on one cluster. It is the fleet's `on-prem`.
     fleet    `.manager`, `.workers["on-prem" | "cloud" | "gpu"]`, `.history`, `.link(name)`,
-             `.register(name, kubeconfig)`, `.unregister(name)`, `.wait_until_active(name)`.
+             `.register(name, kubeconfig)`, `.unregister(name)`, `.wait_until_active(name)`,
+             and `.archive`, the archive's process, which has the methods of `.process` below.
 
 A cluster has `.client`, `.kubeconfig`, `.kubectl(...)`, `.apply_file(path, namespace)`,
 `.create_namespace(name)`, `.remote_kubeconfig()`, `.restart_api_server()`, `.replica()`, and
@@ -216,9 +217,9 @@ async def _restore(clusters):
             await cluster.start_api_server()
         if not cluster.controller_manager.running:
             await cluster.restart_controller_manager()
-        process = getattr(cluster, "process", None)
-        if process and (process.changes or not process.running):
-            await process.start()
+        for process in (getattr(cluster, "process", None), getattr(cluster, "archive", None)):
+            if process and (process.changes or not process.running):
+                await process.start()
 
     await together(*map(restore, clusters))
 

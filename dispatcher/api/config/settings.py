@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dispatcher.api.config.values import Duration, PositiveDuration, Section, Text
+from dispatcher.api.config.values import Duration, PositiveDuration, Section, Size, Text
+from dispatcher.api.trees.entries import LARGEST
 
 
 class Workers(Section):
@@ -54,9 +55,32 @@ class Placement(Section):
         return self
 
 
+class Archive(Section):
+    store: str = ""
+    retention: PositiveDuration = 30 * 86_400.0
+    quota: Size = 50 << 30
+    max_upload_size: Size = 10 << 30
+    max_output_size: Size = 100 << 30
+    max_files: Annotated[int, Field(gt=0, le=LARGEST.files)] = 200_000
+    collection_interval: PositiveDuration = 3600.0
+
+    @model_validator(mode="after")
+    def _can_be_stored(self) -> Self:
+        if max(self.max_upload_size, self.max_output_size) > LARGEST.size:
+            raise ValueError(
+                f"maxUploadSize and maxOutputSize must be {LARGEST.size >> 30}Gi at most"
+            )
+        if self.store and not self.store.startswith(("s3://", "gs://", "az://")):
+            raise ValueError("store must be empty, or begin with s3://, gs:// or az://")
+        if "@" in self.store or "?" in self.store:
+            raise ValueError("store must name only a bucket and a prefix, and no credentials")
+        return self
+
+
 class Settings(Section):
     workers: Workers = Workers()
     placement: Placement = Placement()
+    archive: Archive = Archive()
     on_worker_loss: Literal["requeue", "wait", "fence"] = "wait"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from dispatcher.api.formats.quantity import parse_quantity
+from dispatcher.api.formats.sizes import parse_size
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.objects import Json
 
@@ -49,6 +50,7 @@ def _matching(pattern: str, longest: int, meaning: str) -> AfterValidator:
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
 Quantity = Annotated[str, BeforeValidator(_quantity)]
+Size = Annotated[int, BeforeValidator(parse_size)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Text = Annotated[str, Field(min_length=1)]
 DnsLabel = Annotated[

@@ -89,7 +89,7 @@ def renew(stored: Authority | None, in_use: x509.Certificate | None, now: float)
     return stored
 
 
-def make_authority(now: float) -> Authority:
+def make_authority(now: float, lifetime: float = LIFETIME) -> Authority:
     key = ec.generate_private_key(ec.SECP256R1())
     name = _name(f"kfleet-ca-{x509.random_serial_number() % 2**48:012x}")
     signs_only = x509.KeyUsage(
@@ -107,7 +107,7 @@ def make_authority(now: float) -> Authority:
         _builder(name, key)
         .issuer_name(name)
         .not_valid_before(datetime.fromtimestamp(now - _CLOCK_SKEW, UTC))
-        .not_valid_after(datetime.fromtimestamp(now + LIFETIME, UTC))
+        .not_valid_after(datetime.fromtimestamp(now + lifetime, UTC))
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_only, critical=True)
         .sign(key, hashes.SHA256())

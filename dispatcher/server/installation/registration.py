@@ -234,21 +234,21 @@ class Registration:
         log.info("stored the webhooks' certificate authority", secret=name, expires=expires)
 
     def _serve_under(self, authority: Authority) -> None:
-        _load_pem(sign_for_server(authority, *self._endpoint.names), self.tls, self.user_api_tls)
+        load_pem(sign_for_server(authority, *self._endpoint.names), self.tls, self.user_api_tls)
         self._in_use, self._issued = authority.certificate, None
 
     def _serve_issued(self, issued: Issued) -> None:
         try:
             # On a scratch context first: a failure would leave the one in use half replaced.
-            _load_pem(issued.pem, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+            load_pem(issued.pem, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
         except ssl.SSLError:
             problem = f"tls.crt and tls.key of the Secret {WEBHOOK_NAME} are not a key pair"
             raise ApiError(422, "Invalid", problem) from None
-        _load_pem(issued.pem, self.tls, self.user_api_tls)
+        load_pem(issued.pem, self.tls, self.user_api_tls)
         self._in_use, self._issued = None, issued
 
 
-def _load_pem(pem: bytes, *contexts: ssl.SSLContext) -> None:
+def load_pem(pem: bytes, *contexts: ssl.SSLContext) -> None:
     # OpenSSL reads keys only from files. Connections that are open stay as they are.
     with tempfile.NamedTemporaryFile(prefix="kfleet-") as file:
         file.write(pem)

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
+from dispatcher.api.reports.archive import ARCHIVE_SECRET
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.reports.runs import RUN
 from dispatcher.integrations.registry import JOB_KINDS
@@ -25,6 +26,7 @@ METRICS_READER = "kueue-metrics-reader"
 METRICS_PATH = "/metrics"
 METRICS_READER_RULES = [{"nonResourceURLs": [METRICS_PATH], "verbs": ["get"]}]
 ACCOUNTS = {"manager": "kfleet-manager", "agent": "kfleet-agent"}
+ARCHIVE_ACCOUNT = "kfleet-archive"
 FRONT_PROXY_READER = "extension-apiserver-authentication-reader"
 """Kubernetes' own Role in kube-system, which every aggregated API is bound to."""
 VERSIONS = "kfleet-versions"
@@ -137,6 +139,18 @@ MANAGER_ONLY: Features = {
     ],
 }
 
+ARCHIVE: Features = {
+    "Election": [_in_own_namespace(kinds.LEASE, "get", "create", "patch")],
+    "Telling the manager its address": [
+        _in_own_namespace(kinds.SECRET, "create", "patch", names=(ARCHIVE_SECRET,))
+    ],
+    "Checking who reads metrics": _on((kinds.TOKEN_REVIEW, kinds.ACCESS_REVIEW), "create"),
+    "Events": [Rule(kinds.EVENT, ("create", "patch"))],
+    "Jobs, and each namespace's quota": _on((*_JOBS, kinds.WORKLOAD, kinds.NAMESPACE), *_READ),
+    "Workers": [_in_own_namespace(kinds.SECRET, *_WATCH), Rule(kinds.MULTIKUEUE_CLUSTER, _READ)],
+}
+"""What the archive may do on the manager's cluster. On a worker it uses the manager's account."""
+
 SECRET_SENDER_FEATURES: Features = {"Propagated Secrets": [Rule(kinds.SECRET, ("get", "create"))]}
 """This role is bound to the manager one namespace at a time, never across the cluster."""
 
@@ -210,6 +224,8 @@ def rules_of(*features: Features) -> list[Rule]:
 
 
 def process_rules(role: str) -> list[Rule]:
+    if role == "archive":
+        return rules_of(ARCHIVE)
     return rules_of(BOTH_PROCESSES, MANAGER_ONLY if role == "manager" else {})
 
 

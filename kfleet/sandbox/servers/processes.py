@@ -1,4 +1,4 @@
-"""`kfleet manager` and `kfleet agent`, run beside a control plane as they would be in a pod."""
+"""kfleet's processes, run beside a control plane as they would be in a pod."""
 
 import asyncio
 import sys
@@ -45,7 +45,7 @@ def metric_total(text: str, name: str, /, **labels: str) -> float:
 
 
 class KfleetProcess(Child):
-    """A manager or an agent. Once it is ready, it is restarted after a crash, as a pod is."""
+    """A manager, an agent or an archive. Once ready, it is restarted after a crash, as a pod is."""
 
     def __init__(
         self, name: str, role: Role, kubeconfig: Path, configuration: Json, *flags: str
@@ -57,6 +57,8 @@ class KfleetProcess(Child):
         self.flags = flags
         self.changes: Json = {}
         """How the running configuration differs from `configuration`."""
+        self.variables: dict[str, str] = {}
+        """Environment variables, from the next start on."""
         self.unasked_exits: list[int] = []
         self.port = ReservedPort()
         self.webhook_port = ReservedPort()
@@ -108,9 +110,10 @@ class KfleetProcess(Child):
         file.write_text(yaml.safe_dump(merged(_HEADER | self.configuration, self.changes)))
         command: list[str | Path] = [sys.executable, "-m", "kfleet", self.role]
         command += ["--kubeconfig", self.kubeconfig, "--config", file]
-        command += ["--listen", self.port.address, "--install"]
-        command += ["--webhook-url", f"https://{self.webhook_port.address}", *self.flags]
-        await self.spawn(command, import_variables())
+        command += ["--listen", self.port.address]
+        if self.role != "archive":
+            command += ["--install", "--webhook-url", f"https://{self.webhook_port.address}"]
+        await self.spawn([*command, *self.flags], import_variables() | self.variables)
 
     async def _revive(self) -> None:
         while True:

@@ -11,7 +11,12 @@ from manager.dispatch.gauges import PlacementGauges
 
 
 def exported_metrics():
-    for module in ("manager.main", "worker_agent.main", "dispatcher.server.replica"):
+    for module in (
+        "manager.main",
+        "manager.archive.replica",
+        "worker_agent.main",
+        "dispatcher.server.replica",
+    ):
         importlib.import_module(module)
     placements = PlacementGauges(SimpleNamespace(manager=ClusterView(), workers={}))
     return {f"kueue_{name}" for name in _GAUGES} | {

@@ -1,0 +1,112 @@
+"""Encodes a tree as blocks: listings of entries, and a root that names the listings.
+
+Both are JSON. The standard library reads and writes it, because orjson refuses the surrogates that
+stand for a file name's bytes that are not UTF-8.
+"""
+
+import json
+from collections.abc import Iterator
+
+from dispatcher.api.trees.blocks import block_id, path_hash
+from dispatcher.api.trees.entries import FOLDER, LARGEST, Entry, Limits, Tree, TreeError, is_id
+
+VERSION = 1
+
+_ENTRIES_PER_LISTING = 1024
+_LISTING_BYTES = 1 << 20
+_MAX_LISTINGS = 8192
+_BYTES_PER_FILE = 1024
+"""With `_LISTING_BYTES`, this bounds the listings' total size. An entry has about 200 bytes."""
+_ROW_TYPES = (str, str, int, int, list, str, int, str)
+
+
+class UnknownVersionError(TreeError):
+    """A later release wrote this."""
+
+
+def encode_tree(tree: Tree) -> tuple[str, dict[str, bytes]]:
+    """Returns the tree's ID, and the blocks of its listings and its root."""
+    listings = [_dump(entries) for entries in _split(tree.entries)]
+    blocks = {block_id(listing): listing for listing in listings}
+    root = _dump({"version": VERSION, "listings": list(blocks)})
+    return block_id(root), blocks | {block_id(root): root}
+
+
+def read_root(root: bytes) -> list[str]:
+    """The blocks that list a tree's entries."""
+    match _load(root):
+        case {"version": version} if version != VERSION:
+            raise UnknownVersionError(f"the tree has version {str(version)[:20]}: upgrade kfleet")
+        case {"version": _, "listings": list(names)} if len(names) <= _MAX_LISTINGS:
+            if all(map(is_id, names)):
+                return names
+    raise TreeError("the block is not the root of a tree")
+
+
+class TreeReader:
+    """Takes a tree's listings one by one, and stops as soon as a limit is passed."""
+
+    def __init__(self, limits: Limits = LARGEST) -> None:
+        self._limits = limits
+        self._entries: list[Entry] = []
+        self._bundles = {"": ""}
+        self._folders = 0
+        self._room = 4 * _LISTING_BYTES + limits.files * _BYTES_PER_FILE
+
+    def add(self, listing: bytes) -> None:
+        self._room -= len(listing)
+        if self._room < 0:
+            raise TreeError("the paths of the files are too long in all")
+        rows = _load(listing)
+        if not isinstance(rows, list):
+            raise TreeError("the block is not a listing of a tree")
+        self._entries += map(self._entry, rows)
+        self._limits.check(len(self._entries) - self._folders, self._folders, 0)
+
+    def blocks(self) -> set[str]:
+        """The blocks that the entries so far use."""
+        return {block for entry in self._entries for block in entry.blocks}
+
+    def finish(self) -> Tree:
+        return Tree(self._entries, self._limits)
+
+    def _entry(self, row: object) -> Entry:
+        if not isinstance(row, list) or tuple(map(type, row)) != _ROW_TYPES:
+            raise TreeError("a listing has a malformed entry")
+        path, kind, mode, size, hashes, bundle, offset, target = row
+        if not (all(map(is_id, hashes)) and (bundle in self._bundles or is_id(bundle))):
+            raise TreeError("a listing has a malformed hash")
+        self._folders += kind == FOLDER
+        bundle = self._bundles.setdefault(bundle, bundle)
+        return Entry(path, kind, mode, size, tuple(hashes), bundle, offset, target)
+
+
+def listed_blocks(listing: bytes) -> set[str]:
+    reader = TreeReader()
+    reader.add(listing)
+    return reader.blocks()
+
+
+def _split(entries: list[Entry]) -> Iterator[list[Entry]]:
+    start = size = 0
+    for index, entry in enumerate(entries):
+        # JSON takes up to 12 bytes for a character.
+        weight = 128 + 12 * (len(entry.path) + len(entry.target)) + 67 * len(entry.hashes)
+        by_chance = path_hash(entry.path) % _ENTRIES_PER_LISTING == 0
+        if size and (by_chance or size + weight > 3 * _LISTING_BYTES):
+            yield entries[start:index]
+            start, size = index, 0
+        size += weight
+    if size:
+        yield entries[start:]
+
+
+def _dump(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _load(data: bytes) -> object:
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        raise TreeError("the block is not a part of a tree") from None

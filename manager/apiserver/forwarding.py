@@ -1,0 +1,71 @@
+"""Passes users' requests for the archive's resources on to the archive.
+
+Bodies are streamed in both directions and never parsed, so a transfer holds little of the manager's
+memory, and takes the event loop only for short steps.
+"""
+
+import re
+
+from aiohttp import web
+
+from dispatcher.api.formats.names import DNS_LABEL
+from dispatcher.api.objects import Json
+from dispatcher.api.reports.archive import RESOURCES, ROOT, ArchiveResource
+from manager.apiserver.archive_link import ArchiveLink, read_chunks
+from manager.apiserver.front_proxy import Authenticator
+from manager.apiserver.requests import bad_request
+from manager.apiserver.streams import RequestLimiter, relay
+
+_PLAIN_PATH = re.compile("(/[A-Za-z0-9][A-Za-z0-9._:-]{0,252})+")
+
+
+def archive_discovery() -> list[Json]:
+    """Leaves out `delete`, or else deleting a namespace would wait for the archive."""
+    return [
+        {
+            "name": f"{resource.kind.plural}/{resource.subresource}".rstrip("/"),
+            "singularName": "",
+            "namespaced": resource.kind.namespaced,
+            "kind": resource.kind.name,
+            "verbs": [verb for verb in resource.verbs if verb != "delete"],
+        }
+        for resource in RESOURCES
+    ]
+
+
+def _paths(resource: ArchiveResource) -> list[str]:
+    plural, subresource = resource.kind.plural, resource.subresource
+    scope = f"{ROOT}/namespaces/{{namespace:{DNS_LABEL}}}" if resource.kind.namespaced else ROOT
+    if subresource:
+        return [f"{scope}/{plural}/{{name}}/{subresource}"]
+    return [*{f"{ROOT}/{plural}", f"{scope}/{plural}"}, f"{scope}/{plural}/{{name}}"]
+
+
+class Forwarder:
+    def __init__(self, authenticator: Authenticator, link: ArchiveLink) -> None:
+        self._authenticator = authenticator
+        self._link = link
+        # Its own limiter, so that transfers and logs never use up each other's share.
+        self._limiter = RequestLimiter()
+
+    @staticmethod
+    def paths() -> list[str]:
+        return [path for resource in RESOURCES for path in _paths(resource)]
+
+    async def forward(self, request: web.Request) -> web.StreamResponse:
+        """Raises ApiError."""
+        caller = self._authenticator.caller_of(request)
+        # The archive must read the path exactly as the API server did when it applied RBAC.
+        if not _PLAIN_PATH.fullmatch(request.rel_url.raw_path):
+            raise bad_request("the path has a character that no name may have")
+        body = request.content.iter_any() if request.body_exists else None
+        with self._limiter.held_by(caller.name):
+            async with self._link.open(
+                request.method, request.path, params=request.query, body=body, caller=caller
+            ) as response:
+                return await relay(
+                    request,
+                    read_chunks(response),
+                    status=response.status,
+                    content_type=response.headers.get("Content-Type", "application/json"),
+                )
