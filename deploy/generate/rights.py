@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from deploy.generate.files import NOTICE, ROOT, Files, as_table
 from dispatcher.server.rbac import shipped_roles as roles
+from dispatcher.server.rbac.pod_access import WORKER_RIGHTS
 from dispatcher.server.rbac.remote_account import DOCTOR_RULES
 from dispatcher.server.rbac.roles import (
     BINDING_CHECK_RULE,
@@ -28,7 +29,11 @@ _SECTIONS = {
         "Renewing its token, after `kfleet cluster add`": RENEWAL_RULES,
     },
     "`kfleet-remote-jobs`, in each of the fleet's namespaces on a worker": {
-        "Running jobs": [*NAMESPACE_RULES, BINDING_CHECK_RULE]
+        "Running jobs": [*NAMESPACE_RULES, BINDING_CHECK_RULE],
+        **{
+            f"Users' `{name}`, unless it is withheld": rules
+            for name, rules in WORKER_RIGHTS.items()
+        },
     },
 }
 _MOST_NAMES = 2

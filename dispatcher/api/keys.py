@@ -138,6 +138,10 @@ ARCHIVE_QUOTA = "kfleet.io/archive-quota"
 REGISTERED = "kfleet.io/registered"
 TAIL_OF = "kfleet.io/tail-of"
 
+# Reaching into pods: on an interactive job, and on the manager's role on a worker.
+ATTENDED = "kfleet.io/attended"
+WITHHELD = "kfleet.io/withheld"
+
 # What one version of an object holds that the other cannot.
 V1BETA1_FIELDS = "kfleet.io/v1beta1-fields"
 V1BETA2_FIELDS = "kfleet.io/v1beta2-fields"

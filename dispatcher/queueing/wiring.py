@@ -9,6 +9,7 @@ from dispatcher.controller.declaration import AnyController
 from dispatcher.queueing.admission.cycle import Admission, DispatchHook
 from dispatcher.queueing.disruptions import disruption_controllers
 from dispatcher.queueing.exported_values import exported_values_controller, secret_check_webhook
+from dispatcher.queueing.interactive_jobs import interactive_jobs_controller
 from dispatcher.queueing.job_controller import job_controller, workload_controller
 from dispatcher.queueing.numbered_jobs import numbered_jobs_controller
 from dispatcher.queueing.provisioning import provisioning_controllers
@@ -32,6 +33,7 @@ def controllers(process: Process, dispatch: DispatchHook | None = None) -> list[
         ]
     if _queues_batch_jobs(process):
         listed.append(numbered_jobs_controller(view, admits=admits))
+        listed.append(interactive_jobs_controller(view, admits=admits))
         if process.role == "manager":
             listed.append(exported_values_controller(view))
     return listed

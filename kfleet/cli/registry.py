@@ -26,6 +26,13 @@ VERBS = {
     "list": ("kfleet.cli.jobs.list", "List jobs, or else queues, flavors or Workloads."),
     "why": ("kfleet.cli.jobs.why", "Say why a job waits, does not start or has failed."),
     "logs": ("kfleet.cli.jobs.logs", "Print a job's logs, from whichever worker has them."),
+    "exec": ("kfleet.cli.jobs.pod_access:exec_app", "Run a command or a shell in a job's pod."),
+    "cp": ("kfleet.cli.jobs.pod_access:cp_app", "Copy files to or from a job's pod."),
+    "port-forward": (
+        "kfleet.cli.jobs.pod_access:port_forward_app",
+        "Forward local ports to a job's pod.",
+    ),
+    "top": ("kfleet.cli.jobs.pod_access:top_app", "Show the CPU and memory that a job uses."),
     "wait": ("kfleet.cli.jobs.wait", "Wait for jobs to end, and exit with their result."),
     "priority": ("kfleet.cli.jobs.priority", "Change the priority of a job."),
     "cancel": ("kfleet.cli.jobs.cancel", "Stop jobs wherever they run, and delete them."),

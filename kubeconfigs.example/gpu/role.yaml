@@ -5,6 +5,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: kfleet-remote-jobs
+  annotations:
+    kfleet.io/withheld: ''
 rules:
 - apiGroups:
   - ''
@@ -39,6 +41,15 @@ rules:
   - delete
   - get
   - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods/attach
+  - pods/exec
+  - pods/portforward
+  verbs:
+  - create
+  - get
 - apiGroups:
   - ''
   resources:
@@ -87,6 +98,12 @@ rules:
   - workloads/status
   verbs:
   - patch
+- apiGroups:
+  - metrics.k8s.io
+  resources:
+  - pods
+  verbs:
+  - list
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:

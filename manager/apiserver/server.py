@@ -14,6 +14,7 @@ from dispatcher.kube.errors import ApiError
 from manager.apiserver.estimates import Estimates
 from manager.apiserver.forwarding import Forwarder, archive_discovery
 from manager.apiserver.front_proxy import Authenticator, client_certificate
+from manager.apiserver.pod_access.routes import RESOURCES as POD_ACCESS_RESOURCES
 from manager.apiserver.positions import Positions
 from manager.apiserver.requests import LOG_OPTIONS, checked
 from manager.apiserver.runs import Query, Runs
@@ -38,6 +39,7 @@ _DISCOVERY = {
             (f"{RUN.plural}/log", RUN, ["get"]),
             (POSITION.plural, POSITION, ["list"]),
             (ESTIMATE.plural, ESTIMATE, ["create", "get", "list"]),
+            *POD_ACCESS_RESOURCES,
         )
     ]
     + archive_discovery(),

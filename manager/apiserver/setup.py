@@ -6,6 +6,9 @@ from manager.apiserver.archive_link import ArchiveLink
 from manager.apiserver.estimates import Estimates
 from manager.apiserver.forwarding import Forwarder
 from manager.apiserver.front_proxy import Authenticator
+from manager.apiserver.pod_access.routes import PodAccess
+from manager.apiserver.pod_access.targets import Targets
+from manager.apiserver.pod_access.tunnels import Tunnels
 from manager.apiserver.positions import Positions
 from manager.apiserver.registration import Registration
 from manager.apiserver.runs import Runs
@@ -30,6 +33,10 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> None:
             authenticator, Runs(process, workers, job_kinds), Positions(process), Estimates(process)
         ).routes()
         process.user_api_routes += archive_routes(Forwarder(authenticator, archive))
+        targets = Targets(process.cluster.view, workers, job_kinds)
+        process.user_api_routes += PodAccess(
+            process.cluster, authenticator, targets, Tunnels()
+        ).routes()
 
     # With no way to read them no tail is kept, and those from before are deleted.
     tails = Tails(

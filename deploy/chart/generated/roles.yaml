@@ -670,6 +670,9 @@ unbound:
     - ''
     resources:
     - configmaps
+    - pods/attach
+    - pods/exec
+    - pods/portforward
     verbs:
     - create
     - get
@@ -759,6 +762,12 @@ unbound:
     - list
     - watch
   - apiGroups:
+    - metrics.k8s.io
+    resources:
+    - pods
+    verbs:
+    - list
+  - apiGroups:
     - runs.kfleet.io
     resources:
     - estimates
@@ -775,9 +784,18 @@ unbound:
   - apiGroups:
     - runs.kfleet.io
     resources:
+    - runfiles/exec
+    - runs/exec
+    - runs/portforward
+    verbs:
+    - create
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
     - runs
     - runs/events
     - runs/log
+    - runs/metrics
     verbs:
     - get
   kfleet-batch-viewer:
@@ -810,6 +828,9 @@ unbound:
     - ''
     resources:
     - configmaps
+    - pods/attach
+    - pods/exec
+    - pods/portforward
     verbs:
     - create
     - get
@@ -917,6 +938,12 @@ unbound:
     - update
     - watch
   - apiGroups:
+    - metrics.k8s.io
+    resources:
+    - pods
+    verbs:
+    - list
+  - apiGroups:
     - runs.kfleet.io
     resources:
     - estimates
@@ -933,9 +960,18 @@ unbound:
   - apiGroups:
     - runs.kfleet.io
     resources:
+    - runfiles/exec
+    - runs/exec
+    - runs/portforward
+    verbs:
+    - create
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
     - runs
     - runs/events
     - runs/log
+    - runs/metrics
     verbs:
     - get
   kfleet-manager-secrets:

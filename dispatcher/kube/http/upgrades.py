@@ -77,6 +77,7 @@ class RawConnection(asyncio.StreamReaderProtocol):
     def __init__(self, transport: asyncio.Transport) -> None:
         self.reader = asyncio.StreamReader(CHUNK)
         super().__init__(self.reader)
+        self.lost = asyncio.Event()
         self._former = transport.get_protocol()
         transport.set_protocol(self)
         self.connection_made(transport)
@@ -86,6 +87,7 @@ class RawConnection(asyncio.StreamReaderProtocol):
         # With the error, the reader would drop what has arrived but is still unread.
         super().connection_lost(None)
         self._former.connection_lost(None)
+        self.lost.set()
 
     async def flush(self) -> None:
         """Waits until all that was written has been sent, or the connection is lost."""

@@ -6,6 +6,8 @@ itself, and the policies below decide where it may. `cluster add`, the sandbox a
 `kubeconfigs.example` all take their objects from here.
 """
 
+from collections.abc import Collection
+
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.metadata.pod_security import ENFORCE
@@ -25,6 +27,7 @@ from dispatcher.server.rbac.admission_policies import (
     validation,
     writes_of,
 )
+from dispatcher.server.rbac.pod_access import pod_rules
 from dispatcher.server.rbac.roles import (
     BINDING_CHECK_RULE,
     BINDING_RULES,
@@ -59,14 +62,19 @@ DOCTOR_RULES = [
 """What `kfleet doctor` reads on a worker, which it does with the manager's credentials."""
 
 
-def restrictions(subjects: list[Json], system: str) -> list[tuple[Kind, Json]]:
+def restrictions(
+    subjects: list[Json], system: str, withheld: Collection[str] = ()
+) -> list[tuple[Kind, Json]]:
     """The unbound role for jobs' namespaces, and the policies. Apply these before `grants`."""
     kind = kinds.CLUSTER_ROLE
     role = {
         "apiVersion": kind.api_version,
         "kind": kind.name,
-        "metadata": {"name": keys.REMOTE_JOBS_ROLE},
-        "rules": merged_rules([*NAMESPACE_RULES, BINDING_CHECK_RULE]),
+        "metadata": {
+            "name": keys.REMOTE_JOBS_ROLE,
+            "annotations": {keys.WITHHELD: ",".join(sorted(filter(None, withheld)))},
+        },
+        "rules": merged_rules([*NAMESPACE_RULES, BINDING_CHECK_RULE, *pod_rules(withheld)]),
     }
     return [(kind, role), *_main_policy(subjects, system), *_queue_policy(subjects)]
 

@@ -14,6 +14,7 @@ from dispatcher.api.reports.archive import ARCHIVE_SECRET
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.reports.runs import RUN
 from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.server.rbac import pod_access
 from dispatcher.server.rbac.roles import TRIAL_RULES, USER_API_RULES, Rule, merged_rules
 
 Features: TypeAlias = dict[str, list[Rule]]
@@ -176,6 +177,8 @@ BATCH_USER_FEATURES: Features = {
     **RUN_READER_FEATURES,
     "The estimate of `sbatch --test-only`": TRIAL_RULES,
     "Pods that run on this cluster": [Rule(kinds.POD, _READ), Rule(kinds.POD, ("get",), "log")],
+    "`kfleet exec`, `cp`, `port-forward` and `top`": pod_access.USER_RULES,
+    "The same, for pods on this cluster": pod_access.pod_rules(),
     "Scripts and propagated resources": [
         Rule(kinds.CONFIG_MAP, ("get", "create")),
         *_on((kinds.SECRET, kinds.SERVICE), "create"),

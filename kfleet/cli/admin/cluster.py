@@ -59,6 +59,22 @@ class OfferFlags:
     prices: Annotated[
         str, option("--prices", "RESOURCE=PRICE,...", "Per hour of a CPU, GiB or device.")
     ] = ""
+    withhold: Annotated[
+        str | None,
+        option("--withhold", "RIGHT,...", "From users: exec, port-forward, top; or none."),
+    ] = None
+
+
+def _read_withheld(text: str | None) -> frozenset[str] | None:
+    from dispatcher.server.rbac.pod_access import WORKER_RIGHTS
+
+    if text is None:
+        return None
+    names = frozenset() if text == "none" else frozenset(map(str.strip, text.split(",")))
+    if unknown := sorted(names - WORKER_RIGHTS.keys()):
+        known = ", ".join(WORKER_RIGHTS)
+        raise usage_error(f'--withhold takes any of {known}, or none, not "{unknown[0][:40]}"')
+    return names
 
 
 @command(
@@ -111,6 +127,7 @@ async def add(
         offer.resize,
         read_labels("--label", offer.labels or ()),
         offer.prices,
+        _read_withheld(offer.withhold),
     )
     async with manager.open() as session:
         address = await adding.add_worker(printed_changes(session, dry_run, output), spec, seconds)

@@ -27,6 +27,7 @@ app = new_app()
     "kfleet submit --image pytorch/pytorch --gpu a100:2 --queue research -- python train.py",
     "kfleet submit --image busybox --follow -- echo hello",
     "kfleet submit --profile pytorch --each lr=0.1,0.01 --each seed=1..5 -- python train.py",
+    "kfleet submit --image pytorch/pytorch --gpu 1 -it -- bash",
     "kfleet submit -f job.yaml --prefer region=eu --wait",
 )
 async def submit(
@@ -49,6 +50,10 @@ async def submit(
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait, and exit with its result.")] = False,
     follow: Annotated[bool, typer.Option("--follow", help="As --wait, showing its logs.")] = False,
+    stdin: Annotated[
+        bool, typer.Option("--stdin", "-i", help="Attach to it, and end it when you leave.")
+    ] = False,
+    tty: Annotated[bool, typer.Option("--tty", "-it", help="As -i, with a terminal.")] = False,
     dry_run: DryRun = False,
     output: Output = None,
 ) -> int:
@@ -71,6 +76,12 @@ async def submit(
         )
     documents = _read_documents(files) if files else []
     request = None if files else _build_request(pod, queueing, template, words or ())
+    if stdin or tty:
+        from kfleet.cli.jobs.interactive import submit_interactive
+
+        if request is None or wait or follow or dry_run or output:
+            raise usage_error("an interactive job takes no -f, -o, --wait, --follow or --dry-run")
+        return await submit_interactive(connection, request, tty=tty)
     async with connection.open() as session:
         if request:
             created = [await submit_job(session, request, dry_run=dry_run)]

@@ -182,7 +182,8 @@ SRUN = [
     flag("label", "l", help="Start each line with its task's rank."),
     flag("unbuffered", "u"),
     Option("mpi", "", _only("none", why="there is no PMI server")),
-    *_several("pty x11?", refused="a job has no terminal"),
+    flag("pty", help="Give the command a terminal, and end the job when it exits."),
+    *_several("x11?", refused="a job has no display"),
     *_several("cpu-bind=", ignored="the node decides where a pod runs"),
     *_SHARED,
 ]

@@ -152,14 +152,14 @@ class Runs:
         try:
             yield
         except ApiError as error:
-            raise _to_run_error(error, self._client.server) from None
+            raise to_run_error(error, self._client.server) from None
 
 
 def _attempt_of(job: Summary, attempt: int) -> dict[str, str]:
     return {"kind": job.job_kind.kind.name, "attempt": str(attempt or "")}
 
 
-def _to_run_error(error: ApiError, server: str) -> RunError:
+def to_run_error(error: ApiError, server: str) -> RunError:
     if error.is_unserved:
         return RunError(
             "this cluster does not serve the workers' pods and logs",

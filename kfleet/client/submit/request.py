@@ -35,6 +35,8 @@ class JobRequest:
     """The variables to sweep. The job has one task for each combination of their values."""
     pod_labels: Mapping[str, str] = field(default_factory=dict)
     pod_annotations: Mapping[str, str] = field(default_factory=dict)
+    finish: Callable[[MutableJob], None] = lambda job: None
+    """Edits the Job once it is built."""
 
     def __post_init__(self) -> None:
         if self.axes and (self.pod.completions or self.pod.retries):
@@ -74,6 +76,7 @@ async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = F
     else:
         job = build_job(request.pod, request.command)
     add_pod_metadata(job, request.pod_labels, request.pod_annotations)
+    request.finish(job)
     documents = [Document(JOB, job)]
     await prepare(session, documents, queueing)
     if not request.axes:

@@ -40,6 +40,10 @@ async def srun(invocation: Invocation) -> int:
     from kfleet.client.staleness import warning_while_stale
 
     request = srun_request(invocation.words, settings, layout, os.environ, str(Path.cwd()))
+    if "pty" in settings:
+        from kfleet.cli.jobs.interactive import as_session
+
+        request = as_session(request)
     if task := asyncio.current_task():
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
@@ -53,6 +57,10 @@ async def srun(invocation: Invocation) -> int:
         try:
             if "quiet" not in settings:
                 note(f"srun: job {number_of(job)} queued and waiting for resources")
+            if "pty" in settings:
+                from kfleet.cli.jobs.interactive import attach
+
+                return await attach(session, job, invocation.words, tty=True)
             options = LogOptions(index=0, quiet=True)
             reader = LogReader(session, summarize(job, None), options, write_output)
             try:

@@ -55,6 +55,8 @@ class WorkerSpec:
     """Whether to count the nodes of a known worker again."""
     labels: dict[str, str] = field(default_factory=dict)
     prices: str = ""
+    withheld: frozenset[str] | None = None
+    """Which of the rights in `pod_access.WORKER_RIGHTS` the manager's users are not to have."""
 
     def __post_init__(self) -> None:
         check_name("worker", self.name)
@@ -96,7 +98,7 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
         on_worker = changes.on_worker(name, worker)
         access = await remote_access.plan_access(worker.client, system, queued)
         queue = await _make_queue(on_worker, request, present)
-        await remote_access.grant_access(on_worker, system, access)
+        await remote_access.grant_access(on_worker, system, access, request.withheld)
         token = await _make_token(on_worker, system)
     for warning in remote_access.describe_closed(access, name, request.target.context or ""):
         manager.notify(warning)

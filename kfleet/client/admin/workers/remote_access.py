@@ -7,7 +7,15 @@ from functools import partial
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE
-from dispatcher.api.objects import Json, editable, is_deleting, key_of, labels_of, name_of
+from dispatcher.api.objects import (
+    Json,
+    annotations_of,
+    editable,
+    is_deleting,
+    key_of,
+    labels_of,
+    name_of,
+)
 from dispatcher.api.types import Namespace
 from dispatcher.api.workloads import is_finished
 from dispatcher.kube.client import Client
@@ -71,10 +79,13 @@ async def plan_access(worker: Client, system: str, queued: Collection[str]) -> A
     return plan
 
 
-async def grant_access(changes: Changes, system: str, plan: AccessPlan) -> None:
+async def grant_access(
+    changes: Changes, system: str, plan: AccessPlan, withheld: Collection[str] | None = None
+) -> None:
     """Creates the account, its roles and the policies that confine it.
 
     An existing role that allows more is narrowed last, once the bindings that replace it exist.
+    With None for `withheld`, the rights that were withheld before stay so.
     """
     client, account = changes.session.client, keys.REMOTE_ACCOUNT
     await changes.ensure(kinds.NAMESPACE, build(kinds.NAMESPACE, system))
@@ -86,7 +97,10 @@ async def grant_access(changes: Changes, system: str, plan: AccessPlan) -> None:
     async def ensure(kind: kinds.Kind, body: Json) -> None:
         await changes.ensure(kind, body, partial(_restore, wanted=body))
 
-    for kind, body in remote_account.restrictions(subjects, system):
+    if withheld is None:
+        role = await client.get(kinds.CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE)
+        withheld = annotations_of(role).get(keys.WITHHELD, "").split(",") if role else []
+    for kind, body in remote_account.restrictions(subjects, system, withheld):
         await ensure(kind, body)
     if plan.default_labels:
         await changes.ensure(
@@ -132,6 +146,8 @@ async def _is_free_to_use(worker: Client, default: Namespace) -> bool:
 def _restore(obj: Json, wanted: Json) -> None:
     """Resets a role's rules or a policy's spec. A binding also keeps the subjects that it has."""
     obj.update({name: wanted[name] for name in ("rules", "spec") if name in wanted})
+    if annotations := wanted["metadata"].get("annotations"):
+        obj["metadata"].setdefault("annotations", {}).update(annotations)
     if "subjects" in wanted:
         obj["subjects"] = _joined(obj, wanted["subjects"])
 

@@ -1,0 +1,43 @@
+import pytest
+
+from dispatcher.api.kinds import JOB, ROLE_BINDING, SERVICE_ACCOUNT
+from dispatcher.server.rbac.roles import subject_of
+from dispatcher.server.rbac.shipped_roles import BATCH_USER
+from kfleet.sandbox.queues import DEFAULT_QUEUE
+from tests.e2e.slurm.conftest import user
+from tests.e2e.support import build, build_job
+from tests.e2e.users.conftest import user_api_is_served
+
+__all__ = ["user"]
+
+
+@pytest.fixture
+async def dispatching(fleet, queues):
+    await queues.dispatching({"cloud": 4})
+    await user_api_is_served(fleet.manager)
+
+
+@pytest.fixture
+def start(fleet, namespace, user, dispatching, jobs):
+    """Starts a Job whose pods really run a script."""
+
+    async def start(name, script="exec sleep 600", pods=1, annotations=None, **options):
+        job = build_job(namespace, name, DEFAULT_QUEUE, pods=pods, **options)
+        job["metadata"].setdefault("annotations", {}).update(annotations or {})
+        job["spec"]["template"]["spec"]["containers"][0]["command"] = ["sh", "-c", script]
+        await fleet.manager.client.create(JOB, job)
+        return await jobs.running(name, pods)
+
+    return start
+
+
+@pytest.fixture
+async def stranger(fleet, namespace, tmp_path):
+    """The kubeconfig of a member of another team."""
+    other, manager = f"{namespace}-other", fleet.manager
+    await manager.create_namespace(other)
+    reference = {"kind": "ClusterRole", "name": BATCH_USER}
+    binding = {"roleRef": reference, "subjects": [subject_of("member", other)]}
+    await manager.client.create(SERVICE_ACCOUNT, build(SERVICE_ACCOUNT, "member", other))
+    await manager.client.create(ROLE_BINDING, build(ROLE_BINDING, "member", other, **binding))
+    return manager.write_kubeconfig(tmp_path / "stranger", await manager.token_of("member", other))
