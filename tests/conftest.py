@@ -5,6 +5,7 @@ import pytest
 
 from dispatcher.api.objects import key_of, merge_diff
 from dispatcher.api.store import Stored, forget_parsed
+from dispatcher.integrations.registry import declare_kinds
 
 _MAX_REMEMBERED = 5000
 
@@ -29,6 +30,12 @@ class SharedObjects:
                 original = orjson.loads(raw)
                 edits.append(f"{'/'.join(key_of(original))}: {merge_diff(original, obj)}")
         return edits
+
+
+@pytest.fixture(autouse=True)
+def _no_declared_kinds_left():
+    yield
+    declare_kinds(())
 
 
 @pytest.fixture(autouse=True)

@@ -23,6 +23,16 @@ config:
   integrations:
     frameworks:
       - batch/job
+      - jobset.x-k8s.io/jobset
+      - kubeflow.org/jaxjob
+      - kubeflow.org/mpijob
+      - kubeflow.org/paddlejob
+      - kubeflow.org/pytorchjob
+      - kubeflow.org/tfjob
+      - kubeflow.org/xgboostjob
+      - ray.io/raycluster
+      - ray.io/rayjob
+      - trainer.kubeflow.org/trainjob
   metrics:
     bindAddress: ":8443"
     enableClusterQueueResources: true

@@ -1,7 +1,7 @@
 """The chart's header, and the data from which its templates make CRDs, roles and webhooks."""
 
 from deploy.generate.files import CHART, Files, as_yaml
-from deploy.generate.webhooks import build_catalog, without_bundle
+from deploy.generate.webhooks import DECLARED_KIND, build_catalog, without_bundle
 from dispatcher import __version__
 from dispatcher.api.definitions import build_crds, build_template_crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
@@ -32,7 +32,7 @@ async def build() -> Files:
     return {
         CHART / "Chart.yaml": as_yaml(_HEADER),
         generated / "roles.yaml": as_yaml(_rules()),
-        generated / "webhooks.yaml": as_yaml({"webhooks": await build_catalog()}),
+        generated / "webhooks.yaml": as_yaml(await build_catalog()),
         **{
             generated / "crds" / f"{crd['spec']['names']['plural']}.yaml": as_yaml(_stable(crd))
             for crd in (*definitions, *build_template_crds())
@@ -65,6 +65,13 @@ def _rules() -> Json:
             for role, account in roles.ACCOUNTS.items()
         },
         "unbound": {name: merged(features) for name, features in roles.CLUSTER_ROLES.items()},
+        "declared": {
+            name: merged_rules(roles.rules_for_kind(rules, DECLARED_KIND))
+            for name, rules in (
+                *((role, roles.process_rules(role)) for role in roles.ACCOUNTS),
+                *((name, roles.rules_of(table)) for name, table in roles.CLUSTER_ROLES.items()),
+            )
+        },
         "metricsReader": roles.METRICS_READER_RULES,
         "everyone": merged(roles.EVERYONE),
         "runReader": merged(roles.RUN_READER_FEATURES),

@@ -29,6 +29,8 @@ class Kind(Generic[T_co]):
     name: str
     plural: str
     namespaced: bool
+    add_on: bool = False
+    """Its CRD comes with an operator, which most clusters lack."""
 
     @property
     def api_version(self) -> str:
@@ -94,8 +96,26 @@ RUNTIME_CLASS: Kind[types.RuntimeClass] = Kind(
     "node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", False
 )
 
-JOBSET: Kind[types.AnyJob] = Kind("jobset.x-k8s.io", "v1alpha2", "JobSet", "jobsets", True)
-PYTORCH_JOB: Kind[types.AnyJob] = Kind("kubeflow.org", "v1", "PyTorchJob", "pytorchjobs", True)
+
+def _add_on(api_version: str, name: str, *, namespaced: bool = True) -> Kind:
+    group, _, version = api_version.partition("/")
+    return Kind(group, version, name, f"{name.lower()}s", namespaced, add_on=True)
+
+
+_TRAINER = "trainer.kubeflow.org/v1alpha1"
+JAX_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v1", "JAXJob")
+JOBSET: Kind[types.AnyJob] = _add_on("jobset.x-k8s.io/v1alpha2", "JobSet")
+MPI_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v2beta1", "MPIJob")
+PADDLE_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v1", "PaddleJob")
+PYTORCH_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v1", "PyTorchJob")
+RAY_CLUSTER: Kind[types.AnyJob] = _add_on("ray.io/v1", "RayCluster")
+RAY_JOB: Kind[types.AnyJob] = _add_on("ray.io/v1", "RayJob")
+TF_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v1", "TFJob")
+TRAIN_JOB: Kind[types.AnyJob] = _add_on(_TRAINER, "TrainJob")
+XGBOOST_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v1", "XGBoostJob")
+CLUSTER_TRAINING_RUNTIME: Kind[Any] = _add_on(_TRAINER, "ClusterTrainingRuntime", namespaced=False)
+TRAINING_RUNTIME: Kind[Any] = _add_on(_TRAINER, "TrainingRuntime")
+
 PROVISIONING_REQUEST: Kind[types.ProvisioningRequest] = Kind(
     "autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "provisioningrequests", True
 )

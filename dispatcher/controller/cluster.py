@@ -13,6 +13,7 @@ from dispatcher.api.types import Object
 from dispatcher.controller.events import EventRecorder
 from dispatcher.controller.informer import Informer
 from dispatcher.controller.polling import Polling, PollingInformer
+from dispatcher.kube.api_groups import ApiGroups
 from dispatcher.kube.client import Client
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import Tasks, forever, notify
@@ -28,6 +29,7 @@ class Cluster:
         self.view = ClusterView()
         self.informers: dict[Kind, Informer] = {}
         self._separate: dict[tuple[Kind, str, str], Informer] = {}
+        self._groups = ApiGroups(client)
         self._events = EventRecorder(client)
         self._tasks: Tasks | None = None
         self._state_changed = asyncio.Event()
@@ -70,6 +72,7 @@ class Cluster:
                     fields=fields,
                     optional=optional,
                     metadata_only=metadata_only,
+                    groups=self._groups,
                 )
             self._add(informer)
         elif (informer.labels, informer.namespace) != (labels, namespace):

@@ -18,6 +18,7 @@ from dispatcher.api.kinds import Kind, T_co
 from dispatcher.api.objects import Key, key_of
 from dispatcher.api.store import Store, Stored
 from dispatcher.controller.cache import Cache, Handler, version_of
+from dispatcher.kube.api_groups import REFRESH_SECONDS, ApiGroups
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError, from_status, malformed
 from dispatcher.tasks import backoff, cancel, forever, notify
@@ -58,6 +59,7 @@ class Informer(Generic[T_co]):
         fields: str = "",
         optional: bool = False,
         metadata_only: bool = False,
+        groups: ApiGroups | None = None,
     ) -> None:
         self.kind = kind
         self.store = store
@@ -73,6 +75,7 @@ class Informer(Generic[T_co]):
         """If set, it is called when the cluster has gone back in time, and the cache is frozen."""
         self._client = client
         self._fields = fields
+        self._groups = groups if kind.add_on else None
         self._log = structlog.get_logger(cluster=client.name, kind=kind.name)
         self._state_handlers: list[Callable[[], None]] = []
         self._restart = asyncio.Event()
@@ -157,7 +160,17 @@ class Informer(Generic[T_co]):
         as_partial = f";as={partial_kind};g=meta.k8s.io;v=v1" if self.cache.metadata_only else ""
         return f"application/json{as_partial}"
 
+    async def _wait_for_group(self, groups: ApiGroups) -> None:
+        while self.optional and await groups.lacks(self.kind.api_version):
+            if self.problem is None or self.problem.status != 404:
+                self.store.synced = False
+                absent = ApiError(404, "NotFound", f"{self.kind.api_version} is not served")
+                self._set_state(False, absent)
+            await asyncio.sleep(REFRESH_SECONDS)
+
     async def _list(self) -> None:
+        if self._groups:
+            await self._wait_for_group(self._groups)
         self.cache.begin_list()
         listed: dict[Key, Stored] = {}
         version = 0

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import cast
 
+from dispatcher.api import keys
 from dispatcher.api.kinds import Kind
-from dispatcher.api.objects import Json, ReadOnlyJson, controller_of
+from dispatcher.api.objects import Json, ReadOnlyJson, controller_of, editable, labels_of, uid_of
 from dispatcher.api.types import (
     AnyJob,
     MutableAnyJob,
@@ -46,28 +47,79 @@ class JobKind(ABC):
     """Whether a cluster may lack the kind, or gain it while we run."""
     controls: tuple[str, ...] = ("spec",)
     """The path to what holds `suspend`, `managedBy` and `ttlSecondsAfterFinished`."""
+    suspend_field = "suspend"
     limit_fields: tuple[str, ...] = ()
     """The fields of `run_policy` that say when to give up, which may change while the job runs."""
     part_label = ""
     """On the Jobs that stand between a job of this kind and its pods, and on those pods."""
+    child_label = ""
+    """On an object of this kind that another job's operator created, with that job's labels."""
+    marks_pods = False
+    """Whether a start labels the pods with the job's UID, as the operator's labels do not tell."""
+    counts_pods = True
+    """Whether `has_pods` means that a pod exists, and not only that the operator is at work."""
+    takes_conditions = True
+    """Whether the schema of the kind's status is known to keep a condition of kfleet's."""
+    runtime_kinds: tuple[Kind, ...] = ()
+    """The kinds of object that hold the pod templates, if the job itself has none."""
+
+    @property
+    def suspend_path(self) -> tuple[str, ...]:
+        return (*self.controls, self.suspend_field)
+
+    @property
+    def managed_by_path(self) -> tuple[str, ...]:
+        return (*self.controls, "managedBy")
 
     # On one cluster.
 
     @abstractmethod
     def pod_sets(self, job: AnyJob) -> list[PodSet]:
-        """The `spec.podSets` of the job's Workload. They share the job's pod templates."""
+        """The `spec.podSets` of the job's Workload. They may share the job's pod templates.
+
+        They also have the containers that the operator adds, if those request anything.
+        """
 
     @abstractmethod
     def pod_templates(self, job: AnyJob) -> Mapping[str, PodTemplateSpec]:
         """The job's own pod templates, by the name of their pod set."""
 
     def editable_templates(self, job: MutableAnyJob) -> Mapping[str, MutablePodTemplateSpec]:
-        """The same templates, for a caller that edits the job through them."""
+        """The same templates, for a caller that edits them and then calls `save_templates`."""
         return cast(Mapping[str, MutablePodTemplateSpec], self.pod_templates(job))
 
+    def save_templates(self, job: MutableAnyJob) -> None:  # noqa: B027
+        """Writes the edits into the job, for a kind whose templates are not a part of its spec."""
+
+    def own_template(self, job: AnyJob, pod_set: PodSet) -> MutablePodTemplateSpec:
+        """A copy of the pod set's template, without what the operator adds to it."""
+        return editable(pod_set["template"])
+
+    def fill_defaults(self, job: MutableAnyJob) -> None:  # noqa: B027
+        """Writes into a new job those defaults of its operator that a start must add to."""
+
+    def runtime_of(self, job: AnyJob) -> tuple[Kind, str]:
+        """For a kind with `runtime_kinds`: the kind and name of the job's runtime."""
+        raise NotImplementedError
+
+    def attach_runtime(self, job: MutableAnyJob, runtime: ReadOnlyJson) -> None:
+        """For a kind with `runtime_kinds`: keeps a snapshot of the runtime in the job."""
+        raise NotImplementedError
+
+    def detach_runtime(self, job: MutableAnyJob, name: str) -> Json:
+        """For a kind with `runtime_kinds`: points the job at a new runtime, and returns that."""
+        raise NotImplementedError
+
+    def is_exempt(self, job: AnyJob) -> bool:
+        """Whether the job runs in the pods of another, and so is not queued."""
+        return False
+
     def pod_labels(self, job: AnyJob) -> dict[str, str]:
-        """What finds the job's pods, for a kind whose status leaves out the terminating ones."""
-        return {}
+        """What finds the job's pods, for a kind whose status leaves out the terminating ones.
+
+        Only the job's name and UID are read.
+        """
+        return {keys.POD_JOB_UID: uid_of(job)} if self.marks_pods else {}
 
     def custom_selector(self, job: AnyJob) -> dict[str, str]:
         """The labels of the job's pods, if the user chose them in place of the usual ones."""
@@ -75,6 +127,8 @@ class JobKind(ABC):
 
     def job_uid_of(self, pod: Pod) -> str | None:
         """The UID of the job that a pod belongs to, or None if the pod does not tell."""
+        if self.marks_pods:
+            return labels_of(pod).get(keys.POD_JOB_UID)
         return (controller_of(pod) or {}).get("uid")
 
     def part_name(self, labels: Mapping[str, str]) -> str:
@@ -132,6 +186,10 @@ class JobKind(ABC):
         """Adds to the status of an ending job whatever it lacks in order to end."""
 
     # Across clusters.
+
+    def dispatch_problems(self, job: AnyJob) -> list[str]:
+        """Why the job must be refused if its queue dispatches."""
+        return []
 
     @abstractmethod
     def managed_by(self, job: AnyJob) -> str | None:

@@ -1,7 +1,8 @@
 """What the kinds that come with a CRD and an operator have in common."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from dispatcher.api.conditions import (
@@ -11,14 +12,17 @@ from dispatcher.api.conditions import (
     remove_condition,
     set_condition,
 )
+from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, ReadOnlyJson, clone, status_of
 from dispatcher.api.types import AnyJob, MutableAnyJob, StatusCondition
+from dispatcher.api.workloads import MAX_POD_SETS
 from dispatcher.integrations.kind import RESUMED, JobKind, Outcome
 
 SUSPENDED = "Suspended"
 FAILED = "Failed"
 MAX_COUNT = 2**31 - 1
+_MAX_NAME = 63
 
 
 class OperatedKind(JobKind):
@@ -35,10 +39,10 @@ class OperatedKind(JobKind):
         """Whether the status counts anything as active."""
 
     def is_suspended(self, job: AnyJob) -> bool:
-        return bool(read(job, *self.controls).get("suspend"))
+        return bool(read(job, *self.controls).get(self.suspend_field))
 
     def set_suspended(self, job: MutableAnyJob, suspended: bool) -> None:
-        reach(job, *self.controls)["suspend"] = suspended
+        reach(job, *self.controls)[self.suspend_field] = suspended
 
     def has_pods(self, job: AnyJob) -> bool:
         """The counts may leave out pending pods, so the operator must also have seen a stop."""
@@ -63,16 +67,22 @@ class OperatedKind(JobKind):
         return None if seconds is None or not ended else parse_time(ended) + seconds
 
     def managed_by(self, job: AnyJob) -> str | None:
-        controller: str | None = read(job, *self.controls).get("managedBy")
-        return None if controller == self.operator else controller
+        *holder, field = self.managed_by_path
+        controller: str | None = read(job, *holder).get(field)
+        return None if controller in (self.operator, "") else controller
 
     def set_managed_by(self, job: MutableAnyJob, controller: str) -> None:
-        reach(job, *self.controls)["managedBy"] = controller
+        *holder, field = self.managed_by_path
+        reach(job, *holder)[field] = controller
 
     def strip_for_worker(self, job: MutableAnyJob) -> None:
+        *holder, field = self.managed_by_path
+        read(job, *holder).pop(field, None)
         # A worker that deleted the job before its result was read would have it run again.
-        for field in ("managedBy", "ttlSecondsAfterFinished"):
-            reach(job, *self.controls).pop(field, None)
+        self.run_policy(job).pop("ttlSecondsAfterFinished", None)
+
+    def run_policy(self, job: AnyJob) -> Json:
+        return read(job, *self.controls)
 
 
 def read(obj: ReadOnlyJson, *path: str) -> Json:
@@ -92,6 +102,32 @@ def reach(obj: MutableAnyJob | Json, *path: str) -> Json:
             part[name] = {}
         part = part[name]
     return part
+
+
+def maps_in(holder: ReadOnlyJson, field: str) -> list[Json]:
+    """The maps in a list. Whatever else stands there is left for the schema to refuse."""
+    items = holder.get(field)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def count_of(holder: ReadOnlyJson, field: str, default: int) -> int:
+    """A count, or the default if it is absent or is one that `count_problems` reports."""
+    value = holder.get(field)
+    return value if type(value) is int and value >= 0 else default
+
+
+def name_problems(names: Mapping[str, str]) -> Iterator[str]:
+    """Checks the names of a job's pod sets, which are given by the field that each comes from."""
+    if len(names) > MAX_POD_SETS:
+        yield f"spec: has {len(names)} pod sets, and a Workload holds {MAX_POD_SETS} at most"
+        return
+    seen = set()
+    for field, name in names.items():
+        if len(name) > _MAX_NAME or not re.fullmatch(DNS_LABEL, name):
+            yield f"{field}: names a pod set, so it must be up to 63 letters, digits and '-'"
+        elif name in seen:
+            yield f"{field}: another pod set is already named {name}"
+        seen.add(name)
 
 
 def count_problems(holder: ReadOnlyJson, field: str, *names: str) -> Iterator[str]:

@@ -22,6 +22,8 @@ def record_start(
     job_kind: JobKind, stored: AnyJob, edited: MutableAnyJob, attempt: int, now: float
 ) -> None:
     """Adds the condition to `edited`, which is `stored` with the worker's latest status."""
+    if not job_kind.takes_conditions:
+        return
     conditions = _other_conditions(edited)
     if job_kind.outcome(edited) is None:
         # It goes first, as kubectl shows the last condition as the state of some kinds.

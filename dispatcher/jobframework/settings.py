@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatcher.api.objects import ReadOnlyJson
 from dispatcher.api.types import LabelSelector
 
 
@@ -23,3 +24,12 @@ class Settings:
     """Selects the namespaces in which even a job with no queue name is queued."""
     label_keys_to_copy: tuple[str, ...] = ()
     pods_ready: PodsReadySettings | None = None
+    external_kinds: frozenset[tuple[str, str]] = frozenset()
+    """The groups and names of the kinds whose Workloads another controller makes."""
+
+    def is_external(self, reference: ReadOnlyJson) -> bool:
+        """Whether an owner reference, or an object itself, names one of the `external_kinds`."""
+        return (
+            reference["apiVersion"].rpartition("/")[0],
+            reference["kind"],
+        ) in self.external_kinds

@@ -1,17 +1,20 @@
 """The controllers of a job's life cycle: one for Workloads, and one for each kind of job."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import structlog
 
 from dispatcher.api.actions import event
-from dispatcher.api.kinds import ADMISSION_CHECK, Kind
-from dispatcher.api.objects import Key
-from dispatcher.api.store import ClusterView
+from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
+from dispatcher.api.objects import Key, controller_of
+from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.types import Workload
 from dispatcher.controller.declaration import Controller, EventHandler, Watch, parsed
 from dispatcher.controller.executor import REFUSED, Context
 from dispatcher.controller.informer import Informer
 from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.handlers import (
     JOB_WATCHES,
     WORKLOAD_WATCHES,
@@ -54,7 +57,18 @@ def job_controller(view: ClusterView, settings: Settings, job_kind: JobKind) -> 
         return [*stale_cache_guards(view, job_kind, key, actions), *guard_quota(view, actions)]
 
     def handler(kind: Kind) -> EventHandler[Key]:
-        return parsed(partial(jobs_to_reconcile, view, job_kind, kind))
+        handle = parsed(partial(jobs_to_reconcile, view, job_kind, kind))
+        if not job_kind.has_crd or kind is not WORKLOAD:
+            return handle
+        jobs = view.store(job_kind.kind)
+
+        def handle_if_used(old: Stored | None, new: Stored | None) -> Iterable[Key]:
+            """Most kinds have no job at all, and must not slow down those that have."""
+            stored = new or old
+            is_used = len(jobs) or (stored and stored.read(_owner_kind) is job_kind)
+            return handle(old, new) if is_used else ()
+
+        return handle_if_used
 
     return Controller(
         job_kind.kind.plural,
@@ -70,6 +84,10 @@ def job_controller(view: ClusterView, settings: Settings, job_kind: JobKind) -> 
         ],
         executor=partial(_JobExecutor, job_kind.kind),
     )
+
+
+def _owner_kind(workload: Workload) -> JobKind | None:
+    return kind_of_owner(controller_of(workload))
 
 
 class _JobExecutor(QuotaExecutor):
@@ -90,5 +108,8 @@ def _log_absence(logged: set[int], informer: Informer) -> list[Key]:
     problem = informer.problem
     if informer.optional and problem and problem.status in _ABSENT.keys() - logged:
         logged.add(problem.status)
-        structlog.get_logger().warning(_ABSENT[problem.status], kind=informer.kind.name)
+        log = structlog.get_logger()
+        # Every kind is on by default, so a missing CRD is the usual case.
+        report = log.debug if problem.status == 404 else log.warning
+        report(_ABSENT[problem.status], kind=informer.kind.name)
     return []

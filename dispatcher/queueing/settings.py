@@ -20,9 +20,11 @@ def lifecycle_settings(process: Process) -> Settings:
             backoff_limit=wait.requeuing_strategy.backoff_limit_count,
         )
     widened = configuration.manage_jobs_without_queue_name
+    external = (name.split(".", 2) for name in configuration.integrations.external_frameworks)
     return Settings(
         manager=process.role == "manager",
-        frameworks=frozenset(configuration.integrations.frameworks),
+        frameworks=frozenset(configuration.frameworks),
+        external_kinds=frozenset((group, kind) for kind, _, group in external),
         unlabelled_namespaces=configuration.managed_jobs_namespace_selector if widened else None,
         label_keys_to_copy=tuple(configuration.integrations.label_keys_to_copy),
         pods_ready=pods_ready,

@@ -17,6 +17,7 @@ from dispatcher.queueing.settings import lifecycle_settings
 from dispatcher.server.process import Process
 from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, objects, policy
 from dispatcher.webhooks.time_limits import time_limit_webhooks
+from dispatcher.webhooks.unqueued_kinds import refusal_webhook
 from dispatcher.webhooks.webhook import Webhook
 
 
@@ -49,6 +50,7 @@ def webhooks(process: Process) -> list[Webhook]:
     if process.admission:
         listed += objects.validation_webhooks(cluster, configuration)
         listed += keys.key_webhooks()
+        listed.append(refusal_webhook(settings, process.disabled_job_kinds))
         listed += jobs.queueing_webhooks(cluster, settings, job_kinds, configuration)
         listed += job_edits.edit_webhooks(cluster.view, job_kinds)
         if configuration.manage_jobs_without_queue_name:

@@ -15,7 +15,7 @@ from dispatcher.api.config.parse import MAX_BYTES
 from dispatcher.api.conversion import convert
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.election import LeadershipLostError
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import BUILT_IN_KINDS
 from dispatcher.kube.connect import KubeconfigError, connect
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.errors import FatalError, LoggedError
@@ -64,7 +64,8 @@ def load_configuration(path: Path | None) -> tuple[Configuration, list[str]]:
         return Configuration(), []
     try:
         with path.open("rb") as file:
-            return parse_configuration(file.read(MAX_BYTES + 1), frameworks=JOB_KINDS)
+            data = file.read(MAX_BYTES + 1)
+        return parse_configuration(data, frameworks=[kind.framework for kind in BUILT_IN_KINDS])
     except OSError as error:
         raise FatalError(f"cannot read the configuration {path}: {error.strerror}") from None
     except ConfigurationError as error:

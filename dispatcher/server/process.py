@@ -14,10 +14,11 @@ from dispatcher.controller.declaration import AnyController
 from dispatcher.controller.executor import Clock
 from dispatcher.controller.runtime import Runtime, WorkerConnections
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS, declare_kinds
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.scheduler.objects.admitter import Admitter
 from dispatcher.server.options import Role
+from dispatcher.webhooks import merging
 from dispatcher.webhooks.endpoint import Endpoint
 from dispatcher.webhooks.server import Convert
 from dispatcher.webhooks.webhook import Webhook
@@ -68,6 +69,9 @@ class Process:
     record_restore: Run | None = None
     """Runs before the process exits because its cluster was restored from a backup."""
 
+    def __post_init__(self) -> None:
+        declare_kinds(definition.to_json() for definition in self.configuration.kfleet.job_kinds)
+
     @property
     def namespace(self) -> str:
         return self.configuration.namespace
@@ -75,7 +79,7 @@ class Process:
     @cached_property
     def job_kinds(self) -> tuple[JobKind, ...]:
         """The kinds of job that the configuration enables."""
-        known, enabled = self.known_job_kinds, self.configuration.integrations.frameworks
+        known, enabled = self.known_job_kinds, self.configuration.frameworks
         return tuple(known[framework] for framework in enabled if framework in known)
 
     @cached_property
@@ -101,9 +105,9 @@ class Process:
         self.replica_tasks.append((name, run))
 
     def add_webhook(self, webhook: Webhook) -> None:
-        if webhook.path in self.webhooks:
-            raise ValueError(f"two webhooks are registered at {webhook.path}")
-        self.webhooks[webhook.path] = webhook
+        webhook = merging.with_shared_name(webhook)
+        present = self.webhooks.get(webhook.path)
+        self.webhooks[webhook.path] = merging.merge(present, webhook) if present else webhook
         for kind in webhook.watches:
             self.cluster.watch(kind)
 

@@ -10,6 +10,7 @@ from dispatcher import __version__
 from dispatcher.api.kinds import CONFIG_MAP
 from dispatcher.api.objects import Json
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
+from dispatcher.integrations.registry import declared_kinds
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
 from dispatcher.server.rbac.shipped_roles import VERSIONS
@@ -27,6 +28,8 @@ def publish_versions(process: Process, workers: Callable[[], Json] = dict) -> No
             if process.role == "manager":
                 # Tells commands to expect a heartbeat. A rollback to 0.1.0 removes the key again.
                 data["heartbeat"] = HEARTBEAT_LEASE
+            if declared := [job_kind.definition for job_kind in declared_kinds()]:
+                data["jobKinds"] = orjson.dumps(declared).decode()
             try:
                 if data != published:
                     metadata = {"namespace": process.namespace, "name": VERSIONS}

@@ -83,11 +83,12 @@ def _entry(webhook: Webhook, configuration: Configuration, client_config: Json) 
         "timeoutSeconds": TIMEOUT_SECONDS if webhook.needed else 1,
         "rules": [
             {
-                "apiGroups": [webhook.kind.group],
-                "apiVersions": [webhook.kind.version],
-                "resources": [webhook.kind.plural],
+                "apiGroups": [kind.group],
+                "apiVersions": [kind.version],
+                "resources": [kind.plural],
                 "operations": list(webhook.operations),
             }
+            for kind in sorted(webhook.kinds, key=lambda kind: kind.plural)
         ],
         "namespaceSelector": configuration.outside_system_namespaces(webhook.namespace_selector),
         "objectSelector": webhook.object_selector or {},

@@ -8,13 +8,13 @@ requests nothing, and still hold while no replica runs. Nobody may edit the reco
 from collections.abc import Sequence
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.kinds import RAY_JOB, WORKLOAD
 from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import owner_kinds
 from dispatcher.jobframework.policy.team import FORGED_OWNER
-from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
+from dispatcher.webhooks.webhook import Refusal, Review, Webhook, made_by_its_owner, may_patch
 
 RESERVED_KEYS = {
     "labels": (keys.ORIGIN, keys.MANAGER_ID, keys.WORKLOAD_UID, keys.ATTEMPT, keys.FENCE_EPOCH),
@@ -44,6 +44,8 @@ def reserved_key_webhooks(job_kinds: Sequence[JobKind]) -> list[Webhook]:
         f"{_EDITS_SUBMITTER} || ({_NAMES_ANOTHER_SUBMITTER} || {_changes_reserved_key()})"
         f" && !{may_patch(WORKLOAD, 'status')}"
     )
+    # KubeRay gives a RayJob's cluster all of the RayJob's labels and annotations.
+    not_copied = f"!{made_by_its_owner([RAY_JOB])}"
     return [
         Webhook(
             f"forged-{job_kind.kind.plural}",
@@ -51,7 +53,7 @@ def reserved_key_webhooks(job_kinds: Sequence[JobKind]) -> list[Webhook]:
             _WRITES,
             mutating=False,
             handle=_refuse_keys,
-            match_conditions=(forged,),
+            match_conditions=(forged, not_copied) if job_kind.has_crd else (forged,),
         )
         for job_kind in job_kinds
     ]
@@ -70,7 +72,7 @@ def owner_webhooks(job_kinds: Sequence[JobKind]) -> list[Webhook]:
             _WRITES,
             mutating=False,
             handle=_refuse_owner,
-            match_conditions=(_gains_owner_by_hand(),),
+            match_conditions=(made_by_its_owner(owner_kinds(), forged=True),),
         )
         for job_kind in job_kinds
     ]
@@ -101,12 +103,4 @@ def _changes_reserved_key() -> str:
         f" ? object.metadata.?{field}[?key].hasValue()"
         f" : object.metadata.?{field}[?key] != oldObject.metadata.?{field}[?key])"
         for field, names in RESERVED_KEYS.items()
-    )
-
-
-def _gains_owner_by_hand() -> str:
-    return " || ".join(
-        f"{controlled_by(kind)} && (oldObject == null || !{controlled_by(kind, 'oldObject')})"
-        f" && !{may_patch(kind, 'status')}"
-        for kind in (job_kind.kind for job_kind in JOB_KINDS.values())
     )

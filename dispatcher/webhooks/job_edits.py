@@ -50,7 +50,7 @@ def _conditions(job_kind: JobKind) -> tuple[str, ...]:
     )
     return (
         f"!({same('spec')} && {same_metadata})",
-        same(".?".join((*job_kind.controls, "suspend"))),
+        same(".?".join(job_kind.suspend_path)),
         " && ".join(map(same_annotation, _OWN_ANNOTATIONS)),
     )
 

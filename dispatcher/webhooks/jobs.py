@@ -20,6 +20,7 @@ from dispatcher.jobframework.workload.oversized import why_too_large
 from dispatcher.jobframework.workload.ownership import queue_name
 from dispatcher.webhooks import late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
+from dispatcher.webhooks.runtimes import attach_runtime
 from dispatcher.webhooks.time_limits import find, review_time_limit
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
@@ -38,6 +39,8 @@ _EDITS_THAT_MATTER = " || ".join(
         for key in checked
     ]
 )
+_RUNTIME = f"metadata.?annotations[?'{keys.RUNTIME}']"
+_EDITS_RUNTIME = f"object.{_RUNTIME} != oldObject.{_RUNTIME}"
 # A manager's jobs arrive suspended and were checked there.
 _NOT_FROM_A_MANAGER = (
     f"request.operation != 'CREATE' || !object.metadata.?labels[?'{keys.ORIGIN}'].hasValue()"
@@ -100,7 +103,10 @@ def _labelled_job_webhook(
         mutating=True,
         handle=handle,
         object_selector=_queue_label("Exists"),
-        match_conditions=(_EDITS_THAT_MATTER, *conditions),
+        match_conditions=(
+            _EDITS_THAT_MATTER + (f" || {_EDITS_RUNTIME}" if job_kind.has_crd else ""),
+            *conditions,
+        ),
         reinvoked=True,
         watches=(LOCAL_QUEUE, CLUSTER_QUEUE, ADMISSION_CHECK),
     )
@@ -120,18 +126,21 @@ class _Reviewer:
     async def queue(self, review: Review[MutableAnyJob]) -> None:
         """Validates a new or edited job, and suspends a new one until it has quota."""
         job, old = review.obj, review.old
-        if submission.is_part_of_a_job(self.settings, job):
+        if submission.needs_no_quota(self.settings, self.job_kind, job):
             return
         review.warnings.extend(submission.key_warnings(job, old))
         if old is not None:
             record_submitter(job, old, review.user)
+            await self._attach_runtime(review)
             _refuse(submission.edit_problems(self.job_kind, old, job))
             self._warn_of_kueue_keys(review)
             if queue_name(job) != queue_name(old):
                 await self._route(review)
             return
         if await self._is_queued(review):
+            await self._attach_runtime(review)
             _refuse(submission.submission_problems(self.job_kind, job))
+            self.job_kind.fill_defaults(job)
             review.warnings.extend(submission.submission_warnings(job))
             self._warn_of_kueue_keys(review)
             self.job_kind.set_suspended(job, True)
@@ -141,10 +150,14 @@ class _Reviewer:
     async def route_beside_kueue(self, review: Review[MutableAnyJob]) -> None:
         """Validates a new job, and leaves suspending it to Kueue."""
         job = review.obj
-        if not submission.is_part_of_a_job(self.settings, job):
+        if not submission.needs_no_quota(self.settings, self.job_kind, job):
             review.warnings.extend(submission.key_warnings(job, None))
             _refuse(submission.key_problems(job) + holds_beside_kueue(job))
+            await self._attach_runtime(review)
             await self._accept(review)
+
+    async def _attach_runtime(self, review: Review[MutableAnyJob]) -> None:
+        await attach_runtime(self.cluster, self.job_kind, review, is_manager=self.settings.manager)
 
     async def _accept(self, review: Review[MutableAnyJob]) -> None:
         """Records a new job's submitter, limits its time, checks its size, and routes it."""
@@ -185,9 +198,12 @@ class _Reviewer:
         elif dispatches and managed_by != keys.DISPATCH_CONTROLLER:
             review.warnings.append(submission.RESUBMIT_TO_DISPATCH)
         elif not dispatches and managed_by == keys.DISPATCH_CONTROLLER:
-            if review.old is None and not late_queue_label.client_set_managed_by(review.obj):
+            if review.old is None and not late_queue_label.client_set_managed_by(
+                self.job_kind, review.obj
+            ):
                 # An earlier call set it, and then another webhook chose a different queue.
-                del reach(review.obj, *self.job_kind.controls)["managedBy"]
+                *holder, field = self.job_kind.managed_by_path
+                del reach(review.obj, *holder)[field]
             else:
                 review.warnings.append(submission.RESUBMIT_TO_RUN_HERE)
 

@@ -80,18 +80,19 @@ def late_label_webhooks(
     ]
 
 
-def client_set_managed_by(job: AnyJob) -> bool:
+def client_set_managed_by(job_kind: JobKind, job: AnyJob) -> bool:
     """Whether the client itself set `managedBy`. True also if `managedFields` does not tell."""
     entries = job["metadata"].get("managedFields")
-    return not entries or b'"f:managedBy"' in orjson.dumps(entries)
+    return not entries or f'"f:{job_kind.managed_by_path[-1]}"'.encode() in orjson.dumps(entries)
 
 
 def _may_be_missed(job_kind: JobKind, suspends: bool, dispatches: bool) -> str:
     """CEL that is true if the job lacks a field that the job webhook may have to set."""
-    controls = ".?".join(("object", *job_kind.controls))
+    suspend = ".?".join(("object", *job_kind.suspend_path))
+    managed_by = ".?".join(("object", *job_kind.managed_by_path))
     signs = []
     if suspends:
-        signs.append(f"!{controls}.?suspend.orValue(false)")
+        signs.append(f"!{suspend}.orValue(false)")
     if dispatches:
-        signs.append(f"{controls}.?managedBy.orValue('') != '{keys.DISPATCH_CONTROLLER}'")
+        signs.append(f"{managed_by}.orValue('') != '{keys.DISPATCH_CONTROLLER}'")
     return " || ".join(signs)

@@ -11,18 +11,25 @@ from dataclasses import dataclass
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LIMIT_RANGE, NAMESPACE, WORKLOAD, Kind
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, RESTRICTED, PodSecurity
-from dispatcher.api.objects import labels_of, name_of
-from dispatcher.api.store import by_namespace
+from dispatcher.api.objects import labels_of
 from dispatcher.api.types import AnyJob, LabelSelector, MutableAnyJob, Namespace
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import JOB_KINDS, owner_kinds
 from dispatcher.jobframework.policy import team
-from dispatcher.jobframework.policy.default_resources import Defaults, add_defaults
+from dispatcher.jobframework.policy.default_resources import add_defaults
 from dispatcher.jobframework.policy.pod_security import violations
-from dispatcher.jobframework.policy.submission import is_part_of_a_job
+from dispatcher.jobframework.policy.submission import needs_no_quota
 from dispatcher.jobframework.settings import Settings
-from dispatcher.webhooks.webhook import Refusal, Review, Webhook, controlled_by, may_patch
+from dispatcher.webhooks.runtimes import attach_runtime, defaults_in
+from dispatcher.webhooks.webhook import (
+    Refusal,
+    Review,
+    Webhook,
+    made_by_its_owner,
+    may_patch,
+    may_patch_own_status,
+)
 
 _WRITES = ("CREATE", "UPDATE")
 _MAX_SHOWN = 8
@@ -34,33 +41,25 @@ _OTHERS_WITH_POD_SECURITY: LabelSelector = {
     ]
 }
 _QUEUED: LabelSelector = {"matchExpressions": [{"key": keys.QUEUE_NAME, "operator": "Exists"}]}
-_MADE_BY_ITS_CONTROLLER = " || ".join(
-    f"({controlled_by(job_kind.kind)} && {may_patch(job_kind.kind, 'status')})"
-    for job_kind in JOB_KINDS.values()
-)
 _CHANGED = " || ".join(
     f"object.{field} != oldObject.{field}"
     for field in ("?spec", "metadata.?labels", "metadata.?ownerReferences")
-)
-_RUNS_HERE = (
-    f"oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('')"
-    f" != '{keys.DISPATCH_CONTROLLER}'"
 )
 
 
 def policy_webhooks(cluster: Cluster, settings: Settings) -> list[Webhook]:
     """List these before the job webhooks, which must see the default queue label."""
     webhooks = []
+    is_part = made_by_its_owner(owner_kinds())
     # Kinds that are not enabled are included, as such a job would run without being queued.
     for job_kind in JOB_KINDS.values():
         reviewer = _Reviewer(cluster, settings, job_kind)
         kind = job_kind.kind
         # The edits of controllers and administrators are not reviewed.
-        by_member = f"!{may_patch(WORKLOAD)} && !{may_patch(kind, 'status')}"
-        condition = (
-            f"request.operation == 'CREATE' ? !({_MADE_BY_ITS_CONTROLLER})"
-            f" : ({_CHANGED}) && {by_member}"
-        )
+        by_member = f"!{may_patch(WORKLOAD)} && !{may_patch_own_status()}"
+        managed_by = ".?".join(("oldObject", *job_kind.managed_by_path))
+        runs_here = f"{managed_by}.orValue('') != '{keys.DISPATCH_CONTROLLER}'"
+        condition = f"request.operation == 'CREATE' ? !({is_part}) : ({_CHANGED}) && {by_member}"
         for name, mutating, handle, namespaces, jobs in (
             ("team-defaults", True, reviewer.add_defaults, _TEAMS, None),
             ("team-policy", False, reviewer.check, _TEAMS, None),
@@ -87,7 +86,7 @@ def policy_webhooks(cluster: Cluster, settings: Settings) -> list[Webhook]:
                 mutating=False,
                 handle=reviewer.check_orphaning,
                 namespace_selector=_TEAMS,
-                match_conditions=(_RUNS_HERE, _orphans_pods(kind), by_member),
+                match_conditions=(runs_here, _orphans_pods(kind), by_member),
             )
         )
     return webhooks
@@ -112,7 +111,7 @@ class _Reviewer:
     async def add_defaults(self, review: Review[MutableAnyJob]) -> None:
         job, job_kind = review.obj, self.job_kind
         namespace = await self._namespace(review, keys.DEFAULT_QUEUE)
-        if not team.is_team(namespace) or is_part_of_a_job(self.settings, job):
+        if not team.is_team(namespace) or needs_no_quota(self.settings, job_kind, job):
             return
         if review.old is None and job_kind.framework not in self.settings.frameworks:
             raise Refusal(
@@ -120,12 +119,15 @@ class _Reviewer:
                 f"not queue {job_kind.kind.name}s. An administrator can add {job_kind.framework} "
                 "to its integrations.frameworks"
             )
+        await attach_runtime(self.cluster, job_kind, review, is_manager=True)
         # No schema has checked a custom resource yet.
-        if job_kind.has_crd:
-            _refuse(job_kind.problems(job))
+        if job_kind.has_crd and (problems := job_kind.problems(job)):
+            # One that was there before its kind was queued can still be edited.
+            known = job_kind.problems(review.old) if review.old else []
+            _refuse([problem for problem in problems if problem not in known])
+            return
         team.add_queue(namespace, job, review.old)
-        limit_ranges = self.cluster.view.find(LIMIT_RANGE, by_namespace, review.namespace)
-        add_defaults(job_kind, job, review.old, Defaults.of(sorted(limit_ranges, key=name_of)))
+        add_defaults(job_kind, job, review.old, defaults_in(self.cluster.view, review.namespace))
 
     async def check(self, review: Review[MutableAnyJob]) -> None:
         job, job_kind = review.obj, self.job_kind

@@ -13,7 +13,7 @@ from dispatcher.api.kinds import CLUSTER_QUEUE, JOB, LOCAL_QUEUE, Kind
 from dispatcher.api.types import MutableAnyJob
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
-from dispatcher.jobframework.policy.submission import is_part_of_a_job
+from dispatcher.jobframework.policy.submission import needs_no_quota
 from dispatcher.jobframework.policy.time_limits import apply_time_limits
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload.ownership import queue_name
@@ -56,7 +56,7 @@ def _changes_limit(job_kind: JobKind) -> str:
 async def _review_edit(
     cluster: Cluster, settings: Settings, job_kind: JobKind, review: Review[MutableAnyJob]
 ) -> None:
-    if not is_part_of_a_job(settings, review.obj):
+    if not needs_no_quota(settings, job_kind, review.obj):
         await review_time_limit(cluster, job_kind, review)
 
 

@@ -1,6 +1,6 @@
 """The types that define an admission webhook, and CEL helpers for its match conditions."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -53,6 +53,12 @@ class Webhook:
     """True to be called a second time if a later mutating webhook changes the object."""
     watches: tuple[Kind, ...] = ()
     """The kinds that `handle` reads from the informer caches."""
+    more_kinds: tuple[Kind, ...] = ()
+    """Further kinds whose requests it gets."""
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return (self.kind, *self.more_kinds)
 
     @property
     def path(self) -> str:
@@ -67,10 +73,27 @@ def may_patch(kind: Kind, subresource: str = "") -> str:
     return f"{resource}.namespace(request.namespace).check('patch').allowed()"
 
 
-def controlled_by(kind: Kind, subject: str = "object") -> str:
-    """CEL that is true if the controlling owner of `subject` is of this kind."""
+def may_patch_own_status() -> str:
+    """CEL that is true if the requesting user may patch the status of the object in question."""
+    return "authorizer.requestResource.subresource('status').check('patch').allowed()"
+
+
+def made_by_its_owner(kinds: Iterable[Kind], *, forged: bool = False) -> str:
+    """CEL that is true if the object's controlling owner is of one of these kinds.
+
+    The requester must also be that owner's operator, which may patch its status. With `forged`, the
+    requester must not be, and the owner must be new.
+    """
+    table = [[kind.group, kind.name, kind.plural] for kind in kinds]
+    is_operator = (
+        "authorizer.group(k[0]).resource(k[2]).subresource('status')"
+        ".namespace(request.namespace).check('patch').allowed()"
+    )
+    is_new = "(oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old,"
+    is_new += " old.?controller.orValue(false) && old.kind == owner.kind))"
     return (
-        f"{subject}.metadata.?ownerReferences.orValue([]).exists(owner,"
-        " owner.?controller.orValue(false)"
-        f" && owner.kind == '{kind.name}' && owner.apiVersion.startsWith('{kind.group}'))"
+        "object.metadata.?ownerReferences.orValue([]).exists(owner,"
+        f" owner.?controller.orValue(false) && {table}.exists(k,"
+        " owner.kind == k[1] && owner.apiVersion.startsWith(k[0])"
+        f" && {f'{is_new} && !{is_operator}' if forged else is_operator}))"
     )

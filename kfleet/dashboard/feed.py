@@ -14,8 +14,9 @@ from dispatcher.tasks import Tasks
 from kfleet.client.crashes import report_crashes
 from kfleet.client.errors import from_api_error
 from kfleet.client.jobs.estimates import Estimates, list_estimates
+from kfleet.client.jobs.kinds import served_kinds
 from kfleet.client.jobs.logs.reader import LogOptions, LogReader
-from kfleet.client.jobs.lookup import KINDS, listable
+from kfleet.client.jobs.lookup import listable
 from kfleet.client.jobs.runs import Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.why.evidence import gather_evidence
@@ -51,7 +52,7 @@ async def following(session: Session) -> AsyncIterator[Board]:
     namespace = await _choose_namespace(session)
     cluster = Cluster(session.client)
     board = Board(cluster.view, session.client.server, namespace, session.notify)
-    for kind in (*KINDS, WORKLOAD, *overview.KINDS):
+    for kind in (*await served_kinds(session.client), WORKLOAD, *overview.KINDS):
         scope = namespace if kind.namespaced else ""
         if await listable(session, scope, [kind]):
             informer = cluster.watch(kind, namespace=scope, optional=True)

@@ -17,6 +17,7 @@ from dispatcher.api.conditions import is_true
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER, SECRET
 from dispatcher.api.objects import Json
+from dispatcher.integrations.registry import BUILT_IN_KINDS
 from dispatcher.server.options import Role
 from dispatcher.tasks import cancel
 from kfleet.sandbox.cluster import SandboxCluster
@@ -29,7 +30,11 @@ from kfleet.sandbox.waiting import eventually, together
 MANAGER = "manager"
 WORKERS = ("on-prem", "cloud", "gpu")
 
-SINGLE_REPLICA: Json = {"leaderElection": {"leaderElect": False}}
+SINGLE_REPLICA: Json = {
+    "leaderElection": {"leaderElect": False},
+    "integrations": {"frameworks": [job_kind.framework for job_kind in BUILT_IN_KINDS]},
+}
+"""As in the chart, every kind of job is on."""
 KEEPING_NOTHING: Json = {**SINGLE_REPLICA, "kfleet": {"keepFinishedFor": "0s"}}
 """A manager that removes a finished job from its worker at once, as MultiKueue does."""
 

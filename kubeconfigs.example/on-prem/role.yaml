@@ -89,7 +89,12 @@ rules:
 - apiGroups:
   - kubeflow.org
   resources:
+  - jaxjobs
+  - mpijobs
+  - paddlejobs
   - pytorchjobs
+  - tfjobs
+  - xgboostjobs
   verbs:
   - create
   - delete
@@ -120,6 +125,14 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - rayjobs
+  verbs:
+  - create
+  - delete
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - rolebindings
@@ -127,6 +140,20 @@ rules:
   - get
   resourceNames:
   - kfleet-remote-jobs
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainingruntimes
+  verbs:
+  - create
+  - get
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainjobs
+  verbs:
+  - create
+  - delete
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -194,10 +221,45 @@ spec:
       - '*'
       resources:
       - pytorchjobs
+      - mpijobs
+      - tfjobs
+      - xgboostjobs
+      - paddlejobs
+      - jaxjobs
       scope: '*'
       operations:
       - CREATE
       - DELETE
+    - apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - '*'
+      resources:
+      - trainjobs
+      scope: '*'
+      operations:
+      - CREATE
+      - DELETE
+    - apiGroups:
+      - ray.io
+      apiVersions:
+      - '*'
+      resources:
+      - rayjobs
+      - rayclusters
+      scope: '*'
+      operations:
+      - CREATE
+      - DELETE
+    - apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - '*'
+      resources:
+      - trainingruntimes
+      scope: '*'
+      operations:
+      - CREATE
     - apiGroups:
       - kueue.x-k8s.io
       apiVersions:
@@ -498,7 +560,12 @@ rules:
 - apiGroups:
   - kubeflow.org
   resources:
+  - jaxjobs
+  - mpijobs
+  - paddlejobs
   - pytorchjobs
+  - tfjobs
+  - xgboostjobs
   verbs:
   - get
   - list
@@ -510,6 +577,15 @@ rules:
   - cohorts
   - localqueues
   - workloads
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - rayjobs
   verbs:
   - get
   - list
@@ -546,6 +622,14 @@ rules:
   - watch
   resourceNames:
   - kfleet-remote-jobs
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainjobs
+  verbs:
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -22,6 +22,7 @@ from dispatcher.api.types import Workload
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.declaration import Watch, parsed
 from dispatcher.controller.polling import Polling, PollingInformer
+from dispatcher.integrations.kind import JobKind
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -72,10 +73,15 @@ def worker_watches(process: Process, worker: Cluster, handler: Handler) -> list[
         *(watch(kind, optional=True) for kind in QUEUE_KINDS),
         *(watch(kind, labels=ours, optional=True, polling=polling) for kind in PROPAGATED_KINDS),
         *(
-            watch(job_kind.kind, labels=ours, optional=job_kind.has_crd)
+            watch(job_kind.kind, labels=_sent_jobs(ours, job_kind), optional=job_kind.has_crd)
             for job_kind in process.job_kinds
         ),
     ]
+
+
+def _sent_jobs(ours: str, job_kind: JobKind) -> str:
+    """Leaves out the parts to which an operator has copied the labels of a job that we sent."""
+    return f"{ours},!{job_kind.child_label}" if job_kind.child_label else ours
 
 
 def _watch(handler: Handler, kind: Kind, **options: Any) -> Watch[Key]:

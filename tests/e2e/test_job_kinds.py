@@ -52,7 +52,7 @@ QUEUE = "user-queue"
 PREEMPTING = {"preemption": {"withinClusterQueue": "LowerPriority"}}
 each_kind = pytest.mark.parametrize(
     "job_kind",
-    [each for each in JOB_KINDS.values() if each.has_crd],
+    [each for each in JOB_KINDS.values() if each.kind in (JOBSET, PYTORCH_JOB)],
     ids=lambda each: each.kind.name,
 )
 

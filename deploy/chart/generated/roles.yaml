@@ -162,7 +162,12 @@ processes:
     - apiGroups:
       - kubeflow.org
       resources:
+      - jaxjobs
+      - mpijobs
+      - paddlejobs
       - pytorchjobs
+      - tfjobs
+      - xgboostjobs
       verbs:
       - delete
       - get
@@ -172,13 +177,23 @@ processes:
     - apiGroups:
       - kubeflow.org
       resources:
+      - jaxjobs/finalizers
+      - mpijobs/finalizers
+      - paddlejobs/finalizers
       - pytorchjobs/finalizers
+      - tfjobs/finalizers
+      - xgboostjobs/finalizers
       verbs:
       - update
     - apiGroups:
       - kubeflow.org
       resources:
+      - jaxjobs/status
+      - mpijobs/status
+      - paddlejobs/status
       - pytorchjobs/status
+      - tfjobs/status
+      - xgboostjobs/status
       verbs:
       - patch
     - apiGroups:
@@ -255,12 +270,66 @@ processes:
       - list
       - watch
     - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters
+      - rayjobs
+      verbs:
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters/finalizers
+      - rayjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters/status
+      - rayjobs/status
+      verbs:
+      - patch
+    - apiGroups:
       - scheduling.k8s.io
       resources:
       - priorityclasses
       verbs:
       - list
       - watch
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - clustertrainingruntimes
+      - trainingruntimes
+      verbs:
+      - get
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs
+      verbs:
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs/status
+      verbs:
+      - patch
     Role:
     - apiGroups:
       - ''
@@ -447,7 +516,12 @@ processes:
     - apiGroups:
       - kubeflow.org
       resources:
+      - jaxjobs
+      - mpijobs
+      - paddlejobs
       - pytorchjobs
+      - tfjobs
+      - xgboostjobs
       verbs:
       - get
       - list
@@ -456,13 +530,23 @@ processes:
     - apiGroups:
       - kubeflow.org
       resources:
+      - jaxjobs/finalizers
+      - mpijobs/finalizers
+      - paddlejobs/finalizers
       - pytorchjobs/finalizers
+      - tfjobs/finalizers
+      - xgboostjobs/finalizers
       verbs:
       - update
     - apiGroups:
       - kubeflow.org
       resources:
+      - jaxjobs/status
+      - mpijobs/status
+      - paddlejobs/status
       - pytorchjobs/status
+      - tfjobs/status
+      - xgboostjobs/status
       verbs:
       - patch
     - apiGroups:
@@ -536,12 +620,64 @@ processes:
       - list
       - watch
     - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters
+      - rayjobs
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters/finalizers
+      - rayjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters/status
+      - rayjobs/status
+      verbs:
+      - patch
+    - apiGroups:
       - scheduling.k8s.io
       resources:
       - priorityclasses
       verbs:
       - list
       - watch
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - clustertrainingruntimes
+      - trainingruntimes
+      verbs:
+      - get
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs/status
+      verbs:
+      - patch
     Role:
     - apiGroups:
       - ''
@@ -604,9 +740,9 @@ podPolicies:
       - name: account
         expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-manager"
       validations:
-      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob"])
-          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload"
-          in oldObject.metadata.?annotations.orValue({})
+      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
+          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid"
+          in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
         message: kfleet may change or delete only the pods of jobs
         reason: Forbidden
       - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
@@ -647,9 +783,9 @@ podPolicies:
       - name: account
         expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-agent"
       validations:
-      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob"])
-          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload"
-          in oldObject.metadata.?annotations.orValue({})
+      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
+          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid"
+          in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
         message: kfleet may change or delete only the pods of jobs
         reason: Forbidden
       - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
@@ -743,7 +879,12 @@ unbound:
   - apiGroups:
     - kubeflow.org
     resources:
+    - jaxjobs
+    - mpijobs
+    - paddlejobs
     - pytorchjobs
+    - tfjobs
+    - xgboostjobs
     verbs:
     - create
     - delete
@@ -767,6 +908,19 @@ unbound:
     - pods
     verbs:
     - list
+  - apiGroups:
+    - ray.io
+    resources:
+    - rayclusters
+    - rayjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
   - apiGroups:
     - runs.kfleet.io
     resources:
@@ -798,6 +952,26 @@ unbound:
     - runs/metrics
     verbs:
     - get
+  - apiGroups:
+    - trainer.kubeflow.org
+    resources:
+    - trainingruntimes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - trainer.kubeflow.org
+    resources:
+    - trainjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
   kfleet-batch-viewer:
   - apiGroups:
     - admissionregistration.k8s.io
@@ -819,6 +993,14 @@ unbound:
     - resourceflavors
     - topologies
     - workloadpriorityclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - trainer.kubeflow.org
+    resources:
+    - clustertrainingruntimes
     verbs:
     - get
     - list
@@ -906,7 +1088,12 @@ unbound:
   - apiGroups:
     - kubeflow.org
     resources:
+    - jaxjobs
+    - mpijobs
+    - paddlejobs
     - pytorchjobs
+    - tfjobs
+    - xgboostjobs
     verbs:
     - create
     - delete
@@ -944,6 +1131,19 @@ unbound:
     verbs:
     - list
   - apiGroups:
+    - ray.io
+    resources:
+    - rayclusters
+    - rayjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
     - runs.kfleet.io
     resources:
     - estimates
@@ -974,6 +1174,19 @@ unbound:
     - runs/metrics
     verbs:
     - get
+  - apiGroups:
+    - trainer.kubeflow.org
+    resources:
+    - trainingruntimes
+    - trainjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
   kfleet-manager-secrets:
   - apiGroups:
     - ''
@@ -982,6 +1195,80 @@ unbound:
     verbs:
     - create
     - get
+declared:
+  manager:
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural
+    verbs:
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural/finalizers
+    verbs:
+    - update
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural/status
+    verbs:
+    - patch
+  agent:
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural
+    verbs:
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural/finalizers
+    verbs:
+    - update
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural/status
+    verbs:
+    - patch
+  kfleet-batch-user:
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  kfleet-batch-viewer: []
+  kfleet-batch-admin:
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  kfleet-manager-secrets: []
 metricsReader:
 - nonResourceURLs:
   - /metrics

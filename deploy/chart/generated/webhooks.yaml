@@ -8,7 +8,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions:
   - key: kfleet.io/default-queue
@@ -26,29 +36,20 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -57,26 +58,19 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-defaults-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/team-defaults-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -85,47 +79,28 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: MutatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-defaults-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/team-defaults-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -134,19 +109,87 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-defaults-custom-jobs-b6d87f.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/team-defaults-custom-jobs-b6d87f
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -156,7 +199,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - UPDATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -172,15 +225,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - UPDATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -201,7 +245,18 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -217,16 +272,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -241,41 +286,43 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -284,7 +331,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -300,15 +357,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 1
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector: {}
     reinvocationPolicy: IfNeeded
     matchConditions:
@@ -321,7 +369,16 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - workloads
+      operations:
+      - CREATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -337,15 +394,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 1
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - workloads
-      operations:
-      - CREATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -359,7 +407,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -375,15 +433,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector:
       matchLabels:
         kfleet.io/secret-check: 'true'
@@ -395,7 +444,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions:
   - key: kfleet.io/default-queue
@@ -413,29 +472,20 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -444,7 +494,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions:
   - key: kfleet.io/default-queue
@@ -467,32 +527,23 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
         operator: Exists
     matchConditions:
     - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -501,7 +552,16 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - DELETE
   managedNamespacesOnly: false
   namespaceExpressions:
   - key: kfleet.io/default-queue
@@ -519,25 +579,16 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - DELETE
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+      expression: oldObject.?spec.?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
     - name: condition-2
       expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
         : request.options.?orphanDependents.orValue(true) == true'
     - name: condition-3
       expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -546,26 +597,19 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-policy-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-policy-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -574,19 +618,117 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-custom-jobs-b6d87f.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-custom-jobs-b6d87f
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -595,7 +737,107 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions:
   - key: kfleet.io/default-queue
@@ -606,44 +848,35 @@ webhooks:
     - baseline
     - restricted
   entry:
-    name: pod-security-jobsets.kfleet.io
+    name: pod-security-custom-jobs-b6d87f.kfleet.io
     admissionReviewVersions:
     - v1
     clientConfig:
       service:
         namespace: kueue-system
         name: kfleet-webhook
-        path: /validate/pod-security-jobsets
+        path: /validate/pod-security-custom-jobs-b6d87f
     failurePolicy: Fail
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - jobset.x-k8s.io
-      apiVersions:
-      - v1alpha2
-      resources:
-      - jobsets
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
         operator: Exists
     matchConditions:
     - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -652,26 +885,9 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-orphans-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-orphans-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -679,17 +895,61 @@ webhooks:
       - jobsets
       operations:
       - DELETE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - DELETE
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - DELETE
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - DELETE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-custom-jobs-5cf353.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-custom-jobs-5cf353
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+      expression: oldObject.?spec.?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
     - name: condition-2
       expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
         : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
         == true'
     - name: condition-3
       expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -698,132 +958,36 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-policy-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-policy-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
       resources:
-      - pytorchjobs
+      - jaxjobs
       operations:
-      - CREATE
-      - UPDATE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: DoesNotExist
-  - key: pod-security.kubernetes.io/enforce
-    operator: In
-    values:
-    - baseline
-    - restricted
-  entry:
-    name: pod-security-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/pod-security-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+      - DELETE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - DELETE
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
       resources:
-      - pytorchjobs
+      - paddlejobs
       operations:
-      - CREATE
-      - UPDATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    matchConditions:
-    - name: condition-1
-      expression: 'request.operation == ''CREATE'' ? !((object.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == ''Job'' && owner.apiVersion.startsWith(''batch''))
-        && authorizer.group(''batch'').resource(''jobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''JobSet'' && owner.apiVersion.startsWith(''jobset.x-k8s.io'')) && authorizer.group(''jobset.x-k8s.io'').resource(''jobsets'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed())
-        || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == ''PyTorchJob'' && owner.apiVersion.startsWith(''kubeflow.org'')) && authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))
-        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: ''
-  managedNamespacesOnly: false
-  namespaceExpressions:
-  - key: kfleet.io/default-queue
-    operator: Exists
-  entry:
-    name: team-orphans-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/team-orphans-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+      - DELETE
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -831,17 +995,52 @@ webhooks:
       - pytorchjobs
       operations:
       - DELETE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - DELETE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - DELETE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-custom-jobs-e27d0f.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-custom-jobs-e27d0f
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector: {}
     matchConditions:
     - name: condition-1
-      expression: oldObject.spec.?runPolicy.orValue(oldObject.spec).?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+      expression: oldObject.?spec.?runPolicy.?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
     - name: condition-2
       expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
         : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
         == true'
     - name: condition-3
       expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
-        && !authorizer.group(''kubeflow.org'').resource(''pytorchjobs'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -850,7 +1049,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - cohorts
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -866,16 +1075,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - cohorts
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -890,7 +1089,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - admissionchecks
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -906,16 +1115,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - admissionchecks
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -930,7 +1129,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - clusterqueues
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -946,16 +1155,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - clusterqueues
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -970,7 +1169,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - localqueues
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -986,16 +1195,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - localqueues
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1010,7 +1209,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - multikueueclusters
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1026,16 +1235,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - multikueueclusters
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1050,7 +1249,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - resourceflavors
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1066,16 +1275,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - resourceflavors
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1090,7 +1289,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - workloads
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1106,16 +1315,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - workloads
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1134,7 +1333,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - clusterqueues
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1150,16 +1359,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - clusterqueues
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1170,30 +1369,31 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1202,7 +1402,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - localqueues
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1218,16 +1428,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - localqueues
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1238,30 +1438,31 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1270,7 +1471,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - multikueueclusters
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1286,16 +1497,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - multikueueclusters
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1306,30 +1507,31 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1338,7 +1540,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - multikueueconfigs
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1354,16 +1566,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - multikueueconfigs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1374,30 +1576,31 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1406,7 +1609,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      resources:
+      - namespaces
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1422,16 +1635,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - ''
-      apiVersions:
-      - v1
-      resources:
-      - namespaces
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1442,30 +1645,31 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -1474,7 +1678,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: ''
+  rules:
+  - rule:
+      apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - workloads
+      operations:
+      - CREATE
+      - UPDATE
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1490,16 +1704,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kueue.x-k8s.io
-      apiVersions:
-      - v1beta2
-      resources:
-      - workloads
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1509,12 +1713,214 @@ webhooks:
         != object.metadata.?annotations[?key]))
 - kind: ValidatingWebhookConfiguration
   modes:
+  - agent
   - manager
   switches:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - workload.codeflare.dev
+      apiVersions:
+      - v1beta2
+      resources:
+      - appwrappers
+      operations:
+      - CREATE
+  - rule:
+      apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      resources:
+      - deployments
+      operations:
+      - CREATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    unless: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    unless: batch/job
+  - rule:
+      apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+    unless: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - leaderworkerset.x-k8s.io
+      apiVersions:
+      - v1
+      resources:
+      - leaderworkersets
+      operations:
+      - CREATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    unless: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    unless: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    unless: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    unless: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    unless: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayservices
+      operations:
+      - CREATE
+  - rule:
+      apiGroups:
+      - sparkoperator.k8s.io
+      apiVersions:
+      - v1beta2
+      resources:
+      - sparkapplications
+      operations:
+      - CREATE
+  - rule:
+      apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      resources:
+      - statefulsets
+      operations:
+      - CREATE
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    unless: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    unless: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    unless: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: unqueued-kinds.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/unqueued-kinds
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1530,15 +1936,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1557,7 +1954,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - UPDATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1573,15 +1980,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - UPDATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1608,7 +2006,18 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -1624,16 +2033,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1655,24 +2054,9 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: time-limits-of-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/time-limits-of-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -1680,6 +2064,32 @@ webhooks:
       - jobsets
       operations:
       - UPDATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - UPDATE
+    if: ray.io/raycluster
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: time-limits-of-custom-jobs-08a0e0.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/time-limits-of-custom-jobs-08a0e0
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1697,24 +2107,20 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -1723,6 +2129,110 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: custom-jobs-155569.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/custom-jobs-155569
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1737,41 +2247,44 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -1780,24 +2293,19 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/late-label-jobsets
-    failurePolicy: Ignore
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 1
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -1805,6 +2313,102 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-882098.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/late-label-custom-jobs-882098
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 1
     objectSelector: {}
     reinvocationPolicy: IfNeeded
     matchConditions:
@@ -1817,24 +2421,9 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/late-label-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -1842,6 +2431,52 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-bdf3ad.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-custom-jobs-bdf3ad
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1860,24 +2495,9 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: edits-of-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/edits-of-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -1885,6 +2505,52 @@ webhooks:
       - jobsets
       operations:
       - UPDATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - UPDATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - UPDATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - UPDATE
+    if: trainer.kubeflow.org/trainjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: edits-of-custom-jobs-8c4a8a.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/edits-of-custom-jobs-8c4a8a
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1910,24 +2576,20 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: forged-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/forged-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -1936,6 +2598,110 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: forged-custom-jobs-525147.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/forged-custom-jobs-525147
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector: {}
     matchConditions:
     - name: condition-1
@@ -1948,6 +2714,10 @@ webhooks:
         ''kfleet.io/limits'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key,
         oldObject == null ? object.metadata.?annotations[?key].hasValue() : object.metadata.?annotations[?key]
         != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    - name: condition-2
+      expression: '!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && [[''ray.io'', ''RayJob'', ''rayjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))'
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -1957,24 +2727,39 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: time-limits-of-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/time-limits-of-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -1982,6 +2767,42 @@ webhooks:
       - pytorchjobs
       operations:
       - UPDATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: time-limits-of-custom-jobs-8f4569.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/time-limits-of-custom-jobs-8f4569
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -1994,126 +2815,6 @@ webhooks:
         || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
         || object.spec.?runPolicy.?activeDeadlineSeconds != oldObject.spec.?runPolicy.?activeDeadlineSeconds
         || object.spec.?runPolicy.?backoffLimit != oldObject.spec.?runPolicy.?backoffLimit
-- kind: MutatingWebhookConfiguration
-  modes:
-  - manager
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    reinvocationPolicy: IfNeeded
-    matchConditions:
-    - name: condition-1
-      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
-        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
-        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
-        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
-        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-- kind: MutatingWebhookConfiguration
-  modes:
-  - manager
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/late-label-pytorchjobs
-    failurePolicy: Ignore
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 1
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-    objectSelector: {}
-    reinvocationPolicy: IfNeeded
-    matchConditions:
-    - name: condition-1
-      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -2121,24 +2822,39 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/late-label-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -2146,6 +2862,42 @@ webhooks:
       - pytorchjobs
       operations:
       - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-c8fb22.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-custom-jobs-c8fb22
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2165,24 +2917,39 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: edits-of-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/edits-of-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -2190,6 +2957,42 @@ webhooks:
       - pytorchjobs
       operations:
       - UPDATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - UPDATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: edits-of-custom-jobs-561772.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/edits-of-custom-jobs-561772
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2205,54 +3008,99 @@ webhooks:
         && object.metadata.?annotations[?'kfleet.io/cluster'] == oldObject.metadata.?annotations[?'kfleet.io/cluster']
         && object.metadata.?annotations[?'kfleet.io/limits'] == oldObject.metadata.?annotations[?'kfleet.io/limits']
         && object.metadata.?annotations[?'kfleet.io/stopped-run'] == oldObject.metadata.?annotations[?'kfleet.io/stopped-run']
-- kind: ValidatingWebhookConfiguration
+- kind: MutatingWebhookConfiguration
   modes:
   - agent
-  - agent --no-admission
   - manager
   - manager --no-admission
   switches:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
+  rules:
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - UPDATE
+    if: trainer.kubeflow.org/trainjob
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
-    name: forged-pytorchjobs.kfleet.io
+    name: time-limits-of-custom-jobs-98970e.kfleet.io
     admissionReviewVersions:
     - v1
     clientConfig:
       service:
         namespace: kueue-system
         name: kfleet-webhook
-        path: /validate/forged-pytorchjobs
+        path: /mutate/time-limits-of-custom-jobs-98970e
     failurePolicy: Fail
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?labels[?''kueue.x-k8s.io/multikueue-origin''].hasValue()'
+    - name: condition-2
+      expression: object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.spec.?activeDeadlineSeconds != oldObject.spec.?activeDeadlineSeconds
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - ray.io
       apiVersions:
       - v1
       resources:
-      - pytorchjobs
+      - rayjobs
       operations:
-      - CREATE
       - UPDATE
-    objectSelector: {}
+    if: ray.io/rayjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: time-limits-of-custom-jobs-fd972e.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/time-limits-of-custom-jobs-fd972e
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
     matchConditions:
     - name: condition-1
-      expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
-        || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
-        != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
-        ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
-        == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
-        || [''kfleet.io/added-at-start'', ''kfleet.io/attempt'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'',
-        ''kfleet.io/limits'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key,
-        oldObject == null ? object.metadata.?annotations[?key].hasValue() : object.metadata.?annotations[?key]
-        != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+      expression: '!object.metadata.?labels[?''kueue.x-k8s.io/multikueue-origin''].hasValue()'
+    - name: condition-2
+      expression: object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        || object.spec.?activeDeadlineSeconds != oldObject.spec.?activeDeadlineSeconds || object.spec.?backoffLimit
+        != oldObject.spec.?backoffLimit
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -2260,7 +3108,17 @@ webhooks:
   switches:
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: true
   namespaceExpressions: []
   entry:
@@ -2276,15 +3134,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2295,7 +3144,18 @@ webhooks:
   - manager
   switches:
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -2311,31 +3171,17 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector: {}
     matchConditions:
     - name: condition-1
       expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
-        && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
-        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
-        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
-        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
-        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+        && [['batch', 'Job', 'jobs'], ['jobset.x-k8s.io', 'JobSet', 'jobsets'], ['kubeflow.org', 'PyTorchJob',
+        'pytorchjobs'], ['trainer.kubeflow.org', 'TrainJob', 'trainjobs'], ['ray.io', 'RayJob', 'rayjobs'],
+        ['ray.io', 'RayCluster', 'rayclusters'], ['kubeflow.org', 'MPIJob', 'mpijobs'], ['kubeflow.org',
+        'TFJob', 'tfjobs'], ['kubeflow.org', 'XGBoostJob', 'xgboostjobs'], ['kubeflow.org', 'PaddleJob',
+        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false)
+        && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -2343,24 +3189,19 @@ webhooks:
   switches:
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: true
-  namespaceExpressions: []
-  entry:
-    name: unlabelled-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/unlabelled-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -2368,6 +3209,102 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: true
+  namespaceExpressions: []
+  entry:
+    name: unlabelled-custom-jobs-e3b0c4.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/unlabelled-custom-jobs-e3b0c4
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2378,24 +3315,20 @@ webhooks:
   - manager
   switches:
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: parts-of-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/parts-of-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -2404,81 +3337,31 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
-    objectSelector: {}
-    matchConditions:
-    - name: condition-1
-      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
-        && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
-        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
-        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
-        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
-        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
-- kind: MutatingWebhookConfiguration
-  modes:
-  - agent
-  - manager
-  switches:
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: true
-  namespaceExpressions: []
-  entry:
-    name: unlabelled-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/unlabelled-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
       resources:
-      - pytorchjobs
+      - paddlejobs
       operations:
       - CREATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: DoesNotExist
-- kind: ValidatingWebhookConfiguration
-  modes:
-  - agent
-  - manager
-  switches:
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: parts-of-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/parts-of-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+      - UPDATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -2487,21 +3370,88 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: parts-of-custom-jobs-669203.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/parts-of-custom-jobs-669203
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector: {}
     matchConditions:
     - name: condition-1
       expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
-        owner.?controller.orValue(false) && owner.kind == 'Job' && owner.apiVersion.startsWith('batch')))
-        && !authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('patch').allowed()
-        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io')) && (oldObject ==
-        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io'))) && !authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').namespace(request.namespace).check('patch').allowed()
-        || object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org')) && (oldObject ==
-        null || !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
-        && owner.kind == 'PyTorchJob' && owner.apiVersion.startsWith('kubeflow.org'))) && !authorizer.group('kubeflow.org').resource('pytorchjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+        && [['batch', 'Job', 'jobs'], ['jobset.x-k8s.io', 'JobSet', 'jobsets'], ['kubeflow.org', 'PyTorchJob',
+        'pytorchjobs'], ['trainer.kubeflow.org', 'TrainJob', 'trainjobs'], ['ray.io', 'RayJob', 'rayjobs'],
+        ['ray.io', 'RayCluster', 'rayclusters'], ['kubeflow.org', 'MPIJob', 'mpijobs'], ['kubeflow.org',
+        'TFJob', 'tfjobs'], ['kubeflow.org', 'XGBoostJob', 'xgboostjobs'], ['kubeflow.org', 'PaddleJob',
+        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false)
+        && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -2509,7 +3459,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -2525,15 +3485,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2548,41 +3499,43 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -2590,7 +3543,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -2606,15 +3569,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2631,24 +3585,19 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -2656,6 +3605,102 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: custom-jobs-155569.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/custom-jobs-155569
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2670,41 +3715,44 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -2712,24 +3760,9 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/late-label-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -2737,6 +3770,52 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-d002b5.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-custom-jobs-d002b5
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2746,87 +3825,6 @@ webhooks:
       expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
     - name: condition-2
       expression: object.?spec.?managedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
-- kind: MutatingWebhookConfiguration
-  modes:
-  - manager --no-admission
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    reinvocationPolicy: IfNeeded
-    matchConditions:
-    - name: condition-1
-      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
-        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
-        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
-        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
-        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -2834,24 +3832,39 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/late-label-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -2859,6 +3872,42 @@ webhooks:
       - pytorchjobs
       operations:
       - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-46dcfb.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-custom-jobs-46dcfb
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2875,7 +3924,18 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -2891,16 +3951,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
-      - UPDATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -2915,41 +3965,43 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -2960,7 +4012,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -2976,15 +4038,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 1
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector: {}
     reinvocationPolicy: IfNeeded
     matchConditions:
@@ -3000,7 +4053,17 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: batch/job
+  rules:
+  - rule:
+      apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      operations:
+      - CREATE
+    if: batch/job
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
@@ -3016,15 +4079,6 @@ webhooks:
     matchPolicy: Equivalent
     sideEffects: None
     timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - batch
-      apiVersions:
-      - v1
-      resources:
-      - jobs
-      operations:
-      - CREATE
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -3044,24 +4098,20 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -3070,6 +4120,110 @@ webhooks:
       operations:
       - CREATE
       - UPDATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: custom-jobs-ae3471.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/custom-jobs-ae3471
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -3084,41 +4238,44 @@ webhooks:
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
         'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
         'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -3129,24 +4286,19 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/late-label-jobsets
-    failurePolicy: Ignore
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 1
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -3154,6 +4306,102 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - pytorchjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-411f1c.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/late-label-custom-jobs-411f1c
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 1
     objectSelector: {}
     reinvocationPolicy: IfNeeded
     matchConditions:
@@ -3169,24 +4417,9 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: jobset.x-k8s.io/jobset
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-jobsets.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/late-label-jobsets
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
       - jobset.x-k8s.io
       apiVersions:
       - v1alpha2
@@ -3194,6 +4427,52 @@ webhooks:
       - jobsets
       operations:
       - CREATE
+    if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayclusters
+      operations:
+      - CREATE
+    if: ray.io/raycluster
+  - rule:
+      apiGroups:
+      - ray.io
+      apiVersions:
+      - v1
+      resources:
+      - rayjobs
+      operations:
+      - CREATE
+    if: ray.io/rayjob
+  - rule:
+      apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+    if: trainer.kubeflow.org/trainjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-16c407.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-custom-jobs-16c407
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -3206,131 +4485,6 @@ webhooks:
         || !object.spec.?suspend.orValue(false)
     - name: condition-3
       expression: '!object.?spec.?suspend.orValue(false)'
-- kind: MutatingWebhookConfiguration
-  modes:
-  - agent
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-      - UPDATE
-    objectSelector:
-      matchExpressions:
-      - key: kueue.x-k8s.io/queue-name
-        operator: Exists
-    reinvocationPolicy: IfNeeded
-    matchConditions:
-    - name: condition-1
-      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
-        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
-        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
-        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
-        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
-        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
-        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
-        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-        'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-        'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-        'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/secret-check',
-        'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload', 'kfleet.io/v1beta1-fields',
-        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-    - name: condition-2
-      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
-        || !object.spec.?suspend.orValue(false)
-- kind: MutatingWebhookConfiguration
-  modes:
-  - agent
-  switches:
-  - always
-  - defaultLocalQueue
-  - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /mutate/late-label-pytorchjobs
-    failurePolicy: Ignore
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 1
-    rules:
-    - apiGroups:
-      - kubeflow.org
-      apiVersions:
-      - v1
-      resources:
-      - pytorchjobs
-      operations:
-      - CREATE
-    objectSelector: {}
-    reinvocationPolicy: IfNeeded
-    matchConditions:
-    - name: condition-1
-      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
-    - name: condition-2
-      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
-        || !object.spec.?suspend.orValue(false)
 - kind: ValidatingWebhookConfiguration
   modes:
   - agent
@@ -3338,24 +4492,39 @@ webhooks:
   - always
   - defaultLocalQueue
   - manageJobsWithoutQueueName
-  framework: kubeflow.org/pytorchjob
-  managedNamespacesOnly: false
-  namespaceExpressions: []
-  entry:
-    name: late-label-pytorchjobs.kfleet.io
-    admissionReviewVersions:
-    - v1
-    clientConfig:
-      service:
-        namespace: kueue-system
-        name: kfleet-webhook
-        path: /validate/late-label-pytorchjobs
-    failurePolicy: Fail
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 10
-    rules:
-    - apiGroups:
+  rules:
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - jaxjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/jaxjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v2beta1
+      resources:
+      - mpijobs
+      operations:
+      - CREATE
+    if: kubeflow.org/mpijob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - paddlejobs
+      operations:
+      - CREATE
+    if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -3363,6 +4532,42 @@ webhooks:
       - pytorchjobs
       operations:
       - CREATE
+    if: kubeflow.org/pytorchjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - tfjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/tfjob
+  - rule:
+      apiGroups:
+      - kubeflow.org
+      apiVersions:
+      - v1
+      resources:
+      - xgboostjobs
+      operations:
+      - CREATE
+    if: kubeflow.org/xgboostjob
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-custom-jobs-7a7125.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-custom-jobs-7a7125
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
     objectSelector:
       matchExpressions:
       - key: kueue.x-k8s.io/queue-name
@@ -3375,3 +4580,894 @@ webhooks:
         || !object.spec.?suspend.orValue(false)
     - name: condition-3
       expression: '!object.?spec.?runPolicy.?suspend.orValue(false)'
+declared:
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-defaults-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/team-defaults-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: time-limits-of-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/time-limits-of-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?labels[?''kueue.x-k8s.io/multikueue-origin''].hasValue()'
+    - name: condition-2
+      expression: object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    reinvocationPolicy: IfNeeded
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/late-label-declaredplural
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 1
+    objectSelector: {}
+    reinvocationPolicy: IfNeeded
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-policy-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-policy-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: DoesNotExist
+  - key: pod-security.kubernetes.io/enforce
+    operator: In
+    values:
+    - baseline
+    - restricted
+  entry:
+    name: pod-security-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/pod-security-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: 'request.operation == ''CREATE'' ? !(object.metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && [[''batch'', ''Job'', ''jobs''], [''jobset.x-k8s.io'', ''JobSet'',
+        ''jobsets''], [''kubeflow.org'', ''PyTorchJob'', ''pytorchjobs''], [''trainer.kubeflow.org'',
+        ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
+        ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
+        [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
+        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - DELETE
+  managedNamespacesOnly: false
+  namespaceExpressions:
+  - key: kfleet.io/default-queue
+    operator: Exists
+  entry:
+    name: team-orphans-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/team-orphans-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: oldObject.?spec.?declaredManagedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+    - name: condition-2
+      expression: 'has(request.options.propagationPolicy) ? request.options.propagationPolicy == ''Orphan''
+        : request.options.?orphanDependents.orValue(''orphan'' in oldObject.metadata.?finalizers.orValue([]))
+        == true'
+    - name: condition-3
+      expression: '!authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
+        && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    - name: condition-2
+      expression: '!object.?spec.?declaredSuspend.orValue(false) || object.?spec.?declaredManagedBy.orValue('''')
+        != ''kueue.x-k8s.io/multikueue'''
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: edits-of-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/edits-of-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!(object.spec == oldObject.spec && object.metadata.?annotations == oldObject.metadata.?annotations)'
+    - name: condition-2
+      expression: object.spec.?declaredSuspend == oldObject.spec.?declaredSuspend
+    - name: condition-3
+      expression: object.metadata.?annotations[?'kfleet.io/added-at-start'] == oldObject.metadata.?annotations[?'kfleet.io/added-at-start']
+        && object.metadata.?annotations[?'kfleet.io/attempt'] == oldObject.metadata.?annotations[?'kfleet.io/attempt']
+        && object.metadata.?annotations[?'kfleet.io/cluster'] == oldObject.metadata.?annotations[?'kfleet.io/cluster']
+        && object.metadata.?annotations[?'kfleet.io/limits'] == oldObject.metadata.?annotations[?'kfleet.io/limits']
+        && object.metadata.?annotations[?'kfleet.io/stopped-run'] == oldObject.metadata.?annotations[?'kfleet.io/stopped-run']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - agent --no-admission
+  - manager
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: forged-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/forged-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: 'oldObject != null && object.metadata.?annotations[?''kfleet.io/submitter''] != oldObject.metadata.?annotations[?''kfleet.io/submitter'']
+        || (oldObject == null && object.metadata.?annotations[?''kfleet.io/submitter''].orValue(request.userInfo.username)
+        != request.userInfo.username || [''kueue.x-k8s.io/multikueue-origin'', ''kfleet.io/manager-id'',
+        ''kfleet.io/workload-uid'', ''kfleet.io/attempt'', ''kfleet.io/fence-epoch''].exists(key, oldObject
+        == null ? object.metadata.?labels[?key].hasValue() : object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || [''kfleet.io/added-at-start'', ''kfleet.io/attempt'', ''kfleet.io/cluster'', ''kfleet.io/copy-uid'',
+        ''kfleet.io/limits'', ''kfleet.io/progress'', ''kfleet.io/stopped-run'', ''kfleet.io/workload-name''].exists(key,
+        oldObject == null ? object.metadata.?annotations[?key].hasValue() : object.metadata.?annotations[?key]
+        != oldObject.metadata.?annotations[?key])) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').subresource(''status'').namespace(request.namespace).check(''patch'').allowed()'
+    - name: condition-2
+      expression: '!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && [[''ray.io'', ''RayJob'', ''rayjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed()))'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: true
+  namespaceExpressions: []
+  entry:
+    name: unlabelled-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/unlabelled-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: DoesNotExist
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: parts-of-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/parts-of-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector: {}
+    matchConditions:
+    - name: condition-1
+      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && [['batch', 'Job', 'jobs'], ['jobset.x-k8s.io', 'JobSet', 'jobsets'], ['kubeflow.org', 'PyTorchJob',
+        'pytorchjobs'], ['trainer.kubeflow.org', 'TrainJob', 'trainjobs'], ['ray.io', 'RayJob', 'rayjobs'],
+        ['ray.io', 'RayCluster', 'rayclusters'], ['kubeflow.org', 'MPIJob', 'mpijobs'], ['kubeflow.org',
+        'TFJob', 'tfjobs'], ['kubeflow.org', 'XGBoostJob', 'xgboostjobs'], ['kubeflow.org', 'PaddleJob',
+        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
+        && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false)
+        && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
+- kind: MutatingWebhookConfiguration
+  modes:
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    reinvocationPolicy: IfNeeded
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - manager --no-admission
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    - name: condition-2
+      expression: object.?spec.?declaredManagedBy.orValue('') != 'kueue.x-k8s.io/multikueue'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+      - UPDATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    reinvocationPolicy: IfNeeded
+    matchConditions:
+    - name: condition-1
+      expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
+        && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
+        'kfleet.io/archive-quota', 'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/archive-quota',
+        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/cancelled',
+        'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+        'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/restores', 'kfleet.io/rewritten',
+        'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/spread', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/upload',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+    - name: condition-2
+      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+        || !object.spec.?suspend.orValue(false)
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/late-label-declaredplural
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 1
+    objectSelector: {}
+    reinvocationPolicy: IfNeeded
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    - name: condition-2
+      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+        || !object.spec.?suspend.orValue(false)
+- kind: ValidatingWebhookConfiguration
+  modes:
+  - agent
+  switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  rules:
+  - rule:
+      apiGroups:
+      - declared.group
+      apiVersions:
+      - declaredversion
+      resources:
+      - declaredplural
+      operations:
+      - CREATE
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: late-label-declaredplural.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /validate/late-label-declaredplural
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!object.metadata.?managedFields.orValue([]).exists(entry, entry.?fieldsV1[?''f:metadata''][?''f:labels''][?''f:kueue.x-k8s.io/queue-name''].hasValue())'
+    - name: condition-2
+      expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
+        || !object.spec.?suspend.orValue(false)
+    - name: condition-3
+      expression: '!object.?spec.?declaredSuspend.orValue(false)'

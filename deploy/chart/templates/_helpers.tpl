@@ -54,3 +54,24 @@ subjects:
     name: {{ include "kfleet.name" .root }}
     namespace: {{ quote .root.Release.Namespace }}
 {{- end }}
+
+{{/* Takes an entry of config.kfleet.jobKinds and a list with placeholders. Gives the list as JSON. */}}
+{{- define "kfleet.declare" -}}
+{{- range $key := list "apiVersion" "kind" "plural" "suspend" }}
+{{- if not (get $.kind $key) }}
+{{- fail (printf "each entry of config.kfleet.jobKinds needs %s" $key) }}
+{{- end }}
+{{- end }}
+{{- $suspend := replace "." ".?" .kind.suspend }}
+{{- $managedBy := replace "." ".?" (.kind.managedBy | default "spec.managedBy") }}
+{{- toJson (.items | default list) | replace "declared.group" (dir .kind.apiVersion) | replace "declaredversion" (base .kind.apiVersion) | replace "declaredplural" .kind.plural | replace "spec.?declaredSuspend" $suspend | replace "spec.?declaredManagedBy" $managedBy }}
+{{- end }}
+
+{{/* Takes the root context, a role's rules, and those that it needs for each declared kind of job. */}}
+{{- define "kfleet.rules" -}}
+{{- $rules := .rules }}
+{{- range dig "kfleet" "jobKinds" list .root.Values.config }}
+{{- $rules = concat $rules (include "kfleet.declare" (dict "kind" . "items" $.declared) | fromJsonArray) }}
+{{- end }}
+{{- toYaml $rules }}
+{{- end }}

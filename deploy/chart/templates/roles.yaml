@@ -22,7 +22,8 @@ metadata:
   namespace: {{ quote . }}
   {{- end }}
   labels: {{- include "kfleet.labels" $ | nindent 4 }}
-rules: {{- toYaml $granted | nindent 2 }}
+{{- $declared := ternary list (get $rules.declared $.Values.role) (eq $kind "Role") }}
+rules: {{- include "kfleet.rules" (dict "root" $ "rules" $granted "declared" $declared) | nindent 2 }}
 {{ include "kfleet.binding" (dict "root" $ "kind" $kind "name" $name "namespace" $home) }}
 {{- end }}
 
@@ -44,7 +45,7 @@ kind: ClusterRole
 metadata:
   name: {{ $role }}
   labels: {{- include "kfleet.labels" $ | nindent 4 }}
-rules: {{- toYaml $granted | nindent 2 }}
+rules: {{- include "kfleet.rules" (dict "root" $ "rules" $granted "declared" (get $rules.declared $role)) | nindent 2 }}
 {{- end }}
 {{- end }}
 ---

@@ -13,11 +13,24 @@
 {{- $system := list "kube-system" .Release.Namespace | uniq | sortAlpha }}
 {{- $outside := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $system }}
 
+{{- $items := $generated.webhooks }}
+{{- $owners := "" }}
+{{- range dig "kfleet" "jobKinds" list $config }}
+{{- $items = concat $items (include "kfleet.declare" (dict "kind" . "items" $generated.declared) | fromJsonArray) }}
+{{- $owners = printf "%s['%s', '%s', '%s'], " $owners (dir .apiVersion) .kind .plural }}
+{{- end }}
+
 {{- range $kind := list "MutatingWebhookConfiguration" "ValidatingWebhookConfiguration" }}
 {{- $entries := list }}
-{{- range $generated.webhooks }}
+{{- range $items }}
 {{- $each := . }}
-{{- $wanted := and (eq .kind $kind) (has $mode .modes) (or (not .framework) (has .framework $frameworks)) }}
+{{- $rules := list }}
+{{- range .rules }}
+{{- if and (or (not (get . "if")) (has (get . "if") $frameworks)) (not (has (get . "unless") $frameworks)) }}
+{{- $rules = append $rules .rule }}
+{{- end }}
+{{- end }}
+{{- $wanted := and (eq .kind $kind) (has $mode .modes) $rules }}
 {{- range $switches }}
 {{- if and $wanted (has . $each.switches) }}
 {{- $wanted = false }}
@@ -25,6 +38,10 @@
 {{- $_ := set $selector "matchExpressions" (concat ($selector.matchExpressions | default list) $each.namespaceExpressions (list $outside) | uniq) }}
 {{- $_ := set $each.entry "namespaceSelector" $selector }}
 {{- $_ := set $each.entry.clientConfig.service "namespace" $.Release.Namespace }}
+{{- $_ := set $each.entry "rules" $rules }}
+{{- range $each.entry.matchConditions }}
+{{- $_ := set . "expression" (replace "[['batch', 'Job'" (printf "[%s['batch', 'Job'" $owners) .expression) }}
+{{- end }}
 {{- $entries = append $entries $each.entry }}
 {{- end }}
 {{- end }}

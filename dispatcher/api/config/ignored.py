@@ -16,7 +16,6 @@ _COMMON = {
     *_under("tls", "minVersion cipherSuites curvePreferences"),
     *_under("webhook", "port host certDir"),
     "featureGates",
-    "integrations.externalFrameworks",
     "metrics.customLabels",
     "multiKueue.externalFrameworks",
     "pprofBindAddress",

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self, cast
 
 from pydantic import Field, field_validator, model_validator
 
+from dispatcher.api.config.job_kinds import ExternalName
 from dispatcher.api.config.settings import Settings
 from dispatcher.api.config.values import (
     Count,
@@ -62,6 +63,7 @@ class LeaderElection(Section):
 
 class Integrations(Section):
     frameworks: list[Text] = Field(default=["batch/job"])
+    external_frameworks: list[ExternalName] = Field(default_factory=list)
     label_keys_to_copy: list[LabelKey] = Field(default_factory=list)
 
     @field_validator("frameworks")
@@ -203,6 +205,12 @@ class Configuration(Section):
     metrics: Metrics = Metrics()
     multi_kueue: MultiKueue = MultiKueue()
     kfleet: Settings = Settings()
+
+    @property
+    def frameworks(self) -> list[str]:
+        """The kinds of job to queue. One that `kfleet.jobKinds` declares need not be listed."""
+        declared = (definition.framework for definition in self.kfleet.job_kinds)
+        return list(dict.fromkeys([*self.integrations.frameworks, *declared]))
 
     def outside_system_namespaces(self, selector: LabelSelector | None) -> LabelSelector:
         """Narrows a namespace selector, so that kfleet can never keep a cluster from starting."""

@@ -41,14 +41,30 @@ def parse_configuration(
         configuration = Configuration.model_validate(document)
     except ValidationError as error:
         raise ConfigurationError(_describe(error)) from None
+    known = _with_declared_kinds(configuration, frameworks)
     warnings = [f"{key} has no effect in kfleet" for key in keys.ignored]
     warnings += [f"{key} has no effect without {key}.enable: true" for key in switched_off]
     warnings += [
-        f"integrations.frameworks: {name} is not supported; its jobs are left alone"
+        f"integrations.frameworks: {name} is not supported, so its jobs are not queued"
         for name in configuration.integrations.frameworks
-        if name not in frameworks
+        if name not in known
     ]
     return configuration, warnings
+
+
+def _with_declared_kinds(configuration: Configuration, built_in: Collection[str]) -> set[str]:
+    known, plurals = set(built_in), set()
+    for index, definition in enumerate(configuration.kfleet.job_kinds):
+        if definition.framework in known:
+            cause = "is built in" if definition.framework in built_in else "is declared twice"
+            raise ConfigurationError(f"kfleet.jobKinds[{index}].kind: {definition.kind} {cause}")
+        if definition.plural in plurals or definition.plural == "jobs":
+            raise ConfigurationError(
+                f"kfleet.jobKinds[{index}].plural: another kind of job is named {definition.plural}"
+            )
+        known.add(definition.framework)
+        plurals.add(definition.plural)
+    return known
 
 
 def _refuse(cause: str) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from dispatcher.api.config.job_kinds import JobKindDefinition
 from dispatcher.api.config.values import Duration, PositiveDuration, Section, Size, Text
 from dispatcher.api.trees.entries import LARGEST
 
@@ -81,6 +82,7 @@ class Settings(Section):
     workers: Workers = Workers()
     placement: Placement = Placement()
     archive: Archive = Archive()
+    job_kinds: list[JobKindDefinition] = Field(default_factory=list)
     on_worker_loss: Literal["requeue", "wait", "fence"] = "wait"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0

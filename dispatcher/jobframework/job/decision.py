@@ -50,11 +50,11 @@ from dispatcher.api.workloads import (
 from dispatcher.integrations.kind import JobKind, Outcome
 from dispatcher.integrations.registry import is_named_as_part, kind_of_owner
 from dispatcher.jobframework.edits import confirm
-from dispatcher.jobframework.job import run, sync
+from dispatcher.jobframework.job import run, sync, unreviewed
 from dispatcher.jobframework.job.holds import why_held
 from dispatcher.jobframework.job.limits import follow_limits
 from dispatcher.jobframework.job.run import QueuedJob
-from dispatcher.jobframework.policy.submission import RESUBMIT_TO_DISPATCH, is_part_of_a_job
+from dispatcher.jobframework.policy.submission import RESUBMIT_TO_DISPATCH, needs_no_quota
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload import ownership, requeue
 from dispatcher.jobframework.workload.decision import discard
@@ -81,7 +81,7 @@ def decide_job(
         return [delete(job_kind.kind, job), warning]
     dispatched = settings.manager and job_kind.managed_by(job) == keys.DISPATCH_CONTROLLER
     queued = QueuedJob(job_kind, job, dispatched, now)
-    managed = _is_managed(view, settings, job)
+    managed = _is_managed(view, settings, job_kind, job)
     name = ownership.prebuilt_name(job) or ownership.workload_name(job_kind, job)
     wanted = managed and not is_deleting(job)
     leftovers = [
@@ -108,8 +108,8 @@ def _is_left_behind(job_kind: JobKind, job: AnyJob) -> bool:
     )
 
 
-def _is_managed(view: ClusterView, settings: Settings, job: AnyJob) -> bool:
-    if is_part_of_a_job(settings, job):
+def _is_managed(view: ClusterView, settings: Settings, job_kind: JobKind, job: AnyJob) -> bool:
+    if needs_no_quota(settings, job_kind, job):
         return False
     if ownership.queue_name(job) or ownership.prebuilt_name(job):
         return True
@@ -145,6 +145,8 @@ def _decide(
         return ending or _expire(queued)
     if allowing := run.allow_ending(queued):
         return allowing
+    if queued.job_kind.has_crd and (taking_over := unreviewed.decide(queued, workload)) is not None:
+        return taking_over
     held = not ownership.prebuilt_name(job) and bool(why_held(job))
     if workload is None and not ownership.prebuilt_name(job):
         return sync.create(view, settings, queued, held=held)

@@ -115,10 +115,10 @@ def _is_going(pod: Pod) -> bool:
 
 
 def _job_of(view: ClusterView, pod: Pod) -> tuple[JobKind, AnyJob] | None:
-    """The queued job that controls the pod, directly or through a Job, unless it is deleted."""
+    """The queued job that controls the pod, directly or through its parts, unless it is deleted."""
     found = None
     obj: Object = pod
-    for _ in range(2):
+    for _ in range(3):
         owner = controller_of(obj)
         job_kind = kind_of_owner(owner)
         job = view.get(job_kind.kind, key_of(pod)[0], owner["name"]) if owner and job_kind else None

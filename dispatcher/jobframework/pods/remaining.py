@@ -61,7 +61,7 @@ def pods_of(workload: Workload) -> JobPods | None:
     job_kind, name = (kind_of_owner(owner), owner["name"]) if owner else _former_job(workload, uid)
     if job_kind is None:
         return None
-    labels = job_kind.pod_labels({"metadata": {"name": name}}) or {_JOB_UID_LABEL: uid}
+    labels = job_kind.pod_labels({"metadata": {"name": name, "uid": uid}}) or {_JOB_UID_LABEL: uid}
     selector = annotations_of(workload).get(keys.POD_SELECTOR) or selector_text(labels)
     return JobPods(key_of(workload)[0], selector, job_kind, uid)
 

@@ -40,11 +40,14 @@ def add_defaults(
     job_kind: JobKind, job: MutableAnyJob, old: AnyJob | None, defaults: Defaults
 ) -> None:
     """Edits the job. An edit leaves alone a template whose resources it does not change."""
+    if not (defaults.requests or defaults.limits):
+        return
     before = job_kind.pod_templates(old) if old else {}
     for name, template in job_kind.editable_templates(job).items():
         spec = read(template, "spec")
         if name not in before or _resources(spec) != _resources(read(before[name], "spec")):
             _add_to_pod(spec, defaults)
+    job_kind.save_templates(job)
 
 
 def _add_to_pod(spec: Json, defaults: Defaults) -> None:

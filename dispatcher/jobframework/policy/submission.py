@@ -37,8 +37,16 @@ _NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
 
 def is_part_of_a_job(settings: Settings, job: AnyJob) -> bool:
     """Its owner is queued as a whole, so it is not queued itself."""
-    owner_kind = kind_of_owner(controller_of(job))
-    return owner_kind is not None and owner_kind.framework in settings.frameworks
+    if (owner := controller_of(job)) is None:
+        return False
+    owner_kind = kind_of_owner(owner)
+    is_queued = owner_kind is not None and owner_kind.framework in settings.frameworks
+    return is_queued or settings.is_external(owner)
+
+
+def needs_no_quota(settings: Settings, job_kind: JobKind, job: AnyJob) -> bool:
+    """Whether another job's quota pays for the job's pods."""
+    return is_part_of_a_job(settings, job) or job_kind.is_exempt(job)
 
 
 def submission_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
@@ -79,7 +87,7 @@ def submission_warnings(job: AnyJob) -> list[str]:
 
 def dispatch_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
     too_many = excess(references_of(job_kind.pod_templates(job).values()))
-    return [f"spec: {too_many}"] if too_many else []
+    return [*job_kind.dispatch_problems(job), *([f"spec: {too_many}"] if too_many else [])]
 
 
 def key_problems(job: AnyJob) -> list[str]:

@@ -49,6 +49,11 @@ def mismatch(
     """
     if max_execution_seconds(job) != workload["spec"].get("maximumExecutionTimeSeconds"):
         return "the maximum execution time"
+    if job_kind.runtime_kinds:
+        if keys.RUNTIME not in annotations_of(job):
+            return ""  # Kueue started it, so its Workload alone describes its pods.
+        # Kueue's Workload also has the variables that the operator adds.
+        rewritable = True
     present = submitted = job_kind.pod_sets(job)
     if keys.ADDED_AT_START in annotations_of(job):
         submitted = job_kind.pod_sets(as_submitted(job_kind, job))

@@ -20,6 +20,7 @@ from dispatcher.api.objects import (
     editable,
     name_of,
     status_of,
+    uid_of,
 )
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import (
@@ -94,6 +95,7 @@ def as_started(
     view: ClusterView, job_kind: JobKind, job: AnyJob, workload: Workload, *, placed: bool = True
 ) -> MutableAnyJob:
     """The job unsuspended, with all that its admission asks for. Unless `placed`, only its size."""
+    marked = job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER
     if not placed and keys.ADDED_AT_START in annotations_of(job):
         # Undoing an earlier start would edit the templates too.
         resumed = editable(job)
@@ -106,6 +108,9 @@ def as_started(
     for name, assignment in assignments_of(workload).items() if placed else ():
         for source, additions in _additions(view, workload, assignment):
             _add(templates[name], additions, source)
+    for template in templates.values() if marked and job_kind.marks_pods else ():
+        template.setdefault("metadata", {}).setdefault("labels", {})[keys.POD_JOB_UID] = uid_of(job)
+    job_kind.save_templates(started)
     for name, count in admitted_counts(workload).items():
         if count < needed_counts(workload)[name]:
             job_kind.set_count(started, name, count)
@@ -124,6 +129,7 @@ def as_submitted(job_kind: JobKind, job: AnyJob) -> MutableAnyJob:
     text = annotations_of(job).get(keys.ADDED_AT_START)
     if text and (record := parse_json(text, _RECORD_SHAPE)):
         _undo(job_kind, submitted, record)
+        job_kind.save_templates(submitted)
     return submitted
 
 
@@ -234,6 +240,8 @@ def _undo(job_kind: JobKind, job: MutableAnyJob, record: Json) -> None:
                 del holder[field][changes[field] :]
             if not holder[field]:
                 del holder[field]
+        if job_kind.marks_pods and templates[name].get("metadata") == {}:
+            del templates[name]["metadata"]
         asked, granted = changes.get("count", (0, None))
         # A size that the user has changed since is theirs to keep.
         if counts[name] == granted and granted < asked < 2**31:

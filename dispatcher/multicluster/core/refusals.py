@@ -17,6 +17,8 @@ from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, Worker
 # A worker's namespaces and policies are not watched, so only a retry shows that they are fixed.
 _LONGEST_BACKOFF = 30.0
 _BEFORE_WINNING = (NAMESPACE, LOCAL_QUEUE, WORKLOAD)
+_RUNTIME_NOT_CACHED = "must be created before the TrainJob is created"
+"""Trainer's webhook reads from a cache, which may lack the runtime that was sent a moment ago."""
 NO_VERDICT = frozenset({0, 401, 408, 429, 502, 503, 504})
 """HTTP statuses that say nothing about the object that was sent."""
 
@@ -30,7 +32,7 @@ def judge_refusal(
     now: float,
 ) -> SetAttemptState:
     """Records a failed create. A failure that says nothing about this job is simply retried."""
-    if status in NO_VERDICT:
+    if status in NO_VERDICT or _RUNTIME_NOT_CACHED in message:
         state = worker.attempt_state(request.key, request.run)
         trouble = f"creating the {request.create.kind.name} failed ({status or 'no answer'})"
         return SetAttemptState(

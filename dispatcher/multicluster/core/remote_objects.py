@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, delete
-from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, SECRET, SERVICE, WORKLOAD, Kind
+from dispatcher.api.kinds import CONFIG_MAP, JOB, POD, RAY_CLUSTER, SECRET, SERVICE, WORKLOAD, Kind
 from dispatcher.api.metadata.progress import add_progress
 from dispatcher.api.objects import (
     Key,
@@ -41,6 +41,7 @@ PROPAGATED_KINDS: tuple[Kind[Object], ...] = (CONFIG_MAP, SECRET, SERVICE)
 INHERITED = 0
 """The number of an attempt that Kueue's MultiKueue began, before kfleet took the job over."""
 
+_PART_KINDS = {kind.name: kind for kind in (JOB, RAY_CLUSTER)}
 _MAX_LABEL = 63
 _MAX_NAME = 253
 _COMPARED_CONTAINER_FIELDS = ("name", "image", "command", "args", "resources")
@@ -270,10 +271,10 @@ def build_job(
     templates = job_kind.editable_templates(job)
     counts = _pod_counts(dispatch.workload)
     for pod_set in dispatch.workload["spec"]["podSets"]:
-        template = templates[pod_set["name"]]
+        template, charged = templates[pod_set["name"]], job_kind.own_template(job, pod_set)
         template.pop("metadata", None)
         template.pop("spec", None)
-        template.update(editable(pod_set["template"]))
+        template.update(charged)
         pod = template["metadata"] = template.get("metadata") or {}
         pod["labels"] = _pod_labels(settings, pod.get("labels") or {}, dispatch.run, fence_epoch)
         identity = {keys.ATTEMPT: str(dispatch.placement.attempt), keys.CLUSTER: worker}
@@ -331,15 +332,15 @@ def _containers(spec: WorkloadSpec) -> list[list[object]]:
 def delete_orphan_pods(pods: Iterable[Pod], job_kinds: Iterable[JobKind]) -> list[Delete]:
     """Deletes pods that have outlived their job, as after `kubectl delete --cascade=orphan`.
 
-    A child Job that was left behind is deleted first, because it would replace its pods.
+    A part that was left behind, such as a Job, is deleted first, as it would replace its pods.
     """
     part_labels = {job_kind.part_label for job_kind in job_kinds}
     remaining = [pod for pod in pods if not is_deleting(pod)]
     parts = dict.fromkeys(
-        Delete(JOB, key_of(pod)[0], owner["name"], owner["uid"])
+        Delete(_PART_KINDS[owner["kind"]], key_of(pod)[0], owner["name"], owner["uid"])
         for pod in remaining
         if not part_labels.isdisjoint(labels_of(pod))
         and (owner := controller_of(pod))
-        and owner["kind"] == JOB.name
+        and owner["kind"] in _PART_KINDS
     )
     return [*parts, *(delete(POD, pod) for pod in remaining if is_live(pod))]

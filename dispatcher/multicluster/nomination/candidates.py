@@ -110,6 +110,10 @@ def why_not_served(view: DispatchView, worker: WorkerState, job_kind: JobKind) -
     if report and report.frameworks is not None and job_kind.framework not in report.frameworks:
         fix = f"add {job_kind.framework} to its agent's integrations.frameworks"
         return join_reasons([refusal, fix], ": ")
+    if report is None and job_kind.runtime_kinds:
+        return join_reasons(
+            [refusal, "only a kfleet agent can start one that was dispatched"], ": "
+        )
     return ""
 
 

@@ -46,7 +46,8 @@ def preview_before_racing(
     state, this_round = creation.state, dispatch.placement.retry_round
     if state.rejection and state.rejection[0] == this_round:
         return []
-    if job_kind is None or dispatch.job is None:
+    # The operator's webhook would refuse a job whose runtime has yet to be sent.
+    if job_kind is None or dispatch.job is None or job_kind.runtime_kinds:
         return proceed(creation)
     rewrites = now < worker.rewrote_at.get(key[0], -_REMEMBERED_FOR) + _REMEMBERED_FOR
     if not (
@@ -85,6 +86,9 @@ def preview_before_creating(
 ) -> list[Step]:
     """Checks again for dropped fields on the winner, which may have refused the first dry run."""
     remote_workload = creation.remote.workload
+    job_kind = creation.dispatch.job_kind
+    if job_kind and job_kind.runtime_kinds:
+        return proceed(creation)
     if remote_workload is None or not uses_newer_fields(creation.body):
         return proceed(creation)
 

@@ -226,7 +226,8 @@ def _stage_of(job_kind: JobKind, job: AnyJob, pods: list[Pod] | None) -> Stage:
     if job_kind.is_suspended(job):
         return Stage.SUSPENDED
     # Only a Job's status counts every pod. An operator's may leave out those that are pending.
-    if job_kind.has_pods(job) or (pods is None and job_kind.kind is not JOB):
+    shows_pods = job_kind.counts_pods and job_kind.has_pods(job)
+    if shows_pods or (pods is None and job_kind.kind is not JOB):
         return Stage.STARTED
     return Stage.NO_PODS
 

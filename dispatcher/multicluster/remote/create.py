@@ -16,7 +16,7 @@ from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.nomination.admission_rules import add_rules
 from dispatcher.multicluster.placement.answers import wanted_epoch
 from dispatcher.multicluster.placement.status_sync import confirm_progress
-from dispatcher.multicluster.propagation import apply
+from dispatcher.multicluster.propagation import apply, runtimes
 from dispatcher.multicluster.recovery.restore_guards import mark_job
 from dispatcher.multicluster.rejection import preview
 from dispatcher.multicluster.remote import namespace_access, set_up
@@ -33,6 +33,7 @@ JOB_STAGES: tuple[CreationStage[MutableAnyJob], ...] = (
     preview.preview_before_creating,
     job_claims.reuse_claims,
     apply.send_resources,
+    runtimes.send_runtime,
 )
 
 

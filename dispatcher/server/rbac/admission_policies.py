@@ -7,7 +7,7 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.kinds import ADMISSION_POLICY, ADMISSION_POLICY_BINDING, POD, Kind
 from dispatcher.api.objects import Json
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import BUILT_IN_KINDS
 from dispatcher.server.rbac.roles import Rule, subject_of
 
 _OPERATIONS = {"create": "CREATE", "update": "UPDATE", "patch": "UPDATE", "delete": "DELETE"}
@@ -79,12 +79,13 @@ def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
     RBAC can grant these rights only for all pods. Without the policy, a process could run anything
     by changing the image of a system pod.
     """
-    owners = [job_kind.kind.name for job_kind in JOB_KINDS.values()]
+    owners = [job_kind.kind.name for job_kind in BUILT_IN_KINDS]
     validations = [
         validation(
             f"""oldObject.metadata.?ownerReferences.orValue([]).exists(
                     o, o.kind in {literal(owners)})
                 || "{keys.WORKLOAD_UID}" in oldObject.metadata.?labels.orValue({{}})
+                || "{keys.POD_JOB_UID}" in oldObject.metadata.?labels.orValue({{}})
                 || "{keys.POD_WORKLOAD}" in oldObject.metadata.?annotations.orValue({{}})""",
             "kfleet may change or delete only the pods of jobs",
         ),

@@ -34,12 +34,14 @@ from dispatcher.server.rbac.roles import (
     CLUSTER_RULES,
     NAMESPACE_RULES,
     Rule,
+    declared_rules,
     merged_rules,
     role_objects,
 )
 from dispatcher.server.rbac.shipped_roles import ACCOUNTS
 
 _LEASE_PREFIXES = (lease_name(""), "kfleet-history-")
+_SEND = ("create", "delete")
 
 POLICY = keys.REMOTE_ACCOUNT
 QUEUE_POLICY = f"{POLICY}-local-queue"
@@ -74,7 +76,9 @@ def restrictions(
             "name": keys.REMOTE_JOBS_ROLE,
             "annotations": {keys.WITHHELD: ",".join(sorted(filter(None, withheld)))},
         },
-        "rules": merged_rules([*NAMESPACE_RULES, BINDING_CHECK_RULE, *pod_rules(withheld)]),
+        "rules": merged_rules(
+            [*NAMESPACE_RULES, *declared_rules(*_SEND), BINDING_CHECK_RULE, *pod_rules(withheld)]
+        ),
     }
     return [(kind, role), *_main_policy(subjects, system), *_queue_policy(subjects)]
 
@@ -82,6 +86,7 @@ def restrictions(
 def grants(subjects: list[Json], system: str, *more: Rule) -> list[tuple[Kind, Json]]:
     """The roles and bindings that hold across the cluster, and in kfleet's namespace."""
     rules = [*CLUSTER_RULES, *BINDING_RULES, *DOCTOR_RULES, *more]
+    rules += declared_rules("get", "list", "watch")
     return role_objects(keys.REMOTE_ACCOUNT, rules, subjects, system)
 
 
@@ -115,7 +120,9 @@ def _main_policy(subjects: list[Json], system: str) -> list[tuple[Kind, Json]]:
         policy(
             POLICY,
             matchConstraints={
-                "resourceRules": writes_of([*CLUSTER_RULES, *BINDING_RULES, *NAMESPACE_RULES])
+                "resourceRules": writes_of(
+                    [*CLUSTER_RULES, *BINDING_RULES, *NAMESPACE_RULES, *declared_rules(*_SEND)]
+                )
             },
             matchConditions=made_by(subjects),
             variables=[{"name": name, "expression": text} for name, text in variables.items()],

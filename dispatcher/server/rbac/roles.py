@@ -23,13 +23,14 @@ from dispatcher.api.kinds import (
     SECRET,
     SERVICE,
     SERVICE_ACCOUNT,
+    TRAINING_RUNTIME,
     WORKLOAD,
     Kind,
 )
 from dispatcher.api.objects import Json
 from dispatcher.api.reports.estimates import ESTIMATE
 from dispatcher.api.reports.runs import POSITION, RUN
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import BUILT_IN_KINDS, declared_kinds
 
 REMOTE_ACCOUNT = keys.REMOTE_ACCOUNT
 
@@ -69,7 +70,7 @@ USER_API_RULES = [
 TRIAL_RULES = [Rule(ESTIMATE, ("create",))]
 """Lets a user ask when a job would start that does not exist. It stores nothing."""
 
-_JOBS = [job_kind.kind for job_kind in JOB_KINDS.values()]
+_JOBS = [job_kind.kind for job_kind in BUILT_IN_KINDS]
 _GET_NAMESPACE = Rule(NAMESPACE, ("get",))
 _CREATE_NAMESPACE = Rule(NAMESPACE, ("create",))
 _CREATE_QUEUE = Rule(LOCAL_QUEUE, ("create",))
@@ -89,6 +90,7 @@ CLUSTER_RULES = [
 
 NAMESPACE_RULES = [
     *(Rule(kind, ("create", "delete")) for kind in _JOBS),
+    Rule(TRAINING_RUNTIME, ("create", "get")),
     Rule(WORKLOAD, ("create", "delete", "patch")),
     Rule(WORKLOAD, ("patch",), "status"),
     Rule(POD, ("get", "watch", "delete")),
@@ -120,6 +122,11 @@ RENEWAL_RULES = [
     Rule(SERVICE_ACCOUNT, ("create",), "token", system_namespace_only=True, names=(REMOTE_ACCOUNT,))
 ]
 """Added by `kfleet cluster add`: the account may ask for a token of its own, and of no other."""
+
+
+def declared_rules(*verbs: str) -> list[Rule]:
+    """Rules for the kinds that the manager's configuration declares."""
+    return [Rule(job_kind.kind, verbs) for job_kind in declared_kinds()]
 
 
 def merged_rules(rules: Iterable[Rule]) -> list[Json]:

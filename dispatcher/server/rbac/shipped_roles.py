@@ -5,6 +5,7 @@ Run `make generate` after a change. What the manager may do on a worker is in `r
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TypeAlias
 
 from dispatcher.api import keys, kinds
@@ -13,7 +14,7 @@ from dispatcher.api.objects import Json
 from dispatcher.api.reports.archive import ARCHIVE_SECRET
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.reports.runs import RUN
-from dispatcher.integrations.registry import JOB_KINDS
+from dispatcher.integrations.registry import BUILT_IN_KINDS
 from dispatcher.server.rbac import pod_access
 from dispatcher.server.rbac.roles import TRIAL_RULES, USER_API_RULES, Rule, merged_rules
 
@@ -36,7 +37,8 @@ VERSIONS = "kfleet-versions"
 _WATCH = ("list", "watch")
 _READ = ("get", *_WATCH)
 _EDIT = (*_READ, "create", "patch", "update", "delete")
-_JOBS = tuple(job_kind.kind for job_kind in JOB_KINDS.values())
+_JOBS = tuple(job_kind.kind for job_kind in BUILT_IN_KINDS)
+_RUNTIMES = (kinds.CLUSTER_TRAINING_RUNTIME, kinds.TRAINING_RUNTIME)
 _QUEUES = (kinds.CLUSTER_QUEUE, kinds.COHORT, kinds.LOCAL_QUEUE)
 _TEMPLATES = (kinds.APPLICATION_PROFILE, kinds.JOB_TEMPLATE, kinds.VOLUME_BUNDLE)
 _WEBHOOKS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
@@ -98,6 +100,7 @@ BOTH_PROCESSES: Features = {
         Rule(kinds.WORKLOAD, (*_READ, "create", "patch", "delete")),
         Rule(kinds.POD, ("list",)),
     ],
+    "The runtimes of TrainJobs": _on(_RUNTIMES, "get"),
     "Topology": [
         *_on((kinds.TOPOLOGY, kinds.NODE), *_WATCH),
         Rule(kinds.POD, (*_WATCH, "patch", "delete")),
@@ -184,7 +187,7 @@ BATCH_USER_FEATURES: Features = {
         *_on((kinds.SECRET, kinds.SERVICE), "create"),
     ],
     "Job numbers": [Rule(kinds.CONFIG_MAP, ("patch",), names=("kfleet-job-numbers",))],
-    "Templates": _on(_TEMPLATES, *_READ),
+    "Templates": _on((*_TEMPLATES, kinds.TRAINING_RUNTIME), *_READ),
 }
 """A team member's role, bound in the team's namespace. It writes no queue, Workload or status."""
 
@@ -199,6 +202,7 @@ EVERYONE: Features = {
 
 BATCH_VIEWER_FEATURES: Features = {
     "Queues, flavors and workers": _on(_SET_UP, *_READ),
+    "The runtimes of TrainJobs": [Rule(kinds.CLUSTER_TRAINING_RUNTIME, _READ)],
     "Finding kfleet's namespace, for `sbatch`": [
         Rule(kinds.MUTATING_WEBHOOKS, ("get",), names=_WEBHOOK)
     ],
@@ -207,7 +211,7 @@ BATCH_VIEWER_FEATURES: Features = {
 
 BATCH_ADMIN_FEATURES: Features = {
     **BATCH_USER_FEATURES,
-    "Templates": _on(_TEMPLATES, *_EDIT),
+    "Templates": _on((*_TEMPLATES, kinds.TRAINING_RUNTIME), *_EDIT),
     "Queues, flavors and workers": _on((*_SET_UP, kinds.LOCAL_QUEUE), *_EDIT),
     "Pausing, priorities and releases": [Rule(kinds.WORKLOAD, _EDIT)],
     "Teams": [Rule(kinds.NAMESPACE, _READ)],
@@ -230,6 +234,11 @@ def process_rules(role: str) -> list[Rule]:
     if role == "archive":
         return rules_of(ARCHIVE)
     return rules_of(BOTH_PROCESSES, MANAGER_ONLY if role == "manager" else {})
+
+
+def rules_for_kind(rules: Iterable[Rule], kind: Kind) -> list[Rule]:
+    """What a role needs for a declared kind of job: what its `rules` allow for a JobSet."""
+    return [replace(rule, kind=kind) for rule in rules if rule.kind is kinds.JOBSET]
 
 
 def cluster_role(name: str) -> Json:

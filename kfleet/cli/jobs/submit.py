@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -74,7 +75,7 @@ async def submit(
         raise usage_error(
             "a manifest says what to run, so -f takes no command, image, resources or counts"
         )
-    documents = _read_documents(files) if files else []
+    documents = await _read_documents(connection, files) if files else []
     request = None if files else _build_request(pod, queueing, template, words or ())
     if stdin or tty:
         from kfleet.cli.jobs.interactive import submit_interactive
@@ -106,16 +107,22 @@ async def submit(
             return await report_results(session, jobs)
 
 
-def _read_documents(paths: Sequence[str]) -> list["Document"]:
+async def _read_documents(connection: Connection, paths: Sequence[str]) -> list["Document"]:
+    from kfleet.client.jobs.kinds import learn_declared_kinds
     from kfleet.client.submit.create import jobs_among
-    from kfleet.client.submit.manifest import parse_manifest, read_manifests
+    from kfleet.client.submit.manifest import UnknownKindError, parse_manifest, read_manifests
 
     documents = []
     for path in paths:
+        read = partial(read_manifests, path, note)
         if path == "-":
-            documents += parse_manifest(_read_input(path), "standard input", note)
-        else:
-            documents += read_manifests(path, note)
+            read = partial(parse_manifest, _read_input(path), "standard input", note)
+        try:
+            documents += read()
+        except UnknownKindError:
+            async with connection.open() as session:
+                await learn_declared_kinds(session.client)
+            documents += read()
     if not jobs_among(documents):
         raise usage_error(f"there is no job in {', '.join(paths)}")
     return documents

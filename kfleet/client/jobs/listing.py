@@ -11,9 +11,10 @@ from dispatcher.api.objects import Json, Key, controller_of, key_of, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import AnyJob, Workload
 from dispatcher.api.workloads import by_owner, owner_value
-from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.integrations.registry import JOB_KINDS, kind_of_owner
 from kfleet.client.jobs.estimates import Estimates, list_estimates
-from kfleet.client.jobs.lookup import KINDS, listable
+from kfleet.client.jobs.kinds import served_kinds
+from kfleet.client.jobs.lookup import listable
 from kfleet.client.jobs.runs import Runs
 from kfleet.client.jobs.summary import Position, Summary, summarize_all
 from kfleet.client.session import Session
@@ -25,7 +26,6 @@ _BATCH_SECONDS = 0.1
 
 JobId = tuple[str, str, str]
 """Identifies a job by the name of its kind, its namespace and its name."""
-_KIND_BY_NAME = {kind.name: kind for kind in KINDS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ async def watch_jobs(
 
     With `in_detail`, waiting jobs have estimates, and a change to one or to a reason is reported.
     """
-    kinds = await listable(session, namespace, [*KINDS, WORKLOAD])
+    kinds = await listable(session, namespace, [*await served_kinds(session.client), WORKLOAD])
     selectors = {kind: "" if kind is WORKLOAD else selector for kind in kinds}
     runs = Runs(session.client)
     shown: dict[JobId, Summary] = {}
@@ -126,8 +126,9 @@ def load_jobs(view: ClusterView, job_ids: set[JobId]) -> tuple[list[AnyJob], lis
     """Reads these jobs and their Workloads from the caches, leaving out those that are gone."""
     jobs: list[AnyJob] = []
     workloads: list[Workload] = []
+    kinds = {job_kind.kind.name: job_kind.kind for job_kind in JOB_KINDS.values()}
     for job_id in job_ids:
-        if job := view.get(_KIND_BY_NAME[job_id[0]], *job_id[1:]):
+        if job := view.get(kinds[job_id[0]], *job_id[1:]):
             jobs.append(job)
             workloads += view.find(WORKLOAD, by_owner, owner_value(*job_id))
     return jobs, workloads

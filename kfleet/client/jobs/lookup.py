@@ -16,12 +16,12 @@ from dispatcher.jobframework.workload.ownership import (
 from dispatcher.kube.client import ApiError, path_of
 from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
 from kfleet.client.hints import hint, slurm_hint
+from kfleet.client.installed import get_if_allowed
 from kfleet.client.jobs.addresses import is_address, job_at, parse_addresses
+from kfleet.client.jobs.kinds import learn_declared_kinds, served_kinds
 from kfleet.client.jobs.runs import Runs
 from kfleet.client.jobs.summary import Summary, is_queued, summarize, summarize_all
 from kfleet.client.session import Session
-
-KINDS = [job_kind.kind for job_kind in JOB_KINDS.values()]
 
 
 async def find_job(session: Session, reference: str) -> Summary:
@@ -29,16 +29,14 @@ async def find_job(session: Session, reference: str) -> Summary:
     kind_name, _, name = reference.rpartition("/")
     if not name:
         raise usage_error("the job's name is empty", _see_list(session))
-    kinds = [_kind_named(kind_name)] if kind_name else KINDS
-    for kind in kinds:
-        try:
-            job = await session.client.get(kind, session.namespace, name)
-        except ApiError as error:
-            if kind is kinds[0] or error.status not in (403, 404):
-                raise
-            continue
-        if job is not None:
-            return await _with_workload(session, job)
+    kind = await _kind_named(session, kind_name) if kind_name else JOB
+    job = await session.client.get(kind, session.namespace, name)
+    if job is None and not kind_name:
+        others = (await served_kinds(session.client))[1:]
+        reads = (get_if_allowed(session.client, kind, session.namespace, name) for kind in others)
+        job = next(filter(None, await asyncio.gather(*reads)), None)
+    if job is not None:
+        return await _with_workload(session, job)
     if is_address(reference):
         return await _with_workload(session, await job_at(session, parse_addresses(reference)[0]))
     try:
@@ -97,6 +95,8 @@ async def listable(session: Session, namespace: str, kinds: Sequence[Kind]) -> l
     """Returns the kinds that the cluster serves and the user may list. Job is always kept."""
 
     async def allowed(kind: Kind) -> bool:
+        if kind is JOB:
+            return True
         try:
             await session.client.request("GET", path_of(kind, namespace), params={"limit": "1"})
         except ApiError as error:
@@ -105,15 +105,16 @@ async def listable(session: Session, namespace: str, kinds: Sequence[Kind]) -> l
             raise
         return True
 
-    return [kind for kind in kinds if kind is JOB or await allowed(kind)]
+    answers = await asyncio.gather(*map(allowed, kinds))
+    return [kind for kind, answer in zip(kinds, answers, strict=True) if answer]
 
 
 async def _jobs(session: Session, namespace: str, selector: str) -> list[AnyJob]:
-    jobs: list[AnyJob] = await session.client.list(JOB, namespace, labels=selector)
-    for kind in KINDS:
-        if kind is not JOB:
-            jobs += await session.list_if_allowed(kind, namespace, labels=selector) or ()
-    return jobs
+    jobs, kinds = await asyncio.gather(
+        session.client.list(JOB, namespace, labels=selector), served_kinds(session.client)
+    )
+    lists = (session.list_if_allowed(kind, namespace, labels=selector) for kind in kinds[1:])
+    return [*jobs, *(job for found in await asyncio.gather(*lists) for job in found or ())]
 
 
 async def _with_workload(session: Session, job: AnyJob) -> Summary:
@@ -142,10 +143,16 @@ def _see_list(session: Session) -> str:
     return f"See {hint('list', namespace=session.namespace)}"
 
 
-def _kind_named(name: str) -> Kind:
+async def _kind_named(session: Session, name: str) -> Kind:
     plain = name.lower().partition(".")[0]
-    for kind in KINDS:
-        if plain in (kind.name.lower(), kind.plural):
-            return kind
-    next_step = suggest(plain, (kind.name.lower() for kind in KINDS))
+
+    def known() -> dict[str, Kind]:
+        kinds = [job_kind.kind for job_kind in JOB_KINDS.values()]
+        return {word: kind for kind in kinds for word in (kind.name.lower(), kind.plural)}
+
+    if plain not in known():
+        await learn_declared_kinds(session.client)
+    if kind := known().get(plain):
+        return kind
+    next_step = suggest(plain, (kind.name.lower() for kind in known().values()))
     raise usage_error(f'"{name}" is not a kind of job', next_step)

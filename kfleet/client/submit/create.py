@@ -85,6 +85,8 @@ def refusal_of(error: ApiError) -> str:
 
 def _pod_template_problem(job_kind: JobKind, job: AnyJob) -> str:
     """Returns why the job's pod templates cannot be edited, or else an empty string."""
+    if job_kind.runtime_kinds:
+        return f"--grace cannot edit a {job_kind.kind.name}, as its pod templates are its runtime's"
     if job_kind.kind is not JOB:
         return next(iter(job_kind.problems(job)), "")
     has_template = has_shape(job, {"spec": {"template": {"spec": dict}}})

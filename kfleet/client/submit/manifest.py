@@ -19,10 +19,13 @@ MAX_BYTES = 8 << 20
 _MAX_WARNINGS = 5
 _SUFFIXES = (".json", ".yaml", ".yml")
 _COMPANIONS = (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE, kinds.PERSISTENT_VOLUME_CLAIM)
-_KINDS = {kind.name: kind for kind in (*(job.kind for job in JOB_KINDS.values()), *_COMPANIONS)}
 _FIELD = re.compile(r"\b(?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+")
 _STEP = re.compile(r"\[([^\]]+)\]|([\w-]+)")
 _UNKNOWN = re.compile(r'unknown field "([^"]+)"')
+
+
+class UnknownKindError(KfleetError):
+    """A manifest has a custom resource, which the cluster's configuration may yet declare."""
 
 
 @dataclass(slots=True)
@@ -96,9 +99,15 @@ def _document(body: object, source: str, node: yaml.Node | None) -> Document:
 
     if not isinstance(body, dict) or not isinstance(body.get("kind"), str):
         raise refuse("kind", "this is not a Kubernetes object, as it has no kind")
-    kind = _KINDS.get(body["kind"])
+    known = {kind.name: kind for kind in (*(job.kind for job in JOB_KINDS.values()), *_COMPANIONS)}
+    kind = known.get(body["kind"])
     if kind is None:
-        raise refuse("kind", f"a {body['kind']} cannot be submitted", suggest(body["kind"], _KINDS))
+        error = refuse(
+            "kind", f"a {body['kind']} cannot be submitted", suggest(body["kind"], known)
+        )
+        if "." in str(body.get("apiVersion")):
+            raise UnknownKindError(str(error), exit_code=error.exit_code)
+        raise error
     if body.get("apiVersion") != kind.api_version:
         raise refuse("apiVersion", f"the apiVersion of a {kind.name} must be {kind.api_version}")
     metadata = body.get("metadata")

@@ -154,12 +154,15 @@ async def test_a_cron_jobs_job_goes_to_the_teams_queue(manager, team):
 @pytest.mark.full
 async def test_every_kind_of_job_is_held_to_the_teams_policy(kfleet, manager, member):
     await install_crds(manager, kinds.JOBSET, kinds.PYTORCH_JOB)
-    for framework in JOB_KINDS.keys() - {"batch/job"}:
+    frameworks = ("batch/job", "jobset.x-k8s.io/jobset", "kubeflow.org/pytorchjob")
+    await manager.process.restart({"integrations": {"frameworks": ["batch/job"]}})
+    for framework in frameworks[1:]:
         assert "integrations.frameworks" in await member.why_refused(job_of(framework, "a"))
     await manager.process.restart(EVERY_KIND)
     for kind in (kinds.WORKLOAD_PRIORITY_CLASS, kinds.PRIORITY_CLASS):
         await manager.client.apply(kind, build(kind, "urgent", value=1000))
-    for framework, job_kind in JOB_KINDS.items():
+    for framework in frameworks:
+        job_kind = JOB_KINDS[framework]
         try:
             job = await holds_to_policy(member, framework)
             part = batch_job("part")

@@ -14,6 +14,7 @@ from dispatcher.api.objects import name_of
 from dispatcher.integrations.registry import JOB_KINDS
 from dispatcher.server.options import USER_API_PORT
 from kfleet.main import run
+from tests.training import SIMULATION
 
 WIDE = {
     "integrations": {"frameworks": list(JOB_KINDS)},
@@ -47,6 +48,8 @@ async def test_the_plain_manifests_are_what_the_chart_renders(helm):
     [
         ("manager", True, WIDE),
         ("manager", False, WIDE),
+        ("manager", True, {**WIDE, "kfleet": {"jobKinds": [SIMULATION]}}),
+        ("manager", True, {"integrations": {"frameworks": ["batch/job", "ray.io/rayjob"]}}),
         ("agent", False, {}),
         ("agent", True, {"kfleet": {"defaultLocalQueue": True}}),
     ],

@@ -39,7 +39,11 @@ _TRAINING = "training.kubeflow.org/"
 async def install_crds(cluster, *kinds):
     """The published ones, so that the API server judges every write."""
     for kind in kinds:
-        if await cluster.client.get(CRD, "", f"{kind.plural}.{kind.group}") is None:
+        if await cluster.client.get(CRD, "", f"{kind.plural}.{kind.group}") is not None:
+            continue
+        if kind.group.endswith("example.com"):
+            await cluster.client.create(CRD, _open_crd(kind))
+        else:
             # Before Kubernetes 1.32, a validation rule must escape a field named `namespace`.
             published = reference(f"crds/{kind.plural}.yaml").read_text()
             crd = published.replace("(t.metadata.namespace)", "(t.metadata.__namespace__)")
@@ -54,21 +58,31 @@ async def install_crds(cluster, *kinds):
     await cluster.restart_controller_manager()
 
 
+def _open_crd(kind):
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": kind.version, "served": True, "storage": True}
+    version |= {"schema": {"openAPIV3Schema": schema}, "subresources": {"status": {}}}
+    names = {"kind": kind.name, "plural": kind.plural}
+    spec = {"group": kind.group, "names": names, "scope": "Namespaced", "versions": [version]}
+    return build(CRD, f"{kind.plural}.{kind.group}", spec=spec)
+
+
 @asynccontextmanager
-async def fake_operators(sandbox_cluster):
+async def fake_operators(sandbox_cluster, more=None):
+    """`more` gives further operators: each its kind, its children's and a function."""
     cluster = Cluster(sandbox_cluster.client)
     runs = [cluster.run]
     cluster.watch(CLAIM)
-    for kind, child, label, decide in (
-        (JOBSET, JOB, f"{_SET}jobset-name", _reconcile_jobset),
-        (PYTORCH_JOB, POD, f"{_TRAINING}job-name", _reconcile_pytorch_job),
+    for kind, children, reconcile in (
+        (JOBSET, [JOB], _reconcile_jobset),
+        (PYTORCH_JOB, [POD], _reconcile_pytorch_job),
+        *(more(cluster) if more else ()),
     ):
-        controller = Runner(
-            Controller(f"fake {kind.plural}", partial(_decide, cluster.view, kind, child, decide)),
-            cluster,
-        )
-        cluster.watch(kind, optional=True).on_change(partial(_wake, controller, ""))
-        cluster.watch(child, labels=label).on_change(partial(_wake, controller, label))
+        decide = partial(_decide, cluster.view, kind, children, reconcile)
+        controller = Runner(Controller(f"fake {kind.plural}", decide), cluster)
+        cluster.watch(kind, optional=True).on_change(partial(_wake, controller))
+        for child in children:
+            cluster.watch(child, optional=True).on_change(partial(_wake_owner, controller, kind))
         runs.append(controller.run)
     tasks = [asyncio.create_task(run()) for run in runs]
     try:
@@ -77,33 +91,38 @@ async def fake_operators(sandbox_cluster):
         await cancel(*tasks)
 
 
-def _wake(controller, label, old, new):
-    obj = (new or old).load()
-    controller.enqueue((key_of(obj)[0], labels_of(obj)[label] if label else name_of(obj)))
+def _wake(controller, old, new):
+    controller.enqueue((new or old).key)
+
+
+def _wake_owner(controller, kind, old, new):
+    owner = controller_of((new or old).load())
+    if owner and owner["kind"] == kind.name:
+        controller.enqueue(((new or old).key[0], owner["name"]))
 
 
 def _by_owner(obj):
     return ((controller_of(obj) or {}).get("uid", ""),)
 
 
-def _decide(view, kind, child, reconcile, key, now):
+def _decide(view, kind, children, reconcile, key, now):
     job = view.get(kind, *key)
-    if (
-        job is None
-        or is_deleting(job)
-        or job["spec"].get("runPolicy", job["spec"]).get("managedBy")
-    ):
+    if job is None or is_deleting(job):
+        return []
+    controls = job["spec"].get("runPolicy", job["spec"])
+    if "multikueue" in controls.get("managedBy", controls.get("runBy", "")):
         return []
     edited = clone(job)
     edited.setdefault("status", {})
-    writes = reconcile(edited, view.find(child, _by_owner, uid_of(job)), format_time(now))
+    owned = [view.find(child, _by_owner, uid_of(job)) for child in children]
+    writes = reconcile(edited, *owned, format_time(now))
     writes = [
         each for each in writes if each.kind is not CLAIM or not view.get(CLAIM, *key_of(each.body))
     ]
     return [*writes, *update_status(kind, job, edited)]
 
 
-def _say(job, name, holds, stamp):
+def say(job, name, holds, stamp):
     state = str(holds)
     if (find_condition(job, name) or {"status": "False"})["status"] != state:
         others = [each for each in job["status"].get("conditions", ()) if each["type"] != name]
@@ -111,7 +130,7 @@ def _say(job, name, holds, stamp):
         job["status"]["conditions"] = [*others, {**said, "lastTransitionTime": stamp}]
 
 
-def _child(kind, owner, name, metadata, labels, spec):
+def child_of(kind, owner, name, metadata, labels, spec):
     child = build(kind, name, key_of(owner)[0], spec=spec)
     reference = {name: owner[name] for name in ("apiVersion", "kind")}
     reference |= {"name": name_of(owner), "uid": uid_of(owner)}
@@ -123,8 +142,8 @@ def _child(kind, owner, name, metadata, labels, spec):
     return Create(kind, child)
 
 
-def _remove(kind, objects):
-    propagation = "Foreground" if kind is JOB else "Background"
+def remove(kind, objects, propagation=""):
+    propagation = propagation or ("Foreground" if kind is JOB else "Background")
     return [
         delete(kind, each, propagation=propagation) for each in objects if not is_deleting(each)
     ]
@@ -137,8 +156,8 @@ def _reconcile_jobset(jobset, jobs, stamp):
     rows = [_row(each["name"], current) for each in spec["replicatedJobs"]]
     status["replicatedJobsStatus"] = rows
     if status.get("terminalState"):
-        return _remove(JOB, [job for job in current if not _has_ended(job)])
-    writes = _remove(JOB, [job for job in jobs if job not in current])
+        return remove(JOB, [job for job in current if not _has_ended(job)])
+    writes = remove(JOB, [job for job in jobs if job not in current])
     if any(row["failed"] for row in rows):
         counted = status.get("restartsCountTowardsMax", 0)
         if counted < spec.get("failurePolicy", {}).get("maxRestarts", 0):
@@ -157,7 +176,7 @@ def _reconcile_jobset(jobset, jobs, stamp):
             writes += _keep_job(jobset, replicated, index, jobs, current)
         if in_order and not suspended and row["ready"] + row["succeeded"] < replicated["replicas"]:
             return writes
-    _say(jobset, "Suspended", suspended, stamp)
+    say(jobset, "Suspended", suspended, stamp)
     return writes
 
 
@@ -171,7 +190,7 @@ def _claim_templates(jobset):
 def _create_claims(jobset):
     for name, template, retained in _claim_templates(jobset):
         labels = {f"{_SET}jobset-name": name_of(jobset)}
-        create = _child(CLAIM, jobset, name, template["metadata"], labels, template["spec"])
+        create = child_of(CLAIM, jobset, name, template["metadata"], labels, template["spec"])
         if retained:
             del create.body["metadata"]["ownerReferences"]
         yield create
@@ -191,7 +210,9 @@ def _row(name, jobs):
             row["succeeded" if is_true(job, "Complete") else "failed"] += 1
         else:
             row["active"] += counts["active"] > 0
-            row["ready"] += counts["ready"] + counts["succeeded"] >= job["spec"]["parallelism"]
+            row["ready"] += counts["ready"] + counts["succeeded"] >= job["spec"].get(
+                "parallelism", 1
+            )
             row["suspended"] += job["spec"]["suspend"]
     return row
 
@@ -206,7 +227,7 @@ def _has_succeeded(spec, rows):
 
 def _end_jobset(jobset, state, stamp):
     jobset["status"]["terminalState"] = state
-    _say(jobset, state, True, stamp)
+    say(jobset, state, True, stamp)
 
 
 def _keep_job(jobset, replicated, index, jobs, current):
@@ -246,7 +267,7 @@ def _new_job(jobset, replicated, index, name):
         if (volume := template["metadata"]["name"]) in mounted:
             source = {"name": volume, "persistentVolumeClaim": {"claimName": claim}}
             pod.setdefault("volumes", []).append(source)
-    return _child(JOB, jobset, name, replicated["template"].get("metadata", {}), labels, spec)
+    return child_of(JOB, jobset, name, replicated["template"].get("metadata", {}), labels, spec)
 
 
 def _merge_template(template, source):
@@ -267,29 +288,29 @@ def _merge_template(template, source):
 def _reconcile_pytorch_job(job, pods, stamp):
     status, roles = job["status"], job["spec"]["pytorchReplicaSpecs"]
     counts = status.setdefault("replicaStatuses", {})
-    _say(job, "Created", True, stamp)
+    say(job, "Created", True, stamp)
     if is_true(job, "Succeeded") or is_true(job, "Failed"):
         cleans = job["spec"].get("runPolicy", {}).get("cleanPodPolicy") == "Running"
         live = [pod for pod in pods if status_of(pod).get("phase") in ("Pending", "Running")]
-        return _remove(POD, live) if cleans else []
+        return remove(POD, live) if cleans else []
     if job["spec"].get("runPolicy", {}).get("suspend"):
         for role in counts.values():
             role.pop("active", None)
-        _say(job, "Running", False, stamp)
-        _say(job, "Suspended", True, stamp)
-        return _remove(POD, pods)
+        say(job, "Running", False, stamp)
+        say(job, "Suspended", True, stamp)
+        return remove(POD, pods)
     if is_true(job, "Suspended") or "startTime" not in status:
         status["startTime"] = stamp
-    _say(job, "Suspended", False, stamp)
+    say(job, "Suspended", False, stamp)
     writes = [write for role in roles for write in _keep_pods(job, role, pods)]
     deciding = "Master" if "Master" in roles else "Worker"
     succeeded = counts[deciding].get("succeeded") == roles[deciding].get("replicas", 1)
     if succeeded or any(each.get("failed") for each in counts.values()):
         status["completionTime"] = stamp
-        _say(job, "Running", False, stamp)
-        _say(job, "Succeeded" if succeeded else "Failed", True, stamp)
+        say(job, "Running", False, stamp)
+        say(job, "Succeeded" if succeeded else "Failed", True, stamp)
     elif counts[deciding].get("active"):
-        _say(job, "Running", True, stamp)
+        say(job, "Running", True, stamp)
     return writes
 
 
@@ -309,7 +330,7 @@ def _keep_pods(job, role, pods):
             }
             template = spec["template"]
             pod_spec = template["spec"] | {"restartPolicy": spec.get("restartPolicy", "OnFailure")}
-            writes.append(_child(POD, job, name, template.get("metadata", {}), labels, pod_spec))
+            writes.append(child_of(POD, job, name, template.get("metadata", {}), labels, pod_spec))
         elif not is_deleting(pod) and (state := states.get(status_of(pod).get("phase"))):
             counts[state] += 1
     job["status"]["replicaStatuses"][role] = dict(counts)

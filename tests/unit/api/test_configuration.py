@@ -226,6 +226,7 @@ def test_any_value_under_any_key_is_read_or_refused_by_name():
 def test_the_manual_lists_every_key():
     manual, paths = MANUAL.read_text(), list(key_paths(Configuration, ""))
     described_whole = ("managedJobsNamespaceSelector.", "resources.transformations.")
+    described_whole += ("kfleet.jobKinds.", "resources.deviceClassMappings.")
     leaves = [path for path in paths if not any(other.startswith(f"{path}.") for other in paths)]
     missing = [
         path

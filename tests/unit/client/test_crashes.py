@@ -39,6 +39,7 @@ async def test_a_task_that_keeps_crashing_is_reported_once(follow, monkeypatch, 
     monkeypatch.setattr(Cluster, "run", crash_twice)
     monkeypatch.setattr(feed, "_choose_namespace", nothing)
     monkeypatch.setattr(feed, "listable", nothing)
+    monkeypatch.setattr(feed, "served_kinds", nothing)
     async with (
         asyncio.timeout(10),
         serving() as server,

@@ -17,9 +17,9 @@ def jobset(leader, workers, *true, **fields):
     return {"restarts": 0, "replicatedJobsStatus": rows, "conditions": listed, **fields}
 
 
-def pytorch(master, worker, *true):
+def pytorch(master, worker, *true, leader="Master"):
     return {
-        "replicaStatuses": {"Master": master, "Worker": worker},
+        "replicaStatuses": {leader: master, "Worker": worker} if leader else {"Worker": worker},
         "conditions": conditions("Created", *true, false=["Suspended"]),
         "startTime": STAMP,
     }
@@ -29,7 +29,70 @@ def _job(*true, **fields):
     return {"startTime": STAMP, "conditions": conditions(*true), **fields}
 
 
+def _kubeflow(leader):
+    def status(state, first, others, *true):
+        others += 0 if leader else first
+        return pytorch({state: first}, {state: others}, *true, leader=leader)
+
+    return {
+        "new": {},
+        "starting": status("active", 1, 1, "Running"),
+        "running": status("active", 1, 2, "Running"),
+        "progressed": status("active", 1, 2, "Running"),
+        "succeeded": status("succeeded", 1, 2, "Succeeded"),
+        "failed": status("failed", 1, 0, "Failed"),
+    }
+
+
+def train_job(*true, **counts):
+    zero = {"active": 0, "ready": 0, "succeeded": 0, "failed": 0, "suspended": 0}
+    rows = [{"name": "node", **zero, **counts}]
+    return {"jobsStatus": rows, "conditions": conditions(*true, false=["Suspended"])}
+
+
+def ray_job(deployment, job="", cluster=""):
+    return {
+        "jobDeploymentStatus": deployment,
+        "jobStatus": job,
+        "rayClusterStatus": {"state": cluster},
+        "observedGeneration": 2,
+    }
+
+
+_READY_CLUSTER = {"state": "ready", "conditions": conditions(false=["RayClusterSuspended"])}
+
 STATES = {
+    "kubeflow.org/mpijob": _kubeflow("Launcher"),
+    "kubeflow.org/tfjob": _kubeflow("Chief"),
+    "kubeflow.org/xgboostjob": _kubeflow("Master"),
+    "kubeflow.org/paddlejob": _kubeflow("Master"),
+    "kubeflow.org/jaxjob": _kubeflow(""),
+    "trainer.kubeflow.org/trainjob": {
+        "new": {},
+        "starting": train_job(active=1),
+        "running": train_job(active=1, ready=1),
+        "progressed": train_job(active=1, ready=1),
+        "succeeded": train_job("Complete", succeeded=1),
+        # At its deadline the operator deletes the JobSet, and the counts stay.
+        "failed": train_job("Failed", active=1),
+    },
+    "ray.io/rayjob": {
+        "new": {},
+        "starting": ray_job("Initializing"),
+        "running": ray_job("Running", "RUNNING", "ready"),
+        "progressed": ray_job("Running", "RUNNING", "ready"),
+        "succeeded": ray_job("Complete", "SUCCEEDED", "ready"),
+        "failed": ray_job("Complete", "STOPPED", "ready"),
+    },
+    "ray.io/raycluster": {"new": {}, "running": _READY_CLUSTER, "progressed": _READY_CLUSTER},
+    "lab.example.com/simulation": {
+        "new": {},
+        "starting": {"phase": "Meshing", "live": 1},
+        "running": {"phase": "Solving", "live": 3},
+        "progressed": {"phase": "Solving", "live": 2},
+        "succeeded": {"phase": "Converged", "live": 1},
+        "failed": {"phase": "Diverged", "live": 0},
+    },
     "batch/job": {
         "new": {},
         "starting": _job(active=3, ready=1),

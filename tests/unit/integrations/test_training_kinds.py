@@ -150,7 +150,7 @@ def test_a_pytorch_jobs_own_priority_class_comes_before_its_pods():
         (JOBSET, {"replicatedJobs": [{"name": "A"}]}, "[0].name: must be"),
         (JOBSET, jobset(workers=-1)["spec"], "[1].replicas: must be"),
         (JOBSET, jobset(workers=2**30, pods=2)["spec"], "[1]: has more than"),
-        (PYTORCH, None, "must have a Master"),
+        (PYTORCH, None, "must have at least one of Master"),
         (PYTORCH, {"pytorchReplicaSpecs": {"Chief": {}}}, "the only roles"),
         (PYTORCH, {"pytorchReplicaSpecs": {"Worker": 3}}, "Worker.template.spec.containers"),
     ],

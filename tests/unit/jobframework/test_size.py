@@ -18,8 +18,9 @@ from tests.unit.jobframework.world import BATCH_JOB, KEY, World
 
 
 def with_variable(job_kind, job, value):
-    template = next(iter(job_kind.pod_templates(job).values()))
+    template = next(iter(job_kind.editable_templates(job).values()))
     template["spec"]["containers"][0]["env"] = [{"name": "V", "value": value}]
+    job_kind.save_templates(job)
     return job
 
 

@@ -36,6 +36,7 @@ from kfleet.client.admin.workers.fixes import connection_fix
 from kfleet.client.admin.workers.maintenance import secret_name, wait_for_worker
 from kfleet.client.admin.workers.sizing import UNFINISHED_PODS, quota_from_nodes
 from kfleet.client.errors import Exit, KfleetError, parse_argument, usage_error
+from kfleet.client.jobs.kinds import learn_declared_kinds
 from kfleet.client.session import Session, Target, open_session
 
 _RENEW_EVERY = "24h"
@@ -76,6 +77,8 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
     system = installation.system_namespace(manager)
     config = await installation.require_fleet(manager)
     await _require_system_namespace(manager, system)
+    # The worker's roles must cover these kinds too.
+    await learn_declared_kinds(manager.client)
     known = await manager.client.list(kinds.MULTIKUEUE_CLUSTER)
     queued = {key_of(queue)[0] for queue in await manager.client.list(kinds.LOCAL_QUEUE)}
     own_identity = await installation.cluster_identity(manager.client)

@@ -17,11 +17,11 @@ from dispatcher.kube.errors import ApiError
 from tests.bench.support.in_memory.transport import Response
 from tests.simulation.cluster.api_server import ApiServer
 
-_NOT_INSTALLED = (kinds.JOBSET, kinds.PYTORCH_JOB, kinds.PROVISIONING_REQUEST)
+_NOT_INSTALLED = (kinds.PROVISIONING_REQUEST,)
 _KINDS = {
     (kind.api_version, kind.plural): kind
     for kind in vars(kinds).values()
-    if isinstance(kind, kinds.Kind) and kind not in _NOT_INSTALLED
+    if isinstance(kind, kinds.Kind) and not kind.add_on and kind not in _NOT_INSTALLED
 }
 _PATH = re.compile(
     r"/(?:api|apis(?=/[^/]+/v))/(?P<version>v1|[^/]+/[^/]+)(?:/namespaces/(?P<namespace>[^/]+))?"
