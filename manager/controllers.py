@@ -10,6 +10,7 @@ from manager.dispatch.settings import dispatch_settings
 from manager.fleet.fleet_view import FleetView
 from manager.fleet.heartbeat import heartbeat_controller
 from manager.fleet.stated_quota import remainder_controller, stated_quota_controller
+from manager.limits import Limits
 from manager.propagation.claim_cleanup import ClaimCleanup
 from manager.propagation.pod_security import pod_security_controller
 
@@ -19,9 +20,12 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
     dispatch = Dispatcher(
         process, workers, lambda: dispatch_settings(process, admits=process.admission)
     )
+    limits = Limits(process, dispatch)
     process.record_restore = dispatch.record_restore
     process.dispatch_view = dispatch.current_view
     return [
+        # Its handlers come first, so that the others count on no budget that is out of date.
+        *limits.controllers(),
         dispatch.placement_controller(),
         dispatch.manager_stamp_controller(),
         PerWorker(dispatch.remote_controller),
@@ -29,7 +33,7 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
         PerWorker(dispatch.fence_controller),
         PerWorker(dispatch.worker_stamp_controller),
         *([PerWorker(dispatch.node_questions.declare)] if dispatch.node_questions else []),
-        *queueing.controllers(process, dispatch.admission_hook()),
+        *queueing.controllers(process, dispatch.admission_hook(limits.gate)),
         worker_status_controller(view, workers.health),
         check_status_controller(view),
         FleetView(process, workers, dispatch).controller(),

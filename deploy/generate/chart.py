@@ -3,7 +3,7 @@
 from deploy.generate.files import CHART, Files, as_yaml
 from deploy.generate.webhooks import DECLARED_KIND, build_catalog, without_bundle
 from dispatcher import __version__
-from dispatcher.api.definitions import build_crds, build_template_crds
+from dispatcher.api.definitions import build_crds, build_own_crds, build_template_crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
 from dispatcher.server.rbac import shipped_roles as roles
@@ -35,7 +35,7 @@ async def build() -> Files:
         generated / "webhooks.yaml": as_yaml(await build_catalog()),
         **{
             generated / "crds" / f"{crd['spec']['names']['plural']}.yaml": as_yaml(_stable(crd))
-            for crd in (*definitions, *build_template_crds())
+            for crd in (*definitions, *build_template_crds(), *build_own_crds())
         },
     }
 

@@ -13,7 +13,7 @@ import yaml
 from deploy.generate.files import NOTICE, ROOT, Files
 from dispatcher.api.crds.base import Model, Resource
 from dispatcher.api.crds.templates import TEMPLATE_RESOURCES
-from dispatcher.api.definitions import RESOURCES
+from dispatcher.api.definitions import OWN_RESOURCES, RESOURCES
 
 Types: TypeAlias = dict[str, dict[str, str]]
 """By a type's name, the annotation of each of its fields."""
@@ -70,7 +70,7 @@ HasMutableConditions: TypeAlias = HasStatus[_MutableConditions]
 
 def build() -> Files:
     types: Types = yaml.safe_load(Path(__file__).with_name("core_types.yaml").read_text())
-    for resource in (*RESOURCES, *TEMPLATE_RESOURCES):
+    for resource in (*RESOURCES, *TEMPLATE_RESOURCES, *OWN_RESOURCES):
         _add_model(resource, types)
     return {STUB: _HEADER + "".join(_classes(name, types) for name in types)}
 

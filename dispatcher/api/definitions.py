@@ -3,6 +3,7 @@
 from dispatcher.api.conversion.schemas import v1beta1_version
 from dispatcher.api.crds.admission_check import AdmissionCheck
 from dispatcher.api.crds.base import Column, Resource
+from dispatcher.api.crds.budget import Budget
 from dispatcher.api.crds.cluster_queue import ClusterQueue
 from dispatcher.api.crds.cohort import Cohort
 from dispatcher.api.crds.local_queue import LocalQueue
@@ -31,6 +32,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     Workload,
     WorkloadPriorityClass,
 )
+OWN_RESOURCES: tuple[type[Resource], ...] = (Budget,)
 
 
 def build_crds(*, conversion: Json | None, serve_v1beta1_workloads: bool) -> list[Json]:
@@ -46,6 +48,11 @@ def build_crds(*, conversion: Json | None, serve_v1beta1_workloads: bool) -> lis
 def build_template_crds() -> list[Json]:
     """kjob's kinds, which have one version."""
     return [build_crd(resource, None) for resource in TEMPLATE_RESOURCES]
+
+
+def build_own_crds() -> list[Json]:
+    """kfleet's own kinds, which have one version."""
+    return [build_crd(resource, None) for resource in OWN_RESOURCES]
 
 
 def build_crd(resource: type[Resource], conversion: Json | None) -> Json:

@@ -70,6 +70,8 @@ QUEUED_AT = "kfleet.io/queued-at"
 DEFAULT_QUEUE = "kfleet.io/default-queue"
 ALLOWED_PRIORITY_CLASSES = "kfleet.io/allowed-priority-classes"
 ALLOWED_POD_PRIORITY_CLASSES = "kfleet.io/allowed-pod-priority-classes"
+USER_MAX_RUNNING = "kfleet.io/user-max-running"
+USER_MAX_WAITING = "kfleet.io/user-max-waiting"
 
 # Set by kfleet, for users to read.
 SUBMITTER = "kfleet.io/submitter"

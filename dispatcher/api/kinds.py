@@ -59,6 +59,8 @@ WORKLOAD_PRIORITY_CLASS: Kind[types.WorkloadPriorityClass] = _kueue(
     "WorkloadPriorityClass", "workloadpriorityclasses"
 )
 
+BUDGET: Kind[types.Budget] = Kind("kfleet.io", "v1alpha1", "Budget", "budgets", False)
+
 KJOB_GROUP = "kjobctl.x-k8s.io"
 APPLICATION_PROFILE: Kind[types.ApplicationProfile] = Kind(
     KJOB_GROUP, "v1alpha1", "ApplicationProfile", "applicationprofiles", True

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dispatcher.scheduler.cycle import transitions
 from dispatcher.scheduler.cycle.context import Context
+from dispatcher.scheduler.cycle.gate import Gate
 from dispatcher.scheduler.cycle.loop import end_settling
 from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.model import (
@@ -88,6 +89,10 @@ class EngineState:
             if entry.reservation is not None:
                 assigner.hold(entry.workload, entry.reservation.admission)
 
+    def set_gate(self, gate: Gate) -> None:
+        """Turns on budgets and other limits, for the Workloads that are `gated`."""
+        self._context.gate = gate
+
     def set_flavor(self, flavor: Flavor) -> None:
         self._stale |= self._context.flavors.get(flavor.name) != flavor
         self._context.flavors[flavor.name] = flavor
@@ -155,7 +160,7 @@ class EngineState:
             entry = WorkloadInfo(workload, local)
             self._entries[workload.key] = local.entries[workload.key] = entry
         elif entry.reservation is not None and _confirms(workload, entry.reservation):
-            changed = workload.fleet_job != entry.workload.fleet_job
+            changed = workload.fleet_job != old.fleet_job or workload.gated != old.gated
             entry.workload, entry.reservation.confirmed = workload, True
             if changed:
                 transitions.book(self._context, entry.reservation)

@@ -250,6 +250,8 @@ class Workload:
     """Whether it is dispatched. Its required flavors then need to exist only on a worker."""
     fleet_job: FleetJob | None = None
     """Set if it is dispatched by a manager that forecasts its workers' room."""
+    gated: Hashable = None
+    """Set if the engine's `Gate` must be asked. Equal for jobs that it treats alike."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -294,6 +296,11 @@ class WaitReason(StrEnum):
     BEHIND_HEAD = "BehindHeadOfQueue"
     PREEMPTING = "WaitingForPreemptedWorkloads"
     PREEMPTION_GATED = "PreemptionGated"
+    BUDGET = "WaitingForBudget"
+    USER_LIMIT = "WaitingForUserLimit"
+
+
+GATE_REASONS = (WaitReason.BUDGET, WaitReason.USER_LIMIT)
 
 
 @dataclass(frozen=True, slots=True)

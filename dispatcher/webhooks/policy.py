@@ -21,6 +21,7 @@ from dispatcher.jobframework.policy.default_resources import add_defaults
 from dispatcher.jobframework.policy.pod_security import violations
 from dispatcher.jobframework.policy.submission import needs_no_quota
 from dispatcher.jobframework.settings import Settings
+from dispatcher.webhooks.limits import WaitingJobs
 from dispatcher.webhooks.runtimes import attach_runtime, defaults_in
 from dispatcher.webhooks.webhook import (
     Refusal,
@@ -49,11 +50,11 @@ _CHANGED = " || ".join(
 
 def policy_webhooks(cluster: Cluster, settings: Settings) -> list[Webhook]:
     """List these before the job webhooks, which must see the default queue label."""
-    webhooks = []
     is_part = made_by_its_owner(owner_kinds())
+    webhooks, waiting = [], WaitingJobs(cluster.view, list(JOB_KINDS.values()))
     # Kinds that are not enabled are included, as such a job would run without being queued.
     for job_kind in JOB_KINDS.values():
-        reviewer = _Reviewer(cluster, settings, job_kind)
+        reviewer = _Reviewer(cluster, settings, job_kind, waiting)
         kind = job_kind.kind
         # The edits of controllers and administrators are not reviewed.
         by_member = f"!{may_patch(WORKLOAD)} && !{may_patch_own_status()}"
@@ -106,6 +107,7 @@ class _Reviewer:
     cluster: Cluster
     settings: Settings
     job_kind: JobKind
+    waiting: WaitingJobs
     _minor: int = 0
 
     async def add_defaults(self, review: Review[MutableAnyJob]) -> None:
@@ -153,6 +155,8 @@ class _Reviewer:
             [problem for problem in forbidden(job) if problem not in known],
             f'namespace {review.namespace} enforces the Pod Security level "{policy.level}": ',
         )
+        if team.is_team(namespace):
+            self.waiting.check(namespace, job_kind, review)
 
     async def check_orphaning(self, review: Review[MutableAnyJob]) -> None:
         job, job_kind = review.obj, self.job_kind

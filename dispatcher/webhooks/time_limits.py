@@ -14,9 +14,11 @@ from dispatcher.api.types import MutableAnyJob
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.policy.submission import needs_no_quota
-from dispatcher.jobframework.policy.time_limits import apply_time_limits
+from dispatcher.jobframework.policy.time_limits import apply_time_limits, stated_limit
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload.ownership import queue_name
+from dispatcher.limits.default_limit import budgets_of_queue, describe_default
+from dispatcher.webhooks.limits import check_longer_run
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
 _T = TypeVar("_T")
@@ -67,8 +69,20 @@ async def review_time_limit(
     local_queue = await find(cluster, LOCAL_QUEUE, review.namespace, queue_name(review.obj))
     name = ((local_queue or {}).get("spec") or {}).get("clusterQueue", "")
     queue = await find(cluster, CLUSTER_QUEUE, "", name)
-    if queue and (refusal := apply_time_limits(queue, job_kind, review.obj, review.old)):
+    if queue is None:
+        return
+    job, old = review.obj, review.old
+    budgets = budgets_of_queue(cluster.view, review.namespace, queue)
+    is_unlimited = bool(budgets) and stated_limit(job_kind, job) is None
+    fallback = budgets[0].default_time_limit if budgets else None
+    if refusal := apply_time_limits(queue, job_kind, job, old, fallback):
         raise Refusal(refusal)
+    if fallback and is_unlimited and stated_limit(job_kind, job) == fallback:
+        review.warnings.append(
+            f"{describe_default(budgets[0], fallback)}. Set another with --time."
+        )
+    if budgets and old:
+        check_longer_run(cluster.view, budgets, job_kind, job, old)
 
 
 async def find(cluster: Cluster, kind: Kind[_T], namespace: str, name: str) -> _T | None:

@@ -62,7 +62,7 @@ VERBS = {
     "cluster": ("kfleet.cli.admin.cluster", "Add, list, cordon, drain and remove workers."),
     "team": (
         "kfleet.cli.admin.set_up:team_app",
-        "Give a team a namespace, a share of quota and roles.",
+        "Add, list, describe and remove teams.",
     ),
     "claim": ("kfleet.cli.admin.claim", "Declare a claim shared or scratch, or move its home."),
     "doctor": (

@@ -1,24 +1,34 @@
-"""Builds the page's overview of workers and quota. A part is None if the user may not read it."""
+"""Builds the page's overview of workers, quota and budgets. What the user may not read is None."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TypeVar, cast
 
+from dispatcher.api.budgets import NEARLY_SPENT_AT, describe, fraction_used
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.quantity import QuantityError
-from dispatcher.api.formats.times import parse_time
-from dispatcher.api.kinds import CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, Kind
+from dispatcher.api.formats.times import format_time, parse_time
+from dispatcher.api.kinds import (
+    BUDGET,
+    CLUSTER_QUEUE,
+    COHORT,
+    LOCAL_QUEUE,
+    MULTIKUEUE_CLUSTER,
+    Kind,
+)
 from dispatcher.api.objects import Json, key_of, name_of, status_of
 from dispatcher.api.reports.fleet_view import read_view
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import ClusterQueue, HasConditions, LocalQueue, MultiKueueCluster
+from dispatcher.api.types import Budget, ClusterQueue, HasConditions, LocalQueue, MultiKueueCluster
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.scheduler.model import FlavorResource
 from dispatcher.scheduler.objects.quota_report import Branch, Figures, build_trees
 from dispatcher.scheduler.objects.read.quota_owners import read_reserved
+from kfleet.client.admin.budgets import BudgetReport
 from kfleet.client.admin.quota import readable_amount
 
-KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE)
+KINDS = (MULTIKUEUE_CLUSTER, CLUSTER_QUEUE, COHORT, LOCAL_QUEUE, BUDGET)
 
 _T = TypeVar("_T")
 _ADMITTERS = {"Agent": "agent", "Kueue": "Kueue", "AgentAndKueue": "agent and Kueue"}
@@ -30,7 +40,11 @@ def read_overview(view: ClusterView) -> Json:
         if not view.synced(CLUSTER_QUEUE)
         else _tree(view)
     )
-    return {"workers": _read_all(view, MULTIKUEUE_CLUSTER, _worker), "quota": quota}
+    return {
+        "workers": _read_all(view, MULTIKUEUE_CLUSTER, _worker),
+        "quota": quota,
+        "budgets": _read_all(view, BUDGET, _budget),
+    }
 
 
 def _read_all(view: ClusterView, kind: Kind[_T], reader: Callable[[_T], Json]) -> list[Json] | None:
@@ -68,6 +82,33 @@ def _worker(cluster: MultiKueueCluster) -> Json:
         "facts": [view.kubernetes and f"Kubernetes {view.kubernetes}", _ADMITTERS.get(view.runs)],
         "notes": list(filter(None, notes)),
         "bars": list(_bars(figures)),
+    }
+
+
+def _budget(budget: Budget) -> Json:
+    report, bars = BudgetReport.of(budget, time.time()), []
+    terms = report.terms
+    for name, limit in terms.limits.items():
+        used, committed = report.used.get(name, 0), report.committed.get(name, 0)
+        whole = max(limit, used + committed) or 1
+        bars.append(
+            {
+                "label": describe(name, used, limit),
+                "text": f"{int(fraction_used(used, limit) * 100)}%",
+                "remark": f"{round(committed / whole * 100)}% set aside" if committed else "",
+                "parts": {"used": used / whole, "committed": committed / whole},
+            }
+        )
+    nearly = "Nearly spent" if report.fraction >= NEARLY_SPENT_AT else ""
+    return {
+        "name": terms.name,
+        "state": "Spent" if report.fraction >= 1 else nearly,
+        "facts": [
+            terms.team and f"team {terms.team}",
+            terms.worker and f"worker {terms.worker}",
+            f"until {format_time(report.period.end)[:10]}",
+        ],
+        "bars": bars,
     }
 
 

@@ -9,13 +9,16 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Json
+from dispatcher.api.reasons import Code, causes_of, pending_reason
 from dispatcher.api.reports.estimates import (
     NO_ESTIMATES,
     DependsOn,
     StartEstimate,
     describe_dependence,
 )
+from dispatcher.api.store import ClusterView
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.queueing.settings import admission_settings
@@ -35,6 +38,15 @@ _REUSE_FACTOR = 10
 _TRIAL_PAUSE_FACTOR = 4
 _LONGEST_WAIT = 1.0
 _POLL = 0.02
+_LIMITS = {
+    Code.BUDGET_SPENT: DependsOn.BUDGET,
+    Code.BUDGET_COMMITTED: DependsOn.BUDGET,
+    Code.EXCEEDS_BUDGET: DependsOn.BUDGET,
+    Code.BUDGET_NEEDS_LIMIT: DependsOn.BUDGET,
+    Code.BUDGET_NEEDS_PRICES: DependsOn.BUDGET,
+    Code.USER_LIMIT: DependsOn.USER_LIMIT,
+    Code.EXCEEDS_USER_LIMIT: DependsOn.USER_LIMIT,
+}
 
 
 class Estimates:
@@ -101,6 +113,8 @@ class Estimates:
             replay = admitter.engine.replay(self._process.clock.time(), RunTimes(admitter.view))
             spent = await _run_in_slices(replay.run())
             self._estimates, self._holds = replay.estimates, replay.holds
+            if self._standby:
+                self._estimates |= dict(_held_by_limits(admitter.view, list(self._estimates)))
             self._is_complete = replay.is_complete
             self._stale_at = time.monotonic() + _REUSE_FACTOR * spent
 
@@ -129,6 +143,15 @@ class Estimates:
     def _view(self) -> DispatchView:
         assert self._process.dispatch_view is not None
         return self._standby.view if self._standby else self._process.dispatch_view()
+
+
+def _held_by_limits(view: ClusterView, keys: list[Key]) -> Iterator[tuple[Key, Estimate]]:
+    """A standby counts no budgets or users' limits, so it goes by what the leader has written."""
+    for key in keys:
+        reason = view.read(WORKLOAD, *key, pending_reason) or ""
+        for cause in causes_of(reason):
+            if cause.code in _LIMITS:
+                yield key, Estimate(None, depends_on=_LIMITS[cause.code])
 
 
 async def _run_in_slices(steps: Iterator[None]) -> float:

@@ -23,7 +23,7 @@ from dispatcher.controller.executor import Context
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.steps import SetAttemptState
-from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.core.view import Budgets, DispatchView, WorkerState
 from dispatcher.multicluster.fencing.fence import decide_renewal
 from dispatcher.multicluster.forecast.source import ForecastSource
 from dispatcher.multicluster.placement.first_write import join_nominations
@@ -31,6 +31,7 @@ from dispatcher.multicluster.placement.reconciler import decide_placement
 from dispatcher.multicluster.recovery import restore_detection
 from dispatcher.multicluster.remote.reconciler import decide_remote
 from dispatcher.queueing.admission.cycle import DispatchHook
+from dispatcher.scheduler.cycle.gate import Gate
 from dispatcher.server.process import Process
 from manager.clusters.registry import Worker, Workers
 from manager.dispatch import metrics
@@ -50,6 +51,9 @@ class Dispatcher:
         """`settings` is called once the caches are synced, as the manager's ID comes from them."""
         self.worker_changes: Channel[str] = Channel()
         """Gets a worker's name when its health, or what the manager may watch there, changes."""
+        self.budgets: Budgets | None = None
+        """Must be set before the view is first used."""
+        self._retries: Channel[None] = Channel()
         self._process = process
         self._workers = workers
         self._settings = settings
@@ -60,10 +64,12 @@ class Dispatcher:
         self._watch_statuses: dict[str, WatchStatus] = {}
         self._source = ForecastSource(self.current_view) if process.admission else None
         self._forecast_changes: Channel[Sequence[Key]] = Channel()
-        self.node_questions = self._source and NodeQuestionControllers(
-            self._source.nodes, process.namespace, partial(self._tell_admission, ())
-        )
+        self.node_questions: NodeQuestionControllers | None = None
         """Asks agents about nodes before a preemption. None if a stock Kueue admits."""
+        if self._source:
+            self.node_questions = NodeQuestionControllers(
+                self._source.nodes, process.namespace, partial(self._tell_admission, ())
+            )
         workers.on_attach(self._attach)
         workers.on_change(self._worker_changed)
 
@@ -133,13 +139,31 @@ class Dispatcher:
             concurrency=1,
         )
 
-    def admission_hook(self) -> DispatchHook | None:
+    def admission_hook(self, gate: Callable[[], Gate | None]) -> DispatchHook | None:
         """Lets admission see the workers' room. None if a stock Kueue admits."""
         if self._source is None:
             return None
         return DispatchHook(
-            self._source, self._forecast_changes, self._follow_forecast, self._join_nominations
+            self._source,
+            self._forecast_changes,
+            self._follow_forecast,
+            self._join_nominations,
+            gate,
+            self._retries,
         )
+
+    def limits_changed(self, races: Sequence[Key]) -> None:
+        """Has admission, and these races, ask budgets and other limits again."""
+        if self._source:
+            self._source.forecast.options_changed()
+        self._retries.send(None)
+        self._tell_admission(())
+        for key in races:
+            self._placement_keys.send(key)
+
+    def read_again(self, workloads: Sequence[Key]) -> None:
+        """Has admission read these Workloads again, as the limits that cover them have changed."""
+        self._tell_admission(workloads)
 
     def _follow_forecast(self) -> None:
         if self._source and (changed := self._source.forecast.take_notices()):
@@ -173,7 +197,9 @@ class Dispatcher:
     @cached_property
     def _view(self) -> DispatchView:
         forecast = self._source.forecast if self._source else None
-        return DispatchView(self._process.cluster.view, self._settings(), forecast=forecast)
+        return DispatchView(
+            self._process.cluster.view, self._settings(), forecast=forecast, budgets=self.budgets
+        )
 
     def _executor(self, context: Context[Key]) -> DispatchExecutor:
         return DispatchExecutor(

@@ -14,6 +14,7 @@ from dispatcher.multicluster.core.refusals import NO_VERDICT, judge_clash, judge
 from dispatcher.multicluster.core.remote_objects import addressed
 from dispatcher.multicluster.core.steps import (
     CancelSending,
+    ChargeBudgets,
     ClearAttemptStates,
     ConfirmCurrent,
     ConfirmGone,
@@ -78,6 +79,7 @@ class DispatchExecutor(Executor[Key]):
                 | RecordRewrite()
                 | MarkUnsent()
                 | CancelSending()
+                | ChargeBudgets()
             ):
                 action.apply(self._view)
             case OpenPreemptionGate():

@@ -12,7 +12,7 @@ from dispatcher.api.config import Configuration
 from dispatcher.multicluster.core.settings import (
     RetentionSettings,
 )
-from tests.simulation import busy, faults, placing, policies, propagation, restores
+from tests.simulation import budgets, busy, faults, placing, policies, propagation, restores
 from tests.simulation.busy import Busy
 from tests.simulation.manifests import BATCH_JOB, QUEUE
 from tests.simulation.placing import Placing
@@ -92,6 +92,7 @@ class Scenario:
     propagation: TravelPlan | None = None
     policies: tuple[Policy, ...] = ()
     busy: Busy | None = None
+    budget: budgets.BudgetPlan | None = None
     refuses_connections: bool = False
     """A cluster that is out of reach refuses connections, rather than letting requests time out."""
     detects_restores: bool = False
@@ -179,7 +180,12 @@ def generate(seed):
         scenario = replace(scenario, placing=placing.draw(random, scenario))
     if (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
         scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
-    return restores.add_to(scenario, seed, Fault)
+    scenario = restores.add_to(scenario, seed, Fault)
+    # A restore would take back the raise, and a policy may enlarge pods after they were charged.
+    may_have_budget = not (scenario.detects_restores or scenario.policies)
+    if may_have_budget and (own := Random(f"budget {seed}")).random() < budgets.SHARE_OF_SEEDS:
+        scenario = replace(scenario, budget=budgets.draw(own, [each.name for each in workers]))
+    return scenario
 
 
 def is_busy(seed):

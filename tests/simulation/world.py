@@ -6,12 +6,13 @@ from itertools import count
 from math import inf
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import JOB, LEASE, MULTIKUEUE_CLUSTER, WORKLOAD
+from dispatcher.api.kinds import BUDGET, JOB, LEASE, MULTIKUEUE_CLUSTER, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
 from tests.simulation import busy, ending, manifests, policies, propagation, trace
+from tests.simulation.budget_invariants import BudgetReferee
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
 from tests.simulation.invariants import Referee, require
@@ -93,6 +94,7 @@ class World:
         for name in self.workers if scenario.all_controllers else ():
             if self.manager.get(MULTIKUEUE_CLUSTER, "", name) is None:
                 self.manager.create(MULTIKUEUE_CLUSTER, {"metadata": {"name": name}})
+        self.budget_referee = scenario.budget and BudgetReferee(self, scenario.budget)
         for cluster in self.clusters:
             self.start_process(cluster).lead()
         self._arm(0)
@@ -221,7 +223,7 @@ class World:
                 react()
 
     def count_request(self, request):
-        if request.kind is LEASE:
+        if request.kind in (LEASE, BUDGET):
             return
         if request.is_write:
             self._last_write = self.loop.now

@@ -160,6 +160,19 @@ processes:
       verbs:
       - patch
     - apiGroups:
+      - kfleet.io
+      resources:
+      - budgets
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - budgets/status
+      verbs:
+      - patch
+    - apiGroups:
       - kubeflow.org
       resources:
       - jaxjobs
@@ -982,6 +995,14 @@ unbound:
     resourceNames:
     - kfleet-webhook
   - apiGroups:
+    - kfleet.io
+    resources:
+    - budgets
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - kueue.x-k8s.io
     resources:
     - admissionchecks
@@ -1063,6 +1084,18 @@ unbound:
     - jobset.x-k8s.io
     resources:
     - jobsets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kfleet.io
+    resources:
+    - budgets
     verbs:
     - create
     - delete

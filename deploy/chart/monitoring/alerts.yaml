@@ -66,6 +66,14 @@ groups:
           summary: Jobs wait in {{ $labels.cluster_queue }}, and none of its jobs has quota.
           runbook: docs/operators/monitoring.md#kfleetqueuestarved
 
+      - alert: KfleetBudgetNearlySpent
+        expr: max without (instance, pod) (kfleet_budget_used / kfleet_budget_limit) >= 0.8
+        labels:
+          severity: warning
+        annotations:
+          summary: Budget {{ $labels.budget }} has used 80% or more of its {{ $labels.resource }}.
+          runbook: docs/operators/monitoring.md#kfleetbudgetnearlyspent
+
       - alert: KfleetNoLeader
         expr: max without (instance, pod) (kfleet_leader) == 0 or absent(kfleet_leader)
         for: 3m

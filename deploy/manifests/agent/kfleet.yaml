@@ -471,6 +471,18 @@ rules:
   - update
   - watch
 - apiGroups:
+  - kfleet.io
+  resources:
+  - budgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
   - kjobctl.x-k8s.io
   resources:
   - applicationprofiles
@@ -786,6 +798,14 @@ rules:
   - mutatingwebhookconfigurations
   verbs:
   - get
+- apiGroups:
+  - kfleet.io
+  resources:
+  - budgets
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - kueue.x-k8s.io
   resources:

@@ -255,6 +255,19 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - kfleet.io
+  resources:
+  - budgets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - budgets/status
+  verbs:
+  - patch
+- apiGroups:
   - kubeflow.org
   resources:
   - jaxjobs
@@ -493,6 +506,18 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - budgets
   verbs:
   - create
   - delete
@@ -817,6 +842,14 @@ rules:
   - mutatingwebhookconfigurations
   verbs:
   - get
+- apiGroups:
+  - kfleet.io
+  resources:
+  - budgets
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - kueue.x-k8s.io
   resources:

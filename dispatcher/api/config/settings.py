@@ -95,6 +95,7 @@ class Settings(Section):
     keep_failed_for: Duration | None = None
     keep_finished_per_worker: Annotated[int, Field(gt=0)] = 1000
     user_api: bool = Field(default=True, alias="userAPI")
+    budget_save_interval: PositiveDuration = 30.0
     queue_status_interval: Duration = 1.0
     serve_v1beta1_workloads: bool = Field(default=False, alias="serveV1beta1Workloads")
     default_local_queue: bool = False

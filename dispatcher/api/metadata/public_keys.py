@@ -15,6 +15,7 @@ from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.metadata import values
 from dispatcher.api.metadata.time_limits import parse_time_limit
+from dispatcher.api.metadata.user_limits import parse_max_running, parse_max_waiting
 from dispatcher.api.types import HasMetadata
 
 PREFIX = "kfleet.io/"
@@ -52,6 +53,8 @@ PUBLIC_KEYS = {
     keys.DEFAULT_QUEUE: PublicKey(("Namespace",), values.parse_local_queue, "labels"),
     keys.ALLOWED_PRIORITY_CLASSES: PublicKey(("Namespace",), values.parse_class_names),
     keys.ALLOWED_POD_PRIORITY_CLASSES: PublicKey(("Namespace",), values.parse_class_names),
+    keys.USER_MAX_RUNNING: PublicKey(("Namespace",), parse_max_running),
+    keys.USER_MAX_WAITING: PublicKey(("Namespace",), parse_max_waiting),
     keys.SAME_FLAVOR: PublicKey(_QUEUES, values.parse_switch),
     keys.STRATEGY: PublicKey(_CONFIG, values.parse_strategy),
     keys.STRATEGY_STEP: PublicKey(_CONFIG, values.parse_step),

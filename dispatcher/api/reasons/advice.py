@@ -81,6 +81,21 @@ ADVICE = REMEDIES | {
     Code.QUOTA_IN_USE: (
         "Wait for running jobs to free {0}, ask for less, or raise its priority: {priority}"
     ),
+    Code.BUDGET_SPENT: (
+        "Wait until {1}, submit it with a shorter --time, or ask an administrator to raise "
+        "budget {0}."
+    ),
+    Code.BUDGET_COMMITTED: (
+        "It starts when running jobs end early enough, or else at {1}. A shorter --time, or a "
+        "larger budget {0}, may start it sooner."
+    ),
+    Code.EXCEEDS_BUDGET: (
+        "Submit it again with a shorter --time, or ask an administrator to raise budget {0}."
+    ),
+    Code.BUDGET_NEEDS_LIMIT: "Submit it again with a --time.",
+    Code.BUDGET_NEEDS_PRICES: _ASK + " to correct the worker's prices.",
+    Code.USER_LIMIT: "Wait for your running jobs to end, or cancel one of them.",
+    Code.EXCEEDS_USER_LIMIT: "Ask for less {0}, or ask an administrator for a higher limit.",
     Code.NO_LOCAL_QUEUE: "Submit it again with a --queue that exists.",
     Code.NO_CLUSTER_QUEUE: _ASK + " to create ClusterQueue {0}.",
     Code.LOCAL_QUEUE_STOPPED: _ABOUT_LOCAL_QUEUE,

@@ -86,6 +86,38 @@ class Code(Enum):
     OPENS_LATER = "OpensLater", "{worker}: {rank}, and is used once the job has waited {seconds} s"
     NO_PRIORITY_CLASS = "NoPriorityClass", "Its priority class {name} does not exist"
 
+    # Why a budget, or the limit for each user of a team, has no room for a job.
+    BUDGET_SPENT = (
+        "BudgetSpent",
+        "budget {budget} has too little left until {until}: the job may use {needed}",
+        "budget",
+        "until",
+    )
+    BUDGET_COMMITTED = (
+        "BudgetCommitted",
+        "what budget {budget} has left until {until} is set aside for the time limits of running "
+        "jobs: the job may use {needed}",
+        "budget",
+        "until",
+    )
+    EXCEEDS_BUDGET = (
+        "ExceedsBudget",
+        "within its time limit the job may use {needed}, and budget {budget} allows {whole}",
+        "budget",
+    )
+    BUDGET_NEEDS_LIMIT = "BudgetNeedsLimit", "budget {budget} takes only jobs with a time limit"
+    BUDGET_NEEDS_PRICES = "BudgetNeedsPrices", "budget {budget} limits cost, but {problem}"
+    USER_LIMIT = (
+        "UserLimit",
+        "team {team} lets each user run {limit} {resource} at a time, and this user's other jobs "
+        "leave less than {needed}",
+    )
+    EXCEEDS_USER_LIMIT = (
+        "ExceedsUserLimit",
+        "team {team} lets each user run {limit} {resource} at a time, and the job needs {needed}",
+        "resource",
+    )
+
     # Why a worker is not in a job's race. The worker's name precedes the text.
     WORKER_INACTIVE = "WorkerInactive", "inactive ({reason}): {detail}"
     HELD_FOR_ANOTHER = "HeldForAnother", "its room is held for a job ahead of this one"

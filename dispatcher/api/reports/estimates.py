@@ -24,6 +24,8 @@ class DependsOn(StrEnum):
     HIDDEN_ROOM = "HiddenRoom"
     NO_WORKER = "NoWorker"
     NODES = "Nodes"
+    BUDGET = "Budget"
+    USER_LIMIT = "UserLimit"
     CHANGE = "Change"
     LINE = "BlockedLine"
     FAR_BACK = "FarBackInLine"
@@ -36,6 +38,8 @@ _PHRASES = {
     DependsOn.HIDDEN_ROOM: "it depends on a worker whose free room is hidden from the manager",
     DependsOn.NO_WORKER: "no worker can take the job at present",
     DependsOn.NODES: "it depends on when suitable nodes come free",
+    DependsOn.BUDGET: "it depends on when its budget has enough left",
+    DependsOn.USER_LIMIT: "it depends on when the same user's other jobs end",
     DependsOn.CHANGE: "it depends on a change to the job or to its queue",
     DependsOn.LINE: "it depends on a job ahead that cannot start, or on a change to the workers",
     DependsOn.FAR_BACK: "the job is too far back in line",

@@ -2002,3 +2002,55 @@ class MutableVolumeBundle(TypedDict, total=False):
     kind: str
     metadata: MutableObjectMeta
     spec: MutableVolumeBundleSpec
+
+class BudgetSpec(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudgetSpec]
+    team: ReadOnly[str]
+    worker: ReadOnly[str]
+    period: ReadOnly[str]
+    resources: ReadOnly[Mapping[str, str]]
+    cost: ReadOnly[float]
+    defaultTimeLimit: ReadOnly[str]
+
+class MutableBudgetSpec(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudgetSpec]
+    team: str
+    worker: str
+    period: str
+    resources: dict[str, str]
+    cost: float
+    defaultTimeLimit: str
+
+class BudgetStatus(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudgetStatus]
+    periodStart: ReadOnly[str]
+    countedUntil: ReadOnly[str]
+    used: ReadOnly[Mapping[str, float]]
+    committed: ReadOnly[Mapping[str, float]]
+    summary: ReadOnly[str]
+    conditions: ReadOnly[Sequence[StatusCondition]]
+
+class MutableBudgetStatus(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudgetStatus]
+    periodStart: str
+    countedUntil: str
+    used: dict[str, float]
+    committed: dict[str, float]
+    summary: str
+    conditions: list[MutableStatusCondition]
+
+class Budget(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudget]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+    spec: ReadOnly[BudgetSpec]
+    status: ReadOnly[BudgetStatus]
+
+class MutableBudget(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudget]
+    apiVersion: str
+    kind: str
+    metadata: MutableObjectMeta
+    spec: MutableBudgetSpec
+    status: MutableBudgetStatus

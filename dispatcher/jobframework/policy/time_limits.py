@@ -26,17 +26,22 @@ def stated_limit(job_kind: JobKind, job: AnyJob) -> int | None:
     limits = (
         max_execution_seconds(job),
         deadlines.run_deadline(job_kind, job),
-        _task_limit(job_kind, job),
+        task_limit(job_kind, job),
     )
     return min((limit for limit in limits if limit is not None), default=None)
 
 
 def apply_time_limits(
-    queue: ClusterQueue, job_kind: JobKind, job: MutableAnyJob, old: AnyJob | None
+    queue: ClusterQueue,
+    job_kind: JobKind,
+    job: MutableAnyJob,
+    old: AnyJob | None,
+    fallback: int | None = None,
 ) -> str:
     """Edits the job. Returns why it must be refused, or an empty string.
 
     An edit answers only for a limit that it raises or removes, or takes to another queue.
+    `fallback` is the default limit if the queue has none.
     """
     if is_remote(job) or (old and job_kind.outcome(old)):
         return ""
@@ -49,8 +54,8 @@ def apply_time_limits(
         limits = read_time_limits(queue)
     except ValueError as error:
         return f"ClusterQueue {name} takes no jobs until an administrator corrects it: {error}"
-    if limits.default and stated_limit(job_kind, job) is None:
-        _set_limit(job_kind, job, old, limits.default)
+    if (default := limits.default or fallback) and stated_limit(job_kind, job) is None:
+        _set_limit(job_kind, job, old, default)
     limit = stated_limit(job_kind, job)
     if limits.maximum is None or (limit is not None and limit <= limits.maximum):
         return ""
@@ -60,7 +65,7 @@ def apply_time_limits(
     return f"the job's time limit is {describe_seconds(limit)}, but {allowed}. Ask for less {_HOW}"
 
 
-def _task_limit(job_kind: JobKind, job: AnyJob) -> int | None:
+def task_limit(job_kind: JobKind, job: AnyJob) -> int | None:
     """The `--time` in the annotation counts only if the pods' deadline backs it."""
     deadline, submission = deadlines.task_deadline(job_kind, job), _submission(job_kind, job)
     if deadline is None or submission is None:

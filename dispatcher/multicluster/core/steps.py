@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 from dispatcher.api.actions import Action, Create, Delete
 from dispatcher.api.kinds import Kind, T_co
 from dispatcher.api.objects import Key, labels_of
-from dispatcher.api.types import AnyJob, Object, Pod
+from dispatcher.api.types import AnyJob, Object, Pod, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
 from dispatcher.multicluster.core.remote_objects import delete_orphan_pods
@@ -242,6 +242,19 @@ class RecordRewrite:
         view.worker(self.worker).rewrote_at[self.namespace] = self.now
 
 
+@dataclass(frozen=True, slots=True)
+class ChargeBudgets:
+    """Charges the job to its budgets on this winner, before another race can count on the same."""
+
+    workload: Workload
+    worker: str
+    now: float
+
+    def apply(self, view: DispatchView) -> None:
+        if view.budgets:
+            view.budgets.select(self.workload, self.worker, self.now)
+
+
 Guard: TypeAlias = ConfirmCurrent | ConfirmGone | ConfirmNoPods
 ViewUpdate: TypeAlias = (
     SetAttemptState
@@ -251,6 +264,7 @@ ViewUpdate: TypeAlias = (
     | RecordRewrite
     | MarkUnsent
     | CancelSending
+    | ChargeBudgets
 )
 Step: TypeAlias = Action | Guard | ViewUpdate | RemoteCreate | OpenPreemptionGate | Lookup | DryRun
 

@@ -6,11 +6,12 @@ in a crash costs a repeated request or a longer wait, and never safety.
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from dispatcher.api.kinds import CLUSTER_ROLE_BINDING, ROLE_BINDING, Kind
 from dispatcher.api.objects import Key
 from dispatcher.api.store import ClusterView
+from dispatcher.api.types import Workload
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.scheduler import model
@@ -146,6 +147,17 @@ class WorkerState:
         return attempts.get(run, _NO_STATE) if attempts else _NO_STATE
 
 
+class Budgets(Protocol):
+    """What dispatch needs of `dispatcher.limits.ledger.Ledger`."""
+
+    @property
+    def is_in_use(self) -> bool: ...
+
+    def why_barred(self, workload: Workload, worker: str, now: float, *, racing: bool) -> str: ...
+
+    def select(self, workload: Workload, worker: str, now: float) -> None: ...
+
+
 @dataclass(slots=True)
 class DispatchView:
     """The caches of the manager and of every worker, with the settings and the leader's memory."""
@@ -170,6 +182,7 @@ class DispatchView:
     """The resource version of the last Workload that changed while it involved a worker."""
     forecast: Forecast | None = None
     """The room on the workers, and where each job is booked. None if a stock Kueue admits."""
+    budgets: Budgets | None = None
 
     def booked_worker(self, key: Key) -> str:
         return self.forecast.booked_worker(model.Key(*key)) if self.forecast else ""

@@ -87,7 +87,7 @@ def read_options(
     candidates = find_candidates(view, dispatch, charged)
     if candidates.problem:
         return Options()
-    nomination = leave_out_unavailable(view, dispatch, candidates, now)
+    nomination = leave_out_unavailable(view, dispatch, candidates, now, racing=False)
     plan = plan_for(view.settings.placing, candidates)
     if plan.strategy == "external":
         return Options(tuple(Option(name, "") for name in candidates.possible))

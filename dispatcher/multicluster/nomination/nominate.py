@@ -69,9 +69,18 @@ def nominate(
 
 
 def leave_out_unavailable(
-    view: DispatchView, dispatch: Dispatch, candidates: Candidates, now: float
+    view: DispatchView,
+    dispatch: Dispatch,
+    candidates: Candidates,
+    now: float,
+    *,
+    racing: bool = True,
 ) -> Nomination:
-    """Returns a nomination of no worker yet, with the reason for each that cannot take the job."""
+    """Returns a nomination of no worker yet, with the reason for each that cannot take the job.
+
+    Without `racing`, it is for the forecast, and holds for all like jobs that wait for quota.
+    """
+    budgets = view.budgets if view.budgets and view.budgets.is_in_use else None
     nomination = Nomination(left_out=dict(candidates.ruled_out), turn=dispatch.placement.turn)
     needs_fence = loss_policy(view, dispatch) == "fence"
     for name in candidates.possible:
@@ -90,6 +99,8 @@ def leave_out_unavailable(
             reason = ""
         else:
             reason = why_unfit(view, dispatch, worker, needs_fence)
+        if budgets and not reason:
+            reason = budgets.why_barred(dispatch.workload, name, now, racing=racing)
         if reason:
             nomination.left_out[name] = reason
     return nomination

@@ -13,7 +13,7 @@ from dispatcher.api.reasons import (
 )
 from dispatcher.api.types import Workload
 from dispatcher.multicluster.core.dispatch import loss_policy
-from dispatcher.multicluster.core.steps import MarkUnsent
+from dispatcher.multicluster.core.steps import ChargeBudgets, MarkUnsent
 from dispatcher.multicluster.core.view import Fault
 from dispatcher.multicluster.nomination.nominate import Nomination, nominate
 from dispatcher.multicluster.placement.answers import NO_ANSWER, Answers, choose, read_answers
@@ -154,6 +154,8 @@ def record_winner(
     if not adopted_uid:
         placement.winner.sender = record.view.leading_since
         record.before.insert(0, MarkUnsent(dispatch.key, dispatch.run))
+    if record.view.budgets and record.view.budgets.is_in_use:
+        record.before.insert(0, ChargeBudgets(dispatch.workload, worker, now))
     placement.framework, placement.job = job_kind.framework if job_kind else "", dispatch.job_name
     ties.tie_to_winner(dispatch, worker)
     follow_admission(record, placement.winner, remote_workload)

@@ -24,6 +24,7 @@ from dispatcher.queueing.admission.queue_status import QueueStatusWriter
 from dispatcher.queueing.admission.removed_workloads import removed_workloads_controller
 from dispatcher.queueing.admission.ungating import ungating_controller
 from dispatcher.queueing.settings import admission_settings
+from dispatcher.scheduler.cycle.gate import Gate
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects.admitter import KINDS, Admitter
 from dispatcher.scheduler.objects.read.placements import Dispatching
@@ -41,6 +42,10 @@ class DispatchHook:
     after_cycle: Callable[[], None]
     amend: Callable[[list[Action], float], list[Action]]
     """May add to the writes that admission has decided on for one Workload."""
+    gate: Callable[[], Gate | None]
+    """Gives the gate of budgets and other limits, once there is any."""
+    retries: Channel[None]
+    """Gets a message when a Workload that the gate has refused may be admitted."""
 
 
 CYCLE = "cycle"
@@ -70,6 +75,7 @@ class Admission:
         self._topology_in_use: Channel[None] = Channel()
         if dispatch:
             dispatch.changes.subscribe(self._forecast_changed)
+            dispatch.retries.subscribe(lambda _: self.admitter.engine.retry_waiting())
 
     def controllers(self) -> list[Controller[Any]]:
         admitter, request_cycle = self.admitter, partial(self._cycles.send, CYCLE)
@@ -131,6 +137,8 @@ class Admission:
             self._removed.send(workload.key)
 
     def _run_cycle(self, _: str, now: float) -> list[Action]:
+        if gate := self._dispatch and self._dispatch.gate():
+            self.admitter.set_gate(gate)
         step = self.admitter.step(now)
         if self.admitter.topology_tracker.active:
             self._topology_in_use.send(None)

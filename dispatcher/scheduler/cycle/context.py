@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from dispatcher.scheduler.cycle.gate import Gate
 from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.model import Decision, Flavor, Key, Settings
 from dispatcher.scheduler.queue.state import CohortTree, WorkloadClass, WorkloadInfo
@@ -17,6 +18,7 @@ class Context:
     settings: Settings
     assigner: TopologyAssigner | None
     forecast: Forecast | None = None
+    gate: Gate | None = None
     flavors: dict[str, Flavor] = field(default_factory=dict)
     namespaces: dict[str, dict[str, str]] = field(default_factory=dict)
     has_min_run_time: bool = False

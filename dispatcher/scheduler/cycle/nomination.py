@@ -18,6 +18,7 @@ from dispatcher.scheduler.flavors.assignment import (
 )
 from dispatcher.scheduler.flavors.refusal import Refusal
 from dispatcher.scheduler.model import (
+    GATE_REASONS,
     FlavorResource,
     PodSetAssignment,
     PreemptionCost,
@@ -52,14 +53,17 @@ class Nomination:
 
 def demand_of(context: Context, entry: WorkloadInfo, queue: ClusterQueueState) -> Demand:
     eq_class = entry.eq_class
-    if eq_class is not None and eq_class.demand is not None:
-        return eq_class.demand
-    context.steps += 2 * _STEPS_PER_ASSIGNMENT
-    labels = context.namespaces.get(entry.workload.key.namespace, {})
-    demand = find_demand(entry.workload, queue.spec, queue, context.flavors, labels)
-    if eq_class is not None:
-        eq_class.demand = demand
-    return demand
+    demand = eq_class.demand if eq_class is not None else None
+    if demand is None:
+        context.steps += 2 * _STEPS_PER_ASSIGNMENT
+        labels = context.namespaces.get(entry.workload.key.namespace, {})
+        demand = find_demand(entry.workload, queue.spec, queue, context.flavors, labels)
+        if eq_class is not None:
+            eq_class.demand = demand
+    if context.gate is None or entry.workload.gated is None or demand.refusal is not None:
+        return demand
+    context.steps += _STEPS_PER_ASSIGNMENT
+    return context.gate.narrow(entry.workload, demand, context.now)
 
 
 @dataclass(slots=True)
@@ -74,7 +78,10 @@ class Nominator:
     def nominate(self) -> Nomination:
         demand = demand_of(self.context, self.entry, self.queue)
         if demand.refusal is not None:
-            return Nomination(Assignment((), Fit.NO), refusal=demand.refusal, needs=[])
+            needs: list[RequiredAmount] | None = (
+                None if demand.refusal.reason in GATE_REASONS else []
+            )
+            return Nomination(Assignment((), Fit.NO), refusal=demand.refusal, needs=needs)
         if assignment := self._reusable(demand):
             self.context.steps += _STEPS_PER_ASSIGNMENT
             return Nomination(assignment, now=True)

@@ -19,7 +19,8 @@ _CAUSES = {
     PreemptionReason.WHILE_BORROWING: "reclamation within the cohort while borrowing",
 }
 _PLAIN_KINDS = {reason: (reason, "") for reason in WaitReason} | {
-    WaitReason.ROOM: (WaitReason.QUOTA, "")
+    WaitReason.ROOM: (WaitReason.QUOTA, ""),
+    WaitReason.USER_LIMIT: (WaitReason.QUOTA, ""),
 }
 
 
@@ -71,7 +72,11 @@ def kind_of(wait: Wait) -> tuple[WaitReason, str]:
     """
     if wait.worker:
         return wait.reason, wait.worker
-    names_a_fault = wait.reason in (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE)
+    names_a_fault = wait.reason in (
+        WaitReason.NO_QUEUE,
+        WaitReason.QUEUE_INACTIVE,
+        WaitReason.BUDGET,
+    )
     return (wait.reason, wait.message) if names_a_fault else _PLAIN_KINDS[wait.reason]
 
 

@@ -16,7 +16,7 @@ from dispatcher.scheduler.cycle.nomination import Nomination, Nominator
 from dispatcher.scheduler.cycle.ordering import Head, by_priority, by_share
 from dispatcher.scheduler.flavors.assignment import Assignment, Fit
 from dispatcher.scheduler.flavors.refusal import Refusal
-from dispatcher.scheduler.model import WaitReason
+from dispatcher.scheduler.model import GATE_REASONS, WaitReason
 from dispatcher.scheduler.preemption.bounds import max_obtainable
 from dispatcher.scheduler.preemption.dry_run import without
 from dispatcher.scheduler.queue.pending import RequiredAmount
@@ -27,6 +27,7 @@ from dispatcher.scheduler.topology.interface import TopologyMisfit
 _STEPS_PER_TURN = 6
 _STEPS_PER_HOLD_UPDATE = 3000
 _MAX_HOLD_UPDATES = 6
+_BLOCK_NO_OTHERS = (WaitReason.NAMESPACE, *GATE_REASONS)
 
 
 class Round:
@@ -129,7 +130,7 @@ class Round:
         if entry.workload is not head.workload or entry.queue is not queue or not entry.eq_class:
             transitions.make_ready(self._context, queue)
             return
-        needs_only_quota = nomination.now and not nomination.worker
+        needs_only_quota = nomination.now and not nomination.worker and not entry.workload.gated
         if not (needs_only_quota or nomination.refusal) and head.version != self._context.version:
             # Victims and workers must be chosen from the current usage, so nominate again.
             plan(self._set_aside, -1)
@@ -220,7 +221,7 @@ class Round:
         if self._tree.dispatches and entry not in self._tree.claimants:
             self._tree.holds_stale |= entry in queue.pending_queue.first(FIRST_IN_LINE)
         transitions.report_shortfall_change(context, eq_class, refusal)
-        if queue.spec.strict_fifo and refusal.reason is not WaitReason.NAMESPACE:
+        if queue.spec.strict_fifo and refusal.reason not in _BLOCK_NO_OTHERS:
             eq_class.refusal = refusal
             transitions.block_on_head(context, queue, entry)
             if blocks_others:

@@ -35,6 +35,7 @@ from dispatcher.scheduler.quota.tree import Usage
 
 _MAX_REPORTED_AGAIN = 8
 _LOOKS_PER_STEP = 4
+_FLEETING = (WaitReason.ROOM, WaitReason.USER_LIMIT)
 
 
 def make_ready(context: Context, queue: ClusterQueueState) -> None:
@@ -127,7 +128,9 @@ def report_shortfall_change(context: Context, eq_class: WorkloadClass, refusal: 
     old, reason = eq_class.refusal, refusal.reason
     if old is None or (old.reason, old.notes) == (reason, refusal.notes):
         return
-    if reason is WaitReason.TOPOLOGY or WaitReason.ROOM in (old.reason, reason):
+    if reason is WaitReason.BUDGET:
+        context.unreported_classes.append(eq_class)
+    elif reason is WaitReason.TOPOLOGY or old.reason in _FLEETING or reason in _FLEETING:
         for *_, key, entry in eq_class.members[:_MAX_REPORTED_AGAIN]:
             if entry.reported and is_alike(entry.reported[0], reason):
                 entry.reported, context.unreported[key] = None, entry
@@ -173,7 +176,7 @@ def hold(context: Context, reservation: Reservation) -> None:
 
 
 def book(context: Context, reservation: Reservation) -> None:
-    """Tells the forecast of a dispatched job's new state."""
+    """Tells the gate of a reservation's new state, and the forecast of a dispatched job's."""
     if context.forecast is not None and (job := reservation.entry.workload.fleet_job):
         context.forecast.book(reservation)
         if job.stalled or job.charge_raised:
@@ -181,6 +184,8 @@ def book(context: Context, reservation: Reservation) -> None:
     elif context.forecast is not None:
         # Its queue may have stopped dispatching since the job was booked.
         context.forecast.release(reservation.entry.workload.key)
+    if context.gate is not None:
+        context.gate.hold(reservation, context.now)
 
 
 def release(context: Context, reservation: Reservation, *, replaced: bool = False) -> None:
@@ -188,6 +193,8 @@ def release(context: Context, reservation: Reservation, *, replaced: bool = Fals
     if context.forecast is not None:
         workload = reservation.entry.workload
         context.forecast.release(workload.key, ends=not (replaced and workload.fleet_job))
+    if context.gate is not None and not replaced:
+        context.gate.release(reservation.entry.workload.key, context.now)
     reservation.entry.reservation = None
     _count_held(context, reservation, -1)
     if reservation.evicted:
@@ -269,6 +276,8 @@ def revoke(context: Context, reservation: Reservation) -> None:
         context.forecast.release(reservation.entry.workload.key)
     if context.assigner is not None:
         context.assigner.release(reservation.entry.workload.key)
+    if context.gate is not None:
+        context.gate.release(reservation.entry.workload.key, context.now)
     del queue.promises[reservation]
     if queue.tree is not None:
         del queue.tree.promises[reservation]

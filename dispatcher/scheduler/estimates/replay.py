@@ -137,6 +137,10 @@ class Replay:
         for key, wait in snapshot.waits.items():
             if wait.reason is WaitReason.TOPOLOGY:
                 self.estimates[key] = Estimate(None, depends_on=DependsOn.NODES)
+            elif wait.reason is WaitReason.BUDGET:
+                self.estimates[key] = Estimate(None, depends_on=DependsOn.BUDGET)
+            elif wait.reason is WaitReason.USER_LIMIT:
+                self.estimates[key] = Estimate(None, depends_on=DependsOn.USER_LIMIT)
         snapshot.holders.sort(key=lambda holder: holder.serial)
         for holder in snapshot.holders:
             self._load_holder(holder)

@@ -12,6 +12,7 @@ from dispatcher.scheduler.fleet.model import Option, Worker
 from dispatcher.scheduler.fleet.request import Request
 from dispatcher.scheduler.fleet.worker import Booking
 from dispatcher.scheduler.model import (
+    GATE_REASONS,
     Admission,
     ClusterQueue,
     Cohort,
@@ -64,7 +65,7 @@ class Snapshot:
     holders: list[Holder] = field(default_factory=list)
     waiting: list[Workload] = field(default_factory=list)
     waits: dict[Key, Wait] = field(default_factory=dict)
-    """The reasons that the copy cannot find: promises, and a lack of nodes."""
+    """The reasons that the copy cannot find: promises, limits, and a lack of nodes."""
     last_included: dict[str, tuple[int, float]] = field(default_factory=dict)
     """For each ClusterQueue whose line was cut short: the rank of its last job in `waiting`."""
     workers: list[Worker] = field(default_factory=list)
@@ -86,7 +87,7 @@ class Snapshot:
             line = list(islice(_line_of(queue, count), count))
             for entry in line:
                 refusal = entry.eq_class and entry.eq_class.refusal
-                if refusal and refusal.reason is WaitReason.TOPOLOGY:
+                if refusal and refusal.reason in (WaitReason.TOPOLOGY, *GATE_REASONS):
                     self.waits[entry.workload.key] = refusal.to_wait(entry.workload.key)
                 else:
                     self.waiting.append(entry.workload)

@@ -319,7 +319,7 @@ class Forecast:
         size = (*queue, job and job.constraints, *(tuple(total.items()) for total in totals))
         # Workers are ruled out by the size that was asked for, whatever `counts` are.
         asked = tuple((pod_set.count, pod_set.min_count) for pod_set in workload.pod_sets)
-        identity = size, asked, workload.required_flavors, *flavors
+        identity = size, asked, workload.required_flavors, workload.gated, *flavors
         request = self._requests.pop(identity, None)
         if request is None or request.options.valid_until <= self.now:
             options = self.source.options(workload.key, flavors, self.now)

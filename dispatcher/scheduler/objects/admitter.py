@@ -18,6 +18,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import editable, key_of, uid_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
+from dispatcher.scheduler.cycle.gate import Gate
 from dispatcher.scheduler.engine import Engine
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.objects import writes
@@ -117,6 +118,7 @@ class Admitter:
         """The latest sample of each LocalQueue's usage."""
         self.removed: dict[tuple[str, str], types.Workload] = {}
         """The last versions of removed Workloads that are still charged for."""
+        self._gate: Gate | None = None
         self._pod_sets = PodSetReader(view, settings)
         self._changed: dict[Subject, None] = {}
         self._unread: dict[Key, None] = {}
@@ -139,6 +141,11 @@ class Admitter:
             self.topology_tracker.observe(kind, Key(*key))
         else:
             self._changed[kind, Key(*key)] = None
+
+    def set_gate(self, gate: Gate) -> None:
+        """Applies limits other than quota to the Workloads that are read from now on."""
+        self._gate = gate
+        self.engine.set_gate(gate)
 
     def keep_charging(self, workload: types.Workload) -> None:
         """Keeps a deleted Workload's quota reserved. A new one of the same name waits for it."""
@@ -310,6 +317,8 @@ class Admitter:
         self._step.touched |= self.workload_cache.set_backing_off(key, None)
         try:
             entry = self._entry(key, workload, old, now) if workload else None
+            if self._gate and workload and entry and (gated := self._gate.describe(workload, now)):
+                entry = replace(entry, workload=replace(entry.workload, gated=gated))
         except Exception:  # One Workload must not stop admission for the others.
             self._step.errors.append(f"Workload {key}: {format_exc()}")
             entry = old if old and old.workload.admission else None

@@ -36,6 +36,7 @@ def footprint_of(workload: Workload) -> Footprint | None:
         workload.priority,
         workload.may_preempt,
         workload.required_flavors,
+        workload.gated,
         job.constraints,
     ]
     amounts = [job.time_limit]

@@ -107,6 +107,7 @@ def _identity(workload: Workload) -> Hashable:
         workload.may_preempt,
         workload.required_flavors,
         workload.runs_elsewhere,
+        workload.gated,
         (job := workload.fleet_job) and (job.constraints, job.time_limit),
         *pod_sets,
     )

@@ -84,7 +84,7 @@ class Registration:
         return authority
 
     async def install(self) -> None:
-        from dispatcher.api.definitions import build_crds, build_template_crds
+        from dispatcher.api.definitions import build_crds, build_own_crds, build_template_crds
 
         authority = await self.load_authority()
         process, endpoint = self._process, self._endpoint
@@ -93,7 +93,7 @@ class Registration:
             conversion=conversion if process.convert else None,
             serve_v1beta1_workloads=process.configuration.kfleet.serve_v1beta1_workloads,
         )
-        await install_crds(self._client, [*crds, *build_template_crds()])
+        await install_crds(self._client, [*crds, *build_template_crds(), *build_own_crds()])
         for kind in CONFIGURATION_KINDS:
             present = await self._client.get(kind, "", WEBHOOK_NAME)
             wanted = build_configuration(

@@ -125,6 +125,7 @@ MANAGER_ONLY: Features = {
         Rule(kinds.MULTIKUEUE_CLUSTER, ("patch",), "status"),
     ],
     "Renewing workers' tokens": [_in_own_namespace(kinds.SECRET, "patch")],
+    "Budgets": [Rule(kinds.BUDGET, _WATCH), Rule(kinds.BUDGET, ("patch",), "status")],
     "Remainders of shares": [Rule(kinds.COHORT, ("create", "patch", "delete"))],
     "Pending cleanup": [_in_own_namespace(kinds.CONFIG_MAP, *_WATCH, "create", "delete")],
     "Recording each claim's home worker": [_in_own_namespace(kinds.CONFIG_MAP, "patch")],
@@ -203,6 +204,7 @@ EVERYONE: Features = {
 BATCH_VIEWER_FEATURES: Features = {
     "Queues, flavors and workers": _on(_SET_UP, *_READ),
     "The runtimes of TrainJobs": [Rule(kinds.CLUSTER_TRAINING_RUNTIME, _READ)],
+    "Budgets": [Rule(kinds.BUDGET, _READ)],
     "Finding kfleet's namespace, for `sbatch`": [
         Rule(kinds.MUTATING_WEBHOOKS, ("get",), names=_WEBHOOK)
     ],
@@ -214,6 +216,7 @@ BATCH_ADMIN_FEATURES: Features = {
     "Templates": _on((*_TEMPLATES, kinds.TRAINING_RUNTIME), *_EDIT),
     "Queues, flavors and workers": _on((*_SET_UP, kinds.LOCAL_QUEUE), *_EDIT),
     "Pausing, priorities and releases": [Rule(kinds.WORKLOAD, _EDIT)],
+    "Budgets": [Rule(kinds.BUDGET, _EDIT)],
     "Teams": [Rule(kinds.NAMESPACE, _READ)],
 }
 

@@ -8,7 +8,16 @@ import typer
 
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.keys import REMOTE_ACCOUNT
-from kfleet.cli.admin.flags import Name, Timeout, Worker, Workers, option, read_amounts, read_labels
+from kfleet.cli.admin.flags import (
+    BudgetFlags,
+    Name,
+    Timeout,
+    Worker,
+    Workers,
+    option,
+    read_amounts,
+    read_labels,
+)
 from kfleet.cli.admin.reporting import conclude, confirm, printed_changes
 from kfleet.cli.app import command, new_app
 from kfleet.cli.options import AsGroups, AsUid, AsUser, Connection, DryRun, Output, Selector, Watch
@@ -85,6 +94,7 @@ def _read_withheld(text: str | None) -> frozenset[str] | None:
 async def add(
     route: RouteFlags,
     offer: OfferFlags,
+    budget: BudgetFlags,
     name: Name,
     contexts: Annotated[list[str], option("--context", "NAME", "Yours for the worker.")],
     manager_context: Annotated[
@@ -106,7 +116,7 @@ async def add(
     """Make a cluster a worker, and wait until it is Active.
 
     It gets a queue and a service account, whose token the manager keeps and renews. Repeat it to
-    change the quota, labels, prices or address, or to replace the token.
+    change the quota, labels, prices, budget or address, or to replace the token.
     """
     from kfleet.client.admin.workers import adding
     from kfleet.client.admin.workers.endpoints import Route
@@ -128,6 +138,7 @@ async def add(
         read_labels("--label", offer.labels or ()),
         offer.prices,
         _read_withheld(offer.withhold),
+        budget.request(),
     )
     async with manager.open() as session:
         address = await adding.add_worker(printed_changes(session, dry_run, output), spec, seconds)

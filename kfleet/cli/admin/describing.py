@@ -11,6 +11,7 @@ from dispatcher.api.reports.fleet_view import VIEW
 from dispatcher.api.types import Object, StatusCondition
 from kfleet.cli.admin.columns import since
 from kfleet.cli.text import say
+from kfleet.client.admin.budgets import BudgetReport, list_budgets
 from kfleet.client.admin.objects.listing import health
 from kfleet.client.admin.objects.lookup import last_seen, recent_events
 from kfleet.client.admin.queue_times import describe_times
@@ -57,12 +58,22 @@ async def print_worker(session: Session, name: str) -> None:
         "Runs": view.runs,
         "Job kinds": ", ".join(view.job_kinds),
         "Quota in use": quota,
+        "Budgets": describe_budgets(
+            [report for report in await list_budgets(session) if report.terms.worker == name]
+        ),
         "Jobs": view.jobs,
         "Workloads placed": _some(worker.workloads.placed),
         "Workloads racing": _some(worker.workloads.racing),
         "Missing permissions": view.missing_permissions,
     }
     await _print(session, cluster, details, conditions_of(cluster))
+
+
+def describe_budgets(reports: Sequence[BudgetReport]) -> Json:
+    return {
+        f"{report.terms.name}, until {format_time(report.period.end)}": report.describe_limits()
+        for report in reports
+    }
 
 
 def outline(fields: Json, indent: str = "") -> Iterator[str]:

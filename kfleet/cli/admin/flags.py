@@ -15,6 +15,7 @@ from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amo
 from kfleet.client.errors import usage_error
 
 if TYPE_CHECKING:
+    from kfleet.client.admin.budgets import BudgetRequest
     from kfleet.client.admin.queue_times import QueueTimes
 
 
@@ -70,6 +71,30 @@ class TimeFlags:
         from kfleet.client.admin.queue_times import QueueTimes
 
         return QueueTimes(self.min_run_time, self.default_time, self.max_time)
+
+
+@dataclass(frozen=True)
+class BudgetFlags:
+    """The flags that set a team's or a worker's Budget."""
+
+    budget: Annotated[
+        list[str] | None,
+        option("--budget", "LIMITS", "Such as nvidia.com/gpu=1000h,cost=5000. Or none."),
+    ] = None
+    budget_period: Annotated[
+        str, option("--budget-period", "PERIOD", "month or quarter. A new budget has month.")
+    ] = ""
+
+    def request(self) -> "BudgetRequest":
+        from kfleet.client.admin.budgets import BudgetRequest
+
+        if self.budget == ["none"]:
+            return BudgetRequest({}, self.budget_period)
+        example = "nvidia.com/gpu=1000h,cost=5000"
+        limits = read_pairs("--budget", self.budget or (), example)
+        if self.budget and not limits:
+            raise usage_error("--budget is empty", f"Write it like {example}, or none.")
+        return BudgetRequest(limits or None, self.budget_period)
 
 
 StoppableKind = Annotated[

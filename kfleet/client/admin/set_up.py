@@ -19,6 +19,7 @@ from dispatcher.api.types import (
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.server.rbac import shipped_roles
 from kfleet.client.admin import manifests
+from kfleet.client.admin.budgets import BudgetRequest, plan_budget
 from kfleet.client.admin.changes import Changes
 from kfleet.client.admin.installation import require_fleet, require_manager, system_namespace
 from kfleet.client.admin.manifests import CHECK, FLEET, LOCAL_QUEUE, SHARED_QUEUE, build, percent
@@ -38,6 +39,7 @@ class Team:
     groups: Sequence[str] = ()
     policy: TeamPolicy = field(default_factory=TeamPolicy)
     times: QueueTimes = field(default_factory=QueueTimes)
+    budget: BudgetRequest = field(default_factory=BudgetRequest)
 
     def __post_init__(self) -> None:
         manifests.check_name("team", self.name)
@@ -101,7 +103,9 @@ async def add_team(changes: Changes, team: Team) -> TeamStatus:
     # Times that contradict each other, or the stored ones, are refused before anything is written.
     for draft in (new_queue, *(editable(queue) for queue in queues if name_of(queue) == name)):
         edit_queue(draft)
+    budget = await plan_budget(session, team.budget, team=name)
     await set_up_namespace(changes, name, team.policy, queues)
+    await budget.carry_out(changes)
     await changes.ensure(kinds.CLUSTER_QUEUE, new_queue, edit_queue)
     for queue in filter(manifests.shares_the_fleet, queues):
         if name_of(queue) == SHARED_QUEUE:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dispatcher.api import keys, kinds
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.metadata.pod_security import BASELINE, ENFORCE, LEVELS
+from dispatcher.api.metadata.public_keys import PREFIX, PUBLIC_KEYS
 from dispatcher.api.metadata.values import ANY_CLASS, one_of
 from dispatcher.api.objects import name_of
 from dispatcher.api.types import (
@@ -18,6 +19,7 @@ from dispatcher.jobframework.policy.default_resources import Defaults
 from dispatcher.multicluster.clusters.worker_quotas import amount_of, quotas_in
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.manifests import LOCAL_QUEUE, build, shares_the_fleet
+from kfleet.client.admin.queue_times import NONE
 from kfleet.client.errors import parse_argument, usage_error
 
 LIMIT_RANGE = "kfleet-defaults"
@@ -40,8 +42,15 @@ class TeamPolicy:
     """The Pod Security level to enforce."""
     default_requests: Mapping[str, int] = field(default_factory=dict)
     """The requests of a container that states none, in the units of `parse_amount`."""
+    user_max_running: str = ""
+    """Amounts such as `cpu=64,nvidia.com/gpu=8`, or `none` to remove the limit."""
+    user_max_waiting: str = ""
+    """A number of jobs, or `none`."""
 
     def __post_init__(self) -> None:
+        for key, text in self.user_limits.items():
+            if text != NONE:
+                parse_argument(f"--{key.removeprefix(PREFIX)}", PUBLIC_KEYS[key].parse, text)
         if self.pod_security:
             parse_argument("--pod-security", one_of(*LEVELS), self.pod_security)
         for resource, amount in self.default_requests.items():
@@ -59,6 +68,15 @@ class TeamPolicy:
         return {key: names for key, names in annotated if names is not None}
 
     @property
+    def user_limits(self) -> dict[str, str]:
+        """The limits for each user that are given, by the annotation that holds each."""
+        texts = {
+            keys.USER_MAX_RUNNING: self.user_max_running,
+            keys.USER_MAX_WAITING: self.user_max_waiting,
+        }
+        return {key: text for key, text in texts.items() if text}
+
+    @property
     def requests(self) -> dict[str, str]:
         return {name: format_amount(name, amount) for name, amount in self.default_requests.items()}
 
@@ -71,6 +89,11 @@ class TeamPolicy:
         elif new_team:
             labels.setdefault(ENFORCE, BASELINE)
         annotate(namespace, {key: ",".join(names) for key, names in self.classes.items()})
+        for key, text in self.user_limits.items():
+            if text == NONE:
+                namespace["metadata"].get("annotations", {}).pop(key, None)
+            else:
+                annotate(namespace, {key: text})
 
 
 async def set_up_namespace(

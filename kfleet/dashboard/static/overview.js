@@ -1,10 +1,12 @@
-// The workers and the quota tree.
+// The workers, the quota tree and the budgets.
 
 import { age, byId, count, element, fill, now, percent, withAttributes } from "./dom.js";
 
-export function showOverview({ workers, quota }) {
+export function showOverview({ workers, quota, budgets }) {
   fill(byId("workers"), entries(workers, worker, "workers"));
   fill(byId("quota"), entries(quota, quotaNode, "queues"));
+  byId("budgets-title").hidden = !budgets?.length;
+  fill(byId("budgets"), (budgets ?? []).map(budget));
 }
 
 function entries(items, build, what) {
@@ -42,6 +44,16 @@ function quotaNode(each) {
   );
   node.style.setProperty("--depth", Math.min(each.depth, 6));
   return withAttributes(node, { "aria-label": `${each.kind} ${each.name}, level ${each.depth + 1}` });
+}
+
+function budget(each) {
+  const tone = each.state === "Spent" ? "bad" : "warn";
+  return element(
+    "article.card",
+    element("div.title", element("span.name", each.name), each.state && element(`span.state.${tone}`, each.state)),
+    element("p.muted", each.facts.filter(Boolean).join(" · ")),
+    each.bars.map(bar),
+  );
 }
 
 function bar({ label, text, remark, parts }) {

@@ -17,6 +17,7 @@ MANAGER = {
     **SINGLE_REPLICA,
     "kfleet": {
         "workers": {"probeInterval": "200ms", "probeTimeout": "2s", "viewInterval": "200ms"},
+        "budgetSaveInterval": "500ms",
         "queueStatusInterval": "100ms",
     },
 }

@@ -1,11 +1,16 @@
 """The page in Chromium, on made-up objects."""
 
+import time
+
 import pytest
 
+from dispatcher.api.formats.times import format_time
+from dispatcher.api.kinds import BUDGET
 from dispatcher.api.reports.history import History
 from dispatcher.tasks import forever
 from kfleet.client.jobs.summary import State
 from kfleet.dashboard.server import serving
+from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
 from tests.browser import chromium
 from tests.unit.dashboard.synthetic import START
@@ -42,6 +47,21 @@ async def test_jobs_come_change_and_go_without_a_reload(page, cluster):
     await cluster.board.refresh()
     await page.lists("fourth", "third", "second")
     await page.shows("#rows > div", "third", "Running", "gpu")
+
+
+async def test_a_budget_shows_what_is_used_and_set_aside(page, cluster):
+    assert await page.evaluate("document.querySelector('#budgets-title').hidden")
+    spec = {"team": "vision", "resources": {"nvidia.com/gpu": "1000h"}, "cost": 50}
+    budget, now = build(BUDGET, "team-vision", spec=spec), format_time(time.time())
+    budget["status"] = {"periodStart": now, "countedUntil": now, "used": {"nvidia.com/gpu": 850}}
+    budget["status"]["committed"] = {"nvidia.com/gpu": 100}
+    cluster.put(BUDGET, budget)
+    await cluster.board.refresh()
+    await page.shows(
+        "#budgets .card", "team-vision", "Nearly spent", "team vision", "10% set aside"
+    )
+    await page.shows("#budgets .card", "850 of 1,000 nvidia.com/gpu-hours", "0 of 50 in cost")
+    assert await page.evaluate("document.querySelector('#budgets .used').style.width") == "85%"
 
 
 async def test_workers_and_the_quota_tree_show_health_and_usage(page, cluster):

@@ -114,6 +114,21 @@ tests:
         exp_alerts:
           - {exp_labels: {severity: critical}, exp_annotations: *leaderless}
 
+  - name: a budget reaches four fifths
+    interval: 1m
+    input_series:
+      - {series: 'kfleet_budget_used{instance="a", budget="b", resource="cpu"}', values: 0+10x10}
+      - {series: 'kfleet_budget_limit{instance="a", budget="b", resource="cpu"}', values: 100x10}
+    alert_rule_test:
+      - {eval_time: 7m, alertname: KfleetBudgetNearlySpent}
+      - eval_time: 8m
+        alertname: KfleetBudgetNearlySpent
+        exp_alerts:
+          - exp_labels: {budget: b, resource: cpu, severity: warning}
+            exp_annotations:
+              summary: Budget b has used 80% or more of its cpu.
+              runbook: docs/operators/monitoring.md#kfleetbudgetnearlyspent
+
   - name: a debt outlasts a change of leader, and one that is paid is quiet
     interval: 1m
     input_series:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.budgets import COST
 from dispatcher.api.conditions import conditions_of, find_condition, is_true
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.metadata.public_keys import check_keys
@@ -28,6 +29,7 @@ from dispatcher.multicluster.clusters.credentials import tokens
 from dispatcher.multicluster.clusters.health import version_problem
 from dispatcher.server.installation.install import served_plurals
 from kfleet.client.admin import installation, manifests
+from kfleet.client.admin.budgets import BudgetRequest, plan_budget
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.manifests import FLEET, build, check_name
 from kfleet.client.admin.workers import endpoints, remote_access
@@ -58,6 +60,7 @@ class WorkerSpec:
     prices: str = ""
     withheld: frozenset[str] | None = None
     """Which of the rights in `pod_access.WORKER_RIGHTS` the manager's users are not to have."""
+    budget: BudgetRequest = field(default_factory=BudgetRequest)
 
     def __post_init__(self) -> None:
         check_name("worker", self.name)
@@ -89,6 +92,12 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
     join = partial(_join, name=name, labels={**labels_of(present or {}), **request.labels})
     # Try the edit on a copy, so that a full config fails before anything is written.
     join(editable(config))
+    budget = await plan_budget(manager, request.budget, worker=name)
+    if COST in (request.budget.limits or ()) and not (
+        request.prices or keys.PRICES in annotations_of(present or {})
+    ):
+        cause = f"worker {name} has no prices, so a budget for cost would never be spent"
+        raise usage_error(cause, "Give --prices too.")
 
     # An API error in this block is blamed on the worker, so it makes no call to the manager.
     async with open_session(request.target, manager.notify) as worker:
@@ -106,6 +115,8 @@ async def add_worker(changes: Changes, request: WorkerSpec, timeout: float) -> s
     for warning in remote_access.describe_closed(access, name, request.target.context or ""):
         manager.notify(warning)
 
+    # The budget comes first, so that no job reaches the worker without it.
+    await budget.carry_out(changes)
     await _store_secret(changes, system, name, endpoints.build_kubeconfig(name, endpoint, token))
     await _register(changes, request, identity)
     await changes.edit(kinds.MULTIKUEUE_CONFIG, config, join)

@@ -27,6 +27,7 @@ from dispatcher.multicluster.clusters.credentials.contexts import (
 from dispatcher.multicluster.clusters.credentials.kubeconfig import MAX_KUBECONFIG
 from dispatcher.multicluster.clusters.members import read_maintenance
 from kfleet.client.admin import manifests
+from kfleet.client.admin.budgets import list_budgets
 from kfleet.client.admin.changes import Changes, annotate
 from kfleet.client.admin.installation import system_namespace
 from kfleet.client.errors import Exit, KfleetError, not_found, parse_argument
@@ -213,6 +214,10 @@ async def remove(changes: Changes, name: str) -> bool:
             leave = partial(manifests.remove_member, worker=name)
             await changes.edit(kinds.MULTIKUEUE_CONFIG, config, leave)
     await changes.delete(kinds.MULTIKUEUE_CLUSTER, cluster)
+    for report in await list_budgets(session):
+        if report.terms.worker == name:
+            budget = report.terms.name
+            session.notify(f"Budget {budget} stays. To remove it: kubectl delete budget {budget}")
     if found.unconfirmed:
         session.notify(
             f"These may have left pods on {name}; delete them there: {_some(found.unconfirmed)}"
