@@ -111,6 +111,8 @@ WORKER_ID = "kfleet.io/worker-id"
 
 # Written by sbatch, scancel and their like, and by the controller that serves them.
 AWAITED_FINALIZER = "kfleet.io/awaited"
+BEGIN = "kfleet.io/begin"
+CANCEL_ON = "kfleet.io/cancel-on"
 CANCELLED = "kfleet.io/cancelled"
 CANCELLED_INDEXES = "kfleet.io/cancelled-indexes"
 DEPENDENCY = "kfleet.io/dependency"

@@ -1,6 +1,8 @@
 """Reads the time limits that Kubernetes or a job's operator enforces, whatever kfleet does."""
 
+from dispatcher.api import keys
 from dispatcher.api.kinds import JOB
+from dispatcher.api.objects import ReadOnlyJson, labels_of
 from dispatcher.api.types import AnyJob, Job
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.operated import read
@@ -10,6 +12,13 @@ SCRIPT_ALLOWANCE = 600
 
 The script's own clock starts only when its images are pulled and all of its nodes have answered.
 """
+
+REQUEUE_EXIT_CODE = 213
+"""The launcher of a batch script exits with it after `scontrol requeue`, and at no other time."""
+IGNORE_REQUEUE = {
+    "action": "Ignore",
+    "onExitCodes": {"operator": "In", "values": [REQUEUE_EXIT_CODE]},
+}
 
 _DEADLINE = "activeDeadlineSeconds"
 
@@ -34,6 +43,8 @@ def retries_failed_pods(job: Job) -> bool:
     if spec.get("backoffLimit") != 0 and spec.get("backoffLimitPerIndex") != 0:
         return True
     for rule in (spec.get("podFailurePolicy") or {}).get("rules") or ():
+        if _is_requeue_rule(rule) and can_requeue_itself(job):
+            continue
         conditions = {
             (pattern.get("type"), pattern.get("status", "True"))
             for pattern in rule.get("onPodConditions") or ()
@@ -41,6 +52,17 @@ def retries_failed_pods(job: Job) -> bool:
         if rule.get("action") == "Ignore" and conditions != {("DisruptionTarget", "True")}:
             return True
     return False
+
+
+def can_requeue_itself(job: Job) -> bool:
+    """Whether kfleet watches the Job's pods, and evicts it if one exits with the requeue code."""
+    choice = labels_of(job["spec"]["template"]).get(keys.ON_DISRUPTION)
+    rules = (job["spec"].get("podFailurePolicy") or {}).get("rules") or ()
+    return choice in (keys.RESTART_POD, keys.RESTART_JOB) and any(map(_is_requeue_rule, rules))
+
+
+def _is_requeue_rule(rule: ReadOnlyJson) -> bool:
+    return all(rule.get(field) == value for field, value in IGNORE_REQUEUE.items())
 
 
 def _seconds(value: object) -> int | None:

@@ -22,6 +22,7 @@ from dispatcher.controller.executor import (
     Executor,
     Operation,
 )
+from dispatcher.integrations.deadlines import REQUEUE_EXIT_CODE
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.pods.disruptions import (
     TRACKING_FINALIZER,
@@ -31,8 +32,11 @@ from dispatcher.jobframework.pods.disruptions import (
     is_uncounted_disruption,
     record_deletion,
 )
+from dispatcher.jobframework.pods.requeues import asks_for_requeue, decide_requeue
 from dispatcher.kube.client import path_of
 from dispatcher.kube.errors import ApiError
+
+_REQUEUE_CODE = b'"exitCode":%d' % REQUEUE_EXIT_CODE
 
 _Step: TypeAlias = Action | RemoveTrackingFinalizer
 _Decide: TypeAlias = Callable[[float], Sequence[_Step]]
@@ -54,6 +58,8 @@ def disruption_controllers(
     def pod_disrupted(_: Stored | None, new: Stored | None) -> list[str]:
         if new and b'"DisruptionTarget"' in new.raw and is_uncounted_disruption(pod := new.load()):
             return _add(disruptions, new.uid, partial(decide_disruption, view, pod, admits=admits))
+        if admits and new and _REQUEUE_CODE in new.raw and asks_for_requeue(pod := new.load()):
+            return _add(disruptions, new.uid, partial(decide_requeue, view, pod))
         return []
 
     def pod_deleted(old: Stored | None, new: Stored | None) -> list[str]:

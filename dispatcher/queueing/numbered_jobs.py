@@ -37,7 +37,8 @@ def _decide(view: ClusterView, admits: bool, key: Key, now: float) -> Sequence[O
         return [_with_pods(job, partial(_cancel_tasks, job, indexes))]
     if actions or is_remote(job):
         return actions
-    return cancellation.expire(job, now, holds_work=admits)
+    requested = cancellation.follow_requests(job, now)
+    return requested or cancellation.expire(job, now, holds_work=admits)
 
 
 def _cancel_tasks(job: Job, indexes: set[int], pods: list[Pod]) -> list[Operation]:

@@ -31,6 +31,7 @@ from kfleet.client.submit.profiles import set_resources
 _NOT_RESUBMITTED = (
     "kubectl.kubernetes.io/last-applied-configuration",
     keys.ATTEMPT,
+    keys.BEGIN,
     keys.CANCELLED,
     keys.CANCELLED_INDEXES,
     keys.CLUSTER,
@@ -173,7 +174,7 @@ async def _draft_again(
     if ids := tasks.task_ids(job):
         spec = again["spec"]
         throttle = spec["parallelism"] if spec["parallelism"] < spec["completions"] else 0
-        drafts.make_array(again, [ids[index] for index in indexes], throttle)
+        drafts.set_tasks(again, [ids[index] for index in indexes], throttle)
     drafts.disconnect_nodes(again, job)
     draft = drafts.Draft(again, drafts.files_of(config_map))
     if secret := drafts.exports_secret_of(job):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from dispatcher.api import keys
-from dispatcher.api.actions import Action, RequeueAfter, delete, update_status
+from dispatcher.api.actions import Action, RequeueAfter, delete, event, update, update_status
 from dispatcher.api.formats.indexes import format_indexes
-from dispatcher.api.formats.times import parse_time
+from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.kinds import JOB, POD, WORKLOAD
 from dispatcher.api.objects import annotations_of, editable, is_deleting, key_of
 from dispatcher.api.store import ClusterView
@@ -13,6 +13,7 @@ from dispatcher.api.types import Job, Pod
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.integrations.pods import is_live
 from dispatcher.integrations.tasks import cancelled_indexes, failed_indexes, still_to_cancel
+from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.job import holds
 from dispatcher.jobframework.workload.ownership import is_remote, prebuilt_name
 
@@ -47,6 +48,28 @@ def skip_indexes(job: Job, pods: Sequence[Pod], indexes: set[int]) -> list[Actio
     failed = format_indexes(failed_indexes(job) | unstarted)
     edited.setdefault("status", {})["failedIndexes"] = failed
     return update_status(JOB, job, edited)
+
+
+def follow_requests(job: Job, now: float) -> list[Action]:
+    """Cancels a job on an event that it has named, and releases one whose `--begin` has come."""
+    annotations = annotations_of(job)
+    if holds.is_cancelled(job) or is_deleting(job) or _BATCH_JOB.outcome(job):
+        return []
+    if cause := holds.why_to_cancel(job):
+        edited = editable(job)
+        set_annotation(edited, keys.CANCELLED, format_time(now))
+        return [*update(JOB, job, edited), event(JOB, job, "Cancelled", cause, warning=True)]
+    if keys.BEGIN not in annotations or annotations.get(keys.HOLD) == holds.SUBMITTING:
+        return []
+    try:
+        due = parse_time(annotations[keys.BEGIN])
+    except ValueError:
+        return []  # The job stays held, and `kfleet why` shows the text.
+    if now < due:
+        return [RequeueAfter(due - now)]
+    edited = editable(job)
+    set_annotation(edited, keys.BEGIN, None)
+    return update(JOB, job, edited)
 
 
 def expire(job: Job, now: float, *, holds_work: bool) -> list[Action]:

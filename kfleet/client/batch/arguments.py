@@ -1,13 +1,16 @@
 """Reads options as getopt_long does, which is how Slurm's commands and #SBATCH lines are read."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal, TypeAlias
 
 from kfleet.client.errors import KfleetError, suggest, usage_error
 
 Takes: TypeAlias = Literal["value", "nothing", "optional"]
+
+_MAX_PROBLEMS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +77,7 @@ class Settings:
     def __init__(self, settings: Iterable[Setting]) -> None:
         self.all = list(settings)
         self.given = {setting.option.name: setting for setting in self.all}
+        _raise_all(_problems(self.given.values()))
         self._values = {name: setting.value() for name, setting in self.given.items()}
 
     def __contains__(self, name: str) -> bool:
@@ -95,32 +99,63 @@ class Settings:
         ]
 
 
+def _problems(settings: Iterable[Setting]) -> Iterator[KfleetError]:
+    for setting in settings:
+        try:
+            setting.value()
+        except KfleetError as error:
+            yield error
+
+
+def _raise_all(problems: Iterable[KfleetError]) -> None:
+    """Names several problems in one error, so that the user can mend them all at once."""
+    texts = list(dict.fromkeys(map(str, islice(problems, _MAX_PROBLEMS))))
+    if texts:
+        ended = (text if text.endswith((".", "?")) else f"{text}." for text in texts[:-1])
+        raise usage_error(" ".join([*ended, texts[-1]]))
+
+
 def read_options(
-    options: Sequence[Option], words: Iterable[Word], *, anywhere: bool = False
+    options: Sequence[Option],
+    words: Iterable[Word],
+    *,
+    anywhere: bool = False,
+    abbreviated: bool = True,
 ) -> tuple[list[Setting], list[Word]]:
     """Splits words into settings and other arguments.
 
     Unless `anywhere` is set, the options end at the first word that is not one.
     """
     left, settings, others = deque(words), list[Setting](), []
-    while left:
+    unreadable, after_unknown = list[KfleetError](), False
+    while left and len(unreadable) < _MAX_PROBLEMS:
         word = left.popleft()
+        may_be_value, after_unknown = after_unknown, False
         if word.text == "--":
             break
-        if word.text.startswith("--"):
-            settings.append(_read_long(options, word, left))
-        elif word.text.startswith("-") and word.text != "-":
-            settings += _read_short(options, word, left)
-        else:
-            others.append(word)
-            if not anywhere:
-                break
+        try:
+            if word.text.startswith("--"):
+                settings.append(_read_long(options, word, left, abbreviated))
+            elif word.text.startswith("-") and word.text != "-":
+                settings += _read_short(options, word, left)
+            elif not (may_be_value and word.where):
+                others.append(word)
+                if not anywhere:
+                    break
+        except KfleetError as error:
+            unreadable.append(error)
+            after_unknown = abbreviated
+    if unreadable:
+        last = {setting.option.name: setting for setting in settings if abbreviated}
+        _raise_all([*unreadable, *_problems(last.values())])
     return settings, [*others, *left]
 
 
-def _read_long(options: Sequence[Option], word: Word, left: deque[Word]) -> Setting:
+def _read_long(
+    options: Sequence[Option], word: Word, left: deque[Word], abbreviated: bool
+) -> Setting:
     name, equals, text = word.text[2:].partition("=")
-    option = _find_long(options, name, word.where)
+    option = _find_long(options, name, word.where, abbreviated)
     if equals and option.takes == "nothing":
         raise Setting(option, text, word.where).error("takes no value")
     if not equals and option.takes == "value":
@@ -128,14 +163,14 @@ def _read_long(options: Sequence[Option], word: Word, left: deque[Word]) -> Sett
     return Setting(option, text, word.where)
 
 
-def _find_long(options: Sequence[Option], name: str, where: str) -> Option:
+def _find_long(options: Sequence[Option], name: str, where: str, abbreviated: bool) -> Option:
     named = {alias: option for option in options for alias in (option.name, *option.aliases)}
     if name in named:
         return named[name]
     begun = {option.name: option for alias, option in named.items() if alias.startswith(name)}
-    if len(begun) == 1:
+    if len(begun) == 1 and abbreviated:
         return begun.popitem()[1]
-    if begun and name:
+    if begun and name and abbreviated:
         choices = ", ".join(f"--{choice}" for choice in sorted(begun))
         raise usage_error(_located(where, f"--{name} is ambiguous: it could be {choices}"))
     advice = suggest(f"--{name[:60]}", (f"--{alias}" for alias in named))

@@ -57,7 +57,7 @@ def lay_out(settings: Settings) -> Layout:
 def _spread_tasks(settings: Settings) -> tuple[int, ...]:
     nodes, most = settings.get("nodes", (1, None))
     per_node = settings.get("ntasks-per-node")
-    tasks = settings.get("ntasks", nodes * (per_node or 1))
+    tasks = settings.get("ntasks") or _tasks_for_gpus(settings, nodes) or nodes * (per_node or 1)
     if per_node:
         nodes = max(nodes, -(-tasks // per_node))
         if most and nodes > most:
@@ -74,6 +74,19 @@ def _spread_tasks(settings: Settings) -> tuple[int, ...]:
     return tuple(even_share + (node < extra) for node in range(nodes))
 
 
+def _tasks_for_gpus(settings: Settings, nodes: int) -> int:
+    """Returns how many tasks follow from the options for GPUs, or 0 if they do not say."""
+    on_each = settings.get("gres") or settings.get("gpus-per-node") or Gpus(0)
+    total: int = settings.get("gpus", Gpus(0)).count or on_each.count * nodes
+    if per_gpu := settings.get("ntasks-per-gpu"):
+        if not total:
+            raise settings.given["ntasks-per-gpu"].error("needs GPUs; add --gpus or --gres")
+        return int(total * per_gpu)
+    per_task: int = settings.get("gpus-per-task", Gpus(0)).count
+    is_open = "gpus" in settings and "ntasks-per-node" not in settings
+    return total // per_task if per_task and is_open else 0
+
+
 def _gpus_on_a_node(settings: Settings, tasks_on: tuple[int, ...]) -> Gpus:
     """Returns the GPUs of one node. Several options may ask for them, if they agree."""
     agreed: Gpus | None = None
@@ -88,4 +101,7 @@ def _gpus_on_a_node(settings: Settings, tasks_on: tuple[int, ...]) -> Gpus:
         if agreed and (agreed.count != count or agreed.model not in ("", model)):
             raise settings.given[name].error("disagrees with another option for GPUs")
         agreed = Gpus(count, model)
+    if per_gpu := settings.get("ntasks-per-gpu"):
+        needed = -(-tasks_on[0] // per_gpu)
+        agreed = Gpus(max(needed, agreed.count), agreed.model) if agreed else Gpus(needed)
     return agreed or Gpus(0)

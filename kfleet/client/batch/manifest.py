@@ -8,19 +8,23 @@ import posixpath
 import re
 import shlex
 import socket
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
 from dispatcher.api import keys
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.metadata.time_limits import LONGEST_LIMIT
-from dispatcher.api.objects import clone, labels_of
+from dispatcher.api.objects import Json, clone, labels_of
 from dispatcher.api.types import Container, Job, MutableContainer, MutableJob, ResourceRequirements
-from dispatcher.integrations.deadlines import SCRIPT_ALLOWANCE
+from dispatcher.integrations.deadlines import IGNORE_REQUEUE, REQUEUE_EXIT_CODE, SCRIPT_ALLOWANCE
+from dispatcher.jobframework.job import holds
+from kfleet.client.batch.advice import script_warnings
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.layout import Layout
-from kfleet.client.batch.script import Script, commands_called
+from kfleet.client.batch.script import Script
 from kfleet.client.batch.values import Array, Signal
 from kfleet.client.submit import drafts
 from kfleet.client.submit.build import GPU, add_pod_metadata
@@ -31,13 +35,13 @@ HOME = "/kfleet"
 LAUNCHER = "kfleet-launcher"
 
 _KILL_WAIT = 30
+_RESTARTS = "batch.kubernetes.io/job-index-ignored-failure-count"
 _SRUN_SCRIPT = b'#!/bin/sh\nexec srun "$@"\n'
 _FAILED = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0, 137, 143]}}
 """Puts the exit code into the Job's condition. The Job controller applies such a rule even to pods
 that it has stopped itself, so the codes of a stopped pod are left to `backoffLimit`.
 """
 _TRANSIENT_VOLUMES = {"emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI"}
-_NOT_IN_A_JOB = ("sbatch", "salloc", "squeue", "scancel", "sinfo", "sacct")
 _SET_BY_ANY_SHELL = re.compile("HOME|PATH|PWD|USER|HOSTNAME|SHELL|TMPDIR|LANG|_|.*_PATH|SLURM.*")
 
 
@@ -97,20 +101,25 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
     if array := settings.get("array"):
         drafts.make_array(job, array.task_ids, array.throttle)
     else:
-        # A script on several nodes cannot carry on with one of them replaced.
-        rules = [IGNORE_DISRUPTIONS, _FAILED] if layout.nodes == 1 else [_FAILED]
-        set_on_disruption(job, keys.RESTART_POD if layout.nodes == 1 else keys.RESTART_JOB)
-        drafts.make_indexed(
-            job, layout.nodes, {"backoffLimit": 0, "podFailurePolicy": {"rules": rules}}
-        )
+        drafts.make_indexed(job, layout.nodes, {"backoffLimit": 0})
+    _set_failure_policy(job, request)
     set_resources(container, _resources(request, container))
     labels, annotations = (f"pod-template-{part}" for part in ("label", "annotation"))
     add_pod_metadata(job, dict(settings.every(labels)), dict(settings.every(annotations)))
     _add_launcher(job, launcher_image)
     if "time" in settings:
         set_deadline(job, settings.get("time"))
+    flavors = [job["metadata"]["annotations"].get(keys.FLAVOR, "")] * ("constraint" in settings)
+    events = {
+        holds.EVICTION: not may_requeue(settings) and not array,
+        holds.DEAD_DEPENDENCY: settings.get("kill-on-invalid-dep") == "yes"
+        and settings.get("dependency"),
+    }
+    begin = settings.get("begin", 0)
     wanted = {
-        keys.FLAVOR: layout.gpus.model,
+        keys.FLAVOR: ", ".join(dict.fromkeys(filter(None, [*flavors, layout.gpus.model]))),
+        keys.BEGIN: format_time(begin) if begin > time.time() else "",
+        keys.CANCEL_ON: ",".join(event for event, is_asked in events.items() if is_asked),
         keys.DEPENDENCY: str(settings.get("dependency") or ""),
         keys.HOLD: "user" if "hold" in settings else "",
     }
@@ -122,6 +131,11 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
         directory=paths.directory,
         command=shlex.join([request.script.name, *request.arguments]),
         output=paths.output,
+        error=settings.get("error", ""),
+        account=settings.get("account", ""),
+        qos=settings.get("qos", ""),
+        comment=settings.get("comment", ""),
+        constraint=settings.given["constraint"].text if "constraint" in settings else "",
     )
     files = {
         "script": request.script.content,
@@ -129,6 +143,26 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
         "environment": assignments("export ", _slurm_variables(request, job)),
     }
     return drafts.new_draft(job, info, files, assignments("export ", _exported(request)))
+
+
+def may_requeue(settings: Settings) -> bool:
+    """Of --requeue and --no-requeue, the last one counts."""
+    names = [setting.option.name for setting in settings.all if "requeue" in setting.option.name]
+    return names[-1:] != ["no-requeue"]
+
+
+def _set_failure_policy(job: MutableJob, request: BatchRequest) -> None:
+    rules: list[Json] = [] if "array" in request.settings else [_FAILED]
+    if not may_requeue(request.settings):
+        set_on_disruption(job, "fail")
+    elif request.layout.nodes == 1:
+        set_on_disruption(job, keys.RESTART_POD)
+        rules[:0] = [IGNORE_DISRUPTIONS, IGNORE_REQUEUE]
+    else:
+        # A script on several nodes cannot carry on with one of them replaced.
+        set_on_disruption(job, keys.RESTART_JOB)
+        rules[:0] = [IGNORE_REQUEUE]
+    job["spec"]["podFailurePolicy"] = {"rules": rules}
 
 
 def _resources(request: BatchRequest, container: Container) -> ResourceRequirements:
@@ -176,6 +210,7 @@ def _add_launcher(job: MutableJob, image: str) -> None:
             "KFLEET_ATTEMPT": {
                 "fieldRef": {"fieldPath": f"metadata.annotations['{keys.ATTEMPT}']"}
             },
+            "KFLEET_RESTARTS": {"fieldRef": {"fieldPath": f"metadata.annotations['{_RESTARTS}']"}},
         },
     )
     install: MutableContainer = {
@@ -207,6 +242,7 @@ def _launcher_settings(
         "job_nodes": layout.nodes,
         "job_tasks": layout.tasks,
         "tasks_given": "1" if "ntasks" in settings else "",
+        "requeue_code": REQUEUE_EXIT_CODE if may_requeue(settings) else "",
         "node_cpus": layout.cpus,
         "task_cpus": settings.get("cpus-per-task", 1),
         "task_gpus": per_task.count if per_task else 0,
@@ -227,24 +263,32 @@ def _launcher_settings(
 def _slurm_variables(request: BatchRequest, job: Job) -> dict[str, object]:
     """Returns the SLURM_* variables known at submission. Some are set only with their option."""
     settings, layout = request.settings, request.layout
+    namespace = job["metadata"]["namespace"]
+    # Programs such as PyTorch Lightning start their own ranks only if SLURM_NTASKS is not set.
+    asks_for_tasks = any(
+        name in settings for name in ("ntasks", "ntasks-per-node", "ntasks-per-gpu")
+    )
+    asks_for_tasks |= "gpus" in settings and "gpus-per-task" in settings
     values: dict[str, object] = {
+        "CLUSTER_NAME": namespace,
+        "JOB_ACCOUNT": settings.get("account") or namespace,
+        "JOB_QOS": settings.get("qos") or "normal",
         "JOB_NAME": request.name,
         "JOB_USER": drafts.local_user(),
         "JOB_PARTITION": labels_of(job).get(keys.QUEUE_NAME, ""),
         "SUBMIT_HOST": socket.gethostname(),
         **dict.fromkeys(("JOB_NUM_NODES", "NNODES"), layout.nodes),
-        **dict.fromkeys(("NTASKS", "NPROCS"), layout.tasks),
+        **dict.fromkeys(("NTASKS", "NPROCS"), asks_for_tasks and layout.tasks),
         "TASKS_PER_NODE": repeated(layout.tasks_on),
         "CPUS_ON_NODE": layout.cpus,
         "JOB_CPUS_PER_NODE": repeated([layout.cpus] * layout.nodes),
         "GPUS_ON_NODE": layout.gpus.count,
-        "GPUS": layout.gpus.count * layout.nodes,
         "MEM_PER_NODE": settings.get("mem") or ("mem-per-task" in settings and layout.memory_mib),
         "JOB_DEPENDENCY": settings.get("dependency"),
     }
     for name in ("cpus-per-task", "cpus-per-gpu", "ntasks-per-node", "mem-per-cpu", "mem-per-gpu"):
         values[name.upper().replace("-", "_")] = settings.get(name)
-    for name in ("gpus-per-node", "gpus-per-task"):
+    for name in ("gpus", "gpus-per-node", "gpus-per-task", "ntasks-per-gpu"):
         values[name.upper().replace("-", "_")] = name in settings and settings.given[name].text
     variables = {f"SLURM_{name}": value for name, value in values.items() if value}
     return variables | (_array_variables(settings.get("array")) if "array" in settings else {})
@@ -324,8 +368,11 @@ def warnings_for(job: Job, request: BatchRequest) -> Iterator[str]:
         yield settings.given["nodes"].describe(
             f"lowered to {request.layout.nodes}, one for each task"
         )
-    for line, name in commands_called(script, _NOT_IN_A_JOB):
-        yield f"{script.name}, line {line}: there is no {name} inside a job"
+    if "array" in settings and not may_requeue(settings):
+        yield settings.given["no-requeue"].describe(
+            "a task fails if its node is drained, but runs again if the array is evicted"
+        )
+    yield from script_warnings(script)
     if "ignore-pbs" not in settings and re.search("^#(PBS|BSUB) ", script.text, re.MULTILINE):
         yield f"{script.name}: its #PBS or #BSUB lines have no effect; only #SBATCH is read"
     if names := _unexported_variables(request, job):

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from dispatcher.api.formats.dependency import Dependency, parse_dependency
 from dispatcher.api.metadata.values import one_of
 from kfleet.client.batch import values
 from kfleet.client.batch.arguments import Option, flag
+from kfleet.client.batch.moments import parse_moment
+from kfleet.client.batch.workers import parse_constraint
 from kfleet.client.submit.options import parse_slurm_time
 
 MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu", "mem-per-task")
-_WITH_A_VARIABLE = frozenset(
-    {"clusters", "constraint", "container", "exclusive", "no-requeue", "overcommit", "reservation"}
-)
+_WITH_A_VARIABLE = frozenset({"container", "exclusive", "overcommit", "reservation"})
 
 
 def _only(*harmless: str, why: str) -> Callable[[str], str]:
@@ -37,7 +38,7 @@ def _pair(text: str) -> tuple[str, str]:
     return key, value
 
 
-def _several(names: str, **fields: str) -> list[Option]:
+def several(names: str, **fields: str) -> list[Option]:
     """Declares several options that share `fields`, from their names separated by spaces.
 
     `name=` takes a value, `name?` may take one, and `m/name` also has the short form `-m`.
@@ -68,6 +69,7 @@ _HONOURED = [
     Option("nodes", "N", values.parse_nodes, help="How many pods."),
     Option("ntasks", "n", _COUNT, help="How many tasks srun starts."),
     Option("ntasks-per-node", "", _COUNT, help="Tasks in each pod.", aliases=("tasks-per-node",)),
+    Option("ntasks-per-gpu", "", _COUNT, help="Tasks for each GPU."),
     Option("cpus-per-task", "c", _COUNT, help="CPUs for each task."),
     Option("cpus-per-gpu", "", _COUNT, help="CPUs for each GPU.", variable="CPUS_PER_GPU"),
     Option("mincpus", "", _COUNT, help="The fewest CPUs on a node."),
@@ -94,6 +96,20 @@ _HONOURED = [
     Option("export", "", values.parse_export, help="NAME,NAME=value", variable="EXPORT"),
     Option("signal", "", values.parse_signal, help="[B:]SIGNAL[@SECONDS]", variable="SIGNAL"),
     Option("dependency", "d", _dependency, help="afterok:N, afterany:N or afternotok:N."),
+    Option("kill-on-invalid-dep", "", one_of("yes", "no"), help="yes cancels such a job."),
+    Option("begin", "b", partial(parse_moment, past=False), help="Such as 18:00 or now+1hour."),
+    flag("no-requeue", help="Cancel the job if it is evicted.", variable="NO_REQUEUE"),
+    Option(
+        "constraint",
+        "C",
+        parse_constraint,
+        help="Flavors, or workers' labels.",
+        variable="CONSTRAINT",
+    ),
+    Option("nodelist", "w", values.parse_hosts, help="Only on these workers."),
+    Option("exclude", "x", values.parse_hosts, help="Not on these workers."),
+    Option("clusters", "M", values.parse_hosts, variable="CLUSTERS", aliases=("cluster",)),
+    Option("comment", help="A note that squeue and sacct can show."),
     flag("hold", "H", help="Wait for scontrol release."),
     Option("pod-template-label", "", _pair, help="KEY=VALUE; may be repeated."),
     Option("pod-template-annotation", "", _pair, help="KEY=VALUE; may be repeated."),
@@ -109,7 +125,6 @@ _ALREADY_THE_DEFAULT = [
     flag("requeue"),
     flag("ignore-pbs"),
     flag("use-min-nodes"),
-    Option("kill-on-invalid-dep", "", _only("no", why="such a job waits until it is cancelled")),
     Option("wait-all-nodes", "", one_of("0", "1")),
     Option(
         "distribution",
@@ -118,15 +133,15 @@ _ALREADY_THE_DEFAULT = [
     ),
 ]
 _IGNORED = [
-    *_several("mail-type= mail-user=", ignored="kfleet sends no mail"),
+    *several("mail-type= mail-user=", ignored="kfleet sends no mail"),
     Option(
         "account",
         "A",
         variable="ACCOUNT",
         ignored="kfleet counts usage by queue, and keeps no other accounting",
     ),
-    *_several(
-        "wckey= comment= acctg-freq=",
+    *several(
+        "wckey= acctg-freq=",
         ignored="kfleet counts usage by queue, and keeps no other accounting",
     ),
     Option(
@@ -135,36 +150,36 @@ _IGNORED = [
         variable="QOS",
         ignored="a job's limits and priority come from its queue and --priority",
     ),
-    *_several(
+    *several(
         "nice? time-min=", ignored="jobs start in the order that their queue and --priority give"
     ),
-    *_several(
+    *several(
         "hint= threads-per-core= ntasks-per-core= cpu-freq= gpu-freq= mem-bind= gpu-bind= "
-        "gres-flags= s/oversubscribe",
+        "gres-flags= s/oversubscribe contiguous switches= spread-job prefer=",
         ignored="the node decides where and how fast a pod runs",
     ),
-    *_several("v/verbose", ignored="see kfleet why"),
-    *_several("get-user-env?", ignored="the job has its image's environment"),
+    *several("exclusive?", ignored="a job has the CPUs and memory that it asks for, not a node"),
+    *several("propagate?", ignored="the job has its container's limits"),
+    *several("v/verbose", ignored="see kfleet why"),
+    *several("get-user-env?", ignored="the job has its image's environment"),
 ]
 _REFUSED = [
-    *_several(
-        "C/constraint= prefer= w/nodelist= F/nodefile= x/exclude= reservation= contiguous "
-        "switches= spread-job M/clusters= cluster-constraint= network=",
-        refused="nodes are chosen by the queue's flavors and the profile",
+    *several(
+        "F/nodefile= reservation= cluster-constraint= network=",
+        refused="choose a queue, or use --constraint or --nodelist",
     ),
-    *_several("exclusive? O/overcommit", refused="ask for CPUs and memory instead"),
-    *_several(
-        "sockets-per-node= cores-per-socket= ntasks-per-socket= gpus-per-socket= ntasks-per-gpu= "
+    *several("O/overcommit", refused="ask for CPUs and memory instead"),
+    *several(
+        "sockets-per-node= cores-per-socket= ntasks-per-socket= gpus-per-socket= "
         "B/extra-node-info= S/core-spec= thread-spec=",
         refused="use --ntasks-per-node, --cpus-per-task and --gpus-per-node",
     ),
-    *_several("b/begin= deadline=", refused="a job starts when its quota is free"),
-    *_several("no-requeue", refused="an evicted job always queues again"),
-    *_several("k/no-kill?", refused="a job ends when one of its nodes fails"),
-    *_several("uid= gid= propagate? mcs-label=", refused="it is set by the profile or the image"),
-    *_several("container=", refused="use --image"),
-    *_several("export-file=", refused="use --export"),
-    *_several(
+    *several("deadline=", refused="a job starts when its quota is free"),
+    *several("k/no-kill?", refused="a job ends when one of its nodes fails"),
+    *several("uid= gid= mcs-label=", refused="it is set by the profile or the image"),
+    *several("container=", refused="use --image"),
+    *several("export-file=", refused="use --export"),
+    *several(
         "L/licenses= bb= bbf= power= reboot delay-boot= batch=",
         refused="kfleet has no such feature",
     ),
@@ -183,7 +198,24 @@ SRUN = [
     flag("unbuffered", "u"),
     Option("mpi", "", _only("none", why="there is no PMI server")),
     flag("pty", help="Give the command a terminal, and end the job when it exits."),
-    *_several("x11?", refused="a job has no display"),
-    *_several("cpu-bind=", ignored="the node decides where a pod runs"),
+    *several("x11?", refused="a job has no display"),
+    *several("cpu-bind= cpu_bind=", ignored="the node decides where a pod runs"),
+    *several("exact overlap E/preserve-env X/disable-status"),
     *_SHARED,
 ]
+STEP = [
+    *several(
+        "n/ntasks= N/nodes= c/cpus-per-task= ntasks-per-node= tasks-per-node= gpus-per-task= "
+        "r/relative= w/nodelist= o/output= e/error= i/input= D/chdir= export= open-mode= "
+        "l/label O/overcommit s/oversubscribe overlap K/kill-on-bad-exit? u/unbuffered Q/quiet "
+        "v/verbose exclusive? exact E/preserve-env X/disable-status J/job-name= jobid= "
+        "p/partition= A/account= q/qos= C/constraint= W/wait= mem= mem-per-cpu= mem-per-gpu= "
+        "gres= gres-flags= G/gpus= gpus-per-node= cpus-per-gpu= cpu-bind= cpu_bind= mem-bind= "
+        "gpu-bind= hint= m/distribution= threads-per-core= ntasks-per-core= cpu-freq= gpu-freq="
+    ),
+    Option("time", "t", parse_slurm_time),
+    Option("mpi", "", _only("none", why="there is no PMI server")),
+    *several("pty x11?", refused="a job has no terminal"),
+    *several("multi-prog het-group= x/exclude= ntasks-per-gpu=", refused="a step cannot do this"),
+]
+"""The options of srun inside a job, which the launcher's `srun.sh` reads."""

@@ -1,7 +1,6 @@
 """Reads a batch script, and the options from its #SBATCH lines and from the environment."""
 
 import codecs
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -133,11 +132,3 @@ def merge(*sources: list[Setting]) -> Settings:
             merged = [setting for setting in merged if setting.option.name not in MEMORY_OPTIONS]
         merged += source
     return Settings(merged)
-
-
-def commands_called(script: Script, names: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yields the number and command of each line that seems to run one of `names`, for warnings."""
-    pattern = re.compile(rf"(?:^|[;&|(`])\s*({'|'.join(names)})(?![\w=.-])")
-    for number, line in enumerate(script.text.split("\n"), 1):
-        if found := pattern.search(line.partition("#")[0]):
-            yield number, found[1]

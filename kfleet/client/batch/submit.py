@@ -3,21 +3,25 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 from dispatcher import __version__
+from dispatcher.api import keys
 from dispatcher.api.formats.dependency import Dependency
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.metadata.exports import IN_PLACE, SENT
 from dispatcher.api.types import Job, MutableJob
-from dispatcher.integrations.tasks import number_of, task_ids
+from dispatcher.integrations.tasks import task_ids
 from dispatcher.kube.client import Client
 from dispatcher.kube.warnings import handle_warnings
+from kfleet.client.batch.advice import check_steps
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.manifest import LAUNCHER, BatchRequest, draft_job, warnings_for
+from kfleet.client.batch.workers import choose_workers
 from kfleet.client.errors import usage_error
 from kfleet.client.hints import hint
 from kfleet.client.installed import find_published
-from kfleet.client.jobs.addresses import jobs_numbered
+from kfleet.client.jobs.addresses import Address, holder_of, jobs_numbered
 from kfleet.client.session import Session
 from kfleet.client.submit.build import build_job
 from kfleet.client.submit.create import prepare
@@ -41,12 +45,14 @@ async def submit_request(
 ) -> Job:
     """Returns the new Job. `warn` first receives each warning about the script or its options."""
     settings = request.settings
-    job, image, _ = await asyncio.gather(
+    check_steps(request.script)
+    job, image, dependency = await asyncio.gather(
         _base_job(session, settings),
         _launcher_image(session, settings),
         _check_dependency(session, settings),
     )
     warnings = [] if "quiet" in settings else list(warnings_for(job, request))
+    await choose_workers(session, job, settings, warnings.append)
     if not image:
         # Even under --quiet: the job would wait for an image that may not exist.
         warnings.append(
@@ -55,6 +61,8 @@ async def submit_request(
             "Pass --init-image, or set SBATCH_INIT_IMAGE."
         )
     draft = draft_job(job, request, image or GUESSED_IMAGE)
+    if dependency:
+        job["metadata"]["annotations"][keys.DEPENDENCY] = str(dependency)
     if draft.exports and (answer := await check_secrets(session, draft)) not in (SENT, IN_PLACE):
         # Even under --quiet: the values may be credentials.
         warnings.append(
@@ -99,19 +107,30 @@ async def _launcher_image(session: Session, settings: Settings) -> str | None:
     return settings.get("init-image") or await installed_image(session.client)
 
 
-async def _check_dependency(session: Session, settings: Settings) -> None:
+async def _check_dependency(session: Session, settings: Settings) -> Dependency | None:
     dependency: Dependency | None = settings.get("dependency")
-    if dependency is None:
-        return
-    found = await jobs_numbered(session, {awaited.job for awaited in dependency.conditions})
-    jobs, fail = {number_of(job): job for job in found}, settings.given["dependency"].error
+    try:
+        return dependency and await resolve_dependency(session, dependency)
+    except ValueError as error:
+        raise settings.given["dependency"].error(str(error)) from None
+
+
+async def resolve_dependency(session: Session, dependency: Dependency) -> Dependency:
+    """Writes a task's own number as `12_3`. Raises ValueError if a job or a task is unknown."""
+    jobs = await jobs_numbered(session, {awaited.job for awaited in dependency.conditions})
+    conditions = []
     for awaited in dependency.conditions:
-        if job := jobs.get(awaited.job):
-            if awaited.task is not None and awaited.task not in task_ids(job):
-                raise fail(f"job {awaited.job} has no task {awaited.task}")
+        if job := holder_of(jobs, awaited.job):
+            address = Address(awaited.job).within(job)
+            if awaited.task is not None and (address.tasks or awaited.task not in task_ids(job)):
+                raise ValueError(f"job {awaited.job} has no task {awaited.task}")
+            task = min(address.tasks) if address.tasks else awaited.task
+            conditions.append(replace(awaited, job=address.number, task=task))
             continue
         counter = await session.client.get(CONFIG_MAP, session.namespace, COUNTER)
         if not 0 < awaited.job < await next_number(session, counter):
-            raise fail(f"there is no job {awaited.job}")
+            raise ValueError(f"there is no job {awaited.job}")
         if awaited.type != "afterany":
-            raise fail(f"job {awaited.job} has been deleted, so its result is not known")
+            raise ValueError(f"job {awaited.job} has been deleted, so its result is not known")
+        conditions.append(awaited)
+    return replace(dependency, conditions=tuple(conditions))

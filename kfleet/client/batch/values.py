@@ -11,6 +11,7 @@ from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from kfleet.client.submit.options import MAX_TASKS, VARIABLE
 
 _MAX_COUNT = 1_000_000
+_MAX_HOSTS = 10_000
 _MEMORY = re.compile("([0-9]{1,12})(?:([KMGT])B?)?", re.IGNORECASE)
 _KIBIBYTES = {"K": 1, "M": 1024, "G": 1024**2, "T": 1024**3}
 # These are Linux's signal numbers, as the job runs on Linux wherever it is submitted.
@@ -150,6 +151,23 @@ def _unquote(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
 
 
+def parse_hosts(text: str) -> list[str]:
+    """Spells out a list of names such as `cloud,gpu[01-03,7]`."""
+    hosts: list[str] = []
+    for entry in re.findall(r"(?:\[[^]]*\]|[^,\s])+", text):
+        found = re.fullmatch(r"([\w.-]*)(?:\[([-,0-9]+)\]([\w.-]*))?", entry)
+        if found is None:
+            raise ValueError("must list names, as in cloud,gpu[1-3]")
+        if not found[2]:
+            hosts.append(entry)
+        for part in found[2].split(",") if found[2] else ():
+            width, numbers = len(part.partition("-")[0]), parse_indexes(part, _MAX_HOSTS)
+            hosts += (f"{found[1]}{number:0{width}}{found[3]}" for number in numbers)
+            if len(hosts) > _MAX_HOSTS:
+                raise ValueError(f"lists more than the limit of {_MAX_HOSTS} names")
+    return hosts
+
+
 def parse_pattern(text: str) -> str:
     """Checks a file name such as `%x-%j.out`. The launcher expands it in the pod."""
     if not text or "\n" in text:
@@ -184,6 +202,13 @@ _UNUSED = {
     "DEADLINE": "DL",
     "STOPPED": "ST",
     "RESIZING": "RS",
+    "REQUEUE_HOLD": "RH",
+    "REQUEUE_FED": "RF",
+    "RESV_DEL_HOLD": "RD",
+    "REVOKED": "RV",
+    "SIGNALING": "SI",
+    "SPECIAL_EXIT": "SE",
+    "STAGE_OUT": "SO",
 }
 
 

@@ -17,7 +17,7 @@ from dispatcher.kube.client import ApiError, path_of
 from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
 from kfleet.client.hints import hint, slurm_hint
 from kfleet.client.installed import get_if_allowed
-from kfleet.client.jobs.addresses import is_address, job_at, parse_addresses
+from kfleet.client.jobs.addresses import indexes_addressed, is_address, job_at, parse_addresses
 from kfleet.client.jobs.kinds import learn_declared_kinds, served_kinds
 from kfleet.client.jobs.runs import Runs
 from kfleet.client.jobs.summary import Summary, is_queued, summarize, summarize_all
@@ -57,13 +57,14 @@ async def find_jobs(session: Session, references: Sequence[str], selector: str) 
     if bool(references) == bool(selector):
         raise usage_error("name one or more jobs, or else choose them with -l", _see_list(session))
     if references:
-        for reference in references:
-            if is_address(reference) and parse_addresses(reference)[0].tasks is not None:
+        named = {reference: await find_job(session, reference) for reference in references}
+        for reference, job in named.items():
+            if job.name != reference and indexes_addressed(reference, job.job) is not None:
                 scancel = slurm_hint("scancel", reference, namespace=session.namespace)
                 raise usage_error(
                     f"{reference} is a part of a job", f"To cancel tasks, use {scancel}"
                 )
-        return [await find_job(session, reference) for reference in dict.fromkeys(references)]
+        return list(named.values())
     if found := await list_jobs(session, session.namespace, selector):
         return found
     cause = f'no job in namespace "{session.namespace}" has the labels {selector}'

@@ -64,6 +64,21 @@ class SubmissionInfo:
     directory: str = ""
     command: str = ""
     output: str = ""
+    error: str = ""
+    account: str = ""
+    qos: str = ""
+    comment: str = ""
+    constraint: str = ""
+
+    def encode(self) -> str:
+        readable = {
+            name: value.encode(errors="replace").decode()[:1024]
+            if isinstance(value, str)
+            else value
+            for name, value in asdict(self).items()
+            if value != ""
+        }
+        return orjson.dumps(readable).decode()
 
 
 def read_submission_info(job: Job) -> SubmissionInfo:
@@ -151,20 +166,23 @@ def make_indexed(job: MutableJob, pods: int, overrides: MutableJobSpec) -> None:
 
 def make_array(job: MutableJob, task_ids: Sequence[int], throttle: int) -> None:
     """Makes the Job an array. Its tasks start as room allows, and one's failure stops no other."""
+    policy: MutableJobSpec = {
+        "backoffLimitPerIndex": 0,
+        "podFailurePolicy": {"rules": [IGNORE_DISRUPTIONS]},
+    }
+    make_indexed(job, len(task_ids), policy)
+    set_on_disruption(job, keys.RESTART_POD)
+    job["metadata"]["annotations"][keys.MIN_PARALLELISM] = "1"
+    set_tasks(job, task_ids, throttle)
+
+
+def set_tasks(job: MutableJob, task_ids: Sequence[int], throttle: int) -> None:
+    """Gives an array these tasks, of which `throttle` may run at a time, or all if that is 0."""
     listed, count = format_indexes(task_ids, steps=True), len(task_ids)
     if len(listed) > _MAX_TASK_LIST:
         raise usage_error(f"the list of tasks is longer than {_MAX_TASK_LIST // 1024} KiB")
-    make_indexed(
-        job,
-        count,
-        {
-            "parallelism": min(throttle or count, count),
-            "backoffLimitPerIndex": 0,
-            "podFailurePolicy": {"rules": [IGNORE_DISRUPTIONS]},
-        },
-    )
-    set_on_disruption(job, keys.RESTART_POD)
-    job["metadata"]["annotations"] |= {keys.TASK_IDS: listed, keys.MIN_PARALLELISM: "1"}
+    job["spec"].update({"completions": count, "parallelism": min(throttle or count, count)})
+    job["metadata"]["annotations"][keys.TASK_IDS] = listed
     set_variables(main_container(job), {"KFLEET_TASK_IDS": listed})
 
 
@@ -175,11 +193,7 @@ def new_draft(
     if sum(map(len, files.values())) + len(exports) > _MAX_FILES_BYTES:
         limit = f"the limit of {_MAX_FILES_BYTES // 1024} KiB"
         raise usage_error(f"the job's script, arguments and values together exceed {limit}")
-    readable = {
-        name: value.encode(errors="replace").decode()[:1024] if isinstance(value, str) else value
-        for name, value in asdict(info).items()
-    }
-    job["metadata"]["annotations"][keys.SUBMISSION] = orjson.dumps(readable).decode()
+    job["metadata"]["annotations"][keys.SUBMISSION] = info.encode()
     job["spec"].setdefault("ttlSecondsAfterFinished", _KEPT_SECONDS)
     return Draft(job, files, exports)
 

@@ -34,11 +34,13 @@ exports() {
     done
 }
 
+job_id() { echo $((KFLEET_NUMBER + ${array_job:-0} * JOB_COMPLETION_INDEX)); }
+
 host_of() { printf '%s-%s.%s' "$KFLEET_NAME" "$1" "$KFLEET_NAME"; }
 
 # PATTERN STEP NODE RANK: prints a file's name, by the rules of sbatch's manual.
 file_name() {
-    pattern=$1 job=$((KFLEET_NUMBER + ${array_job:-0} * JOB_COMPLETION_INDEX)) step_id=$2 \
+    pattern=$1 job=$(job_id) step_id=$2 \
         node=$3 rank=$4 host=$KFLEET_NAME-$(($3 + ${array_job:-0} * JOB_COMPLETION_INDEX)) \
         name=$job_name user=$job_user "$box" awk 'BEGIN {
         rest = ENVIRON["pattern"]

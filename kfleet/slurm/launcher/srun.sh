@@ -29,9 +29,25 @@ set_option() {
     -D | --chdir) case $2 in /*) directory=$2 ;; *) directory=$PWD/$2 ;; esac ;;
     --export) add_variables "$2" ;;
     --mpi) [ "$2" = none ] || fail "--mpi=$2: cannot be honoured: there is no PMI server" ;;
-    -J | --job-name | --jobid) ;;
+    -t | --time) seconds=$(seconds_in "$2") || fail "$1=$2: must be like 30, 2:00:00 or 1-12" ;;
+    --open-mode) open_mode=$2 ;;
+    -J | --job-name | --jobid | -p | --partition | -A | --account | -q | --qos) ;;
     *) complain "srun: warning: $1 has no effect: a step shares what its pods have" ;;
     esac
+}
+
+# Prints a time limit in seconds, rounded up to a minute, or 0 for none.
+seconds_in() {
+    limit=$1 "$box" awk 'BEGIN {
+        text = toupper(ENVIRON["limit"])
+        if (text ~ /^(UNLIMITED|INFINITE|-1)$/) { print 0; exit }
+        if (text !~ /^([0-9]+-)?[0-9]+(:[0-9]+)?(:[0-9]+)?$/) exit 1
+        if (has_days = split(text, parts, "-") == 2) { total = parts[1] * 86400; text = parts[2] }
+        fields = split(text, parts, ":")
+        unit = has_days || fields == 3 ? 3600 : 60
+        for (i = 1; i <= fields; i++) { total += parts[i] * unit; unit /= 60 }
+        printf "%d", int((total + 59) / 60) * 60
+    }'
 }
 
 add_variables() {
@@ -48,10 +64,13 @@ add_variables() {
 
 takes_value() {
     case $1 in
-    -[nNcrwoeiDJG] | --ntasks | --nodes | --cpus-per-task | --ntasks-per-node | --tasks-per-node) ;;
+    -[nNcrwoeiDJGtpAqCWm] | --ntasks | --nodes | --cpus-per-task | --ntasks-per-node | --tasks-per-node) ;;
     --relative | --nodelist | --output | --error | --input | --chdir | --export | --job-name) ;;
     --jobid | --mpi | --mem | --mem-per-cpu | --mem-per-gpu | --gres | --gpus | --gpus-per-node) ;;
     --gpus-per-task | --cpu-bind | --cpu_bind | --mem-bind | --gpu-bind | --hint) ;;
+    --time | --open-mode | --partition | --account | --qos | --constraint | --wait) ;;
+    --gres-flags | --cpus-per-gpu | --distribution | --threads-per-core | --ntasks-per-core) ;;
+    --cpu-freq | --gpu-freq) ;;
     *) return 1 ;;
     esac
 }
@@ -64,6 +83,7 @@ set_flag() {
     -K | -K1 | --kill-on-bad-exit | --kill-on-bad-exit=1) kill_on_failure=1 ;;
     -K0 | --kill-on-bad-exit=0) kill_on_failure= ;;
     -u | --unbuffered | -Q | --quiet | -v | --verbose | --exclusive | --exact) ;;
+    --exclusive=* | -E | --preserve-env | -X | --disable-status) ;;
     *) fail "$1: cannot be honoured inside a job" ;;
     esac
 }
@@ -154,7 +174,7 @@ describe_step() {
     } >"$step_folder/environment"
     for setting in "step_command=$(quote "$@")" "step_dir=$directory" "step_label=$label" \
         "step_output=$output" "step_error=$error" "step_input=$input" "step_gpus=$gpus" \
-        "last_rank=$((tasks - 1))"; do
+        "step_open_mode=$open_mode" "last_rank=$((tasks - 1))"; do
         printf '%s=%s\n' "${setting%%=*}" "$(quote "${setting#*=}")"
     done >"$step_folder/settings"
 }
@@ -199,7 +219,15 @@ watch_for_failure() {
     signal_step KILL
 }
 
-tasks='' nodes=0 per_node='' cpus=$task_cpus gpus=$task_gpus from_node=0 only='' directory=$PWD
+keep_time() {
+    "$box" sleep "$seconds"
+    : >"$step_folder/timed-out"
+    signal_step TERM
+    "$box" sleep 30
+    signal_step KILL
+}
+
+seconds=0 timer='' tasks='' nodes=0 per_node='' cpus=$task_cpus gpus=$task_gpus from_node=0 only='' directory=$PWD
 output='' error='' input='' label='' overlap='' kill_on_failure='' variables=''
 while [ $# -gt 0 ]; do
     case $1 in
@@ -208,6 +236,11 @@ while [ $# -gt 0 ]; do
     --* | -?) option=$1 value= ;;
     -?*) option=${1%"${1#??}"} value=${1#??} ;;
     *) break ;;
+    esac
+    case $1 in -[lOsuQvEX]?*)
+        # Several short options are joined, as in -lu.
+        rest=-${1#??} && shift && set -- "$option" "$rest" "$@"
+        ;;
     esac
     if ! takes_value "$option"; then
         set_flag "$1"
@@ -260,7 +293,13 @@ while read -r node share; do
     runners="$runners $!" place=$((place + 1)) rank=$((rank + share))
 done <"$step_folder/placement"
 [ -z "$kill_on_failure" ] || watch_for_failure >/dev/null 2>&1 &
+if [ "$seconds" -gt 0 ]; then
+    keep_time >/dev/null 2>&1 &
+    timer=$!
+fi
 for runner in $runners; do wait_for "$runner"; done
+[ -z "$timer" ] || kill "$timer" 2>/dev/null
+[ ! -e "$step_folder/timed-out" ] || complain "*** STEP $(job_id).$step CANCELLED DUE TO TIME LIMIT ***"
 
 highest=0
 while read -r node share; do

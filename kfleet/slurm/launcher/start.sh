@@ -30,12 +30,31 @@ wait_for_tasks() {
     done
 }
 
+# What a step writes to a file of its own goes into this pipe, and so only to the pod's log.
+open_log() {
+    "$box" mkfifo "$run/log"
+    "$box" tee <"$run/log" &
+    copiers=$!
+    exec 9>"$run/log"
+}
+
+# Closes the output, and waits until it has been copied.
+close_streams() {
+    exec 5>&- 6>&- 9>&-
+    # A daemon that the script has left may hold the output open.
+    # shellcheck disable=SC2086
+    { "$box" sleep 10 && kill $copiers; } >/dev/null 2>&1 &
+    timer=$!
+    for copier in $copiers; do wait_for "$copier"; done
+    kill "$timer" 2>/dev/null
+}
+
 serve_steps() {
     "$box" mkfifo "$run/end"
     # nc ignores SIGCHLD. Busybox's shell undoes that, where bash would pass it on to the tasks.
     # shellcheck disable=SC2016
     "$box" nc -ll -p "$port" "$KFLEET_POD_IP" \
-        -e "$box" sh -c 'exec /bin/sh "$KFLEET_HOME/serve.sh"' </dev/null &
+        -e "$box" sh -c 'exec /bin/sh "$KFLEET_HOME/serve.sh"' </dev/null 9>&- &
     server=$!
     "$box" cat "$run/end" &
     ending=$!
@@ -44,9 +63,12 @@ serve_steps() {
     if kill "$ending" 2>/dev/null; then
         code=143
         wait_for_tasks
+    elif [ -e "$run/requeued" ]; then
+        code=$requeue_code
     fi
     stop KILL
     kill "$server"
+    close_streams
     exit "$code"
 }
 
@@ -67,7 +89,7 @@ wait_for_nodes() {
 describe_job() {
     exports PATH "$KFLEET_HOME/bin:$PATH" SLURM_SUBMIT_DIR "$submit_dir"
     "$box" cat "$KFLEET_JOB/environment"
-    id=$((KFLEET_NUMBER + ${array_job:-0} * JOB_COMPLETION_INDEX))
+    id=$(job_id)
     if [ "$job_nodes" -gt 1 ]; then
         first=$(host_of 0) hosts=$(host_of 0) node=1
         while [ "$node" -lt "$job_nodes" ]; do
@@ -79,7 +101,9 @@ describe_job() {
     exports SLURM_JOB_ID "$id" SLURM_JOBID "$id" SLURM_JOB_NODELIST "$hosts" \
         SLURM_NODELIST "$hosts" SLURM_JOB_FIRST_NODE "$first" SLURMD_NODENAME "$first" \
         SLURM_JOB_FIRST_NODE_IP "$KFLEET_POD_IP" SLURM_NODEID 0 SLURM_PROCID 0 SLURM_LOCALID 0 \
-        SLURM_RESTART_COUNT $((${KFLEET_ATTEMPT:-1} - 1))
+        SLURM_RESTART_COUNT $((${KFLEET_ATTEMPT:-1} - 1 + ${KFLEET_RESTARTS:-0})) SLURM_GTIDS 0 \
+        SLURM_JOB_UID "$("$box" id -u)" SLURM_JOB_GID "$("$box" id -g)"
+    echo 'export SLURM_TASK_PID=$$'
     if [ -n "$array_job" ]; then
         exports SLURM_ARRAY_JOB_ID "$KFLEET_NUMBER" SLURM_ARRAY_TASK_ID "$KFLEET_TASK_ID" \
             KFLEET_TASK_ID "$KFLEET_TASK_ID"
@@ -127,11 +151,22 @@ keep_time() {
     fi
     "$box" sleep "$left"
     : >"$run/timed-out"
+    end_script
+}
+
+end_script() {
     for signal_name in TERM KILL; do
         stop "$signal_name"
         call_others "signal_processes $signal_name - \"\$run\"/steps/*/task-*"
         "$box" sleep 30
     done
+}
+
+# On SIGUSR1 from scontrol requeue. Its caller gets a moment to go on, as it would under Slurm.
+requeue() {
+    kill "${timer:-}" 2>/dev/null
+    { "$box" sleep 1 && end_script; } >/dev/null 2>&1 5>&- 6>&- 9>&- &
+    timer=$!
 }
 
 # A script's result means nothing if a node was taken away under it. kfleet then stops the whole job
@@ -153,26 +188,27 @@ finish() {
         # The script was interrupted, so its own exit code is neither a success nor a failure. The
         # other nodes are stopped with the job, and must not be counted as succeeded either.
         set -- 143
+    elif [ -e "$run/requeued" ]; then
+        # shellcheck disable=SC2016
+        call_others ': >"$run/requeued"; : >"$run/end"'
+        set -- "$requeue_code"
     else
         # shellcheck disable=SC2016
         call_others ': >"$run/end"'
     fi
-    exec 5>&- 6>&-
-    # A daemon that the script has left may hold the output open.
-    # shellcheck disable=SC2086
-    { "$box" sleep 10 && kill $copiers; } >/dev/null 2>&1 &
-    timer=$!
-    for copier in $copiers; do wait_for "$copier"; done
-    kill "$timer" 2>/dev/null
+    close_streams
     exit "$1"
 }
 
 copiers='' timer='' submit_dir=$PWD
 trap ': >"$run/terminated"; stop TERM' TERM INT
 save_node_variables
+open_log
 if [ "$job_nodes" -gt 1 ] && [ "$JOB_COMPLETION_INDEX" != 0 ]; then
     serve_steps
 fi
+trap requeue USR1
+echo $$ >"$run/launcher"
 KFLEET_TASK_ID=${array_job:+$(kfleet_task_id)}
 export KFLEET_TASK_ID
 if [ -n "$start_dir" ]; then
@@ -187,17 +223,22 @@ wait_for_nodes
     printf 'cd -- %s\n' "$(quote "$PWD")"
     printf 'exec %s %s\n' "$(quote "$KFLEET_JOB/script")" "$job_arguments"
 } >>"$run/batch/command"
-spawn "$run/batch" >&5 2>&6 5>&- 6>&-
+spawn "$run/batch" >&5 2>&6 5>&- 6>&- 9>&-
 if [ "$time_limit" -gt 0 ]; then
-    keep_time >/dev/null 2>&1 5>&- 6>&- &
+    keep_time >/dev/null 2>&1 5>&- 6>&- 9>&- &
     timer=$!
 fi
 "$box" cat "$run/batch/done" >"$run/code" &
 wait_for $!
 read -r code <"$run/code"
-if [ -e "$run/timed-out" ]; then
+if [ -e "$run/requeued" ]; then
+    echo "*** JOB $KFLEET_NUMBER${array_job:+_$KFLEET_TASK_ID} CANCELLED DUE TO JOB REQUEUE ***" >&6
+elif [ -e "$run/timed-out" ]; then
     echo "*** JOB $KFLEET_NUMBER${array_job:+_$KFLEET_TASK_ID} CANCELLED DUE TO TIME LIMIT ***" >&6
     code=124
+elif [ "$code" = "${requeue_code:-none}" ]; then
+    echo "kfleet: the script's exit code $code would requeue it, so it counts as $((code + 1))" >&6
+    code=$((code + 1))
 fi
 if [ -e "$run/stopping" ]; then
     # The sruns that are left wait for their tasks on every node.

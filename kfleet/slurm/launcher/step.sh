@@ -12,11 +12,15 @@ trap : HUP INT QUIT TERM USR1 USR2
 host=$KFLEET_NAME-$JOB_COMPLETION_INDEX
 [ "$job_nodes" = 1 ] || host=$(host_of "$node")
 
-# PATTERN PIPE: what a task writes into the pipe is labelled, and copied to its file.
+# PATTERN PIPE: what a task writes into the pipe is labelled. If it has a file, it goes there and to
+# the pod's log, and not to srun's own output.
 pass_on() {
     trap '' HUP TERM USR1 USR2
     file=/dev/null
-    [ -z "$1" ] || file=$(file_name "$1" "$step" "$node" "$rank")
+    if [ -n "$1" ]; then
+        file=$(file_name "$1" "$step" "$node" "$rank")
+        exec >"$run/log"
+    fi
     if [ -n "$step_label" ]; then
         while IFS= read -r line || [ -n "$line" ]; do
             printf "%${#last_rank}d: %s\n" "$rank" "$line"
@@ -29,7 +33,8 @@ pass_on() {
 describe_task() {
     "$box" cat "$step_folder/environment" "$run/node-variables"
     exports SLURM_PROCID "$rank" SLURM_LOCALID "$local_rank" SLURM_NODEID "$place" \
-        SLURMD_NODENAME "$host"
+        SLURMD_NODENAME "$host" SLURM_GTIDS "$("$box" seq -s , "$first_rank" $((first_rank + count - 1)))"
+    echo 'export SLURM_TASK_PID=$$'
     if [ "$step_gpus" -gt 0 ]; then
         gpu=$((local_rank * step_gpus))
         exports CUDA_VISIBLE_DEVICES "$("$box" seq -s , "$gpu" $((gpu + step_gpus - 1)))"
@@ -65,7 +70,7 @@ open_files() {
     for wanted in "$step_output" "$step_error"; do
         [ -n "$wanted" ] || continue
         # srun has already emptied a file that the tasks of all nodes share.
-        case $wanted in *%*[Nnt]*) mode=$open_mode ;; *) mode=append ;; esac
+        case $wanted in *%*[Nnt]*) mode=$step_open_mode ;; *) mode=append ;; esac
         open_output "$(file_name "$wanted" "$step" "$node" "$rank")" "$mode" || return 1
     done
 }
