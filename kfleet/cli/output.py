@@ -54,6 +54,10 @@ class Printer(Generic[_T]):
         self._to_name = to_name
         self._widths: list[int] = []
 
+    def add_column(self, column: Column[_T]) -> None:
+        """Call it before the first row is printed."""
+        self._columns.append(column)
+
     def print_list(self, items: Sequence[_T], *, if_empty: str = "") -> None:
         if self.output in (Format.JSON, Format.YAML):
             documents = [self._to_json(item) for item in items]

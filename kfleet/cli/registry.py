@@ -33,6 +33,7 @@ VERBS = {
         "Forward local ports to a job's pod.",
     ),
     "top": ("kfleet.cli.jobs.pod_access:top_app", "Show the CPU and memory that a job uses."),
+    "tasks": ("kfleet.cli.jobs.tasks", "List a job's tasks, with their values and results."),
     "wait": ("kfleet.cli.jobs.wait", "Wait for jobs to end, and exit with their result."),
     "priority": ("kfleet.cli.jobs.priority", "Change the priority of a job."),
     "cancel": ("kfleet.cli.jobs.cancel", "Stop jobs wherever they run, and delete them."),
@@ -44,7 +45,7 @@ VERBS = {
     "squeue": ("kfleet.slurm.verbs.squeue", "List waiting and running jobs, as Slurm does."),
     "sacct": ("kfleet.slurm.verbs.sacct", "List jobs and tasks with their results."),
     "scancel": ("kfleet.slurm.verbs.scancel", "Cancel jobs or tasks by their numbers."),
-    "scontrol": ("kfleet.slurm.verbs.scontrol", "Hold, release or show a job; show a partition."),
+    "scontrol": ("kfleet.slurm.verbs.scontrol", "Hold, release, update or show a job."),
     "sinfo": ("kfleet.slurm.verbs.sinfo", "List queues as partitions, with their workers."),
     "slurm-links": ("kfleet.slurm.verbs.links", "Install these under Slurm's own names."),
     "version": (

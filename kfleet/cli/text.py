@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from types import SimpleNamespace
 from typing import Literal, TypeAlias
 
 Colour: TypeAlias = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
@@ -13,6 +14,7 @@ _BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_status = SimpleNamespace(is_shown=False)
 
 
 def clean(text: object) -> str:
@@ -38,7 +40,17 @@ def say(line: object = "", colour: Colour | None = None) -> None:
 
 def note(line: object) -> None:
     """Progress and warnings go to standard error, so that they stay out of a pipe."""
+    if _status.is_shown:
+        show_status("")
     print(clean(line), file=sys.stderr, flush=True)
+
+
+def show_status(line: str) -> None:
+    """Replaces the last line of the terminal on standard error. The next note erases it."""
+    if line or _status.is_shown:
+        columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        print(f"\r{clean(line)[: columns - 1]}\x1b[K", end="", file=sys.stderr, flush=True)
+    _status.is_shown = bool(line)
 
 
 def write_output(data: bytes) -> None:

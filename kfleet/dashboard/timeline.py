@@ -9,6 +9,7 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import status_of
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import ADMITTED, FINISHED, QUOTA_RESERVED
+from kfleet.client.jobs.spread import Spread
 from kfleet.client.jobs.summary import State, Summary
 
 QUEUE_ROW = "In the queue"
@@ -39,9 +40,35 @@ class Span:
 
 def build_timeline(job: Summary, exit_codes: Mapping[int, int]) -> list[Span]:
     """Returns the spans in the order of their start. `exit_codes` is keyed by attempt."""
+    if job.spread:
+        return _spread_timeline(job, job.spread)
     runs = _attempts(job, exit_codes) or _only_run(job)
     spans = [*_waits(job, runs), *_race(job, runs), *runs]
     return sorted(spans, key=lambda span: span.start)
+
+
+def _spread_timeline(job: Summary, spread: Spread) -> list[Span]:
+    """Returns the first wait, and one span for each worker from its first chunk to its last."""
+    progress, spans = job.read_progress(), []
+    opened = {chunk.run: chunk.since for chunk in spread.chunks}
+    lost = {chunk.worker for chunk in spread.lost}
+    for worker in sorted({run.worker for run in spread.runs}):
+        runs = [run for run in spread.runs if run.worker == worker]
+        workloads = [spread.workloads.get(run.uid) for run in runs]
+        starts = [opened.get((run.uid, run.attempt)) for run in runs]
+        starts += [_since(workload, QUOTA_RESERVED) for workload in workloads]
+        start = min(filter(None, starts), default=job.created)
+        counts = progress.counts(worker) if worker in progress.workers else {}
+        text = ", ".join(f"{count} {name}" for name, count in counts.items() if count) or "No task"
+        if any(run.is_open for run in runs) and not job.state.has_ended:
+            spans.append(Span(worker, "lost" if worker in lost else "running", start, None, text))
+            continue
+        end = max([start, *(_since(workload, FINISHED) or start for workload in workloads)])
+        spans.append(
+            Span(worker, "failed" if counts.get("failed") else "succeeded", start, end, text)
+        )
+    spans.sort(key=lambda span: span.start)
+    return [*_waits(job, spans[:1])[:1], *spans]
 
 
 def _attempts(job: Summary, exit_codes: Mapping[int, int]) -> list[Span]:

@@ -1,8 +1,10 @@
 """Declares a command that parses arguments as Slurm does, where -n and -h have other meanings."""
 
 import inspect
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from typer.core import TyperCommand
 from dispatcher import __version__
 from kfleet.cli.app import format_examples, new_app
 from kfleet.cli.options import Connection
-from kfleet.client.batch.arguments import Option, Setting, Word, flag, read_options
+from kfleet.client.batch.arguments import Option, Setting, Settings, Word, flag, read_options
 
 _COMMON = [
     Option("namespace", help="Default: the context's."),
@@ -38,6 +40,25 @@ class Invocation:
 Run = Callable[[Invocation], Coroutine[Any, Any, int | None]]
 
 
+def repeating(run: Run) -> Run:
+    """Makes a command run again and again if it is given --iterate."""
+
+    @wraps(run)
+    async def repeat(invocation: Invocation) -> int | None:
+        import asyncio
+
+        settings = Settings(invocation.settings)
+        while seconds := settings.get("iterate"):
+            if "noheader" not in settings:
+                print(time.ctime())
+            await run(invocation)
+            print(flush=True)
+            await asyncio.sleep(seconds)
+        return await run(invocation)
+
+    return repeat
+
+
 class _Unparsed(TyperCommand):
     """A command whose arguments typer passes on without parsing them."""
 
@@ -51,7 +72,7 @@ def slurm_app(
 ) -> typer.Typer:
     """Builds the command that calls `run`. Without `anywhere`, options must come first."""
     has_h = any(option.short == "h" for option in options)
-    known = [*options, *_COMMON, *([] if has_h else [flag("usage", "h")])]
+    known = [*options, *_COMMON, flag("usage", "" if has_h else "h")]
 
     def call(context: typer.Context) -> None:
         settings, words = read_options(known, map(Word, context.args), anywhere=anywhere)

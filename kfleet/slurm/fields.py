@@ -1,21 +1,44 @@
 """The fields that squeue, sacct and scontrol can show of a job."""
 
 import math
+import posixpath
+import re
+from contextlib import suppress
 from datetime import datetime
 
 from dispatcher.api import keys
 from dispatcher.api.formats.quantity import parse_quantity
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import annotations_of
 from dispatcher.integrations.batch_job import POD_SET
-from dispatcher.jobframework.job.holds import awaits_others
+from dispatcher.jobframework.job.holds import EVICTION, awaits_others
 from kfleet.client.batch.records import Record
 from kfleet.client.batch.users import short_owner
 from kfleet.client.batch.values import CODES, format_time
 from kfleet.client.submit.build import GPU
 from kfleet.client.submit.drafts import main_container
 from kfleet.slurm.formats import Field
+from kfleet.slurm.unmeasured import SACCT, SQUEUE, constant, empty_fields
 
 _NULL = "(null)"
+_DISK = "ephemeral-storage"
+_CONSTANTS = (
+    ("gG", "GroupName GroupID", "GROUP", "N/A"),
+    ("h", "OverSubscribe", "OVER_SUBSCRIBE", "OK"),
+    ("H", "Sockets", "SOCKETS_PER_NODE", "*"),
+    ("I", "Cores", "CORES_PER_SOCKET", "*"),
+    ("J", "Threads", "THREADS_PER_CORE", "*"),
+    ("n", "", "REQ_NODES", ""),
+    ("O", "Contiguous", "CONTIGUOUS", "0"),
+    ("U", "UserID", "UID", "N/A"),
+    ("v", "Reservation", "RESERVATION", _NULL),
+    ("w", "WCKey", "WCKEY", _NULL),
+    ("W", "Licenses", "LICENSES", _NULL),
+    ("x", "", "EXC_NODES", ""),
+    ("X", "CoreSpec", "CORE_SPEC", "N/A"),
+    ("y", "Nice", "NICE", "0"),
+    ("z", "SCT", "S:C:T", "*:*:*"),
+)
 
 
 def format_moment(seconds: float | None, unknown: str) -> str:
@@ -44,22 +67,24 @@ def _expected_worker(record: Record) -> str:
     return (estimate and estimate.worker) or (waits_for and waits_for.worker) or _NULL
 
 
-def _memory(record: Record) -> str:
-    mebibytes = _requested(record, "memory", 2**20)
-    return f"{mebibytes}M" if mebibytes % 1024 else f"{mebibytes // 1024}G" if mebibytes else "0"
+def format_memory(mebibytes: float, units: str = "") -> str:
+    """Formats an amount in the unit that `units` names, or else in the largest that is exact."""
+    if not mebibytes:
+        return "0"
+    amounts = {unit: mebibytes / 1024.0**power for power, unit in enumerate("KMGTP", -1)}
+    exact = [unit for unit, amount in amounts.items() if amount.is_integer()]
+    amount = amounts[unit := units or (exact or ["K"])[-1]]
+    return f"{amount:.0f}{unit}" if amount.is_integer() else f"{amount:.2f}{unit}"
 
 
-def _node_list(record: Record) -> str:
-    if record.start is None:
-        return ""
-    if record.nodes > 1:
-        return f"{record.summary.name}-[0-{record.nodes - 1}]"
-    return f"{record.summary.name}-{record.indexes[0] if record.indexes else 0}"
+def node_list(record: Record) -> str:
+    hosts = record.hosts
+    return f"{record.summary.name}-[0-{len(hosts) - 1}]" if hosts[1:] else "".join(hosts)
 
 
 def _nodes_or_reason(record: Record) -> str:
     return (
-        f"({record.reason})" if record.reason != "None" or not record.start else _node_list(record)
+        f"({record.reason})" if record.reason != "None" or not record.start else node_list(record)
     )
 
 
@@ -67,17 +92,47 @@ def _dependency(record: Record) -> str:
     return annotations_of(record.job)[keys.DEPENDENCY] if awaits_others(record.job) else _NULL
 
 
-def _tres(record: Record) -> str:
+def _tres(record: Record, units: str) -> str:
     """Formats the job's total requests as Slurm's trackable resources (TRES)."""
-    gpus = _charged(record, GPU) * record.nodes
     memory = _charged(record, "memory", 2**20) * record.nodes
-    text = f"cpu={cpus_of(record)},mem={memory}M,node={record.nodes}"
-    return f"{text},gres/gpu={gpus}" if gpus else text
+    amounts = {
+        "billing": cpus_of(record),
+        "cpu": cpus_of(record),
+        "gres/gpu": _charged(record, GPU) * record.nodes,
+        "mem": memory and format_memory(memory, units),
+        "node": record.nodes,
+    }
+    return ",".join(f"{name}={amount}" for name, amount in amounts.items() if amount)
 
 
-def job_fields(*, accounting: bool) -> list[Field[Record]]:
-    """Returns the fields. With `accounting`, durations and unknown times are in sacct's form."""
-    unknown = "Unknown" if accounting else "N/A"
+def _begin(record: Record) -> float | None:
+    with suppress(ValueError):
+        return parse_time(annotations_of(record.job).get(keys.BEGIN, ""))
+    return None
+
+
+def _waited(record: Record) -> float:
+    return (record.start or record.end or record.now) - record.summary.created
+
+
+def _output_file(record: Record, pattern: str) -> str:
+    """Fills in the patterns that do not depend on a node or a step."""
+    numbers = {"A": record.number, "j": record.raw_id, "J": record.raw_id}
+    numbers |= {"a": record.tasks[0]} if len(record.tasks) == 1 else {}
+    values = {"x": record.info.name, "u": record.info.user, "%": "%"}
+
+    def fill(found: re.Match[str]) -> str:
+        if found[2] in numbers:
+            return str(numbers[found[2]]).zfill(min(int(found[1] or 0), 10))
+        return values.get(found[2], found[0])
+
+    file = re.sub("%([0-9]{0,4})(.)", fill, pattern)
+    return posixpath.join(record.info.directory, file) if file else _NULL
+
+
+def job_fields(*, accounting: bool, units: str = "") -> list[Field[Record]]:
+    """Returns the fields. With `accounting`, they are in the form that sacct gives them."""
+    unknown, null = ("Unknown", "") if accounting else ("N/A", _NULL)
 
     def duration(seconds: float) -> str:
         return format_time(seconds, full=accounting)
@@ -85,61 +140,91 @@ def job_fields(*, accounting: bool) -> list[Field[Record]]:
     def limit(record: Record, spent: float = 0) -> str:
         return duration(record.info.seconds - spent) if record.info.seconds else "UNLIMITED"
 
-    return [
-        Field("i", "JobID JobArrayID", "JOBID", lambda job: job.id, -12),
-        Field("A", "JobIDRaw", "JOBID", lambda job: job.number + (*job.indexes, 0)[0], -12),
+    def memory(record: Record, pods: int = 1) -> str:
+        return format_memory(_requested(record, "memory", 2**20) * pods, units)
+
+    def nodes(record: Record) -> str:
+        return node_list(record) or ("None assigned" if accounting else "")
+
+    def start(record: Record) -> str:
+        expected = None if accounting else record.summary.estimated_start or _begin(record)
+        return format_moment(record.start or expected, unknown)
+
+    def end(record: Record) -> str:
+        started, seconds = record.start, record.info.seconds
+        expected = started + seconds if started and seconds and not accounting else None
+        return format_moment(record.end or expected, unknown)
+
+    def submitted(record: Record) -> str:
+        return format_moment(record.summary.created, "")
+
+    def eligible(record: Record) -> str:
+        return format_moment(_begin(record), "") or submitted(record)
+
+    def gpus(record: Record) -> str:
+        return f"gres:gpu:{count}" if (count := _requested(record, GPU)) else "N/A"
+
+    def may_requeue(record: Record) -> int:
+        return int(EVICTION not in annotations_of(record.job).get(keys.CANCEL_ON, ""))
+
+    fields: list[Field[Record]] = [
+        Field("i", "JobID" if accounting else "JobArrayID", "JOBID", lambda job: job.id, -12),
+        Field("A", "JobIDRaw JobID", "JOBID", lambda job: job.raw_id, -12),
         Field("F", "ArrayJobID", "ARRAY_JOB_ID", lambda job: job.number),
         Field("K", "ArrayTaskID", "ARRAY_TASK_ID", lambda job: job.task_text or "N/A"),
         Field("j", "JobName Name", "NAME", lambda job: job.info.name),
         Field("u", "User UserName", "USER", lambda job: short_owner(job.summary.job), 9),
-        Field("a", "Account", "ACCOUNT", lambda job: job.summary.namespace),
+        Field("a", "Account", "ACCOUNT", lambda job: job.account),
+        Field("q", "QOS", "QOS", lambda job: job.qos),
+        Field("k", "Comment", "COMMENT", lambda job: job.info.comment or null, 14),
+        Field("f", "Constraints Feature", "FEATURES", lambda job: job.info.constraint or null, 19),
         Field("P", "Partition", "PARTITION", lambda job: job.summary.queue),
-        Field("B", "Worker Cluster", "WORKER", lambda job: job.summary.worker),
-        Field("T", "State", "STATE", lambda job: job.state),
+        Field("B", "Worker Cluster BatchHost", "WORKER", lambda job: job.worker),
+        Field("T", "State", "STATE", lambda job: job.base_state if accounting else job.state),
+        Field("", "StateLong", "STATE", lambda job: job.state),
         Field("t", "StateCompact", "ST", lambda job: CODES[job.state]),
         Field("r", "Reason", "REASON", lambda job: job.reason, 22),
         Field("R", "ReasonList", "NODELIST(REASON)", _nodes_or_reason),
-        Field("N", "NodeList", "NODELIST", _node_list, 15),
+        Field("N", "NodeList", "NODELIST", nodes, 15),
+        Field("", "FirstNode", "EXEC_HOST", lambda job: "".join(job.hosts[:1]), 15),
         Field("", "ExitCode exit_code", "EXIT_CODE", lambda job: f"{job.exit_code}:0", 8),
+        Field("", "DerivedExitCode DerivedEC", "DERIVED_EC", lambda job: f"{job.exit_code}:0", 15),
         Field("M", "Elapsed TimeUsed", "TIME", lambda job: duration(job.elapsed)),
         Field("", "ElapsedRaw", "TIME", lambda job: int(job.elapsed)),
+        Field("", "CPUTime", "CPU_TIME", lambda job: duration(int(job.elapsed) * cpus_of(job))),
+        Field("", "CPUTimeRAW", "CPU_TIME", lambda job: int(job.elapsed) * cpus_of(job)),
+        Field("", "Reserved Planned", "PENDING_TIME", lambda job: duration(_waited(job))),
+        Field("", "PendingTime", "PENDING_TIME", lambda job: int(_waited(job))),
         Field("l", "Timelimit", "TIME_LIMIT", limit),
+        Field("", "TimelimitRaw", "TIME_LIMIT", lambda job: job.info.seconds // 60 or "UNLIMITED"),
         Field("L", "TimeLeft", "TIME_LEFT", lambda job: limit(job, job.elapsed)),
-        Field(
-            "V",
-            "Submit SubmitTime",
-            "SUBMIT_TIME",
-            lambda j: format_moment(j.summary.created, ""),
-            19,
-        ),
-        Field(
-            "S",
-            "Start StartTime",
-            "START_TIME",
-            lambda job: format_moment(job.start or job.summary.estimated_start, unknown),
-            19,
-        ),
+        Field("V", "Submit SubmitTime", "SUBMIT_TIME", submitted, 19),
+        Field("", "Eligible EligibleTime", "ELIGIBLE_TIME", eligible, 19),
+        Field("S", "Start StartTime", "START_TIME", start, 19),
+        Field("e", "End EndTime", "END_TIME", end, 19),
         Field("Y", "SchedNodes", "SCHEDNODES", _expected_worker, 20),
-        Field("e", "End EndTime", "END_TIME", lambda job: format_moment(job.end, unknown), 19),
-        Field("D", "NNodes NumNodes AllocNodes", "NODES", lambda job: job.nodes, 8),
+        Field("D", "NNodes NumNodes Nodes ReqNodes", "NODES", lambda job: job.nodes, 8),
+        Field("", "AllocNodes", "ALLOC_NODES", lambda job: job.nodes if job.start else 0),
         Field("", "NTasks NumTasks", "TASKS", lambda job: job.info.tasks, 8),
-        Field("C", "AllocCPUS NCPUS NumCPUs ReqCPUS", "CPUS", cpus_of),
-        Field("m", "ReqMem MinMemory", "MIN_MEMORY", _memory),
-        Field(
-            "b",
-            "Gres tres-per-node",
-            "TRES_PER_NODE",
-            lambda job: f"gres:gpu:{count}" if (count := _requested(job, GPU)) else "N/A",
-        ),
-        Field("", "AllocTRES ReqTRES tres-alloc", "TRES_ALLOC", _tres),
-        Field("Q", "Priority PriorityLong", "PRIORITY", lambda job: job.summary.priority or 0),
+        Field("C", "AllocCPUS NCPUS NumCPUs", "CPUS", cpus_of),
+        Field("", "ReqCPUS", "CPUS", cpus_of, 8),
+        Field("c", "MinCpus", "MIN_CPUS", lambda job: _charged(job, "cpu")),
+        Field("", "cpus-per-task", "CPUS_PER_TASK", lambda j: cpus_of(j) // (j.info.tasks or 1)),
+        Field("m", "MinMemory", "MIN_MEMORY", memory),
+        Field("", "ReqMem", "MIN_MEMORY", lambda job: memory(job, job.nodes)),
+        Field("d", "MinTmpDisk", "MIN_TMP_DISK", lambda j: _requested(j, _DISK, 2**20)),
+        Field("b", "Gres tres-per-node ReqGRES AllocGRES", "TRES_PER_NODE", gpus),
+        Field("", "AllocTRES ReqTRES tres-alloc tres", "TRES_ALLOC", lambda j: _tres(j, units)),
+        Field("Qp", "Priority PriorityLong", "PRIORITY", lambda job: job.summary.priority or 0),
         Field("E", "Dependency", "DEPENDENCY", _dependency),
+        Field("", "Requeue", "REQUEUE", may_requeue),
+        Field("", "Restarts RestartCnt", "RESTART_COUNT", lambda j: (j.summary.attempt or 1) - 1),
         Field("Z", "WorkDir", "WORK_DIR", lambda job: job.info.directory or _NULL, 20),
-        Field("o", "Command", "COMMAND", lambda job: job.info.command),
-        Field("", "StdOut", "STDOUT", lambda job: job.info.output or _NULL),
-        # kfleet does not measure memory use. Slurm fills these in only for a job's steps.
-        *(
-            Field("", name, name.upper(), lambda _: "")
-            for name in ("MaxRSS", "MaxVMSize", "AveRSS")
-        ),
+        Field("o", "Command SubmitLine", "COMMAND", lambda job: job.info.command, 20),
+        Field("", "StdOut", "STDOUT", lambda job: _output_file(job, job.info.output)),
+        Field("", "StdErr", "STDERR", lambda j: _output_file(j, j.info.error or j.info.output)),
     ]
+    if accounting:
+        return fields + empty_fields(SACCT, fields)
+    fields += [constant(*entry) for entry in _CONSTANTS]
+    return fields + empty_fields(SQUEUE, fields, "N/A")

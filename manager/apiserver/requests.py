@@ -45,6 +45,7 @@ _FORMS = {
     "kind": ("[A-Za-z]+", "a kind of job"),
     "attempt": _NUMBER,
     "index": _NUMBER,
+    "failedFrom": _NUMBER,
     "pod": _NAME,
     "container": _NAME,
     "action": ("[a-z-]+", "an action"),

@@ -60,7 +60,7 @@ class Server:
 
     def routes(self) -> list[web.RouteDef]:
         table: list[tuple[str, _Handler, tuple[str, ...]]] = [
-            (_ONE_RUN, self._pods, (*_ATTEMPT, "index")),
+            (_ONE_RUN, self._pods, (*_ATTEMPT, "index", "failedFrom")),
             (f"{_ONE_RUN}/events", self._events, _ATTEMPT),
             (f"{_ONE_RUN}/log", self._runs.log, (*_ATTEMPT, "pod", *LOG_OPTIONS)),
             (f"{_ROOT}/positions", self._list_positions, ()),

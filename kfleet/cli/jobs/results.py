@@ -1,7 +1,9 @@
 """Prints the logs and results of jobs as they run, for `kfleet wait` and `kfleet submit`."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
+from kfleet.cli.jobs.progress_bar import ProgressDisplay
 from kfleet.cli.text import note, write_output
 from kfleet.client.jobs.logs.reader import LogOptions, LogReader
 from kfleet.client.jobs.runs import RunError
@@ -15,12 +17,17 @@ async def report_results(
 ) -> int:
     """Waits for the jobs, and returns the exit code of the first one that did not succeed."""
     exit_code = 0
-    async for result in wait_for_results(session, jobs, running=running):
-        line = describe_state(result.job)
-        if result.container_exit_code:
-            line += f" with exit code {result.container_exit_code}"
-        note(line if result.is_success else f"{line}. See {result.job.hint('why')}")
-        exit_code = exit_code or result.exit_code
+    with closing(ProgressDisplay()) as display:
+        async for result in wait_for_results(
+            session, jobs, running=running, on_poll=display.update
+        ):
+            line = describe_state(result.job)
+            if result.container_exit_code:
+                line += f" with exit code {result.container_exit_code}"
+            if progress := result.job.progress:
+                line += f" ({progress.describe()})"
+            note(line if result.is_success else f"{line}. See {result.job.hint('why')}")
+            exit_code = exit_code or result.exit_code
     return exit_code
 
 

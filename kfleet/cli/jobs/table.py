@@ -11,6 +11,7 @@ from kfleet.client.formatting import format_age, qualified_name
 from kfleet.client.jobs.estimates import list_estimates
 from kfleet.client.jobs.listing import watch_jobs
 from kfleet.client.jobs.lookup import list_jobs
+from kfleet.client.jobs.progress import has_tasks
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.session import Session
 from kfleet.client.staleness import warning_if_stale
@@ -31,13 +32,20 @@ def _starts_in(job: Summary) -> str:
     return format_age(job.estimated_start - time.time())
 
 
+def _workers(job: Summary) -> str:
+    """Those of a spread array have their numbers of running tasks, as in `cloud:8,gpu:4`."""
+    running = job.progress.running_on if job.spread and job.progress else {}
+    return ",".join(f"{worker}:{count}" for worker, count in running.items()) or job.worker
+
+
+_TASKS: Column[Summary] = Column("TASKS", lambda job: job.progress and job.progress.describe())
 _NAMESPACE: Column[Summary] = Column("NAMESPACE", lambda job: job.namespace)
 _COLUMNS: list[Column[Summary]] = [
     Column("NAME", lambda job: job.name),
     Column("STATE", lambda job: job.state, colour=lambda job: _COLOURS.get(job.state)),
     Column("QUEUE", lambda job: job.queue),
     Column("POSITION", lambda job: job.position and job.position.place),
-    Column("WORKER", lambda job: job.worker),
+    Column("WORKER", _workers),
     Column("ATTEMPT", lambda job: job.attempt),
     Column("AGE", lambda job: format_age(time.time() - job.created)),
     Column("KIND", lambda job: job.job_kind.kind.name, wide=True),
@@ -70,6 +78,8 @@ async def print_jobs(
             jobs = estimates.add_to(jobs)
             if estimates.problem and printer.output is Format.WIDE:
                 note(f"Starts cannot be estimated: {estimates.problem}.")
+        if any(has_tasks(job.job) for job in jobs):
+            printer.add_column(_TASKS)
         printer.print_list(jobs, if_empty=f"No jobs found in {where}.")
 
 
@@ -78,6 +88,7 @@ async def print_changes(
 ) -> None:
     """Prints a job's row again whenever it changes, and says when a job is deleted."""
     fate = "was deleted, or no longer matches" if selector or queue else "was deleted"
+    printer.add_column(_TASKS)
     in_detail = printer.output in _WITH_ESTIMATES
     watching = watch_jobs(session, namespace, selector, queue, in_detail=in_detail)
     async with aclosing(watching) as reports:

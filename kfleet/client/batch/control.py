@@ -1,7 +1,7 @@
 """Cancels, holds and releases numbered jobs, by writing to their Jobs on the manager."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.formats.indexes import format_indexes
@@ -14,7 +14,7 @@ from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.job.holds import BY_USER, is_cancelled
 from dispatcher.kube.errors import ApiError
 from kfleet.client.batch.queries import JobFilter, find_numbered, list_summaries, matching
-from kfleet.client.batch.records import records_of
+from kfleet.client.batch.records import Record, records_of
 from kfleet.client.batch.users import identify, is_administrator, permission_denied, require_owner
 from kfleet.client.batch.values import ENDED
 from kfleet.client.errors import KfleetError, usage_error
@@ -27,46 +27,59 @@ _BATCH_JOB = BatchJob()
 
 async def hold_job(session: Session, address: Address) -> None:
     """Keeps a job that has not started from taking quota, until it is released."""
-    summary = await _find_own_job(session, address)
-    if summary.history.attempts or summary.state not in (State.QUEUED, State.RACING):
+    summary = await find_own_job(session, address)
+    if has_started(summary):
         raise KfleetError(f"job {address.number} has started, so it cannot be held")
     await _annotate(session, summary.job, keys.HOLD, BY_USER)
 
 
 async def release_job(session: Session, address: Address) -> None:
     """Lets a held job queue again."""
-    summary = await _find_own_job(session, address)
+    summary = await find_own_job(session, address)
     await _annotate(session, summary.job, keys.HOLD, None)
 
 
-async def _find_own_job(session: Session, address: Address) -> Summary:
+async def find_own_job(session: Session, address: Address) -> Summary:
     summary = await find_numbered(session, address)
     await require_owner(session, summary.job)
-    if address.tasks is not None:
-        raise usage_error(f"an array is held and released whole; name job {address.number}")
+    if (address := address.within(summary.job)).tasks is not None:
+        raise usage_error(f"this applies to a whole array; name job {address.number}")
     return summary
 
 
+def has_started(job: Summary) -> bool:
+    has_run = job.history.attempts or (job.spread and job.spread.runs)
+    return bool(has_run) or job.state not in (State.QUEUED, State.RACING, State.PARKED)
+
+
 async def cancel_matching(
-    session: Session, wanted: JobFilter, on_denied: Callable[[KfleetError], None]
-) -> None:
+    session: Session,
+    wanted: JobFilter,
+    on_denied: Callable[[KfleetError], None],
+    confirm: Callable[[Sequence[Record]], bool] = lambda records: True,
+) -> list[Record]:
     """Cancels the jobs and tasks that match, if the user owns them or is an administrator.
 
     Other users' jobs are skipped. If the filter names such a job or its owner, `on_denied` receives
-    an error for it.
+    an error for it. `confirm` may spare the records of one job. Returns all that matched.
     """
     caller, administrator = await identify(session), await is_administrator(session)
+    matched: list[Record] = []
     for summary in await list_summaries(session, wanted.numbers):
         live = [record for record in records_of(summary, 0.0) if record.state not in ENDED]
         chosen = list(matching(live, wanted, caller))
+        matched += chosen
         if chosen and not (administrator or caller.owns(summary.job)):
             if wanted.addresses or wanted.users is not None:
                 on_denied(permission_denied(summary.job))
+        elif chosen and not confirm(chosen):
+            continue
         elif chosen and chosen == live:
             await cancel_job(session, summary.job)
         elif chosen:
             indexes = [index for record in chosen for index in record.indexes]
             await cancel_tasks(session, summary.job, indexes)
+    return matched
 
 
 async def cancel_job(session: Session, job: Job) -> None:

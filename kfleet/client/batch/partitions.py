@@ -44,6 +44,14 @@ class Partition:
     limits: QueueTimeLimits | None = None
     """None if the ClusterQueue, or one of its times, cannot be read."""
     min_run_time: float = 0.0
+    flavors: tuple[str, ...] = ()
+    others: tuple["Partition", ...] = ()
+    """The rows that sinfo has merged with this one, because they look the same."""
+
+    @property
+    def members(self) -> list["Partition"]:
+        """One row for each worker that this line stands for."""
+        return list({row.worker: row for row in (self, *self.others) if row.worker}.values())
 
     @property
     def short_state(self) -> str:
@@ -59,12 +67,17 @@ class Partition:
     @property
     def cpus(self) -> str:
         """The CPUs in sinfo's form: allocated/idle/other/total."""
-        used, total = (amount // 1000 for amount in self.share("cpu"))
-        free = max(0, total - used)
-        idle, other = (0, free) if self.state in ("down", "drained") else (free, 0)
-        if self.share("cpu").quota >= UNLIMITED_AMOUNT:
-            return f"{used}/{idle and _INFINITE}/{other and _INFINITE}/{_INFINITE}"
-        return f"{used}/{idle}/{other}/{total}" if self.worker else "n/a"
+        used = idle = other = total = 0
+        for row in self.members:
+            in_use, quota = row.share("cpu")
+            free, is_out = max(0, quota - in_use), row.state in ("down", "drained")
+            used, total = used + in_use, total + quota
+            idle, other = (idle, other + free) if is_out else (idle + free, other)
+        amounts = (
+            _INFINITE if amount >= UNLIMITED_AMOUNT // 2 else amount // 1000
+            for amount in (used, idle, other, total)
+        )
+        return "/".join(map(str, amounts)) if self.members else "n/a"
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +128,8 @@ def _rows(view: ClusterView, queue: LocalQueue, *, is_only_queue: bool) -> Itera
             state, reason = "down", (find_condition(worker, "Active") or {}).get("message", "")
         elif reported and reported.state != "Open":
             state, reason = "drained", reported.state_message
-        yield row(name_of(worker), state, reason, resources)
+        flavors = tuple(reported.flavors) if reported else ()
+        yield row(name_of(worker), state, reason, resources, flavors=flavors)
 
 
 def _times(queue: ClusterQueue | None) -> tuple[QueueTimeLimits | None, float]:

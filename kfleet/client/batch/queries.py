@@ -17,6 +17,8 @@ from kfleet.client.jobs.lookup import find_job
 from kfleet.client.jobs.summary import Summary, summarize_all
 from kfleet.client.session import Session
 
+ALL_CLUSTERS = "all"
+
 
 @dataclass(frozen=True, slots=True)
 class JobFilter:
@@ -26,7 +28,13 @@ class JobFilter:
     names: Collection[str] | None = None
     queues: Collection[str] | None = None
     workers: Collection[str] | None = None
+    """Workers' names. `all`, and the namespace's name, stand for every worker."""
+    hosts: Collection[str] | None = None
+    """The names of workers, or of the job's own nodes."""
     users: Collection[str] | None = None
+    accounts: Collection[str] | None = None
+    """A job has the account that it was submitted with, and also that of its namespace."""
+    qos: Collection[str] | None = None
     states: Collection[str] | None = None
     """Slurm's names for states, such as PENDING."""
     only_mine: bool = False
@@ -102,14 +110,18 @@ def matching(records: Iterable[Record], wanted: JobFilter, caller: Caller) -> It
 
 
 def _matches(record: Record, wanted: JobFilter, caller: Caller) -> bool:
+    namespace = record.summary.namespace
     attributes = (
-        (record.info.name, wanted.names),
-        (record.summary.queue, wanted.queues),
-        (record.summary.worker, wanted.workers),
-        (record.state, wanted.states),
+        ([record.info.name], wanted.names),
+        ([record.summary.queue], wanted.queues),
+        ([record.worker, ALL_CLUSTERS, namespace], wanted.workers),
+        ([record.worker, *(record.hosts if wanted.hosts else ())], wanted.hosts),
+        ([record.account, namespace], wanted.accounts),
+        ([record.qos], wanted.qos),
+        ([record.state, record.base_state], wanted.states),
     )
     return (
-        all(allowed is None or value in allowed for value, allowed in attributes)
+        all(allowed is None or any(map(allowed.__contains__, own)) for own, allowed in attributes)
         and (wanted.users is None or any(caller.is_by(record.job, user) for user in wanted.users))
         and (not wanted.only_mine or caller.owns(record.job))
     )
@@ -119,10 +131,11 @@ def _addressed(record: Record, addresses: Sequence[Address]) -> list[Record]:
     own = [address for address in addresses if address.number == record.number]
     if any(address.tasks is None for address in own):
         return [record]
+    numbers = {address.number for address in addresses if address.tasks is None}
     pairs = [
         (index, task)
         for index, task in zip(record.indexes, record.tasks, strict=True)
-        if any(task in (address.tasks or ()) for address in own)
+        if record.number + index in numbers or any(task in (address.tasks or ()) for address in own)
     ]
     if not pairs:
         return []

@@ -1,9 +1,9 @@
 """Describes jobs and their tasks in Slurm's states, from the objects on the manager."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition
@@ -15,8 +15,8 @@ from dispatcher.api.types import Job
 from dispatcher.integrations import tasks
 from dispatcher.jobframework.job import holds
 from dispatcher.jobframework.job.cancellation import cancelled_at
-from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.client.batch.values import ENDED
+from kfleet.client.jobs.progress import TaskState
 from kfleet.client.jobs.runs import RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.waiting import JobPoller
@@ -52,6 +52,9 @@ class Record:
     tasks: tuple[int, ...] = ()
     """The same tasks, by the ids that --array gave them."""
     exit_code: int = 0
+    worker: str = ""
+    remote_job: str = ""
+    """For a task of a spread array, the name of its Job on the worker."""
 
     @property
     def job(self) -> Job:
@@ -63,7 +66,44 @@ class Record:
 
     @property
     def task_text(self) -> str:
-        return format_indexes(self.tasks, steps=True)
+        """The tasks as Slurm lists them: with a step only if many have it, and with `%`."""
+        ids = self.tasks
+        if len(ids) < 2:
+            return format_indexes(ids)
+        is_regular = len({second - first for first, second in pairwise(ids)}) == 1
+        listed = format_indexes(ids, steps=is_regular and len(ids) > 5 and ids[-1] - ids[0] > 10)
+        return f"{listed}%{self.throttle}" if self.throttle else listed
+
+    @property
+    def throttle(self) -> int:
+        """How many of the array's tasks may run at a time, or 0 if all may."""
+        throttle = self.summary.throttle
+        return throttle if throttle < self.job["spec"].get("completions", 1) else 0
+
+    @property
+    def raw_id(self) -> int:
+        """The job's number or, for one task, the number that it has as SLURM_JOB_ID."""
+        return self.number + (self.indexes[0] if len(self.indexes) == 1 else 0)
+
+    @property
+    def base_state(self) -> str:
+        """The state as accounting has it, where a job that starts or stops is RUNNING."""
+        return "RUNNING" if self.state in ("CONFIGURING", "COMPLETING") else self.state
+
+    @property
+    def account(self) -> str:
+        return self.info.account or self.summary.namespace
+
+    @property
+    def qos(self) -> str:
+        return self.info.qos or "normal"
+
+    @property
+    def hosts(self) -> list[str]:
+        """The host names of its pods, once it has started."""
+        numbers = self.indexes[:1] or range(self.nodes)
+        name = self.remote_job or self.summary.name
+        return [f"{name}-{number}" for number in numbers] if self.start else []
 
     @property
     def id(self) -> str:
@@ -110,12 +150,15 @@ class Record:
         if holds.awaits_others(job):
             never = holds.read_dependency_state(job).verdict == "never"
             return "DependencyNeverSatisfied" if never else "Dependency"
-        throttle = as_submitted(summary.job_kind, job)["spec"].get("parallelism", 1)
-        at_its_limit = status_of(job).get("active", 0) >= throttle
-        if at_its_limit:
+        if keys.BEGIN in annotations_of(job):
+            return "BeginTime"
+        if status_of(job).get("active", 0) >= summary.throttle:
             return "JobArrayTaskLimit"
-        waits_for = summary.waits_for
-        return _REASONS.get(waits_for.obstacle, "Resources") if waits_for else "Resources"
+        obstacle = summary.waits_for.obstacle if summary.waits_for else None
+        if summary.state is State.PARKED and obstacle is not Obstacle.LARGER_QUOTA:
+            # No amount of waiting for other jobs would help.
+            return "JobHeldAdmin" if summary.placement.is_held_after_restore else "BadConstraints"
+        return _REASONS.get(obstacle, "Resources") if obstacle else "Resources"
 
     def each_task(self) -> Iterator["Record"]:
         """Splits a record of several waiting tasks into one record for each."""
@@ -131,48 +174,61 @@ def records_of(summary: Summary, now: float, pods: list[Json] | None = None) -> 
     job, state = summary.job, _STATES.get(summary.state, "PENDING")
     if state == "COMPLETING" and not (is_deleting(job) or summary.job_kind.has_pods(job)):
         state = "COMPLETING" if holds.is_cancelled(job) else "PENDING"
-    whole = Record(summary, read_submission_info(job), state, now)
+    whole = Record(summary, read_submission_info(job), state, now, worker=summary.worker)
     failed = {pod["index"]: pod for pod in pods or () if pod["phase"] == "Failed"}
     ids = tasks.task_ids(job)
     if not ids:
         return [_with_failure(whole, failed.get(0)) if state == "FAILED" else whole]
-    records = []
-    for task_state, indexes in _indexes_by_state(job, len(ids), state).items():
-        group = replace(
-            whole, state=task_state, indexes=tuple(indexes), tasks=tuple(ids[i] for i in indexes)
+    records, waiting, cancelled = [], [], tasks.cancelled_indexes(job)
+    runs = summary.spread.runs if summary.spread else ()
+    remote_jobs = {index: name for run in runs for name in [run.job_name] for index in run.indexes}
+    for index, task_state, worker in summary.read_progress().each():
+        if index >= len(ids):
+            break
+        shown = "CANCELLED" if index in cancelled else _task_state(task_state, state, job)
+        shown = "COMPLETED" if task_state is TaskState.SUCCEEDED else shown
+        if shown == "PENDING":
+            waiting.append(index)
+            continue
+        record = replace(
+            whole,
+            state=shown,
+            indexes=(index,),
+            tasks=(ids[index],),
+            worker=worker,
+            remote_job=remote_jobs.get(index, ""),
         )
-        for record in [group] if task_state == "PENDING" else group.each_task():
-            pod = failed.get(record.indexes[0])
-            records.append(_with_failure(record, pod) if task_state == "FAILED" else record)
+        records.append(_with_failure(record, failed.get(index)) if shown == "FAILED" else record)
+    if waiting:
+        records.append(
+            replace(
+                whole,
+                state="PENDING",
+                indexes=tuple(waiting),
+                tasks=tuple(ids[index] for index in waiting),
+                worker="" if summary.spread else summary.worker,
+            )
+        )
     return sorted(records, key=lambda record: record.indexes[0])
 
 
-def _indexes_by_state(job: Job, count: int, state: str) -> dict[str, list[int]]:
-    completed, failed = tasks.completed_indexes(job), tasks.failed_indexes(job)
-    cancelled, active = tasks.cancelled_indexes(job), status_of(job).get("active", 0)
-    by_state: dict[str, list[int]] = defaultdict(list)
-    for index in range(count):
-        if index in completed:
-            by_state["COMPLETED"].append(index)
-        elif index in cancelled:
-            by_state["CANCELLED"].append(index)
-        elif index in failed:
-            by_state["FAILED"].append(index)
-        elif state in ENDED:
-            by_state[state].append(index)
-        elif active and state != "PENDING":
-            # The Job controller always starts the lowest indexes that are left.
-            active -= 1
-            by_state["RUNNING" if status_of(job).get("ready") else state].append(index)
-        else:
-            by_state["PENDING"].append(index)
-    return by_state
+def _task_state(task: TaskState, of_job: str, job: Job) -> str:
+    if task is TaskState.FAILED:
+        return "FAILED"
+    if of_job in ENDED or of_job == "PENDING":
+        return of_job
+    if task is TaskState.WAITING:
+        return "CANCELLED" if holds.is_cancelled(job) else "PENDING"
+    if of_job == "COMPLETING":
+        return of_job
+    return "CONFIGURING" if task is TaskState.STARTING else "RUNNING"
 
 
 def _with_failure(record: Record, pod: Json | None) -> Record:
     """Adds the exit code, and tells a timeout or a lack of memory from other failures."""
     container = (container_of(pod) if pod else None) or {}
-    message = (find_condition(record.job, "Failed") or {}).get("message", "")
+    ending = find_condition(record.job, "Failed") or {}
+    message = ending.get("message", "")
     # Kubernetes' Job controller writes this message when a podFailurePolicy fails the Job.
     stated = re.search("with exit code ([0-9]+)", message)
     code = int(stated[1]) if stated else container.get("exitCode") or 1
@@ -180,7 +236,8 @@ def _with_failure(record: Record, pod: Json | None) -> Record:
     if container.get("reason") == "OOMKilled":
         state = "OUT_OF_MEMORY"
     elif record.info.seconds and (
-        code == TIME_LIMIT_CODE or (pod or {}).get("reason") == "DeadlineExceeded"
+        code == TIME_LIMIT_CODE
+        or "DeadlineExceeded" in ((pod or {}).get("reason"), ending.get("reason"))
     ):
         state = "TIMEOUT"
     return replace(record, state=state, exit_code=code)
@@ -191,7 +248,7 @@ async def pods_that_failed(session: Session, summary: Summary) -> list[Json]:
     if not status_of(summary.job).get("failed"):
         return []
     try:
-        return (await Runs(session.client).get(summary)).pods
+        return (await Runs(session.client).failed_pods(summary)).pods
     except RunError:
         return []
 

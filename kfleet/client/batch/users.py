@@ -3,6 +3,7 @@
 This guards against accidents. Kubernetes lets every member of a namespace edit or delete its jobs.
 """
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -37,7 +38,7 @@ class Caller:
 
     def is_by(self, job: Job, user: str) -> bool:
         """Whether `user` owns the job. The local login name means the caller, as in `-u $USER`."""
-        if user == local_user():
+        if user == local_user() or (hasattr(os, "getuid") and user == str(os.getuid())):
             return self.owns(job)
         return user in (owner_of(job), short_owner(job))
 

@@ -43,6 +43,8 @@ async def set_priority(
     if re.fullmatch("-?[0-9]+", priority):
         if len(priority) > 11 or abs(int(priority)) > _LARGEST:
             raise usage_error(f"a priority lies between -{_LARGEST} and {_LARGEST}")
+        if job.spread:
+            raise KfleetError(f"job {job.name} has a Workload for each chunk", "Use a class.")
         if job.workload is None:
             raise KfleetError(f"job {job.name} has no Workload that you can see", "Use a class.")
         patch = {"spec": {"priority": int(priority)}}

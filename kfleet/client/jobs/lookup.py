@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import is_spread
 from dispatcher.api.kinds import JOB, WORKLOAD, Kind
 from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.types import AnyJob
@@ -20,7 +21,7 @@ from kfleet.client.installed import get_if_allowed
 from kfleet.client.jobs.addresses import indexes_addressed, is_address, job_at, parse_addresses
 from kfleet.client.jobs.kinds import learn_declared_kinds, served_kinds
 from kfleet.client.jobs.runs import Runs
-from kfleet.client.jobs.summary import Summary, is_queued, summarize, summarize_all
+from kfleet.client.jobs.summary import Summary, is_queued, summarize, summarize_all, summarize_owner
 from kfleet.client.session import Session
 
 
@@ -119,6 +120,12 @@ async def _jobs(session: Session, namespace: str, selector: str) -> list[AnyJob]
 
 
 async def _with_workload(session: Session, job: AnyJob) -> Summary:
+    if is_spread(job):
+        labels = f"{keys.ARRAY_UID}={uid_of(job)}"
+        chunks = await session.list_if_allowed(
+            WORKLOAD, job["metadata"]["namespace"], labels=labels
+        )
+        return summarize_owner(job, chunks or (), {})
     without_workload = summarize(job, None)
     name = prebuilt_name(job) or workload_name(without_workload.job_kind, job)
     try:

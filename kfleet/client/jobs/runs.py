@@ -6,7 +6,7 @@ has ordinary pods, which are read directly.
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import orjson
 
@@ -19,6 +19,7 @@ from dispatcher.api.reports.runs import (
     RUN,
     WORKER_UNAVAILABLE,
     failure_of,
+    is_troubled,
     latest_events,
     most_telling,
     summarize_pod,
@@ -45,7 +46,7 @@ class Run:
     """The pods of one attempt of a job."""
 
     attempt: int = 0
-    """It is 0 if no attempt has begun, or if the job runs on this cluster."""
+    """It is 0 if no attempt has begun, or if the job runs on this cluster or is spread."""
     worker: str = ""
     pods: list[Json] = field(default_factory=list)
     """The pods, in the form that `summarize_pod` gives."""
@@ -55,6 +56,8 @@ class Run:
     """Whether the pods have been deleted, and `pods` is what the manager saved about them."""
     deleted: list[DeletedPod] = field(default_factory=list)
     """A few pods that failed or were disrupted, and have been deleted."""
+    unreachable: list[str] = field(default_factory=list)
+    """For a spread array: why the pods on some of its workers are missing."""
 
     @property
     def exit_code(self) -> int | None:
@@ -89,10 +92,26 @@ class Runs:
             run = await self._get_from_manager(
                 job, "", attempt, index="" if index is None else str(index)
             )
-        deleted = list(map(parse_deleted_pod, run.get("deletedPods", ())))
-        return Run(
-            run["attempt"], run["worker"], run["pods"], run["omittedPods"], run["kept"], deleted
-        )
+        return _parse_run(run)
+
+    async def failed_pods(self, job: Summary) -> Run:
+        """Reads the pods that have failed, however many there are, by index and then by age."""
+        run = await self.get(job)
+        pods = [pod for pod in run.pods if pod["phase"] == "Failed"]
+        # Failed pods are the last to be left out.
+        if not run.omitted or any(not is_troubled(pod) for pod in run.pods):
+            return replace(run, pods=pods, omitted=0)
+        with self._translating_errors():
+            if not job.is_dispatched:
+                pods = [summarize_pod(pod) for pod in await self._local_pods(job)]
+                pods = most_telling([pod for pod in pods if pod["phase"] == "Failed"], len(pods))
+                return replace(run, pods=pods, omitted=0)
+            pods, start = [], 0
+            while run.omitted:
+                run = _parse_run(await self._get_from_manager(job, "", 0, failedFrom=str(start)))
+                pods += run.pods
+                start = max([start + 1, *(pod["index"] or 0 for pod in run.pods)])
+        return replace(run, pods=list({pod["uid"]: pod for pod in pods}.values()))
 
     async def events(self, job: Summary, attempt: int = 0) -> list[Json]:
         """Reads the Events of the job and its pods, in the form that `summarize_event` gives."""
@@ -153,6 +172,18 @@ class Runs:
             yield
         except ApiError as error:
             raise to_run_error(error, self._client.server) from None
+
+
+def _parse_run(run: Json) -> Run:
+    return Run(
+        run["attempt"],
+        run["worker"],
+        run["pods"],
+        run["omittedPods"],
+        run["kept"],
+        deleted=list(map(parse_deleted_pod, run.get("deletedPods", ()))),
+        unreachable=run.get("unreachable", []),
+    )
 
 
 def _attempt_of(job: Summary, attempt: int) -> dict[str, str]:

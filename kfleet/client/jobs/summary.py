@@ -1,11 +1,13 @@
 """Derives the state that users see from the status of a job and of its Workload."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeGuard
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import is_spread
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.times import format_time, parse_time
 from dispatcher.api.kinds import JOB
@@ -25,7 +27,14 @@ from dispatcher.api.reasons import pending_reason
 from dispatcher.api.reports.estimates import StartEstimate
 from dispatcher.api.reports.history import History, read_history
 from dispatcher.api.types import AnyJob, Object, Workload
-from dispatcher.api.workloads import ADMITTED, EVICTED, is_active, is_admitted, is_evicted
+from dispatcher.api.workloads import (
+    ADMITTED,
+    EVICTED,
+    is_active,
+    is_admitted,
+    is_evicted,
+    is_finished,
+)
 from dispatcher.integrations.batch_job_status import count
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
@@ -33,8 +42,11 @@ from dispatcher.integrations.started import has_started
 from dispatcher.jobframework.job.holds import is_cancelled
 from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
 from dispatcher.jobframework.workload.pods_ready import PODS_READY
+from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.client.formatting import natural
 from kfleet.client.hints import hint
+from kfleet.client.jobs.progress import Progress, has_tasks, read_progress
+from kfleet.client.jobs.spread import Spread, read_spread
 from kfleet.client.jobs.waits import WaitsFor, find_obstacle
 
 
@@ -90,6 +102,8 @@ class Summary:
     position: Position | None = None
     estimate: StartEstimate | None = None
     """Set only if it was asked for."""
+    spread: Spread | None = None
+    """Set for an array that is spread over workers. `workload` is then its leading Workload."""
 
     @property
     def namespace(self) -> str:
@@ -111,6 +125,10 @@ class Summary:
 
     @property
     def worker(self) -> str:
+        """The job's worker. Those of a spread array are separated by commas."""
+        if self.spread:
+            runs = self.spread.runs if self.state.has_ended else self.spread.chunks
+            return ",".join(sorted({run.worker for run in runs}))
         winner = self.placement.winner
         return winner.worker if winner else annotations_of(self.job).get(keys.CLUSTER, "")
 
@@ -118,8 +136,10 @@ class Summary:
     def attempt(self) -> int | None:
         """The number of the current or next attempt, or of the last if the job has left its queue.
 
-        It is None for a job that runs on this cluster, or that has not raced yet.
+        It is None for a job that runs on this cluster, is spread, or has not raced yet.
         """
+        if self.spread:
+            return None
         placement = self.placement
         if placement.winner:
             return placement.attempt
@@ -136,7 +156,35 @@ class Summary:
     @property
     def all_pods_run(self) -> bool:
         """Whether every pod is ready. A job is also Running while a failed pod is replaced."""
+        if self.spread:
+            chunks = self.spread.chunks
+            return self.state is State.RUNNING and all(c.ready >= c.slots for c in chunks)
         return self.state is State.RUNNING and self.job_kind.pods_ready(self.job)
+
+    @property
+    def progress(self) -> Progress | None:
+        """The job's tasks by state and worker, or None if its pods are not independent tasks."""
+        return self.read_progress() if has_tasks(self.job) else None
+
+    def read_progress(self) -> Progress:
+        """Works for any Indexed Job."""
+        earlier = {entry.get("worker") for entry in self.history.attempts}
+        worker = self.worker or (str(*earlier) if len(earlier) == 1 else "")
+        return read_progress(
+            self.job,
+            self.spread,
+            worker=worker,
+            has_moved=bool(earlier - {worker}),
+            has_ended=self.state.has_ended and self.state is not State.DEACTIVATED,
+            is_lost=self.state is State.WORKER_LOST,
+        )
+
+    @property
+    def throttle(self) -> int:
+        """The most tasks that the user allows a batch Job to run at once."""
+        is_narrowed = keys.ADDED_AT_START in annotations_of(self.job)
+        job = as_submitted(self.job_kind, self.job) if is_narrowed else self.job
+        return int(job["spec"].get("parallelism", 1))
 
     @property
     def priority(self) -> int | None:
@@ -148,7 +196,8 @@ class Summary:
 
     @property
     def history(self) -> History:
-        return read_history(self.workload) if self.workload else History()
+        history = read_history(self.workload) if self.workload else History()
+        return replace(history, attempts=[]) if self.spread else history
 
     @property
     def pod_count(self) -> int:
@@ -157,6 +206,10 @@ class Summary:
     @property
     def width(self) -> int:
         """How many pods run at once: as many as were admitted, or else as the job asks for."""
+        if self.spread and self.spread.chunks:
+            return sum(chunk.slots for chunk in self.spread.chunks)
+        if self.spread:
+            return self.pod_count
         counts = {pod_set["name"]: pod_set["count"] for pod_set in self.job_kind.pod_sets(self.job)}
         admission = status_of(self.workload or {}).get("admission") or {}
         for assigned in admission.get("podSetAssignments") or ():
@@ -201,12 +254,12 @@ class Summary:
     @property
     def run_id(self) -> tuple[str, int | None, str]:
         """A value that changes whenever the job is started again, on any cluster."""
-        admitted = find_condition(self.workload or {}, ADMITTED) or {}
+        admitted = {} if self.spread else find_condition(self.workload or {}, ADMITTED) or {}
         return uid_of(self.job), self.attempt, admitted.get("lastTransitionTime", "")
 
     def to_json(self) -> Json:
         """Returns the object that `-o json` prints. Scripts rely on its fields."""
-        start, waits_for = self.estimated_start, self.waits_for
+        start, waits_for, progress = self.estimated_start, self.waits_for, self.progress
         return {
             "namespace": self.namespace,
             "name": self.name,
@@ -221,11 +274,19 @@ class Summary:
             "attempt": self.attempt,
             "created": format_time(self.created),
             "workload": key_of(self.workload)[1] if self.workload else None,
+            "tasks": progress and progress.to_json(),
         }
 
 
-def summarize(job: AnyJob, workload: Workload | None, position: Position | None = None) -> Summary:
+def summarize(
+    job: AnyJob,
+    workload: Workload | None,
+    position: Position | None = None,
+    spread: Spread | None = None,
+) -> Summary:
     """Builds the summary of one job. The position is kept only while the job is Queued."""
+    if spread is None and is_spread(job):
+        spread = read_spread(job, [workload] if workload else [])
     job_kind = kind_of_owner(job)
     if job_kind is None:
         raise ValueError(f"{job['kind']} is not a kind of job")
@@ -233,22 +294,36 @@ def summarize(job: AnyJob, workload: Workload | None, position: Position | None 
         placement = read_placement(workload) if workload else Placement()
     except UnreadablePlacementError:
         placement = Placement()
-    state = _state(job_kind, job, workload, placement)
+    if spread:
+        state = _spread_state(job_kind, job, spread, placement)
+    else:
+        state = _state(job_kind, job, workload, placement)
     waiting = position if state is State.QUEUED else None
-    return Summary(job_kind, job, workload, placement, state, waiting)
+    return Summary(job_kind, job, workload, placement, state, waiting, spread=spread)
+
+
+def summarize_owner(
+    job: AnyJob, owned: Sequence[Workload], positions: Mapping[Key, Position]
+) -> Summary:
+    """Builds the summary of a job from all the Workloads that it owns."""
+    spread = read_spread(job, owned) if is_spread(job) else None
+    workload = spread.leading if spread else next(reversed(owned), None)
+    return summarize(job, workload, positions.get(key_of(workload)) if workload else None, spread)
 
 
 def summarize_all(
     jobs: Iterable[AnyJob], workloads: Iterable[Workload], positions: dict[Key, Position]
 ) -> list[Summary]:
     """Summarizes the jobs that are in a queue, oldest first. `positions` is keyed by Workload."""
-    by_owner = {owner["uid"]: owned for owned in workloads if (owner := controller_of(owned))}
-    summaries = []
-    for job in jobs:
-        workload = by_owner.get(uid_of(job))
-        if workload or is_queued(job):
-            position = positions.get(key_of(workload)) if workload else None
-            summaries.append(summarize(job, workload, position))
+    by_owner: dict[str, list[Workload]] = defaultdict(list)
+    for workload in workloads:
+        if owner := controller_of(workload):
+            by_owner[owner["uid"]].append(workload)
+    summaries = [
+        summarize_owner(job, by_owner[uid_of(job)], positions)
+        for job in jobs
+        if uid_of(job) in by_owner or is_queued(job)
+    ]
     return sorted(summaries, key=lambda job: (job.namespace, job.created, natural(job.name)))
 
 
@@ -296,6 +371,31 @@ def _state(
     return State.RACING if placement.nominated else State.QUEUED
 
 
+def _spread_state(job_kind: JobKind, job: AnyJob, spread: Spread, placement: Placement) -> State:
+    """`placement` is that of the array's leading Workload."""
+    if outcome := job_kind.outcome(job):
+        return State.SUCCEEDED if outcome.succeeded else State.FAILED
+    leading, lost = spread.leading, spread.lost
+    in_reach = [chunk for chunk in spread.chunks if chunk not in lost]
+    if lost and not in_reach:
+        return State.WORKER_LOST
+    if is_deleting(job) or is_cancelled(job):
+        return State.STOPPING if in_reach else State.CANCELLED
+    if leading and not is_active(leading) and not is_finished(leading):
+        if in_reach:
+            return State.STOPPING
+        return State.DEACTIVATED if _was_deactivated(leading) else State.PAUSED
+    has_finished_some = count(job, "succeeded") or count(job, "failed")
+    if in_reach:
+        has_run = has_finished_some or any(chunk.ready for chunk in in_reach)
+        return State.RUNNING if has_run else State.STARTING
+    if spread.waiting and placement.winner:
+        return State.RUNNING if has_finished_some else State.STARTING
+    if placement.parked:
+        return State.PARKED
+    return State.RACING if placement.nominated else State.QUEUED
+
+
 def _was_deactivated(workload: Workload) -> bool:
     """Whether kfleet, rather than a person, has made the Workload inactive."""
     reason: str = (find_condition(workload, EVICTED) or {}).get("reason", "")
@@ -305,6 +405,8 @@ def _was_deactivated(workload: Workload) -> bool:
 def _has_run(job_kind: JobKind, job: AnyJob, workload: Workload, placement: Placement) -> bool:
     """Whether this attempt's pods have been ready at some time, even if they have finished."""
     if job_kind.pods_ready(job) or job_kind.is_ending(job) or is_true(workload, PODS_READY):
+        return True
+    if has_tasks(job) and status_of(job).get("ready"):
         return True
     if placement.winner and has_started(job, placement.attempt):
         return True

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from dispatcher.kube.errors import ApiError
 from kfleet.client.errors import Exit
 from kfleet.client.jobs.lookup import refresh
+from kfleet.client.jobs.progress import has_tasks
 from kfleet.client.jobs.runs import RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.session import Session
 
 _SHORTEST_PAUSE = 0.2
 _LONGEST_PAUSE = 5.0
+_LONGEST_PAUSE_WITH_PROGRESS = 2.0
 _OUTAGE_TIMEOUT = 300.0
 
 
@@ -28,22 +30,29 @@ class JobPoller:
         announce: bool,
         is_result: Callable[[State], bool] = lambda state: state.has_ended,
         outage_timeout: float = _OUTAGE_TIMEOUT,
+        on_poll: Callable[[Summary], None] | None = None,
     ) -> None:
         """With `announce`, a new state goes to `session.notify` unless `is_result` holds for it.
 
         `outage_timeout` is for how many seconds the API server may fail before polling gives up.
+        `on_poll` receives the job each time that `until` has read it.
         """
         self.job = job
         self._session = session
         self._announce = announce
         self._is_result = is_result
         self._outage_timeout = outage_timeout
+        self._on_poll = on_poll
         self._changed = self._answered = time.monotonic()
 
     @property
     def pause(self) -> float:
         """The seconds to wait before the next poll."""
-        return min(_SHORTEST_PAUSE + (time.monotonic() - self._changed) / 20, _LONGEST_PAUSE)
+        shows_progress = (
+            self._on_poll and self.job.state is State.RUNNING and has_tasks(self.job.job)
+        )
+        longest = _LONGEST_PAUSE_WITH_PROGRESS if shows_progress else _LONGEST_PAUSE
+        return min(_SHORTEST_PAUSE + (time.monotonic() - self._changed) / 20, longest)
 
     async def refresh(self) -> None:
         """Reads the job again. A temporary error, as from a restarting API server, is ignored."""
@@ -55,7 +64,7 @@ class JobPoller:
                 raise
             return
         self._answered = time.monotonic()
-        if (job.state, job.worker) != (self.job.state, self.job.worker):
+        if job.state != self.job.state or (job.worker != self.job.worker and not job.spread):
             self._changed = self._answered
             if self._announce and not self._is_result(job.state):
                 self._session.notify(describe_state(job))
@@ -64,6 +73,8 @@ class JobPoller:
     async def until(self, holds: Callable[[State], bool]) -> Summary:
         """Polls until `holds` is true of the job's state, and returns the job."""
         while not holds(self.job.state):
+            if self._on_poll:
+                self._on_poll(self.job)
             await asyncio.sleep(self.pause)
             await self.refresh()
         return self.job
@@ -96,7 +107,11 @@ class JobResult:
 
 
 async def wait_for_results(
-    session: Session, jobs: Sequence[Summary], *, running: bool = False
+    session: Session,
+    jobs: Sequence[Summary],
+    *,
+    running: bool = False,
+    on_poll: Callable[[Summary], None] | None = None,
 ) -> AsyncIterator[JobResult]:
     """Yields each job's result, in the order given, once it has ended or, with `running`, runs."""
 
@@ -104,7 +119,7 @@ async def wait_for_results(
         return state.has_ended or (running and state is State.RUNNING)
 
     for position, job in enumerate(jobs):
-        poller = JobPoller(session, job, announce=True, is_result=is_enough)
+        poller = JobPoller(session, job, announce=True, is_result=is_enough, on_poll=on_poll)
         if position:
             await poller.refresh()
         yield await _result_of(session, await poller.until(is_enough))

@@ -42,7 +42,7 @@ _READ_EXPORTS = b'. "$KFLEET_EXPORTS/values"\n'
 _MAX_FILES_BYTES = 1000 * 1024
 _MAX_TASK_LIST = 64 * 1024
 _MAX_STEM = 36
-_KEPT_SECONDS = 7 * 86_400
+KEPT_SECONDS = 7 * 86_400
 
 
 def local_user() -> str:
@@ -194,7 +194,7 @@ def new_draft(
         limit = f"the limit of {_MAX_FILES_BYTES // 1024} KiB"
         raise usage_error(f"the job's script, arguments and values together exceed {limit}")
     job["metadata"]["annotations"][keys.SUBMISSION] = info.encode()
-    job["spec"].setdefault("ttlSecondsAfterFinished", _KEPT_SECONDS)
+    job["spec"].setdefault("ttlSecondsAfterFinished", KEPT_SECONDS)
     return Draft(job, files, exports)
 
 
@@ -204,6 +204,10 @@ def object_name(job_name: str, number: int) -> str:
     words = re.sub("[^a-z0-9]+", "-", re.sub(r"\.(sh|sbatch|slurm)$", "", plain)).strip("-")
     stem = words if words[:1].isalpha() else f"job-{words}"
     return f"{stem[:_MAX_STEM].rstrip('-')}-{number}"
+
+
+def is_sweep(job: Job) -> bool:
+    return f"{FILES_PATH}/sweep" in (main_container(job).get("command") or ())[:2]
 
 
 def files_name(job: Job) -> str:

@@ -1,6 +1,6 @@
 // The table of jobs. Only the rows in sight exist as elements.
 
-import { age, byId, count, element, fill, now, setText, toneOf, withAttributes } from "./dom.js";
+import { age, byId, count, element, fill, now, percent, setText, toneOf, withAttributes } from "./dom.js";
 
 const ROW_HEIGHT = 30;
 const SPARE_ROWS = 6;
@@ -9,6 +9,7 @@ const COLUMNS = {
   name: "Name",
   namespace: "Namespace",
   state: "State",
+  tasks: "Tasks",
   queue: "Queue",
   position: "Position",
   waitsFor: "Waits for",
@@ -130,6 +131,7 @@ export class Table {
   #row(job, place) {
     const special = {
       state: element(`span.state.${toneOf(job.state)}`, job.state),
+      tasks: job.tasks ? progressOf(job.tasks) : "",
       created: age(now() - job.created),
       estimatedStart: job.estimatedStart && age(Date.parse(job.estimatedStart) / 1000 - now()),
     };
@@ -157,7 +159,11 @@ export class Table {
 
   #sort() {
     const { field, direction } = this.#order;
-    const ranks = { state: (job) => STATES.indexOf(job.state), created: (job) => -job.created };
+    const ranks = {
+      state: (job) => STATES.indexOf(job.state),
+      tasks: (job) => (job.tasks ? job.tasks.done / job.tasks.total : null),
+      created: (job) => -job.created,
+    };
     const rank = ranks[field] ?? ((job) => job[field]);
     this.#sorted = [...this.jobs.values()].sort((one, other) => {
       const [a, b] = [rank(one), rank(other)];
@@ -250,11 +256,22 @@ export class Table {
   }
 }
 
+/** The tasks that are done, as a number and in a bar that also has the failed and running ones. */
+function progressOf(tasks) {
+  const parts = Object.entries({ done: "succeeded", failed: "failed", running: "running" }).map(([name, look]) => {
+    const part = element(`span.mark.${look}`);
+    part.style.width = percent(tasks[name] / tasks.total);
+    return part;
+  });
+  const title = ["done", "running", "failed", "cancelled", "waiting"].map((name) => `${tasks[name]} ${name}`).join(", ");
+  return withAttributes(element("span.progress", `${tasks.done}/${tasks.total}`, element("span", parts)), { title });
+}
+
 /** `worker:gpu` asks for exactly that worker; a bare word may be anywhere. */
 function testFor(word) {
   const [field, value] = word.split(":");
   if (value === undefined || !SEARCHED.includes(field)) return (job) => job.words.includes(word);
-  return (job) => !value || job[field]?.toLowerCase() === value;
+  return (job) => !value || job[field]?.toLowerCase().split(",").includes(value);
 }
 
 export function onKeyed(parent, type, handle) {

@@ -36,12 +36,16 @@ exports() {
 
 job_id() { echo $((KFLEET_NUMBER + ${array_job:-0} * JOB_COMPLETION_INDEX)); }
 
+# A task of an array that is spread over workers has another host name than its Job's.
+own_host() { printf %s "${HOSTNAME:-$KFLEET_NAME-$JOB_COMPLETION_INDEX}"; }
+
 host_of() { printf '%s-%s.%s' "$KFLEET_NAME" "$1" "$KFLEET_NAME"; }
 
 # PATTERN STEP NODE RANK: prints a file's name, by the rules of sbatch's manual.
 file_name() {
-    pattern=$1 job=$(job_id) step_id=$2 \
-        node=$3 rank=$4 host=$KFLEET_NAME-$(($3 + ${array_job:-0} * JOB_COMPLETION_INDEX)) \
+    short_host=$KFLEET_NAME-$3
+    [ "$job_nodes" != 1 ] || short_host=$(own_host)
+    pattern=$1 job=$(job_id) step_id=$2 node=$3 rank=$4 host=$short_host \
         name=$job_name user=$job_user "$box" awk 'BEGIN {
         rest = ENVIRON["pattern"]
         if (gsub(/\\/, "", rest)) { printf "%s", rest; exit }

@@ -159,7 +159,7 @@ claim_cpus() {
 describe_step() {
     hosts='' shares='' nodes=0
     while read -r node share; do
-        host=$KFLEET_NAME-$JOB_COMPLETION_INDEX
+        host=$(own_host)
         [ "$job_nodes" = 1 ] || host=$(host_of "$node")
         hosts=$hosts,$host shares=$shares,$share nodes=$((nodes + 1))
     done <"$step_folder/placement"

@@ -96,7 +96,7 @@ describe_job() {
             hosts=$hosts,$KFLEET_NAME-$node.$KFLEET_NAME node=$((node + 1))
         done
     else
-        first=$KFLEET_NAME-$JOB_COMPLETION_INDEX hosts=$KFLEET_NAME-$JOB_COMPLETION_INDEX
+        first=$(own_host) hosts=$(own_host)
     fi
     exports SLURM_JOB_ID "$id" SLURM_JOBID "$id" SLURM_JOB_NODELIST "$hosts" \
         SLURM_NODELIST "$hosts" SLURM_JOB_FIRST_NODE "$first" SLURMD_NODENAME "$first" \

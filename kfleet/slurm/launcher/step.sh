@@ -9,7 +9,7 @@ step=$1 place=$2 node=$3 first_rank=$4 count=$5 step_folder=$run/steps/$1
 . "$step_folder/settings"
 # srun passes signals on to the tasks, which must be seen to their end.
 trap : HUP INT QUIT TERM USR1 USR2
-host=$KFLEET_NAME-$JOB_COMPLETION_INDEX
+host=$(own_host)
 [ "$job_nodes" = 1 ] || host=$(host_of "$node")
 
 # PATTERN PIPE: what a task writes into the pipe is labelled. If it has a file, it goes there and to

@@ -3,35 +3,35 @@
 import math
 import os
 import re
-import time
 from dataclasses import replace
-from datetime import date, datetime
+from functools import partial
+from typing import TYPE_CHECKING
 
 from kfleet.cli.text import clean
 from kfleet.client.batch.arguments import Option, Settings, flag
-from kfleet.client.batch.values import parse_states
+from kfleet.client.batch.moments import parse_moment
+from kfleet.client.batch.options import several
+from kfleet.client.batch.values import parse_hosts, parse_states
 from kfleet.client.errors import usage_error
 from kfleet.slurm.command import Invocation, slurm_app
-from kfleet.slurm.formats import FormatColumn, named
+from kfleet.slurm.formats import Field, FormatColumn, named
+
+if TYPE_CHECKING:
+    from kfleet.client.batch.records import Record
 
 _DEFAULT = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode,Worker"
-_UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+_BRIEF = "JobID,State,ExitCode"
+_LONG = (
+    "JobID,JobIDRaw,JobName,Partition,MaxRSS,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,"
+    "ReqTRES,AllocTRES,Worker"
+)
+_MOMENT = partial(parse_moment, past=True)
 
 
-def parse_moment(text: str) -> float:
-    """Parses a time in one of the forms that sacct's --starttime and --endtime take."""
-    if found := re.fullmatch("now(?:([-+][0-9]{1,9})([a-z]*))?", text.lower()):
-        units = [size for name, size in _UNITS.items() if name.startswith(found[2] or "s")]
-        if units:
-            return time.time() + int(found[1] or 0) * units[0]
-    today = date.today().isoformat()
-    spelt = (
-        today if text in ("today", "midnight") else f"{today}T{text}" if text[2:3] == ":" else text
-    )
-    try:
-        return datetime.fromisoformat(spelt).timestamp()
-    except ValueError:
-        raise ValueError("must be like 2030-01-31, 2030-01-31T18:00, 18:00 or now-2days") from None
+def _parse_units(text: str) -> str:
+    if text.upper() not in tuple("KMGTP"):
+        raise ValueError("must be K, M, G, T or P")
+    return text.upper()
 
 
 _OPTIONS = [
@@ -41,9 +41,12 @@ _OPTIONS = [
     Option("name", help="Only jobs of these names."),
     Option("partition", "r", help="Only in these queues."),
     Option("states", "s", parse_states, help="Such as F,TO.", aliases=("state",)),
-    Option("worker", "M", help="Only on these workers.", aliases=("clusters",)),
-    Option("starttime", "S", parse_moment, help="Only those that had not ended by then."),
-    Option("endtime", "E", parse_moment, help="Only those submitted by then."),
+    Option("worker", "M", help="Only on these workers.", aliases=("clusters", "cluster")),
+    Option("nodelist", "N", parse_hosts, help="Only on these workers or nodes."),
+    Option("account", "A", help="Only with these accounts.", aliases=("accounts",)),
+    Option("qos", "q", help="Only with these values of --qos."),
+    Option("starttime", "S", _MOMENT, help="Only those that had not ended by then."),
+    Option("endtime", "E", _MOMENT, help="Only those submitted by then."),
     Option("format", "o", help="Such as JobID,JobName%30,State.", aliases=("fields",)),
     flag("brief", "b", help="JobID, State and ExitCode."),
     flag("helpformat", "e", help="List the fields."),
@@ -51,41 +54,49 @@ _OPTIONS = [
     flag("parsable", "p", help="End each field with |."),
     flag("parsable2", "P", help="Separate the fields with |."),
     Option("delimiter", help="In place of |."),
-    flag("allocations", "X"),
+    Option("units", "", _parse_units, help="K, M, G, T or P, for memory."),
+    flag("json", help="Slurm's common fields, as JSON."),
+    *several("yaml X/allocations l/long D/duplicates L/allclusters T/truncate v/verbose"),
+    *several("noconvert local federation array expand-patterns whole-hetjob?"),
+    *several(
+        "g/gid= group= W/wckeys= x/associations= i/nnodes= I/ncpus= k/timelimit-min= "
+        "K/timelimit-max= C/constraints= R/reason= F/flags= f/file= c/completion "
+        "B/batch-script env-vars",
+        refused="jobs cannot be chosen or shown by this; see sacct --help",
+    ),
 ]
 
 
 async def sacct(invocation: Invocation) -> None:
     """List jobs and tasks with their results, for as long as their Jobs are kept."""
     from kfleet.client.batch.queries import list_results
-    from kfleet.client.batch.records import Record
     from kfleet.client.staleness import warning_if_stale
+    from kfleet.slurm import documents
     from kfleet.slurm.fields import job_fields
-    from kfleet.slurm.filters import filter_from
+    from kfleet.slurm.filters import check_names, filter_from
 
-    settings, fields = Settings(invocation.settings), job_fields(accounting=True)
+    settings = Settings(invocation.settings)
+    units = settings.get("units", "M" if "noconvert" in settings else "")
+    fields = job_fields(accounting=True, units=units)
     if "helpformat" in settings:
         print("\n".join(sorted(field.names.split()[0] for field in fields)))
         return
-    default = "JobID,State,ExitCode" if "brief" in settings else os.environ.get("SACCT_FORMAT")
-    columns: list[FormatColumn[Record]] = []
-    titles = []
-    for entry in filter(
-        None, ",".join(settings.every("format") or [default or _DEFAULT]).split(",")
-    ):
-        name, _, size = entry.strip().partition("%")
-        if not re.fullmatch("(-?[0-9]{1,4})?", size):
-            raise usage_error(f'--format: "{size[:20]}" is not a width')
-        field = named(fields, name)
-        width = int(size or field.width)
-        columns.append(FormatColumn(field, abs(width), right=width > 0))
-        titles += [title for title in field.names.split() if title.lower() == name.lower()]
-    wanted = filter_from(settings, invocation.words)
+    columns, titles = _columns(settings, fields)
+    wanted = filter_from(settings, invocation.words, batch_is_job=True)
     if not (wanted.addresses or "allusers" in settings or "user" in settings):
         wanted = replace(wanted, only_mine=True)
     since, until = settings.get("starttime", 0), settings.get("endtime", math.inf)
+    if since > until:
+        raise usage_error("--starttime is after --endtime")
     async with invocation.connection.open() as session, warning_if_stale(session):
         records = await list_results(session, wanted, since=since, until=until)
+        await check_names(session, wanted, records)
+    if "array" in settings:
+        records = [task for record in records for task in record.each_task()]
+    if documents.wants_document(settings):
+        items = [documents.job_document(record, accounting=True) for record in records]
+        documents.print_items(settings, "jobs", items)
+        return
     if not ("format" in settings or "SACCT_FORMAT" in os.environ):
         columns = [column.widened(records) for column in columns]
     rows = [[column.field.read(record) for column in columns] for record in records]
@@ -95,13 +106,42 @@ async def sacct(invocation: Invocation) -> None:
         for row in header + rows:
             print(bar.join(map(clean, row)) + ("" if "parsable2" in settings else bar))
         return
-    header += [["-" * column.width for column in columns]] if header else []
+    if header:
+        rules = ["-" * column.width for column in columns]
+        header = [
+            [column.fit(title) for column, title in zip(columns, titles, strict=True)],
+            [*rules],
+        ]
     for row in header + rows:
         print(
             "".join(
                 f"{column.fit(value, '+')} " for column, value in zip(columns, row, strict=True)
             )
         )
+
+
+def _columns(
+    settings: Settings, fields: list[Field["Record"]]
+) -> tuple[list[FormatColumn["Record"]], list[str]]:
+    """Returns the columns with their titles. As in Slurm, a field's name may be abbreviated."""
+    presets = [text for name, text in (("brief", _BRIEF), ("long", _LONG)) if name in settings]
+    default = os.environ.get("SACCT_FORMAT") or _DEFAULT
+    text = ",".join([*presets, *settings.every("format")]) or default
+    text = f"{default},{text[1:]}" if text.startswith("+") else text
+    known = sorted({name for field in fields for name in field.names.split()}, key=str.lower)
+    if text.lower() == "all":
+        text = ",".join(sorted(field.names.split()[0] for field in fields))
+    columns, titles = [], []
+    for entry in re.findall(r"[^,\s]+", text):
+        name, _, size = entry.partition("%")
+        if not re.fullmatch("(-?[0-9]{1,4})?", size):
+            raise usage_error(f'--format: "{size[:20]}" is not a width')
+        begun = (title for title in known if name and title.lower().startswith(name.lower()))
+        titles.append(next(begun, name))
+        field = named(fields, titles[-1])
+        width = int(size or field.width)
+        columns.append(FormatColumn(field, abs(width), right=width > 0))
+    return columns, titles
 
 
 app = slurm_app(

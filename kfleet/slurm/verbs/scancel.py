@@ -1,8 +1,12 @@
 """`kfleet scancel`."""
 
-from kfleet.cli.text import note
+import sys
+from collections.abc import Sequence
+
+from kfleet.cli.text import clean, note
 from kfleet.client.batch.arguments import Option, Settings, flag
-from kfleet.client.batch.values import parse_states
+from kfleet.client.batch.options import several
+from kfleet.client.batch.values import parse_hosts, parse_states
 from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.command import Invocation, slurm_app
 
@@ -12,23 +16,38 @@ _FILTERS = [
     Option("name", "n", help="Only jobs of these names.", aliases=("jobname",)),
     Option("partition", "p", help="Only in these queues."),
     Option("states", "t", parse_states, help="Only PENDING, or RUNNING.", aliases=("state",)),
-    Option("worker", "M", help="Only on these workers.", aliases=("clusters",)),
+    Option("worker", "M", help="Only on these workers.", aliases=("clusters", "cluster")),
+    Option("nodelist", "w", parse_hosts, help="Only on these workers or nodes."),
+    Option("account", "A", help="Only with these accounts."),
+    Option("qos", "q", help="Only with these values of --qos."),
 ]
-_NO_SIGNALS = "a job gets SIGTERM, and SIGKILL after its grace period"
+
+
+def _only_kill(text: str) -> str:
+    if text.upper() not in ("9", "KILL", "SIGKILL"):
+        raise ValueError(
+            "cannot be honoured: a job gets SIGTERM, and SIGKILL after its grace period"
+        )
+    return text
+
+
 _OPTIONS = [
     *_FILTERS,
     flag("quiet", "Q", help="Say nothing of jobs that are not found."),
-    Option("signal", "s", refused=_NO_SIGNALS),
-    flag("batch", "b", refused=_NO_SIGNALS),
-    flag("full", "f"),
+    Option("signal", "s", _only_kill),
+    flag("batch", "b"),
+    flag("interactive", "i", help="Ask about each job."),
+    *several("f/full H/hurry v/verbose ctld"),
+    *several("R/reservation= wckey= sibling=", refused="kfleet has no such feature"),
 ]
 
 
 async def scancel(invocation: Invocation) -> int:
     """Cancel your jobs, or tasks of an array. They stay listed in sacct."""
     from kfleet.client.batch.control import cancel_matching
+    from kfleet.client.batch.records import Record
     from kfleet.client.jobs.addresses import job_at
-    from kfleet.slurm.filters import filter_from
+    from kfleet.slurm.filters import check_names, filter_from
 
     settings = Settings(invocation.settings)
     wanted = filter_from(settings, invocation.words)
@@ -41,8 +60,17 @@ async def scancel(invocation: Invocation) -> int:
         note(f"scancel: {error}")
         exit_code = error.exit_code
 
+    def confirm(records: Sequence[Record]) -> bool:
+        job = records[0]
+        if "interactive" in settings:
+            question = f"Cancel job_id={job.id if len(records) == 1 else job.number} name="
+            print(clean(f"{question}{job.info.name} [y/n]? "), end="", flush=True)
+            return sys.stdin.readline().strip().lower().startswith("y")
+        return True
+
     async with invocation.connection.open() as session:
-        await cancel_matching(session, wanted, on_denied=report)
+        matched = await cancel_matching(session, wanted, on_denied=report, confirm=confirm)
+        await check_names(session, wanted, matched)
         for address in () if "quiet" in settings else wanted.addresses:
             try:
                 address.indexes_in(await job_at(session, address))

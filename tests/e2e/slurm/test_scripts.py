@@ -158,7 +158,7 @@ async def tasks_fail_or_are_cancelled_alone_and_are_resubmitted(user):
     assert (await user.run("squeue", "-h", "-j", number, "-o", "%i|%j|%t|%r|%B")).splitlines() == [
         f"{number}_12|my array|R|None|cloud",
         f"{number}_13|my array|R|None|cloud",
-        f"{number}_[14-15]|my array|PD|JobArrayTaskLimit|cloud",
+        f"{number}_[14-15%2]|my array|PD|JobArrayTaskLimit|cloud",
     ]
     await user.run("scancel", f"{number}_[12,14]")
     await user.until(number, DONE, "FAILED", "CANCELLED", "RUNNING", "CANCELLED", DONE)

@@ -71,8 +71,8 @@ def test_an_array_is_one_job_that_is_no_gang():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("--exclusive", "--exclusive: cannot be honoured"),
-        ("-C skylake", "--constraint=skylake: cannot be honoured"),
+        ("--overcommit", "--overcommit: cannot be honoured"),
+        ("-C 'a100*2'", "--constraint=a100*2: must name flavors"),
         ("--mem=0", "--mem=0: means all of a node's memory"),
         ("--gres=scratch:10", "--gres=scratch:10: only one gpu"),
         ("-N2 --gpus=3", "--gpus=3: must divide evenly"),

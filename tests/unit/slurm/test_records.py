@@ -4,7 +4,6 @@ from dispatcher.api import keys
 from kfleet.client.batch.queries import JobFilter, matching
 from kfleet.client.batch.records import records_of
 from kfleet.client.batch.users import Caller
-from kfleet.client.errors import KfleetError
 from kfleet.client.jobs.addresses import parse_addresses
 from kfleet.client.jobs.summary import summarize
 from kfleet.client.submit.drafts import numbered
@@ -34,14 +33,14 @@ def failed(message=""):
     return {"conditions": [condition | {"message": message}]}
 
 
-def test_columns_are_cut_and_aligned_as_in_slurm():
+def test_columns_are_cut_and_aligned_as_in_slurm(capsys):
     found = records("-J a-long\x1b[2Jname -N2 -c3 -t 2:00:00 --mem=2G", {"active": 2, "ready": 2})
     assert shown(found, "%.6i %8j|%.2t %.8M %L %C %m %B %R 100%%", header=True) == [
         " JOBID NAME    |ST     TIME TIME_LEFT CPUS MIN_MEMORY WORKER NODELIST(REASON) 100%",
         "     7 a-long[2| R  1:02:05 57:55 6 2G cloud a-long-2jname-7-[0-1] 100%",
     ]
-    with pytest.raises(KfleetError, match="%y is none of"):
-        shown(found, "%y")
+    assert shown(found, "%i%!") == ["7"]
+    assert "--format has no %!" in capsys.readouterr().err
 
 
 def test_an_arrays_tasks_have_their_own_states_and_the_waiting_share_a_line():
@@ -53,7 +52,7 @@ def test_an_arrays_tasks_have_their_own_states_and_the_waiting_share_a_line():
         "ready": 1,
     }
     found = records("-a 10-70:10%1", status, {keys.CANCELLED_INDEXES: "3"})
-    assert shown(found, "%i %t") == ["7_10 CD", "7_20 F", "7_30 R", "7_40 CA", "7_[50-70:10] PD"]
+    assert shown(found, "%i %t") == ["7_10 CD", "7_20 F", "7_30 R", "7_40 CA", "7_[50,60,70%1] PD"]
     chosen = matching(found, JobFilter(parse_addresses("7_[20,60],8")), Caller("ada"))
     assert shown(chosen, "%i %A") == ["7_20 8", "7_60 12"]
 

@@ -92,6 +92,8 @@ class LogReader:
         """Writes the logs as they are now, and returns."""
         self._tail = self._options.tail
         run = await self._run(self._options.attempt)
+        for cause in run.unreachable:
+            self._tell(f"Some of the job's pods are left out: {cause}")
         if not (pods := self._chosen(run)):
             raise self._no_logs(run)
         for pod in pods:
@@ -136,17 +138,18 @@ class LogReader:
         while self._attempt < run.attempt:
             await self._finish_attempt()
         self._start_readings(run, is_over)
-        if is_over and not self._has_shown_any:
+        if is_over and not (self._has_shown_any or run.unreachable):
             raise self._no_logs(run)
         if is_over and (readings := self._readings()):
             self._reopen_silent_streams()
             await asyncio.wait(readings, timeout=_LONGEST_PAUSE)
             self._collect_readings()
-        if problem := next((log.problem for log in self._logs.values() if log.problem), ""):
+        problems = [*run.unreachable, *(log.problem for log in self._logs.values())]
+        if problem := next(filter(None, problems), ""):
             self._tolerate(RunError(problem, exit_code=Exit.UNREACHABLE), is_over)
         else:
             self._set_problem("")
-        return is_over and all(log.done for log in self._logs.values())
+        return is_over and not run.unreachable and all(log.done for log in self._logs.values())
 
     def _start_readings(self, run: Run, is_over: bool) -> None:
         for pod in self._chosen(run):
@@ -158,12 +161,13 @@ class LogReader:
             if len(self._readings()) >= MAX_FOLLOWED:
                 self._tell_once(f"Following {MAX_FOLLOWED} pods at a time; the others come later.")
                 continue
-            has_ended = is_over or run.kept or pod["phase"] in ("Succeeded", "Failed")
+            has_ended = is_over or run.kept or "kept" in pod
+            has_ended |= pod["phase"] in ("Succeeded", "Failed")
             following = log.follow(*self._stream_of(run, pod), is_over=has_ended)
             log.reading = asyncio.create_task(following)
         self._tail = None
         # The pods of an attempt that is stopping may come back in a moment, as a kept log.
-        if is_over or self.job.state is not State.STOPPING:
+        if not run.unreachable and (is_over or self.job.state is not State.STOPPING):
             present = {pod["uid"] for pod in self._chosen(run)}
             for uid, log in self._logs.items():
                 if not (uid in present or log.done or log.reading):
@@ -238,6 +242,8 @@ class LogReader:
         job, options = self.job, self._options
         if options.attempt and not job.is_dispatched:
             raise usage_error(f"job {job.name} runs on this cluster, so it has no attempts")
+        if options.attempt and job.spread:
+            raise usage_error(f"job {job.name} is spread over workers, so it has no attempts")
         run = await self._runs.get(job, attempt, options.index)
         if run.kept and not self._logs:
             self._tell_once(
@@ -304,6 +310,8 @@ class LogReader:
 
     def _no_logs(self, run: Run) -> KfleetError:
         job, options = self.job, self._options
+        if run.unreachable:
+            return RunError(run.unreachable[0], "Try again when it is back.", Exit.UNREACHABLE)
         if options.index is not None and not run.pods:
             cause, next_step = f"no pod with index {options.index}", "Try --all-pods."
         elif job.state.has_ended or 0 < run.attempt < (job.attempt or 0):

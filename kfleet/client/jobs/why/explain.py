@@ -18,7 +18,7 @@ from dispatcher.api.reasons import (
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import EVICTED, checks_of, has_quota
 from dispatcher.integrations.tasks import number_of
-from dispatcher.jobframework.job.holds import BY_USER, why_held
+from dispatcher.jobframework.job.holds import BY_USER, is_cancelled, why_held, why_to_cancel
 from dispatcher.jobframework.workload.oversized import why_too_large
 from kfleet.client.errors import suggest
 from kfleet.client.formatting import format_age
@@ -34,6 +34,7 @@ from kfleet.client.jobs.why.room import (
     reword_preemption,
     waiting_headline,
 )
+from kfleet.client.jobs.why.tasks import advise_on_tasks, describe_tasks, is_throttled
 
 MAX_NAMED_AHEAD = 5
 """How many of the jobs that are ahead in the queue are named."""
@@ -89,9 +90,14 @@ class Explanation:
 def explain(evidence: Evidence, now: float) -> Explanation:
     """Explains the job's state at the time `now`. It makes no request."""
     job = evidence.job
-    answer = _EXPLAINERS[job.state](evidence, now)
+    is_under_way = job.state in (State.STARTING, State.RUNNING, State.WORKER_LOST)
+    answer = (_spreading if job.spread and is_under_way else _EXPLAINERS[job.state])(evidence, now)
+    answer.details[:0] = describe_tasks(job)
+    answer.advice += advise_on_tasks(job)
     if evidence.pods_error:
         answer.details.append(f"Its pods could not be looked at: {evidence.pods_error}")
+    for cause in evidence.run.unreachable if evidence.run else ():
+        answer.details.append(f"Some of its pods could not be looked at: {cause}")
     attempts = job.history.attempts
     if job.state.has_ended or any("ended" in entry for entry in attempts):
         answer.attempts = [_describe_attempt(entry, evidence) for entry in attempts]
@@ -263,6 +269,27 @@ def _placed(evidence: Evidence, now: float) -> Explanation:
     return answer
 
 
+def _spreading(evidence: Evidence, now: float) -> Explanation:
+    """Explains an array with tasks on workers, and why its other tasks wait."""
+    job = evidence.job
+    state = "out of reach" if job.state is State.WORKER_LOST else job.state.lower()
+    answer = Explanation(f"Job {job.name} is {state}{_where(job)}.")
+    _add_pod_trouble(answer, evidence)
+    if not (job.progress and job.progress.counts()["waiting"]):
+        return answer
+    if is_throttled(job):
+        answer.details.append(
+            f"The others wait, as its parallelism allows {job.throttle} at a time."
+        )
+    elif job.spread and (waiting := job.spread.waiting) and not job.placement.winner:
+        answer.workers = job.history.reasons
+        reason = "" if has_quota(waiting) else pending_reason(waiting)
+        answer.details.append(_sentence(f"the others wait for room{reason and ': '}{reason}"))
+        reasons = [reason, *answer.workers.values()]
+        answer.advice += [line for why in reasons for line in advice_for(why, job)]
+    return answer
+
+
 def _stopping(evidence: Evidence, now: float) -> Explanation:
     job = evidence.job
     evicted = find_condition(job.workload or {}, EVICTED) or {}
@@ -271,6 +298,8 @@ def _stopping(evidence: Evidence, now: float) -> Explanation:
         cause = job.history.attempts[-1].get("message", cause)
     if is_deleting(job.job):
         cause = "It is being deleted"
+    elif is_cancelled(job.job):
+        cause = "It was cancelled"
     cause = reword_preemption(cause, evidence.preemptors)
     details = [_sentence(cause), "It holds its quota until its pods have stopped."]
     return Explanation(f"Job {job.name} is stopping{_where(job)}.", details)
@@ -304,7 +333,10 @@ def _inactive(evidence: Evidence, now: float) -> Explanation:
 
 
 def _cancelled(evidence: Evidence, now: float) -> Explanation:
-    return Explanation(f"Job {evidence.job.name} was cancelled.")
+    cause = why_to_cancel(evidence.job.job)
+    return Explanation(
+        f"Job {evidence.job.name} was cancelled.", [_sentence(cause)] if cause else []
+    )
 
 
 def _ended(evidence: Evidence, now: float) -> Explanation:
@@ -358,6 +390,8 @@ def _dispatch_message(job: Summary) -> str:
 
 
 def _where(job: Summary) -> str:
+    if "," in job.worker:
+        return f" on workers {job.worker.replace(',', ', ')}"
     return f" on worker {job.worker}" if job.worker else ""
 
 
