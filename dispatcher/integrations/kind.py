@@ -35,6 +35,8 @@ class RankLabels:
     group_index: str = ""
     """For a pod set made of `groups` equal groups, in each of which `index` starts again."""
     groups: int = 1
+    offset: int = 0
+    """The `index` of the first rank, if it is not 0."""
 
 
 class JobKind(ABC):

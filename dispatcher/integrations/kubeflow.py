@@ -165,7 +165,9 @@ class MPIJob(KubeflowJob):
         return labels_of(pod).get(keys.POD_JOB_UID)
 
     def rank_labels(self, job: AnyJob, pod_set: str) -> RankLabels | None:
-        return RankLabels(INDEX_LABEL) if pod_set == "worker" else None
+        """A launcher that also works has the index 0."""
+        offset = 1 if read(job, "spec").get("runLauncherAsWorker") else 0
+        return RankLabels(INDEX_LABEL, offset=offset) if pod_set == "worker" else None
 
     def problems(self, job: AnyJob) -> list[str]:
         if "Launcher" not in read(job, "spec", self.roles_field):

@@ -109,7 +109,7 @@ async def test_a_request_that_cannot_be_met_says_why(single, queues, jobs):
     await racked_queue(queues, single)
     for asks, cause in (
         (ONE_RACK | {keys.PREFERRED_TOPOLOGY: RACK}, "contradict each other"),
-        ({"kueue.x-k8s.io/podset-slice-size": "2"}, "slices and groups .* are not supported"),
+        ({"kueue.x-k8s.io/podset-slice-size": "2"}, "a slice needs both a level and a size"),
     ):
         with pytest.raises(ApiError, match=cause):
             await submit(jobs, "refused", 1, asks)

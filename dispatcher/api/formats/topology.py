@@ -7,6 +7,7 @@ from os.path import commonprefix
 from typing import Self
 
 from dispatcher.api import keys
+from dispatcher.api.formats import slices
 from dispatcher.api.formats.findings import quoted
 from dispatcher.api.formats.names import check_key
 from dispatcher.api.objects import Json, ReadOnlyJson, annotations_of
@@ -21,29 +22,16 @@ from dispatcher.api.types import (
     TopologyRequest,
 )
 
-SLICE_AND_GROUP_FIELDS = (
-    "podSetGroupName",
-    "podSetSliceRequiredTopology",
-    "podSetSliceSize",
-    "podsetSliceRequiredTopologyConstraints",
-)
-UNSUPPORTED = "slices and groups of pod sets are not supported"
-
 _LEVELS = {keys.REQUIRED_TOPOLOGY: "required", keys.PREFERRED_TOPOLOGY: "preferred"}
 _MODES = {**_LEVELS, keys.UNCONSTRAINED_TOPOLOGY: "unconstrained"}
-_SLICE_AND_GROUP_ANNOTATIONS = (
-    "kueue.x-k8s.io/pod-index-offset",
-    "kueue.x-k8s.io/podset-group-name",
-    "kueue.x-k8s.io/podset-slice-required-topology",
-    "kueue.x-k8s.io/podset-slice-required-topology-constraints",
-    "kueue.x-k8s.io/podset-slice-size",
-)
 
 
 def request_of(template: HasMetadata) -> MutableTopologyRequest:
     """The part of a `topologyRequest` that the template's annotations give."""
     annotations = annotations_of(template)
-    request: MutableTopologyRequest = {}
+    if not annotations:
+        return {}
+    request = slices.read_annotations(annotations)
     if level := annotations.get(keys.REQUIRED_TOPOLOGY):
         request["required"] = level
     if level := annotations.get(keys.PREFERRED_TOPOLOGY):
@@ -55,7 +43,7 @@ def request_of(template: HasMetadata) -> MutableTopologyRequest:
 
 def topology_annotations(template: HasMetadata) -> dict[str, str]:
     annotations = annotations_of(template)
-    names = (*_MODES, *_SLICE_AND_GROUP_ANNOTATIONS) if annotations else ()
+    names = (*_MODES, *slices.ANNOTATIONS) if annotations else ()
     return {name: annotations[name] for name in names if name in annotations}
 
 
@@ -71,15 +59,21 @@ def level_of(request: TopologyRequest | None) -> str:
     return (request.get("required") or request.get("preferred") or "") if request else ""
 
 
+def named_levels(request: TopologyRequest | None) -> list[str]:
+    """The level of the whole pod set, if any, and then those of its slices."""
+    levels = (level_of(request), *(layer.level for layer in slices.slices_of(request)))
+    return list(filter(None, levels))
+
+
+def needs_topology(request: TopologyRequest | None) -> bool:
+    return bool(request and (closeness(request) or slices.slices_of(request)))
+
+
 def annotation_problems(template: HasMetadata) -> list[str]:
     annotations = annotations_of(template)
     if not annotations:
         return []
-    problems = [
-        f"annotation {key}: {UNSUPPORTED}"
-        for key in _SLICE_AND_GROUP_ANNOTATIONS
-        if key in annotations
-    ]
+    problems = list(slices.annotation_problems(annotations))
     for key in _LEVELS:
         if key in annotations:
             problems += map(str, check_key(annotations[key], f"annotation {key}"))
@@ -87,7 +81,7 @@ def annotation_problems(template: HasMetadata) -> list[str]:
         problems.append(
             f'annotation {keys.UNCONSTRAINED_TOPOLOGY}: {quoted(value)} must be "true" or "false"'
         )
-    asked = request_of(template)
+    asked = closeness(request_of(template))
     if len(asked) > 1:
         named = " and ".join(key for key, field in _MODES.items() if field in asked)
         problems.append(f"annotations {named} contradict each other; keep one")
@@ -95,16 +89,9 @@ def annotation_problems(template: HasMetadata) -> list[str]:
 
 
 def request_problems(request: TopologyRequest | None) -> list[str]:
-    if not request:
-        return []
-    problems = [
-        f"topologyRequest.{field}: {UNSUPPORTED}"
-        for field in SLICE_AND_GROUP_FIELDS
-        if field in request
-    ]
     if len(asked := closeness(request)) > 1:
-        problems.append(f"topologyRequest: {' and '.join(asked)} contradict each other; keep one")
-    return problems
+        return [f"topologyRequest: {' and '.join(asked)} contradict each other; keep one"]
+    return []
 
 
 _MAX_DOMAINS_PER_SLICE = 100_000
@@ -170,8 +157,8 @@ def _encode_level(values: Sequence[str]) -> MutableLevelValues:
     return {"individual": names}
 
 
-def decode_slices(slices: Sequence[ReadOnlyJson]) -> list[Json]:
-    return [domain for one_slice in slices for domain in _decode_slice(one_slice)]
+def decode_slices(encoded: Sequence[ReadOnlyJson]) -> list[Json]:
+    return [domain for one_slice in encoded for domain in _decode_slice(one_slice)]
 
 
 def _decode_slice(one_slice: ReadOnlyJson) -> list[Json]:

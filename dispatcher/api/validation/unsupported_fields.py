@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.config import Configuration
+from dispatcher.api.formats import slices
 from dispatcher.api.formats.findings import Finding, Findings, ignored
 from dispatcher.api.formats.topology import topology_annotations
 from dispatcher.api.objects import ReadOnlyJson, annotations_of, labels_of
@@ -35,7 +36,12 @@ _ON_JOBS = {
         keys.PREBUILT_WORKLOAD,
     ),
 }
-_TOPOLOGY = (keys.REQUIRED_TOPOLOGY, keys.PREFERRED_TOPOLOGY, keys.UNCONSTRAINED_TOPOLOGY)
+_TOPOLOGY: tuple[str, ...] = (
+    keys.REQUIRED_TOPOLOGY,
+    keys.PREFERRED_TOPOLOGY,
+    keys.UNCONSTRAINED_TOPOLOGY,
+)
+_TOPOLOGY += slices.ANNOTATIONS
 _ON_TEMPLATES = {"labels": (keys.POD_SET,), "annotations": (*_TOPOLOGY, keys.POD_WORKLOAD)}
 _HOMES = {
     **{key: f"the {field} of the job" for field, own in _ON_JOBS.items() for key in own},

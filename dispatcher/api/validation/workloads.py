@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from dispatcher.api.formats.findings import Finding, Findings, ignored
+from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.names import check_key, check_labels
-from dispatcher.api.formats.topology import SLICE_AND_GROUP_FIELDS, UNSUPPORTED
+from dispatcher.api.formats.slices import pod_set_problems
 from dispatcher.api.kinds import PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
 from dispatcher.api.objects import Json, ReadOnlyJson, size_problem, stored_size
 from dispatcher.api.types import PodSet, Workload
@@ -25,6 +25,8 @@ def check_workload(workload: Workload) -> Findings:
     pod_sets = spec.get("podSets") or ()
     for index, pod_set in enumerate(pod_sets):
         yield from _check_pod_set(pod_set, f"spec.podSets[{index}]")
+    # A warning, as a job that the webhook never saw must still get a Workload that says why.
+    yield from (Finding("spec.podSets", text, warning=True) for text in pod_set_problems(pod_sets))
     flexible = [index for index, pod_set in enumerate(pod_sets) if "minCount" in pod_set]
     for index in flexible[1:]:
         yield Finding(f"spec.podSets[{index}].minCount", "only one pod set may have a minCount")
@@ -38,11 +40,6 @@ def check_workload(workload: Workload) -> Findings:
 def _check_pod_set(pod_set: PodSet, field: str) -> Findings:
     if pod_set.get("minCount", 0) > (count := pod_set.get("count", 1)):
         yield Finding(f"{field}.minCount", f"must not be above the count, {count}")
-    for name in SLICE_AND_GROUP_FIELDS:
-        if name in pod_set.get("topologyRequest", ()):
-            yield ignored(
-                f"{field}.topologyRequest.{name}", f"{UNSUPPORTED}, so the Workload is not admitted"
-            )
     try:
         yield from _check_template(pod_set["template"], f"{field}.template")
     except _ShapeError as error:

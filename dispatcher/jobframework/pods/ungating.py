@@ -11,10 +11,12 @@ from itertools import accumulate, islice
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, delete, update, update_finalizer
+from dispatcher.api.formats.slices import whole_number
 from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.api.kinds import NODE, POD, WORKLOAD
 from dispatcher.api.objects import (
     Key,
+    annotations_of,
     editable,
     is_deleting,
     labels_of,
@@ -170,6 +172,10 @@ def _is_unbound(pod: Pod) -> bool:
 def _rank(pod: Pod, pod_set: PodSet) -> int | None:
     request = pod_set.get("topologyRequest") or {}
     index = _number(pod, request.get("podIndexLabel"))
+    if index is not None:
+        index -= whole_number(annotations_of(pod).get(keys.POD_INDEX_OFFSET)) or 0
+        if index < 0:
+            return None
     if index is None or not request.get("subGroupIndexLabel"):
         return index
     group = _number(pod, request["subGroupIndexLabel"])

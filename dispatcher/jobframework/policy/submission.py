@@ -3,10 +3,11 @@
 from dispatcher.api import keys
 from dispatcher.api.formats.findings import Finding
 from dispatcher.api.formats.names import is_object_name
-from dispatcher.api.formats.topology import annotation_problems, topology_annotations
+from dispatcher.api.formats.slices import pod_set_problems
+from dispatcher.api.formats.topology import annotation_problems, request_of, topology_annotations
 from dispatcher.api.metadata.public_keys import JOB, check_keys
 from dispatcher.api.objects import annotations_of, controller_of, labels_of
-from dispatcher.api.types import AnyJob, MutableAnyJob
+from dispatcher.api.types import AnyJob, MutableAnyJob, PodSet
 from dispatcher.api.validation.unsupported_fields import check_job_keys
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import excess, references_of
@@ -128,11 +129,18 @@ def edit_problems(job_kind: JobKind, old: AnyJob, new: AnyJob) -> list[str]:
 
 
 def _topology_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
+    templates = job_kind.pod_templates(job)
+    if not any(map(topology_annotations, templates.values())):
+        return []
+    requesting: list[PodSet] = [
+        {**pod_set, "topologyRequest": request_of(pod_set["template"])}
+        for pod_set in job_kind.pod_sets(job)
+    ]
     return [
         f"pod set {name}: {problem}"
-        for name, template in job_kind.pod_templates(job).items()
+        for name, template in templates.items()
         for problem in annotation_problems(template)
-    ]
+    ] or list(pod_set_problems(requesting))
 
 
 def submitter_of(job: AnyJob) -> str:

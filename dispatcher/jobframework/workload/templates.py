@@ -108,6 +108,10 @@ def as_started(
     for name, assignment in assignments_of(workload).items() if placed else ():
         for source, additions in _additions(view, workload, assignment):
             _add(templates[name], additions, source)
+        ranks = job_kind.rank_labels(job, name) if assignment.get("topologyAssignment") else None
+        if ranks and ranks.offset:
+            offset = {"annotations": {keys.POD_INDEX_OFFSET: str(ranks.offset)}}
+            _add(templates[name], offset, "The job's first rank")
     for template in templates.values() if marked and job_kind.marks_pods else ():
         template.setdefault("metadata", {}).setdefault("labels", {})[keys.POD_JOB_UID] = uid_of(job)
     job_kind.save_templates(started)

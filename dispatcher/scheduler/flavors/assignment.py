@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from dispatcher.api.formats.selectors import selector_matches
-from dispatcher.api.formats.topology import closeness
+from dispatcher.api.formats.topology import needs_topology
 from dispatcher.api.reasons import Code, join_reasons
+from dispatcher.scheduler.flavors.groups import partners, shared_resources
 from dispatcher.scheduler.flavors.matching import mismatch, topology_mismatch
 from dispatcher.scheduler.flavors.refusal import Refusal, Shortage
 from dispatcher.scheduler.model import (
@@ -45,6 +46,8 @@ class Part:
     name: str
     options: tuple[Option, ...]
     mismatches: tuple[str, ...]
+    follows: int | None = None
+    """In a group of pod sets: the position of the earlier part whose flavor it must take."""
 
 
 @dataclass(slots=True)
@@ -79,8 +82,12 @@ def find_demand(
         for name in (() if workload.runs_elsewhere else workload.required_flavors)
         if all(name not in group.flavors for group in spec.groups)
     ]
+    grouped = {} if spec.dispatches or len(workload.pod_sets) < 2 else partners(workload.pod_sets)
     for index, pod_set in enumerate(workload.pod_sets):
         requests = {resource: max(0, amount) for resource, amount in pod_set.requests.items()}
+        if index in grouped:
+            partner = workload.pod_sets[grouped[index]]
+            requests = shared_resources(partner, spec.groups, flavors) | requests
         if PODS in covered:
             requests[PODS] = 1
         notes += [
@@ -97,8 +104,10 @@ def find_demand(
                 if not options:
                     notes += mismatches or [Code.NO_FLAVOR_OFFERS(resources=", ".join(asked))]
         assigns_topology = not spec.dispatches and needed_count(pod_set)
-        if assigns_topology and closeness(pod_set.topology_request) and not notes:
+        if assigns_topology and needs_topology(pod_set.topology_request) and not notes:
             parts[first:], notes = _with_topology(pod_set, parts[first:], flavors)
+    if grouped and not notes:
+        notes = _link_groups(parts, grouped, spec.groups)
     if notes:
         return Demand(refusal=Refusal(WaitReason.NO_FLAVOR, notes))
     return Demand(
@@ -146,6 +155,27 @@ def _with_topology(
     if fits_topology:
         return narrowed, []
     return parts, notes or [f"pod set {pod_set.name} asks for a topology, but for no resource"]
+
+
+def _link_groups(
+    parts: list[Part], grouped: Mapping[int, int], groups: Sequence[ResourceGroup]
+) -> list[str]:
+    """Edits `parts`, so that the members of a group share their flavor. Returns any obstacles."""
+    group_of = {name: index for index, group in enumerate(groups) for name in group.flavors}
+    places = {(part.pod_set, group_of[part.options[0].flavor]): n for n, part in enumerate(parts)}
+    for (pod_set, group), later in places.items():
+        earlier = places.get((grouped.get(pod_set, -1), group))
+        if earlier is None or earlier > later:
+            continue
+        first, second = parts[earlier], parts[later]
+        common = {option.flavor for option in first.options}
+        common &= {option.flavor for option in second.options}
+        if not common:
+            return [f"no flavor suits both pod sets {first.name} and {second.name} of one group"]
+        for place, follows in ((earlier, None), (later, earlier)):
+            options = tuple(option for option in parts[place].options if option.flavor in common)
+            parts[place] = replace(parts[place], options=options, follows=follows)
+    return []
 
 
 def _for_pod_set(fault: str, pod_set: PodSet) -> str:
@@ -216,8 +246,9 @@ def assign_flavors(
     badness = _borrowing_first if policy.preference == "PreemptionOverBorrowing" else tuple
     for part in demand.parts:
         best: tuple[Verdict, Option, list[Verdict]] | None = None
+        shared = "" if part.follows is None else assignment.chosen[part.follows][1].flavor
         for option in part.options:
-            if option.flavor in excluded:
+            if option.flavor in excluded or (shared and option.flavor != shared):
                 continue
             verdicts = _judge_option(assignment, part, option, judge)
             worst = max(verdicts, key=badness)
@@ -227,6 +258,11 @@ def assign_flavors(
                 break
             if worst[0] is not Fit.NO and (best is None or badness(worst) < badness(best[0])):
                 best = worst, option, verdicts
+        if shared and not (best and _ends_search(best[0], policy)):
+            # The flavor was chosen for the group's first member alone. Another may suit both.
+            other = assign_flavors(demand, counts, policy, judge, {*excluded, shared})
+            if other.fit < (best[0][0] if best else Fit.NO):
+                return other
         if best is None:
             assignment.fit, assignment.failed = Fit.NO, part
             break

@@ -1,10 +1,11 @@
 """Checks a pod set's selectors, affinity and tolerations against a flavor's labels and taints."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from dispatcher.api import types
 from dispatcher.api.formats.selectors import requirement_matches
-from dispatcher.api.formats.topology import level_of
+from dispatcher.api.formats.topology import named_levels
 from dispatcher.api.objects import ReadOnlyJson
 from dispatcher.api.reasons import Code
 from dispatcher.scheduler.model import Flavor, PodSet
@@ -30,11 +31,13 @@ def topology_mismatch(pod_set: PodSet, flavor: Flavor) -> str:
     """Returns why the flavor cannot serve the pod set's topology request, or the empty string."""
     if not flavor.levels:
         return f"flavor {flavor.name} has no topologyName"
-    if (level := level_of(pod_set.topology_request)) and level not in flavor.levels:
-        return (
-            f"flavor {flavor.name} (levels {', '.join(flavor.levels)})"
-            f" lacks the topology level {level}"
-        )
+    named = named_levels(pod_set.topology_request)
+    has = f"flavor {flavor.name} (levels {', '.join(flavor.levels)})"
+    if missing := next((level for level in named if level not in flavor.levels), None):
+        return f"{has} lacks the topology level {missing}"
+    for wider, narrower in pairwise(named):
+        if flavor.levels.index(narrower) < flavor.levels.index(wider):
+            return f"{has} has no slices of level {narrower} inside a domain of level {wider}"
     return ""
 
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from dispatcher.scheduler.model import Admission, Flavor, Key, PodSetAssignment, Workload
 from dispatcher.scheduler.topology.capacity import Capacity
-from dispatcher.scheduler.topology.fitting import distribute, find_domain
+from dispatcher.scheduler.topology.fitting import find_domain
 from dispatcher.scheduler.topology.interface import TopologyMisfit
 from dispatcher.scheduler.topology.model import Allocation
+from dispatcher.scheduler.topology.placing import may_fit, place, with_leaders
 from dispatcher.scheduler.topology.requests import (
     TopologyRequest,
     find_allocations,
     find_topology_requests,
 )
-from dispatcher.scheduler.topology.shortfall import describe_shortfall
+from dispatcher.scheduler.topology.shortfall import describe_missing_slices, describe_shortfall
 
 _STEPS_PER_ASSIGNMENT = 50
 _NODES_PER_STEP = 10
@@ -87,9 +88,9 @@ class DomainAssigner:
         self, key: Key, requests: list[TopologyRequest], *, explain: bool
     ) -> list[Allocation] | TopologyMisfit:
         """Tries the strictest and largest pod set first. One that fails goes first next time."""
+        requests = with_leaders(requests)
         for request in requests:
-            room = self.capacity.room(request.flavor.levels, request.requirements)
-            if find_domain(room, request.spec, request.pods) is None:
+            if not may_fit(self.capacity, request):
                 return _misfit(request, self._shortfall(request) if explain else "does not fit")
         order = sorted(requests, key=lambda w: (not (w.spec or {}).get("required"), -w.pods))
         misfits: list[TopologyMisfit] = []
@@ -106,25 +107,26 @@ class DomainAssigner:
         self, key: Key, requests: list[TopologyRequest], *, explain: bool
     ) -> list[Allocation] | tuple[TopologyRequest, TopologyMisfit]:
         allocations: list[Allocation] = []
+        latest: list[Allocation] | None = None
         with self.capacity.dry_run() as bookings:
             for request in requests:
-                if allocations:
+                for allocation in latest or ():
                     # Book under an empty name, so that pods left from an earlier run are not
                     # subtracted.
-                    self.capacity.book(Key(key.namespace, ""), allocations[-1], bookings)
-                room = self.capacity.room(request.flavor.levels, request.requirements)
-                domain = find_domain(room, request.spec, request.pods)
-                if domain is None:
+                    self.capacity.book(Key(key.namespace, ""), allocation, bookings)
+                if (latest := place(self.capacity, request)) is None:
                     why = self._shortfall(request) if explain else "does not fit"
                     return request, _misfit(request, f"{why}, after the job's other pod sets")
-                allocations.append(
-                    request.allocation(distribute(room, request.spec, domain, request.pods))
-                )
+                allocations += latest
         return allocations
 
     def _shortfall(self, request: TopologyRequest) -> str:
         room = self.capacity.room(request.flavor.levels, request.requirements)
-        return describe_shortfall(self.capacity, room, request.spec, request.pods)
+        if find_domain(room, request.spec, request.pods) is None:
+            return describe_shortfall(self.capacity, room, request.spec, request.pods)
+        if request.leader and may_fit(self.capacity, replace(request, leader=None)):
+            return f"fits, but leaves no room in its domain for pod set {request.leader.pod_set}"
+        return describe_missing_slices(room, request.spec, request.pods)
 
 
 def with_allocations(

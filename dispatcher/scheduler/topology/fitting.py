@@ -6,13 +6,24 @@ emptier ones for larger jobs. The result is in tree order, so adjacent ranks get
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
 
 from dispatcher.api import types
 from dispatcher.api.formats.topology import level_of
-from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
+from dispatcher.scheduler.topology.domains import Domain, DomainTree
+
+
+class Room(Protocol):
+    """How many pods fit in each domain."""
+
+    @property
+    def tree(self) -> DomainTree: ...
+
+    def of(self, domain: Domain) -> int: ...
+
 
 PodCounts = list[tuple[Domain, int]]
-_Split = Callable[[FreeCapacity, Sequence[Domain], int], Iterator[tuple[Domain, int]]]
+_Split = Callable[[Room, Sequence[Domain], int], Iterator[tuple[Domain, int]]]
 
 
 def depths(levels: tuple[str, ...], request: types.TopologyRequest | None) -> range:
@@ -23,9 +34,7 @@ def depths(levels: tuple[str, ...], request: types.TopologyRequest | None) -> ra
     return range(depth, depth - 1 if request.get("required") else -1, -1)
 
 
-def find_domain(
-    room: FreeCapacity, request: types.TopologyRequest | None, pods: int
-) -> Domain | None:
+def find_domain(room: Room, request: types.TopologyRequest | None, pods: int) -> Domain | None:
     """Returns the fullest domain that fits all the pods, at the lowest level that has one."""
     for depth in depths(room.tree.levels, request):
         if (domain := _tightest(room, room.tree.at_depth[depth], pods)) is not None:
@@ -34,7 +43,7 @@ def find_domain(
 
 
 def distribute(
-    room: FreeCapacity, request: types.TopologyRequest | None, domain: Domain, pods: int
+    room: Room, request: types.TopologyRequest | None, domain: Domain, pods: int
 ) -> PodCounts:
     """Distributes pods that fit in `domain` over its domains of the lowest level."""
     split = _into_fewest if level_of(request) else _into_gaps
@@ -44,17 +53,15 @@ def distribute(
     return sorted(shares, key=lambda share: share[0].number)
 
 
-def _descend(room: FreeCapacity, shares: PodCounts, split: _Split) -> PodCounts:
+def _descend(room: Room, shares: PodCounts, split: _Split) -> PodCounts:
     return [part for domain, pods in shares for part in split(room, domain.children, pods)]
 
 
-def _tightest(room: FreeCapacity, domains: Iterable[Domain], pods: int) -> Domain | None:
+def _tightest(room: Room, domains: Iterable[Domain], pods: int) -> Domain | None:
     return min((domain for domain in domains if room.of(domain) >= pods), key=room.of, default=None)
 
 
-def _into_fewest(
-    room: FreeCapacity, domains: Sequence[Domain], pods: int
-) -> Iterator[tuple[Domain, int]]:
+def _into_fewest(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
     roomiest_first = sorted(domains, key=room.of, reverse=True)
     for index, domain in enumerate(roomiest_first):
         if room.of(domain) >= pods:
@@ -64,9 +71,7 @@ def _into_fewest(
         pods -= room.of(domain)
 
 
-def _into_gaps(
-    room: FreeCapacity, domains: Sequence[Domain], pods: int
-) -> Iterator[tuple[Domain, int]]:
+def _into_gaps(room: Room, domains: Sequence[Domain], pods: int) -> Iterator[tuple[Domain, int]]:
     """Fills the fullest domains first. This is for pods that do not need to be close together."""
     for domain in sorted(domains, key=room.of):
         if taken := min(room.of(domain), pods):

@@ -4,17 +4,20 @@ A slot is the room for one pod in a topology assignment. Only the ranks that los
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 
+from dispatcher.api.formats.slices import Slice, group_of, slices_of
 from dispatcher.api.formats.topology import Domains, Values
 from dispatcher.scheduler.model import Key
 from dispatcher.scheduler.topology.capacity import Capacity
-from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
-from dispatcher.scheduler.topology.fitting import depths, distribute, find_domain
+from dispatcher.scheduler.topology.domains import Domain, DomainTree
+from dispatcher.scheduler.topology.fitting import depths
 from dispatcher.scheduler.topology.model import Allocation
 from dispatcher.scheduler.topology.requests import TopologyRequest
+from dispatcher.scheduler.topology.slices import SlicedRoom, fit_in
 
 LostSlots = dict[str, Counter[Values]]
 """How many slots each pod set has lost in each domain."""
@@ -95,18 +98,26 @@ def replace_lost(
             capacity.book(workload, _with_ranks(allocation, ranks[allocation.pod_set]), bookings)
         for allocation in allocations:
             slots = ranks[allocation.pod_set]
-            if missing := slots.count(None):
+            if None in slots:
                 request = requests.get(allocation.pod_set)
-                spare = request and _find_spare(
-                    capacity, request, _with_ranks(allocation, slots), missing
-                )
-                if not spare or spare.domains.levels != allocation.domains.levels:
+                book = partial(capacity.book, Key(workload.namespace, ""), bookings=bookings)
+                if request is None or not _Repair(capacity, request, allocation, slots, book).fill(
+                    _partners_slots(request, requests, ranks)
+                ):
                     return None
-                capacity.book(Key(workload.namespace, ""), spare, bookings)
-                fresh = iter(_ranks(spare, Counter()))
-                slots = [values or next(fresh) for values in slots]
             repaired.append(_with_ranks(allocation, slots))
     return repaired
+
+
+def _partners_slots(
+    request: TopologyRequest,
+    requests: Mapping[str, TopologyRequest],
+    ranks: Mapping[str, list[Values | None]],
+) -> list[Values]:
+    group = group_of(request.spec)
+    members = (name for name, other in requests.items() if group and group_of(other.spec) == group)
+    others = (name for name in members if name != request.pod_set)
+    return [values for name in others for values in ranks.get(name, ()) if values]
 
 
 def _record(lost: LostSlots, allocation: Allocation, values: Values, slots: int) -> None:
@@ -130,29 +141,71 @@ def _with_ranks(allocation: Allocation, slots: Sequence[Values | None]) -> Alloc
     return replace(allocation, domains=Domains(allocation.domains.levels, counts))
 
 
-def _find_spare(
-    capacity: Capacity, request: TopologyRequest, kept: Allocation, pods: int
-) -> Allocation | None:
-    room = capacity.room(request.flavor.levels, request.requirements)
-    if kept.domains.counts:
-        roomy = (
-            candidate
-            for candidate in _around(capacity, room, request, kept)
-            if room.of(candidate) >= pods
+@dataclass(slots=True)
+class _Repair:
+    """Fills the empty slots of one pod set, slice by slice, and books each new slot."""
+
+    capacity: Capacity
+    request: TopologyRequest
+    allocation: Allocation
+    slots: list[Values | None]
+    book: Callable[[Allocation], None]
+
+    def fill(self, beside: list[Values]) -> bool:
+        """`beside` are the slots of the other pod set of its group."""
+        widest = depths(self.request.flavor.levels, self.request.spec)[-1]
+        slices = slices_of(self.request.spec)
+        return self._fill(range(len(self.slots)), slices, self._kept(self.slots) + beside, widest)
+
+    def _fill(self, ranks: range, slices: Sequence[Slice], near: list[Values], widest: int) -> bool:
+        """The ranks must stay in the domain at the depth `widest` that holds the slots `near`."""
+        missing = [rank for rank in ranks if self.slots[rank] is None]
+        if not missing:
+            return True
+        if not slices or len(missing) == len(ranks):
+            return self._replace(missing, slices, near, widest)
+        (level, size), depth_of = slices[0], self.request.flavor.levels.index
+        for start in range(0, len(ranks), size):
+            part = ranks[start : start + size]
+            if kept := self._kept(self.slots[part.start : part.stop]):
+                is_filled = self._fill(part, slices[1:], kept, depth_of(level) + 1)
+            else:
+                is_filled = self._replace(list(part), slices, near, widest)
+            if not is_filled:
+                return False
+        return True
+
+    def _replace(
+        self, ranks: list[int], slices: Sequence[Slice], near: list[Values], widest: int
+    ) -> bool:
+        request = self.request
+        room = SlicedRoom(self.capacity.room(request.flavor.levels, request.requirements), slices)
+        anywhere = (
+            domain
+            for depth in depths(room.tree.levels, request.spec)
+            for domain in sorted(room.tree.at_depth[depth], key=room.of)
         )
-        domain = next(roomy, None)
-    else:
-        domain = find_domain(room, request.spec, pods)
-    return request.allocation(distribute(room, request.spec, domain, pods)) if domain else None
+        domains = self._around(room.tree, near, widest) if near else anywhere
+        fits = (fit_in(room, request.spec, domain, len(ranks)) for domain in domains)
+        if (fit := next(filter(None, fits), None)) is None:
+            return False
+        spare = request.allocation(fit.shares)
+        if spare.domains.levels != self.allocation.domains.levels:
+            return False
+        self.book(replace(spare, needed=len(ranks)))
+        for rank, values in zip(ranks, _ranks(spare, Counter()), strict=True):
+            self.slots[rank] = values
+        return True
 
+    def _around(self, tree: DomainTree, near: list[Values], widest: int) -> Iterator[Domain]:
+        """Yields the domains that contain all those slots, from narrowest to widest allowed."""
+        members = self.capacity.members(self.allocation.domains.levels)
+        names = [name for values in set(near) for name in members.get(values, ())]
+        paths = {tree.leaf_of[name].values for name in names if name in tree.leaf_of}
+        for depth in range(len(tree.levels), widest - 1, -1):
+            if len(common := {path[:depth] for path in paths}) == 1:
+                yield tree.domains[common.pop()]
 
-def _around(
-    capacity: Capacity, room: FreeCapacity, request: TopologyRequest, kept: Allocation
-) -> Iterator[Domain]:
-    """Yields the domains that contain all remaining slots, from narrowest to widest allowed."""
-    members, tree = capacity.members(kept.domains.levels), room.tree
-    names = [name for values in kept.domains.totals() for name in members.get(values, ())]
-    paths = {tree.leaf_of[name].values for name in names if name in tree.leaf_of}
-    for depth in range(len(tree.levels), depths(tree.levels, request.spec)[-1] - 1, -1):
-        if len(common := {path[:depth] for path in paths}) == 1:
-            yield tree.domains[common.pop()]
+    @staticmethod
+    def _kept(slots: Sequence[Values | None]) -> list[Values]:
+        return [values for values in slots if values]

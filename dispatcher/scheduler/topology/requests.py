@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dispatcher.api import types
-from dispatcher.api.formats.topology import Domains, level_of
+from dispatcher.api.formats.topology import Domains, named_levels
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.scheduler.model import PODS, Flavor, PodSet, PodSetAssignment, Workload
 from dispatcher.scheduler.quota.usage import needed_count
@@ -22,6 +22,8 @@ class TopologyRequest:
     requirements: PodRequirements
     spec: types.TopologyRequest | None
     pods: int
+    leader: "TopologyRequest | None" = None
+    """The other pod set of its group, once `with_leaders` has joined them."""
 
     def allocation(self, shares: PodCounts) -> Allocation:
         """Builds the allocation. A hostname identifies a node, so higher levels are left out."""
@@ -40,12 +42,8 @@ def find_topology_requests(
     requests = []
     for pod_set, assignment in _paired(workload, assignments):
         own = _flavors_of(assignment, flavors)
-        level = level_of(pod_set.topology_request)
-        fit = (
-            candidate
-            for candidate in own
-            if candidate.levels and (not level or level in candidate.levels)
-        )
+        named = set(named_levels(pod_set.topology_request))
+        fit = (flavor for flavor in own if flavor.levels and named.issubset(flavor.levels))
         if assignment.count and (flavor := next(fit, None)):
             requirements = _requirements(pod_set, own)
             requests.append(

@@ -2,11 +2,13 @@
 
 from dispatcher.api import types
 from dispatcher.api.formats.quantity import format_amount
+from dispatcher.api.formats.slices import slices_of
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.scheduler.model import PODS
 from dispatcher.scheduler.topology.capacity import Capacity
 from dispatcher.scheduler.topology.domains import Domain, FreeCapacity
 from dispatcher.scheduler.topology.fitting import depths
+from dispatcher.scheduler.topology.slices import SlicedRoom
 
 _CAUSES_SHOWN = 4
 
@@ -33,6 +35,18 @@ def describe_shortfall(
         shortfall = f"{needs}; all nodes together have {has}"
     details = filter(None, (f"room for {room.of(best)} of {pods} whole pods", left_out))
     return f"{shortfall} ({'; '.join(details)})"
+
+
+def describe_missing_slices(
+    room: FreeCapacity, request: types.TopologyRequest | None, pods: int
+) -> str:
+    """For pods that would fit if they were not in slices."""
+    slices, levels = slices_of(request), room.tree.levels
+    depth = depths(levels, request)[-1]
+    best = max(map(SlicedRoom(room, slices).of, room.tree.at_depth[depth]))
+    layers = " and ".join(f"every {size} in one {_noun(level)}" for level, size in slices)
+    where = f"the best {_noun(levels[depth - 1])} has" if depth else "all nodes together have"
+    return f"needs its {pods} pods with {layers}; {where} room for {best} in whole slices"
 
 
 def _usable_nodes(room: FreeCapacity, domain: Domain) -> list[str]:

@@ -81,7 +81,7 @@ def test_values_at_the_edge_are_accepted(kind, spec):
             "Workload",
             workload(pod_set(topologyRequest={"podSetSliceSize": 2})),
             V1BETA2,
-            "spec.podSets[0].topologyRequest.podSetSliceSize",
+            "spec.podSets",
         ),
     ],
 )

@@ -50,7 +50,10 @@ def test_annotations_become_the_topology_request(annotations, mode, expected):
         ({keys.REQUIRED_TOPOLOGY: ""}, "must be at most 63 letters"),
         ({keys.PREFERRED_TOPOLOGY: "one rack"}, "must be at most 63 letters"),
         ({keys.UNCONSTRAINED_TOPOLOGY: "yes"}, 'must be "true" or "false"'),
-        ({"kueue.x-k8s.io/podset-group-name": "group"}, "not supported"),
+        ({keys.POD_SET_GROUP: "7"}, "a name that is not a number"),
+        ({keys.SLICE_TOPOLOGY: "rack", keys.SLICE_SIZE: "0"}, "a whole number from 1"),
+        ({keys.SLICE_CONSTRAINTS: '[{"topology": "rack"}]'}, "a JSON list of 1 to 3"),
+        ({keys.POD_INDEX_OFFSET: "-1"}, "a whole number from 0"),
     ],
 )
 def test_a_bad_annotation_is_refused_with_its_cause(annotations, cause):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from dispatcher.api import keys, types
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
+from dispatcher.api.formats.slices import pod_set_problems
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.formats.topology import annotation_problems, request_problems
 from dispatcher.api.metadata.values import parse_flavors
@@ -97,6 +98,8 @@ def read_pod_sets(
             raise RequestError(f"{where}: {error}") from None
     if not pod_sets:
         raise RequestError("spec.podSets is empty")
+    if not holds_quota(workload) and (problems := [*pod_set_problems(workload["spec"]["podSets"])]):
+        raise RequestError("; ".join(problems))
     return pod_sets
 
 

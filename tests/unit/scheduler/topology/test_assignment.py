@@ -200,7 +200,7 @@ def test_only_pod_sets_that_ask_for_a_topology_pass_over_a_flavor_without_one():
         (DEFAULT_FLAVOR, pod_set(1), "has no topologyName"),
         ("g", pod_set(1, pod={"containers": []}), "asks for a topology, but for no resource"),
         ("g", pod_set(1, {"required": RACK, "unconstrained": True}), "contradict each other"),
-        ("g", pod_set(2, {"podSetSliceSize": 2}), "not supported"),
+        ("g", pod_set(2, {"podSetSliceSize": 2}), "needs both a level and a size"),
         ("g", pod_set(1, pod=affinity({"matchFields": [{"key": "x"}]})), "malformed"),
         ("g", pod_set(1, pod={"nodeSelector": {keys.HOSTNAME: ["x"]}}), "must be a string"),
     ],
