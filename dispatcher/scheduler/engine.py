@@ -104,8 +104,8 @@ class Engine(EngineState):
             key, entry = context.unreported.popitem()
             context.steps += _STEPS_PER_WAIT
             wait = current_wait(entry)
-            if wait is not None and kind_of(wait) != entry.reported:
-                entry.reported = kind_of(wait)
+            if wait is not None and (kind := kind_of(wait)) != entry.reported:
+                entry.reported = kind
                 context.decisions.append(wait)
             elif wait is None and entry.queue is not None and entry.eq_class is not None:
                 entry.eq_class.unreported[key] = entry.queue.unreported[key] = entry

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dispatcher.api.formats.quantity import format_amount
 from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.scheduler.model import (
+    FlavorResource,
     Key,
     PreemptionCost,
     Wait,
@@ -40,17 +42,27 @@ class Refusal:
 
 def _describe(shortage: Shortage) -> str:
     pod_set, counter, amount = shortage
-    flavor, resource = counter.key
     if amount > (capacity := counter.capacity()):
-        return Code.EXCEEDS_QUOTA(
-            resource=resource,
-            flavor=flavor,
-            pod_set=pod_set,
-            needed=format_amount(resource, amount),
-            capacity=format_amount(resource, capacity),
-        )
+        return _exceeds_quota(pod_set, counter.key, amount, capacity)
     missing = amount - max(0, min(counter.free(), counter.free_now()))
-    if missing <= 0:
-        return ""
+    return _quota_in_use(pod_set, counter.key, missing) if missing > 0 else ""
+
+
+# Most Workloads of a backlog wait for one of a few reasons, so each is rendered once.
+@lru_cache(maxsize=1024)
+def _exceeds_quota(pod_set: str, key: FlavorResource, amount: int, capacity: int) -> str:
+    flavor, resource = key
+    return Code.EXCEEDS_QUOTA(
+        resource=resource,
+        flavor=flavor,
+        pod_set=pod_set,
+        needed=format_amount(resource, amount),
+        capacity=format_amount(resource, capacity),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _quota_in_use(pod_set: str, key: FlavorResource, missing: int) -> str:
+    flavor, resource = key
     more = format_amount(resource, missing)
     return Code.QUOTA_IN_USE(resource=resource, flavor=flavor, missing=more, pod_set=pod_set)
