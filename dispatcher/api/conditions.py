@@ -40,8 +40,12 @@ def find_condition(obj: HasConditions, condition_type: str) -> StatusCondition |
 
 
 def is_true(obj: HasConditions, condition_type: str) -> bool:
-    condition = find_condition(obj, condition_type)
-    return condition is not None and condition["status"] == "True"
+    # This is `find_condition` written out, as a job's dispatch calls it hundreds of times.
+    if status := obj.get("status"):
+        for condition in status.get("conditions") or ():
+            if condition["type"] == condition_type:
+                return condition["status"] == "True"
+    return False
 
 
 def set_condition(

@@ -196,6 +196,15 @@ class ClusterView:
     def find(self, kind: Kind[_T], index: Index[_T], value: str) -> list[_T]:
         return self._stores[kind].find(index, value)
 
+    def find_among(self, kinds: Iterable[Kind], index: Index, value: str) -> list[tuple[Kind, Any]]:
+        """As `find`, for several kinds. One that has no objects costs next to nothing."""
+        return [
+            (kind, obj)
+            for kind in kinds
+            if (store := self._stores[kind])._objects
+            for obj in store.find(index, value)
+        ]
+
 
 def _whole(obj: _T) -> _T:
     return obj

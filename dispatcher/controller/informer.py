@@ -34,10 +34,12 @@ _IDENTITY = ("name", "uid")
 
 def _has_metadata(obj: object, fields: tuple[str, ...]) -> bool:
     """Whether the object has a numeric resource version, and these fields as strings."""
-    match obj:
-        case {"metadata": {"resourceVersion": str(version), **metadata}} if version.isdecimal():
-            return all(isinstance(metadata.get(field), str) for field in fields)
-    return False
+    if not (isinstance(obj, dict) and isinstance(metadata := obj.get("metadata"), dict)):
+        return False
+    for field in fields:
+        if not isinstance(metadata.get(field), str):
+            return False
+    return isinstance(version := metadata.get("resourceVersion"), str) and version.isdecimal()
 
 
 class Informer(Generic[T_co]):
@@ -262,5 +264,5 @@ async def split_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         if len(unfinished) > MAX_EVENT:
             raise malformed(f"has an event larger than {MAX_EVENT >> 20} MiB")
         for line in lines:
-            if line.strip():
+            if line and not line.isspace():
                 yield line

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, delete
@@ -156,34 +157,55 @@ def remotes_on(
     What Kueue left there counts as attempt `INHERITED` of the Workload whose UID is `inherited_by`.
     A cluster may be registered twice, so objects that were sent under another name are left out.
     """
-
-    def our_run(obj: Object) -> RunId | None:
-        labels = labels_of(obj)
-        if (
-            inherited_by
-            and keys.MANAGER_ID not in labels
-            and labels.get(keys.ORIGIN) == settings.origin
-        ):
-            return inherited_by, INHERITED
-        sent_to = annotations_of(obj).get(keys.WORKER, worker.name)
-        is_here = sent_to == worker.name or is_former_name(sent_to)
-        return run_of(obj) if is_here and is_ours(settings, obj) else None
-
     remotes: dict[RunId, Remote] = {}
-    value = "/".join(key)
-    for remote_workload in worker.cluster.find(WORKLOAD, by_manager_key, value):
-        if run := our_run(remote_workload):
-            remotes.setdefault(run, Remote()).workload = remote_workload
-    for job_kind in settings.job_kinds:
-        for job in worker.cluster.find(job_kind.kind, by_manager_key, value):
-            if run := our_run(job):
-                remote = remotes.setdefault(run, Remote())
-                remote.job, remote.job_kind = job, job_kind
-    for kind in PROPAGATED_KINDS:
-        for obj in worker.cluster.find(kind, by_manager_key, value):
-            if is_ours(settings, obj) and not is_deleting(obj) and (run := our_run(obj)):
-                remotes.setdefault(run, Remote()).propagated.append((kind, obj))
+    kinds = _remote_kinds(settings.job_kinds)
+    for kind, obj in worker.cluster.find_among(kinds, by_manager_key, "/".join(key)):
+        if kind in PROPAGATED_KINDS and (is_deleting(obj) or not is_ours(settings, obj)):
+            continue
+        if (run := _our_run(settings, worker, obj, inherited_by, is_former_name)) is None:
+            continue
+        remote = remotes.get(run) or remotes.setdefault(run, Remote())
+        if kind is WORKLOAD:
+            remote.workload = obj
+        elif kind in PROPAGATED_KINDS:
+            remote.propagated.append((kind, obj))
+        else:
+            remote.job, remote.job_kind = obj, kinds[kind]
     return remotes
+
+
+def racing_workload_on(
+    settings: DispatchSettings, worker: WorkerState, dispatch: Dispatch
+) -> Workload | None:
+    """Returns the remote Workload with which the worker takes part in the current race."""
+    for workload in worker.cluster.find(WORKLOAD, by_manager_key, "/".join(dispatch.key)):
+        if _our_run(settings, worker, workload) == dispatch.racing_run:
+            return workload
+    return None
+
+
+@cache
+def _remote_kinds(job_kinds: tuple[JobKind, ...]) -> dict[Kind, JobKind | None]:
+    """The kinds of the objects that are sent to workers. A job's kind maps to its integration."""
+    jobs = {job_kind.kind: job_kind for job_kind in job_kinds}
+    return {WORKLOAD: None, **jobs, **dict.fromkeys(PROPAGATED_KINDS)}
+
+
+def _our_run(
+    settings: DispatchSettings,
+    worker: WorkerState,
+    obj: Object,
+    inherited_by: str = "",
+    is_former_name: Callable[[str], bool] = lambda _: False,
+) -> RunId | None:
+    labels = labels_of(obj)
+    if labels.get(keys.ORIGIN) != settings.origin:
+        return None
+    if keys.MANAGER_ID not in labels:
+        return (inherited_by, INHERITED) if inherited_by else None
+    sent_to = annotations_of(obj).get(keys.WORKER, worker.name)
+    is_here = sent_to == worker.name or is_former_name(sent_to)
+    return run_of(obj) if is_here and labels[keys.MANAGER_ID] == settings.manager_id else None
 
 
 def addressed(create: Create, worker: str) -> Create:

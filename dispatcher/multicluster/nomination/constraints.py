@@ -69,9 +69,10 @@ def required_flavors(
     for others, its own choice stands. `offered` are the flavors that admission is about to charge.
     """
     own: tuple[str, ...] = ()
-    for source in filter(None, (dispatch.job, dispatch.workload)):
-        with suppress(AnnotationError):
-            own = own or annotated(source, keys.FLAVOR, parse_flavors) or ()
+    for source in (dispatch.job, dispatch.workload):
+        if source and keys.FLAVOR in annotations_of(source):
+            with suppress(AnnotationError):
+                own = own or annotated(source, keys.FLAVOR, parse_flavors) or ()
     charged = charged_flavors(manager, dispatch)
     if offered and wants_same_flavor(manager, dispatch):
         charged = offered

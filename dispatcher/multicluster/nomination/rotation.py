@@ -15,7 +15,7 @@ from dispatcher.api.workloads import has_quota
 from dispatcher.multicluster.clusters.demand import Demand
 from dispatcher.multicluster.clusters.fit import has_room
 from dispatcher.multicluster.core.dispatch import Dispatch
-from dispatcher.multicluster.core.remote_objects import remotes_on
+from dispatcher.multicluster.core.remote_objects import racing_workload_on
 from dispatcher.multicluster.core.view import DispatchView
 
 _KEPT = MAX_NOMINATED // 2
@@ -68,7 +68,5 @@ def _starting_at(names: list[str], offset: int) -> list[str]:
 
 def _is_under_way(view: DispatchView, dispatch: Dispatch, name: str) -> bool:
     """Whether the worker is preempting for the job, or has already reserved quota for it."""
-    remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
-    return name == dispatch.placement.preempting or bool(
-        remote and remote.workload and has_quota(remote.workload)
-    )
+    remote = racing_workload_on(view.settings, view.worker(name), dispatch)
+    return name == dispatch.placement.preempting or bool(remote and has_quota(remote))

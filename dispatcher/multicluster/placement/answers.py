@@ -20,7 +20,7 @@ from dispatcher.api.workloads import (
     unplaced_pod_sets,
 )
 from dispatcher.multicluster.core.dispatch import Dispatch, loss_policy
-from dispatcher.multicluster.core.remote_objects import is_altered, remotes_on
+from dispatcher.multicluster.core.remote_objects import is_altered, racing_workload_on
 from dispatcher.multicluster.core.view import OPEN_GATES, DispatchView, WorkerState
 from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.nomination.admission_rules import why_wrong_flavor
@@ -67,8 +67,7 @@ def read_answers(view: DispatchView, dispatch: Dispatch, workers: list[str]) -> 
     answers = Answers()
     for name in workers:
         worker = view.worker(name)
-        remote = remotes_on(view.settings, worker, dispatch.key).get(dispatch.racing_run)
-        remote_workload = remote.workload if remote else None
+        remote_workload = racing_workload_on(view.settings, worker, dispatch)
         if reason := _why_not_admitted(view, dispatch, worker, remote_workload):
             answers.reasons[name] = reason
             answers.has_quota |= bool(remote_workload and has_quota(remote_workload))

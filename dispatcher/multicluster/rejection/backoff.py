@@ -25,7 +25,7 @@ from dispatcher.api.types import Workload
 from dispatcher.api.workloads import QUOTA_RESERVED, has_quota
 from dispatcher.multicluster.clusters.demand import read_demand
 from dispatcher.multicluster.clusters.fit import why_never_fits
-from dispatcher.multicluster.core.remote_objects import remotes_on
+from dispatcher.multicluster.core.remote_objects import racing_workload_on
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.nomination.candidates import agent_report, why_not_served
 from dispatcher.multicluster.placement_update import PlacementUpdate
@@ -162,9 +162,7 @@ def _why_refusing(record: PlacementUpdate, name: str) -> str:
 
 
 def _remote_workload_on(record: PlacementUpdate, name: str) -> Workload | None:
-    view, dispatch = record.view, record.dispatch
-    remote = remotes_on(view.settings, view.worker(name), dispatch.key).get(dispatch.racing_run)
-    return remote.workload if remote else None
+    return racing_workload_on(record.view.settings, record.view.worker(name), record.dispatch)
 
 
 def _reserved_at(record: PlacementUpdate) -> float:

@@ -95,9 +95,10 @@ def _newer_fields(value: object, parent: str, path: str) -> Iterator[str]:
                 yield from _newer_fields(item, parent, f"{path}[{item.get('name', '')}]")
     elif isinstance(value, dict):
         for name, child in value.items():
-            if name in _FREE_FORM or child in (None, "", {}, [], _DEFAULTS.get(name)):
+            if name in _FREE_FORM:
                 continue
-            if name not in _ESTABLISHED or (parent, name) in _NEWER_PLACES:
+            is_newer = name not in _ESTABLISHED or (parent, name) in _NEWER_PLACES
+            if is_newer and child not in (None, "", {}, [], _DEFAULTS.get(name)):
                 yield f"{path}.{name}"
-            if isinstance(child, dict | list):
+            if child and isinstance(child, (dict, list)):
                 yield from _newer_fields(child, name, f"{path}.{name}")

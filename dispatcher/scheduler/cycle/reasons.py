@@ -18,6 +18,7 @@ _CAUSES = {
     PreemptionReason.FAIR_SHARING: "fair sharing within the cohort",
     PreemptionReason.WHILE_BORROWING: "reclamation within the cohort while borrowing",
 }
+_FAULTS = (WaitReason.NO_QUEUE, WaitReason.QUEUE_INACTIVE, WaitReason.BUDGET)
 _PLAIN_KINDS = {reason: (reason, "") for reason in WaitReason} | {
     WaitReason.ROOM: (WaitReason.QUOTA, ""),
     WaitReason.USER_LIMIT: (WaitReason.QUOTA, ""),
@@ -62,7 +63,7 @@ def with_hold(wait: Wait, worker: str) -> Wait:
 
 def is_alike(one: WaitReason, other: WaitReason) -> bool:
     """On a busy fleet a job lacks quota and room by turns, which is not worth a write each time."""
-    return _PLAIN_KINDS[one] == _PLAIN_KINDS[other]
+    return one is other or _PLAIN_KINDS[one] == _PLAIN_KINDS[other]
 
 
 def kind_of(wait: Wait) -> tuple[WaitReason, str]:
@@ -72,12 +73,7 @@ def kind_of(wait: Wait) -> tuple[WaitReason, str]:
     """
     if wait.worker:
         return wait.reason, wait.worker
-    names_a_fault = wait.reason in (
-        WaitReason.NO_QUEUE,
-        WaitReason.QUEUE_INACTIVE,
-        WaitReason.BUDGET,
-    )
-    return (wait.reason, wait.message) if names_a_fault else _PLAIN_KINDS[wait.reason]
+    return (wait.reason, wait.message) if wait.reason in _FAULTS else _PLAIN_KINDS[wait.reason]
 
 
 def preemption_message(

@@ -42,7 +42,8 @@ class Round:
 
     def run(self) -> Generator[None, None, None]:
         context, tree = self._context, self._tree
-        yield from self._update_holds_in_parts()
+        if tree.holds_stale:
+            yield from self._update_holds_in_parts()
         queues, tree.ready = {**tree.ready, **tree.blocking_queues}, {}
         heads = []
         for queue in queues:
@@ -53,7 +54,8 @@ class Round:
         try:
             for head in by_share(heads, tree.root) if fair else by_priority(heads):
                 context.steps += _STEPS_PER_TURN
-                yield from self._update_holds_in_parts()
+                if tree.holds_stale:
+                    yield from self._update_holds_in_parts()
                 self._take_turn(head)
                 yield
         finally:
@@ -83,7 +85,8 @@ class Round:
         if entry is None or self._waits_for_promise(queue, entry):
             self._tree.blocking_queues.pop(queue, None)
             return None
-        if self._tree.many_inadmissible and transitions.stay_behind_smaller(context, entry, queue):
+        is_crowded = self._tree.dispatches and self._tree.many_inadmissible
+        if is_crowded and transitions.stay_behind_smaller(context, entry, queue):
             return None
         nomination = nominator_for(context, entry, queue).nominate()
         if nomination.refusal is not None and nomination.assignment.fit is Fit.NO:
@@ -112,8 +115,9 @@ class Round:
             transitions.mark_inadmissible(
                 context, queue, eq_class, eq_class.refusal, eq_class.needs
             )
-        if pending_queue.searching:
-            context.steps += pending_queue.activate_next(obtainable)
+        if not pending_queue.searching:
+            return entry
+        context.steps += pending_queue.activate_next(obtainable)
         return pending_queue.head()
 
     def _waits_for_promise(self, queue: ClusterQueueState, entry: WorkloadInfo) -> bool:

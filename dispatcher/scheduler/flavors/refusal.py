@@ -31,13 +31,15 @@ class Refusal:
     cost: PreemptionCost | None = None
 
     def to_wait(self, key: Key) -> Wait:
-        causes = [*filter(None, map(_describe, self.shortages)), *self.notes]
-        if len(causes) > _MAX_CAUSES:
-            causes[_MAX_CAUSES:] = [f"and {len(causes) - _MAX_CAUSES} more"]
-        message = (
-            join_reasons(causes, "; ") or "the unused quota is kept for a Workload that is ahead"
-        )
+        shortages = filter(None, map(_describe, self.shortages))
+        message = _join(*shortages, *self.notes) if self.notes else _join_shortages(*shortages)
         return Wait(key, self.reason, message, self.cost)
+
+
+def _join(*causes: str) -> str:
+    if len(causes) > _MAX_CAUSES:
+        causes = (*causes[:_MAX_CAUSES], f"and {len(causes) - _MAX_CAUSES} more")
+    return join_reasons(causes, "; ") or "the unused quota is kept for a Workload that is ahead"
 
 
 def _describe(shortage: Shortage) -> str:
@@ -49,6 +51,9 @@ def _describe(shortage: Shortage) -> str:
 
 
 # Most Workloads of a backlog wait for one of a few reasons, so each is rendered once.
+_join_shortages = lru_cache(maxsize=1024)(_join)
+
+
 @lru_cache(maxsize=1024)
 def _exceeds_quota(pod_set: str, key: FlavorResource, amount: int, capacity: int) -> str:
     flavor, resource = key

@@ -17,7 +17,7 @@ from dispatcher.scheduler.model import (
 )
 from dispatcher.scheduler.queue.pending import EquivalenceClass, PendingQueue, Rank, discard
 from dispatcher.scheduler.queue.usage_history import History
-from dispatcher.scheduler.quota.tree import QuotaCounter, QuotaNode, Usage, plan
+from dispatcher.scheduler.quota.tree import QuotaCounter, QuotaNode, Usage
 
 
 @dataclass(slots=True, eq=False)
@@ -163,10 +163,12 @@ class ClusterQueueState(QuotaNode):
         self._count(reservation, -1)
 
     def _count(self, reservation: Reservation, sign: int) -> None:
-        plan(reservation.usage, sign)
-        for node in self.path():
+        node: QuotaNode | None = self
+        while node is not None:
             node.cached_least = node.cached_final_share = None
+            node = node.parent
         for counter, amount in reservation.usage.items():
+            counter.plan(sign * amount)
             totals = self.planned_by_priority.setdefault(counter, {})
             if total := totals.get(reservation.priority, 0) + sign * amount:
                 totals[reservation.priority] = total

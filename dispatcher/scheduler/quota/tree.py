@@ -74,9 +74,9 @@ class QuotaCounter:
 
         The result can be negative after quota was reduced.
         """
-        if self.parent is None:
+        if (parent := self.parent) is None:
             return self.quota - self.planned
-        free = self.parent.free()
+        free = parent.quota - parent.planned if parent.parent is None else parent.free()
         if self.guaranteed > self.planned:
             free += self.guaranteed - self.planned
         allowed = self.ceiling - self.planned
@@ -84,9 +84,9 @@ class QuotaCounter:
 
     def free_now(self) -> int:
         """Like `free`, but for the current usage."""
-        if self.parent is None:
+        if (parent := self.parent) is None:
             return self.quota - self.held
-        free = self.parent.free_now()
+        free = parent.quota - parent.held if parent.parent is None else parent.free_now()
         if self.guaranteed > self.held:
             free += self.guaranteed - self.held
         allowed = self.ceiling - self.held
