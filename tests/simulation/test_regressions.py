@@ -276,6 +276,10 @@ def test_a_finished_remote_workload_is_not_given_its_finalizer_again():
         pytest.param(246921, id="a job is not blamed for the refusal of another of its size"),
         pytest.param(250237, id="a job preempts once a hidden worker has declined it"),
         pytest.param(259269, id="a preemptor is not reclaimed from before its pods have started"),
+        pytest.param(109390, id="a victim keeps its place in a StrictFIFO queue"),
+        pytest.param(110482, id="a preemptor runs as wide as the room that was cleared for it"),
+        pytest.param(113792, id="a preemptor does not move to a worker that has declined it"),
+        pytest.param(137984, id="a job that can shrink takes the quota of larger stalled jobs"),
     ],
 )
 def test_a_generated_history_that_showed_a_fault_passes(seed):

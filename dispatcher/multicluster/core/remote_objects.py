@@ -303,6 +303,8 @@ def build_job(
         pod["annotations"] = {**(pod.get("annotations") or {}), **identity}
         if "minCount" in pod_set:
             job_kind.set_count(job, pod_set["name"], counts[pod_set["name"]])
+    if not any("minCount" in pod_set for pod_set in remote_workload["spec"]["podSets"]):
+        metadata["annotations"].pop(keys.MIN_PARALLELISM, None)
     limits.annotate(job, limits.limits_of(job_kind, job))
     job_kind.strip_for_worker(job)
     job_kind.set_suspended(job, True)

@@ -42,6 +42,10 @@ def create_workload(
 ) -> list[Step]:
     """Enters a nominated worker in the race, by creating the remote Workload there."""
     body = build_remote_workload(view.settings, dispatch, wanted_epoch(view, dispatch, worker))
+    if view.is_arriving(dispatch.key) and view.booked_worker(dispatch.key) == worker.name:
+        # Room was cleared here for all of its pods, but the worker may see that a moment late.
+        for pod_set in body["spec"]["podSets"]:
+            pod_set.pop("minCount", None)
     add_rules(view, dispatch, body)
     request = RemoteCreate(Create(WORKLOAD, body), dispatch.key, dispatch.racing_run)
     creation = Creation(view, dispatch, worker, Remote(), request, body, now)

@@ -6,7 +6,7 @@ If no worker then admits it, it is stalled. It gives its quota to any job that h
 or to a smaller job that can only race.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -21,7 +21,7 @@ from dispatcher.scheduler.fleet.choice import Room, find_room
 from dispatcher.scheduler.fleet.forecast import Forecast, flavors_in
 from dispatcher.scheduler.fleet.holds import Place
 from dispatcher.scheduler.fleet.request import Request
-from dispatcher.scheduler.model import PreemptionReason, WaitReason
+from dispatcher.scheduler.model import FlavorResource, PreemptionReason, WaitReason
 from dispatcher.scheduler.preemption.bounds import may_have_victims
 from dispatcher.scheduler.preemption.dry_run import Target, Victims, without
 from dispatcher.scheduler.preemption.plans import Planner
@@ -32,6 +32,7 @@ from dispatcher.scheduler.queue.state import (
     WorkloadInfo,
 )
 from dispatcher.scheduler.quota.tree import QuotaCounter, Usage, exceeds_nominal, fits_plan, plan
+from dispatcher.scheduler.quota.usage import least_count
 
 _STEPS_PER_ASSIGNMENT = 12
 _MAX_LATER_SHOWN = 3
@@ -302,7 +303,8 @@ class FleetNominator(Nominator):
         self._needs_worker, self._yielding = False, frozenset()
         usage = nomination.assignment.usage
         # A job that would only race may try if it is smaller than every job that has stalled.
-        if nomination.refusal or not (nomination.worker or _is_smallest(usage, stalled)):
+        least = _least_usage(self.entry, nomination.assignment.counts, usage)
+        if nomination.refusal or not (nomination.worker or _is_smallest(least, stalled)):
             return None
         with without(nomination.victims):
             yielding = _fewest(stalled, usage)
@@ -332,10 +334,20 @@ def _released(reservations: Sequence[Reservation]) -> Iterator[None]:
     count(1)
 
 
-def _is_smallest(usage: Usage, stalled: Sequence[Reservation]) -> bool:
+def _least_usage(
+    entry: WorkloadInfo, counts: Iterable[int], usage: Usage
+) -> dict[FlavorResource, int]:
+    """Scales the usage of these pod counts down to the fewest pods that a worker may admit."""
+    least, pods = sum(map(least_count, entry.workload.pod_sets)), max(1, sum(counts))
+    return {counter.key: amount * min(least, pods) // pods for counter, amount in usage.items()}
+
+
+def _is_smallest(own: Mapping[FlavorResource, int], stalled: Sequence[Reservation]) -> bool:
     """Whether it needs no more than any stalled job of each resource, and less of some."""
-    own = {counter.key: amount for counter, amount in usage.items()}
-    others = ({c.key: amount for c, amount in job.usage.items()} for job in stalled)
+    others = (
+        _least_usage(job.entry, (pod_set.count for pod_set in job.admission.pod_sets), job.usage)
+        for job in stalled
+    )
     return all(
         own != other and all(amount <= other.get(key, 0) for key, amount in own.items())
         for other in others

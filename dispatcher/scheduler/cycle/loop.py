@@ -105,7 +105,7 @@ def _review(context: Context, tree: CohortTree, reservation: Reservation) -> Non
         if reservation.worker:
             in_plan = in_plan and prospect is not None and prospect.planned() is not None
             has_room = prospect is not None and prospect.now is not None
-        free_now = _assignment_free_now(context, reservation, in_plan and has_room)
+        free_now = _assignment_free_now(context, reservation, in_plan, has_room)
     plan(reservation.usage)
     if free_now is None and in_plan and _has_room_coming(context, reservation):
         return
@@ -146,9 +146,14 @@ def _has_room_coming(context: Context, reservation: Reservation) -> bool:
 
 
 def _assignment_free_now(
-    context: Context, reservation: Reservation, in_plan: bool
+    context: Context, reservation: Reservation, is_planned: bool, has_room: bool
 ) -> tuple[tuple[PodSetAssignment, ...], Usage, str] | None:
-    """Returns the best assignment that fits now and its worker, if it has the promised pods."""
+    """Returns the best assignment that fits now and its worker, if it has the promised pods.
+
+    `is_planned` tells whether the promise can be kept once the evictions under way have ended, and
+    `has_room` whether its worker has the room already.
+    """
+    in_plan = is_planned and has_room
     nominator = nominator_for(context, reservation.entry, reservation.queue, seeks_victims=False)
     nomination, promised = nominator.nominate(), reservation.admission.pod_sets
     assignment, assigner = nomination.assignment, context.assigner
@@ -156,7 +161,10 @@ def _assignment_free_now(
     worker = reservation.worker
     # If more pods made a dispatched job a borrower, its own victims could reclaim its quota.
     overreaches = worker and in_plan and added_pods > 0 and exceeds_nominal(assignment.usage)
-    if nomination.now and added_pods >= 0 and not overreaches and (nomination.worker or not worker):
+    # Workers have declined it before, so it does not give up the room that is cleared for it.
+    stays = reservation.entry.has_stalled and is_planned
+    is_safe = not worker or nomination.worker == worker or bool(nomination.worker and not stays)
+    if nomination.now and added_pods >= 0 and not overreaches and is_safe:
         assigned, usage, worker = nominator.assign(assignment), assignment.usage, nomination.worker
     elif in_plan and fits_now(reservation.usage):
         assigned = (

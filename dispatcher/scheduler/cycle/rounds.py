@@ -121,6 +121,11 @@ class Round:
         return pending_queue.head()
 
     def _waits_for_promise(self, queue: ClusterQueueState, entry: WorkloadInfo) -> bool:
+        if self._tree.returning and queue.spec.strict_fifo and queue.spec.dispatches:
+            # A victim that is about to be requeued keeps its place in line.
+            victims = self._tree.returning.values()
+            if any(victim.queue is queue and victim.rank() < entry.rank() for victim in victims):
+                return True
         if not queue.promises:
             return False
         first = min(reservation.entry.rank() for reservation in queue.promises)

@@ -331,6 +331,8 @@ def take_back(context: Context, reservation: Reservation, message: str) -> None:
 def _evict(context: Context, reservation: Reservation) -> None:
     reservation.queue.remove_from_plan(reservation)
     reservation.evicted = reservation.preempted = True
+    job = reservation.entry.workload.fleet_job
+    reservation.entry.has_stalled = bool(job and job.stalled)
     context.leaving.add(reservation.entry.workload.key)
     if context.forecast is not None:
         context.forecast.book(reservation)

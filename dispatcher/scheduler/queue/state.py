@@ -52,6 +52,8 @@ class WorkloadInfo:
     """How often it has preempted each victim, keyed by the tree's epoch and the victim's UID."""
     gave_way_at: float | None = None
     """When it last lost its quota because no worker admitted it."""
+    has_stalled: bool = False
+    """Whether it was stalled when it last lost its quota."""
     collects_on: str = ""
     """The worker whose room is held for it, once that hold has kept another job waiting."""
 
