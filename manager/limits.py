@@ -67,7 +67,9 @@ class Limits:
 
     def controllers(self) -> list[AnyController]:
         job_watches = (
-            Watch(job_kind.kind, self._job_handler(job_kind), replay=False)
+            Watch(
+                job_kind.kind, self._job_handler(job_kind), optional=job_kind.has_crd, replay=False
+            )
             for job_kind in self._process.job_kinds
         )
         return [
