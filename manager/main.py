@@ -10,6 +10,7 @@ from manager.apiserver.archive_link import ArchiveLink
 from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Workers, worker_versions
 from manager.controllers import controllers
+from manager.virtual_nodes import setup as virtual_nodes
 
 
 def setup(process: Process) -> None:
@@ -19,4 +20,4 @@ def setup(process: Process) -> None:
     archive = ArchiveLink(process)
     process.run_controllers(controllers(process, workers), workers)
     publish_versions(process, partial(worker_versions, process, workers))
-    user_api.setup(process, workers, archive)
+    virtual_nodes.setup(process, workers, user_api.setup(process, workers, archive))

@@ -64,6 +64,18 @@ certManager:
   # -- An issuer that fills in `ca.crt`. Empty for an authority that the chart has cert-manager make.
   issuerRef: {}
 
+virtualNodes:
+  # -- Gives each worker a [virtual Node](../operators/virtual-nodes.md), so that jobs can have mirror pods on the manager. Some managed clusters do not allow such Nodes.
+  enabled: false
+  # -- Where the leader answers for those Nodes' kubelets. The API server must be able to reach it.
+  port: 10250
+  # -- The most mirror pods of one job.
+  maxPodsPerJob: 256
+  # -- For an API server that verifies kubelets' certificates: their signer, such as `kubernetes.io/kubelet-serving`.
+  signerName: ""
+  # -- A mounted file with the authority of the API server's certificate for kubelets, if that is not the cluster's client authority.
+  clientCAFile: ""
+
 ports:
   # -- Where the pods serve the webhooks. The API server must be able to reach it.
   webhooks: 9443

@@ -7,6 +7,7 @@ from dispatcher.api.definitions import build_crds, build_own_crds, build_templat
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
 from dispatcher.server.rbac import shipped_roles as roles
+from dispatcher.server.rbac import virtual_nodes
 from dispatcher.server.rbac.admission_policies import pod_policy
 from dispatcher.server.rbac.roles import merged_rules
 from dispatcher.webhooks.endpoint import Endpoint
@@ -63,6 +64,15 @@ def _rules() -> Json:
         "podPolicies": {
             role: [body for _, body in pod_policy(account, _RELEASE_NAMESPACE)]
             for role, account in roles.ACCOUNTS.items()
+        },
+        "virtualNodes": {
+            "manager": merged_rules(virtual_nodes.MANAGER_RULES),
+            "certificates": merged_rules(virtual_nodes.CERTIFICATE_RULES),
+            "users": merged_rules(virtual_nodes.USER_RULES),
+            "policies": [
+                body
+                for _, body in virtual_nodes.policies(roles.ACCOUNTS["manager"], _RELEASE_NAMESPACE)
+            ],
         },
         "unbound": {name: merged(features) for name, features in roles.CLUSTER_ROLES.items()},
         "declared": {

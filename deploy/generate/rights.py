@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from deploy.generate.files import NOTICE, ROOT, Files, as_table
 from dispatcher.server.rbac import shipped_roles as roles
+from dispatcher.server.rbac import virtual_nodes
 from dispatcher.server.rbac.pod_access import WORKER_RIGHTS
 from dispatcher.server.rbac.remote_account import DOCTOR_RULES
 from dispatcher.server.rbac.roles import (
@@ -21,6 +22,11 @@ _SECTIONS = {
     "The archive": roles.ARCHIVE,
     "Outside a cluster": roles.OUTSIDE_A_CLUSTER,
     **{f"`{name}`": features for name, features in roles.CLUSTER_ROLES.items()},
+    "With `virtualNodes.enabled`": {
+        "The manager": virtual_nodes.MANAGER_RULES,
+        "The manager, as an approver for `signerName`": virtual_nodes.CERTIFICATE_RULES,
+        "Batch users and administrators": virtual_nodes.USER_RULES,
+    },
     "Every user": roles.EVERYONE,
     "`kfleet-remote`, across a worker": {
         "Following jobs and queues, set-up on demand, and fencing": CLUSTER_RULES,

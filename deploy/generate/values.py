@@ -27,6 +27,8 @@ _LIMITS: dict[str, Json] = {
     "monitoring.readers": {"items": {"type": "string", "pattern": "^[a-z0-9-]+/[a-z0-9.-]+$"}},
     "monitoring.labels": _TEXTS,
     **{f"ports.{name}": _PORT for name in ("webhooks", "userAPI", "probes")},
+    "virtualNodes.port": _PORT,
+    "virtualNodes.maxPodsPerJob": {"minimum": 1},
     "replicas": {"minimum": 0},
     "nodeSelector": _TEXTS,
     "podLabels": _TEXTS,

@@ -27,6 +27,7 @@ _SWITCHES: dict[str, Json] = {
     "always": {},
     "manageJobsWithoutQueueName": {"manageJobsWithoutQueueName": True},
     "defaultLocalQueue": {"kfleet": {"defaultLocalQueue": True}},
+    "virtualNodes": {"kfleet": {"virtualNodes": {"enabled": True}}},
 }
 _MARKED = {"managedJobsNamespaceSelector": {"matchLabels": {"managed": "true"}}}
 _DECLARED: Json = {

@@ -55,6 +55,7 @@ class Delete:
     propagation: Propagation = "Background"
     must_exist: bool = False
     """Fail if it has gone already, for what follows relies on how it was deleted."""
+    grace_seconds: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -153,6 +153,13 @@ TAIL_OF = "kfleet.io/tail-of"
 ATTENDED = "kfleet.io/attended"
 WITHHELD = "kfleet.io/withheld"
 
+# Mirror pods: what asks for them, what marks a remote pod and its mirror, and a virtual Node.
+MIRROR_PODS = "kfleet.io/mirror-pods"
+MIRROR_OF = "kfleet.io/mirror-of"
+MIRROR = "kfleet.io/mirror"
+REMOTE_UID = "kfleet.io/remote-uid"
+VIRTUAL_NODE = "kfleet.io/virtual-node"
+
 # What one version of an object holds that the other cannot.
 V1BETA1_FIELDS = "kfleet.io/v1beta1-fields"
 V1BETA2_FIELDS = "kfleet.io/v1beta2-fields"

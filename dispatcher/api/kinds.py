@@ -123,6 +123,9 @@ PROVISIONING_REQUEST: Kind[types.ProvisioningRequest] = Kind(
 )
 
 API_SERVICE: Kind[Any] = Kind("apiregistration.k8s.io", "v1", "APIService", "apiservices", False)
+CERTIFICATE_REQUEST: Kind[Any] = Kind(
+    "certificates.k8s.io", "v1", "CertificateSigningRequest", "certificatesigningrequests", False
+)
 CRD: Kind[Any] = Kind(
     "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False
 )

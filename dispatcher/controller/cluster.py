@@ -181,6 +181,7 @@ class Cluster:
             uid=write.uid,
             resource_version=write.resource_version,
             propagation=write.propagation,
+            grace_seconds=write.grace_seconds,
         )
         if answer is None:
             uid = write.uid

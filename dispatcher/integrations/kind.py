@@ -58,6 +58,8 @@ class JobKind(ABC):
     """On an object of this kind that another job's operator created, with that job's labels."""
     marks_pods = False
     """Whether a start labels the pods with the job's UID, as the operator's labels do not tell."""
+    has_mirrors = True
+    """False for a kind whose pods exist on the manager already."""
     counts_pods = True
     """Whether `has_pods` means that a pod exists, and not only that the operator is at work."""
     takes_conditions = True

@@ -179,12 +179,14 @@ class Client:
         uid: str = "",
         resource_version: str = "",
         propagation: str = "Background",
+        grace_seconds: int | None = None,
     ) -> Json | None:
         """Returns the object or a Status, as the server chooses; None if it was absent."""
         wanted = {"uid": uid, "resourceVersion": resource_version}
         options = {
             "propagationPolicy": propagation,
             "preconditions": {key: value for key, value in wanted.items() if value},
+            **({} if grace_seconds is None else {"gracePeriodSeconds": grace_seconds}),
         }
         path = _object_path(kind, namespace, name)
         return await _unless_absent(

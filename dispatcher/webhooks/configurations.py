@@ -79,7 +79,7 @@ def _entry(webhook: Webhook, configuration: Configuration, client_config: Json) 
         "clientConfig": client_config,
         "failurePolicy": "Fail" if webhook.needed else "Ignore",
         "matchPolicy": "Equivalent",
-        "sideEffects": "None",
+        "sideEffects": "NoneOnDryRun" if webhook.has_side_effects else "None",
         "timeoutSeconds": TIMEOUT_SECONDS if webhook.needed else 1,
         "rules": [
             {

@@ -51,6 +51,8 @@ class Webhook:
     """False makes the webhook fail open: with no answer in a second, the write goes ahead."""
     reinvoked: bool = False
     """True to be called a second time if a later mutating webhook changes the object."""
+    has_side_effects: bool = False
+    """True if `handle` writes elsewhere, which it must not do in a dry run."""
     watches: tuple[Kind, ...] = ()
     """The kinds that `handle` reads from the informer caches."""
     more_kinds: tuple[Kind, ...] = ()

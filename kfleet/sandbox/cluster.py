@@ -9,14 +9,28 @@ from pathlib import Path
 import yaml
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.kinds import CLUSTER_ROLE, NAMESPACE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, Kind
+from dispatcher.api.kinds import (
+    CLUSTER_ROLE,
+    NAMESPACE,
+    NODE,
+    ROLE,
+    ROLE_BINDING,
+    SERVICE_ACCOUNT,
+    Kind,
+)
 from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
 from dispatcher.kube.tokens import request_token
 from dispatcher.server.options import Role
-from dispatcher.server.rbac import remote_account, shipped_roles
+from dispatcher.server.rbac import remote_account, shipped_roles, virtual_nodes
 from dispatcher.server.rbac.admission_policies import pod_policy
-from dispatcher.server.rbac.roles import REMOTE_ACCOUNT, Rule, account_objects, subject_of
+from dispatcher.server.rbac.roles import (
+    REMOTE_ACCOUNT,
+    Rule,
+    account_objects,
+    role_objects,
+    subject_of,
+)
 from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
 from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.sandbox.autoscaler import Autoscaler
@@ -175,7 +189,10 @@ class SandboxCluster(ControlPlane):
             await self.client.apply(kind, body)
         if role == "manager":
             for name in shipped_roles.CLUSTER_ROLES:
-                await self.client.apply(CLUSTER_ROLE, shipped_roles.cluster_role(name))
+                is_for_jobs = name in (shipped_roles.BATCH_USER, shipped_roles.BATCH_ADMIN)
+                more = virtual_nodes.USER_RULES if is_for_jobs else []
+                await self.client.apply(CLUSTER_ROLE, shipped_roles.cluster_role(name, *more))
+            await self._allow_virtual_nodes(account)
             reader = build(ROLE_BINDING, account, "kube-system")
             reader["roleRef"] = {"kind": ROLE.name, "name": shipped_roles.FRONT_PROXY_READER}
             reader["subjects"] = [
@@ -184,6 +201,17 @@ class SandboxCluster(ControlPlane):
             await self.client.apply(ROLE_BINDING, reader)
             await self._grant_public_rights()
         return token
+
+    async def _allow_virtual_nodes(self, account: str) -> None:
+        """Grants what the chart does with `virtualNodes.enabled`, and lets the API server call."""
+        system, manager = SYSTEM_NAMESPACE, [subject_of(account, SYSTEM_NAMESPACE)]
+        api_server, calling = [{"kind": "User", "name": self.name}], [Rule(NODE, ("*",), "proxy")]
+        for kind, body in (
+            *virtual_nodes.policies(account, system),
+            *role_objects(virtual_nodes.NAME, virtual_nodes.MANAGER_RULES, manager, system),
+            *role_objects("kubelet-client", calling, api_server, system),
+        ):
+            await self.client.apply(kind, body)
 
     async def _grant_public_rights(self) -> None:
         """Lets every user read what the chart lets them read."""

@@ -35,6 +35,7 @@ SINGLE_REPLICA: Json = {
     "integrations": {"frameworks": [job_kind.framework for job_kind in BUILT_IN_KINDS]},
 }
 """As in the chart, every kind of job is on."""
+VIRTUAL_NODES: Json = {"kfleet": {"virtualNodes": {"enabled": True}}}
 KEEPING_NOTHING: Json = {**SINGLE_REPLICA, "kfleet": {"keepFinishedFor": "0s"}}
 """A manager that removes a finished job from its worker at once, as MultiKueue does."""
 

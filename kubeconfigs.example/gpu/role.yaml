@@ -474,6 +474,7 @@ rules:
   - ''
   resources:
   - events
+  - pods
   verbs:
   - list
   - watch
@@ -488,7 +489,6 @@ rules:
   - ''
   resources:
   - nodes
-  - pods
   verbs:
   - list
 - apiGroups:

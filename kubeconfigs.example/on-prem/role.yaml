@@ -489,6 +489,7 @@ rules:
   - ''
   resources:
   - events
+  - pods
   verbs:
   - list
   - watch
@@ -503,7 +504,6 @@ rules:
   - ''
   resources:
   - nodes
-  - pods
   verbs:
   - list
 - apiGroups:

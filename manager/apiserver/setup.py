@@ -1,5 +1,7 @@
 """Wires the aggregated API, the saved log tails, and the copying of workers' warnings."""
 
+from dataclasses import dataclass
+
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.server.process import Process
 from manager.apiserver.archive_link import ArchiveLink
@@ -19,10 +21,19 @@ from manager.clusters.registry import Workers
 from manager.dispatch.settings import keep_settings
 
 
-def setup(process: Process, workers: Workers, archive: ArchiveLink) -> None:
+@dataclass(frozen=True, slots=True)
+class PodReach:
+    """What the kubelet endpoint of virtual Nodes shares with this API."""
+
+    runs: Runs
+    tunnels: Tunnels
+
+
+def setup(process: Process, workers: Workers, archive: ArchiveLink) -> PodReach:
     job_kinds = process.job_kinds
     process.when_leading("workers' warnings", WarningEvents(process, workers, job_kinds).run)
 
+    runs, tunnels = Runs(process, workers, job_kinds), Tunnels()
     authenticator = Authenticator()
     registration = Registration(process, authenticator)
     process.when_leading("user API registration", registration.run)
@@ -30,12 +41,12 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> None:
     if serves:
         process.always("front proxy", registration.follow_front_proxy)
         process.user_api_routes += Server(
-            authenticator, Runs(process, workers, job_kinds), Positions(process), Estimates(process)
+            authenticator, runs, Positions(process), Estimates(process)
         ).routes()
         process.user_api_routes += archive_routes(Forwarder(authenticator, archive))
         targets = Targets(process.cluster.view, workers, job_kinds)
         process.user_api_routes += PodAccess(
-            process.cluster, authenticator, targets, Tunnels()
+            process.cluster, authenticator, targets, tunnels
         ).routes()
 
     # With no way to read them no tail is kept, and those from before are deleted.
@@ -45,3 +56,4 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> None:
     for job_kind in job_kinds:
         process.cluster.informers[job_kind.kind].on_change(tails.job_changed)
     process.when_leading("log tails", tails.run)
+    return PodReach(runs, tunnels)

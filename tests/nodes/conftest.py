@@ -7,6 +7,7 @@
     member    A member of the team `vision`, with no other right. `neighbour` is one of `speech`.
               `await member.submit("a", script, flags)`, `running("a")`, `finish("a")`,
               `succeeded("a")`, `why("a")`, `starts("a")`, `kfleet(...)`, `kubectl(...)`.
+    virtual_nodes  Turns them on, for this test and the ones that follow.
     admin     The same helpers for the cluster administrator, in the namespace `default`.
 
 A cluster has `.client`, `.kubectl(...)`, `.helm(...)`, `.leader()`, `.kill_container(pod)` and
@@ -19,6 +20,7 @@ import os
 
 import pytest
 
+from tests.nodes.harness.access import turn_on_virtual_nodes
 from tests.nodes.harness.fleet import connected_fleet
 from tests.nodes.harness.layout import INSIDE_VARIABLE, KUBECONFIG
 from tests.nodes.harness.user import User
@@ -47,6 +49,11 @@ async def fleet(nodes, teams):
         teams.clear()
         await nodes.install()
     return nodes
+
+
+@pytest.fixture
+async def virtual_nodes(fleet):
+    await turn_on_virtual_nodes(fleet)
 
 
 async def _member(fleet, teams, team):

@@ -813,6 +813,174 @@ podPolicies:
       policyName: kfleet-agent
       validationActions:
       - Deny
+virtualNodes:
+  manager:
+  - apiGroups:
+    - ''
+    resources:
+    - nodes
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - ''
+    resources:
+    - nodes/status
+    - pods/status
+    verbs:
+    - patch
+  - apiGroups:
+    - ''
+    resources:
+    - pods
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - rbac.authorization.k8s.io
+    resources:
+    - clusterroles
+    verbs:
+    - get
+    resourceNames:
+    - kfleet-virtual-nodes
+  certificates:
+  - apiGroups:
+    - certificates.k8s.io
+    resources:
+    - certificatesigningrequests
+    verbs:
+    - create
+    - get
+  - apiGroups:
+    - certificates.k8s.io
+    resources:
+    - certificatesigningrequests/approval
+    verbs:
+    - update
+  users:
+  - apiGroups:
+    - ''
+    resources:
+    - pods
+    verbs:
+    - delete
+  policies:
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      name: kfleet-virtual-nodes
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - nodes
+          - nodes/status
+          scope: '*'
+          operations:
+          - CREATE
+          - DELETE
+          - UPDATE
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods
+          scope: '*'
+          operations:
+          - CREATE
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods/status
+          scope: '*'
+          operations:
+          - UPDATE
+        - apiGroups:
+          - certificates.k8s.io
+          apiVersions:
+          - '*'
+          resources:
+          - certificatesigningrequests/approval
+          scope: '*'
+          operations:
+          - UPDATE
+      matchConditions:
+      - name: account
+        expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-manager"
+      validations:
+      - expression: 'request.resource.resource != "nodes" || (object == null ? oldObject : object).metadata.name.endsWith(".virtual.kfleet.io")
+          && (object == null || dyn(object).status.?allocatable.?pods.orValue("0") == "0")'
+        message: kfleet may write only virtual Nodes, which have room for no pod
+        reason: Forbidden
+      - expression: request.resource.resource != "pods" || dyn(object).spec.?nodeName.orValue("").endsWith(".virtual.kfleet.io")
+        message: kfleet may create and report only pods on virtual Nodes
+        reason: Forbidden
+      - expression: request.resource.resource != "certificatesigningrequests" || dyn(object).spec.username
+          == request.userInfo.username
+        message: kfleet may approve only its own certificate requests
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      name: kfleet-virtual-nodes
+    spec:
+      policyName: kfleet-virtual-nodes
+      validationActions:
+      - Deny
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      name: kfleet-virtual-nodes-reserved
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods
+          scope: '*'
+          operations:
+          - CREATE
+      matchConditions:
+      - name: virtual
+        expression: dyn(object).spec.?nodeName.orValue("").endsWith(".virtual.kfleet.io")
+      validations:
+      - expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-manager"
+        message: a virtual Node runs nothing, and only kfleet may put a pod on it
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      name: kfleet-virtual-nodes-reserved
+    spec:
+      policyName: kfleet-virtual-nodes-reserved
+      validationActions:
+      - Deny
 unbound:
   kfleet-batch-user:
   - apiGroups:

@@ -25,11 +25,21 @@ control-plane: controller-manager
 {{ (.Values.config.metrics | default dict).bindAddress | toString | regexFind ":[0-9]+$" | trimPrefix ":" }}
 {{- end }}
 
+{{/* Empty unless this is a manager with virtual Nodes. */}}
+{{- define "kfleet.hasVirtualNodes" -}}
+{{ if and (eq .Values.role "manager") .Values.virtualNodes.enabled }}true{{ end }}
+{{- end }}
+
 {{- define "kfleet.configuration" -}}
 {{- $header := dict "apiVersion" "config.kueue.x-k8s.io/v1beta2" "kind" "Configuration" }}
 {{- $configuration := merge (dict "namespace" .Release.Namespace) (deepCopy .Values.config) $header }}
 {{- if and (gt (int .Values.replicas) 1) (not (dig "leaderElection" "leaderElect" true $configuration)) }}
 {{- fail "config.leaderElection.leaderElect is false, so replicas must be 1" }}
+{{- end }}
+{{- if include "kfleet.hasVirtualNodes" . }}
+{{- $configuration = mergeOverwrite $configuration (dict "kfleet" (dict "virtualNodes" .Values.virtualNodes)) }}
+{{- else if dig "kfleet" "virtualNodes" "enabled" false $configuration }}
+{{- fail "set virtualNodes.enabled on the manager, which also grants the rights, and not config.kfleet.virtualNodes" }}
 {{- end }}
 {{- toYaml $configuration }}
 {{- end }}

@@ -81,7 +81,11 @@ spec:
             {{- if not .Values.admission }}
             - --no-admission
             {{- end }}
-          {{- with .Values.env }}
+          {{- $env := .Values.env }}
+          {{- if include "kfleet.hasVirtualNodes" . }}
+          {{- $env = append $env (dict "name" "KFLEET_POD_IP" "valueFrom" (dict "fieldRef" (dict "fieldPath" "status.podIP"))) }}
+          {{- end }}
+          {{- with $env }}
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
@@ -92,6 +96,10 @@ spec:
             {{- if $isManager }}
             - name: user-api
               containerPort: {{ $ports.userAPI }}
+            {{- end }}
+            {{- if include "kfleet.hasVirtualNodes" . }}
+            - name: kubelet
+              containerPort: {{ .Values.virtualNodes.port }}
             {{- end }}
             {{- with include "kfleet.metricsPort" . }}
             - name: metrics

@@ -8,6 +8,9 @@
 {{- if dig "kfleet" "defaultLocalQueue" false $config }}
 {{- $switches = append $switches "defaultLocalQueue" }}
 {{- end }}
+{{- if include "kfleet.hasVirtualNodes" . }}
+{{- $switches = append $switches "virtualNodes" }}
+{{- end }}
 {{- $frameworks := dig "integrations" "frameworks" (list "batch/job") $config }}
 {{- $mode := printf "%s%s" .Values.role (ternary "" " --no-admission" .Values.admission) }}
 {{- $system := list "kube-system" .Release.Namespace | uniq | sortAlpha }}

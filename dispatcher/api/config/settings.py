@@ -78,11 +78,20 @@ class Archive(Section):
         return self
 
 
+class VirtualNodes(Section):
+    enabled: bool = False
+    port: Annotated[int, Field(ge=0, le=65535)] = 0
+    max_pods_per_job: Annotated[int, Field(gt=0)] = 256
+    signer_name: str = ""
+    client_ca_file: str = Field(default="", alias="clientCAFile")
+
+
 class Settings(Section):
     workers: Workers = Workers()
     placement: Placement = Placement()
     archive: Archive = Archive()
     job_kinds: list[JobKindDefinition] = Field(default_factory=list)
+    virtual_nodes: VirtualNodes = VirtualNodes()
     on_worker_loss: Literal["requeue", "wait", "fence"] = "wait"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0
@@ -101,3 +110,9 @@ class Settings(Section):
     default_local_queue: bool = False
     webhook_check_interval: PositiveDuration = 10.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @model_validator(mode="after")
+    def _mirrors_have_logs(self) -> Self:
+        if self.virtual_nodes.enabled and not self.user_api:
+            raise ValueError("virtualNodes.enabled needs userAPI")
+        return self

@@ -65,6 +65,7 @@ PUBLIC_KEYS = {
     keys.DRAIN: PublicKey(_WORKER, values.parse_deadline),
     keys.TRAVEL: PublicKey(("ConfigMap", "Secret"), values.parse_switch, "labels"),
     keys.UNTRUSTED: PublicKey(_WORKER, values.parse_switch, "labels"),
+    keys.MIRROR_PODS: PublicKey((JOB, "LocalQueue", "Namespace"), values.parse_switch),
     keys.SERVICE: PublicKey((JOB,), values.parse_service_name),
     keys.SHARED_STORAGE: PublicKey(_DECLARE_STORAGE, values.parse_shared_storage),
     keys.SCRATCH_STORAGE: PublicKey(_DECLARE_STORAGE, values.parse_shared_storage),

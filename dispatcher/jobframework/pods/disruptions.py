@@ -15,6 +15,7 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, update, update_status
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.metadata.mirrors import is_mirror
 from dispatcher.api.objects import (
     controller_of,
     editable,
@@ -116,6 +117,8 @@ def _is_going(pod: Pod) -> bool:
 
 def _job_of(view: ClusterView, pod: Pod) -> tuple[JobKind, AnyJob] | None:
     """The queued job that controls the pod, directly or through its parts, unless it is deleted."""
+    if is_mirror(pod):
+        return None
     found = None
     obj: Object = pod
     for _ in range(3):

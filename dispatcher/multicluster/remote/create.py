@@ -13,6 +13,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import Remote, build_job, build_remote_workload
 from dispatcher.multicluster.core.steps import RemoteCreate, SendJob, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.mirrors import marking
 from dispatcher.multicluster.nomination.admission_rules import add_rules
 from dispatcher.multicluster.placement.answers import wanted_epoch
 from dispatcher.multicluster.placement.status_sync import confirm_progress
@@ -30,6 +31,7 @@ WORKLOAD_STAGES: tuple[CreationStage[MutableWorkload], ...] = (
     apply.check_resources,
 )
 JOB_STAGES: tuple[CreationStage[MutableAnyJob], ...] = (
+    marking.mark_pods,
     preview.preview_before_creating,
     job_claims.reuse_claims,
     apply.send_resources,

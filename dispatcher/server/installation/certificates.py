@@ -43,7 +43,7 @@ class Authority:
         return b64encode(b"".join(trusted.public_bytes(_PEM) for trusted in self.trusted)).decode()
 
     def to_secret_data(self) -> dict[str, str]:
-        return {"ca.crt": self.bundle, "ca.key": b64encode(_key_bytes(self.key)).decode()}
+        return {"ca.crt": self.bundle, "ca.key": b64encode(key_bytes(self.key)).decode()}
 
 
 @dataclass(frozen=True)
@@ -125,12 +125,12 @@ def sign_for_server(authority: Authority, *hosts: str) -> bytes:
         .issuer_name(issuer.subject)
         .not_valid_before(issuer.not_valid_before_utc)
         .not_valid_after(issuer.not_valid_after_utc)
-        .add_extension(x509.SubjectAlternativeName(map(_alternative_name, hosts)), critical=False)
+        .add_extension(x509.SubjectAlternativeName(map(alternative_name, hosts)), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(issuer_id, critical=False)
         .sign(authority.key, hashes.SHA256())
     )
-    return _key_bytes(key) + certificate.public_bytes(_PEM)
+    return key_bytes(key) + certificate.public_bytes(_PEM)
 
 
 def _builder(subject: x509.Name, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
@@ -147,12 +147,12 @@ def _name(common_name: str) -> x509.Name:
     return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name)])
 
 
-def _alternative_name(host: str) -> x509.GeneralName:
+def alternative_name(host: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ip_address(host))
     except ValueError:
         return x509.DNSName(host)
 
 
-def _key_bytes(key: ec.EllipticCurvePrivateKey) -> bytes:
+def key_bytes(key: ec.EllipticCurvePrivateKey) -> bytes:
     return key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())

@@ -80,7 +80,7 @@ SET_UP_RULES = [_GET_NAMESPACE, _CREATE_NAMESPACE, _CREATE_QUEUE]
 CLUSTER_RULES = [
     *(Rule(kind, _READ) for kind in (*_JOBS, WORKLOAD, CLUSTER_QUEUE, LOCAL_QUEUE, COHORT)),
     # The manager must see that a stopped job's pods are gone, even if its binding was deleted.
-    Rule(POD, ("list",)),
+    Rule(POD, ("list", "watch")),
     Rule(EVENT, ("list", "watch")),
     _GET_NAMESPACE,
     _CREATE_NAMESPACE,

@@ -244,10 +244,10 @@ def rules_for_kind(rules: Iterable[Rule], kind: Kind) -> list[Rule]:
     return [replace(rule, kind=kind) for rule in rules if rule.kind is kinds.JOBSET]
 
 
-def cluster_role(name: str) -> Json:
+def cluster_role(name: str, *more: Rule) -> Json:
     """Builds the ClusterRole of this name in `CLUSTER_ROLES`."""
     header = {"apiVersion": kinds.CLUSTER_ROLE.api_version, "kind": kinds.CLUSTER_ROLE.name}
-    rules = merged_rules(rules_of(CLUSTER_ROLES[name]))
+    rules = merged_rules([*rules_of(CLUSTER_ROLES[name]), *more])
     return {**header, "metadata": {"name": name}, "rules": rules}
 
 

@@ -25,7 +25,7 @@ from kfleet.sandbox.daemon.background import (
     SAMPLE_RACK_JOB,
     WITH_TOPOLOGY,
 )
-from kfleet.sandbox.fleet import Fleet
+from kfleet.sandbox.fleet import SINGLE_REPLICA, VIRTUAL_NODES, Fleet
 from kfleet.sandbox.manifests import (
     GPU,
     RACK,
@@ -50,7 +50,8 @@ _QUOTAS: dict[str, Resources] = {
 
 
 async def supervise(folder: Path, programs: Path, extras: list[str]) -> None:
-    async with Fleet(folder, programs) as fleet, AsyncExitStack() as stack:
+    configuration = SINGLE_REPLICA | VIRTUAL_NODES
+    async with Fleet(folder, programs, configuration) as fleet, AsyncExitStack() as stack:
         await fleet.start()
         # As for any team's namespace, this lets its marked Secrets be propagated.
         await fleet.manager.create_namespace(_NAMESPACE)

@@ -14,6 +14,7 @@ import structlog
 
 from dispatcher.api.keys import HOSTNAME
 from dispatcher.api.kinds import NODE, POD
+from dispatcher.api.metadata.mirrors import worker_of
 from dispatcher.api.objects import (
     Json,
     annotations_of,
@@ -119,6 +120,8 @@ class Kubelet:
 
     def _is_ours(self, pod: Pod) -> bool:
         spec = pod["spec"]
+        if worker_of(pod):
+            return False
         return bool(spec.get("nodeName")) or (self.binds_pods and not spec.get("schedulingGates"))
 
     def _keep(self, task: asyncio.Task[None]) -> None:

@@ -111,6 +111,7 @@ class ControlPlane:
             f"--service-account-signing-key-file={self.key_file.name}",
             f"--service-account-issuer=https://{self.port.address}",
             f"--kubelet-client-certificate={self.certificate_file.name}",
+            f"--client-ca-file={self.certificate_file.name}",
             f"--kubelet-client-key={self.key_file.name}",
             *(front_proxy if self.has_front_proxy else ()),
             "--service-cluster-ip-range=10.96.0.0/24",

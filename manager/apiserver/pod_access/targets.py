@@ -58,6 +58,25 @@ class Target:
         return event(self.placed.job_kind.kind, self.placed.job, reason, message)
 
 
+def placed_job(view: ClusterView, job_kind: JobKind, job: AnyJob) -> PlacedJob:
+    runs: dict[str, set[RunId]] = {}
+    containers: set[str] = set()
+    for workload in view.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key_of(job))):
+        try:
+            placement = peek_placement(workload)
+        except UnreadablePlacementError:
+            continue
+        if placement.winner and is_controlled_by(workload, job):
+            run = uid_of(workload), placement.attempt
+            runs.setdefault(placement.winner.worker, set()).add(run)
+            containers.update(
+                container["name"]
+                for pod_set in workload["spec"]["podSets"]
+                for container in containers_of(pod_set["template"].get("spec", {}))
+            )
+    return PlacedJob(job_kind, job, runs, frozenset(containers))
+
+
 class Targets:
     def __init__(self, view: ClusterView, workers: Workers, job_kinds: Sequence[JobKind]) -> None:
         self._view = view
@@ -71,22 +90,7 @@ class Targets:
         job = self._view.get(job_kind.kind, namespace, name)
         if job is None:
             raise not_found(f'there is no job "{name}" in namespace "{namespace}"')
-        runs: dict[str, set[RunId]] = {}
-        containers: set[str] = set()
-        for workload in self._view.find(WORKLOAD, by_owner, owner_value(kind, namespace, name)):
-            try:
-                placement = peek_placement(workload)
-            except UnreadablePlacementError:
-                continue
-            if placement.winner and is_controlled_by(workload, job):
-                run = uid_of(workload), placement.attempt
-                runs.setdefault(placement.winner.worker, set()).add(run)
-                containers.update(
-                    container["name"]
-                    for pod_set in workload["spec"]["podSets"]
-                    for container in containers_of(pod_set["template"].get("spec", {}))
-                )
-        return PlacedJob(job_kind, job, runs, frozenset(containers))
+        return placed_job(self._view, job_kind, job)
 
     async def pod(self, placed: PlacedJob, name: str) -> Target:
         """Another job's pod is reported as not existing."""

@@ -75,7 +75,7 @@ class Tunnels:
             lambda dial: open_raw(dial, method, headers),
             resource=f"pods/{subresource}",
         )
-        with self._held_by(user), access_errors(target.worker, subresource):
+        with self.held_by(user), access_errors(target.worker, subresource):
             async with opening as switched:
                 on_open()
                 head = render_head("HTTP/1.1 101 Switching Protocols", _handshake(switched.headers))
@@ -87,7 +87,7 @@ class Tunnels:
         return web.Response()
 
     @contextmanager
-    def _held_by(self, user: str) -> Iterator[None]:
+    def held_by(self, user: str) -> Iterator[None]:
         if self._open[user] >= MAX_PER_USER:
             raise _too_many(f"{user} has {MAX_PER_USER} streams to pods open")
         if self._open.total() >= MAX_IN_ALL:

@@ -1,14 +1,40 @@
 import pytest
 
-from dispatcher.api.kinds import JOB, ROLE_BINDING, SERVICE_ACCOUNT
+from dispatcher.api import keys
+from dispatcher.api.kinds import JOB, NODE, POD, ROLE_BINDING, SERVICE_ACCOUNT
+from dispatcher.api.objects import key_of
+from dispatcher.kube.client import path_of
 from dispatcher.server.rbac.roles import subject_of
 from dispatcher.server.rbac.shipped_roles import BATCH_USER
+from kfleet.sandbox.fleet import VIRTUAL_NODES
 from kfleet.sandbox.queues import DEFAULT_QUEUE
+from kfleet.sandbox.servers.processes import merged
 from tests.e2e.slurm.conftest import user
-from tests.e2e.support import build, build_job
+from tests.e2e.support import build, build_job, eventually
 from tests.e2e.users.conftest import user_api_is_served
 
 __all__ = ["user"]
+
+
+@pytest.fixture(scope="package", autouse=True)
+async def _with_virtual_nodes(fleet):
+    """Turns them on once for this folder's tests, as each restart of the manager takes seconds."""
+    process, client = fleet.manager.process, fleet.manager.client
+    usual = process.configuration
+    keeping = {"kfleet": {"keepFinishedFor": "24h", "virtualNodes": {"maxPodsPerJob": 3}}}
+    process.configuration = merged(usual, merged(VIRTUAL_NODES, keeping))
+    await process.restart()
+    await eventually(
+        lambda: client.list(NODE, labels=keys.VIRTUAL_NODE),
+        lambda nodes: len(nodes) >= len(fleet.workers),
+    )
+    yield
+    process.configuration = usual
+    await process.restart()
+    for pod in await client.list(POD, labels=keys.MIRROR):
+        await client.delete(POD, *key_of(pod), grace_seconds=0)
+    await client.request("DELETE", path_of(NODE), params={"labelSelector": keys.VIRTUAL_NODE})
+    await fleet.wait_until_active(*fleet.workers)
 
 
 @pytest.fixture

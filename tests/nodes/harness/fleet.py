@@ -37,6 +37,7 @@ class NodeFleet:
         self.image = images.kfleet_repository()
         self.installed = False
         """Whether this checkout is installed, with the chart's defaults."""
+        self.has_virtual_nodes = False
 
     async def shell(self, command, *, on=None, tree=REPOSITORY):
         """Runs a line of the manual in a checkout, with that checkout's own `kfleet`."""
@@ -63,7 +64,7 @@ class NodeFleet:
         for name in self.workers:
             await self.shell(re.sub("gpu(-admin)?", name, add), tree=tree)
         await self.serves_logs()
-        self.installed = tree == REPOSITORY
+        self.installed, self.has_virtual_nodes = tree == REPOSITORY, False
 
     async def serves_logs(self):
         await eventually(
@@ -77,6 +78,7 @@ class NodeFleet:
         """With flags, such as `--set`, the next test gets the chart's defaults again."""
         upgrade, *_ = documented("install.md", "helm upgrade")
         self.installed &= not flags
+        self.has_virtual_nodes &= not flags
         await self.shell(" ".join([upgrade, *flags]), on=cluster)
         await cluster.rolled_out()
 

@@ -113,6 +113,8 @@ async def _start_control_plane(node):
         "--kubeconfig=controller-manager.conf",
         "--use-service-account-credentials",
         "--root-ca-file=pki/ca.crt",
+        "--cluster-signing-cert-file=pki/ca.crt",
+        "--cluster-signing-key-file=pki/ca.key",
         "--service-account-private-key-file=pki/sa.key",
         f"--flex-volume-plugin-dir={node.folder}/volume-plugins",
         # Each controller's start otherwise waits its turn for 20 requests a second.

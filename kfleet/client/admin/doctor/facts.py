@@ -39,6 +39,8 @@ class Code(StrEnum):
     JOBS_NOT_MANAGED = "JobsNotManaged"
     NO_LEADER = "NoLeader"
     NO_LOGS = "NoLogs"
+    NO_MIRROR_PODS = "NoMirrorPods"
+    DAEMON_SET_WAITS = "DaemonSetWaits"
     MISSING_PERMISSIONS = "MissingPermissions"
     NO_DISPATCH = "NoDispatch"
     BAD_CHECK = "BadCheck"

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from kfleet.client.admin.doctor import virtual_nodes
 from kfleet.client.admin.doctor.facts import Facts, Fault
 from kfleet.client.admin.doctor.gather import gather_manager, gather_worker
 from kfleet.client.admin.doctor.manager import check_manager
@@ -34,8 +35,9 @@ async def check_fleet(session: Session, own: Mapping[str, Target]) -> list[Clust
         *(gather_worker(session, manager, name, own.get(name)) for name in manager.workers)
     )
     now = time.time()
+    faults = [*check_manager(manager, now), *await virtual_nodes.find_faults(client, manager)]
     return [
-        ClusterReport("manager", client.server, _version(manager), check_manager(manager, now)),
+        ClusterReport("manager", client.server, _version(manager), faults),
         *(
             ClusterReport("worker", name, _version(facts), check_worker(manager, name, facts, now))
             for name, facts in zip(manager.workers, workers, strict=True)

@@ -420,7 +420,8 @@ def test_a_declared_claims_home_is_not_reported():
 
 def test_every_code_has_a_case_and_is_in_the_manual():
     # It never comes alone, so it has the test above.
-    assert {case[0] for case in MANAGER_CASES + WORKER_CASES} | {Code.ANY_PRIORITY} == set(Code)
+    elsewhere = {Code.ANY_PRIORITY, Code.NO_MIRROR_PODS, Code.DAEMON_SET_WAITS}
+    assert {case[0] for case in MANAGER_CASES + WORKER_CASES} | elsewhere == set(Code)
     manual = (REPOSITORY / "docs/operators/doctor.md").read_text()
     assert set(re.findall(r"^\| `([A-Z]\w+)`", manual, re.MULTILINE)) == set(Code)
 
