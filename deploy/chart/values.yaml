@@ -46,6 +46,35 @@ crds:
 # -- Namespaces whose labelled Secrets the manager may read, and send to workers. Each must exist.
 secretNamespaces: []
 
+archive:
+  # -- Runs [the archive](../operators/archive.md) beside a manager. It is left out if there is no storage for it.
+  enabled: true
+  # -- The StorageClass of its claim. Empty for the cluster's default.
+  storageClass: ""
+  # -- The size of that claim. Empty for `100Gi`, or for the size that the claim has already.
+  size: ""
+  # -- A claim of your own, in place of the chart's.
+  existingClaim: ""
+  # -- The group that is given the volume's files. `0` leaves that to the cluster, as OpenShift requires.
+  fsGroup: 65532
+  # -- A Secret whose keys become its environment variables: the credentials of `config.kfleet.archive.store`.
+  storeSecret: ""
+  # -- A Secret whose key `url` names a PostgreSQL database. With an object store too, it needs no claim.
+  databaseSecret: ""
+  # -- The number of its pods. One serves, and the others stand by. More than one needs both of those.
+  replicas: 1
+  # -- Its container's requests and limits.
+  resources:
+    requests:
+      cpu: 100m
+      memory: 256Mi
+    limits:
+      memory: 2Gi
+  # -- Its environment variables, in addition to `env`. It shares the manager's volumes and scheduling too.
+  env: []
+  # -- Annotations of its service account, in addition to `serviceAccountAnnotations`.
+  serviceAccountAnnotations: {}
+
 monitoring:
   # -- Service accounts that may read the [metrics](../operators/monitoring.md), each as `namespace/name`.
   readers: []

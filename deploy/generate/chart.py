@@ -59,7 +59,7 @@ def _rules() -> Json:
                 )
                 for kind, home in (("ClusterRole", False), ("Role", True))
             }
-            for role in roles.ACCOUNTS
+            for role in (*roles.ACCOUNTS, "archive")
         },
         "podPolicies": {
             role: [body for _, body in pod_policy(account, _RELEASE_NAMESPACE)]
@@ -78,11 +78,12 @@ def _rules() -> Json:
         "declared": {
             name: merged_rules(roles.rules_for_kind(rules, DECLARED_KIND))
             for name, rules in (
-                *((role, roles.process_rules(role)) for role in roles.ACCOUNTS),
+                *((role, roles.process_rules(role)) for role in (*roles.ACCOUNTS, "archive")),
                 *((name, roles.rules_of(table)) for name, table in roles.CLUSTER_ROLES.items()),
             )
         },
         "metricsReader": roles.METRICS_READER_RULES,
         "everyone": merged(roles.EVERYONE),
+        "fileUser": merged(roles.FILE_FEATURES),
         "runReader": merged(roles.RUN_READER_FEATURES),
     }

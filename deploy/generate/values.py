@@ -30,6 +30,8 @@ _LIMITS: dict[str, Json] = {
     "virtualNodes.port": _PORT,
     "virtualNodes.maxPodsPerJob": {"minimum": 1},
     "replicas": {"minimum": 0},
+    "archive.replicas": {"minimum": 0},
+    "archive.serviceAccountAnnotations": _TEXTS,
     "nodeSelector": _TEXTS,
     "podLabels": _TEXTS,
     "podAnnotations": _TEXTS,

@@ -147,6 +147,7 @@ ARCHIVE_QUOTA = "kfleet.io/archive-quota"
 
 # The user API: when it was last registered, and the job whose log's tail a Secret keeps.
 REGISTERED = "kfleet.io/registered"
+STANDBY_FOR = "kfleet.io/standby-for"
 TAIL_OF = "kfleet.io/tail-of"
 
 # Reaching into pods: on an interactive job, and on the manager's role on a worker.

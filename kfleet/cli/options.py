@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from kfleet.cli.progress import progress_bar
 from kfleet.cli.text import note
 from kfleet.client.session import Session, Target, open_session
 
@@ -74,4 +75,4 @@ class Connection:
 
     def open(self) -> AbstractAsyncContextManager[Session]:
         """Connects, and prints the session's warnings on standard error."""
-        return open_session(self.target, note)
+        return open_session(self.target, note, progress_bar)

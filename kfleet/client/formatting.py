@@ -1,6 +1,7 @@
-"""Formats ages, and orders names, as kubectl's users expect."""
+"""Formats ages and lists, and orders names, as kubectl's users expect."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from dispatcher.api.objects import name_of
@@ -18,6 +19,16 @@ def format_age(seconds: float) -> str:
             finer = rest // finer_size if count < 8 else 0
             return f"{count}{unit}{finer}{finer_unit}" if finer else f"{count}{unit}"
     return f"{whole}s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def natural(value: object) -> str:

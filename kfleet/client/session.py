@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +24,14 @@ if TYPE_CHECKING:
 _T = TypeVar("_T", bound=HasMetadata)
 
 
+Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+"""Is given a transfer's title and its size, and gives a function that counts the bytes done."""
+
+
+def _no_progress(_title: str, _total: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda _size: None)
+
+
 def _ignore(_message: str) -> None:
     pass
 
@@ -38,6 +46,7 @@ class Session:
     namespace_given: bool = False
     notify: Callable[[str], None] = _ignore
     """Receives each warning and progress message, as one line for the user."""
+    progress: Progress = _no_progress
 
     def scope(self, all_namespaces: bool) -> str:
         """The namespace to list in, which is empty for all of them."""
@@ -128,7 +137,7 @@ class Target:
 
 @asynccontextmanager
 async def open_session(
-    target: Target, notify: Callable[[str], None] = _ignore
+    target: Target, notify: Callable[[str], None] = _ignore, progress: Progress = _no_progress
 ) -> AsyncIterator[Session]:
     """Connects. An ApiError that leaves the block becomes a KfleetError that names this server."""
     from dispatcher.kube.connect import KubeconfigError, connect, context_names, load_kubeconfig
@@ -156,6 +165,8 @@ async def open_session(
         try:
             # The cache reports a warning once, however many requests bring it.
             with handle_warnings(lru_cache(maxsize=1024)(lambda text: notify(f"Warning: {text}"))):
-                yield Session(client, namespace or client.namespace, bool(namespace), notify)
+                yield Session(
+                    client, namespace or client.namespace, bool(namespace), notify, progress
+                )
         except ApiError as error:
             raise from_api_error(error, client.server) from None

@@ -89,9 +89,13 @@ class SandboxCluster(ControlPlane):
 
     async def install_archive(self, configuration: Json) -> None:
         """Starts the archive beside this cluster's manager, with its store in a folder."""
-        folder = f"--folder={self.folder / 'archive'}"
-        self.archive = await self._new_process("archive", "archive", configuration, folder)
+        self.archive = await self.new_archive("archive", configuration)
         await self.archive.start()
+
+    async def new_archive(self, name: str, configuration: Json) -> KfleetProcess:
+        """A replica of the archive, with a folder of that name. It is yet to be started."""
+        folder = f"--folder={self.folder / name}"
+        return await self._new_process(name, "archive", configuration, folder)
 
     @asynccontextmanager
     async def running(

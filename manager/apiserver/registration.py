@@ -1,12 +1,13 @@
 """Keeps the APIService registered for just as long as it can answer.
 
 One that does not answer makes namespaces hang while they are deleted. So the leader withdraws it
-when it stops and when the API server cannot reach it, and it is owned by the webhook configuration,
-with which it goes when kfleet is uninstalled.
+when it stops with no successor and when the API server cannot reach it, and it is owned by the
+webhook configuration, with which it goes when kfleet is uninstalled.
 """
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 import structlog
@@ -18,9 +19,10 @@ from dispatcher.api.kinds import API_SERVICE, CONFIG_MAP, MUTATING_WEBHOOKS, SER
 from dispatcher.api.objects import Json, annotations_of, name_of, uid_of
 from dispatcher.api.reports.runs import GROUP, VERSION
 from dispatcher.api.types import Object
-from dispatcher.kube.client import ApiError, may_write
+from dispatcher.kube.client import ApiError
 from dispatcher.server.options import USER_API_PORT
 from dispatcher.server.process import Process
+from dispatcher.tasks import forever
 from dispatcher.webhooks.endpoint import OUTSIDE_SERVICE, WEBHOOK_NAME
 from manager.apiserver.front_proxy import AUTHENTICATION, Authenticator, FrontProxy
 
@@ -28,6 +30,7 @@ NAME = f"{VERSION}.{GROUP}"
 UNAVAILABLE_ROUNDS = 6
 """The APIService is deleted after this many failed checks, and retried after ten times as many."""
 
+_SUCCESSION_SECONDS = 4.0
 _WITHDRAWAL_SECONDS = 2.0
 _log = structlog.get_logger()
 
@@ -48,6 +51,7 @@ class Registration:
         self._proxy_read = asyncio.Event()
         self._registered: Json | None = None
         self._stamp = ""
+        self._leads = False
         self._warned: set[str] = set()
 
     async def follow_front_proxy(self) -> None:
@@ -73,19 +77,45 @@ class Registration:
                 await self._client.delete(API_SERVICE, "", NAME)
             return
         await self._proxy_read.wait()
+        self._leads = True
+        await self._keep_registered()
+
+    async def stand_by(self) -> None:
+        """Runs on every replica. It is cancelled after the Lease has been released."""
         try:
-            await self._keep_registered()
+            while not self._leads:
+                with suppress(ApiError):
+                    await self._announce_standby()
+                await asyncio.sleep(self._interval)
+            await forever()
         finally:
             with suppress(ApiError, TimeoutError):
-                async with asyncio.timeout(_WITHDRAWAL_SECONDS):
+                async with asyncio.timeout(_SUCCESSION_SECONDS + _WITHDRAWAL_SECONDS):
                     await self._leave()
 
+    async def _announce_standby(self) -> None:
+        """Tells the present leader that a successor is worth waiting for."""
+        annotations = await self._annotations()
+        stamp = annotations.get(keys.REGISTERED)
+        if stamp and annotations.get(keys.STANDBY_FOR) != stamp and not self._leads:
+            patch = {"metadata": {"annotations": {keys.STANDBY_FOR: stamp}}}
+            await self._client.patch(API_SERVICE, "", NAME, patch)
+
+    async def _annotations(self) -> Mapping[str, str]:
+        present = await self._client.get(API_SERVICE, "", NAME)
+        return annotations_of(present) if present else {}
+
     async def _leave(self) -> None:
-        """Deletes the APIService when leadership ends, unless a new leader has registered it."""
-        may_write.set(None)
-        present = await self._client.get(API_SERVICE, "", NAME) if self._stamp else None
-        if present and annotations_of(present).get(keys.REGISTERED) == self._stamp:
-            await self._client.delete(API_SERVICE, "", NAME, uid=uid_of(present))
+        """Deletes the APIService that this replica registered, unless a new leader takes over."""
+        deadline = time.monotonic() + _SUCCESSION_SECONDS
+        while self._stamp and (present := await self._client.get(API_SERVICE, "", NAME)):
+            annotations = annotations_of(present)
+            if annotations.get(keys.REGISTERED) != self._stamp:
+                return
+            if annotations.get(keys.STANDBY_FOR) != self._stamp or time.monotonic() > deadline:
+                await self._client.delete(API_SERVICE, "", NAME, uid=uid_of(present))
+                return
+            await asyncio.sleep(0.1)
 
     async def _keep_registered(self) -> None:
         unavailable = 0

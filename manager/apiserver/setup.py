@@ -40,6 +40,7 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> PodReach:
     serves = process.configuration.kfleet.user_api
     if serves:
         process.always("front proxy", registration.follow_front_proxy)
+        process.always("user API succession", registration.stand_by)
         process.user_api_routes += Server(
             authenticator, runs, Positions(process), Estimates(process)
         ).routes()

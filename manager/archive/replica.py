@@ -19,18 +19,27 @@ import structlog
 from dispatcher import __version__
 from dispatcher.api.kinds import SECRET
 from dispatcher.api.reports.archive import ARCHIVE_SECRET
+from dispatcher.api.store import Stored
+from dispatcher.api.types import Secret
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.errors import FatalError
 from dispatcher.server.http import probe_app, serving
-from dispatcher.server.installation.certificates import DAY, make_authority, sign_for_server
+from dispatcher.server.installation.certificates import (
+    DAY,
+    make_authority,
+    read_authority,
+    read_issued,
+    sign_for_server,
+)
 from dispatcher.server.installation.registration import load_pem
 from dispatcher.server.memory import short_pauses
 from dispatcher.server.metrics.endpoint import guarded_metrics_app
+from dispatcher.server.metrics.scrape import withhold
 from dispatcher.server.options import parse_listen
 from dispatcher.server.process import Process
 from dispatcher.server.replica import cached_objects, lead_until_restored, lease_owners, unsynced
 from dispatcher.tasks import Tasks
-from dispatcher.webhooks.endpoint import Address
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME, Address, Endpoint
 from manager.archive.main import setup
 from manager.archive.routes import build_app
 
@@ -38,6 +47,13 @@ _log = structlog.get_logger()
 _LIFETIME = 3650 * DAY
 _METRICS_KEY = "metrics.bindAddress"
 _CHECK_SECONDS = 2.0
+_MANAGERS_METRICS = (
+    "kfleet_leader",
+    "kfleet_standing_down",
+    "kfleet_worker_healthy",
+    "kfleet_worker_state_since_seconds",
+)
+"""Alerts take these to be the manager's. The archive's would hide that no manager leads."""
 
 
 @dataclass(frozen=True)
@@ -68,15 +84,17 @@ class ArchiveReplica:
         """Runs until it is cancelled, or raises LeadershipLostError."""
         process, cluster = self._process, self._process.cluster
         stated = process.configuration.metrics.bind_address
+        withhold(*_MANAGERS_METRICS)
         async with AsyncExitStack() as stack:
             probes = probe_app(lambda: unsynced(process) or self._problem, with_metrics=not stated)
             await stack.enter_async_context(serving(probes, self._options.listen, "--listen"))
             if stated:
+                tls = self._follow_webhook_certificate()
                 app, address = (
                     guarded_metrics_app(cluster.client),
                     parse_listen(stated, _METRICS_KEY),
                 )
-                await stack.enter_async_context(serving(app, address, _METRICS_KEY, self._tls))
+                await stack.enter_async_context(serving(app, address, _METRICS_KEY, tls))
             stack.enter_context(short_pauses(lambda: cached_objects(process)))
             tasks = await stack.enter_async_context(Tasks())
             tasks.spawn("informers", cluster.run)
@@ -84,6 +102,21 @@ class ArchiveReplica:
             for name, run in process.replica_tasks:
                 tasks.spawn(name, run)
             await lead_until_restored(process, self._lead)
+
+    def _follow_webhook_certificate(self) -> ssl.SSLContext:
+        """The metrics are served under the manager's certificate, so one monitor scrapes both."""
+        process, tls = self._process, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+
+        def changed(_old: Stored[Secret] | None, new: Stored[Secret] | None) -> None:
+            if new and new.key[1] == WEBHOOK_NAME:
+                data = new.load().get("data") or {}
+                if issued := read_issued(data):
+                    load_pem(issued.pem, tls)
+                elif authority := read_authority(data):
+                    load_pem(sign_for_server(authority, Endpoint(process.namespace).host), tls)
+
+        process.cluster.watch(SECRET, namespace=process.namespace).on_change(changed)
+        return tls
 
     async def _lead(self) -> None:
         archive, token = self._archive, secrets.token_urlsafe(32)

@@ -726,6 +726,115 @@ processes:
       - list
       - patch
       - watch
+  archive:
+    ClusterRole:
+    - apiGroups:
+      - ''
+      resources:
+      - events
+      verbs:
+      - create
+      - patch
+    - apiGroups:
+      - ''
+      resources:
+      - namespaces
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - authentication.k8s.io
+      resources:
+      - tokenreviews
+      verbs:
+      - create
+    - apiGroups:
+      - authorization.k8s.io
+      resources:
+      - subjectaccessreviews
+      verbs:
+      - create
+    - apiGroups:
+      - batch
+      resources:
+      - jobs
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - jobset.x-k8s.io
+      resources:
+      - jobsets
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - kubeflow.org
+      resources:
+      - jaxjobs
+      - mpijobs
+      - paddlejobs
+      - pytorchjobs
+      - tfjobs
+      - xgboostjobs
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - kueue.x-k8s.io
+      resources:
+      - multikueueclusters
+      - workloads
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayclusters
+      - rayjobs
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - trainer.kubeflow.org
+      resources:
+      - trainjobs
+      verbs:
+      - get
+      - list
+      - watch
+    Role:
+    - apiGroups:
+      - ''
+      resources:
+      - secrets
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - secrets
+      verbs:
+      - create
+      - patch
+      resourceNames:
+      - kfleet-archive
+    - apiGroups:
+      - coordination.k8s.io
+      resources:
+      - leases
+      verbs:
+      - create
+      - get
+      - patch
 podPolicies:
   manager:
   - apiVersion: admissionregistration.k8s.io/v1
@@ -1105,9 +1214,24 @@ unbound:
   - apiGroups:
     - runs.kfleet.io
     resources:
+    - blocks
+    verbs:
+    - create
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
     - estimates
     verbs:
     - create
+    - get
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - outputs
+    verbs:
+    - delete
     - get
     - list
   - apiGroups:
@@ -1133,6 +1257,15 @@ unbound:
     - runs/metrics
     verbs:
     - get
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - uploads
+    verbs:
+    - create
+    - delete
+    - get
+    - list
   - apiGroups:
     - trainer.kubeflow.org
     resources:
@@ -1347,9 +1480,24 @@ unbound:
   - apiGroups:
     - runs.kfleet.io
     resources:
+    - blocks
+    verbs:
+    - create
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
     - estimates
     verbs:
     - create
+    - get
+    - list
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - outputs
+    verbs:
+    - delete
     - get
     - list
   - apiGroups:
@@ -1375,6 +1523,15 @@ unbound:
     - runs/metrics
     verbs:
     - get
+  - apiGroups:
+    - runs.kfleet.io
+    resources:
+    - uploads
+    verbs:
+    - create
+    - delete
+    - get
+    - list
   - apiGroups:
     - trainer.kubeflow.org
     resources:
@@ -1442,6 +1599,15 @@ declared:
     - declaredplural/status
     verbs:
     - patch
+  archive:
+  - apiGroups:
+    - declared.group
+    resources:
+    - declaredplural
+    verbs:
+    - get
+    - list
+    - watch
   kfleet-batch-user:
   - apiGroups:
     - declared.group
@@ -1493,6 +1659,31 @@ everyone:
   - get
   resourceNames:
   - kfleet-manager-heartbeat
+fileUser:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - blocks
+  verbs:
+  - create
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - outputs
+  verbs:
+  - delete
+  - get
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - uploads
+  verbs:
+  - create
+  - delete
+  - get
+  - list
 runReader:
 - apiGroups:
   - runs.kfleet.io

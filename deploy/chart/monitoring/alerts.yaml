@@ -100,3 +100,21 @@ groups:
         annotations:
           summary: kfleet has found a second controller, and admits and dispatches nothing.
           runbook: docs/operators/monitoring.md#kfleetstandingdown
+
+      - alert: KfleetArchiveDown
+        expr: max without (instance, pod, archive) (kfleet_archive_up) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The archive does not answer the manager.
+          runbook: docs/operators/monitoring.md#kfleetarchivedown
+
+      - alert: KfleetArchiveDiskFull
+        expr: min without (instance, pod) (kfleet_archive_room_bytes) < 5 * 2^30
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The archive's disk has less than 5 GiB left.
+          runbook: docs/operators/monitoring.md#kfleetarchivediskfull

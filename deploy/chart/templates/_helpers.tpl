@@ -44,7 +44,7 @@ control-plane: controller-manager
 {{- toYaml $configuration }}
 {{- end }}
 
-{{/* Takes the root context, a role's kind and name, and the binding's own name and namespace. */}}
+{{/* Takes the root context, a role's kind and name, and the binding's own name, namespace and account. */}}
 {{- define "kfleet.binding" -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -61,7 +61,7 @@ roleRef:
   name: {{ .role | default .name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "kfleet.name" .root }}
+    name: {{ .account | default (include "kfleet.name" .root) }}
     namespace: {{ quote .root.Release.Namespace }}
 {{- end }}
 
@@ -84,4 +84,34 @@ subjects:
 {{- $rules = concat $rules (include "kfleet.declare" (dict "kind" . "items" $.declared) | fromJsonArray) }}
 {{- end }}
 {{- toYaml $rules }}
+{{- end }}
+
+{{- define "kfleet.archiveLabels" -}}
+app.kubernetes.io/name: kfleet
+app.kubernetes.io/component: archive
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{/* Empty when both the files and the database are kept elsewhere. */}}
+{{- define "kfleet.archiveNeedsClaim" -}}
+{{- if not (and (dig "kfleet" "archive" "store" "" .Values.config) .Values.archive.databaseSecret) }}true{{ end }}
+{{- end }}
+
+{{/*
+"installed", "unwanted", or "no storage". A claim that nothing can bind would keep `helm install
+--wait` from succeeding, so the archive is left out then. `helm template` sees no cluster, and
+assumes that there is storage.
+*/}}
+{{- define "kfleet.archive" -}}
+{{- $archive := .Values.archive }}
+{{- if not (and (eq .Values.role "manager") $archive $archive.enabled) }}unwanted
+{{- else if or $archive.storageClass $archive.existingClaim (not (include "kfleet.archiveNeedsClaim" .)) }}installed
+{{- else }}
+{{- $hasStorage := or (not (lookup "v1" "Namespace" "" "kube-system")) (lookup "v1" "PersistentVolumeClaim" .Release.Namespace "kfleet-archive") }}
+{{- range (lookup "storage.k8s.io/v1" "StorageClass" "" "").items }}
+{{- $marks := pick (.metadata.annotations | default dict) "storageclass.kubernetes.io/is-default-class" "storageclass.beta.kubernetes.io/is-default-class" }}
+{{- $hasStorage = or $hasStorage (has "true" (values $marks)) }}
+{{- end }}
+{{- if $hasStorage }}installed{{ else }}no storage{{ end }}
+{{- end }}
 {{- end }}

@@ -57,7 +57,12 @@ metadata:
   labels: {{- toYaml $selected | nindent 4 }}
 spec:
   selector:
-    matchLabels: {{- include "kfleet.selectorLabels" . | nindent 6 }}
+    matchLabels:
+      app.kubernetes.io/name: kfleet
+    matchExpressions:
+      - key: app.kubernetes.io/component
+        operator: In
+        values: [{{ .Values.role }}, archive]
   endpoints:
     - port: https
       scheme: https

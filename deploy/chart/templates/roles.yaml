@@ -85,6 +85,15 @@ metadata:
     {{- include "kfleet.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules: {{- toYaml $rules.runReader | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kfleet-file-user
+  labels:
+    {{- include "kfleet.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules: {{- toYaml $rules.fileUser | nindent 2 }}
 {{ include "kfleet.binding" (dict "root" . "kind" "Role" "role" "extension-apiserver-authentication-reader" "name" $name "namespace" "kube-system") }}
 {{- range .Values.secretNamespaces }}
 {{ include "kfleet.binding" (dict "root" $ "kind" "ClusterRole" "name" "kfleet-manager-secrets" "namespace" .) }}

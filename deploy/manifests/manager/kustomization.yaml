@@ -11,6 +11,7 @@ replacements:
   # sbatch starts scripts with the same image.
   - source:
       kind: Deployment
+      name: kfleet-manager
       fieldPath: spec.template.spec.containers.0.image
     targets:
       - select:

@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias
 from dispatcher.api import keys
 from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.selectors import parse_selector
+from dispatcher.api.formats.sizes import parse_size
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.metadata import values
 from dispatcher.api.metadata.time_limits import parse_time_limit
@@ -49,6 +50,7 @@ PUBLIC_KEYS = {
     keys.FLAVOR: PublicKey((JOB, "Workload"), values.parse_flavors),
     keys.SPILL_AFTER: PublicKey((JOB,), values.parse_spill_after),
     keys.ALLOWED_WORKERS: PublicKey(("Namespace",), parse_selector),
+    keys.ARCHIVE_QUOTA: PublicKey(("Namespace",), parse_size),
     keys.ALLOW_JOBS: PublicKey(("Namespace",), values.parse_switch, "labels"),
     keys.DEFAULT_QUEUE: PublicKey(("Namespace",), values.parse_local_queue, "labels"),
     keys.ALLOWED_PRIORITY_CLASSES: PublicKey(("Namespace",), values.parse_class_names),

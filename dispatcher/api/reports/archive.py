@@ -18,6 +18,11 @@ OUTPUTS = "outputs"
 CHECKPOINT = "checkpoint"
 """The roles in which a job's task has a tree."""
 
+MAX_NAMES = 2000
+"""The most blocks that one request may ask about."""
+MAX_TASKS = 100
+"""The most tasks whose trees one request may ask for."""
+
 ARCHIVE_SECRET = "kfleet-archive"
 """Where the leading archive publishes its address, its certificate and a token for the manager."""
 CALLER_HEADER = "X-Kfleet-Caller"

@@ -13,6 +13,12 @@ Source: TypeAlias = Callable[[], Awaitable[Iterable[Metric]]]
 """Returns metrics as a collector's `collect` does, but may let other tasks run meanwhile."""
 
 _sources: list[Source] = []
+_withheld: set[str] = set()
+
+
+def withhold(*names: str) -> None:
+    """Leaves these metrics out of every scrape of this process."""
+    _withheld.update(names)
 
 
 @contextmanager
@@ -32,7 +38,8 @@ async def scrape() -> bytes:
     """
     families = []
     for family in REGISTRY.collect():
-        families.append(family)
+        if family.name not in _withheld:
+            families.append(family)
         await asyncio.sleep(0)
     for source in list(_sources):
         families += await source()

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
-from dispatcher.api.reports.archive import ARCHIVE_SECRET
+from dispatcher.api.reports.archive import ARCHIVE_SECRET, BLOCK, OUTPUT, UPLOAD
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.reports.runs import RUN
 from dispatcher.integrations.registry import BUILT_IN_KINDS
@@ -175,10 +175,20 @@ OUTSIDE_A_CLUSTER: Features = {
 
 RUN_READER_FEATURES: Features = {"Logs, queue positions and start estimates": USER_API_RULES}
 
+FILE_FEATURES: Features = {
+    "Uploads and outputs": [
+        Rule(BLOCK, ("create", "list")),
+        Rule(UPLOAD, ("create", "delete", "get", "list")),
+        Rule(OUTPUT, ("delete", "get", "list")),
+    ]
+}
+"""Kubernetes' roles `edit` and `admin` gain these. `view` does not, as files may hold secrets."""
+
 BATCH_USER_FEATURES: Features = {
     "Jobs": _on(_JOBS, *_EDIT),
     "Their state": _on((kinds.WORKLOAD, kinds.LOCAL_QUEUE, kinds.EVENT), *_READ),
     **RUN_READER_FEATURES,
+    **FILE_FEATURES,
     "The estimate of `sbatch --test-only`": TRIAL_RULES,
     "Pods that run on this cluster": [Rule(kinds.POD, _READ), Rule(kinds.POD, ("get",), "log")],
     "`kfleet exec`, `cp`, `port-forward` and `top`": pod_access.USER_RULES,

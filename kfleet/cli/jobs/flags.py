@@ -99,6 +99,9 @@ class QueueFlags:
     grace: Annotated[
         str, _option("--grace", "DURATION", "How long a pod gets to stop, to save its work.")
     ] = ""
+    upload: Annotated[
+        str | None, _option("--upload", "DIR", "Send this folder, and start the job in it.")
+    ] = None
 
     def options(self) -> QueueOptions:
         return QueueOptions(
@@ -114,6 +117,7 @@ class QueueFlags:
             on_worker_loss=self.on_worker_loss,
             on_move=self.on_move,
             grace=self.grace,
+            upload=self.upload,
         )
 
 

@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -26,6 +27,7 @@ app = new_app()
 @command(
     app,
     "kfleet submit --image pytorch/pytorch --gpu a100:2 --queue research -- python train.py",
+    "kfleet submit --image python:3.11 --upload . --follow -- python train.py",
     "kfleet submit --image busybox --follow -- echo hello",
     "kfleet submit --profile pytorch --each lr=0.1,0.01 --each seed=1..5 -- python train.py",
     "kfleet submit --image pytorch/pytorch --gpu 1 -it -- bash",
@@ -51,6 +53,10 @@ async def submit(
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait, and exit with its result.")] = False,
     follow: Annotated[bool, typer.Option("--follow", help="As --wait, showing its logs.")] = False,
+    download: Annotated[
+        Path | None,
+        typer.Option("--download", metavar="FOLDER", help="As --wait, then download its outputs."),
+    ] = None,
     stdin: Annotated[
         bool, typer.Option("--stdin", "-i", help="Attach to it, and end it when you leave.")
     ] = False,
@@ -65,6 +71,7 @@ async def submit(
     from kfleet.client.submit.create import submit_documents
     from kfleet.client.submit.request import submit_job
 
+    wait = wait or download is not None
     if dry_run and (wait or follow):
         raise usage_error("--dry-run creates nothing to wait for")
     if follow and output:
@@ -104,7 +111,14 @@ async def submit(
                     await print_logs_until_ended(session, job, is_one_of_several=len(jobs) > 1)
                     for job in jobs
                 ]
-            return await report_results(session, jobs)
+            exit_code = await report_results(session, jobs)
+        if download is None:
+            return exit_code
+        from kfleet.cli.jobs.download import download_results
+
+        # A job that failed has outputs too, and its own exit code comes first.
+        failure = await download_results(session, jobs, download)
+        return exit_code or failure
 
 
 async def _read_documents(connection: Connection, paths: Sequence[str]) -> list["Document"]:

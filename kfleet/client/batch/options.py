@@ -62,6 +62,7 @@ _HONOURED = [
     Option("profile", help="The ApplicationProfile to start from.", variable="PROFILE"),
     Option("image", help="The container image.", variable="IMAGE"),
     Option("init-image", help="kfleet's image, which brings the launcher.", variable="INIT_IMAGE"),
+    Option("upload", help="Send this folder, and start the job in it.", variable="UPLOAD"),
     Option("job-name", "J", help="Default: the script's name.", variable="JOB_NAME"),
     Option("partition", "p", help="The LocalQueue.", variable="PARTITION", aliases=("localqueue",)),
     Option("priority", help="A WorkloadPriorityClass."),

@@ -19,6 +19,7 @@ from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.manifest import LAUNCHER, BatchRequest, draft_job, warnings_for
 from kfleet.client.batch.workers import choose_workers
 from kfleet.client.errors import usage_error
+from kfleet.client.files.attach import attach_upload
 from kfleet.client.hints import hint
 from kfleet.client.installed import find_published
 from kfleet.client.jobs.addresses import Address, holder_of, jobs_numbered
@@ -50,6 +51,15 @@ async def submit_request(
         _base_job(session, settings),
         _launcher_image(session, settings),
         _check_dependency(session, settings),
+    )
+    await attach_upload(
+        session,
+        job,
+        settings.get("upload"),
+        container=main_container(job),
+        command=request.arguments[request.arguments.index("--") + 1 :] if request.streams else (),
+        script=" ".join([request.script.content.decode(errors="replace"), *request.arguments]),
+        dry_run="test-only" in settings,
     )
     warnings = [] if "quiet" in settings else list(warnings_for(job, request))
     await choose_workers(session, job, settings, warnings.append)

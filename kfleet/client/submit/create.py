@@ -6,11 +6,12 @@ from typing import cast
 from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD_PRIORITY_CLASS, Kind
 from dispatcher.api.objects import key_of, labels_of, name_of
-from dispatcher.api.types import AnyJob, MutableAnyJob, Object
+from dispatcher.api.types import AnyJob, Container, MutableAnyJob, Object
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.kube.errors import ApiError
 from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_error
+from kfleet.client.files.attach import attach_upload
 from kfleet.client.formatting import qualified_name
 from kfleet.client.hints import flags_for
 from kfleet.client.session import Session
@@ -21,6 +22,13 @@ from kfleet.client.submit.options import QueueOptions
 from kfleet.client.submit.shapes import has_shape
 
 _DEFAULT_QUEUE = "default"
+_CONTAINER = {
+    "image?": str,
+    "command?": [str],
+    "args?": [str],
+    "volumeMounts?": [{"mountPath": str}],
+}
+_JOB_WITH_COMMAND = {"spec": {"template": {"spec": {"containers": [_CONTAINER]}}}}
 
 
 async def submit_documents(
@@ -28,7 +36,24 @@ async def submit_documents(
 ) -> list[Object]:
     """Submits the jobs of a manifest with its other objects, and returns all that was created."""
     await prepare(session, documents, options)
+    await attach_uploads(session, documents, options, dry_run=dry_run)
     return await create_all(session, documents, dry_run=dry_run)
+
+
+async def attach_uploads(
+    session: Session, documents: Sequence[Document], options: QueueOptions, *, dry_run: bool
+) -> None:
+    """Uploads each job's folder, and checks that a Job will have the files that it names."""
+    for document in jobs_among(documents):
+        job = cast(MutableAnyJob, document.body)
+        container: Container = {}
+        if document.kind is JOB and has_shape(job, _JOB_WITH_COMMAND):
+            containers: list[Container] = job["spec"]["template"]["spec"]["containers"]
+            container = containers[0] if containers else container
+        command = [*(container.get("command") or ()), *(container.get("args") or ())]
+        await attach_upload(
+            session, job, options.upload, container=container, command=command, dry_run=dry_run
+        )
 
 
 def jobs_among(documents: Sequence[Document]) -> list[Document]:

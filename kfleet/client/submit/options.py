@@ -57,6 +57,8 @@ class QueueOptions:
     on_move: str = ""
     grace: str = ""
     """The pods' termination grace period, as a duration."""
+    upload: str | None = None
+    """The folder that the job starts in, or an earlier upload's ID. Empty for none at all."""
 
 
 def parse_slurm_time(text: str) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import APPLICATION_PROFILE, JOB, JOB_TEMPLATE, KJOB_GROUP, VOLUME_BUNDLE
 from dispatcher.api.objects import ReadOnlyJson, annotations_of, clone, editable, labels_of, name_of
@@ -130,6 +131,8 @@ async def load_profile(session: Session, name: str, mode_name: str) -> Profile:
             raise KfleetError(f"VolumeBundle {name_of(bundle)} has {lacks}", next_step)
     job = build_from_template(name, mode_name, template, bundles)
     _add_kjob_variables(job, name, session.namespace)
+    if folder := annotations_of(profile).get(keys.UPLOAD):
+        job["metadata"]["annotations"][keys.UPLOAD] = folder
     return Profile(name, job, tuple(mode.get("requiredFlags") or ()))
 
 

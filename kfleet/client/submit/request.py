@@ -12,7 +12,7 @@ from kfleet.client.errors import usage_error
 from kfleet.client.session import Session
 from kfleet.client.submit import drafts, sweep
 from kfleet.client.submit.build import add_pod_metadata, build_job
-from kfleet.client.submit.create import create_all, prepare
+from kfleet.client.submit.create import attach_uploads, create_all, prepare
 from kfleet.client.submit.manifest import Document
 from kfleet.client.submit.numbering import submit_draft
 from kfleet.client.submit.options import PodOptions, QueueOptions
@@ -79,6 +79,7 @@ async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = F
     request.finish(job)
     documents = [Document(JOB, job)]
     await prepare(session, documents, queueing)
+    await attach_uploads(session, documents, queueing, dry_run=dry_run)
     if not request.axes:
         return (await create_all(session, documents, dry_run=dry_run))[0]
     draft = draft_sweep(

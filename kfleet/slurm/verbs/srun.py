@@ -14,7 +14,9 @@ from kfleet.slurm.command import Invocation, slurm_app
 
 def _settings(invocation: Invocation) -> Settings:
     # One SBATCH_IMAGE or SBATCH_PROFILE in a user's shell serves both commands.
-    ours = [option for option in SRUN if option.name in ("image", "profile", "init-image")]
+    ours = [
+        option for option in SRUN if option.name in ("image", "profile", "init-image", "upload")
+    ]
     shared = from_environment(ours, "SBATCH_", os.environ)
     return merge([*shared, *from_environment(SRUN, "SLURM_", os.environ)], invocation.settings)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import math
 import os
 import re
 import shutil
@@ -87,6 +88,10 @@ class Backend:
                     with suppress(FileNotFoundError):
                         await obstore.delete_async(self._objects, key)
 
+    def room(self) -> float:
+        """The bytes that can still be stored."""
+        return math.inf
+
     def remove_partial_writes(self) -> None:
         """Removes what a killed process left half written. An object store has no such thing."""
 
@@ -109,11 +114,14 @@ class Folder(Backend):
         for partial in self._incoming.iterdir():
             partial.unlink(missing_ok=True)
 
-    def _write(self, path: Path, data: bytes) -> None:
-        # Some room stays free for the database, and for the small objects that commit a tree.
+    def room(self, reserved: float = 1.0) -> float:
+        """A reserve stays free for the database. `reserved` is how much of that counts."""
         disk = shutil.disk_usage(self._incoming)
-        reserve = min(disk.total // 20, _LARGEST_RESERVE)
-        if disk.free - len(data) < (reserve if len(data) > SMALL_OBJECT else reserve // 2):
+        return max(disk.free - reserved * min(disk.total // 20, _LARGEST_RESERVE), 0)
+
+    def _write(self, path: Path, data: bytes) -> None:
+        # The small objects that commit a tree may use half of the reserve.
+        if len(data) > self.room(1.0 if len(data) > SMALL_OBJECT else 0.5):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         partial = self._incoming / uuid.uuid4().hex
         try:

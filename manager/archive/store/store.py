@@ -15,11 +15,12 @@ import structlog
 
 from dispatcher.api.config.settings import Archive as ArchiveSettings
 from dispatcher.api.reports.archive import BLOCKS_MISSING, DAMAGED
-from dispatcher.api.trees import Entry, Limits, Tree, TreeError
+from dispatcher.api.trees import BLOCK_SIZE, Entry, Limits, Tree, TreeError
 from dispatcher.api.trees.blocks import cut
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.errors import FatalError
 from dispatcher.tasks import in_order
+from manager.archive.store import metrics
 from manager.archive.store.backend import Backend
 from manager.archive.store.collector import RESUME_SECONDS, Needed, collect
 from manager.archive.store.jobs import (
@@ -64,6 +65,7 @@ class Store:
     async def open(self) -> None:
         """Checks the layout's version, or records it in a new store."""
         self._backend.remove_partial_writes()
+        metrics.ROOM.set_function(self._backend.room)
         stated = await self._backend.get(_FORMAT)
         wanted = json.dumps({"version": VERSION}).encode()
         if stated is None:
@@ -73,6 +75,9 @@ class Store:
                 f"the store's {_FORMAT} says {stated[:100].decode(errors='replace')}, and this "
                 f"release knows only version {VERSION}: run the release that wrote it"
             )
+
+    def disk_is_full(self) -> bool:
+        return self._backend.room() < BLOCK_SIZE
 
     def space(self, namespace: str) -> Space:
         if namespace not in self._spaces:

@@ -28,8 +28,8 @@ class Deployment:
     async def stored(self):
         return await self.cluster.client.get(DEPLOYMENT, SYSTEM_NAMESPACE, self.name)
 
-    async def roll(self):
-        """A new pod gets ready and takes the Service's traffic, and then the old one is stopped."""
+    async def start(self):
+        """Returns a new pod, once it is ready."""
         pod = Child(f"{self.name}-{next(self._numbers)}", self.cluster.folder)
         self.pods.append(pod)
         spec = (await self.stored())["spec"]["template"]["spec"]
@@ -39,8 +39,13 @@ class Deployment:
         await self._start(pod, spec, container)
         probe = container["readinessProbe"]["httpGet"]
         await wait_until_ready(pod, f"http://{ports[probe['port']].address}{probe['path']}")
+        return pod
+
+    async def roll(self):
+        """A new pod gets ready and takes the Service's traffic, and then the old one is stopped."""
+        pod = await self.start()
         service = await self.cluster.client.get(kinds.SERVICE, SYSTEM_NAMESPACE, WEBHOOK_NAME)
-        await self._route_to(ports[service["spec"]["ports"][0]["targetPort"]].number)
+        await self._route_to(pod.ports[service["spec"]["ports"][0]["targetPort"]].number)
         for old in self.pods[:-1]:
             assert await old.stop() == 0
         await eventually(self._leader, lambda holder: holder.startswith(f"{pod.name}_"))
@@ -63,7 +68,7 @@ class Deployment:
     async def _start(self, pod, spec, container):
         root = self.cluster.folder / f"{pod.name}-root"
         volumes = {each["name"]: each for each in spec["volumes"]}
-        arguments = container["args"]
+        arguments = [each.replace("$(POD_IP)", LOOPBACK) for each in container["args"]]
         for mount in container["volumeMounts"]:
             folder = root / mount["mountPath"].lstrip("/")
             folder.mkdir(parents=True)
@@ -72,7 +77,12 @@ class Deployment:
                 files = (await self.cluster.client.get(kinds.CONFIG_MAP, *key))["data"]
                 for name, text in files.items():
                     (folder / name).write_text(text)
-                arguments = [each.replace(mount["mountPath"], str(folder)) for each in arguments]
+            arguments = [
+                each.replace(f"={mount['mountPath']}", f"={folder}")
+                if each in container["args"]
+                else each
+                for each in arguments
+            ]
         token = await self.cluster.token_of(spec["serviceAccountName"])
         ports = {e["containerPort"]: pod.ports[e["name"]].number for e in container["ports"]}
         variables = {

@@ -131,6 +131,30 @@ async def test_pods_in_the_hosts_network_keep_cluster_dns_and_never_surge(helm):
     assert spec["strategy"]["rollingUpdate"]["maxSurge"] == 0, "the old pod holds the node's ports"
 
 
+async def test_the_archive_keeps_its_claim_unless_nothing_is_stored_there(helm):
+    objects = await render(helm, NO_CRDS)
+    claim = of_kind(objects, "PersistentVolumeClaim")["kfleet-archive"]
+    assert claim["metadata"]["annotations"] == {"helm.sh/resource-policy": "keep"}
+    pod = of_kind(objects, "Deployment")["kfleet-archive"]["spec"]["template"]
+    assert {"claimName": "kfleet-archive"} in [
+        volume.get("persistentVolumeClaim") for volume in pod["spec"]["volumes"]
+    ]
+    webhooks = of_kind(objects, "Service")["kfleet-webhook"]["spec"]["selector"]
+    assert not webhooks.items() <= pod["metadata"]["labels"].items()
+
+    elsewhere = "config.kfleet.archive.store=s3://b,archive.databaseSecret=db,archive.replicas=2"
+    objects = await render(helm, NO_CRDS, f"--set={elsewhere},archive.storeSecret=keys")
+    assert not of_kind(objects, "PersistentVolumeClaim")
+    deployments = of_kind(objects, "Deployment")
+    assert [name for name in deployments if "keys" in str(deployments[name])] == ["kfleet-archive"]
+
+
+@pytest.mark.parametrize("value", ["role=agent", "archive.enabled=false"])
+async def test_a_worker_has_no_archive_and_a_manager_need_not(helm, value):
+    objects = await render(helm, NO_CRDS, f"--set={value}")
+    assert not [each for each in objects if name_of(each).startswith("kfleet-archive")]
+
+
 async def test_cert_manager_fills_the_secret_that_the_process_reads(helm):
     objects = await render(helm, NO_CRDS, "--set=certManager.enabled=true")
     spec = of_kind(objects, "Certificate")["kfleet-webhook"]["spec"]
@@ -144,6 +168,7 @@ async def test_cert_manager_fills_the_secret_that_the_process_reads(helm):
     [
         ("role=worker", "role"),
         ("replica=3", "replica"),
+        ("archive.replicas=2", "archive.replicas must be 1"),
         ("ports.webhooks=443", "webhooks"),
         ("ports.userAPI=8443", "ports.userAPI is 8443"),
         ("ports.probes=9443", "ports.webhooks is 9443"),

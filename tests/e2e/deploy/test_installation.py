@@ -105,21 +105,24 @@ async def test_the_monitoring_examples_account_reads_the_metrics_over_verified_t
     worker, example = installed.worker, CHART.parent / "examples/monitoring/pod-monitoring.yaml"
     *built_in, _ = yaml.safe_load_all(example.read_text())
     await worker.kubectl("apply", "-f-", stdin=yaml.safe_dump_all(built_in))
-    secret = await worker.client.get(kinds.SECRET, SYSTEM, WEBHOOK_NAME)
+    await eventually(
+        partial(scrape, worker, installed.agent.pods[-1], "kfleet-metrics-reader"),
+        lambda text: "kueue_admitted_workloads_total{" in text,
+    )
+
+
+async def scrape(cluster, pod, account):
+    secret = await cluster.client.get(kinds.SECRET, SYSTEM, WEBHOOK_NAME)
     options = {
-        "headers": {"Authorization": f"Bearer {await worker.token_of('kfleet-metrics-reader')}"},
+        "headers": {"Authorization": f"Bearer {await cluster.token_of(account)}"},
         "ssl": ssl.create_default_context(
             cadata=base64.b64decode(secret["data"]["ca.crt"]).decode()
         ),
         "server_hostname": f"{WEBHOOK_NAME}.{SYSTEM}.svc",
     }
-    url = f"https://{installed.agent.pods[-1].ports['metrics'].address}/metrics"
-
-    async def scrape():
-        async with aiohttp.ClientSession() as http, http.get(url, **options) as response:
-            return await response.text()
-
-    await eventually(scrape, lambda text: "kueue_admitted_workloads_total{" in text)
+    url = f"https://{pod.ports['metrics'].address}/metrics"
+    async with aiohttp.ClientSession() as http, http.get(url, **options) as response:
+        return await response.text()
 
 
 async def test_the_pods_meet_the_restricted_level(installed):
@@ -131,12 +134,42 @@ async def test_the_pods_meet_the_restricted_level(installed):
     assert await installed.worker.client.create(kinds.POD, pod, dry_run=True)
 
 
-async def test_the_managers_manifests_apply_with_the_image_in_both_places(installed, tmp_path):
+async def test_the_managers_manifests_apply_with_the_image_in_every_place(installed, tmp_path):
     copy = shutil.copytree(MANIFESTS, tmp_path / "manifests") / "manager"
     file = copy / "kustomization.yaml"
     file.write_text(file.read_text().replace("newName: kfleet", "newName: example.test/kfleet"))
     applied = await installed.worker.kubectl("apply", "--dry-run=server", "-k", copy, "-o=json")
-    assert applied.count(f'"image": "example.test/kfleet:{__version__}"') == 2
+    assert applied.count(f'"image": "example.test/kfleet:{__version__}"') == 3
+
+
+async def test_the_archive_is_left_out_until_there_is_storage_for_it(installed):
+    cluster, archive = installed.cluster, Deployment(installed.cluster, "archive")
+    assert await archive.stored() is None
+    assert "no default StorageClass" in await installed.helm("get", "notes", "kfleet")
+    default = {"storageclass.kubernetes.io/is-default-class": "true"}
+    storage = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "provisioner": "a.test/b"}
+    storage["metadata"] = {"name": "standard", "annotations": default}
+    await cluster.kubectl("create", "-f-", stdin=json.dumps(storage))
+    await installed.helm("upgrade", "kfleet", CHART, "--reset-then-reuse-values")
+    await cluster.kubectl("delete", "storageclass", "standard")
+    await installed.helm("upgrade", "kfleet", CHART, "--reset-then-reuse-values")
+
+    spec = (await archive.stored())["spec"]["template"]["spec"]
+    await cluster.create_namespace("strict", {"pod-security.kubernetes.io/enforce": "restricted"})
+    await cluster.kubectl("create", "serviceaccount", archive.name, "--namespace=strict")
+    await cluster.client.create(kinds.POD, build(kinds.POD, "a", "strict", spec=spec), dry_run=True)
+    try:
+        pod = await archive.start()
+        await eventually(partial(cluster.client.get, kinds.SECRET, SYSTEM, archive.name))
+        reader = "--clusterrole=kueue-metrics-reader", f"--serviceaccount={SYSTEM}:{archive.name}"
+        await cluster.kubectl("create", "clusterrolebinding", "reader", *reader)
+        text = await eventually(
+            partial(scrape, cluster, pod, archive.name), lambda t: "# HELP" in t
+        )
+        assert "kfleet_archive_room_bytes" in text and "kfleet_leader" not in text
+        assert not archive.denials()
+    finally:
+        await archive.stop()
 
 
 async def test_version_shows_the_whole_fleet(installed):

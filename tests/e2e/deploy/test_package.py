@@ -69,5 +69,5 @@ async def test_the_dockerfiles_install_steps_make_a_working_command(source, tmp_
     shutil.rmtree(folder)
 
     assert __version__ in await run(prefix / "bin/kfleet", "--version", cwd=tmp_path)
-    modules = "manager.main, worker_agent.main, dispatcher.server.main, kfleet.slurm.launcher"
+    modules = "manager.main, manager.archive.replica, worker_agent.main, kfleet.slurm.launcher"
     await run(prefix / "bin/python3", "-c", f"import {modules}", cwd=tmp_path)

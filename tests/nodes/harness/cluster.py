@@ -16,6 +16,9 @@ from tests.nodes.harness.layout import MANAGER, NODES
 SLOW = 180
 """Seconds to wait for whatever starts pods of kfleet itself."""
 
+_STORAGE_CLASS = kinds.Kind("storage.k8s.io", "v1", "StorageClass", "storageclasses", False)
+_VOLUME = kinds.Kind("", "v1", "PersistentVolume", "persistentvolumes", False)
+
 
 class NodeCluster:
     def __init__(self, name):
@@ -48,7 +51,34 @@ class NodeCluster:
 
     async def own_pods(self):
         """Those of the manager or the agent."""
-        return await self.client.list(kinds.POD, SYSTEM_NAMESPACE)
+        labels = "app.kubernetes.io/component!=archive"
+        return await self.client.list(kinds.POD, SYSTEM_NAMESPACE, labels=labels)
+
+    async def archive_pods(self):
+        labels = "app.kubernetes.io/component=archive"
+        return await self.client.list(kinds.POD, SYSTEM_NAMESPACE, labels=labels)
+
+    async def offer_storage(self):
+        """Stands in for a provisioner: a default StorageClass, with one volume for the archive."""
+        volume = await self.client.get(_VOLUME, "", "archive")
+        if volume and status_of(volume).get("phase") == "Released":
+            await self.kubectl("delete", "persistentvolume", "archive")
+        folder = self.node.folder / "archive-volume"
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o777)
+        default = {"storageclass.kubernetes.io/is-default-class": "true"}
+        storage_class = {
+            "metadata": {"name": "standard", "annotations": default},
+            "provisioner": "kubernetes.io/no-provisioner",
+        }
+        spec = {
+            "storageClassName": "standard",
+            "capacity": {"storage": "100Gi"},
+            "accessModes": ["ReadWriteOnce"],
+            "hostPath": {"path": str(folder)},
+        }
+        await self.client.apply(_STORAGE_CLASS, storage_class)
+        await self.client.apply(_VOLUME, {"metadata": {"name": "archive"}, "spec": spec})
 
     async def leader(self):
         """The pod that holds the election Lease, if one does."""
@@ -103,7 +133,7 @@ class NodeCluster:
             ("events", "--all-namespaces", "--types=Warning"),
             *(
                 ("logs", f"--namespace={SYSTEM_NAMESPACE}", name_of(pod), "--tail=12")
-                for pod in await self.own_pods()
+                for pod in (*await self.own_pods(), *await self.archive_pods())
             ),
         ]
         lines = []

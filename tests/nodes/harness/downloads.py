@@ -125,6 +125,7 @@ async def _fetch_wheels():
     for tree in trees:
         project = tomllib.loads((tree / "pyproject.toml").read_text())
         needs = [*project["project"]["dependencies"], *project["build-system"]["requires"]]
+        needs += project["project"]["optional-dependencies"].get("archive", ())
         constraints = tree / "requirements-dev.txt"
         digest = hashlib.sha256(f"{needs}{constraints.read_text()}".encode()).hexdigest()
         if not (done := OFFLINE / "wheels" / f".{digest}").exists():

@@ -3,12 +3,14 @@
 import asyncio
 import os
 import re
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from dispatcher.api import kinds
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import name_of
+from dispatcher.api.reports.archive import UPLOAD
 from dispatcher.api.reports.runs import RUN
+from dispatcher.kube.client import ApiError, path_of
 from kfleet.sandbox.waiting import eventually, together
 from tests.nodes.harness import images
 from tests.nodes.harness.cluster import SLOW, NodeCluster
@@ -58,13 +60,24 @@ class NodeFleet:
             await self.shell(command, tree=tree)
             await cluster.rolled_out()
 
+        await self.manager.offer_storage()
         await together(*map(install_on, self.members))
         init, add, *_ = documented("administering.md", "kfleet init", tree)
         await self.shell(init, tree=tree)
         for name in self.workers:
             await self.shell(re.sub("gpu(-admin)?", name, add), tree=tree)
         await self.serves_logs()
+        if tree == REPOSITORY:
+            await self.serves_files()
         self.installed, self.has_virtual_nodes = tree == REPOSITORY, False
+
+    async def serves_files(self):
+        async def answers():
+            with suppress(ApiError):
+                path = path_of(UPLOAD, "default", "limits")
+                return await self.manager.client.request("GET", path, retry=False)
+
+        await eventually(answers, timeout=SLOW, what="the archive to answer")
 
     async def serves_logs(self):
         await eventually(

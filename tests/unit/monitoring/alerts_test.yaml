@@ -159,3 +159,33 @@ tests:
             exp_annotations:
               summary: kfleet has found a second controller, and admits and dispatches nothing.
               runbook: docs/operators/monitoring.md#kfleetstandingdown
+
+  - name: no replica reaches the archive for longer than a restart takes
+    interval: 1m
+    input_series:
+      - {series: 'kfleet_archive_up{job="m", instance="a", archive="kfleet-archive"}', values: 0x20}
+      - {series: 'kfleet_archive_up{job="m", instance="b", archive="kfleet-archive"}', values: 1x8 0x12}
+    alert_rule_test:
+      - {eval_time: 12m, alertname: KfleetArchiveDown}
+      - eval_time: 16m
+        alertname: KfleetArchiveDown
+        exp_alerts:
+          - exp_labels: {job: m, severity: warning}
+            exp_annotations:
+              summary: The archive does not answer the manager.
+              runbook: docs/operators/monitoring.md#kfleetarchivedown
+
+  - name: the archive's disk fills, and a standby reports no limit
+    interval: 1m
+    input_series:
+      - {series: 'kfleet_archive_room_bytes{job="a", instance="a"}', values: 9e9x10 1e9x20}
+      - {series: 'kfleet_archive_room_bytes{job="a", instance="b"}', values: 1e30x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: KfleetArchiveDiskFull}
+      - eval_time: 28m
+        alertname: KfleetArchiveDiskFull
+        exp_alerts:
+          - exp_labels: {job: a, severity: warning}
+            exp_annotations:
+              summary: The archive's disk has less than 5 GiB left.
+              runbook: docs/operators/monitoring.md#kfleetarchivediskfull

@@ -41,6 +41,10 @@ async def test_both_monitors_reach_the_port_that_the_process_is_told_to_serve():
     [endpoint], [port] = monitor["endpoints"], service["spec"]["ports"]
     assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
     assert service["spec"]["selector"].items() <= pod_labels
+    [components] = monitor["selector"]["matchExpressions"]
+    for name in ("kfleet-metrics", "kfleet-archive-metrics"):
+        labels = objects["Service", name]["metadata"]["labels"]
+        assert labels[components["key"]] in components["values"]
     assert endpoint["port"] == port["name"] and ports[port["targetPort"]] == 8443
     assert endpoint["tlsConfig"]["serverName"] == Endpoint("kueue-system").host
 

@@ -38,6 +38,9 @@ class Code(StrEnum):
     WEBHOOKS_FAILING = "WebhooksFailing"
     JOBS_NOT_MANAGED = "JobsNotManaged"
     NO_LEADER = "NoLeader"
+    NO_ARCHIVE = "NoArchive"
+    ARCHIVE_DOWN = "ArchiveDown"
+    ARCHIVE_FULL = "ArchiveFull"
     NO_LOGS = "NoLogs"
     NO_MIRROR_PODS = "NoMirrorPods"
     DAEMON_SET_WAITS = "DaemonSetWaits"
@@ -112,7 +115,19 @@ class Facts:
 
 
 @dataclass(slots=True)
+class ArchiveFacts:
+    reason: str = ""
+    message: str = ""
+    """The error with which the manager answers for the archive, if it does."""
+    claim_phase: str = ""
+    disk_is_full: bool = False
+    room: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """For each namespace that has a queue, the bytes that it uses and its quota."""
+
+
+@dataclass(slots=True)
 class ManagerFacts(Facts):
+    archive: ArchiveFacts = field(default_factory=ArchiveFacts)
     has_webhooks: bool | None = None
     webhook_names: list[str] = field(default_factory=list)
     """The names of kfleet's mutating webhooks."""

@@ -44,6 +44,7 @@ from dispatcher.server.rbac.shipped_roles import ACCOUNTS, process_rules
 from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.client.admin import installation
 from kfleet.client.admin.claims import read_homes
+from kfleet.client.admin.doctor.archive import gather_archive
 from kfleet.client.admin.doctor.common import dispatching_queues
 from kfleet.client.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
 from kfleet.client.admin.manifests import build
@@ -86,6 +87,8 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
     await _read_teams(client, facts)
     exists, api = await _find(client, facts, kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}")
     facts.user_api = {} if exists is False else api
+    teams = (namespace for namespace, _ in facts.local_queues or ())
+    facts.archive = await gather_archive(client, system, teams)
     # Outside a cluster it has no such account, and whose credentials it uses is unknown here.
     if await _get(client, facts, kinds.SERVICE_ACCOUNT, system, account):
         review = denied_rules(client, process_rules("manager"), system, (system, account))

@@ -14,6 +14,7 @@ from dispatcher.multicluster.clusters.remainders import by_remainder
 from dispatcher.multicluster.clusters.stated_quota import AUTOMATION
 from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.client.admin.doctor import common, confinement, teams
+from kfleet.client.admin.doctor.archive import check_archive
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.client.admin.installation import install_command
 from kfleet.client.admin.manifests import NO_WORKER, flavors_of
@@ -76,6 +77,7 @@ def check_manager(facts: ManagerFacts, now: float) -> list[Fault]:
             *teams.check_teams(facts),
         ]
     faults += confinement.check_process(facts, "manager")
+    faults += check_archive(facts.archive, facts.system_namespace)
     faults += check_claims(facts)
     faults += check_held_jobs(facts.workloads)
     if facts.unread:

@@ -19,7 +19,7 @@ from dispatcher.server.rbac.roles import Rule
 from dispatcher.server.rbac.shipped_roles import BATCH_USER, SECRET_SENDER
 from kfleet.client.admin import manifests
 from kfleet.client.admin.changes import annotate
-from kfleet.client.admin.doctor.facts import Code, ManagerFacts, WorkerFacts
+from kfleet.client.admin.doctor.facts import ArchiveFacts, Code, ManagerFacts, WorkerFacts
 from kfleet.client.admin.doctor.manager import check_manager
 from kfleet.client.admin.doctor.worker import check_worker
 from kfleet.client.admin.manifests import NAMESPACE_NAME
@@ -216,6 +216,11 @@ MANAGER_CASES = [
     (Code.WEBHOOKS_FAILING, FAULT, on_manager(webhook_failure="refused"), "get pods"),
     (Code.JOBS_NOT_MANAGED, FAULT, lambda f: f.manager.trial_job["spec"].clear(), "match vision"),
     (Code.NO_LEADER, FAULT, on_manager(leases=[lease("kfleet-manager", 100)]), "get pods"),
+    (Code.NO_ARCHIVE, WARNING, on_manager(archive=ArchiveFacts("NoArchive")), "storageClass"),
+    (Code.ARCHIVE_DOWN, FAULT, on_manager(archive=ArchiveFacts("NoArchive", "", "Pending")), "pvc"),
+    (Code.ARCHIVE_DOWN, FAULT, on_manager(archive=ArchiveFacts("StoreUnavailable", "x")), "logs"),
+    (Code.ARCHIVE_FULL, FAULT, on_manager(archive=ArchiveFacts(disk_is_full=True)), "archive.size"),
+    (Code.ARCHIVE_FULL, WARNING, on_manager(archive=ArchiveFacts(room={"a": (95, 100)})), "=1Gi"),
     (Code.NO_LOGS, WARNING, on_manager(user_api={}), "kfleet.userAPI"),
     (Code.NO_LOGS, FAULT, on_manager(user_api=DOWN), "no endpoints"),
     (Code.MISSING_PERMISSIONS, FAULT, on_manager(denied=[Rule(kinds.JOB, ("get",))]), "get jobs"),
