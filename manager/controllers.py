@@ -5,6 +5,7 @@ from dispatcher.queueing import wiring as queueing
 from dispatcher.server.process import Process
 from manager.clusters.registry import Workers
 from manager.clusters.status import check_status_controller, worker_status_controller
+from manager.dispatch.arrays import array_controllers
 from manager.dispatch.dispatcher import Dispatcher
 from manager.dispatch.settings import dispatch_settings
 from manager.fleet.fleet_view import FleetView
@@ -28,6 +29,7 @@ def controllers(process: Process, workers: Workers) -> list[AnyController]:
         *limits.controllers(),
         dispatch.placement_controller(),
         dispatch.manager_stamp_controller(),
+        *array_controllers(process, dispatch),
         PerWorker(dispatch.remote_controller),
         PerWorker(dispatch.resync_controller),
         PerWorker(dispatch.fence_controller),

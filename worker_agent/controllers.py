@@ -1,9 +1,11 @@
 """The controllers of a worker's agent. The simulation runs this same list."""
 
+from dispatcher.api.kinds import JOB
 from dispatcher.controller.declaration import AnyController
 from dispatcher.multicluster.clusters.agent_report import AgentReport
 from dispatcher.queueing import wiring as queueing
 from dispatcher.server.process import Process
+from worker_agent.chunk_closing import chunk_closing_controller
 from worker_agent.fencing.leases import Fence
 from worker_agent.fencing.orphan_pods import orphan_pods_controller
 from worker_agent.node_answers import node_answers_controller
@@ -21,7 +23,12 @@ def controllers(process: Process) -> list[AnyController]:
         fence.heartbeat_controller(),
         orphan_pods_controller(fence),
         *([node_answers_controller(process)] if process.admission else []),
+        *([chunk_closing_controller(process.cluster.view)] if _runs_chunks(process) else []),
     ]
+
+
+def _runs_chunks(process: Process) -> bool:
+    return process.admission and any(job_kind.kind is JOB for job_kind in process.job_kinds)
 
 
 def _report(process: Process) -> AgentReport:
@@ -32,4 +39,5 @@ def _report(process: Process) -> AgentReport:
         uncounted=(*resources.exclude_resource_prefixes, *replaced),
         frameworks=tuple(job_kind.framework for job_kind in process.job_kinds),
         answers_about_nodes=True,
+        closes_chunks=_runs_chunks(process),
     )

@@ -70,6 +70,7 @@ CHUNK = "kfleet.io/chunk"
 CHUNK_CLOSING = "kfleet.io/chunk-closing"
 CHUNK_WIDTH = "kfleet.io/chunk-width"
 QUEUED_AT = "kfleet.io/queued-at"
+TOO_SLOW = "kfleet.io/too-slow"
 
 # A team's policy, on its Namespace.
 DEFAULT_QUEUE = "kfleet.io/default-queue"

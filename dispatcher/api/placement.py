@@ -23,6 +23,8 @@ from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import PLACEMENT
 
 VERSION = 1
+CHUNK_VERSION = 2
+"""The version of a chunk's record. An older manager would take its status for the whole Job's."""
 MAX_NOMINATED = 20
 MAX_REMEMBERED = 20
 """The most failures and unconfirmed attempts kept, so that the record fits in a condition."""
@@ -123,6 +125,8 @@ class Placement:
     requests: dict[str, dict[str, int]] = field(default_factory=dict)
     """By pod set and resource: one pod's request as a worker admitted it, where that has differed
     from what the manager reserved. CPU is in thousandths."""
+    chunk: bool = False
+    """Whether it has been placed as a chunk of a spread array."""
 
     @property
     def is_held_after_restore(self) -> bool:
@@ -173,7 +177,8 @@ def write_placement(workload: MutableWorkload, placement: Placement, now: float)
 
 
 def encode(placement: Placement) -> str:
-    record = {"v": VERSION, "attempt": placement.attempt} | _PLACEMENT.encode(placement)
+    version = CHUNK_VERSION if placement.chunk else VERSION
+    record = {"v": version, "attempt": placement.attempt} | _PLACEMENT.encode(placement)
     if len(placement.failures) > MAX_REMEMBERED:
         record["failures"] = dict(list(placement.failures.items())[-MAX_REMEMBERED:])
     if placement.unconfirmed:
@@ -199,9 +204,10 @@ def _decode(text: str) -> Placement:
         record = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise UnreadablePlacementError(_NOT_OURS) from error
-    if isinstance(record, dict) and record.get("v", VERSION) != VERSION:
+    version = CHUNK_VERSION if isinstance(record, dict) and record.get("chunk") else VERSION
+    if isinstance(record, dict) and record.get("v", version) != version:
         raise UnreadablePlacementError(
-            f"it has version {record['v']!r}, and this kfleet reads version {VERSION}"
+            f"it has version {record['v']!r}, and this kfleet reads version {version}"
         )
     if not (isinstance(record, dict) and "v" in record and "attempt" in record):
         raise UnreadablePlacementError(_NOT_OURS)

@@ -41,8 +41,17 @@ def pod_count(spec: JobSpec) -> int:
     return min(parallelism, completions)
 
 
+def _width(job: Job) -> int:
+    """As `pod_count`, but a closed chunk of a spread array keeps the width that it had."""
+    return _number(job, keys.CHUNK_WIDTH) or pod_count(job["spec"])
+
+
 def _min_count(job: Job) -> int | None:
-    text = annotations_of(job).get(keys.MIN_PARALLELISM, "")
+    return _number(job, keys.MIN_PARALLELISM)
+
+
+def _number(job: Job, annotation: str) -> int | None:
+    text = annotations_of(job).get(annotation, "")
     return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
 
 
@@ -63,7 +72,7 @@ class BatchJob(JobKind):
         _drop_generated_labels(job, template)
         pod_set: PodSet = {
             "name": POD_SET,
-            "count": pod_count(job["spec"]),
+            "count": _width(job),
             "template": template,
         }
         if min_count := _min_count(job):
@@ -83,6 +92,9 @@ class BatchJob(JobKind):
         return RankLabels(keys.COMPLETION_INDEX) if indexed else None
 
     def set_count(self, job: MutableJob, pod_set: str, count: int) -> None:
+        if keys.CHUNK_WIDTH in annotations_of(job):
+            job["metadata"]["annotations"][keys.CHUNK_WIDTH] = str(count)
+            return
         job["spec"]["parallelism"] = count
         if annotations_of(job).get(keys.COMPLETIONS_EQUAL_PARALLELISM) == "true":
             job["spec"]["completions"] = count
@@ -122,15 +134,15 @@ class BatchJob(JobKind):
         ready: int = status_of(job).get("ready", 0)
         # An index that has failed for good will never have a pod again.
         given_up = batch_job_status.count_indexes(status_of(job).get("failedIndexes", ""))
-        return ready + given_up + batch_job_status.count(job, "succeeded") >= pod_count(job["spec"])
+        return ready + given_up + batch_job_status.count(job, "succeeded") >= _width(job)
 
     def reclaimable_pods(self, job: Job) -> dict[str, int]:
         status = status_of(job)
         done = status.get("succeeded", 0) + batch_job_status.count_indexes(
             status.get("failedIndexes", "")
         )
-        remaining = max(0, job["spec"].get("completions", pod_count(job["spec"])) - done)
-        spare = pod_count(job["spec"]) - remaining
+        remaining = max(0, job["spec"].get("completions", _width(job)) - done)
+        spare = _width(job) - remaining
         # With nothing remaining the job is about to finish, which frees it all in one write.
         return {POD_SET: spare} if spare > 0 and remaining else {}
 

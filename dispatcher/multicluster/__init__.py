@@ -4,6 +4,8 @@ Two reconcilers do the work. `placement.reconciler` writes to the manager's clus
 workers, records the winner and syncs status back. `remote.reconciler` makes one worker agree with
 that record. Start with those two. `handlers` says which change runs which of them.
 
+`arrays` cuts an array into chunks, each of which those two place like a job of its own.
+
 Before either runs, `forecast` tells the scheduler how much room each worker has.
 
 The reconcilers are built from these packages, each of which imports only those after it:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import Ledger, UnreadableLedgerError, is_spread, read_ledger
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import (
     ADMISSION_CHECK,
@@ -43,6 +44,7 @@ from dispatcher.api.workloads import (
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
+from dispatcher.multicluster.core.chunks import BATCH_JOB
 from dispatcher.multicluster.core.remote_objects import manager_key_of, workload_key
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.fencing import fence
@@ -106,6 +108,8 @@ def _on_job_change(
     view: DispatchView, kind: Kind, obj: AnyJob, old: AnyJob | None, new: AnyJob | None
 ) -> Requests:
     requests = Requests()
+    if is_spread(obj) and _add_chunks(view, requests, obj, old, new):
+        return requests
     for key in _keys_for_job(view, kind, obj):
         placement = _placement_of(view.manager.get(WORKLOAD, *key))
         is_changing = placement is not None and placement.phase != "Placed"
@@ -114,6 +118,39 @@ def _on_job_change(
     requests.workers += retaining_workers(view, obj) if new is None else []
     requests.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
     return requests
+
+
+def _add_chunks(
+    view: DispatchView, requests: Requests, obj: AnyJob, old: AnyJob | None, new: AnyJob | None
+) -> bool:
+    """Adds the chunks that a change to a spread array concerns. Returns whether no other is."""
+    before, after = _ledger_of(old), _ledger_of(new)
+    is_progress = (
+        _is_progress_only(view, old, new)
+        and before.restore_seen == after.restore_seen
+        and BATCH_JOB.is_ending(old or {}) == BATCH_JOB.is_ending(obj)
+    )
+    earlier = {chunk.run: chunk for chunk in before.chunks}
+    for chunk in after.chunks:
+        key, was = (key_of(obj)[0], chunk.workload), earlier.pop(chunk.run, None)
+        if is_progress and was and was.closing == chunk.closing:
+            # Only a chunk that is being stopped waits for its progress to be recorded.
+            placement = None if was == chunk else _placement_of(view.manager.get(WORKLOAD, *key))
+            if placement is None or placement.phase == "Placed":
+                continue
+        requests.add(key, [chunk.worker])
+    for chunk in earlier.values():
+        requests.add((key_of(obj)[0], chunk.workload), [chunk.worker])
+    if new is None:
+        view.remember_deleted(uid_of(obj))
+    return is_progress
+
+
+def _ledger_of(job: AnyJob | None) -> Ledger:
+    try:
+        return read_ledger(job or {})
+    except UnreadableLedgerError:
+        return Ledger()
 
 
 def _observe_workload(

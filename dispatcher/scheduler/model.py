@@ -252,6 +252,8 @@ class Workload:
     """Set if it is dispatched by a manager that forecasts its workers' room."""
     gated: Hashable = None
     """Set if the engine's `Gate` must be asked. Equal for jobs that it treats alike."""
+    array_since: float | None = None
+    """If it is a chunk of a spread array: when that array was submitted."""
 
 
 @dataclass(frozen=True, slots=True)

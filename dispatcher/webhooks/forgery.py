@@ -21,6 +21,7 @@ RESERVED_KEYS = {
     "annotations": (
         keys.ADDED_AT_START,
         keys.ATTEMPT,
+        keys.CHUNK_WIDTH,
         keys.CLUSTER,
         keys.COPY_UID,
         keys.LIMITS,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import is_spread
 from dispatcher.api.kinds import MULTIKUEUE_CLUSTER
 from dispatcher.api.objects import annotations_of, stored_size
 from dispatcher.api.reports.fleet_view import read_view
@@ -11,10 +12,18 @@ from dispatcher.api.store import ClusterView
 from dispatcher.api.types import AnyJob, MutableAnyJob
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.job import spec_edits
+from dispatcher.jobframework.policy import spreading
 from dispatcher.jobframework.workload.oversized import why_too_large
 from dispatcher.webhooks.webhook import Refusal, Review, Webhook
 
-_OWN_ANNOTATIONS = (keys.ADDED_AT_START, keys.ATTEMPT, keys.CLUSTER, keys.LIMITS, keys.STOPPED_RUN)
+_OWN_ANNOTATIONS = (
+    keys.ADDED_AT_START,
+    keys.ATTEMPT,
+    keys.CHUNK_WIDTH,
+    keys.CLUSTER,
+    keys.LIMITS,
+    keys.STOPPED_RUN,
+)
 """An edit that changes one of these is not reviewed, so each must be in `forgery.RESERVED_KEYS`."""
 _SMALL_EDIT = 1024
 
@@ -65,6 +74,10 @@ async def review_edit(view: ClusterView, job_kind: JobKind, review: Review[Mutab
     # A job that is past the limit already can still be edited in small ways, or made smaller.
     if too_large and stored_size(new) > stored_size(old) + _SMALL_EDIT:
         raise Refusal(too_large)
+    if problems := spreading.edit_problems(old, new):
+        raise Refusal("; ".join(problems))
+    if is_spread(old):
+        return  # Whatever else Kubernetes lets a running Job change reaches its chunks.
     if spec_edits.is_running_elsewhere(job_kind, old) and (
         refusal := spec_edits.why_refused(job_kind, old, new, has_agent=_has_agent(view, old))
     ):

@@ -188,6 +188,9 @@ class Dispatcher:
         if write := restore_detection.record_witnessed_restore(view, live, self._clock.time()):
             await cluster.execute(write)
 
+    def reconcile_on_worker(self, worker: str, key: Key) -> None:
+        self._enqueue(handlers.Requests(workers=[(worker, key)]))
+
     def current_view(self) -> DispatchView:
         """Returns the view, with its `uptime` brought up to date."""
         if self._leading_from is not None:

@@ -4,8 +4,10 @@ import asyncio
 import random
 import time
 from contextlib import suppress
+from functools import partial
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import completed_of
 from dispatcher.api.kinds import JOB, LEASE, POD, WORKLOAD
 from dispatcher.api.objects import key_of
 from dispatcher.controller.cluster import Cluster
@@ -56,11 +58,12 @@ async def run_seed(seed, count):
         users = Users(fleet.manager.client, NAMESPACE, submissions)
         faults = Faults(NAMESPACE, fleet.manager)
         start = time.monotonic()
-        memory = await _play(fleet, seed, users, faults)
+        counted = set()
+        memory = await _play(fleet, seed, users, faults, counted)
 
         problems = await _leftovers(fleet)
         for each in submissions:
-            found = problems_of(each, fleet.history, NAMESPACE, faults)
+            found = problems_of(each, fleet.history, NAMESPACE, faults, counted)
             problems += [f"{each.name}: {problem}" for problem in found]
         for cluster in fleet.members:
             if cluster.process.unasked_exits or "crashed" in cluster.process.log():
@@ -79,6 +82,10 @@ async def run_seed(seed, count):
         repeated = sum(repeated_successes(each, history, NAMESPACE) for each in submissions)
         return [
             Figure("Jobs with a true result", sum(bool(each.results) for each in submissions)),
+            Figure(
+                "  Spread arrays among them",
+                sum(each.spread and bool(each.results) for each in submissions),
+            ),
             Figure("Jobs deleted before their end", sum(not each.results for each in submissions)),
             Figure("Jobs that had pods in more than one attempt", moved),
             Figure("Jobs that an administrator released", len(faults.released)),
@@ -91,11 +98,20 @@ async def run_seed(seed, count):
         ]
 
 
-async def _play(fleet, seed, users, faults):
+def _note_counted(counted, _, new):
+    if new:
+        counted.update((new.uid, index) for index in completed_of(new.load()))
+
+
+async def _play(fleet, seed, users, faults, counted):
     """Returns the manager's memory after three quarters of the Jobs, and at the end."""
     watcher = Cluster(fleet.manager.client)
     watcher.watch(JOB, namespace=NAMESPACE).on_change(users.observe)
-    watching = asyncio.create_task(watcher.run())
+    on_workers = [Cluster(worker.client) for worker in fleet.workers.values()]
+    for worker in on_workers:
+        chunks = worker.watch(JOB, namespace=NAMESPACE, labels=keys.ARRAY_UID)
+        chunks.on_change(partial(_note_counted, counted))
+    watching = asyncio.gather(*(cluster.run() for cluster in (watcher, *on_workers)))
     following = asyncio.gather(*map(users.follow, users.submissions.values()))
     afflicting = asyncio.gather(
         *(

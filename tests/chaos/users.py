@@ -16,6 +16,8 @@ from kfleet.sandbox.waiting import eventually
 _IN_FLIGHT = 90
 _KEEP_RESULT_SECONDS = 10
 _PATIENCE = 180
+_SHARE_OF_ARRAYS = 0.06
+ARRAY_PARALLELISM = 4
 
 
 @dataclass
@@ -27,6 +29,9 @@ class Submission:
     fails: bool
     seconds: float
     delete_after: float | None
+    spread: bool = False
+    """Whether it is an array of `pods` tasks, of which `ARRAY_PARALLELISM` run at once."""
+    uid: str = ""
     results: list[dict] = field(default_factory=list)
     """Every different status that the manager showed from the Job's end on."""
     result_at: float | None = None
@@ -35,7 +40,7 @@ class Submission:
 
 
 def plan(random, count):
-    return [
+    submissions = [
         Submission(
             name=f"job-{number}",
             policy=random.choice(["", "", "", "", "fence", "requeue"]),
@@ -47,6 +52,10 @@ def plan(random, count):
         )
         for number in range(count)
     ]
+    for submission in random.sample(submissions, round(count * _SHARE_OF_ARRAYS)):
+        submission.spread = True
+        submission.pods = 3 if submission.seconds > 10 else random.randint(6, 24)
+    return submissions
 
 
 class Users:
@@ -61,6 +70,7 @@ class Users:
     def observe(self, old, new):
         job = (new or old).load()
         submission = self.submissions[job["metadata"]["name"]]
+        submission.uid = job["metadata"]["uid"]
         if new is None:
             submission.vanished = submission.deleted_at is None
             self._ended[submission.name].set()
@@ -98,6 +108,9 @@ class Users:
             annotations={keys.ON_WORKER_LOSS: submission.policy} if submission.policy else {},
             **indexed,
         )
+        if submission.spread:
+            job["metadata"]["annotations"][keys.SPREAD] = "true"
+            job["spec"]["parallelism"] = ARRAY_PARALLELISM
         job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 2
         try:
             return await self.client.create(JOB, job)

@@ -1,14 +1,25 @@
 """Judges a run from the pods' own history on the workers, not from what kfleet reports."""
 
 from collections import Counter
+from itertools import combinations
 
+from dispatcher.api import keys
 from tests.chaos.faults import LOST_TIMEOUT
+from tests.chaos.users import ARRAY_PARALLELISM
 
 _NOTICING_A_RETURN = 15
 
 
-def problems_of(submission, history, namespace, faults):
-    runs = history.runs(namespace, submission.name)
+def runs_of(submission, history, namespace):
+    if not submission.spread:
+        return history.runs(namespace, submission.name)
+    runs = history.runs(namespace)
+    return [run for run in runs if run.labels.get(keys.ARRAY_UID) == submission.uid]
+
+
+def problems_of(submission, history, namespace, faults, counted):
+    """`counted` has each Job's UID and index that a worker's Job controller showed as complete."""
+    runs = runs_of(submission, history, namespace)
     if submission.vanished:
         yield "lost: the Job vanished"
     if not submission.results and submission.deleted_at is None:
@@ -23,13 +34,50 @@ def problems_of(submission, history, namespace, faults):
         was_released = (earlier.cluster, submission.name) in faults.released
         if not (was_released or (submission.policy == "requeue" and was_lost)):
             yield f"under `{submission.policy or 'wait'}`, pods overlapped: {earlier} and {later}"
+    if submission.spread:
+        yield from _problems_of_tasks(submission, runs, faults, counted)
     if submission.results:
         yield from _untrue_result(submission, runs)
 
 
+def _problems_of_tasks(submission, runs, faults, counted):
+    """Each index runs on one worker at a time and a finished one never again, unless given up."""
+
+    def is_given_up(run, moment):
+        if (run.cluster, submission.name) in faults.released:
+            return True
+        # Under `fence` a lost worker's pods have stopped, but what they finished is not known.
+        may_move = submission.policy == "requeue" or (submission.policy and run.end < moment)
+        return may_move and _was_lost_between(run.cluster, run.start, moment, faults.outages)
+
+    for earlier, later in combinations(runs, 2):
+        if earlier.index != later.index or earlier.job_uid == later.job_uid:
+            continue
+        if is_given_up(earlier, later.start) or is_given_up(later, later.start):
+            continue
+        if later.start < earlier.end:
+            yield f"an index ran on two workers at once: {earlier} and {later}"
+        elif (earlier.job_uid, earlier.index) in counted:
+            yield f"a finished index ran again: {earlier} and {later}"
+    for run in runs:
+        beside = [other for other in runs if other.start <= run.start < other.end]
+        if sum(not is_given_up(other, run.start) for other in beside) > ARRAY_PARALLELISM:
+            yield f"more tasks ran at once than its parallelism allows: {beside}"
+
+
+def _was_lost_between(cluster, start, moment, outages):
+    """Whether an outage that the run met had lasted for the whole timeout by that moment."""
+    return any(
+        outage.cluster == cluster
+        and outage.start + LOST_TIMEOUT <= min(moment, outage.end + _NOTICING_A_RETURN)
+        and start <= outage.end + _NOTICING_A_RETURN
+        for outage in outages
+    )
+
+
 def repeated_successes(submission, history, namespace):
     """Pods that did finished work again, because their worker could not report it in time."""
-    runs = history.runs(namespace, submission.name)
+    runs = runs_of(submission, history, namespace)
     done = Counter(run.index for run in runs if run.outcome == "succeeded")
     return done.total() - len(done)
 

@@ -1,7 +1,8 @@
 """What must hold in the long run: whatever waits says why, every job ends, and nothing is left."""
 
 from dispatcher.api import keys
-from dispatcher.api.conditions import find_condition
+from dispatcher.api.arrays.chunks import CHUNK, array_uid_of
+from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import JOB, MULTIKUEUE_CONFIG, WORKLOAD
 from dispatcher.api.objects import (
     annotations_of,
@@ -55,6 +56,10 @@ def find_unfinished(world):
 
 def _is_kept(world, worker, remote):
     """Only a time to keep that outlasts the simulation excuses a job, and only a finished one."""
+    if array_uid_of(remote):
+        workload = world.manager.get(WORKLOAD, *manager_key_of(remote))
+        is_recorded = workload is not None and is_true(workload, CHUNK)
+        return world.scenario.keep.succeeded_for > 1e5 and is_recorded
     job = world.manager.get(JOB, *key_of(remote))
     return (
         world.scenario.keep.succeeded_for > 1e5

@@ -191,9 +191,14 @@ def delete_workload(world, job, cascade):
 def deactivate(world, job, seconds):
     if workload := world.workload_of(job):
         _edit(world.manager, WORKLOAD, workload, {"spec": {"active": False}})
-        world.heal_after(
-            seconds, _edit, world.manager, WORKLOAD, workload, {"spec": {"active": True}}
-        )
+        world.heal_after(seconds, _reactivate, world, job, workload)
+
+
+def _reactivate(world, job, workload):
+    """An array's pause passes to a new Workload if that of a chunk ends."""
+    for paused in world.workloads_of(job) if job.array else [workload]:
+        if not job.array or paused["spec"].get("active") is False:
+            _edit(world.manager, WORKLOAD, paused, {"spec": {"active": True}})
 
 
 @fault(1)

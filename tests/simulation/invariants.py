@@ -3,6 +3,7 @@
 from functools import partial
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import is_spread
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import JOB, WORKLOAD
 from dispatcher.api.objects import (
@@ -84,7 +85,8 @@ class Referee:
             require(new["status"] == old["status"], "results stay", job, "changed after its end")
         elif result := result_of(new):
             job.result = result
-            self._check_ending(job)
+            if not is_spread(new):
+                self._check_ending(job)
             self._world.moment("result")
 
     def _check_ending(self, job):
@@ -92,13 +94,16 @@ class Referee:
         reported = any(run.result == job.result for run in job.runs)
         require(reported, invariant, job, "shows", job.result, "but ended so on no worker")
         pods = [pod for run in job.runs for pod in run.pods if not pod.deleting]
+        if job.result == "Failed" and job.plan.array:
+            return  # It ran whole, and its worker alone applied its limits.
         if job.result == "Failed":
             failed = sum(pod.phase == "Failed" for pod in pods)
             require(failed > job.plan.backoff_limit, invariant, job, "failed with", failed, "pods")
         else:
             done = [pod.index for pod in pods if pod.phase == "Succeeded"]
             count = len(set(done) if job.plan.indexed else done)
-            require(count >= job.plan.completions, invariant, job, "is complete with", done)
+            needed = (job.plan.array and job.plan.array.succeeds_with) or job.plan.completions
+            require(count >= needed, invariant, job, "is complete with", done)
 
     def _workload_changed(self, old, new):
         uid = uid_of(new or old)
@@ -215,7 +220,8 @@ class Referee:
         run.resumed = not worker.stock and run.job.plan.on_move == "resume"
         if not run.written_off:
             require(run.phase != "Over", "attempts are distinct", run, "starts after its end")
-            self._check_start(run, pod)
+            if keys.ARRAY_UID not in pod.labels:
+                self._check_start(run, pod)
         self._world.moment("pod started")
 
     def _check_start(self, run, pod):

@@ -81,7 +81,9 @@ class TravelReferee:
     def _pod_started(self, worker, pod):
         uid, run = pod.labels[keys.WORKLOAD_UID], self._world.referee.run_of_pod(worker, pod)
         # Someone who deletes a copy on the worker can hide from the manager that its job has run.
-        if self._plan.claim in ("undeclared", "scratch") and not run.tampered:
+        array = pod.labels.get(keys.ARRAY_UID)
+        require(not array or self._plan.claim != "undeclared", "a claim has one home", "is spread")
+        if self._plan.claim in ("undeclared", "scratch") and not (run.tampered or array):
             home = self._homes.setdefault(uid, run)
             returned = home.worker == worker.name or home.tampered
             require(returned, "a job returns to its storage", run, "follows", home)
@@ -94,7 +96,7 @@ class TravelReferee:
                 "follows",
                 first,
             )
-        if run.phase != "Placed" or run.tampered or uid in self._disturbed:
+        if run.phase != "Placed" or run.tampered or {uid, array or uid} & self._disturbed:
             return
         needs = list(references_of([pod.job["spec"]["template"]]))
         if self._plan.service:
@@ -106,7 +108,7 @@ class TravelReferee:
                 continue
             its_own = found["metadata"]["ownerReferences"][0]["uid"] == run.remote_uid
             require(its_own, "needs come first", run, "starts with another's", uid_of(found))
-            first = self._content.setdefault((uid, kind), found.get("data"))
+            first = self._content.setdefault((array or uid, kind), found.get("data"))
             require(found.get("data") == first, "content stays", run, "sees another", kind.name)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import is_spread
 from dispatcher.api.kinds import JOB, LEASE, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of, is_deleting, labels_of, uid_of
 from dispatcher.api.placement import AFTER_RESTORE
@@ -95,6 +96,9 @@ class RestoreReferee:
     def review(self, job_uid):
         """What an administrator who knows the truth does with a held job."""
         sent = self._by_job[job_uid]
+        job = next(job for job in self._world.manager.all(JOB) if uid_of(job) == job_uid)
+        if is_spread(job):
+            return "delete" if job_uid in self._unwanted else self._world.array_referee.review(job)
         if any(each.runs for each in sent):
             return "wait"
         for each in sent:
@@ -104,6 +108,10 @@ class RestoreReferee:
             )
         has_run = job_uid in self._unwanted or any(each.result for each in sent)
         return "delete" if has_run else "release"
+
+    def excuses(self, job_uid):
+        """Whether a restore has taken away what kfleet would need to keep its promises."""
+        return bool(self._restored) and (job_uid in self._excused or not self._could_tell)
 
     def _require(self, holds, job_uid, *detail):
         if self._restored and job_uid not in self._excused:
@@ -141,7 +149,7 @@ class RestoreReferee:
             invariants.require(new["status"] == old["status"], "results stay", truth, "changed")
         elif result := result_of(new):
             truth.result = result
-            is_true = any(each.result == result for each in self._by_job[uid])
+            is_true = is_spread(new) or any(each.result == result for each in self._by_job[uid])
             invariants.require(is_true, "the ending is the true one", truth, "shows", result)
 
     def _note_tampering(self, worker, old, new):
@@ -165,6 +173,8 @@ class RestoreReferee:
         is_first, require = not sent.pods, partial(self._require_of, sent)
         sent.pods.append(pod)
         require(not (sent.came_back and self._could_tell), "one runner", "came back and runs")
+        if keys.ARRAY_UID in pod.labels:
+            return
         for other in self._by_job[sent.job_uid]:
             in_sight = other.is_on_worker and self._was_reachable(other.worker)
             if other is sent or sent.came_back or not (self._could_tell or in_sight):

@@ -12,7 +12,8 @@ from dispatcher.api.config import Configuration
 from dispatcher.multicluster.core.settings import (
     RetentionSettings,
 )
-from tests.simulation import budgets, busy, faults, placing, policies, propagation, restores
+from tests.simulation import arrays, budgets, busy, faults, placing, policies, propagation, restores
+from tests.simulation.arrays import ArrayPlan
 from tests.simulation.busy import Busy
 from tests.simulation.manifests import BATCH_JOB, QUEUE
 from tests.simulation.placing import Placing
@@ -44,6 +45,7 @@ class JobPlan:
     backoff_limit: int = 0
     ttl: int | None = None
     submit_at: float = 0.0
+    array: ArrayPlan | None = None
     team: str = QUEUE
     """This field and those after it apply only on a busy fleet."""
     priority: int = 0
@@ -96,6 +98,8 @@ class Scenario:
     refuses_connections: bool = False
     """A cluster that is out of reach refuses connections, rather than letting requests time out."""
     detects_restores: bool = False
+    shows_queues: bool = False
+    """Lets the manager read the workers' queues, as it always may under placement rules."""
     all_controllers: bool = False
     """Also starts the controllers that only write status, or renew a Lease that no job needs.
 
@@ -105,6 +109,10 @@ class Scenario:
     @cached_property
     def uses_fence(self):
         return any(job.policy == "fence" for job in self.jobs)
+
+    @cached_property
+    def has_arrays(self):
+        return any(job.array for job in self.jobs)
 
     @property
     def configuration(self):
@@ -178,7 +186,9 @@ def generate(seed):
         scenario = _with_travel(random, scenario)
     if random.random() < 0.15 or any(fault.name in placing.FAULTS for fault in drawn):
         scenario = replace(scenario, placing=placing.draw(random, scenario))
-    if (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
+    if arrays.has_array(seed):
+        scenario = arrays.make_array(Random(f"array {seed}"), scenario, Fault)
+    elif (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
         scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
     scenario = restores.add_to(scenario, seed, Fault)
     # A restore would take back the raise, and a policy may enlarge pods after they were charged.

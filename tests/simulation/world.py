@@ -9,9 +9,11 @@ from dispatcher.api import keys
 from dispatcher.api.kinds import BUDGET, JOB, LEASE, MULTIKUEUE_CLUSTER, WORKLOAD
 from dispatcher.api.objects import annotations_of, controller_of
 from dispatcher.api.placement import MAX_NOMINATED
+from dispatcher.api.workloads import is_finished, is_placed
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP
-from tests.simulation import busy, ending, manifests, policies, propagation, trace
+from tests.simulation import arrays, busy, ending, manifests, policies, propagation, trace
+from tests.simulation.array_invariants import ArrayReferee
 from tests.simulation.budget_invariants import BudgetReferee
 from tests.simulation.cluster.cluster import ModelCluster
 from tests.simulation.faults import FAULTS
@@ -48,6 +50,7 @@ class World:
         self.quotas = {"manager": scenario.manager_quota}
         self.quotas |= {plan.name: plan.quota for plan in scenario.workers}
         self.plans = {plan.name: plan for plan in scenario.jobs}
+        self._placements = sum(plan.completions if plan.array else 1 for plan in scenario.jobs)
         self.processes = defaultdict(list)
         self.started = set()
         """The role and name of each controller that a process has started."""
@@ -72,7 +75,8 @@ class World:
         self.restore_referee = scenario.detects_restores and RestoreReferee(self)
         QuotaReferee(self)
         self.travel_referee = scenario.propagation and TravelReferee(self)
-        self.room_referee = scenario.busy and RoomReferee(self)
+        self.array_referee = scenario.has_arrays and ArrayReferee(self)
+        self.room_referee = scenario.busy and not scenario.has_arrays and RoomReferee(self)
 
     def play(self):
         scenario, loop = self.scenario, self.loop
@@ -110,7 +114,7 @@ class World:
             unfinished = ending.find_unfinished(self)
             if unfinished is None:
                 return
-            patience = _PATIENCE_PER_JOB * len(scenario.jobs)
+            patience = _PATIENCE_PER_JOB * self._placements
             require(loop.now < self._last_fault + patience, *unfinished)
 
     def stop(self):
@@ -135,6 +139,8 @@ class World:
             if self.scenario.propagation:
                 propagation.equip(job, self.scenario.propagation)
             policies.equip(job, self.scenario.policies)
+            if plan.array:
+                arrays.equip(job, plan.array)
             self.manager.create(JOB, busy.equip(job, plan) if self.scenario.busy else job)
         else:
             self._waiting["job gone"].append(partial(self.heal_after, 0.0, self.submit, plan))
@@ -200,17 +206,24 @@ class World:
         winner = names.index(self.referee.last_winner.get(job.name, names[0]))
         return self.workers[names[(winner + (where == "other")) % len(names)]]
 
+    def workloads_of(self, job):
+        workloads = self.manager.all(WORKLOAD)
+        return [own for own in workloads if (controller_of(own) or {}).get("name") == job.name]
+
     def workload_of(self, job):
-        for workload in reversed(self.manager.all(WORKLOAD)):
-            if (controller_of(workload) or {}).get("name") == job.name:
-                return workload
-        return None
+        """The job's latest Workload. Of an array's, any that is live, and mostly a placed one."""
+        workloads = self.workloads_of(job)
+        if job.array and (live := [own for own in workloads if not is_finished(own)]):
+            return self.loop.random.choice([*live, *filter(is_placed, 2 * live)])
+        return workloads[-1] if workloads else None
 
     def remote(self, kind, cluster, job):
-        for obj in reversed(cluster.all(kind)):
-            if annotations_of(obj).get(keys.WORKLOAD_NAME, "").startswith(f"job-{job.name}-"):
-                return obj
-        return None
+        found = [
+            obj
+            for obj in cluster.all(kind)
+            if annotations_of(obj).get(keys.WORKLOAD_NAME, "").startswith(f"job-{job.name}-")
+        ]
+        return (self.loop.random.choice(found[-2:]) if job.array else found[-1]) if found else None
 
     def wall_clock(self, cluster):
         return EPOCH + cluster.clock_offset + self.loop.now
@@ -230,7 +243,7 @@ class World:
             self.moment("write")
         # Two leaders whose caches differ may undo each other's writes, until one of them ends.
         self._requests += len(self.processes[request.connection.process.home.server.name]) == 1
-        if self._requests > _REQUESTS_PER_JOB * len(self.plans) * max(1, len(self.workers) // 25):
+        if self._requests > _REQUESTS_PER_JOB * self._placements * max(1, len(self.workers) // 25):
             require(False, "no write loop", f"{self._requests} requests since the last fault")
 
     def _arm(self, number, seen=0):
@@ -264,10 +277,12 @@ class World:
             manager.workers.link_changed(worker)
 
     def _script(self, pod):
-        plan = self.plans[pod.job["metadata"]["name"]]
+        plan = self.plans[pod.job["metadata"]["name"].partition("-")[0]]
         self._pods_started[plan.name] += 1
         fails = self._pods_started[plan.name] <= plan.failing_pods
         # Only a job's first pods need to be long, and a fence's Leases make time dear.
         is_long = self.loop.now < 90 or self.scenario.busy
         seconds = plan.seconds if is_long else min(plan.seconds, 5.0)
+        if plan.array and pod.index >= (plan.array.slow_from or inf):
+            seconds += 6.0
         return seconds * (1 + self.loop.random.random() / 4), "Failed" if fails else "Succeeded"

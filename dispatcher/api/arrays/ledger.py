@@ -16,7 +16,7 @@ from typing import NamedTuple
 import orjson
 
 from dispatcher.api import keys
-from dispatcher.api.arrays.index_sets import NO_INDEXES, IndexSet
+from dispatcher.api.arrays.index_sets import IndexSet
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.objects import Json, annotations_of, status_of
@@ -38,6 +38,7 @@ _REQUIRED = {"workload", "uid", "attempt", "worker", "indexes", "width", "since"
 _SHAPE = {
     "chunks": [_CHUNK_SHAPE],
     "last": int,
+    "peak": int,
     "pace": {str: (float, float)},
     **dict.fromkeys(("at", "idleSince", "ran", "restoreSeen"), float),
 }
@@ -108,6 +109,8 @@ class Ledger:
     at: float = 0.0
     """When this was written."""
     pace: Mapping[str, Pace] = field(default_factory=dict)
+    peak: int = 0
+    """The most tasks that the array could run at once since it last started."""
     idle_since: float = 0.0
     """When the last open chunk ended. 0 while one is open."""
     ran: float = 0.0
@@ -164,19 +167,13 @@ def running_indexes(job: Job) -> dict[int, Chunk]:
     }
 
 
-def held_indexes(ledger: Ledger) -> IndexSet:
-    held = NO_INDEXES
-    for chunk in ledger.chunks:
-        held |= chunk.indexes
-    return held
-
-
 def encode(ledger: Ledger) -> str:
     optional = {
         "chunks": [_encode_chunk(chunk) for chunk in ledger.chunks],
         "last": ledger.last,
         "at": float(ledger.at),
         "pace": {worker: [float(n) for n in pace] for worker, pace in ledger.pace.items()},
+        "peak": ledger.peak,
         "idleSince": float(ledger.idle_since),
         "ran": float(ledger.ran),
         "restoreSeen": float(ledger.restore_seen),
@@ -221,6 +218,7 @@ def _decode(text: str) -> Ledger:
         record.get("last", 0),
         record.get("at", 0.0),
         {worker: Pace(*pace) for worker, pace in record.get("pace", {}).items()},
+        record.get("peak", 0),
         record.get("idleSince", 0.0),
         record.get("ran", 0.0),
         record.get("restoreSeen", 0.0),

@@ -44,7 +44,8 @@ class PublicKey:
 PUBLIC_KEYS = {
     keys.ON_MOVE: PublicKey((JOB,), values.one_of("resume", "restart")),
     keys.ON_WORKER_LOSS: PublicKey((JOB, *_QUEUES), values.one_of("requeue", "wait", "fence")),
-    keys.RELEASE: PublicKey(("Workload",), str),
+    keys.SPREAD: PublicKey((JOB,), values.parse_switch),
+    keys.RELEASE: PublicKey(("Workload", JOB), str),
     keys.REQUIRED_WORKERS: PublicKey((JOB,), parse_selector),
     keys.PREFERRED_WORKERS: PublicKey((JOB,), parse_selector),
     keys.FLAVOR: PublicKey((JOB, "Workload"), values.parse_flavors),

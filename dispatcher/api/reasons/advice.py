@@ -130,6 +130,7 @@ ADVICE = REMEDIES | {
     Code.MISSING_ON_WORKER: _ASK + " to add what a worker lacks, or do without it.",
     Code.NAME_CLASH: "Submit it again under another --name.",
     Code.KIND_NOT_SERVED: _ASK + " to install the operator for {0}.",
+    Code.NO_AGENT_FOR_CHUNKS: "To run on that worker, submit it again with --no-spread.",
     Code.NO_AGENT_FOR_FENCE: "Submit it again with --on-worker-loss wait or requeue.",
     Code.EXECUTION_TIME: "Submit it again with a longer --time.",
     Code.DEADLINE: "Submit it again with a longer activeDeadlineSeconds.",

@@ -136,6 +136,10 @@ class Code(Enum):
     MISSING_ON_WORKER = "MissingOnWorker", "it lacks {objects}"
     NAME_CLASH = "NameClash", "the worker has a {kind} of its own named {name}"
     KIND_NOT_SERVED = "KindNotServed", "does not serve {plural}", "plural"
+    NO_AGENT_FOR_CHUNKS = (
+        "NoAgentForChunks",
+        "is not known to have a kfleet agent that admits jobs, which part of a spread array needs",
+    )
     NO_AGENT_FOR_FENCE = (
         "NoAgentForFence",
         "has no live kfleet agent whose Leases the manager may use, which `fence` needs",

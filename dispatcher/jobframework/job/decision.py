@@ -19,6 +19,7 @@ from dispatcher.api.actions import (
     update_finalizer,
     update_status,
 )
+from dispatcher.api.arrays.ledger import is_spread
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.selectors import selector_matches
 from dispatcher.api.kinds import ADMISSION_CHECK, NAMESPACE, WORKLOAD
@@ -69,6 +70,8 @@ def decide_job(
     view: ClusterView, settings: Settings, job_kind: JobKind, key: Key, now: float
 ) -> list[Action]:
     job = view.get(job_kind.kind, *key)
+    if job is not None and settings.manager and is_spread(job) and not is_deleting(job):
+        return []  # `dispatcher.multicluster.arrays` sees to it and its Workloads.
     owned = [
         workload
         for workload in view.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key))

@@ -2,6 +2,8 @@
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Action, Create, delete, update, update_status
+from dispatcher.api.arrays.ledger import SPREAD, asks_to_spread
+from dispatcher.api.conditions import find_condition
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import annotations_of, editable, finalizers_of, labels_of
 from dispatcher.api.store import ClusterView
@@ -43,12 +45,19 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
         return restoring
     if too_large := why_too_large(job_kind, job):
         return [queued.event(TOO_LARGE, f"The job is not queued: {too_large}", warning=True)]
+    if queued.dispatched and asks_to_spread(job) and find_condition(job, SPREAD) is None:
+        return []  # The array controller has yet to say whether the job runs whole.
+    return [Create(WORKLOAD, build_workload(view, settings, queued))]
+
+
+def build_workload(view: ClusterView, settings: Settings, queued: QueuedJob) -> MutableWorkload:
+    job_kind, job = queued.job_kind, queued.job
     workload = ownership.new_workload(job_kind, job, dispatched=queued.dispatched)
     _record_spec(queued, workload)
     ownership.copy_labels(job, workload, settings.label_keys_to_copy)
     ownership.copy_provisioning_parameters(job, workload)
     priority.follow_job_priority(view, job, workload)
-    return [Create(WORKLOAD, workload)]
+    return workload
 
 
 def claim(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Action]:

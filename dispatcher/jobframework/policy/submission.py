@@ -12,6 +12,7 @@ from dispatcher.api.validation.unsupported_fields import check_job_keys
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.references import excess, references_of
 from dispatcher.integrations.registry import kind_of_owner
+from dispatcher.jobframework.policy import spreading
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload.matching import MAX_EXECUTION_LIMIT, max_execution_seconds
 from dispatcher.jobframework.workload.ownership import is_remote, prebuilt_name, queue_name
@@ -30,7 +31,7 @@ _CHOICES = {
     keys.COMPLETIONS_EQUAL_PARALLELISM: ("true", "false"),
 }
 CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECONDS)
-CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM)
+CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM, keys.SPREAD)
 
 _MAX_PARAMETER = 255
 _NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
@@ -75,7 +76,7 @@ def submission_problems(job_kind: JobKind, job: AnyJob) -> list[str]:
         for key, value in annotations.items()
         if key.startswith(keys.PROVISIONING_PARAMETER) and len(value) > _MAX_PARAMETER
     ]
-    problems += key_problems(job)
+    problems += key_problems(job) + spreading.submission_problems(job_kind, job)
     return problems + (job_kind.problems(job) or _topology_problems(job_kind, job))
 
 
@@ -113,6 +114,7 @@ def edit_problems(job_kind: JobKind, old: AnyJob, new: AnyJob) -> list[str]:
     """An edit answers only for the problems that it brings."""
     known = submission_problems(job_kind, old)
     problems = [problem for problem in submission_problems(job_kind, new) if problem not in known]
+    problems += spreading.edit_problems(old, new)
     if job_kind.is_suspended(old) or job_kind.outcome(old):
         return problems
     fixed = {

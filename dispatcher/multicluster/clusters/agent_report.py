@@ -20,6 +20,8 @@ class AgentReport:
     """The job kinds that are switched on. None if the agent does not say."""
     answers_about_nodes: bool = False
     """Whether it tells a manager on which nodes a pod would fit."""
+    closes_chunks: bool = False
+    """Whether it can have a spread array's chunk finish its running tasks and start no more."""
 
 
 def encode_report(report: AgentReport | None) -> str:
@@ -35,4 +37,5 @@ def read_report(heartbeat: Lease) -> AgentReport | None:
     if frameworks is not None and not has_shape(frameworks, [str]):
         return None
     frameworks = None if frameworks is None else tuple(frameworks)
-    return AgentReport(uncounted, frameworks, record.get("answers_about_nodes") is True)
+    abilities = (record.get(name) is True for name in ("answers_about_nodes", "closes_chunks"))
+    return AgentReport(uncounted, frameworks, *abilities)

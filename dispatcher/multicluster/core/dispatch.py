@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar, cast, overload
 
 from dispatcher.api import keys
-from dispatcher.api.conditions import find_condition
-from dispatcher.api.kinds import ADMISSION_CHECK, LOCAL_QUEUE
+from dispatcher.api.arrays.chunks import CHUNK, array_uid_of, remote_job_name
+from dispatcher.api.arrays.ledger import SPREAD, Chunk, UnreadableLedgerError, read_ledger
+from dispatcher.api.conditions import find_condition, is_true
+from dispatcher.api.kinds import ADMISSION_CHECK, JOB, LOCAL_QUEUE
 from dispatcher.api.objects import (
     Key,
     annotations_of,
@@ -17,11 +19,12 @@ from dispatcher.api.objects import (
     status_of,
     uid_of,
 )
-from dispatcher.api.placement import Placement, Winner, peek_placement
+from dispatcher.api.placement import Placement, UnreadablePlacementError, Winner, peek_placement
 from dispatcher.api.queues import cluster_queue_behind, is_dispatch_check
 from dispatcher.api.types import (
     AdmissionCheckState,
     AnyJob,
+    Job,
     MutableAdmissionCheckState,
     MutablePodSetAssignment,
     MutablePodTemplateSpec,
@@ -39,6 +42,7 @@ from dispatcher.api.workloads import (
     is_finished,
 )
 from dispatcher.integrations.kind import JobKind
+from dispatcher.multicluster.core.chunks import chunk_job
 from dispatcher.multicluster.core.settings import LossPolicy
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId
 
@@ -73,6 +77,12 @@ class Dispatch(Generic[_W_co]):
     job_name: str
     job: AnyJob | None
     """The job that owns the Workload. None if the cache has no job with the owner's UID."""
+    is_chunk: bool = False
+    """Whether it is part of a spread array. `job` then only stands in, and is never written."""
+    array: Job | None = None
+    """For a chunk: the Job that owns it, as it really is."""
+    chunk: Chunk | None = None
+    """For a chunk: the tasks that its array has given to the present attempt, once it has."""
 
     @property
     def run(self) -> RunId:
@@ -84,6 +94,8 @@ class Dispatch(Generic[_W_co]):
 
     @property
     def has_result(self) -> bool:
+        if self.is_chunk:
+            return is_true(self.workload, CHUNK)
         return bool(self.job and self.job_kind and self.job_kind.outcome(self.job))
 
     @property
@@ -143,7 +155,24 @@ def load_dispatch(view: DispatchView, workload: _W) -> Dispatch[_W] | None:
         if job is not None and uid_of(job) != owner["uid"]:
             job = None
     job_name = owner["name"] if owner else placement.job
-    return Dispatch(key, uid_of(workload), workload, placement, check, job_kind, job_name, job)
+    dispatch = Dispatch(key, uid_of(workload), workload, placement, check, job_kind, job_name, job)
+    if array_uid_of(workload):
+        _load_chunk(dispatch)
+    return dispatch
+
+
+def _load_chunk(dispatch: Dispatch[_W]) -> None:
+    dispatch.is_chunk, dispatch.job_name = True, remote_job_name(dispatch.key[1], dispatch.uid)
+    if dispatch.job is None or dispatch.job_kind is None or dispatch.job_kind.kind is not JOB:
+        dispatch.job = None
+        return
+    array = dispatch.array = dispatch.job
+    try:
+        dispatch.chunk = read_ledger(array).chunk_of(dispatch.run)
+    except UnreadableLedgerError as error:
+        raise UnreadablePlacementError(f"nor can its Job's {SPREAD} condition: {error}") from error
+    pod_set = dispatch.workload["spec"]["podSets"][0]
+    dispatch.job = chunk_job(array, pod_set["count"], pod_set.get("minCount", 1), dispatch.chunk)
 
 
 def find_dispatch_check(

@@ -34,6 +34,7 @@ from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.job import limits
 from dispatcher.jobframework.workload.ownership import prebuilt_name, workload_name
 from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted
+from dispatcher.multicluster.core.chunks import restrict_to_chunk
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.settings import DispatchSettings
 from dispatcher.multicluster.core.view import RunId, WorkerState
@@ -51,8 +52,12 @@ _COMPARED_CONTAINER_FIELDS = ("name", "image", "command", "args", "resources")
 # value counts, and the worker needs no class of that name.
 _NOT_COPIED = frozenset(
     {
+        keys.ARRAY_UID,
         keys.ATTEMPT,
         keys.CARGO,
+        keys.CHUNK,
+        keys.CHUNK_CLOSING,
+        keys.CHUNK_WIDTH,
         keys.CLUSTER,
         keys.COPY_UID,
         keys.FENCE_EPOCH,
@@ -63,9 +68,11 @@ _NOT_COPIED = frozenset(
         keys.PREBUILT_WORKLOAD,
         keys.PRIORITY_CLASS,
         keys.PROGRESS,
+        keys.QUEUED_AT,
         keys.REJECTED,
         keys.RELEASE,
         keys.REWRITTEN,
+        keys.TOO_SLOW,
         keys.WORKLOAD_NAME,
         keys.WORKLOAD_UID,
         "kubectl.kubernetes.io/last-applied-configuration",
@@ -305,6 +312,8 @@ def build_job(
             job_kind.set_count(job, pod_set["name"], counts[pod_set["name"]])
     if not any("minCount" in pod_set for pod_set in remote_workload["spec"]["podSets"]):
         metadata["annotations"].pop(keys.MIN_PARALLELISM, None)
+    if dispatch.array and dispatch.chunk:
+        restrict_to_chunk(job, dispatch.array, dispatch.chunk)
     limits.annotate(job, limits.limits_of(job_kind, job))
     job_kind.strip_for_worker(job)
     job_kind.set_suspended(job, True)

@@ -42,6 +42,7 @@ def constraints_of(dispatch: Dispatch) -> Hashable:
     written = tuple(homes.written_by(dispatch)) if storage else ()
     return (
         dispatch.job_kind and dispatch.job_kind.framework,
+        dispatch.is_chunk and (annotations_of(dispatch.workload).get(keys.TOO_SLOW),),
         job and placement_rules(job),
         (storage, written, placement.home, job and storage_worker(job)) if storage else None,
         tuple(placement.rejections),
@@ -84,6 +85,10 @@ def time_limit_of(dispatch: Dispatch) -> float:
 
 def _rounds(dispatch: Dispatch, job: Job) -> int:
     """Returns how many of a Job's tasks may have to run one after another."""
+    if dispatch.is_chunk:
+        # While other jobs wait, a new chunk is given little more than one task for each pod.
+        chunk = dispatch.chunk
+        return math.ceil(len(chunk.indexes) / max(chunk.width, 1)) if chunk else 1
     pod_set, winner = dispatch.workload["spec"]["podSets"][0], dispatch.placement.winner
     admission = status_of(dispatch.workload).get("admission")
     # Until a worker has admitted the job, it may get as few pods at once as it accepts.

@@ -5,8 +5,9 @@ A worker that has rejected the job is left out until its rejection ends.
 
 from dataclasses import dataclass, field
 
+from dispatcher.api import keys
 from dispatcher.api.kinds import ADMISSION_CHECK, LEASE, NAMESPACE
-from dispatcher.api.objects import name_of
+from dispatcher.api.objects import annotations_of, name_of
 from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.api.workloads import has_quota
@@ -87,11 +88,21 @@ def find_candidates(
             reason = dispatch.placement.rejections[name] or "could not run the job"
         if not reason and _has_current_quotas(worker):
             reason = why_never_fits(worker.cluster, agent_report(view, worker), demand)
+        if not reason and dispatch.is_chunk:
+            reason = _why_not_for_chunk(view, dispatch, worker)
         if reason:
             found.ruled_out[name] = reason
         else:
             found.possible[name] = registered
     return found
+
+
+def _why_not_for_chunk(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> str:
+    if worker.is_synced and agent_report(view, worker) is None:
+        return Code.NO_AGENT_FOR_CHUNKS()
+    if worker.name in annotations_of(dispatch.workload).get(keys.TOO_SLOW, "").split(","):
+        return "is so slow that the faster workers will finish the array's last tasks sooner"
+    return ""
 
 
 def agent_report(view: DispatchView, worker: WorkerState) -> AgentReport | None:

@@ -72,7 +72,9 @@ def _all_unrecorded(record: PlacementUpdate, recorded: Remote | None) -> Iterato
         for (uid, attempt), remote in remotes.items():
             if remote.job is None:
                 continue
-            if uid != dispatch.uid:
+            if uid != dispatch.uid and dispatch.is_chunk:
+                counts = False
+            elif uid != dispatch.uid:
                 # Only a Workload that is named after its job's UID shows that it is the same job.
                 counts = not (
                     winner

@@ -150,7 +150,7 @@ def record_winner(
         loss_policy=loss_policy(record.view, dispatch),
         restore_seen=worker_restore(record.view, record.view.worker(worker)),
     )
-    placement.restore_seen = manager_restore(record.view)
+    placement.restore_seen, placement.chunk = manager_restore(record.view), dispatch.is_chunk
     if not adopted_uid:
         placement.winner.sender = record.view.leading_since
         record.before.insert(0, MarkUnsent(dispatch.key, dispatch.run))

@@ -33,7 +33,9 @@ from dispatcher.api.types import AdmissionCheckState, AnyJob, MutableWorkload, W
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.jobframework.job.limits import changed_limits, limits_of
+from dispatcher.jobframework.workload.matching import mismatch
 from dispatcher.jobframework.workload.ownership import belongs_to
+from dispatcher.multicluster.core.chunks import open_chunks
 from dispatcher.multicluster.core.dispatch import (
     Dispatch,
     editable_check,
@@ -54,6 +56,7 @@ from dispatcher.multicluster.placement.parking import park_if_no_worker_fits
 from dispatcher.multicluster.placement.racing import describe_placement, race
 from dispatcher.multicluster.placement.status_sync import (
     awaits_cluster_annotation,
+    needs_result,
     show_no_pods,
     sync_status,
 )
@@ -143,7 +146,7 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
         remotes_on(view.settings, worker, dispatch.key, dispatch.uid).get(dispatch.run) or Remote()
     )
     if dispatch.is_over and _ended_by_itself(dispatch, winner, worker, remote):
-        if not (dispatch.has_result or dispatch.job is None or is_deleting(dispatch.job)):
+        if needs_result(dispatch, remote):
             return [*sync_status(view, dispatch, winner, remote, now)]
         return _finalize(record)
 
@@ -221,6 +224,8 @@ def _ended_by_itself(
     """Whether the winner has no pods left, so that there is nothing to stop."""
     if remote.has_result and remote.job and not is_deleting(remote.job):
         return True
+    if dispatch.is_chunk:
+        return dispatch.has_result
     if remote.job is not None or not dispatch.has_result or dispatch.job is None:
         return False
     # The result came from this winner, whose job has since been cleaned up or is out of reach.
@@ -351,7 +356,10 @@ def _obstacle(dispatch: Dispatch) -> str:
     """Returns why the Workload may not race yet, or an empty string if it may."""
     if dispatch.job_kind is None:
         return "Only the Workload of a job can be dispatched, and no job of a known kind owns this"
-    if dispatch.job and not belongs_to(dispatch.job_kind, dispatch.job, dispatch.workload):
+    if dispatch.job and dispatch.is_chunk:
+        if difference := mismatch(dispatch.job_kind, dispatch.job, dispatch.workload):
+            return f"It differs from its Job in {difference}, so it is not dispatched"
+    elif dispatch.job and not belongs_to(dispatch.job_kind, dispatch.job, dispatch.workload):
         return (
             f"This is not the Workload that {dispatch.job_name} asks for, so it is not dispatched"
         )
@@ -366,7 +374,7 @@ def _obstacle(dispatch: Dispatch) -> str:
 def _show_waiting(record: PlacementUpdate) -> None:
     """Gives a waiting job a status. Nothing else does, and kubectl would show it as Running."""
     dispatch = record.dispatch
-    if dispatch.job is None or dispatch.job_kind is None:
+    if dispatch.job is None or dispatch.job_kind is None or dispatch.is_chunk:
         return
     if not dispatch.job_kind.has_pods(dispatch.job):
         created = parse_time(dispatch.workload["metadata"]["creationTimestamp"])
@@ -384,6 +392,11 @@ def _finalize(record: PlacementUpdate) -> list[Step]:
         return []
     if dispatch.placement.winner is None and (pods_shown := _clear_pods(record)):
         return pods_shown
+    if dispatch.array and not is_deleting(dispatch.array):
+        # Only this record tells the array that an earlier attempt has ended.
+        chunks = open_chunks(record.view.manager, dispatch.key)
+        if any(chunk.uid == dispatch.uid and chunk.run < dispatch.run for chunk in chunks):
+            return []
     removal = update_finalizer(WORKLOAD, record.stored, keys.PLACEMENT_FINALIZER, False)
     return [*pending_cleanup.store(record.view, dispatch), *removal]
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.chunks import array_uid_of
 from dispatcher.api.formats.names import DNS_SUBDOMAIN
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, Kind
 from dispatcher.api.objects import annotations_of, labels_of, name_of, uid_of
@@ -117,14 +118,19 @@ def is_outdated(
     return resources_of(view, dispatch, worker, run, remote_workload) is None
 
 
+def snapshot_uid(dispatch: Dispatch) -> str:
+    """The UID of what owns the snapshots. All chunks of an array share those of its Job."""
+    return array_uid_of(dispatch.workload) or dispatch.uid
+
+
 def snapshot_read(dispatch: Dispatch, reference: Reference) -> Read[ConfigMap | Secret]:
     """Locates a snapshot. A Service's is a ConfigMap, so that it serves nothing on the manager."""
-    name = _unique_name(f"kfleet-{reference.name}", dispatch.uid, reference)
+    name = _unique_name(f"kfleet-{reference.name}", snapshot_uid(dispatch), reference)
     return Read(SECRET if reference.kind is SECRET else CONFIG_MAP, (dispatch.key[0], name), True)
 
 
 def is_snapshot_of(dispatch: Dispatch, found: Object | None) -> bool:
-    return found is not None and labels_of(found).get(keys.WORKLOAD_UID) == dispatch.uid
+    return found is not None and labels_of(found).get(keys.WORKLOAD_UID) == snapshot_uid(dispatch)
 
 
 def readable(reads: Iterable[Read]) -> tuple[Read, ...]:

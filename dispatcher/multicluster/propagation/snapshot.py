@@ -8,7 +8,7 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
-from dispatcher.api.kinds import SECRET, SERVICE, WORKLOAD
+from dispatcher.api.kinds import JOB, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import Json, editable, uid_of
 from dispatcher.api.placement import UnreadablePlacementError
 from dispatcher.api.types import ObjectMeta
@@ -106,8 +106,10 @@ def _create_snapshot(dispatch: Dispatch, read: Read, content: Json) -> Create:
     metadata: ObjectMeta = {
         "namespace": read.key[0],
         "name": read.key[1],
-        "labels": {keys.WORKLOAD_UID: dispatch.uid},
-        "ownerReferences": resources.owned_by(WORKLOAD, dispatch.workload),
+        "labels": {keys.WORKLOAD_UID: resources.snapshot_uid(dispatch)},
+        "ownerReferences": resources.owned_by(JOB, dispatch.array)
+        if dispatch.array
+        else resources.owned_by(WORKLOAD, dispatch.workload),
     }
     header = {"apiVersion": read.kind.api_version, "kind": read.kind.name, "metadata": metadata}
     return Create(read.kind, header | content)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import read_ledger
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import LEASE
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.placement import Winner
-from dispatcher.api.types import AnyJob, MutableAnyJob
+from dispatcher.api.types import AnyJob, MutableAnyJob, Object
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.recovery.restore_detection import (
@@ -22,8 +23,16 @@ from dispatcher.multicluster.recovery.restore_detection import (
 
 def is_in_doubt(view: DispatchView, dispatch: Dispatch) -> bool:
     """Whether the job came from the manager's snapshot, and has not been accounted for since."""
+    restore, seen = manager_restore(view), dispatch.placement.restore_seen
+    if dispatch.array and restore > seen:
+        return is_array_in_doubt(view, dispatch.array, read_ledger(dispatch.array).restore_seen)
+    return restore > seen and _created(dispatch.job or dispatch.workload) <= restore
+
+
+def is_array_in_doubt(view: DispatchView, array: AnyJob, restore_seen: float) -> bool:
+    """Whether a spread array came from the snapshot, so that any of its tasks may have run."""
     restore = manager_restore(view)
-    return restore > dispatch.placement.restore_seen and _created(dispatch) <= restore
+    return restore > restore_seen and _created(array) <= restore
 
 
 def awaits_workers(view: DispatchView, dispatch: Dispatch) -> bool:
@@ -34,7 +43,12 @@ def awaits_workers(view: DispatchView, dispatch: Dispatch) -> bool:
 
 def may_have_run_unseen(view: DispatchView, dispatch: Dispatch, candidates: Iterable[str]) -> bool:
     """Whether a job older than this leader must wait until its workers' Leases have been read."""
-    if _created(dispatch) > view.leading_since + CLOCK_MARGIN:
+    return may_be_unheard_of(view, dispatch.job or dispatch.workload, candidates)
+
+
+def may_be_unheard_of(view: DispatchView, job: Object, candidates: Iterable[str]) -> bool:
+    """As `may_have_run_unseen`, for a job that has no one Workload."""
+    if _created(job) > view.leading_since + CLOCK_MARGIN:
         return False
     workers = map(view.worker, candidates)
     unheard = any(
@@ -81,5 +95,5 @@ def _leases_not_synced(worker: WorkerState) -> bool:
     return worker.healthy and worker.catching_up and not worker.cluster.synced(LEASE)
 
 
-def _created(dispatch: Dispatch) -> float:
-    return parse_time((dispatch.job or dispatch.workload)["metadata"]["creationTimestamp"])
+def _created(obj: Object) -> float:
+    return parse_time(obj["metadata"]["creationTimestamp"])

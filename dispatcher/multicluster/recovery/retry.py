@@ -162,7 +162,7 @@ def abandon_attempt(record: PlacementUpdate, *, stop_confirmed: bool) -> None:
     placement.attempt += 1
     if record.view.settings.admits:
         dispatch.workload["status"].pop("reclaimablePods", None)
-    if dispatch.job and dispatch.job_kind and not dispatch.is_over:
+    if dispatch.job and dispatch.job_kind and not (dispatch.is_over or dispatch.is_chunk):
         # This compare-and-swap proves that the job has no result, and fails one still on its way.
         job = editable(dispatch.job)
         annotations = job["metadata"].setdefault("annotations", {})

@@ -20,7 +20,7 @@ from dispatcher.multicluster.placement.status_sync import confirm_progress
 from dispatcher.multicluster.propagation import apply, runtimes
 from dispatcher.multicluster.recovery.restore_guards import mark_job
 from dispatcher.multicluster.rejection import preview
-from dispatcher.multicluster.remote import namespace_access, set_up
+from dispatcher.multicluster.remote import chunks, namespace_access, set_up
 from dispatcher.multicluster.storage import job_claims
 
 WORKLOAD_STAGES: tuple[CreationStage[MutableWorkload], ...] = (
@@ -32,6 +32,7 @@ WORKLOAD_STAGES: tuple[CreationStage[MutableWorkload], ...] = (
 )
 JOB_STAGES: tuple[CreationStage[MutableAnyJob], ...] = (
     marking.mark_pods,
+    chunks.require_agent,
     preview.preview_before_creating,
     job_claims.reuse_claims,
     apply.send_resources,

@@ -8,11 +8,19 @@ let them finish. If it still has the job, the result stays on the worker until i
 from dataclasses import replace
 
 from dispatcher.api.actions import RequeueAfter
+from dispatcher.api.arrays.chunks import array_uid_of
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Key, controller_of, is_deleting
-from dispatcher.api.types import Workload
+from dispatcher.api.types import Job, Workload
 from dispatcher.api.workloads import is_placed
 from dispatcher.jobframework.workload.ownership import prebuilt_name
+from dispatcher.multicluster.core.chunks import (
+    RECORD_RECHECK,
+    array_of,
+    is_recorded,
+    open_chunks,
+    why_halted,
+)
 from dispatcher.multicluster.core.remote_objects import (
     PROPAGATED_KINDS,
     Remote,
@@ -41,9 +49,10 @@ def collect_orphan(
     `same_name` is the Workload, with another UID, that the manager now has under this name.
     """
     has_result_to_take = _has_result_to_take(view, remote)
+    chunk = remote.job if remote.job and array_uid_of(remote.job) else None
     if (remote.may_be_running or has_result_to_take) and not (
         is_known_deleted(view, key, run[0])
-        or _runs_again(same_name)
+        or (_is_unwanted_chunk(view, chunk) if chunk else _runs_again(same_name))
         or was_brought_back(view, worker, remote.job or {})
     ):
         state, limit = worker.attempt_state(key, run), view.settings.stop_unknown_jobs_after
@@ -60,6 +69,9 @@ def collect_orphan(
     steps = remove(worker, key, run, remote)
     if not steps:
         return []
+    is_listed = chunk and any(listed.run == run for listed in open_chunks(view.manager, key))
+    if chunk and is_listed and not is_recorded(array_of(view.manager, chunk), chunk):
+        return [RequeueAfter(RECORD_RECHECK)]
     return [
         confirm_current(WORKLOAD, key, same_name),
         *confirm_no_job(view, key, run, remote),
@@ -74,6 +86,14 @@ def _has_result_to_take(view: DispatchView, remote: Remote) -> bool:
     return job is not None and not (
         is_deleting(job) or prebuilt_name(job) or remote.job_kind.outcome(job)
     )
+
+
+def _is_unwanted_chunk(view: DispatchView, remote_job: Job) -> bool:
+    """Whether the chunk's array has been deleted, has ended or is held."""
+    array = array_of(view.manager, remote_job)
+    if array is None:
+        return array_uid_of(remote_job) in view.seen_deleted
+    return is_deleting(array) or bool(why_halted(array))
 
 
 def _runs_again(same_name: Workload | None) -> bool:

@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, delete, update
+from dispatcher.api.arrays.chunks import array_uid_of, remote_job_name
+from dispatcher.api.arrays.ledger import Chunk
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import (
@@ -26,6 +28,13 @@ from dispatcher.api.workloads import EVICTED, has_quota, is_active, is_finished
 from dispatcher.jobframework.edits import set_annotation
 from dispatcher.jobframework.job.limits import ask_for_limits
 from dispatcher.jobframework.workload.evictions import DEACTIVATION_TARGET
+from dispatcher.multicluster.core.chunks import (
+    BATCH_JOB,
+    RECORD_RECHECK,
+    array_of,
+    is_recorded,
+    open_chunks,
+)
 from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
 from dispatcher.multicluster.core.refusals import back_off
 from dispatcher.multicluster.core.remote_objects import (
@@ -93,6 +102,8 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
         dispatch.uid if dispatch else "",
         lambda name: name not in view.workers and not (winner and winner.worker == name),
     )
+    if any(_awaits_its_array(view, remote) for remote in remotes.values()):
+        return [RequeueAfter(RECORD_RECHECK)]
     wanted, wanted_steps = _wanted(view, dispatch, worker, remotes, now) if dispatch else (None, [])
     steps: list[Step] = []
     for run, remote in remotes.items():
@@ -102,7 +113,10 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
         elif run != wanted:
             steps += _remove_unwanted(view, dispatch, worker, run, remote)
     if key in worker.attempts and not (
-        remotes or _has_finalizer(dispatch) or _has_pending_cleanup(view, worker, key)
+        remotes
+        or _has_finalizer(dispatch)
+        or _has_pending_cleanup(view, worker, key)
+        or _unattended_chunks(view, dispatch, worker, key)
     ):
         return [ClearAttemptStates(worker_name, key)]
     steps += [*wanted_steps, *_confirm_cleanup(view, dispatch, worker, key, remotes)]
@@ -113,6 +127,25 @@ def decide_remote(view: DispatchView, worker_name: str, key: Key, now: float) ->
     if remotes or any(isinstance(step, ConfirmNoPods) for step in steps):
         return [*restore_access(view, worker, key[0]), *steps]
     return steps
+
+
+def _awaits_its_array(view: DispatchView, remote: Remote) -> bool:
+    """Whether this is a chunk's Job that has ended, with a result that is not yet recorded."""
+    job = remote.job
+    if job is None or not array_uid_of(job) or not remote.has_result:
+        return False
+    return not is_recorded(array_of(view.manager, job), job)
+
+
+def _unattended_chunks(
+    view: DispatchView, dispatch: Dispatch | None, worker: WorkerState, key: Key
+) -> list[Chunk]:
+    """Returns the open chunks on this worker whose stop no placement will confirm."""
+    if dispatch and not dispatch.is_chunk:
+        return []
+    attended = dispatch.uid if dispatch and _has_finalizer(dispatch) else ""
+    chunks = open_chunks(view.manager, key)
+    return [chunk for chunk in chunks if chunk.worker == worker.name and chunk.uid != attended]
 
 
 def _has_finalizer(dispatch: Dispatch | None) -> bool:
@@ -259,6 +292,8 @@ def _reconcile_winner(
             *apply.resync(view, dispatch, worker, remote),
         ]
 
+    if dispatch.is_chunk and not (dispatch.chunk and dispatch.chunk.worker == worker.name):
+        return []  # Its array has yet to give it tasks.
     if is_reserved_for_another(view, winner) or not may_send_job(view, worker, winner):
         return [RequeueAfter(_RECHECK_SECONDS)]
     earlier = worker.cluster.get(job_kind.kind, key[0], dispatch.job_name)
@@ -300,8 +335,13 @@ def _follow_edits(
     edited = editable_part(remote_workload, "metadata")
     if (priority := dispatch.workload["spec"].get("priority")) is not None:
         edited["spec"] = {**edited["spec"], "priority": priority}
-    if cancelled := annotations_of(dispatch.job or {}).get(keys.CANCELLED_INDEXES):
+    # A remote Workload that races beside a lost chunk is not for that chunk's indexes.
+    is_for_this_job = not dispatch.is_chunk or remote_job is not None
+    cancelled = annotations_of(dispatch.job or {}).get(keys.CANCELLED_INDEXES)
+    if cancelled and is_for_this_job:
         set_annotation(edited, keys.CANCELLED_INDEXES, cancelled)
+    if remote_job and dispatch.chunk and dispatch.chunk.closing:
+        set_annotation(edited, keys.CHUNK_CLOSING, "true")
     if remote_job and dispatch.job and dispatch.job_kind:
         ask_for_limits(dispatch.job_kind, dispatch.job, remote_job, edited)
     return [*update(WORKLOAD, remote_workload, edited)]
@@ -337,6 +377,10 @@ def _confirm_cleanup(
         for _, cleanup in pending_cleanups_of(view, key)
         for name, attempt in cleanup.unconfirmed
         if name == worker.name and (job_kind := view.settings.job_kind_named(cleanup.framework))
+    ]
+    unconfirmed += [
+        (chunk.run, (BATCH_JOB, remote_job_name(chunk.workload, chunk.uid)))
+        for chunk in _unattended_chunks(view, dispatch, worker, key)
     ]
     if dispatch and dispatch.job_kind and _has_finalizer(dispatch):
         unconfirmed += [

@@ -9,6 +9,7 @@ from functools import cache
 
 from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, delete
+from dispatcher.api.arrays.chunks import array_uid_of, read_record
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
@@ -17,10 +18,13 @@ from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.types import AnyJob
 from dispatcher.api.workloads import FINISHED
 from dispatcher.integrations.kind import JobKind
+from dispatcher.multicluster.core.chunks import array_of
 from dispatcher.multicluster.core.remote_objects import (
     Remote,
     is_ours,
     manager_job_of,
+    manager_key_of,
+    run_of,
     workload_key,
 )
 from dispatcher.multicluster.core.settings import RetentionSettings
@@ -107,10 +111,27 @@ def _deadline(
     """Returns when the remote job's retention ends. None unless its result is the recorded one."""
     if is_deleting(remote) or not job_kind.outcome(remote) or not is_ours(view.settings, remote):
         return None
+    if array_uid_of(remote):
+        return _deadline_of_chunk(view, job_kind, remote, now)
     job = manager_job_of(view.manager, job_kind, remote)
     if job is None or is_deleting(job) or annotations_of(job).get(keys.CLUSTER) != worker.name:
         return None
     return retained_until(view.manager, view.settings.keep, job_kind, job, now)
+
+
+def _deadline_of_chunk(
+    view: DispatchView, job_kind: JobKind, remote: AnyJob, now: float
+) -> float | None:
+    """A chunk's retention begins when its whole array ends."""
+    array, key = array_of(view.manager, remote), manager_key_of(remote)
+    record = view.manager.read(WORKLOAD, *key, read_record) if key else None
+    if array is None or is_deleting(array) or record is None or not record.ran_to_its_end:
+        return None
+    if (record.uid, record.attempt) != run_of(remote):
+        return None
+    keep, outcome = view.settings.keep, job_kind.outcome(remote)
+    until = retained_until(view.manager, keep, job_kind, array, now)
+    return until or now + _retention_seconds(keep, bool(outcome and outcome.succeeded))
 
 
 def _surplus(view: DispatchView, worker: WorkerState) -> list[tuple[JobKind, Stored]]:

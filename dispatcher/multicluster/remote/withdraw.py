@@ -20,6 +20,7 @@ from dispatcher.api.types import Workload
 from dispatcher.api.workloads import has_quota, is_active, is_finished
 from dispatcher.integrations.kind import JobKind
 from dispatcher.jobframework.workload.ownership import is_controlled_by
+from dispatcher.multicluster.core.chunks import RECORD_RECHECK, is_recorded
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import (
     INHERITED,
@@ -93,6 +94,8 @@ def stop_winner(
     # Under stock Kueue, a job whose outcome was decided while it was suspended may never end.
     if (ending or not suspended) and (time_left := since + view.settings.stop_timeout - now) > 0:
         return [RequeueAfter(time_left)]
+    if dispatch.is_chunk and not is_recorded(dispatch.array, job):
+        return [RequeueAfter(RECORD_RECHECK)]
     if job_kind.progress(latest) != job_kind.progress(dispatch.job):
         return []  # The manager has yet to record what was done.
     return remove(worker, dispatch.key, dispatch.run, remote, if_unchanged=True)

@@ -141,7 +141,8 @@ def tie_to_winner(dispatch: Dispatch, winner: str) -> None:
     """
     placement = dispatch.placement
     moved = placement.home is None or placement.home[0] != winner
-    if moved and homes.written_by(dispatch):
+    # A chunk has only shared or scratch storage, and its tasks may go on anywhere.
+    if moved and not dispatch.is_chunk and homes.written_by(dispatch):
         placement.home = winner, placement.attempt
 
 

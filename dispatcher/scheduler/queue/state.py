@@ -90,8 +90,21 @@ class Reservation:
     room_since: dict[str, float] | None = None
     """Once it has stalled: since when each worker that is still trusted has shown room for it."""
 
+    chunk_order: tuple[int, int] | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        if (since := self.entry.workload.array_since) is not None:
+            pods = sum(pod_set.count for pod_set in self.admission.pod_sets)
+            self.chunk_order = -int(since), (pods << 48) - self.serial
+
     def rank(self) -> "VictimRank":
-        """Orders victims: promises first, as they have no pods, then low priority, then newest."""
+        """Orders victims: promises first, as they have no pods, then low priority, then newest.
+
+        An array's chunks are as old as the array, and the narrowest is first. So a preemptor takes
+        no more of the array than it needs.
+        """
+        if self.chunk_order:
+            return (not self.promised, self.priority, *self.chunk_order, self)
         reserved_second = int(self.admission.reserved_at)
         return (not self.promised, self.priority, -reserved_second, -self.serial, self)
 

@@ -6,4 +6,13 @@ takes an argument, that is the command line's options. The first line of its doc
 
 BENCHMARKS = ["burst", "backlog", "alone", "engine", "topology", "admission", "sbatch", "uploads"]
 """What `make bench` runs unless some are named."""
-AT_SCALE = ["large_backlog", "many_workers", "slow_link", "soak", "forecast", "placement"]
+AT_SCALE = [
+    "large_backlog",
+    "many_workers",
+    "slow_link",
+    "soak",
+    "forecast",
+    "placement",
+    "arrays",
+    "array_balance",
+]

@@ -78,8 +78,9 @@ class JobController:
         ended = [pod for pod in pods if pod.uncounted and (pod.deleting or pod.phase != "Running")]
         status = _counted(job, ended)
         active = [pod for pod in pods if pod.phase == "Running" and not pod.deleting]
-        if ending := _ending(job["spec"], status, active):
-            self._set(status, ending, "True")
+        ending, reason = _ending(job["spec"], status, active)
+        if ending:
+            self._set(status, ending, "True", reason)
         if ending or job["spec"].get("suspend"):
             for pod in active:
                 pod.uncounted = bool(ending)
@@ -95,10 +96,15 @@ class JobController:
 
     def _create_pods(self, job, status, active):
         spec = job["spec"]
+        for pod in [pod for pod in active if (pod.index or 0) >= spec["completions"]]:
+            active.remove(pod)
+            pod.uncounted = False
+            self._kubelet.delete(pod)
         wanted = min(spec["parallelism"], spec["completions"] - status.get("succeeded", 0))
         free = [None] * spec["completions"]
         if spec["completionMode"] == "Indexed":
             taken = {*parse_indexes(status["completedIndexes"]), *(pod.index for pod in active)}
+            taken.update(parse_indexes(status.get("failedIndexes", "")))
             free = [index for index in range(spec["completions"]) if index not in taken]
         for index in free[: max(0, wanted - len(active))]:
             self._kubelet.start(job, index)
@@ -125,14 +131,14 @@ class JobController:
         patch = {"status": merge_diff(job["status"], status)}
         server.patch(JOB, *key_of(job), patch, subresource="status")
 
-    def _set(self, status, name, state):
+    def _set(self, status, name, state, reason=""):
         conditions = status.get("conditions", ())
         if not any(each["type"] == name and each["status"] == state for each in conditions):
             changed = {
                 "type": name,
                 "status": state,
                 "lastTransitionTime": self._server.timestamp(),
-            }
+            } | ({"reason": reason} if reason else {})
             status["conditions"] = [*(each for each in conditions if each["type"] != name), changed]
 
 
@@ -143,14 +149,28 @@ def _counted(job, ended):
     status["succeeded"] = status.get("succeeded", 0) + len(succeeded)
     if job["spec"]["completionMode"] == "Indexed":
         done = {*parse_indexes(status.get("completedIndexes", "")), *succeeded}
+        in_range = set(range(job["spec"]["completions"]))
+        done &= in_range
         status["completedIndexes"], status["succeeded"] = format_indexes(done), len(done)
+        if "backoffLimitPerIndex" in job["spec"]:  # The model knows only a limit of 0.
+            failed = {
+                *parse_indexes(status.get("failedIndexes", "")),
+                *(pod.index for pod in ended),
+            }
+            status["failedIndexes"] = format_indexes(failed & in_range - done)
     return status
 
 
 def _ending(spec, status, active):
     """Decided whether or not the Job is suspended."""
     for decided in true_conditions(status) & _FINAL.keys():
-        return decided
+        return decided, ""
+    given_up = len(parse_indexes(status.get("failedIndexes", "")))
     if status["failed"] > spec["backoffLimit"]:
-        return "FailureTarget"
-    return "SuccessCriteriaMet" if status["succeeded"] >= spec["completions"] and not active else ""
+        return "FailureTarget", "BackoffLimitExceeded"
+    if given_up > spec.get("maxFailedIndexes", given_up):
+        return "FailureTarget", "MaxFailedIndexesExceeded"
+    if given_up and given_up + status["succeeded"] >= spec["completions"]:
+        return "FailureTarget", "FailedIndexes"
+    is_complete = status["succeeded"] >= spec["completions"] and not active
+    return "SuccessCriteriaMet" if is_complete else "", ""

@@ -4,6 +4,8 @@ apart from the API server's objects, and are JSON only when someone lists them.
 
 from dataclasses import dataclass
 
+from dispatcher.api import keys
+
 
 @dataclass(slots=True, eq=False)
 class Pod:
@@ -28,6 +30,8 @@ class Pod:
         if self.owner:
             owner = {"kind": "Job", "name": job["name"], "uid": self.owner, "controller": True}
             metadata["ownerReferences"] = [owner]
+        if self.index is not None:
+            metadata["annotations"] = {keys.COMPLETION_INDEX: str(self.index)}
         if self.deleting:
             metadata["deletionTimestamp"] = "now"
         return {"metadata": metadata | {"labels": self.labels}, "status": {"phase": self.phase}}

@@ -139,4 +139,6 @@ def _index_problem(spec, status):
         return "completedIndexes needs an Indexed Job"
     if indexes and (list(indexes) != sorted(set(indexes)) or indexes[-1] >= spec["completions"]):
         return "completedIndexes must ascend, and stay below completions"
+    if not set(indexes).isdisjoint(parse_indexes(status.get("failedIndexes", ""))):
+        return "failedIndexes and completedIndexes overlap"
     return ""

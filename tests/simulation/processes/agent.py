@@ -18,6 +18,8 @@ class Agent(Process):
             return set()
         needs_lease = scenario.uses_fence or scenario.policies
         names = set() if needs_lease else {"fence", "heartbeat", "stray-pods"}
+        if scenario.has_arrays:
+            names.discard("heartbeat")
         return names if scenario.busy else names | {"queue-status"}
 
     def lead(self):

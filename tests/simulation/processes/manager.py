@@ -68,8 +68,10 @@ def _forbidden(scenario, server):
     if scenario.all_controllers or scenario.policies:
         return set()
     shows_queues = scenario.placing or (scenario.busy and scenario.busy.hidden != server.name)
+    shows_queues = shows_queues or scenario.shows_queues
     forbidden = set() if shows_queues else set(QUEUE_KINDS)
-    if not (scenario.uses_fence or (scenario.detects_restores and not server.stock)):
+    shows_leases = scenario.detects_restores or scenario.has_arrays
+    if not (scenario.uses_fence or (shows_leases and not server.stock)):
         forbidden.add(LEASE)
     if plan := scenario.propagation:
         forbidden -= {LOCAL_QUEUE} if server.name in plan.confined else set()

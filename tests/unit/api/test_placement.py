@@ -70,6 +70,8 @@ def test_no_field_is_lost_or_shared_between_two_readings():
         '"fenceSeconds":3,"lossPolicy":"wait","lostAt":4.0,"stoppingSince":5.0,"sender":5.5,'
         '"workerRestoreSeen":5.75,"counts":{"main":2}}'
     )
+    full.chunk = True
+    assert encode(full).startswith('{"v":2,')
     first, second = decode(encode(full)), decode(encode(full))
     assert first == second == full
     for one, other in ((first, second), (first.winner, second.winner)):

@@ -38,6 +38,9 @@ class RunTimes:
         limit = admitted.fleet_job.time_limit if admitted.fleet_job else _left(workload, used)
         pod_sets = admitted.admission.pod_sets if admitted.admission else ()
         width = sum(pod_set.count for pod_set in pod_sets)
+        if job and admitted.array_since is not None:
+            # Its array's next chunks keep the room, until all of the tasks have run.
+            return _own_limit(job, max(width, status_of(job).get("active", 0)))
         return min(limit, _own_limit(job, width) if job else math.inf)
 
     def _objects(self, key: model.Key) -> tuple[types.Workload | None, types.Job | None]:

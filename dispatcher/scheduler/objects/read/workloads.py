@@ -76,6 +76,7 @@ def read_workload(
         may_preempt=not closed_gates(workload),
         required_flavors=_required_flavors(workload),
         runs_elsewhere=is_dispatched(workload),
+        array_since=_array_since(workload),
     )
 
 
@@ -180,7 +181,16 @@ def _queued_at(workload: types.Workload, settings: AdmissionSettings) -> float:
         timed_out = evicted["reason"] == "PodsReadyTimeout" and settings.requeue_at_eviction_time
         if timed_out or evicted["reason"] == "AdmissionCheck":
             return parse_time(evicted["lastTransitionTime"])
-    return parse_time(workload["metadata"]["creationTimestamp"])
+    return _array_since(workload) or parse_time(workload["metadata"]["creationTimestamp"])
+
+
+def _array_since(workload: types.Workload) -> float | None:
+    """Each chunk of a spread array takes the array's place in line."""
+    text = annotations_of(workload).get(keys.QUEUED_AT)
+    try:
+        return parse_time(text) if text else None
+    except ValueError:
+        return None
 
 
 def _required_flavors(workload: types.Workload) -> tuple[str, ...]:
