@@ -114,7 +114,15 @@ class ApiServer:
         )
 
     def delete(
-        self, kind, namespace, name, *, uid="", resource_version="", propagation="Background"
+        self,
+        kind,
+        namespace,
+        name,
+        *,
+        uid="",
+        resource_version="",
+        propagation="Background",
+        grace_seconds=None,
     ):
         key = (namespace, name)
         old = self.objects[kind].get(key)
