@@ -6,7 +6,7 @@ from dispatcher.server.process import Process
 from manager.clusters.registry import Workers
 from manager.clusters.status import check_status_controller, worker_status_controller
 from manager.dispatch.arrays import array_controllers
-from manager.dispatch.dispatcher import Dispatcher
+from manager.dispatch.dispatcher import ArchiveHealth, Dispatcher
 from manager.dispatch.settings import dispatch_settings
 from manager.fleet.fleet_view import FleetView
 from manager.fleet.heartbeat import heartbeat_controller
@@ -16,12 +16,16 @@ from manager.propagation.claim_cleanup import ClaimCleanup
 from manager.propagation.pod_security import pod_security_controller
 
 
-def controllers(process: Process, workers: Workers) -> list[AnyController]:
+def controllers(
+    process: Process, workers: Workers, archive: ArchiveHealth | None = None
+) -> list[AnyController]:
     view = process.cluster.view
     dispatch = Dispatcher(
         process, workers, lambda: dispatch_settings(process, admits=process.admission)
     )
     limits = Limits(process, dispatch)
+    if archive:
+        dispatch.follow_archive(archive)
     process.record_restore = dispatch.record_restore
     process.dispatch_view = dispatch.current_view
     return [

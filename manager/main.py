@@ -18,6 +18,6 @@ def setup(process: Process) -> None:
         process.add_webhook(webhook)
     workers = Workers(process, KubeconfigConnector(process))
     archive = ArchiveLink(process)
-    process.run_controllers(controllers(process, workers), workers)
+    process.run_controllers(controllers(process, workers, archive), workers)
     publish_versions(process, partial(worker_versions, process, workers))
     virtual_nodes.setup(process, workers, user_api.setup(process, workers, archive))

@@ -40,4 +40,5 @@ def _report(process: Process) -> AgentReport:
         frameworks=tuple(job_kind.framework for job_kind in process.job_kinds),
         answers_about_nodes=True,
         closes_chunks=_runs_chunks(process),
+        copies_uploads=True,
     )

@@ -20,6 +20,7 @@ _SECTIONS = {
     "Both processes": roles.BOTH_PROCESSES,
     "The manager only": roles.MANAGER_ONLY,
     "The archive": roles.ARCHIVE,
+    "The agent only": roles.AGENT_ONLY,
     "Outside a cluster": roles.OUTSIDE_A_CLUSTER,
     **{f"`{name}`": features for name, features in roles.CLUSTER_ROLES.items()},
     "With `virtualNodes.enabled`": {

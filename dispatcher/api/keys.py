@@ -94,6 +94,14 @@ SCRATCH_STORAGE = "kfleet.io/scratch-storage"
 SERVICE = "kfleet.io/service"
 SHARED_STORAGE = "kfleet.io/shared-storage"
 
+# What is moved in and out of a job's pods, and the label and annotation of the pods themselves.
+CHANGED_OUTPUTS = "kfleet.io/changed-outputs"
+CHECKPOINT = "kfleet.io/checkpoint"
+CHECKPOINT_EVERY = "kfleet.io/checkpoint-every"
+INPUTS = "kfleet.io/inputs"
+OUTPUTS = "kfleet.io/outputs"
+FILES = "kfleet.io/files"
+
 # Set-up on demand, and quota stated once with what it last knew of each worker.
 SET_UP_QUEUE = "kfleet.io/set-up-queue"
 QUOTA_FACTOR = "kfleet.io/quota-factor"

@@ -65,6 +65,7 @@ def _drop_generated_labels(job: Job, template: MutablePodTemplateSpec) -> None:
 class BatchJob(JobKind):
     framework = "batch/job"
     kind = JOB
+    holds_sidecar = True
     limit_fields = ("activeDeadlineSeconds", "backoffLimit", "maxFailedIndexes")
 
     def pod_sets(self, job: Job) -> list[PodSet]:
@@ -193,6 +194,9 @@ class BatchJob(JobKind):
         self, job: MutableJob, remote: Job, offsets: dict[str, int], now: float
     ) -> None:
         batch_job_status.mirror(job, remote, offsets, self.outcome(remote), now)
+
+    def mark_failed(self, job: MutableJob, reason: str, message: str, now: float) -> None:
+        batch_job_status.mark_failed(job, reason, message, now)
 
     def mirror_no_pods(self, job: MutableJob, now: float) -> None:
         batch_job_status.mirror_no_pods(job, now)

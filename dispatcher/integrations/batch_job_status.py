@@ -123,6 +123,13 @@ def mirror_no_pods(job: MutableJob, now: float) -> None:
         _set_condition(job, Condition("Suspended", True, "JobSuspended", "Job suspended"), now)
 
 
+def mark_failed(job: MutableJob, reason: str, message: str, now: float) -> None:
+    _mirror_pod_counts(job, {})
+    job["status"].setdefault("startTime", format_time(now))
+    for condition in ("FailureTarget", "Failed"):
+        _set_condition(job, Condition(condition, True, reason, message), now)
+
+
 def _mirror_pod_counts(job: MutableJob, theirs: JobStatus) -> None:
     status = job.setdefault("status", {})
     for name in _POD_COUNTS:

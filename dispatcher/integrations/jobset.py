@@ -133,6 +133,7 @@ class JobSet(OperatedKind):
     kind = JOBSET
     operator = "jobset.sigs.k8s.io/jobset-controller"
     success = "Completed"
+    holds_sidecar = True
     part_label = NAME_LABEL
 
     def pod_sets(self, job: AnyJob) -> list[PodSet]:

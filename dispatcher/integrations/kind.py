@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from dispatcher.api import keys
+from dispatcher.api.conditions import Condition, set_condition
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, ReadOnlyJson, controller_of, editable, labels_of, uid_of
 from dispatcher.api.types import (
@@ -64,6 +65,8 @@ class JobKind(ABC):
     """Whether `has_pods` means that a pod exists, and not only that the operator is at work."""
     takes_conditions = True
     """Whether the schema of the kind's status is known to keep a condition of kfleet's."""
+    holds_sidecar = False
+    """Whether its pods may be given the containers that move files; see `jobframework.files`."""
     runtime_kinds: tuple[Kind, ...] = ()
     """The kinds of object that hold the pod templates, if the job itself has none."""
 
@@ -244,6 +247,11 @@ class JobKind(ABC):
         self, job: MutableAnyJob, remote: AnyJob, offsets: dict[str, int], now: float
     ) -> None:
         """Shows the remote job's status on the manager's, in a form that the API server takes."""
+
+    def mark_failed(self, job: MutableAnyJob, reason: str, message: str, now: float) -> None:
+        """Ends the manager's job as failed, whatever its worker says."""
+        self.mirror_no_pods(job, now)
+        set_condition(job, Condition("Failed", True, reason, message), now, observed=False)
 
     @abstractmethod
     def mirror_no_pods(self, job: MutableAnyJob, now: float) -> None:

@@ -46,6 +46,7 @@ class KubeflowJob(DeclaredKind):
 
     limit_fields = ("activeDeadlineSeconds", "backoffLimit")
     marks_pods = False
+    holds_sidecar = True
     takes_conditions = True
 
     def __init__(

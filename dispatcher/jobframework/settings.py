@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import ReadOnlyJson
 from dispatcher.api.types import LabelSelector
 
@@ -24,6 +25,8 @@ class Settings:
     """Selects the namespaces in which even a job with no queue name is queued."""
     label_keys_to_copy: tuple[str, ...] = ()
     pods_ready: PodsReadySettings | None = None
+    namespace: str = SYSTEM_NAMESPACE
+    """kfleet's own."""
     external_kinds: frozenset[tuple[str, str]] = frozenset()
     """The groups and names of the kinds whose Workloads another controller makes."""
 

@@ -41,6 +41,7 @@ from dispatcher.api.workloads import (
     is_placed,
     owner_value,
 )
+from dispatcher.jobframework.files.plan import plans_of
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
@@ -49,6 +50,7 @@ from dispatcher.multicluster.core.remote_objects import manager_key_of, workload
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.fencing import fence
 from dispatcher.multicluster.nomination.constraints import flavors_of
+from dispatcher.multicluster.nomination.file_waits import awaiting
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP, read_pending_cleanup
 from dispatcher.multicluster.recovery.restore_detection import shows_a_new_restore
 from dispatcher.multicluster.remote.orphans import keys_on
@@ -115,6 +117,7 @@ def _on_job_change(
         is_changing = placement is not None and placement.phase != "Placed"
         concerns_workers = is_changing or not _is_progress_only(view, old, new)
         requests.add(key, _workers_in(placement) if concerns_workers else ())
+    requests.placements += awaiting(view, old, new)
     requests.workers += retaining_workers(view, obj) if new is None else []
     requests.workers += _forgotten_runs_of(view, obj, is_gone=new is None)
     return requests
@@ -237,6 +240,13 @@ def on_forecast_change(view: DispatchView, found: Iterable[Key]) -> Requests:
     return requests
 
 
+def on_archive_change(view: DispatchView) -> Requests:
+    """Enqueues the Workloads that have files, when the archive goes down or comes back."""
+    requests = Requests()
+    _add_with_workers(view, requests, view.manager.store(WORKLOAD).keys_in(_by_files, "files"))
+    return requests
+
+
 def on_health_change(view: DispatchView, worker: str) -> Requests:
     requests = on_resync(view, worker)
     requests.placements += active_keys(view)
@@ -346,6 +356,10 @@ def _may_have_remote_objects(workload: Workload) -> bool:
 
 def _by_worker(workload: Workload) -> list[str]:
     return _workers_named(workload) if keys.PLACEMENT_FINALIZER in finalizers_of(workload) else []
+
+
+def _by_files(workload: Workload) -> tuple[str, ...]:
+    return ("files",) if any(plans_of(workload)) and not _is_finalized(workload) else ()
 
 
 def _by_activity(workload: Workload) -> tuple[str, ...]:

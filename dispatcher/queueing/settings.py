@@ -28,6 +28,7 @@ def lifecycle_settings(process: Process) -> Settings:
         unlabelled_namespaces=configuration.managed_jobs_namespace_selector if widened else None,
         label_keys_to_copy=tuple(configuration.integrations.label_keys_to_copy),
         pods_ready=pods_ready,
+        namespace=process.namespace,
     )
 
 

@@ -18,7 +18,7 @@ from dispatcher.jobframework.policy.submission import record_submitter
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload.oversized import why_too_large
 from dispatcher.jobframework.workload.ownership import queue_name
-from dispatcher.webhooks import late_queue_label
+from dispatcher.webhooks import files, late_queue_label
 from dispatcher.webhooks.keys import SETS_A_KEY, SETS_AN_UNSUPPORTED_KEY
 from dispatcher.webhooks.runtimes import attach_runtime
 from dispatcher.webhooks.time_limits import find, review_time_limit
@@ -160,13 +160,15 @@ class _Reviewer:
         await attach_runtime(self.cluster, self.job_kind, review, is_manager=self.settings.manager)
 
     async def _accept(self, review: Review[MutableAnyJob]) -> None:
-        """Records a new job's submitter, limits its time, checks its size, and routes it."""
+        """Records a new job's submitter, limits its time, prepares its pods, and routes it."""
         job = review.obj
         record_submitter(job, None, review.user)
         await review_time_limit(self.cluster, self.job_kind, review)
+        await files.prepare_pods(self.cluster, self.settings.namespace, self.job_kind, review)
         if not self.job_kind.problems(job) and (too_large := why_too_large(self.job_kind, job)):
             raise Refusal(too_large)
         await self._route(review)
+        files.refuse_unless_dispatched(self.job_kind, job)
 
     def _warn_of_kueue_keys(self, review: Review[MutableAnyJob]) -> None:
         review.warnings.extend(submission.kueue_key_warnings(self.job_kind, review.obj, review.old))

@@ -295,6 +295,15 @@ spec:
       apiVersions:
       - '*'
       resources:
+      - pods/exec
+      scope: '*'
+      operations:
+      - CONNECT
+    - apiGroups:
+      - ''
+      apiVersions:
+      - '*'
+      resources:
       - configmaps
       - secrets
       - services
@@ -373,6 +382,12 @@ spec:
   - expression: variables.resource != "persistentvolumeclaims" || "kfleet.io/manager-id" in variables.oldLabels
     message: the manager may delete only the claims that were created for its jobs
     reason: Forbidden
+  - expression: request.operation != "CONNECT" || request.subResource != "exec" || (dyn(object).?container.orValue('')
+      in ["kfleet-files-in","kfleet-files-out"] && size(dyn(object).command) > 3 && dyn(object).command[0]
+      == "/kfleet-files/busybox" && dyn(object).command[1] == "sh" && dyn(object).command[2] == "/kfleet-files/files.sh")
+      || authorizer.group("").resource("pods").subresource("attach") .namespace(request.namespace).check("create").allowed()
+    message: the manager may run in a pod only the script that moves a job's files
+    reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -414,6 +429,15 @@ spec:
       scope: '*'
       operations:
       - DELETE
+    - apiGroups:
+      - ''
+      apiVersions:
+      - '*'
+      resources:
+      - pods/exec
+      scope: '*'
+      operations:
+      - CONNECT
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

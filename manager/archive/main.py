@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dispatcher.api.kinds import NAMESPACE, WORKLOAD
 from dispatcher.server.process import Process
-from manager.archive import files, retention
+from manager.archive import files, retention, transfer
 from manager.archive.context import Archive
 from manager.archive.store import Store, open_backend
 from manager.clusters.kubeconfig import KubeconfigConnector
@@ -14,6 +14,7 @@ from manager.clusters.registry import Workers
 FEATURES: list[Callable[[Archive], None]] = [
     files.setup,
     retention.setup,
+    transfer.setup,
 ]
 
 

@@ -8,7 +8,7 @@ health, but only the leader decides.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Protocol
 
 import structlog
 from prometheus_client import REGISTRY
@@ -44,6 +44,16 @@ _MANAGER_CONCURRENCY = 16
 _log = structlog.get_logger()
 
 
+class ArchiveHealth(Protocol):
+    problem: str
+    """Why the archive cannot be used. Empty while it answers."""
+
+    @property
+    def installed(self) -> bool: ...
+
+    def on_change(self, handler: Callable[[], None]) -> None: ...
+
+
 class Dispatcher:
     def __init__(
         self, process: Process, workers: Workers, settings: Callable[[], DispatchSettings]
@@ -59,6 +69,7 @@ class Dispatcher:
         self._settings = settings
         self._clock = process.clock
         self._leading_from: float | None = None
+        self._archive_problem: Callable[[], str] = str
         self._placement_keys: Channel[Key] = Channel()
         self._remote_keys: dict[str, Channel[Key]] = {}
         self._watch_statuses: dict[str, WatchStatus] = {}
@@ -191,6 +202,25 @@ class Dispatcher:
     def reconcile_on_worker(self, worker: str, key: Key) -> None:
         self._enqueue(handlers.Requests(workers=[(worker, key)]))
 
+    def follow_archive(self, archive: ArchiveHealth) -> None:
+        """Has the jobs with files wait for as long as the archive does not answer."""
+        unprobed = archive.problem
+        # Until its first probe an installed archive counts as up, so a restart parks nothing.
+        self._archive_problem = lambda: (
+            "" if archive.installed and archive.problem == unprobed else archive.problem
+        )
+        archive.on_change(self._archive_changed)
+
+    def _archive_changed(self) -> None:
+        problem = self._archive_problem()
+        if self._leading_from is None or problem == self._view.archive_problem:
+            return
+        self._view.archive_problem = problem
+        self._enqueue(handlers.on_archive_change(self._view))
+        if self._source:
+            self._source.forecast.options_changed()
+            self._tell_admission(())
+
     def current_view(self) -> DispatchView:
         """Returns the view, with its `uptime` brought up to date."""
         if self._leading_from is not None:
@@ -216,6 +246,7 @@ class Dispatcher:
             self._update_worker_state(name)
         for name in {**self._source.forecast.workers, **view.workers} if self._source else ():
             self._update_forecast(name)
+        view.archive_problem = self._archive_problem()
         view.head_start_waits.clear()
         view.unsent.clear()
         for state in view.workers.values():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dispatcher.api.actions import Action
-from dispatcher.api.kinds import POD
+from dispatcher.api.kinds import OWN_ACCESS_REVIEW, POD
 from dispatcher.api.objects import Key
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.executor import Context, Executor, Operation
@@ -15,6 +15,7 @@ from dispatcher.multicluster.core.remote_objects import addressed
 from dispatcher.multicluster.core.steps import (
     CancelSending,
     ChargeBudgets,
+    CheckRights,
     ClearAttemptStates,
     ConfirmCurrent,
     ConfirmGone,
@@ -25,6 +26,7 @@ from dispatcher.multicluster.core.steps import (
     Lookup,
     MarkUnsent,
     OpenPreemptionGate,
+    RecordFileRights,
     RecordRewrite,
     RemoteCreate,
     SendJob,
@@ -70,6 +72,8 @@ class DispatchExecutor(Executor[Key]):
                 await self._look_up(key, action)
             case DryRun():
                 await self._dry_run(key, action)
+            case CheckRights():
+                await self._check_rights(key, action)
             case SetAttemptState():
                 self._set_attempt_state(action)
             case (
@@ -77,6 +81,7 @@ class DispatchExecutor(Executor[Key]):
                 | DelayNextMove()
                 | StartHeadStartWait()
                 | RecordRewrite()
+                | RecordFileRights()
                 | MarkUnsent()
                 | CancelSending()
                 | ChargeBudgets()
@@ -127,6 +132,18 @@ class DispatchExecutor(Executor[Key]):
                 raise
             answer = None
         for step in dry_run.then(answer):
+            await self.perform(key, step)
+
+    async def _check_rights(self, key: Key, check: CheckRights) -> None:
+        denied = []
+        for right in check.rights:
+            resource, _, subresource = right.resource.partition("/")
+            attributes = right._asdict() | {"resource": resource, "subresource": subresource}
+            review = {"metadata": {}, "spec": {"resourceAttributes": attributes}}
+            answer = await self.cluster.client.create(OWN_ACCESS_REVIEW, review)
+            if not answer["status"]["allowed"]:
+                denied.append(right)
+        for step in check.then(denied):
             await self.perform(key, step)
 
     async def _open_gate(self, key: Key, patch: Action) -> None:

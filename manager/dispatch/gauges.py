@@ -14,7 +14,9 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
+from dispatcher.jobframework.files.plan import awaited_sources
 from dispatcher.multicluster.core.view import DispatchView
+from dispatcher.multicluster.files.outputs import count_unstored
 from dispatcher.multicluster.handlers import active_keys
 from dispatcher.multicluster.recovery.pending_cleanup import PENDING_CLEANUP, read_pending_cleanup
 from dispatcher.multicluster.remote.orphans import count_unknown_jobs
@@ -28,6 +30,8 @@ class _Summary(NamedTuple):
     pending_cleanup_on: tuple[str, ...]
     lost_on: str
     is_held_after_restore: bool
+    awaits_inputs: bool
+    """It may wait for another job for as long as that runs, and is not stuck."""
 
 
 class PlacementGauges(Collector):
@@ -44,7 +48,8 @@ class PlacementGauges(Collector):
         for key in active_keys(view):
             if summary := view.manager.read(WORKLOAD, *key, _summarize):
                 counts[summary.phase] += 1
-                ages[summary.phase] = max(ages[summary.phase], now - summary.since)
+                if not (summary.awaits_inputs and summary.phase == "Parked"):
+                    ages[summary.phase] = max(ages[summary.phase], now - summary.since)
                 unconfirmed.update(summary.pending_cleanup_on)
                 on_lost.update(filter(None, [summary.lost_on]))
                 unknown_fate += summary.is_held_after_restore
@@ -59,6 +64,12 @@ class PlacementGauges(Collector):
         )
         yield _gauge("unknown_jobs", "Running jobs of ours with no Workload.", "cluster", unknown)
         yield _gauge("jobs_on_lost_worker", "Jobs placed on a lost worker.", "cluster", on_lost)
+        yield _gauge(
+            "jobs_with_unstored_outputs",
+            "Jobs whose command has ended, and whose outputs cannot be stored.",
+            "cluster",
+            {name: count_unstored(view, state, now) for name, state in view.workers.items()},
+        )
         yield GaugeMetricFamily(
             "kfleet_jobs_held_after_restore", "Jobs that may have run already.", unknown_fate
         )
@@ -85,6 +96,7 @@ def _summarize(workload: Workload) -> _Summary | None:
         tuple(worker for worker, _ in placement.unconfirmed),
         winner.worker if winner and winner.lost_at is not None else "",
         placement.is_held_after_restore,
+        bool(awaited_sources(workload)),
     )
 
 

@@ -41,6 +41,7 @@ def dispatch_settings(process: Process, *, admits: bool = True) -> DispatchSetti
         mass_loss_fraction=own.mass_loss.fraction,
         moves_per_minute=own.mass_loss.moves_per_minute,
         stop_unknown_jobs_after=own.stop_unknown_jobs_after,
+        outputs_timeout=own.transfer.outputs_timeout,
         keep=keep_settings(configuration),
         placing=placing_settings(configuration),
     )

@@ -15,6 +15,7 @@ processes:
       - events
       verbs:
       - create
+      - get
       - patch
     - apiGroups:
       - ''
@@ -419,6 +420,13 @@ processes:
       - list
       - patch
       - watch
+    - apiGroups:
+      - ''
+      resources:
+      - pods/exec
+      verbs:
+      - create
+      - get
     - apiGroups:
       - ''
       resources:
@@ -858,18 +866,33 @@ podPolicies:
           operations:
           - DELETE
           - UPDATE
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods/exec
+          scope: '*'
+          operations:
+          - CONNECT
       matchConditions:
       - name: account
         expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-manager"
       validations:
-      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
+      - expression: request.operation == "CONNECT" || oldObject.metadata.?ownerReferences.orValue([]).exists(
+          o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
           || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid"
           in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
         message: kfleet may change or delete only the pods of jobs
         reason: Forbidden
-      - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
+      - expression: request.operation != "UPDATE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
           c.image) == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))
         message: kfleet may not change a pod's images
+        reason: Forbidden
+      - expression: request.operation != "CONNECT" || (dyn(object).?container.orValue('') in ["kfleet-files-in","kfleet-files-out"]
+          && size(dyn(object).command) > 3 && dyn(object).command[0] == "/kfleet-files/busybox" && dyn(object).command[1]
+          == "sh" && dyn(object).command[2] == "/kfleet-files/files.sh")
+        message: kfleet may run in a pod only the script that moves a job's files
         reason: Forbidden
   - apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -901,18 +924,33 @@ podPolicies:
           operations:
           - DELETE
           - UPDATE
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods/exec
+          scope: '*'
+          operations:
+          - CONNECT
       matchConditions:
       - name: account
         expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-agent"
       validations:
-      - expression: oldObject.metadata.?ownerReferences.orValue([]).exists( o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
+      - expression: request.operation == "CONNECT" || oldObject.metadata.?ownerReferences.orValue([]).exists(
+          o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
           || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid"
           in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
         message: kfleet may change or delete only the pods of jobs
         reason: Forbidden
-      - expression: request.operation == "DELETE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
+      - expression: request.operation != "UPDATE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
           c.image) == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))
         message: kfleet may not change a pod's images
+        reason: Forbidden
+      - expression: request.operation != "CONNECT" || (dyn(object).?container.orValue('') in ["kfleet-files-in","kfleet-files-out"]
+          && size(dyn(object).command) > 3 && dyn(object).command[0] == "/kfleet-files/busybox" && dyn(object).command[1]
+          == "sh" && dyn(object).command[2] == "/kfleet-files/files.sh")
+        message: kfleet may run in a pod only the script that moves a job's files
         reason: Forbidden
   - apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding

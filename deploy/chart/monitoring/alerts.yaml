@@ -35,6 +35,17 @@ groups:
           summary: Jobs are held after a restore of etcd. Review them with `kfleet cluster restored`.
           runbook: docs/operators/monitoring.md#kfleetjobsheldafterrestore
 
+      - alert: KfleetOutputsNotStored
+        expr: max without (instance, pod) (kfleet_jobs_with_unstored_outputs) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            Jobs on {{ $labels.cluster }} have ended, and their outputs cannot be stored. Their pods
+            hold their resources, and the outputs are lost if this lasts.
+          runbook: docs/operators/monitoring.md#kfleetoutputsnotstored
+
       - alert: KfleetJobStuck
         expr: |
           max without (instance, pod) (

@@ -135,6 +135,10 @@ spec:
               readOnly: true
             - name: tmp
               mountPath: /tmp
+            {{- if eq .Values.role "agent" }}
+            - name: uploads
+              mountPath: /var/tmp
+            {{- end }}
             {{- with .Values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -147,6 +151,11 @@ spec:
           emptyDir:
             medium: Memory
             sizeLimit: 16Mi
+        {{- if eq .Values.role "agent" }}
+        # The uploads of running sweeps, up to kfleet.transfer.cacheSize.
+        - name: uploads
+          emptyDir: {}
+        {{- end }}
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

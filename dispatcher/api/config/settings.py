@@ -86,12 +86,19 @@ class VirtualNodes(Section):
     client_ca_file: str = Field(default="", alias="clientCAFile")
 
 
+class Transfer(Section):
+    outputs_timeout: PositiveDuration = 86_400.0
+    checkpoint_interval: PositiveDuration = 600.0
+    cache_size: Size = 20 << 30
+
+
 class Settings(Section):
     workers: Workers = Workers()
     placement: Placement = Placement()
     archive: Archive = Archive()
     job_kinds: list[JobKindDefinition] = Field(default_factory=list)
     virtual_nodes: VirtualNodes = VirtualNodes()
+    transfer: Transfer = Transfer()
     on_worker_loss: Literal["requeue", "wait", "fence"] = "wait"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0

@@ -14,7 +14,7 @@ from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.formats.sizes import parse_size
 from dispatcher.api.formats.times import parse_duration
-from dispatcher.api.metadata import values
+from dispatcher.api.metadata import files, values
 from dispatcher.api.metadata.time_limits import parse_time_limit
 from dispatcher.api.metadata.user_limits import parse_max_running, parse_max_waiting
 from dispatcher.api.types import HasMetadata
@@ -73,6 +73,12 @@ PUBLIC_KEYS = {
     keys.SHARED_STORAGE: PublicKey(_DECLARE_STORAGE, values.parse_shared_storage),
     keys.SCRATCH_STORAGE: PublicKey(_DECLARE_STORAGE, values.parse_shared_storage),
     keys.LEAVE_STORAGE: PublicKey((JOB,), values.parse_worker_name),
+    keys.UPLOAD: PublicKey((JOB,), files.parse_upload),
+    keys.OUTPUTS: PublicKey((JOB,), files.parse_paths),
+    keys.CHANGED_OUTPUTS: PublicKey((JOB,), values.parse_switch),
+    keys.CHECKPOINT: PublicKey((JOB,), files.parse_paths),
+    keys.CHECKPOINT_EVERY: PublicKey((JOB,), files.parse_interval),
+    keys.INPUTS: PublicKey((JOB,), files.parse_inputs),
     keys.RENEW_TOKEN_EVERY: PublicKey(("Secret",), parse_duration),
     keys.SET_UP_QUEUE: PublicKey(_WORKER, values.parse_queue_name),
     keys.MIN_RUN_TIME: PublicKey(("ClusterQueue",), parse_duration),

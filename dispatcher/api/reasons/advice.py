@@ -70,6 +70,7 @@ REMEDIES = {
     Code.REWRITE_UNSTABLE: (
         _ASK + " to upgrade the worker's kfleet agent, or to exempt the job from its webhook."
     ),
+    Code.FILES_FORBIDDEN: _ASK + " to run kfleet cluster add for worker {0} again.",
     Code.LIMIT_RANGE: "Keep the containers' requests and limits within the LimitRange.",
 }
 """For a worker's rejection. These name no flag, as kubectl's users read them in Events too."""
@@ -132,6 +133,12 @@ ADVICE = REMEDIES | {
     Code.KIND_NOT_SERVED: _ASK + " to install the operator for {0}.",
     Code.NO_AGENT_FOR_CHUNKS: "To run on that worker, submit it again with --no-spread.",
     Code.NO_AGENT_FOR_FENCE: "Submit it again with --on-worker-loss wait or requeue.",
+    Code.ARCHIVE_UNAVAILABLE: _ASK + " about the archive. The job starts once that answers.",
+    Code.INPUT_UNFINISHED: "Nothing: it is queued once job {0} has succeeded.",
+    Code.INPUT_FAILED: (
+        "Cancel it. To use what job {0} has left all the same, submit this job again."
+    ),
+    Code.OUTPUTS_WAIT: _ASK + " about the archive, before the outputs are given up.",
     Code.EXECUTION_TIME: "Submit it again with a longer --time.",
     Code.DEADLINE: "Submit it again with a longer activeDeadlineSeconds.",
 }

@@ -188,6 +188,26 @@ class Code(Enum):
         "it rewrites the job ({changes}), and only a kfleet agent admits a rewritten job",
     )
     REWRITE_UNSTABLE = "RewriteUnstable", "it rewrites the job differently each time ({changes})"
+    FILES_FORBIDDEN = (
+        "FilesForbidden",
+        "the manager may not {rights} there, which moving the job's files takes; to grant that, "
+        "run kfleet cluster add {worker} --context CONTEXT",
+        "worker",
+    )
+
+    # Why a job's files wait.
+    ARCHIVE_UNAVAILABLE = (
+        "ArchiveUnavailable",
+        "The job has files to move, and {detail}",
+    )
+    INPUT_UNFINISHED = "InputUnfinished", "The job waits for the outputs of job {job}", "job"
+    INPUT_FAILED = "InputFailed", "The job needs the outputs of job {job}, which {ending}", "job"
+    OUTPUTS_WAIT = (
+        "OutputsWait",
+        "The command in pod {pod} has ended, and its outputs cannot be stored: {detail}. The pod "
+        "keeps them, and the job fails if that lasts until {time}",
+    )
+    OUTPUTS_LOST = "OutputsLost", "The outputs of pod {pod} could not be stored in time: {detail}"
 
     # What the dispatch check says about the job as a whole.
     AWAITS_WORKER = "AwaitsWorker", ""

@@ -19,7 +19,15 @@ from dispatcher.api.types import MutableWorkload, Workload
 HISTORY = "kfleet.io/History"
 MAX_ATTEMPTS = 10
 MAX_REASON = 400
-_ABOUT_THE_JOB = (Code.AWAITS_WORKER, Code.PARKED_UNTIL, Code.STORAGE_TIE)
+_ABOUT_THE_JOB = (
+    Code.AWAITS_WORKER,
+    Code.PARKED_UNTIL,
+    Code.STORAGE_TIE,
+    Code.ARCHIVE_UNAVAILABLE,
+    Code.INPUT_UNFINISHED,
+    Code.INPUT_FAILED,
+    Code.OUTPUTS_WAIT,
+)
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from dispatcher.api.formats.findings import Finding
 from dispatcher.api.formats.names import is_object_name
 from dispatcher.api.formats.slices import pod_set_problems
 from dispatcher.api.formats.topology import annotation_problems, request_of, topology_annotations
+from dispatcher.api.metadata.files import FILE_KEYS
 from dispatcher.api.metadata.public_keys import JOB, check_keys
 from dispatcher.api.objects import annotations_of, controller_of, labels_of
 from dispatcher.api.types import AnyJob, MutableAnyJob, PodSet
@@ -31,7 +32,13 @@ _CHOICES = {
     keys.COMPLETIONS_EQUAL_PARALLELISM: ("true", "false"),
 }
 CHECKED_LABELS = (*_NAME_LABELS, keys.PREBUILT_WORKLOAD, keys.MAX_EXECUTION_SECONDS)
-CHECKED_ANNOTATIONS = (*_CHOICES, keys.PREBUILT_WORKLOAD, keys.MIN_PARALLELISM, keys.SPREAD)
+CHECKED_ANNOTATIONS = (
+    *_CHOICES,
+    keys.PREBUILT_WORKLOAD,
+    keys.MIN_PARALLELISM,
+    keys.SPREAD,
+    *FILE_KEYS,
+)
 
 _MAX_PARAMETER = 255
 _NAME_FORM = "must be an object's name: lower-case letters, digits, '-' and '.'"
@@ -115,6 +122,12 @@ def edit_problems(job_kind: JobKind, old: AnyJob, new: AnyJob) -> list[str]:
     known = submission_problems(job_kind, old)
     problems = [problem for problem in submission_problems(job_kind, new) if problem not in known]
     problems += spreading.edit_problems(old, new)
+    problems += [
+        f"metadata.annotations[{key}]: cannot change, as a job's files are fixed when it is "
+        "submitted. Submit it again"
+        for key in FILE_KEYS
+        if annotations_of(old).get(key) != annotations_of(new).get(key)
+    ]
     if job_kind.is_suspended(old) or job_kind.outcome(old):
         return problems
     fixed = {

@@ -7,6 +7,7 @@ from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import uid_of
 from dispatcher.api.types import MutableWorkload, Workload
 from dispatcher.api.workloads import ADMITTED, is_admitted, is_dispatched, is_evicted, is_finished
+from dispatcher.jobframework.files.plan import plans_of
 from dispatcher.jobframework.settings import PodsReadySettings
 from dispatcher.jobframework.workload.ownership import is_remote
 
@@ -57,7 +58,8 @@ def pods_deadline(workload: Workload, settings: PodsReadySettings) -> tuple[floa
     )
     if readiness is None or readiness["reason"] != WAIT_FOR_RECOVERY:
         return since + settings.timeout, WAIT_FOR_START
-    if settings.recovery_timeout is None:
+    # A pod whose outputs are being stored is not ready, and must not be run again for that.
+    if settings.recovery_timeout is None or any(plan.collects for plan in plans_of(workload)):
         return None
     return since + settings.recovery_timeout, WAIT_FOR_RECOVERY
 

@@ -22,6 +22,8 @@ class AgentReport:
     """Whether it tells a manager on which nodes a pod would fit."""
     closes_chunks: bool = False
     """Whether it can have a spread array's chunk finish its running tasks and start no more."""
+    copies_uploads: bool = False
+    """Whether it copies a sweep's upload from one pod to the others."""
 
 
 def encode_report(report: AgentReport | None) -> str:
@@ -37,5 +39,8 @@ def read_report(heartbeat: Lease) -> AgentReport | None:
     if frameworks is not None and not has_shape(frameworks, [str]):
         return None
     frameworks = None if frameworks is None else tuple(frameworks)
-    abilities = (record.get(name) is True for name in ("answers_about_nodes", "closes_chunks"))
+    abilities = (
+        record.get(name) is True
+        for name in ("answers_about_nodes", "closes_chunks", "copies_uploads")
+    )
     return AgentReport(uncounted, frameworks, *abilities)

@@ -70,6 +70,8 @@ class DispatchSettings:
     mass_loss_fraction: float = 0.5
     moves_per_minute: float = 6.0
     stop_unknown_jobs_after: float | None = None
+    outputs_timeout: float = 86_400.0
+    """How long a pod whose command has ended may wait for its outputs to be stored."""
     placing: PlacementSettings = field(default_factory=PlacementSettings)
     disabled_job_kinds: tuple[JobKind, ...] = ()
     """The other known kinds. A job that was dispatched before its kind was switched off must

@@ -1,8 +1,8 @@
 """The steps that a dispatch decision can return, besides plain writes.
 
 The executor performs them in order. A guard that does not hold ends the list, as a failed write
-does. `Lookup` and `DryRun` ask an API server and then continue the decision. The remaining steps
-update the view's memory.
+does. `Lookup`, `DryRun` and `CheckRights` ask an API server and then continue the decision. The
+remaining steps update the view's memory.
 """
 
 from collections.abc import Callable, Iterable
@@ -164,6 +164,34 @@ class DryRun:
     then: Callable[[AnyJob | None], list["Step"]] = field(repr=False)
 
 
+class Right(NamedTuple):
+    """A verb on a resource of the core group, in one namespace or in all."""
+
+    verb: str
+    resource: str
+    namespace: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckRights:
+    """Asks the worker which of these rights we lack, and continues the decision with those."""
+
+    rights: tuple[Right, ...]
+    then: Callable[[list[Right]], list["Step"]] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class RecordFileRights:
+    """Records that files can be moved in this namespace, so that a burst of jobs asks once."""
+
+    worker: str
+    namespace: str
+    now: float
+
+    def apply(self, view: DispatchView) -> None:
+        view.worker(self.worker).file_rights_at[self.namespace] = self.now
+
+
 @dataclass(frozen=True, slots=True)
 class SetAttemptState:
     """Stores what a worker has told us about one attempt."""
@@ -262,11 +290,14 @@ ViewUpdate: TypeAlias = (
     | DelayNextMove
     | StartHeadStartWait
     | RecordRewrite
+    | RecordFileRights
     | MarkUnsent
     | CancelSending
     | ChargeBudgets
 )
-Step: TypeAlias = Action | Guard | ViewUpdate | RemoteCreate | OpenPreemptionGate | Lookup | DryRun
+Step: TypeAlias = (
+    Action | Guard | ViewUpdate | RemoteCreate | OpenPreemptionGate | Lookup | DryRun | CheckRights
+)
 
 
 def confirm_current(kind: Kind, key: Key, cached: Object | None) -> ConfirmCurrent:

@@ -62,6 +62,19 @@ class StartWatch:
 
 
 @dataclass(frozen=True, slots=True)
+class OutputsWatch:
+    """What was last seen of a job that has outputs; see `files.outputs`."""
+
+    next_check: float
+    pod: str = ""
+    """A pod whose command has ended and whose outputs are not stored, if there is one."""
+    pod_uid: str = ""
+    since: float = 0.0
+    trouble: str = ""
+    """Why the archive says that it cannot store them."""
+
+
+@dataclass(frozen=True, slots=True)
 class AttemptState:
     """What the manager has learned about one attempt on one worker, that no object shows."""
 
@@ -82,6 +95,7 @@ class AttemptState:
     unchecked: str = ""
     """Why we could not see whether the worker has all that the job needs."""
     start: StartWatch | None = None
+    outputs: OutputsWatch | None = None
     rejection: tuple[int, str] | None = None
     """The retry round in which a dry run showed that the worker cannot run the job, and why."""
 
@@ -111,6 +125,8 @@ class WorkerState:
     """When we last saw it stop being healthy."""
     rewrote_at: dict[str, float] = field(default_factory=dict)
     """By namespace: when one of the worker's webhooks was last seen to rewrite a job."""
+    file_rights_at: dict[str, float] = field(default_factory=dict)
+    """By namespace: when it last granted all that moving a job's files takes."""
     restored_at: float = 0.0
     """When our watches last showed that its cluster was restored from a backup."""
 
@@ -180,6 +196,8 @@ class DispatchView:
     """The attempts that were abandoned as never sent, and so must not be sent now."""
     last_change: str = ""
     """The resource version of the last Workload that changed while it involved a worker."""
+    archive_problem: str = ""
+    """Why the archive cannot move files now. Empty while it answers."""
     forecast: Forecast | None = None
     """The room on the workers, and where each job is booked. None if a stock Kueue admits."""
     budgets: Budgets | None = None

@@ -13,6 +13,7 @@ from dispatcher.integrations import deadlines
 from dispatcher.integrations.references import mounted_storage
 from dispatcher.jobframework.job.run import storage_worker
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
+from dispatcher.multicluster.nomination.file_waits import file_constraints
 from dispatcher.multicluster.storage import homes
 
 _POD_START_SECONDS = 10
@@ -45,6 +46,7 @@ def constraints_of(dispatch: Dispatch) -> Hashable:
         dispatch.is_chunk and (annotations_of(dispatch.workload).get(keys.TOO_SLOW),),
         job and placement_rules(job),
         (storage, written, placement.home, job and storage_worker(job)) if storage else None,
+        file_constraints(dispatch),
         tuple(placement.rejections),
         tuple(placement.failures.items()),
         tuple(map(_node_constraints, dispatch.workload["spec"]["podSets"])),

@@ -19,6 +19,7 @@ from dispatcher.multicluster.forecast.jobs import constraints_of, placement_rule
 from dispatcher.multicluster.forecast.node_questions import NodeQuestions
 from dispatcher.multicluster.forecast.workers import queue_on, read_options, read_worker
 from dispatcher.multicluster.handlers import SET_UP_KINDS, dispatch_fields_of
+from dispatcher.multicluster.nomination.file_waits import awaiting
 from dispatcher.scheduler.fleet.forecast import Forecast
 from dispatcher.scheduler.fleet.model import NodeRoom, Options
 from dispatcher.scheduler.model import Amounts, Key
@@ -71,7 +72,7 @@ class ForecastSource:
             changed = dispatch_fields_of(kind, old) != dispatch_fields_of(kind, new)
         elif kind is NAMESPACE:
             changed = not (old and new) or annotations_of(old) != annotations_of(new)
-        elif kind is CLAIM_HOME:
+        elif kind is CLAIM_HOME or (view.settings.job_kind_of(old) and awaiting(view, old, new)):
             changed = True
         elif new and view.settings.job_kind_of(new):
             if old and placement_rules(old) == placement_rules(new) and old["spec"] == new["spec"]:

@@ -128,6 +128,8 @@ def read_options(
 
 def _notes(candidates: Candidates, left_out: dict[str, str]) -> tuple[str, ...]:
     """Says why workers are left out. The notes name no job, because like jobs share them."""
+    if candidates.files_wait:
+        return (candidates.files_wait,)
     shown = islice(left_out.items(), _MAX_LEFT_OUT_SHOWN)
     notes: list[str] = [join_reasons([f"{name}: ", reason]) for name, reason in shown]
     return (*notes, candidates.tie.summary) if candidates.tie else tuple(notes)

@@ -33,6 +33,7 @@ from dispatcher.multicluster.nomination.constraints import (
     read_constraints,
     required_flavors,
 )
+from dispatcher.multicluster.nomination.file_waits import why_files_wait
 from dispatcher.multicluster.storage.ties import Tie, tie_of
 
 
@@ -50,6 +51,8 @@ class Candidates:
     problem: str = ""
     """Why there is no worker to consider at all."""
     tie: Tie | None = None
+    files_wait: str = ""
+    """Why the job's files cannot be moved yet, which rules out every worker."""
 
     @property
     def fits_no_worker(self) -> bool:
@@ -77,6 +80,9 @@ def find_candidates(
     except AnnotationError as error:
         return Candidates(demand, problem=str(error))
     names, found.tie = members_of(manager, config_name), tie_of(view, dispatch)
+    if waiting := why_files_wait(view, dispatch):
+        found.files_wait, found.ruled_out = waiting, dict.fromkeys(names, waiting)
+        return found
     if tie := found.tie:
         names = [name for name in names if name == tie.worker]
         if not names:

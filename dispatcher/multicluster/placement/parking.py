@@ -1,6 +1,7 @@
 """Parks a job that fits no worker: it stays out of its queue until one could run it.
 
-A job is also parked if every worker that it fits has rejected it, until those rejections end.
+A job is also parked if every worker that it fits has rejected it, until those rejections end,
+and while its files cannot be moved.
 
 Parking is a long back-off, so the job holds no quota. Nothing is preempted for it beforehand: a
 dispatched Workload has a preemption gate, which opens only if some worker may fit it.
@@ -22,6 +23,7 @@ from dispatcher.api.workloads import (
 from dispatcher.jobframework.workload.requeue import delay_requeue, requeue_time
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.nomination.constraints import charged_flavors
+from dispatcher.multicluster.nomination.file_waits import WAITS_FOR_FILES
 from dispatcher.multicluster.placement_update import PlacementUpdate, list_reasons
 from dispatcher.multicluster.rejection.backoff import retry_time
 
@@ -36,6 +38,9 @@ def park_if_no_worker_fits(record: PlacementUpdate) -> bool:
     dispatch = record.dispatch
     if not _can_be_judged(dispatch):
         return False
+    if waiting := record.candidates.files_wait:
+        park(record, WAITS_FOR_FILES, waiting, {})
+        return True
     if record.candidates.fits_no_worker:
         _park_unfit(record)
         return True

@@ -28,7 +28,7 @@ from dispatcher.api.objects import (
 )
 from dispatcher.api.placement import AFTER_RESTORE, UnreadablePlacementError, Winner
 from dispatcher.api.queues import check_rules
-from dispatcher.api.reasons import Code
+from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.api.types import AdmissionCheckState, AnyJob, MutableWorkload, Workload
 from dispatcher.api.workloads import PLACEMENT, checks_of, is_finished, set_check
 from dispatcher.integrations.kind import RESUMED
@@ -46,6 +46,7 @@ from dispatcher.multicluster.core.dispatch import (
 from dispatcher.multicluster.core.remote_objects import Remote, remotes_on
 from dispatcher.multicluster.core.steps import Step
 from dispatcher.multicluster.core.view import DispatchView, Fault, WorkerState
+from dispatcher.multicluster.files import outputs
 from dispatcher.multicluster.placement.adoption import (
     Unrecorded,
     adopt,
@@ -188,6 +189,7 @@ def _while_placed(record: PlacementUpdate, winner: Winner) -> list[Step]:
         if preamble := handle_lost_worker(record, winner, worker):
             race(record, preamble)
     elif worker.healthy and winner.stopping_since is None:
+        sync = outputs.fail_if_overdue(record, worker) or sync
         _follow(record, winner, remote)
     # One write to the job at a time: `abandon_attempt` may have put its own first.
     return [*record.steps(), *(sync if dispatch.placement.winner is winner else ())]
@@ -266,6 +268,9 @@ def _follow(record: PlacementUpdate, winner: Winner, remote: Remote) -> None:
         message += f". Its pods may lack something that they refer to, as {unchecked}"
     if UNREAD in dispatch.placement.propagated.values():
         message += f". It has only that worker's own Secrets, as {NO_SECRET_ACCESS}"
+    if waiting := outputs.describe_outputs(record, record.view.worker(winner.worker)):
+        message = join_reasons([message, waiting])
+        record.history.summarize(message)
     record.set_message(message)
     # The worker knows which of this attempt's pods are done; our counters span attempts.
     reclaimable = status_of(remote.workload or {}).get("reclaimablePods")

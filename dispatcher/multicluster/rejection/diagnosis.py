@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dispatcher.api.conditions import find_condition
+from dispatcher.api.metadata.files import is_transfer_container
 from dispatcher.api.objects import is_deleting, status_of, uid_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.reports.runs import summarize_event
@@ -31,12 +32,13 @@ class Diagnosis:
 
 
 def has_started(pod: Pod) -> bool:
-    """Whether any container has run. An init container does work too."""
+    """Whether any container has run. An init container does work too, unless it moves files."""
     return status_of(pod).get("phase", "Pending") != "Pending" or any(
         status.get("restartCount")
         or status.get("lastState")
         or status.get("state", {}).keys() - {"waiting"}
         for status in _container_statuses(pod)
+        if not is_transfer_container(status.get("name", ""))
     )
 
 

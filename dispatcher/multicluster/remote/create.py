@@ -13,6 +13,7 @@ from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.remote_objects import Remote, build_job, build_remote_workload
 from dispatcher.multicluster.core.steps import RemoteCreate, SendJob, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
+from dispatcher.multicluster.files import access
 from dispatcher.multicluster.mirrors import marking
 from dispatcher.multicluster.nomination.admission_rules import add_rules
 from dispatcher.multicluster.placement.answers import wanted_epoch
@@ -27,6 +28,7 @@ WORKLOAD_STAGES: tuple[CreationStage[MutableWorkload], ...] = (
     apply.wait_for_snapshots,
     namespace_access.ensure_access,
     preview.preview_before_racing,
+    access.check_rights,
     set_up.set_up_on_demand,
     apply.check_resources,
 )

@@ -12,7 +12,7 @@ from dispatcher.api.objects import is_deleting
 from dispatcher.api.types import MutableWorkload, Namespace
 from dispatcher.multicluster.clusters import namespaces
 from dispatcher.multicluster.core.creation import Creation, Proceed
-from dispatcher.multicluster.core.steps import DryRun, Found, Lookup, Read, Step
+from dispatcher.multicluster.core.steps import CheckRights, DryRun, Found, Lookup, Read, Step
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.remote.set_up import set_up_for, why_not_allowed
 
@@ -52,7 +52,7 @@ def ensure_access(
         return [Lookup(set_up.reads if set_up else (read,), bind, refused)]
 
     is_new = abs(now - parse_time(binding["metadata"]["creationTimestamp"])) < _NEW_FOR_SECONDS
-    if not is_new and not any(isinstance(step, Lookup | DryRun) for step in steps):
+    if not is_new and not any(isinstance(step, Lookup | DryRun | CheckRights) for step in steps):
         return steps
     # Only the binding lets us get it. Without this check, a read that is refused because the
     # binding is not yet in effect would be taken for a right that the worker withholds.

@@ -56,6 +56,7 @@ from dispatcher.multicluster.core.steps import (
     confirm_current,
 )
 from dispatcher.multicluster.core.view import DispatchView, Fault, RunId, WorkerState
+from dispatcher.multicluster.files.outputs import watch_outputs
 from dispatcher.multicluster.nomination.admission_rules import (
     open_gate_if_chosen,
     why_wrong_flavor,
@@ -290,6 +291,7 @@ def _reconcile_winner(
             *watch_start(view, dispatch, winner, worker, remote, now),
             *_follow_edits(dispatch, remote_workload, remote.job),
             *apply.resync(view, dispatch, worker, remote),
+            *watch_outputs(view, dispatch, worker, remote, now),
         ]
 
     if dispatch.is_chunk and not (dispatch.chunk and dispatch.chunk.worker == worker.name):

@@ -6,6 +6,7 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import ADMISSION_POLICY, ADMISSION_POLICY_BINDING, POD, Kind
+from dispatcher.api.metadata.files import IN_CONTAINER, OUT_CONTAINER, SIDECAR_COMMAND
 from dispatcher.api.objects import Json
 from dispatcher.integrations.registry import BUILT_IN_KINDS
 from dispatcher.server.rbac.roles import Rule, subject_of
@@ -13,6 +14,7 @@ from dispatcher.server.rbac.roles import Rule, subject_of
 _OPERATIONS = {"create": "CREATE", "update": "UPDATE", "patch": "UPDATE", "delete": "DELETE"}
 _MATCH_DEFAULTS = {"matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}}
 """What the API server would add. With these stated, applying a policy again changes nothing."""
+EXEC = f"{POD.plural}/exec"
 
 
 def literal(value: object) -> str:
@@ -41,7 +43,8 @@ def writes_of(rules: Iterable[Rule]) -> list[Json]:
     operations: dict[tuple[str, str], set[str]] = {}
     for rule in rules:
         for verb in _OPERATIONS.keys() & rule.verbs:
-            operations.setdefault((rule.kind.group, rule.resource), set()).add(_OPERATIONS[verb])
+            operation = "CONNECT" if rule.resource == EXEC else _OPERATIONS[verb]
+            operations.setdefault((rule.kind.group, rule.resource), set()).add(operation)
     merged: dict[tuple[str, frozenset[str]], list[str]] = {}
     for (group, resource), found in operations.items():
         merged.setdefault((group, frozenset(found)), []).append(resource)
@@ -55,6 +58,17 @@ def resource_rule(groups: list[str], resources: list[str], operations: Iterable[
 
 def validation(expression: str, message: str) -> Json:
     return {"expression": " ".join(expression.split()), "message": message, "reason": "Forbidden"}
+
+
+def runs_the_sidecar() -> str:
+    """CEL that is true of a request to exec the script that moves files, in its own containers."""
+    words = (
+        f"dyn(object).command[{at}] == {literal(word)}" for at, word in enumerate(SIDECAR_COMMAND)
+    )
+    return (
+        f"(dyn(object).?container.orValue('') in {literal([IN_CONTAINER, OUT_CONTAINER])}"
+        f" && size(dyn(object).command) > {len(SIDECAR_COMMAND)} && {' && '.join(words)})"
+    )
 
 
 def policy(name: str, **spec: object) -> tuple[Kind, Json]:
@@ -82,7 +96,8 @@ def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
     owners = [job_kind.kind.name for job_kind in BUILT_IN_KINDS]
     validations = [
         validation(
-            f"""oldObject.metadata.?ownerReferences.orValue([]).exists(
+            f"""request.operation == "CONNECT"
+                || oldObject.metadata.?ownerReferences.orValue([]).exists(
                     o, o.kind in {literal(owners)})
                 || "{keys.WORKLOAD_UID}" in oldObject.metadata.?labels.orValue({{}})
                 || "{keys.POD_JOB_UID}" in oldObject.metadata.?labels.orValue({{}})
@@ -90,13 +105,20 @@ def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
             "kfleet may change or delete only the pods of jobs",
         ),
         validation(
-            """request.operation == "DELETE" || ["containers", "initContainers"].all(field,
+            """request.operation != "UPDATE" || ["containers", "initContainers"].all(field,
                dyn(object.spec)[?field].orValue([]).map(c, c.image)
                == dyn(oldObject.spec)[?field].orValue([]).map(c, c.image))""",
             "kfleet may not change a pod's images",
         ),
+        validation(
+            f'request.operation != "CONNECT" || {runs_the_sidecar()}',
+            "kfleet may run in a pod only the script that moves a job's files",
+        ),
     ]
-    rules = [resource_rule([POD.group], [POD.plural], ["UPDATE", "DELETE"])]
+    rules = [
+        resource_rule([POD.group], [POD.plural], ["UPDATE", "DELETE"]),
+        resource_rule([POD.group], [EXEC], ["CONNECT"]),
+    ]
     return [
         policy(
             account,

@@ -19,11 +19,13 @@ from dispatcher.multicluster.clusters.namespaces import (
 )
 from dispatcher.multicluster.fencing.fence import lease_name
 from dispatcher.server.rbac.admission_policies import (
+    EXEC,
     literal,
     made_by,
     policy,
     policy_binding,
     resource_rule,
+    runs_the_sidecar,
     validation,
     writes_of,
 )
@@ -115,6 +117,7 @@ def _main_policy(subjects: list[Json], system: str) -> list[tuple[Kind, Json]]:
         resource_rule(["*"], ["*"], ["CREATE"]),
         resource_rule([""], ["namespaces"], ["UPDATE"]),
         resource_rule([""], ["persistentvolumeclaims"], ["DELETE"]),
+        resource_rule([""], [EXEC], ["CONNECT"]),
     ]
     return [
         policy(
@@ -221,6 +224,14 @@ def _contents() -> list[Json]:
             f"""variables.resource != "persistentvolumeclaims"
                 || "{keys.MANAGER_ID}" in variables.oldLabels""",
             "the manager may delete only the claims that were created for its jobs",
+        ),
+        # A worker that lets users into their pods grants `attach` too.
+        validation(
+            f"""request.operation != "CONNECT" || request.subResource != "exec"
+                || {runs_the_sidecar()}
+                || authorizer.group("").resource("pods").subresource("attach")
+                   .namespace(request.namespace).check("create").allowed()""",
+            "the manager may run in a pod only the script that moves a job's files",
         ),
     ]
 

@@ -95,6 +95,8 @@ NAMESPACE_RULES = [
     Rule(WORKLOAD, ("patch",), "status"),
     Rule(POD, ("get", "watch", "delete")),
     Rule(POD, ("get",), "log"),
+    # This is how files are moved. An admission policy limits it to the sidecar's script.
+    Rule(POD, ("create", "get"), "exec"),
     *(Rule(kind, ("create", "delete", *_READ)) for kind in (CONFIG_MAP, SECRET, SERVICE)),
     Rule(PERSISTENT_VOLUME_CLAIM, ("get", "delete")),
     Rule(SERVICE_ACCOUNT, ("get",)),

@@ -134,6 +134,7 @@ MANAGER_ONLY: Features = {
         Rule(kinds.CONFIG_MAP, ("get", "create")),
         Rule(kinds.SERVICE, ("get",)),
     ],
+    "Why a job's outputs are not stored": [Rule(kinds.EVENT, ("get",))],
     "Logs for users": [
         Rule(
             kinds.API_SERVICE,
@@ -155,6 +156,13 @@ ARCHIVE: Features = {
     "Workers": [_in_own_namespace(kinds.SECRET, *_WATCH), Rule(kinds.MULTIKUEUE_CLUSTER, _READ)],
 }
 """What the archive may do on the manager's cluster. On a worker it uses the manager's account."""
+
+AGENT_ONLY: Features = {
+    "Copying an upload to the pods of a sweep": [
+        Rule(kinds.POD, _WATCH),
+        Rule(kinds.POD, ("create", "get"), "exec"),
+    ],
+}
 
 SECRET_SENDER_FEATURES: Features = {"Propagated Secrets": [Rule(kinds.SECRET, ("get", "create"))]}
 """This role is bound to the manager one namespace at a time, never across the cluster."""
@@ -246,7 +254,7 @@ def rules_of(*features: Features) -> list[Rule]:
 def process_rules(role: str) -> list[Rule]:
     if role == "archive":
         return rules_of(ARCHIVE)
-    return rules_of(BOTH_PROCESSES, MANAGER_ONLY if role == "manager" else {})
+    return rules_of(BOTH_PROCESSES, MANAGER_ONLY if role == "manager" else AGENT_ONLY)
 
 
 def rules_for_kind(rules: Iterable[Rule], kind: Kind) -> list[Rule]:

@@ -102,6 +102,21 @@ class QueueFlags:
     upload: Annotated[
         str | None, _option("--upload", "DIR", "Send this folder, and start the job in it.")
     ] = None
+    outputs: Annotated[
+        list[str] | None,
+        _option("--outputs", "PATH", "A file or folder to keep when the command ends."),
+    ] = None
+    checkpoint: Annotated[
+        list[str] | None,
+        _option("--checkpoint", "PATH", "A file or folder to save, and put back after a move."),
+    ] = None
+    checkpoint_every: Annotated[
+        str, _option("--checkpoint-every", "DURATION", "How often it is saved. Default: 10m.")
+    ] = ""
+    inputs: Annotated[
+        list[str] | None,
+        _option("--input", "JOB[:PATH]", "Put that job's outputs in inputs/JOB, once it succeeds."),
+    ] = None
 
     def options(self) -> QueueOptions:
         return QueueOptions(
@@ -118,6 +133,10 @@ class QueueFlags:
             on_move=self.on_move,
             grace=self.grace,
             upload=self.upload,
+            outputs=self.outputs or (),
+            checkpoint=self.checkpoint or (),
+            checkpoint_every=self.checkpoint_every,
+            inputs=self.inputs or (),
         )
 
 

@@ -9,6 +9,7 @@ from dispatcher.api import keys
 from dispatcher.api.formats.quantity import MAX_AMOUNT, parse_quantity
 from dispatcher.api.formats.times import parse_duration
 from dispatcher.api.kinds import JOB
+from dispatcher.api.metadata.files import parse_input, parse_path
 from dispatcher.api.metadata.public_keys import PUBLIC_KEYS
 from dispatcher.api.types import (
     MutableAnyJob,
@@ -160,11 +161,24 @@ def _annotations(options: QueueOptions) -> dict[str, str]:
         ("--spill-after", keys.SPILL_AFTER, options.spill_after),
         ("--on-worker-loss", keys.ON_WORKER_LOSS, options.on_worker_loss),
         ("--on-move", keys.ON_MOVE, options.on_move),
+        ("--checkpoint-every", keys.CHECKPOINT_EVERY, options.checkpoint_every),
     ):
         if value:
             _checked(flag, PUBLIC_KEYS[key].parse, value)
             annotations[key] = f"{annotations[key]}, {value}" if key in annotations else value
+    for flag, key, parse, items in (
+        ("--outputs", keys.OUTPUTS, parse_path, options.outputs),
+        ("--checkpoint", keys.CHECKPOINT, parse_path, options.checkpoint),
+        ("--input", keys.INPUTS, _parse_input, options.inputs),
+    ):
+        if items:
+            annotations[key] = ",".join(_checked(flag, parse, item) for item in items)
+            _checked(flag, PUBLIC_KEYS[key].parse, annotations[key])
     return annotations
+
+
+def _parse_input(text: str) -> str:
+    return ":".join(filter(None, parse_input(text)))
 
 
 def _checked(what: str, parse: Callable[[str], _T], text: str) -> _T:

@@ -59,6 +59,13 @@ class QueueOptions:
     """The pods' termination grace period, as a duration."""
     upload: str | None = None
     """The folder that the job starts in, or an earlier upload's ID. Empty for none at all."""
+    outputs: Sequence[str] = ()
+    """Files and folders to store when the command ends."""
+    checkpoint: Sequence[str] = ()
+    """Files and folders to save while it runs, and to put back if it starts again."""
+    checkpoint_every: str = ""
+    inputs: Sequence[str] = ()
+    """Other jobs whose outputs it gets, each as `JOB` or `JOB:PATH`."""
 
 
 def parse_slurm_time(text: str) -> int:

@@ -137,6 +137,8 @@ class _FakePod:
         self.local = self._local_pod()
         self._script = _UNTIL_IT_EXITS if self.local else read_script(pod)
         self._changed = asyncio.Event()
+        if self.local and self.local.has_files:
+            self.local.on_change = self._changed.set
         self._gone = False
         self._exit_at = math.inf
         self._exit_code = self._script.exit_code
@@ -258,8 +260,8 @@ class _FakePod:
                 self._exit_at = now + _RESTART_SECONDS + self._script.run_seconds
                 self._exit_code = self._script.exit_code
             ready = now >= ready_at
-            if reported != (ready, self._restarts):
-                reported = (ready, self._restarts)
+            if reported != (ready, self._restarts, self._containers()):
+                reported = (ready, self._restarts, self._containers())
                 status = pod_status.running(
                     self._pod, started, time.time(), ready=ready, restarts=self._restarts
                 )
@@ -269,6 +271,9 @@ class _FakePod:
             says_at = start + self._unprinted[0][0] if self._unprinted else math.inf
             ends_at = min(self._exit_at, self._kill_at)
             await self._sleep(min(ends_at, says_at, math.inf if ready else ready_at))
+
+    def _containers(self) -> dict[str, pod_status.ContainerRun] | None:
+        return self.local.containers if self.local and self.local.has_files else None
 
     def _restarts_after(self, exit_code: int) -> bool:
         policy = self._pod["spec"].get("restartPolicy")
@@ -319,6 +324,8 @@ class _FakePod:
         await self._report(status)
 
     async def _report(self, status: Json) -> None:
+        if (containers := self._containers()) is not None:
+            status = pod_status.by_container(self._pod, status, containers)
         # A strategic merge keeps the conditions that others have set, such as DisruptionTarget.
         patch = {"metadata": {"uid": uid_of(self._pod)}, "status": status}
         await self._write("PATCH", "/status", patch, "application/strategic-merge-patch+json")

@@ -11,20 +11,26 @@ import shutil
 import signal
 import sys
 import termios
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from dispatcher.api import keys
 from dispatcher.api.kinds import SERVICE
+from dispatcher.api.metadata.files import is_transfer_container
 from dispatcher.api.objects import key_of, labels_of, uid_of
 from dispatcher.api.types import Container, Pod
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import cancel
 from kfleet.sandbox.fake_kubelet.local_container import Fetch, LocalContainer, StartError, expand
+from kfleet.sandbox.fake_kubelet.pod_status import ContainerRun
 from kfleet.sandbox.servers.children import die_with_parent, import_variables
 
 _CANNOT_START = 128
+_LONGEST_MESSAGE = 2048
+_RESTART_SECONDS = 1.0
 _LONGEST_LINE = 1 << 16
 _LAST_OUTPUT_SECONDS = 2.0
 _STAND_IN = """#!/bin/sh
@@ -32,14 +38,24 @@ _STAND_IN = """#!/bin/sh
 tool=$1
 shift
 [ "$tool" != nc ] || exec {python} -IS {netcat} "$@"
+[ "$tool" != tar ] || set -- --no-unquote "$@"
 [ ! -x "/usr/bin/$tool" ] || exec "/usr/bin/$tool" "$@"
 exec "/bin/$tool" "$@"
 """
 
 
+def write_busybox(folder: Path) -> Path:
+    if not (busybox := folder / "busybox").exists():
+        netcat = shlex.quote(str(Path(__file__).with_name("netcat.py")))
+        busybox.write_text(_STAND_IN.format(python=shlex.quote(sys.executable), netcat=netcat))
+        busybox.chmod(0o755)
+    return busybox
+
+
 def has_command(pod: Pod) -> bool:
     """Whether a container states its command. No image is pulled, so no entry point is known."""
-    return any(container.get("command") for container in pod["spec"]["containers"])
+    own = (c for c in pod["spec"]["containers"] if not is_transfer_container(c["name"]))
+    return any(container.get("command") for container in own)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +84,12 @@ class LocalPod:
         self._processes: list[asyncio.subprocess.Process] = []
         self._marks: list[int] = []
         self._terminated = False
+        self._last_output: dict[str, str] = {}
         self._running: dict[str, _Running] = {}
+        self.containers: dict[str, ContainerRun] = {}
+        """Each container that has started. Only a pod with files reports them one by one."""
+        self.on_change: Callable[[], None] = lambda: None
+        self.has_files = keys.FILES in labels_of(pod)
 
     def is_running(self, container: str) -> bool:
         return container in self._running
@@ -107,13 +128,19 @@ class LocalPod:
                     with suppress(ProcessLookupError):
                         os.kill(process.pid, signal.SIGTERM)
 
+    def _stop_at_deadline(self) -> None:
+        self.terminate()
+        grace = self._pod["spec"].get("terminationGracePeriodSeconds", 30)
+        for mark in self._marks if self.has_files else ():
+            asyncio.get_running_loop().call_later(grace, _kill_marked, mark)
+
     async def run(self) -> int:
         """Runs the pod, and returns the first exit code that is not 0. Cancelling kills it."""
         spec, sidecars = self._pod["spec"], list[asyncio.Task[int]]()
         entry = self._hosts / f"{self._hostname}.{spec.get('subdomain')}"
         deadline = None
         if seconds := spec.get("activeDeadlineSeconds"):
-            deadline = asyncio.get_running_loop().call_later(seconds, self.terminate)
+            deadline = asyncio.get_running_loop().call_later(seconds, self._stop_at_deadline)
         try:
             self._prepare_folders()
             if await self._has_a_name():
@@ -143,10 +170,7 @@ class LocalPod:
     def _prepare_folders(self) -> None:
         for folder in (self._folder / "home", self._hosts, self._cluster_folder / "tools"):
             folder.mkdir(parents=True, exist_ok=True)
-        if not (busybox := self._cluster_folder / "tools" / "busybox").exists():
-            netcat = shlex.quote(str(Path(__file__).with_name("netcat.py")))
-            busybox.write_text(_STAND_IN.format(python=shlex.quote(sys.executable), netcat=netcat))
-            busybox.chmod(0o755)
+        write_busybox(self._cluster_folder / "tools")
 
     async def _has_a_name(self) -> bool:
         """Whether the pod would have a DNS name, which needs a headless Service that selects it."""
@@ -157,6 +181,25 @@ class LocalPod:
         return bool(selected) and spec.get("clusterIP") == "None"
 
     async def _run_container(self, container: Container) -> int:
+        """Other pods are restarted as a whole, which one whose sidecar waits never would be."""
+        name, restarts = container["name"], 0
+        on_failure = self.has_files and self._pod["spec"].get("restartPolicy") == "OnFailure"
+        while True:
+            started = time.time()
+            code = await self._run_once(container, ContainerRun(started, restarts))
+            tells = code and container.get("terminationMessagePolicy") == "FallbackToLogsOnError"
+            message = self._last_output.get(name, "") if tells else ""
+            self._record(name, ContainerRun(started, restarts, time.time(), code, message))
+            if not (code and on_failure) or self._terminated:
+                return code
+            await asyncio.sleep(_RESTART_SECONDS)
+            restarts += 1
+
+    def _record(self, container: str, run: ContainerRun) -> None:
+        self.containers = self.containers | {container: run}
+        self.on_change()
+
+    async def _run_once(self, container: Container, run: ContainerRun) -> int:
         if not container.get("command"):
             return 0
         self._marks.append(mark := 2**50 + secrets.randbits(50))
@@ -166,6 +209,7 @@ class LocalPod:
             self._write(container["name"], f"The container cannot start: {error}\n")
             return _CANNOT_START
         self._processes.append(process)
+        self._record(container["name"], run)
         if self._terminated:
             process.terminate()
         copying = asyncio.create_task(self._copy_output(container["name"], output))
@@ -233,6 +277,7 @@ class LocalPod:
                 if len(text) - end > _LONGEST_LINE:
                     end = len(text)
                 self._write(name, text[:end].decode(errors="replace"))
+                self._last_output[name] = text[-_LONGEST_MESSAGE:].decode(errors="replace")
                 rest = text[end:]
         finally:
             transport.close()

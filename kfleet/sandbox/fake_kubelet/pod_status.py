@@ -1,8 +1,45 @@
 """The statuses that a kubelet reports."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.objects import Json
 from dispatcher.api.types import Container, Pod
+
+
+class ContainerRun(NamedTuple):
+    started: float
+    restarts: int
+    ended: float = 0.0
+    exit_code: int | None = None
+    message: str = ""
+
+
+def by_container(pod: Pod, status: Json, runs: Mapping[str, ContainerRun]) -> Json:
+    """Gives each container in a pod's status its own state, and the pod what follows from those."""
+    has_ended = status["phase"] != "Running"
+    for entry in (*status["initContainerStatuses"], *status["containerStatuses"]):
+        run = runs.get(entry["name"])
+        is_running = run is not None and run.exit_code is None and not has_ended
+        if run is None:
+            entry["state"] = {"waiting": {"reason": "PodInitializing"}}
+        elif run.exit_code is not None:
+            entry["state"] = _terminated_state(run.started, run.ended, run.exit_code)
+            entry["state"]["terminated"] |= {"message": run.message} if run.message else {}
+        elif is_running:
+            entry["state"] = {"running": {"startedAt": format_time(run.started)}}
+        entry |= {
+            "ready": is_running,
+            "started": is_running,
+            "restartCount": run.restarts if run else 0,
+        }
+    is_initialized = any(container["name"] in runs for container in pod["spec"]["containers"])
+    is_ready = all(entry["ready"] for entry in status["containerStatuses"])
+    holds = {"Initialized": is_initialized, "ContainersReady": is_ready, "Ready": is_ready}
+    for condition in status["conditions"]:
+        condition["status"] = str(holds.get(condition["type"], True))
+    return status if is_initialized or has_ended else status | {"phase": "Pending"}
 
 
 def running(pod: Pod, started: float, now: float, *, ready: bool, restarts: int) -> Json:

@@ -46,6 +46,22 @@ tests:
               summary: Jobs are held after a restore of etcd. Review them with `kfleet cluster restored`.
               runbook: docs/operators/monitoring.md#kfleetjobsheldafterrestore
 
+  - name: outputs that cannot be stored are reported, but not in a restart of the archive
+    interval: 1m
+    input_series:
+      - {series: 'kfleet_jobs_with_unstored_outputs{instance="a", cluster="gpu"}', values: 1x2 0x7 2x10}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: KfleetOutputsNotStored}
+      - eval_time: 18m
+        alertname: KfleetOutputsNotStored
+        exp_alerts:
+          - exp_labels: {cluster: gpu, severity: critical}
+            exp_annotations:
+              summary: >-
+                Jobs on gpu have ended, and their outputs cannot be stored. Their pods hold their
+                resources, and the outputs are lost if this lasts.
+              runbook: docs/operators/monitoring.md#kfleetoutputsnotstored
+
   - name: each phase has its own patience, and a running job is never stuck
     interval: 1m
     input_series:

@@ -1,6 +1,7 @@
 """Reads what `kfleet why` needs from the cluster, leaving out what is forbidden or unavailable."""
 
 import asyncio
+import time
 from dataclasses import replace
 
 from dispatcher.api.conditions import find_condition
@@ -11,6 +12,7 @@ from kfleet.client.jobs.estimates import get_estimate
 from kfleet.client.jobs.runs import RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.why.explain import MAX_NAMED_AHEAD, Evidence
+from kfleet.client.jobs.why.files import read_file_warnings
 from kfleet.client.jobs.why.room import preemptor_in
 from kfleet.client.session import Session
 
@@ -23,6 +25,7 @@ async def gather_evidence(session: Session, job: Summary) -> Evidence:
     known = {number: code for number, code in zip(ended, codes, strict=True) if code}
     job = await _with_estimate(session, job)
     evidence = await _current_evidence(session, runs, job)
+    evidence = replace(evidence, file_warnings=await read_file_warnings(session, job, time.time()))
     return replace(evidence, exit_codes=known, preemptors=await _preemptors(session, job))
 
 

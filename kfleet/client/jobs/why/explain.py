@@ -26,6 +26,7 @@ from kfleet.client.hints import hint, slurm_hint
 from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.why.advice import advice_for
+from kfleet.client.jobs.why.files import describe_transfers, wait_for_files
 from kfleet.client.jobs.why.pod_trouble import deleted_pod_trouble, pod_trouble
 from kfleet.client.jobs.why.room import (
     NO_ROOM_EVICTION,
@@ -60,6 +61,8 @@ class Evidence:
     """The namespace's LocalQueues."""
     exit_codes: dict[int, int] = field(default_factory=dict)
     """The exit codes of the attempts that have ended, by attempt number."""
+    file_warnings: list[str] = field(default_factory=list)
+    """What the archive has lately said of the job's files."""
     preemptors: dict[Key, str] = field(default_factory=dict)
     """The names of the jobs of the same namespace that have preempted it, by their Workloads."""
 
@@ -94,6 +97,7 @@ def explain(evidence: Evidence, now: float) -> Explanation:
     answer = (_spreading if job.spread and is_under_way else _EXPLAINERS[job.state])(evidence, now)
     answer.details[:0] = describe_tasks(job)
     answer.advice += advise_on_tasks(job)
+    answer.details += map(_sentence, evidence.file_warnings)
     if evidence.pods_error:
         answer.details.append(f"Its pods could not be looked at: {evidence.pods_error}")
     for cause in evidence.run.unreachable if evidence.run else ():
@@ -213,6 +217,9 @@ def _parked(evidence: Evidence, now: float) -> Explanation:
     )
     texts = (_dispatch_message(job), pending_reason(job.workload) if job.workload else "")
     messages = [job.history.with_codes(text) for text in texts]
+    if waits := wait_for_files(messages):
+        headline = f"Job {job.name} waits for its files, and takes no quota."
+        return Explanation(headline, [_sentence(waits)], advice=advice_for(waits, job))
     if job.placement.rejections:
         due = next(filter(None, (find_cause(text, Code.PARKED_UNTIL) for text in messages)), None)
         when = f"in {format_age(max(0, parse_time(due.values[0]) - now))}" if due else "later"
@@ -262,6 +269,7 @@ def _placed(evidence: Evidence, now: float) -> Explanation:
     answer = Explanation(f"Job {job.name} is {job.state.lower()}{_where(job)}{since}.")
     # The check's first sentence names the worker, as the headline does. The rest is shown as it is.
     answer.details += filter(None, [_dispatch_message(job).partition(". ")[2]])
+    answer.advice += advice_for(job.history.with_codes(_dispatch_message(job)), job)
     _add_pod_trouble(answer, evidence)
     if job.state is State.STARTING and not answer.details:
         answer.details.append("Its pods are not all up yet, and none reports a problem.")
@@ -356,6 +364,7 @@ def _ended(evidence: Evidence, now: float) -> Explanation:
 
 
 def _add_pod_trouble(answer: Explanation, evidence: Evidence) -> None:
+    answer.details += describe_transfers(evidence.run.pods if evidence.run else [])
     troubles = pod_trouble(evidence.run.pods if evidence.run else [], evidence.job)
     answer.details += [_sentence(what) for what, _ in troubles]
     answer.advice += [advice for _, advice in troubles if advice]

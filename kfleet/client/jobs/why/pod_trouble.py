@@ -8,6 +8,7 @@ from dispatcher.api.reports.runs import failure_of
 from kfleet.client.jobs.runs import Run
 from kfleet.client.jobs.summary import Summary
 from kfleet.client.jobs.why.advice import advice_for
+from kfleet.client.jobs.why.files import transfer_trouble
 
 Trouble = tuple[str, str]
 """What is wrong, and what would help."""
@@ -53,6 +54,8 @@ def _container_trouble(container: Json, pod: Json, job: Summary) -> Trouble | No
     if reason in _CANNOT_PULL:
         advice = "Check the image's name and tag, and that the worker may pull it."
         return f"cannot pull the image {container['image']}: {message}", advice
+    if trouble := transfer_trouble(container):
+        return trouble
     if failure := failure_of(container):
         times = (
             f", and has restarted {container['restarts']} times" if container["restarts"] else ""

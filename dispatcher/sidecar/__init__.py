@@ -1,0 +1,1 @@
+"""What runs in a job's pods to move its files: `files.sh`, and the command that installs it."""
