@@ -45,6 +45,8 @@ async def test_jobs_live_through_upgrades_in_either_order_and_a_rollback(nodes):
     for number, (change, clusters, (on_manager, on_workers)) in enumerate(steps):
         await together(*map(change, clusters))
         await nodes.serves_logs()
+        if on_manager != old:
+            await nodes.serves_files()
         assert await _versions(manager) == {on_manager}
         assert await _versions(agents) == {on_workers}
         assert await _containers(member) == containers

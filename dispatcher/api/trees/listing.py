@@ -5,14 +5,15 @@ stand for a file name's bytes that are not UTF-8.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from dispatcher.api.trees.blocks import block_id, path_hash
 from dispatcher.api.trees.entries import FOLDER, LARGEST, Entry, Limits, Tree, TreeError, is_id
 
 VERSION = 1
 
-_ENTRIES_PER_LISTING = 1024
+_ENTRIES_PER_PART = 1024
+_USUAL_LISTING_BYTES = 256 << 10
 _LISTING_BYTES = 1 << 20
 _MAX_LISTINGS = 8192
 _BYTES_PER_FILE = 1024
@@ -26,9 +27,29 @@ class UnknownVersionError(TreeError):
 
 def encode_tree(tree: Tree) -> tuple[str, dict[str, bytes]]:
     """Returns the tree's ID, and the blocks of its listings and its root."""
-    listings = [_dump(entries) for entries in _split(tree.entries)]
-    blocks = {block_id(listing): listing for listing in listings}
-    root = _dump({"version": VERSION, "listings": list(blocks)})
+    return join_parts(encode_parts(tree.entries))
+
+
+def encode_parts(entries: Sequence[Entry]) -> list[str]:
+    """Encodes entries, without checking them, in parts that a writer may keep and use again."""
+    return [_dump(part)[1:-1] for part in _split(entries)]
+
+
+def join_parts(parts: Iterable[str]) -> tuple[str, dict[str, bytes]]:
+    """As `encode_tree`. A part's first path decides whether it begins a listing, as a rule."""
+    listings: list[list[str]] = []
+    size = 0
+    for part in parts:
+        first_path = part[: part.index('",')]
+        by_chance = int(block_id(first_path.encode())[:8], 16) % _USUAL_LISTING_BYTES < len(part)
+        if not listings or by_chance or size + len(part) > 3 * _LISTING_BYTES:
+            listings.append([])
+            size = 0
+        listings[-1].append(part)
+        size += len(part) + 1
+    encoded = (f"[{','.join(listing)}]".encode() for listing in listings)
+    blocks = {block_id(listing): listing for listing in encoded}
+    root = _dump({"version": VERSION, "listings": list(blocks)}).encode()
     return block_id(root), blocks | {block_id(root): root}
 
 
@@ -87,12 +108,12 @@ def listed_blocks(listing: bytes) -> set[str]:
     return reader.blocks()
 
 
-def _split(entries: list[Entry]) -> Iterator[list[Entry]]:
+def _split(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
     start = size = 0
     for index, entry in enumerate(entries):
         # JSON takes up to 12 bytes for a character.
         weight = 128 + 12 * (len(entry.path) + len(entry.target)) + 67 * len(entry.hashes)
-        by_chance = path_hash(entry.path) % _ENTRIES_PER_LISTING == 0
+        by_chance = path_hash(entry.path) % _ENTRIES_PER_PART == 0
         if size and (by_chance or size + weight > 3 * _LISTING_BYTES):
             yield entries[start:index]
             start, size = index, 0
@@ -101,8 +122,8 @@ def _split(entries: list[Entry]) -> Iterator[list[Entry]]:
         yield entries[start:]
 
 
-def _dump(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+def _dump(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _load(data: bytes) -> object:

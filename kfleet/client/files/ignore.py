@@ -18,6 +18,7 @@ GITIGNORE = ".gitignore"
 KFLEETIGNORE = ".kfleetignore"
 
 _MAX_BYTES = 1 << 20
+_ENDING = re.compile(r"!?\*([-.\w]+)/?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +39,16 @@ class IgnoreFile:
         self._skipped = len(base)
         rules = [rule for line in _read_lines(file) if (rule := _parse(line, file))]
         self._rules = rules[::-1]
-        # Nearly every entry matches no rule, and one match of all rules together shows that.
-        self._any_name = _any_of(rule for rule in rules if rule.by_name)
+        # Nearly every entry matches no rule, and three tests of all rules together show that.
+        by_name = [(rule, _ENDING.fullmatch(rule.text)) for rule in rules if rule.by_name]
+        self._endings = tuple(ending[1] for _, ending in by_name if ending)
+        self._any_name = _any_of(rule for rule, ending in by_name if not ending)
         self._any_path = _any_of(rule for rule in rules if not rule.by_name)
 
     def match(self, path: str, name: str, is_folder: bool) -> Rule | None:
         """The last rule that matches."""
         path = path[self._skipped :]
-        if self._any_name(name) or self._any_path(path):
+        if name.endswith(self._endings) or self._any_name(name) or self._any_path(path):
             for rule in self._rules:
                 applies = is_folder or not rule.folders_only
                 if applies and rule.regex.fullmatch(name if rule.by_name else path):

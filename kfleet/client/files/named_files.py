@@ -46,13 +46,12 @@ def find_absences(
     text = _COMMENT_OR_REDIRECTION.sub(" ", "\n".join([script, *command]))
     words = dict.fromkeys([essential, *_WORD.findall(text)[:_MOST_WORDS]])
     mounts = [mount["mountPath"] for mount in container.get("volumeMounts") or ()]
-    present = {entry.path: entry.type for entry in upload.tree.entries} if upload else {}
     for word in words:
         if not (word.strip("./") and {".", "/"} & set(word)) or {"$", "{", "\0"} & set(word):
             continue
         if upload is not None:
             if not any(word.startswith(f"{mount.rstrip('/')}/") for mount in mounts):
-                yield from _check_against_upload(word, word == essential, upload, present)
+                yield from _check_against_upload(word, word == essential, upload)
         elif not (container.get("workingDir") or posixpath.isabs(word)) and os.path.isfile(word):  # noqa: PTH113
             is_stock = _STOCK_IMAGE.fullmatch(container.get("image", "")) and not mounts
             unless = "" if is_stock else " unless its image or a volume does"
@@ -63,34 +62,33 @@ def find_absences(
             )
 
 
-def _check_against_upload(
-    word: str, is_essential: bool, upload: "Upload", present: dict[str, str]
-) -> Iterator[Absence]:
+def _check_against_upload(word: str, is_essential: bool, upload: "Upload") -> Iterator[Absence]:
+    folder, present = upload.snapshot.folder, upload.snapshot.paths
     path = posixpath.normpath(word)
     local = Path(os.path.realpath(word))
     if posixpath.isabs(path):
-        if Path(path).is_relative_to(upload.folder) and upload.folder.parent != upload.folder:
-            relative = Path(path).relative_to(upload.folder).as_posix()
+        if Path(path).is_relative_to(folder) and folder.parent != folder:
+            relative = Path(path).relative_to(folder).as_posix()
             if relative in present:
                 cause = f"{word} is a path on this machine, and the job has that file elsewhere"
                 yield Absence(cause, f"Write it as ./{relative}.", is_essential)
         return
     parts = path.split("/")
     above = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
-    if path in present or any(present.get(folder) == LINK for folder in above):
+    if path in present or any(present.get(parent) == LINK for parent in above):
         return
-    if os.path.lexists(upload.folder / path) and (why := upload.why_left_out(path)):
+    if os.path.lexists(folder / path) and (why := upload.why_left_out(path)):
         cause = f"the job will not have {word}: the upload leaves it out, as {why}"
         yield Absence(cause, "A line in .kfleetignore that starts with ! sends it.", is_essential)
     elif os.path.isfile(local):  # noqa: PTH113
-        cause = f"the job will not have {word}: it starts in a copy of {upload.folder}"
-        if local.is_relative_to(upload.folder):
-            next_step = f"Write it as ./{local.relative_to(upload.folder).as_posix()}."
+        cause = f"the job will not have {word}: it starts in a copy of {folder}"
+        if local.is_relative_to(folder):
+            next_step = f"Write it as ./{local.relative_to(folder).as_posix()}."
         else:
             next_step = "Upload a folder that has the file."
         yield Absence(cause, next_step, is_essential)
     elif is_essential and parts[0] not in ("..", "inputs"):
-        yield Absence(f"there is no {word} in {upload.folder}", "Check the command.", True)
+        yield Absence(f"there is no {word} in {folder}", "Check the command.", True)
 
 
 def _program_or_script(command: Sequence[str]) -> str:

@@ -138,6 +138,7 @@ class Saver:
             self._finish_file(file)
 
     def _finish_file(self, file: _File) -> None:
+        os.truncate(file.partial, file.entry.size)
         os.chmod(file.partial, file.entry.mode & ~self._umask)  # noqa: PTH101
         self._rename(file)
 

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import countOf
 from pathlib import Path
 
 from dispatcher.api.formats.sizes import format_size
 from dispatcher.api.reports.archive import BLOCK, BLOCKS_MISSING, DAMAGED, UPLOAD
-from dispatcher.api.trees import Limits, Tree, TreeError
+from dispatcher.api.trees import FOLDER, Limits, Tree
 from dispatcher.api.trees.blocks import join_batch, pack
 from dispatcher.kube.errors import ApiError
 from dispatcher.tasks import all_in_order
@@ -29,17 +30,23 @@ _TRIES = 3
 class Upload:
     """A folder's content at one moment."""
 
-    id: str
-    """The value for a job's annotation `kfleet.io/upload`."""
-    tree: Tree
-    folder: Path
-    left_out: Mapping[str, str | Rule]
+    snapshot: Snapshot
+
+    @property
+    def id(self) -> str:
+        """The value for a job's annotation `kfleet.io/upload`."""
+        return self.snapshot.id
+
+    @property
+    def tree(self) -> Tree:
+        return self.snapshot.tree
 
     def why_left_out(self, path: str) -> str:
         """Completes "the upload leaves it out, as ...". It is empty if nothing leaves it out."""
-        while path and path not in self.left_out:
+        left_out = self.snapshot.left_out
+        while path and path not in left_out:
             path = path.rpartition("/")[0]
-        cause = self.left_out.get(path, "")
+        cause = left_out.get(path, "")
         if isinstance(cause, Rule):
             return f"{cause.file} has the pattern {cause.text}"
         return cause and f"{path} is {cause}"
@@ -63,15 +70,16 @@ async def upload(
     for _ in range(_TRIES):
         try:
             snapshot = await in_thread(partial(_take_snapshot, session, folder, limits))
-            result = Upload(snapshot.id, snapshot.tree, snapshot.folder, snapshot.left_out)
+            result = Upload(snapshot)
             if not is_checked:
-                for line in _describe_left_out(result.left_out):
+                for line in _describe_left_out(snapshot.left_out):
                     session.notify(line)
                 check(result)
                 is_checked = True
             if not dry_run:
                 sent = await _send(session, remote, snapshot)
-                what = f"{counted(result.tree.files, 'file')} ({format_size(result.tree.size)})"
+                files = len(snapshot.paths) - countOf(snapshot.paths.values(), FOLDER)
+                what = f"{counted(files, 'file')} ({format_size(snapshot.size)})"
                 session.notify(f"Uploaded {what}; {format_size(sent)} had to be sent.")
             return result
         except FileChangedError as error:
@@ -79,8 +87,6 @@ async def upload(
         except OSError as error:
             cause = f"cannot read {error.filename or folder}: {error.strerror}"
             raise KfleetError(cause, f"Mend that, or list it in {KFLEETIGNORE}.") from None
-        except TreeError as error:
-            raise usage_error(f"cannot upload {folder}: {error}") from None
     raise KfleetError(
         f"{folder / changed} keeps changing while it is uploaded",
         f"Stop what writes it, or list it in {KFLEETIGNORE}.",
@@ -120,6 +126,8 @@ async def _send(session: Session, remote: Remote, snapshot: Snapshot) -> int:
         try:
             await remote.request("POST", UPLOAD, body={"names": [snapshot.id]})
         except ApiError as error:
+            if error.status == 422:
+                raise usage_error(f"cannot upload {snapshot.folder}: {error.message}") from None
             # After a restart, the archive may have collected blocks that it held for this upload.
             if error.reason not in (BLOCKS_MISSING, DAMAGED) or tries == _TRIES:
                 raise

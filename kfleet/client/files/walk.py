@@ -28,13 +28,15 @@ OUTSIDE = "a link that leads out of the folder"
 SPECIAL = "a device, socket or pipe"
 """Why an entry is left out, unless a rule ignores it."""
 
+_CHANGE_TIME = "st_mtime" if os.name == "nt" else "st_ctime"
+
 
 class LocalFile(NamedTuple):
     path: str
     mode: int
     size: int
     stamp: str
-    """Changes whenever the content does."""
+    """Changes whenever anything else here does, or the content."""
     changed: float
     insisted: bool
     """Whether `.kfleetignore` includes it by name, so that it goes even if it is a credential."""
@@ -107,10 +109,11 @@ class _Walk:
             return
         mode = info.st_mode & 0o777
         if stat.S_ISREG(info.st_mode):
-            stamp = f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}"
-            changed = max(info.st_mtime, info.st_ctime)
-            selection.files.append(LocalFile(path, mode, info.st_size, stamp, changed, insisted))
-            self._size += info.st_size
+            size, changed = info.st_size, getattr(info, _CHANGE_TIME)
+            times = f"{info.st_mtime_ns} {info.st_ctime_ns}"
+            stamp = f"{path}/{mode} {size} {times} {info.st_ino} {insisted}"
+            selection.files.append(LocalFile(path, mode, size, stamp, changed, insisted))
+            self._size += size
         elif stat.S_ISDIR(info.st_mode):
             selection.others.append(Entry(path, FOLDER, mode))
             self._folders += 1

@@ -70,7 +70,9 @@ def git(folder, *arguments):
     return subprocess.check_output(["git", *arguments], cwd=folder, env=isolated, text=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.full) for n in range(1, 9))]
+)
 def test_gitignore_means_what_it_means_to_git(folder, seed):
     chance = random.Random(seed)
     git(folder, "init", "--quiet")

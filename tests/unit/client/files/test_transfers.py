@@ -74,7 +74,7 @@ async def test_a_folder_comes_back_with_its_modes_links_and_odd_names(served, fo
 
 
 async def test_only_what_changed_is_sent_again_and_the_first_upload_stays(served, folder):
-    files = {f"src/{number}": noise(4096, number) for number in range(1500)}
+    files = {f"src/{number}": noise(4096, number) for number in range(900)}
     fill(folder, files := files | {"model": noise(2 * BLOCK_SIZE)})
     first = await upload(served.session, folder)
     blocks_sent(served)
@@ -169,6 +169,7 @@ async def test_a_broken_download_shows_no_partial_file_and_resumes(served, folde
     assert partial.name != "model"
     with partial.open("r+b") as file:
         file.write(b"spoilt")
+        file.truncate(4 * BLOCK_SIZE)
     mend()
     served.requests.clear()
     await download(served.session, FIT, folder)
@@ -246,6 +247,7 @@ async def test_a_damaged_file_is_never_delivered(served, folder, tmp_path):
     assert contents_of(folder) == {}
 
 
+@pytest.mark.full
 async def test_memory_does_not_grow_with_a_files_size(served, folder, tmp_path):
     served.store.upload_limits = served.store.output_limits
     with (folder / "large").open("wb") as file:

@@ -192,7 +192,7 @@ async def test_retention_counts_from_the_end_of_a_long_job(store, tmp_path):
     assert await read(store, ref.tree) == {"a": b"early"}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.full) for n in (1, 2))])
 async def test_collecting_beside_writers_never_takes_a_block_that_is_used(store, seed):
     """Writers keep reusing blocks that have just become garbage."""
     chance = random.Random(seed)
